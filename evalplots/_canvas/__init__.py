@@ -1,0 +1,1 @@
+"""The drawing layer: fitting, legends, fonts and colours. It knows no statistics."""

@@ -1,0 +1,51 @@
+"""Notes under the Axes, such as where scores were cut."""
+
+from matplotlib.text import Annotation
+
+from evalplots._canvas.frame import Frame, Part
+from evalplots._canvas.ruler import LINE, sizes_from
+
+
+class Caption(Part):
+    order = 20
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self.text: Annotation | None = None
+
+    def add(self, *notes: str) -> None:
+        self.notes = list(dict.fromkeys([*self.notes, *notes]))
+
+    def arrange(self, frame: Frame) -> None:
+        if self.text is None:
+            self.text = frame.annotate("", (0, 0), "axes fraction", role="caption", va="top")
+            self.text.set(in_layout=True, multialignment="center")
+        ruler, width = frame.ruler(), frame.stretch().width / frame.pt * 0.97
+        for size in sizes_from(frame.size(0.9 * frame.style.tick_size)):
+            lines = self._lines(frame, size, width)
+            if (lines.count("\n") + 1) * LINE * size <= 0.14 * frame.room_height and ruler.width(
+                lines, size
+            ) <= width:
+                break
+        self.text.set_text(lines)
+        frame.resize(self.text, size)
+
+    def _lines(self, frame: Frame, size: float, width: float) -> str:
+        """The notes in even rows, each whole where it can be."""
+        ruler = frame.ruler()
+        for rows in range(1, len(self.notes)):
+            across = -(-len(self.notes) // rows)
+            text = "\n".join(
+                "    ".join(self.notes[i : i + across]) for i in range(0, len(self.notes), across)
+            )
+            if ruler.width(text, size) <= width:
+                return text
+        return "\n".join(ruler.squeeze(note, size, width, 3) for note in self.notes)
+
+    def stack(self, frame: Frame) -> None:
+        if self.text is not None and self.text.get_visible() and self.text.axes is not None:
+            width, height = self.text.get_window_extent(frame.renderer).size
+            top = frame.floor - 0.45 * float(self.text.get_fontsize()) * frame.pt
+            x0, y0 = frame.ax.bbox.p0
+            self.text.xyann = ((frame.centred(width) - x0) / frame.pt, (top - y0) / frame.pt)
+            frame.floor = top - height

@@ -1,0 +1,213 @@
+"""The one draw-time hook: an axes locator that fits the text, then says where the Axes goes.
+
+matplotlib calls an Axes' locator before it draws or measures that Axes, under every layout.
+"""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.gridspec import SubplotSpec
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+
+from evalplots._canvas.fonts import apply_fonts
+from evalplots._canvas.frame import Frame
+from evalplots._canvas.room import OUTWARD, allowance, cell_size, free_room, grown, is_managed
+from evalplots._canvas.stage import Stage, stage_of, texts_of
+from evalplots._common import Array
+
+_FREE_PASSES = 3  # after these the box only shrinks, so that the search must end
+_PASSES = 8
+
+
+class Hook:
+    def __init__(self, ax: Axes) -> None:
+        self.ax = ax
+        self.inner: Any = ax.get_axes_locator()  # as of an inset
+        self._trial: Bbox | None = None
+        self._fitted: tuple[Any, Bbox] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_fitted": None}  # another process must register the fonts anew
+
+    def get_subplotspec(self) -> SubplotSpec | None:
+        """For tight_layout, which asks the locator in place of the Axes."""
+        owner = self.ax if self.inner is None else self.inner
+        return owner.get_subplotspec() if hasattr(owner, "get_subplotspec") else None
+
+    def __call__(self, ax: Axes, renderer: RendererBase | None = None) -> Bbox:
+        if self._trial is not None:  # we are measuring
+            return self._trial
+        ax = self.ax  # a parent passes itself when it asks for its inset's place
+        position = self.inner(ax, renderer) if self.inner else ax.get_position(original=True)
+        stage = stage_of(ax)
+        if stage is None or not ax.get_visible():
+            return position
+        pixels = position.transformed(ax.figure.transSubfigure)
+        _serve_figure(stage)
+        managed = is_managed(ax) and self.inner is None
+        size = stage.style.label_size * stage.scale
+        room = grown(pixels, allowance(ax, size)) if managed else free_room(ax, pixels)
+        setting = (
+            np.round([*pixels.extents, *room.extents], 3).tolist(),
+            type(renderer),
+            ax.figure.dpi,
+        )
+
+        if self._fitted is not None:
+            ax.apply_aspect(self._fitted[1])  # ticks depend on it
+        if self._fitted is None or self._fitted[0] != (setting, _state(stage)):
+            try:
+                box = self._fit(stage, pixels, room, managed, renderer)
+            finally:
+                self._trial = None
+            self._fitted = ((setting, _state(stage)), box)
+        return self._fitted[1]
+
+    def _fit(
+        self, stage: Stage, position: Bbox, room: Bbox, managed: bool, renderer: RendererBase | None
+    ) -> Bbox:
+        """Shrink the Axes within its position until its text stays within the room."""
+        ax, stage.claim = self.ax, None
+        spare = OUTWARD * (room.extents - position.extents)
+        inset = np.maximum(-spare, 0)
+        span = position if managed else room
+        tolerance = 0.3 * ax.figure.dpi / 72
+        for attempt in range(_PASSES):
+            self._trial = grown(position, -inset).transformed(ax.figure.transSubfigure.inverted())
+            ax.apply_aspect(self._trial)
+            frame = stage.frame(room, span, renderer)
+            overhang = _arrange(stage, frame)
+            needed = _within(np.maximum(overhang - spare, 0), position)
+            if attempt >= _FREE_PASSES:
+                needed = _within(np.maximum(needed, inset), position)
+            claimed = grown(position, np.clip(overhang, 0, spare))
+            settled = not (managed and frame.used_span) or np.allclose(
+                span.extents, claimed.extents, atol=tolerance
+            )
+            if settled and np.allclose(needed, inset, atol=tolerance):
+                break
+            inset, span = needed, (claimed if managed else room)
+        for part in stage.parts:
+            part.finish(frame)
+        stage.apply_fonts()
+        # A fixed aspect can leave the text short of the margins that it was promised. Unless we
+        # claim them, the engine takes them back, and each draw ends somewhere else.
+        if managed and ax.get_aspect() != "auto":
+            stage.claim = claimed
+        assert self._trial is not None
+        return self._trial
+
+
+def _arrange(stage: Stage, frame: Frame) -> Array:
+    """Fit the text to the Axes' present box, and return how far it reaches past each side."""
+    ax, renderer = stage.ax, frame.renderer
+    for part in stage.parts:
+        part.arrange(frame)
+    stage.apply_fonts()
+    beside = [artist for part in stage.parts for artist in part.beside() if artist.get_visible()]
+    beside += [
+        axis for twin in _twins(ax) for axis in (twin.xaxis, twin.yaxis) if axis.get_visible()
+    ]
+    reach = ax.get_tightbbox(renderer, bbox_extra_artists=beside, for_layout_only=True)
+    assert reach is not None
+    frame.floor = reach.y0
+    for part in stage.parts:
+        part.stack(frame)
+    extents = np.array([reach.x0, frame.floor, reach.x1, reach.y1])
+    return np.asarray(OUTWARD * (extents - ax.bbox.extents))
+
+
+def _within(inset: Array, position: Bbox) -> Array:
+    """The insets, cut back if they would leave the Axes no size at all."""
+    total = inset[:2] + inset[2:]
+    return np.asarray(
+        inset * np.tile(np.minimum(0.88 * position.size / np.maximum(total, 1e-9), 1), 2)
+    )
+
+
+def _state(stage: Stage) -> Any:
+    """Everything that a user can change and that a fit depends on."""
+    ax = stage.ax
+    texts = [_text_state(text) for owner in (ax, *_twins(ax)) for text in texts_of(owner)]
+    lines = [line.get_visible() for line in ax.lines]
+    view = (ax.get_xlim(), ax.get_ylim(), ax.get_xscale(), ax.get_yscale(), ax.get_aspect())
+    parts = [part.state() for part in stage.parts]
+    return id(stage), stage.lang, stage.font, texts, lines, len(ax.get_children()), view, parts
+
+
+def _text_state(text: Text) -> Any:
+    return text.get_text(), hash(text.get_fontproperties()), text.get_rotation()
+
+
+def _twins(ax: Axes) -> list[Axes]:
+    shared = {*ax.get_shared_x_axes().get_siblings(ax), *ax.get_shared_y_axes().get_siblings(ax)}
+    place = ax.get_position(original=True).bounds
+    return [
+        other
+        for other in ax.figure.axes
+        if other in shared
+        and other is not ax
+        and other.figure is ax.figure
+        and other.get_position(original=True).bounds == place
+    ]
+
+
+class _Follower:
+    """Keeps a twin on its Axes. With no locator, it would put both back to their full size."""
+
+    def __init__(self, leader: Axes) -> None:
+        self.leader = leader
+
+    def get_subplotspec(self) -> SubplotSpec | None:
+        return self.leader.get_subplotspec()
+
+    def __call__(self, ax: Axes, renderer: RendererBase | None = None) -> Bbox:
+        return self.leader.get_position()
+
+
+def _serve_figure(stage: Stage) -> None:
+    """Give fonts to what has no hook of its own: figure titles and legends, and other Axes."""
+    ax, root = stage.ax, stage.ax.figure.figure
+    for twin in _twins(ax):
+        if twin.get_axes_locator() is None:
+            twin.set_axes_locator(_Follower(ax))
+    first = next((other for other in root.axes if stage_of(other) and other.get_visible()), ax)
+    if first is ax or ax not in root.axes:
+        apply_fonts(
+            _unserved_texts(root),
+            stage.lang,
+            stage.font if stage.font and stage.font.is_cjk else None,
+        )
+
+
+def _unserved_texts(figure: Any) -> list[Text]:
+    texts = []
+    for child in figure.get_children():
+        if child in figure.subfigs:
+            texts += _unserved_texts(child)
+        elif not (isinstance(child, Axes) and stage_of(child)):
+            texts += texts_of(child)
+    return texts
+
+
+def install_hook(ax: Axes) -> None:
+    if not isinstance(ax.get_axes_locator(), Hook):
+        ax.set_axes_locator(Hook(ax))
+
+
+def draft(stage: Stage) -> None:
+    """A first fit that needs no renderer, so that the artists are there when a plot returns."""
+    ax = stage.ax
+    box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+    room = grown(
+        box, np.tile(np.maximum(np.array(cell_size(ax)) * ax.figure.dpi / 72 - box.size, 0), 2) / 2
+    )
+    frame = stage.frame(room, room, None)
+    for part in stage.parts:
+        part.arrange(frame)
+    for part in stage.parts:
+        part.finish(frame)
+    stage.apply_fonts()

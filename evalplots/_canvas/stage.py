@@ -1,0 +1,89 @@
+"""The invisible artist that holds all we know about an Axes.
+
+Being an artist, it is pickled with the figure and is gone after `ax.clear()`.
+"""
+
+from typing import Any, TypeVar
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.font_manager import FontProperties
+from matplotlib.axis import Axis
+from matplotlib.table import Cell
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+
+from evalplots._canvas.fonts import UserFont, apply_fonts
+from evalplots._canvas.frame import Frame, Memory, Part
+from evalplots._canvas.room import text_scale
+from evalplots._canvas.style import Style
+
+SomePart = TypeVar("SomePart", bound=Part)
+
+
+class Stage(Artist):
+    def __init__(self, ax: Axes, style: Style) -> None:
+        super().__init__()
+        self.ax, self.style = ax, style
+        self.lang = "en"
+        self.font: UserFont | None = None
+        self.results: list[Any] = []
+        self.parts: list[Part] = []
+        self.memory = Memory()
+        self.claim: Bbox | None = None  # what a layout engine should keep free
+        self.set(gid="evalplots:stage", clip_on=False, zorder=-1e9)
+
+    def add(self, part: SomePart) -> SomePart:
+        self.parts = sorted([*self.parts, part], key=lambda part: part.order)
+        return part
+
+    def part(self, kind: type[SomePart]) -> SomePart:
+        """The Axes' one part of this kind, made if there is none yet."""
+        found = [part for part in self.parts if isinstance(part, kind)]
+        return found[0] if found else self.add(kind())
+
+    @property
+    def scale(self) -> float:
+        return text_scale(self.ax, self.style)
+
+    def frame(self, room: Bbox, span: Bbox, renderer: RendererBase | None) -> Frame:
+        font: FontProperties = self.style.font.copy()
+        if self.font and not self.font.is_cjk:
+            font.set_family(self.font.family(400))
+        return Frame(
+            self.ax,
+            self.style,
+            self.memory,
+            font,
+            self.scale,
+            room,
+            span,
+            renderer,
+            self.apply_fonts,
+        )
+
+    def apply_fonts(self, artist: Artist | None = None) -> None:
+        apply_fonts(texts_of(artist or self.ax), self.lang, self.font)
+
+    def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox | None:
+        return self.claim
+
+    def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
+        return Bbox.null()
+
+
+def stage_of(ax: Axes) -> Stage | None:
+    return next((artist for artist in ax.artists if isinstance(artist, Stage)), None)
+
+
+def texts_of(artist: Artist) -> list[Text]:
+    """Every text that is shown, tick labels brought up to date."""
+    if not artist.get_visible():
+        return []
+    if isinstance(artist, Text):
+        return [artist]
+    if isinstance(artist, Axis):
+        return [artist.label, artist.get_offset_text(), *artist.get_ticklabels(which="both")]
+    children = [artist.get_text()] if isinstance(artist, Cell) else artist.get_children()
+    return [text for child in children for text in texts_of(child)]

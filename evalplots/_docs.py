@@ -1,0 +1,144 @@
+"""The documentation of parameters that several functions share, written once."""
+
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SHARED = {
+    "y_score": """
+        y_score : array-like or estimator
+            A score for each case, higher for the positive class; one column for each
+            class; or a fitted estimator, with `X`.
+        """,
+    "pos_label": """
+        pos_label : optional
+            The positive class. It is inferred only for 0/1, −1/1 and booleans.
+        """,
+    "classes": """
+        classes : list or mapping, optional
+            The classes in order, names for the codes 0, 1, …, or a mapping of value to
+            name. Score columns follow this order unless they are named.
+        """,
+    "rows": """
+        X : array-like, optional
+            The rows to predict, when an estimator stands for its predictions.
+        sample_weight : array-like, optional
+            Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+        counts : array-like, optional
+            How many cases each row stands for.
+        groups : array-like, optional
+            Each row's subject. Intervals and tests then resample whole subjects.
+        nan_policy : {"raise", "omit"}, default "raise"
+            Whether rows with a missing value are refused or dropped.
+        """,
+    "ci": """
+        ci : float or None, default 0.95
+            The level of the intervals; None for no interval.
+        """,
+    "auc_method": """
+        ci_method : {"score", "delong", "logit", "bootstrap"}, optional
+            The AUC's interval. The default, "score", builds on DeLong's variance and keeps its
+            coverage with few cases or a high AUC; "delong" reproduces R's pROC.
+        """,
+    "ap_method": """
+        ci_method : {"score", "logit", "bootstrap"}, optional
+            The average precision's interval; "score" by default.
+        """,
+    "roc": """
+        max_fpr : float, optional
+            Also give the partial AUC up to this false positive rate.
+        folds : array-like, optional
+            Each row's cross-validation fold, for the folds' curves, their mean and their spread.
+        """,
+    "compare": """
+        metrics : list or mapping, optional
+            Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv",
+            "f1", "mcc", "kappa", "auc" and "average_precision"; functions of
+            ``(y_true, y_pred)``; scikit-learn scorers or their names; or a mapping of your own
+            names to these. The default is accuracy, precision, recall, F1 and, given scores,
+            AUC. With more than two classes, metrics of one class are macro averages.
+        reference : str, optional
+            The model that the others are tested against. Without one, all pairs are tested.
+        threshold : float, rule or mapping, optional
+            Where scores are cut into labels: one rule, or one for each model by name. By
+            default, probabilities are cut at 0.5 and estimators use ``predict``.
+        """,
+    "two_by_two": """
+        tp, fn, fp, tn : int, optional
+            The four cells, in place of data.
+        measure : {"odds", "risk"}, default "odds"
+            The ratio of a table. A risk ratio needs both `exposed` and `pos_label`.
+        exposed : optional
+            The exposed group's label, or ``{variable: label}`` where both sides have that label.
+            `pos_label` names the event.
+        """,
+    "ratio_method": """
+        ci_method : {"woolf", "exact"}, optional
+            A table's interval. Woolf's, the default, adds 0.5 to all cells if one is zero.
+            "exact" gives the conditional estimate and limits. A risk ratio uses Katz's.
+        """,
+    "boxes": """
+        true, pred : array-like or dict
+            Four numbers, or rows of four; or a dict of ``boxes``, ``labels`` and ``scores`` (or
+            ``iscrowd``), as torchvision uses. Two bare boxes are always a pair.
+        box_format : {"xyxy", "xywh", "cxcywh"}, default "xyxy"
+            Two corners; the top left corner and the size; or the centre and the size.
+        scores : array-like, optional
+            The confidence of each predicted box.
+        true_labels, pred_labels : array-like, optional
+            The class of each box. Only boxes of one class match.
+        classes : list or mapping, optional
+            Names for the codes 0, 1, …, or a mapping of value to name.
+        crowd : array-like of bool, optional
+            Which true boxes are crowd regions. Predictions on them count neither way.
+        iou_threshold : float, default 0.5
+            The least IoU of a hit.
+        threshold : float, optional
+            Leave out predictions whose score is below this.
+        paired : bool, default False
+            Compare row i with row i, with no matching.
+        measure : {"iou", "giou", "diou", "ciou"}, default "iou"
+            The overlap that is reported. Matching always uses plain IoU.
+        """,
+    "bootstrap": """
+        n_boot : int, default 2000
+            The number of resamples, where a bootstrap is used.
+        random_state : int or Generator, default 0
+            The seed of those resamples.
+        """,
+    "threshold": """
+        threshold : float, str, AtLeast or Cost, optional
+            A cut-off, or the rule that picks one: see
+            :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+            ``score >= threshold``.
+        """,
+    "figure": """
+        ax : Axes, optional
+            Where to draw. The default is the current Axes, or a new figure if none is open.
+        title : str, optional
+            The title; mathtext works.
+        lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+            The language of the library's own words, and the region of CJK glyph forms.
+        font : str or path, optional
+            A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+        """,
+    "returns_ax": """
+        Returns
+        -------
+        Axes
+            The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+        """,
+}
+
+
+def shared_docs(function: Function) -> Function:
+    """Replace each line of the docstring that reads "{name}" with that shared entry."""
+
+    def entry(line: re.Match[str]) -> str:
+        return textwrap.indent(textwrap.dedent(_SHARED[line[2]]).strip(), line[1])
+
+    function.__doc__ = re.sub(r"(?m)^( *)\{(\w+)\}$", entry, function.__doc__ or "")
+    return function

@@ -1,0 +1,43 @@
+"""Boxes in any of three formats, as checked corner coordinates."""
+
+from typing import Any
+
+import numpy as np
+
+from evalplots._common import Array, check_choice
+from evalplots._inputs.columns import to_array, to_numbers
+
+_FORMATS = ("xyxy", "xywh", "cxcywh")
+
+
+def is_bare_box(value: Any) -> bool:
+    """Whether this is four numbers, and not a list of boxes."""
+    return value is not None and to_array(value, "A box").shape == (4,)
+
+
+def read_boxes(value: Any, name: str, box_format: str) -> Array:
+    """An (n, 4) array of left, top, right, bottom."""
+    check_choice("box_format", box_format, _FORMATS)
+    given = to_numbers(to_array(value, name), name).astype(float)
+    if given.shape in ((0,), (4,)):
+        given = given.reshape(-1, 4)
+    if given.ndim != 2 or given.shape[1] != 4:
+        raise ValueError(f"{name} must be four numbers, or rows of four; got shape {given.shape}.")
+    broken = ~np.isfinite(given).all(axis=1)
+    if broken.any():
+        raise ValueError(f"Box {broken.argmax()} of {name} has a missing or infinite coordinate.")
+
+    start, end = given[:, :2], given[:, 2:]
+    if box_format == "cxcywh":
+        start, end = start - end / 2, start + end / 2
+    elif box_format == "xywh":
+        end = start + end
+    inverted = (end < start).any(axis=1)
+    if inverted.any():
+        index = int(inverted.argmax())
+        others = " or ".join(repr(other) for other in _FORMATS if other != box_format)
+        raise ValueError(
+            f"Box {index} of {name}, {given[index].tolist()}, has a negative width or height "
+            f"when read as box_format={box_format!r}. Is it {others}?"
+        )
+    return np.hstack([start, end])

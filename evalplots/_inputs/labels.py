@@ -1,0 +1,183 @@
+"""Class labels as integer codes, with the spellings of one class brought together."""
+
+import numbers
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from evalplots._common import Array, listing, warn
+from evalplots._inputs.columns import Column, is_missing, read_column, spells, to_numbers
+
+_INVISIBLE = "\ufeff\u200b\u2060"  # left at the ends of cells by spreadsheets and web pages
+_SMALL_RANGE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Labels(Column):
+    """`data` holds codes into `levels`, the values as typed; each of them occurs."""
+
+    levels: tuple[Any, ...] = ()
+    order: tuple[Any, ...] = ()  # all classes, when the container declares them in order
+    one_hot: bool = False
+
+    def take(self, keep: Array) -> Self:
+        codes, used = factorize(self.data[keep])
+        levels = tuple(self.levels[code] for code in used)
+        return replace(self, data=codes, levels=levels, missing=None, index=None)
+
+    @property
+    def keys(self) -> list[Any]:
+        return [key_of(level) for level in self.levels]
+
+    def recode(self, table: Sequence[int]) -> Array:
+        """The rows, with level i replaced by table[i]."""
+        return self.data if list(table) == list(range(len(table))) else np.array(table)[self.data]
+
+
+def key_of(label: Any) -> Any:
+    """What two labels share when they are one class."""
+    if isinstance(label, np.generic):
+        label = label.item()
+    if isinstance(label, bytes):
+        label = label.decode()
+    if isinstance(label, str):
+        return unicodedata.normalize("NFKC", label).strip().strip(_INVISIBLE).strip()
+    if isinstance(label, numbers.Number) and label % 1 == 0:  # type: ignore[operator]
+        return int(label)  # type: ignore[call-overload]
+    return label
+
+
+def name_of(label: Any) -> str:
+    """A label as a figure shows it."""
+    if isinstance(label, str):
+        return unicodedata.normalize("NFC", label).strip().strip(_INVISIBLE).strip()
+    return str(label if isinstance(label, bool | np.bool_) else key_of(label))
+
+
+def sort_keys(keys: Any) -> list[Any]:
+    return sorted(keys, key=lambda k: (0, k) if isinstance(k, numbers.Real) else (1, str(k)))
+
+
+def factorize(data: Array) -> tuple[Array, list[Any]]:
+    """Codes and the distinct values, with no sort of the rows where that can be avoided."""
+    if data.dtype.kind in "OUST":
+        items = data.tolist()
+        code_of = {item: code for code, item in enumerate(dict.fromkeys(items))}
+        return np.fromiter(map(code_of.__getitem__, items), np.intp, len(items)), list(code_of)
+    if data.dtype.kind in "biuf":
+        low, high = data.min().item(), data.max().item()
+        if high - low < _SMALL_RANGE and abs(low) < 2**31:  # false for NaN and infinity too
+            whole = data.view(np.uint8) if data.dtype == bool else data
+            if data.dtype.kind == "f":
+                whole = data.astype(np.int64)
+            if data.dtype.kind != "f" or (whole == data).all():
+                codes, values = _factorize_range(whole, int(low), int(high))
+                return codes, values.astype(data.dtype).tolist()
+    values, codes = np.unique(data, return_inverse=True)
+    if values.dtype.kind == "M":  # in nanoseconds, tolist() would give integers
+        values = values.astype("datetime64[us]")
+    return codes, values.tolist()
+
+
+def _factorize_range(data: Array, low: int, high: int) -> tuple[Array, Array]:
+    codes = data if low == 0 and data.dtype != np.uint64 else data.astype(np.int64) - low
+    span = high - low + 1
+    # Most data shows every class within its first rows.
+    if span <= 2 or np.bincount(codes[:_SMALL_RANGE], minlength=span).all():
+        return codes, np.arange(low, high + 1)
+    occurs = np.bincount(codes) > 0
+    return (np.cumsum(occurs) - 1)[codes], np.flatnonzero(occurs) + low
+
+
+def read_labels(value: Any, name: str) -> Labels:
+    column = read_column(value, name)
+    if column.data.ndim == 2:
+        return _from_one_hot(column)
+    try:
+        codes, levels = factorize(column.data)
+    except TypeError as error:
+        raise TypeError(f"{name} must hold one label for each case: {error}.") from None
+    absent = np.array([is_missing(level) for level in levels])
+    missing = absent[codes] if absent.any() else None
+    return Labels(name, codes, missing, column.index, None, tuple(levels), _declared_order(value))
+
+
+def _from_one_hot(column: Column) -> Labels:
+    data = to_numbers(column.data, column.name)
+    missing = np.isnan(data).any(axis=1)
+    valid = ((data == 0) | (data == 1)).all(axis=1) & (data.sum(axis=1) == 1) | missing
+    if not valid.all():
+        row = int(valid.argmin())
+        raise ValueError(
+            f"{column.name} has {data.shape[1]} columns but is not one-hot: row {row} is "
+            f"[{listing(data[row].tolist())}]. Pass one label for each case; for class "
+            "probabilities, that is .argmax(axis=1)."
+        )
+    # Predictions beside one-hot truth are column numbers as often as names: see `settle_one_hot`.
+    codes, used = factorize(data.argmax(axis=1))
+    order = tuple(range(data.shape[1]))
+    mask = missing if missing.any() else None
+    return Labels(column.name, codes, mask, column.index, column.headers, tuple(used), order, True)
+
+
+def settle_one_hot(labels: Labels, others: Sequence[Any]) -> Labels:
+    """Use a one-hot frame's column names as its classes if the other labels use those names."""
+    if labels.headers is None:
+        return labels
+    names, keys = {key_of(h) for h in labels.headers}, {key_of(other) for other in others}
+    if keys and keys <= set(labels.order) and not keys <= names:
+        return labels
+    levels = tuple(labels.headers[level] for level in labels.levels)
+    return replace(labels, levels=levels, order=labels.headers, headers=None)
+
+
+def _declared_order(value: Any) -> tuple[Any, ...]:
+    dtype = getattr(value, "dtype", None)
+    if getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum":  # pandas, polars
+        return tuple(dtype.categories)  # type: ignore[union-attr]
+    arrow_type = getattr(value, "type", None)
+    if type(value).__module__.startswith("pyarrow") and getattr(arrow_type, "ordered", False):
+        whole = value.combine_chunks() if hasattr(value, "combine_chunks") else value
+        return tuple(whole.dictionary.to_pylist())
+    return ()
+
+
+def check_spellings(columns: Sequence[Labels], listed: set[Any]) -> None:
+    """Refuse labels that may or may not be one class, unless `classes=` lists them."""
+    source = {key: column.name for column in reversed(columns) for key in column.keys}
+    folded: dict[str, str] = {}
+    for key, name in source.items():
+        if isinstance(key, str):
+            twin = folded.setdefault(key.casefold(), key)
+            if twin != key and not {twin, key} <= listed:
+                raise ValueError(
+                    f"The labels {twin!r} (in {source[twin]}) and {key!r} (in {name}) differ only "
+                    "in letter case. Spell them alike, or list both in classes= to keep them apart."
+                )
+            for number in map(key_of, spells(key)):
+                if number in source:
+                    raise ValueError(
+                        f"{name} has the text {key!r} and {source[number]} has the number "
+                        f"{number!r}. Convert all labels to one type."
+                    )
+        elif isinstance(key, numbers.Number) and not isinstance(key, int) and key not in listed:
+            raise ValueError(
+                f"{name} holds continuous values such as {key!r}, not class labels. Cut scores "
+                "into labels first, or pass them with threshold=."
+            )
+
+
+def check_overlap(truth: Labels, other: Labels, *, expected: bool) -> None:
+    if not set(truth.keys).isdisjoint(other.keys):
+        return
+    message = (
+        f"{truth.name} ({listing(truth.keys)}) and {other.name} ({listing(other.keys)}) have no "
+        "label in common. Write the classes the same way in both."
+    )
+    if isinstance(truth.keys[0], str) != isinstance(other.keys[0], str):
+        raise ValueError(message)
+    if expected and len(truth.levels) > 1:
+        warn(message)

@@ -1,0 +1,84 @@
+"""Checks of the small arguments: levels, fractions and interval settings."""
+
+import math
+import numbers
+from collections.abc import Collection
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from evalplots._common import check_choice
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """How intervals are made."""
+
+    level: float | None = 0.95
+    method: str | None = None
+    n_boot: int = 2000
+    seed: int = 0
+
+    @property
+    def tail(self) -> float:
+        """The probability beyond each limit."""
+        return math.nan if self.level is None else (1 - self.level) / 2
+
+    def critical(self, df: Any = None) -> Any:
+        """The normal quantile of the limits or, given degrees of freedom, Student's."""
+        if self.level is None:
+            return math.nan
+        if df is None:
+            return NormalDist().inv_cdf(1 - self.tail)
+        from scipy.special import stdtrit
+
+        return stdtrit(np.maximum(df, 1), 1 - self.tail)
+
+
+def read_confidence(
+    ci: Any,
+    ci_method: str | None = None,
+    n_boot: Any = 2000,
+    random_state: Any = 0,
+    methods: Collection[str] = (),
+) -> Confidence:
+    check_choice("ci_method", ci_method, (None, *methods))
+    if isinstance(ci, bool):
+        ci = 0.95 if ci else None
+    level = None if ci is None else read_fraction(ci, "ci")
+    seed = int(np.random.default_rng(random_state).integers(2**63))
+    return Confidence(level, ci_method, read_count(n_boot, "n_boot", least=20), seed)
+
+
+def read_number(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number; got {value!r}.")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite; got {value!r}.")
+    return float(value)
+
+
+def read_positive(value: Any, name: str) -> float:
+    number = read_number(value, name)
+    if number <= 0:
+        raise ValueError(f"{name} must be above zero; got {value!r}.")
+    return number
+
+
+def read_fraction(value: Any, name: str, *, zero: bool = False, one: bool = False) -> float:
+    """A number between 0 and 1; `zero` and `one` admit the ends."""
+    number = read_number(value, name)
+    if not (0 < number < 1 or (zero and number == 0) or (one and number == 1)):
+        hint = f" For {number:g}%, pass {number / 100:g}." if 1 < number < 100 else ""
+        raise ValueError(f"{name} must lie between 0 and 1; got {value!r}.{hint}")
+    return number
+
+
+def read_count(value: Any, name: str, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number; got {value!r}.")
+    if int(value) < least:
+        raise ValueError(f"{name} must be at least {least}; got {value!r}.")
+    return int(value)

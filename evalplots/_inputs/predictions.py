@@ -1,0 +1,208 @@
+"""What a model says about each case: labels or scores, given or asked of an estimator."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._common import Array, listing, warn
+from evalplots._inputs.classes import Classes, check_distinct, resolve_classes
+from evalplots._inputs.columns import Column, is_pandas, read_numbers
+from evalplots._inputs.labels import Labels, key_of, read_labels, settle_one_hot, sort_keys
+from evalplots._inputs.rows import Weights, pair_rows
+
+
+@dataclass(frozen=True)
+class Scores(Column):
+    """One score for each row, or one for each class."""
+
+    classes: tuple[Any, ...] | None = None  # an estimator's `classes_`
+    is_margin: bool = False  # from `decision_function`, so it points at the second class
+
+
+@dataclass(frozen=True)
+class ScoredCases:
+    """Checked rows of a two-class problem."""
+
+    positive: Array
+    score: Array
+    weights: Weights
+    classes: Classes
+    folds: Labels | None = None
+
+    def take(self, rows: Array) -> "ScoredCases":
+        weights = self.weights.take(rows)
+        return ScoredCases(self.positive[rows], self.score[rows], weights, self.classes)
+
+
+def is_estimator(value: object) -> bool:
+    methods = ("predict", "predict_proba", "decision_function")
+    return not is_pandas(value) and any(callable(getattr(value, m, None)) for m in methods)
+
+
+def has_scores(estimator: object) -> bool:
+    return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+
+
+def _ask(estimator: Any, method: str, X: Any, name: str) -> Any:
+    if X is None:
+        raise ValueError(f"{name} is an estimator, so pass the rows to predict as X=.")
+    return getattr(estimator, method)(X)
+
+
+def read_predicted(value: Any, name: str, X: Any = None) -> Labels:
+    if not is_estimator(value):
+        return read_labels(value, name)
+    labels = read_labels(_ask(value, "predict", X, name), name)
+    return replace(labels, name=f"{name} (on X)", index=X.index if is_pandas(X) else None)
+
+
+def read_scores(value: Any, name: str, X: Any = None) -> Scores:
+    if not is_estimator(value):
+        return Scores(**vars(read_numbers(value, name)))
+    if not has_scores(value):
+        raise TypeError(f"{name} has neither predict_proba nor decision_function to give scores.")
+    is_margin = not hasattr(value, "predict_proba")
+    method = "decision_function" if is_margin else "predict_proba"
+    column = read_numbers(_ask(value, method, X, name), name)
+    known = tuple(map(key_of, value.classes_)) if hasattr(value, "classes_") else None
+    index = X.index if is_pandas(X) else None
+    return Scores(f"{name} (on X)", column.data, column.missing, index, None, known, is_margin)
+
+
+def named_models(models: Any, name: str) -> dict[str, Any]:
+    """A mapping, or a data frame with a column for each model, by name."""
+    if not isinstance(models, Mapping):
+        headers = getattr(models, "column_names", getattr(models, "columns", None))
+        if headers is None:
+            raise TypeError(
+                f"{name} must map each model's name to its predictions, as in "
+                f"{{'Forest': y_pred}}; got {type(models).__name__}."
+            )
+        models = {header: models[header] for header in headers}
+    if not models:
+        raise ValueError(f"{name} is empty.")
+    check_distinct([str(key) for key in models], name)
+    return {str(key): value for key, value in models.items()}
+
+
+def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) -> list[Any]:
+    """The class of each score column. `ordered` says that the user gave `classes=`."""
+    width = scores.data.shape[1]
+    present = set(truth.keys)
+    if scores.headers is not None and list(scores.headers) != list(range(width)):
+        by_name = dict(zip(map(key_of, classes.names), classes.keys, strict=True))
+        named = [
+            key if key in present else by_name.get(key, key) for key in map(key_of, scores.headers)
+        ]
+        if present <= set(named):
+            check_distinct(named, f"The header of {scores.name}")
+            return named
+    if scores.classes is not None:
+        _check_known(scores, present)
+        return list(scores.classes)
+    keys = list(classes.keys) if ordered or truth.one_hot else sort_keys(classes.keys)
+    if width != len(keys):
+        raise ValueError(
+            f"{scores.name} has {width} columns, but there are {len(keys)} classes "
+            f"({listing(keys)}). Pass one column, or one for each class, and list their classes "
+            "in classes= if some do not occur."
+        )
+    return keys
+
+
+def _check_known(scores: Scores, present: set[Any]) -> None:
+    unknown = present - set(scores.classes or ())
+    if unknown:
+        raise ValueError(
+            f"y_true has {listing(sort_keys(unknown))}, which {scores.name} was not fitted on: "
+            f"its classes are {listing(scores.classes or ())}."
+        )
+
+
+def positive_score(
+    scores: Scores, truth: Labels, classes: Classes, positive: int, ordered: bool
+) -> Array:
+    """The score that rises with the positive class."""
+    key = classes.keys[positive]
+    if scores.data.ndim == 2:
+        keys = column_keys(scores, truth, classes, ordered)
+        if key not in keys:
+            raise ValueError(f"{scores.name} has no column for the positive class {key!r}.")
+        return scores.data[:, keys.index(key)]
+    if scores.is_margin and scores.classes is not None:
+        _check_known(scores, set(truth.keys))
+        return scores.data if key == scores.classes[1] else -scores.data
+    return scores.data
+
+
+def positive_rows(truth: Labels, classes: Classes, positive: int) -> Array:
+    is_positive = [key == classes.keys[positive] for key in truth.keys]
+    if sum(is_positive) == 1:
+        return np.asarray(truth.data == is_positive.index(True))
+    return np.asarray(np.array(is_positive)[truth.data])
+
+
+def check_both_classes(positive: Array, weights: Weights, truth: Labels) -> None:
+    counted = positive if weights.weight is None else positive[weights.weight > 0]
+    if counted.all() or not counted.any():
+        where = f"({listing(truth.levels)})" if len(truth.levels) == 1 else "with a weight"
+        raise ValueError(
+            f"Only one class is present in y_true {where}. A curve needs positive and negative "
+            "cases."
+        )
+
+
+def as_ranks(score: Array, name: str) -> Array:
+    """Scores as floats that keep their order and ties."""
+    if score.dtype.kind == "f":
+        if np.isinf(score.min()) or np.isinf(score.max()):
+            raise ValueError(
+                f"{name} has an infinite score at position {np.isinf(score).argmax()}. Only the "
+                "order of scores matters, so clip them to finite values."
+            )
+        return score
+    if max(abs(int(score.min())), int(score.max())) > 2**53:
+        raise ValueError(
+            f"{name} has integers past 2**53, which floats cannot tell apart. Subtract the "
+            "smallest, or pass their ranks."
+        )
+    return score.astype(float)
+
+
+def warn_if_labels(score: Array, classes: Classes, name: str) -> None:
+    labels = {0, 1} | set(classes.keys)
+    if set(score[:100].tolist()) <= labels and set(np.unique(score).tolist()) <= labels:
+        warn(
+            f"The values of {name} look like hard labels, which give a curve of one point. Pass "
+            "probabilities or decision values, such as model.predict_proba(X)."
+        )
+
+
+def read_scored(
+    y_true: Any,
+    y_score: Any,
+    *,
+    pos_label: Any,
+    classes: Any,
+    X: Any,
+    folds: Any = None,
+    **rows: Any,
+) -> ScoredCases:
+    """Truth and scores, as the positive class against the rest."""
+    columns = [read_labels(y_true, "y_true"), read_scores(y_score, "y_score", X)]
+    if folds is not None:
+        columns.append(read_labels(folds, "folds"))
+    (truth, scores, *fold), weights = pair_rows(columns, **rows)
+    truth = settle_one_hot(truth, [] if pos_label is None else [pos_label])
+    known = resolve_classes([truth], classes)
+    if len(set(truth.keys)) == 1:
+        check_both_classes(np.ones(len(truth.data), bool), weights, truth)
+    position = known.positive(pos_label)
+    positive = positive_rows(truth, known, position)
+    check_both_classes(positive, weights, truth)
+    score = as_ranks(positive_score(scores, truth, known, position, classes is not None), "y_score")
+    if scores.classes is None:
+        warn_if_labels(score, known, "y_score")
+    return ScoredCases(positive, score, weights, known, *fold)

@@ -1,0 +1,149 @@
+"""Pairing the rows of several arguments, and what each row weighs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalplots._common import Array, check_choice
+from evalplots._inputs.columns import Column, read_numbers
+from evalplots._inputs.labels import Labels, read_labels
+
+
+@dataclass(frozen=True)
+class Weights:
+    """How rows count. With all three None, each row is one independent case."""
+
+    counts: Array | None = None  # cases that a row stands for
+    weight: Array | None = None  # of each of those cases
+    groups: Array | None = None  # codes of subjects
+
+    @property
+    def mass(self) -> Array | None:
+        """What each row adds to a total."""
+        if self.counts is None or self.weight is None:
+            return self.weight if self.counts is None else self.counts
+        return np.asarray(self.counts * self.weight)
+
+    @property
+    def simple(self) -> bool:
+        """Whether cases are independent and weigh the same, as exact methods assume."""
+        return self.weight is None and self.groups is None
+
+    def take(self, rows: Array) -> "Weights":
+        parts = (self.counts, self.weight, self.groups)
+        return Weights(*(None if part is None else part[rows] for part in parts))
+
+
+def pair_rows(
+    columns: Sequence[Column],
+    *,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+) -> tuple[list[Any], Weights]:
+    """The columns, row for row, less the rows to be left out; and those rows' weights."""
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    extra: dict[str, Column] = {}
+    if counts is not None:
+        extra["counts"] = _read_amounts(counts, "counts")
+    if sample_weight is not None:
+        extra["weight"] = _read_amounts(sample_weight, "sample_weight")
+    if groups is not None:
+        extra["groups"] = read_labels(groups, "groups")
+    every = [*columns, *extra.values()]
+    _check_lengths(every)
+    check_indexes(every)
+
+    dropped = [_missing_rows(c, nan_policy) for c in every if c.missing is not None]
+    if counts is not None and not extra["counts"].data.all():
+        dropped.append(extra["counts"].data == 0)
+    if dropped:
+        keep = ~np.logical_or.reduce(dropped)
+        if not keep.any():
+            raise ValueError("No row is left: each has a missing value or a count of zero.")
+        columns = [column.take(keep) for column in columns]
+        extra = {name: column.take(keep) for name, column in extra.items()}
+    return list(columns), _weights(extra)
+
+
+def refuse_row_options(given: str, **options: Any) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise ValueError(f"{name}= applies to rows of y_true and y_pred, not to {given}.")
+
+
+def _read_amounts(value: Any, name: str) -> Column:
+    column = read_numbers(value, name)
+    if column.data.ndim != 1:
+        raise ValueError(f"{name} must have one number for each row; got {column.data.shape}.")
+    bad = (column.data < 0) | np.isinf(column.data)
+    if bad.any():
+        raise ValueError(
+            f"{name} must be finite and not negative, but has {column.data[bad][0]} at position "
+            f"{bad.argmax()}."
+        )
+    return column
+
+
+def _weights(extra: dict[str, Column]) -> Weights:
+    counts = weight = groups = None
+    if "counts" in extra:
+        counts = extra["counts"].data.astype(float)
+        if (counts % 1).any():
+            raise ValueError("counts must be whole numbers. For fractions, use sample_weight=.")
+    if "weight" in extra:
+        weight = np.asarray(extra["weight"].data, dtype=float)
+        if not weight.any():
+            raise ValueError("sample_weight is zero in every row.")
+    if isinstance(subjects := extra.get("groups"), Labels):
+        code_of: dict[Any, int] = {}
+        groups = subjects.recode([code_of.setdefault(k, len(code_of)) for k in subjects.keys])
+        if len(code_of) < 2:
+            raise ValueError("groups names only one subject; an interval needs several.")
+    return Weights(counts, weight, groups)
+
+
+def _check_lengths(columns: Sequence[Column]) -> None:
+    first = columns[0]
+    for other in columns[1:]:
+        if len(other.data) != len(first.data):
+            raise ValueError(
+                f"{first.name} has {len(first.data):,} rows but {other.name} has "
+                f"{len(other.data):,}. They must describe the same cases."
+            )
+
+
+def check_indexes(columns: Sequence[Column]) -> None:
+    """Refuse pandas objects whose row labels contradict pairing by position."""
+    indexed = [column for column in columns if column.index is not None]
+    fresh = [np.array_equal(c.index, np.arange(len(c.index))) for c in indexed]
+    labelled = [column for column, is_fresh in zip(indexed, fresh, strict=True) if not is_fresh]
+    if not labelled:
+        return
+    first = labelled[0]
+    for other, is_fresh in zip(indexed, fresh, strict=True):
+        if first.index.equals(other.index):
+            continue
+        reordered = first.index.isin(other.index).all() and other.index.isin(first.index).all()
+        if is_fresh and not reordered:
+            continue
+        cause = "the same index labels in another order" if reordered else "different indexes"
+        raise ValueError(
+            f"{first.name} and {other.name} have {cause}. To pair rows by label, align them first "
+            "with .reindex(other.index) or .loc[other.index]; to pair them by position, pass "
+            ".to_numpy()."
+        )
+
+
+def _missing_rows(column: Column, nan_policy: str) -> Array:
+    assert column.missing is not None
+    if nan_policy == "raise":
+        count = int(column.missing.sum())
+        raise ValueError(
+            f"{column.name} has {count:,} missing value{'s' * (count > 1)}, the first at position "
+            f'{column.missing.argmax()}. Fill them in, or drop those rows with nan_policy="omit".'
+        )
+    return column.missing

@@ -1,0 +1,137 @@
+"""Pointwise bands around curves, and the partial AUC, from resampled counts."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evalplots._common import Array, check_choice
+from evalplots._inputs.options import Confidence
+from evalplots.metrics._intervals import effective_cases, percentile_limits, share_limits, wilson
+from evalplots.metrics._label_metrics import from_share
+from evalplots.metrics._ranking import Ranking, Side, running_totals
+from evalplots.metrics._result import Estimate, divide, estimate
+
+
+class Band(NamedTuple):
+    """Lower and upper limits along x."""
+
+    x: Array
+    low: Array
+    high: Array
+
+
+def rate(side: Side, thresholds: Array) -> Array:
+    """The share of a class at or above each descending threshold, after a first zero."""
+    return np.concatenate([[0], side.at_least(thresholds) / side.total])
+
+
+def fraction(metric: str, tp: Any, fp: Any, positives: Any, negatives: Any) -> tuple[Any, Any]:
+    """The hits and the base of a share at each threshold; for F1, of its Jaccard index."""
+    check_choice("metric", metric, ("precision", "recall", "f1", "specificity", "flagged"))
+    if metric == "precision":
+        return tp, tp + fp
+    if metric == "recall":
+        return tp, positives
+    if metric == "f1":
+        return tp, positives + fp
+    return (
+        (negatives - fp, negatives) if metric == "specificity" else (tp + fp, positives + negatives)
+    )
+
+
+def height_at(where: Array, x: Array, y: Array) -> Array:
+    """Interpolate curves (along the last axis), taking the top of each vertical step."""
+    if x.ndim > 1:
+        return np.array([height_at(where, *curve) for curve in zip(x, y, strict=True)])
+    return np.asarray(np.interp(where, x, y))
+
+
+def _require_level(confidence: Confidence) -> None:
+    if confidence.level is None:
+        raise ValueError("A band needs a level, but ci=None. Pass ci=0.95, or leave out band=.")
+
+
+def _resampled_band(ranking: Ranking, confidence: Confidence, x: Array, curve: Any) -> Band:
+    _require_level(confidence)
+    # Empty cells above and below all scores hold the imagined cases: see Tally.bootstrap.
+    grid = ranking.grid()
+    counted = ranking.tally(np.concatenate([np.array([np.inf], grid.dtype), grid]))
+    prior = np.zeros((2, len(grid) + 2))
+    prior[:, [0, -1]] = 0.5
+
+    def heights(cells: Array) -> Array:
+        return height_at(x, *curve(*running_totals(cells)))
+
+    low, high = percentile_limits(
+        counted.bootstrap(heights, confidence, prior.ravel()), counted, confidence
+    )
+    observed = heights(counted.total)
+    return Band(x, np.fmin(low, observed), np.fmax(high, observed))
+
+
+def _rates(true: Array, false: Array) -> tuple[Array, Array]:
+    return divide(false, false[..., -1:]), divide(true, true[..., -1:])
+
+
+def roc_band(ranking: Ranking, confidence: Confidence) -> Band:
+    least = min(1 / ranking.negatives.cases, 0.005)
+    fpr = np.concatenate(
+        [[0], np.geomspace(least, 0.1, 40, endpoint=False), np.linspace(0.1, 1, 61)]
+    )
+    band = _resampled_band(ranking, confidence, fpr, _rates)
+    band.low[0], band.low[-1] = 0, 1  # every curve joins the corners
+    return band
+
+
+def precision_band(ranking: Ranking, confidence: Confidence) -> Band:
+    def curve(true: Array, false: Array) -> tuple[Array, Array]:
+        return divide(true, true[..., -1:]), np.nan_to_num(divide(true, true + false), nan=1)
+
+    recall = np.linspace(0, 1, 101)[1:]
+    recall[-1] -= 1e-9  # where the last positive is reached, not the last negative
+    return _resampled_band(ranking, confidence, recall, curve)
+
+
+def threshold_band(ranking: Ranking, metric: str, confidence: Confidence) -> Band:
+    _require_level(confidence)
+    thresholds = ranking.outline(step=0.05 if ranking.grouped else 0.005)
+
+    def part(cells: Array, which: int) -> Array:
+        true, false = running_totals(cells)
+        parts = fraction(metric, true[..., :-1], false[..., :-1], true[..., -1:], false[..., -1:])
+        return np.asarray(parts[which])
+
+    _, limits, _ = share_limits(
+        ranking.tally(thresholds),
+        lambda cells: part(cells, 0),
+        lambda cells: part(cells, 1),
+        replace(confidence, method=None),
+    )
+    low, high = (from_share(metric, limit)[::-1] for limit in limits)
+    return Band(thresholds[::-1].astype(float), low, high)
+
+
+def _area_up_to(limit: float, fpr: Array, tpr: Array) -> Array:
+    """The area under curves that start from the origin, along the last axis."""
+    run, rise = np.diff(fpr, prepend=0), np.diff(tpr, prepend=0)
+    kept = np.clip(limit - (fpr - run), 0, run)
+    return np.asarray((kept * (tpr - rise + rise * np.nan_to_num(divide(kept, run)) / 2)).sum(-1))
+
+
+def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Estimate:
+    positives, negatives = ranking.sides
+    last = negatives.at_depth(np.array([negatives.total * (1 - max_fpr) * (1 - 1e-9)]))
+    thresholds = ranking.thresholds[ranking.thresholds >= last]
+    area = float(_area_up_to(max_fpr, rate(negatives, thresholds), rate(positives, thresholds)))
+    if confidence.level is None:
+        return Estimate(area)
+    # Divided by its width, the area is a mean sensitivity, and gets a proportion's interval.
+    counted = ranking.tally(ranking.outline(step=0.05))
+    variance = counted.variance(
+        lambda cells: _area_up_to(max_fpr, *_rates(*running_totals(cells))) / max_fpr, confidence
+    )
+    share = min(area / max_fpr, 1)
+    cases = effective_cases(share, variance, positives.cases)
+    limits = np.array(wilson(share, cases, confidence.critical())) * max_fpr
+    return estimate(area, limits, "Wilson, bootstrap variance" + counted.note, confidence.level)

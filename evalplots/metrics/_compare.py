@@ -1,0 +1,297 @@
+"""Several models on the same cases."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from evalplots._common import check_choice, listing
+from evalplots._docs import shared_docs
+from evalplots._inputs.classes import check_distinct
+from evalplots._inputs.models import read_contest
+from evalplots._inputs.options import read_confidence
+from evalplots.metrics._areas import AREAS, AUC_METHODS
+from evalplots.metrics._confusion import Confusion
+from evalplots.metrics._contender import Contender
+from evalplots.metrics._curves import PrecisionRecall, Roc, roc_of
+from evalplots.metrics._custom import Custom, read_custom, resampled
+from evalplots.metrics._differences import Difference, holm, paired_difference
+from evalplots.metrics._intervals import PROPORTION_METHODS, bootstrap_estimate
+from evalplots.metrics._label_metrics import BY_CLASS, OVERALL
+from evalplots.metrics._ranking import Ranking
+from evalplots.metrics._result import Estimate, Result
+from evalplots.metrics._thresholds import OperatingPoint, Rule
+
+BUILT_IN = (*OVERALL, *BY_CLASS, *AREAS)
+_SYNONYMS = {"sensitivity": "recall", "ppv": "precision", "roc_auc": "auc"}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Result):
+    """Each model's metrics, and the paired differences between them.
+
+    Attributes
+    ----------
+    scores : dict
+        ``scores[model][metric]`` is an `Estimate`.
+    reference : str or None
+        The model that the others are tested against.
+    lower_is_better : tuple of str
+        The metrics that are losses.
+    """
+
+    scores: dict[str, dict[str, Estimate]]
+    reference: str | None
+    lower_is_better: tuple[str, ...]
+    _models: dict[str, Contender]
+    _metrics: dict[str, str | Custom]
+    _tested: dict[tuple[str, str, str], Difference] = field(default_factory=dict)
+
+    @property
+    def metrics(self) -> list[str]:
+        """The metrics' names, in order."""
+        return list(self._metrics)
+
+    @property
+    def macro(self) -> list[str]:
+        """The metrics that are macro averages over the classes."""
+        contest = next(iter(self._models.values())).contest
+        averaged = (*BY_CLASS, *AREAS) if contest.positive is None else ()
+        return [name for name, metric in self._metrics.items() if metric in averaged]
+
+    @property
+    def points(self) -> dict[str, OperatingPoint]:
+        """Where each model's scores were cut into labels, for those that were."""
+        if not any(map(_needs_labels, self._metrics.values())):
+            return {}
+        return {name: model.point for name, model in self._models.items() if model.point}
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The comparisons that are made: each model with the reference, or else all pairs."""
+        if self.reference is None:
+            return list(combinations(self._models, 2))
+        return [(name, self.reference) for name in self._models if name != self.reference]
+
+    def difference(self, a: str, b: str, metric: str) -> Difference:
+        """Return model a's metric minus model b's, with its interval and P values."""
+        a, b = self._model(a).name, self._model(b).name
+        if a == b:
+            raise ValueError(f"A difference needs two models; got {a!r} twice.")
+        if metric not in self._metrics:
+            metric = _SYNONYMS.get(metric, metric)
+            check_choice("metric", metric, dict.fromkeys([*self._metrics, *BUILT_IN]))
+        family = self.pairs if self.reference in (a, b) else list(combinations(self._models, 2))
+        tests = [self._test(*pair, metric) for pair in family]
+        position = family.index((a, b) if (a, b) in family else (b, a))
+        adjusted = holm(np.array([test.p_value for test in tests]))[position]
+        test = replace(tests[position], p_adjusted=float(adjusted))
+        return test if (a, b) in family else test._reversed()
+
+    def _test(self, a: str, b: str, metric: str) -> Difference:
+        if (a, b, metric) not in self._tested:
+            first, second = (
+                self.scores[name].get(metric) or self._models[name].estimate(metric)
+                for name in (a, b)
+            )
+            self._tested[a, b, metric] = paired_difference(
+                self._models[a],
+                self._models[b],
+                self._metrics.get(metric, metric),
+                first.value - second.value,
+            )
+        return self._tested[a, b, metric]
+
+    def confusion(self, model: str) -> Confusion:
+        """Return one model's confusion matrix."""
+        return self._model(model).confusion
+
+    def roc(self, model: str) -> Roc:
+        """Return one model's ROC curve."""
+        return roc_of(self._ranking(model), self._model(model).confidence)
+
+    def precision_recall(self, model: str) -> PrecisionRecall:
+        """Return one model's precision–recall curve."""
+        return PrecisionRecall(
+            _ranking=self._ranking(model), _confidence=self._model(model).confidence
+        )
+
+    def _ranking(self, model: str) -> Ranking:
+        terms = self._model(model).terms
+        if not terms:
+            raise ValueError(f"{model!r} has labels but no scores, so it has no curve.")
+        return terms[0].ranking
+
+    def _model(self, name: Any) -> Contender:
+        check_choice("The model", str(name), self._models)
+        return self._models[str(name)]
+
+    def _exported(self) -> list[str]:
+        return ["scores", "reference", "lower_is_better", "points"]
+
+    def _table(self) -> Any:
+        rows, points = [], self.points
+        for model, scores in self.scores.items():
+            for metric, score in scores.items():
+                row = {"model": model, "metric": metric, **score.to_dict()}
+                if model in points and _needs_labels(self._metrics[metric]):
+                    row["threshold"] = points[model].threshold
+                if self.reference not in (None, model):
+                    test = self.difference(model, str(self.reference), metric)
+                    row |= {"difference": test.value, "difference_low": test.low}
+                    row |= {"difference_high": test.high, "p_value": test.p_value}
+                    row |= {"p_adjusted": test.p_adjusted, "test": test.method}
+                rows.append(row)
+        return rows
+
+    def _summary(self) -> str:
+        return f"models=[{listing(self.scores)}], metrics=[{listing(self._metrics)}]"
+
+
+def _needs_labels(metric: str | Custom) -> bool:
+    return not metric.reads_scores if isinstance(metric, Custom) else metric not in AREAS
+
+
+@shared_docs
+def compare(
+    y_true: Any,
+    models: Any,
+    *,
+    metrics: Any = None,
+    reference: str | None = None,
+    threshold: Rule | Mapping[str, Rule] | None = None,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+) -> Comparison:
+    """Score several models on the same cases, and test their differences.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels.
+    models : mapping or data frame
+        Each model's name, and its labels, its scores or the fitted estimator. Values that all
+        belong to the truth's classes are labels.
+    {compare}
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    ci_method : str, optional
+        Any method of `confusion` or `roc`. It applies to the metrics that have it.
+    {bootstrap}
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> result = ep.metrics.compare([0, 0, 1, 1], {"A": [0, 0, 1, 1], "B": [0, 1, 1, 1]})
+    >>> result.scores["B"]["accuracy"].value
+    0.75
+    >>> result.difference("A", "B", "accuracy").p_value
+    1.0
+    """
+    methods = dict.fromkeys([*PROPORTION_METHODS, *AUC_METHODS])
+    confidence = read_confidence(ci, ci_method, n_boot, random_state, methods)
+    contest = read_contest(
+        y_true,
+        models,
+        classes=classes,
+        pos_label=pos_label,
+        X=X,
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+    )
+    reference = None if reference is None else str(reference)
+    check_choice("reference", reference, [None, *contest.models])
+    rules = _rules(threshold, list(contest.models))
+    contenders = {
+        name: Contender(name, contest, rules.get(name), confidence) for name in contest.models
+    }
+    scored = [model for model in contenders.values() if model.outputs.scores]
+    if threshold is not None and not scored:
+        raise ValueError("threshold= cuts scores, but every model gave labels.")
+    if metrics is None:
+        metrics = ["accuracy", "precision", "recall", "f1", *(["auc"] if scored else [])]
+    chosen = _read_metrics(metrics)
+    if not scored and (unmet := [name for name, m in chosen.items() if not _needs_labels(m)]):
+        next(iter(contenders.values())).of("auc")
+        raise ValueError(f"{unmet[0]} needs scores, but every model gave labels.")
+
+    scores = {
+        name: {key: _estimate(model, metric) for key, metric in chosen.items()}
+        for name, model in contenders.items()
+    }
+    example = next(iter(contenders.values()))
+    losses = [k for k, m in chosen.items() if isinstance(m, Custom) and m.lower_is_better(example)]
+    return Comparison(scores, reference, tuple(losses), contenders, chosen)
+
+
+def _rules(threshold: Any, names: list[str]) -> dict[str, Any]:
+    if isinstance(threshold, list | tuple):
+        if len(threshold) != len(names):
+            raise ValueError(f"threshold has {len(threshold)} values for {len(names)} models.")
+        return dict(zip(names, threshold, strict=True))
+    if not isinstance(threshold, Mapping):
+        return dict.fromkeys(names, threshold)
+    for name in threshold:
+        check_choice("Each key of threshold", str(name), names)
+    return {str(name): rule for name, rule in threshold.items()}
+
+
+def _read_metrics(metrics: Any) -> dict[str, str | Custom]:
+    if isinstance(metrics, str) or callable(metrics):
+        metrics = [metrics]
+    if isinstance(metrics, Mapping):
+        chosen = [(str(name), _read_metric(metric)) for name, metric in metrics.items()]
+    else:
+        read = [_read_metric(metric) for metric in metrics]
+        chosen = [(m.name if isinstance(m, Custom) else m, m) for m in read]
+    if not chosen:
+        raise ValueError("metrics is empty.")
+    check_distinct([name for name, _ in chosen], "metrics")
+    return dict(chosen)
+
+
+def _read_metric(metric: Any) -> str | Custom:
+    if isinstance(metric, str):
+        name = _SYNONYMS.get(metric.lower(), metric.lower())
+        if name in BUILT_IN:
+            return name
+        from sklearn.metrics import get_scorer_names
+
+        if metric not in get_scorer_names():
+            raise ValueError(
+                f"Unknown metric {metric!r}. Use one of {listing(BUILT_IN, 20)}, the name of a "
+                "scikit-learn scorer, or a function."
+            )
+    return read_custom(metric)
+
+
+def _estimate(model: Contender, metric: str | Custom) -> Estimate:
+    if not isinstance(metric, Custom):
+        return model.estimate(metric)
+    rows = resampled(metric, [model])
+    if rows is None:
+        return Estimate(np.nan)
+    counted, statistic = rows
+    value = float(statistic(counted.total)[0])
+    if model.confidence.level is None:
+        return Estimate(value)
+    values = counted.bootstrap(statistic, model.confidence, step=20)[:, 0]
+    return bootstrap_estimate(value, values, counted, model.confidence)

@@ -1,0 +1,105 @@
+"""One model in a comparison: its labels, matrix and curves, each made when first needed."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from evalplots._common import Array
+from evalplots._inputs.models import Contest, Outputs
+from evalplots._inputs.options import Confidence
+from evalplots._inputs.predictions import ScoredCases
+from evalplots.metrics._areas import AREAS, Term, area_estimate, mean_area_estimate
+from evalplots.metrics._confusion import Confusion, check_two_classes
+from evalplots.metrics._label_metrics import BY_CLASS, count_cells
+from evalplots.metrics._ranking import rank
+from evalplots.metrics._result import Estimate
+from evalplots.metrics._thresholds import OperatingPoint, Rule, flagged, operating_point
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    name: str
+    contest: Contest
+    rule: Rule | None
+    confidence: Confidence
+
+    @property
+    def outputs(self) -> Outputs:
+        return self.contest.models[self.name]
+
+    def of(self, metric: str) -> int | str:
+        """Whose metric is meant: the positive class's, or the macro average."""
+        classes, positive = self.contest.classes, self.contest.positive
+        if positive is None and len(classes) == 2 and (metric in BY_CLASS or metric in AREAS):
+            return classes.positive(None)  # asks for pos_label
+        return "macro" if positive is None else positive
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """The positive class's curve, or each class's against the rest. None without scores."""
+        contest, of = self.contest, self.of("auc")
+        terms = []
+        for code, score in self.outputs.scores.items():
+            if of in ("macro", code):
+                cases = ScoredCases(contest.true == code, score, contest.weights, contest.classes)
+                terms.append(Term(cases, rank(cases)))
+        defined = [term for term in terms if all(side.total for side in term.ranking.sides)]
+        if terms and not defined:
+            raise ValueError(
+                "Only one class is present in y_true. A curve needs positive and negative cases."
+            )
+        return [replace(term, factor=1 / len(defined)) for term in defined]
+
+    @cached_property
+    def threshold(self) -> float | None:
+        """Where the scores are cut, if the labels come from a cut."""
+        scores = self.outputs.scores
+        if not scores or (
+            self.rule is None and (self.outputs.predicted is not None or len(scores) > 1)
+        ):
+            return None
+        check_two_classes(self.contest.classes)
+        if self.rule is not None:
+            return operating_point(self.terms[0].ranking, self.rule, Confidence(None)).threshold
+        (score,) = scores.values()
+        if score.min() < 0 or score.max() > 1:
+            raise ValueError(
+                f"The scores of {self.name!r} run from {score.min():g} to {score.max():g}, so "
+                "they are not probabilities to cut at 0.5. Pass threshold= (one, or a mapping by "
+                'model), or only metrics that need no labels, such as metrics=["auc"].'
+            )
+        return 0.5
+
+    @cached_property
+    def point(self) -> OperatingPoint | None:
+        if self.threshold is None:
+            return None
+        rule = self.threshold if self.rule is None else self.rule
+        return operating_point(self.terms[0].ranking, rule, self.confidence)
+
+    @cached_property
+    def predicted(self) -> Array:
+        """Each row's predicted class, as a code."""
+        scores, positive = self.outputs.scores, self.contest.positive
+        if self.threshold is not None and positive is not None:
+            called = flagged(scores[positive], self.threshold)
+            return (called if positive else ~called).astype(np.intp)
+        if self.outputs.predicted is not None:
+            return self.outputs.predicted
+        return np.array(list(scores))[np.argmax(list(scores.values()), axis=0)]  # type: ignore[no-any-return]
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        contest = self.contest
+        cells = count_cells(contest.true, self.predicted, len(contest.classes), contest.weights)
+        return Confusion(cells, contest.classes, contest.positive, self.confidence, self.point)
+
+    def estimate(self, metric: str) -> Estimate:
+        if metric not in AREAS:
+            return self.confusion._cells.estimate(metric, self.of(metric), self.confidence)
+        if not self.terms:
+            return Estimate(np.nan)
+        if len(self.terms) == 1:
+            return area_estimate(AREAS[metric], self.terms[0].ranking, self.confidence)
+        return mean_area_estimate(AREAS[metric], self.terms, self.confidence)

@@ -1,0 +1,169 @@
+"""The one sort behind every curve: each class's scores in order, with running totals."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evalplots._common import Array
+from evalplots._inputs.predictions import ScoredCases
+from evalplots.metrics._tally import Tally, squared_mass, tally
+
+_CHUNK = 1 << 16  # rows at a time, so that temporaries stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One class's scores, ascending."""
+
+    scores: Array
+    running: Array | None = None  # the mass before each position; None if each row counts 1
+    running_square: Array | None = None  # likewise for squared weights; None if they are the same
+
+    @property
+    def total(self) -> float:
+        return float(self._before(len(self.scores)))
+
+    @property
+    def cases(self) -> float:
+        """The number of plain cases that hold as much information (Kish's)."""
+        square = self.total if self.running_square is None else self.running_square[-1]
+        return float(self.total**2 / square)
+
+    def _before(self, position: Any) -> Any:
+        return position if self.running is None else self.running[position]
+
+    def at_least(self, thresholds: Any) -> Array:
+        """The mass at or above each threshold."""
+        return np.asarray(self.total - self._before(np.searchsorted(self.scores, thresholds)))
+
+    def square_at_least(self, thresholds: Any) -> Array:
+        if self.running_square is None:
+            return self.at_least(thresholds)
+        position = np.searchsorted(self.scores, thresholds)
+        return np.asarray(self.running_square[-1] - self.running_square[position])
+
+    def midrank(self, scores: Array) -> Array:
+        """The mass below each score, plus half of that level with it."""
+        first = np.searchsorted(self.scores, scores)
+        last = first.copy()
+        tied = np.flatnonzero(self.scores.take(first, mode="clip") == scores)
+        last[tied] = np.searchsorted(self.scores, scores[tied], side="right")
+        return np.asarray((self._before(first) + self._before(last)) / 2)
+
+    def chunks(self) -> Iterator[tuple[Array, Any, Any]]:
+        """Runs of scores, with each one's mass and squared weight."""
+        for start in range(0, len(self.scores), _CHUNK):
+            edges = slice(start, start + _CHUNK + 1)
+            mass = 1.0 if self.running is None else np.diff(self.running[edges])
+            square = mass if self.running_square is None else np.diff(self.running_square[edges])
+            yield self.scores[start : start + _CHUNK], mass, square
+
+    def landmarks(self, step: float) -> Array:
+        """Scores between which the mass above, and that below, changes by at most `step` of itself."""
+        count = int(np.log(max(self.total / self._lightest, 2)) / step) + 2
+        depth = np.geomspace(self._lightest / 2, self.total, count)
+        return self.at_depth(np.concatenate([depth, self.total - depth]))
+
+    @property
+    def _lightest(self) -> float:
+        return 1.0 if self.running_square is None else self.total / len(self.scores) / 10
+
+    def at_depth(self, mass: Array) -> Array:
+        """The scores that have these masses below them."""
+        position = (
+            mass if self.running is None else np.searchsorted(self.running, mass, "right") - 1
+        )
+        return np.unique(self.scores[np.clip(position.astype(int), 0, len(self.scores) - 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The scores of the positive and of the negative cases."""
+
+    positives: Side
+    negatives: Side
+    weighted: bool
+    grouped: ScoredCases | None  # the rows, kept only where subjects must be resampled
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.positives, self.negatives
+
+    @property
+    def prevalence(self) -> float:
+        return self.positives.total / (self.positives.total + self.negatives.total)
+
+    @cached_property
+    def thresholds(self) -> Array:
+        """Every distinct score, descending."""
+        return np.unique(np.concatenate([side.scores for side in self.sides]))[::-1]
+
+    def outline(self, step: float = 0.001) -> Array:
+        """The thresholds, descending, that trace any curve to within `step` of its own scale."""
+        if sum(len(side.scores) for side in self.sides) < 5 / step:
+            return self.thresholds
+        marks = np.concatenate([side.landmarks(step) for side in self.sides])
+        # The scores next to a landmark keep the corners on each side of a block of ties.
+        beside = [
+            side.scores.take(np.searchsorted(side.scores, marks, way) + shift, mode="clip")
+            for side in self.sides
+            for way, shift in (("right", 0), ("left", -1))
+        ]
+        return np.unique(np.concatenate([marks, *beside]))[::-1]
+
+    def grid(self, size: int = 100) -> Array:
+        """A few thresholds, descending, dense where either class has its extremes."""
+        depth = (1 - np.cos(np.linspace(0, np.pi, size))) / 2
+        marks = [
+            side.at_depth(np.round(depth, 9) * side.total * (1 + 1e-11)) for side in self.sides
+        ]
+        return np.unique(np.concatenate(marks))[::-1]
+
+    def tally(self, thresholds: Array) -> Tally:
+        """The positives, then the negatives, in each gap of some descending thresholds.
+
+        Each class has len(thresholds) + 1 cells, of which the last lies below them all.
+        """
+        size = len(thresholds) + 1
+        if self.grouped is not None:
+            cases = self.grouped
+            gap = size - 1 - np.searchsorted(thresholds[::-1], cases.score, side="right")
+            return tally(gap + size * ~cases.positive, 2 * size, cases.weights, cases.positive)
+        edges = np.concatenate([thresholds, np.array([-np.inf], thresholds.dtype)])
+        total = [np.diff(side.at_least(edges), prepend=0) for side in self.sides]
+        square = [np.diff(side.square_at_least(edges), prepend=0) for side in self.sides]
+        return Tally(np.concatenate(total), np.concatenate(square), weighted=self.weighted)
+
+
+def running_totals(cells: Array) -> tuple[Array, Array]:
+    """True and false positives at each threshold, and last the class totals, from tally cells."""
+    true, false = np.split(cells, 2, axis=-1)
+    return true.cumsum(axis=-1), false.cumsum(axis=-1)
+
+
+def rank(cases: ScoredCases) -> Ranking:
+    weights = cases.weights
+    mass, square = weights.mass, squared_mass(weights, cases.positive)
+
+    def side(rows: Array) -> Side:
+        if mass is None and square is None:
+            scores = cases.score[rows]
+            scores.sort()
+            return Side(scores)
+        index = np.flatnonzero(rows if mass is None else rows & (mass > 0))
+        index = index[np.argsort(cases.score[index])]
+        return Side(cases.score[index], _running(mass, index), _running(square, index))
+
+    grouped = None if weights.groups is None else cases
+    return Ranking(side(cases.positive), side(~cases.positive), weights.weight is not None, grouped)
+
+
+def _running(amounts: Array | None, index: Array) -> Array | None:
+    if amounts is None:
+        return None
+    running = np.zeros(len(index) + 1)
+    np.cumsum(amounts[index], out=running[1:])
+    return running

@@ -1,0 +1,129 @@
+"""What all results share, and the estimate that most of their numbers are."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evalplots._common import Array
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Result:
+    """The base of the frozen dataclasses that hold numbers."""
+
+    def _exported(self) -> list[str]:
+        """The attributes that `to_dict` gives."""
+        return [f.name for f in fields(self) if not f.name.startswith("_")]  # type: ignore[arg-type]
+
+    def _table(self) -> Any:
+        """Columns by name, or a list of rows."""
+        return [self.to_dict()]
+
+    def _summary(self) -> str:
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the numbers as plain dicts, lists and floats."""
+        return {name: _plain(getattr(self, name)) for name in self._exported()}
+
+    def to_frame(self) -> "DataFrame":
+        """Return the numbers as a pandas data frame."""
+        from pandas import DataFrame
+
+        return DataFrame(self._table())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._summary()})"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Result):
+        return value.to_dict()
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    return value
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate(Result):
+    """A number with its confidence interval.
+
+    ``float()`` and ``format()`` act on the value. An undefined number or limit is NaN.
+
+    Attributes
+    ----------
+    value, low, high : float
+    method : str or None
+        How the interval was made; None when there is none.
+    level : float or None
+        The interval's level, such as 0.95.
+
+    Examples
+    --------
+    >>> recall = ep.metrics.confusion([[70, 10], [5, 15]]).recall
+    >>> recall
+    Estimate(0.75, 95% CI 0.5313 to 0.8881, Wilson)
+    >>> f"{recall:.0%}"
+    '75%'
+    """
+
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    method: str | None = None
+    level: float | None = None
+
+    @property
+    def has_interval(self) -> bool:
+        """Whether the limits are defined."""
+        return not (math.isnan(self.low) or math.isnan(self.high))
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
+    def __str__(self) -> str:
+        limits = f" ({self.low:.4g} to {self.high:.4g})" if self.has_interval else ""
+        return f"{self.value:.4g}{limits}"
+
+    def _summary(self) -> str:
+        if not self.has_interval or self.level is None:
+            return f"{self.value:.4g}"
+        limits = f"{self.level * 100:g}% CI {self.low:.4g} to {self.high:.4g}"
+        return f"{self.value:.4g}, {limits}, {self.method}"
+
+
+def estimate(value: Any, limits: Any, method: str, level: float | None) -> Estimate:
+    """An Estimate of plain floats, which names a method only if it has an interval."""
+    low, high = map(float, limits)
+    if level is None or math.isnan(value) or math.isnan(low) or math.isnan(high):
+        return Estimate(float(value))
+    return Estimate(float(value), low, high, method, level)
+
+
+def divide(numerator: Any, denominator: Any) -> Array:
+    """A ratio that is quietly NaN where it is 0/0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.true_divide(numerator, denominator))
+
+
+def mean_of_defined(values: Array, weights: Any = 1.0) -> Array:
+    """The mean along the last axis, leaving out NaN."""
+    weights = np.where(np.isnan(values), 0, weights)
+    return divide(np.nansum(values * weights, axis=-1), weights.sum(axis=-1))
+
+
+def as_counts(mass: Array) -> Array:
+    """Integers, where the totals are whole."""
+    return mass.astype(np.int64) if mass.max(initial=0) < 2**53 and not (mass % 1).any() else mass

@@ -1,0 +1,144 @@
+"""Cases counted into cells. A bootstrap redraws the cells, so its cost does not grow with n."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from evalplots._common import Array
+from evalplots._inputs.options import Confidence
+from evalplots._inputs.rows import Weights
+from evalplots.metrics._result import divide
+
+Item = TypeVar("Item")
+Statistic = Callable[[Array], Array]  # from (..., cells) masses to (...) or (..., values)
+
+_BLOCK = 2_000_000  # numbers drawn at a time
+_MOST_SUBJECTS = 2000  # more are pooled at random, which leaves the variance the same
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The mass in each cell, and what its sampling error depends on."""
+
+    total: Array
+    square: Array  # the sum of squared weights: total² / square cases would be as informative
+    subjects: Any = None  # under groups, a sparse matrix of each subject's mass in each cell
+    weighted: bool = False
+
+    @property
+    def simple(self) -> bool:
+        return self.subjects is None and not self.weighted
+
+    @property
+    def note(self) -> str:
+        """What a method's name adds for this design."""
+        if self.subjects is not None:
+            return ", subjects resampled"
+        return ", weighted" if self.weighted else ""
+
+    def bootstrap(
+        self, statistic: Statistic, confidence: Confidence, prior: Any = None, step: int = _BLOCK
+    ) -> Array:
+        """The statistic in each resample, along the first axis.
+
+        `prior` adds that many imagined cases to each cell. Without them, a cell that happens to
+        be empty stays so in every resample, and a perfect score gets an interval of no width.
+        """
+        rng = np.random.default_rng(confidence.seed)
+        width = len(self.total) + (0 if self.subjects is None else self.subjects.shape[0])
+        step = max(1, min(step, _BLOCK // width))
+        sizes = np.diff([*range(0, confidence.n_boot, step), confidence.n_boot])
+        values = []
+        for size in progress(sizes, "Bootstrap"):
+            cells = self._draw(rng, size)
+            if prior is not None:
+                filled = np.flatnonzero(prior)
+                unit = self.square.sum() / self.total.sum()
+                cells[:, filled] += unit * rng.gamma(prior[filled], size=(size, len(filled)))
+            values.append(statistic(cells))
+        return np.concatenate(values)
+
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
+        if self.subjects is not None:
+            count = self.subjects.shape[0]
+            picks = rng.integers(count, size=(size, count)) + count * np.arange(size)[:, None]
+            times = np.bincount(picks.ravel(), minlength=size * count).reshape(size, count)
+            return np.asarray(times @ self.subjects)
+        filled = np.flatnonzero(self.total)
+        weight = self.square[filled] / self.total[filled]
+        # Rounded, so that the scale of the weights cannot change a draw.
+        cases = np.round(self.total[filled] / weight, 6)
+        cells = np.zeros((size, len(self.total)))
+        cells[:, filled] = rng.multinomial(round(cases.sum()), cases / cases.sum(), size) * weight
+        return cells
+
+    def variance(self, statistic: Statistic, confidence: Confidence, step: int = _BLOCK) -> Array:
+        """The bootstrap variance, over the resamples in which the statistic is defined."""
+        values = self.bootstrap(statistic, confidence, step=step)
+        defined = np.isfinite(values)
+        values = np.where(defined, values, np.nan)
+        centred = values - divide(np.nansum(values, axis=0), defined.sum(axis=0))
+        variance = divide(np.nansum(centred**2, axis=0), defined.sum(axis=0))
+        count = np.inf if self.subjects is None else self.subjects.shape[0]
+        return np.asarray(variance / (1 - 1 / count))
+
+
+def tally(cells: Array, size: int, weights: Weights, truth: Array) -> Tally:
+    """Count rows into `size` cells. `truth` holds each row's class, as a code."""
+    mass = weights.mass
+    total = np.bincount(cells, mass, minlength=size).astype(float)
+    if weights.simple:
+        return Tally(total, total)
+    square = np.bincount(cells, squared_mass(weights, truth), minlength=size)
+    if weights.groups is None:
+        return Tally(total, square, weighted=True)
+
+    from scipy.sparse import csr_array
+
+    subjects = _pooled(weights.groups)
+    entries = np.ones(len(cells)) if mass is None else mass
+    matrix = csr_array((entries, (subjects, cells)), shape=(subjects.max() + 1, size))
+    return Tally(total, square, matrix, weights.weight is not None)
+
+
+def _pooled(subjects: Array) -> Array:
+    count = int(subjects.max()) + 1
+    if count <= _MOST_SUBJECTS:
+        return subjects
+    return np.asarray(np.random.default_rng(0).permutation(count)[subjects] % _MOST_SUBJECTS)
+
+
+def squared_mass(weights: Weights, truth: Array) -> Array | None:
+    """Each row's part of the sum of squared weights; None if that is just its mass.
+
+    Under groups, one subject's rows of one class count as a single heavy case: the worst that
+    their likeness can do.
+    """
+    if weights.simple:
+        return None
+    mass = np.ones(len(truth)) if weights.mass is None else weights.mass
+    if weights.groups is None:
+        return np.asarray(mass * weights.weight)
+    pairs = weights.groups.astype(np.int64) * (int(truth.max()) + 1) + truth
+    _, unit = np.unique(pairs, return_inverse=True)
+    return np.asarray(mass * np.bincount(unit, mass)[unit])
+
+
+def distinct_rows(columns: Iterable[Array]) -> tuple[Array, Array]:
+    """Each row's number among the distinct rows, and one row of each kind."""
+    kind: Any = 0
+    for column in columns:
+        values, codes = np.unique(column, return_inverse=True)
+        _, examples, kind = np.unique(
+            kind * len(values) + codes, return_index=True, return_inverse=True
+        )
+    return kind, examples
+
+
+def progress(items: Iterable[Item], label: str) -> Iterator[Item]:
+    """Show a bar once the work has taken two seconds."""
+    from tqdm import tqdm
+
+    return iter(tqdm(items, desc=label, delay=2, leave=False))

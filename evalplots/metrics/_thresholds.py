@@ -1,0 +1,346 @@
+"""Choosing a cut-off by a rule, and what it achieves."""
+
+import re
+from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from evalplots._common import Array
+from evalplots._docs import shared_docs
+from evalplots._inputs.options import (
+    Confidence,
+    read_confidence,
+    read_fraction,
+    read_number,
+    read_positive,
+)
+from evalplots._inputs.predictions import read_scored
+from evalplots.metrics._intervals import PROPORTION_METHODS, effective_cases, exact_lower_limit
+from evalplots.metrics._label_metrics import Cells
+from evalplots.metrics._ranking import Ranking, rank
+from evalplots.metrics._result import Estimate, Result, as_counts, divide
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class AtLeast:
+    """The rule "reach this target, and give up as little else as possible".
+
+    Parameters
+    ----------
+    recall, precision, specificity : float, optional
+        The target; give exactly one. A recall target takes the highest threshold that meets
+        it. The others take the threshold with the most recall.
+    confidence : float, optional
+        The probability that the target holds in the population, not just in these rows.
+        Without it, new data misses the target about half the time.
+
+    Examples
+    --------
+    >>> rule = ep.AtLeast(recall=0.9)
+    >>> ep.metrics.choose_threshold([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9], rule).threshold
+    0.4
+    """
+
+    recall: float | None = None
+    precision: float | None = None
+    specificity: float | None = None
+    confidence: float | None = None
+
+    def __post_init__(self) -> None:
+        if sum(v is not None for v in (self.recall, self.precision, self.specificity)) != 1:
+            raise ValueError("AtLeast takes exactly one of recall=, precision= and specificity=.")
+        read_fraction(self.target, self.metric, one=True)
+        if self.confidence is not None:
+            read_fraction(self.confidence, "confidence")
+
+    @property
+    def metric(self) -> str:
+        """The name of the metric that has the target."""
+        return next(name for name, value in vars(self).items() if value is not None)
+
+    @property
+    def target(self) -> Any:
+        """The value to reach."""
+        return getattr(self, self.metric)
+
+    def __repr__(self) -> str:
+        given = (f"{name}={value}" for name, value in vars(self).items() if value is not None)
+        return f"AtLeast({', '.join(given)})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    """The rule "make the expected cost of errors as low as possible".
+
+    Parameters
+    ----------
+    fp, fn : float
+        What one false positive and one false negative cost, in any common unit.
+
+    Examples
+    --------
+    >>> rule = ep.Cost(fp=1, fn=20)
+    >>> ep.metrics.choose_threshold([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9], rule).cost
+    0.25
+    """
+
+    fp: float = 1
+    fn: float = 1
+
+    def __post_init__(self) -> None:
+        read_positive(self.fp, "fp")
+        read_positive(self.fn, "fn")
+
+    def per_case(self, fp: Any, fn: Any, n: float) -> Any:
+        """Return the mean cost of these errors among `n` cases."""
+        return (self.fp * fp + self.fn * fn) / n
+
+
+@dataclass(frozen=True, repr=False)
+class OperatingPoint(Result):
+    """A threshold and what it achieves on the rows that were given.
+
+    The intervals treat the threshold as fixed. If a rule chose it on these same rows, the
+    numbers are somewhat hopeful: check them on others.
+
+    Attributes
+    ----------
+    threshold : float
+        Cases with ``score >= threshold`` are positive.
+    printed : str
+        The threshold, rounded as far as it can be while it cuts these rows the same way.
+    precision, recall, specificity, f1 : Estimate
+    tp, fp, fn, tn : int or float
+    cost : float or None
+        The mean cost of a case, under a `Cost` rule.
+    rule
+        What chose the threshold.
+    """
+
+    threshold: float
+    printed: str
+    precision: Estimate
+    recall: Estimate
+    specificity: Estimate
+    f1: Estimate
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    cost: float | None
+    rule: Any = field(compare=False)
+
+    def __float__(self) -> float:
+        return self.threshold
+
+    def _exported(self) -> list[str]:
+        return [name for name in super()._exported() if name != "rule"]
+
+    def _table(self) -> Any:
+        return [
+            {"threshold": self.threshold, "metric": name, **getattr(self, name).to_dict()}
+            for name in ("precision", "recall", "specificity", "f1")
+        ]
+
+    def _summary(self) -> str:
+        return f"threshold={self.printed}, precision={self.precision:.4g}, recall={self.recall:.4g}"
+
+
+Rule: TypeAlias = float | str | AtLeast | Cost | OperatingPoint
+
+
+@shared_docs
+def choose_threshold(
+    y_true: Any,
+    y_score: Any,
+    rule: Rule,
+    *,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+) -> OperatingPoint:
+    """Choose a threshold by a rule, or evaluate a given one.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels.
+    {y_score}
+    rule : float, str, AtLeast, Cost or OperatingPoint
+        A number; ``"f1"`` or any F-beta, such as ``"f2"`` or ``"f0.5"``; ``"youden"``; a
+        target; costs; or a point chosen on other rows. Of equally good thresholds, the
+        highest is taken.
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
+        The interval for the metrics at the threshold; Wilson's by default.
+    {bootstrap}
+
+    Returns
+    -------
+    OperatingPoint
+
+    Examples
+    --------
+    >>> ep.metrics.choose_threshold([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9], "f1")
+    OperatingPoint(threshold=0.4, precision=0.6667, recall=1)
+    """
+    confidence = read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
+    cases = read_scored(
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+    )
+    return operating_point(rank(cases), rule, confidence)
+
+
+def _like(scores: Array, threshold: float) -> Array:
+    """The threshold in the scores' own precision, where NumPy's `scores >= 0.7` compares."""
+    with np.errstate(over="ignore"):
+        return np.array([threshold]).astype(scores.dtype)
+
+
+def flagged(scores: Array, threshold: float) -> Array:
+    return np.asarray(scores >= _like(scores, threshold))
+
+
+def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> OperatingPoint:
+    threshold = _apply(ranking, rule)
+    counted = ranking.tally(_like(ranking.positives.scores, threshold))
+    cells = Cells(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), 2, counted)
+    tp, fn, fp, tn = as_counts(counted.total).tolist()
+    precision, recall, specificity, f1 = (
+        cells.estimate(name, 1, confidence) for name in ("precision", "recall", "specificity", "f1")
+    )
+    printed = _printed(ranking, threshold)
+    if isinstance(rule, OperatingPoint):  # keep one spelling across figures, where it cuts alike
+        printed = rule.printed if _cuts_alike(ranking, threshold, rule.printed) else printed
+    costs = rule.rule if isinstance(rule, OperatingPoint) else rule
+    cost = costs.per_case(fp, fn, tp + fp + fn + tn) if isinstance(costs, Cost) else None
+    return OperatingPoint(
+        threshold, printed, precision, recall, specificity, f1, tp, fp, fn, tn, cost, rule
+    )
+
+
+def _apply(ranking: Ranking, rule: Rule) -> float:
+    if isinstance(rule, OperatingPoint):
+        return rule.threshold
+    if not isinstance(rule, str | AtLeast | Cost):
+        return read_number(rule, "threshold")
+    # Lowering a threshold past negatives alone never helps, so only positives' scores compete.
+    positives, negatives = ranking.sides
+    candidates = np.unique(positives.scores)
+    tp, fp = positives.at_least(candidates)[::-1], negatives.at_least(candidates)[::-1]
+    candidates = candidates[::-1]
+    if isinstance(rule, AtLeast):
+        return float(candidates[_meet(ranking, rule, candidates, tp, fp)])
+    if isinstance(rule, Cost):
+        merit = rule.fn * tp - rule.fp * fp
+        if merit.max() < 0:
+            return _above_all(ranking)
+    elif rule == "youden":
+        merit = tp / positives.total - fp / negatives.total
+    elif (beta := re.fullmatch(r"f(\d*\.?\d+)", rule)) and float(beta[1]) > 0:
+        merit = tp / (tp + fp + float(beta[1]) ** 2 * positives.total)
+    else:
+        raise ValueError(
+            'threshold must be a number, "f1" (or another F-beta, such as "f2"), "youden", '
+            f"ep.AtLeast(...) or ep.Cost(...); got {rule!r}."
+        )
+    tied_for_best = merit >= merit.max() - 1e-13 * np.abs(merit).max()
+    return float(candidates[tied_for_best.argmax()])
+
+
+def _above_all(ranking: Ranking) -> float:
+    """A round threshold that flags nobody."""
+    top = max(side.scores[-1] for side in ranking.sides)
+    return float(Context(3, ROUND_CEILING).create_decimal(float(np.nextafter(top, np.inf))))
+
+
+def _meet(ranking: Ranking, rule: AtLeast, candidates: Array, tp: Array, fp: Array) -> int:
+    """The position of the best candidate that meets the target."""
+    positives, negatives = ranking.sides
+    hits, misses = {
+        "recall": (tp, positives.total - tp),
+        "precision": (tp, fp),
+        "specificity": (negatives.total - fp, fp),
+    }[rule.metric]
+    share = hits / (hits + misses)
+
+    def assured(positions: Array) -> Array:
+        if rule.confidence is None:
+            return np.asarray(share[positions])
+        cases = _cases_behind(
+            ranking,
+            rule.metric,
+            candidates[positions],
+            share[positions],
+            (hits + misses)[positions],
+        )
+        # Precision need not fall as the threshold does, so chance has many tries to pass it.
+        risk = (1 - rule.confidence) / (2 if rule.metric == "precision" else 1)
+        return exact_lower_limit(share[positions], cases, risk)
+
+    hopeful = np.flatnonzero(share >= rule.target - 1e-12)[:: 1 if rule.metric == "recall" else -1]
+    for start in range(0, len(hopeful), 4096):
+        positions = hopeful[start : start + 4096]
+        met = assured(positions) >= rule.target - 1e-12
+        if met.any():
+            return int(positions[met.argmax()])
+    reachable = assured(np.arange(len(share)))
+    raise ValueError(
+        f"No threshold that finds a positive case meets {rule!r}. The best {rule.metric} that "
+        f"these rows can {'give' if rule.confidence is None else 'assure'} is "
+        f"{np.floor(reachable.max() * 1e4) / 1e4:g}, at the threshold "
+        f"{_printed(ranking, float(candidates[reachable.argmax()]))}."
+    )
+
+
+def _cases_behind(
+    ranking: Ranking, metric: str, thresholds: Array, share: Array, base: Array
+) -> Array:
+    """The number of plain cases that each share is worth."""
+    tp, fp = (side.square_at_least(thresholds) for side in ranking.sides)
+    all_positive, all_negative = (side.total**2 / side.cases for side in ranking.sides)
+    on, off = {
+        "recall": (tp, all_positive - tp),
+        "precision": (tp, fp),
+        "specificity": (all_negative - fp, fp),
+    }[metric]
+    variance = (on * (1 - share) ** 2 + off * share**2) / base**2
+    return effective_cases(share, variance, divide(base**2, on + off))
+
+
+def _cuts_alike(ranking: Ranking, threshold: float, text: str) -> bool:
+    scores = ranking.positives.scores
+    both = np.concatenate([_like(scores, threshold), _like(scores, float(text))])
+    return all(np.ptp(np.searchsorted(side.scores, both)) == 0 for side in ranking.sides)
+
+
+def _printed(ranking: Ranking, threshold: float) -> str:
+    whole_digits = len(str(int(abs(threshold))))
+    if float(f"{threshold:.5g}") != threshold:
+        for digits in range(max(3, whole_digits), 17):
+            for rounding in (ROUND_HALF_EVEN, ROUND_FLOOR):
+                text = f"{float(Context(digits, rounding).create_decimal(threshold)):.{digits}g}"
+                if _cuts_alike(ranking, threshold, text):
+                    return text
+    return repr(threshold).removesuffix(".0")
