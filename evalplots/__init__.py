@@ -1,0 +1,40 @@
+"""Model-evaluation figures for matplotlib that can go into a paper as they are."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from evalplots import metrics
+from evalplots._common import EvalplotsWarning
+from evalplots.metrics._thresholds import AtLeast, Cost
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AtLeast",
+    "Cost",
+    "EvalplotsWarning",
+    "compare_models",
+    "config_context",
+    "draw_iou",
+    "figsize",
+    "metrics",
+    "plot_confusion_matrix",
+    "plot_odds_ratio",
+    "plot_pr_curve",
+    "plot_pr_tradeoff",
+    "plot_roc",
+    "results",
+    "set_config",
+]
+
+if TYPE_CHECKING:
+    from evalplots._plots import *  # noqa: F403
+else:
+    # Plots load on first use, so that a program which wants only numbers needs no matplotlib.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'evalplots' has no attribute {name!r}")
+        return getattr(import_module("evalplots._plots"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -69,11 +69,78 @@ _SHARED = {
     "two_by_two": """
         tp, fn, fp, tn : int, optional
             The four cells, in place of data.
-        measure : {"odds", "risk"}, default "odds"
-            The ratio of a table. A risk ratio needs both `exposed` and `pos_label`.
+        """,
+    "measure": """
+        measure : {"odds", "risk", "rate", "hazard"}, optional
+            For tables, "odds" (the default) or "risk", which needs both `exposed` and
+            `pos_label`. For a frame of estimates, what they are ratios of. A model's link
+            decides for it, but a Poisson model of a yes/no outcome may be called "risk".
+        """,
+    "event": """
         exposed : optional
-            The exposed group's label, or ``{variable: label}`` where both sides have that label.
-            `pos_label` names the event.
+            A table's exposed group, or ``{variable: label}`` where both sides have that label.
+        pos_label : optional
+            The event.
+        """,
+    "effect_rows": """
+        terms : list of str, optional
+            The variables or terms to show, in this order.
+        names : mapping, optional
+            New names for variables, levels and terms.
+        sections : mapping, optional
+            Each heading, and the terms under it.
+        sort : bool, default False
+            Put the largest ratios first. A variable's levels stay together.
+        per : mapping, optional
+            The step for a term's ratio: ``{"age": 10}``, or ``{"age": (10, "years")}``.
+        """,
+    "curve_data": """
+        y_true : array-like or result
+            The true labels; or, alone, a ready result, or a mapping of names to results.
+        y_score : array-like, estimator or mapping, optional
+            A score for each case, higher for the positive class; one column for each class; a
+            fitted estimator, with `X`; or a mapping of models' names to any of these.
+        label : str, optional
+            The model's name in the legend.
+        """,
+    "models": """
+        models : mapping or data frame
+            Each model's name, and its labels, its scores or the fitted estimator. Values that all
+            belong to the truth's classes are labels.
+        """,
+    "band": """
+        band : bool, default False
+            Shade a pointwise confidence band around each curve.
+        """,
+    "wording": """
+        wording : {"rates", "sensitivity"}, default "rates"
+            Whether a ROC's axes say true and false positive rate, or sensitivity and
+            1 − specificity.
+        """,
+    "normalize": """
+        normalize : {"true", "pred", "all"} or bool, optional
+            Turn counts into shares of each row ("true" or True), each column, or the total.
+        """,
+    "share_method": """
+        ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
+            The interval for proportions and F1; Wilson's by default. Other metrics use a bootstrap.
+        """,
+    "any_method": """
+        ci_method : str, optional
+            Any method of `confusion` or `roc`. It applies to the metrics that have it.
+        """,
+    "image": """
+        image : array-like, PIL image or tensor, optional
+            The picture to draw on: grey, RGB or RGBA, with channels last or first.
+        """,
+    "palette": """
+        palette : str, list or mapping, optional
+            A seaborn palette, colours in order, or a colour for each name. The default is the
+            Axes' own cycle.
+        """,
+    "line_style": """
+        **style
+            Properties of the curves, such as ``color`` or ``linewidth``.
         """,
     "ratio_method": """
         ci_method : {"woolf", "exact"}, optional

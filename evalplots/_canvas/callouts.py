@@ -31,6 +31,7 @@ class Callout:
     leader: bool = True
     scale: float = 0.9  # of the tick labels' size
     brief: str = ""  # what to say if the whole string finds no place
+    slides: bool = False  # labels a vertical line, so any height will do
     text: Annotation | None = None
 
 
@@ -70,6 +71,7 @@ class Callouts(Part):
                 nearest = np.clip(point, box.p0, box.p1)
                 if (
                     item.leader
+                    and not item.slides
                     and np.hypot(*(nearest - point)) > (7 * item.gap + 1.5) * frame.pt * 1.8
                 ):
                     segments.append(ax.transData.inverted().transform([point, nearest]))
@@ -121,7 +123,8 @@ def _cheapest(
     wanted = point - align * extent + np.sign(0.5 - align) * item.gap * em
     away = np.hypot(
         np.maximum(np.maximum(left - point[0], point[0] - left - extent[0]), 0),
-        np.maximum(np.maximum(bottom - point[1], point[1] - bottom - extent[1]), 0),
+        np.maximum(np.maximum(bottom - point[1], point[1] - bottom - extent[1]), 0)
+        * (not item.slides),
     )
     cost = (
         np.abs(away - item.gap * em) + 0.25 * np.hypot(left - wanted[0], bottom - wanted[1])

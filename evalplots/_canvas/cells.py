@@ -121,9 +121,9 @@ class Cells(Part):
                     x,
                     y,
                     string,
-                    frame.style.ink,
-                    "center_baseline",
-                    "center",
+                    color=frame.style.ink,
+                    va="center",
+                    ha="center",
                     fontproperties=frame.style.font,
                 )
                 text.set_in_layout(False)

@@ -35,6 +35,17 @@ def share(value: float, decimals: int, *, percent: bool = False) -> str:
     return sign + fixed(value, decimals)
 
 
+def signed(value: float, decimals: int) -> str:
+    """A difference, whose sign shows even where it rounds to zero."""
+    text = fixed(abs(value), decimals)
+    return "−" + text if value < -1e-12 else text
+
+
+def significant(value: float, digits: int = 3) -> str:
+    whole_digits = math.floor(math.log10(abs(value))) + 1 if value else 1
+    return fixed(value, max(digits - whole_digits, 0))
+
+
 def ratio(value: float, decimals: int = 2) -> str:
     """A ratio, which keeps a digit however small and stays short however large."""
     if 0 < value < 1e-4 or 1e6 <= value < math.inf:

@@ -23,13 +23,15 @@ SomePart = TypeVar("SomePart", bound=Part)
 
 
 class Stage(Artist):
-    def __init__(self, ax: Axes, style: Style) -> None:
+    def __init__(self, ax: Axes, style: Style, kind: str) -> None:
         super().__init__()
-        self.ax, self.style = ax, style
+        self.ax, self.style, self.kind = ax, style, kind
         self.lang = "en"
         self.font: UserFont | None = None
         self.results: list[Any] = []
         self.parts: list[Part] = []
+        self.colors: list[Any] = []  # those taken from the cycle so far
+        self.drawn: set[Any] = set()  # what repeated calls share, such as the chance line
         self.memory = Memory()
         self.claim: Bbox | None = None  # what a layout engine should keep free
         self.set(gid="evalplots:stage", clip_on=False, zorder=-1e9)

@@ -39,7 +39,10 @@ class Style:
 
 def current_style(ax: Axes) -> Style:
     rc = mpl.rcParams
-    paper = over([ax.get_facecolor()], to_rgb(over([ax.figure.get_facecolor()], (1, 1, 1))[0]))[0]
+    paper: Any = (1, 1, 1)
+    for patch in (ax.figure.figure.patch, ax.figure.patch, ax.patch):
+        if patch.get_visible():
+            paper = over([patch.get_facecolor()], paper)[0]
     face = rc["legend.facecolor"]
     return Style(
         font=FontProperties(),

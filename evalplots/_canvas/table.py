@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.collections import PolyCollection
 from matplotlib.text import Annotation
 
 from evalplots._canvas.frame import Frame, Part
@@ -22,7 +23,7 @@ class Cell:
     y: float
     string: str
     bold: bool = False
-    indented: bool = False
+    indent: int = 0
     brief: str = ""  # a shorter wording, for a narrow panel
 
 
@@ -50,10 +51,15 @@ class _Set:
 class Table(Part):
     """Rows run downward from y = 0. Headers stand inside the y range, clear of any title."""
 
+    order = -8  # before any names along the y axis, whose range this sets
+
     columns: list[Column]
     bottom: float  # the last row's y
     share: float = 0.62  # of the room's width that the text may take
+    stripes: Sequence[tuple[float, float]] = ()  # ranges of y to shade
     _texts: dict[tuple[int, int], Annotation] = field(default_factory=dict)
+    _shading: PolyCollection | None = None
+    _reach: tuple[float, float] = (0, 0)  # points to the left and to the right of the Axes
 
     def beside(self) -> list[Artist]:
         return [text for text in self._texts.values() if text.axes is not None]
@@ -67,7 +73,7 @@ class Table(Part):
             frame.memory.set(frame.ax, "ylim", (self.bottom + 0.6, top))
         pitch = frame.height / np.ptp(frame.ax.get_ylim())
 
-        shown = set()
+        shown, reach = set(), []
         for left in (True, False):
             offset = 0.0
             side = [s for s in sets if s.column.left == left]
@@ -75,12 +81,29 @@ class Table(Part):
                 offset += _GAP * size + placed.width
                 start = -offset if left else offset - placed.width
                 shown |= self._write(frame, placed, start, size, pitch)
+            reach.append(offset * any(self.columns[i].left == left for i, _ in shown))
+        self._reach = (reach[0], reach[1])
         for key, text in self._texts.items():
             frame.show(text, key in shown)
 
+    def finish(self, frame: Frame) -> None:
+        """Shade the stripes, and rule off the headers, across the whole table."""
+        ax = frame.ax
+        if self._shading is None:
+            self._shading = PolyCollection([], transform=ax.get_yaxis_transform(), linewidth=0)
+            self._shading.set(clip_on=False, in_layout=False, zorder=0.1, gid="evalplots:stripes")
+            ax.add_collection(self._shading, autolim=False)
+        left, right = -self._reach[0] / frame.width, 1 + self._reach[1] / frame.width
+        hair = 0.5 * np.ptp(ax.get_ylim()) / frame.height
+        rule = [(-0.6, -0.6 + hair)] if any(column.header for column in self.columns) else []
+        spans = np.clip(np.reshape([*self.stripes, *rule], (-1, 2)), *sorted(ax.get_ylim()))
+        self._shading.set_verts([[(left, a), (right, a), (right, b), (left, b)] for a, b in spans])
+        strengths = [0.05] * len(self.stripes) + [0.45] * len(rule)
+        self._shading.set_facecolor([frame.style.blend(strength) for strength in strengths])
+
     def _header_height(self, sets: list[_Set], size: float) -> float:
         lines = max((s.header.count("\n") + 1 for s in sets if s.header), default=0)
-        return (lines * LINE + 0.2) * size if lines else 0
+        return (lines * LINE + 0.4) * size if lines else 0
 
     def _choose(self, frame: Frame) -> tuple[float, list[_Set]]:
         for size in sizes_from(frame.size(frame.style.tick_size)):
@@ -160,7 +183,7 @@ class Table(Part):
                 )
             text = self._texts[index, row]
             text.set_text(string)
-            text.xyann = (x + _INDENT * size * cell.indented, 0)
+            text.xyann = (x + _INDENT * size * cell.indent, 0.2 * size * (row < 0))
             frame.resize(text, size)
         return {(index, row) for row, _ in entries}
 
@@ -172,7 +195,7 @@ def _width(sets: list[_Set], size: float) -> float:
 def _cell_width(frame: Frame, cell: Cell, string: str, size: float) -> float:
     return (
         frame.ruler("bold" if cell.bold else None).width(string, size)
-        + _INDENT * size * cell.indented
+        + _INDENT * size * cell.indent
     )
 
 
@@ -205,7 +228,7 @@ def _set(frame: Frame, column: Column, size: float, lines: int, brief: bool = Fa
 def _cut(frame: Frame, placed: _Set, size: float, width: float, lines: int) -> _Set:
     strings = [
         frame.ruler("bold" if cell.bold else None).squeeze(
-            cell.string, size, width - _INDENT * size * cell.indented, lines
+            cell.string, size, width - _INDENT * size * cell.indent, lines
         )
         for cell in placed.column.cells
     ]

@@ -16,6 +16,8 @@ from evalplots._inputs.labels import (
     sort_keys,
 )
 
+BACKGROUND = ("background",)  # the key of a detector's "no object" class, unlike any label
+
 
 @dataclass(frozen=True)
 class Classes:
@@ -31,11 +33,16 @@ class Classes:
     def shown(self, other: str) -> list[str]:
         """The names of a matrix's rows, with `other` last if any classes are gathered."""
         names = list(self.names[: self.listed])
-        if self.listed == len(self):
-            return names
-        while other.casefold() in map(str.casefold, self.names):
-            other = f"({other})"
-        return [*names, other]
+        return names if self.listed == len(self) else [*names, self.unused(other)]
+
+    def unused(self, name: str) -> str:
+        """A name of ours, in brackets if one of the user's classes has it too."""
+        taken = {
+            n.casefold() for k, n in zip(self.keys, self.names, strict=True) if k != BACKGROUND
+        }
+        while name.casefold() in taken:
+            name = f"({name})"
+        return name
 
     def including(self, keys: Sequence[Any]) -> "Classes":
         """With classes that only a score column knows of."""

@@ -67,8 +67,14 @@ def read_column(value: Any, name: str) -> Column:
     index = value.index if is_pandas(value) else None
     if data.ndim == 1 or data.shape[1] == 1:
         return Column(name, data.reshape(-1), index=index)
-    headers = getattr(value, "column_names", getattr(value, "columns", None))
-    return Column(name, data, index=index, headers=None if headers is None else tuple(headers))
+    return Column(name, data, index=index, headers=headers_of(value))
+
+
+def headers_of(value: Any) -> tuple[Hashable, ...] | None:
+    """The column names of a pandas, polars or Arrow frame."""
+    names = getattr(value, "columns" if is_pandas(value) else "column_names", None)
+    names = getattr(value, "columns", None) if names is None else names
+    return None if names is None else tuple(names)
 
 
 def is_missing(value: Any) -> bool:

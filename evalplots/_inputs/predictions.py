@@ -8,7 +8,7 @@ import numpy as np
 
 from evalplots._common import Array, listing, warn
 from evalplots._inputs.classes import Classes, check_distinct, resolve_classes
-from evalplots._inputs.columns import Column, is_pandas, read_numbers
+from evalplots._inputs.columns import Column, headers_of, is_pandas, read_numbers
 from evalplots._inputs.labels import Labels, key_of, read_labels, settle_one_hot, sort_keys
 from evalplots._inputs.rows import Weights, pair_rows
 
@@ -74,7 +74,7 @@ def read_scores(value: Any, name: str, X: Any = None) -> Scores:
 def named_models(models: Any, name: str) -> dict[str, Any]:
     """A mapping, or a data frame with a column for each model, by name."""
     if not isinstance(models, Mapping):
-        headers = getattr(models, "column_names", getattr(models, "columns", None))
+        headers = headers_of(models)
         if headers is None:
             raise TypeError(
                 f"{name} must map each model's name to its predictions, as in "
@@ -99,6 +99,7 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
         if present <= set(named):
             check_distinct(named, f"The header of {scores.name}")
             return named
+        _check_not_models(scores)
     if scores.classes is not None:
         _check_known(scores, present)
         return list(scores.classes)
@@ -110,6 +111,17 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
             "in classes= if some do not occur."
         )
     return keys
+
+
+def _check_not_models(scores: Scores) -> None:
+    """Two classes' scores move against each other; two models' move together."""
+    first, second, *more = (scores.data - scores.data.mean(axis=0)).T
+    if not more and first @ second > 0:
+        raise ValueError(
+            f"The columns of {scores.name} ({listing(scores.headers or ())}) rise together, so they "
+            "look like two models and not two classes. For models, pass a mapping such as "
+            "dict(frame); for classes, pass the positive class's column."
+        )
 
 
 def _check_known(scores: Scores, present: set[Any]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalplots._common import Array
 from evalplots._inputs.classes import Classes, check_distinct, read_names, resolve_classes
-from evalplots._inputs.columns import is_pandas, spells, to_array, to_numbers
+from evalplots._inputs.columns import headers_of, is_pandas, spells, to_array, to_numbers
 from evalplots._inputs.labels import key_of, name_of, read_labels
 
 MAX_CLASSES = 5000
@@ -40,7 +40,7 @@ def read_table(value: Any, name: str) -> Table:
         )
     check_class_count(max(array.shape))
     rows, variables = None, (None, None)
-    headers = getattr(value, "column_names", getattr(value, "columns", None))
+    headers = headers_of(value)
     columns = None if headers is None else list(headers)
     if is_pandas(value):
         rows, variables = list(value.index), (value.index.name, value.columns.name)

@@ -4,6 +4,8 @@ from evalplots.metrics._compare import Comparison, compare
 from evalplots.metrics._confusion import Confusion, confusion
 from evalplots.metrics._curves import PrecisionRecall, Roc, precision_recall, roc
 from evalplots.metrics._differences import Difference
+from evalplots.metrics._effect_rows import Effect
+from evalplots.metrics._effects import Effects, effects
 from evalplots.metrics._iou import box_iou
 from evalplots.metrics._matching import BoxMatch, match_boxes
 from evalplots.metrics._odds import OddsRatio, odds_ratio
@@ -15,6 +17,8 @@ __all__ = [
     "Comparison",
     "Confusion",
     "Difference",
+    "Effect",
+    "Effects",
     "Estimate",
     "OddsRatio",
     "OperatingPoint",
@@ -24,6 +28,7 @@ __all__ = [
     "choose_threshold",
     "compare",
     "confusion",
+    "effects",
     "match_boxes",
     "odds_ratio",
     "precision_recall",

@@ -19,6 +19,7 @@ class Band(NamedTuple):
     x: Array
     low: Array
     high: Array
+    level: float
 
 
 def rate(side: Side, thresholds: Array) -> Array:
@@ -47,13 +48,14 @@ def height_at(where: Array, x: Array, y: Array) -> Array:
     return np.asarray(np.interp(where, x, y))
 
 
-def _require_level(confidence: Confidence) -> None:
+def _level(confidence: Confidence) -> float:
     if confidence.level is None:
         raise ValueError("A band needs a level, but ci=None. Pass ci=0.95, or leave out band=.")
+    return confidence.level
 
 
 def _resampled_band(ranking: Ranking, confidence: Confidence, x: Array, curve: Any) -> Band:
-    _require_level(confidence)
+    level = _level(confidence)
     # Empty cells above and below all scores hold the imagined cases: see Tally.bootstrap.
     grid = ranking.grid()
     counted = ranking.tally(np.concatenate([np.array([np.inf], grid.dtype), grid]))
@@ -67,7 +69,7 @@ def _resampled_band(ranking: Ranking, confidence: Confidence, x: Array, curve: A
         counted.bootstrap(heights, confidence, prior.ravel()), counted, confidence
     )
     observed = heights(counted.total)
-    return Band(x, np.fmin(low, observed), np.fmax(high, observed))
+    return Band(x, np.fmin(low, observed), np.fmax(high, observed), level)
 
 
 def _rates(true: Array, false: Array) -> tuple[Array, Array]:
@@ -94,7 +96,7 @@ def precision_band(ranking: Ranking, confidence: Confidence) -> Band:
 
 
 def threshold_band(ranking: Ranking, metric: str, confidence: Confidence) -> Band:
-    _require_level(confidence)
+    level = _level(confidence)
     thresholds = ranking.outline(step=0.05 if ranking.grouped else 0.005)
 
     def part(cells: Array, which: int) -> Array:
@@ -109,7 +111,7 @@ def threshold_band(ranking: Ranking, metric: str, confidence: Confidence) -> Ban
         replace(confidence, method=None),
     )
     low, high = (from_share(metric, limit)[::-1] for limit in limits)
-    return Band(thresholds[::-1].astype(float), low, high)
+    return Band(thresholds[::-1].astype(float), low, high, level)
 
 
 def _area_up_to(limit: float, fpr: Array, tpr: Array) -> Array:

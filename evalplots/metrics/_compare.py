@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -89,6 +89,10 @@ class Comparison(Result):
         adjusted = holm(np.array([test.p_value for test in tests]))[position]
         test = replace(tests[position], p_adjusted=float(adjusted))
         return test if (a, b) in family else test._reversed()
+
+    def _test_all(self, metrics: list[str]) -> None:
+        for pair, metric in product(self.pairs, metrics):
+            self._test(*pair, metric)
 
     def _test(self, a: str, b: str, metric: str) -> Difference:
         if (a, b, metric) not in self._tested:
@@ -180,16 +184,13 @@ def compare(
     ----------
     y_true : array-like
         The true labels.
-    models : mapping or data frame
-        Each model's name, and its labels, its scores or the fitted estimator. Values that all
-        belong to the truth's classes are labels.
+    {models}
     {compare}
     {pos_label}
     {classes}
     {rows}
     {ci}
-    ci_method : str, optional
-        Any method of `confusion` or `roc`. It applies to the metrics that have it.
+    {any_method}
     {bootstrap}
 
     Returns
@@ -219,7 +220,7 @@ def compare(
     )
     reference = None if reference is None else str(reference)
     check_choice("reference", reference, [None, *contest.models])
-    rules = _rules(threshold, list(contest.models))
+    rules = rules_by_model(threshold, list(contest.models))
     contenders = {
         name: Contender(name, contest, rules.get(name), confidence) for name in contest.models
     }
@@ -242,7 +243,7 @@ def compare(
     return Comparison(scores, reference, tuple(losses), contenders, chosen)
 
 
-def _rules(threshold: Any, names: list[str]) -> dict[str, Any]:
+def rules_by_model(threshold: Any, names: list[str]) -> dict[str, Any]:
     if isinstance(threshold, list | tuple):
         if len(threshold) != len(names):
             raise ValueError(f"threshold has {len(threshold)} values for {len(names)} models.")
@@ -260,8 +261,8 @@ def _read_metrics(metrics: Any) -> dict[str, str | Custom]:
     if isinstance(metrics, Mapping):
         chosen = [(str(name), _read_metric(metric)) for name, metric in metrics.items()]
     else:
-        read = [_read_metric(metric) for metric in metrics]
-        chosen = [(m.name if isinstance(m, Custom) else m, m) for m in read]
+        read = [(given, _read_metric(given)) for given in metrics]
+        chosen = [(m.name if isinstance(m, Custom) else given.lower(), m) for given, m in read]
     if not chosen:
         raise ValueError("metrics is empty.")
     check_distinct([name for name, _ in chosen], "metrics")

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalplots._common import Array, check_choice, listing
 from evalplots._docs import shared_docs
-from evalplots._inputs.classes import Classes, resolve_classes
+from evalplots._inputs.classes import BACKGROUND, Classes, resolve_classes
 from evalplots._inputs.labels import read_labels, settle_one_hot
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import read_predicted, read_scored
@@ -52,7 +52,18 @@ class Confusion(Result):
     @property
     def classes(self) -> list[str]:
         """The names of the rows and columns."""
-        return self._classes.shown("other")
+        return self._names("other", "background")
+
+    def _names(self, other: str, background: str) -> list[str]:
+        names = self._classes.shown(other)
+        if self._background is not None:
+            names[self._background] = self._classes.unused(background)
+        return names
+
+    @property
+    def _background(self) -> int | None:
+        """The position of a detector's "no object" class."""
+        return self._classes.listed - 1 if BACKGROUND in self._classes.keys else None
 
     @cached_property
     def counts(self) -> Array:
@@ -72,8 +83,11 @@ class Confusion(Result):
     def normalized(self, by: str = "true") -> Array:
         """Return shares of each row ("true"), each column ("pred") or the total ("all")."""
         check_choice("normalize", by, ("true", "pred", "all"))
+        return divide(self.counts, self._totals(by))
+
+    def _totals(self, by: str) -> Array:
         axis = {"true": 1, "pred": 0, "all": None}[by]
-        return divide(self.counts, self.counts.sum(axis=axis, keepdims=True))
+        return np.asarray(self.counts.sum(axis=axis, keepdims=True))
 
     def per_class(self, metric: str) -> dict[str, Estimate]:
         """Return each class's precision, recall, specificity, npv or f1 against the rest."""
@@ -157,8 +171,7 @@ def confusion(
     {threshold}
     {rows}
     {ci}
-    ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
-        The interval for proportions and F1; Wilson's by default. Other metrics use a bootstrap.
+    {share_method}
     {bootstrap}
 
     Returns

@@ -171,6 +171,9 @@ class PrecisionRecall(Curve):
     def _trace(self, metric: str, thresholds: Array) -> Array:
         positives, negatives = self._ranking.sides
         tp, fp = positives.at_least(thresholds), negatives.at_least(thresholds)
+        if metric == "cost" and self.point is not None and self.point.costs is not None:
+            cases = positives.total + negatives.total
+            return np.asarray(self.point.costs.per_case(fp, positives.total - tp, cases))
         share = divide(*_bands.fraction(metric, tp, fp, positives.total, negatives.total))
         return from_share(metric, share)
 

@@ -38,6 +38,7 @@ class Margins(NamedTuple):
             "specificity": (rejected, self.n - self.true),
             "npv": (rejected, self.n - self.predicted),
             "f1": (self.right, either),
+            "flagged": (self.predicted, self.n),
             "accuracy": (self.right.sum(axis=-1, keepdims=True), self.n),
         }[metric]
 
@@ -83,6 +84,7 @@ class Cells:
 
     true: Array
     predicted: Array
+    imaginable: Array  # a right and a wrong cell for each class, listed even if they are empty
     size: int
     tally: Tally
 
@@ -102,7 +104,7 @@ class Cells:
         return [estimate(value, rest, method, confidence.level) for value, *rest in numbers]
 
     def estimate(self, metric: str, of: int | str, confidence: Confidence) -> Estimate:
-        is_share = metric == "accuracy" or (metric in BY_CLASS and not isinstance(of, str))
+        is_share = metric == "accuracy" or (metric not in OVERALL and not isinstance(of, str))
         if is_share and confidence.method != "bootstrap":
             return self.shares(metric, confidence)[0 if metric == "accuracy" else int(of)]
         value = self.margins().value(metric, of)
@@ -116,8 +118,7 @@ class Cells:
     def _prior(self) -> Array:
         """One imagined right case and one wrong one, spread over the classes that occur."""
         seen = self.margins().true > 0
-        near = (self.predicted - self.true) % self.size <= 1
-        return np.asarray(near & seen[self.true] & seen[self.predicted]) / seen.sum()
+        return np.asarray(self.imaginable & seen[self.true] & seen[self.predicted]) / seen.sum()
 
 
 def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> Cells:
@@ -133,4 +134,4 @@ def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> C
     else:
         listed = np.union1d(pairs, always)
         counted = tally(np.searchsorted(listed, pairs), len(listed), weights, true)
-    return Cells(listed // size, listed % size, size, counted)
+    return Cells(listed // size, listed % size, np.isin(listed, always), size, counted)

@@ -1,6 +1,6 @@
 """Matching a detector's boxes to the true ones, by COCO's rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -69,6 +69,12 @@ class BoxMatch(Result):
         """The mean overlap of the pairs, or of the hits."""
         counted = [self.paired or outcome == "hit" for outcome in self.outcomes]
         return float(mean_of_defined(self.ious[np.array(counted, bool)]))
+
+    def _scaled(self, width: float, height: float) -> "BoxMatch":
+        """For boxes given as shares of a picture. DIoU and CIoU depend on its shape."""
+        scene, size = self._scene, np.array([width, height] * 2)
+        scene = replace(scene, true=scene.true * size, pred=scene.pred * size)
+        return replace(self, _scene=scene, ious=_overlaps(scene, self.matches, self.measure))
 
     def _exported(self) -> list[str]:
         return ["tp", "fp", "fn", "mean_iou", *super()._exported()]
@@ -143,10 +149,14 @@ def match_boxes(
         ]
     hit = matches[np.array([outcome == "hit" for outcome in outcomes], bool)]
     missed = np.setdiff1d(np.flatnonzero(~scene.crowd), hit)
-    shown = np.full(len(matches), np.nan)
-    linked = matches >= 0
-    shown[linked] = overlap(scene.true[matches[linked]].T, scene.pred[linked].T, measure)
+    shown = _overlaps(scene, matches, measure)
     return BoxMatch(outcomes, matches, shown, missed, scene.paired, measure, iou_threshold, scene)
+
+
+def _overlaps(scene: Scene, matches: Array, measure: str) -> Array:
+    overlaps, linked = np.full(len(matches), np.nan), matches >= 0
+    overlaps[linked] = overlap(scene.true[matches[linked]].T, scene.pred[linked].T, measure)
+    return overlaps
 
 
 def scene_overlaps(scene: Scene) -> Array:

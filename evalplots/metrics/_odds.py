@@ -71,7 +71,7 @@ def odds_ratio(
     fn: int | None = None,
     fp: int | None = None,
     tn: int | None = None,
-    measure: str = "odds",
+    measure: str | None = None,
     exposed: Any = None,
     pos_label: Any = None,
     X: Any = None,
@@ -94,7 +94,9 @@ def odds_ratio(
     y_pred : array-like or estimator, optional
         Each case's predicted label or, with `exposed`, its group.
     {two_by_two}
-    {pos_label}
+    measure : {"odds", "risk"}, default "odds"
+        A risk ratio needs both `exposed` and `pos_label`.
+    {event}
     {rows}
     {ci}
     {ratio_method}
@@ -109,7 +111,8 @@ def odds_ratio(
     >>> ep.metrics.odds_ratio(tp=15, fn=5, fp=10, tn=70).ratio
     Estimate(21, 95% CI 6.264 to 70.4, Woolf)
     """
-    check_choice("measure", measure, ("odds", "risk"))
+    check_choice("measure", measure, (None, "odds", "risk"))
+    measure = measure or "odds"
     methods = ("woolf", "exact") if measure == "odds" else ("katz",)
     confidence = read_confidence(ci, ci_method, n_boot, random_state, methods)
     rows: dict[str, Any] = {"sample_weight": sample_weight, "counts": counts, "groups": groups}

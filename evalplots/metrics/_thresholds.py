@@ -112,6 +112,8 @@ class OperatingPoint(Result):
     printed : str
         The threshold, rounded as far as it can be while it cuts these rows the same way.
     precision, recall, specificity, f1 : Estimate
+    flagged : Estimate
+        The share of cases that are called positive.
     tp, fp, fn, tn : int or float
     cost : float or None
         The mean cost of a case, under a `Cost` rule.
@@ -125,18 +127,42 @@ class OperatingPoint(Result):
     recall: Estimate
     specificity: Estimate
     f1: Estimate
+    flagged: Estimate
     tp: float
     fp: float
     fn: float
     tn: float
-    cost: float | None
     rule: Any = field(compare=False)
+
+    @property
+    def costs(self) -> Cost | None:
+        """The costs that chose the threshold, here or on other rows."""
+        rule = self._first_rule
+        return rule if isinstance(rule, Cost) else None
+
+    @property
+    def cost(self) -> float | None:
+        """The mean cost of a case."""
+        cases = self.tp + self.fp + self.fn + self.tn
+        return None if self.costs is None else self.costs.per_case(self.fp, self.fn, cases)
+
+    @property
+    def _first_rule(self) -> Any:
+        return self.rule._first_rule if isinstance(self.rule, OperatingPoint) else self.rule
+
+    @property
+    def _subject(self) -> str | None:
+        """The metric that the rule is about."""
+        rule = self._first_rule
+        if isinstance(rule, AtLeast | Cost):
+            return rule.metric if isinstance(rule, AtLeast) else "cost"
+        return {"f1": "f1", "youden": "specificity"}.get(rule)
 
     def __float__(self) -> float:
         return self.threshold
 
     def _exported(self) -> list[str]:
-        return [name for name in super()._exported() if name != "rule"]
+        return [*(name for name in super()._exported() if name != "rule"), "cost"]
 
     def _table(self) -> Any:
         return [
@@ -184,8 +210,7 @@ def choose_threshold(
     {classes}
     {rows}
     {ci}
-    ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
-        The interval for the metrics at the threshold; Wilson's by default.
+    {share_method}
     {bootstrap}
 
     Returns
@@ -225,7 +250,7 @@ def flagged(scores: Array, threshold: float) -> Array:
 def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> OperatingPoint:
     threshold = _apply(ranking, rule)
     counted = ranking.tally(_like(ranking.positives.scores, threshold))
-    cells = Cells(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), 2, counted)
+    cells = Cells(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), np.ones(4, bool), 2, counted)
     tp, fn, fp, tn = as_counts(counted.total).tolist()
     precision, recall, specificity, f1 = (
         cells.estimate(name, 1, confidence) for name in ("precision", "recall", "specificity", "f1")
@@ -233,10 +258,9 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> Ope
     printed = _printed(ranking, threshold)
     if isinstance(rule, OperatingPoint):  # keep one spelling across figures, where it cuts alike
         printed = rule.printed if _cuts_alike(ranking, threshold, rule.printed) else printed
-    costs = rule.rule if isinstance(rule, OperatingPoint) else rule
-    cost = costs.per_case(fp, fn, tp + fp + fn + tn) if isinstance(costs, Cost) else None
+    called = cells.estimate("flagged", 1, confidence)
     return OperatingPoint(
-        threshold, printed, precision, recall, specificity, f1, tp, fp, fn, tn, cost, rule
+        threshold, printed, precision, recall, specificity, f1, called, tp, fp, fn, tn, rule
     )
 
 

@@ -1,0 +1,157 @@
+"""Finding or making the Axes for a plot, and handing it back."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+
+from evalplots._canvas.config import LANGUAGES, Font, settings
+from evalplots._canvas.fonts import read_font
+from evalplots._canvas.headings import Headings
+from evalplots._canvas.hook import draft, install_hook
+from evalplots._canvas.stage import Stage, stage_of
+from evalplots._canvas.style import current_style
+from evalplots._common import check_choice
+
+_LARGEST = 16.0  # inches, for a figure that is sized to its content
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a plot asks of its Axes. The sizes, in ems, shape a figure that we make."""
+
+    kind: str
+    width: float = 0
+    height: float = 0
+    aspect: float | None = 1.1  # width over height; None if the rows alone set the height
+    overlays: bool = False  # whether another plot of this kind may join it
+    backdrop: bool = True  # whether the Axes' own background shows
+
+    def figsize(self) -> tuple[float, float]:
+        em = mpl.rcParams["font.size"] / 72
+        width, height = mpl.rcParams["figure.figsize"]
+        if self.aspect is None:
+            height = 0
+        else:
+            width = min(width, height * self.aspect)
+            height = min(height, width / self.aspect * 1.01)
+        return (
+            max(width, min(self.width * em, _LARGEST)),
+            max(height, min(self.height * em, _LARGEST)),
+        )
+
+
+def open_stage(
+    content: Content, ax: Axes | None, title: str | None, lang: str | None, font: Font
+) -> Stage:
+    """Check the figure's options, and only then touch the figure."""
+    check_choice("lang", lang, (None, *LANGUAGES))
+    user_font = read_font(font)
+    if not isinstance(title, str | None):
+        raise TypeError(f"title must be a string; got {type(title).__name__}.")
+    if ax is None:
+        ax = _current_axes(content)
+    elif not isinstance(ax, Axes):
+        raise TypeError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
+    elif _is_taken(ax, content):
+        raise ValueError(
+            "ax already holds a plot that this one cannot join. Pass another Axes, or call "
+            "ax.clear() first."
+        )
+
+    stage = stage_of(ax) or _new_stage(ax, content)
+    stage.lang, stage.font = lang or stage.lang, user_font or stage.font
+    if title is not None:
+        ax.set_title(title)
+    return stage
+
+
+def _is_taken(ax: Axes, content: Content) -> bool:
+    stage = stage_of(ax)
+    return stage is not None and not (content.overlays and stage.kind == content.kind)
+
+
+def _current_axes(content: Content) -> Axes:
+    import matplotlib.pyplot as plt
+
+    if plt.get_fignums() and not _is_taken(plt.gca(), content):
+        return plt.gca()
+    return plt.figure(figsize=content.figsize(), layout="constrained").add_subplot()
+
+
+def _new_stage(ax: Axes, content: Content) -> Stage:
+    if not content.backdrop:
+        ax.patch.set_visible(False)
+        ax.grid(False)
+    stage = Stage(ax, current_style(ax), content.kind)
+    stage.lang, stage.font = settings()["lang"], settings()["font"]
+    ax.add_artist(stage)
+    stage.add(Headings())
+    install_hook(ax)
+    if (scale := stage.scale) < 1:
+        for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
+            usual = {"length": f"{name}tick.major.size", "pad": f"{name}tick.major.pad"}
+            unset = usual.keys() - axis.get_tick_params().keys()
+            axis.set_tick_params(**{key: mpl.rcParams[usual[key]] * scale for key in unset})
+            if axis.labelpad == mpl.rcParams["axes.labelpad"]:
+                axis.labelpad *= scale
+    return stage
+
+
+def close_stage(stage: Stage, drawn: Iterable[Any]) -> Axes:
+    stage.results += drawn
+    draft(stage)
+    return stage.ax
+
+
+def results(ax: Axes) -> list[Any]:
+    """Return the numbers behind what was drawn on an Axes.
+
+    Parameters
+    ----------
+    ax : Axes
+
+    Returns
+    -------
+    list
+        The results of `evalplots.metrics`, in the order drawn: one for each curve, matrix or
+        comparison.
+
+    Examples
+    --------
+    >>> ax = ep.plot_roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> ep.results(ax)[0].auc.value
+    0.75
+    """
+    if not isinstance(ax, Axes):
+        raise TypeError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
+    stage = stage_of(ax)
+    return [] if stage is None else list(stage.results)
+
+
+def figsize(mm: float = 89, *, aspect: float = 0.75) -> tuple[float, float]:
+    """Return a figure size in inches from a width in millimetres.
+
+    Parameters
+    ----------
+    mm : float, default 89
+        The width. Most journals take about 89 for one column and 183 for two.
+    aspect : float, default 0.75
+        The height over the width, as in matplotlib's ``figaspect``.
+
+    Returns
+    -------
+    tuple of float
+
+    Examples
+    --------
+    >>> ep.figsize(mm=127, aspect=0.5)
+    (5.0, 2.5)
+    """
+    for name, value in (("mm", mm), ("aspect", aspect)):
+        if not 0 < value < math.inf:
+            raise ValueError(f"{name} must be above zero; got {value!r}.")
+    return mm / 25.4, mm / 25.4 * aspect

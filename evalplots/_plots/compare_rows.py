@@ -1,0 +1,122 @@
+"""A comparison's metrics, and its differences, as rows of dots."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from evalplots._canvas import numbers
+from evalplots._canvas.caption import Caption
+from evalplots._canvas.legend import Entry, Key
+from evalplots._canvas.marks import Look, add_guide, set_axis
+from evalplots._canvas.names import name_axis
+from evalplots._canvas.ruler import plain
+from evalplots._canvas.stage import Stage
+from evalplots._canvas.table import Table
+from evalplots._plots.rows import Row, draw_estimates, draw_rows, text_columns
+from evalplots._plots.words import AREA_DECIMALS, Words
+from evalplots.metrics import Comparison, Estimate
+
+_GAP = 0.6  # rows between two metrics
+
+
+def metric_name(say: Words, result: Comparison, metric: str) -> str:
+    name = say.metric(metric)
+    if metric in result.lower_is_better:
+        return say("{} (lower is better)", name)
+    return say("{} (macro)", name) if metric in result.macro else name
+
+
+def p_header(say: Words, result: Comparison) -> str:
+    return say("P (Holm)") if len(result.pairs) > 1 else say("P")
+
+
+def p_against_reference(result: Comparison, model: str, metric: str) -> float:
+    assert result.reference is not None
+    return result.difference(model, result.reference, metric).p_adjusted
+
+
+def draw_metrics(stage: Stage, result: Comparison, looks: Sequence[Look]) -> None:
+    say, models = Words(stage.lang), list(result.scores)
+    scores = [result.scores[model][metric] for metric in result.metrics for model in models]
+    header = say.header(say("Value"), next((s.level for s in scores if s.level), None))
+    headers = [header] if result.reference is None else [header, p_header(say, result)]
+    rows = []
+    for metric in result.metrics:
+        for series, model in enumerate(models):
+            score = result.scores[model][metric]
+            texts = {header: say.estimate(score, AREA_DECIMALS)}
+            if model == result.reference:
+                texts[headers[1]] = say("Ref.")
+            elif result.reference is not None:
+                texts[headers[1]] = numbers.p_value(p_against_reference(result, model, metric))
+            rows.append(Row(plain(model), score, texts, series))
+
+    names = [metric_name(say, result, metric) for metric in result.metrics]
+    set_axis(stage, "x", names[0] if len(names) == 1 else say("Value"), _range(scores, 1))
+    _add_grid(stage)
+    if len(names) == 1:
+        draw_rows(stage, rows, headers, looks)
+        return
+    starts = np.arange(len(names)) * (len(models) + _GAP)
+    places = np.add.outer(starts, np.arange(len(models))).ravel().tolist()
+    stripes = [(y - 0.5 - _GAP / 2, y + len(models) - 0.5 + _GAP / 2) for y in starts[1::2]]
+    stage.add(Table(text_columns(rows, places, headers), places[-1], 0.42, stripes))
+    name_axis(stage, stage.ax.yaxis, starts + (len(models) - 1) / 2, names)
+    drawn = draw_estimates(stage, rows, places, looks)
+    key = stage.part(Key)
+    key.inside = False
+    key.add(stage.ax, [Entry(w.dots, plain(m)) for w, m in zip(drawn, models, strict=True)])
+
+
+def draw_differences(stage: Stage, result: Comparison, looks: Sequence[Look]) -> None:
+    say, models = Words(stage.lang), list(result.scores)
+    tests = {m: [result.difference(*pair, m) for pair in result.pairs] for m in result.metrics}
+    every = [test for family in tests.values() for test in family]
+    level = next((test.level for test in every if test.level), None)
+    headers = [say.header(say("Difference"), level), p_header(say, result)]
+    form = partial(numbers.signed, decimals=AREA_DECIMALS)
+    rows = []
+    for metric, family in tests.items():
+        rows.append(Row(metric_name(say, result, metric), heading=True))
+        for (a, b), test in zip(result.pairs, family, strict=True):
+            strings = (say.estimate(test, form), numbers.p_value(test.p_adjusted))
+            name = plain(a) if result.reference else f"{plain(a)} − {plain(b)}"
+            texts = dict(zip(headers, strings, strict=True))
+            rows.append(Row(name, test, texts, models.index(a), indent=1))
+
+    label = say("Difference")
+    if result.reference is not None:
+        label = say("Difference from {}", plain(result.reference))
+    set_axis(stage, "x", label, _range([*every, Estimate(0)], math.inf))
+    draw_rows(stage, rows, headers, looks)
+    add_guide(stage, [0, 0], [-0.6, len(rows) - 0.4])
+    stage.part(Caption).add(_tests_used(say, {m: f[0].method for m, f in tests.items()}))
+
+
+def _tests_used(say: Words, methods: dict[str, str | None]) -> str:
+    names = {"DeLong": say("DeLong's test"), "exact McNemar": say("exact McNemar test")}
+    used: dict[str, list[str]] = {}
+    for metric, method in methods.items():
+        used.setdefault(names.get(str(method), say("paired bootstrap")), []).append(metric)
+    if len(used) == 1:
+        return f"{say('P')}: {next(iter(used))}"
+    parts = [
+        f"{test} ({say.metric(metrics[0])})" if test in names.values() else test
+        for test, metrics in sorted(used.items(), key=lambda item: item[0] not in names.values())
+    ]
+    return f"{say('P')}: {', '.join(parts)}"
+
+
+def _range(estimates: Sequence[Estimate], ceiling: float) -> tuple[float, float]:
+    """All limits and a little air, but not far past `ceiling` unless the numbers are."""
+    ends = [x for e in estimates for x in (e.value, e.low, e.high) if math.isfinite(x)] or [0, 1]
+    low, high = min(ends), max(ends)
+    air = 0.05 * (high - low) or 0.05
+    return low - air, min(high + air, ceiling + air / 2) if high <= ceiling else high + air
+
+
+def _add_grid(stage: Stage) -> None:
+    stage.ax.set_axisbelow(True)
+    stage.ax.xaxis.grid(True, color=stage.style.blend(0.12), linewidth=0.5, linestyle="-")

@@ -1,0 +1,168 @@
+"""The confusion matrix."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.colors import Colormap
+
+from evalplots._canvas import numbers
+from evalplots._canvas.caption import Caption
+from evalplots._canvas.config import Font
+from evalplots._canvas.opening import close_stage, open_stage
+from evalplots._canvas.ruler import plain
+from evalplots._docs import shared_docs
+from evalplots._inputs.classes import read_names
+from evalplots._plots.arguments import result_of
+from evalplots._plots.curves import threshold_text
+from evalplots._plots.matrix import draw_matrices, matrix_content, read_matrix_look
+from evalplots._plots.words import Words
+from evalplots.metrics import Confusion, confusion
+from evalplots.metrics._arranging import arranged
+from evalplots.metrics._thresholds import Rule
+
+
+@shared_docs
+def plot_confusion_matrix(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    classes: Any = None,
+    normalize: bool | str | None = None,
+    values: bool | str = True,
+    margins: bool = False,
+    tags: bool = False,
+    summary: bool = False,
+    order: str | None = None,
+    top: int | None = None,
+    xticklabels: Sequence[str] | None = None,
+    yticklabels: Sequence[str] | None = None,
+    cmap: str | Colormap = "Blues",
+    log: bool = False,
+    colorbar: bool = True,
+    fontsize: float | None = None,
+    pos_label: Any = None,
+    threshold: Rule | None = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw a confusion matrix, with true classes down the side.
+
+    Parameters
+    ----------
+    y_true : array-like or result
+        The true labels; or, alone, a matrix whose rows are the true classes, or a result.
+    y_pred : array-like or estimator, optional
+        The predicted labels, or scores if `threshold` is given.
+    {classes}
+    {normalize}
+    values : {"count", "share", "percent", "both"} or bool, default True
+        What the cells say; "both" is the count and the percentage. True gives shares under
+        `normalize` and counts otherwise. ``normalize=True, values="count"`` colours by row share
+        and prints counts.
+    margins : bool, default False
+        Add each class's totals, recall and precision.
+    tags : bool, default False
+        For two classes, mark the cells TP, FP, FN and TN.
+    summary : bool, default False
+        For two classes, print sensitivity, specificity, PPV and NPV with their intervals.
+    order : {"support", "recall", "confusion"}, optional
+        Put the largest classes first, or the worst recalled, or confused classes together.
+    top : int, optional
+        Show only this many classes, the most confused, and gather the rest as "other".
+    xticklabels, yticklabels : list of str, optional
+        Other names for one axis, one for each class, in the order of `classes`.
+    cmap : str or Colormap, default "Blues"
+        Any colour map of matplotlib or seaborn.
+    log : bool, default False
+        Use a log colour scale, so that rare classes show.
+    colorbar : bool, default True
+    fontsize : float, optional
+        The size of the cells' text. By default it is fitted to the cells.
+    {pos_label}
+    {threshold}
+    {rows}
+    {ci}
+    {share_method}
+    {bootstrap}
+    {figure}
+    **style
+        Passed to ``imshow``, such as ``vmax`` or ``alpha``.
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Healthy", "Ill"], tags=True)
+    """
+    given = result_of(confusion, Confusion, locals())
+    result = arranged(given, order, top)
+    look = read_matrix_look(
+        normalize=normalize,
+        values=values,
+        margins=margins,
+        tags=tags,
+        cmap=cmap,
+        log=log,
+        colorbar=colorbar,
+        fontsize=fontsize,
+        style=style,
+    )
+    ticks = [
+        _tick_names(names, option, given, result)
+        for names, option in ((xticklabels, "xticklabels"), (yticklabels, "yticklabels"))
+    ]
+    if tags or summary:
+        _check_binary(result, "tags" if tags else "summary")
+
+    stage = open_stage(matrix_content({"": result}, look), ax, title, lang, font)
+    say = Words(stage.lang)
+    if title is None and not any(stage.ax.get_title(loc) for loc in ("left", "center", "right")):
+        stage.ax.set_title(say("Confusion matrix"))
+    draw_matrices(stage, {"": result}, look, ticks)
+    if summary:
+        stage.part(Caption).add(*_summary(result, say))
+    if result.point is not None:
+        stage.part(Caption).add(threshold_text(say, result.point))
+    return close_stage(stage, [result])
+
+
+def _tick_names(names: Any, option: str, given: Confusion, shown: Confusion) -> list[str] | None:
+    """The user's names follow their classes to wherever `order` and `top` put them."""
+    if names is None:
+        return None
+    name_of = dict(zip(given.classes, read_names(names, option, len(given.classes)), strict=True))
+    return [plain(name_of.get(name, name)) for name in shown.classes]
+
+
+def _check_binary(result: Confusion, option: str) -> None:
+    if len(result.classes) != 2 or result.has_other:
+        raise ValueError(f"{option}=True needs two classes; there are {len(result._classes)}.")
+    if result._positive is None:
+        result._classes.positive(None)  # asks for pos_label
+
+
+def _summary(result: Confusion, say: Words) -> list[str]:
+    shares = {
+        "sensitivity": result.recall,
+        "specificity": result.specificity,
+        "ppv": result.precision,
+        "npv": result.npv,
+    }
+    decimals = numbers.decimals_for([x for s in shares.values() for x in (s.value, s.low, s.high)])
+    return [
+        f"{say.metric(name)} {say.estimate(share, decimals, level=True)}"
+        for name, share in shares.items()
+    ]

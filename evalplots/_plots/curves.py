@@ -1,0 +1,79 @@
+"""What the plots of curves share: a line for each model, its legend entry and its threshold."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from matplotlib.lines import Line2D
+
+from evalplots._canvas import numbers
+from evalplots._canvas.callouts import Callout, Callouts
+from evalplots._canvas.caption import Caption
+from evalplots._canvas.legend import Entry, Key
+from evalplots._canvas.marks import Look, add_band, add_dots, next_look, read_line_style
+from evalplots._canvas.ruler import plain
+from evalplots._canvas.stage import Stage
+from evalplots._canvas.style import read_palette
+from evalplots._plots.words import AREA_DECIMALS, Words
+from evalplots.metrics import Estimate, OperatingPoint
+from evalplots.metrics._bands import Band
+from evalplots.metrics._compare import rules_by_model
+from evalplots.metrics._curves import Curve
+
+SomeCurve = TypeVar("SomeCurve", bound=Curve)
+
+
+class Looks:
+    """The palette and the style keywords, checked before any Axes is touched."""
+
+    def __init__(self, names: Any, palette: Any, style: Look) -> None:
+        self.style = read_line_style(style)
+        self.colors = read_palette(palette, list(names))
+
+    def on(self, stage: Stage) -> Iterator[Look]:
+        for color in self.colors:
+            yield next_look(stage, self.style.get("color", color)) | self.style
+
+
+def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCurve]:
+    """The curves with their operating points, from one rule or from one for each."""
+    rules = rules_by_model(threshold, list(curves))
+    return {name: curve._marked(rules.get(name)) for name, curve in curves.items()}
+
+
+def area_entry(say: Words, line: Line2D, name: str, what: str, area: Estimate) -> Entry:
+    full = say.estimate(area, AREA_DECIMALS, level=True)
+    brief = numbers.share(area.value, AREA_DECIMALS)
+    return Entry(line, plain(name), f"{what} {full}", f"{what} {brief}")
+
+
+def add_entries(stage: Stage, entries: list[Entry], corner: tuple[float, float]) -> Key:
+    key = stage.part(Key)
+    key.corner = corner
+    key.add(stage.ax, entries)
+    return key
+
+
+def shade(stage: Stage, band: Band, color: Any, **look: Any) -> None:
+    add_band(stage, band.x, band.low, band.high, color, **look)
+    note = Words(stage.lang)("Shaded: pointwise {}", Words(stage.lang).level(band.level))
+    stage.part(Caption).add(note)
+
+
+def mark_point(
+    stage: Stage,
+    point: OperatingPoint,
+    xy: tuple[float, float],
+    color: Any,
+    values: Mapping[str, float],
+    align: tuple[float, float],
+) -> None:
+    """A dot, and beside it the threshold with these values."""
+    add_dots(stage, [xy[0]], [xy[1]], color, gid="evalplots:threshold")
+    heading = threshold_text(Words(stage.lang), point)
+    lines = [f"{name} {numbers.share(value, AREA_DECIMALS)}" for name, value in values.items()]
+    callout = Callout("\n".join([heading, *lines]), xy, align, color=color, brief=heading)
+    stage.part(Callouts).items.append(callout)
+
+
+def threshold_text(say: Words, point: OperatingPoint) -> str:
+    return say("Threshold {}", point.printed.replace("-", "−"))

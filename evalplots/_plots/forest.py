@@ -1,0 +1,138 @@
+"""Ratios as a forest plot."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from evalplots._canvas import numbers
+from evalplots._canvas.caption import Caption
+from evalplots._canvas.legend import Entry, Key
+from evalplots._canvas.marks import Look, add_guide, set_axis
+from evalplots._canvas.ruler import plain
+from evalplots._canvas.sides import Sides
+from evalplots._canvas.stage import Stage
+from evalplots._plots.rows import Row, draw_rows
+from evalplots._plots.words import Words
+from evalplots.metrics import Effect, Effects, Estimate
+
+_SCALER_UNITS = ("SD", "IQR", "scaled unit")
+_REACH = 30  # a limit this many times past every estimate is cut off
+
+
+def draw_forest(
+    stage: Stage,
+    result: Effects,
+    looks: Sequence[Look],
+    columns: Mapping[str, Sequence[str]],
+    shade: bool,
+    favours: Sequence[str] | None,
+) -> None:
+    """`columns` holds the user's own, with an entry for each of the result's rows."""
+    say, ratios = Words(stage.lang), [row.ratio for row in result.rows]
+    level = next((ratio.level for ratio in ratios if ratio.level), None)
+    headers = [say.header(say.measure(result.measure, short=True), level)]
+    if not all(math.isnan(row.p_value) for row in result.rows):
+        headers.append(say("P"))
+    rows = list(_rows(say, result, headers, columns))
+    label = say.measure(result.measure)
+    set_axis(stage, "x", label, _range(ratios), log=True)
+    drawn = draw_rows(stage, rows, headers, looks, left=list(columns), shade=shade)
+    add_guide(stage, [1, 1], [-0.6, len(rows) - 0.4])
+    if favours is not None:
+        stage.add(Sides(1, *(plain(side) for side in favours)))
+    if len(result.models) > 1:
+        key = stage.part(Key)
+        key.inside = False
+        names = zip(drawn, result.models, strict=True)
+        key.add(stage.ax, [Entry(whiskers.dots, plain(name)) for whiskers, name in names])
+    if notes := list(_notes(say, result)):
+        stage.part(Caption).add(*notes)
+
+
+def _rows(
+    say: Words, result: Effects, headers: list[str], columns: Mapping[str, Sequence[str]]
+) -> Iterator[Row]:
+    models, previous = result.models, None
+    for index, row in enumerate(result.rows):
+        depth = int(row.section is not None)
+        if depth and (previous is None or previous.section != row.section):
+            heading = plain(row.section)
+            if result.baseline is not None:
+                heading = say("{} vs {}", heading, plain(result.baseline))
+            yield Row(heading, heading=True)
+        same_block = previous is not None and _block(previous) == _block(row)
+        if row.group is not None and not same_block:
+            yield Row(plain(row.group), heading=not depth, indent=depth)
+        depth += row.group is not None
+        if row.reference is not None and not same_block:
+            yield Row(plain(row.reference), None, {headers[0]: say("1 (reference)")}, indent=depth)
+
+        texts = dict(zip(headers, _numbers(say, row), strict=False))
+        texts |= {header: column[index] for header, column in columns.items()}
+        series = models.index(row.model)
+        continues = (
+            previous is not None
+            and same_block
+            and (previous._parts, previous.per) == (row._parts, row.per)
+            and models.index(previous.model) < series
+        )
+        name, ratio = "" if continues else _name(say, row), None if row._is_baseline else row.ratio
+        yield Row(name, ratio, texts, series, indent=depth, continues=continues)
+        previous = row
+
+
+def _block(row: Effect) -> tuple[str | None, ...]:
+    return row.section, row.group, row.reference
+
+
+def _name(say: Words, row: Effect) -> str:
+    name = plain(row.name) if row.name else say("All cases")
+    if row.per is None:
+        return name
+    return say("{} (per {})", name, say(row.per) if row.per in _SCALER_UNITS else plain(row.per))
+
+
+def _numbers(say: Words, row: Effect) -> tuple[str, str]:
+    if row._is_baseline:
+        return say("1 (reference)"), ""
+    if math.isnan(row.ratio.value):
+        return say("not estimable"), numbers.DASH
+    mark = "*" * row.corrected + "†" * row.penalized
+    return say.estimate(row.ratio, numbers.ratio) + mark, numbers.p_value(row.p_value)
+
+
+def _notes(say: Words, result: Effects) -> Iterator[str]:
+    if result.event is not None:
+        yield say("Outcome: {}", plain(result.event))
+    methods = {str(row.ratio.method).partition(",")[0] for row in result.rows}
+    yield from method_notes(say, methods)
+    if any(row.corrected for row in result.rows):
+        yield "* " + say("0.5 added to each cell")
+    if any(row.penalized for row in result.rows):
+        yield "† " + say("Penalised estimate, no interval")
+
+
+def method_notes(say: Words, methods: set[str]) -> list[str]:
+    """A table's interval is named, since there is more than one kind."""
+    names = {
+        "Woolf": say("{} interval", "Woolf"),
+        "Katz": say("{} interval", "Katz"),
+        "exact (conditional)": say("Exact (conditional) interval"),
+    }
+    return [note for method, note in names.items() if method in methods]
+
+
+def _range(ratios: Sequence[Estimate]) -> tuple[float, float]:
+    with np.errstate(divide="ignore"):
+        values = np.log([1, *(ratio.value for ratio in ratios)])
+        limits = np.log([limit for ratio in ratios for limit in (ratio.low, ratio.high)])
+    values = values[np.isfinite(values)]
+    reach = values.min() - math.log(_REACH), values.max() + math.log(_REACH)
+    shown = [*values, *limits[(limits >= reach[0]) & (limits <= reach[1])]]
+    low, high = min(shown), max(shown)
+    air = max(0.06 * (high - low), 0.02)
+    # A cut interval needs some length before its arrow.
+    low -= max(4 * air, 0.4) if (limits < reach[0]).any() else air
+    high += max(4 * air, 0.4) if (limits > reach[1]).any() else air
+    return math.exp(max(low, -600)), math.exp(min(high, 600))

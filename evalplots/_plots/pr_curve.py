@@ -1,0 +1,141 @@
+"""The precision–recall curve."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from evalplots._canvas import numbers
+from evalplots._canvas.callouts import Callout, Callouts
+from evalplots._canvas.config import Font
+from evalplots._canvas.marks import UNIT, Look, add_guide, add_line, first_time, set_axis
+from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.stage import Stage
+from evalplots._docs import shared_docs
+from evalplots._plots.arguments import results_by_name
+from evalplots._plots.curves import Looks, add_entries, area_entry, mark_point, marked, shade
+from evalplots._plots.words import AREA_DECIMALS, Words
+from evalplots.metrics import OperatingPoint, PrecisionRecall, precision_recall
+from evalplots.metrics._thresholds import Rule
+
+PR = Content("pr", overlays=True)
+
+
+@shared_docs
+def plot_pr_curve(
+    y_true: Any,
+    y_score: Any = None,
+    *,
+    label: str | None = None,
+    threshold: Rule | Mapping[str, Rule] | None = None,
+    band: bool = False,
+    iso_f1: bool = False,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    palette: Any = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw precision against recall, with the average precision and the prevalence.
+
+    The curve is drawn in steps, so the area under it is the average precision.
+
+    Parameters
+    ----------
+    {curve_data}
+    {threshold}
+    {band}
+    iso_f1 : bool, default False
+        Add lines of equal F1.
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    {ap_method}
+    {bootstrap}
+    {palette}
+    {figure}
+    {line_style}
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> y = [0, 0, 0, 1, 0, 1, 1, 1]
+    >>> ax = ep.plot_pr_curve(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], iso_f1=True)
+    """
+    curves = marked(results_by_name(precision_recall, PrecisionRecall, locals()), threshold)
+    bands = {name: curve.band() for name, curve in curves.items() if band}
+    looks = Looks(curves, palette, style)
+
+    stage = open_stage(PR, ax, title, lang, font)
+    say, entries = Words(stage.lang), []
+    draw_pr_axes(stage)
+    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
+        if band:
+            shade(stage, bands[name], look["color"])
+        line = draw_steps(stage, curve, look)
+        entries.append(area_entry(say, line, name, say("AP"), curve.average_precision))
+        if curve.point is not None:
+            mark_pr_point(stage, curve.point, look["color"], in_full=len(curves) == 1)
+        draw_prevalence(stage, curve.prevalence)
+    if iso_f1 and first_time(stage, "iso_f1"):
+        _draw_iso_f1(stage)
+    add_entries(stage, entries, (0, 0))
+    return close_stage(stage, curves.values())
+
+
+def draw_pr_axes(stage: Stage) -> None:
+    say = Words(stage.lang)
+    set_axis(stage, "x", say("Recall"), UNIT)
+    set_axis(stage, "y", say("Precision"), UNIT)
+
+
+def draw_steps(stage: Stage, curve: PrecisionRecall, look: Look) -> Line2D:
+    _, recall, precision = curve.outline("recall", "precision")
+    x, y = np.append(recall, 0), np.append(precision, precision[-1])
+    return add_line(stage, x, y, **{"drawstyle": "steps-post"} | look)
+
+
+def draw_prevalence(stage: Stage, prevalence: float) -> None:
+    printed = numbers.share(prevalence, AREA_DECIMALS)
+    if first_time(stage, "prevalence", printed):
+        add_guide(stage, [0, 1], [prevalence] * 2)
+        text = Words(stage.lang)("Prevalence {}", printed)
+        _label_guide(stage, text, (0.02, prevalence), (0, 0))
+
+
+def _draw_iso_f1(stage: Stage) -> None:
+    for f1 in (0.2, 0.4, 0.6, 0.8):
+        recall = np.geomspace(f1 / (2 - f1), 1, 80)
+        precision = f1 * recall / (2 * recall - f1)
+        add_guide(stage, recall, precision, linestyle=":")
+        _label_guide(stage, f"F1 {f1}", (0.97, precision[-1]), (1, 0.5))
+
+
+def _label_guide(
+    stage: Stage, text: str, xy: tuple[float, float], align: tuple[float, float]
+) -> None:
+    stage.part(Callouts).items.append(Callout(text, xy, align, gap=0.15, scale=0.8))
+
+
+def mark_pr_point(stage: Stage, point: OperatingPoint, color: Any, *, in_full: bool) -> None:
+    say, recall, precision = Words(stage.lang), point.recall.value, point.precision.value
+    values = {say("Precision"): precision, say("Recall"): recall} if in_full else {}
+    # Where nothing is flagged there is no precision, so the label stands at the curve's start.
+    place = (recall, 1.0 if np.isnan(precision) else precision)
+    mark_point(stage, point, place, "none" if np.isnan(precision) else color, values, (1, 1))

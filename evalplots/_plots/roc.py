@@ -1,0 +1,191 @@
+"""The ROC curve."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evalplots._canvas import numbers
+from evalplots._canvas.caption import Caption
+from evalplots._canvas.config import Font
+from evalplots._canvas.legend import Entry
+from evalplots._canvas.marks import UNIT, Look, add_band, add_guide, add_line, first_time, set_axis
+from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.ruler import plain
+from evalplots._canvas.stage import Stage
+from evalplots._common import check_choice
+from evalplots._docs import shared_docs
+from evalplots._inputs.options import read_fraction
+from evalplots._plots.arguments import results_by_name
+from evalplots._plots.curves import Looks, add_entries, area_entry, mark_point, marked, shade
+from evalplots._plots.words import AREA_DECIMALS, Words
+from evalplots.metrics import OperatingPoint, Roc, roc
+from evalplots.metrics._thresholds import Rule
+
+ROC = Content("roc", overlays=True)
+WORDINGS = ("rates", "sensitivity")
+
+
+@shared_docs
+def plot_roc(
+    y_true: Any,
+    y_score: Any = None,
+    *,
+    label: str | None = None,
+    threshold: Rule | Mapping[str, Rule] | None = None,
+    band: bool = False,
+    wording: str = "rates",
+    zoom: bool | float = False,
+    log: bool = False,
+    max_fpr: float | None = None,
+    folds: Any = None,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    palette: Any = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw a ROC curve, with its AUC and that AUC's interval.
+
+    Parameters
+    ----------
+    {curve_data}
+    {threshold}
+    {band}
+    {wording}
+    zoom : bool or float, default False
+        Show only the top left corner, this wide. True picks a width that suits the curves.
+    log : bool, default False
+        Use a log axis for the false positive rate.
+    {roc}
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    {auc_method}
+    {bootstrap}
+    {palette}
+    {figure}
+    {line_style}
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> y = [0, 0, 0, 1, 0, 1, 1, 1]
+    >>> ax = ep.plot_roc(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], threshold=0.5)
+    """
+    curves = marked(results_by_name(roc, Roc, locals()), threshold)
+    check_choice("wording", wording, WORDINGS)
+    corner = _corner(zoom, curves.values())
+    bands = {name: curve.band() for name, curve in curves.items() if band}
+    looks = Looks(curves, palette, style)
+
+    stage = open_stage(ROC, ax, title, lang, font)
+    draw_roc_axes(stage, wording, corner, _least_rate(curves.values()) if log else None)
+    entries = []
+    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
+        if band:
+            shade(stage, bands[name], look["color"])
+        entries += _draw_curve(stage, name, curve, look)
+        if curve.point is not None:
+            mark_roc_point(stage, curve.point, look["color"], wording if len(curves) == 1 else None)
+    add_entries(stage, entries, (1, 0))
+    return close_stage(stage, curves.values())
+
+
+def _corner(zoom: bool | float, curves: Iterable[Roc]) -> float | None:
+    if zoom is not True:
+        return None if zoom is False else read_fraction(zoom, "zoom", one=True)
+    # Each curve should pass the corner well within view.
+    outlines = [curve.outline() for curve in curves]
+    furthest = max(np.maximum(fpr, 1 - tpr).min() for fpr, tpr in outlines)
+    return next((w for w in (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5) if w >= 3 * furthest), 1.0)
+
+
+def _least_rate(curves: Iterable[Roc]) -> float:
+    least = min(fpr[fpr > 0].min() for fpr, _ in (curve.outline() for curve in curves))
+    return float(min(least / 1.5, 0.01))
+
+
+def draw_roc_axes(
+    stage: Stage, wording: str, corner: float | None = None, log_from: float | None = None
+) -> None:
+    say, width = Words(stage.lang), corner or 1
+    x, y = say("False positive rate"), say("True positive rate")
+    if wording == "sensitivity":
+        x, y = say("1 − specificity"), say("Sensitivity")
+    low, high = (width * limit for limit in UNIT)
+    left = low if log_from is None else min(log_from, width / 10)
+    set_axis(stage, "x", x, (left, high), log=log_from is not None, insist=corner is not None)
+    set_axis(stage, "y", y, (1 - high, 1 - low), insist=corner is not None)
+    if first_time(stage, "chance"):
+        rates = np.concatenate([[0], np.geomspace(1e-9, 1, 200)])  # a curve, on a log axis
+        add_guide(stage, rates, rates)
+
+
+def _draw_curve(stage: Stage, name: str, curve: Roc, look: Look) -> list[Entry]:
+    say = Words(stage.lang)
+    if curve.folds:
+        entry = _draw_folds(stage, name, curve, look)
+    else:
+        line = add_line(stage, *curve.outline(), **look)
+        entry = area_entry(say, line, name, say("AUC"), curve.auc)
+    return [entry] if curve.max_fpr is None else [entry, *_draw_partial(stage, curve, look)]
+
+
+def _draw_folds(stage: Stage, name: str, curve: Roc, look: Look) -> Entry:
+    assert curve.folds is not None
+    assert curve.fold_auc is not None
+    say = Words(stage.lang)
+    faint = look | {"linewidth": 0.45 * look["linewidth"], "alpha": 0.4, "gid": "evalplots:fold"}
+    for fold in curve.folds.values():
+        add_line(stage, *fold.outline(), **faint)
+    fpr, mean, spread = curve.fold_spread()
+    add_band(stage, fpr, np.maximum(mean - spread, 0), np.minimum(mean + spread, 1), look["color"])
+    stage.part(Caption).add(say("Mean ± SD of {} folds", len(curve.folds)))
+    auc, deviation = (numbers.share(value, AREA_DECIMALS) for value in curve.fold_auc)
+    line = add_line(stage, fpr, mean, **look)
+    return Entry(line, plain(name), f"{say('AUC')} {auc} ± {deviation}", f"{say('AUC')} {auc}")
+
+
+def _draw_partial(stage: Stage, curve: Roc, look: Look) -> list[Entry]:
+    say, limit = Words(stage.lang), curve.max_fpr
+    raw, standardized = curve.partial_auc, curve.partial_auc_standardized
+    assert limit is not None
+    assert raw is not None
+    assert standardized is not None
+    fpr, tpr = curve.outline()
+    x = np.append(fpr[fpr <= limit], limit)
+    y = np.append(tpr[fpr <= limit], np.interp(limit, fpr, tpr))
+    area = add_band(stage, x, 0, y, look["color"], alpha=0.25, gid="evalplots:partial")
+    if first_time(stage, "max_fpr", limit):
+        add_guide(stage, [limit, limit], [0, 1], linestyle=":")
+    entry = area_entry(say, area, "", say("Partial AUC"), raw)
+    second = area_entry(say, area, "", say("Standardised"), standardized)
+    return [replace(entry, detail=f"{entry.detail}\n{second.detail}")]
+
+
+def mark_roc_point(stage: Stage, point: OperatingPoint, color: Any, wording: str | None) -> None:
+    """With no `wording`, only the threshold is printed."""
+    say, recall, specificity = Words(stage.lang), point.recall.value, point.specificity.value
+    values = {
+        "rates": {say("TPR"): recall, say("FPR"): 1 - specificity},
+        "sensitivity": {say("Sensitivity"): recall, say("Specificity"): specificity},
+        None: {},
+    }[wording]
+    mark_point(stage, point, (1 - specificity, recall), color, values, align=(0, 1))

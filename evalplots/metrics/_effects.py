@@ -1,0 +1,233 @@
+"""The ratios of fitted models, of frames of estimates and of several 2×2 tables."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._common import check_choice, listing
+from evalplots._docs import shared_docs
+from evalplots._inputs.estimates import is_estimate_table, is_fitted_model, read_estimates
+from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.predictions import named_models
+from evalplots._inputs.terms import plain_term
+from evalplots.metrics import _effect_rows
+from evalplots.metrics._effect_rows import Effect, effect_of
+from evalplots.metrics._fit import Fit
+from evalplots.metrics._fit_sklearn import read_sklearn
+from evalplots.metrics._fit_statsmodels import read_lifelines, read_statsmodels
+from evalplots.metrics._odds import OddsRatio, odds_ratio
+from evalplots.metrics._result import Result, estimate
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Effects(Result):
+    """Ratios with their intervals, as a forest plot shows them.
+
+    Attributes
+    ----------
+    measure : str
+        "odds ratio", "risk ratio", "rate ratio", "hazard ratio" or "mean ratio".
+    rows : list of Effect
+        One for each coefficient or table. Reference levels are no rows: see `Effect.reference`.
+    event : str or None
+        The outcome whose odds are compared, where there could be doubt.
+    baseline : str or None
+        The outcome that a multinomial model compares the others with.
+    """
+
+    measure: str
+    rows: list[Effect]
+    event: str | None = None
+    baseline: str | None = None
+    _given: int = 1  # the number of rows before any were left out
+
+    @property
+    def models(self) -> list[str | None]:
+        """The models' names, in order; ``[None]`` for a single one."""
+        rows = sorted(self.rows, key=lambda row: row._position)
+        return list(dict.fromkeys(row.model for row in rows))
+
+    def _table(self) -> Any:
+        rows = []
+        for row in self.rows:
+            numbers = {self.measure: row.ratio.value, "low": row.ratio.low, "high": row.ratio.high}
+            rest = {key: value for key, value in row.to_dict().items() if key != "ratio"}
+            rows.append({"name": row.name} | numbers | rest)
+        used = {key for row in rows for key, value in row.items() if value not in (None, False)}
+        return [{key: value for key, value in row.items() if key in used} for row in rows]
+
+    def _summary(self) -> str:
+        return f"{self.measure}, rows=[{listing(row.term for row in self.rows)}]"
+
+
+@shared_docs
+def effects(
+    model: Any,
+    *,
+    X: Any = None,
+    y: Any = None,
+    measure: str | None = None,
+    exposed: Any = None,
+    pos_label: Any = None,
+    terms: Sequence[str] | None = None,
+    names: Mapping[str, str] | None = None,
+    sections: Mapping[str, Sequence[str]] | None = None,
+    sort: bool = False,
+    per: Mapping[str, Any] | None = None,
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+) -> Effects:
+    """Read the odds, risk, rate or hazard ratios of a fitted model.
+
+    Parameters
+    ----------
+    model : fitted model, data frame or mapping
+        A statsmodels result; a lifelines ``CoxPHFitter``; scikit-learn's ``LogisticRegression``
+        or ``PoissonRegressor``, also at the end of a pipeline; a frame with the columns name,
+        ratio, low, high and perhaps p_value, group and model; a mapping of names to any of
+        these, whose rows are joined by term; or a mapping of subgroups to 2×2 tables, which may
+        itself stand under headings.
+    X, y : array-like, optional
+        The rows that an unpenalised scikit-learn model was fitted on, for its intervals.
+    {measure}
+    {event}
+    {effect_rows}
+    ci : float or None, default 0.95
+        The level of the intervals; for a frame, the level that its limits have.
+    {ratio_method}
+
+    Returns
+    -------
+    Effects
+
+    Examples
+    --------
+    >>> tables = {"Women": [[70, 10], [5, 15]], "Men": [[50, 20], [12, 18]]}
+    >>> [round(row.ratio.value, 2) for row in ep.metrics.effects(tables).rows]
+    [21.0, 3.75]
+    """
+    check_choice("measure", measure, (None, "odds", "risk", "rate", "hazard"))
+    sources = named_models(model, "model") if isinstance(model, Mapping) else {None: model}
+    if not any(is_fitted_model(s) or is_estimate_table(s) for s in sources.values()):
+        if None in sources:
+            raise TypeError(
+                "model must be a fitted model, a frame of estimates, or a mapping of names to "
+                f"these or to 2×2 tables; got {type(model).__name__}."
+            )
+        options = {"measure": measure, "exposed": exposed, "pos_label": pos_label}
+        parts = _of_tables(sources, None, options | {"ci": ci, "ci_method": ci_method})
+    else:
+        if exposed is not None or ci_method is not None:
+            raise ValueError("exposed= and ci_method= apply only to 2×2 tables.")
+        confidence = read_confidence(ci)
+        parts = [
+            _of_source(source, name, X, y, pos_label, measure, confidence)
+            for name, source in sources.items()
+        ]
+    result = _together(parts)
+
+    rows = _effect_rows.joined(result.rows)
+    for option, value, arrange in (
+        ("terms", terms, _effect_rows.chosen),
+        ("per", per, _effect_rows.rescaled),
+        ("sections", sections, _effect_rows.in_sections),
+        ("sort", sort or None, lambda rows, _: _effect_rows.by_size(rows)),
+        ("names", names, _effect_rows.renamed),
+    ):
+        if option in ("per", "sections", "names") and not isinstance(value, Mapping | None):
+            raise TypeError(f"{option} must be a mapping; got {type(value).__name__}.")
+        rows = rows if value is None else arrange(rows, value)  # type: ignore[operator]
+    return replace(result, rows=rows)
+
+
+def _together(parts: list[Effects]) -> Effects:
+    for what in ("measure", "baseline"):
+        if len(kinds := dict.fromkeys(getattr(part, what) for part in parts)) > 1:
+            raise ValueError(
+                f"The models differ in their {what} ({listing(kinds)}). Draw them apart."
+            )
+    rows = [row for part in parts for row in part.rows]
+    if not rows:
+        raise ValueError("The model has no term but its intercept.")
+    events = "; ".join(dict.fromkeys(part.event for part in parts if part.event))
+    rows = [replace(row, _position=position) for position, row in enumerate(rows)]
+    return replace(parts[0], rows=rows, event=events or None, _given=len(rows))
+
+
+def of_table(table: OddsRatio, name: str | None = None, group: str | None = None) -> Effects:
+    if name is None:
+        name = "" if table.groups is None else table.groups[1]
+    row = effect_of(
+        plain_term(name), table.ratio, table.p_value, group=group, corrected=table.corrected
+    )
+    return Effects(table.measure, [row], table.event)
+
+
+def _of_tables(tables: Mapping[Any, Any], group: str | None, options: Any) -> list[Effects]:
+    parts = []
+    for name, table in tables.items():
+        if isinstance(table, Mapping) and group is None:
+            parts += _of_tables(table, str(name), options)
+            continue
+        try:
+            ratio = table if isinstance(table, OddsRatio) else odds_ratio(table, **options)
+        except (ValueError, TypeError) as error:
+            error.add_note(f"This happened for the table {name!r}.")
+            raise
+        parts.append(of_table(ratio, str(name), group))
+    return parts
+
+
+def _of_source(
+    source: Any,
+    name: str | None,
+    X: Any,
+    y: Any,
+    pos_label: Any,
+    measure: str | None,
+    confidence: Confidence,
+) -> Effects:
+    if not is_fitted_model(source):
+        return _of_frame(source, name, measure, confidence)
+    library = type(source).__module__.partition(".")[0]
+    if library in ("statsmodels", "lifelines"):
+        read = read_statsmodels if library == "statsmodels" else read_lifelines
+        fit = read(source, pos_label, confidence)
+    else:
+        fit = read_sklearn(source, X, y, pos_label, confidence)
+    if measure not in (None, fit.measure) and (fit.measure, measure) != ("rate", "risk"):
+        raise ValueError(f"measure={measure!r}, but this model's link gives {fit.measure} ratios.")
+    return _of_fit(replace(fit, measure=measure or fit.measure), name, confidence)
+
+
+def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
+    rows = []
+    for outcome, numbers in zip(fit.outcomes[1:] or [None], fit.numbers, strict=True):
+        for term, (*logs, p_value) in zip(fit.terms, numbers, strict=True):
+            with np.errstate(over="ignore"):
+                value, *limits = np.exp(logs)
+            ratio = estimate(value, limits, fit.method, confidence.level)
+            more = {"section": outcome, "model": model, "penalized": fit.penalized}
+            rows.append(effect_of(term, ratio, p_value, **more))
+    return Effects(f"{fit.measure} ratio", rows, fit.event, next(iter(fit.outcomes), None))
+
+
+def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Confidence) -> Effects:
+    table = read_estimates(frame)
+    rows = [
+        effect_of(
+            plain_term(label),
+            estimate(value, (low, high), "as given", confidence.level),
+            p_value,
+            group=group,
+            model=model or name,
+            _is_baseline=bool(value == 1 and (math.isnan(low) or low == high)),
+        )
+        for (value, low, high, p_value), label, group, model in zip(
+            table.numbers, table.names, table.groups, table.models, strict=True
+        )
+    ]
+    return Effects(f"{measure or table.measure or 'odds'} ratio", rows)
