@@ -94,6 +94,47 @@ _SHARED = {
         per : mapping, optional
             The step for a term's ratio: ``{"age": 10}``, or ``{"age": (10, "years")}``.
         """,
+    "average": """
+        average : {"macro", "weighted", "micro"} or list of these, default "macro"
+            How the curves of several classes, each against the rest, are averaged.
+        """,
+    "calibration": """
+        bins : int, default 10
+        strategy : {"quantile", "uniform", "isotonic"}, default "quantile"
+            Bins of equally many cases, bins of equal width, or an isotonic fit. The ECE of an
+            isotonic fit uses quantile bins.
+        """,
+    "decision": """
+        thresholds : array-like, optional
+            The threshold probabilities: by default 0, 0.01, …, 0.99, and finer ones for an
+            outcome rarer than 5%.
+        prevalence : float, optional
+            The population's, for case–control data.
+        """,
+    "mask_options": """
+        classes : list or mapping, optional
+            Names for the codes 0, 1, …, a mapping of value to name, or the values to score.
+            Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
+        ignore_index : int, optional
+            The true value of pixels that do not count.
+        """,
+    "matrix_data": """
+        y_true : array-like or result
+            The true labels; or, alone, a matrix whose rows are the true classes, or a result.
+        y_pred : array-like or estimator, optional
+            The predicted labels, or scores if `threshold` is given.
+        """,
+    "cells": """
+        cmap : str or Colormap, default "Blues"
+            Any colour map of matplotlib or seaborn.
+        colorbar : bool, default True
+        fontsize : float, optional
+            The size of the cells' text. By default it is fitted to the cells.
+        """,
+    "image_style": """
+        **style
+            Passed to ``imshow``, such as ``vmax`` or ``alpha``.
+        """,
     "curve_data": """
         y_true : array-like or result
             The true labels; or, alone, a ready result, or a mapping of names to results.
@@ -199,6 +240,7 @@ _SHARED = {
             The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
         """,
 }
+_SHARED["rows_without_groups"] = re.sub(r" *groups :.*\n.*\n", "", _SHARED["rows"])
 
 
 def shared_docs(function: Function) -> Function:

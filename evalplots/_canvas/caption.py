@@ -3,18 +3,25 @@
 from matplotlib.text import Annotation
 
 from evalplots._canvas.frame import Frame, Part
-from evalplots._canvas.ruler import LINE, sizes_from
+from evalplots._canvas.ruler import LINE, Ruler, sizes_from
+
+_APART = "    "
 
 
 class Caption(Part):
     order = 20
 
     def __init__(self) -> None:
-        self.notes: list[str] = []
+        self.groups: list[tuple[str, ...]] = []
         self.text: Annotation | None = None
 
     def add(self, *notes: str) -> None:
-        self.notes = list(dict.fromkeys([*self.notes, *notes]))
+        """Notes that are added together stay together."""
+        if notes not in self.groups:
+            self.groups.append(notes)
+
+    def state(self) -> int:
+        return len(self.groups)
 
     def arrange(self, frame: Frame) -> None:
         if self.text is None:
@@ -31,16 +38,15 @@ class Caption(Part):
         frame.resize(self.text, size)
 
     def _lines(self, frame: Frame, size: float, width: float) -> str:
-        """The notes in even rows, each whole where it can be."""
-        ruler = frame.ruler()
-        for rows in range(1, len(self.notes)):
-            across = -(-len(self.notes) // rows)
-            text = "\n".join(
-                "    ".join(self.notes[i : i + across]) for i in range(0, len(self.notes), across)
-            )
-            if ruler.width(text, size) <= width:
-                return text
-        return "\n".join(ruler.squeeze(note, size, width, 3) for note in self.notes)
+        """Each group on the line before if it fits there, and else in even rows of its own."""
+        ruler, lines = frame.ruler(), [""]
+        for notes in self.groups:
+            longer = _APART.join(filter(None, [lines[-1], *notes]))
+            if "\n" not in longer and ruler.width(longer, size) <= width:
+                lines[-1] = longer
+            else:
+                lines.append(_in_rows(ruler, notes, size, width))
+        return "\n".join(filter(None, lines))
 
     def stack(self, frame: Frame) -> None:
         if self.text is not None and self.text.get_visible() and self.text.axes is not None:
@@ -49,3 +55,12 @@ class Caption(Part):
             x0, y0 = frame.ax.bbox.p0
             self.text.xyann = ((frame.centred(width) - x0) / frame.pt, (top - y0) / frame.pt)
             frame.floor = top - height
+
+
+def _in_rows(ruler: Ruler, notes: tuple[str, ...], size: float, width: float) -> str:
+    for rows in range(1, len(notes)):
+        across = -(-len(notes) // rows)
+        text = "\n".join(_APART.join(notes[i : i + across]) for i in range(0, len(notes), across))
+        if ruler.width(text, size) <= width:
+            return text
+    return "\n".join(ruler.squeeze(note, size, width, 3) for note in notes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -16,32 +17,50 @@ from evalplots._common import Array
 MOST_TEXTS = 40_000
 
 
+@dataclass(frozen=True)
+class Lanes:
+    """The columns, or the rows, of a grid, in data units."""
+
+    centres: Array
+    sizes: Array
+
+    @classmethod
+    def of(
+        cls, start: float, sizes: Sequence[float], gap_after: int = 0, gap: float = 0
+    ) -> "Lanes":
+        ends = start + np.cumsum(sizes) + gap * (np.arange(len(sizes)) >= gap_after)
+        return cls(ends - np.array(sizes) / 2, np.array(sizes))
+
+    @property
+    def end(self) -> float:
+        return float(self.centres[-1] + self.sizes[-1] / 2)
+
+    def within(self, limits: tuple[float, float], least: float) -> list[int]:
+        """Those that are in view and have at least this size."""
+        low, high = sorted(limits)
+        reach = 0.45 * self.sizes
+        shown = (self.centres - reach >= low) & (self.centres + reach <= high)
+        return list(np.flatnonzero(shown & (self.sizes >= least)).tolist())
+
+
 @dataclass
 class Grid:
-    """Cells one unit apart, from `origin`. Those past the image's edge have no colour."""
+    """Cells past the image's edge have no colour."""
 
     image: AxesImage
-    origin: tuple[float, float]
-    shape: tuple[int, int]
+    columns: Lanes
+    rows: Lanes
     # The ways to word cell (row, column), fullest first, and whether it is a zero.
     wordings: Callable[[int, int], tuple[Sequence[str], bool]]
     texts: dict[tuple[int, int], Text] = field(default_factory=dict)
 
-    def in_view(self, frame: Frame) -> list[tuple[int, int]]:
-        spans = []
-        for limits, start, count in zip(
-            (frame.ax.get_ylim(), frame.ax.get_xlim()), self.origin[::-1], self.shape, strict=True
-        ):
-            low, high = sorted(limits)
-            spans.append(
-                range(
-                    max(int(np.ceil(low + 0.45 - start)), 0),
-                    min(int(np.floor(high - 0.45 - start)) + 1, count),
-                )
-            )
-        if len(spans[0]) * len(spans[1]) > MOST_TEXTS:
-            return []
-        return [(row, column) for row in spans[0] for column in spans[1]]
+    def in_view(self, frame: Frame, least: tuple[float, float]) -> list[tuple[int, int]]:
+        columns = self.columns.within(frame.ax.get_xlim(), least[0])
+        rows = self.rows.within(frame.ax.get_ylim(), least[1])
+        return list(product(rows, columns)) if len(rows) * len(columns) <= MOST_TEXTS else []
+
+    def room(self, row: int, column: int) -> tuple[float, float]:
+        return self.columns.sizes[column], self.rows.sizes[row]
 
     def inks(self, frame: Frame) -> Array:
         colors = self.image.to_rgba(self.image.get_array(), alpha=self.image.get_alpha())  # type: ignore[arg-type]
@@ -51,8 +70,9 @@ class Grid:
 class Cells(Part):
     """All cells share one size, the largest at which the fullest wording fits."""
 
-    def __init__(self, grids: list[Grid], size: float | None = None) -> None:
-        self.grids, self.size = grids, size
+    def __init__(self, grids: list[Grid], size: float | None = None, growth: float = 1.4) -> None:
+        """In large cells, text may be `growth` times the size of the tick labels."""
+        self.grids, self.size, self.growth = grids, size, growth
 
     def state(self) -> Any:
         return [
@@ -61,48 +81,58 @@ class Cells(Part):
         ]
 
     def finish(self, frame: Frame) -> None:
-        width = frame.width / np.ptp(frame.ax.get_xlim())
-        height = frame.height / np.ptp(frame.ax.get_ylim())
-        legible = self.size is not None or min(width / 0.7, height) >= MIN_SIZE
+        across = frame.width / np.ptp(frame.ax.get_xlim())  # points to a data unit
+        down = frame.height / np.ptp(frame.ax.get_ylim())
+        least = (0, 0) if self.size else (0.7 * MIN_SIZE / across, MIN_SIZE / down)
         worded = [
-            {cell: grid.wordings(*cell) for cell in grid.in_view(frame)} if legible else {}
+            {cell: grid.wordings(*cell) for cell in grid.in_view(frame, least)}
             for grid in self.grids
         ]
-        options = {tuple(wordings) for cells in worded for wordings, _ in cells.values()}
-        size, choice, fits = self._choose(frame, options, width, height)
+        options = {
+            (tuple(wordings), grid.room(*cell))
+            for grid, cells in zip(self.grids, worded, strict=True)
+            for cell, (wordings, _) in cells.items()
+        }
+        size, choice, fits = self._choose(frame, options, across, down)
         for grid, cells in zip(self.grids, worded, strict=True):
             strings = {
                 cell: string
                 for cell, (wordings, is_zero) in cells.items()
                 if (string := _pick(wordings, choice))
-                and (fits is None or (string in fits and not is_zero))
+                and (fits is None or ((string, grid.room(*cell)) in fits and not is_zero))
             }
             self._write(frame, grid, strings, size)
 
     def _choose(
-        self, frame: Frame, options: set[tuple[str, ...]], width: float, height: float
-    ) -> tuple[float, int, set[str] | None]:
-        """The size, which wording, and (if not all do) the strings that fit."""
+        self, frame: Frame, options: set[tuple[Any, Any]], across: float, down: float
+    ) -> tuple[float, int, set[Any] | None]:
+        """The size, which wording, and (if not all do) the strings and rooms that fit."""
         if self.size is not None or not options:
             return self.size or MIN_SIZE, 0, None
         ruler = frame.ruler()
 
-        def fits(string: str, size: float) -> bool:
+        def fits(string: str, room: tuple[float, float], size: float) -> bool:
             # Text that could be smaller leaves some air; the smallest may nearly fill its cell.
             fill = float(np.interp(size, [MIN_SIZE, 9], [0.94, 0.8]))
-            lines = string.count("\n") * LINE + 0.95
-            return lines * size <= fill * height and ruler.width(string, size) <= fill * width
+            height = (string.count("\n") * LINE + 0.95) * size
+            wide_enough = ruler.width(string, size) <= fill * across * room[0]
+            return height <= fill * down * room[1] and wide_enough
 
         base = frame.size(frame.style.tick_size)
-        largest = float(np.clip(min(width, height) / 5, base, 1.4 * base))
-        for choice in range(max(map(len, options))):
-            strings = sorted(
-                {_pick(wordings, choice) for wordings in options}, key=len, reverse=True
-            )
-            for size in sizes_from(round(largest * 4) / 4):
-                if all(fits(string, size) for string in strings):
+        largest = float(np.clip(min(across, down) / 5, base, self.growth * base))
+        choices = range(max(len(wordings) for wordings, _ in options))
+        picked = [
+            sorted({(_pick(words, choice), room) for words, room in options}, key=_longest_first)
+            for choice in choices
+        ]
+        # A wording that only breaks its lines elsewhere says as much, so it competes on size.
+        for _, alike in groupby(
+            choices, lambda choice: {"".join(s.split()) for s, _ in picked[choice]}
+        ):
+            for size, choice in product(sizes_from(round(largest * 4) / 4), alike):
+                if all(fits(*entry, size) for entry in picked[choice]):
                     return size, choice, None
-        return MIN_SIZE, choice, {string for string in strings if fits(string, MIN_SIZE)}
+        return MIN_SIZE, choices[-1], {entry for entry in picked[-1] if fits(*entry, MIN_SIZE)}
 
     def _write(
         self, frame: Frame, grid: Grid, strings: dict[tuple[int, int], str], size: float
@@ -116,7 +146,7 @@ class Cells(Part):
         for (row, column), string in strings.items():
             text = grid.texts.get((row, column))
             if text is None:
-                x, y = grid.origin[0] + column, grid.origin[1] + row
+                x, y = grid.columns.centres[column], grid.rows.centres[row]
                 text = grid.texts[row, column] = Text(
                     x,
                     y,
@@ -140,3 +170,7 @@ class Cells(Part):
 
 def _pick(wordings: Sequence[str], choice: int) -> str:
     return wordings[min(choice, len(wordings) - 1)]
+
+
+def _longest_first(entry: tuple[str, Any]) -> int:
+    return -len(entry[0])

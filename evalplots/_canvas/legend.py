@@ -36,6 +36,7 @@ class Entry:
     name: str
     detail: str = ""
     brief: str = ""  # fewer numbers, for when the name would otherwise be lost
+    last: bool = False  # stays after the entries of later calls
 
     @property
     def label(self) -> str:
@@ -44,11 +45,17 @@ class Entry:
     def fitted(self, ruler: Ruler, size: float, width: float) -> str | None:
         if ruler.width(self.label, size) <= width:
             return self.label
-        parts = [ruler.fit(part, size, width, 2) for part in (self.name, self.detail) if part]
+        parts = [
+            ruler.fit(part, size, width, part.count("\n") + 2)
+            for part in (self.name, self.detail)
+            if part
+        ]
         return None if None in parts else "\n".join(map(str, parts))
 
     def squeezed(self, ruler: Ruler, size: float, width: float) -> str:
-        if ruler.width(self.label, size) <= width or not self.detail:
+        if ruler.width(self.label, size) <= width:
+            return self.label
+        if not self.detail:
             return ruler.squeeze(self.label, size, width)
         roomy = width - ruler.width(self.detail, size) >= min(
             ruler.width(self.name, size) + size, 7 * size
@@ -115,7 +122,7 @@ class Key(Part):
         self.entries += [
             Entry(h, label) for h, label in own if h not in known and label not in labels
         ]
-        self.entries += entries
+        self.entries = sorted([*self.entries, *entries], key=lambda entry: entry.last)
         if legend is not None:
             self._read_title(legend)
             legend.remove()

@@ -83,13 +83,16 @@ class _Shelf:
         places = self.locator.places
         low, high = sorted(self.axis.get_view_interval())
         index = np.arange(len(places))
-        kept = index[(index % self.locator.period % step == 0) & (places >= low) & (places <= high)]
+        in_view, free = (places >= low) & (places <= high), len(places) - self.locator.pinned
+        kept = index[in_view & (index % self.locator.period % step == 0) & (index < free)]
+        if self.locator.pinned and step > 1:
+            kept = kept[places[free] - places[kept] >= step * 0.7]
         while (
             step > 1 and (close := np.flatnonzero(np.abs(np.diff(places[kept])) < step - 1e-9)).size
         ):
             first_of_tile = kept[close] % self.locator.period == 0
             kept = np.delete(kept, close[0] + 1 if first_of_tile[0] else close)
-        return kept
+        return np.append(kept, index[in_view & (index >= free)])
 
     def _box(self, size: float, angle: float, pitch: float) -> tuple[float, int]:
         """The length and the number of lines that a name may have."""
@@ -143,10 +146,15 @@ class Names(Part):
 
 
 def name_axis(
-    stage: Stage, axis: Axis, places: Any, names: Sequence[str], period: int | None = None
+    stage: Stage,
+    axis: Axis,
+    places: Any,
+    names: Sequence[str],
+    period: int | None = None,
+    pinned: int = 0,
 ) -> None:
-    """Put names on an axis, at places that are at least 1 apart."""
-    axis.set_major_locator(NameLocator(places, period or len(names)))
+    """Put names on an axis, at places that are about 1 apart. See NameLocator for the rest."""
+    axis.set_major_locator(NameLocator(places, period or len(names), pinned))
     axis.set_major_formatter(NameFormatter(places, names))
     axis.set_minor_locator(NullLocator())
     axis.set_tick_params(length=0)
@@ -185,13 +193,12 @@ def _apply(frame: Frame, shelf: _Shelf, plan: _Plan) -> None:
     if shelf.fixed_angle is None:
         frame.memory.set(axis.get_major_ticks(1)[0].label1, "rotation", plan.angle)
     slanted = 0 < plan.angle < 90
-    if shelf.fixed_angle is None or not frame.memory.is_users(
-        axis.majorTicks[0].label1, "horizontalalignment", "center"
-    ):
-        frame.memory.set(
-            axis.majorTicks[0].label1, "horizontalalignment", "right" if slanted else "center"
-        )
+    first = axis.majorTicks[0].label1
+    if shelf.fixed_angle is None or not frame.memory.is_users(first, "ha", "center"):
+        frame.memory.set(first, "ha", "right" if slanted else "center")
         for tick in axis.majorTicks:
             tick.label1.set(rotation=plan.angle, ha="right" if slanted else "center")
             tick.label1.set_rotation_mode("anchor" if slanted else "default")
             tick.label1.set_multialignment("right" if plan.angle else "center")
+            tick.label2.set(rotation=plan.angle, ha="left" if slanted else "center")
+            tick.label2.set_rotation_mode("anchor" if slanted else "default")

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.font_manager import FontProperties
-from matplotlib.axis import Axis
 from matplotlib.table import Cell
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox

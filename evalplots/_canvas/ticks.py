@@ -24,10 +24,11 @@ class NameLocator(FixedLocator):
     `set_ticklabels` still takes one label for each name.
     """
 
-    def __init__(self, places: Sequence[float], period: int) -> None:
+    def __init__(self, places: Sequence[float], period: int, pinned: int) -> None:
         super().__init__(places)
         self.places = np.asarray(places, float)
         self.period = period  # the names repeat after this many, in tiles
+        self.pinned = pinned  # this many, at the end, are never left out
         self.shown = np.arange(0)
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
@@ -67,7 +68,7 @@ class PlainFormatter(Formatter):
         return [self.fix_minus(f"{value + 0:,.{decimals}f}") for value in values]
 
 
-class _RoomyLocator(Locator):
+class RoomyLocator(Locator):
     """The first of several sets of ticks whose labels keep apart."""
 
     def candidates(self, low: float, high: float) -> Iterator[Array]:
@@ -101,15 +102,20 @@ class _RoomyLocator(Locator):
             if not len(inside):
                 continue
             ticks = inside
-            labels = PlainFormatter(isinstance(self, NumberLocator)).format_ticks(ticks)
-            widths = np.array([1.0 if along else 0.6 * len(label) for label in labels])
+            formatter = axis.get_major_formatter()
+            if not isinstance(formatter, PlainFormatter):  # the user's, of unknown habits
+                formatter = PlainFormatter(aligned=True)
+            labels = formatter.format_ticks(ticks)
+            widths = np.array(
+                [1.0 if along else 0.6 * len(label) + 0.4 * ("%" in label) for label in labels]
+            )
             gaps = np.diff(scale.transform(ticks)) / extent * ems
             if (gaps >= (widths[1:] + widths[:-1]) / 2 + 0.7).all():
                 return ticks
         return ticks[:1]
 
 
-class NumberLocator(_RoomyLocator):
+class NumberLocator(RoomyLocator):
     def __init__(self, integer: bool = False) -> None:
         self.integer = integer
 
@@ -119,7 +125,7 @@ class NumberLocator(_RoomyLocator):
             yield np.asarray(locator.tick_values(low, high))
 
 
-class RatioLocator(_RoomyLocator):
+class RatioLocator(RoomyLocator):
     """For a log axis: 0.5, 1, 2, 5, and fewer where that is too many."""
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:

@@ -19,7 +19,7 @@ class Tiles(Part):
     """Lengths are in cells. A tile's first cell has its centre at the tile's origin."""
 
     names: list[str]
-    side: int
+    side: float
     columns: int
     headroom: float
     _texts: list[Annotation] = field(default_factory=list)
@@ -62,7 +62,7 @@ class Tiles(Part):
             frame.show(text, lines > 0 and in_view)
 
 
-def add_tiles(stage: Stage, names: list[str], side: int) -> Tiles:
+def add_tiles(stage: Stage, names: list[str], side: float) -> Tiles:
     """Choose the number of columns that makes the tiles largest. One bare tile has no name."""
     if names == [""]:
         return stage.add(Tiles(names, side, 1, 0))

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from evalplots._common import Array, listing
 from evalplots._inputs.columns import spells, to_array
 from evalplots._inputs.labels import (
@@ -50,10 +52,28 @@ class Classes:
         listed = self.listed + len(new) * (self.listed == len(self))
         return Classes((*self.keys, *new), (*self.names, *map(name_of, new)), listed)
 
+    def union(self, other: "Classes") -> "Classes":
+        """The classes of two batches, as they would have been for all rows at once."""
+        if self == other:
+            return self
+        parts = (self, other)
+        check_spellings(
+            [Labels("a batch", np.empty(0), levels=p.keys) for p in parts], set(self.keys)
+        )
+        names = {k: n for p in parts[::-1] for k, n in zip(p.keys, p.names, strict=True)}
+        ordered = [p for p in parts if p.listed < len(p) or list(p.keys) != sort_keys(p.keys)]
+        first = [key for part in ordered for key in part.keys[: part.listed]]
+        keys = tuple(dict.fromkeys([*first, *sort_keys(names)]))
+        listed = len(set(first)) if any(p.listed < len(p) for p in parts) else len(keys)
+        return Classes(keys, tuple(names[key] for key in keys), listed)
+
+    def places(self, keys: Sequence[Any]) -> Array:
+        position = {key: i for i, key in enumerate(self.keys)}
+        return np.array([position[key] for key in keys])
+
     def encode(self, labels: Labels) -> Array:
         """Each row's position in `keys`."""
-        position = {key: i for i, key in enumerate(self.keys)}
-        return labels.recode([position[key] for key in labels.keys])
+        return labels.recode(self.places(labels.keys).tolist())
 
     def find(self, pos_label: Any) -> int | None:
         """The positive class's position; None when it is neither given nor evident."""

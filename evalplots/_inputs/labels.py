@@ -93,7 +93,11 @@ def _factorize_range(data: Array, low: int, high: int) -> tuple[Array, Array]:
 
 
 def read_labels(value: Any, name: str) -> Labels:
-    column = read_column(value, name)
+    return as_labels(read_column(value, name), value)
+
+
+def as_labels(column: Column, container: Any) -> Labels:
+    name = column.name
     if column.data.ndim == 2:
         return _from_one_hot(column)
     try:
@@ -102,7 +106,9 @@ def read_labels(value: Any, name: str) -> Labels:
         raise TypeError(f"{name} must hold one label for each case: {error}.") from None
     absent = np.array([is_missing(level) for level in levels])
     missing = absent[codes] if absent.any() else None
-    return Labels(name, codes, missing, column.index, None, tuple(levels), _declared_order(value))
+    return Labels(
+        name, codes, missing, column.index, None, tuple(levels), _declared_order(container)
+    )
 
 
 def _from_one_hot(column: Column) -> Labels:

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from evalplots._common import Array, listing, warn
-from evalplots._inputs.classes import Classes, check_distinct, resolve_classes
+from evalplots._inputs.classes import Classes, check_distinct
 from evalplots._inputs.columns import Column, headers_of, is_pandas, read_numbers
-from evalplots._inputs.labels import Labels, key_of, read_labels, settle_one_hot, sort_keys
-from evalplots._inputs.rows import Weights, pair_rows
+from evalplots._inputs.labels import Labels, key_of, read_labels, sort_keys
 
 
 @dataclass(frozen=True)
@@ -19,21 +18,6 @@ class Scores(Column):
 
     classes: tuple[Any, ...] | None = None  # an estimator's `classes_`
     is_margin: bool = False  # from `decision_function`, so it points at the second class
-
-
-@dataclass(frozen=True)
-class ScoredCases:
-    """Checked rows of a two-class problem."""
-
-    positive: Array
-    score: Array
-    weights: Weights
-    classes: Classes
-    folds: Labels | None = None
-
-    def take(self, rows: Array) -> "ScoredCases":
-        weights = self.weights.take(rows)
-        return ScoredCases(self.positive[rows], self.score[rows], weights, self.classes)
 
 
 def is_estimator(value: object) -> bool:
@@ -51,10 +35,10 @@ def _ask(estimator: Any, method: str, X: Any, name: str) -> Any:
     return getattr(estimator, method)(X)
 
 
-def read_predicted(value: Any, name: str, X: Any = None) -> Labels:
+def read_predicted(value: Any, name: str, X: Any = None, read: Any = read_labels) -> Labels:
     if not is_estimator(value):
-        return read_labels(value, name)
-    labels = read_labels(_ask(value, "predict", X, name), name)
+        return read(value, name)  # type: ignore[no-any-return]
+    labels: Labels = read(_ask(value, "predict", X, name), name)
     return replace(labels, name=f"{name} (on X)", index=X.index if is_pandas(X) else None)
 
 
@@ -65,8 +49,12 @@ def read_scores(value: Any, name: str, X: Any = None) -> Scores:
         raise TypeError(f"{name} has neither predict_proba nor decision_function to give scores.")
     is_margin = not hasattr(value, "predict_proba")
     method = "decision_function" if is_margin else "predict_proba"
-    column = read_numbers(_ask(value, method, X, name), name)
-    known = tuple(map(key_of, value.classes_)) if hasattr(value, "classes_") else None
+    answer = _ask(value, method, X, name)
+    known = getattr(value, "classes_", None)
+    if isinstance(answer, list):  # a multilabel model's, one array for each label
+        answer, known = np.column_stack([label[:, -1] for label in answer]), None
+    column = read_numbers(answer, name)
+    known = None if known is None else tuple(map(key_of, known))
     index = X.index if is_pandas(X) else None
     return Scores(f"{name} (on X)", column.data, column.missing, index, None, known, is_margin)
 
@@ -156,16 +144,6 @@ def positive_rows(truth: Labels, classes: Classes, positive: int) -> Array:
     return np.asarray(np.array(is_positive)[truth.data])
 
 
-def check_both_classes(positive: Array, weights: Weights, truth: Labels) -> None:
-    counted = positive if weights.weight is None else positive[weights.weight > 0]
-    if counted.all() or not counted.any():
-        where = f"({listing(truth.levels)})" if len(truth.levels) == 1 else "with a weight"
-        raise ValueError(
-            f"Only one class is present in y_true {where}. A curve needs positive and negative "
-            "cases."
-        )
-
-
 def as_ranks(score: Array, name: str) -> Array:
     """Scores as floats that keep their order and ties."""
     if score.dtype.kind == "f":
@@ -190,31 +168,3 @@ def warn_if_labels(score: Array, classes: Classes, name: str) -> None:
             f"The values of {name} look like hard labels, which give a curve of one point. Pass "
             "probabilities or decision values, such as model.predict_proba(X)."
         )
-
-
-def read_scored(
-    y_true: Any,
-    y_score: Any,
-    *,
-    pos_label: Any,
-    classes: Any,
-    X: Any,
-    folds: Any = None,
-    **rows: Any,
-) -> ScoredCases:
-    """Truth and scores, as the positive class against the rest."""
-    columns = [read_labels(y_true, "y_true"), read_scores(y_score, "y_score", X)]
-    if folds is not None:
-        columns.append(read_labels(folds, "folds"))
-    (truth, scores, *fold), weights = pair_rows(columns, **rows)
-    truth = settle_one_hot(truth, [] if pos_label is None else [pos_label])
-    known = resolve_classes([truth], classes)
-    if len(set(truth.keys)) == 1:
-        check_both_classes(np.ones(len(truth.data), bool), weights, truth)
-    position = known.positive(pos_label)
-    positive = positive_rows(truth, known, position)
-    check_both_classes(positive, weights, truth)
-    score = as_ranks(positive_score(scores, truth, known, position, classes is not None), "y_score")
-    if scores.classes is None:
-        warn_if_labels(score, known, "y_score")
-    return ScoredCases(positive, score, weights, known, *fold)

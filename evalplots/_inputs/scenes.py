@@ -74,7 +74,6 @@ def read_scene(
             true_labels, per_box(pred_labels, "pred_labels", len(pred)), classes
         )
     kept = above_cut_off(scores, threshold, len(pred))
-    scores = None if scores is None else scores.astype(float)
     return Scene(true, pred, *codes, names, scores, kept, crowd != 0, paired)
 
 
@@ -95,7 +94,7 @@ def numbers_per_box(value: Any, name: str, boxes: int) -> Array:
     numbers = to_numbers(per_box(value, name, boxes), name)
     if not np.isfinite(numbers).all():
         raise ValueError(f"{name} is missing or infinite for box {np.isfinite(numbers).argmin()}.")
-    return numbers
+    return numbers if numbers.dtype.kind == "f" else numbers.astype(float)
 
 
 def above_cut_off(scores: Array | None, threshold: float | None, boxes: int) -> Array:
@@ -121,3 +120,39 @@ def encode_labels(true: Array, pred: Array, classes: Any) -> tuple[Any, tuple[st
         for name in sides
     ]
     return tuple(codes), known.names
+
+
+def read_scenes(true: Any, pred: Any, box_format: str, classes: Any) -> list[Scene]:
+    """A data set's pictures, with one numbering of the classes for all."""
+    true, pred = ([side] if isinstance(side, Mapping) else list(side) for side in (true, pred))
+    if len(true) != len(pred) or not true:
+        raise ValueError(f"true has {len(true)} images and pred {len(pred)}. Pass both for each.")
+    scenes, labels = [], []
+    for number, pair in enumerate(zip(true, pred, strict=True)):
+        names = f"true[{number}]", f"pred[{number}]"
+        boxes = [
+            read_boxes(entry(side, "boxes", name), name, box_format)
+            for side, name in zip(pair, names, strict=True)
+        ]
+        for side, name, rows in zip(pair, names, map(len, boxes), strict=True):
+            given = entry(side, "labels", name) if rows else []
+            labels.append(per_box(given, f"{name}['labels']", rows).tolist())
+        scores = entry(pair[1], "scores", names[1]) if len(boxes[1]) else []
+        scores = numbers_per_box(scores, f"{names[1]}['scores']", len(boxes[1]))
+        crowd = pair[0].get("iscrowd", np.zeros(len(boxes[0])))
+        crowd = numbers_per_box(crowd, f"{names[0]}['iscrowd']", len(boxes[0])) != 0
+        scenes.append((boxes, scores, crowd))
+
+    sides = [labels[0::2], labels[1::2]]
+    flat = [np.array([label for image in side for label in image], object) for side in sides]
+    codes, class_names = encode_labels(flat[0], flat[1], classes)
+    if not class_names:
+        raise ValueError("No image has a true or a predicted box.")
+    split = [
+        np.split(side_codes, np.cumsum([len(image) for image in side])[:-1])
+        for side_codes, side in zip(codes, sides, strict=True)
+    ]
+    return [
+        Scene(a, b, a_codes, b_codes, class_names, scores, np.ones(len(b), bool), crowd)
+        for ((a, b), scores, crowd), a_codes, b_codes in zip(scenes, *split, strict=True)
+    ]

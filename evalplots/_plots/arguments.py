@@ -19,6 +19,9 @@ def result_of(compute: Callable[..., Some], kinds: Any, arguments: Mapping[str, 
     given = {name: arguments[name] for name in parameters if name in arguments}
     first, *rest = given
     if not isinstance(given[first], Result):
+        for name, value in given.items():
+            if value is None and parameters[name].default is inspect.Parameter.empty:
+                raise TypeError(f"{name} is missing.")
         return compute(**given)
     name = type(given[first]).__name__
     if not isinstance(given[first], kinds):
@@ -50,11 +53,9 @@ def results_by_name(
     compute: Callable[..., Some], kinds: Any, arguments: Mapping[str, Any]
 ) -> dict[str, Some]:
     """One result for each model, where `y_score` or (ready) `y_true` may map names to them."""
-    y_true, y_score, label = (arguments[name] for name in ("y_true", "y_score", "label"))
+    y_score, label = arguments["y_score"], arguments["label"]
     varying = "y_true" if y_score is None else "y_score"
     if not isinstance(arguments[varying], Mapping):
-        if y_score is None and not isinstance(y_true, Result):
-            raise TypeError("y_score is missing: pass the true labels and then the scores.")
         name = _name_of(y_score) if label is None else str(label)
         return {name: result_of(compute, kinds, arguments)}
     if label is not None:

@@ -81,7 +81,7 @@ def draw_differences(stage: Stage, result: Comparison, looks: Sequence[Look]) ->
     for metric, family in tests.items():
         rows.append(Row(metric_name(say, result, metric), heading=True))
         for (a, b), test in zip(result.pairs, family, strict=True):
-            strings = (say.estimate(test, form), numbers.p_value(test.p_adjusted))
+            strings = (say.estimate(test, form, signed=True), numbers.p_value(test.p_adjusted))
             name = plain(a) if result.reference else f"{plain(a)} − {plain(b)}"
             texts = dict(zip(headers, strings, strict=True))
             rows.append(Row(name, test, texts, models.index(a), indent=1))

@@ -13,11 +13,12 @@ from evalplots._canvas.opening import close_stage, open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._docs import shared_docs
 from evalplots._inputs.classes import read_names
-from evalplots._plots.arguments import result_of
-from evalplots._plots.curves import threshold_text
+from evalplots._inputs.scored import YES_NO
+from evalplots._plots.arguments import refuse_options, result_of
+from evalplots._plots.curves import note_cuts
 from evalplots._plots.matrix import draw_matrices, matrix_content, read_matrix_look
 from evalplots._plots.words import Words
-from evalplots.metrics import Confusion, confusion
+from evalplots.metrics import ClassMatrices, Confusion, Detection, confusion
 from evalplots.metrics._arranging import arranged
 from evalplots.metrics._thresholds import Rule
 
@@ -35,6 +36,7 @@ def plot_confusion_matrix(
     summary: bool = False,
     order: str | None = None,
     top: int | None = None,
+    per_class: bool = False,
     xticklabels: Sequence[str] | None = None,
     yticklabels: Sequence[str] | None = None,
     cmap: str | Colormap = "Blues",
@@ -60,12 +62,12 @@ def plot_confusion_matrix(
 ) -> Axes:
     """Draw a confusion matrix, with true classes down the side.
 
+    The result of :func:`~evalplots.metrics.detection` gives a matrix with a background row and
+    column; `threshold` is then the least score of a box.
+
     Parameters
     ----------
-    y_true : array-like or result
-        The true labels; or, alone, a matrix whose rows are the true classes, or a result.
-    y_pred : array-like or estimator, optional
-        The predicted labels, or scores if `threshold` is given.
+    {matrix_data}
     {classes}
     {normalize}
     values : {"count", "share", "percent", "both"} or bool, default True
@@ -82,15 +84,13 @@ def plot_confusion_matrix(
         Put the largest classes first, or the worst recalled, or confused classes together.
     top : int, optional
         Show only this many classes, the most confused, and gather the rest as "other".
+    per_class : bool, default False
+        Draw a 2×2 for each class against the rest. Multilabel input is always drawn so.
     xticklabels, yticklabels : list of str, optional
         Other names for one axis, one for each class, in the order of `classes`.
-    cmap : str or Colormap, default "Blues"
-        Any colour map of matplotlib or seaborn.
     log : bool, default False
         Use a log colour scale, so that rare classes show.
-    colorbar : bool, default True
-    fontsize : float, optional
-        The size of the cells' text. By default it is fitted to the cells.
+    {cells}
     {pos_label}
     {threshold}
     {rows}
@@ -98,8 +98,7 @@ def plot_confusion_matrix(
     {share_method}
     {bootstrap}
     {figure}
-    **style
-        Passed to ``imshow``, such as ``vmax`` or ``alpha``.
+    {image_style}
 
     {returns_ax}
 
@@ -107,8 +106,15 @@ def plot_confusion_matrix(
     --------
     >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Healthy", "Ill"], tags=True)
     """
-    given = result_of(confusion, Confusion, locals())
-    result = arranged(given, order, top)
+    given = _matrix_of(locals())
+    if isinstance(given, ClassMatrices):
+        refuse_options({"order": order, "top": top}, ("order", "top"), "to one class a case")
+    result = given if isinstance(given, ClassMatrices) else arranged(given, order, top)
+    if per_class and isinstance(result, Confusion):
+        result = result.one_against_rest()
+    matrices = result.matrices if isinstance(result, ClassMatrices) else {"": result}
+    first = next(iter(matrices.values()))
+    source = given if isinstance(result, Confusion) else first
     look = read_matrix_look(
         normalize=normalize,
         values=values,
@@ -121,22 +127,36 @@ def plot_confusion_matrix(
         style=style,
     )
     ticks = [
-        _tick_names(names, option, given, result)
+        _tick_names(names, option, source, first)  # type: ignore[arg-type]
         for names, option in ((xticklabels, "xticklabels"), (yticklabels, "yticklabels"))
     ]
+    if summary and first is not result:
+        raise ValueError("summary=True describes one 2×2 matrix, not one for each class.")
     if tags or summary:
-        _check_binary(result, "tags" if tags else "summary")
+        _check_binary(first, "tags" if tags else "summary")
 
-    stage = open_stage(matrix_content({"": result}, look), ax, title, lang, font)
+    stage = open_stage(matrix_content(matrices, look), ax, title, lang, font)
     say = Words(stage.lang)
     if title is None and not any(stage.ax.get_title(loc) for loc in ("left", "center", "right")):
         stage.ax.set_title(say("Confusion matrix"))
-    draw_matrices(stage, {"": result}, look, ticks)
+    if first._classes == YES_NO:
+        ticks = [names or [say("No"), say("Yes")] for names in ticks]
+    draw_matrices(stage, matrices, look, ticks)
     if summary:
-        stage.part(Caption).add(*_summary(result, say))
-    if result.point is not None:
-        stage.part(Caption).add(threshold_text(say, result.point))
+        stage.part(Caption).add(*_summary(first, say))
+    note_cuts(stage, {name: matrix.point for name, matrix in matrices.items()})
+    if isinstance(y_true, Detection):
+        cuts = [f"{say('IoU')} ≥ {y_true.iou_threshold:g}"]
+        cuts += [] if threshold is None else [say("Threshold {}", threshold)]
+        stage.part(Caption).add(*cuts)
     return close_stage(stage, [result])
+
+
+def _matrix_of(arguments: dict[str, Any]) -> Confusion | ClassMatrices:
+    if not isinstance(arguments["y_true"], Detection):
+        return result_of(confusion, Confusion | ClassMatrices, arguments)
+    result_of(confusion, Detection, arguments | {"threshold": None})  # refuses other options
+    return arguments["y_true"].confusion(arguments["threshold"])
 
 
 def _tick_names(names: Any, option: str, given: Confusion, shown: Confusion) -> list[str] | None:

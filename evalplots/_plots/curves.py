@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
-from matplotlib.lines import Line2D
+from matplotlib.artist import Artist
 
 from evalplots._canvas import numbers
 from evalplots._canvas.callouts import Callout, Callouts
@@ -36,14 +36,17 @@ class Looks:
 
 def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCurve]:
     """The curves with their operating points, from one rule or from one for each."""
+    if not all(isinstance(curve, Curve) for curve in curves.values()):
+        raise ValueError("This plot needs one positive class. Choose it with pos_label=.")
     rules = rules_by_model(threshold, list(curves))
     return {name: curve._marked(rules.get(name)) for name, curve in curves.items()}
 
 
-def area_entry(say: Words, line: Line2D, name: str, what: str, area: Estimate) -> Entry:
-    full = say.estimate(area, AREA_DECIMALS, level=True)
-    brief = numbers.share(area.value, AREA_DECIMALS)
-    return Entry(line, plain(name), f"{what} {full}", f"{what} {brief}")
+def area_entry(say: Words, line: Artist, name: str, what: str | None, area: Estimate) -> Entry:
+    """With no `what`, the legend's title says what the numbers are."""
+    full = say.estimate(area, AREA_DECIMALS, level=what is not None)
+    brief, prefix = numbers.share(area.value, AREA_DECIMALS), f"{what} " if what else ""
+    return Entry(line, plain(name), prefix + full, prefix + brief)
 
 
 def add_entries(stage: Stage, entries: list[Entry], corner: tuple[float, float]) -> Key:
@@ -77,3 +80,14 @@ def mark_point(
 
 def threshold_text(say: Words, point: OperatingPoint) -> str:
     return say("Threshold {}", point.printed.replace("-", "−"))
+
+
+def note_cuts(stage: Stage, points: Mapping[str, OperatingPoint | None]) -> None:
+    """Say where scores were cut into labels. Those that came as labels have no point."""
+    say = Words(stage.lang)
+    cuts = {name: point.printed.replace("-", "−") for name, point in points.items() if point}
+    if len(set(cuts.values())) == 1:
+        wording = "Threshold {}" if len(cuts) == len(points) else "Scores cut at {}"
+        stage.part(Caption).add(say(wording, next(iter(cuts.values()))))
+    elif cuts:
+        stage.part(Caption).add(*(f"{plain(name)} ≥ {cut}" for name, cut in cuts.items()))

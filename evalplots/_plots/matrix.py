@@ -10,7 +10,7 @@ from matplotlib.colors import Colormap, LogNorm, Normalize
 from matplotlib.image import AxesImage
 
 from evalplots._canvas.caption import Caption
-from evalplots._canvas.cells import Cells, Grid
+from evalplots._canvas.cells import Cells, Grid, Lanes
 from evalplots._canvas.colorbar import add_colorbar
 from evalplots._canvas.marks import Look, add_line, line_width, read_style
 from evalplots._canvas.names import name_axis
@@ -90,7 +90,8 @@ def draw_matrices(
     ax, say, wording = stage.ax, Words(stage.lang), look.wording
     first = next(iter(matrices.values()))
     size = len(first.counts)
-    tiles = add_tiles(stage, [plain(name) for name in matrices], size + 2 * wording.margins)
+    lanes = [*[1.0] * size, *[min(0.2 + 0.16 * size, 1.25)] * 2 * wording.margins]
+    tiles = add_tiles(stage, [plain(name) for name in matrices], sum(lanes))
     shades = [_shades(matrix, wording.normalize) for matrix in matrices.values()]
     style = {"norm": _scale(shades, look), "cmap": look.cmap, "interpolation": "nearest"}
     style |= {key: value for key, value in look.style.items() if key not in ("vmin", "vmax")}
@@ -101,7 +102,7 @@ def draw_matrices(
         extent = (x - 0.5, x + size - 0.5, y + size - 0.5, y - 0.5)
         image = ax.imshow(shade, extent=extent, origin="upper", aspect="equal", **style)
         image.set_mouseover(False)
-        grids.append(Grid(image, (x, y), (tiles.side, tiles.side), text))
+        grids.append(Grid(image, Lanes.of(x - 0.5, lanes), Lanes.of(y - 0.5, lanes), text))
     if wording.values or wording.margins or wording.tags:
         stage.add(Cells(grids, look.fontsize))
     _rule(stage, tiles.origins, size)
@@ -115,8 +116,8 @@ def draw_matrices(
         (ax.yaxis, tiles.tops, ticks[1], say("Precision")),
     ):
         names = [*(names or classes), *([say("Total"), margin] if wording.margins else [])]
-        places = np.add.outer(starts, np.arange(tiles.side)).ravel()
-        name_axis(stage, axis, places, names * len(starts), tiles.side)
+        places = np.add.outer(starts, Lanes.of(-0.5, lanes).centres).ravel()
+        name_axis(stage, axis, places, names * len(starts), len(lanes))
     ax.set_xlim(-0.5, tiles.lefts[-1] + tiles.side - 0.5)
     ax.set_ylim(tiles.tops[-1] + tiles.side - 0.5, -0.5 - tiles.headroom)
     ax.set_xlabel(ax.get_xlabel() or say("Predicted label"))

@@ -1,23 +1,29 @@
 """The precision–recall curve."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from evalplots._canvas import numbers
 from evalplots._canvas.callouts import Callout, Callouts
 from evalplots._canvas.config import Font
-from evalplots._canvas.marks import UNIT, Look, add_guide, add_line, first_time, set_axis
+from evalplots._canvas.marks import UNIT, add_guide, add_line, first_time, set_axis
 from evalplots._canvas.opening import Content, close_stage, open_stage
 from evalplots._canvas.stage import Stage
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
+from evalplots._plots.class_curves import ClassLooks, are_by_class, draw_by_class
 from evalplots._plots.curves import Looks, add_entries, area_entry, mark_point, marked, shade
 from evalplots._plots.words import AREA_DECIMALS, Words
-from evalplots.metrics import OperatingPoint, PrecisionRecall, precision_recall
+from evalplots.metrics import (
+    ClassCurves,
+    Detection,
+    OperatingPoint,
+    PrecisionRecall,
+    precision_recall,
+)
 from evalplots.metrics._thresholds import Rule
 
 PR = Content("pr", overlays=True)
@@ -34,6 +40,7 @@ def plot_pr_curve(
     iso_f1: bool = False,
     pos_label: Any = None,
     classes: Any = None,
+    average: str | Sequence[str] = "macro",
     X: Any = None,
     sample_weight: Any = None,
     counts: Any = None,
@@ -52,7 +59,8 @@ def plot_pr_curve(
 ) -> Axes:
     """Draw precision against recall, with the average precision and the prevalence.
 
-    The curve is drawn in steps, so the area under it is the average precision.
+    The curve is drawn in steps, so the area under it is the average precision. Several classes
+    are drawn as by `plot_roc`, and so is the result of :func:`~evalplots.metrics.detection`.
 
     Parameters
     ----------
@@ -63,6 +71,7 @@ def plot_pr_curve(
         Add lines of equal F1.
     {pos_label}
     {classes}
+    {average}
     {rows}
     {ci}
     {ap_method}
@@ -78,23 +87,29 @@ def plot_pr_curve(
     >>> y = [0, 0, 0, 1, 0, 1, 1, 1]
     >>> ax = ep.plot_pr_curve(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], iso_f1=True)
     """
-    curves = marked(results_by_name(precision_recall, PrecisionRecall, locals()), threshold)
+    kinds = PrecisionRecall | ClassCurves | Detection
+    curves: dict[str, Any] = results_by_name(precision_recall, kinds, locals())
+    by_class = are_by_class(curves, "average_precision", threshold=threshold, band=band)
+    curves = curves if by_class else marked(curves, threshold)
     bands = {name: curve.band() for name, curve in curves.items() if band}
-    looks = Looks(curves, palette, style)
+    looks = (ClassLooks if by_class else Looks)(curves, palette, style)
 
     stage = open_stage(PR, ax, title, lang, font)
     say, entries = Words(stage.lang), []
     draw_pr_axes(stage)
+    if iso_f1 and first_time(stage, "iso_f1"):
+        _draw_iso_f1(stage)
+    if by_class:
+        draw_by_class(stage, curves, looks, say("AP"), (0, 0))
+        return close_stage(stage, curves.values())
     for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
         if band:
             shade(stage, bands[name], look["color"])
-        line = draw_steps(stage, curve, look)
+        line = add_line(stage, *curve._path(), **look)
         entries.append(area_entry(say, line, name, say("AP"), curve.average_precision))
         if curve.point is not None:
             mark_pr_point(stage, curve.point, look["color"], in_full=len(curves) == 1)
         draw_prevalence(stage, curve.prevalence)
-    if iso_f1 and first_time(stage, "iso_f1"):
-        _draw_iso_f1(stage)
     add_entries(stage, entries, (0, 0))
     return close_stage(stage, curves.values())
 
@@ -103,12 +118,6 @@ def draw_pr_axes(stage: Stage) -> None:
     say = Words(stage.lang)
     set_axis(stage, "x", say("Recall"), UNIT)
     set_axis(stage, "y", say("Precision"), UNIT)
-
-
-def draw_steps(stage: Stage, curve: PrecisionRecall, look: Look) -> Line2D:
-    _, recall, precision = curve.outline("recall", "precision")
-    x, y = np.append(recall, 0), np.append(precision, precision[-1])
-    return add_line(stage, x, y, **{"drawstyle": "steps-post"} | look)
 
 
 def draw_prevalence(stage: Stage, prevalence: float) -> None:

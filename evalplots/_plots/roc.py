@@ -1,6 +1,6 @@
 """The ROC curve."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,9 +19,10 @@ from evalplots._common import check_choice
 from evalplots._docs import shared_docs
 from evalplots._inputs.options import read_fraction
 from evalplots._plots.arguments import results_by_name
+from evalplots._plots.class_curves import ClassLooks, Path, are_by_class, draw_by_class, paths_of
 from evalplots._plots.curves import Looks, add_entries, area_entry, mark_point, marked, shade
 from evalplots._plots.words import AREA_DECIMALS, Words
-from evalplots.metrics import OperatingPoint, Roc, roc
+from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
 from evalplots.metrics._thresholds import Rule
 
 ROC = Content("roc", overlays=True)
@@ -43,6 +44,7 @@ def plot_roc(
     folds: Any = None,
     pos_label: Any = None,
     classes: Any = None,
+    average: str | Sequence[str] = "macro",
     X: Any = None,
     sample_weight: Any = None,
     counts: Any = None,
@@ -61,6 +63,9 @@ def plot_roc(
 ) -> Axes:
     """Draw a ROC curve, with its AUC and that AUC's interval.
 
+    A score column for each of more than two classes, or of several labels, gives each one's
+    curve against the rest and their average. Past seven classes, only the worst three are named.
+
     Parameters
     ----------
     {curve_data}
@@ -74,6 +79,7 @@ def plot_roc(
     {roc}
     {pos_label}
     {classes}
+    {average}
     {rows}
     {ci}
     {auc_method}
@@ -89,14 +95,24 @@ def plot_roc(
     >>> y = [0, 0, 0, 1, 0, 1, 1, 1]
     >>> ax = ep.plot_roc(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], threshold=0.5)
     """
-    curves = marked(results_by_name(roc, Roc, locals()), threshold)
+    curves: dict[str, Any] = results_by_name(roc, Roc | ClassCurves, locals())
     check_choice("wording", wording, WORDINGS)
-    corner = _corner(zoom, curves.values())
+    by_class = are_by_class(curves, "auc", threshold=threshold, band=band)
+    paths = (
+        [p for c in curves.values() for p in (paths_of(c).values() if by_class else [c.outline()])]
+        if zoom is True or log
+        else []
+    )
+    corner, least = _corner(zoom, paths), _least_rate(paths) if log else None
+    curves = curves if by_class else marked(curves, threshold)
     bands = {name: curve.band() for name, curve in curves.items() if band}
-    looks = Looks(curves, palette, style)
+    looks = (ClassLooks if by_class else Looks)(curves, palette, style)
 
     stage = open_stage(ROC, ax, title, lang, font)
-    draw_roc_axes(stage, wording, corner, _least_rate(curves.values()) if log else None)
+    draw_roc_axes(stage, wording, corner, least)
+    if by_class:
+        draw_by_class(stage, curves, looks, Words(stage.lang)("AUC"), (1, 0))
+        return close_stage(stage, curves.values())
     entries = []
     for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
         if band:
@@ -108,18 +124,16 @@ def plot_roc(
     return close_stage(stage, curves.values())
 
 
-def _corner(zoom: bool | float, curves: Iterable[Roc]) -> float | None:
+def _corner(zoom: bool | float, paths: list[Path]) -> float | None:
     if zoom is not True:
         return None if zoom is False else read_fraction(zoom, "zoom", one=True)
     # Each curve should pass the corner well within view.
-    outlines = [curve.outline() for curve in curves]
-    furthest = max(np.maximum(fpr, 1 - tpr).min() for fpr, tpr in outlines)
+    furthest = max(np.maximum(fpr, 1 - tpr).min() for fpr, tpr in paths)
     return next((w for w in (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5) if w >= 3 * furthest), 1.0)
 
 
-def _least_rate(curves: Iterable[Roc]) -> float:
-    least = min(fpr[fpr > 0].min() for fpr, _ in (curve.outline() for curve in curves))
-    return float(min(least / 1.5, 0.01))
+def _least_rate(paths: list[Path]) -> float:
+    return float(min(min(fpr[fpr > 0].min() for fpr, _ in paths) / 1.5, 0.01))
 
 
 def draw_roc_axes(

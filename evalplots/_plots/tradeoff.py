@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas import numbers
@@ -89,7 +88,8 @@ def plot_pr_tradeoff(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_pr_tradeoff(y, score, threshold=0.5, metrics=["precision", "recall", "f1"])
     """
-    curves = marked(results_by_name(precision_recall, PrecisionRecall, locals()), threshold)
+    curves: dict[str, Any] = results_by_name(precision_recall, PrecisionRecall, locals())
+    curves = marked(curves, threshold)
     chosen = _read_metrics(metrics, list(curves.values()))
     limits = _threshold_range(curves.values(), log)
     bands = {

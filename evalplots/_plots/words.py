@@ -68,17 +68,23 @@ class Words:
         return name if level is None else f"{name} ({self.level(level)})"
 
     def estimate(
-        self, estimate: Estimate, form: int | Callable[[float], str], *, level: bool = False
+        self,
+        estimate: Estimate,
+        form: int | Callable[[float], str],
+        *,
+        level: bool = False,
+        signed: bool = False,
     ) -> str:
         """ "0.75 (0.53–0.89)", or with `level`, "0.75 (95% CI 0.53–0.89)".
 
-        `form` prints a number, or is the decimals of a share.
+        `form` prints a number, or is the decimals of a share. `signed` is for a column in
+        which some limits may be negative.
         """
         form = partial(numbers.share, decimals=form) if isinstance(form, int) else form
         if not estimate.has_interval or estimate.level is None:
             return form(estimate.value)
         low, high = form(estimate.low), form(estimate.high)
-        # Beside a sign, a dash would read as a minus.
-        limits = f"{low}–{high}" if low[0].isdigit() and high[0].isdigit() else None
+        dash = low[0].isdigit() and high[0].isdigit() and not signed  # it would read as a minus
+        limits = f"{low}–{high}" if dash else self("{} to {}", low, high)
         prefix = f"{self.level(estimate.level)} " if level else ""
-        return f"{form(estimate.value)} ({prefix}{limits or self('{} to {}', low, high)})"
+        return f"{form(estimate.value)} ({prefix}{limits})"

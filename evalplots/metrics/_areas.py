@@ -8,11 +8,11 @@ import numpy as np
 
 from evalplots._common import Array
 from evalplots._inputs.options import Confidence
-from evalplots._inputs.predictions import ScoredCases
+from evalplots._inputs.scored import ScoredCases
 from evalplots.metrics._intervals import bootstrap_estimate, score_limits
 from evalplots.metrics._ranking import Ranking, running_totals
 from evalplots.metrics._result import Estimate, divide, estimate
-from evalplots.metrics._tally import distinct_rows, tally
+from evalplots.metrics._tally import distinct_rows, tally, variance_of_sum
 
 AUC_METHODS = ("score", "delong", "logit", "bootstrap")
 AP_METHODS = ("score", "logit", "bootstrap")
@@ -138,23 +138,16 @@ def variance_of_area(area: Area, ranking: Ranking, value: float, confidence: Con
 
 def linear_variance(area: Area, terms: Sequence[Term]) -> float:
     """The variance of a sum of areas on the same rows, from each row's influence on it."""
-    weights = terms[0].cases.weights
-    mass = np.ones(len(terms[0].cases.score)) if weights.mass is None else weights.mass
-    influence = np.zeros(len(mass))
+    influence = np.zeros(len(terms[0].cases.score))
+    parts = {r: area.influence(r, area.of(r)) for r in {term.ranking for term in terms}}
     for term in terms:
-        ranking, cases = term.ranking, term.cases
-        parts = area.influence(ranking, area.of(ranking))
-        for rows, side, part in zip(
-            (cases.positive, ~cases.positive), ranking.sides, parts, strict=True
-        ):
+        cases, sides = term.cases, zip(term.ranking.sides, parts[term.ranking], strict=True)
+        for rows, (side, part) in zip((cases.positive, ~cases.positive), sides, strict=True):
             index = np.flatnonzero(rows)
             index = index[np.argsort(cases.score[index])]  # sorted look-ups are many times faster
-            influence[index] += (
-                term.factor * part(cases.score[index]) * _unbiased(side.cases) ** 0.5
-            )
-    if weights.groups is not None:
-        return float((np.bincount(weights.groups, mass * influence) ** 2).sum())
-    return float((mass * (1 if weights.weight is None else weights.weight) * influence**2).sum())
+            factor = term.factor * _unbiased(side.cases) ** 0.5
+            influence[index] += factor * part(cases.score[index])
+    return variance_of_sum(influence, terms[0].cases.weights)
 
 
 def resampled_variance(
@@ -219,7 +212,7 @@ def area_interval(
     if grouped is not None and grouped.weights.groups is not None:
         note, critical = ", subjects resampled", confidence.critical(grouped.weights.groups.max())
     half = critical * math.sqrt(variance)
-    if confidence.method == "delong" and area is AUC:
+    if confidence.method == "delong" and area == AUC:
         limits = (max(value - half, 0), min(value + half, 1))
         return estimate(value, limits, "DeLong" + note, confidence.level)
     if confidence.method == "logit" and 0 < value < 1 and variance > 1e-20:

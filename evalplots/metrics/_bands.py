@@ -48,14 +48,14 @@ def height_at(where: Array, x: Array, y: Array) -> Array:
     return np.asarray(np.interp(where, x, y))
 
 
-def _level(confidence: Confidence) -> float:
+def level_of(confidence: Confidence) -> float:
     if confidence.level is None:
         raise ValueError("A band needs a level, but ci=None. Pass ci=0.95, or leave out band=.")
     return confidence.level
 
 
 def _resampled_band(ranking: Ranking, confidence: Confidence, x: Array, curve: Any) -> Band:
-    level = _level(confidence)
+    level = level_of(confidence)
     # Empty cells above and below all scores hold the imagined cases: see Tally.bootstrap.
     grid = ranking.grid()
     counted = ranking.tally(np.concatenate([np.array([np.inf], grid.dtype), grid]))
@@ -96,7 +96,7 @@ def precision_band(ranking: Ranking, confidence: Confidence) -> Band:
 
 
 def threshold_band(ranking: Ranking, metric: str, confidence: Confidence) -> Band:
-    level = _level(confidence)
+    level = level_of(confidence)
     thresholds = ranking.outline(step=0.05 if ranking.grouped else 0.005)
 
     def part(cells: Array, which: int) -> Array:

@@ -12,15 +12,15 @@ from evalplots._docs import shared_docs
 from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.models import read_contest
 from evalplots._inputs.options import read_confidence
-from evalplots.metrics._areas import AREAS, AUC_METHODS
+from evalplots.metrics._areas import AREAS, AUC, AUC_METHODS, AVERAGE_PRECISION
+from evalplots.metrics._class_curves import ClassCurves
 from evalplots.metrics._confusion import Confusion
 from evalplots.metrics._contender import Contender
-from evalplots.metrics._curves import PrecisionRecall, Roc, roc_of
+from evalplots.metrics._curves import PrecisionRecall, Roc
 from evalplots.metrics._custom import Custom, read_custom, resampled
 from evalplots.metrics._differences import Difference, holm, paired_difference
 from evalplots.metrics._intervals import PROPORTION_METHODS, bootstrap_estimate
 from evalplots.metrics._label_metrics import BY_CLASS, OVERALL
-from evalplots.metrics._ranking import Ranking
 from evalplots.metrics._result import Estimate, Result
 from evalplots.metrics._thresholds import OperatingPoint, Rule
 
@@ -112,21 +112,13 @@ class Comparison(Result):
         """Return one model's confusion matrix."""
         return self._model(model).confusion
 
-    def roc(self, model: str) -> Roc:
-        """Return one model's ROC curve."""
-        return roc_of(self._ranking(model), self._model(model).confidence)
+    def roc(self, model: str) -> Roc | ClassCurves:
+        """Return one model's ROC curve; with more than two classes, one for each."""
+        return self._model(model).curve(AUC)  # type: ignore[return-value]
 
-    def precision_recall(self, model: str) -> PrecisionRecall:
-        """Return one model's precision–recall curve."""
-        return PrecisionRecall(
-            _ranking=self._ranking(model), _confidence=self._model(model).confidence
-        )
-
-    def _ranking(self, model: str) -> Ranking:
-        terms = self._model(model).terms
-        if not terms:
-            raise ValueError(f"{model!r} has labels but no scores, so it has no curve.")
-        return terms[0].ranking
+    def precision_recall(self, model: str) -> PrecisionRecall | ClassCurves:
+        """Return one model's precision–recall curve; with more than two classes, one for each."""
+        return self._model(model).curve(AVERAGE_PRECISION)  # type: ignore[return-value]
 
     def _model(self, name: Any) -> Contender:
         check_choice("The model", str(name), self._models)

@@ -7,23 +7,20 @@ from typing import Any
 import numpy as np
 
 from evalplots._common import Array, check_choice, listing
-from evalplots._docs import shared_docs
-from evalplots._inputs.classes import BACKGROUND, Classes, resolve_classes
-from evalplots._inputs.labels import read_labels, settle_one_hot
+from evalplots._inputs.classes import BACKGROUND, Classes
 from evalplots._inputs.options import Confidence, read_confidence
-from evalplots._inputs.predictions import read_predicted, read_scored
-from evalplots._inputs.rows import Weights, pair_rows, refuse_row_options
-from evalplots._inputs.tables import check_class_count, read_matrix
-from evalplots.metrics._intervals import PROPORTION_METHODS
-from evalplots.metrics._label_metrics import BY_CLASS, OVERALL, Cells, count_cells
-from evalplots.metrics._ranking import rank
+from evalplots._inputs.scored import YES_NO
+from evalplots._inputs.tables import check_class_count
+from evalplots.metrics._label_metrics import BY_CLASS, OVERALL, Cells, merge_cells
 from evalplots.metrics._result import Estimate, Result, as_counts, divide
-from evalplots.metrics._thresholds import OperatingPoint, Rule, flagged, operating_point
+from evalplots.metrics._thresholds import OperatingPoint, point_of
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Confusion(Result):
     """A confusion matrix. Its metrics count every class, also those gathered as "other".
+
+    Results of batches or shards add up with ``+``, also where their classes differ.
 
     Attributes
     ----------
@@ -101,6 +98,47 @@ class Confusion(Result):
         check_choice("kind", kind, ("macro", "weighted"))
         return self._cells.estimate(metric, kind, self._confidence)
 
+    def one_against_rest(self) -> "ClassMatrices":
+        """Return a 2×2 matrix for each class that is shown."""
+        cells, matrices = self._cells, {}
+        for code, name in enumerate(self._classes.names[: self._classes.listed]):
+            merged = merge_cells([(cells, cells.true == code, cells.predicted == code)], 2)
+            matrices[name] = Confusion(merged, YES_NO, 1, self._confidence)
+        return ClassMatrices(matrices)
+
+    def __add__(self, other: object) -> "Confusion":
+        if not isinstance(other, Confusion):
+            return NotImplemented
+        parts = (self, other)
+        if len({None if part.point is None else part.point.threshold for part in parts}) > 1:
+            raise ValueError("These matrices were cut at different thresholds, so they do not add.")
+        if any(part._cells.tally.subjects is not None for part in parts):
+            raise ValueError("Matrices with groups= do not add up: one subject may be in both.")
+        classes = self._classes.union(other._classes)
+        named = {part._classes.keys[part._positive] for part in parts if part._named_positive}  # type: ignore[index]
+        if len(named) > 1:
+            raise ValueError(f"These matrices have different positive classes: {listing(named)}.")
+        recoded = []
+        for part in parts:
+            place = classes.places(part._classes.keys)
+            recoded.append((part._cells, place[part._cells.true], place[part._cells.predicted]))
+        cells = merge_cells(recoded, len(classes))
+        confidence = other._confidence if other._confidence.level is None else self._confidence
+        total = Confusion(cells, classes, classes.find(next(iter(named), None)), confidence)
+        if self.point is None or total._positive is None:
+            return total
+        return replace(total, point=point_of(cells, total._positive, self.point, confidence))
+
+    @property
+    def _named_positive(self) -> bool:
+        return self._positive != self._classes.find(None)
+
+    def _at_level(self, ci: float | None) -> "Confusion":
+        level = read_confidence(ci).level
+        if level is not None and self._confidence.level is None:
+            raise ValueError("This result was computed with no intervals, so ci= cannot apply.")
+        return replace(self, _confidence=replace(self._confidence, level=level))
+
     def _metric(self, metric: str) -> Estimate:
         if metric in OVERALL:
             return self._cells.estimate(metric, "macro", self._confidence)
@@ -140,79 +178,46 @@ class Confusion(Result):
         return f"{len(self._classes)} classes, accuracy={self.accuracy}"
 
 
-@shared_docs
-def confusion(
-    y_true: Any,
-    y_pred: Any = None,
-    *,
-    classes: Any = None,
-    pos_label: Any = None,
-    threshold: Rule | None = None,
-    X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
-    ci: float | None = 0.95,
-    ci_method: str | None = None,
-    n_boot: int = 2000,
-    random_state: Any = 0,
-) -> Confusion:
-    """Count a confusion matrix, or read a ready one.
+@dataclass(frozen=True, repr=False, eq=False)
+class ClassMatrices(Result):
+    """A 2×2 matrix for each label, or for each class against the rest.
 
-    Parameters
+    Attributes
     ----------
-    y_true : array-like
-        The true labels; or, alone, a matrix whose rows are the true classes.
-    y_pred : array-like or estimator, optional
-        The predicted labels, or scores if `threshold` is given.
-    {classes}
-    {pos_label}
-    {threshold}
-    {rows}
-    {ci}
-    {share_method}
-    {bootstrap}
-
-    Returns
-    -------
-    Confusion
-
-    Examples
-    --------
-    >>> result = ep.metrics.confusion([0, 0, 1, 1, 1], [0, 1, 1, 1, 0])
-    >>> result.counts.tolist()
-    [[1, 1], [1, 2]]
-    >>> result.accuracy.value
-    0.6
+    matrices : dict of str to Confusion
+    classes : list of str
+    counts : ndarray
+        One ``[[TN, FP], [FN, TP]]`` for each, as scikit-learn's ``multilabel_confusion_matrix``.
     """
-    confidence = read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
-    rows: dict[str, Any] = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
-    point = None
-    if y_pred is None:
-        refuse_row_options("a matrix", threshold=threshold, X=X, **rows)
-        true, predicted, mass, known = read_matrix(y_true, classes)
-        weights = Weights(counts=mass)
-        if (mass % 1).any():  # shares or sums of weights do not say how many cases there were
-            confidence = replace(confidence, level=None)
-    elif threshold is None:
-        columns = [read_labels(y_true, "y_true"), read_predicted(y_pred, "y_pred", X)]
-        (truth, labels), weights = pair_rows(columns, nan_policy=nan_policy, **rows)
-        truth, labels = settle_one_hot(truth, labels.levels), settle_one_hot(labels, truth.levels)
-        known = resolve_classes([truth, labels], classes)
-        true, predicted = known.encode(truth), known.encode(labels)
-    else:
-        cases = read_scored(
-            y_true, y_pred, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
-        )
-        known, weights = cases.classes, cases.weights
-        check_two_classes(known)
-        point = operating_point(rank(cases), threshold, confidence)
-        true, predicted = cases.positive, flagged(cases.score, point.threshold)
-        if known.positive(pos_label) == 0:
-            true, predicted = ~true, ~predicted
-    cells = count_cells(true, predicted, len(known), weights)
-    return Confusion(cells, known, known.find(pos_label), confidence, point)
+
+    matrices: dict[str, Confusion]
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels' names."""
+        return list(self.matrices)
+
+    @property
+    def counts(self) -> Array:
+        """The matrices, stacked."""
+        return np.array([matrix.counts for matrix in self.matrices.values()])
+
+    def __add__(self, other: object) -> "ClassMatrices":
+        if not isinstance(other, ClassMatrices):
+            return NotImplemented
+        if set(self.classes) != set(other.classes):
+            raise ValueError("Only results with the same labels add up.")
+        return ClassMatrices({n: one + other.matrices[n] for n, one in self.matrices.items()})
+
+    def _exported(self) -> list[str]:
+        return ["classes", "counts"]
+
+    def _table(self) -> Any:
+        cells = zip(("tn", "fp", "fn", "tp"), self.counts.reshape(-1, 4).T, strict=True)
+        return {"class": self.classes} | dict(cells)
+
+    def _summary(self) -> str:
+        return listing(self.classes)
 
 
 def check_two_classes(classes: Classes) -> None:

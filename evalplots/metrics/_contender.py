@@ -8,9 +8,11 @@ import numpy as np
 from evalplots._common import Array
 from evalplots._inputs.models import Contest, Outputs
 from evalplots._inputs.options import Confidence
-from evalplots._inputs.predictions import ScoredCases
-from evalplots.metrics._areas import AREAS, Term, area_estimate, mean_area_estimate
+from evalplots._inputs.scored import ScoredCases
+from evalplots.metrics._areas import AREAS, Area, Term, area_estimate, mean_area_estimate
+from evalplots.metrics._class_curves import ClassCurves, class_curves
 from evalplots.metrics._confusion import Confusion, check_two_classes
+from evalplots.metrics._curves import PrecisionRecall, Roc, curve_of
 from evalplots.metrics._label_metrics import BY_CLASS, count_cells
 from evalplots.metrics._ranking import rank
 from evalplots.metrics._result import Estimate
@@ -35,15 +37,19 @@ class Contender:
             return classes.positive(None)  # asks for pos_label
         return "macro" if positive is None else positive
 
+    @property
+    def _cases(self) -> dict[str, ScoredCases]:
+        contest = self.contest
+        return {
+            contest.classes.names[code]: ScoredCases(contest.true == code, score, contest.weights)
+            for code, score in self.outputs.scores.items()
+            if self.of("auc") in ("macro", code)
+        }
+
     @cached_property
     def terms(self) -> list[Term]:
         """The positive class's curve, or each class's against the rest. None without scores."""
-        contest, of = self.contest, self.of("auc")
-        terms = []
-        for code, score in self.outputs.scores.items():
-            if of in ("macro", code):
-                cases = ScoredCases(contest.true == code, score, contest.weights, contest.classes)
-                terms.append(Term(cases, rank(cases)))
+        terms = [Term(cases, rank(cases)) for cases in self._cases.values()]
         defined = [term for term in terms if all(side.total for side in term.ranking.sides)]
         if terms and not defined:
             raise ValueError(
@@ -94,6 +100,13 @@ class Contender:
         contest = self.contest
         cells = count_cells(contest.true, self.predicted, len(contest.classes), contest.weights)
         return Confusion(cells, contest.classes, contest.positive, self.confidence, self.point)
+
+    def curve(self, area: Area) -> Roc | PrecisionRecall | ClassCurves:
+        if not self.terms:
+            raise ValueError(f"{self.name!r} has labels but no scores, so it has no curve.")
+        if self.of("auc") != "macro":
+            return curve_of(area, self.terms[0].ranking, self.confidence)
+        return class_curves(area, self._cases, ("macro",), self.confidence)
 
     def estimate(self, metric: str) -> Estimate:
         if metric not in AREAS:

@@ -1,5 +1,6 @@
 """ROC and precision–recall curves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -7,17 +8,21 @@ from typing import Any
 import numpy as np
 
 from evalplots._common import Array
-from evalplots._docs import shared_docs
-from evalplots._inputs.labels import name_of, sort_keys
-from evalplots._inputs.options import Confidence, read_confidence, read_fraction
-from evalplots._inputs.predictions import ScoredCases, read_scored
+from evalplots._inputs.options import Confidence
 from evalplots.metrics import _bands
-from evalplots.metrics._areas import AP_METHODS, AUC, AUC_METHODS, AVERAGE_PRECISION, area_estimate
+from evalplots.metrics._areas import (
+    AUC,
+    AVERAGE_PRECISION,
+    Area,
+    area_estimate,
+)
 from evalplots.metrics._bands import Band
 from evalplots.metrics._label_metrics import from_share
-from evalplots.metrics._ranking import Ranking, rank
+from evalplots.metrics._ranking import Ranking
 from evalplots.metrics._result import Estimate, Result, divide
 from evalplots.metrics._thresholds import OperatingPoint, Rule, operating_point
+
+_MOST_CORNERS = 20_000
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -54,6 +59,7 @@ class Roc(Curve):
     partial_auc, partial_auc_standardized : Estimate or None
         The area up to `max_fpr`, raw and on McClish's scale, where 0.5 is chance.
     max_fpr : float or None
+    equal_error_rate : float
     folds : dict of str to Roc
         Each cross-validation fold's curve, under ``folds=``.
     point : OperatingPoint or None
@@ -114,12 +120,16 @@ class Roc(Curve):
         """Return false positive rates, and the mean and SD of the folds' curves at them."""
         if not self.folds:
             raise ValueError("This curve has no folds: pass folds= to ep.metrics.roc.")
-        curves = [fold.outline() for fold in self.folds.values()]
-        corners = np.unique(np.concatenate([fpr for fpr, _ in curves]))
-        fpr = np.repeat(corners, 2)  # each from the left, then from the right, to keep the steps
-        fpr[::2] = np.nextafter(corners, -1)
-        heights = np.array([_bands.height_at(fpr, *curve) for curve in curves])
-        return np.maximum(fpr, 0), heights.mean(axis=0), heights.std(axis=0, ddof=1)
+        fpr, heights = mean_curve([fold.outline() for fold in self.folds.values()])
+        return fpr, heights.mean(axis=0), heights.std(axis=0, ddof=1)
+
+    @cached_property
+    def equal_error_rate(self) -> float:
+        """The false positive rate where it equals the false negative rate."""
+        return float(np.interp(1, self.fpr + self.tpr, self.fpr))
+
+    def _path(self) -> tuple[Array, Array]:
+        return self.outline()
 
     def _exported(self) -> list[str]:
         partial = ["max_fpr", "partial_auc", "partial_auc_standardized"] if self.max_fpr else []
@@ -186,6 +196,12 @@ class PrecisionRecall(Curve):
         thresholds = self._ranking.outline()[::-1]
         return thresholds.astype(float), *(self._trace(metric, thresholds) for metric in metrics)
 
+    def _path(self) -> tuple[Array, Array]:
+        """The steps from recall 0 to 1. Each precision holds for the recall that it gained."""
+        _, recall, precision = (values[::-1] for values in self.outline("recall", "precision"))
+        x = np.column_stack([np.append(0, recall[:-1]), recall]).ravel()
+        return x, np.repeat(precision, 2)
+
     def band(self, metric: str | None = None) -> Band:
         """Return pointwise limits of precision by recall, or of a metric by threshold."""
         if metric is None:
@@ -212,133 +228,17 @@ def roc_of(ranking: Ranking, confidence: Confidence, max_fpr: float | None = Non
     )
 
 
-def _fold_curves(cases: ScoredCases, confidence: Confidence) -> dict[str, Roc]:
-    assert cases.folds is not None
-    keys = cases.folds.keys
-    if len(set(keys)) < 2:
-        raise ValueError("folds names only one fold. Give each row the fold it was tested in.")
-    curves = {}
-    for key in sort_keys(set(keys)):
-        rows = np.array([key == other for other in keys])[cases.folds.data]
-        ranking = rank(cases.take(rows))
-        if not all(side.total for side in ranking.sides):
-            raise ValueError(f"Fold {key!r} has only one class, so no curve. Stratify the folds.")
-        curves[name_of(key)] = roc_of(ranking, replace(confidence, level=None))
-    return curves
+def curve_of(area: Area, ranking: Ranking, confidence: Confidence) -> Roc | PrecisionRecall:
+    if area == AUC:
+        return roc_of(ranking, confidence)
+    return PrecisionRecall(_ranking=ranking, _confidence=confidence)
 
 
-@shared_docs
-def roc(
-    y_true: Any,
-    y_score: Any,
-    *,
-    pos_label: Any = None,
-    classes: Any = None,
-    max_fpr: float | None = None,
-    folds: Any = None,
-    X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
-    ci: float | None = 0.95,
-    ci_method: str | None = None,
-    n_boot: int = 2000,
-    random_state: Any = 0,
-) -> Roc:
-    """Compute a ROC curve and the area under it.
-
-    Parameters
-    ----------
-    y_true : array-like
-        The true labels.
-    {y_score}
-    {pos_label}
-    {classes}
-    {roc}
-    {rows}
-    {ci}
-    {auc_method}
-    {bootstrap}
-
-    Returns
-    -------
-    Roc
-
-    Examples
-    --------
-    >>> ep.metrics.roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).auc.value
-    0.75
-    """
-    confidence = read_confidence(ci, ci_method, n_boot, random_state, AUC_METHODS)
-    if max_fpr is not None:
-        max_fpr = read_fraction(max_fpr, "max_fpr", one=True)
-    cases = read_scored(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
-        folds=folds,
-        sample_weight=sample_weight,
-        counts=counts,
-        groups=groups,
-        nan_policy=nan_policy,
-    )
-    result = roc_of(rank(cases), confidence, max_fpr)
-    return result if folds is None else replace(result, folds=_fold_curves(cases, confidence))
-
-
-@shared_docs
-def precision_recall(
-    y_true: Any,
-    y_score: Any,
-    *,
-    pos_label: Any = None,
-    classes: Any = None,
-    X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
-    ci: float | None = 0.95,
-    ci_method: str | None = None,
-    n_boot: int = 2000,
-    random_state: Any = 0,
-) -> PrecisionRecall:
-    """Compute precision and recall at every threshold, and the average precision.
-
-    Parameters
-    ----------
-    y_true : array-like
-        The true labels.
-    {y_score}
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
-    {ap_method}
-    {bootstrap}
-
-    Returns
-    -------
-    PrecisionRecall
-
-    Examples
-    --------
-    >>> ep.metrics.precision_recall([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9]).recall.tolist()
-    [1.0, 1.0, 0.5, 0.5]
-    """
-    confidence = read_confidence(ci, ci_method, n_boot, random_state, AP_METHODS)
-    cases = read_scored(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
-        sample_weight=sample_weight,
-        counts=counts,
-        groups=groups,
-        nan_policy=nan_policy,
-    )
-    return PrecisionRecall(_ranking=rank(cases), _confidence=confidence)
+def mean_curve(curves: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Common x values, and each curve's heights there. Vertical steps stay vertical."""
+    corners = np.unique(np.concatenate([x for x, _ in curves]))
+    if len(corners) > _MOST_CORNERS:
+        corners = corners[np.linspace(0, len(corners) - 1, _MOST_CORNERS).astype(int)]
+    x = np.repeat(corners, 2)  # each from the left, then from the right
+    x[::2] = np.nextafter(corners, -1)
+    return np.maximum(x, 0), np.array([np.interp(x, *curve) for curve in curves])

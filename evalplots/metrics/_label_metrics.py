@@ -1,5 +1,6 @@
 """The metrics of hard labels, from a sparse confusion matrix or a stack of resampled ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -125,8 +126,7 @@ def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> C
     """Tally pairs of class codes. The diagonal and the cells beside it are always listed."""
     pairs = true.astype(np.intp) * size
     np.add(pairs, predicted, out=pairs, casting="unsafe")
-    every = np.arange(size)
-    always = np.concatenate([every * size + every, every * size + (every + 1) % size])
+    always = _always_listed(size)
     if size * size <= _DENSE and weights.simple:
         total = np.bincount(pairs, weights.counts, minlength=size * size).astype(float)
         listed = np.union1d(np.flatnonzero(total), always)
@@ -134,4 +134,32 @@ def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> C
     else:
         listed = np.union1d(pairs, always)
         counted = tally(np.searchsorted(listed, pairs), len(listed), weights, true)
-    return Cells(listed // size, listed % size, np.isin(listed, always), size, counted)
+    return _cells(listed, size, counted)
+
+
+def merge_cells(parts: Sequence[tuple[Cells, Array, Array]], size: int) -> Cells:
+    """Some tallies as one, given the new true and predicted class of each of their cells."""
+    pairs = np.concatenate(
+        [true.astype(np.intp) * size + predicted for _, true, predicted in parts]
+    )
+    listed = np.union1d(pairs, _always_listed(size))
+    place, tallies = np.searchsorted(listed, pairs), [cells.tally for cells, _, _ in parts]
+    total, square = (
+        np.bincount(place, np.concatenate([getattr(t, name) for t in tallies]), len(listed))
+        for name in ("total", "square")
+    )
+    subjects = tallies[0].subjects
+    if subjects is not None:
+        subjects = subjects @ np.eye(len(listed))[place]
+    return _cells(listed, size, Tally(total, square, subjects, any(t.weighted for t in tallies)))
+
+
+def _always_listed(size: int) -> Array:
+    every = np.arange(size)
+    return np.concatenate([every * size + every, every * size + (every + 1) % size])
+
+
+def _cells(listed: Array, size: int, counted: Tally) -> Cells:
+    return Cells(
+        listed // size, listed % size, np.isin(listed, _always_listed(size)), size, counted
+    )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._common import Array
-from evalplots._inputs.predictions import ScoredCases
+from evalplots._inputs.scored import ScoredCases
 from evalplots.metrics._tally import Tally, squared_mass, tally
 
 _CHUNK = 1 << 16  # rows at a time, so that temporaries stay in the cache

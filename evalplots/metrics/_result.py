@@ -1,5 +1,6 @@
 """What all results share, and the estimate that most of their numbers are."""
 
+import html
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -11,6 +12,8 @@ from evalplots._common import Array
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_MOST_TABULATED = 100_000
 
 
 class Result:
@@ -36,6 +39,26 @@ class Result:
         from pandas import DataFrame
 
         return DataFrame(self._table())
+
+    def __radd__(self, other: object) -> Any:
+        """So that ``sum`` works on the results that add."""
+        return self if other == 0 and hasattr(self, "__add__") else NotImplemented
+
+    def _repr_html_(self) -> str:
+        """In a notebook: the summary, and the table unless it is a curve's millions of rows."""
+        heading = f"<p><code>{html.escape(repr(self))}</code></p>"
+        if hasattr(self, "_ranking") and len(self._ranking.positives.scores) > _MOST_TABULATED:
+            return heading
+        frame = self.to_frame()
+        table = frame.to_html(
+            index=frame.index.name is not None,
+            float_format="{:.4g}".format,
+            na_rep="–",
+            max_rows=60,
+            max_cols=30,
+            border=0,
+        )
+        return f'{heading}<div class="tex2jax_ignore mathjax_ignore">{table}</div>'
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._summary()})"

@@ -126,6 +126,15 @@ def squared_mass(weights: Weights, truth: Array) -> Array | None:
     return np.asarray(mass * np.bincount(unit, mass)[unit])
 
 
+def variance_of_sum(influence: Array, weights: Weights) -> float:
+    """The variance of an estimate, from how much one unit of each row's mass moves it."""
+    moved = influence if weights.mass is None else weights.mass * influence
+    if weights.groups is not None:
+        subjects = np.bincount(weights.groups, moved)
+        return float(subjects @ subjects * len(subjects) / (len(subjects) - 1))
+    return float(moved @ (influence if weights.weight is None else weights.weight * influence))
+
+
 def distinct_rows(columns: Iterable[Array]) -> tuple[Array, Array]:
     """Each row's number among the distinct rows, and one row of each kind."""
     kind: Any = 0

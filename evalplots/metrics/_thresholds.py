@@ -1,7 +1,7 @@
 """Choosing a cut-off by a rule, and what it achieves."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any, TypeAlias
 
@@ -16,7 +16,7 @@ from evalplots._inputs.options import (
     read_number,
     read_positive,
 )
-from evalplots._inputs.predictions import read_scored
+from evalplots._inputs.scored import read_scored
 from evalplots.metrics._intervals import PROPORTION_METHODS, effective_cases, exact_lower_limit
 from evalplots.metrics._label_metrics import Cells
 from evalplots.metrics._ranking import Ranking, rank
@@ -251,17 +251,25 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> Ope
     threshold = _apply(ranking, rule)
     counted = ranking.tally(_like(ranking.positives.scores, threshold))
     cells = Cells(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), np.ones(4, bool), 2, counted)
-    tp, fn, fp, tn = as_counts(counted.total).tolist()
-    precision, recall, specificity, f1 = (
-        cells.estimate(name, 1, confidence) for name in ("precision", "recall", "specificity", "f1")
-    )
     printed = _printed(ranking, threshold)
     if isinstance(rule, OperatingPoint):  # keep one spelling across figures, where it cuts alike
         printed = rule.printed if _cuts_alike(ranking, threshold, rule.printed) else printed
-    called = cells.estimate("flagged", 1, confidence)
-    return OperatingPoint(
-        threshold, printed, precision, recall, specificity, f1, called, tp, fp, fn, tn, rule
-    )
+    return OperatingPoint(threshold, printed, rule=rule, **_achieved(cells, 1, confidence))
+
+
+def point_of(
+    cells: Cells, positive: int, like: OperatingPoint, confidence: Confidence
+) -> OperatingPoint:
+    """The same threshold, with the numbers of another two-class matrix."""
+    return replace(like, **_achieved(cells, positive, confidence))
+
+
+def _achieved(cells: Cells, positive: int, confidence: Confidence) -> dict[str, Any]:
+    outcome = 2 * (cells.true == positive) + (cells.predicted == positive)
+    counts = as_counts(np.bincount(outcome, cells.tally.total, 4)).tolist()
+    shares = ("precision", "recall", "specificity", "f1", "flagged")
+    estimates = {name: cells.estimate(name, positive, confidence) for name in shares}
+    return estimates | dict(zip(("tn", "fp", "fn", "tp"), counts, strict=True))
 
 
 def _apply(ranking: Ranking, rule: Rule) -> float:

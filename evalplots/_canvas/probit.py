@@ -1,0 +1,52 @@
+"""An axis of normal deviates, labelled in percent."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import NullLocator
+
+from evalplots._canvas.marks import first_time
+from evalplots._canvas.stage import Stage
+from evalplots._canvas.ticks import PlainFormatter, RoomyLocator
+from evalplots._common import Array
+
+
+def _deviate(share: Any) -> Array:
+    from scipy.special import ndtri
+
+    return np.asarray(ndtri(np.clip(share, 1e-15, 1 - 1e-15)))
+
+
+def _share(deviate: Any) -> Array:
+    from scipy.special import ndtr
+
+    return np.asarray(ndtr(deviate))
+
+
+class _PercentFormatter(PlainFormatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return super().__call__(100 * x) + "%"
+
+
+class _ProbitLocator(RoomyLocator):
+    def candidates(self, low: float, high: float) -> Iterator[Array]:
+        tiny = 10.0 ** np.arange(-9, -2)
+        for tail in (
+            [*tiny, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2],
+            [*tiny, 0.01, 0.05, 0.2],
+            [*tiny, 0.01, 0.1],
+            [*tiny[1::2], 0.01, 0.1],
+            [*tiny[::2], 0.05],
+            [1e-6, 0.01],
+        ):
+            yield np.array([*tail, 0.5, *(1 - np.array(tail[::-1]))])
+
+
+def probit_axis(stage: Stage, name: str) -> None:
+    axis = getattr(stage.ax, f"{name}axis")
+    getattr(stage.ax, f"set_{name}scale")("function", functions=(_deviate, _share))
+    axis.set_major_locator(_ProbitLocator())
+    axis.set_major_formatter(_PercentFormatter(aligned=False))
+    axis.set_minor_locator(NullLocator())
+    first_time(stage, "ticks", name)

@@ -1,0 +1,132 @@
+"""Truth and scores, as one two-class problem or as one for each class."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalplots._common import Array, listing
+from evalplots._inputs.classes import Classes, resolve_classes
+from evalplots._inputs.labels import Labels, read_labels, settle_one_hot
+from evalplots._inputs.multilabel import Indicators, by_label, read_truth
+from evalplots._inputs.predictions import (
+    Scores,
+    as_ranks,
+    column_keys,
+    positive_rows,
+    positive_score,
+    read_scores,
+    warn_if_labels,
+)
+from evalplots._inputs.rows import Weights, pair_rows
+
+YES_NO = Classes((0, 1), ("no", "yes"), 2)
+
+
+@dataclass(frozen=True)
+class ScoredCases:
+    """Checked rows of a two-class problem."""
+
+    positive: Array
+    score: Array
+    weights: Weights
+    classes: Classes = YES_NO
+    folds: Labels | None = None
+
+    def take(self, rows: Array) -> "ScoredCases":
+        weights = self.weights.take(rows)
+        return ScoredCases(self.positive[rows], self.score[rows], weights, self.classes)
+
+
+@dataclass(frozen=True)
+class ScoredClasses:
+    """Each class against the rest, on the same rows."""
+
+    by_name: dict[str, ScoredCases]
+    multilabel: bool
+
+
+def read_scored(y_true: Any, y_score: Any, **options: Any) -> ScoredCases:
+    """The positive class against the rest."""
+    cases = read_scored_classes(y_true, y_score, **options)
+    if isinstance(cases, ScoredClasses):
+        raise ValueError(
+            f"This needs one positive class, and there are scores for {listing(cases.by_name)}. "
+            f"Choose one with pos_label=, for example pos_label={[*cases.by_name][-1]!r}."
+        )
+    return cases
+
+
+def read_scored_classes(
+    y_true: Any,
+    y_score: Any,
+    *,
+    pos_label: Any,
+    classes: Any,
+    X: Any,
+    folds: Any = None,
+    **rows: Any,
+) -> ScoredCases | ScoredClasses:
+    """Every class, if there are scores for more than two and none is named the positive one."""
+    columns = [read_truth(y_true, "y_true"), read_scores(y_score, "y_score", X)]
+    if folds is not None:
+        columns.append(read_labels(folds, "folds"))
+    (truth, scores, *fold), weights = pair_rows(columns, **rows)
+    if isinstance(truth, Indicators):
+        labels = by_label(truth, scores, classes)
+        each = {
+            name: ScoredCases(positive, as_ranks(score, "y_score"), weights, YES_NO, *fold)
+            for name, (positive, score) in labels.items()
+        }
+        if pos_label is None:
+            return ScoredClasses(each, multilabel=True)
+        names = Classes(tuple(range(len(each))), tuple(each), len(each))
+        cases = each[names.names[names.positive(pos_label)]]
+        _check_both_classes(cases.positive, weights, f"for the label {pos_label!r}")
+        return cases
+
+    truth = settle_one_hot(truth, [] if pos_label is None else [pos_label])
+    known = resolve_classes([truth], classes)
+    if len(set(truth.keys)) == 1:
+        _check_both_classes(np.ones(len(truth.data), bool), weights, f"({listing(truth.levels)})")
+    if pos_label is None and scores.data.ndim == 2 and scores.data.shape[1] > 2:
+        return _each_class(truth, scores, weights, known, classes is not None)
+    position = known.positive(pos_label)
+    positive = positive_rows(truth, known, position)
+    _check_both_classes(positive, weights, f"when {known.keys[position]!r} is the positive one")
+    score = as_ranks(positive_score(scores, truth, known, position, classes is not None), "y_score")
+    if scores.classes is None:
+        warn_if_labels(score, known, "y_score")
+    return ScoredCases(positive, score, weights, known, *fold)
+
+
+def _each_class(
+    truth: Labels, scores: Scores, weights: Weights, known: Classes, ordered: bool
+) -> ScoredClasses:
+    keys = column_keys(scores, truth, known, ordered)
+    known, columns = known.including(keys), as_ranks(scores.data, "y_score")
+    codes = known.encode(truth)
+    each = {
+        name: ScoredCases(codes == code, columns[:, keys.index(key)], weights)
+        for code, (key, name) in enumerate(zip(known.keys, known.names, strict=True))
+        if key in keys
+    }
+    return ScoredClasses(each, multilabel=False)
+
+
+def _check_both_classes(positive: Array, weights: Weights, which: str) -> None:
+    counted = positive if weights.weight is None else positive[weights.weight > 0]
+    if counted.all() or not counted.any():
+        by_weight = positive.any() and not positive.all()
+        raise ValueError(
+            f"Only one class is present in y_true {'with a weight' if by_weight else which}. A "
+            "curve needs positive and negative cases."
+        )
+
+
+def check_probabilities(score: Array, name: str = "y_score") -> None:
+    if score.min() < 0 or score.max() > 1:
+        raise ValueError(
+            f"{name} must hold probabilities, from 0 to 1, but runs from {score.min():g} to "
+            f"{score.max():g}. Use predict_proba, or apply a sigmoid or softmax."
+        )

@@ -1,0 +1,185 @@
+"""Precision, recall, F1 and support for each class."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Colormap, Normalize
+
+from evalplots._canvas import numbers
+from evalplots._canvas.caption import Caption
+from evalplots._canvas.cells import Cells, Grid, Lanes
+from evalplots._canvas.colorbar import add_colorbar
+from evalplots._canvas.config import Font
+from evalplots._canvas.marks import line_width
+from evalplots._canvas.names import name_axis
+from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.room import cell_size
+from evalplots._canvas.ruler import plain
+from evalplots._canvas.stage import Stage
+from evalplots._common import check_choice
+from evalplots._docs import shared_docs
+from evalplots._inputs.tables import check_class_count
+from evalplots._plots.arguments import result_of
+from evalplots._plots.curves import threshold_text
+from evalplots._plots.matrix import MatrixLook, read_matrix_look
+from evalplots._plots.words import Words
+from evalplots.metrics import Confusion, Estimate, confusion
+from evalplots.metrics._result import as_counts
+from evalplots.metrics._thresholds import Rule
+
+_METRICS = ("precision", "recall", "f1")
+_Row = list[Estimate | None]
+
+
+@shared_docs
+def plot_classification_report(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    classes: Any = None,
+    order: str | None = None,
+    cmap: str | Colormap = "Blues",
+    colorbar: bool = True,
+    fontsize: float | None = None,
+    pos_label: Any = None,
+    threshold: Rule | None = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = None,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw each class's precision, recall, F1 and support, with accuracy and the averages.
+
+    The numbers are those of scikit-learn's ``classification_report`` with
+    ``zero_division=np.nan``: what is undefined is a dash, and is left out of the averages.
+
+    Parameters
+    ----------
+    {matrix_data}
+    {classes}
+    order : {"support", "precision", "recall", "f1"}, optional
+        Put the largest classes first, or the worst by a metric.
+    {cells}
+    {pos_label}
+    {threshold}
+    {rows}
+    ci : float, optional
+        A level, such as 0.95, to print an interval with each number.
+    {share_method}
+    {bootstrap}
+    {figure}
+    {image_style}
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> ax = ep.plot_classification_report([0, 1, 2, 0, 1, 2], [0, 2, 1, 0, 0, 2], order="f1")
+    """
+    arguments = dict(locals())
+    if isinstance(y_true, Confusion):
+        del arguments["ci"]  # its intervals are made when they are read, so any level will do
+    result: Any = result_of(confusion, Confusion, arguments)
+    if not isinstance(result, Confusion):
+        raise ValueError(
+            "A report needs one class a case. For several labels a case, plot_confusion_matrix "
+            "draws a 2×2 for each."
+        )
+    check_choice("order", order, (None, "support", *_METRICS))
+    look = read_matrix_look(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
+    if isinstance(y_true, Confusion):
+        result = result._at_level(ci)
+    names, rows, support = _by_class(result, order)
+    overall: list[_Row] = [[None, None, result.accuracy]]
+    overall += [[result.average(m, kind) for m in _METRICS] for kind in ("macro", "weighted")]
+
+    height = (len(rows) + 3.5) * (1.35 if len(rows) > 12 else 2) + 5
+    content = Content("report", 52 if ci else 0, height, aspect=None, backdrop=False)
+    stage = open_stage(content, ax, title, lang, font)
+    total = as_counts(result._cells.tally.total).sum()
+    _draw(stage, names, _ReportText([*rows, *overall], [*support, *[total] * 3]), look)
+    say = Words(stage.lang)
+    if (level := result.accuracy.level) is not None:
+        stage.part(Caption).add(say("In brackets: {}", say.level(level)))
+    if result.point is not None:
+        stage.part(Caption).add(threshold_text(say, result.point))
+    return close_stage(stage, [result])
+
+
+def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Row], list[float]]:
+    listed = result._classes.listed - (result._background is not None)
+    check_class_count(listed)
+    if result._background is not None:
+        raise ValueError("A detector has no accuracy. Draw its result with plot_pr_curve.")
+    columns = [list(result.per_class(metric).values())[:listed] for metric in _METRICS]
+    support = as_counts(result._cells.margins().true[:listed])
+    keys = {m: [e.value for e in column] for m, column in zip(_METRICS, columns, strict=True)}
+    shown = np.argsort({None: np.zeros(listed), "support": -support, **keys}[order], kind="stable")
+    rows: list[_Row] = [[column[i] for column in columns] for i in shown]
+    return [plain(result._classes.names[i]) for i in shown], rows, support[shown].tolist()
+
+
+@dataclass
+class _ReportText:
+    rows: list[_Row]
+    support: list[float]
+    say: Words = Words("en")
+
+    def __post_init__(self) -> None:
+        shown = [x for row in self.rows for e in row if e for x in (e.value, e.low, e.high)]
+        self.decimals = numbers.decimals_for(shown, most=3)
+        self.whole = all(count % 1 == 0 for count in self.support)
+
+    def __call__(self, row: int, column: int) -> tuple[list[str], bool]:
+        if column == len(_METRICS):
+            count = self.support[row]
+            return [numbers.fixed(count, 0) if self.whole else numbers.significant(count)], False
+        if (estimate := self.rows[row][column]) is None:
+            return [""], False
+        full = self.say.estimate(estimate, self.decimals)
+        return [full, full.replace(" (", "\n("), full.partition(" (")[0]], False
+
+
+def _draw(stage: Stage, names: list[str], text: _ReportText, look: MatrixLook) -> None:
+    ax, say, count = stage.ax, Words(stage.lang), len(names)
+    text.say = say
+    shades = np.array([[e.value for e in row if e] for row in text.rows[:count]])
+    least = min(math.floor(np.nanmin(shades, initial=1) * 10 - 0.01), 8) / 10
+    norm = Normalize(look.style.get("vmin", max(least, 0)), look.style.get("vmax", 1))
+    style = {key: value for key, value in look.style.items() if key not in ("vmin", "vmax")}
+    options = {"norm": norm, "cmap": look.cmap, "interpolation": "nearest"} | style
+    image = ax.imshow(shades, origin="upper", aspect="auto", **options)
+
+    # The last three rows stay legible however thin the classes' rows must be.
+    height = cell_size(ax)[1] * 0.7
+    tall = max(1.0, min(8 * count / max(height - 28, 1), count / 3))
+    rows = Lanes.of(-0.5, [*[1.0] * count, *[tall] * 3], gap_after=count, gap=0.3 * tall)
+    columns = Lanes.of(-0.5, [1, 1, 1, 0.8])
+    stage.add(Cells([Grid(image, columns, rows, text)], look.fontsize, growth=1))
+    averages = [say("Accuracy"), say("Macro average"), say("Weighted average")]
+    name_axis(stage, ax.yaxis, rows.centres, [*names, *averages], pinned=3)
+    name_axis(stage, ax.xaxis, columns.centres, [*map(say.metric, _METRICS), say("Support")])
+    ax.set(xlim=(-0.5, columns.end), ylim=(rows.end, -0.5))
+    ax.spines[:].set_visible(False)
+    ax.xaxis.set_tick_params(labeltop=True, labelbottom=False)
+
+    gaps = [[(x, -0.5), (x, count - 0.5)] for x in (0.5, 1.5)]
+    gaps += [[(-0.5, y), (2.5, y)] for y in np.arange(count - 1) + 0.5 if count <= 30]
+    rules = LineCollection(gaps, colors=[stage.style.paper], linewidths=0.5 * line_width(stage))
+    ax.add_collection(rules, autolim=False).set(gid="evalplots:rules", in_layout=False)
+    if look.colorbar:
+        stage.add(add_colorbar(image, "", integer=False, scale=stage.scale))

@@ -1,0 +1,154 @@
+"""A page of the panels that suit a task, made of the public plots alone."""
+
+import string
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evalplots._canvas.config import Font
+from evalplots._docs import shared_docs
+from evalplots._inputs.predictions import is_estimator, named_models
+from evalplots._inputs.scored import ScoredClasses, read_scored_classes
+from evalplots._plots.calibration import plot_calibration
+from evalplots._plots.class_report import plot_classification_report
+from evalplots._plots.compare import compare_models
+from evalplots._plots.confusion import plot_confusion_matrix
+from evalplots._plots.decision import plot_decision_curve
+from evalplots._plots.det import plot_det
+from evalplots._plots.gain import plot_gain
+from evalplots._plots.pr_curve import plot_pr_curve
+from evalplots._plots.roc import plot_roc
+from evalplots._plots.tradeoff import plot_pr_tradeoff
+from evalplots.metrics import compare
+from evalplots.metrics._thresholds import Rule
+
+Panel = Callable[..., Axes]
+_PANEL = 29  # ems, across and down
+
+
+@shared_docs
+def report(
+    y_true: Any,
+    y_score: Any,
+    *,
+    threshold: Rule | None = None,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    figsize: tuple[float, float] | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+) -> Figure:
+    """Draw a page of lettered panels for a binary, multiclass or multilabel task.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels.
+    y_score : array-like, estimator or mapping
+        One model's scores, or a mapping of names to several models' scores.
+    threshold : float, str, AtLeast or Cost, optional
+        The cut-off of every panel, or its rule. The default is 0.5 for probabilities, and
+        "youden" for other scores. Of more than two classes, the highest score wins.
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    figsize : tuple of float, optional
+        In inches. The default suits the style's font size.
+    title : str, optional
+    lang, font : optional
+        As for any plot.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
+    >>> len(ep.report(y, score).axes)
+    6
+    """
+    import matplotlib.pyplot as plt
+
+    rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups, "X": X}
+    rows |= {"pos_label": pos_label, "classes": classes, "nan_policy": nan_policy}
+    panels = _panels(y_true, y_score, threshold, rows, ci)
+    columns = 2 if len(panels) == 4 else 3
+    down, em = -(-len(panels) // columns), mpl.rcParams["font.size"] / 72
+    size = figsize or (columns * _PANEL * em, down * _PANEL * em * 0.92)
+    figure = plt.figure(figsize=size, layout="constrained")
+    try:
+        grid = figure.add_gridspec(down, columns)
+        for number, panel in enumerate(panels):
+            # A last panel that is alone with a gap, which only wide plots are, takes the gap too.
+            row, column = divmod(number, columns)
+            across = slice(column, None) if number == len(panels) - 1 else column
+            ax = panel(ax=figure.add_subplot(grid[row, across]), title="", lang=lang, font=font)
+            ax.set_title(string.ascii_lowercase[number], loc="left", fontweight="bold")
+    except BaseException:
+        plt.close(figure)
+        raise
+    if title is not None:
+        figure.suptitle(title)
+    return figure
+
+
+def _panels(
+    y_true: Any, y_score: Any, threshold: Rule | None, rows: dict[str, Any], ci: float | None
+) -> list[Panel]:
+    several = isinstance(y_score, Mapping)
+    models = named_models(y_score, "y_score") if several else {"": y_score}
+    tasks = [read_scored_classes(y_true, scores, **rows) for scores in models.values()]
+    each = [t.by_name.values() if isinstance(t, ScoredClasses) else [t] for t in tasks]
+    probable = all(0 <= c.score.min() <= c.score.max() <= 1 for cases in each for c in cases)
+    cut = (0.5 if probable else "youden") if threshold is None else threshold
+
+    def panel(plot: Panel, **options: Any) -> Panel:
+        return partial(plot, y_true, y_score, **rows, ci=ci, **options)
+
+    task = tasks[0]
+    if isinstance(task, ScoredClasses):
+        curves = [panel(plot_roc), panel(plot_pr_curve)]
+        if task.multilabel:
+            return curves if several else [*curves, panel(plot_confusion_matrix, threshold=cut)]
+        if threshold is not None:
+            raise ValueError("threshold= needs two classes; of more, the highest score wins.")
+        curves += [panel(plot_calibration)] if probable else []
+        if several:
+            return [*curves, panel(compare_models), panel(compare_models, kind="confusion")]
+        matrix = compare(y_true, {"": y_score}, metrics="accuracy", ci=ci, **rows).confusion("")
+        return [
+            *curves,
+            partial(plot_confusion_matrix, matrix, normalize=True, values="count"),
+            partial(plot_classification_report, matrix),
+        ]
+
+    rest = [panel(plot_calibration), panel(plot_decision_curve)]
+    if not probable:
+        ungrouped = {name: value for name, value in rows.items() if name != "groups"}
+        rest = [partial(plot_gain, y_true, y_score, **ungrouped), panel(plot_det, threshold=cut)]
+    if several:
+        first = [panel(plot_roc), panel(plot_pr_curve), panel(compare_models, threshold=cut)]
+        return [*first, panel(compare_models, kind="confusion", threshold=cut), *rest]
+    # An estimator's name in every legend would only crowd them.
+    unnamed = {"label": ""} if is_estimator(y_score) else {}
+    two_classes = len(task.classes) == 2
+    return [
+        panel(plot_roc, threshold=cut, **unnamed),
+        panel(plot_pr_curve, threshold=cut, **unnamed),
+        panel(plot_pr_tradeoff, threshold=cut),
+        *[panel(plot_confusion_matrix, threshold=cut, summary=True, colorbar=False)] * two_classes,
+        *rest,
+    ]

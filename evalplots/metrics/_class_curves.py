@@ -1,0 +1,150 @@
+"""One curve for each class against the rest, and their averages."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evalplots._common import Array, check_choice
+from evalplots._inputs.options import Confidence
+from evalplots._inputs.scored import ScoredCases
+from evalplots.metrics._areas import (
+    Area,
+    Term,
+    area_interval,
+    linear_variance,
+    mean_area_estimate,
+)
+from evalplots.metrics._curves import curve_of, mean_curve
+from evalplots.metrics._ranking import Ranking, rank
+from evalplots.metrics._result import Estimate, Result
+
+AVERAGES = ("macro", "weighted", "micro")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ClassCurves(Result):
+    """ROC or precision–recall curves of each class against the rest.
+
+    Attributes
+    ----------
+    per_class : dict of str to Estimate
+        Each class's area. It is NaN, and left out of the macro and weighted averages, for a
+        class that the truth lacks.
+    curves : dict of str to Roc or PrecisionRecall
+        The curves that are defined.
+    averages : dict of str to Estimate
+        Those that `average` asked for.
+    auc or average_precision : Estimate
+        The first of `averages`.
+    """
+
+    _area: Area
+    _cases: dict[str, ScoredCases]
+    _terms: dict[str, Term]  # the classes that have a curve
+    _kinds: tuple[str, ...]
+    _confidence: Confidence
+
+    @cached_property
+    def curves(self) -> dict[str, Any]:
+        """Each class's curve, where it has both positive and negative cases."""
+        return {
+            n: curve_of(self._area, term.ranking, self._confidence)
+            for n, term in self._terms.items()
+        }
+
+    @property
+    def per_class(self) -> dict[str, Estimate]:
+        """Each class's area."""
+        return {
+            name: getattr(self.curves[name], self._area.name)
+            if name in self._terms
+            else Estimate(np.nan)
+            for name in self._cases
+        }
+
+    @cached_property
+    def averages(self) -> dict[str, Estimate]:
+        """The macro, weighted or micro averages of the areas."""
+        return {kind: self._average(kind) for kind in self._kinds}
+
+    def _headline(self, name: str) -> Estimate:
+        if name != self._area.name:
+            raise AttributeError(f"These curves have {self._area.name}, not {name}.")
+        return self.averages[self._kinds[0]]
+
+    @property
+    def auc(self) -> Estimate:
+        """The first average of ROC curves' areas."""
+        return self._headline("auc")
+
+    @property
+    def average_precision(self) -> Estimate:
+        """The first average of precision–recall curves' areas."""
+        return self._headline("average_precision")
+
+    def _shares(self, kind: str) -> Array:
+        sizes = [
+            t.ranking.positives.total if kind == "weighted" else 1 for t in self._terms.values()
+        ]
+        return np.array(sizes) / sum(sizes)
+
+    @cached_property
+    def _pooled(self) -> Ranking:
+        each = list(self._cases.values())
+        rows = np.tile(np.arange(len(each[0].score)), len(each))
+        positive, score = (
+            np.concatenate([vars(c)[k] for c in each]) for k in ("positive", "score")
+        )
+        return rank(ScoredCases(positive, score, each[0].weights.take(rows)))
+
+    def _average(self, kind: str) -> Estimate:
+        if kind != "micro":
+            shares = zip(self._terms.values(), self._shares(kind), strict=True)
+            terms = [replace(term, factor=share) for term, share in shares]
+            return mean_area_estimate(self._area, terms, self._confidence)
+        value = self._area.of(self._pooled)
+        if self._confidence.level is None:
+            return Estimate(value)
+        # A row is in the pool once for each class, and those entries are not independent.
+        terms = [Term(cases, self._pooled) for cases in self._cases.values()]
+        variance = linear_variance(self._area, terms)
+        return area_interval(self._area, [self._pooled], value, variance, self._confidence)
+
+    def outline(self, average: str = "macro") -> tuple[Array, Array]:
+        """Return x and y of an average curve, the area under which is that average."""
+        check_choice("average", average, AVERAGES)
+        if average == "micro":
+            return curve_of(self._area, self._pooled, Confidence(None))._path()
+        x, heights = mean_curve([curve._path() for curve in self.curves.values()])
+        return x, self._shares(average) @ heights
+
+    def _exported(self) -> list[str]:
+        return [self._area.name, "averages", "per_class"]
+
+    def _table(self) -> Any:
+        averages = {f"{kind} average": area for kind, area in self.averages.items()}
+        rows = [*self.per_class.items(), *averages.items()]
+        return [{"class": name, **area.to_dict()} for name, area in rows]
+
+    def _summary(self) -> str:
+        areas = (f"{kind} {self._area.name}={area}" for kind, area in self.averages.items())
+        return ", ".join([f"{len(self._cases)} classes", *areas])
+
+
+def read_averages(average: Any) -> tuple[str, ...]:
+    kinds = tuple(average) if isinstance(average, list | tuple) and average else (average,)
+    for kind in kinds:
+        check_choice("average", kind, AVERAGES)
+    return kinds
+
+
+def class_curves(
+    area: Area, cases: dict[str, ScoredCases], kinds: tuple[str, ...], confidence: Confidence
+) -> ClassCurves:
+    terms = {name: Term(one, rank(one)) for name, one in cases.items()}
+    defined = {n: term for n, term in terms.items() if all(s.total for s in term.ranking.sides)}
+    if not defined:
+        raise ValueError("No class has both positive and negative cases, so none has a curve.")
+    return ClassCurves(area, cases, defined, kinds, confidence)
