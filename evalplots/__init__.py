@@ -36,7 +36,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from evalplots._plots import *  # noqa: F403
+    from evalplots._plots import *
 else:
     # Plots load on first use, so that a program which wants only numbers needs no matplotlib.
     def __getattr__(name: str) -> object:

@@ -56,7 +56,7 @@ class Callouts(Part):
             for artist in (ax.get_legend(), *ax.texts):
                 if artist is not None and artist.get_visible() and artist not in ours:
                     space.fill(artist.get_window_extent(frame.renderer), TEXT)
-        crowding = float(np.interp(len(self.items), [4, 40], [1, 0.72]))
+        crowding = float(np.interp(len(self.items), [4, 30], [1, 0.75]))
         segments, colors, misses = [], [], 0
         for item in self.items:
             if item.text is not None and item.text.axes is None:

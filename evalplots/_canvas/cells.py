@@ -52,6 +52,7 @@ class Grid:
     rows: Lanes
     # The ways to word cell (row, column), fullest first, and whether it is a zero.
     wordings: Callable[[int, int], tuple[Sequence[str], bool]]
+    loner: tuple[int, int] | None = None  # a cell so full that it must not set the others' size
     texts: dict[tuple[int, int], Text] = field(default_factory=dict)
 
     def in_view(self, frame: Frame, least: tuple[float, float]) -> list[tuple[int, int]]:
@@ -92,16 +93,23 @@ class Cells(Part):
             (tuple(wordings), grid.room(*cell))
             for grid, cells in zip(self.grids, worded, strict=True)
             for cell, (wordings, _) in cells.items()
+            if cell != grid.loner
         }
         size, choice, fits = self._choose(frame, options, across, down)
         for grid, cells in zip(self.grids, worded, strict=True):
-            strings = {
-                cell: string
+            written = {
+                cell: (string, size)
                 for cell, (wordings, is_zero) in cells.items()
                 if (string := _pick(wordings, choice))
                 and (fits is None or ((string, grid.room(*cell)) in fits and not is_zero))
             }
-            self._write(frame, grid, strings, size)
+            if (cell := grid.loner) is not None and cell in cells:
+                own = {(tuple(cells[cell][0]), grid.room(*cell))}
+                smaller, _, too_full = self._choose(frame, own, across, down)
+                written[cell] = (cells[cell][0][0], min(size, smaller))
+                if too_full is not None:
+                    del written[cell]
+            self._write(frame, grid, written)
 
     def _choose(
         self, frame: Frame, options: set[tuple[Any, Any]], across: float, down: float
@@ -135,7 +143,7 @@ class Cells(Part):
         return MIN_SIZE, choices[-1], {entry for entry in picked[-1] if fits(*entry, MIN_SIZE)}
 
     def _write(
-        self, frame: Frame, grid: Grid, strings: dict[tuple[int, int], str], size: float
+        self, frame: Frame, grid: Grid, strings: dict[tuple[int, int], tuple[str, float]]
     ) -> None:
         for cell in grid.texts.keys() - strings.keys():
             text = grid.texts.pop(cell)
@@ -143,7 +151,7 @@ class Cells(Part):
             if text.axes is not None:
                 text.remove()
         inks = grid.inks(frame) if strings else np.empty((0, 0))
-        for (row, column), string in strings.items():
+        for (row, column), (string, size) in strings.items():
             text = grid.texts.get((row, column))
             if text is None:
                 x, y = grid.columns.centres[column], grid.rows.centres[row]

@@ -1,5 +1,6 @@
-"""A colour bar as tall as its Axes."""
+"""A colour bar as tall as its matrix."""
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
@@ -31,21 +32,28 @@ class SideAxis(Part):
 class _Beside:
     """Locates the bar: a slim strip, to the right of the Axes."""
 
-    def __init__(self, parent: Axes) -> None:
-        self.parent = parent
+    def __init__(self, parent: Axes, rows: tuple[float, float]) -> None:
+        self.parent, self.rows = parent, rows
 
     def __call__(self, ax: Axes, renderer: RendererBase | None = None) -> Bbox:
         box, pt = self.parent.bbox, self.parent.figure.dpi / 72
         width = min(max(0.04 * box.height, 3 * pt), 14 * pt)
-        bar = Bbox.from_bounds(box.x1 + 0.8 * width, box.y0, width, box.height)
+        ends = self.parent.transData.transform([(0, y) for y in self.rows])[:, 1]
+        bottom, top = np.clip(np.sort(ends), box.y0, box.y1)
+        if top - bottom < 0.3 * box.height:  # zoomed away from the colours
+            bottom, top = box.y0, box.y1
+        bar = Bbox.from_bounds(box.x1 + 0.8 * width, bottom, width, top - bottom)
         return bar.transformed(self.parent.figure.transSubfigure.inverted())
 
 
-def add_colorbar(image: AxesImage, label: str, *, integer: bool, scale: float) -> SideAxis:
+def add_colorbar(
+    image: AxesImage, rows: tuple[float, float], label: str, *, integer: bool, scale: float
+) -> SideAxis:
+    """`rows` is the range of y that has colours."""
     # An inset, since an ordinary colour bar makes tight_layout() raise on a constrained figure.
     ax = image.axes
     bar = ax.inset_axes((1.03, 0, 0.04, 1))
-    bar.set_axes_locator(_Beside(ax))
+    bar.set_axes_locator(_Beside(ax, rows))
     colorbar = ax.figure.colorbar(image, cax=bar, label=label)
     colorbar.outline.set_visible(False)  # type: ignore[operator]
     colorbar.solids.set(rasterized=False, edgecolor="face", linewidth=0.2)  # type: ignore[union-attr]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -14,6 +14,22 @@ from matplotlib.transforms import Bbox
 
 from evalplots._canvas.ruler import MIN_SIZE, Ruler
 from evalplots._canvas.style import Style
+
+
+class Pressure(NamedTuple):
+    scale: float
+    reach: float
+    enough: float  # the share of the room that the data must keep, or the next pressure is tried
+
+
+# Type shrinks, down to the least size, well before anything is shortened.
+PRESSURES = [
+    Pressure(1, 1, 0.45),
+    Pressure(0.8, 1, 0.42),
+    Pressure(0.1, 1, 0.27),
+    Pressure(0.1, 0.75, 0.25),
+    Pressure(0.1, 0.5, 0),
+]
 
 
 class Memory:
@@ -54,6 +70,7 @@ class Frame:
     memory: Memory
     font: FontProperties
     scale: float  # of the style's font sizes: under 1 in a small panel
+    reach: float  # of the room that names and legends usually get: under 1 in a crowded one
     room: Bbox  # what the Axes may fill, with all its text
     span: Bbox  # what a long title or a strip below may stretch across
     renderer: RendererBase | None

@@ -1,5 +1,6 @@
 """Titles, axis labels and the size of tick labels."""
 
+import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.text import Text
@@ -85,3 +86,18 @@ def _slide(frame: Frame, text: Text, length: float, bounds: Bbox, along: int) ->
     place = round((start + share * length - box.p0[along]) / box.size[along], 6)
     position[along] = memory.slid[text] = place
     text.set_position((position[0], position[1]))
+
+
+def lighten_frame(ax: Axes, scale: float) -> None:
+    """Scale the style's spines, ticks and paddings with the text of a small panel."""
+    if scale == 1:
+        return
+    for spine in ax.spines.values():
+        if spine.get_linewidth() == mpl.rcParams["axes.linewidth"]:
+            spine.set_linewidth(max(spine.get_linewidth() * scale, 0.5))
+    for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
+        for key, setting in (("length", "size"), ("pad", "pad"), ("width", "width")):
+            if key not in axis.get_tick_params():
+                axis.set_tick_params(**{key: mpl.rcParams[f"{name}tick.major.{setting}"] * scale})  # type: ignore[index]
+        if axis.labelpad == mpl.rcParams["axes.labelpad"]:
+            axis.labelpad *= scale

@@ -13,8 +13,8 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from evalplots._canvas.fonts import apply_fonts
-from evalplots._canvas.frame import Frame
-from evalplots._canvas.room import OUTWARD, allowance, cell_size, free_room, grown, is_managed
+from evalplots._canvas.frame import PRESSURES, Frame, Pressure
+from evalplots._canvas.room import OUTWARD, Room, cell_size, grown, room_for
 from evalplots._canvas.stage import Stage, stage_of, texts_of
 from evalplots._common import Array
 
@@ -47,11 +47,9 @@ class Hook:
             return position
         pixels = position.transformed(ax.figure.transSubfigure)
         _serve_figure(stage)
-        managed = is_managed(ax) and self.inner is None
-        size = stage.style.label_size * stage.scale
-        room = grown(pixels, allowance(ax, size)) if managed else free_room(ax, pixels)
+        room = room_for(ax, pixels, stage.style.label_size * stage.scale, self.inner is None)
         setting = (
-            np.round([*pixels.extents, *room.extents], 3).tolist(),
+            np.round([*pixels.extents, *room.box.extents], 3).tolist(),
             type(renderer),
             ax.figure.dpi,
         )
@@ -60,45 +58,62 @@ class Hook:
             ax.apply_aspect(self._fitted[1])  # ticks depend on it
         if self._fitted is None or self._fitted[0] != (setting, _state(stage)):
             try:
-                box = self._fit(stage, pixels, room, managed, renderer)
+                box = self._fit(stage, pixels, room, renderer)
             finally:
                 self._trial = None
             self._fitted = ((setting, _state(stage)), box)
         return self._fitted[1]
 
-    def _fit(
-        self, stage: Stage, position: Bbox, room: Bbox, managed: bool, renderer: RendererBase | None
-    ) -> Bbox:
+    def _fit(self, stage: Stage, position: Bbox, room: Room, renderer: RendererBase | None) -> Bbox:
+        """Press the text harder and harder, until the data keeps a fair share of the room."""
+        for pressure in PRESSURES:
+            frame = self._settle(stage, position, room, pressure, renderer)
+            width, height = self.ax.bbox.size / room.box.size
+            # Columns of text are half of what a table shows, and a few rows need little height.
+            kept = min(1.5 * width, 3 * height if stage.in_rows else height)
+            if (kept if self.ax.get_aspect() == "auto" else max(width, height)) >= pressure.enough:
+                break
+        for part in stage.parts:
+            part.finish(frame)
+        stage.apply_fonts()
+        assert self._trial is not None
+        return self._trial
+
+    def _settle(
+        self,
+        stage: Stage,
+        position: Bbox,
+        room: Room,
+        pressure: Pressure,
+        renderer: RendererBase | None,
+    ) -> Frame:
         """Shrink the Axes within its position until its text stays within the room."""
         ax, stage.claim = self.ax, None
-        spare = OUTWARD * (room.extents - position.extents)
+        spare = OUTWARD * (room.box.extents - position.extents)
         inset = np.maximum(-spare, 0)
-        span = position if managed else room
+        span = room.box if room.margins is None else position
         tolerance = 0.3 * ax.figure.dpi / 72
         for attempt in range(_PASSES):
             self._trial = grown(position, -inset).transformed(ax.figure.transSubfigure.inverted())
             ax.apply_aspect(self._trial)
-            frame = stage.frame(room, span, renderer)
+            frame = stage.frame(room.box, span, renderer, pressure)
             overhang = _arrange(stage, frame)
             needed = _within(np.maximum(overhang - spare, 0), position)
             if attempt >= _FREE_PASSES:
                 needed = _within(np.maximum(needed, inset), position)
-            claimed = grown(position, np.clip(overhang, 0, spare))
-            settled = not (managed and frame.used_span) or np.allclose(
-                span.extents, claimed.extents, atol=tolerance
+            if room.margins is not None:
+                span = grown(position, np.clip(overhang, np.minimum(spare, 0), spare))
+            settled = not frame.used_span or np.allclose(
+                span.extents, frame.span.extents, atol=tolerance
             )
             if settled and np.allclose(needed, inset, atol=tolerance):
                 break
-            inset, span = needed, (claimed if managed else room)
-        for part in stage.parts:
-            part.finish(frame)
-        stage.apply_fonts()
-        # A fixed aspect can leave the text short of the margins that it was promised. Unless we
-        # claim them, the engine takes them back, and each draw ends somewhere else.
-        if managed and ax.get_aspect() != "auto":
-            stage.claim = claimed
-        assert self._trial is not None
-        return self._trial
+            inset = needed
+        # A fixed aspect, or the figure's edge, can keep text out of the margins that it wants.
+        # Unless we claim them, the engine takes them back, and each draw ends somewhere else.
+        if room.margins is not None:
+            stage.claim = grown(position, np.clip(overhang, 0, room.margins))
+        return frame
 
 
 def _arrange(stage: Stage, frame: Frame) -> Array:

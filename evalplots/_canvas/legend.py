@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from matplotlib.transforms import Bbox
 
 from evalplots._canvas.frame import Frame, Part
 from evalplots._canvas.ruler import LINE, MIN_SIZE, Ruler, sizes_from
-from evalplots._canvas.space import DATA, TEXT, Space
+from evalplots._canvas.space import DATA, GUIDE, TEXT, Space
 
 # In ems. Fixed, so that a legend's size is known before it is built.
 _SPACING = {
@@ -26,6 +27,7 @@ _SPACING = {
 }
 _HANDLE = _SPACING["handlelength"] + _SPACING["handletextpad"]
 _CORNERS = [(1, 0), (0, 0), (1, 1), (0, 1), (0.5, 0), (1, 0.5), (0, 0.5), (0.5, 1), (0.5, 0.5)]
+_INWARD = 2 * np.array(list(np.ndindex(4, 4)))  # cells of the map
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,16 @@ class Entry:
         ]
         return None if None in parts else "\n".join(map(str, parts))
 
-    def squeezed(self, ruler: Ruler, size: float, width: float) -> str:
-        if ruler.width(self.label, size) <= width:
-            return self.label
-        if not self.detail:
-            return ruler.squeeze(self.label, size, width)
-        roomy = width - ruler.width(self.detail, size) >= min(
-            ruler.width(self.name, size) + size, 7 * size
-        )
-        tail = ": " * bool(self.name) + (self.detail if roomy else self.brief or self.detail)
+    def is_crowded(self, ruler: Ruler, size: float, width: float) -> bool:
+        """Whether the full numbers would leave too little of the name."""
+        name = min(ruler.width(self.name, size) + size, 7 * size) if self.name else 0
+        return ruler.width(self.detail, size) + name > width
+
+    def squeezed(self, ruler: Ruler, size: float, width: float, briefly: bool) -> str:
+        detail = self.brief if briefly and self.brief else self.detail
+        tail = ": " * bool(self.name and detail) + detail
+        if not self.name or ruler.width(tail, size) > width - 2 * size:
+            return ruler.squeeze(self.name + tail, size, width, tail.count("\n") + 2)
         return ruler.squeeze(self.name, size, width - ruler.width(tail, size)) + tail
 
 
@@ -189,56 +192,50 @@ class Key(Part):
             if text.get_visible() and text.get_gid() is None and frame.renderer is not None:
                 space.fill(text.get_window_extent(frame.renderer), TEXT)
         largest = frame.size(frame.style.legend_size)
-        for size in sizes_from(largest, max(MIN_SIZE, 0.7 * largest)):
-            for share in (0.98, 0.7):
-                width = share * frame.width - size * (_HANDLE + 1.6)
-                labels = [entry.fitted(ruler, size, width) for entry in self.entries]
-                title = ruler.fit(self.title, size, width + size * _HANDLE, 2)
-                if None in labels or title is None:
-                    continue
+        nearly = list(sizes_from(largest, max(MIN_SIZE, 0.8 * largest)))
+        # Whole lines clear of even the reference lines are best, if the type stays nearly as large.
+        trials: list[Any] = [(size, None, limit) for limit in (GUIDE, DATA) for size in nearly]
+        trials += product(sizes_from(largest, max(MIN_SIZE, 0.7 * largest)), (0.98, 0.7), [DATA])
+        for size, share, limit in trials:
+            width = (share or 9) * frame.width - size * (_HANDLE + 1.6)
+            labels = [entry.fitted(ruler, size, width) for entry in self.entries]
+            title = ruler.fit(self.title, size, width + size * _HANDLE, 2)
+            if None not in labels and title is not None:
                 shape = _Shape(size, tuple(map(str, labels)), title)
-                if self._take_corner(frame, space, shape):
+                if self._take_corner(frame, space, shape, limit):
                     return True
         return False
 
-    def _take_corner(self, frame: Frame, space: Space, shape: _Shape) -> bool:
+    def _take_corner(self, frame: Frame, space: Space, shape: _Shape, limit: float) -> bool:
+        """Take the first corner where the legend would cover less than `limit`."""
         margin = _SPACING["borderaxespad"] * shape.size * frame.pt
-        width, height = np.array(shape.extent(frame.ruler())) * frame.pt + 2 * margin
-        _, _, costs = space.places(width - margin / 2, height - margin / 2)
-        if not costs.size:
+        size = np.array(shape.extent(frame.ruler())) * frame.pt
+        _, _, costs = space.places(*(size + 1.5 * margin))
+        if not costs.size or costs.min() >= limit:
             return False
-        for x, y in [self.corner, *_CORNERS]:
+        last = np.subtract(costs.shape, 1)
+        for corner in np.array([self.corner, *(_CORNERS if limit == DATA else [])]):
             # Curves often run along the very edge, so a place a little way in may do.
-            for inward in np.ndindex(4, 4):
-                steps = (
-                    np.array([x, y]) * np.subtract(costs.shape, 1)
-                    + np.sign(0.5 - np.array([x, y])) * inward * 2
+            places = np.clip(corner * last + np.sign(0.5 - corner) * _INWARD, 0, last).astype(int)
+            free = places[costs[places[:, 0], places[:, 1]] < limit]
+            if len(free):
+                self._build(frame, shape)
+                assert self._legend is not None
+                real = (
+                    self._legend.get_window_extent(frame.renderer).size if frame.renderer else size
                 )
-                i, j = np.clip(steps, 0, np.subtract(costs.shape, 1)).astype(int)
-                if costs[i, j] < DATA:
-                    self._build(frame, shape)
-                    assert self._legend is not None
-                    real = (
-                        self._legend.get_window_extent(frame.renderer).size
-                        if frame.renderer
-                        else (width, height)
-                    )
-                    slack = np.array([width, height]) - 2 * margin - real
-                    corner = (
-                        space.box.p0
-                        + np.array([i, j]) * space.cell
-                        + 0.75 * margin
-                        + slack * (x, y)
-                    )
-                    self._move(frame, *corner)
-                    return True
+                start = space.box.p0 + free[0] * space.cell + 0.75 * margin
+                self._move(frame, *(start + (size - real) * corner))
+                return True
         return False
 
     def _strip(self, frame: Frame) -> _Shape:
         ruler, count = frame.ruler(), len(self.entries)
         width = frame.stretch().width / frame.pt * 0.98
         for size in sizes_from(frame.size(frame.style.legend_size)):
-            depth = frame.room_height * float(np.interp(size, [MIN_SIZE, 8], [0.42, 0.3]))
+            depth = (
+                frame.room_height * frame.reach * float(np.interp(size, [MIN_SIZE, 8], [0.42, 0.3]))
+            )
             inner = width - size * (_HANDLE + 2 * _SPACING["borderpad"])
             title = ruler.squeeze(self.title, size, inner + size * _HANDLE, 2)
             labels = [entry.fitted(ruler, size, inner) for entry in self.entries]
@@ -251,7 +248,8 @@ class Key(Part):
         bare = not any(entry.detail for entry in self.entries)
         columns = max(min(math.ceil(count / rows), int(width / ((9 if bare else 16) * size))), 1)
         each = (inner - (columns - 1) * size * (_HANDLE + _SPACING["columnspacing"])) / columns
-        squeezed = [entry.squeezed(ruler, size, each) for entry in self.entries]
+        briefly = any(entry.is_crowded(ruler, size, each) for entry in self.entries)
+        squeezed = [entry.squeezed(ruler, size, each, briefly) for entry in self.entries]
         if count > rows * columns + 3:
             kept = rows * columns + 2
             squeezed = [*squeezed[:kept], f"… +{count - kept}"]

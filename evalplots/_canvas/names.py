@@ -180,7 +180,9 @@ def _shelf(frame: Frame, axis: Axis) -> _Shelf | None:
     turned = {"rotation", "labelrotation"} & set(axis.get_tick_params())
     angle = label.get_rotation() if turned or frame.memory.is_users(label, "rotation", 0) else None
     largest = size or frame.size(frame.style.tick_size)
-    return _Shelf(axis, formatter.names, locator, pitch, depth, largest, size is not None, angle)
+    return _Shelf(
+        axis, formatter.names, locator, pitch, depth * frame.reach, largest, size is not None, angle
+    )
 
 
 def _apply(frame: Frame, shelf: _Shelf, plan: _Plan) -> None:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from evalplots._canvas.config import LANGUAGES, Font, settings
 from evalplots._canvas.fonts import read_font
-from evalplots._canvas.headings import Headings
+from evalplots._canvas.headings import Headings, lighten_frame
 from evalplots._canvas.hook import draft, install_hook
 from evalplots._canvas.stage import Stage, stage_of
 from evalplots._canvas.style import current_style
@@ -27,6 +27,7 @@ class Content:
     width: float = 0
     height: float = 0
     aspect: float | None = 1.1  # width over height; None if the rows alone set the height
+    stretch: float = 1  # how much taller than the style's figure it may be
     overlays: bool = False  # whether another plot of this kind may join it
     backdrop: bool = True  # whether the Axes' own background shows
 
@@ -36,8 +37,8 @@ class Content:
         if self.aspect is None:
             height = 0
         else:
-            width = min(width, height * self.aspect)
-            height = min(height, width / self.aspect * 1.01)
+            width = min(width, height * self.stretch * self.aspect)
+            height = min(height * self.stretch, width / self.aspect * 1.01)
         return (
             max(width, min(self.width * em, _LARGEST)),
             max(height, min(self.height * em, _LARGEST)),
@@ -86,18 +87,12 @@ def _new_stage(ax: Axes, content: Content) -> Stage:
     if not content.backdrop:
         ax.patch.set_visible(False)
         ax.grid(False)
-    stage = Stage(ax, current_style(ax), content.kind)
+    stage = Stage(ax, current_style(ax), content.kind, in_rows=content.aspect is None)
     stage.lang, stage.font = settings()["lang"], settings()["font"]
     ax.add_artist(stage)
     stage.add(Headings())
     install_hook(ax)
-    if (scale := stage.scale) < 1:
-        for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
-            usual = {"length": f"{name}tick.major.size", "pad": f"{name}tick.major.pad"}
-            unset = usual.keys() - axis.get_tick_params().keys()
-            axis.set_tick_params(**{key: mpl.rcParams[usual[key]] * scale for key in unset})
-            if axis.labelpad == mpl.rcParams["axes.labelpad"]:
-                axis.labelpad *= scale
+    lighten_frame(ax, stage.scale)
     return stage
 
 

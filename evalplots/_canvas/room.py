@@ -1,7 +1,7 @@
 """How much of the figure belongs to an Axes and its text."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -49,14 +49,27 @@ def text_scale(ax: Axes, style: Style) -> float:
     return min(1.0, round(affordable / style.label_size, 2))
 
 
-def is_managed(ax: Axes) -> bool:
+class Room(NamedTuple):
+    box: Bbox  # what the Axes may fill, with all its text
+    margins: Array | None  # the most to ask of the layout engine, if there is one
+
+
+def room_for(ax: Axes, position: Bbox, size: float, placed_by_figure: bool) -> Room:
+    if not (placed_by_figure and _is_managed(ax)):
+        return Room(_free_room(ax, position), None)
+    margins = _allowance(ax, size)
+    to_edge = OUTWARD * (ax.figure.bbox.extents - position.extents)
+    return Room(grown(position, np.minimum(margins, to_edge)), margins)
+
+
+def _is_managed(ax: Axes) -> bool:
     """Whether a layout engine will make room for what overhangs this Axes."""
     engine = ax.figure.figure.get_layout_engine()
     active = isinstance(engine, ConstrainedLayoutEngine | TightLayoutEngine)
     return active and ax.get_in_layout() and ax.get_subplotspec() is not None
 
 
-def allowance(ax: Axes, size: float) -> Array:
+def _allowance(ax: Axes, size: float) -> Array:
     """The margins, in pixels, that we ask of a layout engine at most.
 
     That is enough for ticks, labels and a title, so panels line up as usual. Longer text is
@@ -72,7 +85,7 @@ def allowance(ax: Axes, size: float) -> Array:
     return np.asarray(margins * ax.figure.dpi / 72)
 
 
-def free_room(ax: Axes, position: Bbox) -> Bbox:
+def _free_room(ax: Axes, position: Bbox) -> Bbox:
     """With no layout engine: up to the figure's edge, or part of the way to each neighbour."""
     figure = ax.figure
     pad = _EDGE * figure.dpi / 72

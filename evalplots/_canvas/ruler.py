@@ -17,11 +17,12 @@ MATH = r"(?<!\\)\$(?:\\.|[^$\\])+\$"
 
 _ATOM = rf"\\\$|{MATH}|."
 _WIDE = "[\u2e80-\uabff\uf900-\uffef\U00020000-\U0003ffff]"  # breaks anywhere; Hangul does not
+_INTERVAL = r"\([^()]*\d(?:[–～~%]| to )[^()]*\)"  # stays whole
 _CLOSING = "[，。、；：？！）》」』】％ー]"
 _OPENING = "[（《「『【]"
 # A word ends at spaces, after _ - /, between camelCase humps and beside any ideograph.
 _WORD = re.compile(
-    rf"{_OPENING}*(?:{_WIDE}|(?:{MATH}|(?!{_WIDE})[^ ])+?"
+    rf"{_OPENING}*(?:{_WIDE}|(?:{MATH}|{_INTERVAL}|(?!{_WIDE})[^ ])+?"
     rf"(?:(?<=[_/-])(?=[^\W\d])|(?<=[a-z]{{2}})(?=[A-Z][a-z])|(?= |$|{_WIDE})))(?:{_CLOSING}|[,.;:)])* *| +"
 )
 

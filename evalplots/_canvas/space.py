@@ -25,6 +25,7 @@ class Space:
         self.cell = max(self.box.size) / _CELLS
         width, height = np.maximum(self.box.size / self.cell + 1e-6, 1).astype(int)
         self.cost = np.zeros((width, height))
+        self._sums: Array | None = None  # of all cells to the lower left, once they are asked for
         self._pt = ax.figure.dpi / 72
         for line in ax.lines:
             if line.get_visible():
@@ -78,12 +79,14 @@ class Space:
         high = np.maximum(np.ceil((box.max - self.box.p0) / self.cell - 1e-6), 0).astype(int)
         covered = self.cost[low[0] : high[0], low[1] : high[1]]
         np.maximum(covered, cost, out=covered)
+        self._sums = None
 
     def places(self, width: float, height: float) -> tuple[Array, Array, Array]:
         """Every place for a box of this size: its left edges, its bottom edges, and their costs."""
         across, up = math.ceil(width / self.cell), math.ceil(height / self.cell)
-        sums = np.zeros(np.add(self.cost.shape, 1))
-        sums[1:, 1:] = self.cost.cumsum(axis=0).cumsum(axis=1)
+        if self._sums is None:
+            self._sums = np.pad(self.cost.cumsum(axis=0).cumsum(axis=1), (1, 0))
+        sums = self._sums
         costs = (
             sums[across:, up:] - sums[:-across, up:] - sums[across:, :-up] + sums[:-across, :-up]
         )

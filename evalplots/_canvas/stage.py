@@ -15,7 +15,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from evalplots._canvas.fonts import UserFont, apply_fonts
-from evalplots._canvas.frame import Frame, Memory, Part
+from evalplots._canvas.frame import PRESSURES, Frame, Memory, Part, Pressure
 from evalplots._canvas.room import text_scale
 from evalplots._canvas.style import Style
 
@@ -23,9 +23,9 @@ SomePart = TypeVar("SomePart", bound=Part)
 
 
 class Stage(Artist):
-    def __init__(self, ax: Axes, style: Style, kind: str) -> None:
+    def __init__(self, ax: Axes, style: Style, kind: str, in_rows: bool) -> None:
         super().__init__()
-        self.ax, self.style, self.kind = ax, style, kind
+        self.ax, self.style, self.kind, self.in_rows = ax, style, kind, in_rows
         self.lang = "en"
         self.font: UserFont | None = None
         self.results: list[Any] = []
@@ -49,7 +49,13 @@ class Stage(Artist):
     def scale(self) -> float:
         return text_scale(self.ax, self.style)
 
-    def frame(self, room: Bbox, span: Bbox, renderer: RendererBase | None) -> Frame:
+    def frame(
+        self,
+        room: Bbox,
+        span: Bbox,
+        renderer: RendererBase | None,
+        pressure: Pressure = PRESSURES[0],
+    ) -> Frame:
         font: FontProperties = self.style.font.copy()
         if self.font and not self.font.is_cjk:
             font.set_family(self.font.family(400))
@@ -58,7 +64,8 @@ class Stage(Artist):
             self.style,
             self.memory,
             font,
-            self.scale,
+            self.scale * pressure.scale,
+            pressure.reach,
             room,
             span,
             renderer,

@@ -55,7 +55,7 @@ class Table(Part):
 
     columns: list[Column]
     bottom: float  # the last row's y
-    share: float = 0.62  # of the room's width that the text may take
+    share: float = 0.6  # of the room's width that the text may take
     stripes: Sequence[tuple[float, float]] = ()  # ranges of y to shade
     _texts: dict[tuple[int, int], Annotation] = field(default_factory=dict)
     _shading: PolyCollection | None = None
@@ -107,9 +107,8 @@ class Table(Part):
 
     def _choose(self, frame: Frame) -> tuple[float, list[_Set]]:
         for size in sizes_from(frame.size(frame.style.tick_size)):
-            budget = frame.room_width * (
-                self.share + float(np.interp(size, [MIN_SIZE, 6], [0.08, 0]))
-            )
+            extra = float(np.interp(size, [MIN_SIZE, 6], [0.05, 0])) + 0.1 * (frame.reach - 1)
+            budget = frame.room_width * (self.share + extra)
             for sets in self._ways(frame, self.columns, size):
                 pitch = (frame.height - self._header_height(sets, size)) / (self.bottom + 1.2)
                 airy = float(np.interp(size, [MIN_SIZE, 8], [_SINGLE, 1.3])) * size
@@ -203,7 +202,12 @@ def _set(frame: Frame, column: Column, size: float, lines: int, brief: bool = Fa
     whole = [(cell.brief or cell.string) if brief else cell.string for cell in column.cells]
     narrow = [frame.ruler().narrowest(string, size, lines) for string in whole]
     bold = frame.ruler("bold")
-    header = bold.narrowest(column.header, size, 2)
+    whole_header = (
+        column.header.partition(" (")[0]
+        if brief and any(c.brief for c in column.cells)
+        else column.header
+    )
+    header = bold.narrowest(whole_header, size, 2)
     width = max(
         [
             bold.width(header, size),
@@ -219,7 +223,7 @@ def _set(frame: Frame, column: Column, size: float, lines: int, brief: bool = Fa
     ]
     return _Set(
         column,
-        column.header if bold.width(column.header, size) <= width else header,
+        whole_header if bold.width(whole_header, size) <= width else header,
         strings,
         width,
     )

@@ -139,6 +139,8 @@ class RatioLocator(RoomyLocator):
             yield from NumberLocator().candidates(low, high)
             return
         powers = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        if high / low <= 8:
+            yield np.outer(10.0**powers, (1, 1.5, 2, 3, 5, 7)).ravel()
         if high / low <= 2500:
             yield np.outer(10.0**powers, (1, 2, 5)).ravel()
         if high / low <= 100:

@@ -53,7 +53,7 @@ class Tiles(Part):
             lines = int(height / (LINE * size) - (0.35 if size > MIN_SIZE else 0))
             if lines and all(ruler.fit(name, size, width, lines) for name in self.names):
                 break
-        lift = min(0.45 * size, max(height - lines * LINE * size, 0) + 0.1 * size)
+        lift = min(0.35 * size, max(height - lines * LINE * size, 0) + 0.1 * size)
         for text, name in zip(self._texts, self.names, strict=True):
             text.set(text=ruler.squeeze(name, size, width, lines), va="bottom")
             text.xyann = (0, lift)
@@ -79,5 +79,5 @@ def add_tiles(stage: Stage, names: list[str], side: float) -> Tiles:
     columns = math.ceil(len(names) / math.ceil(len(names) / fewest))
     points = max(tile(columns), size)
     lines = 2 if max(map(len, names)) * 0.55 * 0.8 * size > points > 6 * size else 1
-    headroom = side * min((lines * LINE + 0.9) * size / points, 0.7)
+    headroom = side * min((lines * LINE + 1.1) * size / points, 0.7)
     return stage.add(Tiles(names, side, columns, headroom))

@@ -170,8 +170,11 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
         shared = _intersections(scene.true, scene.pred)
         shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
         layers.append((shared, {"facecolor": _SHARED, "linewidth": 0, "gid": "evalplots:shared"}))
-    if ax.images:  # a dark edge keeps every colour visible on every photograph
-        layers.append((every, {"edgecolor": (0, 0, 0, 0.45), "linewidth": width + 0.9}))
+    if ax.images:  # a contrasting edge keeps every colour visible on every photograph
+        dark = [boxes for kind, boxes in kinds.items() if _KINDS[kind][1] == picture.BLUE]
+        bright = [boxes for kind, boxes in kinds.items() if _KINDS[kind][1] != picture.BLUE]
+        for group, edge in ((dark, (1, 1, 1, 0.8)), (bright, (0, 0, 0, 0.5))):
+            layers.append((np.concatenate(group), {"edgecolor": edge, "linewidth": width + 0.9}))
 
     entries = []
     for kind, boxes in kinds.items():
@@ -217,7 +220,7 @@ def _labels(say: Words, result: BoxMatch) -> Iterator[Callout]:
             centre, text = ((left + right) / 2, (top + bottom) / 2), f"{measure} {value}"
             yield Callout(f"{name}\n{text}".strip(), centre, (0.5, 0.5), 0, scale=1.1, brief=value)
         elif outcome == "hit":
-            yield label(box, outcome, [name, score, f"{measure} {value}"], value)
+            yield label(box, outcome, [name, f"{measure} {value}"], value)
         elif outcome not in ("crowd", "low score"):
             reason = say(_KINDS[outcome][0]).lower()
             yield label(box, outcome, [name, score, reason], name or reason)

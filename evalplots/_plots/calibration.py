@@ -20,6 +20,7 @@ from evalplots._canvas.marks import (
     add_line,
     dot_size,
     first_time,
+    line_width,
     set_axis,
 )
 from evalplots._canvas.opening import Content, close_stage, open_stage
@@ -33,6 +34,7 @@ from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import Calibration, calibration
 
 _STRIP = (-0.17, -0.03)  # where the scores' distribution stands, below the curve
+_MEASURES = ("Brier", "Slope", "Intercept", "ECE")
 
 
 @shared_docs
@@ -108,9 +110,11 @@ def plot_calibration(
         if histogram:
             _draw_histogram(stage, curve.histogram, look["color"])
         entries.append(Entry(line, plain(name), *_measures(say, curve, alone)))
-        if (level := curve.brier.level) is not None and curve.strategy != "isotonic":
-            stage.part(Caption).add(say("Bars: {}", say.level(level)))
-    add_entries(stage, entries, (0, 1))
+        if (level := curve.brier.level) is not None and (alone or curve.strategy != "isotonic"):
+            stage.part(Caption).add(say("Intervals: {}", say.level(level)))
+    key = add_entries(stage, entries, (0, 1))
+    if not alone:
+        key.title = key.title or ", ".join(map(say, _MEASURES))
     return close_stage(stage, curves.values())
 
 
@@ -130,26 +134,23 @@ def _draw_histogram(stage: Stage, shares: Array, color: Any) -> None:
     # On a root scale, so that a spike at one end leaves the rest visible.
     heights = bottom + (top - bottom) * np.sqrt(shares / shares.max())
     edges = np.linspace(0, 1, len(shares) + 1)
-    look = {"step": "post", "alpha": 0.35, "gid": "evalplots:histogram"}
-    add_band(stage, edges, bottom, np.append(heights, heights[-1]), color, **look)
-    # An unseen line keeps the legend off the strip.
-    add_line(stage, [0, 1], [top, top], alpha=0, gid="evalplots:reserved", linestyle=":")
+    heights = np.append(heights, heights[-1])
+    add_band(stage, edges, bottom, heights, color, step="post", gid="evalplots:histogram")
+    outline = {"color": color, "linewidth": 0.4 * line_width(stage), "linestyle": "-"}
+    add_line(stage, edges, heights, drawstyle="steps-post", gid="evalplots:histogram", **outline)
 
 
 def _measures(say: Words, curve: Calibration, in_full: bool) -> tuple[str, str]:
-    """The legend's text, and a brief one."""
+    """The legend's text and a brief one. Unless `in_full`, its title names the numbers."""
     share, signed = (
         partial(numbers.share, decimals=AREA_DECIMALS),
         partial(numbers.fixed, decimals=2),
     )
-    measures = [
-        (say("Brier"), curve.brier, share),
-        (say("Slope"), curve.slope, signed),
-        (say("Intercept"), curve.intercept, signed),
-        (say("ECE"), curve.ece, share),
-    ]
-    short = [f"{name} {form(estimate.value)}" for name, estimate, form in measures]
+    estimates = (curve.brier, curve.slope, curve.intercept, curve.ece)
+    measures = list(
+        zip(map(say, _MEASURES), estimates, (share, signed, signed, share), strict=True)
+    )
     if not in_full:
-        return ", ".join(short), short[0]
-    full = [f"{name} {say.estimate(e, form, level=True)}" for name, e, form in measures]
-    return "\n".join(full), "\n".join(short)
+        return ", ".join(form(estimate.value) for _, estimate, form in measures), ""
+    full = [f"{name} {say.estimate(estimate, form)}" for name, estimate, form in measures]
+    return "\n".join(full), "\n".join(line.partition(" (")[0] for line in full)

@@ -99,7 +99,9 @@ def _draw_classes(stage: Stage, result: ByClass, looks: Sequence[Look]) -> list[
     say, paths, named = Words(stage.lang), paths_of(result), named_classes(result)
     areas = {n: a if isinstance(a, Estimate) else Estimate(a) for n, a in result.per_class.items()}
     entries = [
-        area_entry(say, add_line(stage, *paths[name], **look), name, None, areas[name])
+        area_entry(
+            say, add_line(stage, *paths[name], **look), say.of_class(name), None, areas[name]
+        )
         for name, look in zip(named, looks, strict=True)
     ]
     faint = {"color": stage.style.blend(0.3), "linewidth": 0.45 * line_width(stage)}
@@ -112,6 +114,10 @@ def _draw_classes(stage: Stage, result: ByClass, looks: Sequence[Look]) -> list[
         handle = add_line(stage, [], [], linestyle="-", **faint)
         entries.append(Entry(handle, say("{} other classes", len(rest)), span))
     if absent := [name for name in areas if name not in paths]:
-        name = ", ".join(map(plain, absent)) if len(absent) <= 2 else say("{} classes", len(absent))
+        name = (
+            plain(", ".join(map(say.of_class, absent)))
+            if len(absent) <= 2
+            else say("{} classes", len(absent))
+        )
         entries.append(Entry(add_line(stage, [], [], linestyle="none"), name, numbers.DASH))
     return entries

@@ -182,4 +182,4 @@ def _draw(stage: Stage, names: list[str], text: _ReportText, look: MatrixLook) -
     rules = LineCollection(gaps, colors=[stage.style.paper], linewidths=0.5 * line_width(stage))
     ax.add_collection(rules, autolim=False).set(gid="evalplots:rules", in_layout=False)
     if look.colorbar:
-        stage.add(add_colorbar(image, "", integer=False, scale=stage.scale))
+        stage.add(add_colorbar(image, (-0.5, count - 0.5), "", integer=False, scale=stage.scale))

@@ -141,9 +141,12 @@ def plot_confusion_matrix(
         stage.ax.set_title(say("Confusion matrix"))
     if first._classes == YES_NO:
         ticks = [names or [say("No"), say("Yes")] for names in ticks]
+    matrices = {say.of_class(name): matrix for name, matrix in matrices.items()}
     draw_matrices(stage, matrices, look, ticks)
     if summary:
         stage.part(Caption).add(*_summary(first, say))
+        if (level := first._confidence.level) is not None:
+            stage.part(Caption).add(say("In brackets: {}", say.level(level)))
     note_cuts(stage, {name: matrix.point for name, matrix in matrices.items()})
     if isinstance(y_true, Detection):
         cuts = [f"{say('IoU')} ≥ {y_true.iou_threshold:g}"]
@@ -182,7 +185,4 @@ def _summary(result: Confusion, say: Words) -> list[str]:
         "npv": result.npv,
     }
     decimals = numbers.decimals_for([x for s in shares.values() for x in (s.value, s.low, s.high)])
-    return [
-        f"{say.metric(name)} {say.estimate(share, decimals, level=True)}"
-        for name, share in shares.items()
-    ]
+    return [f"{say.metric(name)} {say.estimate(share, decimals)}" for name, share in shares.items()]

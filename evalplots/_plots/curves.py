@@ -9,7 +9,7 @@ from evalplots._canvas import numbers
 from evalplots._canvas.callouts import Callout, Callouts
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.legend import Entry, Key
-from evalplots._canvas.marks import Look, add_band, add_dots, next_look, read_line_style
+from evalplots._canvas.marks import Look, add_band, add_dots, dot_size, next_look, read_line_style
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._canvas.style import read_palette
@@ -71,7 +71,9 @@ def mark_point(
     align: tuple[float, float],
 ) -> None:
     """A dot, and beside it the threshold with these values."""
-    add_dots(stage, [xy[0]], [xy[1]], color, gid="evalplots:threshold")
+    add_dots(
+        stage, [xy[0]], [xy[1]], color, gid="evalplots:threshold", markersize=1.2 * dot_size(stage)
+    )
     heading = threshold_text(Words(stage.lang), point)
     lines = [f"{name} {numbers.share(value, AREA_DECIMALS)}" for name, value in values.items()]
     callout = Callout("\n".join([heading, *lines]), xy, align, color=color, brief=heading)

@@ -12,6 +12,7 @@ from evalplots._canvas.marks import Look, add_guide, set_axis
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.sides import Sides
 from evalplots._canvas.stage import Stage
+from evalplots._canvas.whiskers import Whiskers
 from evalplots._plots.rows import Row, draw_rows
 from evalplots._plots.words import Words
 from evalplots.metrics import Effect, Effects, Estimate
@@ -39,6 +40,9 @@ def draw_forest(
     set_axis(stage, "x", label, _range(ratios), log=True)
     drawn = draw_rows(stage, rows, headers, looks, left=list(columns), shade=shade)
     add_guide(stage, [1, 1], [-0.6, len(rows) - 0.4])
+    baselines = [y for y, row in enumerate(rows) if row.estimate is None and row.texts]
+    ring = {"markerfacecolor": stage.style.paper, "markeredgecolor": stage.style.blend(0.6)}
+    stage.add(Whiskers(stage, baselines, [(1, 1, 1)] * len(baselines), "none", **ring))
     if favours is not None:
         stage.add(Sides(1, *(plain(side) for side in favours)))
     if len(result.models) > 1:
@@ -135,4 +139,8 @@ def _range(ratios: Sequence[Estimate]) -> tuple[float, float]:
     # A cut interval needs some length before its arrow.
     low -= max(4 * air, 0.4) if (limits < reach[0]).any() else air
     high += max(4 * air, 0.4) if (limits > reach[1]).any() else air
+    # A round tick just out of reach is worth a little more range.
+    ticks, spare = np.log(np.outer(10.0 ** np.arange(-6, 7), (1, 2, 5))), 0.15 * (high - low)
+    near = ticks[(ticks >= low - spare) & (ticks <= high + spare)]
+    low, high = min(low, near.min() - air / 3), max(high, near.max() + air / 3)
     return math.exp(max(low, -600)), math.exp(min(high, 600))

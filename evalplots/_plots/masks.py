@@ -133,11 +133,12 @@ def _draw_areas(
 def _draw_outline(stage: Stage, mask: Array, dashes: str) -> Line2D:
     """Outlines tell the areas apart where colour cannot."""
     ax, width = stage.ax, 0.6 * line_width(stage)
+    color = "white" if len(ax.images) > 1 else stage.style.ink  # photographs are mostly dark
     if mask.any():
         # A contour runs midway between pixel centres, which is along the pixels' edges.
         x, y = (np.arange(-0.5, size + 1) for size in mask.shape[::-1])
         look: dict[str, Any] = {
-            "colors": [stage.style.ink],
+            "colors": [color],
             "linewidths": width,
             "linestyles": dashes,
         }
@@ -152,9 +153,12 @@ def _scores(say: Words, result: MaskIou) -> list[str]:
 
     iou, dice = printed(result.mean_iou), printed(result.mean_dice)
     if len(result.per_class) == 1:
-        name = "" if result.binary else f"{plain(*result.per_class)}: "
+        name = "" if result.binary else f"{plain(say.of_class(str(*result.per_class)))}: "
         return [f"{name}{say('IoU')} {iou}", f"{say('Dice')} {dice}"]
-    each = [f"{plain(name)}: {printed(value)}" for name, value in result.per_class.items()]
+    each = [
+        f"{plain(say.of_class(str(name)))}: {printed(value)}"
+        for name, value in result.per_class.items()
+    ]
     means = [say("mIoU {}", iou), say("Mean {} {}", say("Dice"), dice)]
     return means + (each if len(each) <= _MOST_LISTED else [])
 

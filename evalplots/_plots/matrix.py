@@ -97,12 +97,12 @@ def draw_matrices(
     style |= {key: value for key, value in look.style.items() if key not in ("vmin", "vmax")}
     texts = wording.cell_texts(list(matrices.values()), say)
 
-    grids = []
+    grids, loner = [], (size - 1, size - 1) if first.has_other else None
     for (x, y), shade, text in zip(tiles.origins, shades, texts, strict=True):
         extent = (x - 0.5, x + size - 0.5, y + size - 0.5, y - 0.5)
         image = ax.imshow(shade, extent=extent, origin="upper", aspect="equal", **style)
         image.set_mouseover(False)
-        grids.append(Grid(image, Lanes.of(x - 0.5, lanes), Lanes.of(y - 0.5, lanes), text))
+        grids.append(Grid(image, Lanes.of(x - 0.5, lanes), Lanes.of(y - 0.5, lanes), text, loner))
     if wording.values or wording.margins or wording.tags:
         stage.add(Cells(grids, look.fontsize))
     _rule(stage, tiles.origins, size)
@@ -128,7 +128,8 @@ def draw_matrices(
     if look.colorbar:
         whole = not wording.normalize and first.counts.dtype.kind == "i"
         label = wording.base(say) if wording.normalize else say("Cases")
-        stage.add(add_colorbar(grids[0].image, label, integer=whole, scale=stage.scale))
+        rows = (-0.5, tiles.tops[-1] + size - 0.5)
+        stage.add(add_colorbar(grids[0].image, rows, label, integer=whole, scale=stage.scale))
     if notes := wording.notes(first, say, look.colorbar):
         stage.part(Caption).add(*notes)
 
@@ -159,8 +160,8 @@ def _rule(stage: Stage, origins: list[tuple[float, float]], size: int) -> None:
         (inner, stage.style.paper, float(np.interp(size, [4, 30], [0.9, 0.3]))),
         (edges, stage.style.blend(0.25), 0.4),
     ):
-        lines = [[(place, edges[0]), (place, edges[1])] for place in places]
-        both = np.reshape([lines, np.flip(np.reshape(lines, (-1, 2, 2)), axis=2)], (-1, 2, 2))
+        upright = np.reshape([[(place, edge) for edge in edges] for place in places], (-1, 2, 2))
+        both = np.concatenate([upright, upright[..., ::-1]])
         segments = np.concatenate([both + origin for origin in origins])
         rules = LineCollection(list(segments), colors=[color], linewidths=width * line_width(stage))
         rules.set(gid="evalplots:rules", in_layout=False, capstyle="butt")

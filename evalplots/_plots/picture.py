@@ -18,7 +18,8 @@ GREY = (0.6, 0.6, 0.6)
 
 def picture_content(kind: str, width: float, height: float) -> Content:
     """The figure has the picture's shape, and a strip for the legend."""
-    return Content(kind, aspect=min(max(0.88 * width / height, 0.6), 2.2), overlays=kind == "boxes")
+    aspect = min(max(0.88 * width / height, 0.6), 2.2)
+    return Content(kind, aspect=aspect, stretch=1.25, overlays=kind == "boxes")
 
 
 def draw_picture(stage: Stage, pixels: Array) -> None:

@@ -1,5 +1,6 @@
 """Estimates in rows, between a column of names and columns of numbers."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -60,10 +61,8 @@ def text_columns(
 
     def cells(header: str) -> list[Cell]:
         texts = [row.texts.get(header, "") for row in rows]
-        return [
-            Cell(y, text, brief=text.partition(" (")[0])
-            for y, text in zip(places, texts, strict=True)
-        ]
+        briefs = [re.sub(r" \(.*\)", "", text) if header == headers[0] else "" for text in texts]
+        return [Cell(y, a, brief=b) for y, a, b in zip(places, texts, briefs, strict=True)]
 
     return [
         Column(header, cells(header), left=header in left, optional=header != headers[0])

@@ -11,6 +11,7 @@ from evalplots._canvas import numbers
 from evalplots._canvas.callouts import Callout, Callouts
 from evalplots._canvas.colorbar import SideAxis
 from evalplots._canvas.config import Font
+from evalplots._canvas.headings import lighten_frame
 from evalplots._canvas.legend import Entry
 from evalplots._canvas.marks import DASHES, UNIT, Look, add_dots, add_guide, add_line, set_axis
 from evalplots._canvas.opening import Content, close_stage, open_stage
@@ -167,6 +168,7 @@ def _add_cost_axis(stage: Stage, curves: Iterable[PrecisionRecall]) -> float:
     side: Any = stage.ax.secondary_yaxis("right", functions=(there, back))
     side.set_ylabel(Words(stage.lang)("Cost per case"))
     number_axis(side.yaxis)
+    lighten_frame(side, stage.scale)
     stage.add(SideAxis(side))
     return top
 

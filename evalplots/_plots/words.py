@@ -51,6 +51,10 @@ class Words:
         """A built-in metric's name in this language; any other as the user gave it."""
         return self(_METRICS[name]) if name in _METRICS else plain(name)
 
+    def of_class(self, name: str) -> str:
+        """A class's name where a bare number could be taken for a value."""
+        return self("Class {}", name) if name.lstrip("-").isdecimal() else name
+
     def measure(self, ratio: str, *, short: bool = False) -> str:
         abbreviations = {"odds ratio": "OR", "risk ratio": "RR", "hazard ratio": "HR"}
         return (

@@ -1,0 +1,282 @@
+"""Every plot and kind, as a call that the contract, image and legibility tests all make.
+
+An entry takes a list of names, for its classes, models or rows, and returns the function, its
+data and its options.
+"""
+
+import numpy as np
+import samples
+
+import evalplots as ep
+
+MANY = {}  # plots that take up to 100 classes or 60 rows
+FEW = {}  # plots that take up to 10 models
+
+
+def entry(group):
+    return lambda build: group.setdefault(build.__name__, build)
+
+
+def draw(name, names=None, **options):
+    function, data, own = call(name, names)
+    return function(*data, **own | options)
+
+
+def call(name, names=None):
+    default = ["cat", "dog", "bird", "fish"] if name in MANY else ["Logistic", "Forest", "Bayes"]
+    return PLOTS[name](list(names or default))
+
+
+@entry(MANY)
+def confusion(names):
+    return ep.plot_confusion_matrix, samples.labels(len(names)), {"classes": names}
+
+
+@entry(MANY)
+def confusion_normalized(names):
+    options = {"classes": names, "normalize": True, "cmap": "Greens", "order": "recall"}
+    return ep.plot_confusion_matrix, samples.labels(len(names)), options
+
+
+@entry(MANY)
+def confusion_margins(names):
+    options = {"classes": names, "values": "both", "margins": True, "colorbar": False}
+    return ep.plot_confusion_matrix, samples.labels(len(names)), options
+
+
+@entry(MANY)
+def confusion_top(names):
+    options = {"classes": names, "top": min(len(names) // 2, 8), "log": True}
+    return ep.plot_confusion_matrix, samples.labels(len(names)), options
+
+
+@entry(FEW)
+def confusion_binary(names):
+    options = {"classes": [names[0], "x"], "tags": True, "summary": True, "threshold": "youden"}
+    return ep.plot_confusion_matrix, samples.binary(), options
+
+
+@entry(FEW)
+def confusion_per_class(names):
+    options = {"classes": [*names, "x"], "per_class": True}
+    return ep.plot_confusion_matrix, samples.labels(len(names) + 1), options
+
+
+@entry(MANY)
+def classification_report(names):
+    return ep.plot_classification_report, samples.labels(len(names)), {"classes": names}
+
+
+@entry(MANY)
+def classification_report_intervals(names):
+    options = {"classes": names, "ci": 0.95, "order": "f1", "n_boot": 200}
+    return ep.plot_classification_report, samples.labels(len(names)), options
+
+
+@entry(FEW)
+def roc(names):
+    return ep.plot_roc, samples.models(names), {"threshold": 0.5}
+
+
+@entry(FEW)
+def roc_band(names):
+    options = {"band": True, "threshold": "youden", "wording": "sensitivity", "n_boot": 200}
+    return ep.plot_roc, samples.binary(), options | {"label": names[0]}
+
+
+@entry(FEW)
+def roc_partial(names):
+    return ep.plot_roc, samples.binary(), {"max_fpr": 0.2, "label": names[0], "n_boot": 200}
+
+
+@entry(FEW)
+def roc_folds(names):
+    return ep.plot_roc, samples.binary(), {"folds": np.arange(300) % 5, "label": names[0]}
+
+
+@entry(FEW)
+def roc_zoom_log(names):
+    data = samples.binary(3000, separation=5)
+    return ep.plot_roc, data, {"zoom": True, "log": True, "label": names[0]}
+
+
+@entry(MANY)
+def roc_classes(names):
+    options = {"classes": [*names, "x"], "average": ["macro", "micro"]}
+    return ep.plot_roc, samples.multiclass(len(names) + 1), options
+
+
+@entry(FEW)
+def pr_curve(names):
+    return ep.plot_pr_curve, samples.models(names), {}
+
+
+@entry(FEW)
+def pr_curve_band(names):
+    options = {"band": True, "iso_f1": True, "threshold": "f1", "n_boot": 200}
+    return ep.plot_pr_curve, samples.binary(), options | {"label": names[0]}
+
+
+@entry(MANY)
+def pr_curve_classes(names):
+    return ep.plot_pr_curve, samples.multiclass(len(names) + 1), {"classes": [*names, "x"]}
+
+
+@entry(FEW)
+def tradeoff(names):
+    options = {"threshold": 0.4, "metrics": ["precision", "recall", "f1"]}
+    return ep.plot_pr_tradeoff, samples.binary(), options
+
+
+@entry(FEW)
+def tradeoff_cost(names):
+    options = {"threshold": ep.Cost(fp=1, fn=5), "band": True, "log": True}
+    return ep.plot_pr_tradeoff, samples.binary(), options
+
+
+@entry(FEW)
+def tradeoff_models(names):
+    return ep.plot_pr_tradeoff, samples.models(names[:3]), {"threshold": "f1"}
+
+
+@entry(FEW)
+def compare_metrics(names):
+    return ep.compare_models, samples.models(names), {}
+
+
+@entry(FEW)
+def compare_one_metric(names):
+    return ep.compare_models, samples.models(names), {"metrics": ["auc"], "reference": names[0]}
+
+
+@entry(FEW)
+def compare_difference(names):
+    options = {"kind": "difference", "metrics": ["auc", "accuracy", "f1"], "reference": "x"}
+    return ep.compare_models, samples.models([*names[:9], "x"]), options | {"n_boot": 200}
+
+
+@entry(FEW)
+def compare_confusion(names):
+    return ep.compare_models, samples.models(names), {"kind": "confusion"}
+
+
+@entry(FEW)
+def compare_roc(names):
+    return ep.compare_models, samples.models(names), {"kind": "roc", "reference": names[0]}
+
+
+@entry(FEW)
+def compare_pr(names):
+    y, scores = samples.models(names)
+    return ep.compare_models, (y, scores | {"x": 1 * (scores[names[0]] > 0.7)}), {"kind": "pr"}
+
+
+@entry(FEW)
+def odds_bars(names):
+    return ep.plot_odds_ratio, (np.array([[70, 10], [5, 15]]),), {}
+
+
+@entry(FEW)
+def odds_subgroups(names):
+    tables = {name: [[30 + i, 4 * i], [9, 12]] for i, name in enumerate(names)}
+    options = {"favours": ("Favours drug", "Favours placebo"), "shade": True}
+    return ep.plot_odds_ratio, (tables,), options
+
+
+@entry(MANY)
+def forest(names):
+    frame = samples.estimates(names[:60])
+    frame.loc[0, ["low", "high"]] = 0, np.inf
+    events = [f"{7 * i + 3}/{40 * i + 90}" for i in range(len(frame))]
+    return ep.plot_odds_ratio, (frame,), {"columns": {"n/N": events}}
+
+
+@entry(FEW)
+def forest_models(names):
+    frames = {name: samples.estimates(["age", "bmi"], seed) for seed, name in enumerate(names)}
+    return ep.plot_odds_ratio, (frames,), {"shade": True}
+
+
+@entry(FEW)
+def iou_pair(names):
+    boxes = np.array([50, 50, 200, 200]), np.array([100, 100, 250, 250])
+    return ep.draw_iou, boxes, {"image": np.full((300, 300, 3), 255, np.uint8)}
+
+
+@entry(FEW)
+def iou_canvas(names):
+    return ep.draw_iou, ([0, 0, 2, 2], [1, 1, 3, 3]), {"measure": "giou"}
+
+
+@entry(FEW)
+def iou_scene(names):
+    options = {"image": samples.photo(), "classes": [*names, "x"]}
+    return ep.draw_iou, samples.scene(2 + 2 * len(names), len(names) + 1), options
+
+
+@entry(FEW)
+def mask(names):
+    return ep.draw_mask_iou, samples.discs(), {"image": samples.photo()}
+
+
+@entry(FEW)
+def mask_classes(names):
+    return ep.draw_mask_iou, samples.label_maps(len(names) + 1), {"classes": ["x", *names]}
+
+
+@entry(MANY)
+def class_iou(names):
+    return ep.plot_class_iou, samples.label_maps(len(names)), {"classes": names, "order": "iou"}
+
+
+def _detection(names):
+    scenes = [samples.scene(8, len(names), seed=seed) for seed in range(10 + len(names))]
+    return (ep.metrics.detection(*zip(*scenes, strict=True), classes=names),)
+
+
+@entry(MANY)
+def detection_curves(names):
+    return ep.plot_pr_curve, _detection(names), {}
+
+
+@entry(MANY)
+def detection_confusion(names):
+    return ep.plot_confusion_matrix, _detection(names), {"threshold": 0.4}
+
+
+@entry(FEW)
+def calibration(names):
+    return ep.plot_calibration, samples.binary(1000), {}
+
+
+@entry(FEW)
+def calibration_models(names):
+    return ep.plot_calibration, samples.models(names), {"strategy": "isotonic"}
+
+
+@entry(FEW)
+def decision_curve(names):
+    return ep.plot_decision_curve, samples.models(names), {}
+
+
+@entry(FEW)
+def gain(names):
+    return ep.plot_gain, samples.models(names), {}
+
+
+@entry(FEW)
+def lift(names):
+    return ep.plot_gain, samples.models(names), {"kind": "lift"}
+
+
+@entry(FEW)
+def ks(names):
+    return ep.plot_gain, samples.binary(), {"kind": "ks", "label": names[0]}
+
+
+@entry(FEW)
+def det(names):
+    return ep.plot_det, samples.models(names), {"threshold": 0.5}
+
+
+PLOTS = MANY | FEW

@@ -1,0 +1,134 @@
+"""Seeded data for the tests."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from matplotlib import cbook, image
+
+# The screening example: 20 ill and 80 healthy people.
+TRUTH = [1] * 20 + [0] * 80
+PREDICTED = [1] * 15 + [0] * 5 + [1] * 10 + [0] * 70
+SCORES = [0.9] * 15 + [0.4] * 5 + [0.6] * 10 + [0.1] * 70
+
+_WORDS = {
+    "long": ["Invasive ductal carcinoma", "Gradient boosted trees", "Support vector machine"],
+    "cjk": [
+        "浸润性导管癌",
+        "梯度提升决策树模型",
+        "支持向量机",
+        "ランダムフォレスト",
+        "로지스틱 회귀",
+    ],
+    "short": ["cat", "dog", "bird"],
+}
+
+
+def names(count, kind="short"):
+    words = _WORDS[kind]
+    return [words[i % len(words)] + f" {i}" * (i >= len(words)) for i in range(count)]
+
+
+def sigmoid(z):
+    return 1 / (1 + np.exp(-z))
+
+
+def binary(n=300, separation=2.0, prevalence=0.3, seed=0):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(n) < prevalence).astype(int)
+    return y, sigmoid(separation * (y - 0.5) + 1.2 * rng.normal(size=n) - 0.6)
+
+
+def models(model_names=("Logistic", "Forest", "Bayes"), n=300, seed=0):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(n) < 0.3).astype(int)
+    shared = rng.normal(size=n)
+    strengths = np.linspace(2.6, 1.2, len(model_names))
+    noise = 0.8 * (shared + rng.normal(size=(len(model_names), n)))
+    return y, dict(
+        zip(model_names, sigmoid(np.outer(strengths, y - 0.5) + noise - 0.6), strict=True)
+    )
+
+
+def multiclass(classes=4, n=None, seed=0):
+    """Truth in which every class occurs, and a probability for each class."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.arange(n or max(60 * classes, 300) if classes < 30 else 20 * classes))
+    y %= classes
+    logits = rng.normal(size=(len(y), classes))
+    logits += np.eye(classes)[y] * np.log(4 * classes) * rng.uniform(0.55, 0.95, classes)
+    odds = np.exp(1.6 * logits)
+    return y, odds / odds.sum(axis=1, keepdims=True)
+
+
+def labels(classes=4, n=None, seed=0):
+    y, probabilities = multiclass(classes, n, seed)
+    return y, probabilities.argmax(axis=1)
+
+
+def estimates(row_names, seed=0):
+    rng = np.random.default_rng(seed)
+    ratio, error = rng.normal(0.2, 0.5, len(row_names)), rng.uniform(0.1, 0.5, len(row_names))
+    value, low, high = np.exp([ratio, ratio - 1.96 * error, ratio + 1.96 * error])
+    p_value = np.exp(-((ratio / error) ** 2) / 2) / 2
+    return pd.DataFrame({"name": row_names, "or": value, "low": low, "high": high, "p": p_value})
+
+
+@cache
+def patients(n=400, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "age": rng.normal(50, 10, n),
+            "bmi": rng.normal(25, 3, n),
+            "race": rng.choice(["a", "b", "c"], n),
+            "smoker": (rng.random(n) < 0.4).astype(int),
+            "clinic": np.arange(n) // 8,
+        }
+    )
+    risk = 0.04 * (frame.age - 50) + 0.8 * frame.smoker + 0.5 * (frame.race == "b") - 1
+    return frame.assign(
+        y=(rng.random(n) < sigmoid(risk)).astype(int),
+        visits=rng.negative_binomial(3, 3 / (3 + np.exp(risk + 1))),
+        time=rng.exponential(np.exp(-risk)),
+        died=(rng.random(n) < 0.8).astype(int),
+        stage=np.digitize(risk + rng.logistic(size=n), [-1, 0.5]),
+    )
+
+
+@cache
+def photo():
+    return image.imread(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))
+
+
+def scene(count=8, classes=3, size=(512, 600), seed=1):
+    """True boxes on a loose grid, and a detector's attempt that has every kind of error."""
+    rng = np.random.default_rng(seed)
+    across = int(np.ceil(np.sqrt(count + 1)))
+    cell = np.array(size) / across
+    corners = np.array(list(np.ndindex(across, across)))[: count + 1] * cell
+    corners += rng.uniform(0.1, 0.3, corners.shape) * cell
+    boxes = np.hstack([corners, corners + rng.uniform(0.45, 0.62, corners.shape) * cell])
+    true_labels = rng.integers(classes, size=count + 1)
+    source = np.array([*range(1, count + 1), 1])  # box 0 is missed, and box 1 found twice
+    pred = boxes[source] + rng.normal(0, 0.02, (len(source), 4)) * np.tile(cell, 2)
+    pred_labels = true_labels[source]
+    pred_labels[1 % count] = (pred_labels[1 % count] + 1) % classes
+    pred[2 % count] += np.tile(0.17 * cell, 2) * (1, -1, 1, -1)
+    scores = np.round(rng.uniform(0.3, 1, len(source)), 2)
+    true = {"boxes": boxes[:count], "labels": true_labels[:count]}
+    return true, {"boxes": pred.clip(0, size * 2), "labels": pred_labels, "scores": scores}
+
+
+def discs(shape=(600, 512)):
+    y, x = np.mgrid[: shape[0], : shape[1]] / shape[0]
+    return np.hypot(x - 0.43, y - 0.38) < 0.22, np.hypot((x - 0.48) / 1.1, y - 0.42) < 0.2
+
+
+def label_maps(classes=5, seed=0):
+    """Two maps of blocks, the second shifted a little."""
+    rng = np.random.default_rng(seed)
+    blocks = rng.permutation(np.arange(12 * 15) % classes).reshape(12, 15)
+    true = np.kron(blocks, np.ones((8, 8), int))
+    pred = np.roll(true, (1, 2), axis=(0, 1))
+    return true, np.where(np.kron(rng.random((12, 15)) < 0.1, np.ones((8, 8), bool)), 0, pred)
