@@ -50,8 +50,8 @@ class Grid:
     image: AxesImage
     columns: Lanes
     rows: Lanes
-    # The ways to word cell (row, column), fullest first, and whether it is a zero.
-    wordings: Callable[[int, int], tuple[Sequence[str], bool]]
+    # The ways to word cell (row, column), fullest first, and how important it is.
+    wordings: Callable[[int, int], tuple[Sequence[str], int]]
     loner: tuple[int, int] | None = None  # a cell so full that it must not set the others' size
     texts: dict[tuple[int, int], Text] = field(default_factory=dict)
 
@@ -96,12 +96,22 @@ class Cells(Part):
             if cell != grid.loner
         }
         size, choice, fits = self._choose(frame, options, across, down)
+        # Once a cell's text has no room, all text of less importance goes too.
+        lost = [
+            importance
+            for grid, cells in zip(self.grids, worded, strict=True)
+            for cell, (wordings, importance) in cells.items()
+            if fits is not None
+            and cell != grid.loner
+            and (_pick(wordings, choice), grid.room(*cell)) not in fits
+        ]
         for grid, cells in zip(self.grids, worded, strict=True):
             written = {
                 cell: (string, size)
-                for cell, (wordings, is_zero) in cells.items()
+                for cell, (wordings, importance) in cells.items()
                 if (string := _pick(wordings, choice))
-                and (fits is None or ((string, grid.room(*cell)) in fits and not is_zero))
+                and (fits is None or (string, grid.room(*cell)) in fits)
+                and importance >= max(lost, default=0)
             }
             if (cell := grid.loner) is not None and cell in cells:
                 own = {(tuple(cells[cell][0]), grid.room(*cell))}
@@ -121,9 +131,9 @@ class Cells(Part):
 
         def fits(string: str, room: tuple[float, float], size: float) -> bool:
             # Text that could be smaller leaves some air; the smallest may nearly fill its cell.
-            fill = float(np.interp(size, [MIN_SIZE, 9], [0.94, 0.8]))
+            fill = float(np.interp(size, [MIN_SIZE, 9], [0.92, 0.8]))
             height = (string.count("\n") * LINE + 0.95) * size
-            wide_enough = ruler.width(string, size) <= fill * across * room[0]
+            wide_enough = ruler.width(string, size) <= fill * across * room[0] - 0.2
             return height <= fill * down * room[1] and wide_enough
 
         base = frame.size(frame.style.tick_size)

@@ -27,7 +27,6 @@ _SPACING = {
 }
 _HANDLE = _SPACING["handlelength"] + _SPACING["handletextpad"]
 _CORNERS = [(1, 0), (0, 0), (1, 1), (0, 1), (0.5, 0), (1, 0.5), (0, 0.5), (0.5, 1), (0.5, 0.5)]
-_INWARD = 2 * np.array(list(np.ndindex(4, 4)))  # cells of the map
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,8 @@ class Entry:
         detail = self.brief if briefly and self.brief else self.detail
         tail = ": " * bool(self.name and detail) + detail
         if not self.name or ruler.width(tail, size) > width - 2 * size:
-            return ruler.squeeze(self.name + tail, size, width, tail.count("\n") + 2)
+            parts = [ruler.squeeze(self.name, size, width), ruler.wrap(detail, size, width)]
+            return "\n".join(filter(None, parts))
         return ruler.squeeze(self.name, size, width - ruler.width(tail, size)) + tail
 
 
@@ -209,25 +209,18 @@ class Key(Part):
     def _take_corner(self, frame: Frame, space: Space, shape: _Shape, limit: float) -> bool:
         """Take the first corner where the legend would cover less than `limit`."""
         margin = _SPACING["borderaxespad"] * shape.size * frame.pt
+        corners = [self.corner, *(_CORNERS if limit == DATA else [])]
         size = np.array(shape.extent(frame.ruler())) * frame.pt
-        _, _, costs = space.places(*(size + 1.5 * margin))
-        if not costs.size or costs.min() >= limit:
+        # Building a legend is slow, so the estimate must pass before the real size is tried.
+        if (place := space.corner(size + 1.5 * margin, corners, limit)) is None:
             return False
-        last = np.subtract(costs.shape, 1)
-        for corner in np.array([self.corner, *(_CORNERS if limit == DATA else [])]):
-            # Curves often run along the very edge, so a place a little way in may do.
-            places = np.clip(corner * last + np.sign(0.5 - corner) * _INWARD, 0, last).astype(int)
-            free = places[costs[places[:, 0], places[:, 1]] < limit]
-            if len(free):
-                self._build(frame, shape)
-                assert self._legend is not None
-                real = (
-                    self._legend.get_window_extent(frame.renderer).size if frame.renderer else size
-                )
-                start = space.box.p0 + free[0] * space.cell + 0.75 * margin
-                self._move(frame, *(start + (size - real) * corner))
-                return True
-        return False
+        self._build(frame, shape)
+        if frame.renderer is not None and self._legend is not None:
+            size = self._legend.get_window_extent(frame.renderer).size
+            if (place := space.corner(size + 1.5 * margin, corners, limit)) is None:
+                return False
+        self._move(frame, *(place + 0.75 * margin))
+        return True
 
     def _strip(self, frame: Frame) -> _Shape:
         ruler, count = frame.ruler(), len(self.entries)
@@ -245,8 +238,8 @@ class Key(Part):
                     return shape
         # One line each; in columns if names stay recognisable; and last, fewer entries.
         rows = max(int(depth / (1.35 * size)) - bool(title), 1)
-        bare = not any(entry.detail for entry in self.entries)
-        columns = max(min(math.ceil(count / rows), int(width / ((9 if bare else 16) * size))), 1)
+        numbers = max(ruler.width(entry.brief or entry.detail, size) for entry in self.entries)
+        columns = max(min(math.ceil(count / rows), int(width / (numbers + 10 * size))), 1)
         each = (inner - (columns - 1) * size * (_HANDLE + _SPACING["columnspacing"])) / columns
         briefly = any(entry.is_crowded(ruler, size, each) for entry in self.entries)
         squeezed = [entry.squeezed(ruler, size, each, briefly) for entry in self.entries]

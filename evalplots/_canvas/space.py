@@ -15,6 +15,7 @@ from evalplots._common import Array
 GUIDE, DATA, TEXT = 1.0, 1e5, 1e10
 GUIDE_GID = "evalplots:guide"
 _CELLS = 160  # along the longer side
+_INWARD = 2 * np.array(list(np.ndindex(4, 4)))  # cells
 
 
 class Space:
@@ -95,3 +96,14 @@ class Space:
         )
         bottom = self.box.y0 + np.arange(costs.shape[1]) * self.cell + (up * self.cell - height) / 2
         return left[:, None], bottom[None, :], costs
+
+    def corner(self, size: Array, corners: Any, limit: float) -> Array | None:
+        """The lower left of a box in the first corner where it covers less than `limit`."""
+        left, bottom, costs = self.places(*size)
+        last = np.subtract(costs.shape, 1)
+        for corner in np.array(corners) if costs.size else ():
+            # Curves often run along the very edge, so a place a little way in may do.
+            places = np.clip(corner * last + np.sign(0.5 - corner) * _INWARD, 0, last).astype(int)
+            for i, j in places[costs[places[:, 0], places[:, 1]] < limit]:
+                return np.array([left[i, 0], bottom[0, j]])
+        return None

@@ -170,16 +170,12 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
         shared = _intersections(scene.true, scene.pred)
         shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
         layers.append((shared, {"facecolor": _SHARED, "linewidth": 0, "gid": "evalplots:shared"}))
-    if ax.images:  # a contrasting edge keeps every colour visible on every photograph
-        dark = [boxes for kind, boxes in kinds.items() if _KINDS[kind][1] == picture.BLUE]
-        bright = [boxes for kind, boxes in kinds.items() if _KINDS[kind][1] != picture.BLUE]
-        for group, edge in ((dark, (1, 1, 1, 0.8)), (bright, (0, 0, 0, 0.5))):
-            layers.append((np.concatenate(group), {"edgecolor": edge, "linewidth": width + 0.9}))
-
     entries = []
     for kind, boxes in kinds.items():
         name, color, dashes = _KINDS[kind]
         look = {"edgecolor": color, "linestyle": dashes, "linewidth": width} | style
+        if ax.images:
+            layers.append((boxes, _underlay(color, dashes, width)))
         layers.append((boxes, {"gid": f"evalplots:{kind}"} | look))
         counted = kind not in ("true", "pred", "found", "crowd")
         if len(boxes) or kind in ("hit", "missed"):
@@ -194,6 +190,15 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
     if result.paired:
         entries.append(Entry(Patch(facecolor=_SHARED, linewidth=0), say("Intersection")))
     return entries
+
+
+def _underlay(color: Any, dashes: Any, width: float) -> Look:
+    """A contrasting edge, which keeps an outline visible on every photograph."""
+    wider = 1.6 * width
+    if dashes != "-":  # dashes are measured in line widths
+        dashes = (0, tuple(length * width / wider for length in dashes[1]))
+    edge = (1, 1, 1, 0.8) if color == picture.BLUE else (0, 0, 0, 0.55)
+    return {"edgecolor": edge, "linewidth": wider, "linestyle": dashes}
 
 
 def _labels(say: Words, result: BoxMatch) -> Iterator[Callout]:

@@ -1,5 +1,6 @@
 """What the cells of a confusion matrix say."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,7 +58,7 @@ def _margin_shares(matrix: Confusion) -> Array:
 
 
 class CellText:
-    """Gives a cell's wordings, fullest first, and whether it is a zero."""
+    """Gives a cell's wordings, fullest first, and its importance: zeros go first, the diagonal last."""
 
     def __init__(
         self,
@@ -80,24 +81,25 @@ class CellText:
     def share(self, share: float) -> str:
         return numbers.share(share, self.decimals, percent=self.wording.values != "share")
 
-    def __call__(self, row: int, column: int) -> tuple[list[str], bool]:
+    def __call__(self, row: int, column: int) -> tuple[list[str], int]:
         last = len(self.counts) - 1
         if max(row, column) > last:
-            return [self._margin(row, column)], False
+            return [self._margin(row, column)], 1
         count, total = self.counts[row, column], self.totals[row, column]
         if row == column == self.matrix._background:
-            return [numbers.DASH], True
+            return [numbers.DASH], 0
         if row == column == last and self.matrix.has_other and self.wording.values:
             right = self.matrix.other_right
             parts = (self._lines(part, total)[0] for part in (right, max(count - right, 0)))
-            return ["✓{}\n✗{}".format(*parts)], False
+            return ["✓{}\n✗{}".format(*parts)], 2
         lines = self._lines(count, total)
-        wordings = ["\n".join(lines), "".join(lines[:1])]
+        first = "".join(lines[:1])
+        wordings = ["\n".join(lines), first, re.sub(r"^([<>]?)0\.", r"\1.", first)]
         if self.wording.tags:
             positive = self.matrix._positive
             tag = self.tags[2 * (row == positive) + (column == positive)]
             wordings.insert(0, "\n".join([tag, *lines]))
-        return wordings, count == 0
+        return wordings, 2 if row == column else int(count != 0)
 
     def _lines(self, count: float, total: float) -> list[str]:
         values = self.wording.values

@@ -144,14 +144,14 @@ class _ReportText:
         self.decimals = numbers.decimals_for(shown, most=3)
         self.whole = all(count % 1 == 0 for count in self.support)
 
-    def __call__(self, row: int, column: int) -> tuple[list[str], bool]:
+    def __call__(self, row: int, column: int) -> tuple[list[str], int]:
         if column == len(_METRICS):
             count = self.support[row]
-            return [numbers.fixed(count, 0) if self.whole else numbers.significant(count)], False
+            return [numbers.fixed(count, 0) if self.whole else numbers.significant(count)], 1
         if (estimate := self.rows[row][column]) is None:
-            return [""], False
+            return [""], 1
         full = self.say.estimate(estimate, self.decimals)
-        return [full, full.replace(" (", "\n("), full.partition(" (")[0]], False
+        return [full, full.replace(" (", "\n("), full.partition(" (")[0]], 1
 
 
 def _draw(stage: Stage, names: list[str], text: _ReportText, look: MatrixLook) -> None:
