@@ -16,7 +16,9 @@ from evalplots.metrics._tally import distinct_rows, tally, variance_of_sum
 
 AUC_METHODS = ("score", "delong", "logit", "bootstrap")
 AP_METHODS = ("score", "logit", "bootstrap")
-_MOST_RESAMPLED = 5000  # distinct rows; past that, the bootstrap's large-sample limit is used
+_MOST_RESAMPLED = 1500  # distinct rows; past that, the bootstrap's large-sample limit is used
+# The score interval's constants, chosen for their coverage in benchmarks/intervals.py.
+_CAUTION, _PRIOR_CASES, _PRIOR_RATIO = 3, 0.1, 0.6
 
 Influence = Callable[[Array], Array]  # how much a unit of mass at each score moves the area
 
@@ -96,7 +98,7 @@ def _precision_of_totals(true: Array, false: Array) -> Array:
 
 
 def _precision_variance(area: float, positives: float, negatives: float) -> float:
-    return 0.7 * area * (1 - area) / positives
+    return area * (1 - area) / positives
 
 
 AUC = Area("auc", _auc, _auc_influence, _auc_of_totals, _auc_variance)
@@ -228,13 +230,11 @@ def area_interval(
     def typical(true_value: float) -> float:
         return sum(area.typical_variance(true_value, *size) for size in sizes) / len(sizes) ** 2
 
-    # The measured variance rests on the few misranked cases. The fewer they are, the more the
-    # model's variance counts; with many, the interval becomes DeLong's.
-    evidence = sum(min(size) for size in sizes) * value * (1 - value)
-    ratio = variance / typical(value) if evidence > 0 else 0.0
-    scale = (evidence * ratio + _PRIOR) / (evidence + _PRIOR)
+    # The measured variance rests on the few misranked cases. Where there are next to none, the
+    # model's variance stands in; with many, the interval becomes DeLong's.
+    fewer = sum(min(size) for size in sizes)
+    evidence = fewer * value * (1 - value)
+    ratio = variance * (1 + _CAUTION / fewer) / typical(value) if evidence > 0 else 0.0
+    scale = (evidence * ratio + _PRIOR_CASES * _PRIOR_RATIO) / (evidence + _PRIOR_CASES)
     limits = score_limits(value, lambda true_value: scale * typical(true_value), critical)
     return estimate(value, limits, "score" + note, confidence.level)
-
-
-_PRIOR = 1.0

@@ -12,6 +12,8 @@ from evalplots.metrics._label_metrics import from_share
 from evalplots.metrics._ranking import Ranking, Side, running_totals
 from evalplots.metrics._result import Estimate, divide, estimate
 
+_GRID = 40  # thresholds from each class, between which a resample treats scores as equal
+
 
 class Band(NamedTuple):
     """Lower and upper limits along x."""
@@ -41,11 +43,15 @@ def fraction(metric: str, tp: Any, fp: Any, positives: Any, negatives: Any) -> t
     )
 
 
-def height_at(where: Array, x: Array, y: Array) -> Array:
-    """Interpolate curves (along the last axis), taking the top of each vertical step."""
-    if x.ndim > 1:
-        return np.array([height_at(where, *curve) for curve in zip(x, y, strict=True)])
-    return np.asarray(np.interp(where, x, y))
+def _heights(where: Array, x: Array, y: Array) -> Array:
+    """Interpolate curves, which run along the last axis from x = 0 or more to x = 1."""
+    x, y = np.atleast_2d(x, y)
+    defined = np.isfinite(x[:, -1:] + y[:, -1:])  # a resample of subjects may lack a class
+    # Laid end to end, all curves take a single call.
+    starts = 2 * np.arange(len(x))[:, None]
+    x = np.where(defined, x, 0)
+    heights = np.interp(np.clip(where, x[:, :1], x[:, -1:]) + starts, (x + starts).ravel(), y.ravel())
+    return np.where(defined, heights, np.nan)
 
 
 def level_of(confidence: Confidence) -> float:
@@ -57,19 +63,21 @@ def level_of(confidence: Confidence) -> float:
 def _resampled_band(ranking: Ranking, confidence: Confidence, x: Array, curve: Any) -> Band:
     level = level_of(confidence)
     # Empty cells above and below all scores hold the imagined cases: see Tally.bootstrap.
-    grid = ranking.grid()
+    grid = ranking.grid(_GRID)
     counted = ranking.tally(np.concatenate([np.array([np.inf], grid.dtype), grid]))
     prior = np.zeros((2, len(grid) + 2))
     prior[:, [0, -1]] = 0.5
 
     def heights(cells: Array) -> Array:
-        return height_at(x, *curve(*running_totals(cells)))
+        return _heights(x, *curve(*running_totals(cells)))
 
-    low, high = percentile_limits(
-        counted.bootstrap(heights, confidence, prior.ravel()), counted, confidence
-    )
-    observed = heights(counted.total)
-    return Band(x, np.fmin(low, observed), np.fmax(high, observed), level)
+    values = counted.bootstrap(heights, confidence, prior.ravel())
+    low, high = percentile_limits(values, counted, confidence)
+    # The grid cuts corners, which would show beside the narrow band of millions of rows.
+    thresholds = np.append(np.inf, ranking.outline(step=0.01))
+    exact = _heights(x, *curve(*(np.append(s.at_least(thresholds), s.total) for s in ranking.sides)))[0]
+    shift = (exact - heights(counted.total)[0]) * (high - low < 0.03)
+    return Band(x, np.fmin(low + shift, exact).clip(0), np.fmax(high + shift, exact).clip(max=1), level)
 
 
 def _rates(true: Array, false: Array) -> tuple[Array, Array]:
@@ -79,7 +87,7 @@ def _rates(true: Array, false: Array) -> tuple[Array, Array]:
 def roc_band(ranking: Ranking, confidence: Confidence) -> Band:
     least = min(1 / ranking.negatives.cases, 0.005)
     fpr = np.concatenate(
-        [[0], np.geomspace(least, 0.1, 40, endpoint=False), np.linspace(0.1, 1, 61)]
+        [[0], np.geomspace(least, 0.1, 24, endpoint=False), np.linspace(0.1, 1, 37)]
     )
     band = _resampled_band(ranking, confidence, fpr, _rates)
     band.low[0], band.low[-1] = 0, 1  # every curve joins the corners
@@ -129,7 +137,7 @@ def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Est
     if confidence.level is None:
         return Estimate(area)
     # Divided by its width, the area is a mean sensitivity, and gets a proportion's interval.
-    counted = ranking.tally(ranking.outline(step=0.05))
+    counted = ranking.tally(np.union1d(ranking.grid(_GRID), last)[::-1])
     variance = counted.variance(
         lambda cells: _area_up_to(max_fpr, *_rates(*running_totals(cells))) / max_fpr, confidence
     )

@@ -286,5 +286,5 @@ def _estimate(model: Contender, metric: str | Custom) -> Estimate:
     value = float(statistic(counted.total)[0])
     if model.confidence.level is None:
         return Estimate(value)
-    values = counted.bootstrap(statistic, model.confidence, step=20)[:, 0]
+    values = counted.bootstrap(statistic, model.confidence, slow=True)[:, 0]
     return bootstrap_estimate(value, values, counted, model.confidence)

@@ -1,6 +1,5 @@
 """Intervals for numbers between 0 and 1."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -75,9 +74,10 @@ def percentile_limits(values: Array, tally: Tally, confidence: Confidence) -> Li
         # Percentiles are too narrow for few subjects, by the ratio of Student's t to the normal.
         count = tally.subjects.shape[0]
         tail = ndtr(-confidence.critical(df=count - 1) * np.sqrt(count / (count - 1)))
-    quantile = np.nanquantile if np.isnan(values).any() else np.quantile
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # never defined
-        low, high = quantile(values, [tail, 1 - tail], axis=0)
+    ordered = np.sort(np.ascontiguousarray(values.T), axis=-1)  # NaN last
+    last = np.maximum(np.isfinite(ordered).sum(axis=-1, keepdims=True) - 1, 0)
+    ranks = np.round(np.array([tail, 1 - tail]) * last).astype(int)
+    low, high = np.take_along_axis(ordered, ranks, axis=-1).T
     return low, high
 
 

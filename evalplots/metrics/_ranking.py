@@ -114,7 +114,7 @@ class Ranking:
         ]
         return np.unique(np.concatenate([marks, *beside]))[::-1]
 
-    def grid(self, size: int = 100) -> Array:
+    def grid(self, size: int) -> Array:
         """A few thresholds, descending, dense where either class has its extremes."""
         depth = (1 - np.cos(np.linspace(0, np.pi, size))) / 2
         marks = [

@@ -14,7 +14,7 @@ from evalplots.metrics._result import divide
 Item = TypeVar("Item")
 Statistic = Callable[[Array], Array]  # from (..., cells) masses to (...) or (..., values)
 
-_BLOCK = 2_000_000  # numbers drawn at a time
+_BLOCK = 1 << 16  # numbers drawn at a time, so that temporaries stay in the cache
 _MOST_SUBJECTS = 2000  # more are pooled at random, which leaves the variance the same
 
 
@@ -39,20 +39,23 @@ class Tally:
         return ", weighted" if self.weighted else ""
 
     def bootstrap(
-        self, statistic: Statistic, confidence: Confidence, prior: Any = None, step: int = _BLOCK
+        self, statistic: Statistic, confidence: Confidence, prior: Any = None, *, slow: bool = False
     ) -> Array:
         """The statistic in each resample, along the first axis.
+
+        Cells are redrawn as in Rubin's Bayesian bootstrap, which never loses a class. A `slow`
+        statistic is a user's function: it gets whole cases, and a few resamples at a time.
 
         `prior` adds that many imagined cases to each cell. Without them, a cell that happens to
         be empty stays so in every resample, and a perfect score gets an interval of no width.
         """
         rng = np.random.default_rng(confidence.seed)
         width = len(self.total) + (0 if self.subjects is None else self.subjects.shape[0])
-        step = max(1, min(step, _BLOCK // width))
+        step = max(1, min(20 if slow else _BLOCK, _BLOCK // width))
         sizes = np.diff([*range(0, confidence.n_boot, step), confidence.n_boot])
         values = []
         for size in progress(sizes, "Bootstrap"):
-            cells = self._draw(rng, size)
+            cells = self._draw(rng, size, whole=slow)
             if prior is not None:
                 filled = np.flatnonzero(prior)
                 unit = self.square.sum() / self.total.sum()
@@ -60,23 +63,22 @@ class Tally:
             values.append(statistic(cells))
         return np.concatenate(values)
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Array:
+    def _draw(self, rng: np.random.Generator, size: int, whole: bool) -> Array:
         if self.subjects is not None:
             count = self.subjects.shape[0]
             picks = rng.integers(count, size=(size, count)) + count * np.arange(size)[:, None]
             times = np.bincount(picks.ravel(), minlength=size * count).reshape(size, count)
             return np.asarray(times @ self.subjects)
-        filled = np.flatnonzero(self.total)
-        weight = self.square[filled] / self.total[filled]
+        weight = np.nan_to_num(divide(self.square, self.total), nan=1)
         # Rounded, so that the scale of the weights cannot change a draw.
-        cases = np.round(self.total[filled] / weight, 6)
-        cells = np.zeros((size, len(self.total)))
-        cells[:, filled] = rng.multinomial(round(cases.sum()), cases / cases.sum(), size) * weight
-        return cells
+        cases = np.round(np.nan_to_num(divide(self.total, weight)), 6)
+        if whole:
+            return np.asarray(rng.multinomial(round(cases.sum()), cases / cases.sum(), size) * weight)
+        return np.asarray(rng.standard_gamma(cases, (size, len(cases))) * weight)
 
-    def variance(self, statistic: Statistic, confidence: Confidence, step: int = _BLOCK) -> Array:
+    def variance(self, statistic: Statistic, confidence: Confidence, *, slow: bool = False) -> Array:
         """The bootstrap variance, over the resamples in which the statistic is defined."""
-        values = self.bootstrap(statistic, confidence, step=step)
+        values = self.bootstrap(statistic, confidence, slow=slow)
         defined = np.isfinite(values)
         values = np.where(defined, values, np.nan)
         centred = values - divide(np.nansum(values, axis=0), defined.sum(axis=0))
