@@ -2,10 +2,12 @@
 
 import contextlib
 import random
+import sys
 from typing import NamedTuple
 
 import catalogue
 import matplotlib.pyplot as plt
+import reading
 import samples
 import seaborn
 
@@ -87,3 +89,18 @@ def draw(case):
     if case.layout == "tight_layout":
         figure.tight_layout()
     return figure
+
+
+def is_quick(case):
+    return case.count <= 10 or case.layout in ("none", "constrained")
+
+
+if __name__ == "__main__":  # python tests/sweep.py ROUNDS SEED
+    failed = 0
+    for case in cases(*map(int, sys.argv[1:])):
+        with STYLES[case.style]():
+            if found := reading.faults(draw(case)):
+                failed += 1
+                print(case, found[:3])
+        plt.close("all")
+    sys.exit(failed > 0)

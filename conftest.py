@@ -1,0 +1,30 @@
+"""Set-up for the tests and for the examples in docstrings."""
+
+import os
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import pytest
+from hypothesis import HealthCheck, settings
+
+import evalplots
+
+mpl.use("agg")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run in one process for each core
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("EXAMPLES", "40")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def clean_slate(doctest_namespace):
+    doctest_namespace["ep"] = evalplots
+    with plt.style.context("default"), evalplots.config_context(lang="en", font=None):
+        yield
+    plt.close("all")

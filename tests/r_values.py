@@ -1,0 +1,15 @@
+"""Values from R 4.2: pROC 1.18.0, epitools 0.5-10.1 and stats."""
+
+# Each feature of the breast cancer data as the score for malignancy. Partial areas end at a false
+# positive rate of 0.1, and "youden" holds the sensitivity and the specificity.
+BREAST_CANCER = {'mean radius': {'auc': 0.93751651604, 'delong': (0.917020670853, 0.958012361227), 'partial': 0.0736760742033, 'mcclish': 0.861453022122, 'youden': (0.759433962264, 0.96918767507)}, 'mean texture': {'auc': 0.775824480736, 'delong': (0.737145937812, 0.81450302366), 'partial': 0.0113339675493, 'mcclish': 0.533336671312, 'youden': (0.754716981132, 0.717086834734)}, 'mean smoothness': {'auc': 0.722041646847, 'delong': (0.680360556278, 0.763722737417), 'partial': 0.0158332342371, 'mcclish': 0.5570170223, 'youden': (0.867924528302, 0.47619047619)}, 'worst concave points': {'auc': 0.966703662597, 'delong': (0.952163464581, 0.981243860613), 'partial': 0.0825051860367, 'mcclish': 0.907922031772, 'youden': (0.867924528302, 0.943977591036)}}
+SCREENING = {'auc': 0.96875, 'delong': (0.938340545571, 0.999159454429), 'partial': 0.075, 'mcclish': 0.868421052632, 'youden': (1, 0.875)}
+
+# Two features, the P value and the limits of the difference in AUC.
+PAIRED_DELONG = [('mean radius', 'mean texture', 2.69563862534e-13, (0.118331824064, 0.205052246546)), ('mean texture', 'mean smoothness', 0.0866490997934, (-0.00774150666434, 0.115307174441)), ('mean radius', 'worst concave points', 0.0156053027772, (-0.0528452644551, -0.00552902865833))]
+
+# TP, FN, FP and TN; Woolf's ratio and limits; Fisher's, which R finds only to about 1%; his P.
+TWO_BY_TWO = [((15, 5, 10, 70), [21, 6.2639213532, 70.4031827882], [19.9780900985, 5.5005461403, 87.0068120922], 1.10030126878e-07), ((128, 22, 16, 134), [48.7272727273, 24.4886884591, 96.9568913992], [47.6582005748, 23.3467154902, 103.170446524], 4.99479146681e-42), ((12, 0, 7, 31), None, [float('inf'), 8.91565454095, float('inf')], 4.15058853493e-07)]
+
+# Hits, cases, Wilson's limits, and Clopper and Pearson's.
+PROPORTIONS = [(15, 20, (0.531299122381, 0.888138298592), (0.508954128292, 0.913428530899)), (70, 80, (0.784971979008, 0.93066442384), (0.782110865931, 0.938397903442)), (0, 12, (0, 0.242494006655), (0, 0.264648469397)), (12, 12, (0.757505993345, 1), (0.735351530603, 1))]

@@ -1,0 +1,128 @@
+"""What every plot promises."""
+
+import copy
+import json
+import pickle
+
+import catalogue
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+import reading
+import samples
+from matplotlib.figure import Figure
+
+import evalplots as ep
+
+every_plot = pytest.mark.parametrize("name", catalogue.PLOTS)
+ONE_FOR_EACH_FUNCTION = list({catalogue.call(name)[0]: name for name in catalogue.PLOTS}.values())
+every_function = pytest.mark.parametrize("name", ONE_FOR_EACH_FUNCTION)
+
+
+@every_plot
+def test_draws_on_the_given_axes_and_touches_nothing_else(name):
+    function, data, options = catalogue.call(name)
+    given = [item for item in (*data, options) if not hasattr(item, "to_frame")]
+    before, settings = pickle.dumps(copy.deepcopy(given)), dict(mpl.rcParams)
+    figure, draws = Figure(), []
+    figure.canvas.mpl_connect("draw_event", draws.append)
+    ax, other = figure.subplots(2)
+    untouched = len(other.get_children())
+
+    assert function(*data, **options, ax=ax, title="T") is ax
+    assert ax.get_title() == "T"
+    assert (draws, plt.get_fignums(), figure.axes) == ([], [], [ax, other])
+    assert len(other.get_children()) == untouched
+    assert dict(mpl.rcParams) == settings
+    assert pickle.dumps(copy.deepcopy(given)) == before
+    assert ep.results(ax)
+    for result in ep.results(ax):
+        assert "\n" not in repr(result)
+        assert json.dumps(result.to_dict())
+        assert len(result.to_frame())
+        assert "<table" in result._repr_html_()
+        with pytest.raises(AttributeError):
+            result.anything = 1
+
+
+@every_plot
+def test_a_second_draw_and_a_pickled_copy_look_the_same(name):
+    figure, ax = plt.subplots(figsize=(4.5, 3.5), dpi=60)
+    catalogue.draw(name, ax=ax, lang="zh")
+    first = reading.pixels(figure)
+    np.testing.assert_array_equal(reading.pixels(figure), first)
+    np.testing.assert_array_equal(reading.pixels(pickle.loads(pickle.dumps(figure))), first)
+
+
+@every_function
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ({"lang": "fr"}, "lang must be"),
+        ({"font": "No Such Family"}, "no installed family"),
+        ({"colour_of_magic": 1}, "colour_of_magic"),
+        ({"title": 3}, "title must be"),
+    ],
+)
+def test_an_error_leaves_nothing_drawn(name, bad, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        catalogue.draw(name, **bad)
+    assert plt.get_fignums() == []
+
+
+@every_function
+def test_clear_gives_back_a_plain_axes(name):
+    figure, ax = plt.subplots()
+    catalogue.draw(name, ax=ax)
+    figure.draw_without_rendering()
+    ax.clear()
+    assert ep.results(ax) == []
+    assert all(string.replace(".", "").isdigit() for string in reading.strings(figure))
+    assert catalogue.draw(name, ax=ax) is ax
+
+
+@every_function
+@pytest.mark.filterwarnings("ignore:The figure layout has changed to tight")
+def test_with_no_axes_given(name):
+    ax = catalogue.draw(name)
+    assert ax.figure.get_constrained_layout()
+    plt.tight_layout()
+    assert reading.faults(ax.figure) == []
+    figure = plt.figure(figsize=(5, 4))
+    assert catalogue.draw(name).figure is figure
+    assert tuple(figure.get_size_inches()) == (5, 4)
+
+
+def test_a_plot_never_lands_on_one_that_it_cannot_join():
+    first = ep.plot_roc(samples.TRUTH, samples.SCORES)
+    assert ep.plot_roc(samples.TRUTH, samples.SCORES) is first
+    with pytest.raises(ValueError, match="already holds a plot"):
+        ep.plot_confusion_matrix(samples.TRUTH, samples.PREDICTED, ax=first)
+    assert ep.plot_confusion_matrix(samples.TRUTH, samples.PREDICTED).figure is not first.figure
+
+
+def test_a_ready_result_is_drawn_as_it_is():
+    result = ep.metrics.roc(samples.TRUTH, samples.SCORES)
+    assert ep.results(ep.plot_roc(result)) == [result]
+    with pytest.raises(ValueError, match="ci_method= has no effect"):
+        ep.plot_roc(result, ci_method="delong")
+    with pytest.raises(TypeError, match="cannot draw a Roc"):
+        ep.plot_confusion_matrix(result)
+
+
+def test_extra_keywords_style_the_main_artist():
+    ax = ep.plot_roc(samples.TRUTH, samples.SCORES, c="red", lw=4, ls=":")
+    (line,) = reading.artists(ax, "curve")
+    assert (line.get_color(), line.get_linewidth(), line.get_linestyle()) == ("red", 4, ":")
+    assert ep.plot_confusion_matrix([[1, 2], [3, 4]], vmax=10).images[0].get_clim() == (0, 10)
+
+
+@pytest.mark.parametrize(
+    "name", ["confusion", "roc", "compare_metrics", "compare_confusion", "forest", "class_iou"]
+)
+def test_users_text_is_drawn_as_typed(name):
+    names = ["$", "$$", "$5-$10", "_hidden", r"a\b <50%"]
+    _, ax = plt.subplots(figsize=(12, 8))
+    drawn = reading.strings(catalogue.draw(name, names, ax=ax))
+    assert all(any(line.partition(":")[0] == typed for line in drawn) for typed in names)

@@ -1,0 +1,156 @@
+"""CJK text draws with no set-up, in every format."""
+
+import io
+import logging
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import catalogue
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pymupdf
+import pytest
+import reading
+import samples
+from matplotlib.backends.backend_pdf import PdfPages
+from noto_cjk_sans_otc import FONT_PATH
+
+import evalplots as ep
+
+# A missing glyph is a warning, and the tests make every warning an error.
+SERIF = Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSerif.ttf")
+
+
+@pytest.fixture(autouse=True)
+def nothing_logged(caplog):
+    yield
+    assert [r.message for r in caplog.get_records("call") if r.levelno >= logging.WARNING] == []
+
+
+def roc(**options):
+    return ep.plot_roc(samples.TRUTH, samples.SCORES, ax=plt.subplots()[1], **options)
+
+
+def saved(figure, kind, **options):
+    figure.savefig(file := io.BytesIO(), format=kind, **options)
+    return file.getvalue()
+
+
+def title_ink(ax):
+    """The rendered PDF's dark pixels above the Axes."""
+    with pymupdf.open(stream=saved(ax.figure, "pdf")) as document:
+        page = document[0].get_pixmap(dpi=150, colorspace="gray")
+        text = document[0].get_text()
+    grey = np.frombuffer(page.samples, np.uint8).reshape(page.height, page.width)
+    return grey[: int(0.11 * page.height)] < 128, text
+
+
+@pytest.mark.parametrize("fonttype", [3, 42])
+@pytest.mark.parametrize("font", [None, FONT_PATH])
+def test_a_rendered_pdf_shows_the_characters_themselves(fonttype, font):
+    plt.rcParams["pdf.fonttype"] = fonttype
+    inks = {}
+    for title in ("一一一", "鬱鬱鬱", "한국어", "かな字"):
+        ax = roc(font=font)
+        ax.set_title(title)
+        inks[title], text = title_ink(ax)
+        assert fonttype == 3 or title in text
+    # Blanks, or boxes in place of glyphs, would all have the same ink.
+    assert 0 < 3 * inks["一一一"].sum() < inks["鬱鬱鬱"].sum()
+    assert reading.all_differ([ink.sum() for ink in inks.values()])
+
+
+@pytest.mark.parametrize("fonttype", [3, 42])
+def test_eps_holds_the_glyphs(fonttype):
+    plt.rcParams["ps.fonttype"] = fonttype
+    assert b"uni6DF7" in saved(roc(title="混淆", lang="zh").figure, "eps")
+
+
+def test_svg_holds_outlines_or_names_a_font_that_viewers_have():
+    figure = roc(title="混淆").figure
+    assert saved(figure, "svg").count(b'<path id="evalplots-') == 2
+    plt.rcParams["svg.fonttype"] = "none"
+    assert "混淆" in saved(figure, "svg").decode()
+
+
+def test_a_pdf_of_many_pages_keeps_each_pages_characters():
+    plt.rcParams["pdf.fonttype"] = 42
+    with PdfPages(file := io.BytesIO()) as pages:
+        for title in ("第一页", "另外的内容"):
+            pages.savefig(roc(title=title).figure)
+    with pymupdf.open(stream=file.getvalue()) as document:
+        assert ["第一页" in page.get_text() for page in document] == [True, False]
+        assert "另外的内容" in document[1].get_text()
+
+
+def test_text_added_later_gets_the_font():
+    ax = roc()
+    ax.figure.draw_without_rendering()
+    ax.set_title("外部验证", fontweight="bold")
+    ax.set_ylabel("感度")
+    ax.legend(["模型甲"], title="모델")
+    ax.annotate("注释", (0.5, 0.3))
+    ax.set_xticks([0, 1], ["低", "高"])
+    ax.twinx().set_ylabel("右轴")
+    ax.figure.suptitle("总标题")
+    wanted = {"外部验证", "感度", "模型甲", "모델", "注释", "低", "右轴", "总标题"}
+    reading.pixels(ax.figure)
+    assert wanted <= set(reading.strings(ax))
+
+
+@pytest.mark.parametrize("title", ["准确率 $F_1$", r"$\mathrm{召回率}_1$", r"$x_{\text{阈值}}$ −1"])
+def test_cjk_mixes_with_mathtext(title):
+    plt.rcParams["pdf.fonttype"] = 42
+    ink, text = title_ink(roc(title=title))
+    assert ink.any()
+    assert {character for character in title if character >= "一"} <= set(text)
+    assert "$" not in text
+
+
+def test_each_region_has_its_own_glyph_forms():
+    inks = [title_ink(roc(title="骨直海", lang=lang))[0].tobytes() for lang in ("zh", "zh-TW", "ja")]
+    assert reading.all_differ(inks)
+
+
+def test_latin_text_keeps_its_font_beside_cjk():
+    ax = roc(title="AUC 曲线")
+    ax.figure.draw_without_rendering()
+    assert ax.title.get_fontfamily()[0] == "sans-serif"
+    assert ax.xaxis.label.get_fontfamily() == ["sans-serif"]
+
+
+@pytest.mark.parametrize("font", ["DejaVu Serif", SERIF, str(SERIF)])
+def test_font_takes_a_family_or_a_file(font):
+    plt.rcParams["pdf.fonttype"] = 42
+    with pymupdf.open(stream=saved(roc(title="ROC 曲线", font=font).figure, "pdf")) as document:
+        names = [entry[3] for entry in document[0].get_fonts()]
+        assert "曲线" in document[0].get_text()
+    assert any("DejaVuSerif" in name for name in names)
+    assert not any("DejaVuSans" in name for name in names)
+
+
+def test_a_bad_font_gets_a_clear_error(tmp_path):
+    (tmp_path / "broken.ttf").write_text("not a font")
+    for font, message in [
+        ("DejaVu Sanz", "try 'DejaVu Sans'"),
+        ("missing.otf", "no such file"),
+        (tmp_path / "broken.ttf", "is not a .ttf"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            roc(font=font)
+
+
+def test_an_unpickled_figure_draws_in_a_new_process():
+    figure = catalogue.draw("confusion", ["猫", "狗"], lang="zh").figure
+    expected = reading.pixels(figure)
+    program = (
+        "import pickle, sys; figure = pickle.load(sys.stdin.buffer);"
+        "figure.savefig(sys.stdout.buffer, format='raw')"
+    )
+    command = [sys.executable, "-W", "error::UserWarning", "-c", program]
+    run = subprocess.run(command, input=pickle.dumps(figure), capture_output=True, check=True)
+    assert run.stderr == b""
+    assert np.mean(np.frombuffer(run.stdout, np.uint8) != expected.ravel()) < 0.01

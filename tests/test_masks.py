@@ -1,0 +1,117 @@
+"""Masks and label maps."""
+
+import weakref
+
+import numpy as np
+import pytest
+import reading
+import samples
+from PIL import Image
+from sklearn.metrics import f1_score, jaccard_score
+
+import evalplots as ep
+from evalplots.metrics import mask_iou
+
+TRUE, PRED = np.array([[0, 1, 1], [0, 1, 1]]), np.array([[1, 1, 0], [1, 1, 0]])
+
+
+def maps(kind=np.uint8, values=(0, 1, 2, 5)):
+    rng = np.random.default_rng(0)
+    return [[rng.choice(values, size).astype(kind) for size in [(9, 7), (30, 8), (5, 5)]] for _ in "tp"]
+
+
+def flat(images):
+    return np.concatenate([image.ravel() for image in images])
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"), [(np.uint8, (0, 1, 2, 5)), (np.int8, (-3, 0, 127)), (float, (1, 2, 26_000))]
+)
+def test_pixels_are_added_up_before_dividing(kind, values):
+    true, pred = maps(kind, values)
+    for result in (mask_iou(true, iter(pred)), sum(map(mask_iou, true, pred))):
+        assert list(result.per_class) == list(values)
+        assert result.mean_iou == pytest.approx(jaccard_score(flat(true), flat(pred), average="macro"))
+        assert result.mean_dice == pytest.approx(f1_score(flat(true), flat(pred), average="macro"))
+
+
+def test_a_stack_equals_its_maps():
+    true, pred = np.random.default_rng(0).integers(3, size=(2, 4, 6, 7))
+    expected = jaccard_score(true.ravel(), pred.ravel(), average="macro")
+    for layout in (lambda stack: stack, list, lambda stack: stack[:, None]):
+        assert mask_iou(layout(true), layout(pred)).mean_iou == pytest.approx(expected)
+
+
+def test_a_stream_is_held_a_map_at_a_time():
+    alive = []
+
+    def stream():
+        for _ in range(10):
+            alive.append(weakref.ref(image := np.eye(9, dtype=np.uint8)))
+            assert sum(reference() is not None for reference in alive) <= 4
+            yield image
+
+    assert mask_iou(stream(), stream()).images == 10
+
+
+def test_ignored_pixels_do_not_count():
+    true, pred = maps()
+    true[1][:4] = 255
+    kept = flat(true) != 255
+    expected = jaccard_score(flat(true)[kept], flat(pred)[kept], average="macro")
+    assert mask_iou(true, pred, ignore_index=255).mean_iou == pytest.approx(expected)
+    with pytest.raises(ValueError, match="ignore_index=255"):
+        mask_iou(true, pred)
+
+
+def test_masks_score_their_foreground_however_they_are_saved():
+    saved = Image.fromarray(np.uint8(TRUE * 255))
+    for true in (TRUE, TRUE == 1, TRUE * 1.0, TRUE.tolist(), saved):
+        assert mask_iou(true, PRED).per_class == {1: pytest.approx(1 / 3)}
+
+
+def test_what_is_in_neither_map_is_undefined():
+    assert np.isnan(mask_iou(np.zeros((4, 4), bool), np.zeros((4, 4), bool)).mean_iou)
+    result = mask_iou(TRUE, PRED, classes=["road", "car", "sky"])
+    assert np.isnan(result.per_class["sky"])
+    assert result.mean_iou == pytest.approx((0 + 1 / 3) / 2)
+
+
+@pytest.mark.parametrize(
+    ("true", "pred", "message"),
+    [
+        (TRUE, PRED.T, "has shape"),
+        (TRUE, PRED * 0.7, "no class number"),
+        ([TRUE, TRUE], [PRED], "pred ends after 1 maps"),
+        (samples.photo(), samples.photo(), "picture in colour"),
+    ],
+)
+def test_bad_maps_are_refused(true, pred, message):
+    with pytest.raises(ValueError, match=message):
+        mask_iou(true, pred)
+
+
+def test_the_overlay_shows_overlap_missed_and_extra():
+    ax = ep.draw_mask_iou(TRUE, PRED)
+    assert reading.legend(ax)[:3] == ["Overlap: 2 px", "Missed: 2 px", "Extra: 2 px"]
+    assert "IoU 0.333 Dice 0.500" in " ".join(reading.text(ax).split())
+    swatches = [np.round(np.array(h.get_facecolor()[:3]) * 255) for h in ax.get_legend().legend_handles[:3]]
+    np.testing.assert_array_equal(ax.images[0].get_array()[0, [1, 2, 0], :3], swatches)
+
+
+def test_one_class_or_all():
+    true, pred = samples.label_maps(3)
+    each = jaccard_score(true.ravel(), pred.ravel(), average=None)
+    options = {"classes": ["road", "car", "sky"]}
+    assert f"car: IoU {each[1]:.3f}" in reading.text(ep.draw_mask_iou(true, pred, pos_label="car", **options))
+    ax = ep.draw_mask_iou(true, pred, **options)
+    assert f"mIoU {each.mean():.3f}" in reading.text(ax)
+    assert f"Wrong class: {((true != pred) & (true * pred > 0)).sum():,} px" in reading.legend(ax)
+
+
+def test_bars_of_each_class():
+    true, pred = samples.label_maps(5)
+    each = jaccard_score(true.ravel(), pred.ravel(), average=None)
+    ax = ep.plot_class_iou(true, pred, order="iou")
+    assert [bar.get_width() for bar in ax.patches] == pytest.approx(sorted(each))
+    assert reading.legend(ax) == [f"mIoU {each.mean():.3f}"]

@@ -1,0 +1,84 @@
+"""Data flows one way, and the public names are whole."""
+
+import ast
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import catalogue
+import pytest
+
+import evalplots as ep
+
+PACKAGE = Path(ep.__file__).parent
+MAY_IMPORT = {
+    "_inputs": {"_inputs"},
+    "metrics": {"_inputs", "metrics"},
+    "_canvas": {"_canvas"},
+    "_plots": {"_inputs", "metrics", "_canvas", "_plots"},
+}
+PUBLIC = [getattr(module, name) for module in (ep, ep.metrics) for name in module.__all__]
+FUNCTIONS = [item for item in PUBLIC if inspect.isfunction(item)]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield node.module
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_layers_import_only_what_comes_before_them(layer):
+    modules = {module for path in (PACKAGE / layer).glob("*.py") for module in imports(path)}
+    ours = {module.split(".")[1] for module in modules if module.startswith("evalplots.")}
+    assert layer in ours
+    assert ours - {"_common", "_docs"} <= MAY_IMPORT[layer]
+    assert not {module.split(".")[0] for module in modules} & {"statsmodels", "lifelines", "torch"}
+
+
+def test_slow_libraries_load_only_when_needed():
+    program = """
+import sys, evalplots as ep
+y, score = [0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]
+ep.metrics.roc(y, score)
+assert "matplotlib" not in sys.modules
+from matplotlib.figure import Figure
+figure = Figure()
+ep.plot_roc(y, score, ax=figure.add_subplot(121))
+ep.plot_confusion_matrix(y, y, ax=figure.add_subplot(122))
+figure.draw_without_rendering()
+print(*{"matplotlib.pyplot", "seaborn", "sklearn", "scipy", "pandas"} & set(sys.modules))
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert run.stdout.split() == []
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_functions_document_each_parameter_and_have_an_example(function):
+    doc = inspect.getdoc(function)
+    section = re.split(r"\n\n\w+\n-{5,}", doc.partition("Parameters\n----------\n")[2])[0]
+    headings = [line.partition(" : ")[0] for line in section.splitlines() if line[:1].strip()]
+    documented = sorted(name.strip("* ") for line in headings for name in line.split(","))
+    assert documented == sorted(inspect.signature(function).parameters)
+    assert ">>> " in doc
+
+
+def test_an_option_has_one_default_everywhere():
+    defaults = {}
+    for function in FUNCTIONS:
+        for name, parameter in inspect.signature(function).parameters.items():
+            if parameter.kind is parameter.KEYWORD_ONLY:
+                defaults.setdefault(name, set()).add(repr(parameter.default))
+    varying = {name for name, values in defaults.items() if len(values) > 1}
+    # Each plot has its own kinds and measures; a report's intervals are on request; and
+    # set_config must tell "no font" from "no change".
+    assert varying == {"kind", "measure", "ci", "font"}
+
+
+def test_the_catalogue_holds_every_plot():
+    listed = {catalogue.call(name)[0] for name in catalogue.PLOTS}
+    assert listed == {f for f in FUNCTIONS if "ax" in inspect.signature(f).parameters} - {ep.results}
