@@ -138,7 +138,9 @@ def simulate(cell, runs, only):
         tested = [name for name in TESTED if not only or f"test:{name}" in only]
         if tested:
             both = {"a": score, "b": rival}
-            result = ep.metrics.compare(y, both, metrics=tested, threshold=threshold, ci=None, **options)
+            result = ep.metrics.compare(
+                y, both, metrics=tested, threshold=threshold, ci=None, **options
+            )
             for name in tested:
                 outcomes[f"test:{name}"].append(result.difference("a", "b", name).p_value < 0.05)
     return {name: 100 * np.mean(hits) for name, hits in outcomes.items()}

@@ -29,7 +29,11 @@ def random_images(seed, count=12):
 
 def coco(true, pred, iou_threshold, most=100):
     def data_set(images):
-        rows = [(number, image, i) for number, image in enumerate(images) for i in range(len(image["boxes"]))]
+        rows = [
+            (number, image, i)
+            for number, image in enumerate(images)
+            for i in range(len(image["boxes"]))
+        ]
         annotations = [
             {
                 "id": 1000 * number + i + 1,
@@ -64,7 +68,9 @@ def coco(true, pred, iou_threshold, most=100):
 def test_average_precision_equals_cocos(seed, iou_threshold, most):
     true, pred = random_images(seed)
     theirs = coco(true, pred, iou_threshold, most).eval["precision"][0, :, :, 0, 0]
-    ours = detection(true, pred, box_format="xywh", iou_threshold=iou_threshold, max_detections=most)
+    ours = detection(
+        true, pred, box_format="xywh", iou_threshold=iou_threshold, max_detections=most
+    )
     np.testing.assert_allclose(list(ours.precision.values()), theirs.T, atol=1e-12)
     assert ours.mean_ap == pytest.approx(theirs.mean())
 
@@ -93,7 +99,9 @@ def test_iou_equals_cocos_in_every_format():
         "xyxy": lambda v: np.hstack([v[:, :2], v[:, :2] + v[:, 2:]]),
         "cxcywh": lambda v: np.hstack([v[:, :2] + v[:, 2:] / 2, v[:, 2:]]),
     }.items():
-        np.testing.assert_allclose(box_iou(convert(a), convert(b), box_format=box_format), expected, atol=1e-12)
+        np.testing.assert_allclose(
+            box_iou(convert(a), convert(b), box_format=box_format), expected, atol=1e-12
+        )
 
 
 def test_known_overlaps():
@@ -117,7 +125,12 @@ def test_two_bare_boxes(image):
     ax = ep.draw_iou((50, 50, 200, 200), (100, 100, 250, 250), image=image)
     assert ep.results(ax)[0].mean_iou == pytest.approx(2 / 7)
     assert "IoU 0.29" in reading.strings(ax)
-    assert reading.artists(ax, "shared")[0].get_paths()[0].get_extents().bounds == (100, 100, 100, 100)
+    assert reading.artists(ax, "shared")[0].get_paths()[0].get_extents().bounds == (
+        100,
+        100,
+        100,
+        100,
+    )
     assert reading.legend(ax) == ["Ground truth", "Prediction", "Intersection"]
     assert ax.yaxis_inverted()
 
@@ -126,13 +139,18 @@ def test_the_highest_score_wins_and_without_scores_the_best_overlap():
     true, pred = [[0, 0, 10, 10]], [[0, 0, 10, 6], [0, 0, 10, 9]]
     assert match_boxes(true, pred, scores=[0.95, 0.55]).outcomes == ["hit", "duplicate"]
     assert match_boxes(true, pred).outcomes == ["duplicate", "hit"]
-    assert match_boxes(true, pred, scores=[0.3, 0.55], threshold=0.5).outcomes == ["low score", "hit"]
+    assert match_boxes(true, pred, scores=[0.3, 0.55], threshold=0.5).outcomes == [
+        "low score",
+        "hit",
+    ]
 
 
 def test_each_false_alarm_has_its_reason_its_count_and_its_own_dashes():
     true = {"boxes": [[0, 0, 10, 10], [20, 0, 30, 10], [40, 0, 50, 10]], "labels": ["a", "b", "a"]}
     boxes = [[0, 0, 10, 9], [0, 0, 10, 8], [20, 0, 30, 10], [46, 0, 56, 10], [0, 30, 9, 39]]
-    ax = ep.draw_iou(true, {"boxes": boxes, "labels": ["a"] * 5, "scores": [0.9, 0.8, 0.7, 0.6, 0.5]})
+    ax = ep.draw_iou(
+        true, {"boxes": boxes, "labels": ["a"] * 5, "scores": [0.9, 0.8, 0.7, 0.6, 0.5]}
+    )
     (result,) = ep.results(ax)
     assert result.outcomes == ["hit", "duplicate", "wrong class", "poor localisation", "background"]
     assert (result.tp, result.fp, result.fn, result.mean_iou) == (1, 4, 2, 0.9)
@@ -148,7 +166,10 @@ def test_paired_rows():
     assert "Mean IoU 0.57" in reading.strings(ax)
 
 
-@pytest.mark.parametrize(("true", "pred", "counts"), [([], [], (0, 0)), ([[0, 0, 5, 5]], [], (0, 1)), ([], [[0, 0, 5, 5]], (1, 0))])
+@pytest.mark.parametrize(
+    ("true", "pred", "counts"),
+    [([], [], (0, 0)), ([[0, 0, 5, 5]], [], (0, 1)), ([], [[0, 0, 5, 5]], (1, 0))],
+)
 def test_no_boxes_is_ordinary(true, pred, counts):
     ax = ep.draw_iou(true, pred)
     assert (ep.results(ax)[0].fp, ep.results(ax)[0].fn) == counts
@@ -157,7 +178,12 @@ def test_no_boxes_is_ordinary(true, pred, counts):
 
 def test_images_in_any_layout_draw_alike():
     photo = samples.photo()[::20, ::20]
-    for image in (photo / 255, photo.astype(np.int64), photo.transpose(2, 0, 1), Image.fromarray(photo)):
+    for image in (
+        photo / 255,
+        photo.astype(np.int64),
+        photo.transpose(2, 0, 1),
+        Image.fromarray(photo),
+    ):
         ax = ep.draw_iou([1, 1, 9, 9], [2, 2, 9, 9], image=image)
         np.testing.assert_array_equal(ax.images[-1].get_array()[..., :3], photo)
     grey = ep.draw_iou([1, 1, 9, 9], [2, 2, 9, 9], image=photo[..., 0]).images[-1].get_array()
@@ -178,13 +204,19 @@ def test_thirty_boxes_on_a_photograph_are_all_labelled():
     assert reading.faults(ax) == []
     labels = [text for text in reading.artists(ax, "callout") if text.get_visible()]
     assert len(labels) == 16 + ep.results(ax)[0].fn
-    assert all(ax.bbox.padded(1).count_contains(text.get_window_extent().corners()) == 4 for text in labels)
+    assert all(
+        ax.bbox.padded(1).count_contains(text.get_window_extent().corners()) == 4 for text in labels
+    )
 
 
 def test_a_detectors_confusion_matrix_has_a_background():
-    true = [{"boxes": [[0, 0, 10, 10], [20, 0, 30, 10], [40, 0, 50, 10]], "labels": ["a", "b", "b"]}]
+    true = [
+        {"boxes": [[0, 0, 10, 10], [20, 0, 30, 10], [40, 0, 50, 10]], "labels": ["a", "b", "b"]}
+    ]
     boxes = [[0, 0, 10, 9], [20, 0, 30, 10], [0, 30, 9, 39], [40, 0, 50, 10]]
-    result = detection(true, [{"boxes": boxes, "labels": list("aaab"), "scores": [0.9, 0.8, 0.7, 0.1]}])
+    result = detection(
+        true, [{"boxes": boxes, "labels": list("aaab"), "scores": [0.9, 0.8, 0.7, 0.1]}]
+    )
     ax = ep.plot_confusion_matrix(result, threshold=0.5)
     assert reading.cells(ax) == ["1", "0", "0", "1", "0", "1", "1", "0", "–"]
     assert reading.tick_names(ax.xaxis) == ["a", "b", "Background"]

@@ -37,7 +37,9 @@ def test_the_measures_of_calibration():
     slope = sm.Logit(Y, np.column_stack([logit, np.ones(len(Y))])).fit(disp=0)
     intercept = sm.Logit(Y, np.ones(len(Y)), offset=logit).fit(disp=0)
     for ours, fit in ((result.slope, slope), (result.intercept, intercept)):
-        assert [ours.value, ours.low, ours.high] == pytest.approx([fit.params[0], *fit.conf_int()[0]])
+        assert [ours.value, ours.low, ours.high] == pytest.approx(
+            [fit.params[0], *fit.conf_int()[0]]
+        )
     assert result.brier.value == pytest.approx(sk.brier_score_loss(Y, SCORE))
     assert f"Slope {slope.params[0]:.2f} (" in reading.legend(ax)[0]
 
@@ -71,7 +73,9 @@ def test_scores_must_be_probabilities(plot):
 def test_net_benefit_equals_dcurves(prevalence):
     frame = pd.DataFrame({"y": Y, "model": SCORE.round(2).clip(0.01, 0.99)})
     ours = decision_curve(frame.y, frame.model, prevalence=prevalence)
-    theirs = dca(frame, "y", ["model"], ours.thresholds.tolist(), prevalence=prevalence).groupby("model")
+    theirs = dca(frame, "y", ["model"], ours.thresholds.tolist(), prevalence=prevalence).groupby(
+        "model"
+    )
     np.testing.assert_allclose(ours.net_benefit, theirs.get_group("model").net_benefit, atol=1e-12)
     np.testing.assert_allclose(ours.treat_all, theirs.get_group("all").net_benefit, atol=1e-12)
 
@@ -106,9 +110,13 @@ def test_the_det_curve_passes_through_scikit_learns_points():
     ax = ep.plot_det(Y, SCORE)
     drawn = reading.artists(ax, "curve")[0].get_xydata()
     fpr, fnr, _ = sk.det_curve(Y, SCORE)
-    assert np.abs(drawn[:, None] - np.column_stack([fpr, fnr])).sum(axis=2).min(axis=0).max() < 1e-12
+    assert (
+        np.abs(drawn[:, None] - np.column_stack([fpr, fnr])).sum(axis=2).min(axis=0).max() < 1e-12
+    )
     assert ax.xaxis.get_transform().transform([0.025]) == pytest.approx([-1.96], abs=1e-3)
-    assert ep.results(ax)[0].equal_error_rate == pytest.approx(np.maximum(fpr, fnr).min(), abs=0.005)
+    assert ep.results(ax)[0].equal_error_rate == pytest.approx(
+        np.maximum(fpr, fnr).min(), abs=0.005
+    )
 
 
 def kinds(figure):
@@ -119,7 +127,9 @@ def test_a_binary_report_is_lettered_and_has_one_threshold():
     figure = ep.report(Y, SCORE, threshold="f1", lang="zh", title="报告")
     assert [ax.get_title("left") for ax in figure.axes] == list("abcdef")
     assert kinds(figure)[3:] == ["Confusion", "Calibration", "DecisionCurve"]
-    assert {ep.results(ax)[0].point for ax in figure.axes[:4]} == {ep.metrics.choose_threshold(Y, SCORE, "f1")}
+    assert {ep.results(ax)[0].point for ax in figure.axes[:4]} == {
+        ep.metrics.choose_threshold(Y, SCORE, "f1")
+    }
     assert reading.faults(figure) == []
 
 

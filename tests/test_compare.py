@@ -40,16 +40,25 @@ def test_accuracy_has_the_exact_mcnemar_test_and_holms_adjustment():
 
 
 def test_with_a_reference_only_its_comparisons_are_adjusted_for():
-    table = compare(Y, MODELS, reference="Forest").to_frame().query("metric == 'auc'").dropna(subset="p_value")
+    table = (
+        compare(Y, MODELS, reference="Forest")
+        .to_frame()
+        .query("metric == 'auc'")
+        .dropna(subset="p_value")
+    )
     assert table.model.tolist() == ["Logistic", "Bayes"]
-    assert table.p_adjusted.tolist() == pytest.approx(multipletests(table.p_value, method="holm")[1])
+    assert table.p_adjusted.tolist() == pytest.approx(
+        multipletests(table.p_value, method="holm")[1]
+    )
 
 
 def test_weights_and_groups_change_the_test():
     for rows in ({"groups": np.arange(len(Y)) // 3}, {"sample_weight": 1 + np.arange(len(Y)) % 3}):
         result = compare(Y, MODELS, n_boot=100, **rows)
         for metric in ("auc", "accuracy"):
-            assert result.difference("Logistic", "Bayes", metric).method.startswith("paired bootstrap")
+            assert result.difference("Logistic", "Bayes", metric).method.startswith(
+                "paired bootstrap"
+            )
 
 
 def test_a_model_does_not_differ_from_its_copy():
@@ -85,7 +94,9 @@ def test_a_model_keeps_its_colour_in_every_kind():
     cycle = plt.rcParams["axes.prop_cycle"].by_key()["color"][:4]
     for kind in ("metrics", "difference", "confusion", "roc", "pr"):
         ax = ep.compare_models(Y, models, kind=kind, n_boot=50)
-        marks = [line for line in ax.lines if line.get_gid() in ("evalplots:curve", "evalplots:dots")]
+        marks = [
+            line for line in ax.lines if line.get_gid() in ("evalplots:curve", "evalplots:dots")
+        ]
         assert [to_hex(line.get_color()) for line in marks] == [to_hex(color) for color in cycle]
 
 
@@ -93,7 +104,9 @@ def test_the_journals_legend():
     data = load_breast_cancer(as_frame=True)
     features = data.data[["mean texture", "mean smoothness"]]
     options = {"kind": "roc", "reference": "mean smoothness", "ci_method": "delong"}
-    ax = ep.compare_models(data.target == 0, features, **options, ax=plt.subplots(figsize=(9, 7))[1])
+    ax = ep.compare_models(
+        data.target == 0, features, **options, ax=plt.subplots(figsize=(9, 7))[1]
+    )
     assert reading.legend(ax) == [
         "mean texture: 0.776 (0.737–0.815), P = 0.087",
         "mean smoothness: 0.722 (0.680–0.764), Ref.",
@@ -108,7 +121,12 @@ def test_differences_are_labelled_as_adjusted():
 
 
 def test_functions_and_scorers():
-    metrics = [sk.jaccard_score, "neg_brier_score", sk.make_scorer(sk.fbeta_score, beta=2), sk.zero_one_loss]
+    metrics = [
+        sk.jaccard_score,
+        "neg_brier_score",
+        sk.make_scorer(sk.fbeta_score, beta=2),
+        sk.zero_one_loss,
+    ]
     ax = ep.compare_models(Y, {"m": MODELS["Bayes"]}, metrics=metrics, n_boot=20)
     (result,), called = ep.results(ax), MODELS["Bayes"] >= 0.5
     expected = [
@@ -126,7 +144,10 @@ def test_multiclass_models():
     y, scores = samples.multiclass(4)
     models = {"a": scores, "b": np.roll(scores, 1, axis=0) * 0.55 + scores * 0.45}
     result = compare(y, models, n_boot=100)
-    f1, auc = sk.f1_score(y, scores.argmax(1), average="macro"), sk.roc_auc_score(y, scores, multi_class="ovr")
+    f1, auc = (
+        sk.f1_score(y, scores.argmax(1), average="macro"),
+        sk.roc_auc_score(y, scores, multi_class="ovr"),
+    )
     assert [result.scores["a"][name].value for name in ("f1", "auc")] == pytest.approx([f1, auc])
     assert result.difference("a", "b", "auc").p_value < 0.001
     ax = ep.compare_models(result, kind="roc")

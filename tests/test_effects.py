@@ -28,17 +28,32 @@ RIGHT = "age + smoker + C(race)"
 
 FITS = {
     "logit": ("odds", lambda: smf.logit(f"y ~ {RIGHT}", PEOPLE).fit(disp=0)),
-    "arrays": ("odds", lambda: sm.Logit(PEOPLE.y.values, sm.add_constant(COLUMNS.values)).fit(disp=0)),
-    "clustered": ("odds", lambda: smf.logit(f"y ~ {RIGHT}", PEOPLE).fit(disp=0, use_t=True, **CLUSTERS)),
-    "glm": ("odds", lambda: smf.glm("y ~ age * smoker", PEOPLE, family=BINOMIAL()).fit(cov_type="HC1")),
+    "arrays": (
+        "odds",
+        lambda: sm.Logit(PEOPLE.y.values, sm.add_constant(COLUMNS.values)).fit(disp=0),
+    ),
+    "clustered": (
+        "odds",
+        lambda: smf.logit(f"y ~ {RIGHT}", PEOPLE).fit(disp=0, use_t=True, **CLUSTERS),
+    ),
+    "glm": (
+        "odds",
+        lambda: smf.glm("y ~ age * smoker", PEOPLE, family=BINOMIAL()).fit(cov_type="HC1"),
+    ),
     "gee": ("odds", lambda: smf.gee(f"y ~ {RIGHT}", "clinic", PEOPLE, family=BINOMIAL()).fit()),
     "conditional": (
         "odds",
         lambda: smf.conditional_logit("y ~ 0 + age + smoker", groups="clinic", data=PEOPLE).fit(),
     ),
-    "log-binomial": ("risk", lambda: smf.glm("y ~ smoker", PEOPLE, family=BINOMIAL(LINKS.Log())).fit()),
+    "log-binomial": (
+        "risk",
+        lambda: smf.glm("y ~ smoker", PEOPLE, family=BINOMIAL(LINKS.Log())).fit(),
+    ),
     "poisson": ("rate", lambda: smf.poisson(f"visits ~ {RIGHT}", PEOPLE).fit(disp=0)),
-    "negative binomial": ("rate", lambda: smf.negativebinomial(f"visits ~ {RIGHT}", PEOPLE).fit(disp=0)),
+    "negative binomial": (
+        "rate",
+        lambda: smf.negativebinomial(f"visits ~ {RIGHT}", PEOPLE).fit(disp=0),
+    ),
     "phreg": ("hazard", lambda: smf.phreg(f"time ~ {RIGHT}", PEOPLE, status=PEOPLE.died).fit()),
 }
 
@@ -68,11 +83,15 @@ def test_statsmodels(name):
 
 
 @pytest.mark.parametrize("outcome", [PEOPLE.stage, PEOPLE.stage.map({0: "I", 1: "II", 2: "III"})])
+@pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
 def test_multinomial(outcome):
     fit = sm.MNLogit(outcome, sm.add_constant(COLUMNS)).fit(disp=0)
     limits = np.exp(fit.conf_int().drop("const", level=1))
     names = list(map(str, sorted(set(outcome))))
-    for result in (effects(fit), effects(unpenalised().fit(COLUMNS, outcome), X=COLUMNS, y=outcome)):
+    for result in (
+        effects(fit),
+        effects(unpenalised().fit(COLUMNS, outcome), X=COLUMNS, y=outcome),
+    ):
         np.testing.assert_allclose(table(result)[:, 1:3], limits, rtol=1e-5)
         assert [(row.section, row.name) for row in result.rows] == list(limits.index)
     assert f"{names[2]} vs {names[0]}" in reading.strings(ep.plot_odds_ratio(fit))
@@ -142,7 +161,10 @@ def test_a_penalised_model_is_marked_and_has_no_interval():
 def test_scikit_learns_intervals_equal_statsmodels():
     design = sm.add_constant(COLUMNS)
     poisson = PoissonRegressor(alpha=0, solver="newton-cholesky", tol=1e-10)
-    for model, y, peer in ((unpenalised(), PEOPLE.y, sm.Logit), (poisson, PEOPLE.visits, sm.Poisson)):
+    for model, y, peer in (
+        (unpenalised(), PEOPLE.y, sm.Logit),
+        (poisson, PEOPLE.visits, sm.Poisson),
+    ):
         result = effects(model.fit(COLUMNS, y), X=COLUMNS, y=y)
         np.testing.assert_allclose(table(result), expected(peer(y, design).fit(disp=0)), rtol=1e-5)
 
@@ -156,7 +178,9 @@ def test_rows_that_the_model_was_not_fitted_on_are_refused(rows):
 
 def test_a_pipeline_names_its_rows_and_their_units():
     steps = make_column_transformer(
-        (StandardScaler(), ["age"]), (OneHotEncoder(drop="first"), ["race"]), remainder="passthrough"
+        (StandardScaler(), ["age"]),
+        (OneHotEncoder(drop="first"), ["race"]),
+        remainder="passthrough",
     )
     X = PEOPLE[["race", "smoker", "age"]]
     ax = ep.plot_odds_ratio(make_pipeline(steps, unpenalised()).fit(X, PEOPLE.y), X=X, y=PEOPLE.y)
@@ -179,7 +203,9 @@ def test_a_pipeline_names_its_rows_and_their_units():
         ),
         lambda: effects(
             CoxPHFitter().fit(
-                PEOPLE.assign(died=PEOPLE.died * (1 - PEOPLE.smoker))[["time", "died", "smoker", "age"]],
+                PEOPLE.assign(died=PEOPLE.died * (1 - PEOPLE.smoker))[
+                    ["time", "died", "smoker", "age"]
+                ],
                 "time",
                 "died",
             )
@@ -210,7 +236,9 @@ def test_rows_are_chosen_grouped_sorted_and_rescaled():
     assert row_names(ep.plot_odds_ratio(fit, terms=["smoker", "race"]))[:2] == ["smoker", "race"]
     ax = ep.plot_odds_ratio(fit, terms=["age", "bmi", "smoker"], sections={"Body": ["bmi", "age"]})
     assert row_names(ax) == ["smoker", "Body", "bmi", "age"]
-    ax = ep.plot_odds_ratio(fit, terms=["bmi", "age", "smoker"], per={"age": (10, "years")}, sort=True)
+    ax = ep.plot_odds_ratio(
+        fit, terms=["bmi", "age", "smoker"], per={"age": (10, "years")}, sort=True
+    )
     assert row_names(ax) == ["smoker", "age (per 10 years)", "bmi"]
     decades = smf.logit("y ~ I(age / 10) + bmi + smoker + race", PEOPLE).fit(disp=0)
     np.testing.assert_allclose(table(ep.results(ax)[0])[1], expected(decades)[2])
@@ -219,7 +247,10 @@ def test_rows_are_chosen_grouped_sorted_and_rescaled():
 
 
 def test_models_are_joined_by_name():
-    fits = {n: smf.logit(f"y ~ {x}", PEOPLE).fit(disp=0) for n, x in (("A", "age + bmi"), ("B", "bmi + age + smoker"))}
+    fits = {
+        n: smf.logit(f"y ~ {x}", PEOPLE).fit(disp=0)
+        for n, x in (("A", "age + bmi"), ("B", "bmi + age + smoker"))
+    }
     ax = ep.plot_odds_ratio(fits)
     rows = ep.results(ax)[0].rows
     assert [row.name + row.model for row in rows] == ["ageA", "ageB", "bmiA", "bmiB", "smokerB"]
@@ -230,10 +261,15 @@ def test_models_are_joined_by_name():
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_a_frame_of_estimates(frame):
     numbers = {"HR": [1.5, 4, 1], "Lower": [1.1, 0, None], "Upper": [2, np.inf, None]}
-    given = frame({"Variable": ["Yes", "No", "Yes"], "n": [1200, 7, 30], **numbers}, **({"strict": False} if frame is pl.DataFrame else {}))
+    given = frame(
+        {"Variable": ["Yes", "No", "Yes"], "n": [1200, 7, 30], **numbers},
+        **({"strict": False} if frame is pl.DataFrame else {}),
+    )
     ax = ep.plot_odds_ratio(given, columns=["n"])
     assert (ax.get_xlabel(), row_names(ax)) == ("Hazard ratio", ["Yes", "No", "Yes"])
-    assert {"1.50 (1.10–2.00)", "4.00 (0.00 to ∞)", "1 (reference)", "1,200"} <= set(reading.strings(ax))
+    assert {"1.50 (1.10–2.00)", "4.00 (0.00 to ∞)", "1 (reference)", "1,200"} <= set(
+        reading.strings(ax)
+    )
     assert [list(line.get_ydata()) for line in reading.artists(ax, "arrows")[:2]] == [[1], [1]]
 
 
@@ -246,14 +282,20 @@ def test_arrows_follow_the_users_limits():
 
 def test_the_users_columns_follow_their_rows():
     frame = pd.DataFrame({"name": ["a", "b"], "or": [1.0, 2], "low": [0.5, 1], "high": [2.0, 4]})
-    ax = ep.plot_odds_ratio(frame, sort=True, columns={"n/N": ["1/9", "2/9"], "Site": {"a": "北京"}})
+    ax = ep.plot_odds_ratio(
+        frame, sort=True, columns={"n/N": ["1/9", "2/9"], "Site": {"a": "北京"}}
+    )
     rows = {text.get_text(): text.xy[1] for text in reading.artists(ax, "table")}
     assert rows["a"] == rows["1/9"] == rows["北京"] == 1
 
 
 @pytest.mark.parametrize(
     ("row", "message"),
-    [((-0.2, -0.6, 0.2), "log ratios"), ((3, 1, 2), "outside its own"), ((2, 1, None), "one limit")],
+    [
+        ((-0.2, -0.6, 0.2), "log ratios"),
+        ((3, 1, 2), "outside its own"),
+        ((2, 1, None), "one limit"),
+    ],
 )
 def test_impossible_estimates_are_refused(row, message):
     with pytest.raises(ValueError, match=message):

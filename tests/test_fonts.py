@@ -69,7 +69,18 @@ def test_eps_holds_the_glyphs(fonttype):
     assert b"uni6DF7" in saved(roc(title="混淆", lang="zh").figure, "eps")
 
 
-def test_svg_holds_outlines_or_names_a_font_that_viewers_have():
+@pytest.mark.parametrize(
+    "name", ["roc_band", "roc_folds", "roc_partial", "calibration", "iou_pair", "mask"]
+)
+def test_eps_needs_no_transparency_and_leaves_the_figure_as_it_was(name):
+    figure, ax = plt.subplots()
+    catalogue.draw(name, ax=ax)
+    before = reading.pixels(figure)
+    assert saved(figure, "eps")  # the backend logs any transparency, which fails the test
+    np.testing.assert_array_equal(reading.pixels(figure), before)
+
+
+def test_svg_holds_outlines_or_text():
     figure = roc(title="混淆").figure
     assert saved(figure, "svg").count(b'<path id="evalplots-') == 2
     plt.rcParams["svg.fonttype"] = "none"
@@ -111,7 +122,9 @@ def test_cjk_mixes_with_mathtext(title):
 
 
 def test_each_region_has_its_own_glyph_forms():
-    inks = [title_ink(roc(title="骨直海", lang=lang))[0].tobytes() for lang in ("zh", "zh-TW", "ja")]
+    inks = [
+        title_ink(roc(title="骨直海", lang=lang))[0].tobytes() for lang in ("zh", "zh-TW", "ja")
+    ]
     assert reading.all_differ(inks)
 
 
@@ -153,4 +166,4 @@ def test_an_unpickled_figure_draws_in_a_new_process():
     command = [sys.executable, "-W", "error::UserWarning", "-c", program]
     run = subprocess.run(command, input=pickle.dumps(figure), capture_output=True, check=True)
     assert run.stderr == b""
-    assert np.mean(np.frombuffer(run.stdout, np.uint8) != expected.ravel()) < 0.01
+    assert run.stdout == expected.tobytes()

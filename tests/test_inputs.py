@@ -145,7 +145,9 @@ def test_classes_give_order_and_names():
 
 @pytest.mark.parametrize("labels", [[1, 2], ["x", "y"]])
 def test_names_are_never_laid_over_values_by_position(labels):
-    with pytest.raises(ValueError, match=rf"classes=\{{{labels[0]!r}: 'low', {labels[1]!r}: 'high'"):
+    with pytest.raises(
+        ValueError, match=rf"classes=\{{{labels[0]!r}: 'low', {labels[1]!r}: 'high'"
+    ):
         confusion(labels, labels, classes=["low", "high"])
 
 

@@ -29,7 +29,9 @@ def limits(y, score, rival, **rows):
         *(both.difference("a", "b", name) for name in ("auc", "accuracy", "f1")),
     ]
     band = curve.band()
-    return np.array([*((e.value, e.low, e.high) for e in estimates), (0, band.low[30], band.high[30])])
+    return np.array(
+        [*((e.value, e.low, e.high) for e in estimates), (0, band.low[30], band.high[30])]
+    )
 
 
 def test_counts_give_the_result_of_the_expanded_rows():
@@ -63,7 +65,9 @@ def test_a_grouped_odds_ratio_has_statsmodels_clustered_error():
         disp=0, cov_type="cluster", cov_kwds={"groups": people.clinic}, use_t=True
     )
     ratio = metrics.odds_ratio(people.y, exposure, exposed=1, groups=people.clinic).ratio
-    assert [ratio.low, ratio.high] == pytest.approx(np.exp(fit.conf_int().iloc[1]).tolist(), rel=0.03)
+    assert [ratio.low, ratio.high] == pytest.approx(
+        np.exp(fit.conf_int().iloc[1]).tolist(), rel=0.03
+    )
 
 
 @pytest.mark.parametrize(("positives", "auc"), [(10, 0.97), (30, 0.97), (30, 0.7)])
@@ -76,9 +80,13 @@ def test_the_auc_interval_covers(positives, auc):
 
 def test_with_many_cases_the_default_interval_is_delongs():
     y, score = samples.binary(20_000)
-    intervals = [metrics.roc(y, score, ci_method=m).auc for m in ("delong", None, "logit", "bootstrap")]
+    intervals = [
+        metrics.roc(y, score, ci_method=m).auc for m in ("delong", None, "logit", "bootstrap")
+    ]
     for other in intervals[1:]:
-        assert (other.low, other.high) == pytest.approx((intervals[0].low, intervals[0].high), abs=5e-4)
+        assert (other.low, other.high) == pytest.approx(
+            (intervals[0].low, intervals[0].high), abs=5e-4
+        )
 
 
 def test_bands_agree_with_a_bootstrap_of_the_rows():
@@ -90,7 +98,9 @@ def test_bands_agree_with_a_bootstrap_of_the_rows():
         true, false = tpr[1:] * y[rows].sum(), fpr[1:] * (1 - y[rows]).sum()
         heights.append([np.interp(0.1, fpr, tpr), np.interp(0.6, tpr[1:], true / (true + false))])
     bands = metrics.roc(y, score).band(), metrics.precision_recall(y, score).band()
-    for band, x, expected in zip(bands, (0.1, 0.6), np.quantile(heights, [0.025, 0.975], 0).T, strict=True):
+    for band, x, expected in zip(
+        bands, (0.1, 0.6), np.quantile(heights, [0.025, 0.975], 0).T, strict=True
+    ):
         found = [np.interp(x, band.x, limit) for limit in (band.low, band.high)]
         assert found == pytest.approx(expected, abs=0.012)
 

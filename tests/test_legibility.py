@@ -48,7 +48,9 @@ def test_zeros_go_first_and_the_diagonal_last():
     ep.plot_confusion_matrix(counts, ax=ax)
     figure.draw_without_rendering()
     assert sorted(reading.cells(ax)) == ["3"] * 5 + ["8"] * 6
-    ep.plot_confusion_matrix(counts[::-1].T[::-1].T + np.diag([10**11] + [0] * 5), ax=ax.clear() or ax)
+    ep.plot_confusion_matrix(
+        counts[::-1].T[::-1].T + np.diag([10**11] + [0] * 5), ax=ax.clear() or ax
+    )
     figure.draw_without_rendering()
     assert "3" not in reading.cells(ax)
 
@@ -69,6 +71,22 @@ def test_the_saved_size_is_the_size_asked_for(name):
     assert reading.faults(figure) == []
     figure.savefig(file := io.BytesIO(), dpi=254, bbox_inches="tight", pad_inches=0)
     assert 600 < Image.open(file).width <= 890
+
+
+@pytest.mark.parametrize("layout", ["constrained", "tight", "none"])
+def test_the_saved_figure_is_the_one_on_the_screen(layout):
+    figure, axes = plt.subplots(2, 2, figsize=(6, 5), layout=layout)
+    for name, ax in zip(["forest", "confusion", "roc", "compare_metrics"], axes.flat, strict=True):
+        catalogue.draw(name, ax=ax)
+    figure.canvas.draw()
+    shown = []
+    figure.canvas.mpl_connect(
+        "draw_event", lambda _: shown.append([ax.bbox.extents for ax in axes.flat])
+    )
+    figure.canvas.draw()
+    figure.savefig(io.BytesIO())
+    figure.canvas.draw()
+    assert np.ptp(shown, axis=0).max() < 1
 
 
 def test_a_forest_of_twelve_rows_loses_nothing_in_one_column():

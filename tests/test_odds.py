@@ -61,7 +61,9 @@ def test_a_crosstab_is_read_by_its_labels():
     vague = table.rename(index={"exposed": "drug", "unexposed": "placebo"})
     with pytest.raises(ValueError, match="exposed="):
         odds_ratio(vague)
-    assert {"drug", "Odds of event = 1"} <= set(reading.strings(ep.plot_odds_ratio(vague, exposed="drug")))
+    assert {"drug", "Odds of event = 1"} <= set(
+        reading.strings(ep.plot_odds_ratio(vague, exposed="drug"))
+    )
 
 
 def test_a_risk_ratio_needs_its_direction():
@@ -74,7 +76,10 @@ def test_a_risk_ratio_needs_its_direction():
 
 
 def test_subgroups_under_headings():
-    tables = {"Sex": {"Women": [[70, 10], [5, 15]], "Men": [[9, 3], [2, 6]]}, "All": [[8, 4], [4, 8]]}
+    tables = {
+        "Sex": {"Women": [[70, 10], [5, 15]], "Men": [[9, 3], [2, 6]]},
+        "All": [[8, 4], [4, 8]],
+    }
     ax = ep.plot_odds_ratio(tables, ci_method="exact")
     rows = [(row.group, row.name) for row in ep.results(ax)[0].rows]
     assert rows == [("Sex", "Women"), ("Sex", "Men"), (None, "All")]

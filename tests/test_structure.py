@@ -53,7 +53,9 @@ ep.plot_confusion_matrix(y, y, ax=figure.add_subplot(122))
 figure.draw_without_rendering()
 print(*{"matplotlib.pyplot", "seaborn", "sklearn", "scipy", "pandas"} & set(sys.modules))
 """
-    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    run = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
     assert run.stdout.split() == []
 
 
@@ -81,4 +83,6 @@ def test_an_option_has_one_default_everywhere():
 
 def test_the_catalogue_holds_every_plot():
     listed = {catalogue.call(name)[0] for name in catalogue.PLOTS}
-    assert listed == {f for f in FUNCTIONS if "ax" in inspect.signature(f).parameters} - {ep.results}
+    assert listed == {f for f in FUNCTIONS if "ax" in inspect.signature(f).parameters} - {
+        ep.results
+    }

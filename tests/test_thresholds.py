@@ -54,7 +54,9 @@ def test_a_target_with_confidence_holds_in_the_population():
     for _ in range(300):
         score = rng.normal(y)
         for confidence, outcomes in held.items():
-            point = choose_threshold(y, score, ep.AtLeast(recall=0.9, confidence=confidence), ci=None)
+            point = choose_threshold(
+                y, score, ep.AtLeast(recall=0.9, confidence=confidence), ci=None
+            )
             outcomes.append(stats.norm.sf(point.threshold, loc=1) >= 0.9)
     assert 0.35 < np.mean(held[None]) < 0.6
     assert 0.93 < np.mean(held[0.95]) < 0.995

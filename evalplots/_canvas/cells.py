@@ -54,11 +54,17 @@ class Grid:
     wordings: Callable[[int, int], tuple[Sequence[str], int]]
     loner: tuple[int, int] | None = None  # a cell so full that it must not set the others' size
     texts: dict[tuple[int, int], Text] = field(default_factory=dict)
+    _words: dict[tuple[int, int], tuple[Sequence[str], int]] = field(default_factory=dict)
 
     def in_view(self, frame: Frame, least: tuple[float, float]) -> list[tuple[int, int]]:
         columns = self.columns.within(frame.ax.get_xlim(), least[0])
         rows = self.rows.within(frame.ax.get_ylim(), least[1])
         return list(product(rows, columns)) if len(rows) * len(columns) <= MOST_TEXTS else []
+
+    def words(self, cell: tuple[int, int]) -> tuple[Sequence[str], int]:
+        if cell not in self._words:
+            self._words[cell] = self.wordings(*cell)
+        return self._words[cell]
 
     def room(self, row: int, column: int) -> tuple[float, float]:
         return self.columns.sizes[column], self.rows.sizes[row]
@@ -81,13 +87,15 @@ class Cells(Part):
             for g in self.grids
         ]
 
-    def finish(self, frame: Frame) -> None:
-        across = frame.width / np.ptp(frame.ax.get_xlim())  # points to a data unit
-        down = frame.height / np.ptp(frame.ax.get_ylim())
+    def _worded(
+        self, frame: Frame, zoom: float = 1
+    ) -> tuple[list[dict[Any, Any]], set[Any], float, float]:
+        """Each grid's cells that may have room, all their wordings, and the points to a unit."""
+        across = zoom * frame.width / np.ptp(frame.ax.get_xlim())
+        down = zoom * frame.height / np.ptp(frame.ax.get_ylim())
         least = (0, 0) if self.size else (0.7 * MIN_SIZE / across, MIN_SIZE / down)
         worded = [
-            {cell: grid.wordings(*cell) for cell in grid.in_view(frame, least)}
-            for grid in self.grids
+            {cell: grid.words(cell) for cell in grid.in_view(frame, least)} for grid in self.grids
         ]
         options = {
             (tuple(wordings), grid.room(*cell))
@@ -95,6 +103,19 @@ class Cells(Part):
             for cell, (wordings, _) in cells.items()
             if cell != grid.loner
         }
+        return worded, options, across, down
+
+    def is_cramped(self, frame: Frame) -> bool:
+        def shown(zoom: float) -> int:
+            worded, options, across, down = self._worded(frame, zoom)
+            all_fit = self._choose(frame, options, across, down)[2] is None
+            return all_fit * sum(map(len, worded))
+
+        every = sum(len(grid.in_view(frame, (0, 0))) for grid in self.grids)
+        return shown(1) < every == shown(1.3)
+
+    def finish(self, frame: Frame) -> None:
+        worded, options, across, down = self._worded(frame)
         size, choice, fits = self._choose(frame, options, across, down)
         # Once a cell's text has no room, all text of less importance goes too.
         lost = [
@@ -144,9 +165,8 @@ class Cells(Part):
             for choice in choices
         ]
         # A wording that only breaks its lines elsewhere says as much, so it competes on size.
-        for _, alike in groupby(
-            choices, lambda choice: {"".join(s.split()) for s, _ in picked[choice]}
-        ):
+        said = [{"".join(string.split()) for string, _ in entries} for entries in picked]
+        for _, alike in groupby(choices, said.__getitem__):
             for size, choice in product(sizes_from(round(largest * 4) / 4), alike):
                 if all(fits(*entry, size) for entry in picked[choice]):
                     return size, choice, None

@@ -79,13 +79,13 @@ def _describe(path: str, name: str | None) -> UserFont:
 @lru_cache
 def _face_for(path: str, family: str | None, region: str) -> Face:
     """Of a collection: the face of that name, or else that region's, or else the first."""
-    from fontTools.ttLib import TTCollection, TTLibError
+    from fontTools.ttLib import TTCollection
 
-    try:
-        with TTCollection(path, lazy=True) as collection:
-            names = [font["name"].getBestFamilyName().casefold() for font in collection.fonts]
-    except TTLibError:
-        return face(path, 0)
+    with Path(path).open("rb") as file:
+        if file.read(4) != b"ttcf":
+            return face(path, 0)
+        fonts = TTCollection(file, lazy=True).fonts
+        names = [font["name"].getBestFamilyName().casefold() for font in fonts]
     named = [i for i, name in enumerate(names) if family and name == family.casefold()]
     regional = [i for i, name in enumerate(names) if name.endswith(f" {region.casefold()}")]
     return face(path, [*named, *regional, 0][0])

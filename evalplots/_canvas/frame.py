@@ -168,6 +168,10 @@ class Part:
     def finish(self, frame: Frame) -> None:
         """Fill the inside of the Axes, whose box is now final."""
 
+    def is_cramped(self, frame: Frame) -> bool:
+        """Whether it leaves out text that a somewhat larger Axes would have room for."""
+        return False
+
     def beside(self) -> list[Artist]:
         """The artists outside the Axes, for which it must make room."""
         return []

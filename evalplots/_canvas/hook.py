@@ -14,7 +14,7 @@ from matplotlib.transforms import Bbox
 
 from evalplots._canvas.fonts import apply_fonts
 from evalplots._canvas.frame import PRESSURES, Frame, Pressure
-from evalplots._canvas.room import OUTWARD, Room, cell_size, grown, room_for
+from evalplots._canvas.room import OUTWARD, Room, cell_size, grown, is_managed, room_for
 from evalplots._canvas.stage import Stage, stage_of, texts_of
 from evalplots._common import Array
 
@@ -27,6 +27,9 @@ class Hook:
         self.ax = ax
         self.inner: Any = ax.get_axes_locator()  # as of an inset
         self._trial: Bbox | None = None
+        self._overhang = np.zeros(4)  # of the text, in the last trial
+        self._claimed: tuple[Any, Array] = (None, np.zeros(4))
+        self._managed_at: Any = None  # the position that a layout engine last gave
         self._fitted: tuple[Any, Bbox] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -47,16 +50,24 @@ class Hook:
             return position
         pixels = position.transformed(ax.figure.transSubfigure)
         _serve_figure(stage)
-        room = room_for(ax, pixels, stage.style.label_size * stage.scale, self.inner is None)
+        if self.inner is None and is_managed(ax):
+            self._managed_at = position.bounds
+        # savefig turns the engine off for its last draw, which must match the layout it made.
+        managed = self._managed_at == position.bounds
+        room = room_for(ax, pixels, stage.style.label_size * stage.scale, managed)
         setting = (
             np.round([*pixels.extents, *room.box.extents], 3).tolist(),
             type(renderer),
+            type(ax.figure.canvas),
             ax.figure.dpi,
         )
 
         if self._fitted is not None:
             ax.apply_aspect(self._fitted[1])  # ticks depend on it
-        if self._fitted is None or self._fitted[0] != (setting, _state(stage)):
+        edited = self._fitted is None or self._fitted[0][1] != _state(stage)
+        if edited:
+            self._claimed = (None, np.zeros(4))
+        if self._fitted is None or edited or self._fitted[0][0] != setting:
             try:
                 box = self._fit(stage, pixels, room, renderer)
             finally:
@@ -65,14 +76,21 @@ class Hook:
         return self._fitted[1]
 
     def _fit(self, stage: Stage, position: Bbox, room: Room, renderer: RendererBase | None) -> Bbox:
-        """Press the text harder and harder, until the data keeps a fair share of the room."""
+        """Press the text harder, until the data has a fair share and nothing is needlessly lost."""
+        gentlest = None
         for pressure in PRESSURES:
             frame = self._settle(stage, position, room, pressure, renderer)
-            width, height = self.ax.bbox.size / room.box.size
-            # Columns of text are half of what a table shows, and a few rows need little height.
-            kept = min(1.5 * width, 3 * height if stage.in_rows else height)
-            if (kept if self.ax.get_aspect() == "auto" else max(width, height)) >= pressure.enough:
+            if _share_kept(stage, room) < pressure.enough:
+                continue
+            gentlest = gentlest or pressure
+            if pressure.reach < 1 or not any(part.is_cramped(frame) for part in stage.parts):
                 break
+            if pressure.scale < 0.5:  # even the least type does not help, so it is not worth it
+                if gentlest is not pressure:
+                    frame = self._settle(stage, position, room, gentlest, renderer)
+                break
+        if room.margins is not None:
+            self._claim(stage, position, room.margins)
         for part in stage.parts:
             part.finish(frame)
         stage.apply_fonts()
@@ -109,11 +127,30 @@ class Hook:
             if settled and np.allclose(needed, inset, atol=tolerance):
                 break
             inset = needed
-        # A fixed aspect, or the figure's edge, can keep text out of the margins that it wants.
-        # Unless we claim them, the engine takes them back, and each draw ends somewhere else.
-        if room.margins is not None:
-            stage.claim = grown(position, np.clip(overhang, 0, room.margins))
+        self._overhang = overhang
         return frame
+
+    def _claim(self, stage: Stage, position: Bbox, most: Array) -> None:
+        """Ask the layout engine for margins, and never for less than in the draw before.
+
+        Smaller margins would give room for larger text, which needs larger margins: each draw
+        would end somewhere else.
+        """
+        figure = self.ax.figure
+        page, earlier = self._claimed
+        margins = np.clip(self._overhang, 0, most)
+        if page == (figure.dpi, *figure.figure.bbox.size):
+            margins = np.maximum(margins, earlier)
+        self._claimed = ((figure.dpi, *figure.figure.bbox.size), margins)
+        stage.claim = grown(position, margins)
+
+
+def _share_kept(stage: Stage, room: Room) -> float:
+    width, height = stage.ax.bbox.size / room.box.size
+    if stage.ax.get_aspect() != "auto":
+        return float(max(width, height))
+    # Columns of text are half of what a table shows, and a few rows need little height.
+    return float(min(1.5 * width, 3 * height if stage.in_rows else height))
 
 
 def _arrange(stage: Stage, frame: Frame) -> Array:

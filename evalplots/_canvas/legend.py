@@ -1,7 +1,5 @@
 """One legend for an Axes: in a free corner, or else in a strip below."""
 
-import math
-from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -13,82 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from evalplots._canvas.frame import Frame, Part
-from evalplots._canvas.ruler import LINE, MIN_SIZE, Ruler, sizes_from
+from evalplots._canvas.legend_shape import HANDLE, SPACING, Entry, Shape, strip
+from evalplots._canvas.ruler import MIN_SIZE, sizes_from
 from evalplots._canvas.space import DATA, GUIDE, TEXT, Space
 
-# In ems. Fixed, so that a legend's size is known before it is built.
-_SPACING = {
-    "borderpad": 0.3,
-    "labelspacing": 0.3,
-    "handlelength": 1.7,
-    "handletextpad": 0.5,
-    "columnspacing": 1.2,
-    "borderaxespad": 0.5,
-}
-_HANDLE = _SPACING["handlelength"] + _SPACING["handletextpad"]
 _CORNERS = [(1, 0), (0, 0), (1, 1), (0, 1), (0.5, 0), (1, 0.5), (0, 0.5), (0.5, 1), (0.5, 0.5)]
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A name, which may be shortened, and its numbers, which may not."""
-
-    handle: Any
-    name: str
-    detail: str = ""
-    brief: str = ""  # fewer numbers, for when the name would otherwise be lost
-    last: bool = False  # stays after the entries of later calls
-
-    @property
-    def label(self) -> str:
-        return ": ".join(part for part in (self.name, self.detail) if part)
-
-    def fitted(self, ruler: Ruler, size: float, width: float) -> str | None:
-        if ruler.width(self.label, size) <= width:
-            return self.label
-        parts = [
-            ruler.fit(part, size, width, part.count("\n") + 2)
-            for part in (self.name, self.detail)
-            if part
-        ]
-        return None if None in parts else "\n".join(map(str, parts))
-
-    def is_crowded(self, ruler: Ruler, size: float, width: float) -> bool:
-        """Whether the full numbers would leave too little of the name."""
-        name = min(ruler.width(self.name, size) + size, 7 * size) if self.name else 0
-        return ruler.width(self.detail, size) + name > width
-
-    def squeezed(self, ruler: Ruler, size: float, width: float, briefly: bool) -> str:
-        detail = self.brief if briefly and self.brief else self.detail
-        tail = ": " * bool(self.name and detail) + detail
-        if not self.name or ruler.width(tail, size) > width - 2 * size:
-            parts = [ruler.squeeze(self.name, size, width), ruler.wrap(detail, size, width)]
-            return "\n".join(filter(None, parts))
-        return ruler.squeeze(self.name, size, width - ruler.width(tail, size)) + tail
-
-
-@dataclass(frozen=True)
-class _Shape:
-    size: float
-    labels: tuple[str, ...]
-    title: str
-    columns: int = 1
-
-    def extent(self, ruler: Ruler) -> tuple[float, float]:
-        """Width and height in points."""
-        sizes = np.array([ruler.extent(label, self.size) for label in self.labels])
-        columns = np.array_split(sizes, self.columns)
-        width = sum(column[:, 0].max() for column in columns)
-        width += self.size * (
-            self.columns * _HANDLE + (self.columns - 1) * _SPACING["columnspacing"]
-        )
-        leading = self.size * (_SPACING["labelspacing"] - (LINE - 1.05))
-        height = max((column[:, 1] + leading).sum() for column in columns)
-        if self.title:
-            title_width, title_height = ruler.extent(self.title, self.size)
-            width, height = max(width, title_width), height + title_height + leading
-        border = 2 * _SPACING["borderpad"] * self.size
-        return width + border, height + border - _SPACING["labelspacing"] * self.size
 
 
 class Key(Part):
@@ -102,7 +29,7 @@ class Key(Part):
         self.inside = True  # whether the legend may cover the Axes at all
         self.corner: tuple[float, float] = _CORNERS[0]
         self._legend: Legend | None = None
-        self._shape: _Shape | None = None
+        self._shape: Shape | None = None
         self._place: tuple[float, float] | None = None  # in axes fractions
         self._users: dict[str, Any] = {}
         self._is_below = False
@@ -148,14 +75,13 @@ class Key(Part):
 
     def _touched(self) -> bool:
         legend, shape = self._legend, self._shape
-        if legend is None or shape is None:
+        if legend is None or legend.axes is None or shape is None:
             return False
         texts = [(text.get_text(), text.get_fontsize()) for text in legend.get_texts()]
         if texts != [(label, shape.size) for label in shape.labels]:
             return True
         if self._place is None:
             return False
-        assert legend.axes is not None
         expected = legend.axes.transAxes.transform(self._place)
         return not np.allclose(legend.get_window_extent().p0, expected, atol=0.01)
 
@@ -175,7 +101,7 @@ class Key(Part):
         if self._users:
             if self._legend is None:
                 labels = tuple(entry.label for entry in self.entries)
-                self._build(frame, _Shape(self._users["size"], labels, self.title))
+                self._build(frame, Shape(self._users["size"], labels, self.title))
             return
         if not (self.inside and self._arrange_inside(frame)):
             self._is_below = True
@@ -193,22 +119,32 @@ class Key(Part):
                 space.fill(text.get_window_extent(frame.renderer), TEXT)
         largest = frame.size(frame.style.legend_size)
         nearly = list(sizes_from(largest, max(MIN_SIZE, 0.8 * largest)))
+        wordings = self._wordings()
         # Whole lines clear of even the reference lines are best, if the type stays nearly as large.
-        trials: list[Any] = [(size, None, limit) for limit in (GUIDE, DATA) for size in nearly]
-        trials += product(sizes_from(largest, max(MIN_SIZE, 0.7 * largest)), (0.98, 0.7), [DATA])
-        for size, share, limit in trials:
-            width = (share or 9) * frame.width - size * (_HANDLE + 1.6)
-            labels = [entry.fitted(ruler, size, width) for entry in self.entries]
-            title = ruler.fit(self.title, size, width + size * _HANDLE, 2)
+        trials: list[Any] = list(product(wordings, (GUIDE, DATA), nearly, [np.inf]))
+        smaller = sizes_from(largest, max(MIN_SIZE, 0.7 * largest))
+        trials += product(wordings[-1:], [DATA], smaller, (0.98, 0.7))
+        for (heading, entries), limit, size, share in trials:
+            width = share * frame.width - size * (HANDLE + 1.6)
+            labels = [entry.fitted(ruler, size, width) for entry in entries]
+            title = ruler.fit(heading, size, width + size * HANDLE, 2)
             if None not in labels and title is not None:
-                shape = _Shape(size, tuple(map(str, labels)), title)
+                shape = Shape(size, tuple(map(str, labels)), title)
                 if self._take_corner(frame, space, shape, limit):
                     return True
         return False
 
-    def _take_corner(self, frame: Frame, space: Space, shape: _Shape, limit: float) -> bool:
+    def _wordings(self) -> list[tuple[str, list[Entry]]]:
+        """The title and the entries in full and, if they can be, with what repeats in the title."""
+        headed = [entry.headed for entry in self.entries if entry.headed]
+        if self.title or len(headed) < 2 or len({title for title, _ in headed}) > 1:
+            return [(self.title, self.entries)]
+        shorter = [entry.headed[1] if entry.headed else entry for entry in self.entries]
+        return [(self.title, self.entries), (headed[0][0], shorter)]
+
+    def _take_corner(self, frame: Frame, space: Space, shape: Shape, limit: float) -> bool:
         """Take the first corner where the legend would cover less than `limit`."""
-        margin = _SPACING["borderaxespad"] * shape.size * frame.pt
+        margin = SPACING["borderaxespad"] * shape.size * frame.pt
         corners = [self.corner, *(_CORNERS if limit == DATA else [])]
         size = np.array(shape.extent(frame.ruler())) * frame.pt
         # Building a legend is slow, so the estimate must pass before the real size is tried.
@@ -222,33 +158,13 @@ class Key(Part):
         self._move(frame, *(place + 0.75 * margin))
         return True
 
-    def _strip(self, frame: Frame) -> _Shape:
-        ruler, count = frame.ruler(), len(self.entries)
+    def _strip(self, frame: Frame) -> Shape:
         width = frame.stretch().width / frame.pt * 0.98
-        for size in sizes_from(frame.size(frame.style.legend_size)):
-            depth = (
-                frame.room_height * frame.reach * float(np.interp(size, [MIN_SIZE, 8], [0.42, 0.3]))
-            )
-            inner = width - size * (_HANDLE + 2 * _SPACING["borderpad"])
-            title = ruler.squeeze(self.title, size, inner + size * _HANDLE, 2)
-            labels = [entry.fitted(ruler, size, inner) for entry in self.entries]
-            if None not in labels:
-                shape = _widest(_Shape(size, tuple(map(str, labels)), title), ruler, width)
-                if shape.extent(ruler)[1] <= depth:
-                    return shape
-        # One line each; in columns if names stay recognisable; and last, fewer entries.
-        rows = max(int(depth / (1.35 * size)) - bool(title), 1)
-        numbers = max(ruler.width(entry.brief or entry.detail, size) for entry in self.entries)
-        columns = max(min(math.ceil(count / rows), int(width / (numbers + 10 * size))), 1)
-        each = (inner - (columns - 1) * size * (_HANDLE + _SPACING["columnspacing"])) / columns
-        briefly = any(entry.is_crowded(ruler, size, each) for entry in self.entries)
-        squeezed = [entry.squeezed(ruler, size, each, briefly) for entry in self.entries]
-        if count > rows * columns + 3:
-            kept = rows * columns + 2
-            squeezed = [*squeezed[:kept], f"… +{count - kept}"]
-        return _Shape(size, tuple(squeezed), title, columns)
+        largest = frame.size(frame.style.legend_size)
+        height = frame.room_height * frame.reach
+        return strip(*self._wordings()[-1], frame.ruler(), largest, width, height)
 
-    def _build(self, frame: Frame, shape: _Shape) -> None:
+    def _build(self, frame: Frame, shape: Shape) -> None:
         if shape == self._shape:
             return
         handles = [entry.handle for entry in self.entries][: len(shape.labels)]
@@ -256,7 +172,7 @@ class Key(Part):
             handles[-1] = Line2D([], [], linestyle="none")
         font = frame.style.font.copy()
         font.set_size(shape.size)
-        options = frame.style.legend_frame | _SPACING | {"ncols": shape.columns}
+        options = frame.style.legend_frame | SPACING | {"ncols": shape.columns}
         if self._legend is not None:
             options["frameon"] = self._legend.get_frame_on()
         options |= {key: value for key, value in self._users.items() if key != "size"}
@@ -289,16 +205,6 @@ class Key(Part):
 
     def state(self) -> Any:
         return len(self.entries), self._touched()
-
-
-def _widest(shape: _Shape, ruler: Ruler, width: float) -> _Shape:
-    """The shape with the fewest rows that is no wider than this."""
-    count = len(shape.labels)
-    for rows in range(1, count):
-        wider = _Shape(shape.size, shape.labels, shape.title, math.ceil(count / rows))
-        if wider.extent(ruler)[0] <= width:
-            return wider
-    return shape
 
 
 def _look_of(legend: Legend) -> dict[str, Any]:

@@ -144,6 +144,10 @@ class Names(Part):
         for shelf, plan in zip(shelves, plans, strict=True):
             _apply(frame, shelf, plan if plan.size == size else shelf.plan(frame.ruler(), size))
 
+    def is_cramped(self, frame: Frame) -> bool:
+        shelves = filter(None, (_shelf(frame, axis) for axis in (frame.ax.xaxis, frame.ax.yaxis)))
+        return any(0.75 < shelf.pitch / (_SINGLE * MIN_SIZE) < 1 for shelf in shelves)
+
 
 def name_axis(
     stage: Stage,

@@ -12,6 +12,7 @@ from evalplots._canvas.config import LANGUAGES, Font, settings
 from evalplots._canvas.fonts import read_font
 from evalplots._canvas.headings import Headings, lighten_frame
 from evalplots._canvas.hook import draft, install_hook
+from evalplots._canvas.opaque import Opaque
 from evalplots._canvas.stage import Stage, stage_of
 from evalplots._canvas.style import current_style
 from evalplots._common import check_choice
@@ -91,6 +92,7 @@ def _new_stage(ax: Axes, content: Content) -> Stage:
     stage.lang, stage.font = settings()["lang"], settings()["font"]
     ax.add_artist(stage)
     stage.add(Headings())
+    stage.add(Opaque())
     install_hook(ax)
     lighten_frame(ax, stage.scale)
     return stage

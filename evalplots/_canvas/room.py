@@ -54,15 +54,15 @@ class Room(NamedTuple):
     margins: Array | None  # the most to ask of the layout engine, if there is one
 
 
-def room_for(ax: Axes, position: Bbox, size: float, placed_by_figure: bool) -> Room:
-    if not (placed_by_figure and _is_managed(ax)):
+def room_for(ax: Axes, position: Bbox, size: float, managed: bool) -> Room:
+    if not managed:
         return Room(_free_room(ax, position), None)
     margins = _allowance(ax, size)
     to_edge = OUTWARD * (ax.figure.bbox.extents - position.extents)
     return Room(grown(position, np.minimum(margins, to_edge)), margins)
 
 
-def _is_managed(ax: Axes) -> bool:
+def is_managed(ax: Axes) -> bool:
     """Whether a layout engine will make room for what overhangs this Axes."""
     engine = ax.figure.figure.get_layout_engine()
     active = isinstance(engine, ConstrainedLayoutEngine | TightLayoutEngine)

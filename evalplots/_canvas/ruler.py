@@ -23,7 +23,8 @@ _OPENING = "[（《「『【]"
 # A word ends at spaces, after _ - /, between camelCase humps and beside any ideograph.
 _WORD = re.compile(
     rf"{_OPENING}*(?:{_WIDE}|(?:{MATH}|{_INTERVAL}|(?!{_WIDE})[^ ])+?"
-    rf"(?:(?<=[_/-])(?=[^\W\d])|(?<=[a-z]{{2}})(?=[A-Z][a-z])|(?= |$|{_WIDE})))(?:{_CLOSING}|[,.;:)])* *| +"
+    rf"(?:(?<=[_/-])(?=[^\W\d])|(?<=[a-z]{{2}})(?=[A-Z][a-z])|(?= |$|{_WIDE})))"
+    rf"(?:{_CLOSING}|[,.;:)])* *| +"
 )
 
 

@@ -56,7 +56,7 @@ def current_style(ax: Axes) -> Style:
             "frameon": rc["legend.frameon"],
             "facecolor": to_rgba(paper if face == "inherit" else face),
             "edgecolor": "none",
-            "framealpha": 0.9,
+            "framealpha": 1,
             "labelcolor": rc["text.color"],
         },
     )

@@ -58,6 +58,8 @@ class Face:
 
     def _build(self, characters: list[str]) -> Path:
         from fontTools.fontBuilder import FontBuilder
+        from fontTools.ttLib import newTable
+        from fontTools.ttLib.tables.ttProgram import Program
 
         digest = hashlib.sha256(f"{self.font['name'].getDebugName(6)}{characters}".encode())
         path = Path(_folder().name, f"{PREFIX}{digest.hexdigest()[:12]}.ttf")
@@ -91,6 +93,11 @@ class Face:
             fsType=self.font["OS/2"].fsType if "OS/2" in self.font else 0,
         )
         builder.setupPost()
+        # FreeType hints a font that has no program by rules that it infers from the font's other
+        # glyphs. With this one, which does nothing, a glyph looks the same in every subset.
+        builder.font["prep"] = newTable("prep")
+        builder.font["prep"].program = Program()
+        builder.font["prep"].program.fromAssembly(["SVTCA[0]"] * 8)
         builder.save(path)
         return path
 

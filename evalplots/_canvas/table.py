@@ -86,6 +86,9 @@ class Table(Part):
         for key, text in self._texts.items():
             frame.show(text, key in shown)
 
+    def is_cramped(self, frame: Frame) -> bool:
+        return 0.6 < frame.height / np.ptp(frame.ax.get_ylim()) / (_SINGLE * MIN_SIZE) < 1
+
     def finish(self, frame: Frame) -> None:
         """Shade the stripes, and rule off the headers, across the whole table."""
         ax = frame.ax

@@ -106,8 +106,8 @@ def _check_not_models(scores: Scores) -> None:
     first, second, *more = (scores.data - scores.data.mean(axis=0)).T
     if not more and first @ second > 0:
         raise ValueError(
-            f"The columns of {scores.name} ({listing(scores.headers or ())}) rise together, so they "
-            "look like two models and not two classes. For models, pass a mapping such as "
+            f"The columns of {scores.name} ({listing(scores.headers or ())}) rise together, so "
+            "they look like two models and not two classes. For models, pass a mapping such as "
             "dict(frame); for classes, pass the positive class's column."
         )
 

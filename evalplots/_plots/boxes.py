@@ -13,7 +13,7 @@ from evalplots._canvas import numbers
 from evalplots._canvas.callouts import Callout, Callouts
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import Look, line_width, read_style, set_axis
 from evalplots._canvas.opening import close_stage, open_stage
 from evalplots._canvas.ruler import plain
@@ -39,7 +39,7 @@ _KINDS: dict[str, tuple[str, Any, Any]] = {
     "background": ("Background", picture.BLUE, (0, (1.5, 2.5))),
     "crowd": ("Crowd, ignored", picture.GREY, (0, (0.6, 2))),
 }
-_SHARED = (*picture.GREEN, 0.35)
+_SHARED: Look = {"facecolor": picture.GREEN, "alpha": 0.35, "linewidth": 0}
 _MOST_LABELS = 200
 
 
@@ -169,7 +169,7 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
     if result.paired:
         shared = _intersections(scene.true, scene.pred)
         shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
-        layers.append((shared, {"facecolor": _SHARED, "linewidth": 0, "gid": "evalplots:shared"}))
+        layers.append((shared, _SHARED | {"gid": "evalplots:shared"}))
     entries = []
     for kind, boxes in kinds.items():
         name, color, dashes = _KINDS[kind]
@@ -188,7 +188,7 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
             outlines.set(**{"zorder": 2, "in_layout": False} | look)
             ax.add_collection(outlines, autolim=False)
     if result.paired:
-        entries.append(Entry(Patch(facecolor=_SHARED, linewidth=0), say("Intersection")))
+        entries.append(Entry(Patch(**_SHARED), say("Intersection")))
     return entries
 
 
@@ -197,7 +197,7 @@ def _underlay(color: Any, dashes: Any, width: float) -> Look:
     wider = 1.6 * width
     if dashes != "-":  # dashes are measured in line widths
         dashes = (0, tuple(length * width / wider for length in dashes[1]))
-    edge = (1, 1, 1, 0.8) if color == picture.BLUE else (0, 0, 0, 0.55)
+    edge = "white" if color == picture.BLUE else "0.15"
     return {"edgecolor": edge, "linewidth": wider, "linestyle": dashes}
 
 

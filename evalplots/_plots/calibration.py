@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from evalplots._canvas import numbers
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import (
     UNIT,
     Look,

@@ -58,7 +58,7 @@ def _margin_shares(matrix: Confusion) -> Array:
 
 
 class CellText:
-    """Gives a cell's wordings, fullest first, and its importance: zeros go first, the diagonal last."""
+    """Gives a cell's wordings, fullest first, and its importance, from a zero to the diagonal."""
 
     def __init__(
         self,

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 
 from evalplots._canvas import numbers
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import DASHES, Look, add_line, line_width, next_look
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage

@@ -111,8 +111,8 @@ def plot_classification_report(
     content = Content("report", 52 if ci else 0, height, aspect=None, backdrop=False)
     stage = open_stage(content, ax, title, lang, font)
     total = as_counts(result._cells.tally.total).sum()
-    _draw(stage, names, _ReportText([*rows, *overall], [*support, *[total] * 3]), look)
     say = Words(stage.lang)
+    _draw(stage, names, _ReportText([*rows, *overall], [*support, *[total] * 3], say), look)
     if (level := result.accuracy.level) is not None:
         stage.part(Caption).add(say("In brackets: {}", say.level(level)))
     if result.point is not None:
@@ -137,7 +137,7 @@ def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Ro
 class _ReportText:
     rows: list[_Row]
     support: list[float]
-    say: Words = Words("en")
+    say: Words
 
     def __post_init__(self) -> None:
         shown = [x for row in self.rows for e in row if e for x in (e.value, e.low, e.high)]
@@ -156,7 +156,6 @@ class _ReportText:
 
 def _draw(stage: Stage, names: list[str], text: _ReportText, look: MatrixLook) -> None:
     ax, say, count = stage.ax, Words(stage.lang), len(names)
-    text.say = say
     shades = np.array([[e.value for e in row if e] for row in text.rows[:count]])
     least = min(math.floor(np.nanmin(shades, initial=1) * 10 - 0.01), 8) / 10
     norm = Normalize(look.style.get("vmin", max(least, 0)), look.style.get("vmax", 1))

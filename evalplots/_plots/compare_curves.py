@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from evalplots._canvas import numbers
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import MARKERS, Look, add_dots, add_line
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._plots.class_curves import are_by_class
 from evalplots._plots.compare_rows import p_against_reference, p_header
-from evalplots._plots.curves import add_entries, area_entry, shade
-from evalplots._plots.pr_curve import draw_pr_axes, draw_prevalence, mark_pr_point
-from evalplots._plots.roc import draw_roc_axes, mark_roc_point
+from evalplots._plots.curves import add_entries, area_entry, draw_marks, shade
+from evalplots._plots.pr_curve import draw_pr_axes, draw_prevalence, pr_mark
+from evalplots._plots.roc import draw_roc_axes, roc_mark
 from evalplots._plots.words import Words
 from evalplots.metrics import Comparison
 from evalplots.metrics._areas import AREAS
@@ -52,6 +53,13 @@ class ModelCurves:
             else self._draw_point(stage, name, look["color"], MARKERS[i % len(MARKERS)])
             for i, (name, look) in enumerate(zip(result.scores, looks, strict=True))
         ]
+        mark = partial(roc_mark, wording=wording) if self.is_roc else pr_mark
+        marks = [
+            mark(say, point, look["color"])
+            for name, look in zip(result.scores, looks, strict=True)
+            if (point := getattr(self.curves.get(name), "point", None))
+        ]
+        draw_marks(stage, marks, (0, 1) if self.is_roc else (1, 1))
         key = add_entries(stage, entries, (1, 0) if self.is_roc else (0, 0))
         if result.reference is not None:
             level = next(iter(result._models.values())).confidence.level
@@ -64,11 +72,6 @@ class ModelCurves:
         line = add_line(stage, *(curve.outline() if self.macro else curve._path()), **look)
         if not (self.macro or self.is_roc):
             draw_prevalence(stage, curve.prevalence)
-        if not self.macro and curve.point is not None:
-            if self.is_roc:
-                mark_roc_point(stage, curve.point, color, None)
-            else:
-                mark_pr_point(stage, curve.point, color, in_full=False)
         entry = area_entry(say, line, name, what, getattr(curve, self.area))
         if self.result.reference is None:
             return entry

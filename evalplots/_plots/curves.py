@@ -1,14 +1,15 @@
 """What the plots of curves share: a line for each model, its legend entry and its threshold."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from matplotlib.artist import Artist
 
 from evalplots._canvas import numbers
 from evalplots._canvas.callouts import Callout, Callouts
 from evalplots._canvas.caption import Caption
-from evalplots._canvas.legend import Entry, Key
+from evalplots._canvas.legend import Key
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import Look, add_band, add_dots, dot_size, next_look, read_line_style
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
@@ -44,9 +45,12 @@ def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCur
 
 def area_entry(say: Words, line: Artist, name: str, what: str | None, area: Estimate) -> Entry:
     """With no `what`, the legend's title says what the numbers are."""
-    full = say.estimate(area, AREA_DECIMALS, level=what is not None)
-    brief, prefix = numbers.share(area.value, AREA_DECIMALS), f"{what} " if what else ""
-    return Entry(line, plain(name), prefix + full, prefix + brief)
+    brief = numbers.share(area.value, AREA_DECIMALS)
+    short = Entry(line, plain(name), say.estimate(area, AREA_DECIMALS), brief)
+    if what is None:
+        return short
+    full = f"{what} {say.estimate(area, AREA_DECIMALS, level=True)}"
+    return Entry(line, plain(name), full, f"{what} {brief}", (say.header(what, area.level), short))
 
 
 def add_entries(stage: Stage, entries: list[Entry], corner: tuple[float, float]) -> Key:
@@ -62,22 +66,29 @@ def shade(stage: Stage, band: Band, color: Any, **look: Any) -> None:
     stage.part(Caption).add(note)
 
 
-def mark_point(
-    stage: Stage,
-    point: OperatingPoint,
-    xy: tuple[float, float],
-    color: Any,
-    values: Mapping[str, float],
-    align: tuple[float, float],
-) -> None:
-    """A dot, and beside it the threshold with these values."""
-    add_dots(
-        stage, [xy[0]], [xy[1]], color, gid="evalplots:threshold", markersize=1.2 * dot_size(stage)
-    )
-    heading = threshold_text(Words(stage.lang), point)
-    lines = [f"{name} {numbers.share(value, AREA_DECIMALS)}" for name, value in values.items()]
-    callout = Callout("\n".join([heading, *lines]), xy, align, color=color, brief=heading)
-    stage.part(Callouts).items.append(callout)
+class Mark(NamedTuple):
+    """A threshold's place on a curve, and the values to print if it is the only one."""
+
+    point: OperatingPoint
+    xy: tuple[float, float]
+    color: Any
+    values: Mapping[str, float]
+
+
+def draw_marks(stage: Stage, marks: Sequence[Mark], align: tuple[float, float]) -> None:
+    say = Words(stage.lang)
+    shared = len(marks) > 1 and len({mark.point.printed for mark in marks}) == 1
+    for point, (x, y), color, values in marks:
+        add_dots(
+            stage, [x], [y], color, gid="evalplots:threshold", markersize=1.2 * dot_size(stage)
+        )
+        heading = threshold_text(say, point)
+        if shared:
+            stage.part(Caption).add(f"● {heading}")
+            continue
+        lines = [f"{name} {numbers.share(value, AREA_DECIMALS)}" for name, value in values.items()]
+        text = "\n".join([heading, *lines]) if len(marks) == 1 else heading
+        stage.part(Callouts).items.append(Callout(text, (x, y), align, color=color, brief=heading))
 
 
 def threshold_text(say: Words, point: OperatingPoint) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas.config import Font
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import (
     add_guide,
     add_line,

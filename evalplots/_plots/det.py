@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from evalplots._canvas import numbers
 from evalplots._canvas.config import Font
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import (
     add_guide,
     add_line,
@@ -21,7 +21,7 @@ from evalplots._canvas.ruler import plain
 from evalplots._common import Array
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
-from evalplots._plots.curves import Looks, add_entries, mark_point, marked, shade
+from evalplots._plots.curves import Looks, Mark, add_entries, draw_marks, marked, shade
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import Roc, roc
 from evalplots.metrics._thresholds import Rule
@@ -84,6 +84,7 @@ def plot_det(
 
     stage = open_stage(Content("det", overlays=True), ax, title, lang, font)
     say, entries, limits = Words(stage.lang), [], _error_range(curves.values())
+    marks = []
     if first_time(stage, "axes"):
         probit_axis(stage, "x")
         probit_axis(stage, "y")
@@ -99,10 +100,9 @@ def plot_det(
         entries.append(Entry(line, plain(name), f"{say('EER')} {rate}"))
         if (point := curve.point) is not None:
             errors = (1 - point.specificity.value, 1 - point.recall.value)
-            names = (say("FPR"), say("FNR"))
-            values = dict(zip(names, errors, strict=True)) if len(curves) == 1 else {}
-            x, y = np.clip(errors, *limits)
-            mark_point(stage, point, (x, y), look["color"], values, align=(0, 0))
+            values = dict(zip((say("FPR"), say("FNR")), errors, strict=True))
+            marks.append(Mark(point, tuple(np.clip(errors, *limits)), look["color"], values))
+    draw_marks(stage, marks, (0, 0))
     add_entries(stage, entries, (1, 1))
     return close_stage(stage, curves.values())
 

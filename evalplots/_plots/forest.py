@@ -7,7 +7,8 @@ import numpy as np
 
 from evalplots._canvas import numbers
 from evalplots._canvas.caption import Caption
-from evalplots._canvas.legend import Entry, Key
+from evalplots._canvas.legend import Key
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import Look, add_guide, set_axis
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.sides import Sides

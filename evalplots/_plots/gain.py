@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from evalplots._canvas import numbers
 from evalplots._canvas.config import Font
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import (
     UNIT,
     Look,

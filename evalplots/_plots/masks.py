@@ -12,7 +12,7 @@ from matplotlib.patches import Patch, Rectangle
 from evalplots._canvas import numbers
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import add_guide, line_width, next_look, read_style, set_axis
 from evalplots._canvas.opening import close_stage, open_stage
 from evalplots._canvas.ruler import plain

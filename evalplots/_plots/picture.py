@@ -1,6 +1,7 @@
 """The picture under boxes and masks, and colours that show on any picture."""
 
-from evalplots._canvas.legend import Entry, Key
+from evalplots._canvas.legend import Key
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.opening import Content
 from evalplots._canvas.stage import Stage
 from evalplots._common import Array

@@ -15,7 +15,7 @@ from evalplots._canvas.stage import Stage
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
 from evalplots._plots.class_curves import ClassLooks, are_by_class, draw_by_class
-from evalplots._plots.curves import Looks, add_entries, area_entry, mark_point, marked, shade
+from evalplots._plots.curves import Looks, Mark, add_entries, area_entry, draw_marks, marked, shade
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import (
     ClassCurves,
@@ -95,7 +95,7 @@ def plot_pr_curve(
     looks = (ClassLooks if by_class else Looks)(curves, palette, style)
 
     stage = open_stage(PR, ax, title, lang, font)
-    say, entries = Words(stage.lang), []
+    say, entries, marks = Words(stage.lang), [], []
     draw_pr_axes(stage)
     if iso_f1 and first_time(stage, "iso_f1"):
         _draw_iso_f1(stage)
@@ -108,7 +108,9 @@ def plot_pr_curve(
         line = add_line(stage, *curve._path(), **look)
         entries.append(area_entry(say, line, name, say("AP"), curve.average_precision))
         if curve.point is not None:
-            mark_pr_point(stage, curve.point, look["color"], in_full=len(curves) == 1)
+            marks.append(pr_mark(say, curve.point, look["color"]))
+    draw_marks(stage, marks, (1, 1))
+    for curve in curves.values():
         draw_prevalence(stage, curve.prevalence)
     add_entries(stage, entries, (0, 0))
     return close_stage(stage, curves.values())
@@ -142,9 +144,9 @@ def _label_guide(
     stage.part(Callouts).items.append(Callout(text, xy, align, gap=0.15, scale=0.8))
 
 
-def mark_pr_point(stage: Stage, point: OperatingPoint, color: Any, *, in_full: bool) -> None:
-    say, recall, precision = Words(stage.lang), point.recall.value, point.precision.value
-    values = {say("Precision"): precision, say("Recall"): recall} if in_full else {}
-    # Where nothing is flagged there is no precision, so the label stands at the curve's start.
-    place = (recall, 1.0 if np.isnan(precision) else precision)
-    mark_point(stage, point, place, "none" if np.isnan(precision) else color, values, (1, 1))
+def pr_mark(say: Words, point: OperatingPoint, color: Any) -> Mark:
+    recall, precision = point.recall.value, point.precision.value
+    values = {say("Precision"): precision, say("Recall"): recall}
+    if np.isnan(precision):  # nothing is flagged, so there is a label at the start but no dot
+        return Mark(point, (recall, 1), "none", values)
+    return Mark(point, (recall, precision), color, values)

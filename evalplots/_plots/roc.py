@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 
 from evalplots._canvas import numbers
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import UNIT, Look, add_band, add_guide, add_line, first_time, set_axis
 from evalplots._canvas.opening import Content, close_stage, open_stage
 from evalplots._canvas.ruler import plain
@@ -20,7 +21,7 @@ from evalplots._docs import shared_docs
 from evalplots._inputs.options import read_fraction
 from evalplots._plots.arguments import results_by_name
 from evalplots._plots.class_curves import ClassLooks, Path, are_by_class, draw_by_class, paths_of
-from evalplots._plots.curves import Looks, add_entries, area_entry, mark_point, marked, shade
+from evalplots._plots.curves import Looks, Mark, add_entries, area_entry, draw_marks, marked, shade
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
 from evalplots.metrics._thresholds import Rule
@@ -113,13 +114,14 @@ def plot_roc(
     if by_class:
         draw_by_class(stage, curves, looks, Words(stage.lang)("AUC"), (1, 0))
         return close_stage(stage, curves.values())
-    entries = []
+    entries, marks = [], []
     for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
         if band:
             shade(stage, bands[name], look["color"])
         entries += _draw_curve(stage, name, curve, look)
         if curve.point is not None:
-            mark_roc_point(stage, curve.point, look["color"], wording if len(curves) == 1 else None)
+            marks.append(roc_mark(Words(stage.lang), curve.point, look["color"], wording))
+    draw_marks(stage, marks, (0, 1))
     add_entries(stage, entries, (1, 0))
     return close_stage(stage, curves.values())
 
@@ -186,20 +188,18 @@ def _draw_partial(stage: Stage, curve: Roc, look: Look) -> list[Entry]:
     fpr, tpr = curve.outline()
     x = np.append(fpr[fpr <= limit], limit)
     y = np.append(tpr[fpr <= limit], np.interp(limit, fpr, tpr))
-    area = add_band(stage, x, 0, y, look["color"], alpha=0.25, gid="evalplots:partial")
+    add_band(stage, x, 0, y, look["color"], alpha=0.25, gid="evalplots:partial")
+    area = Patch(facecolor=look["color"], alpha=0.25, linewidth=0)
     if first_time(stage, "max_fpr", limit):
         add_guide(stage, [limit, limit], [0, 1], linestyle=":")
     entry = area_entry(say, area, "", say("Partial AUC"), raw)
     second = area_entry(say, area, "", say("Standardised"), standardized)
-    return [replace(entry, detail=f"{entry.detail}\n{second.detail}")]
+    return [replace(entry, detail=f"{entry.detail}\n{second.detail}", headed=None)]
 
 
-def mark_roc_point(stage: Stage, point: OperatingPoint, color: Any, wording: str | None) -> None:
-    """With no `wording`, only the threshold is printed."""
-    say, recall, specificity = Words(stage.lang), point.recall.value, point.specificity.value
-    values = {
-        "rates": {say("TPR"): recall, say("FPR"): 1 - specificity},
-        "sensitivity": {say("Sensitivity"): recall, say("Specificity"): specificity},
-        None: {},
-    }[wording]
-    mark_point(stage, point, (1 - specificity, recall), color, values, align=(0, 1))
+def roc_mark(say: Words, point: OperatingPoint, color: Any, wording: str) -> Mark:
+    recall, specificity = point.recall.value, point.specificity.value
+    values = {say("TPR"): recall, say("FPR"): 1 - specificity}
+    if wording == "sensitivity":
+        values = {say("Sensitivity"): recall, say("Specificity"): specificity}
+    return Mark(point, (1 - specificity, recall), color, values)

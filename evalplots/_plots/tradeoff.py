@@ -12,7 +12,7 @@ from evalplots._canvas.callouts import Callout, Callouts
 from evalplots._canvas.colorbar import SideAxis
 from evalplots._canvas.config import Font
 from evalplots._canvas.headings import lighten_frame
-from evalplots._canvas.legend import Entry
+from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import DASHES, UNIT, Look, add_dots, add_guide, add_line, set_axis
 from evalplots._canvas.opening import Content, close_stage, open_stage
 from evalplots._canvas.ruler import plain

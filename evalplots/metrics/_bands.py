@@ -50,7 +50,9 @@ def _heights(where: Array, x: Array, y: Array) -> Array:
     # Laid end to end, all curves take a single call.
     starts = 2 * np.arange(len(x))[:, None]
     x = np.where(defined, x, 0)
-    heights = np.interp(np.clip(where, x[:, :1], x[:, -1:]) + starts, (x + starts).ravel(), y.ravel())
+    heights = np.interp(
+        np.clip(where, x[:, :1], x[:, -1:]) + starts, (x + starts).ravel(), y.ravel()
+    )
     return np.where(defined, heights, np.nan)
 
 
@@ -75,9 +77,13 @@ def _resampled_band(ranking: Ranking, confidence: Confidence, x: Array, curve: A
     low, high = percentile_limits(values, counted, confidence)
     # The grid cuts corners, which would show beside the narrow band of millions of rows.
     thresholds = np.append(np.inf, ranking.outline(step=0.01))
-    exact = _heights(x, *curve(*(np.append(s.at_least(thresholds), s.total) for s in ranking.sides)))[0]
+    exact = _heights(
+        x, *curve(*(np.append(s.at_least(thresholds), s.total) for s in ranking.sides))
+    )[0]
     shift = (exact - heights(counted.total)[0]) * (high - low < 0.03)
-    return Band(x, np.fmin(low + shift, exact).clip(0), np.fmax(high + shift, exact).clip(max=1), level)
+    return Band(
+        x, np.fmin(low + shift, exact).clip(0), np.fmax(high + shift, exact).clip(max=1), level
+    )
 
 
 def _rates(true: Array, false: Array) -> tuple[Array, Array]:

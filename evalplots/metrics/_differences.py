@@ -59,7 +59,9 @@ def paired_difference(a: Contender, b: Contender, metric: str | Custom, value: f
         return _mcnemar(a, b, value)
     if isinstance(metric, Custom):
         counted, both = resampled(metric, [a, b])  # type: ignore[misc]
-        variance = counted.variance(lambda cells: np.subtract(*both(cells).T), confidence, slow=True)
+        variance = counted.variance(
+            lambda cells: np.subtract(*both(cells).T), confidence, slow=True
+        )
         method = "paired bootstrap" + counted.note
     elif metric in AREAS:
         terms = [*a.terms, *(replace(term, factor=-term.factor) for term in b.terms)]

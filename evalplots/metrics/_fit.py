@@ -43,7 +43,7 @@ def reversed_outcome(numbers: Array) -> Array:
 
 
 def is_estimable(design: Array, errors: Array) -> Array:
-    """False for a column that others duplicate, or whose coefficient separation sent off to infinity.
+    """False for a column that others duplicate, or whose coefficient runs off under separation.
 
     `errors` must come from the likelihood's curvature, since robust ones stay small then.
     """

@@ -85,7 +85,7 @@ def _is_penalized(model: Any) -> bool:
 
 
 def _rows(estimator: Any, model: Any, X: Any, y: Any) -> tuple[Array, Array]:
-    """The design matrix, and the outcome as counts or as one column for each class but the first."""
+    """The design matrix, and the outcome as counts or as a column for each class but one."""
     if getattr(model, "class_weight", None) is not None:
         raise ValueError(
             "Wald intervals do not hold for a model with class_weight. Leave out X= and y=, or "

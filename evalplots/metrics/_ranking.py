@@ -62,7 +62,7 @@ class Side:
             yield self.scores[start : start + _CHUNK], mass, square
 
     def landmarks(self, step: float) -> Array:
-        """Scores between which the mass above, and that below, changes by at most `step` of itself."""
+        """Scores between which the mass above, and that below, changes by `step` of itself."""
         count = int(np.log(max(self.total / self._lightest, 2)) / step) + 2
         depth = np.geomspace(self._lightest / 2, self.total, count)
         return self.at_depth(np.concatenate([depth, self.total - depth]))

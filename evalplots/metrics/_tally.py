@@ -73,10 +73,14 @@ class Tally:
         # Rounded, so that the scale of the weights cannot change a draw.
         cases = np.round(np.nan_to_num(divide(self.total, weight)), 6)
         if whole:
-            return np.asarray(rng.multinomial(round(cases.sum()), cases / cases.sum(), size) * weight)
+            return np.asarray(
+                rng.multinomial(round(cases.sum()), cases / cases.sum(), size) * weight
+            )
         return np.asarray(rng.standard_gamma(cases, (size, len(cases))) * weight)
 
-    def variance(self, statistic: Statistic, confidence: Confidence, *, slow: bool = False) -> Array:
+    def variance(
+        self, statistic: Statistic, confidence: Confidence, *, slow: bool = False
+    ) -> Array:
         """The bootstrap variance, over the resamples in which the statistic is defined."""
         values = self.bootstrap(statistic, confidence, slow=slow)
         defined = np.isfinite(values)

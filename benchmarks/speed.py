@@ -1,0 +1,280 @@
+"""Time evalplots and its peers in turn, on the same work, and print the ratios.
+
+    python benchmarks/speed.py [WORD ...]    only the rows whose name has one of these words
+    python benchmarks/speed.py growth        time and memory from 1e6 to 1e7 rows
+    python benchmarks/speed.py 1e8           one ROC of a hundred million rows
+
+A plot is timed from the data to a saved PNG. Each time is the best of several, and memory is
+the peak that tracemalloc sees in one more run. It prints the tables of docs/performance.md.
+"""
+
+import contextlib
+import io
+import subprocess
+import sys
+import time
+import tracemalloc
+from functools import cache
+
+import numpy as np
+import pauc
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from pycocotools import mask as coco_mask
+from sklearn import metrics as sk
+
+import evalplots as ep
+
+WORK = {}
+
+
+def work(name, peer, target):
+    """Register a function that makes the data and returns our call and the peer's."""
+    return lambda prepare: WORK.setdefault(name, (peer, target, prepare)) and prepare
+
+
+def saved(draw, size=(6.4, 4.8)):
+    def run():
+        figure = Figure(size, layout="constrained")
+        draw(figure.subplots())
+        figure.savefig(io.BytesIO(), format="png")
+
+    return run
+
+
+@cache
+def scored(n, prevalence=0.3, decimals=None):
+    rng = np.random.default_rng(0)
+    y = (rng.random(int(n)) < prevalence).astype(np.int64)
+    score = 1 / (1 + np.exp(0.7 - 1.5 * y - rng.normal(size=len(y))))
+    return y, score if decimals is None else score.round(decimals)
+
+
+def labelled(n, classes):
+    rng = np.random.default_rng(0)
+    y = rng.integers(classes, size=int(n))
+    return y, np.where(rng.random(len(y)) < 0.8, y, rng.integers(classes, size=len(y)))
+
+
+def boxes(n, seed):
+    rng = np.random.default_rng(seed)
+    return np.hstack([rng.uniform(0, 900, (n, 2)), rng.uniform(10, 100, (n, 2))])
+
+
+def curves(ours, theirs, n=1e7, weighted=False, **options):
+    def prepare():
+        data = scored(n)
+        weights = {"sample_weight": np.random.default_rng(1).random(int(n))} if weighted else {}
+        return (
+            saved(lambda ax: ours(*data, ax=ax, **weights, **options)),
+            saved(lambda ax: theirs(*data, ax=ax, **weights)),
+        )
+
+    return prepare
+
+
+def plain_tradeoff(y, score, ax):
+    precision, recall, thresholds = sk.precision_recall_curve(y, score)
+    ax.plot(thresholds, precision[:-1], label="Precision")
+    ax.plot(thresholds, recall[:-1], label="Recall")
+    ax.legend(loc="lower center")
+
+
+ROC = ep.plot_roc, sk.RocCurveDisplay.from_predictions
+PR = ep.plot_pr_curve, sk.PrecisionRecallDisplay.from_predictions
+TRADEOFF = ep.plot_pr_tradeoff, plain_tradeoff
+work("ROC, 1e7, `ci=None`", "RocCurveDisplay", 9)(curves(*ROC, ci=None))
+work("ROC, 1e7", "RocCurveDisplay", 5)(curves(*ROC))
+work("ROC, 1e7, weighted, `ci=None`", "RocCurveDisplay", 4)(curves(*ROC, weighted=True, ci=None))
+work("PR curve, 1e7, `ci=None`", "PrecisionRecallDisplay", 15)(curves(*PR, ci=None))
+work("PR curve, 1e7", "PrecisionRecallDisplay", 5)(curves(*PR))
+work("Trade-off, 1e7, `ci=None`", "precision_recall_curve, plot", 12)(curves(*TRADEOFF, ci=None))
+work("Trade-off, 1e7", "precision_recall_curve, plot", 5)(curves(*TRADEOFF))
+
+
+@work("DeLong interval and paired test, 1e6, numbers", "pauc", 10)
+def delong():
+    y, a = scored(1e6)
+    b = a + np.random.default_rng(1).normal(0, 0.2, len(y))
+
+    def ours():
+        result = ep.metrics.compare(y, {"a": a, "b": b}, metrics="auc", ci_method="delong")
+        return result.difference("a", "b", "auc")
+
+    def theirs():
+        first, second = pauc.ROC(y, a), pauc.ROC(y, b)
+        return pauc.ci_auc(first), pauc.ci_auc(second), pauc.compare(first, second)
+
+    return ours, theirs
+
+
+def band(n, decimals=None):
+    y, score = scored(n, decimals=decimals)
+
+    def loop():
+        rng, grid, heights = np.random.default_rng(0), np.linspace(0, 1, 62), []
+        for _ in range(2000):
+            rows = rng.integers(len(y), size=len(y))
+            heights.append(np.interp(grid, *sk.roc_curve(y[rows], score[rows])[:2]))
+        return np.quantile(heights, [0.025, 0.975], axis=0)
+
+    return lambda: ep.metrics.roc(y, score).band(), loop
+
+
+work("ROC band, 1e4, numbers", "a loop over roc_curve", 100)(lambda: band(1e4))
+work("ROC band, 1e5, numbers", "a loop over roc_curve", 500)(lambda: band(1e5))
+work("ROC band, 1e5, ties, numbers", "a loop over roc_curve", 500)(lambda: band(1e5, 2))
+
+
+def counting(data):
+    return lambda: ep.metrics.confusion(*data).counts, lambda: sk.confusion_matrix(*data)
+
+
+@work("Counting 1e7 integer labels", "confusion_matrix", 20)
+def integers():
+    return counting(labelled(1e7, 10))
+
+
+@work("Counting 1e6 object strings", "confusion_matrix", 30)
+def strings():
+    names = np.array([f"class {i}" for i in range(10)], object)
+    return counting([names[codes] for codes in labelled(1e6, 10)])
+
+
+def matrix(classes, n, size, values):
+    data = labelled(n, classes)
+    display = sk.ConfusionMatrixDisplay.from_predictions
+    return (
+        saved(lambda ax: ep.plot_confusion_matrix(*data, values=values, ax=ax), size),
+        saved(lambda ax: display(*data, include_values=values, ax=ax), size),
+    )
+
+
+MATRIX = "ConfusionMatrixDisplay"
+work("Matrix, 30 classes, every number", MATRIX, 1.5)(lambda: matrix(30, 1e4, (10, 9), True))
+work("Matrix, 1,000 classes, no number", MATRIX, 12)(lambda: matrix(1000, 1e5, (10, 9), False))
+
+
+@work("IoU of 5,000 × 5,000 boxes", "pycocotools", 2)
+def overlaps():
+    a, b = boxes(5000, 0), boxes(5000, 1)
+    crowd = [0] * len(b)
+    return lambda: ep.metrics.box_iou(a, b, box_format="xywh"), lambda: coco_mask.iou(a, b, crowd)
+
+
+@work("Drawing 1,000 boxes, no labels", "a loop of Rectangles", 6)
+def rectangles():
+    true = boxes(500, 0)
+    pred = true + np.random.default_rng(1).uniform(0, 6, true.shape)
+
+    def loop(ax):
+        for side, color, dashes in ((true, "C0", "-"), (pred, "C1", "--")):
+            for x, y, width, height in side:
+                ax.add_patch(Rectangle((x, y), width, height, fill=False, ec=color, ls=dashes))
+        ax.set(xlim=(0, 1000), ylim=(1000, 0), aspect="equal")
+
+    return saved(lambda ax: ep.draw_iou(true, pred, box_format="xywh", values=False, ax=ax)), saved(
+        loop
+    )
+
+
+@work("mIoU of 100 maps of 1024×2048", "the bincount idiom", 1.5)
+def mean_iou():
+    blocks = np.random.default_rng(0).integers(20, size=(100, 32, 64), dtype=np.uint8)
+    true = blocks.repeat(32, axis=1).repeat(32, axis=2)
+    pred = np.roll(true, 3, axis=2) % 19
+    true[true == 19] = 255
+
+    def idiom():
+        total = np.zeros((19, 19), int)
+        for t, p in zip(true, pred, strict=True):
+            kept = t < 19
+            total += np.bincount(19 * t[kept].astype(int) + p[kept], minlength=361).reshape(19, 19)
+        return np.mean(np.diag(total) / (total.sum(0) + total.sum(1) - np.diag(total)))
+
+    return lambda: ep.metrics.mask_iou(true, pred, ignore_index=255).mean_iou, idiom
+
+
+@work("New process to a saved ROC", "scikit-learn", 2.5)
+def start_up():
+    def process(load, draw):
+        program = (
+            f"import io, numpy as np; {load}; rng = np.random.default_rng(0);"
+            f"y = rng.random(1000) < 0.3; {draw}.savefig(io.BytesIO())"
+        ).replace("DATA", "y, y + rng.normal(size=1000)")
+        return lambda: subprocess.run([sys.executable, "-c", program], check=True)
+
+    return (
+        process("import evalplots as ep", "ep.plot_roc(DATA).figure"),
+        process("import sklearn.metrics as m", "m.RocCurveDisplay.from_predictions(DATA).figure_"),
+    )
+
+
+work("ROC, 1,000 rows", "RocCurveDisplay", 0.85)(curves(*ROC, n=1000))
+work("Matrix, 2×2", MATRIX, 0.85)(lambda: matrix(2, 1000, (6.4, 4.8), True))
+
+
+def seconds(*calls):
+    """The best time of each call, taken in turn, for about ten seconds and at most 15 rounds."""
+    best, start = np.full(len(calls), np.inf), time.perf_counter()
+    for turn in range(15):
+        for i, call in enumerate(calls):
+            if turn == 0 or (best[i] < 5 and (turn < 3 or time.perf_counter() - start < 10)):
+                began = time.perf_counter()
+                call()
+                best[i] = min(best[i], time.perf_counter() - began)
+    return best
+
+
+def megabytes(call):
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def compare_with_peers(words):
+    print("| Work | Peer | Ours, s | Peer, s | Times faster | Target | Ours, MB | Peer, MB |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    for name, (peer, target, prepare) in WORK.items():
+        if not words or any(word in name for word in words):
+            calls = prepare()
+            with contextlib.redirect_stdout(io.StringIO()):
+                ours, theirs = seconds(*calls)
+                traced = "1e7" in name or "IoU" in name
+                memory = [f"{megabytes(call):,.0f}" if traced else "" for call in calls]
+            cells = [
+                name,
+                peer,
+                f"{ours:.3f}",
+                f"{theirs:.3f}",
+                f"{theirs / ours:.2f}",
+                str(target),
+            ]
+            print("| " + " | ".join([*cells, *memory]) + " |", flush=True)
+
+
+def growth():
+    print("| Plot | Scores | Time, 1e7 over 1e6 | Memory, 1e7 over 1e6 |\n|---|---|--:|--:|")
+    for plot in (ep.plot_roc, ep.plot_pr_curve):
+        for name, options in {
+            "distinct": {},
+            "101 values": {"decimals": 2},
+            "90% positives": {"prevalence": 0.9},
+        }.items():
+            data = [scored(n, **options) for n in (1e6, 1e7)]
+            calls = [saved(lambda ax, d=d, plot=plot: plot(*d, ax=ax)) for d in data]
+            (small, large), (least, most) = seconds(*calls), map(megabytes, calls)
+            print(f"| `{plot.__name__}` | {name} | {large / small:.1f} | {most / least:.1f} |")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["growth"]:
+        growth()
+    elif sys.argv[1:] == ["1e8"]:
+        rows = scored(1e8)
+        call = saved(lambda ax: ep.plot_roc(*rows, ax=ax))
+        print(f"{seconds(call)[0]:.1f} s, {megabytes(call):,.0f} MB")
+    else:
+        compare_with_peers(sys.argv[1:])
