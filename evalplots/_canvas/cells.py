@@ -54,6 +54,7 @@ class Grid:
     wordings: Callable[[int, int], tuple[Sequence[str], int]]
     loner: tuple[int, int] | None = None  # a cell so full that it must not set the others' size
     texts: dict[tuple[int, int], Text] = field(default_factory=dict)
+    written: Any = None  # what those texts were last given
     _words: dict[tuple[int, int], tuple[Sequence[str], int]] = field(default_factory=dict)
 
     def in_view(self, frame: Frame, least: tuple[float, float]) -> list[tuple[int, int]]:
@@ -140,7 +141,9 @@ class Cells(Part):
                 written[cell] = (cells[cell][0][0], min(size, smaller))
                 if too_full is not None:
                     del written[cell]
-            self._write(frame, grid, written)
+            if grid.written != (written, self.state()):
+                grid.written = (written, self.state())
+                self._write(frame, grid, written)
 
     def _choose(
         self, frame: Frame, options: set[tuple[Any, Any]], across: float, down: float
@@ -185,14 +188,9 @@ class Cells(Part):
             text = grid.texts.get((row, column))
             if text is None:
                 x, y = grid.columns.centres[column], grid.rows.centres[row]
+                look = {"color": frame.style.ink, "fontproperties": frame.style.font}
                 text = grid.texts[row, column] = Text(
-                    x,
-                    y,
-                    string,
-                    color=frame.style.ink,
-                    va="center",
-                    ha="center",
-                    fontproperties=frame.style.font,
+                    x, y, string, ha="center", va="center", **look
                 )
                 text.set_in_layout(False)
                 text.set_gid("evalplots:cell")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.text import Text
@@ -35,6 +36,10 @@ class Hook:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_fitted": None}  # another process must register the fonts anew
 
+    @property
+    def _page(self) -> tuple[float, ...]:
+        return self.ax.figure.dpi, *self.ax.figure.figure.bbox.size
+
     def get_subplotspec(self) -> SubplotSpec | None:
         """For tight_layout, which asks the locator in place of the Axes."""
         owner = self.ax if self.inner is None else self.inner
@@ -62,8 +67,6 @@ class Hook:
             ax.figure.dpi,
         )
 
-        if self._fitted is not None:
-            ax.apply_aspect(self._fitted[1])  # ticks depend on it
         edited = self._fitted is None or self._fitted[0][1] != _state(stage)
         if edited:
             self._claimed = (None, np.zeros(4))
@@ -136,12 +139,11 @@ class Hook:
         Smaller margins would give room for larger text, which needs larger margins: each draw
         would end somewhere else.
         """
-        figure = self.ax.figure
         page, earlier = self._claimed
         margins = np.clip(self._overhang, 0, most)
-        if page == (figure.dpi, *figure.figure.bbox.size):
+        if page == self._page:
             margins = np.maximum(margins, earlier)
-        self._claimed = ((figure.dpi, *figure.figure.bbox.size), margins)
+        self._claimed = (self._page, margins)
         stage.claim = grown(position, margins)
 
 
@@ -183,7 +185,9 @@ def _within(inset: Array, position: Bbox) -> Array:
 def _state(stage: Stage) -> Any:
     """Everything that a user can change and that a fit depends on."""
     ax = stage.ax
-    texts = [_text_state(text) for owner in (ax, *_twins(ax)) for text in texts_of(owner)]
+    owners = (ax, *_twins(ax))
+    texts = [_text_state(text) for owner in owners for text in texts_of(owner, with_ticks=False)]
+    texts += [_ticks_state(axis) for owner in owners for axis in (owner.xaxis, owner.yaxis)]
     lines = [line.get_visible() for line in ax.lines]
     view = (ax.get_xlim(), ax.get_ylim(), ax.get_xscale(), ax.get_yscale(), ax.get_aspect())
     parts = [part.state() for part in stage.parts]
@@ -192,6 +196,12 @@ def _state(stage: Stage) -> Any:
 
 def _text_state(text: Text) -> Any:
     return text.get_text(), hash(text.get_fontproperties()), text.get_rotation()
+
+
+def _ticks_state(axis: Axis) -> Any:
+    """Bringing the labels up to date is slow, and they follow from these and from the view."""
+    tickers = (axis.major.locator, axis.major.formatter, axis.minor.formatter)
+    return tickers, _text_state(axis.get_major_ticks(1)[0].label1)[1:], axis.get_tick_params()
 
 
 def _twins(ax: Axes) -> list[Axes]:

@@ -62,6 +62,10 @@ class Space:
 
     def _trace(self, points: Array, cost: float) -> None:
         cells = np.clip((points - self.box.p0) / self.cell, -10 * _CELLS, 10 * _CELLS)
+        if len(cells) > 1000:  # most points of a long curve are in the cell of the one before
+            whole = np.floor(cells)
+            moved = (whole[1:, 0] != whole[:-1, 0]) | (whole[1:, 1] != whole[:-1, 1])
+            cells = cells[np.append(True, moved) | np.append(moved, True)]
         start, move = cells[:-1], np.diff(cells, axis=0)
         drawn = np.isfinite(move).all(axis=1)
         start, move = start[drawn], move[drawn]

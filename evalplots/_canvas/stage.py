@@ -12,6 +12,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.font_manager import FontProperties
 from matplotlib.table import Cell
 from matplotlib.text import Text
+from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Bbox
 
 from evalplots._canvas.fonts import UserFont, apply_fonts
@@ -86,13 +87,15 @@ def stage_of(ax: Axes) -> Stage | None:
     return next((artist for artist in ax.artists if isinstance(artist, Stage)), None)
 
 
-def texts_of(artist: Artist) -> list[Text]:
+def texts_of(artist: Artist, *, with_ticks: bool = True) -> list[Text]:
     """Every text that is shown, tick labels brought up to date."""
     if not artist.get_visible():
         return []
     if isinstance(artist, Text):
         return [artist]
     if isinstance(artist, Axis):
-        return [artist.label, artist.get_offset_text(), *artist.get_ticklabels(which="both")]
+        which: Any = "major" if isinstance(artist.get_minor_locator(), NullLocator) else "both"
+        ticks = artist.get_ticklabels(which=which) if with_ticks else []
+        return [artist.label, artist.get_offset_text(), *ticks]
     children = [artist.get_text()] if isinstance(artist, Cell) else artist.get_children()
-    return [text for child in children for text in texts_of(child)]
+    return [text for child in children for text in texts_of(child, with_ticks=with_ticks)]

@@ -2,8 +2,10 @@
 
 import numbers
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -64,9 +66,10 @@ def sort_keys(keys: Any) -> list[Any]:
 def factorize(data: Array) -> tuple[Array, list[Any]]:
     """Codes and the distinct values, with no sort of the rows where that can be avoided."""
     if data.dtype.kind in "OUST":
-        items = data.tolist()
-        code_of = {item: code for code, item in enumerate(dict.fromkeys(items))}
-        return np.fromiter(map(code_of.__getitem__, items), np.intp, len(items)), list(code_of)
+        code_of: dict[Any, int] = defaultdict(count().__next__)
+        return np.fromiter(map(code_of.__getitem__, data.tolist()), np.intp, len(data)), list(
+            code_of
+        )
     if data.dtype.kind in "biuf":
         low, high = data.min().item(), data.max().item()
         if high - low < _SMALL_RANGE and abs(low) < 2**31:  # false for NaN and infinity too

@@ -12,13 +12,14 @@ from evalplots._inputs.scored import ScoredCases
 from evalplots.metrics._intervals import bootstrap_estimate, score_limits
 from evalplots.metrics._ranking import Ranking, running_totals
 from evalplots.metrics._result import Estimate, divide, estimate
-from evalplots.metrics._tally import distinct_rows, tally, variance_of_sum
+from evalplots.metrics._sorting import sorted_rows
+from evalplots.metrics._tally import CAUTION, distinct_rows, tally, variance_of_sum
 
 AUC_METHODS = ("score", "delong", "logit", "bootstrap")
 AP_METHODS = ("score", "logit", "bootstrap")
 _MOST_RESAMPLED = 1500  # distinct rows; past that, the bootstrap's large-sample limit is used
 # The score interval's constants, chosen for their coverage in benchmarks/intervals.py.
-_CAUTION, _PRIOR_CASES, _PRIOR_RATIO = 3, 0.1, 0.6
+_PRIOR_CASES, _PRIOR_RATIO = 0.1, 0.6
 
 Influence = Callable[[Array], Array]  # how much a unit of mass at each score moves the area
 
@@ -28,10 +29,15 @@ class Area:
     """One kind of area under a curve."""
 
     name: str
-    of: Callable[[Ranking], float]
+    compute: Callable[[Ranking], float]
     influence: Callable[[Ranking, float], tuple[Influence, Influence]]  # positives', negatives'
     of_totals: Callable[[Array, Array], Array]  # from running true and false positives
     typical_variance: Callable[[float, float, float], float]  # at a value, by the class sizes
+
+    def of(self, ranking: Ranking) -> float:
+        if self.name not in ranking.areas:
+            ranking.areas[self.name] = self.compute(ranking)
+        return ranking.areas[self.name]
 
 
 def _auc(ranking: Ranking) -> float:
@@ -72,9 +78,12 @@ def _average_precision(ranking: Ranking) -> float:
 
 def _precision_influence(ranking: Ranking, area: float) -> tuple[Influence, Influence]:
     # A case adds to the precision's numerator or denominator at every positive scored below it.
-    positives, negatives = ranking.sides
-    true = positives.at_least(positives.scores)
-    called = true + negatives.at_least(positives.scores)
+    positives = ranking.positives
+    true, false = (
+        np.concatenate([side.at_least(scores) for scores, _, _ in positives.chunks()])
+        for side in ranking.sides
+    )
+    called = true + false
     mass = 1.0 if positives.running is None else np.diff(positives.running)
     precision = np.nan_to_num(divide(true, called))
     leverage = np.nan_to_num(divide(mass, called), posinf=0)
@@ -82,11 +91,11 @@ def _precision_influence(ranking: Ranking, area: float) -> tuple[Influence, Infl
     loss = np.concatenate([[0], np.cumsum(leverage * precision)])
 
     def of_positive(scores: Array) -> Array:
-        last = np.searchsorted(positives.scores, scores, side="right") - 1
+        last = positives.positions(scores, "right") - 1
         return np.asarray((precision[last] - area + gain[last]) / positives.total)
 
     def of_negative(scores: Array) -> Array:
-        below = np.searchsorted(positives.scores, scores, side="right")
+        below = positives.positions(scores, "right")
         return np.asarray(-loss[below] / positives.total)
 
     return of_positive, of_negative
@@ -145,10 +154,12 @@ def linear_variance(area: Area, terms: Sequence[Term]) -> float:
     for term in terms:
         cases, sides = term.cases, zip(term.ranking.sides, parts[term.ranking], strict=True)
         for rows, (side, part) in zip((cases.positive, ~cases.positive), sides, strict=True):
-            index = np.flatnonzero(rows)
-            index = index[np.argsort(cases.score[index])]  # sorted look-ups are many times faster
+            # Sorted look-ups are many times faster.
+            own = side.rows is not None
+            scores, index = (side.scores, side.rows) if own else sorted_rows(cases.score, rows)
             factor = term.factor * _unbiased(side.cases) ** 0.5
-            influence[index] += factor * part(cases.score[index])
+            runs = np.array_split(scores, len(scores) // 8192 + 1)
+            influence[index] += factor * np.concatenate([part(run) for run in runs])
     return variance_of_sum(influence, terms[0].cases.weights)
 
 
@@ -234,7 +245,7 @@ def area_interval(
     # model's variance stands in; with many, the interval becomes DeLong's.
     fewer = sum(min(size) for size in sizes)
     evidence = fewer * value * (1 - value)
-    ratio = variance * (1 + _CAUTION / fewer) / typical(value) if evidence > 0 else 0.0
+    ratio = variance * (1 + CAUTION / fewer) / typical(value) if evidence > 0 else 0.0
     scale = (evidence * ratio + _PRIOR_CASES * _PRIOR_RATIO) / (evidence + _PRIOR_CASES)
     limits = score_limits(value, lambda true_value: scale * typical(true_value), critical)
     return estimate(value, limits, "score" + note, confidence.level)

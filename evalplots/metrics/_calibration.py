@@ -18,7 +18,7 @@ from evalplots._inputs.scored import (
 )
 from evalplots.metrics._intervals import share_limits
 from evalplots.metrics._result import Estimate, Result, as_counts, estimate
-from evalplots.metrics._tally import tally, variance_of_sum
+from evalplots.metrics._tally import CAUTION, fewest_cases, tally, variance_of_sum
 
 _CERTAIN = 1e-6  # how far from 0 or 1 a score of exactly that is moved, to have a logit
 _HISTOGRAM_BINS = 50
@@ -139,7 +139,7 @@ def calibration(
     logit = np.log(logit) - np.log1p(-logit)
     return Calibration(
         *(predicted, observed, low, high, sizes),
-        brier=_mean_loss(loss, cases.weights, confidence),
+        brier=_mean_loss(loss, cases, confidence),
         slope=_logistic(cases, np.array([logit, np.ones(len(logit))]), 0, confidence),
         intercept=_logistic(cases, np.ones((1, len(logit))), logit, confidence),
         ece=ece,
@@ -198,18 +198,21 @@ def _quantiles(score: Array, weights: Weights, bins: int) -> Array:
     return np.asarray(score[order[np.searchsorted(running * (cases / running[-1]), ranks + 0.5)]])
 
 
-def _critical(weights: Weights, confidence: Confidence) -> float:
-    return float(confidence.critical(None if weights.groups is None else weights.groups.max()))
+def _robust_margin(influence: Array, cases: ScoredCases, confidence: Confidence) -> float:
+    """Half an interval's width, from how much each row moves the estimate."""
+    few = fewest_cases(cases.positive, cases.weights)
+    variance = variance_of_sum(influence, cases.weights) * (1 + CAUTION / few)
+    return float(confidence.critical(few - 1) * math.sqrt(variance))
 
 
-def _mean_loss(loss: Array, weights: Weights, confidence: Confidence) -> Estimate:
+def _mean_loss(loss: Array, cases: ScoredCases, confidence: Confidence) -> Estimate:
     """On the log scale, since a few confident mistakes make losses very skewed."""
-    value = float(np.average(loss, weights=weights.mass))
-    total = len(loss) if weights.mass is None else weights.mass.sum()
-    error = math.sqrt(variance_of_sum((loss - value) / total, weights))
+    mass = cases.weights.mass
+    value, total = float(np.average(loss, weights=mass)), len(loss) if mass is None else mass.sum()
     if not value:
         return Estimate(value)
-    limits = value * np.exp(np.array([-1, 1]) * _critical(weights, confidence) * error / value)
+    margin = _robust_margin((loss / value - 1) / total, cases, confidence)
+    limits = np.minimum(value * np.exp([-margin, margin]), 1 if loss.max() <= 1 else 2)
     return estimate(value, limits, "Wald, log scale", confidence.level)
 
 
@@ -230,10 +233,9 @@ def _logistic(cases: ScoredCases, design: Array, offset: Any, confidence: Confid
         step = covariance @ (design @ (mass * residual))
         coefficients += step / max(np.abs(step).max() / 2, 1)  # short steps cannot overshoot
         if np.abs(step).max() < 1e-7:
-            variance = covariance[0, 0]
+            half = confidence.critical() * math.sqrt(covariance[0, 0])
             if not weights.simple:
-                variance = variance_of_sum(covariance[0] @ design * residual, weights)
-            half = _critical(weights, confidence) * math.sqrt(variance)
+                half = _robust_margin(covariance[0] @ design * residual, cases, confidence)
             limits = (coefficients[0] - half, coefficients[0] + half)
             method = "Wald" if weights.simple else "Wald, robust"
             return estimate(coefficients[0], limits, method, confidence.level)

@@ -143,7 +143,7 @@ def read_averages(average: Any) -> tuple[str, ...]:
 def class_curves(
     area: Area, cases: dict[str, ScoredCases], kinds: tuple[str, ...], confidence: Confidence
 ) -> ClassCurves:
-    terms = {name: Term(one, rank(one)) for name, one in cases.items()}
+    terms = {name: Term(one, rank(one, paired=True)) for name, one in cases.items()}
     defined = {n: term for n, term in terms.items() if all(s.total for s in term.ranking.sides)}
     if not defined:
         raise ValueError("No class has both positive and negative cases, so none has a curve.")

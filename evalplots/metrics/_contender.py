@@ -49,7 +49,7 @@ class Contender:
     @cached_property
     def terms(self) -> list[Term]:
         """The positive class's curve, or each class's against the rest. None without scores."""
-        terms = [Term(cases, rank(cases)) for cases in self._cases.values()]
+        terms = [Term(cases, rank(cases, paired=True)) for cases in self._cases.values()]
         defined = [term for term in terms if all(side.total for side in term.ranking.sides)]
         if terms and not defined:
             raise ValueError(

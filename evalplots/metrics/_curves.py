@@ -108,7 +108,7 @@ class Roc(Curve):
 
     def outline(self) -> tuple[Array, Array]:
         """Return `fpr` and `tpr`, thinned to the points that a figure can show."""
-        thresholds = self._ranking.outline()
+        thresholds = self._ranking.drawn
         positives, negatives = self._ranking.sides
         return _bands.rate(negatives, thresholds), _bands.rate(positives, thresholds)
 
@@ -193,7 +193,7 @@ class PrecisionRecall(Curve):
         The metrics are "precision", "recall", "f1", "specificity" and "flagged", the share of
         cases called positive.
         """
-        thresholds = self._ranking.outline()[::-1]
+        thresholds = self._ranking.drawn[::-1]
         return thresholds.astype(float), *(self._trace(metric, thresholds) for metric in metrics)
 
     def _path(self) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from evalplots.metrics._contender import Contender
 from evalplots.metrics._custom import Custom, resampled
 from evalplots.metrics._label_metrics import margins
 from evalplots.metrics._result import Estimate
-from evalplots.metrics._tally import Tally, distinct_rows, tally
+from evalplots.metrics._tally import CAUTION, Tally, distinct_rows, fewest_cases, tally
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,20 +73,9 @@ def paired_difference(a: Contender, b: Contender, metric: str | Custom, value: f
     else:
         counted, variance = _label_variance(a, b, metric)
         method = "paired bootstrap" + counted.note
-    return _from_variance(
-        value, float(variance), method, _degrees_of_freedom(a, method), confidence
-    )
-
-
-def _degrees_of_freedom(model: Contender, method: str) -> float | None:
-    """One less than the number of subjects, or of cases in the smallest class."""
-    contest = model.contest
-    if method == "DeLong":
-        return None
-    counted = tally(contest.true, len(contest.classes), contest.weights, contest.true)
-    filled = counted.total > 0
-    cases = counted.total[filled] ** 2 / counted.square[filled]
-    return float(cases.min() if len(cases) == 2 else cases.sum() - cases.max()) - 1
+    contest = a.contest
+    df = None if method == "DeLong" else fewest_cases(contest.true, weights) - 1
+    return _from_variance(value, float(variance), method, df, confidence)
 
 
 def _label_variance(a: Contender, b: Contender, metric: str) -> tuple[Tally, Array]:
@@ -112,7 +101,7 @@ def _from_variance(
         if abs(value) < 1e-12:
             return Difference(value, value, value, method, confidence.level, p_value=1.0)
         return Difference(value, method=method)
-    error = math.sqrt(variance)
+    error = math.sqrt(variance if df is None else variance * (1 + CAUTION / (df + 1)))
     half = float(confidence.critical(df)) * error
     tail = ndtr(-abs(value) / error) if df is None else stdtr(max(df, 1), -abs(value) / error)
     return Difference(value, value - half, value + half, method, confidence.level, 2 * float(tail))

@@ -88,7 +88,7 @@ class Gain(Result):
 
     def outline(self) -> tuple[Array, Array, Array]:
         """Return the flagged shares of all cases, positives and negatives that a figure shows."""
-        return self._shares(self._ranking.outline())
+        return self._shares(self._ranking.drawn)
 
     def _exported(self) -> list[str]:
         return ["ks", "ks_threshold", "prevalence", "thresholds", "flagged", "gain", "lift"]

@@ -1,5 +1,6 @@
 """The overlap of boxes."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ import numpy as np
 from evalplots._common import Array, check_choice
 from evalplots._inputs.boxes import read_boxes
 from evalplots.metrics._result import divide
+from evalplots.metrics._threads import in_threads, threads_for
 
 MEASURES = ("iou", "giou", "diou", "ciou")
 MAX_PAIRS = 10**8
-_BLOCK = 1 << 15  # pairs at a time, so that temporaries stay in the cache
+_BLOCK = 1 << 16  # pairs at a time, so that temporaries stay in the cache
 
 
 def box_iou(true: Any, pred: Any, *, box_format: str = "xyxy", measure: str = "iou") -> Array:
@@ -49,10 +51,15 @@ def overlap_matrix(true: Array, pred: Array, measure: str = "iou") -> Array:
     matrix = np.empty((len(true), len(pred)))
     columns = np.ascontiguousarray(pred.T)
     step = max(1, _BLOCK // max(len(pred), 1))
-    for start in range(0, len(true), step):
-        matrix[start : start + step] = overlap(
-            true[start : start + step].T[..., None], columns, measure
-        )
+
+    def fill(starts: Iterable[int]) -> None:
+        for start in starts:
+            rows = slice(start, start + step)
+            matrix[rows] = overlap(true[rows].T[..., None], columns, measure)
+
+    starts = range(0, len(true), step)
+    parts = threads_for(matrix.size // 4)
+    in_threads(fill, [starts[part::parts] for part in range(parts)])
     return matrix
 
 

@@ -11,7 +11,7 @@ from evalplots._inputs.options import Confidence
 from evalplots._inputs.rows import Weights
 from evalplots.metrics._intervals import bootstrap_estimate, share_limits
 from evalplots.metrics._result import Estimate, divide, estimate, mean_of_defined
-from evalplots.metrics._tally import Tally, tally
+from evalplots.metrics._tally import Tally, count_pairs, tally
 
 OVERALL = ("accuracy", "balanced_accuracy", "mcc", "kappa")
 BY_CLASS = ("precision", "recall", "specificity", "npv", "f1")
@@ -124,17 +124,13 @@ class Cells:
 
 def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> Cells:
     """Tally pairs of class codes. The diagonal and the cells beside it are always listed."""
-    pairs = true.astype(np.intp) * size
-    np.add(pairs, predicted, out=pairs, casting="unsafe")
-    always = _always_listed(size)
     if size * size <= _DENSE and weights.simple:
-        total = np.bincount(pairs, weights.counts, minlength=size * size).astype(float)
-        listed = np.union1d(np.flatnonzero(total), always)
-        counted = Tally(total[listed], total[listed])
-    else:
-        listed = np.union1d(pairs, always)
-        counted = tally(np.searchsorted(listed, pairs), len(listed), weights, true)
-    return _cells(listed, size, counted)
+        total = count_pairs(true, predicted, (size, size), weights.counts).astype(float)
+        listed = np.union1d(np.flatnonzero(total), _always_listed(size))
+        return _cells(listed, size, Tally(total[listed], total[listed]))
+    pairs = true.astype(np.intp) * size + predicted.astype(np.intp)
+    listed = np.union1d(pairs, _always_listed(size))
+    return _cells(listed, size, tally(np.searchsorted(listed, pairs), len(listed), weights, true))
 
 
 def merge_cells(parts: Sequence[tuple[Cells, Array, Array]], size: int) -> Cells:

@@ -15,9 +15,8 @@ from evalplots._inputs.labels import read_labels
 from evalplots._inputs.masks import pairs_of_maps
 from evalplots._inputs.options import read_count
 from evalplots.metrics._result import Result, divide, mean_of_defined
-from evalplots.metrics._tally import progress
+from evalplots.metrics._tally import count_pairs, progress
 
-_CHUNK = 1 << 16  # pixels at a time, so that temporaries stay in the cache
 _DENSE = 256  # the widest range of values that is counted with no sort
 _VOID = 255  # how VOC, Cityscapes and most others mark pixels that have no label
 
@@ -163,31 +162,33 @@ def mask_iou(
     pixels: Counter[tuple[int, int]] = Counter()
     images = 0
     for pair in progress(pairs_of_maps(true, pred), "Images"):
-        pixels.update(_count_pairs(*(side.ravel() for side in pair)))
+        pixels.update(_count_pixels(*(side.ravel() for side in pair)))
         images += 1
     labelled = Counter({pair: count for pair, count in pixels.items() if pair[0] != ignore_index})
     return MaskIou(labelled, classes, ignore_index, images)._checked()
 
 
-def _count_pairs(true: Array, pred: Array) -> Counter[tuple[int, int]]:
-    pixels: Counter[tuple[int, int]] = Counter()
+def _count_pixels(true: Array, pred: Array) -> dict[tuple[int, int], int]:
+    # Real maps are long runs of one class, and each run need be counted only once.
+    changes = (true[1:] != true[:-1]) | (pred[1:] != pred[:-1])
+    lengths = None
+    if np.count_nonzero(changes) < len(true) / 4:
+        starts = np.append(0, np.flatnonzero(changes) + 1)
+        true, pred, lengths = true[starts], pred[starts], np.diff(starts, append=len(true))
     (true, true_values), (pred, pred_values) = _small_codes(true), _small_codes(pred)
     width, size = len(pred_values), len(true_values) * len(pred_values)
     if size > _DENSE**2:
-        cells, counts = np.unique(true.astype(np.int64) * width + pred, return_counts=True)
+        cells, place = np.unique(
+            true.astype(np.intp) * width + pred.astype(np.intp), return_inverse=True
+        )
+        counts = np.bincount(place, lengths)
     else:
-        total = np.zeros(size, np.int64)
-        for start in range(0, len(true), _CHUNK):
-            codes = true[start : start + _CHUNK].astype(np.intp)
-            codes *= width
-            np.add(codes, pred[start : start + _CHUNK], out=codes, casting="unsafe")
-            total += np.bincount(codes, minlength=size)
+        total = count_pairs(true, pred, (len(true_values), width), lengths)
         counts = total[cells := np.flatnonzero(total)]
     pairs = zip(
         true_values[cells // width].tolist(), pred_values[cells % width].tolist(), strict=True
     )
-    pixels.update(dict(zip(pairs, counts.tolist(), strict=True)))
-    return pixels
+    return dict(zip(pairs, counts.astype(np.int64).tolist(), strict=True))
 
 
 def _small_codes(pixels: Array) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """The one sort behind every curve: each class's scores in order, with running totals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from evalplots._common import Array
 from evalplots._inputs.scored import ScoredCases
+from evalplots.metrics._sorting import gather, sort_in_place, sorted_rows
 from evalplots.metrics._tally import Tally, squared_mass, tally
 
-_CHUNK = 1 << 16  # rows at a time, so that temporaries stay in the cache
+_CHUNK = 1 << 13  # rows at a time, so that temporaries stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Side:
     scores: Array
     running: Array | None = None  # the mass before each position; None if each row counts 1
     running_square: Array | None = None  # likewise for squared weights; None if they are the same
+    rows: Array | None = None  # each score's row, kept for pairing with another model's
 
     @property
     def total(self) -> float:
@@ -35,9 +37,17 @@ class Side:
     def _before(self, position: Any) -> Any:
         return position if self.running is None else self.running[position]
 
+    def positions(self, values: Array, side: Any = "left") -> Array:
+        """A search within the values' own range, which for a sorted run stays in the cache."""
+        if len(values) < 1000:
+            return np.searchsorted(self.scores, values, side)
+        start = np.searchsorted(self.scores, values.min())
+        window = self.scores[start : np.searchsorted(self.scores, values.max(), "right")]
+        return np.asarray(np.searchsorted(window, values, side) + start)
+
     def at_least(self, thresholds: Any) -> Array:
         """The mass at or above each threshold."""
-        return np.asarray(self.total - self._before(np.searchsorted(self.scores, thresholds)))
+        return np.asarray(self.total - self._before(self.positions(thresholds)))
 
     def square_at_least(self, thresholds: Any) -> Array:
         if self.running_square is None:
@@ -47,10 +57,10 @@ class Side:
 
     def midrank(self, scores: Array) -> Array:
         """The mass below each score, plus half of that level with it."""
-        first = np.searchsorted(self.scores, scores)
+        first = self.positions(scores)
         last = first.copy()
         tied = np.flatnonzero(self.scores.take(first, mode="clip") == scores)
-        last[tied] = np.searchsorted(self.scores, scores[tied], side="right")
+        last[tied] = self.positions(scores[tied], "right")
         return np.asarray((self._before(first) + self._before(last)) / 2)
 
     def chunks(self) -> Iterator[tuple[Array, Any, Any]]:
@@ -61,11 +71,19 @@ class Side:
             square = mass if self.running_square is None else np.diff(self.running_square[edges])
             yield self.scores[start : start + _CHUNK], mass, square
 
-    def landmarks(self, step: float) -> Array:
-        """Scores between which the mass above, and that below, changes by `step` of itself."""
-        count = int(np.log(max(self.total / self._lightest, 2)) / step) + 2
-        depth = np.geomspace(self._lightest / 2, self.total, count)
-        return self.at_depth(np.concatenate([depth, self.total - depth]))
+    def landmarks(self, from_top: float, from_bottom: float) -> Array:
+        """Scores between which the mass above, and that below, changes by these shares of itself."""
+        span = np.log(max(2 * self.total / self._lightest, 2))
+        above, below = (
+            np.geomspace(self._lightest / 2, self.total, int(span / step) + 2)
+            for step in (from_top, from_bottom)
+        )
+        return self.at_depth(np.concatenate([self.total - above, below]))
+
+    def is_block(self, scores: Array) -> Array:
+        """Whether each score holds more than a plain row's share of the mass."""
+        ends = (self._before(self.positions(scores, side)) for side in ("right", "left"))
+        return np.asarray(np.subtract(*ends) > 1.5 * self.total / len(self.scores))
 
     @property
     def _lightest(self) -> float:
@@ -87,6 +105,7 @@ class Ranking:
     negatives: Side
     weighted: bool
     grouped: ScoredCases | None  # the rows, kept only where subjects must be resampled
+    areas: dict[str, float] = field(default_factory=dict)  # those worked out so far
 
     @property
     def sides(self) -> tuple[Side, Side]:
@@ -101,14 +120,23 @@ class Ranking:
         """Every distinct score, descending."""
         return np.unique(np.concatenate([side.scores for side in self.sides]))[::-1]
 
-    def outline(self, step: float = 0.001) -> Array:
+    @cached_property
+    def drawn(self) -> Array:
+        """The thresholds of a curve that no zoom or log axis can tell from the exact one."""
+        return self.outline(step=0.001)
+
+    def outline(self, step: float) -> Array:
         """The thresholds, descending, that trace any curve to within `step` of its own scale."""
         if sum(len(side.scores) for side in self.sides) < 5 / step:
             return self.thresholds
-        marks = np.concatenate([side.landmarks(step) for side in self.sides])
-        # The scores next to a landmark keep the corners on each side of a block of ties.
+        # No view magnifies the lowest negatives.
+        marks = np.union1d(
+            self.positives.landmarks(step, step), self.negatives.landmarks(step, 10 * step)
+        )
+        # The scores next to a block of ties keep the corners on each side of it.
+        blocks = marks[self.positives.is_block(marks) | self.negatives.is_block(marks)]
         beside = [
-            side.scores.take(np.searchsorted(side.scores, marks, way) + shift, mode="clip")
+            side.scores.take(side.positions(blocks, way) + shift, mode="clip")
             for side in self.sides
             for way, shift in (("right", 0), ("left", -1))
         ]
@@ -144,18 +172,17 @@ def running_totals(cells: Array) -> tuple[Array, Array]:
     return true.cumsum(axis=-1), false.cumsum(axis=-1)
 
 
-def rank(cases: ScoredCases) -> Ranking:
+def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
     weights = cases.weights
     mass, square = weights.mass, squared_mass(weights, cases.positive)
 
     def side(rows: Array) -> Side:
-        if mass is None and square is None:
-            scores = cases.score[rows]
-            scores.sort()
-            return Side(scores)
-        index = np.flatnonzero(rows if mass is None else rows & (mass > 0))
-        index = index[np.argsort(cases.score[index])]
-        return Side(cases.score[index], _running(mass, index), _running(square, index))
+        if mass is None and square is None and not paired:
+            return Side(sort_in_place(cases.score.compress(rows)))
+        scores, index = sorted_rows(cases.score, rows if mass is None else rows & (mass > 0))
+        return Side(
+            scores, _running(mass, index), _running(square, index), index if paired else None
+        )
 
     grouped = None if weights.groups is None else cases
     return Ranking(side(cases.positive), side(~cases.positive), weights.weight is not None, grouped)
@@ -165,5 +192,5 @@ def _running(amounts: Array | None, index: Array) -> Array | None:
     if amounts is None:
         return None
     running = np.zeros(len(index) + 1)
-    np.cumsum(amounts[index], out=running[1:])
+    np.cumsum(gather(amounts, index), out=running[1:])
     return running

@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 Statistic = Callable[[Array], Array]  # from (..., cells) masses to (...) or (..., values)
 
 _BLOCK = 1 << 16  # numbers drawn at a time, so that temporaries stay in the cache
+CAUTION = 3  # a variance that rests on n cases runs low, so it is raised by this many n-ths
 _MOST_SUBJECTS = 2000  # more are pooled at random, which leaves the variance the same
 
 
@@ -109,6 +110,23 @@ def tally(cells: Array, size: int, weights: Weights, truth: Array) -> Tally:
     return Tally(total, square, matrix, weights.weight is not None)
 
 
+def count_pairs(
+    rows: Array, columns: Array, shape: tuple[int, int], mass: Array | None = None
+) -> Array:
+    """A flattened table of two columns of codes."""
+    size = shape[0] * shape[1]
+    step = max(_BLOCK, 4 * size)
+    kind = np.uint16 if size <= 1 << 16 else np.intp
+    total: Any = 0
+    for start in range(0, len(rows), step):
+        run = slice(start, start + step)
+        cells = rows[run].astype(kind)
+        cells *= min(shape[1], np.iinfo(kind).max)
+        np.add(cells, columns[run], out=cells, casting="unsafe")
+        total = total + np.bincount(cells, None if mass is None else mass[run], size)
+    return np.zeros(size, np.int64) + total
+
+
 def _pooled(subjects: Array) -> Array:
     count = int(subjects.max()) + 1
     if count <= _MOST_SUBJECTS:
@@ -130,6 +148,13 @@ def squared_mass(weights: Weights, truth: Array) -> Array | None:
     pairs = weights.groups.astype(np.int64) * (int(truth.max()) + 1) + truth
     _, unit = np.unique(pairs, return_inverse=True)
     return np.asarray(mass * np.bincount(unit, mass)[unit])
+
+
+def fewest_cases(truth: Array, weights: Weights) -> float:
+    """How many plain cases all classes but the largest are worth: what limits a variance."""
+    counted = tally(truth, int(truth.max()) + 1, weights, truth)
+    cases = np.nan_to_num(divide(counted.total**2, counted.square))
+    return max(float(cases.sum() - cases.max()), 1)
 
 
 def variance_of_sum(influence: Array, weights: Weights) -> float:

@@ -1,0 +1,20 @@
+"""Large jobs in a few threads, which NumPy lets run at once."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+_WORTH_THREADS = 200_000
+_MOST_THREADS = 4
+
+
+def threads_for(numbers: int) -> int:
+    return min(os.cpu_count() or 1, _MOST_THREADS) if numbers >= _WORTH_THREADS else 1
+
+
+def in_threads(work: Callable[[Any], Any], parts: Sequence[Any]) -> list[Any]:
+    if len(parts) == 1:
+        return [work(parts[0])]
+    with ThreadPoolExecutor(len(parts)) as pool:
+        return list(pool.map(work, parts))
