@@ -68,8 +68,8 @@ def expected(fit, alpha=0.05):
     return np.column_stack([ratios, fit.pvalues])[kept]
 
 
-def unpenalised(**options):
-    return LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10, **options)
+def unpenalised(solver="newton-cholesky"):
+    return LogisticRegression(C=1e12, solver=solver, tol=1e-9)
 
 
 @pytest.mark.parametrize("name", FITS)
@@ -83,14 +83,13 @@ def test_statsmodels(name):
 
 
 @pytest.mark.parametrize("outcome", [PEOPLE.stage, PEOPLE.stage.map({0: "I", 1: "II", 2: "III"})])
-@pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
 def test_multinomial(outcome):
     fit = sm.MNLogit(outcome, sm.add_constant(COLUMNS)).fit(disp=0)
     limits = np.exp(fit.conf_int().drop("const", level=1))
     names = list(map(str, sorted(set(outcome))))
     for result in (
         effects(fit),
-        effects(unpenalised().fit(COLUMNS, outcome), X=COLUMNS, y=outcome),
+        effects(unpenalised("newton-cg").fit(COLUMNS, outcome), X=COLUMNS, y=outcome),
     ):
         np.testing.assert_allclose(table(result)[:, 1:3], limits, rtol=1e-5)
         assert [(row.section, row.name) for row in result.rows] == list(limits.index)

@@ -1,5 +1,6 @@
 """CJK text draws with no set-up, in every format."""
 
+import gc
 import io
 import logging
 import pickle
@@ -90,10 +91,12 @@ def test_svg_holds_outlines_or_text():
 def test_a_pdf_of_many_pages_keeps_each_pages_characters():
     plt.rcParams["pdf.fonttype"] = 42
     with PdfPages(file := io.BytesIO()) as pages:
-        for title in ("第一页", "另外的内容"):
+        for title in ("第一页", "另外的内容", "鼎"):
             pages.savefig(roc(title=title).figure)
+            plt.close("all")
+            gc.collect()  # which frees every font that the document has no hold on
     with pymupdf.open(stream=file.getvalue()) as document:
-        assert ["第一页" in page.get_text() for page in document] == [True, False]
+        assert ["第一页" in page.get_text() for page in document] == [True, False, False]
         assert "另外的内容" in document[1].get_text()
 
 

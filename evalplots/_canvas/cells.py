@@ -185,10 +185,12 @@ class Cells(Part):
                 text.remove()
         inks = grid.inks(frame) if strings else np.empty((0, 0))
         for (row, column), (string, size) in strings.items():
-            text = grid.texts.get((row, column))
-            if text is None:
+            if (row, column) not in grid.texts:
                 x, y = grid.columns.centres[column], grid.rows.centres[row]
-                look = {"color": frame.style.ink, "fontproperties": frame.style.font}
+                look: dict[str, Any] = {
+                    "color": frame.style.ink,
+                    "fontproperties": frame.style.font,
+                }
                 text = grid.texts[row, column] = Text(
                     x, y, string, ha="center", va="center", **look
                 )
@@ -196,6 +198,7 @@ class Cells(Part):
                 text.set_gid("evalplots:cell")
                 frame.ax.add_artist(text)
                 frame.memory.set(text, "text", string)
+            text = grid.texts[row, column]
             if not frame.memory.is_users(text, "text", None):
                 frame.memory.set(text, "text", string)
             frame.resize(text, size)

@@ -1,5 +1,7 @@
 """A colour bar as tall as its matrix."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -35,7 +37,7 @@ class _Beside:
     def __init__(self, parent: Axes, rows: tuple[float, float]) -> None:
         self.parent, self.rows = parent, rows
 
-    def __call__(self, ax: Axes, renderer: RendererBase | None = None) -> Bbox:
+    def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
         box, pt = self.parent.bbox, self.parent.figure.dpi / 72
         width = min(max(0.04 * box.height, 3 * pt), 14 * pt)
         ends = self.parent.transData.transform([(0, y) for y in self.rows])[:, 1]
@@ -55,7 +57,7 @@ def add_colorbar(
     bar = ax.inset_axes((1.03, 0, 0.04, 1))
     bar.set_axes_locator(_Beside(ax, rows))
     colorbar = ax.figure.colorbar(image, cax=bar, label=label)
-    colorbar.outline.set_visible(False)  # type: ignore[operator]
+    colorbar.outline.set_visible(False)
     colorbar.solids.set(rasterized=False, edgecolor="face", linewidth=0.2)  # type: ignore[union-attr]
     number_axis(bar.yaxis, log=isinstance(image.norm, LogNorm), integer=integer)
     bar.tick_params(length=2.5 * scale, width=0.6, pad=2 * scale)

@@ -13,7 +13,8 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from matplotlib.text import Text
 
 from evalplots._canvas.ruler import MATH
-from evalplots._canvas.subsets import PREFIX, Face, face, register
+from evalplots._canvas.font_files import PREFIX, keep_for, register
+from evalplots._canvas.subsets import Face, face
 
 _REGIONS = {"zh": "SC", "zh-TW": "TC", "ja": "JP", "ko": "KR"}
 _SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
@@ -148,13 +149,11 @@ def apply_fonts(texts: Iterable[Text], lang: str, user: UserFont | None) -> None
             break
 
     for text, families, lacking, ours_first in plans:
-        ours = [
-            register(path, path.stem, _weight(text)) for path, has in fallbacks if has & lacking
-        ]
-        if ours_first:  # one font must serve the whole text, so take the one that has most of it
-            ours.sort(
-                key=lambda name: -max(len(has & lacking) for p, has in fallbacks if p.stem == name)
-            )
+        shares = {file: len(has & lacking) for file, has in fallbacks if has & lacking}
+        # Where one font must serve the whole text, take the one that has most of it.
+        files = sorted(shares, key=lambda file: -shares[file] * ours_first)
+        keep_for(text, set(files))
+        ours = [file.family(_weight(text)) for file in files]
         # DejaVu comes with matplotlib, and has the symbols that neither font may have.
         last = ["DejaVu Sans"] if wanted & lacking and "DejaVu Sans" not in families else []
         chosen = [*ours, *families, *last] if ours_first else [*families, *ours, *last]

@@ -86,19 +86,19 @@ class Frame:
 
     @property
     def width(self) -> float:
-        return self.ax.bbox.width / self.pt
+        return float(self.ax.bbox.width / self.pt)
 
     @property
     def height(self) -> float:
-        return self.ax.bbox.height / self.pt
+        return float(self.ax.bbox.height / self.pt)
 
     @property
     def room_width(self) -> float:
-        return self.room.width / self.pt
+        return float(self.room.width / self.pt)
 
     @property
     def room_height(self) -> float:
-        return self.room.height / self.pt
+        return float(self.room.height / self.pt)
 
     def stretch(self) -> Bbox:
         """The span. It is known only after a first measurement, so asking costs a second one."""
@@ -151,7 +151,7 @@ class Frame:
     def centred(self, width: float) -> float:
         """The left edge for a strip this many pixels wide: under the Axes, but within the span."""
         left = self.ax.bbox.x0 + (self.ax.bbox.width - width) / 2
-        return max(min(left, self.span.x1 - width), self.span.x0)
+        return float(max(min(left, self.span.x1 - width), self.span.x0))
 
 
 class Part:

@@ -13,6 +13,7 @@ from matplotlib.gridspec import SubplotSpec
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
+from evalplots._canvas.font_files import keep_all_for
 from evalplots._canvas.fonts import apply_fonts
 from evalplots._canvas.frame import PRESSURES, Frame, Pressure
 from evalplots._canvas.room import OUTWARD, Room, cell_size, grown, is_managed, room_for
@@ -45,7 +46,7 @@ class Hook:
         owner = self.ax if self.inner is None else self.inner
         return owner.get_subplotspec() if hasattr(owner, "get_subplotspec") else None
 
-    def __call__(self, ax: Axes, renderer: RendererBase | None = None) -> Bbox:
+    def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
         if self._trial is not None:  # we are measuring
             return self._trial
         ax = self.ax  # a parent passes itself when it asks for its inset's place
@@ -76,6 +77,8 @@ class Hook:
             finally:
                 self._trial = None
             self._fitted = ((setting, _state(stage)), box)
+        if document := getattr(renderer, "file", None):  # a PDF reads its fonts when it is closed
+            keep_all_for(document)
         return self._fitted[1]
 
     def _fit(self, stage: Stage, position: Bbox, room: Room, renderer: RendererBase | None) -> Bbox:
@@ -226,7 +229,7 @@ class _Follower:
     def get_subplotspec(self) -> SubplotSpec | None:
         return self.leader.get_subplotspec()
 
-    def __call__(self, ax: Axes, renderer: RendererBase | None = None) -> Bbox:
+    def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
         return self.leader.get_position()
 
 

@@ -172,7 +172,7 @@ class Key(Part):
             handles[-1] = Line2D([], [], linestyle="none")
         font = frame.style.font.copy()
         font.set_size(shape.size)
-        options = frame.style.legend_frame | SPACING | {"ncols": shape.columns}
+        options: dict[str, Any] = frame.style.legend_frame | SPACING | {"ncols": shape.columns}
         if self._legend is not None:
             options["frameon"] = self._legend.get_frame_on()
         options |= {key: value for key, value in self._users.items() if key != "size"}
@@ -209,7 +209,7 @@ class Key(Part):
 
 def _look_of(legend: Legend) -> dict[str, Any]:
     """The arguments that put a new legend where this one is. It has no getter for `loc`."""
-    anchor: Bbox = legend.get_bbox_to_anchor()  # type: ignore[assignment]
+    anchor = legend.get_bbox_to_anchor()
     own = legend.get_window_extent().get_points()
     marks = np.array([0, 0.5, 1])[:, None]
     apart = np.abs(own[0] + marks * (own[1] - own[0]) - anchor.p0 - marks * anchor.size)

@@ -59,7 +59,8 @@ def next_look(stage: Stage, color: Any = None) -> Look:
 
 
 def add_line(stage: Stage, x: Any, y: Any, **look: Any) -> Line2D:
-    return stage.ax.add_line(Line2D(x, y, **{"gid": "evalplots:curve"} | look))
+    look.setdefault("gid", "evalplots:curve")
+    return stage.ax.add_line(Line2D(x, y, **look))
 
 
 def add_guide(stage: Stage, x: Any, y: Any, **look: Any) -> Line2D:

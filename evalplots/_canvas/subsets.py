@@ -5,29 +5,25 @@ matplotlib 3.10 reads only the first face of a collection. A subset has neither 
 """
 
 import hashlib
-import tempfile
-import threading
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from matplotlib.font_manager import FontEntry, fontManager
+from evalplots._canvas.font_files import PREFIX, FontFile, lock, new_file
 
-PREFIX = "evalplots-"
-_GROW_UP_TO = 600  # characters; a font takes in its forerunner's, so a session needs few fonts
-_lock = threading.RLock()  # fontTools reads a file lazily, through one handle
-_registered: set[tuple[str, int]] = set()
+_GROW_UP_TO = 600  # characters; a font takes in its forerunner's, so a program needs few fonts
 
 
 @dataclass(eq=False)
 class Face:
-    """One face of a font file, and the subsets made of it so far."""
+    """One face of a font file, and the latest subset of it. fontTools is not thread-safe."""
 
     path: str
     index: int
-    subsets: list[tuple[frozenset[str], Path]] = field(default_factory=list)
-    _glyphs: dict[str, Any] = field(default_factory=dict)
+    latest: FontFile | None = None
+    _glyphs: dict[str, tuple[Any, int]] = field(default_factory=dict)
 
     @cached_property
     def font(self) -> Any:
@@ -37,32 +33,31 @@ class Face:
 
     @cached_property
     def _names(self) -> dict[int, str]:
-        with _lock:
+        with lock:
             return dict(self.font.getBestCmap() or {})
 
     def covers(self, character: str) -> bool:
         return ord(character) in self._names
 
-    def subset(self, characters: set[str]) -> Path:
+    def subset(self, characters: set[str]) -> FontFile:
         """A font file that has at least these characters."""
-        with _lock:
-            for held, path in reversed(self.subsets):
-                if characters <= held:
-                    return path
-            last = self.subsets[-1][0] if self.subsets else frozenset()
-            held = frozenset(
-                characters | last if len(characters | last) <= _GROW_UP_TO else characters
-            )
-            self.subsets.append((held, self._build(sorted(held))))
-            return self.subsets[-1][1]
+        with lock:
+            held = self.latest.characters if self.latest and self.latest.is_own else frozenset()
+            if self.latest is None or not characters <= held:
+                if len(characters | held) > _GROW_UP_TO:
+                    held, self._glyphs = frozenset(), {}
+                held |= characters
+                identity = f"{self.font['name'].getDebugName(6)}{sorted(held)}".encode()
+                self.latest = new_file(PREFIX + hashlib.sha256(identity).hexdigest()[:12], held)
+                if not self.latest.path.exists():
+                    self._build(sorted(held), self.latest.path)
+            return self.latest
 
-    def _build(self, characters: list[str]) -> Path:
+    def _build(self, characters: list[str], path: Path) -> None:
         from fontTools.fontBuilder import FontBuilder
         from fontTools.ttLib import newTable
         from fontTools.ttLib.tables.ttProgram import Program
 
-        digest = hashlib.sha256(f"{self.font['name'].getDebugName(6)}{characters}".encode())
-        path = Path(_folder().name, f"{PREFIX}{digest.hexdigest()[:12]}.ttf")
         # Named after their characters, so that text copied from a PDF or EPS file is right.
         name_of = {
             ord(c): f"uni{ord(c):04X}" if ord(c) < 0x10000 else f"u{ord(c):X}" for c in characters
@@ -99,7 +94,6 @@ class Face:
         builder.font["prep"].program = Program()
         builder.font["prep"].program.fromAssembly(["SVTCA[0]"] * 8)
         builder.save(path)
-        return path
 
     @cached_property
     def _outlines(self) -> Any:
@@ -120,29 +114,10 @@ class Face:
 
 
 def _bytes_of(path: str) -> Any:
-    from io import BytesIO
-
-    return BytesIO(
-        Path(path).read_bytes()
-    )  # no open file, whose position forked workers would share
+    # No open file, whose position forked workers would share.
+    return BytesIO(Path(path).read_bytes())
 
 
 @cache
 def face(path: str, index: int) -> Face:
     return Face(path, index)
-
-
-@cache
-def _folder() -> tempfile.TemporaryDirectory[str]:
-    # The files stay until exit: a multi-page PDF reads them only when it is closed.
-    return tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True)
-
-
-def register(path: Path | str, family: str, weight: int) -> str:
-    """Make a file answer to a family name. matplotlib logs a warning unless the weight matches."""
-    with _lock:
-        if (family, weight) not in _registered:
-            _registered.add((family, weight))
-            entry = FontEntry(fname=str(path), name=family, weight=weight, size="scalable")
-            fontManager.ttflist.append(entry)
-    return family

@@ -87,7 +87,7 @@ class Table(Part):
             frame.show(text, key in shown)
 
     def is_cramped(self, frame: Frame) -> bool:
-        return 0.6 < frame.height / np.ptp(frame.ax.get_ylim()) / (_SINGLE * MIN_SIZE) < 1
+        return bool(0.6 < frame.height / np.ptp(frame.ax.get_ylim()) / (_SINGLE * MIN_SIZE) < 1)
 
     def finish(self, frame: Frame) -> None:
         """Shade the stripes, and rule off the headers, across the whole table."""
@@ -99,7 +99,8 @@ class Table(Part):
         left, right = -self._reach[0] / frame.width, 1 + self._reach[1] / frame.width
         hair = 0.5 * np.ptp(ax.get_ylim()) / frame.height
         rule = [(-0.6, -0.6 + hair)] if any(column.header for column in self.columns) else []
-        spans = np.clip(np.reshape([*self.stripes, *rule], (-1, 2)), *sorted(ax.get_ylim()))
+        low, high = sorted(ax.get_ylim())
+        spans = np.clip(np.reshape([*self.stripes, *rule], (-1, 2)), low, high)
         self._shading.set_verts([[(left, a), (right, a), (right, b), (left, b)] for a, b in spans])
         strengths = [0.05] * len(self.stripes) + [0.45] * len(rule)
         self._shading.set_facecolor([frame.style.blend(strength) for strength in strengths])

@@ -86,10 +86,8 @@ class RoomyLocator(Locator):
         size = float(axis.get_major_ticks(1)[0].label1.get_fontsize())
         key = (vmin, vmax, round(length, 2), size)
         if getattr(self, "_key", None) != key:  # matplotlib asks many times in each draw
-            self._key, self._ticks = (
-                key,
-                self._choose(axis, *sorted((vmin, vmax)), length / size, along),
-            )
+            low, high = sorted((vmin, vmax))
+            self._key, self._ticks = key, self._choose(axis, low, high, length / size, along)
         return self._ticks
 
     def _choose(self, axis: Axis, low: float, high: float, ems: float, along: int) -> Array:

@@ -8,6 +8,7 @@ from evalplots._common import Array, check_choice
 from evalplots._inputs.columns import to_array, to_numbers
 
 _FORMATS = ("xyxy", "xywh", "cxcywh")
+_FURTHEST = 1e12
 
 
 def is_bare_box(value: Any) -> bool:
@@ -23,9 +24,11 @@ def read_boxes(value: Any, name: str, box_format: str) -> Array:
         given = given.reshape(-1, 4)
     if given.ndim != 2 or given.shape[1] != 4:
         raise ValueError(f"{name} must be four numbers, or rows of four; got shape {given.shape}.")
-    broken = ~np.isfinite(given).all(axis=1)
+    broken = ~(np.abs(given) < _FURTHEST).all(axis=1)
     if broken.any():
-        raise ValueError(f"Box {broken.argmax()} of {name} has a missing or infinite coordinate.")
+        raise ValueError(
+            f"Box {broken.argmax()} of {name} has a coordinate that is missing or past 1e12."
+        )
 
     start, end = given[:, :2], given[:, 2:]
     if box_format == "cxcywh":

@@ -125,7 +125,7 @@ def spells(text: str) -> list[float]:
 def read_numbers(value: Any, name: str) -> Column:
     column = read_column(value, name)
     data = to_numbers(column.data, name)
-    missing = None
+    missing: Any = None
     if data.dtype.kind == "f" and np.isnan(data.min()):  # one pass, and no mask, for clean data
         missing = np.isnan(data).reshape(len(data), -1).any(axis=1)
     return replace(column, data=data, missing=missing)

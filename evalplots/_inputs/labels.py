@@ -128,7 +128,7 @@ def _from_one_hot(column: Column) -> Labels:
     # Predictions beside one-hot truth are column numbers as often as names: see `settle_one_hot`.
     codes, used = factorize(data.argmax(axis=1))
     order = tuple(range(data.shape[1]))
-    mask = missing if missing.any() else None
+    mask: Any = missing if missing.any() else None
     return Labels(column.name, codes, mask, column.index, column.headers, tuple(used), order, True)
 
 

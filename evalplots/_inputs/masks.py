@@ -55,7 +55,7 @@ def _maps(value: Any) -> Iterable[Any]:
     if len(shape) > 2 and shape[-1] > 4:
         return value  # type: ignore[no-any-return]  # a stack, perhaps one on disk
     is_stream = isinstance(value, Iterable) and not (shape or isinstance(value, str | bytes))
-    return value if is_stream else [value]  # type: ignore[no-any-return]
+    return value if is_stream else [value]
 
 
 def pairs_of_maps(true: Any, pred: Any) -> Iterator[tuple[Array, Array]]:

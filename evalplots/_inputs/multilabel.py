@@ -25,7 +25,7 @@ def read_truth(value: Any, name: str) -> Labels | Indicators:
         missing = np.isnan(data).any(axis=1)
         rows = data[~missing]
         if ((rows == 0) | (rows == 1)).all() and (rows.sum(axis=1) != 1).any():
-            mask = missing if missing.any() else None
+            mask: Any = missing if missing.any() else None
             return Indicators(name, data == 1, mask, column.index, column.headers)
     return as_labels(column, value)
 

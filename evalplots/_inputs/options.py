@@ -49,7 +49,7 @@ def read_confidence(
         ci = 0.95 if ci else None
     level = None if ci is None else read_fraction(ci, "ci")
     seed = int(np.random.default_rng(random_state).integers(2**63))
-    return Confidence(level, ci_method, read_count(n_boot, "n_boot", least=20), seed)
+    return Confidence(level, ci_method, read_count(n_boot, "n_boot", 20, 1_000_000), seed)
 
 
 def read_number(value: Any, name: str) -> float:
@@ -76,9 +76,11 @@ def read_fraction(value: Any, name: str, *, zero: bool = False, one: bool = Fals
     return number
 
 
-def read_count(value: Any, name: str, least: int = 1) -> int:
+def read_count(value: Any, name: str, least: int = 1, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be a whole number; got {value!r}.")
     if int(value) < least:
         raise ValueError(f"{name} must be at least {least}; got {value!r}.")
+    if int(value) > most:
+        raise ValueError(f"{name} must be at most {most:,}; got {value!r}.")
     return int(value)

@@ -62,6 +62,7 @@ def read_scene(
         if len(true if true_labels is None else pred):
             raise ValueError("Pass both true_labels= and pred_labels=, or neither.")
         true_labels, pred_labels = ([] if v is None else v for v in (true_labels, pred_labels))
+    names: tuple[str, ...]
     if true_labels is None:
         if classes is not None:
             raise ValueError(

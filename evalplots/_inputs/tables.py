@@ -39,7 +39,8 @@ def read_table(value: Any, name: str) -> Table:
             "y_true and y_pred."
         )
     check_class_count(max(array.shape))
-    rows, variables = None, (None, None)
+    rows = None
+    variables: tuple[Any, Any] = (None, None)
     headers = headers_of(value)
     columns = None if headers is None else list(headers)
     if is_pandas(value):

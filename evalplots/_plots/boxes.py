@@ -137,7 +137,7 @@ def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[floa
         boxes.append(np.array([[0, 0, *((1, 1) if pixels is None else pixels.shape[1::-1])]]))
     every = np.concatenate(boxes)
     low, high = every[:, :2].min(axis=0), every[:, 2:].max(axis=0)
-    air = 0 if len(boxes) == 3 else 0.15 * (high - low).max() or 1
+    air = 0 if len(boxes) == 3 else 0.15 * (high - low).max() if (high - low).max() > 1e-9 else 1
     return [*(low - air).tolist(), *(high + air).tolist()]
 
 

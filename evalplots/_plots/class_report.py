@@ -127,7 +127,9 @@ def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Ro
         raise ValueError("A detector has no accuracy. Draw its result with plot_pr_curve.")
     columns = [list(result.per_class(metric).values())[:listed] for metric in _METRICS]
     support = as_counts(result._cells.margins().true[:listed])
-    keys = {m: [e.value for e in column] for m, column in zip(_METRICS, columns, strict=True)}
+    keys: dict[Any, Any] = {
+        m: [e.value for e in column] for m, column in zip(_METRICS, columns, strict=True)
+    }
     shown = np.argsort({None: np.zeros(listed), "support": -support, **keys}[order], kind="stable")
     rows: list[_Row] = [[column[i] for column in columns] for i in shown]
     return [plain(result._classes.names[i]) for i in shown], rows, support[shown].tolist()
@@ -159,9 +161,7 @@ def _draw(stage: Stage, names: list[str], text: _ReportText, look: MatrixLook) -
     shades = np.array([[e.value for e in row if e] for row in text.rows[:count]])
     least = min(math.floor(np.nanmin(shades, initial=1) * 10 - 0.01), 8) / 10
     norm = Normalize(look.style.get("vmin", max(least, 0)), look.style.get("vmax", 1))
-    style = {key: value for key, value in look.style.items() if key not in ("vmin", "vmax")}
-    options = {"norm": norm, "cmap": look.cmap, "interpolation": "nearest"} | style
-    image = ax.imshow(shades, origin="upper", aspect="auto", **options)
+    image = ax.imshow(shades, aspect="auto", **look.image_options(norm))
 
     # The last three rows stay legible however thin the classes' rows must be.
     height = cell_size(ax)[1] * 0.7

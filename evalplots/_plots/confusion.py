@@ -22,6 +22,8 @@ from evalplots.metrics import ClassMatrices, Confusion, Detection, confusion
 from evalplots.metrics._arranging import arranged
 from evalplots.metrics._thresholds import Rule
 
+_MOST_TILES = 200
+
 
 @shared_docs
 def plot_confusion_matrix(
@@ -110,6 +112,8 @@ def plot_confusion_matrix(
     if isinstance(given, ClassMatrices):
         refuse_options({"order": order, "top": top}, ("order", "top"), "to one class a case")
     result = given if isinstance(given, ClassMatrices) else arranged(given, order, top)
+    if per_class or isinstance(result, ClassMatrices):
+        _check_tile_count(len(result.classes))
     if per_class and isinstance(result, Confusion):
         result = result.one_against_rest()
     matrices = result.matrices if isinstance(result, ClassMatrices) else {"": result}
@@ -153,6 +157,14 @@ def plot_confusion_matrix(
         cuts += [] if threshold is None else [say("Threshold {}", threshold)]
         stage.part(Caption).add(*cuts)
     return close_stage(stage, [result])
+
+
+def _check_tile_count(count: int) -> None:
+    if count > _MOST_TILES:
+        raise ValueError(
+            f"At most {_MOST_TILES} matrices can be tiled; there are {count:,}. Choose some with "
+            "top=, or pass fewer columns."
+        )
 
 
 def _matrix_of(arguments: dict[str, Any]) -> Confusion | ClassMatrices:

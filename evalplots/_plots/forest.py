@@ -45,7 +45,7 @@ def draw_forest(
     ring = {"markerfacecolor": stage.style.paper, "markeredgecolor": stage.style.blend(0.6)}
     stage.add(Whiskers(stage, baselines, [(1, 1, 1)] * len(baselines), "none", **ring))
     if favours is not None:
-        stage.add(Sides(1, *(plain(side) for side in favours)))
+        stage.add(Sides(1, plain(favours[0]), plain(favours[1])))
     if len(result.models) > 1:
         key = stage.part(Key)
         key.inside = False

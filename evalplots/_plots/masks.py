@@ -124,13 +124,17 @@ def _draw_areas(
             say = Words(stage.lang)
             entries.append(Entry(swatch, say(name), say("{} px", f"{area.sum():,}")))
     extent = (0, true.shape[1], true.shape[0], 0)
-    options = {"origin": "upper", "aspect": "equal", "interpolation": "nearest"} | style
+    options: dict[str, Any] = {
+        "origin": "upper",
+        "aspect": "equal",
+        "interpolation": "nearest",
+    } | style
     stage.ax.imshow(overlay, extent=extent, gid="evalplots:areas", **options)
     stage.ax.set(xticks=[], yticks=[])
     return entries
 
 
-def _draw_outline(stage: Stage, mask: Array, dashes: str) -> Line2D:
+def _draw_outline(stage: Stage, mask: Array, dashes: Any) -> Line2D:
     """Outlines tell the areas apart where colour cannot."""
     ax, width = stage.ax, 0.6 * line_width(stage)
     color = "white" if len(ax.images) > 1 else stage.style.ink  # photographs are mostly dark

@@ -37,6 +37,15 @@ class MatrixLook:
     fontsize: float | None
     style: Look
 
+    def image_options(self, norm: Normalize) -> Look:
+        own = {key: value for key, value in self.style.items() if key not in ("vmin", "vmax")}
+        return {
+            "norm": norm,
+            "cmap": self.cmap,
+            "interpolation": "nearest",
+            "origin": "upper",
+        } | own
+
 
 def read_matrix_look(
     *,
@@ -68,7 +77,7 @@ def matrix_content(matrices: Mapping[str, Confusion], look: MatrixLook) -> Conte
     first = next(iter(matrices.values()))
     digits = len(f"{max(m.counts.max() for m in matrices.values()):,.0f}")
     cell = 0.45 * max(digits if look.wording.values == "count" else 5, 3) + 0.3
-    side = len(first.counts) + 2 * look.wording.margins
+    side: float = len(first.counts) + 2 * look.wording.margins
     side = cell * side if look.wording.values and side <= 50 else 0
     names = min(0.5 * max(map(len, first.classes)), 10)
     if len(matrices) == 1:
@@ -93,14 +102,13 @@ def draw_matrices(
     lanes = [*[1.0] * size, *[min(0.2 + 0.16 * size, 1.25)] * 2 * wording.margins]
     tiles = add_tiles(stage, [plain(name) for name in matrices], sum(lanes))
     shades = [_shades(matrix, wording.normalize) for matrix in matrices.values()]
-    style = {"norm": _scale(shades, look), "cmap": look.cmap, "interpolation": "nearest"}
-    style |= {key: value for key, value in look.style.items() if key not in ("vmin", "vmax")}
+    style = look.image_options(_scale(shades, look))
     texts = wording.cell_texts(list(matrices.values()), say)
 
     grids, loner = [], (size - 1, size - 1) if first.has_other else None
     for (x, y), shade, text in zip(tiles.origins, shades, texts, strict=True):
         extent = (x - 0.5, x + size - 0.5, y + size - 0.5, y - 0.5)
-        image = ax.imshow(shade, extent=extent, origin="upper", aspect="equal", **style)
+        image = ax.imshow(shade, extent=extent, aspect="equal", **style)
         image.set_mouseover(False)
         grids.append(Grid(image, Lanes.of(x - 0.5, lanes), Lanes.of(y - 0.5, lanes), text, loner))
     if wording.values or wording.margins or wording.tags:
@@ -139,8 +147,9 @@ def _shades(matrix: Confusion, normalize: str | None) -> Array:
     # No colour is true of a cell that is right and wrong at once, or that cannot be counted.
     blank = [-1] * matrix.has_other + [i for i in [matrix._background] if i is not None]
     if blank:
-        shades = np.ma.masked_array(shades, False)
-        shades.mask[blank, blank] = True
+        mask = np.zeros(shades.shape, bool)
+        mask[blank, blank] = True
+        return np.ma.masked_array(shades, mask)
     return shades
 
 

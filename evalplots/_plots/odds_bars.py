@@ -21,7 +21,8 @@ def draw_bars(stage: Stage, result: OddsRatio, looks: list[Look], style: Look) -
     heights = [value if math.isfinite(value) else 0 for value in values]
     tallest = max(heights) or 1
     colors = {} if {"color", "facecolor"} & set(style) else {"color": [k["color"] for k in looks]}
-    ax.bar([0, 1], heights, **{"width": 0.56, "zorder": 2} | colors | style)
+    look: Look = {"width": 0.56, "zorder": 2} | colors | style
+    ax.bar([0, 1], heights, **look)
 
     if result.groups is None:
         names = [f"{say('Actually positive')}\nTP/FN", f"{say('Actually negative')}\nFP/TN"]

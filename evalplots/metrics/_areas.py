@@ -186,7 +186,9 @@ def resampled_variance(
     parts = [(term.factor, into_gaps(term.cases)) for term in terms]
 
     def total(cells: Array) -> Array:
-        return np.sum([k * area.of_totals(*running_totals(cells @ gaps)) for k, gaps in parts], 0)
+        return np.asarray(
+            np.sum([k * area.of_totals(*running_totals(cells @ gaps)) for k, gaps in parts], 0)
+        )
 
     return float(counted.variance(total, confidence)), "bootstrap" + counted.note
 

@@ -22,7 +22,6 @@ from evalplots.metrics._tally import CAUTION, fewest_cases, tally, variance_of_s
 
 _CERTAIN = 1e-6  # how far from 0 or 1 a score of exactly that is moved, to have a logit
 _HISTOGRAM_BINS = 50
-_MOST_BINS = 1000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -116,8 +115,7 @@ def calibration(
     0.1925
     """
     check_choice("strategy", strategy, ("quantile", "uniform", "isotonic"))
-    if (bins := read_count(bins, "bins")) > _MOST_BINS:
-        raise ValueError(f"bins must be at most {_MOST_BINS:,}; got {bins:,}.")
+    bins = read_count(bins, "bins", most=1000)
     confidence = read_confidence(ci, None, n_boot, random_state)
     rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
     given = read_scored_classes(

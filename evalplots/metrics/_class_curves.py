@@ -88,7 +88,7 @@ class ClassCurves(Result):
         sizes = [
             t.ranking.positives.total if kind == "weighted" else 1 for t in self._terms.values()
         ]
-        return np.array(sizes) / sum(sizes)
+        return np.asarray(np.array(sizes) / sum(sizes))
 
     @cached_property
     def _pooled(self) -> Ranking:

@@ -74,7 +74,7 @@ class Custom:
         else:
             right, wrong = (np.eye(size)[codes] * 0.8 + 0.2 / size for codes in (right, wrong))
             if size == 2:
-                right, wrong = right[:, model.of("auc")], wrong[:, model.of("auc")]
+                right, wrong = (side[:, int(model.of("auc"))] for side in (right, wrong))
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             return self(self.truth(model), right) < self(self.truth(model), wrong)
 

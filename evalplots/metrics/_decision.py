@@ -50,7 +50,7 @@ class DecisionCurve(Result):
 
     @property
     def _odds(self) -> Array:
-        return self.thresholds / (1 - self.thresholds)
+        return np.asarray(self.thresholds / (1 - self.thresholds))
 
     @property
     def net_benefit(self) -> Array:

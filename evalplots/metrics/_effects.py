@@ -129,18 +129,15 @@ def effects(
         ]
     result = _together(parts)
 
-    rows = _effect_rows.joined(result.rows)
-    for option, value, arrange in (
-        ("terms", terms, _effect_rows.chosen),
-        ("per", per, _effect_rows.rescaled),
-        ("sections", sections, _effect_rows.in_sections),
-        ("sort", sort or None, lambda rows, _: _effect_rows.by_size(rows)),
-        ("names", names, _effect_rows.renamed),
-    ):
-        if option in ("per", "sections", "names") and not isinstance(value, Mapping | None):
+    for option, value in {"per": per, "sections": sections, "names": names}.items():
+        if not isinstance(value, Mapping | None):
             raise TypeError(f"{option} must be a mapping; got {type(value).__name__}.")
-        rows = rows if value is None else arrange(rows, value)  # type: ignore[operator]
-    return replace(result, rows=rows)
+    rows = _effect_rows.joined(result.rows)
+    rows = rows if terms is None else _effect_rows.chosen(rows, terms)
+    rows = _effect_rows.rescaled(rows, per) if per else rows
+    rows = _effect_rows.in_sections(rows, sections) if sections else rows
+    rows = _effect_rows.by_size(rows) if sort else rows
+    return replace(result, rows=_effect_rows.renamed(rows, names) if names else rows)
 
 
 def _together(parts: list[Effects]) -> Effects:

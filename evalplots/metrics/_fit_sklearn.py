@@ -159,4 +159,4 @@ def _with_intervals(
 
 
 def _errors(covariance: Array, coefficients: Array) -> Array:
-    return np.sqrt(np.abs(np.diag(covariance))).reshape(coefficients.shape)
+    return np.asarray(np.sqrt(np.abs(np.diag(covariance))).reshape(coefficients.shape))

@@ -108,7 +108,7 @@ def _plain_errors(result: Any) -> Array:
         covariance = result.normalized_cov_params
     # A GLM leaves the dispersion out of its normalised covariance.
     scale = result.scale if kind == "GLM" else 1
-    return np.sqrt(np.abs(np.diag(np.asarray(covariance, float)) * scale))
+    return np.asarray(np.sqrt(np.abs(np.diag(np.asarray(covariance, float)) * scale)))
 
 
 def _levels(spec: Any) -> dict[str, Any] | None:

@@ -119,7 +119,9 @@ class Cells:
     def _prior(self) -> Array:
         """One imagined right case and one wrong one, spread over the classes that occur."""
         seen = self.margins().true > 0
-        return np.asarray(self.imaginable & seen[self.true] & seen[self.predicted]) / seen.sum()
+        return np.asarray(self.imaginable & seen[self.true] & seen[self.predicted]) / int(
+            seen.sum()
+        )
 
 
 def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> Cells:

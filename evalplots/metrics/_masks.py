@@ -55,7 +55,7 @@ class MaskIou(Result):
             return {1: [value for value in (1, _VOID) if value != self._ignored]}
         found = {value for pair in self._pixels for value in pair} - {self._ignored}
         if self._classes is None:
-            return {value: [value] for value in sorted(found)}  # type: ignore[type-var, list-item]
+            return {value: [value] for value in sorted(found)}
         is_mapping = isinstance(self._classes, Mapping)
         given = list(self._classes) if is_mapping else read_names(self._classes, "classes")
         numbered = not any(isinstance(item, str) for item in given)

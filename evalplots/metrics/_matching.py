@@ -135,12 +135,9 @@ def match_boxes(
         matches = np.arange(len(scene.pred))
         ious = np.nan_to_num(overlap(scene.true.T, scene.pred.T))
         same = scene.true_labels == scene.pred_labels
-        outcomes = np.where(
-            ious >= iou_threshold, np.where(same, "hit", "wrong class"), "background"
-        )
-        outcomes = np.where(
-            same & (ious >= _NEAR) & (ious < iou_threshold), "poor localisation", outcomes
-        ).tolist()
+        tests = [(ious >= iou_threshold) & same, ious >= iou_threshold, ious >= _NEAR]
+        reasons = ["hit", "wrong class", "poor localisation"]
+        outcomes: list[str] = np.select(tests, reasons, "background").tolist()
     else:
         ious = scene_overlaps(scene)
         matches = assign(scene, ious, iou_threshold)

@@ -72,7 +72,7 @@ class Side:
             yield self.scores[start : start + _CHUNK], mass, square
 
     def landmarks(self, from_top: float, from_bottom: float) -> Array:
-        """Scores between which the mass above, and that below, changes by these shares of itself."""
+        """Scores between which the mass above, and that below, changes by these shares."""
         span = np.log(max(2 * self.total / self._lightest, 2))
         above, below = (
             np.geomspace(self._lightest / 2, self.total, int(span / step) + 2)

@@ -116,7 +116,7 @@ def count_pairs(
     """A flattened table of two columns of codes."""
     size = shape[0] * shape[1]
     step = max(_BLOCK, 4 * size)
-    kind = np.uint16 if size <= 1 << 16 else np.intp
+    kind: Any = np.uint16 if size <= 1 << 16 else np.intp
     total: Any = 0
     for start in range(0, len(rows), step):
         run = slice(start, start + step)
@@ -124,7 +124,7 @@ def count_pairs(
         cells *= min(shape[1], np.iinfo(kind).max)
         np.add(cells, columns[run], out=cells, casting="unsafe")
         total = total + np.bincount(cells, None if mass is None else mass[run], size)
-    return np.zeros(size, np.int64) + total
+    return np.asarray(np.zeros(size, np.int64) + total)
 
 
 def _pooled(subjects: Array) -> Array:
@@ -144,6 +144,7 @@ def squared_mass(weights: Weights, truth: Array) -> Array | None:
         return None
     mass = np.ones(len(truth)) if weights.mass is None else weights.mass
     if weights.groups is None:
+        assert weights.weight is not None
         return np.asarray(mass * weights.weight)
     pairs = weights.groups.astype(np.int64) * (int(truth.max()) + 1) + truth
     _, unit = np.unique(pairs, return_inverse=True)
@@ -181,4 +182,4 @@ def progress(items: Iterable[Item], label: str) -> Iterator[Item]:
     """Show a bar once the work has taken two seconds."""
     from tqdm import tqdm
 
-    return iter(tqdm(items, desc=label, delay=2, leave=False))
+    yield from tqdm(items, desc=label, delay=2, leave=False)
