@@ -23,8 +23,13 @@ def draw(name, names=None, **options):
 
 
 def call(name, names=None):
-    default = ["cat", "dog", "bird", "fish"] if name in MANY else ["Logistic", "Forest", "Bayes"]
+    of_classes = name in MANY or name.startswith(("confusion", "iou", "mask"))
+    default = ["cat", "dog", "bird", "fish"] if of_classes else ["Logistic", "Forest", "Bayes"]
     return PLOTS[name](list(names or default))
+
+
+def plus_one(names):
+    return [*names, f"{names[0]}′"]
 
 
 @entry(MANY)
@@ -52,13 +57,13 @@ def confusion_top(names):
 
 @entry(FEW)
 def confusion_binary(names):
-    options = {"classes": [names[0], "x"], "tags": True, "summary": True, "threshold": "youden"}
+    options = {"classes": plus_one(names)[:2], "tags": True, "summary": True, "threshold": "youden"}
     return ep.plot_confusion_matrix, samples.binary(), options
 
 
 @entry(FEW)
 def confusion_per_class(names):
-    options = {"classes": [*names, "x"], "per_class": True}
+    options = {"classes": plus_one(names), "per_class": True}
     return ep.plot_confusion_matrix, samples.labels(len(names) + 1), options
 
 
@@ -102,7 +107,7 @@ def roc_zoom_log(names):
 
 @entry(MANY)
 def roc_classes(names):
-    options = {"classes": [*names, "x"], "average": ["macro", "micro"]}
+    options = {"classes": plus_one(names), "average": ["macro", "micro"]}
     return ep.plot_roc, samples.multiclass(len(names) + 1), options
 
 
@@ -119,7 +124,7 @@ def pr_curve_band(names):
 
 @entry(MANY)
 def pr_curve_classes(names):
-    return ep.plot_pr_curve, samples.multiclass(len(names) + 1), {"classes": [*names, "x"]}
+    return ep.plot_pr_curve, samples.multiclass(len(names) + 1), {"classes": plus_one(names)}
 
 
 @entry(FEW)
@@ -151,8 +156,8 @@ def compare_one_metric(names):
 
 @entry(FEW)
 def compare_difference(names):
-    options = {"kind": "difference", "metrics": ["auc", "accuracy", "f1"], "reference": "x"}
-    return ep.compare_models, samples.models([*names[:9], "x"]), options | {"n_boot": 200}
+    options = {"kind": "difference", "metrics": ["auc", "accuracy", "f1"], "reference": names[0]}
+    return ep.compare_models, samples.models(plus_one(names[:9])), options | {"n_boot": 200}
 
 
 @entry(FEW)
@@ -168,7 +173,11 @@ def compare_roc(names):
 @entry(FEW)
 def compare_pr(names):
     y, scores = samples.models(names)
-    return ep.compare_models, (y, scores | {"x": 1 * (scores[names[0]] > 0.7)}), {"kind": "pr"}
+    return (
+        ep.compare_models,
+        (y, scores | {plus_one(names)[-1]: 1 * (scores[names[0]] > 0.7)}),
+        {"kind": "pr"},
+    )
 
 
 @entry(FEW)
@@ -210,7 +219,7 @@ def iou_canvas(names):
 
 @entry(FEW)
 def iou_scene(names):
-    options = {"image": samples.photo(), "classes": [*names, "x"]}
+    options = {"image": samples.photo(), "classes": plus_one(names)}
     return ep.draw_iou, samples.scene(2 + 2 * len(names), len(names) + 1), options
 
 
@@ -221,7 +230,7 @@ def mask(names):
 
 @entry(FEW)
 def mask_classes(names):
-    return ep.draw_mask_iou, samples.label_maps(len(names) + 1), {"classes": ["x", *names]}
+    return ep.draw_mask_iou, samples.label_maps(len(names) + 1), {"classes": plus_one(names)}
 
 
 @entry(MANY)

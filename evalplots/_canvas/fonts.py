@@ -12,8 +12,8 @@ from pathlib import Path
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font, weight_dict
 from matplotlib.text import Text
 
-from evalplots._canvas.ruler import MATH
 from evalplots._canvas.font_files import PREFIX, keep_for, register
+from evalplots._canvas.ruler import MATH
 from evalplots._canvas.subsets import Face, face
 
 _REGIONS = {"zh": "SC", "zh-TW": "TC", "ja": "JP", "ko": "KR"}

@@ -8,7 +8,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Bbox
 
 from evalplots._canvas.frame import Frame, Part
 from evalplots._canvas.legend_shape import HANDLE, SPACING, Entry, Shape, strip

@@ -111,9 +111,14 @@ class _Shelf:
     def _fit(
         self, ruler: Ruler, shown: Array, size: float, angle: float, pitch: float
     ) -> dict[str, str] | None:
-        length, lines = self._box(size, angle, pitch)
-        fitted = {}
-        for name in dict.fromkeys(self.names[i] for i in shown):
+        fitted, places = {}, self.locator.places[shown]
+        gaps = np.diff(places, prepend=-np.inf, append=np.inf)
+        own = np.minimum(gaps[1:], gaps[:-1])  # places need not be evenly spread
+        wider = own / own.min() if len(shown) > 1 and not (angle or self.upright) else own**0
+        for name, share in sorted(
+            zip((self.names[i] for i in shown), wider, strict=True), reverse=True
+        ):
+            length, lines = self._box(size, angle, pitch * share)
             if lines < 1 or (text := ruler.fit(name, size, length, lines)) is None:
                 return None
             if text.count("\n") >= 2 and ruler.width(text, size) < 3.5 * size:

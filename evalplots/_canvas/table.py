@@ -94,7 +94,9 @@ class Table(Part):
         ax = frame.ax
         if self._shading is None:
             self._shading = PolyCollection([], transform=ax.get_yaxis_transform(), linewidth=0)
-            self._shading.set(clip_on=False, in_layout=False, zorder=0.1, gid="evalplots:stripes")
+            self._shading.set(
+                snap=False, clip_on=False, in_layout=False, zorder=0.1, gid="evalplots:stripes"
+            )
             ax.add_collection(self._shading, autolim=False)
         left, right = -self._reach[0] / frame.width, 1 + self._reach[1] / frame.width
         hair = 0.5 * np.ptp(ax.get_ylim()) / frame.height

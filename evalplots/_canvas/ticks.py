@@ -53,10 +53,12 @@ class PlainFormatter(Formatter):
         self.aligned = aligned
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        if x and not 1e-5 <= abs(x) < 1e10:
+        if x and not 0.99e-5 <= abs(x) < 1e10:
             mantissa, _, exponent = f"{x:.6e}".partition("e")
             return self.fix_minus(f"{float(mantissa):g}e{int(exponent)}")
-        return self.fix_minus(f"{x + 0:,.10g}")
+        return self.fix_minus(
+            f"{x + 0:,.10g}" if abs(x) >= 1e-4 or not x else f"{x:.9f}".rstrip("0")
+        )
 
     def format_ticks(self, values: Any) -> list[str]:
         if self.aligned and len(values):  # zero, as a sum of steps, is often not quite zero

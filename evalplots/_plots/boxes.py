@@ -165,6 +165,7 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
     kinds = _by_kind(result)
     every = np.concatenate(list(kinds.values()))
     width = line_width(stage) * float(np.interp(len(every), [4, 40, 400], [1.2, 0.85, 0.4]))
+    on_picture = any(np.ptp(image.get_array()) for image in ax.images)  # type: ignore[arg-type]
     layers: list[tuple[Array, Look]] = []
     if result.paired:
         shared = _intersections(scene.true, scene.pred)
@@ -174,7 +175,7 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
     for kind, boxes in kinds.items():
         name, color, dashes = _KINDS[kind]
         look = {"edgecolor": color, "linestyle": dashes, "linewidth": width} | style
-        if ax.images:
+        if on_picture or color == picture.YELLOW:
             layers.append((boxes, _underlay(color, dashes, width)))
         layers.append((boxes, {"gid": f"evalplots:{kind}"} | look))
         counted = kind not in ("true", "pred", "found", "crowd")

@@ -110,7 +110,7 @@ def _draw_classes(stage: Stage, result: ByClass, looks: Sequence[Look]) -> list[
         others = LineCollection(lines, zorder=1.9, gid="evalplots:classes", **faint)
         stage.ax.add_collection(others, autolim=False)
         values = [areas[name].value for name in rest]
-        span = "–".join(numbers.share(end(values), AREA_DECIMALS) for end in (min, max))
+        span = say.span(*(numbers.share(end(values), AREA_DECIMALS) for end in (min, max)))
         handle = add_line(stage, [], [], linestyle="-", **faint)
         entries.append(Entry(handle, say("{} other classes", len(rest)), span))
     if absent := [name for name in areas if name not in paths]:

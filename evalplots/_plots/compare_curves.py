@@ -7,7 +7,7 @@ from typing import Any
 
 from evalplots._canvas import numbers
 from evalplots._canvas.legend_shape import Entry
-from evalplots._canvas.marks import MARKERS, Look, add_dots, add_line
+from evalplots._canvas.marks import MARKERS, Look, add_dots, add_line, dot_size
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._plots.class_curves import are_by_class
@@ -83,5 +83,5 @@ class ModelCurves:
     def _draw_point(self, stage: Stage, name: str, color: Any, marker: str) -> Entry:
         recall, other = self.points[name]
         x, y = (1 - other, recall) if self.is_roc else (recall, other)
-        dot = add_dots(stage, [x], [y], color, marker=marker)
+        dot = add_dots(stage, [x], [y], color, marker=marker, markersize=1.4 * dot_size(stage))
         return Entry(dot, plain(name), Words(stage.lang)("labels only"))

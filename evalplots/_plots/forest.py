@@ -10,16 +10,23 @@ from evalplots._canvas.caption import Caption
 from evalplots._canvas.legend import Key
 from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import Look, add_guide, set_axis
+from evalplots._canvas.opening import Content
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.sides import Sides
 from evalplots._canvas.stage import Stage
 from evalplots._canvas.whiskers import Whiskers
-from evalplots._plots.rows import Row, draw_rows
+from evalplots._plots.rows import Row, draw_rows, rows_content
 from evalplots._plots.words import Words
 from evalplots.metrics import Effect, Effects, Estimate
 
 _SCALER_UNITS = ("SD", "IQR", "scaled unit")
 _REACH = 30  # a limit this many times past every estimate is cut off
+
+
+def forest_content(result: Effects, has_sides: bool) -> Content:
+    say = Words("en")
+    below = has_sides + (len(result.models) > 1) + len(list(_notes(say, result))) / 2
+    return rows_content("forest", len(list(_rows(say, result, [""], {}))) + below + 0.5)
 
 
 def draw_forest(

@@ -130,7 +130,7 @@ def _draw_areas(
         "interpolation": "nearest",
     } | style
     stage.ax.imshow(overlay, extent=extent, gid="evalplots:areas", **options)
-    stage.ax.set(xticks=[], yticks=[])
+    picture.frame_picture(stage)
     return entries
 
 

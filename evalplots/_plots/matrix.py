@@ -99,7 +99,7 @@ def draw_matrices(
     ax, say, wording = stage.ax, Words(stage.lang), look.wording
     first = next(iter(matrices.values()))
     size = len(first.counts)
-    lanes = [*[1.0] * size, *[min(0.2 + 0.16 * size, 1.25)] * 2 * wording.margins]
+    lanes = [*[1.0] * size, *[min(0.2 + 0.16 * size, 1.6)] * 2 * wording.margins]
     tiles = add_tiles(stage, [plain(name) for name in matrices], sum(lanes))
     shades = [_shades(matrix, wording.normalize) for matrix in matrices.values()]
     style = look.image_options(_scale(shades, look))

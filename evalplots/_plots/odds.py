@@ -18,9 +18,9 @@ from evalplots._inputs.columns import headers_of, is_missing
 from evalplots._inputs.estimates import holds_effects
 from evalplots._plots.arguments import refuse_options, result_of
 from evalplots._plots.curves import Looks
-from evalplots._plots.forest import draw_forest, method_notes
+from evalplots._plots.forest import draw_forest, forest_content, method_notes
 from evalplots._plots.odds_bars import BARS, draw_bars
-from evalplots._plots.rows import rows_content, series_looks
+from evalplots._plots.rows import series_looks
 from evalplots._plots.words import Words
 from evalplots.metrics import Effects, OddsRatio, effects, odds_ratio
 from evalplots.metrics._effect_rows import check_names
@@ -137,10 +137,7 @@ def plot_odds_ratio(
     extra = _read_columns(columns, forest, y_true)
     favours = None if favours is None else read_names(favours, "favours", 2)
     looks = Looks([str(model) for model in forest.models], palette, style)
-    headings = len({(row.group, row.reference) for row in forest.rows} - {(None, None)})
-    stage = open_stage(
-        rows_content("forest", len(forest.rows) + 2 * headings + 1), ax, title, lang, font
-    )
+    stage = open_stage(forest_content(forest, favours is not None), ax, title, lang, font)
     dots = series_looks(list(looks.on(stage)), looks.style)
     draw_forest(stage, forest, dots, extra, shade, favours)
     return close_stage(stage, [result])

@@ -27,12 +27,13 @@ def draw_picture(stage: Stage, pixels: Array) -> None:
     height, width = pixels.shape[:2]
     # Pixel (0, 0) covers 0 to 1, as box coordinates assume.
     stage.ax.imshow(pixels, extent=(0, width, height, 0), origin="upper", aspect="equal")
-    hide_frame(stage)
+    frame_picture(stage)
 
 
-def hide_frame(stage: Stage) -> None:
+def frame_picture(stage: Stage) -> None:
+    """No ticks, and a hairline that gives a pale picture its shape."""
     stage.ax.set(xticks=[], yticks=[])
-    stage.ax.spines[:].set_visible(False)
+    stage.ax.spines[:].set(visible=True, color=stage.style.blend(0.3), linewidth=0.5)
 
 
 def add_key_below(stage: Stage, entries: list[Entry]) -> None:

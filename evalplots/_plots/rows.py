@@ -25,8 +25,8 @@ class Row:
     continues: bool = False  # one more model's estimate of the row above
 
 
-def rows_content(kind: str, rows: int, width: float = 0) -> Content:
-    return Content(kind, width, 1.6 * rows + 7, aspect=None, backdrop=False)
+def rows_content(kind: str, rows: float) -> Content:
+    return Content(kind, 0, 1.6 * rows + 7, aspect=None, backdrop=False)
 
 
 def series_looks(looks: Sequence[Look], style: Look) -> list[Look]:

@@ -71,6 +71,10 @@ class Words:
         """What stands over a column of estimates."""
         return name if level is None else f"{name} ({self.level(level)})"
 
+    def span(self, low: str, high: str, *, signed: bool = False) -> str:
+        dash = low[0].isdigit() and high[0].isdigit() and not signed  # it would read as a minus
+        return f"{low}–{high}" if dash else self("{} to {}", low, high)
+
     def estimate(
         self,
         estimate: Estimate,
@@ -87,8 +91,6 @@ class Words:
         form = partial(numbers.share, decimals=form) if isinstance(form, int) else form
         if not estimate.has_interval or estimate.level is None:
             return form(estimate.value)
-        low, high = form(estimate.low), form(estimate.high)
-        dash = low[0].isdigit() and high[0].isdigit() and not signed  # it would read as a minus
-        limits = f"{low}–{high}" if dash else self("{} to {}", low, high)
+        limits = self.span(form(estimate.low), form(estimate.high), signed=signed)
         prefix = f"{self.level(estimate.level)} " if level else ""
         return f"{form(estimate.value)} ({prefix}{limits})"

@@ -105,6 +105,7 @@ def precision_band(ranking: Ranking, confidence: Confidence) -> Band:
         return divide(true, true[..., -1:]), np.nan_to_num(divide(true, true + false), nan=1)
 
     recall = np.linspace(0, 1, 101)[1:]
+    recall = recall[recall >= min(3 / ranking.positives.cases, 0.5)]  # before that, anything goes
     recall[-1] -= 1e-9  # where the last positive is reached, not the last negative
     return _resampled_band(ranking, confidence, recall, curve)
 

@@ -1,0 +1,77 @@
+"""Run every example, and write its pictures and README.md. Any error or warning stops it.
+
+python gallery/build.py [--all] [--out FOLDER]
+"""
+
+import argparse
+import ast
+import logging
+import runpy
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+
+HERE = Path(__file__).resolve().parent
+OPTIONAL = ("statsmodels", "lifelines")
+INTRO = (
+    "# Gallery\n\nEach figure is what its code draws. `python gallery/build.py` writes this page.\n"
+)
+
+
+class Raise(logging.Handler):
+    """matplotlib logs its complaints about fonts."""
+
+    def emit(self, record):
+        raise RuntimeError(record.getMessage())
+
+
+def run(script, folder):
+    with warnings.catch_warnings(action="error"), mpl.rc_context():
+        runpy.run_path(str(script))
+        for old in folder.glob(f"{script.stem}_*.png"):
+            old.unlink()
+        for number in plt.get_fignums():
+            figure = plt.figure(number)
+            dpi = 220 if figure.get_figwidth() < 4 else 120
+            figure.savefig(folder / f"{script.stem}_{number}.png", dpi=dpi)
+    plt.close("all")
+
+
+def section(script, folder):
+    source = script.read_text(encoding="utf-8")
+    module = ast.parse(source)
+    title, _, *summary = ast.get_docstring(module).splitlines()
+    code = "\n".join(source.splitlines()[module.body[0].end_lineno :]).strip()
+    pictures = [f"![{title}](images/{p.name})" for p in sorted(folder.glob(f"{script.stem}_*.png"))]
+    listing = f"<details><summary>{script.name}</summary>\n\n```python\n{code}\n```\n\n</details>\n"
+    return "\n\n".join([f"## {title}", "\n".join(summary).strip(), *pictures, listing])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true", help="fail where an example would be skipped")
+    parser.add_argument("--out", type=Path, default=HERE)
+    arguments = parser.parse_args()
+    folder = arguments.out / "images"
+    folder.mkdir(parents=True, exist_ok=True)
+    mpl.use("agg")
+    logging.getLogger("matplotlib").addHandler(Raise(logging.WARNING))
+
+    sections = [INTRO]
+    for script in sorted(HERE.glob("plot_*.py")):
+        source = script.read_text(encoding="utf-8")
+        absent = [name for name in OPTIONAL if name in source and not find_spec(name)]
+        if absent and not arguments.all:
+            print(f"{script.name}: skipped, as {absent[0]} is not installed")
+        else:
+            run(script, folder)
+            print(f"{script.name}: drawn")
+        sections.append(section(script, folder))
+    (arguments.out / "README.md").write_text("\n".join(sections), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
