@@ -19,6 +19,12 @@ templates_path = ["_templates"]
 default_role = "py:obj"
 myst_heading_anchors = 2
 autodoc_typehints = "none"
+# Roc and roc must not share a file where letter case does not count.
+autosummary_filename_map = {
+    f"evalplots.metrics.{name}": f"evalplots.result.{name}"
+    for name in evalplots.metrics.__all__
+    if name[0].isupper()
+}
 numpydoc_show_class_members = False
 
 html_theme = "pydata_sphinx_theme"
