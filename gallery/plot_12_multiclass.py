@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_predict
 import evalplots as ep
 
 X, y = load_digits(return_X_y=True)
-scores = cross_val_predict(LogisticRegression(C=0.01), X / 16, y, method="predict_proba")
+scores = cross_val_predict(LogisticRegression(), X / 160, y, method="predict_proba")
 
 _, (left, right) = plt.subplots(1, 2, figsize=(10, 4.5), layout="constrained")
 ep.plot_roc(y, scores, zoom=0.3, ax=left)

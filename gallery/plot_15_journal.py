@@ -7,6 +7,7 @@ calibration and a decision curve.
 """
 
 import matplotlib.pyplot as plt
+import pandas as pd
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
@@ -16,10 +17,11 @@ from sklearn.preprocessing import StandardScaler
 import evalplots as ep
 
 cancer = load_breast_cancer(as_frame=True)
-y = cancer.target == 0  # malignant
+y = (cancer.target == 0).rename("malignant")
 X = cancer.data.rename(columns=lambda name: name.removeprefix("mean ").capitalize())
 X = X[["Texture", "Smoothness", "Symmetry", "Concavity"]]
-model = make_pipeline(StandardScaler(), LogisticRegression(C=1e12))
+high = X.gt(X.median())
+model = make_pipeline(StandardScaler(), LogisticRegression())
 risks = {
     name: cross_val_predict(model, X.iloc[:, :width], y, method="predict_proba")
     for name, width in {"Full": 4, "Reduced": 2, "Texture": 1}.items()
@@ -35,7 +37,7 @@ with plt.style.context("evalplots.paper"):
     table = {"classes": ["Benign", "Malignant"], "summary": True, "colorbar": False, "title": ""}
     ep.plot_confusion_matrix(y, risks["Full"], threshold=cut, ax=ax["b"], **table)
     ep.plot_calibration(y, risks["Full"], ax=ax["c"])
-    ep.plot_odds_ratio(model.fit(X, y), X=X, y=y, ax=ax["d"])
+    ep.plot_odds_ratio({f"High {c.lower()}": pd.crosstab(high[c], y) for c in X}, ax=ax["d"])
     ep.plot_decision_curve(y, risks, ax=ax["e"])
     for letter in ax:
         ax[letter].set_title(letter, loc="left", fontweight="bold")

@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_predict
 import evalplots as ep
 
 X, y = load_digits(return_X_y=True)
-scores = cross_val_predict(LogisticRegression(C=0.05), X / 16, y, method="predict_proba")
+scores = cross_val_predict(LogisticRegression(), X / 70, y, method="predict_proba")
 names = list("零一二三四五六七八九")
 
 with ep.config_context(lang="zh"):

@@ -1,6 +1,7 @@
 """Boxes: overlap, matching and average precision, against pycocotools."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import reading
 import samples
@@ -221,3 +222,10 @@ def test_a_detectors_confusion_matrix_has_a_background():
     assert reading.cells(ax) == ["1", "0", "0", "1", "0", "1", "1", "0", "–"]
     assert reading.tick_names(ax.xaxis) == ["a", "b", "Background"]
     assert reading.legend(ep.plot_pr_curve(result)) == ["Mean: 0.752", "a: 1.000", "b: 0.505"]
+
+
+def test_a_frame_of_boxes_is_read_by_its_headers():
+    frame = pd.DataFrame({"xmin": [0], "xmax": [10], "ymin": [20], "ymax": [40]})
+    assert box_iou(frame, [0, 20, 10, 40]).item() == 1
+    with pytest.raises(ValueError, match="not box_format='xyxy'"):
+        box_iou(frame.set_axis(["x", "y", "width", "height"], axis=1), [0, 20, 10, 40])

@@ -53,7 +53,9 @@ def test_an_isotonic_curve():
 def test_top_label_calibration():
     y, scores = samples.multiclass(4, n=301)
     result = calibration(y, scores, strategy="uniform")
-    observed, _ = calibration_curve(scores.argmax(1) == y, scores.max(1), n_bins=10)
+    observed, _ = calibration_curve(
+        scores.argmax(1) == y, scores.max(1), n_bins=10, strategy="uniform"
+    )
     np.testing.assert_allclose(result.observed, observed)
     assert result.brier.value == pytest.approx(4 * sk.mean_squared_error(np.eye(4)[y], scores))
 

@@ -126,3 +126,28 @@ def test_users_text_is_drawn_as_typed(name):
     _, ax = plt.subplots(figsize=(12, 8))
     drawn = reading.strings(catalogue.draw(name, names, ax=ax))
     assert all(any(line.partition(":")[0] == typed for line in drawn) for typed in names)
+
+
+def test_a_shared_axis_never_gives_one_matrix_anothers_names():
+    _, (left, middle, right) = plt.subplots(1, 3, sharey=True, figsize=(12, 4))
+    catalogue.draw("confusion", ax=left)
+    catalogue.draw("confusion", ax=middle, normalize=True)
+    with pytest.raises(ValueError, match="shares its y axis"):
+        catalogue.draw("confusion", ax=right, order="recall")
+    assert reading.tick_names(left.yaxis) == ["cat", "dog", "bird", "fish"]
+
+
+def test_names_given_to_legend_go_to_the_curves():
+    ax = catalogue.draw("roc", band=True, n_boot=20)
+    ax.figure.draw_without_rendering()
+    colors = [handle.get_color() for handle in ax.legend(["a", "b", "c"]).legend_handles]
+    assert colors == [curve.get_color() for curve in reading.artists(ax, "curve")]
+
+
+@pytest.mark.parametrize("name", ["iou_scene", "mask", "roc_partial", "roc_classes", "compare_roc"])
+def test_calling_legend_again_keeps_the_entries_and_their_title(name):
+    ax = catalogue.draw(name, ax=plt.subplots(figsize=(9, 7))[1])
+    entries, title = set(reading.legend(ax)), ax.get_legend().get_title().get_text()
+    ax.legend(loc="upper right")
+    ax.figure.draw_without_rendering()
+    assert (set(reading.legend(ax)), ax.get_legend().get_title().get_text()) == (entries, title)

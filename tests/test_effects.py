@@ -69,7 +69,8 @@ def expected(fit, alpha=0.05):
 
 
 def unpenalised(solver="newton-cholesky"):
-    return LogisticRegression(C=1e12, solver=solver, tol=1e-9)
+    model = LogisticRegression(solver=solver, tol=1e-9)
+    return model.set_params(**{"alpha": 0} if "alpha" in model.get_params() else {"C": 1e12})
 
 
 @pytest.mark.parametrize("name", FITS)
@@ -175,14 +176,17 @@ def test_rows_that_the_model_was_not_fitted_on_are_refused(rows):
         effects(model, X=COLUMNS[rows], y=PEOPLE.y[rows])
 
 
-def test_a_pipeline_names_its_rows_and_their_units():
+@pytest.mark.parametrize("drop", ["first", None])
+def test_a_pipeline_names_its_rows_and_their_units(drop):
     steps = make_column_transformer(
         (StandardScaler(), ["age"]),
-        (OneHotEncoder(drop="first"), ["race"]),
-        remainder="passthrough",
+        (OneHotEncoder(drop=drop), ["race"]),
+        ("passthrough", ["smoker"]),
     )
     X = PEOPLE[["race", "smoker", "age"]]
-    ax = ep.plot_odds_ratio(make_pipeline(steps, unpenalised()).fit(X, PEOPLE.y), X=X, y=PEOPLE.y)
+    ax = ep.plot_odds_ratio(
+        make_pipeline(steps, unpenalised("newton-cg")).fit(X, PEOPLE.y), X=X, y=PEOPLE.y
+    )
     peer = smf.logit("y ~ standardize(age) + race + smoker", PEOPLE).fit(disp=0)
     np.testing.assert_allclose(table(ep.results(ax)[0]), expected(peer)[[2, 0, 1, 3]], rtol=1e-5)
     assert row_names(ax) == ["age (per SD)", "race", "a", "b", "c", "smoker"]
@@ -196,7 +200,7 @@ def test_a_pipeline_names_its_rows_and_their_units():
         lambda: effects(smf.glm("y ~ x + z", SEPARATED, family=BINOMIAL()).fit(cov_type="HC0")),
         lambda: effects(smf.logit("y ~ x + z", SEPARATED).fit(disp=0)),
         lambda: effects(
-            LogisticRegression(C=1e12).fit(SEPARATED[["x", "z"]], SEPARATED.y),
+            unpenalised("lbfgs").set_params(tol=1e-4).fit(SEPARATED[["x", "z"]], SEPARATED.y),
             X=SEPARATED[["x", "z"]],
             y=SEPARATED.y,
         ),
@@ -299,3 +303,24 @@ def test_the_users_columns_follow_their_rows():
 def test_impossible_estimates_are_refused(row, message):
     with pytest.raises(ValueError, match=message):
         effects(pd.DataFrame([row], ["a"], ["estimate", "low", "high"]))
+
+
+def test_a_frames_headers_give_the_level():
+    summary = CoxPHFitter(alpha=0.1).fit(PEOPLE[["time", "age"]], "time").summary
+    assert "HR (90% CI)" in reading.strings(ep.plot_odds_ratio(summary))
+    with pytest.raises(ValueError, match="headers give its level"):
+        effects(summary, ci=0.99)
+
+
+def test_a_step_reaches_the_interactions_too():
+    fit, decades = (
+        smf.logit(f"y ~ {age} * smoker", PEOPLE).fit(disp=0) for age in ("age", "I(age / 10)")
+    )
+    result = effects(fit, per={"age": 10})
+    np.testing.assert_allclose(table(result), expected(decades))
+    assert [row.per for row in result.rows] == ["10", None, "10"]
+
+
+def test_a_ratio_near_one_gets_the_digits_to_show_it():
+    frame = pd.DataFrame({"ratio": [1.0004], "low": [1.0002], "high": [1.0006]}, ["income"])
+    assert "1.0004 (1.0002–1.0006)" in reading.strings(ep.plot_odds_ratio(frame))

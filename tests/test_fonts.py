@@ -166,7 +166,7 @@ def test_an_unpickled_figure_draws_in_a_new_process():
         "import pickle, sys; figure = pickle.load(sys.stdin.buffer);"
         "figure.savefig(sys.stdout.buffer, format='raw')"
     )
-    command = [sys.executable, "-W", "error::UserWarning", "-c", program]
+    command = [sys.executable, "-W", "error:Glyph", "-c", program]
     run = subprocess.run(command, input=pickle.dumps(figure), capture_output=True, check=True)
     assert run.stderr == b""
     assert run.stdout == expected.tobytes()

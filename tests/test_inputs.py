@@ -9,9 +9,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from samples import PREDICTED, SCORES, TRUTH
+from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 import evalplots as ep
 from evalplots.metrics import confusion, roc
@@ -230,3 +231,20 @@ def test_an_estimator_stands_for_its_scores(estimator, positive):
 def test_bad_options_name_themselves(options, message):
     with pytest.raises(ValueError, match=message):
         roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], **options)
+
+
+def test_classes_for_the_figures_sake_never_scramble_score_columns():
+    proba = np.column_stack([1 - np.array(SCORES), SCORES])
+    expected = roc_auc_score(TRUTH, SCORES)
+    assert roc(TRUTH, proba, classes={1: "ill"}).auc.value == pytest.approx(expected)
+    reordered = {"classes": {1: "ill", 0: "well"}}
+    assert roc(TRUTH, proba[:, ::-1], **reordered).auc.value == pytest.approx(expected)
+    assert roc(TRUTH, pd.DataFrame(proba), **reordered).auc.value == pytest.approx(expected)
+    with pytest.raises(ValueError, match="far better in sorted order"):
+        roc(TRUTH, proba, **reordered)
+
+
+def test_margins_of_pairs_are_not_taken_for_classes():
+    X, y = load_iris(return_X_y=True)
+    with pytest.raises(ValueError, match="pairs of classes"):
+        roc(y, SVC(decision_function_shape="ovo").fit(X, y), X=X)

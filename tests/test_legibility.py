@@ -163,3 +163,20 @@ def test_a_plot_fits_in_an_inset():
     assert reading.faults(figure) == []
     assert ax.bbox.contains(*inset.bbox.p0)
     assert inset.bbox.width > 0.15 * ax.bbox.width
+
+
+def test_equal_matrices_in_a_plain_grid_have_equal_sizes():
+    figure, axes = plt.subplots(1, 3, figsize=(12, 4))
+    for ax in axes:
+        catalogue.draw("confusion", ax=ax)
+    figure.draw_without_rendering()
+    assert np.ptp([ax.bbox.width for ax in axes]) < 1
+
+
+def test_a_forests_names_answer_to_the_usual_calls():
+    ax = catalogue.draw("forest")
+    ax.set_yticklabels(["A", "B", "C", "D"])
+    ax.tick_params(axis="y", labelsize=11)
+    ax.set_ylabel("Term")
+    assert reading.faults(ax) == []
+    assert [reading.sizes(ax).get(name) for name in ("A", "D", "cat")] == [11, 11, None]

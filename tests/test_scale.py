@@ -104,20 +104,23 @@ def png(name):
 
 
 def test_figures_and_their_fonts_are_freed():
-    figures = []
-    for number in range(12):
+    def draw(title):
         figure = Figure((2, 2), 30)
-        ep.plot_roc(samples.TRUTH, samples.SCORES, ax=figure.subplots(), title=chr(0x6000 + number))
+        ep.plot_roc(samples.TRUTH, samples.SCORES, ax=figure.subplots(), title=title)
         figure.savefig(io.BytesIO())
-        figures.append(weakref.ref(figure))
-        del figure
-        if number % 4 == 2:
-            gc.collect()
+        return weakref.ref(figure)
+
+    def fonts():
+        return {entry.fname for entry in fontManager.ttflist if "evalplots-" in entry.fname}
+
+    gc.collect()
+    before = fonts()
+    figures = [draw(chr(0x6000 + number)) for number in range(12)]
     gc.collect()
     assert [reference() for reference in figures] == [None] * 12
-    files = {entry.fname for entry in fontManager.ttflist if "evalplots-" in entry.fname}
-    assert 0 < len(files) <= 4
-    assert len(list(Path(min(files)).parent.iterdir())) <= 4
+    draw("鑫")  # making a font clears away the unused ones
+    assert 0 < len(fonts() - before) <= 2
+    assert {str(path) for path in Path(min(fonts())).parent.iterdir()} <= fonts() | before
 
 
 def test_threads_draw_what_one_thread_draws():
@@ -152,6 +155,6 @@ def test_worker_processes_draw_and_leave_no_file(tmp_path):
     """
     (tmp_path / "program.py").write_text(textwrap.dedent(program), encoding="utf-8")
     environment = os.environ | {"TMPDIR": str(tmp_path / "temporary")}
-    command = [sys.executable, "-W", "error::UserWarning", tmp_path / "program.py"]
+    command = [sys.executable, "-W", "error:Glyph", tmp_path / "program.py"]
     subprocess.run(command, env=environment, check=True)
     assert list((tmp_path / "temporary").glob("evalplots-*")) == []

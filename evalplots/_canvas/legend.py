@@ -38,6 +38,13 @@ class Key(Part):
         for entry in entries:
             if isinstance(entry.handle, Artist):
                 entry.handle.set_label(entry.label)
+        # Else ax.legend(["a", "b"]) would give the first name to a chance line or a band.
+        for child in ax.get_children():
+            if (
+                str(child.get_gid()).startswith("evalplots")
+                and str(child.get_label())[:6] == "_child"
+            ):
+                child.set_label("_nolegend_")
         new = [entry.handle for entry in entries]
         self.entries = [e for e in self.entries if e.handle.axes is ax or e.handle.figure is None]
         legend = ax.get_legend()
@@ -94,6 +101,7 @@ class Key(Part):
     def arrange(self, frame: Frame) -> None:
         self._is_below = False
         if not self._is_ours(frame.ax):
+            self._lend_title(frame.ax.get_legend())
             return
         if self._legend is not None:
             self._read_title(self._legend)
@@ -106,6 +114,14 @@ class Key(Part):
             self._is_below = True
             self._build(frame, self._strip(frame))
             self._move(frame, frame.ax.bbox.x0, frame.ax.bbox.y0 - 4 * self._extent(frame)[1])
+
+    def _lend_title(self, legend: Legend | None) -> None:
+        """The user's own legend of our entries still needs the title that explains them."""
+        if legend is None or legend is self._legend or legend.get_title().get_text():
+            return
+        labels = {entry.label for entry in self.entries if entry.detail}
+        if self.title and labels & {text.get_text() for text in legend.get_texts()}:
+            legend.set_title(self.title, prop=legend.prop)
 
     def _extent(self, frame: Frame) -> tuple[float, float]:
         assert self._shape is not None

@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.colors import same_color
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 
 from evalplots._canvas.space import GUIDE_GID
 from evalplots._canvas.stage import Stage, stage_of
@@ -78,6 +79,12 @@ def add_dots(stage: Stage, x: Any, y: Any, color: Any, **look: Any) -> Line2D:
 def add_band(stage: Stage, x: Any, low: Any, high: Any, color: Any, **look: Any) -> Artist:
     faint = {"facecolor": color, "alpha": 0.18, "linewidth": 0, "gid": "evalplots:band"}
     return stage.ax.fill_between(x, low, high, **faint | look)
+
+
+def add_swatch(stage: Stage, **look: Any) -> Artist:
+    """A legend's sample of a fill. It is on the Axes so that the user's ax.legend() finds it."""
+    swatch = Rectangle((0, 0), 0, 0, linewidth=0, in_layout=False, gid="evalplots:swatch", **look)
+    return stage.ax.add_artist(swatch)
 
 
 def first_time(stage: Stage, *what: Any) -> bool:

@@ -29,6 +29,7 @@ class Content:
     height: float = 0
     aspect: float | None = 1.1  # width over height; None if the rows alone set the height
     stretch: float = 1  # how much taller than the style's figure it may be
+    places: tuple[Any, Any] = (None, None)  # what stands along x and y, where that is not numbers
     overlays: bool = False  # whether another plot of this kind may join it
     backdrop: bool = True  # whether the Axes' own background shows
 
@@ -64,6 +65,8 @@ def open_stage(
             "ax.clear() first."
         )
 
+    _check_shared_axes(ax, content)
+
     stage = stage_of(ax) or _new_stage(ax, content)
     stage.lang, stage.font = lang or stage.lang, user_font or stage.font
     if title is not None:
@@ -74,6 +77,16 @@ def open_stage(
 def _is_taken(ax: Axes, content: Content) -> bool:
     stage = stage_of(ax)
     return stage is not None and not (content.overlays and stage.kind == content.kind)
+
+
+def _check_shared_axes(ax: Axes, content: Content) -> None:
+    for i, group in enumerate((ax.get_shared_x_axes(), ax.get_shared_y_axes())):
+        stages = filter(None, map(stage_of, group.get_siblings(ax)))
+        if any(stage.places[i] != content.places[i] for stage in stages):
+            raise ValueError(
+                f"ax shares its {'xy'[i]} axis with a plot that has other classes or rows along "
+                f"it, so one would get the other's names. Leave out share{'xy'[i]}=True."
+            )
 
 
 def _current_axes(content: Content) -> Axes:
@@ -89,6 +102,7 @@ def _new_stage(ax: Axes, content: Content) -> Stage:
         ax.patch.set_visible(False)
         ax.grid(False)
     stage = Stage(ax, current_style(ax), content.kind, in_rows=content.aspect is None)
+    stage.places = content.places
     stage.lang, stage.font = settings()["lang"], settings()["font"]
     ax.add_artist(stage)
     stage.add(Headings())

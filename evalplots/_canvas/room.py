@@ -97,7 +97,10 @@ def _free_room(ax: Axes, position: Bbox) -> Bbox:
             ours = any(ax.get_title(loc) for loc in ("left", "center", "right"))
             # Most text hangs to the left of an Axes and below it.
             shares = np.array([0.82, 0.62 if titled else 0.88, 0.18, 0.38 if ours else 0.12])
-            reach = np.minimum(reach, _gaps(position, box) * shares - pad / 4)
+            gaps = _gaps(position, box)
+            if "auto" not in (ax.get_aspect(), other.get_aspect()):
+                gaps = np.minimum(gaps, np.roll(gaps, 2))  # or outer squares would outgrow inner
+            reach = np.minimum(reach, gaps * shares - pad * np.tile([1.25, 0.25], 2))
     for artist in (*figure.texts, *figure.legends):
         if artist.get_visible() and artist.get_window_extent().width:
             reach = np.minimum(

@@ -27,6 +27,7 @@ class Stage(Artist):
     def __init__(self, ax: Axes, style: Style, kind: str, in_rows: bool) -> None:
         super().__init__()
         self.ax, self.style, self.kind, self.in_rows = ax, style, kind, in_rows
+        self.places: tuple[Any, Any] = (None, None)
         self.lang = "en"
         self.font: UserFont | None = None
         self.results: list[Any] = []

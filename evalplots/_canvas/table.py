@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.text import Annotation
+from matplotlib.ticker import FixedFormatter, FuncFormatter
 
 from evalplots._canvas.frame import Frame, Part
 from evalplots._canvas.ruler import LINE, MIN_SIZE, sizes_from
@@ -65,6 +67,7 @@ class Table(Part):
         return [text for text in self._texts.values() if text.axes is not None]
 
     def arrange(self, frame: Frame) -> None:
+        self._take_users_names(frame.ax.yaxis)
         size, sets = self._choose(frame)
         header = self._header_height(sets, size)
         rows = self.bottom + 1.2
@@ -83,8 +86,18 @@ class Table(Part):
                 shown |= self._write(frame, placed, start, size, pitch)
             reach.append(offset * any(self.columns[i].left == left for i, _ in shown))
         self._reach = (reach[0], reach[1])
+        if reach[0]:
+            frame.ax.yaxis.labelpad = reach[0] + size / 2
         for key, text in self._texts.items():
             frame.show(text, key in shown)
+
+    def _take_users_names(self, axis: Axis) -> None:
+        formatter, first = axis.get_major_formatter(), self.columns[0]
+        if first.names and isinstance(formatter, FuncFormatter | FixedFormatter):
+            places = list(axis.get_majorticklocs())
+            names = dict(zip(places, formatter.format_ticks(places), strict=True))
+            cells = [replace(cell, string=names.get(cell.y, cell.string)) for cell in first.cells]
+            self.columns[0] = replace(first, cells=cells)
 
     def is_cramped(self, frame: Frame) -> bool:
         return bool(0.6 < frame.height / np.ptp(frame.ax.get_ylim()) / (_SINGLE * MIN_SIZE) < 1)
@@ -112,13 +125,15 @@ class Table(Part):
         return (lines * LINE + 0.4) * size if lines else 0
 
     def _choose(self, frame: Frame) -> tuple[float, list[_Set]]:
-        for size in sizes_from(frame.size(frame.style.tick_size)):
+        fixed = frame.ax.yaxis.get_tick_params().get("labelsize") and self.columns[0].names
+        users = [float(frame.ax.yaxis.get_major_ticks(1)[0].label1.get_fontsize())]
+        for size in users if fixed else sizes_from(frame.size(frame.style.tick_size)):
             extra = float(np.interp(size, [MIN_SIZE, 6], [0.05, 0])) + 0.1 * (frame.reach - 1)
             budget = frame.room_width * (self.share + extra)
             for sets in self._ways(frame, self.columns, size):
                 pitch = (frame.height - self._header_height(sets, size)) / (self.bottom + 1.2)
                 airy = float(np.interp(size, [MIN_SIZE, 8], [_SINGLE, 1.3])) * size
-                if _width(sets, size) <= budget and (pitch >= airy or size <= MIN_SIZE):
+                if _width(sets, size) <= budget and (pitch >= airy or size <= MIN_SIZE or fixed):
                     return size, sets
         return size, self._squeezed(frame, size, budget)
 

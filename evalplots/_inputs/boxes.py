@@ -1,14 +1,22 @@
 """Boxes in any of three formats, as checked corner coordinates."""
 
+import re
 from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array, check_choice
-from evalplots._inputs.columns import to_array, to_numbers
+from evalplots._common import Array, check_choice, listing
+from evalplots._inputs.columns import headers_of, to_array, to_numbers
 
 _FORMATS = ("xyxy", "xywh", "cxcywh")
 _FURTHEST = 1e12
+_HEADERS = {
+    ("xmin|x0|left", "ymin|y0|top", "xmax|x1|right", "ymax|y1|bottom"): ["xyxy"],
+    ("x1", "y1", "x2", "y2"): ["xyxy"],
+    ("xmin|x[01]|left", "ymin|y[01]|top", "w|width", "h|height"): ["xywh"],
+    ("cx|xc|xcenter|centerx", "cy|yc|ycenter|centery", "w|width", "h|height"): ["cxcywh"],
+    ("x", "y", "w|width", "h|height"): ["xywh", "cxcywh"],
+}
 
 
 def is_bare_box(value: Any) -> bool:
@@ -20,6 +28,8 @@ def read_boxes(value: Any, name: str, box_format: str) -> Array:
     """An (n, 4) array of left, top, right, bottom."""
     check_choice("box_format", box_format, _FORMATS)
     given = to_numbers(to_array(value, name), name).astype(float)
+    if (order := _named_order(headers_of(value) or (), name, box_format)) is not None:
+        given = given[:, order]
     if given.shape in ((0,), (4,)):
         given = given.reshape(-1, 4)
     if given.ndim != 2 or given.shape[1] != 4:
@@ -44,3 +54,18 @@ def read_boxes(value: Any, name: str, box_format: str) -> Array:
             f"when read as box_format={box_format!r}. Is it {others}?"
         )
     return np.hstack([start, end])
+
+
+def _named_order(headers: tuple[Any, ...], name: str, box_format: str) -> list[int] | None:
+    """Where a frame has the four coordinates, if its headers are familiar ones."""
+    bare = [re.sub(r"[\W_]", "", str(header).casefold()) for header in headers]
+    for patterns, formats in _HEADERS.items():
+        found = [[i for i, h in enumerate(bare) if re.fullmatch(p, h)] for p in patterns]
+        if len(bare) == 4 and all(found):
+            if box_format not in formats:
+                raise ValueError(
+                    f"The columns of {name} ({listing(headers)}) are not box_format="
+                    f"{box_format!r}. Pass {' or '.join(map(repr, formats))}."
+                )
+            return [places[0] for places in found]
+    return None

@@ -38,6 +38,7 @@ class EstimateTable:
     groups: list[str | None]
     models: list[str | None]
     measure: str | None  # if the ratios' header says
+    level: float | None  # if the limits' headers say
 
 
 def _bare(header: object) -> str:
@@ -99,7 +100,15 @@ def read_estimates(frame: Any) -> EstimateTable:
     groups, models = (texts(next(iter(roles[role]), None)) for role in ("group", "model"))
     if groups == names:  # "group" was the name column
         groups = texts(None)
-    return EstimateTable(table, names, groups, models, measure)
+    return EstimateTable(table, names, groups, models, measure, _level(roles["high"][0]))
+
+
+def _level(header: object) -> float | None:
+    """0.9 from "upper 90%"; and 0.95 from "97.5 %", which is a quantile."""
+    if _bare(header) in ("975", "0975"):
+        return 0.95
+    found = re.search(r"[5-9]\d(\.\d+)?", str(header))
+    return round(float(found[0]) / 100, 6) if found else None
 
 
 def _names(frame: Any, roles: dict[str, list[Any]], texts: Any) -> list[str | None]:

@@ -49,6 +49,12 @@ def read_scores(value: Any, name: str, X: Any = None) -> Scores:
         raise TypeError(f"{name} has neither predict_proba nor decision_function to give scores.")
     is_margin = not hasattr(value, "predict_proba")
     method = "decision_function" if is_margin else "predict_proba"
+    settings = value.get_params() if hasattr(value, "get_params") else {}
+    by_pairs = any(
+        k.endswith("decision_function_shape") and v == "ovo" for k, v in settings.items()
+    )
+    if is_margin and by_pairs and len(getattr(value, "classes_", ())) > 2:
+        raise ValueError(f'{name} scores pairs of classes. Set decision_function_shape="ovr".')
     answer = _ask(value, method, X, name)
     known = getattr(value, "classes_", None)
     if isinstance(answer, list):  # a multilabel model's, one array for each label
@@ -79,7 +85,10 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
     """The class of each score column. `ordered` says that the user gave `classes=`."""
     width = scores.data.shape[1]
     present = set(truth.keys)
-    if scores.headers is not None and list(scores.headers) != list(range(width)):
+    numbered = list(scores.headers or ()) == list(range(width))
+    if numbered and set(classes.keys) == set(range(width)):
+        return list(range(width))  # by name and in sorted order alike
+    if scores.headers is not None and not numbered:
         by_name = dict(zip(map(key_of, classes.names), classes.keys, strict=True))
         named = [
             key if key in present else by_name.get(key, key) for key in map(key_of, scores.headers)
@@ -91,6 +100,7 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
     if scores.classes is not None:
         _check_known(scores, present)
         return list(scores.classes)
+    ordered = ordered and classes.listed == len(classes)  # a choice of some classes orders none
     keys = list(classes.keys) if ordered or truth.one_hot else sort_keys(classes.keys)
     if width != len(keys):
         raise ValueError(
@@ -98,7 +108,24 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
             f"({listing(keys)}). Pass one column, or one for each class, and list their classes "
             "in classes= if some do not occur."
         )
+    if ordered and keys != sort_keys(keys):
+        _check_not_sorted(scores, truth, keys)
     return keys
+
+
+def _check_not_sorted(scores: Scores, truth: Labels, keys: list[Any]) -> None:
+    """People reorder `classes=` for the figure's sake, beside columns from predict_proba."""
+    as_listed, as_sorted = (
+        scores.data[np.arange(len(truth.data)), truth.recode([*map(order.index, truth.keys)])]
+        for order in (keys, sort_keys(keys))
+    )
+    better = np.sign(as_sorted.astype(float) - as_listed)
+    if better.sum() > 3 * np.sqrt(np.count_nonzero(better)):
+        raise ValueError(
+            f"classes= puts the columns of {scores.name} in the order {listing(keys)}, but they "
+            f"fit y_true far better in sorted order, {listing(sort_keys(keys))}. Say which column "
+            "is which by name, as in pandas.DataFrame(proba, columns=model.classes_)."
+        )
 
 
 def _check_not_models(scores: Scores) -> None:

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from evalplots._canvas import numbers
 from evalplots._canvas.callouts import Callout, Callouts
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
 from evalplots._canvas.legend_shape import Entry
-from evalplots._canvas.marks import Look, line_width, read_style, set_axis
+from evalplots._canvas.marks import Look, add_line, add_swatch, line_width, read_style, set_axis
 from evalplots._canvas.opening import close_stage, open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
@@ -39,7 +37,7 @@ _KINDS: dict[str, tuple[str, Any, Any]] = {
     "background": ("Background", picture.BLUE, (0, (1.5, 2.5))),
     "crowd": ("Crowd, ignored", picture.GREY, (0, (0.6, 2))),
 }
-_SHARED: Look = {"facecolor": picture.GREEN, "alpha": 0.35, "linewidth": 0}
+_SHARED: Look = {"facecolor": picture.GREEN, "alpha": 0.35}
 _MOST_LABELS = 200
 
 
@@ -170,7 +168,7 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
     if result.paired:
         shared = _intersections(scene.true, scene.pred)
         shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
-        layers.append((shared, _SHARED | {"gid": "evalplots:shared"}))
+        layers.append((shared, _SHARED | {"linewidth": 0, "gid": "evalplots:shared"}))
     entries = []
     for kind, boxes in kinds.items():
         name, color, dashes = _KINDS[kind]
@@ -180,8 +178,8 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
         layers.append((boxes, {"gid": f"evalplots:{kind}"} | look))
         counted = kind not in ("true", "pred", "found", "crowd")
         if len(boxes) or kind in ("hit", "missed"):
-            line = Line2D([], [], color=look["edgecolor"], linestyle=look["linestyle"])
-            line.set_linewidth(line_width(stage))
+            sample = {"color": look["edgecolor"], "linestyle": look["linestyle"]}
+            line = add_line(stage, [], [], linewidth=line_width(stage), **sample)
             entries.append(Entry(line, say(name), f"{len(boxes):,}" if counted else ""))
     for boxes, look in layers:
         if len(boxes):
@@ -189,7 +187,7 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
             outlines.set(**{"zorder": 2, "in_layout": False} | look)
             ax.add_collection(outlines, autolim=False)
     if result.paired:
-        entries.append(Entry(Patch(**_SHARED), say("Intersection")))
+        entries.append(Entry(add_swatch(stage, **_SHARED), say("Intersection")))
     return entries
 
 

@@ -108,7 +108,9 @@ def plot_classification_report(
     overall += [[result.average(m, kind) for m in _METRICS] for kind in ("macro", "weighted")]
 
     height = (len(rows) + 3.5) * (1.35 if len(rows) > 12 else 2) + 5
-    content = Content("report", 52 if ci else 0, height, aspect=None, backdrop=False)
+    content = Content(
+        "report", 52 if ci else 0, height, None, places=("report", names), backdrop=False
+    )
     stage = open_stage(content, ax, title, lang, font)
     total = as_counts(result._cells.tally.total).sum()
     say = Words(stage.lang)

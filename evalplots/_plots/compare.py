@@ -1,6 +1,7 @@
 """Several models on the same cases."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -118,7 +119,8 @@ def compare_models(
         if kind == "difference" or result.reference is not None:
             result._test_all(result.metrics)
         each = len(result.pairs) + 1 if kind == "difference" else 0.8 * len(result.scores) + 0.4
-        stage = open_stage(rows_content(kind, each * len(result.metrics) + 2), *figure)
+        content = rows_content(kind, each * len(result.metrics), 2)
+        stage = open_stage(replace(content, places=(None, (kind, each, result.metrics))), *figure)
         draw = draw_differences if kind == "difference" else draw_metrics
         draw(stage, result, series_looks(list(looks.on(stage)), looks.style))
         note_cuts(stage, dict.fromkeys(result.scores) | result.points)

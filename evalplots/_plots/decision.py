@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from evalplots._canvas import numbers
 from evalplots._canvas.config import Font
 from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import (
@@ -20,7 +21,7 @@ from evalplots._canvas.stage import Stage
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
 from evalplots._plots.curves import Looks, add_entries, shade
-from evalplots._plots.words import Words
+from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import DecisionCurve, decision_curve
 
 
@@ -88,8 +89,7 @@ def plot_decision_curve(
             shade(stage, bands[name], look["color"])
         line = add_line(stage, curve.thresholds, curve.net_benefit, **look)
         entries.append(Entry(line, plain(name) or say("Model")))
-    for curve in curves.values():
-        entries += _draw_defaults(stage, curve.prevalence)
+        entries += _draw_defaults(stage, curve.prevalence, look["color"])
     add_entries(stage, entries, (1, 1))
     return close_stage(stage, curves.values())
 
@@ -106,13 +106,16 @@ def _useful_range(curves: Iterable[DecisionCurve], whole: bool) -> tuple[float, 
     return start, 1.0 if end > 0.85 and not whole else max(end, start + 1e-6)
 
 
-def _draw_defaults(stage: Stage, prevalence: float) -> list[Entry]:
+def _draw_defaults(stage: Stage, prevalence: float, color: Any) -> list[Entry]:
     say, entries = Words(stage.lang), []
     look = {"color": stage.style.blend(0.6), "gid": "evalplots:strategy"}
     if first_time(stage, "treat all", round(prevalence, 9)):
+        is_another = not first_time(stage, "treat all")  # another cohort's takes its model's colour
+        own = look | {"color": color} if is_another else look
         x = np.linspace(0, min(2 * prevalence, (1 + prevalence) / 2), 100)
-        line = add_guide(stage, x, prevalence - (1 - prevalence) * x / (1 - x), **look)
-        entries.append(Entry(line, say("Treat all"), last=True))
+        line = add_guide(stage, x, prevalence - (1 - prevalence) * x / (1 - x), **own)
+        which = f" ({say('Prevalence {}', numbers.share(prevalence, AREA_DECIMALS))})"
+        entries.append(Entry(line, say("Treat all") + which * is_another, last=True))
     if first_time(stage, "treat none"):
         line = add_guide(stage, [0, 1], [0, 0], **look, linestyle=":")
         entries.append(Entry(line, say("Treat none"), last=True))

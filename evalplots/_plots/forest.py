@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _REACH = 30  # a limit this many times past every estimate is cut off
 def forest_content(result: Effects, has_sides: bool) -> Content:
     say = Words("en")
     below = has_sides + (len(result.models) > 1) + len(list(_notes(say, result))) / 2
-    return rows_content("forest", len(list(_rows(say, result, [""], {}))) + below + 0.5)
+    return rows_content("forest", len(list(_rows(say, result, [""], {}))), below + 0.5)
 
 
 def draw_forest(
@@ -111,7 +112,15 @@ def _numbers(say: Words, row: Effect) -> tuple[str, str]:
     if math.isnan(row.ratio.value):
         return say("not estimable"), numbers.DASH
     mark = "*" * row.corrected + "†" * row.penalized
-    return say.estimate(row.ratio, numbers.ratio) + mark, numbers.p_value(row.p_value)
+    # A variable in small units would read 1.00 (1.00–1.00).
+    low, high, decimals = row.ratio.low, row.ratio.high, 2
+    if round(low, 2) == round(high, 2):
+        apart = (
+            d for d in range(3, 8) if round(low, d) < round(row.ratio.value, d) < round(high, d)
+        )
+        decimals = next(apart, 2)
+    form = partial(numbers.ratio, decimals=decimals)
+    return say.estimate(row.ratio, form) + mark, numbers.p_value(row.p_value)
 
 
 def _notes(say: Words, result: Effects) -> Iterator[str]:

@@ -7,13 +7,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Rectangle
 
 from evalplots._canvas import numbers
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
 from evalplots._canvas.legend_shape import Entry
-from evalplots._canvas.marks import add_guide, line_width, next_look, read_style, set_axis
+from evalplots._canvas.marks import (
+    add_guide,
+    add_line,
+    add_swatch,
+    line_width,
+    next_look,
+    read_style,
+    set_axis,
+)
 from evalplots._canvas.opening import close_stage, open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
@@ -120,7 +128,7 @@ def _draw_areas(
     for number, (area, (name, color)) in enumerate(zip(areas, _AREAS.items(), strict=True)):
         overlay[area] = np.round(np.append(color, 1) * 255)
         if number < 3 or area.any():
-            swatch = Patch(facecolor=color, alpha=max(style["alpha"], 0.7), linewidth=0)
+            swatch = add_swatch(stage, facecolor=color, alpha=max(style["alpha"], 0.7))
             say = Words(stage.lang)
             entries.append(Entry(swatch, say(name), say("{} px", f"{area.sum():,}")))
     extent = (0, true.shape[1], true.shape[0], 0)
@@ -148,7 +156,7 @@ def _draw_outline(stage: Stage, mask: Array, dashes: Any) -> Line2D:
         }
         ax.contour(x, y, np.pad(mask, 1), [0.5], **look).set_in_layout(False)
         ax.set(xlim=(0, mask.shape[1]), ylim=(mask.shape[0], 0))
-    return Line2D([], [], color=stage.style.ink, linewidth=width, linestyle=dashes)
+    return add_line(stage, [], [], color=stage.style.ink, linewidth=width, linestyle=dashes)
 
 
 def _scores(say: Words, result: MaskIou) -> list[str]:
@@ -210,7 +218,7 @@ def plot_class_iou(
     keys = {None: np.zeros(len(names)), "iou": ious, "support": -result._areas[1]}[order]
     shown = np.argsort(keys, kind="stable")
 
-    stage = open_stage(rows_content("class iou", len(names) + 1), ax, title, lang, font)
+    stage = open_stage(rows_content("class iou", len(names), 1), ax, title, lang, font)
     say = Words(stage.lang)
     header = say("IoU")
     texts = [{header: numbers.share(iou, AREA_DECIMALS)} for iou in ious]

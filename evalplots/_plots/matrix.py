@@ -1,7 +1,7 @@
 """Confusion matrices as coloured tiles on one scale."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -80,12 +80,14 @@ def matrix_content(matrices: Mapping[str, Confusion], look: MatrixLook) -> Conte
     side: float = len(first.counts) + 2 * look.wording.margins
     side = cell * side if look.wording.values and side <= 50 else 0
     names = min(0.5 * max(map(len, first.classes)), 10)
+    along = (first.classes, len(matrices), look.wording.margins)
+    content = Content("matrix", places=(along, along), backdrop=False)
     if len(matrices) == 1:
-        return Content("matrix", side + names + 9, side + names + 6, 1.2, backdrop=False)
+        return replace(content, width=side + names + 9, height=side + names + 6, aspect=1.2)
     columns = len(matrices) if len(matrices) <= 3 else int(np.ceil(np.sqrt(1.5 * len(matrices))))
     side, rows = max(side, 15 if columns <= 3 else 9), -(-len(matrices) // columns)
     width, height = 1.1 * side * columns + names + 9, (side + 2.5) * rows + 8
-    return Content("matrix", width, height, aspect=None, backdrop=False)
+    return replace(content, width=width, height=height, aspect=None)
 
 
 def draw_matrices(

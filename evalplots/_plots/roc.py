@@ -6,13 +6,21 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 
 from evalplots._canvas import numbers
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
 from evalplots._canvas.legend_shape import Entry
-from evalplots._canvas.marks import UNIT, Look, add_band, add_guide, add_line, first_time, set_axis
+from evalplots._canvas.marks import (
+    UNIT,
+    Look,
+    add_band,
+    add_guide,
+    add_line,
+    add_swatch,
+    first_time,
+    set_axis,
+)
 from evalplots._canvas.opening import Content, close_stage, open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
@@ -189,7 +197,7 @@ def _draw_partial(stage: Stage, curve: Roc, look: Look) -> list[Entry]:
     x = np.append(fpr[fpr <= limit], limit)
     y = np.append(tpr[fpr <= limit], np.interp(limit, fpr, tpr))
     add_band(stage, x, 0, y, look["color"], alpha=0.25, gid="evalplots:partial")
-    area = Patch(facecolor=look["color"], alpha=0.25, linewidth=0)
+    area = add_swatch(stage, facecolor=look["color"], alpha=0.25)
     if first_time(stage, "max_fpr", limit):
         add_guide(stage, [limit, limit], [0, 1], linestyle=":")
     entry = area_entry(say, area, "", say("Partial AUC"), raw)

@@ -4,10 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from matplotlib.ticker import FixedLocator
+
 from evalplots._canvas.marks import MARKERS, Look
 from evalplots._canvas.opening import Content
 from evalplots._canvas.stage import Stage
 from evalplots._canvas.table import Cell, Column, Table
+from evalplots._canvas.ticks import NameFormatter
 from evalplots._canvas.whiskers import Whiskers
 from evalplots.metrics import Estimate
 
@@ -25,8 +28,11 @@ class Row:
     continues: bool = False  # one more model's estimate of the row above
 
 
-def rows_content(kind: str, rows: float) -> Content:
-    return Content(kind, 0, 1.6 * rows + 7, aspect=None, backdrop=False)
+def rows_content(kind: str, rows: float, below: float) -> Content:
+    """`below` is the lines of legend and notes."""
+    return Content(
+        kind, 0, 1.6 * (rows + below) + 7, aspect=None, places=(None, rows), backdrop=False
+    )
 
 
 def series_looks(looks: Sequence[Look], style: Look) -> list[Look]:
@@ -88,5 +94,9 @@ def draw_rows(
     stripes = [(start - 0.5, end - 0.5) for start, end in spans[::2]] if shade else []
     columns += text_columns(rows, places, headers, left)
     stage.add(Table(columns, len(rows) - 1, stripes=stripes))
-    stage.ax.set_yticks([])
+    # Unseen ticks, through which set_yticklabels and tick_params reach the names.
+    named = [y for y, row in enumerate(rows) if row.name]
+    stage.ax.yaxis.set_major_locator(FixedLocator(named))
+    stage.ax.yaxis.set_major_formatter(NameFormatter(named, [rows[y].name for y in named]))
+    stage.ax.tick_params(axis="y", left=False, labelleft=False)
     return draw_estimates(stage, rows, places, looks)

@@ -119,21 +119,25 @@ def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
     check_names(per, rows, "per")
 
     def scale(row: Effect) -> Effect:
-        given = next((per[key] for key in row._keys if key in per), None)
-        if given is None:
+        own = [key for key in row._keys if key in per][:1]
+        # An interaction is per the step of each of its variables.
+        keys = own or [name for name, level in row._parts if level is None and name in per]
+        if not keys:
             return row
-        step, *unit = given if isinstance(given, tuple | list) else [given]
-        step = read_number(step, f"per[{row.term!r}]")
-        if row.per is not None or row._parts[0][1] is not None or step == 0:
+        given = [per[key] if isinstance(per[key], tuple | list) else [per[key]] for key in keys]
+        steps = [read_number(entry[0], f"per[{row.term!r}]") for entry in given]
+        if row.per is not None or all(level for _, level in row._parts) or not all(steps):
             raise ValueError(
                 f"per= needs a step other than 0, of a number in its own units; {row.term!r} is "
                 f"{'a level' if row.per is None else f'already per {row.per}'} or its step is 0."
             )
+        step = math.prod(steps)
+        units = " × ".join(" ".join([f"{entry[0]:,g}", *entry[1:]]) for entry in given)
         with np.errstate(over="ignore", divide="ignore"):
             value, *limits = np.array([row.ratio.value, row.ratio.low, row.ratio.high]) ** step
         low, high = sorted(map(float, limits))
         ratio = replace(row.ratio, value=float(value), low=low, high=high)
-        return replace(row, ratio=ratio, per=" ".join([f"{step:,g}", *unit]))
+        return replace(row, ratio=ratio, per=units)
 
     return list(map(scale, rows))
 

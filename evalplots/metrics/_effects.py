@@ -96,7 +96,7 @@ def effects(
     {event}
     {effect_rows}
     ci : float or None, default 0.95
-        The level of the intervals; for a frame, the level that its limits have.
+        The level of the intervals; for a frame, that of its limits, unless its headers say.
     {ratio_method}
 
     Returns
@@ -147,6 +147,8 @@ def _together(parts: list[Effects]) -> Effects:
                 f"The models differ in their {what} ({listing(kinds)}). Draw them apart."
             )
     rows = [row for part in parts for row in part.rows]
+    if len(levels := {row.ratio.level for row in rows} - {None}) > 1:
+        raise ValueError(f"The intervals have different levels ({listing(levels)}).")
     if not rows:
         raise ValueError("The model has no term but its intercept.")
     events = "; ".join(dict.fromkeys(part.event for part in parts if part.event))
@@ -214,10 +216,15 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
 
 def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Confidence) -> Effects:
     table = read_estimates(frame)
+    level = confidence.level and (table.level or confidence.level)
+    if confidence.level not in (level, Confidence().level):
+        raise ValueError(
+            f"ci={confidence.level}, but the frame's headers give its level as {level}."
+        )
     rows = [
         effect_of(
             plain_term(label),
-            estimate(value, (low, high), "as given", confidence.level),
+            estimate(value, (low, high), "as given", level),
             p_value,
             group=group,
             model=model or name,

@@ -12,6 +12,7 @@ from evalplots._inputs.features import input_terms, transformed
 from evalplots._inputs.labels import key_of, name_of, read_labels
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.rows import pair_rows
+from evalplots._inputs.terms import Term
 from evalplots.metrics._fit import (
     Fit,
     is_estimable,
@@ -26,7 +27,7 @@ _MEASURES = {
     "LogisticRegressionCV": "odds",
     "PoissonRegressor": "rate",
 }
-_NO_PENALTY = 1e6  # a C this large is how people have long turned the penalty off
+_NO_PENALTY = 1e-6  # a C of a million or more is how people have long turned the penalty off
 
 # From coefficients (outcomes × columns) to the likelihood's slope and curvature there.
 Slopes = Callable[[Array], tuple[Array, Array]]
@@ -46,12 +47,22 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
         coefficients = coefficients[1:] - coefficients[0]
     coefficients = coefficients[:, : len(terms) + model.fit_intercept].astype(float)
 
-    penalized = _is_penalized(model)
-    numbers = wald_numbers(coefficients, np.nan, confidence)
+    penalized, design = _is_penalized(model), None
     if X is not None and not penalized:
         design, outcome = _rows(estimator, model, X, y)
+    for first, *others in _levels_without_reference(terms):
+        # The same model, with the first level's coefficient as a second intercept.
+        coefficients[:, others] -= coefficients[:, [first]]
+        if design is not None:
+            design[:, first] += design[:, others].sum(axis=1)
+        for other in others:
+            terms[other] = replace(terms[other], reference=terms[first].parts[0][1])
+    numbers = wald_numbers(coefficients, np.nan, confidence)
+    if design is not None:
         numbers = _with_intervals(coefficients, design, outcome, model, confidence)
-    fit = Fit(_MEASURES[type(model).__name__], terms, numbers[:, : len(terms)], penalized=penalized)
+    kept = [i for i, term in enumerate(terms) if not _lacks_reference(term)]
+    measure = _MEASURES[type(model).__name__]
+    fit = Fit(measure, [terms[i] for i in kept], numbers[:, kept], penalized=penalized)
 
     classes = list(getattr(model, "classes_", []))
     if len(classes) != 2:
@@ -60,6 +71,19 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
     event = 1 if pos_label is None else level_number(classes, pos_label)
     name = None if key_of(classes[event]) == 1 and classes[0] != 1 else name_of(classes[event])
     return replace(fit, numbers=fit.numbers if event else reversed_outcome(fit.numbers), event=name)
+
+
+def _lacks_reference(term: Term) -> bool:
+    return term.parts[0][1] is not None and term.reference is None and term.per is None
+
+
+def _levels_without_reference(terms: list[Term]) -> list[list[int]]:
+    """The columns of each variable that was one-hot encoded with no level dropped."""
+    columns: dict[str, list[int]] = {}
+    for i, term in enumerate(terms):
+        if _lacks_reference(term):
+            columns.setdefault(term.parts[0][0], []).append(i)
+    return list(columns.values())
 
 
 def _check_model(model: Any) -> None:
@@ -80,8 +104,12 @@ def _check_model(model: Any) -> None:
 def _is_penalized(model: Any) -> bool:
     if type(model).__name__ == "PoissonRegressor":
         return bool(model.alpha > 0)
-    unset = getattr(model, "penalty", "l2") is None
-    return not (unset or getattr(model, "C", 1) >= _NO_PENALTY)
+    if type(model).__name__ == "LogisticRegressionCV":
+        return True
+    # scikit-learn 1.10 has alpha, and leaves the word "deprecated" in C.
+    inverse = getattr(model, "C", "deprecated")
+    strength = model.alpha if isinstance(inverse, str) else 1 / inverse
+    return getattr(model, "penalty", "l2") is not None and bool(strength > _NO_PENALTY)
 
 
 def _rows(estimator: Any, model: Any, X: Any, y: Any) -> tuple[Array, Array]:
