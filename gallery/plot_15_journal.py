@@ -30,12 +30,10 @@ risks = {
 with plt.style.context("evalplots.paper"):
     size = ep.figsize(mm=89, aspect=2.1)
     _, ax = plt.subplot_mosaic("aa;bc;dd;ee", figsize=size, height_ratios=[9, 7, 4, 5])
-    cut = ep.metrics.choose_threshold(y, risks["Full"], "youden")
-    ep.compare_models(
-        y, risks, kind="roc", reference="Texture", threshold={"Full": cut}, ax=ax["a"]
-    )
+    cut = {"Full": "youden"}
+    ep.compare_models(y, risks, kind="roc", reference="Texture", threshold=cut, ax=ax["a"])
     table = {"classes": ["Benign", "Malignant"], "summary": True, "colorbar": False, "title": ""}
-    ep.plot_confusion_matrix(y, risks["Full"], threshold=cut, ax=ax["b"], **table)
+    ep.plot_confusion_matrix(y, risks["Full"], threshold="youden", ax=ax["b"], **table)
     ep.plot_calibration(y, risks["Full"], ax=ax["c"])
     ep.plot_odds_ratio({f"High {c.lower()}": pd.crosstab(high[c], y) for c in X}, ax=ax["d"])
     ep.plot_decision_curve(y, risks, ax=ax["e"])

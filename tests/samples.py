@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from matplotlib import cbook, image
+from sklearn.datasets import load_sample_image
 
 # The screening example: 20 ill and 80 healthy people.
 TRUTH = [1] * 20 + [0] * 80
@@ -98,10 +98,10 @@ def patients(n=400, seed=0):
 
 @cache
 def photo():
-    return image.imread(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))
+    return load_sample_image("china.jpg")
 
 
-def scene(count=8, classes=3, size=(512, 600), seed=1):
+def scene(count=8, classes=3, size=(640, 427), seed=1):
     """True boxes on a loose grid, and a detector's attempt that has every kind of error."""
     rng = np.random.default_rng(seed)
     across = int(np.ceil(np.sqrt(count + 1)))
@@ -120,9 +120,9 @@ def scene(count=8, classes=3, size=(512, 600), seed=1):
     return true, {"boxes": pred.clip(0, size * 2), "labels": pred_labels, "scores": scores}
 
 
-def discs(shape=(600, 512)):
+def discs(shape=(427, 640)):
     y, x = np.mgrid[: shape[0], : shape[1]] / shape[0]
-    return np.hypot(x - 0.43, y - 0.38) < 0.22, np.hypot((x - 0.48) / 1.1, y - 0.42) < 0.2
+    return np.hypot(x - 0.45, y - 0.45) < 0.36, np.hypot((x - 0.53) / 1.1, y - 0.51) < 0.33
 
 
 def label_maps(classes=5, seed=0):
