@@ -25,6 +25,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def clean_slate(doctest_namespace):
     doctest_namespace["ep"] = evalplots
-    with plt.style.context("default"), evalplots.config_context(lang="en", font=None):
+    # matplotlib 3.10 forces FreeType's own hinting, under which a CJK glyph's pixels depend on
+    # which others earlier tests have put in the font.
+    style = ["default", {"text.hinting": "default"}]
+    with plt.style.context(style), evalplots.config_context(lang="en", font=None):
         yield
     plt.close("all")

@@ -163,6 +163,7 @@ def test_an_unpickled_figure_draws_in_a_new_process():
     figure = catalogue.draw("confusion", ["猫", "狗"], lang="zh").figure
     expected = reading.pixels(figure)
     program = (
+        "import matplotlib; matplotlib.rcParams['text.hinting'] = 'default';"
         "import pickle, sys; figure = pickle.load(sys.stdin.buffer);"
         "figure.savefig(sys.stdout.buffer, format='raw')"
     )
