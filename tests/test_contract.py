@@ -151,3 +151,13 @@ def test_calling_legend_again_keeps_the_entries_and_their_title(name):
     ax.legend(loc="upper right")
     ax.figure.draw_without_rendering()
     assert (set(reading.legend(ax)), ax.get_legend().get_title().get_text()) == (entries, title)
+
+
+@pytest.mark.parametrize("name", ["forest", "confusion", "classification_report"])
+def test_a_curve_after_clear_has_its_frame_and_its_numbers(name):
+    ax = catalogue.draw(name, ax=plt.subplots()[1])
+    ax.figure.draw_without_rendering()
+    ax.clear()
+    catalogue.draw("roc", ax=ax)
+    assert reading.strings(ax).count("0.8") == 2
+    assert all(spine.get_visible() for spine in ax.spines.values())

@@ -74,9 +74,10 @@ def test_rounding_moves_the_auc_by_at_most_the_documented_bound():
     ("call", "message"),
     [
         (lambda: ep.plot_confusion_matrix(np.arange(60_000), np.arange(60_000)), "5,000 classes"),
+        (lambda: ep.plot_confusion_matrix(*[np.arange(3_000_000)] * 2), "has at least 30,000"),
         (lambda: ep.plot_confusion_matrix(np.broadcast_to(1, (10**5, 10**5))), "5,000 classes"),
         (
-            lambda: ep.plot_confusion_matrix(*[np.arange(60_000)] * 2, per_class=True),
+            lambda: ep.plot_confusion_matrix(*[np.arange(3000)] * 2, per_class=True),
             "200 matrices",
         ),
         (lambda: ep.plot_classification_report(np.arange(60_000), np.arange(60_000)), "5,000"),

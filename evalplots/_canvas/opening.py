@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from evalplots._canvas.config import LANGUAGES, Font, settings
 from evalplots._canvas.fonts import read_font
 from evalplots._canvas.headings import Headings, lighten_frame
-from evalplots._canvas.hook import draft, install_hook
+from evalplots._canvas.hook import Hook, draft, install_hook
 from evalplots._canvas.opaque import Opaque
 from evalplots._canvas.stage import Stage, stage_of
 from evalplots._canvas.style import current_style
@@ -98,6 +98,8 @@ def _current_axes(content: Content) -> Axes:
 
 
 def _new_stage(ax: Axes, content: Content) -> Stage:
+    if isinstance(ax.get_axes_locator(), Hook):
+        _restore_frame(ax)
     if not content.backdrop:
         ax.patch.set_visible(False)
         ax.grid(False)
@@ -110,6 +112,16 @@ def _new_stage(ax: Axes, content: Content) -> Stage:
     install_hook(ax)
     lighten_frame(ax, stage.scale)
     return stage
+
+
+def _restore_frame(ax: Axes) -> None:
+    """Undo what an earlier plot of ours changed and ax.clear() does not reset."""
+    rc: Any = mpl.rcParams
+    for side, spine in ax.spines.items():
+        spine.set(visible=rc[f"axes.spines.{side}"], edgecolor=rc["axes.edgecolor"])
+    ax.set_aspect("auto")
+    ax.xaxis.set_tick_params(length=rc["xtick.major.size"])
+    ax.yaxis.set_tick_params(length=rc["ytick.major.size"])
 
 
 def close_stage(stage: Stage, drawn: Iterable[Any]) -> Axes:

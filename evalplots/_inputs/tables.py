@@ -12,6 +12,7 @@ from evalplots._inputs.columns import headers_of, is_pandas, spells, to_array, t
 from evalplots._inputs.labels import key_of, name_of, read_labels
 
 MAX_CLASSES = 5000
+_GLANCE = 30_000  # rows
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,30 @@ class Table:
     variables: tuple[Any, Any] = (None, None)
 
 
-def check_class_count(count: int) -> None:
+def check_class_count(count: int, about: str = "") -> None:
     if count > MAX_CLASSES:
         raise ValueError(
-            f"A matrix can have at most {MAX_CLASSES:,} classes; this one has {count:,}. Check "
-            "that these are labels and not IDs, or choose some with classes= or top=."
+            f"A matrix can have at most {MAX_CLASSES:,} classes; this one has {about}{count:,}. "
+            "Check that these are labels and not IDs, or choose some with classes= or top=."
         )
+
+
+def check_not_ids(*columns: Any) -> None:
+    """Refuse at a glance what would take seconds to count, only to be refused then."""
+    for column in columns:
+        if _is_long(column):
+            head = to_array(getattr(column, "iloc", column)[:_GLANCE], "The labels")
+            distinct = len(set(map(str, head.tolist()))) if head.ndim == 1 else 0
+            if distinct > 2 * MAX_CLASSES and not isinstance(head[0], float | np.floating):
+                check_class_count(distinct, "at least ")
+
+
+def _is_long(column: Any) -> bool:
+    """Only what can be sliced, so that looking uses nothing up."""
+    if isinstance(column, list | tuple):
+        return len(column) > _GLANCE
+    shape: tuple[int, ...] = getattr(column, "shape", ())
+    return len(shape) == 1 and shape[0] > _GLANCE
 
 
 def read_table(value: Any, name: str) -> Table:

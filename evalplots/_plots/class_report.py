@@ -22,7 +22,7 @@ from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._common import check_choice
 from evalplots._docs import shared_docs
-from evalplots._inputs.tables import check_class_count
+from evalplots._inputs.tables import check_class_count, check_not_ids
 from evalplots._plots.arguments import result_of
 from evalplots._plots.curves import threshold_text
 from evalplots._plots.matrix import MatrixLook, read_matrix_look
@@ -93,6 +93,8 @@ def plot_classification_report(
     arguments = dict(locals())
     if isinstance(y_true, Confusion):
         del arguments["ci"]  # its intervals are made when they are read, so any level will do
+    if classes is None and threshold is None:
+        check_not_ids(y_true, y_pred)
     result: Any = result_of(confusion, Confusion, arguments)
     if not isinstance(result, Confusion):
         raise ValueError(
@@ -176,7 +178,9 @@ def _draw(stage: Stage, names: list[str], text: _ReportText, look: MatrixLook) -
     name_axis(stage, ax.xaxis, columns.centres, [*map(say.metric, _METRICS), say("Support")])
     ax.set(xlim=(-0.5, columns.end), ylim=(rows.end, -0.5))
     ax.spines[:].set_visible(False)
-    ax.xaxis.set_tick_params(labeltop=True, labelbottom=False)
+    for tick in ax.xaxis.get_major_ticks(len(columns.centres)):  # tick_params would outlast clear()
+        tick.label1.set_visible(False)
+        tick.label2.set_visible(True)
 
     gaps = [[(x, -0.5), (x, count - 0.5)] for x in (0.5, 1.5)]
     gaps += [[(-0.5, y), (2.5, y)] for y in np.arange(count - 1) + 0.5 if count <= 30]

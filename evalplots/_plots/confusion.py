@@ -14,6 +14,7 @@ from evalplots._canvas.ruler import plain
 from evalplots._docs import shared_docs
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
+from evalplots._inputs.tables import check_not_ids
 from evalplots._plots.arguments import refuse_options, result_of
 from evalplots._plots.curves import note_cuts
 from evalplots._plots.matrix import draw_matrices, matrix_content, read_matrix_look
@@ -108,6 +109,8 @@ def plot_confusion_matrix(
     --------
     >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Healthy", "Ill"], tags=True)
     """
+    if classes is None and top is None and threshold is None:
+        check_not_ids(y_true, y_pred)
     given = _matrix_of(locals())
     if isinstance(given, ClassMatrices):
         refuse_options({"order": order, "top": top}, ("order", "top"), "to one class a case")

@@ -98,5 +98,7 @@ def draw_rows(
     named = [y for y, row in enumerate(rows) if row.name]
     stage.ax.yaxis.set_major_locator(FixedLocator(named))
     stage.ax.yaxis.set_major_formatter(NameFormatter(named, [rows[y].name for y in named]))
-    stage.ax.tick_params(axis="y", left=False, labelleft=False)
+    for tick in stage.ax.yaxis.get_major_ticks():  # tick_params would outlast ax.clear()
+        tick.label1.set_visible(False)
+        tick.tick1line.set_visible(False)
     return draw_estimates(stage, rows, places, looks)
