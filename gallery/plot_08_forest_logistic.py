@@ -2,7 +2,7 @@
 Forest plot of a logistic model
 ===============================
 
-Crude and adjusted odds of voting Republican, in the American National Election Study of 1996.
+Two models of the odds of voting Republican, in the American National Election Study of 1996.
 Needs statsmodels.
 """
 
@@ -15,8 +15,8 @@ import evalplots as ep
 voters = sm.datasets.anes96.load_pandas().data
 voters["Education"] = pd.cut(voters.educ, [0, 3, 5, 7], labels=["School", "College", "Graduate"])
 fits = {
-    "Crude": smf.logit("vote ~ Education + age", voters).fit(disp=False),
-    "Adjusted": smf.logit("vote ~ Education + age + income + selfLR", voters).fit(disp=False),
+    "Education and age": smf.logit("vote ~ Education + age", voters).fit(disp=False),
+    "Full": smf.logit("vote ~ Education + age + income + selfLR", voters).fit(disp=False),
 }
 
 names = {"age": "Age", "income": "Income band", "selfLR": "Conservatism, 1 to 7"}
