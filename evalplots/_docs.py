@@ -56,9 +56,11 @@ _SHARED = {
     "compare": """
         metrics : list or mapping, optional
             Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv",
-            "f1", "mcc", "kappa", "auc" and "average_precision"; functions of
-            ``(y_true, y_pred)``; scikit-learn scorers or their names; or a mapping of your own
-            names to these. The default is accuracy, precision, recall, F1 and, given scores,
+            "f1", "mcc", "kappa", "auc" and "average_precision"; scikit-learn's metric
+            functions, scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which
+            get labels (where a model has scores, say so with `threshold` or ``make_scorer``); or a
+            mapping of your own names to these.
+            The default is accuracy, precision, recall, F1 and, given scores,
             AUC. With more than two classes, metrics of one class are macro averages.
         reference : str, optional
             The model that the others are tested against. Without one, all pairs are tested.
@@ -191,7 +193,7 @@ _SHARED = {
     "boxes": """
         true, pred : array-like or dict
             Four numbers, or rows of four; or a dict of ``boxes``, ``labels`` and ``scores`` (or
-            ``iscrowd``), as torchvision uses. Two bare boxes are always a pair.
+            ``iscrowd`` and ``ignore``), as torchvision uses. Two bare boxes are always a pair.
         box_format : {"xyxy", "xywh", "cxcywh"}, default "xyxy"
             Two corners; the top left corner and the size; or the centre and the size.
         scores : array-like, optional
@@ -225,7 +227,8 @@ _SHARED = {
         """,
     "figure": """
         ax : Axes, optional
-            Where to draw. The default is the current Axes, or a new figure if none is open.
+            Where to draw. The default is the current Axes if the plot can join what is there,
+            and otherwise a new figure.
         title : str, optional
             The title; mathtext works.
         lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional

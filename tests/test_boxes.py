@@ -229,3 +229,76 @@ def test_a_frame_of_boxes_is_read_by_its_headers():
     assert box_iou(frame, [0, 20, 10, 40]).item() == 1
     with pytest.raises(ValueError, match="not box_format='xyxy'"):
         box_iou(frame.set_axis(["x", "y", "width", "height"], axis=1), [0, 20, 10, 40])
+
+
+def perfect(image_id, left):
+    true = {"image_id": image_id, "boxes": [[left, 0, left + 9, 9]], "labels": [1]}
+    return true, true | {"scores": [0.9]}
+
+
+@pytest.mark.parametrize("form", [int, str, lambda number: np.array([number])])
+def test_images_pair_by_their_ids(form):
+    true, pred = zip(perfect(form(7), 0), perfect(form(3), 50), strict=True)
+    assert detection(true, pred[::-1]).mean_ap == 1
+    assert detection(true, pred[:1]).mean_ap == pytest.approx(51 / 101)
+    for sides, message in [
+        ((true[:1], pred), r"which true \(.*\) lacks"),
+        ((true, pred[:1] * 2), "more than once"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            detection(*sides)
+    with pytest.raises(ValueError, match="different images"):
+        ep.draw_iou(true[0], pred[1])
+
+
+@pytest.mark.parametrize("flag", ["ignore", "difficult", "is_crowd", "ignore_flag"])
+def test_a_flagged_box_need_not_be_found(flag):
+    true = {"boxes": [[0, 0, 9, 9], [20, 0, 29, 9]], "labels": [1, 1], flag: [0, 1]}
+    for found in (1, 2):
+        pred = {"boxes": true["boxes"][:found], "labels": [1] * found, "scores": [0.5, 0.9][:found]}
+        result = match_boxes(true, pred)
+        assert (detection(true, pred).mean_ap, result.tp, result.fp, result.fn) == (1, 1, 0, 0)
+
+
+def test_an_ignored_box_is_no_crowd():
+    true = {"boxes": [[0, 0, 50, 50]], "ignore": [True]}
+    assert match_boxes(true, [[0, 0, 5, 5]]).outcomes == ["background"]
+    assert "Ignored" in reading.legend(ep.draw_iou(true, [[0, 0, 50, 49]]))
+
+
+def test_keys_that_would_change_a_number_are_read_or_refused():
+    true, pred = {"bbox": [[0, 0, 9, 9]], "category_id": [1]}, {"boxes": [[0, 0, 9, 9]], "cls": [2]}
+    assert match_boxes(true, pred | {"conf": [0.9]}).outcomes == ["wrong class"]
+    with pytest.raises(ValueError, match="'bboxes_ignore'"):
+        match_boxes(true | {"bboxes_ignore": []}, pred)
+    with pytest.raises(ValueError, match="Pass the true boxes first"):
+        match_boxes(pred | {"scores": [0.9]}, true)
+    frame = pd.DataFrame(
+        [[0, 10, 20, 40]], columns=["box_xmin", "box_xmax", "box_ymin", "box_ymax"]
+    )
+    assert box_iou(frame, [0, 20, 10, 40]).item() == 1
+
+
+def test_a_cap_is_asked_for_and_is_stated_where_it_bites():
+    true = {"boxes": np.arange(150)[:, None] * 10 + [0, 0, 9, 9], "labels": [1] * 150}
+    pred = true | {"scores": np.linspace(0.5, 1, 150)}
+    assert detection(true, pred).mean_ap == 1
+    assert detection(true, pred, max_detections=150).max_detections is None
+    capped = detection(true, pred, max_detections=100)
+    assert (capped.mean_ap, "max_detections=100" in repr(capped)) == (pytest.approx(67 / 101), True)
+    for plot in (ep.plot_pr_curve, ep.plot_confusion_matrix):
+        assert "At most 100 boxes" in reading.text(plot(capped))
+
+
+def test_pictures_of_any_depth_keep_their_shades():
+    ramp = np.tile(np.linspace(0, 1, 32), (16, 1))
+    wide = (ramp * 65535).astype(">u2")
+    for image in (
+        Image.frombytes("I;16B", (32, 16), wide.tobytes()),
+        wide,
+        ramp * 1.02,
+        ramp * 3,
+        ramp * 1.02 - 0.01,
+    ):
+        drawn = ep.draw_iou([1, 1, 9, 9], [2, 2, 9, 9], image=image).images[-1].get_array()
+        np.testing.assert_allclose(drawn[..., 0], ramp * 255, atol=6)

@@ -161,3 +161,59 @@ def test_a_curve_after_clear_has_its_frame_and_its_numbers(name):
     catalogue.draw("roc", ax=ax)
     assert reading.strings(ax).count("0.8") == 2
     assert all(spine.get_visible() for spine in ax.spines.values())
+
+
+def test_a_new_image_starts_a_new_figure():
+    boxes, images = ([1, 1, 9, 9], [2, 2, 9, 9]), [np.full((20, 20), shade) for shade in (0.2, 0.7)]
+    first, second = (ep.draw_iou(*boxes, image=image) for image in images)
+    assert first.figure is not second.figure
+    assert ep.draw_iou(*boxes) is ep.draw_iou(*boxes, image=images[1], ax=second) is second
+    with pytest.raises(ValueError, match="another image"):
+        ep.draw_iou(*boxes, image=images[0], ax=second)
+
+
+@pytest.mark.parametrize(
+    ("prepare", "joins"),
+    [
+        (lambda: plt.plot([0, 1], [0, 1]), {"roc"}),
+        (lambda: plt.axhline(0.8), {"roc"}),
+        (lambda: plt.plot(range(50)), set()),
+        (lambda: plt.hist([3, 4, 4]), set()),
+        (lambda: plt.subplot(projection="polar"), set()),
+        (lambda: plt.imshow(np.eye(5)), {"iou_canvas"}),
+        (lambda: plt.title("Mine"), {"roc", "iou_canvas", "confusion"}),
+    ],
+)
+@pytest.mark.parametrize("name", ["roc", "iou_canvas", "confusion"])
+def test_a_plot_joins_the_users_axes_only_where_it_belongs(prepare, joins, name):
+    prepare()
+    own = plt.gca()
+    assert (catalogue.draw(name) is own) == (name in joins)
+
+
+def test_no_plot_lands_in_a_report():
+    page = ep.report(*samples.binary())
+    assert ep.plot_decision_curve(*samples.binary()).figure is not page
+
+
+@pytest.mark.parametrize("name", ["roc", "roc_classes", "compare_roc", "calibration_models"])
+def test_one_legend_has_one_level(name):
+    ax = catalogue.draw(name, ci=0.9)
+    with pytest.raises(ValueError, match=r"ci=0\.9,"):
+        catalogue.draw(name, ci=0.99, ax=ax)
+    assert catalogue.draw(name, ci=0.99) is not ax
+
+
+def test_one_legend_has_one_iou_threshold():
+    loose, strict = (ep.metrics.detection(*samples.scene(), iou_threshold=t) for t in (0.5, 0.75))
+    with pytest.raises(ValueError, match="differ in iou_threshold"):
+        ep.plot_pr_curve({"a": loose, "b": strict})
+
+
+@pytest.mark.parametrize("name", ["confusion", "roc", "forest"])
+def test_dollars_are_drawn_as_typed_without_mathtext(name):
+    plt.rcParams["text.parse_math"] = False
+    drawn = reading.text(
+        catalogue.draw(name, ["$50k", "$5-$10"], ax=plt.subplots(figsize=(9, 6))[1])
+    )
+    assert ("$50k" in drawn, "$5-$10" in drawn, "\\" in drawn) == (True, True, False)

@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import pickle
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,7 @@ import pytest
 import reading
 import samples
 from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.font_manager import fontManager
 from noto_cjk_sans_otc import FONT_PATH
 
 import evalplots as ep
@@ -171,3 +173,42 @@ def test_an_unpickled_figure_draws_in_a_new_process():
     run = subprocess.run(command, input=pickle.dumps(figure), capture_output=True, check=True)
     assert run.stderr == b""
     assert run.stdout == expected.tobytes()
+
+
+@pytest.mark.parametrize("family", ["No Such Face", ["No Such Face", "Nor This"]])
+@pytest.mark.parametrize("title", ["ROC", "ROC 曲线"])
+def test_a_style_whose_font_is_not_installed(family, title, caplog):
+    expected = reading.pixels(roc(title=title).figure)
+    plt.rcParams["font.family"] = family
+    np.testing.assert_array_equal(reading.pixels(roc(title=title).figure), expected)
+    caplog.clear()  # matplotlib says that it fell back
+
+
+def test_the_temporary_folder_may_be_cleaned():
+    plt.rcParams["pdf.fonttype"] = 42
+    ax = roc(title="清理")
+    ax.figure.draw_without_rendering()
+    ours = [
+        entry.fname
+        for entry in fontManager.ttflist
+        if Path(entry.fname).parent.name.startswith("evalplots-")
+    ]
+    for later in (lambda: ax, lambda: roc(title="清理"), lambda: roc(title="清理之后")):
+        shutil.rmtree(Path(ours[-1]).parent)
+        assert "清理" in title_ink(later())[1]
+
+
+@pytest.mark.parametrize(
+    ("lang", "families"),
+    [
+        ("zh", ["Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei"]),
+        ("ja", ["Noto Sans CJK JP", "Yu Gothic"]),
+    ],
+)
+def test_an_svg_names_fonts_that_its_viewer_may_have(lang, families):
+    ax = roc(title="混淆", lang=lang)
+    before = reading.pixels(ax.figure)
+    plt.rcParams["svg.fonttype"] = "none"
+    (line,) = [line for line in saved(ax.figure, "svg").decode().splitlines() if "混淆<" in line]
+    assert all(f"'{family}'" in line for family in families)
+    np.testing.assert_array_equal(reading.pixels(ax.figure), before)

@@ -8,6 +8,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import reading
+import samples
+from PIL import Image
+from pyarrow import parquet
 from samples import PREDICTED, SCORES, TRUTH
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
@@ -248,3 +252,184 @@ def test_margins_of_pairs_are_not_taken_for_classes():
     X, y = load_iris(return_X_y=True)
     with pytest.raises(ValueError, match="pairs of classes"):
         roc(y, SVC(decision_function_shape="ovo").fit(X, y), X=X)
+
+
+@pytest.mark.parametrize(
+    ("predicted", "actual"),
+    [
+        ("Predicted", "Actual"),
+        ("y_pred", "y_test"),
+        ("预测", "实际"),
+        ("predictedLabel", "label"),
+        ("Test", "Disease"),
+    ],
+)
+def test_a_crosstab_is_read_by_its_axis_names(predicted, actual):
+    table = pd.crosstab(pd.Series(PREDICTED, name=predicted), pd.Series(TRUTH, name=actual))
+    saved = pd.read_csv(io.StringIO(table.to_csv()), index_col=0)
+    for form in (table, table.T, saved):
+        assert confusion(form).counts.tolist() == SCREENING
+
+
+def test_columns_that_say_they_are_swapped_are_refused():
+    with pytest.raises(ValueError, match="Pass the truth first"):
+        confusion(pd.Series(PREDICTED, name="predicted"), pd.Series(TRUTH, name="actual"))
+
+
+def test_an_argmax_is_not_compared_with_classes_that_count_from_one():
+    codes = np.arange(30) % 3
+    for compute in (confusion, lambda y, said: ep.metrics.compare(y, {"m": said})):
+        with pytest.raises(ValueError, match="counts its classes from 1"):
+            compute(codes + 1, codes)
+
+
+@pytest.mark.parametrize("batch", [np.array, Tensor, list])
+@pytest.mark.parametrize("wrap", [list, iter])
+def test_batches_are_not_taken_for_multilabel_rows(batch, wrap):
+    true, said = (np.reshape(side * 2, (10, 20)) for side in (TRUTH, PREDICTED))
+    for compute in (confusion, roc):
+        with pytest.raises(ValueError, match=r"concatenate.*stack"):
+            compute(*(wrap([batch(row) for row in side]) for side in (true, said)))
+    assert len(confusion(true, said).classes) == 20
+    with pytest.raises(ValueError, match=r"different lengths.*concatenate"):
+        confusion([true[0], true[1, :5]], [said[0], said[1, :5]])
+
+
+def test_arrows_nulls_are_missing(tmp_path):
+    pd.DataFrame({"y": pd.Categorical([*"abbab", None])}).to_parquet(tmp_path / "y.parquet")
+    table = parquet.read_table(tmp_path / "y.parquet")
+    for truth in (table["y"], table, table["y"].chunk(0), pl.from_arrow(table)):
+        with pytest.raises(ValueError, match="1 missing value, the first at position 5"):
+            confusion(truth, list("abbabb"))
+    assert confusion(table["y"], list("abbabb"), nan_policy="omit").counts.sum() == 5
+
+
+def test_pillows_booleans_are_booleans():
+    true, said = (
+        np.asarray(Image.fromarray(np.reshape(side, (10, 10)) == 1)).ravel()
+        for side in (TRUTH, PREDICTED)
+    )
+    assert true.view(np.uint8).max() == 255
+    assert confusion(true, said).counts.tolist() == SCREENING
+    assert roc(true, SCORES).auc.value == pytest.approx(roc_auc_score(TRUTH, SCORES))
+    assert ep.metrics.odds_ratio(true, said).ratio.value == pytest.approx(21)
+
+
+@pytest.mark.parametrize("pair", [("10²", "102"), ("H₂O", "H2O"), ("1①", "11")])
+def test_raised_and_circled_digits_are_other_labels(pair):
+    assert len(confusion(pair, pair).classes) == 2
+    assert confusion(["１０２", "Ⅱ期"], ["102", "II期"]).accuracy.value == 1
+
+
+def test_percentages_and_probabilities_are_not_mixed_up():
+    for plot in (ep.plot_roc, ep.plot_confusion_matrix, ep.report):
+        with pytest.raises(ValueError, match=r"For 50%, pass 0\.5"):
+            plot(TRUTH, SCORES, threshold=50)
+    with pytest.raises(ValueError, match=r"For 50%, pass 0\.5"):
+        ep.metrics.compare(TRUTH, {"m": SCORES}, threshold=50)
+    with pytest.raises(ValueError, match="percentages, pass 50"):
+        confusion(TRUTH, np.multiply(SCORES, 100), threshold=0.5)
+    with pytest.raises(ValueError, match=r"For 50%, pass 0\.5"):
+        ep.draw_iou([[0, 0, 2, 2]], [[0, 0, 2, 2]], scores=[0.9], threshold=50)
+
+
+def test_generators_are_read_once():
+    weight, expected = np.arange(100) % 3 + 1, []
+    for wrap in (list, iter):
+        models = lambda wrap=wrap: {"a": wrap(SCORES), "b": wrap(SCORES[::-1])}  # noqa: E731
+        ax = ep.plot_roc(wrap(TRUTH), models(), sample_weight=wrap(weight))
+        page = ep.report(wrap(TRUTH), wrap(SCORES), sample_weight=wrap(weight))
+        several = ep.report(wrap(TRUTH), models(), ci=None)
+        expected.append([repr(ep.results(one)) for one in (ax, *page.axes, *several.axes)])
+    assert expected[0] == expected[1]
+
+
+@pytest.mark.parametrize("weight", [1e-170, 1e300, 3])
+def test_equal_weights_of_any_size_are_no_weights(weight):
+    for compute, said, name in [
+        (roc, SCORES, "auc"),
+        (confusion, PREDICTED, "mcc"),
+        (ep.metrics.calibration, SCORES, "brier"),
+        (ep.metrics.odds_ratio, PREDICTED, "ratio"),
+    ]:
+        weighted = compute(TRUTH, said, sample_weight=[weight] * 100)
+        assert getattr(weighted, name) == getattr(compute(TRUTH, said), name)
+    matrix = confusion(TRUTH, PREDICTED, sample_weight=[weight] * 100)
+    np.testing.assert_allclose(matrix.counts, np.multiply(SCREENING, weight))
+    unequal = np.arange(100) % 3 + 1.0
+    expected = roc_auc_score(TRUTH, SCORES, sample_weight=unequal)
+    assert roc(TRUTH, SCORES, sample_weight=unequal * weight).auc.value == pytest.approx(expected)
+
+
+def test_batches_of_different_equal_weights_add_up():
+    total = confusion([0, 1], [0, 0], sample_weight=[2, 2]) + confusion([1], [1])
+    assert total.counts.tolist() == [[2, 0], [2, 1]]
+
+
+def test_models_with_different_gaps_are_drawn_on_the_same_rows():
+    y, models = samples.models()
+    for i, score in enumerate(models.values()):
+        score[20 * i : 20 * i + 30] = np.nan
+    expected = [roc_auc_score(y[70:], score[70:]) for score in models.values()]
+    ax = ep.plot_roc(y, models, nan_policy="omit")
+    assert [curve.auc.value for curve in ep.results(ax)] == pytest.approx(expected)
+    assert reading.strings(ax).count("Rows dropped for missing values: 70") == 1
+    page = ep.report(y, models, nan_policy="omit", ci=None)
+    assert {result.dropped for panel in page.axes for result in ep.results(panel)} == {70}
+    ax = ep.plot_odds_ratio([*TRUTH, None], [*PREDICTED, 1], nan_policy="omit")
+    assert "Rows dropped for missing values: 1" in reading.text(ax)
+
+
+@pytest.mark.parametrize("form", [np.arange(20_000), np.char.mod("id%d", np.arange(20_000))])
+def test_ids_are_not_compared_as_labels(form):
+    with pytest.raises(ValueError, match="look like IDs"):
+        ep.metrics.compare(form, {"m": form})
+    with pytest.raises(ValueError, match="look like IDs"):
+        ep.metrics.compare(np.where(np.arange(20_000) % 2, "a", "b"), {"m": form.astype(str)})
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ep.compare_models(TRUTH, {"m": SCORES}, cmap="Reds"), "cmap= applies"),
+        (lambda: ep.compare_models(TRUTH, {"m": SCORES}, kind="roc", colorbar=False), "colorbar="),
+        (lambda: ep.compare_models(TRUTH, {"m": PREDICTED}, ci_method="delong"), "applies to none"),
+        (
+            lambda: ep.compare_models(TRUTH, {"a": SCORES, "b": PREDICTED}, threshold={"b": 0.3}),
+            "'b' gave labels",
+        ),
+        (lambda: ep.plot_roc(TRUTH, SCORES, X=[[1]] * 100), "X= is what"),
+        (lambda: ep.plot_roc(TRUTH, {"m": SCORES}, X=[[1]] * 100), "X= is what"),
+        (lambda: ep.plot_roc(TRUTH, SCORES, average="micro"), "average= is for"),
+        (lambda: ep.plot_roc(TRUTH, SCORES, ci=None, ci_method="delong"), "no effect"),
+        (lambda: ep.plot_confusion_matrix(SCREENING, nan_policy="omit"), "nan_policy= applies"),
+        (lambda: confusion([[1, 1], [0, 1]], [[1, 1], [0, 1]], pos_label=0), "no effect"),
+        (lambda: ep.draw_mask_iou([[0, 1]], [[0, 1]], pos_label=0), "foreground"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def test_a_macro_auc_is_bootstrapped_on_request():
+    y, scores = samples.multiclass(3, n=150)
+    rng = np.random.default_rng(0)
+    draws = (rng.integers(len(y), size=len(y)) for _ in range(300))
+    spread = np.std([roc_auc_score(y[rows], scores[rows], multi_class="ovr") for rows in draws])
+    auc = roc(y, scores, ci_method="bootstrap").auc
+    assert auc.method == "bootstrap"
+    assert auc.high - auc.low == pytest.approx(2 * 1.96 * spread, rel=0.15)
+
+
+def test_folds_name_both_their_mean_and_the_pooled_auc():
+    y, score = samples.binary()
+    folds = np.arange(len(y)) % 3
+    score = score + folds
+    mean = np.mean([roc_auc_score(y[folds == k], score[folds == k]) for k in range(3)])
+    result, pooled = roc(y, score, folds=folds), roc_auc_score(y, score)
+    assert f"mean fold auc={mean:.4g}" in repr(result)
+    assert f"pooled auc={pooled:.4g}" in repr(result)
+    assert result.to_frame().loc[0, ["mean_fold_auc", "pooled_auc"]].tolist() == pytest.approx(
+        [mean, pooled]
+    )

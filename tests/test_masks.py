@@ -1,5 +1,6 @@
 """Masks and label maps."""
 
+import io
 import weakref
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_one_class_or_all():
     )
     ax = ep.draw_mask_iou(true, pred, **options)
     assert f"mIoU {each.mean():.3f}" in reading.text(ax)
-    assert f"Wrong class: {((true != pred) & (true * pred > 0)).sum():,} px" in reading.legend(ax)
+    assert f"Wrong class: {(true != pred).sum():,} px" in reading.legend(ax)
 
 
 def test_bars_of_each_class():
@@ -123,3 +124,70 @@ def test_bars_of_each_class():
     ax = ep.plot_class_iou(true, pred, order="iou")
     assert [bar.get_width() for bar in ax.patches] == pytest.approx(sorted(each))
     assert reading.legend(ax) == [f"mIoU {each.mean():.3f}"]
+
+
+ORGANS = np.repeat([0, 0, 0, 0, 1, 1, 2, 2], 8).reshape(8, 8)
+NAMES = ["background", "liver", "tumour"]
+
+
+@pytest.mark.parametrize("classes", [None, NAMES])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda maps: maps.transpose(2, 0, 1)[None],
+        lambda maps: maps.transpose(2, 0, 1),
+        lambda maps: np.stack([maps.transpose(2, 0, 1)] * 2),
+        lambda maps: [maps.transpose(2, 0, 1)],
+        lambda maps: maps,
+        lambda maps: np.stack([maps] * 2),
+    ],
+)
+def test_one_hot_maps_are_not_scored_as_masks(layout, classes):
+    true, pred = np.eye(3)[ORGANS], np.eye(3)[np.minimum(ORGANS, 1)]
+    with pytest.raises(ValueError, match="argmax"):
+        mask_iou(layout(true), layout(pred), classes=classes)
+    named = mask_iou(true.argmax(-1), pred.argmax(-1), classes=NAMES)
+    assert list(named.per_class.values()) == [1, 0.5, 0]
+
+
+def test_a_blurred_mask_is_refused():
+    image = Image.fromarray(np.uint8(samples.discs((64, 96))[0] * 255))
+    image.save(file := io.BytesIO(), "jpeg")
+    resized = image.resize((48, 32), Image.Resampling.BILINEAR).resize(
+        image.size, Image.Resampling.BILINEAR
+    )
+    for blurred in (Image.open(file), resized):
+        for options in ({}, {"classes": {0: "ground", 255: "figure"}}):
+            with pytest.raises(ValueError, match=r"JPEG.*> 127"):
+                mask_iou(image, blurred, **options)
+    assert mask_iou(image, np.asarray(Image.open(file)) > 127).mean_iou > 0.99
+    every = np.arange(256).reshape(16, 16)
+    assert len(mask_iou(every, every).per_class) == 256
+
+
+def test_every_named_class_is_drawn():
+    street = np.repeat([0, 1, 2], 12).reshape(6, 6)
+    for options, pixels in [
+        ({"classes": ["sky", "road", "car"]}, 36),
+        ({"classes": {1: "road", 2: "car"}}, 24),
+        ({"classes": ["sky", "road", "car"], "ignore_index": 2}, 24),
+    ]:
+        assert (
+            reading.legend(ep.draw_mask_iou(street, street, **options))[0]
+            == f"Overlap: {pixels} px"
+        )
+
+
+@pytest.mark.parametrize("mode", ["LA", "RGBA", "RGB", "1", "CMYK"])
+@pytest.mark.parametrize("size", [1, 4])
+def test_a_masks_mode_changes_nothing(mode, size):
+    true, pred = (np.kron(side, np.ones((size, size), np.uint8)) for side in (TRUE, PRED))
+    images = [Image.fromarray(np.uint8(side * 255)).convert(mode) for side in (true, pred)]
+    assert mask_iou(*images).per_class == {1: pytest.approx(1 / 3)}
+
+
+def test_a_mask_in_the_alpha_channel_is_pointed_at():
+    image = Image.new("RGBA", (3, 2))
+    image.putalpha(Image.fromarray(np.uint8(TRUE * 255)))
+    with pytest.raises(ValueError, match="getchannel"):
+        mask_iou(image, PRED)

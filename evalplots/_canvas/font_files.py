@@ -24,6 +24,11 @@ class FontFile:
 
     path: Path
     characters: frozenset[str]
+    content: bytes = b""
+
+    def save(self) -> None:
+        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self.path.write_bytes(self.content)
 
     @property
     def is_own(self) -> bool:
@@ -51,7 +56,7 @@ def new_file(name: str, characters: frozenset[str]) -> FontFile:
     """A place for a font, after clearing away those that nothing uses any more."""
     with lock:
         folder = _folder(os.getpid())
-        unused = {str(path) for path in folder.iterdir() if path not in _alive}
+        unused = {str(path) for path in folder.glob("*") if path not in _alive}
         fontManager.ttflist = [entry for entry in fontManager.ttflist if entry.fname not in unused]
         _registered.difference_update([entry for entry in _registered if entry[0] in unused])
         for stale in unused:
@@ -59,6 +64,14 @@ def new_file(name: str, characters: frozenset[str]) -> FontFile:
                 Path(stale).unlink()
         path = folder / f"{name}.ttf"
         return _alive.setdefault(path, FontFile(path, characters))
+
+
+def restore_files() -> None:
+    """Systems clear out their temporary folder, also under a notebook that has run for days."""
+    with lock:
+        for file in list(_alive.values()):
+            if file.is_own and not file.path.exists():
+                file.save()
 
 
 def keep_for(user: object, files: set[FontFile]) -> None:

@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import logging
 import os
 import re
 from collections.abc import Iterable
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font, weight_dict
 from matplotlib.text import Text
 
@@ -19,6 +22,29 @@ from evalplots._canvas.subsets import Face, face
 _REGIONS = {"zh": "SC", "zh-TW": "TC", "ja": "JP", "ko": "KR"}
 _SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 _WIDE = "\u2e80-\U0003ffff"
+
+# What macOS and Windows come with, for an SVG whose viewer supplies the font.
+_SYSTEM_FAMILIES = {
+    "SC": ("PingFang SC", "Microsoft YaHei", "SimHei"),
+    "TC": ("PingFang TC", "Microsoft JhengHei"),
+    "JP": ("Hiragino Sans", "Yu Gothic", "Meiryo"),
+    "KR": ("Apple SD Gothic Neo", "Malgun Gothic"),
+}
+
+
+class _ViewersFamily(str):
+    """A family for an SVG's viewer. That this machine lacks it is not worth matplotlib's log."""
+
+
+logging.getLogger("matplotlib.font_manager").addFilter(
+    lambda record: not any(isinstance(arg, _ViewersFamily) for arg in record.args or ())
+)
+
+
+def keeps_text(ax: Axes) -> bool:
+    """Whether the figure is being saved as an SVG that names its fonts and does not hold them."""
+    is_svg = ax.figure.canvas.get_default_filetype() == "svg"
+    return is_svg and mpl.rcParams["svg.fonttype"] == "none"
 
 
 @dataclass(frozen=True)
@@ -92,12 +118,15 @@ def _face_for(path: str, family: str | None, region: str) -> Face:
     return face(path, [*named, *regional, 0][0])
 
 
-def _faces(user: UserFont | None, lang: str, characters: set[str]) -> Iterable[Face]:
-    from noto_cjk_sans_otc import FONT_PATH
-
+def _region(lang: str, characters: set[str]) -> str:
     text = "".join(characters)
     guess = "JP" if re.search("[ぁ-ヺ]", text) else "KR" if re.search("[가-힣]", text) else "SC"
-    region = _REGIONS.get(lang, guess)
+    return _REGIONS.get(lang, guess)
+
+
+def _faces(user: UserFont | None, region: str) -> Iterable[Face]:
+    from noto_cjk_sans_otc import FONT_PATH
+
     if user is not None:
         yield _face_for(user.path, user.name, region)
     yield _face_for(str(FONT_PATH), None, region)
@@ -126,7 +155,7 @@ def _weight(text: Text) -> int:
     return weight_dict[weight] if isinstance(weight, str) else int(weight)
 
 
-def apply_fonts(texts: Iterable[Text], lang: str, user: UserFont | None) -> None:
+def apply_fonts(texts: Iterable[Text], lang: str, user: UserFont | None, for_viewer: bool) -> None:
     """Set each text's families: its own, then the user's `font=`, then ours.
 
     A `font=` with no CJK in it could only be meant for Latin text, so it goes first.
@@ -135,15 +164,18 @@ def apply_fonts(texts: Iterable[Text], lang: str, user: UserFont | None) -> None
     plans = []
     for text in texts:
         string = text.get_text()
+        if r"\$" in string and "$" not in string.replace(r"\$", ""):
+            text.set_parse_math(True)  # the only way that the backslashes of `plain` go again
         if (string.isascii() and not leads and not _has_ours(text)) or text.get_usetex():
             continue
         if text.get_fontproperties().get_file() is None:
             plans.append(_plan(text, user if leads else None))
 
     wanted = set().union(*(lacking for _, _, lacking, _ in plans))
-    fallbacks = []
-    for source in _faces(user, lang, wanted) if wanted else ():
+    fallbacks, named, region = [], [], _region(lang, wanted)
+    for source in _faces(user, region) if wanted else ():
         if covered := set(filter(source.covers, wanted)):
+            named.append(source.family)
             fallbacks.append((source.subset(covered), covered))
         if not (wanted := wanted - covered):
             break
@@ -154,6 +186,8 @@ def apply_fonts(texts: Iterable[Text], lang: str, user: UserFont | None) -> None
         files = sorted(shares, key=lambda file: -shares[file] * ours_first)
         keep_for(text, set(files))
         ours = [file.family(_weight(text)) for file in files]
+        if ours and for_viewer:
+            ours += map(_ViewersFamily, [*named, f"Noto Sans {region}", *_SYSTEM_FAMILIES[region]])
         # DejaVu comes with matplotlib, and has the symbols that neither font may have.
         last = ["DejaVu Sans"] if wanted & lacking and "DejaVu Sans" not in families else []
         chosen = [*ours, *families, *last] if ours_first else [*families, *ours, *last]
@@ -167,7 +201,14 @@ def _has_ours(text: Text) -> bool:
 
 def _plan(text: Text, leading: UserFont | None) -> tuple[Text, list[str], set[str], bool]:
     """A text's own families, the characters they lack, and whether the fallback must lead."""
-    families = [family for family in text.get_fontfamily() if not family.startswith(PREFIX)]
+    families = [
+        family
+        for family in text.get_fontfamily()
+        if not (family.startswith(PREFIX) or isinstance(family, _ViewersFamily))
+    ]
+    if not any(_file_of(text.get_fontproperties().copy(), family) for family in families):
+        # matplotlib falls back on its default only if it finds no family, and it would find ours.
+        families.append(fontManager.defaultFamily["ttf"])
     characters = set(text.get_text()) - {"\n"}
     if leading is not None and not (leading.name or leading.is_truetype):
         return text, families, characters, True

@@ -13,8 +13,8 @@ from matplotlib.gridspec import SubplotSpec
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from evalplots._canvas.font_files import keep_all_for
-from evalplots._canvas.fonts import apply_fonts
+from evalplots._canvas.font_files import keep_all_for, restore_files
+from evalplots._canvas.fonts import apply_fonts, keeps_text
 from evalplots._canvas.frame import PRESSURES, Frame, Pressure
 from evalplots._canvas.room import OUTWARD, Room, cell_size, grown, is_managed, room_for
 from evalplots._canvas.stage import Stage, stage_of, texts_of
@@ -54,6 +54,7 @@ class Hook:
         stage = stage_of(ax)
         if stage is None or not ax.get_visible():
             return position
+        restore_files()
         pixels = position.transformed(ax.figure.transSubfigure)
         _serve_figure(stage)
         if self.inner is None and is_managed(ax):
@@ -65,6 +66,7 @@ class Hook:
             np.round([*pixels.extents, *room.box.extents], 3).tolist(),
             type(renderer),
             type(ax.figure.canvas),
+            keeps_text(ax),
             ax.figure.dpi,
         )
 
@@ -245,6 +247,7 @@ def _serve_figure(stage: Stage) -> None:
             _unserved_texts(root),
             stage.lang,
             stage.font if stage.font and stage.font.is_cjk else None,
+            keeps_text(ax),
         )
 
 

@@ -16,6 +16,7 @@ from evalplots._canvas.ticks import number_axis
 Look = dict[str, Any]
 DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (7, 1.5)), (0, (4, 1.2, 1, 1.2, 1, 1.2)))
 MARKERS = "osD^vPXh*p"
+UNIT_SQUARE = (0, 0, 1, 1)
 UNIT = (-0.012, 1.012)  # so that a line along an edge is not half hidden by the frame
 
 

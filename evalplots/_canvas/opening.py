@@ -1,14 +1,16 @@
 """Finding or making the Axes for a plot, and handing it back."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas.config import LANGUAGES, Font, settings
+from evalplots._canvas.font_files import restore_files
 from evalplots._canvas.fonts import read_font
 from evalplots._canvas.headings import Headings, lighten_frame
 from evalplots._canvas.hook import Hook, draft, install_hook
@@ -32,6 +34,10 @@ class Content:
     places: tuple[Any, Any] = (None, None)  # what stands along x and y, where that is not numbers
     overlays: bool = False  # whether another plot of this kind may join it
     backdrop: bool = True  # whether the Axes' own background shows
+    view: tuple[float, float, float, float] | None = None  # a curve's left, bottom, right and top
+    annotates: bool = False  # whether it belongs on a picture that the user has drawn
+    # What its legend says once for all entries, such as the intervals' level.
+    terms: Mapping[str, Any] = field(default_factory=dict)
 
     def figsize(self) -> tuple[float, float]:
         em = mpl.rcParams["font.size"] / 72
@@ -64,10 +70,13 @@ def open_stage(
             "ax already holds a plot that this one cannot join. Pass another Axes, or call "
             "ax.clear() first."
         )
-
+    elif clash := _clash(ax, content):
+        raise ValueError(f"ax already holds a plot with {clash}, and one legend cannot name both.")
     _check_shared_axes(ax, content)
 
+    restore_files()
     stage = stage_of(ax) or _new_stage(ax, content)
+    stage.terms |= content.terms
     stage.lang, stage.font = lang or stage.lang, user_font or stage.font
     if title is not None:
         ax.set_title(title)
@@ -77,6 +86,28 @@ def open_stage(
 def _is_taken(ax: Axes, content: Content) -> bool:
     stage = stage_of(ax)
     return stage is not None and not (content.overlays and stage.kind == content.kind)
+
+
+def _clash(ax: Axes, content: Content) -> str | None:
+    earlier = stage.terms if (stage := stage_of(ax)) else {}
+    return next(
+        (f"{k}={earlier[k]}" for k, v in content.terms.items() if earlier.get(k, v) != v), None
+    )
+
+
+def _may_join(ax: Axes, content: Content) -> bool:
+    """Whether the user can have meant this Axes, without naming it."""
+    if (stage := stage_of(ax)) is not None:
+        return not (_is_taken(ax, content) or _clash(ax, content) or stage.finished)
+    if ax.name != "rectilinear" or ax.images:
+        return content.annotates and bool(ax.images)
+    if not ax.has_data():
+        return True
+    if content.view is None:
+        return False
+    low, high = np.reshape(content.view, (2, 2))
+    air = 0.05 * (high - low)
+    return not ((ax.dataLim.p0 < low - air).any() or (ax.dataLim.p1 > high + air).any())
 
 
 def _check_shared_axes(ax: Axes, content: Content) -> None:
@@ -92,7 +123,7 @@ def _check_shared_axes(ax: Axes, content: Content) -> None:
 def _current_axes(content: Content) -> Axes:
     import matplotlib.pyplot as plt
 
-    if plt.get_fignums() and not _is_taken(plt.gca(), content):
+    if plt.get_fignums() and _may_join(plt.gca(), content):
         return plt.gca()
     return plt.figure(figsize=content.figsize(), layout="constrained").add_subplot()
 

@@ -15,7 +15,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Bbox
 
-from evalplots._canvas.fonts import UserFont, apply_fonts
+from evalplots._canvas.fonts import UserFont, apply_fonts, keeps_text
 from evalplots._canvas.frame import PRESSURES, Frame, Memory, Part, Pressure
 from evalplots._canvas.room import text_scale
 from evalplots._canvas.style import Style
@@ -28,6 +28,8 @@ class Stage(Artist):
         super().__init__()
         self.ax, self.style, self.kind, self.in_rows = ax, style, kind, in_rows
         self.places: tuple[Any, Any] = (None, None)
+        self.terms: dict[str, Any] = {}
+        self.finished = False  # a report's panel, which no later plot joins unasked
         self.lang = "en"
         self.font: UserFont | None = None
         self.results: list[Any] = []
@@ -75,7 +77,7 @@ class Stage(Artist):
         )
 
     def apply_fonts(self, artist: Artist | None = None) -> None:
-        apply_fonts(texts_of(artist or self.ax), self.lang, self.font)
+        apply_fonts(texts_of(artist or self.ax), self.lang, self.font, keeps_text(self.ax))
 
     def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox | None:
         return self.claim

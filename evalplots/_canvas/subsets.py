@@ -36,6 +36,11 @@ class Face:
         with lock:
             return dict(self.font.getBestCmap() or {})
 
+    @cached_property
+    def family(self) -> str:
+        with lock:
+            return str(self.font["name"].getBestFamilyName())
+
     def covers(self, character: str) -> bool:
         return ord(character) in self._names
 
@@ -49,11 +54,12 @@ class Face:
                 held |= characters
                 identity = f"{self.font['name'].getDebugName(6)}{sorted(held)}".encode()
                 self.latest = new_file(PREFIX + hashlib.sha256(identity).hexdigest()[:12], held)
-                if not self.latest.path.exists():
-                    self._build(sorted(held), self.latest.path)
+                if not self.latest.content:
+                    self.latest.content = self._build(sorted(held), self.latest.path.stem)
+                    self.latest.save()
             return self.latest
 
-    def _build(self, characters: list[str], path: Path) -> None:
+    def _build(self, characters: list[str], identifier: str) -> bytes:
         from fontTools.fontBuilder import FontBuilder
         from fontTools.ttLib import newTable
         from fontTools.ttLib.tables.ttProgram import Program
@@ -75,9 +81,8 @@ class Face:
         )
         ascent, descent = round(0.88 * em), round(0.12 * em)  # the ideographic em box
         builder.setupHorizontalHeader(ascent=ascent, descent=-descent)
-        names = dict.fromkeys(
-            ("familyName", "fullName", "psName", "uniqueFontIdentifier"), path.stem
-        )
+        names = dict.fromkeys(("fullName", "psName", "uniqueFontIdentifier"), identifier)
+        names["familyName"] = self.family  # by which an SVG names the font of a formula
         builder.setupNameTable(names | {"styleName": "Regular", "version": "Version 1.0"})
         builder.setupOS2(
             sTypoAscender=ascent,
@@ -93,7 +98,8 @@ class Face:
         builder.font["prep"] = newTable("prep")
         builder.font["prep"].program = Program()
         builder.font["prep"].program.fromAssembly(["SVTCA[0]"] * 8)
-        builder.save(path)
+        builder.save(file := BytesIO())
+        return file.getvalue()
 
     @cached_property
     def _outlines(self) -> Any:

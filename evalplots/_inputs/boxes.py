@@ -1,12 +1,14 @@
 """Boxes in any of three formats, as checked corner coordinates."""
 
 import re
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from evalplots._common import Array, check_choice, listing
 from evalplots._inputs.columns import headers_of, to_array, to_numbers
+from evalplots._inputs.headers import bare, stems
 
 _FORMATS = ("xyxy", "xywh", "cxcywh")
 _FURTHEST = 1e12
@@ -58,10 +60,9 @@ def read_boxes(value: Any, name: str, box_format: str) -> Array:
 
 def _named_order(headers: tuple[Any, ...], name: str, box_format: str) -> list[int] | None:
     """Where a frame has the four coordinates, if its headers are familiar ones."""
-    bare = [re.sub(r"[\W_]", "", str(header).casefold()) for header in headers]
-    for patterns, formats in _HEADERS.items():
-        found = [[i for i, h in enumerate(bare) if re.fullmatch(p, h)] for p in patterns]
-        if len(bare) == 4 and all(found):
+    for names, (patterns, formats) in product(stems(headers), _HEADERS.items()):
+        found = [[i for i, h in enumerate(names) if re.fullmatch(p, bare(h))] for p in patterns]
+        if len(names) == 4 and all(found):
             if box_format not in formats:
                 raise ValueError(
                     f"The columns of {name} ({listing(headers)}) are not box_format="

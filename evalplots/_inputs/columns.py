@@ -9,6 +9,8 @@ import numpy as np
 
 from evalplots._common import Array
 
+JOIN_BATCHES = "If these are batches, join them first with numpy.concatenate."
+
 
 @dataclass(frozen=True)
 class Column:
@@ -29,39 +31,79 @@ def is_pandas(value: object) -> bool:
     return pandas is not None and isinstance(value, pandas.Series | pandas.DataFrame)
 
 
+def as_frame_or_series(value: Any) -> Any:
+    """The narwhals view of a polars, Arrow or like frame or column; None for anything else.
+
+    pandas is read directly, for its index and because its headers may repeat.
+    """
+    if isinstance(value, np.ndarray | list | tuple | Mapping | None) or is_pandas(value):
+        return None
+    import narwhals.stable.v2 as narwhals
+
+    if (arrow := sys.modules.get("pyarrow")) and isinstance(value, arrow.Array):
+        value = arrow.chunked_array([value])
+    wrapped = narwhals.from_native(value, pass_through=True, eager_only=True, allow_series=True)
+    return wrapped if isinstance(wrapped, narwhals.DataFrame | narwhals.Series) else None
+
+
+def _with_nulls(series: Any) -> Array:
+    values: Array = series.to_numpy()
+    if series.null_count():  # Arrow fills a categorical's nulls with one of its categories
+        return np.where(series.is_null().to_numpy(), np.array(None), values)
+    return values
+
+
+def reusable(value: Any) -> Any:
+    """An argument that can be read more than once, as a generator cannot."""
+    return list(value) if isinstance(value, Iterator | ValuesView) else value
+
+
 def to_array(value: Any, name: str) -> Array:
     """The values of any container. Numbers are never turned into text."""
     if value is None or isinstance(value, str | bytes | Mapping | Set):
         raise TypeError(f"{name} must be a list, array or column; got {type(value).__name__}.")
-    if isinstance(value, Iterator | ValuesView):
-        value = list(value)
-    if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
-        value = [to_array(item, name) for item in value]
-    elif hasattr(value, "detach") and not is_pandas(value):
-        value = value.detach().cpu()
-        if "bfloat16" in str(getattr(value, "dtype", "")):  # NumPy has no such type
-            value = value.float()
-        value = value.numpy()
-    elif hasattr(value, "toarray") and not is_pandas(value):
-        value = value.toarray()
-    elif np.ma.is_masked(value):
-        return np.where(value.mask, np.array(None), value.data)
+    value = _unwrapped(reusable(value), name)
     try:
         array = np.asarray(value)
     except ValueError as error:
-        raise ValueError(f"{name} has rows of different lengths.") from error
+        raise ValueError(f"{name} has rows of different lengths. {JOIN_BATCHES}") from error
     if array.dtype.kind in "US" and not isinstance(value, np.ndarray):
         array = np.asarray(value, dtype=object)
     if array.dtype == object and array.ndim == 1 and len(array) and np.ndim(array[0]) == 1:
         return to_array(list(array), name)  # a column whose cells hold lists
+    if array.dtype == bool and array.view(np.uint8).max(initial=0) > 1:
+        return np.asarray(array.view(np.uint8) != 0)  # Pillow stores True as 255
     return array
+
+
+def _unwrapped(value: Any, name: str) -> Any:
+    """What NumPy would misread or refuse, as something that it reads."""
+    if is_pandas(value):
+        return value
+    if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
+        return [to_array(item, name) for item in value]
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+        is_bfloat = "bfloat16" in str(getattr(value, "dtype", ""))  # NumPy has no such type
+        return (value.float() if is_bfloat else value).numpy()
+    if hasattr(value, "toarray"):
+        return value.toarray()
+    if np.ma.is_masked(value):
+        return np.where(value.mask, np.array(None), value.data)
+    if (wrapped := as_frame_or_series(value)) is None:
+        return value
+    if not hasattr(wrapped, "columns"):
+        return _with_nulls(wrapped)
+    columns = [_with_nulls(column) for column in wrapped.iter_columns()]
+    return np.column_stack(columns) if columns else []
 
 
 def read_column(value: Any, name: str) -> Column:
     """Rows of one value or several; an (n, 1) column counts as one."""
     data = to_array(value, name)
     if data.ndim not in (1, 2):
-        raise ValueError(f"{name} must have one row for each case; got shape {data.shape}.")
+        hint = f" {JOIN_BATCHES}" * (data.ndim > 2)
+        raise ValueError(f"{name} must have one row for each case; got shape {data.shape}.{hint}")
     if data.size == 0:
         raise ValueError(f"{name} is empty.")
     index = value.index if is_pandas(value) else None
@@ -72,9 +114,8 @@ def read_column(value: Any, name: str) -> Column:
 
 def headers_of(value: Any) -> tuple[Hashable, ...] | None:
     """The column names of a pandas, polars or Arrow frame."""
-    names = getattr(value, "columns" if is_pandas(value) else "column_names", None)
-    names = getattr(value, "columns", None) if names is None else names
-    return None if names is None else tuple(names)
+    frame = value if is_pandas(value) else as_frame_or_series(value)
+    return tuple(frame.columns) if hasattr(frame, "columns") else None
 
 
 def is_missing(value: Any) -> bool:

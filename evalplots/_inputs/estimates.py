@@ -2,53 +2,71 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evalplots._common import Array, listing
-from evalplots._inputs.columns import headers_of, is_missing, is_pandas, to_array, to_numbers
-from evalplots._inputs.labels import name_of
+from evalplots._inputs.columns import (
+    headers_of,
+    is_missing,
+    is_pandas,
+    spells,
+    to_array,
+    to_numbers,
+)
+from evalplots._inputs.headers import bare
+from evalplots._inputs.labels import key_of, name_of
 from evalplots._inputs.predictions import is_estimator
 
 # Headers are matched in lower case, without spaces or punctuation.
 _MEASURES = {
     "odds": "a?or|oddsratio",
-    "hazard": "a?hr|hazardratio|expcoef",
+    "hazard": "a?hr|hazardratio",
     "risk": "a?rr|riskratio|relativerisk",
     "rate": "irr|rateratio",
+    "mean": "meanratio",
 }
+_LIMIT = r"(or|hr|rr|expcoef|conf|\d*ci\d*)?({})(\d*|ci|limit)"
 _ROLES = {
-    "ratio": "|".join(["ratio|estimate|value", *_MEASURES.values()]),
-    "low": r"(or|hr|rr|expcoef|conf|\d*ci\d*)?(low|lower|lo)(\d*|ci|limit)|lcl|lci|25|0025",
-    "high": r"(or|hr|rr|expcoef|conf|\d*ci\d*)?(high|upper|hi)(\d*|ci|limit)|ucl|uci|975|0975",
-    "p_value": "p|pval|pvalue|pz",
+    "ratio": "|".join(["ratio|estimate|value|expcoef", *_MEASURES.values()]),
+    "low": _LIMIT.format("low|lower|lo") + "|lcl|lci|25|0025",
+    "high": _LIMIT.format("high|upper|hi") + "|ucl|uci|975|0975",
+    "p_value": "p|pval|pvalues?|pr?[zt]|p值",
     "name": "name|variable|label|covariate|subgroup|study",
     "term": "term",
     "group": "group",
     "model": "model",
 }
+# What `Effects.to_frame` adds. In other frames, such headers may mean anything.
+_EXPORTED = ("term", "reference", "section", "per", "event", "baseline", "ci_method")
+_EXPORTED_FLAGS = ("corrected", "penalized", "nonlinear")
+
+
+@dataclass(frozen=True)
+class EstimateRow:
+    position: int  # in the frame
+    name: str
+    numbers: tuple[float, ...]  # the ratio, its two limits and P
+    p_bound: str | None  # such as "<0.001", in place of P
+    group: str | None
+    model: str | None
+    more: Mapping[str, Any]  # the exported columns, and the section
+    is_heading: bool = False
 
 
 @dataclass(frozen=True)
 class EstimateTable:
-    numbers: Array  # rows of ratio, low, high and P
-    names: list[str]
-    groups: list[str | None]
-    models: list[str | None]
-    measure: str | None  # if the ratios' header says
-    level: float | None  # if the limits' headers say
-
-
-def _bare(header: object) -> str:
-    return re.sub(r"[\W_]", "", str(header).casefold())
+    rows: list[EstimateRow]
+    measure: str
+    level: float | None  # if the frame says
 
 
 def _roles(frame: Any) -> dict[str, list[Any]]:
     headers = headers_of(frame) or ()
     return {
-        role: [header for header in headers if re.fullmatch(pattern, _bare(header))]
+        role: [header for header in headers if re.fullmatch(pattern, bare(header))]
         for role, pattern in _ROLES.items()
     }
 
@@ -62,7 +80,10 @@ def is_fitted_model(value: Any) -> bool:
 def is_estimate_table(value: Any) -> bool:
     """Two rows under "low" and "high" alone may well be a table of counts."""
     roles = _roles(value)
-    return bool(roles["ratio"] or (roles["low"] and roles["high"] and len(value) != 2))
+    if roles["ratio"] or (roles["low"] and roles["high"] and len(value) != 2):
+        return True
+    cells = to_array(value, "The table").ravel() if len(headers_of(value) or ()) > 2 else ()
+    return any(isinstance(cell, float) and 0 < abs(cell) < np.inf and cell % 1 for cell in cells)
 
 
 def holds_effects(value: Any) -> bool:
@@ -70,57 +91,141 @@ def holds_effects(value: Any) -> bool:
     return isinstance(value, Mapping) or is_fitted_model(value) or is_estimate_table(value)
 
 
-def read_estimates(frame: Any) -> EstimateTable:
-    roles = _roles(frame)
+def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
+    roles, headers = _roles(frame), headers_of(frame) or ()
     for role in ("ratio", "low", "high"):
         if len(roles[role]) != 1:
-            found = f"it has {listing(roles[role])}" if roles[role] else "it has none"
             raise ValueError(
-                f"A frame of estimates needs one {role!r} column, and {found}. Name its columns "
+                f"A frame of estimates needs one {role!r} column, and this one has "
+                f"{listing(roles[role] or headers, 12)}. Name its columns "
                 '"name", "ratio", "low", "high" and, if you like, "p_value".'
             )
     if not len(frame):
         raise ValueError("The frame of estimates is empty.")
+    (ratio,), (low,), (high,) = roles["ratio"], roles["low"], roles["high"]
+    named = [(h, f"The column {h!r}") for h in (ratio, low, high)]
+    numbers = [to_numbers(to_array(frame[h], name), name).astype(float) for h, name in named]
+    p_values, bounds = zip(*map(_read_p, _cells(frame, *roles["p_value"])), strict=True)
+    table = np.column_stack([*numbers, p_values])
 
-    def numbers(role: str) -> Array:
-        if not roles[role]:
-            return np.full(len(frame), np.nan)
-        name = f"The column {roles[role][0]!r}"
-        return to_numbers(to_array(frame[roles[role][0]], name), name).astype(float)
-
-    def texts(header: Any) -> list[str | None]:
-        cells = [None] * len(frame) if header is None else to_array(frame[header], "A column")
-        return [None if is_missing(cell) else name_of(cell) for cell in cells]
-
-    table = np.column_stack([numbers(role) for role in ("ratio", "low", "high", "p_value")])
-    names = [name or "" for name in _names(frame, roles, texts)]
+    typed = _names(frame, roles)
+    names = ["" if is_missing(name) else name_of(name) for name in typed]
     _check_ratios(table, names)
-    header = _bare(roles["ratio"][0])
-    measure = next((m for m, pattern in _MEASURES.items() if re.fullmatch(pattern, header)), None)
-    groups, models = (texts(next(iter(roles[role]), None)) for role in ("group", "model"))
-    if groups == names:  # "group" was the name column
-        groups = texts(None)
-    return EstimateTable(table, names, groups, models, measure, _level(roles["high"][0]))
+    groups, models = (_texts(frame, *roles[role]) for role in ("group", "model"))
+    is_exported = {"name", "term"} <= set(headers) and str(ratio).endswith(" ratio")
+    extra: dict[str, list[Any]] = {}
+    if is_exported:
+        extra |= {h: _texts(frame, h) for h in _EXPORTED if h in headers}
+        extra |= {
+            h: [c == "True" for c in _texts(frame, h)] for h in _EXPORTED_FLAGS if h in headers
+        }
+    elif groups == names:  # "group" was the name column
+        groups = _texts(frame)
+    rows = [
+        EstimateRow(
+            i,
+            name,
+            tuple(table[i]),
+            bounds[i],
+            groups[i],
+            models[i],
+            {h: cells[i] for h, cells in extra.items()},
+        )
+        for i, name in enumerate(names)
+        if is_exported or bare(name) not in ("intercept", "const", "cons")  # which is no ratio
+    ]
+    level = _level(low, high)
+    if "ci_level" in headers and is_exported:
+        level = float(np.nanmax(to_numbers(to_array(frame["ci_level"], "ci_level"), "ci_level")))
+    is_cox = len(rows) == len(names) and "param" not in (*headers, *_index_names(frame))
+    return EstimateTable(_under_headings(rows, typed), _measure(ratio, measure, is_cox), level)
 
 
-def _level(header: object) -> float | None:
-    """0.9 from "upper 90%"; and 0.95 from "97.5 %", which is a quantile."""
-    if _bare(header) in ("975", "0975"):
-        return 0.95
-    found = re.search(r"[5-9]\d(\.\d+)?", str(header))
-    return round(float(found[0]) / 100, 6) if found else None
+def _index_names(frame: Any) -> list[Any]:
+    return list(frame.index.names) if is_pandas(frame) else []
 
 
-def _names(frame: Any, roles: dict[str, list[Any]], texts: Any) -> list[str | None]:
+def _cells(frame: Any, header: Any = None, *_: Any) -> list[Any]:
+    return [None] * len(frame) if header is None else list(to_array(frame[header], "A column"))
+
+
+def _texts(frame: Any, *headers: Any) -> list[str | None]:
+    return [None if is_missing(cell) else name_of(cell) for cell in _cells(frame, *headers)]
+
+
+def _read_p(cell: Any) -> tuple[float, str | None]:
+    """A P value, or the bound that a table prints in its place."""
+    if is_missing(cell) or key_of(cell) in ("-", "–", "—"):
+        return np.nan, None
+    if not isinstance(cell, str):
+        return float(cell), None
+    found = re.fullmatch(r"([<>≤≥]?)\s*(.+)", key_of(cell))
+    if not (found and spells(found[2])):
+        raise ValueError(f'The P value {cell!r} is neither a number nor a bound like "<0.001".')
+    return (np.nan, found[1] + found[2]) if found[1] else (spells(found[2])[0], None)
+
+
+def _measure(header: Any, given: str | None, is_cox: bool) -> str:
+    """Only a Cox model has no intercept and no other parameters beside its exp(coef)."""
+    patterns = _MEASURES | ({"hazard": "expcoef|" + _MEASURES["hazard"]} if is_cox else {})
+    said = next((m for m, pattern in patterns.items() if re.fullmatch(pattern, bare(header))), None)
+    if bare(header) == "expcoef" and given is not None:
+        return given
+    if said and given and said != given and {said, given} != {"risk", "rate"}:
+        raise ValueError(f"measure={given!r}, but the column {header!r} holds {said} ratios.")
+    if measure := given or said or (bare(header) == "ratio" and "odds"):
+        return measure
+    doubt = (
+        "is not from a Cox model: an accelerated failure time model has time ratios there"
+        if bare(header) == "expcoef"
+        else "may hold ratios or their logarithms, such as log odds"
+    )
+    raise ValueError(
+        f'The column {header!r} {doubt}. If these are ratios, say of what with measure="odds", '
+        '"risk", "rate" or "hazard". To logarithms and their limits, apply numpy.exp first.'
+    )
+
+
+def _level(*headers: object) -> float | None:
+    """0.9 from "upper 90%"; and 0.95 from "2.5 %" and "97.5 %", which are quantiles."""
+    found = [re.search(r"\d*\.?\d+", str(header)) for header in headers]
+    low, high = (None if f is None else float(f[0]) for f in found)
+    low, high = (n if n is None or n < 1 else n / (100 if n < 100 else 1000) for n in (low, high))
+    if high is None or high <= 0.5:
+        return None
+    is_quantile = high == 0.975 if low is None else low < 0.5
+    if low is not None and not is_quantile and low != high:
+        raise ValueError(f"The limits {listing(headers)} are of different levels.")
+    return round(2 * high - 1 if is_quantile else high, 6)
+
+
+def _names(frame: Any, roles: dict[str, list[Any]]) -> list[Any]:
     named = roles["name"] + roles["term"]
     if not named and is_pandas(frame) and frame.index.dtype.kind not in "iu":
-        return [name_of(label) for label in frame.index]
-    headers = [header for header in headers_of(frame) or () if header not in roles["model"]]
-    worded = [h for h in headers if any(isinstance(c, str) for c in to_array(frame[h], "A column"))]
+        return [", ".join(map(str, n)) if isinstance(n, tuple) else n for n in frame.index]
+    headers = [h for h in headers_of(frame) or () if h not in roles["model"] + roles["p_value"]]
+    worded = [h for h in headers if any(isinstance(cell, str) for cell in _cells(frame, h))]
     worded.sort(key=lambda header: header in roles["group"])
     if not named + worded:
         raise ValueError('The frame of estimates has no names for its rows: add a "name" column.')
-    return list(texts((named + worded)[0]))
+    return _cells(frame, *named, *worded)
+
+
+def _under_headings(rows: list[EstimateRow], typed: list[Any]) -> list[EstimateRow]:
+    """A row with no ratio heads the rows after it that are indented further."""
+    indents = [len(text) - len(text.lstrip()) for text in (str(typed[r.position]) for r in rows)]
+    placed: list[EstimateRow] = []
+    above: list[tuple[int, str]] = []
+    for row, indent, following in zip(rows, indents, [*indents[1:], 0], strict=False):
+        above = [heading for heading in above if heading[0] < indent]
+        is_heading = following > indent and bool(np.isnan(row.numbers[0]))
+        above += [(indent, row.name)] * is_heading
+        if above:
+            *outer, group = filter(None, [row.group, *(name for _, name in above)])
+            more = {**row.more, "section": ": ".join(outer) or None}
+            row = replace(row, group=group, more=more, is_heading=is_heading)
+        placed.append(row)
+    return placed
 
 
 def _check_ratios(table: Array, names: list[str]) -> None:
@@ -129,6 +234,7 @@ def _check_ratios(table: Array, names: list[str]) -> None:
         ((table[:, :3] < 0).any(axis=1), "is negative. Are these log ratios? Apply numpy.exp"),
         ((low > ratio) | (high < ratio), "lies outside its own limits"),
         (np.isnan(low) != np.isnan(high), "has only one limit. For an open end, use 0 or inf"),
+        (np.isnan(ratio) & ~np.isnan(low), "has limits but a blank ratio. Fill it in"),
         ((p_value < 0) | (p_value > 1), "has a P value outside 0 to 1"),
     ):
         if wrong.any():

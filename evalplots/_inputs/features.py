@@ -1,6 +1,8 @@
 """What each column is that a scikit-learn pipeline hands to its last step."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -9,84 +11,159 @@ from evalplots._inputs.columns import headers_of
 from evalplots._inputs.labels import name_of
 from evalplots._inputs.terms import Term, plain_term
 
-
-def input_terms(estimator: Any, X: Any) -> list[Term]:
-    names = getattr(estimator, "feature_names_in_", None)
-    numbered = [f"x{i}" for i in range(estimator.n_features_in_)]
-    if names is None:
-        headers = [header for header in headers_of(X) or () if isinstance(header, str)]
-        names = headers if len(headers) == len(numbered) else numbered
-    return [plain_term(name) for name in names]
-
-
-def transformed(step: Any, terms: list[Term]) -> list[Term]:
-    """The terms that come out of one fitted step."""
-    kind = type(step).__name__
-    if step is None or step == "passthrough" or hasattr(step, "fit_resample"):
-        return terms
-    if hasattr(step, "steps"):
-        for _, inner in step.steps:
-            terms = transformed(inner, terms)
-        return terms
-    if kind == "ColumnTransformer":
-        return [
-            term
-            for name, inner, columns in step.transformers_
-            if step.output_indices_[name].stop > step.output_indices_[name].start
-            for term in transformed(inner, _selected(terms, columns))
-        ]
-    if kind == "OneHotEncoder" and step.min_frequency is None and step.max_categories is None:
-        return _one_hot(step, terms)
-    if (unit := _unit(step)) is not None:
-        return [replace(term, per=unit, reference=None) for term in terms]
-    if not hasattr(step, "get_feature_names_out"):
-        raise ValueError(
-            f"The pipeline's {kind} does not name its output, so the rows cannot be named. Give "
-            'it feature names, as with FunctionTransformer(feature_names_out="one-to-one").'
-        )
-    given = getattr(step, "feature_names_in_", [term.raw for term in terms])
-    known = dict(zip(given, terms, strict=True))
-    return [known.get(name) or plain_term(name) for name in step.get_feature_names_out(given)]
+TRANSFORMED = "transformed unit"
+_SCALERS = ("StandardScaler", "RobustScaler", "MinMaxScaler", "MaxAbsScaler")
+_IMPUTERS = ("SimpleImputer", "KNNImputer", "IterativeImputer")
+_COMPONENTS = ("PCA", "TruncatedSVD")
+_ONE_TO_ONE = (
+    *("Binarizer", "FunctionTransformer", "KBinsDiscretizer", "Normalizer", "OrdinalEncoder"),
+    *("PowerTransformer", "QuantileTransformer", "TargetEncoder"),
+)
 
 
-def _selected(terms: list[Term], columns: Any) -> list[Term]:
-    if isinstance(columns, slice) and not all(
-        isinstance(end, int | None) for end in _ends(columns)
+def steps_of(estimator: Any) -> Iterator[Any]:
+    """The steps that do something, out of any nesting of pipelines."""
+    if hasattr(estimator, "steps"):
+        for _, step in estimator.steps:
+            yield from steps_of(step)
+    elif not (
+        estimator is None or estimator == "passthrough" or hasattr(estimator, "fit_resample")
     ):
-        names = [term.raw for term in terms]
-        start, stop = (None if end is None else names.index(end) for end in _ends(columns))
-        return terms[start : None if stop is None else stop + 1]
-    if not isinstance(columns, slice) and isinstance((columns := np.ravel(columns))[0], str):
-        by_name = {term.raw: term for term in terms}
-        return [by_name.get(name) or plain_term(name) for name in columns]
-    return [terms[i] for i in np.arange(len(terms))[columns]]
+        yield estimator
 
 
-def _ends(columns: slice) -> tuple[Any, Any]:
-    return columns.start, columns.stop
+def design_terms(steps: list[Any], X: Any) -> list[Term]:
+    """The terms of the last step. A level's reference is whichever levels have no column."""
+    first = steps[0]
+    if not hasattr(first, "n_features_in_"):
+        raise _unknown(first)
+    names = getattr(first, "feature_names_in_", None)
+    if names is None:
+        names = [header for header in headers_of(X) or () if isinstance(header, str)]
+    if len(names) != first.n_features_in_:
+        names = [f"x{i}" for i in range(first.n_features_in_)]
+    terms = [plain_term(name) for name in names]
+    for step in steps[:-1]:
+        terms = _transformed(step, terms)
+    coded = {term.parts[0] for term in terms if len(term.parts) == 1}
+
+    def reference(term: Term) -> str | None:
+        rest = [level for level in term.levels if (term.parts[0][0], level) not in coded]
+        return None if term.per else " or ".join(rest) or None
+
+    return [replace(term, reference=reference(term)) for term in terms]
 
 
-def _one_hot(encoder: Any, terms: list[Term]) -> list[Term]:
-    dropped = [None] * len(terms) if encoder.drop_idx_ is None else encoder.drop_idx_
+def _unknown(step: Any) -> ValueError:
+    return ValueError(
+        f"It is not known what a coefficient means after the pipeline's {type(step).__name__}. "
+        "Fit the last step alone, on a frame of the transformed columns with their names."
+    )
+
+
+def _transformed(step: Any, terms: list[Term]) -> list[Term]:
+    """The terms that come out of one fitted step. Each kind was checked against its source."""
+    kind = type(step).__name__ if type(step).__module__.startswith("sklearn.") else None
+    if kind == "ColumnTransformer" and not step.transformer_weights:
+        return [term for branch in _branches(step, terms) for term in branch]
+    if kind == "FunctionTransformer" and step.func is None:
+        return terms
+    if hasattr(step, "get_support"):
+        return list(compress(terms, step.get_support()))
+    if kind in _SCALERS:
+        return [_scaled(term, step) for term in terms]
+    if kind == "OneHotEncoder":
+        return [level for i, term in enumerate(terms) for level in _one_hot(step, i, term)]
+    if kind == "KBinsDiscretizer" and step.encode != "ordinal":
+        return [
+            b
+            for term, edges in zip(terms, step.bin_edges_, strict=True)
+            for b in _bins(term, edges)
+        ]
+    if kind == "PolynomialFeatures":
+        return [_product(terms, powers) for powers in step.powers_]
+    if kind == "SplineTransformer":
+        return [term for term in terms for _ in range(step.n_features_out_ // len(terms))]
+    if kind in (*_IMPUTERS, *_COMPONENTS, *_ONE_TO_ONE) and hasattr(step, "get_feature_names_out"):
+        given = list(getattr(step, "feature_names_in_", [term.raw for term in terms]))
+        names, known = step.get_feature_names_out(given), dict(zip(given, terms, strict=True))
+        if kind not in _ONE_TO_ONE:
+            return [known.get(name) or plain_term(name) for name in names]
+        return [replace(known[n], per=TRANSFORMED) if n in known else plain_term(n) for n in names]
+    raise _unknown(step)
+
+
+def _branches(step: Any, terms: list[Term]) -> Iterator[list[Term]]:
+    known = list(getattr(step, "feature_names_in_", [term.raw for term in terms]))
+    for name, inner, columns in step.transformers_:
+        if step.output_indices_[name].stop > step.output_indices_[name].start:
+            branch = [terms[i] for i in _positions(columns, known)]
+            for one in steps_of(inner):
+                branch = _transformed(one, branch)
+            yield branch
+
+
+def _positions(columns: Any, names: list[str]) -> list[int]:
+    if isinstance(columns, slice):
+        start, stop = columns.start, columns.stop
+        start = names.index(start) if isinstance(start, str) else start
+        stop = names.index(stop) + 1 if isinstance(stop, str) else stop  # as pandas' .loc
+        return list(range(len(names))[start : stop : columns.step])
+    if isinstance((columns := np.ravel(columns))[0], str):
+        return [names.index(name) for name in columns]
+    return list(np.arange(len(names))[columns])
+
+
+def _scaled(term: Term, scaler: Any) -> Term:
+    kind = type(scaler).__name__
+    if term.per == TRANSFORMED or not getattr(
+        scaler, "with_std", getattr(scaler, "with_scaling", True)
+    ):
+        return term
+    if kind == "RobustScaler" and tuple(scaler.quantile_range) == (25, 75):
+        return replace(term, per="scaled unit" if scaler.unit_variance else "IQR")
+    return replace(term, per="SD" if kind == "StandardScaler" else "scaled unit")
+
+
+def _levels(term: Term, levels: list[str], dropped: int | None = None) -> list[Term]:
     return [
-        Term(
-            f"{term.raw}_{level}",
-            ((term.raw, name_of(level)),),
-            None if drop is None else name_of(levels[drop]),
-        )
-        for term, levels, drop in zip(terms, encoder.categories_, dropped, strict=True)
+        Term(f"{term.raw}_{level}", ((term.raw, level),), levels=tuple(levels))
         for i, level in enumerate(levels)
-        if i != drop
+        if i != dropped
     ]
 
 
-def _unit(step: Any) -> str | None:
-    """What one unit of a scaler's output is."""
-    kind = type(step).__name__
-    if (kind == "StandardScaler" and step.with_std) or getattr(step, "standardize", False):
-        return "SD"
-    if kind == "RobustScaler" and step.with_scaling:
-        usual = tuple(step.quantile_range) == (25, 75) and not step.unit_variance
-        return "IQR" if usual else "scaled unit"
-    rescaling = ("MinMaxScaler", "MaxAbsScaler", "QuantileTransformer", "PowerTransformer")
-    return "scaled unit" if kind in rescaling else None
+def _one_hot(encoder: Any, index: int, term: Term) -> list[Term]:
+    """Rare levels share a last column."""
+    categories = list(map(name_of, encoder.categories_[index]))
+    rare = getattr(encoder, "infrequent_categories_", {index: None})[index]
+    rare = [] if rare is None else list(map(name_of, rare))
+    levels = [level for level in categories if level not in rare] + [" or ".join(rare)] * bool(rare)
+    drop = None if encoder.drop_idx_ is None else encoder.drop_idx_[index]
+    if drop is not None:
+        drop = len(levels) - 1 if categories[drop] in rare else levels.index(categories[drop])
+    return _levels(term, levels, drop)
+
+
+def _bins(term: Term, edges: Any) -> list[Term]:
+    if term.per is not None:  # the edges are not in the variable's own units
+        return _levels(term, [f"bin {i + 1}" for i in range(len(edges) - 1)])
+    texts = next(
+        t for n in range(3, 18) if len({*(t := [f"{e:.{n}g}" for e in edges])}) == len(edges)
+    )
+    levels = [f"[{low}, {high})" for low, high in pairwise(texts)]
+    return _levels(term, [*levels[:-1], levels[-1][:-1] + "]"])
+
+
+def _product(terms: list[Term], powers: Any) -> Term:
+    factors = list(compress(terms, powers))
+    if powers.sum() == 1:
+        return factors[0]
+    return Term(
+        " ".join(
+            t.raw + f"^{n}" * int(n > 1) for t, n in zip(factors, powers[powers > 0], strict=True)
+        ),
+        tuple(part for term in factors for part in term.parts),
+        per=next((term.per for term in factors if term.per), None),
+        inputs=tuple(name for term in factors for name in term.inputs),
+    )

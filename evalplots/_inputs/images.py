@@ -13,7 +13,7 @@ _CHANNELS = (1, 3, 4)
 
 def read_image(value: Any) -> Array:
     """Height × width × RGB or RGBA, in bytes."""
-    if isinstance(value, Image.Image) and value.mode not in ("I", "I;16", "F"):
+    if isinstance(value, Image.Image) and not value.mode.startswith(("I", "F")):
         value = value.convert("RGBA")  # palettes and CMYK would be misread as arrays
     pixels = to_numbers(to_array(value, "image"), "image")
     if pixels.ndim == 4 and len(pixels) == 1:
@@ -36,7 +36,9 @@ def _to_bytes(pixels: Array) -> Array:
     if pixels.dtype == np.uint8:
         return pixels
     low, high = float(pixels.min()), float(pixels.max())
-    if low >= 0 and high <= 255:
+    if low >= 0 and (high <= 1 or 32 <= high <= 255):  # between these, either would be nearly black
         low, high = 0, (1 if high <= 1 else 255)
+    elif low >= -0.1 and high <= 1.1:  # resampling overshoots a little
+        pixels, low, high = pixels.clip(0, 1), 0, 1
     # Any other range, such as a standardised tensor or a CT scan, is stretched to fit.
     return np.asarray(np.round((pixels.astype(float) - low) * 255 / (high - low or 1)), np.uint8)

@@ -11,7 +11,15 @@ from typing import Any, Self
 import numpy as np
 
 from evalplots._common import Array, listing, warn
-from evalplots._inputs.columns import Column, is_missing, read_column, spells, to_numbers
+from evalplots._inputs.columns import (
+    JOIN_BATCHES,
+    Column,
+    as_frame_or_series,
+    is_missing,
+    read_column,
+    spells,
+    to_numbers,
+)
 
 _INVISIBLE = "\ufeff\u200b\u2060"  # left at the ends of cells by spreadsheets and web pages
 _SMALL_RANGE = 1 << 16
@@ -46,10 +54,18 @@ def key_of(label: Any) -> Any:
     if isinstance(label, bytes):
         label = label.decode()
     if isinstance(label, str):
-        return unicodedata.normalize("NFKC", label).strip().strip(_INVISIBLE).strip()
+        return name_of(label if label.isascii() else "".join(map(_folded, label)))
     if isinstance(label, numbers.Number) and label % 1 == 0:  # type: ignore[operator]
         return int(label)  # type: ignore[call-overload]
     return label
+
+
+def _folded(character: str) -> str:
+    """Full-width and like forms become plain ones, but 10² must not become 102."""
+    raised = ("<super>", "<sub>", "<fraction>", "<circle>")
+    if unicodedata.decomposition(character).startswith(raised):
+        return character
+    return unicodedata.normalize("NFKC", character)
 
 
 def name_of(label: Any) -> str:
@@ -123,7 +139,7 @@ def _from_one_hot(column: Column) -> Labels:
         raise ValueError(
             f"{column.name} has {data.shape[1]} columns but is not one-hot: row {row} is "
             f"[{listing(data[row].tolist())}]. Pass one label for each case; for class "
-            "probabilities, that is .argmax(axis=1)."
+            f"probabilities, that is .argmax(axis=1). {JOIN_BATCHES}"
         )
     # Predictions beside one-hot truth are column numbers as often as names: see `settle_one_hot`.
     codes, used = factorize(data.argmax(axis=1))
@@ -144,14 +160,14 @@ def settle_one_hot(labels: Labels, others: Sequence[Any]) -> Labels:
 
 
 def _declared_order(value: Any) -> tuple[Any, ...]:
-    dtype = getattr(value, "dtype", None)
-    if getattr(dtype, "ordered", False) or type(dtype).__name__ == "Enum":  # pandas, polars
-        return tuple(dtype.categories)  # type: ignore[union-attr]
-    arrow_type = getattr(value, "type", None)
-    if type(value).__module__.startswith("pyarrow") and getattr(arrow_type, "ordered", False):
-        whole = value.combine_chunks() if hasattr(value, "combine_chunks") else value
-        return tuple(whole.dictionary.to_pylist())
-    return ()
+    dtype: Any = getattr(value, "dtype", None)
+    if getattr(dtype, "ordered", False):  # pandas
+        return tuple(dtype.categories)
+    if (series := as_frame_or_series(value)) is None or hasattr(series, "columns"):
+        return ()
+    from narwhals.stable.v2 import is_ordered_categorical
+
+    return tuple(series.cat.get_categories().to_list()) if is_ordered_categorical(series) else ()
 
 
 def check_spellings(columns: Sequence[Labels], listed: set[Any]) -> None:
@@ -180,6 +196,8 @@ def check_spellings(columns: Sequence[Labels], listed: set[Any]) -> None:
 
 
 def check_overlap(truth: Labels, other: Labels, *, expected: bool) -> None:
+    if expected:
+        _check_same_numbering(truth, other)
     if not set(truth.keys).isdisjoint(other.keys):
         return
     message = (
@@ -190,3 +208,15 @@ def check_overlap(truth: Labels, other: Labels, *, expected: bool) -> None:
         raise ValueError(message)
     if expected and len(truth.levels) > 1:
         warn(message)
+
+
+def _check_same_numbering(truth: Labels, other: Labels) -> None:
+    """An argmax counts from 0, and many data sets count from 1."""
+    size = len(truth.levels)
+    if size > 1 and (set(truth.keys), set(other.keys)) == ({*range(1, size + 1)}, {*range(size)}):
+        true, said = (labels.recode(labels.keys) for labels in (truth, other))
+        if len(true) == len(said) > 10 and (true == said + 1).mean() > 0.5:
+            raise ValueError(
+                f"{truth.name} counts its classes from 1 and {other.name} from 0, as an argmax "
+                f"does. Add 1 to {other.name}."
+            )

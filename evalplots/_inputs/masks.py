@@ -1,10 +1,11 @@
 """Masks and label maps: one pair, a stack, or a stream that is read a pair at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from evalplots._common import Array
 from evalplots._inputs.columns import to_array, to_numbers
@@ -12,16 +13,20 @@ from evalplots._inputs.columns import to_array, to_numbers
 _MISSING = object()
 
 
-def read_map(value: Any, name: str) -> Array:
+def read_map(value: Any, name: str, classes: int = 0) -> Array:
     """Whole numbers, with no axis of length 1 to spare."""
-    pixels = to_numbers(to_array(value, name), name)
-    if pixels.ndim == 3 and pixels.shape[2] in (3, 4) and min(pixels.shape[:2]) > 4:
-        if (pixels[..., 1:3] != pixels[..., :1]).any():
-            raise ValueError(
-                f"{name} has shape {pixels.shape}, like a picture in colour. Map its colours to "
-                "class numbers first; for scores, take .argmax(axis=-1)."
-            )
-        pixels = pixels[..., 0]  # grey, saved as RGB
+    if isinstance(value, Image.Image) and len(value.getbands()) > 1:
+        pixels = _one_channel(
+            np.asarray(value if "A" in value.mode else value.convert("RGB")), name
+        )
+    else:
+        pixels = to_numbers(to_array(value, name), name)
+        is_picture = pixels.ndim == 3 and min(pixels.shape[:2]) > 4
+        if is_picture and (
+            pixels.shape[2] in (3, 4) or (pixels.shape[2] == 2 and (pixels[..., 1] == 255).all())
+        ):
+            pixels = _one_channel(pixels, name)
+    _check_not_one_hot(pixels, name, classes)
     if not pixels.size or not pixels.ndim:
         raise ValueError(f"{name} must be a map of pixels; got shape {pixels.shape}.")
     if pixels.dtype.kind == "f":
@@ -38,8 +43,58 @@ def read_map(value: Any, name: str) -> Array:
     return pixels.view(np.uint8) if pixels.dtype == bool else pixels
 
 
-def read_pair(true: Any, pred: Any, where: str = "") -> tuple[Array, Array]:
-    true, pred = read_map(true, f"true{where}"), read_map(pred, f"pred{where}")
+def _one_channel(pixels: Array, name: str) -> Array:
+    """Grey that was saved as RGB, or with an alpha channel."""
+    if pixels.shape[2] > 2 and (pixels[..., 1:3] != pixels[..., :1]).any():
+        raise ValueError(
+            f"{name} has shape {pixels.shape}, like a picture in colour. Map its colours to "
+            "class numbers first; for scores or one-hot maps, take .argmax(axis=-1)."
+        )
+    if pixels.shape[2] != 3 and not np.ptp(pixels[..., 0] * 1.0) and np.ptp(pixels[..., -1] * 1.0):
+        raise ValueError(f'{name} varies only in its alpha channel. Pass image.getchannel("A").')
+    return pixels[..., 0]
+
+
+def _check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
+    """Masks that share out the pixels, or one for each of several names, are one map's classes."""
+    shape = tuple(stack.shape)
+    last = [len(shape) - 1] * (len(shape) > 2 and shape[-1] < min(shape[-3:-1]))
+    for axis in [*range(len(shape) - 2)[:2], *last]:
+        if shape[axis] < 2:
+            continue
+        # A line of pixels settles most stacks, which may be on disk.
+        line = tuple(
+            slice(None) if i in (axis, len(shape) - 1) else slice(1) for i in range(len(shape))
+        )
+        for part in (stack[line], stack):
+            masks = to_array(part, name)
+            if masks.dtype.kind not in "biuf" or not ((masks == 0) | (masks == 1)).all():
+                break
+            if not shape[axis] == classes > 2 and (masks.sum(axis=axis) != 1).any():
+                break
+        else:
+            raise ValueError(
+                f"{name} has shape {shape}, and looks one-hot: a mask for each class along axis "
+                f"{axis}. Pass a class number for each pixel, as from .argmax(axis={axis})."
+            )
+
+
+def check_not_blurred(pixels: Mapping[int, int], name: str) -> None:
+    """`pixels` counts each value. JPEG and resizing scatter a mask's 0 and 255 over their like."""
+    bright = [value for value in pixels if 127 < value < 255]
+    middle, top = (
+        sum(n for v, n in pixels.items() if a <= v <= b) for a, b in ((32, 223), (224, 255))
+    )
+    if max(pixels, default=0) == 255 and (254 in pixels or len(bright) > 2) and middle < top:
+        raise ValueError(
+            f"{name} has {len(pixels)} values, mostly near 0 and 255, like a mask that was saved "
+            f"as JPEG or resized. Cut it first: numpy.asarray({name}) > 127. If they are classes, "
+            "list them all in classes=."
+        )
+
+
+def read_pair(true: Any, pred: Any, where: str = "", classes: int = 0) -> tuple[Array, Array]:
+    true, pred = read_map(true, f"true{where}", classes), read_map(pred, f"pred{where}", classes)
     if true.shape != pred.shape:
         raise ValueError(
             f"true{where} has shape {true.shape} but pred{where} has {pred.shape}. Resize the "
@@ -48,22 +103,24 @@ def read_pair(true: Any, pred: Any, where: str = "") -> tuple[Array, Array]:
     return true, pred
 
 
-def _maps(value: Any) -> Iterable[Any]:
+def _maps(value: Any, name: str, classes: int) -> Iterable[Any]:
     if isinstance(value, list | tuple):
         return value if not value or np.ndim(to_array(value[:1], "A mask")) > 2 else [value]
     shape = tuple(getattr(value, "shape", ()))
     if len(shape) > 2 and shape[-1] > 4:
+        _check_not_one_hot(value, name, classes)
         return value  # type: ignore[no-any-return]  # a stack, perhaps one on disk
     is_stream = isinstance(value, Iterable) and not (shape or isinstance(value, str | bytes))
     return value if is_stream else [value]
 
 
-def pairs_of_maps(true: Any, pred: Any) -> Iterator[tuple[Array, Array]]:
-    number = -1
-    for number, pair in enumerate(zip_longest(_maps(true), _maps(pred), fillvalue=_MISSING)):
+def pairs_of_maps(true: Any, pred: Any, classes: int) -> Iterator[tuple[Array, Array]]:
+    """`classes` is the number of names that the user gave."""
+    number, sides = -1, (_maps(true, "true", classes), _maps(pred, "pred", classes))
+    for number, pair in enumerate(zip_longest(*sides, fillvalue=_MISSING)):
         for name, item in zip(("true", "pred"), pair, strict=True):
             if item is _MISSING:
                 raise ValueError(f"{name} ends after {number} maps, but the other has more.")
-        yield read_pair(*pair, where=f"[{number}]" if number else "")
+        yield read_pair(*pair, where=f"[{number}]" if number else "", classes=classes)
     if number < 0:
         raise ValueError("true and pred hold no maps.")

@@ -8,7 +8,8 @@ import numpy as np
 
 from evalplots._common import Array, listing
 from evalplots._inputs.classes import check_distinct, read_names
-from evalplots._inputs.columns import Column, read_column, to_numbers
+from evalplots._inputs.columns import JOIN_BATCHES, Column, read_column, reusable, to_numbers
+from evalplots._inputs.headers import are_unnamed, match_headers, stems
 from evalplots._inputs.labels import Labels, as_labels, key_of, name_of
 
 
@@ -19,15 +20,46 @@ class Indicators(Column):
 
 def read_truth(value: Any, name: str) -> Labels | Indicators:
     """One-hot rows are plain labels."""
-    column = read_column(value, name)
+    column = read_column(value := reusable(value), name)
     if column.data.ndim == 2:
         data = to_numbers(column.data, name)
         missing = np.isnan(data).any(axis=1)
         rows = data[~missing]
         if ((rows == 0) | (rows == 1)).all() and (rows.sum(axis=1) != 1).any():
+            _check_not_batches(value, data.shape, name)
             mask: Any = missing if missing.any() else None
             return Indicators(name, data == 1, mask, column.index, column.headers)
     return as_labels(column, value)
+
+
+def _check_not_batches(value: Any, shape: tuple[int, ...], name: str) -> None:
+    """A loop that appends each batch's labels to a list makes the same shape as multilabel rows."""
+    if isinstance(value, list | tuple):
+        typed_out = isinstance(value[0], list | tuple) and shape[1] <= max(shape[0], 7)
+        if not typed_out:
+            raise ValueError(
+                f"{name} is a list of {shape[0]} runs of {shape[1]} labels. {JOIN_BATCHES} If "
+                "each is one case's labels, join them with numpy.stack."
+            )
+
+
+def _column_order(truth: Column, other: Column) -> list[int]:
+    """The column of `other` for each of the truth's: by name, if both have names."""
+    width = truth.data.shape[1]
+    own, theirs = (c.headers or range(width) for c in (truth, other))
+    named = are_unnamed(own) == are_unnamed(theirs) or set(own) == set(theirs)
+    readings = (match_headers(theirs, dict(zip(s, range(width), strict=True))) for s in stems(own))
+    places: list[Any] = (
+        min(readings, key=lambda found: found.count(None)) if named else [None] * width
+    )
+    if set(places) == set(range(width)):
+        return list(np.argsort(places))
+    if set(places) != {None}:
+        raise ValueError(
+            f"The columns of {truth.name} ({listing(own)}) and of {other.name} "
+            f"({listing(theirs)}) agree only in part. Name them alike, or pass .to_numpy()."
+        )
+    return list(range(width))
 
 
 def as_indicators(column: Column) -> Column:
@@ -46,17 +78,14 @@ def by_label(truth: Column, other: Column, classes: Any) -> dict[str, tuple[Arra
             f"every label; got shapes {truth.data.shape} and {other.data.shape}."
         )
     width = truth.data.shape[1]
-    own, theirs = (list(map(key_of, c.headers or range(width))) for c in (truth, other))
-    if set(own) == set(theirs) and len(set(own)) == width:
-        other = replace(other, data=other.data[:, [theirs.index(key) for key in own]])
-    elif truth.headers and other.headers and set(own) & set(theirs):
-        raise ValueError(
-            f"The columns of {truth.name} ({listing(own)}) and of {other.name} "
-            f"({listing(theirs)}) agree only in part. Name them alike, or pass .to_numpy()."
-        )
-    names: Any = truth.headers or other.headers or range(width)
+    own = list(map(key_of, truth.headers or range(width)))
+    other = replace(other, data=other.data[:, (order := _column_order(truth, other))])
+    names: Any = truth.headers or [(other.headers or range(width))[i] for i in order]
     if isinstance(classes, Mapping):
-        names = [classes.get(name, name) for name in names]
+        renamed = {key_of(value): name for value, name in classes.items()}
+        if unknown := renamed.keys() - {*map(key_of, names), *own}:
+            raise ValueError(f"classes= has {listing(unknown)}; the labels are {listing(names)}.")
+        names = [renamed.get(key_of(n), renamed.get(k, n)) for n, k in zip(names, own, strict=True)]
     elif classes is not None:
         given = read_names(classes, "classes", width)
         if set(map(key_of, given)) == set(own):  # the columns' own names, in another order

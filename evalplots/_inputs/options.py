@@ -48,6 +48,8 @@ def read_confidence(
     if isinstance(ci, bool):
         ci = 0.95 if ci else None
     level = None if ci is None else read_fraction(ci, "ci")
+    if level is None and ci_method not in (None, "exact"):  # which changes the estimate too
+        raise ValueError(f"ci_method={ci_method!r} has no effect with ci=None. Pass ci=0.95.")
     seed = int(np.random.default_rng(random_state).integers(2**63))
     return Confidence(level, ci_method, read_count(n_boot, "n_boot", 20, 1_000_000), seed)
 
@@ -73,6 +75,20 @@ def read_fraction(value: Any, name: str, *, zero: bool = False, one: bool = Fals
     if not (0 < number < 1 or (zero and number == 0) or (one and number == 1)):
         hint = f" For {number:g}%, pass {number / 100:g}." if 1 < number < 100 else ""
         raise ValueError(f"{name} must lie between 0 and 1; got {value!r}.{hint}")
+    return number
+
+
+def read_cut_off(value: Any, lowest: float, highest: float) -> float:
+    """A threshold for scores in this range. Percentages and probabilities are easily mixed up."""
+    number = read_number(value, "threshold")
+    if lowest >= 0 and highest <= 1 and not 0 <= number <= 1:
+        hint = f" For {number:g}%, pass {number / 100:g}." if 1 < number <= 100 else ""
+        raise ValueError(f"threshold={value!r}, but the scores lie between 0 and 1.{hint}")
+    if 0 < number < 1 <= lowest and 10 < highest <= 100:
+        raise ValueError(
+            f"threshold={value!r} flags every case: the scores run from {lowest:g} to "
+            f"{highest:g}. If they are percentages, pass {100 * number:g}."
+        )
     return number
 
 

@@ -1,15 +1,16 @@
 """What a model says about each case: labels or scores, given or asked of an estimator."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array, listing, warn
+from evalplots._common import Array, warn
 from evalplots._inputs.classes import Classes, check_distinct
-from evalplots._inputs.columns import Column, headers_of, is_pandas, read_numbers
-from evalplots._inputs.labels import Labels, key_of, read_labels, sort_keys
+from evalplots._inputs.columns import Column, headers_of, is_pandas, read_numbers, reusable
+from evalplots._inputs.labels import Labels, key_of, read_labels
+from evalplots._inputs.rows import check_rows_pair
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Scores(Column):
     """One score for each row, or one for each class."""
 
     classes: tuple[Any, ...] | None = None  # an estimator's `classes_`
-    is_margin: bool = False  # from `decision_function`, so it points at the second class
+    method: str | None = None  # the estimator's that gave them; one column is its last class's
 
 
 def is_estimator(value: object) -> bool:
@@ -29,6 +30,11 @@ def has_scores(estimator: object) -> bool:
     return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
 
 
+def check_x_is_used(X: Any, models: Iterable[Any]) -> None:
+    if X is not None and not any(map(is_estimator, models)):
+        raise ValueError("X= is what an estimator predicts from, but none was given. Leave it out.")
+
+
 def _ask(estimator: Any, method: str, X: Any, name: str) -> Any:
     if X is None:
         raise ValueError(f"{name} is an estimator, so pass the rows to predict as X=.")
@@ -37,32 +43,61 @@ def _ask(estimator: Any, method: str, X: Any, name: str) -> Any:
 
 def read_predicted(value: Any, name: str, X: Any = None, read: Any = read_labels) -> Labels:
     if not is_estimator(value):
+        check_x_is_used(X, [value])
         return read(value, name)  # type: ignore[no-any-return]
     labels: Labels = read(_ask(value, "predict", X, name), name)
     return replace(labels, name=f"{name} (on X)", index=X.index if is_pandas(X) else None)
 
 
-def read_scores(value: Any, name: str, X: Any = None) -> Scores:
+def read_scores(value: Any, name: str, X: Any = None, method: str | None = None) -> Scores:
+    """An estimator is asked by `method`; by default for probabilities, if it has them."""
     if not is_estimator(value):
-        return Scores(**vars(read_numbers(value, name)))
+        check_x_is_used(X, [value])
+        return value if isinstance(value, Scores) else Scores(**vars(read_numbers(value, name)))
     if not has_scores(value):
         raise TypeError(f"{name} has neither predict_proba nor decision_function to give scores.")
-    is_margin = not hasattr(value, "predict_proba")
-    method = "decision_function" if is_margin else "predict_proba"
-    settings = value.get_params() if hasattr(value, "get_params") else {}
-    by_pairs = any(
-        k.endswith("decision_function_shape") and v == "ovo" for k, v in settings.items()
-    )
-    if is_margin and by_pairs and len(getattr(value, "classes_", ())) > 2:
+    method = method or ("predict_proba" if hasattr(value, "predict_proba") else "decision_function")
+    if method == "decision_function" and scores_pairs(value):
         raise ValueError(f'{name} scores pairs of classes. Set decision_function_shape="ovr".')
-    answer = _ask(value, method, X, name)
-    known = getattr(value, "classes_", None)
+    answer, known = _ask(value, method, X, name), _classes_of(value)
     if isinstance(answer, list):  # a multilabel model's, one array for each label
         answer, known = np.column_stack([label[:, -1] for label in answer]), None
     column = read_numbers(answer, name)
     known = None if known is None else tuple(map(key_of, known))
     index = X.index if is_pandas(X) else None
-    return Scores(f"{name} (on X)", column.data, column.missing, index, None, known, is_margin)
+    return Scores(
+        f"{name} (on X)", column.data, column.missing, index, column.headers, known, method
+    )
+
+
+def scores_pairs(estimator: Any) -> bool:
+    """Whether its decision function has a column for each pair of classes."""
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    shapes = [value for key, value in settings.items() if key.endswith("decision_function_shape")]
+    return "ovo" in shapes and len(getattr(estimator, "classes_", ())) > 2
+
+
+def _classes_of(estimator: Any) -> Any:
+    if hasattr(estimator, "__sklearn_tags__") and not hasattr(estimator, "classes_"):
+        from sklearn.base import is_outlier_detector
+
+        if is_outlier_detector(estimator):
+            return (-1, 1)  # its scores rise with the inliers, which it calls 1
+    return getattr(estimator, "classes_", None)
+
+
+def read_on_shared_rows(models: Mapping[str, Any], X: Any, nan_policy: str) -> dict[str, Scores]:
+    """Several models' scores. A row that one model must leave out is left out of all."""
+    check_x_is_used(X, models.values())
+    read = {
+        name: read_scores(value, f"y_score[{name!r}]", X if is_estimator(value) else None)
+        for name, value in models.items()
+    }
+    check_rows_pair(list(read.values()))
+    gaps = [scores.missing for scores in read.values() if scores.missing is not None]
+    if nan_policy != "omit" or not gaps:
+        return read
+    return {n: replace(scores, missing=np.logical_or.reduce(gaps)) for n, scores in read.items()}
 
 
 def named_models(models: Any, name: str) -> dict[str, Any]:
@@ -74,94 +109,12 @@ def named_models(models: Any, name: str) -> dict[str, Any]:
                 f"{name} must map each model's name to its predictions, as in "
                 f"{{'Forest': y_pred}}; got {type(models).__name__}."
             )
+        check_distinct(headers, name)
         models = {header: models[header] for header in headers}
     if not models:
         raise ValueError(f"{name} is empty.")
     check_distinct([str(key) for key in models], name)
-    return {str(key): value for key, value in models.items()}
-
-
-def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) -> list[Any]:
-    """The class of each score column. `ordered` says that the user gave `classes=`."""
-    width = scores.data.shape[1]
-    present = set(truth.keys)
-    numbered = list(scores.headers or ()) == list(range(width))
-    if numbered and set(classes.keys) == set(range(width)):
-        return list(range(width))  # by name and in sorted order alike
-    if scores.headers is not None and not numbered:
-        by_name = dict(zip(map(key_of, classes.names), classes.keys, strict=True))
-        named = [
-            key if key in present else by_name.get(key, key) for key in map(key_of, scores.headers)
-        ]
-        if present <= set(named):
-            check_distinct(named, f"The header of {scores.name}")
-            return named
-        _check_not_models(scores)
-    if scores.classes is not None:
-        _check_known(scores, present)
-        return list(scores.classes)
-    ordered = ordered and classes.listed == len(classes)  # a choice of some classes orders none
-    keys = list(classes.keys) if ordered or truth.one_hot else sort_keys(classes.keys)
-    if width != len(keys):
-        raise ValueError(
-            f"{scores.name} has {width} columns, but there are {len(keys)} classes "
-            f"({listing(keys)}). Pass one column, or one for each class, and list their classes "
-            "in classes= if some do not occur."
-        )
-    if ordered and keys != sort_keys(keys):
-        _check_not_sorted(scores, truth, keys)
-    return keys
-
-
-def _check_not_sorted(scores: Scores, truth: Labels, keys: list[Any]) -> None:
-    """People reorder `classes=` for the figure's sake, beside columns from predict_proba."""
-    as_listed, as_sorted = (
-        scores.data[np.arange(len(truth.data)), truth.recode([*map(order.index, truth.keys)])]
-        for order in (keys, sort_keys(keys))
-    )
-    better = np.sign(as_sorted.astype(float) - as_listed)
-    if better.sum() > 3 * np.sqrt(np.count_nonzero(better)):
-        raise ValueError(
-            f"classes= puts the columns of {scores.name} in the order {listing(keys)}, but they "
-            f"fit y_true far better in sorted order, {listing(sort_keys(keys))}. Say which column "
-            "is which by name, as in pandas.DataFrame(proba, columns=model.classes_)."
-        )
-
-
-def _check_not_models(scores: Scores) -> None:
-    """Two classes' scores move against each other; two models' move together."""
-    first, second, *more = (scores.data - scores.data.mean(axis=0)).T
-    if not more and first @ second > 0:
-        raise ValueError(
-            f"The columns of {scores.name} ({listing(scores.headers or ())}) rise together, so "
-            "they look like two models and not two classes. For models, pass a mapping such as "
-            "dict(frame); for classes, pass the positive class's column."
-        )
-
-
-def _check_known(scores: Scores, present: set[Any]) -> None:
-    unknown = present - set(scores.classes or ())
-    if unknown:
-        raise ValueError(
-            f"y_true has {listing(sort_keys(unknown))}, which {scores.name} was not fitted on: "
-            f"its classes are {listing(scores.classes or ())}."
-        )
-
-
-def positive_score(
-    scores: Scores, truth: Labels, classes: Classes, positive: int, ordered: bool
-) -> Array:
-    """The score that rises with the positive class."""
-    key = classes.keys[positive]
-    if scores.data.ndim == 2:
-        keys = column_keys(scores, truth, classes, ordered)
-        if key not in keys:
-            raise ValueError(f"{scores.name} has no column for the positive class {key!r}.")
-        return scores.data[:, keys.index(key)]
-    if scores.is_margin and scores.classes is not None:
-        _check_known(scores, set(truth.keys))
-        return scores.data if key == scores.classes[1] else -scores.data
-    return scores.data
+    return {str(key): reusable(value) for key, value in models.items()}
 
 
 def positive_rows(truth: Labels, classes: Classes, positive: int) -> Array:

@@ -1,7 +1,7 @@
 """Pairing the rows of several arguments, and what each row weighs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ class Weights:
     counts: Array | None = None  # cases that a row stands for
     weight: Array | None = None  # of each of those cases
     groups: Array | None = None  # codes of subjects
+    unit: float = 1.0  # what a weight of 1 here was in the user's own weights
+    dropped: int = 0  # rows left out for a missing value
 
     @property
     def mass(self) -> Array | None:
@@ -32,8 +34,15 @@ class Weights:
         return self.weight is None and self.groups is None
 
     def take(self, rows: Array) -> "Weights":
+        return self._each(lambda part: part[rows])
+
+    def copy(self) -> "Weights":
+        return self._each(np.copy)
+
+    def _each(self, change: Callable[[Array], Array]) -> "Weights":
         parts = (self.counts, self.weight, self.groups)
-        return Weights(*(None if part is None else part[rows] for part in parts))
+        counts, weight, groups = (None if part is None else change(part) for part in parts)
+        return replace(self, counts=counts, weight=weight, groups=groups)
 
 
 def pair_rows(
@@ -54,10 +63,10 @@ def pair_rows(
     if groups is not None:
         extra["groups"] = read_labels(groups, "groups")
     every = [*columns, *extra.values()]
-    _check_lengths(every)
-    check_indexes(every)
+    check_rows_pair(every)
 
     dropped = [_missing_rows(c, nan_policy) for c in every if c.missing is not None]
+    incomplete = int(np.count_nonzero(np.logical_or.reduce(dropped)))
     if counts is not None and not extra["counts"].data.all():
         dropped.append(extra["counts"].data == 0)
     if dropped:
@@ -66,12 +75,12 @@ def pair_rows(
             raise ValueError("No row is left: each has a missing value or a count of zero.")
         columns = [column.take(keep) for column in columns]
         extra = {name: column.take(keep) for name, column in extra.items()}
-    return list(columns), _weights(extra)
+    return list(columns), replace(_weights(extra), dropped=incomplete)
 
 
 def refuse_row_options(given: str, **options: Any) -> None:
     for name, value in options.items():
-        if value is not None:
+        if value is not None and (name, str(value)) != ("nan_policy", "raise"):
             raise ValueError(f"{name}= applies to rows of y_true and y_pred, not to {given}.")
 
 
@@ -90,23 +99,28 @@ def _read_amounts(value: Any, name: str) -> Column:
 
 def _weights(extra: dict[str, Column]) -> Weights:
     counts = weight = groups = None
+    unit = 1.0
     if "counts" in extra:
         counts = extra["counts"].data.astype(float)
         if (counts % 1).any():
             raise ValueError("counts must be whole numbers. For fractions, use sample_weight=.")
     if "weight" in extra:
         weight = np.asarray(extra["weight"].data, dtype=float)
-        if not weight.any():
+        if not (heaviest := float(weight.max())):
             raise ValueError("sample_weight is zero in every row.")
+        if weight.min() == heaviest:
+            weight, unit = None, heaviest
+        elif not 1e-20 < heaviest < 1e20:  # their squares and products would leave the floats
+            weight, unit = weight / heaviest, heaviest
     if isinstance(subjects := extra.get("groups"), Labels):
         code_of: dict[Any, int] = {}
         groups = subjects.recode([code_of.setdefault(k, len(code_of)) for k in subjects.keys])
         if len(code_of) < 2:
             raise ValueError("groups names only one subject; an interval needs several.")
-    return Weights(counts, weight, groups)
+    return Weights(counts, weight, groups, unit)
 
 
-def _check_lengths(columns: Sequence[Column]) -> None:
+def check_rows_pair(columns: Sequence[Column]) -> None:
     first = columns[0]
     for other in columns[1:]:
         if len(other.data) != len(first.data):
@@ -114,9 +128,10 @@ def _check_lengths(columns: Sequence[Column]) -> None:
                 f"{first.name} has {len(first.data):,} rows but {other.name} has "
                 f"{len(other.data):,}. They must describe the same cases."
             )
+    _check_indexes(columns)
 
 
-def check_indexes(columns: Sequence[Column]) -> None:
+def _check_indexes(columns: Sequence[Column]) -> None:
     """Refuse pandas objects whose row labels contradict pairing by position."""
     indexed = [column for column in columns if column.index is not None]
     fresh = [np.array_equal(c.index, np.arange(len(c.index))) for c in indexed]

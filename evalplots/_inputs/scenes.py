@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array
+from evalplots._common import Array, listing
+from evalplots._inputs.annotations import pair_images, read_annotation
 from evalplots._inputs.boxes import is_bare_box, read_boxes
 from evalplots._inputs.classes import resolve_classes
-from evalplots._inputs.columns import to_array, to_numbers
+from evalplots._inputs.columns import reusable, to_array, to_numbers
 from evalplots._inputs.labels import read_labels
-from evalplots._inputs.options import read_number
+from evalplots._inputs.options import read_cut_off, read_number
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Scene:
     scores: Array | None
     kept: Array  # the predictions at or above the score cut-off
     crowd: Array
+    ignored: Array  # true boxes that need not be found: crowds, and those flagged so
     paired: bool = False
 
 
@@ -39,25 +41,37 @@ def read_scene(
     threshold: float | None,
     paired: bool,
 ) -> Scene:
+    crowds, ignores, ids = [] if crowd is None else [crowd], [], set()
     if isinstance(true, Mapping):
-        true_labels = true.get("labels") if true_labels is None else true_labels
-        crowd = true.get("iscrowd") if crowd is None else crowd
-        true = entry(true, "boxes", "true")
+        given = read_annotation(true, "true")
+        true, ignores, crowds = given["boxes"], given["ignore"], crowds or given["iscrowd"]
+        true_labels = given["labels"] if true_labels is None else true_labels
+        ids.add(given["image_id"])
+        if (
+            given["scores"] is not None
+            and isinstance(pred, Mapping)
+            and read_annotation(pred, "pred")["scores"] is None
+        ):
+            raise ValueError("true has scores and pred has none. Pass the true boxes first.")
     if isinstance(pred, Mapping):
-        pred_labels = pred.get("labels") if pred_labels is None else pred_labels
-        scores = pred.get("scores") if scores is None else scores
-        pred = entry(pred, "boxes", "pred")
+        given = read_annotation(pred, "pred")
+        pred, scores = given["boxes"], given["scores"] if scores is None else scores
+        pred_labels = given["labels"] if pred_labels is None else pred_labels
+        ids.add(given["image_id"])
+    if len(ids - {None}) > 1:
+        raise ValueError(f"true and pred are of different images: {listing(ids)}.")
+    true, pred = reusable(true), reusable(pred)
     paired = paired or (is_bare_box(true) and is_bare_box(pred))
     true, pred = read_boxes(true, "true", box_format), read_boxes(pred, "pred", box_format)
     if paired and len(true) != len(pred):
         raise ValueError(
             f"paired=True needs as many true boxes ({len(true)}) as predicted ({len(pred)})."
         )
-    if paired and (threshold is not None or crowd is not None):
-        raise ValueError("Paired boxes are all compared, so threshold= and crowd= do not apply.")
+    crowd, ignore = _flags(crowds, "crowd", len(true)), _flags(ignores, "ignore", len(true))
+    if paired and (threshold is not None or (crowd | ignore).any()):
+        raise ValueError("Paired boxes are all compared, so threshold= and flags do not apply.")
 
     scores = None if scores is None else numbers_per_box(scores, "scores", len(pred))
-    crowd = np.zeros(len(true)) if crowd is None else numbers_per_box(crowd, "crowd", len(true))
     if (true_labels is None) != (pred_labels is None):
         if len(true if true_labels is None else pred):
             raise ValueError("Pass both true_labels= and pred_labels=, or neither.")
@@ -74,14 +88,15 @@ def read_scene(
         codes, names = encode_labels(
             true_labels, per_box(pred_labels, "pred_labels", len(pred)), classes
         )
+    check_cut_off(threshold, [scores])
     kept = above_cut_off(scores, threshold, len(pred))
-    return Scene(true, pred, *codes, names, scores, kept, crowd != 0, paired)
+    return Scene(true, pred, *codes, names, scores, kept, crowd, crowd | ignore, paired)
 
 
-def entry(annotation: Any, key: str, name: str) -> Any:
-    if not isinstance(annotation, Mapping) or key not in annotation:
-        raise ValueError(f"{name} must be a dict with {key!r}, as torchvision's detectors use.")
-    return annotation[key]
+def _entry(annotation: dict[str, Any], key: str, name: str, boxes: int) -> Array:
+    if annotation[key] is None and boxes:
+        raise ValueError(f"{name} must have {key!r}, as torchvision's detectors give.")
+    return per_box(annotation[key] if boxes else [], f"{name}[{key!r}]", boxes)
 
 
 def per_box(value: Any, name: str, boxes: int) -> Array:
@@ -95,7 +110,12 @@ def numbers_per_box(value: Any, name: str, boxes: int) -> Array:
     numbers = to_numbers(per_box(value, name, boxes), name)
     if not np.isfinite(numbers).all():
         raise ValueError(f"{name} is missing or infinite for box {np.isfinite(numbers).argmin()}.")
-    return numbers if numbers.dtype.kind == "f" else numbers.astype(float)
+    return numbers.astype(numbers.dtype if numbers.dtype.kind == "f" else float)  # a copy
+
+
+def _flags(columns: list[Any], name: str, boxes: int) -> Array:
+    flags = [numbers_per_box(column, name, boxes) != 0 for column in columns]
+    return np.logical_or.reduce([np.zeros(boxes, bool), *flags])  # type: ignore[no-any-return]
 
 
 def above_cut_off(scores: Array | None, threshold: float | None, boxes: int) -> Array:
@@ -104,6 +124,12 @@ def above_cut_off(scores: Array | None, threshold: float | None, boxes: int) -> 
     if scores is None:
         raise ValueError("threshold= is a cut-off on scores, so pass scores= too.")
     return np.asarray(scores >= read_number(threshold, "threshold"))
+
+
+def check_cut_off(threshold: float | None, scores: list[Array | None]) -> None:
+    every = np.concatenate([[], *(some for some in scores if some is not None)])
+    if threshold is not None and len(every):
+        read_cut_off(threshold, every.min(), every.max())
 
 
 def encode_labels(true: Array, pred: Array, classes: Any) -> tuple[Any, tuple[str, ...]]:
@@ -125,24 +151,28 @@ def encode_labels(true: Array, pred: Array, classes: Any) -> tuple[Any, tuple[st
 
 def read_scenes(true: Any, pred: Any, box_format: str, classes: Any) -> list[Scene]:
     """A data set's pictures, with one numbering of the classes for all."""
-    true, pred = ([side] if isinstance(side, Mapping) else list(side) for side in (true, pred))
-    if len(true) != len(pred) or not true:
-        raise ValueError(f"true has {len(true)} images and pred {len(pred)}. Pass both for each.")
-    scenes, labels = [], []
-    for number, pair in enumerate(zip(true, pred, strict=True)):
-        names = f"true[{number}]", f"pred[{number}]"
-        boxes = [
-            read_boxes(entry(side, "boxes", name), name, box_format)
-            for side, name in zip(pair, names, strict=True)
+    true, pred = (
+        [
+            read_annotation(image, f"{name}[{i}]")
+            for i, image in enumerate([side] if isinstance(side, Mapping) else side)
         ]
-        for side, name, rows in zip(pair, names, map(len, boxes), strict=True):
-            given = entry(side, "labels", name) if rows else []
-            labels.append(per_box(given, f"{name}['labels']", rows).tolist())
-        scores = entry(pair[1], "scores", names[1]) if len(boxes[1]) else []
-        scores = numbers_per_box(scores, f"{names[1]}['scores']", len(boxes[1]))
-        crowd = pair[0].get("iscrowd", np.zeros(len(boxes[0])))
-        crowd = numbers_per_box(crowd, f"{names[0]}['iscrowd']", len(boxes[0])) != 0
-        scenes.append((boxes, scores, crowd))
+        for name, side in (("true", true), ("pred", pred))
+    )
+    if not true:
+        raise ValueError("true has no images.")
+    scenes, labels = [], []
+    for i, j in pair_images(true, pred):
+        pair = true[i], read_annotation({"boxes": []}, "pred") if j is None else pred[j]
+        names = f"true[{i}]", f"pred[{j}]"
+        a, b = (read_boxes(s["boxes"], n, box_format) for s, n in zip(pair, names, strict=True))
+        for side, name, boxes in zip(pair, names, (a, b), strict=True):
+            labels.append(_entry(side, "labels", name, len(boxes)).tolist())
+        scores = _entry(pair[1], "scores", names[1], len(b))
+        scores = numbers_per_box(scores, f"{names[1]}['scores']", len(b))
+        crowd, ignore = (
+            _flags(pair[0][k], f"{names[0]}[{k!r}]", len(a)) for k in ("iscrowd", "ignore")
+        )
+        scenes.append((a, b, scores, crowd, crowd | ignore))
 
     sides = [labels[0::2], labels[1::2]]
     flat = [np.array([label for image in side for label in image], object) for side in sides]
@@ -154,6 +184,6 @@ def read_scenes(true: Any, pred: Any, box_format: str, classes: Any) -> list[Sce
         for side_codes, side in zip(codes, sides, strict=True)
     ]
     return [
-        Scene(a, b, a_codes, b_codes, class_names, scores, np.ones(len(b), bool), crowd)
-        for ((a, b), scores, crowd), a_codes, b_codes in zip(scenes, *split, strict=True)
+        Scene(a, b, a_codes, b_codes, class_names, scores, np.ones(len(b), bool), crowd, ignored)
+        for (a, b, scores, crowd, ignored), a_codes, b_codes in zip(scenes, *split, strict=True)
     ]

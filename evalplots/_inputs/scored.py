@@ -12,13 +12,12 @@ from evalplots._inputs.multilabel import Indicators, by_label, read_truth
 from evalplots._inputs.predictions import (
     Scores,
     as_ranks,
-    column_keys,
     positive_rows,
-    positive_score,
     read_scores,
     warn_if_labels,
 )
 from evalplots._inputs.rows import Weights, pair_rows
+from evalplots._inputs.score_columns import column_keys, positive_score
 
 YES_NO = Classes((0, 1), ("no", "yes"), 2)
 
@@ -36,6 +35,12 @@ class ScoredCases:
     def take(self, rows: Array) -> "ScoredCases":
         weights = self.weights.take(rows)
         return ScoredCases(self.positive[rows], self.score[rows], weights, self.classes)
+
+    def copy(self) -> "ScoredCases":
+        """For a result that keeps its rows: these may be views of the user's arrays."""
+        return ScoredCases(
+            self.positive.copy(), self.score.copy(), self.weights.copy(), self.classes
+        )
 
 
 @dataclass(frozen=True)

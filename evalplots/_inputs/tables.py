@@ -9,6 +9,7 @@ import numpy as np
 from evalplots._common import Array
 from evalplots._inputs.classes import Classes, check_distinct, read_names, resolve_classes
 from evalplots._inputs.columns import headers_of, is_pandas, spells, to_array, to_numbers
+from evalplots._inputs.headers import are_unnamed, prediction_sign
 from evalplots._inputs.labels import key_of, name_of, read_labels
 
 MAX_CLASSES = 5000
@@ -50,6 +51,15 @@ def _is_long(column: Any) -> bool:
     return len(shape) == 1 and shape[0] > _GLANCE
 
 
+def check_not_swapped(y_true: Any, y_pred: Any) -> None:
+    names = [getattr(column, "name", None) for column in (y_true, y_pred)]
+    if list(map(prediction_sign, names)) == [1, -1]:
+        raise ValueError(
+            f"y_true is named {names[0]!r} and y_pred {names[1]!r}. Pass the truth first; or, if "
+            "this order is meant, pass .to_numpy()."
+        )
+
+
 def read_table(value: Any, name: str) -> Table:
     array = to_array(value, name)
     if array.ndim != 2 or not array.size:
@@ -67,8 +77,8 @@ def read_table(value: Any, name: str) -> Table:
     if columns and array.shape[1] > 1 and _first_column_labels(array, rows):
         rows, variables = array[:, 0].tolist(), (columns[0], None)
         array, columns = array[:, 1:], columns[1:]
-    if rows is None and columns == [f"column_{i}" for i in range(array.shape[1])]:
-        columns = None  # polars' names for columns that have none
+    if rows is None and are_unnamed(columns):
+        columns = None
     if rows and columns and all(isinstance(label, int | float) for label in rows):
         columns = _as_numbers(columns)
 
@@ -110,6 +120,8 @@ def _refuse_totals(counts: Array, rows: list[Any], columns: list[Any], name: str
 def read_matrix(value: Any, classes: Any) -> tuple[Array, Array, Array, Classes]:
     """A confusion matrix as the true class, predicted class and count of each filled cell."""
     table = read_table(value, "The matrix")
+    if prediction_sign(table.variables[0]) > prediction_sign(table.variables[1]):
+        table = Table(table.counts.T, table.labels[::-1], table.variables[::-1])
     rows, columns = _matrix_labels(table)
     if rows is None:
         size = len(table.counts)

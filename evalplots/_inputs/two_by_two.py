@@ -54,7 +54,8 @@ def from_counts(counts: Array, **names: Any) -> TwoByTwo:
 def from_table(value: Any, pos_label: Any, exposed: Any) -> TwoByTwo:
     table = read_table(value, "The table")
     if table.counts.shape != (2, 2):
-        raise ValueError(f"The table must be 2×2; got shape {table.counts.shape}.")
+        found = f", under the headers {listing(table.labels[1], 12)}" if table.labels[1] else ""
+        raise ValueError(f"The table must be 2×2; got shape {table.counts.shape}{found}.")
     rows, columns = table.labels
     if rows is None and columns is None:
         if pos_label is not None or exposed is not None:

@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from evalplots._inputs.predictions import is_estimator, named_models
+from evalplots._inputs.columns import reusable
+from evalplots._inputs.predictions import is_estimator, named_models, read_on_shared_rows
 from evalplots.metrics._result import Result
 
 Some = TypeVar("Some")
@@ -60,8 +61,12 @@ def results_by_name(
         return {name: result_of(compute, kinds, arguments)}
     if label is not None:
         raise ValueError("label= names one model; a mapping's keys already name each.")
-    results = {}
-    for name, value in named_models(arguments[varying], varying).items():
+    results, models = {}, named_models(arguments[varying], varying)
+    arguments = {name: reusable(value) for name, value in arguments.items()}
+    if varying == "y_score":
+        models = read_on_shared_rows(models, arguments["X"], arguments["nan_policy"])
+        arguments["X"] = None
+    for name, value in models.items():
         try:
             results[name] = result_of(compute, kinds, {**arguments, varying: value})
         except (ValueError, TypeError) as error:

@@ -1,6 +1,7 @@
 """True and predicted boxes, and what became of each."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
 from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import Look, add_line, add_swatch, line_width, read_style, set_axis
-from evalplots._canvas.opening import close_stage, open_stage
+from evalplots._canvas.opening import close_stage, open_stage, results
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._common import Array, warn
@@ -93,7 +94,11 @@ def draw_iou(
     style = read_style(style, PolyCollection([]))
     left, top, right, bottom = _view(result, pixels, normalized)
 
-    content = picture.picture_content("boxes", right - left, bottom - top)
+    content = picture.picture_content("boxes", right - left, bottom - top, pixels)
+    if pixels is not None and isinstance(ax, Axes) and results(ax):
+        _check_same_picture(ax, pixels)
+    elif pixels is not None:
+        content = replace(content, overlays=False)
     stage = open_stage(content, ax, title, lang, font)
     stage.ax.grid(False)
     if stage.results:  # more boxes for the same picture
@@ -114,6 +119,11 @@ def draw_iou(
     if len(result.outcomes) != 1 or not (result.paired and values):
         stage.part(Caption).add(*_summary(Words(stage.lang), result))
     return close_stage(stage, [result])
+
+
+def _check_same_picture(ax: Axes, pixels: Array) -> None:
+    if any(not np.array_equal(image.get_array(), pixels) for image in ax.images[-1:]):  # type: ignore[arg-type]
+        raise ValueError("ax already holds another image's boxes. Pass another Axes, or clear it.")
 
 
 def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxMatch:
@@ -146,7 +156,7 @@ def _by_kind(result: BoxMatch) -> dict[str, Array]:
     kinds = {kind: scene.pred[outcomes == kind] for kind in _KINDS if kind not in ("true", "pred")}
     kinds["found"] = scene.true[result.matches[outcomes == "hit"]]
     kinds["missed"] = scene.true[result.missed]
-    kinds["crowd"] = np.concatenate([scene.true[scene.crowd], kinds["crowd"]])
+    kinds["crowd"] = np.concatenate([scene.true[scene.ignored], kinds["crowd"]])
     return kinds
 
 
@@ -172,6 +182,7 @@ def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
     entries = []
     for kind, boxes in kinds.items():
         name, color, dashes = _KINDS[kind]
+        name = "Ignored" if kind == "crowd" and not scene.crowd.any() else name
         look = {"edgecolor": color, "linestyle": dashes, "linewidth": width} | style
         if on_picture or color == picture.YELLOW:
             layers.append((boxes, _underlay(color, dashes, width)))

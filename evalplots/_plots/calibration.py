@@ -13,6 +13,7 @@ from evalplots._canvas.config import Font
 from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import (
     UNIT,
+    UNIT_SQUARE,
     Look,
     add_band,
     add_dots,
@@ -23,13 +24,13 @@ from evalplots._canvas.marks import (
     line_width,
     set_axis,
 )
-from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.opening import Content, open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._common import Array
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
-from evalplots._plots.curves import Looks, add_entries
+from evalplots._plots.curves import Looks, add_entries, close, with_terms
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import Calibration, calibration
 
@@ -94,7 +95,8 @@ def plot_calibration(
     looks = Looks(curves, palette, style)
 
     top_label = any(curve.top_label for curve in curves.values())
-    content = Content("top-label calibration" if top_label else "calibration", overlays=True)
+    kind = "top-label calibration" if top_label else "calibration"
+    content = with_terms(Content(kind, overlays=True, view=UNIT_SQUARE), curves.values())
     stage = open_stage(content, ax, title, lang, font)
     say, entries = Words(stage.lang), []
     x, y = say("Predicted probability"), say("Observed share")
@@ -115,7 +117,7 @@ def plot_calibration(
     key = add_entries(stage, entries, (0, 1))
     if not alone:
         key.title = key.title or ", ".join(map(say, _MEASURES))
-    return close_stage(stage, curves.values())
+    return close(stage, curves)
 
 
 def _draw_curve(stage: Stage, curve: Calibration, look: Look) -> Any:

@@ -16,7 +16,7 @@ from evalplots._canvas.colorbar import add_colorbar
 from evalplots._canvas.config import Font
 from evalplots._canvas.marks import line_width
 from evalplots._canvas.names import name_axis
-from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.opening import Content, open_stage
 from evalplots._canvas.room import cell_size
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
@@ -24,7 +24,7 @@ from evalplots._common import check_choice
 from evalplots._docs import shared_docs
 from evalplots._inputs.tables import check_class_count, check_not_ids
 from evalplots._plots.arguments import result_of
-from evalplots._plots.curves import threshold_text
+from evalplots._plots.curves import close, threshold_text
 from evalplots._plots.matrix import MatrixLook, read_matrix_look
 from evalplots._plots.words import Words
 from evalplots.metrics import Confusion, Estimate, confusion
@@ -114,14 +114,14 @@ def plot_classification_report(
         "report", 52 if ci else 0, height, None, places=("report", names), backdrop=False
     )
     stage = open_stage(content, ax, title, lang, font)
-    total = as_counts(result._cells.tally.total).sum()
+    total = as_counts(result._margins.true).sum()
     say = Words(stage.lang)
     _draw(stage, names, _ReportText([*rows, *overall], [*support, *[total] * 3], say), look)
     if (level := result.accuracy.level) is not None:
         stage.part(Caption).add(say("In brackets: {}", say.level(level)))
     if result.point is not None:
         stage.part(Caption).add(threshold_text(say, result.point))
-    return close_stage(stage, [result])
+    return close(stage, {"": result})
 
 
 def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Row], list[float]]:
@@ -130,7 +130,7 @@ def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Ro
     if result._background is not None:
         raise ValueError("A detector has no accuracy. Draw its result with plot_pr_curve.")
     columns = [list(result.per_class(metric).values())[:listed] for metric in _METRICS]
-    support = as_counts(result._cells.margins().true[:listed])
+    support = as_counts(result._margins.true[:listed])
     keys: dict[Any, Any] = {
         m: [e.value for e in column] for m, column in zip(_METRICS, columns, strict=True)
     }

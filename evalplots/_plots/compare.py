@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
 from evalplots._canvas.config import Font
-from evalplots._canvas.opening import close_stage, open_stage
+from evalplots._canvas.opening import open_stage
 from evalplots._common import check_choice
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import result_of
 from evalplots._plots.compare_curves import ModelCurves
 from evalplots._plots.compare_rows import draw_differences, draw_metrics
-from evalplots._plots.curves import Looks, note_cuts
+from evalplots._plots.curves import Looks, close, note_cuts, with_terms
 from evalplots._plots.matrix import draw_matrices, matrix_content, read_matrix_look
 from evalplots._plots.pr_curve import PR
 from evalplots._plots.roc import ROC, WORDINGS
@@ -111,7 +111,7 @@ def compare_models(
         note_cuts(stage, {name: matrix.point for name, matrix in matrices.items()})
     elif kind in AREA_OF:
         curves = ModelCurves(result, AREA_OF[kind], band)
-        stage = open_stage(ROC if kind == "roc" else PR, *figure)
+        stage = open_stage(with_terms(ROC if kind == "roc" else PR, [result]), *figure)
         curves.draw(stage, list(looks.on(stage)), wording)
     else:
         if kind == "difference" and not result.pairs:
@@ -124,7 +124,7 @@ def compare_models(
         draw = draw_differences if kind == "difference" else draw_metrics
         draw(stage, result, series_looks(list(looks.on(stage)), looks.style))
         note_cuts(stage, dict.fromkeys(result.scores) | result.points)
-    return close_stage(stage, [result])
+    return close(stage, {"": result})
 
 
 def _refuse_unused(kind: str, arguments: dict[str, Any]) -> None:
@@ -132,6 +132,8 @@ def _refuse_unused(kind: str, arguments: dict[str, Any]) -> None:
         ("band", False, ("roc", "pr")),
         ("wording", "rates", ("roc",)),
         ("normalize", None, ("confusion",)),
+        ("cmap", "Blues", ("confusion",)),
+        ("colorbar", True, ("confusion",)),
     ):
-        if arguments[option] not in (default, False) and kind not in kinds:
+        if arguments[option] != default and (arguments[option] or default) and kind not in kinds:
             raise ValueError(f"{option}= applies to kind={kinds[0]!r}, not to kind={kind!r}.")

@@ -9,14 +9,14 @@ from matplotlib.colors import Colormap
 from evalplots._canvas import numbers
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
-from evalplots._canvas.opening import close_stage, open_stage
+from evalplots._canvas.opening import open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._docs import shared_docs
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_not_ids
 from evalplots._plots.arguments import refuse_options, result_of
-from evalplots._plots.curves import note_cuts
+from evalplots._plots.curves import close, left_out, note_cuts
 from evalplots._plots.matrix import draw_matrices, matrix_content, read_matrix_look
 from evalplots._plots.words import Words
 from evalplots.metrics import ClassMatrices, Confusion, Detection, confusion
@@ -158,8 +158,8 @@ def plot_confusion_matrix(
     if isinstance(y_true, Detection):
         cuts = [f"{say('IoU')} ≥ {y_true.iou_threshold:g}"]
         cuts += [] if threshold is None else [say("Threshold {}", threshold)]
-        stage.part(Caption).add(*cuts)
-    return close_stage(stage, [result])
+        stage.part(Caption).add(*cuts, *filter(None, [left_out(say, y_true)]))
+    return close(stage, {"": result})
 
 
 def _check_tile_count(count: int) -> None:

@@ -1,9 +1,11 @@
 """What the plots of curves share: a line for each model, its legend entry and its threshold."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 
 from evalplots._canvas import numbers
 from evalplots._canvas.callouts import Callout, Callouts
@@ -11,11 +13,12 @@ from evalplots._canvas.caption import Caption
 from evalplots._canvas.legend import Key
 from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import Look, add_band, add_dots, dot_size, next_look, read_line_style
+from evalplots._canvas.opening import Content, close_stage
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._canvas.style import read_palette
 from evalplots._plots.words import AREA_DECIMALS, Words
-from evalplots.metrics import Estimate, OperatingPoint
+from evalplots.metrics import Detection, Estimate, OperatingPoint
 from evalplots.metrics._bands import Band
 from evalplots.metrics._compare import rules_by_model
 from evalplots.metrics._curves import Curve
@@ -41,6 +44,37 @@ def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCur
         raise ValueError("This plot needs one positive class. Choose it with pos_label=.")
     rules = rules_by_model(threshold, list(curves))
     return {name: curve._marked(rules.get(name)) for name, curve in curves.items()}
+
+
+def with_terms(content: Content, results: Iterable[Any]) -> Content:
+    """With the settings that a legend names once, which all that shares the Axes must share."""
+    terms: dict[str, Any] = {}
+    for result in results:
+        if isinstance(result, Detection):
+            name, value = "iou_threshold", result.iou_threshold
+        else:
+            name, value = "ci", result._level
+        if value is not None and terms.setdefault(name, value) != value:
+            raise ValueError(f"These results differ in {name}=, and one legend cannot name both.")
+    return replace(content, terms=terms)
+
+
+def close(stage: Stage, results: Mapping[str, Any]) -> Axes:
+    """Say what was left out of each named result, and hand back the Axes."""
+    say = Words(stage.lang)
+    notes = {name: note for name, result in results.items() if (note := left_out(say, result))}
+    is_shared = len(set(notes.values())) == 1 and len(notes) == len(results) > 1
+    for name, note in notes.items():
+        stage.part(Caption).add(note if is_shared or not name else f"{plain(name)}: {note}")
+    return close_stage(stage, results.values())
+
+
+def left_out(say: Words, result: Any) -> str | None:
+    if isinstance(result, Detection):
+        cap = result.max_detections
+        return None if cap is None else say("At most {} boxes for each class and image", f"{cap:,}")
+    dropped = getattr(result, "dropped", 0)
+    return say("Rows dropped for missing values: {}", f"{dropped:,}") if dropped else None
 
 
 def area_entry(say: Words, line: Artist, name: str, what: str | None, area: Estimate) -> Entry:

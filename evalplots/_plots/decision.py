@@ -15,12 +15,12 @@ from evalplots._canvas.marks import (
     first_time,
     set_axis,
 )
-from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.opening import Content, open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
-from evalplots._plots.curves import Looks, add_entries, shade
+from evalplots._plots.curves import Looks, add_entries, close, shade, with_terms
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import DecisionCurve, decision_curve
 
@@ -78,9 +78,10 @@ def plot_decision_curve(
     bands = {name: curve.band() for name, curve in curves.items() if band}
     looks = Looks(curves, palette, style)
 
-    stage = open_stage(Content("decision", aspect=1.25, overlays=True), ax, title, lang, font)
-    say, entries = Words(stage.lang), []
     top = max(curve.prevalence for curve in curves.values())
+    content = Content("decision", aspect=1.25, overlays=True, view=(0, -top, 1, top))
+    stage = open_stage(with_terms(content, curves.values() if band else []), ax, title, lang, font)
+    say, entries = Words(stage.lang), []
     start, end = _useful_range(curves.values(), whole=thresholds is not None)
     set_axis(stage, "x", say("Threshold probability"), (start, end))
     set_axis(stage, "y", say("Net benefit"), (-0.12 * top, 1.06 * top))
@@ -91,7 +92,7 @@ def plot_decision_curve(
         entries.append(Entry(line, plain(name) or say("Model")))
         entries += _draw_defaults(stage, curve.prevalence, look["color"])
     add_entries(stage, entries, (1, 1))
-    return close_stage(stage, curves.values())
+    return close(stage, curves)
 
 
 def _useful_range(curves: Iterable[DecisionCurve], whole: bool) -> tuple[float, float]:

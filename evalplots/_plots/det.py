@@ -10,18 +10,28 @@ from evalplots._canvas import numbers
 from evalplots._canvas.config import Font
 from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import (
+    UNIT_SQUARE,
     add_guide,
     add_line,
     first_time,
     set_axis,
 )
-from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.opening import Content, open_stage
 from evalplots._canvas.probit import probit_axis
 from evalplots._canvas.ruler import plain
 from evalplots._common import Array
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
-from evalplots._plots.curves import Looks, Mark, add_entries, draw_marks, marked, shade
+from evalplots._plots.curves import (
+    Looks,
+    Mark,
+    add_entries,
+    close,
+    draw_marks,
+    marked,
+    shade,
+    with_terms,
+)
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import Roc, roc
 from evalplots.metrics._thresholds import Rule
@@ -82,7 +92,10 @@ def plot_det(
     bands = {name: curve.band() for name, curve in curves.items() if band}
     looks = Looks(curves, palette, style)
 
-    stage = open_stage(Content("det", overlays=True), ax, title, lang, font)
+    content = with_terms(
+        Content("det", overlays=True, view=UNIT_SQUARE), curves.values() if band else []
+    )
+    stage = open_stage(content, ax, title, lang, font)
     say, entries, limits = Words(stage.lang), [], _error_range(curves.values())
     marks = []
     if first_time(stage, "axes"):
@@ -104,7 +117,7 @@ def plot_det(
             marks.append(Mark(point, tuple(np.clip(errors, *limits)), look["color"], values))
     draw_marks(stage, marks, (0, 0))
     add_entries(stage, entries, (1, 1))
-    return close_stage(stage, curves.values())
+    return close(stage, curves)
 
 
 def _errors(curve: Roc) -> tuple[Array, Array]:

@@ -20,7 +20,7 @@ from evalplots._plots.rows import Row, draw_rows, rows_content
 from evalplots._plots.words import Words
 from evalplots.metrics import Effect, Effects, Estimate
 
-_SCALER_UNITS = ("SD", "IQR", "scaled unit")
+_SCALER_UNITS = ("SD", "IQR", "scaled unit", "transformed unit")
 _REACH = 30  # a limit this many times past every estimate is cut off
 
 
@@ -38,18 +38,20 @@ def draw_forest(
     shade: bool,
     favours: Sequence[str] | None,
 ) -> None:
-    """`columns` holds the user's own, with an entry for each of the result's rows."""
+    """`columns` holds the user's own, with an entry for each row that was given."""
     say, ratios = Words(stage.lang), [row.ratio for row in result.rows]
     level = next((ratio.level for ratio in ratios if ratio.level), None)
     headers = [say.header(say.measure(result.measure, short=True), level)]
-    if not all(math.isnan(row.p_value) for row in result.rows):
+    if any(_p(row) != numbers.DASH for row in (*result.rows, *result._headings)):
         headers.append(say("P"))
     rows = list(_rows(say, result, headers, columns))
     label = say.measure(result.measure)
     set_axis(stage, "x", label, _range(ratios), log=True)
     drawn = draw_rows(stage, rows, headers, looks, left=list(columns), shade=shade)
     add_guide(stage, [1, 1], [-0.6, len(rows) - 0.4])
-    baselines = [y for y, row in enumerate(rows) if row.estimate is None and row.texts]
+    baselines = [
+        y for y, row in enumerate(rows) if row.estimate is None and headers[0] in row.texts
+    ]
     ring = {"markerfacecolor": stage.style.paper, "markeredgecolor": stage.style.blend(0.6)}
     stage.add(Whiskers(stage, baselines, [(1, 1, 1)] * len(baselines), "none", **ring))
     if favours is not None:
@@ -67,7 +69,7 @@ def _rows(
     say: Words, result: Effects, headers: list[str], columns: Mapping[str, Sequence[str]]
 ) -> Iterator[Row]:
     models, previous = result.models, None
-    for index, row in enumerate(result.rows):
+    for row in result.rows:
         depth = int(row.section is not None)
         if depth and (previous is None or previous.section != row.section):
             heading = plain(row.section)
@@ -76,13 +78,17 @@ def _rows(
             yield Row(heading, heading=True)
         same_block = previous is not None and _block(previous) == _block(row)
         if row.group is not None and not same_block:
-            yield Row(plain(row.group), heading=not depth, indent=depth)
+            texts = {}
+            for own in (h for h in result._headings if _block(h) == _block(row)):
+                texts = dict(zip(headers[1:], [_p(own).strip(numbers.DASH)], strict=False))
+                texts |= {header: column[own._position] for header, column in columns.items()}
+            yield Row(plain(row.group), None, texts, heading=not depth, indent=depth)
         depth += row.group is not None
         if row.reference is not None and not same_block:
             yield Row(plain(row.reference), None, {headers[0]: say("1 (reference)")}, indent=depth)
 
         texts = dict(zip(headers, _numbers(say, row), strict=False))
-        texts |= {header: column[index] for header, column in columns.items()}
+        texts |= {header: column[row._position] for header, column in columns.items()}
         series = models.index(row.model)
         continues = (
             previous is not None
@@ -109,8 +115,10 @@ def _name(say: Words, row: Effect) -> str:
 def _numbers(say: Words, row: Effect) -> tuple[str, str]:
     if row._is_baseline:
         return say("1 (reference)"), ""
+    if row.nonlinear:
+        return say("nonlinear"), _p(row)
     if math.isnan(row.ratio.value):
-        return say("not estimable"), numbers.DASH
+        return say("not estimable"), _p(row)
     mark = "*" * row.corrected + "†" * row.penalized
     # A variable in small units would read 1.00 (1.00–1.00).
     low, high, decimals = row.ratio.low, row.ratio.high, 2
@@ -120,7 +128,11 @@ def _numbers(say: Words, row: Effect) -> tuple[str, str]:
         )
         decimals = next(apart, 2)
     form = partial(numbers.ratio, decimals=decimals)
-    return say.estimate(row.ratio, form) + mark, numbers.p_value(row.p_value)
+    return say.estimate(row.ratio, form) + mark, _p(row)
+
+
+def _p(row: Effect) -> str:
+    return row.p_bound or numbers.p_value(row.p_value)
 
 
 def _notes(say: Words, result: Effects) -> Iterator[str]:
@@ -130,7 +142,7 @@ def _notes(say: Words, result: Effects) -> Iterator[str]:
     yield from method_notes(say, methods)
     if any(row.corrected for row in result.rows):
         yield "* " + say("0.5 added to each cell")
-    if any(row.penalized for row in result.rows):
+    if any(row.penalized and not row.nonlinear for row in result.rows):
         yield "† " + say("Penalised estimate, no interval")
 
 

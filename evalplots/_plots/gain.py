@@ -17,13 +17,13 @@ from evalplots._canvas.marks import (
     first_time,
     set_axis,
 )
-from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.opening import Content, open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._common import check_choice
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
-from evalplots._plots.curves import Looks, add_entries
+from evalplots._plots.curves import Looks, add_entries, close
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import Gain, gain
 
@@ -76,13 +76,14 @@ def plot_gain(
     check_choice("kind", kind, ("gain", "lift", "ks"))
     looks = Looks(curves, palette, style)
 
-    stage = open_stage(Content(kind, overlays=True), ax, title, lang, font)
+    top = max(1 / curve.prevalence for curve in curves.values()) if kind == "lift" else 1
+    stage = open_stage(Content(kind, overlays=True, view=(0, 0, 1, top)), ax, title, lang, font)
     set_axis(stage, "x", Words(stage.lang)("Share flagged"), UNIT)
     draw = {"gain": _draw_gain, "lift": _draw_lift, "ks": _draw_ks}[kind]
     drawn = zip(curves.items(), looks.on(stage), strict=True)
     entries = [entry for (name, curve), look in drawn for entry in draw(stage, name, curve, look)]
     add_entries(stage, entries, (1, 1) if kind == "lift" else (1, 0))
-    return close_stage(stage, curves.values())
+    return close(stage, curves)
 
 
 def _draw_gain(stage: Stage, name: str, curve: Gain, look: Look) -> list[Entry]:

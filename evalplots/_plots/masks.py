@@ -1,5 +1,6 @@
 """Masks over a picture, and the IoU of each class."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -66,7 +67,8 @@ def draw_mask_iou(
     Parameters
     ----------
     true, pred : array-like
-        Two masks, or two label maps, of one size. The value 0 is left uncoloured.
+        Two masks, or two label maps, of one size. The value 0 is left uncoloured, unless
+        `classes` names it.
     {image}
     pos_label : optional
         The one class to show, by value or by name. By default, all are shown.
@@ -89,15 +91,17 @@ def draw_mask_iou(
     result = mask_iou(true, pred, classes=classes, ignore_index=ignore_index)
     if pos_label is not None and not result.binary:
         result = _one_class(result, pos_label)
+    elif key_of(pos_label) not in (None, 1, 255):
+        raise ValueError(f"pos_label={pos_label!r} is not the masks' foreground. Pass classes=.")
     pixels = None if image is None else read_image(image)
     if pixels is not None and pixels.shape[:2] != true.shape:
         raise ValueError(f"image is {pixels.shape[:2]}, but the maps are {true.shape}.")
     style = {"alpha": 0.85 if pixels is None else 0.55} | read_style(style, AxesImage(None))  # type: ignore[arg-type]
 
-    content = picture.picture_content("masks", *true.shape[::-1])
+    content = picture.picture_content("masks", true.shape[1], true.shape[0], pixels)
     stage = open_stage(content, ax, title, lang, font)
     say, shown = Words(stage.lang), [v for values in result._values.values() for v in values]
-    if len(result.per_class) > 1:
+    if len(result.per_class) > 1 and classes is None:
         shown = [value for value in shown if value != 0]
     if pixels is not None:
         picture.draw_picture(stage, pixels)
@@ -105,8 +109,11 @@ def draw_mask_iou(
     inside = np.isin(true, shown), np.isin(pred, shown) & labelled
     alike = result.binary or true == pred
     entries = _draw_areas(stage, *inside, alike, labelled, style)
-    for mask, name, dashes in zip(inside, ("True outline", "Predicted outline"), "-:", strict=True):
-        entries.append(Entry(_draw_outline(stage, mask, dashes), say(name)))
+    outlines = zip((true, pred), inside, ("True outline", "Predicted outline"), "-:", strict=True)
+    for values, mask, name, dashes in outlines:
+        # Where the classes fill the picture, their common outline would be just its frame.
+        each = (mask & (values == value) for value in shown) if 0 in shown else [mask]
+        entries.append(Entry(_draw_outline(stage, each, dashes), say(name)))
     picture.add_key_below(stage, entries)
     stage.part(Caption).add(*_scores(say, result))
     return close_stage(stage, [result])
@@ -127,7 +134,7 @@ def _draw_areas(
     overlay, entries = np.zeros((*true.shape, 4), np.uint8), []
     for number, (area, (name, color)) in enumerate(zip(areas, _AREAS.items(), strict=True)):
         overlay[area] = np.round(np.append(color, 1) * 255)
-        if number < 3 or area.any():
+        if area.any() or number < (1 if (true | ~labelled).all() else 3):
             swatch = add_swatch(stage, facecolor=color, alpha=max(style["alpha"], 0.7))
             say = Words(stage.lang)
             entries.append(Entry(swatch, say(name), say("{} px", f"{area.sum():,}")))
@@ -142,11 +149,11 @@ def _draw_areas(
     return entries
 
 
-def _draw_outline(stage: Stage, mask: Array, dashes: Any) -> Line2D:
+def _draw_outline(stage: Stage, masks: Iterable[Array], dashes: Any) -> Line2D:
     """Outlines tell the areas apart where colour cannot."""
     ax, width = stage.ax, 0.6 * line_width(stage)
     color = "white" if len(ax.images) > 1 else stage.style.ink  # photographs are mostly dark
-    if mask.any():
+    for mask in filter(np.any, masks):
         # A contour runs midway between pixel centres, which is along the pixels' edges.
         x, y = (np.arange(-0.5, size + 1) for size in mask.shape[::-1])
         look: dict[str, Any] = {

@@ -1,6 +1,7 @@
 """Odds ratios and their kin, from tables and from fitted models."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,21 +10,20 @@ from matplotlib.patches import Rectangle
 from evalplots._canvas.caption import Caption
 from evalplots._canvas.config import Font
 from evalplots._canvas.marks import read_style
-from evalplots._canvas.opening import close_stage, open_stage
+from evalplots._canvas.opening import open_stage
 from evalplots._canvas.ruler import plain
-from evalplots._common import check_choice
+from evalplots._common import check_choice, listing
 from evalplots._docs import shared_docs
 from evalplots._inputs.classes import read_names
-from evalplots._inputs.columns import headers_of, is_missing
+from evalplots._inputs.columns import headers_of, is_missing, is_pandas
 from evalplots._inputs.estimates import holds_effects
 from evalplots._plots.arguments import refuse_options, result_of
-from evalplots._plots.curves import Looks
+from evalplots._plots.curves import Looks, close
 from evalplots._plots.forest import draw_forest, forest_content, method_notes
 from evalplots._plots.odds_bars import BARS, draw_bars
 from evalplots._plots.rows import series_looks
 from evalplots._plots.words import Words
-from evalplots.metrics import Effects, OddsRatio, effects, odds_ratio
-from evalplots.metrics._effect_rows import check_names
+from evalplots.metrics import Effect, Effects, OddsRatio, effects, odds_ratio
 from evalplots.metrics._effects import of_table
 
 _FOR_TABLES = ("y_pred", "tp", "fn", "fp", "tn", "sample_weight", "counts", "groups")
@@ -86,7 +86,8 @@ def plot_odds_ratio(
     {effect_rows}
     columns : mapping or list, optional
         More columns for a forest plot, such as events/N: a mapping of each header to a value for
-        each row, or to a mapping by row name; or names of columns of the frame of estimates.
+        each row, or to a mapping by row name or by ``(heading, name)``; or
+        names of columns of the frame of estimates.
     shade : bool, default False
         Shade every other row.
     favours : pair of str, optional
@@ -114,6 +115,8 @@ def plot_odds_ratio(
     result: Effects | OddsRatio
     if isinstance(y_true, Effects) or (y_pred is None and holds_effects(y_true)):
         refuse_options(arguments, _FOR_TABLES, "to the cases of one 2×2 table")
+        if nan_policy != "raise":
+            raise ValueError("nan_policy= applies only to the cases of one 2×2 table.")
         if kind == "bars":
             raise ValueError('kind="bars" draws one 2×2 table. Use kind="forest".')
         result = forest = result_of(effects, Effects, arguments | {"model": y_true})
@@ -132,7 +135,7 @@ def plot_odds_ratio(
         notes += [say("0.5 added to each cell")] if result.corrected else []
         if notes:
             stage.part(Caption).add(*notes)
-        return close_stage(stage, [result])
+        return close(stage, {"": result})
 
     extra = _read_columns(columns, forest, y_true)
     favours = None if favours is None else read_names(favours, "favours", 2)
@@ -140,11 +143,11 @@ def plot_odds_ratio(
     stage = open_stage(forest_content(forest, favours is not None), ax, title, lang, font)
     dots = series_looks(list(looks.on(stage)), looks.style)
     draw_forest(stage, forest, dots, extra, shade, favours)
-    return close_stage(stage, [result])
+    return close(stage, {"": result})
 
 
 def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[str]]:
-    """The user's columns, each with a text for every row of the result."""
+    """The user's columns, each with a text for every row that was given."""
     if columns is None:
         return {}
     if not isinstance(columns, Mapping):
@@ -152,19 +155,53 @@ def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[
         for header in headers:
             check_choice("Each of columns", header, list(map(str, headers_of(source) or ())))
         columns = {header: source[header] for header in headers}
-    texts = {}
+    texts, rows = {}, (*result.rows, *result._headings)
     for header, values in columns.items():
         name = f"columns[{header!r}]"
-        if isinstance(values, Mapping):
-            check_names(values, result.rows, name)
-            cells = [next((values[k] for k in row._keys if k in values), "") for row in result.rows]
+        if _is_keyed(values, source):
+            cells = _by_key(dict(values), rows, name, is_multinomial=result.baseline is not None)
         else:
-            given = read_names(values, name, result._given)
-            cells = [given[row._position] for row in result.rows]
-        texts[plain(header)] = ["" if is_missing(cell) else _text(cell) for cell in cells]
+            cells = dict(enumerate(read_names(values, name, result._given)))
+        texts[plain(header)] = [
+            "" if is_missing(cells.get(i)) else _text(cells[i]) for i in range(result._given)
+        ]
     return texts
 
 
+def _is_keyed(values: Any, source: Any) -> bool:
+    """A Series is, by its labels, unless they are numbers or just the frame's own."""
+    if not is_pandas(values):
+        return isinstance(values, Mapping)
+    is_own = is_pandas(source) and values.index.equals(source.index)
+    return not is_own and values.index.dtype.kind not in "iu"
+
+
+def _by_key(
+    values: dict[Any, Any], rows: Sequence[Effect], option: str, *, is_multinomial: bool
+) -> dict[int, Any]:
+    """The cell of each row, by position. A key is a name, or a heading and a name."""
+    cells: dict[int, tuple[int, Any]] = {}
+    for key, value in values.items():
+        *headings, name = map(str, key if isinstance(key, tuple) else [key])
+        found = [r for r in rows if name in r._keys and {*headings} <= {r.group, r.section}]
+        if not found:
+            terms = listing(dict.fromkeys(row.term for row in rows), 12)
+            raise ValueError(f"{option} has {key!r}, which is none of the terms {terms}.")
+        exactness = min(row._keys.index(name) for row in found)
+        found = [row for row in found if row._keys.index(name) == exactness]
+        places = [(row.model, row.section if is_multinomial else None) for row in found]
+        if exactness < 2 and len(set(places)) < len(places):
+            example = (found[0].group or found[0].section or "heading", name)
+            raise ValueError(
+                f"{option} has {key!r}, which names several rows. Add the heading, as in "
+                f"{example!r}, or pass a list with a value for each row."
+            )
+        for row in found:
+            if exactness <= cells.get(row._position, (exactness,))[0]:
+                cells[row._position] = exactness, value
+    return {position: value for position, (_, value) in cells.items()}
+
+
 def _text(cell: Any) -> str:
-    is_number = isinstance(cell, int | float) and not isinstance(cell, bool)
+    is_number = isinstance(cell, Real) and not isinstance(cell, bool)
     return f"{cell:,.10g}" if is_number else plain(cell)

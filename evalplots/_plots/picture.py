@@ -17,10 +17,11 @@ PURPLE = (0.8, 0.475, 0.655)
 GREY = (0.6, 0.6, 0.6)
 
 
-def picture_content(kind: str, width: float, height: float) -> Content:
+def picture_content(kind: str, width: float, height: float, pixels: Array | None) -> Content:
     """The figure has the picture's shape, and a strip for the legend."""
     aspect = min(max(0.88 * width / height, 0.6), 2.2)
-    return Content(kind, aspect=aspect, stretch=1.25, overlays=kind == "boxes")
+    overlays = kind == "boxes"
+    return Content(kind, aspect=aspect, stretch=1.25, overlays=overlays, annotates=pixels is None)
 
 
 def draw_picture(stage: Stage, pixels: Array) -> None:

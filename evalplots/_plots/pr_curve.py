@@ -9,13 +9,23 @@ from matplotlib.axes import Axes
 from evalplots._canvas import numbers
 from evalplots._canvas.callouts import Callout, Callouts
 from evalplots._canvas.config import Font
-from evalplots._canvas.marks import UNIT, add_guide, add_line, first_time, set_axis
-from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.marks import UNIT, UNIT_SQUARE, add_guide, add_line, first_time, set_axis
+from evalplots._canvas.opening import Content, open_stage
 from evalplots._canvas.stage import Stage
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
 from evalplots._plots.class_curves import ClassLooks, are_by_class, draw_by_class
-from evalplots._plots.curves import Looks, Mark, add_entries, area_entry, draw_marks, marked, shade
+from evalplots._plots.curves import (
+    Looks,
+    Mark,
+    add_entries,
+    area_entry,
+    close,
+    draw_marks,
+    marked,
+    shade,
+    with_terms,
+)
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import (
     ClassCurves,
@@ -26,7 +36,7 @@ from evalplots.metrics import (
 )
 from evalplots.metrics._thresholds import Rule
 
-PR = Content("pr", overlays=True)
+PR = Content("pr", overlays=True, view=UNIT_SQUARE)
 
 
 @shared_docs
@@ -94,14 +104,14 @@ def plot_pr_curve(
     bands = {name: curve.band() for name, curve in curves.items() if band}
     looks = (ClassLooks if by_class else Looks)(curves, palette, style)
 
-    stage = open_stage(PR, ax, title, lang, font)
+    stage = open_stage(with_terms(PR, curves.values()), ax, title, lang, font)
     say, entries, marks = Words(stage.lang), [], []
     draw_pr_axes(stage)
     if iso_f1 and first_time(stage, "iso_f1"):
         _draw_iso_f1(stage)
     if by_class:
         draw_by_class(stage, curves, looks, say("AP"), (0, 0))
-        return close_stage(stage, curves.values())
+        return close(stage, curves)
     for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
         if band:
             shade(stage, bands[name], look["color"])
@@ -113,7 +123,7 @@ def plot_pr_curve(
     for curve in curves.values():
         draw_prevalence(stage, curve.prevalence)
     add_entries(stage, entries, (0, 0))
-    return close_stage(stage, curves.values())
+    return close(stage, curves)
 
 
 def draw_pr_axes(stage: Stage) -> None:

@@ -10,8 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evalplots._canvas.config import Font
+from evalplots._canvas.stage import stage_of
 from evalplots._docs import shared_docs
-from evalplots._inputs.predictions import is_estimator, named_models
+from evalplots._inputs.columns import reusable
+from evalplots._inputs.predictions import (
+    is_estimator,
+    named_models,
+    read_on_shared_rows,
+    read_scores,
+)
 from evalplots._inputs.scored import ScoredClasses, read_scored_classes
 from evalplots._plots.calibration import plot_calibration
 from evalplots._plots.class_report import plot_classification_report
@@ -83,6 +90,8 @@ def report(
     import matplotlib.pyplot as plt
 
     rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups, "X": X}
+    y_true, y_score = reusable(y_true), reusable(y_score)
+    rows = {name: reusable(value) for name, value in rows.items()}
     rows |= {"pos_label": pos_label, "classes": classes, "nan_policy": nan_policy}
     panels = _panels(y_true, y_score, threshold, rows, ci)
     columns = 2 if len(panels) == 4 else 3
@@ -97,6 +106,8 @@ def report(
             across = slice(column, None) if number == len(panels) - 1 else column
             ax = panel(ax=figure.add_subplot(grid[row, across]), title="", lang=lang, font=font)
             ax.set_title(string.ascii_lowercase[number], loc="left", fontweight="bold")
+            for stage in filter(None, [stage_of(ax)]):
+                stage.finished = True
     except BaseException:
         plt.close(figure)
         raise
@@ -109,8 +120,13 @@ def _panels(
     y_true: Any, y_score: Any, threshold: Rule | None, rows: dict[str, Any], ci: float | None
 ) -> list[Panel]:
     several = isinstance(y_score, Mapping)
-    models = named_models(y_score, "y_score") if several else {"": y_score}
-    tasks = [read_scored_classes(y_true, scores, **rows) for scores in models.values()]
+    y_score = named_models(y_score, "y_score") if several else y_score
+    read = (
+        read_on_shared_rows(y_score, rows["X"], rows["nan_policy"]).values()
+        if several
+        else [read_scores(y_score, "y_score", rows["X"])]
+    )
+    tasks = [read_scored_classes(y_true, scores, **rows | {"X": None}) for scores in read]
     each = [t.by_name.values() if isinstance(t, ScoredClasses) else [t] for t in tasks]
     probable = all(0 <= c.score.min() <= c.score.max() <= 1 for cases in each for c in cases)
     cut = (0.5 if probable else "youden") if threshold is None else threshold

@@ -13,6 +13,7 @@ from evalplots._canvas.config import Font
 from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import (
     UNIT,
+    UNIT_SQUARE,
     Look,
     add_band,
     add_guide,
@@ -21,7 +22,7 @@ from evalplots._canvas.marks import (
     first_time,
     set_axis,
 )
-from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.opening import Content, open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._common import check_choice
@@ -29,12 +30,22 @@ from evalplots._docs import shared_docs
 from evalplots._inputs.options import read_fraction
 from evalplots._plots.arguments import results_by_name
 from evalplots._plots.class_curves import ClassLooks, Path, are_by_class, draw_by_class, paths_of
-from evalplots._plots.curves import Looks, Mark, add_entries, area_entry, draw_marks, marked, shade
+from evalplots._plots.curves import (
+    Looks,
+    Mark,
+    add_entries,
+    area_entry,
+    close,
+    draw_marks,
+    marked,
+    shade,
+    with_terms,
+)
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
 from evalplots.metrics._thresholds import Rule
 
-ROC = Content("roc", overlays=True)
+ROC = Content("roc", overlays=True, view=UNIT_SQUARE)
 WORDINGS = ("rates", "sensitivity")
 
 
@@ -117,11 +128,11 @@ def plot_roc(
     bands = {name: curve.band() for name, curve in curves.items() if band}
     looks = (ClassLooks if by_class else Looks)(curves, palette, style)
 
-    stage = open_stage(ROC, ax, title, lang, font)
+    stage = open_stage(with_terms(ROC, curves.values()), ax, title, lang, font)
     draw_roc_axes(stage, wording, corner, least)
     if by_class:
         draw_by_class(stage, curves, looks, Words(stage.lang)("AUC"), (1, 0))
-        return close_stage(stage, curves.values())
+        return close(stage, curves)
     entries, marks = [], []
     for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
         if band:
@@ -131,7 +142,7 @@ def plot_roc(
             marks.append(roc_mark(Words(stage.lang), curve.point, look["color"], wording))
     draw_marks(stage, marks, (0, 1))
     add_entries(stage, entries, (1, 0))
-    return close_stage(stage, curves.values())
+    return close(stage, curves)
 
 
 def _corner(zoom: bool | float, paths: list[Path]) -> float | None:

@@ -14,7 +14,7 @@ from evalplots._canvas.config import Font
 from evalplots._canvas.headings import lighten_frame
 from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import DASHES, UNIT, Look, add_dots, add_guide, add_line, set_axis
-from evalplots._canvas.opening import Content, close_stage, open_stage
+from evalplots._canvas.opening import Content, open_stage
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._canvas.ticks import number_axis
@@ -22,7 +22,15 @@ from evalplots._common import check_choice
 from evalplots._docs import shared_docs
 from evalplots._inputs.classes import check_distinct
 from evalplots._plots.arguments import results_by_name
-from evalplots._plots.curves import Looks, add_entries, marked, shade, threshold_text
+from evalplots._plots.curves import (
+    Looks,
+    add_entries,
+    close,
+    marked,
+    shade,
+    threshold_text,
+    with_terms,
+)
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import OperatingPoint, PrecisionRecall, precision_recall
 from evalplots.metrics._thresholds import Rule
@@ -102,8 +110,10 @@ def plot_pr_tradeoff(
     by_model = label is not None or len(curves) > 1
     looks = Looks(curves if by_model else chosen, palette, style)
 
-    content = Content("trade-off", aspect=4 / 3, overlays="cost" not in chosen)
-    stage = open_stage(content, ax, title, lang, font)
+    content = Content(
+        "trade-off", aspect=4 / 3, overlays="cost" not in chosen, view=(limits[0], 0, limits[1], 1)
+    )
+    stage = open_stage(with_terms(content, curves.values()), ax, title, lang, font)
     say, entries, given = Words(stage.lang), [], list(looks.on(stage))
     set_axis(stage, "x", say("Threshold"), limits, log=log)
     set_axis(stage, "y", say("Value"), UNIT)
@@ -118,7 +128,7 @@ def plot_pr_tradeoff(
         if curve.point is not None:
             _mark_threshold(stage, curve.point, given[i]["color"] if by_model else None)
     add_entries(stage, entries, (0.5, 0))
-    return close_stage(stage, curves.values())
+    return close(stage, curves)
 
 
 def _read_metrics(metrics: Any, curves: list[PrecisionRecall]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -212,11 +212,22 @@ def mean_area_estimate(area: Area, terms: Sequence[Term], confidence: Confidence
     value = min(sum(term.factor * area.of(term.ranking) for term in terms), 1.0)
     if confidence.level is None:
         return Estimate(value)
+    if confidence.method == "bootstrap":
+        return resampled_estimate(area, terms, value, confidence)
     if terms[0].cases.weights.groups is None:
         variance = linear_variance(area, terms)
     else:
         variance, _ = resampled_variance(area, terms, confidence)
     return area_interval(area, [term.ranking for term in terms], value, variance, confidence)
+
+
+def resampled_estimate(
+    area: Area, terms: Sequence[Term], value: float, confidence: Confidence
+) -> Estimate:
+    variance, method = resampled_variance(area, terms, confidence)
+    logit = replace(confidence, method="logit")
+    found = area_interval(area, [term.ranking for term in terms], value, variance, logit)
+    return replace(found, method=method) if str(found.method).startswith("logit") else found
 
 
 def area_interval(

@@ -46,6 +46,8 @@ class Calibration(Result):
     strategy : str
     top_label : bool
         Whether the scores are each case's highest, and the outcome whether that class is right.
+    dropped : int
+        The number of rows left out for a missing value.
     """
 
     predicted: Array
@@ -60,6 +62,11 @@ class Calibration(Result):
     histogram: Array
     strategy: str
     top_label: bool
+    dropped: int
+
+    @property
+    def _level(self) -> float | None:
+        return self.brier.level
 
     def _table(self) -> Any:
         return {n: getattr(self, n) for n in ("predicted", "observed", "low", "high", "cases")}
@@ -125,7 +132,7 @@ def calibration(
     score, mass = cases.score, cases.weights.mass
 
     predicted, observed, low, high, sizes = _binned(cases, bins, strategy, confidence)
-    ece = Estimate(float(np.average(np.abs(observed - predicted), weights=sizes)))
+    ece = Estimate(float(np.average(np.abs(observed - predicted), weights=sizes / sizes.max())))
     if strategy == "isotonic":
         from sklearn.isotonic import IsotonicRegression
 
@@ -144,6 +151,7 @@ def calibration(
         histogram=histogram / histogram.sum(),
         strategy=strategy,
         top_label=isinstance(given, ScoredClasses),
+        dropped=cases.weights.dropped,
     )
 
 
@@ -181,7 +189,7 @@ def _binned(cases: ScoredCases, bins: int, strategy: str, confidence: Confidence
     return [
         sums[filled] / sizes[filled],
         *(column[filled] for column in (observed, *limits)),
-        as_counts(sizes[filled]),
+        as_counts(sizes[filled] * counted.unit),
     ]
 
 

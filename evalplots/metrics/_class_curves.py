@@ -69,6 +69,15 @@ class ClassCurves(Result):
         """The macro, weighted or micro averages of the areas."""
         return {kind: self._average(kind) for kind in self._kinds}
 
+    @property
+    def _level(self) -> float | None:
+        return self._confidence.level
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return next(iter(self._cases.values())).weights.dropped
+
     def _headline(self, name: str) -> Estimate:
         if name != self._area.name:
             raise AttributeError(f"These curves have {self._area.name}, not {name}.")
@@ -140,9 +149,20 @@ def read_averages(average: Any) -> tuple[str, ...]:
     return kinds
 
 
+def owned(cases: dict[str, ScoredCases]) -> dict[str, ScoredCases]:
+    """The classes' rows, apart from the user's arrays. They share one copy of the weights."""
+    weights = next(iter(cases.values())).weights.copy()
+    return {
+        name: ScoredCases(one.positive.copy(), one.score.copy(), weights)
+        for name, one in cases.items()
+    }
+
+
 def class_curves(
     area: Area, cases: dict[str, ScoredCases], kinds: tuple[str, ...], confidence: Confidence
 ) -> ClassCurves:
+    if "micro" in kinds and confidence.method == "bootstrap":
+        raise ValueError('A micro average has no bootstrap. Leave out ci_method="bootstrap".')
     terms = {name: Term(one, rank(one, paired=True)) for name, one in cases.items()}
     defined = {n: term for n, term in terms.items() if all(s.total for s in term.ranking.sides)}
     if not defined:

@@ -12,12 +12,12 @@ from evalplots._docs import shared_docs
 from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.models import read_contest
 from evalplots._inputs.options import read_confidence
-from evalplots.metrics._areas import AREAS, AUC, AUC_METHODS, AVERAGE_PRECISION
+from evalplots.metrics._areas import AP_METHODS, AREAS, AUC, AUC_METHODS, AVERAGE_PRECISION
 from evalplots.metrics._class_curves import ClassCurves
 from evalplots.metrics._confusion import Confusion
 from evalplots.metrics._contender import Contender
 from evalplots.metrics._curves import PrecisionRecall, Roc
-from evalplots.metrics._custom import Custom, read_custom, resampled
+from evalplots.metrics._custom import BoundMetric, Custom, bind, read_custom, resampled
 from evalplots.metrics._differences import Difference, holm, paired_difference
 from evalplots.metrics._intervals import PROPORTION_METHODS, bootstrap_estimate
 from evalplots.metrics._label_metrics import BY_CLASS, OVERALL
@@ -47,12 +47,22 @@ class Comparison(Result):
     lower_is_better: tuple[str, ...]
     _models: dict[str, Contender]
     _metrics: dict[str, str | Custom]
+    _of_labels: frozenset[str]  # the metrics that read labels, not scores
     _tested: dict[tuple[str, str, str], Difference] = field(default_factory=dict)
 
     @property
     def metrics(self) -> list[str]:
         """The metrics' names, in order."""
         return list(self._metrics)
+
+    @property
+    def _level(self) -> float | None:
+        return next(iter(self._models.values())).confidence.level
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return next(iter(self._models.values())).contest.weights.dropped
 
     @property
     def macro(self) -> list[str]:
@@ -64,7 +74,7 @@ class Comparison(Result):
     @property
     def points(self) -> dict[str, OperatingPoint]:
         """Where each model's scores were cut into labels, for those that were."""
-        if not any(map(_needs_labels, self._metrics.values())):
+        if not self._of_labels:
             return {}
         return {name: model.point for name, model in self._models.items() if model.point}
 
@@ -132,7 +142,7 @@ class Comparison(Result):
         for model, scores in self.scores.items():
             for metric, score in scores.items():
                 row = {"model": model, "metric": metric, **score.to_dict()}
-                if model in points and _needs_labels(self._metrics[metric]):
+                if model in points and metric in self._of_labels:
                     row["threshold"] = points[model].threshold
                 if self.reference not in (None, model):
                     test = self.difference(model, str(self.reference), metric)
@@ -144,10 +154,6 @@ class Comparison(Result):
 
     def _summary(self) -> str:
         return f"models=[{listing(self.scores)}], metrics=[{listing(self._metrics)}]"
-
-
-def _needs_labels(metric: str | Custom) -> bool:
-    return not metric.reads_scores if isinstance(metric, Custom) else metric not in AREAS
 
 
 @shared_docs
@@ -199,12 +205,14 @@ def compare(
     """
     methods = dict.fromkeys([*PROPORTION_METHODS, *AUC_METHODS])
     confidence = read_confidence(ci, ci_method, n_boot, random_state, methods)
+    chosen = None if metrics is None else _read_metrics(metrics)
     contest = read_contest(
         y_true,
         models,
         classes=classes,
         pos_label=pos_label,
         X=X,
+        scorers=any(isinstance(metric, Custom) for metric in (chosen or {}).values()),
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
@@ -216,23 +224,43 @@ def compare(
     contenders = {
         name: Contender(name, contest, rules.get(name), confidence) for name in contest.models
     }
-    scored = [model for model in contenders.values() if model.outputs.scores]
+    scored = [name for name, outputs in contest.models.items() if outputs.scores]
     if threshold is not None and not scored:
         raise ValueError("threshold= cuts scores, but every model gave labels.")
-    if metrics is None:
-        metrics = ["accuracy", "precision", "recall", "f1", *(["auc"] if scored else [])]
-    chosen = _read_metrics(metrics)
-    if not scored and (unmet := [name for name, m in chosen.items() if not _needs_labels(m)]):
-        next(iter(contenders.values())).of("auc")
-        raise ValueError(f"{unmet[0]} needs scores, but every model gave labels.")
+    for name in rules.keys() - scored if isinstance(threshold, Mapping) else ():
+        if rules[name] is not None:
+            raise ValueError(f"threshold= cuts scores, but {name!r} gave labels.")
+    usual = ["accuracy", "precision", "recall", "f1", *(["auc"] if scored else [])]
+    chosen = chosen or _read_metrics(usual)
+    _check_method_is_used(ci_method, list(chosen.values()))
 
-    scores = {
-        name: {key: _estimate(model, metric) for key, metric in chosen.items()}
-        for name, model in contenders.items()
-    }
-    example = next(iter(contenders.values()))
-    losses = [k for k, m in chosen.items() if isinstance(m, Custom) and m.lower_is_better(example)]
-    return Comparison(scores, reference, tuple(losses), contenders, chosen)
+    scores: dict[str, dict[str, Estimate]] = {name: {} for name in contenders}
+    losses, of_labels = [], set()
+    for key, metric in chosen.items():
+        if isinstance(metric, Custom):
+            bound = {name: bind(metric, model) for name, model in contenders.items()}
+            each = {name: _estimate(bound[name], model) for name, model in contenders.items()}
+            example = next(filter(None, bound.values()), None)
+            reads_labels, is_met = bool(example and example.reads_labels), example is not None
+            losses += [key] if example and example.is_loss() else []
+        else:
+            each = {name: model.estimate(metric) for name, model in contenders.items()}
+            reads_labels, is_met = metric not in AREAS, bool(scored) or metric not in AREAS
+        if not is_met:
+            next(iter(contenders.values())).of("auc")  # a margin waits only for pos_label
+            raise ValueError(f"{key} needs scores, but every model gave labels.")
+        of_labels |= {key} if reads_labels else set()
+        for name, score in each.items():
+            scores[name][key] = score
+    return Comparison(scores, reference, tuple(losses), contenders, chosen, frozenset(of_labels))
+
+
+def _check_method_is_used(method: str | None, metrics: list[str | Custom]) -> None:
+    offered = {"auc": AUC_METHODS, "average_precision": AP_METHODS}
+    offered |= dict.fromkeys(["accuracy", *BY_CLASS], PROPORTION_METHODS)
+    known = {name for m in metrics if isinstance(m, str) for name in offered.get(m, ())}
+    if method not in (None, "bootstrap", *known):
+        raise ValueError(f"ci_method={method!r} applies to none of these metrics.")
 
 
 def rules_by_model(threshold: Any, names: list[str]) -> dict[str, Any]:
@@ -276,13 +304,10 @@ def _read_metric(metric: Any) -> str | Custom:
     return read_custom(metric)
 
 
-def _estimate(model: Contender, metric: str | Custom) -> Estimate:
-    if not isinstance(metric, Custom):
-        return model.estimate(metric)
-    rows = resampled(metric, [model])
-    if rows is None:
+def _estimate(metric: BoundMetric | None, model: Contender) -> Estimate:
+    if metric is None:
         return Estimate(np.nan)
-    counted, statistic = rows
+    counted, statistic = resampled([metric], [model])
     value = float(statistic(counted.total)[0])
     if model.confidence.level is None:
         return Estimate(value)

@@ -1,7 +1,6 @@
 """Confusion matrices and the metrics that follow from them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,8 @@ from evalplots._inputs.classes import BACKGROUND, Classes
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_class_count
-from evalplots.metrics._label_metrics import BY_CLASS, OVERALL, Cells, merge_cells
-from evalplots.metrics._result import Estimate, Result, as_counts, divide
+from evalplots.metrics._label_metrics import BY_CLASS, OVERALL, Cells, Margins, merge_cells
+from evalplots.metrics._result import Estimate, Result, as_counts, cached_array, divide
 from evalplots.metrics._thresholds import OperatingPoint, point_of
 
 
@@ -42,6 +41,11 @@ class Confusion(Result):
     point: OperatingPoint | None = None
 
     @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return self._cells.tally.dropped
+
+    @property
     def has_other(self) -> bool:
         """Whether the last row and column gather the classes that are not shown."""
         return self._classes.listed < len(self._classes)
@@ -62,20 +66,25 @@ class Confusion(Result):
         """The position of a detector's "no object" class."""
         return self._classes.listed - 1 if BACKGROUND in self._classes.keys else None
 
-    @cached_property
+    @cached_array
     def counts(self) -> Array:
         """The matrix: rows are true classes and columns predicted ones."""
         last, size = self._classes.listed, len(self.classes)
         check_class_count(size)
         cell = np.minimum(self._cells.true, last) * size + np.minimum(self._cells.predicted, last)
-        counts = np.zeros(size * size, as_counts(self._cells.tally.total).dtype)
-        np.add.at(counts, cell, as_counts(self._cells.tally.total))
+        cases = as_counts(self._cells.tally.as_given)
+        counts = np.zeros(size * size, cases.dtype)
+        np.add.at(counts, cell, cases)
         return counts.reshape(size, size)
 
     @property
     def other_right(self) -> float:
         """How much of the other/other cell was classified right."""
-        return float(self._cells.margins().right[self._classes.listed :].sum())
+        return float(self._margins.right[self._classes.listed :].sum())
+
+    @property
+    def _margins(self) -> Margins:
+        return self._cells.margins(self._cells.tally.as_given)
 
     def normalized(self, by: str = "true") -> Array:
         """Return shares of each row ("true"), each column ("pred") or the total ("all")."""
@@ -201,6 +210,11 @@ class ClassMatrices(Result):
     def counts(self) -> Array:
         """The matrices, stacked."""
         return np.array([matrix.counts for matrix in self.matrices.values()])
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return next(iter(self.matrices.values())).dropped
 
     def __add__(self, other: object) -> "ClassMatrices":
         if not isinstance(other, ClassMatrices):

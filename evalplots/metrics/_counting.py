@@ -12,7 +12,7 @@ from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import read_predicted
 from evalplots._inputs.rows import Weights, pair_rows, refuse_row_options
 from evalplots._inputs.scored import YES_NO, ScoredCases, ScoredClasses, read_scored_classes
-from evalplots._inputs.tables import read_matrix
+from evalplots._inputs.tables import check_not_swapped, read_matrix
 from evalplots.metrics._confusion import ClassMatrices, Confusion, check_two_classes
 from evalplots.metrics._intervals import PROPORTION_METHODS
 from evalplots.metrics._label_metrics import count_cells
@@ -70,15 +70,18 @@ def confusion(
     confidence = read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
     rows: dict[str, Any] = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
     if y_pred is None:
-        refuse_row_options("a matrix", threshold=threshold, X=X, **rows)
+        refuse_row_options("a matrix", threshold=threshold, X=X, nan_policy=nan_policy, **rows)
         true, predicted, mass, known = read_matrix(y_true, classes)
         weights = Weights(counts=mass)
         if (mass % 1).any():  # shares or sums of weights do not say how many cases there were
             confidence = replace(confidence, level=None)
     elif threshold is None:
+        check_not_swapped(y_true, y_pred)
         columns = [read_truth(y_true, "y_true"), read_predicted(y_pred, "y_pred", X, read_truth)]
         (truth, labels), weights = pair_rows(columns, nan_policy=nan_policy, **rows)
         if isinstance(truth, Indicators) or isinstance(labels, Indicators):
+            if pos_label is not None:
+                raise ValueError("pos_label= has no effect here: each label gets its own matrix.")
             each = by_label(truth, labels, classes).items()
             return ClassMatrices({n: _yes_or_no(*pair, weights, confidence) for n, pair in each})
         truth, labels = settle_one_hot(truth, labels.levels), settle_one_hot(labels, truth.levels)

@@ -19,7 +19,7 @@ from evalplots.metrics._areas import (
 from evalplots.metrics._bands import Band
 from evalplots.metrics._label_metrics import from_share
 from evalplots.metrics._ranking import Ranking
-from evalplots.metrics._result import Estimate, Result, divide
+from evalplots.metrics._result import Estimate, Result, cached_array, divide
 from evalplots.metrics._thresholds import OperatingPoint, Rule, operating_point
 
 _MOST_CORNERS = 20_000
@@ -37,6 +37,15 @@ class Curve(Result):
     def prevalence(self) -> float:
         """The share of cases that are positive."""
         return self._ranking.prevalence
+
+    @property
+    def _level(self) -> float | None:
+        return self._confidence.level
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return self._ranking.dropped
 
     def at(self, threshold: Rule) -> OperatingPoint:
         """Return the point at a threshold, or the one that a rule chooses."""
@@ -56,6 +65,7 @@ class Roc(Curve):
         One point for each distinct score, descending, after the origin (whose threshold is
         infinite), as in scikit-learn with ``drop_intermediate=False``.
     auc : Estimate
+        Of all rows pooled, also under ``folds=``; the folds' mean is in `fold_auc`.
     partial_auc, partial_auc_standardized : Estimate or None
         The area up to `max_fpr`, raw and on McClish's scale, where 0.5 is chance.
     max_fpr : float or None
@@ -71,17 +81,17 @@ class Roc(Curve):
     partial_auc: Estimate | None = None
     folds: dict[str, "Roc"] | None = None
 
-    @cached_property
+    @cached_array
     def thresholds(self) -> Array:
         """Infinity, then every distinct score, descending."""
         return np.concatenate([[np.inf], self._ranking.thresholds])
 
-    @cached_property
+    @cached_array
     def fpr(self) -> Array:
         """The false positive rate at each threshold."""
         return _bands.rate(self._ranking.negatives, self._ranking.thresholds)
 
-    @cached_property
+    @cached_array
     def tpr(self) -> Array:
         """The true positive rate at each threshold."""
         return _bands.rate(self._ranking.positives, self._ranking.thresholds)
@@ -137,10 +147,20 @@ class Roc(Curve):
         return ["auc", "fpr", "tpr", "thresholds", "point", *partial, *folds]
 
     def _table(self) -> Any:
-        return {"threshold": self.thresholds, "fpr": self.fpr, "tpr": self.tpr}
+        table = {"threshold": self.thresholds, "fpr": self.fpr, "tpr": self.tpr}
+        if self.fold_auc is None:
+            return table
+        mean, deviation = self.fold_auc
+        return table | {
+            "mean_fold_auc": mean,
+            "sd_fold_auc": deviation,
+            "pooled_auc": self.auc.value,
+        }
 
     def _summary(self) -> str:
-        return f"auc={self.auc}"
+        if self.fold_auc is None:
+            return f"auc={self.auc}"
+        return "mean fold auc={:.4g} ± {:.4g}, pooled auc={}".format(*self.fold_auc, self.auc)
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -163,17 +183,17 @@ class PrecisionRecall(Curve):
         """The mean of the precision at each positive case."""
         return area_estimate(AVERAGE_PRECISION, self._ranking, self._confidence)
 
-    @property
+    @cached_array
     def thresholds(self) -> Array:
         """Every distinct score, ascending."""
         return self._ranking.thresholds[::-1]
 
-    @cached_property
+    @cached_array
     def precision(self) -> Array:
         """The precision at each threshold."""
         return self._trace("precision", self.thresholds)
 
-    @cached_property
+    @cached_array
     def recall(self) -> Array:
         """The recall at each threshold."""
         return self._trace("recall", self.thresholds)

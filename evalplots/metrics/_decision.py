@@ -36,6 +36,15 @@ class DecisionCurve(Result):
     _fixed_prevalence: bool
     _confidence: Confidence
 
+    @property
+    def _level(self) -> float | None:
+        return self._confidence.level
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return self._ranking.dropped
+
     def _tally(self) -> Tally:
         return self._ranking.tally(
             self.thresholds[::-1].astype(self._ranking.positives.scores.dtype)

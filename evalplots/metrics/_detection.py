@@ -9,7 +9,7 @@ from evalplots._common import Array
 from evalplots._inputs.classes import BACKGROUND, Classes
 from evalplots._inputs.options import Confidence, read_count, read_fraction
 from evalplots._inputs.rows import Weights
-from evalplots._inputs.scenes import Scene, above_cut_off, read_scenes
+from evalplots._inputs.scenes import Scene, above_cut_off, check_cut_off, read_scenes
 from evalplots.metrics._confusion import Confusion
 from evalplots.metrics._label_metrics import count_cells
 from evalplots.metrics._matching import assign, scene_overlaps
@@ -34,11 +34,18 @@ class Detection(Result):
     recall : ndarray
         0, 0.01, …, 1.
     iou_threshold : float
+    max_detections : int or None
+        The cap on one class's boxes in an image, if it left any out.
     """
 
     precision: dict[str, Array]
     iou_threshold: float
+    max_detections: int | None
     _scenes: list[Scene]
+
+    def __post_init__(self) -> None:
+        for values in self.precision.values():
+            values.flags.writeable = False
 
     @property
     def recall(self) -> Array:
@@ -68,6 +75,7 @@ class Detection(Result):
 
         Boxes of one class are matched first; those left over may then match across classes.
         """
+        check_cut_off(threshold, [scene.scores for scene in self._scenes])
         names = tuple(self.precision)
         none, true, predicted = len(names), [], []
         for scene in self._scenes:
@@ -75,8 +83,8 @@ class Detection(Result):
             matches = assign(
                 replace(scene, kept=kept), scene_overlaps(scene), self.iou_threshold, True
             )
-            counted = kept & ~np.append(scene.crowd, False)[matches]
-            missed = np.setdiff1d(np.flatnonzero(~scene.crowd), matches)
+            counted = kept & ~np.append(scene.ignored, False)[matches]
+            missed = np.setdiff1d(np.flatnonzero(~scene.ignored), matches)
             true += [
                 np.append(scene.true_labels, none)[matches[counted]],
                 scene.true_labels[missed],
@@ -88,13 +96,14 @@ class Detection(Result):
         return Confusion(cells, classes, None, Confidence(None))
 
     def _exported(self) -> list[str]:
-        return ["mean_ap", "per_class", "iou_threshold", "recall", "precision"]
+        return ["mean_ap", "per_class", "iou_threshold", "max_detections", "recall", "precision"]
 
     def _table(self) -> Any:
         return {"class": list(self.precision), "average_precision": list(self.per_class.values())}
 
     def _summary(self) -> str:
         counts = f"classes={len(self.precision)}, images={len(self._scenes)}"
+        counts += "" if self.max_detections is None else f", max_detections={self.max_detections}"
         return f"mean_ap={self.mean_ap:.4g}, iou_threshold={self.iou_threshold:g}, {counts}"
 
 
@@ -105,23 +114,25 @@ def detection(
     box_format: str = "xyxy",
     classes: Any = None,
     iou_threshold: float = 0.5,
-    max_detections: int | None = 100,
+    max_detections: int | None = None,
 ) -> Detection:
     """Score a detector on a whole data set, as COCO does at one IoU threshold.
 
     Parameters
     ----------
     true : iterable of dict
-        For each image, its ``boxes``, ``labels`` and perhaps ``iscrowd``.
+        For each image, its ``boxes``, ``labels`` and perhaps the flags ``iscrowd`` and
+        ``ignore``. A flagged box need not be found, and finding it counts neither way.
     pred : iterable of dict
         For each image, its ``boxes``, ``labels`` and ``scores``, as torchvision returns them.
+        Images pair by ``image_id`` if both sides have one, and otherwise by position.
     box_format : {"xyxy", "xywh", "cxcywh"}, default "xyxy"
     classes : list or mapping, optional
         Names for the codes 0, 1, …, or a mapping of value to name.
     iou_threshold : float, default 0.5
         The least IoU of a hit.
-    max_detections : int or None, default 100
-        How many boxes of one class count in one image, highest scores first.
+    max_detections : int, optional
+        How many boxes of one class count in one image, highest scores first. COCO's is 100.
 
     Returns
     -------
@@ -140,16 +151,17 @@ def detection(
     found = []
     for scene in progress(scenes, "Images"):
         matches = assign(scene, scene_overlaps(scene), iou_threshold)
-        counted = scene.kept & ~np.append(scene.crowd, False)[matches]
+        counted = scene.kept & ~np.append(scene.ignored, False)[matches]
         found.append(np.column_stack([scene.pred_labels, scene.scores, matches >= 0])[counted])  # type: ignore[list-item]
     labels, scores, hits = np.concatenate(found).T
     names = scenes[0].names
-    wanted = np.concatenate([scene.true_labels[~scene.crowd] for scene in scenes])
+    wanted = np.concatenate([scene.true_labels[~scene.ignored] for scene in scenes])
     totals = np.bincount(wanted, minlength=len(names))
     order = np.lexsort([-scores, labels])  # stable, so equal scores keep their images' order
     by_class = np.split(hits[order], np.searchsorted(labels[order], np.arange(1, len(names))))
     precision = dict(zip(names, map(_interpolated, by_class, totals), strict=True))
-    return Detection(precision, iou_threshold, scenes)
+    capped = not all(scene.kept.all() for scene in scenes)
+    return Detection(precision, iou_threshold, int(most) if capped else None, scenes)
 
 
 def _best_scored(scene: Scene, most: float) -> Scene:

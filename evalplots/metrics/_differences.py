@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from evalplots._common import Array
 from evalplots._inputs.options import Confidence
 from evalplots.metrics._areas import AREAS, AUC, linear_variance, resampled_variance
 from evalplots.metrics._contender import Contender
-from evalplots.metrics._custom import Custom, resampled
+from evalplots.metrics._custom import Custom, bind, resampled
 from evalplots.metrics._label_metrics import margins
 from evalplots.metrics._result import Estimate
 from evalplots.metrics._tally import CAUTION, Tally, distinct_rows, fewest_cases, tally
@@ -53,12 +54,14 @@ def holm(p_values: Array) -> Array:
 def paired_difference(a: Contender, b: Contender, metric: str | Custom, value: float) -> Difference:
     """Test `value`, which is a's metric minus b's."""
     weights, confidence = a.contest.weights, a.confidence
+    variance: Any
     if math.isnan(value):
         return Difference(value)
     if metric == "accuracy" and weights.simple:
         return _mcnemar(a, b, value)
     if isinstance(metric, Custom):
-        counted, both = resampled(metric, [a, b])  # type: ignore[misc]
+        bound: Any = [bind(metric, model) for model in (a, b)]
+        counted, both = resampled(bound, [a, b])
         variance = counted.variance(
             lambda cells: np.subtract(*both(cells).T), confidence, slow=True
         )

@@ -38,6 +38,11 @@ class Effect(Result):
         The step that the ratio is for, such as "SD" or "10 years".
     corrected, penalized : bool
         Whether 0.5 was added to a table's cells, or the model was penalised.
+    nonlinear : bool
+        Whether the variable has several coefficients, as in a spline. It then has no one ratio,
+        and `p_value` is Wald's joint test of them all.
+    p_bound : str or None
+        A P value that a frame gave as a bound, such as "<0.001". `p_value` is then NaN.
     """
 
     name: str
@@ -51,6 +56,8 @@ class Effect(Result):
     per: str | None = None
     corrected: bool = False
     penalized: bool = False
+    nonlinear: bool = False
+    p_bound: str | None = None
     _parts: tuple[tuple[str, str | None], ...] = ()
     _keys: tuple[str, ...] = ()  # what the user may call it by, the most exact first
     _position: int = field(default=0, compare=False)  # among the rows as they came
@@ -66,9 +73,8 @@ def effect_of(term: Term, ratio: Estimate, p_value: float, **more: Any) -> Effec
     group = variable if level is not None and not others else more.pop("group", None)
     keys = (term.raw, name, ":".join(variable for variable, _ in term.parts), group or name)
     fields = (term.raw, group, term.reference)
-    return Effect(
-        name, ratio, float(p_value), *fields, per=term.per, _parts=term.parts, _keys=keys, **more
-    )
+    more = {"per": term.per, "_parts": term.parts, "_keys": keys} | more
+    return Effect(name, ratio, float(p_value), *fields, **more)
 
 
 def _joined(parts: Iterable[tuple[str, str | None]]) -> str:
@@ -117,6 +123,7 @@ def _first(row: Effect, names: list[str]) -> int | None:
 
 def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
     check_names(per, rows, "per")
+    per = {str(name): step for name, step in per.items()}
 
     def scale(row: Effect) -> Effect:
         own = [key for key in row._keys if key in per][:1]
@@ -126,11 +133,16 @@ def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
             return row
         given = [per[key] if isinstance(per[key], tuple | list) else [per[key]] for key in keys]
         steps = [read_number(entry[0], f"per[{row.term!r}]") for entry in given]
-        if row.per is not None or all(level for _, level in row._parts) or not all(steps):
-            raise ValueError(
-                f"per= needs a step other than 0, of a number in its own units; {row.term!r} is "
-                f"{'a level' if row.per is None else f'already per {row.per}'} or its step is 0."
-            )
+        for unfit, cause in (
+            (row.nonlinear, "is nonlinear"),
+            (row.per is not None, f"is already per {row.per}"),
+            (all(level for _, level in row._parts), "is a level"),
+            (not all(steps), "has a step of 0"),
+        ):
+            if unfit:
+                raise ValueError(
+                    f"per= is for a number in its own units, but {row.term!r} {cause}."
+                )
         step = math.prod(steps)
         units = " × ".join(" ".join([f"{entry[0]:,g}", *entry[1:]]) for entry in given)
         with np.errstate(over="ignore", divide="ignore"):

@@ -9,17 +9,18 @@ import numpy as np
 
 from evalplots._common import check_choice, listing
 from evalplots._docs import shared_docs
+from evalplots._inputs.columns import headers_of
 from evalplots._inputs.estimates import is_estimate_table, is_fitted_model, read_estimates
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import named_models
-from evalplots._inputs.terms import plain_term
+from evalplots._inputs.terms import nonlinear_terms, plain_term
 from evalplots.metrics import _effect_rows
 from evalplots.metrics._effect_rows import Effect, effect_of
 from evalplots.metrics._fit import Fit
 from evalplots.metrics._fit_sklearn import read_sklearn
 from evalplots.metrics._fit_statsmodels import read_lifelines, read_statsmodels
 from evalplots.metrics._odds import OddsRatio, odds_ratio
-from evalplots.metrics._result import Result, estimate
+from evalplots.metrics._result import Estimate, Result, estimate
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,6 +44,7 @@ class Effects(Result):
     event: str | None = None
     baseline: str | None = None
     _given: int = 1  # the number of rows before any were left out
+    _headings: tuple[Effect, ...] = ()  # a frame's own, which may have a P value
 
     @property
     def models(self) -> list[str | None]:
@@ -53,10 +55,18 @@ class Effects(Result):
     def _table(self) -> Any:
         rows = []
         for row in self.rows:
-            numbers = {self.measure: row.ratio.value, "low": row.ratio.low, "high": row.ratio.high}
-            rest = {key: value for key, value in row.to_dict().items() if key != "ratio"}
-            rows.append({"name": row.name} | numbers | rest)
-        used = {key for row in rows for key, value in row.items() if value not in (None, False)}
+            ratio, rest = row.ratio, row.to_dict()
+            numbers = {self.measure: ratio.value, "low": ratio.low, "high": ratio.high}
+            del rest["ratio"]
+            rest["p_value"] = rest.pop("p_bound") or row.p_value
+            rest |= {"ci_level": ratio.level, "ci_method": ratio.method}
+            rows.append(
+                {"name": row.name}
+                | numbers
+                | rest
+                | {"event": self.event, "baseline": self.baseline}
+            )
+        used = {k for row in rows for k, v in row.items() if v is not None and v is not False}
         return [{key: value for key, value in row.items() if key in used} for row in rows]
 
     def _summary(self) -> str:
@@ -111,7 +121,10 @@ def effects(
     """
     check_choice("measure", measure, (None, "odds", "risk", "rate", "hazard"))
     sources = named_models(model, "model") if isinstance(model, Mapping) else {None: model}
-    if not any(is_fitted_model(s) or is_estimate_table(s) for s in sources.values()):
+    if (X is not None or y is not None) and "sklearn" not in map(_library, sources.values()):
+        raise ValueError("X= and y= apply only to scikit-learn's models, which keep no rows.")
+    is_frame = headers_of(model) is not None
+    if not (is_frame or any(is_fitted_model(s) or is_estimate_table(s) for s in sources.values())):
         if None in sources:
             raise TypeError(
                 "model must be a fitted model, a frame of estimates, or a mapping of names to "
@@ -137,7 +150,17 @@ def effects(
     rows = _effect_rows.rescaled(rows, per) if per else rows
     rows = _effect_rows.in_sections(rows, sections) if sections else rows
     rows = _effect_rows.by_size(rows) if sort else rows
-    return replace(result, rows=_effect_rows.renamed(rows, names) if names else rows)
+    if not names:
+        return replace(result, rows=rows)
+    renamed = _effect_rows.renamed([*rows, *result._headings], names)
+    return replace(result, rows=renamed[: len(rows)], _headings=tuple(renamed[len(rows) :]))
+
+
+def _library(source: Any) -> str | None:
+    if not is_fitted_model(source):
+        return None
+    library = type(source).__module__.partition(".")[0]
+    return library if library in ("statsmodels", "lifelines") else "sklearn"
 
 
 def _together(parts: list[Effects]) -> Effects:
@@ -146,14 +169,19 @@ def _together(parts: list[Effects]) -> Effects:
             raise ValueError(
                 f"The models differ in their {what} ({listing(kinds)}). Draw them apart."
             )
-    rows = [row for part in parts for row in part.rows]
+    rows, headings, given = [], [], 0
+    for part in parts:
+        rows += [replace(row, _position=given + row._position) for row in part.rows]
+        headings += [replace(row, _position=given + row._position) for row in part._headings]
+        given += part._given
     if len(levels := {row.ratio.level for row in rows} - {None}) > 1:
         raise ValueError(f"The intervals have different levels ({listing(levels)}).")
     if not rows:
         raise ValueError("The model has no term but its intercept.")
     events = "; ".join(dict.fromkeys(part.event for part in parts if part.event))
-    rows = [replace(row, _position=position) for position, row in enumerate(rows)]
-    return replace(parts[0], rows=rows, event=events or None, _given=len(rows))
+    return replace(
+        parts[0], rows=rows, event=events or None, _given=given, _headings=tuple(headings)
+    )
 
 
 def of_table(table: OddsRatio, name: str | None = None, group: str | None = None) -> Effects:
@@ -189,10 +217,11 @@ def _of_source(
     measure: str | None,
     confidence: Confidence,
 ) -> Effects:
-    if not is_fitted_model(source):
+    if (library := _library(source)) is None:
+        if pos_label is not None:
+            raise ValueError("pos_label= cannot turn a frame of estimates round.")
         return _of_frame(source, name, measure, confidence)
-    library = type(source).__module__.partition(".")[0]
-    if library in ("statsmodels", "lifelines"):
+    if library != "sklearn":
         read = read_statsmodels if library == "statsmodels" else read_lifelines
         fit = read(source, pos_label, confidence)
     else:
@@ -203,35 +232,58 @@ def _of_source(
 
 
 def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
-    rows = []
-    for outcome, numbers in zip(fit.outcomes[1:] or [None], fit.numbers, strict=True):
-        for term, (*logs, p_value) in zip(fit.terms, numbers, strict=True):
-            with np.errstate(over="ignore"):
-                value, *limits = np.exp(logs)
-            ratio = estimate(value, limits, fit.method, confidence.level)
-            more = {"section": outcome, "model": model, "penalized": fit.penalized}
-            rows.append(effect_of(term, ratio, p_value, **more))
-    return Effects(f"{fit.measure} ratio", rows, fit.event, next(iter(fit.outcomes), None))
+    rows: list[Effect] = []
+    curves = {places[0]: (term, places) for term, places in nonlinear_terms(fit.terms).items()}
+    bases = {i for _, places in curves.values() for i in places}
+    for number, outcome in enumerate(fit.outcomes[1:] or [None]):
+        for i, (*logs, p_value) in enumerate(fit.numbers[number]):
+            more = {
+                "section": outcome,
+                "model": model,
+                "penalized": fit.penalized,
+                "_position": len(rows),
+            }
+            if i in curves:
+                p_value = fit.joint_p(number, curves[i][1])
+                rows.append(
+                    effect_of(curves[i][0], Estimate(math.nan), p_value, nonlinear=True, **more)
+                )
+            elif i not in bases:
+                with np.errstate(over="ignore"):
+                    value, *limits = np.exp(logs)
+                ratio = estimate(value, limits, fit.method, confidence.level)
+                rows.append(effect_of(fit.terms[i], ratio, p_value, **more))
+    return Effects(
+        f"{fit.measure} ratio", rows, fit.event, next(iter(fit.outcomes), None), len(rows)
+    )
 
 
 def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Confidence) -> Effects:
-    table = read_estimates(frame)
+    if headers_of(frame) is None:
+        raise TypeError(f"{name!r} is no model or frame of estimates. Draw 2×2 tables apart.")
+    table = read_estimates(frame, measure)
     level = confidence.level and (table.level or confidence.level)
     if confidence.level not in (level, Confidence().level):
         raise ValueError(
             f"ci={confidence.level}, but the frame's headers give its level as {level}."
         )
-    rows = [
-        effect_of(
-            plain_term(label),
-            estimate(value, (low, high), "as given", level),
-            p_value,
-            group=group,
-            model=model or name,
-            _is_baseline=bool(value == 1 and (math.isnan(low) or low == high)),
+    rows: list[Effect] = []
+    headings: list[Effect] = []
+    of_all: dict[str, Any] = {}
+    for row in table.rows:
+        (value, low, high, p_value), more = row.numbers, dict(row.more)
+        of_all = {key: more.pop(key, None) for key in ("event", "baseline")}
+        term = plain_term(row.name)
+        term = replace(
+            term, raw=more.pop("term", None) or row.name, reference=more.pop("reference", None)
         )
-        for (value, low, high, p_value), label, group, model in zip(
-            table.numbers, table.names, table.groups, table.models, strict=True
+        ratio = estimate(value, (low, high), more.pop("ci_method", None) or "as given", level)
+        is_baseline = value == 1 and (math.isnan(low) or low == high) and not more.get("penalized")
+        more |= {"group": row.group, "model": row.model or name, "p_bound": row.p_bound}
+        effect = effect_of(
+            term, ratio, p_value, _is_baseline=bool(is_baseline), _position=row.position, **more
         )
-    ]
-    return Effects(f"{measure or table.measure or 'odds'} ratio", rows)
+        (headings if row.is_heading else rows).append(effect)
+    return Effects(
+        f"{table.measure} ratio", rows, **of_all, _given=len(frame), _headings=tuple(headings)
+    )

@@ -8,19 +8,24 @@ import numpy as np
 
 from evalplots._common import Array
 from evalplots._inputs.columns import Column, is_pandas, read_numbers, to_array
-from evalplots._inputs.features import input_terms, transformed
+from evalplots._inputs.features import design_terms, steps_of
 from evalplots._inputs.labels import key_of, name_of, read_labels
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.rows import pair_rows
 from evalplots._inputs.terms import Term
 from evalplots.metrics._fit import (
     Fit,
+    by_outcome,
+    check_converged,
+    inverse,
     is_estimable,
     level_number,
     refuse_pos_label,
     reversed_outcome,
+    smallest_case,
     wald_numbers,
 )
+from evalplots.metrics._result import divide
 
 _MEASURES = {
     "LogisticRegression": "odds",
@@ -28,28 +33,23 @@ _MEASURES = {
     "PoissonRegressor": "rate",
 }
 _NO_PENALTY = 1e-6  # a C of a million or more is how people have long turned the penalty off
+_ADVICE = 'Fit it again with solver="newton-cholesky" and tol=1e-8, or with a higher max_iter.'
 
 # From coefficients (outcomes × columns) to the likelihood's slope and curvature there.
 Slopes = Callable[[Array], tuple[Array, Array]]
 
 
 def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Confidence) -> Fit:
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    model = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
-    _check_model(model)
+    steps = list(steps_of(getattr(estimator, "best_estimator_", estimator)))
+    _check_model(model := steps[-1] if steps else estimator)
     if (X is None) != (y is None):
         raise ValueError("An interval needs both X= and y=: the rows that the model was fitted on.")
-    terms = input_terms(estimator, X)
-    if model is not estimator:
-        terms = transformed(estimator[:-1], terms)
-    coefficients = np.column_stack([np.atleast_2d(model.coef_), np.ravel(model.intercept_)])
-    if len(coefficients) > 1:
-        coefficients = coefficients[1:] - coefficients[0]
-    coefficients = coefficients[:, : len(terms) + model.fit_intercept].astype(float)
-
+    terms, coefficients = design_terms(steps, X), _coefficients(model)
     penalized, design = _is_penalized(model), None
     if X is not None and not penalized:
-        design, outcome = _rows(estimator, model, X, y)
+        design, outcome = _rows(steps, X, y)
+    elif np.min(model.n_iter_) >= model.max_iter:
+        raise ValueError(f"The model has not converged in its {model.max_iter} steps. {_ADVICE}")
     for first, *others in _levels_without_reference(terms):
         # The same model, with the first level's coefficient as a second intercept.
         coefficients[:, others] -= coefficients[:, [first]]
@@ -58,11 +58,10 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
         for other in others:
             terms[other] = replace(terms[other], reference=terms[first].parts[0][1])
     numbers = wald_numbers(coefficients, np.nan, confidence)
+    fit = Fit(_MEASURES[type(model).__name__], terms, numbers, penalized=penalized)
     if design is not None:
-        numbers = _with_intervals(coefficients, design, outcome, model, confidence)
-    kept = [i for i, term in enumerate(terms) if not _lacks_reference(term)]
-    measure = _MEASURES[type(model).__name__]
-    fit = Fit(measure, [terms[i] for i in kept], numbers[:, kept], penalized=penalized)
+        fit = _with_intervals(fit, design, outcome, model, confidence)
+    fit = fit.take([i for i, term in enumerate(terms) if term.parts and not _lacks_reference(term)])
 
     classes = list(getattr(model, "classes_", []))
     if len(classes) != 2:
@@ -73,8 +72,20 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
     return replace(fit, numbers=fit.numbers if event else reversed_outcome(fit.numbers), event=name)
 
 
+def _coefficients(model: Any) -> Array:
+    """Log ratios to the first outcome, with any intercept last."""
+    coefficients = np.atleast_2d(to_array(model.coef_, "coef_")).astype(float)
+    if model.fit_intercept:
+        coefficients = np.column_stack([coefficients, np.ravel(model.intercept_)])
+    if len(coefficients) > 1:
+        return np.asarray(coefficients[1:] - coefficients[0])
+    # Before 1.8, two classes could be fitted as a softmax of minus and plus these.
+    is_softmax = getattr(model, "multi_class", None) == "multinomial"
+    return np.asarray(coefficients * (2 if is_softmax else 1))
+
+
 def _lacks_reference(term: Term) -> bool:
-    return term.parts[0][1] is not None and term.reference is None and term.per is None
+    return bool(term.levels) and term.reference is None and term.per is None
 
 
 def _levels_without_reference(terms: list[Term]) -> list[list[int]]:
@@ -112,16 +123,18 @@ def _is_penalized(model: Any) -> bool:
     return getattr(model, "penalty", "l2") is not None and bool(strength > _NO_PENALTY)
 
 
-def _rows(estimator: Any, model: Any, X: Any, y: Any) -> tuple[Array, Array]:
+def _rows(steps: list[Any], X: Any, y: Any) -> tuple[Array, Array]:
     """The design matrix, and the outcome as counts or as a column for each class but one."""
+    model, transformed = steps[-1], X
     if getattr(model, "class_weight", None) is not None:
         raise ValueError(
             "Wald intervals do not hold for a model with class_weight. Leave out X= and y=, or "
             "fit it without weights."
         )
-    features = to_array(X if model is estimator else estimator[:-1].transform(X), "X")
-    if model is estimator:
-        model.predict(X[:1] if hasattr(X, "__getitem__") else features[:1])  # checks the columns
+    for step in steps[:-1]:
+        transformed = step.transform(transformed)
+    model.predict(transformed)  # checks the columns
+    features = to_array(transformed, "X")
     rows = Column("X", features, index=X.index if is_pandas(X) else None)
     is_count = not hasattr(model, "classes_")
     (_, outcome), _ = pair_rows([rows, read_numbers(y, "y") if is_count else read_labels(y, "y")])
@@ -152,38 +165,38 @@ def _slopes(design: Array, outcome: Array, is_count: bool) -> Slopes:
     return at
 
 
-def _inverse(curvature: Array) -> Array:
-    """Scaled first, so that columns in very different units lose no digits."""
-    scale = np.outer(*[1 / np.sqrt(np.maximum(np.diag(curvature), 1e-300))] * 2)
-    return np.asarray(np.linalg.pinv(curvature * scale, rcond=1e-13, hermitian=True) * scale)
-
-
 def _with_intervals(
-    coefficients: Array, design: Array, outcome: Array, model: Any, confidence: Confidence
-) -> Array:
+    fit: Fit, design: Array, outcome: Array, model: Any, confidence: Confidence
+) -> Fit:
+    fitted = coefficients = fit.numbers[..., 0]
     slopes = _slopes(design, outcome, is_count=not hasattr(model, "classes_"))
     score, curvature = slopes(coefficients)
-    covariance = _inverse(curvature)
+    covariance = reported = inverse(curvature)
     # On other rows this distance is about the number of coefficients. On many rows, the solver's
     # own tolerance allows more than the limit here.
     if score @ covariance @ score > 1e-3 and np.abs(score).max() > 1.5e-4 * len(design):
         raise ValueError(
             "The model's score equations do not hold on X and y, so no interval follows from "
-            "them. Pass the very rows that it was fitted on, without weights; if these are "
-            "those, it has not converged, so raise max_iter or scale the columns."
+            "them. Pass the very rows that it was fitted on, without weights. If these are "
+            f"those, it has not converged. {_ADVICE}"
         )
-    numbers = wald_numbers(coefficients, _errors(covariance, coefficients), confidence)
 
     # The solver stops early on separated data. Going on shows which errors grow without end.
-    for _ in range(12):
+    for _ in range(25):
         step = (covariance @ score).reshape(coefficients.shape)
-        if np.abs(design @ step.T).max() < 1e-3:
+        if (largest := np.abs(design @ step.T).max()) < 1e-3 or np.abs(score @ step.ravel()) < 1e-5:
             break
-        coefficients = coefficients + step
+        coefficients = coefficients + step / max(largest / 3, 1)
         score, curvature = slopes(coefficients)
-        covariance = _inverse(curvature)
-    numbers[~is_estimable(design, _errors(covariance, coefficients))] = np.nan
-    return numbers
+        covariance = inverse(curvature)
+    errors = _errors(covariance, fitted)
+    unit = 1.0 if hasattr(model, "classes_") else smallest_case(outcome)
+    estimable = is_estimable(design, errors * unit**0.5)
+    distances = np.where(estimable, divide(coefficients - fitted, errors), 0)
+    check_converged(fit.terms, distances[:, : len(fit.terms)], _ADVICE)
+    numbers = wald_numbers(fitted, _errors(reported, fitted), confidence)
+    numbers[~estimable] = np.nan
+    return replace(fit, numbers=numbers, covariance=by_outcome(reported, len(fitted)))
 
 
 def _errors(covariance: Array, coefficients: Array) -> Array:

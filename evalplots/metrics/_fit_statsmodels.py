@@ -13,10 +13,15 @@ from evalplots._inputs.options import Confidence
 from evalplots._inputs.terms import read_terms
 from evalplots.metrics._fit import (
     Fit,
+    by_outcome,
+    check_converged,
+    inverse,
     is_estimable,
     level_number,
     refuse_pos_label,
     reversed_outcome,
+    runs_away,
+    smallest_case,
     wald_numbers,
 )
 from evalplots.metrics._result import divide
@@ -45,29 +50,28 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
     if not (hasattr(result, "params") and hasattr(result, "model")):
         raise TypeError(f"This {type(result).__name__} is not fitted. Pass what .fit() returns.")
     model, measure = result.model, _measure(result.model)
+    if model.exog is None:
+        raise ValueError(
+            "This result has lost its rows to remove_data(), so its coefficients cannot be "
+            "checked. Pass it before that, or pass a frame of estimates."
+        )
     design = np.asarray(model.exog, float)
     width = design.shape[1]  # dispersion parameters come after these
-    values = _by_outcome(result.params)
-    penalized = bool(re.match("L1|Regularized", type(result).__name__)) or hasattr(
-        result, "regularized"
-    )
-    numbers = np.stack([values, *[values * np.nan] * 3], axis=-1)[:, :width]
-    if not penalized:
-        limits = np.asarray(result.conf_int(alpha=1 - (confidence.level or 0.95)), float)
-        numbers[..., 1:3] = limits.reshape(*values.shape, 2)[:, :width]
-        numbers[..., 3] = _by_outcome(result.pvalues)[:, :width]
-        numbers[~is_estimable(design, _plain_errors(result).reshape(values.shape)[:, :width])] = (
-            np.nan
-        )
-
     intercept = (np.ptp(design, axis=0) == 0) & (design[0] != 0)
-    names = [name for name, drop in zip(model.exog_names, intercept, strict=False) if not drop]
     spec = getattr(model.data, "model_spec", getattr(model.data, "design_info", None))
-    terms = read_terms(names, _levels(spec))
-    robust = getattr(result, "cov_type", "nonrobust") not in ("nonrobust", "naive")
-    robust |= measure == "hazard" and getattr(model, "groups", None) is not None
-    method = "Wald, robust" if robust else "Wald"
-    fit = Fit(measure, terms, numbers[:, ~intercept], penalized=penalized, method=method)
+    columns = headers_of(getattr(model.data, "frame", None)) or ()
+    terms = read_terms(model.exog_names[:width], _levels(spec), columns)
+    if model.k_constant and not intercept.any() and not _is_conditional(model):
+        raise ValueError(
+            "The model has no intercept, and some of its columns add up to one, so their "
+            "coefficients are no ratios. Fit it with an intercept, and leave out a reference level."
+        )
+    values = _by_outcome(result.params)
+    numbers = np.stack([values, *[values * np.nan] * 3], axis=-1)
+    fit = Fit(measure, terms, numbers, penalized=_is_penalized(result))
+    if not fit.penalized:
+        fit = _with_intervals(fit, result, design, confidence)
+    fit = fit.take(np.flatnonzero(~intercept))
     if type(model).__name__ == "MNLogit":
         refuse_pos_label(pos_label)
         return replace(fit, outcomes=_outcomes(model))
@@ -97,18 +101,63 @@ def _measure(model: Any) -> str:
     return _BY_MODEL[kind]
 
 
-def _plain_errors(result: Any) -> Array:
-    """Standard errors that trust the model, whatever covariance it was fitted with."""
-    kind = type(result.model).__name__
+def _is_conditional(model: Any) -> bool:
+    return type(model).__name__.startswith(("Conditional", "PHReg"))
+
+
+def _is_penalized(result: Any) -> bool:
+    if type(result.model).__name__ == "GEE":
+        return not hasattr(result, "cov_naive")  # fit_regularized leaves no other trace
+    return bool(re.match("L1|Regularized", type(result).__name__)) or hasattr(result, "regularized")
+
+
+def _with_intervals(fit: Fit, result: Any, design: Array, confidence: Confidence) -> Fit:
+    numbers, (outcomes, size, _), width = fit.numbers.copy(), fit.numbers.shape, design.shape[1]
+    limits = np.asarray(result.conf_int(alpha=1 - (confidence.level or 0.95)), float)
+    numbers[..., 1:3] = limits.reshape(outcomes, size, 2)
+    numbers[..., 3] = _by_outcome(result.pvalues)
+    if not hasattr(result, "constraints"):  # which hold a fit away from the maximum
+        covariance, score = _likelihood(result)
+        errors = np.sqrt(np.abs(np.diag(covariance))).reshape(outcomes, size)[:, :width]
+        estimable = is_estimable(design, errors * _case_weight(result.model) ** 0.5)
+        steps = (np.nan_to_num(covariance) @ score).reshape(outcomes, size)[:, :width]
+        numbers[:, :width][~estimable] = np.nan
+        distances = np.where(estimable, divide(steps, errors), 0)
+        check_converged(fit.terms, distances, 'Fit it with method="newton", or a higher maxiter.')
+    robust = getattr(result, "cov_type", "nonrobust") not in ("nonrobust", "naive")
+    robust |= fit.measure == "hazard" and getattr(result.model, "groups", None) is not None
+    df = getattr(result, "df_resid_inference", result.df_resid) if result.use_t else np.inf
+    covariances = by_outcome(np.asarray(result.cov_params(), float), outcomes)
+    method = "Wald, robust" if robust else "Wald"
+    return replace(fit, numbers=numbers, covariance=covariances, df=df, method=method)
+
+
+def _likelihood(result: Any) -> tuple[Array, Array]:
+    """The covariance that trusts the model, whatever it was fitted with; and the score."""
+    model, params = result.model, np.ravel(np.asarray(result.params), order="F")
+    kind = type(model).__name__
+    if kind == "GEE":
+        if not result.converged:
+            raise ValueError("The model has not converged. Fit it with a higher maxiter.")
+        return np.asarray(result.cov_naive), np.zeros(len(params))
     if kind == "PHReg":
-        covariance = np.linalg.pinv(-result.model.hessian(np.asarray(result.params)), rcond=1e-30)
-    elif kind == "GEE":
-        covariance = result.cov_naive
-    else:
-        covariance = result.normalized_cov_params
-    # A GLM leaves the dispersion out of its normalised covariance.
-    scale = result.scale if kind == "GLM" else 1
-    return np.asarray(np.sqrt(np.abs(np.diag(np.asarray(covariance, float)) * scale)))
+        return inverse(-model.hessian(params)), model.score(params)
+    if result.normalized_cov_params is None:
+        raise ValueError("The model has not converged to a covariance. Drop or merge some terms.")
+    covariance = np.asarray(result.normalized_cov_params, float)
+    with np.errstate(all="ignore"):
+        if kind == "GLM":  # which leaves the dispersion out of its normalised covariance
+            return covariance * result.scale, model.score(params, scale=result.scale)
+        return covariance, model.score(params)
+
+
+def _case_weight(model: Any) -> float:
+    """Where the likelihood has no dispersion, its errors depend on what one case counts as."""
+    family = type(getattr(model, "family", model)).__name__
+    weights = np.ones(len(model.endog)) * getattr(model, "iweights", 1)
+    if re.search("Poisson|NegativeBinomial", family):
+        return smallest_case(weights * model.endog)
+    return smallest_case(weights) if family == "Binomial" else 1.0
 
 
 def _levels(spec: Any) -> dict[str, Any] | None:
@@ -122,7 +171,10 @@ def _levels(spec: Any) -> dict[str, Any] | None:
 
 
 def _outcomes(model: Any) -> tuple[str, ...]:
-    given = np.asarray(model.data.orig_endog).reshape(len(model.endog), -1)
+    given = np.asarray(model.data.orig_endog)
+    if len(given) > len(model.endog):
+        given = np.delete(given, model.data.missing_row_idx, axis=0)
+    given = given.reshape(len(given), -1)
     if given.shape[1] > 1:
         return tuple(map(name_of, headers_of(model.data.orig_endog) or range(given.shape[1])))
     return tuple(name_of(given[row, 0]) for row in np.unique(model.endog, return_index=True)[1])
@@ -133,6 +185,7 @@ def _facing_the_event(fit: Fit, names: Any, pos_label: Any) -> Fit:
     if isinstance(names, str):
         variable, levels = names, ["1", "0"]
     else:
+        names = list(map(name_of, names))
         parts = [re.fullmatch(r"(.+?)\[(.*)\]", name) for name in names]
         variable = parts[0][1] if parts[0] and all(parts) else ""
         levels = [part[2] for part in parts if part] if variable else list(names)
@@ -168,13 +221,20 @@ def read_lifelines(fitter: Any, pos_label: Any, confidence: Confidence) -> Fit:
         names = [name if part == "beta_" else "Intercept" for part, name in names]
     penalized = bool(np.any(fitter.penalizer))
     numbers = wald_numbers(values, np.nan if penalized else errors, confidence)
-    if not penalized:
-        # The rows are not kept, so separation shows only as a huge coefficient with no precision.
-        z = divide(values, np.sqrt(np.abs(np.diag(fitter.variance_matrix_))))
-        numbers[(np.abs(values) > 5) & (np.abs(z) < 0.2)] = np.nan
-    kept = [name != "Intercept" for name in names]
-    names = [name for name in names if name != "Intercept"]
-    terms = read_terms(names, _levels(fitter.regressors.mappings["beta_"]))
     robust = getattr(fitter, "robust", False) or getattr(fitter, "cluster_col", None)
-    method = "Wald, robust" if robust else "Wald"
-    return Fit("hazard", terms, numbers[None, kept], penalized=penalized, method=method)
+    covariance = np.asarray(fitter.variance_matrix_)  # never the robust one
+    if not penalized:
+        # The rows are not kept. Only this private attribute tells a covariate's scale.
+        spread = np.asarray(fitter._norm_std)
+        numbers[runs_away(np.sqrt(np.abs(np.diag(covariance))), spread)] = np.nan
+    spec = fitter.regressors.mappings["beta_"]
+    columns = getattr(spec, "variables_by_source", {}).get("data", ())
+    fit = Fit(
+        "hazard",
+        read_terms(names, _levels(spec), columns),
+        numbers[None],
+        penalized=penalized,
+        method="Wald, robust" if robust else "Wald",
+        covariance=None if robust or penalized else covariance[None],
+    )
+    return fit.take([i for i, name in enumerate(names) if name != "Intercept"])

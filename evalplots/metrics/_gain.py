@@ -12,7 +12,7 @@ from evalplots._inputs.options import read_fraction
 from evalplots._inputs.scored import read_scored
 from evalplots.metrics._bands import rate
 from evalplots.metrics._ranking import Ranking, rank
-from evalplots.metrics._result import Result, divide
+from evalplots.metrics._result import Result, cached_array, divide
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,6 +43,11 @@ class Gain(Result):
         return self._ranking.prevalence
 
     @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return self._ranking.dropped
+
+    @property
     def thresholds(self) -> Array:
         """Infinity, then every distinct score, descending."""
         return np.concatenate([[np.inf], self._ranking.thresholds])
@@ -52,12 +57,12 @@ class Gain(Result):
         found, raised = (rate(side, thresholds) for side in self._ranking.sides)
         return self.prevalence * found + (1 - self.prevalence) * raised, found, raised
 
-    @cached_property
+    @cached_array
     def flagged(self) -> Array:
         """The share of all cases at or above each threshold."""
         return self._shares(self._ranking.thresholds)[0]
 
-    @cached_property
+    @cached_array
     def gain(self) -> Array:
         """The share of the positives at or above each threshold."""
         return rate(self._ranking.positives, self._ranking.thresholds)

@@ -129,7 +129,8 @@ def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> C
     if size * size <= _DENSE and weights.simple:
         total = count_pairs(true, predicted, (size, size), weights.counts).astype(float)
         listed = np.union1d(np.flatnonzero(total), _always_listed(size))
-        return _cells(listed, size, Tally(total[listed], total[listed]))
+        counted = Tally(total[listed], total[listed], unit=weights.unit, dropped=weights.dropped)
+        return _cells(listed, size, counted)
     pairs = true.astype(np.intp) * size + predicted.astype(np.intp)
     listed = np.union1d(pairs, _always_listed(size))
     return _cells(listed, size, tally(np.searchsorted(listed, pairs), len(listed), weights, true))
@@ -142,14 +143,16 @@ def merge_cells(parts: Sequence[tuple[Cells, Array, Array]], size: int) -> Cells
     )
     listed = np.union1d(pairs, _always_listed(size))
     place, tallies = np.searchsorted(listed, pairs), [cells.tally for cells, _, _ in parts]
-    total, square = (
-        np.bincount(place, np.concatenate([getattr(t, name) for t in tallies]), len(listed))
-        for name in ("total", "square")
-    )
+    unit = max(t.unit for t in tallies)
+    total = np.concatenate([t.total * (t.unit / unit) for t in tallies])
+    square = np.concatenate([t.square * (t.unit / unit) ** 2 for t in tallies])
+    total, square = (np.bincount(place, masses, len(listed)) for masses in (total, square))
+    weighted = any(t.weighted or t.unit != unit for t in tallies)
     subjects = tallies[0].subjects
     if subjects is not None:
         subjects = subjects @ np.eye(len(listed))[place]
-    return _cells(listed, size, Tally(total, square, subjects, any(t.weighted for t in tallies)))
+    dropped = sum(t.dropped for t in tallies)
+    return _cells(listed, size, Tally(total, square, subjects, weighted, unit, dropped))
 
 
 def _always_listed(size: int) -> Array:

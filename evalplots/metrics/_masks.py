@@ -12,7 +12,7 @@ from evalplots._common import Array
 from evalplots._docs import shared_docs
 from evalplots._inputs.classes import read_names, resolve_classes
 from evalplots._inputs.labels import read_labels
-from evalplots._inputs.masks import pairs_of_maps
+from evalplots._inputs.masks import check_not_blurred, pairs_of_maps
 from evalplots._inputs.options import read_count
 from evalplots.metrics._result import Result, divide, mean_of_defined
 from evalplots.metrics._tally import count_pairs, progress
@@ -57,7 +57,7 @@ class MaskIou(Result):
         if self._classes is None:
             return {value: [value] for value in sorted(found)}
         is_mapping = isinstance(self._classes, Mapping)
-        given = list(self._classes) if is_mapping else read_names(self._classes, "classes")
+        given = list(self._classes)
         numbered = not any(isinstance(item, str) for item in given)
         labels = read_labels([*found, *(given if numbered else [0])], "The maps")
         known = resolve_classes([labels], self._classes, complete=False)
@@ -100,7 +100,7 @@ class MaskIou(Result):
     def __add__(self, other: object) -> "MaskIou":
         if not isinstance(other, MaskIou):
             return NotImplemented
-        if self._ignored != other._ignored or not np.array_equal(self._classes, other._classes):
+        if self._ignored != other._ignored or self._classes != other._classes:
             raise ValueError("Only results with the same classes= and ignore_index= add up.")
         total = replace(
             self, _pixels=self._pixels + other._pixels, images=self.images + other.images
@@ -159,11 +159,19 @@ def mask_iou(
     """
     if ignore_index is not None:
         ignore_index = read_count(ignore_index, "ignore_index", least=-(2**63))
+    if classes is not None:
+        classes = dict(classes) if isinstance(classes, Mapping) else read_names(classes, "classes")
     pixels: Counter[tuple[int, int]] = Counter()
     images = 0
-    for pair in progress(pairs_of_maps(true, pred), "Images"):
+    for pair in progress(pairs_of_maps(true, pred, len(classes or ())), "Images"):
         pixels.update(_count_pixels(*(side.ravel() for side in pair)))
         images += 1
+    for side, name in enumerate(("true", "pred")):
+        values: Counter[int] = Counter()
+        for cell, count in pixels.items():
+            values[cell[side]] += count
+        if len(values) > len(classes or ()):
+            check_not_blurred(values, name)
     labelled = Counter({pair: count for pair, count in pixels.items() if pair[0] != ignore_index})
     return MaskIou(labelled, classes, ignore_index, images)._checked()
 

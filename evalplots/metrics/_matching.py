@@ -28,7 +28,7 @@ class BoxMatch(Result):
         Over the pairs when paired, and otherwise over the hits.
     outcomes : list of str
         For each predicted box: "hit", "duplicate", "wrong class", "poor localisation",
-        "background", "crowd" (ignored) or "low score" (under the cut-off).
+        "background", "crowd" (on a crowd or an ignored box) or "low score" (under the cut-off).
     matches : ndarray
         For each predicted box, the index of the true box that its outcome refers to, or −1.
     ious : ndarray
@@ -145,7 +145,7 @@ def match_boxes(
             _explain(scene, ious, matches, index, iou_threshold) for index in range(len(matches))
         ]
     hit = matches[np.array([outcome == "hit" for outcome in outcomes], bool)]
-    missed = np.setdiff1d(np.flatnonzero(~scene.crowd), hit)
+    missed = np.setdiff1d(np.flatnonzero(~scene.ignored), hit)
     shown = _overlaps(scene, matches, measure)
     return BoxMatch(outcomes, matches, shown, missed, scene.paired, measure, iou_threshold, scene)
 
@@ -169,10 +169,10 @@ def assign(scene: Scene, ious: Array, iou_threshold: float, across_classes: bool
     """Each prediction's true box, or −1. Any number of predictions may fall on one crowd."""
     pred, true = np.nonzero(ious >= min(iou_threshold, 1 - 1e-10))
     wrong = scene.pred_labels[pred] != scene.true_labels[true]
-    allowed = scene.kept[pred] & (~wrong | (across_classes & ~scene.crowd[true]))
+    allowed = scene.kept[pred] & (~wrong | (across_classes & ~scene.ignored[true]))
     pred, true, wrong = pred[allowed], true[allowed], wrong[allowed]
     # Among equal overlaps COCO takes the last true box; among equal scores, the first prediction.
-    keys = [-true, -ious[pred, true], scene.crowd[true]]
+    keys = [-true, -ious[pred, true], scene.ignored[true]]
     turn = [pred, *keys] if scene.scores is None else [*keys, pred, -scene.scores[pred]]
     order = np.lexsort([*turn, wrong])
 
@@ -190,14 +190,14 @@ def _explain(scene: Scene, ious: Array, matches: Array, index: int, iou_threshol
     if not scene.kept[index]:
         return "low score"
     if matches[index] >= 0:
-        return "crowd" if scene.crowd[matches[index]] else "hit"
+        return "crowd" if scene.ignored[matches[index]] else "hit"
     same = scene.true_labels == scene.pred_labels[index]
     for reason, among, least in (
         ("duplicate", same, iou_threshold),
         ("wrong class", ~same, iou_threshold),
         ("poor localisation", True, _NEAR),
     ):
-        overlaps = ious[index] * (among & ~scene.crowd)
+        overlaps = ious[index] * (among & ~scene.ignored)
         if overlaps.max(initial=0) >= least:
             matches[index] = overlaps.argmax()
             return reason

@@ -36,6 +36,8 @@ class OddsRatio(Result):
     groups : tuple of str or None
         The rows' names, for a labelled table.
     event : str or None
+    dropped : int
+        The number of rows left out for a missing value.
     """
 
     ratio: Estimate
@@ -47,6 +49,7 @@ class OddsRatio(Result):
     corrected: bool
     groups: tuple[str, str] | None
     event: str | None
+    dropped: int
 
     def _table(self) -> Any:
         return [
@@ -126,7 +129,7 @@ def odds_ratio(
     elif any(count is not None for count in cells.values()):
         raise TypeError("Pass either data or tp=, fn=, fp= and tn=, not both.")
     if y_pred is None:
-        refuse_row_options("a table", X=X, **rows)
+        refuse_row_options("a table", X=X, nan_policy=nan_policy, **rows)
         table = from_table(y_true, pos_label, exposed)
     else:
         table = from_rows(y_true, y_pred, pos_label, exposed, X, nan_policy=nan_policy, **rows)
@@ -160,12 +163,13 @@ def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRati
         ratio,
         f"{measure} ratio",
         p_value,
-        as_counts(observed),
+        as_counts(counted.as_given.reshape(2, 2)),
         tuple(odds.tolist()),
         tuple(risks.tolist()),
         corrected,
         table.groups,
         table.event,
+        counted.dropped,
     )
 
 

@@ -105,6 +105,8 @@ class Ranking:
     negatives: Side
     weighted: bool
     grouped: ScoredCases | None  # the rows, kept only where subjects must be resampled
+    unit: float  # what a mass of 1 is in the user's own weights
+    dropped: int  # rows left out for a missing value
     areas: dict[str, float] = field(default_factory=dict)  # those worked out so far
 
     @property
@@ -163,7 +165,8 @@ class Ranking:
         edges = np.concatenate([thresholds, np.array([-np.inf], thresholds.dtype)])
         total = [np.diff(side.at_least(edges), prepend=0) for side in self.sides]
         square = [np.diff(side.square_at_least(edges), prepend=0) for side in self.sides]
-        return Tally(np.concatenate(total), np.concatenate(square), weighted=self.weighted)
+        masses = np.concatenate(total), np.concatenate(square)
+        return Tally(*masses, None, self.weighted, self.unit, self.dropped)
 
 
 def running_totals(cells: Array) -> tuple[Array, Array]:
@@ -173,6 +176,7 @@ def running_totals(cells: Array) -> tuple[Array, Array]:
 
 
 def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
+    """`paired` is for a caller that keeps its own copy of the rows, to pair them with others."""
     weights = cases.weights
     mass, square = weights.mass, squared_mass(weights, cases.positive)
 
@@ -184,8 +188,9 @@ def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
             scores, _running(mass, index), _running(square, index), index if paired else None
         )
 
-    grouped = None if weights.groups is None else cases
-    return Ranking(side(cases.positive), side(~cases.positive), weights.weight is not None, grouped)
+    grouped = None if weights.groups is None else cases if paired else cases.copy()
+    sides = side(cases.positive), side(~cases.positive)
+    return Ranking(*sides, weights.weight is not None, grouped, weights.unit, weights.dropped)
 
 
 def _running(amounts: Array | None, index: Array) -> Array | None:

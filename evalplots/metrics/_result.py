@@ -2,8 +2,9 @@
 
 import html
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,10 @@ _MOST_TABULATED = 100_000
 
 class Result:
     """The base of the frozen dataclasses that hold numbers."""
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            _lock(value)
 
     def _exported(self) -> list[str]:
         """The attributes that `to_dict` gives."""
@@ -62,6 +67,17 @@ class Result:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._summary()})"
+
+
+def _lock(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value.flags.writeable = False
+    return value
+
+
+def cached_array(compute: Callable[[Any], Array]) -> "cached_property[Array]":
+    """A result's array that is worked out once. It is read-only, since later numbers rest on it."""
+    return cached_property(wraps(compute)(lambda result: _lock(compute(result))))
 
 
 def _plain(value: Any) -> Any:

@@ -11,9 +11,14 @@ from evalplots._inputs.labels import name_of, sort_keys
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
 from evalplots.metrics._areas import AP_METHODS, AUC, AUC_METHODS, AVERAGE_PRECISION
-from evalplots.metrics._class_curves import ClassCurves, class_curves, read_averages
+from evalplots.metrics._class_curves import ClassCurves, class_curves, owned, read_averages
 from evalplots.metrics._curves import PrecisionRecall, Roc, roc_of
 from evalplots.metrics._ranking import rank
+
+
+def _check_no_average(kinds: tuple[str, ...]) -> None:
+    if kinds != ("macro",):
+        raise ValueError("average= is for the curves of several classes, and this is one curve.")
 
 
 def _fold_curves(cases: ScoredCases, confidence: Confidence) -> dict[str, Roc]:
@@ -96,7 +101,8 @@ def roc(
     if isinstance(cases, ScoredClasses):
         if max_fpr is not None or folds is not None:
             raise ValueError("max_fpr= and folds= need one curve. Choose a class with pos_label=.")
-        return class_curves(AUC, cases.by_name, kinds, confidence)
+        return class_curves(AUC, owned(cases.by_name), kinds, confidence)
+    _check_no_average(kinds)
     result = roc_of(rank(cases), confidence, max_fpr)
     return result if folds is None else replace(result, folds=_fold_curves(cases, confidence))
 
@@ -158,5 +164,6 @@ def precision_recall(
         nan_policy=nan_policy,
     )
     if isinstance(cases, ScoredClasses):
-        return class_curves(AVERAGE_PRECISION, cases.by_name, kinds, confidence)
+        return class_curves(AVERAGE_PRECISION, owned(cases.by_name), kinds, confidence)
+    _check_no_average(kinds)
     return PrecisionRecall(_ranking=rank(cases), _confidence=confidence)

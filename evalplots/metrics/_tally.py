@@ -27,6 +27,13 @@ class Tally:
     square: Array  # the sum of squared weights: total² / square cases would be as informative
     subjects: Any = None  # under groups, a sparse matrix of each subject's mass in each cell
     weighted: bool = False
+    unit: float = 1.0  # what a mass of 1 is in the user's own weights
+    dropped: int = 0  # rows left out for a missing value
+
+    @property
+    def as_given(self) -> Array:
+        """The totals in the user's own weights."""
+        return self.total * self.unit
 
     @property
     def simple(self) -> bool:
@@ -96,18 +103,19 @@ def tally(cells: Array, size: int, weights: Weights, truth: Array) -> Tally:
     """Count rows into `size` cells. `truth` holds each row's class, as a code."""
     mass = weights.mass
     total = np.bincount(cells, mass, minlength=size).astype(float)
+    origin: dict[str, Any] = {"unit": weights.unit, "dropped": weights.dropped}
     if weights.simple:
-        return Tally(total, total)
+        return Tally(total, total, **origin)
     square = np.bincount(cells, squared_mass(weights, truth), minlength=size)
     if weights.groups is None:
-        return Tally(total, square, weighted=True)
+        return Tally(total, square, weighted=True, **origin)
 
     from scipy.sparse import csr_array
 
     subjects = _pooled(weights.groups)
     entries = np.ones(len(cells)) if mass is None else mass
     matrix = csr_array((entries, (subjects, cells)), shape=(subjects.max() + 1, size))
-    return Tally(total, square, matrix, weights.weight is not None)
+    return Tally(total, square, matrix, weights.weight is not None, **origin)
 
 
 def count_pairs(

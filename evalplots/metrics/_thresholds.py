@@ -12,8 +12,8 @@ from evalplots._docs import shared_docs
 from evalplots._inputs.options import (
     Confidence,
     read_confidence,
+    read_cut_off,
     read_fraction,
-    read_number,
     read_positive,
 )
 from evalplots._inputs.scored import read_scored
@@ -266,7 +266,7 @@ def point_of(
 
 def _achieved(cells: Cells, positive: int, confidence: Confidence) -> dict[str, Any]:
     outcome = 2 * (cells.true == positive) + (cells.predicted == positive)
-    counts = as_counts(np.bincount(outcome, cells.tally.total, 4)).tolist()
+    counts = as_counts(np.bincount(outcome, cells.tally.as_given, 4)).tolist()
     shares = ("precision", "recall", "specificity", "f1", "flagged")
     estimates = {name: cells.estimate(name, positive, confidence) for name in shares}
     return estimates | dict(zip(("tn", "fp", "fn", "tp"), counts, strict=True))
@@ -276,7 +276,8 @@ def _apply(ranking: Ranking, rule: Rule) -> float:
     if isinstance(rule, OperatingPoint):
         return rule.threshold
     if not isinstance(rule, str | AtLeast | Cost):
-        return read_number(rule, "threshold")
+        ends = [side.scores[i] for side in ranking.sides for i in (0, -1) if len(side.scores)]
+        return read_cut_off(rule, min(ends), max(ends))
     # Lowering a threshold past negatives alone never helps, so only positives' scores compete.
     positives, negatives = ranking.sides
     candidates = np.unique(positives.scores)

@@ -1,0 +1,126 @@
+"""Users' metrics and scikit-learn's scorers get what they ask for."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+import samples
+from sklearn import metrics as sk
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import LinearSVC
+
+from evalplots.metrics import compare
+
+Y, P = samples.binary()
+PEOPLE = samples.patients()
+X = PEOPLE[["age", "bmi", "smoker"]].to_numpy()
+
+
+def value(truth, model, metric, **options):
+    (score,) = (
+        compare(truth, {"m": model}, metrics=[metric], ci=None, **options).scores["m"].values()
+    )
+    return score.value
+
+
+def ranks(y, p):
+    return sk.roc_auc_score(y, p)
+
+
+def misnamed(y_true, y_score):
+    return sk.f1_score(y_true, y_score)
+
+
+def test_a_function_must_say_whether_it_wants_scores():
+    estimator = LogisticRegression().fit(P[:, None], Y)
+    for model, options in ((P, {}), (estimator, {"X": P[:, None]})):
+        with pytest.raises(ValueError, match=r"ranks want the labels.*make_scorer.*threshold="):
+            value(Y, model, ranks, **options)
+    scorer = sk.make_scorer(ranks, response_method="predict_proba")
+    assert value(Y, P, scorer) == value(Y, P, sk.roc_auc_score) == pytest.approx(ranks(Y, P))
+    assert value(Y, P, ranks, threshold=0.5) == value(Y, P >= 0.5, ranks) == ranks(Y, P >= 0.5)
+
+
+def test_parameter_names_say_nothing():
+    with pytest.raises(ValueError, match="want the labels"):
+        value(Y, P, misnamed)
+    assert value(Y, P, misnamed, threshold=0.4) == pytest.approx(sk.f1_score(Y, P >= 0.4))
+    estimator = LogisticRegression().fit(X, PEOPLE.y)  # this function takes nothing but labels
+    assert value(PEOPLE.y, estimator, misnamed, X=X) == misnamed(PEOPLE.y, estimator.predict(X))
+
+
+@pytest.mark.parametrize("names", [(0, 1), ("ill", "well"), (1, 2), (2, 1)])
+@pytest.mark.parametrize(
+    ("metric", "expected"),
+    [
+        (sk.f1_score, sk.f1_score(Y, P > 0.5, pos_label=0)),
+        ("jaccard", sk.jaccard_score(Y, P > 0.5, pos_label=0)),
+        (partial(sk.fbeta_score, beta=2), sk.fbeta_score(Y, P > 0.5, beta=2, pos_label=0)),
+        (sk.average_precision_score, sk.average_precision_score(Y == 0, 1 - P)),
+        (sk.roc_auc_score, sk.roc_auc_score(Y, P)),
+        ("neg_brier_score", sk.brier_score_loss(Y, P)),
+        (sk.log_loss, sk.log_loss(Y, P)),
+    ],
+)
+def test_scikit_learns_metrics_follow_pos_label(names, metric, expected):
+    assert value(np.array(names)[Y], 1 - P, metric, pos_label=names[0]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "scorer"),
+    [
+        (
+            PEOPLE.y,
+            sk.make_scorer(
+                sk.average_precision_score, response_method="predict_proba", pos_label=0
+            ),
+        ),
+        (PEOPLE.y, sk.make_scorer(sk.hinge_loss, response_method="decision_function")),
+        (PEOPLE.stage, sk.make_scorer(sk.hinge_loss, response_method="decision_function")),
+        (PEOPLE.stage, "roc_auc_ovo"),
+        (PEOPLE.stage.map({0: "low", 1: "medium", 2: "high"}), "roc_auc_ovo"),
+        (PEOPLE.stage.map({0: "low", 1: "medium", 2: "high"}), "f1_macro"),
+        (PEOPLE.y.map({0: "well", 1: "ill"}), sk.make_scorer(sk.recall_score, pos_label="ill")),
+        (
+            PEOPLE.y.map({0: "well", 1: "ill"}),
+            sk.make_scorer(
+                sk.average_precision_score, response_method="decision_function", pos_label="ill"
+            ),
+        ),
+    ],
+)
+def test_a_scorer_gives_what_it_gives_on_the_estimator(outcome, scorer):
+    model, classes = LogisticRegression(max_iter=1000).fit(X, outcome), sorted(set(outcome))[::-1]
+    expected = (sk.get_scorer(scorer))(model, X, outcome)
+    for options in ({}, {"classes": classes}):
+        assert value(outcome, model, scorer, X=X, **options) == pytest.approx(expected)
+
+
+def test_a_negated_loss_is_shown_as_the_loss():
+    model = LinearSVC().fit(X, PEOPLE.y)
+    scorer = sk.make_scorer(
+        sk.hinge_loss, response_method="decision_function", greater_is_better=False
+    )
+    models = {"estimator": model, "margins": model.decision_function(X), "labels": model.predict(X)}
+    result = compare(PEOPLE.y, models, metrics=scorer, X=X, n_boot=20)
+    values = [scores["hinge_loss"].value for scores in result.scores.values()]
+    assert values == pytest.approx([-scorer(model, X, PEOPLE.y)] * 2 + [np.nan], nan_ok=True)
+    assert result.lower_is_better == ("hinge_loss",)
+
+
+def test_a_scorer_is_never_fed_another_kind_of_score():
+    for model, options in ((P, {}), (GaussianNB().fit(P[:, None], Y), {"X": P[:, None]})):
+        with pytest.raises(ValueError, match=r"hinge_loss cannot score 'm'.*decision_function"):
+            value(Y, model, sk.hinge_loss, **options)
+    with pytest.raises(ValueError, match="log_loss cannot score 'm'"):
+        value(Y, P * 10 - 5, "neg_log_loss")
+
+
+def test_a_function_that_takes_weights_and_ignores_them():
+    def agreement(y, said, **_):
+        return np.mean(y == said)
+
+    assert value(Y, P >= 0.5, agreement) == pytest.approx(sk.accuracy_score(Y, P >= 0.5))
+    with pytest.raises(ValueError, match="does not use sample_weight"):
+        value(Y, P >= 0.5, agreement, sample_weight=P)
