@@ -114,9 +114,16 @@ def test_bins_are_named_and_have_a_reference():
 
 def test_odds_are_not_drawn_as_ratios():
     dummies = pd.get_dummies(PEOPLE.race, dtype=float)
-    for model in (smf.logit("y ~ 0 + band", BANDED), sm.Logit(PEOPLE.y, dummies)):
+    for model in (
+        smf.logit("y ~ 0 + band", BANDED),
+        sm.Logit(PEOPLE.y, dummies),
+        sm.Logit(PEOPLE.y, COLUMNS),
+    ):
         with pytest.raises(ValueError, match="with an intercept"):
             effects(model.fit(disp=0))
+    model = unpenalised().set_params(fit_intercept=False).fit(dummies, PEOPLE.y)
+    with pytest.raises(ValueError, match="with an intercept"):
+        effects(model, X=dummies, y=PEOPLE.y)
 
 
 def test_a_fit_that_stopped_early_is_refused():
@@ -337,8 +344,8 @@ def test_a_blank_row_heads_the_rows_indented_under_it(indent, wrap):
 def test_p_values_as_tables_print_them():
     given = samples.estimates(list("abcd")).assign(p=["<0.001", "0.03", "> .99", ""])
     assert {"<0.001", "0.030", ">.99"} <= set(reading.strings(ep.plot_odds_ratio(given)))
-    with pytest.raises(ValueError, match="'NS' is neither"):
-        effects(given.assign(p="NS"))
+    with pytest.raises(ValueError, match="'0,03' is neither"):
+        effects(given.assign(p="0,03"))
 
 
 @pytest.mark.parametrize(
@@ -363,3 +370,18 @@ def test_frames_that_cannot_be_read_say_why():
             read(unknown)
     with pytest.raises(ValueError, match="limits but a blank ratio"):
         effects(frame([["a", None, 1, 4]]))
+
+
+def test_a_table_as_it_is_typed():
+    typed = """Variable,Level,OR,Lower 95% CI,Upper 95% CI,P
+Constant,,0.1,0.05,0.2,<0.001
+Sex,F,Ref,,,
+,M,1.5,0.9,2.5,NS
+CoNS,,2,1,4,0.05
+,,,,,
+"""
+    ax = ep.plot_odds_ratio(pd.read_csv(io.StringIO(typed)))
+    assert row_names(ax) == ["Sex", "F", "M", "CoNS"]
+    assert {"1 (reference)", "1.50 (0.90–2.50)", "NS"} <= set(reading.strings(ax))
+    with pytest.raises(ValueError, match="'p' more than once"):
+        effects(frame([["a", 2, 1, 4, 0.1, 0.2]], ["name", "OR", "low", "high", "p", "p"]))

@@ -302,3 +302,12 @@ def test_pictures_of_any_depth_keep_their_shades():
     ):
         drawn = ep.draw_iou([1, 1, 9, 9], [2, 2, 9, 9], image=image).images[-1].get_array()
         np.testing.assert_allclose(drawn[..., 0], ramp * 255, atol=6)
+
+
+def test_images_pair_by_their_file_names():
+    sides = zip(perfect("a.jpg", 0), perfect("b.jpg", 50), strict=True)
+    true, pred = (
+        [{k.replace("image_id", "file_name"): v for k, v in image.items()} for image in side]
+        for side in sides
+    )
+    assert detection(true, pred[::-1]).mean_ap == 1

@@ -124,3 +124,23 @@ def test_a_function_that_takes_weights_and_ignores_them():
     assert value(Y, P >= 0.5, agreement) == pytest.approx(sk.accuracy_score(Y, P >= 0.5))
     with pytest.raises(ValueError, match="does not use sample_weight"):
         value(Y, P >= 0.5, agreement, sample_weight=P)
+
+
+def test_pos_label_picks_one_of_several_classes():
+    y, proba = samples.multiclass(3)
+    for metric in (sk.average_precision_score, sk.brier_score_loss, sk.roc_auc_score):
+        assert value(y, proba, metric, pos_label=2) == pytest.approx(metric(y == 2, proba[:, 2]))
+    scores = compare(
+        y, {"m": proba}, metrics=["f1_macro", "f1_micro"], pos_label=2, ci=None
+    ).scores["m"]
+    assert scores["f1_macro"].value == pytest.approx(
+        sk.f1_score(y, proba.argmax(1), average="macro")
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "scores"), [("decision_function", P), ("predict_proba", 9 * P - 4)]
+)
+def test_a_scorer_of_ranks_takes_either_kind_of_score(method, scores):
+    scorer = sk.make_scorer(sk.roc_auc_score, response_method=method)
+    assert value(Y, scores, scorer) == pytest.approx(sk.roc_auc_score(Y, P))

@@ -267,8 +267,16 @@ def test_margins_of_pairs_are_not_taken_for_classes():
 def test_a_crosstab_is_read_by_its_axis_names(predicted, actual):
     table = pd.crosstab(pd.Series(PREDICTED, name=predicted), pd.Series(TRUTH, name=actual))
     saved = pd.read_csv(io.StringIO(table.to_csv()), index_col=0)
-    for form in (table, table.T, saved):
+    for form in (table, table.T, *[saved] * (predicted != "Test")):  # a file keeps one name
         assert confusion(form).counts.tolist() == SCREENING
+
+
+@pytest.mark.parametrize("names", [("species", "label"), ("test", "rf"), ("Output", "knn")])
+def test_words_that_either_side_uses_turn_nothing_round(names):
+    table = pd.crosstab(np.array(TRUTH), np.array(PREDICTED)).rename_axis(
+        index=names[0], columns=names[1]
+    )
+    assert confusion(table).counts.tolist() == SCREENING
 
 
 def test_columns_that_say_they_are_swapped_are_refused():

@@ -191,3 +191,16 @@ def test_a_mask_in_the_alpha_channel_is_pointed_at():
     image.putalpha(Image.fromarray(np.uint8(TRUE * 255)))
     with pytest.raises(ValueError, match="getchannel"):
         mask_iou(image, PRED)
+
+
+def test_channels_with_no_background_are_not_taken_for_images():
+    channels = np.eye(3)[ORGANS].transpose(2, 0, 1)[None, 1:]
+    with pytest.raises(ValueError, match="one-hot"):
+        mask_iou(channels, channels, classes=NAMES[1:])
+
+
+def test_a_dim_mask_saved_as_jpeg_is_refused():
+    mask = np.uint8(samples.discs((96, 96))[0] * 128)
+    Image.fromarray(mask).save(file := io.BytesIO(), "jpeg")
+    with pytest.raises(ValueError, match="JPEG"):
+        mask_iou(mask, Image.open(file))

@@ -105,6 +105,7 @@ def test_features_are_not_taken_for_classes():
     for truth, scores in [
         (Y, frame),
         (Y, pl.from_pandas(frame)),
+        (Y, frame.to_numpy()),
         (CODES, frame.assign(bilirubin=P)),
         (Y, frame.assign(bilirubin=P)),
         (Y, pd.DataFrame({"model_0": P, "model_1": P**2})),
@@ -159,3 +160,12 @@ def test_whole_numbers_are_scores_where_they_cannot_be_labels():
         compare(CODES, {"m": 1 + percent // 25}, pos_label=2)
     stray = np.where(np.arange(len(CODES)) == 0, 3, CODES)
     assert compare(CODES, {"m": stray}, pos_label=2).scores["m"]["accuracy"].value == 299 / 300
+
+
+def test_other_headers_on_a_models_own_columns():
+    for truth, headers in [(CODES + 1, ["p0", "p1", "p2"]), (CODES, ["V1", "V2", "V3"])]:
+        assert roc(truth, pd.DataFrame(PROBA, columns=headers)).auc.value == pytest.approx(AUC)
+    for scores, classes in [(PROBA.round(1), None), (logit(PROBA), [0, 1, 2])]:
+        expected = np.mean([sk.roc_auc_score(i == CODES, scores[:, i]) for i in range(3)])
+        result = roc(CODES, pd.DataFrame(scores, columns=list("abc")), classes=classes)
+        assert result.auc.value == pytest.approx(expected)

@@ -16,6 +16,7 @@ _KEYS = {
     "iscrowd": "(is)?crowd",
     "ignore": "(is|gt)?(ignored?|difficult)(flags?)?",
     "image_id": "(image|img)id",
+    "file_name": "file(name)?|(image|img)(path|name)|id",
 }
 
 
@@ -31,7 +32,7 @@ def read_annotation(value: Any, name: str) -> dict[str, Any]:
     for role, keys in found.items():
         if role in ("iscrowd", "ignore"):
             entries[role] = [value[key] for key in keys if value[key] is not None]
-        elif len(keys) > 1 and role not in keys:
+        elif len(keys) > 1 and role not in (*keys, "file_name"):
             raise ValueError(f"{name} has {listing(keys)}. Name the one that is meant {role!r}.")
         else:
             entries[role] = value[role if role in keys else keys[0]] if keys else None
@@ -48,6 +49,14 @@ def read_annotation(value: Any, name: str) -> dict[str, Any]:
 def pair_images(true: Sequence[Any], pred: Sequence[Any]) -> list[tuple[int, int | None]]:
     """Each image's place on both sides: by `image_id` and in its order, if both sides have it."""
     ids = [[image["image_id"] for image in side] for side in (true, pred)]
+    names = [[str(image["file_name"]) for image in side] for side in (true, pred)]
+    if (
+        set(ids[0]) == {None}
+        and set(names[0]) == set(names[1])
+        and len(set(names[0])) == len(true) == len(pred) > 1
+    ):
+        position = {name: i for i, name in enumerate(names[1])}
+        return [(i, position[name]) for i, name in enumerate(names[0])]
     if any(side and set(side) == {None} for side in ids) or (
         ids[0] == ids[1] and len(set(ids[0])) < len(true)
     ):

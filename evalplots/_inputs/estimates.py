@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from evalplots._common import Array, listing
+from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.columns import (
     headers_of,
     is_missing,
@@ -28,7 +30,7 @@ _MEASURES = {
     "rate": "irr|rateratio",
     "mean": "meanratio",
 }
-_LIMIT = r"(or|hr|rr|expcoef|conf|\d*ci\d*)?({})(\d*|ci|limit)"
+_LIMIT = r"(or|hr|rr|expcoef|conf|\d*ci\d*)?({})(bound|limit)?\d*(ci|cl)?"
 _ROLES = {
     "ratio": "|".join(["ratio|estimate|value|expcoef", *_MEASURES.values()]),
     "low": _LIMIT.format("low|lower|lo") + "|lcl|lci|25|0025",
@@ -37,8 +39,11 @@ _ROLES = {
     "name": "name|variable|label|covariate|subgroup|study",
     "term": "term",
     "group": "group",
+    "level": "level|category",
     "model": "model",
 }
+_INTERCEPT = r"(?i)\(?intercept\)?|const(ant)?|_cons|常量|截距"
+_REFERENCE = r"(?i)(1(\.0*)?)?\s*\(?(ref\.?|referen(ce|t)|参照|参考)\)?"
 # What `Effects.to_frame` adds. In other frames, such headers may mean anything.
 _EXPORTED = ("term", "reference", "section", "per", "event", "baseline", "ci_method")
 _EXPORTED_FLAGS = ("corrected", "penalized", "nonlinear")
@@ -93,18 +98,20 @@ def holds_effects(value: Any) -> bool:
 
 def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
     roles, headers = _roles(frame), headers_of(frame) or ()
+    check_distinct(headers, "The frame's header")
     for role in ("ratio", "low", "high"):
         if len(roles[role]) != 1:
             raise ValueError(
-                f"A frame of estimates needs one {role!r} column, and this one has "
-                f"{listing(roles[role] or headers, 12)}. Name its columns "
+                f"A frame of estimates needs one {role!r} column, but its headers are "
+                f"{listing(headers, 12)}. Name its columns "
                 '"name", "ratio", "low", "high" and, if you like, "p_value".'
             )
     if not len(frame):
         raise ValueError("The frame of estimates is empty.")
     (ratio,), (low,), (high,) = roles["ratio"], roles["low"], roles["high"]
-    named = [(h, f"The column {h!r}") for h in (ratio, low, high)]
-    numbers = [to_numbers(to_array(frame[h], name), name).astype(float) for h, name in named]
+    numbers = [
+        _numbers(frame, header, 1 if header == ratio else None) for header in (ratio, low, high)
+    ]
     p_values, bounds = zip(*map(_read_p, _cells(frame, *roles["p_value"])), strict=True)
     table = np.column_stack([*numbers, p_values])
 
@@ -121,6 +128,15 @@ def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
         }
     elif groups == names:  # "group" was the name column
         groups = _texts(frame)
+    if roles["level"] and roles["name"] + roles["term"] and not any(groups):
+        levels = _texts(frame, *roles["level"])
+        variables: list[str] = list(
+            accumulate(names, lambda above, name: name or above)
+        )  # typed only once
+        groups = [
+            variable if level else None for variable, level in zip(variables, levels, strict=True)
+        ]
+        names = [level or name for level, name in zip(levels, names, strict=True)]
     rows = [
         EstimateRow(
             i,
@@ -132,13 +148,14 @@ def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
             {h: cells[i] for h, cells in extra.items()},
         )
         for i, name in enumerate(names)
-        if is_exported or bare(name) not in ("intercept", "const", "cons")  # which is no ratio
+        if is_exported or name or not np.isnan(table[i]).all()  # a sheet's empty line
     ]
+    ratios = [row for row in rows if is_exported or not re.fullmatch(_INTERCEPT, row.name)]
     level = _level(low, high)
     if "ci_level" in headers and is_exported:
         level = float(np.nanmax(to_numbers(to_array(frame["ci_level"], "ci_level"), "ci_level")))
-    is_cox = len(rows) == len(names) and "param" not in (*headers, *_index_names(frame))
-    return EstimateTable(_under_headings(rows, typed), _measure(ratio, measure, is_cox), level)
+    is_cox = len(ratios) == len(rows) and "param" not in (*headers, *_index_names(frame))
+    return EstimateTable(_under_headings(ratios, typed), _measure(ratio, measure, is_cox), level)
 
 
 def _index_names(frame: Any) -> list[Any]:
@@ -153,12 +170,26 @@ def _texts(frame: Any, *headers: Any) -> list[str | None]:
     return [None if is_missing(cell) else name_of(cell) for cell in _cells(frame, *headers)]
 
 
+def _numbers(frame: Any, header: Any, reference: float | None) -> Array:
+    """A reference level's "Ref." makes the whole column text, so its plain numbers are read."""
+    cells, name = to_array(frame[header], "A column"), f"The column {header!r}"
+    is_reference = [isinstance(c, str) and bool(re.fullmatch(_REFERENCE, c.strip())) for c in cells]
+    if any(is_reference):
+        spelt = [
+            next(iter(spells(cell)), cell) if isinstance(cell, str) else cell for cell in cells
+        ]
+        cells = np.where(is_reference, np.array(reference), np.array(spelt, object))
+    return to_numbers(cells, name).astype(float)
+
+
 def _read_p(cell: Any) -> tuple[float, str | None]:
     """A P value, or the bound that a table prints in its place."""
     if is_missing(cell) or key_of(cell) in ("-", "–", "—"):
         return np.nan, None
     if not isinstance(cell, str):
         return float(cell), None
+    if bare(cell) == "ns":
+        return np.nan, name_of(cell)
     found = re.fullmatch(r"([<>≤≥]?)\s*(.+)", key_of(cell))
     if not (found and spells(found[2])):
         raise ValueError(f'The P value {cell!r} is neither a number nor a bound like "<0.001".')

@@ -8,12 +8,10 @@ from typing import Any
 from evalplots._inputs.columns import spells
 from evalplots._inputs.labels import key_of, name_of
 
-_PREDICTED = (
-    r"\b(y?pred(s|ict.*)?|y ?hat|model|output|forecast|classified|estimated)\b"
-    r"|^(index )?test( result)?$|预测|預測|予測|예측"
-)
+# Only words that cannot mean the other side: "label", "test" and "output" are used for both.
+_PREDICTED = r"\b(y?pred(s|\d+|ict\w*)?|y ?hat|forecast)\b|预测|預測|予測|예측"
 _TRUE = (
-    r"\b(y?true|truth|actuals?|real|obs|observed|ref|reference|gold|gt|targets?|labels?|y test)\b"
+    r"\b(y?true|truth|actuals?|observed|reference|gold|gt|y test|disease)\b"
     r"|实际|實際|実際|真实|真實|正解|金标准|실제|정답"
 )
 
@@ -33,6 +31,12 @@ def are_unnamed(headers: Sequence[Any] | None) -> bool:
     """Whether a frame has only the names that pandas or polars gives to columns that have none."""
     numbers = range(len(headers or ()))
     return list(headers or ()) in (list(numbers), [f"column_{i}" for i in numbers])
+
+
+def are_counted(headers: Sequence[Any]) -> bool:
+    """Whether they differ only in a number that counts from 0 or 1, as V1, V2 and V3 do."""
+    counts = [[str(i + first) for i in range(len(headers))] for first in (0, 1)]
+    return any(stem in counts for stem in stems(headers))
 
 
 def stems(headers: Sequence[Any]) -> Iterator[list[str]]:

@@ -165,8 +165,10 @@ def _declared_order(value: Any) -> tuple[Any, ...]:
         return tuple(dtype.categories)
     if (series := as_frame_or_series(value)) is None or hasattr(series, "columns"):
         return ()
-    from narwhals.stable.v2 import is_ordered_categorical
+    from narwhals.stable.v2 import Enum, is_ordered_categorical
 
+    if isinstance(series.dtype, Enum):
+        return tuple(series.dtype.categories)
     return tuple(series.cat.get_categories().to_list()) if is_ordered_categorical(series) else ()
 
 

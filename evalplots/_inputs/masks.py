@@ -40,6 +40,8 @@ def read_map(value: Any, name: str, classes: int = 0) -> Array:
         pixels = whole
     while pixels.ndim > 2 and 1 in (pixels.shape[0], pixels.shape[-1]):
         pixels = pixels[0] if len(pixels) == 1 else pixels[..., 0]
+    if pixels.ndim > 1 and 64 < pixels.max() <= 255 and pixels.min() == 0:
+        _check_has_regions(pixels, name, classes)
     return pixels.view(np.uint8) if pixels.dtype == bool else pixels
 
 
@@ -70,13 +72,31 @@ def _check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
             masks = to_array(part, name)
             if masks.dtype.kind not in "biuf" or not ((masks == 0) | (masks == 1)).all():
                 break
-            if not shape[axis] == classes > 2 and (masks.sum(axis=axis) != 1).any():
+            is_named = shape[axis] == classes and (classes > 2 or (axis == 1 and len(shape) > 3))
+            if not is_named and (masks.sum(axis=axis) != 1).any():
                 break
         else:
             raise ValueError(
                 f"{name} has shape {shape}, and looks one-hot: a mask for each class along axis "
                 f"{axis}. Pass a class number for each pixel, as from .argmax(axis={axis})."
             )
+
+
+def _check_has_regions(pixels: Array, name: str, classes: int) -> None:
+    """A class covers regions. The shades along a blurred edge change from pixel to pixel."""
+    counts = np.bincount(pixels.ravel().astype(np.intp))
+    if np.count_nonzero(counts) > max(32, classes) and counts[0] > pixels.size / 2:
+        rare = ~np.isin(pixels[..., 1:], np.argsort(counts)[-2:])
+        if (pixels[..., 1:] == pixels[..., :-1])[rare].sum() < rare.sum() / 2:
+            raise ValueError(_blurred(name, np.count_nonzero(counts), int(pixels.max()) // 2))
+
+
+def _blurred(name: str, values: Any, middle: int) -> str:
+    return (
+        f"{name} has {values} values that form no regions, like a mask that was saved as JPEG or "
+        f"resized. Cut it first: numpy.asarray({name}) > {middle}. If they are classes, list them "
+        "all in classes=."
+    )
 
 
 def check_not_blurred(pixels: Mapping[int, int], name: str) -> None:
@@ -86,11 +106,7 @@ def check_not_blurred(pixels: Mapping[int, int], name: str) -> None:
         sum(n for v, n in pixels.items() if a <= v <= b) for a, b in ((32, 223), (224, 255))
     )
     if max(pixels, default=0) == 255 and (254 in pixels or len(bright) > 2) and middle < top:
-        raise ValueError(
-            f"{name} has {len(pixels)} values, mostly near 0 and 255, like a mask that was saved "
-            f"as JPEG or resized. Cut it first: numpy.asarray({name}) > 127. If they are classes, "
-            "list them all in classes=."
-        )
+        raise ValueError(_blurred(name, len(pixels), 127))
 
 
 def read_pair(true: Any, pred: Any, where: str = "", classes: int = 0) -> tuple[Array, Array]:

@@ -82,7 +82,7 @@ def read_cut_off(value: Any, lowest: float, highest: float) -> float:
     """A threshold for scores in this range. Percentages and probabilities are easily mixed up."""
     number = read_number(value, "threshold")
     if lowest >= 0 and highest <= 1 and not 0 <= number <= 1:
-        hint = f" For {number:g}%, pass {number / 100:g}." if 1 < number <= 100 else ""
+        hint = f" For {number:g}%, pass {number / 100:g}." if 2 <= number <= 100 else ""
         raise ValueError(f"threshold={value!r}, but the scores lie between 0 and 1.{hint}")
     if 0 < number < 1 <= lowest and 10 < highest <= 100:
         raise ValueError(

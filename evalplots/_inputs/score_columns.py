@@ -9,7 +9,7 @@ import numpy as np
 from evalplots._common import Array, listing
 from evalplots._inputs.classes import Classes, check_distinct
 from evalplots._inputs.columns import spells
-from evalplots._inputs.headers import are_unnamed, match_headers
+from evalplots._inputs.headers import are_counted, are_unnamed, match_headers
 from evalplots._inputs.labels import Labels, key_of, sort_keys
 from evalplots._inputs.predictions import Scores
 
@@ -27,14 +27,16 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
     spellings = [*zip(classes.names, classes.keys, strict=True), *((k, k) for k in classes.keys)]
     named = match_headers(headers, dict(spellings))
     is_named = present <= set(named)
-    _check_one_model(scores, strict=bool(headers) and not is_named)
+    ordered = ordered and classes.listed == len(classes)  # a choice of some classes orders none
+    # With two classes, classes= is mostly there to name them, and vouches for no columns.
+    vouched = is_named or are_counted(headers) or (ordered and len(headers) > 2)
+    _check_one_model(scores, strict=not vouched)
     if is_named:
         keys = [key_of(h) if key is None else key for h, key in zip(headers, named, strict=True)]
         check_distinct(keys, f"The header of {scores.name}")
         _check_not_positions(scores, truth, keys, ordered and list(classes.keys) == keys)
         return keys
 
-    ordered = ordered and classes.listed == len(classes)  # a choice of some classes orders none
     usual = sort_keys(classes.keys)
     if truth.one_hot and set(map(key_of, truth.order)) == set(usual):
         usual = list(map(key_of, truth.order))
@@ -60,7 +62,7 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
             * f" If the model is really that bad, pass classes=[{listing(keys, 30)}]."
         )
     for header, meant, key in zip(headers, named, keys, strict=False):
-        if meant not in (None, key) and not ordered:
+        if meant not in (None, key) and not (ordered or are_counted(headers)):
             raise ValueError(
                 f"The column {header!r} of {scores.name} would be read as the class {key!r}, since "
                 "only some headers name a class. List the columns' classes in classes=."
@@ -71,7 +73,7 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
 def _check_not_positions(scores: Scores, truth: Labels, keys: list[Any], vouched: bool) -> None:
     """In p_0 to p_11, the numbers may count the columns of classes sorted as text."""
     by_stem = list(map(key_of, scores.headers or ())) != keys
-    counted = [spells(str(key)) for key in keys] == [[i] for i in range(len(keys))]
+    counted = are_counted(scores.headers or ())
     usual = sort_keys(keys)
     if (
         by_stem
@@ -91,19 +93,20 @@ def _check_one_model(scores: Scores, *, strict: bool) -> None:
     """One model's classes share out the probability, or at least move against each other."""
     sample = scores.data[:: len(scores.data) // _SAMPLE + 1].astype(float)
     with np.errstate(all="ignore"):
-        sums = (sample.sum(axis=1), np.exp(sample).sum(axis=1))  # the latter, for logarithms
-        spread = np.abs(sample).max() if sample.min() < 0 or sample.max() > 1 else 1
-        if np.ptp(sums[0]) <= 0.031 * spread or np.abs(sums[1] - 1).max() < 0.01:
+        total = sample.sum(axis=1)
+        if np.ptp(total) <= 1e-6 * np.abs(sample).max():
             return
+        for sums in (total, np.exp(sample).sum(axis=1)):  # probabilities, or their logarithms
+            if abs(sums.mean() - 1) < 0.02 and np.ptp(sums) <= 0.41:  # even if rounded to 0.1
+                return
         first, second, *more = (sample - sample.mean(axis=0)).T
         together = not more and first @ second > 0
-    if strict or together:
+        unlike = not more and not 0.25 < (first @ first) / (second @ second) < 4
+    if strict or together or unlike:
         which = f" ({listing(scores.headers)})" if scores.headers else ""
-        cause = (
-            "rise together, so they look like two models and not two classes"
-            if together
-            else "neither name the classes nor add up to 1"
-        )
+        cause = "neither name the classes nor add up to 1" if strict else "are not on one scale"
+        if together:
+            cause = "rise together, so they look like two models and not two classes"
         raise ValueError(
             f"The columns of {scores.name}{which} {cause}. {_FOR_MODELS} For one model, pass the "
             "positive class's column, or a probability for each class."

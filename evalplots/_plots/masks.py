@@ -1,6 +1,6 @@
 """Masks over a picture, and the IoU of each class."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +28,7 @@ from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._common import Array, check_choice, listing
 from evalplots._docs import shared_docs
+from evalplots._inputs.columns import reusable
 from evalplots._inputs.images import read_image
 from evalplots._inputs.labels import key_of
 from evalplots._inputs.masks import read_pair
@@ -85,7 +86,8 @@ def draw_mask_iou(
     >>> round(ep.results(ax)[0].mean_iou, 3)
     0.333
     """
-    true, pred = read_pair(true, pred)
+    classes = reusable(classes)
+    true, pred = read_pair(true, pred, classes=len(classes) if isinstance(classes, Sized) else 0)
     if true.ndim != 2:
         raise ValueError(f"One pair of maps can be drawn at a time; got shape {true.shape}.")
     result = mask_iou(true, pred, classes=classes, ignore_index=ignore_index)

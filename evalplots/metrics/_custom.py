@@ -15,6 +15,10 @@ from evalplots._inputs.labels import sort_keys
 from evalplots.metrics._contender import Contender
 from evalplots.metrics._tally import Statistic, Tally, distinct_rows, tally
 
+_OF_ONE_CLASS = (
+    r"(neg_|d2_)?(precision|recall|f1|fbeta|jaccard|average_precision|brier|roc_auc"
+    r"|\w+_likelihood_ratio)(_score)?(_loss)?"
+)
 # What scikit-learn's metric functions take. Any other function must be asked.
 _EITHER = ("predict_proba", "decision_function")
 _RESPONSES: dict[str, Any] = {
@@ -72,7 +76,10 @@ def read_custom(metric: Any) -> Custom:
 
     if isinstance(metric, str):
         scorer = known.get_scorer(metric)
-        return Custom(scorer, _label(scorer)[0], metric.startswith("neg_"), follows_pos_label=True)
+        name = metric if re.search("_(m[ai]cro|weighted|ov[or])", metric) else _label(scorer)[0]
+        return Custom(
+            scorer, name, metric.startswith("neg_"), bool(re.fullmatch(_OF_ONE_CLASS, metric))
+        )
     if isinstance(metric, type(known.get_scorer("accuracy"))):
         return Custom(metric, *_label(metric))
     if not callable(metric):
@@ -85,7 +92,8 @@ def read_custom(metric: Any) -> Custom:
     scorer = known.make_scorer(
         function, response_method=_RESPONSES[name], greater_is_better=not is_loss, **options
     )
-    return Custom(scorer, name, is_loss, not {"pos_label", "labels"} & set(options))
+    is_told = {"pos_label", "labels"} & set(options) or options.get("average", "binary") != "binary"
+    return Custom(scorer, name, is_loss, bool(re.fullmatch(_OF_ONE_CLASS, name)) and not is_told)
 
 
 def _label(scorer: Any) -> tuple[str, bool]:
@@ -104,8 +112,7 @@ def bind(metric: Custom, model: Contender) -> BoundMetric | None:
     # With the labels as given, or as 1 for the positive class and 0 for the rest.
     ways = [False]
     if contest.positive is not None and metric.function is None:
-        is_usual = contest.classes.keys[contest.positive] == 1 or len(contest.classes) > 2
-        ways = [True, False] if metric.follows_pos_label and not is_usual else [False, True]
+        ways = [True] if metric.follows_pos_label else [False, True]
     errors = []
     for binary in ways:
         bound = BoundMetric(metric, *_replay(model, binary))
@@ -121,11 +128,31 @@ def bind(metric: Custom, model: Contender) -> BoundMetric | None:
             errors.append(error)
         else:
             return bound
+    for binary in ways if outputs.predicted is None else ():
+        if by_rank := _by_rank(metric, model, binary):
+            return by_rank
     gives = " and ".join(outputs.responses) or "predict"
+    cause = str(errors[0]).replace("Replay", "The model")
     raise ValueError(
         f"The metric {metric.name} cannot score {model.name!r}, whose answers are like those of "
-        f"{gives}. It said: {errors[0]}"
+        f"{gives}. It said: {cause}"
     ) from errors[0]
+
+
+def _by_rank(metric: Custom, model: Contender, binary: bool) -> BoundMetric | None:
+    """Given scores as the other kind, for a metric that shows it reads only their order."""
+    ((method, columns),) = model.outputs.responses.items()
+    other = _EITHER[method == _EITHER[0]]
+    with contextlib.suppress(ValueError, TypeError, AttributeError, IndexError):
+        first, second = (
+            BoundMetric(
+                metric, *_replay(model, binary, {other: {k: c * scale for k, c in columns.items()}})
+            )
+            for scale in (1, 0.5)
+        )
+        rows = np.arange(len(first.truth))
+        return first if first(rows) == second(rows) else None
+    return None
 
 
 def _check_wants_labels(metric: Custom, model: Contender) -> None:
@@ -143,12 +170,12 @@ def _check_wants_labels(metric: Custom, model: Contender) -> None:
             return
     raise ValueError(
         f"Does the metric {metric.name} want the labels of {model.name!r}, or its scores? Say so "
-        f'with sklearn.metrics.make_scorer({metric.name}, response_method="predict_proba"), or '
+        f'with sklearn.metrics.make_scorer(function, response_method="predict_proba"), or '
         '"predict" for labels; or pass threshold=, where the scores are cut into labels.'
     )
 
 
-def _replay(model: Contender, binary: bool) -> tuple[Any, Array]:
+def _replay(model: Contender, binary: bool, responses: Any = None) -> tuple[Any, Array]:
     """A classifier that answers as the model did, and the truth in the same labels."""
     from evalplots.metrics._replay import Replay
 
@@ -158,7 +185,7 @@ def _replay(model: Contender, binary: bool) -> tuple[Any, Array]:
     if binary:
         values = (np.arange(len(keys)) == contest.positive).astype(int)
     answers = {"predict": partial(_labels, model, values)}
-    for method, columns in model.outputs.responses.items():
+    for method, columns in (responses or model.outputs.responses).items():
         wanted: list[Any] = [contest.positive] if binary else order
         if all(code in columns for code in wanted):
             picked = [columns[code] for code in wanted]

@@ -15,6 +15,10 @@ from evalplots.metrics._result import divide
 # A standard error, for a typical change of the variable, that no finite estimate has: the
 # limits would lie 10**25 times apart.
 _RUNAWAY = 15.0
+NO_BASELINE = (
+    "The model has no intercept, so its groups' coefficients are not ratios to a reference. Fit it "
+    "with an intercept (in statsmodels, by add_constant), and leave out one level of each variable."
+)
 _CONVERGED = 0.2  # standard errors from the likelihood's maximum, at most
 
 
@@ -104,6 +108,13 @@ def is_estimable(design: Array, errors: Array) -> Array:
 def runs_away(errors: Array, change: Array) -> Array:
     with np.errstate(invalid="ignore"):
         return np.asarray(~(errors * change < _RUNAWAY))
+
+
+def check_has_baseline(design: Array) -> None:
+    """With no intercept, the coefficient of a group is its own odds or rate, and no ratio."""
+    is_constant = (np.ptp(design, axis=0) == 0) & (design[0] != 0)
+    if not is_constant.any() and (np.isin(design, (0, 1)).all(axis=0) & design.any(axis=0)).any():
+        raise ValueError(NO_BASELINE)
 
 
 def smallest_case(events: Array) -> float:

@@ -17,6 +17,7 @@ from evalplots.metrics._fit import (
     Fit,
     by_outcome,
     check_converged,
+    check_has_baseline,
     inverse,
     is_estimable,
     level_number,
@@ -60,6 +61,7 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
     numbers = wald_numbers(coefficients, np.nan, confidence)
     fit = Fit(_MEASURES[type(model).__name__], terms, numbers, penalized=penalized)
     if design is not None:
+        check_has_baseline(design)
         fit = _with_intervals(fit, design, outcome, model, confidence)
     fit = fit.take([i for i, term in enumerate(terms) if term.parts and not _lacks_reference(term)])
 

@@ -12,9 +12,11 @@ from evalplots._inputs.labels import name_of
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.terms import read_terms
 from evalplots.metrics._fit import (
+    NO_BASELINE,
     Fit,
     by_outcome,
     check_converged,
+    check_has_baseline,
     inverse,
     is_estimable,
     level_number,
@@ -61,11 +63,11 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
     spec = getattr(model.data, "model_spec", getattr(model.data, "design_info", None))
     columns = headers_of(getattr(model.data, "frame", None)) or ()
     terms = read_terms(model.exog_names[:width], _levels(spec), columns)
-    if model.k_constant and not intercept.any() and not _is_conditional(model):
-        raise ValueError(
-            "The model has no intercept, and some of its columns add up to one, so their "
-            "coefficients are no ratios. Fit it with an intercept, and leave out a reference level."
-        )
+    if not _is_conditional(model):
+        if model.k_constant and not intercept.any():  # some columns add up to a constant
+            raise ValueError(NO_BASELINE)
+        if getattr(model, "offset", None) is None:
+            check_has_baseline(design)
     values = _by_outcome(result.params)
     numbers = np.stack([values, *[values * np.nan] * 3], axis=-1)
     fit = Fit(measure, terms, numbers, penalized=_is_penalized(result))
