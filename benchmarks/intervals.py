@@ -1,186 +1,371 @@
-"""How often each default interval holds the true value, and each test raises a false alarm.
+"""How often each default interval holds the true value, and each test rejects a true hypothesis.
 
-    python benchmarks/intervals.py [--runs 1000] [--only auc average_precision]
+    python benchmarks/intervals.py [--runs 200] [--parts shapes designs classes widths] [--only auc]
 
-It prints the tables of docs/statistics.md.
+The worst of many settings is partly bad luck, so one that misses its target is run again, with
+five times as many new samples. It prints the tables of docs/statistics.md.
 """
 
 import argparse
 import itertools
+import os
 import warnings
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
+from multiprocessing import get_context
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import softmax
+from scores import SHAPES, Model, Truth
 from sklearn import metrics as sk
 from tqdm import tqdm
 
-import evalplots as ep
+from evalplots import metrics
 
-DESIGNS = ("plain", "ties", "weights", "groups")
-POSITIVES = (10, 30, 100, 1000)
-AUCS = (0.7, 0.85, 0.97)
-PREVALENCE = 0.25
-N_BOOT = 500
-SHARES = ("accuracy", "precision", "recall", "specificity", "f1")
-LABELS = (*SHARES, "balanced_accuracy", "mcc", "kappa")
-TESTED = ("auc", "average_precision", "accuracy", "precision", "recall", "f1", "mcc")
+OF_LABELS = ("accuracy", "precision", "recall", "specificity", "npv", "f1", "balanced_accuracy")
+OF_LABELS += ("mcc", "kappa", "lr_positive", "lr_negative")
+OF_SCORES = ("auc", "average_precision", "brier", "log_loss")
+CHOSEN = ("recall", "specificity", "precision", "balanced_accuracy")
+N_BOOT = 400
 
 
-class Cell(NamedTuple):
-    design: str
-    positives: int  # expected; under groups, these are subjects with three rows each
-    auc: float
+def sample(model, positives, design, rng):
+    """Truth, two equally good models' probabilities, and the options for the rows."""
+    n, options = round(positives / model.prevalence), {}
+    y, noise = rng.random(n) < model.prevalence, rng.normal(size=(2, n))
+    if design == "weights":
+        options["sample_weight"] = rng.lognormal(0, 0.6, n)
+    elif design == "subjects":  # three alike rows each
+        options["groups"] = rows = np.repeat(np.arange(n), 3)
+        y, noise = y[rows], (noise[:, rows] + rng.normal(size=(2, 3 * n))) / np.sqrt(2)
+    elif design != "plain":  # sites of unequal sizes, at which each model separates more or less
+        sites = int(design.split()[0])
+        sizes = np.linspace(1, 3, sites)
+        options["groups"] = rows = rng.choice(sites, n, p=sizes / sizes.sum())
+        noise = 0.96 * noise + 0.28 * rng.normal(size=(2, sites, 2))[:, rows, y.astype(int)]
+    noise = np.array([noise[0], 0.6 * noise[0] + 0.8 * noise[1]])
+    return y, model.probability(y, noise, rng.random(noise.shape)), options
 
-    @property
-    def shift(self):
-        return np.sqrt(2) * ndtri(self.auc)
 
-    def sample(self, rng, subjects):
-        """Truth, two equally good models' probabilities, and the options for the rows."""
-        y = rng.random(subjects) < PREVALENCE
-        noise = (rng.normal(size=(2, subjects)) + rng.normal(size=subjects)) / np.sqrt(2)
-        options = {}
-        if self.design == "groups":
-            options["groups"] = rows = np.repeat(np.arange(subjects), 3)
-            y, noise = y[rows], (noise[:, rows] + rng.normal(size=(2, len(rows)))) / np.sqrt(2)
-        if self.design == "weights":
-            options["sample_weight"] = rng.lognormal(0, 0.6, subjects)
-        latent = noise + self.shift * y
-        if self.design == "ties":
-            latent = np.round(latent * 2) / 2
-        return y, self.probability(latent), options
+def at(x, band):
+    return [np.interp(x, band.x, limits) for limits in (band.low, band.high)]
 
-    def probability(self, latent):
-        return expit(logit(PREVALENCE) + self.shift * (latent - self.shift / 2))
+
+def binary_checks(y, p, rival, cut, truth, options):
+    """For each name, a function that gives its limits and its true value, or its P value."""
+    true = truth.values | truth.at(cut)
+    roc = cache(lambda: metrics.roc(y, p, max_fpr=0.2, **options))
+    curve = cache(lambda: metrics.precision_recall(y, p, **options))
+    calibration = cache(
+        lambda: metrics.calibration(y, p, bins=[0, np.nextafter(cut, 0), 1], **options)
+    )
+    chosen = cache(lambda: metrics.confusion(y, p, threshold="youden", **options))
+    models = {"a": p, "b": rival}
+
+    @cache
+    def compared(names, threshold=cut):
+        return metrics.compare(y, models, metrics=names, threshold=threshold, **options)
+
+    def estimate(name, get):
+        return lambda: ((e := get()).low, e.high, true[name])
+
+    def smooth():
+        curve, risk = calibration().smooth, np.clip(cut, p.min(), p.max())
+        limits = [np.interp(risk, curve.predicted, side) for side in (curve.low, curve.high)]
+        return limits[0] - 0.002, limits[1] + 0.002, truth.observed(risk)  # a line's width
+
+    def in_bin():
+        return (
+            calibration().low[-1],
+            calibration().high[-1],
+            true["precision"] if p.max() >= cut else np.nan,
+        )
+
+    checks = {}
+    for names in (OF_SCORES, OF_LABELS):
+        for name in names:
+            checks[name] = estimate(name, lambda n=name, all=names: compared(all).scores["a"][n])
+            checks[f"test: {name}"] = lambda n=name, all=names: (
+                compared(all).difference("a", "b", n).p_value
+            )
+    if truth.at(cut)["fewest"] * len(y) < 1:  # no finite limit holds an all but infinite ratio
+        true["odds ratio"] = np.nan
+    ratio = partial(metrics.odds_ratio, y, p >= cut, **options)
+    for name, get in {
+        "partial AUC": lambda: roc().partial_auc_standardized,
+        "flagged": lambda: curve().at(cut).flagged,
+        "odds ratio": lambda: ratio().ratio,
+        "risk ratio": lambda: ratio(measure="risk", exposed=True, pos_label=True).ratio,
+        "calibration slope": lambda: calibration().slope,
+        "calibration intercept": lambda: calibration().intercept,
+        "O/E": lambda: calibration().observed_expected,
+    }.items():
+        checks[name] = estimate(name, get)
+    for name in CHOSEN:
+        checks[f"{name}, threshold chosen"] = lambda n=name: (
+            (e := getattr(chosen(), n)).low, e.high, truth.at(chosen().point.threshold)[n],
+        )  # fmt: skip
+    decision = partial(metrics.decision_curve, y, p, thresholds=[cut], **options)
+    return checks | {
+        "ROC band": lambda: (*at(0.1, roc().band()), true["ROC band"]),
+        "PR band": lambda: (*at(0.6, curve().band()), true["PR band"]),
+        "trade-off band": lambda: (*trade_off(curve().band("recall"), cut), true["recall"]),
+        "net benefit": lambda: (*at(cut, decision().band()), true["net benefit"]),
+        "calibration curve": smooth,
+        "calibration bin": in_bin,
+        "test: odds ratio": lambda: (
+            metrics.odds_ratio(
+                y, np.random.default_rng(len(p) + y.sum()).permutation(p >= cut), **options
+            ).p_value
+        ),
+        "test: balanced_accuracy, thresholds chosen": lambda: (
+            compared(("balanced_accuracy",), "youden")
+            .difference("a", "b", "balanced_accuracy")
+            .p_value
+        ),
+    }
+
+
+def trade_off(band, cut):
+    step = np.searchsorted(band.x, cut)
+    return (band.low[step], band.high[step]) if step < len(band.x) else (np.nan, np.nan)
+
+
+def own_checks(y, a, b, true, options):
+    def agreement(truth, predicted, sample_weight=None):
+        return np.average(truth == predicted, weights=sample_weight)
+
+    own = cache(lambda: metrics.compare(y, {"a": a, "b": b}, metrics=agreement, **options))
+    return {
+        "your own function": lambda: ((e := own().scores["a"]["agreement"]).low, e.high, true),
+        "test: your own function": lambda: own().difference("a", "b", "agreement").p_value,
+    }
+
+
+def record(outcomes, checks, only):
+    for name, check in checks.items():
+        if only and name not in only:
+            continue
+        found = check()
+        if np.isnan(found).any():
+            outcomes[name].append(np.nan)
+        elif name.startswith("test"):
+            outcomes[name].append(found < 0.05)
+        else:
+            outcomes[name].append(found[0] - 1e-9 <= found[2] <= found[1] + 1e-9)
+
+
+def simulate_binary(setting, runs, only):
+    *model, positives, design = setting
+    model, outcomes = Model(*model), defaultdict(list)
+    truth = Truth(model)
+    rng = np.random.default_rng(
+        [SHAPES.index(model.shape), round(1000 * model.auc), positives, runs]
+    )
+    for run in range(runs):
+        y, (p, rival), rows = sample(model, positives, design, rng)
+        # The threshold varies, so that proportions are judged over a range of true values.
+        cut = float(np.quantile(truth.positives, rng.uniform(0.1, 0.6), method="lower"))
+        if y.sum() > 1 and cut < 1:
+            options = rows | {"n_boot": N_BOOT, "random_state": run}
+            checks = binary_checks(y, p, rival, cut, truth, options)
+            if only or run % 2:  # these take a call for each resample
+                checks |= own_checks(y, p >= cut, rival >= cut, truth.at(cut)["accuracy"], options)
+            record(outcomes, checks, only)
+    return outcomes
+
+
+def class_sample(classes, n, rng, fixed=False):
+    """Classes that differ in size and in how hard they are, and two equally good models."""
+    sizes = np.linspace(1, 2, classes)
+    y = rng.choice(classes, n, p=sizes / sizes.sum())
+    if fixed:  # as in a stratified test set
+        y = np.searchsorted(sizes.cumsum() / sizes.sum(), (np.arange(n) + 0.5) / n)
+    signal = np.eye(classes)[y] * np.log(4 * classes) * np.linspace(0.4, 0.8, classes)
+    noise = (rng.normal(size=(n, classes)) + rng.normal(size=(2, n, classes))) / np.sqrt(2)
+    return y, softmax(signal + noise, axis=-1)
 
 
 @cache
-def population(design, auc):
-    """True values, from scikit-learn on two million rows."""
-    cell = Cell("ties" if design == "ties" else "plain", 0, auc)
-    y, (score, _), _ = cell.sample(np.random.default_rng(1), 2_000_000)
-    fpr, tpr, _ = sk.roc_curve(y, score)
-    precision, recall, _ = sk.precision_recall_curve(y, score)
-    truth = {
-        "auc": sk.roc_auc_score(y, score),
-        "average_precision": sk.average_precision_score(y, score),
-        "partial AUC": sk.roc_auc_score(y, score, max_fpr=0.2),
-        "ROC band": np.interp(0.1, fpr, tpr),
-        "PR band": np.interp(0.7, recall[::-1], precision[::-1]),
-        "Brier score": sk.brier_score_loss(y, score),
-        "calibration slope": 1 / (1 + (design == "ties") * 0.25 / 12),  # rounding adds variance
+def class_truth(classes):
+    y, (p, _) = class_sample(classes, 300_000, np.random.default_rng(0))
+    said, each, true = p.argmax(axis=1), np.eye(classes, dtype=bool)[y], {}
+    for name, score in (
+        ("auc", sk.roc_auc_score),
+        ("average_precision", sk.average_precision_score),
+    ):
+        areas = score(each, p, average=None)
+        true |= {f"macro {name}": areas.mean(), f"weighted {name}": areas @ each.mean(axis=0)}
+        true[f"micro {name}"] = score(
+            each[: 6_000_000 // classes], p[: 6_000_000 // classes], average="micro"
+        )
+    for kind, name in itertools.product(("macro", "weighted"), ("precision", "recall", "f1")):
+        true[f"{kind} {name}"] = getattr(sk, f"{name}_score")(y, said, average=kind)
+    return true | {
+        "mcc": sk.matthews_corrcoef(y, said),
+        "kappa": sk.cohen_kappa_score(y, said),
+        "quadratic_kappa": sk.cohen_kappa_score(y, said, weights="quadratic"),
+        "log_loss": sk.log_loss(y, p),
+        "brier": ((p - each) ** 2).sum(axis=1).mean(),
     }
-    return truth, np.sort(score[y]), np.sort(score[~y])
 
 
-def true_label_metrics(positives, negatives, threshold):
-    fn, tn = (np.searchsorted(side, threshold) for side in (positives, negatives))
-    tp, fp = len(positives) - fn, len(negatives) - tn
-    tp, fn, fp, tn = np.array([tp, fn, fp, tn]) / (len(positives) + len(negatives))
-    agreement = tp * tn - fp * fn
+def class_checks(y, p, rival, true):
+    listed = {"classes": list(range(p.shape[1]))}
+    matrix = cache(lambda: metrics.confusion(y, p.argmax(axis=1), **listed))
+    kinds = {"average": ["macro", "weighted", "micro"], **listed}
+    curves = {
+        "auc": cache(lambda: metrics.roc(y, p, **kinds)),
+        "average_precision": cache(lambda: metrics.precision_recall(y, p, **kinds)),
+    }
+    tested = ("auc", "average_precision", "precision", "recall", "f1", "mcc", "quadratic_kappa")
+    models = {"a": p, "b": rival}
+    alone = cache(
+        lambda name: metrics.compare(y, {"a": p}, metrics=name, **listed).scores["a"][name]
+    )
+    both = cache(lambda: metrics.compare(y, models, metrics=tested, ci=None, **listed))
+
+    def check(name):
+        kind, _, metric = name.rpartition(" ")
+        if metric in curves:
+            found = curves[metric]().averages[kind]
+        else:
+            found = matrix().average(metric, kind) if kind else alone(name)
+        return found.low, found.high, true[name]
+
+    checks = {name: partial(check, name) for name in true}
+    return checks | {
+        f"test: {n}": lambda n=n: both().difference("a", "b", n).p_value for n in tested
+    }
+
+
+def simulate_classes(setting, runs, only):
+    (classes, cases, sizes), outcomes = setting, defaultdict(list)
+    rng = np.random.default_rng([classes, cases, runs])
+    for _ in range(runs):
+        y, (p, rival) = class_sample(classes, classes * cases, rng, sizes == "fixed")
+        if len(set(y)) > 1:
+            record(outcomes, class_checks(y, p, rival, class_truth(classes)), only)
+    return outcomes
+
+
+def widths(setting, runs, only):
+    """Each interval's width over that of a plain bootstrap of the rows, at 2,000 positives."""
+    model, rng = Model(*setting), np.random.default_rng(0)
+    y, (p, _), _ = sample(model, 2000, "plain", rng)
+    cut = float(np.median(p[y]))
+    levels, place = np.unique(-p, return_inverse=True)
+
+    def statistics(rows):
+        fp, tp = np.bincount(2 * place[rows] + y[rows], minlength=2 * len(levels)).reshape(-1, 2).T
+        true, false, step = tp.cumsum(), fp.cumsum(), np.searchsorted(levels, -cut)
+        se, fpr = true[step] / true[-1], false[step] / false[-1]
+        return [
+            (true - tp / 2) @ fp / true[-1] / false[-1],
+            tp @ (true / np.maximum(true + false, 1)) / true[-1],
+            se,
+            true[step] / (true[step] + false[step]),
+            2 * true[step] / (true[step] + false[step] + true[-1]),
+            (se + 1 - fpr) / 2,
+        ]
+
+    draws = [statistics(rng.integers(len(y), size=len(y))) for _ in range(10 * runs)]
+    names = ("auc", "average_precision", "recall", "precision", "f1", "balanced_accuracy")
+    scores = metrics.compare(y, {"a": p}, metrics=names, threshold=cut).scores["a"]
+    spans = np.diff(np.quantile(draws, [0.025, 0.975], axis=0), axis=0)[0]
     return {
-        "accuracy": tp + tn,
-        "precision": tp / (tp + fp),
-        "recall": tp / (tp + fn),
-        "specificity": tn / (tn + fp),
-        "f1": 2 * tp / (2 * tp + fp + fn),
-        "balanced_accuracy": (tp / (tp + fn) + tn / (tn + fp)) / 2,
-        "mcc": agreement / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
-        "kappa": 2 * agreement / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)),
-        "odds ratio": tp * tn / (fp * fn),
+        n: [(e.high - e.low) / span]
+        for (n, e), span in zip(scores.items(), spans, strict=True)
+        if span and (not only or n in only)
     }
 
 
-def intervals(y, score, threshold, options):
-    """Each interval's name, and a function that gives its limits."""
-    roc = cache(lambda: ep.metrics.roc(y, score, max_fpr=0.2, **options))
-    matrix = cache(lambda: ep.metrics.confusion(y, score >= threshold, **options))
-    calibration = cache(lambda: ep.metrics.calibration(y, score, **options))
-    curve = ep.metrics.precision_recall(y, score, **options)
-    estimates = {
-        "auc": lambda: ep.metrics.roc(y, score, **options).auc,
-        "average_precision": lambda: curve.average_precision,
-        **{name: lambda name=name: getattr(matrix(), name) for name in LABELS},
-        "odds ratio": lambda: ep.metrics.odds_ratio(y, score >= threshold, **options).ratio,
-        "partial AUC": lambda: roc().partial_auc_standardized,
-        "Brier score": lambda: calibration().brier,
-        "calibration slope": lambda: calibration().slope,
-    }
+PREVALENCES = (0.01, 0.5)
+PARTS = {
+    "shapes": (
+        simulate_binary,
+        itertools.product(SHAPES, (0.75, 0.9, 0.99), PREVALENCES, (30, 100), ["plain"]),
+    ),
+    "designs": (
+        simulate_binary,
+        [
+            (shape, auc, 0.25, positives, design)
+            for shape, auc in (("binormal", 0.75), ("binormal", 0.99), ("20% like negatives", 0.9))
+            for design, sizes in {
+                "weights": (30, 100),
+                "subjects": (30, 100),
+                "5 sites": (100, 1000),
+                "20 sites": (100, 1000),
+            }.items()
+            for positives in sizes
+        ],
+    ),
+    "classes": (
+        simulate_classes,
+        [
+            (*size, "random")
+            for size in [(3, 30), (3, 300), (10, 10), (10, 100), (100, 1), (100, 3), (100, 10)]
+        ]
+        + [(*size, "fixed") for size in [(10, 10), (10, 30), (100, 3), (100, 10)]],
+    ),
+    "widths": (widths, itertools.product(SHAPES, (0.75, 0.9), PREVALENCES)),
+}
 
-    def at(x, band):
-        return [np.interp(x, band.x, limits) for limits in (band.low, band.high)]
 
-    limits = {name: lambda f=f: ((e := f()).low, e.high) for name, f in estimates.items()}
-    bands = {"ROC band": lambda: at(0.1, roc().band()), "PR band": lambda: at(0.7, curve.band())}
-    return limits | bands
+def run(simulate, setting, runs, only):
+    warnings.simplefilter("ignore")
+    return simulate(setting, runs, only)
 
 
-def simulate(cell, runs, only):
-    warnings.simplefilter("ignore", ep.EvalplotsWarning)
-    truth, positives, negatives = population(cell.design, cell.auc)
-    rng = np.random.default_rng([DESIGNS.index(cell.design), cell.positives, int(cell.auc * 100)])
-    outcomes = defaultdict(list)
-    for run in range(runs):
-        y, (score, rival), rows = cell.sample(rng, round(cell.positives / PREVALENCE))
-        # The threshold varies, so that proportions are judged over a range of true values.
-        threshold = cell.probability(cell.shift / 2 + rng.uniform(-0.5, 0.5))
-        if not y.any():
-            continue
-        options = rows | {"n_boot": N_BOOT, "random_state": run}
-        true = truth | true_label_metrics(positives, negatives, threshold)
-        for name, limits in intervals(y, score, threshold, options).items():
-            if (not only or name in only) and not np.isnan(found := limits()).any():
-                outcomes[name].append(found[0] <= true[name] <= found[1])
-        tested = [name for name in TESTED if not only or f"test:{name}" in only]
-        if tested:
-            both = {"a": score, "b": rival}
-            result = ep.metrics.compare(
-                y, both, metrics=tested, threshold=threshold, ci=None, **options
+def rate(outcomes):
+    """In percent; NaN if the number was given in less than half of the runs."""
+    outcomes = np.array(outcomes, float)
+    return 100 * np.nanmean(outcomes) if np.isfinite(outcomes).mean() >= 0.5 else np.nan
+
+
+def report(part, results, again):
+    """`again` starts a second run of one setting and name."""
+    rows = []
+    for name in sorted(
+        {name for result in results.values() for name in result},
+        key=lambda n: (n[:5] == "test:", n.lower()),
+    ):
+        rates = {
+            s: rate(r[name]) for s, r in results.items() if name in r and np.isfinite(rate(r[name]))
+        }
+        is_upper = name.startswith("test") or part == "widths"
+        worst = (max if is_upper else min)(rates, key=rates.get)
+        misses = part != "widths" and (rates[worst] > 7 if is_upper else rates[worst] < 90)
+        rows.append((name, list(rates.values()), worst, again(worst, name) if misses else None))
+    print(f"\n| {part} | Settings | Mean | Least | Most | Worst, again | Worst setting |")
+    print("|---|--:|--:|--:|--:|--:|---|")
+    for name, rates, worst, second in rows:
+        second = "" if second is None else f"{rate(second.result()[name]):.1f}"
+        numbers = f"{len(rates)} | {np.mean(rates):.1f} | {min(rates):.1f} | {max(rates):.1f}"
+        print(f"| {name} | {numbers} | {second} | {', '.join(map(str, worst))} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--parts", nargs="*", default=list(PARTS), choices=PARTS)
+    parser.add_argument("--only", nargs="*", default=[])
+    arguments = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a process a core
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        for part in arguments.parts:
+            simulate, settings = partial(run, PARTS[part][0]), list(PARTS[part][1])
+            each = pool.map(partial(simulate, runs=arguments.runs, only=arguments.only), settings)
+            results = dict(
+                zip(settings, tqdm(each, total=len(settings), disable=None), strict=True)
             )
-            for name in tested:
-                outcomes[f"test:{name}"].append(result.difference("a", "b", name).p_value < 0.05)
-    return {name: 100 * np.mean(hits) for name, hits in outcomes.items()}
-
-
-def is_short(name, positives, percent):
-    if name.startswith("test:"):
-        return percent > 7
-    return percent < (90 if positives == 10 else 92)
-
-
-def report(results):
-    names = list(dict.fromkeys(name for result in results.values() for name in result))
-    short = []
-    for title, tests in (("Coverage, %", False), ("False alarms, %", True)):
-        print(f"\n| {title} | " + " | ".join(f"{n:,} positives" for n in POSITIVES) + " |")
-        print("|---" * (len(POSITIVES) + 1) + "|")
-        for name in (name for name in names if name.startswith("test:") == tests):
-            ranges = []
-            for positives in POSITIVES:
-                cells = {c: r[name] for c, r in results.items() if c.positives == positives}
-                if name in SHARES:  # the mean over all true values
-                    cells = {
-                        Cell(d, positives, "any"): np.mean([cells[d, positives, a] for a in AUCS])
-                        for d in DESIGNS
-                    }
-                ranges.append(f"{min(cells.values()):.1f}–{max(cells.values()):.1f}")
-                short += [(name, c, v) for c, v in cells.items() if is_short(name, positives, v)]
-            print(f"| {name.removeprefix('test:')} | " + " | ".join(ranges) + " |")
-    print("\nShort of the target:")
-    for name, cell, percent in short:
-        print(f"- {name}, {cell.design}, {cell.positives} positives, AUC {cell.auc}: {percent:.1f}")
+            report(
+                part,
+                results,
+                lambda s, name, f=simulate: pool.submit(f, s, 5 * arguments.runs, [name]),
+            )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--only", nargs="*", default=[])
-    arguments = parser.parse_args()
-    cells = [Cell(*values) for values in itertools.product(DESIGNS, POSITIVES, AUCS)]
-    with ProcessPoolExecutor() as pool:
-        each = pool.map(simulate, cells, *map(itertools.repeat, (arguments.runs, arguments.only)))
-        report(dict(zip(cells, tqdm(each, total=len(cells), disable=None), strict=True)))
+    main()

@@ -30,6 +30,7 @@ __all__ = [
     "plot_pr_curve",
     "plot_pr_tradeoff",
     "plot_roc",
+    "plot_score_distribution",
     "report",
     "results",
     "set_config",

@@ -30,7 +30,7 @@ _SHARED = {
         counts : array-like, optional
             How many cases each row stands for.
         groups : array-like, optional
-            Each row's subject. Intervals and tests then resample whole subjects.
+            Each row's subject or site. Intervals and tests then follow the spread between groups.
         nan_policy : {"raise", "omit"}, default "raise"
             Whether rows with a missing value are refused or dropped.
         """,
@@ -40,12 +40,13 @@ _SHARED = {
         """,
     "auc_method": """
         ci_method : {"score", "delong", "logit", "bootstrap"}, optional
-            The AUC's interval. The default, "score", builds on DeLong's variance and keeps its
-            coverage with few cases or a high AUC; "delong" reproduces R's pROC.
+            The AUC's interval. The default is DeLong's variance on the logit scale ("logit"),
+            widened to Newcombe's limits ("score") for thin data. "delong" reproduces R's pROC.
         """,
     "ap_method": """
         ci_method : {"score", "logit", "bootstrap"}, optional
-            The average precision's interval; "score" by default.
+            The average precision's interval. The default is the jackknife's variance on the logit
+            scale ("logit"), widened to Boyd's limits for thin data. "score" is Wilson's.
         """,
     "roc": """
         max_fpr : float, optional
@@ -56,7 +57,8 @@ _SHARED = {
     "compare": """
         metrics : list or mapping, optional
             Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv",
-            "f1", "mcc", "kappa", "auc" and "average_precision"; scikit-learn's metric
+            "f1", "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc",
+            "average_precision", "brier" and "log_loss"; scikit-learn's metric
             functions, scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which
             get labels (where a model has scores, say so with `threshold` or ``make_scorer``); or a
             mapping of your own names to these.
@@ -64,6 +66,8 @@ _SHARED = {
             AUC. With more than two classes, metrics of one class are macro averages.
         reference : str, optional
             The model that the others are tested against. Without one, all pairs are tested.
+        adjust : {"holm", None}, default "holm"
+            Whether P values are adjusted for each metric's several comparisons.
         threshold : float, rule or mapping, optional
             Where scores are cut into labels: one rule, or one for each model by name. By
             default, probabilities are cut at 0.5 and estimators use ``predict``.
@@ -101,10 +105,17 @@ _SHARED = {
             How the curves of several classes, each against the rest, are averaged.
         """,
     "calibration": """
-        bins : int, default 10
-        strategy : {"quantile", "uniform", "isotonic"}, default "quantile"
-            Bins of equally many cases, bins of equal width, or an isotonic fit. The ECE of an
-            isotonic fit uses quantile bins.
+        bins : int or array-like, optional
+            How many bins, or their edges; a bin holds its upper edge. The default is 10.
+        strategy : {"smooth", "quantile", "uniform", "isotonic"}, optional
+            What is drawn: a smooth curve, bins of equally many cases, bins of equal width, or an
+            isotonic fit. The default is the smooth curve or, if you pass `bins`, the bins.
+        """,
+    "distribution": """
+        bins : int or array-like, optional
+            About how many bins, or their edges. By default there are more for more cases.
+        log : bool, default False
+            Use bins that are even on a log axis, as suits rare events. Zeros count in the first.
         """,
     "decision": """
         thresholds : array-like, optional
@@ -166,7 +177,7 @@ _SHARED = {
         """,
     "share_method": """
         ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
-            The interval for proportions and F1; Wilson's by default. Other metrics use a bootstrap.
+            The interval for proportions and F1; Wilson's by default.
         """,
     "any_method": """
         ci_method : str, optional

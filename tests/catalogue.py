@@ -259,8 +259,20 @@ def calibration(names):
 
 
 @entry(FEW)
+def calibration_bins(names):
+    y, score = samples.binary(20_000, separation=1.5, prevalence=0.02)
+    return ep.plot_calibration, (y, score**2 / 4), {"bins": 8, "log": True, "metrics": "ece"}
+
+
+@entry(FEW)
 def calibration_models(names):
-    return ep.plot_calibration, samples.models(names), {"strategy": "isotonic"}
+    return ep.plot_calibration, samples.models(names), {}
+
+
+@entry(FEW)
+def score_distribution(names):
+    options = {"classes": plus_one(names)[:2], "threshold": "youden"}
+    return ep.plot_score_distribution, samples.binary(1000), options
 
 
 @entry(FEW)

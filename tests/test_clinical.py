@@ -34,12 +34,11 @@ def test_bins_equal_scikit_learns(strategy, score):
 def test_the_measures_of_calibration():
     ax = ep.plot_calibration(Y, SCORE)
     (result,), logit = ep.results(ax), special.logit(SCORE)
-    slope = sm.Logit(Y, np.column_stack([logit, np.ones(len(Y))])).fit(disp=0)
-    intercept = sm.Logit(Y, np.ones(len(Y)), offset=logit).fit(disp=0)
+    slope = sm.Logit(Y, np.column_stack([logit, np.ones(len(Y))])).fit(disp=0, cov_type="HC0")
+    intercept = sm.Logit(Y, np.ones(len(Y)), offset=logit).fit(disp=0, cov_type="HC0")
     for ours, fit in ((result.slope, slope), (result.intercept, intercept)):
-        assert [ours.value, ours.low, ours.high] == pytest.approx(
-            [fit.params[0], *fit.conf_int()[0]]
-        )
+        assert ours.value == pytest.approx(fit.params[0])
+        assert 1 < (ours.high - ours.low) / np.ptp(fit.conf_int()[0]) < 1.015  # HC3 against HC0
     assert result.brier.value == pytest.approx(sk.brier_score_loss(Y, SCORE))
     assert f"Slope {slope.params[0]:.2f} (" in reading.legend(ax)[0]
 

@@ -57,7 +57,7 @@ def test_weights_and_groups_change_the_test():
         result = compare(Y, MODELS, n_boot=100, **rows)
         for metric in ("auc", "accuracy"):
             assert result.difference("Logistic", "Bayes", metric).method.startswith(
-                "paired bootstrap"
+                "paired jackknife"
             )
 
 

@@ -75,7 +75,9 @@ def test_the_auc_interval_covers(positives, auc):
     rng, y = np.random.default_rng(0), np.arange(4 * positives) < positives
     shift = np.sqrt(2) * stats.norm.ppf(auc)
     estimates = [metrics.roc(y, rng.normal(shift * y)).auc for _ in range(600)]
-    assert 0.92 <= np.mean([e.low <= auc <= e.high for e in estimates]) <= 0.99
+    assert (
+        0.92 <= np.mean([e.low <= auc <= e.high for e in estimates]) <= (0.97 if auc < 0.9 else 1)
+    )
 
 
 def test_with_many_cases_the_default_interval_is_delongs():

@@ -15,7 +15,7 @@ from evalplots._plots import words
 
 LANGUAGES = ["zh", "zh-TW", "ja", "ko"]
 # Abbreviations and people's names, which papers in these languages print in Latin letters.
-KEPT = "AUC AP CI ECE KS OR IoU GIoU mIoU Brier DeLong Dice Holm McNemar Woolf TP FP FN TN"
+KEPT = "AUC AP CI ECE ICI KS OR IoU GIoU mIoU Brier DeLong Dice Holm McNemar Woolf TP FP FN TN"
 FROM_THE_CATALOGUE = "Favours drug placebo age bmi"
 
 

@@ -126,7 +126,10 @@ OPTIONS = {
     ep.plot_pr_curve: {"threshold": RULES, "band": st.booleans()},
     ep.plot_pr_tradeoff: {"threshold": RULES, "band": st.booleans(), "log": st.booleans()},
     ep.plot_det: {"threshold": RULES, "band": st.booleans()},
-    ep.plot_calibration: {"strategy": st.sampled_from(["uniform", "isotonic"])},
+    ep.plot_calibration: {
+        "strategy": st.sampled_from(["uniform", "isotonic"]),
+        "log": st.booleans(),
+    },
     ep.plot_decision_curve: {"band": st.booleans()},
     ep.plot_confusion_matrix: {
         "threshold": RULES,
@@ -219,3 +222,11 @@ def test_boxes(true, pred, box_format, paired, measure):
 def test_masks(plot, maps, ignore_index):
     drawn = survives(plot, *maps, ignore_index=ignore_index)
     assert drawn is None or not (drawn[0].mean_iou < 0 or drawn[0].mean_iou > 1)
+
+
+@given(rows(), RULES, st.booleans())
+def test_score_distributions(given_rows, rule, log):
+    drawn = survives(
+        ep.plot_score_distribution, *given_rows[:2], **given_rows[2], threshold=rule, log=log
+    )
+    assert drawn is None or (np.diff(drawn[0].edges) > 0).all()

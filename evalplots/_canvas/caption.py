@@ -13,10 +13,12 @@ class Caption(Part):
 
     def __init__(self) -> None:
         self.groups: list[tuple[str, ...]] = []
+        self.apart: set[tuple[str, ...]] = set()
         self.text: Annotation | None = None
 
-    def add(self, *notes: str) -> None:
-        """Notes that are added together stay together."""
+    def add(self, *notes: str, apart: bool = False) -> None:
+        """Notes that are added together stay together; those `apart` start a line."""
+        self.apart |= {notes} if apart else set()
         if notes not in self.groups:
             self.groups.append(notes)
 
@@ -42,7 +44,11 @@ class Caption(Part):
         ruler, lines = frame.ruler(), [""]
         for notes in self.groups:
             longer = _APART.join(filter(None, [lines[-1], *notes]))
-            if "\n" not in longer and ruler.width(longer, size) <= width:
+            if (
+                notes not in self.apart
+                and "\n" not in longer
+                and ruler.width(longer, size) <= width
+            ):
                 lines[-1] = longer
             else:
                 lines.append(_in_rows(ruler, notes, size, width))

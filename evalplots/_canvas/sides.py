@@ -1,11 +1,12 @@
-"""Two labels under the x axis, pointing away from one value."""
+"""Two labels that point away from one value: under the x axis, or beside a strip."""
 
 from dataclasses import dataclass, field
 
+from matplotlib.artist import Artist
 from matplotlib.text import Annotation
 
 from evalplots._canvas.frame import Frame, Part
-from evalplots._canvas.ruler import sizes_from
+from evalplots._canvas.ruler import MIN_SIZE, sizes_from
 
 
 @dataclass(eq=False)
@@ -43,3 +44,29 @@ class Sides(Part):
             size = float(text.get_fontsize())
             text.xyann = (x / frame.pt + way * size / 2, y / frame.pt - 0.3 * size)
         frame.floor = min(text.get_window_extent(frame.renderer).y0 for text in self._texts)
+
+
+@dataclass(eq=False)
+class StripLabels(Part):
+    """Names the upper and the lower half of a strip, where the y axis has no ticks."""
+
+    y: float  # in the Axes' height
+    upper: str
+    lower: str
+    _texts: list[Annotation] = field(default_factory=list)
+
+    def arrange(self, frame: Frame) -> None:
+        if not self._texts:
+            self._texts = [
+                frame.annotate(string, (0, self.y), "axes fraction", role="side", ha="right", va=va)
+                for string, va in ((self.upper, "bottom"), (self.lower, "top"))
+            ]
+        room = self.y * frame.height
+        size = max(min(frame.size(0.7 * frame.style.tick_size), 0.6 * room), MIN_SIZE)
+        for text in self._texts:
+            text.xyann = (-0.4 * size, 0)
+            frame.resize(text, size)
+            frame.show(text, room >= 1.45 * size)
+
+    def beside(self) -> list[Artist]:
+        return [text for text in self._texts if text.axes is not None]

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.lines import Line2D
+from matplotlib.patches import StepPatch
 from matplotlib.transforms import Bbox
 
 from evalplots._common import Array
@@ -34,6 +35,9 @@ class Space:
         for collection in ax.collections:
             if collection.get_visible():
                 self._add_collection(collection)
+        for patch in ax.patches:
+            if isinstance(patch, StepPatch) and patch.get_visible():
+                self._add_steps(patch)
         for bars in ax.containers:
             for bar in getattr(bars, "patches", ()):
                 self.fill(bar.get_window_extent(), DATA)
@@ -45,6 +49,13 @@ class Space:
             self._trace(points, cost)
         if line.get_marker() not in ("None", "none", "", " ", None):
             self._mark(points, line.get_markersize() * self._pt / 2)
+
+    def _add_steps(self, patch: StepPatch) -> None:
+        heights, edges, baseline = patch.get_data()
+        for height, left, right in zip(heights, edges, edges[1:], strict=False):
+            self.fill(
+                Bbox([[left, baseline], [right, height]]).transformed(patch.get_transform()), DATA
+            )
 
     def _add_collection(self, collection: Any) -> None:
         if isinstance(collection, PathCollection):

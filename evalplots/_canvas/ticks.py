@@ -73,6 +73,8 @@ class PlainFormatter(Formatter):
 class RoomyLocator(Locator):
     """The first of several sets of ticks whose labels keep apart."""
 
+    floor = -math.inf  # under which something else has the axis, so that there are no ticks
+
     def candidates(self, low: float, high: float) -> Iterator[Array]:
         raise NotImplementedError
 
@@ -98,7 +100,7 @@ class RoomyLocator(Locator):
         ticks = np.array([low])
         for values in self.candidates(low, high):
             slack = 1e-9 * (high - low if low <= 0 else low)
-            inside = values[(values >= low - slack) & (values <= high + slack)]
+            inside = values[(values >= max(low, self.floor) - slack) & (values <= high + slack)]
             if not len(inside):
                 continue
             ticks = inside

@@ -28,9 +28,14 @@ class Classes:
     keys: tuple[Any, ...]
     names: tuple[str, ...]
     listed: int
+    unlisted: frozenset[Any] = frozenset()  # those that the user's `classes=` leaves out
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    @property
+    def is_listed(self) -> Array:
+        return np.array([key not in self.unlisted for key in self.keys])
 
     def shown(self, other: str) -> list[str]:
         """The names of a matrix's rows, with `other` last if any classes are gathered."""
@@ -50,7 +55,7 @@ class Classes:
         """With classes that only a score column knows of."""
         new = [key for key in keys if key not in self.keys]
         listed = self.listed + len(new) * (self.listed == len(self))
-        return Classes((*self.keys, *new), (*self.names, *map(name_of, new)), listed)
+        return Classes((*self.keys, *new), (*self.names, *map(name_of, new)), listed, self.unlisted)
 
     def union(self, other: "Classes") -> "Classes":
         """The classes of two batches, as they would have been for all rows at once."""
@@ -65,7 +70,12 @@ class Classes:
         first = [key for part in ordered for key in part.keys[: part.listed]]
         keys = tuple(dict.fromkeys([*first, *sort_keys(names)]))
         listed = len(set(first)) if any(p.listed < len(p) for p in parts) else len(keys)
-        return Classes(keys, tuple(names[key] for key in keys), listed)
+        return Classes(
+            keys,
+            tuple(names[key] for key in keys),
+            listed,
+            frozenset(keys[listed:]) & (self.unlisted | other.unlisted),
+        )
 
     def places(self, keys: Sequence[Any]) -> Array:
         position = {key: i for i, key in enumerate(self.keys)}
@@ -117,7 +127,8 @@ def resolve_classes(
     declared = next((column.order for column in columns if column.order), ())
     order = dict.fromkeys([*chosen, *map(key_of, declared), *sort_keys(found)])
     names = found | chosen
-    return Classes(tuple(order), tuple(names[key] for key in order), len(chosen or order))
+    keys, listed = tuple(order), len(chosen or order)
+    return Classes(keys, tuple(names[key] for key in keys), listed, frozenset(keys[listed:]))
 
 
 def _complete_binary(found: dict[Any, str]) -> None:

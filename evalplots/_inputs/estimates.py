@@ -130,9 +130,7 @@ def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
         groups = _texts(frame)
     if roles["level"] and roles["name"] + roles["term"] and not any(groups):
         levels = _texts(frame, *roles["level"])
-        variables: list[str] = list(
-            accumulate(names, lambda above, name: name or above)
-        )  # typed only once
+        variables = list(accumulate(names, _or_above))  # typed only once
         groups = [
             variable if level else None for variable, level in zip(variables, levels, strict=True)
         ]
@@ -156,6 +154,10 @@ def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
         level = float(np.nanmax(to_numbers(to_array(frame["ci_level"], "ci_level"), "ci_level")))
     is_cox = len(ratios) == len(rows) and "param" not in (*headers, *_index_names(frame))
     return EstimateTable(_under_headings(ratios, typed), _measure(ratio, measure, is_cox), level)
+
+
+def _or_above(above: str, name: str) -> str:
+    return name or above
 
 
 def _index_names(frame: Any) -> list[Any]:

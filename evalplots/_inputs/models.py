@@ -45,6 +45,14 @@ class Contest:
     positive: int | None
     weights: Weights
     models: dict[str, Outputs]
+    is_graded: bool  # whether the classes' order means something
+
+    def check_graded(self) -> None:
+        if not self.is_graded:
+            raise ValueError(
+                f"quadratic_kappa needs the order of the classes {listing(self.classes.keys)}. "
+                "List them all in classes=, or pass an ordered categorical."
+            )
 
 
 def read_contest(
@@ -90,7 +98,10 @@ def read_contest(
             responses[name] |= _response(column, truth, known, pos_label, ordered)
     outputs = {n: Outputs(predicted.get(n), scores.get(n, {}), responses[n]) for n in models}
     true = known.encode(truth).copy()
-    return Contest(true, known, known.find(pos_label), weights.copy(), outputs)
+    numeric = not any(isinstance(key, str) for key in known.keys)
+    declared = set(known.keys) <= set(map(key_of, truth.order))
+    is_graded = len(known) == 2 or (not known.unlisted and (ordered or numeric or declared))
+    return Contest(true, known, known.find(pos_label), weights.copy(), outputs, is_graded)
 
 
 def _check_not_ids(labels: Labels, classes: Any) -> None:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._common import check_choice
+from evalplots._common import Array, check_choice
+from evalplots._inputs.columns import to_array, to_numbers
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,21 @@ class Confidence:
     method: str | None = None
     n_boot: int = 2000
     seed: int = 0
+    few_groups: int | None = None  # the number of groups, if it is too small for any interval
+    search: Any = None  # the thresholds that a rule chose among on these rows: a ThresholdSearch
+
+    @property
+    def note(self) -> str:
+        """What a method's name adds for a search."""
+        return "" if self.search is None else ", simultaneous over thresholds"
 
     @property
     def tail(self) -> float:
         """The probability beyond each limit."""
-        return math.nan if self.level is None else (1 - self.level) / 2
+        if self.level is None:
+            return math.nan
+        risk = 1 - self.level
+        return float(risk if self.search is None else self.search.pointwise(risk)) / 2
 
     def critical(self, df: Any = None) -> Any:
         """The normal quantile of the limits or, given degrees of freedom, Student's."""
@@ -100,3 +111,17 @@ def read_count(value: Any, name: str, least: int = 1, most: float = math.inf) ->
     if int(value) > most:
         raise ValueError(f"{name} must be at most {most:,}; got {value!r}.")
     return int(value)
+
+
+def read_bins(value: Any) -> int | Array:
+    """A number of bins, or their edges."""
+    if np.isscalar(value):
+        return read_count(value, "bins", most=1000)
+    edges = to_numbers(to_array(value, "bins"), "bins").astype(float)
+    if (
+        edges.ndim != 1
+        or not 2 <= len(edges) <= 1001
+        or not (np.isfinite(edges).all() and (np.diff(edges) > 0).all())
+    ):
+        raise ValueError("bins must be a number, or from 2 to 1,001 edges in rising order.")
+    return edges

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalplots._common import Array, check_choice
 from evalplots._inputs.columns import Column, read_numbers
-from evalplots._inputs.labels import Labels, read_labels
+from evalplots._inputs.labels import Labels, read_labels, sort_keys
 
 
 @dataclass(frozen=True)
@@ -113,8 +113,9 @@ def _weights(extra: dict[str, Column]) -> Weights:
         elif not 1e-20 < heaviest < 1e20:  # their squares and products would leave the floats
             weight, unit = weight / heaviest, heaviest
     if isinstance(subjects := extra.get("groups"), Labels):
-        code_of: dict[Any, int] = {}
-        groups = subjects.recode([code_of.setdefault(k, len(code_of)) for k in subjects.keys])
+        keys = subjects.keys  # numbered in sorted order, so that the rows' order plays no part
+        code_of = {key: code for code, key in enumerate(sort_keys(set(keys)))}
+        groups = subjects.recode([code_of[key] for key in keys])
         if len(code_of) < 2:
             raise ValueError("groups names only one subject; an interval needs several.")
     return Weights(counts, weight, groups, unit)

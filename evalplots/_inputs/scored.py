@@ -50,6 +50,10 @@ class ScoredClasses:
     by_name: dict[str, ScoredCases]
     multilabel: bool
 
+    @property
+    def weights(self) -> Weights:
+        return next(iter(self.by_name.values())).weights
+
 
 def read_scored(y_true: Any, y_score: Any, **options: Any) -> ScoredCases:
     """The positive class against the rest."""

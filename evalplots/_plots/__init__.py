@@ -9,6 +9,7 @@ from evalplots._plots.compare import compare_models
 from evalplots._plots.confusion import plot_confusion_matrix
 from evalplots._plots.decision import plot_decision_curve
 from evalplots._plots.det import plot_det
+from evalplots._plots.distribution import plot_score_distribution
 from evalplots._plots.gain import plot_gain
 from evalplots._plots.masks import draw_mask_iou, plot_class_iou
 from evalplots._plots.odds import plot_odds_ratio
@@ -34,6 +35,7 @@ __all__ = [
     "plot_pr_curve",
     "plot_pr_tradeoff",
     "plot_roc",
+    "plot_score_distribution",
     "report",
     "results",
     "set_config",

@@ -14,7 +14,7 @@ from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._canvas.style import read_palette
 from evalplots._common import Array
-from evalplots._plots.curves import Looks, add_entries, area_entry
+from evalplots._plots.curves import Looks, add_entries, area_entry, note_withheld
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import ClassCurves, Detection, Estimate
 from evalplots.metrics._detection import steps
@@ -80,7 +80,10 @@ def draw_by_class(
                 area_entry(say, line, ", ".join(filter(None, [model, name])), None, area)
             )
             level = area.level or level
+            note_withheld(stage, [area])
     key = add_entries(stage, averages + entries, corner)
+    if isinstance(result, ClassCurves) and len(curves) == 1:
+        level = result._confidence.level  # the classes have their intervals in any case
     if isinstance(result, Detection):
         what = say("AP at {} {}", say("IoU"), f"{result.iou_threshold:g}")
     key.title = key.title or say.header(what, level)

@@ -24,7 +24,7 @@ from evalplots._common import check_choice
 from evalplots._docs import shared_docs
 from evalplots._inputs.tables import check_class_count, check_not_ids
 from evalplots._plots.arguments import result_of
-from evalplots._plots.curves import close, threshold_text
+from evalplots._plots.curves import close, note_never_predicted, note_withheld, threshold_text
 from evalplots._plots.matrix import MatrixLook, read_matrix_look
 from evalplots._plots.words import Words
 from evalplots.metrics import Confusion, Estimate, confusion
@@ -64,8 +64,8 @@ def plot_classification_report(
 ) -> Axes:
     """Draw each class's precision, recall, F1 and support, with accuracy and the averages.
 
-    The numbers are those of scikit-learn's ``classification_report`` with
-    ``zero_division=np.nan``: what is undefined is a dash, and is left out of the averages.
+    What is undefined is a dash. A class that is never predicted counts as 0 in the average
+    precision, as in scikit-learn, and the figure says so.
 
     Parameters
     ----------
@@ -119,6 +119,8 @@ def plot_classification_report(
     _draw(stage, names, _ReportText([*rows, *overall], [*support, *[total] * 3], say), look)
     if (level := result.accuracy.level) is not None:
         stage.part(Caption).add(say("In brackets: {}", say.level(level)))
+    note_withheld(stage, (estimate for row in overall for estimate in row))
+    note_never_predicted(stage, {"": result})
     if result.point is not None:
         stage.part(Caption).add(threshold_text(say, result.point))
     return close(stage, {"": result})

@@ -14,7 +14,14 @@ from evalplots._docs import shared_docs
 from evalplots._plots.arguments import result_of
 from evalplots._plots.compare_curves import ModelCurves
 from evalplots._plots.compare_rows import draw_differences, draw_metrics
-from evalplots._plots.curves import Looks, close, note_cuts, with_terms
+from evalplots._plots.curves import (
+    Looks,
+    close,
+    note_cuts,
+    note_never_predicted,
+    note_withheld,
+    with_terms,
+)
 from evalplots._plots.matrix import draw_matrices, matrix_content, read_matrix_look
 from evalplots._plots.pr_curve import PR
 from evalplots._plots.roc import ROC, WORDINGS
@@ -34,6 +41,7 @@ def compare_models(
     kind: str = "metrics",
     metrics: Any = None,
     reference: str | None = None,
+    adjust: str | None = "holm",
     threshold: Rule | Mapping[str, Rule] | None = None,
     band: bool = False,
     wording: str = "rates",
@@ -124,6 +132,10 @@ def compare_models(
         draw = draw_differences if kind == "difference" else draw_metrics
         draw(stage, result, series_looks(list(looks.on(stage)), looks.style))
         note_cuts(stage, dict.fromkeys(result.scores) | result.points)
+        if kind == "metrics":
+            note_withheld(stage, (e for scores in result.scores.values() for e in scores.values()))
+        if any(result._metrics[name] == "precision" for name in result.macro):
+            note_never_predicted(stage, {name: result.confusion(name) for name in result.scores})
     return close(stage, {"": result})
 
 

@@ -6,13 +6,21 @@ from functools import partial
 from typing import Any
 
 from evalplots._canvas import numbers
+from evalplots._canvas.caption import Caption
 from evalplots._canvas.legend_shape import Entry
 from evalplots._canvas.marks import MARKERS, Look, add_dots, add_line, dot_size
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._plots.class_curves import are_by_class
 from evalplots._plots.compare_rows import p_against_reference, p_header
-from evalplots._plots.curves import add_entries, area_entry, draw_marks, shade
+from evalplots._plots.curves import (
+    add_entries,
+    area_entry,
+    draw_marks,
+    has_band,
+    note_withheld,
+    shade,
+)
 from evalplots._plots.pr_curve import draw_pr_axes, draw_prevalence, pr_mark
 from evalplots._plots.roc import draw_roc_axes, roc_mark
 from evalplots._plots.words import Words
@@ -29,7 +37,7 @@ class ModelCurves:
         curves: dict[str, Any] = {n: m.curve(AREAS[area]) for n, m in models.items() if m.terms}
         self.macro = are_by_class(curves, area, band=band)
         self.curves = {n: c if self.macro else c._marked(models[n].rule) for n, c in curves.items()}
-        self.bands = {name: curve.band() for name, curve in curves.items() if band}
+        self.bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
         other = "specificity" if self.is_roc else "precision"
         self.points = {
             name: (model.estimate("recall").value, model.estimate(other).value)
@@ -59,6 +67,9 @@ class ModelCurves:
             for name, look in zip(result.scores, looks, strict=True)
             if (point := getattr(self.curves.get(name), "point", None))
         ]
+        if any(mark.point.chosen for mark in marks):
+            stage.part(Caption).add(say("Threshold chosen on these data"), apart=True)
+        note_withheld(stage, (getattr(curve, self.area) for curve in self.curves.values()))
         draw_marks(stage, marks, (0, 1) if self.is_roc else (1, 1))
         key = add_entries(stage, entries, (1, 0) if self.is_roc else (0, 0))
         if result.reference is not None:

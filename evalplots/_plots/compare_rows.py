@@ -1,7 +1,7 @@
 """A comparison's metrics, and its differences, as rows of dots."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ from evalplots._canvas.names import name_axis
 from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._canvas.table import Table
+from evalplots._plots.curves import note_withheld
 from evalplots._plots.rows import Row, draw_estimates, draw_rows, text_columns
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import Comparison, Estimate
@@ -30,7 +31,7 @@ def metric_name(say: Words, result: Comparison, metric: str) -> str:
 
 
 def p_header(say: Words, result: Comparison) -> str:
-    return say("P (Holm)") if len(result.pairs) > 1 else say("P")
+    return say("P (Holm)") if len(result.pairs) > 1 and result.adjust else say("P")
 
 
 def p_against_reference(result: Comparison, model: str, metric: str) -> float:
@@ -93,21 +94,25 @@ def draw_differences(stage: Stage, result: Comparison, looks: Sequence[Look]) ->
     set_axis(stage, "x", label, _range([*every, Estimate(0)], math.inf))
     draw_rows(stage, rows, headers, looks)
     add_guide(stage, [0, 0], [-0.6, len(rows) - 0.4])
-    stage.part(Caption).add(_tests_used(say, {m: f[0].method for m, f in tests.items()}))
+    methods = {m: test.method for m, family in tests.items() for test in family if test.method}
+    note_withheld(stage, every)
+    if methods:
+        stage.part(Caption).add(_tests_used(say, methods))
 
 
-def _tests_used(say: Words, methods: dict[str, str | None]) -> str:
-    names = {"DeLong": say("DeLong's test"), "exact McNemar": say("exact McNemar test")}
+def _tests_used(say: Words, methods: Mapping[str, str]) -> str:
+    names = {
+        "DeLong": say("DeLong's test"),
+        "exact McNemar": say("exact McNemar test"),
+        "paired t": say("paired t test"),
+        "paired bootstrap": say("paired bootstrap"),
+        "paired jackknife": say("paired jackknife"),
+    }
     used: dict[str, list[str]] = {}
     for metric, method in methods.items():
-        used.setdefault(names.get(str(method), say("paired bootstrap")), []).append(metric)
-    if len(used) == 1:
-        return f"{say('P')}: {next(iter(used))}"
-    parts = [
-        f"{test} ({say.metric(metrics[0])})" if test in names.values() else test
-        for test, metrics in sorted(used.items(), key=lambda item: item[0] not in names.values())
-    ]
-    return f"{say('P')}: {', '.join(parts)}"
+        used.setdefault(names[method.partition(",")[0]], []).append(say.metric(metric))
+    parts = [test + f" ({', '.join(metrics)})" * (len(used) > 1) for test, metrics in used.items()]
+    return f"{say('P')}: {'; '.join(parts)}"
 
 
 def _range(estimates: Sequence[Estimate], ceiling: float) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_not_ids
 from evalplots._plots.arguments import refuse_options, result_of
-from evalplots._plots.curves import close, left_out, note_cuts
+from evalplots._plots.curves import caveats, close, note_cuts
 from evalplots._plots.matrix import draw_matrices, matrix_content, read_matrix_look
 from evalplots._plots.words import Words
 from evalplots.metrics import ClassMatrices, Confusion, Detection, confusion
@@ -158,7 +158,7 @@ def plot_confusion_matrix(
     if isinstance(y_true, Detection):
         cuts = [f"{say('IoU')} ≥ {y_true.iou_threshold:g}"]
         cuts += [] if threshold is None else [say("Threshold {}", threshold)]
-        stage.part(Caption).add(*cuts, *filter(None, [left_out(say, y_true)]))
+        stage.part(Caption).add(*cuts, *caveats(say, y_true))
     return close(stage, {"": result})
 
 

@@ -18,7 +18,14 @@ from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._canvas.style import read_palette
 from evalplots._plots.words import AREA_DECIMALS, Words
-from evalplots.metrics import Detection, Estimate, OperatingPoint
+from evalplots.metrics import (
+    ClassMatrices,
+    Comparison,
+    Confusion,
+    Detection,
+    Estimate,
+    OperatingPoint,
+)
 from evalplots.metrics._bands import Band
 from evalplots.metrics._compare import rules_by_model
 from evalplots.metrics._curves import Curve
@@ -53,28 +60,63 @@ def with_terms(content: Content, results: Iterable[Any]) -> Content:
         if isinstance(result, Detection):
             name, value = "iou_threshold", result.iou_threshold
         else:
-            name, value = "ci", result._level
+            name, value = "ci", result._confidence.level
         if value is not None and terms.setdefault(name, value) != value:
             raise ValueError(f"These results differ in {name}=, and one legend cannot name both.")
     return replace(content, terms=terms)
 
 
 def close(stage: Stage, results: Mapping[str, Any]) -> Axes:
-    """Say what was left out of each named result, and hand back the Axes."""
+    """Say what changes the meaning of each named result, and hand back the Axes."""
     say = Words(stage.lang)
-    notes = {name: note for name, result in results.items() if (note := left_out(say, result))}
-    is_shared = len(set(notes.values())) == 1 and len(notes) == len(results) > 1
-    for name, note in notes.items():
-        stage.part(Caption).add(note if is_shared or not name else f"{plain(name)}: {note}")
+    notes = {name: list(caveats(say, result)) for name, result in results.items()}
+    for name, own in notes.items():
+        for note in own:
+            is_shared = all(note in others for others in notes.values())
+            # A later call may add another model, so the count of dropped rows names its own.
+            is_plain = not name or (
+                is_shared and (len(notes) > 1 or not any(map(str.isdigit, note)))
+            )
+            stage.part(Caption).add(note if is_plain else f"{plain(name)}: {note}", apart=True)
     return close_stage(stage, results.values())
 
 
-def left_out(say: Words, result: Any) -> str | None:
-    if isinstance(result, Detection):
-        cap = result.max_detections
-        return None if cap is None else say("At most {} boxes for each class and image", f"{cap:,}")
-    dropped = getattr(result, "dropped", 0)
-    return say("Rows dropped for missing values: {}", f"{dropped:,}") if dropped else None
+def caveats(say: Words, result: Any) -> Iterator[str]:
+    if isinstance(result, Detection) and result.max_detections is not None:
+        yield say("At most {} boxes for each class and image", f"{result.max_detections:,}")
+    if dropped := getattr(result, "dropped", 0):
+        yield say("Rows dropped for missing values: {}", f"{dropped:,}")
+    if hasattr(result, "_confidence") and (groups := result._confidence.few_groups):
+        yield say("No intervals: only {} groups", groups)
+    if any(point and point.chosen for point in _points(result)):
+        yield say("Threshold chosen on these data")
+
+
+def _points(result: Any) -> Iterable[OperatingPoint | None]:
+    if isinstance(result, ClassMatrices):
+        return [matrix.point for matrix in result.matrices.values()]
+    return (
+        result.points.values()
+        if isinstance(result, Comparison)
+        else [getattr(result, "point", None)]
+    )
+
+
+def note_withheld(stage: Stage, estimates: Iterable[Estimate | None]) -> None:
+    if any(estimate and estimate._withheld for estimate in estimates):
+        stage.part(Caption).add(Words(stage.lang)("Averages with no interval: classes too small"))
+
+
+def note_never_predicted(stage: Stage, matrices: Mapping[str, Confusion]) -> None:
+    for name, matrix in matrices.items():
+        if count := matrix._never_predicted:
+            note = Words(stage.lang)("Classes never predicted: {}; precision averaged as 0", count)
+            stage.part(Caption).add(f"{plain(name)}: {note}" if name else note)
+
+
+def has_band(band: bool, result: Any) -> bool:
+    """With too few groups, a note stands in for the band."""
+    return band and not result._confidence.few_groups
 
 
 def area_entry(say: Words, line: Artist, name: str, what: str | None, area: Estimate) -> Entry:

@@ -20,7 +20,7 @@ from evalplots._canvas.ruler import plain
 from evalplots._canvas.stage import Stage
 from evalplots._docs import shared_docs
 from evalplots._plots.arguments import results_by_name
-from evalplots._plots.curves import Looks, add_entries, close, shade, with_terms
+from evalplots._plots.curves import Looks, add_entries, close, has_band, shade, with_terms
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import DecisionCurve, decision_curve
 
@@ -75,7 +75,7 @@ def plot_decision_curve(
     >>> ax = ep.plot_decision_curve(y, score, label="Model")
     """
     curves = results_by_name(decision_curve, DecisionCurve, locals())
-    bands = {name: curve.band() for name, curve in curves.items() if band}
+    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
     looks = Looks(curves, palette, style)
 
     top = max(curve.prevalence for curve in curves.values())
@@ -86,7 +86,7 @@ def plot_decision_curve(
     set_axis(stage, "x", say("Threshold probability"), (start, end))
     set_axis(stage, "y", say("Net benefit"), (-0.12 * top, 1.06 * top))
     for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
-        if band:
+        if name in bands:
             shade(stage, bands[name], look["color"])
         line = add_line(stage, curve.thresholds, curve.net_benefit, **look)
         entries.append(Entry(line, plain(name) or say("Model")))

@@ -28,6 +28,7 @@ from evalplots._plots.curves import (
     add_entries,
     close,
     draw_marks,
+    has_band,
     marked,
     shade,
     with_terms,
@@ -89,7 +90,7 @@ def plot_det(
     """
     curves: dict[str, Any] = results_by_name(roc, Roc, locals())
     curves = marked(curves, threshold)
-    bands = {name: curve.band() for name, curve in curves.items() if band}
+    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
     looks = Looks(curves, palette, style)
 
     content = with_terms(
@@ -105,7 +106,7 @@ def plot_det(
     set_axis(stage, "x", say("False positive rate"), limits)
     set_axis(stage, "y", say("False negative rate"), limits)
     for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
-        if band:
+        if name in bands:
             own = bands[name]
             shade(stage, own._replace(low=1 - own.high, high=1 - own.low), look["color"])
         line = add_line(stage, *_errors(curve), **look)

@@ -22,6 +22,7 @@ from evalplots._plots.curves import (
     area_entry,
     close,
     draw_marks,
+    has_band,
     marked,
     shade,
     with_terms,
@@ -101,7 +102,7 @@ def plot_pr_curve(
     curves: dict[str, Any] = results_by_name(precision_recall, kinds, locals())
     by_class = are_by_class(curves, "average_precision", threshold=threshold, band=band)
     curves = curves if by_class else marked(curves, threshold)
-    bands = {name: curve.band() for name, curve in curves.items() if band}
+    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
     looks = (ClassLooks if by_class else Looks)(curves, palette, style)
 
     stage = open_stage(with_terms(PR, curves.values()), ax, title, lang, font)
@@ -113,7 +114,7 @@ def plot_pr_curve(
         draw_by_class(stage, curves, looks, say("AP"), (0, 0))
         return close(stage, curves)
     for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
-        if band:
+        if name in bands:
             shade(stage, bands[name], look["color"])
         line = add_line(stage, *curve._path(), **look)
         entries.append(area_entry(say, line, name, say("AP"), curve.average_precision))

@@ -37,6 +37,7 @@ from evalplots._plots.curves import (
     area_entry,
     close,
     draw_marks,
+    has_band,
     marked,
     shade,
     with_terms,
@@ -125,7 +126,7 @@ def plot_roc(
     )
     corner, least = _corner(zoom, paths), _least_rate(paths) if log else None
     curves = curves if by_class else marked(curves, threshold)
-    bands = {name: curve.band() for name, curve in curves.items() if band}
+    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
     looks = (ClassLooks if by_class else Looks)(curves, palette, style)
 
     stage = open_stage(with_terms(ROC, curves.values()), ax, title, lang, font)
@@ -135,7 +136,7 @@ def plot_roc(
         return close(stage, curves)
     entries, marks = [], []
     for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
-        if band:
+        if name in bands:
             shade(stage, bands[name], look["color"])
         entries += _draw_curve(stage, name, curve, look)
         if curve.point is not None:

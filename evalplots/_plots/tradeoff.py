@@ -26,6 +26,7 @@ from evalplots._plots.curves import (
     Looks,
     add_entries,
     close,
+    has_band,
     marked,
     shade,
     threshold_text,
@@ -105,7 +106,7 @@ def plot_pr_tradeoff(
         (name, metric): curve.band(metric)
         for name, curve in curves.items()
         for metric in chosen
-        if band and metric != "cost"
+        if has_band(band, curve) and metric != "cost"
     }
     by_model = label is not None or len(curves) > 1
     looks = Looks(curves if by_model else chosen, palette, style)

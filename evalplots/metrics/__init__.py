@@ -9,6 +9,7 @@ from evalplots.metrics._curves import PrecisionRecall, Roc
 from evalplots.metrics._decision import DecisionCurve, decision_curve
 from evalplots.metrics._detection import Detection, detection
 from evalplots.metrics._differences import Difference
+from evalplots.metrics._distribution import ScoreDistribution, score_distribution
 from evalplots.metrics._effect_rows import Effect
 from evalplots.metrics._effects import Effects, effects
 from evalplots.metrics._gain import Gain, gain
@@ -18,6 +19,7 @@ from evalplots.metrics._matching import BoxMatch, match_boxes
 from evalplots.metrics._odds import OddsRatio, odds_ratio
 from evalplots.metrics._result import Estimate
 from evalplots.metrics._roc_and_pr import precision_recall, roc
+from evalplots.metrics._smoothing import SmoothCurve
 from evalplots.metrics._thresholds import OperatingPoint, choose_threshold
 
 __all__ = [
@@ -39,6 +41,8 @@ __all__ = [
     "OperatingPoint",
     "PrecisionRecall",
     "Roc",
+    "ScoreDistribution",
+    "SmoothCurve",
     "box_iou",
     "calibration",
     "choose_threshold",
@@ -53,4 +57,5 @@ __all__ = [
     "odds_ratio",
     "precision_recall",
     "roc",
+    "score_distribution",
 ]

@@ -22,7 +22,7 @@ def arranged(matrix: Confusion, order: str | None, top: int | None) -> Confusion
     if order is None:
         return matrix
     listed = matrix._classes.listed - fixed
-    right, true, _ = (totals[:listed] for totals in matrix._cells.margins())
+    right, true, *_ = (totals[:listed] for totals in matrix._cells.margins())
     if order == "confusion":
         return _showing(matrix, _clustered(matrix.normalized("true")[:listed, :listed]))
     key = -true if order == "support" else divide(right, true)
@@ -61,7 +61,7 @@ def _showing(matrix: Confusion, shown: Array) -> Confusion:
     keys, names = (tuple(column[i] for i in order) for column in (old.keys, old.names))
     return replace(
         matrix,
-        _classes=Classes(keys, names, len(shown)),
+        _classes=Classes(keys, names, len(shown), old.unlisted),
         _cells=replace(cells, true=place[cells.true], predicted=place[cells.predicted]),
         _positive=None if matrix._positive is None else int(place[matrix._positive]),
     )

@@ -1,16 +1,24 @@
 """Pointwise bands around curves, and the partial AUC, from resampled counts."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evalplots._common import Array, check_choice
 from evalplots._inputs.options import Confidence
-from evalplots.metrics._intervals import effective_cases, percentile_limits, share_limits, wilson
+from evalplots.metrics._intervals import (
+    effective_cases,
+    percentile_limits,
+    share_cases,
+    share_limits,
+    wilson,
+)
 from evalplots.metrics._label_metrics import from_share
-from evalplots.metrics._ranking import Ranking, Side, running_totals
+from evalplots.metrics._ranking import Ranking, Side, jeffreys_prior, running_totals
 from evalplots.metrics._result import Estimate, divide, estimate
+from evalplots.metrics._tally import Statistic
 
 _GRID = 40  # thresholds from each class, between which a resample treats scores as equal
 
@@ -57,29 +65,32 @@ def _heights(where: Array, x: Array, y: Array) -> Array:
 
 
 def level_of(confidence: Confidence) -> float:
+    if confidence.few_groups:
+        raise ValueError(f"A band cannot be measured from {confidence.few_groups} groups.")
     if confidence.level is None:
         raise ValueError("A band needs a level, but ci=None. Pass ci=0.95, or leave out band=.")
     return confidence.level
 
 
-def _resampled_band(ranking: Ranking, confidence: Confidence, x: Array, curve: Any) -> Band:
+def _resampled_band(
+    ranking: Ranking, confidence: Confidence, x: Array, curve: Any, then: Any = np.asarray
+) -> Band:
+    """`curve` turns running totals into two coordinates, and `then` the second into a height."""
     level = level_of(confidence)
-    # Empty cells above and below all scores hold the imagined cases: see Tally.bootstrap.
     grid = ranking.grid(_GRID)
     counted = ranking.tally(np.concatenate([np.array([np.inf], grid.dtype), grid]))
-    prior = np.zeros((2, len(grid) + 2))
-    prior[:, [0, -1]] = 0.5
 
     def heights(cells: Array) -> Array:
-        return _heights(x, *curve(*running_totals(cells)))
+        return np.asarray(then(_heights(x, *curve(*running_totals(cells)))))
 
-    values = counted.bootstrap(heights, confidence, prior.ravel())
+    values = counted.bootstrap(heights, confidence, jeffreys_prior(counted))
     low, high = percentile_limits(values, counted, confidence)
     # The grid cuts corners, which would show beside the narrow band of millions of rows.
     thresholds = np.append(np.inf, ranking.outline(step=0.01))
     exact = _heights(
         x, *curve(*(np.append(s.at_least(thresholds), s.total) for s in ranking.sides))
     )[0]
+    exact = then(exact)
     shift = (exact - heights(counted.total)[0]) * (high - low < 0.03)
     return Band(
         x, np.fmin(low + shift, exact).clip(0), np.fmax(high + shift, exact).clip(max=1), level
@@ -102,29 +113,46 @@ def roc_band(ranking: Ranking, confidence: Confidence) -> Band:
 
 def precision_band(ranking: Ranking, confidence: Confidence) -> Band:
     def curve(true: Array, false: Array) -> tuple[Array, Array]:
-        return divide(true, true[..., -1:]), np.nan_to_num(divide(true, true + false), nan=1)
+        """False positives, unlike precision, rise evenly with recall across equal scores."""
+        true, false = (np.insert(side, 0, 0, axis=-1) for side in (true, false))
+        return divide(true, true[..., -1:]), divide(false, true[..., -1:])
 
     recall = np.linspace(0, 1, 101)[1:]
     recall = recall[recall >= min(3 / ranking.positives.cases, 0.5)]  # before that, anything goes
     recall[-1] -= 1e-9  # where the last positive is reached, not the last negative
-    return _resampled_band(ranking, confidence, recall, curve)
+    return _resampled_band(
+        ranking, confidence, recall, curve, lambda false: recall / (recall + false)
+    )
+
+
+def _by_threshold(metric: str) -> tuple[Statistic, Statistic]:
+    """The hits and the base of a share at each threshold, from a ranking's tally."""
+
+    def part(cells: Array, which: int) -> Array:
+        true, false = running_totals(cells)
+        parts = fraction(metric, true[..., :-1], false[..., :-1], true[..., -1:], false[..., -1:])
+        return np.broadcast_to(parts[which], true[..., :-1].shape)
+
+    return partial(part, which=0), partial(part, which=1)
+
+
+def design_factors(ranking: Ranking, metric: str, level: float) -> tuple[Array, Array]:
+    """Some thresholds, ascending, and the proportion of its cases that groups leave a share."""
+    grid = ranking.grid(_GRID)
+    counted = ranking.tally(grid)
+    grouped, independent = (
+        share_cases(one, *_by_threshold(metric), Confidence(level))[1]
+        for one in (counted, replace(counted, subjects=None))
+    )
+    return grid[::-1], np.nan_to_num(divide(grouped, independent), nan=1)[::-1]
 
 
 def threshold_band(ranking: Ranking, metric: str, confidence: Confidence) -> Band:
     level = level_of(confidence)
     thresholds = ranking.outline(step=0.05 if ranking.grouped else 0.005)
 
-    def part(cells: Array, which: int) -> Array:
-        true, false = running_totals(cells)
-        parts = fraction(metric, true[..., :-1], false[..., :-1], true[..., -1:], false[..., -1:])
-        return np.asarray(parts[which])
-
-    _, limits, _ = share_limits(
-        ranking.tally(thresholds),
-        lambda cells: part(cells, 0),
-        lambda cells: part(cells, 1),
-        replace(confidence, method=None),
-    )
+    counted, pointwise = ranking.tally(thresholds), replace(confidence, method=None)
+    _, limits, _ = share_limits(counted, *_by_threshold(metric), pointwise)
     low, high = (from_share(metric, limit)[::-1] for limit in limits)
     return Band(thresholds[::-1].astype(float), low, high, level)
 
@@ -149,6 +177,16 @@ def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Est
         lambda cells: _area_up_to(max_fpr, *_rates(*running_totals(cells))) / max_fpr, confidence
     )
     share = min(area / max_fpr, 1)
-    cases = effective_cases(share, variance, positives.cases)
-    limits = np.array(wilson(share, cases, confidence.critical())) * max_fpr
-    return estimate(area, limits, "Wilson, bootstrap variance" + counted.note, confidence.level)
+    cases, source = positives.cases, "bootstrap"
+    if counted.subjects is not None:
+        variance, source = (
+            variance * (confidence.critical(counted.df) / confidence.critical()) ** 2,
+            "jackknife",
+        )
+        if not variance > 0:  # no spread to measure: each group is one case
+            cases = (counted.by_group(lambda cells: running_totals(cells)[0][:, -1]) > 0).sum()
+    limits = (
+        np.array(wilson(share, effective_cases(share, variance, cases), confidence.critical()))
+        * max_fpr
+    )
+    return estimate(area, limits, f"Wilson, {source} variance{counted.note}", confidence.level)

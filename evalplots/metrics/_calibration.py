@@ -1,6 +1,5 @@
 """Whether probabilities mean what they say."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from evalplots._common import Array, check_choice
 from evalplots._docs import shared_docs
-from evalplots._inputs.options import Confidence, read_confidence, read_count
+from evalplots._inputs.options import Confidence, read_bins, read_confidence
 from evalplots._inputs.rows import Weights
 from evalplots._inputs.scored import (
     ScoredCases,
@@ -16,22 +15,28 @@ from evalplots._inputs.scored import (
     check_probabilities,
     read_scored_classes,
 )
+from evalplots.metrics._distribution import even_edges, histograms
 from evalplots.metrics._intervals import share_limits
-from evalplots.metrics._result import Estimate, Result, as_counts, estimate
-from evalplots.metrics._tally import CAUTION, fewest_cases, tally, variance_of_sum
+from evalplots.metrics._losses import mean_loss
+from evalplots.metrics._recalibration import observed_expected, slope_and_intercept
+from evalplots.metrics._result import Estimate, Result, as_counts
+from evalplots.metrics._smoothing import SmoothCurve, smooth_curve
+from evalplots.metrics._tally import for_groups, tally
 
-_CERTAIN = 1e-6  # how far from 0 or 1 a score of exactly that is moved, to have a logit
 _HISTOGRAM_BINS = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Calibration(Result):
-    """Observed shares against predicted probabilities.
+    """Observed proportions against predicted probabilities.
 
     Attributes
     ----------
+    smooth : SmoothCurve
+        A penalised spline, with its band.
     predicted, observed : ndarray
-        Each filled bin's mean score and share of positives; or the corners of the isotonic fit.
+        Each filled bin's mean score and proportion of positives; or the corners of the isotonic
+        fit.
     low, high, cases : ndarray
         Each bin's limits and size. NaN for an isotonic fit.
     brier : Estimate
@@ -39,17 +44,25 @@ class Calibration(Result):
     slope, intercept : Estimate
         Of a logistic fit on the scores' logit; 1 and 0 are ideal. The intercept is fitted with
         the slope held at 1 (calibration in the large).
-    ece : Estimate
-        The expected calibration error over the bins. It has no interval.
+    certain : int
+        The number of scores of exactly 0 or 1, which the slope and the intercept leave out.
+    observed_expected : Estimate
+        The number of positives over the sum of the probabilities; 1 is ideal.
+    ici, ece : Estimate
+        The mean distance of the scores from the smooth curve (the integrated calibration index),
+        and from their bins' proportions (the expected calibration error). They have no interval,
+        and chance alone keeps them above 0.
     histogram : ndarray
-        The share of the scores in each of 50 equal bins from 0 to 1.
+        The proportion of the scores in each of 50 equal bins from 0 to 1.
     strategy : str
+        What a plot draws.
     top_label : bool
         Whether the scores are each case's highest, and the outcome whether that class is right.
     dropped : int
         The number of rows left out for a missing value.
     """
 
+    smooth: SmoothCurve
     predicted: Array
     observed: Array
     low: Array
@@ -58,23 +71,25 @@ class Calibration(Result):
     brier: Estimate
     slope: Estimate
     intercept: Estimate
+    certain: int
+    observed_expected: Estimate
+    ici: Estimate
     ece: Estimate
     histogram: Array
     strategy: str
     top_label: bool
     dropped: int
-
-    @property
-    def _level(self) -> float | None:
-        return self.brier.level
+    _by_outcome: dict[
+        bool, tuple[Array, Array, Array]
+    ]  # edges and counts; under True, for a log axis
+    _confidence: Confidence
 
     def _table(self) -> Any:
         return {n: getattr(self, n) for n in ("predicted", "observed", "low", "high", "cases")}
 
     def _summary(self) -> str:
-        return ", ".join(
-            f"{n}={getattr(self, n):.4g}" for n in ("brier", "slope", "intercept", "ece")
-        )
+        names = ("brier", "slope", "intercept", "observed_expected", "ici", "ece")
+        return ", ".join(f"{name}={getattr(self, name):.4g}" for name in names)
 
 
 @shared_docs
@@ -82,8 +97,8 @@ def calibration(
     y_true: Any,
     y_score: Any,
     *,
-    bins: int = 10,
-    strategy: str = "quantile",
+    bins: Any = None,
+    strategy: str | None = None,
     pos_label: Any = None,
     classes: Any = None,
     X: Any = None,
@@ -121,18 +136,24 @@ def calibration(
     >>> round(ep.metrics.calibration([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9], bins=2).brier.value, 4)
     0.1925
     """
-    check_choice("strategy", strategy, ("quantile", "uniform", "isotonic"))
-    bins = read_count(bins, "bins", most=1000)
+    check_choice("strategy", strategy, (None, "smooth", "quantile", "uniform", "isotonic"))
+    wanted = 10 if bins is None else read_bins(bins)
+    if isinstance(wanted, np.ndarray) and strategy in ("quantile", "uniform"):
+        raise ValueError(f"bins= gives the edges, so strategy={strategy!r} cannot place them.")
+    strategy = strategy or (
+        "smooth" if bins is None else "quantile" if np.isscalar(wanted) else "edges"
+    )
     confidence = read_confidence(ci, None, n_boot, random_state)
     rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
     given = read_scored_classes(
         y_true, y_score, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
     )
-    cases, loss = _outcomes_and_loss(given)
-    score, mass = cases.score, cases.weights.mass
+    confidence = for_groups(confidence, given.weights)
+    cases, each = _outcomes(given)
+    score, mass, top_label = cases.score, cases.weights.mass, isinstance(given, ScoredClasses)
 
-    predicted, observed, low, high, sizes = _binned(cases, bins, strategy, confidence)
-    ece = Estimate(float(np.average(np.abs(observed - predicted), weights=sizes / sizes.max())))
+    predicted, observed, low, high, sizes = _binned(cases, wanted, strategy, confidence)
+    ece = np.average(np.abs(observed - predicted), weights=sizes / sizes.max())
     if strategy == "isotonic":
         from sklearn.isotonic import IsotonicRegression
 
@@ -140,51 +161,68 @@ def calibration(
         predicted, observed = fit.X_thresholds_, fit.y_thresholds_
         low = high = sizes = np.full(len(predicted), np.nan)
     histogram, _ = np.histogram(score, _HISTOGRAM_BINS, (0, 1), weights=mass)
-    logit = np.where(score == 0, _CERTAIN, np.where(score == 1, 1 - _CERTAIN, score))
-    logit = np.log(logit) - np.log1p(-logit)
+    edges = {False: np.linspace(0, score.max() or 1, _HISTOGRAM_BINS + 1)}
+    edges |= {True: even_edges(score, _HISTOGRAM_BINS, log=True)} if score.any() else {}
+    smooth, ici = smooth_curve(cases, confidence)
+    slope, intercept = slope_and_intercept(cases, confidence)
+    is_certain, counts = score % 1 == 0, cases.weights.counts
     return Calibration(
-        *(predicted, observed, low, high, sizes),
-        brier=_mean_loss(loss, cases, confidence),
-        slope=_logistic(cases, np.array([logit, np.ones(len(logit))]), 0, confidence),
-        intercept=_logistic(cases, np.ones((1, len(logit))), logit, confidence),
-        ece=ece,
+        *(smooth, predicted, observed, low, high, sizes),
+        brier=mean_loss("brier", each, cases.positive, confidence),
+        slope=slope,
+        intercept=intercept,
+        certain=int(is_certain.sum() if counts is None else counts @ is_certain),
+        observed_expected=observed_expected(cases, confidence),
+        ici=Estimate(ici),
+        ece=Estimate(float(ece)),
         histogram=histogram / histogram.sum(),
         strategy=strategy,
-        top_label=isinstance(given, ScoredClasses),
+        top_label=top_label,
         dropped=cases.weights.dropped,
+        _by_outcome={log: (own, *histograms(cases, own)) for log, own in edges.items()},
+        _confidence=confidence,
     )
 
 
-def _outcomes_and_loss(given: ScoredCases | ScoredClasses) -> tuple[ScoredCases, Array]:
+def _outcomes(given: ScoredCases | ScoredClasses) -> tuple[ScoredCases, list[ScoredCases]]:
+    """The cases to check, and those of each class."""
     if isinstance(given, ScoredCases):
         check_probabilities(score := given.score.astype(float, copy=False))
-        return ScoredCases(given.positive, score, given.weights), (score - given.positive) ** 2
+        return ScoredCases(given.positive, score, given.weights), [given]
     if given.multilabel:
         raise ValueError("With several labels a case, choose one to check with pos_label=.")
     each = list(given.by_name.values())
     truth, scores = np.array([c.positive for c in each]), np.array([c.score for c in each], float)
     check_probabilities(scores)
     top = scores.argmax(axis=0), np.arange(scores.shape[1])
-    return ScoredCases(truth[top], scores[top], each[0].weights), ((scores - truth) ** 2).sum(
-        axis=0
-    )
+    return ScoredCases(truth[top], scores[top], given.weights), each
 
 
-def _binned(cases: ScoredCases, bins: int, strategy: str, confidence: Confidence) -> list[Array]:
-    """Each filled bin's mean score, share of positives, two limits and size."""
+def _binned(
+    cases: ScoredCases, bins: int | Array, strategy: str, confidence: Confidence
+) -> list[Array]:
+    """Each filled bin's mean score, proportion of positives, two limits and size."""
     score, mass = cases.score, cases.weights.mass
-    edges = np.linspace(0, 1, bins + 1)[1:-1]
-    if strategy != "uniform":
+    if isinstance(bins, np.ndarray):
+        if score.min() < bins[0] or score.max() > bins[-1]:
+            raise ValueError(
+                f"bins run from {bins[0]:g} to {bins[-1]:g}, but the scores from {score.min():g} "
+                f"to {score.max():g}. Add edges that hold them all."
+            )
+        edges = bins[1:-1]
+    elif strategy == "uniform":
+        edges = np.linspace(0, 1, bins + 1)[1:-1]
+    else:
         edges = _quantiles(score, cases.weights, bins)
     place = np.searchsorted(edges, score)
-    counted = tally(2 * place + cases.positive, 2 * bins, cases.weights, cases.positive)
+    counted = tally(2 * place + cases.positive, 2 * len(edges) + 2, cases.weights)
 
     def size(cells: Array) -> Array:
         return np.asarray(cells[..., ::2] + cells[..., 1::2])
 
     observed, limits, _ = share_limits(counted, lambda cells: cells[..., 1::2], size, confidence)
     sizes = size(counted.total)
-    sums = np.bincount(place, score if mass is None else score * mass, bins)
+    sums = np.bincount(place, score if mass is None else score * mass, len(sizes))
     filled = sizes > 0
     return [
         sums[filled] / sizes[filled],
@@ -196,53 +234,13 @@ def _binned(cases: ScoredCases, bins: int, strategy: str, confidence: Confidence
 def _quantiles(score: Array, weights: Weights, bins: int) -> Array:
     """The highest score of each bin but the last. Equal scores share a bin."""
     cases = len(score) if weights.counts is None else int(weights.counts.sum())
-    ranks = np.arange(1, bins) * (cases - 1) // bins
+    ranks = np.arange(1, bins + 1) * (cases - 1) // bins
     if weights.mass is None:
-        return np.asarray(np.sort(score)[ranks])
-    order = np.argsort(score)
-    running = np.cumsum(weights.mass[order])
-    return np.asarray(score[order[np.searchsorted(running * (cases / running[-1]), ranks + 0.5)]])
-
-
-def _robust_margin(influence: Array, cases: ScoredCases, confidence: Confidence) -> float:
-    """Half an interval's width, from how much each row moves the estimate."""
-    few = fewest_cases(cases.positive, cases.weights)
-    variance = variance_of_sum(influence, cases.weights) * (1 + CAUTION / few)
-    return float(confidence.critical(few - 1) * math.sqrt(variance))
-
-
-def _mean_loss(loss: Array, cases: ScoredCases, confidence: Confidence) -> Estimate:
-    """On the log scale, since a few confident mistakes make losses very skewed."""
-    mass = cases.weights.mass
-    value, total = float(np.average(loss, weights=mass)), len(loss) if mass is None else mass.sum()
-    if not value:
-        return Estimate(value)
-    margin = _robust_margin((loss / value - 1) / total, cases, confidence)
-    limits = np.minimum(value * np.exp([-margin, margin]), 1 if loss.max() <= 1 else 2)
-    return estimate(value, limits, "Wald, log scale", confidence.level)
-
-
-def _logistic(cases: ScoredCases, design: Array, offset: Any, confidence: Confidence) -> Estimate:
-    """The first coefficient of a logistic fit, by Newton's method; NaN if it has no finite one."""
-    from scipy.special import expit
-
-    weights = cases.weights
-    mass = 1.0 if weights.mass is None else weights.mass
-    coefficients = np.zeros(len(design))
-    for _ in range(60):
-        mean = expit(coefficients @ design + offset)
-        residual = cases.positive - mean
-        curvature = design * (mass * mean * (1 - mean)) @ design.T
-        if not np.linalg.det(curvature) > 1e-12 * np.prod(np.diag(curvature)):
-            break
-        covariance = np.linalg.inv(curvature)
-        step = covariance @ (design @ (mass * residual))
-        coefficients += step / max(np.abs(step).max() / 2, 1)  # short steps cannot overshoot
-        if np.abs(step).max() < 1e-7:
-            half = confidence.critical() * math.sqrt(covariance[0, 0])
-            if not weights.simple:
-                half = _robust_margin(covariance[0] @ design * residual, cases, confidence)
-            limits = (coefficients[0] - half, coefficients[0] + half)
-            method = "Wald" if weights.simple else "Wald, robust"
-            return estimate(coefficients[0], limits, method, confidence.level)
-    return Estimate(math.nan)
+        tops = np.sort(score)[ranks]
+    else:
+        order = np.argsort(score)
+        running = np.cumsum(weights.mass[order])
+        tops = score[order[np.searchsorted(running * (cases / running[-1]), ranks + 0.5)]]
+    # A score that fills two bins, or the last, gets its own and does not swallow those below it.
+    blocks = tops[:-1][tops[:-1] == np.append(tops[2:], tops[-1])[: bins - 1]]
+    return np.union1d(tops[:-1], np.nextafter(blocks, -1))

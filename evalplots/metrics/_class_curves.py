@@ -9,13 +9,9 @@ import numpy as np
 from evalplots._common import Array, check_choice
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
-from evalplots.metrics._areas import (
-    Area,
-    Term,
-    area_interval,
-    linear_variance,
-    mean_area_estimate,
-)
+from evalplots.metrics._area_intervals import mean_area_estimate, pooled_area_estimate
+from evalplots.metrics._area_variance import Term
+from evalplots.metrics._areas import Area
 from evalplots.metrics._curves import curve_of, mean_curve
 from evalplots.metrics._ranking import Ranking, rank
 from evalplots.metrics._result import Estimate, Result
@@ -70,10 +66,6 @@ class ClassCurves(Result):
         return {kind: self._average(kind) for kind in self._kinds}
 
     @property
-    def _level(self) -> float | None:
-        return self._confidence.level
-
-    @property
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
         return next(iter(self._cases.values())).weights.dropped
@@ -109,17 +101,17 @@ class ClassCurves(Result):
         return rank(ScoredCases(positive, score, each[0].weights.take(rows)))
 
     def _average(self, kind: str) -> Estimate:
-        if kind != "micro":
-            shares = zip(self._terms.values(), self._shares(kind), strict=True)
-            terms = [replace(term, factor=share) for term, share in shares]
-            return mean_area_estimate(self._area, terms, self._confidence)
-        value = self._area.of(self._pooled)
-        if self._confidence.level is None:
-            return Estimate(value)
-        # A row is in the pool once for each class, and those entries are not independent.
-        terms = [Term(cases, self._pooled) for cases in self._cases.values()]
-        variance = linear_variance(self._area, terms)
-        return area_interval(self._area, [self._pooled], value, variance, self._confidence)
+        if kind == "micro":
+            terms = [Term(cases, self._pooled) for cases in self._cases.values()]
+            return pooled_area_estimate(self._area, terms, self._confidence)
+        shares = self._shares(kind)
+        areas = np.array([self._area.of(term.ranking) for term in self._terms.values()])
+        # The classes' proportions, which weigh them, vary from sample to sample too.
+        positives = sum(term.ranking.positives.total for term in self._terms.values())
+        tilts = (areas - shares @ areas) / positives * (kind == "weighted")
+        parts = zip(self._terms.values(), shares, tilts, strict=True)
+        terms = [replace(term, factor=share, tilt=tilt) for term, share, tilt in parts]
+        return mean_area_estimate(self._area, terms, self._confidence)
 
     def outline(self, average: str = "macro") -> tuple[Array, Array]:
         """Return x and y of an average curve, the area under which is that average."""

@@ -11,8 +11,9 @@ from evalplots._common import check_choice, listing
 from evalplots._docs import shared_docs
 from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.models import read_contest
-from evalplots._inputs.options import read_confidence
-from evalplots.metrics._areas import AP_METHODS, AREAS, AUC, AUC_METHODS, AVERAGE_PRECISION
+from evalplots._inputs.options import Confidence, read_confidence
+from evalplots.metrics._area_intervals import AP_METHODS, AUC_METHODS
+from evalplots.metrics._areas import AREAS, AUC, AVERAGE_PRECISION
 from evalplots.metrics._class_curves import ClassCurves
 from evalplots.metrics._confusion import Confusion
 from evalplots.metrics._contender import Contender
@@ -20,11 +21,14 @@ from evalplots.metrics._curves import PrecisionRecall, Roc
 from evalplots.metrics._custom import BoundMetric, Custom, bind, read_custom, resampled
 from evalplots.metrics._differences import Difference, holm, paired_difference
 from evalplots.metrics._intervals import PROPORTION_METHODS, bootstrap_estimate
-from evalplots.metrics._label_metrics import BY_CLASS, OVERALL
-from evalplots.metrics._result import Estimate, Result
+from evalplots.metrics._label_metrics import BY_CLASS, LIKELIHOOD_RATIOS, OVERALL
+from evalplots.metrics._losses import LOSSES
+from evalplots.metrics._result import Estimate, Result, estimate
+from evalplots.metrics._tally import for_groups
 from evalplots.metrics._thresholds import OperatingPoint, Rule
 
-BUILT_IN = (*OVERALL, *BY_CLASS, *AREAS)
+_OF_SCORES = (*AREAS, *LOSSES)
+BUILT_IN = (*OVERALL, *BY_CLASS, *LIKELIHOOD_RATIOS, "quadratic_kappa", *_OF_SCORES)
 _SYNONYMS = {"sensitivity": "recall", "ppv": "precision", "roc_auc": "auc"}
 
 
@@ -40,11 +44,14 @@ class Comparison(Result):
         The model that the others are tested against.
     lower_is_better : tuple of str
         The metrics that are losses.
+    adjust : {"holm", None}
+        How `Difference.p_adjusted` allows for a metric's several comparisons.
     """
 
     scores: dict[str, dict[str, Estimate]]
     reference: str | None
     lower_is_better: tuple[str, ...]
+    adjust: str | None
     _models: dict[str, Contender]
     _metrics: dict[str, str | Custom]
     _of_labels: frozenset[str]  # the metrics that read labels, not scores
@@ -56,8 +63,8 @@ class Comparison(Result):
         return list(self._metrics)
 
     @property
-    def _level(self) -> float | None:
-        return next(iter(self._models.values())).confidence.level
+    def _confidence(self) -> Confidence:
+        return next(iter(self._models.values())).confidence
 
     @property
     def dropped(self) -> int:
@@ -96,7 +103,8 @@ class Comparison(Result):
         family = self.pairs if self.reference in (a, b) else list(combinations(self._models, 2))
         tests = [self._test(*pair, metric) for pair in family]
         position = family.index((a, b) if (a, b) in family else (b, a))
-        adjusted = holm(np.array([test.p_value for test in tests]))[position]
+        p_values = np.array([test.p_value for test in tests])
+        adjusted = (holm(p_values) if self.adjust else p_values)[position]
         test = replace(tests[position], p_adjusted=float(adjusted))
         return test if (a, b) in family else test._reversed()
 
@@ -135,7 +143,7 @@ class Comparison(Result):
         return self._models[str(name)]
 
     def _exported(self) -> list[str]:
-        return ["scores", "reference", "lower_is_better", "points"]
+        return ["scores", "reference", "lower_is_better", "adjust", "points"]
 
     def _table(self) -> Any:
         rows, points = [], self.points
@@ -163,6 +171,7 @@ def compare(
     *,
     metrics: Any = None,
     reference: str | None = None,
+    adjust: str | None = "holm",
     threshold: Rule | Mapping[str, Rule] | None = None,
     pos_label: Any = None,
     classes: Any = None,
@@ -205,6 +214,7 @@ def compare(
     """
     methods = dict.fromkeys([*PROPORTION_METHODS, *AUC_METHODS])
     confidence = read_confidence(ci, ci_method, n_boot, random_state, methods)
+    check_choice("adjust", adjust, ("holm", None))
     chosen = None if metrics is None else _read_metrics(metrics)
     contest = read_contest(
         y_true,
@@ -218,6 +228,7 @@ def compare(
         groups=groups,
         nan_policy=nan_policy,
     )
+    confidence = for_groups(confidence, contest.weights, tests=True)
     reference = None if reference is None else str(reference)
     check_choice("reference", reference, [None, *contest.models])
     rules = rules_by_model(threshold, list(contest.models))
@@ -245,14 +256,18 @@ def compare(
             losses += [key] if example and example.is_loss() else []
         else:
             each = {name: model.estimate(metric) for name, model in contenders.items()}
-            reads_labels, is_met = metric not in AREAS, bool(scored) or metric not in AREAS
+            reads_labels = metric not in _OF_SCORES
+            is_met = reads_labels or bool(scored)
+            losses += [key] if metric in (*LOSSES, "lr_negative") else []
         if not is_met:
             next(iter(contenders.values())).of("auc")  # a margin waits only for pos_label
             raise ValueError(f"{key} needs scores, but every model gave labels.")
         of_labels |= {key} if reads_labels else set()
         for name, score in each.items():
             scores[name][key] = score
-    return Comparison(scores, reference, tuple(losses), contenders, chosen, frozenset(of_labels))
+    return Comparison(
+        scores, reference, tuple(losses), adjust, contenders, chosen, frozenset(of_labels)
+    )
 
 
 def _check_method_is_used(method: str | None, metrics: list[str | Custom]) -> None:
@@ -309,7 +324,16 @@ def _estimate(metric: BoundMetric | None, model: Contender) -> Estimate:
         return Estimate(np.nan)
     counted, statistic = resampled([metric], [model])
     value = float(statistic(counted.total)[0])
-    if model.confidence.level is None:
+    confidence = model.label_confidence if metric.reads_labels else model.confidence
+    if confidence.level is None:
         return Estimate(value)
-    values = counted.bootstrap(statistic, model.confidence, slow=True)[:, 0]
-    return bootstrap_estimate(value, values, counted, model.confidence)
+    if counted.subjects is None and confidence.search is None:
+        values = counted.bootstrap(statistic, confidence, slow=True)[:, 0]
+        found = bootstrap_estimate(value, values, counted, confidence)
+    else:  # percentiles would need more groups, or far more resamples
+        error = counted.variance(statistic, confidence, slow=True)[0] ** 0.5
+        limits = value + np.array([-1, 1]) * confidence.critical(counted.df) * error
+        method = "bootstrap variance" if counted.df is None else "jackknife"
+        found = estimate(value, limits, method + counted.note + confidence.note, confidence.level)
+    # Resampling a perfect score measures nothing.
+    return found if found.high - found.low > 1e-12 * abs(value) else Estimate(value)

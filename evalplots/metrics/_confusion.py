@@ -10,6 +10,7 @@ from evalplots._inputs.classes import BACKGROUND, Classes
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_class_count
+from evalplots.metrics._label_intervals import class_estimates, label_estimate
 from evalplots.metrics._label_metrics import BY_CLASS, OVERALL, Cells, Margins, merge_cells
 from evalplots.metrics._result import Estimate, Result, as_counts, cached_array, divide
 from evalplots.metrics._thresholds import OperatingPoint, point_of
@@ -98,14 +99,18 @@ class Confusion(Result):
     def per_class(self, metric: str) -> dict[str, Estimate]:
         """Return each class's precision, recall, specificity, npv or f1 against the rest."""
         check_choice("metric", metric, BY_CLASS)
-        shares = self._cells.shares(metric, self._confidence)
+        shares = class_estimates(self._cells, metric, self._confidence)
         return dict(zip(self._classes.names, shares, strict=True))
 
     def average(self, metric: str, kind: str = "macro") -> Estimate:
-        """Return the "macro" or "weighted" mean over the classes where a metric is defined."""
+        """Return the "macro" or "weighted" mean of a metric over the classes.
+
+        A class that is never predicted counts with a precision of 0. Left out are a class where
+        another metric is undefined, and one that `classes` omits and that is never true.
+        """
         check_choice("metric", metric, BY_CLASS)
         check_choice("kind", kind, ("macro", "weighted"))
-        return self._cells.estimate(metric, kind, self._confidence)
+        return self._estimate(metric, kind)
 
     def one_against_rest(self) -> "ClassMatrices":
         """Return a 2×2 matrix for each class that is shown."""
@@ -133,6 +138,7 @@ class Confusion(Result):
             recoded.append((part._cells, place[part._cells.true], place[part._cells.predicted]))
         cells = merge_cells(recoded, len(classes))
         confidence = other._confidence if other._confidence.level is None else self._confidence
+        confidence = replace(confidence, search=self._confidence.search or other._confidence.search)
         total = Confusion(cells, classes, classes.find(next(iter(named), None)), confidence)
         if self.point is None or total._positive is None:
             return total
@@ -144,19 +150,29 @@ class Confusion(Result):
 
     def _at_level(self, ci: float | None) -> "Confusion":
         level = read_confidence(ci).level
+        if self._confidence.few_groups:
+            return self
         if level is not None and self._confidence.level is None:
             raise ValueError("This result was computed with no intervals, so ci= cannot apply.")
         return replace(self, _confidence=replace(self._confidence, level=level))
 
+    def _estimate(self, metric: str, of: int | str) -> Estimate:
+        return label_estimate(self._cells, metric, of, self._confidence, self._classes.is_listed)
+
+    @property
+    def _never_predicted(self) -> int:
+        """The number of classes that the average precision counts as 0."""
+        return int(np.count_nonzero((self._margins.true > 0) & (self._margins.predicted == 0)))
+
     def _metric(self, metric: str) -> Estimate:
         if metric in OVERALL:
-            return self._cells.estimate(metric, "macro", self._confidence)
+            return self._estimate(metric, "macro")
         if self._positive is None:
             raise ValueError(
                 f"{metric} needs a positive class. Name one of {listing(self._classes.keys)} with "
                 f"pos_label=, or use .per_class({metric!r}) or .average({metric!r})."
             )
-        return self._cells.estimate(metric, self._positive, self._confidence)
+        return self._estimate(metric, self._positive)
 
     accuracy = property(lambda self: self._metric("accuracy"))
     balanced_accuracy = property(lambda self: self._metric("balanced_accuracy"))
@@ -215,6 +231,10 @@ class ClassMatrices(Result):
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
         return next(iter(self.matrices.values())).dropped
+
+    @property
+    def _confidence(self) -> Confidence:
+        return next(iter(self.matrices.values()))._confidence
 
     def __add__(self, other: object) -> "ClassMatrices":
         if not isinstance(other, ClassMatrices):

@@ -8,12 +8,15 @@ import numpy as np
 from evalplots._common import Array
 from evalplots._inputs.models import Contest, Outputs
 from evalplots._inputs.options import Confidence
-from evalplots._inputs.scored import ScoredCases
-from evalplots.metrics._areas import AREAS, Area, Term, area_estimate, mean_area_estimate
+from evalplots._inputs.scored import ScoredCases, check_probabilities
+from evalplots.metrics._area_intervals import area_estimate, mean_area_estimate
+from evalplots.metrics._area_variance import Term
+from evalplots.metrics._areas import AREAS, Area
 from evalplots.metrics._class_curves import ClassCurves, class_curves
 from evalplots.metrics._confusion import Confusion, check_two_classes
 from evalplots.metrics._curves import PrecisionRecall, Roc, curve_of
-from evalplots.metrics._label_metrics import BY_CLASS, count_cells
+from evalplots.metrics._label_metrics import BY_CLASS, LIKELIHOOD_RATIOS, count_cells
+from evalplots.metrics._losses import LOSSES, mean_loss
 from evalplots.metrics._ranking import rank
 from evalplots.metrics._result import Estimate
 from evalplots.metrics._thresholds import OperatingPoint, Rule, flagged, operating_point
@@ -35,6 +38,8 @@ class Contender:
         classes, positive = self.contest.classes, self.contest.positive
         if positive is None and len(classes) == 2 and (metric in BY_CLASS or metric in AREAS):
             return classes.positive(None)  # asks for pos_label
+        if positive is None and metric in LIKELIHOOD_RATIOS:
+            return classes.positive(None)
         return "macro" if positive is None else positive
 
     @property
@@ -99,7 +104,21 @@ class Contender:
     def confusion(self) -> Confusion:
         contest = self.contest
         cells = count_cells(contest.true, self.predicted, len(contest.classes), contest.weights)
-        return Confusion(cells, contest.classes, contest.positive, self.confidence, self.point)
+        return Confusion(
+            cells, contest.classes, contest.positive, self.label_confidence, self.point
+        )
+
+    @property
+    def label_confidence(self) -> Confidence:
+        """For metrics of labels, which must allow for a threshold that was chosen here."""
+        return replace(self.confidence, search=self.point and self.point._search)
+
+    def probabilities(self, metric: str) -> list[ScoredCases]:
+        """The positive class's against the rest, or else every class's."""
+        cases = list(self._cases.values())
+        for one in cases:
+            check_probabilities(one.score, f"For {metric}, {self.name!r}")
+        return cases
 
     def curve(self, area: Area) -> Roc | PrecisionRecall | ClassCurves:
         if not self.terms:
@@ -109,10 +128,14 @@ class Contender:
         return class_curves(area, self._cases, ("macro",), self.confidence)
 
     def estimate(self, metric: str) -> Estimate:
-        if metric not in AREAS:
-            return self.confusion._cells.estimate(metric, self.of(metric), self.confidence)
-        if not self.terms:
+        if metric == "quadratic_kappa":
+            self.contest.check_graded()
+        if metric not in (*AREAS, *LOSSES):
+            return self.confusion._estimate(metric, self.of(metric))
+        if not self.outputs.scores:
             return Estimate(np.nan)
+        if metric in LOSSES:
+            return mean_loss(metric, self.probabilities(metric), self.contest.true, self.confidence)
         if len(self.terms) == 1:
             return area_estimate(AREAS[metric], self.terms[0].ranking, self.confidence)
         return mean_area_estimate(AREAS[metric], self.terms, self.confidence)

@@ -17,6 +17,7 @@ from evalplots.metrics._confusion import ClassMatrices, Confusion, check_two_cla
 from evalplots.metrics._intervals import PROPORTION_METHODS
 from evalplots.metrics._label_metrics import count_cells
 from evalplots.metrics._ranking import rank
+from evalplots.metrics._tally import for_groups
 from evalplots.metrics._thresholds import Rule, flagged, operating_point
 
 
@@ -79,6 +80,7 @@ def confusion(
         check_not_swapped(y_true, y_pred)
         columns = [read_truth(y_true, "y_true"), read_predicted(y_pred, "y_pred", X, read_truth)]
         (truth, labels), weights = pair_rows(columns, nan_policy=nan_policy, **rows)
+        confidence = for_groups(confidence, weights)
         if isinstance(truth, Indicators) or isinstance(labels, Indicators):
             if pos_label is not None:
                 raise ValueError("pos_label= has no effect here: each label gets its own matrix.")
@@ -91,6 +93,7 @@ def confusion(
         cases = read_scored_classes(
             y_true, y_pred, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
         )
+        confidence = for_groups(confidence, cases.weights)
         if not isinstance(cases, ScoredClasses):
             positive = 1 if cases.classes == YES_NO else cases.classes.positive(pos_label)
             return _cut(cases, positive, threshold, confidence)
@@ -119,4 +122,6 @@ def _cut(cases: ScoredCases, positive: int, rule: Rule, confidence: Confidence) 
     if positive == 0:
         true, predicted = ~true, ~predicted
     cells = count_cells(true, predicted, 2, cases.weights)
-    return Confusion(cells, cases.classes, positive, confidence, point)
+    return Confusion(
+        cells, cases.classes, positive, replace(confidence, search=point._search), point
+    )

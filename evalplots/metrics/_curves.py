@@ -10,11 +10,11 @@ import numpy as np
 from evalplots._common import Array
 from evalplots._inputs.options import Confidence
 from evalplots.metrics import _bands
+from evalplots.metrics._area_intervals import area_estimate
 from evalplots.metrics._areas import (
     AUC,
     AVERAGE_PRECISION,
     Area,
-    area_estimate,
 )
 from evalplots.metrics._bands import Band
 from evalplots.metrics._label_metrics import from_share
@@ -37,10 +37,6 @@ class Curve(Result):
     def prevalence(self) -> float:
         """The share of cases that are positive."""
         return self._ranking.prevalence
-
-    @property
-    def _level(self) -> float | None:
-        return self._confidence.level
 
     @property
     def dropped(self) -> int:

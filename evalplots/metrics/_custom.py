@@ -87,13 +87,18 @@ def read_custom(metric: Any) -> Custom:
     function = metric.func if isinstance(metric, partial) else metric
     name = getattr(function, "__name__", type(metric).__name__)
     if name not in _RESPONSES or function is not getattr(known, name, None):
-        return Custom(known.make_scorer(metric), name, function=metric)
+        return Custom(partial(_of_labels, metric), name, function=metric)
     options, is_loss = getattr(metric, "keywords", {}), name.endswith("_loss")
     scorer = known.make_scorer(
         function, response_method=_RESPONSES[name], greater_is_better=not is_loss, **options
     )
     is_told = {"pos_label", "labels"} & set(options) or options.get("average", "binary") != "binary"
     return Custom(scorer, name, is_loss, bool(re.fullmatch(_OF_ONE_CLASS, name)) and not is_told)
+
+
+def _of_labels(function: Any, estimator: Any, rows: Array, truth: Array, **weights: Any) -> Any:
+    """A scorer in all but its checks, which would take longer than most functions do."""
+    return function(truth, estimator.predict(rows), **weights)
 
 
 def _label(scorer: Any) -> tuple[str, bool]:
@@ -223,7 +228,7 @@ def resampled(bound: Sequence[BoundMetric], models: Sequence[Contender]) -> tupl
             is_label = method == "predict"
             columns += [model.predicted] if is_label else list(answer.reshape(len(answer), -1).T)
     kind, examples = distinct_rows(columns)
-    counted = tally(kind, len(examples), contest.weights, contest.true)
+    counted = tally(kind, len(examples), contest.weights)
     weighable = _heeds_weights(bound[0], examples)
     if counted.weighted and not weighable:
         raise ValueError(

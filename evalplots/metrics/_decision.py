@@ -1,6 +1,7 @@
 """Net benefit: what acting on a model is worth at each threshold probability."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ from evalplots._inputs.columns import to_array, to_numbers
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.scored import check_probabilities, read_scored
 from evalplots.metrics._bands import Band, level_of
-from evalplots.metrics._intervals import percentile_limits
+from evalplots.metrics._intervals import share_limits
 from evalplots.metrics._ranking import Ranking, rank, running_totals
 from evalplots.metrics._result import Result, divide
-from evalplots.metrics._tally import Tally
+from evalplots.metrics._tally import Tally, for_groups
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,10 +38,6 @@ class DecisionCurve(Result):
     _confidence: Confidence
 
     @property
-    def _level(self) -> float | None:
-        return self._confidence.level
-
-    @property
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
         return self._ranking.dropped
@@ -54,7 +51,10 @@ class DecisionCurve(Result):
         true, false = running_totals(cells)
         positives, negatives = true[..., -1:], false[..., -1:]
         share = self.prevalence if self._fixed_prevalence else positives / (positives + negatives)
-        found, raised = divide(true, positives)[..., -2::-1], divide(false, negatives)[..., -2::-1]
+        found, raised = (
+            divide(true, positives)[..., -2::-1],
+            divide(false, negatives)[..., -2::-1],
+        )
         return np.asarray(found * share - raised * (1 - share) * self._odds)
 
     @property
@@ -72,10 +72,39 @@ class DecisionCurve(Result):
         return np.asarray(self.prevalence - (1 - self.prevalence) * self._odds)
 
     def band(self) -> Band:
-        """Return pointwise bootstrap limits of the net benefit."""
+        """Return pointwise limits of the net benefit."""
         level, counted = level_of(self._confidence), self._tally()
-        values = counted.bootstrap(self._benefit, self._confidence)
-        return Band(self.thresholds, *percentile_limits(values, counted, self._confidence), level)
+
+        def part(cells: Array, side: int, whole: bool) -> Array:
+            flagged = running_totals(cells)[side]
+            base = flagged[..., -1:] if self._fixed_prevalence else cells.sum(-1, keepdims=True)
+            return np.broadcast_to(base, flagged[..., 1:].shape) if whole else flagged[..., -2::-1]
+
+        (tp, tp_limits, _), (fp, fp_limits, _) = (
+            share_limits(
+                counted,
+                partial(part, side=i, whole=False),
+                partial(part, side=i, whole=True),
+                self._confidence,
+            )
+            for i in (0, 1)
+        )
+        # MOVER (Zou and Donner 2008). Proportions of one whole go against each other.
+        gain, cost, correlation = (
+            1.0,
+            self._odds,
+            -np.sqrt(np.nan_to_num(divide(tp * fp, (1 - tp) * (1 - fp)))),
+        )
+        if self._fixed_prevalence:
+            gain, cost, correlation = self.prevalence, (1 - self.prevalence) * cost, 0 * correlation
+
+        def reach(end: int) -> Array:
+            a, b = gain * np.abs(tp - tp_limits[end]), cost * np.abs(fp - fp_limits[1 - end])
+            return np.asarray(np.sqrt(a**2 + b**2 - 2 * correlation.clip(-1) * a * b))
+
+        return Band(
+            self.thresholds, self.net_benefit - reach(0), self.net_benefit + reach(1), level
+        )
 
     def _exported(self) -> list[str]:
         return ["thresholds", "net_benefit", "treat_all", "prevalence"]
@@ -145,4 +174,6 @@ def decision_curve(
     grid = np.unique(to_numbers(to_array(thresholds, "thresholds"), "thresholds").astype(float))
     if not (len(grid) and grid[0] >= 0 and grid[-1] < 1):
         raise ValueError("thresholds must be probabilities, from 0 up to but not including 1.")
-    return DecisionCurve(grid, share, ranking, prevalence is not None, confidence)
+    return DecisionCurve(
+        grid, share, ranking, prevalence is not None, for_groups(confidence, cases.weights)
+    )

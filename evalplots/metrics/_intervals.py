@@ -12,6 +12,41 @@ from evalplots.metrics._tally import Statistic, Tally
 
 PROPORTION_METHODS = ("wilson", "clopper-pearson", "bootstrap")
 Limits = tuple[Array, Array]
+THIN = 5  # the usual bound on n·p·(1 − p) for a normal approximation
+
+
+def is_thin(value: Any, cases: Any) -> Any:
+    """Whether a measured variance rests on too few errors to be trusted alone."""
+    return cases * value * (1 - value) < THIN
+
+
+def are_classes_thin(sizes: Any) -> bool:
+    return bool(np.median(sizes) < THIN)
+
+
+def widened(limits: Any, others: Any) -> Limits:
+    return np.fmin(limits[0], others[0]), np.fmax(limits[1], others[1])
+
+
+def logit_limits(value: float, half: float) -> Limits:
+    """Wald's limits on the logit scale, given half their width on the value's own."""
+    if not 0 < value < 1:
+        return np.asarray(value), np.asarray(value)
+    odds = (
+        value
+        / (1 - value)
+        * np.exp(np.clip(np.array([-half, half]) / (value * (1 - value)), -99, 99))
+    )
+    low, high = odds / (1 + odds)
+    return low, high
+
+
+def largest(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """How far from `inside` towards `outside` a condition holds."""
+    for _ in range(50):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside
 
 
 def wilson(share: Any, cases: Any, critical: Any) -> Limits:
@@ -29,40 +64,55 @@ def exact_lower_limit(share: Any, cases: Any, tail: float) -> Array:
     return np.where(share == 0, 0, betaincinv(share * cases, (1 - share) * cases + 1, tail))
 
 
+def exact_limits(share: Any, cases: Any, tail: float) -> Limits:
+    return exact_lower_limit(share, cases, tail), 1 - exact_lower_limit(1 - share, cases, tail)
+
+
 def effective_cases(share: Any, variance: Any, kish: Any) -> Array:
-    """The number of plain cases that would estimate this share as precisely.
+    """The number of plain cases that would estimate this share as precisely (Korn and Graubard).
 
-    Where hits or misses are few, their variance says little, so it is blended with what the
-    weights alone imply (Kish's number). Without weights or groups this is just n.
+    On thin data it is at most what the weights alone imply, which is Kish's number.
     """
-    return divide(kish * share * (1 - share) + 1, kish * variance + divide(1, kish))
+    cases = divide(share * (1 - share), variance)
+    return np.where(is_thin(share, kish) | ~np.isfinite(cases), np.fmin(cases, kish), cases)
 
 
-def share_limits(
+def share_cases(
     tally: Tally, hits: Statistic, base: Statistic, confidence: Confidence
-) -> tuple[Array, Limits, str]:
-    """The share hits / base with its limits, where both are sums of cells."""
+) -> tuple[Array, Array]:
+    """The share hits / base, where both are sums of cells, and the plain cases that it is worth."""
 
     def ratio(cells: Array) -> Array:
         return np.minimum(divide(hits(cells), base(cells)), 1)
 
     share = ratio(tally.total)
-    if confidence.level is None:
-        return share, (share * np.nan, share * np.nan), ""
-    cases = kish = divide(base(tally.total) ** 2, base(tally.square))
-    critical = confidence.critical()
-    if tally.subjects is not None:
-        cases = effective_cases(share, tally.variance(ratio, confidence), kish)
-        critical = confidence.critical(df=tally.subjects.shape[0] - 1)
-    elif tally.weighted:
+    cases = divide(base(tally.total) ** 2, base(tally.square))
+    if tally.weighted:
         on, off = hits(tally.square), base(tally.square) - hits(tally.square)
         variance = divide(on * (1 - share) ** 2 + off * share**2, base(tally.total) ** 2)
-        cases = effective_cases(share, variance, kish)
+        cases = effective_cases(share, variance, cases)
+    if tally.subjects is not None and confidence.level is not None:
+        sizes = tally.by_group(base)
+        shrunk = (confidence.critical() / confidence.critical((sizes > 0).sum(axis=0) - 1)) ** 2
+        measured = shrunk * divide(share * (1 - share), tally.jackknife(ratio).variance)
+        # With no errors, or one group, there is no spread to measure: each group is one case.
+        as_cases = divide(sizes.sum(axis=0) ** 2, (sizes**2).sum(axis=0))
+        cases = np.minimum(
+            cases, np.where(np.isnan(measured) | (share % 1 == 0), as_cases, measured)
+        )
+    return share, cases
+
+
+def share_limits(
+    tally: Tally, hits: Statistic, base: Statistic, confidence: Confidence
+) -> tuple[Array, Limits, str]:
+    share, cases = share_cases(tally, hits, base, confidence)
+    if confidence.level is None:
+        return share, (share * np.nan, share * np.nan), ""
+    note = tally.note + confidence.note
     if confidence.method == "clopper-pearson":
-        low = exact_lower_limit(share, cases, confidence.tail)
-        high = 1 - exact_lower_limit(1 - share, cases, confidence.tail)
-        return share, (low, high), "Clopper–Pearson" + tally.note
-    return share, wilson(share, cases, critical), "Wilson" + tally.note
+        return share, exact_limits(share, cases, confidence.tail), "Clopper–Pearson" + note
+    return share, wilson(share, cases, confidence.critical()), "Wilson" + note
 
 
 def percentile_limits(values: Array, tally: Tally, confidence: Confidence) -> Limits:
@@ -71,7 +121,7 @@ def percentile_limits(values: Array, tally: Tally, confidence: Confidence) -> Li
     if tally.subjects is not None:
         from scipy.special import ndtr
 
-        # Percentiles are too narrow for few subjects, by the ratio of Student's t to the normal.
+        # Percentiles are too narrow for few groups, so they are expanded (Hesterberg 2015).
         count = tally.subjects.shape[0]
         tail = ndtr(-confidence.critical(df=count - 1) * np.sqrt(count / (count - 1)))
     ordered = np.sort(np.ascontiguousarray(values.T), axis=-1)  # NaN last
@@ -81,10 +131,12 @@ def percentile_limits(values: Array, tally: Tally, confidence: Confidence) -> Li
     return low, high
 
 
-def bootstrap_estimate(value: Any, values: Array, tally: Tally, confidence: Confidence) -> Estimate:
+def bootstrap_estimate(
+    value: Any, values: Array, tally: Tally, confidence: Confidence, method: str = "bootstrap"
+) -> Estimate:
     low, high = percentile_limits(values, tally, confidence)
-    limits = (np.minimum(low, value), np.maximum(high, value))
-    return estimate(value, limits, "bootstrap" + tally.note, confidence.level)
+    limits = (np.minimum(low, value), np.maximum(high, value))  # as a perfect score needs
+    return estimate(value, limits, method + tally.note + confidence.note, confidence.level)
 
 
 def score_limits(value: float, variance_at: Callable[[float], float], critical: float) -> Any:
@@ -94,14 +146,7 @@ def score_limits(value: float, variance_at: Callable[[float], float], critical: 
     stay inside 0 to 1, and are apart even at a perfect score.
     """
 
-    def limit(outside: float) -> float:
-        inside = value
-        for _ in range(50):
-            middle = (inside + outside) / 2
-            if (value - middle) ** 2 <= critical**2 * variance_at(middle):
-                inside = middle
-            else:
-                outside = middle
-        return inside
+    def holds(true: float) -> bool:
+        return (value - true) ** 2 <= critical**2 * variance_at(true)
 
-    return limit(0.0), limit(1.0)
+    return largest(holds, value, 0.0), largest(holds, value, 1.0)

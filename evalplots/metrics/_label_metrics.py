@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evalplots._common import Array
-from evalplots._inputs.options import Confidence
 from evalplots._inputs.rows import Weights
-from evalplots.metrics._intervals import bootstrap_estimate, share_limits
-from evalplots.metrics._result import Estimate, divide, estimate, mean_of_defined
+from evalplots.metrics._result import divide
 from evalplots.metrics._tally import Tally, count_pairs, tally
 
 OVERALL = ("accuracy", "balanced_accuracy", "mcc", "kappa")
 BY_CLASS = ("precision", "recall", "specificity", "npv", "f1")
+AGREEMENTS = ("mcc", "kappa", "quadratic_kappa")
+LIKELIHOOD_RATIOS = ("lr_positive", "lr_negative")
+_FEW = 20  # classes
 _DENSE = 1 << 22  # cells that are counted directly, with no sort
 
 
@@ -24,6 +25,7 @@ class Margins(NamedTuple):
     right: Array
     true: Array
     predicted: Array
+    distance: Array  # each true class's sum of squared distances to the predicted one
 
     @property
     def n(self) -> Array:
@@ -43,23 +45,46 @@ class Margins(NamedTuple):
             "accuracy": (self.right.sum(axis=-1, keepdims=True), self.n),
         }[metric]
 
-    def value(self, metric: str, of: int | str = "macro") -> Array:
+    def value(self, metric: str, of: int | str = "macro", listed: Any = True) -> Array:
         """The metric of class number `of`, or its "macro" or "weighted" average."""
-        if metric in ("mcc", "kappa"):
-            return self._agreement(metric)
+        if metric in AGREEMENTS:
+            return divide(*self.agreement(metric))
+        if metric in LIKELIHOOD_RATIOS:
+            return divide(*(divide(*pair) for pair in self.likelihoods(metric, int(of))))
         if metric in OVERALL:
             metric, of = ("accuracy", 0) if metric == "accuracy" else ("recall", "macro")
         values = from_share(metric, divide(*self.fraction(metric)))
         if isinstance(of, str):
-            return mean_of_defined(values, self.true if of == "weighted" else 1.0)
+            weights = self.weights(metric, of, listed)
+            return divide((np.nan_to_num(values) * weights).sum(axis=-1), weights.sum(axis=-1))
         return values[..., of]
 
-    def _agreement(self, metric: str) -> Array:
-        right, true, predicted = (divide(total, self.n) for total in self)
+    def weights(self, metric: str, kind: str, listed: Any) -> Array:
+        """Each class's weight in an average. One that is never predicted has a precision of 0."""
+        counts = (self.true > 0) | ((self.predicted > 0) & listed)
+        if metric != "precision":
+            counts &= self.fraction(metric)[1] > 0
+        return np.asarray(counts * (self.true if kind == "weighted" else 1.0))
+
+    def likelihoods(self, metric: str, of: int) -> list[tuple[Array, Array]]:
+        """How many positives get this result, of how many; and likewise the negatives."""
+        tp, positives, called = self.right[..., of], self.true[..., of], self.predicted[..., of]
+        pairs = [(tp, positives), (np.maximum(called - tp, 0), self.n[..., 0] - positives)]
+        return pairs if metric == "lr_positive" else [(np.maximum(n - k, 0), n) for k, n in pairs]
+
+    def agreement(self, metric: str) -> tuple[Array, Array]:
+        """The agreement beyond chance, and what it is measured against."""
+        right, true, predicted, distance = (divide(total, self.n) for total in self)
         chance = (true * predicted).sum(axis=-1)
-        spread = (true * (1 - true)).sum(axis=-1) * (predicted * (1 - predicted)).sum(axis=-1)
-        scale = 1 - chance if metric == "kappa" else np.sqrt(np.maximum(spread, 0))
-        return np.where(scale > 1e-15, divide(right.sum(axis=-1) - chance, scale), np.nan)
+        excess, scale = right.sum(axis=-1) - chance, 1 - chance
+        if metric == "mcc":
+            spread = (true * (1 - true)).sum(axis=-1) * (predicted * (1 - predicted)).sum(axis=-1)
+            scale = np.sqrt(np.maximum(spread, 0))
+        elif metric == "quadratic_kappa":
+            grade = np.arange(true.shape[-1])
+            scale = (true + predicted) @ grade**2 - 2 * (true @ grade) * (predicted @ grade)
+            excess = scale - distance.sum(axis=-1)
+        return excess, np.where(scale > 1e-15, scale, np.nan)
 
 
 def from_share(metric: str, share: Array) -> Array:
@@ -69,6 +94,12 @@ def from_share(metric: str, share: Array) -> Array:
 
 def margins(true: Array, predicted: Array, size: int, cells: Array) -> Margins:
     """Sum (..., cells) masses by class, given each cell's two classes."""
+    if size <= _FEW:  # one product is then faster than counting
+        is_true, is_predicted = (np.arange(size) == side[:, None] for side in (true, predicted))
+        apart = (true * 1.0 - predicted)[:, None] ** 2
+        columns = np.hstack([is_true & is_predicted, is_true, is_predicted, is_true * apart])
+        sums = cells @ columns
+        return Margins(*(sums[..., i * size : (i + 1) * size] for i in range(4)))
     stack = cells.reshape(-1, len(true))
     offsets = size * np.arange(len(stack))[:, None]
 
@@ -76,7 +107,10 @@ def margins(true: Array, predicted: Array, size: int, cells: Array) -> Margins:
         sums = np.bincount((offsets + classes).ravel(), mass.ravel(), len(stack) * size)
         return sums.reshape(*cells.shape[:-1], size)
 
-    return Margins(by(true, stack * (true == predicted)), by(true, stack), by(predicted, stack))
+    right, distance = (
+        by(true, stack * k) for k in (true == predicted, (true * 1.0 - predicted) ** 2)
+    )
+    return Margins(right, by(true, stack), by(predicted, stack), distance)
 
 
 @dataclass(frozen=True)
@@ -85,43 +119,12 @@ class Cells:
 
     true: Array
     predicted: Array
-    imaginable: Array  # a right and a wrong cell for each class, listed even if they are empty
     size: int
     tally: Tally
 
     def margins(self, cells: Array | None = None) -> Margins:
         mass = self.tally.total if cells is None else cells
         return margins(self.true, self.predicted, self.size, mass)
-
-    def shares(self, metric: str, confidence: Confidence) -> list[Estimate]:
-        """A proportion, or F1, for each class."""
-        share, limits, method = share_limits(
-            self.tally,
-            lambda cells: self.margins(cells).fraction(metric)[0],
-            lambda cells: self.margins(cells).fraction(metric)[1],
-            confidence,
-        )
-        numbers = from_share(metric, np.array([share, *limits])).T
-        return [estimate(value, rest, method, confidence.level) for value, *rest in numbers]
-
-    def estimate(self, metric: str, of: int | str, confidence: Confidence) -> Estimate:
-        is_share = metric == "accuracy" or (metric not in OVERALL and not isinstance(of, str))
-        if is_share and confidence.method != "bootstrap":
-            return self.shares(metric, confidence)[0 if metric == "accuracy" else int(of)]
-        value = self.margins().value(metric, of)
-        if confidence.level is None:
-            return Estimate(float(value))
-        values = self.tally.bootstrap(
-            lambda cells: self.margins(cells).value(metric, of), confidence, self._prior()
-        )
-        return bootstrap_estimate(value, values, self.tally, confidence)
-
-    def _prior(self) -> Array:
-        """One imagined right case and one wrong one, spread over the classes that occur."""
-        seen = self.margins().true > 0
-        return np.asarray(self.imaginable & seen[self.true] & seen[self.predicted]) / int(
-            seen.sum()
-        )
 
 
 def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> Cells:
@@ -133,7 +136,7 @@ def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> C
         return _cells(listed, size, counted)
     pairs = true.astype(np.intp) * size + predicted.astype(np.intp)
     listed = np.union1d(pairs, _always_listed(size))
-    return _cells(listed, size, tally(np.searchsorted(listed, pairs), len(listed), weights, true))
+    return _cells(listed, size, tally(np.searchsorted(listed, pairs), len(listed), weights))
 
 
 def merge_cells(parts: Sequence[tuple[Cells, Array, Array]], size: int) -> Cells:
@@ -150,7 +153,9 @@ def merge_cells(parts: Sequence[tuple[Cells, Array, Array]], size: int) -> Cells
     weighted = any(t.weighted or t.unit != unit for t in tallies)
     subjects = tallies[0].subjects
     if subjects is not None:
-        subjects = subjects @ np.eye(len(listed))[place]
+        from scipy.sparse import csr_array
+
+        subjects = subjects @ csr_array(np.eye(len(listed))[place])
     dropped = sum(t.dropped for t in tallies)
     return _cells(listed, size, Tally(total, square, subjects, weighted, unit, dropped))
 
@@ -161,6 +166,4 @@ def _always_listed(size: int) -> Array:
 
 
 def _cells(listed: Array, size: int, counted: Tally) -> Cells:
-    return Cells(
-        listed // size, listed % size, np.isin(listed, _always_listed(size)), size, counted
-    )
+    return Cells(listed // size, listed % size, size, counted)

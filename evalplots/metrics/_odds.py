@@ -12,7 +12,7 @@ from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.rows import refuse_row_options
 from evalplots._inputs.two_by_two import TwoByTwo, from_rows, from_table
 from evalplots.metrics._result import Estimate, Result, as_counts, divide, estimate
-from evalplots.metrics._tally import Tally, tally
+from evalplots.metrics._tally import Tally, for_groups, tally
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,6 +50,7 @@ class OddsRatio(Result):
     groups: tuple[str, str] | None
     event: str | None
     dropped: int
+    _confidence: Confidence
 
     def _table(self) -> Any:
         return [
@@ -139,11 +140,11 @@ def odds_ratio(
             "and exposures), and name the exposed group with exposed= and the event with "
             'pos_label=. If both sides have those labels, say which: exposed={"smoker": 1}.'
         )
-    return _ratio_of(table, measure, confidence)
+    return _ratio_of(table, measure, for_groups(confidence, table.weights, tests=True))
 
 
 def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRatio:
-    counted = tally(table.cells, 4, table.weights, table.cells // 2)
+    counted = tally(table.cells, 4, table.weights)
     observed = counted.total.reshape(2, 2)
     defined = bool(observed.sum(axis=0).all() and observed.sum(axis=1).all())
     corrected = defined and not observed.all() and confidence.method != "exact"
@@ -170,6 +171,7 @@ def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRati
         table.groups,
         table.event,
         counted.dropped,
+        confidence,
     )
 
 
@@ -184,12 +186,14 @@ def _wald(
     # The log ratio's slope in each cell.
     slope = np.column_stack([-1 / base, 1 / cells[:, 1] - (measure == "risk") / base])
     slope = (slope * [[-1], [1]]).ravel()
-    if counted.subjects is None:
-        variance, df = slope**2 @ (counted.square + 2 * half_case**2), None
-    else:
-        variance = counted.variance(lambda resample: resample @ slope, confidence)
-        variance, df = variance + 2 * half_case**2 * slope @ slope, counted.subjects.shape[0] - 1
-    error = math.sqrt(variance)
+    # The floor is for groups that happen to be exactly alike.
+    variance = float(counted.linear_variance(slope))
+    variance, df = variance if variance > 1e-20 else slope**2 @ counted.square, counted.df
+    error = (
+        math.nan
+        if confidence.few_groups
+        else math.sqrt(variance + 2 * half_case**2 * slope @ slope)
+    )
     with np.errstate(over="ignore"):
         limits = ratio * np.exp(np.array([-1, 1]) * confidence.critical(df) * error)
     z = -abs(divide(math.log(ratio), error))

@@ -34,6 +34,11 @@ class Side:
         square = self.total if self.running_square is None else self.running_square[-1]
         return float(self.total**2 / square)
 
+    @property
+    def case_weight(self) -> float:
+        """The weight of the case to which a typical unit of mass belongs."""
+        return self.total / self.cases
+
     def _before(self, position: Any) -> Any:
         return position if self.running is None else self.running[position]
 
@@ -161,7 +166,7 @@ class Ranking:
         if self.grouped is not None:
             cases = self.grouped
             gap = size - 1 - np.searchsorted(thresholds[::-1], cases.score, side="right")
-            return tally(gap + size * ~cases.positive, 2 * size, cases.weights, cases.positive)
+            return tally(gap + size * ~cases.positive, 2 * size, cases.weights)
         edges = np.concatenate([thresholds, np.array([-np.inf], thresholds.dtype)])
         total = [np.diff(side.at_least(edges), prepend=0) for side in self.sides]
         square = [np.diff(side.square_at_least(edges), prepend=0) for side in self.sides]
@@ -175,10 +180,20 @@ def running_totals(cells: Array) -> tuple[Array, Array]:
     return true.cumsum(axis=-1), false.cumsum(axis=-1)
 
 
+def jeffreys_prior(counted: Tally) -> tuple[Array, Array]:
+    """Half a case of each class above all thresholds and below them, so in each 2×2 table's cells.
+
+    The tally's first threshold must be infinite.
+    """
+    prior = np.zeros((2, len(counted.total) // 2))
+    prior[:, [0, -1]] = 0.5
+    return prior.ravel(), np.repeat([0, 1], prior.shape[1])
+
+
 def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
     """`paired` is for a caller that keeps its own copy of the rows, to pair them with others."""
     weights = cases.weights
-    mass, square = weights.mass, squared_mass(weights, cases.positive)
+    mass, square = weights.mass, squared_mass(weights)
 
     def side(rows: Array) -> Side:
         if mass is None and square is None and not paired:

@@ -3,7 +3,7 @@
 import html
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any
 
@@ -120,6 +120,7 @@ class Estimate(Result):
     high: float = math.nan
     method: str | None = None
     level: float | None = None
+    _withheld: str | None = field(default=None, kw_only=True)  # why there is no interval
 
     @property
     def has_interval(self) -> bool:
@@ -138,7 +139,9 @@ class Estimate(Result):
 
     def _summary(self) -> str:
         if not self.has_interval or self.level is None:
-            return f"{self.value:.4g}"
+            return f"{self.value:.4g}" + (
+                f", no interval: {self._withheld}" if self._withheld else ""
+            )
         limits = f"{self.level * 100:g}% CI {self.low:.4g} to {self.high:.4g}"
         return f"{self.value:.4g}, {limits}, {self.method}"
 
@@ -149,6 +152,11 @@ def estimate(value: Any, limits: Any, method: str, level: float | None) -> Estim
     if level is None or math.isnan(value) or math.isnan(low) or math.isnan(high):
         return Estimate(float(value))
     return Estimate(float(value), low, high, method, level)
+
+
+def withheld(value: Any) -> Estimate:
+    """An average whose classes are too small: its bias would outweigh its standard error."""
+    return Estimate(float(value), _withheld="too few cases in each class")
 
 
 def divide(numerator: Any, denominator: Any) -> Array:

@@ -10,10 +10,12 @@ from evalplots._docs import shared_docs
 from evalplots._inputs.labels import name_of, sort_keys
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
-from evalplots.metrics._areas import AP_METHODS, AUC, AUC_METHODS, AVERAGE_PRECISION
+from evalplots.metrics._area_intervals import AP_METHODS, AUC_METHODS
+from evalplots.metrics._areas import AUC, AVERAGE_PRECISION
 from evalplots.metrics._class_curves import ClassCurves, class_curves, owned, read_averages
 from evalplots.metrics._curves import PrecisionRecall, Roc, roc_of
 from evalplots.metrics._ranking import rank
+from evalplots.metrics._tally import for_groups
 
 
 def _check_no_average(kinds: tuple[str, ...]) -> None:
@@ -98,6 +100,7 @@ def roc(
         groups=groups,
         nan_policy=nan_policy,
     )
+    confidence = for_groups(confidence, cases.weights)
     if isinstance(cases, ScoredClasses):
         if max_fpr is not None or folds is not None:
             raise ValueError("max_fpr= and folds= need one curve. Choose a class with pos_label=.")
@@ -163,6 +166,7 @@ def precision_recall(
         groups=groups,
         nan_policy=nan_policy,
     )
+    confidence = for_groups(confidence, cases.weights)
     if isinstance(cases, ScoredClasses):
         return class_curves(AVERAGE_PRECISION, owned(cases.by_name), kinds, confidence)
     _check_no_average(kinds)

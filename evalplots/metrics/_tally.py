@@ -1,12 +1,12 @@
 """Cases counted into cells. A bootstrap redraws the cells, so its cost does not grow with n."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from evalplots._common import Array
+from evalplots._common import Array, warn
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.rows import Weights
 from evalplots.metrics._result import divide
@@ -15,8 +15,16 @@ Item = TypeVar("Item")
 Statistic = Callable[[Array], Array]  # from (..., cells) masses to (...) or (..., values)
 
 _BLOCK = 1 << 16  # numbers drawn at a time, so that temporaries stay in the cache
-CAUTION = 3  # a variance that rests on n cases runs low, so it is raised by this many n-ths
+_FEWEST_GROUPS = 5
+_MOST_DELETIONS = 3000  # cells; past that, a jackknife deletes a thousandth of the cases at a time
 _MOST_SUBJECTS = 2000  # more are pooled at random, which leaves the variance the same
+
+
+class Spread(NamedTuple):
+    """An estimate's sampling error."""
+
+    variance: Any
+    bias: Any = 0.0
 
 
 @dataclass(frozen=True)
@@ -42,32 +50,88 @@ class Tally:
     @property
     def note(self) -> str:
         """What a method's name adds for this design."""
+        return design_note(self.weighted, self.subjects is not None)
+
+    @property
+    def df(self) -> int | None:
+        """Student's degrees of freedom, under groups."""
+        return None if self.subjects is None else int(self.subjects.shape[0]) - 1
+
+    def by_group(self, statistic: Statistic) -> Array:
+        """The statistic in each group alone, along the first axis."""
+        step = max(1, 16 * _BLOCK // len(self.total))
+        starts = range(0, self.subjects.shape[0], step)
+        return np.concatenate([statistic(self.subjects[i : i + step].toarray()) for i in starts])
+
+    def jackknife(self, statistic: Statistic) -> Spread:
+        """From leaving out each group in turn, or else each case."""
+        times, shares, values = [], [], []
+        for removed, repeats in self._deletions():
+            left = self.total - removed  # under 0 where half a case was only supposed
+            values.append(statistic(np.where(left > 1e-12 * self.total, left, 0)))
+            times.append(repeats)
+            shares.append(removed.sum(axis=1) / self.total.sum())
+        with np.errstate(invalid="ignore"):
+            moved = np.concatenate(values) - statistic(self.total)
+        return jackknife_spread(moved, np.concatenate(shares), np.concatenate(times))
+
+    def _deletions(self) -> Iterator[tuple[Array, Array]]:
+        """Rows of masses to leave out, and how many cases or groups have each of them."""
+        step, filled = max(1, 16 * _BLOCK // len(self.total)), np.flatnonzero(self.total)
+        weight = np.nan_to_num(divide(self.square, self.total), nan=1)
         if self.subjects is not None:
-            return ", subjects resampled"
-        return ", weighted" if self.weighted else ""
+            for start in range(0, self.subjects.shape[0], step):
+                removed = self.subjects[start : start + step].toarray()
+                yield removed, np.ones(len(removed))
+        elif len(filled) <= _MOST_DELETIONS:
+            for cells in np.array_split(filled, -(-len(filled) // step)):
+                removed = (cells[:, None] == np.arange(len(weight))) * weight
+                yield removed, self.total[cells] / weight[cells]
+        else:
+            rng, cases = np.random.default_rng(0), np.rint(self.total / weight).astype(np.int64)
+            each = np.nan_to_num(divide(self.total, cases))
+            for parts in range(1000, 0, -1):
+                cases -= (taken := rng.binomial(cases, 1 / parts))
+                yield (taken * each)[None], np.ones(1)
+
+    def linear_variance(self, slopes: Array) -> Array:
+        """The variance of cells @ slopes, for slopes (cells, ...) that sum to 0 over the cases."""
+        if self.subjects is None:
+            return np.asarray(self.square @ slopes**2)
+        shares = self.subjects.sum(axis=1) / self.total.sum()
+        return np.asarray(jackknife_of_sums(self.subjects @ slopes, shares).variance)
 
     def bootstrap(
-        self, statistic: Statistic, confidence: Confidence, prior: Any = None, *, slow: bool = False
+        self,
+        statistic: Statistic,
+        confidence: Confidence,
+        prior: tuple[Array, Array] | None = None,
+        *,
+        slow: bool = False,
     ) -> Array:
         """The statistic in each resample, along the first axis.
 
         Cells are redrawn as in Rubin's Bayesian bootstrap, which never loses a class. A `slow`
         statistic is a user's function: it gets whole cases, and a few resamples at a time.
 
-        `prior` adds that many imagined cases to each cell. Without them, a cell that happens to
-        be empty stays so in every resample, and a perfect score gets an interval of no width.
+        `prior` holds each cell's pseudo-count and its true class. Without them, a cell that
+        happens to be empty stays so, and a perfect score gets an interval of no width.
         """
         rng = np.random.default_rng(confidence.seed)
         width = len(self.total) + (0 if self.subjects is None else self.subjects.shape[0])
         step = max(1, min(20 if slow else _BLOCK, _BLOCK // width))
-        sizes = np.diff([*range(0, confidence.n_boot, step), confidence.n_boot])
+        draws = confidence.n_boot
+        if confidence.search is not None and not slow:  # as many beyond each limit as usual
+            draws = round(draws * min(0.025 / confidence.tail, 50))
+        if prior is not None:
+            filled, classes = np.flatnonzero(prior[0]), prior[1]
+            unit = divide(np.bincount(classes, self.square), np.bincount(classes, self.total))
+            counts, unit = prior[0][filled], np.nan_to_num(unit, nan=1)[classes[filled]]
         values = []
-        for size in progress(sizes, "Bootstrap"):
+        for size in progress(np.diff([*range(0, draws, step), draws]), "Bootstrap"):
             cells = self._draw(rng, size, whole=slow)
             if prior is not None:
-                filled = np.flatnonzero(prior)
-                unit = self.square.sum() / self.total.sum()
-                cells[:, filled] += unit * rng.gamma(prior[filled], size=(size, len(filled)))
+                cells[:, filled] += unit * rng.gamma(counts, size=(size, len(filled)))
             values.append(statistic(cells))
         return np.concatenate(values)
 
@@ -89,24 +153,56 @@ class Tally:
     def variance(
         self, statistic: Statistic, confidence: Confidence, *, slow: bool = False
     ) -> Array:
-        """The bootstrap variance, over the resamples in which the statistic is defined."""
+        """The jackknife's under groups; else the bootstrap's, where the statistic is defined."""
+        if self.subjects is not None:
+            return np.asarray(self.jackknife(statistic).variance)
         values = self.bootstrap(statistic, confidence, slow=slow)
         defined = np.isfinite(values)
         values = np.where(defined, values, np.nan)
         centred = values - divide(np.nansum(values, axis=0), defined.sum(axis=0))
-        variance = divide(np.nansum(centred**2, axis=0), defined.sum(axis=0))
-        count = np.inf if self.subjects is None else self.subjects.shape[0]
-        return np.asarray(variance / (1 - 1 / count))
+        return divide(np.nansum(centred**2, axis=0), defined.sum(axis=0))
 
 
-def tally(cells: Array, size: int, weights: Weights, truth: Array) -> Tally:
-    """Count rows into `size` cells. `truth` holds each row's class, as a code."""
+def design_note(weighted: bool, grouped: bool) -> str:
+    return ", by group" if grouped else ", weighted" * weighted
+
+
+def jackknife_spread(moved: Array, shares: Array, times: Any = 1.0) -> Spread:
+    """From how far each deletion moves an estimate, and its proportion of the cases."""
+    times = np.broadcast_to(times, shares.shape)
+    count = times.sum()
+    with np.errstate(invalid="ignore"):
+        centred = moved - times @ moved / count
+        # Weighing the bias by size leaves none for a mean of unequal groups (Busing et al. 1999).
+        return Spread((1 - 1 / count) * (times @ centred**2), (times * (1 - shares)) @ moved)
+
+
+def jackknife_of_sums(sums: Array, shares: Array) -> Spread:
+    """From each group's summed influence. For a mean, this is the jackknife itself."""
+    return jackknife_spread(-divide(sums.T, 1 - shares).T, shares)
+
+
+def for_groups(confidence: Confidence, weights: Weights, *, tests: bool = False) -> Confidence:
+    """With no level, if there are too few groups to measure the spread between them."""
+    count = np.inf if weights.groups is None else int(weights.groups.max()) + 1
+    if count >= _FEWEST_GROUPS or (confidence.level is None and not tests):
+        return confidence
+    warn(
+        f"groups= names only {count} groups, and an interval needs {_FEWEST_GROUPS}. It is for "
+        "rows that belong together, such as one patient's. For each group's own result, split "
+        "the rows, as DataFrame.groupby(by=...) does."
+    )
+    return replace(confidence, level=None, few_groups=int(count))
+
+
+def tally(cells: Array, size: int, weights: Weights) -> Tally:
+    """Count rows into `size` cells."""
     mass = weights.mass
     total = np.bincount(cells, mass, minlength=size).astype(float)
     origin: dict[str, Any] = {"unit": weights.unit, "dropped": weights.dropped}
     if weights.simple:
         return Tally(total, total, **origin)
-    square = np.bincount(cells, squared_mass(weights, truth), minlength=size)
+    square = total if weights.weight is None else np.bincount(cells, squared_mass(weights), size)
     if weights.groups is None:
         return Tally(total, square, weighted=True, **origin)
 
@@ -142,36 +238,27 @@ def _pooled(subjects: Array) -> Array:
     return np.asarray(np.random.default_rng(0).permutation(count)[subjects] % _MOST_SUBJECTS)
 
 
-def squared_mass(weights: Weights, truth: Array) -> Array | None:
-    """Each row's part of the sum of squared weights; None if that is just its mass.
-
-    Under groups, one subject's rows of one class count as a single heavy case: the worst that
-    their likeness can do.
-    """
-    if weights.simple:
-        return None
-    mass = np.ones(len(truth)) if weights.mass is None else weights.mass
-    if weights.groups is None:
-        assert weights.weight is not None
-        return np.asarray(mass * weights.weight)
-    pairs = weights.groups.astype(np.int64) * (int(truth.max()) + 1) + truth
-    _, unit = np.unique(pairs, return_inverse=True)
-    return np.asarray(mass * np.bincount(unit, mass)[unit])
+def squared_mass(weights: Weights) -> Array | None:
+    """Each row's part of the sum of squared weights; None if that is just its mass."""
+    return None if weights.weight is None else np.asarray(weights.mass * weights.weight)
 
 
-def fewest_cases(truth: Array, weights: Weights) -> float:
-    """How many plain cases all classes but the largest are worth: what limits a variance."""
-    counted = tally(truth, int(truth.max()) + 1, weights, truth)
+def degrees_of_freedom(truth: Array, weights: Weights) -> float:
+    """One less than the cases, or groups, outside the largest class: they limit a variance."""
+    counted = tally(truth, int(truth.max()) + 1, replace(weights, groups=None))
     cases = np.nan_to_num(divide(counted.total**2, counted.square))
-    return max(float(cases.sum() - cases.max()), 1)
+    if weights.groups is None:
+        return max(float(cases.sum() - cases.max()) - 1, 1)
+    return max(int(np.count_nonzero(np.bincount(weights.groups[truth != cases.argmax()]))) - 1, 1)
 
 
 def variance_of_sum(influence: Array, weights: Weights) -> float:
     """The variance of an estimate, from how much one unit of each row's mass moves it."""
-    moved = influence if weights.mass is None else weights.mass * influence
+    mass = weights.mass
+    moved = influence if mass is None else mass * influence
     if weights.groups is not None:
-        subjects = np.bincount(weights.groups, moved)
-        return float(subjects @ subjects * len(subjects) / (len(subjects) - 1))
+        sizes = np.bincount(weights.groups, mass)
+        return float(jackknife_of_sums(np.bincount(weights.groups, moved), sizes / sizes.sum())[0])
     return float(moved @ (influence if weights.weight is None else weights.weight * influence))
 
 

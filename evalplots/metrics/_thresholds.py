@@ -17,10 +17,14 @@ from evalplots._inputs.options import (
     read_positive,
 )
 from evalplots._inputs.scored import read_scored
+from evalplots.metrics._bands import design_factors
 from evalplots.metrics._intervals import PROPORTION_METHODS, effective_cases, exact_lower_limit
+from evalplots.metrics._label_intervals import label_estimate
 from evalplots.metrics._label_metrics import Cells
 from evalplots.metrics._ranking import Ranking, rank
 from evalplots.metrics._result import Estimate, Result, as_counts, divide
+from evalplots.metrics._search import ThresholdSearch, search_of
+from evalplots.metrics._tally import for_groups
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -102,8 +106,8 @@ class Cost:
 class OperatingPoint(Result):
     """A threshold and what it achieves on the rows that were given.
 
-    The intervals treat the threshold as fixed. If a rule chose it on these same rows, the
-    numbers are somewhat hopeful: check them on others.
+    A threshold that a rule chose on these same rows looks better here than it is. The values are
+    still those of the table, but the intervals are widened to allow for the choice.
 
     Attributes
     ----------
@@ -119,6 +123,8 @@ class OperatingPoint(Result):
         The mean cost of a case, under a `Cost` rule.
     rule
         What chose the threshold.
+    chosen : bool
+        Whether it was chosen on these rows.
     """
 
     threshold: float
@@ -133,6 +139,13 @@ class OperatingPoint(Result):
     fn: float
     tn: float
     rule: Any = field(compare=False)
+    _search: ThresholdSearch | None
+    _confidence: Confidence = field(compare=False)
+
+    @property
+    def chosen(self) -> bool:
+        """Whether a rule chose the threshold on these same rows."""
+        return self._search is not None
 
     @property
     def costs(self) -> Cost | None:
@@ -162,7 +175,7 @@ class OperatingPoint(Result):
         return self.threshold
 
     def _exported(self) -> list[str]:
-        return [*(name for name in super()._exported() if name != "rule"), "cost"]
+        return [*(name for name in super()._exported() if name != "rule"), "cost", "chosen"]
 
     def _table(self) -> Any:
         return [
@@ -234,7 +247,7 @@ def choose_threshold(
         groups=groups,
         nan_policy=nan_policy,
     )
-    return operating_point(rank(cases), rule, confidence)
+    return operating_point(rank(cases), rule, for_groups(confidence, cases.weights))
 
 
 def _like(scores: Array, threshold: float) -> Array:
@@ -250,11 +263,17 @@ def flagged(scores: Array, threshold: float) -> Array:
 def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> OperatingPoint:
     threshold = _apply(ranking, rule)
     counted = ranking.tally(_like(ranking.positives.scores, threshold))
-    cells = Cells(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), np.ones(4, bool), 2, counted)
+    cells = Cells(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), 2, counted)
     printed = _printed(ranking, threshold)
+    search = search_of(ranking) if isinstance(rule, str | AtLeast | Cost) else None
     if isinstance(rule, OperatingPoint):  # keep one spelling across figures, where it cuts alike
         printed = rule.printed if _cuts_alike(ranking, threshold, rule.printed) else printed
-    return OperatingPoint(threshold, printed, rule=rule, **_achieved(cells, 1, confidence))
+        if np.allclose(counted.as_given, [rule.tp, rule.fn, rule.fp, rule.tn], 1e-12, 0):
+            search = rule._search  # it has come back to the rows that it was chosen on
+    achieved = _achieved(cells, 1, replace(confidence, search=search))
+    return OperatingPoint(
+        threshold, printed, rule=rule, _search=search, _confidence=confidence, **achieved
+    )
 
 
 def point_of(
@@ -268,7 +287,7 @@ def _achieved(cells: Cells, positive: int, confidence: Confidence) -> dict[str, 
     outcome = 2 * (cells.true == positive) + (cells.predicted == positive)
     counts = as_counts(np.bincount(outcome, cells.tally.as_given, 4)).tolist()
     shares = ("precision", "recall", "specificity", "f1", "flagged")
-    estimates = {name: cells.estimate(name, positive, confidence) for name in shares}
+    estimates = {name: label_estimate(cells, name, positive, confidence) for name in shares}
     return estimates | dict(zip(("tn", "fp", "fn", "tp"), counts, strict=True))
 
 
@@ -327,6 +346,7 @@ def _meet(ranking: Ranking, rule: AtLeast, candidates: Array, tp: Array, fp: Arr
             candidates[positions],
             share[positions],
             (hits + misses)[positions],
+            abs(2 * rule.confidence - 1) or 0.5,
         )
         # Precision need not fall as the threshold does, so chance has many tries to pass it.
         risk = (1 - rule.confidence) / (2 if rule.metric == "precision" else 1)
@@ -348,7 +368,7 @@ def _meet(ranking: Ranking, rule: AtLeast, candidates: Array, tp: Array, fp: Arr
 
 
 def _cases_behind(
-    ranking: Ranking, metric: str, thresholds: Array, share: Array, base: Array
+    ranking: Ranking, metric: str, thresholds: Array, share: Array, base: Array, level: float
 ) -> Array:
     """The number of plain cases that each share is worth."""
     tp, fp = (side.square_at_least(thresholds) for side in ranking.sides)
@@ -359,7 +379,10 @@ def _cases_behind(
         "specificity": (all_negative - fp, fp),
     }[metric]
     variance = (on * (1 - share) ** 2 + off * share**2) / base**2
-    return effective_cases(share, variance, divide(base**2, on + off))
+    cases = effective_cases(share, variance, divide(base**2, on + off))
+    if ranking.grouped is None:
+        return cases
+    return np.asarray(cases * np.interp(thresholds, *design_factors(ranking, metric, level)))
 
 
 def _cuts_alike(ranking: Ranking, threshold: float, text: str) -> bool:
