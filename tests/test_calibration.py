@@ -131,3 +131,17 @@ def test_whole_numbers_get_a_bin_each():
     result = score_distribution([0, 0, 1, 1], [1, 2, 2, 4], counts=[5, 2, 1, 3])
     assert result.edges.tolist() == [0.5, 1.5, 2.5, 3.5, 4.5]
     assert (result.positives.tolist(), result.negatives.tolist()) == ([0, 1, 0, 3], [5, 2, 0, 0])
+
+
+@pytest.mark.parametrize("compute", [ep.metrics.calibration, ep.metrics.score_distribution])
+def test_edges_must_hold_every_score(compute):
+    with pytest.raises(ValueError, match="Add edges that hold them all"):
+        compute([0, 1, 0, 1], [0.1, 0.5, 0.3, 0.7], bins=[0.2, 0.4, 0.8])
+
+
+def test_on_a_log_axis_the_curve_starts_where_the_rows_tell_scores_apart():
+    rng = np.random.default_rng(0)
+    score = 10 ** rng.uniform(-8, 0, 500)
+    ax = ep.plot_calibration(rng.random(500) < score, score, log=True)
+    (curve,) = [line for line in ax.lines if line.get_gid() == "evalplots:curve"]
+    assert curve.get_xdata()[0] == pytest.approx(1 / 1000)

@@ -89,9 +89,9 @@ def test_a_class_that_is_never_predicted_counts_as_zero():
         expected = sk.precision_score(y, 0 * y, average=kind, zero_division=0)
         assert matrix.average("precision", kind).value == pytest.approx(expected)
     assert reading.cells(ax)[4] == "–"
-    assert "Classes never predicted: 4; precision averaged as 0" in reading.strings(ax)
+    assert "Precision counts as 0 for 4 of the classes, never predicted" in reading.strings(ax)
     ax = ep.compare_models(y, {"lazy": 0 * y, "good": y}, metrics="precision")
-    assert "lazy: Classes never predicted: 4" in reading.text(ax)
+    assert "lazy: Precision counts as 0 for 4 of" in reading.text(ax)
 
 
 def test_an_unlisted_class_that_is_never_true_is_not_averaged():
@@ -188,3 +188,28 @@ def test_quadratic_kappa_needs_an_order():
     result = metrics.compare(truth, {"m": grades[said]}, metrics="quadratic_kappa")
     expected = sk.cohen_kappa_score(codes, said, weights="quadratic")
     assert result.scores["m"]["quadratic_kappa"].value == pytest.approx(expected)
+
+
+def test_calibration_under_case_control_weights_is_as_wide_as_its_spread():
+    rng, values, widths = np.random.default_rng(0), [], []
+    for _ in range(40):
+        score = 1 / (1 + np.exp(-rng.normal(-5.5, 1.5, 100_000)))
+        y = rng.random(len(score)) < score
+        kept = y | (rng.random(len(y)) < 0.005)
+        found = metrics.calibration(y[kept], score[kept], sample_weight=np.where(y, 1, 200)[kept])
+        curve = found.smooth
+        rows = [(e.value, e.low, e.high) for e in (found.slope, found.observed_expected)]
+        sides = (curve.observed, curve.low, curve.high)
+        value, low, high = np.transpose(
+            [*rows, [np.interp(0.01, curve.predicted, side) for side in sides]]
+        )
+        values.append(value)
+        widths.append(high - low)
+    assert np.mean(widths, axis=0) == pytest.approx(3.92 * np.std(values, axis=0), rel=0.4)
+
+
+def test_areas_are_not_tested_when_one_group_has_all_the_positives():
+    rng, site = np.random.default_rng(0), np.arange(450) % 9
+    y = (site == 0) & (rng.random(450) < 0.8)
+    result = metrics.compare(y, dict(enumerate(rng.random((2, 450)))), metrics="auc", groups=site)
+    assert np.isnan(result.difference("0", "1", "auc").p_value)

@@ -168,14 +168,14 @@ def test_differences_agree_with_a_bootstrap_of_the_rows(design):
     for name in COMPARED:
         test, error = result.difference("a", "b", name), np.subtract(*draws[name]).std()
         assert test.high - test.low == pytest.approx(2 * Z * error, rel=0.15), name
+        value = test.value
+        if name.startswith("lr_"):  # tested on the log scale
+            value = np.log(result.scores["a"][name].value / result.scores["b"][name].value)
+            error = np.subtract(*np.log(draws[name])).std()
         if "McNemar" not in test.method:
             df = Y.sum() / (3 if design == "groups" else 1)
-            z = (
-                stats.t.isf(test.p_value / 2, df)
-                if test.p_value > 1e-6
-                else abs(test.value) / error
-            )
-            assert z == pytest.approx(abs(test.value) / error, rel=0.1), name
+            z = stats.t.isf(test.p_value / 2, df) if test.p_value > 1e-6 else abs(value) / error
+            assert z == pytest.approx(abs(value) / error, rel=0.1), name
 
 
 @pytest.mark.parametrize("metric", ["f1", own])
@@ -298,3 +298,26 @@ def test_net_benefit_where_nobody_is_flagged():
     band = metrics.decision_curve(y, score / 2, thresholds=[0.75]).band()
     _, most = sm.stats.proportion_confint(0, 100, method="wilson")
     assert [band.low[0], band.high[0]] == pytest.approx([-3 * most, most])
+
+
+@pytest.mark.parametrize("false_positives", [1, 3, 30])
+def test_likelihood_ratios_are_compared_on_the_log_scale(false_positives):
+    y = np.repeat([1, 0], [200, 400])
+    rng = np.random.default_rng(0)
+    cells = {"a": (190, false_positives), "b": (130, 80)}
+    models = {
+        name: np.r_[rng.permutation(200) < tp, rng.permutation(400) < fp].astype(int)
+        for name, (tp, fp) in cells.items()
+    }
+    test = metrics.compare(y, models, metrics="lr_positive").difference("a", "b", "lr_positive")
+    assert test.p_value < 0.001
+    assert 0 < test.low < test.value < test.high
+    if false_positives == 30:  # Simel's variances, of independent models
+        error = np.sqrt(sum(1 / tp - 1 / 200 + 1 / fp - 1 / 400 for tp, fp in cells.values()))
+        z = np.log(190 / 30 / (130 / 80)) / error
+        assert stats.t.isf(test.p_value / 2, 199) == pytest.approx(z, rel=0.1)
+
+
+def test_log_loss_needs_rows_that_sum_to_one():
+    with pytest.raises(ValueError, match="must sum to 1"):
+        metrics.compare(np.arange(50) % 3, {"a": np.full((50, 3), 0.99)}, metrics="log_loss")

@@ -204,6 +204,9 @@ def _draw_curve(stage: Stage, curve: Calibration, look: Look, floor: float) -> A
         np.maximum([source.observed, source.low, source.high], floor),
     )
     if curve.strategy == "smooth":
+        if floor:  # scores too small to tell apart share one height, which a log axis would stretch
+            start = max(int(np.argmax(source.observed != source.observed[0])) - 1, 0)
+            x, y, low, high = (values[start:] for values in (x, y, low, high))
         add_band(stage, x, low, high, look["color"])
         # As lines, its edges keep the legend off it.
         edges = [np.column_stack([x, side]) for side in (low, high)]

@@ -19,6 +19,7 @@ from evalplots._plots.curves import note_withheld
 from evalplots._plots.rows import Row, draw_estimates, draw_rows, text_columns
 from evalplots._plots.words import AREA_DECIMALS, Words
 from evalplots.metrics import Comparison, Estimate
+from evalplots.metrics._label_metrics import LIKELIHOOD_RATIOS
 
 _GAP = 0.6  # rows between two metrics
 
@@ -48,7 +49,8 @@ def draw_metrics(stage: Stage, result: Comparison, looks: Sequence[Look]) -> Non
     for metric in result.metrics:
         for series, model in enumerate(models):
             score = result.scores[model][metric]
-            texts = {header: say.estimate(score, AREA_DECIMALS)}
+            form = numbers.ratio if result._metrics[metric] in LIKELIHOOD_RATIOS else None
+            texts = {header: say.estimate(score, form or AREA_DECIMALS)}
             if model == result.reference:
                 texts[headers[1]] = say("Ref.")
             elif result.reference is not None:
@@ -56,7 +58,11 @@ def draw_metrics(stage: Stage, result: Comparison, looks: Sequence[Look]) -> Non
             rows.append(Row(plain(model), score, texts, series))
 
     names = [metric_name(say, result, metric) for metric in result.metrics]
-    set_axis(stage, "x", names[0] if len(names) == 1 else say("Value"), _range(scores, 1))
+    ends = np.array(_ends(scores))
+    # A ratio in the hundreds would leave no room for the metrics between 0 and 1.
+    log = "lr_positive" in result._metrics.values() and bool(ends.min() > 0)
+    limits = (ends.min() / 1.3, ends.max() * 1.3) if log else _range(scores, 1)
+    set_axis(stage, "x", names[0] if len(names) == 1 else say("Value"), limits, log=log)
     _add_grid(stage)
     if len(names) == 1:
         draw_rows(stage, rows, headers, looks)
@@ -115,10 +121,13 @@ def _tests_used(say: Words, methods: Mapping[str, str]) -> str:
     return f"{say('P')}: {'; '.join(parts)}"
 
 
+def _ends(estimates: Sequence[Estimate]) -> list[float]:
+    return [x for e in estimates for x in (e.value, e.low, e.high) if math.isfinite(x)] or [0, 1]
+
+
 def _range(estimates: Sequence[Estimate], ceiling: float) -> tuple[float, float]:
     """All limits and a little air, but not far past `ceiling` unless the numbers are."""
-    ends = [x for e in estimates for x in (e.value, e.low, e.high) if math.isfinite(x)] or [0, 1]
-    low, high = min(ends), max(ends)
+    low, high = min(ends := _ends(estimates)), max(ends)
     air = 0.05 * (high - low) or 0.05
     return low - air, min(high + air, ceiling + air / 2) if high <= ceiling else high + air
 

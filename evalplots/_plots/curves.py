@@ -110,7 +110,9 @@ def note_withheld(stage: Stage, estimates: Iterable[Estimate | None]) -> None:
 def note_never_predicted(stage: Stage, matrices: Mapping[str, Confusion]) -> None:
     for name, matrix in matrices.items():
         if count := matrix._never_predicted:
-            note = Words(stage.lang)("Classes never predicted: {}; precision averaged as 0", count)
+            note = Words(stage.lang)(
+                "Precision counts as 0 for {} of the classes, never predicted", count
+            )
             stage.part(Caption).add(f"{plain(name)}: {note}" if name else note)
 
 

@@ -96,7 +96,7 @@ def _interval(
     sizes = np.array([[side.cases for side in ranking.sides] for ranking in factors])
     critical = confidence.critical()
     if first.grouped is not None:
-        groups = np.array([_groups_of_each_class(ranking) for ranking in factors])
+        groups = np.array([groups_of_each_class(ranking) for ranking in factors])
         # Rows that resemble each other are worth fewer; with no errors, a group is worth one.
         is_measured = independent > _NO_VARIANCE and groups.min(axis=1).max() > 1
         sizes = sizes / max(spread.variance / independent, 1) if is_measured else groups
@@ -129,7 +129,7 @@ def _interval(
     return estimate(value, limits, name + note, confidence.level)
 
 
-def _groups_of_each_class(ranking: Ranking) -> list[int]:
+def groups_of_each_class(ranking: Ranking) -> list[int]:
     cases: Any = ranking.grouped
     each = (cases.weights.groups[rows] for rows in (cases.positive, ~cases.positive))
     return [int(np.count_nonzero(np.bincount(groups))) for groups in each]

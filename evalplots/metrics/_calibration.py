@@ -15,7 +15,7 @@ from evalplots._inputs.scored import (
     check_probabilities,
     read_scored_classes,
 )
-from evalplots.metrics._distribution import even_edges, histograms
+from evalplots.metrics._distribution import check_edges, even_edges, histograms
 from evalplots.metrics._intervals import share_limits
 from evalplots.metrics._losses import mean_loss
 from evalplots.metrics._recalibration import observed_expected, slope_and_intercept
@@ -204,11 +204,7 @@ def _binned(
     """Each filled bin's mean score, proportion of positives, two limits and size."""
     score, mass = cases.score, cases.weights.mass
     if isinstance(bins, np.ndarray):
-        if score.min() < bins[0] or score.max() > bins[-1]:
-            raise ValueError(
-                f"bins run from {bins[0]:g} to {bins[-1]:g}, but the scores from {score.min():g} "
-                f"to {score.max():g}. Add edges that hold them all."
-            )
+        check_edges(bins, score)
         edges = bins[1:-1]
     elif strategy == "uniform":
         edges = np.linspace(0, 1, bins + 1)[1:-1]

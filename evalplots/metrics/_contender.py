@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -118,6 +119,13 @@ class Contender:
         cases = list(self._cases.values())
         for one in cases:
             check_probabilities(one.score, f"For {metric}, {self.name!r}")
+        if metric == "log_loss" and len(cases) > 1:
+            sums: Any = sum(one.score for one in cases)
+            if np.abs(sums - 1).max() > 0.05:  # rounded probabilities are a little off
+                raise ValueError(
+                    f"For log_loss, each row of {self.name!r} must sum to 1, but the sums run "
+                    f"from {sums.min():g} to {sums.max():g}. Divide each row by its sum."
+                )
         return cases
 
     def curve(self, area: Area) -> Roc | PrecisionRecall | ClassCurves:

@@ -8,12 +8,13 @@ import numpy as np
 
 from evalplots._common import Array
 from evalplots._inputs.options import Confidence
+from evalplots.metrics._area_intervals import groups_of_each_class
 from evalplots.metrics._area_variance import spread_of
 from evalplots.metrics._areas import AREAS
 from evalplots.metrics._contender import Contender
 from evalplots.metrics._custom import Custom, bind, resampled
 from evalplots.metrics._intervals import THIN, are_classes_thin
-from evalplots.metrics._label_metrics import margins
+from evalplots.metrics._label_metrics import LIKELIHOOD_RATIOS, margins
 from evalplots.metrics._losses import LOSSES, case_losses, mean_and_variance
 from evalplots.metrics._result import Estimate, divide, withheld
 from evalplots.metrics._tally import Tally, degrees_of_freedom, design_note, distinct_rows, tally
@@ -72,6 +73,10 @@ def paired_difference(a: Contender, b: Contender, metric: str | Custom, value: f
     elif metric in AREAS:
         if len(a.terms) > 1 and are_classes_thin([t.ranking.positives.cases for t in a.terms]):
             return Difference(value, _withheld=withheld(value)._withheld)
+        if weights.groups is not None and all(
+            min(groups_of_each_class(term.ranking)) < 2 for term in a.terms
+        ):
+            return Difference(value)  # one group has no spread
         terms = [*a.terms, *(replace(term, factor=-term.factor) for term in b.terms)]
         variance = spread_of(AREAS[metric], terms).variance
         method = "DeLong" if metric == "auc" and weights.simple else "paired jackknife"
@@ -79,6 +84,8 @@ def paired_difference(a: Contender, b: Contender, metric: str | Custom, value: f
         first, second = (case_losses(metric, model.probabilities(metric)) for model in (a, b))
         _, variance = mean_and_variance(first - second, weights)
         method = "paired t"
+    elif metric in LIKELIHOOD_RATIOS:
+        return _of_likelihood_ratios(a, b, metric, value)
     else:
         confidence = _for_labels(a, b)
         if weights.simple and (rows := _proportions_base(a, metric)) is not None:
@@ -149,6 +156,31 @@ def _label_variance(a: Contender, b: Contender, metric: str) -> Any:
         else 0
     )
     return variance + max(np.nan_to_num(slack), 0)
+
+
+def _of_likelihood_ratios(a: Contender, b: Contender, metric: str, value: float) -> Difference:
+    """Ratios are far from normal, so the test is of their logs, and the interval is MOVER's."""
+    contest, confidence, said = a.contest, _for_labels(a, b), int(metric == "lr_positive")
+    true, first, second = (c == a.of(metric) for c in (contest.true, a.predicted, b.predicted))
+    counted = tally(4 * true + 2 * first + second, 8, contest.weights)
+    weight = divide(*(c.reshape(2, 4).sum(axis=1) for c in (counted.square, counted.total)))
+    added = np.outer(weight, [0, 0.5, 0.5, 0]).ravel()  # which keeps every log finite
+
+    def logs(mass: Array) -> Array:
+        cells = (mass + added).reshape(*mass.shape[:-1], 2, 2, 2)
+        rates = np.stack([cells[..., said, :].sum(-1), cells[..., said].sum(-1)], axis=-1)
+        each = np.log(rates / cells.sum(axis=(-1, -2))[..., None])
+        return np.asarray((each[..., 1, :] - each[..., 0, :]) @ [[1, 0, 1], [0, 1, -1]])
+
+    *own, variance = counted.jackknife(logs).variance
+    method = "paired jackknife, log scale" + counted.note + confidence.note
+    df = degrees_of_freedom(contest.true, contest.weights)
+    test = _from_variance(float(logs(counted.total)[2]), variance, method, df, confidence)
+    x, y = a.estimate(metric), b.estimate(metric)
+    correlation = np.nan_to_num(divide(sum(own) - variance, 2 * np.sqrt(np.prod(own)))).clip(-1, 1)
+    u, v = np.abs([[x.low, x.high], [y.high, y.low]] - np.array([[x.value], [y.value]]))
+    below, above = np.sqrt((u - v) ** 2 + 2 * (1 - correlation) * u * v).tolist()
+    return replace(test, value=value, low=value - below, high=value + above)
 
 
 def _adjusted(p_value: float, confidence: Confidence) -> float:

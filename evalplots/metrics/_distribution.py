@@ -24,7 +24,7 @@ class ScoreDistribution(Result):
     edges : ndarray
         Of the bins, ascending. A bin holds its lower edge, and the last also its upper one.
     positives, negatives : ndarray
-        The cases in each bin. Scores beyond the edges count in the outer bins.
+        The cases in each bin. On a log axis, the first also holds the zeros and tiny scores.
     log : bool
         Whether the bins are meant for a log axis.
     point : OperatingPoint or None
@@ -59,6 +59,14 @@ def histograms(cases: ScoredCases, edges: Array) -> tuple[Array, Array]:
     cells = np.bincount(2 * place + cases.positive, cases.weights.mass, 2 * len(edges) - 2)
     negatives, positives = as_counts(cells * cases.weights.unit).reshape(-1, 2).T
     return positives, negatives
+
+
+def check_edges(edges: Array, score: Array) -> None:
+    if score.min() < edges[0] or score.max() > edges[-1]:
+        raise ValueError(
+            f"bins run from {edges[0]:g} to {edges[-1]:g}, but the scores from {score.min():g} "
+            f"to {score.max():g}. Add edges that hold them all."
+        )
 
 
 def even_edges(score: Array, bins: int, log: bool, through: float | None = None) -> Array:
@@ -135,6 +143,7 @@ def score_distribution(
     if isinstance(given, np.ndarray):
         if log and given[0] <= 0:
             raise ValueError("log=True needs edges above zero.")
+        check_edges(given, np.where(log & (cases.score == 0), given[0], cases.score))
         edges = given
     else:
         # The square-root rule, on the smaller class.

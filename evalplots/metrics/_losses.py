@@ -39,8 +39,15 @@ def mean_and_variance(values: Array, weights: Weights) -> tuple[float, float]:
 
 def are_errors_thin(squared_errors: Array, weights: Weights) -> bool:
     """The rule for thin data, for probabilities: their squared errors sum to about n·p·(1 − p)."""
-    mean = np.average(squared_errors, weights=weights.mass)
-    return bool(mean * effective_size(weights, len(squared_errors)) < THIN)
+    total = squared_errors.sum() if weights.mass is None else squared_errors @ weights.mass
+    return bool(total < THIN * typical_weight(squared_errors, weights) or not total)
+
+
+def typical_weight(squared_errors: Array, weights: Weights) -> float:
+    """The weight of one case, among those that make the errors: Rao and Scott's design effect."""
+    if weights.weight is None or not (parts := squared_errors * weights.mass).any():
+        return 1.0
+    return float(np.average(weights.weight, weights=parts))
 
 
 def effective_size(weights: Weights, rows: int) -> float:

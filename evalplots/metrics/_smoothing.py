@@ -12,9 +12,10 @@ import numpy as np
 from evalplots._common import Array
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
+from evalplots.metrics._losses import typical_weight
 from evalplots.metrics._recalibration import logit
 from evalplots.metrics._result import Result, divide
-from evalplots.metrics._tally import Tally, squared_mass, tally
+from evalplots.metrics._tally import Tally, tally
 
 _SEGMENTS = 20
 _BINS = 400  # of the logit, within which scores count as equal, so that rows cost nothing more
@@ -50,9 +51,11 @@ def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurv
     from scipy.interpolate import BSpline
     from scipy.special import expit
 
-    score, mass, square = cases.score, cases.weights.mass, squared_mass(cases.weights)
+    score, mass = cases.score, cases.weights.mass
     total = len(score) if mass is None else mass.sum()
-    unit = 1.0 if square is None else square.sum() / total
+    unit = typical_weight(
+        (cases.positive - np.average(cases.positive, weights=mass)) ** 2, cases.weights
+    )
     least = min(0.5 * unit / total, 0.25)  # these rows cannot tell smaller probabilities apart
     x = logit(np.clip(score, least, 1 - least))
     start, width = x.min(), max(np.ptp(x), 1e-6)
