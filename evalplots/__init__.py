@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from evalplots import metrics
-from evalplots._common import EvalplotsWarning
-from evalplots.metrics._thresholds import AtLeast, Cost
+from evalplots._validation import EvalplotsWarning
+from evalplots.metrics._classification.thresholds import AtLeast, Cost
 
 __version__ = "0.1.0"
 

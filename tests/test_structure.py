@@ -13,12 +13,25 @@ import pytest
 import evalplots as ep
 
 PACKAGE = Path(ep.__file__).parent
+# The other layers that each layer may import, and the other subjects that each subject may.
 MAY_IMPORT = {
-    "_inputs": {"_inputs"},
-    "metrics": {"_inputs", "metrics"},
-    "_canvas": {"_canvas"},
-    "_plots": {"_inputs", "metrics", "_canvas", "_plots"},
+    "_inputs": [],
+    "_stats": ["_inputs"],
+    "metrics": ["_inputs", "_stats"],
+    "metrics._estimates": [],
+    "metrics._classification": ["metrics._estimates"],
+    "metrics._comparison": ["metrics._estimates", "metrics._classification"],
+    "metrics._effects": [],
+    "metrics._vision": ["metrics._classification"],
+    "_canvas": [],
+    "_plots": ["_inputs", "_stats", "metrics", "_canvas"],
+    "_plots._shared": [],
+    "_plots._classification": ["_plots._shared"],
+    "_plots._comparison": ["_plots._shared", "_plots._classification"],
+    "_plots._effects": ["_plots._shared"],
+    "_plots._vision": ["_plots._shared"],
 }
+SOURCES = sorted(PACKAGE.rglob("*.py"))
 PUBLIC = [getattr(module, name) for module in (ep, ep.metrics) for name in module.__all__]
 FUNCTIONS = [item for item in PUBLIC if inspect.isfunction(item)]
 
@@ -31,13 +44,26 @@ def imports(path):
             yield from (alias.name for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_layers_import_only_what_comes_before_them(layer):
-    modules = {module for path in (PACKAGE / layer).glob("*.py") for module in imports(path)}
-    ours = {module.split(".")[1] for module in modules if module.startswith("evalplots.")}
-    assert layer in ours
-    assert ours - {"_common", "_docs"} <= MAY_IMPORT[layer]
+def folders_of(module):
+    """Its layer, then its subject."""
+    return [folder for folder in MAY_IMPORT if f"{module}.".startswith(f"evalplots.{folder}.")]
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_layers_and_subjects_import_only_what_comes_before_them(folder):
+    paths = PACKAGE.joinpath(*folder.split(".")).rglob("*.py")
+    modules = {module for path in paths for module in imports(path)}
+    used = {name for module in modules for name in folders_of(module)}
+    layer, _, subject = folder.partition(".")
+    peers = {n for n in used if (n.startswith(f"{layer}.") if subject else "." not in n)}
+    assert folder in peers
+    assert peers <= {folder, *MAY_IMPORT[folder]}
     assert not {module.split(".")[0] for module in modules} & {"statsmodels", "lifelines", "torch"}
+
+
+def test_every_folder_has_its_directions():
+    folders = {path.parent.relative_to(PACKAGE).parts[:2] for path in SOURCES}
+    assert {".".join(f[:1] if f[0] == "_canvas" else f) for f in folders if f} == set(MAY_IMPORT)
 
 
 def test_slow_libraries_load_only_when_needed():

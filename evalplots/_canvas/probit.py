@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import NullLocator
 
-from evalplots._canvas.marks import first_time
-from evalplots._canvas.stage import Stage
-from evalplots._canvas.ticks import PlainFormatter, RoomyLocator
-from evalplots._common import Array
+from evalplots._canvas.artists import first_time
+from evalplots._canvas.state import Stage
+from evalplots._canvas.tickers import PlainFormatter, RoomyLocator
+from evalplots._typing import Array
 
 
 def _deviate(share: Any) -> Array:

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array, listing
-from evalplots._inputs.columns import spells, to_array
+from evalplots._inputs.arrays import spells, to_array
 from evalplots._inputs.labels import (
     Labels,
     check_overlap,
@@ -17,6 +16,8 @@ from evalplots._inputs.labels import (
     name_of,
     sort_keys,
 )
+from evalplots._typing import Array
+from evalplots._validation import listing
 
 BACKGROUND = ("background",)  # the key of a detector's "no object" class, unlike any label
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product, takewhile
 from typing import Any
 
-from evalplots._inputs.columns import spells
+from evalplots._inputs.arrays import spells
 from evalplots._inputs.labels import key_of, name_of
 
 # Only words that cannot mean the other side: "label", "test" and "output" are used for both.

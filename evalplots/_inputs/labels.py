@@ -10,8 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from evalplots._common import Array, listing, warn
-from evalplots._inputs.columns import (
+from evalplots._inputs.arrays import (
     JOIN_BATCHES,
     Column,
     as_frame_or_series,
@@ -20,6 +19,8 @@ from evalplots._inputs.columns import (
     spells,
     to_numbers,
 )
+from evalplots._typing import Array
+from evalplots._validation import listing, warn
 
 _INVISIBLE = "\ufeff\u200b\u2060"  # left at the ends of cells by spreadsheets and web pages
 _SMALL_RANGE = 1 << 16

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array, listing
+from evalplots._inputs.arrays import JOIN_BATCHES, Column, read_column, reusable, to_numbers
 from evalplots._inputs.classes import check_distinct, read_names
-from evalplots._inputs.columns import JOIN_BATCHES, Column, read_column, reusable, to_numbers
 from evalplots._inputs.headers import are_unnamed, match_headers, stems
 from evalplots._inputs.labels import Labels, as_labels, key_of, name_of
+from evalplots._typing import Array
+from evalplots._validation import listing
 
 
 @dataclass(frozen=True)

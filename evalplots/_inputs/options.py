@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array, check_choice
-from evalplots._inputs.columns import to_array, to_numbers
+from evalplots._inputs.arrays import to_array, to_numbers
+from evalplots._typing import Array
+from evalplots._validation import check_choice
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array, warn
+from evalplots._inputs.arrays import Column, headers_of, is_pandas, read_numbers, reusable
 from evalplots._inputs.classes import Classes, check_distinct
-from evalplots._inputs.columns import Column, headers_of, is_pandas, read_numbers, reusable
 from evalplots._inputs.labels import Labels, key_of, read_labels
-from evalplots._inputs.rows import check_rows_pair
+from evalplots._inputs.samples import check_rows_pair
+from evalplots._typing import Array
+from evalplots._validation import warn
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array, listing
+from evalplots._inputs.arrays import spells
 from evalplots._inputs.classes import Classes, check_distinct
-from evalplots._inputs.columns import spells
 from evalplots._inputs.headers import are_counted, are_unnamed, match_headers
 from evalplots._inputs.labels import Labels, key_of, sort_keys
 from evalplots._inputs.predictions import Scores
+from evalplots._typing import Array
+from evalplots._validation import listing
 
 _FOR_MODELS = "For several models, pass a mapping such as dict(frame)."
 _SAMPLE = 10_000  # rows, which are enough to see what kind of numbers these are

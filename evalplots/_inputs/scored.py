@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array, listing
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, read_labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
@@ -16,8 +15,10 @@ from evalplots._inputs.predictions import (
     read_scores,
     warn_if_labels,
 )
-from evalplots._inputs.rows import Weights, pair_rows
+from evalplots._inputs.samples import Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
+from evalplots._typing import Array
+from evalplots._validation import listing
 
 YES_NO = Classes((0, 1), ("no", "yes"), 2)
 

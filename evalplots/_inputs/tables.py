@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._common import Array
+from evalplots._inputs.arrays import headers_of, is_pandas, spells, to_array, to_numbers
 from evalplots._inputs.classes import Classes, check_distinct, read_names, resolve_classes
-from evalplots._inputs.columns import headers_of, is_pandas, spells, to_array, to_numbers
 from evalplots._inputs.headers import are_unnamed, prediction_sign
 from evalplots._inputs.labels import key_of, name_of, read_labels
+from evalplots._typing import Array
 
 MAX_CLASSES = 5000
 _GLANCE = 30_000  # rows

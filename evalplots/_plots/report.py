@@ -9,10 +9,10 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from evalplots._canvas.config import Font
-from evalplots._canvas.stage import stage_of
+from evalplots._canvas.state import stage_of
+from evalplots._config import Font
 from evalplots._docs import shared_docs
-from evalplots._inputs.columns import reusable
+from evalplots._inputs.arrays import reusable
 from evalplots._inputs.predictions import (
     is_estimator,
     named_models,
@@ -20,18 +20,18 @@ from evalplots._inputs.predictions import (
     read_scores,
 )
 from evalplots._inputs.scored import ScoredClasses, read_scored_classes
-from evalplots._plots.calibration import plot_calibration
-from evalplots._plots.class_report import plot_classification_report
-from evalplots._plots.compare import compare_models
-from evalplots._plots.confusion import plot_confusion_matrix
-from evalplots._plots.decision import plot_decision_curve
-from evalplots._plots.det import plot_det
-from evalplots._plots.gain import plot_gain
-from evalplots._plots.pr_curve import plot_pr_curve
-from evalplots._plots.roc import plot_roc
-from evalplots._plots.tradeoff import plot_pr_tradeoff
+from evalplots._plots._classification.calibration import plot_calibration
+from evalplots._plots._classification.class_report import plot_classification_report
+from evalplots._plots._classification.confusion import plot_confusion_matrix
+from evalplots._plots._classification.decision import plot_decision_curve
+from evalplots._plots._classification.det import plot_det
+from evalplots._plots._classification.gain import plot_gain
+from evalplots._plots._classification.pr_curve import plot_pr_curve
+from evalplots._plots._classification.roc import plot_roc
+from evalplots._plots._classification.tradeoff import plot_pr_tradeoff
+from evalplots._plots._comparison.compare import compare_models
 from evalplots.metrics import compare
-from evalplots.metrics._thresholds import Rule
+from evalplots.metrics._classification.thresholds import Rule
 
 Panel = Callable[..., Axes]
 _PANEL = 29  # ems, across and down

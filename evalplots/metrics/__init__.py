@@ -1,26 +1,26 @@
 """The numbers behind every plot, with no figure. Nothing here imports matplotlib."""
 
-from evalplots.metrics._calibration import Calibration, calibration
-from evalplots.metrics._class_curves import ClassCurves
-from evalplots.metrics._compare import Comparison, compare
-from evalplots.metrics._confusion import ClassMatrices, Confusion
-from evalplots.metrics._counting import confusion
-from evalplots.metrics._curves import PrecisionRecall, Roc
-from evalplots.metrics._decision import DecisionCurve, decision_curve
-from evalplots.metrics._detection import Detection, detection
-from evalplots.metrics._differences import Difference
-from evalplots.metrics._distribution import ScoreDistribution, score_distribution
-from evalplots.metrics._effect_rows import Effect
-from evalplots.metrics._effects import Effects, effects
-from evalplots.metrics._gain import Gain, gain
-from evalplots.metrics._iou import box_iou
-from evalplots.metrics._masks import MaskIou, mask_iou
-from evalplots.metrics._matching import BoxMatch, match_boxes
-from evalplots.metrics._odds import OddsRatio, odds_ratio
+from evalplots.metrics._classification.calibration import Calibration, calibration
+from evalplots.metrics._classification.class_curves import ClassCurves
+from evalplots.metrics._classification.confusion import ClassMatrices, Confusion
+from evalplots.metrics._classification.counting import confusion
+from evalplots.metrics._classification.curves import PrecisionRecall, Roc
+from evalplots.metrics._classification.decision import DecisionCurve, decision_curve
+from evalplots.metrics._classification.distribution import ScoreDistribution, score_distribution
+from evalplots.metrics._classification.gain import Gain, gain
+from evalplots.metrics._classification.roc_and_pr import precision_recall, roc
+from evalplots.metrics._classification.thresholds import OperatingPoint, choose_threshold
+from evalplots.metrics._comparison.compare import Comparison, compare
+from evalplots.metrics._comparison.differences import Difference
+from evalplots.metrics._effects.effects import Effects, effects
+from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
+from evalplots.metrics._effects.rows import Effect
+from evalplots.metrics._estimates.smoothing import SmoothCurve
 from evalplots.metrics._result import Estimate
-from evalplots.metrics._roc_and_pr import precision_recall, roc
-from evalplots.metrics._smoothing import SmoothCurve
-from evalplots.metrics._thresholds import OperatingPoint, choose_threshold
+from evalplots.metrics._vision.detection import Detection, detection
+from evalplots.metrics._vision.iou import box_iou
+from evalplots.metrics._vision.masks import MaskIou, mask_iou
+from evalplots.metrics._vision.matching import BoxMatch, match_boxes
 
 __all__ = [
     "BoxMatch",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evalplots._common import Array
+from evalplots._typing import Array
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -157,20 +157,3 @@ def estimate(value: Any, limits: Any, method: str, level: float | None) -> Estim
 def withheld(value: Any) -> Estimate:
     """An average whose classes are too small: its bias would outweigh its standard error."""
     return Estimate(float(value), _withheld="too few cases in each class")
-
-
-def divide(numerator: Any, denominator: Any) -> Array:
-    """A ratio that is quietly NaN where it is 0/0."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray(np.true_divide(numerator, denominator))
-
-
-def mean_of_defined(values: Array, weights: Any = 1.0) -> Array:
-    """The mean along the last axis, leaving out NaN."""
-    weights = np.where(np.isnan(values), 0, weights)
-    return divide(np.nansum(values * weights, axis=-1), weights.sum(axis=-1))
-
-
-def as_counts(mass: Array) -> Array:
-    """Integers, where the totals are whole."""
-    return mass.astype(np.int64) if mass.max(initial=0) < 2**53 and not (mass % 1).any() else mass

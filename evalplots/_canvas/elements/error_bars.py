@@ -1,0 +1,48 @@
+"""Intervals along the x axis, with an arrow wherever the axis cuts one off."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+
+from evalplots._canvas.artists import add_dots, dot_size, line_width
+from evalplots._canvas.layout.context import Frame, Part
+from evalplots._canvas.state import Stage
+
+
+class Whiskers(Part):
+    """A dot and an interval on each of some rows, in one colour."""
+
+    order = 5
+
+    def __init__(self, stage: Stage, rows: Any, numbers: Any, color: Any, **look: Any) -> None:
+        """`numbers` holds each row's value, lower limit and upper limit."""
+        self.rows = np.asarray(rows, float)
+        self.values, self.low, self.high = np.reshape(numbers, (-1, 3)).T
+        self.largest = look.get("markersize") or dot_size(stage)
+        self.shrinks = "markersize" not in look
+        self.dots = add_dots(stage, self.values, self.rows, color, **look)
+        self.width = 0.85 * line_width(stage)
+        self.lines = LineCollection([], colors=[color], zorder=2.5, gid="evalplots:intervals")
+        stage.ax.add_collection(self.lines, autolim=False)
+        tip = {
+            "markeredgewidth": 0,
+            "clip_on": False,
+            "in_layout": False,
+            "gid": "evalplots:arrows",
+        }
+        self.arrows = [add_dots(stage, [], [], color, marker=caret, **tip) for caret in (4, 5)]
+
+    def finish(self, frame: Frame) -> None:
+        left, right = sorted(frame.ax.get_xlim())
+        low, high = np.clip(self.low, left, right), np.clip(self.high, left, right)
+        shown = low < high
+        ends = np.column_stack([low, self.rows, high, self.rows])[shown]
+        pitch = frame.height / np.ptp(frame.ax.get_ylim())
+        size = min(self.largest, max(0.85 * pitch, 1.5)) if self.shrinks else self.largest
+        self.lines.set(segments=list(ends.reshape(-1, 2, 2)), linewidth=min(self.width, size / 3))
+        frame.memory.set(self.dots, "markersize", size)
+        beyond = (np.fmin(self.low, self.values) < left, np.fmax(self.high, self.values) > right)
+        for arrows, cut, edge in zip(self.arrows, beyond, (left, right), strict=True):
+            arrows.set_data(np.full(cut.sum(), edge), self.rows[cut])
+            arrows.set_markersize(size)

@@ -1,0 +1,1 @@
+"""Finding, subsetting and applying fonts."""

@@ -1,0 +1,1 @@
+"""Fitting an Axes and its text into the figure, at draw time."""

@@ -1,0 +1,110 @@
+"""The user's style as it was when the plot was made, and colours that suit it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Colormap, to_rgb, to_rgba, to_rgba_array
+from matplotlib.font_manager import FontProperties
+
+from evalplots._typing import Array
+
+Rgb = tuple[float, float, float]
+
+
+def points(size: Any) -> float:
+    """A size such as "large", in points."""
+    return FontProperties(size=size).get_size_in_points()
+
+
+@dataclass(frozen=True)
+class Style:
+    """Artists made at draw time use this, since a style context may have ended by then."""
+
+    font: FontProperties
+    ink: Rgb
+    paper: Rgb  # the colour behind the data
+    title_size: float
+    label_size: float
+    tick_size: float
+    legend_size: float
+    legend_frame: dict[str, Any]
+
+    def blend(self, strength: float) -> Rgb:
+        """A grey between the background (0) and the text (1)."""
+        return tuple(strength * np.array(self.ink) + (1 - strength) * np.array(self.paper))
+
+
+def current_style(ax: Axes) -> Style:
+    rc = mpl.rcParams
+    paper: Any = (1, 1, 1)
+    for patch in (ax.figure.figure.patch, ax.figure.patch, ax.patch):
+        if patch.get_visible():
+            paper = over([patch.get_facecolor()], paper)[0]
+    face = rc["legend.facecolor"]
+    return Style(
+        font=FontProperties(),
+        ink=to_rgb(rc["text.color"]),
+        paper=to_rgb(paper),
+        title_size=points(rc["axes.titlesize"]),
+        label_size=points(rc["axes.labelsize"]),
+        tick_size=points(rc["xtick.labelsize"]),
+        legend_size=points(rc["legend.fontsize"]),
+        legend_frame={
+            "frameon": rc["legend.frameon"],
+            "facecolor": to_rgba(paper if face == "inherit" else face),
+            "edgecolor": "none",
+            "framealpha": 1,
+            "labelcolor": rc["text.color"],
+        },
+    )
+
+
+def over(colors: Any, background: Rgb) -> Array:
+    """What colours look like on a background, as RGB."""
+    rgba = to_rgba_array(colors)
+    return np.asarray(rgba[:, :3] * rgba[:, 3:] + np.array(background) * (1 - rgba[:, 3:]))
+
+
+def luminance(rgb: Any) -> Array:
+    """Relative luminance, as WCAG 2 defines it."""
+    rgb = np.asarray(rgb, float)
+    linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    return np.asarray(linear @ (0.2126, 0.7152, 0.0722))
+
+
+def readable_on(rgb: Any) -> Array:
+    """Black or white, whichever has more contrast. That is never under 4.5 to 1."""
+    return np.where((luminance(rgb) + 0.05) ** 2 > 1.05 * 0.05, "black", "white")
+
+
+def read_cmap(cmap: Any) -> Colormap:
+    if isinstance(cmap, Colormap):
+        return cmap
+    if not isinstance(cmap, str):
+        raise TypeError(f"cmap must be a colour map or its name; got {type(cmap).__name__}.")
+    if cmap not in mpl.colormaps:
+        import seaborn
+
+        try:
+            cmap = seaborn.color_palette(cmap, as_cmap=True)
+        except (ValueError, KeyError):
+            raise ValueError(f"cmap={cmap!r} is no colour map of matplotlib or seaborn.") from None
+        return cmap if isinstance(cmap, Colormap) else mpl.colors.ListedColormap(cmap)
+    return mpl.colormaps[cmap]
+
+
+def read_palette(palette: Any, names: list[str]) -> list[Any]:
+    """A colour for each name; None where the Axes' own cycle decides."""
+    if palette is None:
+        return [None] * len(names)
+    if isinstance(palette, dict):
+        colors = {str(name): to_rgba(color) for name, color in palette.items()}
+        if absent := [name for name in names if name not in colors]:
+            raise ValueError(f"palette has no colour for {absent[0]!r}.")
+        return [colors[name] for name in names]
+    import seaborn
+
+    return list(seaborn.color_palette(palette, len(names)))

@@ -1,0 +1,166 @@
+"""Pairing the rows of several arguments, and what each row weighs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.arrays import Column, read_numbers
+from evalplots._inputs.labels import Labels, read_labels, sort_keys
+from evalplots._typing import Array
+from evalplots._validation import check_choice
+
+
+@dataclass(frozen=True)
+class Weights:
+    """How rows count. With all three None, each row is one independent case."""
+
+    counts: Array | None = None  # cases that a row stands for
+    weight: Array | None = None  # of each of those cases
+    groups: Array | None = None  # codes of subjects
+    unit: float = 1.0  # what a weight of 1 here was in the user's own weights
+    dropped: int = 0  # rows left out for a missing value
+
+    @property
+    def mass(self) -> Array | None:
+        """What each row adds to a total."""
+        if self.counts is None or self.weight is None:
+            return self.weight if self.counts is None else self.counts
+        return np.asarray(self.counts * self.weight)
+
+    @property
+    def simple(self) -> bool:
+        """Whether cases are independent and weigh the same, as exact methods assume."""
+        return self.weight is None and self.groups is None
+
+    def take(self, rows: Array) -> "Weights":
+        return self._each(lambda part: part[rows])
+
+    def copy(self) -> "Weights":
+        return self._each(np.copy)
+
+    def _each(self, change: Callable[[Array], Array]) -> "Weights":
+        parts = (self.counts, self.weight, self.groups)
+        counts, weight, groups = (None if part is None else change(part) for part in parts)
+        return replace(self, counts=counts, weight=weight, groups=groups)
+
+
+def pair_rows(
+    columns: Sequence[Column],
+    *,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+) -> tuple[list[Any], Weights]:
+    """The columns, row for row, less the rows to be left out; and those rows' weights."""
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    extra: dict[str, Column] = {}
+    if counts is not None:
+        extra["counts"] = _read_amounts(counts, "counts")
+    if sample_weight is not None:
+        extra["weight"] = _read_amounts(sample_weight, "sample_weight")
+    if groups is not None:
+        extra["groups"] = read_labels(groups, "groups")
+    every = [*columns, *extra.values()]
+    check_rows_pair(every)
+
+    dropped = [_missing_rows(c, nan_policy) for c in every if c.missing is not None]
+    incomplete = int(np.count_nonzero(np.logical_or.reduce(dropped)))
+    if counts is not None and not extra["counts"].data.all():
+        dropped.append(extra["counts"].data == 0)
+    if dropped:
+        keep = ~np.logical_or.reduce(dropped)
+        if not keep.any():
+            raise ValueError("No row is left: each has a missing value or a count of zero.")
+        columns = [column.take(keep) for column in columns]
+        extra = {name: column.take(keep) for name, column in extra.items()}
+    return list(columns), replace(_weights(extra), dropped=incomplete)
+
+
+def refuse_row_options(given: str, **options: Any) -> None:
+    for name, value in options.items():
+        if value is not None and (name, str(value)) != ("nan_policy", "raise"):
+            raise ValueError(f"{name}= applies to rows of y_true and y_pred, not to {given}.")
+
+
+def _read_amounts(value: Any, name: str) -> Column:
+    column = read_numbers(value, name)
+    if column.data.ndim != 1:
+        raise ValueError(f"{name} must have one number for each row; got {column.data.shape}.")
+    bad = (column.data < 0) | np.isinf(column.data)
+    if bad.any():
+        raise ValueError(
+            f"{name} must be finite and not negative, but has {column.data[bad][0]} at position "
+            f"{bad.argmax()}."
+        )
+    return column
+
+
+def _weights(extra: dict[str, Column]) -> Weights:
+    counts = weight = groups = None
+    unit = 1.0
+    if "counts" in extra:
+        counts = extra["counts"].data.astype(float)
+        if (counts % 1).any():
+            raise ValueError("counts must be whole numbers. For fractions, use sample_weight=.")
+    if "weight" in extra:
+        weight = np.asarray(extra["weight"].data, dtype=float)
+        if not (heaviest := float(weight.max())):
+            raise ValueError("sample_weight is zero in every row.")
+        if weight.min() == heaviest:
+            weight, unit = None, heaviest
+        elif not 1e-20 < heaviest < 1e20:  # their squares and products would leave the floats
+            weight, unit = weight / heaviest, heaviest
+    if isinstance(subjects := extra.get("groups"), Labels):
+        keys = subjects.keys  # numbered in sorted order, so that the rows' order plays no part
+        code_of = {key: code for code, key in enumerate(sort_keys(set(keys)))}
+        groups = subjects.recode([code_of[key] for key in keys])
+        if len(code_of) < 2:
+            raise ValueError("groups names only one subject; an interval needs several.")
+    return Weights(counts, weight, groups, unit)
+
+
+def check_rows_pair(columns: Sequence[Column]) -> None:
+    first = columns[0]
+    for other in columns[1:]:
+        if len(other.data) != len(first.data):
+            raise ValueError(
+                f"{first.name} has {len(first.data):,} rows but {other.name} has "
+                f"{len(other.data):,}. They must describe the same cases."
+            )
+    _check_indexes(columns)
+
+
+def _check_indexes(columns: Sequence[Column]) -> None:
+    """Refuse pandas objects whose row labels contradict pairing by position."""
+    indexed = [column for column in columns if column.index is not None]
+    fresh = [np.array_equal(c.index, np.arange(len(c.index))) for c in indexed]
+    labelled = [column for column, is_fresh in zip(indexed, fresh, strict=True) if not is_fresh]
+    if not labelled:
+        return
+    first = labelled[0]
+    for other, is_fresh in zip(indexed, fresh, strict=True):
+        if first.index.equals(other.index):
+            continue
+        reordered = first.index.isin(other.index).all() and other.index.isin(first.index).all()
+        if is_fresh and not reordered:
+            continue
+        cause = "the same index labels in another order" if reordered else "different indexes"
+        raise ValueError(
+            f"{first.name} and {other.name} have {cause}. To pair rows by label, align them first "
+            "with .reindex(other.index) or .loc[other.index]; to pair them by position, pass "
+            ".to_numpy()."
+        )
+
+
+def _missing_rows(column: Column, nan_policy: str) -> Array:
+    assert column.missing is not None
+    if nan_policy == "raise":
+        count = int(column.missing.sum())
+        raise ValueError(
+            f"{column.name} has {count:,} missing value{'s' * (count > 1)}, the first at position "
+            f'{column.missing.argmax()}. Fill them in, or drop those rows with nan_policy="omit".'
+        )
+    return column.missing

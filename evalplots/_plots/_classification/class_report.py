@@ -1,0 +1,197 @@
+"""Precision, recall, F1 and support for each class."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Colormap, Normalize
+
+from evalplots._canvas.artists import line_width
+from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.elements.category_labels import name_axis
+from evalplots._canvas.elements.cell_labels import Cells, Grid, Lanes
+from evalplots._canvas.elements.colorbar import add_colorbar
+from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.layout.available_box import cell_size
+from evalplots._canvas.state import Stage
+from evalplots._canvas.text import plain
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._inputs.tables import check_class_count, check_not_ids
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.footnotes import (
+    close,
+    note_never_predicted,
+    note_withheld,
+    threshold_text,
+)
+from evalplots._plots._shared.matrix import MatrixLook, read_matrix_look
+from evalplots._plots._shared.translations import Words
+from evalplots._stats.arithmetic import as_counts
+from evalplots._validation import check_choice
+from evalplots.metrics import Confusion, Estimate, confusion
+from evalplots.metrics._classification.thresholds import Rule
+
+_METRICS = ("precision", "recall", "f1")
+_Row = list[Estimate | None]
+
+
+@shared_docs
+def plot_classification_report(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    classes: Any = None,
+    order: str | None = None,
+    cmap: str | Colormap = "Blues",
+    colorbar: bool = True,
+    fontsize: float | None = None,
+    pos_label: Any = None,
+    threshold: Rule | None = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = None,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw each class's precision, recall, F1 and support, with accuracy and the averages.
+
+    What is undefined is a dash. A class that is never predicted counts as 0 in the average
+    precision, as in scikit-learn, and the figure says so.
+
+    Parameters
+    ----------
+    {matrix_data}
+    {classes}
+    order : {"support", "precision", "recall", "f1"}, optional
+        Put the largest classes first, or the worst by a metric.
+    {cells}
+    {pos_label}
+    {threshold}
+    {rows}
+    ci : float, optional
+        A level, such as 0.95, to print an interval with each number.
+    {share_method}
+    {bootstrap}
+    {figure}
+    {image_style}
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> ax = ep.plot_classification_report([0, 1, 2, 0, 1, 2], [0, 2, 1, 0, 0, 2], order="f1")
+    """
+    arguments = dict(locals())
+    if isinstance(y_true, Confusion):
+        del arguments["ci"]  # its intervals are made when they are read, so any level will do
+    if classes is None and threshold is None:
+        check_not_ids(y_true, y_pred)
+    result: Any = result_of(confusion, Confusion, arguments)
+    if not isinstance(result, Confusion):
+        raise ValueError(
+            "A report needs one class a case. For several labels a case, plot_confusion_matrix "
+            "draws a 2×2 for each."
+        )
+    check_choice("order", order, (None, "support", *_METRICS))
+    look = read_matrix_look(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
+    if isinstance(y_true, Confusion):
+        result = result._at_level(ci)
+    names, rows, support = _by_class(result, order)
+    overall: list[_Row] = [[None, None, result.accuracy]]
+    overall += [[result.average(m, kind) for m in _METRICS] for kind in ("macro", "weighted")]
+
+    height = (len(rows) + 3.5) * (1.35 if len(rows) > 12 else 2) + 5
+    content = Content(
+        "report", 52 if ci else 0, height, None, places=("report", names), backdrop=False
+    )
+    stage = open_stage(content, ax, title, lang, font)
+    total = as_counts(result._margins.true).sum()
+    say = Words(stage.lang)
+    _draw(stage, names, _ReportText([*rows, *overall], [*support, *[total] * 3], say), look)
+    if (level := result.accuracy.level) is not None:
+        stage.part(Caption).add(say("In brackets: {}", say.level(level)))
+    note_withheld(stage, (estimate for row in overall for estimate in row))
+    note_never_predicted(stage, {"": result})
+    if result.point is not None:
+        stage.part(Caption).add(threshold_text(say, result.point))
+    return close(stage, {"": result})
+
+
+def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Row], list[float]]:
+    listed = result._classes.listed - (result._background is not None)
+    check_class_count(listed)
+    if result._background is not None:
+        raise ValueError("A detector has no accuracy. Draw its result with plot_pr_curve.")
+    columns = [list(result.per_class(metric).values())[:listed] for metric in _METRICS]
+    support = as_counts(result._margins.true[:listed])
+    keys: dict[Any, Any] = {
+        m: [e.value for e in column] for m, column in zip(_METRICS, columns, strict=True)
+    }
+    shown = np.argsort({None: np.zeros(listed), "support": -support, **keys}[order], kind="stable")
+    rows: list[_Row] = [[column[i] for column in columns] for i in shown]
+    return [plain(result._classes.names[i]) for i in shown], rows, support[shown].tolist()
+
+
+@dataclass
+class _ReportText:
+    rows: list[_Row]
+    support: list[float]
+    say: Words
+
+    def __post_init__(self) -> None:
+        shown = [x for row in self.rows for e in row if e for x in (e.value, e.low, e.high)]
+        self.decimals = numbers.decimals_for(shown, most=3)
+        self.whole = all(count % 1 == 0 for count in self.support)
+
+    def __call__(self, row: int, column: int) -> tuple[list[str], int]:
+        if column == len(_METRICS):
+            count = self.support[row]
+            return [numbers.fixed(count, 0) if self.whole else numbers.significant(count)], 1
+        if (estimate := self.rows[row][column]) is None:
+            return [""], 1
+        full = self.say.estimate(estimate, self.decimals)
+        return [full, full.replace(" (", "\n("), full.partition(" (")[0]], 1
+
+
+def _draw(stage: Stage, names: list[str], text: _ReportText, look: MatrixLook) -> None:
+    ax, say, count = stage.ax, Words(stage.lang), len(names)
+    shades = np.array([[e.value for e in row if e] for row in text.rows[:count]])
+    least = min(math.floor(np.nanmin(shades, initial=1) * 10 - 0.01), 8) / 10
+    norm = Normalize(look.style.get("vmin", max(least, 0)), look.style.get("vmax", 1))
+    image = ax.imshow(shades, aspect="auto", **look.image_options(norm))
+
+    # The last three rows stay legible however thin the classes' rows must be.
+    height = cell_size(ax)[1] * 0.7
+    tall = max(1.0, min(8 * count / max(height - 28, 1), count / 3))
+    rows = Lanes.of(-0.5, [*[1.0] * count, *[tall] * 3], gap_after=count, gap=0.3 * tall)
+    columns = Lanes.of(-0.5, [1, 1, 1, 0.8])
+    stage.add(Cells([Grid(image, columns, rows, text)], look.fontsize, growth=1))
+    averages = [say("Accuracy"), say("Macro average"), say("Weighted average")]
+    name_axis(stage, ax.yaxis, rows.centres, [*names, *averages], pinned=3)
+    name_axis(stage, ax.xaxis, columns.centres, [*map(say.metric, _METRICS), say("Support")])
+    ax.set(xlim=(-0.5, columns.end), ylim=(rows.end, -0.5))
+    ax.spines[:].set_visible(False)
+    for tick in ax.xaxis.get_major_ticks(len(columns.centres)):  # tick_params would outlast clear()
+        tick.label1.set_visible(False)
+        tick.label2.set_visible(True)
+
+    gaps = [[(x, -0.5), (x, count - 0.5)] for x in (0.5, 1.5)]
+    gaps += [[(-0.5, y), (2.5, y)] for y in np.arange(count - 1) + 0.5 if count <= 30]
+    rules = LineCollection(gaps, colors=[stage.style.paper], linewidths=0.5 * line_width(stage))
+    ax.add_collection(rules, autolim=False).set(gid="evalplots:rules", in_layout=False)
+    if look.colorbar:
+        stage.add(add_colorbar(image, (-0.5, count - 0.5), "", integer=False, scale=stage.scale))

@@ -1,0 +1,203 @@
+"""The confusion matrix."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.colors import Colormap
+
+from evalplots._canvas.axes import open_stage
+from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.text import plain
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._inputs.classes import read_names
+from evalplots._inputs.scored import YES_NO
+from evalplots._inputs.tables import check_not_ids
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.arguments import refuse_options, result_of
+from evalplots._plots._shared.footnotes import caveats, close, note_cuts
+from evalplots._plots._shared.matrix import draw_matrices, matrix_content, read_matrix_look
+from evalplots._plots._shared.translations import Words
+from evalplots.metrics import ClassMatrices, Confusion, Detection, confusion
+from evalplots.metrics._classification.class_order import arranged
+from evalplots.metrics._classification.thresholds import Rule
+
+_MOST_TILES = 200
+
+
+@shared_docs
+def plot_confusion_matrix(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    classes: Any = None,
+    normalize: bool | str | None = None,
+    values: bool | str = True,
+    margins: bool = False,
+    tags: bool = False,
+    summary: bool = False,
+    order: str | None = None,
+    top: int | None = None,
+    per_class: bool = False,
+    xticklabels: Sequence[str] | None = None,
+    yticklabels: Sequence[str] | None = None,
+    cmap: str | Colormap = "Blues",
+    log: bool = False,
+    colorbar: bool = True,
+    fontsize: float | None = None,
+    pos_label: Any = None,
+    threshold: Rule | None = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw a confusion matrix, with true classes down the side.
+
+    The result of :func:`~evalplots.metrics.detection` gives a matrix with a background row and
+    column; `threshold` is then the least score of a box.
+
+    Parameters
+    ----------
+    {matrix_data}
+    {classes}
+    {normalize}
+    values : {"count", "share", "percent", "both"} or bool, default True
+        What the cells say; "both" is the count and the percentage. True gives shares under
+        `normalize` and counts otherwise. ``normalize=True, values="count"`` colours by row share
+        and prints counts.
+    margins : bool, default False
+        Add each class's totals, recall and precision.
+    tags : bool, default False
+        For two classes, mark the cells TP, FP, FN and TN.
+    summary : bool, default False
+        For two classes, print sensitivity, specificity, PPV and NPV with their intervals.
+    order : {"support", "recall", "confusion"}, optional
+        Put the largest classes first, or the worst recalled, or confused classes together.
+    top : int, optional
+        Show only this many classes, the most confused, and gather the rest as "other".
+    per_class : bool, default False
+        Draw a 2×2 for each class against the rest. Multilabel input is always drawn so.
+    xticklabels, yticklabels : list of str, optional
+        Other names for one axis, one for each class, in the order of `classes`.
+    log : bool, default False
+        Use a log colour scale, so that rare classes show.
+    {cells}
+    {pos_label}
+    {threshold}
+    {rows}
+    {ci}
+    {share_method}
+    {bootstrap}
+    {figure}
+    {image_style}
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Healthy", "Ill"], tags=True)
+    """
+    if classes is None and top is None and threshold is None:
+        check_not_ids(y_true, y_pred)
+    given = _matrix_of(locals())
+    if isinstance(given, ClassMatrices):
+        refuse_options({"order": order, "top": top}, ("order", "top"), "to one class a case")
+    result = given if isinstance(given, ClassMatrices) else arranged(given, order, top)
+    if per_class or isinstance(result, ClassMatrices):
+        _check_tile_count(len(result.classes))
+    if per_class and isinstance(result, Confusion):
+        result = result.one_against_rest()
+    matrices = result.matrices if isinstance(result, ClassMatrices) else {"": result}
+    first = next(iter(matrices.values()))
+    source = given if isinstance(result, Confusion) else first
+    look = read_matrix_look(
+        normalize=normalize,
+        values=values,
+        margins=margins,
+        tags=tags,
+        cmap=cmap,
+        log=log,
+        colorbar=colorbar,
+        fontsize=fontsize,
+        style=style,
+    )
+    ticks = [
+        _tick_names(names, option, source, first)  # type: ignore[arg-type]
+        for names, option in ((xticklabels, "xticklabels"), (yticklabels, "yticklabels"))
+    ]
+    if summary and first is not result:
+        raise ValueError("summary=True describes one 2×2 matrix, not one for each class.")
+    if tags or summary:
+        _check_binary(first, "tags" if tags else "summary")
+
+    stage = open_stage(matrix_content(matrices, look), ax, title, lang, font)
+    say = Words(stage.lang)
+    if title is None and not any(stage.ax.get_title(loc) for loc in ("left", "center", "right")):
+        stage.ax.set_title(say("Confusion matrix"))
+    if first._classes == YES_NO:
+        ticks = [names or [say("No"), say("Yes")] for names in ticks]
+    matrices = {say.of_class(name): matrix for name, matrix in matrices.items()}
+    draw_matrices(stage, matrices, look, ticks)
+    if summary:
+        stage.part(Caption).add(*_summary(first, say))
+        if (level := first._confidence.level) is not None:
+            stage.part(Caption).add(say("In brackets: {}", say.level(level)))
+    note_cuts(stage, {name: matrix.point for name, matrix in matrices.items()})
+    if isinstance(y_true, Detection):
+        cuts = [f"{say('IoU')} ≥ {y_true.iou_threshold:g}"]
+        cuts += [] if threshold is None else [say("Threshold {}", threshold)]
+        stage.part(Caption).add(*cuts, *caveats(say, y_true))
+    return close(stage, {"": result})
+
+
+def _check_tile_count(count: int) -> None:
+    if count > _MOST_TILES:
+        raise ValueError(
+            f"At most {_MOST_TILES} matrices can be tiled; there are {count:,}. Choose some with "
+            "top=, or pass fewer columns."
+        )
+
+
+def _matrix_of(arguments: dict[str, Any]) -> Confusion | ClassMatrices:
+    if not isinstance(arguments["y_true"], Detection):
+        return result_of(confusion, Confusion | ClassMatrices, arguments)
+    result_of(confusion, Detection, arguments | {"threshold": None})  # refuses other options
+    return arguments["y_true"].confusion(arguments["threshold"])
+
+
+def _tick_names(names: Any, option: str, given: Confusion, shown: Confusion) -> list[str] | None:
+    """The user's names follow their classes to wherever `order` and `top` put them."""
+    if names is None:
+        return None
+    name_of = dict(zip(given.classes, read_names(names, option, len(given.classes)), strict=True))
+    return [plain(name_of.get(name, name)) for name in shown.classes]
+
+
+def _check_binary(result: Confusion, option: str) -> None:
+    if len(result.classes) != 2 or result.has_other:
+        raise ValueError(f"{option}=True needs two classes; there are {len(result._classes)}.")
+    if result._positive is None:
+        result._classes.positive(None)  # asks for pos_label
+
+
+def _summary(result: Confusion, say: Words) -> list[str]:
+    shares = {
+        "sensitivity": result.recall,
+        "specificity": result.specificity,
+        "ppv": result.precision,
+        "npv": result.npv,
+    }
+    decimals = numbers.decimals_for([x for s in shares.values() for x in (s.value, s.low, s.high)])
+    return [f"{say.metric(name)} {say.estimate(share, decimals)}" for name, share in shares.items()]

@@ -1,0 +1,119 @@
+"""The decision curve."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evalplots._canvas.artists import add_guide, add_line, first_time, set_axis
+from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.state import Stage
+from evalplots._canvas.text import plain
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.curves import Looks, add_entries, has_band, shade, with_terms
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots.metrics import DecisionCurve, decision_curve
+
+
+@shared_docs
+def plot_decision_curve(
+    y_true: Any,
+    y_score: Any = None,
+    *,
+    label: str | None = None,
+    thresholds: Any = None,
+    prevalence: float | None = None,
+    band: bool = False,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    palette: Any = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw the net benefit of acting on a model, against treating all and treating none.
+
+    Parameters
+    ----------
+    {curve_data}
+    {decision}
+    {band}
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    {bootstrap}
+    {palette}
+    {figure}
+    {line_style}
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
+    >>> ax = ep.plot_decision_curve(y, score, label="Model")
+    """
+    curves = results_by_name(decision_curve, DecisionCurve, locals())
+    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
+    looks = Looks(curves, palette, style)
+
+    top = max(curve.prevalence for curve in curves.values())
+    content = Content("decision", aspect=1.25, overlays=True, view=(0, -top, 1, top))
+    stage = open_stage(with_terms(content, curves.values() if band else []), ax, title, lang, font)
+    say, entries = Words(stage.lang), []
+    start, end = _useful_range(curves.values(), whole=thresholds is not None)
+    set_axis(stage, "x", say("Threshold probability"), (start, end))
+    set_axis(stage, "y", say("Net benefit"), (-0.12 * top, 1.06 * top))
+    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
+        if name in bands:
+            shade(stage, bands[name], look["color"])
+        line = add_line(stage, curve.thresholds, curve.net_benefit, **look)
+        entries.append(Entry(line, plain(name) or say("Model")))
+        entries += _draw_defaults(stage, curve.prevalence, look["color"])
+    add_entries(stage, entries, (1, 1))
+    return close(stage, curves)
+
+
+def _useful_range(curves: Iterable[DecisionCurve], whole: bool) -> tuple[float, float]:
+    """Up to a little past where any strategy still has a benefit, or all that was asked for."""
+    starts, ends = [], []
+    for curve in curves:
+        grid = curve.thresholds
+        useful = grid[curve.net_benefit > 0.03 * curve.prevalence].max(initial=curve.prevalence)
+        starts.append(grid[0])
+        ends.append(grid[-1] if whole else 1.15 * useful)
+    start, end = float(min(starts)), float(max(ends))
+    return start, 1.0 if end > 0.85 and not whole else max(end, start + 1e-6)
+
+
+def _draw_defaults(stage: Stage, prevalence: float, color: Any) -> list[Entry]:
+    say, entries = Words(stage.lang), []
+    look = {"color": stage.style.blend(0.6), "gid": "evalplots:strategy"}
+    if first_time(stage, "treat all", round(prevalence, 9)):
+        is_another = not first_time(stage, "treat all")  # another cohort's takes its model's colour
+        own = look | {"color": color} if is_another else look
+        x = np.linspace(0, min(2 * prevalence, (1 + prevalence) / 2), 100)
+        line = add_guide(stage, x, prevalence - (1 - prevalence) * x / (1 - x), **own)
+        which = f" ({say('Prevalence {}', numbers.share(prevalence, AREA_DECIMALS))})"
+        entries.append(Entry(line, say("Treat all") + which * is_another, last=True))
+    if first_time(stage, "treat none"):
+        line = add_guide(stage, [0, 1], [0, 0], **look, linestyle=":")
+        entries.append(Entry(line, say("Treat none"), last=True))
+    return entries

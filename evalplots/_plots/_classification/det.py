@@ -1,0 +1,132 @@
+"""The detection error trade-off: both error rates on normal-deviate axes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evalplots._canvas.artists import UNIT_SQUARE, add_guide, add_line, first_time, set_axis
+from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.probit import probit_axis
+from evalplots._canvas.text import plain
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.curves import (
+    Looks,
+    Mark,
+    add_entries,
+    draw_marks,
+    has_band,
+    marked,
+    shade,
+    with_terms,
+)
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._typing import Array
+from evalplots.metrics import Roc, roc
+from evalplots.metrics._classification.thresholds import Rule
+
+
+@shared_docs
+def plot_det(
+    y_true: Any,
+    y_score: Any = None,
+    *,
+    label: str | None = None,
+    threshold: Rule | Mapping[str, Rule] | None = None,
+    band: bool = False,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    palette: Any = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw the false negative rate against the false positive rate, with the equal error rate.
+
+    On these axes, normally distributed scores give a straight line.
+
+    Parameters
+    ----------
+    {curve_data}
+    {threshold}
+    {band}
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    {bootstrap}
+    {palette}
+    {figure}
+    {line_style}
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
+    >>> ax = ep.plot_det(y, score)
+    """
+    curves: dict[str, Any] = results_by_name(roc, Roc, locals())
+    curves = marked(curves, threshold)
+    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
+    looks = Looks(curves, palette, style)
+
+    content = with_terms(
+        Content("det", overlays=True, view=UNIT_SQUARE), curves.values() if band else []
+    )
+    stage = open_stage(content, ax, title, lang, font)
+    say, entries, limits = Words(stage.lang), [], _error_range(curves.values())
+    marks = []
+    if first_time(stage, "axes"):
+        probit_axis(stage, "x")
+        probit_axis(stage, "y")
+        add_guide(stage, [0, 1], [0, 1])  # where the errors are equal
+    set_axis(stage, "x", say("False positive rate"), limits)
+    set_axis(stage, "y", say("False negative rate"), limits)
+    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
+        if name in bands:
+            own = bands[name]
+            shade(stage, own._replace(low=1 - own.high, high=1 - own.low), look["color"])
+        line = add_line(stage, *_errors(curve), **look)
+        rate = numbers.share(curve.equal_error_rate, AREA_DECIMALS, percent=True)
+        entries.append(Entry(line, plain(name), f"{say('EER')} {rate}"))
+        if (point := curve.point) is not None:
+            errors = (1 - point.specificity.value, 1 - point.recall.value)
+            values = dict(zip((say("FPR"), say("FNR")), errors, strict=True))
+            marks.append(Mark(point, tuple(np.clip(errors, *limits)), look["color"], values))
+    draw_marks(stage, marks, (0, 0))
+    add_entries(stage, entries, (1, 1))
+    return close(stage, curves)
+
+
+def _errors(curve: Roc) -> tuple[Array, Array]:
+    """Equal scores make a straight piece of the ROC, which is curved here."""
+    fpr, tpr = curve.outline()
+    along = fpr + tpr
+    denser = np.union1d(along, 1 - np.cos(np.linspace(0, np.pi, 400)))
+    return np.interp(denser, along, fpr), 1 - np.interp(denser, along, tpr)
+
+
+def _error_range(curves: Iterable[Roc]) -> tuple[float, float]:
+    """One range for both axes, which holds every point that has errors of both kinds."""
+    rates = np.concatenate([np.column_stack(curve.outline()) for curve in curves])
+    errors = np.column_stack([rates[:, 0], 1 - rates[:, 1]])
+    inner = errors[((errors > 1e-9) & (errors < 1 - 1e-9)).all(axis=1)]
+    low, high = inner.min(initial=0.02), inner.max(initial=0.2)
+    return float(0.7 * low), float(min(high + 0.25 * min(high, 1 - high), 0.99))

@@ -1,0 +1,163 @@
+"""The precision–recall curve."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evalplots._canvas.artists import UNIT, UNIT_SQUARE, add_guide, add_line, first_time, set_axis
+from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.elements.callouts import Callout, Callouts
+from evalplots._canvas.state import Stage
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._plots._classification.class_curves import ClassLooks, are_by_class, draw_by_class
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.curves import (
+    Looks,
+    Mark,
+    add_entries,
+    area_entry,
+    draw_marks,
+    has_band,
+    marked,
+    shade,
+    with_terms,
+)
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots.metrics import (
+    ClassCurves,
+    Detection,
+    OperatingPoint,
+    PrecisionRecall,
+    precision_recall,
+)
+from evalplots.metrics._classification.thresholds import Rule
+
+PR = Content("pr", overlays=True, view=UNIT_SQUARE)
+
+
+@shared_docs
+def plot_pr_curve(
+    y_true: Any,
+    y_score: Any = None,
+    *,
+    label: str | None = None,
+    threshold: Rule | Mapping[str, Rule] | None = None,
+    band: bool = False,
+    iso_f1: bool = False,
+    pos_label: Any = None,
+    classes: Any = None,
+    average: str | Sequence[str] = "macro",
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    palette: Any = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw precision against recall, with the average precision and the prevalence.
+
+    The curve is drawn in steps, so the area under it is the average precision. Several classes
+    are drawn as by `plot_roc`, and so is the result of :func:`~evalplots.metrics.detection`.
+
+    Parameters
+    ----------
+    {curve_data}
+    {threshold}
+    {band}
+    iso_f1 : bool, default False
+        Add lines of equal F1.
+    {pos_label}
+    {classes}
+    {average}
+    {rows}
+    {ci}
+    {ap_method}
+    {bootstrap}
+    {palette}
+    {figure}
+    {line_style}
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> y = [0, 0, 0, 1, 0, 1, 1, 1]
+    >>> ax = ep.plot_pr_curve(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], iso_f1=True)
+    """
+    kinds = PrecisionRecall | ClassCurves | Detection
+    curves: dict[str, Any] = results_by_name(precision_recall, kinds, locals())
+    by_class = are_by_class(curves, "average_precision", threshold=threshold, band=band)
+    curves = curves if by_class else marked(curves, threshold)
+    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
+    looks = (ClassLooks if by_class else Looks)(curves, palette, style)
+
+    stage = open_stage(with_terms(PR, curves.values()), ax, title, lang, font)
+    say, entries, marks = Words(stage.lang), [], []
+    draw_pr_axes(stage)
+    if iso_f1 and first_time(stage, "iso_f1"):
+        _draw_iso_f1(stage)
+    if by_class:
+        draw_by_class(stage, curves, looks, say("AP"), (0, 0))
+        return close(stage, curves)
+    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
+        if name in bands:
+            shade(stage, bands[name], look["color"])
+        line = add_line(stage, *curve._path(), **look)
+        entries.append(area_entry(say, line, name, say("AP"), curve.average_precision))
+        if curve.point is not None:
+            marks.append(pr_mark(say, curve.point, look["color"]))
+    draw_marks(stage, marks, (1, 1))
+    for curve in curves.values():
+        draw_prevalence(stage, curve.prevalence)
+    add_entries(stage, entries, (0, 0))
+    return close(stage, curves)
+
+
+def draw_pr_axes(stage: Stage) -> None:
+    say = Words(stage.lang)
+    set_axis(stage, "x", say("Recall"), UNIT)
+    set_axis(stage, "y", say("Precision"), UNIT)
+
+
+def draw_prevalence(stage: Stage, prevalence: float) -> None:
+    printed = numbers.share(prevalence, AREA_DECIMALS)
+    if first_time(stage, "prevalence", printed):
+        add_guide(stage, [0, 1], [prevalence] * 2)
+        text = Words(stage.lang)("Prevalence {}", printed)
+        _label_guide(stage, text, (0.02, prevalence), (0, 0))
+
+
+def _draw_iso_f1(stage: Stage) -> None:
+    for f1 in (0.2, 0.4, 0.6, 0.8):
+        recall = np.geomspace(f1 / (2 - f1), 1, 80)
+        precision = f1 * recall / (2 * recall - f1)
+        add_guide(stage, recall, precision, linestyle=":")
+        _label_guide(stage, f"F1 {f1}", (0.97, precision[-1]), (1, 0.5))
+
+
+def _label_guide(
+    stage: Stage, text: str, xy: tuple[float, float], align: tuple[float, float]
+) -> None:
+    stage.part(Callouts).items.append(Callout(text, xy, align, gap=0.15, scale=0.8))
+
+
+def pr_mark(say: Words, point: OperatingPoint, color: Any) -> Mark:
+    recall, precision = point.recall.value, point.precision.value
+    values = {say("Precision"): precision, say("Recall"): recall}
+    if np.isnan(precision):  # nothing is flagged, so there is a label at the start but no dot
+        return Mark(point, (recall, 1), "none", values)
+    return Mark(point, (recall, precision), color, values)

@@ -1,0 +1,205 @@
+"""Precision, recall and their like against the threshold."""
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from evalplots._canvas.artists import DASHES, UNIT, Look, add_dots, add_guide, add_line, set_axis
+from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.elements.callouts import Callout, Callouts
+from evalplots._canvas.elements.colorbar import SideAxis
+from evalplots._canvas.elements.headings import lighten_frame
+from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.state import Stage
+from evalplots._canvas.text import plain
+from evalplots._canvas.tickers import number_axis
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._inputs.classes import check_distinct
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.curves import Looks, add_entries, has_band, marked, shade, with_terms
+from evalplots._plots._shared.footnotes import close, threshold_text
+from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._validation import check_choice
+from evalplots.metrics import OperatingPoint, PrecisionRecall, precision_recall
+from evalplots.metrics._classification.thresholds import Rule
+
+_METRICS = ("precision", "recall", "f1", "specificity", "flagged", "cost")
+
+
+@shared_docs
+def plot_pr_tradeoff(
+    y_true: Any,
+    y_score: Any = None,
+    *,
+    label: str | None = None,
+    threshold: Rule | Mapping[str, Rule] | None = None,
+    metrics: Sequence[str] | None = None,
+    band: bool = False,
+    log: bool = False,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    palette: Any = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw precision and recall against the threshold.
+
+    One model's metrics differ in colour. With several models, or a `label`, colour stands for
+    the model and dashes for the metric.
+
+    Parameters
+    ----------
+    {curve_data}
+    {threshold}
+    metrics : list of str, optional
+        Any of "precision", "recall", "f1", "specificity", "flagged" (the share of cases called
+        positive) and "cost", which takes its costs from ``threshold=ep.Cost(...)``. The default
+        is precision, recall, and whatever else the threshold's rule is about.
+    {band}
+    log : bool, default False
+        Use a log axis for the threshold, as suits rare events.
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    {bootstrap}
+    {palette}
+    {figure}
+    {line_style}
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
+    >>> ax = ep.plot_pr_tradeoff(y, score, threshold=0.5, metrics=["precision", "recall", "f1"])
+    """
+    curves: dict[str, Any] = results_by_name(precision_recall, PrecisionRecall, locals())
+    curves = marked(curves, threshold)
+    chosen = _read_metrics(metrics, list(curves.values()))
+    limits = _threshold_range(curves.values(), log)
+    bands = {
+        (name, metric): curve.band(metric)
+        for name, curve in curves.items()
+        for metric in chosen
+        if has_band(band, curve) and metric != "cost"
+    }
+    by_model = label is not None or len(curves) > 1
+    looks = Looks(curves if by_model else chosen, palette, style)
+
+    content = Content(
+        "trade-off", aspect=4 / 3, overlays="cost" not in chosen, view=(limits[0], 0, limits[1], 1)
+    )
+    stage = open_stage(with_terms(content, curves.values()), ax, title, lang, font)
+    say, entries, given = Words(stage.lang), [], list(looks.on(stage))
+    set_axis(stage, "x", say("Threshold"), limits, log=log)
+    set_axis(stage, "y", say("Value"), UNIT)
+    full_cost = _add_cost_axis(stage, curves.values()) if "cost" in chosen else 1.0
+    for i, (name, curve) in enumerate(curves.items()):
+        for j, metric in enumerate(chosen):
+            look = given[i] | {"linestyle": DASHES[j]} | looks.style if by_model else given[j]
+            if (name, metric) in bands:
+                shade(stage, bands[name, metric], look["color"], step="pre")
+            unit = full_cost if metric == "cost" else 1.0
+            entries.append(_draw_metric(stage, name * by_model, curve, metric, unit, look))
+        if curve.point is not None:
+            _mark_threshold(stage, curve.point, given[i]["color"] if by_model else None)
+    add_entries(stage, entries, (0.5, 0))
+    return close(stage, curves)
+
+
+def _read_metrics(metrics: Any, curves: list[PrecisionRecall]) -> list[str]:
+    points = [curve.point for curve in curves]
+    costed = all(point is not None and point.costs is not None for point in points)
+    if metrics is None:
+        subjects = [point._subject for point in points if point is not None and point._subject]
+        wanted = ["precision", "recall", *(s for s in subjects if costed or s != "cost")]
+        return list(dict.fromkeys(wanted))
+    chosen = [metrics] if isinstance(metrics, str) else list(metrics)
+    if not chosen:
+        raise ValueError("metrics is empty.")
+    for metric in chosen:
+        check_choice("Each of metrics", metric, _METRICS)
+    check_distinct(chosen, "metrics")
+    if "cost" in chosen and not costed:
+        raise ValueError('The metric "cost" needs costs: pass threshold=ep.Cost(fp=..., fn=...).')
+    return chosen
+
+
+def _threshold_range(curves: Iterable[PrecisionRecall], log: bool) -> tuple[float, float]:
+    lows, highs = [], []
+    for curve in curves:
+        thresholds, recall = curve.outline("recall")
+        marks = [] if curve.point is None else [curve.point.threshold]
+        if log:
+            if min([thresholds[0], *marks]) < 0 or min([thresholds[-1], *marks]) == 0:
+                raise ValueError("log=True needs scores and thresholds above zero.")
+            # Far below the lowest positive case, nothing is left to trade.
+            useful = (thresholds > 0) & (thresholds >= thresholds[recall >= 1].max(initial=0) / 10)
+            thresholds = thresholds[useful]
+        lows.append(min([thresholds[0], *marks]))
+        highs.append(max([thresholds[-1], *marks]))
+    low, high = float(min(lows)), float(max(highs))
+    if log:
+        return low / 1.1, high * 1.1
+    if 0 <= low <= 0.15 and 0.85 <= high <= 1:
+        return UNIT
+    margin = 0.012 * (high - low) or 0.1 * abs(high) or 0.1
+    return low - margin, high + margin
+
+
+def _add_cost_axis(stage: Stage, curves: Iterable[PrecisionRecall]) -> float:
+    """Add an axis for costs on the right, and return the cost at its top."""
+    top = max(float(curve.outline("cost")[1].max()) for curve in curves) or 1.0
+    there, back = partial(operator.mul, top), partial(operator.mul, 1 / top)
+    side: Any = stage.ax.secondary_yaxis("right", functions=(there, back))
+    side.set_ylabel(Words(stage.lang)("Cost per case"))
+    number_axis(side.yaxis)
+    lighten_frame(side, stage.scale)
+    stage.add(SideAxis(side))
+    return top
+
+
+def _draw_metric(
+    stage: Stage, model: str, curve: PrecisionRecall, metric: str, unit: float, look: Look
+) -> Entry:
+    say, point = Words(stage.lang), curve.point
+    thresholds, values = curve.outline(metric)
+    line = add_line(stage, thresholds, values / unit, **{"drawstyle": "steps-pre"} | look)
+    name = ", ".join(filter(None, [plain(model), say.metric(metric)]))
+    if point is None:
+        return Entry(line, name)
+    if metric == "cost":
+        assert point.cost is not None
+        value, brief = point.cost, numbers.significant(point.cost)
+        detail = brief
+    else:
+        value = getattr(point, metric).value
+        detail = say.estimate(getattr(point, metric), AREA_DECIMALS, level=True)
+        brief = numbers.share(value, AREA_DECIMALS)
+    add_dots(stage, [point.threshold], [value / unit], look["color"], gid="evalplots:threshold")
+    return Entry(line, name, detail, brief)
+
+
+def _mark_threshold(stage: Stage, point: OperatingPoint, color: Any) -> None:
+    look = {} if color is None else {"color": color}
+    add_guide(stage, [point.threshold] * 2, UNIT, **look)
+    text = threshold_text(Words(stage.lang), point)
+    callout = Callout(text, (point.threshold, 0.5), (0, 0.5), gap=0.3, color=color, slides=True)
+    stage.part(Callouts).items.append(callout)

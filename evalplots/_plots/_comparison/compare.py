@@ -1,0 +1,145 @@
+"""Several models on the same cases."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.colors import Colormap
+
+from evalplots._canvas.axes import open_stage
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._plots._classification.pr_curve import PR
+from evalplots._plots._classification.roc import ROC, WORDINGS
+from evalplots._plots._comparison.curves import ModelCurves
+from evalplots._plots._comparison.rows import draw_differences, draw_metrics
+from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.curves import Looks, with_terms
+from evalplots._plots._shared.footnotes import close, note_cuts, note_never_predicted, note_withheld
+from evalplots._plots._shared.matrix import draw_matrices, matrix_content, read_matrix_look
+from evalplots._plots._shared.rows import rows_content, series_looks
+from evalplots._validation import check_choice
+from evalplots.metrics import Comparison, compare
+from evalplots.metrics._classification.thresholds import Rule
+
+_KINDS = ("metrics", "difference", "confusion", "roc", "pr")
+AREA_OF = {"roc": "auc", "pr": "average_precision"}
+
+
+@shared_docs
+def compare_models(
+    y_true: Any,
+    models: Any = None,
+    *,
+    kind: str = "metrics",
+    metrics: Any = None,
+    reference: str | None = None,
+    adjust: str | None = "holm",
+    threshold: Rule | Mapping[str, Rule] | None = None,
+    band: bool = False,
+    wording: str = "rates",
+    normalize: bool | str | None = None,
+    cmap: str | Colormap = "Blues",
+    colorbar: bool = True,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    palette: Any = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Compare several models on the same cases. Each keeps its place and colour in every kind.
+
+    Parameters
+    ----------
+    y_true : array-like or Comparison
+        The true labels, or a ready result.
+    {models}
+    kind : {"metrics", "difference", "confusion", "roc", "pr"}, default "metrics"
+        Metrics as grouped dots; their paired differences with P values; confusion matrices on
+        one colour scale; or curves, on which a model that gave only labels is a point.
+    {compare}
+    {band}
+    {wording}
+    {normalize}
+    cmap : str or Colormap, default "Blues"
+        The matrices' colour map.
+    colorbar : bool, default True
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    {any_method}
+    {bootstrap}
+    {palette}
+    {figure}
+    **style
+        Properties of the dots or the lines, or of the matrices' image.
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> y = [0, 0, 0, 1, 1, 1]
+    >>> ax = ep.compare_models(y, {"Old": [0, 1, 1, 1, 1, 0], "New": [0, 0, 1, 1, 1, 1]})
+    """
+    arguments = dict(locals())
+    check_choice("kind", kind, _KINDS)
+    check_choice("wording", wording, WORDINGS)
+    _refuse_unused(kind, arguments)
+    if metrics is None and kind in ("confusion", *AREA_OF) and not isinstance(y_true, Comparison):
+        arguments["metrics"] = [AREA_OF.get(kind, "accuracy")]  # so curves need no threshold
+    result = result_of(compare, Comparison, arguments)
+    looks = Looks(result.scores, palette, {} if kind == "confusion" else style)
+    figure = (ax, title, lang, font)
+
+    if kind == "confusion":
+        look = read_matrix_look(normalize=normalize, cmap=cmap, colorbar=colorbar, style=style)
+        matrices = {name: result.confusion(name) for name in result.scores}
+        stage = open_stage(matrix_content(matrices, look), *figure)
+        draw_matrices(stage, matrices, look, colors=[look["color"] for look in looks.on(stage)])
+        note_cuts(stage, {name: matrix.point for name, matrix in matrices.items()})
+    elif kind in AREA_OF:
+        curves = ModelCurves(result, AREA_OF[kind], band)
+        stage = open_stage(with_terms(ROC if kind == "roc" else PR, [result]), *figure)
+        curves.draw(stage, list(looks.on(stage)), wording)
+    else:
+        if kind == "difference" and not result.pairs:
+            raise ValueError('kind="difference" needs at least two models.')
+        if kind == "difference" or result.reference is not None:
+            result._test_all(result.metrics)
+        each = len(result.pairs) + 1 if kind == "difference" else 0.8 * len(result.scores) + 0.4
+        content = rows_content(kind, each * len(result.metrics), 2)
+        stage = open_stage(replace(content, places=(None, (kind, each, result.metrics))), *figure)
+        draw = draw_differences if kind == "difference" else draw_metrics
+        draw(stage, result, series_looks(list(looks.on(stage)), looks.style))
+        note_cuts(stage, dict.fromkeys(result.scores) | result.points)
+        if kind == "metrics":
+            note_withheld(stage, (e for scores in result.scores.values() for e in scores.values()))
+        if any(result._metrics[name] == "precision" for name in result.macro):
+            note_never_predicted(stage, {name: result.confusion(name) for name in result.scores})
+    return close(stage, {"": result})
+
+
+def _refuse_unused(kind: str, arguments: dict[str, Any]) -> None:
+    for option, default, kinds in (
+        ("band", False, ("roc", "pr")),
+        ("wording", "rates", ("roc",)),
+        ("normalize", None, ("confusion",)),
+        ("cmap", "Blues", ("confusion",)),
+        ("colorbar", True, ("confusion",)),
+    ):
+        if arguments[option] != default and (arguments[option] or default) and kind not in kinds:
+            raise ValueError(f"{option}= applies to kind={kinds[0]!r}, not to kind={kind!r}.")

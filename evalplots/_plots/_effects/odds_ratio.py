@@ -1,0 +1,208 @@
+"""Odds ratios and their kin, from tables and from fitted models."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from evalplots._canvas.artists import read_style
+from evalplots._canvas.axes import open_stage
+from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.text import plain
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._inputs.arrays import headers_of, is_missing, is_pandas
+from evalplots._inputs.classes import read_names
+from evalplots._plots._effects.bars import BARS, draw_bars
+from evalplots._plots._effects.forest import draw_forest, forest_content, method_notes
+from evalplots._plots._shared.arguments import refuse_options, result_of
+from evalplots._plots._shared.curves import Looks
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.rows import series_looks
+from evalplots._plots._shared.translations import Words
+from evalplots._validation import check_choice, listing
+from evalplots.metrics import Effect, Effects, OddsRatio, effects, odds_ratio
+from evalplots.metrics._effects.effects import of_table
+from evalplots.metrics._effects.estimate_tables import holds_effects
+
+_FOR_TABLES = ("y_pred", "tp", "fn", "fp", "tn", "sample_weight", "counts", "groups")
+_FOR_MODELS = ("y", "terms", "names", "sections", "sort", "per")
+
+
+@shared_docs
+def plot_odds_ratio(
+    y_true: Any = None,
+    y_pred: Any = None,
+    *,
+    kind: str | None = None,
+    tp: int | None = None,
+    fn: int | None = None,
+    fp: int | None = None,
+    tn: int | None = None,
+    measure: str | None = None,
+    exposed: Any = None,
+    pos_label: Any = None,
+    terms: Sequence[str] | None = None,
+    names: Mapping[str, str] | None = None,
+    sections: Mapping[str, Sequence[str]] | None = None,
+    sort: bool = False,
+    per: Mapping[str, Any] | None = None,
+    columns: Any = None,
+    shade: bool = False,
+    favours: Sequence[str] | None = None,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+    palette: Any = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw the odds ratio of a 2×2 table, or a forest plot of a model's ratios.
+
+    Parameters
+    ----------
+    y_true : array-like, model, mapping or result, optional
+        A 2×2 table or, with `y_pred`, each case's outcome, as for
+        :func:`~evalplots.metrics.odds_ratio`. Or a fitted model, a frame of estimates, or a
+        mapping of names to models or tables, as for :func:`~evalplots.metrics.effects`.
+    y_pred : array-like or estimator, optional
+        Each case's predicted label or, with `exposed`, its group.
+    kind : {"bars", "forest"}, optional
+        One table is drawn as bars by default; all else is a forest plot.
+    {two_by_two}
+    {measure}
+    {event}
+    {effect_rows}
+    columns : mapping or list, optional
+        More columns for a forest plot, such as events/N: a mapping of each header to a value for
+        each row, or to a mapping by row name or by ``(heading, name)``; or
+        names of columns of the frame of estimates.
+    shade : bool, default False
+        Shade every other row.
+    favours : pair of str, optional
+        What ratios under 1 and over 1 mean, such as ``("Favours drug", "Favours placebo")``.
+    y : array-like, optional
+        With `X`, the rows that a scikit-learn model was fitted on.
+    {rows}
+    {ci}
+    {ratio_method}
+    {bootstrap}
+    {palette}
+    {figure}
+    **style
+        Properties of the bars, or of the forest plot's dots.
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> ax = ep.plot_odds_ratio(tp=15, fn=5, fp=10, tn=70)
+    >>> ax = ep.plot_odds_ratio({"Women": [[70, 10], [5, 15]], "Men": [[50, 20], [12, 18]]})
+    """
+    arguments = dict(locals())
+    check_choice("kind", kind, (None, "bars", "forest"))
+    result: Effects | OddsRatio
+    if isinstance(y_true, Effects) or (y_pred is None and holds_effects(y_true)):
+        refuse_options(arguments, _FOR_TABLES, "to the cases of one 2×2 table")
+        if nan_policy != "raise":
+            raise ValueError("nan_policy= applies only to the cases of one 2×2 table.")
+        if kind == "bars":
+            raise ValueError('kind="bars" draws one 2×2 table. Use kind="forest".')
+        result = forest = result_of(effects, Effects, arguments | {"model": y_true})
+    else:
+        refuse_options(arguments, _FOR_MODELS, "to fitted models and frames of estimates")
+        result = result_of(odds_ratio, OddsRatio, arguments)
+        forest = of_table(result)
+
+    if isinstance(result, OddsRatio) and kind != "forest":
+        refuse_options(arguments, ("columns", "shade", "favours"), 'to kind="forest"')
+        looks, style = Looks(["", ""], palette, {}), read_style(style, Rectangle((0, 0), 1, 1))
+        stage = open_stage(BARS, ax, title, lang, font)
+        draw_bars(stage, result, list(looks.on(stage)), style)
+        say = Words(stage.lang)
+        notes = method_notes(say, {str(result.ratio.method).partition(",")[0]})
+        notes += [say("0.5 added to each cell")] if result.corrected else []
+        if notes:
+            stage.part(Caption).add(*notes)
+        return close(stage, {"": result})
+
+    extra = _read_columns(columns, forest, y_true)
+    favours = None if favours is None else read_names(favours, "favours", 2)
+    looks = Looks([str(model) for model in forest.models], palette, style)
+    stage = open_stage(forest_content(forest, favours is not None), ax, title, lang, font)
+    dots = series_looks(list(looks.on(stage)), looks.style)
+    draw_forest(stage, forest, dots, extra, shade, favours)
+    return close(stage, {"": result})
+
+
+def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[str]]:
+    """The user's columns, each with a text for every row that was given."""
+    if columns is None:
+        return {}
+    if not isinstance(columns, Mapping):
+        headers = read_names([columns] if isinstance(columns, str) else columns, "columns")
+        for header in headers:
+            check_choice("Each of columns", header, list(map(str, headers_of(source) or ())))
+        columns = {header: source[header] for header in headers}
+    texts, rows = {}, (*result.rows, *result._headings)
+    for header, values in columns.items():
+        name = f"columns[{header!r}]"
+        if _is_keyed(values, source):
+            cells = _by_key(dict(values), rows, name, is_multinomial=result.baseline is not None)
+        else:
+            cells = dict(enumerate(read_names(values, name, result._given)))
+        texts[plain(header)] = [
+            "" if is_missing(cells.get(i)) else _text(cells[i]) for i in range(result._given)
+        ]
+    return texts
+
+
+def _is_keyed(values: Any, source: Any) -> bool:
+    """A Series is, by its labels, unless they are numbers or just the frame's own."""
+    if not is_pandas(values):
+        return isinstance(values, Mapping)
+    is_own = is_pandas(source) and values.index.equals(source.index)
+    return not is_own and values.index.dtype.kind not in "iu"
+
+
+def _by_key(
+    values: dict[Any, Any], rows: Sequence[Effect], option: str, *, is_multinomial: bool
+) -> dict[int, Any]:
+    """The cell of each row, by position. A key is a name, or a heading and a name."""
+    cells: dict[int, tuple[int, Any]] = {}
+    for key, value in values.items():
+        *headings, name = map(str, key if isinstance(key, tuple) else [key])
+        found = [r for r in rows if name in r._keys and {*headings} <= {r.group, r.section}]
+        if not found:
+            terms = listing(dict.fromkeys(row.term for row in rows), 12)
+            raise ValueError(f"{option} has {key!r}, which is none of the terms {terms}.")
+        exactness = min(row._keys.index(name) for row in found)
+        found = [row for row in found if row._keys.index(name) == exactness]
+        places = [(row.model, row.section if is_multinomial else None) for row in found]
+        if exactness < 2 and len(set(places)) < len(places):
+            example = (found[0].group or found[0].section or "heading", name)
+            raise ValueError(
+                f"{option} has {key!r}, which names several rows. Add the heading, as in "
+                f"{example!r}, or pass a list with a value for each row."
+            )
+        for row in found:
+            if exactness <= cells.get(row._position, (exactness,))[0]:
+                cells[row._position] = exactness, value
+    return {position: value for position, (_, value) in cells.items()}
+
+
+def _text(cell: Any) -> str:
+    is_number = isinstance(cell, Real) and not isinstance(cell, bool)
+    return f"{cell:,.10g}" if is_number else plain(cell)

@@ -1,0 +1,118 @@
+"""What the cells of a confusion matrix say."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.translations import Words
+from evalplots._stats.arithmetic import divide
+from evalplots._typing import Array
+from evalplots.metrics import Confusion
+
+
+@dataclass(frozen=True)
+class Wording:
+    normalize: str | None
+    values: str | None
+    margins: bool
+    tags: bool
+
+    def base(self, say: Words) -> str:
+        """What the shares are shares of."""
+        if self.normalize == "all":
+            return say("Share of all cases")
+        by_column = self.normalize == "pred"
+        return say("Share of predicted class") if by_column else say("Share of true class")
+
+    def notes(self, matrix: Confusion, say: Words, colorbar: bool) -> list[str]:
+        notes = [say("✓ right, ✗ wrong")] if matrix.has_other and self.values else []
+        unexplained = not (self.normalize and colorbar) and self.values in ("percent", "both")
+        return [*notes, f"%: {self.base(say)}"] if unexplained else notes
+
+    def cell_texts(self, matrices: list[Confusion], say: Words) -> list["CellText"]:
+        """The text of each matrix, all to the same decimals."""
+        totals = [matrix._totals(self.normalize or "true") for matrix in matrices]
+        shown = [_margin_shares(matrix).ravel() for matrix in matrices if self.margins]
+        if self.values not in (None, "count"):
+            shown += [divide(m.counts, n).ravel() for m, n in zip(matrices, totals, strict=True)]
+        decimals = numbers.decimals_for(np.concatenate([[], *shown]), most=3)
+        whole = all(matrix.counts.dtype.kind == "i" for matrix in matrices)
+        largest = max(matrix.counts.max() for matrix in matrices)
+        count_decimals = 0 if whole else int(np.clip(2 - np.floor(np.log10(largest)), 1, 6))
+        return [
+            CellText(self, matrix, total, decimals, count_decimals, say)
+            for matrix, total in zip(matrices, totals, strict=True)
+        ]
+
+
+def _margin_shares(matrix: Confusion) -> Array:
+    """Each row's recall, and each column's precision."""
+    right = np.diag(matrix.counts).astype(float)
+    if matrix.has_other:
+        right[-1] = matrix.other_right
+    if matrix._background is not None:
+        right[matrix._background] = np.nan
+    return divide(right, [matrix.counts.sum(axis=1), matrix.counts.sum(axis=0)])
+
+
+class CellText:
+    """Gives a cell's wordings, fullest first, and its importance, from a zero to the diagonal."""
+
+    def __init__(
+        self,
+        wording: Wording,
+        matrix: Confusion,
+        totals: Array,
+        decimals: int,
+        count_decimals: int,
+        say: Words,
+    ) -> None:
+        self.wording, self.matrix, self.counts = wording, matrix, matrix.counts
+        self.totals = np.broadcast_to(totals, self.counts.shape)
+        self.decimals, self.count_decimals = decimals, count_decimals
+        self.margin_shares = _margin_shares(matrix) if wording.margins else np.empty(0)
+        self.tags = [say("TN"), say("FP"), say("FN"), say("TP")]
+
+    def count(self, count: float) -> str:
+        return numbers.share(count, self.count_decimals)
+
+    def share(self, share: float) -> str:
+        return numbers.share(share, self.decimals, percent=self.wording.values != "share")
+
+    def __call__(self, row: int, column: int) -> tuple[list[str], int]:
+        last = len(self.counts) - 1
+        if max(row, column) > last:
+            return [self._margin(row, column)], 1
+        count, total = self.counts[row, column], self.totals[row, column]
+        if row == column == self.matrix._background:
+            return [numbers.DASH], 0
+        if row == column == last and self.matrix.has_other and self.wording.values:
+            right = self.matrix.other_right
+            parts = (self._lines(part, total)[0] for part in (right, max(count - right, 0)))
+            return ["✓{}\n✗{}".format(*parts)], 2
+        lines = self._lines(count, total)
+        first = "".join(lines[:1])
+        wordings = ["\n".join(lines), first, re.sub(r"^([<>]?)0\.", r"\1.", first)]
+        if self.wording.tags:
+            positive = self.matrix._positive
+            tag = self.tags[2 * (row == positive) + (column == positive)]
+            wordings.insert(0, "\n".join([tag, *lines]))
+        return wordings, 2 if row == column else int(count != 0)
+
+    def _lines(self, count: float, total: float) -> list[str]:
+        values = self.wording.values
+        lines = [self.count(count)] if values in ("count", "both") else []
+        if values not in (None, "count"):
+            lines.append(self.share(count / total if total else np.nan))
+        return lines
+
+    def _margin(self, row: int, column: int) -> str:
+        size = len(self.counts)
+        if min(row, column) >= size:
+            return self.count(self.counts.sum()) if row == column == size else ""
+        index, is_bottom = min(row, column), row > column
+        if max(row, column) == size:
+            return self.count((self.counts[:, index] if is_bottom else self.counts[index]).sum())
+        return self.share(self.margin_shares[int(is_bottom), index])

@@ -1,0 +1,116 @@
+"""What the plots of curves share: a line for each model, its legend entry and its threshold."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+from matplotlib.artist import Artist
+
+from evalplots._canvas.artists import Look, add_band, add_dots, dot_size, next_look, read_line_style
+from evalplots._canvas.axes import Content
+from evalplots._canvas.elements.callouts import Callout, Callouts
+from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.elements.legend import Key
+from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.state import Stage
+from evalplots._canvas.text import plain
+from evalplots._canvas.theme import read_palette
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.footnotes import threshold_text
+from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots.metrics import (
+    Detection,
+    Estimate,
+    OperatingPoint,
+)
+from evalplots.metrics._classification.curves import Curve
+from evalplots.metrics._classification.thresholds import rules_by_model
+from evalplots.metrics._estimates.bands import Band
+
+SomeCurve = TypeVar("SomeCurve", bound=Curve)
+
+
+class Looks:
+    """The palette and the style keywords, checked before any Axes is touched."""
+
+    def __init__(self, names: Any, palette: Any, style: Look) -> None:
+        self.style = read_line_style(style)
+        self.colors = read_palette(palette, list(names))
+
+    def on(self, stage: Stage) -> Iterator[Look]:
+        for color in self.colors:
+            yield next_look(stage, self.style.get("color", color)) | self.style
+
+
+def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCurve]:
+    """The curves with their operating points, from one rule or from one for each."""
+    if not all(isinstance(curve, Curve) for curve in curves.values()):
+        raise ValueError("This plot needs one positive class. Choose it with pos_label=.")
+    rules = rules_by_model(threshold, list(curves))
+    return {name: curve._marked(rules.get(name)) for name, curve in curves.items()}
+
+
+def with_terms(content: Content, results: Iterable[Any]) -> Content:
+    """With the settings that a legend names once, which all that shares the Axes must share."""
+    terms: dict[str, Any] = {}
+    for result in results:
+        if isinstance(result, Detection):
+            name, value = "iou_threshold", result.iou_threshold
+        else:
+            name, value = "ci", result._confidence.level
+        if value is not None and terms.setdefault(name, value) != value:
+            raise ValueError(f"These results differ in {name}=, and one legend cannot name both.")
+    return replace(content, terms=terms)
+
+
+def has_band(band: bool, result: Any) -> bool:
+    """With too few groups, a note stands in for the band."""
+    return band and not result._confidence.few_groups
+
+
+def area_entry(say: Words, line: Artist, name: str, what: str | None, area: Estimate) -> Entry:
+    """With no `what`, the legend's title says what the numbers are."""
+    brief = numbers.share(area.value, AREA_DECIMALS)
+    short = Entry(line, plain(name), say.estimate(area, AREA_DECIMALS), brief)
+    if what is None:
+        return short
+    full = f"{what} {say.estimate(area, AREA_DECIMALS, level=True)}"
+    return Entry(line, plain(name), full, f"{what} {brief}", (say.header(what, area.level), short))
+
+
+def add_entries(stage: Stage, entries: list[Entry], corner: tuple[float, float]) -> Key:
+    key = stage.part(Key)
+    key.corner = corner
+    key.add(stage.ax, entries)
+    return key
+
+
+def shade(stage: Stage, band: Band, color: Any, **look: Any) -> None:
+    add_band(stage, band.x, band.low, band.high, color, **look)
+    note = Words(stage.lang)("Shaded: pointwise {}", Words(stage.lang).level(band.level))
+    stage.part(Caption).add(note)
+
+
+class Mark(NamedTuple):
+    """A threshold's place on a curve, and the values to print if it is the only one."""
+
+    point: OperatingPoint
+    xy: tuple[float, float]
+    color: Any
+    values: Mapping[str, float]
+
+
+def draw_marks(stage: Stage, marks: Sequence[Mark], align: tuple[float, float]) -> None:
+    say = Words(stage.lang)
+    shared = len(marks) > 1 and len({mark.point.printed for mark in marks}) == 1
+    for point, (x, y), color, values in marks:
+        add_dots(
+            stage, [x], [y], color, gid="evalplots:threshold", markersize=1.2 * dot_size(stage)
+        )
+        heading = threshold_text(say, point)
+        if shared:
+            stage.part(Caption).add(f"● {heading}")
+            continue
+        lines = [f"{name} {numbers.share(value, AREA_DECIMALS)}" for name, value in values.items()]
+        text = "\n".join([heading, *lines]) if len(marks) == 1 else heading
+        stage.part(Callouts).items.append(Callout(text, (x, y), align, color=color, brief=heading))

@@ -1,0 +1,251 @@
+"""True and predicted boxes, and what became of each."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+from evalplots._canvas.artists import Look, add_line, add_swatch, line_width, read_style, set_axis
+from evalplots._canvas.axes import close_stage, open_stage, results
+from evalplots._canvas.elements.callouts import Callout, Callouts
+from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.state import Stage
+from evalplots._canvas.text import plain
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.translations import Words
+from evalplots._plots._vision import picture
+from evalplots._plots._vision.images import read_image
+from evalplots._typing import Array
+from evalplots._validation import warn
+from evalplots.metrics import BoxMatch, match_boxes
+
+# Each kind of box has its name, its colour and dashes of its own.
+_KINDS: dict[str, tuple[str, Any, Any]] = {
+    "true": ("Ground truth", picture.BLUE, "-"),
+    "pred": ("Prediction", picture.ORANGE, (0, (4, 1.5))),
+    "hit": ("Hit", picture.GREEN, "-"),
+    "found": ("Ground truth", picture.SKY, (0, (1, 1))),
+    "missed": ("Missed", picture.YELLOW, (0, (2.5, 1.5))),
+    "duplicate": ("Duplicate", picture.PURPLE, (0, (5, 1.2, 1, 1.2))),
+    "wrong class": ("Wrong class", picture.VERMILION, (0, (7, 2))),
+    "poor localisation": ("Poor localisation", picture.ORANGE, (0, (3, 1, 1, 1, 1, 1))),
+    "background": ("Background", picture.BLUE, (0, (1.5, 2.5))),
+    "crowd": ("Crowd, ignored", picture.GREY, (0, (0.6, 2))),
+}
+_SHARED: Look = {"facecolor": picture.GREEN, "alpha": 0.35}
+_MOST_LABELS = 200
+
+
+@shared_docs
+def draw_iou(
+    true: Any,
+    pred: Any = None,
+    *,
+    image: Any = None,
+    box_format: str = "xyxy",
+    normalized: bool = False,
+    scores: Any = None,
+    true_labels: Any = None,
+    pred_labels: Any = None,
+    classes: Any = None,
+    crowd: Any = None,
+    iou_threshold: float = 0.5,
+    threshold: float | None = None,
+    paired: bool = False,
+    measure: str = "iou",
+    values: bool = True,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw true and predicted boxes: their overlap, the misses, and each false alarm's reason.
+
+    Parameters
+    ----------
+    {boxes}
+    {image}
+    normalized : bool, default False
+        Whether coordinates are shares of the image's width and height, and not pixels.
+    values : bool, default True
+        Label each box. Of more than 200 labels, those of errors go first.
+    {figure}
+    **style
+        Properties of the boxes' outlines, such as ``linewidth``.
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> ax = ep.draw_iou([50, 50, 200, 200], [100, 100, 250, 250])
+    >>> round(ep.results(ax)[0].mean_iou, 3)
+    0.286
+    """
+    result = result_of(match_boxes, BoxMatch, locals())
+    pixels = None if image is None else read_image(image)
+    result = _in_pixels(result, pixels, normalized)
+    style = read_style(style, PolyCollection([]))
+    left, top, right, bottom = _view(result, pixels, normalized)
+
+    content = picture.picture_content("boxes", right - left, bottom - top, pixels)
+    if pixels is not None and isinstance(ax, Axes) and results(ax):
+        _check_same_picture(ax, pixels)
+    elif pixels is not None:
+        content = replace(content, overlays=False)
+    stage = open_stage(content, ax, title, lang, font)
+    stage.ax.grid(False)
+    if stage.results:  # more boxes for the same picture
+        (x0, x1), (y1, y0) = stage.ax.get_xlim(), stage.ax.get_ylim()
+        left, top, right, bottom = min(left, x0), min(top, y0), max(right, x1), max(bottom, y1)
+    elif pixels is None and stage.ax.images:  # the user's own imshow
+        (left, right), (bottom, top) = stage.ax.get_xlim(), stage.ax.get_ylim()
+    elif pixels is None:
+        set_axis(stage, "x", "", (left, right))
+        set_axis(stage, "y", "", (top, bottom))
+    if pixels is not None:
+        picture.draw_picture(stage, pixels)
+    stage.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+
+    picture.add_key_below(stage, _draw_boxes(stage, result, style))
+    if values:
+        stage.part(Callouts).items += list(_labels(Words(stage.lang), result))[:_MOST_LABELS]
+    if len(result.outcomes) != 1 or not (result.paired and values):
+        stage.part(Caption).add(*_summary(Words(stage.lang), result))
+    return close_stage(stage, [result])
+
+
+def _check_same_picture(ax: Axes, pixels: Array) -> None:
+    if any(not np.array_equal(image.get_array(), pixels) for image in ax.images[-1:]):  # type: ignore[arg-type]
+        raise ValueError("ax already holds another image's boxes. Pass another Axes, or clear it.")
+
+
+def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxMatch:
+    reach = max(boxes.max(initial=0) for boxes in (result._scene.true, result._scene.pred))
+    if normalized and reach > 2:
+        raise ValueError(f"normalized=True means shares of the image, but a box reaches {reach:g}.")
+    if pixels is None:
+        return result
+    if not normalized and 0 < reach <= 1.05 and min(pixels.shape[:2]) > 8:
+        warn("Every box lies within the image's first pixel. Did you mean normalized=True?")
+    return result._scaled(*pixels.shape[1::-1]) if normalized else result
+
+
+def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[float]:
+    """Left, top, right and bottom: the picture and all boxes, or the boxes and some air."""
+    scene = result._scene
+    boxes = [scene.true, scene.pred[scene.kept]]
+    if pixels is not None or normalized or not sum(map(len, boxes)):
+        boxes.append(np.array([[0, 0, *((1, 1) if pixels is None else pixels.shape[1::-1])]]))
+    every = np.concatenate(boxes)
+    low, high = every[:, :2].min(axis=0), every[:, 2:].max(axis=0)
+    air = 0 if len(boxes) == 3 else 0.15 * (high - low).max() if (high - low).max() > 1e-9 else 1
+    return [*(low - air).tolist(), *(high + air).tolist()]
+
+
+def _by_kind(result: BoxMatch) -> dict[str, Array]:
+    scene, outcomes = result._scene, np.array(result.outcomes, dtype=object)
+    if result.paired:
+        return {"true": scene.true, "pred": scene.pred}
+    kinds = {kind: scene.pred[outcomes == kind] for kind in _KINDS if kind not in ("true", "pred")}
+    kinds["found"] = scene.true[result.matches[outcomes == "hit"]]
+    kinds["missed"] = scene.true[result.missed]
+    kinds["crowd"] = np.concatenate([scene.true[scene.ignored], kinds["crowd"]])
+    return kinds
+
+
+def _corners(boxes: Array) -> Any:
+    return boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
+
+
+def _intersections(true: Array, pred: Array) -> Array:
+    return np.hstack([np.maximum(true, pred)[:, :2], np.minimum(true, pred)[:, 2:]])
+
+
+def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
+    say, ax, scene = Words(stage.lang), stage.ax, result._scene
+    kinds = _by_kind(result)
+    every = np.concatenate(list(kinds.values()))
+    width = line_width(stage) * float(np.interp(len(every), [4, 40, 400], [1.2, 0.85, 0.4]))
+    on_picture = any(np.ptp(image.get_array()) for image in ax.images)  # type: ignore[arg-type]
+    layers: list[tuple[Array, Look]] = []
+    if result.paired:
+        shared = _intersections(scene.true, scene.pred)
+        shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
+        layers.append((shared, _SHARED | {"linewidth": 0, "gid": "evalplots:shared"}))
+    entries = []
+    for kind, boxes in kinds.items():
+        name, color, dashes = _KINDS[kind]
+        name = "Ignored" if kind == "crowd" and not scene.crowd.any() else name
+        look = {"edgecolor": color, "linestyle": dashes, "linewidth": width} | style
+        if on_picture or color == picture.YELLOW:
+            layers.append((boxes, _underlay(color, dashes, width)))
+        layers.append((boxes, {"gid": f"evalplots:{kind}"} | look))
+        counted = kind not in ("true", "pred", "found", "crowd")
+        if len(boxes) or kind in ("hit", "missed"):
+            sample = {"color": look["edgecolor"], "linestyle": look["linestyle"]}
+            line = add_line(stage, [], [], linewidth=line_width(stage), **sample)
+            entries.append(Entry(line, say(name), f"{len(boxes):,}" if counted else ""))
+    for boxes, look in layers:
+        if len(boxes):
+            outlines = PolyCollection(_corners(boxes), facecolor="none", joinstyle="miter")
+            outlines.set(**{"zorder": 2, "in_layout": False} | look)
+            ax.add_collection(outlines, autolim=False)
+    if result.paired:
+        entries.append(Entry(add_swatch(stage, **_SHARED), say("Intersection")))
+    return entries
+
+
+def _underlay(color: Any, dashes: Any, width: float) -> Look:
+    """A contrasting edge, which keeps an outline visible on every photograph."""
+    wider = 1.6 * width
+    if dashes != "-":  # dashes are measured in line widths
+        dashes = (0, tuple(length * width / wider for length in dashes[1]))
+    edge = "white" if color == picture.BLUE else "0.15"
+    return {"edgecolor": edge, "linewidth": wider, "linestyle": dashes}
+
+
+def _labels(say: Words, result: BoxMatch) -> Iterator[Callout]:
+    """Errors first, since they are what the picture is for."""
+    scene, measure = result._scene, say.overlap(result.measure)
+    decimals = numbers.decimals_for(result.ious)
+    names = [plain(name) for name in scene.names] or [""]
+
+    def label(box: Array, kind: str, words: list[str], brief: str) -> Callout:
+        text, corner = " ".join(filter(None, words)), (box[0], box[1])
+        return Callout(text, corner, (0, 0), 0, _KINDS[kind][1], True, scale=0.8, brief=brief)
+
+    for index in [] if result.paired else result.missed.tolist():
+        name = names[scene.true_labels[index]]
+        yield label(scene.true[index], "missed", [name, say("Missed").lower()], name)
+    for index in sorted(range(len(scene.pred)), key=lambda i: result.outcomes[i] == "hit"):
+        outcome, box = result.outcomes[index], scene.pred[index]
+        name, value = names[scene.pred_labels[index]], numbers.share(result.ious[index], decimals)
+        score = "" if scene.scores is None else numbers.share(scene.scores[index], 2)
+        if result.paired:
+            truth = names[scene.true_labels[index]]
+            name = name if truth == name else f"{truth} → {name}"
+            left, top, right, bottom = _intersections(scene.true[[index]], box[None])[0]
+            centre, text = ((left + right) / 2, (top + bottom) / 2), f"{measure} {value}"
+            yield Callout(f"{name}\n{text}".strip(), centre, (0.5, 0.5), 0, scale=1.1, brief=value)
+        elif outcome == "hit":
+            yield label(box, outcome, [name, f"{measure} {value}"], value)
+        elif outcome not in ("crowd", "low score"):
+            reason = say(_KINDS[outcome][0]).lower()
+            yield label(box, outcome, [name, score, reason], name or reason)
+
+
+def _summary(say: Words, result: BoxMatch) -> list[str]:
+    measure = say.overlap(result.measure)
+    mean = numbers.share(result.mean_iou, numbers.decimals_for([*result.ious, result.mean_iou]))
+    if result.paired:
+        return [say("Mean {} {}", measure, mean)]
+    rule = say("Hit: {} ≥ {}", say.overlap("iou"), f"{result.iou_threshold:g}")
+    return [rule, say("Mean {} of hits {}", measure, mean)]

@@ -1,0 +1,44 @@
+"""Pictures in any layout, as arrays that `imshow` draws as they are meant."""
+
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from evalplots._inputs.arrays import to_array, to_numbers
+from evalplots._typing import Array
+
+_CHANNELS = (1, 3, 4)
+
+
+def read_image(value: Any) -> Array:
+    """Height × width × RGB or RGBA, in bytes."""
+    if isinstance(value, Image.Image) and not value.mode.startswith(("I", "F")):
+        value = value.convert("RGBA")  # palettes and CMYK would be misread as arrays
+    pixels = to_numbers(to_array(value, "image"), "image")
+    if pixels.ndim == 4 and len(pixels) == 1:
+        pixels = pixels[0]
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    elif pixels.ndim == 3 and pixels.shape[2] not in _CHANNELS and len(pixels) in _CHANNELS:
+        pixels = np.moveaxis(pixels, 0, -1)
+    if pixels.ndim != 3 or pixels.shape[2] not in _CHANNELS or not pixels.size:
+        raise ValueError(
+            f"image must be grey, RGB or RGBA, with channels last or first; got {pixels.shape}."
+        )
+    if not np.isfinite(pixels).all():
+        raise ValueError("image has missing or infinite pixels.")
+    pixels = _to_bytes(pixels)
+    return np.repeat(pixels, 3, axis=2) if pixels.shape[2] == 1 else pixels
+
+
+def _to_bytes(pixels: Array) -> Array:
+    if pixels.dtype == np.uint8:
+        return pixels
+    low, high = float(pixels.min()), float(pixels.max())
+    if low >= 0 and (high <= 1 or 32 <= high <= 255):  # between these, either would be nearly black
+        low, high = 0, (1 if high <= 1 else 255)
+    elif low >= -0.1 and high <= 1.1:  # resampling overshoots a little
+        pixels, low, high = pixels.clip(0, 1), 0, 1
+    # Any other range, such as a standardised tensor or a CT scan, is stretched to fit.
+    return np.asarray(np.round((pixels.astype(float) - low) * 255 / (high - low or 1)), np.uint8)

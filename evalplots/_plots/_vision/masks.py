@@ -1,0 +1,244 @@
+"""Masks over a picture, and the IoU of each class."""
+
+from collections.abc import Iterable, Sized
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+
+from evalplots._canvas.artists import (
+    add_guide,
+    add_line,
+    add_swatch,
+    line_width,
+    next_look,
+    read_style,
+    set_axis,
+)
+from evalplots._canvas.axes import close_stage, open_stage
+from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.state import Stage
+from evalplots._canvas.text import plain
+from evalplots._config import Font
+from evalplots._docs import shared_docs
+from evalplots._inputs.arrays import reusable
+from evalplots._inputs.labels import key_of
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.rows import Row, draw_rows, rows_content
+from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._vision import picture
+from evalplots._plots._vision.images import read_image
+from evalplots._typing import Array
+from evalplots._validation import check_choice, listing
+from evalplots.metrics import MaskIou, mask_iou
+from evalplots.metrics._vision.label_maps import read_pair
+
+_AREAS = {
+    "Overlap": picture.GREEN,
+    "Missed": picture.YELLOW,
+    "Extra": picture.PURPLE,
+    "Wrong class": picture.VERMILION,
+    "Ignored": picture.GREY,
+}
+_MOST_LISTED = 6  # classes whose IoU the caption gives
+
+
+@shared_docs
+def draw_mask_iou(
+    true: Any,
+    pred: Any,
+    *,
+    image: Any = None,
+    pos_label: Any = None,
+    classes: Any = None,
+    ignore_index: int | None = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw where a predicted mask overlaps the true one, misses it, and goes beyond it.
+
+    Parameters
+    ----------
+    true, pred : array-like
+        Two masks, or two label maps, of one size. The value 0 is left uncoloured, unless
+        `classes` names it.
+    {image}
+    pos_label : optional
+        The one class to show, by value or by name. By default, all are shown.
+    {mask_options}
+    {figure}
+    **style
+        Properties of the coloured overlay, such as ``alpha``.
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> ax = ep.draw_mask_iou([[0, 1, 1], [0, 1, 1]], [[1, 1, 0], [1, 1, 0]])
+    >>> round(ep.results(ax)[0].mean_iou, 3)
+    0.333
+    """
+    classes = reusable(classes)
+    true, pred = read_pair(true, pred, classes=len(classes) if isinstance(classes, Sized) else 0)
+    if true.ndim != 2:
+        raise ValueError(f"One pair of maps can be drawn at a time; got shape {true.shape}.")
+    result = mask_iou(true, pred, classes=classes, ignore_index=ignore_index)
+    if pos_label is not None and not result.binary:
+        result = _one_class(result, pos_label)
+    elif key_of(pos_label) not in (None, 1, 255):
+        raise ValueError(f"pos_label={pos_label!r} is not the masks' foreground. Pass classes=.")
+    pixels = None if image is None else read_image(image)
+    if pixels is not None and pixels.shape[:2] != true.shape:
+        raise ValueError(f"image is {pixels.shape[:2]}, but the maps are {true.shape}.")
+    style = {"alpha": 0.85 if pixels is None else 0.55} | read_style(style, AxesImage(None))  # type: ignore[arg-type]
+
+    content = picture.picture_content("masks", true.shape[1], true.shape[0], pixels)
+    stage = open_stage(content, ax, title, lang, font)
+    say, shown = Words(stage.lang), [v for values in result._values.values() for v in values]
+    if len(result.per_class) > 1 and classes is None:
+        shown = [value for value in shown if value != 0]
+    if pixels is not None:
+        picture.draw_picture(stage, pixels)
+    labelled = np.asarray(true != ignore_index)
+    inside = np.isin(true, shown), np.isin(pred, shown) & labelled
+    alike = result.binary or true == pred
+    entries = _draw_areas(stage, *inside, alike, labelled, style)
+    outlines = zip((true, pred), inside, ("True outline", "Predicted outline"), "-:", strict=True)
+    for values, mask, name, dashes in outlines:
+        # Where the classes fill the picture, their common outline would be just its frame.
+        each = (mask & (values == value) for value in shown) if 0 in shown else [mask]
+        entries.append(Entry(_draw_outline(stage, each, dashes), say(name)))
+    picture.add_key_below(stage, entries)
+    stage.part(Caption).add(*_scores(say, result))
+    return close_stage(stage, [result])
+
+
+def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
+    for name, (value,) in result._values.items():
+        if key_of(pos_label) in (key_of(name), value):
+            return replace(result, _classes={value: name} if name != value else [value])
+    raise ValueError(f"pos_label={pos_label!r} is not one of {listing(result.per_class)}.")
+
+
+def _draw_areas(
+    stage: Stage, true: Array, pred: Array, alike: Any, labelled: Array, style: dict[str, Any]
+) -> list[Entry]:
+    both = true & pred
+    areas = [both & alike, true & ~pred, pred & ~true, both & ~np.asarray(alike), ~labelled]
+    overlay, entries = np.zeros((*true.shape, 4), np.uint8), []
+    for number, (area, (name, color)) in enumerate(zip(areas, _AREAS.items(), strict=True)):
+        overlay[area] = np.round(np.append(color, 1) * 255)
+        if area.any() or number < (1 if (true | ~labelled).all() else 3):
+            swatch = add_swatch(stage, facecolor=color, alpha=max(style["alpha"], 0.7))
+            say = Words(stage.lang)
+            entries.append(Entry(swatch, say(name), say("{} px", f"{area.sum():,}")))
+    extent = (0, true.shape[1], true.shape[0], 0)
+    options: dict[str, Any] = {
+        "origin": "upper",
+        "aspect": "equal",
+        "interpolation": "nearest",
+    } | style
+    stage.ax.imshow(overlay, extent=extent, gid="evalplots:areas", **options)
+    picture.frame_picture(stage)
+    return entries
+
+
+def _draw_outline(stage: Stage, masks: Iterable[Array], dashes: Any) -> Line2D:
+    """Outlines tell the areas apart where colour cannot."""
+    ax, width = stage.ax, 0.6 * line_width(stage)
+    color = "white" if len(ax.images) > 1 else stage.style.ink  # photographs are mostly dark
+    for mask in filter(np.any, masks):
+        # A contour runs midway between pixel centres, which is along the pixels' edges.
+        x, y = (np.arange(-0.5, size + 1) for size in mask.shape[::-1])
+        look: dict[str, Any] = {
+            "colors": [color],
+            "linewidths": width,
+            "linestyles": dashes,
+        }
+        ax.contour(x, y, np.pad(mask, 1), [0.5], **look).set_in_layout(False)
+        ax.set(xlim=(0, mask.shape[1]), ylim=(mask.shape[0], 0))
+    return add_line(stage, [], [], color=stage.style.ink, linewidth=width, linestyle=dashes)
+
+
+def _scores(say: Words, result: MaskIou) -> list[str]:
+    def printed(value: float) -> str:
+        return numbers.share(value, AREA_DECIMALS)
+
+    iou, dice = printed(result.mean_iou), printed(result.mean_dice)
+    if len(result.per_class) == 1:
+        name = "" if result.binary else f"{plain(say.of_class(str(*result.per_class)))}: "
+        return [f"{name}{say('IoU')} {iou}", f"{say('Dice')} {dice}"]
+    each = [
+        f"{plain(say.of_class(str(name)))}: {printed(value)}"
+        for name, value in result.per_class.items()
+    ]
+    means = [say("mIoU {}", iou), say("Mean {} {}", say("Dice"), dice)]
+    return means + (each if len(each) <= _MOST_LISTED else [])
+
+
+@shared_docs
+def plot_class_iou(
+    true: Any,
+    pred: Any = None,
+    *,
+    order: str | None = None,
+    classes: Any = None,
+    ignore_index: int | None = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: str | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw each class's IoU as a bar, and their mean as a line.
+
+    Parameters
+    ----------
+    true, pred : array-like or iterable
+        Label maps, as for :func:`~evalplots.metrics.mask_iou`; or its result, alone.
+    order : {"iou", "support"}, optional
+        Put the worst classes first, or the largest.
+    {mask_options}
+    {figure}
+    **style
+        Properties of the bars.
+
+    {returns_ax}
+
+    Examples
+    --------
+    >>> ax = ep.plot_class_iou([[0, 1], [2, 2]], [[0, 1], [1, 2]], classes=["road", "car", "sky"])
+    """
+    arguments = dict(locals())
+    check_choice("order", order, (None, "iou", "support"))  # before a stream is used up
+    style = read_style(style, Rectangle((0, 0), 1, 1))
+    result = result_of(mask_iou, MaskIou, arguments)
+    names, ious = list(result.per_class), np.array(list(result.per_class.values()))
+    if not names:
+        raise ValueError("Every pixel is ignored, so there is no class to draw.")
+    keys = {None: np.zeros(len(names)), "iou": ious, "support": -result._areas[1]}[order]
+    shown = np.argsort(keys, kind="stable")
+
+    stage = open_stage(rows_content("class iou", len(names), 1), ax, title, lang, font)
+    say = Words(stage.lang)
+    header = say("IoU")
+    texts = [{header: numbers.share(iou, AREA_DECIMALS)} for iou in ious]
+    set_axis(stage, "x", header, (0, 1))
+    look = {} if {"color", "facecolor"} & set(style) else {"color": next_look(stage)["color"]}
+    look = {"height": 0.68, "linewidth": 0} | look | style
+    stage.ax.barh(np.arange(len(names)), np.nan_to_num(ious[shown]), **look)
+    draw_rows(stage, [Row(plain(names[i]), None, texts[i]) for i in shown], [header], [])
+    line = {"color": stage.style.ink, "zorder": 3}
+    mean = add_guide(stage, [result.mean_iou] * 2, [-0.6, len(names) - 0.4], **line)
+    label = say("mIoU {}", numbers.share(result.mean_iou, AREA_DECIMALS))
+    picture.add_key_below(stage, [Entry(mean, "", label)])
+    return close_stage(stage, [result])

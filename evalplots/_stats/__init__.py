@@ -1,0 +1,1 @@
+"""Statistics from arrays to arrays. Nothing here makes a result."""

@@ -1,0 +1,216 @@
+"""The one sort behind every curve: each class's scores in order, with running totals."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.scored import ScoredCases
+from evalplots._stats.counts import Tally, squared_mass, tally
+from evalplots._stats.sorting import gather, sort_in_place, sorted_rows
+from evalplots._typing import Array
+
+_CHUNK = 1 << 13  # rows at a time, so that temporaries stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One class's scores, ascending."""
+
+    scores: Array
+    running: Array | None = None  # the mass before each position; None if each row counts 1
+    running_square: Array | None = None  # likewise for squared weights; None if they are the same
+    rows: Array | None = None  # each score's row, kept for pairing with another model's
+
+    @property
+    def total(self) -> float:
+        return float(self._before(len(self.scores)))
+
+    @property
+    def cases(self) -> float:
+        """The number of plain cases that hold as much information (Kish's)."""
+        square = self.total if self.running_square is None else self.running_square[-1]
+        return float(self.total**2 / square)
+
+    @property
+    def case_weight(self) -> float:
+        """The weight of the case to which a typical unit of mass belongs."""
+        return self.total / self.cases
+
+    def _before(self, position: Any) -> Any:
+        return position if self.running is None else self.running[position]
+
+    def positions(self, values: Array, side: Any = "left") -> Array:
+        """A search within the values' own range, which for a sorted run stays in the cache."""
+        if len(values) < 1000:
+            return np.searchsorted(self.scores, values, side)
+        start = np.searchsorted(self.scores, values.min())
+        window = self.scores[start : np.searchsorted(self.scores, values.max(), "right")]
+        return np.asarray(np.searchsorted(window, values, side) + start)
+
+    def at_least(self, thresholds: Any) -> Array:
+        """The mass at or above each threshold."""
+        return np.asarray(self.total - self._before(self.positions(thresholds)))
+
+    def square_at_least(self, thresholds: Any) -> Array:
+        if self.running_square is None:
+            return self.at_least(thresholds)
+        position = np.searchsorted(self.scores, thresholds)
+        return np.asarray(self.running_square[-1] - self.running_square[position])
+
+    def midrank(self, scores: Array) -> Array:
+        """The mass below each score, plus half of that level with it."""
+        first = self.positions(scores)
+        last = first.copy()
+        tied = np.flatnonzero(self.scores.take(first, mode="clip") == scores)
+        last[tied] = self.positions(scores[tied], "right")
+        return np.asarray((self._before(first) + self._before(last)) / 2)
+
+    def chunks(self) -> Iterator[tuple[Array, Any, Any]]:
+        """Runs of scores, with each one's mass and squared weight."""
+        for start in range(0, len(self.scores), _CHUNK):
+            edges = slice(start, start + _CHUNK + 1)
+            mass = 1.0 if self.running is None else np.diff(self.running[edges])
+            square = mass if self.running_square is None else np.diff(self.running_square[edges])
+            yield self.scores[start : start + _CHUNK], mass, square
+
+    def landmarks(self, from_top: float, from_bottom: float) -> Array:
+        """Scores between which the mass above, and that below, changes by these shares."""
+        span = np.log(max(2 * self.total / self._lightest, 2))
+        above, below = (
+            np.geomspace(self._lightest / 2, self.total, int(span / step) + 2)
+            for step in (from_top, from_bottom)
+        )
+        return self.at_depth(np.concatenate([self.total - above, below]))
+
+    def is_block(self, scores: Array) -> Array:
+        """Whether each score holds more than a plain row's share of the mass."""
+        ends = (self._before(self.positions(scores, side)) for side in ("right", "left"))
+        return np.asarray(np.subtract(*ends) > 1.5 * self.total / len(self.scores))
+
+    @property
+    def _lightest(self) -> float:
+        return 1.0 if self.running_square is None else self.total / len(self.scores) / 10
+
+    def at_depth(self, mass: Array) -> Array:
+        """The scores that have these masses below them."""
+        position = (
+            mass if self.running is None else np.searchsorted(self.running, mass, "right") - 1
+        )
+        return np.unique(self.scores[np.clip(position.astype(int), 0, len(self.scores) - 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The scores of the positive and of the negative cases."""
+
+    positives: Side
+    negatives: Side
+    weighted: bool
+    grouped: ScoredCases | None  # the rows, kept only where subjects must be resampled
+    unit: float  # what a mass of 1 is in the user's own weights
+    dropped: int  # rows left out for a missing value
+    areas: dict[str, float] = field(default_factory=dict)  # those worked out so far
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.positives, self.negatives
+
+    @property
+    def prevalence(self) -> float:
+        return self.positives.total / (self.positives.total + self.negatives.total)
+
+    @cached_property
+    def thresholds(self) -> Array:
+        """Every distinct score, descending."""
+        return np.unique(np.concatenate([side.scores for side in self.sides]))[::-1]
+
+    @cached_property
+    def drawn(self) -> Array:
+        """The thresholds of a curve that no zoom or log axis can tell from the exact one."""
+        return self.outline(step=0.001)
+
+    def outline(self, step: float) -> Array:
+        """The thresholds, descending, that trace any curve to within `step` of its own scale."""
+        if sum(len(side.scores) for side in self.sides) < 5 / step:
+            return self.thresholds
+        # No view magnifies the lowest negatives.
+        marks = np.union1d(
+            self.positives.landmarks(step, step), self.negatives.landmarks(step, 10 * step)
+        )
+        # The scores next to a block of ties keep the corners on each side of it.
+        blocks = marks[self.positives.is_block(marks) | self.negatives.is_block(marks)]
+        beside = [
+            side.scores.take(side.positions(blocks, way) + shift, mode="clip")
+            for side in self.sides
+            for way, shift in (("right", 0), ("left", -1))
+        ]
+        return np.unique(np.concatenate([marks, *beside]))[::-1]
+
+    def grid(self, size: int) -> Array:
+        """A few thresholds, descending, dense where either class has its extremes."""
+        depth = (1 - np.cos(np.linspace(0, np.pi, size))) / 2
+        marks = [
+            side.at_depth(np.round(depth, 9) * side.total * (1 + 1e-11)) for side in self.sides
+        ]
+        return np.unique(np.concatenate(marks))[::-1]
+
+    def tally(self, thresholds: Array) -> Tally:
+        """The positives, then the negatives, in each gap of some descending thresholds.
+
+        Each class has len(thresholds) + 1 cells, of which the last lies below them all.
+        """
+        size = len(thresholds) + 1
+        if self.grouped is not None:
+            cases = self.grouped
+            gap = size - 1 - np.searchsorted(thresholds[::-1], cases.score, side="right")
+            return tally(gap + size * ~cases.positive, 2 * size, cases.weights)
+        edges = np.concatenate([thresholds, np.array([-np.inf], thresholds.dtype)])
+        total = [np.diff(side.at_least(edges), prepend=0) for side in self.sides]
+        square = [np.diff(side.square_at_least(edges), prepend=0) for side in self.sides]
+        masses = np.concatenate(total), np.concatenate(square)
+        return Tally(*masses, None, self.weighted, self.unit, self.dropped)
+
+
+def running_totals(cells: Array) -> tuple[Array, Array]:
+    """True and false positives at each threshold, and last the class totals, from tally cells."""
+    true, false = np.split(cells, 2, axis=-1)
+    return true.cumsum(axis=-1), false.cumsum(axis=-1)
+
+
+def jeffreys_prior(counted: Tally) -> tuple[Array, Array]:
+    """Half a case of each class above all thresholds and below them, so in each 2×2 table's cells.
+
+    The tally's first threshold must be infinite.
+    """
+    prior = np.zeros((2, len(counted.total) // 2))
+    prior[:, [0, -1]] = 0.5
+    return prior.ravel(), np.repeat([0, 1], prior.shape[1])
+
+
+def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
+    """`paired` is for a caller that keeps its own copy of the rows, to pair them with others."""
+    weights = cases.weights
+    mass, square = weights.mass, squared_mass(weights)
+
+    def side(rows: Array) -> Side:
+        if mass is None and square is None and not paired:
+            return Side(sort_in_place(cases.score.compress(rows)))
+        scores, index = sorted_rows(cases.score, rows if mass is None else rows & (mass > 0))
+        return Side(
+            scores, _running(mass, index), _running(square, index), index if paired else None
+        )
+
+    grouped = None if weights.groups is None else cases if paired else cases.copy()
+    sides = side(cases.positive), side(~cases.positive)
+    return Ranking(*sides, weights.weight is not None, grouped, weights.unit, weights.dropped)
+
+
+def _running(amounts: Array | None, index: Array) -> Array | None:
+    if amounts is None:
+        return None
+    running = np.zeros(len(index) + 1)
+    np.cumsum(gather(amounts, index), out=running[1:])
+    return running

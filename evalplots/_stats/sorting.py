@@ -1,0 +1,43 @@
+"""Sorting millions of scores, which is nearly all the time that a curve takes."""
+
+import numpy as np
+
+from evalplots._stats.threads import in_threads, threads_for
+from evalplots._typing import Array
+
+
+def sort_in_place(values: Array) -> Array:
+    """Each thread sorts one range of the values."""
+    pieces, start = np.array_split(values, threads_for(len(values))), 0
+    for piece in pieces[:-1]:
+        values[start:].partition(len(piece))
+        start += len(piece)
+    in_threads(np.ndarray.sort, pieces)
+    return values
+
+
+def gather(values: Array, index: Array) -> Array:
+    """values[index]. Scattered reads wait on memory, and threads can wait together."""
+    gathered, parts = np.empty(len(index), values.dtype), threads_for(len(index))
+    pieces = list(zip(np.array_split(index, parts), np.array_split(gathered, parts), strict=True))
+    in_threads(lambda piece: values.take(piece[0], out=piece[1], mode="clip"), pieces)
+    return gathered
+
+
+def sorted_rows(scores: Array, rows: Array) -> tuple[Array, Array]:
+    """The scores of some rows in order, and those rows' numbers in that order.
+
+    A sort is several times faster than an argsort, so each number rides in its score's last bits.
+    """
+    index = np.flatnonzero(rows)
+    last_bits = (1 << len(scores).bit_length()) - 1
+    keys = scores.take(index).astype(np.float64, copy=False).view(np.int64)
+    keys &= ~last_bits
+    keys |= index
+    sort_in_place(keys.view(np.float64))
+    keys &= last_bits
+    ordered = gather(scores, keys)
+    if (ordered[1:] < ordered[:-1]).any():  # they differed only in those bits
+        order = np.argsort(ordered, kind="stable")  # which is quick on what is nearly sorted
+        return ordered.take(order), keys.take(order)
+    return ordered, keys

@@ -1,0 +1,35 @@
+"""The package's warning, and the check of a named option."""
+
+import inspect
+import warnings
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+
+class EvalplotsWarning(UserWarning):
+    """The input can be used, but is probably not what was meant.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> warnings.simplefilter("error", ep.EvalplotsWarning)
+    """
+
+
+def warn(message: str) -> None:
+    """Warn at the line of the user's code that called us."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "evalplots":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, EvalplotsWarning, stacklevel=level)
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(f"{name} must be one of {listing(choices, 20)}; got {value!r}.")
+
+
+def listing(items: Iterable[object], most: int = 6) -> str:
+    """The first few items, for a message."""
+    shown = [repr(item) for item in islice(items, most + 1)]
+    return ", ".join([*shown[:most], "…"] if len(shown) > most else shown)

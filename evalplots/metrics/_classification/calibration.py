@@ -1,0 +1,244 @@
+"""Whether probabilities mean what they say."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalplots._docs import shared_docs
+from evalplots._inputs.options import Confidence, read_bins, read_confidence
+from evalplots._inputs.samples import Weights
+from evalplots._inputs.scored import (
+    ScoredCases,
+    ScoredClasses,
+    check_probabilities,
+    read_scored_classes,
+)
+from evalplots._stats.arithmetic import as_counts
+from evalplots._stats.counts import for_groups, tally
+from evalplots._stats.intervals import share_limits
+from evalplots._typing import Array
+from evalplots._validation import check_choice
+from evalplots.metrics._classification.distribution import check_edges, even_edges, histograms
+from evalplots.metrics._estimates.losses import mean_loss
+from evalplots.metrics._estimates.recalibration import observed_expected, slope_and_intercept
+from evalplots.metrics._estimates.smoothing import SmoothCurve, smooth_curve
+from evalplots.metrics._result import Estimate, Result
+
+_HISTOGRAM_BINS = 50
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Calibration(Result):
+    """Observed proportions against predicted probabilities.
+
+    Attributes
+    ----------
+    smooth : SmoothCurve
+        A penalised spline, with its band.
+    predicted, observed : ndarray
+        Each filled bin's mean score and proportion of positives; or the corners of the isotonic
+        fit.
+    low, high, cases : ndarray
+        Each bin's limits and size. NaN for an isotonic fit.
+    brier : Estimate
+        With more than two classes, summed over the classes.
+    slope, intercept : Estimate
+        Of a logistic fit on the scores' logit; 1 and 0 are ideal. The intercept is fitted with
+        the slope held at 1 (calibration in the large).
+    certain : int
+        The number of scores of exactly 0 or 1, which the slope and the intercept leave out.
+    observed_expected : Estimate
+        The number of positives over the sum of the probabilities; 1 is ideal.
+    ici, ece : Estimate
+        The mean distance of the scores from the smooth curve (the integrated calibration index),
+        and from their bins' proportions (the expected calibration error). They have no interval,
+        and chance alone keeps them above 0.
+    histogram : ndarray
+        The proportion of the scores in each of 50 equal bins from 0 to 1.
+    strategy : str
+        What a plot draws.
+    top_label : bool
+        Whether the scores are each case's highest, and the outcome whether that class is right.
+    dropped : int
+        The number of rows left out for a missing value.
+    """
+
+    smooth: SmoothCurve
+    predicted: Array
+    observed: Array
+    low: Array
+    high: Array
+    cases: Array
+    brier: Estimate
+    slope: Estimate
+    intercept: Estimate
+    certain: int
+    observed_expected: Estimate
+    ici: Estimate
+    ece: Estimate
+    histogram: Array
+    strategy: str
+    top_label: bool
+    dropped: int
+    _by_outcome: dict[
+        bool, tuple[Array, Array, Array]
+    ]  # edges and counts; under True, for a log axis
+    _confidence: Confidence
+
+    def _table(self) -> Any:
+        return {n: getattr(self, n) for n in ("predicted", "observed", "low", "high", "cases")}
+
+    def _summary(self) -> str:
+        names = ("brier", "slope", "intercept", "observed_expected", "ici", "ece")
+        return ", ".join(f"{name}={getattr(self, name):.4g}" for name in names)
+
+
+@shared_docs
+def calibration(
+    y_true: Any,
+    y_score: Any,
+    *,
+    bins: Any = None,
+    strategy: str | None = None,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+) -> Calibration:
+    """Compare predicted probabilities with what happened.
+
+    With a column for each of more than two classes, each case's highest probability is compared
+    with whether that class is right.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels.
+    {y_score}
+    {calibration}
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    {bootstrap}
+
+    Returns
+    -------
+    Calibration
+
+    Examples
+    --------
+    >>> round(ep.metrics.calibration([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9], bins=2).brier.value, 4)
+    0.1925
+    """
+    check_choice("strategy", strategy, (None, "smooth", "quantile", "uniform", "isotonic"))
+    wanted = 10 if bins is None else read_bins(bins)
+    if isinstance(wanted, np.ndarray) and strategy in ("quantile", "uniform"):
+        raise ValueError(f"bins= gives the edges, so strategy={strategy!r} cannot place them.")
+    strategy = strategy or (
+        "smooth" if bins is None else "quantile" if np.isscalar(wanted) else "edges"
+    )
+    confidence = read_confidence(ci, None, n_boot, random_state)
+    rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
+    given = read_scored_classes(
+        y_true, y_score, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
+    )
+    confidence = for_groups(confidence, given.weights)
+    cases, each = _outcomes(given)
+    score, mass, top_label = cases.score, cases.weights.mass, isinstance(given, ScoredClasses)
+
+    predicted, observed, low, high, sizes = _binned(cases, wanted, strategy, confidence)
+    ece = np.average(np.abs(observed - predicted), weights=sizes / sizes.max())
+    if strategy == "isotonic":
+        from sklearn.isotonic import IsotonicRegression
+
+        fit = IsotonicRegression().fit(score, cases.positive, sample_weight=mass)
+        predicted, observed = fit.X_thresholds_, fit.y_thresholds_
+        low = high = sizes = np.full(len(predicted), np.nan)
+    histogram, _ = np.histogram(score, _HISTOGRAM_BINS, (0, 1), weights=mass)
+    edges = {False: np.linspace(0, score.max() or 1, _HISTOGRAM_BINS + 1)}
+    edges |= {True: even_edges(score, _HISTOGRAM_BINS, log=True)} if score.any() else {}
+    smooth, ici = smooth_curve(cases, confidence)
+    slope, intercept = slope_and_intercept(cases, confidence)
+    is_certain, counts = score % 1 == 0, cases.weights.counts
+    return Calibration(
+        *(smooth, predicted, observed, low, high, sizes),
+        brier=mean_loss("brier", each, cases.positive, confidence),
+        slope=slope,
+        intercept=intercept,
+        certain=int(is_certain.sum() if counts is None else counts @ is_certain),
+        observed_expected=observed_expected(cases, confidence),
+        ici=Estimate(ici),
+        ece=Estimate(float(ece)),
+        histogram=histogram / histogram.sum(),
+        strategy=strategy,
+        top_label=top_label,
+        dropped=cases.weights.dropped,
+        _by_outcome={log: (own, *histograms(cases, own)) for log, own in edges.items()},
+        _confidence=confidence,
+    )
+
+
+def _outcomes(given: ScoredCases | ScoredClasses) -> tuple[ScoredCases, list[ScoredCases]]:
+    """The cases to check, and those of each class."""
+    if isinstance(given, ScoredCases):
+        check_probabilities(score := given.score.astype(float, copy=False))
+        return ScoredCases(given.positive, score, given.weights), [given]
+    if given.multilabel:
+        raise ValueError("With several labels a case, choose one to check with pos_label=.")
+    each = list(given.by_name.values())
+    truth, scores = np.array([c.positive for c in each]), np.array([c.score for c in each], float)
+    check_probabilities(scores)
+    top = scores.argmax(axis=0), np.arange(scores.shape[1])
+    return ScoredCases(truth[top], scores[top], given.weights), each
+
+
+def _binned(
+    cases: ScoredCases, bins: int | Array, strategy: str, confidence: Confidence
+) -> list[Array]:
+    """Each filled bin's mean score, proportion of positives, two limits and size."""
+    score, mass = cases.score, cases.weights.mass
+    if isinstance(bins, np.ndarray):
+        check_edges(bins, score)
+        edges = bins[1:-1]
+    elif strategy == "uniform":
+        edges = np.linspace(0, 1, bins + 1)[1:-1]
+    else:
+        edges = _quantiles(score, cases.weights, bins)
+    place = np.searchsorted(edges, score)
+    counted = tally(2 * place + cases.positive, 2 * len(edges) + 2, cases.weights)
+
+    def size(cells: Array) -> Array:
+        return np.asarray(cells[..., ::2] + cells[..., 1::2])
+
+    observed, limits, _ = share_limits(counted, lambda cells: cells[..., 1::2], size, confidence)
+    sizes = size(counted.total)
+    sums = np.bincount(place, score if mass is None else score * mass, len(sizes))
+    filled = sizes > 0
+    return [
+        sums[filled] / sizes[filled],
+        *(column[filled] for column in (observed, *limits)),
+        as_counts(sizes[filled] * counted.unit),
+    ]
+
+
+def _quantiles(score: Array, weights: Weights, bins: int) -> Array:
+    """The highest score of each bin but the last. Equal scores share a bin."""
+    cases = len(score) if weights.counts is None else int(weights.counts.sum())
+    ranks = np.arange(1, bins + 1) * (cases - 1) // bins
+    if weights.mass is None:
+        tops = np.sort(score)[ranks]
+    else:
+        order = np.argsort(score)
+        running = np.cumsum(weights.mass[order])
+        tops = score[order[np.searchsorted(running * (cases / running[-1]), ranks + 0.5)]]
+    # A score that fills two bins, or the last, gets its own and does not swallow those below it.
+    blocks = tops[:-1][tops[:-1] == np.append(tops[2:], tops[-1])[: bins - 1]]
+    return np.union1d(tops[:-1], np.nextafter(blocks, -1))

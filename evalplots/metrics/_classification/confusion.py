@@ -1,0 +1,264 @@
+"""Confusion matrices and the metrics that follow from them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.classes import BACKGROUND, Classes
+from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.scored import YES_NO
+from evalplots._inputs.tables import check_class_count
+from evalplots._stats.arithmetic import as_counts, divide
+from evalplots._stats.label_metrics import BY_CLASS, OVERALL, Cells, Margins, merge_cells
+from evalplots._typing import Array
+from evalplots._validation import check_choice, listing
+from evalplots.metrics._classification.thresholds import OperatingPoint, point_of
+from evalplots.metrics._estimates.labels import class_estimates, label_estimate
+from evalplots.metrics._result import Estimate, Result, cached_array
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Confusion(Result):
+    """A confusion matrix. Its metrics count every class, also those gathered as "other".
+
+    Results of batches or shards add up with ``+``, also where their classes differ.
+
+    Attributes
+    ----------
+    counts : ndarray
+        Rows are true classes and columns predicted ones.
+    classes : list of str
+        The names of the rows and columns.
+    accuracy, balanced_accuracy, mcc, kappa : Estimate
+    precision, recall, specificity, npv, f1 : Estimate
+        Of the positive class. For other classes and averages, see `per_class` and `average`.
+    point : OperatingPoint or None
+        Where scores were cut, if they were.
+    """
+
+    _cells: Cells
+    _classes: Classes
+    _positive: int | None
+    _confidence: Confidence
+    point: OperatingPoint | None = None
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return self._cells.tally.dropped
+
+    @property
+    def has_other(self) -> bool:
+        """Whether the last row and column gather the classes that are not shown."""
+        return self._classes.listed < len(self._classes)
+
+    @property
+    def classes(self) -> list[str]:
+        """The names of the rows and columns."""
+        return self._names("other", "background")
+
+    def _names(self, other: str, background: str) -> list[str]:
+        names = self._classes.shown(other)
+        if self._background is not None:
+            names[self._background] = self._classes.unused(background)
+        return names
+
+    @property
+    def _background(self) -> int | None:
+        """The position of a detector's "no object" class."""
+        return self._classes.listed - 1 if BACKGROUND in self._classes.keys else None
+
+    @cached_array
+    def counts(self) -> Array:
+        """The matrix: rows are true classes and columns predicted ones."""
+        last, size = self._classes.listed, len(self.classes)
+        check_class_count(size)
+        cell = np.minimum(self._cells.true, last) * size + np.minimum(self._cells.predicted, last)
+        cases = as_counts(self._cells.tally.as_given)
+        counts = np.zeros(size * size, cases.dtype)
+        np.add.at(counts, cell, cases)
+        return counts.reshape(size, size)
+
+    @property
+    def other_right(self) -> float:
+        """How much of the other/other cell was classified right."""
+        return float(self._margins.right[self._classes.listed :].sum())
+
+    @property
+    def _margins(self) -> Margins:
+        return self._cells.margins(self._cells.tally.as_given)
+
+    def normalized(self, by: str = "true") -> Array:
+        """Return shares of each row ("true"), each column ("pred") or the total ("all")."""
+        check_choice("normalize", by, ("true", "pred", "all"))
+        return divide(self.counts, self._totals(by))
+
+    def _totals(self, by: str) -> Array:
+        axis = {"true": 1, "pred": 0, "all": None}[by]
+        return np.asarray(self.counts.sum(axis=axis, keepdims=True))
+
+    def per_class(self, metric: str) -> dict[str, Estimate]:
+        """Return each class's precision, recall, specificity, npv or f1 against the rest."""
+        check_choice("metric", metric, BY_CLASS)
+        shares = class_estimates(self._cells, metric, self._confidence)
+        return dict(zip(self._classes.names, shares, strict=True))
+
+    def average(self, metric: str, kind: str = "macro") -> Estimate:
+        """Return the "macro" or "weighted" mean of a metric over the classes.
+
+        A class that is never predicted counts with a precision of 0. Left out are a class where
+        another metric is undefined, and one that `classes` omits and that is never true.
+        """
+        check_choice("metric", metric, BY_CLASS)
+        check_choice("kind", kind, ("macro", "weighted"))
+        return self._estimate(metric, kind)
+
+    def one_against_rest(self) -> "ClassMatrices":
+        """Return a 2×2 matrix for each class that is shown."""
+        cells, matrices = self._cells, {}
+        for code, name in enumerate(self._classes.names[: self._classes.listed]):
+            merged = merge_cells([(cells, cells.true == code, cells.predicted == code)], 2)
+            matrices[name] = Confusion(merged, YES_NO, 1, self._confidence)
+        return ClassMatrices(matrices)
+
+    def __add__(self, other: object) -> "Confusion":
+        if not isinstance(other, Confusion):
+            return NotImplemented
+        parts = (self, other)
+        if len({None if part.point is None else part.point.threshold for part in parts}) > 1:
+            raise ValueError("These matrices were cut at different thresholds, so they do not add.")
+        if any(part._cells.tally.subjects is not None for part in parts):
+            raise ValueError("Matrices with groups= do not add up: one subject may be in both.")
+        classes = self._classes.union(other._classes)
+        named = {part._classes.keys[part._positive] for part in parts if part._named_positive}  # type: ignore[index]
+        if len(named) > 1:
+            raise ValueError(f"These matrices have different positive classes: {listing(named)}.")
+        recoded = []
+        for part in parts:
+            place = classes.places(part._classes.keys)
+            recoded.append((part._cells, place[part._cells.true], place[part._cells.predicted]))
+        cells = merge_cells(recoded, len(classes))
+        confidence = other._confidence if other._confidence.level is None else self._confidence
+        confidence = replace(confidence, search=self._confidence.search or other._confidence.search)
+        total = Confusion(cells, classes, classes.find(next(iter(named), None)), confidence)
+        if self.point is None or total._positive is None:
+            return total
+        return replace(total, point=point_of(cells, total._positive, self.point, confidence))
+
+    @property
+    def _named_positive(self) -> bool:
+        return self._positive != self._classes.find(None)
+
+    def _at_level(self, ci: float | None) -> "Confusion":
+        level = read_confidence(ci).level
+        if self._confidence.few_groups:
+            return self
+        if level is not None and self._confidence.level is None:
+            raise ValueError("This result was computed with no intervals, so ci= cannot apply.")
+        return replace(self, _confidence=replace(self._confidence, level=level))
+
+    def _estimate(self, metric: str, of: int | str) -> Estimate:
+        return label_estimate(self._cells, metric, of, self._confidence, self._classes.is_listed)
+
+    @property
+    def _never_predicted(self) -> int:
+        """The number of classes that the average precision counts as 0."""
+        return int(np.count_nonzero((self._margins.true > 0) & (self._margins.predicted == 0)))
+
+    def _metric(self, metric: str) -> Estimate:
+        if metric in OVERALL:
+            return self._estimate(metric, "macro")
+        if self._positive is None:
+            raise ValueError(
+                f"{metric} needs a positive class. Name one of {listing(self._classes.keys)} with "
+                f"pos_label=, or use .per_class({metric!r}) or .average({metric!r})."
+            )
+        return self._estimate(metric, self._positive)
+
+    accuracy = property(lambda self: self._metric("accuracy"))
+    balanced_accuracy = property(lambda self: self._metric("balanced_accuracy"))
+    mcc = property(lambda self: self._metric("mcc"))
+    kappa = property(lambda self: self._metric("kappa"))
+    precision = property(lambda self: self._metric("precision"))
+    recall = property(lambda self: self._metric("recall"))
+    specificity = property(lambda self: self._metric("specificity"))
+    npv = property(lambda self: self._metric("npv"))
+    f1 = property(lambda self: self._metric("f1"))
+
+    def _exported(self) -> list[str]:
+        return [
+            "classes",
+            "counts",
+            *OVERALL,
+            *(() if self._positive is None else BY_CLASS),
+            "point",
+        ]
+
+    def _table(self) -> Any:
+        from pandas import DataFrame
+
+        frame = DataFrame(self.counts, index=self.classes, columns=self.classes)
+        return frame.rename_axis(index="true", columns="predicted")
+
+    def _summary(self) -> str:
+        return f"{len(self._classes)} classes, accuracy={self.accuracy}"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ClassMatrices(Result):
+    """A 2×2 matrix for each label, or for each class against the rest.
+
+    Attributes
+    ----------
+    matrices : dict of str to Confusion
+    classes : list of str
+    counts : ndarray
+        One ``[[TN, FP], [FN, TP]]`` for each, as scikit-learn's ``multilabel_confusion_matrix``.
+    """
+
+    matrices: dict[str, Confusion]
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels' names."""
+        return list(self.matrices)
+
+    @property
+    def counts(self) -> Array:
+        """The matrices, stacked."""
+        return np.array([matrix.counts for matrix in self.matrices.values()])
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return next(iter(self.matrices.values())).dropped
+
+    @property
+    def _confidence(self) -> Confidence:
+        return next(iter(self.matrices.values()))._confidence
+
+    def __add__(self, other: object) -> "ClassMatrices":
+        if not isinstance(other, ClassMatrices):
+            return NotImplemented
+        if set(self.classes) != set(other.classes):
+            raise ValueError("Only results with the same labels add up.")
+        return ClassMatrices({n: one + other.matrices[n] for n, one in self.matrices.items()})
+
+    def _exported(self) -> list[str]:
+        return ["classes", "counts"]
+
+    def _table(self) -> Any:
+        cells = zip(("tn", "fp", "fn", "tp"), self.counts.reshape(-1, 4).T, strict=True)
+        return {"class": self.classes} | dict(cells)
+
+    def _summary(self) -> str:
+        return listing(self.classes)
+
+
+def check_two_classes(classes: Classes) -> None:
+    if len(classes) != 2:
+        raise ValueError(
+            f"A threshold cuts scores into two classes, but there are {len(classes)} "
+            f"({listing(classes.keys)}). Pass predicted labels, or a two-class y_true."
+        )

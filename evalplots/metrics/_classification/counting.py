@@ -1,0 +1,127 @@
+"""Counting a confusion matrix from labels or scores, or reading a ready one."""
+
+from dataclasses import replace
+from typing import Any
+
+from evalplots._docs import shared_docs
+from evalplots._inputs.classes import resolve_classes
+from evalplots._inputs.labels import settle_one_hot
+from evalplots._inputs.multilabel import Indicators, by_label, read_truth
+from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.predictions import read_predicted
+from evalplots._inputs.samples import Weights, pair_rows, refuse_row_options
+from evalplots._inputs.scored import YES_NO, ScoredCases, ScoredClasses, read_scored_classes
+from evalplots._inputs.tables import check_not_swapped, read_matrix
+from evalplots._stats.counts import for_groups
+from evalplots._stats.intervals import PROPORTION_METHODS
+from evalplots._stats.label_metrics import count_cells
+from evalplots._stats.ranking import rank
+from evalplots._typing import Array
+from evalplots.metrics._classification.confusion import ClassMatrices, Confusion, check_two_classes
+from evalplots.metrics._classification.thresholds import Rule, flagged, operating_point
+
+
+@shared_docs
+def confusion(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    classes: Any = None,
+    pos_label: Any = None,
+    threshold: Rule | None = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+) -> Confusion | ClassMatrices:
+    """Count a confusion matrix, or read a ready one.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels; or, alone, a matrix whose rows are the true classes.
+    y_pred : array-like or estimator, optional
+        The predicted labels, or scores if `threshold` is given.
+    {classes}
+    {pos_label}
+    {threshold}
+    {rows}
+    {ci}
+    {share_method}
+    {bootstrap}
+
+    Returns
+    -------
+    Confusion or ClassMatrices
+        The latter where a case may have several labels, given as a column of 0 and 1 for each.
+
+    Examples
+    --------
+    >>> result = ep.metrics.confusion([0, 0, 1, 1, 1], [0, 1, 1, 1, 0])
+    >>> result.counts.tolist()
+    [[1, 1], [1, 2]]
+    >>> result.accuracy.value
+    0.6
+    """
+    confidence = read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
+    rows: dict[str, Any] = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
+    if y_pred is None:
+        refuse_row_options("a matrix", threshold=threshold, X=X, nan_policy=nan_policy, **rows)
+        true, predicted, mass, known = read_matrix(y_true, classes)
+        weights = Weights(counts=mass)
+        if (mass % 1).any():  # shares or sums of weights do not say how many cases there were
+            confidence = replace(confidence, level=None)
+    elif threshold is None:
+        check_not_swapped(y_true, y_pred)
+        columns = [read_truth(y_true, "y_true"), read_predicted(y_pred, "y_pred", X, read_truth)]
+        (truth, labels), weights = pair_rows(columns, nan_policy=nan_policy, **rows)
+        confidence = for_groups(confidence, weights)
+        if isinstance(truth, Indicators) or isinstance(labels, Indicators):
+            if pos_label is not None:
+                raise ValueError("pos_label= has no effect here: each label gets its own matrix.")
+            each = by_label(truth, labels, classes).items()
+            return ClassMatrices({n: _yes_or_no(*pair, weights, confidence) for n, pair in each})
+        truth, labels = settle_one_hot(truth, labels.levels), settle_one_hot(labels, truth.levels)
+        known = resolve_classes([truth, labels], classes)
+        true, predicted = known.encode(truth), known.encode(labels)
+    else:
+        cases = read_scored_classes(
+            y_true, y_pred, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
+        )
+        confidence = for_groups(confidence, cases.weights)
+        if not isinstance(cases, ScoredClasses):
+            positive = 1 if cases.classes == YES_NO else cases.classes.positive(pos_label)
+            return _cut(cases, positive, threshold, confidence)
+        if not cases.multilabel:
+            raise ValueError(
+                "threshold= cuts scores into two classes. With one class a case out of more, pass "
+                "the predicted labels, such as y_score.argmax(axis=1)."
+            )
+        return ClassMatrices(
+            {n: _cut(c, 1, threshold, confidence) for n, c in cases.by_name.items()}
+        )
+    cells = count_cells(true, predicted, len(known), weights)
+    return Confusion(cells, known, known.find(pos_label), confidence)
+
+
+def _yes_or_no(
+    true: Array, predicted: Array, weights: Weights, confidence: Confidence
+) -> Confusion:
+    return Confusion(count_cells(true, predicted, 2, weights), YES_NO, 1, confidence)
+
+
+def _cut(cases: ScoredCases, positive: int, rule: Rule, confidence: Confidence) -> Confusion:
+    check_two_classes(cases.classes)
+    point = operating_point(rank(cases), rule, confidence)
+    true, predicted = cases.positive, flagged(cases.score, point.threshold)
+    if positive == 0:
+        true, predicted = ~true, ~predicted
+    cells = count_cells(true, predicted, 2, cases.weights)
+    return Confusion(
+        cells, cases.classes, positive, replace(confidence, search=point._search), point
+    )

@@ -1,0 +1,257 @@
+"""ROC and precision–recall curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.options import Confidence
+from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
+from evalplots._stats.arithmetic import divide
+from evalplots._stats.label_metrics import from_share
+from evalplots._stats.ranking import Ranking
+from evalplots._typing import Array
+from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
+from evalplots.metrics._estimates import bands
+from evalplots.metrics._estimates.areas import area_estimate
+from evalplots.metrics._estimates.bands import Band
+from evalplots.metrics._result import Estimate, Result, cached_array
+
+_MOST_CORNERS = 20_000
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Curve(Result):
+    """A curve keeps the sorted scores, and works out its long arrays only when they are read."""
+
+    _ranking: Ranking
+    _confidence: Confidence
+    point: OperatingPoint | None = None
+
+    @property
+    def prevalence(self) -> float:
+        """The share of cases that are positive."""
+        return self._ranking.prevalence
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return self._ranking.dropped
+
+    def at(self, threshold: Rule) -> OperatingPoint:
+        """Return the point at a threshold, or the one that a rule chooses."""
+        return operating_point(self._ranking, threshold, replace(self._confidence, method=None))
+
+    def _marked(self, threshold: Rule | None) -> Any:
+        return self if threshold is None else replace(self, point=self.at(threshold))
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Roc(Curve):
+    """A receiver operating characteristic.
+
+    Attributes
+    ----------
+    fpr, tpr, thresholds : ndarray
+        One point for each distinct score, descending, after the origin (whose threshold is
+        infinite), as in scikit-learn with ``drop_intermediate=False``.
+    auc : Estimate
+        Of all rows pooled, also under ``folds=``; the folds' mean is in `fold_auc`.
+    partial_auc, partial_auc_standardized : Estimate or None
+        The area up to `max_fpr`, raw and on McClish's scale, where 0.5 is chance.
+    max_fpr : float or None
+    equal_error_rate : float
+    folds : dict of str to Roc
+        Each cross-validation fold's curve, under ``folds=``.
+    point : OperatingPoint or None
+        The threshold that a plot marked.
+    """
+
+    auc: Estimate
+    max_fpr: float | None = None
+    partial_auc: Estimate | None = None
+    folds: dict[str, "Roc"] | None = None
+
+    @cached_array
+    def thresholds(self) -> Array:
+        """Infinity, then every distinct score, descending."""
+        return np.concatenate([[np.inf], self._ranking.thresholds])
+
+    @cached_array
+    def fpr(self) -> Array:
+        """The false positive rate at each threshold."""
+        return bands.rate(self._ranking.negatives, self._ranking.thresholds)
+
+    @cached_array
+    def tpr(self) -> Array:
+        """The true positive rate at each threshold."""
+        return bands.rate(self._ranking.positives, self._ranking.thresholds)
+
+    @property
+    def partial_auc_standardized(self) -> Estimate | None:
+        """The partial area on McClish's scale: 0.5 is chance and 1 is perfect."""
+        if self.partial_auc is None or self.max_fpr is None:
+            return None
+        raw, chance = self.partial_auc, self.max_fpr**2 / 2
+        value, low, high = (
+            (1 + (area - chance) / (self.max_fpr - chance)) / 2
+            for area in (raw.value, raw.low, raw.high)
+        )
+        return replace(raw, value=value, low=low, high=high)
+
+    @property
+    def fold_auc(self) -> tuple[float, float] | None:
+        """The mean and the standard deviation of the folds' AUCs."""
+        if not self.folds:
+            return None
+        values = [fold.auc.value for fold in self.folds.values()]
+        return float(np.mean(values)), float(np.std(values, ddof=1))
+
+    def outline(self) -> tuple[Array, Array]:
+        """Return `fpr` and `tpr`, thinned to the points that a figure can show."""
+        thresholds = self._ranking.drawn
+        positives, negatives = self._ranking.sides
+        return bands.rate(negatives, thresholds), bands.rate(positives, thresholds)
+
+    def band(self) -> Band:
+        """Return pointwise limits of the true positive rate, at fixed false positive rates."""
+        return bands.roc_band(self._ranking, self._confidence)
+
+    def fold_spread(self) -> tuple[Array, Array, Array]:
+        """Return false positive rates, and the mean and SD of the folds' curves at them."""
+        if not self.folds:
+            raise ValueError("This curve has no folds: pass folds= to ep.metrics.roc.")
+        fpr, heights = mean_curve([fold.outline() for fold in self.folds.values()])
+        return fpr, heights.mean(axis=0), heights.std(axis=0, ddof=1)
+
+    @cached_property
+    def equal_error_rate(self) -> float:
+        """The false positive rate where it equals the false negative rate."""
+        return float(np.interp(1, self.fpr + self.tpr, self.fpr))
+
+    def _path(self) -> tuple[Array, Array]:
+        return self.outline()
+
+    def _exported(self) -> list[str]:
+        partial = ["max_fpr", "partial_auc", "partial_auc_standardized"] if self.max_fpr else []
+        folds = ["folds", "fold_auc"] if self.folds else []
+        return ["auc", "fpr", "tpr", "thresholds", "point", *partial, *folds]
+
+    def _table(self) -> Any:
+        table = {"threshold": self.thresholds, "fpr": self.fpr, "tpr": self.tpr}
+        if self.fold_auc is None:
+            return table
+        mean, deviation = self.fold_auc
+        return table | {
+            "mean_fold_auc": mean,
+            "sd_fold_auc": deviation,
+            "pooled_auc": self.auc.value,
+        }
+
+    def _summary(self) -> str:
+        if self.fold_auc is None:
+            return f"auc={self.auc}"
+        return "mean fold auc={:.4g} ± {:.4g}, pooled auc={}".format(*self.fold_auc, self.auc)
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class PrecisionRecall(Curve):
+    """Precision and recall at every threshold.
+
+    Attributes
+    ----------
+    precision, recall, thresholds : ndarray
+        Of equal lengths: one point for each distinct score, ascending.
+    average_precision : Estimate
+        The area under the steps, never the trapezoid.
+    prevalence : float
+    point : OperatingPoint or None
+        The threshold that a plot marked.
+    """
+
+    @cached_property
+    def average_precision(self) -> Estimate:
+        """The mean of the precision at each positive case."""
+        return area_estimate(AVERAGE_PRECISION, self._ranking, self._confidence)
+
+    @cached_array
+    def thresholds(self) -> Array:
+        """Every distinct score, ascending."""
+        return self._ranking.thresholds[::-1]
+
+    @cached_array
+    def precision(self) -> Array:
+        """The precision at each threshold."""
+        return self._trace("precision", self.thresholds)
+
+    @cached_array
+    def recall(self) -> Array:
+        """The recall at each threshold."""
+        return self._trace("recall", self.thresholds)
+
+    def _trace(self, metric: str, thresholds: Array) -> Array:
+        positives, negatives = self._ranking.sides
+        tp, fp = positives.at_least(thresholds), negatives.at_least(thresholds)
+        if metric == "cost" and self.point is not None and self.point.costs is not None:
+            cases = positives.total + negatives.total
+            return np.asarray(self.point.costs.per_case(fp, positives.total - tp, cases))
+        share = divide(*bands.fraction(metric, tp, fp, positives.total, negatives.total))
+        return from_share(metric, share)
+
+    def outline(self, *metrics: str) -> tuple[Array, ...]:
+        """Return the thresholds that a figure can show, ascending, and each metric at them.
+
+        The metrics are "precision", "recall", "f1", "specificity" and "flagged", the share of
+        cases called positive.
+        """
+        thresholds = self._ranking.drawn[::-1]
+        return thresholds.astype(float), *(self._trace(metric, thresholds) for metric in metrics)
+
+    def _path(self) -> tuple[Array, Array]:
+        """The steps from recall 0 to 1. Each precision holds for the recall that it gained."""
+        _, recall, precision = (values[::-1] for values in self.outline("recall", "precision"))
+        x = np.column_stack([np.append(0, recall[:-1]), recall]).ravel()
+        return x, np.repeat(precision, 2)
+
+    def band(self, metric: str | None = None) -> Band:
+        """Return pointwise limits of precision by recall, or of a metric by threshold."""
+        if metric is None:
+            return bands.precision_band(self._ranking, self._confidence)
+        return bands.threshold_band(self._ranking, metric, self._confidence)
+
+    def _exported(self) -> list[str]:
+        return ["average_precision", "prevalence", "precision", "recall", "thresholds", "point"]
+
+    def _table(self) -> Any:
+        return {"threshold": self.thresholds, "precision": self.precision, "recall": self.recall}
+
+    def _summary(self) -> str:
+        return f"average_precision={self.average_precision}, prevalence={self.prevalence:.4g}"
+
+
+def roc_of(ranking: Ranking, confidence: Confidence, max_fpr: float | None = None) -> Roc:
+    return Roc(
+        _ranking=ranking,
+        _confidence=confidence,
+        auc=area_estimate(AUC, ranking, confidence),
+        max_fpr=max_fpr,
+        partial_auc=None if max_fpr is None else bands.partial_auc(ranking, max_fpr, confidence),
+    )
+
+
+def curve_of(area: Area, ranking: Ranking, confidence: Confidence) -> Roc | PrecisionRecall:
+    if area == AUC:
+        return roc_of(ranking, confidence)
+    return PrecisionRecall(_ranking=ranking, _confidence=confidence)
+
+
+def mean_curve(curves: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Common x values, and each curve's heights there. Vertical steps stay vertical."""
+    corners = np.unique(np.concatenate([x for x, _ in curves]))
+    if len(corners) > _MOST_CORNERS:
+        corners = corners[np.linspace(0, len(corners) - 1, _MOST_CORNERS).astype(int)]
+    x = np.repeat(corners, 2)  # each from the left, then from the right
+    x[::2] = np.nextafter(corners, -1)
+    return np.maximum(x, 0), np.array([np.interp(x, *curve) for curve in curves])

@@ -1,0 +1,180 @@
+"""Net benefit: what acting on a model is worth at each threshold probability."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from evalplots._docs import shared_docs
+from evalplots._inputs.arrays import to_array, to_numbers
+from evalplots._inputs.options import Confidence, read_confidence, read_fraction
+from evalplots._inputs.scored import check_probabilities, read_scored
+from evalplots._stats.arithmetic import divide
+from evalplots._stats.counts import Tally, for_groups
+from evalplots._stats.intervals import share_limits
+from evalplots._stats.ranking import Ranking, rank, running_totals
+from evalplots._typing import Array
+from evalplots.metrics._estimates.bands import Band, level_of
+from evalplots.metrics._result import Result
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DecisionCurve(Result):
+    """The net benefit of treating those whose probability is at least each threshold.
+
+    Attributes
+    ----------
+    thresholds : ndarray
+        Ascending.
+    net_benefit, treat_all : ndarray
+        Of the model, and of treating everyone. Treating nobody has a net benefit of 0.
+    prevalence : float
+    """
+
+    thresholds: Array
+    prevalence: float
+    _ranking: Ranking
+    _fixed_prevalence: bool
+    _confidence: Confidence
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return self._ranking.dropped
+
+    def _tally(self) -> Tally:
+        return self._ranking.tally(
+            self.thresholds[::-1].astype(self._ranking.positives.scores.dtype)
+        )
+
+    def _benefit(self, cells: Array) -> Array:
+        true, false = running_totals(cells)
+        positives, negatives = true[..., -1:], false[..., -1:]
+        share = self.prevalence if self._fixed_prevalence else positives / (positives + negatives)
+        found, raised = (
+            divide(true, positives)[..., -2::-1],
+            divide(false, negatives)[..., -2::-1],
+        )
+        return np.asarray(found * share - raised * (1 - share) * self._odds)
+
+    @property
+    def _odds(self) -> Array:
+        return np.asarray(self.thresholds / (1 - self.thresholds))
+
+    @property
+    def net_benefit(self) -> Array:
+        """True positives, less false ones weighed by the threshold's odds, for each case."""
+        return self._benefit(self._tally().total)
+
+    @property
+    def treat_all(self) -> Array:
+        """The net benefit of treating everyone."""
+        return np.asarray(self.prevalence - (1 - self.prevalence) * self._odds)
+
+    def band(self) -> Band:
+        """Return pointwise limits of the net benefit."""
+        level, counted = level_of(self._confidence), self._tally()
+
+        def part(cells: Array, side: int, whole: bool) -> Array:
+            flagged = running_totals(cells)[side]
+            base = flagged[..., -1:] if self._fixed_prevalence else cells.sum(-1, keepdims=True)
+            return np.broadcast_to(base, flagged[..., 1:].shape) if whole else flagged[..., -2::-1]
+
+        (tp, tp_limits, _), (fp, fp_limits, _) = (
+            share_limits(
+                counted,
+                partial(part, side=i, whole=False),
+                partial(part, side=i, whole=True),
+                self._confidence,
+            )
+            for i in (0, 1)
+        )
+        # MOVER (Zou and Donner 2008). Proportions of one whole go against each other.
+        gain, cost, correlation = (
+            1.0,
+            self._odds,
+            -np.sqrt(np.nan_to_num(divide(tp * fp, (1 - tp) * (1 - fp)))),
+        )
+        if self._fixed_prevalence:
+            gain, cost, correlation = self.prevalence, (1 - self.prevalence) * cost, 0 * correlation
+
+        def reach(end: int) -> Array:
+            a, b = gain * np.abs(tp - tp_limits[end]), cost * np.abs(fp - fp_limits[1 - end])
+            return np.asarray(np.sqrt(a**2 + b**2 - 2 * correlation.clip(-1) * a * b))
+
+        return Band(
+            self.thresholds, self.net_benefit - reach(0), self.net_benefit + reach(1), level
+        )
+
+    def _exported(self) -> list[str]:
+        return ["thresholds", "net_benefit", "treat_all", "prevalence"]
+
+    def _table(self) -> Any:
+        benefits = {"net_benefit": self.net_benefit, "treat_all": self.treat_all}
+        return {"threshold": self.thresholds} | benefits
+
+    def _summary(self) -> str:
+        return f"{len(self.thresholds)} thresholds, prevalence={self.prevalence:.4g}"
+
+
+@shared_docs
+def decision_curve(
+    y_true: Any,
+    y_score: Any,
+    *,
+    thresholds: Any = None,
+    prevalence: float | None = None,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+) -> DecisionCurve:
+    """Compute a model's net benefit over a range of threshold probabilities.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels.
+    {y_score}
+    {decision}
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+    {bootstrap}
+
+    Returns
+    -------
+    DecisionCurve
+
+    Examples
+    --------
+    >>> y, risk = [0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9]
+    >>> ep.metrics.decision_curve(y, risk, thresholds=[0.2, 0.8]).net_benefit.tolist()
+    [0.375, 0.25]
+    """
+    confidence = read_confidence(ci, None, n_boot, random_state)
+    rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
+    cases = read_scored(
+        y_true, y_score, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
+    )
+    check_probabilities(cases.score)
+    ranking = rank(cases)
+    share = ranking.prevalence if prevalence is None else read_fraction(prevalence, "prevalence")
+    if thresholds is None:
+        # A rare outcome is decided far below the first whole percent.
+        fine = np.arange(100) * 10.0 ** np.floor(np.log10(share) - 1) if share < 0.05 else []
+        thresholds = np.round(np.append(np.arange(100) / 100, fine), 12)
+    grid = np.unique(to_numbers(to_array(thresholds, "thresholds"), "thresholds").astype(float))
+    if not (len(grid) and grid[0] >= 0 and grid[-1] < 1):
+        raise ValueError("thresholds must be probabilities, from 0 up to but not including 1.")
+    return DecisionCurve(
+        grid, share, ranking, prevalence is not None, for_groups(confidence, cases.weights)
+    )

@@ -1,0 +1,159 @@
+"""How the scores of each outcome are spread."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalplots._docs import shared_docs
+from evalplots._inputs.options import Confidence, read_bins, read_confidence
+from evalplots._inputs.scored import ScoredCases, read_scored
+from evalplots._stats.arithmetic import as_counts
+from evalplots._stats.counts import for_groups
+from evalplots._stats.ranking import rank
+from evalplots._typing import Array
+from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
+from evalplots.metrics._result import Result
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ScoreDistribution(Result):
+    """A histogram of the scores for each outcome.
+
+    Attributes
+    ----------
+    edges : ndarray
+        Of the bins, ascending. A bin holds its lower edge, and the last also its upper one.
+    positives, negatives : ndarray
+        The cases in each bin. On a log axis, the first also holds the zeros and tiny scores.
+    log : bool
+        Whether the bins are meant for a log axis.
+    point : OperatingPoint or None
+    classes : tuple of str or None
+        The positive and the negative class's names, if they are more than 1 and 0.
+    dropped : int
+        The number of rows left out for a missing value.
+    """
+
+    edges: Array
+    positives: Array
+    negatives: Array
+    log: bool
+    point: OperatingPoint | None
+    classes: tuple[str, str] | None
+    dropped: int
+    _confidence: Confidence
+
+    def _table(self) -> Any:
+        counts = {"positives": self.positives, "negatives": self.negatives}
+        return {"low": self.edges[:-1], "high": self.edges[1:]} | counts
+
+    def _summary(self) -> str:
+        cases = f"positives={self.positives.sum():g}, negatives={self.negatives.sum():g}"
+        return f"{len(self.positives)} bins, {cases}"
+
+
+def histograms(cases: ScoredCases, edges: Array) -> tuple[Array, Array]:
+    """The positives and the negatives in each bin."""
+    with np.errstate(over="ignore"):  # in the scores' own precision, as a threshold cuts them
+        place = np.searchsorted(edges[1:-1].astype(cases.score.dtype), cases.score, "right")
+    cells = np.bincount(2 * place + cases.positive, cases.weights.mass, 2 * len(edges) - 2)
+    negatives, positives = as_counts(cells * cases.weights.unit).reshape(-1, 2).T
+    return positives, negatives
+
+
+def check_edges(edges: Array, score: Array) -> None:
+    if score.min() < edges[0] or score.max() > edges[-1]:
+        raise ValueError(
+            f"bins run from {edges[0]:g} to {edges[-1]:g}, but the scores from {score.min():g} "
+            f"to {score.max():g}. Add edges that hold them all."
+        )
+
+
+def even_edges(score: Array, bins: int, log: bool, through: float | None = None) -> Array:
+    """Edges that span the scores. One of them is `through`, if that lies among the scores."""
+    if log and (score.min() < 0 or score.max() <= 0):
+        raise ValueError("log=True needs scores above zero.")
+    low, high = float(score.min()), float(score.max())
+    if not log and high - low <= bins and not (score % 1).any():
+        return np.arange(low - 0.5, high + 1)  # one bin for each whole number
+    if log:  # a few tiny scores would take up most of the axis
+        low = max(float(np.quantile(score[score > 0], 0.002)), high * 1e-12)
+    forth, back = (np.log, np.exp) if log else (np.asarray, np.asarray)
+    start, end = forth([low, high])
+    step = end / bins - start / bins or abs(end) / 10 or 0.1
+    is_inside = through is not None and low < through < high
+    origin = float(forth(through or 0)) if is_inside else start
+    steps = np.arange(
+        np.floor((start - origin) / step + 1e-9), max(np.ceil((end - origin) / step - 1e-9), 1) + 1
+    )
+    edges = np.where(is_inside & (steps == 0), through or 0, back(origin + step * steps))
+    return edges.clip(0, 1) if 0 <= low < high <= 1 else edges
+
+
+@shared_docs
+def score_distribution(
+    y_true: Any,
+    y_score: Any,
+    *,
+    bins: Any = None,
+    log: bool = False,
+    threshold: Rule | None = None,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+) -> ScoreDistribution:
+    """Count the scores of the positive and of the negative cases into the same bins.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels.
+    {y_score}
+    {distribution}
+    {threshold}
+    {pos_label}
+    {classes}
+    {rows}
+    {ci}
+
+    Returns
+    -------
+    ScoreDistribution
+
+    Examples
+    --------
+    >>> y, score = [0, 1, 0, 1], [0.2, 0.6, 0.4, 0.9]
+    >>> ep.metrics.score_distribution(y, score, bins=[0, 0.5, 1]).positives.tolist()
+    [0, 2]
+    """
+    confidence, given = read_confidence(ci), None if bins is None else read_bins(bins)
+    rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
+    cases = read_scored(
+        y_true, y_score, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
+    )
+    point = None
+    if threshold is not None:
+        confidence = for_groups(confidence, cases.weights)
+        point = operating_point(rank(cases), threshold, confidence)
+    if isinstance(given, np.ndarray):
+        if log and given[0] <= 0:
+            raise ValueError("log=True needs edges above zero.")
+        check_edges(given, np.where(log & (cases.score == 0), given[0], cases.score))
+        edges = given
+    else:
+        # The square-root rule, on the smaller class.
+        fewer = np.bincount(cases.positive, cases.weights.counts).min()
+        count = given or int(np.clip(2 * np.sqrt(fewer), 10, 60))
+        edges = even_edges(cases.score, count, log, None if point is None else point.threshold)
+    known, names = cases.classes, None
+    if len(known) == 2 and not set(known.names) <= {"-1", "0", "1", "False", "True", "no", "yes"}:
+        positive = known.positive(pos_label)
+        names = known.names[positive], known.names[1 - positive]
+    counted = histograms(cases, edges)
+    return ScoreDistribution(edges, *counted, log, point, names, cases.weights.dropped, confidence)

@@ -1,0 +1,146 @@
+"""How many of the positive cases the highest scores find."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evalplots._docs import shared_docs
+from evalplots._inputs.options import read_fraction
+from evalplots._inputs.scored import read_scored
+from evalplots._stats.arithmetic import divide
+from evalplots._stats.ranking import Ranking, rank
+from evalplots._typing import Array
+from evalplots.metrics._estimates.bands import rate
+from evalplots.metrics._result import Result, cached_array
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Gain(Result):
+    """Cumulative gain, lift and the Kolmogorov–Smirnov statistic.
+
+    Equal scores are taken together, so the rows' order plays no part.
+
+    Attributes
+    ----------
+    thresholds : ndarray
+        Infinity, then every distinct score, descending.
+    flagged, gain, lift : ndarray
+        At each threshold: the share of all cases that is flagged, the share of the positives
+        among those, and their ratio.
+    ks : float
+        The largest gap between the two classes' cumulative shares.
+    ks_threshold : float
+        The highest threshold with that gap.
+    prevalence : float
+    """
+
+    _ranking: Ranking
+
+    @property
+    def prevalence(self) -> float:
+        """The share of cases that are positive."""
+        return self._ranking.prevalence
+
+    @property
+    def dropped(self) -> int:
+        """The number of rows left out for a missing value."""
+        return self._ranking.dropped
+
+    @property
+    def thresholds(self) -> Array:
+        """Infinity, then every distinct score, descending."""
+        return np.concatenate([[np.inf], self._ranking.thresholds])
+
+    def _shares(self, thresholds: Array) -> tuple[Array, Array, Array]:
+        """The shares of all cases, of the positives and of the negatives that are flagged."""
+        found, raised = (rate(side, thresholds) for side in self._ranking.sides)
+        return self.prevalence * found + (1 - self.prevalence) * raised, found, raised
+
+    @cached_array
+    def flagged(self) -> Array:
+        """The share of all cases at or above each threshold."""
+        return self._shares(self._ranking.thresholds)[0]
+
+    @cached_array
+    def gain(self) -> Array:
+        """The share of the positives at or above each threshold."""
+        return rate(self._ranking.positives, self._ranking.thresholds)
+
+    @property
+    def lift(self) -> Array:
+        """How many times better than chance each threshold does."""
+        return divide(self.gain, self.flagged)
+
+    @cached_property
+    def ks_threshold(self) -> float:
+        """The highest threshold at which the two classes' shares are furthest apart."""
+        _, found, raised = self._shares(self._ranking.thresholds)
+        gaps = np.abs(found - raised)[1:]
+        return float(self._ranking.thresholds[(gaps >= gaps.max() - 1e-13).argmax()])
+
+    @property
+    def ks(self) -> float:
+        """The largest gap between the two classes' cumulative shares."""
+        _, found, raised = self._shares(np.array([self.ks_threshold]))
+        return float(abs(found[1] - raised[1]))
+
+    def at(self, flagged: float) -> float:
+        """Return the gain when this share of the cases is flagged; ties are split evenly."""
+        return float(
+            np.interp(read_fraction(flagged, "flagged", one=True), self.flagged, self.gain)
+        )
+
+    def outline(self) -> tuple[Array, Array, Array]:
+        """Return the flagged shares of all cases, positives and negatives that a figure shows."""
+        return self._shares(self._ranking.drawn)
+
+    def _exported(self) -> list[str]:
+        return ["ks", "ks_threshold", "prevalence", "thresholds", "flagged", "gain", "lift"]
+
+    def _table(self) -> Any:
+        shares = {name: getattr(self, name) for name in ("flagged", "gain", "lift")}
+        return {"threshold": self.thresholds} | shares
+
+    def _summary(self) -> str:
+        return f"ks={self.ks:.4g}, prevalence={self.prevalence:.4g}"
+
+
+@shared_docs
+def gain(
+    y_true: Any,
+    y_score: Any,
+    *,
+    pos_label: Any = None,
+    classes: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    nan_policy: str = "raise",
+) -> Gain:
+    """Compute cumulative gain, lift and the Kolmogorov–Smirnov statistic.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels.
+    {y_score}
+    {pos_label}
+    {classes}
+    {rows_without_groups}
+
+    Returns
+    -------
+    Gain
+
+    Examples
+    --------
+    >>> result = ep.metrics.gain([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9])
+    >>> result.at(0.25), result.ks
+    (0.5, 0.5)
+    """
+    rows = {"sample_weight": sample_weight, "counts": counts, "nan_policy": nan_policy}
+    return Gain(
+        rank(read_scored(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows))
+    )

@@ -1,0 +1,178 @@
+"""Computing ROC and precision–recall curves from what users pass."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._docs import shared_docs
+from evalplots._inputs.labels import name_of, sort_keys
+from evalplots._inputs.options import Confidence, read_confidence, read_fraction
+from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
+from evalplots._stats.areas import AUC, AVERAGE_PRECISION
+from evalplots._stats.counts import for_groups
+from evalplots._stats.ranking import rank
+from evalplots.metrics._classification.class_curves import (
+    ClassCurves,
+    class_curves,
+    owned,
+    read_averages,
+)
+from evalplots.metrics._classification.curves import PrecisionRecall, Roc, roc_of
+from evalplots.metrics._estimates.areas import AP_METHODS, AUC_METHODS
+
+
+def _check_no_average(kinds: tuple[str, ...]) -> None:
+    if kinds != ("macro",):
+        raise ValueError("average= is for the curves of several classes, and this is one curve.")
+
+
+def _fold_curves(cases: ScoredCases, confidence: Confidence) -> dict[str, Roc]:
+    assert cases.folds is not None
+    keys = cases.folds.keys
+    if len(set(keys)) < 2:
+        raise ValueError("folds names only one fold. Give each row the fold it was tested in.")
+    curves = {}
+    for key in sort_keys(set(keys)):
+        rows = np.array([key == other for other in keys])[cases.folds.data]
+        ranking = rank(cases.take(rows))
+        if not all(side.total for side in ranking.sides):
+            raise ValueError(f"Fold {key!r} has only one class, so no curve. Stratify the folds.")
+        curves[name_of(key)] = roc_of(ranking, replace(confidence, level=None))
+    return curves
+
+
+@shared_docs
+def roc(
+    y_true: Any,
+    y_score: Any,
+    *,
+    pos_label: Any = None,
+    classes: Any = None,
+    average: str | Sequence[str] = "macro",
+    max_fpr: float | None = None,
+    folds: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+) -> Roc | ClassCurves:
+    """Compute a ROC curve and the area under it.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels.
+    {y_score}
+    {pos_label}
+    {classes}
+    {average}
+    {roc}
+    {rows}
+    {ci}
+    {auc_method}
+    {bootstrap}
+
+    Returns
+    -------
+    Roc or ClassCurves
+        The latter for a score column for each of more than two classes, or of several labels.
+
+    Examples
+    --------
+    >>> ep.metrics.roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).auc.value
+    0.75
+    """
+    confidence = read_confidence(ci, ci_method, n_boot, random_state, AUC_METHODS)
+    if max_fpr is not None:
+        max_fpr = read_fraction(max_fpr, "max_fpr", one=True)
+    kinds = read_averages(average)
+    cases = read_scored_classes(
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
+        folds=folds,
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+    )
+    confidence = for_groups(confidence, cases.weights)
+    if isinstance(cases, ScoredClasses):
+        if max_fpr is not None or folds is not None:
+            raise ValueError("max_fpr= and folds= need one curve. Choose a class with pos_label=.")
+        return class_curves(AUC, owned(cases.by_name), kinds, confidence)
+    _check_no_average(kinds)
+    result = roc_of(rank(cases), confidence, max_fpr)
+    return result if folds is None else replace(result, folds=_fold_curves(cases, confidence))
+
+
+@shared_docs
+def precision_recall(
+    y_true: Any,
+    y_score: Any,
+    *,
+    pos_label: Any = None,
+    classes: Any = None,
+    average: str | Sequence[str] = "macro",
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+) -> PrecisionRecall | ClassCurves:
+    """Compute precision and recall at every threshold, and the average precision.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true labels.
+    {y_score}
+    {pos_label}
+    {classes}
+    {average}
+    {rows}
+    {ci}
+    {ap_method}
+    {bootstrap}
+
+    Returns
+    -------
+    PrecisionRecall or ClassCurves
+        The latter for a score column for each of more than two classes, or of several labels.
+
+    Examples
+    --------
+    >>> ep.metrics.precision_recall([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9]).recall.tolist()
+    [1.0, 1.0, 0.5, 0.5]
+    """
+    confidence = read_confidence(ci, ci_method, n_boot, random_state, AP_METHODS)
+    kinds = read_averages(average)
+    cases = read_scored_classes(
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+    )
+    confidence = for_groups(confidence, cases.weights)
+    if isinstance(cases, ScoredClasses):
+        return class_curves(AVERAGE_PRECISION, owned(cases.by_name), kinds, confidence)
+    _check_no_average(kinds)
+    return PrecisionRecall(_ranking=rank(cases), _confidence=confidence)

@@ -1,0 +1,1 @@
+"""Several models on the same cases, and the tests between them."""

@@ -1,0 +1,197 @@
+"""Several models' outputs on the same rows, each told apart as labels or scores."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.arrays import is_missing, read_column
+from evalplots._inputs.classes import Classes, resolve_classes
+from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
+from evalplots._inputs.predictions import (
+    Scores,
+    as_ranks,
+    check_x_is_used,
+    has_scores,
+    is_estimator,
+    named_models,
+    read_predicted,
+    read_scores,
+    scores_pairs,
+    warn_if_labels,
+)
+from evalplots._inputs.samples import Weights, pair_rows
+from evalplots._inputs.score_columns import column_keys, positive_score
+from evalplots._inputs.tables import MAX_CLASSES
+from evalplots._typing import Array
+from evalplots._validation import listing
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What one model says: class codes, scores, or (an estimator) both."""
+
+    predicted: Array | None
+    scores: dict[int, Array]  # by class code: the positive class alone, or every class
+    # For scorers: what predict_proba and decision_function would give, by class code.
+    responses: dict[str, dict[int, Array]]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The truth, and each model's outputs."""
+
+    true: Array
+    classes: Classes
+    positive: int | None
+    weights: Weights
+    models: dict[str, Outputs]
+    is_graded: bool  # whether the classes' order means something
+
+    def check_graded(self) -> None:
+        if not self.is_graded:
+            raise ValueError(
+                f"quadratic_kappa needs the order of the classes {listing(self.classes.keys)}. "
+                "List them all in classes=, or pass an ordered categorical."
+            )
+
+
+def read_contest(
+    y_true: Any, models: Any, *, classes: Any, pos_label: Any, X: Any, scorers: bool, **rows: Any
+) -> Contest:
+    """`scorers` says that some metric may ask for a kind of score that the others do not use."""
+    truth, models = read_labels(y_true, "y_true"), named_models(models, "models")
+    check_x_is_used(X, models.values())
+    _check_not_ids(truth, classes)
+    possible = _possible_classes(truth, classes)
+    read = [
+        (name, column)
+        for name, value in models.items()
+        for column in (
+            _ask_estimator(value, f"models[{name!r}]", X, scorers)
+            if is_estimator(value)
+            else [_labels_or_scores(value, f"models[{name!r}]", possible, pos_label)]
+        )
+    ]
+    (truth, *columns), weights = pair_rows([truth, *(column for _, column in read)], **rows)
+    said = [level for c in columns if isinstance(c, Labels) for level in c.levels]
+    truth = settle_one_hot(truth, said or ([] if pos_label is None else [pos_label]))
+    columns = [settle_one_hot(c, truth.levels) if isinstance(c, Labels) else c for c in columns]
+    labelled = [column for column in columns if isinstance(column, Labels)]
+    for labels in labelled:
+        _check_not_ids(labels, classes)
+    known, ordered = resolve_classes([truth, *labelled], classes), classes is not None
+    for column in columns:
+        if isinstance(column, Scores) and column.data.ndim == 2:
+            known = known.including(column_keys(column, truth, known, ordered))
+
+    # Copies, since a result keeps these and they may be views of the user's arrays.
+    predicted, scores = {}, {}
+    responses: dict[str, dict[str, dict[int, Array]]] = {name: {} for name in models}
+    for (name, _), column in zip(read, columns, strict=True):
+        if isinstance(column, Labels):
+            predicted[name] = known.encode(column).copy()
+            continue
+        column = replace(column, data=np.array(column.data, order="F"))
+        if name not in scores:
+            scores[name] = scores_by_class(column, truth, known, pos_label, ordered)
+        if scorers:
+            responses[name] |= _response(column, truth, known, pos_label, ordered)
+    outputs = {n: Outputs(predicted.get(n), scores.get(n, {}), responses[n]) for n in models}
+    true = known.encode(truth).copy()
+    numeric = not any(isinstance(key, str) for key in known.keys)
+    declared = set(known.keys) <= set(map(key_of, truth.order))
+    is_graded = len(known) == 2 or (not known.unlisted and (ordered or numeric or declared))
+    return Contest(true, known, known.find(pos_label), weights.copy(), outputs, is_graded)
+
+
+def _check_not_ids(labels: Labels, classes: Any) -> None:
+    if len(labels.levels) > MAX_CLASSES and classes is None:
+        raise ValueError(
+            f"{labels.name} has {len(labels.levels):,} distinct values, so they look like IDs. If "
+            "they are classes, list them in classes=."
+        )
+
+
+def _ask_estimator(estimator: Any, name: str, X: Any, scorers: bool) -> list[Labels | Scores]:
+    columns: list[Labels | Scores] = [read_predicted(estimator, name, X)]
+    if has_scores(estimator):
+        columns.append(read_scores(estimator, name, X))
+    has_both = hasattr(estimator, "predict_proba") and hasattr(estimator, "decision_function")
+    if scorers and has_both and not scores_pairs(estimator):
+        columns.append(read_scores(estimator, name, X, "decision_function"))
+    return columns
+
+
+def _possible_classes(truth: Labels, classes: Any) -> set[Any]:
+    present = truth if truth.missing is None else truth.take(~truth.missing)
+    known = {*present.keys, *map(key_of, truth.order)}
+    if classes is not None and known:
+        known |= set(resolve_classes([present], classes).keys)
+    return {0, 1} if known <= {0, 1} else known
+
+
+def _labels_or_scores(value: Any, name: str, known: set[Any], pos_label: Any) -> Labels | Scores:
+    column = read_column(value, name)
+    data = column.data
+    if data.ndim == 2:
+        is_one_hot = (
+            data.dtype.kind in "biu" and np.isin(data, (0, 1)).all() and (data.sum(1) == 1).all()
+        )
+        return as_labels(column, value) if is_one_hot else read_scores(value, name)
+    if data.dtype.kind == "f" and (np.abs(np.modf(data[:1000])[0]) > 0).any():
+        return read_scores(value, name)
+    labels = as_labels(column, value)
+    keys = labels.keys
+    strays = [i for i, key in enumerate(keys) if key not in known and not is_missing(key)]
+    if not strays or any(isinstance(keys[i], str) for i in strays):
+        return labels
+    if len(known) <= 2 or not all(isinstance(keys[i], int) for i in strays):
+        return read_scores(value, name)
+    # Among several classes, a whole number may be a class that the truth happens to lack.
+    share = np.isin(labels.data, strays).mean()
+    if share > 0.5 and len(strays) > len(known):
+        return read_scores(value, name)
+    if share > 0.05 and pos_label is not None:
+        raise ValueError(
+            f"{name} has {listing(keys[i] for i in strays)}, which y_true has not, so it may hold "
+            "labels or scores. For labels, list every class in classes=. For scores, pass "
+            f"y_true == {pos_label!r} as the truth."
+        )
+    return labels
+
+
+def _response(
+    scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
+) -> dict[str, dict[int, Array]]:
+    """The name of the method that gives such scores, and each class's column of them."""
+    data = as_ranks(scores.data, scores.name)
+    are_probabilities = data.min() >= 0 and data.max() <= 1
+    method = scores.method or ("predict_proba" if are_probabilities else "decision_function")
+    if data.ndim == 2:
+        codes = classes.places(column_keys(scores, truth, classes, ordered)).tolist()
+        return {method: dict(zip(codes, data.T, strict=True))}
+    code = classes.keys.index(scores.classes[-1]) if scores.classes else classes.positive(pos_label)
+    rest = {1 - code: 1 - data if method == "predict_proba" else -data} if len(classes) == 2 else {}
+    return {method: {code: data} | rest}
+
+
+def scores_by_class(
+    scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
+) -> dict[int, Array]:
+    if scores.data.ndim == 2 and (len(classes) > 2 or classes.find(pos_label) is None):
+        keys = column_keys(scores, truth, classes, ordered)
+        columns = zip(keys, as_ranks(scores.data, scores.name).T, strict=True)
+        return {classes.keys.index(key): column for key, column in columns}
+    if len(classes) > 2 and pos_label is None:
+        raise ValueError(
+            f"{scores.name} has one score a case, but there are {len(classes)} classes "
+            f"({listing(classes.keys)}). Pass one column for each class, or pos_label=."
+        )
+    if scores.method and classes.find(pos_label) is None:
+        return {}  # the estimator's labels can be compared without a positive class
+    positive = classes.positive(pos_label)
+    score = as_ranks(positive_score(scores, truth, classes, positive, ordered), scores.name)
+    if scores.classes is None:
+        warn_if_labels(score, classes, scores.name)
+    return {positive: score}

@@ -1,0 +1,35 @@
+"""A stand-in estimator for scorers. It has its own module as scikit-learn is slow to import."""
+
+from collections.abc import Callable, Mapping
+
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+
+from evalplots._typing import Array
+
+
+class Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier that repeats what some model already answered. Its X holds row numbers.
+
+    It has only the methods in `answers`, so a scorer chooses among them as it would for the model.
+    """
+
+    def __init__(self, classes_: Array, answers: Mapping[str, Callable[[], Array]]) -> None:
+        self.classes_, self.answers = classes_, answers
+        self.asked: dict[str, Array] = {}
+
+    def _answer(self, method: str, rows: Array) -> Array:
+        if method not in self.asked:
+            self.asked[method] = self.answers[method]()
+        return self.asked[method][rows]
+
+    def predict(self, X: Array) -> Array:
+        return self._answer("predict", X)
+
+    @available_if(lambda self: "decision_function" in self.answers)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Array) -> Array:
+        return self._answer("decision_function", X)
+
+    @available_if(lambda self: "predict_proba" in self.answers)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Array) -> Array:
+        return self._answer("predict_proba", X)

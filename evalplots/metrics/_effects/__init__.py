@@ -1,0 +1,1 @@
+"""Odds, risk, rate and hazard ratios."""

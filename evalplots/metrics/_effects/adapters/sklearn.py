@@ -1,0 +1,205 @@
+"""Reading scikit-learn's linear models, and the Wald intervals that it does not give."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.arrays import Column, is_pandas, read_numbers, to_array
+from evalplots._inputs.labels import key_of, name_of, read_labels
+from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import pair_rows
+from evalplots._stats.arithmetic import divide
+from evalplots._typing import Array
+from evalplots.metrics._effects.adapters.sklearn_features import design_terms, steps_of
+from evalplots.metrics._effects.fit import (
+    Fit,
+    by_outcome,
+    check_converged,
+    check_has_baseline,
+    inverse,
+    is_estimable,
+    level_number,
+    refuse_pos_label,
+    reversed_outcome,
+    smallest_case,
+    wald_numbers,
+)
+from evalplots.metrics._effects.terms import Term
+
+_MEASURES = {
+    "LogisticRegression": "odds",
+    "LogisticRegressionCV": "odds",
+    "PoissonRegressor": "rate",
+}
+_NO_PENALTY = 1e-6  # a C of a million or more is how people have long turned the penalty off
+_ADVICE = 'Fit it again with solver="newton-cholesky" and tol=1e-8, or with a higher max_iter.'
+
+# From coefficients (outcomes × columns) to the likelihood's slope and curvature there.
+Slopes = Callable[[Array], tuple[Array, Array]]
+
+
+def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Confidence) -> Fit:
+    steps = list(steps_of(getattr(estimator, "best_estimator_", estimator)))
+    _check_model(model := steps[-1] if steps else estimator)
+    if (X is None) != (y is None):
+        raise ValueError("An interval needs both X= and y=: the rows that the model was fitted on.")
+    terms, coefficients = design_terms(steps, X), _coefficients(model)
+    penalized, design = _is_penalized(model), None
+    if X is not None and not penalized:
+        design, outcome = _rows(steps, X, y)
+    elif np.min(model.n_iter_) >= model.max_iter:
+        raise ValueError(f"The model has not converged in its {model.max_iter} steps. {_ADVICE}")
+    for first, *others in _levels_without_reference(terms):
+        # The same model, with the first level's coefficient as a second intercept.
+        coefficients[:, others] -= coefficients[:, [first]]
+        if design is not None:
+            design[:, first] += design[:, others].sum(axis=1)
+        for other in others:
+            terms[other] = replace(terms[other], reference=terms[first].parts[0][1])
+    numbers = wald_numbers(coefficients, np.nan, confidence)
+    fit = Fit(_MEASURES[type(model).__name__], terms, numbers, penalized=penalized)
+    if design is not None:
+        check_has_baseline(design)
+        fit = _with_intervals(fit, design, outcome, model, confidence)
+    fit = fit.take([i for i, term in enumerate(terms) if term.parts and not _lacks_reference(term)])
+
+    classes = list(getattr(model, "classes_", []))
+    if len(classes) != 2:
+        refuse_pos_label(pos_label)
+        return replace(fit, outcomes=tuple(map(name_of, classes)))
+    event = 1 if pos_label is None else level_number(classes, pos_label)
+    name = None if key_of(classes[event]) == 1 and classes[0] != 1 else name_of(classes[event])
+    return replace(fit, numbers=fit.numbers if event else reversed_outcome(fit.numbers), event=name)
+
+
+def _coefficients(model: Any) -> Array:
+    """Log ratios to the first outcome, with any intercept last."""
+    coefficients = np.atleast_2d(to_array(model.coef_, "coef_")).astype(float)
+    if model.fit_intercept:
+        coefficients = np.column_stack([coefficients, np.ravel(model.intercept_)])
+    if len(coefficients) > 1:
+        return np.asarray(coefficients[1:] - coefficients[0])
+    # Before 1.8, two classes could be fitted as a softmax of minus and plus these.
+    is_softmax = getattr(model, "multi_class", None) == "multinomial"
+    return np.asarray(coefficients * (2 if is_softmax else 1))
+
+
+def _lacks_reference(term: Term) -> bool:
+    return bool(term.levels) and term.reference is None and term.per is None
+
+
+def _levels_without_reference(terms: list[Term]) -> list[list[int]]:
+    """The columns of each variable that was one-hot encoded with no level dropped."""
+    columns: dict[str, list[int]] = {}
+    for i, term in enumerate(terms):
+        if _lacks_reference(term):
+            columns.setdefault(term.parts[0][0], []).append(i)
+    return list(columns.values())
+
+
+def _check_model(model: Any) -> None:
+    kind = type(model).__name__
+    if kind not in _MEASURES:
+        raise ValueError(
+            f"The model is a {kind}, which has no log ratios as coefficients. Use "
+            "LogisticRegression or PoissonRegressor; or, for the odds ratio of a classifier's "
+            "predictions, pass y_true first."
+        )
+    if not hasattr(model, "coef_"):
+        raise TypeError(f"This {kind} is not fitted. Call .fit() first.")
+    by_rest = model.solver == "liblinear" or getattr(model, "multi_class", None) == "ovr"
+    if len(getattr(model, "classes_", [])) > 2 and by_rest:
+        raise ValueError('This model is one against the rest. Fit it with solver="lbfgs".')
+
+
+def _is_penalized(model: Any) -> bool:
+    if type(model).__name__ == "PoissonRegressor":
+        return bool(model.alpha > 0)
+    if type(model).__name__ == "LogisticRegressionCV":
+        return True
+    # scikit-learn 1.10 has alpha, and leaves the word "deprecated" in C.
+    inverse = getattr(model, "C", "deprecated")
+    strength = model.alpha if isinstance(inverse, str) else 1 / inverse
+    return getattr(model, "penalty", "l2") is not None and bool(strength > _NO_PENALTY)
+
+
+def _rows(steps: list[Any], X: Any, y: Any) -> tuple[Array, Array]:
+    """The design matrix, and the outcome as counts or as a column for each class but one."""
+    model, transformed = steps[-1], X
+    if getattr(model, "class_weight", None) is not None:
+        raise ValueError(
+            "Wald intervals do not hold for a model with class_weight. Leave out X= and y=, or "
+            "fit it without weights."
+        )
+    for step in steps[:-1]:
+        transformed = step.transform(transformed)
+    model.predict(transformed)  # checks the columns
+    features = to_array(transformed, "X")
+    rows = Column("X", features, index=X.index if is_pandas(X) else None)
+    is_count = not hasattr(model, "classes_")
+    (_, outcome), _ = pair_rows([rows, read_numbers(y, "y") if is_count else read_labels(y, "y")])
+    design = np.column_stack(
+        [features.astype(float), *[np.ones(len(features))] * model.fit_intercept]
+    )
+    if is_count:
+        return design, outcome.data.astype(float)[:, None]
+    codes = outcome.recode([level_number(list(model.classes_), key) for key in outcome.keys])
+    return design, np.eye(len(model.classes_))[codes, 1:]
+
+
+def _slopes(design: Array, outcome: Array, is_count: bool) -> Slopes:
+    def at(coefficients: Array) -> tuple[Array, Array]:
+        linear = design @ coefficients.T
+        if not is_count:
+            linear -= np.logaddexp(0, np.logaddexp.reduce(linear, axis=1, keepdims=True))
+        mean = np.exp(np.minimum(linear, 100))
+
+        def block(j: int, k: int) -> Array:
+            weight = mean[:, j] * (1 if is_count else (j == k) - mean[:, k])
+            return np.asarray(design.T @ (weight[:, None] * design))
+
+        each = range(mean.shape[1])
+        curvature = np.block([[block(j, k) for k in each] for j in each])
+        return ((outcome - mean).T @ design).ravel(), curvature
+
+    return at
+
+
+def _with_intervals(
+    fit: Fit, design: Array, outcome: Array, model: Any, confidence: Confidence
+) -> Fit:
+    fitted = coefficients = fit.numbers[..., 0]
+    slopes = _slopes(design, outcome, is_count=not hasattr(model, "classes_"))
+    score, curvature = slopes(coefficients)
+    covariance = reported = inverse(curvature)
+    # On other rows this distance is about the number of coefficients. On many rows, the solver's
+    # own tolerance allows more than the limit here.
+    if score @ covariance @ score > 1e-3 and np.abs(score).max() > 1.5e-4 * len(design):
+        raise ValueError(
+            "The model's score equations do not hold on X and y, so no interval follows from "
+            "them. Pass the very rows that it was fitted on, without weights. If these are "
+            f"those, it has not converged. {_ADVICE}"
+        )
+
+    # The solver stops early on separated data. Going on shows which errors grow without end.
+    for _ in range(25):
+        step = (covariance @ score).reshape(coefficients.shape)
+        if (largest := np.abs(design @ step.T).max()) < 1e-3 or np.abs(score @ step.ravel()) < 1e-5:
+            break
+        coefficients = coefficients + step / max(largest / 3, 1)
+        score, curvature = slopes(coefficients)
+        covariance = inverse(curvature)
+    errors = _errors(covariance, fitted)
+    unit = 1.0 if hasattr(model, "classes_") else smallest_case(outcome)
+    estimable = is_estimable(design, errors * unit**0.5)
+    distances = np.where(estimable, divide(coefficients - fitted, errors), 0)
+    check_converged(fit.terms, distances[:, : len(fit.terms)], _ADVICE)
+    numbers = wald_numbers(fitted, _errors(reported, fitted), confidence)
+    numbers[~estimable] = np.nan
+    return replace(fit, numbers=numbers, covariance=by_outcome(reported, len(fitted)))
+
+
+def _errors(covariance: Array, coefficients: Array) -> Array:
+    return np.asarray(np.sqrt(np.abs(np.diag(covariance))).reshape(coefficients.shape))

@@ -1,0 +1,196 @@
+"""Reading statsmodels' results, without importing it."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.arrays import headers_of, spells
+from evalplots._inputs.labels import name_of
+from evalplots._inputs.options import Confidence
+from evalplots._stats.arithmetic import divide
+from evalplots._typing import Array
+from evalplots.metrics._effects.fit import (
+    NO_BASELINE,
+    Fit,
+    by_outcome,
+    check_converged,
+    check_has_baseline,
+    inverse,
+    is_estimable,
+    level_number,
+    refuse_pos_label,
+    reversed_outcome,
+    smallest_case,
+)
+from evalplots.metrics._effects.terms import factor_levels, read_terms
+
+_BY_MODEL = {
+    "Logit": "odds",
+    "MNLogit": "odds",
+    "ConditionalLogit": "odds",
+    "Poisson": "rate",
+    "ConditionalPoisson": "rate",
+    "GeneralizedPoisson": "rate",
+    "NegativeBinomial": "rate",
+    "NegativeBinomialP": "rate",
+    "PHReg": "hazard",
+}
+_BY_FAMILY_AND_LINK = {
+    ("binomial", "logit"): "odds",
+    ("binomial", "log"): "risk",
+    ("binomial", "cloglog"): "hazard",
+    ("poisson", "log"): "rate",
+    ("negativebinomial", "log"): "rate",
+}
+
+
+def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit:
+    if not (hasattr(result, "params") and hasattr(result, "model")):
+        raise TypeError(f"This {type(result).__name__} is not fitted. Pass what .fit() returns.")
+    model, measure = result.model, _measure(result.model)
+    if model.exog is None:
+        raise ValueError(
+            "This result has lost its rows to remove_data(), so its coefficients cannot be "
+            "checked. Pass it before that, or pass a frame of estimates."
+        )
+    design = np.asarray(model.exog, float)
+    width = design.shape[1]  # dispersion parameters come after these
+    intercept = (np.ptp(design, axis=0) == 0) & (design[0] != 0)
+    spec = getattr(model.data, "model_spec", getattr(model.data, "design_info", None))
+    columns = headers_of(getattr(model.data, "frame", None)) or ()
+    terms = read_terms(model.exog_names[:width], factor_levels(spec), columns)
+    if not _is_conditional(model):
+        if model.k_constant and not intercept.any():  # some columns add up to a constant
+            raise ValueError(NO_BASELINE)
+        if getattr(model, "offset", None) is None:
+            check_has_baseline(design)
+    values = _by_outcome(result.params)
+    numbers = np.stack([values, *[values * np.nan] * 3], axis=-1)
+    fit = Fit(measure, terms, numbers, penalized=_is_penalized(result))
+    if not fit.penalized:
+        fit = _with_intervals(fit, result, design, confidence)
+    fit = fit.take(np.flatnonzero(~intercept))
+    if type(model).__name__ == "MNLogit":
+        refuse_pos_label(pos_label)
+        return replace(fit, outcomes=_outcomes(model))
+    return _facing_the_event(fit, model.endog_names, pos_label)
+
+
+def _by_outcome(values: Any) -> Array:
+    return np.atleast_2d(np.asarray(values, float).T)
+
+
+def _measure(model: Any) -> str:
+    kind = type(model).__name__
+    if kind in ("GLM", "GEE"):
+        # Links inherit from one another (Probit is a Logit), so only the name will do.
+        family, link = (type(part).__name__.lower() for part in (model.family, model.family.link))
+        if (family, link) in _BY_FAMILY_AND_LINK or link == "log":
+            return _BY_FAMILY_AND_LINK.get((family, link), "mean")
+        raise ValueError(
+            f"The coefficients of a {family} model with the {link} link are not log ratios. Fit "
+            "it with a logit or a log link."
+        )
+    if kind not in _BY_MODEL:
+        raise ValueError(
+            f"The coefficients of a {kind} model are not log ratios that can be read here. Fit "
+            f"one of GLM, GEE, {', '.join(_BY_MODEL)}; or pass a frame of estimates."
+        )
+    return _BY_MODEL[kind]
+
+
+def _is_conditional(model: Any) -> bool:
+    return type(model).__name__.startswith(("Conditional", "PHReg"))
+
+
+def _is_penalized(result: Any) -> bool:
+    if type(result.model).__name__ == "GEE":
+        return not hasattr(result, "cov_naive")  # fit_regularized leaves no other trace
+    return bool(re.match("L1|Regularized", type(result).__name__)) or hasattr(result, "regularized")
+
+
+def _with_intervals(fit: Fit, result: Any, design: Array, confidence: Confidence) -> Fit:
+    numbers, (outcomes, size, _), width = fit.numbers.copy(), fit.numbers.shape, design.shape[1]
+    limits = np.asarray(result.conf_int(alpha=1 - (confidence.level or 0.95)), float)
+    numbers[..., 1:3] = limits.reshape(outcomes, size, 2)
+    numbers[..., 3] = _by_outcome(result.pvalues)
+    if not hasattr(result, "constraints"):  # which hold a fit away from the maximum
+        covariance, score = _likelihood(result)
+        errors = np.sqrt(np.abs(np.diag(covariance))).reshape(outcomes, size)[:, :width]
+        estimable = is_estimable(design, errors * _case_weight(result.model) ** 0.5)
+        steps = (np.nan_to_num(covariance) @ score).reshape(outcomes, size)[:, :width]
+        numbers[:, :width][~estimable] = np.nan
+        distances = np.where(estimable, divide(steps, errors), 0)
+        check_converged(fit.terms, distances, 'Fit it with method="newton", or a higher maxiter.')
+    robust = getattr(result, "cov_type", "nonrobust") not in ("nonrobust", "naive")
+    robust |= fit.measure == "hazard" and getattr(result.model, "groups", None) is not None
+    df = getattr(result, "df_resid_inference", result.df_resid) if result.use_t else np.inf
+    covariances = by_outcome(np.asarray(result.cov_params(), float), outcomes)
+    method = "Wald, robust" if robust else "Wald"
+    return replace(fit, numbers=numbers, covariance=covariances, df=df, method=method)
+
+
+def _likelihood(result: Any) -> tuple[Array, Array]:
+    """The covariance that trusts the model, whatever it was fitted with; and the score."""
+    model, params = result.model, np.ravel(np.asarray(result.params), order="F")
+    kind = type(model).__name__
+    if kind == "GEE":
+        if not result.converged:
+            raise ValueError("The model has not converged. Fit it with a higher maxiter.")
+        return np.asarray(result.cov_naive), np.zeros(len(params))
+    if kind == "PHReg":
+        return inverse(-model.hessian(params)), model.score(params)
+    if result.normalized_cov_params is None:
+        raise ValueError("The model has not converged to a covariance. Drop or merge some terms.")
+    covariance = np.asarray(result.normalized_cov_params, float)
+    with np.errstate(all="ignore"):
+        if kind == "GLM":  # which leaves the dispersion out of its normalised covariance
+            return covariance * result.scale, model.score(params, scale=result.scale)
+        return covariance, model.score(params)
+
+
+def _case_weight(model: Any) -> float:
+    """Where the likelihood has no dispersion, its errors depend on what one case counts as."""
+    family = type(getattr(model, "family", model)).__name__
+    weights = np.ones(len(model.endog)) * getattr(model, "iweights", 1)
+    if re.search("Poisson|NegativeBinomial", family):
+        return smallest_case(weights * model.endog)
+    return smallest_case(weights) if family == "Binomial" else 1.0
+
+
+def _outcomes(model: Any) -> tuple[str, ...]:
+    given = np.asarray(model.data.orig_endog)
+    if len(given) > len(model.endog):
+        given = np.delete(given, model.data.missing_row_idx, axis=0)
+    given = given.reshape(len(given), -1)
+    if given.shape[1] > 1:
+        return tuple(map(name_of, headers_of(model.data.orig_endog) or range(given.shape[1])))
+    return tuple(name_of(given[row, 0]) for row in np.unique(model.endog, return_index=True)[1])
+
+
+def _facing_the_event(fit: Fit, names: Any, pos_label: Any) -> Fit:
+    """Of two outcome columns, statsmodels models the first: with no and yes, the wrong one."""
+    if isinstance(names, str):
+        variable, levels = names, ["1", "0"]
+    else:
+        names = list(map(name_of, names))
+        parts = [re.fullmatch(r"(.+?)\[(.*)\]", name) for name in names]
+        variable = parts[0][1] if parts[0] and all(parts) else ""
+        levels = [part[2] for part in parts if part] if variable else list(names)
+    if len(levels) != 2:
+        raise ValueError(
+            f"The outcome {variable} has {len(levels)} levels, of which statsmodels used only the "
+            "first two columns. Recode it as 0 and 1, or fit MNLogit."
+        )
+    meanings = [spells(level) or level.casefold() for level in levels]
+    backward = meanings in ([[0], [1]], ["no", "yes"], ["否", "是"]) and fit.measure == "odds"
+    event = int(backward) if pos_label is None else level_number(levels, pos_label)
+    if event and fit.measure != "odds":
+        refuse_pos_label(pos_label)
+    if isinstance(names, str) and not event:
+        return fit
+    numbers = reversed_outcome(fit.numbers) if event else fit.numbers
+    name = f"{variable} = {levels[event]}" if variable else levels[event]
+    return replace(fit, numbers=numbers, event=name)

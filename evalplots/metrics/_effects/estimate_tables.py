@@ -1,0 +1,272 @@
+"""A data frame of ratios and their limits, under any of the usual column names."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.arrays import headers_of, is_missing, is_pandas, spells, to_array, to_numbers
+from evalplots._inputs.classes import check_distinct
+from evalplots._inputs.headers import bare
+from evalplots._inputs.labels import key_of, name_of
+from evalplots._inputs.predictions import is_estimator
+from evalplots._typing import Array
+from evalplots._validation import listing
+
+# Headers are matched in lower case, without spaces or punctuation.
+_MEASURES = {
+    "odds": "a?or|oddsratio",
+    "hazard": "a?hr|hazardratio",
+    "risk": "a?rr|riskratio|relativerisk",
+    "rate": "irr|rateratio",
+    "mean": "meanratio",
+}
+_LIMIT = r"(or|hr|rr|expcoef|conf|\d*ci\d*)?({})(bound|limit)?\d*(ci|cl)?"
+_ROLES = {
+    "ratio": "|".join(["ratio|estimate|value|expcoef", *_MEASURES.values()]),
+    "low": _LIMIT.format("low|lower|lo") + "|lcl|lci|25|0025",
+    "high": _LIMIT.format("high|upper|hi") + "|ucl|uci|975|0975",
+    "p_value": "p|pval|pvalues?|pr?[zt]|p值",
+    "name": "name|variable|label|covariate|subgroup|study",
+    "term": "term",
+    "group": "group",
+    "level": "level|category",
+    "model": "model",
+}
+_INTERCEPT = r"(?i)\(?intercept\)?|const(ant)?|_cons|常量|截距"
+_REFERENCE = r"(?i)(1(\.0*)?)?\s*\(?(ref\.?|referen(ce|t)|参照|参考)\)?"
+# What `Effects.to_frame` adds. In other frames, such headers may mean anything.
+_EXPORTED = ("term", "reference", "section", "per", "event", "baseline", "ci_method")
+_EXPORTED_FLAGS = ("corrected", "penalized", "nonlinear")
+
+
+@dataclass(frozen=True)
+class EstimateRow:
+    position: int  # in the frame
+    name: str
+    numbers: tuple[float, ...]  # the ratio, its two limits and P
+    p_bound: str | None  # such as "<0.001", in place of P
+    group: str | None
+    model: str | None
+    more: Mapping[str, Any]  # the exported columns, and the section
+    is_heading: bool = False
+
+
+@dataclass(frozen=True)
+class EstimateTable:
+    rows: list[EstimateRow]
+    measure: str
+    level: float | None  # if the frame says
+
+
+def _roles(frame: Any) -> dict[str, list[Any]]:
+    headers = headers_of(frame) or ()
+    return {
+        role: [header for header in headers if re.fullmatch(pattern, bare(header))]
+        for role, pattern in _ROLES.items()
+    }
+
+
+def is_fitted_model(value: Any) -> bool:
+    if headers_of(value) is not None or is_pandas(value):
+        return False
+    return is_estimator(value) or type(value).__module__.startswith(("statsmodels", "lifelines"))
+
+
+def is_estimate_table(value: Any) -> bool:
+    """Two rows under "low" and "high" alone may well be a table of counts."""
+    roles = _roles(value)
+    if roles["ratio"] or (roles["low"] and roles["high"] and len(value) != 2):
+        return True
+    cells = to_array(value, "The table").ravel() if len(headers_of(value) or ()) > 2 else ()
+    return any(isinstance(cell, float) and 0 < abs(cell) < np.inf and cell % 1 for cell in cells)
+
+
+def holds_effects(value: Any) -> bool:
+    """Whether this is anything but a single 2×2 table."""
+    return isinstance(value, Mapping) or is_fitted_model(value) or is_estimate_table(value)
+
+
+def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
+    roles, headers = _roles(frame), headers_of(frame) or ()
+    check_distinct(headers, "The frame's header")
+    for role in ("ratio", "low", "high"):
+        if len(roles[role]) != 1:
+            raise ValueError(
+                f"A frame of estimates needs one {role!r} column, but its headers are "
+                f"{listing(headers, 12)}. Name its columns "
+                '"name", "ratio", "low", "high" and, if you like, "p_value".'
+            )
+    if not len(frame):
+        raise ValueError("The frame of estimates is empty.")
+    (ratio,), (low,), (high,) = roles["ratio"], roles["low"], roles["high"]
+    numbers = [
+        _numbers(frame, header, 1 if header == ratio else None) for header in (ratio, low, high)
+    ]
+    p_values, bounds = zip(*map(_read_p, _cells(frame, *roles["p_value"])), strict=True)
+    table = np.column_stack([*numbers, p_values])
+
+    typed = _names(frame, roles)
+    names = ["" if is_missing(name) else name_of(name) for name in typed]
+    _check_ratios(table, names)
+    groups, models = (_texts(frame, *roles[role]) for role in ("group", "model"))
+    is_exported = {"name", "term"} <= set(headers) and str(ratio).endswith(" ratio")
+    extra: dict[str, list[Any]] = {}
+    if is_exported:
+        extra |= {h: _texts(frame, h) for h in _EXPORTED if h in headers}
+        extra |= {
+            h: [c == "True" for c in _texts(frame, h)] for h in _EXPORTED_FLAGS if h in headers
+        }
+    elif groups == names:  # "group" was the name column
+        groups = _texts(frame)
+    if roles["level"] and roles["name"] + roles["term"] and not any(groups):
+        levels = _texts(frame, *roles["level"])
+        variables = list(accumulate(names, _or_above))  # typed only once
+        groups = [
+            variable if level else None for variable, level in zip(variables, levels, strict=True)
+        ]
+        names = [level or name for level, name in zip(levels, names, strict=True)]
+    rows = [
+        EstimateRow(
+            i,
+            name,
+            tuple(table[i]),
+            bounds[i],
+            groups[i],
+            models[i],
+            {h: cells[i] for h, cells in extra.items()},
+        )
+        for i, name in enumerate(names)
+        if is_exported or name or not np.isnan(table[i]).all()  # a sheet's empty line
+    ]
+    ratios = [row for row in rows if is_exported or not re.fullmatch(_INTERCEPT, row.name)]
+    level = _level(low, high)
+    if "ci_level" in headers and is_exported:
+        level = float(np.nanmax(to_numbers(to_array(frame["ci_level"], "ci_level"), "ci_level")))
+    is_cox = len(ratios) == len(rows) and "param" not in (*headers, *_index_names(frame))
+    return EstimateTable(_under_headings(ratios, typed), _measure(ratio, measure, is_cox), level)
+
+
+def _or_above(above: str, name: str) -> str:
+    return name or above
+
+
+def _index_names(frame: Any) -> list[Any]:
+    return list(frame.index.names) if is_pandas(frame) else []
+
+
+def _cells(frame: Any, header: Any = None, *_: Any) -> list[Any]:
+    return [None] * len(frame) if header is None else list(to_array(frame[header], "A column"))
+
+
+def _texts(frame: Any, *headers: Any) -> list[str | None]:
+    return [None if is_missing(cell) else name_of(cell) for cell in _cells(frame, *headers)]
+
+
+def _numbers(frame: Any, header: Any, reference: float | None) -> Array:
+    """A reference level's "Ref." makes the whole column text, so its plain numbers are read."""
+    cells, name = to_array(frame[header], "A column"), f"The column {header!r}"
+    is_reference = [isinstance(c, str) and bool(re.fullmatch(_REFERENCE, c.strip())) for c in cells]
+    if any(is_reference):
+        spelt = [
+            next(iter(spells(cell)), cell) if isinstance(cell, str) else cell for cell in cells
+        ]
+        cells = np.where(is_reference, np.array(reference), np.array(spelt, object))
+    return to_numbers(cells, name).astype(float)
+
+
+def _read_p(cell: Any) -> tuple[float, str | None]:
+    """A P value, or the bound that a table prints in its place."""
+    if is_missing(cell) or key_of(cell) in ("-", "–", "—"):
+        return np.nan, None
+    if not isinstance(cell, str):
+        return float(cell), None
+    if bare(cell) == "ns":
+        return np.nan, name_of(cell)
+    found = re.fullmatch(r"([<>≤≥]?)\s*(.+)", key_of(cell))
+    if not (found and spells(found[2])):
+        raise ValueError(f'The P value {cell!r} is neither a number nor a bound like "<0.001".')
+    return (np.nan, found[1] + found[2]) if found[1] else (spells(found[2])[0], None)
+
+
+def _measure(header: Any, given: str | None, is_cox: bool) -> str:
+    """Only a Cox model has no intercept and no other parameters beside its exp(coef)."""
+    patterns = _MEASURES | ({"hazard": "expcoef|" + _MEASURES["hazard"]} if is_cox else {})
+    said = next((m for m, pattern in patterns.items() if re.fullmatch(pattern, bare(header))), None)
+    if bare(header) == "expcoef" and given is not None:
+        return given
+    if said and given and said != given and {said, given} != {"risk", "rate"}:
+        raise ValueError(f"measure={given!r}, but the column {header!r} holds {said} ratios.")
+    if measure := given or said or (bare(header) == "ratio" and "odds"):
+        return measure
+    doubt = (
+        "is not from a Cox model: an accelerated failure time model has time ratios there"
+        if bare(header) == "expcoef"
+        else "may hold ratios or their logarithms, such as log odds"
+    )
+    raise ValueError(
+        f'The column {header!r} {doubt}. If these are ratios, say of what with measure="odds", '
+        '"risk", "rate" or "hazard". To logarithms and their limits, apply numpy.exp first.'
+    )
+
+
+def _level(*headers: object) -> float | None:
+    """0.9 from "upper 90%"; and 0.95 from "2.5 %" and "97.5 %", which are quantiles."""
+    found = [re.search(r"\d*\.?\d+", str(header)) for header in headers]
+    low, high = (None if f is None else float(f[0]) for f in found)
+    low, high = (n if n is None or n < 1 else n / (100 if n < 100 else 1000) for n in (low, high))
+    if high is None or high <= 0.5:
+        return None
+    is_quantile = high == 0.975 if low is None else low < 0.5
+    if low is not None and not is_quantile and low != high:
+        raise ValueError(f"The limits {listing(headers)} are of different levels.")
+    return round(2 * high - 1 if is_quantile else high, 6)
+
+
+def _names(frame: Any, roles: dict[str, list[Any]]) -> list[Any]:
+    named = roles["name"] + roles["term"]
+    if not named and is_pandas(frame) and frame.index.dtype.kind not in "iu":
+        return [", ".join(map(str, n)) if isinstance(n, tuple) else n for n in frame.index]
+    headers = [h for h in headers_of(frame) or () if h not in roles["model"] + roles["p_value"]]
+    worded = [h for h in headers if any(isinstance(cell, str) for cell in _cells(frame, h))]
+    worded.sort(key=lambda header: header in roles["group"])
+    if not named + worded:
+        raise ValueError('The frame of estimates has no names for its rows: add a "name" column.')
+    return _cells(frame, *named, *worded)
+
+
+def _under_headings(rows: list[EstimateRow], typed: list[Any]) -> list[EstimateRow]:
+    """A row with no ratio heads the rows after it that are indented further."""
+    indents = [len(text) - len(text.lstrip()) for text in (str(typed[r.position]) for r in rows)]
+    placed: list[EstimateRow] = []
+    above: list[tuple[int, str]] = []
+    for row, indent, following in zip(rows, indents, [*indents[1:], 0], strict=False):
+        above = [heading for heading in above if heading[0] < indent]
+        is_heading = following > indent and bool(np.isnan(row.numbers[0]))
+        above += [(indent, row.name)] * is_heading
+        if above:
+            *outer, group = filter(None, [row.group, *(name for _, name in above)])
+            more = {**row.more, "section": ": ".join(outer) or None}
+            row = replace(row, group=group, more=more, is_heading=is_heading)
+        placed.append(row)
+    return placed
+
+
+def _check_ratios(table: Array, names: list[str]) -> None:
+    ratio, low, high, p_value = table.T
+    for wrong, problem in (
+        ((table[:, :3] < 0).any(axis=1), "is negative. Are these log ratios? Apply numpy.exp"),
+        ((low > ratio) | (high < ratio), "lies outside its own limits"),
+        (np.isnan(low) != np.isnan(high), "has only one limit. For an open end, use 0 or inf"),
+        (np.isnan(ratio) & ~np.isnan(low), "has limits but a blank ratio. Fill it in"),
+        ((p_value < 0) | (p_value > 1), "has a P value outside 0 to 1"),
+    ):
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise ValueError(
+                f"Row {row} ({names[row]!r}), {ratio[row]:g} ({low[row]:g} to {high[row]:g}), "
+                f"{problem}."
+            )

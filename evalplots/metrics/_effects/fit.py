@@ -1,0 +1,140 @@
+"""A regression's coefficients, whichever library fitted it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.arrays import spells
+from evalplots._inputs.labels import key_of
+from evalplots._inputs.options import Confidence
+from evalplots._stats.arithmetic import divide
+from evalplots._typing import Array
+from evalplots._validation import listing
+from evalplots.metrics._effects.terms import Term
+
+# A standard error, for a typical change of the variable, that no finite estimate has: the
+# limits would lie 10**25 times apart.
+_RUNAWAY = 15.0
+NO_BASELINE = (
+    "The model has no intercept, so its groups' coefficients are not ratios to a reference. Fit it "
+    "with an intercept (in statsmodels, by add_constant), and leave out one level of each variable."
+)
+_CONVERGED = 0.2  # standard errors from the likelihood's maximum, at most
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`numbers` holds, for each outcome and term, the log ratio, its two limits and P."""
+
+    measure: str
+    terms: list[Term]
+    numbers: Array
+    event: str | None = None
+    outcomes: tuple[str, ...] = ()  # of a multinomial model, the baseline first
+    penalized: bool = False
+    method: str = "Wald"
+    covariance: Array | None = None  # of the terms' coefficients, for each outcome
+    df: float = np.inf  # the residual degrees of freedom, where the model uses Student's t
+
+    def take(self, kept: Any) -> "Fit":
+        """With only the terms at these positions."""
+        covariance = None if self.covariance is None else self.covariance[:, kept][:, :, kept]
+        terms = [self.terms[i] for i in kept]
+        return replace(self, terms=terms, numbers=self.numbers[:, kept], covariance=covariance)
+
+    def joint_p(self, outcome: int, places: list[int]) -> float:
+        """Wald's test that all these coefficients are zero."""
+        from scipy.special import chdtrc, fdtrc
+
+        values = self.numbers[outcome, places, 0]
+        if self.covariance is None or np.isnan(values).any():
+            return np.nan
+        statistic = values @ inverse(self.covariance[outcome][np.ix_(places, places)]) @ values
+        size = len(places)
+        return float(
+            chdtrc(size, statistic) if np.isinf(self.df) else fdtrc(size, self.df, statistic / size)
+        )
+
+
+def inverse(matrix: Array) -> Array:
+    """Scaled first, so that columns in very different units lose no digits."""
+    scale = np.outer(*[1 / np.sqrt(np.maximum(np.diag(matrix), 1e-150))] * 2)
+    return np.asarray(np.linalg.pinv(matrix * scale, rcond=1e-13, hermitian=True) * scale)
+
+
+def by_outcome(covariance: Array, outcomes: int) -> Array:
+    """The blocks along the diagonal, for coefficients that are listed outcome by outcome."""
+    return np.array(
+        [covariance[np.ix_(i, i)] for i in np.split(np.arange(len(covariance)), outcomes)]
+    )
+
+
+def check_converged(terms: list[Term], distances: Array, advice: str) -> None:
+    """`distances` is each coefficient's from the maximum, in standard errors, so in no units."""
+    distances = np.nan_to_num(np.abs(distances)).max(axis=0)
+    if distances.max(initial=0) > _CONVERGED:
+        raise ValueError(
+            f"The model has not converged: the coefficient of {terms[distances.argmax()].raw!r} is "
+            f"{distances.max():.1f} standard errors from the likelihood's maximum. {advice}"
+        )
+
+
+def wald_numbers(values: Array, errors: Any, confidence: Confidence) -> Array:
+    from scipy.special import ndtr
+
+    half = confidence.critical() * errors
+    p_values = 2 * ndtr(-np.abs(divide(values, errors)))
+    return np.stack([values, values - half, values + half, p_values], axis=-1)
+
+
+def reversed_outcome(numbers: Array) -> Array:
+    return np.asarray(numbers[..., [0, 2, 1, 3]] * [-1, -1, -1, 1])
+
+
+def is_estimable(design: Array, errors: Array) -> Array:
+    """False for a column that others duplicate, or whose coefficient runs off under separation.
+
+    `errors` must come from the likelihood's curvature, since robust ones stay small then.
+    """
+    products = design.T @ design
+    norms = np.sqrt(np.diag(products))
+    strengths, directions = np.linalg.eigh(np.nan_to_num(divide(products, np.outer(norms, norms))))
+    aliased = (np.abs(directions[:, strengths < 1e-12]) > 1e-4).any(axis=1)
+    two_valued = ((design == design.min(axis=0)) | (design == design.max(axis=0))).all(axis=0)
+    change = np.where(two_valued, np.ptp(design, axis=0), design.std(axis=0))
+    return np.asarray(~aliased & ~runs_away(errors, change))
+
+
+def runs_away(errors: Array, change: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return np.asarray(~(errors * change < _RUNAWAY))
+
+
+def check_has_baseline(design: Array) -> None:
+    """With no intercept, the coefficient of a group is its own odds or rate, and no ratio."""
+    is_constant = (np.ptp(design, axis=0) == 0) & (design[0] != 0)
+    if not is_constant.any() and (np.isin(design, (0, 1)).all(axis=0) & design.any(axis=0)).any():
+        raise ValueError(NO_BASELINE)
+
+
+def smallest_case(events: Array) -> float:
+    """What one event counts as. Rates and small weights inflate a likelihood's errors by this."""
+    return float(min(events[events > 0].mean(), 1)) if (events > 0).any() else 1.0
+
+
+def level_number(levels: list[Any], pos_label: Any) -> int:
+    """Where `pos_label` stands among an outcome's levels, which a formula has turned to text."""
+    for number, level in enumerate(levels):
+        forms = [level, *spells(level)] if isinstance(level, str) else [level]
+        if key_of(pos_label) in map(key_of, forms):
+            return number
+    raise ValueError(f"pos_label={pos_label!r} is not one of the outcomes {listing(levels)}.")
+
+
+def refuse_pos_label(pos_label: Any) -> None:
+    if pos_label is not None:
+        raise ValueError(
+            "pos_label= can turn round only a logistic model of two outcomes. To change this "
+            "model's event, recode the outcome and fit it again."
+        )

@@ -1,0 +1,218 @@
+"""Odds ratios and risk ratios of 2×2 tables."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalplots._docs import shared_docs
+from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.samples import refuse_row_options
+from evalplots._stats.arithmetic import as_counts, divide
+from evalplots._stats.counts import Tally, for_groups, tally
+from evalplots._typing import Array
+from evalplots._validation import check_choice
+from evalplots.metrics._effects.two_by_two import TwoByTwo, from_rows, from_table
+from evalplots.metrics._result import Estimate, Result, estimate
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class OddsRatio(Result):
+    """The ratio of a 2×2 table.
+
+    Attributes
+    ----------
+    ratio : Estimate
+        NaN when a row or a column of the table is empty.
+    measure : {"odds ratio", "risk ratio"}
+    p_value : float
+        Wald's, or Fisher's exact one with ``ci_method="exact"``.
+    counts : ndarray
+        ``[[TN, FP], [FN, TP]]``: rows are the unexposed and the exposed group, and the second
+        column is the event.
+    odds, risks : tuple of float
+        Of the event in each row, with the correction if there is one.
+    corrected : bool
+        Whether 0.5 was added to each cell, because one was zero.
+    groups : tuple of str or None
+        The rows' names, for a labelled table.
+    event : str or None
+    dropped : int
+        The number of rows left out for a missing value.
+    """
+
+    ratio: Estimate
+    measure: str
+    p_value: float
+    counts: Array
+    odds: tuple[float, float]
+    risks: tuple[float, float]
+    corrected: bool
+    groups: tuple[str, str] | None
+    event: str | None
+    dropped: int
+    _confidence: Confidence
+
+    def _table(self) -> Any:
+        return [
+            {
+                "measure": self.measure,
+                **self.ratio.to_dict(),
+                "p_value": self.p_value,
+                "corrected": self.corrected,
+            }
+        ]
+
+    def _summary(self) -> str:
+        return f"{self.measure}={self.ratio}" + ", corrected" * self.corrected
+
+
+@shared_docs
+def odds_ratio(
+    y_true: Any = None,
+    y_pred: Any = None,
+    *,
+    tp: int | None = None,
+    fn: int | None = None,
+    fp: int | None = None,
+    tn: int | None = None,
+    measure: str | None = None,
+    exposed: Any = None,
+    pos_label: Any = None,
+    X: Any = None,
+    sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    nan_policy: str = "raise",
+    ci: float | None = 0.95,
+    ci_method: str | None = None,
+    n_boot: int = 2000,
+    random_state: Any = 0,
+) -> OddsRatio:
+    """Compute the odds ratio, or the risk ratio, of a 2×2 table.
+
+    Parameters
+    ----------
+    y_true : array-like, optional
+        A bare table, ``[[TN, FP], [FN, TP]]``; a labelled one, such as a crosstab; or, with
+        `y_pred`, each case's true label or outcome.
+    y_pred : array-like or estimator, optional
+        Each case's predicted label or, with `exposed`, its group.
+    {two_by_two}
+    measure : {"odds", "risk"}, default "odds"
+        A risk ratio needs both `exposed` and `pos_label`.
+    {event}
+    {rows}
+    {ci}
+    {ratio_method}
+    {bootstrap}
+
+    Returns
+    -------
+    OddsRatio
+
+    Examples
+    --------
+    >>> ep.metrics.odds_ratio(tp=15, fn=5, fp=10, tn=70).ratio
+    Estimate(21, 95% CI 6.264 to 70.4, Woolf)
+    """
+    check_choice("measure", measure, (None, "odds", "risk"))
+    measure = measure or "odds"
+    methods = ("woolf", "exact") if measure == "odds" else ("katz",)
+    confidence = read_confidence(ci, ci_method, n_boot, random_state, methods)
+    rows: dict[str, Any] = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
+    cells = {"tn": tn, "fp": fp, "fn": fn, "tp": tp}
+    if y_true is None:
+        if absent := [name for name, count in cells.items() if count is None]:
+            raise TypeError(
+                f"Pass a table, y_true and y_pred, or all four cells: {absent[0]}= is missing."
+            )
+        y_true = [[tn, fp], [fn, tp]]
+    elif any(count is not None for count in cells.values()):
+        raise TypeError("Pass either data or tp=, fn=, fp= and tn=, not both.")
+    if y_pred is None:
+        refuse_row_options("a table", X=X, nan_policy=nan_policy, **rows)
+        table = from_table(y_true, pos_label, exposed)
+    else:
+        table = from_rows(y_true, y_pred, pos_label, exposed, X, nan_policy=nan_policy, **rows)
+    if measure == "risk" and not table.directed:
+        raise ValueError(
+            "A risk ratio depends on the table's direction. Pass a labelled table (or outcomes "
+            "and exposures), and name the exposed group with exposed= and the event with "
+            'pos_label=. If both sides have those labels, say which: exposed={"smoker": 1}.'
+        )
+    return _ratio_of(table, measure, for_groups(confidence, table.weights, tests=True))
+
+
+def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRatio:
+    counted = tally(table.cells, 4, table.weights)
+    observed = counted.total.reshape(2, 2)
+    defined = bool(observed.sum(axis=0).all() and observed.sum(axis=1).all())
+    corrected = defined and not observed.all() and confidence.method != "exact"
+    half_case = (
+        corrected * 0.5 * (counted.square.sum() / counted.total.sum() if counted.weighted else 1)
+    )
+    cells = observed + half_case
+
+    if not defined:
+        ratio, p_value = Estimate(math.nan), math.nan
+    elif confidence.method == "exact":
+        ratio, p_value = _conditional(counted, confidence)
+    else:
+        ratio, p_value = _wald(counted, half_case, measure, confidence)
+    odds, risks = divide(cells[:, 1], cells[:, 0]), divide(cells[:, 1], cells.sum(axis=1))
+    return OddsRatio(
+        ratio,
+        f"{measure} ratio",
+        p_value,
+        as_counts(counted.as_given.reshape(2, 2)),
+        tuple(odds.tolist()),
+        tuple(risks.tolist()),
+        corrected,
+        table.groups,
+        table.event,
+        counted.dropped,
+        confidence,
+    )
+
+
+def _wald(
+    counted: Tally, half_case: float, measure: str, confidence: Confidence
+) -> tuple[Estimate, float]:
+    from scipy.special import ndtr, stdtr
+
+    cells = (counted.total + half_case).reshape(2, 2)
+    base = cells[:, 0] if measure == "odds" else cells.sum(axis=1)
+    ratio = float(cells[1, 1] * base[0] / (cells[0, 1] * base[1]))
+    # The log ratio's slope in each cell.
+    slope = np.column_stack([-1 / base, 1 / cells[:, 1] - (measure == "risk") / base])
+    slope = (slope * [[-1], [1]]).ravel()
+    # The floor is for groups that happen to be exactly alike.
+    variance = float(counted.linear_variance(slope))
+    variance, df = variance if variance > 1e-20 else slope**2 @ counted.square, counted.df
+    error = (
+        math.nan
+        if confidence.few_groups
+        else math.sqrt(variance + 2 * half_case**2 * slope @ slope)
+    )
+    with np.errstate(over="ignore"):
+        limits = ratio * np.exp(np.array([-1, 1]) * confidence.critical(df) * error)
+    z = -abs(divide(math.log(ratio), error))
+    method = ("Woolf" if measure == "odds" else "Katz") + counted.note
+    return estimate(ratio, limits, method, confidence.level), 2 * float(
+        ndtr(z) if df is None else stdtr(df, z)
+    )
+
+
+def _conditional(counted: Tally, confidence: Confidence) -> tuple[Estimate, float]:
+    """The conditional maximum-likelihood ratio, as R's fisher.test gives it."""
+    from scipy.stats import contingency, fisher_exact
+
+    if not counted.simple:
+        raise ValueError('ci_method="exact" needs plain counts, without sample_weight= or groups=.')
+    table = counted.total.reshape(2, 2).astype(np.int64)
+    fit = contingency.odds_ratio(table)
+    limits = fit.confidence_interval(confidence.level) if confidence.level else (math.nan,) * 2
+    ratio = estimate(fit.statistic, limits, "exact (conditional)", confidence.level)
+    return ratio, float(fisher_exact(table).pvalue)

@@ -1,0 +1,1 @@
+"""Each metric's estimate with its interval, for the subjects to share."""

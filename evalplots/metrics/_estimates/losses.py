@@ -1,0 +1,93 @@
+"""The Brier score and log loss: means of a loss for each case."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import Weights
+from evalplots._inputs.scored import ScoredCases
+from evalplots._stats.counts import degrees_of_freedom, design_note, squared_mass, variance_of_sum
+from evalplots._stats.intervals import THIN
+from evalplots._typing import Array
+from evalplots.metrics._result import Estimate, estimate
+
+LOSSES = ("brier", "log_loss")
+
+
+def case_losses(metric: str, classes: Sequence[ScoredCases]) -> Array:
+    """From the positive class's probabilities alone, or from every class's."""
+    if metric == "brier":
+        return np.asarray(sum((c.score.astype(float) - c.positive) ** 2 for c in classes))
+    first = classes[0]
+    if len(classes) == 1:
+        right = np.where(first.positive, first.score, 1 - first.score)
+    else:
+        right = np.asarray(sum(c.score * c.positive for c in classes))
+    least = np.finfo(first.score.dtype).eps  # as scikit-learn clips
+    return np.asarray(-np.log(np.clip(right.astype(float), least, 1 - least)))
+
+
+def mean_and_variance(values: Array, weights: Weights) -> tuple[float, float]:
+    mass = weights.mass
+    mean = float(np.average(values, weights=mass))
+    total, cases = len(values) if mass is None else mass.sum(), effective_size(weights, len(values))
+    variance = variance_of_sum((values - mean) / total, weights)
+    return mean, variance if weights.groups is not None else variance * cases / max(cases - 1, 1)
+
+
+def are_errors_thin(squared_errors: Array, weights: Weights) -> bool:
+    """The rule for thin data, for probabilities: their squared errors sum to about n·p·(1 − p)."""
+    total = squared_errors.sum() if weights.mass is None else squared_errors @ weights.mass
+    return bool(total < THIN * typical_weight(squared_errors, weights) or not total)
+
+
+def typical_weight(squared_errors: Array, weights: Weights) -> float:
+    """The weight of one case, among those that make the errors: Rao and Scott's design effect."""
+    if weights.weight is None or not (parts := squared_errors * weights.mass).any():
+        return 1.0
+    return float(np.average(weights.weight, weights=parts))
+
+
+def effective_size(weights: Weights, rows: int) -> float:
+    """Kish's number."""
+    total, square = rows if weights.mass is None else weights.mass.sum(), squared_mass(weights)
+    return float(total if square is None else total**2 / square.sum())
+
+
+def mean_loss(
+    metric: str, classes: Sequence[ScoredCases], truth: Array, confidence: Confidence
+) -> Estimate:
+    """Fay and Feuer's (1997) gamma interval, made for sums that a few large terms rule.
+
+    Its upper limit allows for one more mistake as bad as the worst that was seen; on thin data,
+    for one that was made with all the confidence that so many cases could bear out.
+    """
+    from scipy.special import gammaincinv
+
+    weights, losses = classes[0].weights, case_losses(metric, classes)
+    value, variance = mean_and_variance(losses, weights)
+    if not value or confidence.level is None:
+        return Estimate(value)
+    if weights.groups is not None:
+        variance *= (
+            confidence.critical(degrees_of_freedom(truth, weights)) / confidence.critical()
+        ) ** 2
+    total = len(losses) if weights.mass is None else weights.mass.sum()
+    worst = (losses if weights.weight is None else losses * weights.weight).max() / total
+    most = min(len(classes), 2) if metric == "brier" else math.inf
+    if are_errors_thin(case_losses("brier", classes), weights):
+        cases = effective_size(weights, len(losses))
+        worst = max(worst, (most if metric == "brier" else math.log(cases)) / cases)
+    means, variances = (
+        np.array([value, value + worst]),
+        np.array([max(variance, 1e-24 * value**2), variance + worst**2]),
+    )
+    limits = (
+        gammaincinv(means**2 / variances, [confidence.tail, 1 - confidence.tail])
+        * variances
+        / means
+    )
+    note = design_note(weights.weight is not None, weights.groups is not None)
+    return estimate(value, np.minimum(limits, most), "gamma" + note, confidence.level)

@@ -1,0 +1,86 @@
+"""How far probabilities are off as a whole: the slope, the intercept and the O/E ratio."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.options import Confidence
+from evalplots._inputs.scored import ScoredCases
+from evalplots._stats.counts import degrees_of_freedom, design_note, squared_mass, variance_of_sum
+from evalplots._typing import Array
+from evalplots.metrics._estimates.losses import are_errors_thin
+from evalplots.metrics._result import Estimate, estimate
+
+
+def logit(score: Array) -> Array:
+    return np.asarray(np.log(score) - np.log1p(-score))
+
+
+def slope_and_intercept(cases: ScoredCases, confidence: Confidence) -> tuple[Estimate, Estimate]:
+    """Scores of exactly 0 or 1 have no logit, and are left out."""
+    if not (finite := (cases.score > 0) & (cases.score < 1)).all():
+        cases = cases.take(finite)
+    if cases.positive.all() or not cases.positive.any():
+        return Estimate(math.nan), Estimate(math.nan)
+    x = logit(cases.score)
+    slope = _logistic(cases, np.array([x, np.ones(len(x))]), 0, confidence)
+    return slope, _logistic(cases, np.ones((1, len(x))), x, confidence)
+
+
+def observed_expected(cases: ScoredCases, confidence: Confidence) -> Estimate:
+    mass = cases.weights.mass
+    observed, expected = (
+        float(x.sum() if mass is None else x @ mass) for x in (cases.positive, cases.score)
+    )
+    if not (observed and expected):
+        return Estimate(0.0 if expected else math.inf)
+    half, note = _robust_half(cases.positive / observed - cases.score / expected, cases, confidence)
+    if are_errors_thin((cases.positive - cases.score) ** 2, cases.weights):
+        square, spread = squared_mass(cases.weights), cases.score * (1 - cases.score)
+        amounts = mass if square is None else square
+        modelled = math.sqrt(spread.sum() if amounts is None else spread @ amounts) / expected
+        half = max(half, confidence.critical() * modelled)
+    ratio = observed / expected
+    return estimate(
+        ratio, ratio * np.exp([-half, half]), "Wald, log scale" + note, confidence.level
+    )
+
+
+def _robust_half(influence: Array, cases: ScoredCases, confidence: Confidence) -> tuple[float, str]:
+    """Half an interval's width, from how much each row moves the estimate."""
+    weights = cases.weights
+    df = None if weights.simple else degrees_of_freedom(cases.positive, weights)
+    half = confidence.critical(df) * math.sqrt(variance_of_sum(influence, weights))
+    return float(half), design_note(weights.weight is not None, weights.groups is not None)
+
+
+def _logistic(cases: ScoredCases, design: Array, offset: Any, confidence: Confidence) -> Estimate:
+    """The first coefficient of a logistic fit, by Newton's method; NaN if it has no finite one.
+
+    Scores need not follow such a model, so the variance is the sandwich, in its jackknife form HC3.
+    """
+    from scipy.special import expit
+
+    mass = 1.0 if cases.weights.mass is None else cases.weights.mass
+    coefficients = np.zeros(len(design))
+    for _ in range(60):
+        mean = expit(coefficients @ design + offset)
+        residual = cases.positive - mean
+        curvature = design * (mass * mean * (1 - mean)) @ design.T
+        if not np.linalg.det(curvature) > 1e-12 * np.prod(np.diag(curvature)):
+            break
+        covariance = np.linalg.inv(curvature)
+        step = covariance @ (design @ (mass * residual))
+        coefficients += step / max(np.abs(step).max() / 2, 1)  # short steps cannot overshoot
+        if np.abs(step).max() < 1e-7:
+            one_case = 1.0 if cases.weights.weight is None else cases.weights.weight
+            solved, spread = covariance @ design, one_case * mean * (1 - mean)
+            leverage = np.minimum(spread * (solved * design).sum(axis=0), 0.99)
+            half, note = _robust_half(solved[0] * residual / (1 - leverage), cases, confidence)
+            if are_errors_thin(residual**2, cases.weights):
+                modelled = math.sqrt(np.sum(mass * spread * solved[0] ** 2))
+                half = max(half, confidence.critical() * modelled)
+            limits = (coefficients[0] - half, coefficients[0] + half)
+            return estimate(coefficients[0], limits, "Wald, robust" + note, confidence.level)
+    return Estimate(math.nan)

@@ -1,0 +1,144 @@
+"""The smooth calibration curve: a penalised logistic spline in the scores' logit.
+
+This is Eilers and Marx's (1996) P-spline, with the penalty chosen by REML (Wood 2011). Its knots
+are evenly spaced, not placed at quantiles, so a small group far from the rest gets its own height.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.options import Confidence
+from evalplots._inputs.scored import ScoredCases
+from evalplots._stats.arithmetic import divide
+from evalplots._stats.counts import Tally, tally
+from evalplots._typing import Array
+from evalplots.metrics._estimates.losses import typical_weight
+from evalplots.metrics._estimates.recalibration import logit
+from evalplots.metrics._result import Result
+
+_SEGMENTS = 20
+_BINS = 400  # of the logit, within which scores count as equal, so that rows cost nothing more
+_PENALTIES = 10.0 ** np.arange(6, -3.1, -0.5)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SmoothCurve(Result):
+    """The observed proportion as a smooth function of the predicted probability.
+
+    Attributes
+    ----------
+    predicted : ndarray
+        Ascending, from the lowest score to the highest.
+    observed, low, high : ndarray
+        The curve and its pointwise limits.
+    """
+
+    predicted: Array
+    observed: Array
+    low: Array
+    high: Array
+
+    def _table(self) -> Any:
+        return vars(self)
+
+    def _summary(self) -> str:
+        return f"from {self.predicted[0]:.4g} to {self.predicted[-1]:.4g}"
+
+
+def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurve, float]:
+    """The curve, and the integrated calibration index: its mean distance from the scores."""
+    from scipy.interpolate import BSpline
+    from scipy.special import expit
+
+    score, mass = cases.score, cases.weights.mass
+    total = len(score) if mass is None else mass.sum()
+    unit = typical_weight(
+        (cases.positive - np.average(cases.positive, weights=mass)) ** 2, cases.weights
+    )
+    least = min(0.5 * unit / total, 0.25)  # these rows cannot tell smaller probabilities apart
+    x = logit(np.clip(score, least, 1 - least))
+    start, width = x.min(), max(np.ptp(x), 1e-6)
+
+    def basis(at: Array) -> Array:
+        along = np.clip((at - start) / width, 0, 1) * _SEGMENTS
+        return np.asarray(BSpline.design_matrix(along, np.arange(-3.0, _SEGMENTS + 4), 3).toarray())
+
+    place = np.minimum((x - start) * (_BINS / width), _BINS - 1).astype(np.intp)
+    counted = tally(2 * place + cases.positive, 2 * _BINS, cases.weights)
+    sizes = counted.total.reshape(-1, 2) / unit
+    sums = np.bincount(place, x if mass is None else x * mass, _BINS) / unit
+    design = basis(np.nan_to_num(divide(sums, sizes.sum(axis=1))))
+    coefficients, information, penalty = _fit(design, _unseparated(sizes))
+
+    ends = score.min(), score.max()
+    spread = expit(np.linspace(start, start + width, 101))
+    grid = np.unique(np.clip([*np.linspace(*ends, 101), *spread], *ends))
+    at = basis(logit(np.clip(grid, least, 1 - least)))
+    solved = np.linalg.solve(information + penalty, at.T)
+    # Wahba's Bayesian variance: that of the data, and an allowance for what smoothing hides.
+    variance = ((information @ solved) * solved).sum(axis=0)
+    if not counted.simple:
+        variance = _design_variance(
+            counted, design @ solved / unit, expit(design @ coefficients), confidence, variance
+        )
+    half = confidence.critical() * np.sqrt(
+        variance + ((penalty @ solved) * solved).sum(axis=0).clip(0)
+    )
+    fitted = at @ coefficients
+    curve = SmoothCurve(grid, expit(fitted), expit(fitted - half), expit(fitted + half))
+    gaps = np.abs(np.interp(score, grid, curve.observed) - score)
+    return curve, float(np.average(gaps, weights=mass))
+
+
+def _design_variance(
+    counted: Tally, leverage: Array, mean: Array, confidence: Confidence, modelled: Array
+) -> Array:
+    """The sandwich variance, which few events in a tail cannot bring under the model's own."""
+    residuals = np.column_stack([-mean, 1 - mean])
+    slopes = (residuals[..., None] * leverage[:, None]).reshape(len(counted.total), -1)
+    inflation = (confidence.critical(counted.df) / confidence.critical()) ** 2
+    return np.asarray(np.maximum(counted.linear_variance(slopes) * inflation, modelled))
+
+
+def _unseparated(sizes: Array) -> Array:
+    """Where a cut parts the outcomes wholly, half a case of each at both ends bounds a fit."""
+    negatives, positives = (np.flatnonzero(side) for side in sizes.T)
+    if (
+        len(negatives)
+        and len(positives)
+        and positives[0] < negatives[-1]
+        and negatives[0] < positives[-1]
+    ):
+        return sizes
+    sizes = sizes.copy()
+    sizes[np.flatnonzero(sizes.sum(axis=1))[[0, -1]]] += 0.5
+    return sizes
+
+
+def _fit(design: Array, sizes: Array) -> tuple[Array, Array, Array]:
+    """The coefficients, their information and their penalty, at the best restricted likelihood."""
+    from scipy.special import expit
+
+    design, sizes = design[sizes.any(axis=1)], sizes[sizes.any(axis=1)]
+    events, trials, size = sizes[:, 1], sizes.sum(axis=1), design.shape[1]
+    bends = np.diff(np.eye(size), 2, axis=0)
+    ridge = 1e-8 * np.eye(size)  # for a single score, which leaves the slope open
+    coefficients, fits = np.full(size, np.log(events.sum() / sizes[:, 0].sum())), []
+    for strength in _PENALTIES:  # each fit starts from the stiffer one before it
+        penalty = strength * bends.T @ bends + ridge
+        for _ in range(100):
+            mean = expit(design @ coefficients)
+            information = design.T * (trials * mean * (1 - mean)) @ design
+            score = design.T @ (events - trials * mean) - penalty @ coefficients
+            step = np.linalg.solve(information + penalty, score)
+            coefficients = coefficients + step / max(np.abs(design @ step).max() / 2, 1)
+            if score @ step < 1e-6:
+                break
+        linear = design @ coefficients
+        deviance = 2 * (trials @ np.logaddexp(0, linear) - events @ linear)
+        volume = np.linalg.slogdet(information + penalty)[1] - len(bends) * np.log(strength)
+        criterion = deviance + coefficients @ penalty @ coefficients + volume
+        fits.append((criterion, coefficients, information, penalty))
+    return min(fits, key=lambda fit: fit[0])[1:]

@@ -1,0 +1,1 @@
+"""The overlap of boxes and masks, and the results for detectors."""

@@ -1,0 +1,212 @@
+"""The overlap of masks and label maps, with pixels added up before dividing."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evalplots._docs import shared_docs
+from evalplots._inputs.classes import read_names, resolve_classes
+from evalplots._inputs.labels import read_labels
+from evalplots._inputs.options import read_count
+from evalplots._stats.arithmetic import divide, mean_of_defined
+from evalplots._stats.counts import count_pairs, progress
+from evalplots._typing import Array
+from evalplots.metrics._result import Result
+from evalplots.metrics._vision.label_maps import check_not_blurred, pairs_of_maps
+
+_DENSE = 256  # the widest range of values that is counted with no sort
+_VOID = 255  # how VOC, Cityscapes and most others mark pixels that have no label
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MaskIou(Result):
+    """Each class's overlap. Results of batches or shards add up with ``+``.
+
+    Attributes
+    ----------
+    per_class, dice : dict
+        The IoU and the Dice coefficient of each class: by name if `classes` named them, and
+        otherwise by value. NaN for a class that is in neither map.
+    mean_iou, mean_dice : float
+        Over the classes where they are defined.
+    binary : bool
+        Whether the maps are masks, whose foreground is the only class, under the key 1.
+    images : int
+    """
+
+    _pixels: Counter[tuple[int, int]]  # by true and predicted value
+    _classes: Any
+    _ignored: int | None
+    images: int
+
+    @cached_property
+    def binary(self) -> bool:
+        """Whether each side holds only 0 and 1, or only 0 and 255."""
+        sides = [{pair[i] for pair in self._pixels} - {0, self._ignored} for i in (0, 1)]
+        return self._classes is None and all(side <= {1} or side <= {_VOID} for side in sides)
+
+    @cached_property
+    def _values(self) -> dict[Any, list[int]]:
+        """The pixel values of each class."""
+        if self.binary:
+            return {1: [value for value in (1, _VOID) if value != self._ignored]}
+        found = {value for pair in self._pixels for value in pair} - {self._ignored}
+        if self._classes is None:
+            return {value: [value] for value in sorted(found)}
+        is_mapping = isinstance(self._classes, Mapping)
+        given = list(self._classes)
+        numbered = not any(isinstance(item, str) for item in given)
+        labels = read_labels([*found, *(given if numbered else [0])], "The maps")
+        known = resolve_classes([labels], self._classes, complete=False)
+        keys = known.keys if numbered and not is_mapping else known.names
+        return {
+            keys[i]: [known.keys[i]] for i in range(known.listed) if known.keys[i] != self._ignored
+        }
+
+    @cached_property
+    def _areas(self) -> Array:
+        """Each class's shared, true and predicted pixels."""
+        place = {value: i for i, values in enumerate(self._values.values()) for value in values}
+        areas = np.zeros((3, len(self._values) + 1), np.int64)  # the last is for no class
+        for (true, pred), count in self._pixels.items():
+            i, j = place.get(true, -1), place.get(pred, -1)
+            areas[[0, 1, 2], [i if i == j else -1, i, j]] += count
+        return areas[:, :-1]
+
+    @property
+    def per_class(self) -> dict[Any, float]:
+        """Each class's IoU."""
+        shared, true, pred = self._areas
+        return dict(zip(self._values, divide(shared, true + pred - shared).tolist(), strict=True))
+
+    @property
+    def dice(self) -> dict[Any, float]:
+        """Each class's Dice coefficient."""
+        return {name: 2 * iou / (1 + iou) for name, iou in self.per_class.items()}
+
+    @property
+    def mean_iou(self) -> float:
+        """The mean over the classes that are in either map."""
+        return float(mean_of_defined(np.array(list(self.per_class.values()))))
+
+    @property
+    def mean_dice(self) -> float:
+        """The mean over the classes that are in either map."""
+        return float(mean_of_defined(np.array(list(self.dice.values()))))
+
+    def __add__(self, other: object) -> "MaskIou":
+        if not isinstance(other, MaskIou):
+            return NotImplemented
+        if self._ignored != other._ignored or self._classes != other._classes:
+            raise ValueError("Only results with the same classes= and ignore_index= add up.")
+        total = replace(
+            self, _pixels=self._pixels + other._pixels, images=self.images + other.images
+        )
+        return total._checked()
+
+    def _checked(self) -> "MaskIou":
+        true, pred = ({pair[i] for pair in self._pixels} for i in (0, 1))
+        voids = {
+            value for value in true - pred if value < 0 or (value == _VOID and 254 not in true)
+        }
+        if voids and self._classes is None and not self.binary:
+            raise ValueError(
+                f"The value {min(voids)} is in the truth but is never predicted, so it probably "
+                f"marks pixels with no label. Pass ignore_index={min(voids)}; or, if it is a "
+                "class, list all classes in classes=."
+            )
+        self._areas  # noqa: B018  (checks `classes` now, and not when a number is read)
+        return self
+
+    def _exported(self) -> list[str]:
+        return ["per_class", "dice", "mean_iou", "mean_dice", "binary", "images"]
+
+    def _table(self) -> Any:
+        scores = {"iou": list(self.per_class.values()), "dice": list(self.dice.values())}
+        areas = zip(("shared_pixels", "true_pixels", "pred_pixels"), self._areas, strict=True)
+        return {"class": list(self._values)} | scores | dict(areas)
+
+    def _summary(self) -> str:
+        return f"mean_iou={self.mean_iou:.4g}, classes={len(self._values)}, images={self.images}"
+
+
+@shared_docs
+def mask_iou(
+    true: Any, pred: Any, *, classes: Any = None, ignore_index: int | None = None
+) -> MaskIou:
+    """Compute each class's IoU over one pair of maps, or over a whole data set.
+
+    Pixels are added up over all images before dividing, as Cityscapes and VOC do.
+
+    Parameters
+    ----------
+    true, pred : array-like or iterable
+        Masks or label maps: one each, stacks, or iterables of maps of any sizes, which are read
+        a pair at a time.
+    {mask_options}
+
+    Returns
+    -------
+    MaskIou
+
+    Examples
+    --------
+    >>> ep.metrics.mask_iou([[0, 1], [2, 2]], [[0, 1], [1, 2]]).per_class
+    {0: 1.0, 1: 0.5, 2: 0.5}
+    """
+    if ignore_index is not None:
+        ignore_index = read_count(ignore_index, "ignore_index", least=-(2**63))
+    if classes is not None:
+        classes = dict(classes) if isinstance(classes, Mapping) else read_names(classes, "classes")
+    pixels: Counter[tuple[int, int]] = Counter()
+    images = 0
+    for pair in progress(pairs_of_maps(true, pred, len(classes or ())), "Images"):
+        pixels.update(_count_pixels(*(side.ravel() for side in pair)))
+        images += 1
+    for side, name in enumerate(("true", "pred")):
+        values: Counter[int] = Counter()
+        for cell, count in pixels.items():
+            values[cell[side]] += count
+        if len(values) > len(classes or ()):
+            check_not_blurred(values, name)
+    labelled = Counter({pair: count for pair, count in pixels.items() if pair[0] != ignore_index})
+    return MaskIou(labelled, classes, ignore_index, images)._checked()
+
+
+def _count_pixels(true: Array, pred: Array) -> dict[tuple[int, int], int]:
+    # Real maps are long runs of one class, and each run need be counted only once.
+    changes = (true[1:] != true[:-1]) | (pred[1:] != pred[:-1])
+    lengths = None
+    if np.count_nonzero(changes) < len(true) / 4:
+        starts = np.append(0, np.flatnonzero(changes) + 1)
+        true, pred, lengths = true[starts], pred[starts], np.diff(starts, append=len(true))
+    (true, true_values), (pred, pred_values) = _small_codes(true), _small_codes(pred)
+    width, size = len(pred_values), len(true_values) * len(pred_values)
+    if size > _DENSE**2:
+        cells, place = np.unique(
+            true.astype(np.intp) * width + pred.astype(np.intp), return_inverse=True
+        )
+        counts = np.bincount(place, lengths)
+    else:
+        total = count_pairs(true, pred, (len(true_values), width), lengths)
+        counts = total[cells := np.flatnonzero(total)]
+    pairs = zip(
+        true_values[cells // width].tolist(), pred_values[cells % width].tolist(), strict=True
+    )
+    return dict(zip(pairs, counts.astype(np.int64).tolist(), strict=True))
+
+
+def _small_codes(pixels: Array) -> tuple[Array, Array]:
+    low, high = int(pixels.min()), int(pixels.max())
+    if high - min(low, 0) >= _DENSE:
+        values = np.unique(pixels)
+        return np.searchsorted(values, pixels), values
+    return (
+        (pixels, np.arange(high + 1))
+        if low >= 0
+        else (pixels.astype(np.int16) - low, np.arange(low, high + 1))
+    )

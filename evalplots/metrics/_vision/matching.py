@@ -1,0 +1,206 @@
+"""Matching a detector's boxes to the true ones, by COCO's rule."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._docs import shared_docs
+from evalplots._inputs.options import read_fraction
+from evalplots._stats.arithmetic import divide, mean_of_defined
+from evalplots._typing import Array
+from evalplots._validation import check_choice
+from evalplots.metrics._result import Result
+from evalplots.metrics._vision.annotations import Scene, read_scene
+from evalplots.metrics._vision.iou import MEASURES, area, intersection, overlap, overlap_matrix
+
+FALSE_ALARMS = ("duplicate", "wrong class", "poor localisation", "background")
+_NEAR = 0.1  # less overlap than this with every object is background, as in TIDE
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class BoxMatch(Result):
+    """What became of each box in one picture.
+
+    Attributes
+    ----------
+    tp, fp, fn : int
+        Hits, false alarms and misses.
+    mean_iou : float
+        Over the pairs when paired, and otherwise over the hits.
+    outcomes : list of str
+        For each predicted box: "hit", "duplicate", "wrong class", "poor localisation",
+        "background", "crowd" (on a crowd or an ignored box) or "low score" (under the cut-off).
+    matches : ndarray
+        For each predicted box, the index of the true box that its outcome refers to, or −1.
+    ious : ndarray
+        Its overlap with that box, by `measure`, or NaN.
+    missed : ndarray
+        The indices of the true boxes with no hit.
+    paired : bool
+    measure : str
+    iou_threshold : float
+    """
+
+    outcomes: list[str]
+    matches: Array
+    ious: Array
+    missed: Array
+    paired: bool
+    measure: str
+    iou_threshold: float
+    _scene: Scene
+
+    @property
+    def tp(self) -> int:
+        """The number of hits."""
+        return self.outcomes.count("hit")
+
+    @property
+    def fp(self) -> int:
+        """The number of false alarms."""
+        return sum(map(self.outcomes.count, FALSE_ALARMS))
+
+    @property
+    def fn(self) -> int:
+        """The number of true boxes that were missed."""
+        return len(self.missed)
+
+    @property
+    def mean_iou(self) -> float:
+        """The mean overlap of the pairs, or of the hits."""
+        counted = [self.paired or outcome == "hit" for outcome in self.outcomes]
+        return float(mean_of_defined(self.ious[np.array(counted, bool)]))
+
+    def _scaled(self, width: float, height: float) -> "BoxMatch":
+        """For boxes given as shares of a picture. DIoU and CIoU depend on its shape."""
+        scene, size = self._scene, np.array([width, height] * 2)
+        scene = replace(scene, true=scene.true * size, pred=scene.pred * size)
+        return replace(self, _scene=scene, ious=_overlaps(scene, self.matches, self.measure))
+
+    def _exported(self) -> list[str]:
+        return ["tp", "fp", "fn", "mean_iou", *super()._exported()]
+
+    def _table(self) -> Any:
+        rows = zip(
+            range(len(self.ious)), self.matches.tolist(), self.outcomes, self.ious, strict=True
+        )
+        missed = ((-1, index, "missed", np.nan) for index in self.missed.tolist())
+        columns = zip(*rows, *missed, strict=True) if self.outcomes or self.fn else [[]] * 4
+        return dict(zip(("pred", "true", "outcome", self.measure), columns, strict=True))
+
+    def _summary(self) -> str:
+        return f"tp={self.tp}, fp={self.fp}, fn={self.fn}, mean_iou={self.mean_iou:.4g}"
+
+
+@shared_docs
+def match_boxes(
+    true: Any,
+    pred: Any,
+    *,
+    box_format: str = "xyxy",
+    scores: Any = None,
+    true_labels: Any = None,
+    pred_labels: Any = None,
+    classes: Any = None,
+    crowd: Any = None,
+    iou_threshold: float = 0.5,
+    threshold: float | None = None,
+    paired: bool = False,
+    measure: str = "iou",
+) -> BoxMatch:
+    """Match predicted boxes to true ones, and say why each false alarm is one.
+
+    Predictions take their turn by score, highest first, and each takes the free true box of its
+    class that it overlaps most, as in COCO. Without scores, the highest IoU is matched first.
+
+    Parameters
+    ----------
+    {boxes}
+
+    Returns
+    -------
+    BoxMatch
+
+    Examples
+    --------
+    >>> pred = [[0, 0, 10, 6], [0, 0, 10, 9]]
+    >>> ep.metrics.match_boxes([0, 0, 10, 10], pred, scores=[0.95, 0.55]).outcomes
+    ['hit', 'duplicate']
+    """
+    check_choice("measure", measure, MEASURES)
+    iou_threshold = read_fraction(iou_threshold, "iou_threshold", one=True)
+    scene = read_scene(
+        true, pred, box_format, scores, true_labels, pred_labels, classes, crowd, threshold, paired
+    )
+    if scene.paired:
+        matches = np.arange(len(scene.pred))
+        ious = np.nan_to_num(overlap(scene.true.T, scene.pred.T))
+        same = scene.true_labels == scene.pred_labels
+        tests = [(ious >= iou_threshold) & same, ious >= iou_threshold, ious >= _NEAR]
+        reasons = ["hit", "wrong class", "poor localisation"]
+        outcomes: list[str] = np.select(tests, reasons, "background").tolist()
+    else:
+        ious = scene_overlaps(scene)
+        matches = assign(scene, ious, iou_threshold)
+        outcomes = [
+            _explain(scene, ious, matches, index, iou_threshold) for index in range(len(matches))
+        ]
+    hit = matches[np.array([outcome == "hit" for outcome in outcomes], bool)]
+    missed = np.setdiff1d(np.flatnonzero(~scene.ignored), hit)
+    shown = _overlaps(scene, matches, measure)
+    return BoxMatch(outcomes, matches, shown, missed, scene.paired, measure, iou_threshold, scene)
+
+
+def _overlaps(scene: Scene, matches: Array, measure: str) -> Array:
+    overlaps, linked = np.full(len(matches), np.nan), matches >= 0
+    overlaps[linked] = overlap(scene.true[matches[linked]].T, scene.pred[linked].T, measure)
+    return overlaps
+
+
+def scene_overlaps(scene: Scene) -> Array:
+    """Predicted × true boxes. With a crowd, the overlap is the share of the prediction inside."""
+    ious = overlap_matrix(scene.pred, scene.true)
+    if scene.crowd.any():
+        pred = scene.pred.T[..., None]
+        ious[:, scene.crowd] = divide(intersection(pred, scene.true[scene.crowd].T), area(pred))
+    return np.nan_to_num(ious, copy=False)
+
+
+def assign(scene: Scene, ious: Array, iou_threshold: float, across_classes: bool = False) -> Array:
+    """Each prediction's true box, or −1. Any number of predictions may fall on one crowd."""
+    pred, true = np.nonzero(ious >= min(iou_threshold, 1 - 1e-10))
+    wrong = scene.pred_labels[pred] != scene.true_labels[true]
+    allowed = scene.kept[pred] & (~wrong | (across_classes & ~scene.ignored[true]))
+    pred, true, wrong = pred[allowed], true[allowed], wrong[allowed]
+    # Among equal overlaps COCO takes the last true box; among equal scores, the first prediction.
+    keys = [-true, -ious[pred, true], scene.ignored[true]]
+    turn = [pred, *keys] if scene.scores is None else [*keys, pred, -scene.scores[pred]]
+    order = np.lexsort([*turn, wrong])
+
+    matches, taken = [-1] * len(ious), set()
+    for i, j in zip(pred[order].tolist(), true[order].tolist(), strict=True):
+        if matches[i] < 0 and j not in taken:
+            matches[i] = j
+            if not scene.crowd[j]:
+                taken.add(j)
+    return np.array(matches, dtype=np.intp)
+
+
+def _explain(scene: Scene, ious: Array, matches: Array, index: int, iou_threshold: float) -> str:
+    """Name one prediction's outcome, and point a false alarm at the box that explains it."""
+    if not scene.kept[index]:
+        return "low score"
+    if matches[index] >= 0:
+        return "crowd" if scene.ignored[matches[index]] else "hit"
+    same = scene.true_labels == scene.pred_labels[index]
+    for reason, among, least in (
+        ("duplicate", same, iou_threshold),
+        ("wrong class", ~same, iou_threshold),
+        ("poor localisation", True, _NEAR),
+    ):
+        overlaps = ious[index] * (among & ~scene.ignored)
+        if overlaps.max(initial=0) >= least:
+            matches[index] = overlaps.argmax()
+            return reason
+    return "background"
