@@ -173,7 +173,7 @@ _SHARED = {
         """,
     "normalize": """
         normalize : {"true", "pred", "all"} or bool, optional
-            Turn counts into shares of each row ("true" or True), each column, or the total.
+            Turn counts into proportions of each row ("true" or True), each column, or the total.
         """,
     "share_method": """
         ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional

@@ -13,8 +13,8 @@ from evalplots._canvas.elements.headings import Headings, lighten_frame
 from evalplots._canvas.elements.opaque import Opaque
 from evalplots._canvas.fonts.fallback import read_font
 from evalplots._canvas.fonts.files import restore_files
-from evalplots._canvas.layout.locator import Hook, draft, install_hook
-from evalplots._canvas.state import Stage, stage_of
+from evalplots._canvas.layout.locator import FittingLocator, draft, install_locator
+from evalplots._canvas.state import AxesState, state_of
 from evalplots._canvas.theme import current_style
 from evalplots._config import LANGUAGES, Font, settings
 from evalplots._validation import check_choice
@@ -23,7 +23,7 @@ _LARGEST = 16.0  # inches, for a figure that is sized to its content
 
 
 @dataclass(frozen=True)
-class Content:
+class AxesSpec:
     """What a plot asks of its Axes. The sizes, in ems, shape a figure that we make."""
 
     kind: str
@@ -53,96 +53,96 @@ class Content:
         )
 
 
-def open_stage(
-    content: Content, ax: Axes | None, title: str | None, lang: str | None, font: Font
-) -> Stage:
+def prepare_axes(
+    spec: AxesSpec, ax: Axes | None, title: str | None, lang: str | None, font: Font
+) -> AxesState:
     """Check the figure's options, and only then touch the figure."""
     check_choice("lang", lang, (None, *LANGUAGES))
     user_font = read_font(font)
     if not isinstance(title, str | None):
         raise TypeError(f"title must be a string; got {type(title).__name__}.")
     if ax is None:
-        ax = _current_axes(content)
+        ax = _current_axes(spec)
     elif not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
-    elif _is_taken(ax, content):
+    elif _is_taken(ax, spec):
         raise ValueError(
             "ax already holds a plot that this one cannot join. Pass another Axes, or call "
             "ax.clear() first."
         )
-    elif clash := _clash(ax, content):
+    elif clash := _clash(ax, spec):
         raise ValueError(f"ax already holds a plot with {clash}, and one legend cannot name both.")
-    _check_shared_axes(ax, content)
+    _check_shared_axes(ax, spec)
 
     restore_files()
-    stage = stage_of(ax) or _new_stage(ax, content)
-    stage.terms |= content.terms
-    stage.lang, stage.font = lang or stage.lang, user_font or stage.font
+    state = state_of(ax) or _new_state(ax, spec)
+    state.terms |= spec.terms
+    state.lang, state.font = lang or state.lang, user_font or state.font
     if title is not None:
         ax.set_title(title)
-    return stage
+    return state
 
 
-def _is_taken(ax: Axes, content: Content) -> bool:
-    stage = stage_of(ax)
-    return stage is not None and not (content.overlays and stage.kind == content.kind)
+def _is_taken(ax: Axes, spec: AxesSpec) -> bool:
+    state = state_of(ax)
+    return state is not None and not (spec.overlays and state.kind == spec.kind)
 
 
-def _clash(ax: Axes, content: Content) -> str | None:
-    earlier = stage.terms if (stage := stage_of(ax)) else {}
+def _clash(ax: Axes, spec: AxesSpec) -> str | None:
+    earlier = state.terms if (state := state_of(ax)) else {}
     return next(
-        (f"{k}={earlier[k]}" for k, v in content.terms.items() if earlier.get(k, v) != v), None
+        (f"{k}={earlier[k]}" for k, v in spec.terms.items() if earlier.get(k, v) != v), None
     )
 
 
-def _may_join(ax: Axes, content: Content) -> bool:
+def _may_join(ax: Axes, spec: AxesSpec) -> bool:
     """Whether the user can have meant this Axes, without naming it."""
-    if (stage := stage_of(ax)) is not None:
-        return not (_is_taken(ax, content) or _clash(ax, content) or stage.finished)
+    if (state := state_of(ax)) is not None:
+        return not (_is_taken(ax, spec) or _clash(ax, spec) or state.finished)
     if ax.name != "rectilinear" or ax.images:
-        return content.annotates and bool(ax.images)
+        return spec.annotates and bool(ax.images)
     if not ax.has_data():
         return True
-    if content.view is None:
+    if spec.view is None:
         return False
-    low, high = np.reshape(content.view, (2, 2))
+    low, high = np.reshape(spec.view, (2, 2))
     air = 0.05 * (high - low)
     return not ((ax.dataLim.p0 < low - air).any() or (ax.dataLim.p1 > high + air).any())
 
 
-def _check_shared_axes(ax: Axes, content: Content) -> None:
+def _check_shared_axes(ax: Axes, spec: AxesSpec) -> None:
     for i, group in enumerate((ax.get_shared_x_axes(), ax.get_shared_y_axes())):
-        stages = filter(None, map(stage_of, group.get_siblings(ax)))
-        if any(stage.places[i] != content.places[i] for stage in stages):
+        states = filter(None, map(state_of, group.get_siblings(ax)))
+        if any(state.places[i] != spec.places[i] for state in states):
             raise ValueError(
                 f"ax shares its {'xy'[i]} axis with a plot that has other classes or rows along "
                 f"it, so one would get the other's names. Leave out share{'xy'[i]}=True."
             )
 
 
-def _current_axes(content: Content) -> Axes:
+def _current_axes(spec: AxesSpec) -> Axes:
     import matplotlib.pyplot as plt
 
-    if plt.get_fignums() and _may_join(plt.gca(), content):
+    if plt.get_fignums() and _may_join(plt.gca(), spec):
         return plt.gca()
-    return plt.figure(figsize=content.figsize(), layout="constrained").add_subplot()
+    return plt.figure(figsize=spec.figsize(), layout="constrained").add_subplot()
 
 
-def _new_stage(ax: Axes, content: Content) -> Stage:
-    if isinstance(ax.get_axes_locator(), Hook):
+def _new_state(ax: Axes, spec: AxesSpec) -> AxesState:
+    if isinstance(ax.get_axes_locator(), FittingLocator):
         _restore_frame(ax)
-    if not content.backdrop:
+    if not spec.backdrop:
         ax.patch.set_visible(False)
         ax.grid(False)
-    stage = Stage(ax, current_style(ax), content.kind, in_rows=content.aspect is None)
-    stage.places = content.places
-    stage.lang, stage.font = settings()["lang"], settings()["font"]
-    ax.add_artist(stage)
-    stage.add(Headings())
-    stage.add(Opaque())
-    install_hook(ax)
-    lighten_frame(ax, stage.scale)
-    return stage
+    state = AxesState(ax, current_style(ax), spec.kind, in_rows=spec.aspect is None)
+    state.places = spec.places
+    state.lang, state.font = settings()["lang"], settings()["font"]
+    ax.add_artist(state)
+    state.add(Headings())
+    state.add(Opaque())
+    install_locator(ax)
+    lighten_frame(ax, state.scale)
+    return state
 
 
 def _restore_frame(ax: Axes) -> None:
@@ -155,10 +155,10 @@ def _restore_frame(ax: Axes) -> None:
     ax.yaxis.set_tick_params(length=rc["ytick.major.size"])
 
 
-def close_stage(stage: Stage, drawn: Iterable[Any]) -> Axes:
-    stage.results += drawn
-    draft(stage)
-    return stage.ax
+def finalize_axes(state: AxesState, drawn: Iterable[Any]) -> Axes:
+    state.results += drawn
+    draft(state)
+    return state.ax
 
 
 def results(ax: Axes) -> list[Any]:
@@ -182,8 +182,8 @@ def results(ax: Axes) -> list[Any]:
     """
     if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
-    stage = stage_of(ax)
-    return [] if stage is None else list(stage.results)
+    state = state_of(ax)
+    return [] if state is None else list(state.results)
 
 
 def figsize(mm: float = 89, *, aspect: float = 0.75) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.ticker import NullLocator
 
 from evalplots._canvas.artists import first_time
-from evalplots._canvas.state import Stage
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.tickers import PlainFormatter, RoomyLocator
 from evalplots._typing import Array
 
@@ -43,10 +43,10 @@ class _ProbitLocator(RoomyLocator):
             yield np.array([*tail, 0.5, *(1 - np.array(tail[::-1]))])
 
 
-def probit_axis(stage: Stage, name: str) -> None:
-    axis = getattr(stage.ax, f"{name}axis")
-    getattr(stage.ax, f"set_{name}scale")("function", functions=(_deviate, _share))
+def probit_axis(state: AxesState, name: str) -> None:
+    axis = getattr(state.ax, f"{name}axis")
+    getattr(state.ax, f"set_{name}scale")("function", functions=(_deviate, _share))
     axis.set_major_locator(_ProbitLocator())
     axis.set_major_formatter(_PercentFormatter(aligned=False))
     axis.set_minor_locator(NullLocator())
-    first_time(stage, "ticks", name)
+    first_time(state, "ticks", name)

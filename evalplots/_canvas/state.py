@@ -17,13 +17,19 @@ from matplotlib.transforms import Bbox
 
 from evalplots._canvas.fonts.fallback import UserFont, apply_fonts, keeps_text
 from evalplots._canvas.layout.available_box import text_scale
-from evalplots._canvas.layout.context import PRESSURES, Frame, Memory, Part, Pressure
+from evalplots._canvas.layout.context import (
+    SHRINK_LEVELS,
+    LayoutContext,
+    LayoutElement,
+    Overrides,
+    ShrinkLevel,
+)
 from evalplots._canvas.theme import Style
 
-SomePart = TypeVar("SomePart", bound=Part)
+SomeElement = TypeVar("SomeElement", bound=LayoutElement)
 
 
-class Stage(Artist):
+class AxesState(Artist):
     def __init__(self, ax: Axes, style: Style, kind: str, in_rows: bool) -> None:
         super().__init__()
         self.ax, self.style, self.kind, self.in_rows = ax, style, kind, in_rows
@@ -33,43 +39,43 @@ class Stage(Artist):
         self.lang = "en"
         self.font: UserFont | None = None
         self.results: list[Any] = []
-        self.parts: list[Part] = []
+        self.elements: list[LayoutElement] = []
         self.colors: list[Any] = []  # those taken from the cycle so far
         self.drawn: set[Any] = set()  # what repeated calls share, such as the chance line
-        self.memory = Memory()
+        self.overrides = Overrides()
         self.claim: Bbox | None = None  # what a layout engine should keep free
-        self.set(gid="evalplots:stage", clip_on=False, zorder=-1e9)
+        self.set(gid="evalplots:state", clip_on=False, zorder=-1e9)
 
-    def add(self, part: SomePart) -> SomePart:
-        self.parts = sorted([*self.parts, part], key=lambda part: part.order)
-        return part
+    def add(self, element: SomeElement) -> SomeElement:
+        self.elements = sorted([*self.elements, element], key=lambda element: element.order)
+        return element
 
-    def part(self, kind: type[SomePart]) -> SomePart:
+    def element(self, kind: type[SomeElement]) -> SomeElement:
         """The Axes' one part of this kind, made if there is none yet."""
-        found = [part for part in self.parts if isinstance(part, kind)]
+        found = [element for element in self.elements if isinstance(element, kind)]
         return found[0] if found else self.add(kind())
 
     @property
     def scale(self) -> float:
         return text_scale(self.ax, self.style)
 
-    def frame(
+    def context(
         self,
         room: Bbox,
         span: Bbox,
         renderer: RendererBase | None,
-        pressure: Pressure = PRESSURES[0],
-    ) -> Frame:
+        shrink: ShrinkLevel = SHRINK_LEVELS[0],
+    ) -> LayoutContext:
         font: FontProperties = self.style.font.copy()
         if self.font and not self.font.is_cjk:
             font.set_family(self.font.family(400))
-        return Frame(
+        return LayoutContext(
             self.ax,
             self.style,
-            self.memory,
+            self.overrides,
             font,
-            self.scale * pressure.scale,
-            pressure.reach,
+            self.scale * shrink.scale,
+            shrink.reach,
             room,
             span,
             renderer,
@@ -86,8 +92,8 @@ class Stage(Artist):
         return Bbox.null()
 
 
-def stage_of(ax: Axes) -> Stage | None:
-    return next((artist for artist in ax.artists if isinstance(artist, Stage)), None)
+def state_of(ax: Axes) -> AxesState | None:
+    return next((artist for artist in ax.artists if isinstance(artist, AxesState)), None)
 
 
 def texts_of(artist: Artist, *, with_ticks: bool = True) -> list[Text]:

@@ -28,7 +28,7 @@ _WORD = re.compile(
 )
 
 
-def plain(text: object) -> str:
+def escape_mathtext(text: object) -> str:
     """The user's text, so that matplotlib draws it as typed."""
     return str(text).replace("$", r"\$").replace("\r\n", "\n").replace("\t", " ")
 
@@ -63,7 +63,7 @@ def _width(path: str, line: str, size: float, pixel: float) -> float:
     return max(sum(advances), snapped)
 
 
-class Ruler:
+class TextMeasurer:
     """Measures in one font. `pixel` is a raster's pixel in points, or 0 for vector output."""
 
     def __init__(self, font: FontProperties, pixel: float = 0) -> None:

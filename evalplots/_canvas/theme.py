@@ -24,8 +24,8 @@ class Style:
     """Artists made at draw time use this, since a style context may have ended by then."""
 
     font: FontProperties
-    ink: Rgb
-    paper: Rgb  # the colour behind the data
+    text_color: Rgb
+    facecolor: Rgb  # the colour behind the data
     title_size: float
     label_size: float
     tick_size: float
@@ -34,27 +34,29 @@ class Style:
 
     def blend(self, strength: float) -> Rgb:
         """A grey between the background (0) and the text (1)."""
-        return tuple(strength * np.array(self.ink) + (1 - strength) * np.array(self.paper))
+        return tuple(
+            strength * np.array(self.text_color) + (1 - strength) * np.array(self.facecolor)
+        )
 
 
 def current_style(ax: Axes) -> Style:
     rc = mpl.rcParams
-    paper: Any = (1, 1, 1)
+    facecolor: Any = (1, 1, 1)
     for patch in (ax.figure.figure.patch, ax.figure.patch, ax.patch):
         if patch.get_visible():
-            paper = over([patch.get_facecolor()], paper)[0]
+            facecolor = over([patch.get_facecolor()], facecolor)[0]
     face = rc["legend.facecolor"]
     return Style(
         font=FontProperties(),
-        ink=to_rgb(rc["text.color"]),
-        paper=to_rgb(paper),
+        text_color=to_rgb(rc["text.color"]),
+        facecolor=to_rgb(facecolor),
         title_size=points(rc["axes.titlesize"]),
         label_size=points(rc["axes.labelsize"]),
         tick_size=points(rc["xtick.labelsize"]),
         legend_size=points(rc["legend.fontsize"]),
         legend_frame={
             "frameon": rc["legend.frameon"],
-            "facecolor": to_rgba(paper if face == "inherit" else face),
+            "facecolor": to_rgba(facecolor if face == "inherit" else face),
             "edgecolor": "none",
             "framealpha": 1,
             "labelcolor": rc["text.color"],

@@ -145,7 +145,7 @@ def to_numbers(data: Array, name: str) -> Array:
 def _not_numbers(data: Array, name: str, first: int) -> str:
     # One stray cell makes a CSV reader keep the whole column as text, so point at that cell.
     items = data.ravel().tolist()
-    strays = (i for i, item in enumerate(items) if isinstance(item, str) and not spells(item))
+    strays = (i for i, item in enumerate(items) if isinstance(item, str) and not parse_number(item))
     position = next(strays, first)
     row = np.unravel_index(position, data.shape)[0]
     return (
@@ -154,7 +154,7 @@ def _not_numbers(data: Array, name: str, first: int) -> str:
     )
 
 
-def spells(text: str) -> list[float]:
+def parse_number(text: str) -> list[float]:
     """The number that a text spells, as a list of one or none."""
     words = {"true": "1", "false": "0"}
     try:

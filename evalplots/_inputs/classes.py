@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import spells, to_array
+from evalplots._inputs.arrays import parse_number, to_array
 from evalplots._inputs.labels import (
     Labels,
     check_overlap,
@@ -180,7 +180,7 @@ def _check_codes(names: list[str], found: dict[Any, str]) -> None:
             f"{listing(outside)}. Pass a mapping: {_mapping_hint(found, names)}."
         )
     for code, name in enumerate(names):
-        if name.isdecimal() and spells(name) != [code] and int(name) in found:
+        if name.isdecimal() and parse_number(name) != [code] and int(name) in found:
             raise ValueError(
                 f"classes= would give code {code} the name {name!r}, though {name} is a label too. "
                 "List the numbers themselves to order them, or pass a mapping to rename them."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product, takewhile
 from typing import Any
 
-from evalplots._inputs.arrays import spells
+from evalplots._inputs.arrays import parse_number
 from evalplots._inputs.labels import key_of, name_of
 
 # Only words that cannot mean the other side: "label", "test" and "output" are used for both.
@@ -58,8 +58,8 @@ def _loose(name: Any) -> Any:
     if not isinstance(key, str):
         return key
     return (
-        key_of(*spells(key))
-        if spells(key)
+        key_of(*parse_number(key))
+        if parse_number(key)
         else re.sub(r"(?<=\w)[\s_.-]+(?=\w)", " ", key).casefold()
     )
 

@@ -15,8 +15,8 @@ from evalplots._inputs.arrays import (
     Column,
     as_frame_or_series,
     is_missing,
+    parse_number,
     read_column,
-    spells,
     to_numbers,
 )
 from evalplots._typing import Array
@@ -185,7 +185,7 @@ def check_spellings(columns: Sequence[Labels], listed: set[Any]) -> None:
                     f"The labels {twin!r} (in {source[twin]}) and {key!r} (in {name}) differ only "
                     "in letter case. Spell them alike, or list both in classes= to keep them apart."
                 )
-            for number in map(key_of, spells(key)):
+            for number in map(key_of, parse_number(key)):
                 if number in source:
                     raise ValueError(
                         f"{name} has the text {key!r} and {source[number]} has the number "

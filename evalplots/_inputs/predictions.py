@@ -125,7 +125,7 @@ def positive_rows(truth: Labels, classes: Classes, positive: int) -> Array:
     return np.asarray(np.array(is_positive)[truth.data])
 
 
-def as_ranks(score: Array, name: str) -> Array:
+def as_float_scores(score: Array, name: str) -> Array:
     """Scores as floats that keep their order and ties."""
     if score.dtype.kind == "f":
         if np.isinf(score.min()) or np.isinf(score.max()):

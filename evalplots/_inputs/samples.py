@@ -23,7 +23,7 @@ class Weights:
     dropped: int = 0  # rows left out for a missing value
 
     @property
-    def mass(self) -> Array | None:
+    def weight_sum(self) -> Array | None:
         """What each row adds to a total."""
         if self.counts is None or self.weight is None:
             return self.weight if self.counts is None else self.counts

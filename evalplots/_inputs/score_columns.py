@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import spells
+from evalplots._inputs.arrays import parse_number
 from evalplots._inputs.classes import Classes, check_distinct
 from evalplots._inputs.headers import are_counted, are_unnamed, match_headers
 from evalplots._inputs.labels import Labels, key_of, sort_keys
@@ -152,7 +152,7 @@ def _orders(keys: list[Any], rival: list[Any], fit: Array) -> Iterator[tuple[lis
     yield [keys[i] for i in class_of], math.log(max(math.perm(len(keys), moved) // 2, 1))
     yield rival, 0
     yield sort_keys(keys), 0
-    yield sorted(keys, key=lambda key: spells(str(key))), 0  # "10" after "9"
+    yield sorted(keys, key=lambda key: parse_number(str(key))), 0  # "10" after "9"
 
 
 def _check_known(scores: Scores, present: set[Any]) -> None:

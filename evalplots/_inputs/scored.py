@@ -10,7 +10,7 @@ from evalplots._inputs.labels import Labels, read_labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
 from evalplots._inputs.predictions import (
     Scores,
-    as_ranks,
+    as_float_scores,
     positive_rows,
     read_scores,
     warn_if_labels,
@@ -85,7 +85,7 @@ def read_scored_classes(
     if isinstance(truth, Indicators):
         labels = by_label(truth, scores, classes)
         each = {
-            name: ScoredCases(positive, as_ranks(score, "y_score"), weights, YES_NO, *fold)
+            name: ScoredCases(positive, as_float_scores(score, "y_score"), weights, YES_NO, *fold)
             for name, (positive, score) in labels.items()
         }
         if pos_label is None:
@@ -104,7 +104,9 @@ def read_scored_classes(
     position = known.positive(pos_label)
     positive = positive_rows(truth, known, position)
     _check_both_classes(positive, weights, f"when {known.keys[position]!r} is the positive one")
-    score = as_ranks(positive_score(scores, truth, known, position, classes is not None), "y_score")
+    score = as_float_scores(
+        positive_score(scores, truth, known, position, classes is not None), "y_score"
+    )
     if scores.classes is None:
         warn_if_labels(score, known, "y_score")
     return ScoredCases(positive, score, weights, known, *fold)
@@ -114,7 +116,7 @@ def _each_class(
     truth: Labels, scores: Scores, weights: Weights, known: Classes, ordered: bool
 ) -> ScoredClasses:
     keys = column_keys(scores, truth, known, ordered)
-    known, columns = known.including(keys), as_ranks(scores.data, "y_score")
+    known, columns = known.including(keys), as_float_scores(scores.data, "y_score")
     codes = known.encode(truth)
     each = {
         name: ScoredCases(codes == code, columns[:, keys.index(key)], weights)

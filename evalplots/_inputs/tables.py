@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import headers_of, is_pandas, spells, to_array, to_numbers
+from evalplots._inputs.arrays import headers_of, is_pandas, parse_number, to_array, to_numbers
 from evalplots._inputs.classes import Classes, check_distinct, read_names, resolve_classes
 from evalplots._inputs.headers import are_unnamed, prediction_sign
 from evalplots._inputs.labels import key_of, name_of, read_labels
@@ -17,7 +17,7 @@ _GLANCE = 30_000  # rows
 
 
 @dataclass(frozen=True)
-class Table:
+class CountTable:
     """Counts, with the labels and the variable's name along each axis where there are any."""
 
     counts: Array
@@ -60,7 +60,7 @@ def check_not_swapped(y_true: Any, y_pred: Any) -> None:
         )
 
 
-def read_table(value: Any, name: str) -> Table:
+def read_table(value: Any, name: str) -> CountTable:
     array = to_array(value, name)
     if array.ndim != 2 or not array.size:
         raise ValueError(
@@ -92,7 +92,7 @@ def read_table(value: Any, name: str) -> Table:
         )
     if rows and columns:
         _refuse_totals(counts, rows, columns, name)
-    return Table(counts, (rows, columns), variables)
+    return CountTable(counts, (rows, columns), variables)
 
 
 def _first_column_labels(array: Array, rows: list[Any] | None) -> bool:
@@ -103,7 +103,7 @@ def _first_column_labels(array: Array, rows: list[Any] | None) -> bool:
 
 def _as_numbers(headers: list[Any]) -> list[Any]:
     """A file's headers are always text, even where they repeat the numbers in its index."""
-    spelt = [spells(header) if isinstance(header, str) else [] for header in headers]
+    spelt = [parse_number(header) if isinstance(header, str) else [] for header in headers]
     return [number for (number,) in spelt] if all(spelt) else headers
 
 
@@ -121,7 +121,7 @@ def read_matrix(value: Any, classes: Any) -> tuple[Array, Array, Array, Classes]
     """A confusion matrix as the true class, predicted class and count of each filled cell."""
     table = read_table(value, "The matrix")
     if prediction_sign(table.variables[0]) > prediction_sign(table.variables[1]):
-        table = Table(table.counts.T, table.labels[::-1], table.variables[::-1])
+        table = CountTable(table.counts.T, table.labels[::-1], table.variables[::-1])
     rows, columns = _matrix_labels(table)
     if rows is None:
         size = len(table.counts)
@@ -147,7 +147,7 @@ def read_matrix(value: Any, classes: Any) -> tuple[Array, Array, Array, Classes]
     return known.encode(truth)[i], known.encode(predicted)[j], table.counts[i, j], known
 
 
-def _matrix_labels(table: Table) -> tuple[list[Any] | None, list[Any] | None]:
+def _matrix_labels(table: CountTable) -> tuple[list[Any] | None, list[Any] | None]:
     rows, columns = table.labels
     height, width = table.counts.shape
     if rows and columns and not set(map(key_of, rows)).isdisjoint(map(key_of, columns)):

@@ -9,7 +9,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from evalplots._canvas.state import stage_of
+from evalplots._canvas.state import state_of
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._inputs.arrays import reusable
@@ -106,8 +106,8 @@ def report(
             across = slice(column, None) if number == len(panels) - 1 else column
             ax = panel(ax=figure.add_subplot(grid[row, across]), title="", lang=lang, font=font)
             ax.set_title(string.ascii_lowercase[number], loc="left", fontweight="bold")
-            for stage in filter(None, [stage_of(ax)]):
-                stage.finished = True
+            for state in filter(None, [state_of(ax)]):
+                state.finished = True
     except BaseException:
         plt.close(figure)
         raise

@@ -8,7 +8,13 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.areas import Area
-from evalplots._stats.counts import Spread, distinct_rows, jackknife_spread, tally, variance_of_sum
+from evalplots._stats.counts import (
+    Spread,
+    distinct_rows,
+    jackknife_spread,
+    variance_of_sum,
+    weighted_counts,
+)
 from evalplots._stats.ranking import Ranking, running_totals
 from evalplots._stats.sorting import sorted_rows
 from evalplots._typing import Array
@@ -18,7 +24,7 @@ _MOST_RECOMPUTED = 100  # groups; with more, each is small enough for its influe
 
 
 @dataclass(frozen=True)
-class Term:
+class AreaTerm:
     """One curve's part in a mean or a difference of areas."""
 
     cases: ScoredCases
@@ -44,7 +50,7 @@ def independent_variance(area: Area, ranking: Ranking) -> float:
     return float(variance)
 
 
-def spread_of(area: Area, terms: Sequence[Term], *, by_group: bool = True) -> Spread:
+def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -> Spread:
     """The jackknife, over groups if there are any."""
     weights = terms[0].cases.weights
     if by_group and weights.groups is not None and weights.groups.max() < _MOST_RECOMPUTED:
@@ -59,7 +65,7 @@ def spread_of(area: Area, terms: Sequence[Term], *, by_group: bool = True) -> Sp
             scores, index = (side.scores, side.rows) if own else sorted_rows(cases.score, rows)
             runs = np.array_split(scores, len(scores) // 8192 + 1)
             moved = term.factor * np.concatenate([part(run) for run in runs])
-            bias -= moved.sum() if weights.mass is None else moved @ weights.mass[index]
+            bias -= moved.sum() if weights.weight_sum is None else moved @ weights.weight_sum[index]
             # The jackknife over groups has its own allowance for a small sample.
             influence[index] += moved * (
                 _unbiased(side.cases) ** 0.5 if weights.groups is None else 1
@@ -71,10 +77,10 @@ def spread_of(area: Area, terms: Sequence[Term], *, by_group: bool = True) -> Sp
     )
 
 
-def _recomputed(area: Area, terms: Sequence[Term]) -> Spread:
+def _recomputed(area: Area, terms: Sequence[AreaTerm]) -> Spread:
     moved: Array = np.zeros(1)
     for term in terms:
-        counted = term.ranking.tally(term.ranking.outline(step=0.002))
+        counted = term.ranking.counted(term.ranking.outline(step=0.002))
 
         def without(cells: Array, total: Array = counted.total) -> Array:
             return area.of_totals(*running_totals(np.maximum(total - cells, 0)))
@@ -86,13 +92,13 @@ def _recomputed(area: Area, terms: Sequence[Term]) -> Spread:
         positives, negatives = (
             part.sum(axis=1) for part in np.split(counted.subjects.toarray(), 2, axis=1)
         )
-        shares = (positives + negatives) / counted.total.sum()
-        moved -= term.tilt * positives / np.maximum(1 - shares, 1e-9)
-    return jackknife_spread(moved, shares)
+        proportions = (positives + negatives) / counted.total.sum()
+        moved -= term.tilt * positives / np.maximum(1 - proportions, 1e-9)
+    return jackknife_spread(moved, proportions)
 
 
 def bootstrap_variance(
-    area: Area, terms: Sequence[Term], confidence: Confidence
+    area: Area, terms: Sequence[AreaTerm], confidence: Confidence
 ) -> tuple[float, str]:
     """Of a mean of areas, with the method's name."""
     first = terms[0].cases
@@ -103,7 +109,7 @@ def bootstrap_variance(
     kind, examples = distinct_rows(
         column for term in terms for column in (term.cases.positive, term.cases.score)
     )
-    counted = tally(kind, len(examples), first.weights)
+    counted = weighted_counts(kind, len(examples), first.weights)
 
     def into_gaps(cases: ScoredCases) -> Array:
         levels, gap = np.unique(-cases.score[examples], return_inverse=True)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.ranking import Ranking, Side
+from evalplots._stats.ranking import ClassScores, Ranking
 from evalplots._typing import Array
 
-Influence = Callable[[Array], Array]  # how much a unit of mass at each score moves the area
+Influence = Callable[[Array], Array]  # how much a unit of weight at each score moves the area
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Area:
 
 def _auc(ranking: Ranking) -> float:
     few, many = sorted(ranking.sides, key=lambda side: len(side.scores))
-    wins = sum((many.midrank(scores) * mass).sum() for scores, mass, _ in few.chunks())
-    share = float(np.clip(wins / few.total / many.total, 0, 1))
-    return share if few is ranking.positives else 1 - share
+    wins = sum((many.midrank(scores) * weight_sum).sum() for scores, weight_sum, _ in few.chunks())
+    proportion = float(np.clip(wins / few.total / many.total, 0, 1))
+    return proportion if few is ranking.positives else 1 - proportion
 
 
 def _auc_influence(ranking: Ranking, auc: float) -> tuple[Influence, Influence]:
@@ -59,9 +59,9 @@ def _auc_variance(auc: float, positives: Any, negatives: Any) -> Any:
 def _average_precision(ranking: Ranking) -> float:
     positives, negatives = ranking.sides
     area = 0.0
-    for scores, mass, _ in positives.chunks():
+    for scores, weight_sum, _ in positives.chunks():
         true = positives.at_least(scores)
-        area += np.nansum(mass * divide(true, true + negatives.at_least(scores)))
+        area += np.nansum(weight_sum * divide(true, true + negatives.at_least(scores)))
     return min(float(area / positives.total), 1.0)
 
 
@@ -74,15 +74,20 @@ def _precision_influence(ranking: Ranking, area: float) -> tuple[Influence, Infl
         for side in ranking.sides
     )
     called = true + false
-    mass = 1.0 if positives.running is None else np.diff(positives.running)
+    weight_sum = 1.0 if positives.running is None else np.diff(positives.running)
     precision = np.nan_to_num(divide(true, called))
 
-    def without_one(side: Side) -> Array:
+    def without_one(side: ClassScores) -> Array:
         return np.nan_to_num(divide(1, np.maximum(called - side.case_weight, called / 2)), posinf=0)
 
     lift = (1 - precision) * without_one(positives)
-    own = precision - area + np.cumsum(mass * lift) - np.minimum(mass, positives.case_weight) * lift
-    loss = np.concatenate([[0], np.cumsum(mass * precision * without_one(negatives))])
+    own = (
+        precision
+        - area
+        + np.cumsum(weight_sum * lift)
+        - np.minimum(weight_sum, positives.case_weight) * lift
+    )
+    loss = np.concatenate([[0], np.cumsum(weight_sum * precision * without_one(negatives))])
 
     def of_positive(scores: Array) -> Array:
         return np.asarray(own[positives.positions(scores, "right") - 1] / positives.total)

@@ -19,6 +19,10 @@ def mean_of_defined(values: Array, weights: Any = 1.0) -> Array:
     return divide(np.nansum(values * weights, axis=-1), weights.sum(axis=-1))
 
 
-def as_counts(mass: Array) -> Array:
+def as_counts(weight_sum: Array) -> Array:
     """Integers, where the totals are whole."""
-    return mass.astype(np.int64) if mass.max(initial=0) < 2**53 and not (mass % 1).any() else mass
+    return (
+        weight_sum.astype(np.int64)
+        if weight_sum.max(initial=0) < 2**53 and not (weight_sum % 1).any()
+        else weight_sum
+    )

@@ -29,14 +29,14 @@ class Spread(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
-    """The mass in each cell, and what its sampling error depends on."""
+class WeightedCounts:
+    """The weight in each cell, and what its sampling error depends on."""
 
     total: Array
     square: Array  # the sum of squared weights: total² / square cases would be as informative
-    subjects: Any = None  # under groups, a sparse matrix of each subject's mass in each cell
+    subjects: Any = None  # under groups, a sparse matrix of each subject's weight in each cell
     weighted: bool = False
-    unit: float = 1.0  # what a mass of 1 is in the user's own weights
+    unit: float = 1.0  # what a weight of 1 is in the user's own weights
     dropped: int = 0  # rows left out for a missing value
 
     @property
@@ -66,15 +66,15 @@ class Tally:
 
     def jackknife(self, statistic: Statistic) -> Spread:
         """From leaving out each group in turn, or else each case."""
-        times, shares, values = [], [], []
+        times, proportions, values = [], [], []
         for removed, repeats in self._deletions():
             left = self.total - removed  # under 0 where half a case was only supposed
             values.append(statistic(np.where(left > 1e-12 * self.total, left, 0)))
             times.append(repeats)
-            shares.append(removed.sum(axis=1) / self.total.sum())
+            proportions.append(removed.sum(axis=1) / self.total.sum())
         with np.errstate(invalid="ignore"):
             moved = np.concatenate(values) - statistic(self.total)
-        return jackknife_spread(moved, np.concatenate(shares), np.concatenate(times))
+        return jackknife_spread(moved, np.concatenate(proportions), np.concatenate(times))
 
     def _deletions(self) -> Iterator[tuple[Array, Array]]:
         """Rows of masses to leave out, and how many cases or groups have each of them."""
@@ -99,8 +99,8 @@ class Tally:
         """The variance of cells @ slopes, for slopes (cells, ...) that sum to 0 over the cases."""
         if self.subjects is None:
             return np.asarray(self.square @ slopes**2)
-        shares = self.subjects.sum(axis=1) / self.total.sum()
-        return np.asarray(jackknife_of_sums(self.subjects @ slopes, shares).variance)
+        proportions = self.subjects.sum(axis=1) / self.total.sum()
+        return np.asarray(jackknife_of_sums(self.subjects @ slopes, proportions).variance)
 
     def bootstrap(
         self,
@@ -168,19 +168,19 @@ def design_note(weighted: bool, grouped: bool) -> str:
     return ", by group" if grouped else ", weighted" * weighted
 
 
-def jackknife_spread(moved: Array, shares: Array, times: Any = 1.0) -> Spread:
+def jackknife_spread(moved: Array, proportions: Array, times: Any = 1.0) -> Spread:
     """From how far each deletion moves an estimate, and its proportion of the cases."""
-    times = np.broadcast_to(times, shares.shape)
+    times = np.broadcast_to(times, proportions.shape)
     count = times.sum()
     with np.errstate(invalid="ignore"):
         centred = moved - times @ moved / count
         # Weighing the bias by size leaves none for a mean of unequal groups (Busing et al. 1999).
-        return Spread((1 - 1 / count) * (times @ centred**2), (times * (1 - shares)) @ moved)
+        return Spread((1 - 1 / count) * (times @ centred**2), (times * (1 - proportions)) @ moved)
 
 
-def jackknife_of_sums(sums: Array, shares: Array) -> Spread:
+def jackknife_of_sums(sums: Array, proportions: Array) -> Spread:
     """From each group's summed influence. For a mean, this is the jackknife itself."""
-    return jackknife_spread(-divide(sums.T, 1 - shares).T, shares)
+    return jackknife_spread(-divide(sums.T, 1 - proportions).T, proportions)
 
 
 def for_groups(confidence: Confidence, weights: Weights, *, tests: bool = False) -> Confidence:
@@ -196,27 +196,29 @@ def for_groups(confidence: Confidence, weights: Weights, *, tests: bool = False)
     return replace(confidence, level=None, few_groups=int(count))
 
 
-def tally(cells: Array, size: int, weights: Weights) -> Tally:
+def weighted_counts(cells: Array, size: int, weights: Weights) -> WeightedCounts:
     """Count rows into `size` cells."""
-    mass = weights.mass
-    total = np.bincount(cells, mass, minlength=size).astype(float)
+    weight_sum = weights.weight_sum
+    total = np.bincount(cells, weight_sum, minlength=size).astype(float)
     origin: dict[str, Any] = {"unit": weights.unit, "dropped": weights.dropped}
     if weights.simple:
-        return Tally(total, total, **origin)
-    square = total if weights.weight is None else np.bincount(cells, squared_mass(weights), size)
+        return WeightedCounts(total, total, **origin)
+    square = (
+        total if weights.weight is None else np.bincount(cells, squared_weight_sum(weights), size)
+    )
     if weights.groups is None:
-        return Tally(total, square, weighted=True, **origin)
+        return WeightedCounts(total, square, weighted=True, **origin)
 
     from scipy.sparse import csr_array
 
     subjects = _pooled(weights.groups)
-    entries = np.ones(len(cells)) if mass is None else mass
+    entries = np.ones(len(cells)) if weight_sum is None else weight_sum
     matrix = csr_array((entries, (subjects, cells)), shape=(subjects.max() + 1, size))
-    return Tally(total, square, matrix, weights.weight is not None, **origin)
+    return WeightedCounts(total, square, matrix, weights.weight is not None, **origin)
 
 
 def count_pairs(
-    rows: Array, columns: Array, shape: tuple[int, int], mass: Array | None = None
+    rows: Array, columns: Array, shape: tuple[int, int], weight_sum: Array | None = None
 ) -> Array:
     """A flattened table of two columns of codes."""
     size = shape[0] * shape[1]
@@ -228,7 +230,7 @@ def count_pairs(
         cells = rows[run].astype(kind)
         cells *= min(shape[1], np.iinfo(kind).max)
         np.add(cells, columns[run], out=cells, casting="unsafe")
-        total = total + np.bincount(cells, None if mass is None else mass[run], size)
+        total = total + np.bincount(cells, None if weight_sum is None else weight_sum[run], size)
     return np.asarray(np.zeros(size, np.int64) + total)
 
 
@@ -239,14 +241,14 @@ def _pooled(subjects: Array) -> Array:
     return np.asarray(np.random.default_rng(0).permutation(count)[subjects] % _MOST_SUBJECTS)
 
 
-def squared_mass(weights: Weights) -> Array | None:
-    """Each row's part of the sum of squared weights; None if that is just its mass."""
-    return None if weights.weight is None else np.asarray(weights.mass * weights.weight)
+def squared_weight_sum(weights: Weights) -> Array | None:
+    """Each row's part of the sum of squared weights; None if that is just its weight."""
+    return None if weights.weight is None else np.asarray(weights.weight_sum * weights.weight)
 
 
 def degrees_of_freedom(truth: Array, weights: Weights) -> float:
     """One less than the cases, or groups, outside the largest class: they limit a variance."""
-    counted = tally(truth, int(truth.max()) + 1, replace(weights, groups=None))
+    counted = weighted_counts(truth, int(truth.max()) + 1, replace(weights, groups=None))
     cases = np.nan_to_num(divide(counted.total**2, counted.square))
     if weights.groups is None:
         return max(float(cases.sum() - cases.max()) - 1, 1)
@@ -254,11 +256,11 @@ def degrees_of_freedom(truth: Array, weights: Weights) -> float:
 
 
 def variance_of_sum(influence: Array, weights: Weights) -> float:
-    """The variance of an estimate, from how much one unit of each row's mass moves it."""
-    mass = weights.mass
-    moved = influence if mass is None else mass * influence
+    """The variance of an estimate, from how much one unit of each row's weight moves it."""
+    weight_sum = weights.weight_sum
+    moved = influence if weight_sum is None else weight_sum * influence
     if weights.groups is not None:
-        sizes = np.bincount(weights.groups, mass)
+        sizes = np.bincount(weights.groups, weight_sum)
         return float(jackknife_of_sums(np.bincount(weights.groups, moved), sizes / sizes.sum())[0])
     return float(moved @ (influence if weights.weight is None else weights.weight * influence))
 

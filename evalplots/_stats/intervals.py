@@ -7,7 +7,7 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import Statistic, Tally
+from evalplots._stats.counts import Statistic, WeightedCounts
 from evalplots._typing import Array
 
 PROPORTION_METHODS = ("wilson", "clopper-pearson", "bootstrap")
@@ -49,80 +49,90 @@ def largest(holds: Callable[[float], bool], inside: float, outside: float) -> fl
     return inside
 
 
-def wilson(share: Any, cases: Any, critical: Any) -> Limits:
+def wilson(proportion: Any, cases: Any, critical: Any) -> Limits:
     spread = divide(critical**2, cases)
     with np.errstate(invalid="ignore"):
-        centre = (share + spread / 2) / (1 + spread)
-        half = np.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    return np.where(share == 0, 0, centre - half), np.where(share == 1, 1, centre + half)
+        centre = (proportion + spread / 2) / (1 + spread)
+        half = np.sqrt(spread * proportion * (1 - proportion) + spread**2 / 4) / (1 + spread)
+    return np.where(proportion == 0, 0, centre - half), np.where(proportion == 1, 1, centre + half)
 
 
-def exact_lower_limit(share: Any, cases: Any, tail: float) -> Array:
+def exact_lower_limit(proportion: Any, cases: Any, tail: float) -> Array:
     """Clopper and Pearson's limit, with probability `tail` below it."""
     from scipy.special import betaincinv
 
-    return np.where(share == 0, 0, betaincinv(share * cases, (1 - share) * cases + 1, tail))
+    return np.where(
+        proportion == 0, 0, betaincinv(proportion * cases, (1 - proportion) * cases + 1, tail)
+    )
 
 
-def exact_limits(share: Any, cases: Any, tail: float) -> Limits:
-    return exact_lower_limit(share, cases, tail), 1 - exact_lower_limit(1 - share, cases, tail)
+def exact_limits(proportion: Any, cases: Any, tail: float) -> Limits:
+    return exact_lower_limit(proportion, cases, tail), 1 - exact_lower_limit(
+        1 - proportion, cases, tail
+    )
 
 
-def effective_cases(share: Any, variance: Any, kish: Any) -> Array:
-    """The number of plain cases that would estimate this share as precisely (Korn and Graubard).
+def effective_cases(proportion: Any, variance: Any, kish: Any) -> Array:
+    """How many plain cases would estimate this proportion as precisely (Korn and Graubard).
 
     On thin data it is at most what the weights alone imply, which is Kish's number.
     """
-    cases = divide(share * (1 - share), variance)
-    return np.where(is_thin(share, kish) | ~np.isfinite(cases), np.fmin(cases, kish), cases)
+    cases = divide(proportion * (1 - proportion), variance)
+    return np.where(is_thin(proportion, kish) | ~np.isfinite(cases), np.fmin(cases, kish), cases)
 
 
-def share_cases(
-    tally: Tally, hits: Statistic, base: Statistic, confidence: Confidence
+def proportion_cases(
+    counted: WeightedCounts, hits: Statistic, base: Statistic, confidence: Confidence
 ) -> tuple[Array, Array]:
-    """The share hits / base, where both are sums of cells, and the plain cases that it is worth."""
+    """The proportion hits / base, both sums of cells, and the plain cases that it is worth."""
 
     def ratio(cells: Array) -> Array:
         return np.minimum(divide(hits(cells), base(cells)), 1)
 
-    share = ratio(tally.total)
-    cases = divide(base(tally.total) ** 2, base(tally.square))
-    if tally.weighted:
-        on, off = hits(tally.square), base(tally.square) - hits(tally.square)
-        variance = divide(on * (1 - share) ** 2 + off * share**2, base(tally.total) ** 2)
-        cases = effective_cases(share, variance, cases)
-    if tally.subjects is not None and confidence.level is not None:
-        sizes = tally.by_group(base)
+    proportion = ratio(counted.total)
+    cases = divide(base(counted.total) ** 2, base(counted.square))
+    if counted.weighted:
+        on, off = hits(counted.square), base(counted.square) - hits(counted.square)
+        variance = divide(
+            on * (1 - proportion) ** 2 + off * proportion**2, base(counted.total) ** 2
+        )
+        cases = effective_cases(proportion, variance, cases)
+    if counted.subjects is not None and confidence.level is not None:
+        sizes = counted.by_group(base)
         shrunk = (confidence.critical() / confidence.critical((sizes > 0).sum(axis=0) - 1)) ** 2
-        measured = shrunk * divide(share * (1 - share), tally.jackknife(ratio).variance)
+        measured = shrunk * divide(proportion * (1 - proportion), counted.jackknife(ratio).variance)
         # With no errors, or one group, there is no spread to measure: each group is one case.
         as_cases = divide(sizes.sum(axis=0) ** 2, (sizes**2).sum(axis=0))
         cases = np.minimum(
-            cases, np.where(np.isnan(measured) | (share % 1 == 0), as_cases, measured)
+            cases, np.where(np.isnan(measured) | (proportion % 1 == 0), as_cases, measured)
         )
-    return share, cases
+    return proportion, cases
 
 
-def share_limits(
-    tally: Tally, hits: Statistic, base: Statistic, confidence: Confidence
+def proportion_limits(
+    counted: WeightedCounts, hits: Statistic, base: Statistic, confidence: Confidence
 ) -> tuple[Array, Limits, str]:
-    share, cases = share_cases(tally, hits, base, confidence)
+    proportion, cases = proportion_cases(counted, hits, base, confidence)
     if confidence.level is None:
-        return share, (share * np.nan, share * np.nan), ""
-    note = tally.note + confidence.note
+        return proportion, (proportion * np.nan, proportion * np.nan), ""
+    note = counted.note + confidence.note
     if confidence.method == "clopper-pearson":
-        return share, exact_limits(share, cases, confidence.tail), "Clopper–Pearson" + note
-    return share, wilson(share, cases, confidence.critical()), "Wilson" + note
+        return (
+            proportion,
+            exact_limits(proportion, cases, confidence.tail),
+            "Clopper–Pearson" + note,
+        )
+    return proportion, wilson(proportion, cases, confidence.critical()), "Wilson" + note
 
 
-def percentile_limits(values: Array, tally: Tally, confidence: Confidence) -> Limits:
+def percentile_limits(values: Array, counted: WeightedCounts, confidence: Confidence) -> Limits:
     """Limits from resampled values, along the first axis."""
     tail = confidence.tail
-    if tally.subjects is not None:
+    if counted.subjects is not None:
         from scipy.special import ndtr
 
         # Percentiles are too narrow for few groups, so they are expanded (Hesterberg 2015).
-        count = tally.subjects.shape[0]
+        count = counted.subjects.shape[0]
         tail = ndtr(-confidence.critical(df=count - 1) * np.sqrt(count / (count - 1)))
     ordered = np.sort(np.ascontiguousarray(values.T), axis=-1)  # NaN last
     last = np.maximum(np.isfinite(ordered).sum(axis=-1, keepdims=True) - 1, 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalplots._inputs.samples import Weights
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import Tally, count_pairs, tally
+from evalplots._stats.counts import WeightedCounts, count_pairs, weighted_counts
 from evalplots._typing import Array
 
 OVERALL = ("accuracy", "balanced_accuracy", "mcc", "kappa")
@@ -32,7 +32,7 @@ class Margins(NamedTuple):
         return np.asarray(self.true.sum(axis=-1, keepdims=True))
 
     def fraction(self, metric: str) -> tuple[Array, Array]:
-        """The hits and the base of each class's share; for F1, of its Jaccard index."""
+        """The hits and the base of each class's proportion; for F1, of its Jaccard index."""
         either = self.true + self.predicted - self.right
         rejected = np.maximum(self.n - either, 0)
         return {
@@ -53,7 +53,7 @@ class Margins(NamedTuple):
             return divide(*(divide(*pair) for pair in self.likelihoods(metric, int(of))))
         if metric in OVERALL:
             metric, of = ("accuracy", 0) if metric == "accuracy" else ("recall", "macro")
-        values = from_share(metric, divide(*self.fraction(metric)))
+        values = from_proportion(metric, divide(*self.fraction(metric)))
         if isinstance(of, str):
             weights = self.weights(metric, of, listed)
             return divide((np.nan_to_num(values) * weights).sum(axis=-1), weights.sum(axis=-1))
@@ -87,9 +87,9 @@ class Margins(NamedTuple):
         return excess, np.where(scale > 1e-15, scale, np.nan)
 
 
-def from_share(metric: str, share: Array) -> Array:
+def from_proportion(metric: str, proportion: Array) -> Array:
     # F1 is no proportion, but it rises with the Jaccard index, which is one.
-    return 2 * share / (1 + share) if metric == "f1" else share
+    return 2 * proportion / (1 + proportion) if metric == "f1" else proportion
 
 
 def margins(true: Array, predicted: Array, size: int, cells: Array) -> Margins:
@@ -103,8 +103,8 @@ def margins(true: Array, predicted: Array, size: int, cells: Array) -> Margins:
     stack = cells.reshape(-1, len(true))
     offsets = size * np.arange(len(stack))[:, None]
 
-    def by(classes: Array, mass: Array) -> Array:
-        sums = np.bincount((offsets + classes).ravel(), mass.ravel(), len(stack) * size)
+    def by(classes: Array, weight_sum: Array) -> Array:
+        sums = np.bincount((offsets + classes).ravel(), weight_sum.ravel(), len(stack) * size)
         return sums.reshape(*cells.shape[:-1], size)
 
     right, distance = (
@@ -114,50 +114,58 @@ def margins(true: Array, predicted: Array, size: int, cells: Array) -> Margins:
 
 
 @dataclass(frozen=True)
-class Cells:
+class SparseConfusion:
     """A confusion matrix as a list of cells, so that 100,000 classes need no 10**10 numbers."""
 
     true: Array
     predicted: Array
     size: int
-    tally: Tally
+    counted: WeightedCounts
 
     def margins(self, cells: Array | None = None) -> Margins:
-        mass = self.tally.total if cells is None else cells
-        return margins(self.true, self.predicted, self.size, mass)
+        weight_sum = self.counted.total if cells is None else cells
+        return margins(self.true, self.predicted, self.size, weight_sum)
 
 
-def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> Cells:
-    """Tally pairs of class codes. The diagonal and the cells beside it are always listed."""
+def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> SparseConfusion:
+    """Count pairs of class codes. The diagonal and the cells beside it are always listed."""
     if size * size <= _DENSE and weights.simple:
         total = count_pairs(true, predicted, (size, size), weights.counts).astype(float)
         listed = np.union1d(np.flatnonzero(total), _always_listed(size))
-        counted = Tally(total[listed], total[listed], unit=weights.unit, dropped=weights.dropped)
+        counted = WeightedCounts(
+            total[listed], total[listed], unit=weights.unit, dropped=weights.dropped
+        )
         return _cells(listed, size, counted)
     pairs = true.astype(np.intp) * size + predicted.astype(np.intp)
     listed = np.union1d(pairs, _always_listed(size))
-    return _cells(listed, size, tally(np.searchsorted(listed, pairs), len(listed), weights))
+    return _cells(
+        listed, size, weighted_counts(np.searchsorted(listed, pairs), len(listed), weights)
+    )
 
 
-def merge_cells(parts: Sequence[tuple[Cells, Array, Array]], size: int) -> Cells:
+def merge_cells(
+    parts: Sequence[tuple[SparseConfusion, Array, Array]], size: int
+) -> SparseConfusion:
     """Some tallies as one, given the new true and predicted class of each of their cells."""
     pairs = np.concatenate(
         [true.astype(np.intp) * size + predicted for _, true, predicted in parts]
     )
     listed = np.union1d(pairs, _always_listed(size))
-    place, tallies = np.searchsorted(listed, pairs), [cells.tally for cells, _, _ in parts]
-    unit = max(t.unit for t in tallies)
-    total = np.concatenate([t.total * (t.unit / unit) for t in tallies])
-    square = np.concatenate([t.square * (t.unit / unit) ** 2 for t in tallies])
-    total, square = (np.bincount(place, masses, len(listed)) for masses in (total, square))
-    weighted = any(t.weighted or t.unit != unit for t in tallies)
-    subjects = tallies[0].subjects
+    place, each_counts = np.searchsorted(listed, pairs), [cells.counted for cells, _, _ in parts]
+    unit = max(t.unit for t in each_counts)
+    total = np.concatenate([t.total * (t.unit / unit) for t in each_counts])
+    square = np.concatenate([t.square * (t.unit / unit) ** 2 for t in each_counts])
+    total, square = (
+        np.bincount(place, weight_sums, len(listed)) for weight_sums in (total, square)
+    )
+    weighted = any(t.weighted or t.unit != unit for t in each_counts)
+    subjects = each_counts[0].subjects
     if subjects is not None:
         from scipy.sparse import csr_array
 
         subjects = subjects @ csr_array(np.eye(len(listed))[place])
-    dropped = sum(t.dropped for t in tallies)
-    return _cells(listed, size, Tally(total, square, subjects, weighted, unit, dropped))
+    dropped = sum(t.dropped for t in each_counts)
+    return _cells(listed, size, WeightedCounts(total, square, subjects, weighted, unit, dropped))
 
 
 def _always_listed(size: int) -> Array:
@@ -165,5 +173,5 @@ def _always_listed(size: int) -> Array:
     return np.concatenate([every * size + every, every * size + (every + 1) % size])
 
 
-def _cells(listed: Array, size: int, counted: Tally) -> Cells:
-    return Cells(listed // size, listed % size, size, counted)
+def _cells(listed: Array, size: int, counted: WeightedCounts) -> SparseConfusion:
+    return SparseConfusion(listed // size, listed % size, size, counted)

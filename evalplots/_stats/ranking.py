@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.counts import Tally, squared_mass, tally
+from evalplots._stats.counts import WeightedCounts, squared_weight_sum, weighted_counts
 from evalplots._stats.sorting import gather, sort_in_place, sorted_rows
 from evalplots._typing import Array
 
@@ -16,11 +16,11 @@ _CHUNK = 1 << 13  # rows at a time, so that temporaries stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class ClassScores:
     """One class's scores, ascending."""
 
     scores: Array
-    running: Array | None = None  # the mass before each position; None if each row counts 1
+    running: Array | None = None  # the weight before each position; None if each row counts 1
     running_square: Array | None = None  # likewise for squared weights; None if they are the same
     rows: Array | None = None  # each score's row, kept for pairing with another model's
 
@@ -36,7 +36,7 @@ class Side:
 
     @property
     def case_weight(self) -> float:
-        """The weight of the case to which a typical unit of mass belongs."""
+        """The weight of the case to which a typical unit of weight belongs."""
         return self.total / self.cases
 
     def _before(self, position: Any) -> Any:
@@ -51,7 +51,7 @@ class Side:
         return np.asarray(np.searchsorted(window, values, side) + start)
 
     def at_least(self, thresholds: Any) -> Array:
-        """The mass at or above each threshold."""
+        """The weight at or above each threshold."""
         return np.asarray(self.total - self._before(self.positions(thresholds)))
 
     def square_at_least(self, thresholds: Any) -> Array:
@@ -61,7 +61,7 @@ class Side:
         return np.asarray(self.running_square[-1] - self.running_square[position])
 
     def midrank(self, scores: Array) -> Array:
-        """The mass below each score, plus half of that level with it."""
+        """The weight below each score, plus half of that level with it."""
         first = self.positions(scores)
         last = first.copy()
         tied = np.flatnonzero(self.scores.take(first, mode="clip") == scores)
@@ -69,15 +69,17 @@ class Side:
         return np.asarray((self._before(first) + self._before(last)) / 2)
 
     def chunks(self) -> Iterator[tuple[Array, Any, Any]]:
-        """Runs of scores, with each one's mass and squared weight."""
+        """Runs of scores, with each one's weight and squared weight."""
         for start in range(0, len(self.scores), _CHUNK):
             edges = slice(start, start + _CHUNK + 1)
-            mass = 1.0 if self.running is None else np.diff(self.running[edges])
-            square = mass if self.running_square is None else np.diff(self.running_square[edges])
-            yield self.scores[start : start + _CHUNK], mass, square
+            weight_sum = 1.0 if self.running is None else np.diff(self.running[edges])
+            square = (
+                weight_sum if self.running_square is None else np.diff(self.running_square[edges])
+            )
+            yield self.scores[start : start + _CHUNK], weight_sum, square
 
     def landmarks(self, from_top: float, from_bottom: float) -> Array:
-        """Scores between which the mass above, and that below, changes by these shares."""
+        """Scores between which the weight above, and that below, changes by these proportions."""
         span = np.log(max(2 * self.total / self._lightest, 2))
         above, below = (
             np.geomspace(self._lightest / 2, self.total, int(span / step) + 2)
@@ -86,7 +88,7 @@ class Side:
         return self.at_depth(np.concatenate([self.total - above, below]))
 
     def is_block(self, scores: Array) -> Array:
-        """Whether each score holds more than a plain row's share of the mass."""
+        """Whether each score holds more than a plain row's proportion of the weight."""
         ends = (self._before(self.positions(scores, side)) for side in ("right", "left"))
         return np.asarray(np.subtract(*ends) > 1.5 * self.total / len(self.scores))
 
@@ -94,10 +96,12 @@ class Side:
     def _lightest(self) -> float:
         return 1.0 if self.running_square is None else self.total / len(self.scores) / 10
 
-    def at_depth(self, mass: Array) -> Array:
+    def at_depth(self, weight_sum: Array) -> Array:
         """The scores that have these masses below them."""
         position = (
-            mass if self.running is None else np.searchsorted(self.running, mass, "right") - 1
+            weight_sum
+            if self.running is None
+            else np.searchsorted(self.running, weight_sum, "right") - 1
         )
         return np.unique(self.scores[np.clip(position.astype(int), 0, len(self.scores) - 1)])
 
@@ -106,16 +110,16 @@ class Side:
 class Ranking:
     """The scores of the positive and of the negative cases."""
 
-    positives: Side
-    negatives: Side
+    positives: ClassScores
+    negatives: ClassScores
     weighted: bool
     grouped: ScoredCases | None  # the rows, kept only where subjects must be resampled
-    unit: float  # what a mass of 1 is in the user's own weights
+    unit: float  # what a weight of 1 is in the user's own weights
     dropped: int  # rows left out for a missing value
     areas: dict[str, float] = field(default_factory=dict)  # those worked out so far
 
     @property
-    def sides(self) -> tuple[Side, Side]:
+    def sides(self) -> tuple[ClassScores, ClassScores]:
         return self.positives, self.negatives
 
     @property
@@ -157,7 +161,7 @@ class Ranking:
         ]
         return np.unique(np.concatenate(marks))[::-1]
 
-    def tally(self, thresholds: Array) -> Tally:
+    def counted(self, thresholds: Array) -> WeightedCounts:
         """The positives, then the negatives, in each gap of some descending thresholds.
 
         Each class has len(thresholds) + 1 cells, of which the last lies below them all.
@@ -166,24 +170,24 @@ class Ranking:
         if self.grouped is not None:
             cases = self.grouped
             gap = size - 1 - np.searchsorted(thresholds[::-1], cases.score, side="right")
-            return tally(gap + size * ~cases.positive, 2 * size, cases.weights)
+            return weighted_counts(gap + size * ~cases.positive, 2 * size, cases.weights)
         edges = np.concatenate([thresholds, np.array([-np.inf], thresholds.dtype)])
         total = [np.diff(side.at_least(edges), prepend=0) for side in self.sides]
         square = [np.diff(side.square_at_least(edges), prepend=0) for side in self.sides]
-        masses = np.concatenate(total), np.concatenate(square)
-        return Tally(*masses, None, self.weighted, self.unit, self.dropped)
+        weight_sums = np.concatenate(total), np.concatenate(square)
+        return WeightedCounts(*weight_sums, None, self.weighted, self.unit, self.dropped)
 
 
 def running_totals(cells: Array) -> tuple[Array, Array]:
-    """True and false positives at each threshold, and last the class totals, from tally cells."""
+    """True and false positives at each threshold, and last the class totals, from counted cells."""
     true, false = np.split(cells, 2, axis=-1)
     return true.cumsum(axis=-1), false.cumsum(axis=-1)
 
 
-def jeffreys_prior(counted: Tally) -> tuple[Array, Array]:
+def jeffreys_prior(counted: WeightedCounts) -> tuple[Array, Array]:
     """Half a case of each class above all thresholds and below them, so in each 2×2 table's cells.
 
-    The tally's first threshold must be infinite.
+    The first threshold must be infinite.
     """
     prior = np.zeros((2, len(counted.total) // 2))
     prior[:, [0, -1]] = 0.5
@@ -193,14 +197,16 @@ def jeffreys_prior(counted: Tally) -> tuple[Array, Array]:
 def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
     """`paired` is for a caller that keeps its own copy of the rows, to pair them with others."""
     weights = cases.weights
-    mass, square = weights.mass, squared_mass(weights)
+    weight_sum, square = weights.weight_sum, squared_weight_sum(weights)
 
-    def side(rows: Array) -> Side:
-        if mass is None and square is None and not paired:
-            return Side(sort_in_place(cases.score.compress(rows)))
-        scores, index = sorted_rows(cases.score, rows if mass is None else rows & (mass > 0))
-        return Side(
-            scores, _running(mass, index), _running(square, index), index if paired else None
+    def side(rows: Array) -> ClassScores:
+        if weight_sum is None and square is None and not paired:
+            return ClassScores(sort_in_place(cases.score.compress(rows)))
+        scores, index = sorted_rows(
+            cases.score, rows if weight_sum is None else rows & (weight_sum > 0)
+        )
+        return ClassScores(
+            scores, _running(weight_sum, index), _running(square, index), index if paired else None
         )
 
     grouped = None if weights.groups is None else cases if paired else cases.copy()

@@ -33,7 +33,7 @@ def test_each_phrase_in_the_code_is_in_the_table():
         for path in Path(translations.__file__).parents[1].rglob("*.py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if isinstance(node, ast.Call)
-        and ast.unparse(node.func) in ("say", "Words(stage.lang)")
+        and ast.unparse(node.func) in ("tr", "Translator(state.lang)")
         and isinstance(node.args[0], ast.Constant)
     }
     assert len(phrases) > 60

@@ -8,8 +8,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
-from evalplots._canvas.layout.context import Frame, Part
-from evalplots._canvas.layout.occupancy import DATA, GUIDE_GID, TEXT, Space
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement
+from evalplots._canvas.layout.occupancy import DATA, GUIDE_GID, TEXT, OccupancyGrid
 from evalplots._canvas.text import MIN_SIZE
 from evalplots._canvas.theme import readable_on
 from evalplots._typing import Array
@@ -35,36 +35,36 @@ class Callout:
     text: Annotation | None = None
 
 
-class Callouts(Part):
+class Callouts(LayoutElement):
     order = 30
 
     def __init__(self) -> None:
         self.items: list[Callout] = []
         self._leaders: LineCollection | None = None
 
-    def state(self) -> Any:
+    def fingerprint(self) -> Any:
         return len(self.items)
 
-    def finish(self, frame: Frame) -> None:
-        ax = frame.ax
+    def finish(self, context: LayoutContext) -> None:
+        ax = context.ax
         if self._leaders is None:
             self._leaders = LineCollection([], linewidths=0.6, zorder=2.9, gid=GUIDE_GID)
             ax.add_collection(self._leaders, autolim=False)
         self._leaders.set_segments([])
-        space, ours = Space(ax), {item.text for item in self.items}
-        if frame.renderer is not None:
+        space, ours = OccupancyGrid(ax), {item.text for item in self.items}
+        if context.renderer is not None:
             for artist in (ax.get_legend(), *ax.texts):
                 if artist is not None and artist.get_visible() and artist not in ours:
-                    space.fill(artist.get_window_extent(frame.renderer), TEXT)
+                    space.fill(artist.get_window_extent(context.renderer), TEXT)
         crowding = float(np.interp(len(self.items), [4, 30], [1, 0.75]))
         segments, colors, misses = [], [], 0
         for item in self.items:
             if item.text is not None and item.text.axes is None:
                 continue  # the user removed it
-            box = _place(frame, space, item, crowding) if misses < _MOST_MISSES else None
+            box = _place(context, space, item, crowding) if misses < _MOST_MISSES else None
             misses = misses + 1 if box is None else 0
             if item.text is not None:
-                frame.show(item.text, box is not None)
+                context.show(item.text, box is not None)
             if box is not None:
                 space.fill(box, TEXT)
                 point = ax.transData.transform(item.xy)
@@ -72,34 +72,36 @@ class Callouts(Part):
                 if (
                     item.leader
                     and not item.slides
-                    and np.hypot(*(nearest - point)) > (7 * item.gap + 1.5) * frame.pt * 1.8
+                    and np.hypot(*(nearest - point)) > (7 * item.gap + 1.5) * context.pt * 1.8
                 ):
                     segments.append(ax.transData.inverted().transform([point, nearest]))
-                    colors.append(frame.style.ink if item.color is None else item.color)
+                    colors.append(context.style.text_color if item.color is None else item.color)
         self._leaders.set(segments=segments, color=colors)
 
 
-def _place(frame: Frame, space: Space, item: Callout, crowding: float) -> Bbox | None:
+def _place(
+    context: LayoutContext, space: OccupancyGrid, item: Callout, crowding: float
+) -> Bbox | None:
     """Put a label at the best place, and return the box that it takes."""
-    point, ruler = frame.ax.transData.transform(item.xy), frame.ruler()
+    point, measurer = context.ax.transData.transform(item.xy), context.measurer()
     if not space.box.padded(1).contains(*point):
         return None
-    if item.text is not None and frame.memory.is_users(item.text, "position", (0, 0)):
-        return item.text.get_window_extent(frame.renderer)
-    largest = max(frame.size(frame.style.tick_size * item.scale) * crowding, MIN_SIZE)
+    if item.text is not None and context.overrides.is_users(item.text, "position", (0, 0)):
+        return item.text.get_window_extent(context.renderer)
+    largest = max(context.size(context.style.tick_size * item.scale) * crowding, MIN_SIZE)
     sizes = list(dict.fromkeys([largest, max(0.8 * largest, MIN_SIZE), MIN_SIZE]))
-    if item.text is not None and frame.memory.is_users(item.text, "fontsize", None):
+    if item.text is not None and context.overrides.is_users(item.text, "fontsize", None):
         sizes = [float(item.text.get_fontsize())]
     wordings = [(size, item.string) for size in sizes]
-    wordings += [(sizes[-1], ruler.squeeze(item.string, sizes[-1], 0.6 * frame.width, 4))]
+    wordings += [(sizes[-1], measurer.squeeze(item.string, sizes[-1], 0.6 * context.width, 4))]
     wordings += [(sizes[-1], item.brief)] if item.brief else []
 
     best: tuple[float, float, str, Bbox] | None = None
     for rank, (size, string) in enumerate(dict.fromkeys(wordings)):
         extent = (
-            np.array(ruler.extent(string, size)) + np.array([2, 1]) * _PAD * size + 0.5
-        ) * frame.pt
-        if found := _cheapest(space, item, point, extent, size * frame.pt):
+            np.array(measurer.extent(string, size)) + np.array([2, 1]) * _PAD * size + 0.5
+        ) * context.pt
+        if found := _cheapest(space, item, point, extent, size * context.pt):
             cost = found[0] + 2.5 * rank
             if best is None or cost < best[0]:
                 best = (cost, size, string, found[1])
@@ -108,12 +110,12 @@ def _place(frame: Frame, space: Space, item: Callout, crowding: float) -> Bbox |
     if best is None:
         return None
     _, size, string, box = best
-    _write(frame, item, string, size, (box.p0 + box.size / 2 - point) / frame.pt)
+    _write(context, item, string, size, (box.p0 + box.size / 2 - point) / context.pt)
     return box
 
 
 def _cheapest(
-    space: Space, item: Callout, point: Array, extent: Array, em: float
+    space: OccupancyGrid, item: Callout, point: Array, extent: Array, em: float
 ) -> tuple[float, Bbox] | None:
     """The best place, and its cost in ems of distance."""
     left, bottom, covered = space.places(*extent)
@@ -141,12 +143,12 @@ def _cheapest(
     return float(cost[i, j]), Bbox.from_bounds(*corner, *extent)
 
 
-def _write(frame: Frame, item: Callout, string: str, size: float, offset: Array) -> None:
+def _write(context: LayoutContext, item: Callout, string: str, size: float, offset: Array) -> None:
     if item.text is None:
-        item.text = frame.annotate(
+        item.text = context.annotate(
             string, item.xy, "data", role="callout", ha="center", va="center"
         )
-        face, alpha = (item.color, 1.0) if item.filled else (frame.style.paper, 0.85)
+        face, alpha = (item.color, 1.0) if item.filled else (context.style.facecolor, 0.85)
         item.text.set_bbox(
             {"boxstyle": f"square,pad={_PAD * 0.8}", "fc": face, "alpha": alpha, "lw": 0}
         )
@@ -154,5 +156,5 @@ def _write(frame: Frame, item: Callout, string: str, size: float, offset: Array)
         if item.filled:
             item.text.set_color(str(readable_on(item.color[:3])))
     item.text.set_text(string)
-    frame.resize(item.text, size)
-    frame.memory.set(item.text, "position", tuple(offset.tolist()))
+    context.resize(item.text, size)
+    context.overrides.set(item.text, "position", tuple(offset.tolist()))

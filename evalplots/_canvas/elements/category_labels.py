@@ -10,9 +10,9 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import NullLocator
 
 from evalplots._canvas.elements.headings import size_ticks, users_tick_size
-from evalplots._canvas.layout.context import Frame, Part
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import LINE, MIN_SIZE, Ruler, sizes_from
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import LINE, MIN_SIZE, TextMeasurer, sizes_from
 from evalplots._canvas.tickers import NameFormatter, NameLocator
 from evalplots._typing import Array
 
@@ -45,7 +45,7 @@ class _Shelf:
     def upright(self) -> bool:
         return self.axis is self.axis.axes.yaxis
 
-    def plan(self, ruler: Ruler, largest: float) -> _Plan:
+    def plan(self, measurer: TextMeasurer, largest: float) -> _Plan:
         largest = self.largest if self.fixed_size else largest
         smallest = largest if self.fixed_size else min(MIN_SIZE, largest)
         level = [(size, 0.0) for size in sizes_from(largest, max(smallest, 0.72 * largest))]
@@ -55,28 +55,30 @@ class _Shelf:
             trials = [(size, self.fixed_angle or 0.0) for size in sizes_from(largest, smallest)]
         every = self._every(1)
         for size, angle in trials:
-            if (fitted := self._fit(ruler, every, size, angle, self.pitch)) is not None:
+            if (fitted := self._fit(measurer, every, size, angle, self.pitch)) is not None:
                 return _Plan(size, angle, every, fitted)
 
         angle = trials[-1][1]
         if self._box(smallest, angle, self.pitch)[1] >= 1 and (self.upright or angle):
-            return self._squeezed(ruler, every, smallest, angle, self.pitch)
-        return self._thinned(ruler, trials, smallest)
+            return self._squeezed(measurer, every, smallest, angle, self.pitch)
+        return self._thinned(measurer, trials, smallest)
 
-    def _thinned(self, ruler: Ruler, trials: list[tuple[float, float]], smallest: float) -> _Plan:
+    def _thinned(
+        self, measurer: TextMeasurer, trials: list[tuple[float, float]], smallest: float
+    ) -> _Plan:
         size, angle = smallest, trials[-1][1]
         step = math.ceil(_SINGLE * size / self.pitch / (math.sin(math.radians(angle)) or 1))
         if not (self.upright or angle):  # the user wants them level
-            widest = max(ruler.width(name, size) for name in self.names)
+            widest = max(measurer.width(name, size) for name in self.names)
             step = math.ceil((min(widest, 8 * size) + size / 2) / self.pitch)
         if step > 3:
             step = max(step, math.ceil(len(self._every(1)) / _MOST_THINNED))
             step = next(n for k in range(9) for m in (1, 2, 5) if (n := m * 10**k) >= step)
         shown = self._every(step)
         for size, angle in trials:
-            if (fitted := self._fit(ruler, shown, size, angle, step * self.pitch)) is not None:
+            if (fitted := self._fit(measurer, shown, size, angle, step * self.pitch)) is not None:
                 return _Plan(size, angle, shown, fitted)
-        return self._squeezed(ruler, shown, smallest, angle, step * self.pitch)
+        return self._squeezed(measurer, shown, smallest, angle, step * self.pitch)
 
     def _every(self, step: int) -> Array:
         """Every step-th name in view, the same ones in each tile."""
@@ -109,7 +111,7 @@ class _Shelf:
         return reach / max(abs(slant), 0.85), min(lines, 2 if angle == 45 else 4)
 
     def _fit(
-        self, ruler: Ruler, shown: Array, size: float, angle: float, pitch: float
+        self, measurer: TextMeasurer, shown: Array, size: float, angle: float, pitch: float
     ) -> dict[str, str] | None:
         fitted, places = {}, self.locator.places[shown]
         gaps = np.diff(places, prepend=-np.inf, append=np.inf)
@@ -119,43 +121,49 @@ class _Shelf:
             zip((self.names[i] for i in shown), wider, strict=True), reverse=True
         ):
             length, lines = self._box(size, angle, pitch * share)
-            if lines < 1 or (text := ruler.fit(name, size, length, lines)) is None:
+            if lines < 1 or (text := measurer.fit(name, size, length, lines)) is None:
                 return None
-            if text.count("\n") >= 2 and ruler.width(text, size) < 3.5 * size:
+            if text.count("\n") >= 2 and measurer.width(text, size) < 3.5 * size:
                 return None  # a tower of two-character lines is harder to read than a slant
             fitted[name] = text
         return fitted
 
     def _squeezed(
-        self, ruler: Ruler, shown: Array, size: float, angle: float, pitch: float
+        self, measurer: TextMeasurer, shown: Array, size: float, angle: float, pitch: float
     ) -> _Plan:
         length, lines = self._box(size, angle, pitch)
         names = {self.names[i] for i in shown}
-        return _Plan(size, angle, shown, {n: ruler.squeeze(n, size, length, lines) for n in names})
+        return _Plan(
+            size, angle, shown, {n: measurer.squeeze(n, size, length, lines) for n in names}
+        )
 
 
-class Names(Part):
+class CategoryLabels(LayoutElement):
     """Fits the named axes of an Axes, in one size."""
 
     order = -5
 
-    def arrange(self, frame: Frame) -> None:
-        axes = (frame.ax.xaxis, frame.ax.yaxis)
-        shelves = [shelf for axis in axes if (shelf := _shelf(frame, axis))]
-        plans = [shelf.plan(frame.ruler(), shelf.largest) for shelf in shelves]
+    def arrange(self, context: LayoutContext) -> None:
+        axes = (context.ax.xaxis, context.ax.yaxis)
+        shelves = [shelf for axis in axes if (shelf := _shelf(context, axis))]
+        plans = [shelf.plan(context.measurer(), shelf.largest) for shelf in shelves]
         size = min(
             (p.size for p, s in zip(plans, shelves, strict=True) if not s.fixed_size), default=0
         )
         for shelf, plan in zip(shelves, plans, strict=True):
-            _apply(frame, shelf, plan if plan.size == size else shelf.plan(frame.ruler(), size))
+            _apply(
+                context, shelf, plan if plan.size == size else shelf.plan(context.measurer(), size)
+            )
 
-    def is_cramped(self, frame: Frame) -> bool:
-        shelves = filter(None, (_shelf(frame, axis) for axis in (frame.ax.xaxis, frame.ax.yaxis)))
+    def is_cramped(self, context: LayoutContext) -> bool:
+        shelves = filter(
+            None, (_shelf(context, axis) for axis in (context.ax.xaxis, context.ax.yaxis))
+        )
         return any(0.75 < shelf.pitch / (_SINGLE * MIN_SIZE) < 1 for shelf in shelves)
 
 
 def name_axis(
-    stage: Stage,
+    state: AxesState,
     axis: Axis,
     places: Any,
     names: Sequence[str],
@@ -168,45 +176,54 @@ def name_axis(
     axis.set_minor_locator(NullLocator())
     axis.set_tick_params(length=0)
     axis.grid(False)
-    stage.part(Names)
+    state.element(CategoryLabels)
 
 
-def _shelf(frame: Frame, axis: Axis) -> _Shelf | None:
+def _shelf(context: LayoutContext, axis: Axis) -> _Shelf | None:
     locator, formatter = axis.get_major_locator(), axis.get_major_formatter()
     if not isinstance(locator, NameLocator):
         return None
     if not isinstance(formatter, NameFormatter):  # the user's own labels, which we fit likewise
         formatter = NameFormatter(locator.places, formatter.format_ticks(list(locator.places)))
         axis.set_major_formatter(formatter)
-    upright = axis is frame.ax.yaxis
+    upright = axis is context.ax.yaxis
     length, depth = (
-        (frame.height, frame.room_width) if upright else (frame.width, frame.room_height)
+        (context.height, context.room_width) if upright else (context.width, context.room_height)
     )
     step = np.abs(np.diff(locator.places)).min() if len(locator.places) > 1 else 1
     pitch = length * min(step / np.ptp(axis.get_view_interval()), 1)
 
-    size, label = users_tick_size(frame, axis), axis.get_major_ticks(1)[0].label1
+    size, label = users_tick_size(context, axis), axis.get_major_ticks(1)[0].label1
     turned = {"rotation", "labelrotation"} & set(axis.get_tick_params())
-    angle = label.get_rotation() if turned or frame.memory.is_users(label, "rotation", 0) else None
-    largest = size or frame.size(frame.style.tick_size)
+    angle = (
+        label.get_rotation() if turned or context.overrides.is_users(label, "rotation", 0) else None
+    )
+    largest = size or context.size(context.style.tick_size)
     return _Shelf(
-        axis, formatter.names, locator, pitch, depth * frame.reach, largest, size is not None, angle
+        axis,
+        formatter.names,
+        locator,
+        pitch,
+        depth * context.reach,
+        largest,
+        size is not None,
+        angle,
     )
 
 
-def _apply(frame: Frame, shelf: _Shelf, plan: _Plan) -> None:
+def _apply(context: LayoutContext, shelf: _Shelf, plan: _Plan) -> None:
     axis, formatter = shelf.axis, shelf.axis.get_major_formatter()
     assert isinstance(formatter, NameFormatter)
     shelf.locator.shown, formatter.fitted = plan.shown, plan.fitted
-    size_ticks(frame, axis, plan.size)
+    size_ticks(context, axis, plan.size)
     if shelf.upright:
         return
     if shelf.fixed_angle is None:
-        frame.memory.set(axis.get_major_ticks(1)[0].label1, "rotation", plan.angle)
+        context.overrides.set(axis.get_major_ticks(1)[0].label1, "rotation", plan.angle)
     slanted = 0 < plan.angle < 90
     first = axis.majorTicks[0].label1
-    if shelf.fixed_angle is None or not frame.memory.is_users(first, "ha", "center"):
-        frame.memory.set(first, "ha", "right" if slanted else "center")
+    if shelf.fixed_angle is None or not context.overrides.is_users(first, "ha", "center"):
+        context.overrides.set(first, "ha", "right" if slanted else "center")
         for tick in axis.majorTicks:
             tick.label1.set(rotation=plan.angle, ha="right" if slanted else "center")
             tick.label1.set_rotation_mode("anchor" if slanted else "default")

@@ -11,21 +11,21 @@ from matplotlib.image import AxesImage
 from matplotlib.transforms import Bbox
 
 from evalplots._canvas.elements.headings import fit_heading, size_ticks
-from evalplots._canvas.layout.context import Frame, Part
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement
 from evalplots._canvas.tickers import number_axis
 
 
-class SideAxis(Part):
+class SideAxis(LayoutElement):
     """Fits the text of a child Axes that stands to the right, such as a second y axis."""
 
     def __init__(self, child: Axes) -> None:
         self.child = child
 
-    def arrange(self, frame: Frame) -> None:
-        if self.child in frame.ax.child_axes:
-            size_ticks(frame, self.child.yaxis, frame.size(frame.style.tick_size))
-            fit_heading(frame, self.child.yaxis.label, frame.style.label_size, along=1)
-            self.child.apply_aspect(self.child.get_axes_locator()(self.child, frame.renderer))  # type: ignore[arg-type]
+    def arrange(self, context: LayoutContext) -> None:
+        if self.child in context.ax.child_axes:
+            size_ticks(context, self.child.yaxis, context.size(context.style.tick_size))
+            fit_heading(context, self.child.yaxis.label, context.style.label_size, along=1)
+            self.child.apply_aspect(self.child.get_axes_locator()(self.child, context.renderer))  # type: ignore[arg-type]
 
     def beside(self) -> list[Artist]:
         return [self.child] if self.child.figure is not None else []

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from matplotlib.artist import Artist
 from matplotlib.text import Annotation
 
-from evalplots._canvas.layout.context import Frame, Part
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement
 from evalplots._canvas.text import MIN_SIZE, sizes_from
 
 
 @dataclass(eq=False)
-class Sides(Part):
+class DirectionLabels(LayoutElement):
     order = 8
 
     x: float
@@ -18,36 +18,36 @@ class Sides(Part):
     right: str
     _texts: list[Annotation] = field(default_factory=list)
 
-    def _middle(self, frame: Frame) -> float:
-        box = frame.ax.bbox
-        return float(min(max(frame.ax.transData.transform((self.x, 0))[0], box.x0), box.x1))
+    def _middle(self, context: LayoutContext) -> float:
+        box = context.ax.bbox
+        return float(min(max(context.ax.transData.transform((self.x, 0))[0], box.x0), box.x1))
 
-    def arrange(self, frame: Frame) -> None:
+    def arrange(self, context: LayoutContext) -> None:
         if not self._texts:
             self._texts = [
-                frame.annotate("", (0, 0), "axes fraction", role="side", ha=ha, va="top")
+                context.annotate("", (0, 0), "axes fraction", role="side", ha=ha, va="top")
                 for ha in ("right", "left")
             ]
-        span, middle, ruler = frame.stretch(), self._middle(frame), frame.ruler()
-        widths = [(middle - span.x0) / frame.pt, (span.x1 - middle) / frame.pt]
+        span, middle, measurer = context.stretch(), self._middle(context), context.measurer()
+        widths = [(middle - span.x0) / context.pt, (span.x1 - middle) / context.pt]
         sides = list(zip((f"← {self.left}", f"{self.right} →"), widths, strict=True))
-        for size in sizes_from(frame.size(0.9 * frame.style.tick_size)):
-            if all(ruler.fit(string, size, width - size, 2) for string, width in sides):
+        for size in sizes_from(context.size(0.9 * context.style.tick_size)):
+            if all(measurer.fit(string, size, width - size, 2) for string, width in sides):
                 break
         for text, (string, width) in zip(self._texts, sides, strict=True):
-            text.set(text=ruler.squeeze(string, size, width - size, 2), in_layout=True)
-            frame.resize(text, size)
+            text.set(text=measurer.squeeze(string, size, width - size, 2), in_layout=True)
+            context.resize(text, size)
 
-    def stack(self, frame: Frame) -> None:
-        x, y = (self._middle(frame), frame.floor) - frame.ax.bbox.p0
+    def stack(self, context: LayoutContext) -> None:
+        x, y = (self._middle(context), context.floor) - context.ax.bbox.p0
         for text, way in zip(self._texts, (-1, 1), strict=True):
             size = float(text.get_fontsize())
-            text.xyann = (x / frame.pt + way * size / 2, y / frame.pt - 0.3 * size)
-        frame.floor = min(text.get_window_extent(frame.renderer).y0 for text in self._texts)
+            text.xyann = (x / context.pt + way * size / 2, y / context.pt - 0.3 * size)
+        context.floor = min(text.get_window_extent(context.renderer).y0 for text in self._texts)
 
 
 @dataclass(eq=False)
-class StripLabels(Part):
+class StripLabels(LayoutElement):
     """Names the upper and the lower half of a strip, where the y axis has no ticks."""
 
     y: float  # in the Axes' height
@@ -55,18 +55,20 @@ class StripLabels(Part):
     lower: str
     _texts: list[Annotation] = field(default_factory=list)
 
-    def arrange(self, frame: Frame) -> None:
+    def arrange(self, context: LayoutContext) -> None:
         if not self._texts:
             self._texts = [
-                frame.annotate(string, (0, self.y), "axes fraction", role="side", ha="right", va=va)
+                context.annotate(
+                    string, (0, self.y), "axes fraction", role="side", ha="right", va=va
+                )
                 for string, va in ((self.upper, "bottom"), (self.lower, "top"))
             ]
-        room = self.y * frame.height
-        size = max(min(frame.size(0.7 * frame.style.tick_size), 0.6 * room), MIN_SIZE)
+        room = self.y * context.height
+        size = max(min(context.size(0.7 * context.style.tick_size), 0.6 * room), MIN_SIZE)
         for text in self._texts:
             text.xyann = (-0.4 * size, 0)
-            frame.resize(text, size)
-            frame.show(text, room >= 1.45 * size)
+            context.resize(text, size)
+            context.show(text, room >= 1.45 * size)
 
     def beside(self) -> list[Artist]:
         return [text for text in self._texts if text.axes is not None]

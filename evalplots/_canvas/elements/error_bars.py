@@ -6,42 +6,42 @@ import numpy as np
 from matplotlib.collections import LineCollection
 
 from evalplots._canvas.artists import add_dots, dot_size, line_width
-from evalplots._canvas.layout.context import Frame, Part
-from evalplots._canvas.state import Stage
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement
+from evalplots._canvas.state import AxesState
 
 
-class Whiskers(Part):
+class ErrorBars(LayoutElement):
     """A dot and an interval on each of some rows, in one colour."""
 
     order = 5
 
-    def __init__(self, stage: Stage, rows: Any, numbers: Any, color: Any, **look: Any) -> None:
+    def __init__(self, state: AxesState, rows: Any, numbers: Any, color: Any, **props: Any) -> None:
         """`numbers` holds each row's value, lower limit and upper limit."""
         self.rows = np.asarray(rows, float)
         self.values, self.low, self.high = np.reshape(numbers, (-1, 3)).T
-        self.largest = look.get("markersize") or dot_size(stage)
-        self.shrinks = "markersize" not in look
-        self.dots = add_dots(stage, self.values, self.rows, color, **look)
-        self.width = 0.85 * line_width(stage)
+        self.largest = props.get("markersize") or dot_size(state)
+        self.shrinks = "markersize" not in props
+        self.dots = add_dots(state, self.values, self.rows, color, **props)
+        self.width = 0.85 * line_width(state)
         self.lines = LineCollection([], colors=[color], zorder=2.5, gid="evalplots:intervals")
-        stage.ax.add_collection(self.lines, autolim=False)
+        state.ax.add_collection(self.lines, autolim=False)
         tip = {
             "markeredgewidth": 0,
             "clip_on": False,
             "in_layout": False,
             "gid": "evalplots:arrows",
         }
-        self.arrows = [add_dots(stage, [], [], color, marker=caret, **tip) for caret in (4, 5)]
+        self.arrows = [add_dots(state, [], [], color, marker=caret, **tip) for caret in (4, 5)]
 
-    def finish(self, frame: Frame) -> None:
-        left, right = sorted(frame.ax.get_xlim())
+    def finish(self, context: LayoutContext) -> None:
+        left, right = sorted(context.ax.get_xlim())
         low, high = np.clip(self.low, left, right), np.clip(self.high, left, right)
         shown = low < high
         ends = np.column_stack([low, self.rows, high, self.rows])[shown]
-        pitch = frame.height / np.ptp(frame.ax.get_ylim())
+        pitch = context.height / np.ptp(context.ax.get_ylim())
         size = min(self.largest, max(0.85 * pitch, 1.5)) if self.shrinks else self.largest
         self.lines.set(segments=list(ends.reshape(-1, 2, 2)), linewidth=min(self.width, size / 3))
-        frame.memory.set(self.dots, "markersize", size)
+        context.overrides.set(self.dots, "markersize", size)
         beyond = (np.fmin(self.low, self.values) < left, np.fmax(self.high, self.values) > right)
         for arrows, cut, edge in zip(self.arrows, beyond, (left, right), strict=True):
             arrows.set_data(np.full(cut.sum(), edge), self.rows[cut])

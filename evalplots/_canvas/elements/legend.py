@@ -10,14 +10,14 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
 from evalplots._canvas.elements.legend_shape import HANDLE, SPACING, Entry, Shape, strip
-from evalplots._canvas.layout.context import Frame, Part
-from evalplots._canvas.layout.occupancy import DATA, GUIDE, TEXT, Space
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement
+from evalplots._canvas.layout.occupancy import DATA, GUIDE, TEXT, OccupancyGrid
 from evalplots._canvas.text import MIN_SIZE, sizes_from
 
 _CORNERS = [(1, 0), (0, 0), (1, 1), (0, 1), (0.5, 0), (1, 0.5), (0, 0.5), (0.5, 1), (0.5, 0.5)]
 
 
-class Key(Part):
+class AutoLegend(LayoutElement):
     """Keeps the legend fitted for as long as the user leaves its size and place alone."""
 
     order = 10
@@ -51,7 +51,7 @@ class Key(Part):
         if legend is not None and legend is not self._legend:
             self._adopt(ax, legend)
         elif legend is not None and self._touched():
-            self._users = _look_of(legend)
+            self._users = _props_of(legend)
         known = {*new, *(entry.handle for entry in self.entries)}
         labels = {entry.label for entry in self.entries}
         own = zip(*ax.get_legend_handles_labels(), strict=True)
@@ -72,7 +72,7 @@ class Key(Part):
             for handle, text in shown
         ]
         # Labels given in order, as in ax.legend(["a", "b"]), rename our entries.
-        self.entries, self._users, self._shape = adopted, _look_of(legend), None
+        self.entries, self._users, self._shape = adopted, _props_of(legend), None
 
     def _read_title(self, legend: Legend) -> None:
         title = legend.get_title().get_text()
@@ -98,22 +98,24 @@ class Key(Part):
             ax.get_legend() is self._legend and self._legend.get_visible() and not self._touched()
         )
 
-    def arrange(self, frame: Frame) -> None:
+    def arrange(self, context: LayoutContext) -> None:
         self._is_below = False
-        if not self._is_ours(frame.ax):
-            self._lend_title(frame.ax.get_legend())
+        if not self._is_ours(context.ax):
+            self._lend_title(context.ax.get_legend())
             return
         if self._legend is not None:
             self._read_title(self._legend)
         if self._users:
             if self._legend is None:
                 labels = tuple(entry.label for entry in self.entries)
-                self._build(frame, Shape(self._users["size"], labels, self.title))
+                self._build(context, Shape(self._users["size"], labels, self.title))
             return
-        if not (self.inside and self._arrange_inside(frame)):
+        if not (self.inside and self._arrange_inside(context)):
             self._is_below = True
-            self._build(frame, self._strip(frame))
-            self._move(frame, frame.ax.bbox.x0, frame.ax.bbox.y0 - 4 * self._extent(frame)[1])
+            self._build(context, self._strip(context))
+            self._move(
+                context, context.ax.bbox.x0, context.ax.bbox.y0 - 4 * self._extent(context)[1]
+            )
 
     def _lend_title(self, legend: Legend | None) -> None:
         """The user's own legend of our entries still needs the title that explains them."""
@@ -123,16 +125,16 @@ class Key(Part):
         if self.title and labels & {text.get_text() for text in legend.get_texts()}:
             legend.set_title(self.title, prop=legend.prop)
 
-    def _extent(self, frame: Frame) -> tuple[float, float]:
+    def _extent(self, context: LayoutContext) -> tuple[float, float]:
         assert self._shape is not None
-        return self._shape.extent(frame.ruler())
+        return self._shape.extent(context.measurer())
 
-    def _arrange_inside(self, frame: Frame) -> bool:
-        ruler, space = frame.ruler(), Space(frame.ax)
-        for text in frame.ax.texts:
-            if text.get_visible() and text.get_gid() is None and frame.renderer is not None:
-                space.fill(text.get_window_extent(frame.renderer), TEXT)
-        largest = frame.size(frame.style.legend_size)
+    def _arrange_inside(self, context: LayoutContext) -> bool:
+        measurer, space = context.measurer(), OccupancyGrid(context.ax)
+        for text in context.ax.texts:
+            if text.get_visible() and text.get_gid() is None and context.renderer is not None:
+                space.fill(text.get_window_extent(context.renderer), TEXT)
+        largest = context.size(context.style.legend_size)
         nearly = list(sizes_from(largest, max(MIN_SIZE, 0.8 * largest)))
         wordings = self._wordings()
         # Whole lines clear of even the reference lines are best, if the type stays nearly as large.
@@ -140,12 +142,12 @@ class Key(Part):
         smaller = sizes_from(largest, max(MIN_SIZE, 0.7 * largest))
         trials += product(wordings[-1:], [DATA], smaller, (0.98, 0.7))
         for (heading, entries), limit, size, share in trials:
-            width = share * frame.width - size * (HANDLE + 1.6)
-            labels = [entry.fitted(ruler, size, width) for entry in entries]
-            title = ruler.fit(heading, size, width + size * HANDLE, 2)
+            width = share * context.width - size * (HANDLE + 1.6)
+            labels = [entry.fitted(measurer, size, width) for entry in entries]
+            title = measurer.fit(heading, size, width + size * HANDLE, 2)
             if None not in labels and title is not None:
                 shape = Shape(size, tuple(map(str, labels)), title)
-                if self._take_corner(frame, space, shape, limit):
+                if self._take_corner(context, space, shape, limit):
                     return True
         return False
 
@@ -157,41 +159,43 @@ class Key(Part):
         shorter = [entry.headed[1] if entry.headed else entry for entry in self.entries]
         return [(self.title, self.entries), (headed[0][0], shorter)]
 
-    def _take_corner(self, frame: Frame, space: Space, shape: Shape, limit: float) -> bool:
+    def _take_corner(
+        self, context: LayoutContext, space: OccupancyGrid, shape: Shape, limit: float
+    ) -> bool:
         """Take the first corner where the legend would cover less than `limit`."""
-        margin = SPACING["borderaxespad"] * shape.size * frame.pt
+        margin = SPACING["borderaxespad"] * shape.size * context.pt
         corners = [self.corner, *(_CORNERS if limit == DATA else [])]
-        size = np.array(shape.extent(frame.ruler())) * frame.pt
+        size = np.array(shape.extent(context.measurer())) * context.pt
         # Building a legend is slow, so the estimate must pass before the real size is tried.
         if (place := space.corner(size + 1.5 * margin, corners, limit)) is None:
             return False
-        self._build(frame, shape)
-        if frame.renderer is not None and self._legend is not None:
-            size = self._legend.get_window_extent(frame.renderer).size
+        self._build(context, shape)
+        if context.renderer is not None and self._legend is not None:
+            size = self._legend.get_window_extent(context.renderer).size
             if (place := space.corner(size + 1.5 * margin, corners, limit)) is None:
                 return False
-        self._move(frame, *(place + 0.75 * margin))
+        self._move(context, *(place + 0.75 * margin))
         return True
 
-    def _strip(self, frame: Frame) -> Shape:
-        width = frame.stretch().width / frame.pt * 0.98
-        largest = frame.size(frame.style.legend_size)
-        height = frame.room_height * frame.reach
-        return strip(*self._wordings()[-1], frame.ruler(), largest, width, height)
+    def _strip(self, context: LayoutContext) -> Shape:
+        width = context.stretch().width / context.pt * 0.98
+        largest = context.size(context.style.legend_size)
+        height = context.room_height * context.reach
+        return strip(*self._wordings()[-1], context.measurer(), largest, width, height)
 
-    def _build(self, frame: Frame, shape: Shape) -> None:
+    def _build(self, context: LayoutContext, shape: Shape) -> None:
         if shape == self._shape:
             return
         handles = [entry.handle for entry in self.entries][: len(shape.labels)]
         if len(handles) < len(self.entries):
             handles[-1] = Line2D([], [], linestyle="none")
-        font = frame.style.font.copy()
+        font = context.style.font.copy()
         font.set_size(shape.size)
-        options: dict[str, Any] = frame.style.legend_frame | SPACING | {"ncols": shape.columns}
+        options: dict[str, Any] = context.style.legend_frame | SPACING | {"ncols": shape.columns}
         if self._legend is not None:
             options["frameon"] = self._legend.get_frame_on()
         options |= {key: value for key, value in self._users.items() if key != "size"}
-        self._legend = frame.ax.legend(
+        self._legend = context.ax.legend(
             handles,
             shape.labels,
             prop=font,
@@ -200,29 +204,29 @@ class Key(Part):
             alignment="left",
             **options,
         )
-        self._legend.get_title().set_color(frame.style.ink)
+        self._legend.get_title().set_color(context.style.text_color)
         self._legend.set_in_layout(bool(self._users))
         self._shape, self._place = shape, None
-        frame.apply_fonts(self._legend)
+        context.apply_fonts(self._legend)
 
-    def _move(self, frame: Frame, left: float, bottom: float) -> None:
+    def _move(self, context: LayoutContext, left: float, bottom: float) -> None:
         assert self._legend is not None
-        x, y = frame.ax.transAxes.inverted().transform((left, bottom))
+        x, y = context.ax.transAxes.inverted().transform((left, bottom))
         self._place = (float(x), float(y))
         self._legend.set_loc(self._place)
         self._legend.set_in_layout(self._is_below)
 
-    def stack(self, frame: Frame) -> None:
+    def stack(self, context: LayoutContext) -> None:
         if self._is_below and self._legend is not None:
-            width, height = self._legend.get_window_extent(frame.renderer).size
-            frame.floor -= height + 2 * frame.pt
-            self._move(frame, frame.centred(width), frame.floor)
+            width, height = self._legend.get_window_extent(context.renderer).size
+            context.floor -= height + 2 * context.pt
+            self._move(context, context.centred(width), context.floor)
 
-    def state(self) -> Any:
+    def fingerprint(self) -> Any:
         return len(self.entries), self._touched()
 
 
-def _look_of(legend: Legend) -> dict[str, Any]:
+def _props_of(legend: Legend) -> dict[str, Any]:
     """The arguments that put a new legend where this one is. It has no getter for `loc`."""
     anchor = legend.get_bbox_to_anchor()
     own = legend.get_window_extent().get_points()

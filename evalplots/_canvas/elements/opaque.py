@@ -9,23 +9,23 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
-from evalplots._canvas.layout.context import Frame, Part
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement
 from evalplots._canvas.theme import over
 
 
-class Opaque(Part):
+class Opaque(LayoutElement):
     order = 100
 
     def __init__(self) -> None:
         self._before: list[tuple[Artist, dict[str, Any]]] = []
 
-    def arrange(self, frame: Frame) -> None:
+    def arrange(self, context: LayoutContext) -> None:
         while self._before:
             artist, properties = self._before.pop()
             artist.set(**properties)
 
-    def finish(self, frame: Frame) -> None:
-        ax = frame.ax
+    def finish(self, context: LayoutContext) -> None:
+        ax = context.ax
         if ax.figure.canvas.get_default_filetype() != "ps":  # savefig swaps in the format's canvas
             return
         ours = [
@@ -38,15 +38,15 @@ class Opaque(Part):
                 None,
                 1,
             ):
-                self._mix(frame, artist)
+                self._mix(context, artist)
 
-    def _mix(self, frame: Frame, artist: Any) -> None:
+    def _mix(self, context: LayoutContext, artist: Any) -> None:
         filled = not isinstance(artist, Line2D) and len(artist.get_facecolor()) > 0
         key = "color" if isinstance(artist, Line2D) else "facecolor" if filled else "edgecolor"
         color, alpha = getattr(artist, f"get_{key}")(), artist.get_alpha()
         self._before.append((artist, {key: color, "alpha": alpha}))
         artist.set_alpha(None)
-        if filled and isinstance(artist, Collection) and frame.ax.images:
+        if filled and isinstance(artist, Collection) and context.ax.images:
             artist.set_facecolor("none")  # a solid fill would hide the picture
         else:
-            artist.set(**{key: tuple(over([to_rgba(color, alpha)], frame.style.paper)[0])})
+            artist.set(**{key: tuple(over([to_rgba(color, alpha)], context.style.facecolor)[0])})

@@ -12,7 +12,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.text import Annotation
 from matplotlib.ticker import FixedFormatter, FuncFormatter
 
-from evalplots._canvas.layout.context import Frame, Part
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement
 from evalplots._canvas.text import LINE, MIN_SIZE, sizes_from
 
 _GAP = 0.9  # ems between columns
@@ -30,7 +30,7 @@ class Cell:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class TableColumn:
     header: str
     cells: Sequence[Cell]
     left: bool = False  # of the Axes
@@ -43,19 +43,19 @@ class Column:
 class _Set:
     """A column as it will be drawn."""
 
-    column: Column
+    column: TableColumn
     header: str
     strings: list[str]
     width: float
 
 
 @dataclass(eq=False)
-class Table(Part):
+class TextTable(LayoutElement):
     """Rows run downward from y = 0. Headers stand inside the y range, clear of any title."""
 
     order = -8  # before any names along the y axis, whose range this sets
 
-    columns: list[Column]
+    columns: list[TableColumn]
     bottom: float  # the last row's y
     share: float = 0.6  # of the room's width that the text may take
     stripes: Sequence[tuple[float, float]] = ()  # ranges of y to shade
@@ -66,15 +66,15 @@ class Table(Part):
     def beside(self) -> list[Artist]:
         return [text for text in self._texts.values() if text.axes is not None]
 
-    def arrange(self, frame: Frame) -> None:
-        self._take_users_names(frame.ax.yaxis)
-        size, sets = self._choose(frame)
+    def arrange(self, context: LayoutContext) -> None:
+        self._take_users_names(context.ax.yaxis)
+        size, sets = self._choose(context)
         header = self._header_height(sets, size)
         rows = self.bottom + 1.2
-        if not frame.memory.is_users(frame.ax, "ylim", frame.ax.get_ylim()):
-            top = -0.6 - rows * header / max(frame.height - header, 0.3 * frame.height)
-            frame.memory.set(frame.ax, "ylim", (self.bottom + 0.6, top))
-        pitch = frame.height / np.ptp(frame.ax.get_ylim())
+        if not context.overrides.is_users(context.ax, "ylim", context.ax.get_ylim()):
+            top = -0.6 - rows * header / max(context.height - header, 0.3 * context.height)
+            context.overrides.set(context.ax, "ylim", (self.bottom + 0.6, top))
+        pitch = context.height / np.ptp(context.ax.get_ylim())
 
         shown, reach = set(), []
         for left in (True, False):
@@ -83,13 +83,13 @@ class Table(Part):
             for placed in reversed(side) if left else side:
                 offset += _GAP * size + placed.width
                 start = -offset if left else offset - placed.width
-                shown |= self._write(frame, placed, start, size, pitch)
+                shown |= self._write(context, placed, start, size, pitch)
             reach.append(offset * any(self.columns[i].left == left for i, _ in shown))
         self._reach = (reach[0], reach[1])
         if reach[0]:
-            frame.ax.yaxis.labelpad = reach[0] + size / 2
+            context.ax.yaxis.labelpad = reach[0] + size / 2
         for key, text in self._texts.items():
-            frame.show(text, key in shown)
+            context.show(text, key in shown)
 
     def _take_users_names(self, axis: Axis) -> None:
         formatter, first = axis.get_major_formatter(), self.columns[0]
@@ -99,61 +99,63 @@ class Table(Part):
             cells = [replace(cell, string=names.get(cell.y, cell.string)) for cell in first.cells]
             self.columns[0] = replace(first, cells=cells)
 
-    def is_cramped(self, frame: Frame) -> bool:
-        return bool(0.6 < frame.height / np.ptp(frame.ax.get_ylim()) / (_SINGLE * MIN_SIZE) < 1)
+    def is_cramped(self, context: LayoutContext) -> bool:
+        return bool(0.6 < context.height / np.ptp(context.ax.get_ylim()) / (_SINGLE * MIN_SIZE) < 1)
 
-    def finish(self, frame: Frame) -> None:
+    def finish(self, context: LayoutContext) -> None:
         """Shade the stripes, and rule off the headers, across the whole table."""
-        ax = frame.ax
+        ax = context.ax
         if self._shading is None:
             self._shading = PolyCollection([], transform=ax.get_yaxis_transform(), linewidth=0)
             self._shading.set(
                 snap=False, clip_on=False, in_layout=False, zorder=0.1, gid="evalplots:stripes"
             )
             ax.add_collection(self._shading, autolim=False)
-        left, right = -self._reach[0] / frame.width, 1 + self._reach[1] / frame.width
-        hair = 0.5 * np.ptp(ax.get_ylim()) / frame.height
+        left, right = -self._reach[0] / context.width, 1 + self._reach[1] / context.width
+        hair = 0.5 * np.ptp(ax.get_ylim()) / context.height
         rule = [(-0.6, -0.6 + hair)] if any(column.header for column in self.columns) else []
         low, high = sorted(ax.get_ylim())
         spans = np.clip(np.reshape([*self.stripes, *rule], (-1, 2)), low, high)
         self._shading.set_verts([[(left, a), (right, a), (right, b), (left, b)] for a, b in spans])
         strengths = [0.05] * len(self.stripes) + [0.45] * len(rule)
-        self._shading.set_facecolor([frame.style.blend(strength) for strength in strengths])
+        self._shading.set_facecolor([context.style.blend(strength) for strength in strengths])
 
     def _header_height(self, sets: list[_Set], size: float) -> float:
         lines = max((s.header.count("\n") + 1 for s in sets if s.header), default=0)
         return (lines * LINE + 0.4) * size if lines else 0
 
-    def _choose(self, frame: Frame) -> tuple[float, list[_Set]]:
-        fixed = frame.ax.yaxis.get_tick_params().get("labelsize") and self.columns[0].names
-        users = [float(frame.ax.yaxis.get_major_ticks(1)[0].label1.get_fontsize())]
-        for size in users if fixed else sizes_from(frame.size(frame.style.tick_size)):
-            extra = float(np.interp(size, [MIN_SIZE, 6], [0.05, 0])) + 0.1 * (frame.reach - 1)
-            budget = frame.room_width * (self.share + extra)
-            for sets in self._ways(frame, self.columns, size):
-                pitch = (frame.height - self._header_height(sets, size)) / (self.bottom + 1.2)
+    def _choose(self, context: LayoutContext) -> tuple[float, list[_Set]]:
+        fixed = context.ax.yaxis.get_tick_params().get("labelsize") and self.columns[0].names
+        users = [float(context.ax.yaxis.get_major_ticks(1)[0].label1.get_fontsize())]
+        for size in users if fixed else sizes_from(context.size(context.style.tick_size)):
+            extra = float(np.interp(size, [MIN_SIZE, 6], [0.05, 0])) + 0.1 * (context.reach - 1)
+            budget = context.room_width * (self.share + extra)
+            for sets in self._ways(context, self.columns, size):
+                pitch = (context.height - self._header_height(sets, size)) / (self.bottom + 1.2)
                 airy = float(np.interp(size, [MIN_SIZE, 8], [_SINGLE, 1.3])) * size
                 if _width(sets, size) <= budget and (pitch >= airy or size <= MIN_SIZE or fixed):
                     return size, sets
-        return size, self._squeezed(frame, size, budget)
+        return size, self._squeezed(context, size, budget)
 
-    def _lines(self, frame: Frame, size: float) -> int:
+    def _lines(self, context: LayoutContext, size: float) -> int:
         header = 2 * LINE * size * any(column.header for column in self.columns)
         return int(
-            np.clip((frame.height - header) / (self.bottom + 1.2) / (LINE * size) - 0.15, 1, 3)
+            np.clip((context.height - header) / (self.bottom + 1.2) / (LINE * size) - 0.15, 1, 3)
         )
 
-    def _ways(self, frame: Frame, columns: list[Column], size: float) -> Iterator[list[_Set]]:
+    def _ways(
+        self, context: LayoutContext, columns: list[TableColumn], size: float
+    ) -> Iterator[list[_Set]]:
         """Ever narrower settings: names wrap first, then numbers."""
-        most = self._lines(frame, size)
+        most = self._lines(context, size)
         for lines in range(1, most + 1):
-            yield [_set(frame, c, size, lines if c.names else 1) for c in columns]
+            yield [_set(context, c, size, lines if c.names else 1) for c in columns]
         if most > 1 and size < 7:
-            yield [_set(frame, c, size, most if c.names else 2) for c in columns]
+            yield [_set(context, c, size, most if c.names else 2) for c in columns]
 
-    def _squeezed(self, frame: Frame, size: float, budget: float) -> list[_Set]:
+    def _squeezed(self, context: LayoutContext, size: float, budget: float) -> list[_Set]:
         """Shorten the names; and if too little of them would be left, give up some numbers."""
-        *_, sets = self._ways(frame, self.columns, size)
+        *_, sets = self._ways(context, self.columns, size)
         names = [s for s in sets if s.column.names]
         least = sum(min(s.width, 8 * size) for s in names)
 
@@ -165,17 +167,17 @@ class Table(Part):
                 sets = [s for s in sets if s is not optional]
         if left_over() < least:
             sets = [
-                s if s.column.names else _set(frame, s.column, size, 1, brief=True) for s in sets
+                s if s.column.names else _set(context, s.column, size, 1, brief=True) for s in sets
             ]
         each = max(left_over(), least / 2) / max(sum(s.width for s in names), 1)
-        lines = self._lines(frame, size)
+        lines = self._lines(context, size)
         return [
-            _cut(frame, s, size, min(each, 1) * s.width, lines) if s.column.names else s
+            _cut(context, s, size, min(each, 1) * s.width, lines) if s.column.names else s
             for s in sets
         ]
 
     def _write(
-        self, frame: Frame, placed: _Set, start: float, size: float, pitch: float
+        self, context: LayoutContext, placed: _Set, start: float, size: float, pitch: float
     ) -> set[Any]:
         column, index = placed.column, self.columns.index(placed.column)
         x = start + placed.width * {"left": 0, "center": 0.5, "right": 1}[column.align]
@@ -185,13 +187,13 @@ class Table(Part):
             entries = [entry for entry in entries if round(entry[1][0].y) % step == 0]
             if not any(c.names for c in self.columns):
                 entries = []  # values for some rows only would seem to belong to any
-        low, high = sorted(frame.ax.get_ylim())
+        low, high = sorted(context.ax.get_ylim())
         entries = [(i, (cell, s)) for i, (cell, s) in entries if s and low <= cell.y <= high]
         if placed.header and entries:
             entries.append((-1, (Cell(-0.6, placed.header, bold=True), placed.header)))
         for row, (cell, string) in entries:
             if (index, row) not in self._texts:
-                self._texts[index, row] = frame.annotate(
+                self._texts[index, row] = context.annotate(
                     string,
                     (0 if column.left else 1, cell.y),
                     ("axes fraction", "data"),
@@ -204,7 +206,7 @@ class Table(Part):
             text = self._texts[index, row]
             text.set_text(string)
             text.xyann = (x + _INDENT * size * cell.indent, 0.2 * size * (row < 0))
-            frame.resize(text, size)
+            context.resize(text, size)
         return {(index, row) for row, _ in entries}
 
 
@@ -212,17 +214,19 @@ def _width(sets: list[_Set], size: float) -> float:
     return sum(s.width + _GAP * size for s in sets)
 
 
-def _cell_width(frame: Frame, cell: Cell, string: str, size: float) -> float:
+def _cell_width(context: LayoutContext, cell: Cell, string: str, size: float) -> float:
     return (
-        frame.ruler("bold" if cell.bold else None).width(string, size)
+        context.measurer("bold" if cell.bold else None).width(string, size)
         + _INDENT * size * cell.indent
     )
 
 
-def _set(frame: Frame, column: Column, size: float, lines: int, brief: bool = False) -> _Set:
+def _set(
+    context: LayoutContext, column: TableColumn, size: float, lines: int, brief: bool = False
+) -> _Set:
     whole = [(cell.brief or cell.string) if brief else cell.string for cell in column.cells]
-    narrow = [frame.ruler().narrowest(string, size, lines) for string in whole]
-    bold = frame.ruler("bold")
+    narrow = [context.measurer().narrowest(string, size, lines) for string in whole]
+    bold = context.measurer("bold")
     whole_header = (
         column.header.partition(" (")[0]
         if brief and any(c.brief for c in column.cells)
@@ -232,13 +236,13 @@ def _set(frame: Frame, column: Column, size: float, lines: int, brief: bool = Fa
     width = max(
         [
             bold.width(header, size),
-            *(_cell_width(frame, c, s, size) for c, s in zip(column.cells, narrow, strict=True)),
+            *(_cell_width(context, c, s, size) for c, s in zip(column.cells, narrow, strict=True)),
         ]
     )
     # Only what must wrap does; but numbers wrap alike, to stay aligned.
     strings = [
         one
-        if column.names and "\n" not in one and _cell_width(frame, cell, one, size) <= width
+        if column.names and "\n" not in one and _cell_width(context, cell, one, size) <= width
         else wrapped
         for cell, one, wrapped in zip(column.cells, whole, narrow, strict=True)
     ]
@@ -250,16 +254,16 @@ def _set(frame: Frame, column: Column, size: float, lines: int, brief: bool = Fa
     )
 
 
-def _cut(frame: Frame, placed: _Set, size: float, width: float, lines: int) -> _Set:
+def _cut(context: LayoutContext, placed: _Set, size: float, width: float, lines: int) -> _Set:
     strings = [
-        frame.ruler("bold" if cell.bold else None).squeeze(
+        context.measurer("bold" if cell.bold else None).squeeze(
             cell.string, size, width - _INDENT * size * cell.indent, lines
         )
         for cell in placed.column.cells
     ]
     return _Set(
         placed.column,
-        frame.ruler("bold").squeeze(placed.column.header, size, width, 2),
+        context.measurer("bold").squeeze(placed.column.header, size, width, 2),
         strings,
         width,
     )

@@ -7,15 +7,15 @@ import numpy as np
 from matplotlib.text import Annotation
 
 from evalplots._canvas.layout.available_box import cell_size
-from evalplots._canvas.layout.context import Frame, Part
-from evalplots._canvas.state import Stage
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import LINE, MIN_SIZE, sizes_from
 
 _BETWEEN = 0.1  # of a tile's side, between two columns
 
 
 @dataclass(eq=False)
-class Tiles(Part):
+class Tiles(LayoutElement):
     """Lengths are in cells. A tile's first cell has its centre at the tile's origin."""
 
     names: list[str]
@@ -37,37 +37,37 @@ class Tiles(Part):
     def origins(self) -> list[tuple[float, float]]:
         return [(x, y) for y in self.tops for x in self.lefts][: len(self.names)]
 
-    def finish(self, frame: Frame) -> None:
+    def finish(self, context: LayoutContext) -> None:
         if not self.headroom:
             return
         if not self._texts:
             self._texts = [
-                frame.annotate(
+                context.annotate(
                     "", (x + self.side / 2 - 0.5, y - 0.5), "data", role="tile", ha="center"
                 )
                 for x, y in self.origins
             ]
-        cell = frame.width / np.ptp(frame.ax.get_xlim())
-        width, height, ruler = cell * self.side, cell * self.headroom, frame.ruler()
-        for size in sizes_from(frame.size(frame.style.label_size)):
+        cell = context.width / np.ptp(context.ax.get_xlim())
+        width, height, measurer = cell * self.side, cell * self.headroom, context.measurer()
+        for size in sizes_from(context.size(context.style.label_size)):
             lines = int(height / (LINE * size) - (0.35 if size > MIN_SIZE else 0))
-            if lines and all(ruler.fit(name, size, width, lines) for name in self.names):
+            if lines and all(measurer.fit(name, size, width, lines) for name in self.names):
                 break
         lift = min(0.35 * size, max(height - lines * LINE * size, 0) + 0.1 * size)
         for text, name in zip(self._texts, self.names, strict=True):
-            text.set(text=ruler.squeeze(name, size, width, lines), va="bottom")
+            text.set(text=measurer.squeeze(name, size, width, lines), va="bottom")
             text.xyann = (0, lift)
-            frame.resize(text, size)
-            in_view = frame.ax.bbox.contains(*frame.ax.transData.transform(text.xy))
-            frame.show(text, lines > 0 and in_view)
+            context.resize(text, size)
+            in_view = context.ax.bbox.contains(*context.ax.transData.transform(text.xy))
+            context.show(text, lines > 0 and in_view)
 
 
-def add_tiles(stage: Stage, names: list[str], side: float) -> Tiles:
+def add_tiles(state: AxesState, names: list[str], side: float) -> Tiles:
     """Choose the number of columns that makes the tiles largest. One bare tile has no name."""
     if names == [""]:
-        return stage.add(Tiles(names, side, 1, 0))
-    size = max(stage.style.label_size * stage.scale, MIN_SIZE)
-    width, height = (max(length - 7 * size, 0.5 * length) for length in cell_size(stage.ax))
+        return state.add(Tiles(names, side, 1, 0))
+    size = max(state.style.label_size * state.scale, MIN_SIZE)
+    width, height = (max(length - 7 * size, 0.5 * length) for length in cell_size(state.ax))
 
     def tile(columns: int) -> float:
         rows = math.ceil(len(names) / columns)
@@ -80,4 +80,4 @@ def add_tiles(stage: Stage, names: list[str], side: float) -> Tiles:
     points = max(tile(columns), size)
     lines = 2 if max(map(len, names)) * 0.55 * 0.8 * size > points > 6 * size else 1
     headroom = side * min((lines * LINE + 1.1) * size / points, 0.7)
-    return stage.add(Tiles(names, side, columns, headroom))
+    return state.add(Tiles(names, side, columns, headroom))

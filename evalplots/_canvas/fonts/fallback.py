@@ -165,7 +165,9 @@ def apply_fonts(texts: Iterable[Text], lang: str, user: UserFont | None, for_vie
     for text in texts:
         string = text.get_text()
         if r"\$" in string and "$" not in string.replace(r"\$", ""):
-            text.set_parse_math(True)  # the only way that the backslashes of `plain` go again
+            text.set_parse_math(
+                True
+            )  # the only way that the backslashes of `escape_mathtext` go again
         if (string.isascii() and not leads and not _has_ours(text)) or text.get_usetex():
             continue
         if text.get_fontproperties().get_file() is None:

@@ -49,17 +49,17 @@ def text_scale(ax: Axes, style: Style) -> float:
     return min(1.0, round(affordable / style.label_size, 2))
 
 
-class Room(NamedTuple):
+class AvailableBox(NamedTuple):
     box: Bbox  # what the Axes may fill, with all its text
     margins: Array | None  # the most to ask of the layout engine, if there is one
 
 
-def room_for(ax: Axes, position: Bbox, size: float, managed: bool) -> Room:
+def available_box(ax: Axes, position: Bbox, size: float, managed: bool) -> AvailableBox:
     if not managed:
-        return Room(_free_room(ax, position), None)
+        return AvailableBox(_free_room(ax, position), None)
     margins = _allowance(ax, size)
     to_edge = OUTWARD * (ax.figure.bbox.extents - position.extents)
-    return Room(grown(position, np.minimum(margins, to_edge)), margins)
+    return AvailableBox(grown(position, np.minimum(margins, to_edge)), margins)
 
 
 def is_managed(ax: Axes) -> bool:

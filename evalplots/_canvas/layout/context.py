@@ -1,4 +1,4 @@
-"""What a part of a plot is told when it is asked to fit itself."""
+"""What a layout element is told when it is asked to fit itself."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,27 +12,27 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Bbox
 
-from evalplots._canvas.text import MIN_SIZE, Ruler
+from evalplots._canvas.text import MIN_SIZE, TextMeasurer
 from evalplots._canvas.theme import Style
 
 
-class Pressure(NamedTuple):
+class ShrinkLevel(NamedTuple):
     scale: float
     reach: float
-    enough: float  # the share of the room that the data must keep, or the next pressure is tried
+    enough: float  # the share of the room that the data must keep, or the next level is tried
 
 
 # Type shrinks, down to the least size, well before anything is shortened.
-PRESSURES = [
-    Pressure(1, 1, 0.45),
-    Pressure(0.8, 1, 0.42),
-    Pressure(0.1, 1, 0.27),
-    Pressure(0.1, 0.75, 0.25),
-    Pressure(0.1, 0.5, 0),
+SHRINK_LEVELS = [
+    ShrinkLevel(1, 1, 0.45),
+    ShrinkLevel(0.8, 1, 0.42),
+    ShrinkLevel(0.1, 1, 0.27),
+    ShrinkLevel(0.1, 0.75, 0.25),
+    ShrinkLevel(0.1, 0.5, 0),
 ]
 
 
-class Memory:
+class Overrides:
     """What fitting changed. A value that differs from the one we left was set by the user."""
 
     def __init__(self) -> None:
@@ -62,12 +62,12 @@ class Memory:
 
 
 @dataclass
-class Frame:
+class LayoutContext:
     """One attempt at a layout. Lengths are in points, and boxes in pixels."""
 
     ax: Axes
     style: Style
-    memory: Memory
+    overrides: Overrides
     font: FontProperties
     scale: float  # of the style's font sizes: under 1 in a small panel
     reach: float  # of the room that names and legends usually get: under 1 in a crowded one
@@ -77,7 +77,7 @@ class Frame:
     apply_fonts: Callable[[Artist], object]  # for a new artist that must be measured at once
     used_span: bool = False
     floor: float = 0.0  # the lowest pixel used so far, for stacking strips below the Axes
-    _rulers: dict[Any, Ruler] = field(default_factory=dict)
+    _measurers: dict[Any, TextMeasurer] = field(default_factory=dict)
 
     @property
     def pt(self) -> float:
@@ -111,23 +111,23 @@ class Frame:
             base if self.scale == 1 else max(round(base * self.scale * 4) / 4, min(base, MIN_SIZE))
         )
 
-    def ruler(self, weight: Any = None) -> Ruler:
-        if weight not in self._rulers:
+    def measurer(self, weight: Any = None) -> TextMeasurer:
+        if weight not in self._measurers:
             font = self.font.copy()
             font.set_weight(weight or font.get_weight())
             pixel = 1 / self.pt if isinstance(self.renderer, RendererAgg) else 0
-            self._rulers[weight] = Ruler(font, pixel)
-        return self._rulers[weight]
+            self._measurers[weight] = TextMeasurer(font, pixel)
+        return self._measurers[weight]
 
     def resize(self, text: Text, size: float) -> None:
         """Set the size of a text that we made, unless the user has."""
-        if not self.memory.is_users(text, "fontsize", self.style.font.get_size_in_points()):
-            self.memory.set(text, "fontsize", size)
+        if not self.overrides.is_users(text, "fontsize", self.style.font.get_size_in_points()):
+            self.overrides.set(text, "fontsize", size)
 
     def show(self, text: Text, visible: bool) -> None:
         """Show or hide a text that we made, unless the user has."""
-        if not self.memory.is_users(text, "visible", True):
-            self.memory.set(text, "visible", visible)
+        if not self.overrides.is_users(text, "visible", True):
+            self.overrides.set(text, "visible", visible)
 
     def annotate(
         self, string: str, xy: Any, coords: Any, *, role: str, **options: Any
@@ -141,7 +141,7 @@ class Frame:
             "offset points",
             annotation_clip=False,
             fontproperties=self.style.font,
-            color=self.style.ink,
+            color=self.style.text_color,
             gid=f"evalplots:{role}",
             in_layout=False,
         )
@@ -154,21 +154,21 @@ class Frame:
         return float(max(min(left, self.span.x1 - width), self.span.x0))
 
 
-class Part:
+class LayoutElement:
     """Something on an Axes that depends on the Axes' size."""
 
     order = 0  # lower first
 
-    def arrange(self, frame: Frame) -> None:
+    def arrange(self, context: LayoutContext) -> None:
         """Choose sizes and line breaks. Runs whenever the Axes' box changes."""
 
-    def stack(self, frame: Frame) -> None:
+    def stack(self, context: LayoutContext) -> None:
         """Take a place below the Axes, by real measurements."""
 
-    def finish(self, frame: Frame) -> None:
+    def finish(self, context: LayoutContext) -> None:
         """Fill the inside of the Axes, whose box is now final."""
 
-    def is_cramped(self, frame: Frame) -> bool:
+    def is_cramped(self, context: LayoutContext) -> bool:
         """Whether it leaves out text that a somewhat larger Axes would have room for."""
         return False
 
@@ -176,5 +176,5 @@ class Part:
         """The artists outside the Axes, for which it must make room."""
         return []
 
-    def state(self) -> Any:
+    def fingerprint(self) -> Any:
         """Whatever else, if it changes, calls for a new fit."""

@@ -17,21 +17,21 @@ from evalplots._canvas.fonts.fallback import apply_fonts, keeps_text
 from evalplots._canvas.fonts.files import keep_all_for, restore_files
 from evalplots._canvas.layout.available_box import (
     OUTWARD,
-    Room,
+    AvailableBox,
+    available_box,
     cell_size,
     grown,
     is_managed,
-    room_for,
 )
-from evalplots._canvas.layout.context import PRESSURES, Frame, Pressure
-from evalplots._canvas.state import Stage, stage_of, texts_of
+from evalplots._canvas.layout.context import SHRINK_LEVELS, LayoutContext, ShrinkLevel
+from evalplots._canvas.state import AxesState, state_of, texts_of
 from evalplots._typing import Array
 
 _FREE_PASSES = 3  # after these the box only shrinks, so that the search must end
 _PASSES = 8
 
 
-class Hook:
+class FittingLocator:
     def __init__(self, ax: Axes) -> None:
         self.ax = ax
         self.inner: Any = ax.get_axes_locator()  # as of an inset
@@ -58,17 +58,17 @@ class Hook:
             return self._trial
         ax = self.ax  # a parent passes itself when it asks for its inset's place
         position = self.inner(ax, renderer) if self.inner else ax.get_position(original=True)
-        stage = stage_of(ax)
-        if stage is None or not ax.get_visible():
+        state = state_of(ax)
+        if state is None or not ax.get_visible():
             return position
         restore_files()
         pixels = position.transformed(ax.figure.transSubfigure)
-        _serve_figure(stage)
+        _serve_figure(state)
         if self.inner is None and is_managed(ax):
             self._managed_at = position.bounds
         # savefig turns the engine off for its last draw, which must match the layout it made.
         managed = self._managed_at == position.bounds
-        room = room_for(ax, pixels, stage.style.label_size * stage.scale, managed)
+        room = available_box(ax, pixels, state.style.label_size * state.scale, managed)
         setting = (
             np.round([*pixels.extents, *room.box.extents], 3).tolist(),
             type(renderer),
@@ -77,51 +77,55 @@ class Hook:
             ax.figure.dpi,
         )
 
-        edited = self._fitted is None or self._fitted[0][1] != _state(stage)
+        edited = self._fitted is None or self._fitted[0][1] != _state(state)
         if edited:
             self._claimed = (None, np.zeros(4))
         if self._fitted is None or edited or self._fitted[0][0] != setting:
             try:
-                box = self._fit(stage, pixels, room, renderer)
+                box = self._fit(state, pixels, room, renderer)
             finally:
                 self._trial = None
-            self._fitted = ((setting, _state(stage)), box)
+            self._fitted = ((setting, _state(state)), box)
         if document := getattr(renderer, "file", None):  # a PDF reads its fonts when it is closed
             keep_all_for(document)
         return self._fitted[1]
 
-    def _fit(self, stage: Stage, position: Bbox, room: Room, renderer: RendererBase | None) -> Bbox:
+    def _fit(
+        self, state: AxesState, position: Bbox, room: AvailableBox, renderer: RendererBase | None
+    ) -> Bbox:
         """Press the text harder, until the data has a fair share and nothing is needlessly lost."""
         gentlest = None
-        for pressure in PRESSURES:
-            frame = self._settle(stage, position, room, pressure, renderer)
-            if _share_kept(stage, room) < pressure.enough:
+        for shrink in SHRINK_LEVELS:
+            context = self._settle(state, position, room, shrink, renderer)
+            if _share_kept(state, room) < shrink.enough:
                 continue
-            gentlest = gentlest or pressure
-            if pressure.reach < 1 or not any(part.is_cramped(frame) for part in stage.parts):
+            gentlest = gentlest or shrink
+            if shrink.reach < 1 or not any(
+                element.is_cramped(context) for element in state.elements
+            ):
                 break
-            if pressure.scale < 0.5:  # even the least type does not help, so it is not worth it
-                if gentlest is not pressure:
-                    frame = self._settle(stage, position, room, gentlest, renderer)
+            if shrink.scale < 0.5:  # even the least type does not help, so it is not worth it
+                if gentlest is not shrink:
+                    context = self._settle(state, position, room, gentlest, renderer)
                 break
         if room.margins is not None:
-            self._claim(stage, position, room.margins)
-        for part in stage.parts:
-            part.finish(frame)
-        stage.apply_fonts()
+            self._claim(state, position, room.margins)
+        for element in state.elements:
+            element.finish(context)
+        state.apply_fonts()
         assert self._trial is not None
         return self._trial
 
     def _settle(
         self,
-        stage: Stage,
+        state: AxesState,
         position: Bbox,
-        room: Room,
-        pressure: Pressure,
+        room: AvailableBox,
+        shrink: ShrinkLevel,
         renderer: RendererBase | None,
-    ) -> Frame:
+    ) -> LayoutContext:
         """Shrink the Axes within its position until its text stays within the room."""
-        ax, stage.claim = self.ax, None
+        ax, state.claim = self.ax, None
         spare = OUTWARD * (room.box.extents - position.extents)
         inset = np.maximum(-spare, 0)
         span = room.box if room.margins is None else position
@@ -129,23 +133,23 @@ class Hook:
         for attempt in range(_PASSES):
             self._trial = grown(position, -inset).transformed(ax.figure.transSubfigure.inverted())
             ax.apply_aspect(self._trial)
-            frame = stage.frame(room.box, span, renderer, pressure)
-            overhang = _arrange(stage, frame)
+            context = state.context(room.box, span, renderer, shrink)
+            overhang = _arrange(state, context)
             needed = _within(np.maximum(overhang - spare, 0), position)
             if attempt >= _FREE_PASSES:
                 needed = _within(np.maximum(needed, inset), position)
             if room.margins is not None:
                 span = grown(position, np.clip(overhang, np.minimum(spare, 0), spare))
-            settled = not frame.used_span or np.allclose(
-                span.extents, frame.span.extents, atol=tolerance
+            settled = not context.used_span or np.allclose(
+                span.extents, context.span.extents, atol=tolerance
             )
             if settled and np.allclose(needed, inset, atol=tolerance):
                 break
             inset = needed
         self._overhang = overhang
-        return frame
+        return context
 
-    def _claim(self, stage: Stage, position: Bbox, most: Array) -> None:
+    def _claim(self, state: AxesState, position: Bbox, most: Array) -> None:
         """Ask the layout engine for margins, and never for less than in the draw before.
 
         Smaller margins would give room for larger text, which needs larger margins: each draw
@@ -156,33 +160,35 @@ class Hook:
         if page == self._page:
             margins = np.maximum(margins, earlier)
         self._claimed = (self._page, margins)
-        stage.claim = grown(position, margins)
+        state.claim = grown(position, margins)
 
 
-def _share_kept(stage: Stage, room: Room) -> float:
-    width, height = stage.ax.bbox.size / room.box.size
-    if stage.ax.get_aspect() != "auto":
+def _share_kept(state: AxesState, room: AvailableBox) -> float:
+    width, height = state.ax.bbox.size / room.box.size
+    if state.ax.get_aspect() != "auto":
         return float(max(width, height))
     # Columns of text are half of what a table shows, and a few rows need little height.
-    return float(min(1.5 * width, 3 * height if stage.in_rows else height))
+    return float(min(1.5 * width, 3 * height if state.in_rows else height))
 
 
-def _arrange(stage: Stage, frame: Frame) -> Array:
+def _arrange(state: AxesState, context: LayoutContext) -> Array:
     """Fit the text to the Axes' present box, and return how far it reaches past each side."""
-    ax, renderer = stage.ax, frame.renderer
-    for part in stage.parts:
-        part.arrange(frame)
-    stage.apply_fonts()
-    beside = [artist for part in stage.parts for artist in part.beside() if artist.get_visible()]
+    ax, renderer = state.ax, context.renderer
+    for element in state.elements:
+        element.arrange(context)
+    state.apply_fonts()
+    beside = [
+        artist for element in state.elements for artist in element.beside() if artist.get_visible()
+    ]
     beside += [
         axis for twin in _twins(ax) for axis in (twin.xaxis, twin.yaxis) if axis.get_visible()
     ]
     reach = ax.get_tightbbox(renderer, bbox_extra_artists=beside, for_layout_only=True)
     assert reach is not None
-    frame.floor = reach.y0
-    for part in stage.parts:
-        part.stack(frame)
-    extents = np.array([reach.x0, frame.floor, reach.x1, reach.y1])
+    context.floor = reach.y0
+    for element in state.elements:
+        element.stack(context)
+    extents = np.array([reach.x0, context.floor, reach.x1, reach.y1])
     return np.asarray(OUTWARD * (extents - ax.bbox.extents))
 
 
@@ -194,16 +200,16 @@ def _within(inset: Array, position: Bbox) -> Array:
     )
 
 
-def _state(stage: Stage) -> Any:
+def _state(state: AxesState) -> Any:
     """Everything that a user can change and that a fit depends on."""
-    ax = stage.ax
+    ax = state.ax
     owners = (ax, *_twins(ax))
     texts = [_text_state(text) for owner in owners for text in texts_of(owner, with_ticks=False)]
     texts += [_ticks_state(axis) for owner in owners for axis in (owner.xaxis, owner.yaxis)]
     lines = [line.get_visible() for line in ax.lines]
     view = (ax.get_xlim(), ax.get_ylim(), ax.get_xscale(), ax.get_yscale(), ax.get_aspect())
-    parts = [part.state() for part in stage.parts]
-    return id(stage), stage.lang, stage.font, texts, lines, len(ax.get_children()), view, parts
+    elements = [element.fingerprint() for element in state.elements]
+    return id(state), state.lang, state.font, texts, lines, len(ax.get_children()), view, elements
 
 
 def _text_state(text: Text) -> Any:
@@ -242,18 +248,18 @@ class _Follower:
         return self.leader.get_position()
 
 
-def _serve_figure(stage: Stage) -> None:
-    """Give fonts to what has no hook of its own: figure titles and legends, and other Axes."""
-    ax, root = stage.ax, stage.ax.figure.figure
+def _serve_figure(state: AxesState) -> None:
+    """Give fonts to what has no locator of its own: figure titles and legends, and other Axes."""
+    ax, root = state.ax, state.ax.figure.figure
     for twin in _twins(ax):
         if twin.get_axes_locator() is None:
             twin.set_axes_locator(_Follower(ax))
-    first = next((other for other in root.axes if stage_of(other) and other.get_visible()), ax)
+    first = next((other for other in root.axes if state_of(other) and other.get_visible()), ax)
     if first is ax or ax not in root.axes:
         apply_fonts(
             _unserved_texts(root),
-            stage.lang,
-            stage.font if stage.font and stage.font.is_cjk else None,
+            state.lang,
+            state.font if state.font and state.font.is_cjk else None,
             keeps_text(ax),
         )
 
@@ -263,26 +269,26 @@ def _unserved_texts(figure: Any) -> list[Text]:
     for child in figure.get_children():
         if child in figure.subfigs:
             texts += _unserved_texts(child)
-        elif not (isinstance(child, Axes) and stage_of(child)):
+        elif not (isinstance(child, Axes) and state_of(child)):
             texts += texts_of(child)
     return texts
 
 
-def install_hook(ax: Axes) -> None:
-    if not isinstance(ax.get_axes_locator(), Hook):
-        ax.set_axes_locator(Hook(ax))
+def install_locator(ax: Axes) -> None:
+    if not isinstance(ax.get_axes_locator(), FittingLocator):
+        ax.set_axes_locator(FittingLocator(ax))
 
 
-def draft(stage: Stage) -> None:
+def draft(state: AxesState) -> None:
     """A first fit that needs no renderer, so that the artists are there when a plot returns."""
-    ax = stage.ax
+    ax = state.ax
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
     room = grown(
         box, np.tile(np.maximum(np.array(cell_size(ax)) * ax.figure.dpi / 72 - box.size, 0), 2) / 2
     )
-    frame = stage.frame(room, room, None)
-    for part in stage.parts:
-        part.arrange(frame)
-    for part in stage.parts:
-        part.finish(frame)
-    stage.apply_fonts()
+    context = state.context(room, room, None)
+    for element in state.elements:
+        element.arrange(context)
+    for element in state.elements:
+        element.finish(context)
+    state.apply_fonts()

@@ -19,7 +19,7 @@ _CELLS = 160  # along the longer side
 _INWARD = 2 * np.array(list(np.ndindex(4, 4)))  # cells
 
 
-class Space:
+class OccupancyGrid:
     """All lengths here are in pixels."""
 
     def __init__(self, ax: Axes) -> None:

@@ -13,7 +13,7 @@ from matplotlib.patches import StepPatch
 from evalplots._canvas.artists import (
     UNIT,
     UNIT_SQUARE,
-    Look,
+    ArtistProps,
     add_band,
     add_dots,
     add_guide,
@@ -23,20 +23,20 @@ from evalplots._canvas.artists import (
     line_width,
     set_axis,
 )
-from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.direction_labels import StripLabels
-from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import RoomyLocator
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
-from evalplots._plots._shared.curves import Looks, add_entries, with_terms
+from evalplots._plots._shared.curves import SeriesProps, add_entries, with_terms
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics import Calibration, calibration
@@ -48,7 +48,9 @@ _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
 
 def _small(value: float) -> str:
     """A rare outcome's errors are all under 0.01, and keep three digits."""
-    return numbers.significant(value) if 0 < value < 0.01 else numbers.share(value, AREA_DECIMALS)
+    return (
+        numbers.significant(value) if 0 < value < 0.01 else numbers.proportion(value, AREA_DECIMALS)
+    )
 
 
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -123,7 +125,7 @@ def plot_calibration(
     >>> ax = ep.plot_calibration(y, score)
     """
     curves = results_by_name(calibration, Calibration, locals())
-    looks = Looks(curves, palette, style)
+    series_props = SeriesProps(curves, palette, style)
 
     shown = (
         list(_USUAL)
@@ -138,40 +140,40 @@ def plot_calibration(
 
     top_label = any(curve.top_label for curve in curves.values())
     kind = "top-label calibration" if top_label else "calibration"
-    content = with_terms(Content(kind, overlays=True, view=UNIT_SQUARE), curves.values())
-    content = replace(content, terms={**content.terms, "metrics": shown, "log": log})
-    stage = open_stage(content, ax, title, lang, font)
-    say, entries = Words(stage.lang), []
-    x, y = say("Predicted probability"), say("Observed proportion")
+    spec = with_terms(AxesSpec(kind, overlays=True, view=UNIT_SQUARE), curves.values())
+    spec = replace(spec, terms={**spec.terms, "metrics": shown, "log": log})
+    state = prepare_axes(spec, ax, title, lang, font)
+    tr, entries = Translator(state.lang), []
+    x, y = tr("Predicted probability"), tr("Observed proportion")
     if top_label:
-        x, y = say("Top-label probability"), say("Accuracy")
+        x, y = tr("Top-label probability"), tr("Accuracy")
     air, strip = UNIT[1] - 1, _STRIP if histogram else UNIT[1] - 1
-    set_axis(stage, "x", x, _extended(low, right, air, air, log), log=log)
-    set_axis(stage, "y", y, _extended(low, high, strip, air, log), log=log)
-    if isinstance(ticks := stage.ax.yaxis.get_major_locator(), RoomyLocator):
+    set_axis(state, "x", x, _extended(low, right, air, air, log), log=log)
+    set_axis(state, "y", y, _extended(low, high, strip, air, log), log=log)
+    if isinstance(ticks := state.ax.yaxis.get_major_locator(), RoomyLocator):
         ticks.floor = low
-    if first_time(stage, "ideal", low):
-        add_guide(stage, [low, 1], [low, 1])
-    alone = len(curves) == 1 and not stage.results and label is None
-    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
-        line = _draw_curve(stage, curve, look, low)
+    if first_time(state, "ideal", low):
+        add_guide(state, [low, 1], [low, 1])
+    alone = len(curves) == 1 and not state.results and label is None
+    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
+        line = _draw_curve(state, curve, props, low)
         if histogram:
-            _draw_histograms(stage, *curve._by_outcome[log], look["color"], filled=alone)
-        entries.append(Entry(line, plain(name), *_measures(say, curve, shown, alone)))
+            _draw_histograms(state, *curve._by_outcome[log], props["color"], filled=alone)
+        entries.append(Entry(line, escape_mathtext(name), *_measures(tr, curve, shown, alone)))
         if (level := curve._confidence.level) is not None and (
             alone or curve.strategy != "isotonic"
         ):
-            stage.part(Caption).add(say("Intervals: {}", say.level(level)))
+            state.element(Footnote).add(tr("Intervals: {}", tr.level(level)))
         if curve.certain and {"slope", "intercept"} & set(shown):
-            note = say("Slope and intercept omit {} scores of 0 or 1", f"{curve.certain:,}")
-            stage.part(Caption).add(f"{plain(name)}: {note}" if name else note)
-    if histogram and first_time(stage, "outcomes"):
-        stage.add(StripLabels(_MIDDLE, say("Positives"), say("Negatives")))
+            note = tr("Slope and intercept omit {} scores of 0 or 1", f"{curve.certain:,}")
+            state.element(Footnote).add(f"{escape_mathtext(name)}: {note}" if name else note)
+    if histogram and first_time(state, "outcomes"):
+        state.add(StripLabels(_MIDDLE, tr("Positives"), tr("Negatives")))
     if entries := [entry for entry in entries if entry.label]:
-        key = add_entries(stage, entries, (0, 1))
+        key = add_entries(state, entries, (0, 1))
         if not alone:
-            key.title = key.title or ", ".join(say(_MEASURES[metric][0]) for metric in shown)
-    return close(stage, curves)
+            key.title = key.title or ", ".join(tr(_MEASURES[metric][0]) for metric in shown)
+    return close(state, curves)
 
 
 def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
@@ -198,7 +200,7 @@ def _extended(
     return low - below * (high - low), high + above * (high - low)
 
 
-def _draw_curve(stage: Stage, curve: Calibration, look: Look, floor: float) -> Any:
+def _draw_curve(state: AxesState, curve: Calibration, props: ArtistProps, floor: float) -> Any:
     """Nothing is drawn under `floor`, where a log axis has the distribution."""
     source = curve.smooth if curve.strategy == "smooth" else curve
     x, (y, low, high) = (
@@ -209,26 +211,26 @@ def _draw_curve(stage: Stage, curve: Calibration, look: Look, floor: float) -> A
         if floor:  # scores too small to tell apart share one height, which a log axis would stretch
             start = max(int(np.argmax(source.observed != source.observed[0])) - 1, 0)
             x, y, low, high = (values[start:] for values in (x, y, low, high))
-        add_band(stage, x, low, high, look["color"])
+        add_band(state, x, low, high, props["color"])
         # As lines, its edges keep the legend off it.
         edges = [np.column_stack([x, side]) for side in (low, high)]
-        stage.ax.add_collection(
+        state.ax.add_collection(
             LineCollection(edges, linewidths=0, gid="evalplots:intervals"), autolim=False
         )
     if curve.strategy in ("smooth", "isotonic") and len(x) > 1:
-        return add_line(stage, x, y, **look)
+        return add_line(state, x, y, **props)
     segments = np.column_stack([x, low, x, high]).reshape(-1, 2, 2)
     bars = LineCollection(list(segments[np.isfinite(low)]), gid="evalplots:intervals")
-    bars.set(color=look["color"], linewidth=0.6 * look["linewidth"], alpha=0.7)
-    stage.ax.add_collection(bars, autolim=False)
+    bars.set(color=props["color"], linewidth=0.6 * props["linewidth"], alpha=0.7)
+    state.ax.add_collection(bars, autolim=False)
     y = np.where(source.observed < floor, np.nan, y)  # a log axis has no place for 0
-    return add_dots(stage, x, y, **{"markersize": 0.8 * dot_size(stage)} | look)
+    return add_dots(state, x, y, **{"markersize": 0.8 * dot_size(state)} | props)
 
 
 def _draw_histograms(
-    stage: Stage, edges: Array, positives: Array, negatives: Array, color: Any, *, filled: bool
+    state: AxesState, edges: Array, positives: Array, negatives: Array, color: Any, *, filled: bool
 ) -> None:
-    place = {"transform": stage.ax.get_xaxis_transform(), "gid": "evalplots:histogram"}
+    place = {"transform": state.ax.get_xaxis_transform(), "gid": "evalplots:histogram"}
     if not filled:  # outlines that cross need wider bins
         starts = np.arange(0, len(positives), 3)
         positives, negatives = (
@@ -239,15 +241,17 @@ def _draw_histograms(
         # On a root scale, so that a spike at one end leaves the rest visible.
         heights = _MIDDLE + way * 0.85 * _MIDDLE * np.sqrt(counts / (counts.max() or 1))
         bars = StepPatch(heights, edges, baseline=_MIDDLE, fill=filled, **place)
-        own = stage.style.blend(0.4) if filled and way < 0 else color
-        bars.set(color=own, linewidth=0 if filled else 0.4 * line_width(stage), in_layout=False)
-        stage.ax.add_artist(bars)
+        own = state.style.blend(0.4) if filled and way < 0 else color
+        bars.set(color=own, linewidth=0 if filled else 0.4 * line_width(state), in_layout=False)
+        state.ax.add_artist(bars)
 
 
-def _measures(say: Words, curve: Calibration, metrics: list[str], in_full: bool) -> tuple[str, str]:
+def _measures(
+    tr: Translator, curve: Calibration, metrics: list[str], in_full: bool
+) -> tuple[str, str]:
     """The legend's text and a brief one. Unless `in_full`, its title names the numbers."""
     measures = [(*_MEASURES[metric], getattr(curve, metric)) for metric in metrics]
     if not in_full:
         return ", ".join(form(estimate.value) for _, form, estimate in measures), ""
-    full = [f"{say(name)} {say.estimate(estimate, form)}" for name, form, estimate in measures]
+    full = [f"{tr(name)} {tr.estimate(estimate, form)}" for name, form, estimate in measures]
     return "\n".join(full), "\n".join(line.partition(" (")[0] for line in full)

@@ -10,14 +10,14 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap, Normalize
 
 from evalplots._canvas.artists import line_width
-from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.category_labels import name_axis
-from evalplots._canvas.elements.cell_labels import Cells, Grid, Lanes
+from evalplots._canvas.elements.cell_labels import CellLabels, Grid, Lanes
 from evalplots._canvas.elements.colorbar import add_colorbar
-from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.layout.available_box import cell_size
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._inputs.tables import check_class_count, check_not_ids
@@ -29,8 +29,8 @@ from evalplots._plots._shared.footnotes import (
     note_withheld,
     threshold_text,
 )
-from evalplots._plots._shared.matrix import MatrixLook, read_matrix_look
-from evalplots._plots._shared.translations import Words
+from evalplots._plots._shared.matrix import MatrixProps, read_matrix_props
+from evalplots._plots._shared.translations import Translator
 from evalplots._stats.arithmetic import as_counts
 from evalplots._validation import check_choice
 from evalplots.metrics import Confusion, Estimate, confusion
@@ -107,7 +107,7 @@ def plot_classification_report(
             "draws a 2×2 for each."
         )
     check_choice("order", order, (None, "support", *_METRICS))
-    look = read_matrix_look(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
+    props = read_matrix_props(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
     if isinstance(y_true, Confusion):
         result = result._at_level(ci)
     names, rows, support = _by_class(result, order)
@@ -115,20 +115,20 @@ def plot_classification_report(
     overall += [[result.average(m, kind) for m in _METRICS] for kind in ("macro", "weighted")]
 
     height = (len(rows) + 3.5) * (1.35 if len(rows) > 12 else 2) + 5
-    content = Content(
+    spec = AxesSpec(
         "report", 52 if ci else 0, height, None, places=("report", names), backdrop=False
     )
-    stage = open_stage(content, ax, title, lang, font)
+    state = prepare_axes(spec, ax, title, lang, font)
     total = as_counts(result._margins.true).sum()
-    say = Words(stage.lang)
-    _draw(stage, names, _ReportText([*rows, *overall], [*support, *[total] * 3], say), look)
+    tr = Translator(state.lang)
+    _draw(state, names, _ReportText([*rows, *overall], [*support, *[total] * 3], tr), props)
     if (level := result.accuracy.level) is not None:
-        stage.part(Caption).add(say("In brackets: {}", say.level(level)))
-    note_withheld(stage, (estimate for row in overall for estimate in row))
-    note_never_predicted(stage, {"": result})
+        state.element(Footnote).add(tr("In brackets: {}", tr.level(level)))
+    note_withheld(state, (estimate for row in overall for estimate in row))
+    note_never_predicted(state, {"": result})
     if result.point is not None:
-        stage.part(Caption).add(threshold_text(say, result.point))
-    return close(stage, {"": result})
+        state.element(Footnote).add(threshold_text(tr, result.point))
+    return close(state, {"": result})
 
 
 def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Row], list[float]]:
@@ -143,14 +143,14 @@ def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Ro
     }
     shown = np.argsort({None: np.zeros(listed), "support": -support, **keys}[order], kind="stable")
     rows: list[_Row] = [[column[i] for column in columns] for i in shown]
-    return [plain(result._classes.names[i]) for i in shown], rows, support[shown].tolist()
+    return [escape_mathtext(result._classes.names[i]) for i in shown], rows, support[shown].tolist()
 
 
 @dataclass
 class _ReportText:
     rows: list[_Row]
     support: list[float]
-    say: Words
+    tr: Translator
 
     def __post_init__(self) -> None:
         shown = [x for row in self.rows for e in row if e for x in (e.value, e.low, e.high)]
@@ -163,26 +163,26 @@ class _ReportText:
             return [numbers.fixed(count, 0) if self.whole else numbers.significant(count)], 1
         if (estimate := self.rows[row][column]) is None:
             return [""], 1
-        full = self.say.estimate(estimate, self.decimals)
+        full = self.tr.estimate(estimate, self.decimals)
         return [full, full.replace(" (", "\n("), full.partition(" (")[0]], 1
 
 
-def _draw(stage: Stage, names: list[str], text: _ReportText, look: MatrixLook) -> None:
-    ax, say, count = stage.ax, Words(stage.lang), len(names)
+def _draw(state: AxesState, names: list[str], text: _ReportText, props: MatrixProps) -> None:
+    ax, tr, count = state.ax, Translator(state.lang), len(names)
     shades = np.array([[e.value for e in row if e] for row in text.rows[:count]])
     least = min(math.floor(np.nanmin(shades, initial=1) * 10 - 0.01), 8) / 10
-    norm = Normalize(look.style.get("vmin", max(least, 0)), look.style.get("vmax", 1))
-    image = ax.imshow(shades, aspect="auto", **look.image_options(norm))
+    norm = Normalize(props.style.get("vmin", max(least, 0)), props.style.get("vmax", 1))
+    image = ax.imshow(shades, aspect="auto", **props.image_options(norm))
 
     # The last three rows stay legible however thin the classes' rows must be.
     height = cell_size(ax)[1] * 0.7
     tall = max(1.0, min(8 * count / max(height - 28, 1), count / 3))
     rows = Lanes.of(-0.5, [*[1.0] * count, *[tall] * 3], gap_after=count, gap=0.3 * tall)
     columns = Lanes.of(-0.5, [1, 1, 1, 0.8])
-    stage.add(Cells([Grid(image, columns, rows, text)], look.fontsize, growth=1))
-    averages = [say("Accuracy"), say("Macro average"), say("Weighted average")]
-    name_axis(stage, ax.yaxis, rows.centres, [*names, *averages], pinned=3)
-    name_axis(stage, ax.xaxis, columns.centres, [*map(say.metric, _METRICS), say("Support")])
+    state.add(CellLabels([Grid(image, columns, rows, text)], props.fontsize, growth=1))
+    averages = [tr("Accuracy"), tr("Macro average"), tr("Weighted average")]
+    name_axis(state, ax.yaxis, rows.centres, [*names, *averages], pinned=3)
+    name_axis(state, ax.xaxis, columns.centres, [*map(tr.metric, _METRICS), tr("Support")])
     ax.set(xlim=(-0.5, columns.end), ylim=(rows.end, -0.5))
     ax.spines[:].set_visible(False)
     for tick in ax.xaxis.get_major_ticks(len(columns.centres)):  # tick_params would outlast clear()
@@ -191,7 +191,7 @@ def _draw(stage: Stage, names: list[str], text: _ReportText, look: MatrixLook) -
 
     gaps = [[(x, -0.5), (x, count - 0.5)] for x in (0.5, 1.5)]
     gaps += [[(-0.5, y), (2.5, y)] for y in np.arange(count - 1) + 0.5 if count <= 30]
-    rules = LineCollection(gaps, colors=[stage.style.paper], linewidths=0.5 * line_width(stage))
+    rules = LineCollection(gaps, colors=[state.style.facecolor], linewidths=0.5 * line_width(state))
     ax.add_collection(rules, autolim=False).set(gid="evalplots:rules", in_layout=False)
-    if look.colorbar:
-        stage.add(add_colorbar(image, (-0.5, count - 0.5), "", integer=False, scale=stage.scale))
+    if props.colorbar:
+        state.add(add_colorbar(image, (-0.5, count - 0.5), "", integer=False, scale=state.scale))

@@ -6,9 +6,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
-from evalplots._canvas.axes import open_stage
-from evalplots._canvas.elements.footnote import Caption
-from evalplots._canvas.text import plain
+from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._inputs.classes import read_names
@@ -17,8 +17,8 @@ from evalplots._inputs.tables import check_not_ids
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import refuse_options, result_of
 from evalplots._plots._shared.footnotes import caveats, close, note_cuts
-from evalplots._plots._shared.matrix import draw_matrices, matrix_content, read_matrix_look
-from evalplots._plots._shared.translations import Words
+from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
+from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import ClassMatrices, Confusion, Detection, confusion
 from evalplots.metrics._classification.class_order import arranged
 from evalplots.metrics._classification.thresholds import Rule
@@ -74,9 +74,9 @@ def plot_confusion_matrix(
     {classes}
     {normalize}
     values : {"count", "share", "percent", "both"} or bool, default True
-        What the cells say; "both" is the count and the percentage. True gives shares under
-        `normalize` and counts otherwise. ``normalize=True, values="count"`` colours by row share
-        and prints counts.
+        What the cells say; "both" is the count and the percentage. True gives proportions under
+        `normalize` and counts otherwise. ``normalize=True, values="count"`` colours by row
+        proportion and prints counts.
     margins : bool, default False
         Add each class's totals, recall and precision.
     tags : bool, default False
@@ -122,7 +122,7 @@ def plot_confusion_matrix(
     matrices = result.matrices if isinstance(result, ClassMatrices) else {"": result}
     first = next(iter(matrices.values()))
     source = given if isinstance(result, Confusion) else first
-    look = read_matrix_look(
+    props = read_matrix_props(
         normalize=normalize,
         values=values,
         margins=margins,
@@ -142,24 +142,24 @@ def plot_confusion_matrix(
     if tags or summary:
         _check_binary(first, "tags" if tags else "summary")
 
-    stage = open_stage(matrix_content(matrices, look), ax, title, lang, font)
-    say = Words(stage.lang)
-    if title is None and not any(stage.ax.get_title(loc) for loc in ("left", "center", "right")):
-        stage.ax.set_title(say("Confusion matrix"))
+    state = prepare_axes(matrix_spec(matrices, props), ax, title, lang, font)
+    tr = Translator(state.lang)
+    if title is None and not any(state.ax.get_title(loc) for loc in ("left", "center", "right")):
+        state.ax.set_title(tr("Confusion matrix"))
     if first._classes == YES_NO:
-        ticks = [names or [say("No"), say("Yes")] for names in ticks]
-    matrices = {say.of_class(name): matrix for name, matrix in matrices.items()}
-    draw_matrices(stage, matrices, look, ticks)
+        ticks = [names or [tr("No"), tr("Yes")] for names in ticks]
+    matrices = {tr.of_class(name): matrix for name, matrix in matrices.items()}
+    draw_matrices(state, matrices, props, ticks)
     if summary:
-        stage.part(Caption).add(*_summary(first, say))
+        state.element(Footnote).add(*_summary(first, tr))
         if (level := first._confidence.level) is not None:
-            stage.part(Caption).add(say("In brackets: {}", say.level(level)))
-    note_cuts(stage, {name: matrix.point for name, matrix in matrices.items()})
+            state.element(Footnote).add(tr("In brackets: {}", tr.level(level)))
+    note_cuts(state, {name: matrix.point for name, matrix in matrices.items()})
     if isinstance(y_true, Detection):
-        cuts = [f"{say('IoU')} ≥ {y_true.iou_threshold:g}"]
-        cuts += [] if threshold is None else [say("Threshold {}", threshold)]
-        stage.part(Caption).add(*cuts, *caveats(say, y_true))
-    return close(stage, {"": result})
+        cuts = [f"{tr('IoU')} ≥ {y_true.iou_threshold:g}"]
+        cuts += [] if threshold is None else [tr("Threshold {}", threshold)]
+        state.element(Footnote).add(*cuts, *caveats(tr, y_true))
+    return close(state, {"": result})
 
 
 def _check_tile_count(count: int) -> None:
@@ -182,7 +182,7 @@ def _tick_names(names: Any, option: str, given: Confusion, shown: Confusion) -> 
     if names is None:
         return None
     name_of = dict(zip(given.classes, read_names(names, option, len(given.classes)), strict=True))
-    return [plain(name_of.get(name, name)) for name in shown.classes]
+    return [escape_mathtext(name_of.get(name, name)) for name in shown.classes]
 
 
 def _check_binary(result: Confusion, option: str) -> None:
@@ -192,12 +192,17 @@ def _check_binary(result: Confusion, option: str) -> None:
         result._classes.positive(None)  # asks for pos_label
 
 
-def _summary(result: Confusion, say: Words) -> list[str]:
-    shares = {
+def _summary(result: Confusion, tr: Translator) -> list[str]:
+    proportions = {
         "sensitivity": result.recall,
         "specificity": result.specificity,
         "ppv": result.precision,
         "npv": result.npv,
     }
-    decimals = numbers.decimals_for([x for s in shares.values() for x in (s.value, s.low, s.high)])
-    return [f"{say.metric(name)} {say.estimate(share, decimals)}" for name, share in shares.items()]
+    decimals = numbers.decimals_for(
+        [x for s in proportions.values() for x in (s.value, s.low, s.high)]
+    )
+    return [
+        f"{tr.metric(name)} {tr.estimate(proportion, decimals)}"
+        for name, proportion in proportions.items()
+    ]

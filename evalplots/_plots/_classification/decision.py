@@ -7,17 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas.artists import add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
-from evalplots._plots._shared.curves import Looks, add_entries, has_band, shade, with_terms
+from evalplots._plots._shared.curves import SeriesProps, add_entries, has_band, shade, with_terms
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots.metrics import DecisionCurve, decision_curve
 
 
@@ -72,23 +72,23 @@ def plot_decision_curve(
     """
     curves = results_by_name(decision_curve, DecisionCurve, locals())
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
-    looks = Looks(curves, palette, style)
+    series_props = SeriesProps(curves, palette, style)
 
     top = max(curve.prevalence for curve in curves.values())
-    content = Content("decision", aspect=1.25, overlays=True, view=(0, -top, 1, top))
-    stage = open_stage(with_terms(content, curves.values() if band else []), ax, title, lang, font)
-    say, entries = Words(stage.lang), []
+    spec = AxesSpec("decision", aspect=1.25, overlays=True, view=(0, -top, 1, top))
+    state = prepare_axes(with_terms(spec, curves.values() if band else []), ax, title, lang, font)
+    tr, entries = Translator(state.lang), []
     start, end = _useful_range(curves.values(), whole=thresholds is not None)
-    set_axis(stage, "x", say("Threshold probability"), (start, end))
-    set_axis(stage, "y", say("Net benefit"), (-0.12 * top, 1.06 * top))
-    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
+    set_axis(state, "x", tr("Threshold probability"), (start, end))
+    set_axis(state, "y", tr("Net benefit"), (-0.12 * top, 1.06 * top))
+    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
-            shade(stage, bands[name], look["color"])
-        line = add_line(stage, curve.thresholds, curve.net_benefit, **look)
-        entries.append(Entry(line, plain(name) or say("Model")))
-        entries += _draw_defaults(stage, curve.prevalence, look["color"])
-    add_entries(stage, entries, (1, 1))
-    return close(stage, curves)
+            shade(state, bands[name], props["color"])
+        line = add_line(state, curve.thresholds, curve.net_benefit, **props)
+        entries.append(Entry(line, escape_mathtext(name) or tr("Model")))
+        entries += _draw_defaults(state, curve.prevalence, props["color"])
+    add_entries(state, entries, (1, 1))
+    return close(state, curves)
 
 
 def _useful_range(curves: Iterable[DecisionCurve], whole: bool) -> tuple[float, float]:
@@ -103,17 +103,17 @@ def _useful_range(curves: Iterable[DecisionCurve], whole: bool) -> tuple[float, 
     return start, 1.0 if end > 0.85 and not whole else max(end, start + 1e-6)
 
 
-def _draw_defaults(stage: Stage, prevalence: float, color: Any) -> list[Entry]:
-    say, entries = Words(stage.lang), []
-    look = {"color": stage.style.blend(0.6), "gid": "evalplots:strategy"}
-    if first_time(stage, "treat all", round(prevalence, 9)):
-        is_another = not first_time(stage, "treat all")  # another cohort's takes its model's colour
-        own = look | {"color": color} if is_another else look
+def _draw_defaults(state: AxesState, prevalence: float, color: Any) -> list[Entry]:
+    tr, entries = Translator(state.lang), []
+    props = {"color": state.style.blend(0.6), "gid": "evalplots:strategy"}
+    if first_time(state, "treat all", round(prevalence, 9)):
+        is_another = not first_time(state, "treat all")  # another cohort's takes its model's colour
+        own = props | {"color": color} if is_another else props
         x = np.linspace(0, min(2 * prevalence, (1 + prevalence) / 2), 100)
-        line = add_guide(stage, x, prevalence - (1 - prevalence) * x / (1 - x), **own)
-        which = f" ({say('Prevalence {}', numbers.share(prevalence, AREA_DECIMALS))})"
-        entries.append(Entry(line, say("Treat all") + which * is_another, last=True))
-    if first_time(stage, "treat none"):
-        line = add_guide(stage, [0, 1], [0, 0], **look, linestyle=":")
-        entries.append(Entry(line, say("Treat none"), last=True))
+        line = add_guide(state, x, prevalence - (1 - prevalence) * x / (1 - x), **own)
+        which = f" ({tr('Prevalence {}', numbers.proportion(prevalence, AREA_DECIMALS))})"
+        entries.append(Entry(line, tr("Treat all") + which * is_another, last=True))
+    if first_time(state, "treat none"):
+        line = add_guide(state, [0, 1], [0, 0], **props, linestyle=":")
+        entries.append(Entry(line, tr("Treat none"), last=True))
     return entries

@@ -7,17 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas.artists import UNIT_SQUARE, add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.probit import probit_axis
-from evalplots._canvas.text import plain
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import (
-    Looks,
     Mark,
+    SeriesProps,
     add_entries,
     draw_marks,
     has_band,
@@ -26,7 +26,7 @@ from evalplots._plots._shared.curves import (
     with_terms,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots._typing import Array
 from evalplots.metrics import Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
@@ -85,34 +85,34 @@ def plot_det(
     curves: dict[str, Any] = results_by_name(roc, Roc, locals())
     curves = marked(curves, threshold)
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
-    looks = Looks(curves, palette, style)
+    series_props = SeriesProps(curves, palette, style)
 
-    content = with_terms(
-        Content("det", overlays=True, view=UNIT_SQUARE), curves.values() if band else []
+    spec = with_terms(
+        AxesSpec("det", overlays=True, view=UNIT_SQUARE), curves.values() if band else []
     )
-    stage = open_stage(content, ax, title, lang, font)
-    say, entries, limits = Words(stage.lang), [], _error_range(curves.values())
+    state = prepare_axes(spec, ax, title, lang, font)
+    tr, entries, limits = Translator(state.lang), [], _error_range(curves.values())
     marks = []
-    if first_time(stage, "axes"):
-        probit_axis(stage, "x")
-        probit_axis(stage, "y")
-        add_guide(stage, [0, 1], [0, 1])  # where the errors are equal
-    set_axis(stage, "x", say("False positive rate"), limits)
-    set_axis(stage, "y", say("False negative rate"), limits)
-    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
+    if first_time(state, "axes"):
+        probit_axis(state, "x")
+        probit_axis(state, "y")
+        add_guide(state, [0, 1], [0, 1])  # where the errors are equal
+    set_axis(state, "x", tr("False positive rate"), limits)
+    set_axis(state, "y", tr("False negative rate"), limits)
+    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
             own = bands[name]
-            shade(stage, own._replace(low=1 - own.high, high=1 - own.low), look["color"])
-        line = add_line(stage, *_errors(curve), **look)
-        rate = numbers.share(curve.equal_error_rate, AREA_DECIMALS, percent=True)
-        entries.append(Entry(line, plain(name), f"{say('EER')} {rate}"))
+            shade(state, own._replace(low=1 - own.high, high=1 - own.low), props["color"])
+        line = add_line(state, *_errors(curve), **props)
+        rate = numbers.proportion(curve.equal_error_rate, AREA_DECIMALS, percent=True)
+        entries.append(Entry(line, escape_mathtext(name), f"{tr('EER')} {rate}"))
         if (point := curve.point) is not None:
             errors = (1 - point.specificity.value, 1 - point.recall.value)
-            values = dict(zip((say("FPR"), say("FNR")), errors, strict=True))
-            marks.append(Mark(point, tuple(np.clip(errors, *limits)), look["color"], values))
-    draw_marks(stage, marks, (0, 0))
-    add_entries(stage, entries, (1, 1))
-    return close(stage, curves)
+            values = dict(zip((tr("FPR"), tr("FNR")), errors, strict=True))
+            marks.append(Mark(point, tuple(np.clip(errors, *limits)), props["color"], values))
+    draw_marks(state, marks, (0, 0))
+    add_entries(state, entries, (1, 1))
+    return close(state, curves)
 
 
 def _errors(curve: Roc) -> tuple[Array, Array]:

@@ -7,18 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.patches import StepPatch
 
 from evalplots._canvas.artists import add_guide, add_line, set_axis
-from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
-from evalplots._plots._shared.curves import Looks, add_entries
+from evalplots._plots._shared.curves import SeriesProps, add_entries
 from evalplots._plots._shared.footnotes import close, threshold_text
-from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots.metrics import OperatingPoint, ScoreDistribution, score_distribution
 from evalplots.metrics._classification.thresholds import Rule
 
@@ -76,48 +76,61 @@ def plot_score_distribution(
     >>> ax = ep.plot_score_distribution(y, score, threshold=0.5)
     """
     result = result_of(score_distribution, ScoreDistribution, locals())
-    looks = Looks(result.classes or ("Positives", "Negatives"), palette, style)
+    series_props = SeriesProps(result.classes or ("Positives", "Negatives"), palette, style)
     cases, edges, point = (result.positives, result.negatives), result.edges, result.point
-    shares = [side / side.sum() for side in cases]
-    top = _HEADROOM * float(np.max(shares))
+    proportions = [side / side.sum() for side in cases]
+    top = _HEADROOM * float(np.max(proportions))
     ends = [edges[0], edges[-1], *([] if point is None else [point.threshold])]
 
-    stage = open_stage(Content("distribution", aspect=4 / 3), ax, title, lang, font)
-    say, entries = Words(stage.lang), []
+    state = prepare_axes(AxesSpec("distribution", aspect=4 / 3), ax, title, lang, font)
+    tr, entries = Translator(state.lang), []
     ends = [end for end in ends if end > 0 or not result.log]
-    set_axis(stage, "x", say("Score"), (min(ends), max(ends)), log=result.log)
-    set_axis(stage, "y", say("Proportion of each outcome"), (0, top))
-    names = map(plain, result.classes) if result.classes else (say("Positives"), say("Negatives"))
-    for name, side, share, look, metric in zip(
-        names, cases, shares, looks.on(stage), ("sensitivity", "specificity"), strict=True
+    set_axis(state, "x", tr("Score"), (min(ends), max(ends)), log=result.log)
+    set_axis(state, "y", tr("Proportion of each outcome"), (0, top))
+    names = (
+        map(escape_mathtext, result.classes)
+        if result.classes
+        else (tr("Positives"), tr("Negatives"))
+    )
+    for name, side, proportion, props, metric in zip(
+        names,
+        cases,
+        proportions,
+        series_props.on(state),
+        ("sensitivity", "specificity"),
+        strict=True,
     ):
-        fill = StepPatch(share, edges, color=look["color"], alpha=0.2, linewidth=0)
-        stage.ax.add_artist(fill).set_gid("evalplots:histogram")
-        line = add_line(stage, np.repeat(edges, 2), [0, *np.repeat(share, 2), 0], **look)
+        fill = StepPatch(proportion, edges, color=props["color"], alpha=0.2, linewidth=0)
+        state.ax.add_artist(fill).set_gid("evalplots:histogram")
+        line = add_line(state, np.repeat(edges, 2), [0, *np.repeat(proportion, 2), 0], **props)
         size = (
             numbers.fixed(side.sum(), 0)
             if side.dtype.kind == "i"
             else numbers.significant(side.sum())
         )
-        entries.append(Entry(line, f"{name} (n = {size})", *_rate(say, metric, point)))
+        entries.append(Entry(line, f"{name} (n = {size})", *_rate(tr, metric, point)))
     if point is not None:
-        _mark_threshold(stage, point, top)
-    add_entries(stage, entries, (1, 1))
-    return close(stage, {"": result})
+        _mark_threshold(state, point, top)
+    add_entries(state, entries, (1, 1))
+    return close(state, {"": result})
 
 
-def _rate(say: Words, metric: str, point: OperatingPoint | None) -> tuple[str, str]:
+def _rate(tr: Translator, metric: str, point: OperatingPoint | None) -> tuple[str, str]:
     if point is None:
         return "", ""
     rate = point.recall if metric == "sensitivity" else point.specificity
-    name, full = say.metric(metric), say.estimate(rate, AREA_DECIMALS, level=True)
-    return f"{name} {full}", f"{name} {numbers.share(rate.value, AREA_DECIMALS)}"
+    name, full = tr.metric(metric), tr.estimate(rate, AREA_DECIMALS, level=True)
+    return f"{name} {full}", f"{name} {numbers.proportion(rate.value, AREA_DECIMALS)}"
 
 
-def _mark_threshold(stage: Stage, point: OperatingPoint, top: float) -> None:
+def _mark_threshold(state: AxesState, point: OperatingPoint, top: float) -> None:
     add_guide(
-        stage, [point.threshold] * 2, [0, top], color=stage.style.ink, gid="evalplots:threshold"
+        state,
+        [point.threshold] * 2,
+        [0, top],
+        color=state.style.text_color,
+        gid="evalplots:threshold",
     )
-    text = threshold_text(Words(stage.lang), point)
+    text = threshold_text(Translator(state.lang), point)
     callout = Callout(text, (point.threshold, 0.95 * top), (0, 1), gap=0.3, slides=True)
-    stage.part(Callouts).items.append(callout)
+    state.element(Callouts).items.append(callout)

@@ -7,17 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas.artists import UNIT, UNIT_SQUARE, add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.callouts import Callout, Callouts
-from evalplots._canvas.state import Stage
+from evalplots._canvas.state import AxesState
 from evalplots._config import Font
 from evalplots._docs import shared_docs
-from evalplots._plots._classification.class_curves import ClassLooks, are_by_class, draw_by_class
+from evalplots._plots._classification.class_curves import ClassProps, are_by_class, draw_by_class
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import (
-    Looks,
     Mark,
+    SeriesProps,
     add_entries,
     area_entry,
     draw_marks,
@@ -27,7 +27,7 @@ from evalplots._plots._shared.curves import (
     with_terms,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots.metrics import (
     ClassCurves,
     Detection,
@@ -37,7 +37,7 @@ from evalplots.metrics import (
 )
 from evalplots.metrics._classification.thresholds import Rule
 
-PR = Content("pr", overlays=True, view=UNIT_SQUARE)
+PR = AxesSpec("pr", overlays=True, view=UNIT_SQUARE)
 
 
 @shared_docs
@@ -103,61 +103,61 @@ def plot_pr_curve(
     by_class = are_by_class(curves, "average_precision", threshold=threshold, band=band)
     curves = curves if by_class else marked(curves, threshold)
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
-    looks = (ClassLooks if by_class else Looks)(curves, palette, style)
+    series_props = (ClassProps if by_class else SeriesProps)(curves, palette, style)
 
-    stage = open_stage(with_terms(PR, curves.values()), ax, title, lang, font)
-    say, entries, marks = Words(stage.lang), [], []
-    draw_pr_axes(stage)
-    if iso_f1 and first_time(stage, "iso_f1"):
-        _draw_iso_f1(stage)
+    state = prepare_axes(with_terms(PR, curves.values()), ax, title, lang, font)
+    tr, entries, marks = Translator(state.lang), [], []
+    draw_pr_axes(state)
+    if iso_f1 and first_time(state, "iso_f1"):
+        _draw_iso_f1(state)
     if by_class:
-        draw_by_class(stage, curves, looks, say("AP"), (0, 0))
-        return close(stage, curves)
-    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
+        draw_by_class(state, curves, series_props, tr("AP"), (0, 0))
+        return close(state, curves)
+    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
-            shade(stage, bands[name], look["color"])
-        line = add_line(stage, *curve._path(), **look)
-        entries.append(area_entry(say, line, name, say("AP"), curve.average_precision))
+            shade(state, bands[name], props["color"])
+        line = add_line(state, *curve._path(), **props)
+        entries.append(area_entry(tr, line, name, tr("AP"), curve.average_precision))
         if curve.point is not None:
-            marks.append(pr_mark(say, curve.point, look["color"]))
-    draw_marks(stage, marks, (1, 1))
+            marks.append(pr_mark(tr, curve.point, props["color"]))
+    draw_marks(state, marks, (1, 1))
     for curve in curves.values():
-        draw_prevalence(stage, curve.prevalence)
-    add_entries(stage, entries, (0, 0))
-    return close(stage, curves)
+        draw_prevalence(state, curve.prevalence)
+    add_entries(state, entries, (0, 0))
+    return close(state, curves)
 
 
-def draw_pr_axes(stage: Stage) -> None:
-    say = Words(stage.lang)
-    set_axis(stage, "x", say("Recall"), UNIT)
-    set_axis(stage, "y", say("Precision"), UNIT)
+def draw_pr_axes(state: AxesState) -> None:
+    tr = Translator(state.lang)
+    set_axis(state, "x", tr("Recall"), UNIT)
+    set_axis(state, "y", tr("Precision"), UNIT)
 
 
-def draw_prevalence(stage: Stage, prevalence: float) -> None:
-    printed = numbers.share(prevalence, AREA_DECIMALS)
-    if first_time(stage, "prevalence", printed):
-        add_guide(stage, [0, 1], [prevalence] * 2)
-        text = Words(stage.lang)("Prevalence {}", printed)
-        _label_guide(stage, text, (0.02, prevalence), (0, 0))
+def draw_prevalence(state: AxesState, prevalence: float) -> None:
+    printed = numbers.proportion(prevalence, AREA_DECIMALS)
+    if first_time(state, "prevalence", printed):
+        add_guide(state, [0, 1], [prevalence] * 2)
+        text = Translator(state.lang)("Prevalence {}", printed)
+        _label_guide(state, text, (0.02, prevalence), (0, 0))
 
 
-def _draw_iso_f1(stage: Stage) -> None:
+def _draw_iso_f1(state: AxesState) -> None:
     for f1 in (0.2, 0.4, 0.6, 0.8):
         recall = np.geomspace(f1 / (2 - f1), 1, 80)
         precision = f1 * recall / (2 * recall - f1)
-        add_guide(stage, recall, precision, linestyle=":")
-        _label_guide(stage, f"F1 {f1}", (0.97, precision[-1]), (1, 0.5))
+        add_guide(state, recall, precision, linestyle=":")
+        _label_guide(state, f"F1 {f1}", (0.97, precision[-1]), (1, 0.5))
 
 
 def _label_guide(
-    stage: Stage, text: str, xy: tuple[float, float], align: tuple[float, float]
+    state: AxesState, text: str, xy: tuple[float, float], align: tuple[float, float]
 ) -> None:
-    stage.part(Callouts).items.append(Callout(text, xy, align, gap=0.15, scale=0.8))
+    state.element(Callouts).items.append(Callout(text, xy, align, gap=0.15, scale=0.8))
 
 
-def pr_mark(say: Words, point: OperatingPoint, color: Any) -> Mark:
+def pr_mark(tr: Translator, point: OperatingPoint, color: Any) -> Mark:
     recall, precision = point.recall.value, point.precision.value
-    values = {say("Precision"): precision, say("Recall"): recall}
+    values = {tr("Precision"): precision, tr("Recall"): recall}
     if np.isnan(precision):  # nothing is flagged, so there is a label at the start but no dot
         return Mark(point, (recall, 1), "none", values)
     return Mark(point, (recall, precision), color, values)

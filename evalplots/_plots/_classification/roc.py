@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from evalplots._canvas.artists import (
     UNIT,
     UNIT_SQUARE,
-    Look,
+    ArtistProps,
     add_band,
     add_guide,
     add_line,
@@ -18,16 +18,16 @@ from evalplots._canvas.artists import (
     first_time,
     set_axis,
 )
-from evalplots._canvas.axes import Content, open_stage
-from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.axes import AxesSpec, prepare_axes
+from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._inputs.options import read_fraction
 from evalplots._plots._classification.class_curves import (
-    ClassLooks,
+    ClassProps,
     Path,
     are_by_class,
     draw_by_class,
@@ -36,8 +36,8 @@ from evalplots._plots._classification.class_curves import (
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import (
-    Looks,
     Mark,
+    SeriesProps,
     add_entries,
     area_entry,
     draw_marks,
@@ -47,12 +47,12 @@ from evalplots._plots._shared.curves import (
     with_terms,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
 
-ROC = Content("roc", overlays=True, view=UNIT_SQUARE)
+ROC = AxesSpec("roc", overlays=True, view=UNIT_SQUARE)
 WORDINGS = ("rates", "sensitivity")
 
 
@@ -133,23 +133,23 @@ def plot_roc(
     corner, least = _corner(zoom, paths), _least_rate(paths) if log else None
     curves = curves if by_class else marked(curves, threshold)
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
-    looks = (ClassLooks if by_class else Looks)(curves, palette, style)
+    series_props = (ClassProps if by_class else SeriesProps)(curves, palette, style)
 
-    stage = open_stage(with_terms(ROC, curves.values()), ax, title, lang, font)
-    draw_roc_axes(stage, wording, corner, least)
+    state = prepare_axes(with_terms(ROC, curves.values()), ax, title, lang, font)
+    draw_roc_axes(state, wording, corner, least)
     if by_class:
-        draw_by_class(stage, curves, looks, Words(stage.lang)("AUC"), (1, 0))
-        return close(stage, curves)
+        draw_by_class(state, curves, series_props, Translator(state.lang)("AUC"), (1, 0))
+        return close(state, curves)
     entries, marks = [], []
-    for (name, curve), look in zip(curves.items(), looks.on(stage), strict=True):
+    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
-            shade(stage, bands[name], look["color"])
-        entries += _draw_curve(stage, name, curve, look)
+            shade(state, bands[name], props["color"])
+        entries += _draw_curve(state, name, curve, props)
         if curve.point is not None:
-            marks.append(roc_mark(Words(stage.lang), curve.point, look["color"], wording))
-    draw_marks(stage, marks, (0, 1))
-    add_entries(stage, entries, (1, 0))
-    return close(stage, curves)
+            marks.append(roc_mark(Translator(state.lang), curve.point, props["color"], wording))
+    draw_marks(state, marks, (0, 1))
+    add_entries(state, entries, (1, 0))
+    return close(state, curves)
 
 
 def _corner(zoom: bool | float, paths: list[Path]) -> float | None:
@@ -165,48 +165,50 @@ def _least_rate(paths: list[Path]) -> float:
 
 
 def draw_roc_axes(
-    stage: Stage, wording: str, corner: float | None = None, log_from: float | None = None
+    state: AxesState, wording: str, corner: float | None = None, log_from: float | None = None
 ) -> None:
-    say, width = Words(stage.lang), corner or 1
-    x, y = say("False positive rate"), say("True positive rate")
+    tr, width = Translator(state.lang), corner or 1
+    x, y = tr("False positive rate"), tr("True positive rate")
     if wording == "sensitivity":
-        x, y = say("1 − specificity"), say("Sensitivity")
+        x, y = tr("1 − specificity"), tr("Sensitivity")
     low, high = (width * limit for limit in UNIT)
     left = low if log_from is None else min(log_from, width / 10)
-    set_axis(stage, "x", x, (left, high), log=log_from is not None, insist=corner is not None)
-    set_axis(stage, "y", y, (1 - high, 1 - low), insist=corner is not None)
-    if first_time(stage, "chance"):
+    set_axis(state, "x", x, (left, high), log=log_from is not None, insist=corner is not None)
+    set_axis(state, "y", y, (1 - high, 1 - low), insist=corner is not None)
+    if first_time(state, "chance"):
         rates = np.concatenate([[0], np.geomspace(1e-9, 1, 200)])  # a curve, on a log axis
-        add_guide(stage, rates, rates)
+        add_guide(state, rates, rates)
 
 
-def _draw_curve(stage: Stage, name: str, curve: Roc, look: Look) -> list[Entry]:
-    say = Words(stage.lang)
+def _draw_curve(state: AxesState, name: str, curve: Roc, props: ArtistProps) -> list[Entry]:
+    tr = Translator(state.lang)
     if curve.folds:
-        entry = _draw_folds(stage, name, curve, look)
+        entry = _draw_folds(state, name, curve, props)
     else:
-        line = add_line(stage, *curve.outline(), **look)
-        entry = area_entry(say, line, name, say("AUC"), curve.auc)
-    return [entry] if curve.max_fpr is None else [entry, *_draw_partial(stage, curve, look)]
+        line = add_line(state, *curve.outline(), **props)
+        entry = area_entry(tr, line, name, tr("AUC"), curve.auc)
+    return [entry] if curve.max_fpr is None else [entry, *_draw_partial(state, curve, props)]
 
 
-def _draw_folds(stage: Stage, name: str, curve: Roc, look: Look) -> Entry:
+def _draw_folds(state: AxesState, name: str, curve: Roc, props: ArtistProps) -> Entry:
     assert curve.folds is not None
     assert curve.fold_auc is not None
-    say = Words(stage.lang)
-    faint = look | {"linewidth": 0.45 * look["linewidth"], "alpha": 0.4, "gid": "evalplots:fold"}
+    tr = Translator(state.lang)
+    faint = props | {"linewidth": 0.45 * props["linewidth"], "alpha": 0.4, "gid": "evalplots:fold"}
     for fold in curve.folds.values():
-        add_line(stage, *fold.outline(), **faint)
+        add_line(state, *fold.outline(), **faint)
     fpr, mean, spread = curve.fold_spread()
-    add_band(stage, fpr, np.maximum(mean - spread, 0), np.minimum(mean + spread, 1), look["color"])
-    stage.part(Caption).add(say("Mean ± SD of {} folds", len(curve.folds)))
-    auc, deviation = (numbers.share(value, AREA_DECIMALS) for value in curve.fold_auc)
-    line = add_line(stage, fpr, mean, **look)
-    return Entry(line, plain(name), f"{say('AUC')} {auc} ± {deviation}", f"{say('AUC')} {auc}")
+    add_band(state, fpr, np.maximum(mean - spread, 0), np.minimum(mean + spread, 1), props["color"])
+    state.element(Footnote).add(tr("Mean ± SD of {} folds", len(curve.folds)))
+    auc, deviation = (numbers.proportion(value, AREA_DECIMALS) for value in curve.fold_auc)
+    line = add_line(state, fpr, mean, **props)
+    return Entry(
+        line, escape_mathtext(name), f"{tr('AUC')} {auc} ± {deviation}", f"{tr('AUC')} {auc}"
+    )
 
 
-def _draw_partial(stage: Stage, curve: Roc, look: Look) -> list[Entry]:
-    say, limit = Words(stage.lang), curve.max_fpr
+def _draw_partial(state: AxesState, curve: Roc, props: ArtistProps) -> list[Entry]:
+    tr, limit = Translator(state.lang), curve.max_fpr
     raw, standardized = curve.partial_auc, curve.partial_auc_standardized
     assert limit is not None
     assert raw is not None
@@ -214,18 +216,18 @@ def _draw_partial(stage: Stage, curve: Roc, look: Look) -> list[Entry]:
     fpr, tpr = curve.outline()
     x = np.append(fpr[fpr <= limit], limit)
     y = np.append(tpr[fpr <= limit], np.interp(limit, fpr, tpr))
-    add_band(stage, x, 0, y, look["color"], alpha=0.25, gid="evalplots:partial")
-    area = add_swatch(stage, facecolor=look["color"], alpha=0.25)
-    if first_time(stage, "max_fpr", limit):
-        add_guide(stage, [limit, limit], [0, 1], linestyle=":")
-    entry = area_entry(say, area, "", say("Partial AUC"), raw)
-    second = area_entry(say, area, "", say("Standardised"), standardized)
+    add_band(state, x, 0, y, props["color"], alpha=0.25, gid="evalplots:partial")
+    area = add_swatch(state, facecolor=props["color"], alpha=0.25)
+    if first_time(state, "max_fpr", limit):
+        add_guide(state, [limit, limit], [0, 1], linestyle=":")
+    entry = area_entry(tr, area, "", tr("Partial AUC"), raw)
+    second = area_entry(tr, area, "", tr("Standardised"), standardized)
     return [replace(entry, detail=f"{entry.detail}\n{second.detail}", headed=None)]
 
 
-def roc_mark(say: Words, point: OperatingPoint, color: Any, wording: str) -> Mark:
+def roc_mark(tr: Translator, point: OperatingPoint, color: Any, wording: str) -> Mark:
     recall, specificity = point.recall.value, point.specificity.value
-    values = {say("TPR"): recall, say("FPR"): 1 - specificity}
+    values = {tr("TPR"): recall, tr("FPR"): 1 - specificity}
     if wording == "sensitivity":
-        values = {say("Sensitivity"): recall, say("Specificity"): specificity}
+        values = {tr("Sensitivity"): recall, tr("Specificity"): specificity}
     return Mark(point, (1 - specificity, recall), color, values)

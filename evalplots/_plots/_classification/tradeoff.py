@@ -7,23 +7,38 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from evalplots._canvas.artists import DASHES, UNIT, Look, add_dots, add_guide, add_line, set_axis
-from evalplots._canvas.axes import Content, open_stage
+from evalplots._canvas.artists import (
+    DASHES,
+    UNIT,
+    ArtistProps,
+    add_dots,
+    add_guide,
+    add_line,
+    set_axis,
+)
+from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.colorbar import SideAxis
 from evalplots._canvas.elements.headings import lighten_frame
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import number_axis
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._inputs.classes import check_distinct
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
-from evalplots._plots._shared.curves import Looks, add_entries, has_band, marked, shade, with_terms
+from evalplots._plots._shared.curves import (
+    SeriesProps,
+    add_entries,
+    has_band,
+    marked,
+    shade,
+    with_terms,
+)
 from evalplots._plots._shared.footnotes import close, threshold_text
-from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots._validation import check_choice
 from evalplots.metrics import OperatingPoint, PrecisionRecall, precision_recall
 from evalplots.metrics._classification.thresholds import Rule
@@ -68,7 +83,7 @@ def plot_pr_tradeoff(
     {curve_data}
     {threshold}
     metrics : list of str, optional
-        Any of "precision", "recall", "f1", "specificity", "flagged" (the share of cases called
+        Any of "precision", "recall", "f1", "specificity", "flagged" (the proportion of cases called
         positive) and "cost", which takes its costs from ``threshold=ep.Cost(...)``. The default
         is precision, recall, and whatever else the threshold's rule is about.
     {band}
@@ -101,27 +116,29 @@ def plot_pr_tradeoff(
         if has_band(band, curve) and metric != "cost"
     }
     by_model = label is not None or len(curves) > 1
-    looks = Looks(curves if by_model else chosen, palette, style)
+    series_props = SeriesProps(curves if by_model else chosen, palette, style)
 
-    content = Content(
+    spec = AxesSpec(
         "trade-off", aspect=4 / 3, overlays="cost" not in chosen, view=(limits[0], 0, limits[1], 1)
     )
-    stage = open_stage(with_terms(content, curves.values()), ax, title, lang, font)
-    say, entries, given = Words(stage.lang), [], list(looks.on(stage))
-    set_axis(stage, "x", say("Threshold"), limits, log=log)
-    set_axis(stage, "y", say("Value"), UNIT)
-    full_cost = _add_cost_axis(stage, curves.values()) if "cost" in chosen else 1.0
+    state = prepare_axes(with_terms(spec, curves.values()), ax, title, lang, font)
+    tr, entries, given = Translator(state.lang), [], list(series_props.on(state))
+    set_axis(state, "x", tr("Threshold"), limits, log=log)
+    set_axis(state, "y", tr("Value"), UNIT)
+    full_cost = _add_cost_axis(state, curves.values()) if "cost" in chosen else 1.0
     for i, (name, curve) in enumerate(curves.items()):
         for j, metric in enumerate(chosen):
-            look = given[i] | {"linestyle": DASHES[j]} | looks.style if by_model else given[j]
+            props = (
+                given[i] | {"linestyle": DASHES[j]} | series_props.style if by_model else given[j]
+            )
             if (name, metric) in bands:
-                shade(stage, bands[name, metric], look["color"], step="pre")
+                shade(state, bands[name, metric], props["color"], step="pre")
             unit = full_cost if metric == "cost" else 1.0
-            entries.append(_draw_metric(stage, name * by_model, curve, metric, unit, look))
+            entries.append(_draw_metric(state, name * by_model, curve, metric, unit, props))
         if curve.point is not None:
-            _mark_threshold(stage, curve.point, given[i]["color"] if by_model else None)
-    add_entries(stage, entries, (0.5, 0))
-    return close(stage, curves)
+            _mark_threshold(state, curve.point, given[i]["color"] if by_model else None)
+    add_entries(state, entries, (0.5, 0))
+    return close(state, curves)
 
 
 def _read_metrics(metrics: Any, curves: list[PrecisionRecall]) -> list[str]:
@@ -164,25 +181,30 @@ def _threshold_range(curves: Iterable[PrecisionRecall], log: bool) -> tuple[floa
     return low - margin, high + margin
 
 
-def _add_cost_axis(stage: Stage, curves: Iterable[PrecisionRecall]) -> float:
+def _add_cost_axis(state: AxesState, curves: Iterable[PrecisionRecall]) -> float:
     """Add an axis for costs on the right, and return the cost at its top."""
     top = max(float(curve.outline("cost")[1].max()) for curve in curves) or 1.0
     there, back = partial(operator.mul, top), partial(operator.mul, 1 / top)
-    side: Any = stage.ax.secondary_yaxis("right", functions=(there, back))
-    side.set_ylabel(Words(stage.lang)("Cost per case"))
+    side: Any = state.ax.secondary_yaxis("right", functions=(there, back))
+    side.set_ylabel(Translator(state.lang)("Cost per case"))
     number_axis(side.yaxis)
-    lighten_frame(side, stage.scale)
-    stage.add(SideAxis(side))
+    lighten_frame(side, state.scale)
+    state.add(SideAxis(side))
     return top
 
 
 def _draw_metric(
-    stage: Stage, model: str, curve: PrecisionRecall, metric: str, unit: float, look: Look
+    state: AxesState,
+    model: str,
+    curve: PrecisionRecall,
+    metric: str,
+    unit: float,
+    props: ArtistProps,
 ) -> Entry:
-    say, point = Words(stage.lang), curve.point
+    tr, point = Translator(state.lang), curve.point
     thresholds, values = curve.outline(metric)
-    line = add_line(stage, thresholds, values / unit, **{"drawstyle": "steps-pre"} | look)
-    name = ", ".join(filter(None, [plain(model), say.metric(metric)]))
+    line = add_line(state, thresholds, values / unit, **{"drawstyle": "steps-pre"} | props)
+    name = ", ".join(filter(None, [escape_mathtext(model), tr.metric(metric)]))
     if point is None:
         return Entry(line, name)
     if metric == "cost":
@@ -191,15 +213,15 @@ def _draw_metric(
         detail = brief
     else:
         value = getattr(point, metric).value
-        detail = say.estimate(getattr(point, metric), AREA_DECIMALS, level=True)
-        brief = numbers.share(value, AREA_DECIMALS)
-    add_dots(stage, [point.threshold], [value / unit], look["color"], gid="evalplots:threshold")
+        detail = tr.estimate(getattr(point, metric), AREA_DECIMALS, level=True)
+        brief = numbers.proportion(value, AREA_DECIMALS)
+    add_dots(state, [point.threshold], [value / unit], props["color"], gid="evalplots:threshold")
     return Entry(line, name, detail, brief)
 
 
-def _mark_threshold(stage: Stage, point: OperatingPoint, color: Any) -> None:
-    look = {} if color is None else {"color": color}
-    add_guide(stage, [point.threshold] * 2, UNIT, **look)
-    text = threshold_text(Words(stage.lang), point)
+def _mark_threshold(state: AxesState, point: OperatingPoint, color: Any) -> None:
+    props = {} if color is None else {"color": color}
+    add_guide(state, [point.threshold] * 2, UNIT, **props)
+    text = threshold_text(Translator(state.lang), point)
     callout = Callout(text, (point.threshold, 0.5), (0, 0.5), gap=0.3, color=color, slides=True)
-    stage.part(Callouts).items.append(callout)
+    state.element(Callouts).items.append(callout)

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
-from evalplots._canvas.axes import open_stage
+from evalplots._canvas.axes import prepare_axes
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._plots._classification.pr_curve import PR
@@ -15,10 +15,10 @@ from evalplots._plots._classification.roc import ROC, WORDINGS
 from evalplots._plots._comparison.curves import ModelCurves
 from evalplots._plots._comparison.rows import draw_differences, draw_metrics
 from evalplots._plots._shared.arguments import result_of
-from evalplots._plots._shared.curves import Looks, with_terms
+from evalplots._plots._shared.curves import SeriesProps, with_terms
 from evalplots._plots._shared.footnotes import close, note_cuts, note_never_predicted, note_withheld
-from evalplots._plots._shared.matrix import draw_matrices, matrix_content, read_matrix_look
-from evalplots._plots._shared.rows import rows_content, series_looks
+from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
+from evalplots._plots._shared.rows import marker_props, rows_spec
 from evalplots._validation import check_choice
 from evalplots.metrics import Comparison, compare
 from evalplots.metrics._classification.thresholds import Rule
@@ -102,35 +102,37 @@ def compare_models(
     if metrics is None and kind in ("confusion", *AREA_OF) and not isinstance(y_true, Comparison):
         arguments["metrics"] = [AREA_OF.get(kind, "accuracy")]  # so curves need no threshold
     result = result_of(compare, Comparison, arguments)
-    looks = Looks(result.scores, palette, {} if kind == "confusion" else style)
+    series_props = SeriesProps(result.scores, palette, {} if kind == "confusion" else style)
     figure = (ax, title, lang, font)
 
     if kind == "confusion":
-        look = read_matrix_look(normalize=normalize, cmap=cmap, colorbar=colorbar, style=style)
+        props = read_matrix_props(normalize=normalize, cmap=cmap, colorbar=colorbar, style=style)
         matrices = {name: result.confusion(name) for name in result.scores}
-        stage = open_stage(matrix_content(matrices, look), *figure)
-        draw_matrices(stage, matrices, look, colors=[look["color"] for look in looks.on(stage)])
-        note_cuts(stage, {name: matrix.point for name, matrix in matrices.items()})
+        state = prepare_axes(matrix_spec(matrices, props), *figure)
+        draw_matrices(
+            state, matrices, props, colors=[props["color"] for props in series_props.on(state)]
+        )
+        note_cuts(state, {name: matrix.point for name, matrix in matrices.items()})
     elif kind in AREA_OF:
         curves = ModelCurves(result, AREA_OF[kind], band)
-        stage = open_stage(with_terms(ROC if kind == "roc" else PR, [result]), *figure)
-        curves.draw(stage, list(looks.on(stage)), wording)
+        state = prepare_axes(with_terms(ROC if kind == "roc" else PR, [result]), *figure)
+        curves.draw(state, list(series_props.on(state)), wording)
     else:
         if kind == "difference" and not result.pairs:
             raise ValueError('kind="difference" needs at least two models.')
         if kind == "difference" or result.reference is not None:
             result._test_all(result.metrics)
         each = len(result.pairs) + 1 if kind == "difference" else 0.8 * len(result.scores) + 0.4
-        content = rows_content(kind, each * len(result.metrics), 2)
-        stage = open_stage(replace(content, places=(None, (kind, each, result.metrics))), *figure)
+        spec = rows_spec(kind, each * len(result.metrics), 2)
+        state = prepare_axes(replace(spec, places=(None, (kind, each, result.metrics))), *figure)
         draw = draw_differences if kind == "difference" else draw_metrics
-        draw(stage, result, series_looks(list(looks.on(stage)), looks.style))
-        note_cuts(stage, dict.fromkeys(result.scores) | result.points)
+        draw(state, result, marker_props(list(series_props.on(state)), series_props.style))
+        note_cuts(state, dict.fromkeys(result.scores) | result.points)
         if kind == "metrics":
-            note_withheld(stage, (e for scores in result.scores.values() for e in scores.values()))
+            note_withheld(state, (e for scores in result.scores.values() for e in scores.values()))
         if any(result._metrics[name] == "precision" for name in result.macro):
-            note_never_predicted(stage, {name: result.confusion(name) for name in result.scores})
-    return close(stage, {"": result})
+            note_never_predicted(state, {name: result.confusion(name) for name in result.scores})
+    return close(state, {"": result})
 
 
 def _refuse_unused(kind: str, arguments: dict[str, Any]) -> None:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from evalplots._canvas.artists import MARKERS, Look, add_dots, add_line, dot_size
-from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.artists import MARKERS, ArtistProps, add_dots, add_line, dot_size
+from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._classification.class_curves import are_by_class
 from evalplots._plots._classification.pr_curve import draw_pr_axes, draw_prevalence, pr_mark
 from evalplots._plots._classification.roc import draw_roc_axes, roc_mark
@@ -17,7 +17,7 @@ from evalplots._plots._comparison.rows import p_against_reference, p_header
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.curves import add_entries, area_entry, draw_marks, has_band, shade
 from evalplots._plots._shared.footnotes import note_withheld
-from evalplots._plots._shared.translations import Words
+from evalplots._plots._shared.translations import Translator
 from evalplots._stats.areas import AREAS
 from evalplots.metrics import Comparison
 
@@ -41,52 +41,54 @@ class ModelCurves:
         if result.reference is not None:
             result._test_all([area])
 
-    def draw(self, stage: Stage, looks: Sequence[Look], wording: str) -> None:
-        say, result = Words(stage.lang), self.result
-        what = say("AUC") if self.is_roc else say("AP")
-        what = say("{} (macro)", what) if self.macro else what
+    def draw(self, state: AxesState, series_props: Sequence[ArtistProps], wording: str) -> None:
+        tr, result = Translator(state.lang), self.result
+        what = tr("AUC") if self.is_roc else tr("AP")
+        what = tr("{} (macro)", what) if self.macro else what
         if self.is_roc:
-            draw_roc_axes(stage, wording)
+            draw_roc_axes(state, wording)
         else:
-            draw_pr_axes(stage)
+            draw_pr_axes(state)
         entries = [
-            self._draw_curve(stage, name, look, None if result.reference else what)
+            self._draw_curve(state, name, props, None if result.reference else what)
             if name in self.curves
-            else self._draw_point(stage, name, look["color"], MARKERS[i % len(MARKERS)])
-            for i, (name, look) in enumerate(zip(result.scores, looks, strict=True))
+            else self._draw_point(state, name, props["color"], MARKERS[i % len(MARKERS)])
+            for i, (name, props) in enumerate(zip(result.scores, series_props, strict=True))
         ]
         mark = partial(roc_mark, wording=wording) if self.is_roc else pr_mark
         marks = [
-            mark(say, point, look["color"])
-            for name, look in zip(result.scores, looks, strict=True)
+            mark(tr, point, props["color"])
+            for name, props in zip(result.scores, series_props, strict=True)
             if (point := getattr(self.curves.get(name), "point", None))
         ]
         if any(mark.point.chosen for mark in marks):
-            stage.part(Caption).add(say("Threshold chosen on these data"), apart=True)
-        note_withheld(stage, (getattr(curve, self.area) for curve in self.curves.values()))
-        draw_marks(stage, marks, (0, 1) if self.is_roc else (1, 1))
-        key = add_entries(stage, entries, (1, 0) if self.is_roc else (0, 0))
+            state.element(Footnote).add(tr("Threshold chosen on these data"), apart=True)
+        note_withheld(state, (getattr(curve, self.area) for curve in self.curves.values()))
+        draw_marks(state, marks, (0, 1) if self.is_roc else (1, 1))
+        key = add_entries(state, entries, (1, 0) if self.is_roc else (0, 0))
         if result.reference is not None:
             level = next(iter(result._models.values())).confidence.level
-            key.title = key.title or f"{say.header(what, level)}, {p_header(say, result)}"
+            key.title = key.title or f"{tr.header(what, level)}, {p_header(tr, result)}"
 
-    def _draw_curve(self, stage: Stage, name: str, look: Look, what: str | None) -> Entry:
-        say, curve, color = Words(stage.lang), self.curves[name], look["color"]
+    def _draw_curve(
+        self, state: AxesState, name: str, props: ArtistProps, what: str | None
+    ) -> Entry:
+        tr, curve, color = Translator(state.lang), self.curves[name], props["color"]
         if name in self.bands:
-            shade(stage, self.bands[name], color)
-        line = add_line(stage, *(curve.outline() if self.macro else curve._path()), **look)
+            shade(state, self.bands[name], color)
+        line = add_line(state, *(curve.outline() if self.macro else curve._path()), **props)
         if not (self.macro or self.is_roc):
-            draw_prevalence(stage, curve.prevalence)
-        entry = area_entry(say, line, name, what, getattr(curve, self.area))
+            draw_prevalence(state, curve.prevalence)
+        entry = area_entry(tr, line, name, what, getattr(curve, self.area))
         if self.result.reference is None:
             return entry
-        test = say("Ref.")
+        test = tr("Ref.")
         if name != self.result.reference:
             test = numbers.p_value(p_against_reference(self.result, name, self.area), named=True)
         return replace(entry, detail=f"{entry.detail}, {test}", brief=f"{entry.brief}, {test}")
 
-    def _draw_point(self, stage: Stage, name: str, color: Any, marker: str) -> Entry:
+    def _draw_point(self, state: AxesState, name: str, color: Any, marker: str) -> Entry:
         recall, other = self.points[name]
         x, y = (1 - other, recall) if self.is_roc else (recall, other)
-        dot = add_dots(stage, [x], [y], color, marker=marker, markersize=1.4 * dot_size(stage))
-        return Entry(dot, plain(name), Words(stage.lang)("labels only"))
+        dot = add_dots(state, [x], [y], color, marker=marker, markersize=1.4 * dot_size(state))
+        return Entry(dot, escape_mathtext(name), Translator(state.lang)("labels only"))

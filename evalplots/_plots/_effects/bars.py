@@ -2,47 +2,55 @@
 
 import math
 
-from evalplots._canvas.artists import Look, add_line, line_width, set_axis
-from evalplots._canvas.axes import Content
+from evalplots._canvas.artists import ArtistProps, add_line, line_width, set_axis
+from evalplots._canvas.axes import AxesSpec
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.category_labels import name_axis
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.translations import Words
+from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import OddsRatio
 
-BARS = Content("odds", aspect=1)
+BARS = AxesSpec("odds", aspect=1)
 
 
-def draw_bars(stage: Stage, result: OddsRatio, looks: list[Look], style: Look) -> None:
-    ax, say, of_odds = stage.ax, Words(stage.lang), result.measure == "odds ratio"
+def draw_bars(
+    state: AxesState, result: OddsRatio, series_props: list[ArtistProps], style: ArtistProps
+) -> None:
+    ax, tr, of_odds = state.ax, Translator(state.lang), result.measure == "odds ratio"
     values = (result.odds if of_odds else result.risks)[::-1]  # the exposed group first
     heights = [value if math.isfinite(value) else 0 for value in values]
     tallest = max(heights) or 1
-    colors = {} if {"color", "facecolor"} & set(style) else {"color": [k["color"] for k in looks]}
-    look: Look = {"width": 0.56, "zorder": 2} | colors | style
-    ax.bar([0, 1], heights, **look)
+    colors = (
+        {} if {"color", "facecolor"} & set(style) else {"color": [k["color"] for k in series_props]}
+    )
+    props: ArtistProps = {"width": 0.56, "zorder": 2} | colors | style
+    ax.bar([0, 1], heights, **props)
 
     if result.groups is None:
-        names = [f"{say('Actually positive')}\nTP/FN", f"{say('Actually negative')}\nFP/TN"]
-        label = say("Odds of a positive prediction")
+        names = [f"{tr('Actually positive')}\nTP/FN", f"{tr('Actually negative')}\nFP/TN"]
+        label = tr("Odds of a positive prediction")
     else:
-        names = [plain(name) for name in result.groups[::-1]]
-        label = say("Odds of {}" if of_odds else "Risk of {}", plain(result.event))
-    name_axis(stage, ax.xaxis, [0, 1], names)
+        names = [escape_mathtext(name) for name in result.groups[::-1]]
+        label = tr("Odds of {}" if of_odds else "Risk of {}", escape_mathtext(result.event))
+    name_axis(state, ax.xaxis, [0, 1], names)
     ax.set_xlim(-0.6, 1.6)
-    set_axis(stage, "y", label, (0, 1.45 * tallest))
+    set_axis(state, "y", label, (0, 1.45 * tallest))
     ax.spines[["top", "right"]].set_visible(False)
 
     y = [1.16 * tallest, 1.2 * tallest]
-    bracket = {"color": stage.style.ink, "linewidth": 0.55 * line_width(stage), "linestyle": "-"}
-    add_line(stage, [0, 0, 1, 1], [*y, *y[::-1]], **bracket, gid="evalplots:bracket")
-    measure = say.measure(result.measure)
-    ratio = f"{measure} {say.estimate(result.ratio, numbers.ratio, level=True)}"
+    bracket = {
+        "color": state.style.text_color,
+        "linewidth": 0.55 * line_width(state),
+        "linestyle": "-",
+    }
+    add_line(state, [0, 0, 1, 1], [*y, *y[::-1]], **bracket, gid="evalplots:bracket")
+    measure = tr.measure(result.measure)
+    ratio = f"{measure} {tr.estimate(result.ratio, numbers.ratio, level=True)}"
     if math.isnan(result.ratio.value):
-        ratio = f"{measure} {numbers.DASH} ({say('not estimable')})"
+        ratio = f"{measure} {numbers.DASH} ({tr('not estimable')})"
     texts = [(ratio, 0.5, y[1]), *zip(map(numbers.ratio, values), (0, 1), heights, strict=True)]
-    stage.part(Callouts).items += [
+    state.element(Callouts).items += [
         Callout(text, (x, top), (0.5, 0), gap=0.25, leader=False, scale=1) for text, x, top in texts
     ]

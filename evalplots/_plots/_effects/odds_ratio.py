@@ -8,20 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from evalplots._canvas.artists import read_style
-from evalplots._canvas.axes import open_stage
-from evalplots._canvas.elements.footnote import Caption
-from evalplots._canvas.text import plain
+from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._inputs.arrays import headers_of, is_missing, is_pandas
 from evalplots._inputs.classes import read_names
 from evalplots._plots._effects.bars import BARS, draw_bars
-from evalplots._plots._effects.forest import draw_forest, forest_content, method_notes
+from evalplots._plots._effects.forest import draw_forest, forest_spec, method_notes
 from evalplots._plots._shared.arguments import refuse_options, result_of
-from evalplots._plots._shared.curves import Looks
+from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.rows import series_looks
-from evalplots._plots._shared.translations import Words
+from evalplots._plots._shared.rows import marker_props
+from evalplots._plots._shared.translations import Translator
 from evalplots._validation import check_choice, listing
 from evalplots.metrics import Effect, Effects, OddsRatio, effects, odds_ratio
 from evalplots.metrics._effects.effects import of_table
@@ -128,23 +128,26 @@ def plot_odds_ratio(
 
     if isinstance(result, OddsRatio) and kind != "forest":
         refuse_options(arguments, ("columns", "shade", "favours"), 'to kind="forest"')
-        looks, style = Looks(["", ""], palette, {}), read_style(style, Rectangle((0, 0), 1, 1))
-        stage = open_stage(BARS, ax, title, lang, font)
-        draw_bars(stage, result, list(looks.on(stage)), style)
-        say = Words(stage.lang)
-        notes = method_notes(say, {str(result.ratio.method).partition(",")[0]})
-        notes += [say("0.5 added to each cell")] if result.corrected else []
+        series_props, style = (
+            SeriesProps(["", ""], palette, {}),
+            read_style(style, Rectangle((0, 0), 1, 1)),
+        )
+        state = prepare_axes(BARS, ax, title, lang, font)
+        draw_bars(state, result, list(series_props.on(state)), style)
+        tr = Translator(state.lang)
+        notes = method_notes(tr, {str(result.ratio.method).partition(",")[0]})
+        notes += [tr("0.5 added to each cell")] if result.corrected else []
         if notes:
-            stage.part(Caption).add(*notes)
-        return close(stage, {"": result})
+            state.element(Footnote).add(*notes)
+        return close(state, {"": result})
 
     extra = _read_columns(columns, forest, y_true)
     favours = None if favours is None else read_names(favours, "favours", 2)
-    looks = Looks([str(model) for model in forest.models], palette, style)
-    stage = open_stage(forest_content(forest, favours is not None), ax, title, lang, font)
-    dots = series_looks(list(looks.on(stage)), looks.style)
-    draw_forest(stage, forest, dots, extra, shade, favours)
-    return close(stage, {"": result})
+    series_props = SeriesProps([str(model) for model in forest.models], palette, style)
+    state = prepare_axes(forest_spec(forest, favours is not None), ax, title, lang, font)
+    dots = marker_props(list(series_props.on(state)), series_props.style)
+    draw_forest(state, forest, dots, extra, shade, favours)
+    return close(state, {"": result})
 
 
 def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[str]]:
@@ -163,7 +166,7 @@ def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[
             cells = _by_key(dict(values), rows, name, is_multinomial=result.baseline is not None)
         else:
             cells = dict(enumerate(read_names(values, name, result._given)))
-        texts[plain(header)] = [
+        texts[escape_mathtext(header)] = [
             "" if is_missing(cells.get(i)) else _text(cells[i]) for i in range(result._given)
         ]
     return texts
@@ -205,4 +208,4 @@ def _by_key(
 
 def _text(cell: Any) -> str:
     is_number = isinstance(cell, Real) and not isinstance(cell, bool)
-    return f"{cell:,.10g}" if is_number else plain(cell)
+    return f"{cell:,.10g}" if is_number else escape_mathtext(cell)

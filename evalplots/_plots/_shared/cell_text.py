@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.translations import Words
+from evalplots._plots._shared.translations import Translator
 from evalplots._stats.arithmetic import divide
 from evalplots._typing import Array
 from evalplots.metrics import Confusion
@@ -19,19 +19,19 @@ class Wording:
     margins: bool
     tags: bool
 
-    def base(self, say: Words) -> str:
-        """What the shares are shares of."""
+    def base(self, tr: Translator) -> str:
+        """What the proportions are proportions of."""
         if self.normalize == "all":
-            return say("Share of all cases")
+            return tr("Share of all cases")
         by_column = self.normalize == "pred"
-        return say("Share of predicted class") if by_column else say("Share of true class")
+        return tr("Share of predicted class") if by_column else tr("Share of true class")
 
-    def notes(self, matrix: Confusion, say: Words, colorbar: bool) -> list[str]:
-        notes = [say("✓ right, ✗ wrong")] if matrix.has_other and self.values else []
+    def notes(self, matrix: Confusion, tr: Translator, colorbar: bool) -> list[str]:
+        notes = [tr("✓ right, ✗ wrong")] if matrix.has_other and self.values else []
         unexplained = not (self.normalize and colorbar) and self.values in ("percent", "both")
-        return [*notes, f"%: {self.base(say)}"] if unexplained else notes
+        return [*notes, f"%: {self.base(tr)}"] if unexplained else notes
 
-    def cell_texts(self, matrices: list[Confusion], say: Words) -> list["CellText"]:
+    def cell_texts(self, matrices: list[Confusion], tr: Translator) -> list["CellText"]:
         """The text of each matrix, all to the same decimals."""
         totals = [matrix._totals(self.normalize or "true") for matrix in matrices]
         shown = [_margin_shares(matrix).ravel() for matrix in matrices if self.margins]
@@ -42,7 +42,7 @@ class Wording:
         largest = max(matrix.counts.max() for matrix in matrices)
         count_decimals = 0 if whole else int(np.clip(2 - np.floor(np.log10(largest)), 1, 6))
         return [
-            CellText(self, matrix, total, decimals, count_decimals, say)
+            CellText(self, matrix, total, decimals, count_decimals, tr)
             for matrix, total in zip(matrices, totals, strict=True)
         ]
 
@@ -67,19 +67,19 @@ class CellText:
         totals: Array,
         decimals: int,
         count_decimals: int,
-        say: Words,
+        tr: Translator,
     ) -> None:
         self.wording, self.matrix, self.counts = wording, matrix, matrix.counts
         self.totals = np.broadcast_to(totals, self.counts.shape)
         self.decimals, self.count_decimals = decimals, count_decimals
         self.margin_shares = _margin_shares(matrix) if wording.margins else np.empty(0)
-        self.tags = [say("TN"), say("FP"), say("FN"), say("TP")]
+        self.tags = [tr("TN"), tr("FP"), tr("FN"), tr("TP")]
 
     def count(self, count: float) -> str:
-        return numbers.share(count, self.count_decimals)
+        return numbers.proportion(count, self.count_decimals)
 
-    def share(self, share: float) -> str:
-        return numbers.share(share, self.decimals, percent=self.wording.values != "share")
+    def proportion(self, proportion: float) -> str:
+        return numbers.proportion(proportion, self.decimals, percent=self.wording.values != "share")
 
     def __call__(self, row: int, column: int) -> tuple[list[str], int]:
         last = len(self.counts) - 1
@@ -105,7 +105,7 @@ class CellText:
         values = self.wording.values
         lines = [self.count(count)] if values in ("count", "both") else []
         if values not in (None, "count"):
-            lines.append(self.share(count / total if total else np.nan))
+            lines.append(self.proportion(count / total if total else np.nan))
         return lines
 
     def _margin(self, row: int, column: int) -> str:
@@ -115,4 +115,4 @@ class CellText:
         index, is_bottom = min(row, column), row > column
         if max(row, column) == size:
             return self.count((self.counts[:, index] if is_bottom else self.counts[index]).sum())
-        return self.share(self.margin_shares[int(is_bottom), index])
+        return self.proportion(self.margin_shares[int(is_bottom), index])

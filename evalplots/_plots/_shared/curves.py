@@ -6,18 +6,25 @@ from typing import Any, NamedTuple, TypeVar
 
 from matplotlib.artist import Artist
 
-from evalplots._canvas.artists import Look, add_band, add_dots, dot_size, next_look, read_line_style
-from evalplots._canvas.axes import Content
+from evalplots._canvas.artists import (
+    ArtistProps,
+    add_band,
+    add_dots,
+    dot_size,
+    next_props,
+    read_line_style,
+)
+from evalplots._canvas.axes import AxesSpec
 from evalplots._canvas.elements.callouts import Callout, Callouts
-from evalplots._canvas.elements.footnote import Caption
-from evalplots._canvas.elements.legend import Key
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.elements.legend import AutoLegend
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_palette
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.footnotes import threshold_text
-from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots.metrics import (
     Detection,
     Estimate,
@@ -30,16 +37,16 @@ from evalplots.metrics._estimates.bands import Band
 SomeCurve = TypeVar("SomeCurve", bound=Curve)
 
 
-class Looks:
+class SeriesProps:
     """The palette and the style keywords, checked before any Axes is touched."""
 
-    def __init__(self, names: Any, palette: Any, style: Look) -> None:
+    def __init__(self, names: Any, palette: Any, style: ArtistProps) -> None:
         self.style = read_line_style(style)
         self.colors = read_palette(palette, list(names))
 
-    def on(self, stage: Stage) -> Iterator[Look]:
+    def on(self, state: AxesState) -> Iterator[ArtistProps]:
         for color in self.colors:
-            yield next_look(stage, self.style.get("color", color)) | self.style
+            yield next_props(state, self.style.get("color", color)) | self.style
 
 
 def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCurve]:
@@ -50,7 +57,7 @@ def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCur
     return {name: curve._marked(rules.get(name)) for name, curve in curves.items()}
 
 
-def with_terms(content: Content, results: Iterable[Any]) -> Content:
+def with_terms(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
     """With the settings that a legend names once, which all that shares the Axes must share."""
     terms: dict[str, Any] = {}
     for result in results:
@@ -60,7 +67,7 @@ def with_terms(content: Content, results: Iterable[Any]) -> Content:
             name, value = "ci", result._confidence.level
         if value is not None and terms.setdefault(name, value) != value:
             raise ValueError(f"These results differ in {name}=, and one legend cannot name both.")
-    return replace(content, terms=terms)
+    return replace(spec, terms=terms)
 
 
 def has_band(band: bool, result: Any) -> bool:
@@ -68,27 +75,29 @@ def has_band(band: bool, result: Any) -> bool:
     return band and not result._confidence.few_groups
 
 
-def area_entry(say: Words, line: Artist, name: str, what: str | None, area: Estimate) -> Entry:
+def area_entry(tr: Translator, line: Artist, name: str, what: str | None, area: Estimate) -> Entry:
     """With no `what`, the legend's title says what the numbers are."""
-    brief = numbers.share(area.value, AREA_DECIMALS)
-    short = Entry(line, plain(name), say.estimate(area, AREA_DECIMALS), brief)
+    brief = numbers.proportion(area.value, AREA_DECIMALS)
+    short = Entry(line, escape_mathtext(name), tr.estimate(area, AREA_DECIMALS), brief)
     if what is None:
         return short
-    full = f"{what} {say.estimate(area, AREA_DECIMALS, level=True)}"
-    return Entry(line, plain(name), full, f"{what} {brief}", (say.header(what, area.level), short))
+    full = f"{what} {tr.estimate(area, AREA_DECIMALS, level=True)}"
+    return Entry(
+        line, escape_mathtext(name), full, f"{what} {brief}", (tr.header(what, area.level), short)
+    )
 
 
-def add_entries(stage: Stage, entries: list[Entry], corner: tuple[float, float]) -> Key:
-    key = stage.part(Key)
+def add_entries(state: AxesState, entries: list[Entry], corner: tuple[float, float]) -> AutoLegend:
+    key = state.element(AutoLegend)
     key.corner = corner
-    key.add(stage.ax, entries)
+    key.add(state.ax, entries)
     return key
 
 
-def shade(stage: Stage, band: Band, color: Any, **look: Any) -> None:
-    add_band(stage, band.x, band.low, band.high, color, **look)
-    note = Words(stage.lang)("Shaded: pointwise {}", Words(stage.lang).level(band.level))
-    stage.part(Caption).add(note)
+def shade(state: AxesState, band: Band, color: Any, **props: Any) -> None:
+    add_band(state, band.x, band.low, band.high, color, **props)
+    note = Translator(state.lang)("Shaded: pointwise {}", Translator(state.lang).level(band.level))
+    state.element(Footnote).add(note)
 
 
 class Mark(NamedTuple):
@@ -100,17 +109,21 @@ class Mark(NamedTuple):
     values: Mapping[str, float]
 
 
-def draw_marks(stage: Stage, marks: Sequence[Mark], align: tuple[float, float]) -> None:
-    say = Words(stage.lang)
+def draw_marks(state: AxesState, marks: Sequence[Mark], align: tuple[float, float]) -> None:
+    tr = Translator(state.lang)
     shared = len(marks) > 1 and len({mark.point.printed for mark in marks}) == 1
     for point, (x, y), color, values in marks:
         add_dots(
-            stage, [x], [y], color, gid="evalplots:threshold", markersize=1.2 * dot_size(stage)
+            state, [x], [y], color, gid="evalplots:threshold", markersize=1.2 * dot_size(state)
         )
-        heading = threshold_text(say, point)
+        heading = threshold_text(tr, point)
         if shared:
-            stage.part(Caption).add(f"● {heading}")
+            state.element(Footnote).add(f"● {heading}")
             continue
-        lines = [f"{name} {numbers.share(value, AREA_DECIMALS)}" for name, value in values.items()]
+        lines = [
+            f"{name} {numbers.proportion(value, AREA_DECIMALS)}" for name, value in values.items()
+        ]
         text = "\n".join([heading, *lines]) if len(marks) == 1 else heading
-        stage.part(Callouts).items.append(Callout(text, (x, y), align, color=color, brief=heading))
+        state.element(Callouts).items.append(
+            Callout(text, (x, y), align, color=color, brief=heading)
+        )

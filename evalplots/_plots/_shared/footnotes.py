@@ -5,11 +5,11 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from evalplots._canvas.axes import close_stage
-from evalplots._canvas.elements.footnote import Caption
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
-from evalplots._plots._shared.translations import Words
+from evalplots._canvas.axes import finalize_axes
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
+from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import (
     ClassMatrices,
     Comparison,
@@ -20,10 +20,10 @@ from evalplots.metrics import (
 )
 
 
-def close(stage: Stage, results: Mapping[str, Any]) -> Axes:
+def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
     """Say what changes the meaning of each named result, and hand back the Axes."""
-    say = Words(stage.lang)
-    notes = {name: list(caveats(say, result)) for name, result in results.items()}
+    tr = Translator(state.lang)
+    notes = {name: list(caveats(tr, result)) for name, result in results.items()}
     for name, own in notes.items():
         for note in own:
             is_shared = all(note in others for others in notes.values())
@@ -31,19 +31,21 @@ def close(stage: Stage, results: Mapping[str, Any]) -> Axes:
             is_plain = not name or (
                 is_shared and (len(notes) > 1 or not any(map(str.isdigit, note)))
             )
-            stage.part(Caption).add(note if is_plain else f"{plain(name)}: {note}", apart=True)
-    return close_stage(stage, results.values())
+            state.element(Footnote).add(
+                note if is_plain else f"{escape_mathtext(name)}: {note}", apart=True
+            )
+    return finalize_axes(state, results.values())
 
 
-def caveats(say: Words, result: Any) -> Iterator[str]:
+def caveats(tr: Translator, result: Any) -> Iterator[str]:
     if isinstance(result, Detection) and result.max_detections is not None:
-        yield say("At most {} boxes for each class and image", f"{result.max_detections:,}")
+        yield tr("At most {} boxes for each class and image", f"{result.max_detections:,}")
     if dropped := getattr(result, "dropped", 0):
-        yield say("Rows dropped for missing values: {}", f"{dropped:,}")
+        yield tr("Rows dropped for missing values: {}", f"{dropped:,}")
     if hasattr(result, "_confidence") and (groups := result._confidence.few_groups):
-        yield say("No intervals: only {} groups", groups)
+        yield tr("No intervals: only {} groups", groups)
     if any(point and point.chosen for point in _points(result)):
-        yield say("Threshold chosen on these data")
+        yield tr("Threshold chosen on these data")
 
 
 def _points(result: Any) -> Iterable[OperatingPoint | None]:
@@ -56,30 +58,34 @@ def _points(result: Any) -> Iterable[OperatingPoint | None]:
     )
 
 
-def note_withheld(stage: Stage, estimates: Iterable[Estimate | None]) -> None:
+def note_withheld(state: AxesState, estimates: Iterable[Estimate | None]) -> None:
     if any(estimate and estimate._withheld for estimate in estimates):
-        stage.part(Caption).add(Words(stage.lang)("Averages with no interval: classes too small"))
+        state.element(Footnote).add(
+            Translator(state.lang)("Averages with no interval: classes too small")
+        )
 
 
-def note_never_predicted(stage: Stage, matrices: Mapping[str, Confusion]) -> None:
+def note_never_predicted(state: AxesState, matrices: Mapping[str, Confusion]) -> None:
     for name, matrix in matrices.items():
         if count := matrix._never_predicted:
-            note = Words(stage.lang)(
+            note = Translator(state.lang)(
                 "Precision counts as 0 for {} of the classes, never predicted", count
             )
-            stage.part(Caption).add(f"{plain(name)}: {note}" if name else note)
+            state.element(Footnote).add(f"{escape_mathtext(name)}: {note}" if name else note)
 
 
-def threshold_text(say: Words, point: OperatingPoint) -> str:
-    return say("Threshold {}", point.printed.replace("-", "−"))
+def threshold_text(tr: Translator, point: OperatingPoint) -> str:
+    return tr("Threshold {}", point.printed.replace("-", "−"))
 
 
-def note_cuts(stage: Stage, points: Mapping[str, OperatingPoint | None]) -> None:
+def note_cuts(state: AxesState, points: Mapping[str, OperatingPoint | None]) -> None:
     """Say where scores were cut into labels. Those that came as labels have no point."""
-    say = Words(stage.lang)
+    tr = Translator(state.lang)
     cuts = {name: point.printed.replace("-", "−") for name, point in points.items() if point}
     if len(set(cuts.values())) == 1:
         wording = "Threshold {}" if len(cuts) == len(points) else "Scores cut at {}"
-        stage.part(Caption).add(say(wording, next(iter(cuts.values()))))
+        state.element(Footnote).add(tr(wording, next(iter(cuts.values()))))
     elif cuts:
-        stage.part(Caption).add(*(f"{plain(name)} ≥ {cut}" for name, cut in cuts.items()))
+        state.element(Footnote).add(
+            *(f"{escape_mathtext(name)} ≥ {cut}" for name, cut in cuts.items())
+        )

@@ -7,9 +7,9 @@ DASH = "–"  # for what is undefined
 _MOST_DECIMALS = 4
 
 
-def decimals_for(shares: Iterable[float], least: int = 2, most: int = _MOST_DECIMALS) -> int:
+def decimals_for(proportions: Iterable[float], least: int = 2, most: int = _MOST_DECIMALS) -> int:
     """The decimals at which no value looks like 0 or 1 unless it is."""
-    apart = [min(abs(v), abs(1 - v)) for v in shares if math.isfinite(v)]
+    apart = [min(abs(v), abs(1 - v)) for v in proportions if math.isfinite(v)]
     nearest = min((distance for distance in apart if distance > 1e-12), default=1)
     return next(
         (d for d in range(least, most) if round(nearest, d) and nearest > 0.5 * 10**-d), most
@@ -23,7 +23,7 @@ def fixed(value: float, decimals: int) -> str:
     return "−" + text if value < 0 and (text == "∞" or round(value, decimals)) else text
 
 
-def share(value: float, decimals: int, *, percent: bool = False) -> str:
+def proportion(value: float, decimals: int, *, percent: bool = False) -> str:
     """A number that is mostly between 0 and 1, never rounded to either unless it is that."""
     step, sign = 10.0**-decimals, ""
     if 1e-12 < value < step and float(f"{value:.{decimals}f}") == 0:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.resources import files
 
-from evalplots._canvas.text import plain
+from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
 from evalplots.metrics import Estimate
 
@@ -44,7 +44,7 @@ def translations() -> dict[str, dict[str, str]]:
 
 
 @dataclass(frozen=True)
-class Words:
+class Translator:
     """Call it with the English, which must be in translations.tsv, and what fills its braces."""
 
     lang: str
@@ -54,7 +54,7 @@ class Words:
 
     def metric(self, name: str) -> str:
         """A built-in metric's name in this language; any other as the user gave it."""
-        return self(_METRICS[name]) if name in _METRICS else plain(name)
+        return self(_METRICS[name]) if name in _METRICS else escape_mathtext(name)
 
     def of_class(self, name: str) -> str:
         """A class's name where a bare number could be taken for a value."""
@@ -90,10 +90,10 @@ class Words:
     ) -> str:
         """ "0.75 (0.53–0.89)", or with `level`, "0.75 (95% CI 0.53–0.89)".
 
-        `form` prints a number, or is the decimals of a share. `signed` is for a column in
+        `form` prints a number, or is the decimals of a proportion. `signed` is for a column in
         which some limits may be negative.
         """
-        form = partial(numbers.share, decimals=form) if isinstance(form, int) else form
+        form = partial(numbers.proportion, decimals=form) if isinstance(form, int) else form
         if not estimate.has_interval or estimate.level is None:
             return form(estimate.value)
         limits = self.span(form(estimate.low), form(estimate.high), signed=signed)

@@ -8,18 +8,25 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from evalplots._canvas.artists import Look, add_line, add_swatch, line_width, read_style, set_axis
-from evalplots._canvas.axes import close_stage, open_stage, results
+from evalplots._canvas.artists import (
+    ArtistProps,
+    add_line,
+    add_swatch,
+    line_width,
+    read_style,
+    set_axis,
+)
+from evalplots._canvas.axes import finalize_axes, prepare_axes, results
 from evalplots._canvas.elements.callouts import Callout, Callouts
-from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
-from evalplots._plots._shared.translations import Words
+from evalplots._plots._shared.translations import Translator
 from evalplots._plots._vision import picture
 from evalplots._plots._vision.images import read_image
 from evalplots._typing import Array
@@ -39,7 +46,7 @@ _KINDS: dict[str, tuple[str, Any, Any]] = {
     "background": ("Background", picture.BLUE, (0, (1.5, 2.5))),
     "crowd": ("Crowd, ignored", picture.GREY, (0, (0.6, 2))),
 }
-_SHARED: Look = {"facecolor": picture.GREEN, "alpha": 0.35}
+_SHARED: ArtistProps = {"facecolor": picture.GREEN, "alpha": 0.35}
 _MOST_LABELS = 200
 
 
@@ -74,7 +81,7 @@ def draw_iou(
     {boxes}
     {image}
     normalized : bool, default False
-        Whether coordinates are shares of the image's width and height, and not pixels.
+        Whether coordinates are proportions of the image's width and height, and not pixels.
     values : bool, default True
         Label each box. Of more than 200 labels, those of errors go first.
     {figure}
@@ -95,31 +102,33 @@ def draw_iou(
     style = read_style(style, PolyCollection([]))
     left, top, right, bottom = _view(result, pixels, normalized)
 
-    content = picture.picture_content("boxes", right - left, bottom - top, pixels)
+    spec = picture.picture_spec("boxes", right - left, bottom - top, pixels)
     if pixels is not None and isinstance(ax, Axes) and results(ax):
         _check_same_picture(ax, pixels)
     elif pixels is not None:
-        content = replace(content, overlays=False)
-    stage = open_stage(content, ax, title, lang, font)
-    stage.ax.grid(False)
-    if stage.results:  # more boxes for the same picture
-        (x0, x1), (y1, y0) = stage.ax.get_xlim(), stage.ax.get_ylim()
+        spec = replace(spec, overlays=False)
+    state = prepare_axes(spec, ax, title, lang, font)
+    state.ax.grid(False)
+    if state.results:  # more boxes for the same picture
+        (x0, x1), (y1, y0) = state.ax.get_xlim(), state.ax.get_ylim()
         left, top, right, bottom = min(left, x0), min(top, y0), max(right, x1), max(bottom, y1)
-    elif pixels is None and stage.ax.images:  # the user's own imshow
-        (left, right), (bottom, top) = stage.ax.get_xlim(), stage.ax.get_ylim()
+    elif pixels is None and state.ax.images:  # the user's own imshow
+        (left, right), (bottom, top) = state.ax.get_xlim(), state.ax.get_ylim()
     elif pixels is None:
-        set_axis(stage, "x", "", (left, right))
-        set_axis(stage, "y", "", (top, bottom))
+        set_axis(state, "x", "", (left, right))
+        set_axis(state, "y", "", (top, bottom))
     if pixels is not None:
-        picture.draw_picture(stage, pixels)
-    stage.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+        picture.draw_picture(state, pixels)
+    state.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
 
-    picture.add_key_below(stage, _draw_boxes(stage, result, style))
+    picture.add_legend_below(state, _draw_boxes(state, result, style))
     if values:
-        stage.part(Callouts).items += list(_labels(Words(stage.lang), result))[:_MOST_LABELS]
+        state.element(Callouts).items += list(_labels(Translator(state.lang), result))[
+            :_MOST_LABELS
+        ]
     if len(result.outcomes) != 1 or not (result.paired and values):
-        stage.part(Caption).add(*_summary(Words(stage.lang), result))
-    return close_stage(stage, [result])
+        state.element(Footnote).add(*_summary(Translator(state.lang), result))
+    return finalize_axes(state, [result])
 
 
 def _check_same_picture(ax: Axes, pixels: Array) -> None:
@@ -128,9 +137,13 @@ def _check_same_picture(ax: Axes, pixels: Array) -> None:
 
 
 def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxMatch:
-    reach = max(boxes.max(initial=0) for boxes in (result._scene.true, result._scene.pred))
+    reach = max(
+        boxes.max(initial=0) for boxes in (result._annotations.true, result._annotations.pred)
+    )
     if normalized and reach > 2:
-        raise ValueError(f"normalized=True means shares of the image, but a box reaches {reach:g}.")
+        raise ValueError(
+            f"normalized=True means proportions of the image, but a box reaches {reach:g}."
+        )
     if pixels is None:
         return result
     if not normalized and 0 < reach <= 1.05 and min(pixels.shape[:2]) > 8:
@@ -140,8 +153,8 @@ def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxM
 
 def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[float]:
     """Left, top, right and bottom: the picture and all boxes, or the boxes and some air."""
-    scene = result._scene
-    boxes = [scene.true, scene.pred[scene.kept]]
+    annotations = result._annotations
+    boxes = [annotations.true, annotations.pred[annotations.kept]]
     if pixels is not None or normalized or not sum(map(len, boxes)):
         boxes.append(np.array([[0, 0, *((1, 1) if pixels is None else pixels.shape[1::-1])]]))
     every = np.concatenate(boxes)
@@ -151,13 +164,15 @@ def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[floa
 
 
 def _by_kind(result: BoxMatch) -> dict[str, Array]:
-    scene, outcomes = result._scene, np.array(result.outcomes, dtype=object)
+    annotations, outcomes = result._annotations, np.array(result.outcomes, dtype=object)
     if result.paired:
-        return {"true": scene.true, "pred": scene.pred}
-    kinds = {kind: scene.pred[outcomes == kind] for kind in _KINDS if kind not in ("true", "pred")}
-    kinds["found"] = scene.true[result.matches[outcomes == "hit"]]
-    kinds["missed"] = scene.true[result.missed]
-    kinds["crowd"] = np.concatenate([scene.true[scene.ignored], kinds["crowd"]])
+        return {"true": annotations.true, "pred": annotations.pred}
+    kinds = {
+        kind: annotations.pred[outcomes == kind] for kind in _KINDS if kind not in ("true", "pred")
+    }
+    kinds["found"] = annotations.true[result.matches[outcomes == "hit"]]
+    kinds["missed"] = annotations.true[result.missed]
+    kinds["crowd"] = np.concatenate([annotations.true[annotations.ignored], kinds["crowd"]])
     return kinds
 
 
@@ -169,41 +184,41 @@ def _intersections(true: Array, pred: Array) -> Array:
     return np.hstack([np.maximum(true, pred)[:, :2], np.minimum(true, pred)[:, 2:]])
 
 
-def _draw_boxes(stage: Stage, result: BoxMatch, style: Look) -> list[Entry]:
-    say, ax, scene = Words(stage.lang), stage.ax, result._scene
+def _draw_boxes(state: AxesState, result: BoxMatch, style: ArtistProps) -> list[Entry]:
+    tr, ax, annotations = Translator(state.lang), state.ax, result._annotations
     kinds = _by_kind(result)
     every = np.concatenate(list(kinds.values()))
-    width = line_width(stage) * float(np.interp(len(every), [4, 40, 400], [1.2, 0.85, 0.4]))
+    width = line_width(state) * float(np.interp(len(every), [4, 40, 400], [1.2, 0.85, 0.4]))
     on_picture = any(np.ptp(image.get_array()) for image in ax.images)  # type: ignore[arg-type]
-    layers: list[tuple[Array, Look]] = []
+    layers: list[tuple[Array, ArtistProps]] = []
     if result.paired:
-        shared = _intersections(scene.true, scene.pred)
+        shared = _intersections(annotations.true, annotations.pred)
         shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
         layers.append((shared, _SHARED | {"linewidth": 0, "gid": "evalplots:shared"}))
     entries = []
     for kind, boxes in kinds.items():
         name, color, dashes = _KINDS[kind]
-        name = "Ignored" if kind == "crowd" and not scene.crowd.any() else name
-        look = {"edgecolor": color, "linestyle": dashes, "linewidth": width} | style
+        name = "Ignored" if kind == "crowd" and not annotations.crowd.any() else name
+        props = {"edgecolor": color, "linestyle": dashes, "linewidth": width} | style
         if on_picture or color == picture.YELLOW:
             layers.append((boxes, _underlay(color, dashes, width)))
-        layers.append((boxes, {"gid": f"evalplots:{kind}"} | look))
+        layers.append((boxes, {"gid": f"evalplots:{kind}"} | props))
         counted = kind not in ("true", "pred", "found", "crowd")
         if len(boxes) or kind in ("hit", "missed"):
-            sample = {"color": look["edgecolor"], "linestyle": look["linestyle"]}
-            line = add_line(stage, [], [], linewidth=line_width(stage), **sample)
-            entries.append(Entry(line, say(name), f"{len(boxes):,}" if counted else ""))
-    for boxes, look in layers:
+            sample = {"color": props["edgecolor"], "linestyle": props["linestyle"]}
+            line = add_line(state, [], [], linewidth=line_width(state), **sample)
+            entries.append(Entry(line, tr(name), f"{len(boxes):,}" if counted else ""))
+    for boxes, props in layers:
         if len(boxes):
             outlines = PolyCollection(_corners(boxes), facecolor="none", joinstyle="miter")
-            outlines.set(**{"zorder": 2, "in_layout": False} | look)
+            outlines.set(**{"zorder": 2, "in_layout": False} | props)
             ax.add_collection(outlines, autolim=False)
     if result.paired:
-        entries.append(Entry(add_swatch(stage, **_SHARED), say("Intersection")))
+        entries.append(Entry(add_swatch(state, **_SHARED), tr("Intersection")))
     return entries
 
 
-def _underlay(color: Any, dashes: Any, width: float) -> Look:
+def _underlay(color: Any, dashes: Any, width: float) -> ArtistProps:
     """A contrasting edge, which keeps an outline visible on every photograph."""
     wider = 1.6 * width
     if dashes != "-":  # dashes are measured in line widths
@@ -212,40 +227,47 @@ def _underlay(color: Any, dashes: Any, width: float) -> Look:
     return {"edgecolor": edge, "linewidth": wider, "linestyle": dashes}
 
 
-def _labels(say: Words, result: BoxMatch) -> Iterator[Callout]:
+def _labels(tr: Translator, result: BoxMatch) -> Iterator[Callout]:
     """Errors first, since they are what the picture is for."""
-    scene, measure = result._scene, say.overlap(result.measure)
+    annotations, measure = result._annotations, tr.overlap(result.measure)
     decimals = numbers.decimals_for(result.ious)
-    names = [plain(name) for name in scene.names] or [""]
+    names = [escape_mathtext(name) for name in annotations.names] or [""]
 
     def label(box: Array, kind: str, words: list[str], brief: str) -> Callout:
         text, corner = " ".join(filter(None, words)), (box[0], box[1])
         return Callout(text, corner, (0, 0), 0, _KINDS[kind][1], True, scale=0.8, brief=brief)
 
     for index in [] if result.paired else result.missed.tolist():
-        name = names[scene.true_labels[index]]
-        yield label(scene.true[index], "missed", [name, say("Missed").lower()], name)
-    for index in sorted(range(len(scene.pred)), key=lambda i: result.outcomes[i] == "hit"):
-        outcome, box = result.outcomes[index], scene.pred[index]
-        name, value = names[scene.pred_labels[index]], numbers.share(result.ious[index], decimals)
-        score = "" if scene.scores is None else numbers.share(scene.scores[index], 2)
+        name = names[annotations.true_labels[index]]
+        yield label(annotations.true[index], "missed", [name, tr("Missed").lower()], name)
+    for index in sorted(range(len(annotations.pred)), key=lambda i: result.outcomes[i] == "hit"):
+        outcome, box = result.outcomes[index], annotations.pred[index]
+        name, value = (
+            names[annotations.pred_labels[index]],
+            numbers.proportion(result.ious[index], decimals),
+        )
+        score = (
+            "" if annotations.scores is None else numbers.proportion(annotations.scores[index], 2)
+        )
         if result.paired:
-            truth = names[scene.true_labels[index]]
+            truth = names[annotations.true_labels[index]]
             name = name if truth == name else f"{truth} → {name}"
-            left, top, right, bottom = _intersections(scene.true[[index]], box[None])[0]
+            left, top, right, bottom = _intersections(annotations.true[[index]], box[None])[0]
             centre, text = ((left + right) / 2, (top + bottom) / 2), f"{measure} {value}"
             yield Callout(f"{name}\n{text}".strip(), centre, (0.5, 0.5), 0, scale=1.1, brief=value)
         elif outcome == "hit":
             yield label(box, outcome, [name, f"{measure} {value}"], value)
         elif outcome not in ("crowd", "low score"):
-            reason = say(_KINDS[outcome][0]).lower()
+            reason = tr(_KINDS[outcome][0]).lower()
             yield label(box, outcome, [name, score, reason], name or reason)
 
 
-def _summary(say: Words, result: BoxMatch) -> list[str]:
-    measure = say.overlap(result.measure)
-    mean = numbers.share(result.mean_iou, numbers.decimals_for([*result.ious, result.mean_iou]))
+def _summary(tr: Translator, result: BoxMatch) -> list[str]:
+    measure = tr.overlap(result.measure)
+    mean = numbers.proportion(
+        result.mean_iou, numbers.decimals_for([*result.ious, result.mean_iou])
+    )
     if result.paired:
-        return [say("Mean {} {}", measure, mean)]
-    rule = say("Hit: {} ≥ {}", say.overlap("iou"), f"{result.iou_threshold:g}")
-    return [rule, say("Mean {} of hits {}", measure, mean)]
+        return [tr("Mean {} {}", measure, mean)]
+    rule = tr("Hit: {} ≥ {}", tr.overlap("iou"), f"{result.iou_threshold:g}")
+    return [rule, tr("Mean {} of hits {}", measure, mean)]

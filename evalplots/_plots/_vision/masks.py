@@ -15,23 +15,23 @@ from evalplots._canvas.artists import (
     add_line,
     add_swatch,
     line_width,
-    next_look,
+    next_props,
     read_style,
     set_axis,
 )
-from evalplots._canvas.axes import close_stage, open_stage
-from evalplots._canvas.elements.footnote import Caption
+from evalplots._canvas.axes import finalize_axes, prepare_axes
+from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
-from evalplots._canvas.text import plain
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
 from evalplots._docs import shared_docs
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.labels import key_of
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
-from evalplots._plots._shared.rows import Row, draw_rows, rows_content
-from evalplots._plots._shared.translations import AREA_DECIMALS, Words
+from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
+from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots._plots._vision import picture
 from evalplots._plots._vision.images import read_image
 from evalplots._typing import Array
@@ -46,7 +46,7 @@ _AREAS = {
     "Wrong class": picture.VERMILION,
     "Ignored": picture.GREY,
 }
-_MOST_LISTED = 6  # classes whose IoU the caption gives
+_MOST_LISTED = 6  # classes whose IoU the footnote gives
 
 
 @shared_docs
@@ -101,25 +101,25 @@ def draw_mask_iou(
         raise ValueError(f"image is {pixels.shape[:2]}, but the maps are {true.shape}.")
     style = {"alpha": 0.85 if pixels is None else 0.55} | read_style(style, AxesImage(None))  # type: ignore[arg-type]
 
-    content = picture.picture_content("masks", true.shape[1], true.shape[0], pixels)
-    stage = open_stage(content, ax, title, lang, font)
-    say, shown = Words(stage.lang), [v for values in result._values.values() for v in values]
+    spec = picture.picture_spec("masks", true.shape[1], true.shape[0], pixels)
+    state = prepare_axes(spec, ax, title, lang, font)
+    tr, shown = Translator(state.lang), [v for values in result._values.values() for v in values]
     if len(result.per_class) > 1 and classes is None:
         shown = [value for value in shown if value != 0]
     if pixels is not None:
-        picture.draw_picture(stage, pixels)
+        picture.draw_picture(state, pixels)
     labelled = np.asarray(true != ignore_index)
     inside = np.isin(true, shown), np.isin(pred, shown) & labelled
     alike = result.binary or true == pred
-    entries = _draw_areas(stage, *inside, alike, labelled, style)
+    entries = _draw_areas(state, *inside, alike, labelled, style)
     outlines = zip((true, pred), inside, ("True outline", "Predicted outline"), "-:", strict=True)
     for values, mask, name, dashes in outlines:
         # Where the classes fill the picture, their common outline would be just its frame.
         each = (mask & (values == value) for value in shown) if 0 in shown else [mask]
-        entries.append(Entry(_draw_outline(stage, each, dashes), say(name)))
-    picture.add_key_below(stage, entries)
-    stage.part(Caption).add(*_scores(say, result))
-    return close_stage(stage, [result])
+        entries.append(Entry(_draw_outline(state, each, dashes), tr(name)))
+    picture.add_legend_below(state, entries)
+    state.element(Footnote).add(*_scores(tr, result))
+    return finalize_axes(state, [result])
 
 
 def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
@@ -130,7 +130,7 @@ def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
 
 
 def _draw_areas(
-    stage: Stage, true: Array, pred: Array, alike: Any, labelled: Array, style: dict[str, Any]
+    state: AxesState, true: Array, pred: Array, alike: Any, labelled: Array, style: dict[str, Any]
 ) -> list[Entry]:
     both = true & pred
     areas = [both & alike, true & ~pred, pred & ~true, both & ~np.asarray(alike), ~labelled]
@@ -138,50 +138,50 @@ def _draw_areas(
     for number, (area, (name, color)) in enumerate(zip(areas, _AREAS.items(), strict=True)):
         overlay[area] = np.round(np.append(color, 1) * 255)
         if area.any() or number < (1 if (true | ~labelled).all() else 3):
-            swatch = add_swatch(stage, facecolor=color, alpha=max(style["alpha"], 0.7))
-            say = Words(stage.lang)
-            entries.append(Entry(swatch, say(name), say("{} px", f"{area.sum():,}")))
+            swatch = add_swatch(state, facecolor=color, alpha=max(style["alpha"], 0.7))
+            tr = Translator(state.lang)
+            entries.append(Entry(swatch, tr(name), tr("{} px", f"{area.sum():,}")))
     extent = (0, true.shape[1], true.shape[0], 0)
     options: dict[str, Any] = {
         "origin": "upper",
         "aspect": "equal",
         "interpolation": "nearest",
     } | style
-    stage.ax.imshow(overlay, extent=extent, gid="evalplots:areas", **options)
-    picture.frame_picture(stage)
+    state.ax.imshow(overlay, extent=extent, gid="evalplots:areas", **options)
+    picture.frame_picture(state)
     return entries
 
 
-def _draw_outline(stage: Stage, masks: Iterable[Array], dashes: Any) -> Line2D:
+def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> Line2D:
     """Outlines tell the areas apart where colour cannot."""
-    ax, width = stage.ax, 0.6 * line_width(stage)
-    color = "white" if len(ax.images) > 1 else stage.style.ink  # photographs are mostly dark
+    ax, width = state.ax, 0.6 * line_width(state)
+    color = "white" if len(ax.images) > 1 else state.style.text_color  # photographs are mostly dark
     for mask in filter(np.any, masks):
         # A contour runs midway between pixel centres, which is along the pixels' edges.
         x, y = (np.arange(-0.5, size + 1) for size in mask.shape[::-1])
-        look: dict[str, Any] = {
+        props: dict[str, Any] = {
             "colors": [color],
             "linewidths": width,
             "linestyles": dashes,
         }
-        ax.contour(x, y, np.pad(mask, 1), [0.5], **look).set_in_layout(False)
+        ax.contour(x, y, np.pad(mask, 1), [0.5], **props).set_in_layout(False)
         ax.set(xlim=(0, mask.shape[1]), ylim=(mask.shape[0], 0))
-    return add_line(stage, [], [], color=stage.style.ink, linewidth=width, linestyle=dashes)
+    return add_line(state, [], [], color=state.style.text_color, linewidth=width, linestyle=dashes)
 
 
-def _scores(say: Words, result: MaskIou) -> list[str]:
+def _scores(tr: Translator, result: MaskIou) -> list[str]:
     def printed(value: float) -> str:
-        return numbers.share(value, AREA_DECIMALS)
+        return numbers.proportion(value, AREA_DECIMALS)
 
     iou, dice = printed(result.mean_iou), printed(result.mean_dice)
     if len(result.per_class) == 1:
-        name = "" if result.binary else f"{plain(say.of_class(str(*result.per_class)))}: "
-        return [f"{name}{say('IoU')} {iou}", f"{say('Dice')} {dice}"]
+        name = "" if result.binary else f"{escape_mathtext(tr.of_class(str(*result.per_class)))}: "
+        return [f"{name}{tr('IoU')} {iou}", f"{tr('Dice')} {dice}"]
     each = [
-        f"{plain(say.of_class(str(name)))}: {printed(value)}"
+        f"{escape_mathtext(tr.of_class(str(name)))}: {printed(value)}"
         for name, value in result.per_class.items()
     ]
-    means = [say("mIoU {}", iou), say("Mean {} {}", say("Dice"), dice)]
+    means = [tr("mIoU {}", iou), tr("Mean {} {}", tr("Dice"), dice)]
     return means + (each if len(each) <= _MOST_LISTED else [])
 
 
@@ -228,17 +228,17 @@ def plot_class_iou(
     keys = {None: np.zeros(len(names)), "iou": ious, "support": -result._areas[1]}[order]
     shown = np.argsort(keys, kind="stable")
 
-    stage = open_stage(rows_content("class iou", len(names), 1), ax, title, lang, font)
-    say = Words(stage.lang)
-    header = say("IoU")
-    texts = [{header: numbers.share(iou, AREA_DECIMALS)} for iou in ious]
-    set_axis(stage, "x", header, (0, 1))
-    look = {} if {"color", "facecolor"} & set(style) else {"color": next_look(stage)["color"]}
-    look = {"height": 0.68, "linewidth": 0} | look | style
-    stage.ax.barh(np.arange(len(names)), np.nan_to_num(ious[shown]), **look)
-    draw_rows(stage, [Row(plain(names[i]), None, texts[i]) for i in shown], [header], [])
-    line = {"color": stage.style.ink, "zorder": 3}
-    mean = add_guide(stage, [result.mean_iou] * 2, [-0.6, len(names) - 0.4], **line)
-    label = say("mIoU {}", numbers.share(result.mean_iou, AREA_DECIMALS))
-    picture.add_key_below(stage, [Entry(mean, "", label)])
-    return close_stage(stage, [result])
+    state = prepare_axes(rows_spec("class iou", len(names), 1), ax, title, lang, font)
+    tr = Translator(state.lang)
+    header = tr("IoU")
+    texts = [{header: numbers.proportion(iou, AREA_DECIMALS)} for iou in ious]
+    set_axis(state, "x", header, (0, 1))
+    props = {} if {"color", "facecolor"} & set(style) else {"color": next_props(state)["color"]}
+    props = {"height": 0.68, "linewidth": 0} | props | style
+    state.ax.barh(np.arange(len(names)), np.nan_to_num(ious[shown]), **props)
+    draw_rows(state, [Row(escape_mathtext(names[i]), None, texts[i]) for i in shown], [header], [])
+    line = {"color": state.style.text_color, "zorder": 3}
+    mean = add_guide(state, [result.mean_iou] * 2, [-0.6, len(names) - 0.4], **line)
+    label = tr("mIoU {}", numbers.proportion(result.mean_iou, AREA_DECIMALS))
+    picture.add_legend_below(state, [Entry(mean, "", label)])
+    return finalize_axes(state, [result])

@@ -1,9 +1,9 @@
 """The picture under boxes and masks, and colours that show on any picture."""
 
-from evalplots._canvas.axes import Content
-from evalplots._canvas.elements.legend import Key
+from evalplots._canvas.axes import AxesSpec
+from evalplots._canvas.elements.legend import AutoLegend
 from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import Stage
+from evalplots._canvas.state import AxesState
 from evalplots._typing import Array
 
 # From Okabe and Ito's set, which stays distinct under every common colour blindness.
@@ -17,28 +17,28 @@ PURPLE = (0.8, 0.475, 0.655)
 GREY = (0.6, 0.6, 0.6)
 
 
-def picture_content(kind: str, width: float, height: float, pixels: Array | None) -> Content:
+def picture_spec(kind: str, width: float, height: float, pixels: Array | None) -> AxesSpec:
     """The figure has the picture's shape, and a strip for the legend."""
     aspect = min(max(0.88 * width / height, 0.6), 2.2)
     overlays = kind == "boxes"
-    return Content(kind, aspect=aspect, stretch=1.25, overlays=overlays, annotates=pixels is None)
+    return AxesSpec(kind, aspect=aspect, stretch=1.25, overlays=overlays, annotates=pixels is None)
 
 
-def draw_picture(stage: Stage, pixels: Array) -> None:
+def draw_picture(state: AxesState, pixels: Array) -> None:
     height, width = pixels.shape[:2]
     # Pixel (0, 0) covers 0 to 1, as box coordinates assume.
-    stage.ax.imshow(pixels, extent=(0, width, height, 0), origin="upper", aspect="equal")
-    frame_picture(stage)
+    state.ax.imshow(pixels, extent=(0, width, height, 0), origin="upper", aspect="equal")
+    frame_picture(state)
 
 
-def frame_picture(stage: Stage) -> None:
+def frame_picture(state: AxesState) -> None:
     """No ticks, and a hairline that gives a pale picture its shape."""
-    stage.ax.set(xticks=[], yticks=[])
-    stage.ax.spines[:].set(visible=True, color=stage.style.blend(0.3), linewidth=0.5)
+    state.ax.set(xticks=[], yticks=[])
+    state.ax.spines[:].set(visible=True, color=state.style.blend(0.3), linewidth=0.5)
 
 
-def add_key_below(stage: Stage, entries: list[Entry]) -> None:
-    key = stage.part(Key)
+def add_legend_below(state: AxesState, entries: list[Entry]) -> None:
+    key = state.element(AutoLegend)
     key.inside = False
     known = {entry.label for entry in key.entries}
-    key.add(stage.ax, [entry for entry in entries if entry.label not in known])
+    key.add(state.ax, [entry for entry in entries if entry.label not in known])

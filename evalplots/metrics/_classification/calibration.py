@@ -15,8 +15,8 @@ from evalplots._inputs.scored import (
     read_scored_classes,
 )
 from evalplots._stats.arithmetic import as_counts
-from evalplots._stats.counts import for_groups, tally
-from evalplots._stats.intervals import share_limits
+from evalplots._stats.counts import for_groups, weighted_counts
+from evalplots._stats.intervals import proportion_limits
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics._classification.distribution import check_edges, even_edges, histograms
@@ -152,17 +152,21 @@ def calibration(
     )
     confidence = for_groups(confidence, given.weights)
     cases, each = _outcomes(given)
-    score, mass, top_label = cases.score, cases.weights.mass, isinstance(given, ScoredClasses)
+    score, weight_sum, top_label = (
+        cases.score,
+        cases.weights.weight_sum,
+        isinstance(given, ScoredClasses),
+    )
 
     predicted, observed, low, high, sizes = _binned(cases, wanted, strategy, confidence)
     ece = np.average(np.abs(observed - predicted), weights=sizes / sizes.max())
     if strategy == "isotonic":
         from sklearn.isotonic import IsotonicRegression
 
-        fit = IsotonicRegression().fit(score, cases.positive, sample_weight=mass)
+        fit = IsotonicRegression().fit(score, cases.positive, sample_weight=weight_sum)
         predicted, observed = fit.X_thresholds_, fit.y_thresholds_
         low = high = sizes = np.full(len(predicted), np.nan)
-    histogram, _ = np.histogram(score, _HISTOGRAM_BINS, (0, 1), weights=mass)
+    histogram, _ = np.histogram(score, _HISTOGRAM_BINS, (0, 1), weights=weight_sum)
     edges = {False: np.linspace(0, score.max() or 1, _HISTOGRAM_BINS + 1)}
     edges |= {True: even_edges(score, _HISTOGRAM_BINS, log=True)} if score.any() else {}
     smooth, ici = smooth_curve(cases, confidence)
@@ -204,7 +208,7 @@ def _binned(
     cases: ScoredCases, bins: int | Array, strategy: str, confidence: Confidence
 ) -> list[Array]:
     """Each filled bin's mean score, proportion of positives, two limits and size."""
-    score, mass = cases.score, cases.weights.mass
+    score, weight_sum = cases.score, cases.weights.weight_sum
     if isinstance(bins, np.ndarray):
         check_edges(bins, score)
         edges = bins[1:-1]
@@ -213,14 +217,16 @@ def _binned(
     else:
         edges = _quantiles(score, cases.weights, bins)
     place = np.searchsorted(edges, score)
-    counted = tally(2 * place + cases.positive, 2 * len(edges) + 2, cases.weights)
+    counted = weighted_counts(2 * place + cases.positive, 2 * len(edges) + 2, cases.weights)
 
     def size(cells: Array) -> Array:
         return np.asarray(cells[..., ::2] + cells[..., 1::2])
 
-    observed, limits, _ = share_limits(counted, lambda cells: cells[..., 1::2], size, confidence)
+    observed, limits, _ = proportion_limits(
+        counted, lambda cells: cells[..., 1::2], size, confidence
+    )
     sizes = size(counted.total)
-    sums = np.bincount(place, score if mass is None else score * mass, len(sizes))
+    sums = np.bincount(place, score if weight_sum is None else score * weight_sum, len(sizes))
     filled = sizes > 0
     return [
         sums[filled] / sizes[filled],
@@ -233,11 +239,11 @@ def _quantiles(score: Array, weights: Weights, bins: int) -> Array:
     """The highest score of each bin but the last. Equal scores share a bin."""
     cases = len(score) if weights.counts is None else int(weights.counts.sum())
     ranks = np.arange(1, bins + 1) * (cases - 1) // bins
-    if weights.mass is None:
+    if weights.weight_sum is None:
         tops = np.sort(score)[ranks]
     else:
         order = np.argsort(score)
-        running = np.cumsum(weights.mass[order])
+        running = np.cumsum(weights.weight_sum[order])
         tops = score[order[np.searchsorted(running * (cases / running[-1]), ranks + 0.5)]]
     # A score that fills two bins, or the last, gets its own and does not swallow those below it.
     blocks = tops[:-1][tops[:-1] == np.append(tops[2:], tops[-1])[: bins - 1]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.area_variance import Term
+from evalplots._stats.area_variance import AreaTerm
 from evalplots._stats.areas import Area
 from evalplots._stats.ranking import Ranking, rank
 from evalplots._typing import Array
@@ -39,7 +39,7 @@ class ClassCurves(Result):
 
     _area: Area
     _cases: dict[str, ScoredCases]
-    _terms: dict[str, Term]  # the classes that have a curve
+    _terms: dict[str, AreaTerm]  # the classes that have a curve
     _kinds: tuple[str, ...]
     _confidence: Confidence
 
@@ -86,7 +86,7 @@ class ClassCurves(Result):
         """The first average of precision–recall curves' areas."""
         return self._headline("average_precision")
 
-    def _shares(self, kind: str) -> Array:
+    def _proportions(self, kind: str) -> Array:
         sizes = [
             t.ranking.positives.total if kind == "weighted" else 1 for t in self._terms.values()
         ]
@@ -103,15 +103,15 @@ class ClassCurves(Result):
 
     def _average(self, kind: str) -> Estimate:
         if kind == "micro":
-            terms = [Term(cases, self._pooled) for cases in self._cases.values()]
+            terms = [AreaTerm(cases, self._pooled) for cases in self._cases.values()]
             return pooled_area_estimate(self._area, terms, self._confidence)
-        shares = self._shares(kind)
+        proportions = self._proportions(kind)
         areas = np.array([self._area.of(term.ranking) for term in self._terms.values()])
         # The classes' proportions, which weigh them, vary from sample to sample too.
         positives = sum(term.ranking.positives.total for term in self._terms.values())
-        tilts = (areas - shares @ areas) / positives * (kind == "weighted")
-        parts = zip(self._terms.values(), shares, tilts, strict=True)
-        terms = [replace(term, factor=share, tilt=tilt) for term, share, tilt in parts]
+        tilts = (areas - proportions @ areas) / positives * (kind == "weighted")
+        parts = zip(self._terms.values(), proportions, tilts, strict=True)
+        terms = [replace(term, factor=proportion, tilt=tilt) for term, proportion, tilt in parts]
         return mean_area_estimate(self._area, terms, self._confidence)
 
     def outline(self, average: str = "macro") -> tuple[Array, Array]:
@@ -120,7 +120,7 @@ class ClassCurves(Result):
         if average == "micro":
             return curve_of(self._area, self._pooled, Confidence(None))._path()
         x, heights = mean_curve([curve._path() for curve in self.curves.values()])
-        return x, self._shares(average) @ heights
+        return x, self._proportions(average) @ heights
 
     def _exported(self) -> list[str]:
         return [self._area.name, "averages", "per_class"]
@@ -156,7 +156,7 @@ def class_curves(
 ) -> ClassCurves:
     if "micro" in kinds and confidence.method == "bootstrap":
         raise ValueError('A micro average has no bootstrap. Leave out ci_method="bootstrap".')
-    terms = {name: Term(one, rank(one, paired=True)) for name, one in cases.items()}
+    terms = {name: AreaTerm(one, rank(one, paired=True)) for name, one in cases.items()}
     defined = {n: term for n, term in terms.items() if all(s.total for s in term.ranking.sides)}
     if not defined:
         raise ValueError("No class has both positive and negative cases, so none has a curve.")

@@ -33,22 +33,22 @@ def arranged(matrix: Confusion, order: str | None, top: int | None) -> Confusion
 def _most_confused(matrix: Confusion, fixed: int) -> Array:
     """The classes, by the largest error that each has a part in, so that pairs stay whole."""
     cells, listed = matrix._cells, matrix._classes.listed - fixed
-    errors = cells.tally.total * (cells.true != cells.predicted)
+    errors = cells.counted.total * (cells.true != cells.predicted)
     worst = np.argsort(-errors, kind="stable")[: np.count_nonzero(errors)]
     by_support = np.argsort(-cells.margins().true, kind="stable")
     ranked = np.append(np.column_stack([cells.true, cells.predicted])[worst], by_support)
     return np.array(list(dict.fromkeys(ranked[ranked < listed].tolist())))
 
 
-def _clustered(shares: Array) -> Array:
+def _clustered(proportions: Array) -> Array:
     from scipy.cluster.hierarchy import leaves_list, linkage
     from scipy.spatial.distance import squareform
 
-    if len(shares) < 3:
-        return np.arange(len(shares))
-    shares = np.nan_to_num(shares)
-    apart = squareform(1 - np.sqrt((shares + shares.T) / 2), checks=False)
-    tree = linkage(apart, "average", optimal_ordering=len(shares) <= _MOST_OPTIMISED)
+    if len(proportions) < 3:
+        return np.arange(len(proportions))
+    proportions = np.nan_to_num(proportions)
+    apart = squareform(1 - np.sqrt((proportions + proportions.T) / 2), checks=False)
+    tree = linkage(apart, "average", optimal_ordering=len(proportions) <= _MOST_OPTIMISED)
     return np.asarray(leaves_list(tree))
 
 

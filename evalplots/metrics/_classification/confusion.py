@@ -10,7 +10,7 @@ from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_class_count
 from evalplots._stats.arithmetic import as_counts, divide
-from evalplots._stats.label_metrics import BY_CLASS, OVERALL, Cells, Margins, merge_cells
+from evalplots._stats.label_metrics import BY_CLASS, OVERALL, Margins, SparseConfusion, merge_cells
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.thresholds import OperatingPoint, point_of
@@ -37,7 +37,7 @@ class Confusion(Result):
         Where scores were cut, if they were.
     """
 
-    _cells: Cells
+    _cells: SparseConfusion
     _classes: Classes
     _positive: int | None
     _confidence: Confidence
@@ -46,7 +46,7 @@ class Confusion(Result):
     @property
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
-        return self._cells.tally.dropped
+        return self._cells.counted.dropped
 
     @property
     def has_other(self) -> bool:
@@ -75,7 +75,7 @@ class Confusion(Result):
         last, size = self._classes.listed, len(self.classes)
         check_class_count(size)
         cell = np.minimum(self._cells.true, last) * size + np.minimum(self._cells.predicted, last)
-        cases = as_counts(self._cells.tally.as_given)
+        cases = as_counts(self._cells.counted.as_given)
         counts = np.zeros(size * size, cases.dtype)
         np.add.at(counts, cell, cases)
         return counts.reshape(size, size)
@@ -87,10 +87,10 @@ class Confusion(Result):
 
     @property
     def _margins(self) -> Margins:
-        return self._cells.margins(self._cells.tally.as_given)
+        return self._cells.margins(self._cells.counted.as_given)
 
     def normalized(self, by: str = "true") -> Array:
-        """Return shares of each row ("true"), each column ("pred") or the total ("all")."""
+        """Return proportions of each row ("true"), each column ("pred") or the total ("all")."""
         check_choice("normalize", by, ("true", "pred", "all"))
         return divide(self.counts, self._totals(by))
 
@@ -101,8 +101,8 @@ class Confusion(Result):
     def per_class(self, metric: str) -> dict[str, Estimate]:
         """Return each class's precision, recall, specificity, npv or f1 against the rest."""
         check_choice("metric", metric, BY_CLASS)
-        shares = class_estimates(self._cells, metric, self._confidence)
-        return dict(zip(self._classes.names, shares, strict=True))
+        proportions = class_estimates(self._cells, metric, self._confidence)
+        return dict(zip(self._classes.names, proportions, strict=True))
 
     def average(self, metric: str, kind: str = "macro") -> Estimate:
         """Return the "macro" or "weighted" mean of a metric over the classes.
@@ -128,7 +128,7 @@ class Confusion(Result):
         parts = (self, other)
         if len({None if part.point is None else part.point.threshold for part in parts}) > 1:
             raise ValueError("These matrices were cut at different thresholds, so they do not add.")
-        if any(part._cells.tally.subjects is not None for part in parts):
+        if any(part._cells.counted.subjects is not None for part in parts):
             raise ValueError("Matrices with groups= do not add up: one subject may be in both.")
         classes = self._classes.union(other._classes)
         named = {part._classes.keys[part._positive] for part in parts if part._named_positive}  # type: ignore[index]

@@ -72,9 +72,9 @@ def confusion(
     rows: dict[str, Any] = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
     if y_pred is None:
         refuse_row_options("a matrix", threshold=threshold, X=X, nan_policy=nan_policy, **rows)
-        true, predicted, mass, known = read_matrix(y_true, classes)
-        weights = Weights(counts=mass)
-        if (mass % 1).any():  # shares or sums of weights do not say how many cases there were
+        true, predicted, weight_sum, known = read_matrix(y_true, classes)
+        weights = Weights(counts=weight_sum)
+        if (weight_sum % 1).any():  # shares or sums of weights do not say how many cases there were
             confidence = replace(confidence, level=None)
     elif threshold is None:
         check_not_swapped(y_true, y_pred)

@@ -10,7 +10,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.label_metrics import from_share
+from evalplots._stats.label_metrics import from_proportion
 from evalplots._stats.ranking import Ranking
 from evalplots._typing import Array
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
@@ -32,7 +32,7 @@ class Curve(Result):
 
     @property
     def prevalence(self) -> float:
-        """The share of cases that are positive."""
+        """The proportion of cases that are positive."""
         return self._ranking.prevalence
 
     @property
@@ -197,13 +197,13 @@ class PrecisionRecall(Curve):
         if metric == "cost" and self.point is not None and self.point.costs is not None:
             cases = positives.total + negatives.total
             return np.asarray(self.point.costs.per_case(fp, positives.total - tp, cases))
-        share = divide(*bands.fraction(metric, tp, fp, positives.total, negatives.total))
-        return from_share(metric, share)
+        proportion = divide(*bands.fraction(metric, tp, fp, positives.total, negatives.total))
+        return from_proportion(metric, proportion)
 
     def outline(self, *metrics: str) -> tuple[Array, ...]:
         """Return the thresholds that a figure can show, ascending, and each metric at them.
 
-        The metrics are "precision", "recall", "f1", "specificity" and "flagged", the share of
+        The metrics are "precision", "recall", "f1", "specificity" and "flagged", the proportion of
         cases called positive.
         """
         thresholds = self._ranking.drawn[::-1]

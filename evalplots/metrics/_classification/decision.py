@@ -11,8 +11,8 @@ from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.scored import check_probabilities, read_scored
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import Tally, for_groups
-from evalplots._stats.intervals import share_limits
+from evalplots._stats.counts import WeightedCounts, for_groups
+from evalplots._stats.intervals import proportion_limits
 from evalplots._stats.ranking import Ranking, rank, running_totals
 from evalplots._typing import Array
 from evalplots.metrics._estimates.bands import Band, level_of
@@ -43,20 +43,22 @@ class DecisionCurve(Result):
         """The number of rows left out for a missing value."""
         return self._ranking.dropped
 
-    def _tally(self) -> Tally:
-        return self._ranking.tally(
+    def _counted(self) -> WeightedCounts:
+        return self._ranking.counted(
             self.thresholds[::-1].astype(self._ranking.positives.scores.dtype)
         )
 
     def _benefit(self, cells: Array) -> Array:
         true, false = running_totals(cells)
         positives, negatives = true[..., -1:], false[..., -1:]
-        share = self.prevalence if self._fixed_prevalence else positives / (positives + negatives)
+        proportion = (
+            self.prevalence if self._fixed_prevalence else positives / (positives + negatives)
+        )
         found, raised = (
             divide(true, positives)[..., -2::-1],
             divide(false, negatives)[..., -2::-1],
         )
-        return np.asarray(found * share - raised * (1 - share) * self._odds)
+        return np.asarray(found * proportion - raised * (1 - proportion) * self._odds)
 
     @property
     def _odds(self) -> Array:
@@ -65,7 +67,7 @@ class DecisionCurve(Result):
     @property
     def net_benefit(self) -> Array:
         """True positives, less false ones weighed by the threshold's odds, for each case."""
-        return self._benefit(self._tally().total)
+        return self._benefit(self._counted().total)
 
     @property
     def treat_all(self) -> Array:
@@ -74,7 +76,7 @@ class DecisionCurve(Result):
 
     def band(self) -> Band:
         """Return pointwise limits of the net benefit."""
-        level, counted = level_of(self._confidence), self._tally()
+        level, counted = level_of(self._confidence), self._counted()
 
         def part(cells: Array, side: int, whole: bool) -> Array:
             flagged = running_totals(cells)[side]
@@ -82,7 +84,7 @@ class DecisionCurve(Result):
             return np.broadcast_to(base, flagged[..., 1:].shape) if whole else flagged[..., -2::-1]
 
         (tp, tp_limits, _), (fp, fp_limits, _) = (
-            share_limits(
+            proportion_limits(
                 counted,
                 partial(part, side=i, whole=False),
                 partial(part, side=i, whole=True),
@@ -167,14 +169,18 @@ def decision_curve(
     )
     check_probabilities(cases.score)
     ranking = rank(cases)
-    share = ranking.prevalence if prevalence is None else read_fraction(prevalence, "prevalence")
+    proportion = (
+        ranking.prevalence if prevalence is None else read_fraction(prevalence, "prevalence")
+    )
     if thresholds is None:
         # A rare outcome is decided far below the first whole percent.
-        fine = np.arange(100) * 10.0 ** np.floor(np.log10(share) - 1) if share < 0.05 else []
+        fine = (
+            np.arange(100) * 10.0 ** np.floor(np.log10(proportion) - 1) if proportion < 0.05 else []
+        )
         thresholds = np.round(np.append(np.arange(100) / 100, fine), 12)
     grid = np.unique(to_numbers(to_array(thresholds, "thresholds"), "thresholds").astype(float))
     if not (len(grid) and grid[0] >= 0 and grid[-1] < 1):
         raise ValueError("thresholds must be probabilities, from 0 up to but not including 1.")
     return DecisionCurve(
-        grid, share, ranking, prevalence is not None, for_groups(confidence, cases.weights)
+        grid, proportion, ranking, prevalence is not None, for_groups(confidence, cases.weights)
     )

@@ -57,7 +57,7 @@ def histograms(cases: ScoredCases, edges: Array) -> tuple[Array, Array]:
     """The positives and the negatives in each bin."""
     with np.errstate(over="ignore"):  # in the scores' own precision, as a threshold cuts them
         place = np.searchsorted(edges[1:-1].astype(cases.score.dtype), cases.score, "right")
-    cells = np.bincount(2 * place + cases.positive, cases.weights.mass, 2 * len(edges) - 2)
+    cells = np.bincount(2 * place + cases.positive, cases.weights.weight_sum, 2 * len(edges) - 2)
     negatives, positives = as_counts(cells * cases.weights.unit).reshape(-1, 2).T
     return positives, negatives
 

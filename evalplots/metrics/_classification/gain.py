@@ -27,10 +27,10 @@ class Gain(Result):
     thresholds : ndarray
         Infinity, then every distinct score, descending.
     flagged, gain, lift : ndarray
-        At each threshold: the share of all cases that is flagged, the share of the positives
-        among those, and their ratio.
+        At each threshold: the proportion of all cases that is flagged, the proportion of the
+        positives among those, and their ratio.
     ks : float
-        The largest gap between the two classes' cumulative shares.
+        The largest gap between the two classes' cumulative proportions.
     ks_threshold : float
         The highest threshold with that gap.
     prevalence : float
@@ -40,7 +40,7 @@ class Gain(Result):
 
     @property
     def prevalence(self) -> float:
-        """The share of cases that are positive."""
+        """The proportion of cases that are positive."""
         return self._ranking.prevalence
 
     @property
@@ -53,19 +53,19 @@ class Gain(Result):
         """Infinity, then every distinct score, descending."""
         return np.concatenate([[np.inf], self._ranking.thresholds])
 
-    def _shares(self, thresholds: Array) -> tuple[Array, Array, Array]:
-        """The shares of all cases, of the positives and of the negatives that are flagged."""
+    def _proportions(self, thresholds: Array) -> tuple[Array, Array, Array]:
+        """The proportions of all cases, of the positives and of the negatives that are flagged."""
         found, raised = (rate(side, thresholds) for side in self._ranking.sides)
         return self.prevalence * found + (1 - self.prevalence) * raised, found, raised
 
     @cached_array
     def flagged(self) -> Array:
-        """The share of all cases at or above each threshold."""
-        return self._shares(self._ranking.thresholds)[0]
+        """The proportion of all cases at or above each threshold."""
+        return self._proportions(self._ranking.thresholds)[0]
 
     @cached_array
     def gain(self) -> Array:
-        """The share of the positives at or above each threshold."""
+        """The proportion of the positives at or above each threshold."""
         return rate(self._ranking.positives, self._ranking.thresholds)
 
     @property
@@ -75,33 +75,33 @@ class Gain(Result):
 
     @cached_property
     def ks_threshold(self) -> float:
-        """The highest threshold at which the two classes' shares are furthest apart."""
-        _, found, raised = self._shares(self._ranking.thresholds)
+        """The highest threshold at which the two classes' proportions are furthest apart."""
+        _, found, raised = self._proportions(self._ranking.thresholds)
         gaps = np.abs(found - raised)[1:]
         return float(self._ranking.thresholds[(gaps >= gaps.max() - 1e-13).argmax()])
 
     @property
     def ks(self) -> float:
-        """The largest gap between the two classes' cumulative shares."""
-        _, found, raised = self._shares(np.array([self.ks_threshold]))
+        """The largest gap between the two classes' cumulative proportions."""
+        _, found, raised = self._proportions(np.array([self.ks_threshold]))
         return float(abs(found[1] - raised[1]))
 
     def at(self, flagged: float) -> float:
-        """Return the gain when this share of the cases is flagged; ties are split evenly."""
+        """Return the gain when this proportion of the cases is flagged; ties are split evenly."""
         return float(
             np.interp(read_fraction(flagged, "flagged", one=True), self.flagged, self.gain)
         )
 
     def outline(self) -> tuple[Array, Array, Array]:
-        """Return the flagged shares of all cases, positives and negatives that a figure shows."""
-        return self._shares(self._ranking.drawn)
+        """Return the flagged proportions of all cases, positives and negatives, for a figure."""
+        return self._proportions(self._ranking.drawn)
 
     def _exported(self) -> list[str]:
         return ["ks", "ks_threshold", "prevalence", "thresholds", "flagged", "gain", "lift"]
 
     def _table(self) -> Any:
-        shares = {name: getattr(self, name) for name in ("flagged", "gain", "lift")}
-        return {"threshold": self.thresholds} | shares
+        proportions = {name: getattr(self, name) for name in ("flagged", "gain", "lift")}
+        return {"threshold": self.thresholds} | proportions
 
     def _summary(self) -> str:
         return f"ks={self.ks:.4g}, prevalence={self.prevalence:.4g}"

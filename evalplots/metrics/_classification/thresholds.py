@@ -20,7 +20,7 @@ from evalplots._inputs.scored import read_scored
 from evalplots._stats.arithmetic import as_counts, divide
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS, effective_cases, exact_lower_limit
-from evalplots._stats.label_metrics import Cells
+from evalplots._stats.label_metrics import SparseConfusion
 from evalplots._stats.ranking import Ranking, rank
 from evalplots._stats.simultaneous import ThresholdSearch, search_of
 from evalplots._typing import Array
@@ -120,7 +120,7 @@ class OperatingPoint(Result):
         The threshold, rounded as far as it can be while it cuts these rows the same way.
     precision, recall, specificity, f1 : Estimate
     flagged : Estimate
-        The share of cases that are called positive.
+        The proportion of cases that are called positive.
     tp, fp, fn, tn : int or float
     cost : float or None
         The mean cost of a case, under a `Cost` rule.
@@ -265,8 +265,8 @@ def flagged(scores: Array, threshold: float) -> Array:
 
 def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> OperatingPoint:
     threshold = _apply(ranking, rule)
-    counted = ranking.tally(_like(ranking.positives.scores, threshold))
-    cells = Cells(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), 2, counted)
+    counted = ranking.counted(_like(ranking.positives.scores, threshold))
+    cells = SparseConfusion(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), 2, counted)
     printed = _printed(ranking, threshold)
     search = search_of(ranking) if isinstance(rule, str | AtLeast | Cost) else None
     if isinstance(rule, OperatingPoint):  # keep one spelling across figures, where it cuts alike
@@ -280,17 +280,17 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> Ope
 
 
 def point_of(
-    cells: Cells, positive: int, like: OperatingPoint, confidence: Confidence
+    cells: SparseConfusion, positive: int, like: OperatingPoint, confidence: Confidence
 ) -> OperatingPoint:
     """The same threshold, with the numbers of another two-class matrix."""
     return replace(like, **_achieved(cells, positive, confidence))
 
 
-def _achieved(cells: Cells, positive: int, confidence: Confidence) -> dict[str, Any]:
+def _achieved(cells: SparseConfusion, positive: int, confidence: Confidence) -> dict[str, Any]:
     outcome = 2 * (cells.true == positive) + (cells.predicted == positive)
-    counts = as_counts(np.bincount(outcome, cells.tally.as_given, 4)).tolist()
-    shares = ("precision", "recall", "specificity", "f1", "flagged")
-    estimates = {name: label_estimate(cells, name, positive, confidence) for name in shares}
+    counts = as_counts(np.bincount(outcome, cells.counted.as_given, 4)).tolist()
+    proportions = ("precision", "recall", "specificity", "f1", "flagged")
+    estimates = {name: label_estimate(cells, name, positive, confidence) for name in proportions}
     return estimates | dict(zip(("tn", "fp", "fn", "tp"), counts, strict=True))
 
 
@@ -338,30 +338,32 @@ def _meet(ranking: Ranking, rule: AtLeast, candidates: Array, tp: Array, fp: Arr
         "precision": (tp, fp),
         "specificity": (negatives.total - fp, fp),
     }[rule.metric]
-    share = hits / (hits + misses)
+    proportion = hits / (hits + misses)
 
     def assured(positions: Array) -> Array:
         if rule.confidence is None:
-            return np.asarray(share[positions])
+            return np.asarray(proportion[positions])
         cases = _cases_behind(
             ranking,
             rule.metric,
             candidates[positions],
-            share[positions],
+            proportion[positions],
             (hits + misses)[positions],
             abs(2 * rule.confidence - 1) or 0.5,
         )
         # Precision need not fall as the threshold does, so chance has many tries to pass it.
         risk = (1 - rule.confidence) / (2 if rule.metric == "precision" else 1)
-        return exact_lower_limit(share[positions], cases, risk)
+        return exact_lower_limit(proportion[positions], cases, risk)
 
-    hopeful = np.flatnonzero(share >= rule.target - 1e-12)[:: 1 if rule.metric == "recall" else -1]
+    hopeful = np.flatnonzero(proportion >= rule.target - 1e-12)[
+        :: 1 if rule.metric == "recall" else -1
+    ]
     for start in range(0, len(hopeful), 4096):
         positions = hopeful[start : start + 4096]
         met = assured(positions) >= rule.target - 1e-12
         if met.any():
             return int(positions[met.argmax()])
-    reachable = assured(np.arange(len(share)))
+    reachable = assured(np.arange(len(proportion)))
     raise ValueError(
         f"No threshold that finds a positive case meets {rule!r}. The best {rule.metric} that "
         f"these rows can {'give' if rule.confidence is None else 'assure'} is "
@@ -371,9 +373,9 @@ def _meet(ranking: Ranking, rule: AtLeast, candidates: Array, tp: Array, fp: Arr
 
 
 def _cases_behind(
-    ranking: Ranking, metric: str, thresholds: Array, share: Array, base: Array, level: float
+    ranking: Ranking, metric: str, thresholds: Array, proportion: Array, base: Array, level: float
 ) -> Array:
-    """The number of plain cases that each share is worth."""
+    """The number of plain cases that each proportion is worth."""
     tp, fp = (side.square_at_least(thresholds) for side in ranking.sides)
     all_positive, all_negative = (side.total**2 / side.cases for side in ranking.sides)
     on, off = {
@@ -381,8 +383,8 @@ def _cases_behind(
         "precision": (tp, fp),
         "specificity": (all_negative - fp, fp),
     }[metric]
-    variance = (on * (1 - share) ** 2 + off * share**2) / base**2
-    cases = effective_cases(share, variance, divide(base**2, on + off))
+    variance = (on * (1 - proportion) ** 2 + off * proportion**2) / base**2
+    cases = effective_cases(proportion, variance, divide(base**2, on + off))
     if ranking.grouped is None:
         return cases
     return np.asarray(cases * np.interp(thresholds, *design_factors(ranking, metric, level)))

@@ -20,8 +20,8 @@ from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, rules_by_model
 from evalplots.metrics._comparison.differences import Difference, holm, paired_difference
-from evalplots.metrics._comparison.evaluation import Contender
-from evalplots.metrics._comparison.inputs import read_contest
+from evalplots.metrics._comparison.evaluation import ModelEvaluation
+from evalplots.metrics._comparison.inputs import read_comparison
 from evalplots.metrics._comparison.scorers import BoundMetric, Custom, bind, read_custom, resampled
 from evalplots.metrics._estimates.areas import AP_METHODS, AUC_METHODS
 from evalplots.metrics._estimates.bootstrap import bootstrap_estimate
@@ -53,7 +53,7 @@ class Comparison(Result):
     reference: str | None
     lower_is_better: tuple[str, ...]
     adjust: str | None
-    _models: dict[str, Contender]
+    _models: dict[str, ModelEvaluation]
     _metrics: dict[str, str | Custom]
     _of_labels: frozenset[str]  # the metrics that read labels, not scores
     _tested: dict[tuple[str, str, str], Difference] = field(default_factory=dict)
@@ -70,13 +70,13 @@ class Comparison(Result):
     @property
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
-        return next(iter(self._models.values())).contest.weights.dropped
+        return next(iter(self._models.values())).data.weights.dropped
 
     @property
     def macro(self) -> list[str]:
         """The metrics that are macro averages over the classes."""
-        contest = next(iter(self._models.values())).contest
-        averaged = (*BY_CLASS, *AREAS) if contest.positive is None else ()
+        data = next(iter(self._models.values())).data
+        averaged = (*BY_CLASS, *AREAS) if data.positive is None else ()
         return [name for name, metric in self._metrics.items() if metric in averaged]
 
     @property
@@ -139,7 +139,7 @@ class Comparison(Result):
         """Return one model's precision–recall curve; with more than two classes, one for each."""
         return self._model(model).curve(AVERAGE_PRECISION)  # type: ignore[return-value]
 
-    def _model(self, name: Any) -> Contender:
+    def _model(self, name: Any) -> ModelEvaluation:
         check_choice("The model", str(name), self._models)
         return self._models[str(name)]
 
@@ -217,7 +217,7 @@ def compare(
     confidence = read_confidence(ci, ci_method, n_boot, random_state, methods)
     check_choice("adjust", adjust, ("holm", None))
     chosen = None if metrics is None else _read_metrics(metrics)
-    contest = read_contest(
+    data = read_comparison(
         y_true,
         models,
         classes=classes,
@@ -229,14 +229,14 @@ def compare(
         groups=groups,
         nan_policy=nan_policy,
     )
-    confidence = for_groups(confidence, contest.weights, tests=True)
+    confidence = for_groups(confidence, data.weights, tests=True)
     reference = None if reference is None else str(reference)
-    check_choice("reference", reference, [None, *contest.models])
-    rules = rules_by_model(threshold, list(contest.models))
-    contenders = {
-        name: Contender(name, contest, rules.get(name), confidence) for name in contest.models
+    check_choice("reference", reference, [None, *data.models])
+    rules = rules_by_model(threshold, list(data.models))
+    evaluations = {
+        name: ModelEvaluation(name, data, rules.get(name), confidence) for name in data.models
     }
-    scored = [name for name, outputs in contest.models.items() if outputs.scores]
+    scored = [name for name, outputs in data.models.items() if outputs.scores]
     if threshold is not None and not scored:
         raise ValueError("threshold= cuts scores, but every model gave labels.")
     for name in rules.keys() - scored if isinstance(threshold, Mapping) else ():
@@ -246,28 +246,28 @@ def compare(
     chosen = chosen or _read_metrics(usual)
     _check_method_is_used(ci_method, list(chosen.values()))
 
-    scores: dict[str, dict[str, Estimate]] = {name: {} for name in contenders}
+    scores: dict[str, dict[str, Estimate]] = {name: {} for name in evaluations}
     losses, of_labels = [], set()
     for key, metric in chosen.items():
         if isinstance(metric, Custom):
-            bound = {name: bind(metric, model) for name, model in contenders.items()}
-            each = {name: _estimate(bound[name], model) for name, model in contenders.items()}
+            bound = {name: bind(metric, model) for name, model in evaluations.items()}
+            each = {name: _estimate(bound[name], model) for name, model in evaluations.items()}
             example = next(filter(None, bound.values()), None)
             reads_labels, is_met = bool(example and example.reads_labels), example is not None
             losses += [key] if example and example.is_loss() else []
         else:
-            each = {name: model.estimate(metric) for name, model in contenders.items()}
+            each = {name: model.estimate(metric) for name, model in evaluations.items()}
             reads_labels = metric not in _OF_SCORES
             is_met = reads_labels or bool(scored)
             losses += [key] if metric in (*LOSSES, "lr_negative") else []
         if not is_met:
-            next(iter(contenders.values())).of("auc")  # a margin waits only for pos_label
+            next(iter(evaluations.values())).of("auc")  # a margin waits only for pos_label
             raise ValueError(f"{key} needs scores, but every model gave labels.")
         of_labels |= {key} if reads_labels else set()
         for name, score in each.items():
             scores[name][key] = score
     return Comparison(
-        scores, reference, tuple(losses), adjust, contenders, chosen, frozenset(of_labels)
+        scores, reference, tuple(losses), adjust, evaluations, chosen, frozenset(of_labels)
     )
 
 
@@ -308,7 +308,7 @@ def _read_metric(metric: Any) -> str | Custom:
     return read_custom(metric)
 
 
-def _estimate(metric: BoundMetric | None, model: Contender) -> Estimate:
+def _estimate(metric: BoundMetric | None, model: ModelEvaluation) -> Estimate:
     if metric is None:
         return Estimate(np.nan)
     counted, statistic = resampled([metric], [model])

@@ -10,11 +10,17 @@ from evalplots._inputs.options import Confidence
 from evalplots._stats.area_variance import spread_of
 from evalplots._stats.areas import AREAS
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import Tally, degrees_of_freedom, design_note, distinct_rows, tally
+from evalplots._stats.counts import (
+    WeightedCounts,
+    degrees_of_freedom,
+    design_note,
+    distinct_rows,
+    weighted_counts,
+)
 from evalplots._stats.intervals import THIN, are_classes_thin
 from evalplots._stats.label_metrics import LIKELIHOOD_RATIOS, margins
 from evalplots._typing import Array
-from evalplots.metrics._comparison.evaluation import Contender
+from evalplots.metrics._comparison.evaluation import ModelEvaluation
 from evalplots.metrics._comparison.scorers import Custom, bind, resampled
 from evalplots.metrics._estimates.areas import groups_of_each_class
 from evalplots.metrics._estimates.losses import LOSSES, case_losses, mean_and_variance
@@ -56,10 +62,12 @@ def holm(p_values: Array) -> Array:
     return adjusted
 
 
-def paired_difference(a: Contender, b: Contender, metric: str | Custom, value: float) -> Difference:
+def paired_difference(
+    a: ModelEvaluation, b: ModelEvaluation, metric: str | Custom, value: float
+) -> Difference:
     """Test `value`, which is a's metric minus b's."""
-    contest, confidence = a.contest, a.confidence
-    weights = contest.weights
+    data, confidence = a.data, a.confidence
+    weights = data.weights
     if not math.isfinite(value) or confidence.few_groups:
         return Difference(value)
     variance: Any
@@ -92,12 +100,12 @@ def paired_difference(a: Contender, b: Contender, metric: str | Custom, value: f
         if weights.simple and (rows := _proportions_base(a, metric)) is not None:
             return _mcnemar(a, b, rows, metric == "accuracy", value, confidence)
         variance, method = _label_variance(a, b, metric), "paired jackknife"
-    df = None if method == "DeLong" else degrees_of_freedom(contest.true, weights)
+    df = None if method == "DeLong" else degrees_of_freedom(data.true, weights)
     method += design_note(weights.weight is not None, weights.groups is not None) + confidence.note
     return _from_variance(value, float(variance), method, df, confidence)
 
 
-def _for_labels(a: Contender, b: Contender) -> Confidence:
+def _for_labels(a: ModelEvaluation, b: ModelEvaluation) -> Confidence:
     """Allowing for the wider search, if either model's threshold was chosen on these rows."""
     searches = filter(None, (model.label_confidence.search for model in (a, b)))
     return replace(
@@ -105,9 +113,9 @@ def _for_labels(a: Contender, b: Contender) -> Confidence:
     )
 
 
-def _proportions_base(model: Contender, metric: str) -> Array | None:
+def _proportions_base(model: ModelEvaluation, metric: str) -> Array | None:
     """The rows that a metric is a proportion of, if they are the same for every model."""
-    true, of = model.contest.true, model.of(metric)
+    true, of = model.data.true, model.of(metric)
     if metric == "accuracy":
         return np.ones(len(true), bool)
     if metric in ("recall", "specificity") and of != "macro":
@@ -115,21 +123,21 @@ def _proportions_base(model: Contender, metric: str) -> Array | None:
     return None
 
 
-def _label_variance(a: Contender, b: Contender, metric: str) -> Any:
-    contest, listed = a.contest, a.contest.classes.is_listed
+def _label_variance(a: ModelEvaluation, b: ModelEvaluation, metric: str) -> Any:
+    data, listed = a.data, a.data.classes.is_listed
     if len(listed) == 2:
         cells, kind = (
             np.array(list(np.ndindex(2, 2, 2))).T,
-            4 * contest.true.astype(np.intp) + 2 * a.predicted + b.predicted,
+            4 * data.true.astype(np.intp) + 2 * a.predicted + b.predicted,
         )
     else:
-        kind, examples = distinct_rows(columns := [contest.true, a.predicted, b.predicted])
+        kind, examples = distinct_rows(columns := [data.true, a.predicted, b.predicted])
         cells = np.array([column[examples] for column in columns])
-    counted = tally(kind, cells.shape[1], contest.weights)
+    counted = weighted_counts(kind, cells.shape[1], data.weights)
 
-    def difference(mass: Array) -> Array:
+    def difference(weight_sum: Array) -> Array:
         first, second = (
-            margins(cells[0], said, len(listed), mass).value(metric, a.of(metric), listed)
+            margins(cells[0], said, len(listed), weight_sum).value(metric, a.of(metric), listed)
             for said in cells[1:]
         )
         with np.errstate(invalid="ignore"):
@@ -148,8 +156,8 @@ def _label_variance(a: Contender, b: Contender, metric: str) -> Any:
         * weight
     )
     plain, padded = (
-        Tally(counted.total, counted.square),
-        Tally((total + added).ravel(), (square + added * weight).ravel()),
+        WeightedCounts(counted.total, counted.square),
+        WeightedCounts((total + added).ravel(), (square + added * weight).ravel()),
     )
     slack = (
         padded.jackknife(difference).variance - plain.jackknife(difference).variance
@@ -159,23 +167,25 @@ def _label_variance(a: Contender, b: Contender, metric: str) -> Any:
     return variance + max(np.nan_to_num(slack), 0)
 
 
-def _of_likelihood_ratios(a: Contender, b: Contender, metric: str, value: float) -> Difference:
+def _of_likelihood_ratios(
+    a: ModelEvaluation, b: ModelEvaluation, metric: str, value: float
+) -> Difference:
     """Ratios are far from normal, so the test is of their logs, and the interval is MOVER's."""
-    contest, confidence, said = a.contest, _for_labels(a, b), int(metric == "lr_positive")
-    true, first, second = (c == a.of(metric) for c in (contest.true, a.predicted, b.predicted))
-    counted = tally(4 * true + 2 * first + second, 8, contest.weights)
+    data, confidence, said = a.data, _for_labels(a, b), int(metric == "lr_positive")
+    true, first, second = (c == a.of(metric) for c in (data.true, a.predicted, b.predicted))
+    counted = weighted_counts(4 * true + 2 * first + second, 8, data.weights)
     weight = divide(*(c.reshape(2, 4).sum(axis=1) for c in (counted.square, counted.total)))
     added = np.outer(weight, [0, 0.5, 0.5, 0]).ravel()  # which keeps every log finite
 
-    def logs(mass: Array) -> Array:
-        cells = (mass + added).reshape(*mass.shape[:-1], 2, 2, 2)
+    def logs(weight_sum: Array) -> Array:
+        cells = (weight_sum + added).reshape(*weight_sum.shape[:-1], 2, 2, 2)
         rates = np.stack([cells[..., said, :].sum(-1), cells[..., said].sum(-1)], axis=-1)
         each = np.log(rates / cells.sum(axis=(-1, -2))[..., None])
         return np.asarray((each[..., 1, :] - each[..., 0, :]) @ [[1, 0, 1], [0, 1, -1]])
 
     *own, variance = counted.jackknife(logs).variance
     method = "paired jackknife, log scale" + counted.note + confidence.note
-    df = degrees_of_freedom(contest.true, contest.weights)
+    df = degrees_of_freedom(data.true, data.weights)
     test = _from_variance(float(logs(counted.total)[2]), variance, method, df, confidence)
     x, y = a.estimate(metric), b.estimate(metric)
     correlation = np.nan_to_num(divide(sum(own) - variance, 2 * np.sqrt(np.prod(own)))).clip(-1, 1)
@@ -205,12 +215,17 @@ def _from_variance(
 
 
 def _mcnemar(
-    a: Contender, b: Contender, rows: Array, exact_class: bool, value: float, confidence: Confidence
+    a: ModelEvaluation,
+    b: ModelEvaluation,
+    rows: Array,
+    exact_class: bool,
+    value: float,
+    confidence: Confidence,
 ) -> Difference:
     """The exact test, with the interval that always agrees with it (Fay and Lumbard 2021)."""
     from scipy.special import betainc
 
-    true, positive, counts = a.contest.true, a.contest.positive, a.contest.weights.counts
+    true, positive, counts = a.data.true, a.data.positive, a.data.weights.counts
     first, second = (
         model.predicted == true
         if exact_class
@@ -243,10 +258,12 @@ def _melded_limit(wins: float, losses: float, n: float, tail: float) -> float:
     shape = (discordant, n - discordant + 1) if is_ahead else (discordant + 1, n - discordant)
     z = np.linspace(-7, 7, 401)
     density = np.exp(-(z**2) / 2)
-    shares = betaincinv(*shape, ndtr(z)) if shape[1] else np.ones(len(z))
+    proportions = betaincinv(*shape, ndtr(z)) if shape[1] else np.ones(len(z))
 
     def below(limit: float) -> float:
-        chance = betainc(wins, losses + 1, np.clip((1 + limit / shares.clip(1e-300)) / 2, 0, 1))
+        chance = betainc(
+            wins, losses + 1, np.clip((1 + limit / proportions.clip(1e-300)) / 2, 0, 1)
+        )
         return float(np.average(chance, weights=density)) - tail
 
     return float(brentq(below, -1, 1, xtol=1e-14))

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases, check_probabilities
-from evalplots._stats.area_variance import Term
+from evalplots._stats.area_variance import AreaTerm
 from evalplots._stats.areas import AREAS, Area
 from evalplots._stats.label_metrics import BY_CLASS, LIKELIHOOD_RATIOS, count_cells
 from evalplots._stats.ranking import rank
@@ -22,26 +22,26 @@ from evalplots.metrics._classification.thresholds import (
     flagged,
     operating_point,
 )
-from evalplots.metrics._comparison.inputs import Contest, Outputs
+from evalplots.metrics._comparison.inputs import ComparisonData, Outputs
 from evalplots.metrics._estimates.areas import area_estimate, mean_area_estimate
 from evalplots.metrics._estimates.losses import LOSSES, mean_loss
 from evalplots.metrics._result import Estimate
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class ModelEvaluation:
     name: str
-    contest: Contest
+    data: ComparisonData
     rule: Rule | None
     confidence: Confidence
 
     @property
     def outputs(self) -> Outputs:
-        return self.contest.models[self.name]
+        return self.data.models[self.name]
 
     def of(self, metric: str) -> int | str:
         """Whose metric is meant: the positive class's, or the macro average."""
-        classes, positive = self.contest.classes, self.contest.positive
+        classes, positive = self.data.classes, self.data.positive
         if positive is None and len(classes) == 2 and (metric in BY_CLASS or metric in AREAS):
             return classes.positive(None)  # asks for pos_label
         if positive is None and metric in LIKELIHOOD_RATIOS:
@@ -50,17 +50,17 @@ class Contender:
 
     @property
     def _cases(self) -> dict[str, ScoredCases]:
-        contest = self.contest
+        data = self.data
         return {
-            contest.classes.names[code]: ScoredCases(contest.true == code, score, contest.weights)
+            data.classes.names[code]: ScoredCases(data.true == code, score, data.weights)
             for code, score in self.outputs.scores.items()
             if self.of("auc") in ("macro", code)
         }
 
     @cached_property
-    def terms(self) -> list[Term]:
+    def terms(self) -> list[AreaTerm]:
         """The positive class's curve, or each class's against the rest. None without scores."""
-        terms = [Term(cases, rank(cases, paired=True)) for cases in self._cases.values()]
+        terms = [AreaTerm(cases, rank(cases, paired=True)) for cases in self._cases.values()]
         defined = [term for term in terms if all(side.total for side in term.ranking.sides)]
         if terms and not defined:
             raise ValueError(
@@ -76,7 +76,7 @@ class Contender:
             self.rule is None and (self.outputs.predicted is not None or len(scores) > 1)
         ):
             return None
-        check_two_classes(self.contest.classes)
+        check_two_classes(self.data.classes)
         if self.rule is not None:
             return operating_point(self.terms[0].ranking, self.rule, Confidence(None)).threshold
         (score,) = scores.values()
@@ -98,7 +98,7 @@ class Contender:
     @cached_property
     def predicted(self) -> Array:
         """Each row's predicted class, as a code."""
-        scores, positive = self.outputs.scores, self.contest.positive
+        scores, positive = self.outputs.scores, self.data.positive
         if self.threshold is not None and positive is not None:
             called = flagged(scores[positive], self.threshold)
             return (called if positive else ~called).astype(np.intp)
@@ -108,11 +108,9 @@ class Contender:
 
     @cached_property
     def confusion(self) -> Confusion:
-        contest = self.contest
-        cells = count_cells(contest.true, self.predicted, len(contest.classes), contest.weights)
-        return Confusion(
-            cells, contest.classes, contest.positive, self.label_confidence, self.point
-        )
+        data = self.data
+        cells = count_cells(data.true, self.predicted, len(data.classes), data.weights)
+        return Confusion(cells, data.classes, data.positive, self.label_confidence, self.point)
 
     @property
     def label_confidence(self) -> Confidence:
@@ -142,13 +140,13 @@ class Contender:
 
     def estimate(self, metric: str) -> Estimate:
         if metric == "quadratic_kappa":
-            self.contest.check_graded()
+            self.data.check_graded()
         if metric not in (*AREAS, *LOSSES):
             return self.confusion._estimate(metric, self.of(metric))
         if not self.outputs.scores:
             return Estimate(np.nan)
         if metric in LOSSES:
-            return mean_loss(metric, self.probabilities(metric), self.contest.true, self.confidence)
+            return mean_loss(metric, self.probabilities(metric), self.data.true, self.confidence)
         if len(self.terms) == 1:
             return area_estimate(AREAS[metric], self.terms[0].ranking, self.confidence)
         return mean_area_estimate(AREAS[metric], self.terms, self.confidence)

@@ -10,7 +10,7 @@ from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
 from evalplots._inputs.predictions import (
     Scores,
-    as_ranks,
+    as_float_scores,
     check_x_is_used,
     has_scores,
     is_estimator,
@@ -38,7 +38,7 @@ class Outputs:
 
 
 @dataclass(frozen=True)
-class Contest:
+class ComparisonData:
     """The truth, and each model's outputs."""
 
     true: Array
@@ -56,9 +56,9 @@ class Contest:
             )
 
 
-def read_contest(
+def read_comparison(
     y_true: Any, models: Any, *, classes: Any, pos_label: Any, X: Any, scorers: bool, **rows: Any
-) -> Contest:
+) -> ComparisonData:
     """`scorers` says that some metric may ask for a kind of score that the others do not use."""
     truth, models = read_labels(y_true, "y_true"), named_models(models, "models")
     check_x_is_used(X, models.values())
@@ -102,7 +102,7 @@ def read_contest(
     numeric = not any(isinstance(key, str) for key in known.keys)
     declared = set(known.keys) <= set(map(key_of, truth.order))
     is_graded = len(known) == 2 or (not known.unlisted and (ordered or numeric or declared))
-    return Contest(true, known, known.find(pos_label), weights.copy(), outputs, is_graded)
+    return ComparisonData(true, known, known.find(pos_label), weights.copy(), outputs, is_graded)
 
 
 def _check_not_ids(labels: Labels, classes: Any) -> None:
@@ -149,10 +149,10 @@ def _labels_or_scores(value: Any, name: str, known: set[Any], pos_label: Any) ->
     if len(known) <= 2 or not all(isinstance(keys[i], int) for i in strays):
         return read_scores(value, name)
     # Among several classes, a whole number may be a class that the truth happens to lack.
-    share = np.isin(labels.data, strays).mean()
-    if share > 0.5 and len(strays) > len(known):
+    proportion = np.isin(labels.data, strays).mean()
+    if proportion > 0.5 and len(strays) > len(known):
         return read_scores(value, name)
-    if share > 0.05 and pos_label is not None:
+    if proportion > 0.05 and pos_label is not None:
         raise ValueError(
             f"{name} has {listing(keys[i] for i in strays)}, which y_true has not, so it may hold "
             "labels or scores. For labels, list every class in classes=. For scores, pass "
@@ -165,7 +165,7 @@ def _response(
     scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
 ) -> dict[str, dict[int, Array]]:
     """The name of the method that gives such scores, and each class's column of them."""
-    data = as_ranks(scores.data, scores.name)
+    data = as_float_scores(scores.data, scores.name)
     are_probabilities = data.min() >= 0 and data.max() <= 1
     method = scores.method or ("predict_proba" if are_probabilities else "decision_function")
     if data.ndim == 2:
@@ -181,7 +181,7 @@ def scores_by_class(
 ) -> dict[int, Array]:
     if scores.data.ndim == 2 and (len(classes) > 2 or classes.find(pos_label) is None):
         keys = column_keys(scores, truth, classes, ordered)
-        columns = zip(keys, as_ranks(scores.data, scores.name).T, strict=True)
+        columns = zip(keys, as_float_scores(scores.data, scores.name).T, strict=True)
         return {classes.keys.index(key): column for key, column in columns}
     if len(classes) > 2 and pos_label is None:
         raise ValueError(
@@ -191,7 +191,7 @@ def scores_by_class(
     if scores.method and classes.find(pos_label) is None:
         return {}  # the estimator's labels can be compared without a positive class
     positive = classes.positive(pos_label)
-    score = as_ranks(positive_score(scores, truth, classes, positive, ordered), scores.name)
+    score = as_float_scores(positive_score(scores, truth, classes, positive, ordered), scores.name)
     if scores.classes is None:
         warn_if_labels(score, classes, scores.name)
     return {positive: score}

@@ -8,7 +8,7 @@ from sklearn.utils.metaestimators import available_if
 from evalplots._typing import Array
 
 
-class Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class PrecomputedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier that repeats what some model already answered. Its X holds row numbers.
 
     It has only the methods in `answers`, so a scorer chooses among them as it would for the model.

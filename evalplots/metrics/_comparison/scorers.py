@@ -1,4 +1,4 @@
-"""Users' own metrics. Each becomes a scikit-learn scorer, and scores a replay of the model."""
+"""Users' own metrics. Each becomes a scikit-learn scorer, and scores the model's stored outputs."""
 
 import contextlib
 import re
@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.labels import sort_keys
-from evalplots._stats.counts import Statistic, Tally, distinct_rows, tally
+from evalplots._stats.counts import Statistic, WeightedCounts, distinct_rows, weighted_counts
 from evalplots._typing import Array
-from evalplots.metrics._comparison.evaluation import Contender
+from evalplots.metrics._comparison.evaluation import ModelEvaluation
 
 _OF_ONE_CLASS = (
     r"(neg_|d2_)?(precision|recall|f1|fbeta|jaccard|average_precision|brier|roc_auc"
@@ -109,18 +109,18 @@ def _label(scorer: Any) -> tuple[str, bool]:
     return "score", False
 
 
-def bind(metric: Custom, model: Contender) -> BoundMetric | None:
+def bind(metric: Custom, model: ModelEvaluation) -> BoundMetric | None:
     """The metric on this model; None if it needs scores and the model gave only labels."""
     if metric.function is not None:
         _check_wants_labels(metric, model)
-    contest, outputs = model.contest, model.outputs
+    data, outputs = model.data, model.outputs
     # With the labels as given, or as 1 for the positive class and 0 for the rest.
     ways = [False]
-    if contest.positive is not None and metric.function is None:
+    if data.positive is not None and metric.function is None:
         ways = [True] if metric.follows_pos_label else [False, True]
     errors = []
     for binary in ways:
-        bound = BoundMetric(metric, *_replay(model, binary))
+        bound = BoundMetric(metric, *_precomputed(model, binary))
         try:
             bound(np.arange(len(bound.truth)))
         except (ValueError, TypeError, AttributeError, IndexError) as error:
@@ -137,21 +137,22 @@ def bind(metric: Custom, model: Contender) -> BoundMetric | None:
         if by_rank := _by_rank(metric, model, binary):
             return by_rank
     gives = " and ".join(outputs.responses) or "predict"
-    cause = str(errors[0]).replace("Replay", "The model")
+    cause = str(errors[0]).replace("PrecomputedClassifier", "The model")
     raise ValueError(
         f"The metric {metric.name} cannot score {model.name!r}, whose answers are like those of "
         f"{gives}. It said: {cause}"
     ) from errors[0]
 
 
-def _by_rank(metric: Custom, model: Contender, binary: bool) -> BoundMetric | None:
+def _by_rank(metric: Custom, model: ModelEvaluation, binary: bool) -> BoundMetric | None:
     """Given scores as the other kind, for a metric that shows it reads only their order."""
     ((method, columns),) = model.outputs.responses.items()
     other = _EITHER[method == _EITHER[0]]
     with contextlib.suppress(ValueError, TypeError, AttributeError, IndexError):
         first, second = (
             BoundMetric(
-                metric, *_replay(model, binary, {other: {k: c * scale for k, c in columns.items()}})
+                metric,
+                *_precomputed(model, binary, {other: {k: c * scale for k, c in columns.items()}}),
             )
             for scale in (1, 0.5)
         )
@@ -160,13 +161,13 @@ def _by_rank(metric: Custom, model: Contender, binary: bool) -> BoundMetric | No
     return None
 
 
-def _check_wants_labels(metric: Custom, model: Contender) -> None:
+def _check_wants_labels(metric: Custom, model: ModelEvaluation) -> None:
     """Nothing about a function says whether it wants labels or scores, and many take either."""
     assert metric.function is not None
     if not model.outputs.responses or model.rule is not None:
         return
     if model.outputs.predicted is not None:  # an estimator, whose labels are its own
-        estimator, truth = _replay(model, binary=False)
+        estimator, truth = _precomputed(model, binary=False)
         scores = next(answer() for name, answer in estimator.answers.items() if name != "predict")
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -180,27 +181,29 @@ def _check_wants_labels(metric: Custom, model: Contender) -> None:
     )
 
 
-def _replay(model: Contender, binary: bool, responses: Any = None) -> tuple[Any, Array]:
+def _precomputed(model: ModelEvaluation, binary: bool, responses: Any = None) -> tuple[Any, Array]:
     """A classifier that answers as the model did, and the truth in the same labels."""
-    from evalplots.metrics._comparison.precomputed import Replay
+    from evalplots.metrics._comparison.precomputed import PrecomputedClassifier
 
-    contest, keys = model.contest, model.contest.classes.keys
+    data, keys = model.data, model.data.classes.keys
     values = np.array(keys, dtype=None if len(set(map(type, keys))) == 1 else object)
-    order = contest.classes.places(sort_keys(keys)).tolist()  # scikit-learn's, for columns
+    order = data.classes.places(sort_keys(keys)).tolist()  # scikit-learn's, for columns
     if binary:
-        values = (np.arange(len(keys)) == contest.positive).astype(int)
+        values = (np.arange(len(keys)) == data.positive).astype(int)
     answers = {"predict": partial(_labels, model, values)}
     for method, columns in (responses or model.outputs.responses).items():
-        wanted: list[Any] = [contest.positive] if binary else order
+        wanted: list[Any] = [data.positive] if binary else order
         if all(code in columns for code in wanted):
             picked = [columns[code] for code in wanted]
             if binary and len(keys) == 2:
                 picked.insert(0, columns[1 - wanted[0]])
             answers[method] = partial(_scores, method, picked)
-    return Replay(np.arange(2) if binary else values[order], answers), values[contest.true]
+    return PrecomputedClassifier(np.arange(2) if binary else values[order], answers), values[
+        data.true
+    ]
 
 
-def _labels(model: Contender, values: Array) -> Array:
+def _labels(model: ModelEvaluation, values: Array) -> Array:
     return np.asarray(values[model.predicted])
 
 
@@ -220,32 +223,34 @@ def _heeds_weights(metric: BoundMetric, rows: Array) -> bool:
     return bool(np.isclose(weighted, metric(np.repeat(rows, times)), rtol=1e-7, equal_nan=True))
 
 
-def resampled(bound: Sequence[BoundMetric], models: Sequence[Contender]) -> tuple[Tally, Statistic]:
+def resampled(
+    bound: Sequence[BoundMetric], models: Sequence[ModelEvaluation]
+) -> tuple[WeightedCounts, Statistic]:
     """The distinct rows, and each model's metric as a function of their masses."""
-    contest, columns = models[0].contest, [models[0].contest.true]
+    data, columns = models[0].data, [models[0].data.true]
     for metric, model in zip(bound, models, strict=True):
         for method, answer in metric.estimator.asked.items():
             is_label = method == "predict"
             columns += [model.predicted] if is_label else list(answer.reshape(len(answer), -1).T)
     kind, examples = distinct_rows(columns)
-    counted = tally(kind, len(examples), contest.weights)
+    counted = weighted_counts(kind, len(examples), data.weights)
     weighable = _heeds_weights(bound[0], examples)
     if counted.weighted and not weighable:
         raise ValueError(
             f"The metric {bound[0].metric.name} does not use sample_weight: it cannot be weighted."
         )
 
-    def values(mass: Array) -> Array:
+    def values(weight_sum: Array) -> Array:
         if weighable:
-            rows, weight = examples[mass > 0], mass[mass > 0] * counted.unit
+            rows, weight = examples[weight_sum > 0], weight_sum[weight_sum > 0] * counted.unit
         else:
-            rows, weight = np.repeat(examples, np.rint(mass).astype(int)), None
+            rows, weight = np.repeat(examples, np.rint(weight_sum).astype(int)), None
         return np.array([metric(rows, weight) for metric in bound])
 
-    def values_or_nan(mass: Array) -> Array:
+    def values_or_nan(weight_sum: Array) -> Array:
         try:
             with warnings.catch_warnings(action="ignore"):
-                return values(mass)
+                return values(weight_sum)
         except (ValueError, ZeroDivisionError):  # as when a resample lacks a class
             return np.full(len(bound), np.nan)
 

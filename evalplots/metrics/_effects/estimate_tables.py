@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import headers_of, is_missing, is_pandas, spells, to_array, to_numbers
+from evalplots._inputs.arrays import (
+    headers_of,
+    is_missing,
+    is_pandas,
+    parse_number,
+    to_array,
+    to_numbers,
+)
 from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.headers import bare
 from evalplots._inputs.labels import key_of, name_of
@@ -172,7 +179,8 @@ def _numbers(frame: Any, header: Any, reference: float | None) -> Array:
     is_reference = [isinstance(c, str) and bool(re.fullmatch(_REFERENCE, c.strip())) for c in cells]
     if any(is_reference):
         spelt = [
-            next(iter(spells(cell)), cell) if isinstance(cell, str) else cell for cell in cells
+            next(iter(parse_number(cell)), cell) if isinstance(cell, str) else cell
+            for cell in cells
         ]
         cells = np.where(is_reference, np.array(reference), np.array(spelt, object))
     return to_numbers(cells, name).astype(float)
@@ -187,9 +195,9 @@ def _read_p(cell: Any) -> tuple[float, str | None]:
     if bare(cell) == "ns":
         return np.nan, name_of(cell)
     found = re.fullmatch(r"([<>≤≥]?)\s*(.+)", key_of(cell))
-    if not (found and spells(found[2])):
+    if not (found and parse_number(found[2])):
         raise ValueError(f'The P value {cell!r} is neither a number nor a bound like "<0.001".')
-    return (np.nan, found[1] + found[2]) if found[1] else (spells(found[2])[0], None)
+    return (np.nan, found[1] + found[2]) if found[1] else (parse_number(found[2])[0], None)
 
 
 def _measure(header: Any, given: str | None, is_cox: bool) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import spells
+from evalplots._inputs.arrays import parse_number
 from evalplots._inputs.labels import key_of
 from evalplots._inputs.options import Confidence
 from evalplots._stats.arithmetic import divide
@@ -126,7 +126,7 @@ def smallest_case(events: Array) -> float:
 def level_number(levels: list[Any], pos_label: Any) -> int:
     """Where `pos_label` stands among an outcome's levels, which a formula has turned to text."""
     for number, level in enumerate(levels):
-        forms = [level, *spells(level)] if isinstance(level, str) else [level]
+        forms = [level, *parse_number(level)] if isinstance(level, str) else [level]
         if key_of(pos_label) in map(key_of, forms):
             return number
     raise ValueError(f"pos_label={pos_label!r} is not one of the outcomes {listing(levels)}.")

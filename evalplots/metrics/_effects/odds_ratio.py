@@ -10,7 +10,7 @@ from evalplots._docs import shared_docs
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.samples import refuse_row_options
 from evalplots._stats.arithmetic import as_counts, divide
-from evalplots._stats.counts import Tally, for_groups, tally
+from evalplots._stats.counts import WeightedCounts, for_groups, weighted_counts
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics._effects.two_by_two import TwoByTwo, from_rows, from_table
@@ -146,7 +146,7 @@ def odds_ratio(
 
 
 def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRatio:
-    counted = tally(table.cells, 4, table.weights)
+    counted = weighted_counts(table.cells, 4, table.weights)
     observed = counted.total.reshape(2, 2)
     defined = bool(observed.sum(axis=0).all() and observed.sum(axis=1).all())
     corrected = defined and not observed.all() and confidence.method != "exact"
@@ -178,7 +178,7 @@ def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRati
 
 
 def _wald(
-    counted: Tally, half_case: float, measure: str, confidence: Confidence
+    counted: WeightedCounts, half_case: float, measure: str, confidence: Confidence
 ) -> tuple[Estimate, float]:
     from scipy.special import ndtr, stdtr
 
@@ -205,7 +205,7 @@ def _wald(
     )
 
 
-def _conditional(counted: Tally, confidence: Confidence) -> tuple[Estimate, float]:
+def _conditional(counted: WeightedCounts, confidence: Confidence) -> tuple[Estimate, float]:
     """The conditional maximum-likelihood ratio, as R's fisher.test gives it."""
     from scipy.stats import contingency, fisher_exact
 

@@ -10,7 +10,7 @@ from evalplots._inputs.classes import resolve_classes
 from evalplots._inputs.labels import key_of, name_of, read_labels, settle_one_hot
 from evalplots._inputs.predictions import positive_rows, read_predicted
 from evalplots._inputs.samples import Weights, pair_rows
-from evalplots._inputs.tables import Table, read_table
+from evalplots._inputs.tables import CountTable, read_table
 from evalplots._typing import Array
 from evalplots._validation import listing
 
@@ -37,7 +37,7 @@ class TwoByTwo:
     directed: bool = False  # the user said which variable is the exposure
 
 
-def telling_level(levels: list[Any]) -> int | None:
+def infer_positive_level(levels: list[Any]) -> int | None:
     """The position of the level that means "yes", if the pair makes that plain."""
     keys = [key.casefold() if isinstance(key, str) else key for key in map(key_of, levels)]
     return next((keys.index(yes) for no, yes in _TELLING if set(keys) == {no, yes}), None)
@@ -46,7 +46,7 @@ def telling_level(levels: list[Any]) -> int | None:
 def from_counts(counts: Array, **names: Any) -> TwoByTwo:
     if (counts % 1).any():
         raise ValueError(
-            f"A 2×2 table must hold whole counts, not shares; got {counts.tolist()}. For "
+            f"A 2×2 table must hold whole counts, not proportions; got {counts.tolist()}. For "
             "weighted cases, pass the rows with sample_weight=."
         )
     return TwoByTwo(np.arange(4), Weights(counts=counts.ravel()), **names)
@@ -73,7 +73,9 @@ def from_table(value: Any, pos_label: Any, exposed: Any) -> TwoByTwo:
     return _from_labelled(table, [rows, columns], pos_label, exposed)
 
 
-def _from_labelled(table: Table, labels: list[list[Any]], event: Any, exposed: Any) -> TwoByTwo:
+def _from_labelled(
+    table: CountTable, labels: list[list[Any]], event: Any, exposed: Any
+) -> TwoByTwo:
     keys = [[key_of(label) for label in axis] for axis in labels]
     directed = exposed is not None and event is not None
     axes = [0, 1]  # those that may hold the groups
@@ -114,7 +116,7 @@ def _pick(levels: list[Any], wanted: Any, role: str, argument: str) -> int:
     keys = [key_of(level) for level in levels]
     if wanted is not None and key_of(wanted) not in keys:
         raise ValueError(f"{argument}={wanted!r} is not one of {listing(levels)}.")
-    position = telling_level(levels) if wanted is None else keys.index(key_of(wanted))
+    position = infer_positive_level(levels) if wanted is None else keys.index(key_of(wanted))
     if position is None:
         raise ValueError(f"Which of {listing(levels)} is {role}? Say so with {argument}=.")
     return position

@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots._stats.area_variance import Term, bootstrap_variance, independent_variance, spread_of
+from evalplots._stats.area_variance import (
+    AreaTerm,
+    bootstrap_variance,
+    independent_variance,
+    spread_of,
+)
 from evalplots._stats.areas import AUC, Area
 from evalplots._stats.counts import Spread, design_note
 from evalplots._stats.intervals import (
@@ -34,18 +39,18 @@ def area_estimate(area: Area, ranking: Ranking, confidence: Confidence) -> Estim
     if confidence.level is None:
         return Estimate(value)
     if confidence.method == "bootstrap":
-        counted = ranking.tally(ranking.outline(step=0.02))
+        counted = ranking.counted(ranking.outline(step=0.02))
         values = counted.bootstrap(lambda c: area.of_totals(*running_totals(c)), confidence)
         shift = value - area.of_totals(*running_totals(counted.total))  # what binning moved
         if np.ptp(values[np.isfinite(values)]) > 1e-12:
             return bootstrap_estimate(value, np.clip(values + shift, 0, 1), counted, confidence)
     variance = independent = independent_variance(area, ranking)
     if ranking.grouped is not None:
-        variance = spread_of(area, [Term(ranking.grouped, ranking)]).variance
+        variance = spread_of(area, [AreaTerm(ranking.grouped, ranking)]).variance
     return _interval(area, {ranking: 1.0}, value, Spread(variance), independent, confidence)
 
 
-def pooled_area_estimate(area: Area, terms: Sequence[Term], confidence: Confidence) -> Estimate:
+def pooled_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confidence) -> Estimate:
     """The micro average. A row is in the pool once for each class, and those entries covary."""
     pool = terms[0].ranking
     if confidence.level is None or pool.grouped is not None:
@@ -54,7 +59,7 @@ def pooled_area_estimate(area: Area, terms: Sequence[Term], confidence: Confiden
     return _interval(area, {pool: 1.0}, area.of(pool), Spread(variance), variance, confidence)
 
 
-def mean_area_estimate(area: Area, terms: Sequence[Term], confidence: Confidence) -> Estimate:
+def mean_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confidence) -> Estimate:
     """The macro or weighted average of one-against-rest areas."""
     value = min(sum(term.factor * area.of(term.ranking) for term in terms), 1.0)
     if confidence.level is None:
@@ -97,26 +102,26 @@ def _interval(
         sizes = sizes / max(spread.variance / independent, 1) if is_measured else groups
         count = groups.min() if len(factors) == 1 else first.grouped.weights.groups.max() + 1  # type: ignore[union-attr]
         critical = confidence.critical(count - 1)
-    shares, half = np.array(list(factors.values())), critical * math.sqrt(spread.variance)
+    proportions, half = np.array(list(factors.values())), critical * math.sqrt(spread.variance)
 
     if method == "delong" and area == AUC:
         limits: Any = (max(value - half, 0), min(value + half, 1))
         return estimate(value, limits, "DeLong" + note, confidence.level)
     has_spread = 0 < value < 1 and spread.variance > _NO_VARIANCE
     if method == "score" or (method in ("logit", "bootstrap") and not has_spread):
-        limits = _score_limits(area, value, shares, sizes, confidence)
+        limits = _score_limits(area, value, proportions, sizes, confidence)
         name = "Newcombe's score" if area == AUC else "Wilson"
         return estimate(value, limits, name + note, confidence.level)
 
     limits = logit_limits(float(np.clip(value - spread.bias, 0, 1)), half)
     name = "logit DeLong" if area == AUC and first.grouped is None else "logit jackknife"
     if method != "logit" and (
-        is_thin(value, 1 / (shares**2 @ (1 / sizes.min(axis=1)))) or not has_spread
+        is_thin(value, 1 / (proportions**2 @ (1 / sizes.min(axis=1)))) or not has_spread
     ):
         if area == AUC:
-            others = _score_limits(area, value, shares, sizes, confidence)
+            others = _score_limits(area, value, proportions, sizes, confidence)
         else:
-            others = _boyd_limits(value, 1 / (shares**2 @ (1 / sizes[:, 0])), confidence)
+            others = _boyd_limits(value, 1 / (proportions**2 @ (1 / sizes[:, 0])), confidence)
         limits = widened(limits, others)
         name += ", widened to " + ("Newcombe's" if area == AUC else "Boyd's")
     if not limits[0] <= value + 1e-12 <= limits[1] + 2e-12:
@@ -130,9 +135,11 @@ def groups_of_each_class(ranking: Ranking) -> list[int]:
     return [int(np.count_nonzero(np.bincount(groups))) for groups in each]
 
 
-def _score_limits(area: Area, value: float, shares: Any, sizes: Any, confidence: Confidence) -> Any:
+def _score_limits(
+    area: Area, value: float, proportions: Any, sizes: Any, confidence: Confidence
+) -> Any:
     def variance_at(true: float) -> float:
-        return float(shares**2 @ area.typical_variance(true, *sizes.T))
+        return float(proportions**2 @ area.typical_variance(true, *sizes.T))
 
     return score_limits(value, variance_at, confidence.critical())
 

@@ -12,12 +12,12 @@ from evalplots._stats.counts import Statistic
 from evalplots._stats.intervals import (
     effective_cases,
     percentile_limits,
-    share_cases,
-    share_limits,
+    proportion_cases,
+    proportion_limits,
     wilson,
 )
-from evalplots._stats.label_metrics import from_share
-from evalplots._stats.ranking import Ranking, Side, jeffreys_prior, running_totals
+from evalplots._stats.label_metrics import from_proportion
+from evalplots._stats.ranking import ClassScores, Ranking, jeffreys_prior, running_totals
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics._result import Estimate, estimate
@@ -34,13 +34,13 @@ class Band(NamedTuple):
     level: float
 
 
-def rate(side: Side, thresholds: Array) -> Array:
-    """The share of a class at or above each descending threshold, after a first zero."""
+def rate(side: ClassScores, thresholds: Array) -> Array:
+    """The proportion of a class at or above each descending threshold, after a first zero."""
     return np.concatenate([[0], side.at_least(thresholds) / side.total])
 
 
 def fraction(metric: str, tp: Any, fp: Any, positives: Any, negatives: Any) -> tuple[Any, Any]:
-    """The hits and the base of a share at each threshold; for F1, of its Jaccard index."""
+    """The hits and the base of a proportion at each threshold; for F1, of its Jaccard index."""
     check_choice("metric", metric, ("precision", "recall", "f1", "specificity", "flagged"))
     if metric == "precision":
         return tp, tp + fp
@@ -80,7 +80,7 @@ def _resampled_band(
     """`curve` turns running totals into two coordinates, and `then` the second into a height."""
     level = level_of(confidence)
     grid = ranking.grid(_GRID)
-    counted = ranking.tally(np.concatenate([np.array([np.inf], grid.dtype), grid]))
+    counted = ranking.counted(np.concatenate([np.array([np.inf], grid.dtype), grid]))
 
     def heights(cells: Array) -> Array:
         return np.asarray(then(_heights(x, *curve(*running_totals(cells)))))
@@ -128,7 +128,7 @@ def precision_band(ranking: Ranking, confidence: Confidence) -> Band:
 
 
 def _by_threshold(metric: str) -> tuple[Statistic, Statistic]:
-    """The hits and the base of a share at each threshold, from a ranking's tally."""
+    """The hits and the base of a proportion at each threshold, from a ranking's counts."""
 
     def part(cells: Array, which: int) -> Array:
         true, false = running_totals(cells)
@@ -139,11 +139,11 @@ def _by_threshold(metric: str) -> tuple[Statistic, Statistic]:
 
 
 def design_factors(ranking: Ranking, metric: str, level: float) -> tuple[Array, Array]:
-    """Some thresholds, ascending, and the proportion of its cases that groups leave a share."""
+    """Some thresholds, ascending, and what groups leave of a proportion's effective size."""
     grid = ranking.grid(_GRID)
-    counted = ranking.tally(grid)
+    counted = ranking.counted(grid)
     grouped, independent = (
-        share_cases(one, *_by_threshold(metric), Confidence(level))[1]
+        proportion_cases(one, *_by_threshold(metric), Confidence(level))[1]
         for one in (counted, replace(counted, subjects=None))
     )
     return grid[::-1], np.nan_to_num(divide(grouped, independent), nan=1)[::-1]
@@ -153,9 +153,9 @@ def threshold_band(ranking: Ranking, metric: str, confidence: Confidence) -> Ban
     level = level_of(confidence)
     thresholds = ranking.outline(step=0.05 if ranking.grouped else 0.005)
 
-    counted, pointwise = ranking.tally(thresholds), replace(confidence, method=None)
-    _, limits, _ = share_limits(counted, *_by_threshold(metric), pointwise)
-    low, high = (from_share(metric, limit)[::-1] for limit in limits)
+    counted, pointwise = ranking.counted(thresholds), replace(confidence, method=None)
+    _, limits, _ = proportion_limits(counted, *_by_threshold(metric), pointwise)
+    low, high = (from_proportion(metric, limit)[::-1] for limit in limits)
     return Band(thresholds[::-1].astype(float), low, high, level)
 
 
@@ -174,11 +174,11 @@ def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Est
     if confidence.level is None:
         return Estimate(area)
     # Divided by its width, the area is a mean sensitivity, and gets a proportion's interval.
-    counted = ranking.tally(np.union1d(ranking.grid(_GRID), last)[::-1])
+    counted = ranking.counted(np.union1d(ranking.grid(_GRID), last)[::-1])
     variance = counted.variance(
         lambda cells: _area_up_to(max_fpr, *_rates(*running_totals(cells))) / max_fpr, confidence
     )
-    share = min(area / max_fpr, 1)
+    proportion = min(area / max_fpr, 1)
     cases, source = positives.cases, "bootstrap"
     if counted.subjects is not None:
         variance, source = (
@@ -188,7 +188,9 @@ def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Est
         if not variance > 0:  # no spread to measure: each group is one case
             cases = (counted.by_group(lambda cells: running_totals(cells)[0][:, -1]) > 0).sum()
     limits = (
-        np.array(wilson(share, effective_cases(share, variance, cases), confidence.critical()))
+        np.array(
+            wilson(proportion, effective_cases(proportion, variance, cases), confidence.critical())
+        )
         * max_fpr
     )
     return estimate(area, limits, f"Wilson, {source} variance{counted.note}", confidence.level)

@@ -8,7 +8,12 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.counts import degrees_of_freedom, design_note, squared_mass, variance_of_sum
+from evalplots._stats.counts import (
+    degrees_of_freedom,
+    design_note,
+    squared_weight_sum,
+    variance_of_sum,
+)
 from evalplots._stats.intervals import THIN
 from evalplots._typing import Array
 from evalplots.metrics._result import Estimate, estimate
@@ -30,29 +35,37 @@ def case_losses(metric: str, classes: Sequence[ScoredCases]) -> Array:
 
 
 def mean_and_variance(values: Array, weights: Weights) -> tuple[float, float]:
-    mass = weights.mass
-    mean = float(np.average(values, weights=mass))
-    total, cases = len(values) if mass is None else mass.sum(), effective_size(weights, len(values))
+    weight_sum = weights.weight_sum
+    mean = float(np.average(values, weights=weight_sum))
+    total, cases = (
+        len(values) if weight_sum is None else weight_sum.sum(),
+        effective_size(weights, len(values)),
+    )
     variance = variance_of_sum((values - mean) / total, weights)
     return mean, variance if weights.groups is not None else variance * cases / max(cases - 1, 1)
 
 
 def are_errors_thin(squared_errors: Array, weights: Weights) -> bool:
     """The rule for thin data, for probabilities: their squared errors sum to about n·p·(1 − p)."""
-    total = squared_errors.sum() if weights.mass is None else squared_errors @ weights.mass
+    total = (
+        squared_errors.sum() if weights.weight_sum is None else squared_errors @ weights.weight_sum
+    )
     return bool(total < THIN * typical_weight(squared_errors, weights) or not total)
 
 
 def typical_weight(squared_errors: Array, weights: Weights) -> float:
     """The weight of one case, among those that make the errors: Rao and Scott's design effect."""
-    if weights.weight is None or not (parts := squared_errors * weights.mass).any():
+    if weights.weight is None or not (parts := squared_errors * weights.weight_sum).any():
         return 1.0
     return float(np.average(weights.weight, weights=parts))
 
 
 def effective_size(weights: Weights, rows: int) -> float:
     """Kish's number."""
-    total, square = rows if weights.mass is None else weights.mass.sum(), squared_mass(weights)
+    total, square = (
+        rows if weights.weight_sum is None else weights.weight_sum.sum(),
+        squared_weight_sum(weights),
+    )
     return float(total if square is None else total**2 / square.sum())
 
 
@@ -74,7 +87,7 @@ def mean_loss(
         variance *= (
             confidence.critical(degrees_of_freedom(truth, weights)) / confidence.critical()
         ) ** 2
-    total = len(losses) if weights.mass is None else weights.mass.sum()
+    total = len(losses) if weights.weight_sum is None else weights.weight_sum.sum()
     worst = (losses if weights.weight is None else losses * weights.weight).max() / total
     most = min(len(classes), 2) if metric == "brier" else math.inf
     if are_errors_thin(case_losses("brier", classes), weights):

@@ -7,7 +7,12 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.counts import degrees_of_freedom, design_note, squared_mass, variance_of_sum
+from evalplots._stats.counts import (
+    degrees_of_freedom,
+    design_note,
+    squared_weight_sum,
+    variance_of_sum,
+)
 from evalplots._typing import Array
 from evalplots.metrics._estimates.losses import are_errors_thin
 from evalplots.metrics._result import Estimate, estimate
@@ -29,16 +34,17 @@ def slope_and_intercept(cases: ScoredCases, confidence: Confidence) -> tuple[Est
 
 
 def observed_expected(cases: ScoredCases, confidence: Confidence) -> Estimate:
-    mass = cases.weights.mass
+    weight_sum = cases.weights.weight_sum
     observed, expected = (
-        float(x.sum() if mass is None else x @ mass) for x in (cases.positive, cases.score)
+        float(x.sum() if weight_sum is None else x @ weight_sum)
+        for x in (cases.positive, cases.score)
     )
     if not (observed and expected):
         return Estimate(0.0 if expected else math.inf)
     half, note = _robust_half(cases.positive / observed - cases.score / expected, cases, confidence)
     if are_errors_thin((cases.positive - cases.score) ** 2, cases.weights):
-        square, spread = squared_mass(cases.weights), cases.score * (1 - cases.score)
-        amounts = mass if square is None else square
+        square, spread = squared_weight_sum(cases.weights), cases.score * (1 - cases.score)
+        amounts = weight_sum if square is None else square
         modelled = math.sqrt(spread.sum() if amounts is None else spread @ amounts) / expected
         half = max(half, confidence.critical() * modelled)
     ratio = observed / expected
@@ -62,16 +68,16 @@ def _logistic(cases: ScoredCases, design: Array, offset: Any, confidence: Confid
     """
     from scipy.special import expit
 
-    mass = 1.0 if cases.weights.mass is None else cases.weights.mass
+    weight_sum = 1.0 if cases.weights.weight_sum is None else cases.weights.weight_sum
     coefficients = np.zeros(len(design))
     for _ in range(60):
         mean = expit(coefficients @ design + offset)
         residual = cases.positive - mean
-        curvature = design * (mass * mean * (1 - mean)) @ design.T
-        if not np.linalg.det(curvature) > 1e-12 * np.prod(np.diag(curvature)):
+        information = design * (weight_sum * mean * (1 - mean)) @ design.T
+        if not np.linalg.det(information) > 1e-12 * np.prod(np.diag(information)):
             break
-        covariance = np.linalg.inv(curvature)
-        step = covariance @ (design @ (mass * residual))
+        covariance = np.linalg.inv(information)
+        step = covariance @ (design @ (weight_sum * residual))
         coefficients += step / max(np.abs(step).max() / 2, 1)  # short steps cannot overshoot
         if np.abs(step).max() < 1e-7:
             one_case = 1.0 if cases.weights.weight is None else cases.weights.weight
@@ -79,7 +85,7 @@ def _logistic(cases: ScoredCases, design: Array, offset: Any, confidence: Confid
             leverage = np.minimum(spread * (solved * design).sum(axis=0), 0.99)
             half, note = _robust_half(solved[0] * residual / (1 - leverage), cases, confidence)
             if are_errors_thin(residual**2, cases.weights):
-                modelled = math.sqrt(np.sum(mass * spread * solved[0] ** 2))
+                modelled = math.sqrt(np.sum(weight_sum * spread * solved[0] ** 2))
                 half = max(half, confidence.critical() * modelled)
             limits = (coefficients[0] - half, coefficients[0] + half)
             return estimate(coefficients[0], limits, "Wald, robust" + note, confidence.level)

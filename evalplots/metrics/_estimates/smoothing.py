@@ -12,7 +12,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import Tally, tally
+from evalplots._stats.counts import WeightedCounts, weighted_counts
 from evalplots._typing import Array
 from evalplots.metrics._estimates.losses import typical_weight
 from evalplots.metrics._estimates.recalibration import logit
@@ -52,10 +52,10 @@ def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurv
     from scipy.interpolate import BSpline
     from scipy.special import expit
 
-    score, mass = cases.score, cases.weights.mass
-    total = len(score) if mass is None else mass.sum()
+    score, weight_sum = cases.score, cases.weights.weight_sum
+    total = len(score) if weight_sum is None else weight_sum.sum()
     unit = typical_weight(
-        (cases.positive - np.average(cases.positive, weights=mass)) ** 2, cases.weights
+        (cases.positive - np.average(cases.positive, weights=weight_sum)) ** 2, cases.weights
     )
     least = min(0.5 * unit / total, 0.25)  # these rows cannot tell smaller probabilities apart
     x = logit(np.clip(score, least, 1 - least))
@@ -66,9 +66,9 @@ def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurv
         return np.asarray(BSpline.design_matrix(along, np.arange(-3.0, _SEGMENTS + 4), 3).toarray())
 
     place = np.minimum((x - start) * (_BINS / width), _BINS - 1).astype(np.intp)
-    counted = tally(2 * place + cases.positive, 2 * _BINS, cases.weights)
+    counted = weighted_counts(2 * place + cases.positive, 2 * _BINS, cases.weights)
     sizes = counted.total.reshape(-1, 2) / unit
-    sums = np.bincount(place, x if mass is None else x * mass, _BINS) / unit
+    sums = np.bincount(place, x if weight_sum is None else x * weight_sum, _BINS) / unit
     design = basis(np.nan_to_num(divide(sums, sizes.sum(axis=1))))
     coefficients, information, penalty = _fit(design, _unseparated(sizes))
 
@@ -89,11 +89,11 @@ def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurv
     fitted = at @ coefficients
     curve = SmoothCurve(grid, expit(fitted), expit(fitted - half), expit(fitted + half))
     gaps = np.abs(np.interp(score, grid, curve.observed) - score)
-    return curve, float(np.average(gaps, weights=mass))
+    return curve, float(np.average(gaps, weights=weight_sum))
 
 
 def _design_variance(
-    counted: Tally, leverage: Array, mean: Array, confidence: Confidence, modelled: Array
+    counted: WeightedCounts, leverage: Array, mean: Array, confidence: Confidence, modelled: Array
 ) -> Array:
     """The sandwich variance, which few events in a tail cannot bring under the model's own."""
     residuals = np.column_stack([-mean, 1 - mean])

@@ -20,7 +20,7 @@ _KEYS = {
 }
 
 
-def read_annotation(value: Any, name: str) -> dict[str, Any]:
+def read_dict(value: Any, name: str) -> dict[str, Any]:
     """The entries that bear on the numbers, under our names. Each flag keeps all its columns."""
     if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a dict with 'boxes', as torchvision's detectors use.")

@@ -12,12 +12,12 @@ from evalplots._inputs.labels import read_labels
 from evalplots._inputs.options import read_cut_off, read_number
 from evalplots._typing import Array
 from evalplots._validation import listing
-from evalplots.metrics._vision.annotation_dicts import pair_images, read_annotation
+from evalplots.metrics._vision.annotation_dicts import pair_images, read_dict
 from evalplots.metrics._vision.box_formats import is_bare_box, read_boxes
 
 
 @dataclass(frozen=True)
-class Scene:
+class ImageAnnotations:
     true: Array
     pred: Array
     true_labels: Array  # codes into `names`; all zero when there are no classes
@@ -30,7 +30,7 @@ class Scene:
     paired: bool = False
 
 
-def read_scene(
+def read_annotations(
     true: Any,
     pred: Any,
     box_format: str,
@@ -41,21 +41,21 @@ def read_scene(
     crowd: Any,
     threshold: float | None,
     paired: bool,
-) -> Scene:
+) -> ImageAnnotations:
     crowds, ignores, ids = [] if crowd is None else [crowd], [], set()
     if isinstance(true, Mapping):
-        given = read_annotation(true, "true")
+        given = read_dict(true, "true")
         true, ignores, crowds = given["boxes"], given["ignore"], crowds or given["iscrowd"]
         true_labels = given["labels"] if true_labels is None else true_labels
         ids.add(given["image_id"])
         if (
             given["scores"] is not None
             and isinstance(pred, Mapping)
-            and read_annotation(pred, "pred")["scores"] is None
+            and read_dict(pred, "pred")["scores"] is None
         ):
             raise ValueError("true has scores and pred has none. Pass the true boxes first.")
     if isinstance(pred, Mapping):
-        given = read_annotation(pred, "pred")
+        given = read_dict(pred, "pred")
         pred, scores = given["boxes"], given["scores"] if scores is None else scores
         pred_labels = given["labels"] if pred_labels is None else pred_labels
         ids.add(given["image_id"])
@@ -91,7 +91,7 @@ def read_scene(
         )
     check_cut_off(threshold, [scores])
     kept = above_cut_off(scores, threshold, len(pred))
-    return Scene(true, pred, *codes, names, scores, kept, crowd, crowd | ignore, paired)
+    return ImageAnnotations(true, pred, *codes, names, scores, kept, crowd, crowd | ignore, paired)
 
 
 def _entry(annotation: dict[str, Any], key: str, name: str, boxes: int) -> Array:
@@ -150,20 +150,20 @@ def encode_labels(true: Array, pred: Array, classes: Any) -> tuple[Any, tuple[st
     return tuple(codes), known.names
 
 
-def read_scenes(true: Any, pred: Any, box_format: str, classes: Any) -> list[Scene]:
+def read_data_set(true: Any, pred: Any, box_format: str, classes: Any) -> list[ImageAnnotations]:
     """A data set's pictures, with one numbering of the classes for all."""
     true, pred = (
         [
-            read_annotation(image, f"{name}[{i}]")
+            read_dict(image, f"{name}[{i}]")
             for i, image in enumerate([side] if isinstance(side, Mapping) else side)
         ]
         for name, side in (("true", true), ("pred", pred))
     )
     if not true:
         raise ValueError("true has no images.")
-    scenes, labels = [], []
+    images, labels = [], []
     for i, j in pair_images(true, pred):
-        pair = true[i], read_annotation({"boxes": []}, "pred") if j is None else pred[j]
+        pair = true[i], read_dict({"boxes": []}, "pred") if j is None else pred[j]
         names = f"true[{i}]", f"pred[{j}]"
         a, b = (read_boxes(s["boxes"], n, box_format) for s, n in zip(pair, names, strict=True))
         for side, name, boxes in zip(pair, names, (a, b), strict=True):
@@ -173,7 +173,7 @@ def read_scenes(true: Any, pred: Any, box_format: str, classes: Any) -> list[Sce
         crowd, ignore = (
             _flags(pair[0][k], f"{names[0]}[{k!r}]", len(a)) for k in ("iscrowd", "ignore")
         )
-        scenes.append((a, b, scores, crowd, crowd | ignore))
+        images.append((a, b, scores, crowd, crowd | ignore))
 
     sides = [labels[0::2], labels[1::2]]
     flat = [np.array([label for image in side for label in image], object) for side in sides]
@@ -185,6 +185,8 @@ def read_scenes(true: Any, pred: Any, box_format: str, classes: Any) -> list[Sce
         for side_codes, side in zip(codes, sides, strict=True)
     ]
     return [
-        Scene(a, b, a_codes, b_codes, class_names, scores, np.ones(len(b), bool), crowd, ignored)
-        for (a, b, scores, crowd, ignored), a_codes, b_codes in zip(scenes, *split, strict=True)
+        ImageAnnotations(
+            a, b, a_codes, b_codes, class_names, scores, np.ones(len(b), bool), crowd, ignored
+        )
+        for (a, b, scores, crowd, ignored), a_codes, b_codes in zip(images, *split, strict=True)
     ]

@@ -14,8 +14,13 @@ from evalplots._stats.label_metrics import count_cells
 from evalplots._typing import Array
 from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._result import Result
-from evalplots.metrics._vision.annotations import Scene, above_cut_off, check_cut_off, read_scenes
-from evalplots.metrics._vision.matching import assign, scene_overlaps
+from evalplots.metrics._vision.annotations import (
+    ImageAnnotations,
+    above_cut_off,
+    check_cut_off,
+    read_data_set,
+)
+from evalplots.metrics._vision.matching import assign, box_overlaps
 
 RECALLS = np.linspace(0, 1, 101)
 
@@ -42,7 +47,7 @@ class Detection(Result):
     precision: dict[str, Array]
     iou_threshold: float
     max_detections: int | None
-    _scenes: list[Scene]
+    _images: list[ImageAnnotations]
 
     def __post_init__(self) -> None:
         for values in self.precision.values():
@@ -76,21 +81,23 @@ class Detection(Result):
 
         Boxes of one class are matched first; those left over may then match across classes.
         """
-        check_cut_off(threshold, [scene.scores for scene in self._scenes])
+        check_cut_off(threshold, [annotations.scores for annotations in self._images])
         names = tuple(self.precision)
         none, true, predicted = len(names), [], []
-        for scene in self._scenes:
-            kept = scene.kept & above_cut_off(scene.scores, threshold, len(scene.pred))
-            matches = assign(
-                replace(scene, kept=kept), scene_overlaps(scene), self.iou_threshold, True
+        for annotations in self._images:
+            kept = annotations.kept & above_cut_off(
+                annotations.scores, threshold, len(annotations.pred)
             )
-            counted = kept & ~np.append(scene.ignored, False)[matches]
-            missed = np.setdiff1d(np.flatnonzero(~scene.ignored), matches)
+            matches = assign(
+                replace(annotations, kept=kept), box_overlaps(annotations), self.iou_threshold, True
+            )
+            counted = kept & ~np.append(annotations.ignored, False)[matches]
+            missed = np.setdiff1d(np.flatnonzero(~annotations.ignored), matches)
             true += [
-                np.append(scene.true_labels, none)[matches[counted]],
-                scene.true_labels[missed],
+                np.append(annotations.true_labels, none)[matches[counted]],
+                annotations.true_labels[missed],
             ]
-            predicted += [scene.pred_labels[counted], np.full(len(missed), none)]
+            predicted += [annotations.pred_labels[counted], np.full(len(missed), none)]
         cells = count_cells(np.concatenate(true), np.concatenate(predicted), none + 1, Weights())
         classes = Classes((*names, BACKGROUND), (*names, "background"), none + 1)
         # Boxes of one picture are not independent cases, so no interval is claimed.
@@ -103,7 +110,7 @@ class Detection(Result):
         return {"class": list(self.precision), "average_precision": list(self.per_class.values())}
 
     def _summary(self) -> str:
-        counts = f"classes={len(self.precision)}, images={len(self._scenes)}"
+        counts = f"classes={len(self.precision)}, images={len(self._images)}"
         counts += "" if self.max_detections is None else f", max_detections={self.max_detections}"
         return f"mean_ap={self.mean_ap:.4g}, iou_threshold={self.iou_threshold:g}, {counts}"
 
@@ -148,31 +155,37 @@ def detection(
     """
     iou_threshold = read_fraction(iou_threshold, "iou_threshold", one=True)
     most = np.inf if max_detections is None else read_count(max_detections, "max_detections")
-    scenes = [_best_scored(scene, most) for scene in read_scenes(true, pred, box_format, classes)]
+    images = [
+        _best_scored(annotations, most)
+        for annotations in read_data_set(true, pred, box_format, classes)
+    ]
     found = []
-    for scene in progress(scenes, "Images"):
-        matches = assign(scene, scene_overlaps(scene), iou_threshold)
-        counted = scene.kept & ~np.append(scene.ignored, False)[matches]
-        found.append(np.column_stack([scene.pred_labels, scene.scores, matches >= 0])[counted])  # type: ignore[list-item]
+    for annotations in progress(images, "Images"):
+        matches = assign(annotations, box_overlaps(annotations), iou_threshold)
+        counted = annotations.kept & ~np.append(annotations.ignored, False)[matches]
+        columns: list[Any] = [annotations.pred_labels, annotations.scores, matches >= 0]
+        found.append(np.column_stack(columns)[counted])
     labels, scores, hits = np.concatenate(found).T
-    names = scenes[0].names
-    wanted = np.concatenate([scene.true_labels[~scene.ignored] for scene in scenes])
+    names = images[0].names
+    wanted = np.concatenate(
+        [annotations.true_labels[~annotations.ignored] for annotations in images]
+    )
     totals = np.bincount(wanted, minlength=len(names))
     order = np.lexsort([-scores, labels])  # stable, so equal scores keep their images' order
     by_class = np.split(hits[order], np.searchsorted(labels[order], np.arange(1, len(names))))
     precision = dict(zip(names, map(_interpolated, by_class, totals), strict=True))
-    capped = not all(scene.kept.all() for scene in scenes)
-    return Detection(precision, iou_threshold, int(most) if capped else None, scenes)
+    capped = not all(annotations.kept.all() for annotations in images)
+    return Detection(precision, iou_threshold, int(most) if capped else None, images)
 
 
-def _best_scored(scene: Scene, most: float) -> Scene:
-    if len(scene.pred) <= most or scene.scores is None:
-        return scene
-    order = np.lexsort([-scene.scores, scene.pred_labels])
-    labels = scene.pred_labels[order]
+def _best_scored(annotations: ImageAnnotations, most: float) -> ImageAnnotations:
+    if len(annotations.pred) <= most or annotations.scores is None:
+        return annotations
+    order = np.lexsort([-annotations.scores, annotations.pred_labels])
+    labels = annotations.pred_labels[order]
     kept = np.empty(len(order), bool)
     kept[order] = np.arange(len(order)) - np.searchsorted(labels, labels) < most
-    return replace(scene, kept=kept)
+    return replace(annotations, kept=kept)
 
 
 def _interpolated(hits: Array, total: int) -> Array:

@@ -11,7 +11,7 @@ from evalplots._stats.arithmetic import divide, mean_of_defined
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics._result import Result
-from evalplots.metrics._vision.annotations import Scene, read_scene
+from evalplots.metrics._vision.annotations import ImageAnnotations, read_annotations
 from evalplots.metrics._vision.iou import MEASURES, area, intersection, overlap, overlap_matrix
 
 FALSE_ALARMS = ("duplicate", "wrong class", "poor localisation", "background")
@@ -49,7 +49,7 @@ class BoxMatch(Result):
     paired: bool
     measure: str
     iou_threshold: float
-    _scene: Scene
+    _annotations: ImageAnnotations
 
     @property
     def tp(self) -> int:
@@ -73,10 +73,14 @@ class BoxMatch(Result):
         return float(mean_of_defined(self.ious[np.array(counted, bool)]))
 
     def _scaled(self, width: float, height: float) -> "BoxMatch":
-        """For boxes given as shares of a picture. DIoU and CIoU depend on its shape."""
-        scene, size = self._scene, np.array([width, height] * 2)
-        scene = replace(scene, true=scene.true * size, pred=scene.pred * size)
-        return replace(self, _scene=scene, ious=_overlaps(scene, self.matches, self.measure))
+        """For boxes given as proportions of a picture. DIoU and CIoU depend on its shape."""
+        annotations, size = self._annotations, np.array([width, height] * 2)
+        annotations = replace(
+            annotations, true=annotations.true * size, pred=annotations.pred * size
+        )
+        return replace(
+            self, _annotations=annotations, ious=_overlaps(annotations, self.matches, self.measure)
+        )
 
     def _exported(self) -> list[str]:
         return ["tp", "fp", "fn", "mean_iou", *super()._exported()]
@@ -130,76 +134,87 @@ def match_boxes(
     """
     check_choice("measure", measure, MEASURES)
     iou_threshold = read_fraction(iou_threshold, "iou_threshold", one=True)
-    scene = read_scene(
+    annotations = read_annotations(
         true, pred, box_format, scores, true_labels, pred_labels, classes, crowd, threshold, paired
     )
-    if scene.paired:
-        matches = np.arange(len(scene.pred))
-        ious = np.nan_to_num(overlap(scene.true.T, scene.pred.T))
-        same = scene.true_labels == scene.pred_labels
+    if annotations.paired:
+        matches = np.arange(len(annotations.pred))
+        ious = np.nan_to_num(overlap(annotations.true.T, annotations.pred.T))
+        same = annotations.true_labels == annotations.pred_labels
         tests = [(ious >= iou_threshold) & same, ious >= iou_threshold, ious >= _NEAR]
         reasons = ["hit", "wrong class", "poor localisation"]
         outcomes: list[str] = np.select(tests, reasons, "background").tolist()
     else:
-        ious = scene_overlaps(scene)
-        matches = assign(scene, ious, iou_threshold)
+        ious = box_overlaps(annotations)
+        matches = assign(annotations, ious, iou_threshold)
         outcomes = [
-            _explain(scene, ious, matches, index, iou_threshold) for index in range(len(matches))
+            _explain(annotations, ious, matches, index, iou_threshold)
+            for index in range(len(matches))
         ]
     hit = matches[np.array([outcome == "hit" for outcome in outcomes], bool)]
-    missed = np.setdiff1d(np.flatnonzero(~scene.ignored), hit)
-    shown = _overlaps(scene, matches, measure)
-    return BoxMatch(outcomes, matches, shown, missed, scene.paired, measure, iou_threshold, scene)
+    missed = np.setdiff1d(np.flatnonzero(~annotations.ignored), hit)
+    shown = _overlaps(annotations, matches, measure)
+    return BoxMatch(
+        outcomes, matches, shown, missed, annotations.paired, measure, iou_threshold, annotations
+    )
 
 
-def _overlaps(scene: Scene, matches: Array, measure: str) -> Array:
+def _overlaps(annotations: ImageAnnotations, matches: Array, measure: str) -> Array:
     overlaps, linked = np.full(len(matches), np.nan), matches >= 0
-    overlaps[linked] = overlap(scene.true[matches[linked]].T, scene.pred[linked].T, measure)
+    overlaps[linked] = overlap(
+        annotations.true[matches[linked]].T, annotations.pred[linked].T, measure
+    )
     return overlaps
 
 
-def scene_overlaps(scene: Scene) -> Array:
-    """Predicted × true boxes. With a crowd, the overlap is the share of the prediction inside."""
-    ious = overlap_matrix(scene.pred, scene.true)
-    if scene.crowd.any():
-        pred = scene.pred.T[..., None]
-        ious[:, scene.crowd] = divide(intersection(pred, scene.true[scene.crowd].T), area(pred))
+def box_overlaps(annotations: ImageAnnotations) -> Array:
+    """Predicted × true boxes. With a crowd, it is the proportion of the prediction inside."""
+    ious = overlap_matrix(annotations.pred, annotations.true)
+    if annotations.crowd.any():
+        pred = annotations.pred.T[..., None]
+        ious[:, annotations.crowd] = divide(
+            intersection(pred, annotations.true[annotations.crowd].T), area(pred)
+        )
     return np.nan_to_num(ious, copy=False)
 
 
-def assign(scene: Scene, ious: Array, iou_threshold: float, across_classes: bool = False) -> Array:
+def assign(
+    annotations: ImageAnnotations, ious: Array, iou_threshold: float, across_classes: bool = False
+) -> Array:
     """Each prediction's true box, or −1. Any number of predictions may fall on one crowd."""
     pred, true = np.nonzero(ious >= min(iou_threshold, 1 - 1e-10))
-    wrong = scene.pred_labels[pred] != scene.true_labels[true]
-    allowed = scene.kept[pred] & (~wrong | (across_classes & ~scene.ignored[true]))
+    wrong = annotations.pred_labels[pred] != annotations.true_labels[true]
+    allowed = annotations.kept[pred] & (~wrong | (across_classes & ~annotations.ignored[true]))
     pred, true, wrong = pred[allowed], true[allowed], wrong[allowed]
     # Among equal overlaps COCO takes the last true box; among equal scores, the first prediction.
-    keys = [-true, -ious[pred, true], scene.ignored[true]]
-    turn = [pred, *keys] if scene.scores is None else [*keys, pred, -scene.scores[pred]]
+    keys = [-true, -ious[pred, true], annotations.ignored[true]]
+    turn = [pred, *keys] if annotations.scores is None else [*keys, pred, -annotations.scores[pred]]
     order = np.lexsort([*turn, wrong])
 
     matches, taken = [-1] * len(ious), set()
     for i, j in zip(pred[order].tolist(), true[order].tolist(), strict=True):
         if matches[i] < 0 and j not in taken:
             matches[i] = j
-            if not scene.crowd[j]:
+            if not annotations.crowd[j]:
                 taken.add(j)
     return np.array(matches, dtype=np.intp)
 
 
-def _explain(scene: Scene, ious: Array, matches: Array, index: int, iou_threshold: float) -> str:
+def _explain(
+    annotations: ImageAnnotations, ious: Array, matches: Array, index: int, iou_threshold: float
+) -> str:
     """Name one prediction's outcome, and point a false alarm at the box that explains it."""
-    if not scene.kept[index]:
+    if not annotations.kept[index]:
         return "low score"
     if matches[index] >= 0:
-        return "crowd" if scene.ignored[matches[index]] else "hit"
-    same = scene.true_labels == scene.pred_labels[index]
+        return "crowd" if annotations.ignored[matches[index]] else "hit"
+    same = annotations.true_labels == annotations.pred_labels[index]
     for reason, among, least in (
         ("duplicate", same, iou_threshold),
         ("wrong class", ~same, iou_threshold),
         ("poor localisation", True, _NEAR),
     ):
-        overlaps = ious[index] * (among & ~scene.ignored)
+        overlaps = ious[index] * (among & ~annotations.ignored)
         if overlaps.max(initial=0) >= least:
             matches[index] = overlaps.argmax()
             return reason

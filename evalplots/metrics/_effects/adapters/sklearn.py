@@ -161,8 +161,8 @@ def _slopes(design: Array, outcome: Array, is_count: bool) -> Slopes:
             return np.asarray(design.T @ (weight[:, None] * design))
 
         each = range(mean.shape[1])
-        curvature = np.block([[block(j, k) for k in each] for j in each])
-        return ((outcome - mean).T @ design).ravel(), curvature
+        information = np.block([[block(j, k) for k in each] for j in each])
+        return ((outcome - mean).T @ design).ravel(), information
 
     return at
 
@@ -172,8 +172,8 @@ def _with_intervals(
 ) -> Fit:
     fitted = coefficients = fit.numbers[..., 0]
     slopes = _slopes(design, outcome, is_count=not hasattr(model, "classes_"))
-    score, curvature = slopes(coefficients)
-    covariance = reported = inverse(curvature)
+    score, information = slopes(coefficients)
+    covariance = reported = inverse(information)
     # On other rows this distance is about the number of coefficients. On many rows, the solver's
     # own tolerance allows more than the limit here.
     if score @ covariance @ score > 1e-3 and np.abs(score).max() > 1.5e-4 * len(design):
@@ -189,8 +189,8 @@ def _with_intervals(
         if (largest := np.abs(design @ step.T).max()) < 1e-3 or np.abs(score @ step.ravel()) < 1e-5:
             break
         coefficients = coefficients + step / max(largest / 3, 1)
-        score, curvature = slopes(coefficients)
-        covariance = inverse(curvature)
+        score, information = slopes(coefficients)
+        covariance = inverse(information)
     errors = _errors(covariance, fitted)
     unit = 1.0 if hasattr(model, "classes_") else smallest_case(outcome)
     estimable = is_estimable(design, errors * unit**0.5)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import headers_of, spells
+from evalplots._inputs.arrays import headers_of, parse_number
 from evalplots._inputs.labels import name_of
 from evalplots._inputs.options import Confidence
 from evalplots._stats.arithmetic import divide
@@ -184,7 +184,7 @@ def _facing_the_event(fit: Fit, names: Any, pos_label: Any) -> Fit:
             f"The outcome {variable} has {len(levels)} levels, of which statsmodels used only the "
             "first two columns. Recode it as 0 and 1, or fit MNLogit."
         )
-    meanings = [spells(level) or level.casefold() for level in levels]
+    meanings = [parse_number(level) or level.casefold() for level in levels]
     backward = meanings in ([[0], [1]], ["no", "yes"], ["否", "是"]) and fit.measure == "odds"
     event = int(backward) if pos_label is None else level_number(levels, pos_label)
     if event and fit.measure != "odds":
