@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 
 from evalplots._canvas.state import state_of
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.predictions import (
     is_estimator,
@@ -37,7 +36,6 @@ Panel = Callable[..., Axes]
 _PANEL = 29  # ems, across and down
 
 
-@shared_docs
 def report(
     y_true: Any,
     y_score: Any,
@@ -67,10 +65,23 @@ def report(
     threshold : float, str, AtLeast or Cost, optional
         The cut-off of every panel, or its rule. The default is 0.5 for probabilities, and
         "youden" for other scores. Of more than two classes, the highest score wins.
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
     figsize : tuple of float, optional
         In inches. The default suits the style's font size.
     title : str, optional

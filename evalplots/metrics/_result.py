@@ -18,7 +18,11 @@ _MOST_TABULATED = 100_000
 
 
 class Result:
-    """The base of the frozen dataclasses that hold numbers."""
+    """The base of the frozen dataclasses that hold numbers.
+
+    Plots read a result's documented members, and those that it declares for drawing: fields with
+    ``repr=False``, and members whose docstring starts "For drawing". These are not for users.
+    """
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -26,7 +30,7 @@ class Result:
 
     def _exported(self) -> list[str]:
         """The attributes that `to_dict` gives."""
-        return [f.name for f in fields(self) if not f.name.startswith("_")]  # type: ignore[arg-type]
+        return [f.name for f in fields(self) if f.repr and f.name[0] != "_"]  # type: ignore[arg-type]
 
     def _table(self) -> Any:
         """Columns by name, or a list of rows."""
@@ -120,7 +124,7 @@ class Estimate(Result):
     high: float = math.nan
     method: str | None = None
     level: float | None = None
-    _withheld: str | None = field(default=None, kw_only=True)  # why there is no interval
+    withheld: str | None = field(default=None, kw_only=True, repr=False)  # why there is no interval
 
     @property
     def has_interval(self) -> bool:
@@ -140,7 +144,7 @@ class Estimate(Result):
     def _summary(self) -> str:
         if not self.has_interval or self.level is None:
             return f"{self.value:.4g}" + (
-                f", no interval: {self._withheld}" if self._withheld else ""
+                f", no interval: {self.withheld}" if self.withheld else ""
             )
         limits = f"{self.level * 100:g}% CI {self.low:.4g} to {self.high:.4g}"
         return f"{self.value:.4g}, {limits}, {self.method}"
@@ -156,4 +160,4 @@ def estimate(value: Any, limits: Any, method: str, level: float | None) -> Estim
 
 def withheld(value: Any) -> Estimate:
     """An average whose classes are too small: its bias would outweigh its standard error."""
-    return Estimate(float(value), _withheld="too few cases in each class")
+    return Estimate(float(value), withheld="too few cases in each class")

@@ -31,7 +31,6 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import RoomyLocator
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import SeriesProps, add_entries, with_terms
@@ -64,7 +63,6 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
 _USUAL = ("brier", "slope", "intercept", "observed_expected")
 
 
-@shared_docs
 def plot_calibration(
     y_true: Any,
     y_score: Any = None,
@@ -99,8 +97,18 @@ def plot_calibration(
 
     Parameters
     ----------
-    {curve_data}
-    {calibration}
+    y_true : array-like or result
+        The true labels; or, alone, a ready result, or a mapping of names to results.
+    y_score : array-like, estimator or mapping, optional
+        A score for each case, higher for the positive class; one column for each class; a
+        fitted estimator, with `X`; or a mapping of models' names to any of these.
+    label : str, optional
+        The model's name in the legend.
+    bins : int or array-like, optional
+        How many bins, or their edges; a bin holds its upper edge. The default is 10.
+    strategy : {"smooth", "quantile", "uniform", "isotonic"}, optional
+        What is drawn: a smooth curve, bins of equally many cases, bins of equal width, or an
+        isotonic fit. The default is the smooth curve or, if you pass `bins`, the bins.
     metrics : list of str, optional
         What the legend prints: any of "brier", "slope", "intercept", "observed_expected", "ici"
         and "ece". The default is the first four; chance alone makes the others look large.
@@ -108,16 +116,46 @@ def plot_calibration(
         Show the scores' distribution along the bottom: positives upward, negatives downward.
     log : bool, default False
         Use log axes, as suits rare events.
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
-    {bootstrap}
-    {palette}
-    {figure}
-    {line_style}
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the curves, such as ``color`` or ``linewidth``.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -158,9 +196,9 @@ def plot_calibration(
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         line = _draw_curve(state, curve, props, low)
         if histogram:
-            _draw_histograms(state, *curve._by_outcome[log], props["color"], filled=alone)
+            _draw_histograms(state, *curve.strips[log], props["color"], filled=alone)
         entries.append(Entry(line, escape_mathtext(name), *_measures(tr, curve, shown, alone)))
-        if (level := curve._confidence.level) is not None and (
+        if (level := curve.confidence.level) is not None and (
             alone or curve.strategy != "isotonic"
         ):
             state.element(Footnote).add(tr("Intervals: {}", tr.level(level)))
@@ -185,9 +223,9 @@ def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
     )
     if not log:
         return 0, right, top
-    if not all(True in curve._by_outcome for curve in curves):
+    if not all(True in curve.strips for curve in curves):
         raise ValueError("log=True needs scores above zero.")
-    lowest = min(curve._by_outcome[True][0][0] for curve in curves)
+    lowest = min(curve.strips[True][0][0] for curve in curves)
     return min(max(lowest, 1e-6 * right), right / 10), right, top
 
 

@@ -31,7 +31,7 @@ def are_by_class(curves: Mapping[str, Any], area: str, **unusable: Any) -> bool:
     kinds = {isinstance(curve, ByClass) for curve in curves.values()}
     if len(kinds) > 1:
         raise ValueError("Some models have one curve and some one for each class. Pass pos_label=.")
-    if any(isinstance(c, ClassCurves) and c._area.name != area for c in curves.values()):
+    if any(isinstance(c, ClassCurves) and c.area.name != area for c in curves.values()):
         raise TypeError("These curves are of the other kind. Swap plot_roc and plot_pr_curve.")
     for option, value in unusable.items() if True in kinds else ():
         if value is not None and value is not False:
@@ -56,8 +56,8 @@ def named_classes(result: ByClass) -> list[str]:
 
 def paths_of(result: ByClass) -> dict[str, Path]:
     if isinstance(result, ClassCurves):
-        return {name: curve._path() for name, curve in result.curves.items()}
-    return {name: steps(precision) for name, precision in result._defined.items()}
+        return {name: curve.path() for name, curve in result.curves.items()}
+    return {name: steps(precision) for name, precision in result.defined_precision.items()}
 
 
 def draw_by_class(
@@ -88,7 +88,7 @@ def draw_by_class(
             note_withheld(state, [area])
     key = add_entries(state, averages + entries, corner)
     if isinstance(result, ClassCurves) and len(curves) == 1:
-        level = result._confidence.level  # the classes have their intervals in any case
+        level = result.confidence.level  # the classes have their intervals in any case
     if isinstance(result, Detection):
         what = tr("AP at {} {}", tr("IoU"), f"{result.iou_threshold:g}")
     key.title = key.title or tr.header(what, level)
@@ -96,7 +96,7 @@ def draw_by_class(
 
 def _averages(tr: Translator, result: ByClass) -> list[tuple[str, Path, Estimate]]:
     if isinstance(result, Detection):
-        return [(tr("Mean"), steps(result._mean_precision), Estimate(result.mean_ap))]
+        return [(tr("Mean"), steps(result.mean_precision), Estimate(result.mean_ap))]
     names = {"macro": "Macro average", "weighted": "Weighted average", "micro": "Micro average"}
     return [(tr(names[kind]), result.outline(kind), area) for kind, area in result.averages.items()]
 

@@ -19,7 +19,6 @@ from evalplots._canvas.layout.available_box import cell_size
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._inputs.tables import check_class_count, check_not_ids
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
@@ -40,7 +39,6 @@ _METRICS = ("precision", "recall", "f1")
 _Row = list[Estimate | None]
 
 
-@shared_docs
 def plot_classification_report(
     y_true: Any,
     y_pred: Any = None,
@@ -74,22 +72,60 @@ def plot_classification_report(
 
     Parameters
     ----------
-    {matrix_data}
-    {classes}
+    y_true : array-like or result
+        The true labels; or, alone, a matrix whose rows are the true classes, or a result.
+    y_pred : array-like or estimator, optional
+        The predicted labels, or scores if `threshold` is given.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
     order : {"support", "precision", "recall", "f1"}, optional
         Put the largest classes first, or the worst by a metric.
-    {cells}
-    {pos_label}
-    {threshold}
-    {rows}
+    cmap : str or Colormap, default "Blues"
+        Any colour map of matplotlib or seaborn.
+    colorbar : bool, default True
+    fontsize : float, optional
+        The size of the cells' text. By default it is fitted to the cells.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    threshold : float, str, AtLeast or Cost, optional
+        A cut-off, or the rule that picks one: see
+        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+        ``score >= threshold``.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
     ci : float, optional
         A level, such as 0.95, to print an interval with each number.
-    {share_method}
-    {bootstrap}
-    {figure}
-    {image_style}
+    ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
+        The interval for proportions and F1; Wilson's by default.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Passed to ``imshow``, such as ``vmax`` or ``alpha``.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -109,7 +145,7 @@ def plot_classification_report(
     check_choice("order", order, (None, "support", *_METRICS))
     props = read_matrix_props(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
     if isinstance(y_true, Confusion):
-        result = result._at_level(ci)
+        result = result.at_level(ci)
     names, rows, support = _by_class(result, order)
     overall: list[_Row] = [[None, None, result.accuracy]]
     overall += [[result.average(m, kind) for m in _METRICS] for kind in ("macro", "weighted")]
@@ -119,7 +155,7 @@ def plot_classification_report(
         "report", 52 if ci else 0, height, None, places=("report", names), backdrop=False
     )
     state = prepare_axes(spec, ax, title, lang, font)
-    total = as_counts(result._margins.true).sum()
+    total = as_counts(result.margins.true).sum()
     tr = Translator(state.lang)
     _draw(state, names, _ReportText([*rows, *overall], [*support, *[total] * 3], tr), props)
     if (level := result.accuracy.level) is not None:
@@ -132,18 +168,22 @@ def plot_classification_report(
 
 
 def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Row], list[float]]:
-    listed = result._classes.listed - (result._background is not None)
+    listed = result.class_set.listed - (result.background is not None)
     check_class_count(listed)
-    if result._background is not None:
+    if result.background is not None:
         raise ValueError("A detector has no accuracy. Draw its result with plot_pr_curve.")
     columns = [list(result.per_class(metric).values())[:listed] for metric in _METRICS]
-    support = as_counts(result._margins.true[:listed])
+    support = as_counts(result.margins.true[:listed])
     keys: dict[Any, Any] = {
         m: [e.value for e in column] for m, column in zip(_METRICS, columns, strict=True)
     }
     shown = np.argsort({None: np.zeros(listed), "support": -support, **keys}[order], kind="stable")
     rows: list[_Row] = [[column[i] for column in columns] for i in shown]
-    return [escape_mathtext(result._classes.names[i]) for i in shown], rows, support[shown].tolist()
+    return (
+        [escape_mathtext(result.class_set.names[i]) for i in shown],
+        rows,
+    )
+    support[shown].tolist()
 
 
 @dataclass

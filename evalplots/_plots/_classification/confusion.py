@@ -10,7 +10,6 @@ from evalplots._canvas.axes import prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_not_ids
@@ -26,7 +25,6 @@ from evalplots.metrics._classification.thresholds import Rule
 _MOST_TILES = 200
 
 
-@shared_docs
 def plot_confusion_matrix(
     y_true: Any,
     y_pred: Any = None,
@@ -70,9 +68,15 @@ def plot_confusion_matrix(
 
     Parameters
     ----------
-    {matrix_data}
-    {classes}
-    {normalize}
+    y_true : array-like or result
+        The true labels; or, alone, a matrix whose rows are the true classes, or a result.
+    y_pred : array-like or estimator, optional
+        The predicted labels, or scores if `threshold` is given.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    normalize : {"true", "pred", "all"} or bool, optional
+        Turn counts into proportions of each row ("true" or True), each column, or the total.
     values : {"count", "share", "percent", "both"} or bool, default True
         What the cells say; "both" is the count and the percentage. True gives proportions under
         `normalize` and counts otherwise. ``normalize=True, values="count"`` colours by row
@@ -93,17 +97,51 @@ def plot_confusion_matrix(
         Other names for one axis, one for each class, in the order of `classes`.
     log : bool, default False
         Use a log colour scale, so that rare classes show.
-    {cells}
-    {pos_label}
-    {threshold}
-    {rows}
-    {ci}
-    {share_method}
-    {bootstrap}
-    {figure}
-    {image_style}
+    cmap : str or Colormap, default "Blues"
+        Any colour map of matplotlib or seaborn.
+    colorbar : bool, default True
+    fontsize : float, optional
+        The size of the cells' text. By default it is fitted to the cells.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    threshold : float, str, AtLeast or Cost, optional
+        A cut-off, or the rule that picks one: see
+        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+        ``score >= threshold``.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
+        The interval for proportions and F1; Wilson's by default.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Passed to ``imshow``, such as ``vmax`` or ``alpha``.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -146,13 +184,13 @@ def plot_confusion_matrix(
     tr = Translator(state.lang)
     if title is None and not any(state.ax.get_title(loc) for loc in ("left", "center", "right")):
         state.ax.set_title(tr("Confusion matrix"))
-    if first._classes == YES_NO:
+    if first.class_set == YES_NO:
         ticks = [names or [tr("No"), tr("Yes")] for names in ticks]
     matrices = {tr.of_class(name): matrix for name, matrix in matrices.items()}
     draw_matrices(state, matrices, props, ticks)
     if summary:
         state.element(Footnote).add(*_summary(first, tr))
-        if (level := first._confidence.level) is not None:
+        if (level := first.confidence.level) is not None:
             state.element(Footnote).add(tr("In brackets: {}", tr.level(level)))
     note_cuts(state, {name: matrix.point for name, matrix in matrices.items()})
     if isinstance(y_true, Detection):
@@ -187,9 +225,9 @@ def _tick_names(names: Any, option: str, given: Confusion, shown: Confusion) -> 
 
 def _check_binary(result: Confusion, option: str) -> None:
     if len(result.classes) != 2 or result.has_other:
-        raise ValueError(f"{option}=True needs two classes; there are {len(result._classes)}.")
-    if result._positive is None:
-        result._classes.positive(None)  # asks for pos_label
+        raise ValueError(f"{option}=True needs two classes; there are {len(result.class_set)}.")
+    if result.positive is None:
+        result.class_set.positive(None)  # asks for pos_label
 
 
 def _summary(result: Confusion, tr: Translator) -> list[str]:

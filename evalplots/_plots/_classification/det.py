@@ -12,7 +12,6 @@ from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.probit import probit_axis
 from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import (
@@ -32,7 +31,6 @@ from evalplots.metrics import Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
 
 
-@shared_docs
 def plot_det(
     y_true: Any,
     y_score: Any = None,
@@ -63,19 +61,59 @@ def plot_det(
 
     Parameters
     ----------
-    {curve_data}
-    {threshold}
-    {band}
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
-    {bootstrap}
-    {palette}
-    {figure}
-    {line_style}
+    y_true : array-like or result
+        The true labels; or, alone, a ready result, or a mapping of names to results.
+    y_score : array-like, estimator or mapping, optional
+        A score for each case, higher for the positive class; one column for each class; a
+        fitted estimator, with `X`; or a mapping of models' names to any of these.
+    label : str, optional
+        The model's name in the legend.
+    threshold : float, str, AtLeast or Cost, optional
+        A cut-off, or the rule that picks one: see
+        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+        ``score >= threshold``.
+    band : bool, default False
+        Shade a pointwise confidence band around each curve.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the curves, such as ``color`` or ``linewidth``.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------

@@ -19,7 +19,6 @@ from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import SeriesProps, add_entries
@@ -31,7 +30,6 @@ from evalplots.metrics import Gain, gain
 _TOP = 0.1  # the proportion of cases that the legend reports on
 
 
-@shared_docs
 def plot_gain(
     y_true: Any,
     y_score: Any = None,
@@ -55,18 +53,48 @@ def plot_gain(
 
     Parameters
     ----------
-    {curve_data}
+    y_true : array-like or result
+        The true labels; or, alone, a ready result, or a mapping of names to results.
+    y_score : array-like, estimator or mapping, optional
+        A score for each case, higher for the positive class; one column for each class; a
+        fitted estimator, with `X`; or a mapping of models' names to any of these.
+    label : str, optional
+        The model's name in the legend.
     kind : {"gain", "lift", "ks"}, default "gain"
         The proportion of the positives found; its ratio to chance; or both classes' proportions,
         with the largest gap between them.
-    {pos_label}
-    {classes}
-    {rows_without_groups}
-    {palette}
-    {figure}
-    {line_style}
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the curves, such as ``color`` or ``linewidth``.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -122,7 +150,9 @@ def _draw_ks(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> li
     flagged, found, raised = curve.outline()
     line = add_line(state, flagged, found, **props | {"linestyle": "-"})
     add_line(state, flagged, raised, **props | {"linestyle": "--"})
-    x, *ends = (proportion[1] for proportion in curve._proportions(np.array([curve.ks_threshold])))
+    x, *ends = (
+        proportion[1] for proportion in curve.proportions_at(np.array([curve.ks_threshold]))
+    )
     add_dots(state, [x, x], ends, props["color"], linestyle=":", linewidth=0.7 * props["linewidth"])
     entries = [
         Entry(line, escape_mathtext(name), f"KS {numbers.proportion(curve.ks, AREA_DECIMALS)}")

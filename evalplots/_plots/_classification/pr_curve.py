@@ -11,7 +11,6 @@ from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.state import AxesState
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._plots._classification.class_curves import ClassProps, are_by_class, draw_by_class
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
@@ -40,7 +39,6 @@ from evalplots.metrics._classification.thresholds import Rule
 PR = AxesSpec("pr", overlays=True, view=UNIT_SQUARE)
 
 
-@shared_docs
 def plot_pr_curve(
     y_true: Any,
     y_score: Any = None,
@@ -75,23 +73,66 @@ def plot_pr_curve(
 
     Parameters
     ----------
-    {curve_data}
-    {threshold}
-    {band}
+    y_true : array-like or result
+        The true labels; or, alone, a ready result, or a mapping of names to results.
+    y_score : array-like, estimator or mapping, optional
+        A score for each case, higher for the positive class; one column for each class; a
+        fitted estimator, with `X`; or a mapping of models' names to any of these.
+    label : str, optional
+        The model's name in the legend.
+    threshold : float, str, AtLeast or Cost, optional
+        A cut-off, or the rule that picks one: see
+        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+        ``score >= threshold``.
+    band : bool, default False
+        Shade a pointwise confidence band around each curve.
     iso_f1 : bool, default False
         Add lines of equal F1.
-    {pos_label}
-    {classes}
-    {average}
-    {rows}
-    {ci}
-    {ap_method}
-    {bootstrap}
-    {palette}
-    {figure}
-    {line_style}
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    average : {"macro", "weighted", "micro"} or list of these, default "macro"
+        How the curves of several classes, each against the rest, are averaged.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : {"score", "logit", "bootstrap"}, optional
+        The average precision's interval. The default is the jackknife's variance on the logit
+        scale ("logit"), widened to Boyd's limits for thin data. "score" is Wilson's.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the curves, such as ``color`` or ``linewidth``.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -116,7 +157,7 @@ def plot_pr_curve(
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
             shade(state, bands[name], props["color"])
-        line = add_line(state, *curve._path(), **props)
+        line = add_line(state, *curve.path(), **props)
         entries.append(area_entry(tr, line, name, tr("AP"), curve.average_precision))
         if curve.point is not None:
             marks.append(pr_mark(tr, curve.point, props["color"]))

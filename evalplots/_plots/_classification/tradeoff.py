@@ -25,7 +25,6 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import number_axis
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._inputs.classes import check_distinct
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
@@ -46,7 +45,6 @@ from evalplots.metrics._classification.thresholds import Rule
 _METRICS = ("precision", "recall", "f1", "specificity", "flagged", "cost")
 
 
-@shared_docs
 def plot_pr_tradeoff(
     y_true: Any,
     y_score: Any = None,
@@ -80,25 +78,65 @@ def plot_pr_tradeoff(
 
     Parameters
     ----------
-    {curve_data}
-    {threshold}
+    y_true : array-like or result
+        The true labels; or, alone, a ready result, or a mapping of names to results.
+    y_score : array-like, estimator or mapping, optional
+        A score for each case, higher for the positive class; one column for each class; a
+        fitted estimator, with `X`; or a mapping of models' names to any of these.
+    label : str, optional
+        The model's name in the legend.
+    threshold : float, str, AtLeast or Cost, optional
+        A cut-off, or the rule that picks one: see
+        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+        ``score >= threshold``.
     metrics : list of str, optional
         Any of "precision", "recall", "f1", "specificity", "flagged" (the proportion of cases called
         positive) and "cost", which takes its costs from ``threshold=ep.Cost(...)``. The default
         is precision, recall, and whatever else the threshold's rule is about.
-    {band}
+    band : bool, default False
+        Shade a pointwise confidence band around each curve.
     log : bool, default False
         Use a log axis for the threshold, as suits rare events.
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
-    {bootstrap}
-    {palette}
-    {figure}
-    {line_style}
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the curves, such as ``color`` or ``linewidth``.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -145,7 +183,9 @@ def _read_metrics(metrics: Any, curves: list[PrecisionRecall]) -> list[str]:
     points = [curve.point for curve in curves]
     costed = all(point is not None and point.costs is not None for point in points)
     if metrics is None:
-        subjects = [point._subject for point in points if point is not None and point._subject]
+        subjects = [
+            point.target_metric for point in points if point is not None and point.target_metric
+        ]
         wanted = ["precision", "recall", *(s for s in subjects if costed or s != "cost")]
         return list(dict.fromkeys(wanted))
     chosen = [metrics] if isinstance(metrics, str) else list(metrics)

@@ -9,7 +9,6 @@ from matplotlib.colors import Colormap
 
 from evalplots._canvas.axes import prepare_axes
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._plots._classification.pr_curve import PR
 from evalplots._plots._classification.roc import ROC, WORDINGS
 from evalplots._plots._comparison.curves import ModelCurves
@@ -27,7 +26,6 @@ _KINDS = ("metrics", "difference", "confusion", "roc", "pr")
 AREA_OF = {"roc": "auc", "pr": "average_precision"}
 
 
-@shared_docs
 def compare_models(
     y_true: Any,
     models: Any = None,
@@ -66,29 +64,80 @@ def compare_models(
     ----------
     y_true : array-like or Comparison
         The true labels, or a ready result.
-    {models}
+    models : mapping or data frame
+        Each model's name, and its labels, its scores or the fitted estimator. Values that all
+        belong to the truth's classes are labels.
     kind : {"metrics", "difference", "confusion", "roc", "pr"}, default "metrics"
         Metrics as grouped dots; their paired differences with P values; confusion matrices on
         one colour scale; or curves, on which a model that gave only labels is a point.
-    {compare}
-    {band}
-    {wording}
-    {normalize}
+    metrics : list or mapping, optional
+        Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv",
+        "f1", "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc",
+        "average_precision", "brier" and "log_loss"; scikit-learn's metric
+        functions, scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which
+        get labels (where a model has scores, say so with `threshold` or ``make_scorer``); or a
+        mapping of your own names to these.
+        The default is accuracy, precision, recall, F1 and, given scores,
+        AUC. With more than two classes, metrics of one class are macro averages.
+    reference : str, optional
+        The model that the others are tested against. Without one, all pairs are tested.
+    adjust : {"holm", None}, default "holm"
+        Whether P values are adjusted for each metric's several comparisons.
+    threshold : float, rule or mapping, optional
+        Where scores are cut into labels: one rule, or one for each model by name. By
+        default, probabilities are cut at 0.5 and estimators use ``predict``.
+    band : bool, default False
+        Shade a pointwise confidence band around each curve.
+    wording : {"rates", "sensitivity"}, default "rates"
+        Whether a ROC's axes say true and false positive rate, or sensitivity and
+        1 − specificity.
+    normalize : {"true", "pred", "all"} or bool, optional
+        Turn counts into proportions of each row ("true" or True), each column, or the total.
     cmap : str or Colormap, default "Blues"
         The matrices' colour map.
     colorbar : bool, default True
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
-    {any_method}
-    {bootstrap}
-    {palette}
-    {figure}
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : str, optional
+        Any method of `confusion` or `roc`. It applies to the metrics that have it.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the dots or the lines, or of the matrices' image.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -121,7 +170,7 @@ def compare_models(
         if kind == "difference" and not result.pairs:
             raise ValueError('kind="difference" needs at least two models.')
         if kind == "difference" or result.reference is not None:
-            result._test_all(result.metrics)
+            result.test_all(result.metrics)
         each = len(result.pairs) + 1 if kind == "difference" else 0.8 * len(result.scores) + 0.4
         spec = rows_spec(kind, each * len(result.metrics), 2)
         state = prepare_axes(replace(spec, places=(None, (kind, each, result.metrics))), *figure)
@@ -130,7 +179,7 @@ def compare_models(
         note_cuts(state, dict.fromkeys(result.scores) | result.points)
         if kind == "metrics":
             note_withheld(state, (e for scores in result.scores.values() for e in scores.values()))
-        if any(result._metrics[name] == "precision" for name in result.macro):
+        if any(result.definitions[name] == "precision" for name in result.macro):
             note_never_predicted(state, {name: result.confusion(name) for name in result.scores})
     return close(state, {"": result})
 

@@ -27,10 +27,10 @@ class ModelCurves:
 
     def __init__(self, result: Comparison, area: str, band: bool) -> None:
         self.result, self.area, self.is_roc = result, area, area == "auc"
-        models = result._models
+        models = result.evaluations
         curves: dict[str, Any] = {n: m.curve(AREAS[area]) for n, m in models.items() if m.terms}
         self.macro = are_by_class(curves, area, band=band)
-        self.curves = {n: c if self.macro else c._marked(models[n].rule) for n, c in curves.items()}
+        self.curves = {n: c if self.macro else c.marked(models[n].rule) for n, c in curves.items()}
         self.bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
         other = "specificity" if self.is_roc else "precision"
         self.points = {
@@ -39,7 +39,7 @@ class ModelCurves:
             if name not in curves
         }
         if result.reference is not None:
-            result._test_all([area])
+            result.test_all([area])
 
     def draw(self, state: AxesState, series_props: Sequence[ArtistProps], wording: str) -> None:
         tr, result = Translator(state.lang), self.result
@@ -67,7 +67,7 @@ class ModelCurves:
         draw_marks(state, marks, (0, 1) if self.is_roc else (1, 1))
         key = add_entries(state, entries, (1, 0) if self.is_roc else (0, 0))
         if result.reference is not None:
-            level = next(iter(result._models.values())).confidence.level
+            level = next(iter(result.evaluations.values())).confidence.level
             key.title = key.title or f"{tr.header(what, level)}, {p_header(tr, result)}"
 
     def _draw_curve(
@@ -76,7 +76,7 @@ class ModelCurves:
         tr, curve, color = Translator(state.lang), self.curves[name], props["color"]
         if name in self.bands:
             shade(state, self.bands[name], color)
-        line = add_line(state, *(curve.outline() if self.macro else curve._path()), **props)
+        line = add_line(state, *(curve.outline() if self.macro else curve.path()), **props)
         if not (self.macro or self.is_roc):
             draw_prevalence(state, curve.prevalence)
         entry = area_entry(tr, line, name, what, getattr(curve, self.area))

@@ -49,7 +49,7 @@ def draw_metrics(state: AxesState, result: Comparison, series_props: Sequence[Ar
     for metric in result.metrics:
         for series, model in enumerate(models):
             score = result.scores[model][metric]
-            form = numbers.ratio if result._metrics[metric] in LIKELIHOOD_RATIOS else None
+            form = numbers.ratio if result.definitions[metric] in LIKELIHOOD_RATIOS else None
             texts = {header: tr.estimate(score, form or AREA_DECIMALS)}
             if model == result.reference:
                 texts[headers[1]] = tr("Ref.")
@@ -60,7 +60,7 @@ def draw_metrics(state: AxesState, result: Comparison, series_props: Sequence[Ar
     names = [metric_name(tr, result, metric) for metric in result.metrics]
     ends = np.array(_ends(scores))
     # A ratio in the hundreds would leave no room for the metrics between 0 and 1.
-    log = "lr_positive" in result._metrics.values() and bool(ends.min() > 0)
+    log = "lr_positive" in result.definitions.values() and bool(ends.min() > 0)
     limits = (ends.min() / 1.3, ends.max() * 1.3) if log else _range(scores, 1)
     set_axis(state, "x", names[0] if len(names) == 1 else tr("Value"), limits, log=log)
     _add_grid(state)

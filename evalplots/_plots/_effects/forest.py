@@ -42,7 +42,7 @@ def draw_forest(
     tr, ratios = Translator(state.lang), [row.ratio for row in result.rows]
     level = next((ratio.level for ratio in ratios if ratio.level), None)
     headers = [tr.header(tr.measure(result.measure, short=True), level)]
-    if any(_p(row) != numbers.DASH for row in (*result.rows, *result._headings)):
+    if any(_p(row) != numbers.DASH for row in (*result.rows, *result.headings)):
         headers.append(tr("P"))
     rows = list(_rows(tr, result, headers, columns))
     label = tr.measure(result.measure)
@@ -81,9 +81,9 @@ def _rows(
         same_block = previous is not None and _block(previous) == _block(row)
         if row.group is not None and not same_block:
             texts = {}
-            for own in (h for h in result._headings if _block(h) == _block(row)):
+            for own in (h for h in result.headings if _block(h) == _block(row)):
                 texts = dict(zip(headers[1:], [_p(own).strip(numbers.DASH)], strict=False))
-                texts |= {header: column[own._position] for header, column in columns.items()}
+                texts |= {header: column[own.position] for header, column in columns.items()}
             yield Row(escape_mathtext(row.group), None, texts, heading=not depth, indent=depth)
         depth += row.group is not None
         if row.reference is not None and not same_block:
@@ -95,15 +95,15 @@ def _rows(
             )
 
         texts = dict(zip(headers, _numbers(tr, row), strict=False))
-        texts |= {header: column[row._position] for header, column in columns.items()}
+        texts |= {header: column[row.position] for header, column in columns.items()}
         series = models.index(row.model)
         continues = (
             previous is not None
             and same_block
-            and (previous._parts, previous.per) == (row._parts, row.per)
+            and (previous.parts, previous.per) == (row.parts, row.per)
             and models.index(previous.model) < series
         )
-        name, ratio = "" if continues else _name(tr, row), None if row._is_baseline else row.ratio
+        name, ratio = "" if continues else _name(tr, row), None if row.is_baseline else row.ratio
         yield Row(name, ratio, texts, series, indent=depth, continues=continues)
         previous = row
 
@@ -122,7 +122,7 @@ def _name(tr: Translator, row: Effect) -> str:
 
 
 def _numbers(tr: Translator, row: Effect) -> tuple[str, str]:
-    if row._is_baseline:
+    if row.is_baseline:
         return tr("1 (reference)"), ""
     if row.nonlinear:
         return tr("nonlinear"), _p(row)

@@ -12,7 +12,6 @@ from evalplots._canvas.axes import prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._inputs.arrays import headers_of, is_missing, is_pandas
 from evalplots._inputs.classes import read_names
 from evalplots._plots._effects.bars import BARS, draw_bars
@@ -31,7 +30,6 @@ _FOR_TABLES = ("y_pred", "tp", "fn", "fp", "tn", "sample_weight", "counts", "gro
 _FOR_MODELS = ("y", "terms", "names", "sections", "sort", "per")
 
 
-@shared_docs
 def plot_odds_ratio(
     y_true: Any = None,
     y_pred: Any = None,
@@ -81,10 +79,26 @@ def plot_odds_ratio(
         Each case's predicted label or, with `exposed`, its group.
     kind : {"bars", "forest"}, optional
         One table is drawn as bars by default; all else is a forest plot.
-    {two_by_two}
-    {measure}
-    {event}
-    {effect_rows}
+    tp, fn, fp, tn : int, optional
+        The four cells, in place of data.
+    measure : {"odds", "risk", "rate", "hazard"}, optional
+        For tables, "odds" (the default) or "risk", which needs both `exposed` and
+        `pos_label`. For a frame of estimates, what they are ratios of. A model's link
+        decides for it, but a Poisson model of a yes/no outcome may be called "risk".
+    exposed : optional
+        A table's exposed group, or ``{variable: label}`` where both sides have that label.
+    pos_label : optional
+        The event.
+    terms : list of str, optional
+        The variables or terms to show, in this order.
+    names : mapping, optional
+        New names for variables, levels and terms.
+    sections : mapping, optional
+        Each heading, and the terms under it.
+    sort : bool, default False
+        Put the largest ratios first. A variable's levels stay together.
+    per : mapping, optional
+        The step for a term's ratio: ``{"age": 10}``, or ``{"age": (10, "years")}``.
     columns : mapping or list, optional
         More columns for a forest plot, such as events/N: a mapping of each header to a value for
         each row, or to a mapping by row name or by ``(heading, name)``; or
@@ -95,16 +109,44 @@ def plot_odds_ratio(
         What ratios under 1 and over 1 mean, such as ``("Favours drug", "Favours placebo")``.
     y : array-like, optional
         With `X`, the rows that a scikit-learn model was fitted on.
-    {rows}
-    {ci}
-    {ratio_method}
-    {bootstrap}
-    {palette}
-    {figure}
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : {"woolf", "exact"}, optional
+        A table's interval. Woolf's, the default, adds 0.5 to all cells if one is zero.
+        "exact" gives the conditional estimate and limits. A risk ratio uses Katz's.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the bars, or of the forest plot's dots.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -159,15 +201,15 @@ def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[
         for header in headers:
             check_choice("Each of columns", header, list(map(str, headers_of(source) or ())))
         columns = {header: source[header] for header in headers}
-    texts, rows = {}, (*result.rows, *result._headings)
+    texts, rows = {}, (*result.rows, *result.headings)
     for header, values in columns.items():
         name = f"columns[{header!r}]"
         if _is_keyed(values, source):
             cells = _by_key(dict(values), rows, name, is_multinomial=result.baseline is not None)
         else:
-            cells = dict(enumerate(read_names(values, name, result._given)))
+            cells = dict(enumerate(read_names(values, name, result.given_rows)))
         texts[escape_mathtext(header)] = [
-            "" if is_missing(cells.get(i)) else _text(cells[i]) for i in range(result._given)
+            "" if is_missing(cells.get(i)) else _text(cells[i]) for i in range(result.given_rows)
         ]
     return texts
 
@@ -187,12 +229,12 @@ def _by_key(
     cells: dict[int, tuple[int, Any]] = {}
     for key, value in values.items():
         *headings, name = map(str, key if isinstance(key, tuple) else [key])
-        found = [r for r in rows if name in r._keys and {*headings} <= {r.group, r.section}]
+        found = [r for r in rows if name in r.aliases and {*headings} <= {r.group, r.section}]
         if not found:
             terms = listing(dict.fromkeys(row.term for row in rows), 12)
             raise ValueError(f"{option} has {key!r}, which is none of the terms {terms}.")
-        exactness = min(row._keys.index(name) for row in found)
-        found = [row for row in found if row._keys.index(name) == exactness]
+        exactness = min(row.aliases.index(name) for row in found)
+        found = [row for row in found if row.aliases.index(name) == exactness]
         places = [(row.model, row.section if is_multinomial else None) for row in found]
         if exactness < 2 and len(set(places)) < len(places):
             example = (found[0].group or found[0].section or "heading", name)
@@ -201,8 +243,8 @@ def _by_key(
                 f"{example!r}, or pass a list with a value for each row."
             )
         for row in found:
-            if exactness <= cells.get(row._position, (exactness,))[0]:
-                cells[row._position] = exactness, value
+            if exactness <= cells.get(row.position, (exactness,))[0]:
+                cells[row.position] = exactness, value
     return {position: value for position, (_, value) in cells.items()}
 
 

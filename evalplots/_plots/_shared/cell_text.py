@@ -33,7 +33,7 @@ class Wording:
 
     def cell_texts(self, matrices: list[Confusion], tr: Translator) -> list["CellText"]:
         """The text of each matrix, all to the same decimals."""
-        totals = [matrix._totals(self.normalize or "true") for matrix in matrices]
+        totals = [matrix.totals(self.normalize or "true") for matrix in matrices]
         shown = [_margin_shares(matrix).ravel() for matrix in matrices if self.margins]
         if self.values not in (None, "count"):
             shown += [divide(m.counts, n).ravel() for m, n in zip(matrices, totals, strict=True)]
@@ -52,8 +52,8 @@ def _margin_shares(matrix: Confusion) -> Array:
     right = np.diag(matrix.counts).astype(float)
     if matrix.has_other:
         right[-1] = matrix.other_right
-    if matrix._background is not None:
-        right[matrix._background] = np.nan
+    if matrix.background is not None:
+        right[matrix.background] = np.nan
     return divide(right, [matrix.counts.sum(axis=1), matrix.counts.sum(axis=0)])
 
 
@@ -86,7 +86,7 @@ class CellText:
         if max(row, column) > last:
             return [self._margin(row, column)], 1
         count, total = self.counts[row, column], self.totals[row, column]
-        if row == column == self.matrix._background:
+        if row == column == self.matrix.background:
             return [numbers.DASH], 0
         if row == column == last and self.matrix.has_other and self.wording.values:
             right = self.matrix.other_right
@@ -96,7 +96,7 @@ class CellText:
         first = "".join(lines[:1])
         wordings = ["\n".join(lines), first, re.sub(r"^([<>]?)0\.", r"\1.", first)]
         if self.wording.tags:
-            positive = self.matrix._positive
+            positive = self.matrix.positive
             tag = self.tags[2 * (row == positive) + (column == positive)]
             wordings.insert(0, "\n".join([tag, *lines]))
         return wordings, 2 if row == column else int(count != 0)

@@ -54,7 +54,7 @@ def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCur
     if not all(isinstance(curve, Curve) for curve in curves.values()):
         raise ValueError("This plot needs one positive class. Choose it with pos_label=.")
     rules = rules_by_model(threshold, list(curves))
-    return {name: curve._marked(rules.get(name)) for name, curve in curves.items()}
+    return {name: curve.marked(rules.get(name)) for name, curve in curves.items()}
 
 
 def with_terms(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
@@ -64,7 +64,7 @@ def with_terms(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
         if isinstance(result, Detection):
             name, value = "iou_threshold", result.iou_threshold
         else:
-            name, value = "ci", result._confidence.level
+            name, value = "ci", result.confidence.level
         if value is not None and terms.setdefault(name, value) != value:
             raise ValueError(f"These results differ in {name}=, and one legend cannot name both.")
     return replace(spec, terms=terms)
@@ -72,7 +72,7 @@ def with_terms(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
 
 def has_band(band: bool, result: Any) -> bool:
     """With too few groups, a note stands in for the band."""
-    return band and not result._confidence.few_groups
+    return band and not result.confidence.few_groups
 
 
 def area_entry(tr: Translator, line: Artist, name: str, what: str | None, area: Estimate) -> Entry:

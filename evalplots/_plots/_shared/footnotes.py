@@ -42,7 +42,7 @@ def caveats(tr: Translator, result: Any) -> Iterator[str]:
         yield tr("At most {} boxes for each class and image", f"{result.max_detections:,}")
     if dropped := getattr(result, "dropped", 0):
         yield tr("Rows dropped for missing values: {}", f"{dropped:,}")
-    if hasattr(result, "_confidence") and (groups := result._confidence.few_groups):
+    if hasattr(result, "confidence") and (groups := result.confidence.few_groups):
         yield tr("No intervals: only {} groups", groups)
     if any(point and point.chosen for point in _points(result)):
         yield tr("Threshold chosen on these data")
@@ -59,7 +59,7 @@ def _points(result: Any) -> Iterable[OperatingPoint | None]:
 
 
 def note_withheld(state: AxesState, estimates: Iterable[Estimate | None]) -> None:
-    if any(estimate and estimate._withheld for estimate in estimates):
+    if any(estimate and estimate.withheld for estimate in estimates):
         state.element(Footnote).add(
             Translator(state.lang)("Averages with no interval: classes too small")
         )
@@ -67,7 +67,7 @@ def note_withheld(state: AxesState, estimates: Iterable[Estimate | None]) -> Non
 
 def note_never_predicted(state: AxesState, matrices: Mapping[str, Confusion]) -> None:
     for name, matrix in matrices.items():
-        if count := matrix._never_predicted:
+        if count := matrix.never_predicted:
             note = Translator(state.lang)(
                 "Precision counts as 0 for {} of the classes, never predicted", count
             )

@@ -121,7 +121,7 @@ def draw_matrices(
         bar = {"color": color, "linewidth": 1.6 * line_width(state), "solid_capstyle": "butt"}
         add_line(state, [x - 0.5, x + size - 0.5], [y - 0.5] * 2, **bar, linestyle="-", zorder=3)
 
-    classes = [escape_mathtext(name) for name in first._names(tr("Other"), tr("Background"))]
+    classes = [escape_mathtext(name) for name in first.names(tr("Other"), tr("Background"))]
     for axis, starts, names, margin in (
         (ax.xaxis, tiles.lefts, ticks[0], tr("Recall")),
         (ax.yaxis, tiles.tops, ticks[1], tr("Precision")),
@@ -148,7 +148,7 @@ def draw_matrices(
 def _shades(matrix: Confusion, normalize: str | None) -> Array:
     shades = matrix.normalized(normalize) if normalize else matrix.counts
     # No colour is true of a cell that is right and wrong at once, or that cannot be counted.
-    blank = [-1] * matrix.has_other + [i for i in [matrix._background] if i is not None]
+    blank = [-1] * matrix.has_other + [i for i in [matrix.background] if i is not None]
     if blank:
         mask = np.zeros(shades.shape, bool)
         mask[blank, blank] = True

@@ -23,7 +23,6 @@ from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.translations import Translator
@@ -50,7 +49,6 @@ _SHARED: ArtistProps = {"facecolor": picture.GREEN, "alpha": 0.35}
 _MOST_LABELS = 200
 
 
-@shared_docs
 def draw_iou(
     true: Any,
     pred: Any = None,
@@ -78,17 +76,49 @@ def draw_iou(
 
     Parameters
     ----------
-    {boxes}
-    {image}
+    true, pred : array-like or dict
+        Four numbers, or rows of four; or a dict of ``boxes``, ``labels`` and ``scores`` (or
+        ``iscrowd`` and ``ignore``), as torchvision uses. Two bare boxes are always a pair.
+    box_format : {"xyxy", "xywh", "cxcywh"}, default "xyxy"
+        Two corners; the top left corner and the size; or the centre and the size.
+    scores : array-like, optional
+        The confidence of each predicted box.
+    true_labels, pred_labels : array-like, optional
+        The class of each box. Only boxes of one class match.
+    classes : list or mapping, optional
+        Names for the codes 0, 1, …, or a mapping of value to name.
+    crowd : array-like of bool, optional
+        Which true boxes are crowd regions. Predictions on them count neither way.
+    iou_threshold : float, default 0.5
+        The least IoU of a hit.
+    threshold : float, optional
+        Leave out predictions whose score is below this.
+    paired : bool, default False
+        Compare row i with row i, with no matching.
+    measure : {"iou", "giou", "diou", "ciou"}, default "iou"
+        The overlap that is reported. Matching always uses plain IoU.
+    image : array-like, PIL image or tensor, optional
+        The picture to draw on: grey, RGB or RGBA, with channels last or first.
     normalized : bool, default False
         Whether coordinates are proportions of the image's width and height, and not pixels.
     values : bool, default True
         Label each box. Of more than 200 labels, those of errors go first.
-    {figure}
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the boxes' outlines, such as ``linewidth``.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -138,7 +168,7 @@ def _check_same_picture(ax: Axes, pixels: Array) -> None:
 
 def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxMatch:
     reach = max(
-        boxes.max(initial=0) for boxes in (result._annotations.true, result._annotations.pred)
+        boxes.max(initial=0) for boxes in (result.annotations.true, result.annotations.pred)
     )
     if normalized and reach > 2:
         raise ValueError(
@@ -148,12 +178,12 @@ def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxM
         return result
     if not normalized and 0 < reach <= 1.05 and min(pixels.shape[:2]) > 8:
         warn("Every box lies within the image's first pixel. Did you mean normalized=True?")
-    return result._scaled(*pixels.shape[1::-1]) if normalized else result
+    return result.scaled(*pixels.shape[1::-1]) if normalized else result
 
 
 def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[float]:
     """Left, top, right and bottom: the picture and all boxes, or the boxes and some air."""
-    annotations = result._annotations
+    annotations = result.annotations
     boxes = [annotations.true, annotations.pred[annotations.kept]]
     if pixels is not None or normalized or not sum(map(len, boxes)):
         boxes.append(np.array([[0, 0, *((1, 1) if pixels is None else pixels.shape[1::-1])]]))
@@ -164,7 +194,7 @@ def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[floa
 
 
 def _by_kind(result: BoxMatch) -> dict[str, Array]:
-    annotations, outcomes = result._annotations, np.array(result.outcomes, dtype=object)
+    annotations, outcomes = result.annotations, np.array(result.outcomes, dtype=object)
     if result.paired:
         return {"true": annotations.true, "pred": annotations.pred}
     kinds = {
@@ -185,7 +215,7 @@ def _intersections(true: Array, pred: Array) -> Array:
 
 
 def _draw_boxes(state: AxesState, result: BoxMatch, style: ArtistProps) -> list[Entry]:
-    tr, ax, annotations = Translator(state.lang), state.ax, result._annotations
+    tr, ax, annotations = Translator(state.lang), state.ax, result.annotations
     kinds = _by_kind(result)
     every = np.concatenate(list(kinds.values()))
     width = line_width(state) * float(np.interp(len(every), [4, 40, 400], [1.2, 0.85, 0.4]))
@@ -229,7 +259,7 @@ def _underlay(color: Any, dashes: Any, width: float) -> ArtistProps:
 
 def _labels(tr: Translator, result: BoxMatch) -> Iterator[Callout]:
     """Errors first, since they are what the picture is for."""
-    annotations, measure = result._annotations, tr.overlap(result.measure)
+    annotations, measure = result.annotations, tr.overlap(result.measure)
     decimals = numbers.decimals_for(result.ious)
     names = [escape_mathtext(name) for name in annotations.names] or [""]
 

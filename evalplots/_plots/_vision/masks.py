@@ -25,7 +25,6 @@ from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._config import Font
-from evalplots._docs import shared_docs
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.labels import key_of
 from evalplots._plots._shared import numbers
@@ -49,7 +48,6 @@ _AREAS = {
 _MOST_LISTED = 6  # classes whose IoU the footnote gives
 
 
-@shared_docs
 def draw_mask_iou(
     true: Any,
     pred: Any,
@@ -71,15 +69,31 @@ def draw_mask_iou(
     true, pred : array-like
         Two masks, or two label maps, of one size. The value 0 is left uncoloured, unless
         `classes` names it.
-    {image}
+    image : array-like, PIL image or tensor, optional
+        The picture to draw on: grey, RGB or RGBA, with channels last or first.
     pos_label : optional
         The one class to show, by value or by name. By default, all are shown.
-    {mask_options}
-    {figure}
+    classes : list or mapping, optional
+        Names for the codes 0, 1, …, a mapping of value to name, or the values to score.
+        Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
+    ignore_index : int, optional
+        The true value of pixels that do not count.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the coloured overlay, such as ``alpha``.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -103,7 +117,10 @@ def draw_mask_iou(
 
     spec = picture.picture_spec("masks", true.shape[1], true.shape[0], pixels)
     state = prepare_axes(spec, ax, title, lang, font)
-    tr, shown = Translator(state.lang), [v for values in result._values.values() for v in values]
+    tr, shown = (
+        Translator(state.lang),
+        [v for values in result.pixel_values.values() for v in values],
+    )
     if len(result.per_class) > 1 and classes is None:
         shown = [value for value in shown if value != 0]
     if pixels is not None:
@@ -123,9 +140,9 @@ def draw_mask_iou(
 
 
 def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
-    for name, (value,) in result._values.items():
+    for name, (value,) in result.pixel_values.items():
         if key_of(pos_label) in (key_of(name), value):
-            return replace(result, _classes={value: name} if name != value else [value])
+            return replace(result, class_set={value: name} if name != value else [value])
     raise ValueError(f"pos_label={pos_label!r} is not one of {listing(result.per_class)}.")
 
 
@@ -185,7 +202,6 @@ def _scores(tr: Translator, result: MaskIou) -> list[str]:
     return means + (each if len(each) <= _MOST_LISTED else [])
 
 
-@shared_docs
 def plot_class_iou(
     true: Any,
     pred: Any = None,
@@ -207,12 +223,27 @@ def plot_class_iou(
         Label maps, as for :func:`~evalplots.metrics.mask_iou`; or its result, alone.
     order : {"iou", "support"}, optional
         Put the worst classes first, or the largest.
-    {mask_options}
-    {figure}
+    classes : list or mapping, optional
+        Names for the codes 0, 1, …, a mapping of value to name, or the values to score.
+        Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
+    ignore_index : int, optional
+        The true value of pixels that do not count.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the bars.
 
-    {returns_ax}
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
 
     Examples
     --------
@@ -225,7 +256,7 @@ def plot_class_iou(
     names, ious = list(result.per_class), np.array(list(result.per_class.values()))
     if not names:
         raise ValueError("Every pixel is ignored, so there is no class to draw.")
-    keys = {None: np.zeros(len(names)), "iou": ious, "support": -result._areas[1]}[order]
+    keys = {None: np.zeros(len(names)), "iou": ious, "support": -result.areas[1]}[order]
     shown = np.argsort(keys, kind="stable")
 
     state = prepare_axes(rows_spec("class iou", len(names), 1), ax, title, lang, font)

@@ -1,11 +1,10 @@
 """Whether probabilities mean what they say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import (
@@ -81,10 +80,8 @@ class Calibration(Result):
     strategy: str
     top_label: bool
     dropped: int
-    _by_outcome: dict[
-        bool, tuple[Array, Array, Array]
-    ]  # edges and counts; under True, for a log axis
-    _confidence: Confidence
+    strips: dict[bool, tuple[Array, Array, Array]] = field(repr=False)  # under True, on a log axis
+    confidence: Confidence = field(repr=False)
 
     def _table(self) -> Any:
         return {n: getattr(self, n) for n in ("predicted", "observed", "low", "high", "cases")}
@@ -94,7 +91,6 @@ class Calibration(Result):
         return ", ".join(f"{name}={getattr(self, name):.4g}" for name in names)
 
 
-@shared_docs
 def calibration(
     y_true: Any,
     y_score: Any,
@@ -121,13 +117,35 @@ def calibration(
     ----------
     y_true : array-like
         The true labels.
-    {y_score}
-    {calibration}
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
-    {bootstrap}
+    y_score : array-like or estimator
+        A score for each case, higher for the positive class; one column for each
+        class; or a fitted estimator, with `X`.
+    bins : int or array-like, optional
+        How many bins, or their edges; a bin holds its upper edge. The default is 10.
+    strategy : {"smooth", "quantile", "uniform", "isotonic"}, optional
+        What is drawn: a smooth curve, bins of equally many cases, bins of equal width, or an
+        isotonic fit. The default is the smooth curve or, if you pass `bins`, the bins.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
 
     Returns
     -------
@@ -185,8 +203,8 @@ def calibration(
         strategy=strategy,
         top_label=top_label,
         dropped=cases.weights.dropped,
-        _by_outcome={log: (own, *histograms(cases, own)) for log, own in edges.items()},
-        _confidence=confidence,
+        strips={log: (own, *histograms(cases, own)) for log, own in edges.items()},
+        confidence=confidence,
     )
 
 

@@ -1,6 +1,6 @@
 """One curve for each class against the rest, and their averages."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -37,25 +37,24 @@ class ClassCurves(Result):
         The first of `averages`.
     """
 
-    _area: Area
+    area: Area = field(repr=False)
     _cases: dict[str, ScoredCases]
     _terms: dict[str, AreaTerm]  # the classes that have a curve
     _kinds: tuple[str, ...]
-    _confidence: Confidence
+    confidence: Confidence = field(repr=False)
 
     @cached_property
     def curves(self) -> dict[str, Any]:
         """Each class's curve, where it has both positive and negative cases."""
         return {
-            n: curve_of(self._area, term.ranking, self._confidence)
-            for n, term in self._terms.items()
+            n: curve_of(self.area, term.ranking, self.confidence) for n, term in self._terms.items()
         }
 
     @property
     def per_class(self) -> dict[str, Estimate]:
         """Each class's area."""
         return {
-            name: getattr(self.curves[name], self._area.name)
+            name: getattr(self.curves[name], self.area.name)
             if name in self._terms
             else Estimate(np.nan)
             for name in self._cases
@@ -72,8 +71,8 @@ class ClassCurves(Result):
         return next(iter(self._cases.values())).weights.dropped
 
     def _headline(self, name: str) -> Estimate:
-        if name != self._area.name:
-            raise AttributeError(f"These curves have {self._area.name}, not {name}.")
+        if name != self.area.name:
+            raise AttributeError(f"These curves have {self.area.name}, not {name}.")
         return self.averages[self._kinds[0]]
 
     @property
@@ -104,26 +103,26 @@ class ClassCurves(Result):
     def _average(self, kind: str) -> Estimate:
         if kind == "micro":
             terms = [AreaTerm(cases, self._pooled) for cases in self._cases.values()]
-            return pooled_area_estimate(self._area, terms, self._confidence)
+            return pooled_area_estimate(self.area, terms, self.confidence)
         proportions = self._proportions(kind)
-        areas = np.array([self._area.of(term.ranking) for term in self._terms.values()])
+        areas = np.array([self.area.of(term.ranking) for term in self._terms.values()])
         # The classes' proportions, which weigh them, vary from sample to sample too.
         positives = sum(term.ranking.positives.total for term in self._terms.values())
         tilts = (areas - proportions @ areas) / positives * (kind == "weighted")
         parts = zip(self._terms.values(), proportions, tilts, strict=True)
         terms = [replace(term, factor=proportion, tilt=tilt) for term, proportion, tilt in parts]
-        return mean_area_estimate(self._area, terms, self._confidence)
+        return mean_area_estimate(self.area, terms, self.confidence)
 
     def outline(self, average: str = "macro") -> tuple[Array, Array]:
         """Return x and y of an average curve, the area under which is that average."""
         check_choice("average", average, AVERAGES)
         if average == "micro":
-            return curve_of(self._area, self._pooled, Confidence(None))._path()
-        x, heights = mean_curve([curve._path() for curve in self.curves.values()])
+            return curve_of(self.area, self._pooled, Confidence(None)).path()
+        x, heights = mean_curve([curve.path() for curve in self.curves.values()])
         return x, self._proportions(average) @ heights
 
     def _exported(self) -> list[str]:
-        return [self._area.name, "averages", "per_class"]
+        return [self.area.name, "averages", "per_class"]
 
     def _table(self) -> Any:
         averages = {f"{kind} average": area for kind, area in self.averages.items()}
@@ -131,7 +130,7 @@ class ClassCurves(Result):
         return [{"class": name, **area.to_dict()} for name, area in rows]
 
     def _summary(self) -> str:
-        areas = (f"{kind} {self._area.name}={area}" for kind, area in self.averages.items())
+        areas = (f"{kind} {self.area.name}={area}" for kind, area in self.averages.items())
         return ", ".join([f"{len(self._cases)} classes", *areas])
 
 

@@ -1,6 +1,6 @@
 """Confusion matrices and the metrics that follow from them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -38,9 +38,9 @@ class Confusion(Result):
     """
 
     _cells: SparseConfusion
-    _classes: Classes
-    _positive: int | None
-    _confidence: Confidence
+    class_set: Classes = field(repr=False)
+    positive: int | None = field(repr=False)
+    confidence: Confidence = field(repr=False)
     point: OperatingPoint | None = None
 
     @property
@@ -51,28 +51,29 @@ class Confusion(Result):
     @property
     def has_other(self) -> bool:
         """Whether the last row and column gather the classes that are not shown."""
-        return self._classes.listed < len(self._classes)
+        return self.class_set.listed < len(self.class_set)
 
     @property
     def classes(self) -> list[str]:
         """The names of the rows and columns."""
-        return self._names("other", "background")
+        return self.names("other", "background")
 
-    def _names(self, other: str, background: str) -> list[str]:
-        names = self._classes.shown(other)
-        if self._background is not None:
-            names[self._background] = self._classes.unused(background)
+    def names(self, other: str, background: str) -> list[str]:
+        """For drawing: the names of the rows and columns, with these words for the special ones."""
+        names = self.class_set.shown(other)
+        if self.background is not None:
+            names[self.background] = self.class_set.unused(background)
         return names
 
     @property
-    def _background(self) -> int | None:
-        """The position of a detector's "no object" class."""
-        return self._classes.listed - 1 if BACKGROUND in self._classes.keys else None
+    def background(self) -> int | None:
+        """For drawing: the position of a detector's "no object" class."""
+        return self.class_set.listed - 1 if BACKGROUND in self.class_set.keys else None
 
     @cached_array
     def counts(self) -> Array:
         """The matrix: rows are true classes and columns predicted ones."""
-        last, size = self._classes.listed, len(self.classes)
+        last, size = self.class_set.listed, len(self.classes)
         check_class_count(size)
         cell = np.minimum(self._cells.true, last) * size + np.minimum(self._cells.predicted, last)
         cases = as_counts(self._cells.counted.as_given)
@@ -83,26 +84,28 @@ class Confusion(Result):
     @property
     def other_right(self) -> float:
         """How much of the other/other cell was classified right."""
-        return float(self._margins.right[self._classes.listed :].sum())
+        return float(self.margins.right[self.class_set.listed :].sum())
 
     @property
-    def _margins(self) -> Margins:
+    def margins(self) -> Margins:
+        """For drawing: each class's true, predicted and right cases."""
         return self._cells.margins(self._cells.counted.as_given)
 
     def normalized(self, by: str = "true") -> Array:
         """Return proportions of each row ("true"), each column ("pred") or the total ("all")."""
         check_choice("normalize", by, ("true", "pred", "all"))
-        return divide(self.counts, self._totals(by))
+        return divide(self.counts, self.totals(by))
 
-    def _totals(self, by: str) -> Array:
+    def totals(self, by: str) -> Array:
+        """For drawing: the sums that `normalized` divides by."""
         axis = {"true": 1, "pred": 0, "all": None}[by]
         return np.asarray(self.counts.sum(axis=axis, keepdims=True))
 
     def per_class(self, metric: str) -> dict[str, Estimate]:
         """Return each class's precision, recall, specificity, npv or f1 against the rest."""
         check_choice("metric", metric, BY_CLASS)
-        proportions = class_estimates(self._cells, metric, self._confidence)
-        return dict(zip(self._classes.names, proportions, strict=True))
+        proportions = class_estimates(self._cells, metric, self.confidence)
+        return dict(zip(self.class_set.names, proportions, strict=True))
 
     def average(self, metric: str, kind: str = "macro") -> Estimate:
         """Return the "macro" or "weighted" mean of a metric over the classes.
@@ -117,9 +120,9 @@ class Confusion(Result):
     def one_against_rest(self) -> "ClassMatrices":
         """Return a 2×2 matrix for each class that is shown."""
         cells, matrices = self._cells, {}
-        for code, name in enumerate(self._classes.names[: self._classes.listed]):
+        for code, name in enumerate(self.class_set.names[: self.class_set.listed]):
             merged = merge_cells([(cells, cells.true == code, cells.predicted == code)], 2)
-            matrices[name] = Confusion(merged, YES_NO, 1, self._confidence)
+            matrices[name] = Confusion(merged, YES_NO, 1, self.confidence)
         return ClassMatrices(matrices)
 
     def __add__(self, other: object) -> "Confusion":
@@ -130,51 +133,52 @@ class Confusion(Result):
             raise ValueError("These matrices were cut at different thresholds, so they do not add.")
         if any(part._cells.counted.subjects is not None for part in parts):
             raise ValueError("Matrices with groups= do not add up: one subject may be in both.")
-        classes = self._classes.union(other._classes)
-        named = {part._classes.keys[part._positive] for part in parts if part._named_positive}  # type: ignore[index]
+        classes = self.class_set.union(other.class_set)
+        named = {part.class_set.keys[part.positive] for part in parts if part._named_positive}  # type: ignore[index]
         if len(named) > 1:
             raise ValueError(f"These matrices have different positive classes: {listing(named)}.")
         recoded = []
         for part in parts:
-            place = classes.places(part._classes.keys)
+            place = classes.places(part.class_set.keys)
             recoded.append((part._cells, place[part._cells.true], place[part._cells.predicted]))
         cells = merge_cells(recoded, len(classes))
-        confidence = other._confidence if other._confidence.level is None else self._confidence
-        confidence = replace(confidence, search=self._confidence.search or other._confidence.search)
+        confidence = other.confidence if other.confidence.level is None else self.confidence
+        confidence = replace(confidence, search=self.confidence.search or other.confidence.search)
         total = Confusion(cells, classes, classes.find(next(iter(named), None)), confidence)
-        if self.point is None or total._positive is None:
+        if self.point is None or total.positive is None:
             return total
-        return replace(total, point=point_of(cells, total._positive, self.point, confidence))
+        return replace(total, point=point_of(cells, total.positive, self.point, confidence))
 
     @property
     def _named_positive(self) -> bool:
-        return self._positive != self._classes.find(None)
+        return self.positive != self.class_set.find(None)
 
-    def _at_level(self, ci: float | None) -> "Confusion":
+    def at_level(self, ci: float | None) -> "Confusion":
+        """For drawing: the same matrix, with intervals of another level."""
         level = read_confidence(ci).level
-        if self._confidence.few_groups:
+        if self.confidence.few_groups:
             return self
-        if level is not None and self._confidence.level is None:
+        if level is not None and self.confidence.level is None:
             raise ValueError("This result was computed with no intervals, so ci= cannot apply.")
-        return replace(self, _confidence=replace(self._confidence, level=level))
+        return replace(self, confidence=replace(self.confidence, level=level))
 
     def _estimate(self, metric: str, of: int | str) -> Estimate:
-        return label_estimate(self._cells, metric, of, self._confidence, self._classes.is_listed)
+        return label_estimate(self._cells, metric, of, self.confidence, self.class_set.is_listed)
 
     @property
-    def _never_predicted(self) -> int:
-        """The number of classes that the average precision counts as 0."""
-        return int(np.count_nonzero((self._margins.true > 0) & (self._margins.predicted == 0)))
+    def never_predicted(self) -> int:
+        """For drawing: the number of classes that the average precision counts as 0."""
+        return int(np.count_nonzero((self.margins.true > 0) & (self.margins.predicted == 0)))
 
     def _metric(self, metric: str) -> Estimate:
         if metric in OVERALL:
             return self._estimate(metric, "macro")
-        if self._positive is None:
+        if self.positive is None:
             raise ValueError(
-                f"{metric} needs a positive class. Name one of {listing(self._classes.keys)} with "
+                f"{metric} needs a positive class. Name one of {listing(self.class_set.keys)} with "
                 f"pos_label=, or use .per_class({metric!r}) or .average({metric!r})."
             )
-        return self._estimate(metric, self._positive)
+        return self._estimate(metric, self.positive)
 
     accuracy = property(lambda self: self._metric("accuracy"))
     balanced_accuracy = property(lambda self: self._metric("balanced_accuracy"))
@@ -191,7 +195,7 @@ class Confusion(Result):
             "classes",
             "counts",
             *OVERALL,
-            *(() if self._positive is None else BY_CLASS),
+            *(() if self.positive is None else BY_CLASS),
             "point",
         ]
 
@@ -202,7 +206,7 @@ class Confusion(Result):
         return frame.rename_axis(index="true", columns="predicted")
 
     def _summary(self) -> str:
-        return f"{len(self._classes)} classes, accuracy={self.accuracy}"
+        return f"{len(self.class_set)} classes, accuracy={self.accuracy}"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -235,8 +239,9 @@ class ClassMatrices(Result):
         return next(iter(self.matrices.values())).dropped
 
     @property
-    def _confidence(self) -> Confidence:
-        return next(iter(self.matrices.values()))._confidence
+    def confidence(self) -> Confidence:
+        """For drawing: how the intervals are made."""
+        return next(iter(self.matrices.values())).confidence
 
     def __add__(self, other: object) -> "ClassMatrices":
         if not isinstance(other, ClassMatrices):

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.classes import resolve_classes
 from evalplots._inputs.labels import settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
@@ -21,7 +20,6 @@ from evalplots.metrics._classification.confusion import ClassMatrices, Confusion
 from evalplots.metrics._classification.thresholds import Rule, flagged, operating_point
 
 
-@shared_docs
 def confusion(
     y_true: Any,
     y_pred: Any = None,
@@ -47,13 +45,33 @@ def confusion(
         The true labels; or, alone, a matrix whose rows are the true classes.
     y_pred : array-like or estimator, optional
         The predicted labels, or scores if `threshold` is given.
-    {classes}
-    {pos_label}
-    {threshold}
-    {rows}
-    {ci}
-    {share_method}
-    {bootstrap}
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    threshold : float, str, AtLeast or Cost, optional
+        A cut-off, or the rule that picks one: see
+        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+        ``score >= threshold``.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
+        The interval for proportions and F1; Wilson's by default.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
 
     Returns
     -------

@@ -1,7 +1,7 @@
 """ROC and precision–recall curves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,7 +27,7 @@ class Curve(Result):
     """A curve keeps the sorted scores, and works out its long arrays only when they are read."""
 
     _ranking: Ranking
-    _confidence: Confidence
+    confidence: Confidence = field(repr=False)
     point: OperatingPoint | None = None
 
     @property
@@ -42,9 +42,10 @@ class Curve(Result):
 
     def at(self, threshold: Rule) -> OperatingPoint:
         """Return the point at a threshold, or the one that a rule chooses."""
-        return operating_point(self._ranking, threshold, replace(self._confidence, method=None))
+        return operating_point(self._ranking, threshold, replace(self.confidence, method=None))
 
-    def _marked(self, threshold: Rule | None) -> Any:
+    def marked(self, threshold: Rule | None) -> Any:
+        """For drawing: the same curve, with the point of a threshold or a rule."""
         return self if threshold is None else replace(self, point=self.at(threshold))
 
 
@@ -117,7 +118,7 @@ class Roc(Curve):
 
     def band(self) -> Band:
         """Return pointwise limits of the true positive rate, at fixed false positive rates."""
-        return bands.roc_band(self._ranking, self._confidence)
+        return bands.roc_band(self._ranking, self.confidence)
 
     def fold_spread(self) -> tuple[Array, Array, Array]:
         """Return false positive rates, and the mean and SD of the folds' curves at them."""
@@ -131,7 +132,8 @@ class Roc(Curve):
         """The false positive rate where it equals the false negative rate."""
         return float(np.interp(1, self.fpr + self.tpr, self.fpr))
 
-    def _path(self) -> tuple[Array, Array]:
+    def path(self) -> tuple[Array, Array]:
+        """For drawing: x and y of the line."""
         return self.outline()
 
     def _exported(self) -> list[str]:
@@ -174,7 +176,7 @@ class PrecisionRecall(Curve):
     @cached_property
     def average_precision(self) -> Estimate:
         """The mean of the precision at each positive case."""
-        return area_estimate(AVERAGE_PRECISION, self._ranking, self._confidence)
+        return area_estimate(AVERAGE_PRECISION, self._ranking, self.confidence)
 
     @cached_array
     def thresholds(self) -> Array:
@@ -209,8 +211,8 @@ class PrecisionRecall(Curve):
         thresholds = self._ranking.drawn[::-1]
         return thresholds.astype(float), *(self._trace(metric, thresholds) for metric in metrics)
 
-    def _path(self) -> tuple[Array, Array]:
-        """The steps from recall 0 to 1. Each precision holds for the recall that it gained."""
+    def path(self) -> tuple[Array, Array]:
+        """For drawing: steps from recall 0 to 1. A precision holds for the recall it gained."""
         _, recall, precision = (values[::-1] for values in self.outline("recall", "precision"))
         x = np.column_stack([np.append(0, recall[:-1]), recall]).ravel()
         return x, np.repeat(precision, 2)
@@ -218,8 +220,8 @@ class PrecisionRecall(Curve):
     def band(self, metric: str | None = None) -> Band:
         """Return pointwise limits of precision by recall, or of a metric by threshold."""
         if metric is None:
-            return bands.precision_band(self._ranking, self._confidence)
-        return bands.threshold_band(self._ranking, metric, self._confidence)
+            return bands.precision_band(self._ranking, self.confidence)
+        return bands.threshold_band(self._ranking, metric, self.confidence)
 
     def _exported(self) -> list[str]:
         return ["average_precision", "prevalence", "precision", "recall", "thresholds", "point"]
@@ -234,7 +236,7 @@ class PrecisionRecall(Curve):
 def roc_of(ranking: Ranking, confidence: Confidence, max_fpr: float | None = None) -> Roc:
     return Roc(
         _ranking=ranking,
-        _confidence=confidence,
+        confidence=confidence,
         auc=area_estimate(AUC, ranking, confidence),
         max_fpr=max_fpr,
         partial_auc=None if max_fpr is None else bands.partial_auc(ranking, max_fpr, confidence),
@@ -244,7 +246,7 @@ def roc_of(ranking: Ranking, confidence: Confidence, max_fpr: float | None = Non
 def curve_of(area: Area, ranking: Ranking, confidence: Confidence) -> Roc | PrecisionRecall:
     if area == AUC:
         return roc_of(ranking, confidence)
-    return PrecisionRecall(_ranking=ranking, _confidence=confidence)
+    return PrecisionRecall(_ranking=ranking, confidence=confidence)
 
 
 def mean_curve(curves: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:

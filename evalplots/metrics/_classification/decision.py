@@ -1,12 +1,11 @@
 """Net benefit: what acting on a model is worth at each threshold probability."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.scored import check_probabilities, read_scored
@@ -36,7 +35,7 @@ class DecisionCurve(Result):
     prevalence: float
     _ranking: Ranking
     _fixed_prevalence: bool
-    _confidence: Confidence
+    confidence: Confidence = field(repr=False)
 
     @property
     def dropped(self) -> int:
@@ -76,7 +75,7 @@ class DecisionCurve(Result):
 
     def band(self) -> Band:
         """Return pointwise limits of the net benefit."""
-        level, counted = level_of(self._confidence), self._counted()
+        level, counted = level_of(self.confidence), self._counted()
 
         def part(cells: Array, side: int, whole: bool) -> Array:
             flagged = running_totals(cells)[side]
@@ -88,7 +87,7 @@ class DecisionCurve(Result):
                 counted,
                 partial(part, side=i, whole=False),
                 partial(part, side=i, whole=True),
-                self._confidence,
+                self.confidence,
             )
             for i in (0, 1)
         )
@@ -120,7 +119,6 @@ class DecisionCurve(Result):
         return f"{len(self.thresholds)} thresholds, prevalence={self.prevalence:.4g}"
 
 
-@shared_docs
 def decision_curve(
     y_true: Any,
     y_score: Any,
@@ -144,13 +142,35 @@ def decision_curve(
     ----------
     y_true : array-like
         The true labels.
-    {y_score}
-    {decision}
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
-    {bootstrap}
+    y_score : array-like or estimator
+        A score for each case, higher for the positive class; one column for each
+        class; or a fitted estimator, with `X`.
+    thresholds : array-like, optional
+        The threshold probabilities: by default 0, 0.01, …, 0.99, and finer ones for an
+        outcome rarer than 5%.
+    prevalence : float, optional
+        The population's, for case–control data.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
 
     Returns
     -------

@@ -1,11 +1,10 @@
 """How the scores of each outcome are spread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
 from evalplots._inputs.scored import ScoredCases, read_scored
 from evalplots._stats.arithmetic import as_counts
@@ -42,7 +41,7 @@ class ScoreDistribution(Result):
     point: OperatingPoint | None
     classes: tuple[str, str] | None
     dropped: int
-    _confidence: Confidence
+    confidence: Confidence = field(repr=False)
 
     def _table(self) -> Any:
         counts = {"positives": self.positives, "negatives": self.negatives}
@@ -91,7 +90,6 @@ def even_edges(score: Array, bins: int, log: bool, through: float | None = None)
     return edges.clip(0, 1) if 0 <= low < high <= 1 else edges
 
 
-@shared_docs
 def score_distribution(
     y_true: Any,
     y_score: Any,
@@ -114,13 +112,34 @@ def score_distribution(
     ----------
     y_true : array-like
         The true labels.
-    {y_score}
-    {distribution}
-    {threshold}
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
+    y_score : array-like or estimator
+        A score for each case, higher for the positive class; one column for each
+        class; or a fitted estimator, with `X`.
+    bins : int or array-like, optional
+        About how many bins, or their edges. By default there are more for more cases.
+    log : bool, default False
+        Use bins that are even on a log axis, as suits rare events. Zeros count in the first.
+    threshold : float, str, AtLeast or Cost, optional
+        A cut-off, or the rule that picks one: see
+        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+        ``score >= threshold``.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
 
     Returns
     -------

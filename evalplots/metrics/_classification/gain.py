@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.options import read_fraction
 from evalplots._inputs.scored import read_scored
 from evalplots._stats.arithmetic import divide
@@ -53,15 +52,15 @@ class Gain(Result):
         """Infinity, then every distinct score, descending."""
         return np.concatenate([[np.inf], self._ranking.thresholds])
 
-    def _proportions(self, thresholds: Array) -> tuple[Array, Array, Array]:
-        """The proportions of all cases, of the positives and of the negatives that are flagged."""
+    def proportions_at(self, thresholds: Array) -> tuple[Array, Array, Array]:
+        """For drawing: the flagged proportions of all cases, the positives and the negatives."""
         found, raised = (rate(side, thresholds) for side in self._ranking.sides)
         return self.prevalence * found + (1 - self.prevalence) * raised, found, raised
 
     @cached_array
     def flagged(self) -> Array:
         """The proportion of all cases at or above each threshold."""
-        return self._proportions(self._ranking.thresholds)[0]
+        return self.proportions_at(self._ranking.thresholds)[0]
 
     @cached_array
     def gain(self) -> Array:
@@ -76,14 +75,14 @@ class Gain(Result):
     @cached_property
     def ks_threshold(self) -> float:
         """The highest threshold at which the two classes' proportions are furthest apart."""
-        _, found, raised = self._proportions(self._ranking.thresholds)
+        _, found, raised = self.proportions_at(self._ranking.thresholds)
         gaps = np.abs(found - raised)[1:]
         return float(self._ranking.thresholds[(gaps >= gaps.max() - 1e-13).argmax()])
 
     @property
     def ks(self) -> float:
         """The largest gap between the two classes' cumulative proportions."""
-        _, found, raised = self._proportions(np.array([self.ks_threshold]))
+        _, found, raised = self.proportions_at(np.array([self.ks_threshold]))
         return float(abs(found[1] - raised[1]))
 
     def at(self, flagged: float) -> float:
@@ -94,7 +93,7 @@ class Gain(Result):
 
     def outline(self) -> tuple[Array, Array, Array]:
         """Return the flagged proportions of all cases, positives and negatives, for a figure."""
-        return self._proportions(self._ranking.drawn)
+        return self.proportions_at(self._ranking.drawn)
 
     def _exported(self) -> list[str]:
         return ["ks", "ks_threshold", "prevalence", "thresholds", "flagged", "gain", "lift"]
@@ -107,7 +106,6 @@ class Gain(Result):
         return f"ks={self.ks:.4g}, prevalence={self.prevalence:.4g}"
 
 
-@shared_docs
 def gain(
     y_true: Any,
     y_score: Any,
@@ -125,10 +123,22 @@ def gain(
     ----------
     y_true : array-like
         The true labels.
-    {y_score}
-    {pos_label}
-    {classes}
-    {rows_without_groups}
+    y_score : array-like or estimator
+        A score for each case, higher for the positive class; one column for each
+        class; or a fitted estimator, with `X`.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
 
     Returns
     -------

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.labels import name_of, sort_keys
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
@@ -43,7 +42,6 @@ def _fold_curves(cases: ScoredCases, confidence: Confidence) -> dict[str, Roc]:
     return curves
 
 
-@shared_docs
 def roc(
     y_true: Any,
     y_score: Any,
@@ -69,15 +67,39 @@ def roc(
     ----------
     y_true : array-like
         The true labels.
-    {y_score}
-    {pos_label}
-    {classes}
-    {average}
-    {roc}
-    {rows}
-    {ci}
-    {auc_method}
-    {bootstrap}
+    y_score : array-like or estimator
+        A score for each case, higher for the positive class; one column for each
+        class; or a fitted estimator, with `X`.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    average : {"macro", "weighted", "micro"} or list of these, default "macro"
+        How the curves of several classes, each against the rest, are averaged.
+    max_fpr : float, optional
+        Also give the partial AUC up to this false positive rate.
+    folds : array-like, optional
+        Each row's cross-validation fold, for the folds' curves, their mean and their spread.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : {"score", "delong", "logit", "bootstrap"}, optional
+        The AUC's interval. The default is DeLong's variance on the logit scale ("logit"),
+        widened to Newcombe's limits ("score") for thin data. "delong" reproduces R's pROC.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
 
     Returns
     -------
@@ -115,7 +137,6 @@ def roc(
     return result if folds is None else replace(result, folds=_fold_curves(cases, confidence))
 
 
-@shared_docs
 def precision_recall(
     y_true: Any,
     y_score: Any,
@@ -139,14 +160,35 @@ def precision_recall(
     ----------
     y_true : array-like
         The true labels.
-    {y_score}
-    {pos_label}
-    {classes}
-    {average}
-    {rows}
-    {ci}
-    {ap_method}
-    {bootstrap}
+    y_score : array-like or estimator
+        A score for each case, higher for the positive class; one column for each
+        class; or a fitted estimator, with `X`.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    average : {"macro", "weighted", "micro"} or list of these, default "macro"
+        How the curves of several classes, each against the rest, are averaged.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : {"score", "logit", "bootstrap"}, optional
+        The average precision's interval. The default is the jackknife's variance on the logit
+        scale ("logit"), widened to Boyd's limits for thin data. "score" is Wilson's.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
 
     Returns
     -------
@@ -175,4 +217,4 @@ def precision_recall(
     if isinstance(cases, ScoredClasses):
         return class_curves(AVERAGE_PRECISION, owned(cases.by_name), kinds, confidence)
     _check_no_average(kinds)
-    return PrecisionRecall(_ranking=rank(cases), _confidence=confidence)
+    return PrecisionRecall(_ranking=rank(cases), confidence=confidence)

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.options import (
     Confidence,
     read_confidence,
@@ -143,7 +142,7 @@ class OperatingPoint(Result):
     tn: float
     rule: Any = field(compare=False)
     _search: ThresholdSearch | None
-    _confidence: Confidence = field(compare=False)
+    confidence: Confidence = field(compare=False, repr=False)
 
     @property
     def chosen(self) -> bool:
@@ -167,8 +166,8 @@ class OperatingPoint(Result):
         return self.rule._first_rule if isinstance(self.rule, OperatingPoint) else self.rule
 
     @property
-    def _subject(self) -> str | None:
-        """The metric that the rule is about."""
+    def target_metric(self) -> str | None:
+        """For drawing: the metric that the rule is about."""
         rule = self._first_rule
         if isinstance(rule, AtLeast | Cost):
             return rule.metric if isinstance(rule, AtLeast) else "cost"
@@ -193,7 +192,6 @@ class OperatingPoint(Result):
 Rule: TypeAlias = float | str | AtLeast | Cost | OperatingPoint
 
 
-@shared_docs
 def choose_threshold(
     y_true: Any,
     y_score: Any,
@@ -217,17 +215,36 @@ def choose_threshold(
     ----------
     y_true : array-like
         The true labels.
-    {y_score}
+    y_score : array-like or estimator
+        A score for each case, higher for the positive class; one column for each
+        class; or a fitted estimator, with `X`.
     rule : float, str, AtLeast, Cost or OperatingPoint
         A number; ``"f1"`` or any F-beta, such as ``"f2"`` or ``"f0.5"``; ``"youden"``; a
         target; costs; or a point chosen on other rows. Of equally good thresholds, the
         highest is taken.
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
-    {share_method}
-    {bootstrap}
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
+        The interval for proportions and F1; Wilson's by default.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
 
     Returns
     -------
@@ -275,7 +292,7 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> Ope
             search = rule._search  # it has come back to the rows that it was chosen on
     achieved = _achieved(cells, 1, replace(confidence, search=search))
     return OperatingPoint(
-        threshold, printed, rule=rule, _search=search, _confidence=confidence, **achieved
+        threshold, printed, rule=rule, _search=search, confidence=confidence, **achieved
     )
 
 

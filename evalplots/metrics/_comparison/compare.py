@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._stats.areas import AREAS, AUC, AVERAGE_PRECISION
@@ -53,55 +52,56 @@ class Comparison(Result):
     reference: str | None
     lower_is_better: tuple[str, ...]
     adjust: str | None
-    _models: dict[str, ModelEvaluation]
-    _metrics: dict[str, str | Custom]
+    evaluations: dict[str, ModelEvaluation] = field(repr=False)
+    definitions: dict[str, str | Custom] = field(repr=False)
     _of_labels: frozenset[str]  # the metrics that read labels, not scores
     _tested: dict[tuple[str, str, str], Difference] = field(default_factory=dict)
 
     @property
     def metrics(self) -> list[str]:
         """The metrics' names, in order."""
-        return list(self._metrics)
+        return list(self.definitions)
 
     @property
-    def _confidence(self) -> Confidence:
-        return next(iter(self._models.values())).confidence
+    def confidence(self) -> Confidence:
+        """For drawing: how the intervals are made."""
+        return next(iter(self.evaluations.values())).confidence
 
     @property
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
-        return next(iter(self._models.values())).data.weights.dropped
+        return next(iter(self.evaluations.values())).data.weights.dropped
 
     @property
     def macro(self) -> list[str]:
         """The metrics that are macro averages over the classes."""
-        data = next(iter(self._models.values())).data
+        data = next(iter(self.evaluations.values())).data
         averaged = (*BY_CLASS, *AREAS) if data.positive is None else ()
-        return [name for name, metric in self._metrics.items() if metric in averaged]
+        return [name for name, metric in self.definitions.items() if metric in averaged]
 
     @property
     def points(self) -> dict[str, OperatingPoint]:
         """Where each model's scores were cut into labels, for those that were."""
         if not self._of_labels:
             return {}
-        return {name: model.point for name, model in self._models.items() if model.point}
+        return {name: model.point for name, model in self.evaluations.items() if model.point}
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
         """The comparisons that are made: each model with the reference, or else all pairs."""
         if self.reference is None:
-            return list(combinations(self._models, 2))
-        return [(name, self.reference) for name in self._models if name != self.reference]
+            return list(combinations(self.evaluations, 2))
+        return [(name, self.reference) for name in self.evaluations if name != self.reference]
 
     def difference(self, a: str, b: str, metric: str) -> Difference:
         """Return model a's metric minus model b's, with its interval and P values."""
         a, b = self._model(a).name, self._model(b).name
         if a == b:
             raise ValueError(f"A difference needs two models; got {a!r} twice.")
-        if metric not in self._metrics:
+        if metric not in self.definitions:
             metric = _SYNONYMS.get(metric, metric)
-            check_choice("metric", metric, dict.fromkeys([*self._metrics, *BUILT_IN]))
-        family = self.pairs if self.reference in (a, b) else list(combinations(self._models, 2))
+            check_choice("metric", metric, dict.fromkeys([*self.definitions, *BUILT_IN]))
+        family = self.pairs if self.reference in (a, b) else list(combinations(self.evaluations, 2))
         tests = [self._test(*pair, metric) for pair in family]
         position = family.index((a, b) if (a, b) in family else (b, a))
         p_values = np.array([test.p_value for test in tests])
@@ -109,20 +109,21 @@ class Comparison(Result):
         test = replace(tests[position], p_adjusted=float(adjusted))
         return test if (a, b) in family else test._reversed()
 
-    def _test_all(self, metrics: list[str]) -> None:
+    def test_all(self, metrics: list[str]) -> None:
+        """For drawing: run these metrics' tests now, so that none fails on a half-drawn figure."""
         for pair, metric in product(self.pairs, metrics):
             self._test(*pair, metric)
 
     def _test(self, a: str, b: str, metric: str) -> Difference:
         if (a, b, metric) not in self._tested:
             first, second = (
-                self.scores[name].get(metric) or self._models[name].estimate(metric)
+                self.scores[name].get(metric) or self.evaluations[name].estimate(metric)
                 for name in (a, b)
             )
             self._tested[a, b, metric] = paired_difference(
-                self._models[a],
-                self._models[b],
-                self._metrics.get(metric, metric),
+                self.evaluations[a],
+                self.evaluations[b],
+                self.definitions.get(metric, metric),
                 first.value - second.value,
             )
         return self._tested[a, b, metric]
@@ -140,8 +141,8 @@ class Comparison(Result):
         return self._model(model).curve(AVERAGE_PRECISION)  # type: ignore[return-value]
 
     def _model(self, name: Any) -> ModelEvaluation:
-        check_choice("The model", str(name), self._models)
-        return self._models[str(name)]
+        check_choice("The model", str(name), self.evaluations)
+        return self.evaluations[str(name)]
 
     def _exported(self) -> list[str]:
         return ["scores", "reference", "lower_is_better", "adjust", "points"]
@@ -162,10 +163,9 @@ class Comparison(Result):
         return rows
 
     def _summary(self) -> str:
-        return f"models=[{listing(self.scores)}], metrics=[{listing(self._metrics)}]"
+        return f"models=[{listing(self.scores)}], metrics=[{listing(self.definitions)}]"
 
 
-@shared_docs
 def compare(
     y_true: Any,
     models: Any,
@@ -192,14 +192,48 @@ def compare(
     ----------
     y_true : array-like
         The true labels.
-    {models}
-    {compare}
-    {pos_label}
-    {classes}
-    {rows}
-    {ci}
-    {any_method}
-    {bootstrap}
+    models : mapping or data frame
+        Each model's name, and its labels, its scores or the fitted estimator. Values that all
+        belong to the truth's classes are labels.
+    metrics : list or mapping, optional
+        Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv",
+        "f1", "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc",
+        "average_precision", "brier" and "log_loss"; scikit-learn's metric
+        functions, scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which
+        get labels (where a model has scores, say so with `threshold` or ``make_scorer``); or a
+        mapping of your own names to these.
+        The default is accuracy, precision, recall, F1 and, given scores,
+        AUC. With more than two classes, metrics of one class are macro averages.
+    reference : str, optional
+        The model that the others are tested against. Without one, all pairs are tested.
+    adjust : {"holm", None}, default "holm"
+        Whether P values are adjusted for each metric's several comparisons.
+    threshold : float, rule or mapping, optional
+        Where scores are cut into labels: one rule, or one for each model by name. By
+        default, probabilities are cut at 0.5 and estimators use ``predict``.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : str, optional
+        Any method of `confusion` or `roc`. It applies to the metrics that have it.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
 
     Returns
     -------

@@ -81,7 +81,7 @@ def paired_difference(
         method = "paired bootstrap" if weights.groups is None else "paired jackknife"
     elif metric in AREAS:
         if len(a.terms) > 1 and are_classes_thin([t.ranking.positives.cases for t in a.terms]):
-            return Difference(value, _withheld=withheld(value)._withheld)
+            return Difference(value, withheld=withheld(value).withheld)
         if weights.groups is not None and all(
             min(groups_of_each_class(term.ranking)) < 2 for term in a.terms
         ):

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import named_models
@@ -56,13 +55,14 @@ class Effects(Result):
     rows: list[Effect]
     event: str | None = None
     baseline: str | None = None
-    _given: int = 1  # the number of rows before any were left out
-    _headings: tuple[Effect, ...] = ()  # a frame's own, which may have a P value
+    given_rows: int = field(default=1, repr=False)  # the number of rows before any were left out
+    # a frame's own, which may have a P value
+    headings: tuple[Effect, ...] = field(default=(), repr=False)
 
     @property
     def models(self) -> list[str | None]:
         """The models' names, in order; ``[None]`` for a single one."""
-        rows = sorted(self.rows, key=lambda row: row._position)
+        rows = sorted(self.rows, key=lambda row: row.position)
         return list(dict.fromkeys(row.model for row in rows))
 
     def _table(self) -> Any:
@@ -86,7 +86,6 @@ class Effects(Result):
         return f"{self.measure}, rows=[{listing(row.term for row in self.rows)}]"
 
 
-@shared_docs
 def effects(
     model: Any,
     *,
@@ -115,12 +114,29 @@ def effects(
         itself stand under headings.
     X, y : array-like, optional
         The rows that an unpenalised scikit-learn model was fitted on, for its intervals.
-    {measure}
-    {event}
-    {effect_rows}
+    measure : {"odds", "risk", "rate", "hazard"}, optional
+        For tables, "odds" (the default) or "risk", which needs both `exposed` and
+        `pos_label`. For a frame of estimates, what they are ratios of. A model's link
+        decides for it, but a Poisson model of a yes/no outcome may be called "risk".
+    exposed : optional
+        A table's exposed group, or ``{variable: label}`` where both sides have that label.
+    pos_label : optional
+        The event.
+    terms : list of str, optional
+        The variables or terms to show, in this order.
+    names : mapping, optional
+        New names for variables, levels and terms.
+    sections : mapping, optional
+        Each heading, and the terms under it.
+    sort : bool, default False
+        Put the largest ratios first. A variable's levels stay together.
+    per : mapping, optional
+        The step for a term's ratio: ``{"age": 10}``, or ``{"age": (10, "years")}``.
     ci : float or None, default 0.95
         The level of the intervals; for a frame, that of its limits, unless its headers say.
-    {ratio_method}
+    ci_method : {"woolf", "exact"}, optional
+        A table's interval. Woolf's, the default, adds 0.5 to all cells if one is zero.
+        "exact" gives the conditional estimate and limits. A risk ratio uses Katz's.
 
     Returns
     -------
@@ -165,8 +181,8 @@ def effects(
     rows = by_size(rows) if sort else rows
     if not names:
         return replace(result, rows=rows)
-    named = renamed([*rows, *result._headings], names)
-    return replace(result, rows=named[: len(rows)], _headings=tuple(named[len(rows) :]))
+    named = renamed([*rows, *result.headings], names)
+    return replace(result, rows=named[: len(rows)], headings=tuple(named[len(rows) :]))
 
 
 def _library(source: Any) -> str | None:
@@ -184,16 +200,16 @@ def _together(parts: list[Effects]) -> Effects:
             )
     rows, headings, given = [], [], 0
     for part in parts:
-        rows += [replace(row, _position=given + row._position) for row in part.rows]
-        headings += [replace(row, _position=given + row._position) for row in part._headings]
-        given += part._given
+        rows += [replace(row, position=given + row.position) for row in part.rows]
+        headings += [replace(row, position=given + row.position) for row in part.headings]
+        given += part.given_rows
     if len(levels := {row.ratio.level for row in rows} - {None}) > 1:
         raise ValueError(f"The intervals have different levels ({listing(levels)}).")
     if not rows:
         raise ValueError("The model has no term but its intercept.")
     events = "; ".join(dict.fromkeys(part.event for part in parts if part.event))
     return replace(
-        parts[0], rows=rows, event=events or None, _given=given, _headings=tuple(headings)
+        parts[0], rows=rows, event=events or None, given_rows=given, headings=tuple(headings)
     )
 
 
@@ -294,9 +310,9 @@ def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Con
         is_baseline = value == 1 and (math.isnan(low) or low == high) and not more.get("penalized")
         more |= {"group": row.group, "model": row.model or name, "p_bound": row.p_bound}
         effect = effect_of(
-            term, ratio, p_value, _is_baseline=bool(is_baseline), _position=row.position, **more
+            term, ratio, p_value, is_baseline=bool(is_baseline), position=row.position, **more
         )
         (headings if row.is_heading else rows).append(effect)
     return Effects(
-        f"{table.measure} ratio", rows, **of_all, _given=len(frame), _headings=tuple(headings)
+        f"{table.measure} ratio", rows, **of_all, given_rows=len(frame), headings=tuple(headings)
     )

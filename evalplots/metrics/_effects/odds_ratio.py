@@ -1,12 +1,11 @@
 """Odds ratios and risk ratios of 2×2 tables."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.samples import refuse_row_options
 from evalplots._stats.arithmetic import as_counts, divide
@@ -52,7 +51,7 @@ class OddsRatio(Result):
     groups: tuple[str, str] | None
     event: str | None
     dropped: int
-    _confidence: Confidence
+    confidence: Confidence = field(repr=False)
 
     def _table(self) -> Any:
         return [
@@ -68,7 +67,6 @@ class OddsRatio(Result):
         return f"{self.measure}={self.ratio}" + ", corrected" * self.corrected
 
 
-@shared_docs
 def odds_ratio(
     y_true: Any = None,
     y_pred: Any = None,
@@ -99,14 +97,33 @@ def odds_ratio(
         `y_pred`, each case's true label or outcome.
     y_pred : array-like or estimator, optional
         Each case's predicted label or, with `exposed`, its group.
-    {two_by_two}
+    tp, fn, fp, tn : int, optional
+        The four cells, in place of data.
     measure : {"odds", "risk"}, default "odds"
         A risk ratio needs both `exposed` and `pos_label`.
-    {event}
-    {rows}
-    {ci}
-    {ratio_method}
-    {bootstrap}
+    exposed : optional
+        A table's exposed group, or ``{variable: label}`` where both sides have that label.
+    pos_label : optional
+        The event.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : {"woolf", "exact"}, optional
+        A table's interval. Woolf's, the default, adds 0.5 to all cells if one is zero.
+        "exact" gives the conditional estimate and limits. A risk ratio uses Katz's.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
 
     Returns
     -------

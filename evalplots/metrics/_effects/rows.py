@@ -58,10 +58,11 @@ class Effect(Result):
     penalized: bool = False
     nonlinear: bool = False
     p_bound: str | None = None
-    _parts: tuple[tuple[str, str | None], ...] = ()
-    _keys: tuple[str, ...] = ()  # what the user may call it by, the most exact first
-    _position: int = field(default=0, compare=False)  # among the rows as they came
-    _is_baseline: bool = False  # a frame's own reference row
+    parts: tuple[tuple[str, str | None], ...] = field(default=(), repr=False)
+    # what the user may call it by, the most exact first
+    aliases: tuple[str, ...] = field(default=(), repr=False)
+    position: int = field(default=0, compare=False, repr=False)  # among the rows as they came
+    is_baseline: bool = field(default=False, repr=False)  # a frame's own reference row
 
     def _summary(self) -> str:
         return f"{self.term!r}, ratio={self.ratio}, p_value={self.p_value:.3g}"
@@ -82,10 +83,10 @@ def _joined(parts: Iterable[tuple[str, str | None]]) -> str:
 
 
 def check_names(names: Iterable[Any], rows: Sequence[Effect], option: str) -> None:
-    known = {key for row in rows for key in row._keys}
+    known = {key for row in rows for key in row.aliases}
     if option == "names":
         known |= {row.reference for row in rows if row.reference}
-        known |= {name for row in rows for part in row._parts for name in part if name}
+        known |= {name for row in rows for part in row.parts for name in part if name}
     for name in names:
         if str(name) not in known:
             terms = listing(dict.fromkeys(row.term for row in rows), 12)
@@ -99,7 +100,7 @@ def joined(rows: Sequence[Effect]) -> list[Effect]:
     seen: Counter[Any] = Counter()
     blocks: dict[Any, dict[Any, list[Effect]]] = {}
     for row in rows:
-        term = (row.section, row._parts, row.reference, row.per)
+        term = (row.section, row.parts, row.reference, row.per)
         seen[row.model, term] += 1
         place = (term, seen[row.model, term])
         block = place if row.group is None else (row.section, row.group, row.reference)
@@ -118,7 +119,7 @@ def chosen(rows: list[Effect], terms: Any) -> list[Effect]:
 
 
 def _first(row: Effect, names: list[str]) -> int | None:
-    return next((i for i, name in enumerate(names) if name in row._keys), None)
+    return next((i for i, name in enumerate(names) if name in row.aliases), None)
 
 
 def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
@@ -126,9 +127,9 @@ def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
     per = {str(name): step for name, step in per.items()}
 
     def scale(row: Effect) -> Effect:
-        own = [key for key in row._keys if key in per][:1]
+        own = [key for key in row.aliases if key in per][:1]
         # An interaction is per the step of each of its variables.
-        keys = own or [name for name, level in row._parts if level is None and name in per]
+        keys = own or [name for name, level in row.parts if level is None and name in per]
         if not keys:
             return row
         given = [per[key] if isinstance(per[key], tuple | list) else [per[key]] for key in keys]
@@ -136,7 +137,7 @@ def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
         for unfit, cause in (
             (row.nonlinear, "is nonlinear"),
             (row.per is not None, f"is already per {row.per}"),
-            (all(level for _, level in row._parts), "is a level"),
+            (all(level for _, level in row.parts), "is a level"),
             (not all(steps), "has a step of 0"),
         ):
             if unfit:
@@ -174,17 +175,17 @@ def by_size(rows: list[Effect]) -> list[Effect]:
     sizes: dict[Any, float] = {}
     for row in rows:
         size = math.inf if math.isnan(row.ratio.value) else -row.ratio.value
-        sizes.setdefault((row.section, row.group, row._parts), size)
+        sizes.setdefault((row.section, row.group, row.parts), size)
 
     def key(row: Effect) -> Any:
-        own = sizes[row.section, row.group, row._parts]
+        own = sizes[row.section, row.group, row.parts]
         block = [v for k, v in sizes.items() if row.group and k[:2] == (row.section, row.group)]
         return (
             sections.index(row.section),
             min([own, *block]),
             row.group or "",
             own,
-            row._parts[0][0],
+            row.parts[0][0],
         )
 
     return sorted(rows, key=key)
@@ -195,7 +196,7 @@ def renamed(rows: list[Effect], names: Mapping[Any, Any]) -> list[Effect]:
     new = {str(old): str(name) for old, name in names.items()}
 
     def rename(row: Effect) -> Effect:
-        parts = [(new.get(v, v), new.get(level or "", level)) for v, level in row._parts]
+        parts = [(new.get(v, v), new.get(level or "", level)) for v, level in row.parts]
         name = new.get(row.name, _joined(parts) if len(parts) > 1 else row.name)
         group, reference = (new.get(old or "", old) for old in (row.group, row.reference))
         return replace(row, name=new.get(row.term, name), group=group, reference=reference)

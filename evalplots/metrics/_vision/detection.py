@@ -69,11 +69,13 @@ class Detection(Result):
         return float(mean_of_defined(np.array(list(self.per_class.values()))))
 
     @property
-    def _defined(self) -> dict[str, Array]:
+    def defined_precision(self) -> dict[str, Array]:
+        """For drawing: the precision at COCO's recalls, for each class that has true boxes."""
         return {name: values for name, values in self.precision.items() if not np.isnan(values[0])}
 
     @property
-    def _mean_precision(self) -> Array:
+    def mean_precision(self) -> Array:
+        """For drawing: the mean over the classes of the precision at COCO's recalls."""
         return mean_of_defined(np.column_stack(list(self.precision.values())))
 
     def confusion(self, threshold: float | None = None) -> Confusion:

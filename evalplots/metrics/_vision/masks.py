@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.classes import read_names, resolve_classes
 from evalplots._inputs.labels import read_labels
 from evalplots._inputs.options import read_count
@@ -39,7 +38,7 @@ class MaskIou(Result):
     """
 
     _pixels: Counter[tuple[int, int]]  # by true and predicted value
-    _classes: Any
+    class_set: Any = field(repr=False)
     _ignored: int | None
     images: int
 
@@ -47,31 +46,33 @@ class MaskIou(Result):
     def binary(self) -> bool:
         """Whether each side holds only 0 and 1, or only 0 and 255."""
         sides = [{pair[i] for pair in self._pixels} - {0, self._ignored} for i in (0, 1)]
-        return self._classes is None and all(side <= {1} or side <= {_VOID} for side in sides)
+        return self.class_set is None and all(side <= {1} or side <= {_VOID} for side in sides)
 
     @cached_property
-    def _values(self) -> dict[Any, list[int]]:
-        """The pixel values of each class."""
+    def pixel_values(self) -> dict[Any, list[int]]:
+        """For drawing: the pixel values of each class."""
         if self.binary:
             return {1: [value for value in (1, _VOID) if value != self._ignored]}
         found = {value for pair in self._pixels for value in pair} - {self._ignored}
-        if self._classes is None:
+        if self.class_set is None:
             return {value: [value] for value in sorted(found)}
-        is_mapping = isinstance(self._classes, Mapping)
-        given = list(self._classes)
+        is_mapping = isinstance(self.class_set, Mapping)
+        given = list(self.class_set)
         numbered = not any(isinstance(item, str) for item in given)
         labels = read_labels([*found, *(given if numbered else [0])], "The maps")
-        known = resolve_classes([labels], self._classes, complete=False)
+        known = resolve_classes([labels], self.class_set, complete=False)
         keys = known.keys if numbered and not is_mapping else known.names
         return {
             keys[i]: [known.keys[i]] for i in range(known.listed) if known.keys[i] != self._ignored
         }
 
     @cached_property
-    def _areas(self) -> Array:
-        """Each class's shared, true and predicted pixels."""
-        place = {value: i for i, values in enumerate(self._values.values()) for value in values}
-        areas = np.zeros((3, len(self._values) + 1), np.int64)  # the last is for no class
+    def areas(self) -> Array:
+        """For drawing: each class's shared, true and predicted pixels."""
+        place = {
+            value: i for i, values in enumerate(self.pixel_values.values()) for value in values
+        }
+        areas = np.zeros((3, len(self.pixel_values) + 1), np.int64)  # the last is for no class
         for (true, pred), count in self._pixels.items():
             i, j = place.get(true, -1), place.get(pred, -1)
             areas[[0, 1, 2], [i if i == j else -1, i, j]] += count
@@ -80,8 +81,10 @@ class MaskIou(Result):
     @property
     def per_class(self) -> dict[Any, float]:
         """Each class's IoU."""
-        shared, true, pred = self._areas
-        return dict(zip(self._values, divide(shared, true + pred - shared).tolist(), strict=True))
+        shared, true, pred = self.areas
+        return dict(
+            zip(self.pixel_values, divide(shared, true + pred - shared).tolist(), strict=True)
+        )
 
     @property
     def dice(self) -> dict[Any, float]:
@@ -101,7 +104,7 @@ class MaskIou(Result):
     def __add__(self, other: object) -> "MaskIou":
         if not isinstance(other, MaskIou):
             return NotImplemented
-        if self._ignored != other._ignored or self._classes != other._classes:
+        if self._ignored != other._ignored or self.class_set != other.class_set:
             raise ValueError("Only results with the same classes= and ignore_index= add up.")
         total = replace(
             self, _pixels=self._pixels + other._pixels, images=self.images + other.images
@@ -113,13 +116,13 @@ class MaskIou(Result):
         voids = {
             value for value in true - pred if value < 0 or (value == _VOID and 254 not in true)
         }
-        if voids and self._classes is None and not self.binary:
+        if voids and self.class_set is None and not self.binary:
             raise ValueError(
                 f"The value {min(voids)} is in the truth but is never predicted, so it probably "
                 f"marks pixels with no label. Pass ignore_index={min(voids)}; or, if it is a "
                 "class, list all classes in classes=."
             )
-        self._areas  # noqa: B018  (checks `classes` now, and not when a number is read)
+        self.areas  # noqa: B018  (checks `classes` now, and not when a number is read)
         return self
 
     def _exported(self) -> list[str]:
@@ -127,14 +130,15 @@ class MaskIou(Result):
 
     def _table(self) -> Any:
         scores = {"iou": list(self.per_class.values()), "dice": list(self.dice.values())}
-        areas = zip(("shared_pixels", "true_pixels", "pred_pixels"), self._areas, strict=True)
-        return {"class": list(self._values)} | scores | dict(areas)
+        areas = zip(("shared_pixels", "true_pixels", "pred_pixels"), self.areas, strict=True)
+        return {"class": list(self.pixel_values)} | scores | dict(areas)
 
     def _summary(self) -> str:
-        return f"mean_iou={self.mean_iou:.4g}, classes={len(self._values)}, images={self.images}"
+        return (
+            f"mean_iou={self.mean_iou:.4g}, classes={len(self.pixel_values)}, images={self.images}"
+        )
 
 
-@shared_docs
 def mask_iou(
     true: Any, pred: Any, *, classes: Any = None, ignore_index: int | None = None
 ) -> MaskIou:
@@ -147,7 +151,11 @@ def mask_iou(
     true, pred : array-like or iterable
         Masks or label maps: one each, stacks, or iterables of maps of any sizes, which are read
         a pair at a time.
-    {mask_options}
+    classes : list or mapping, optional
+        Names for the codes 0, 1, …, a mapping of value to name, or the values to score.
+        Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
+    ignore_index : int, optional
+        The true value of pixels that do not count.
 
     Returns
     -------

@@ -1,11 +1,10 @@
 """Matching a detector's boxes to the true ones, by COCO's rule."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from evalplots._docs import shared_docs
 from evalplots._inputs.options import read_fraction
 from evalplots._stats.arithmetic import divide, mean_of_defined
 from evalplots._typing import Array
@@ -49,7 +48,7 @@ class BoxMatch(Result):
     paired: bool
     measure: str
     iou_threshold: float
-    _annotations: ImageAnnotations
+    annotations: ImageAnnotations = field(repr=False)
 
     @property
     def tp(self) -> int:
@@ -72,14 +71,14 @@ class BoxMatch(Result):
         counted = [self.paired or outcome == "hit" for outcome in self.outcomes]
         return float(mean_of_defined(self.ious[np.array(counted, bool)]))
 
-    def _scaled(self, width: float, height: float) -> "BoxMatch":
-        """For boxes given as proportions of a picture. DIoU and CIoU depend on its shape."""
-        annotations, size = self._annotations, np.array([width, height] * 2)
+    def scaled(self, width: float, height: float) -> "BoxMatch":
+        """For drawing: normalised boxes in pixels. DIoU and CIoU depend on the picture's shape."""
+        annotations, size = self.annotations, np.array([width, height] * 2)
         annotations = replace(
             annotations, true=annotations.true * size, pred=annotations.pred * size
         )
         return replace(
-            self, _annotations=annotations, ious=_overlaps(annotations, self.matches, self.measure)
+            self, annotations=annotations, ious=_overlaps(annotations, self.matches, self.measure)
         )
 
     def _exported(self) -> list[str]:
@@ -97,7 +96,6 @@ class BoxMatch(Result):
         return f"tp={self.tp}, fp={self.fp}, fn={self.fn}, mean_iou={self.mean_iou:.4g}"
 
 
-@shared_docs
 def match_boxes(
     true: Any,
     pred: Any,
@@ -120,7 +118,27 @@ def match_boxes(
 
     Parameters
     ----------
-    {boxes}
+    true, pred : array-like or dict
+        Four numbers, or rows of four; or a dict of ``boxes``, ``labels`` and ``scores`` (or
+        ``iscrowd`` and ``ignore``), as torchvision uses. Two bare boxes are always a pair.
+    box_format : {"xyxy", "xywh", "cxcywh"}, default "xyxy"
+        Two corners; the top left corner and the size; or the centre and the size.
+    scores : array-like, optional
+        The confidence of each predicted box.
+    true_labels, pred_labels : array-like, optional
+        The class of each box. Only boxes of one class match.
+    classes : list or mapping, optional
+        Names for the codes 0, 1, …, or a mapping of value to name.
+    crowd : array-like of bool, optional
+        Which true boxes are crowd regions. Predictions on them count neither way.
+    iou_threshold : float, default 0.5
+        The least IoU of a hit.
+    threshold : float, optional
+        Leave out predictions whose score is below this.
+    paired : bool, default False
+        Compare row i with row i, with no matching.
+    measure : {"iou", "giou", "diou", "ciou"}, default "iou"
+        The overlap that is reported. Matching always uses plain IoU.
 
     Returns
     -------
