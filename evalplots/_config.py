@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from os import PathLike
 from types import EllipsisType
-from typing import Any, TypeAlias
+from typing import Any, get_args
 
 from evalplots._canvas.fonts.fallback import read_font
+from evalplots._typing import Font, Lang
 from evalplots._validation import check_choice
 
-LANGUAGES = ("en", "zh", "zh-TW", "ja", "ko")
-Font: TypeAlias = str | PathLike[str] | None
+LANGUAGES = get_args(Lang)
 
 _everywhere: dict[str, Any] = {"lang": "en", "font": None}
 _in_context: ContextVar[dict[str, Any]] = ContextVar("evalplots")
@@ -31,7 +30,7 @@ def _changes(lang: str | None, font: Font | EllipsisType) -> dict[str, Any]:
     return changes
 
 
-def set_config(*, lang: str | None = None, font: Font | EllipsisType = ...) -> None:
+def set_config(*, lang: Lang | None = None, font: Font | EllipsisType = ...) -> None:
     """Set the language and the font of all later plots. What is left out stays as it is.
 
     Parameters
@@ -52,7 +51,7 @@ def set_config(*, lang: str | None = None, font: Font | EllipsisType = ...) -> N
 
 
 @contextmanager
-def config_context(*, lang: str | None = None, font: Font | EllipsisType = ...) -> Iterator[None]:
+def config_context(*, lang: Lang | None = None, font: Font | EllipsisType = ...) -> Iterator[None]:
     """Set the language and the font within a ``with`` block, for this thread only.
 
     Parameters

@@ -1,7 +1,50 @@
 """The types that public functions take."""
 
-from typing import Any, TypeAlias
+from collections.abc import Hashable, Iterable, Mapping
+from os import PathLike
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+class Predictor(Protocol):
+    def predict(self, X: Any, /) -> Any: ...
+
+
+class ProbabilityModel(Protocol):
+    def predict_proba(self, X: Any, /) -> Any: ...
+
+
+class DecisionModel(Protocol):
+    def decision_function(self, X: Any, /) -> Any: ...
+
 
 Array: TypeAlias = NDArray[Any]
+Data: TypeAlias = ArrayLike | Iterable[Any]  # also frames, generators and lists with gaps
+Predictions: TypeAlias = Data | Predictor | ProbabilityModel | DecisionModel
+Label: TypeAlias = Hashable
+ClassNames: TypeAlias = Iterable[Label] | Mapping[Any, str]
+Palette: TypeAlias = str | Iterable[Any]
+Font: TypeAlias = str | PathLike[str] | None
+Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+Lang: TypeAlias = Literal["en", "zh", "zh-TW", "ja", "ko"]
+NanPolicy: TypeAlias = Literal["raise", "omit"]
+Average: TypeAlias = Literal["macro", "weighted", "micro"]
+BoxFormat: TypeAlias = Literal["xyxy", "xywh", "cxcywh"]
+Overlap: TypeAlias = Literal["iou", "giou", "diou", "ciou"]
+AreaMethod: TypeAlias = Literal["score", "logit", "bootstrap"]
+ProportionMethod: TypeAlias = Literal["wilson", "clopper-pearson", "bootstrap"]
+
+
+class Rows(TypedDict):
+    sample_weight: Data | None
+    counts: Data | None
+    groups: Data | None
+    nan_policy: NanPolicy
+
+
+class Intervals(TypedDict):
+    ci: float | None
+    n_boot: int
+    random_state: Seed

@@ -12,6 +12,7 @@ import pytest
 import reading
 import samples
 from matplotlib.figure import Figure
+from sklearn.linear_model import LogisticRegression
 
 import evalplots as ep
 
@@ -217,3 +218,26 @@ def test_dollars_are_drawn_as_typed_without_mathtext(name):
         catalogue.draw(name, ["$50k", "$5-$10"], ax=plt.subplots(figsize=(9, 6))[1])
     )
     assert ("$50k" in drawn, "$5-$10" in drawn, "\\" in drawn) == (True, True, False)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("several", [False, True])
+def test_a_report_asks_an_estimator_once(classes, several):
+    asked = []
+
+    class Model(LogisticRegression):
+        def predict_proba(self, X):
+            asked.append("scores")
+            return super().predict_proba(X)
+
+        def predict(self, X):
+            asked.append("labels")
+            return np.zeros(len(X), int)
+
+    y = np.arange(90) % classes
+    X = y[:, None] + np.random.default_rng(0).normal(size=(90, 2))
+    model = Model().fit(X, y)
+    figure = ep.report(y, {"a": model, "b": model} if several else model, X=X)
+    assert asked.count("scores") == 1 + several >= asked.count("labels")
+    if classes == 3 and not several:  # its own labels, not its highest scores
+        assert ep.results(figure.axes[-1])[0].counts[:, 0].sum() == 90

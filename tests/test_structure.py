@@ -31,6 +31,32 @@ MAY_IMPORT = {
     "_plots._effects": ["_plots._shared"],
     "_plots._vision": ["_plots._shared"],
 }
+# The parameters that mean several things, and how many.
+MEANINGS = {
+    "**style": 7,
+    "ax": 2,
+    "bins": 2,
+    "box_format": 2,
+    "ci": 3,
+    "ci_method": 5,
+    "classes": 3,
+    "cmap": 2,
+    "font": 2,
+    "kind": 3,
+    "lang, font": 2,
+    "log": 5,
+    "measure": 4,
+    "metrics": 3,
+    "order": 3,
+    "pos_label": 3,
+    "threshold": 4,
+    "title": 2,
+    "true, pred": 5,
+    "values": 2,
+    "y_pred": 2,
+    "y_score": 3,
+    "y_true": 8,
+}
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 PUBLIC = [getattr(module, name) for module in (ep, ep.metrics) for name in module.__all__]
 FUNCTIONS = [item for item in PUBLIC if inspect.isfunction(item)]
@@ -69,7 +95,7 @@ def test_every_folder_has_its_directions():
 def test_slow_libraries_load_only_when_needed():
     program = """
 import sys, evalplots as ep
-y, score = [0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]
+y, score = [0, 0, 1, 1] * 100, [0.1, 0.4, 0.35, 0.8] * 100  # thin data needs SciPy
 ep.metrics.roc(y, score)
 assert "matplotlib" not in sys.modules
 from matplotlib.figure import Figure
@@ -93,6 +119,38 @@ def test_functions_document_each_parameter_and_have_an_example(function):
     documented = sorted(name.strip("* ") for line in headings for name in line.split(","))
     assert documented == sorted(inspect.signature(function).parameters)
     assert ">>> " in doc
+
+
+def test_a_parameter_is_described_in_the_same_words_everywhere():
+    texts = {}
+    for function in FUNCTIONS:
+        doc = inspect.getdoc(function).partition("Parameters\n----------\n")[2]
+        for text in re.split(r"\n(?=\S)", doc.partition("\n\n")[0]):
+            texts.setdefault(re.match(r"[\w*, ]+", text)[0].strip(), set()).add(text)
+    assert {name: len(found) for name, found in texts.items() if len(found) > 1} == MEANINGS
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_every_parameter_is_read(function):
+    (tree,) = ast.parse(inspect.getsource(function)).body
+    read = {node.id for line in tree.body for node in ast.walk(line) if isinstance(node, ast.Name)}
+    assert set(inspect.signature(function).parameters) <= read
+
+
+def test_plots_read_no_private_member_of_a_result():
+    private = {
+        ast.unparse(node)
+        for path in (PACKAGE / "_plots").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Attribute) and re.fullmatch(r"_(?!_|replace)\w+", node.attr)
+    }
+    assert private
+    assert {name.partition(".")[0] for name in private} == {"self"}
+
+
+def test_no_two_classes_share_a_name():
+    names = [n for p in SOURCES for n in re.findall(r"(?m)^class (\w+)", p.read_text("utf-8"))]
+    assert len(names) == len(set(names)) > 0
 
 
 def test_an_option_has_one_default_everywhere():

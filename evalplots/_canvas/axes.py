@@ -16,7 +16,8 @@ from evalplots._canvas.fonts.files import restore_files
 from evalplots._canvas.layout.locator import FittingLocator, draft, install_locator
 from evalplots._canvas.state import AxesState, state_of
 from evalplots._canvas.theme import current_style
-from evalplots._config import LANGUAGES, Font, settings
+from evalplots._config import LANGUAGES, settings
+from evalplots._typing import Font
 from evalplots._validation import check_choice
 
 _LARGEST = 16.0  # inches, for a figure that is sized to its content

@@ -71,12 +71,8 @@ class Classes:
         first = [key for part in ordered for key in part.keys[: part.listed]]
         keys = tuple(dict.fromkeys([*first, *sort_keys(names)]))
         listed = len(set(first)) if any(p.listed < len(p) for p in parts) else len(keys)
-        return Classes(
-            keys,
-            tuple(names[key] for key in keys),
-            listed,
-            frozenset(keys[listed:]) & (self.unlisted | other.unlisted),
-        )
+        unlisted = frozenset(keys[listed:]) & (self.unlisted | other.unlisted)
+        return Classes(keys, tuple(names[key] for key in keys), listed, unlisted)
 
     def places(self, keys: Sequence[Any]) -> Array:
         position = {key: i for i, key in enumerate(self.keys)}

@@ -1,7 +1,8 @@
 """What a model says about each case: labels or scores, given or asked of an estimator."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ class Scores(Column):
 
     classes: tuple[Any, ...] | None = None  # an estimator's `classes_`
     method: str | None = None  # the estimator's that gave them; one column is its last class's
+    predicted: Callable[[], Labels] | None = None  # asks the same estimator for its labels, once
 
 
 def is_estimator(value: object) -> bool:
@@ -66,9 +68,8 @@ def read_scores(value: Any, name: str, X: Any = None, method: str | None = None)
     column = read_numbers(answer, name)
     known = None if known is None else tuple(map(key_of, known))
     index = X.index if is_pandas(X) else None
-    return Scores(
-        f"{name} (on X)", column.data, column.missing, index, column.headers, known, method
-    )
+    scores = Scores(f"{name} (on X)", column.data, column.missing, index, column.headers, known)
+    return replace(scores, method=method, predicted=cache(lambda: read_predicted(value, name, X)))
 
 
 def scores_pairs(estimator: Any) -> bool:

@@ -5,16 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from evalplots._inputs import predictions
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, read_labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
-from evalplots._inputs.predictions import (
-    Scores,
-    as_float_scores,
-    positive_rows,
-    read_scores,
-    warn_if_labels,
-)
 from evalplots._inputs.samples import Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._typing import Array
@@ -78,14 +72,16 @@ def read_scored_classes(
     **rows: Any,
 ) -> ScoredCases | ScoredClasses:
     """Every class, if there are scores for more than two and none is named the positive one."""
-    columns = [read_truth(y_true, "y_true"), read_scores(y_score, "y_score", X)]
+    columns = [read_truth(y_true, "y_true"), predictions.read_scores(y_score, "y_score", X)]
     if folds is not None:
         columns.append(read_labels(folds, "folds"))
     (truth, scores, *fold), weights = pair_rows(columns, **rows)
     if isinstance(truth, Indicators):
         labels = by_label(truth, scores, classes)
         each = {
-            name: ScoredCases(positive, as_float_scores(score, "y_score"), weights, YES_NO, *fold)
+            name: ScoredCases(
+                positive, predictions.as_float_scores(score, "y_score"), weights, YES_NO, *fold
+            )
             for name, (positive, score) in labels.items()
         }
         if pos_label is None:
@@ -102,21 +98,21 @@ def read_scored_classes(
     if pos_label is None and scores.data.ndim == 2 and scores.data.shape[1] > 2:
         return _each_class(truth, scores, weights, known, classes is not None)
     position = known.positive(pos_label)
-    positive = positive_rows(truth, known, position)
+    positive = predictions.positive_rows(truth, known, position)
     _check_both_classes(positive, weights, f"when {known.keys[position]!r} is the positive one")
-    score = as_float_scores(
+    score = predictions.as_float_scores(
         positive_score(scores, truth, known, position, classes is not None), "y_score"
     )
     if scores.classes is None:
-        warn_if_labels(score, known, "y_score")
+        predictions.warn_if_labels(score, known, "y_score")
     return ScoredCases(positive, score, weights, known, *fold)
 
 
 def _each_class(
-    truth: Labels, scores: Scores, weights: Weights, known: Classes, ordered: bool
+    truth: Labels, scores: predictions.Scores, weights: Weights, known: Classes, ordered: bool
 ) -> ScoredClasses:
     keys = column_keys(scores, truth, known, ordered)
-    known, columns = known.including(keys), as_float_scores(scores.data, "y_score")
+    known, columns = known.including(keys), predictions.as_float_scores(scores.data, "y_score")
     codes = known.encode(truth)
     each = {
         name: ScoredCases(codes == code, columns[:, keys.index(key)], weights)

@@ -10,14 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evalplots._canvas.state import state_of
-from evalplots._config import Font
+from evalplots._inputs import predictions
 from evalplots._inputs.arrays import reusable
-from evalplots._inputs.predictions import (
-    is_estimator,
-    named_models,
-    read_on_shared_rows,
-    read_scores,
-)
 from evalplots._inputs.scored import ScoredClasses, read_scored_classes
 from evalplots._plots._classification.calibration import plot_calibration
 from evalplots._plots._classification.class_report import plot_classification_report
@@ -29,6 +23,7 @@ from evalplots._plots._classification.pr_curve import plot_pr_curve
 from evalplots._plots._classification.roc import plot_roc
 from evalplots._plots._classification.tradeoff import plot_pr_tradeoff
 from evalplots._plots._comparison.compare import compare_models
+from evalplots._typing import ClassNames, Data, Font, Label, Lang, NanPolicy, Predictions
 from evalplots.metrics import compare
 from evalplots.metrics._classification.thresholds import Rule
 
@@ -37,21 +32,21 @@ _PANEL = 29  # ems, across and down
 
 
 def report(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Predictions,
     *,
     threshold: Rule | None = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
     ci: float | None = 0.95,
     figsize: tuple[float, float] | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: Lang | None = None,
     font: Font = None,
 ) -> Figure:
     """Draw a page of lettered panels for a binary, multiclass or multilabel task.
@@ -131,13 +126,18 @@ def _panels(
     y_true: Any, y_score: Any, threshold: Rule | None, rows: dict[str, Any], ci: float | None
 ) -> list[Panel]:
     several = isinstance(y_score, Mapping)
-    y_score = named_models(y_score, "y_score") if several else y_score
-    read = (
-        read_on_shared_rows(y_score, rows["X"], rows["nan_policy"]).values()
-        if several
-        else [read_scores(y_score, "y_score", rows["X"])]
-    )
-    tasks = [read_scored_classes(y_true, scores, **rows | {"X": None}) for scores in read]
+    y_score = predictions.named_models(y_score, "y_score") if several else y_score
+    X, rows = rows["X"], rows | {"X": None}
+    # Each estimator is asked once, here.
+    if several:
+        read = predictions.read_on_shared_rows(y_score, X, rows["nan_policy"])
+        y_score = {
+            name: read[name] if predictions.is_estimator(m) else m for name, m in y_score.items()
+        }
+    else:
+        read = {"": predictions.read_scores(y_score, "y_score", X)}
+        y_score = read[""] if predictions.is_estimator(y_score) else y_score
+    tasks = [read_scored_classes(y_true, scores, **rows) for scores in read.values()]
     each = [t.by_name.values() if isinstance(t, ScoredClasses) else [t] for t in tasks]
     probable = all(0 <= c.score.min() <= c.score.max() <= 1 for cases in each for c in cases)
     cut = (0.5 if probable else "youden") if threshold is None else threshold
@@ -169,13 +169,7 @@ def _panels(
     if several:
         first = [panel(plot_roc), panel(plot_pr_curve), panel(compare_models, threshold=cut)]
         return [*first, panel(compare_models, kind="confusion", threshold=cut), *rest]
-    # An estimator's name in every legend would only crowd them.
-    unnamed = {"label": ""} if is_estimator(y_score) else {}
     two_classes = len(task.classes) == 2
-    return [
-        panel(plot_roc, threshold=cut, **unnamed),
-        panel(plot_pr_curve, threshold=cut, **unnamed),
-        panel(plot_pr_tradeoff, threshold=cut),
-        *[panel(plot_confusion_matrix, threshold=cut, summary=True, colorbar=False)] * two_classes,
-        *rest,
-    ]
+    curves = [panel(plot, threshold=cut) for plot in (plot_roc, plot_pr_curve, plot_pr_tradeoff)]
+    cells = panel(plot_confusion_matrix, threshold=cut, summary=True, colorbar=False)
+    return [*curves, *[cells] * two_classes, *rest]

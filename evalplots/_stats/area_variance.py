@@ -7,14 +7,8 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
+from evalplots._stats import counts
 from evalplots._stats.areas import Area
-from evalplots._stats.counts import (
-    Spread,
-    distinct_rows,
-    jackknife_spread,
-    variance_of_sum,
-    weighted_counts,
-)
 from evalplots._stats.ranking import Ranking, running_totals
 from evalplots._stats.sorting import sorted_rows
 from evalplots._typing import Array
@@ -50,7 +44,7 @@ def independent_variance(area: Area, ranking: Ranking) -> float:
     return float(variance)
 
 
-def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -> Spread:
+def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -> counts.Spread:
     """The jackknife, over groups if there are any."""
     weights = terms[0].cases.weights
     if by_group and weights.groups is not None and weights.groups.max() < _MOST_RECOMPUTED:
@@ -72,12 +66,13 @@ def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -
             )
         if term.tilt:
             influence += term.tilt * cases.positive
-    return Spread(
-        variance_of_sum(influence, weights if by_group else replace(weights, groups=None)), bias
+    return counts.Spread(
+        counts.variance_of_sum(influence, weights if by_group else replace(weights, groups=None)),
+        bias,
     )
 
 
-def _recomputed(area: Area, terms: Sequence[AreaTerm]) -> Spread:
+def _recomputed(area: Area, terms: Sequence[AreaTerm]) -> counts.Spread:
     moved: Array = np.zeros(1)
     for term in terms:
         counted = term.ranking.counted(term.ranking.outline(step=0.002))
@@ -94,7 +89,7 @@ def _recomputed(area: Area, terms: Sequence[AreaTerm]) -> Spread:
         )
         proportions = (positives + negatives) / counted.total.sum()
         moved -= term.tilt * positives / np.maximum(1 - proportions, 1e-9)
-    return jackknife_spread(moved, proportions)
+    return counts.jackknife_spread(moved, proportions)
 
 
 def bootstrap_variance(
@@ -106,10 +101,10 @@ def bootstrap_variance(
         return spread_of(area, terms).variance, "bootstrap (large-sample limit)"
     from scipy.sparse import csr_array
 
-    kind, examples = distinct_rows(
+    kind, examples = counts.distinct_rows(
         column for term in terms for column in (term.cases.positive, term.cases.score)
     )
-    counted = weighted_counts(kind, len(examples), first.weights)
+    counted = counts.weighted_counts(kind, len(examples), first.weights)
 
     def into_gaps(cases: ScoredCases) -> Array:
         levels, gap = np.unique(-cases.score[examples], return_inverse=True)

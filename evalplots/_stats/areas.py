@@ -81,12 +81,8 @@ def _precision_influence(ranking: Ranking, area: float) -> tuple[Influence, Infl
         return np.nan_to_num(divide(1, np.maximum(called - side.case_weight, called / 2)), posinf=0)
 
     lift = (1 - precision) * without_one(positives)
-    own = (
-        precision
-        - area
-        + np.cumsum(weight_sum * lift)
-        - np.minimum(weight_sum, positives.case_weight) * lift
-    )
+    own = precision - area + np.cumsum(weight_sum * lift)
+    own -= np.minimum(weight_sum, positives.case_weight) * lift
     loss = np.concatenate([[0], np.cumsum(weight_sum * precision * without_one(negatives))])
 
     def of_positive(scores: Array) -> Array:

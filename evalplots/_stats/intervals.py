@@ -1,16 +1,17 @@
 """Intervals for numbers between 0 and 1."""
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import Statistic, WeightedCounts
-from evalplots._typing import Array
+from evalplots._typing import Array, ProportionMethod
 
-PROPORTION_METHODS = ("wilson", "clopper-pearson", "bootstrap")
+PROPORTION_METHODS = get_args(ProportionMethod)
 Limits = tuple[Array, Array]
 THIN = 5  # the usual bound on n·p·(1 − p) for a normal approximation
 
@@ -39,14 +40,6 @@ def logit_limits(value: float, half: float) -> Limits:
     )
     low, high = odds / (1 + odds)
     return low, high
-
-
-def largest(holds: Callable[[float], bool], inside: float, outside: float) -> float:
-    """How far from `inside` towards `outside` a condition holds."""
-    for _ in range(50):
-        middle = (inside + outside) / 2
-        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
-    return inside
 
 
 def wilson(proportion: Any, cases: Any, critical: Any) -> Limits:
@@ -147,8 +140,10 @@ def score_limits(value: float, variance_at: Callable[[float], float], critical: 
     This is Wilson's idea for any number whose variance depends on its true value: the limits
     stay inside 0 to 1, and are apart even at a perfect score.
     """
+    from scipy.optimize import brentq
 
-    def holds(true: float) -> bool:
-        return (value - true) ** 2 <= critical**2 * variance_at(true)
+    def excess(true: float) -> float:
+        return abs(value - true) - critical * math.sqrt(variance_at(true))
 
-    return largest(holds, value, 0.0), largest(holds, value, 1.0)
+    inside = np.clip(value, 1e-12, 1 - 1e-12)  # at 0 and 1 the estimate itself is a root
+    return [brentq(excess, inside, end) if abs(value - end) > 1e-9 else end for end in (0.0, 1.0)]

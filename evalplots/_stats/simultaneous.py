@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
 
-from evalplots._stats.intervals import THIN, largest
+from evalplots._stats.intervals import THIN
 from evalplots._stats.ranking import Ranking
 
 
@@ -36,7 +36,9 @@ class ThresholdSearch:
 
 @lru_cache
 def _pointwise(search: ThresholdSearch, risk: float) -> float:
-    return largest(lambda p_value: search.adjusted(p_value) <= risk, 0.0, risk)
+    from scipy.optimize import brentq
+
+    return float(brentq(lambda p_value: search.adjusted(p_value) - risk, 0, risk, xtol=1e-16))
 
 
 def search_of(ranking: Ranking) -> ThresholdSearch:

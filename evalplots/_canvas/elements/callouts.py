@@ -45,26 +45,26 @@ class Callouts(LayoutElement):
     def fingerprint(self) -> Any:
         return len(self.items)
 
-    def finish(self, context: LayoutContext) -> None:
-        ax = context.ax
+    def finish(self, ctx: LayoutContext) -> None:
+        ax = ctx.ax
         if self._leaders is None:
             self._leaders = LineCollection([], linewidths=0.6, zorder=2.9, gid=GUIDE_GID)
             ax.add_collection(self._leaders, autolim=False)
         self._leaders.set_segments([])
         space, ours = OccupancyGrid(ax), {item.text for item in self.items}
-        if context.renderer is not None:
+        if ctx.renderer is not None:
             for artist in (ax.get_legend(), *ax.texts):
                 if artist is not None and artist.get_visible() and artist not in ours:
-                    space.fill(artist.get_window_extent(context.renderer), TEXT)
+                    space.fill(artist.get_window_extent(ctx.renderer), TEXT)
         crowding = float(np.interp(len(self.items), [4, 30], [1, 0.75]))
         segments, colors, misses = [], [], 0
         for item in self.items:
             if item.text is not None and item.text.axes is None:
                 continue  # the user removed it
-            box = _place(context, space, item, crowding) if misses < _MOST_MISSES else None
+            box = _place(ctx, space, item, crowding) if misses < _MOST_MISSES else None
             misses = misses + 1 if box is None else 0
             if item.text is not None:
-                context.show(item.text, box is not None)
+                ctx.show(item.text, box is not None)
             if box is not None:
                 space.fill(box, TEXT)
                 point = ax.transData.transform(item.xy)
@@ -72,36 +72,34 @@ class Callouts(LayoutElement):
                 if (
                     item.leader
                     and not item.slides
-                    and np.hypot(*(nearest - point)) > (7 * item.gap + 1.5) * context.pt * 1.8
+                    and np.hypot(*(nearest - point)) > (7 * item.gap + 1.5) * ctx.pt * 1.8
                 ):
                     segments.append(ax.transData.inverted().transform([point, nearest]))
-                    colors.append(context.style.text_color if item.color is None else item.color)
+                    colors.append(ctx.style.text_color if item.color is None else item.color)
         self._leaders.set(segments=segments, color=colors)
 
 
-def _place(
-    context: LayoutContext, space: OccupancyGrid, item: Callout, crowding: float
-) -> Bbox | None:
+def _place(ctx: LayoutContext, space: OccupancyGrid, item: Callout, crowding: float) -> Bbox | None:
     """Put a label at the best place, and return the box that it takes."""
-    point, measurer = context.ax.transData.transform(item.xy), context.measurer()
+    point, measurer = ctx.ax.transData.transform(item.xy), ctx.measurer()
     if not space.box.padded(1).contains(*point):
         return None
-    if item.text is not None and context.overrides.is_users(item.text, "position", (0, 0)):
-        return item.text.get_window_extent(context.renderer)
-    largest = max(context.size(context.style.tick_size * item.scale) * crowding, MIN_SIZE)
+    if item.text is not None and ctx.overrides.is_users(item.text, "position", (0, 0)):
+        return item.text.get_window_extent(ctx.renderer)
+    largest = max(ctx.size(ctx.style.tick_size * item.scale) * crowding, MIN_SIZE)
     sizes = list(dict.fromkeys([largest, max(0.8 * largest, MIN_SIZE), MIN_SIZE]))
-    if item.text is not None and context.overrides.is_users(item.text, "fontsize", None):
+    if item.text is not None and ctx.overrides.is_users(item.text, "fontsize", None):
         sizes = [float(item.text.get_fontsize())]
     wordings = [(size, item.string) for size in sizes]
-    wordings += [(sizes[-1], measurer.squeeze(item.string, sizes[-1], 0.6 * context.width, 4))]
+    wordings += [(sizes[-1], measurer.squeeze(item.string, sizes[-1], 0.6 * ctx.width, 4))]
     wordings += [(sizes[-1], item.brief)] if item.brief else []
 
     best: tuple[float, float, str, Bbox] | None = None
     for rank, (size, string) in enumerate(dict.fromkeys(wordings)):
         extent = (
             np.array(measurer.extent(string, size)) + np.array([2, 1]) * _PAD * size + 0.5
-        ) * context.pt
-        if found := _cheapest(space, item, point, extent, size * context.pt):
+        ) * ctx.pt
+        if found := _cheapest(space, item, point, extent, size * ctx.pt):
             cost = found[0] + 2.5 * rank
             if best is None or cost < best[0]:
                 best = (cost, size, string, found[1])
@@ -110,7 +108,7 @@ def _place(
     if best is None:
         return None
     _, size, string, box = best
-    _write(context, item, string, size, (box.p0 + box.size / 2 - point) / context.pt)
+    _write(ctx, item, string, size, (box.p0 + box.size / 2 - point) / ctx.pt)
     return box
 
 
@@ -143,12 +141,10 @@ def _cheapest(
     return float(cost[i, j]), Bbox.from_bounds(*corner, *extent)
 
 
-def _write(context: LayoutContext, item: Callout, string: str, size: float, offset: Array) -> None:
+def _write(ctx: LayoutContext, item: Callout, string: str, size: float, offset: Array) -> None:
     if item.text is None:
-        item.text = context.annotate(
-            string, item.xy, "data", role="callout", ha="center", va="center"
-        )
-        face, alpha = (item.color, 1.0) if item.filled else (context.style.facecolor, 0.85)
+        item.text = ctx.annotate(string, item.xy, "data", role="callout", ha="center", va="center")
+        face, alpha = (item.color, 1.0) if item.filled else (ctx.style.facecolor, 0.85)
         item.text.set_bbox(
             {"boxstyle": f"square,pad={_PAD * 0.8}", "fc": face, "alpha": alpha, "lw": 0}
         )
@@ -156,5 +152,5 @@ def _write(context: LayoutContext, item: Callout, string: str, size: float, offs
         if item.filled:
             item.text.set_color(str(readable_on(item.color[:3])))
     item.text.set_text(string)
-    context.resize(item.text, size)
-    context.overrides.set(item.text, "position", tuple(offset.tolist()))
+    ctx.resize(item.text, size)
+    ctx.overrides.set(item.text, "position", tuple(offset.tolist()))

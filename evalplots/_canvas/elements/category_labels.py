@@ -143,22 +143,18 @@ class CategoryLabels(LayoutElement):
 
     order = -5
 
-    def arrange(self, context: LayoutContext) -> None:
-        axes = (context.ax.xaxis, context.ax.yaxis)
-        shelves = [shelf for axis in axes if (shelf := _shelf(context, axis))]
-        plans = [shelf.plan(context.measurer(), shelf.largest) for shelf in shelves]
+    def arrange(self, ctx: LayoutContext) -> None:
+        axes = (ctx.ax.xaxis, ctx.ax.yaxis)
+        shelves = [shelf for axis in axes if (shelf := _shelf(ctx, axis))]
+        plans = [shelf.plan(ctx.measurer(), shelf.largest) for shelf in shelves]
         size = min(
             (p.size for p, s in zip(plans, shelves, strict=True) if not s.fixed_size), default=0
         )
         for shelf, plan in zip(shelves, plans, strict=True):
-            _apply(
-                context, shelf, plan if plan.size == size else shelf.plan(context.measurer(), size)
-            )
+            _apply(ctx, shelf, plan if plan.size == size else shelf.plan(ctx.measurer(), size))
 
-    def is_cramped(self, context: LayoutContext) -> bool:
-        shelves = filter(
-            None, (_shelf(context, axis) for axis in (context.ax.xaxis, context.ax.yaxis))
-        )
+    def is_cramped(self, ctx: LayoutContext) -> bool:
+        shelves = filter(None, (_shelf(ctx, axis) for axis in (ctx.ax.xaxis, ctx.ax.yaxis)))
         return any(0.75 < shelf.pitch / (_SINGLE * MIN_SIZE) < 1 for shelf in shelves)
 
 
@@ -179,51 +175,39 @@ def name_axis(
     state.element(CategoryLabels)
 
 
-def _shelf(context: LayoutContext, axis: Axis) -> _Shelf | None:
+def _shelf(ctx: LayoutContext, axis: Axis) -> _Shelf | None:
     locator, formatter = axis.get_major_locator(), axis.get_major_formatter()
     if not isinstance(locator, NameLocator):
         return None
     if not isinstance(formatter, NameFormatter):  # the user's own labels, which we fit likewise
         formatter = NameFormatter(locator.places, formatter.format_ticks(list(locator.places)))
         axis.set_major_formatter(formatter)
-    upright = axis is context.ax.yaxis
-    length, depth = (
-        (context.height, context.room_width) if upright else (context.width, context.room_height)
-    )
+    upright = axis is ctx.ax.yaxis
+    length, depth = (ctx.height, ctx.room_width) if upright else (ctx.width, ctx.room_height)
     step = np.abs(np.diff(locator.places)).min() if len(locator.places) > 1 else 1
     pitch = length * min(step / np.ptp(axis.get_view_interval()), 1)
 
-    size, label = users_tick_size(context, axis), axis.get_major_ticks(1)[0].label1
+    size, label = users_tick_size(ctx, axis), axis.get_major_ticks(1)[0].label1
     turned = {"rotation", "labelrotation"} & set(axis.get_tick_params())
-    angle = (
-        label.get_rotation() if turned or context.overrides.is_users(label, "rotation", 0) else None
-    )
-    largest = size or context.size(context.style.tick_size)
-    return _Shelf(
-        axis,
-        formatter.names,
-        locator,
-        pitch,
-        depth * context.reach,
-        largest,
-        size is not None,
-        angle,
-    )
+    angle = label.get_rotation() if turned or ctx.overrides.is_users(label, "rotation", 0) else None
+    largest = size or ctx.size(ctx.style.tick_size)
+    depth, is_fixed = depth * ctx.reach, size is not None
+    return _Shelf(axis, formatter.names, locator, pitch, depth, largest, is_fixed, angle)
 
 
-def _apply(context: LayoutContext, shelf: _Shelf, plan: _Plan) -> None:
+def _apply(ctx: LayoutContext, shelf: _Shelf, plan: _Plan) -> None:
     axis, formatter = shelf.axis, shelf.axis.get_major_formatter()
     assert isinstance(formatter, NameFormatter)
     shelf.locator.shown, formatter.fitted = plan.shown, plan.fitted
-    size_ticks(context, axis, plan.size)
+    size_ticks(ctx, axis, plan.size)
     if shelf.upright:
         return
     if shelf.fixed_angle is None:
-        context.overrides.set(axis.get_major_ticks(1)[0].label1, "rotation", plan.angle)
+        ctx.overrides.set(axis.get_major_ticks(1)[0].label1, "rotation", plan.angle)
     slanted = 0 < plan.angle < 90
     first = axis.majorTicks[0].label1
-    if shelf.fixed_angle is None or not context.overrides.is_users(first, "ha", "center"):
-        context.overrides.set(first, "ha", "right" if slanted else "center")
+    if shelf.fixed_angle is None or not ctx.overrides.is_users(first, "ha", "center"):
+        ctx.overrides.set(first, "ha", "right" if slanted else "center")
         for tick in axis.majorTicks:
             tick.label1.set(rotation=plan.angle, ha="right" if slanted else "center")
             tick.label1.set_rotation_mode("anchor" if slanted else "default")

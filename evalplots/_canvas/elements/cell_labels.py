@@ -57,9 +57,9 @@ class Grid:
     written: Any = None  # what those texts were last given
     _words: dict[tuple[int, int], tuple[Sequence[str], int]] = field(default_factory=dict)
 
-    def in_view(self, context: LayoutContext, least: tuple[float, float]) -> list[tuple[int, int]]:
-        columns = self.columns.within(context.ax.get_xlim(), least[0])
-        rows = self.rows.within(context.ax.get_ylim(), least[1])
+    def in_view(self, ctx: LayoutContext, least: tuple[float, float]) -> list[tuple[int, int]]:
+        columns = self.columns.within(ctx.ax.get_xlim(), least[0])
+        rows = self.rows.within(ctx.ax.get_ylim(), least[1])
         return list(product(rows, columns)) if len(rows) * len(columns) <= MOST_TEXTS else []
 
     def words(self, cell: tuple[int, int]) -> tuple[Sequence[str], int]:
@@ -70,9 +70,9 @@ class Grid:
     def room(self, row: int, column: int) -> tuple[float, float]:
         return self.columns.sizes[column], self.rows.sizes[row]
 
-    def inks(self, context: LayoutContext) -> Array:
+    def inks(self, ctx: LayoutContext) -> Array:
         colors = self.image.to_rgba(self.image.get_array(), alpha=self.image.get_alpha())  # type: ignore[arg-type]
-        return readable_on(over(colors.reshape(-1, 4), context.style.facecolor)).reshape(
+        return readable_on(over(colors.reshape(-1, 4), ctx.style.facecolor)).reshape(
             colors.shape[:2]
         )
 
@@ -91,14 +91,14 @@ class CellLabels(LayoutElement):
         ]
 
     def _worded(
-        self, context: LayoutContext, zoom: float = 1
+        self, ctx: LayoutContext, zoom: float = 1
     ) -> tuple[list[dict[Any, Any]], set[Any], float, float]:
         """Each grid's cells that may have room, all their wordings, and the points to a unit."""
-        across = zoom * context.width / np.ptp(context.ax.get_xlim())
-        down = zoom * context.height / np.ptp(context.ax.get_ylim())
+        across = zoom * ctx.width / np.ptp(ctx.ax.get_xlim())
+        down = zoom * ctx.height / np.ptp(ctx.ax.get_ylim())
         least = (0, 0) if self.size else (0.7 * MIN_SIZE / across, MIN_SIZE / down)
         worded = [
-            {cell: grid.words(cell) for cell in grid.in_view(context, least)} for grid in self.grids
+            {cell: grid.words(cell) for cell in grid.in_view(ctx, least)} for grid in self.grids
         ]
         options = {
             (tuple(wordings), grid.room(*cell))
@@ -108,18 +108,18 @@ class CellLabels(LayoutElement):
         }
         return worded, options, across, down
 
-    def is_cramped(self, context: LayoutContext) -> bool:
+    def is_cramped(self, ctx: LayoutContext) -> bool:
         def shown(zoom: float) -> int:
-            worded, options, across, down = self._worded(context, zoom)
-            all_fit = self._choose(context, options, across, down)[2] is None
+            worded, options, across, down = self._worded(ctx, zoom)
+            all_fit = self._choose(ctx, options, across, down)[2] is None
             return all_fit * sum(map(len, worded))
 
-        every = sum(len(grid.in_view(context, (0, 0))) for grid in self.grids)
+        every = sum(len(grid.in_view(ctx, (0, 0))) for grid in self.grids)
         return shown(1) < every == shown(1.3)
 
-    def finish(self, context: LayoutContext) -> None:
-        worded, options, across, down = self._worded(context)
-        size, choice, fits = self._choose(context, options, across, down)
+    def finish(self, ctx: LayoutContext) -> None:
+        worded, options, across, down = self._worded(ctx)
+        size, choice, fits = self._choose(ctx, options, across, down)
         # Once a cell's text has no room, all text of less importance goes too.
         lost = [
             importance
@@ -139,21 +139,21 @@ class CellLabels(LayoutElement):
             }
             if (cell := grid.loner) is not None and cell in cells:
                 own = {(tuple(cells[cell][0]), grid.room(*cell))}
-                smaller, _, too_full = self._choose(context, own, across, down)
+                smaller, _, too_full = self._choose(ctx, own, across, down)
                 written[cell] = (cells[cell][0][0], min(size, smaller))
                 if too_full is not None:
                     del written[cell]
             if grid.written != (written, self.fingerprint()):
                 grid.written = (written, self.fingerprint())
-                self._write(context, grid, written)
+                self._write(ctx, grid, written)
 
     def _choose(
-        self, context: LayoutContext, options: set[tuple[Any, Any]], across: float, down: float
+        self, ctx: LayoutContext, options: set[tuple[Any, Any]], across: float, down: float
     ) -> tuple[float, int, set[Any] | None]:
         """The size, which wording, and (if not all do) the strings and rooms that fit."""
         if self.size is not None or not options:
             return self.size or MIN_SIZE, 0, None
-        measurer = context.measurer()
+        measurer = ctx.measurer()
 
         def fits(string: str, room: tuple[float, float], size: float) -> bool:
             # Text that could be smaller leaves some air; the smallest may nearly fill its cell.
@@ -162,7 +162,7 @@ class CellLabels(LayoutElement):
             wide_enough = measurer.width(string, size) <= fill * across * room[0] - 0.2
             return height <= fill * down * room[1] and wide_enough
 
-        base = context.size(context.style.tick_size)
+        base = ctx.size(ctx.style.tick_size)
         largest = float(np.clip(min(across, down) / 5, base, self.growth * base))
         choices = range(max(len(wordings) for wordings, _ in options))
         picked = [
@@ -178,35 +178,35 @@ class CellLabels(LayoutElement):
         return MIN_SIZE, choices[-1], {entry for entry in picked[-1] if fits(*entry, MIN_SIZE)}
 
     def _write(
-        self, context: LayoutContext, grid: Grid, strings: dict[tuple[int, int], tuple[str, float]]
+        self, ctx: LayoutContext, grid: Grid, strings: dict[tuple[int, int], tuple[str, float]]
     ) -> None:
         for cell in grid.texts.keys() - strings.keys():
             text = grid.texts.pop(cell)
-            context.overrides.forget(text)
+            ctx.overrides.forget(text)
             if text.axes is not None:
                 text.remove()
-        inks = grid.inks(context) if strings else np.empty((0, 0))
+        inks = grid.inks(ctx) if strings else np.empty((0, 0))
         for (row, column), (string, size) in strings.items():
             if (row, column) not in grid.texts:
                 x, y = grid.columns.centres[column], grid.rows.centres[row]
                 props: dict[str, Any] = {
-                    "color": context.style.text_color,
-                    "fontproperties": context.style.font,
+                    "color": ctx.style.text_color,
+                    "fontproperties": ctx.style.font,
                 }
                 text = grid.texts[row, column] = Text(
                     x, y, string, ha="center", va="center", **props
                 )
                 text.set_in_layout(False)
                 text.set_gid("evalplots:cell")
-                context.ax.add_artist(text)
-                context.overrides.set(text, "text", string)
+                ctx.ax.add_artist(text)
+                ctx.overrides.set(text, "text", string)
             text = grid.texts[row, column]
-            if not context.overrides.is_users(text, "text", None):
-                context.overrides.set(text, "text", string)
-            context.resize(text, size)
+            if not ctx.overrides.is_users(text, "text", None):
+                ctx.overrides.set(text, "text", string)
+            ctx.resize(text, size)
             coloured = row < inks.shape[0] and column < inks.shape[1]
-            if coloured and not context.overrides.is_users(text, "color", context.style.text_color):
-                context.overrides.set(text, "color", str(inks[row, column]))
+            if coloured and not ctx.overrides.is_users(text, "color", ctx.style.text_color):
+                ctx.overrides.set(text, "color", str(inks[row, column]))
 
 
 def _pick(wordings: Sequence[str], choice: int) -> str:

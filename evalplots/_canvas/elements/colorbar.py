@@ -21,11 +21,11 @@ class SideAxis(LayoutElement):
     def __init__(self, child: Axes) -> None:
         self.child = child
 
-    def arrange(self, context: LayoutContext) -> None:
-        if self.child in context.ax.child_axes:
-            size_ticks(context, self.child.yaxis, context.size(context.style.tick_size))
-            fit_heading(context, self.child.yaxis.label, context.style.label_size, along=1)
-            self.child.apply_aspect(self.child.get_axes_locator()(self.child, context.renderer))  # type: ignore[arg-type]
+    def arrange(self, ctx: LayoutContext) -> None:
+        if self.child in ctx.ax.child_axes:
+            size_ticks(ctx, self.child.yaxis, ctx.size(ctx.style.tick_size))
+            fit_heading(ctx, self.child.yaxis.label, ctx.style.label_size, along=1)
+            self.child.apply_aspect(self.child.get_axes_locator()(self.child, ctx.renderer))  # type: ignore[arg-type]
 
     def beside(self) -> list[Artist]:
         return [self.child] if self.child.figure is not None else []

@@ -33,15 +33,15 @@ class ErrorBars(LayoutElement):
         }
         self.arrows = [add_dots(state, [], [], color, marker=caret, **tip) for caret in (4, 5)]
 
-    def finish(self, context: LayoutContext) -> None:
-        left, right = sorted(context.ax.get_xlim())
+    def finish(self, ctx: LayoutContext) -> None:
+        left, right = sorted(ctx.ax.get_xlim())
         low, high = np.clip(self.low, left, right), np.clip(self.high, left, right)
         shown = low < high
         ends = np.column_stack([low, self.rows, high, self.rows])[shown]
-        pitch = context.height / np.ptp(context.ax.get_ylim())
+        pitch = ctx.height / np.ptp(ctx.ax.get_ylim())
         size = min(self.largest, max(0.85 * pitch, 1.5)) if self.shrinks else self.largest
         self.lines.set(segments=list(ends.reshape(-1, 2, 2)), linewidth=min(self.width, size / 3))
-        context.overrides.set(self.dots, "markersize", size)
+        ctx.overrides.set(self.dots, "markersize", size)
         beyond = (np.fmin(self.low, self.values) < left, np.fmax(self.high, self.values) > right)
         for arrows, cut, edge in zip(self.arrows, beyond, (left, right), strict=True):
             arrows.set_data(np.full(cut.sum(), edge), self.rows[cut])

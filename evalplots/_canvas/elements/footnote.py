@@ -25,23 +25,23 @@ class Footnote(LayoutElement):
     def fingerprint(self) -> int:
         return len(self.groups)
 
-    def arrange(self, context: LayoutContext) -> None:
+    def arrange(self, ctx: LayoutContext) -> None:
         if self.text is None:
-            self.text = context.annotate("", (0, 0), "axes fraction", role="caption", va="top")
+            self.text = ctx.annotate("", (0, 0), "axes fraction", role="caption", va="top")
             self.text.set(in_layout=True, multialignment="center")
-        measurer, width = context.measurer(), context.stretch().width / context.pt * 0.97
-        for size in sizes_from(context.size(0.9 * context.style.tick_size)):
-            lines = self._lines(context, size, width)
-            if (
-                lines.count("\n") + 1
-            ) * LINE * size <= 0.14 * context.room_height and measurer.width(lines, size) <= width:
+        measurer, width = ctx.measurer(), ctx.stretch().width / ctx.pt * 0.97
+        for size in sizes_from(ctx.size(0.9 * ctx.style.tick_size)):
+            lines = self._lines(ctx, size, width)
+            if (lines.count("\n") + 1) * LINE * size <= 0.14 * ctx.room_height and measurer.width(
+                lines, size
+            ) <= width:
                 break
         self.text.set_text(lines)
-        context.resize(self.text, size)
+        ctx.resize(self.text, size)
 
-    def _lines(self, context: LayoutContext, size: float, width: float) -> str:
+    def _lines(self, ctx: LayoutContext, size: float, width: float) -> str:
         """Each group on the line before if it fits there, and else in even rows of its own."""
-        measurer, lines = context.measurer(), [""]
+        measurer, lines = ctx.measurer(), [""]
         for notes in self.groups:
             longer = _APART.join(filter(None, [lines[-1], *notes]))
             if (
@@ -54,13 +54,13 @@ class Footnote(LayoutElement):
                 lines.append(_in_rows(measurer, notes, size, width))
         return "\n".join(filter(None, lines))
 
-    def stack(self, context: LayoutContext) -> None:
+    def stack(self, ctx: LayoutContext) -> None:
         if self.text is not None and self.text.get_visible() and self.text.axes is not None:
-            width, height = self.text.get_window_extent(context.renderer).size
-            top = context.floor - 0.45 * float(self.text.get_fontsize()) * context.pt
-            x0, y0 = context.ax.bbox.p0
-            self.text.xyann = ((context.centred(width) - x0) / context.pt, (top - y0) / context.pt)
-            context.floor = top - height
+            width, height = self.text.get_window_extent(ctx.renderer).size
+            top = ctx.floor - 0.45 * float(self.text.get_fontsize()) * ctx.pt
+            x0, y0 = ctx.ax.bbox.p0
+            self.text.xyann = ((ctx.centred(width) - x0) / ctx.pt, (top - y0) / ctx.pt)
+            ctx.floor = top - height
 
 
 def _in_rows(measurer: TextMeasurer, notes: tuple[str, ...], size: float, width: float) -> str:

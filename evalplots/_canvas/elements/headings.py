@@ -14,14 +14,14 @@ from evalplots._canvas.tickers import NameLocator
 class Headings(LayoutElement):
     order = -10
 
-    def arrange(self, context: LayoutContext) -> None:
-        ax, style = context.ax, context.style
+    def arrange(self, ctx: LayoutContext) -> None:
+        ax, style = ctx.ax, ctx.style
         for title in _titles(ax):
-            fit_heading(context, title, style.title_size, along=0)
+            fit_heading(ctx, title, style.title_size, along=0)
         for along, axis in enumerate((ax.xaxis, ax.yaxis)):
-            fit_heading(context, axis.label, style.label_size, along)
+            fit_heading(ctx, axis.label, style.label_size, along)
             if not isinstance(axis.get_major_locator(), NameLocator):
-                size_ticks(context, axis, context.size(style.tick_size))
+                size_ticks(ctx, axis, ctx.size(style.tick_size))
 
 
 def _titles(ax: Axes) -> list[Text]:
@@ -30,40 +30,36 @@ def _titles(ax: Axes) -> list[Text]:
     return [child for child in ax.get_children() if isinstance(child, Text) and child not in listed]
 
 
-def users_tick_size(context: LayoutContext, axis: Axis) -> float | None:
+def users_tick_size(ctx: LayoutContext, axis: Axis) -> float | None:
     label = axis.get_major_ticks(1)[0].label1
     explicit = "labelsize" in axis.get_tick_params()
-    if explicit or context.overrides.is_users(label, "fontsize", context.style.tick_size):
+    if explicit or ctx.overrides.is_users(label, "fontsize", ctx.style.tick_size):
         return float(label.get_fontsize())
     return None
 
 
-def size_ticks(context: LayoutContext, axis: Axis, size: float) -> None:
-    if users_tick_size(context, axis) is None:
-        context.overrides.set(axis.get_major_ticks(1)[0].label1, "fontsize", size)
+def size_ticks(ctx: LayoutContext, axis: Axis, size: float) -> None:
+    if users_tick_size(ctx, axis) is None:
+        ctx.overrides.set(axis.get_major_ticks(1)[0].label1, "fontsize", size)
         axis.get_offset_text().set_fontsize(size)
         for tick in axis.majorTicks:  # ticks made later copy the first
             tick.label1.set_fontsize(size)
             tick.label2.set_fontsize(size)
 
 
-def fit_heading(context: LayoutContext, text: Text, base: float, along: int) -> None:
+def fit_heading(ctx: LayoutContext, text: Text, base: float, along: int) -> None:
     """Shrink, wrap and slide a title or axis label, so that it stays within the span."""
-    overrides, box = context.overrides, context.ax.bbox
+    overrides, box = ctx.overrides, ctx.ax.bbox
     string = overrides.original(text, "text")
     if not string:
         return
     # set_title() puts the style's size back, which is no choice of the user's.
     explicit = text.get_fontsize() != base and overrides.is_users(text, "fontsize", base)
-    largest = float(text.get_fontsize()) if explicit else context.size(base)
+    largest = float(text.get_fontsize()) if explicit else ctx.size(base)
     smallest = largest if explicit else min(largest, MIN_SIZE)
-    measurer = context.measurer(text.get_fontweight())
-    bounds = (
-        box
-        if measurer.width(string, largest) * context.pt <= box.size[along]
-        else context.stretch()
-    )
-    length = bounds.size[along] / context.pt * 0.97
+    measurer = ctx.measurer(text.get_fontweight())
+    bounds = box if measurer.width(string, largest) * ctx.pt <= box.size[along] else ctx.stretch()
+    length = bounds.size[along] / ctx.pt * 0.97
 
     lines = string.count("\n")
     trials = [(size, 1) for size in sizes_from(largest, max(smallest, 0.8 * largest))]
@@ -76,11 +72,11 @@ def fit_heading(context: LayoutContext, text: Text, base: float, along: int) -> 
         overrides.set(text, "fontsize", size)
     if fitted != text.get_text():
         overrides.set(text, "text", fitted)
-    _slide(context, text, measurer.width(fitted, size) * context.pt / 0.97, bounds, along)
+    _slide(ctx, text, measurer.width(fitted, size) * ctx.pt / 0.97, bounds, along)
 
 
-def _slide(context: LayoutContext, text: Text, length: float, bounds: Bbox, along: int) -> None:
-    box, overrides = context.ax.bbox, context.overrides
+def _slide(ctx: LayoutContext, text: Text, length: float, bounds: Bbox, along: int) -> None:
+    box, overrides = ctx.ax.bbox, ctx.overrides
     share = {"left": 0.0, "center": 0.5, "right": 1.0}[text.get_horizontalalignment()]
     position = list(text.get_position())
     if position[along] not in (share, overrides.slid.get(text)):

@@ -98,24 +98,22 @@ class AutoLegend(LayoutElement):
             ax.get_legend() is self._legend and self._legend.get_visible() and not self._touched()
         )
 
-    def arrange(self, context: LayoutContext) -> None:
+    def arrange(self, ctx: LayoutContext) -> None:
         self._is_below = False
-        if not self._is_ours(context.ax):
-            self._lend_title(context.ax.get_legend())
+        if not self._is_ours(ctx.ax):
+            self._lend_title(ctx.ax.get_legend())
             return
         if self._legend is not None:
             self._read_title(self._legend)
         if self._users:
             if self._legend is None:
                 labels = tuple(entry.label for entry in self.entries)
-                self._build(context, Shape(self._users["size"], labels, self.title))
+                self._build(ctx, Shape(self._users["size"], labels, self.title))
             return
-        if not (self.inside and self._arrange_inside(context)):
+        if not (self.inside and self._arrange_inside(ctx)):
             self._is_below = True
-            self._build(context, self._strip(context))
-            self._move(
-                context, context.ax.bbox.x0, context.ax.bbox.y0 - 4 * self._extent(context)[1]
-            )
+            self._build(ctx, self._strip(ctx))
+            self._move(ctx, ctx.ax.bbox.x0, ctx.ax.bbox.y0 - 4 * self._extent(ctx)[1])
 
     def _lend_title(self, legend: Legend | None) -> None:
         """The user's own legend of our entries still needs the title that explains them."""
@@ -125,16 +123,16 @@ class AutoLegend(LayoutElement):
         if self.title and labels & {text.get_text() for text in legend.get_texts()}:
             legend.set_title(self.title, prop=legend.prop)
 
-    def _extent(self, context: LayoutContext) -> tuple[float, float]:
+    def _extent(self, ctx: LayoutContext) -> tuple[float, float]:
         assert self._shape is not None
-        return self._shape.extent(context.measurer())
+        return self._shape.extent(ctx.measurer())
 
-    def _arrange_inside(self, context: LayoutContext) -> bool:
-        measurer, space = context.measurer(), OccupancyGrid(context.ax)
-        for text in context.ax.texts:
-            if text.get_visible() and text.get_gid() is None and context.renderer is not None:
-                space.fill(text.get_window_extent(context.renderer), TEXT)
-        largest = context.size(context.style.legend_size)
+    def _arrange_inside(self, ctx: LayoutContext) -> bool:
+        measurer, space = ctx.measurer(), OccupancyGrid(ctx.ax)
+        for text in ctx.ax.texts:
+            if text.get_visible() and text.get_gid() is None and ctx.renderer is not None:
+                space.fill(text.get_window_extent(ctx.renderer), TEXT)
+        largest = ctx.size(ctx.style.legend_size)
         nearly = list(sizes_from(largest, max(MIN_SIZE, 0.8 * largest)))
         wordings = self._wordings()
         # Whole lines clear of even the reference lines are best, if the type stays nearly as large.
@@ -142,12 +140,12 @@ class AutoLegend(LayoutElement):
         smaller = sizes_from(largest, max(MIN_SIZE, 0.7 * largest))
         trials += product(wordings[-1:], [DATA], smaller, (0.98, 0.7))
         for (heading, entries), limit, size, share in trials:
-            width = share * context.width - size * (HANDLE + 1.6)
+            width = share * ctx.width - size * (HANDLE + 1.6)
             labels = [entry.fitted(measurer, size, width) for entry in entries]
             title = measurer.fit(heading, size, width + size * HANDLE, 2)
             if None not in labels and title is not None:
                 shape = Shape(size, tuple(map(str, labels)), title)
-                if self._take_corner(context, space, shape, limit):
+                if self._take_corner(ctx, space, shape, limit):
                     return True
         return False
 
@@ -160,42 +158,42 @@ class AutoLegend(LayoutElement):
         return [(self.title, self.entries), (headed[0][0], shorter)]
 
     def _take_corner(
-        self, context: LayoutContext, space: OccupancyGrid, shape: Shape, limit: float
+        self, ctx: LayoutContext, space: OccupancyGrid, shape: Shape, limit: float
     ) -> bool:
         """Take the first corner where the legend would cover less than `limit`."""
-        margin = SPACING["borderaxespad"] * shape.size * context.pt
+        margin = SPACING["borderaxespad"] * shape.size * ctx.pt
         corners = [self.corner, *(_CORNERS if limit == DATA else [])]
-        size = np.array(shape.extent(context.measurer())) * context.pt
+        size = np.array(shape.extent(ctx.measurer())) * ctx.pt
         # Building a legend is slow, so the estimate must pass before the real size is tried.
         if (place := space.corner(size + 1.5 * margin, corners, limit)) is None:
             return False
-        self._build(context, shape)
-        if context.renderer is not None and self._legend is not None:
-            size = self._legend.get_window_extent(context.renderer).size
+        self._build(ctx, shape)
+        if ctx.renderer is not None and self._legend is not None:
+            size = self._legend.get_window_extent(ctx.renderer).size
             if (place := space.corner(size + 1.5 * margin, corners, limit)) is None:
                 return False
-        self._move(context, *(place + 0.75 * margin))
+        self._move(ctx, *(place + 0.75 * margin))
         return True
 
-    def _strip(self, context: LayoutContext) -> Shape:
-        width = context.stretch().width / context.pt * 0.98
-        largest = context.size(context.style.legend_size)
-        height = context.room_height * context.reach
-        return strip(*self._wordings()[-1], context.measurer(), largest, width, height)
+    def _strip(self, ctx: LayoutContext) -> Shape:
+        width = ctx.stretch().width / ctx.pt * 0.98
+        largest = ctx.size(ctx.style.legend_size)
+        height = ctx.room_height * ctx.reach
+        return strip(*self._wordings()[-1], ctx.measurer(), largest, width, height)
 
-    def _build(self, context: LayoutContext, shape: Shape) -> None:
+    def _build(self, ctx: LayoutContext, shape: Shape) -> None:
         if shape == self._shape:
             return
         handles = [entry.handle for entry in self.entries][: len(shape.labels)]
         if len(handles) < len(self.entries):
             handles[-1] = Line2D([], [], linestyle="none")
-        font = context.style.font.copy()
+        font = ctx.style.font.copy()
         font.set_size(shape.size)
-        options: dict[str, Any] = context.style.legend_frame | SPACING | {"ncols": shape.columns}
+        options: dict[str, Any] = ctx.style.legend_frame | SPACING | {"ncols": shape.columns}
         if self._legend is not None:
             options["frameon"] = self._legend.get_frame_on()
         options |= {key: value for key, value in self._users.items() if key != "size"}
-        self._legend = context.ax.legend(
+        self._legend = ctx.ax.legend(
             handles,
             shape.labels,
             prop=font,
@@ -204,23 +202,23 @@ class AutoLegend(LayoutElement):
             alignment="left",
             **options,
         )
-        self._legend.get_title().set_color(context.style.text_color)
+        self._legend.get_title().set_color(ctx.style.text_color)
         self._legend.set_in_layout(bool(self._users))
         self._shape, self._place = shape, None
-        context.apply_fonts(self._legend)
+        ctx.apply_fonts(self._legend)
 
-    def _move(self, context: LayoutContext, left: float, bottom: float) -> None:
+    def _move(self, ctx: LayoutContext, left: float, bottom: float) -> None:
         assert self._legend is not None
-        x, y = context.ax.transAxes.inverted().transform((left, bottom))
+        x, y = ctx.ax.transAxes.inverted().transform((left, bottom))
         self._place = (float(x), float(y))
         self._legend.set_loc(self._place)
         self._legend.set_in_layout(self._is_below)
 
-    def stack(self, context: LayoutContext) -> None:
+    def stack(self, ctx: LayoutContext) -> None:
         if self._is_below and self._legend is not None:
-            width, height = self._legend.get_window_extent(context.renderer).size
-            context.floor -= height + 2 * context.pt
-            self._move(context, context.centred(width), context.floor)
+            width, height = self._legend.get_window_extent(ctx.renderer).size
+            ctx.floor -= height + 2 * ctx.pt
+            self._move(ctx, ctx.centred(width), ctx.floor)
 
     def fingerprint(self) -> Any:
         return len(self.entries), self._touched()

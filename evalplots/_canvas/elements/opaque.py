@@ -19,13 +19,13 @@ class Opaque(LayoutElement):
     def __init__(self) -> None:
         self._before: list[tuple[Artist, dict[str, Any]]] = []
 
-    def arrange(self, context: LayoutContext) -> None:
+    def arrange(self, ctx: LayoutContext) -> None:
         while self._before:
             artist, properties = self._before.pop()
             artist.set(**properties)
 
-    def finish(self, context: LayoutContext) -> None:
-        ax = context.ax
+    def finish(self, ctx: LayoutContext) -> None:
+        ax = ctx.ax
         if ax.figure.canvas.get_default_filetype() != "ps":  # savefig swaps in the format's canvas
             return
         ours = [
@@ -38,15 +38,15 @@ class Opaque(LayoutElement):
                 None,
                 1,
             ):
-                self._mix(context, artist)
+                self._mix(ctx, artist)
 
-    def _mix(self, context: LayoutContext, artist: Any) -> None:
+    def _mix(self, ctx: LayoutContext, artist: Any) -> None:
         filled = not isinstance(artist, Line2D) and len(artist.get_facecolor()) > 0
         key = "color" if isinstance(artist, Line2D) else "facecolor" if filled else "edgecolor"
         color, alpha = getattr(artist, f"get_{key}")(), artist.get_alpha()
         self._before.append((artist, {key: color, "alpha": alpha}))
         artist.set_alpha(None)
-        if filled and isinstance(artist, Collection) and context.ax.images:
+        if filled and isinstance(artist, Collection) and ctx.ax.images:
             artist.set_facecolor("none")  # a solid fill would hide the picture
         else:
-            artist.set(**{key: tuple(over([to_rgba(color, alpha)], context.style.facecolor)[0])})
+            artist.set(**{key: tuple(over([to_rgba(color, alpha)], ctx.style.facecolor)[0])})

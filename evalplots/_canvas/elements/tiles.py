@@ -37,19 +37,15 @@ class Tiles(LayoutElement):
     def origins(self) -> list[tuple[float, float]]:
         return [(x, y) for y in self.tops for x in self.lefts][: len(self.names)]
 
-    def finish(self, context: LayoutContext) -> None:
+    def finish(self, ctx: LayoutContext) -> None:
         if not self.headroom:
             return
         if not self._texts:
-            self._texts = [
-                context.annotate(
-                    "", (x + self.side / 2 - 0.5, y - 0.5), "data", role="tile", ha="center"
-                )
-                for x, y in self.origins
-            ]
-        cell = context.width / np.ptp(context.ax.get_xlim())
-        width, height, measurer = cell * self.side, cell * self.headroom, context.measurer()
-        for size in sizes_from(context.size(context.style.label_size)):
+            tops = [(x + self.side / 2 - 0.5, y - 0.5) for x, y in self.origins]
+            self._texts = [ctx.annotate("", xy, "data", role="tile", ha="center") for xy in tops]
+        cell = ctx.width / np.ptp(ctx.ax.get_xlim())
+        width, height, measurer = cell * self.side, cell * self.headroom, ctx.measurer()
+        for size in sizes_from(ctx.size(ctx.style.label_size)):
             lines = int(height / (LINE * size) - (0.35 if size > MIN_SIZE else 0))
             if lines and all(measurer.fit(name, size, width, lines) for name in self.names):
                 break
@@ -57,9 +53,9 @@ class Tiles(LayoutElement):
         for text, name in zip(self._texts, self.names, strict=True):
             text.set(text=measurer.squeeze(name, size, width, lines), va="bottom")
             text.xyann = (0, lift)
-            context.resize(text, size)
-            in_view = context.ax.bbox.contains(*context.ax.transData.transform(text.xy))
-            context.show(text, lines > 0 and in_view)
+            ctx.resize(text, size)
+            in_view = ctx.ax.bbox.contains(*ctx.ax.transData.transform(text.xy))
+            ctx.show(text, lines > 0 and in_view)
 
 
 def add_tiles(state: AxesState, names: list[str], side: float) -> Tiles:

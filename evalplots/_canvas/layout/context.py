@@ -159,16 +159,16 @@ class LayoutElement:
 
     order = 0  # lower first
 
-    def arrange(self, context: LayoutContext) -> None:
+    def arrange(self, ctx: LayoutContext) -> None:
         """Choose sizes and line breaks. Runs whenever the Axes' box changes."""
 
-    def stack(self, context: LayoutContext) -> None:
+    def stack(self, ctx: LayoutContext) -> None:
         """Take a place below the Axes, by real measurements."""
 
-    def finish(self, context: LayoutContext) -> None:
+    def finish(self, ctx: LayoutContext) -> None:
         """Fill the inside of the Axes, whose box is now final."""
 
-    def is_cramped(self, context: LayoutContext) -> bool:
+    def is_cramped(self, ctx: LayoutContext) -> bool:
         """Whether it leaves out text that a somewhat larger Axes would have room for."""
         return False
 

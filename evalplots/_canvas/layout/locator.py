@@ -69,13 +69,8 @@ class FittingLocator:
         # savefig turns the engine off for its last draw, which must match the layout it made.
         managed = self._managed_at == position.bounds
         room = available_box(ax, pixels, state.style.label_size * state.scale, managed)
-        setting = (
-            np.round([*pixels.extents, *room.box.extents], 3).tolist(),
-            type(renderer),
-            type(ax.figure.canvas),
-            keeps_text(ax),
-            ax.figure.dpi,
-        )
+        extents = np.round([*pixels.extents, *room.box.extents], 3).tolist()
+        setting = (extents, type(renderer), type(ax.figure.canvas), keeps_text(ax), ax.figure.dpi)
 
         edited = self._fitted is None or self._fitted[0][1] != _state(state)
         if edited:
@@ -96,22 +91,20 @@ class FittingLocator:
         """Press the text harder, until the data has a fair share and nothing is needlessly lost."""
         gentlest = None
         for shrink in SHRINK_LEVELS:
-            context = self._settle(state, position, room, shrink, renderer)
+            ctx = self._settle(state, position, room, shrink, renderer)
             if _share_kept(state, room) < shrink.enough:
                 continue
             gentlest = gentlest or shrink
-            if shrink.reach < 1 or not any(
-                element.is_cramped(context) for element in state.elements
-            ):
+            if shrink.reach < 1 or not any(element.is_cramped(ctx) for element in state.elements):
                 break
             if shrink.scale < 0.5:  # even the least type does not help, so it is not worth it
                 if gentlest is not shrink:
-                    context = self._settle(state, position, room, gentlest, renderer)
+                    ctx = self._settle(state, position, room, gentlest, renderer)
                 break
         if room.margins is not None:
             self._claim(state, position, room.margins)
         for element in state.elements:
-            element.finish(context)
+            element.finish(ctx)
         state.apply_fonts()
         assert self._trial is not None
         return self._trial
@@ -133,21 +126,21 @@ class FittingLocator:
         for attempt in range(_PASSES):
             self._trial = grown(position, -inset).transformed(ax.figure.transSubfigure.inverted())
             ax.apply_aspect(self._trial)
-            context = state.context(room.box, span, renderer, shrink)
-            overhang = _arrange(state, context)
+            ctx = state.context(room.box, span, renderer, shrink)
+            overhang = _arrange(state, ctx)
             needed = _within(np.maximum(overhang - spare, 0), position)
             if attempt >= _FREE_PASSES:
                 needed = _within(np.maximum(needed, inset), position)
             if room.margins is not None:
                 span = grown(position, np.clip(overhang, np.minimum(spare, 0), spare))
-            settled = not context.used_span or np.allclose(
-                span.extents, context.span.extents, atol=tolerance
+            settled = not ctx.used_span or np.allclose(
+                span.extents, ctx.span.extents, atol=tolerance
             )
             if settled and np.allclose(needed, inset, atol=tolerance):
                 break
             inset = needed
         self._overhang = overhang
-        return context
+        return ctx
 
     def _claim(self, state: AxesState, position: Bbox, most: Array) -> None:
         """Ask the layout engine for margins, and never for less than in the draw before.
@@ -171,11 +164,11 @@ def _share_kept(state: AxesState, room: AvailableBox) -> float:
     return float(min(1.5 * width, 3 * height if state.in_rows else height))
 
 
-def _arrange(state: AxesState, context: LayoutContext) -> Array:
+def _arrange(state: AxesState, ctx: LayoutContext) -> Array:
     """Fit the text to the Axes' present box, and return how far it reaches past each side."""
-    ax, renderer = state.ax, context.renderer
+    ax, renderer = state.ax, ctx.renderer
     for element in state.elements:
-        element.arrange(context)
+        element.arrange(ctx)
     state.apply_fonts()
     beside = [
         artist for element in state.elements for artist in element.beside() if artist.get_visible()
@@ -185,10 +178,10 @@ def _arrange(state: AxesState, context: LayoutContext) -> Array:
     ]
     reach = ax.get_tightbbox(renderer, bbox_extra_artists=beside, for_layout_only=True)
     assert reach is not None
-    context.floor = reach.y0
+    ctx.floor = reach.y0
     for element in state.elements:
-        element.stack(context)
-    extents = np.array([reach.x0, context.floor, reach.x1, reach.y1])
+        element.stack(ctx)
+    extents = np.array([reach.x0, ctx.floor, reach.x1, reach.y1])
     return np.asarray(OUTWARD * (extents - ax.bbox.extents))
 
 
@@ -225,14 +218,8 @@ def _ticks_state(axis: Axis) -> Any:
 def _twins(ax: Axes) -> list[Axes]:
     shared = {*ax.get_shared_x_axes().get_siblings(ax), *ax.get_shared_y_axes().get_siblings(ax)}
     place = ax.get_position(original=True).bounds
-    return [
-        other
-        for other in ax.figure.axes
-        if other in shared
-        and other is not ax
-        and other.figure is ax.figure
-        and other.get_position(original=True).bounds == place
-    ]
+    others = [o for o in ax.figure.axes if o in shared and o is not ax and o.figure is ax.figure]
+    return [other for other in others if other.get_position(original=True).bounds == place]
 
 
 class _Follower:
@@ -256,12 +243,8 @@ def _serve_figure(state: AxesState) -> None:
             twin.set_axes_locator(_Follower(ax))
     first = next((other for other in root.axes if state_of(other) and other.get_visible()), ax)
     if first is ax or ax not in root.axes:
-        apply_fonts(
-            _unserved_texts(root),
-            state.lang,
-            state.font if state.font and state.font.is_cjk else None,
-            keeps_text(ax),
-        )
+        font = state.font if state.font and state.font.is_cjk else None
+        apply_fonts(_unserved_texts(root), state.lang, font, keeps_text(ax))
 
 
 def _unserved_texts(figure: Any) -> list[Text]:
@@ -286,9 +269,9 @@ def draft(state: AxesState) -> None:
     room = grown(
         box, np.tile(np.maximum(np.array(cell_size(ax)) * ax.figure.dpi / 72 - box.size, 0), 2) / 2
     )
-    context = state.context(room, room, None)
+    ctx = state.context(room, room, None)
     for element in state.elements:
-        element.arrange(context)
+        element.arrange(ctx)
     for element in state.elements:
-        element.finish(context)
+        element.finish(ctx)
     state.apply_fonts()

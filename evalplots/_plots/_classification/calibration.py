@@ -3,26 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import StepPatch
+from numpy.typing import ArrayLike
 
-from evalplots._canvas.artists import (
-    UNIT,
-    UNIT_SQUARE,
-    ArtistProps,
-    add_band,
-    add_dots,
-    add_guide,
-    add_line,
-    dot_size,
-    first_time,
-    line_width,
-    set_axis,
-)
+from evalplots import _typing as hints
+from evalplots._canvas import artists
 from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.direction_labels import StripLabels
 from evalplots._canvas.elements.footnote import Footnote
@@ -30,15 +20,15 @@ from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import RoomyLocator
-from evalplots._config import Font
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import SeriesProps, add_entries, with_terms
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
-from evalplots._typing import Array
+from evalplots._typing import Array, Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import Calibration, calibration
+from evalplots.metrics._result import Result
 
 _STRIP = 0.17  # the height of the scores' distribution, over that of the curve's own range
 _MIDDLE = 0.068  # where it parts the outcomes, in the Axes' height
@@ -64,29 +54,29 @@ _USUAL = ("brier", "slope", "intercept", "observed_expected")
 
 
 def plot_calibration(
-    y_true: Any,
-    y_score: Any = None,
+    y_true: hints.Data | Result,
+    y_score: hints.Predictions | None = None,
     *,
     label: str | None = None,
-    bins: Any = None,
-    strategy: str | None = None,
+    bins: int | ArrayLike | None = None,
+    strategy: Literal["smooth", "quantile", "uniform", "isotonic"] | None = None,
     metrics: Sequence[str] | None = None,
     histogram: bool = True,
     log: bool = False,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
     n_boot: int = 2000,
-    random_state: Any = 0,
-    palette: Any = None,
+    random_state: hints.Seed = 0,
+    palette: hints.Palette | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -162,36 +152,35 @@ def plot_calibration(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_calibration(y, score)
     """
-    curves = results_by_name(calibration, Calibration, locals())
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+    compute = partial(calibration, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
+    compute = partial(compute, bins=bins, strategy=strategy)
+    curves = results_by_name(Calibration, compute, y_true, y_score, label)
     series_props = SeriesProps(curves, palette, style)
 
-    shown = (
-        list(_USUAL)
-        if metrics is None
-        else [metrics]
-        if isinstance(metrics, str)
-        else list(metrics)
-    )
+    metrics = [metrics] if isinstance(metrics, str) else metrics
+    shown = list(_USUAL if metrics is None else metrics)
     for metric in shown:
         check_choice("Each of metrics", metric, _MEASURES)
     low, right, high = _range(list(curves.values()), log)
 
     top_label = any(curve.top_label for curve in curves.values())
     kind = "top-label calibration" if top_label else "calibration"
-    spec = with_terms(AxesSpec(kind, overlays=True, view=UNIT_SQUARE), curves.values())
+    spec = with_terms(AxesSpec(kind, overlays=True, view=artists.UNIT_SQUARE), curves.values())
     spec = replace(spec, terms={**spec.terms, "metrics": shown, "log": log})
     state = prepare_axes(spec, ax, title, lang, font)
     tr, entries = Translator(state.lang), []
     x, y = tr("Predicted probability"), tr("Observed proportion")
     if top_label:
         x, y = tr("Top-label probability"), tr("Accuracy")
-    air, strip = UNIT[1] - 1, _STRIP if histogram else UNIT[1] - 1
-    set_axis(state, "x", x, _extended(low, right, air, air, log), log=log)
-    set_axis(state, "y", y, _extended(low, high, strip, air, log), log=log)
+    air, strip = artists.UNIT[1] - 1, _STRIP if histogram else artists.UNIT[1] - 1
+    artists.set_axis(state, "x", x, _extended(low, right, air, air, log), log=log)
+    artists.set_axis(state, "y", y, _extended(low, high, strip, air, log), log=log)
     if isinstance(ticks := state.ax.yaxis.get_major_locator(), RoomyLocator):
         ticks.floor = low
-    if first_time(state, "ideal", low):
-        add_guide(state, [low, 1], [low, 1])
+    if artists.first_time(state, "ideal", low):
+        artists.add_guide(state, [low, 1], [low, 1])
     alone = len(curves) == 1 and not state.results and label is None
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         line = _draw_curve(state, curve, props, low)
@@ -205,7 +194,7 @@ def plot_calibration(
         if curve.certain and {"slope", "intercept"} & set(shown):
             note = tr("Slope and intercept omit {} scores of 0 or 1", f"{curve.certain:,}")
             state.element(Footnote).add(f"{escape_mathtext(name)}: {note}" if name else note)
-    if histogram and first_time(state, "outcomes"):
+    if histogram and artists.first_time(state, "outcomes"):
         state.add(StripLabels(_MIDDLE, tr("Positives"), tr("Negatives")))
     if entries := [entry for entry in entries if entry.label]:
         key = add_entries(state, entries, (0, 1))
@@ -238,31 +227,31 @@ def _extended(
     return low - below * (high - low), high + above * (high - low)
 
 
-def _draw_curve(state: AxesState, curve: Calibration, props: ArtistProps, floor: float) -> Any:
+def _draw_curve(
+    state: AxesState, curve: Calibration, props: artists.ArtistProps, floor: float
+) -> Any:
     """Nothing is drawn under `floor`, where a log axis has the distribution."""
     source = curve.smooth if curve.strategy == "smooth" else curve
-    x, (y, low, high) = (
-        source.predicted,
-        np.maximum([source.observed, source.low, source.high], floor),
-    )
+    x = source.predicted
+    y, low, high = np.maximum([source.observed, source.low, source.high], floor)
     if curve.strategy == "smooth":
         if floor:  # scores too small to tell apart share one height, which a log axis would stretch
             start = max(int(np.argmax(source.observed != source.observed[0])) - 1, 0)
             x, y, low, high = (values[start:] for values in (x, y, low, high))
-        add_band(state, x, low, high, props["color"])
+        artists.add_band(state, x, low, high, props["color"])
         # As lines, its edges keep the legend off it.
         edges = [np.column_stack([x, side]) for side in (low, high)]
         state.ax.add_collection(
             LineCollection(edges, linewidths=0, gid="evalplots:intervals"), autolim=False
         )
     if curve.strategy in ("smooth", "isotonic") and len(x) > 1:
-        return add_line(state, x, y, **props)
+        return artists.add_line(state, x, y, **props)
     segments = np.column_stack([x, low, x, high]).reshape(-1, 2, 2)
     bars = LineCollection(list(segments[np.isfinite(low)]), gid="evalplots:intervals")
     bars.set(color=props["color"], linewidth=0.6 * props["linewidth"], alpha=0.7)
     state.ax.add_collection(bars, autolim=False)
     y = np.where(source.observed < floor, np.nan, y)  # a log axis has no place for 0
-    return add_dots(state, x, y, **{"markersize": 0.8 * dot_size(state)} | props)
+    return artists.add_dots(state, x, y, **{"markersize": 0.8 * artists.dot_size(state)} | props)
 
 
 def _draw_histograms(
@@ -280,7 +269,9 @@ def _draw_histograms(
         heights = _MIDDLE + way * 0.85 * _MIDDLE * np.sqrt(counts / (counts.max() or 1))
         bars = StepPatch(heights, edges, baseline=_MIDDLE, fill=filled, **place)
         own = state.style.blend(0.4) if filled and way < 0 else color
-        bars.set(color=own, linewidth=0 if filled else 0.4 * line_width(state), in_layout=False)
+        bars.set(
+            color=own, linewidth=0 if filled else 0.4 * artists.line_width(state), in_layout=False
+        )
         state.ax.add_artist(bars)
 
 

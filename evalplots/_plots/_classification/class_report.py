@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap, Normalize
 
+from evalplots import _typing as hints
 from evalplots._canvas.artists import line_width
 from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.category_labels import name_axis
@@ -18,50 +20,45 @@ from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.layout.available_box import cell_size
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._config import Font
 from evalplots._inputs.tables import check_class_count, check_not_ids
-from evalplots._plots._shared import numbers
+from evalplots._plots._shared import footnotes, numbers
 from evalplots._plots._shared.arguments import result_of
-from evalplots._plots._shared.footnotes import (
-    close,
-    note_never_predicted,
-    note_withheld,
-    threshold_text,
-)
 from evalplots._plots._shared.matrix import MatrixProps, read_matrix_props
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.arithmetic import as_counts
+from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import Confusion, Estimate, confusion
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1")
 _Row = list[Estimate | None]
 
 
 def plot_classification_report(
-    y_true: Any,
-    y_pred: Any = None,
+    y_true: hints.Data | Result,
+    y_pred: hints.Predictions | None = None,
     *,
-    classes: Any = None,
-    order: str | None = None,
+    classes: hints.ClassNames | None = None,
+    order: Literal["support", "precision", "recall", "f1"] | None = None,
     cmap: str | Colormap = "Blues",
     colorbar: bool = True,
     fontsize: float | None = None,
-    pos_label: Any = None,
+    pos_label: hints.Label = None,
     threshold: Rule | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = None,
-    ci_method: str | None = None,
+    ci_method: hints.ProportionMethod | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: hints.Seed = 0,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -131,12 +128,15 @@ def plot_classification_report(
     --------
     >>> ax = ep.plot_classification_report([0, 1, 2, 0, 1, 2], [0, 2, 1, 0, 0, 2], order="f1")
     """
-    arguments = dict(locals())
-    if isinstance(y_true, Confusion):
-        del arguments["ci"]  # its intervals are made when they are read, so any level will do
+    # A ready result makes its intervals when they are read, so any level will do.
+    level = 0.95 if isinstance(y_true, Confusion) else ci
     if classes is None and threshold is None:
         check_not_ids(y_true, y_pred)
-    result: Any = result_of(confusion, Confusion, arguments)
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    intervals = Intervals(ci=level, n_boot=n_boot, random_state=random_state)
+    compute = partial(confusion, classes=classes, pos_label=pos_label, X=X, **rows, **intervals)
+    compute = partial(compute, threshold=threshold, ci_method=ci_method)
+    result = result_of(Confusion, compute, y_true, y_pred)
     if not isinstance(result, Confusion):
         raise ValueError(
             "A report needs one class a case. For several labels a case, plot_confusion_matrix "
@@ -146,25 +146,25 @@ def plot_classification_report(
     props = read_matrix_props(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
     if isinstance(y_true, Confusion):
         result = result.at_level(ci)
-    names, rows, support = _by_class(result, order)
+    names, each, support = _by_class(result, order)
     overall: list[_Row] = [[None, None, result.accuracy]]
     overall += [[result.average(m, kind) for m in _METRICS] for kind in ("macro", "weighted")]
 
-    height = (len(rows) + 3.5) * (1.35 if len(rows) > 12 else 2) + 5
+    height = (len(each) + 3.5) * (1.35 if len(each) > 12 else 2) + 5
     spec = AxesSpec(
         "report", 52 if ci else 0, height, None, places=("report", names), backdrop=False
     )
     state = prepare_axes(spec, ax, title, lang, font)
     total = as_counts(result.margins.true).sum()
     tr = Translator(state.lang)
-    _draw(state, names, _ReportText([*rows, *overall], [*support, *[total] * 3], tr), props)
+    _draw(state, names, _ReportText([*each, *overall], [*support, *[total] * 3], tr), props)
     if (level := result.accuracy.level) is not None:
         state.element(Footnote).add(tr("In brackets: {}", tr.level(level)))
-    note_withheld(state, (estimate for row in overall for estimate in row))
-    note_never_predicted(state, {"": result})
+    footnotes.note_withheld(state, (estimate for row in overall for estimate in row))
+    footnotes.note_never_predicted(state, {"": result})
     if result.point is not None:
-        state.element(Footnote).add(threshold_text(tr, result.point))
-    return close(state, {"": result})
+        state.element(Footnote).add(footnotes.threshold_text(tr, result.point))
+    return footnotes.close(state, {"": result})
 
 
 def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Row], list[float]]:
@@ -179,11 +179,8 @@ def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Ro
     }
     shown = np.argsort({None: np.zeros(listed), "support": -support, **keys}[order], kind="stable")
     rows: list[_Row] = [[column[i] for column in columns] for i in shown]
-    return (
-        [escape_mathtext(result.class_set.names[i]) for i in shown],
-        rows,
-    )
-    support[shown].tolist()
+    names = [escape_mathtext(result.class_set.names[i]) for i in shown]
+    return names, rows, support[shown].tolist()
 
 
 @dataclass

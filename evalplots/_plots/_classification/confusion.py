@@ -1,15 +1,16 @@
 """The confusion matrix."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
+from evalplots import _typing as hints
 from evalplots._canvas.axes import prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.text import escape_mathtext
-from evalplots._config import Font
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_not_ids
@@ -18,24 +19,26 @@ from evalplots._plots._shared.arguments import refuse_options, result_of
 from evalplots._plots._shared.footnotes import caveats, close, note_cuts
 from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
 from evalplots._plots._shared.translations import Translator
+from evalplots._typing import Font, Intervals, Rows
 from evalplots.metrics import ClassMatrices, Confusion, Detection, confusion
 from evalplots.metrics._classification.class_order import arranged
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
 
 _MOST_TILES = 200
 
 
 def plot_confusion_matrix(
-    y_true: Any,
-    y_pred: Any = None,
+    y_true: hints.Data | Result,
+    y_pred: hints.Predictions | None = None,
     *,
-    classes: Any = None,
-    normalize: bool | str | None = None,
-    values: bool | str = True,
+    classes: hints.ClassNames | None = None,
+    normalize: bool | Literal["true", "pred", "all"] | None = None,
+    values: bool | Literal["count", "share", "percent", "both"] = True,
     margins: bool = False,
     tags: bool = False,
     summary: bool = False,
-    order: str | None = None,
+    order: Literal["support", "recall", "confusion"] | None = None,
     top: int | None = None,
     per_class: bool = False,
     xticklabels: Sequence[str] | None = None,
@@ -44,20 +47,20 @@ def plot_confusion_matrix(
     log: bool = False,
     colorbar: bool = True,
     fontsize: float | None = None,
-    pos_label: Any = None,
+    pos_label: hints.Label = None,
     threshold: Rule | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: hints.ProportionMethod | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: hints.Seed = 0,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -149,17 +152,23 @@ def plot_confusion_matrix(
     """
     if classes is None and top is None and threshold is None:
         check_not_ids(y_true, y_pred)
-    given = _matrix_of(locals())
-    if isinstance(given, ClassMatrices):
-        refuse_options({"order": order, "top": top}, ("order", "top"), "to one class a case")
-    result = given if isinstance(given, ClassMatrices) else arranged(given, order, top)
-    if per_class or isinstance(result, ClassMatrices):
-        _check_tile_count(len(result.classes))
-    if per_class and isinstance(result, Confusion):
-        result = result.one_against_rest()
-    matrices = result.matrices if isinstance(result, ClassMatrices) else {"": result}
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+    compute = partial(confusion, classes=classes, pos_label=pos_label, X=X, **rows, **intervals)
+    compute = partial(compute, threshold=threshold, ci_method=ci_method)
+    if isinstance(y_true, Detection):
+        result_of(Detection, partial(compute, threshold=None), y_true, y_pred)  # refuses the rest
+        given: Confusion | ClassMatrices = y_true.confusion(threshold)  # type: ignore[arg-type]
+    else:
+        given = result_of(Confusion | ClassMatrices, compute, y_true, y_pred)
+    result: Confusion | ClassMatrices
+    if per_class or isinstance(given, ClassMatrices):
+        result = _tiles(given, order, top, summary=summary)
+        matrices, source = result.matrices, next(iter(result.matrices.values()))
+    else:
+        result = arranged(given, order, top)
+        matrices, source = {"": result}, given
     first = next(iter(matrices.values()))
-    source = given if isinstance(result, Confusion) else first
     props = read_matrix_props(
         normalize=normalize,
         values=values,
@@ -172,11 +181,9 @@ def plot_confusion_matrix(
         style=style,
     )
     ticks = [
-        _tick_names(names, option, source, first)  # type: ignore[arg-type]
+        _tick_names(names, option, source, first)
         for names, option in ((xticklabels, "xticklabels"), (yticklabels, "yticklabels"))
     ]
-    if summary and first is not result:
-        raise ValueError("summary=True describes one 2×2 matrix, not one for each class.")
     if tags or summary:
         _check_binary(first, "tags" if tags else "summary")
 
@@ -200,19 +207,22 @@ def plot_confusion_matrix(
     return close(state, {"": result})
 
 
-def _check_tile_count(count: int) -> None:
-    if count > _MOST_TILES:
+def _tiles(
+    given: Confusion | ClassMatrices, order: str | None, top: int | None, *, summary: bool
+) -> ClassMatrices:
+    """A 2×2 matrix for each label, or for each class against the rest."""
+    if summary:
+        raise ValueError("summary=True describes one 2×2 matrix, not one for each class.")
+    if isinstance(given, ClassMatrices):
+        refuse_options("to one class a case", order=order, top=top)
+    else:
+        given = arranged(given, order, top)
+    if len(given.classes) > _MOST_TILES:
         raise ValueError(
-            f"At most {_MOST_TILES} matrices can be tiled; there are {count:,}. Choose some with "
-            "top=, or pass fewer columns."
+            f"At most {_MOST_TILES} matrices can be tiled; there are {len(given.classes):,}. "
+            "Choose some with top=, or pass fewer columns."
         )
-
-
-def _matrix_of(arguments: dict[str, Any]) -> Confusion | ClassMatrices:
-    if not isinstance(arguments["y_true"], Detection):
-        return result_of(confusion, Confusion | ClassMatrices, arguments)
-    result_of(confusion, Detection, arguments | {"threshold": None})  # refuses other options
-    return arguments["y_true"].confusion(arguments["threshold"])
+    return given if isinstance(given, ClassMatrices) else given.one_against_rest()
 
 
 def _tick_names(names: Any, option: str, given: Confusion, shown: Confusion) -> list[str] | None:

@@ -1,17 +1,18 @@
 """The detection error trade-off: both error rates on normal-deviate axes."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT_SQUARE, add_guide, add_line, first_time, set_axis
 from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.probit import probit_axis
 from evalplots._canvas.text import escape_mathtext
-from evalplots._config import Font
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import (
@@ -26,32 +27,33 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
-from evalplots._typing import Array
+from evalplots._typing import Array, Font, Intervals, Rows
 from evalplots.metrics import Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
 
 
 def plot_det(
-    y_true: Any,
-    y_score: Any = None,
+    y_true: hints.Data | Result,
+    y_score: hints.Predictions | None = None,
     *,
     label: str | None = None,
     threshold: Rule | Mapping[str, Rule] | None = None,
     band: bool = False,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
     n_boot: int = 2000,
-    random_state: Any = 0,
-    palette: Any = None,
+    random_state: hints.Seed = 0,
+    palette: hints.Palette | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -120,7 +122,10 @@ def plot_det(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_det(y, score)
     """
-    curves: dict[str, Any] = results_by_name(roc, Roc, locals())
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+    compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
+    curves: dict[str, Any] = results_by_name(Roc, compute, y_true, y_score, label)
     curves = marked(curves, threshold)
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
     series_props = SeriesProps(curves, palette, style)

@@ -1,48 +1,52 @@
 """The scores of each outcome."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import StepPatch
+from numpy.typing import ArrayLike
 
+from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, add_line, set_axis
 from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._config import Font
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.curves import SeriesProps, add_entries
 from evalplots._plots._shared.footnotes import close, threshold_text
 from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._typing import Font, Rows
 from evalplots.metrics import OperatingPoint, ScoreDistribution, score_distribution
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
 
 _HEADROOM = 1.12
 
 
 def plot_score_distribution(
-    y_true: Any,
-    y_score: Any = None,
+    y_true: hints.Data | Result,
+    y_score: hints.Predictions | None = None,
     *,
-    bins: Any = None,
+    bins: int | ArrayLike | None = None,
     log: bool = False,
     threshold: Rule | None = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    palette: Any = None,
+    palette: hints.Palette | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -108,7 +112,10 @@ def plot_score_distribution(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_score_distribution(y, score, threshold=0.5)
     """
-    result = result_of(score_distribution, ScoreDistribution, locals())
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    compute = partial(score_distribution, pos_label=pos_label, classes=classes, X=X, **rows)
+    compute = partial(compute, bins=bins, log=log, threshold=threshold, ci=ci)
+    result = result_of(ScoreDistribution, compute, y_true, y_score)
     series_props = SeriesProps(result.classes or ("Positives", "Negatives"), palette, style)
     cases, edges, point = (result.positives, result.negatives), result.edges, result.point
     proportions = [side / side.sum() for side in cases]
@@ -157,13 +164,8 @@ def _rate(tr: Translator, metric: str, point: OperatingPoint | None) -> tuple[st
 
 
 def _mark_threshold(state: AxesState, point: OperatingPoint, top: float) -> None:
-    add_guide(
-        state,
-        [point.threshold] * 2,
-        [0, top],
-        color=state.style.text_color,
-        gid="evalplots:threshold",
-    )
+    color = state.style.text_color
+    add_guide(state, [point.threshold] * 2, [0, top], color=color, gid="evalplots:threshold")
     text = threshold_text(Translator(state.lang), point)
     callout = Callout(text, (point.threshold, 0.95 * top), (0, 1), gap=0.3, slides=True)
     state.element(Callouts).items.append(callout)

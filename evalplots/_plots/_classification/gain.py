@@ -1,51 +1,45 @@
 """Cumulative gain, lift and the Kolmogorov–Smirnov chart."""
 
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots._canvas.artists import (
-    UNIT,
-    ArtistProps,
-    add_dots,
-    add_guide,
-    add_line,
-    first_time,
-    set_axis,
-)
+from evalplots._canvas import artists
 from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._config import Font
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import SeriesProps, add_entries
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._typing import ClassNames, Data, Font, Label, Lang, NanPolicy, Palette, Predictions
 from evalplots._validation import check_choice
 from evalplots.metrics import Gain, gain
+from evalplots.metrics._result import Result
 
 _TOP = 0.1  # the proportion of cases that the legend reports on
 
 
 def plot_gain(
-    y_true: Any,
-    y_score: Any = None,
+    y_true: Data | Result,
+    y_score: Predictions | None = None,
     *,
     label: str | None = None,
-    kind: str = "gain",
-    pos_label: Any = None,
-    classes: Any = None,
+    kind: Literal["gain", "lift", "ks"] = "gain",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    nan_policy: str = "raise",
-    palette: Any = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    palette: Palette | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -101,13 +95,15 @@ def plot_gain(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_gain(y, score, kind="ks")
     """
-    curves = results_by_name(gain, Gain, locals())
+    compute = partial(gain, pos_label=pos_label, classes=classes, X=X)
+    compute = partial(compute, sample_weight=sample_weight, counts=counts, nan_policy=nan_policy)
+    curves = results_by_name(Gain, compute, y_true, y_score, label)
     check_choice("kind", kind, ("gain", "lift", "ks"))
     series_props = SeriesProps(curves, palette, style)
 
     top = max(1 / curve.prevalence for curve in curves.values()) if kind == "lift" else 1
     state = prepare_axes(AxesSpec(kind, overlays=True, view=(0, 0, 1, top)), ax, title, lang, font)
-    set_axis(state, "x", Translator(state.lang)("Share flagged"), UNIT)
+    artists.set_axis(state, "x", Translator(state.lang)("Share flagged"), artists.UNIT)
     draw = {"gain": _draw_gain, "lift": _draw_lift, "ks": _draw_ks}[kind]
     drawn = zip(curves.items(), series_props.on(state), strict=True)
     entries = [entry for (name, curve), props in drawn for entry in draw(state, name, curve, props)]
@@ -115,52 +111,54 @@ def plot_gain(
     return close(state, curves)
 
 
-def _draw_gain(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
+def _draw_gain(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
     tr = Translator(state.lang)
-    set_axis(state, "y", tr("Share of positives found"), UNIT)
-    if first_time(state, "chance"):
-        add_guide(state, [0, 1], [0, 1])
-    if first_time(state, "perfect", round(curve.prevalence, 9)):
-        add_guide(state, [0, curve.prevalence, 1], [0, 1, 1], linestyle=":")
+    artists.set_axis(state, "y", tr("Share of positives found"), artists.UNIT)
+    if artists.first_time(state, "chance"):
+        artists.add_guide(state, [0, 1], [0, 1])
+    if artists.first_time(state, "perfect", round(curve.prevalence, 9)):
+        artists.add_guide(state, [0, curve.prevalence, 1], [0, 1, 1], linestyle=":")
     flagged, found, _ = curve.outline()
     value = numbers.proportion(curve.at(_TOP), 3, percent=True)
-    line = add_line(state, flagged, found, **props)
+    line = artists.add_line(state, flagged, found, **props)
     return [Entry(line, escape_mathtext(name), tr("Top {} finds {}", numbers.level(_TOP), value))]
 
 
-def _draw_lift(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
+def _draw_lift(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
     tr = Translator(state.lang)
     flagged, found, _ = curve.outline()
     # Across equal scores the gain is straight, so the lift is curved.
     x = np.union1d(flagged[1:], np.linspace(0, 1, 501)[1:])
     lift = np.interp(x, flagged, found) / x
-    set_axis(state, "y", tr("Lift"), (0, 1.06 * lift[x >= 0.002].max()))
-    if first_time(state, "chance"):
-        add_guide(state, [0, 1], [1, 1])
+    artists.set_axis(state, "y", tr("Lift"), (0, 1.06 * lift[x >= 0.002].max()))
+    if artists.first_time(state, "chance"):
+        artists.add_guide(state, [0, 1], [1, 1])
     value = numbers.ratio(curve.at(_TOP) / _TOP)
-    line = add_line(state, x, lift, **props)
+    line = artists.add_line(state, x, lift, **props)
     return [
         Entry(line, escape_mathtext(name), tr("Lift {} in the top {}", value, numbers.level(_TOP)))
     ]
 
 
-def _draw_ks(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
+def _draw_ks(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
     tr = Translator(state.lang)
-    set_axis(state, "y", tr("Share of each class flagged"), UNIT)
+    artists.set_axis(state, "y", tr("Share of each class flagged"), artists.UNIT)
     flagged, found, raised = curve.outline()
-    line = add_line(state, flagged, found, **props | {"linestyle": "-"})
-    add_line(state, flagged, raised, **props | {"linestyle": "--"})
+    line = artists.add_line(state, flagged, found, **props | {"linestyle": "-"})
+    artists.add_line(state, flagged, raised, **props | {"linestyle": "--"})
     x, *ends = (
         proportion[1] for proportion in curve.proportions_at(np.array([curve.ks_threshold]))
     )
-    add_dots(state, [x, x], ends, props["color"], linestyle=":", linewidth=0.7 * props["linewidth"])
+    artists.add_dots(
+        state, [x, x], ends, props["color"], linestyle=":", linewidth=0.7 * props["linewidth"]
+    )
     entries = [
         Entry(line, escape_mathtext(name), f"KS {numbers.proportion(curve.ks, AREA_DECIMALS)}")
     ]
-    if first_time(state, "classes"):
+    if artists.first_time(state, "classes"):
         key = {"color": state.style.blend(0.6), "linewidth": props["linewidth"]}
         for words, dashes in ((tr("Positives"), "-"), (tr("Negatives"), "--")):
             entries.append(
-                Entry(add_line(state, [], [], linestyle=dashes, **key), words, last=True)
+                Entry(artists.add_line(state, [], [], linestyle=dashes, **key), words, last=True)
             )
     return entries

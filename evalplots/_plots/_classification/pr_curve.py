@@ -1,16 +1,17 @@
 """The precision–recall curve."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT, UNIT_SQUARE, add_guide, add_line, first_time, set_axis
 from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.state import AxesState
-from evalplots._config import Font
 from evalplots._plots._classification.class_curves import ClassProps, are_by_class, draw_by_class
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
@@ -27,6 +28,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._typing import Font, Intervals, Rows
 from evalplots.metrics import (
     ClassCurves,
     Detection,
@@ -35,34 +37,35 @@ from evalplots.metrics import (
     precision_recall,
 )
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
 
 PR = AxesSpec("pr", overlays=True, view=UNIT_SQUARE)
 
 
 def plot_pr_curve(
-    y_true: Any,
-    y_score: Any = None,
+    y_true: hints.Data | Result,
+    y_score: hints.Predictions | None = None,
     *,
     label: str | None = None,
     threshold: Rule | Mapping[str, Rule] | None = None,
     band: bool = False,
     iso_f1: bool = False,
-    pos_label: Any = None,
-    classes: Any = None,
-    average: str | Sequence[str] = "macro",
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
+    average: hints.Average | Sequence[hints.Average] = "macro",
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: hints.AreaMethod | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
-    palette: Any = None,
+    random_state: hints.Seed = 0,
+    palette: hints.Palette | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -140,7 +143,13 @@ def plot_pr_curve(
     >>> ax = ep.plot_pr_curve(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], iso_f1=True)
     """
     kinds = PrecisionRecall | ClassCurves | Detection
-    curves: dict[str, Any] = results_by_name(precision_recall, kinds, locals())
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+    compute = partial(
+        precision_recall, pos_label=pos_label, classes=classes, X=X, **rows, **intervals
+    )
+    compute = partial(compute, average=average, ci_method=ci_method)
+    curves: dict[str, Any] = results_by_name(kinds, compute, y_true, y_score, label)
     by_class = are_by_class(curves, "average_precision", threshold=threshold, band=band)
     curves = curves if by_class else marked(curves, threshold)
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}

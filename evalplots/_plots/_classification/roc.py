@@ -2,28 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots._canvas.artists import (
-    UNIT,
-    UNIT_SQUARE,
-    ArtistProps,
-    add_band,
-    add_guide,
-    add_line,
-    add_swatch,
-    first_time,
-    set_axis,
-)
+from evalplots import _typing as hints
+from evalplots._canvas import artists
 from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._config import Font
 from evalplots._inputs.options import read_fraction
 from evalplots._plots._classification.class_curves import (
     ClassProps,
@@ -47,42 +38,44 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
 
-ROC = AxesSpec("roc", overlays=True, view=UNIT_SQUARE)
+ROC = AxesSpec("roc", overlays=True, view=artists.UNIT_SQUARE)
 WORDINGS = ("rates", "sensitivity")
 
 
 def plot_roc(
-    y_true: Any,
-    y_score: Any = None,
+    y_true: hints.Data | Result,
+    y_score: hints.Predictions | None = None,
     *,
     label: str | None = None,
     threshold: Rule | Mapping[str, Rule] | None = None,
     band: bool = False,
-    wording: str = "rates",
+    wording: Literal["rates", "sensitivity"] = "rates",
     zoom: bool | float = False,
     log: bool = False,
     max_fpr: float | None = None,
-    folds: Any = None,
-    pos_label: Any = None,
-    classes: Any = None,
-    average: str | Sequence[str] = "macro",
+    folds: hints.Data | None = None,
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
+    average: hints.Average | Sequence[hints.Average] = "macro",
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: hints.AreaMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
-    palette: Any = None,
+    random_state: hints.Seed = 0,
+    palette: hints.Palette | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -168,7 +161,11 @@ def plot_roc(
     >>> y = [0, 0, 0, 1, 0, 1, 1, 1]
     >>> ax = ep.plot_roc(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], threshold=0.5)
     """
-    curves: dict[str, Any] = results_by_name(roc, Roc | ClassCurves, locals())
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+    compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
+    compute = partial(compute, average=average, max_fpr=max_fpr, folds=folds, ci_method=ci_method)
+    curves: dict[str, Any] = results_by_name(Roc | ClassCurves, compute, y_true, y_score, label)
     check_choice("wording", wording, WORDINGS)
     by_class = are_by_class(curves, "auc", threshold=threshold, band=band)
     paths = (
@@ -217,43 +214,47 @@ def draw_roc_axes(
     x, y = tr("False positive rate"), tr("True positive rate")
     if wording == "sensitivity":
         x, y = tr("1 − specificity"), tr("Sensitivity")
-    low, high = (width * limit for limit in UNIT)
+    low, high = (width * limit for limit in artists.UNIT)
     left = low if log_from is None else min(log_from, width / 10)
-    set_axis(state, "x", x, (left, high), log=log_from is not None, insist=corner is not None)
-    set_axis(state, "y", y, (1 - high, 1 - low), insist=corner is not None)
-    if first_time(state, "chance"):
+    artists.set_axis(
+        state, "x", x, (left, high), log=log_from is not None, insist=corner is not None
+    )
+    artists.set_axis(state, "y", y, (1 - high, 1 - low), insist=corner is not None)
+    if artists.first_time(state, "chance"):
         rates = np.concatenate([[0], np.geomspace(1e-9, 1, 200)])  # a curve, on a log axis
-        add_guide(state, rates, rates)
+        artists.add_guide(state, rates, rates)
 
 
-def _draw_curve(state: AxesState, name: str, curve: Roc, props: ArtistProps) -> list[Entry]:
+def _draw_curve(state: AxesState, name: str, curve: Roc, props: artists.ArtistProps) -> list[Entry]:
     tr = Translator(state.lang)
     if curve.folds:
         entry = _draw_folds(state, name, curve, props)
     else:
-        line = add_line(state, *curve.outline(), **props)
+        line = artists.add_line(state, *curve.outline(), **props)
         entry = area_entry(tr, line, name, tr("AUC"), curve.auc)
     return [entry] if curve.max_fpr is None else [entry, *_draw_partial(state, curve, props)]
 
 
-def _draw_folds(state: AxesState, name: str, curve: Roc, props: ArtistProps) -> Entry:
+def _draw_folds(state: AxesState, name: str, curve: Roc, props: artists.ArtistProps) -> Entry:
     assert curve.folds is not None
     assert curve.fold_auc is not None
     tr = Translator(state.lang)
     faint = props | {"linewidth": 0.45 * props["linewidth"], "alpha": 0.4, "gid": "evalplots:fold"}
     for fold in curve.folds.values():
-        add_line(state, *fold.outline(), **faint)
+        artists.add_line(state, *fold.outline(), **faint)
     fpr, mean, spread = curve.fold_spread()
-    add_band(state, fpr, np.maximum(mean - spread, 0), np.minimum(mean + spread, 1), props["color"])
+    artists.add_band(
+        state, fpr, np.maximum(mean - spread, 0), np.minimum(mean + spread, 1), props["color"]
+    )
     state.element(Footnote).add(tr("Mean ± SD of {} folds", len(curve.folds)))
     auc, deviation = (numbers.proportion(value, AREA_DECIMALS) for value in curve.fold_auc)
-    line = add_line(state, fpr, mean, **props)
+    line = artists.add_line(state, fpr, mean, **props)
     return Entry(
         line, escape_mathtext(name), f"{tr('AUC')} {auc} ± {deviation}", f"{tr('AUC')} {auc}"
     )
 
 
-def _draw_partial(state: AxesState, curve: Roc, props: ArtistProps) -> list[Entry]:
+def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> list[Entry]:
     tr, limit = Translator(state.lang), curve.max_fpr
     raw, standardized = curve.partial_auc, curve.partial_auc_standardized
     assert limit is not None
@@ -262,10 +263,10 @@ def _draw_partial(state: AxesState, curve: Roc, props: ArtistProps) -> list[Entr
     fpr, tpr = curve.outline()
     x = np.append(fpr[fpr <= limit], limit)
     y = np.append(tpr[fpr <= limit], np.interp(limit, fpr, tpr))
-    add_band(state, x, 0, y, props["color"], alpha=0.25, gid="evalplots:partial")
-    area = add_swatch(state, facecolor=props["color"], alpha=0.25)
-    if first_time(state, "max_fpr", limit):
-        add_guide(state, [limit, limit], [0, 1], linestyle=":")
+    artists.add_band(state, x, 0, y, props["color"], alpha=0.25, gid="evalplots:partial")
+    area = artists.add_swatch(state, facecolor=props["color"], alpha=0.25)
+    if artists.first_time(state, "max_fpr", limit):
+        artists.add_guide(state, [limit, limit], [0, 1], linestyle=":")
     entry = area_entry(tr, area, "", tr("Partial AUC"), raw)
     second = area_entry(tr, area, "", tr("Standardised"), standardized)
     return [replace(entry, detail=f"{entry.detail}\n{second.detail}", headed=None)]

@@ -7,15 +7,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from evalplots._canvas.artists import (
-    DASHES,
-    UNIT,
-    ArtistProps,
-    add_dots,
-    add_guide,
-    add_line,
-    set_axis,
-)
+from evalplots import _typing as hints
+from evalplots._canvas import artists
 from evalplots._canvas.axes import AxesSpec, prepare_axes
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.colorbar import SideAxis
@@ -24,7 +17,6 @@ from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import number_axis
-from evalplots._config import Font
 from evalplots._inputs.classes import check_distinct
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
@@ -38,36 +30,38 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.footnotes import close, threshold_text
 from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import OperatingPoint, PrecisionRecall, precision_recall
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1", "specificity", "flagged", "cost")
 
 
 def plot_pr_tradeoff(
-    y_true: Any,
-    y_score: Any = None,
+    y_true: hints.Data | Result,
+    y_score: hints.Predictions | None = None,
     *,
     label: str | None = None,
     threshold: Rule | Mapping[str, Rule] | None = None,
     metrics: Sequence[str] | None = None,
     band: bool = False,
     log: bool = False,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
     n_boot: int = 2000,
-    random_state: Any = 0,
-    palette: Any = None,
+    random_state: hints.Seed = 0,
+    palette: hints.Palette | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -143,7 +137,12 @@ def plot_pr_tradeoff(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_pr_tradeoff(y, score, threshold=0.5, metrics=["precision", "recall", "f1"])
     """
-    curves: dict[str, Any] = results_by_name(precision_recall, PrecisionRecall, locals())
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+    compute = partial(
+        precision_recall, pos_label=pos_label, classes=classes, X=X, **rows, **intervals
+    )
+    curves: dict[str, Any] = results_by_name(PrecisionRecall, compute, y_true, y_score, label)
     curves = marked(curves, threshold)
     chosen = _read_metrics(metrics, list(curves.values()))
     limits = _threshold_range(curves.values(), log)
@@ -161,13 +160,15 @@ def plot_pr_tradeoff(
     )
     state = prepare_axes(with_terms(spec, curves.values()), ax, title, lang, font)
     tr, entries, given = Translator(state.lang), [], list(series_props.on(state))
-    set_axis(state, "x", tr("Threshold"), limits, log=log)
-    set_axis(state, "y", tr("Value"), UNIT)
+    artists.set_axis(state, "x", tr("Threshold"), limits, log=log)
+    artists.set_axis(state, "y", tr("Value"), artists.UNIT)
     full_cost = _add_cost_axis(state, curves.values()) if "cost" in chosen else 1.0
     for i, (name, curve) in enumerate(curves.items()):
         for j, metric in enumerate(chosen):
             props = (
-                given[i] | {"linestyle": DASHES[j]} | series_props.style if by_model else given[j]
+                given[i] | {"linestyle": artists.DASHES[j]} | series_props.style
+                if by_model
+                else given[j]
             )
             if (name, metric) in bands:
                 shade(state, bands[name, metric], props["color"], step="pre")
@@ -216,7 +217,7 @@ def _threshold_range(curves: Iterable[PrecisionRecall], log: bool) -> tuple[floa
     if log:
         return low / 1.1, high * 1.1
     if 0 <= low <= 0.15 and 0.85 <= high <= 1:
-        return UNIT
+        return artists.UNIT
     margin = 0.012 * (high - low) or 0.1 * abs(high) or 0.1
     return low - margin, high + margin
 
@@ -239,11 +240,11 @@ def _draw_metric(
     curve: PrecisionRecall,
     metric: str,
     unit: float,
-    props: ArtistProps,
+    props: artists.ArtistProps,
 ) -> Entry:
     tr, point = Translator(state.lang), curve.point
     thresholds, values = curve.outline(metric)
-    line = add_line(state, thresholds, values / unit, **{"drawstyle": "steps-pre"} | props)
+    line = artists.add_line(state, thresholds, values / unit, **{"drawstyle": "steps-pre"} | props)
     name = ", ".join(filter(None, [escape_mathtext(model), tr.metric(metric)]))
     if point is None:
         return Entry(line, name)
@@ -255,13 +256,15 @@ def _draw_metric(
         value = getattr(point, metric).value
         detail = tr.estimate(getattr(point, metric), AREA_DECIMALS, level=True)
         brief = numbers.proportion(value, AREA_DECIMALS)
-    add_dots(state, [point.threshold], [value / unit], props["color"], gid="evalplots:threshold")
+    artists.add_dots(
+        state, [point.threshold], [value / unit], props["color"], gid="evalplots:threshold"
+    )
     return Entry(line, name, detail, brief)
 
 
 def _mark_threshold(state: AxesState, point: OperatingPoint, color: Any) -> None:
     props = {} if color is None else {"color": color}
-    add_guide(state, [point.threshold] * 2, UNIT, **props)
+    artists.add_guide(state, [point.threshold] * 2, artists.UNIT, **props)
     text = threshold_text(Translator(state.lang), point)
     callout = Callout(text, (point.threshold, 0.5), (0, 0.5), gap=0.3, color=color, slides=True)
     state.element(Callouts).items.append(callout)

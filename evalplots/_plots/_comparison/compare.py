@@ -1,14 +1,15 @@
 """Several models on the same cases."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
+from evalplots import _typing as hints
 from evalplots._canvas.axes import prepare_axes
-from evalplots._config import Font
 from evalplots._plots._classification.pr_curve import PR
 from evalplots._plots._classification.roc import ROC, WORDINGS
 from evalplots._plots._comparison.curves import ModelCurves
@@ -18,43 +19,45 @@ from evalplots._plots._shared.curves import SeriesProps, with_terms
 from evalplots._plots._shared.footnotes import close, note_cuts, note_never_predicted, note_withheld
 from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
 from evalplots._plots._shared.rows import marker_props, rows_spec
+from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import Comparison, compare
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
 
 _KINDS = ("metrics", "difference", "confusion", "roc", "pr")
 AREA_OF = {"roc": "auc", "pr": "average_precision"}
 
 
 def compare_models(
-    y_true: Any,
-    models: Any = None,
+    y_true: hints.Data | Result,
+    models: Mapping[Any, hints.Predictions] | hints.Data | None = None,
     *,
-    kind: str = "metrics",
-    metrics: Any = None,
+    kind: Literal["metrics", "difference", "confusion", "roc", "pr"] = "metrics",
+    metrics: str | Callable[..., Any] | Iterable[Any] | None = None,
     reference: str | None = None,
-    adjust: str | None = "holm",
+    adjust: Literal["holm"] | None = "holm",
     threshold: Rule | Mapping[str, Rule] | None = None,
     band: bool = False,
-    wording: str = "rates",
-    normalize: bool | str | None = None,
+    wording: Literal["rates", "sensitivity"] = "rates",
+    normalize: bool | Literal["true", "pred", "all"] | None = None,
     cmap: str | Colormap = "Blues",
     colorbar: bool = True,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
-    palette: Any = None,
+    random_state: hints.Seed = 0,
+    palette: hints.Palette | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -144,13 +147,31 @@ def compare_models(
     >>> y = [0, 0, 0, 1, 1, 1]
     >>> ax = ep.compare_models(y, {"Old": [0, 1, 1, 1, 1, 0], "New": [0, 0, 1, 1, 1, 1]})
     """
-    arguments = dict(locals())
     check_choice("kind", kind, _KINDS)
     check_choice("wording", wording, WORDINGS)
-    _refuse_unused(kind, arguments)
+    for option, is_given, kinds in (
+        ("band", band, ("roc", "pr")),
+        ("wording", wording != "rates", ("roc",)),
+        ("normalize", normalize, ("confusion",)),
+        ("cmap", cmap != "Blues", ("confusion",)),
+        ("colorbar", not colorbar, ("confusion",)),
+    ):
+        if is_given and kind not in kinds:
+            raise ValueError(f"{option}= applies to kind={kinds[0]!r}, not to kind={kind!r}.")
     if metrics is None and kind in ("confusion", *AREA_OF) and not isinstance(y_true, Comparison):
-        arguments["metrics"] = [AREA_OF.get(kind, "accuracy")]  # so curves need no threshold
-    result = result_of(compare, Comparison, arguments)
+        metrics = [AREA_OF.get(kind, "accuracy")]  # so curves need no threshold
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+    compute = partial(compare, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
+    compute = partial(
+        compute,
+        metrics=metrics,
+        reference=reference,
+        adjust=adjust,
+        threshold=threshold,
+        ci_method=ci_method,
+    )
+    result = result_of(Comparison, compute, y_true, models)
     series_props = SeriesProps(result.scores, palette, {} if kind == "confusion" else style)
     figure = (ax, title, lang, font)
 
@@ -182,15 +203,3 @@ def compare_models(
         if any(result.definitions[name] == "precision" for name in result.macro):
             note_never_predicted(state, {name: result.confusion(name) for name in result.scores})
     return close(state, {"": result})
-
-
-def _refuse_unused(kind: str, arguments: dict[str, Any]) -> None:
-    for option, default, kinds in (
-        ("band", False, ("roc", "pr")),
-        ("wording", "rates", ("roc",)),
-        ("normalize", None, ("confusion",)),
-        ("cmap", "Blues", ("confusion",)),
-        ("colorbar", True, ("confusion",)),
-    ):
-        if arguments[option] != default and (arguments[option] or default) and kind not in kinds:
-            raise ValueError(f"{option}= applies to kind={kinds[0]!r}, not to kind={kind!r}.")

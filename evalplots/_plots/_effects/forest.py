@@ -87,12 +87,8 @@ def _rows(
             yield Row(escape_mathtext(row.group), None, texts, heading=not depth, indent=depth)
         depth += row.group is not None
         if row.reference is not None and not same_block:
-            yield Row(
-                escape_mathtext(row.reference),
-                None,
-                {headers[0]: tr("1 (reference)")},
-                indent=depth,
-            )
+            texts = {headers[0]: tr("1 (reference)")}
+            yield Row(escape_mathtext(row.reference), None, texts, indent=depth)
 
         texts = dict(zip(headers, _numbers(tr, row), strict=False))
         texts |= {header: column[row.position] for header, column in columns.items()}

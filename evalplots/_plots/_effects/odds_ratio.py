@@ -1,17 +1,18 @@
 """Odds ratios and their kin, from tables and from fitted models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from evalplots import _typing as hints
 from evalplots._canvas.artists import read_style
 from evalplots._canvas.axes import prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.text import escape_mathtext
-from evalplots._config import Font
 from evalplots._inputs.arrays import headers_of, is_missing, is_pandas
 from evalplots._inputs.classes import read_names
 from evalplots._plots._effects.bars import BARS, draw_bars
@@ -21,49 +22,47 @@ from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.rows import marker_props
 from evalplots._plots._shared.translations import Translator
+from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice, listing
 from evalplots.metrics import Effect, Effects, OddsRatio, effects, odds_ratio
 from evalplots.metrics._effects.effects import of_table
 from evalplots.metrics._effects.estimate_tables import holds_effects
 
-_FOR_TABLES = ("y_pred", "tp", "fn", "fp", "tn", "sample_weight", "counts", "groups")
-_FOR_MODELS = ("y", "terms", "names", "sections", "sort", "per")
-
 
 def plot_odds_ratio(
     y_true: Any = None,
-    y_pred: Any = None,
+    y_pred: hints.Predictions | None = None,
     *,
-    kind: str | None = None,
+    kind: Literal["bars", "forest"] | None = None,
     tp: int | None = None,
     fn: int | None = None,
     fp: int | None = None,
     tn: int | None = None,
-    measure: str | None = None,
-    exposed: Any = None,
-    pos_label: Any = None,
+    measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
+    exposed: hints.Label | Mapping[str, hints.Label] = None,
+    pos_label: hints.Label = None,
     terms: Sequence[str] | None = None,
     names: Mapping[str, str] | None = None,
     sections: Mapping[str, Sequence[str]] | None = None,
     sort: bool = False,
     per: Mapping[str, Any] | None = None,
-    columns: Any = None,
+    columns: Mapping[str, hints.Data] | Iterable[str] | None = None,
     shade: bool = False,
     favours: Sequence[str] | None = None,
     X: Any = None,
-    y: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    y: hints.Data | None = None,
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: Literal["woolf", "exact"] | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
-    palette: Any = None,
+    random_state: hints.Seed = 0,
+    palette: hints.Palette | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: hints.Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -153,27 +152,37 @@ def plot_odds_ratio(
     >>> ax = ep.plot_odds_ratio(tp=15, fn=5, fp=10, tn=70)
     >>> ax = ep.plot_odds_ratio({"Women": [[70, 10], [5, 15]], "Men": [[50, 20], [12, 18]]})
     """
-    arguments = dict(locals())
     check_choice("kind", kind, (None, "bars", "forest"))
     result: Effects | OddsRatio
     if isinstance(y_true, Effects) or (y_pred is None and holds_effects(y_true)):
-        refuse_options(arguments, _FOR_TABLES, "to the cases of one 2×2 table")
+        where = "to the cases of one 2×2 table"
+        refuse_options(where, y_pred=y_pred, tp=tp, fn=fn, fp=fp, tn=tn)
+        refuse_options(where, sample_weight=sample_weight, counts=counts, groups=groups)
         if nan_policy != "raise":
-            raise ValueError("nan_policy= applies only to the cases of one 2×2 table.")
+            raise ValueError(f"nan_policy= applies only {where}.")
         if kind == "bars":
             raise ValueError('kind="bars" draws one 2×2 table. Use kind="forest".')
-        result = forest = result_of(effects, Effects, arguments | {"model": y_true})
+        read = partial(effects, X=X, y=y, measure=measure, exposed=exposed, pos_label=pos_label)
+        read = partial(read, terms=terms, names=names, sections=sections, sort=sort, per=per)
+        result = forest = result_of(Effects, partial(read, ci=ci, ci_method=ci_method), y_true)
     else:
-        refuse_options(arguments, _FOR_MODELS, "to fitted models and frames of estimates")
-        result = result_of(odds_ratio, OddsRatio, arguments)
+        where = "to fitted models and frames of estimates"
+        refuse_options(where, y=y, terms=terms, names=names, sections=sections, sort=sort, per=per)
+        rows = Rows(
+            sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy
+        )
+        intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+        compute = partial(odds_ratio, tp=tp, fn=fn, fp=fp, tn=tn, X=X, **rows, **intervals)
+        compute = partial(
+            compute, measure=measure, exposed=exposed, pos_label=pos_label, ci_method=ci_method
+        )
+        result = result_of(OddsRatio, compute, y_true, y_pred)
         forest = of_table(result)
 
     if isinstance(result, OddsRatio) and kind != "forest":
-        refuse_options(arguments, ("columns", "shade", "favours"), 'to kind="forest"')
-        series_props, style = (
-            SeriesProps(["", ""], palette, {}),
-            read_style(style, Rectangle((0, 0), 1, 1)),
-        )
+        refuse_options('to kind="forest"', columns=columns, shade=shade, favours=favours)
+        series_props = SeriesProps(["", ""], palette, {})
+        style = read_style(style, Rectangle((0, 0), 1, 1))
         state = prepare_axes(BARS, ax, title, lang, font)
         draw_bars(state, result, list(series_props.on(state)), style)
         tr = Translator(state.lang)

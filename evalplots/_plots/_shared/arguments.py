@@ -1,7 +1,8 @@
 """From a plot's arguments to its results, which are computed unless they came ready."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from evalplots._inputs.arrays import reusable
@@ -11,64 +12,58 @@ from evalplots.metrics._result import Result
 Some = TypeVar("Some")
 
 
-def result_of(compute: Callable[..., Some], kinds: Any, arguments: Mapping[str, Any]) -> Some:
-    """Call `compute` with those of the plot's `arguments` (its `locals()`) that it takes.
-
-    A first argument that is one of `kinds` is the result already.
-    """
-    parameters = inspect.signature(compute).parameters
-    given = {name: arguments[name] for name in parameters if name in arguments}
-    first, *rest = given
-    if not isinstance(given[first], Result):
+def result_of(kinds: Any, compute: "partial[Some]", *data: Any) -> Some:
+    """Call `compute` on the data, unless the first of them is a result of one of `kinds`."""
+    signature = inspect.signature(compute.func)
+    given = signature.bind(*data, **compute.keywords).arguments
+    defaults = {name: signature.parameters[name].default for name in given}
+    if not isinstance(data[0], Result):
         for name, value in given.items():
-            if value is None and parameters[name].default is inspect.Parameter.empty:
+            if value is None and defaults[name] is signature.empty:
                 raise TypeError(f"{name} is missing.")
-        return compute(**given)
-    name = type(given[first]).__name__
-    if not isinstance(given[first], kinds):
+        return compute(*data)
+    name = type(data[0]).__name__
+    if not isinstance(data[0], kinds):
         raise TypeError(
-            f"This plot cannot draw a {name}. Pass data, or what ep.metrics.{compute.__name__} "
-            "returns."
+            f"This plot cannot draw a {name}. Pass data, or what "
+            f"ep.metrics.{compute.func.__name__} returns."
         )
-    for option in rest:
-        value, default = given[option], parameters[option].default
-        if value is not None if default is inspect.Parameter.empty else _differs(value, default):
+    for option, value in list(given.items())[1:]:
+        default = None if defaults[option] is signature.empty else defaults[option]
+        if type(value) is not type(default) or value != default:
             raise ValueError(
                 f"{option}= has no effect on a {name} that is already computed. Pass it to the "
                 "function that computed it."
             )
-    return given[first]  # type: ignore[no-any-return]
+    return data[0]  # type: ignore[no-any-return]
 
 
-def refuse_options(arguments: Mapping[str, Any], options: Iterable[str], where: str) -> None:
-    for option in options:
-        if arguments[option] is not None and arguments[option] is not False:
+def refuse_options(where: str, **options: object) -> None:
+    for option, value in options.items():
+        if value is not None and value is not False:
             raise ValueError(f"{option}= applies only {where}.")
 
 
-def _differs(value: Any, default: Any) -> bool:
-    return type(value) is not type(default) or bool(value != default)
-
-
 def results_by_name(
-    compute: Callable[..., Some], kinds: Any, arguments: Mapping[str, Any]
+    kinds: Any, compute: "partial[Some]", y_true: Any, y_score: Any, label: str | None
 ) -> dict[str, Some]:
     """One result for each model, where `y_score` or (ready) `y_true` may map names to them."""
-    y_score, label = arguments["y_score"], arguments["label"]
-    varying = "y_true" if y_score is None else "y_score"
-    if not isinstance(arguments[varying], Mapping):
+    if not isinstance(y_true if y_score is None else y_score, Mapping):
         name = _name_of(y_score) if label is None else str(label)
-        return {name: result_of(compute, kinds, arguments)}
+        return {name: result_of(kinds, compute, y_true, y_score)}
     if label is not None:
         raise ValueError("label= names one model; a mapping's keys already name each.")
-    results, models = {}, named_models(arguments[varying], varying)
-    arguments = {name: reusable(value) for name, value in arguments.items()}
-    if varying == "y_score":
-        models = read_on_shared_rows(models, arguments["X"], arguments["nan_policy"])
-        arguments["X"] = None
-    for name, value in models.items():
+    options, y_true = {k: reusable(v) for k, v in compute.keywords.items()}, reusable(y_true)
+    if y_score is None:
+        data: dict[str, Any] = {n: (r, None) for n, r in named_models(y_true, "y_true").items()}
+    else:
+        models = named_models(y_score, "y_score")
+        models = read_on_shared_rows(models, options.pop("X"), options["nan_policy"])
+        data = {name: (y_true, scores) for name, scores in models.items()}
+    results = {}
+    for name, pair in data.items():
         try:
-            results[name] = result_of(compute, kinds, {**arguments, varying: value})
+            results[name] = result_of(kinds, partial(compute.func, **options), *pair)
         except (ValueError, TypeError) as error:
             error.add_note(f"This happened for the model {name!r}.")
             raise

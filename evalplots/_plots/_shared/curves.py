@@ -6,14 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from matplotlib.artist import Artist
 
-from evalplots._canvas.artists import (
-    ArtistProps,
-    add_band,
-    add_dots,
-    dot_size,
-    next_props,
-    read_line_style,
-)
+from evalplots._canvas import artists
 from evalplots._canvas.axes import AxesSpec
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
@@ -25,11 +18,7 @@ from evalplots._canvas.theme import read_palette
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.footnotes import threshold_text
 from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
-from evalplots.metrics import (
-    Detection,
-    Estimate,
-    OperatingPoint,
-)
+from evalplots.metrics import Detection, Estimate, OperatingPoint
 from evalplots.metrics._classification.curves import Curve
 from evalplots.metrics._classification.thresholds import rules_by_model
 from evalplots.metrics._estimates.bands import Band
@@ -40,13 +29,13 @@ SomeCurve = TypeVar("SomeCurve", bound=Curve)
 class SeriesProps:
     """The palette and the style keywords, checked before any Axes is touched."""
 
-    def __init__(self, names: Any, palette: Any, style: ArtistProps) -> None:
-        self.style = read_line_style(style)
+    def __init__(self, names: Any, palette: Any, style: artists.ArtistProps) -> None:
+        self.style = artists.read_line_style(style)
         self.colors = read_palette(palette, list(names))
 
-    def on(self, state: AxesState) -> Iterator[ArtistProps]:
+    def on(self, state: AxesState) -> Iterator[artists.ArtistProps]:
         for color in self.colors:
-            yield next_props(state, self.style.get("color", color)) | self.style
+            yield artists.next_props(state, self.style.get("color", color)) | self.style
 
 
 def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCurve]:
@@ -95,7 +84,7 @@ def add_entries(state: AxesState, entries: list[Entry], corner: tuple[float, flo
 
 
 def shade(state: AxesState, band: Band, color: Any, **props: Any) -> None:
-    add_band(state, band.x, band.low, band.high, color, **props)
+    artists.add_band(state, band.x, band.low, band.high, color, **props)
     note = Translator(state.lang)("Shaded: pointwise {}", Translator(state.lang).level(band.level))
     state.element(Footnote).add(note)
 
@@ -113,9 +102,8 @@ def draw_marks(state: AxesState, marks: Sequence[Mark], align: tuple[float, floa
     tr = Translator(state.lang)
     shared = len(marks) > 1 and len({mark.point.printed for mark in marks}) == 1
     for point, (x, y), color, values in marks:
-        add_dots(
-            state, [x], [y], color, gid="evalplots:threshold", markersize=1.2 * dot_size(state)
-        )
+        size = 1.2 * artists.dot_size(state)
+        artists.add_dots(state, [x], [y], color, gid="evalplots:threshold", markersize=size)
         heading = threshold_text(tr, point)
         if shared:
             state.element(Footnote).add(f"● {heading}")

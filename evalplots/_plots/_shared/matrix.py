@@ -40,12 +40,8 @@ class MatrixProps:
 
     def image_options(self, norm: Normalize) -> ArtistProps:
         own = {key: value for key, value in self.style.items() if key not in ("vmin", "vmax")}
-        return {
-            "norm": norm,
-            "cmap": self.cmap,
-            "interpolation": "nearest",
-            "origin": "upper",
-        } | own
+        fixed = {"interpolation": "nearest", "origin": "upper"}
+        return {"norm": norm, "cmap": self.cmap} | fixed | own
 
 
 def read_matrix_props(

@@ -2,35 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from numpy.typing import ArrayLike
 
-from evalplots._canvas.artists import (
-    ArtistProps,
-    add_line,
-    add_swatch,
-    line_width,
-    read_style,
-    set_axis,
-)
+from evalplots._canvas import artists
 from evalplots._canvas.axes import finalize_axes, prepare_axes, results
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._config import Font
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.translations import Translator
 from evalplots._plots._vision import picture
 from evalplots._plots._vision.images import read_image
-from evalplots._typing import Array
+from evalplots._typing import Array, BoxFormat, ClassNames, Data, Font, Lang, Overlap
 from evalplots._validation import warn
 from evalplots.metrics import BoxMatch, match_boxes
+from evalplots.metrics._result import Result
 
 # Each kind of box has its name, its colour and dashes of its own.
 _KINDS: dict[str, tuple[str, Any, Any]] = {
@@ -45,30 +40,30 @@ _KINDS: dict[str, tuple[str, Any, Any]] = {
     "background": ("Background", picture.BLUE, (0, (1.5, 2.5))),
     "crowd": ("Crowd, ignored", picture.GREY, (0, (0.6, 2))),
 }
-_SHARED: ArtistProps = {"facecolor": picture.GREEN, "alpha": 0.35}
+_SHARED: artists.ArtistProps = {"facecolor": picture.GREEN, "alpha": 0.35}
 _MOST_LABELS = 200
 
 
 def draw_iou(
-    true: Any,
-    pred: Any = None,
+    true: Data | Result,
+    pred: Data | None = None,
     *,
-    image: Any = None,
-    box_format: str = "xyxy",
+    image: ArrayLike | None = None,
+    box_format: BoxFormat = "xyxy",
     normalized: bool = False,
-    scores: Any = None,
-    true_labels: Any = None,
-    pred_labels: Any = None,
-    classes: Any = None,
-    crowd: Any = None,
+    scores: Data | None = None,
+    true_labels: Data | None = None,
+    pred_labels: Data | None = None,
+    classes: ClassNames | None = None,
+    crowd: Data | None = None,
     iou_threshold: float = 0.5,
     threshold: float | None = None,
     paired: bool = False,
-    measure: str = "iou",
+    measure: Overlap = "iou",
     values: bool = True,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -126,10 +121,13 @@ def draw_iou(
     >>> round(ep.results(ax)[0].mean_iou, 3)
     0.286
     """
-    result = result_of(match_boxes, BoxMatch, locals())
+    compute = partial(match_boxes, box_format=box_format, scores=scores, crowd=crowd, paired=paired)
+    compute = partial(compute, true_labels=true_labels, pred_labels=pred_labels, classes=classes)
+    compute = partial(compute, iou_threshold=iou_threshold, threshold=threshold, measure=measure)
+    result = result_of(BoxMatch, compute, true, pred)
     pixels = None if image is None else read_image(image)
     result = _in_pixels(result, pixels, normalized)
-    style = read_style(style, PolyCollection([]))
+    style = artists.read_style(style, PolyCollection([]))
     left, top, right, bottom = _view(result, pixels, normalized)
 
     spec = picture.picture_spec("boxes", right - left, bottom - top, pixels)
@@ -145,8 +143,8 @@ def draw_iou(
     elif pixels is None and state.ax.images:  # the user's own imshow
         (left, right), (bottom, top) = state.ax.get_xlim(), state.ax.get_ylim()
     elif pixels is None:
-        set_axis(state, "x", "", (left, right))
-        set_axis(state, "y", "", (top, bottom))
+        artists.set_axis(state, "x", "", (left, right))
+        artists.set_axis(state, "y", "", (top, bottom))
     if pixels is not None:
         picture.draw_picture(state, pixels)
     state.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
@@ -214,13 +212,13 @@ def _intersections(true: Array, pred: Array) -> Array:
     return np.hstack([np.maximum(true, pred)[:, :2], np.minimum(true, pred)[:, 2:]])
 
 
-def _draw_boxes(state: AxesState, result: BoxMatch, style: ArtistProps) -> list[Entry]:
+def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) -> list[Entry]:
     tr, ax, annotations = Translator(state.lang), state.ax, result.annotations
     kinds = _by_kind(result)
     every = np.concatenate(list(kinds.values()))
-    width = line_width(state) * float(np.interp(len(every), [4, 40, 400], [1.2, 0.85, 0.4]))
+    width = artists.line_width(state) * float(np.interp(len(every), [4, 40, 400], [1.2, 0.85, 0.4]))
     on_picture = any(np.ptp(image.get_array()) for image in ax.images)  # type: ignore[arg-type]
-    layers: list[tuple[Array, ArtistProps]] = []
+    layers: list[tuple[Array, artists.ArtistProps]] = []
     if result.paired:
         shared = _intersections(annotations.true, annotations.pred)
         shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
@@ -236,7 +234,7 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: ArtistProps) -> list[
         counted = kind not in ("true", "pred", "found", "crowd")
         if len(boxes) or kind in ("hit", "missed"):
             sample = {"color": props["edgecolor"], "linestyle": props["linestyle"]}
-            line = add_line(state, [], [], linewidth=line_width(state), **sample)
+            line = artists.add_line(state, [], [], linewidth=artists.line_width(state), **sample)
             entries.append(Entry(line, tr(name), f"{len(boxes):,}" if counted else ""))
     for boxes, props in layers:
         if len(boxes):
@@ -244,11 +242,11 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: ArtistProps) -> list[
             outlines.set(**{"zorder": 2, "in_layout": False} | props)
             ax.add_collection(outlines, autolim=False)
     if result.paired:
-        entries.append(Entry(add_swatch(state, **_SHARED), tr("Intersection")))
+        entries.append(Entry(artists.add_swatch(state, **_SHARED), tr("Intersection")))
     return entries
 
 
-def _underlay(color: Any, dashes: Any, width: float) -> ArtistProps:
+def _underlay(color: Any, dashes: Any, width: float) -> artists.ArtistProps:
     """A contrasting edge, which keeps an outline visible on every photograph."""
     wider = 1.6 * width
     if dashes != "-":  # dashes are measured in line widths
@@ -272,10 +270,8 @@ def _labels(tr: Translator, result: BoxMatch) -> Iterator[Callout]:
         yield label(annotations.true[index], "missed", [name, tr("Missed").lower()], name)
     for index in sorted(range(len(annotations.pred)), key=lambda i: result.outcomes[i] == "hit"):
         outcome, box = result.outcomes[index], annotations.pred[index]
-        name, value = (
-            names[annotations.pred_labels[index]],
-            numbers.proportion(result.ious[index], decimals),
-        )
+        name = names[annotations.pred_labels[index]]
+        value = numbers.proportion(result.ious[index], decimals)
         score = (
             "" if annotations.scores is None else numbers.proportion(annotations.scores[index], 2)
         )

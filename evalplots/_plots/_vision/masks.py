@@ -2,29 +2,22 @@
 
 from collections.abc import Iterable, Sized
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
+from numpy.typing import ArrayLike
 
-from evalplots._canvas.artists import (
-    add_guide,
-    add_line,
-    add_swatch,
-    line_width,
-    next_props,
-    read_style,
-    set_axis,
-)
+from evalplots._canvas import artists
 from evalplots._canvas.axes import finalize_axes, prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend_shape import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._config import Font
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.labels import key_of
 from evalplots._plots._shared import numbers
@@ -33,9 +26,10 @@ from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
 from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
 from evalplots._plots._vision import picture
 from evalplots._plots._vision.images import read_image
-from evalplots._typing import Array
+from evalplots._typing import Array, ClassNames, Data, Font, Label, Lang
 from evalplots._validation import check_choice, listing
 from evalplots.metrics import MaskIou, mask_iou
+from evalplots.metrics._result import Result
 from evalplots.metrics._vision.label_maps import read_pair
 
 _AREAS = {
@@ -49,16 +43,16 @@ _MOST_LISTED = 6  # classes whose IoU the footnote gives
 
 
 def draw_mask_iou(
-    true: Any,
-    pred: Any,
+    true: Data,
+    pred: Data,
     *,
-    image: Any = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    image: ArrayLike | None = None,
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     ignore_index: int | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -113,14 +107,12 @@ def draw_mask_iou(
     pixels = None if image is None else read_image(image)
     if pixels is not None and pixels.shape[:2] != true.shape:
         raise ValueError(f"image is {pixels.shape[:2]}, but the maps are {true.shape}.")
-    style = {"alpha": 0.85 if pixels is None else 0.55} | read_style(style, AxesImage(None))  # type: ignore[arg-type]
+    style = {"alpha": 0.85 if pixels is None else 0.55} | artists.read_style(style, AxesImage(None))  # type: ignore[arg-type]
 
     spec = picture.picture_spec("masks", true.shape[1], true.shape[0], pixels)
     state = prepare_axes(spec, ax, title, lang, font)
-    tr, shown = (
-        Translator(state.lang),
-        [v for values in result.pixel_values.values() for v in values],
-    )
+    tr = Translator(state.lang)
+    shown = [v for values in result.pixel_values.values() for v in values]
     if len(result.per_class) > 1 and classes is None:
         shown = [value for value in shown if value != 0]
     if pixels is not None:
@@ -155,7 +147,7 @@ def _draw_areas(
     for number, (area, (name, color)) in enumerate(zip(areas, _AREAS.items(), strict=True)):
         overlay[area] = np.round(np.append(color, 1) * 255)
         if area.any() or number < (1 if (true | ~labelled).all() else 3):
-            swatch = add_swatch(state, facecolor=color, alpha=max(style["alpha"], 0.7))
+            swatch = artists.add_swatch(state, facecolor=color, alpha=max(style["alpha"], 0.7))
             tr = Translator(state.lang)
             entries.append(Entry(swatch, tr(name), tr("{} px", f"{area.sum():,}")))
     extent = (0, true.shape[1], true.shape[0], 0)
@@ -171,19 +163,17 @@ def _draw_areas(
 
 def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> Line2D:
     """Outlines tell the areas apart where colour cannot."""
-    ax, width = state.ax, 0.6 * line_width(state)
+    ax, width = state.ax, 0.6 * artists.line_width(state)
     color = "white" if len(ax.images) > 1 else state.style.text_color  # photographs are mostly dark
     for mask in filter(np.any, masks):
         # A contour runs midway between pixel centres, which is along the pixels' edges.
         x, y = (np.arange(-0.5, size + 1) for size in mask.shape[::-1])
-        props: dict[str, Any] = {
-            "colors": [color],
-            "linewidths": width,
-            "linestyles": dashes,
-        }
+        props: dict[str, Any] = {"colors": [color], "linewidths": width, "linestyles": dashes}
         ax.contour(x, y, np.pad(mask, 1), [0.5], **props).set_in_layout(False)
         ax.set(xlim=(0, mask.shape[1]), ylim=(mask.shape[0], 0))
-    return add_line(state, [], [], color=state.style.text_color, linewidth=width, linestyle=dashes)
+    return artists.add_line(
+        state, [], [], color=state.style.text_color, linewidth=width, linestyle=dashes
+    )
 
 
 def _scores(tr: Translator, result: MaskIou) -> list[str]:
@@ -203,15 +193,15 @@ def _scores(tr: Translator, result: MaskIou) -> list[str]:
 
 
 def plot_class_iou(
-    true: Any,
-    pred: Any = None,
+    true: Data | Result,
+    pred: Data | None = None,
     *,
-    order: str | None = None,
-    classes: Any = None,
+    order: Literal["iou", "support"] | None = None,
+    classes: ClassNames | None = None,
     ignore_index: int | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: str | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -249,10 +239,10 @@ def plot_class_iou(
     --------
     >>> ax = ep.plot_class_iou([[0, 1], [2, 2]], [[0, 1], [1, 2]], classes=["road", "car", "sky"])
     """
-    arguments = dict(locals())
     check_choice("order", order, (None, "iou", "support"))  # before a stream is used up
-    style = read_style(style, Rectangle((0, 0), 1, 1))
-    result = result_of(mask_iou, MaskIou, arguments)
+    style = artists.read_style(style, Rectangle((0, 0), 1, 1))
+    compute = partial(mask_iou, classes=classes, ignore_index=ignore_index)
+    result = result_of(MaskIou, compute, true, pred)
     names, ious = list(result.per_class), np.array(list(result.per_class.values()))
     if not names:
         raise ValueError("Every pixel is ignored, so there is no class to draw.")
@@ -263,13 +253,15 @@ def plot_class_iou(
     tr = Translator(state.lang)
     header = tr("IoU")
     texts = [{header: numbers.proportion(iou, AREA_DECIMALS)} for iou in ious]
-    set_axis(state, "x", header, (0, 1))
-    props = {} if {"color", "facecolor"} & set(style) else {"color": next_props(state)["color"]}
+    artists.set_axis(state, "x", header, (0, 1))
+    props = (
+        {} if {"color", "facecolor"} & set(style) else {"color": artists.next_props(state)["color"]}
+    )
     props = {"height": 0.68, "linewidth": 0} | props | style
     state.ax.barh(np.arange(len(names)), np.nan_to_num(ious[shown]), **props)
     draw_rows(state, [Row(escape_mathtext(names[i]), None, texts[i]) for i in shown], [header], [])
     line = {"color": state.style.text_color, "zorder": 3}
-    mean = add_guide(state, [result.mean_iou] * 2, [-0.6, len(names) - 0.4], **line)
+    mean = artists.add_guide(state, [result.mean_iou] * 2, [-0.6, len(names) - 0.4], **line)
     label = tr("mIoU {}", numbers.proportion(result.mean_iou, AREA_DECIMALS))
     picture.add_legend_below(state, [Entry(mean, "", label)])
     return finalize_axes(state, [result])

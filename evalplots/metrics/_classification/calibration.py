@@ -1,9 +1,10 @@
 """Whether probabilities mean what they say."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
 from evalplots._inputs.samples import Weights
@@ -16,7 +17,7 @@ from evalplots._inputs.scored import (
 from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups, weighted_counts
 from evalplots._stats.intervals import proportion_limits
-from evalplots._typing import Array
+from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows, Seed
 from evalplots._validation import check_choice
 from evalplots.metrics._classification.distribution import check_edges, even_edges, histograms
 from evalplots.metrics._estimates.losses import mean_loss
@@ -92,21 +93,21 @@ class Calibration(Result):
 
 
 def calibration(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Predictions,
     *,
-    bins: Any = None,
-    strategy: str | None = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    bins: int | ArrayLike | None = None,
+    strategy: Literal["smooth", "quantile", "uniform", "isotonic"] | None = None,
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
     ci: float | None = 0.95,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> Calibration:
     """Compare predicted probabilities with what happened.
 
@@ -160,23 +161,19 @@ def calibration(
     wanted = 10 if bins is None else read_bins(bins)
     if isinstance(wanted, np.ndarray) and strategy in ("quantile", "uniform"):
         raise ValueError(f"bins= gives the edges, so strategy={strategy!r} cannot place them.")
-    strategy = strategy or (
+    kind = strategy or (
         "smooth" if bins is None else "quantile" if np.isscalar(wanted) else "edges"
     )
     confidence = read_confidence(ci, None, n_boot, random_state)
-    rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
-    given = read_scored_classes(
-        y_true, y_score, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
-    )
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    given = read_scored_classes(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows)
     confidence = for_groups(confidence, given.weights)
     cases, each = _outcomes(given)
-    score, weight_sum, top_label = (
-        cases.score,
-        cases.weights.weight_sum,
-        isinstance(given, ScoredClasses),
-    )
+    score = cases.score
+    weight_sum = cases.weights.weight_sum
+    top_label = isinstance(given, ScoredClasses)
 
-    predicted, observed, low, high, sizes = _binned(cases, wanted, strategy, confidence)
+    predicted, observed, low, high, sizes = _binned(cases, wanted, kind, confidence)
     ece = np.average(np.abs(observed - predicted), weights=sizes / sizes.max())
     if strategy == "isotonic":
         from sklearn.isotonic import IsotonicRegression
@@ -200,7 +197,7 @@ def calibration(
         ici=Estimate(ici),
         ece=Estimate(float(ece)),
         histogram=histogram / histogram.sum(),
-        strategy=strategy,
+        strategy=kind,
         top_label=top_label,
         dropped=cases.weights.dropped,
         strips={log: (own, *histograms(cases, own)) for log, own in edges.items()},

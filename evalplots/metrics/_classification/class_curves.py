@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn, get_args
 
 import numpy as np
 
@@ -11,13 +11,13 @@ from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.area_variance import AreaTerm
 from evalplots._stats.areas import Area
 from evalplots._stats.ranking import Ranking, rank
-from evalplots._typing import Array
+from evalplots._typing import Array, Average
 from evalplots._validation import check_choice
 from evalplots.metrics._classification.curves import curve_of, mean_curve
 from evalplots.metrics._estimates.areas import mean_area_estimate, pooled_area_estimate
 from evalplots.metrics._result import Estimate, Result
 
-AVERAGES = ("macro", "weighted", "micro")
+AVERAGES = get_args(Average)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,12 +53,8 @@ class ClassCurves(Result):
     @property
     def per_class(self) -> dict[str, Estimate]:
         """Each class's area."""
-        return {
-            name: getattr(self.curves[name], self.area.name)
-            if name in self._terms
-            else Estimate(np.nan)
-            for name in self._cases
-        }
+        defined = {name: getattr(curve, self.area.name) for name, curve in self.curves.items()}
+        return dict.fromkeys(self._cases, Estimate(np.nan)) | defined
 
     @cached_property
     def averages(self) -> dict[str, Estimate]:
@@ -70,10 +66,12 @@ class ClassCurves(Result):
         """The number of rows left out for a missing value."""
         return next(iter(self._cases.values())).weights.dropped
 
+    def __getattr__(self, name: str) -> NoReturn:
+        """This also lets type checkers accept ``roc(y, score).fpr``."""
+        raise AttributeError(f"ClassCurves has no {name!r}. See each class's curve in .curves.")
+
     def _headline(self, name: str) -> Estimate:
-        if name != self.area.name:
-            raise AttributeError(f"These curves have {self.area.name}, not {name}.")
-        return self.averages[self._kinds[0]]
+        return self.averages[self._kinds[0]] if name == self.area.name else self.__getattr__(name)
 
     @property
     def auc(self) -> Estimate:
@@ -145,8 +143,7 @@ def owned(cases: dict[str, ScoredCases]) -> dict[str, ScoredCases]:
     """The classes' rows, apart from the user's arrays. They share one copy of the weights."""
     weights = next(iter(cases.values())).weights.copy()
     return {
-        name: ScoredCases(one.positive.copy(), one.score.copy(), weights)
-        for name, one in cases.items()
+        name: ScoredCases(c.positive.copy(), c.score.copy(), weights) for name, c in cases.items()
     }
 
 

@@ -1,7 +1,7 @@
 """Confusion matrices and the metrics that follow from them."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -16,6 +16,16 @@ from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.thresholds import OperatingPoint, point_of
 from evalplots.metrics._estimates.labels import class_estimates, label_estimate
 from evalplots.metrics._result import Estimate, Result, cached_array
+
+
+class _Metric:
+    """A property that gives the metric of its own name."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, matrix: "Confusion | None", owner: type) -> Estimate:
+        return self if matrix is None else matrix._metric(self.name)  # type: ignore[return-value]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -180,24 +190,19 @@ class Confusion(Result):
             )
         return self._estimate(metric, self.positive)
 
-    accuracy = property(lambda self: self._metric("accuracy"))
-    balanced_accuracy = property(lambda self: self._metric("balanced_accuracy"))
-    mcc = property(lambda self: self._metric("mcc"))
-    kappa = property(lambda self: self._metric("kappa"))
-    precision = property(lambda self: self._metric("precision"))
-    recall = property(lambda self: self._metric("recall"))
-    specificity = property(lambda self: self._metric("specificity"))
-    npv = property(lambda self: self._metric("npv"))
-    f1 = property(lambda self: self._metric("f1"))
+    accuracy = _Metric()
+    balanced_accuracy = _Metric()
+    mcc = _Metric()
+    kappa = _Metric()
+    precision = _Metric()
+    recall = _Metric()
+    specificity = _Metric()
+    npv = _Metric()
+    f1 = _Metric()
 
     def _exported(self) -> list[str]:
-        return [
-            "classes",
-            "counts",
-            *OVERALL,
-            *(() if self.positive is None else BY_CLASS),
-            "point",
-        ]
+        of_positive = () if self.positive is None else BY_CLASS
+        return ["classes", "counts", *OVERALL, *of_positive, "point"]
 
     def _table(self) -> Any:
         from pandas import DataFrame
@@ -242,6 +247,10 @@ class ClassMatrices(Result):
     def confidence(self) -> Confidence:
         """For drawing: how the intervals are made."""
         return next(iter(self.matrices.values())).confidence
+
+    def __getattr__(self, name: str) -> NoReturn:
+        """This also lets type checkers accept ``confusion(y, predicted).accuracy``."""
+        raise AttributeError(f"ClassMatrices has no {name!r}. See each label's in .matrices.")
 
     def __add__(self, other: object) -> "ClassMatrices":
         if not isinstance(other, ClassMatrices):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from evalplots import _typing as hints
 from evalplots._inputs.classes import resolve_classes
 from evalplots._inputs.labels import settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
@@ -15,27 +16,26 @@ from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._stats.label_metrics import count_cells
 from evalplots._stats.ranking import rank
-from evalplots._typing import Array
 from evalplots.metrics._classification.confusion import ClassMatrices, Confusion, check_two_classes
 from evalplots.metrics._classification.thresholds import Rule, flagged, operating_point
 
 
 def confusion(
-    y_true: Any,
-    y_pred: Any = None,
+    y_true: hints.Data,
+    y_pred: hints.Predictions | None = None,
     *,
-    classes: Any = None,
-    pos_label: Any = None,
+    classes: hints.ClassNames | None = None,
+    pos_label: hints.Label = None,
     threshold: Rule | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: hints.ProportionMethod | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: hints.Seed = 0,
 ) -> Confusion | ClassMatrices:
     """Count a confusion matrix, or read a ready one.
 
@@ -128,7 +128,7 @@ def confusion(
 
 
 def _yes_or_no(
-    true: Array, predicted: Array, weights: Weights, confidence: Confidence
+    true: hints.Array, predicted: hints.Array, weights: Weights, confidence: Confidence
 ) -> Confusion:
     return Confusion(count_cells(true, predicted, 2, weights), YES_NO, 1, confidence)
 

@@ -234,13 +234,9 @@ class PrecisionRecall(Curve):
 
 
 def roc_of(ranking: Ranking, confidence: Confidence, max_fpr: float | None = None) -> Roc:
-    return Roc(
-        _ranking=ranking,
-        confidence=confidence,
-        auc=area_estimate(AUC, ranking, confidence),
-        max_fpr=max_fpr,
-        partial_auc=None if max_fpr is None else bands.partial_auc(ranking, max_fpr, confidence),
-    )
+    auc = area_estimate(AUC, ranking, confidence)
+    part = None if max_fpr is None else bands.partial_auc(ranking, max_fpr, confidence)
+    return Roc(_ranking=ranking, confidence=confidence, auc=auc, max_fpr=max_fpr, partial_auc=part)
 
 
 def curve_of(area: Area, ranking: Ranking, confidence: Confidence) -> Roc | PrecisionRecall:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
@@ -13,7 +14,7 @@ from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import WeightedCounts, for_groups
 from evalplots._stats.intervals import proportion_limits
 from evalplots._stats.ranking import Ranking, rank, running_totals
-from evalplots._typing import Array
+from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows, Seed
 from evalplots.metrics._estimates.bands import Band, level_of
 from evalplots.metrics._result import Result
 
@@ -53,10 +54,8 @@ class DecisionCurve(Result):
         proportion = (
             self.prevalence if self._fixed_prevalence else positives / (positives + negatives)
         )
-        found, raised = (
-            divide(true, positives)[..., -2::-1],
-            divide(false, negatives)[..., -2::-1],
-        )
+        found = divide(true, positives)[..., -2::-1]
+        raised = divide(false, negatives)[..., -2::-1]
         return np.asarray(found * proportion - raised * (1 - proportion) * self._odds)
 
     @property
@@ -82,21 +81,14 @@ class DecisionCurve(Result):
             base = flagged[..., -1:] if self._fixed_prevalence else cells.sum(-1, keepdims=True)
             return np.broadcast_to(base, flagged[..., 1:].shape) if whole else flagged[..., -2::-1]
 
+        sums = [[partial(part, side=i, whole=whole) for whole in (False, True)] for i in (0, 1)]
         (tp, tp_limits, _), (fp, fp_limits, _) = (
-            proportion_limits(
-                counted,
-                partial(part, side=i, whole=False),
-                partial(part, side=i, whole=True),
-                self.confidence,
-            )
-            for i in (0, 1)
+            proportion_limits(counted, hits, base, self.confidence) for hits, base in sums
         )
         # MOVER (Zou and Donner 2008). Proportions of one whole go against each other.
-        gain, cost, correlation = (
-            1.0,
-            self._odds,
-            -np.sqrt(np.nan_to_num(divide(tp * fp, (1 - tp) * (1 - fp)))),
-        )
+        gain = 1.0
+        cost = self._odds
+        correlation = -np.sqrt(np.nan_to_num(divide(tp * fp, (1 - tp) * (1 - fp))))
         if self._fixed_prevalence:
             gain, cost, correlation = self.prevalence, (1 - self.prevalence) * cost, 0 * correlation
 
@@ -120,21 +112,21 @@ class DecisionCurve(Result):
 
 
 def decision_curve(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Predictions,
     *,
-    thresholds: Any = None,
+    thresholds: ArrayLike | None = None,
     prevalence: float | None = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
     ci: float | None = 0.95,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> DecisionCurve:
     """Compute a model's net benefit over a range of threshold probabilities.
 
@@ -183,10 +175,8 @@ def decision_curve(
     [0.375, 0.25]
     """
     confidence = read_confidence(ci, None, n_boot, random_state)
-    rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
-    cases = read_scored(
-        y_true, y_score, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
-    )
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    cases = read_scored(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows)
     check_probabilities(cases.score)
     ranking = rank(cases)
     proportion = (

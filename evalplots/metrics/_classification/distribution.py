@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
 from evalplots._inputs.scored import ScoredCases, read_scored
 from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
-from evalplots._typing import Array
+from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
 from evalplots.metrics._result import Result
 
@@ -91,19 +92,19 @@ def even_edges(score: Array, bins: int, log: bool, through: float | None = None)
 
 
 def score_distribution(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Predictions,
     *,
-    bins: Any = None,
+    bins: int | ArrayLike | None = None,
     log: bool = False,
     threshold: Rule | None = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
     ci: float | None = 0.95,
 ) -> ScoreDistribution:
     """Count the scores of the positive and of the negative cases into the same bins.
@@ -152,10 +153,8 @@ def score_distribution(
     [0, 2]
     """
     confidence, given = read_confidence(ci), None if bins is None else read_bins(bins)
-    rows = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
-    cases = read_scored(
-        y_true, y_score, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
-    )
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    cases = read_scored(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows)
     point = None
     if threshold is not None:
         confidence = for_groups(confidence, cases.weights)

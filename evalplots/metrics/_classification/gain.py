@@ -10,7 +10,7 @@ from evalplots._inputs.options import read_fraction
 from evalplots._inputs.scored import read_scored
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.ranking import Ranking, rank
-from evalplots._typing import Array
+from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions
 from evalplots.metrics._estimates.bands import rate
 from evalplots.metrics._result import Result, cached_array
 
@@ -107,15 +107,15 @@ class Gain(Result):
 
 
 def gain(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Predictions,
     *,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    nan_policy: NanPolicy = "raise",
 ) -> Gain:
     """Compute cumulative gain, lift and the Kolmogorov–Smirnov statistic.
 

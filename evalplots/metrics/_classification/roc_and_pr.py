@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from evalplots import _typing as hints
 from evalplots._inputs.labels import name_of, sort_keys
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
 from evalplots._stats.areas import AUC, AVERAGE_PRECISION
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
+from evalplots._typing import Rows
 from evalplots.metrics._classification.class_curves import (
     ClassCurves,
     class_curves,
@@ -43,23 +45,23 @@ def _fold_curves(cases: ScoredCases, confidence: Confidence) -> dict[str, Roc]:
 
 
 def roc(
-    y_true: Any,
-    y_score: Any,
+    y_true: hints.Data,
+    y_score: hints.Predictions,
     *,
-    pos_label: Any = None,
-    classes: Any = None,
-    average: str | Sequence[str] = "macro",
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
+    average: hints.Average | Sequence[hints.Average] = "macro",
     max_fpr: float | None = None,
-    folds: Any = None,
+    folds: hints.Data | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: hints.AreaMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: hints.Seed = 0,
 ) -> Roc | ClassCurves:
     """Compute a ROC curve and the area under it.
 
@@ -115,17 +117,9 @@ def roc(
     if max_fpr is not None:
         max_fpr = read_fraction(max_fpr, "max_fpr", one=True)
     kinds = read_averages(average)
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     cases = read_scored_classes(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
-        folds=folds,
-        sample_weight=sample_weight,
-        counts=counts,
-        groups=groups,
-        nan_policy=nan_policy,
+        y_true, y_score, pos_label=pos_label, classes=classes, X=X, folds=folds, **rows
     )
     confidence = for_groups(confidence, cases.weights)
     if isinstance(cases, ScoredClasses):
@@ -138,21 +132,21 @@ def roc(
 
 
 def precision_recall(
-    y_true: Any,
-    y_score: Any,
+    y_true: hints.Data,
+    y_score: hints.Predictions,
     *,
-    pos_label: Any = None,
-    classes: Any = None,
-    average: str | Sequence[str] = "macro",
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
+    average: hints.Average | Sequence[hints.Average] = "macro",
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: hints.AreaMethod | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: hints.Seed = 0,
 ) -> PrecisionRecall | ClassCurves:
     """Compute precision and recall at every threshold, and the average precision.
 
@@ -202,17 +196,8 @@ def precision_recall(
     """
     confidence = read_confidence(ci, ci_method, n_boot, random_state, AP_METHODS)
     kinds = read_averages(average)
-    cases = read_scored_classes(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
-        sample_weight=sample_weight,
-        counts=counts,
-        groups=groups,
-        nan_policy=nan_policy,
-    )
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    cases = read_scored_classes(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows)
     confidence = for_groups(confidence, cases.weights)
     if isinstance(cases, ScoredClasses):
         return class_curves(AVERAGE_PRECISION, owned(cases.by_name), kinds, confidence)

@@ -8,13 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from evalplots._inputs.options import (
-    Confidence,
-    read_confidence,
-    read_cut_off,
-    read_fraction,
-    read_positive,
-)
+from evalplots._inputs import options
 from evalplots._inputs.scored import read_scored
 from evalplots._stats.arithmetic import as_counts, divide
 from evalplots._stats.counts import for_groups
@@ -22,7 +16,17 @@ from evalplots._stats.intervals import PROPORTION_METHODS, effective_cases, exac
 from evalplots._stats.label_metrics import SparseConfusion
 from evalplots._stats.ranking import Ranking, rank
 from evalplots._stats.simultaneous import ThresholdSearch, search_of
-from evalplots._typing import Array
+from evalplots._typing import (
+    Array,
+    ClassNames,
+    Data,
+    Label,
+    NanPolicy,
+    Predictions,
+    ProportionMethod,
+    Rows,
+    Seed,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics._estimates.bands import design_factors
 from evalplots.metrics._estimates.labels import label_estimate
@@ -57,9 +61,9 @@ class AtLeast:
     def __post_init__(self) -> None:
         if sum(v is not None for v in (self.recall, self.precision, self.specificity)) != 1:
             raise ValueError("AtLeast takes exactly one of recall=, precision= and specificity=.")
-        read_fraction(self.target, self.metric, one=True)
+        options.read_fraction(self.target, self.metric, one=True)
         if self.confidence is not None:
-            read_fraction(self.confidence, "confidence")
+            options.read_fraction(self.confidence, "confidence")
 
     @property
     def metric(self) -> str:
@@ -96,8 +100,8 @@ class Cost:
     fn: float = 1
 
     def __post_init__(self) -> None:
-        read_positive(self.fp, "fp")
-        read_positive(self.fn, "fn")
+        options.read_positive(self.fp, "fp")
+        options.read_positive(self.fn, "fn")
 
     def per_case(self, fp: Any, fn: Any, n: float) -> Any:
         """Return the mean cost of these errors among `n` cases."""
@@ -142,7 +146,7 @@ class OperatingPoint(Result):
     tn: float
     rule: Any = field(compare=False)
     _search: ThresholdSearch | None
-    confidence: Confidence = field(compare=False, repr=False)
+    confidence: options.Confidence = field(compare=False, repr=False)
 
     @property
     def chosen(self) -> bool:
@@ -193,21 +197,21 @@ Rule: TypeAlias = float | str | AtLeast | Cost | OperatingPoint
 
 
 def choose_threshold(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Predictions,
     rule: Rule,
     *,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: ProportionMethod | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> OperatingPoint:
     """Choose a threshold by a rule, or evaluate a given one.
 
@@ -255,18 +259,9 @@ def choose_threshold(
     >>> ep.metrics.choose_threshold([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9], "f1")
     OperatingPoint(threshold=0.4, precision=0.6667, recall=1)
     """
-    confidence = read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
-    cases = read_scored(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
-        sample_weight=sample_weight,
-        counts=counts,
-        groups=groups,
-        nan_policy=nan_policy,
-    )
+    confidence = options.read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    cases = read_scored(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows)
     return operating_point(rank(cases), rule, for_groups(confidence, cases.weights))
 
 
@@ -280,7 +275,7 @@ def flagged(scores: Array, threshold: float) -> Array:
     return np.asarray(scores >= _like(scores, threshold))
 
 
-def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> OperatingPoint:
+def operating_point(ranking: Ranking, rule: Rule, confidence: options.Confidence) -> OperatingPoint:
     threshold = _apply(ranking, rule)
     counted = ranking.counted(_like(ranking.positives.scores, threshold))
     cells = SparseConfusion(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), 2, counted)
@@ -297,13 +292,15 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> Ope
 
 
 def point_of(
-    cells: SparseConfusion, positive: int, like: OperatingPoint, confidence: Confidence
+    cells: SparseConfusion, positive: int, like: OperatingPoint, confidence: options.Confidence
 ) -> OperatingPoint:
     """The same threshold, with the numbers of another two-class matrix."""
     return replace(like, **_achieved(cells, positive, confidence))
 
 
-def _achieved(cells: SparseConfusion, positive: int, confidence: Confidence) -> dict[str, Any]:
+def _achieved(
+    cells: SparseConfusion, positive: int, confidence: options.Confidence
+) -> dict[str, Any]:
     outcome = 2 * (cells.true == positive) + (cells.predicted == positive)
     counts = as_counts(np.bincount(outcome, cells.counted.as_given, 4)).tolist()
     proportions = ("precision", "recall", "specificity", "f1", "flagged")
@@ -316,7 +313,7 @@ def _apply(ranking: Ranking, rule: Rule) -> float:
         return rule.threshold
     if not isinstance(rule, str | AtLeast | Cost):
         ends = [side.scores[i] for side in ranking.sides for i in (0, -1) if len(side.scores)]
-        return read_cut_off(rule, min(ends), max(ends))
+        return options.read_cut_off(rule, min(ends), max(ends))
     # Lowering a threshold past negatives alone never helps, so only positives' scores compete.
     positives, negatives = ranking.sides
     candidates = np.unique(positives.scores)
@@ -360,14 +357,9 @@ def _meet(ranking: Ranking, rule: AtLeast, candidates: Array, tp: Array, fp: Arr
     def assured(positions: Array) -> Array:
         if rule.confidence is None:
             return np.asarray(proportion[positions])
-        cases = _cases_behind(
-            ranking,
-            rule.metric,
-            candidates[positions],
-            proportion[positions],
-            (hits + misses)[positions],
-            abs(2 * rule.confidence - 1) or 0.5,
-        )
+        level = abs(2 * rule.confidence - 1) or 0.5
+        at = candidates[positions], proportion[positions], (hits + misses)[positions]
+        cases = _cases_behind(ranking, rule.metric, *at, level)
         # Precision need not fall as the threshold does, so chance has many tries to pass it.
         risk = (1 - rule.confidence) / (2 if rule.metric == "precision" else 1)
         return exact_lower_limit(proportion[positions], cases, risk)

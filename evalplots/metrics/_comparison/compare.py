@@ -1,18 +1,20 @@
 """Several models on the same cases."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations, product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from evalplots import _typing as hints
 from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._stats.areas import AREAS, AUC, AVERAGE_PRECISION
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._stats.label_metrics import BY_CLASS, LIKELIHOOD_RATIOS, OVERALL
+from evalplots._typing import Rows
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.class_curves import ClassCurves
 from evalplots.metrics._classification.confusion import Confusion
@@ -120,12 +122,9 @@ class Comparison(Result):
                 self.scores[name].get(metric) or self.evaluations[name].estimate(metric)
                 for name in (a, b)
             )
-            self._tested[a, b, metric] = paired_difference(
-                self.evaluations[a],
-                self.evaluations[b],
-                self.definitions.get(metric, metric),
-                first.value - second.value,
-            )
+            models, value = (self.evaluations[a], self.evaluations[b]), first.value - second.value
+            definition = self.definitions.get(metric, metric)
+            self._tested[a, b, metric] = paired_difference(*models, definition, value)
         return self._tested[a, b, metric]
 
     def confusion(self, model: str) -> Confusion:
@@ -167,24 +166,24 @@ class Comparison(Result):
 
 
 def compare(
-    y_true: Any,
-    models: Any,
+    y_true: hints.Data,
+    models: Mapping[Any, hints.Predictions] | hints.Data,
     *,
-    metrics: Any = None,
+    metrics: str | Callable[..., Any] | Iterable[Any] | None = None,
     reference: str | None = None,
-    adjust: str | None = "holm",
+    adjust: Literal["holm"] | None = "holm",
     threshold: Rule | Mapping[str, Rule] | None = None,
-    pos_label: Any = None,
-    classes: Any = None,
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: hints.Seed = 0,
 ) -> Comparison:
     """Score several models on the same cases, and test their differences.
 
@@ -251,17 +250,10 @@ def compare(
     confidence = read_confidence(ci, ci_method, n_boot, random_state, methods)
     check_choice("adjust", adjust, ("holm", None))
     chosen = None if metrics is None else _read_metrics(metrics)
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    scorers = any(isinstance(metric, Custom) for metric in (chosen or {}).values())
     data = read_comparison(
-        y_true,
-        models,
-        classes=classes,
-        pos_label=pos_label,
-        X=X,
-        scorers=any(isinstance(metric, Custom) for metric in (chosen or {}).values()),
-        sample_weight=sample_weight,
-        counts=counts,
-        groups=groups,
-        nan_policy=nan_policy,
+        y_true, models, classes=classes, pos_label=pos_label, X=X, scorers=scorers, **rows
     )
     confidence = for_groups(confidence, data.weights, tests=True)
     reference = None if reference is None else str(reference)

@@ -126,10 +126,8 @@ def _proportions_base(model: ModelEvaluation, metric: str) -> Array | None:
 def _label_variance(a: ModelEvaluation, b: ModelEvaluation, metric: str) -> Any:
     data, listed = a.data, a.data.classes.is_listed
     if len(listed) == 2:
-        cells, kind = (
-            np.array(list(np.ndindex(2, 2, 2))).T,
-            4 * data.true.astype(np.intp) + 2 * a.predicted + b.predicted,
-        )
+        cells = np.array(list(np.ndindex(2, 2, 2))).T
+        kind = 4 * data.true.astype(np.intp) + 2 * a.predicted + b.predicted
     else:
         kind, examples = distinct_rows(columns := [data.true, a.predicted, b.predicted])
         cells = np.array([column[examples] for column in columns])
@@ -155,10 +153,8 @@ def _label_variance(a: ModelEvaluation, b: ModelEvaluation, metric: str) -> Any:
         * np.array([0, 0.5, 0.5, 0])
         * weight
     )
-    plain, padded = (
-        WeightedCounts(counted.total, counted.square),
-        WeightedCounts((total + added).ravel(), (square + added * weight).ravel()),
-    )
+    plain = WeightedCounts(counted.total, counted.square)
+    padded = WeightedCounts((total + added).ravel(), (square + added * weight).ravel())
     slack = (
         padded.jackknife(difference).variance - plain.jackknife(difference).variance
         if added.any()

@@ -13,15 +13,10 @@ from evalplots._stats.areas import AREAS, Area
 from evalplots._stats.label_metrics import BY_CLASS, LIKELIHOOD_RATIOS, count_cells
 from evalplots._stats.ranking import rank
 from evalplots._typing import Array
+from evalplots.metrics._classification import thresholds
 from evalplots.metrics._classification.class_curves import ClassCurves, class_curves
 from evalplots.metrics._classification.confusion import Confusion, check_two_classes
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc, curve_of
-from evalplots.metrics._classification.thresholds import (
-    OperatingPoint,
-    Rule,
-    flagged,
-    operating_point,
-)
 from evalplots.metrics._comparison.inputs import ComparisonData, Outputs
 from evalplots.metrics._estimates.areas import area_estimate, mean_area_estimate
 from evalplots.metrics._estimates.losses import LOSSES, mean_loss
@@ -32,7 +27,7 @@ from evalplots.metrics._result import Estimate
 class ModelEvaluation:
     name: str
     data: ComparisonData
-    rule: Rule | None
+    rule: thresholds.Rule | None
     confidence: Confidence
 
     @property
@@ -78,7 +73,9 @@ class ModelEvaluation:
             return None
         check_two_classes(self.data.classes)
         if self.rule is not None:
-            return operating_point(self.terms[0].ranking, self.rule, Confidence(None)).threshold
+            return thresholds.operating_point(
+                self.terms[0].ranking, self.rule, Confidence(None)
+            ).threshold
         (score,) = scores.values()
         if score.min() < 0 or score.max() > 1:
             raise ValueError(
@@ -89,18 +86,18 @@ class ModelEvaluation:
         return 0.5
 
     @cached_property
-    def point(self) -> OperatingPoint | None:
+    def point(self) -> thresholds.OperatingPoint | None:
         if self.threshold is None:
             return None
         rule = self.threshold if self.rule is None else self.rule
-        return operating_point(self.terms[0].ranking, rule, self.confidence)
+        return thresholds.operating_point(self.terms[0].ranking, rule, self.confidence)
 
     @cached_property
     def predicted(self) -> Array:
         """Each row's predicted class, as a code."""
         scores, positive = self.outputs.scores, self.data.positive
         if self.threshold is not None and positive is not None:
-            called = flagged(scores[positive], self.threshold)
+            called = thresholds.flagged(scores[positive], self.threshold)
             return (called if positive else ~called).astype(np.intp)
         if self.outputs.predicted is not None:
             return self.outputs.predicted

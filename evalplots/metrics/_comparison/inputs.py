@@ -5,21 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from evalplots._inputs import predictions
 from evalplots._inputs.arrays import is_missing, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
-from evalplots._inputs.predictions import (
-    Scores,
-    as_float_scores,
-    check_x_is_used,
-    has_scores,
-    is_estimator,
-    named_models,
-    read_predicted,
-    read_scores,
-    scores_pairs,
-    warn_if_labels,
-)
 from evalplots._inputs.samples import Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._inputs.tables import MAX_CLASSES
@@ -60,8 +49,8 @@ def read_comparison(
     y_true: Any, models: Any, *, classes: Any, pos_label: Any, X: Any, scorers: bool, **rows: Any
 ) -> ComparisonData:
     """`scorers` says that some metric may ask for a kind of score that the others do not use."""
-    truth, models = read_labels(y_true, "y_true"), named_models(models, "models")
-    check_x_is_used(X, models.values())
+    truth, models = read_labels(y_true, "y_true"), predictions.named_models(models, "models")
+    predictions.check_x_is_used(X, models.values())
     _check_not_ids(truth, classes)
     possible = _possible_classes(truth, classes)
     read = [
@@ -69,7 +58,7 @@ def read_comparison(
         for name, value in models.items()
         for column in (
             _ask_estimator(value, f"models[{name!r}]", X, scorers)
-            if is_estimator(value)
+            if predictions.is_estimator(value) or isinstance(value, predictions.Scores)
             else [_labels_or_scores(value, f"models[{name!r}]", possible, pos_label)]
         )
     ]
@@ -82,7 +71,7 @@ def read_comparison(
         _check_not_ids(labels, classes)
     known, ordered = resolve_classes([truth, *labelled], classes), classes is not None
     for column in columns:
-        if isinstance(column, Scores) and column.data.ndim == 2:
+        if isinstance(column, predictions.Scores) and column.data.ndim == 2:
             known = known.including(column_keys(column, truth, known, ordered))
 
     # Copies, since a result keeps these and they may be views of the user's arrays.
@@ -113,13 +102,19 @@ def _check_not_ids(labels: Labels, classes: Any) -> None:
         )
 
 
-def _ask_estimator(estimator: Any, name: str, X: Any, scorers: bool) -> list[Labels | Scores]:
-    columns: list[Labels | Scores] = [read_predicted(estimator, name, X)]
-    if has_scores(estimator):
-        columns.append(read_scores(estimator, name, X))
+def _ask_estimator(
+    estimator: Any, name: str, X: Any, scorers: bool
+) -> list[Labels | predictions.Scores]:
+    if (
+        isinstance(estimator, predictions.Scores) and estimator.predicted
+    ):  # a report has asked it already
+        return [estimator.predicted(), estimator]
+    columns: list[Labels | predictions.Scores] = [predictions.read_predicted(estimator, name, X)]
+    if predictions.has_scores(estimator):
+        columns.append(predictions.read_scores(estimator, name, X))
     has_both = hasattr(estimator, "predict_proba") and hasattr(estimator, "decision_function")
-    if scorers and has_both and not scores_pairs(estimator):
-        columns.append(read_scores(estimator, name, X, "decision_function"))
+    if scorers and has_both and not predictions.scores_pairs(estimator):
+        columns.append(predictions.read_scores(estimator, name, X, "decision_function"))
     return columns
 
 
@@ -131,27 +126,29 @@ def _possible_classes(truth: Labels, classes: Any) -> set[Any]:
     return {0, 1} if known <= {0, 1} else known
 
 
-def _labels_or_scores(value: Any, name: str, known: set[Any], pos_label: Any) -> Labels | Scores:
+def _labels_or_scores(
+    value: Any, name: str, known: set[Any], pos_label: Any
+) -> Labels | predictions.Scores:
     column = read_column(value, name)
     data = column.data
     if data.ndim == 2:
         is_one_hot = (
             data.dtype.kind in "biu" and np.isin(data, (0, 1)).all() and (data.sum(1) == 1).all()
         )
-        return as_labels(column, value) if is_one_hot else read_scores(value, name)
+        return as_labels(column, value) if is_one_hot else predictions.read_scores(value, name)
     if data.dtype.kind == "f" and (np.abs(np.modf(data[:1000])[0]) > 0).any():
-        return read_scores(value, name)
+        return predictions.read_scores(value, name)
     labels = as_labels(column, value)
     keys = labels.keys
     strays = [i for i, key in enumerate(keys) if key not in known and not is_missing(key)]
     if not strays or any(isinstance(keys[i], str) for i in strays):
         return labels
     if len(known) <= 2 or not all(isinstance(keys[i], int) for i in strays):
-        return read_scores(value, name)
+        return predictions.read_scores(value, name)
     # Among several classes, a whole number may be a class that the truth happens to lack.
     proportion = np.isin(labels.data, strays).mean()
     if proportion > 0.5 and len(strays) > len(known):
-        return read_scores(value, name)
+        return predictions.read_scores(value, name)
     if proportion > 0.05 and pos_label is not None:
         raise ValueError(
             f"{name} has {listing(keys[i] for i in strays)}, which y_true has not, so it may hold "
@@ -162,10 +159,10 @@ def _labels_or_scores(value: Any, name: str, known: set[Any], pos_label: Any) ->
 
 
 def _response(
-    scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
+    scores: predictions.Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
 ) -> dict[str, dict[int, Array]]:
     """The name of the method that gives such scores, and each class's column of them."""
-    data = as_float_scores(scores.data, scores.name)
+    data = predictions.as_float_scores(scores.data, scores.name)
     are_probabilities = data.min() >= 0 and data.max() <= 1
     method = scores.method or ("predict_proba" if are_probabilities else "decision_function")
     if data.ndim == 2:
@@ -177,11 +174,11 @@ def _response(
 
 
 def scores_by_class(
-    scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
+    scores: predictions.Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
 ) -> dict[int, Array]:
     if scores.data.ndim == 2 and (len(classes) > 2 or classes.find(pos_label) is None):
         keys = column_keys(scores, truth, classes, ordered)
-        columns = zip(keys, as_float_scores(scores.data, scores.name).T, strict=True)
+        columns = zip(keys, predictions.as_float_scores(scores.data, scores.name).T, strict=True)
         return {classes.keys.index(key): column for key, column in columns}
     if len(classes) > 2 and pos_label is None:
         raise ValueError(
@@ -191,7 +188,9 @@ def scores_by_class(
     if scores.method and classes.find(pos_label) is None:
         return {}  # the estimator's labels can be compared without a positive class
     positive = classes.positive(pos_label)
-    score = as_float_scores(positive_score(scores, truth, classes, positive, ordered), scores.name)
+    score = predictions.as_float_scores(
+        positive_score(scores, truth, classes, positive, ordered), scores.name
+    )
     if scores.classes is None:
-        warn_if_labels(score, classes, scores.name)
+        predictions.warn_if_labels(score, classes, scores.name)
     return {positive: score}

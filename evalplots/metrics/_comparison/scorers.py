@@ -149,13 +149,8 @@ def _by_rank(metric: Custom, model: ModelEvaluation, binary: bool) -> BoundMetri
     ((method, columns),) = model.outputs.responses.items()
     other = _EITHER[method == _EITHER[0]]
     with contextlib.suppress(ValueError, TypeError, AttributeError, IndexError):
-        first, second = (
-            BoundMetric(
-                metric,
-                *_precomputed(model, binary, {other: {k: c * scale for k, c in columns.items()}}),
-            )
-            for scale in (1, 0.5)
-        )
+        scaled = ({other: {k: c * scale for k, c in columns.items()}} for scale in (1, 0.5))
+        first, second = (BoundMetric(metric, *_precomputed(model, binary, one)) for one in scaled)
         rows = np.arange(len(first.truth))
         return first if first(rows) == second(rows) else None
     return None

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import named_models
+from evalplots._typing import Data, Label
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._effects.adapters.lifelines import read_lifelines
 from evalplots.metrics._effects.adapters.sklearn import read_sklearn
@@ -73,12 +74,8 @@ class Effects(Result):
             del rest["ratio"]
             rest["p_value"] = rest.pop("p_bound") or row.p_value
             rest |= {"ci_level": ratio.level, "ci_method": ratio.method}
-            rows.append(
-                {"name": row.name}
-                | numbers
-                | rest
-                | {"event": self.event, "baseline": self.baseline}
-            )
+            rest |= {"event": self.event, "baseline": self.baseline}
+            rows.append({"name": row.name} | numbers | rest)
         used = {k for row in rows for k, v in row.items() if v is not None and v is not False}
         return [{key: value for key, value in row.items() if key in used} for row in rows]
 
@@ -90,17 +87,17 @@ def effects(
     model: Any,
     *,
     X: Any = None,
-    y: Any = None,
-    measure: str | None = None,
-    exposed: Any = None,
-    pos_label: Any = None,
+    y: Data | None = None,
+    measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
+    exposed: Label | Mapping[str, Label] = None,
+    pos_label: Label = None,
     terms: Sequence[str] | None = None,
     names: Mapping[str, str] | None = None,
     sections: Mapping[str, Sequence[str]] | None = None,
     sort: bool = False,
     per: Mapping[str, Any] | None = None,
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: Literal["woolf", "exact"] | None = None,
 ) -> Effects:
     """Read the odds, risk, rate or hazard ratios of a fitted model.
 
@@ -270,7 +267,7 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
                 "section": outcome,
                 "model": model,
                 "penalized": fit.penalized,
-                "_position": len(rows),
+                "position": len(rows),
             }
             if i in curves:
                 p_value = fit.joint_p(number, curves[i][1])

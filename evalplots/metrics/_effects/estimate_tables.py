@@ -136,16 +136,9 @@ def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
             variable if level else None for variable, level in zip(variables, levels, strict=True)
         ]
         names = [level or name for level, name in zip(levels, names, strict=True)]
+    others = [{header: cells[i] for header, cells in extra.items()} for i in range(len(names))]
     rows = [
-        EstimateRow(
-            i,
-            name,
-            tuple(table[i]),
-            bounds[i],
-            groups[i],
-            models[i],
-            {h: cells[i] for h, cells in extra.items()},
-        )
+        EstimateRow(i, name, tuple(table[i]), bounds[i], groups[i], models[i], others[i])
         for i, name in enumerate(names)
         if is_exported or name or not np.isnan(table[i]).all()  # a sheet's empty line
     ]

@@ -9,6 +9,7 @@ from evalplots._inputs.arrays import parse_number
 from evalplots._inputs.labels import key_of
 from evalplots._inputs.options import Confidence
 from evalplots._stats.arithmetic import divide
+from evalplots._stats.glm import inverse
 from evalplots._typing import Array
 from evalplots._validation import listing
 from evalplots.metrics._effects.terms import Term
@@ -55,12 +56,6 @@ class Fit:
         return float(
             chdtrc(size, statistic) if np.isinf(self.df) else fdtrc(size, self.df, statistic / size)
         )
-
-
-def inverse(matrix: Array) -> Array:
-    """Scaled first, so that columns in very different units lose no digits."""
-    scale = np.outer(*[1 / np.sqrt(np.maximum(np.diag(matrix), 1e-150))] * 2)
-    return np.asarray(np.linalg.pinv(matrix * scale, rcond=1e-13, hermitian=True) * scale)
 
 
 def by_outcome(covariance: Array, outcomes: int) -> Array:

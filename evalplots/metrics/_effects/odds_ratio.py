@@ -1,8 +1,9 @@
 """Odds ratios and risk ratios of 2×2 tables."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.samples import refuse_row_options
 from evalplots._stats.arithmetic import as_counts, divide
 from evalplots._stats.counts import WeightedCounts, for_groups, weighted_counts
-from evalplots._typing import Array
+from evalplots._typing import Array, Data, Label, NanPolicy, Predictions, Seed
 from evalplots._validation import check_choice
 from evalplots.metrics._effects.two_by_two import TwoByTwo, from_rows, from_table
 from evalplots.metrics._result import Estimate, Result, estimate
@@ -54,39 +55,33 @@ class OddsRatio(Result):
     confidence: Confidence = field(repr=False)
 
     def _table(self) -> Any:
-        return [
-            {
-                "measure": self.measure,
-                **self.ratio.to_dict(),
-                "p_value": self.p_value,
-                "corrected": self.corrected,
-            }
-        ]
+        test = {"p_value": self.p_value, "corrected": self.corrected}
+        return [{"measure": self.measure} | self.ratio.to_dict() | test]
 
     def _summary(self) -> str:
         return f"{self.measure}={self.ratio}" + ", corrected" * self.corrected
 
 
 def odds_ratio(
-    y_true: Any = None,
-    y_pred: Any = None,
+    y_true: Data | None = None,
+    y_pred: Predictions | None = None,
     *,
     tp: int | None = None,
     fn: int | None = None,
     fp: int | None = None,
     tn: int | None = None,
-    measure: str | None = None,
-    exposed: Any = None,
-    pos_label: Any = None,
+    measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
+    exposed: Label | Mapping[str, Label] = None,
+    pos_label: Label = None,
     X: Any = None,
-    sample_weight: Any = None,
-    counts: Any = None,
-    groups: Any = None,
-    nan_policy: str = "raise",
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
     ci: float | None = 0.95,
-    ci_method: str | None = None,
+    ci_method: Literal["woolf", "exact"] | None = None,
     n_boot: int = 2000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> OddsRatio:
     """Compute the odds ratio, or the risk ratio, of a 2×2 table.
 

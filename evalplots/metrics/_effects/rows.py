@@ -74,7 +74,7 @@ def effect_of(term: Term, ratio: Estimate, p_value: float, **more: Any) -> Effec
     group = variable if level is not None and not others else more.pop("group", None)
     keys = (term.raw, name, ":".join(variable for variable, _ in term.parts), group or name)
     fields = (term.raw, group, term.reference)
-    more = {"per": term.per, "_parts": term.parts, "_keys": keys} | more
+    more = {"per": term.per, "parts": term.parts, "aliases": keys} | more
     return Effect(name, ratio, float(p_value), *fields, **more)
 
 
@@ -180,13 +180,8 @@ def by_size(rows: list[Effect]) -> list[Effect]:
     def key(row: Effect) -> Any:
         own = sizes[row.section, row.group, row.parts]
         block = [v for k, v in sizes.items() if row.group and k[:2] == (row.section, row.group)]
-        return (
-            sections.index(row.section),
-            min([own, *block]),
-            row.group or "",
-            own,
-            row.parts[0][0],
-        )
+        section = sections.index(row.section)
+        return section, min([own, *block]), row.group or "", own, row.parts[0][0]
 
     return sorted(rows, key=key)
 

@@ -104,12 +104,12 @@ def _from_labelled(
     outcome = _pick(labels[1 - axis], event, "the event", "pos_label")
     counts = table.counts.T if axis else table.counts
     names = [_level_name(table.variables[axis], labels[axis][i]) for i in (1 - group, group)]
-    return from_counts(
-        counts[np.ix_([1 - group, group], [1 - outcome, outcome])],
-        groups=tuple(names),
-        event=_level_name(table.variables[1 - axis], labels[1 - axis][outcome]),
-        directed=directed and len(axes) == 1,
+    event_name = _level_name(table.variables[1 - axis], labels[1 - axis][outcome])
+    cells, directed = (
+        np.ix_([1 - group, group], [1 - outcome, outcome]),
+        directed and len(axes) == 1,
     )
+    return from_counts(counts[cells], groups=tuple(names), event=event_name, directed=directed)
 
 
 def _pick(levels: list[Any], wanted: Any, role: str, argument: str) -> int:

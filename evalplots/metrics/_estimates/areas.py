@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
+from evalplots._stats import intervals
 from evalplots._stats.area_variance import (
     AreaTerm,
     bootstrap_variance,
@@ -16,15 +17,6 @@ from evalplots._stats.area_variance import (
 )
 from evalplots._stats.areas import AUC, Area
 from evalplots._stats.counts import Spread, design_note
-from evalplots._stats.intervals import (
-    Limits,
-    are_classes_thin,
-    exact_limits,
-    is_thin,
-    logit_limits,
-    score_limits,
-    widened,
-)
 from evalplots._stats.ranking import Ranking, running_totals
 from evalplots.metrics._estimates.bootstrap import bootstrap_estimate
 from evalplots.metrics._result import Estimate, estimate, withheld
@@ -64,7 +56,7 @@ def mean_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confid
     value = min(sum(term.factor * area.of(term.ranking) for term in terms), 1.0)
     if confidence.level is None:
         return Estimate(value)
-    if are_classes_thin([term.ranking.positives.cases for term in terms]):
+    if intervals.are_classes_thin([term.ranking.positives.cases for term in terms]):
         return withheld(value)
     factors = {term.ranking: term.factor for term in terms}
     spread = independent = spread_of(area, terms)
@@ -113,16 +105,16 @@ def _interval(
         name = "Newcombe's score" if area == AUC else "Wilson"
         return estimate(value, limits, name + note, confidence.level)
 
-    limits = logit_limits(float(np.clip(value - spread.bias, 0, 1)), half)
+    limits = intervals.logit_limits(float(np.clip(value - spread.bias, 0, 1)), half)
     name = "logit DeLong" if area == AUC and first.grouped is None else "logit jackknife"
     if method != "logit" and (
-        is_thin(value, 1 / (proportions**2 @ (1 / sizes.min(axis=1)))) or not has_spread
+        intervals.is_thin(value, 1 / (proportions**2 @ (1 / sizes.min(axis=1)))) or not has_spread
     ):
         if area == AUC:
             others = _score_limits(area, value, proportions, sizes, confidence)
         else:
             others = _boyd_limits(value, 1 / (proportions**2 @ (1 / sizes[:, 0])), confidence)
-        limits = widened(limits, others)
+        limits = intervals.widened(limits, others)
         name += ", widened to " + ("Newcombe's" if area == AUC else "Boyd's")
     if not limits[0] <= value + 1e-12 <= limits[1] + 2e-12:
         return withheld(value)
@@ -141,11 +133,13 @@ def _score_limits(
     def variance_at(true: float) -> float:
         return float(proportions**2 @ area.typical_variance(true, *sizes.T))
 
-    return score_limits(value, variance_at, confidence.critical())
+    return intervals.score_limits(value, variance_at, confidence.critical())
 
 
-def _boyd_limits(value: float, positives: float, confidence: Confidence) -> Limits:
+def _boyd_limits(value: float, positives: float, confidence: Confidence) -> intervals.Limits:
     """Within one case of 0 or 1 the logit has no bound, so the exact binomial limits stand in."""
     if min(value, 1 - value) * positives < 1:
-        return exact_limits(value, positives, confidence.tail)
-    return logit_limits(value, confidence.critical() * math.sqrt(value * (1 - value) / positives))
+        return intervals.exact_limits(value, positives, confidence.tail)
+    return intervals.logit_limits(
+        value, confidence.critical() * math.sqrt(value * (1 - value) / positives)
+    )

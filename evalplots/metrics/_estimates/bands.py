@@ -7,15 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalplots._inputs.options import Confidence
+from evalplots._stats import intervals
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import Statistic
-from evalplots._stats.intervals import (
-    effective_cases,
-    percentile_limits,
-    proportion_cases,
-    proportion_limits,
-    wilson,
-)
 from evalplots._stats.label_metrics import from_proportion
 from evalplots._stats.ranking import ClassScores, Ranking, jeffreys_prior, running_totals
 from evalplots._typing import Array
@@ -86,7 +80,7 @@ def _resampled_band(
         return np.asarray(then(_heights(x, *curve(*running_totals(cells)))))
 
     values = counted.bootstrap(heights, confidence, jeffreys_prior(counted))
-    low, high = percentile_limits(values, counted, confidence)
+    low, high = intervals.percentile_limits(values, counted, confidence)
     # The grid cuts corners, which would show beside the narrow band of millions of rows.
     thresholds = np.append(np.inf, ranking.outline(step=0.01))
     exact = _heights(
@@ -143,7 +137,7 @@ def design_factors(ranking: Ranking, metric: str, level: float) -> tuple[Array, 
     grid = ranking.grid(_GRID)
     counted = ranking.counted(grid)
     grouped, independent = (
-        proportion_cases(one, *_by_threshold(metric), Confidence(level))[1]
+        intervals.proportion_cases(one, *_by_threshold(metric), Confidence(level))[1]
         for one in (counted, replace(counted, subjects=None))
     )
     return grid[::-1], np.nan_to_num(divide(grouped, independent), nan=1)[::-1]
@@ -154,7 +148,7 @@ def threshold_band(ranking: Ranking, metric: str, confidence: Confidence) -> Ban
     thresholds = ranking.outline(step=0.05 if ranking.grouped else 0.005)
 
     counted, pointwise = ranking.counted(thresholds), replace(confidence, method=None)
-    _, limits, _ = proportion_limits(counted, *_by_threshold(metric), pointwise)
+    _, limits, _ = intervals.proportion_limits(counted, *_by_threshold(metric), pointwise)
     low, high = (from_proportion(metric, limit)[::-1] for limit in limits)
     return Band(thresholds[::-1].astype(float), low, high, level)
 
@@ -181,16 +175,10 @@ def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Est
     proportion = min(area / max_fpr, 1)
     cases, source = positives.cases, "bootstrap"
     if counted.subjects is not None:
-        variance, source = (
-            variance * (confidence.critical(counted.df) / confidence.critical()) ** 2,
-            "jackknife",
-        )
+        variance = variance * (confidence.critical(counted.df) / confidence.critical()) ** 2
+        source = "jackknife"
         if not variance > 0:  # no spread to measure: each group is one case
             cases = (counted.by_group(lambda cells: running_totals(cells)[0][:, -1]) > 0).sum()
-    limits = (
-        np.array(
-            wilson(proportion, effective_cases(proportion, variance, cases), confidence.critical())
-        )
-        * max_fpr
-    )
+    size = intervals.effective_cases(proportion, variance, cases)
+    limits = np.array(intervals.wilson(proportion, size, confidence.critical())) * max_fpr
     return estimate(area, limits, f"Wilson, {source} variance{counted.note}", confidence.level)

@@ -8,12 +8,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.counts import (
-    degrees_of_freedom,
-    design_note,
-    squared_weight_sum,
-    variance_of_sum,
-)
+from evalplots._stats import counts
 from evalplots._stats.intervals import THIN
 from evalplots._typing import Array
 from evalplots.metrics._result import Estimate, estimate
@@ -37,11 +32,9 @@ def case_losses(metric: str, classes: Sequence[ScoredCases]) -> Array:
 def mean_and_variance(values: Array, weights: Weights) -> tuple[float, float]:
     weight_sum = weights.weight_sum
     mean = float(np.average(values, weights=weight_sum))
-    total, cases = (
-        len(values) if weight_sum is None else weight_sum.sum(),
-        effective_size(weights, len(values)),
-    )
-    variance = variance_of_sum((values - mean) / total, weights)
+    total = len(values) if weight_sum is None else weight_sum.sum()
+    cases = effective_size(weights, len(values))
+    variance = counts.variance_of_sum((values - mean) / total, weights)
     return mean, variance if weights.groups is not None else variance * cases / max(cases - 1, 1)
 
 
@@ -62,10 +55,8 @@ def typical_weight(squared_errors: Array, weights: Weights) -> float:
 
 def effective_size(weights: Weights, rows: int) -> float:
     """Kish's number."""
-    total, square = (
-        rows if weights.weight_sum is None else weights.weight_sum.sum(),
-        squared_weight_sum(weights),
-    )
+    total = rows if weights.weight_sum is None else weights.weight_sum.sum()
+    square = counts.squared_weight_sum(weights)
     return float(total if square is None else total**2 / square.sum())
 
 
@@ -85,7 +76,7 @@ def mean_loss(
         return Estimate(value)
     if weights.groups is not None:
         variance *= (
-            confidence.critical(degrees_of_freedom(truth, weights)) / confidence.critical()
+            confidence.critical(counts.degrees_of_freedom(truth, weights)) / confidence.critical()
         ) ** 2
     total = len(losses) if weights.weight_sum is None else weights.weight_sum.sum()
     worst = (losses if weights.weight is None else losses * weights.weight).max() / total
@@ -93,14 +84,12 @@ def mean_loss(
     if are_errors_thin(case_losses("brier", classes), weights):
         cases = effective_size(weights, len(losses))
         worst = max(worst, (most if metric == "brier" else math.log(cases)) / cases)
-    means, variances = (
-        np.array([value, value + worst]),
-        np.array([max(variance, 1e-24 * value**2), variance + worst**2]),
-    )
+    means = np.array([value, value + worst])
+    variances = np.array([max(variance, 1e-24 * value**2), variance + worst**2])
     limits = (
         gammaincinv(means**2 / variances, [confidence.tail, 1 - confidence.tail])
         * variances
         / means
     )
-    note = design_note(weights.weight is not None, weights.groups is not None)
+    note = counts.design_note(weights.weight is not None, weights.groups is not None)
     return estimate(value, np.minimum(limits, most), "gamma" + note, confidence.level)

@@ -7,12 +7,8 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.counts import (
-    degrees_of_freedom,
-    design_note,
-    squared_weight_sum,
-    variance_of_sum,
-)
+from evalplots._stats import counts
+from evalplots._stats.glm import logistic, newton
 from evalplots._typing import Array
 from evalplots.metrics._estimates.losses import are_errors_thin
 from evalplots.metrics._result import Estimate, estimate
@@ -43,7 +39,7 @@ def observed_expected(cases: ScoredCases, confidence: Confidence) -> Estimate:
         return Estimate(0.0 if expected else math.inf)
     half, note = _robust_half(cases.positive / observed - cases.score / expected, cases, confidence)
     if are_errors_thin((cases.positive - cases.score) ** 2, cases.weights):
-        square, spread = squared_weight_sum(cases.weights), cases.score * (1 - cases.score)
+        square, spread = counts.squared_weight_sum(cases.weights), cases.score * (1 - cases.score)
         amounts = weight_sum if square is None else square
         modelled = math.sqrt(spread.sum() if amounts is None else spread @ amounts) / expected
         half = max(half, confidence.critical() * modelled)
@@ -56,9 +52,9 @@ def observed_expected(cases: ScoredCases, confidence: Confidence) -> Estimate:
 def _robust_half(influence: Array, cases: ScoredCases, confidence: Confidence) -> tuple[float, str]:
     """Half an interval's width, from how much each row moves the estimate."""
     weights = cases.weights
-    df = None if weights.simple else degrees_of_freedom(cases.positive, weights)
-    half = confidence.critical(df) * math.sqrt(variance_of_sum(influence, weights))
-    return float(half), design_note(weights.weight is not None, weights.groups is not None)
+    df = None if weights.simple else counts.degrees_of_freedom(cases.positive, weights)
+    half = confidence.critical(df) * math.sqrt(counts.variance_of_sum(influence, weights))
+    return float(half), counts.design_note(weights.weight is not None, weights.groups is not None)
 
 
 def _logistic(cases: ScoredCases, design: Array, offset: Any, confidence: Confidence) -> Estimate:
@@ -69,24 +65,18 @@ def _logistic(cases: ScoredCases, design: Array, offset: Any, confidence: Confid
     from scipy.special import expit
 
     weight_sum = 1.0 if cases.weights.weight_sum is None else cases.weights.weight_sum
-    coefficients = np.zeros(len(design))
-    for _ in range(60):
-        mean = expit(coefficients @ design + offset)
-        residual = cases.positive - mean
-        information = design * (weight_sum * mean * (1 - mean)) @ design.T
-        if not np.linalg.det(information) > 1e-12 * np.prod(np.diag(information)):
-            break
-        covariance = np.linalg.inv(information)
-        step = covariance @ (design @ (weight_sum * residual))
-        coefficients += step / max(np.abs(step).max() / 2, 1)  # short steps cannot overshoot
-        if np.abs(step).max() < 1e-7:
-            one_case = 1.0 if cases.weights.weight is None else cases.weights.weight
-            solved, spread = covariance @ design, one_case * mean * (1 - mean)
-            leverage = np.minimum(spread * (solved * design).sum(axis=0), 0.99)
-            half, note = _robust_half(solved[0] * residual / (1 - leverage), cases, confidence)
-            if are_errors_thin(residual**2, cases.weights):
-                modelled = math.sqrt(np.sum(weight_sum * spread * solved[0] ** 2))
-                half = max(half, confidence.critical() * modelled)
-            limits = (coefficients[0] - half, coefficients[0] + half)
-            return estimate(coefficients[0], limits, "Wald, robust" + note, confidence.level)
-    return Estimate(math.nan)
+    events, penalty = weight_sum * cases.positive, np.zeros((len(design), len(design)))
+    likelihood = logistic(design.T, events, weight_sum, offset, penalty)
+    coefficients, information, converged = newton(likelihood, np.zeros(len(design)), 60)
+    if not (converged and np.linalg.det(information) > 1e-12 * np.prod(np.diag(information))):
+        return Estimate(math.nan)
+    mean, solved = expit(coefficients @ design + offset), np.linalg.inv(information) @ design
+    one_case = 1.0 if cases.weights.weight is None else cases.weights.weight
+    residual, spread = cases.positive - mean, one_case * mean * (1 - mean)
+    leverage = np.minimum(spread * (solved * design).sum(axis=0), 0.99)
+    half, note = _robust_half(solved[0] * residual / (1 - leverage), cases, confidence)
+    if are_errors_thin(residual**2, cases.weights):
+        modelled = math.sqrt(np.sum(weight_sum * spread * solved[0] ** 2))
+        half = max(half, confidence.critical() * modelled)
+    limits = (coefficients[0] - half, coefficients[0] + half)
+    return estimate(coefficients[0], limits, "Wald, robust" + note, confidence.level)

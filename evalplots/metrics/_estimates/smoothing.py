@@ -13,6 +13,7 @@ from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import WeightedCounts, weighted_counts
+from evalplots._stats.glm import logistic, newton
 from evalplots._typing import Array
 from evalplots.metrics._estimates.losses import typical_weight
 from evalplots.metrics._estimates.recalibration import logit
@@ -119,8 +120,6 @@ def _unseparated(sizes: Array) -> Array:
 
 def _fit(design: Array, sizes: Array) -> tuple[Array, Array, Array]:
     """The coefficients, their information and their penalty, at the best restricted likelihood."""
-    from scipy.special import expit
-
     design, sizes = design[sizes.any(axis=1)], sizes[sizes.any(axis=1)]
     events, trials, size = sizes[:, 1], sizes.sum(axis=1), design.shape[1]
     bends = np.diff(np.eye(size), 2, axis=0)
@@ -128,17 +127,11 @@ def _fit(design: Array, sizes: Array) -> tuple[Array, Array, Array]:
     coefficients, fits = np.full(size, np.log(events.sum() / sizes[:, 0].sum())), []
     for strength in _PENALTIES:  # each fit starts from the stiffer one before it
         penalty = strength * bends.T @ bends + ridge
-        for _ in range(100):
-            mean = expit(design @ coefficients)
-            information = design.T * (trials * mean * (1 - mean)) @ design
-            score = design.T @ (events - trials * mean) - penalty @ coefficients
-            step = np.linalg.solve(information + penalty, score)
-            coefficients = coefficients + step / max(np.abs(design @ step).max() / 2, 1)
-            if score @ step < 1e-6:
-                break
+        likelihood = logistic(design, events, trials, 0, penalty)
+        coefficients, penalized, _ = newton(likelihood, coefficients, 100, design, decrement=1e-8)
         linear = design @ coefficients
         deviance = 2 * (trials @ np.logaddexp(0, linear) - events @ linear)
-        volume = np.linalg.slogdet(information + penalty)[1] - len(bends) * np.log(strength)
+        volume = np.linalg.slogdet(penalized)[1] - len(bends) * np.log(strength)
         criterion = deviance + coefficients @ penalty @ coefficients + volume
-        fits.append((criterion, coefficients, information, penalty))
+        fits.append((criterion, coefficients, penalized - penalty, penalty))
     return min(fits, key=lambda fit: fit[0])[1:]

@@ -11,7 +11,7 @@ from evalplots._inputs.samples import Weights
 from evalplots._stats.arithmetic import mean_of_defined
 from evalplots._stats.counts import progress
 from evalplots._stats.label_metrics import count_cells
-from evalplots._typing import Array
+from evalplots._typing import Array, BoxFormat, ClassNames, Data
 from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._result import Result
 from evalplots.metrics._vision.annotations import (
@@ -118,11 +118,11 @@ class Detection(Result):
 
 
 def detection(
-    true: Any,
-    pred: Any,
+    true: Data,
+    pred: Data,
     *,
-    box_format: str = "xyxy",
-    classes: Any = None,
+    box_format: BoxFormat = "xyxy",
+    classes: ClassNames | None = None,
     iou_threshold: float = 0.5,
     max_detections: int | None = None,
 ) -> Detection:

@@ -1,22 +1,24 @@
 """The overlap of boxes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import get_args
 
 import numpy as np
 
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.threads import in_threads, threads_for
-from evalplots._typing import Array
+from evalplots._typing import Array, BoxFormat, Data, Overlap
 from evalplots._validation import check_choice
 from evalplots.metrics._vision.box_formats import read_boxes
 
-MEASURES = ("iou", "giou", "diou", "ciou")
+MEASURES = get_args(Overlap)
 MAX_PAIRS = 10**8
 _BLOCK = 1 << 16  # pairs at a time, so that temporaries stay in the cache
 
 
-def box_iou(true: Any, pred: Any, *, box_format: str = "xyxy", measure: str = "iou") -> Array:
+def box_iou(
+    true: Data, pred: Data, *, box_format: BoxFormat = "xyxy", measure: Overlap = "iou"
+) -> Array:
     """Compute the intersection over union of every true box with every predicted one.
 
     Parameters

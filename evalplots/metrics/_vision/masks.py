@@ -13,7 +13,7 @@ from evalplots._inputs.labels import read_labels
 from evalplots._inputs.options import read_count
 from evalplots._stats.arithmetic import divide, mean_of_defined
 from evalplots._stats.counts import count_pairs, progress
-from evalplots._typing import Array
+from evalplots._typing import Array, ClassNames, Data
 from evalplots.metrics._result import Result
 from evalplots.metrics._vision.label_maps import check_not_blurred, pairs_of_maps
 
@@ -140,7 +140,7 @@ class MaskIou(Result):
 
 
 def mask_iou(
-    true: Any, pred: Any, *, classes: Any = None, ignore_index: int | None = None
+    true: Data, pred: Data, *, classes: ClassNames | None = None, ignore_index: int | None = None
 ) -> MaskIou:
     """Compute each class's IoU over one pair of maps, or over a whole data set.
 

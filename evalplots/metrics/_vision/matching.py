@@ -7,7 +7,7 @@ import numpy as np
 
 from evalplots._inputs.options import read_fraction
 from evalplots._stats.arithmetic import divide, mean_of_defined
-from evalplots._typing import Array
+from evalplots._typing import Array, BoxFormat, ClassNames, Data, Overlap
 from evalplots._validation import check_choice
 from evalplots.metrics._result import Result
 from evalplots.metrics._vision.annotations import ImageAnnotations, read_annotations
@@ -97,19 +97,19 @@ class BoxMatch(Result):
 
 
 def match_boxes(
-    true: Any,
-    pred: Any,
+    true: Data,
+    pred: Data,
     *,
-    box_format: str = "xyxy",
-    scores: Any = None,
-    true_labels: Any = None,
-    pred_labels: Any = None,
-    classes: Any = None,
-    crowd: Any = None,
+    box_format: BoxFormat = "xyxy",
+    scores: Data | None = None,
+    true_labels: Data | None = None,
+    pred_labels: Data | None = None,
+    classes: ClassNames | None = None,
+    crowd: Data | None = None,
     iou_threshold: float = 0.5,
     threshold: float | None = None,
     paired: bool = False,
-    measure: str = "iou",
+    measure: Overlap = "iou",
 ) -> BoxMatch:
     """Match predicted boxes to true ones, and say why each false alarm is one.
 

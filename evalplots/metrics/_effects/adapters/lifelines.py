@@ -5,12 +5,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots.metrics._effects.fit import (
-    Fit,
-    refuse_pos_label,
-    runs_away,
-    wald_numbers,
-)
+from evalplots.metrics._effects.fit import Fit, refuse_pos_label, runs_away, wald_numbers
 from evalplots.metrics._effects.terms import factor_levels, read_terms
 
 

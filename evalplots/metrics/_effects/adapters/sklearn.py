@@ -1,6 +1,5 @@
 """Reading scikit-learn's linear models, and the Wald intervals that it does not give."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +10,7 @@ from evalplots._inputs.labels import key_of, name_of, read_labels
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import pair_rows
 from evalplots._stats.arithmetic import divide
+from evalplots._stats.glm import inverse, log_linear, newton
 from evalplots._typing import Array
 from evalplots.metrics._effects.adapters.sklearn_features import design_terms, steps_of
 from evalplots.metrics._effects.fit import (
@@ -18,7 +18,6 @@ from evalplots.metrics._effects.fit import (
     by_outcome,
     check_converged,
     check_has_baseline,
-    inverse,
     is_estimable,
     level_number,
     refuse_pos_label,
@@ -35,9 +34,6 @@ _MEASURES = {
 }
 _NO_PENALTY = 1e-6  # a C of a million or more is how people have long turned the penalty off
 _ADVICE = 'Fit it again with solver="newton-cholesky" and tol=1e-8, or with a higher max_iter.'
-
-# From coefficients (outcomes × columns) to the likelihood's slope and curvature there.
-Slopes = Callable[[Array], tuple[Array, Array]]
 
 
 def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Confidence) -> Fit:
@@ -149,30 +145,12 @@ def _rows(steps: list[Any], X: Any, y: Any) -> tuple[Array, Array]:
     return design, np.eye(len(model.classes_))[codes, 1:]
 
 
-def _slopes(design: Array, outcome: Array, is_count: bool) -> Slopes:
-    def at(coefficients: Array) -> tuple[Array, Array]:
-        linear = design @ coefficients.T
-        if not is_count:
-            linear -= np.logaddexp(0, np.logaddexp.reduce(linear, axis=1, keepdims=True))
-        mean = np.exp(np.minimum(linear, 100))
-
-        def block(j: int, k: int) -> Array:
-            weight = mean[:, j] * (1 if is_count else (j == k) - mean[:, k])
-            return np.asarray(design.T @ (weight[:, None] * design))
-
-        each = range(mean.shape[1])
-        information = np.block([[block(j, k) for k in each] for j in each])
-        return ((outcome - mean).T @ design).ravel(), information
-
-    return at
-
-
 def _with_intervals(
     fit: Fit, design: Array, outcome: Array, model: Any, confidence: Confidence
 ) -> Fit:
-    fitted = coefficients = fit.numbers[..., 0]
-    slopes = _slopes(design, outcome, is_count=not hasattr(model, "classes_"))
-    score, information = slopes(coefficients)
+    fitted = fit.numbers[..., 0]
+    derivatives = log_linear(design, outcome, is_count=not hasattr(model, "classes_"))
+    score, information = derivatives(fitted)
     covariance = reported = inverse(information)
     # On other rows this distance is about the number of coefficients. On many rows, the solver's
     # own tolerance allows more than the limit here.
@@ -184,13 +162,8 @@ def _with_intervals(
         )
 
     # The solver stops early on separated data. Going on shows which errors grow without end.
-    for _ in range(25):
-        step = (covariance @ score).reshape(coefficients.shape)
-        if (largest := np.abs(design @ step.T).max()) < 1e-3 or np.abs(score @ step.ravel()) < 1e-5:
-            break
-        coefficients = coefficients + step / max(largest / 3, 1)
-        score, information = slopes(coefficients)
-        covariance = inverse(information)
+    coefficients, information, _ = newton(derivatives, fitted, 25, design, decrement=1e-5)
+    covariance = inverse(information)
     errors = _errors(covariance, fitted)
     unit = 1.0 if hasattr(model, "classes_") else smallest_case(outcome)
     estimable = is_estimable(design, errors * unit**0.5)

@@ -10,6 +10,7 @@ from evalplots._inputs.arrays import headers_of, parse_number
 from evalplots._inputs.labels import name_of
 from evalplots._inputs.options import Confidence
 from evalplots._stats.arithmetic import divide
+from evalplots._stats.glm import inverse
 from evalplots._typing import Array
 from evalplots.metrics._effects.fit import (
     NO_BASELINE,
@@ -17,7 +18,6 @@ from evalplots.metrics._effects.fit import (
     by_outcome,
     check_converged,
     check_has_baseline,
-    inverse,
     is_estimable,
     level_number,
     refuse_pos_label,
