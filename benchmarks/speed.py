@@ -21,6 +21,7 @@ import pauc
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from pycocotools import mask as coco_mask
+from scipy import stats
 from sklearn import metrics as sk
 
 import evalplots as ep
@@ -28,9 +29,9 @@ import evalplots as ep
 WORK = {}
 
 
-def work(name, peer, target):
+def work(name, peer):
     """Register a function that makes the data and returns our call and the peer's."""
-    return lambda prepare: WORK.setdefault(name, (peer, target, prepare)) and prepare
+    return lambda prepare: WORK.setdefault(name, (peer, prepare)) and prepare
 
 
 def saved(draw, size=(6.4, 4.8)):
@@ -83,16 +84,13 @@ def plain_tradeoff(y, score, ax):
 ROC = ep.plot_roc, sk.RocCurveDisplay.from_predictions
 PR = ep.plot_pr_curve, sk.PrecisionRecallDisplay.from_predictions
 TRADEOFF = ep.plot_pr_tradeoff, plain_tradeoff
-work("ROC, 1e7, `ci=None`", "RocCurveDisplay", 9)(curves(*ROC, ci=None))
-work("ROC, 1e7", "RocCurveDisplay", 5)(curves(*ROC))
-work("ROC, 1e7, weighted, `ci=None`", "RocCurveDisplay", 4)(curves(*ROC, weighted=True, ci=None))
-work("PR curve, 1e7, `ci=None`", "PrecisionRecallDisplay", 15)(curves(*PR, ci=None))
-work("PR curve, 1e7", "PrecisionRecallDisplay", 5)(curves(*PR))
-work("Trade-off, 1e7, `ci=None`", "precision_recall_curve, plot", 12)(curves(*TRADEOFF, ci=None))
-work("Trade-off, 1e7", "precision_recall_curve, plot", 5)(curves(*TRADEOFF))
+work("ROC, 1e7", "RocCurveDisplay")(curves(*ROC))
+work("ROC, 1e7, weighted", "RocCurveDisplay")(curves(*ROC, weighted=True))
+work("PR curve, 1e7", "PrecisionRecallDisplay")(curves(*PR))
+work("Trade-off, 1e7", "precision_recall_curve, plot")(curves(*TRADEOFF))
 
 
-@work("DeLong interval and paired test, 1e6, numbers", "pauc", 10)
+@work("DeLong interval and paired test, 1e6, numbers", "pauc")
 def delong():
     y, a = scored(1e6)
     b = a + np.random.default_rng(1).normal(0, 0.2, len(y))
@@ -108,8 +106,9 @@ def delong():
     return ours, theirs
 
 
-def band(n, decimals=None):
-    y, score = scored(n, decimals=decimals)
+@work("ROC band, 1e4, numbers", "a loop over roc_curve")
+def band():
+    y, score = scored(1e4)
 
     def loop():
         rng, grid, heights = np.random.default_rng(0), np.linspace(0, 1, 62), []
@@ -121,21 +120,32 @@ def band(n, decimals=None):
     return lambda: ep.metrics.roc(y, score).band(), loop
 
 
-work("ROC band, 1e4, numbers", "a loop over roc_curve", 100)(lambda: band(1e4))
-work("ROC band, 1e5, numbers", "a loop over roc_curve", 500)(lambda: band(1e5))
-work("ROC band, 1e5, ties, numbers", "a loop over roc_curve", 500)(lambda: band(1e5, 2))
+@work("Two models' Brier score and log loss, 1e5, numbers", "SciPy's bootstrap, 200 resamples")
+def losses():
+    y, a = scored(1e5)
+    models = {"a": a, "b": a**1.1}
+
+    def ours():
+        result = ep.metrics.compare(y, models, metrics=["brier", "log_loss"])
+        return [result.difference("a", "b", name) for name in result.metrics]
+
+    def differences(y, a, b):
+        return [loss(y, a) - loss(y, b) for loss in (sk.brier_score_loss, sk.log_loss)]
+
+    options = {"paired": True, "n_resamples": 200, "method": "percentile", "vectorized": False}
+    return ours, lambda: stats.bootstrap((y, *models.values()), differences, **options)
 
 
 def counting(data):
     return lambda: ep.metrics.confusion(*data).counts, lambda: sk.confusion_matrix(*data)
 
 
-@work("Counting 1e7 integer labels", "confusion_matrix", 20)
+@work("Counting 1e7 integer labels", "confusion_matrix")
 def integers():
     return counting(labelled(1e7, 10))
 
 
-@work("Counting 1e6 object strings", "confusion_matrix", 30)
+@work("Counting 1e6 object strings", "confusion_matrix")
 def strings():
     names = np.array([f"class {i}" for i in range(10)], object)
     return counting([names[codes] for codes in labelled(1e6, 10)])
@@ -151,18 +161,18 @@ def matrix(classes, n, size, values):
 
 
 MATRIX = "ConfusionMatrixDisplay"
-work("Matrix, 30 classes, every number", MATRIX, 1.5)(lambda: matrix(30, 1e4, (10, 9), True))
-work("Matrix, 1,000 classes, no number", MATRIX, 12)(lambda: matrix(1000, 1e5, (10, 9), False))
+work("Matrix, 30 classes, every number", MATRIX)(lambda: matrix(30, 1e4, (10, 9), True))
+work("Matrix, 1,000 classes, no number", MATRIX)(lambda: matrix(1000, 1e5, (10, 9), False))
 
 
-@work("IoU of 5,000 × 5,000 boxes", "pycocotools", 2)
+@work("IoU of 5,000 × 5,000 boxes", "pycocotools")
 def overlaps():
     a, b = boxes(5000, 0), boxes(5000, 1)
     crowd = [0] * len(b)
     return lambda: ep.metrics.box_iou(a, b, box_format="xywh"), lambda: coco_mask.iou(a, b, crowd)
 
 
-@work("Drawing 1,000 boxes, no labels", "a loop of Rectangles", 6)
+@work("Drawing 1,000 boxes, no labels", "a loop of Rectangles")
 def rectangles():
     true = boxes(500, 0)
     pred = true + np.random.default_rng(1).uniform(0, 6, true.shape)
@@ -178,7 +188,7 @@ def rectangles():
     )
 
 
-@work("mIoU of 100 maps of 1024×2048", "the bincount idiom", 1.5)
+@work("mIoU of 100 maps of 1024×2048", "the bincount idiom")
 def mean_iou():
     blocks = np.random.default_rng(0).integers(20, size=(100, 32, 64), dtype=np.uint8)
     true = blocks.repeat(32, axis=1).repeat(32, axis=2)
@@ -195,7 +205,7 @@ def mean_iou():
     return lambda: ep.metrics.mask_iou(true, pred, ignore_index=255).mean_iou, idiom
 
 
-@work("New process to a saved ROC", "scikit-learn", 2.5)
+@work("New process to a saved ROC", "scikit-learn")
 def start_up():
     def process(load, draw):
         program = (
@@ -210,8 +220,8 @@ def start_up():
     )
 
 
-work("ROC, 1,000 rows", "RocCurveDisplay", 0.85)(curves(*ROC, n=1000))
-work("Matrix, 2×2", MATRIX, 0.85)(lambda: matrix(2, 1000, (6.4, 4.8), True))
+work("ROC, 1,000 rows", "RocCurveDisplay")(curves(*ROC, n=1000))
+work("Matrix, 2×2", MATRIX)(lambda: matrix(2, 1000, (6.4, 4.8), True))
 
 
 def seconds(*calls):
@@ -235,23 +245,16 @@ def megabytes(call):
 
 
 def compare_with_peers(words):
-    print("| Work | Peer | Ours, s | Peer, s | Times faster | Target | Ours, MB | Peer, MB |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
-    for name, (peer, target, prepare) in WORK.items():
+    print("| Work | Peer | Ours, s | Peer, s | Times faster | Ours, MB | Peer, MB |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for name, (peer, prepare) in WORK.items():
         if not words or any(word in name for word in words):
             calls = prepare()
             with contextlib.redirect_stdout(io.StringIO()):
                 ours, theirs = seconds(*calls)
                 traced = "1e7" in name or "IoU" in name
                 memory = [f"{megabytes(call):,.0f}" if traced else "" for call in calls]
-            cells = [
-                name,
-                peer,
-                f"{ours:.3f}",
-                f"{theirs:.3f}",
-                f"{theirs / ours:.2f}",
-                str(target),
-            ]
+            cells = [name, peer, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}"]
             print("| " + " | ".join([*cells, *memory]) + " |", flush=True)
 
 

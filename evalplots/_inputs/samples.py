@@ -103,8 +103,8 @@ def _weights(extra: dict[str, Column]) -> Weights:
     unit = 1.0
     if "counts" in extra:
         counts = extra["counts"].data.astype(float)
-        if (counts % 1).any():
-            raise ValueError("counts must be whole numbers. For fractions, use sample_weight=.")
+        if (counts % 1).any() or counts.max() > 2**53:
+            raise ValueError("counts must be whole numbers up to 2**53. Else use sample_weight=.")
     if "weight" in extra:
         weight = np.asarray(extra["weight"].data, dtype=float)
         if not (heaviest := float(weight.max())):

@@ -83,11 +83,11 @@ def read_table(value: Any, name: str) -> CountTable:
         columns = _as_numbers(columns)
 
     counts = to_numbers(array, name).astype(float)
-    bad = ~np.isfinite(counts) | (counts < 0)
+    bad = ~((counts >= 0) & (counts <= 2**53))
     if bad.any():
         row, column = np.argwhere(bad)[0]
         raise ValueError(
-            f"{name} must hold counts that are finite and not negative, but has "
+            f"{name} must hold counts that are finite and not negative, up to 2**53, but has "
             f"{counts[row, column]} in row {row}, column {column}."
         )
     if rows and columns:

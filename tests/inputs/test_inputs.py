@@ -441,3 +441,10 @@ def test_folds_name_both_their_mean_and_the_pooled_auc():
     assert result.to_frame().loc[0, ["mean_fold_auc", "pooled_auc"]].tolist() == pytest.approx(
         [mean, pooled]
     )
+
+
+def test_counts_that_floats_cannot_hold_are_refused():
+    with pytest.raises(ValueError, match=r"up to 2\*\*53"):
+        ep.metrics.confusion([[0, 0], [0, 1e300]])
+    with pytest.raises(ValueError, match=r"up to 2\*\*53"):
+        ep.metrics.confusion([0, 1], [0, 1], counts=[1, 1e300])

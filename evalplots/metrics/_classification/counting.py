@@ -92,7 +92,7 @@ def confusion(
         refuse_row_options("a matrix", threshold=threshold, X=X, nan_policy=nan_policy, **rows)
         true, predicted, weight_sum, known = read_matrix(y_true, classes)
         weights = Weights(counts=weight_sum)
-        if (weight_sum % 1).any():  # shares or sums of weights do not say how many cases there were
+        if (weight_sum % 1).any():  # proportions and sums of weights do not say how many cases
             confidence = replace(confidence, level=None)
     elif threshold is None:
         check_not_swapped(y_true, y_pred)
