@@ -241,3 +241,16 @@ def test_a_report_asks_an_estimator_once(classes, several):
     assert asked.count("scores") == 1 + several >= asked.count("labels")
     if classes == 3 and not several:  # its own labels, not its highest scores
         assert ep.results(figure.axes[-1])[0].counts[:, 0].sum() == 90
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_model_needs_no_predict(classes):
+    class Model:
+        def predict_proba(self, X):
+            return X
+
+    y, X = np.arange(90) % classes, np.random.default_rng(0).dirichlet([1] * classes, 90)
+    direct = ep.metrics.compare(y, {"a": Model()}, X=X)
+    (reported,) = ep.results(ep.report(y, {"a": Model()}, X=X).axes[classes])
+    for result in (direct, reported):
+        assert result.scores["a"]["accuracy"].value == np.mean(X.argmax(axis=1) == y)

@@ -69,7 +69,8 @@ def read_scores(value: Any, name: str, X: Any = None, method: str | None = None)
     known = None if known is None else tuple(map(key_of, known))
     index = X.index if is_pandas(X) else None
     scores = Scores(f"{name} (on X)", column.data, column.missing, index, column.headers, known)
-    return replace(scores, method=method, predicted=cache(lambda: read_predicted(value, name, X)))
+    predicted = cache(lambda: read_predicted(value, name, X)) if hasattr(value, "predict") else None
+    return replace(scores, method=method, predicted=predicted)
 
 
 def scores_pairs(estimator: Any) -> bool:

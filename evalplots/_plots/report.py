@@ -59,7 +59,8 @@ def report(
         One model's scores, or a mapping of names to several models' scores.
     threshold : float, str, AtLeast or Cost, optional
         The cut-off of every panel, or its rule. The default is 0.5 for probabilities, and
-        "youden" for other scores. Of more than two classes, the highest score wins.
+        "youden" for other scores. Of more than two classes, an estimator's ``predict``
+        decides, or else the highest score.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional

@@ -146,4 +146,4 @@ def score_limits(value: float, variance_at: Callable[[float], float], critical: 
         return abs(value - true) - critical * math.sqrt(variance_at(true))
 
     inside = np.clip(value, 1e-12, 1 - 1e-12)  # at 0 and 1 the estimate itself is a root
-    return [brentq(excess, inside, end) if abs(value - end) > 1e-9 else end for end in (0.0, 1.0)]
+    return [brentq(excess, inside, end) if excess(inside) < 0 else value for end in (0.0, 1.0)]

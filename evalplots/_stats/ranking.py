@@ -88,7 +88,7 @@ class ClassScores:
         return self.at_depth(np.concatenate([self.total - above, below]))
 
     def is_block(self, scores: Array) -> Array:
-        """Whether each score holds more than a plain row's proportion of the weight."""
+        """Whether each score holds more than a plain row's weight."""
         ends = (self._before(self.positions(scores, side)) for side in ("right", "left"))
         return np.asarray(np.subtract(*ends) > 1.5 * self.total / len(self.scores))
 

@@ -206,3 +206,11 @@ def test_of_many_classes_the_worst_are_named():
     worst = np.argsort(sk.roc_auc_score(y, scores, multi_class="ovr", average=None))[:3]
     names = [entry.partition(":")[0] for entry in reading.legend(ep.plot_roc(y, scores, ci=None))]
     assert names == ["Macro average", *(f"Class {k}" for k in worst), "9 other classes"]
+
+
+def test_curves_of_several_classes_say_what_they_have_instead():
+    curves = ep.metrics.roc([0, 1, 2, 0], np.eye(3)[[0, 1, 2, 1]] * 0.7 + 0.1)
+    with pytest.raises(AttributeError, match="have auc, not average_precision"):
+        _ = curves.average_precision
+    with pytest.raises(AttributeError, match="One class's curve is in"):
+        _ = curves.fpr

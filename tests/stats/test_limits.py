@@ -321,3 +321,9 @@ def test_likelihood_ratios_are_compared_on_the_log_scale(false_positives):
 def test_log_loss_needs_rows_that_sum_to_one():
     with pytest.raises(ValueError, match="must sum to 1"):
         metrics.compare(np.arange(50) % 3, {"a": np.full((50, 3), 0.99)}, metrics="log_loss")
+
+
+@pytest.mark.parametrize("area", [0, 1])
+def test_a_perfect_area_of_very_many_cases_has_limits_at_itself(area):
+    found = metrics.roc([0, 1], [1 - area, area + 0.5], counts=[10**14] * 2).auc
+    assert limits(found) == pytest.approx([area, area], abs=1e-9)

@@ -20,7 +20,7 @@ class Wording:
     tags: bool
 
     def base(self, tr: Translator) -> str:
-        """What the proportions are proportions of."""
+        """What the counts are divided by, in words."""
         if self.normalize == "all":
             return tr("Share of all cases")
         by_column = self.normalize == "pred"

@@ -9,7 +9,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.area_variance import AreaTerm
-from evalplots._stats.areas import Area
+from evalplots._stats.areas import AREAS, Area
 from evalplots._stats.ranking import Ranking, rank
 from evalplots._typing import Array, Average
 from evalplots._validation import check_choice
@@ -68,7 +68,9 @@ class ClassCurves(Result):
 
     def __getattr__(self, name: str) -> NoReturn:
         """This also lets type checkers accept ``roc(y, score).fpr``."""
-        raise AttributeError(f"ClassCurves has no {name!r}. See each class's curve in .curves.")
+        if name in AREAS:
+            raise AttributeError(f"These curves have {self.area.name}, not {name}.")
+        raise AttributeError(f"ClassCurves has no {name!r}. One class's curve is in .curves.")
 
     def _headline(self, name: str) -> Estimate:
         return self.averages[self._kinds[0]] if name == self.area.name else self.__getattr__(name)

@@ -53,7 +53,7 @@ class Gain(Result):
         return np.concatenate([[np.inf], self._ranking.thresholds])
 
     def proportions_at(self, thresholds: Array) -> tuple[Array, Array, Array]:
-        """For drawing: the flagged proportions of all cases, the positives and the negatives."""
+        """For drawing: the proportion flagged among all cases, positives and negatives."""
         found, raised = (rate(side, thresholds) for side in self._ranking.sides)
         return self.prevalence * found + (1 - self.prevalence) * raised, found, raised
 

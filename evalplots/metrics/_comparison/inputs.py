@@ -9,6 +9,7 @@ from evalplots._inputs import predictions
 from evalplots._inputs.arrays import is_missing, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
+from evalplots._inputs.predictions import Scores
 from evalplots._inputs.samples import Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._inputs.tables import MAX_CLASSES
@@ -58,7 +59,7 @@ def read_comparison(
         for name, value in models.items()
         for column in (
             _ask_estimator(value, f"models[{name!r}]", X, scorers)
-            if predictions.is_estimator(value) or isinstance(value, predictions.Scores)
+            if predictions.is_estimator(value) or isinstance(value, Scores)
             else [_labels_or_scores(value, f"models[{name!r}]", possible, pos_label)]
         )
     ]
@@ -71,7 +72,7 @@ def read_comparison(
         _check_not_ids(labels, classes)
     known, ordered = resolve_classes([truth, *labelled], classes), classes is not None
     for column in columns:
-        if isinstance(column, predictions.Scores) and column.data.ndim == 2:
+        if isinstance(column, Scores) and column.data.ndim == 2:
             known = known.including(column_keys(column, truth, known, ordered))
 
     # Copies, since a result keeps these and they may be views of the user's arrays.
@@ -102,14 +103,12 @@ def _check_not_ids(labels: Labels, classes: Any) -> None:
         )
 
 
-def _ask_estimator(
-    estimator: Any, name: str, X: Any, scorers: bool
-) -> list[Labels | predictions.Scores]:
-    if (
-        isinstance(estimator, predictions.Scores) and estimator.predicted
-    ):  # a report has asked it already
-        return [estimator.predicted(), estimator]
-    columns: list[Labels | predictions.Scores] = [predictions.read_predicted(estimator, name, X)]
+def _ask_estimator(estimator: Any, name: str, X: Any, scorers: bool) -> list[Labels | Scores]:
+    if isinstance(estimator, Scores):  # a report has asked for these already
+        return [estimator.predicted(), estimator] if estimator.predicted else [estimator]
+    columns: list[Labels | Scores] = []
+    if hasattr(estimator, "predict"):
+        columns.append(predictions.read_predicted(estimator, name, X))
     if predictions.has_scores(estimator):
         columns.append(predictions.read_scores(estimator, name, X))
     has_both = hasattr(estimator, "predict_proba") and hasattr(estimator, "decision_function")
@@ -126,9 +125,7 @@ def _possible_classes(truth: Labels, classes: Any) -> set[Any]:
     return {0, 1} if known <= {0, 1} else known
 
 
-def _labels_or_scores(
-    value: Any, name: str, known: set[Any], pos_label: Any
-) -> Labels | predictions.Scores:
+def _labels_or_scores(value: Any, name: str, known: set[Any], pos_label: Any) -> Labels | Scores:
     column = read_column(value, name)
     data = column.data
     if data.ndim == 2:
@@ -159,7 +156,7 @@ def _labels_or_scores(
 
 
 def _response(
-    scores: predictions.Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
+    scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
 ) -> dict[str, dict[int, Array]]:
     """The name of the method that gives such scores, and each class's column of them."""
     data = predictions.as_float_scores(scores.data, scores.name)
@@ -174,7 +171,7 @@ def _response(
 
 
 def scores_by_class(
-    scores: predictions.Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
+    scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
 ) -> dict[int, Array]:
     if scores.data.ndim == 2 and (len(classes) > 2 or classes.find(pos_label) is None):
         keys = column_keys(scores, truth, classes, ordered)

@@ -58,7 +58,7 @@ def _robust_half(influence: Array, cases: ScoredCases, confidence: Confidence) -
 
 
 def _logistic(cases: ScoredCases, design: Array, offset: Any, confidence: Confidence) -> Estimate:
-    """The first coefficient of a logistic fit, by Newton's method; NaN if it has no finite one.
+    """The first coefficient of a logistic fit, or NaN if Newton's method does not converge.
 
     Scores need not follow such a model, so the variance is the sandwich, in its jackknife form HC3.
     """

@@ -2,16 +2,15 @@
 
 import re
 from itertools import product
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from evalplots._inputs.arrays import headers_of, to_array, to_numbers
 from evalplots._inputs.headers import bare, stems
-from evalplots._typing import Array
+from evalplots._typing import Array, BoxFormat
 from evalplots._validation import check_choice, listing
 
-_FORMATS = ("xyxy", "xywh", "cxcywh")
 _FURTHEST = 1e12
 _HEADERS = {
     ("xmin|x0|left", "ymin|y0|top", "xmax|x1|right", "ymax|y1|bottom"): ["xyxy"],
@@ -29,7 +28,7 @@ def is_bare_box(value: Any) -> bool:
 
 def read_boxes(value: Any, name: str, box_format: str) -> Array:
     """An (n, 4) array of left, top, right, bottom."""
-    check_choice("box_format", box_format, _FORMATS)
+    check_choice("box_format", box_format, get_args(BoxFormat))
     given = to_numbers(to_array(value, name), name).astype(float)
     if (order := _named_order(headers_of(value) or (), name, box_format)) is not None:
         given = given[:, order]
@@ -51,7 +50,7 @@ def read_boxes(value: Any, name: str, box_format: str) -> Array:
     inverted = (end < start).any(axis=1)
     if inverted.any():
         index = int(inverted.argmax())
-        others = " or ".join(repr(other) for other in _FORMATS if other != box_format)
+        others = " or ".join(repr(other) for other in get_args(BoxFormat) if other != box_format)
         raise ValueError(
             f"Box {index} of {name}, {given[index].tolist()}, has a negative width or height "
             f"when read as box_format={box_format!r}. Is it {others}?"
