@@ -84,8 +84,10 @@ def _check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
 
 def _check_has_regions(pixels: Array, name: str, classes: int) -> None:
     """A class covers regions. The shades along a blurred edge change from pixel to pixel."""
+    if np.count_nonzero(pixels) >= pixels.size / 2:  # a mask is mostly background
+        return
     counts = np.bincount(pixels.ravel().astype(np.intp))
-    if np.count_nonzero(counts) > max(32, classes) and counts[0] > pixels.size / 2:
+    if np.count_nonzero(counts) > max(32, classes):
         rare = ~np.isin(pixels[..., 1:], np.argsort(counts)[-2:])
         if (pixels[..., 1:] == pixels[..., :-1])[rare].sum() < rare.sum() / 2:
             raise ValueError(_blurred(name, np.count_nonzero(counts), int(pixels.max()) // 2))
