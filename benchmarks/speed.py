@@ -224,6 +224,31 @@ work("ROC, 1,000 rows", "RocCurveDisplay")(curves(*ROC, n=1000))
 work("Matrix, 2×2", MATRIX)(lambda: matrix(2, 1000, (6.4, 4.8), True))
 
 
+@work("Grid of 2×3 plots, 1,000 rows", "six displays")
+def grid():
+    y, score = scored(1000)
+    models = {"A": score, "B": score**2, "C": np.sqrt(score)}
+
+    def page(draw):
+        figure = Figure((12, 8), layout="constrained")
+        for row in figure.subplots(2, 3):
+            draw(*row)
+        figure.savefig(io.BytesIO(), format="png")
+
+    def ours(a, b, c):
+        ep.plot_roc(y, models, ax=a)
+        ep.plot_pr_curve(y, models, ax=b)
+        ep.plot_confusion_matrix(y, score > 0.5, ax=c)
+
+    def theirs(a, b, c):
+        for name, own in models.items():
+            ROC[1](y, own, name=name, ax=a)
+            PR[1](y, own, name=name, ax=b)
+        sk.ConfusionMatrixDisplay.from_predictions(y, score > 0.5, colorbar=False, ax=c)
+
+    return lambda: page(ours), lambda: page(theirs)
+
+
 def seconds(*calls):
     """The best time of each call, taken in turn, for about ten seconds and at most 15 rounds."""
     best, start = np.full(len(calls), np.inf), time.perf_counter()
@@ -254,7 +279,13 @@ def compare_with_peers(words):
                 ours, theirs = seconds(*calls)
                 traced = "1e7" in name or "IoU" in name
                 memory = [f"{megabytes(call):,.0f}" if traced else "" for call in calls]
-            cells = [name, peer, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}"]
+            cells = [
+                name,
+                peer,
+                f"{ours:.3f}",
+                f"{theirs:.3f}",
+                f"{theirs / ours:.{1 + (theirs < 2 * ours)}f}",
+            ]
             print("| " + " | ".join([*cells, *memory]) + " |", flush=True)
 
 

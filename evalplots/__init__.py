@@ -18,6 +18,7 @@ __all__ = [
     "draw_iou",
     "draw_mask_iou",
     "figsize",
+    "label_panels",
     "metrics",
     "plot_calibration",
     "plot_class_iou",

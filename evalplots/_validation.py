@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Collection, Iterable
 from itertools import islice
 
+_LIBRARIES = ("evalplots", "matplotlib")  # a figure warns while matplotlib draws it
+
 
 class EvalplotsWarning(UserWarning):
     """The input can be used, but is probably not what was meant.
@@ -19,7 +21,7 @@ class EvalplotsWarning(UserWarning):
 def warn(message: str) -> None:
     """Warn at the line of the user's code that called us."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "evalplots":
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, EvalplotsWarning, stacklevel=level)
 

@@ -35,7 +35,7 @@ def run(script, folder):
             old.unlink()
         for number in plt.get_fignums():
             figure = plt.figure(number)
-            dpi = 220 if figure.get_figwidth() < 4 else 120
+            dpi = 220 if figure.get_figwidth() < 4 else 180 if figure.get_figwidth() < 8 else 120
             figure.savefig(folder / f"{script.stem}_{number}.png", dpi=dpi)
     plt.close("all")
 

@@ -5,6 +5,7 @@ A whole report in one call
 The panels that suit the task, at one threshold.
 """
 
+import matplotlib.pyplot as plt
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
@@ -17,4 +18,5 @@ y = cancer.target == 0  # malignant
 X = scale(cancer.data[["mean texture", "mean smoothness", "mean compactness"]])
 risk = cross_val_predict(LogisticRegression(), X, y, method="predict_proba")
 
-ep.report(y, risk, classes=["benign", "malignant"])
+plt.style.use("evalplots.paper")
+ep.report(y, risk, classes=["Benign", "Malignant"])

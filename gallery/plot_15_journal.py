@@ -1,13 +1,14 @@
 """
-A journal figure, 89 mm wide
-============================
+A journal figure, 183 mm wide
+=============================
 
-Three models' ROC curves with DeLong's test and a cut-off, the 2×2 table, a forest plot,
-calibration and a decision curve.
+Three models' discrimination, calibration and net benefit, the 2×2 table at one cut-off, and a Cox
+model of the German Breast Cancer Study Group's trial. Nothing is placed by hand.
 """
 
 import matplotlib.pyplot as plt
-import pandas as pd
+from lifelines import CoxPHFitter
+from lifelines.datasets import load_gbsg2
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
@@ -17,25 +18,34 @@ from sklearn.preprocessing import StandardScaler
 import evalplots as ep
 
 cancer = load_breast_cancer(as_frame=True)
-y = (cancer.target == 0).rename("malignant")
-X = cancer.data.rename(columns=lambda name: name.removeprefix("mean ").capitalize())
-X = X[["Texture", "Smoothness", "Symmetry", "Concavity"]]
-high = X.gt(X.median())
+y = cancer.target == 0  # malignant
+X = cancer.data[["mean texture", "mean smoothness", "mean symmetry", "mean compactness"]]
 model = make_pipeline(StandardScaler(), LogisticRegression())
 risks = {
     name: cross_val_predict(model, X.iloc[:, :width], y, method="predict_proba")
     for name, width in {"Full": 4, "Reduced": 2, "Texture": 1}.items()
 }
 
-with plt.style.context("evalplots.paper"):
-    size = ep.figsize(mm=89, aspect=2.1)
-    _, ax = plt.subplot_mosaic("aa;bc;dd;ee", figsize=size, height_ratios=[9, 7, 4, 5])
-    cut = {"Full": "youden"}
-    ep.compare_models(y, risks, kind="roc", reference="Texture", threshold=cut, ax=ax["a"])
-    table = {"classes": ["Benign", "Malignant"], "summary": True, "colorbar": False, "title": ""}
-    ep.plot_confusion_matrix(y, risks["Full"], threshold="youden", ax=ax["b"], **table)
-    ep.plot_calibration(y, risks["Full"], ax=ax["c"])
-    ep.plot_odds_ratio({f"High {c.lower()}": pd.crosstab(high[c], y) for c in X}, ax=ax["d"])
-    ep.plot_decision_curve(y, risks, ax=ax["e"])
-    for letter in ax:
-        ax[letter].set_title(letter, loc="left", fontweight="bold")
+trial = load_gbsg2().assign(horTh=lambda rows: rows.horTh.str.capitalize())
+cox = CoxPHFitter().fit(trial, "time", "cens", formula="horTh + tgrade + age + pnodes")
+names = {"horTh": "Hormone therapy", "tgrade": "Tumour grade", "age": "Age", "pnodes": "Nodes"}
+
+plt.style.use("evalplots.paper")
+fig, ax = plt.subplot_mosaic(
+    "abc;dee", figsize=ep.figsize(mm=183, aspect=0.75), height_ratios=[7, 5]
+)
+ep.compare_models(
+    y,
+    risks,
+    kind="roc",
+    reference="Texture",
+    threshold={"Full": 0.33},
+    wording="sensitivity",
+    ax=ax["a"],
+)
+ep.plot_calibration(y, risks, ax=ax["b"])
+ep.plot_decision_curve(y, risks, ax=ax["c"])
+cells = {"classes": ["Benign", "Malignant"], "normalize": True, "values": "both"}
+ep.plot_confusion_matrix(y, risks["Full"], threshold=0.33, summary=True, ax=ax["d"], **cells)
+ep.plot_odds_ratio(cox, names=names, per={"age": (10, "years"), "pnodes": 5}, ax=ax["e"])
+ep.label_panels(fig)

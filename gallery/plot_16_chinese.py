@@ -2,7 +2,7 @@
 A thesis figure in Chinese (中文论文插图)
 =========================================
 
-手写数字识别的归一化混淆矩阵、分类报告和阈值权衡。无需安装或设置字体。
+手写数字识别的归一化混淆矩阵、分类报告和阈值权衡。五号字，无需设置字体；装有宋体时即用宋体。
 """
 
 import matplotlib.pyplot as plt
@@ -16,8 +16,11 @@ X, y = load_digits(return_X_y=True)
 scores = cross_val_predict(LogisticRegression(), X / 70, y, method="predict_proba")
 names = list("零一二三四五六七八九")
 
-with ep.config_context(lang="zh"):
-    _, ax = plt.subplot_mosaic("ab;cc", figsize=(10, 8), height_ratios=[3, 2], layout="constrained")
+with plt.style.context("evalplots.thesis"), ep.config_context(lang="zh"):
+    fig, ax = plt.subplot_mosaic(
+        "aa;bc", figsize=ep.figsize(150, aspect=1.45), height_ratios=[6, 5]
+    )
     ep.plot_confusion_matrix(y, scores.argmax(1), classes=names, normalize=True, ax=ax["a"])
-    ep.plot_classification_report(y, scores.argmax(1), classes=names, title="分类报告", ax=ax["b"])
+    ep.plot_classification_report(y, scores.argmax(1), classes=names, ax=ax["b"])
     ep.plot_pr_tradeoff(y, scores, pos_label=8, threshold="f1", title="识别“八”的阈值", ax=ax["c"])
+    ep.label_panels(fig, "(a)")

@@ -4,9 +4,13 @@ from itertools import combinations
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.colors import same_color
 from matplotlib.legend import Legend
 from matplotlib.path import Path
+from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
+
+import evalplots as ep
 
 DPI = 150
 
@@ -48,13 +52,29 @@ def text(figure):
 
 
 def legend(ax):
-    return [entry.get_text().replace("\n", " ") for entry in ax.get_legend().get_texts()]
+    """Each row, as "name: number, number"."""
+    key, rows = ax.get_legend(), []
+    names = key.get_texts()
+    for part in key.findobj(Text):
+        if part in names:
+            rows.append([part])
+        elif (
+            rows
+            and same_color(part.get_color(), rows[-1][0].get_color())
+            and part is not key.get_title()
+        ):
+            rows[-1].append(part)
+    rows = [[part.get_text().replace("\n", " ") for part in row] for row in rows]
+    return [": ".join(filter(None, [name, ", ".join(numbers)])) for name, *numbers in rows]
 
 
 def cells(ax):
     """A matrix's texts, in reading order."""
-    texts = [text for text in ax.texts if text.get_gid() == "evalplots:cell"]
-    return [text.get_text() for text in sorted(texts, key=lambda t: t.get_position()[::-1])]
+    found = []
+    for artist in artists(ax, "cell"):
+        is_one = isinstance(artist, Text)
+        found += [(artist.get_position(), artist.get_text())] if is_one else artist.texts
+    return [cell[1] for cell in sorted(found, key=lambda cell: cell[0][::-1])]
 
 
 def tick_names(axis):
@@ -72,8 +92,15 @@ def _brightness(rgb):
     return linear @ [0.2126, 0.7152, 0.0722] + 0.05
 
 
+def _is_struck(page, outline):
+    (left, bottom), (right, top) = np.round(outline.get_extents().get_points()).astype(int).clip(0)
+    y, x = np.mgrid[bottom : min(top, len(page)), left : min(right, page.shape[1])].reshape(2, -1)
+    grey = page[y, x].mean(axis=1)[outline.contains_points(np.column_stack([x, y]) + 0.5)]
+    return len(grey) and np.count_nonzero(np.abs(grey - np.median(grey)) > 0.25) > 4
+
+
 def faults(figure):
-    """Text that is tiny, cut off, faint or on other text, and legends that hide a curve."""
+    """Text that is tiny, cut off, faint, struck or on other text, and legends that hide a line."""
     proof = _proof(figure)
     page, found = np.asarray(proof.buffer_rgba())[::-1, :, :3] / 255, []
     boxes = [outline.get_extents() for _, outline, _, _ in proof.lines]
@@ -88,6 +115,8 @@ def faults(figure):
         contrast = _brightness(page[y, x]) / _brightness(color[:3])
         if np.median(np.maximum(contrast, 1 / contrast)) < 4.4:
             found.append(f"faint: {string}")
+        elif _is_struck(page, outline):
+            found.append(f"struck: {string}")
     corners = np.reshape([box.extents for box in boxes], (-1, 4))
     before = (corners[:, None, :2] < corners[None, :, 2:]).all(axis=2)
     for i, j in np.argwhere(np.triu(before & before.T, 1)):
@@ -95,10 +124,40 @@ def faults(figure):
             found.append(f"overlap: {proof.lines[i][0]} / {proof.lines[j][0]}")
     for key in figure.figure.figure.findobj(Legend):
         box = key.get_window_extent(proof).padded(-1)
-        curves = artists(key.axes, "curve") if key.axes and box.overlaps(key.axes.bbox) else []
+        is_inside = key.get_visible() and key.axes and box.overlaps(key.axes.bbox)
+        curves = [*artists(key.axes, "curve"), *artists(key.axes, "guide")] if is_inside else []
         paths = [curve.get_path().transformed(curve.get_transform()) for curve in curves]
         if any(len(path) and path.intersects_bbox(box, filled=False) for path in paths):
             found.append("the legend hides a curve")
+    return found
+
+
+def discords(figure):
+    """The ways in which panels fail to match: in their sizes of type, or in their edges."""
+    found, used = [], {round(size, 2) for _, _, size, _ in _proof(figure).lines}
+    panels = [ax for ax in figure.axes if ep.results(ax)]
+    framed = [ax for ax in panels if ax.spines["left"].get_visible() and not ax.images]
+    roles = {
+        "axis labels": [axis.label for ax in panels for axis in (ax.xaxis, ax.yaxis)],
+        "titles": [ax.title for ax in panels],
+        "ticks": [label for ax in panels for label in ax.get_xticklabels()],
+        "legends": [
+            t for key in figure.findobj(Legend) if key.get_visible() for t in key.findobj(Text)
+        ],
+    }
+    for role, texts in roles.items():
+        if len({t.get_fontsize() for t in texts if t.get_text() and t.get_visible()}) > 1:
+            found.append(f"sizes: {role}")
+    found += [f"sizes: {sorted(used)}"] * (len(used) > 5)
+    for a, b in combinations(panels, 2):
+        one, other, edges = a.get_subplotspec(), b.get_subplotspec(), []
+        are_framed = a in framed and b in framed
+        if one.rowspan == other.rowspan and (are_framed or a.get_shared_y_axes().joined(a, b)):
+            edges += [1, 3]
+        if one.colspan == other.colspan and one.get_gridspec() is other.get_gridspec():
+            edges += [0, 2] if a.get_shared_x_axes().joined(a, b) else [0] * are_framed
+        if np.abs(a.bbox.extents - b.bbox.extents)[edges].max(initial=0) > 1:
+            found.append(f"edges: {one.num1} and {other.num1}")
     return found
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import random
 import sys
+import warnings
 from typing import NamedTuple
 
 import catalogue
@@ -29,6 +30,7 @@ STYLES = {
     "dark": lambda: plt.style.context("dark_background"),
     "ggplot": lambda: plt.style.context("ggplot"),
     "paper": lambda: plt.style.context("evalplots.paper"),
+    "thesis": lambda: plt.style.context("evalplots.thesis"),
     "darkgrid": lambda: _seaborn("darkgrid", "notebook"),
     "talk": lambda: _seaborn("whitegrid", "talk"),
     "poster": lambda: _seaborn("ticks", "poster"),
@@ -95,12 +97,84 @@ def is_quick(case):
     return case.count <= 10 or case.layout in ("none", "constrained")
 
 
+# Plots whose axes can be shared, since both run from 0 to 1.
+UNIT_PLOTS = [
+    "roc",
+    "roc_band",
+    "pr_curve",
+    "calibration",
+    "calibration_models",
+    "gain",
+    "tradeoff",
+]
+
+
+class Grid(NamedTuple):
+    """Several plots in one figure."""
+
+    plots: tuple
+    shape: tuple
+    mm: int
+    shared: bool
+    layout: str
+    style: str
+    lang: str
+
+    def __str__(self):
+        return "-".join(map(str, self[1:])).replace(" ", "")
+
+
+def grids(count, seed=0):
+    rng = random.Random(seed)
+    for _ in range(count):
+        shape = rng.choice([(1, 2), (2, 1), (1, 3), (2, 2), (2, 3), (3, 2), (3, 3)])
+        shared = rng.random() < 0.3
+        plots = rng.choices(UNIT_PLOTS if shared else list(catalogue.PLOTS), k=shape[0] * shape[1])
+        layouts = ["none", "tight", "constrained", "compressed", "tight_layout"]
+        layout = rng.choice(layouts + ["subfigures"] * (not shared))
+        style = rng.choice(["default", "paper", "thesis", "darkgrid"])
+        mm, lang = rng.choice([89, 183, 183, 300]), rng.choice(["en", "zh"])
+        yield Grid(tuple(plots), shape, mm, shared, layout, style, lang)
+
+
+def draw_grid(case):
+    rows, columns = case.shape
+    engine = {"tight_layout": "none", "subfigures": "constrained"}.get(case.layout, case.layout)
+    figure = plt.figure(figsize=ep.figsize(case.mm, aspect=1.05 * rows / columns), layout=engine)
+    if case.layout == "subfigures":
+        for subfigure in figure.subfigures(1, columns, squeeze=False).flat:
+            subfigure.subplots(rows)
+    else:
+        figure.subplots(rows, columns, sharex=case.shared, sharey=case.shared)
+    names = samples.names(3, "cjk") if case.lang == "zh" else None
+    for plot, ax in zip(case.plots, list(figure.axes), strict=True):
+        catalogue.draw(plot, names, ax=ax, lang=case.lang)
+    if case.mm != 300:
+        ep.label_panels(figure)
+    if case.layout == "tight_layout":
+        figure.tight_layout()
+    return figure
+
+
+def check(case, find=lambda figure: reading.faults(figure) + reading.discords(figure)):
+    """What is wrong with the case's figure; None if a warning says that it cannot fit."""
+    with STYLES[case.style](), warnings.catch_warnings():
+        warnings.filterwarnings("error", "The figure is too small", ep.EvalplotsWarning)
+        try:
+            figure = draw_grid(case) if isinstance(case, Grid) else draw(case)
+            figure.draw_without_rendering()
+        except ep.EvalplotsWarning:
+            return None
+        return find(figure)
+
+
 if __name__ == "__main__":  # python tests/sweep.py ROUNDS SEED
-    failed = 0
-    for case in cases(*map(int, sys.argv[1:])):
-        with STYLES[case.style]():
-            if found := reading.faults(draw(case)):
-                failed += 1
-                print(case, found[:3])
+    rounds, seed = map(int, sys.argv[1:])
+    outcomes = []
+    for case in (*cases(rounds, seed), *grids(10 * rounds, seed)):
+        outcomes.append(found := check(case))
+        if found:
+            print(repr(case), found[:3])
         plt.close("all")
-    sys.exit(failed > 0)
+    print(f"{outcomes.count([])} of {len(outcomes)} are clean, and {outcomes.count(None)} warn")
+    sys.exit(any(outcomes))

@@ -42,7 +42,7 @@ def test_chinese():
 
 @compared
 def test_paper_style():
-    with plt.style.context("evalplots.paper"):
+    with plt.style.context(["evalplots.paper", {"font.sans-serif": "DejaVu Sans"}]):
         return catalogue.draw("compare_roc").figure
 
 

@@ -41,6 +41,8 @@ MEANINGS = {
     "ci_method": 5,
     "classes": 3,
     "cmap": 2,
+    "colorbar": 2,
+    "band": 2,
     "font": 2,
     "kind": 3,
     "lang, font": 2,

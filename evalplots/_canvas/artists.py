@@ -9,8 +9,7 @@ from matplotlib.colors import same_color
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from evalplots._canvas.layout.occupancy import GUIDE_GID
-from evalplots._canvas.state import AxesState, state_of
+from evalplots._canvas.state import AxesState, state_of, states_in
 from evalplots._canvas.tickers import number_axis
 
 ArtistProps = dict[str, Any]
@@ -37,27 +36,46 @@ def read_line_style(style: ArtistProps) -> ArtistProps:
     return read_style(style, Line2D([], []))
 
 
-def line_width(state: AxesState) -> float:
-    return float(mpl.rcParams["lines.linewidth"] * max(state.scale, 0.5))
+def line_width() -> float:
+    return float(mpl.rcParams["lines.linewidth"])
 
 
-def dot_size(state: AxesState) -> float:
-    return float(mpl.rcParams["lines.markersize"] * max(state.scale, 0.45))
+def dot_size() -> float:
+    return float(mpl.rcParams["lines.markersize"])
 
 
-def next_props(state: AxesState, color: Any = None) -> ArtistProps:
-    """The next colour and dashes of the Axes' cycle. A colour that comes again changes dashes."""
+def next_props(state: AxesState, name: str = "", color: Any = None) -> ArtistProps:
+    """The colour and dashes of a model or class, which are the same in all panels of a figure."""
+    rivals = {n: own for other in states_in(state.ax.figure) for n, own in other.series if n}
+    is_repeat = name in dict(state.series)
+    known = None if is_repeat else rivals.pop(name, None)
+    taken = [
+        *(rivals.values() if name else ()),
+        *(own for n, own in state.series if not (n and name)),
+    ]
+    cycle = mpl.rcParams["axes.prop_cycle"]
+    usual = _next_color(state)  # in any case, so that the user's own next line differs
+    if color is None and known is not None:
+        props = known
+    else:
+        spare = (usual, *cycle.by_key().get("color", ()))
+        color = min(spare, key=lambda c: _uses(c, taken)) if color is None else color
+        # A line cannot be asked for its dash pattern, so that comes from the style.
+        dashes = cycle.by_key().get("linestyle")
+        turn = len(taken) if dashes else _uses(color, taken) * (known is None)
+        props = {"color": color, "linestyle": (dashes or DASHES)[turn % len(dashes or DASHES)]}
+    state.series.append((name, props))
+    return props | {"linewidth": line_width()}
+
+
+def _next_color(state: AxesState) -> Any:
     (probe,) = state.ax.plot([], [], scalex=False, scaley=False)
     probe.remove()
-    color = probe.get_color() if color is None else color
-    props = {"color": color, "linewidth": line_width(state), "linestyle": "-"}
-    if dashes := mpl.rcParams["axes.prop_cycle"].by_key().get("linestyle"):
-        # A line cannot be asked for its dash pattern, so that comes from the style.
-        props["linestyle"] = dashes[len(state.colors) % len(dashes)]
-    elif repeats := sum(same_color(color, used) for used in state.colors):
-        props["linestyle"] = DASHES[repeats % len(DASHES)]
-    state.colors.append(color)
-    return props
+    return probe.get_color()
+
+
+def _uses(color: Any, series: list[ArtistProps]) -> int:
+    return sum(same_color(color, props["color"]) for props in series)
 
 
 def add_line(state: AxesState, x: Any, y: Any, **props: Any) -> Line2D:
@@ -66,14 +84,14 @@ def add_line(state: AxesState, x: Any, y: Any, **props: Any) -> Line2D:
 
 
 def add_guide(state: AxesState, x: Any, y: Any, **props: Any) -> Line2D:
-    """A quiet reference line, which text may cover."""
-    quiet = {"color": state.style.blend(0.5), "linewidth": 0.55 * line_width(state), "zorder": 1.8}
-    return add_line(state, x, y, **quiet | {"linestyle": (0, (4, 3)), "gid": GUIDE_GID} | props)
+    """A quiet reference line, behind the curves."""
+    quiet = {"color": state.style.blend(0.35), "linewidth": 0.5 * line_width(), "zorder": 1.8}
+    return add_line(state, x, y, **quiet | {"linestyle": "-", "gid": "evalplots:guide"} | props)
 
 
 def add_dots(state: AxesState, x: Any, y: Any, color: Any, **props: Any) -> Line2D:
-    dots = {"linestyle": "none", "marker": "o", "markersize": dot_size(state), "zorder": 3}
-    edge = {"markeredgecolor": state.style.facecolor, "markeredgewidth": 0.1 * dot_size(state)}
+    dots = {"linestyle": "none", "marker": "o", "markersize": dot_size(), "zorder": 3}
+    edge = {"markeredgecolor": state.style.facecolor, "markeredgewidth": 0.1 * dot_size()}
     return add_line(state, x, y, **dots | edge | {"color": color, "gid": "evalplots:dots"} | props)
 
 

@@ -1,57 +1,29 @@
 """Finding or making the Axes for a plot, and handing it back."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots._canvas.elements.headings import Headings, lighten_frame
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.elements.headings import Headings
+from evalplots._canvas.elements.legend import AutoLegend
 from evalplots._canvas.elements.opaque import Opaque
+from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.fonts.fallback import read_font
 from evalplots._canvas.fonts.files import restore_files
-from evalplots._canvas.layout.locator import FittingLocator, draft, install_locator
+from evalplots._canvas.layout import sizing
+from evalplots._canvas.layout.locator import FittingLocator, install_locator
+from evalplots._canvas.layout.plan import plan_of
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState, state_of
 from evalplots._canvas.theme import current_style
 from evalplots._config import LANGUAGES, settings
 from evalplots._typing import Font
 from evalplots._validation import check_choice
-
-_LARGEST = 16.0  # inches, for a figure that is sized to its content
-
-
-@dataclass(frozen=True)
-class AxesSpec:
-    """What a plot asks of its Axes. The sizes, in ems, shape a figure that we make."""
-
-    kind: str
-    width: float = 0
-    height: float = 0
-    aspect: float | None = 1.1  # width over height; None if the rows alone set the height
-    stretch: float = 1  # how much taller than the style's figure it may be
-    places: tuple[Any, Any] = (None, None)  # what stands along x and y, where that is not numbers
-    overlays: bool = False  # whether another plot of this kind may join it
-    backdrop: bool = True  # whether the Axes' own background shows
-    view: tuple[float, float, float, float] | None = None  # a curve's left, bottom, right and top
-    annotates: bool = False  # whether it belongs on a picture that the user has drawn
-    # What its legend says once for all entries, such as the intervals' level.
-    terms: Mapping[str, Any] = field(default_factory=dict)
-
-    def figsize(self) -> tuple[float, float]:
-        em = mpl.rcParams["font.size"] / 72
-        width, height = mpl.rcParams["figure.figsize"]
-        if self.aspect is None:
-            height = 0
-        else:
-            width = min(width, height * self.stretch * self.aspect)
-            height = min(height * self.stretch, width / self.aspect * 1.01)
-        return (
-            max(width, min(self.width * em, _LARGEST)),
-            max(height, min(self.height * em, _LARGEST)),
-        )
 
 
 def prepare_axes(
@@ -62,8 +34,9 @@ def prepare_axes(
     user_font = read_font(font)
     if not isinstance(title, str | None):
         raise TypeError(f"title must be a string; got {type(title).__name__}.")
+    is_own = False
     if ax is None:
-        ax = _current_axes(spec)
+        ax, is_own = _current_axes(spec)
     elif not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
     elif _is_taken(ax, spec):
@@ -78,6 +51,8 @@ def prepare_axes(
     restore_files()
     state = state_of(ax) or _new_state(ax, spec)
     state.terms |= spec.terms
+    if is_own:
+        state.own_size = tuple(ax.figure.figure.get_size_inches())
     state.lang, state.font = lang or state.lang, user_font or state.font
     if title is not None:
         ax.set_title(title)
@@ -86,7 +61,7 @@ def prepare_axes(
 
 def _is_taken(ax: Axes, spec: AxesSpec) -> bool:
     state = state_of(ax)
-    return state is not None and not (spec.overlays and state.kind == spec.kind)
+    return state is not None and not (spec.overlays and state.spec.kind == spec.kind)
 
 
 def _clash(ax: Axes, spec: AxesSpec) -> str | None:
@@ -114,19 +89,21 @@ def _may_join(ax: Axes, spec: AxesSpec) -> bool:
 def _check_shared_axes(ax: Axes, spec: AxesSpec) -> None:
     for i, group in enumerate((ax.get_shared_x_axes(), ax.get_shared_y_axes())):
         states = filter(None, map(state_of, group.get_siblings(ax)))
-        if any(state.places[i] != spec.places[i] for state in states):
+        if any(state.spec.places[i] != spec.places[i] for state in states):
             raise ValueError(
                 f"ax shares its {'xy'[i]} axis with a plot that has other classes or rows along "
                 f"it, so one would get the other's names. Leave out share{'xy'[i]}=True."
             )
 
 
-def _current_axes(spec: AxesSpec) -> Axes:
+def _current_axes(spec: AxesSpec) -> tuple[Axes, bool]:
+    """An Axes, and whether its figure is of our making."""
     import matplotlib.pyplot as plt
 
     if plt.get_fignums() and _may_join(plt.gca(), spec):
-        return plt.gca()
-    return plt.figure(figsize=spec.figsize(), layout="constrained").add_subplot()
+        return plt.gca(), False
+    size = np.minimum(spec.figsize(), sizing.LARGEST)
+    return plt.figure(figsize=tuple(size), layout="constrained").add_subplot(), True
 
 
 def _new_state(ax: Axes, spec: AxesSpec) -> AxesState:
@@ -135,14 +112,13 @@ def _new_state(ax: Axes, spec: AxesSpec) -> AxesState:
     if not spec.backdrop:
         ax.patch.set_visible(False)
         ax.grid(False)
-    state = AxesState(ax, current_style(ax), spec.kind, in_rows=spec.aspect is None)
-    state.places = spec.places
+    state = AxesState(ax, current_style(ax), spec)
     state.lang, state.font = settings()["lang"], settings()["font"]
     ax.add_artist(state)
-    state.add(Headings())
-    state.add(Opaque())
+    for element in (LineWeights(ax), Headings(), AutoLegend(state), Footnote(spec.kind), Opaque()):
+        state.add(element)
     install_locator(ax)
-    lighten_frame(ax, state.scale)
+    plan_of(ax.figure)
     return state
 
 
@@ -152,13 +128,18 @@ def _restore_frame(ax: Axes) -> None:
     for side, spine in ax.spines.items():
         spine.set(visible=rc[f"axes.spines.{side}"], edgecolor=rc["axes.edgecolor"])
     ax.set_aspect("auto")
+    ax.xaxis.set_label_position("bottom")
     ax.xaxis.set_tick_params(length=rc["xtick.major.size"])
     ax.yaxis.set_tick_params(length=rc["ytick.major.size"])
 
 
 def finalize_axes(state: AxesState, drawn: Iterable[Any]) -> Axes:
     state.results += drawn
-    draft(state)
+    figure = state.ax.figure.figure
+    if state.own_size == tuple(figure.get_size_inches()) and figure.axes == [state.ax]:
+        sizing.make_room([state])
+        state.own_size = tuple(figure.get_size_inches())
+    sizing.draft(state)
     return state.ax
 
 

@@ -3,48 +3,57 @@
 Being an artist, it is pickled with the figure and is gone after `ax.clear()`.
 """
 
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
-from matplotlib.font_manager import FontProperties
 from matplotlib.table import Cell
 from matplotlib.text import Text
 from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Bbox
 
-from evalplots._canvas.fonts.fallback import UserFont, apply_fonts, keeps_text
-from evalplots._canvas.layout.available_box import text_scale
-from evalplots._canvas.layout.context import (
-    SHRINK_LEVELS,
-    LayoutContext,
-    LayoutElement,
-    Overrides,
-    ShrinkLevel,
-)
+from evalplots._canvas.fonts.fallback import UserFont, apply_fonts, keep_style, keeps_text
+from evalplots._canvas.fonts.files import restore_files
+from evalplots._canvas.layout import slots
+from evalplots._canvas.layout.context import LayoutElement, Overrides, Panel
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.theme import Style
+from evalplots._typing import Array
 
 SomeElement = TypeVar("SomeElement", bound=LayoutElement)
 
 
 class AxesState(Artist):
-    def __init__(self, ax: Axes, style: Style, kind: str, in_rows: bool) -> None:
+    def __init__(self, ax: Axes, style: Style, spec: AxesSpec) -> None:
         super().__init__()
-        self.ax, self.style, self.kind, self.in_rows = ax, style, kind, in_rows
-        self.places: tuple[Any, Any] = (None, None)
+        self.ax, self.style, self.spec = ax, style, spec
         self.terms: dict[str, Any] = {}
         self.finished = False  # a report's panel, which no later plot joins unasked
+        self.own_size: tuple[float, ...] | None = None  # of the figure, if we chose it
+        self.is_lettered = False
         self.lang = "en"
+        self.tr: Callable[..., str] = str.format  # for the few words that elements write
         self.font: UserFont | None = None
         self.results: list[Any] = []
         self.elements: list[LayoutElement] = []
-        self.colors: list[Any] = []  # those taken from the cycle so far
+        self.series: list[tuple[str, dict[str, Any]]] = []  # each name, and how it is drawn
+        self.decimals: dict[str, int] = {}  # the least that each metric needs
         self.drawn: set[Any] = set()  # what repeated calls share, such as the chance line
         self.overrides = Overrides()
-        self.claim: Bbox | None = None  # what a layout engine should keep free
+        # What the last fit came to, in points.
+        self.margins = np.zeros(4)
+        self.placed: tuple[Array, Array] | None = None  # matplotlib's position, and our box for it
+        self.extent: Array | None = None  # of the Axes and all its text
+        self.served: Any = None  # its fingerprint when it last got its fonts
         self.set(gid="evalplots:state", clip_on=False, zorder=-1e9)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Another process must register the fonts anew.
+        return super().__getstate__() | {"served": None}  # type: ignore[operator]
 
     def add(self, element: SomeElement) -> SomeElement:
         self.elements = sorted([*self.elements, element], key=lambda element: element.order)
@@ -56,37 +65,53 @@ class AxesState(Artist):
         return found[0] if found else self.add(kind())
 
     @property
-    def scale(self) -> float:
-        return text_scale(self.ax, self.style)
+    def is_shown(self) -> bool:
+        return self.ax.get_visible() and self.ax.figure.get_visible()
 
-    def context(
-        self,
-        room: Bbox,
-        span: Bbox,
-        renderer: RendererBase | None,
-        shrink: ShrinkLevel = SHRINK_LEVELS[0],
-    ) -> LayoutContext:
-        font: FontProperties = self.style.font.copy()
-        if self.font and not self.font.is_cjk:
-            font.set_family(self.font.family(400))
-        return LayoutContext(
-            self.ax,
-            self.style,
-            self.overrides,
-            font,
-            self.scale * shrink.scale,
-            shrink.reach,
-            room,
-            span,
-            renderer,
-            self.apply_fonts,
-        )
+    @property
+    def is_framed(self) -> bool:
+        """Whether it has two axis lines, as curves do, and matrices, tables and pictures do not."""
+        return self.spec.backdrop and not self.ax.images
 
-    def apply_fonts(self, artist: Artist | None = None) -> None:
-        apply_fonts(texts_of(artist or self.ax), self.lang, self.font, keeps_text(self.ax))
+    @property
+    def is_square(self) -> bool:
+        return self.spec.square and self.ax.get_aspect() == "auto"
+
+    def usual_margins(self) -> Array:
+        return slots.usual_margins(self.ax, self.style, self.is_lettered)
+
+    def panel(self, room: Array, decimals: Mapping[str, int], letter: str, is_draft: bool) -> Panel:
+        font = self.style.font.copy()
+        font.set_family(self.style.family)
+        if self.font is not None and not self.font.is_cjk:
+            for weight in (700, 400):  # a font file must answer to both
+                font.set_family(self.font.family(weight))
+        own = self.ax, self.style, self.overrides, font, self.tr
+        return Panel(*own, room, decimals, letter, is_alone(self.ax), is_draft)
+
+    def fingerprint(self) -> Any:
+        """Everything that a user can change and that a fit depends on."""
+        ax = self.ax
+        owners = (ax, *slots.twins_of(ax))
+        texts = [_text_state(t) for owner in owners for t in texts_of(owner, with_ticks=False)]
+        ticks = [_ticks_state(axis) for owner in owners for axis in (owner.xaxis, owner.yaxis)]
+        lines = [line.get_visible() for line in ax.lines]
+        view = ax.get_xlim(), ax.get_ylim(), ax.get_xscale(), ax.get_yscale()
+        shape = ax.get_aspect(), ax.get_box_aspect(), len(ax.get_children())
+        elements = [element.fingerprint() for element in self.elements]
+        fonts = self.lang, self.font, keeps_text(ax.figure), self.style.is_current
+        return id(self), fonts, texts, ticks, lines, view, shape, elements
 
     def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox | None:
-        return self.claim
+        """What a layout engine should keep free; or, with none, what a tight save should hold."""
+        ax = self.ax
+        position = slots.from_fractions(ax.figure, ax.get_position(original=True).extents)
+        is_current = self.placed is not None and np.allclose(self.placed[0], position, atol=1e-3)
+        is_inset = ax not in ax.figure.figure.axes
+        if self.extent is not None and not slots.is_managed(ax) and (is_current or is_inset):
+            return slots.to_pixels(ax.figure, self.extent)
+        claim = position + slots.OUTWARD * self.usual_margins()
+        return None if is_inset else slots.to_pixels(ax.figure, claim)
 
     def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
         return Bbox.null()
@@ -94,6 +119,53 @@ class AxesState(Artist):
 
 def state_of(ax: Axes) -> AxesState | None:
     return next((artist for artist in ax.artists if isinstance(artist, AxesState)), None)
+
+
+def states_in(figure: Any) -> list[AxesState]:
+    """Those of the whole figure, with each inset after its parent."""
+
+    def family(ax: Any) -> Iterator[Axes]:
+        yield ax
+        for child in ax.child_axes:
+            yield from family(child)
+
+    return [state for ax in figure.figure.axes for each in family(ax) if (state := state_of(each))]
+
+
+def is_alone(ax: Axes) -> bool:
+    """Whether the figure has no other panel, nor a place for one."""
+    root = ax.figure.figure
+    others = set(root.axes) - {ax, *slots.twins_of(ax)}
+    if any(other.get_visible() and other.get_label() != "<colorbar>" for other in others):
+        return False
+    return (
+        ax.get_subplotspec() is None
+        or (slots.cell_size(ax) > 0.7 * slots.page_size(root)).all().item()
+    )
+
+
+def serve_fonts(state: AxesState) -> None:
+    """Give fonts to an Axes' text. The figure's first also serves titles and the user's Axes."""
+    ax, root = state.ax, state.ax.figure.figure
+    restore_files()
+    if state.served != state.fingerprint():
+        keep_style(texts := texts_of(ax), state.style)
+        apply_fonts(texts, state.lang, state.font, keeps_text(root))
+        state.served = state.fingerprint()
+    if state is next((other for other in states_in(root) if other.is_shown), None):
+        keep_style(root.texts, state.style)
+        font = state.font if state.font and state.font.is_cjk else None
+        apply_fonts(_unserved_texts(root), state.lang, font, keeps_text(root))
+
+
+def _unserved_texts(figure: Any) -> list[Text]:
+    texts = []
+    for child in figure.get_children():
+        if child in figure.subfigs:
+            texts += _unserved_texts(child)
+        elif not (isinstance(child, Axes) and state_of(child)):
+            texts += texts_of(child)
+    return texts
 
 
 def texts_of(artist: Artist, *, with_ticks: bool = True) -> list[Text]:
@@ -108,3 +180,14 @@ def texts_of(artist: Artist, *, with_ticks: bool = True) -> list[Text]:
         return [artist.label, artist.get_offset_text(), *ticks]
     children = [artist.get_text()] if isinstance(artist, Cell) else artist.get_children()
     return [text for child in children for text in texts_of(child, with_ticks=with_ticks)]
+
+
+def _text_state(text: Text) -> Any:
+    return text.get_text(), hash(text.get_fontproperties()), text.get_rotation()
+
+
+def _ticks_state(axis: Axis) -> Any:
+    """Bringing the labels up to date is slow, and they follow from these and from the view."""
+    tickers = (axis.major.locator, axis.major.formatter, axis.minor.formatter)
+    label = _text_state(axis.get_major_ticks(1)[0].label1)[1:]
+    return tickers, label, axis.get_tick_params(), axis.get_label_position()

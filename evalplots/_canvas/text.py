@@ -5,8 +5,8 @@ Strings here are as matplotlib reads them: `$…$` is a formula, and `\\$` is a 
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ft2font import LoadFlags
@@ -33,13 +33,8 @@ def escape_mathtext(text: object) -> str:
     return str(text).replace("$", r"\$").replace("\r\n", "\n").replace("\t", " ")
 
 
-def sizes_from(largest: float, smallest: float = MIN_SIZE) -> Iterator[float]:
-    """Font sizes to try, largest first."""
-    size = largest
-    while size > smallest:
-        yield size
-        size = min(round(size * 0.94 * 4) / 4, size - 0.25)
-    yield min(smallest, largest)
+def without_interval(text: str) -> str:
+    return re.sub(r"\s\([^()]*\)(?=[*†]*$)", "", text)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -52,25 +47,30 @@ def _advance(path: str, character: str) -> float:
 
 
 @lru_cache(maxsize=1 << 15)
-def _width(path: str, line: str, size: float, pixel: float) -> float:
-    if "$" in line:
-        line = re.sub(
-            MATH, lambda m: re.sub(r"[${}^_]", "", re.sub(r"\\[a-zA-Z]+", "M", m[0])), line
+def _ems(path: str, text: str) -> float:
+    if "$" in text:
+        text = re.sub(
+            MATH, lambda m: re.sub(r"[${}^_]", "", re.sub(r"\\[a-zA-Z]+", "M", m[0])), text
         )
-    advances = [_advance(path, character) * size for character in line.replace(r"\$", "$")]
-    # A raster moves each glyph on by whole pixels.
-    snapped = sum(round(advance / pixel) for advance in advances) * pixel if pixel else 0
-    return max(sum(advances), snapped)
+    lines = text.replace(r"\$", "$").split("\n")
+    return max(sum(_advance(path, character) for character in line) for line in lines)
 
 
 class TextMeasurer:
-    """Measures in one font. `pixel` is a raster's pixel in points, or 0 for vector output."""
+    """Measures in one font, without hinting, so that neither dpi nor format changes a fit."""
 
-    def __init__(self, font: FontProperties, pixel: float = 0) -> None:
-        self._path, self._pixel = findfont(font), pixel
+    def __init__(self, font: FontProperties) -> None:
+        self.font = font
+
+    def __getstate__(self) -> dict[str, FontProperties]:
+        return {"font": self.font}
+
+    @cached_property
+    def path(self) -> str:
+        return findfont(self.font)
 
     def width(self, text: str, size: float) -> float:
-        return max(_width(self._path, line, size, self._pixel) for line in text.split("\n"))
+        return _ems(self.path, text) * size
 
     def extent(self, text: str, size: float) -> tuple[float, float]:
         return self.width(text, size), (text.count("\n") + 1) * LINE * size
@@ -134,3 +134,32 @@ class TextMeasurer:
             else:
                 high = middle - 1
         return shortened(low)
+
+    def shorten(self, names: Sequence[str], size: float, width: float, lines: int) -> list[str]:
+        """Each name squeezed. Those that would become alike keep the part in which they differ."""
+        sources = {name: name for name in names}
+        for turn in range(4):
+            short = {n: self.squeeze(source, size, width, lines) for n, source in sources.items()}
+            alike: dict[str, list[str]] = {}
+            for name, string in short.items():
+                alike.setdefault("".join(string.split()), []).append(name)
+            clashes = [group for group in alike.values() if len(group) > 1]
+            if not clashes:
+                return [short[name] for name in names]
+            for group in clashes:
+                sources |= zip(group, _differing(group, by_word=turn == 0), strict=True)
+        # With room for hardly a letter, only a number can tell them apart.
+        numbers = {name: f"#{i + 1}" for i, name in enumerate(sources)}
+        short |= {name: numbers[name] for group in clashes for name in group}
+        return [short[name] for name in names]
+
+
+def _differing(names: list[str], by_word: bool) -> list[str]:
+    """The names without the start and the end that all of them share."""
+    parts = [(_WORD.findall(name) if by_word else re.findall(_ATOM, name)) for name in names]
+    most = min(map(len, parts)) - 1
+    head = next((i for i in range(most) if len({part[i] for part in parts}) > 1), most)
+    ends = range(most - head)
+    tail = next((i for i in ends if len({part[-1 - i] for part in parts}) > 1), len(ends))
+    middles = ["".join(part[head : len(part) - tail]).strip() for part in parts]
+    return [f"{'…' * bool(head)}{middle}{'…' * bool(tail)}" for middle in middles]

@@ -1,13 +1,14 @@
 """The user's style as it was when the plot was made, and colours that suit it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, to_rgb, to_rgba, to_rgba_array
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, font_family_aliases, get_font
 
 from evalplots._typing import Array
 
@@ -24,19 +25,41 @@ class Style:
     """Artists made at draw time use this, since a style context may have ended by then."""
 
     font: FontProperties
+    family: list[str]  # the font's, with any generic name as the style resolved it
     text_color: Rgb
     facecolor: Rgb  # the colour behind the data
     title_size: float
     label_size: float
     tick_size: float
     legend_size: float
-    legend_frame: dict[str, Any]
 
-    def blend(self, strength: float) -> Rgb:
-        """A grey between the background (0) and the text (1)."""
-        return tuple(
-            strength * np.array(self.text_color) + (1 - strength) * np.array(self.facecolor)
+    @property
+    def is_current(self) -> bool:
+        """Whether a generic family, such as "serif", still stands for the same face."""
+        return _resolved(self.font) == self.family
+
+    @cached_property
+    def quiet(self) -> Rgb:
+        """The colour of headers and notes."""
+        return self.readable(self.blend(0.6), 5)
+
+    def readable(self, color: Any, ratio: float) -> Rgb:
+        """A colour, made just dark or light enough to have this contrast with the background."""
+        own, ink = over([color], self.facecolor)[0], to_rgb(str(readable_on(self.facecolor)))
+        mixes = np.linspace(own, ink, 41)
+        return to_rgb(
+            tuple(mixes[np.append(contrast(mixes[:-1], self.facecolor) >= ratio, True)][0])
         )
+
+    def blend(self, strength: float, color: Any = None) -> Rgb:
+        """A tint between the background (0) and a colour (1), by default the text's."""
+        full = to_rgb(self.text_color if color is None else color)
+        return to_rgb(tuple(strength * np.array(full) + (1 - strength) * np.array(self.facecolor)))
+
+
+def _resolved(font: FontProperties) -> list[str]:
+    first, *rest = font.get_family()
+    return [get_font(findfont(font)).family_name if first in font_family_aliases else first, *rest]
 
 
 def current_style(ax: Axes) -> Style:
@@ -45,22 +68,15 @@ def current_style(ax: Axes) -> Style:
     for patch in (ax.figure.figure.patch, ax.figure.patch, ax.patch):
         if patch.get_visible():
             facecolor = over([patch.get_facecolor()], facecolor)[0]
-    face = rc["legend.facecolor"]
     return Style(
         font=FontProperties(),
+        family=_resolved(FontProperties()),
         text_color=to_rgb(rc["text.color"]),
         facecolor=to_rgb(facecolor),
         title_size=points(rc["axes.titlesize"]),
         label_size=points(rc["axes.labelsize"]),
         tick_size=points(rc["xtick.labelsize"]),
         legend_size=points(rc["legend.fontsize"]),
-        legend_frame={
-            "frameon": rc["legend.frameon"],
-            "facecolor": to_rgba(facecolor if face == "inherit" else face),
-            "edgecolor": "none",
-            "framealpha": 1,
-            "labelcolor": rc["text.color"],
-        },
     )
 
 
@@ -75,6 +91,11 @@ def luminance(rgb: Any) -> Array:
     rgb = np.asarray(rgb, float)
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
     return np.asarray(linear @ (0.2126, 0.7152, 0.0722))
+
+
+def contrast(one: Any, other: Any) -> Array:
+    ratio = (luminance(one) + 0.05) / (luminance(other) + 0.05)
+    return np.asarray(np.maximum(ratio, 1 / ratio))
 
 
 def readable_on(rgb: Any) -> Array:

@@ -47,7 +47,7 @@ class NameFormatter(Formatter):
 
 
 class PlainFormatter(Formatter):
-    """Numbers as people write them: 0.5, 2, 1,000. With `aligned`, all to the same decimals."""
+    """Numbers as people write them. With `aligned`, all but 0 and 1 to equal decimals."""
 
     def __init__(self, aligned: bool) -> None:
         self.aligned = aligned
@@ -67,13 +67,14 @@ class PlainFormatter(Formatter):
         if not self.aligned or any("e" in label for label in labels):
             return labels
         decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
-        return [self.fix_minus(f"{value + 0:,.{decimals}f}") for value in values]
+        return [
+            self.fix_minus(f"{v + 0:,.{decimals * (v not in (0, 1))}f}")
+            for v in np.round(values, 12)
+        ]
 
 
 class RoomyLocator(Locator):
     """The first of several sets of ticks whose labels keep apart."""
-
-    floor = -math.inf  # under which something else has the axis, so that there are no ticks
 
     def candidates(self, low: float, high: float) -> Iterator[Array]:
         raise NotImplementedError
@@ -100,7 +101,7 @@ class RoomyLocator(Locator):
         ticks = np.array([low])
         for values in self.candidates(low, high):
             slack = 1e-9 * (high - low if low <= 0 else low)
-            inside = values[(values >= max(low, self.floor) - slack) & (values <= high + slack)]
+            inside = values[(values >= low - slack) & (values <= high + slack)]
             if not len(inside):
                 continue
             ticks = inside

@@ -1,6 +1,7 @@
 """Results turned into artists, in a folder for each subject."""
 
 from evalplots._canvas.axes import figsize, results
+from evalplots._canvas.layout.plan import label_panels
 from evalplots._config import config_context, set_config
 from evalplots._plots._classification.calibration import plot_calibration
 from evalplots._plots._classification.class_report import plot_classification_report
@@ -24,6 +25,7 @@ __all__ = [
     "draw_iou",
     "draw_mask_iou",
     "figsize",
+    "label_panels",
     "plot_calibration",
     "plot_class_iou",
     "plot_classification_report",

@@ -1,6 +1,5 @@
 """A page of the panels that suit a task, made of the public plots alone."""
 
-import string
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -9,7 +8,9 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from evalplots._canvas.state import state_of
+from evalplots._canvas.layout.plan import label_panels
+from evalplots._canvas.layout.sizing import make_room
+from evalplots._canvas.state import states_in
 from evalplots._inputs import predictions
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.scored import ScoredClasses, read_scored_classes
@@ -28,7 +29,7 @@ from evalplots.metrics import compare
 from evalplots.metrics._classification.thresholds import Rule
 
 Panel = Callable[..., Axes]
-_PANEL = 29  # ems, across and down
+_PANEL = 24.7  # ems across, which makes three of them 183 mm in the paper style
 
 
 def report(
@@ -79,7 +80,7 @@ def report(
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     figsize : tuple of float, optional
-        In inches. The default suits the style's font size.
+        In inches. By default the figure is as large as its panels need.
     title : str, optional
     lang, font : optional
         As for any plot.
@@ -103,7 +104,7 @@ def report(
     panels = _panels(y_true, y_score, threshold, rows, ci)
     columns = 2 if len(panels) == 4 else 3
     down, em = -(-len(panels) // columns), mpl.rcParams["font.size"] / 72
-    size = figsize or (columns * _PANEL * em, down * _PANEL * em * 0.92)
+    size = figsize or (columns * _PANEL * em, down * _PANEL * em)
     figure = plt.figure(figsize=size, layout="constrained")
     try:
         grid = figure.add_gridspec(down, columns)
@@ -111,15 +112,18 @@ def report(
             # A last panel that is alone with a gap, which only wide plots are, takes the gap too.
             row, column = divmod(number, columns)
             across = slice(column, None) if number == len(panels) - 1 else column
-            ax = panel(ax=figure.add_subplot(grid[row, across]), title="", lang=lang, font=font)
-            ax.set_title(string.ascii_lowercase[number], loc="left", fontweight="bold")
-            for state in filter(None, [state_of(ax)]):
-                state.finished = True
+            panel(ax=figure.add_subplot(grid[row, across]), lang=lang, font=font)
     except BaseException:
         plt.close(figure)
         raise
+    label_panels(figure)
+    for state in (states := states_in(figure)):
+        state.finished = True
+    if figsize is None:
+        make_room(states)
     if title is not None:
-        figure.suptitle(title)
+        line = figure.suptitle(title).get_fontsize()
+        figure.set_figheight(figure.get_figheight() + 2 * float(line) / 72 * (figsize is None))
     return figure
 
 
@@ -172,5 +176,5 @@ def _panels(
         return [*first, panel(compare_models, kind="confusion", threshold=cut), *rest]
     two_classes = len(task.classes) == 2
     curves = [panel(plot, threshold=cut) for plot in (plot_roc, plot_pr_curve, plot_pr_tradeoff)]
-    cells = panel(plot_confusion_matrix, threshold=cut, summary=True, colorbar=False)
+    cells = panel(plot_confusion_matrix, threshold=cut, summary=True, normalize=True, values="both")
     return [*curves, *[cells] * two_classes, *rest]

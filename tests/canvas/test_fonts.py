@@ -17,8 +17,9 @@ import pymupdf
 import pytest
 import reading
 import samples
+from fontTools.ttLib import TTFont
 from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontEntry, fontManager
 from noto_cjk_sans_otc import FONT_PATH
 
 import evalplots as ep
@@ -112,9 +113,10 @@ def test_text_added_later_gets_the_font():
     ax.set_xticks([0, 1], ["低", "高"])
     ax.twinx().set_ylabel("右轴")
     ax.figure.suptitle("总标题")
-    wanted = {"外部验证", "感度", "模型甲", "모델", "注释", "低", "右轴", "总标题"}
+    wanted = {"外部验证", "感度", "모델", "注释", "低", "右轴", "总标题"}
     reading.pixels(ax.figure)
     assert wanted <= set(reading.strings(ax))
+    assert "模型甲" in reading.text(ax)
 
 
 @pytest.mark.parametrize("title", ["准确率 $F_1$", r"$\mathrm{召回率}_1$", r"$x_{\text{阈值}}$ −1"])
@@ -212,3 +214,42 @@ def test_an_svg_names_fonts_that_its_viewer_may_have(lang, families):
     (line,) = [line for line in saved(ax.figure, "svg").decode().splitlines() if "混淆<" in line]
     assert all(f"'{family}'" in line for family in families)
     np.testing.assert_array_equal(reading.pixels(ax.figure), before)
+
+
+def test_bold_cjk_is_bold():
+    inks = []
+    for weight in ("normal", "bold"):
+        ax = roc()
+        ax.set_title("外部验证队列", fontweight=weight, fontsize=20)
+        inks.append(title_ink(ax)[0].sum())
+    assert 1.25 < inks[1] / inks[0] < 1.9
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+def test_a_serif_style_takes_an_installed_song_face(is_installed, tmp_path):
+    font = TTFont(SERIF)  # a stand-in for SimSun, in which 一 is a B
+    for table in font["cmap"].tables:
+        table.cmap |= {ord("一"): "B"} if table.isUnicode() else {}
+    font.save(tmp_path / "song.ttf")
+    song = FontEntry(fname=str(tmp_path / "song.ttf"), name="SimSun", weight=400)
+
+    def rows_of_ink(style):
+        with plt.style.context(["default", style]):
+            ax = roc(title="一")
+            page = reading.pixels(ax.figure)[::-1, :, 0]
+            (left, bottom), (right, top) = ax.title.get_window_extent().get_points().astype(int)
+        return (page[bottom:top, left:right] < 200).any(axis=1).sum()
+
+    fontManager.ttflist += [song] * is_installed
+    try:
+        assert 0 < rows_of_ink("default") < 4
+        assert (rows_of_ink("evalplots.thesis") > 8) == is_installed
+    finally:
+        fontManager.ttflist = [entry for entry in fontManager.ttflist if entry is not song]
+
+
+def test_a_figure_keeps_its_styles_face_after_the_context():
+    with plt.style.context({"font.sans-serif": ["STIXGeneral"]}):
+        within, after = roc().figure, roc().figure
+        expected = reading.pixels(within)
+    np.testing.assert_array_equal(reading.pixels(after), expected)

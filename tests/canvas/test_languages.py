@@ -57,7 +57,7 @@ def test_chinese_uses_the_fields_own_terms():
     assert catalogue.draw("roc").get_xlabel() == "假正例率"
     assert catalogue.draw("tradeoff").get_xlabel() == "阈值"
     assert catalogue.draw("class_iou").get_xlabel() == "交并比"
-    assert catalogue.draw("gain", lang="en").get_xlabel() == "Share flagged"
+    assert catalogue.draw("gain", lang="en").get_xlabel() == "Proportion flagged"
 
 
 def test_a_context_holds_for_its_own_thread_and_block_only():

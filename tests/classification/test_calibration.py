@@ -29,7 +29,7 @@ def test_the_curve_shows_a_small_and_confidently_wrong_group(groups):
         true = np.append(true, np.full(400, observed))
     ax = ep.plot_calibration(rng.random(len(true)) < true, score)
     x, y = reading.artists(ax, "curve")[0].get_data()
-    assert (x[0], x[-1]) == (score.min(), score.max())
+    assert (x[0], x[-1]) == tuple(np.sort(score)[[9, -11]])
     assert np.interp(list(groups), x, y) == pytest.approx(list(groups.values()), abs=0.06)
     assert np.interp(0.006, x, y) == pytest.approx(0.006, rel=0.1)
 
@@ -93,7 +93,7 @@ def test_ece_is_printed_only_on_request():
     assert "ECE" not in reading.text(ep.plot_calibration(Y, SCORE))
     ax = ep.plot_calibration(Y, SCORE, metrics=["ici", "ece"])
     (result,) = ep.results(ax)
-    assert reading.legend(ax) == [f"ICI {result.ici:.3f} ECE {result.ece:.3f}"]
+    assert reading.legend(ax) == [f"ICI: {result.ici:.3f}", f"ECE: {result.ece:.3f}"]
 
 
 def test_bins_with_the_users_edges_on_a_log_axis():
@@ -120,11 +120,8 @@ def test_the_scores_of_each_outcome(log):
         assert counts.tolist() == np.histogram(SCORE[outcome == Y], edges)[0].tolist()
     assert 0.4 in result.edges
     recall = sk.recall_score(Y, SCORE >= 0.4)
-    assert (
-        reading.legend(ax)[0]
-        .replace(":", "")
-        .startswith(f"ill (n = {Y.sum()}) Sensitivity {recall:.3f}")
-    )
+    assert reading.legend(ax)[0] == f"ill (n = {Y.sum()})"
+    assert reading.legend(ax)[2].startswith(f"Sensitivity: {recall:.3f}")
 
 
 def test_whole_numbers_get_a_bin_each():

@@ -40,7 +40,7 @@ def test_the_measures_of_calibration():
         assert ours.value == pytest.approx(fit.params[0])
         assert 1 < (ours.high - ours.low) / np.ptp(fit.conf_int()[0]) < 1.015  # HC3 against HC0
     assert result.brier.value == pytest.approx(sk.brier_score_loss(Y, SCORE))
-    assert f"Slope {slope.params[0]:.2f} (" in reading.legend(ax)[0]
+    assert f"Slope: {slope.params[0]:.2f} (" in reading.legend(ax)[0]
 
 
 def test_an_isotonic_curve():
@@ -61,7 +61,7 @@ def test_top_label_calibration():
 
 def test_separated_scores_have_no_slope():
     ax = ep.plot_calibration([0, 0, 1, 1], [0, 0.2, 0.8, 1])
-    assert "Slope –" in reading.legend(ax)[0]
+    assert "Slope: –" in reading.legend(ax)[0]
 
 
 @pytest.mark.parametrize("plot", [ep.plot_calibration, ep.plot_decision_curve])
@@ -85,7 +85,8 @@ def test_a_decision_curve_shows_the_useful_range():
     y, score = samples.binary(20_000, prevalence=0.01)
     ax = ep.plot_decision_curve(y, score / 20, label="a", band=True, n_boot=100)
     ep.plot_decision_curve(y, score / 25, label="b", ax=ax)
-    assert reading.legend(ax) == ["a", "b", "Treat all", "Treat none"]
+    assert [row.partition(":")[0] for row in reading.legend(ax)] == ["a", "b"]
+    assert {"Treat all", "Treat none"} <= set(reading.strings(ax))
     assert ax.get_xlim()[1] < 0.1
     assert -0.002 < ax.get_ylim()[0] < 0 < y.mean() < ax.get_ylim()[1] < 0.012
 
@@ -126,7 +127,7 @@ def kinds(figure):
 
 def test_a_binary_report_is_lettered_and_has_one_threshold():
     figure = ep.report(Y, SCORE, threshold="f1", lang="zh", title="报告")
-    assert [ax.get_title("left") for ax in figure.axes] == list("abcdef")
+    assert [text.get_text() for text in figure.texts] == [*"abcdef", "报告"]
     assert kinds(figure)[3:] == ["Confusion", "Calibration", "DecisionCurve"]
     assert {ep.results(ax)[0].point for ax in figure.axes[:4]} == {
         ep.metrics.choose_threshold(Y, SCORE, "f1")

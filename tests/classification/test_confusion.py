@@ -128,14 +128,13 @@ def test_a_labelled_matrix_is_read_by_its_labels():
 def test_tags_percentages_margins_and_summary():
     options = {"tags": True, "values": "both", "margins": True, "summary": True}
     ax = ep.plot_confusion_matrix(TRUTH, PREDICTED, **options)
-    drawn = reading.text(ax)
-    assert reading.cells(ax) == [
-        *("TN\n70\n88%", "FP\n10\n12%", "80", "88%"),
-        *("FN\n5\n25%", "TP\n15\n75%", "20", "75%"),
-        *("75", "25", "100", "93%", "60%"),
+    assert reading.cells(ax) == ["TN\n70\n88%", "FP\n10\n12%", "FN\n5\n25%", "TP\n15\n75%"]
+    assert [text.get_text() for text in reading.artists(ax, "margin")] == [
+        *("Total", "80", "20", "Recall", "88%", "75%"),
+        *("Total", "75", "25", "100", "Precision", "93%", "60%"),
     ]
-    assert "Sensitivity 0.75 (0.53–0.89)" in drawn
-    assert "Specificity 0.88 (0.78–0.93)" in drawn
+    rows = ["Sensitivity: 0.750 (0.531–0.888)", "Specificity: 0.875 (0.785–0.931)"]
+    assert reading.legend(ax)[:2] == rows
 
 
 def test_tags_follow_the_positive_class():
@@ -181,7 +180,7 @@ def test_the_pointer_reads_out_a_cell():
 def test_scores_are_cut_at_a_threshold_that_is_printed():
     ax = ep.plot_confusion_matrix(TRUTH, SCORES, threshold=0.5)
     assert reading.cells(ax) == ["70", "10", "5", "15"]
-    assert "Threshold 0.5" in reading.strings(ax)
+    assert ax.get_xlabel() == "Predicted label, at score ≥ 0.5"
 
 
 def test_each_class_against_the_rest():
@@ -226,7 +225,7 @@ def test_shards_keep_their_threshold_and_refuse_another():
 def test_the_report_prints_classification_reports_numbers():
     true, predicted = samples.labels(5)
     ax = ep.plot_classification_report(true, predicted)
-    table = sk.classification_report(true, predicted).splitlines()[1:]
+    table = sk.classification_report(true, predicted, digits=3).splitlines()[1:]
     expected = [word for line in table for word in line[13:].split()]
     assert reading.cells(ax) == expected
     assert reading.tick_names(ax.yaxis)[-3:] == ["Accuracy", "Macro average", "Weighted average"]
@@ -235,12 +234,13 @@ def test_the_report_prints_classification_reports_numbers():
 def test_the_report_sorts_and_gives_intervals_on_request():
     ax = ep.plot_classification_report(confusion(TRUTH, PREDICTED), order="f1", ci=0.95)
     assert reading.tick_names(ax.yaxis)[:2] == ["1", "0"]
-    assert reading.cells(ax)[1].split() == ["0.75", "(0.53–0.89)"]
+    assert reading.cells(ax)[1].split() == ["0.750", "(0.531–0.888)"]
 
 
 def test_the_report_of_a_hundred_classes():
     assert len(reading.cells(ep.plot_classification_report(*samples.labels(100)))) == 410
     _, ax = plt.subplots(figsize=(3.5, 3))
     ep.plot_classification_report(*samples.labels(100), ax=ax)
-    assert "Weighted average" in reading.text(ax)
+    with pytest.warns(ep.EvalplotsWarning, match="class names and numbers in cells"):
+        assert "Weighted average" in reading.text(ax)
     assert len(reading.cells(ax)) == 10

@@ -95,7 +95,9 @@ def test_folds():
     folds = np.arange(len(y)) % 5
     areas = [sk.roc_auc_score(y[folds == k], score[folds == k]) for k in range(5)]
     ax = ep.plot_roc(y, score, folds=folds)
-    assert reading.legend(ax) == [f"AUC {np.mean(areas):.3f} ± {np.std(areas, ddof=1):.3f}"]
+    assert reading.legend(ax) == [
+        f"AUC (mean ± SD, 5 folds) {np.mean(areas):.3f} ± {np.std(areas, ddof=1):.3f}"
+    ]
     assert len(reading.artists(ax, "fold")) == 5
     assert sk.auc(*reading.artists(ax, "curve")[0].get_data()) == pytest.approx(np.mean(areas))
 
@@ -115,7 +117,7 @@ def test_the_shaded_part_is_the_partial_area():
     ax = ep.plot_roc(TRUTH, SCORES, max_fpr=0.1)
     x, y = reading.artists(ax, "partial")[0].get_paths()[0].vertices.T
     assert abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2 == pytest.approx(0.075)
-    assert "Standardised 0.868" in reading.legend(ax)[1]
+    assert "Standardised: 0.868" in reading.legend(ax)[2]
 
 
 def test_the_area_under_the_drawn_steps_is_the_average_precision():
@@ -137,7 +139,12 @@ def test_the_trade_off_prints_the_thresholds_numbers():
 def test_more_lines_on_the_trade_off():
     metrics = ["f1", "specificity", "flagged", "cost"]
     ax = ep.plot_pr_tradeoff(TRUTH, SCORES, metrics=metrics, threshold=ep.Cost(fn=20), ci=None)
-    printed = ["F1: 0.800", "Specificity: 0.875", "Share flagged: 0.300", "Cost per case: 0.100"]
+    printed = [
+        "F1: 0.800",
+        "Specificity: 0.875",
+        "Proportion flagged: 0.300",
+        "Cost per case: 0.100",
+    ]
     assert reading.legend(ax) == printed
     # At the top of the cost axis is the dearest threshold, which misses five cases.
     assert reading.artists(ax, "curve")[3].get_ydata() * 1.1 == pytest.approx([0.8, 0.1, 1.1, 1])
@@ -198,7 +205,8 @@ def test_an_absent_class_is_undefined():
     ax = ep.plot_roc(y[y < 3], scores[y < 3], classes=list("abcd"), ci=None)
     each = [sk.roc_auc_score(y[y < 3] == k, scores[y < 3, k]) for k in range(3)]
     assert ep.results(ax)[0].auc.value == pytest.approx(np.mean(each))
-    assert reading.legend(ax)[-1] == "d: –"
+    assert [row[0] for row in reading.legend(ax)[1:]] == list("abc")
+    assert "No cases: d" in reading.strings(ax)
 
 
 def test_of_many_classes_the_worst_are_named():

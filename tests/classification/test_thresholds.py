@@ -79,7 +79,8 @@ def test_every_plot_marks_the_same_point(rule):
     for plot in (ep.plot_roc, ep.plot_pr_curve, ep.plot_pr_tradeoff, ep.plot_confusion_matrix):
         ax = plot(y, score, threshold=rule)
         assert ep.results(ax)[0].point == point
-        assert f"Threshold {point.printed}" in reading.strings(ax)
+        said = (f"Threshold {point.printed}", f"≥ {point.printed}")
+        assert sum(line.endswith(said) for line in reading.strings(ax)) == 1
 
 
 def test_a_point_carries_over_to_other_rows_with_its_costs():

@@ -75,17 +75,17 @@ def test_labels_scores_and_estimators_mix():
     assert scores["labels"]["f1"] == scores["scores"]["f1"]
     assert scores["model"]["accuracy"].value == model.score(X, TRUTH)
     assert np.isnan(scores["labels"]["auc"].value)
-    assert {"0.750 (0.531–0.888)", "–", "Scores cut at 0.5"} <= set(reading.strings(ax))
+    assert {"0.750 (0.531–0.888)", "–", "scores (≥ 0.5)"} <= set(reading.strings(ax))
 
 
 def test_scores_that_are_not_probabilities_need_a_threshold_only_for_labels():
     margins = {"a": np.array(SCORES) * 10 - 3, "b": SCORES}
     with pytest.raises(ValueError, match="threshold="):
         ep.compare_models(TRUTH, margins)
-    assert "AUC 0.969" in reading.legend(ep.compare_models(TRUTH, margins, kind="roc"))[0]
+    assert "a: 0.969" in reading.legend(ep.compare_models(TRUTH, margins, kind="roc"))[0]
     ax = ep.compare_models(TRUTH, margins, kind="confusion", threshold={"a": 2, "b": 0.3})
     assert [image.get_array().tolist()[1] for image in ax.images] == [[5, 15], [0, 20]]
-    assert "a ≥ 2 b ≥ 0.3" in " ".join(reading.text(ax).split())
+    assert "a (≥ 2) b (≥ 0.3)" in " ".join(reading.text(ax).split())
     assert ax.images[0].norm is ax.images[1].norm
 
 
@@ -108,7 +108,7 @@ def test_the_journals_legend():
         data.target == 0, features, **options, ax=plt.subplots(figsize=(9, 7))[1]
     )
     assert reading.legend(ax) == [
-        "mean texture: 0.776 (0.737–0.815), P = 0.087",
+        "mean texture: 0.776 (0.737–0.815), 0.087",
         "mean smoothness: 0.722 (0.680–0.764), Ref.",
     ]
 
@@ -116,7 +116,7 @@ def test_the_journals_legend():
 def test_differences_are_labelled_as_adjusted():
     drawn = reading.text(ep.compare_models(Y, MODELS, kind="difference", metrics=["auc"]))
     gap = sk.roc_auc_score(Y, MODELS["Logistic"]) - sk.roc_auc_score(Y, MODELS["Bayes"])
-    for part in ("(Holm)", "Logistic − Bayes", f"{gap:.3f} (", "<0.001", "DeLong"):
+    for part in ("(Holm)", "Logistic − Bayes", f"{gap:.3f} (", "<0.001"):
         assert part in drawn
 
 
@@ -152,4 +152,5 @@ def test_multiclass_models():
     assert result.difference("a", "b", "auc").p_value < 0.001
     ax = ep.compare_models(result, kind="roc")
     assert sk.auc(*reading.artists(ax, "curve")[0].get_data()) == pytest.approx(auc)
-    assert reading.legend(ax)[0].startswith(f"a: AUC (macro) {auc:.3f}")
+    assert reading.legend(ax)[0].startswith(f"a: {auc:.3f}")
+    assert "AUC (macro) (95% CI)" in reading.strings(ax)

@@ -382,6 +382,6 @@ CoNS,,2,1,4,0.05
 """
     ax = ep.plot_odds_ratio(pd.read_csv(io.StringIO(typed)))
     assert row_names(ax) == ["Sex", "F", "M", "CoNS"]
-    assert {"1 (reference)", "1.50 (0.90–2.50)", "NS"} <= set(reading.strings(ax))
+    assert {"Reference", "1.50 (0.90–2.50)", "NS"} <= set(reading.strings(ax))
     with pytest.raises(ValueError, match="'p' more than once"):
         effects(frame([["a", 2, 1, 4, 0.1, 0.2]], ["name", "OR", "low", "high", "p", "p"]))

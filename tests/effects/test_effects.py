@@ -103,7 +103,7 @@ def test_lifelines(options):
 def test_a_formulas_outcome_faces_the_right_way(outcome, event):
     ax = ep.plot_odds_ratio(smf.glm("y ~ x", T.assign(y=outcome), family=BINOMIAL()).fit())
     assert ep.results(ax)[0].rows[0].ratio.value == pytest.approx(9)
-    assert f"Outcome: {event}" in reading.strings(ax)
+    assert ax.get_xlabel().endswith(f"(outcome: {event})")
 
 
 def test_pos_label_turns_a_model_round():
@@ -208,7 +208,7 @@ def test_levels_stand_under_their_variable_with_a_reference_row():
     ax = ep.plot_odds_ratio(fit, names={"race": "Group", "b": "Bee"})
     interactions = ["Group: a × smoker", "Group: c × smoker"]
     assert row_names(ax) == ["Group", "Bee", "a", "c", "smoker", *interactions]
-    assert "1 (reference)" in reading.strings(ax)
+    assert "Reference" in reading.strings(ax)
 
 
 def test_rows_are_chosen_grouped_sorted_and_rescaled():
@@ -247,7 +247,7 @@ def test_a_frame_of_estimates(frame):
     )
     ax = ep.plot_odds_ratio(given, columns=["n"])
     assert (ax.get_xlabel(), row_names(ax)) == ("Hazard ratio", ["Yes", "No", "Yes"])
-    assert {"1.50 (1.10–2.00)", "4.00 (0.00 to ∞)", "1 (reference)", "1,200"} <= set(
+    assert {"1.50 (1.10–2.00)", "4.00 (0.00 to ∞)", "Reference", "1,200"} <= set(
         reading.strings(ax)
     )
     assert [list(line.get_ydata()) for line in reading.artists(ax, "arrows")[:2]] == [[1], [1]]

@@ -34,7 +34,7 @@ def test_the_screening_example(data):
     ax = ep.plot_odds_ratio(*data)
     assert [bar.get_height() for bar in ax.patches] == pytest.approx([3, 1 / 7])
     wanted = {"3.00", "0.14", "TP/FN", "FP/TN", "Odds ratio 21.00 (95% CI 6.26–70.40)"}
-    assert wanted | {"Woolf interval"} <= set(reading.strings(ax))
+    assert wanted <= set(reading.strings(ax))
     forest = ep.plot_odds_ratio(*data, kind="forest")
     assert forest.get_xscale() == "log"
     assert "21.00 (6.26–70.40)" in reading.strings(forest)
@@ -83,5 +83,5 @@ def test_subgroups_under_headings():
     ax = ep.plot_odds_ratio(tables, ci_method="exact")
     rows = [(row.group, row.name) for row in ep.results(ax)[0].rows]
     assert rows == [("Sex", "Women"), ("Sex", "Men"), (None, "All")]
-    assert {"Sex", "Exact (conditional) interval"} <= set(reading.strings(ax))
+    assert "Sex" in reading.strings(ax)
     assert "19.98 (5.50–" in reading.text(ax)

@@ -146,7 +146,7 @@ def test_the_highest_score_wins_and_without_scores_the_best_overlap():
     ]
 
 
-def test_each_false_alarm_has_its_reason_its_count_and_its_own_dashes():
+def test_each_false_alarm_has_its_reason_in_three_colours_and_two_line_styles():
     true = {"boxes": [[0, 0, 10, 10], [20, 0, 30, 10], [40, 0, 50, 10]], "labels": ["a", "b", "a"]}
     boxes = [[0, 0, 10, 9], [0, 0, 10, 8], [20, 0, 30, 10], [46, 0, 56, 10], [0, 30, 9, 39]]
     ax = ep.draw_iou(
@@ -155,10 +155,12 @@ def test_each_false_alarm_has_its_reason_its_count_and_its_own_dashes():
     (result,) = ep.results(ax)
     assert result.outcomes == ["hit", "duplicate", "wrong class", "poor localisation", "background"]
     assert (result.tp, result.fp, result.fn, result.mean_iou) == (1, 4, 2, 0.9)
-    assert {"Hit: 1", "Missed: 2", "Duplicate: 1", "Wrong class: 1"} <= set(reading.legend(ax))
-    assert "a IoU 0.90" in reading.strings(ax)
-    kinds = [*result.outcomes, "missed", "found"]
-    assert reading.all_differ([str(reading.artists(ax, kind)[0].get_linestyle()) for kind in kinds])
+    assert reading.legend(ax) == ["Hit: 1", "False alarm: 4", "Missed: 2"]
+    reasons = {line.partition(", ")[2] for line in reading.strings(ax)}
+    assert {"IoU 0.90", "duplicate", "wrong class", "background"} <= reasons
+    boxes = [reading.artists(ax, kind)[0] for kind in ("hit", "false alarm", "missed", "found")]
+    assert len({str(kind.get_edgecolor()) for kind in boxes}) == 3
+    assert [kind.get_linestyle()[0][1] is None for kind in boxes] == [True, True, False, False]
     assert ax.get_legend().get_window_extent().y1 < ax.bbox.y0
 
 

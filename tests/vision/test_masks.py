@@ -99,7 +99,7 @@ def test_bad_maps_are_refused(true, pred, message):
 def test_the_overlay_shows_overlap_missed_and_extra():
     ax = ep.draw_mask_iou(TRUE, PRED)
     assert reading.legend(ax)[:3] == ["Overlap: 2 px", "Missed: 2 px", "Extra: 2 px"]
-    assert "IoU 0.333 Dice 0.500" in " ".join(reading.text(ax).split())
+    assert "IoU 0.333, Dice 0.500" in " ".join(reading.text(ax).split())
     swatches = [
         np.round(np.array(h.get_facecolor()[:3]) * 255) for h in ax.get_legend().legend_handles[:3]
     ]

@@ -1,37 +1,38 @@
-"""Labels for points and boxes, placed clear of the data and of each other."""
+"""Labels for points, lines and boxes, placed clear of the data and of each other."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.text import Annotation
-from matplotlib.transforms import Bbox
 
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement
-from evalplots._canvas.layout.occupancy import DATA, GUIDE_GID, TEXT, OccupancyGrid
-from evalplots._canvas.text import MIN_SIZE
-from evalplots._canvas.theme import readable_on
+from evalplots._canvas.layout.occupancy import BAND, CELLS, LEADER_GID, LINE, TEXT, OccupancyGrid
+from evalplots._canvas.theme import over, readable_on
 from evalplots._typing import Array
 
 _PAD = 0.2  # ems around the text
 _MOST_MISSES = 20  # labels in a row that find no place, after which the Axes counts as full
+_MOST_COVERED = 0.1  # of a picture
+_NEAR, _FAR = 1.2, 7.0  # ems from its anchor to a label with no leader, and to one with
+_TRIED = 600  # places, cheapest first, for one from which the way to the anchor is clear
 
 
-@dataclass
+@dataclass(eq=False)
 class Callout:
-    """A label that wants its corner `align` at the data point `xy`."""
+    """A label that wants its corner `align` at the first anchor, and will make do with another."""
 
-    string: str
-    xy: tuple[float, float]
+    wordings: Sequence[str]  # fullest first
+    anchors: Any  # in data: a point, several along a line, or a box's corners
     align: tuple[float, float] = (0, 1)  # (0, 0) is the label's bottom left
-    gap: float = 0.5  # ems between the point and the label
-    color: Any = None  # of the line to the point and, if `filled`, of the label itself
+    gap: float = 0.4  # ems between the anchor and the label
+    color: Any = None  # of its text or, if `filled`, of the label itself
     filled: bool = False
-    leader: bool = True
-    scale: float = 0.9  # of the tick labels' size
-    brief: str = ""  # what to say if the whole string finds no place
-    slides: bool = False  # labels a vertical line, so any height will do
+    is_dot: bool = False  # it may stand off at the end of a leader, but never nearer another dot
+    note: str = ""  # what goes below the Axes if it finds no place
+    alone: str = ""  # a still fuller wording, where no other panel can give its numbers
     text: Annotation | None = None
 
 
@@ -46,111 +47,205 @@ class Callouts(LayoutElement):
         return len(self.items)
 
     def finish(self, ctx: LayoutContext) -> None:
-        ax = ctx.ax
-        if self._leaders is None:
-            self._leaders = LineCollection([], linewidths=0.6, zorder=2.9, gid=GUIDE_GID)
-            ax.add_collection(self._leaders, autolim=False)
-        self._leaders.set_segments([])
-        space, ours = OccupancyGrid(ax), {item.text for item in self.items}
-        if ctx.renderer is not None:
-            for artist in (ax.get_legend(), *ax.texts):
-                if artist is not None and artist.get_visible() and artist not in ours:
-                    space.fill(artist.get_window_extent(ctx.renderer), TEXT)
-        crowding = float(np.interp(len(self.items), [4, 30], [1, 0.75]))
+        ax, box = ctx.ax, np.array([ctx.width, ctx.height])
+        space = OccupancyGrid(ax, not ctx.panel.is_draft)
+        if (legend := ax.get_legend()) and legend.get_visible():
+            space.fill_pixels(legend.get_window_extent(), TEXT)
+        dots = {item: _anchors(ctx, item) for item in self.items if item.is_dot}
         segments, colors, misses = [], [], 0
-        for item in self.items:
+        for item, wordings in self._worded(ctx):
             if item.text is not None and item.text.axes is None:
                 continue  # the user removed it
-            box = _place(ctx, space, item, crowding) if misses < _MOST_MISSES else None
-            misses = misses + 1 if box is None else 0
+            anchors, found = _anchors(ctx, item), None
+            if item.text is not None and ctx.overrides.is_users(item.text, "position", None):
+                space.fill_pixels(item.text.get_window_extent(), TEXT)
+                continue
+            rivals = [dot for other, own in dots.items() if other is not item for dot in own]
+            if len(anchors) and misses < _MOST_MISSES and item.note not in ctx.panel.spilled:
+                found = _place(ctx, space, item, wordings, anchors, rivals * item.is_dot)
+                if found is None and item.note:
+                    ctx.panel.spilled.append(item.note)
+            misses = misses + 1 if found is None else 0
+            if found is not None:
+                string, low, high, on_band = found
+                space.fill(low / box, high / box, TEXT)
+                _write(ctx, item, string, (low + high) / 2, on_band)
+                nearest = np.clip(anchors[0], low, high)
+                if item.is_dot and np.hypot(*(nearest - anchors[0])) > _NEAR * ctx.text_size:
+                    segments.append(np.array([anchors[0], nearest]) / box)
+                    colors.append(item.color)
+                    for step in np.linspace(anchors[0], nearest, 12)[3:] / box:
+                        space.fill(step, step + 1e-4, LINE)
             if item.text is not None:
-                ctx.show(item.text, box is not None)
-            if box is not None:
-                space.fill(box, TEXT)
-                point = ax.transData.transform(item.xy)
-                nearest = np.clip(point, box.p0, box.p1)
-                if (
-                    item.leader
-                    and not item.slides
-                    and np.hypot(*(nearest - point)) > (7 * item.gap + 1.5) * ctx.pt * 1.8
-                ):
-                    segments.append(ax.transData.inverted().transform([point, nearest]))
-                    colors.append(ctx.style.text_color if item.color is None else item.color)
-        self._leaders.set(segments=segments, color=colors)
+                ctx.show(item.text, found is not None)
+        if self._leaders is None and segments:
+            self._leaders = LineCollection([], linewidths=0.5, zorder=2.9, gid=LEADER_GID)
+            ax.add_collection(self._leaders, autolim=False).set_transform(ax.transAxes)
+        if self._leaders is not None:
+            self._leaders.set(segments=segments, color=colors)
+
+    def _worded(self, ctx: LayoutContext) -> Iterator[tuple[Callout, Sequence[str]]]:
+        """Over a picture, labels shorten and then the last ones go, to leave it visible."""
+        tags = [item for item in self.items if item.filled and not item.note]
+
+        def area(item: Callout, rank: int) -> float:
+            return float(_extent(ctx, item.wordings[min(rank, len(item.wordings) - 1)]).prod())
+
+        budget = _MOST_COVERED * ctx.width * ctx.height
+        ranks = range(max((len(item.wordings) for item in tags), default=1))
+        rank = next((r for r in ranks if sum(area(item, r) for item in tags) <= budget), ranks[-1])
+        for item in self.items:
+            if item.filled and not item.note:
+                budget -= area(item, rank)
+                yield (
+                    item,
+                    item.wordings[min(rank, len(item.wordings) - 1) :] if budget >= 0 else [],
+                )
+            else:
+                is_only = ctx.panel.is_alone and item.alone
+                yield item, [item.alone, *item.wordings] if is_only else item.wordings
 
 
-def _place(ctx: LayoutContext, space: OccupancyGrid, item: Callout, crowding: float) -> Bbox | None:
-    """Put a label at the best place, and return the box that it takes."""
-    point, measurer = ctx.ax.transData.transform(item.xy), ctx.measurer()
-    if not space.box.padded(1).contains(*point):
-        return None
-    if item.text is not None and ctx.overrides.is_users(item.text, "position", (0, 0)):
-        return item.text.get_window_extent(ctx.renderer)
-    largest = max(ctx.size(ctx.style.tick_size * item.scale) * crowding, MIN_SIZE)
-    sizes = list(dict.fromkeys([largest, max(0.8 * largest, MIN_SIZE), MIN_SIZE]))
-    if item.text is not None and ctx.overrides.is_users(item.text, "fontsize", None):
-        sizes = [float(item.text.get_fontsize())]
-    wordings = [(size, item.string) for size in sizes]
-    wordings += [(sizes[-1], measurer.squeeze(item.string, sizes[-1], 0.6 * ctx.width, 4))]
-    wordings += [(sizes[-1], item.brief)] if item.brief else []
+def _anchors(ctx: LayoutContext, item: Callout) -> Array:
+    """Those in view, in points from the Axes' corner."""
+    ax = ctx.ax
+    fractions = (
+        ax.transData.transform(np.reshape(item.anchors, (-1, 2))) - ax.bbox.p0
+    ) / ax.bbox.size
+    return np.asarray(
+        fractions[(np.abs(fractions - 0.5) < 0.505).all(axis=1)] * (ctx.width, ctx.height)
+    )
 
-    best: tuple[float, float, str, Bbox] | None = None
-    for rank, (size, string) in enumerate(dict.fromkeys(wordings)):
-        extent = (
-            np.array(measurer.extent(string, size)) + np.array([2, 1]) * _PAD * size + 0.5
-        ) * ctx.pt
-        if found := _cheapest(space, item, point, extent, size * ctx.pt):
-            cost = found[0] + 2.5 * rank
-            if best is None or cost < best[0]:
-                best = (cost, size, string, found[1])
-            if best[0] <= 2.5 * (rank + 1):
-                break
-    if best is None:
-        return None
-    _, size, string, box = best
-    _write(ctx, item, string, size, (box.p0 + box.size / 2 - point) / ctx.pt)
-    return box
+
+def _extent(ctx: LayoutContext, string: str) -> Array:
+    size = ctx.text_size
+    return np.asarray(np.add(ctx.measurer().extent(string, size), (2.2 * _PAD * size, 0.1 * size)))
+
+
+def _place(
+    ctx: LayoutContext,
+    space: OccupancyGrid,
+    item: Callout,
+    wordings: Sequence[str],
+    anchors: Array,
+    rivals: Sequence[Array],
+) -> tuple[str, Array, Array, bool] | None:
+    """The best wording, its lower left and upper right corners, and whether it is on a band."""
+    best, cheapest = None, np.inf
+    for rank, string in enumerate(wordings):
+        extent = _extent(ctx, string)
+        found = (
+            _on_box(ctx, space, extent, anchors)
+            if item.filled
+            else _cheapest(ctx, space, item, extent, anchors, rivals)
+        )
+        if found is not None and string == item.alone:
+            return string, found[1], found[1] + extent, found[2]
+        if found is not None and found[0] + 3 * rank < cheapest:
+            cheapest, best = found[0] + 3 * rank, (string, found[1], found[1] + extent, found[2])
+        if cheapest <= 3 * (rank + 1):
+            break
+    return best
 
 
 def _cheapest(
-    space: OccupancyGrid, item: Callout, point: Array, extent: Array, em: float
-) -> tuple[float, Bbox] | None:
-    """The best place, and its cost in ems of distance."""
-    left, bottom, covered = space.places(*extent)
-    if not covered.size or covered.min() >= TEXT:
-        return None
-    align = np.array(item.align)
-    wanted = point - align * extent + np.sign(0.5 - align) * item.gap * em
-    away = np.hypot(
-        np.maximum(np.maximum(left - point[0], point[0] - left - extent[0]), 0),
-        np.maximum(np.maximum(bottom - point[1], point[1] - bottom - extent[1]), 0)
-        * (not item.slides),
+    ctx: LayoutContext,
+    space: OccupancyGrid,
+    item: Callout,
+    extent: Array,
+    anchors: Array,
+    rivals: Sequence[Array],
+) -> tuple[float, Array, bool] | None:
+    """The cost of the best place in ems of distance, its corner, and whether it is on a band."""
+    box, em = np.array([ctx.width, ctx.height]), ctx.text_size
+    left, bottom, covered = space.places(extent / box)
+    left, bottom = left * ctx.width, bottom * ctx.height
+    allowed = covered < LINE / 2
+    allowed[:1] = allowed[-1:] = allowed[:, :1] = allowed[:, -1:] = False  # clear of the frame
+
+    def distance(point: Array) -> Array:
+        across = np.maximum(np.maximum(left - point[0], point[0] - left - extent[0]), 0)
+        up = np.maximum(np.maximum(bottom - point[1], point[1] - bottom - extent[1]), 0)
+        return np.asarray(np.hypot(across, up) / em)
+
+    distances = np.array([distance(anchor) for anchor in anchors])
+    away, align = distances.min(axis=0), np.array(item.align)
+    allowed &= away <= (_FAR if item.is_dot else _NEAR)
+    for rival in rivals:
+        allowed &= away < distance(rival)
+    wanted = anchors[0] - align * extent + np.sign(0.5 - align) * item.gap * em
+    pull = 0.25 if len(anchors) == 1 else 0.05
+    cost = np.abs(away - item.gap) + pull * np.hypot(left - wanted[0], bottom - wanted[1]) / em
+    cost += 2 * covered / (extent / box * CELLS).prod()  # a band is better left clear
+
+    spots = np.argwhere(allowed)
+    i, j = spots[np.argsort(cost[allowed], kind="stable")[:_TRIED]].T
+    corners = np.column_stack([left[i, 0], bottom[0, j]])
+    starts = anchors[distances[:, i, j].argmin(axis=0)]
+    is_clear = _is_clear(
+        space, box, starts, np.clip(starts, corners, corners + extent), 0.55 * em * item.is_dot
     )
+    for best in np.flatnonzero(is_clear)[:1]:
+        place = i[best], j[best]
+        return float(cost[place]), corners[best], bool(covered[place] >= BAND / 2)
+    return None
+
+
+def _on_box(
+    ctx: LayoutContext, space: OccupancyGrid, extent: Array, corners: Array
+) -> tuple[float, Array, bool] | None:
+    """Like `_cheapest`, for a tag that touches its box: at a corner, outside or else inside."""
+    box, (left, bottom), (right, top) = (
+        np.array([ctx.width, ctx.height]),
+        corners.min(0),
+        corners.max(0),
+    )
+    width, height = extent
+    heights = (top, bottom - height, top - height, bottom)
+    places = np.array([(x, y) for x in (left, right - width) for y in heights])
+    if len(corners) == 1:  # a centre
+        places = corners - extent / 2 + np.outer([0, 1, -1], [0, height])
+    _, _, covered = space.places(extent / box)
+    if not covered.size:
+        return None
+    moved = np.clip(places, 0, box - extent)
+    i, j = np.minimum(np.round(moved / box * CELLS).astype(int), np.subtract(covered.shape, 1)).T
+    hidden = covered[i, j] / LINE / (extent / box * CELLS).prod()  # of other boxes' lines
     cost = (
-        np.abs(away - item.gap * em) + 0.25 * np.hypot(left - wanted[0], bottom - wanted[1])
-    ) / em
-    cost += np.where(covered >= DATA, 40 + covered / DATA * space.cell / em, 0)
-    cost += np.minimum(covered % DATA * space.cell / em, 4) * (0.1 if item.filled else 0.8)
-    cost[covered >= TEXT] = np.inf
-    i, j = np.unravel_index(cost.argmin(), cost.shape)
-    if item.filled and away[i, j] > 7 * em:
-        return None  # in a crowd, a label so far from its box would only mislead
-    corner = np.array([left[i, 0], bottom[0, j]])
-    if covered[i, j] < DATA and np.abs(corner - wanted).max() < space.cell:
-        corner = np.clip(wanted, space.box.p0, space.box.p1 - extent)  # undo the map's rounding
-    return float(cost[i, j]), Bbox.from_bounds(*corner, *extent)
+        np.minimum(6 * hidden, 2)
+        + 0.1 * np.arange(len(places))
+        + np.abs(moved - places)[:, 1] / height
+    )
+    cost[covered[i, j] >= TEXT / 2] = np.inf
+    return (float(cost.min()), moved[cost.argmin()], False) if np.isfinite(cost.min()) else None
 
 
-def _write(ctx: LayoutContext, item: Callout, string: str, size: float, offset: Array) -> None:
+def _is_clear(space: OccupancyGrid, box: Array, starts: Array, ends: Array, radius: float) -> Array:
+    """Whether each way from an anchor to its label crosses nothing, once it has left the anchor."""
+    steps = np.linspace(0, 1, 48)[:, None, None] * (ends - starts)
+    x, y = np.moveaxis(((starts + steps) / box * CELLS).astype(int).clip(0, CELLS - 1), -1, 0)
+    has_left = np.hypot(steps[..., 0], steps[..., 1]) > radius + 1.5 * box.max() / CELLS
+    return np.asarray(~((space.cost[x, y] >= LINE) & has_left).any(axis=0))
+
+
+def _write(ctx: LayoutContext, item: Callout, string: str, centre: Array, on_band: bool) -> None:
+    style, ax = ctx.style, ctx.ax
     if item.text is None:
-        item.text = ctx.annotate(string, item.xy, "data", role="callout", ha="center", va="center")
-        face, alpha = (item.color, 1.0) if item.filled else (ctx.style.facecolor, 0.85)
-        item.text.set_bbox(
-            {"boxstyle": f"square,pad={_PAD * 0.8}", "fc": face, "alpha": alpha, "lw": 0}
-        )
-        item.text.set(zorder=4, multialignment="left")
-        if item.filled:
-            item.text.set_color(str(readable_on(item.color[:3])))
-    item.text.set_text(string)
-    ctx.resize(item.text, size)
+        face = item.color if item.filled else style.facecolor
+        frame = {"boxstyle": f"square,pad={_PAD * 0.8}", "fc": face, "lw": 0}
+        look = {"ha": "center", "va": "center", "multialignment": "left"}
+        xy = tuple(np.reshape(item.anchors, (-1, 2))[0])
+        item.text = ctx.annotate(xy, "data", role="callout", zorder=4, bbox=frame, **look)
+    color: Any = style.text_color
+    if item.filled:
+        color = str(readable_on(over([item.color], style.facecolor)[0]))
+    elif item.color is not None:
+        color = style.readable(item.color, 7.5 if on_band else 4.8)
+    ctx.overrides.offer(item.text, "color", color)
+    # Its own background keeps grid lines out of it, but must not cut a hole in a band.
+    patch: Any = item.text.get_bbox_patch()
+    ctx.overrides.offer(patch, "visible", item.filled or (ctx.has_grid() and not on_band))
+    anchor = (ax.transData.transform(item.text.xy) - ax.bbox.p0) / ax.bbox.size
+    offset = centre - anchor * (ctx.width, ctx.height)
+    ctx.write(item.text, string, ctx.text_size)
     ctx.overrides.set(item.text, "position", tuple(offset.tolist()))

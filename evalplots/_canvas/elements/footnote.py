@@ -1,9 +1,12 @@
-"""Notes under the Axes, such as where scores were cut."""
+"""Notes under the Axes, for what changes the meaning of its numbers."""
+
+from collections.abc import Sequence
+from typing import Self
 
 from matplotlib.text import Annotation
 
-from evalplots._canvas.layout.context import LayoutContext, LayoutElement
-from evalplots._canvas.text import LINE, TextMeasurer, sizes_from
+from evalplots._canvas.layout.context import ACROSS, LayoutContext, LayoutElement
+from evalplots._canvas.layout.slots import BOTTOM
 
 _APART = "    "
 
@@ -11,62 +14,57 @@ _APART = "    "
 class Footnote(LayoutElement):
     order = 20
 
-    def __init__(self) -> None:
-        self.groups: list[tuple[str, ...]] = []
-        self.apart: set[tuple[str, ...]] = set()
-        self.text: Annotation | None = None
+    def __init__(self, kind: str) -> None:
+        self.kind = kind  # of plot
+        self.notes: dict[str, bool] = {}  # and whether a figure needs each only once
+        self._own: list[str] = []
+        self._text: Annotation | None = None
+        self._fitted = "", (0.0, 0.0)
 
-    def add(self, *notes: str, apart: bool = False) -> None:
-        """Notes that are added together stay together; those `apart` start a line."""
-        self.apart |= {notes} if apart else set()
-        if notes not in self.groups:
-            self.groups.append(notes)
+    def add(self, *notes: str, once: bool = False) -> None:
+        self.notes |= dict.fromkeys(notes, once)
 
     def fingerprint(self) -> int:
-        return len(self.groups)
+        return len(self.notes)
 
-    def arrange(self, ctx: LayoutContext) -> None:
-        if self.text is None:
-            self.text = ctx.annotate("", (0, 0), "axes fraction", role="caption", va="top")
-            self.text.set(in_layout=True, multialignment="center")
-        measurer, width = ctx.measurer(), ctx.stretch().width / ctx.pt * 0.97
-        for size in sizes_from(ctx.size(0.9 * ctx.style.tick_size)):
-            lines = self._lines(ctx, size, width)
-            if (lines.count("\n") + 1) * LINE * size <= 0.14 * ctx.room_height and measurer.width(
-                lines, size
-            ) <= width:
-                break
-        self.text.set_text(lines)
-        ctx.resize(self.text, size)
+    def agree(self, peers: Sequence[Self]) -> None:
+        def is_said(note: str) -> bool:
+            has = [peer for peer in peers if note in peer.notes]
+            if len(has) == len(peers) or not any(map(str.isdigit, note)):
+                return has[0] is not self
+            # A number under one panel is taken for that panel's, unless all such plots share it.
+            akin = [peer for peer in peers if peer.kind == self.kind]
+            return akin[0] is not self and all(peer in has for peer in akin)
 
-    def _lines(self, ctx: LayoutContext, size: float, width: float) -> str:
-        """Each group on the line before if it fits there, and else in even rows of its own."""
-        measurer, lines = ctx.measurer(), [""]
-        for notes in self.groups:
-            longer = _APART.join(filter(None, [lines[-1], *notes]))
-            if (
-                notes not in self.apart
-                and "\n" not in longer
-                and measurer.width(longer, size) <= width
-            ):
-                lines[-1] = longer
-            else:
-                lines.append(_in_rows(measurer, notes, size, width))
-        return "\n".join(filter(None, lines))
+        self._own = [note for note, once in self.notes.items() if not (once and is_said(note))]
 
     def stack(self, ctx: LayoutContext) -> None:
-        if self.text is not None and self.text.get_visible() and self.text.axes is not None:
-            width, height = self.text.get_window_extent(ctx.renderer).size
-            top = ctx.floor - 0.45 * float(self.text.get_fontsize()) * ctx.pt
-            x0, y0 = ctx.ax.bbox.p0
-            self.text.xyann = ((ctx.centred(width) - x0) / ctx.pt, (top - y0) / ctx.pt)
-            ctx.floor = top - height
+        measurer, size, lines = ctx.measurer(), ctx.text_size, [""]
+        widest, usual = 0.97 * ctx.room_width, 0.97 * (ctx.span()[1] - ctx.indent)
+        for note in dict.fromkeys([*self._own, *ctx.notes]):
+            longer = _APART.join(filter(None, [lines[-1], note]))
+            if "\n" not in longer and measurer.width(longer, size) <= usual:
+                lines[-1] = longer
+            else:
+                width = widest if measurer.width(note, size) <= widest else max(usual, widest / 2)
+                lines.append(measurer.wrap(note, size, width, split_words=True))
+        string = "\n".join(filter(None, lines))
+        width, height = measurer.extent(string, size)
+        if height > 0.25 * ctx.room_height:
+            ctx.crowd(ACROSS)
+        if height > 0.4 * ctx.room_height:
+            ctx.lose("notes")
+            string = ""
+        if string:
+            place = ctx.hang(width / 0.97, ctx.indent), -ctx.margins[BOTTOM] - 0.45 * size
+            ctx.margins[BOTTOM] += 0.35 * size + height
+        self._fitted = string, place if string else (0.0, 0.0)
 
-
-def _in_rows(measurer: TextMeasurer, notes: tuple[str, ...], size: float, width: float) -> str:
-    for rows in range(1, len(notes)):
-        across = -(-len(notes) // rows)
-        text = "\n".join(_APART.join(notes[i : i + across]) for i in range(0, len(notes), across))
-        if measurer.width(text, size) <= width:
-            return text
-    return "\n".join(measurer.squeeze(note, size, width, 3) for note in notes)
+    def finish(self, ctx: LayoutContext) -> None:
+        string, place = self._fitted
+        if self._text is None and string:
+            options = {"va": "top", "color": ctx.style.quiet}
+            self._text = ctx.annotate((0, 0), "axes fraction", role="caption", **options)
+        if self._text is not None:
+            self._text.xyann = place
+            ctx.write(self._text, string, ctx.text_size)

@@ -5,19 +5,20 @@ import hashlib
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
-from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font, weight_dict
 from matplotlib.text import Text
 
 from evalplots._canvas.fonts.files import PREFIX, keep_for, register
 from evalplots._canvas.fonts.subsets import Face, face
 from evalplots._canvas.text import MATH
+from evalplots._canvas.theme import Style
 
 _REGIONS = {"zh": "SC", "zh-TW": "TC", "ja": "JP", "ko": "KR"}
 _SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
@@ -32,6 +33,16 @@ _SYSTEM_FAMILIES = {
 }
 
 
+# Song, Ming and Myeongjo faces. matplotlib 3.10 knows Noto's collection by its first face alone.
+_SERIF_FAMILIES = {
+    "SC": ("SimSun", "Songti SC", "STSong", "Source Han Serif SC", "Noto Serif SC"),
+    "TC": ("PMingLiU", "MingLiU", "Songti TC", "Source Han Serif TC", "Noto Serif TC"),
+    "JP": ("Yu Mincho", "MS Mincho", "Hiragino Mincho ProN", "Source Han Serif", "Noto Serif JP"),
+    "KR": ("Batang", "AppleMyungjo", "NanumMyeongjo", "Source Han Serif K", "Noto Serif KR"),
+}
+_SERIF = re.compile("(?!.*Sans).*(Serif|Times|Roman|STIX|Tinos|Termes|Georgia|Cambria|Garamond)")
+
+
 class _ViewersFamily(str):
     """A family for an SVG's viewer. That this machine lacks it is not worth matplotlib's log."""
 
@@ -41,10 +52,10 @@ logging.getLogger("matplotlib.font_manager").addFilter(
 )
 
 
-def keeps_text(ax: Axes) -> bool:
+def keeps_text(figure: Any) -> bool:
     """Whether the figure is being saved as an SVG that names its fonts and does not hold them."""
-    is_svg = ax.figure.canvas.get_default_filetype() == "svg"
-    return is_svg and mpl.rcParams["svg.fonttype"] == "none"
+    is_svg = figure.canvas.get_default_filetype() == "svg"
+    return bool(is_svg and mpl.rcParams["svg.fonttype"] == "none")
 
 
 @dataclass(frozen=True)
@@ -104,18 +115,19 @@ def _describe(path: str, name: str | None) -> UserFont:
 
 
 @lru_cache
-def _face_for(path: str, family: str | None, region: str) -> Face:
-    """Of a collection: the face of that name, or else that region's, or else the first."""
+def _face_index(path: str, family: str | None, region: str) -> int:
+    """Of a collection: the regular face of that name, or else that region's, or else the first."""
     from fontTools.ttLib import TTCollection
 
     with Path(path).open("rb") as file:
         if file.read(4) != b"ttcf":
-            return face(path, 0)
+            return 0
         fonts = TTCollection(file, lazy=True).fonts
         names = [font["name"].getBestFamilyName().casefold() for font in fonts]
+        weights = [font["OS/2"].usWeightClass if "OS/2" in font else 400 for font in fonts]
     named = [i for i, name in enumerate(names) if family and name == family.casefold()]
     regional = [i for i, name in enumerate(names) if name.endswith(f" {region.casefold()}")]
-    return face(path, [*named, *regional, 0][0])
+    return min(named or regional or [0], key=lambda i: abs(weights[i] - 400))
 
 
 def _region(lang: str, characters: set[str]) -> str:
@@ -124,15 +136,44 @@ def _region(lang: str, characters: set[str]) -> str:
     return _REGIONS.get(lang, guess)
 
 
-def _faces(user: UserFont | None, region: str) -> Iterable[Face]:
+def _serif_families(region: str) -> list[str]:
+    return [*_SERIF_FAMILIES[region], f"Noto Serif CJK {region}"]
+
+
+def _faces(user: UserFont | None, region: str, serif: bool, bold: bool) -> Iterable[Face]:
     from noto_cjk_sans_otc import FONT_PATH
 
-    if user is not None:
-        yield _face_for(user.path, user.name, region)
-    yield _face_for(str(FONT_PATH), None, region)
+    sources: list[tuple[str, str | None]] = [] if user is None else [(user.path, user.name)]
+    if serif:
+        by_weight = sorted(fontManager.ttflist, key=lambda entry: entry.weight == 400)
+        installed = {
+            e.name: e.fname for e in by_weight if not Path(e.fname).name.startswith(PREFIX)
+        }
+        sources += [(installed[n], n) for n in _serif_families(region) if n in installed][:1]
+        sources += [(path, None) for path in filter(None, [installed.get("Noto Serif CJK JP")])]
+    for path, name in (*sources, (str(FONT_PATH), None)):
+        yield face(path, _face_index(path, name, region), bold)
 
 
-@lru_cache(maxsize=256)
+def _is_serif(text: Text, families: list[str]) -> bool:
+    path = next(
+        filter(None, (_file_of(text.get_fontproperties(), name) for name in families)), None
+    )
+    return families[0] == "serif" or bool(path and _SERIF.match(get_font(path).family_name))
+
+
+def keep_style(texts: Sequence[Text], style: Style) -> None:
+    """Keep a style's face once its context has ended, as it has when a notebook shows a figure."""
+    if not style.is_current:
+        generic, face_name = style.font.get_family()[0], style.family[0]
+        for text in texts:
+            text.set_fontfamily([face_name if f == generic else f for f in text.get_fontfamily()])
+    if style.family[0] == "STIXGeneral":  # its own line spacing is half as wide again
+        for text in texts:
+            if "\n" in text.get_text():
+                text.set_linespacing(1.2)
+
+
 def _file_of(font: FontProperties, family: str) -> str | None:
     font = font.copy()
     font.set_family(family)
@@ -144,7 +185,7 @@ def _file_of(font: FontProperties, family: str) -> str | None:
 
 def _lacking(text: Text, families: list[str], characters: set[str]) -> set[str]:
     for family in families if characters else ():
-        if path := _file_of(text.get_fontproperties().copy(), family):
+        if path := _file_of(text.get_fontproperties(), family):
             font = get_font(path)
             characters = {c for c in characters if not font.get_char_index(ord(c))}
     return characters
@@ -153,6 +194,13 @@ def _lacking(text: Text, families: list[str], characters: set[str]) -> set[str]:
 def _weight(text: Text) -> int:
     weight = text.get_fontweight()
     return weight_dict[weight] if isinstance(weight, str) else int(weight)
+
+
+class _Need(NamedTuple):
+    text: Text
+    families: list[str]  # its own
+    lacking: set[str]  # the characters that those lack
+    ours_first: bool
 
 
 def apply_fonts(texts: Iterable[Text], lang: str, user: UserFont | None, for_viewer: bool) -> None:
@@ -165,17 +213,30 @@ def apply_fonts(texts: Iterable[Text], lang: str, user: UserFont | None, for_vie
     for text in texts:
         string = text.get_text()
         if r"\$" in string and "$" not in string.replace(r"\$", ""):
-            text.set_parse_math(
-                True
-            )  # the only way that the backslashes of `escape_mathtext` go again
+            text.set_parse_math(True)  # or the backslashes of `escape_mathtext` would show
         if (string.isascii() and not leads and not _has_ours(text)) or text.get_usetex():
             continue
         if text.get_fontproperties().get_file() is None:
             plans.append(_plan(text, user if leads else None))
 
-    wanted = set().union(*(lacking for _, _, lacking, _ in plans))
-    fallbacks, named, region = [], [], _region(lang, wanted)
-    for source in _faces(user, region) if wanted else ():
+    region = _region(lang, set().union(*(plan.lacking for plan in plans)))
+    kinds: dict[tuple[bool, bool], list[_Need]] = {}
+    for plan in plans:
+        serif = bool(plan.lacking) and _is_serif(plan.text, plan.families)
+        kinds.setdefault((serif, _weight(plan.text) >= 600), []).append(plan)
+    for (serif, bold), own in kinds.items():
+        viewers = [
+            *_serif_families(region) * serif,
+            f"Noto Sans {region}",
+            *_SYSTEM_FAMILIES[region],
+        ]
+        _apply(own, _faces(user, region, serif, bold), viewers * for_viewer)
+
+
+def _apply(plans: list[_Need], faces: Iterable[Face], viewers: list[str]) -> None:
+    wanted = set().union(*(plan.lacking for plan in plans))
+    fallbacks, named = [], []
+    for source in faces if wanted else ():
         if covered := set(filter(source.covers, wanted)):
             named.append(source.family)
             fallbacks.append((source.subset(covered), covered))
@@ -188,8 +249,8 @@ def apply_fonts(texts: Iterable[Text], lang: str, user: UserFont | None, for_vie
         files = sorted(shares, key=lambda file: -shares[file] * ours_first)
         keep_for(text, set(files))
         ours = [file.family(_weight(text)) for file in files]
-        if ours and for_viewer:
-            ours += map(_ViewersFamily, [*named, f"Noto Sans {region}", *_SYSTEM_FAMILIES[region]])
+        if ours and viewers:
+            ours += map(_ViewersFamily, [*named, *viewers])
         # DejaVu comes with matplotlib, and has the symbols that neither font may have.
         last = ["DejaVu Sans"] if wanted & lacking and "DejaVu Sans" not in families else []
         chosen = [*ours, *families, *last] if ours_first else [*families, *ours, *last]
@@ -201,19 +262,18 @@ def _has_ours(text: Text) -> bool:
     return any(family.startswith(PREFIX) for family in text.get_fontfamily())
 
 
-def _plan(text: Text, leading: UserFont | None) -> tuple[Text, list[str], set[str], bool]:
-    """A text's own families, the characters they lack, and whether the fallback must lead."""
+def _plan(text: Text, leading: UserFont | None) -> _Need:
     families = [
         family
         for family in text.get_fontfamily()
         if not (family.startswith(PREFIX) or isinstance(family, _ViewersFamily))
     ]
-    if not any(_file_of(text.get_fontproperties().copy(), family) for family in families):
+    if not any(_file_of(text.get_fontproperties(), family) for family in families):
         # matplotlib falls back on its default only if it finds no family, and it would find ours.
         families.append(fontManager.defaultFamily["ttf"])
     characters = set(text.get_text()) - {"\n"}
     if leading is not None and not (leading.name or leading.is_truetype):
-        return text, families, characters, True
+        return _Need(text, families, characters, True)
     if leading is not None:
         families = list(dict.fromkeys([leading.family(_weight(text)), *families]))
     unusual = {character for character in characters if not character.isascii()}
@@ -221,9 +281,9 @@ def _plan(text: Text, leading: UserFont | None) -> tuple[Text, list[str], set[st
         # Mathtext reads the first family alone.
         if any(re.match(f"[{_WIDE}]", c) for c in _lacking(text, families[:1], unusual)):
             text.set_text(re.sub(MATH, _with_text_font, text.get_text()))
-            return text, families, characters | {"x", "m"}, True
-        return text, families, set(), False
-    return text, families, _lacking(text, families, unusual), False
+            return _Need(text, families, characters | {"x", "m"}, True)
+        return _Need(text, families, set(), False)
+    return _Need(text, families, _lacking(text, families, unusual), False)
 
 
 def _with_text_font(formula: re.Match[str]) -> str:

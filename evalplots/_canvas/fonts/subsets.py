@@ -11,9 +11,13 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evalplots._canvas.fonts.files import PREFIX, FontFile, lock, new_file
 
 _GROW_UP_TO = 600  # characters; a font takes in its forerunner's, so a program needs few fonts
+# Few CJK faces come with a bold, so a glyph is thickened by copies of itself, this many ems away.
+_EMBOLDEN = [(0, 0), (-0.015, -0.008), (-0.015, 0.008), (0.015, -0.008), (0.015, 0.008)]
 
 
 @dataclass(eq=False)
@@ -22,14 +26,13 @@ class Face:
 
     path: str
     index: int
+    bold: bool
     latest: FontFile | None = None
     _glyphs: dict[str, tuple[Any, int]] = field(default_factory=dict)
 
     @cached_property
     def font(self) -> Any:
-        from fontTools.ttLib import TTFont
-
-        return TTFont(_bytes_of(self.path), fontNumber=self.index, lazy=True)
+        return _read(self.path, self.index)
 
     @cached_property
     def _names(self) -> dict[int, str]:
@@ -52,7 +55,7 @@ class Face:
                 if len(characters | held) > _GROW_UP_TO:
                     held, self._glyphs = frozenset(), {}
                 held |= characters
-                identity = f"{self.font['name'].getDebugName(6)}{sorted(held)}".encode()
+                identity = f"{self.font['name'].getDebugName(6)}{self.bold}{sorted(held)}".encode()
                 self.latest = new_file(PREFIX + hashlib.sha256(identity).hexdigest()[:12], held)
                 if not self.latest.content:
                     self.latest.content = self._build(sorted(held), self.latest.path.stem)
@@ -109,21 +112,29 @@ class Face:
         """A glyph in quadratic curves, and its advance."""
         from fontTools.pens.cu2quPen import Cu2QuPen
         from fontTools.pens.recordingPen import DecomposingRecordingPen
+        from fontTools.pens.transformPen import TransformPen
         from fontTools.pens.ttGlyphPen import TTGlyphPen
 
         if name not in self._glyphs:
             outline, pen = DecomposingRecordingPen(self._outlines), TTGlyphPen(None)
             self._outlines[name].draw(outline)
-            outline.replay(Cu2QuPen(pen, max_err=1, reverse_direction="glyf" not in self.font))
+            curves = Cu2QuPen(pen, max_err=1, reverse_direction="glyf" not in self.font)
+            is_light = "OS/2" not in self.font or self.font["OS/2"].usWeightClass < 600
+            shifts = _EMBOLDEN if self.bold and is_light else _EMBOLDEN[:1]
+            for x, y in np.multiply(shifts, self.font["head"].unitsPerEm):
+                outline.replay(TransformPen(curves, (1, 0, 0, 1, x, y)))
             self._glyphs[name] = pen.glyph(), self._outlines[name].width
         return self._glyphs[name]
 
 
-def _bytes_of(path: str) -> Any:
+@cache
+def _read(path: str, index: int) -> Any:
+    from fontTools.ttLib import TTFont
+
     # No open file, whose position forked workers would share.
-    return BytesIO(Path(path).read_bytes())
+    return TTFont(BytesIO(Path(path).read_bytes()), fontNumber=index, lazy=True)
 
 
 @cache
-def face(path: str, index: int) -> Face:
-    return Face(path, index)
+def face(path: str, index: int, bold: bool) -> Face:
+    return Face(path, index, bold)

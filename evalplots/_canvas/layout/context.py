@@ -1,35 +1,30 @@
-"""What a layout element is told when it is asked to fit itself."""
+"""What a layout element is told when it is asked to fit itself, and what it reports."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Self
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
-from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Annotation, Text
-from matplotlib.transforms import Bbox
 
+from evalplots._canvas.layout.occupancy import OccupancyGrid
+from evalplots._canvas.layout.slots import LEFT
 from evalplots._canvas.text import MIN_SIZE, TextMeasurer
 from evalplots._canvas.theme import Style
+from evalplots._typing import Array
+
+ACROSS, DOWN = 0, 1
+# A string, or a number that is told how many decimals each metric has in the figure.
+Words = str | Callable[[Mapping[str, int]], str]
 
 
-class ShrinkLevel(NamedTuple):
-    scale: float
-    reach: float
-    enough: float  # the share of the room that the data must keep, or the next level is tried
-
-
-# Type shrinks, down to the least size, well before anything is shortened.
-SHRINK_LEVELS = [
-    ShrinkLevel(1, 1, 0.45),
-    ShrinkLevel(0.8, 1, 0.42),
-    ShrinkLevel(0.1, 1, 0.27),
-    ShrinkLevel(0.1, 0.75, 0.25),
-    ShrinkLevel(0.1, 0.5, 0),
-]
+def _get(artist: Any, name: str) -> Any:
+    """A property, in a form that can be compared."""
+    value = getattr(artist, f"get_{name}")()
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 class Overrides:
@@ -41,100 +36,137 @@ class Overrides:
 
     def is_users(self, artist: Any, name: str, default: Any) -> bool:
         """Whether a property has neither the value we gave it nor, untouched, its default."""
-        current = getattr(artist, f"get_{name}")()
+        current = _get(artist, name)
         _, ours = self._changes.get(artist, {}).get(name, (None, default))
         return bool(current != ours)
 
     def original(self, artist: Any, name: str) -> Any:
         """A property's value before we changed it."""
-        current = getattr(artist, f"get_{name}")()
+        current = _get(artist, name)
         original, ours = self._changes.get(artist, {}).get(name, (current, current))
         return original if current == ours else current
 
     def set(self, artist: Any, name: str, value: Any) -> None:
         original = self.original(artist, name)
-        if getattr(artist, f"get_{name}")() != value:
+        if _get(artist, name) != value:
             getattr(artist, f"set_{name}")(value)
-        self._changes.setdefault(artist, {})[name] = original, getattr(artist, f"get_{name}")()
+        self._changes.setdefault(artist, {})[name] = original, _get(artist, name)
+
+    def offer(self, artist: Any, name: str, value: Any) -> None:
+        """Set a property, unless the user has changed it since we first did."""
+        if not self.is_users(artist, name, _get(artist, name)):
+            self.set(artist, name, value)
 
     def forget(self, artist: Artist) -> None:
         self._changes.pop(artist, None)
 
 
-@dataclass
-class LayoutContext:
-    """One attempt at a layout. Lengths are in points, and boxes in pixels."""
+@dataclass(eq=False)
+class Panel:
+    """What holds for an Axes through all attempts at one layout."""
 
     ax: Axes
     style: Style
     overrides: Overrides
     font: FontProperties
-    scale: float  # of the style's font sizes: under 1 in a small panel
-    reach: float  # of the room that names and legends usually get: under 1 in a crowded one
-    room: Bbox  # what the Axes may fill, with all its text
-    span: Bbox  # what a long title or a strip below may stretch across
-    renderer: RendererBase | None
-    apply_fonts: Callable[[Artist], object]  # for a new artist that must be measured at once
-    used_span: bool = False
-    floor: float = 0.0  # the lowest pixel used so far, for stacking strips below the Axes
-    _measurers: dict[Any, TextMeasurer] = field(default_factory=dict)
+    tr: Callable[..., str]
+    room: Array  # what the Axes may fill, with all its text
+    decimals: Mapping[str, int]
+    letter: str
+    is_alone: bool
+    is_draft: bool  # with no renderer, so that the user's own text cannot be measured
+    spilled: list[str] = field(default_factory=list)  # labels that found no place, as notes
+    occupancy: OccupancyGrid | None = None
+    measurers: dict[Any, TextMeasurer] = field(default_factory=dict)
 
-    @property
-    def pt(self) -> float:
-        """Pixels to a point."""
-        return float(self.ax.figure.dpi / 72)
 
-    @property
-    def width(self) -> float:
-        return float(self.ax.bbox.width / self.pt)
+class LayoutContext:
+    """One attempt at a panel's layout. Lengths are in points, whatever the dpi."""
 
-    @property
-    def height(self) -> float:
-        return float(self.ax.bbox.height / self.pt)
-
-    @property
-    def room_width(self) -> float:
-        return float(self.room.width / self.pt)
-
-    @property
-    def room_height(self) -> float:
-        return float(self.room.height / self.pt)
-
-    def stretch(self) -> Bbox:
-        """The span. It is known only after a first measurement, so asking costs a second one."""
-        self.used_span = True
-        return self.span
+    def __init__(self, panel: Panel, box: Array, scale: float) -> None:
+        self.panel, self.box, self.scale = panel, box, scale
+        self.ax, self.style, self.overrides = panel.ax, panel.style, panel.overrides
+        self.width, self.height = map(float, box[2:] - box[:2])
+        self.room_width, self.room_height = map(float, panel.room[2:] - panel.room[:2])
+        self.tick_size = self.size(self.style.tick_size)
+        self.text_size = self.size(self.style.legend_size)  # of legends, tables, labels and notes
+        self.weight = max(self.text_size / self.style.legend_size, 0.3) ** 0.8  # of lines and dots
+        self.is_least = self.text_size <= MIN_SIZE
+        # The elements report the rest.
+        self.margins = np.zeros(4)  # how far text reaches past each side
+        self.reach: tuple[float, float] = (
+            0,
+            self.width,
+        )  # the ends of titles and of what hangs below
+        self.indent = 0.0  # where notes start
+        self.preferred, self.tallest = 0.0, np.inf  # a table's height
+        self.cell_size = np.inf  # of the numbers in cells
+        self.legend_below = False
+        self.legend_wide = False  # so that it starts under the y axis' label, not under the axis
+        self.notes = list(panel.spilled)
+        self.crowded: set[int] = set()
+        self.lost: dict[str, Sequence[int]] = {}
 
     def size(self, base: float) -> float:
-        """One of the style's font sizes, as this panel can afford it."""
-        return (
-            base if self.scale == 1 else max(round(base * self.scale * 4) / 4, min(base, MIN_SIZE))
-        )
+        """One of the style's font sizes, as this figure can afford it."""
+        scaled = max(round(base * self.scale * 4) / 4, min(base, MIN_SIZE))
+        return base if self.scale == 1 else scaled
 
     def measurer(self, weight: Any = None) -> TextMeasurer:
-        if weight not in self._measurers:
-            font = self.font.copy()
+        if weight not in self.panel.measurers:
+            font = self.panel.font.copy()
             font.set_weight(weight or font.get_weight())
-            pixel = 1 / self.pt if isinstance(self.renderer, RendererAgg) else 0
-            self._measurers[weight] = TextMeasurer(font, pixel)
-        return self._measurers[weight]
+            self.panel.measurers[weight] = TextMeasurer(font)
+        return self.panel.measurers[weight]
+
+    def say(self, words: Words) -> str:
+        return words if isinstance(words, str) else words(self.panel.decimals)
+
+    def reserve(self, side: int, depth: float) -> None:
+        self.margins[side] = max(self.margins[side], depth)
+
+    def crowd(self, *ways: int) -> None:
+        """Ask for smaller type, or for a figure that is larger across, down or both."""
+        self.crowded.update(ways or (ACROSS, DOWN))
+
+    def lose(self, what: str, *ways: int) -> None:
+        """Report that something is left out. If smaller type does not help, the user is warned."""
+        self.crowd(*ways)
+        self.lost[what] = ways or (ACROSS, DOWN)
+
+    def span(self) -> tuple[float, float]:
+        """The room's left and right ends, from the Axes' left edge."""
+        left = self.panel.room[LEFT] - self.box[LEFT]
+        return left, left + self.room_width
+
+    def hang(self, width: float, left: float) -> float:
+        """Where a strip below the Axes starts: as near to `left` as the room allows."""
+        low, high = self.span()
+        left = max(min(left, high - width), low)
+        self.reach = min(self.reach[0], left), max(self.reach[1], left + width)
+        return left
+
+    def has_grid(self) -> bool:
+        axes = (self.ax.xaxis, self.ax.yaxis)
+        return any(axis.get_major_ticks(1)[0].gridline.get_visible() for axis in axes)
 
     def resize(self, text: Text, size: float) -> None:
         """Set the size of a text that we made, unless the user has."""
-        if not self.overrides.is_users(text, "fontsize", self.style.font.get_size_in_points()):
-            self.overrides.set(text, "fontsize", size)
+        self.overrides.offer(text, "fontsize", size)
 
-    def show(self, text: Text, visible: bool) -> None:
-        """Show or hide a text that we made, unless the user has."""
-        if not self.overrides.is_users(text, "visible", True):
-            self.overrides.set(text, "visible", visible)
+    def show(self, artist: Artist, visible: bool) -> None:
+        """Show or hide an artist that we made, unless the user has."""
+        if not self.overrides.is_users(artist, "visible", True):
+            self.overrides.set(artist, "visible", visible)
 
-    def annotate(
-        self, string: str, xy: Any, coords: Any, *, role: str, **options: Any
-    ) -> Annotation:
-        """A text at an offset, in points, from `xy`."""
+    def write(self, text: Text, string: str, size: float) -> None:
+        self.overrides.offer(text, "text", string)
+        self.resize(text, size)
+
+    def annotate(self, xy: Any, coords: Any, *, role: str, **options: Any) -> Annotation:
+        """An empty text at an offset, in points, from `xy`."""
         text = self.ax.annotate(
-            string,
+            "",
             xy,
             (0, 0),
             coords,
@@ -148,33 +180,23 @@ class LayoutContext:
         text.set(**options)
         return text
 
-    def centred(self, width: float) -> float:
-        """The left edge for a strip this many pixels wide: under the Axes, but within the span."""
-        left = self.ax.bbox.x0 + (self.ax.bbox.width - width) / 2
-        return float(max(min(left, self.span.x1 - width), self.span.x0))
-
 
 class LayoutElement:
     """Something on an Axes that depends on the Axes' size."""
 
     order = 0  # lower first
 
+    def agree(self, peers: Sequence[Self]) -> None:
+        """Settle what the figure says only once. `peers` start at its bottom left."""
+
     def arrange(self, ctx: LayoutContext) -> None:
-        """Choose sizes and line breaks. Runs whenever the Axes' box changes."""
+        """Choose line breaks, and reserve margins. Runs whenever the Axes' box changes."""
 
     def stack(self, ctx: LayoutContext) -> None:
-        """Take a place below the Axes, by real measurements."""
+        """Take a place below the Axes, where all panels of a row have the same floor."""
 
     def finish(self, ctx: LayoutContext) -> None:
-        """Fill the inside of the Axes, whose box is now final."""
-
-    def is_cramped(self, ctx: LayoutContext) -> bool:
-        """Whether it leaves out text that a somewhat larger Axes would have room for."""
-        return False
-
-    def beside(self) -> list[Artist]:
-        """The artists outside the Axes, for which it must make room."""
-        return []
+        """Put the artists in place. The Axes' box is now final."""
 
     def fingerprint(self) -> Any:
         """Whatever else, if it changes, calls for a new fit."""

@@ -7,50 +7,43 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.patches import StepPatch
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.transforms import blended_transform_factory
 from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import AxesSpec, prepare_axes
-from evalplots._canvas.elements.direction_labels import StripLabels
+from evalplots._canvas.axes import prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.elements.side_axes import TopStrip
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._canvas.tickers import RoomyLocator
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
-from evalplots._plots._shared.curves import SeriesProps, add_entries, with_terms
+from evalplots._plots._shared.curves import SeriesProps, add_entries, number_row, with_terms
+from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array, Font, Intervals, Rows
 from evalplots._validation import check_choice
-from evalplots.metrics import Calibration, calibration
+from evalplots.metrics import Calibration, Estimate, calibration
 from evalplots.metrics._result import Result
 
-_STRIP = 0.17  # the height of the scores' distribution, over that of the curve's own range
-_MIDDLE = 0.068  # where it parts the outcomes, in the Axes' height
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
 
 
-def _small(value: float) -> str:
-    """A rare outcome's errors are all under 0.01, and keep three digits."""
-    return (
-        numbers.significant(value) if 0 < value < 0.01 else numbers.proportion(value, AREA_DECIMALS)
-    )
-
-
-_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "brier": ("Brier", _small),
+# Each measure's name, and its form unless it is a loss, whose decimals the figure decides.
+_MEASURES: dict[str, tuple[str, Callable[[float], str] | None]] = {
     "slope": ("Slope", partial(numbers.fixed, decimals=2)),
     "intercept": ("Intercept", partial(numbers.fixed, decimals=2)),
     "observed_expected": ("O/E", numbers.ratio),
-    "ici": ("ICI", _small),
-    "ece": ("ECE", _small),
+    "brier": ("Brier", None),
+    "ici": ("ICI", None),
+    "ece": ("ECE", None),
 }
-_USUAL = ("brier", "slope", "intercept", "observed_expected")
+_USUAL = ("slope", "intercept", "observed_expected", "brier")
 
 
 def plot_calibration(
@@ -61,6 +54,7 @@ def plot_calibration(
     bins: int | ArrayLike | None = None,
     strategy: Literal["smooth", "quantile", "uniform", "isotonic"] | None = None,
     metrics: Sequence[str] | None = None,
+    band: bool = False,
     histogram: bool = True,
     log: bool = False,
     pos_label: hints.Label = None,
@@ -100,10 +94,12 @@ def plot_calibration(
         What is drawn: a smooth curve, bins of equally many cases, bins of equal width, or an
         isotonic fit. The default is the smooth curve or, if you pass `bins`, the bins.
     metrics : list of str, optional
-        What the legend prints: any of "brier", "slope", "intercept", "observed_expected", "ici"
+        What the legend prints: any of "slope", "intercept", "observed_expected", "brier", "ici"
         and "ece". The default is the first four; chance alone makes the others look large.
+    band : bool, default False
+        Shade every smooth curve's pointwise band. By default only the first model's is shaded.
     histogram : bool, default True
-        Show the scores' distribution along the bottom: positives upward, negatives downward.
+        Show the first model's scores along the top: positives upward, negatives downward.
     log : bool, default False
         Use log axes, as suits rare events.
     pos_label : optional
@@ -167,39 +163,30 @@ def plot_calibration(
 
     top_label = any(curve.top_label for curve in curves.values())
     kind = "top-label calibration" if top_label else "calibration"
-    spec = with_terms(AxesSpec(kind, overlays=True, view=artists.UNIT_SQUARE), curves.values())
+    spec = with_terms(
+        AxesSpec(kind, square=True, overlays=True, view=artists.UNIT_SQUARE), curves.values()
+    )
     spec = replace(spec, terms={**spec.terms, "metrics": shown, "log": log})
     state = prepare_axes(spec, ax, title, lang, font)
     tr, entries = Translator(state.lang), []
     x, y = tr("Predicted probability"), tr("Observed proportion")
     if top_label:
         x, y = tr("Top-label probability"), tr("Accuracy")
-    air, strip = artists.UNIT[1] - 1, _STRIP if histogram else artists.UNIT[1] - 1
-    artists.set_axis(state, "x", x, _extended(low, right, air, air, log), log=log)
-    artists.set_axis(state, "y", y, _extended(low, high, strip, air, log), log=log)
-    if isinstance(ticks := state.ax.yaxis.get_major_locator(), RoomyLocator):
-        ticks.floor = low
+    artists.set_axis(state, "x", x, _with_air(low, right, log), log=log)
+    artists.set_axis(state, "y", y, _with_air(low, high, log), log=log)
     if artists.first_time(state, "ideal", low):
         artists.add_guide(state, [low, 1], [low, 1])
-    alone = len(curves) == 1 and not state.results and label is None
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
-        line = _draw_curve(state, curve, props, low)
-        if histogram:
-            _draw_histograms(state, *curve.strips[log], props["color"], filled=alone)
-        entries.append(Entry(line, escape_mathtext(name), *_measures(tr, curve, shown, alone)))
-        if (level := curve.confidence.level) is not None and (
-            alone or curve.strategy != "isotonic"
-        ):
-            state.element(Footnote).add(tr("Intervals: {}", tr.level(level)))
+        is_first = artists.first_time(state, "model")
+        line = _draw_curve(state, curve, props, low, shaded=band or is_first)
+        if histogram and is_first:
+            _draw_histograms(state, *curve.strips[log], props["color"])
+        entries.append(_entry(state, line, escape_mathtext(name), curve, shown))
         if curve.certain and {"slope", "intercept"} & set(shown):
             note = tr("Slope and intercept omit {} scores of 0 or 1", f"{curve.certain:,}")
             state.element(Footnote).add(f"{escape_mathtext(name)}: {note}" if name else note)
-    if histogram and artists.first_time(state, "outcomes"):
-        state.add(StripLabels(_MIDDLE, tr("Positives"), tr("Negatives")))
-    if entries := [entry for entry in entries if entry.label]:
-        key = add_entries(state, entries, (0, 1))
-        if not alone:
-            key.title = key.title or ", ".join(tr(_MEASURES[metric][0]) for metric in shown)
+    if entries := [entry for entry in entries if entry.name or entry.cells]:
+        add_entries(state, entries, (0, 1))
     return close(state, curves)
 
 
@@ -218,32 +205,29 @@ def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
     return min(max(lowest, 1e-6 * right), right / 10), right, top
 
 
-def _extended(
-    low: float, high: float, below: float, above: float, log: bool
-) -> tuple[float, float]:
-    """A range, with these proportions of its length added at each end."""
+def _with_air(low: float, high: float, log: bool) -> tuple[float, float]:
+    air = artists.UNIT[1] - 1
     if log:
-        return low * (low / high) ** below, high * (high / low) ** above
-    return low - below * (high - low), high + above * (high - low)
+        return low * (low / high) ** air, high * (high / low) ** air
+    return low - air * (high - low), high + air * (high - low)
 
 
 def _draw_curve(
-    state: AxesState, curve: Calibration, props: artists.ArtistProps, floor: float
+    state: AxesState, curve: Calibration, props: artists.ArtistProps, floor: float, *, shaded: bool
 ) -> Any:
-    """Nothing is drawn under `floor`, where a log axis has the distribution."""
+    """Nothing is drawn under `floor`, where a log axis ends."""
     source = curve.smooth if curve.strategy == "smooth" else curve
     x = source.predicted
     y, low, high = np.maximum([source.observed, source.low, source.high], floor)
     if curve.strategy == "smooth":
+        if np.ptp(curve.bulk):  # beyond it, a case or two would swing the curve
+            within = np.unique(x.clip(*curve.bulk))
+            x, y, low, high = within, *(np.interp(within, x, values) for values in (y, low, high))
         if floor:  # scores too small to tell apart share one height, which a log axis would stretch
-            start = max(int(np.argmax(source.observed != source.observed[0])) - 1, 0)
+            start = max(int(np.argmax(y != y[0])) - 1, 0)
             x, y, low, high = (values[start:] for values in (x, y, low, high))
-        artists.add_band(state, x, low, high, props["color"])
-        # As lines, its edges keep the legend off it.
-        edges = [np.column_stack([x, side]) for side in (low, high)]
-        state.ax.add_collection(
-            LineCollection(edges, linewidths=0, gid="evalplots:intervals"), autolim=False
-        )
+        if shaded:
+            artists.add_band(state, x, low, high, props["color"])
     if curve.strategy in ("smooth", "isotonic") and len(x) > 1:
         return artists.add_line(state, x, y, **props)
     segments = np.column_stack([x, low, x, high]).reshape(-1, 2, 2)
@@ -251,36 +235,40 @@ def _draw_curve(
     bars.set(color=props["color"], linewidth=0.6 * props["linewidth"], alpha=0.7)
     state.ax.add_collection(bars, autolim=False)
     y = np.where(source.observed < floor, np.nan, y)  # a log axis has no place for 0
-    return artists.add_dots(state, x, y, **{"markersize": 0.8 * artists.dot_size(state)} | props)
+    return artists.add_dots(state, x, y, **{"markersize": 0.8 * artists.dot_size()} | props)
 
 
 def _draw_histograms(
-    state: AxesState, edges: Array, positives: Array, negatives: Array, color: Any, *, filled: bool
+    state: AxesState, edges: Array, positives: Array, negatives: Array, color: Any
 ) -> None:
-    place = {"transform": state.ax.get_xaxis_transform(), "gid": "evalplots:histogram"}
-    if not filled:  # outlines that cross need wider bins
-        starts = np.arange(0, len(positives), 3)
-        positives, negatives = (
-            np.add.reduceat(counts, starts) for counts in (positives, negatives)
-        )
-        edges = np.append(edges[starts], edges[-1])
-    for counts, way in ((positives, 1), (negatives, -1)):
+    strip = state.add(TopStrip(state.ax)).ax
+    transform = blended_transform_factory(state.ax.transData, strip.transAxes)
+    gap = 0.12 * np.diff(edges)
+    left, right = edges[:-1] + gap, edges[1:] - gap
+    for counts, way, own in ((positives, 1, color), (negatives, -1, state.style.blend(0.3))):
         # On a root scale, so that a spike at one end leaves the rest visible.
-        heights = _MIDDLE + way * 0.85 * _MIDDLE * np.sqrt(counts / (counts.max() or 1))
-        bars = StepPatch(heights, edges, baseline=_MIDDLE, fill=filled, **place)
-        own = state.style.blend(0.4) if filled and way < 0 else color
-        bars.set(
-            color=own, linewidth=0 if filled else 0.4 * artists.line_width(state), in_layout=False
+        tips = 0.5 + way * 0.5 * np.sqrt(counts / (counts.max() or 1))
+        base = np.full(len(tips), 0.5)
+        corners = np.column_stack([left, base, left, tips, right, tips, right, base])
+        bars = PolyCollection(list(corners[counts > 0].reshape(-1, 4, 2)), transform=transform)
+        bars.set(facecolor=own, linewidth=0, snap=False, gid="evalplots:histogram")
+        strip.add_collection(bars, autolim=False)
+
+
+def _entry(state: AxesState, line: Any, name: str, curve: Calibration, metrics: list[str]) -> Entry:
+    """A row of values; but a model that is alone has a row for each, with its interval."""
+    tr, cells, rows = Translator(state.lang), {}, [Entry(line, name)] * bool(name)
+    estimates = {metric: getattr(curve, metric) for metric in metrics}
+    header = tr.header(tr("Estimate"), next((e.level for e in estimates.values() if e.level), None))
+    for metric, estimate in estimates.items():
+        label, form = _MEASURES[metric]
+        value, whole = (
+            tr.estimate(e, form) if form else printed(state, metric, e)
+            for e in (Estimate(estimate.value), estimate)
         )
-        state.ax.add_artist(bars)
-
-
-def _measures(
-    tr: Translator, curve: Calibration, metrics: list[str], in_full: bool
-) -> tuple[str, str]:
-    """The legend's text and a brief one. Unless `in_full`, its title names the numbers."""
-    measures = [(*_MEASURES[metric], getattr(curve, metric)) for metric in metrics]
-    if not in_full:
-        return ", ".join(form(estimate.value) for _, form, estimate in measures), ""
-    full = [f"{tr(name)} {tr.estimate(estimate, form)}" for name, form, estimate in measures]
-    return "\n".join(full), "\n".join(line.partition(" (")[0] for line in full)
+        cells[tr(label)] = value
+        if len(metrics) == 1:
+            rows = [Entry(line, name, {tr.header(tr(label), estimate.level): whole})]
+        else:
+            rows.append(number_row(state, tr(label), header, whole))
+    return Entry(line, name, cells, rows)

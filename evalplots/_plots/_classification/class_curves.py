@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from evalplots._canvas.artists import DASHES, ArtistProps, add_line, line_width, next_props
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.artists import ArtistProps, add_line, line_width, next_props
+from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.state import AxesState
-from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_palette
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.curves import SeriesProps, add_entries, area_entry
-from evalplots._plots._shared.footnotes import note_withheld
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.footnotes import note_absent, note_withheld
+from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
 from evalplots.metrics import ClassCurves, Detection, Estimate
 from evalplots.metrics._vision.detection import steps
@@ -45,13 +45,16 @@ class ClassProps(SeriesProps):
     def __init__(self, curves: Mapping[str, ByClass], palette: Any, style: ArtistProps) -> None:
         super().__init__(curves, None if len(curves) == 1 else palette, style)
         if len(curves) == 1:
-            self.colors = read_palette(palette, named_classes(*curves.values()))
+            self.names = named_classes(*curves.values())
+            self.colors = read_palette(palette, self.names)
 
 
 def named_classes(result: ByClass) -> list[str]:
     areas = {name: float(area) for name, area in result.per_class.items()}
     defined = [name for name, area in areas.items() if not math.isnan(area)]
-    return defined if len(areas) <= _MOST_NAMED else sorted(defined, key=areas.__getitem__)[:_WORST]
+    return (
+        defined if len(defined) <= _MOST_NAMED else sorted(defined, key=areas.__getitem__)[:_WORST]
+    )
 
 
 def paths_of(result: ByClass) -> dict[str, Path]:
@@ -64,34 +67,34 @@ def draw_by_class(
     state: AxesState,
     curves: Mapping[str, ByClass],
     series_props: SeriesProps,
-    what: str,
+    metric: str,
     corner: tuple[int, int],
 ) -> None:
     tr, entries = Translator(state.lang), []
+    result = next(iter(curves.values()))
+    if isinstance(result, Detection):
+        header = tr("AP at {} {}", tr("IoU"), f"{result.iou_threshold:g}")
+    else:
+        # A lone model's classes have intervals even where their average has none.
+        levels = [area.level for own in curves.values() for _, _, area in _averages(tr, own)]
+        level = result.confidence.level if len(curves) == 1 or any(levels) else None
+        header = tr.header(tr("AUC") if metric == "auc" else tr("AP"), level)
+    entry = partial(area_entry, state, header=header, metric=metric)
     if len(curves) == 1:
-        ((model, result),) = curves.items()
-        entries = _draw_classes(state, result, list(series_props.on(state)))
-        bold = {"linewidth": 1.5 * line_width(state), "zorder": 2.5}
-        own = [series_props.style | {"color": state.style.text_color, "linestyle": "-"} | bold]
-        if state.results:  # a further model's average must differ from the first's
-            own = [own[0] | {"color": next_props(state)["color"]}]
+        entries = _draw_classes(state, result, list(series_props.on(state)), header, metric)
+        color = next_props(state)["color"] if state.results else state.style.text_color
+        bold = {"linewidth": 1.4 * line_width(), "zorder": 2.5, "linestyle": "-"}
+        own = [series_props.style | {"color": color} | bold]
     else:
         own = list(series_props.on(state))
-    averages, level = [], None
+    averages = []
     for (model, result), props in zip(curves.items(), own, strict=True):
         for i, (name, path, area) in enumerate(_averages(tr, result)):
-            line = add_line(state, *path, **props | ({"linestyle": DASHES[i]} if i else {}))
-            averages.append(
-                area_entry(tr, line, ", ".join(filter(None, [model, name])), None, area)
-            )
-            level = area.level or level
+            color = state.style.blend(0.55**i, props["color"]) if i else props["color"]
+            line = add_line(state, *path, **props | {"color": color})
+            averages.append(entry(line, ", ".join(filter(None, [model, name])), area=area))
             note_withheld(state, [area])
-    key = add_entries(state, averages + entries, corner)
-    if isinstance(result, ClassCurves) and len(curves) == 1:
-        level = result.confidence.level  # the classes have their intervals in any case
-    if isinstance(result, Detection):
-        what = tr("AP at {} {}", tr("IoU"), f"{result.iou_threshold:g}")
-    key.title = key.title or tr.header(what, level)
+    add_entries(state, averages + entries, corner)
 
 
 def _averages(tr: Translator, result: ByClass) -> list[tuple[str, Path, Estimate]]:
@@ -102,28 +105,29 @@ def _averages(tr: Translator, result: ByClass) -> list[tuple[str, Path, Estimate
 
 
 def _draw_classes(
-    state: AxesState, result: ByClass, series_props: Sequence[ArtistProps]
+    state: AxesState, result: ByClass, series_props: Sequence[ArtistProps], header: str, metric: str
 ) -> list[Entry]:
     tr, paths, named = Translator(state.lang), paths_of(result), named_classes(result)
     areas = {n: a if isinstance(a, Estimate) else Estimate(a) for n, a in result.per_class.items()}
     entries = [
-        area_entry(tr, add_line(state, *paths[name], **props), tr.of_class(name), None, areas[name])
+        area_entry(
+            state,
+            add_line(state, *paths[name], **props),
+            tr.of_class(name),
+            header,
+            metric,
+            areas[name],
+        )
         for name, props in zip(named, series_props, strict=True)
     ]
-    faint = {"color": state.style.blend(0.3), "linewidth": 0.45 * line_width(state)}
+    faint = {"color": state.style.blend(0.3), "linewidth": 0.45 * line_width()}
     if rest := [name for name in paths if name not in named]:
         lines = [np.column_stack(paths[name]) for name in rest]
         others = LineCollection(lines, zorder=1.9, gid="evalplots:classes", **faint)
         state.ax.add_collection(others, autolim=False)
         values = [areas[name].value for name in rest]
-        span = tr.span(*(numbers.proportion(end(values), AREA_DECIMALS) for end in (min, max)))
+        span = tr.span(*(numbers.proportion(end(values), numbers.DECIMALS) for end in (min, max)))
         handle = add_line(state, [], [], linestyle="-", **faint)
-        entries.append(Entry(handle, tr("{} other classes", len(rest)), span))
-    if absent := [name for name in areas if name not in paths]:
-        name = (
-            escape_mathtext(", ".join(map(tr.of_class, absent)))
-            if len(absent) <= 2
-            else tr("{} classes", len(absent))
-        )
-        entries.append(Entry(add_line(state, [], [], linestyle="none"), name, numbers.DASH))
+        entries.append(Entry(handle, tr("{} other classes", len(rest)), {header: span}))
+    note_absent(state, [name for name in areas if name not in paths])
     return entries

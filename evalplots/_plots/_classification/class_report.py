@@ -7,23 +7,29 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap, Normalize
 
 from evalplots import _typing as hints
-from evalplots._canvas.artists import line_width
-from evalplots._canvas.axes import AxesSpec, prepare_axes
+from evalplots._canvas.artists import add_guide, line_width
+from evalplots._canvas.axes import prepare_axes
 from evalplots._canvas.elements.category_labels import name_axis
-from evalplots._canvas.elements.cell_labels import CellLabels, Grid, Lanes
-from evalplots._canvas.elements.colorbar import add_colorbar
-from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.layout.available_box import cell_size
+from evalplots._canvas.elements.matrix.cell_labels import CellLabels, Grid, Lanes
+from evalplots._canvas.elements.matrix.cells import add_cells
+from evalplots._canvas.elements.side_axes import add_colorbar
+from evalplots._canvas.layout.slots import cell_size
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.tables import check_class_count, check_not_ids
 from evalplots._plots._shared import footnotes, numbers
 from evalplots._plots._shared.arguments import result_of
-from evalplots._plots._shared.matrix import MatrixProps, read_matrix_props
+from evalplots._plots._shared.matrix import (
+    MOST_NUMBERED,
+    MatrixProps,
+    names_on_top,
+    read_matrix_props,
+    rule_cells,
+)
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.arithmetic import as_counts
 from evalplots._typing import Font, Intervals, Rows
@@ -33,6 +39,7 @@ from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1")
+_MOST_NUMBERED = 100  # classes, past which rows need no numbers
 _Row = list[Estimate | None]
 
 
@@ -43,7 +50,7 @@ def plot_classification_report(
     classes: hints.ClassNames | None = None,
     order: Literal["support", "precision", "recall", "f1"] | None = None,
     cmap: str | Colormap = "Blues",
-    colorbar: bool = True,
+    colorbar: bool | None = None,
     fontsize: float | None = None,
     pos_label: hints.Label = None,
     threshold: Rule | None = None,
@@ -80,7 +87,8 @@ def plot_classification_report(
         Put the largest classes first, or the worst by a metric.
     cmap : str or Colormap, default "Blues"
         Any colour map of matplotlib or seaborn.
-    colorbar : bool, default True
+    colorbar : bool, optional
+        By default there is one only past 100 classes, where the rows lose their numbers.
     fontsize : float, optional
         The size of the cells' text. By default it is fitted to the cells.
     pos_label : optional
@@ -146,28 +154,31 @@ def plot_classification_report(
     props = read_matrix_props(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
     if isinstance(y_true, Confusion):
         result = result.at_level(ci)
-    names, each, support = _by_class(result, order)
+    names, each, support, absent = _by_class(result, order)
     overall: list[_Row] = [[None, None, result.accuracy]]
     overall += [[result.average(m, kind) for m in _METRICS] for kind in ("macro", "weighted")]
 
-    height = (len(each) + 3.5) * (1.35 if len(each) > 12 else 2) + 5
+    height = (len(each) + 3.5) * (1.4 if len(each) > 12 else 1.9) + 4
     spec = AxesSpec(
-        "report", 52 if ci else 0, height, None, places=("report", names), backdrop=False
+        "report", 49 if ci else 0, height, None, places=("report", names), backdrop=False
     )
     state = prepare_axes(spec, ax, title, lang, font)
     total = as_counts(result.margins.true).sum()
     tr = Translator(state.lang)
-    _draw(state, names, _ReportText([*each, *overall], [*support, *[total] * 3], tr), props)
-    if (level := result.accuracy.level) is not None:
-        state.element(Footnote).add(tr("In brackets: {}", tr.level(level)))
+    text = _ReportText([*each, *overall], [*support, *[total] * 3], tr)
+    _draw(state, names, text, props, result.accuracy.level)
+    footnotes.note_absent(state, absent)
     footnotes.note_withheld(state, (estimate for row in overall for estimate in row))
     footnotes.note_never_predicted(state, {"": result})
-    if result.point is not None:
-        state.element(Footnote).add(footnotes.threshold_text(tr, result.point))
+    if result.point is not None and not state.ax.get_xlabel():
+        state.ax.set_xlabel(tr.cut("", footnotes.cut_text(result.point)))
     return footnotes.close(state, {"": result})
 
 
-def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Row], list[float]]:
+def _by_class(
+    result: Confusion, order: str | None
+) -> tuple[list[str], list[_Row], list[float], list[str]]:
+    """The names, estimates and support of the classes that occur, and the others' names."""
     listed = result.class_set.listed - (result.background is not None)
     check_class_count(listed)
     if result.background is not None:
@@ -178,9 +189,12 @@ def _by_class(result: Confusion, order: str | None) -> tuple[list[str], list[_Ro
         m: [e.value for e in column] for m, column in zip(_METRICS, columns, strict=True)
     }
     shown = np.argsort({None: np.zeros(listed), "support": -support, **keys}[order], kind="stable")
+    occurs = support + result.margins.predicted[:listed] > 0
+    absent = [result.class_set.names[i] for i in np.flatnonzero(~occurs)]
+    shown = shown[occurs[shown]] if occurs.any() else shown
     rows: list[_Row] = [[column[i] for column in columns] for i in shown]
     names = [escape_mathtext(result.class_set.names[i]) for i in shown]
-    return names, rows, support[shown].tolist()
+    return names, rows, support[shown].tolist(), absent
 
 
 @dataclass
@@ -190,8 +204,6 @@ class _ReportText:
     tr: Translator
 
     def __post_init__(self) -> None:
-        shown = [x for row in self.rows for e in row if e for x in (e.value, e.low, e.high)]
-        self.decimals = numbers.decimals_for(shown, most=3)
         self.whole = all(count % 1 == 0 for count in self.support)
 
     def __call__(self, row: int, column: int) -> tuple[list[str], int]:
@@ -200,35 +212,47 @@ class _ReportText:
             return [numbers.fixed(count, 0) if self.whole else numbers.significant(count)], 1
         if (estimate := self.rows[row][column]) is None:
             return [""], 1
-        full = self.tr.estimate(estimate, self.decimals)
-        return [full, full.replace(" (", "\n("), full.partition(" (")[0]], 1
+        full = self.tr.estimate(estimate, numbers.DECIMALS)
+        return [full, full.replace(" (", "\n(")], 1
 
 
-def _draw(state: AxesState, names: list[str], text: _ReportText, props: MatrixProps) -> None:
+def _draw(
+    state: AxesState, names: list[str], text: _ReportText, props: MatrixProps, level: float | None
+) -> None:
     ax, tr, count = state.ax, Translator(state.lang), len(names)
     shades = np.array([[e.value for e in row if e] for row in text.rows[:count]])
-    least = min(math.floor(np.nanmin(shades, initial=1) * 10 - 0.01), 8) / 10
-    norm = Normalize(props.style.get("vmin", max(least, 0)), props.style.get("vmax", 1))
-    image = ax.imshow(shades, aspect="auto", **props.image_options(norm))
+    least = max(min(math.floor(np.nanmin(shades, initial=1) * 10 - 0.01), 8) / 10, 0)
+    colorbar = count > _MOST_NUMBERED if props.colorbar is None else props.colorbar
+    top = 1 if colorbar else 1 + 0.9 * (1 - least)  # pale enough for all numbers to be black
+    norm = Normalize(props.style.get("vmin", least), props.style.get("vmax", top))
+    image = add_cells(ax, shades, (0, 0), **props.image_options(norm))
 
     # The last three rows stay legible however thin the classes' rows must be.
     height = cell_size(ax)[1] * 0.7
     tall = max(1.0, min(8 * count / max(height - 28, 1), count / 3))
-    rows = Lanes.of(-0.5, [*[1.0] * count, *[tall] * 3], gap_after=count, gap=0.3 * tall)
+    rows = Lanes.of(-0.5, [*[1.0] * count, *[tall] * 3], gap_after=count, gap=0.45 * tall)
     columns = Lanes.of(-0.5, [1, 1, 1, 0.8])
-    state.add(CellLabels([Grid(image, columns, rows, text)], props.fontsize, growth=1))
+    state.add(
+        CellLabels(
+            [Grid(image, columns, rows, text)],
+            props.fontsize,
+            owed=count <= _MOST_NUMBERED,
+            grows=False,
+        )
+    )
     averages = [tr("Accuracy"), tr("Macro average"), tr("Weighted average")]
     name_axis(state, ax.yaxis, rows.centres, [*names, *averages], pinned=3)
-    name_axis(state, ax.xaxis, columns.centres, [*map(tr.metric, _METRICS), tr("Support")])
+    name_axis(
+        state,
+        ax.xaxis,
+        columns.centres,
+        [*(tr.header(tr.metric(metric), level) for metric in _METRICS), tr("Support")],
+    )
     ax.set(xlim=(-0.5, columns.end), ylim=(rows.end, -0.5))
     ax.spines[:].set_visible(False)
-    for tick in ax.xaxis.get_major_ticks(len(columns.centres)):  # tick_params would outlast clear()
-        tick.label1.set_visible(False)
-        tick.label2.set_visible(True)
-
-    gaps = [[(x, -0.5), (x, count - 0.5)] for x in (0.5, 1.5)]
-    gaps += [[(-0.5, y), (2.5, y)] for y in np.arange(count - 1) + 0.5 if count <= 30]
-    rules = LineCollection(gaps, colors=[state.style.facecolor], linewidths=0.5 * line_width(state))
-    ax.add_collection(rules, autolim=False).set(gid="evalplots:rules", in_layout=False)
-    if props.colorbar:
-        state.add(add_colorbar(image, (-0.5, count - 0.5), "", integer=False, scale=state.scale))
+    names_on_top(state, color=state.style.quiet)
+    rule_cells(state, [(0, 0)], len(_METRICS), count if count <= MOST_NUMBERED else 1)
+    line = {"color": state.style.blend(0.35), "linewidth": 0.4 * line_width()}
+    add_guide(state, [-0.5, columns.end], [count - 0.5 + 0.3 * tall] * 2, **line)
+    if colorbar:
+        state.add(add_colorbar(image, (-0.5, count - 0.5), "", integer=False))

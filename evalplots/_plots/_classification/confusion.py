@@ -1,5 +1,6 @@
 """The confusion matrix."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal
@@ -10,18 +11,22 @@ from matplotlib.colors import Colormap
 from evalplots import _typing as hints
 from evalplots._canvas.axes import prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.state import AxesState, is_alone
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_not_ids
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import refuse_options, result_of
-from evalplots._plots._shared.footnotes import caveats, close, note_cuts
+from evalplots._plots._shared.curves import add_entries, number_row
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.footnotes import caveats, close, note_absent
 from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Font, Intervals, Rows
-from evalplots.metrics import ClassMatrices, Confusion, Detection, confusion
-from evalplots.metrics._classification.class_order import arranged
+from evalplots.metrics import ClassMatrices, Confusion, Detection, Estimate, confusion
+from evalplots.metrics._classification.class_order import arranged, without_absent
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
@@ -45,7 +50,7 @@ def plot_confusion_matrix(
     yticklabels: Sequence[str] | None = None,
     cmap: str | Colormap = "Blues",
     log: bool = False,
-    colorbar: bool = True,
+    colorbar: bool | None = None,
     fontsize: float | None = None,
     pos_label: hints.Label = None,
     threshold: Rule | None = None,
@@ -85,11 +90,12 @@ def plot_confusion_matrix(
         `normalize` and counts otherwise. ``normalize=True, values="count"`` colours by row
         proportion and prints counts.
     margins : bool, default False
-        Add each class's totals, recall and precision.
+        Add each class's totals, recall and precision, and the accuracy with its interval.
     tags : bool, default False
         For two classes, mark the cells TP, FP, FN and TN.
     summary : bool, default False
-        For two classes, print sensitivity, specificity, PPV and NPV with their intervals.
+        For two classes, add the rows' totals, and a table of sensitivity, specificity, PPV and
+        NPV with their intervals.
     order : {"support", "recall", "confusion"}, optional
         Put the largest classes first, or the worst recalled, or confused classes together.
     top : int, optional
@@ -102,7 +108,9 @@ def plot_confusion_matrix(
         Use a log colour scale, so that rare classes show.
     cmap : str or Colormap, default "Blues"
         Any colour map of matplotlib or seaborn.
-    colorbar : bool, default True
+    colorbar : bool, optional
+        By default there is one unless every cell has its number and the figure has other panels,
+        margins or a summary.
     fontsize : float, optional
         The size of the cells' text. By default it is fitted to the cells.
     pos_label : optional
@@ -164,15 +172,19 @@ def plot_confusion_matrix(
     result: Confusion | ClassMatrices
     if per_class or isinstance(given, ClassMatrices):
         result = _tiles(given, order, top, summary=summary)
-        matrices, source = result.matrices, next(iter(result.matrices.values()))
+        source = next(iter(result.matrices.values()))
+        matrices = {
+            n: m for n, m in result.matrices.items() if not _is_absent(m)
+        } or result.matrices
     else:
-        result = arranged(given, order, top)
-        matrices, source = {"": result}, given
+        result, source = arranged(given, order, top), given
+        matrices = {"": without_absent(result) if isinstance(y_true, Detection) else result}
     first = next(iter(matrices.values()))
     props = read_matrix_props(
         normalize=normalize,
         values=values,
         margins=margins,
+        totals=summary,
         tags=tags,
         cmap=cmap,
         log=log,
@@ -186,25 +198,33 @@ def plot_confusion_matrix(
     ]
     if tags or summary:
         _check_binary(first, "tags" if tags else "summary")
+    table = _table(first, summary, margins and isinstance(result, Confusion))
 
     state = prepare_axes(matrix_spec(matrices, props), ax, title, lang, font)
     tr = Translator(state.lang)
-    if title is None and not any(state.ax.get_title(loc) for loc in ("left", "center", "right")):
+    is_titled = any(state.ax.get_title(loc) for loc in ("left", "center", "right"))
+    if title is None and is_alone(state.ax) and not is_titled:
         state.ax.set_title(tr("Confusion matrix"))
     if first.class_set == YES_NO:
         ticks = [names or [tr("No"), tr("Yes")] for names in ticks]
-    matrices = {tr.of_class(name): matrix for name, matrix in matrices.items()}
-    draw_matrices(state, matrices, props, ticks)
-    if summary:
-        state.element(Footnote).add(*_summary(first, tr))
-        if (level := first.confidence.level) is not None:
-            state.element(Footnote).add(tr("In brackets: {}", tr.level(level)))
-    note_cuts(state, {name: matrix.point for name, matrix in matrices.items()})
+    shown = first.classes if isinstance(result, Confusion) else matrices
+    note_absent(state, [name for name in result.classes if name not in shown])
+    cut = ""
     if isinstance(y_true, Detection):
         cuts = [f"{tr('IoU')} ≥ {y_true.iou_threshold:g}"]
-        cuts += [] if threshold is None else [tr("Threshold {}", threshold)]
-        state.element(Footnote).add(*cuts, *caveats(tr, y_true))
+        cut = ", ".join(cuts if threshold is None else [*cuts, tr("score ≥ {}", threshold)])
+        state.element(Footnote).add(*caveats(tr, y_true), once=True)
+    named = {tr.of_class(name): matrix for name, matrix in matrices.items()}
+    draw_matrices(state, named, props, ticks, cut=cut)
+    if table:
+        add_entries(state, _summary_rows(state, table, props.wording.values != "share"), None)
     return close(state, {"": result})
+
+
+def _is_absent(one_class: Confusion) -> bool:
+    """Whether every case is a true negative."""
+    negative = 1 - (one_class.positive or 0)
+    return bool(one_class.counts.sum() == one_class.counts[negative, negative])
 
 
 def _tiles(
@@ -240,17 +260,24 @@ def _check_binary(result: Confusion, option: str) -> None:
         result.class_set.positive(None)  # asks for pos_label
 
 
-def _summary(result: Confusion, tr: Translator) -> list[str]:
-    proportions = {
-        "sensitivity": result.recall,
-        "specificity": result.specificity,
-        "ppv": result.precision,
-        "npv": result.npv,
-    }
-    decimals = numbers.decimals_for(
-        [x for s in proportions.values() for x in (s.value, s.low, s.high)]
-    )
+def _table(result: Confusion, summary: bool, margins: bool) -> dict[str, Estimate]:
+    if summary:
+        rates = result.recall, result.specificity, result.precision, result.npv
+        return dict(zip(("sensitivity", "specificity", "ppv", "npv"), rates, strict=True))
+    return {"accuracy": result.accuracy} if margins and result.background is None else {}
+
+
+def _summary_rows(state: AxesState, table: dict[str, Estimate], percent: bool) -> list[Entry]:
+    tr, level = Translator(state.lang), next((e.level for e in table.values() if e.level), None)
+    if accuracy := table.get("accuracy"):  # in the margins' own unit
+        decimals = printed(state, "accuracy", accuracy).decimals
+        text = tr.estimate(
+            accuracy, partial(numbers.proportion, decimals=decimals, percent=percent)
+        )
+        name = tr.header(tr.metric("accuracy"), level)
+        return [number_row(state, name, "", re.sub(r"(?<!^)%(?=[^(]*\)$)", "", text))]
+    header = tr.header(tr("Estimate"), level)
     return [
-        f"{tr.metric(name)} {tr.estimate(proportion, decimals)}"
-        for name, proportion in proportions.items()
+        number_row(state, tr.metric(metric), header, printed(state, metric, estimate))
+        for metric, estimate in table.items()
     ]

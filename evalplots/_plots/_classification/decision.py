@@ -1,6 +1,7 @@
 """The decision curve."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -10,15 +11,23 @@ from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import AxesSpec, prepare_axes
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
-from evalplots._plots._shared.curves import SeriesProps, add_entries, has_band, shade, with_terms
+from evalplots._plots._shared.curves import (
+    SeriesProps,
+    add_entries,
+    has_band,
+    label_line,
+    shade,
+    with_terms,
+)
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots.metrics import DecisionCurve, decision_curve
 from evalplots.metrics._result import Result
@@ -124,23 +133,30 @@ def plot_decision_curve(
     series_props = SeriesProps(curves, palette, style)
 
     top = max(curve.prevalence for curve in curves.values())
-    spec = AxesSpec("decision", aspect=1.25, overlays=True, view=(0, -top, 1, top))
+    spec = AxesSpec("decision", aspect=1.1, overlays=True, view=(0, -top, 1, top))
     state = prepare_axes(with_terms(spec, curves.values() if band else []), ax, title, lang, font)
     tr, entries = Translator(state.lang), []
     start, end = _useful_range(curves.values(), whole=thresholds is not None)
     set_axis(state, "x", tr("Threshold probability"), (start, end))
-    set_axis(state, "y", tr("Net benefit"), (-0.12 * top, 1.06 * top))
+    set_axis(state, "y", tr("Net benefit"), (-0.09 * top, 1.08 * top))
+    reported = state.terms.setdefault("reported", _reported(next(iter(curves.values())), end))
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
             shade(state, bands[name], props["color"])
         line = add_line(state, curve.thresholds, curve.net_benefit, **props)
-        entries.append(Entry(line, escape_mathtext(name) or tr("Model")))
-        entries += _draw_defaults(state, curve.prevalence, props["color"])
+        benefits = dict(zip(curve.thresholds.tolist(), curve.net_benefit.tolist(), strict=True))
+        decimals = max(numbers.DECIMALS, 1 - math.floor(math.log10(top)))
+        cells = {
+            tr("At {}", f"{at:g}"): numbers.fixed(benefits.get(at, math.nan), decimals)
+            for at in reported
+        }
+        entries.append(Entry(line, escape_mathtext(name) or tr("Model"), cells))
+        _draw_defaults(state, curve.prevalence, props["color"], end)
     add_entries(state, entries, (1, 1))
     return close(state, curves)
 
 
-def _useful_range(curves: Iterable[DecisionCurve], whole: bool) -> tuple[float, float]:
+def _useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float, float]:
     """Up to a little past where any strategy still has a benefit, or all that was asked for."""
     starts, ends = [], []
     for curve in curves:
@@ -149,20 +165,34 @@ def _useful_range(curves: Iterable[DecisionCurve], whole: bool) -> tuple[float, 
         starts.append(grid[0])
         ends.append(grid[-1] if whole else 1.15 * useful)
     start, end = float(min(starts)), float(max(ends))
-    return start, 1.0 if end > 0.85 and not whole else max(end, start + 1e-6)
+    # Near 1 the odds, and with them the curves, swing wildly.
+    last = 0.9 if max(curve.prevalence for curve in curves) < 0.7 else 1.0
+    return start, last if end > 0.85 and not whole else max(end, start + 1e-6)
 
 
-def _draw_defaults(state: AxesState, prevalence: float, color: Any) -> list[Entry]:
-    tr, entries = Translator(state.lang), []
-    props = {"color": state.style.blend(0.6), "gid": "evalplots:strategy"}
+def _reported(curve: DecisionCurve, end: float) -> list[float]:
+    """Three round thresholds, well within the range that is shown."""
+    start, grid = curve.thresholds[0], curve.thresholds
+    scales = (step * 10.0**-power for power in range(8) for step in (1, 0.5, 0.2))
+    wanted = np.array([0.1, 0.3, 0.5]) * next((s for s in scales if 0.5 * s <= 0.9 * end), 1)
+    if wanted[0] < start:
+        wanted = np.linspace(start, end, 3)
+    return np.unique(grid[np.abs(grid - wanted[:, None]).argmin(axis=1)]).tolist()  # type: ignore[no-any-return]
+
+
+def _draw_defaults(state: AxesState, prevalence: float, color: Any, end: float) -> None:
+    tr, props = Translator(state.lang), {"color": state.style.quiet, "gid": "evalplots:strategy"}
     if first_time(state, "treat all", round(prevalence, 9)):
         is_another = not first_time(state, "treat all")  # another cohort's takes its model's colour
-        own = props | {"color": color} if is_another else props
+        own = {"color": color} if is_another else {}
         x = np.linspace(0, min(2 * prevalence, (1 + prevalence) / 2), 100)
-        line = add_guide(state, x, prevalence - (1 - prevalence) * x / (1 - x), **own)
-        which = f" ({tr('Prevalence {}', numbers.proportion(prevalence, AREA_DECIMALS))})"
-        entries.append(Entry(line, tr("Treat all") + which * is_another, last=True))
+        benefit = prevalence - (1 - prevalence) * x / (1 - x)
+        add_guide(state, x, benefit, **props | own)
+        anchors = np.column_stack([x, benefit])[benefit > 0.1 * prevalence][::-3]
+        text = tr("Treat all")
+        anchors = np.roll(anchors, -len(anchors) // 4, axis=0)
+        label_line(state, text, anchors, (1, 1), note=tr("Sloping line: treat all"), **own)
     if first_time(state, "treat none"):
-        line = add_guide(state, [0, 1], [0, 0], **props, linestyle=":")
-        entries.append(Entry(line, tr("Treat none"), last=True))
-    return entries
+        add_guide(state, [0, 1], [0, 0], **props)
+        anchors = np.column_stack([np.linspace(0.02, 0.98, 20) * end, np.zeros(20)])
+        label_line(state, tr("Treat none"), anchors, (0, 0), note=tr("Level line: treat none"))

@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT_SQUARE, add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import AxesSpec, prepare_axes
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.probit import probit_axis
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
@@ -26,7 +27,7 @@ from evalplots._plots._shared.curves import (
     with_terms,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array, Font, Intervals, Rows
 from evalplots.metrics import Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
@@ -131,11 +132,12 @@ def plot_det(
     series_props = SeriesProps(curves, palette, style)
 
     spec = with_terms(
-        AxesSpec("det", overlays=True, view=UNIT_SQUARE), curves.values() if band else []
+        AxesSpec("det", square=True, overlays=True, view=UNIT_SQUARE),
+        curves.values() if band else [],
     )
     state = prepare_axes(spec, ax, title, lang, font)
     tr, entries, limits = Translator(state.lang), [], _error_range(curves.values())
-    marks = []
+    marks = {}
     if first_time(state, "axes"):
         probit_axis(state, "x")
         probit_axis(state, "y")
@@ -147,12 +149,12 @@ def plot_det(
             own = bands[name]
             shade(state, own._replace(low=1 - own.high, high=1 - own.low), props["color"])
         line = add_line(state, *_errors(curve), **props)
-        rate = numbers.proportion(curve.equal_error_rate, AREA_DECIMALS, percent=True)
-        entries.append(Entry(line, escape_mathtext(name), f"{tr('EER')} {rate}"))
+        rate = numbers.proportion(curve.equal_error_rate, numbers.DECIMALS, percent=True)
+        entries.append(Entry(line, escape_mathtext(name), {tr("EER"): rate}))
         if (point := curve.point) is not None:
             errors = (1 - point.specificity.value, 1 - point.recall.value)
             values = dict(zip((tr("FPR"), tr("FNR")), errors, strict=True))
-            marks.append(Mark(point, tuple(np.clip(errors, *limits)), props["color"], values))
+            marks[name] = Mark(point, tuple(np.clip(errors, *limits)), props["color"], values)
     draw_marks(state, marks, (0, 0))
     add_entries(state, entries, (1, 1))
     return close(state, curves)

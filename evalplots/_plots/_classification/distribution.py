@@ -9,19 +9,19 @@ from matplotlib.patches import StepPatch
 from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
-from evalplots._canvas.artists import add_guide, add_line, set_axis
-from evalplots._canvas.axes import AxesSpec, prepare_axes
-from evalplots._canvas.elements.callouts import Callout, Callouts
-from evalplots._canvas.elements.legend_shape import Entry
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.artists import add_line, set_axis
+from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
-from evalplots._plots._shared.curves import SeriesProps, add_entries
-from evalplots._plots._shared.footnotes import close, threshold_text
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.curves import SeriesProps, add_entries, label_threshold, number_row
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Font, Rows
-from evalplots.metrics import OperatingPoint, ScoreDistribution, score_distribution
+from evalplots.metrics import ScoreDistribution, score_distribution
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
@@ -132,13 +132,8 @@ def plot_score_distribution(
         if result.classes
         else (tr("Positives"), tr("Negatives"))
     )
-    for name, side, proportion, props, metric in zip(
-        names,
-        cases,
-        proportions,
-        series_props.on(state),
-        ("sensitivity", "specificity"),
-        strict=True,
+    for name, side, proportion, props in zip(
+        names, cases, proportions, series_props.on(state), strict=True
     ):
         fill = StepPatch(proportion, edges, color=props["color"], alpha=0.2, linewidth=0)
         state.ax.add_artist(fill).set_gid("evalplots:histogram")
@@ -148,24 +143,13 @@ def plot_score_distribution(
             if side.dtype.kind == "i"
             else numbers.significant(side.sum())
         )
-        entries.append(Entry(line, f"{name} (n = {size})", *_rate(tr, metric, point)))
+        entries.append(Entry(line, f"{name} (n = {size})"))
     if point is not None:
-        _mark_threshold(state, point, top)
+        label_threshold(state, point, top, None)
+        header = tr.header(tr("Estimate"), point.recall.level)
+        for metric, rate in (("sensitivity", point.recall), ("specificity", point.specificity)):
+            entries.append(
+                number_row(state, tr.metric(metric), header, printed(state, metric, rate))
+            )
     add_entries(state, entries, (1, 1))
     return close(state, {"": result})
-
-
-def _rate(tr: Translator, metric: str, point: OperatingPoint | None) -> tuple[str, str]:
-    if point is None:
-        return "", ""
-    rate = point.recall if metric == "sensitivity" else point.specificity
-    name, full = tr.metric(metric), tr.estimate(rate, AREA_DECIMALS, level=True)
-    return f"{name} {full}", f"{name} {numbers.proportion(rate.value, AREA_DECIMALS)}"
-
-
-def _mark_threshold(state: AxesState, point: OperatingPoint, top: float) -> None:
-    color = state.style.text_color
-    add_guide(state, [point.threshold] * 2, [0, top], color=color, gid="evalplots:threshold")
-    text = threshold_text(Translator(state.lang), point)
-    callout = Callout(text, (point.threshold, 0.95 * top), (0, 1), gap=0.3, slides=True)
-    state.element(Callouts).items.append(callout)

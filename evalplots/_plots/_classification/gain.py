@@ -7,15 +7,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import AxesSpec, prepare_axes
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
-from evalplots._plots._shared.curves import SeriesProps, add_entries
+from evalplots._plots._shared.curves import SeriesProps, add_entries, label_line
+from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.translations import Translator
 from evalplots._typing import ClassNames, Data, Font, Label, Lang, NanPolicy, Palette, Predictions
 from evalplots._validation import check_choice
 from evalplots.metrics import Gain, gain
@@ -102,8 +104,9 @@ def plot_gain(
     series_props = SeriesProps(curves, palette, style)
 
     top = max(1 / curve.prevalence for curve in curves.values()) if kind == "lift" else 1
-    state = prepare_axes(AxesSpec(kind, overlays=True, view=(0, 0, 1, top)), ax, title, lang, font)
-    artists.set_axis(state, "x", Translator(state.lang)("Share flagged"), artists.UNIT)
+    spec = AxesSpec(kind, square=kind != "lift", overlays=True, view=(0, 0, 1, top))
+    state = prepare_axes(spec, ax, title, lang, font)
+    artists.set_axis(state, "x", Translator(state.lang)("Proportion flagged"), artists.UNIT)
     draw = {"gain": _draw_gain, "lift": _draw_lift, "ks": _draw_ks}[kind]
     drawn = zip(curves.items(), series_props.on(state), strict=True)
     entries = [entry for (name, curve), props in drawn for entry in draw(state, name, curve, props)]
@@ -113,15 +116,15 @@ def plot_gain(
 
 def _draw_gain(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
     tr = Translator(state.lang)
-    artists.set_axis(state, "y", tr("Share of positives found"), artists.UNIT)
+    artists.set_axis(state, "y", tr("Proportion of positives found"), artists.UNIT)
     if artists.first_time(state, "chance"):
         artists.add_guide(state, [0, 1], [0, 1])
     if artists.first_time(state, "perfect", round(curve.prevalence, 9)):
-        artists.add_guide(state, [0, curve.prevalence, 1], [0, 1, 1], linestyle=":")
+        artists.add_guide(state, [0, curve.prevalence, 1], [0, 1, 1])
     flagged, found, _ = curve.outline()
     value = numbers.proportion(curve.at(_TOP), 3, percent=True)
     line = artists.add_line(state, flagged, found, **props)
-    return [Entry(line, escape_mathtext(name), tr("Top {} finds {}", numbers.level(_TOP), value))]
+    return [Entry(line, escape_mathtext(name), {tr("Found in top {}", numbers.level(_TOP)): value})]
 
 
 def _draw_lift(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
@@ -135,30 +138,30 @@ def _draw_lift(state: AxesState, name: str, curve: Gain, props: artists.ArtistPr
         artists.add_guide(state, [0, 1], [1, 1])
     value = numbers.ratio(curve.at(_TOP) / _TOP)
     line = artists.add_line(state, x, lift, **props)
-    return [
-        Entry(line, escape_mathtext(name), tr("Lift {} in the top {}", value, numbers.level(_TOP)))
-    ]
+    return [Entry(line, escape_mathtext(name), {tr("Lift in top {}", numbers.level(_TOP)): value})]
 
 
 def _draw_ks(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
     tr = Translator(state.lang)
-    artists.set_axis(state, "y", tr("Share of each class flagged"), artists.UNIT)
+    artists.set_axis(state, "y", tr("Proportion of each class flagged"), artists.UNIT)
     flagged, found, raised = curve.outline()
-    line = artists.add_line(state, flagged, found, **props | {"linestyle": "-"})
-    artists.add_line(state, flagged, raised, **props | {"linestyle": "--"})
+    line = artists.add_line(state, flagged, found, **props)
+    artists.add_line(
+        state, flagged, raised, **props | {"color": state.style.blend(0.5, props["color"])}
+    )
     x, *ends = (
         proportion[1] for proportion in curve.proportions_at(np.array([curve.ks_threshold]))
     )
     artists.add_dots(
         state, [x, x], ends, props["color"], linestyle=":", linewidth=0.7 * props["linewidth"]
     )
-    entries = [
-        Entry(line, escape_mathtext(name), f"KS {numbers.proportion(curve.ks, AREA_DECIMALS)}")
-    ]
     if artists.first_time(state, "classes"):
-        key = {"color": state.style.blend(0.6), "linewidth": props["linewidth"]}
-        for words, dashes in ((tr("Positives"), "-"), (tr("Negatives"), "--")):
-            entries.append(
-                Entry(artists.add_line(state, [], [], linestyle=dashes, **key), words, last=True)
+        along = np.linspace(0.1, 0.9, 17)[np.argsort(np.abs(np.arange(17) - 7))]
+        for words, y, align in (
+            (tr("Positives"), found, (0, 1)),
+            (tr("Negatives"), raised, (0, 1)),
+        ):
+            label_line(
+                state, words, np.column_stack([along, np.interp(along, flagged, y)]), align, note=""
             )
-    return entries
+    return [Entry(line, escape_mathtext(name), {"KS": printed(state, "ks", curve.ks)})]

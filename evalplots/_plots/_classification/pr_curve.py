@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT, UNIT_SQUARE, add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import AxesSpec, prepare_axes
-from evalplots._canvas.elements.callouts import Callout, Callouts
+from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._plots._classification.class_curves import ClassProps, are_by_class, draw_by_class
 from evalplots._plots._shared import numbers
@@ -22,12 +22,13 @@ from evalplots._plots._shared.curves import (
     area_entry,
     draw_marks,
     has_band,
+    label_line,
     marked,
     shade,
     with_terms,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots.metrics import (
     ClassCurves,
@@ -39,7 +40,7 @@ from evalplots.metrics import (
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
-PR = AxesSpec("pr", overlays=True, view=UNIT_SQUARE)
+PR = AxesSpec("pr", square=True, overlays=True, view=UNIT_SQUARE)
 
 
 def plot_pr_curve(
@@ -156,20 +157,22 @@ def plot_pr_curve(
     series_props = (ClassProps if by_class else SeriesProps)(curves, palette, style)
 
     state = prepare_axes(with_terms(PR, curves.values()), ax, title, lang, font)
-    tr, entries, marks = Translator(state.lang), [], []
+    tr, entries, marks = Translator(state.lang), [], {}
     draw_pr_axes(state)
     if iso_f1 and first_time(state, "iso_f1"):
         _draw_iso_f1(state)
     if by_class:
-        draw_by_class(state, curves, series_props, tr("AP"), (0, 0))
+        draw_by_class(state, curves, series_props, "average_precision", (0, 0))
         return close(state, curves)
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
             shade(state, bands[name], props["color"])
         line = add_line(state, *curve.path(), **props)
-        entries.append(area_entry(tr, line, name, tr("AP"), curve.average_precision))
+        area = curve.average_precision
+        header = tr.header(tr("AP"), area.level)
+        entries.append(area_entry(state, line, name, header, "average_precision", area))
         if curve.point is not None:
-            marks.append(pr_mark(tr, curve.point, props["color"]))
+            marks[name] = pr_mark(tr, curve.point, props["color"])
     draw_marks(state, marks, (1, 1))
     for curve in curves.values():
         draw_prevalence(state, curve.prevalence)
@@ -184,25 +187,20 @@ def draw_pr_axes(state: AxesState) -> None:
 
 
 def draw_prevalence(state: AxesState, prevalence: float) -> None:
-    printed = numbers.proportion(prevalence, AREA_DECIMALS)
+    printed = numbers.proportion(prevalence, numbers.DECIMALS)
     if first_time(state, "prevalence", printed):
         add_guide(state, [0, 1], [prevalence] * 2)
         text = Translator(state.lang)("Prevalence {}", printed)
-        _label_guide(state, text, (0.02, prevalence), (0, 0))
+        label_line(state, text, [(x, prevalence) for x in np.linspace(0.02, 0.9, 12)], (0, 0))
 
 
 def _draw_iso_f1(state: AxesState) -> None:
     for f1 in (0.2, 0.4, 0.6, 0.8):
         recall = np.geomspace(f1 / (2 - f1), 1, 80)
         precision = f1 * recall / (2 * recall - f1)
-        add_guide(state, recall, precision, linestyle=":")
-        _label_guide(state, f"F1 {f1}", (0.97, precision[-1]), (1, 0.5))
-
-
-def _label_guide(
-    state: AxesState, text: str, xy: tuple[float, float], align: tuple[float, float]
-) -> None:
-    state.element(Callouts).items.append(Callout(text, xy, align, gap=0.15, scale=0.8))
+        add_guide(state, recall, precision, color=state.style.blend(0.2))
+        anchors = np.column_stack([recall, precision])[::-5]
+        label_line(state, f"F1 {f1}", anchors, (1, 1), note="")
 
 
 def pr_mark(tr: Translator, point: OperatingPoint, color: Any) -> Mark:

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import AxesSpec, prepare_axes
-from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.options import read_fraction
@@ -33,18 +33,20 @@ from evalplots._plots._shared.curves import (
     draw_marks,
     has_band,
     marked,
+    number_row,
     shade,
     with_terms,
 )
+from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
-ROC = AxesSpec("roc", overlays=True, view=artists.UNIT_SQUARE)
+ROC = AxesSpec("roc", square=True, overlays=True, view=artists.UNIT_SQUARE)
 WORDINGS = ("rates", "sensitivity")
 
 
@@ -181,15 +183,15 @@ def plot_roc(
     state = prepare_axes(with_terms(ROC, curves.values()), ax, title, lang, font)
     draw_roc_axes(state, wording, corner, least)
     if by_class:
-        draw_by_class(state, curves, series_props, Translator(state.lang)("AUC"), (1, 0))
+        draw_by_class(state, curves, series_props, "auc", (1, 0))
         return close(state, curves)
-    entries, marks = [], []
+    entries, marks = [], {}
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
             shade(state, bands[name], props["color"])
         entries += _draw_curve(state, name, curve, props)
         if curve.point is not None:
-            marks.append(roc_mark(Translator(state.lang), curve.point, props["color"], wording))
+            marks[name] = roc_mark(Translator(state.lang), curve.point, props["color"], wording)
     draw_marks(state, marks, (0, 1))
     add_entries(state, entries, (1, 0))
     return close(state, curves)
@@ -231,8 +233,14 @@ def _draw_curve(state: AxesState, name: str, curve: Roc, props: artists.ArtistPr
         entry = _draw_folds(state, name, curve, props)
     else:
         line = artists.add_line(state, *curve.outline(), **props)
-        entry = area_entry(tr, line, name, tr("AUC"), curve.auc)
-    return [entry] if curve.max_fpr is None else [entry, *_draw_partial(state, curve, props)]
+        header = tr.header(tr("AUC"), curve.auc.level)
+        entry = area_entry(state, line, name, header, "auc", curve.auc)
+    if curve.max_fpr is None:
+        return [entry]
+    return [
+        replace(entry, name=entry.name or tr("Whole curve")),
+        *_draw_partial(state, curve, props),
+    ]
 
 
 def _draw_folds(state: AxesState, name: str, curve: Roc, props: artists.ArtistProps) -> Entry:
@@ -246,12 +254,10 @@ def _draw_folds(state: AxesState, name: str, curve: Roc, props: artists.ArtistPr
     artists.add_band(
         state, fpr, np.maximum(mean - spread, 0), np.minimum(mean + spread, 1), props["color"]
     )
-    state.element(Footnote).add(tr("Mean ± SD of {} folds", len(curve.folds)))
-    auc, deviation = (numbers.proportion(value, AREA_DECIMALS) for value in curve.fold_auc)
+    auc, deviation = (numbers.proportion(value, numbers.DECIMALS) for value in curve.fold_auc)
     line = artists.add_line(state, fpr, mean, **props)
-    return Entry(
-        line, escape_mathtext(name), f"{tr('AUC')} {auc} ± {deviation}", f"{tr('AUC')} {auc}"
-    )
+    header = f"{tr('AUC')} ({tr('mean ± SD, {} folds', len(curve.folds))})"
+    return Entry(line, escape_mathtext(name), {header: f"{auc} ± {deviation}"})
 
 
 def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> list[Entry]:
@@ -266,10 +272,12 @@ def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> l
     artists.add_band(state, x, 0, y, props["color"], alpha=0.25, gid="evalplots:partial")
     area = artists.add_swatch(state, facecolor=props["color"], alpha=0.25)
     if artists.first_time(state, "max_fpr", limit):
-        artists.add_guide(state, [limit, limit], [0, 1], linestyle=":")
-    entry = area_entry(tr, area, "", tr("Partial AUC"), raw)
-    second = area_entry(tr, area, "", tr("Standardised"), standardized)
-    return [replace(entry, detail=f"{entry.detail}\n{second.detail}", headed=None)]
+        artists.add_guide(state, [limit, limit], [0, 1])
+    header = tr.header(tr("AUC"), raw.level)
+    return [
+        area_entry(state, area, tr("Partial"), header, "partial_auc", raw),
+        number_row(state, tr("Standardised"), header, printed(state, "auc", standardized)),
+    ]
 
 
 def roc_mark(tr: Translator, point: OperatingPoint, color: Any, wording: str) -> Mark:

@@ -9,11 +9,12 @@ from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import AxesSpec, prepare_axes
-from evalplots._canvas.elements.callouts import Callout, Callouts
-from evalplots._canvas.elements.colorbar import SideAxis
-from evalplots._canvas.elements.headings import lighten_frame
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.elements.side_axes import SideAxis
+from evalplots._canvas.elements.weights import LineWeights
+from evalplots._canvas.layout.context import Words
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import number_axis
@@ -24,15 +25,17 @@ from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
     has_band,
+    label_threshold,
     marked,
     shade,
     with_terms,
 )
-from evalplots._plots._shared.footnotes import close, threshold_text
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
-from evalplots.metrics import OperatingPoint, PrecisionRecall, precision_recall
+from evalplots.metrics import PrecisionRecall, precision_recall
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
@@ -161,7 +164,7 @@ def plot_pr_tradeoff(
     state = prepare_axes(with_terms(spec, curves.values()), ax, title, lang, font)
     tr, entries, given = Translator(state.lang), [], list(series_props.on(state))
     artists.set_axis(state, "x", tr("Threshold"), limits, log=log)
-    artists.set_axis(state, "y", tr("Value"), artists.UNIT)
+    artists.set_axis(state, "y", _y_label(tr, chosen), artists.UNIT)
     full_cost = _add_cost_axis(state, curves.values()) if "cost" in chosen else 1.0
     for i, (name, curve) in enumerate(curves.items()):
         for j, metric in enumerate(chosen):
@@ -175,7 +178,7 @@ def plot_pr_tradeoff(
             unit = full_cost if metric == "cost" else 1.0
             entries.append(_draw_metric(state, name * by_model, curve, metric, unit, props))
         if curve.point is not None:
-            _mark_threshold(state, curve.point, given[i]["color"] if by_model else None)
+            label_threshold(state, curve.point, 1, given[i]["color"] if by_model else None, name)
     add_entries(state, entries, (0.5, 0))
     return close(state, curves)
 
@@ -198,6 +201,13 @@ def _read_metrics(metrics: Any, curves: list[PrecisionRecall]) -> list[str]:
     if "cost" in chosen and not costed:
         raise ValueError('The metric "cost" needs costs: pass threshold=ep.Cost(fp=..., fn=...).')
     return chosen
+
+
+def _y_label(tr: Translator, metrics: list[str]) -> str:
+    rates = [metric for metric in metrics if metric != "cost"]
+    if set(rates) == {"precision", "recall"}:
+        return tr("Precision and recall")
+    return tr.metric(rates[0]) if len(rates) == 1 else tr("Proportion")
 
 
 def _threshold_range(curves: Iterable[PrecisionRecall], log: bool) -> tuple[float, float]:
@@ -229,7 +239,7 @@ def _add_cost_axis(state: AxesState, curves: Iterable[PrecisionRecall]) -> float
     side: Any = state.ax.secondary_yaxis("right", functions=(there, back))
     side.set_ylabel(Translator(state.lang)("Cost per case"))
     number_axis(side.yaxis)
-    lighten_frame(side, state.scale)
+    state.add(LineWeights(side))
     state.add(SideAxis(side))
     return top
 
@@ -248,23 +258,13 @@ def _draw_metric(
     name = ", ".join(filter(None, [escape_mathtext(model), tr.metric(metric)]))
     if point is None:
         return Entry(line, name)
+    words: Words
     if metric == "cost":
         assert point.cost is not None
-        value, brief = point.cost, numbers.significant(point.cost)
-        detail = brief
+        value, words = point.cost, numbers.significant(point.cost)
     else:
-        value = getattr(point, metric).value
-        detail = tr.estimate(getattr(point, metric), AREA_DECIMALS, level=True)
-        brief = numbers.proportion(value, AREA_DECIMALS)
+        value, words = getattr(point, metric).value, printed(state, metric, getattr(point, metric))
     artists.add_dots(
         state, [point.threshold], [value / unit], props["color"], gid="evalplots:threshold"
     )
-    return Entry(line, name, detail, brief)
-
-
-def _mark_threshold(state: AxesState, point: OperatingPoint, color: Any) -> None:
-    props = {} if color is None else {"color": color}
-    artists.add_guide(state, [point.threshold] * 2, artists.UNIT, **props)
-    text = threshold_text(Translator(state.lang), point)
-    callout = Callout(text, (point.threshold, 0.5), (0, 0.5), gap=0.3, color=color, slides=True)
-    state.element(Callouts).items.append(callout)
+    return Entry(line, name, {tr.header(tr("Estimate"), point.recall.level): words})

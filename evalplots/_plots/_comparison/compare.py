@@ -16,7 +16,7 @@ from evalplots._plots._comparison.curves import ModelCurves
 from evalplots._plots._comparison.rows import draw_differences, draw_metrics
 from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.curves import SeriesProps, with_terms
-from evalplots._plots._shared.footnotes import close, note_cuts, note_never_predicted, note_withheld
+from evalplots._plots._shared.footnotes import close, note_never_predicted, note_withheld
 from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
 from evalplots._plots._shared.rows import marker_props, rows_spec
 from evalplots._typing import Font, Intervals, Rows
@@ -42,7 +42,7 @@ def compare_models(
     wording: Literal["rates", "sensitivity"] = "rates",
     normalize: bool | Literal["true", "pred", "all"] | None = None,
     cmap: str | Colormap = "Blues",
-    colorbar: bool = True,
+    colorbar: bool | None = None,
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
     X: Any = None,
@@ -98,7 +98,9 @@ def compare_models(
         Turn counts into proportions of each row ("true" or True), each column, or the total.
     cmap : str or Colormap, default "Blues"
         The matrices' colour map.
-    colorbar : bool, default True
+    colorbar : bool, optional
+        By default there is one unless every cell has its number and the figure has other panels,
+        margins or a summary.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -154,7 +156,7 @@ def compare_models(
         ("wording", wording != "rates", ("roc",)),
         ("normalize", normalize, ("confusion",)),
         ("cmap", cmap != "Blues", ("confusion",)),
-        ("colorbar", not colorbar, ("confusion",)),
+        ("colorbar", colorbar is False, ("confusion",)),
     ):
         if is_given and kind not in kinds:
             raise ValueError(f"{option}= applies to kind={kinds[0]!r}, not to kind={kind!r}.")
@@ -182,7 +184,6 @@ def compare_models(
         draw_matrices(
             state, matrices, props, colors=[props["color"] for props in series_props.on(state)]
         )
-        note_cuts(state, {name: matrix.point for name, matrix in matrices.items()})
     elif kind in AREA_OF:
         curves = ModelCurves(result, AREA_OF[kind], band)
         state = prepare_axes(with_terms(ROC if kind == "roc" else PR, [result]), *figure)
@@ -192,12 +193,11 @@ def compare_models(
             raise ValueError('kind="difference" needs at least two models.')
         if kind == "difference" or result.reference is not None:
             result.test_all(result.metrics)
-        each = len(result.pairs) + 1 if kind == "difference" else 0.8 * len(result.scores) + 0.4
-        spec = rows_spec(kind, each * len(result.metrics), 2)
+        each = len(result.pairs) + 1 if kind == "difference" else len(result.scores) + 0.4
+        spec = rows_spec(kind, each * len(result.metrics))
         state = prepare_axes(replace(spec, places=(None, (kind, each, result.metrics))), *figure)
         draw = draw_differences if kind == "difference" else draw_metrics
         draw(state, result, marker_props(list(series_props.on(state)), series_props.style))
-        note_cuts(state, dict.fromkeys(result.scores) | result.points)
         if kind == "metrics":
             note_withheld(state, (e for scores in result.scores.values() for e in scores.values()))
         if any(result.definitions[name] == "precision" for name in result.macro):

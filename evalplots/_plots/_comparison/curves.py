@@ -1,21 +1,22 @@
 """A comparison's ROC or precision–recall curves, with a journal's legend."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from matplotlib.lines import Line2D
+
 from evalplots._canvas.artists import MARKERS, ArtistProps, add_dots, add_line, dot_size
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._classification.class_curves import are_by_class
 from evalplots._plots._classification.pr_curve import draw_pr_axes, draw_prevalence, pr_mark
 from evalplots._plots._classification.roc import draw_roc_axes, roc_mark
-from evalplots._plots._comparison.rows import p_against_reference, p_header
-from evalplots._plots._shared import numbers
-from evalplots._plots._shared.curves import add_entries, area_entry, draw_marks, has_band, shade
+from evalplots._plots._comparison.rows import p_cell, tell_apart
+from evalplots._plots._shared.curves import add_entries, draw_marks, has_band, shade
+from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import note_withheld
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.areas import AREAS
@@ -49,46 +50,40 @@ class ModelCurves:
             draw_roc_axes(state, wording)
         else:
             draw_pr_axes(state)
-        entries = [
-            self._draw_curve(state, name, props, None if result.reference else what)
-            if name in self.curves
-            else self._draw_point(state, name, props["color"], MARKERS[i % len(MARKERS)])
-            for i, (name, props) in enumerate(zip(result.scores, series_props, strict=True))
-        ]
+        areas = {name: getattr(curve, self.area) for name, curve in self.curves.items()}
+        header = tr.header(what, next((area.level for area in areas.values() if area.level), None))
+        tell_apart(state, result, self.area, {name: area.value for name, area in areas.items()})
         mark = partial(roc_mark, wording=wording) if self.is_roc else pr_mark
-        marks = [
-            mark(tr, point, props["color"])
-            for name, props in zip(result.scores, series_props, strict=True)
-            if (point := getattr(self.curves.get(name), "point", None))
-        ]
-        if any(mark.point.chosen for mark in marks):
-            state.element(Footnote).add(tr("Threshold chosen on these data"), apart=True)
-        note_withheld(state, (getattr(curve, self.area) for curve in self.curves.values()))
+        entries, marks = [], {}
+        for i, (name, props) in enumerate(zip(result.scores, series_props, strict=True)):
+            if name not in self.curves:
+                dot = self._draw_point(state, name, props["color"], MARKERS[i % len(MARKERS)])
+                entries.append(Entry(dot, escape_mathtext(name), {header: tr("labels only")}))
+                continue
+            cells: dict[str, Any] = {
+                header: printed(state, self.area, areas[name]),
+                **p_cell(tr, result, name, self.area),
+            }
+            entries.append(
+                Entry(self._draw_curve(state, name, props), escape_mathtext(name), cells)
+            )
+            if point := getattr(self.curves[name], "point", None):
+                marks[name] = mark(tr, point, props["color"])
+        if any(mark.point.chosen for mark in marks.values()):
+            state.element(Footnote).add(tr("Threshold chosen on these data"), once=True)
+        note_withheld(state, areas.values())
         draw_marks(state, marks, (0, 1) if self.is_roc else (1, 1))
-        key = add_entries(state, entries, (1, 0) if self.is_roc else (0, 0))
-        if result.reference is not None:
-            level = next(iter(result.evaluations.values())).confidence.level
-            key.title = key.title or f"{tr.header(what, level)}, {p_header(tr, result)}"
+        add_entries(state, entries, (1, 0) if self.is_roc else (0, 0))
 
-    def _draw_curve(
-        self, state: AxesState, name: str, props: ArtistProps, what: str | None
-    ) -> Entry:
-        tr, curve, color = Translator(state.lang), self.curves[name], props["color"]
+    def _draw_curve(self, state: AxesState, name: str, props: ArtistProps) -> Line2D:
+        curve = self.curves[name]
         if name in self.bands:
-            shade(state, self.bands[name], color)
-        line = add_line(state, *(curve.outline() if self.macro else curve.path()), **props)
+            shade(state, self.bands[name], props["color"])
         if not (self.macro or self.is_roc):
             draw_prevalence(state, curve.prevalence)
-        entry = area_entry(tr, line, name, what, getattr(curve, self.area))
-        if self.result.reference is None:
-            return entry
-        test = tr("Ref.")
-        if name != self.result.reference:
-            test = numbers.p_value(p_against_reference(self.result, name, self.area), named=True)
-        return replace(entry, detail=f"{entry.detail}, {test}", brief=f"{entry.brief}, {test}")
+        return add_line(state, *(curve.outline() if self.macro else curve.path()), **props)
 
-    def _draw_point(self, state: AxesState, name: str, color: Any, marker: str) -> Entry:
+    def _draw_point(self, state: AxesState, name: str, color: Any, marker: str) -> Line2D:
         recall, other = self.points[name]
         x, y = (1 - other, recall) if self.is_roc else (recall, other)
-        dot = add_dots(state, [x], [y], color, marker=marker, markersize=1.4 * dot_size(state))
-        return Entry(dot, escape_mathtext(name), Translator(state.lang)("labels only"))
+        return add_dots(state, [x], [y], color, marker=marker, markersize=1.4 * dot_size())

@@ -3,9 +3,9 @@
 import math
 
 from evalplots._canvas.artists import ArtistProps, add_line, line_width, set_axis
-from evalplots._canvas.axes import AxesSpec
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.category_labels import name_axis
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
@@ -42,7 +42,7 @@ def draw_bars(
     y = [1.16 * tallest, 1.2 * tallest]
     bracket = {
         "color": state.style.text_color,
-        "linewidth": 0.55 * line_width(state),
+        "linewidth": 0.55 * line_width(),
         "linestyle": "-",
     }
     add_line(state, [0, 0, 1, 1], [*y, *y[::-1]], **bracket, gid="evalplots:bracket")
@@ -50,7 +50,12 @@ def draw_bars(
     ratio = f"{measure} {tr.estimate(result.ratio, numbers.ratio, level=True)}"
     if math.isnan(result.ratio.value):
         ratio = f"{measure} {numbers.DASH} ({tr('not estimable')})"
-    texts = [(ratio, 0.5, y[1]), *zip(map(numbers.ratio, values), (0, 1), heights, strict=True)]
-    state.element(Callouts).items += [
-        Callout(text, (x, top), (0.5, 0), gap=0.25, leader=False, scale=1) for text, x, top in texts
-    ]
+    labels = state.element(Callouts).items
+    labels.append(
+        Callout([ratio, ratio.replace(" (", "\n(")], (0.5, y[1]), (0.5, 0), 0.25, note=ratio)
+    )
+    for x, (name, value, top) in enumerate(
+        zip(names, map(numbers.ratio, values), heights, strict=True)
+    ):
+        note = f"{name.splitlines()[0]}: {value}" if name else value
+        labels.append(Callout([value], (x, top), (0.5, 0), 0.25, note=note))

@@ -7,15 +7,14 @@ from functools import partial
 import numpy as np
 
 from evalplots._canvas.artists import ArtistProps, add_guide, set_axis
-from evalplots._canvas.axes import AxesSpec
 from evalplots._canvas.elements.direction_labels import DirectionLabels
-from evalplots._canvas.elements.error_bars import ErrorBars
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend import AutoLegend
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
+from evalplots._plots._shared.curves import add_entries
 from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effect, Effects, Estimate
@@ -24,10 +23,8 @@ _SCALER_UNITS = ("SD", "IQR", "scaled unit", "transformed unit")
 _REACH = 30  # a limit this many times past every estimate is cut off
 
 
-def forest_spec(result: Effects, has_sides: bool) -> AxesSpec:
-    tr = Translator("en")
-    below = has_sides + (len(result.models) > 1) + len(list(_notes(tr, result))) / 2
-    return rows_spec("forest", len(list(_rows(tr, result, [""], {}))), below + 0.5)
+def forest_spec(result: Effects) -> AxesSpec:
+    return rows_spec("forest", len(list(_rows(Translator("en"), result, [""], {}))))
 
 
 def draw_forest(
@@ -46,23 +43,16 @@ def draw_forest(
         headers.append(tr("P"))
     rows = list(_rows(tr, result, headers, columns))
     label = tr.measure(result.measure)
+    if result.event is not None:
+        label = tr("{} (outcome: {})", label, escape_mathtext(result.event))
     set_axis(state, "x", label, _range(ratios), log=True)
     drawn = draw_rows(state, rows, headers, series_props, left=list(columns), shade=shade)
     add_guide(state, [1, 1], [-0.6, len(rows) - 0.4])
-    baselines = [
-        y for y, row in enumerate(rows) if row.estimate is None and headers[0] in row.texts
-    ]
-    ring = {"markerfacecolor": state.style.facecolor, "markeredgecolor": state.style.blend(0.6)}
-    state.add(ErrorBars(state, baselines, [(1, 1, 1)] * len(baselines), "none", **ring))
     if favours is not None:
         state.add(DirectionLabels(1, escape_mathtext(favours[0]), escape_mathtext(favours[1])))
     if len(result.models) > 1:
-        key = state.element(AutoLegend)
-        key.inside = False
-        names = zip(drawn, result.models, strict=True)
-        key.add(
-            state.ax, [Entry(error_bars.dots, escape_mathtext(name)) for error_bars, name in names]
-        )
+        names = zip(drawn, map(escape_mathtext, map(str, result.models)), strict=True)
+        add_entries(state, [Entry(error_bars.dots, name) for error_bars, name in names], None)
     if notes := list(_notes(tr, result)):
         state.element(Footnote).add(*notes)
 
@@ -87,8 +77,8 @@ def _rows(
             yield Row(escape_mathtext(row.group), None, texts, heading=not depth, indent=depth)
         depth += row.group is not None
         if row.reference is not None and not same_block:
-            texts = {headers[0]: tr("1 (reference)")}
-            yield Row(escape_mathtext(row.reference), None, texts, indent=depth)
+            texts = {headers[0]: tr("Reference")}
+            yield Row(escape_mathtext(row.reference), None, texts, indent=depth, quiet=True)
 
         texts = dict(zip(headers, _numbers(tr, row), strict=False))
         texts |= {header: column[row.position] for header, column in columns.items()}
@@ -100,7 +90,9 @@ def _rows(
             and models.index(previous.model) < series
         )
         name, ratio = "" if continues else _name(tr, row), None if row.is_baseline else row.ratio
-        yield Row(name, ratio, texts, series, indent=depth, continues=continues)
+        yield Row(
+            name, ratio, texts, series, indent=depth, continues=continues, quiet=row.is_baseline
+        )
         previous = row
 
 
@@ -119,7 +111,7 @@ def _name(tr: Translator, row: Effect) -> str:
 
 def _numbers(tr: Translator, row: Effect) -> tuple[str, str]:
     if row.is_baseline:
-        return tr("1 (reference)"), ""
+        return tr("Reference"), ""
     if row.nonlinear:
         return tr("nonlinear"), _p(row)
     if math.isnan(row.ratio.value):
@@ -141,24 +133,10 @@ def _p(row: Effect) -> str:
 
 
 def _notes(tr: Translator, result: Effects) -> Iterator[str]:
-    if result.event is not None:
-        yield tr("Outcome: {}", escape_mathtext(result.event))
-    methods = {str(row.ratio.method).partition(",")[0] for row in result.rows}
-    yield from method_notes(tr, methods)
     if any(row.corrected for row in result.rows):
         yield "* " + tr("0.5 added to each cell")
     if any(row.penalized and not row.nonlinear for row in result.rows):
         yield "† " + tr("Penalised estimate, no interval")
-
-
-def method_notes(tr: Translator, methods: set[str]) -> list[str]:
-    """A table's interval is named, since there is more than one kind."""
-    names = {
-        "Woolf": tr("{} interval", "Woolf"),
-        "Katz": tr("{} interval", "Katz"),
-        "exact (conditional)": tr("Exact (conditional) interval"),
-    }
-    return [note for method, note in names.items() if method in methods]
 
 
 def _range(ratios: Sequence[Estimate]) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.arrays import headers_of, is_missing, is_pandas
 from evalplots._inputs.classes import read_names
 from evalplots._plots._effects.bars import BARS, draw_bars
-from evalplots._plots._effects.forest import draw_forest, forest_spec, method_notes
+from evalplots._plots._effects.forest import draw_forest, forest_spec
 from evalplots._plots._shared.arguments import refuse_options, result_of
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
@@ -185,18 +185,18 @@ def plot_odds_ratio(
         style = read_style(style, Rectangle((0, 0), 1, 1))
         state = prepare_axes(BARS, ax, title, lang, font)
         draw_bars(state, result, list(series_props.on(state)), style)
-        tr = Translator(state.lang)
-        notes = method_notes(tr, {str(result.ratio.method).partition(",")[0]})
-        notes += [tr("0.5 added to each cell")] if result.corrected else []
-        if notes:
-            state.element(Footnote).add(*notes)
+        if result.corrected:
+            state.element(Footnote).add(Translator(state.lang)("0.5 added to each cell"))
         return close(state, {"": result})
 
     extra = _read_columns(columns, forest, y_true)
     favours = None if favours is None else read_names(favours, "favours", 2)
     series_props = SeriesProps([str(model) for model in forest.models], palette, style)
-    state = prepare_axes(forest_spec(forest, favours is not None), ax, title, lang, font)
-    dots = marker_props(list(series_props.on(state)), series_props.style)
+    state = prepare_axes(forest_spec(forest), ax, title, lang, font)
+    if len(forest.models) == 1 and palette is None:  # no colour has anything to tell apart
+        dots = [{"color": state.style.text_color, "marker": "s"} | series_props.style]
+    else:
+        dots = marker_props(list(series_props.on(state)), series_props.style)
     draw_forest(state, forest, dots, extra, shade, favours)
     return close(state, {"": result})
 

@@ -17,19 +17,25 @@ class Wording:
     normalize: str | None
     values: str | None
     margins: bool
+    totals: bool  # of the rows alone
     tags: bool
 
     def base(self, tr: Translator) -> str:
         """What the counts are divided by, in words."""
         if self.normalize == "all":
-            return tr("Share of all cases")
+            return tr("Proportion of all cases")
         by_column = self.normalize == "pred"
-        return tr("Share of predicted class") if by_column else tr("Share of true class")
+        return tr("Proportion of predicted class") if by_column else tr("Proportion of true class")
 
-    def notes(self, matrix: Confusion, tr: Translator, colorbar: bool) -> list[str]:
-        notes = [tr("✓ right, ✗ wrong")] if matrix.has_other and self.values else []
-        unexplained = not (self.normalize and colorbar) and self.values in ("percent", "both")
-        return [*notes, f"%: {self.base(tr)}"] if unexplained else notes
+    def axis_labels(self, tr: Translator, colorbar: bool) -> tuple[str, str]:
+        """Where no colour bar says what the cells are divided by, that axis' label does."""
+        x, y = tr("Predicted label"), tr("True label")
+        if (self.normalize and colorbar) or self.values in (None, "count"):
+            return x, y
+        unit = tr("proportion") if self.values == "share" else "%"
+        if self.normalize == "pred":
+            return tr("{} ({} of column)", x, unit), y
+        return x, tr("{} ({} of all)" if self.normalize == "all" else "{} ({} of row)", y, unit)
 
     def cell_texts(self, matrices: list[Confusion], tr: Translator) -> list["CellText"]:
         """The text of each matrix, all to the same decimals."""
@@ -72,8 +78,7 @@ class CellText:
         self.wording, self.matrix, self.counts = wording, matrix, matrix.counts
         self.totals = np.broadcast_to(totals, self.counts.shape)
         self.decimals, self.count_decimals = decimals, count_decimals
-        self.margin_shares = _margin_shares(matrix) if wording.margins else np.empty(0)
-        self.tags = [tr("TN"), tr("FP"), tr("FN"), tr("TP")]
+        self.tr, self.tags = tr, [tr("TN"), tr("FP"), tr("FN"), tr("TP")]
 
     def count(self, count: float) -> str:
         return numbers.proportion(count, self.count_decimals)
@@ -83,8 +88,6 @@ class CellText:
 
     def __call__(self, row: int, column: int) -> tuple[list[str], int]:
         last = len(self.counts) - 1
-        if max(row, column) > last:
-            return [self._margin(row, column)], 1
         count, total = self.counts[row, column], self.totals[row, column]
         if row == column == self.matrix.background:
             return [numbers.DASH], 0
@@ -108,11 +111,14 @@ class CellText:
             lines.append(self.proportion(count / total if total else np.nan))
         return lines
 
-    def _margin(self, row: int, column: int) -> str:
-        size = len(self.counts)
-        if min(row, column) >= size:
-            return self.count(self.counts.sum()) if row == column == size else ""
-        index, is_bottom = min(row, column), row > column
-        if max(row, column) == size:
-            return self.count((self.counts[:, index] if is_bottom else self.counts[index]).sum())
-        return self.proportion(self.margin_shares[int(is_bottom), index])
+    def margins(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        """The columns to the right, and the rows below, by their headers."""
+        tr, counts = self.tr, self.counts
+        right = {tr("Total"): [self.count(total) for total in counts.sum(axis=1)]}
+        if not self.wording.margins:
+            return right, {}
+        recall, precision = (
+            [self.proportion(p) for p in own] for own in _margin_shares(self.matrix)
+        )
+        totals = [self.count(total) for total in (*counts.sum(axis=0), counts.sum())]
+        return right | {tr("Recall"): recall}, {tr("Total"): totals, tr("Precision"): precision}

@@ -4,20 +4,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from matplotlib.artist import Artist
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import AxesSpec
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend import AutoLegend
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.elements.legend import BLANK_GID, AutoLegend, Entry
+from evalplots._canvas.elements.weights import LineWeights
+from evalplots._canvas.layout.context import Words
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_palette
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.footnotes import threshold_text
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.footnotes import cut_text, threshold_text
+from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Detection, Estimate, OperatingPoint
 from evalplots.metrics._classification.curves import Curve
 from evalplots.metrics._classification.thresholds import rules_by_model
@@ -31,11 +34,13 @@ class SeriesProps:
 
     def __init__(self, names: Any, palette: Any, style: artists.ArtistProps) -> None:
         self.style = artists.read_line_style(style)
-        self.colors = read_palette(palette, list(names))
+        self.names = list(names)
+        self.colors = read_palette(palette, self.names)
 
     def on(self, state: AxesState) -> Iterator[artists.ArtistProps]:
-        for color in self.colors:
-            yield artists.next_props(state, self.style.get("color", color)) | self.style
+        state.element(LineWeights).given |= self.style.keys()
+        for name, color in zip(self.names, self.colors, strict=True):
+            yield artists.next_props(state, name, self.style.get("color", color)) | self.style
 
 
 def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCurve]:
@@ -64,29 +69,50 @@ def has_band(band: bool, result: Any) -> bool:
     return band and not result.confidence.few_groups
 
 
-def area_entry(tr: Translator, line: Artist, name: str, what: str | None, area: Estimate) -> Entry:
-    """With no `what`, the legend's title says what the numbers are."""
-    brief = numbers.proportion(area.value, AREA_DECIMALS)
-    short = Entry(line, escape_mathtext(name), tr.estimate(area, AREA_DECIMALS), brief)
-    if what is None:
-        return short
-    full = f"{what} {tr.estimate(area, AREA_DECIMALS, level=True)}"
-    return Entry(
-        line, escape_mathtext(name), full, f"{what} {brief}", (tr.header(what, area.level), short)
-    )
+def area_entry(
+    state: AxesState, line: Artist, name: str, header: str, metric: str, area: Estimate
+) -> Entry:
+    return Entry(line, escape_mathtext(name), {header: printed(state, metric, area)})
 
 
-def add_entries(state: AxesState, entries: list[Entry], corner: tuple[float, float]) -> AutoLegend:
+def number_row(state: AxesState, name: str, header: str, words: Words) -> Entry:
+    """A row of a legend that stands for no artist."""
+    handle = artists.add_line(state, [], [], linestyle="none", marker="none", gid=BLANK_GID)
+    return Entry(handle, name, {header: words})
+
+
+def add_entries(
+    state: AxesState, entries: Sequence[Entry], corner: tuple[float, float] | None
+) -> None:
+    """With no `corner` to try first, the legend goes below."""
     key = state.element(AutoLegend)
     key.corner = corner
-    key.add(state.ax, entries)
-    return key
+    key.add(entries)
 
 
 def shade(state: AxesState, band: Band, color: Any, **props: Any) -> None:
     artists.add_band(state, band.x, band.low, band.high, color, **props)
-    note = Translator(state.lang)("Shaded: pointwise {}", Translator(state.lang).level(band.level))
-    state.element(Footnote).add(note)
+
+
+def label_line(
+    state: AxesState, text: str, anchors: Any, align: tuple[float, float], **options: Any
+) -> None:
+    """Name a reference line on the line, as near to the first anchor as there is room."""
+    look: dict[str, Any] = {"color": state.style.quiet, "gap": 0.2, "note": text} | options
+    state.element(Callouts).items.append(Callout([text], anchors, align, **look))
+
+
+def label_threshold(
+    state: AxesState, point: OperatingPoint, top: float, color: Any, name: str = ""
+) -> None:
+    """Draw a line up from a threshold on the x axis, and name it."""
+    own = {} if color is None else {"color": color}
+    if artists.first_time(state, "threshold", point.printed):
+        artists.add_guide(state, [point.threshold] * 2, [0, top], **own)
+        anchors = [(point.threshold, top * y) for y in np.linspace(0.04, 0.96, 16)]
+        text = threshold_text(Translator(state.lang), point)
+        note = ": ".join(filter(None, [escape_mathtext(name), text]))
+        label_line(state, text, anchors, (0, 0), note=note, **own)
 
 
 class Mark(NamedTuple):
@@ -98,20 +124,26 @@ class Mark(NamedTuple):
     values: Mapping[str, float]
 
 
-def draw_marks(state: AxesState, marks: Sequence[Mark], align: tuple[float, float]) -> None:
-    tr = Translator(state.lang)
-    shared = len(marks) > 1 and len({mark.point.printed for mark in marks}) == 1
-    for point, (x, y), color, values in marks:
-        size = 1.2 * artists.dot_size(state)
+def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, float]) -> None:
+    tr, labels = Translator(state.lang), state.element(Callouts).items
+    for name, (point, (x, y), color, values) in marks.items():
+        size = 1.2 * artists.dot_size()
         artists.add_dots(state, [x], [y], color, gid="evalplots:threshold", markersize=size)
-        heading = threshold_text(tr, point)
-        if shared:
-            state.element(Footnote).add(f"● {heading}")
-            continue
-        lines = [
-            f"{name} {numbers.proportion(value, AREA_DECIMALS)}" for name, value in values.items()
-        ]
-        text = "\n".join([heading, *lines]) if len(marks) == 1 else heading
-        state.element(Callouts).items.append(
-            Callout(text, (x, y), align, color=color, brief=heading)
+        heading, brief = threshold_text(tr, point), f"≥ {cut_text(point)}"
+        lines = [f"{k} {numbers.proportion(v, numbers.DECIMALS)}" for k, v in values.items()]
+        is_only = len(marks) == 1 and not state.results
+        labels.append(
+            Callout(
+                [heading, brief] if is_only else [brief],
+                (x, y),
+                align,
+                gap=0.5,
+                color=None if color == "none" else color,
+                is_dot=True,
+                note=f"● {escape_mathtext(name)} {brief}" if name else f"● {heading}",
+                alone="\n".join([heading, *lines]) if is_only else "",
+            )
         )
+    if len(marks) > 1 and len({mark.point.printed for mark in marks.values()}) == 1:
+        del labels[-len(marks) :]
+        state.element(Footnote).add(f"● {heading}", once=True)

@@ -1,6 +1,6 @@
 """The notes under a plot that qualify its numbers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -22,7 +22,7 @@ from evalplots.metrics import (
 
 def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
     """Say what changes the meaning of each named result, and hand back the Axes."""
-    tr = Translator(state.lang)
+    tr = state.tr = Translator(state.lang)
     notes = {name: list(caveats(tr, result)) for name, result in results.items()}
     for name, own in notes.items():
         for note in own:
@@ -31,9 +31,8 @@ def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
             is_plain = not name or (
                 is_shared and (len(notes) > 1 or not any(map(str.isdigit, note)))
             )
-            state.element(Footnote).add(
-                note if is_plain else f"{escape_mathtext(name)}: {note}", apart=True
-            )
+            said = note if is_plain else f"{escape_mathtext(name)}: {note}"
+            state.element(Footnote).add(said, once=True)
     return finalize_axes(state, results.values())
 
 
@@ -74,18 +73,32 @@ def note_never_predicted(state: AxesState, matrices: Mapping[str, Confusion]) ->
             state.element(Footnote).add(f"{escape_mathtext(name)}: {note}" if name else note)
 
 
-def threshold_text(tr: Translator, point: OperatingPoint) -> str:
-    return tr("Threshold {}", point.printed.replace("-", "−"))
-
-
-def note_cuts(state: AxesState, points: Mapping[str, OperatingPoint | None]) -> None:
-    """Say where scores were cut into labels. Those that came as labels have no point."""
+def note_absent(state: AxesState, names: Sequence[str]) -> None:
+    """Classes with no case get a note, and no row."""
     tr = Translator(state.lang)
-    cuts = {name: point.printed.replace("-", "−") for name, point in points.items() if point}
-    if len(set(cuts.values())) == 1:
-        wording = "Threshold {}" if len(cuts) == len(points) else "Scores cut at {}"
-        state.element(Footnote).add(tr(wording, next(iter(cuts.values()))))
-    elif cuts:
-        state.element(Footnote).add(
-            *(f"{escape_mathtext(name)} ≥ {cut}" for name, cut in cuts.items())
-        )
+    if names:
+        few = ", ".join(map(tr.of_class, names))
+        which = escape_mathtext(few) if len(names) <= 3 else tr("{} classes", len(names))
+        state.element(Footnote).add(tr("No cases: {}", which), once=True)
+
+
+def cut_text(point: OperatingPoint) -> str:
+    return point.printed.replace("-", "−")
+
+
+def threshold_text(tr: Translator, point: OperatingPoint) -> str:
+    return tr("Threshold {}", cut_text(point))
+
+
+def with_cuts(
+    tr: Translator, label: str, points: Mapping[str, OperatingPoint | None]
+) -> tuple[str, list[str]]:
+    """An axis label and the names, with each threshold in the one that it qualifies.
+
+    Models that came as labels have no point.
+    """
+    cuts = [point and cut_text(point) for point in points.values()]
+    names = [escape_mathtext(name) for name in points]
+    if len(set(cuts)) == 1:
+        return tr.cut(label, cuts[0]) if cuts[0] else label, names
+    return label, [f"{n} (≥ {cut})" if cut else n for n, cut in zip(names, cuts, strict=True)]

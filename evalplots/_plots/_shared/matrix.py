@@ -6,27 +6,30 @@ from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Colormap, LogNorm, Normalize
+from matplotlib.colors import Colormap, LogNorm, Normalize, PowerNorm
 from matplotlib.image import AxesImage
 
 from evalplots._canvas.artists import ArtistProps, add_line, line_width, read_style
-from evalplots._canvas.axes import AxesSpec
 from evalplots._canvas.elements.category_labels import name_axis
-from evalplots._canvas.elements.cell_labels import CellLabels, Grid, Lanes
-from evalplots._canvas.elements.colorbar import add_colorbar
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.tiles import add_tiles
-from evalplots._canvas.state import AxesState, state_of
+from evalplots._canvas.elements.matrix.cell_labels import CellLabels, Grid, Lanes
+from evalplots._canvas.elements.matrix.cells import add_cells
+from evalplots._canvas.elements.matrix.margins import MatrixMargins
+from evalplots._canvas.elements.matrix.tiles import add_tiles
+from evalplots._canvas.elements.side_axes import add_colorbar
+from evalplots._canvas.spec import AxesSpec
+from evalplots._canvas.state import AxesState, is_alone, state_of
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_cmap
 from evalplots._inputs.options import read_positive
 from evalplots._plots._shared.cell_text import CellText, Wording
+from evalplots._plots._shared.footnotes import with_cuts
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics import Confusion
 
-_MOST_RULED = 30  # classes, past which lines between the cells would hide the colours
+MOST_NUMBERED = 30  # classes, past which cells need no number, and lines would hide their colours
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,20 @@ class MatrixProps:
     wording: Wording
     cmap: Colormap
     log: bool
-    colorbar: bool
+    colorbar: bool | None
     fontsize: float | None
     style: ArtistProps
 
     def image_options(self, norm: Normalize) -> ArtistProps:
         own = {key: value for key, value in self.style.items() if key not in ("vmin", "vmax")}
-        fixed = {"interpolation": "nearest", "origin": "upper"}
-        return {"norm": norm, "cmap": self.cmap} | fixed | own
+        return {"norm": norm, "cmap": self.cmap} | own
+
+    def has_colorbar(self, state: AxesState, classes: int) -> bool:
+        """By default, not where every cell has its number and other things need the room."""
+        if self.colorbar is not None:
+            return self.colorbar
+        is_numbered = self.wording.values is not None and classes <= MOST_NUMBERED
+        return not is_numbered or (is_alone(state.ax) and not self.wording.totals)
 
 
 def read_matrix_props(
@@ -49,10 +58,11 @@ def read_matrix_props(
     normalize: Any = None,
     values: Any = True,
     margins: bool = False,
+    totals: bool = False,
     tags: bool = False,
     cmap: Any = "Blues",
     log: bool = False,
-    colorbar: bool = True,
+    colorbar: bool | None = None,
     fontsize: float | None = None,
     style: ArtistProps,
 ) -> MatrixProps:
@@ -65,7 +75,7 @@ def read_matrix_props(
     fontsize = None if fontsize is None else read_positive(fontsize, "fontsize")
     scale = {key: style[key] for key in ("vmin", "vmax") if key in style}
     image = read_style({k: v for k, v in style.items() if k not in scale}, AxesImage(None))  # type: ignore[arg-type]
-    wording = Wording(normalize, values, margins, tags)
+    wording = Wording(normalize, values, margins, totals or margins, tags)
     return MatrixProps(wording, read_cmap(cmap), log, colorbar, fontsize, image | scale)
 
 
@@ -73,18 +83,18 @@ def matrix_spec(matrices: Mapping[str, Confusion], props: MatrixProps) -> AxesSp
     """Room for each cell's number, where a figure of a sensible size has it."""
     first = next(iter(matrices.values()))
     digits = len(f"{max(m.counts.max() for m in matrices.values()):,.0f}")
-    cell = 0.45 * max(digits if props.wording.values == "count" else 5, 3) + 0.3
-    side: float = len(first.counts) + 2 * props.wording.margins
-    side = cell * side if props.wording.values and side <= 50 else 0
-    names = min(0.5 * max(map(len, first.classes)), 10)
-    along = (first.classes, len(matrices), props.wording.margins)
+    count, wording = len(first.counts), props.wording
+    cell = 0.56 * max(digits if wording.values == "count" else 4, 2.5) + 0.4
+    side = max(cell * min(count, MOST_NUMBERED) * bool(wording.values), 1.15 * min(count, 100))
+    names = min(0.5 * max(map(len, first.classes)), 10) + 8 * wording.margins
+    along = (first.classes, len(matrices), wording.margins)
     spec = AxesSpec("matrix", places=(along, along), backdrop=False)
     if len(matrices) == 1:
-        return replace(spec, width=side + names + 9, height=side + names + 6, aspect=1.2)
+        return replace(spec, width=side + names + 4 + 5 * (count > 12), height=side + 6)
     columns = len(matrices) if len(matrices) <= 3 else int(np.ceil(np.sqrt(1.5 * len(matrices))))
-    side, rows = max(side, 15 if columns <= 3 else 9), -(-len(matrices) // columns)
-    width, height = 1.1 * side * columns + names + 9, (side + 2.5) * rows + 8
-    return replace(spec, width=width, height=height, aspect=None)
+    side, rows = max(side, 11 if columns <= 3 else 8), -(-len(matrices) // columns)
+    width, height = (1.1 + wording.margins) * side * columns + names + 9, (side + 2.5) * rows + 6
+    return replace(spec, width=width, height=height, aspect=width / height)
 
 
 def draw_matrices(
@@ -93,52 +103,65 @@ def draw_matrices(
     props: MatrixProps,
     ticks: Sequence[Sequence[str] | None] = (None, None),
     colors: Sequence[Any] = (),
+    cut: str = "",
 ) -> None:
-    """`ticks` replaces the names along x and y. `colors` underlines each tile's name."""
+    """`ticks` replaces the names along x and y, and `colors` underlines each tile's name.
+
+    `cut` says how the predictions were made, where the matrices do not know.
+    """
     ax, tr, wording = state.ax, Translator(state.lang), props.wording
     first = next(iter(matrices.values()))
-    size = len(first.counts)
-    lanes = [*[1.0] * size, *[min(0.2 + 0.16 * size, 1.6)] * 2 * wording.margins]
-    tiles = add_tiles(state, [escape_mathtext(name) for name in matrices], sum(lanes))
+    size, colorbar = len(first.counts), props.has_colorbar(state, len(first.counts))
+    x_label, y_label = wording.axis_labels(tr, colorbar)
+    x_label, names = with_cuts(tr, x_label, {name: m.point for name, m in matrices.items()})
+    tiles = add_tiles(state, names, size, wording.totals)
     shades = [_shades(matrix, wording.normalize) for matrix in matrices.values()]
-    style = props.image_options(_scale(shades, props))
+    style = props.image_options(_scale(shades, props, colorbar))
     texts = wording.cell_texts(list(matrices.values()), tr)
 
-    grids, loner = [], (size - 1, size - 1) if first.has_other else None
+    grids = []
     for (x, y), shade, text in zip(tiles.origins, shades, texts, strict=True):
-        extent = (x - 0.5, x + size - 0.5, y + size - 0.5, y - 0.5)
-        image = ax.imshow(shade, extent=extent, aspect="equal", **style)
-        image.set_mouseover(False)
-        grids.append(Grid(image, Lanes.of(x - 0.5, lanes), Lanes.of(y - 0.5, lanes), text, loner))
-    if wording.values or wording.margins or wording.tags:
-        state.add(CellLabels(grids, props.fontsize))
-    _rule(state, tiles.origins, size)
+        lanes = Lanes.of(x - 0.5, [1] * size), Lanes.of(y - 0.5, [1] * size)
+        grids.append(Grid(add_cells(ax, shade, (x, y), **style), *lanes, text))
+        if wording.totals:
+            clearance = size * tiles.between if len(matrices) > 1 else np.inf
+            state.add(MatrixMargins((x, y), *text.margins(), clearance))
+    if wording.values or wording.tags:
+        state.add(CellLabels(grids, props.fontsize, owed=size <= MOST_NUMBERED, grows=True))
+    if size <= MOST_NUMBERED:
+        rule_cells(state, tiles.origins, size, size)
     for (x, y), color in zip(tiles.origins, colors, strict=False):
-        bar = {"color": color, "linewidth": 1.6 * line_width(state), "solid_capstyle": "butt"}
+        bar = {"color": color, "linewidth": 1.6 * line_width(), "solid_capstyle": "butt"}
         add_line(state, [x - 0.5, x + size - 0.5], [y - 0.5] * 2, **bar, linestyle="-", zorder=3)
 
     classes = [escape_mathtext(name) for name in first.names(tr("Other"), tr("Background"))]
-    for axis, starts, names, margin in (
-        (ax.xaxis, tiles.lefts, ticks[0], tr("Recall")),
-        (ax.yaxis, tiles.tops, ticks[1], tr("Precision")),
-    ):
-        names = [*(names or classes), *([tr("Total"), margin] if wording.margins else [])]
-        places = np.add.outer(starts, Lanes.of(-0.5, lanes).centres).ravel()
-        name_axis(state, axis, places, names * len(starts), len(lanes))
-    ax.set_xlim(-0.5, tiles.lefts[-1] + tiles.side - 0.5)
-    ax.set_ylim(tiles.tops[-1] + tiles.side - 0.5, -0.5 - tiles.headroom)
-    ax.set_xlabel(ax.get_xlabel() or tr("Predicted label"))
-    ax.set_ylabel(ax.get_ylabel() or tr("True label"))
+    for axis, starts, own in ((ax.xaxis, tiles.lefts, ticks[0]), (ax.yaxis, tiles.tops, ticks[1])):
+        places = np.add.outer(starts, np.arange(size)).ravel()
+        name_axis(state, axis, places, [*(own or classes)] * len(starts), size)
+    if wording.totals:
+        names_on_top(state)
+    ax.set_xlim(-0.5, tiles.lefts[-1] + size - 0.5)
+    ax.set_ylim(tiles.tops[-1] + size - 0.5, -0.5 - tiles.headroom)
+    ax.set_aspect("equal")
+    ax.set_xlabel(ax.get_xlabel() or ", ".join(filter(None, [x_label, cut])))
+    ax.set_ylabel(ax.get_ylabel() or y_label)
     ax.spines[:].set_visible(False)
     ax.format_coord = _Readout(state, tiles.origins, classes, texts)  # type: ignore[method-assign]
 
-    if props.colorbar:
+    if colorbar:
         whole = not wording.normalize and first.counts.dtype.kind == "i"
         label = wording.base(tr) if wording.normalize else tr("Cases")
         rows = (-0.5, tiles.tops[-1] + size - 0.5)
-        state.add(add_colorbar(grids[0].image, rows, label, integer=whole, scale=state.scale))
-    if notes := wording.notes(first, tr, props.colorbar):
-        state.element(Footnote).add(*notes)
+        state.add(add_colorbar(grids[0].image, rows, label, integer=whole))
+    if first.has_other and wording.values:
+        state.element(Footnote).add(tr("✓ right, ✗ wrong"), once=True)
+
+
+def names_on_top(state: AxesState, **look: Any) -> None:
+    state.ax.xaxis.set_label_position("top")
+    for tick in state.ax.xaxis.majorTicks:  # tick_params would outlast ax.clear()
+        tick.label1.set_visible(False)
+        tick.label2.set(visible=True, **look)
 
 
 def _shades(matrix: Confusion, normalize: str | None) -> Array:
@@ -152,28 +175,27 @@ def _shades(matrix: Confusion, normalize: str | None) -> Array:
     return shades
 
 
-def _scale(shades: list[Array], props: MatrixProps) -> Normalize:
+def _scale(shades: list[Array], props: MatrixProps, colorbar: bool) -> Normalize:
     filled = np.concatenate([np.ma.compressed(shade[shade > 0]) for shade in shades])
     top = 1 if props.wording.normalize in ("true", "pred") or not filled.size else filled.max()
     least = min(filled.min(initial=top), top / 10) if props.log else 0
     limits = props.style.get("vmin", least), props.style.get("vmax", top)
-    return LogNorm(*limits) if props.log else Normalize(*limits)
+    if props.log:
+        return LogNorm(*limits)
+    # Where no one reads counts from the colours, a root scale keeps a few errors visible.
+    is_read = colorbar or props.wording.normalize or not props.wording.values
+    return Normalize(*limits) if is_read else PowerNorm(0.65, *limits)
 
 
-def _rule(state: AxesState, origins: list[tuple[float, float]], size: int) -> None:
-    """Gaps between the cells, and a frame so that pale cells keep their shape."""
-    inner = np.arange(1, size) - 0.5 if size <= _MOST_RULED else np.array([])
-    edges = np.array([-0.5, size - 0.5])
-    for places, color, width in (
-        (inner, state.style.facecolor, float(np.interp(size, [4, 30], [0.9, 0.3]))),
-        (edges, state.style.blend(0.25), 0.4),
-    ):
-        upright = np.reshape([[(place, edge) for edge in edges] for place in places], (-1, 2, 2))
-        both = np.concatenate([upright, upright[..., ::-1]])
-        segments = np.concatenate([both + origin for origin in origins])
-        rules = LineCollection(list(segments), colors=[color], linewidths=width * line_width(state))
-        rules.set(gid="evalplots:rules", in_layout=False, capstyle="butt")
-        state.ax.add_collection(rules, autolim=False)
+def rule_cells(state: AxesState, origins: Any, columns: int, rows: int) -> None:
+    """Gaps between the cells."""
+    upright = [[(x, 0), (x, rows)] for x in range(1, columns)]
+    level = [[(0, y), (columns, y)] for y in range(1, rows)]
+    lines = np.reshape(upright + level, (-1, 2, 2)) - 0.5
+    width = float(np.interp(rows, [2, 10, 30], [1.1, 0.6, 0.3])) * line_width()
+    rules = LineCollection([line + origin for origin in origins for line in lines])
+    rules.set(color=state.style.facecolor, linewidth=width, capstyle="butt")
+    state.ax.add_collection(rules, autolim=False).set(gid="evalplots:rules", in_layout=False)
 
 
 @dataclass(frozen=True)

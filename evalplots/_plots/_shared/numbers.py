@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 DASH = "–"  # for what is undefined
+DECIMALS = 3  # the least that an estimate has
 _MOST_DECIMALS = 4
 
 
@@ -35,10 +36,13 @@ def proportion(value: float, decimals: int, *, percent: bool = False) -> str:
     return sign + fixed(value, decimals)
 
 
-def signed(value: float, decimals: int) -> str:
-    """A difference, whose sign shows even where it rounds to zero."""
-    text = fixed(abs(value), decimals)
-    return "−" + text if value < -1e-12 else text
+def decimals_apart(*values: float) -> int:
+    """The decimals at which no two values that differ look alike, up to six."""
+    distinct = {round(value, 9) for value in values if math.isfinite(value)}
+    enough = (
+        d for d in range(DECIMALS, 6) if len({round(v, d) for v in distinct}) == len(distinct)
+    )
+    return next(enough, 6)
 
 
 def significant(value: float, digits: int = 3) -> str:

@@ -1,15 +1,16 @@
 """Estimates in rows, between a column of names and columns of numbers."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from matplotlib.ticker import FixedLocator
 
 from evalplots._canvas.artists import MARKERS, ArtistProps
-from evalplots._canvas.axes import AxesSpec
 from evalplots._canvas.elements.error_bars import ErrorBars
 from evalplots._canvas.elements.table import Cell, TableColumn, TextTable
+from evalplots._canvas.layout.context import Words
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.tickers import NameFormatter
 from evalplots.metrics import Estimate
@@ -21,18 +22,16 @@ class Row:
 
     name: str
     estimate: Estimate | None = None
-    texts: Mapping[str, str] = field(default_factory=dict)
+    texts: Mapping[str, Words] = field(default_factory=dict)
     series: int = 0
     heading: bool = False
     indent: int = 0
     continues: bool = False  # one more model's estimate of the row above
+    quiet: bool = False  # its first text is a word, and no number
 
 
-def rows_spec(kind: str, rows: float, below: float) -> AxesSpec:
-    """`below` is the lines of legend and notes."""
-    return AxesSpec(
-        kind, 0, 1.6 * (rows + below) + 7, aspect=None, places=(None, rows), backdrop=False
-    )
+def rows_spec(kind: str, rows: float) -> AxesSpec:
+    return AxesSpec(kind, 0, 1.6 * rows + 7, aspect=None, places=(None, rows), backdrop=False)
 
 
 def marker_props(series_props: Sequence[ArtistProps], style: ArtistProps) -> list[ArtistProps]:
@@ -69,9 +68,10 @@ def text_columns(
     """The first header's column is the last to be given up in a narrow panel."""
 
     def cells(header: str) -> list[Cell]:
-        texts = [row.texts.get(header, "") for row in rows]
-        briefs = [re.sub(r" \(.*\)", "", text) if header == headers[0] else "" for text in texts]
-        return [Cell(y, a, brief=b) for y, a, b in zip(places, texts, briefs, strict=True)]
+        return [
+            Cell(y, row.texts.get(header, ""), quiet=row.quiet and header == headers[0])
+            for y, row in zip(places, rows, strict=True)
+        ]
 
     return [
         TableColumn(header, cells(header), left=header in left, optional=header != headers[0])
@@ -89,19 +89,26 @@ def draw_rows(
     shade: bool = False,
 ) -> list[ErrorBars]:
     """`headers` name the columns to the right of the Axes, and `left` those before it."""
-    places = range(len(rows))
-    names = [Cell(y, row.name, row.heading, row.indent) for y, row in enumerate(rows)]
-    columns = [TableColumn("", names, left=True, align="left", names=True)]
+    places, has_headings = range(len(rows)), any(row.heading for row in rows)
+    names = [Cell(y, r.name, has_headings and not r.indent, r.indent) for y, r in enumerate(rows)]
+    columns = [TableColumn("", names, left=True, names=True)]
     starts = [y for y, row in enumerate(rows) if not (row.indent or row.continues)]
     spans = list(zip(starts, [*starts[1:], len(rows)], strict=True))
     stripes = [(start - 0.5, end - 0.5) for start, end in spans[::2]] if shade else []
+    ends = [
+        y for y, (row, after) in enumerate(pairwise(rows)) if not (row.heading or after.continues)
+    ]
     columns += text_columns(rows, places, headers, left)
-    state.add(TextTable(columns, len(rows) - 1, stripes=stripes))
-    # Unseen ticks, through which set_yticklabels and tick_params reach the names.
-    named = [y for y, row in enumerate(rows) if row.name]
-    state.ax.yaxis.set_major_locator(FixedLocator(named))
-    state.ax.yaxis.set_major_formatter(NameFormatter(named, [rows[y].name for y in named]))
+    add_table(state, TextTable(columns, [*ends, len(rows) - 1], stripes))
+    return draw_estimates(state, rows, places, series_props)
+
+
+def add_table(state: AxesState, table: TextTable) -> None:
+    """With unseen ticks, through which set_yticklabels and tick_params reach the first column."""
+    state.add(table)
+    named = {cell.y: str(cell.words) for cell in table.columns[0].cells if cell.words}
+    state.ax.yaxis.set_major_locator(FixedLocator(list(named)))
+    state.ax.yaxis.set_major_formatter(NameFormatter(list(named), list(named.values())))
     for tick in state.ax.yaxis.get_major_ticks():  # tick_params would outlast ax.clear()
         tick.label1.set_visible(False)
         tick.tick1line.set_visible(False)
-    return draw_estimates(state, rows, places, series_props)

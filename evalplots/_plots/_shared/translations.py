@@ -10,8 +10,6 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
 from evalplots.metrics import Estimate
 
-AREA_DECIMALS = 3  # fixed, so that repeated calls on one Axes agree
-
 _METRICS = {
     "accuracy": "Accuracy",
     "auc": "AUC",
@@ -24,7 +22,7 @@ _METRICS = {
     "quadratic_kappa": "Quadratic kappa",
     "cost": "Cost per case",
     "f1": "F1",
-    "flagged": "Share flagged",
+    "flagged": "Proportion flagged",
     "kappa": "Cohen's kappa",
     "mcc": "MCC",
     "npv": "NPV",
@@ -55,6 +53,10 @@ class Translator:
     def metric(self, name: str) -> str:
         """A built-in metric's name in this language; any other as the user gave it."""
         return self(_METRICS[name]) if name in _METRICS else escape_mathtext(name)
+
+    def cut(self, label: str, cut: str) -> str:
+        """An axis label, with the threshold at which scores became labels."""
+        return self("{}, at score ≥ {}", label, cut) if label else self("At score ≥ {}", cut)
 
     def of_class(self, name: str) -> str:
         """A class's name where a bare number could be taken for a value."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,16 @@ from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import finalize_axes, prepare_axes, results
+from evalplots._canvas.axes import prepare_axes, results
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import Translator
 from evalplots._plots._vision import picture
 from evalplots._plots._vision.images import read_image
@@ -27,20 +30,18 @@ from evalplots._validation import warn
 from evalplots.metrics import BoxMatch, match_boxes
 from evalplots.metrics._result import Result
 
-# Each kind of box has its name, its colour and dashes of its own.
-_KINDS: dict[str, tuple[str, Any, Any]] = {
-    "true": ("Ground truth", picture.BLUE, "-"),
-    "pred": ("Prediction", picture.ORANGE, (0, (4, 1.5))),
-    "hit": ("Hit", picture.GREEN, "-"),
-    "found": ("Ground truth", picture.SKY, (0, (1, 1))),
-    "missed": ("Missed", picture.YELLOW, (0, (2.5, 1.5))),
-    "duplicate": ("Duplicate", picture.PURPLE, (0, (5, 1.2, 1, 1.2))),
-    "wrong class": ("Wrong class", picture.VERMILION, (0, (7, 2))),
-    "poor localisation": ("Poor localisation", picture.ORANGE, (0, (3, 1, 1, 1, 1, 1))),
-    "background": ("Background", picture.BLUE, (0, (1.5, 2.5))),
-    "crowd": ("Crowd, ignored", picture.GREY, (0, (0.6, 2))),
+# Each kind of box has its name in the legend, its colour, and whether it is a true one.
+_KINDS: dict[str, tuple[str, Any, bool]] = {
+    "true": ("Ground truth", picture.HIT, True),
+    "pred": ("Prediction", picture.FALSE_ALARM, False),
+    "found": ("", picture.HIT, True),
+    "hit": ("Hit", picture.HIT, False),
+    "false alarm": ("False alarm", picture.FALSE_ALARM, False),
+    "missed": ("Missed", picture.MISS, True),
+    "crowd": ("Crowd, ignored", picture.GREY, True),
 }
-_SHARED: artists.ArtistProps = {"facecolor": picture.GREEN, "alpha": 0.35}
+_REASONS = {"duplicate": "duplicate", "wrong class": "wrong class", "background": "background"}
+_SHARED: artists.ArtistProps = {"facecolor": picture.GREY, "alpha": 0.3}
 _MOST_LABELS = 200
 
 
@@ -97,7 +98,8 @@ def draw_iou(
     normalized : bool, default False
         Whether coordinates are proportions of the image's width and height, and not pixels.
     values : bool, default True
-        Label each box. Of more than 200 labels, those of errors go first.
+        Label the boxes. Labels cover at most a tenth of the picture: they shorten, and then those
+        of the most confident errors stay.
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -137,6 +139,7 @@ def draw_iou(
         spec = replace(spec, overlays=False)
     state = prepare_axes(spec, ax, title, lang, font)
     state.ax.grid(False)
+    state.element(LineWeights).given |= style.keys()
     if state.results:  # more boxes for the same picture
         (x0, x1), (y1, y0) = state.ax.get_xlim(), state.ax.get_ylim()
         left, top, right, bottom = min(left, x0), min(top, y0), max(right, x1), max(bottom, y1)
@@ -149,14 +152,11 @@ def draw_iou(
         picture.draw_picture(state, pixels)
     state.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
 
-    picture.add_legend_below(state, _draw_boxes(state, result, style))
+    picture.add_key(state, _draw_boxes(state, result, style))
     if values:
-        state.element(Callouts).items += list(_labels(Translator(state.lang), result))[
-            :_MOST_LABELS
-        ]
-    if len(result.outcomes) != 1 or not (result.paired and values):
-        state.element(Footnote).add(*_summary(Translator(state.lang), result))
-    return finalize_axes(state, [result])
+        state.element(Callouts).items += islice(_labels(state, result), _MOST_LABELS)
+    _add_notes(state, result, values)
+    return close(state, {"": result})
 
 
 def _check_same_picture(ax: Axes, pixels: Array) -> None:
@@ -195,13 +195,15 @@ def _by_kind(result: BoxMatch) -> dict[str, Array]:
     annotations, outcomes = result.annotations, np.array(result.outcomes, dtype=object)
     if result.paired:
         return {"true": annotations.true, "pred": annotations.pred}
-    kinds = {
-        kind: annotations.pred[outcomes == kind] for kind in _KINDS if kind not in ("true", "pred")
+    is_false = np.isin(outcomes, [*_REASONS, "poor localisation"])
+    on_crowds = annotations.pred[outcomes == "crowd"]
+    return {
+        "found": annotations.true[result.matches[outcomes == "hit"]],
+        "hit": annotations.pred[outcomes == "hit"],
+        "false alarm": annotations.pred[is_false],
+        "missed": annotations.true[result.missed],
+        "crowd": np.concatenate([annotations.true[annotations.ignored], on_crowds]),
     }
-    kinds["found"] = annotations.true[result.matches[outcomes == "hit"]]
-    kinds["missed"] = annotations.true[result.missed]
-    kinds["crowd"] = np.concatenate([annotations.true[annotations.ignored], kinds["crowd"]])
-    return kinds
 
 
 def _corners(boxes: Array) -> Any:
@@ -216,7 +218,7 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
     tr, ax, annotations = Translator(state.lang), state.ax, result.annotations
     kinds = _by_kind(result)
     every = np.concatenate(list(kinds.values()))
-    width = artists.line_width(state) * float(np.interp(len(every), [4, 40, 400], [1.2, 0.85, 0.4]))
+    width = artists.line_width() * float(np.interp(len(every), [4, 40, 400], [1, 0.75, 0.35]))
     on_picture = any(np.ptp(image.get_array()) for image in ax.images)  # type: ignore[arg-type]
     layers: list[tuple[Array, artists.ArtistProps]] = []
     if result.paired:
@@ -225,17 +227,24 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
         layers.append((shared, _SHARED | {"linewidth": 0, "gid": "evalplots:shared"}))
     entries = []
     for kind, boxes in kinds.items():
-        name, color, dashes = _KINDS[kind]
+        name, color, is_true = _KINDS[kind]
         name = "Ignored" if kind == "crowd" and not annotations.crowd.any() else name
-        props = {"edgecolor": color, "linestyle": dashes, "linewidth": width} | style
-        if on_picture or color == picture.YELLOW:
-            layers.append((boxes, _underlay(color, dashes, width)))
-        layers.append((boxes, {"gid": f"evalplots:{kind}"} | props))
-        counted = kind not in ("true", "pred", "found", "crowd")
-        if len(boxes) or kind in ("hit", "missed"):
-            sample = {"color": props["edgecolor"], "linestyle": props["linestyle"]}
-            line = artists.add_line(state, [], [], linewidth=artists.line_width(state), **sample)
-            entries.append(Entry(line, tr(name), f"{len(boxes):,}" if counted else ""))
+        dashes = picture.TRUE_DASHES if is_true else "-"
+        on_paper = state.style.readable(color, 2.2)  # yellow needs to be darker there
+        props = {"edgecolor": color if on_picture else on_paper, "linestyle": dashes} | style
+        if on_picture:  # a dark edge keeps an outline visible on every photograph
+            edge = {
+                "gid": "evalplots:edge",
+                "edgecolor": "0.15",
+                "linewidth": 1.7 * style.get("linewidth", width),
+            }
+            layers.append((boxes, edge))
+        layers.append((boxes, {"gid": f"evalplots:{kind}", "linewidth": width} | props))
+        if name and (len(boxes) or kind != "crowd"):
+            sample = {"color": style.get("edgecolor", on_paper), "linestyle": props["linestyle"]}
+            line = artists.add_line(state, [], [], linewidth=artists.line_width(), **sample)
+            is_counted = kind in ("hit", "false alarm", "missed")
+            entries.append(Entry(line, tr(name), count=len(boxes) if is_counted else None))
     for boxes, props in layers:
         if len(boxes):
             outlines = PolyCollection(_corners(boxes), facecolor="none", joinstyle="miter")
@@ -246,54 +255,65 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
     return entries
 
 
-def _underlay(color: Any, dashes: Any, width: float) -> artists.ArtistProps:
-    """A contrasting edge, which keeps an outline visible on every photograph."""
-    wider = 1.6 * width
-    if dashes != "-":  # dashes are measured in line widths
-        dashes = (0, tuple(length * width / wider for length in dashes[1]))
-    edge = "white" if color == picture.BLUE else "0.15"
-    return {"edgecolor": edge, "linewidth": wider, "linestyle": dashes}
-
-
-def _labels(tr: Translator, result: BoxMatch) -> Iterator[Callout]:
-    """Errors first, since they are what the picture is for."""
-    annotations, measure = result.annotations, tr.overlap(result.measure)
-    decimals = numbers.decimals_for(result.ious)
+def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
+    """Errors first, since they are what the picture is for; and the most confident of those."""
+    tr, annotations = Translator(state.lang), result.annotations
+    measure, decimals = tr.overlap(result.measure), numbers.decimals_for(result.ious)
     names = [escape_mathtext(name) for name in annotations.names] or [""]
 
-    def label(box: Array, kind: str, words: list[str], brief: str) -> Callout:
-        text, corner = " ".join(filter(None, words)), (box[0], box[1])
-        return Callout(text, corner, (0, 0), 0, _KINDS[kind][1], True, scale=0.8, brief=brief)
+    def label(box: Array, kind: str, name: str, score: str = "", reason: str = "") -> Callout:
+        scored = f"{name} {score}".strip()
+        wordings = [
+            ", ".join(filter(None, [scored, reason])),
+            scored or reason,
+            name or scored or reason,
+        ]
+        corners = box[[0, 1, 0, 3, 2, 1, 2, 3]]
+        return Callout(wordings, corners, color=_KINDS[kind][1], filled=True)
 
-    for index in [] if result.paired else result.missed.tolist():
-        name = names[annotations.true_labels[index]]
-        yield label(annotations.true[index], "missed", [name, tr("Missed").lower()], name)
-    for index in sorted(range(len(annotations.pred)), key=lambda i: result.outcomes[i] == "hit"):
+    hits, scores = [], annotations.scores
+    for index in (
+        range(len(annotations.pred)) if scores is None else np.argsort(-scores, kind="stable")
+    ):
         outcome, box = result.outcomes[index], annotations.pred[index]
         name = names[annotations.pred_labels[index]]
         value = numbers.proportion(result.ious[index], decimals)
-        score = (
-            "" if annotations.scores is None else numbers.proportion(annotations.scores[index], 2)
+        score, overlap = (
+            "" if scores is None else numbers.proportion(scores[index], 2),
+            f"{measure} {value}",
         )
         if result.paired:
             truth = names[annotations.true_labels[index]]
-            name = name if truth == name else f"{truth} → {name}"
-            left, top, right, bottom = _intersections(annotations.true[[index]], box[None])[0]
-            centre, text = ((left + right) / 2, (top + bottom) / 2), f"{measure} {value}"
-            yield Callout(f"{name}\n{text}".strip(), centre, (0.5, 0.5), 0, scale=1.1, brief=value)
+            text = f"{name if truth == name else f'{truth} → {name}'}\n{overlap}".strip()
+            centre = _intersections(annotations.true[[index]], box[None]).reshape(2, 2).mean(axis=0)
+            note = text.replace("\n", " ") if len(annotations.pred) == 1 else ""
+            yield Callout(
+                [text, value], centre, color=state.style.facecolor, filled=True, note=note
+            )
         elif outcome == "hit":
-            yield label(box, outcome, [name, f"{measure} {value}"], value)
+            hits.append(label(box, outcome, name, score, overlap))
         elif outcome not in ("crowd", "low score"):
-            reason = tr(_KINDS[outcome][0]).lower()
-            yield label(box, outcome, [name, score, reason], name or reason)
+            reason = tr(_REASONS[outcome]) if outcome in _REASONS else overlap
+            yield label(box, "false alarm", name, score, reason)
+    for index in [] if result.paired else result.missed.tolist():
+        yield label(
+            annotations.true[index], "missed", names[annotations.true_labels[index]] or tr("Missed")
+        )
+    yield from hits
 
 
-def _summary(tr: Translator, result: BoxMatch) -> list[str]:
-    measure = tr.overlap(result.measure)
-    mean = numbers.proportion(
-        result.mean_iou, numbers.decimals_for([*result.ious, result.mean_iou])
+def _add_notes(state: AxesState, result: BoxMatch, values: bool) -> None:
+    tr, notes = Translator(state.lang), state.element(Footnote)
+    measure, decimals = (
+        tr.overlap(result.measure),
+        numbers.decimals_for([*result.ious, result.mean_iou]),
     )
+    mean = numbers.proportion(result.mean_iou, decimals)
     if result.paired:
-        return [tr("Mean {} {}", measure, mean)]
-    rule = tr("Hit: {} ≥ {}", tr.overlap("iou"), f"{result.iou_threshold:g}")
-    return [rule, tr("Mean {} of hits {}", measure, mean)]
+        if len(result.outcomes) != 1 or not values:
+            picture.add_score(state, tr("Mean {} {}", measure, mean))
+        return
+    rule = tr("Hit at {} ≥ {}", tr.overlap("iou"), f"{result.iou_threshold:g}")
+    notes.add(tr("Solid: predicted. Dashed: true."), rule, once=True)
+    if "hit" in result.outcomes:
+        picture.add_score(state, tr("Mean {} of hits {}", measure, mean))

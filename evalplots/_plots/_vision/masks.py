@@ -13,17 +13,20 @@ from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import finalize_axes, prepare_axes
+from evalplots._canvas.axes import prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.labels import key_of
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.curves import add_entries
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
-from evalplots._plots._shared.translations import AREA_DECIMALS, Translator
+from evalplots._plots._shared.translations import Translator
 from evalplots._plots._vision import picture
 from evalplots._plots._vision.images import read_image
 from evalplots._typing import Array, ClassNames, Data, Font, Label, Lang
@@ -33,10 +36,10 @@ from evalplots.metrics._result import Result
 from evalplots.metrics._vision.label_maps import read_pair
 
 _AREAS = {
-    "Overlap": picture.GREEN,
-    "Missed": picture.YELLOW,
-    "Extra": picture.PURPLE,
-    "Wrong class": picture.VERMILION,
+    "Overlap": picture.HIT,
+    "Missed": picture.MISS,
+    "Extra": picture.FALSE_ALARM,
+    "Wrong class": picture.PURPLE,
     "Ignored": picture.GREY,
 }
 _MOST_LISTED = 6  # classes whose IoU the footnote gives
@@ -121,14 +124,18 @@ def draw_mask_iou(
     inside = np.isin(true, shown), np.isin(pred, shown) & labelled
     alike = result.binary or true == pred
     entries = _draw_areas(state, *inside, alike, labelled, style)
-    outlines = zip((true, pred), inside, ("True outline", "Predicted outline"), "-:", strict=True)
+    outlines = zip(
+        (true, pred), inside, ("True outline", "Predicted outline"), ("--", "-"), strict=True
+    )
     for values, mask, name, dashes in outlines:
         # Where the classes fill the picture, their common outline would be just its frame.
         each = (mask & (values == value) for value in shown) if 0 in shown else [mask]
         entries.append(Entry(_draw_outline(state, each, dashes), tr(name)))
-    picture.add_legend_below(state, entries)
-    state.element(Footnote).add(*_scores(tr, result))
-    return finalize_axes(state, [result])
+    picture.add_key(state, entries)
+    overall, *by_class = _scores(tr, result)
+    picture.add_score(state, overall)
+    state.element(Footnote).add(*by_class)
+    return close(state, {"": result})
 
 
 def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
@@ -149,7 +156,7 @@ def _draw_areas(
         if area.any() or number < (1 if (true | ~labelled).all() else 3):
             swatch = artists.add_swatch(state, facecolor=color, alpha=max(style["alpha"], 0.7))
             tr = Translator(state.lang)
-            entries.append(Entry(swatch, tr(name), tr("{} px", f"{area.sum():,}")))
+            entries.append(Entry(swatch, tr(name), count=int(area.sum()), unit=tr("{} px", "{}")))
     extent = (0, true.shape[1], true.shape[0], 0)
     options: dict[str, Any] = {
         "origin": "upper",
@@ -163,7 +170,7 @@ def _draw_areas(
 
 def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> Line2D:
     """Outlines tell the areas apart where colour cannot."""
-    ax, width = state.ax, 0.6 * artists.line_width(state)
+    ax, width = state.ax, 0.6 * artists.line_width()
     color = "white" if len(ax.images) > 1 else state.style.text_color  # photographs are mostly dark
     for mask in filter(np.any, masks):
         # A contour runs midway between pixel centres, which is along the pixels' edges.
@@ -178,18 +185,19 @@ def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> Line
 
 def _scores(tr: Translator, result: MaskIou) -> list[str]:
     def printed(value: float) -> str:
-        return numbers.proportion(value, AREA_DECIMALS)
+        return numbers.proportion(value, numbers.DECIMALS)
 
     iou, dice = printed(result.mean_iou), printed(result.mean_dice)
     if len(result.per_class) == 1:
         name = "" if result.binary else f"{escape_mathtext(tr.of_class(str(*result.per_class)))}: "
-        return [f"{name}{tr('IoU')} {iou}", f"{tr('Dice')} {dice}"]
+        return [f"{name}{tr('IoU')} {iou}, {tr('Dice')} {dice}"]
     each = [
-        f"{escape_mathtext(tr.of_class(str(name)))}: {printed(value)}"
+        f"{escape_mathtext(tr.of_class(str(name)))}: {tr('IoU')} {printed(value)}"
         for name, value in result.per_class.items()
+        if not np.isnan(value)
     ]
-    means = [tr("mIoU {}", iou), tr("Mean {} {}", tr("Dice"), dice)]
-    return means + (each if len(each) <= _MOST_LISTED else [])
+    means = f"{tr('mIoU {}', iou)}, {tr('mean Dice {}', dice)}"
+    return [means, *(each if len(each) <= _MOST_LISTED else [])]
 
 
 def plot_class_iou(
@@ -248,20 +256,22 @@ def plot_class_iou(
         raise ValueError("Every pixel is ignored, so there is no class to draw.")
     keys = {None: np.zeros(len(names)), "iou": ious, "support": -result.areas[1]}[order]
     shown = np.argsort(keys, kind="stable")
+    shown = shown[~np.isnan(ious[shown])] if np.isfinite(ious).any() else shown
 
-    state = prepare_axes(rows_spec("class iou", len(names), 1), ax, title, lang, font)
+    state = prepare_axes(rows_spec("class iou", len(shown)), ax, title, lang, font)
     tr = Translator(state.lang)
     header = tr("IoU")
-    texts = [{header: numbers.proportion(iou, AREA_DECIMALS)} for iou in ious]
+    texts = [{header: printed(state, "iou", iou)} for iou in ious]
     artists.set_axis(state, "x", header, (0, 1))
     props = (
         {} if {"color", "facecolor"} & set(style) else {"color": artists.next_props(state)["color"]}
     )
     props = {"height": 0.68, "linewidth": 0} | props | style
-    state.ax.barh(np.arange(len(names)), np.nan_to_num(ious[shown]), **props)
+    state.ax.barh(np.arange(len(shown)), np.nan_to_num(ious[shown]), **props)
     draw_rows(state, [Row(escape_mathtext(names[i]), None, texts[i]) for i in shown], [header], [])
     line = {"color": state.style.text_color, "zorder": 3}
-    mean = artists.add_guide(state, [result.mean_iou] * 2, [-0.6, len(names) - 0.4], **line)
-    label = tr("mIoU {}", numbers.proportion(result.mean_iou, AREA_DECIMALS))
-    picture.add_legend_below(state, [Entry(mean, "", label)])
-    return finalize_axes(state, [result])
+    mean = artists.add_guide(state, [result.mean_iou] * 2, [-0.6, len(shown) - 0.4], **line)
+    label = tr("mIoU {}", numbers.proportion(result.mean_iou, numbers.DECIMALS))
+    add_entries(state, [Entry(mean, label)], None)
+    note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])
+    return close(state, {"": result})

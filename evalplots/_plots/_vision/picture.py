@@ -1,27 +1,28 @@
 """The picture under boxes and masks, and colours that show on any picture."""
 
-from evalplots._canvas.axes import AxesSpec
-from evalplots._canvas.elements.legend import AutoLegend
-from evalplots._canvas.elements.legend_shape import Entry
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.elements.legend import AutoLegend, Entry
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
+from evalplots._plots._shared.curves import add_entries
 from evalplots._typing import Array
 
 # From Okabe and Ito's set, which stays distinct under every common colour blindness.
-BLUE = (0.0, 0.447, 0.698)
 SKY = (0.337, 0.706, 0.914)
-GREEN = (0.0, 0.62, 0.451)
 YELLOW = (0.941, 0.894, 0.259)
-ORANGE = (0.902, 0.624, 0.0)
-VERMILION = (0.835, 0.369, 0.0)
 PURPLE = (0.8, 0.475, 0.655)
 GREY = (0.6, 0.6, 0.6)
 
 
+# What became of a box or a pixel.
+HIT, FALSE_ALARM, MISS = SKY, (1.0, 0.553, 0.318), YELLOW
+TRUE_DASHES = (0, (3, 1.8))
+
+
 def picture_spec(kind: str, width: float, height: float, pixels: Array | None) -> AxesSpec:
-    """The figure has the picture's shape, and a strip for the legend."""
-    aspect = min(max(0.88 * width / height, 0.6), 2.2)
-    overlays = kind == "boxes"
-    return AxesSpec(kind, aspect=aspect, stretch=1.25, overlays=overlays, annotates=pixels is None)
+    aspect = min(max(width / height, 0.6), 2.2)
+    overlays, annotates = kind == "boxes", pixels is None
+    return AxesSpec(kind, aspect=aspect, overlays=overlays, picture=True, annotates=annotates)
 
 
 def draw_picture(state: AxesState, pixels: Array) -> None:
@@ -37,8 +38,17 @@ def frame_picture(state: AxesState) -> None:
     state.ax.spines[:].set(visible=True, color=state.style.blend(0.3), linewidth=0.5)
 
 
-def add_legend_below(state: AxesState, entries: list[Entry]) -> None:
+def add_key(state: AxesState, entries: list[Entry]) -> None:
+    """Below the picture. More boxes for one picture add to the counts that it has."""
     key = state.element(AutoLegend)
-    key.inside = False
-    known = {entry.label for entry in key.entries}
-    key.add(state.ax, [entry for entry in entries if entry.label not in known])
+    known, more = {entry.name for entry in key.entries}, {e.name: e.count or 0 for e in entries}
+    key.recount(more)
+    add_entries(state, [entry for entry in entries if entry.name not in known], None)
+
+
+def add_score(state: AxesState, text: str) -> None:
+    """Right under its picture, ahead of any legend that several pictures share."""
+    if state.ax.images and not state.ax.get_xlabel():
+        state.ax.set_xlabel(text)
+    else:
+        state.element(Footnote).add(text)

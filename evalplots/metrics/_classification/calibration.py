@@ -26,6 +26,7 @@ from evalplots.metrics._estimates.smoothing import SmoothCurve, smooth_curve
 from evalplots.metrics._result import Estimate, Result
 
 _HISTOGRAM_BINS = 50
+_TAIL_CASES = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -82,6 +83,7 @@ class Calibration(Result):
     top_label: bool
     dropped: int
     strips: dict[bool, tuple[Array, Array, Array]] = field(repr=False)  # under True, on a log axis
+    bulk: Array = field(repr=False)  # the scores' range, less the last few cases at each end
     confidence: Confidence = field(repr=False)
 
     def _table(self) -> Any:
@@ -187,6 +189,7 @@ def calibration(
     smooth, ici = smooth_curve(cases, confidence)
     slope, intercept = slope_and_intercept(cases, confidence)
     is_certain, counts = score % 1 == 0, cases.weights.counts
+    tail = min(_TAIL_CASES / (len(score) if counts is None else counts.sum()), 0.025)
     return Calibration(
         *(smooth, predicted, observed, low, high, sizes),
         brier=mean_loss("brier", each, cases.positive, confidence),
@@ -201,6 +204,7 @@ def calibration(
         top_label=top_label,
         dropped=cases.weights.dropped,
         strips={log: (own, *histograms(cases, own)) for log, own in edges.items()},
+        bulk=np.quantile(score, [tail, 1 - tail], method="inverted_cdf", weights=weight_sum),
         confidence=confidence,
     )
 

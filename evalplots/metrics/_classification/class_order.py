@@ -66,3 +66,15 @@ def _showing(matrix: Confusion, shown: Array) -> Confusion:
         _cells=replace(cells, true=place[cells.true], predicted=place[cells.predicted]),
         positive=None if matrix.positive is None else int(place[matrix.positive]),
     )
+
+
+def without_absent(matrix: Confusion) -> Confusion:
+    """The matrix less the listed classes that are neither true nor predicted of any case."""
+    old, cells, margins = matrix.class_set, matrix._cells, matrix._cells.margins()
+    occurs = margins.true + margins.predicted > 0
+    occurs[old.listed - (matrix.background is not None) :] = True
+    kept, place = np.flatnonzero(occurs), np.cumsum(occurs) - 1
+    keys, names = (tuple(column[i] for i in kept) for column in (old.keys, old.names))
+    cells = replace(cells, true=place[cells.true], predicted=place[cells.predicted], size=len(kept))
+    classes = Classes(keys, names, int(occurs[: old.listed].sum()), old.unlisted)
+    return replace(matrix, class_set=classes, _cells=cells)

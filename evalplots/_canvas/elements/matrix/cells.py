@@ -1,0 +1,87 @@
+"""Artists for a grid of cells: its colours as vectors, and its many texts at once."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.collections import QuadMesh
+from matplotlib.font_manager import FontProperties
+from matplotlib.image import AxesImage
+
+from evalplots._canvas.text import LINE
+from evalplots._typing import Array
+
+_MOST_VECTORS = 100 * 100
+
+
+class CellImage(AxesImage):
+    """An image to its user, which draws its cells as shapes, so that they are sharp in a PDF."""
+
+    def can_composite(self) -> bool:
+        return False
+
+    def draw(self, renderer: RendererBase, *args: Any, **kwargs: Any) -> None:
+        values: Any = self.get_array()
+        if values.size > _MOST_VECTORS or self.get_interpolation() != "nearest":
+            super().draw(renderer, *args, **kwargs)
+        elif self.get_visible():
+            left, right, bottom, top = self.get_extent()
+            rows, columns = values.shape
+            x, y = np.linspace(left, right, columns + 1), np.linspace(top, bottom, rows + 1)
+            colors = self.to_rgba(values, alpha=self.get_alpha()).reshape(-1, 4)
+            mesh = QuadMesh(np.dstack(np.meshgrid(x, y)), antialiased=False, facecolors=colors)
+            # Viewers show seams between shapes that only touch.
+            has_seams = renderer.option_scale_image() and self.get_alpha() is None
+            mesh.set(edgecolor=colors if has_seams else "none", linewidth=0.2, gid=self.get_gid())
+            mesh.set(transform=self.get_transform(), figure=self.figure, clip_box=self.axes.bbox)
+            mesh.draw(renderer)
+
+
+def add_cells(ax: Axes, values: Array, origin: tuple[float, float], **props: Any) -> AxesImage:
+    """`origin` is the centre of the first cell."""
+    (x, y), (rows, columns) = origin, values.shape
+    image = CellImage(ax, origin="upper", interpolation="nearest")
+    image.set(gid="evalplots:cells", **props)
+    image.set_data(values)
+    image.set_extent((x - 0.5, x + columns - 0.5, y + rows - 0.5, y - 0.5))
+    image.set_clip_path(ax.patch)
+    image.set_mouseover(False)
+    return ax.add_image(image)
+
+
+class TextBatch(Artist):
+    """Centred texts of one font. A Text for each would spend most of its time on layout."""
+
+    zorder = 3
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.texts: list[tuple[tuple[float, float], str, Any]] = []  # place, string and colour
+        self.font = FontProperties()
+        self.set(gid="evalplots:cell", in_layout=False)
+
+    def set_texts(self, texts: list[Any], font: FontProperties, size: float) -> None:
+        self.texts, self.font = texts, font.copy()
+        self.font.set_size(size)
+
+    def draw(self, renderer: RendererBase) -> None:
+        if not (self.get_visible() and self.texts):
+            return
+        em: Any = renderer.points_to_pixels(self.font.get_size())
+        height = renderer.get_canvas_width_height()[1]
+        places = self.get_transform().transform([place for place, _, _ in self.texts])
+        gc, widths = renderer.new_gc(), dict[str, float]()
+        renderer.open_group("text", self.get_gid())
+        for (x, y), (_, string, color) in zip(places.tolist(), self.texts, strict=True):
+            gc.set_foreground(color)
+            lines = string.split("\n")
+            for i, line in enumerate(lines):
+                if line not in widths:
+                    widths[line] = renderer.get_text_width_height_descent(line, self.font, False)[0]
+                baseline = y + ((len(lines) - 1) / 2 - i) * LINE * em - 0.35 * em
+                baseline = height - baseline if renderer.flipy() else baseline
+                renderer.draw_text(gc, x - widths[line] / 2, baseline, line, self.font, 0)
+        renderer.close_group("text")
+        gc.restore()

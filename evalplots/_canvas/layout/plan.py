@@ -1,0 +1,175 @@
+"""The one draw-time hook: an invisible artist that plans the layout of a whole figure.
+
+It is drawn first, which is after any layout engine has run and before any Axes is drawn.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.text import Text
+
+from evalplots._canvas.fonts.fallback import keeps_text
+from evalplots._canvas.fonts.files import keep_all_for
+from evalplots._canvas.layout import slots
+from evalplots._canvas.layout.letters import PanelLetters
+from evalplots._canvas.layout.locator import Follower, install_locator, leaders_of
+from evalplots._canvas.layout.sizing import size_to_hold
+from evalplots._canvas.layout.slots import BOTTOM, LEFT, OUTWARD, RIGHT, Slot
+from evalplots._canvas.layout.solver import Layout, Solver
+from evalplots._canvas.state import AxesState, serve_fonts, state_of, states_in
+from evalplots._typing import Array
+from evalplots._validation import warn
+
+
+class FigurePlan(Artist):
+    def __init__(self) -> None:
+        super().__init__()
+        self.letters = PanelLetters()
+        self._fitted: Any = None  # all that the last fit depended on
+        self._warned = ""
+        self.set(gid="evalplots:plan", in_layout=False, zorder=-1e9)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_fitted": None}  # type: ignore[operator]
+
+    def draw(self, renderer: RendererBase) -> None:
+        figure: Any = self.figure
+        states = [state for state in states_in(figure) if state.is_shown]
+        for state in states:
+            serve_fonts(state)
+        complaint = self._warned
+        if self._fitted != self._fingerprint(figure, states):
+            complaint = self._fit(figure, states, renderer)
+            for state in states:
+                serve_fonts(state)
+            self._fitted = self._fingerprint(figure, states)
+        if document := getattr(renderer, "file", None):  # a PDF reads its fonts when it is closed
+            keep_all_for(document)
+        is_new, self._warned = complaint != self._warned, complaint
+        if complaint and is_new:
+            warn(complaint)
+
+    def _fingerprint(self, figure: Figure, states: list[AxesState]) -> Any:
+        places = [ax.get_position(original=True).extents for ax in figure.axes if ax.get_visible()]
+        geometry = np.concatenate([slots.page_size(figure), *places]).round(5).tolist()
+        others = [text.get_text() for text in figure.texts], len(figure.legends)
+        output = type(figure.canvas), keeps_text(figure)
+        return geometry, others, output, [state.served for state in states]
+
+    def _fit(self, figure: Figure, states: list[AxesState], renderer: RendererBase) -> str:
+        """Lay out all panels, and say what had to be left out."""
+        letters, layouts, complaint = self.letters.strings(), [], ""
+        panels = [state for state in states if state.ax in figure.axes]
+        # An inset follows its parent, and has a type scale of its own.
+        for group in filter(None, [panels, *([state] for state in states if state not in panels)]):
+            places, positions = _slots(figure, group, renderer)
+            solver = Solver(places, letters)
+            layout = _settle(solver)
+            if lost := list(dict.fromkeys(what for ctx in layout for what in ctx.lost)):
+                complaint = complaint or _complaint(lost, size_to_hold(places, letters))
+                layout = _settle(Solver(places, letters))
+            for state, ctx in zip(group, layout, strict=True):
+                extent = ctx.box + OUTWARD * ctx.margins
+                extent[LEFT] = min(extent[LEFT], ctx.box[LEFT] + ctx.reach[0])
+                extent[RIGHT] = max(extent[RIGHT], ctx.box[LEFT] + ctx.reach[1])
+                state.placed, state.extent = (positions[state.ax], ctx.box), extent
+            layouts += layout
+        for ax in figure.axes:
+            if not state_of(ax) and ax.get_axes_locator() is None and leaders_of(ax):
+                ax.set_axes_locator(Follower(ax))
+        self.letters.place(layouts, renderer)
+        return complaint
+
+
+def _settle(solver: Solver) -> Layout:
+    """A label that finds no place becomes a note, which needs room of its own."""
+    while True:
+        spilled = sum(len(panel.spilled) for panel in solver.panels)
+        solver.finish(layout := solver.best())
+        if spilled == sum(len(panel.spilled) for panel in solver.panels):
+            return layout
+
+
+def _slots(
+    figure: Figure, states: Sequence[AxesState], renderer: RendererBase
+) -> tuple[dict[AxesState, Slot], Mapping[Axes, Array]]:
+    """Each panel's slot, and the position that matplotlib gave each Axes."""
+    others = [ax for ax in figure.axes if ax.get_visible() and not state_of(ax)]
+    positions = {
+        ax: slots.from_fractions(ax.figure, ax.get_position(original=True).extents) for ax in others
+    }
+    margins = {ax: slots.usual_margins(ax, states[0].style, False) for ax in others}
+    for state in states:
+        positions[state.ax] = install_locator(state.ax).position(renderer)
+        margins[state.ax] = state.usual_margins()
+    places, page = {}, slots.page_size(figure)
+    for state in states:
+        ax, position = state.ax, positions[state.ax]
+        if ax not in figure.axes:
+            size = slots.size_of(position)
+            room = np.clip(position + OUTWARD * np.tile(size, 2) * 0.3, 0, np.tile(page, 2))
+            places[state] = Slot(position, room, position + OUTWARD * np.tile(size, 2) / 8)
+            continue
+        room, cell = slots.room_of(ax, positions, margins), slots.cell_size(ax)
+        if slots.is_managed(ax):
+            gutter = min(slots.GUTTER * state.style.label_size, 0.03 * cell.min())
+            room[RIGHT] -= gutter * (page[0] - room[RIGHT] > 0.4 * cell[0])
+            room[BOTTOM] += gutter * (room[BOTTOM] > 0.4 * cell[1])
+            # The engine's position matters only for lining up with the user's own Axes.
+            position = position if others else room
+        places[state] = Slot(position, room, slots.cell_of(ax))
+    return places, positions
+
+
+def _complaint(lost: list[str], size: Array | None) -> str:
+    what = " and ".join(filter(None, [", ".join(lost[:-1]), lost[-1]]))
+    remedy = "No size of page would hold all of it, so plot fewer."
+    if size is not None:
+        width, height = np.ceil(size / 72 * 25.4)
+        remedy = (
+            f"About {width:.0f} × {height:.0f} mm would hold all of it: "
+            f"figsize=({width / 25.4 + 0.05:.1f}, {height / 25.4 + 0.05:.1f})."
+        )
+    return f"The figure is too small, and leaves out {what}. {remedy}"
+
+
+def plan_of(figure: Any) -> FigurePlan:
+    root = figure.figure
+    found = (artist for artist in root.artists if isinstance(artist, FigurePlan))
+    return next(found, None) or root.add_artist(FigurePlan())
+
+
+def label_panels(fig: Figure, style: str = "a") -> list[Text]:
+    """Letter a figure's panels in reading order, at the top left corner of each.
+
+    The letters are bold and of one size, and line up along each row and column. Your own Axes
+    get one too; colour bars, insets, twins and empty Axes do not.
+
+    Parameters
+    ----------
+    fig : Figure
+        Call this once all its panels are drawn. A second call replaces the letters.
+    style : str, default "a"
+        The first label, such as "a", "A" or "(a)".
+
+    Returns
+    -------
+    list of Text
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> fig, axes = plt.subplots(1, 2, layout="constrained")
+    >>> y, score = [0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]
+    >>> _ = ep.plot_roc(y, score, ax=axes[0]), ep.plot_pr_curve(y, score, ax=axes[1])
+    >>> [letter.get_text() for letter in ep.label_panels(fig, "(a)")]
+    ['(a)', '(b)']
+    """
+    if not isinstance(fig, FigureBase):
+        raise TypeError(f"fig must be a matplotlib Figure; got {type(fig).__name__}.")
+    return plan_of(fig).letters.write(fig, style)

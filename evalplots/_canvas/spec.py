@@ -1,0 +1,36 @@
+"""What a plot asks of its Axes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import matplotlib as mpl
+
+
+@dataclass(frozen=True)
+class AxesSpec:
+    """The sizes, in ems, are where a figure that we make starts. It then grows to fit."""
+
+    kind: str
+    width: float = 0
+    height: float = 0
+    aspect: float | None = 1.0  # width over height; None if the rows alone set the height
+    square: bool = False  # whether both axes span the same range
+    places: tuple[Any, Any] = (None, None)  # what stands along x and y, where that is not numbers
+    overlays: bool = False  # whether another plot of this kind may join it
+    backdrop: bool = True  # whether the Axes' own background shows
+    picture: bool = False
+    view: tuple[float, float, float, float] | None = None  # a curve's left, bottom, right and top
+    annotates: bool = False  # whether it belongs on a picture that the user has drawn
+    # What its legend says once for all entries, such as the intervals' level.
+    terms: Mapping[str, Any] = field(default_factory=dict)
+
+    def figsize(self) -> tuple[float, float]:
+        em = mpl.rcParams["font.size"] / 72
+        width, height = mpl.rcParams["figure.figsize"]
+        if self.aspect is None:
+            height = 0
+        else:
+            width = min(width, height * self.aspect * 1.1)
+            height = min(height, width / self.aspect)
+        return max(width, self.width * em), max(height, self.height * em)
