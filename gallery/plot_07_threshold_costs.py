@@ -17,7 +17,7 @@ risk = LogisticRegression().fit(X[::3], y[::3]).predict_proba(X)[:, 1]
 tune, test = (y[1::3], risk[1::3]), (y[2::3], risk[2::3])
 
 point = ep.metrics.choose_threshold(*tune, ep.Cost(fp=1, fn=50))
-_, (left, right) = plt.subplots(1, 2, figsize=(10, 4.4), width_ratios=[4, 3], layout="constrained")
+_, (left, right) = plt.subplots(1, 2, figsize=(10, 5.2), width_ratios=[4, 3], layout="constrained")
 ep.plot_pr_tradeoff(*tune, threshold=point, log=True, title="Chosen here", ax=left)
 shown = {"classes": ["Genuine", "Fraud"], "normalize": True, "values": "both", "summary": True}
 ep.plot_confusion_matrix(

@@ -32,7 +32,7 @@ def regions(blur, shift):
 
 maps, classes = (regions(5, 0), regions(14, 14)), ["shade", "leaf", "petal", "centre"]
 
-_, axes = plt.subplot_mosaic("ab;cc", figsize=(10, 6), height_ratios=[5, 2], layout="constrained")
-ep.draw_iou(true, pred, image=park, ax=axes["a"])
-ep.draw_mask_iou(*maps, image=flower, classes=classes, pos_label="petal", ax=axes["b"])
-ep.plot_class_iou(*maps, classes=classes, ax=axes["c"])
+plt.style.use("evalplots.paper")
+ep.draw_iou(true, pred, image=park)
+ep.draw_mask_iou(*maps, image=flower, classes=classes, pos_label="petal")
+ep.plot_class_iou(*maps, classes=classes)

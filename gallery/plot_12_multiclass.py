@@ -15,6 +15,6 @@ import evalplots as ep
 X, y = load_digits(return_X_y=True)
 scores = cross_val_predict(LogisticRegression(), X / 160, y, method="predict_proba")
 
-_, (left, right) = plt.subplots(1, 2, figsize=(10, 4.5), layout="constrained")
+_, (left, right) = plt.subplots(1, 2, figsize=(10, 6.2), layout="constrained")
 ep.plot_roc(y, scores, zoom=0.3, ax=left)
 ep.plot_pr_curve(y, scores, ax=right)

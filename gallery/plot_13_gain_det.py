@@ -14,7 +14,7 @@ cancer = load_breast_cancer(as_frame=True)
 y = cancer.target == 0  # malignant
 scores = {"Radius": cancer.data["mean radius"], "Texture": cancer.data["mean texture"]}
 
-_, axes = plt.subplots(1, 3, figsize=(12, 3.9), layout="constrained")
+_, axes = plt.subplots(1, 3, figsize=(11, 4.4), layout="constrained")
 ep.plot_gain(y, scores, ax=axes[0])
 ep.plot_gain(y, scores["Radius"], kind="ks", label="Radius", ax=axes[1])
 ep.plot_det(y, scores, ax=axes[2])

@@ -54,15 +54,10 @@ def text(figure):
 def legend(ax):
     """Each row, as "name: number, number"."""
     key, rows = ax.get_legend(), []
-    names = key.get_texts()
     for part in key.findobj(Text):
-        if part in names:
+        if part.get_gid() is None and part is not key.get_title():
             rows.append([part])
-        elif (
-            rows
-            and same_color(part.get_color(), rows[-1][0].get_color())
-            and part is not key.get_title()
-        ):
+        elif rows and part.get_gid() and same_color(part.get_color(), "black"):
             rows[-1].append(part)
     rows = [[part.get_text().replace("\n", " ") for part in row] for row in rows]
     return [": ".join(filter(None, [name, ", ".join(numbers)])) for name, *numbers in rows]

@@ -46,13 +46,10 @@ def dot_size() -> float:
 
 def next_props(state: AxesState, name: str = "", color: Any = None) -> ArtistProps:
     """The colour and dashes of a model or class, which are the same in all panels of a figure."""
-    rivals = {n: own for other in states_in(state.ax.figure) for n, own in other.series if n}
-    is_repeat = name in dict(state.series)
-    known = None if is_repeat else rivals.pop(name, None)
-    taken = [
-        *(rivals.values() if name else ()),
-        *(own for n, own in state.series if not (n and name)),
-    ]
+    series = [pair for other in states_in(state.ax.figure) for pair in other.series]
+    is_repeat = name in dict(state.series)  # as of a second model with no name
+    known = None if is_repeat else dict(reversed(series)).get(name)
+    taken = list({id(own): own for n, own in series if is_repeat or n != name}.values())
     cycle = mpl.rcParams["axes.prop_cycle"]
     usual = _next_color(state)  # in any case, so that the user's own next line differs
     if color is None and known is not None:
@@ -65,7 +62,7 @@ def next_props(state: AxesState, name: str = "", color: Any = None) -> ArtistPro
         turn = len(taken) if dashes else _uses(color, taken) * (known is None)
         props = {"color": color, "linestyle": (dashes or DASHES)[turn % len(dashes or DASHES)]}
     state.series.append((name, props))
-    return props | {"linewidth": line_width()}
+    return {**props, "linewidth": line_width()}
 
 
 def _next_color(state: AxesState) -> Any:

@@ -8,6 +8,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 
+from evalplots._canvas.elements.callouts import Callouts
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.headings import Headings
 from evalplots._canvas.elements.legend import AutoLegend
@@ -115,7 +116,14 @@ def _new_state(ax: Axes, spec: AxesSpec) -> AxesState:
     state = AxesState(ax, current_style(ax), spec)
     state.lang, state.font = settings()["lang"], settings()["font"]
     ax.add_artist(state)
-    for element in (LineWeights(ax), Headings(), AutoLegend(state), Footnote(spec.kind), Opaque()):
+    for element in (
+        LineWeights(ax),
+        Headings(),
+        AutoLegend(state),
+        Footnote(),
+        Callouts(),
+        Opaque(),
+    ):
         state.add(element)
     install_locator(ax)
     plan_of(ax.figure)
@@ -129,6 +137,7 @@ def _restore_frame(ax: Axes) -> None:
         spine.set(visible=rc[f"axes.spines.{side}"], edgecolor=rc["axes.edgecolor"])
     ax.set_aspect("auto")
     ax.xaxis.set_label_position("bottom")
+    ax.xaxis.labelpad = ax.yaxis.labelpad = rc["axes.labelpad"]
     ax.xaxis.set_tick_params(length=rc["xtick.major.size"])
     ax.yaxis.set_tick_params(length=rc["ytick.major.size"])
 

@@ -5,13 +5,16 @@ Strings here are as matplotlib reads them: `$…$` is a formula, and `\\$` is a 
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from typing import Any
 
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ft2font import LoadFlags
 
 MIN_SIZE = 5.0  # the smallest type that journals accept
+_HINTED = 1.025  # how much wider a raster of low dpi often makes text
 LINE = 1.22  # from baseline to baseline, in ems
 MATH = r"(?<!\\)\$(?:\\.|[^$\\])+\$"
 
@@ -70,7 +73,7 @@ class TextMeasurer:
         return findfont(self.font)
 
     def width(self, text: str, size: float) -> float:
-        return _ems(self.path, text) * size
+        return _ems(self.path, text) * size * _HINTED
 
     def extent(self, text: str, size: float) -> tuple[float, float]:
         return self.width(text, size), (text.count("\n") + 1) * LINE * size
@@ -135,31 +138,28 @@ class TextMeasurer:
                 high = middle - 1
         return shortened(low)
 
-    def shorten(self, names: Sequence[str], size: float, width: float, lines: int) -> list[str]:
-        """Each name squeezed. Those that would become alike keep the part in which they differ."""
-        sources = {name: name for name in names}
-        for turn in range(4):
+    def shorten(
+        self, names: Sequence[str], size: float, width: float, lines: int
+    ) -> list[str] | None:
+        """Each name squeezed, if they can all stay different by keeping the parts that differ."""
+        distinct = list(dict.fromkeys(names))
+        sources = dict(zip(distinct, distinct, strict=True))
+        for pattern, gap in ((_WORD, "…"), (_WORD, " "), (re.compile(_ATOM), "…"), (None, "")):
             short = {n: self.squeeze(source, size, width, lines) for n, source in sources.items()}
-            alike: dict[str, list[str]] = {}
-            for name, string in short.items():
-                alike.setdefault("".join(string.split()), []).append(name)
-            clashes = [group for group in alike.values() if len(group) > 1]
-            if not clashes:
+            seen = Counter("".join(string.split()) for string in short.values())
+            alike = {name[:4] for name in distinct if seen["".join(short[name].split())] > 1}
+            if not alike:
                 return [short[name] for name in names]
-            for group in clashes:
-                sources |= zip(group, _differing(group, by_word=turn == 0), strict=True)
-        # With room for hardly a letter, only a number can tell them apart.
-        numbers = {name: f"#{i + 1}" for i, name in enumerate(sources)}
-        short |= {name: numbers[name] for group in clashes for name in group}
-        return [short[name] for name in names]
+            for start in alike if pattern else ():
+                kin = [name for name in distinct if name[:4] == start]
+                kin = kin if len(kin) > 1 else distinct
+                sources |= zip(kin, _differing(kin, pattern, gap), strict=True)
+        return None
 
 
-def _differing(names: list[str], by_word: bool) -> list[str]:
-    """The names without the start and the end that all of them share."""
-    parts = [(_WORD.findall(name) if by_word else re.findall(_ATOM, name)) for name in names]
-    most = min(map(len, parts)) - 1
-    head = next((i for i in range(most) if len({part[i] for part in parts}) > 1), most)
-    ends = range(most - head)
-    tail = next((i for i in ends if len({part[-1 - i] for part in parts}) > 1), len(ends))
-    middles = ["".join(part[head : len(part) - tail]).strip() for part in parts]
-    return [f"{'…' * bool(head)}{middle}{'…' * bool(tail)}" for middle in middles]
+def _differing(names: list[str], pattern: Any, gap: str) -> list[str]:
+    """The names, with `gap` for each run of the words or letters that all of them have."""
+    parts = [pattern.findall(name) for name in names]
+    shared = set.intersection(*({part.strip(" ,;") for part in own} for own in parts))
+    kept = ("".join("\0" if part.strip(" ,;") in shared else part for part in own) for own in parts)
+    return [re.sub("[ ,;]*\0+", gap, name).strip() or gap for name in kept]

@@ -115,7 +115,12 @@ class RoomyLocator(Locator):
             gaps = np.diff(scale.transform(ticks)) / extent * ems
             if (gaps >= (widths[1:] + widths[:-1]) / 2 + 0.7).all():
                 return ticks
-        return ticks[:1]
+        # The two ends still give the axis a scale.
+        ends = ticks[[0, -1]]
+        is_apart = (
+            len(ticks) > 1 and np.ptp(scale.transform(ends)) / extent * ems > widths.max() + 0.5
+        )
+        return ends if is_apart else ticks[:1]
 
 
 class NumberLocator(RoomyLocator):
@@ -124,7 +129,7 @@ class NumberLocator(RoomyLocator):
 
     def candidates(self, low: float, high: float) -> Iterator[Array]:
         for bins in (7, 5, 4, 3, 2, 1):
-            locator = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=self.integer, min_n_ticks=1)
+            locator = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=self.integer, min_n_ticks=2)
             yield np.asarray(locator.tick_values(low, high))
 
 

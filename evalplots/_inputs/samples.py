@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,16 @@ from evalplots._inputs.arrays import Column, read_numbers
 from evalplots._inputs.labels import Labels, read_labels, sort_keys
 from evalplots._typing import Array
 from evalplots._validation import check_choice
+
+
+class Sample(NamedTuple):
+    """The cases behind a result, as a caption states them. Weights change none of the counts."""
+
+    cases: int | None
+    events: int | None = None
+    positive: str | None = None  # the name of the events' class
+    groups: int | None = None
+    weighted: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,14 @@ class Weights:
     def simple(self) -> bool:
         """Whether cases are independent and weigh the same, as exact methods assume."""
         return self.weight is None and self.groups is None
+
+    def sample(self, rows: int, is_event: Array | None = None, name: str | None = None) -> Sample:
+        counts, events = self.counts, None
+        if is_event is not None:
+            events = int(np.count_nonzero(is_event) if counts is None else counts @ is_event)
+        groups = None if self.groups is None else int(self.groups.max()) + 1
+        cases = rows if counts is None else int(counts.sum())
+        return Sample(cases, events, name, groups, self.weight is not None)
 
     def take(self, rows: Array) -> "Weights":
         return self._each(lambda part: part[rows])

@@ -1,6 +1,6 @@
 """Truth and scores, as one two-class problem or as one for each class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from evalplots._inputs import predictions
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, read_labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
-from evalplots._inputs.samples import Weights, pair_rows
+from evalplots._inputs.samples import Sample, Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._typing import Array
 from evalplots._validation import listing
@@ -26,6 +26,11 @@ class ScoredCases:
     weights: Weights
     classes: Classes = YES_NO
     folds: Labels | None = None
+    name: str | None = None  # of the positive class
+
+    @property
+    def sample(self) -> Sample:
+        return self.weights.sample(len(self.score), self.positive, self.name)
 
     def take(self, rows: Array) -> "ScoredCases":
         weights = self.weights.take(rows)
@@ -33,8 +38,11 @@ class ScoredCases:
 
     def copy(self) -> "ScoredCases":
         """For a result that keeps its rows: these may be views of the user's arrays."""
-        return ScoredCases(
-            self.positive.copy(), self.score.copy(), self.weights.copy(), self.classes
+        return replace(
+            self,
+            positive=self.positive.copy(),
+            score=self.score.copy(),
+            weights=self.weights.copy(),
         )
 
 
@@ -80,7 +88,12 @@ def read_scored_classes(
         labels = by_label(truth, scores, classes)
         each = {
             name: ScoredCases(
-                positive, predictions.as_float_scores(score, "y_score"), weights, YES_NO, *fold
+                positive,
+                predictions.as_float_scores(score, "y_score"),
+                weights,
+                YES_NO,
+                next(iter(fold), None),
+                name,
             )
             for name, (positive, score) in labels.items()
         }
@@ -105,7 +118,9 @@ def read_scored_classes(
     )
     if scores.classes is None:
         predictions.warn_if_labels(score, known, "y_score")
-    return ScoredCases(positive, score, weights, known, *fold)
+    return ScoredCases(
+        positive, score, weights, known, next(iter(fold), None), known.names[position]
+    )
 
 
 def _each_class(
@@ -115,7 +130,7 @@ def _each_class(
     known, columns = known.including(keys), predictions.as_float_scores(scores.data, "y_score")
     codes = known.encode(truth)
     each = {
-        name: ScoredCases(codes == code, columns[:, keys.index(key)], weights)
+        name: ScoredCases(codes == code, columns[:, keys.index(key)], weights, name=name)
         for code, (key, name) in enumerate(zip(known.keys, known.names, strict=True))
         if key in keys
     }
@@ -138,3 +153,10 @@ def check_probabilities(score: Array, name: str = "y_score") -> None:
             f"{name} must hold probabilities, from 0 to 1, but runs from {score.min():g} to "
             f"{score.max():g}. Use predict_proba, or apply a sigmoid or softmax."
         )
+
+
+def sample_of(true: Array, classes: Classes, positive: int | None, weights: Weights) -> Sample:
+    """`true` holds each row's position among the classes."""
+    if positive is None:
+        return weights.sample(len(true))
+    return weights.sample(len(true), true == positive, classes.names[positive])

@@ -102,7 +102,8 @@ def report(
     rows = {name: reusable(value) for name, value in rows.items()}
     rows |= {"pos_label": pos_label, "classes": classes, "nan_policy": nan_policy}
     panels = _panels(y_true, y_score, threshold, rows, ci)
-    columns = 2 if len(panels) == 4 else 3
+    is_upright = figsize is not None and figsize[1] > figsize[0]
+    columns = 2 if len(panels) == 4 or is_upright else 3
     down, em = -(-len(panels) // columns), mpl.rcParams["font.size"] / 72
     size = figsize or (columns * _PANEL * em, down * _PANEL * em)
     figure = plt.figure(figsize=size, layout="constrained")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.counts import WeightedCounts, squared_weight_sum, weighted_counts
 from evalplots._stats.sorting import gather, sort_in_place, sorted_rows
@@ -116,6 +117,7 @@ class Ranking:
     grouped: ScoredCases | None  # the rows, kept only where subjects must be resampled
     unit: float  # what a weight of 1 is in the user's own weights
     dropped: int  # rows left out for a missing value
+    sample: Sample
     areas: dict[str, float] = field(default_factory=dict)  # those worked out so far
 
     @property
@@ -211,7 +213,9 @@ def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
 
     grouped = None if weights.groups is None else cases if paired else cases.copy()
     sides = side(cases.positive), side(~cases.positive)
-    return Ranking(*sides, weights.weight is not None, grouped, weights.unit, weights.dropped)
+    return Ranking(
+        *sides, weights.weight is not None, grouped, weights.unit, weights.dropped, cases.sample
+    )
 
 
 def _running(amounts: Array | None, index: Array) -> Array | None:

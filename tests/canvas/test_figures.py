@@ -103,9 +103,8 @@ def test_the_users_axes_only_follow_a_shared_scale(layout):
 
 def test_a_facet_grid_is_one_figure():
     grid = seaborn.FacetGrid(samples.patients(), col="smoker", height=2.4)
-    for ax, names in zip(grid.axes.flat, (["Bayes"], list(MODELS)), strict=True):
-        ep.plot_roc(Y, {name: MODELS[name] for name in names}, ax=ax)
-    grid.tight_layout()
+    names = iter([["Bayes"], list(MODELS)])
+    grid.map_dataframe(lambda data, color: ep.plot_roc(Y, {n: MODELS[n] for n in next(names)}))
     assert flaws(grid.figure) == []
     assert all(ax.get_legend().get_window_extent().y1 < ax.bbox.y0 for ax in grid.axes.flat)
 
@@ -119,7 +118,9 @@ def test_a_name_has_one_colour_in_a_figure():
     ep.plot_roc(Y, {name: MODELS[name] for name in ("Logistic", "Forest")}, ax=left)
     ep.plot_pr_curve(Y, {name: MODELS[name] for name in ("Bayes", "Forest")}, ax=right)
     assert colors(left)["Forest"] == colors(right)["Forest"]
-    assert len({*colors(left).values(), *colors(right).values()}) == 3
+    unnamed = ep.plot_calibration(Y, MODELS["Bayes"], ax=right.inset_axes((0, 0, 0.5, 0.5)))
+    own = to_hex(reading.artists(unnamed, "curve")[0].get_color())
+    assert len({*colors(left).values(), *colors(right).values(), own}) == 4
 
 
 def test_a_metric_has_enough_decimals_and_the_same_ones():
@@ -140,6 +141,16 @@ def test_a_metric_has_enough_decimals_and_the_same_ones():
 def test_a_figure_says_a_note_once():
     figure = ep.report(Y, MODELS["Bayes"], threshold="youden")
     assert reading.strings(figure).count("Threshold chosen on these data") == 1
+
+
+def test_a_note_stays_with_each_panel_where_others_differ():
+    figure, axes = plt.subplots(1, 3, figsize=(13, 5))
+    for ax, rule in zip(axes, ("youden", 0.5, "f1"), strict=True):
+        weights = 1 + Y * (rule == 0.5)
+        ep.plot_roc(Y, MODELS["Bayes"], threshold=rule, sample_weight=weights, ax=ax)
+    figure.draw_without_rendering()
+    notes = [reading.artists(ax, "caption")[0].get_text() for ax in axes]
+    assert notes == ["Threshold chosen on these data", "Cases are weighted", notes[0]]
 
 
 def test_each_threshold_label_is_nearest_to_its_own_point():
@@ -189,6 +200,23 @@ def test_different_names_stay_different(name):
     assert len(set(short)) >= 10
 
 
+def test_names_that_differ_in_two_places_keep_both():
+    names = [
+        f"Invasive ductal carcinoma of the breast, grade {grade}, receptor {status}, operated on"
+        for grade in ("I", "II")
+        for status in ("positive", "negative")
+    ]
+    ax = catalogue.draw("roc", names, ax=plt.subplots(figsize=mm(50, 55), layout="constrained")[1])
+    ax.figure.draw_without_rendering()
+    assert reading.legend(ax)[3].startswith("…II…negative…: ")
+
+
+def test_a_rare_outcomes_calibration_fills_its_axes():
+    y, score = samples.binary(50_000, prevalence=0.01)
+    ax = ep.plot_calibration(y, np.append(score[:-2] / 20, [0.7, 0.9]))
+    assert reading.artists(ax, "curve")[0].get_xdata()[-1] > 0.4 * ax.get_xlim()[1]
+
+
 def test_our_own_figures_are_large_enough():
     figures = [ep.plot_confusion_matrix(*samples.labels(n)).figure for n in (30, 39, 77, 100)]
     assert (np.diff([figure.get_figwidth() for figure in figures]) >= 0).all()
@@ -235,14 +263,28 @@ def test_absent_classes_get_a_note_and_no_row():
 def test_a_grid_of_pictures_has_one_legend_and_few_labels():
     figure, axes = plt.subplots(2, 2, figsize=mm(183, 140), layout="constrained")
     for seed, ax in enumerate(axes.flat):
-        ep.draw_iou(*samples.scene(40, seed=seed), image=samples.photo(), ax=ax)
+        true, pred = samples.scene(40, seed=seed)
+        true |= {"iscrowd": np.arange(40) < (seed == 1)}
+        ep.draw_iou(true, pred, image=samples.photo(), ax=ax)
     assert reading.faults(figure) == []
     (host,) = [ax for ax in axes.flat if ax.get_legend().get_visible()]
-    assert reading.legend(host)[0] == f"Hit: {sum(ep.results(ax)[0].tp for ax in axes.flat)}"
+    assert reading.legend(host) == ["Hit", "False alarm", "Missed", "Crowd, ignored"]
     for ax in axes.flat:
+        assert ax.get_xlabel().startswith(f"Hit {ep.results(ax)[0].tp}, False alarm")
         tags = [t.get_bbox_patch() for t in reading.artists(ax, "callout") if t.get_visible()]
         covered = sum(tag.get_window_extent().size.prod() for tag in tags)
         assert 0.03 < covered / ax.bbox.size.prod() <= 0.1
+
+
+def test_letters_keep_clear_of_the_row_above_with_no_engine():
+    figure, (top, (left, own)) = plt.subplots(2, 2, figsize=(7, 7))
+    ep.plot_calibration(Y, MODELS["Bayes"], ax=top[0])
+    ep.plot_roc(Y, MODELS, ax=top[1])
+    ep.plot_pr_curve(Y, MODELS, ax=left)
+    own.plot([0, 1])
+    own.set_title("Mine,\nin two lines")
+    ep.label_panels(figure)
+    assert [f for f in reading.faults(figure) if "Mine" not in f] == []
 
 
 def test_letters_go_to_the_users_axes_too_and_are_replaced():

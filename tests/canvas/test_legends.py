@@ -78,3 +78,40 @@ def test_net_benefit_in_the_legend_is_that_of_the_cases():
     benefit = np.mean(flagged * np.where(Y, 1, -0.3 / 0.7))
     assert reading.legend(ax)[1].split(", ")[1] == f"{benefit:.3f}"
     assert "At 0.3" in reading.strings(ax)
+
+
+def test_any_new_names_are_taken_and_a_free_place_is_found():
+    ax = ep.plot_roc(Y, dict(zip("ABC", MODELS.values(), strict=True)))
+    numbers = [row[3:] for row in reading.legend(ax)]
+    ax.legend(["B", "A", "D"])
+    assert reading.faults(ax) == []
+    assert reading.legend(ax) == [f"{name}: {n}" for name, n in zip("BAD", numbers, strict=True)]
+
+
+def test_numbers_follow_their_artist():
+    for name in ("Logistic", "Bayes"):
+        ax = ep.plot_roc(Y, MODELS[name], label="M")
+    first, second = (row[3:] for row in reading.legend(ax))
+    lines = reading.artists(ax, "curve")
+    ax.legend(lines[::-1], ["Bayes", "Logistic"]).figure.draw_without_rendering()
+    assert reading.legend(ax) == [f"Bayes: {second}", f"Logistic: {first}"]
+    lines[0].set_label("New")
+    ax.legend().figure.draw_without_rendering()
+    assert reading.legend(ax) == [f"New: {first}", f"M: {second}"]
+
+
+def test_rows_of_numbers_are_no_entries():
+    ax = ep.plot_calibration(Y, MODELS["Bayes"])
+    rows = reading.legend(ax)
+    ax.legend(["My model"]).figure.draw_without_rendering()
+    assert reading.legend(ax) == ["My model", *rows]
+    assert ax.get_legend_handles_labels()[1] == ["Model"]
+
+
+def test_more_columns_than_fit_become_fewer():
+    figure, axes = plt.subplots(1, 2, figsize=(6, 3), layout="constrained")
+    for ax in axes:
+        ep.plot_roc(Y, MODELS, ax=ax)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.3), ncols=3)
+    assert reading.faults(figure) == []
+    assert ax.bbox.width > 0.15 * figure.bbox.width

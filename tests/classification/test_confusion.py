@@ -180,7 +180,7 @@ def test_the_pointer_reads_out_a_cell():
 def test_scores_are_cut_at_a_threshold_that_is_printed():
     ax = ep.plot_confusion_matrix(TRUTH, SCORES, threshold=0.5)
     assert reading.cells(ax) == ["70", "10", "5", "15"]
-    assert ax.get_xlabel() == "Predicted label, at score ≥ 0.5"
+    assert ax.get_xlabel() == "Predicted label, at threshold 0.5"
 
 
 def test_each_class_against_the_rest():

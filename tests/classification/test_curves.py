@@ -213,7 +213,7 @@ def test_of_many_classes_the_worst_are_named():
     y, scores = samples.multiclass(12)
     worst = np.argsort(sk.roc_auc_score(y, scores, multi_class="ovr", average=None))[:3]
     names = [entry.partition(":")[0] for entry in reading.legend(ep.plot_roc(y, scores, ci=None))]
-    assert names == ["Macro average", *(f"Class {k}" for k in worst), "9 other classes"]
+    assert names == ["Macro average", *(f"Class {k}" for k in worst), "9 other classes, range"]
 
 
 def test_curves_of_several_classes_say_what_they_have_instead():

@@ -79,7 +79,7 @@ def test_every_plot_marks_the_same_point(rule):
     for plot in (ep.plot_roc, ep.plot_pr_curve, ep.plot_pr_tradeoff, ep.plot_confusion_matrix):
         ax = plot(y, score, threshold=rule)
         assert ep.results(ax)[0].point == point
-        said = (f"Threshold {point.printed}", f"≥ {point.printed}")
+        said = (f"Threshold {point.printed}", f"threshold {point.printed}")
         assert sum(line.endswith(said) for line in reading.strings(ax)) == 1
 
 

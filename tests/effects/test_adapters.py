@@ -158,9 +158,7 @@ def test_fits_that_ran_out_of_steps_are_refused():
 )
 def test_a_transformed_variable_is_marked(steps):
     model = make_pipeline(*steps, LogisticRegression()).fit(PEOPLE[["age", "bmi"]], PEOPLE.y)
-    assert (
-        row_names(ep.plot_odds_ratio(model))[0].replace("\n", " ") == "age (per transformed unit)"
-    )
+    assert row_names(ep.plot_odds_ratio(model))[0].replace("\n", " ") == "age, per transformed unit"
     with pytest.raises(ValueError, match="already per transformed unit"):
         effects(model, per={"age": 10})
 

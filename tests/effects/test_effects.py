@@ -171,7 +171,7 @@ def test_a_pipeline_names_its_rows_and_their_units(drop):
     )
     peer = smf.logit("y ~ standardize(age) + race + smoker", PEOPLE).fit(disp=0)
     np.testing.assert_allclose(table(ep.results(ax)[0]), expected(peer)[[2, 0, 1, 3]], rtol=1e-5)
-    assert row_names(ax) == ["age (per SD)", "race", "a", "b", "c", "smoker"]
+    assert row_names(ax) == ["age, per SD", "race", "a", "b", "c", "smoker"]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -219,7 +219,7 @@ def test_rows_are_chosen_grouped_sorted_and_rescaled():
     ax = ep.plot_odds_ratio(
         fit, terms=["bmi", "age", "smoker"], per={"age": (10, "years")}, sort=True
     )
-    assert row_names(ax) == ["smoker", "age (per 10 years)", "bmi"]
+    assert row_names(ax) == ["smoker", "age, per 10 years", "bmi"]
     decades = smf.logit("y ~ I(age / 10) + bmi + smoker + race", PEOPLE).fit(disp=0)
     np.testing.assert_allclose(table(ep.results(ax)[0])[1], expected(decades)[2])
     with pytest.raises(ValueError, match="'weight', which is none of the terms"):

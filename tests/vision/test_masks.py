@@ -123,7 +123,7 @@ def test_bars_of_each_class():
     each = jaccard_score(true.ravel(), pred.ravel(), average=None)
     ax = ep.plot_class_iou(true, pred, order="iou")
     assert [bar.get_width() for bar in ax.patches] == pytest.approx(sorted(each))
-    assert reading.legend(ax) == [f"mIoU {each.mean():.3f}"]
+    assert {"mIoU", f"{each.mean():.3f}"} <= set(reading.strings(ax))
 
 
 ORGANS = np.repeat([0, 0, 0, 0, 1, 1, 2, 2], 8).reshape(8, 8)

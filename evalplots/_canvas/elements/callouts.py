@@ -46,12 +46,22 @@ class Callouts(LayoutElement):
     def fingerprint(self) -> Any:
         return len(self.items)
 
+    def keep_clear(self, ctx: LayoutContext, space: OccupancyGrid) -> None:
+        """Keep a legend from where the names of lines would like to be."""
+        box = np.array([ctx.width, ctx.height])
+        for item in (item for item in self.items if item.note and not (item.filled or item.is_dot)):
+            extent = _extent(ctx, item.wordings[0]) + 0.5 * ctx.text_size
+            for low in _anchors(ctx, item)[:1] - np.multiply(item.align, extent):
+                space.fill(low / box, (low + extent) / box, LINE)
+
     def finish(self, ctx: LayoutContext) -> None:
+        if not self.items:
+            return
         ax, box = ctx.ax, np.array([ctx.width, ctx.height])
         space = OccupancyGrid(ax, not ctx.panel.is_draft)
         if (legend := ax.get_legend()) and legend.get_visible():
             space.fill_pixels(legend.get_window_extent(), TEXT)
-        dots = {item: _anchors(ctx, item) for item in self.items if item.is_dot}
+        marked = {item: _anchors(ctx, item) for item in self.items if item.is_dot or item.filled}
         segments, colors, misses = [], [], 0
         for item, wordings in self._worded(ctx):
             if item.text is not None and item.text.axes is None:
@@ -60,9 +70,13 @@ class Callouts(LayoutElement):
             if item.text is not None and ctx.overrides.is_users(item.text, "position", None):
                 space.fill_pixels(item.text.get_window_extent(), TEXT)
                 continue
-            rivals = [dot for other, own in dots.items() if other is not item for dot in own]
+            rivals = [
+                own
+                for other, own in marked.items()
+                if len(own) and (item.filled or other is not item)
+            ]
             if len(anchors) and misses < _MOST_MISSES and item.note not in ctx.panel.spilled:
-                found = _place(ctx, space, item, wordings, anchors, rivals * item.is_dot)
+                found = _place(ctx, space, item, wordings, anchors, rivals * (item in marked))
                 if found is None and item.note:
                     ctx.panel.spilled.append(item.note)
             misses = misses + 1 if found is None else 0
@@ -133,17 +147,19 @@ def _place(
     """The best wording, its lower left and upper right corners, and whether it is on a band."""
     best, cheapest = None, np.inf
     for rank, string in enumerate(wordings):
+        if best is not None and item.filled:
+            break
         extent = _extent(ctx, string)
         found = (
-            _on_box(ctx, space, extent, anchors)
+            _on_box(ctx, space, extent, anchors, rivals)
             if item.filled
             else _cheapest(ctx, space, item, extent, anchors, rivals)
         )
         if found is not None and string == item.alone:
             return string, found[1], found[1] + extent, found[2]
-        if found is not None and found[0] + 3 * rank < cheapest:
-            cheapest, best = found[0] + 3 * rank, (string, found[1], found[1] + extent, found[2])
-        if cheapest <= 3 * (rank + 1):
+        if found is not None and found[0] + 1.5 * rank < cheapest:
+            cheapest, best = found[0] + 1.5 * rank, (string, found[1], found[1] + extent, found[2])
+        if cheapest <= 1.5 * (rank + 1):
             break
     return best
 
@@ -172,7 +188,7 @@ def _cheapest(
     away, align = distances.min(axis=0), np.array(item.align)
     allowed &= away <= (_FAR if item.is_dot else _NEAR)
     for rival in rivals:
-        allowed &= away < distance(rival)
+        allowed &= away < distance(rival[0])
     wanted = anchors[0] - align * extent + np.sign(0.5 - align) * item.gap * em
     pull = 0.25 if len(anchors) == 1 else 0.05
     cost = np.abs(away - item.gap) + pull * np.hypot(left - wanted[0], bottom - wanted[1]) / em
@@ -192,7 +208,7 @@ def _cheapest(
 
 
 def _on_box(
-    ctx: LayoutContext, space: OccupancyGrid, extent: Array, corners: Array
+    ctx: LayoutContext, space: OccupancyGrid, extent: Array, corners: Array, boxes: Sequence[Array]
 ) -> tuple[float, Array, bool] | None:
     """Like `_cheapest`, for a tag that touches its box: at a corner, outside or else inside."""
     box, (left, bottom), (right, top) = (
@@ -216,6 +232,12 @@ def _on_box(
         + 0.1 * np.arange(len(places))
         + np.abs(moved - places)[:, 1] / height
     )
+    # Within a box it hides the object, or seems to label the wrong one.
+    ends, centres = (
+        np.array([(own.min(0), own.max(0)) for own in boxes]),
+        (moved + extent / 2)[:, None],
+    )
+    cost += np.minimum(((centres > ends[:, 0]) & (centres < ends[:, 1])).all(axis=2).sum(axis=1), 2)
     cost[covered[i, j] >= TEXT / 2] = np.inf
     return (float(cost.min()), moved[cost.argmin()], False) if np.isfinite(cost.min()) else None
 

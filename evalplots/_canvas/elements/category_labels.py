@@ -60,15 +60,15 @@ class _Shelf:
         if self._box(angle, self.pitch)[1] >= 1 and (self.upright or angle):
             if is_owed:
                 ctx.crowd()
-            return self._shortened(every, angle, self.pitch)
-        plan = self._thinned(angles)
+            return self._shortened(ctx, every, angle, self.pitch)
+        plan = self._thinned(ctx, angles)
         if any("…" in name for name in plan.fitted.values()):
             ctx.crowd()
         if is_owed and len(plan.shown) < len(every):
             ctx.lose("class names", *ways)
         return plan
 
-    def _thinned(self, angles: Sequence[float]) -> _Plan:
+    def _thinned(self, ctx: LayoutContext, angles: Sequence[float]) -> _Plan:
         size, angle = self.size, angles[-1]
         step = math.ceil(_SINGLE * size / self.pitch / (math.sin(math.radians(angle)) or 1))
         if not (self.upright or angle):  # the user wants them level
@@ -81,7 +81,7 @@ class _Shelf:
         for angle in angles:
             if (fitted := self._fit(shown, angle, step * self.pitch)) is not None:
                 return _Plan(angle, shown, fitted)
-        return self._shortened(shown, angle, step * self.pitch)
+        return self._shortened(ctx, shown, angle, step * self.pitch)
 
     def _every(self, step: int) -> Array:
         """Every step-th name in view, the same ones in each tile."""
@@ -130,9 +130,9 @@ class _Shelf:
             fitted[name] = text
         return fitted
 
-    def _shortened(self, shown: Array, angle: float, pitch: float) -> _Plan:
+    def _shortened(self, ctx: LayoutContext, shown: Array, angle: float, pitch: float) -> _Plan:
         names = [self.names[i] for i in shown]
-        short = self.measurer.shorten(names, self.size, *self._box(angle, pitch))
+        short = ctx.shorten(names, self.size, *self._box(angle, pitch))
         return _Plan(angle, shown, dict(zip(names, short, strict=True)))
 
 

@@ -14,34 +14,30 @@ _APART = "    "
 class Footnote(LayoutElement):
     order = 20
 
-    def __init__(self, kind: str) -> None:
-        self.kind = kind  # of plot
-        self.notes: dict[str, bool] = {}  # and whether a figure needs each only once
+    def __init__(self) -> None:
+        self.topics: dict[str, list[str]] = {}
         self._own: list[str] = []
         self._text: Annotation | None = None
         self._fitted = "", (0.0, 0.0)
 
-    def add(self, *notes: str, once: bool = False) -> None:
-        self.notes |= dict.fromkeys(notes, once)
+    def add(self, *notes: str, topic: str = "") -> None:
+        """A figure says a topic's notes once, if all panels that have the topic agree on them."""
+        self.topics[topic] = list(dict.fromkeys([*self.topics.get(topic, ()), *notes]))
 
     def fingerprint(self) -> int:
-        return len(self.notes)
+        return sum(map(len, self.topics.values()))
 
     def agree(self, peers: Sequence[Self]) -> None:
-        def is_said(note: str) -> bool:
-            has = [peer for peer in peers if note in peer.notes]
-            if len(has) == len(peers) or not any(map(str.isdigit, note)):
-                return has[0] is not self
-            # A number under one panel is taken for that panel's, unless all such plots share it.
-            akin = [peer for peer in peers if peer.kind == self.kind]
-            return akin[0] is not self and all(peer in has for peer in akin)
-
-        self._own = [note for note, once in self.notes.items() if not (once and is_said(note))]
+        self._own = []
+        for topic, notes in self.topics.items():
+            sharers = [peer for peer in peers if topic in peer.topics]
+            is_shared = topic and all(peer.topics[topic] == notes for peer in sharers)
+            self._own += [] if is_shared and sharers[0] is not self else notes
 
     def stack(self, ctx: LayoutContext) -> None:
         measurer, size, lines = ctx.measurer(), ctx.text_size, [""]
         widest, usual = 0.97 * ctx.room_width, 0.97 * (ctx.span()[1] - ctx.indent)
-        for note in dict.fromkeys([*self._own, *ctx.notes]):
+        for note in dict.fromkeys([*self._own, *ctx.panel.spilled]):
             longer = _APART.join(filter(None, [lines[-1], note]))
             if "\n" not in longer and measurer.width(longer, size) <= usual:
                 lines[-1] = longer

@@ -7,14 +7,18 @@ from typing import Any, Self
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.artist import Artist
+from matplotlib.colors import to_rgba
 from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.transforms import IdentityTransform
 
+from evalplots._canvas.elements.callouts import Callouts
 from evalplots._canvas.elements.legend_box import TableBox
 from evalplots._canvas.elements.legend_table import HANDLE, Table, as_line
 from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement, Words
 from evalplots._canvas.layout.occupancy import OccupancyGrid
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, serve_fonts
 from evalplots._canvas.text import LINE
 from evalplots._canvas.theme import points
 
@@ -31,14 +35,11 @@ class Entry:
     name: str
     cells: Mapping[str, Words] = field(default_factory=dict)
     alone: Sequence["Entry"] = ()  # the rows that stand for it while it is the only entry
-    count: int | None = None  # a number that adds up over the pictures of a figure
-    unit: str = "{}"
 
     @property
-    def label(self) -> str:
-        """By which `ax.legend()` finds the handle, so it is never empty."""
-        cells = [(h, cell if isinstance(cell, str) else cell({})) for h, cell in self.cells.items()]
-        return self.name or (as_line("", *cells[0]) if cells else " ")
+    def is_blank(self) -> bool:
+        """Whether it is a row of numbers that stands for no artist."""
+        return isinstance(self.handle, Artist) and self.handle.get_gid() == BLANK_GID
 
 
 class AutoLegend(LayoutElement):
@@ -51,97 +52,105 @@ class AutoLegend(LayoutElement):
         self.entries: list[Entry] = []
         self.corner: tuple[float, float] | None = _CORNERS[0]  # None if it must go below
         self._box: TableBox | None = None
-        self._rows: list[Entry] = []  # one for each of the legend's entries
+        self._rows: list[Entry] = []  # those of the legend as it is, with the user's names
         self._place: tuple[float, float] | None = None  # in axes fractions, while it is ours
-        self._pool: list[AutoLegend] = [self]
+        self._earlier: list[AutoLegend] = []  # those of the pictures before it in a grid
         self._table: Table | None = None
         self._shown: list[int] = []  # which of the rows the table has
         self._spot: Any = None  # the last attempt's table, lower left corner, width and padding
 
     def add(self, entries: Sequence[Entry]) -> None:
         """Add entries, keeping those of the user's own legend, its title and its place."""
-        ax, style = self.state.ax, self.state.style
-        old, options = self._read(), dict[str, Any]()
-        if old is not None:
+        ax, style, options = self.state.ax, self.state.style, dict[str, Any]()
+        if (old := ax.get_legend()) is not None:
+            serve_fonts(self.state)  # it is about to be measured
+            self._read(old)
             options = {"title": old.get_title().get_text()}
             options |= {} if self._is_placed_by_us() else _place_of(old)
-            if not any(entry.alone for entry in self.entries[:1]) or len(self.entries) > 1:
+            if self._expanded() == self.entries:
                 self.entries = list(self._rows)
         self.entries = [e for e in self.entries if e.handle.figure is None or e.handle.axes is ax]
         # Else ax.legend(["a", "b"]) would give the first name to a chance line or a band.
         for child in ax.get_children():
             if str(child.get_gid()).startswith("evalplots"):
                 child.set_label("_nolegend_")
-        known, labels = {e.handle for e in entries}, {e.label for e in self.entries}
+        known, names = {e.handle for e in entries}, {e.name for e in self.entries}
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
-            if label not in labels and handle not in known:
+            if label not in names and handle not in known:
                 self.entries.append(Entry(handle, label))
         self.entries += entries
-        rows = self._expanded()
-        for row in rows:
-            if isinstance(row.handle, Artist):
-                row.handle.set_label(row.label)
-        font = style.font.copy()
+        for entry in [e for e in self.entries if not e.is_blank] or self.entries[:1]:
+            if isinstance(entry.handle, Artist):
+                entry.handle.set_label(self._label(entry))
+        rows, font = self._expanded(), style.font.copy()
         font.set_size(options.pop("size", style.legend_size))
         look: dict[str, Any] = {"prop": font, "title_fontproperties": font, "alignment": "left"}
         look |= {"labelcolor": style.text_color, "handlelength": HANDLE, "loc": (0, 0)}
-        look |= {"frameon": True, "edgecolor": "none", "facecolor": "none", "framealpha": None}
-        legend = ax.legend(
-            [row.handle for row in rows], [row.label for row in rows], **look | options
-        )
+        look |= {"frameon": True, "edgecolor": "none", "facecolor": "none"}
+        legend = ax.legend([row.handle for row in rows], map(self._label, rows), **look | options)
         legend.get_title().set_color(style.text_color)
         legend.get_frame().set_alpha(None)
-        self._adopt(legend, rows)
-        self._place = None if "loc" in options else (0, 0)
+        self._adopt(legend, rows, is_free="loc" not in options)
 
-    def recount(self, more: Mapping[str, int]) -> None:
-        for rows in (self.entries, self._rows):
-            rows[:] = [
-                e if e.count is None else replace(e, count=e.count + more.get(e.name, 0))
-                for e in rows
-            ]
+    def _label(self, entry: Entry) -> str:
+        """By which `ax.legend()` finds the handle, so it is never empty."""
+        if entry.name or len(entry.cells) != 1:
+            return entry.name or self.state.tr("Model")
+        ((header, words),) = entry.cells.items()
+        return as_line("", header, words if isinstance(words, str) else words({}))
 
     def _expanded(self) -> list[Entry]:
         is_only = len(self.entries) == 1 and self.entries[0].alone
         return list(self.entries[0].alone if is_only else self.entries)
 
-    def _adopt(self, legend: Legend, rows: list[Entry]) -> None:
+    def _adopt(self, legend: Legend, rows: list[Entry], is_free: bool) -> None:
         self._box = TableBox(legend, [row.handle for row in rows])
-        self._rows, self._place = rows, None
-        for text in legend.get_texts():
+        self._rows, self._place = rows, (0, 0) if is_free else None
+        if is_free:
+            legend.set_loc((0, 0))
+        for text in self._box.names:
             self.state.overrides.set(text, "text", text.get_text())
 
-    def _read(self) -> Legend | None:
-        """The Axes' legend, with the rows brought up to date with what the user did to it."""
-        legend, overrides = self.state.ax.get_legend(), self.state.overrides
-        if legend is None:
-            return None
-        texts, handles = legend.get_texts(), list(filter(None, legend.legend_handles))
+    def _read(self, legend: Legend) -> None:
+        """Bring the rows up to date with what the user did to the legend, or put in its place."""
+        overrides = self.state.overrides
         if self._box is None or self._box.legend is not legend:
-            # seaborn's move_legend passes on the names as we last fitted them.
-            fitted = {text.get_text() for text in self._box.legend.get_texts()} if self._box else ()
-            unused, rows = self._expanded(), []
-            for handle, text in zip(handles, texts, strict=True):
-                name = text.get_text()
-                row = next(
-                    (e for e in unused if e.label == handle.get_label()), Entry(handle, name)
-                )
-                unused = [entry for entry in unused if entry is not row]
-                rows.append(row if name == row.label or name in fitted else replace(row, name=name))
-            self._rows = rows
-            if len(unused) < len(self._expanded()):
-                self._adopt(legend, rows)
-        else:
-            for i, text in enumerate(texts):
-                if overrides.is_users(text, "text", None):
-                    name, cells = text.get_text(), self._rows[i].cells
-                    # A line that holds the numbers is rewritten whole.
-                    is_line = self._table is not None and cells and not self._table.headers
-                    self._rows[i] = replace(
-                        self._rows[i], name=name, cells={} if is_line else cells
-                    )
-                    overrides.set(text, "text", name)
-        return legend
+            rows = self._rows = self._match(legend)
+            if any(row.handle.figure is not None and row.handle in self._handles() for row in rows):
+                used = {row.handle for row in rows}
+                blanks = [e for e in self._expanded() if e.is_blank and e.handle not in used]
+                self._adopt(legend, rows + blanks, is_free=_is_at_best(legend))
+            return
+        for i, text in enumerate(self._box.names):
+            if overrides.is_users(text, "text", None):
+                # A line that holds the numbers is rewritten whole.
+                is_line = self._table is not None and not self._table.headers
+                cells = {} if is_line else self._rows[i].cells
+                self._rows[i] = replace(self._rows[i], name=text.get_text(), cells=cells)
+                overrides.set(text, "text", text.get_text())
+
+    def _handles(self) -> list[Any]:
+        return [entry.handle for entry in (*self._expanded(), *self.entries)]
+
+    def _match(self, legend: Legend) -> list[Entry]:
+        """The entry behind each of a new legend's handles, which are copies of the artists."""
+        unused = self._expanded()
+        listed = {entry.handle for entry in unused}
+        unused += [Entry(e.handle, self._label(e)) for e in self.entries if e.handle not in listed]
+        # seaborn's move_legend passes on the names as we last fitted them.
+        names = self._box.names if self._box else []
+        fitted = {
+            (row.handle, text.get_text()): row for row, text in zip(self._rows, names, strict=False)
+        }
+        rows = []
+        for copy, text in zip(filter(None, legend.legend_handles), legend.get_texts(), strict=True):
+            named = [e for e in unused if e.handle.get_label() == copy.get_label()]
+            alike = [e for e in named if _look(e.handle) == _look(copy)]
+            row, name = next(iter(alike + named), Entry(copy, "")), text.get_text()
+            unused = [entry for entry in unused if entry is not row]
+            renamed = row if name == self._label(row) and row.cells else replace(row, name=name)
+            rows.append(fitted.get((row.handle, name), renamed))
+        return rows
 
     def _is_set_by_us(self) -> bool:
         return self._box is not None and self._box.legend is self.state.ax.get_legend()
@@ -157,45 +166,30 @@ class AutoLegend(LayoutElement):
         return legend, len(self.entries), legend and legend.get_visible(), self._is_placed_by_us()
 
     def agree(self, peers: Sequence[Self]) -> None:
-        self._read()
+        if (legend := self.state.ax.get_legend()) is not None:
+            self._read(legend)
+        elif self._box is not None and self._box.legend.axes is not None:
+            self.add([])  # seaborn's grids take an Axes' legend away without removing it
         self._place = self._place if self._is_placed_by_us() else None
-        spec = self.state.spec
-        same = [peer for peer in peers if peer.state.spec.kind == spec.kind and peer.entries]
-        self._pool = [*same] if spec.picture and self in same else [self]
+        spec, before = self.state.spec, peers[: peers.index(self)]
+        akin = [peer for peer in before if peer.state.spec.kind == spec.kind]
+        self._earlier = [*akin] if spec.picture and self._place is not None else []
 
     def _whole(self, ctx: LayoutContext) -> tuple[Table | None, list[int]]:
         """The table in full, and which entries it has. A grid of pictures names each kind once."""
         assert self._box is not None
-        earlier = self._pool[: self._pool.index(self)] if self._place is not None else []
-        named = {entry.name for peer in earlier for entry in peer.entries}
-        shown = [i for i, row in enumerate(self._rows) if row.name not in named]
+        named = {entry.name for peer in self._earlier for entry in peer.entries}
+        shown = [i for i, row in enumerate(self._rows) if row.cells or row.name not in named]
         if not shown:
             return None, []
-        pool = self._pool if self._place is not None else [self]
-        cells = [self._cells(ctx, self._rows[i], pool) for i in shown]
-        headers = tuple(dict.fromkeys(header for row in cells for header in row))
-        text, size = self._box.legend.get_texts()[0], ctx.text_size
-        given = ctx.overrides.original(text, "fontsize")
-        if given not in (ctx.style.legend_size, points(rcParams["legend.fontsize"])):
-            size = given
-        table = Table(
-            ctx.measurer(),
-            size,
-            tuple(self._rows[i].name for i in shown),
-            headers,
-            tuple(tuple(row.get(header, "") for header in headers) for row in cells),
-            any(getattr(self._rows[i].handle, "get_gid", str)() != BLANK_GID for i in shown),
-            self._box.blocks,
-        )
-        return table, shown
-
-    def _cells(self, ctx: LayoutContext, row: Entry, pool: list["AutoLegend"]) -> dict[str, str]:
-        if row.count is None:
-            return {header: ctx.say(words) for header, words in row.cells.items()}
-        total = sum(e.count or 0 for peer in pool for e in peer.entries if e.name == row.name)
-        if len(pool) > 1:
-            ctx.notes.append(ctx.panel.tr("Totals of {} images", len(pool)))
-        return {"": row.unit.format(f"{total:,}")}
+        rows = [self._rows[i] for i in shown]
+        headers = tuple(dict.fromkeys(header for row in rows for header in row.cells))
+        cells = tuple(tuple(ctx.say(row.cells.get(h, "")) for h in headers) for row in rows)
+        size = ctx.overrides.original(self._box.names[0], "fontsize")
+        if size in (ctx.style.legend_size, points(rcParams["legend.fontsize"])):
+            size = ctx.text_size
+        names, handles = tuple(row.name for row in rows), tuple(not row.is_blank for row in rows)
+        return Table(ctx.measurer(), size, names, headers, cells, handles, self._box.blocks), shown
 
     def _title_size(self, ctx: LayoutContext, size: float) -> Any:
         assert self._box is not None
@@ -217,13 +211,14 @@ class AutoLegend(LayoutElement):
         elif self._table is not None:
             if not ctx.legend_below:
                 ctx.legend_below = self.corner is None or not self._find_corner(ctx, self._table)
-            ctx.legend_wide = self._table.is_ruled and self._table.width > _right_end(ctx)
+            ctx.legend_overhang = _overhang(ctx, self._table) * self._table.is_ruled
 
     def _arrange_users(self, ctx: LayoutContext, legend: Legend) -> None:
         """Where the user put it, it stays within the Axes, or else within the room."""
         is_inside = np.allclose(legend.get_bbox_to_anchor().extents, ctx.ax.bbox.extents)
         if self._table is not None and self._box is not None:
-            room = (ctx.width, ctx.height) if is_inside else (ctx.room_width, ctx.room_height)
+            beside = ctx.room_width - ctx.margins[slots.LEFT]
+            room = (ctx.width, ctx.height) if is_inside else (beside, 0.6 * ctx.room_height)
             width, height = np.subtract(room, 2 * self._table.size)
             table = self._table.fitted(ctx, width, height, spread=False)
             self._title_size(ctx, table.size)
@@ -233,16 +228,29 @@ class AutoLegend(LayoutElement):
             box = slots.from_pixels(ctx.ax.figure, legend.get_window_extent().extents)
             ctx.margins = np.maximum(ctx.margins, slots.OUTWARD * (box - ctx.box))
 
+    def _padding(self, is_inside: bool) -> float:
+        """In ems, within the frame, which mostly cannot be seen."""
+        legend: Any = self.state.ax.get_legend()
+        is_framed = legend.get_frame_on() and legend.get_frame().get_edgecolor()[3] > 0
+        return float(legend.borderpad) if is_framed else _PAD * is_inside
+
     def _find_corner(self, ctx: LayoutContext, whole: Table) -> bool:
         assert self.corner is not None
         panel, box = ctx.panel, np.array([ctx.width, ctx.height])
-        panel.occupancy = panel.occupancy or OccupancyGrid(ctx.ax, not panel.is_draft)
-        title, air = self._title_size(ctx, whole.size), (_PAD + _MARGIN) * whole.size
+        if panel.occupancy is None:
+            panel.occupancy = OccupancyGrid(ctx.ax, not panel.is_draft)
+            self.state.element(Callouts).keep_clear(ctx, panel.occupancy)
+        title, air = self._title_size(ctx, whole.size), (self._padding(True) + _MARGIN) * whole.size
         for table in whole.ways():
             size = np.array([max(table.width, title[0]), table.height + title[1]]) + 2 * air
             place = panel.occupancy.corner(size / box, [self.corner, *_CORNERS])
             if place is not None:
-                self._spot = table, place * box + _MARGIN * table.size, table.width, _PAD
+                self._spot = (
+                    table,
+                    place * box + _MARGIN * table.size,
+                    table.width,
+                    self._padding(True),
+                )
                 return True
         return False
 
@@ -250,20 +258,27 @@ class AutoLegend(LayoutElement):
         if self._table is None or self._place is None or not ctx.legend_below:
             return
         height = (0.5 if ctx.is_least else 0.4) * ctx.room_height
-        table = self._table.fitted(ctx, ctx.room_width, height, spread=True)
+        pad = self._padding(False) * self._table.size
+        table = self._table.fitted(ctx, ctx.room_width - 2 * pad, height, spread=True)
         # A table is as wide as its Axes, unless that would tear it apart or it needs more.
-        is_wide = ctx.legend_wide or table.width > _right_end(ctx)
-        left = -ctx.margins[slots.LEFT] * is_wide
-        full = _right_end(ctx) - left
+        left = -min(max(ctx.legend_overhang, _overhang(ctx, table)), ctx.margins[slots.LEFT])
+        full = _right_end(ctx) - left - 2 * pad
         width = full if table.is_ruled and table.width < full < 3 * table.width else table.width
-        left = ctx.hang(width, left + min(full - width, 0) / 2 * (len(self._pool) == 1))
+        left = ctx.hang(
+            width + 2 * pad, left + min(full - width, 0) / 2 * (not self.state.spec.picture)
+        )
         ctx.indent = left
         title = self._title_size(ctx, table.size)
         ctx.margins[slots.BOTTOM] += (
             _ABOVE * table.size * (1 + bool(table.is_ruled and ctx.ax.images))
         )
-        ctx.margins[slots.BOTTOM] += table.height + title[1]
-        self._spot = table, np.array([left, -ctx.margins[slots.BOTTOM]]), width, 0
+        ctx.margins[slots.BOTTOM] += table.height + title[1] + 2 * pad
+        self._spot = (
+            table,
+            np.array([left, -ctx.margins[slots.BOTTOM]]),
+            width,
+            self._padding(False),
+        )
 
     def finish(self, ctx: LayoutContext) -> None:
         if self._box is None or not self._is_set_by_us():
@@ -278,14 +293,36 @@ class AutoLegend(LayoutElement):
         self._box.packer.pad, self._box.packer.sep = pad * self._table.size, 0.2 * self._table.size
         self._place = (float(corner[0] / ctx.width), float(corner[1] / ctx.height))
         legend.set_loc(self._place)
-        hides_grid = pad and ctx.has_grid()
-        face = ctx.style.facecolor if hides_grid else "none"
-        ctx.overrides.offer(legend.get_frame(), "facecolor", face)
+        if ctx.overrides.original(legend.get_frame(), "facecolor")[3] == 0:
+            face = ctx.style.facecolor if corner[1] > 0 and ctx.has_grid() else "none"
+            ctx.overrides.offer(legend.get_frame(), "facecolor", face)
 
 
 def _right_end(ctx: LayoutContext) -> float:
     """A matrix's table runs on under its margins."""
     return ctx.width + (float(ctx.margins[slots.RIGHT]) if ctx.ax.images else 0)
+
+
+def _overhang(ctx: LayoutContext, table: Table) -> float:
+    """A table too wide for its Axes hangs its handles to the left, or else takes the margin."""
+    excess = table.width - _right_end(ctx)
+    return 0 if excess <= 0 else table.indent if excess <= table.indent else np.inf
+
+
+def _look(handle: Any) -> Any:
+    is_line = isinstance(handle, Line2D)
+    return is_line and (to_rgba(handle.get_color()), handle.get_linestyle(), handle.get_marker())
+
+
+def _is_at_best(legend: Legend) -> bool:
+    """Whether the user left its place open. There is no getter, but such a legend avoids data."""
+    ax: Any = legend.axes
+    before = legend.get_window_extent()
+    x, y = np.tile(before.get_points().mean(axis=0), (20_000, 1)).T
+    obstacle = ax.add_artist(Line2D(x, y, transform=IdentityTransform()))
+    after = legend.get_window_extent()
+    obstacle.remove()
+    return not np.allclose(before.p0, after.p0)
 
 
 def _place_of(legend: Legend) -> dict[str, Any]:

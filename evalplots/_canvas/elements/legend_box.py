@@ -36,7 +36,17 @@ class TableBox(OffsetBox):
         self._points = Affine2D().scale(1 / 72) + legend.figure.dpi_scale_trans + self._shift
         self._texts: dict[Any, Text] = {}
         self._rule = Line2D([], [], linestyle="-", marker="none", solid_capstyle="butt")
-        self._shown: list[Artist] = list(legend.get_texts())
+        # Rows of numbers stand for no artist, so a legend that the user makes has no text for them.
+        first, *_ = self.names = list(legend.get_texts())
+        for _ in handles[len(self.names) :]:
+            self.names.append(
+                Text(
+                    color=first.get_color(),
+                    fontproperties=first.get_fontproperties(),
+                    figure=legend.figure,
+                )
+            )
+        self._shown: list[Artist] = list(self.names)
         self._swatch_places: dict[DrawingArea, tuple[float, float]] = {}
         self.set_figure(legend.figure)
 
@@ -72,11 +82,13 @@ class TableBox(OffsetBox):
             for row in rows:
                 entry, depth = entries[row], table.depth(table.names[row], *table.cells[row])
                 middle = y + baseline + (depth - table.pitch) / 2
-                name = self.legend.get_texts()[entry]
-                self._put(name, (left + table.indent, middle + _drop(table.names[row], size)))
+                name, indent = self.names[entry], table.indent * table.handles[row]
+                if table.is_ruled and not table.header_height:  # it stands for a header
+                    ctx.overrides.offer(name, "color", ctx.style.quiet)
+                self._put(name, (left + indent, middle + _drop(table.names[row], size)))
                 ctx.overrides.set(name, "text", table.names[row])
                 ctx.overrides.set(name, "fontsize", size)
-                if table.has_handles:
+                if table.handles[row]:
                     self._put_swatch(ctx, entry, size, (left, -middle))
                 for column, cell in enumerate(table.cells[row]):
                     place = ends[column], middle + _drop(cell, size)

@@ -13,7 +13,7 @@ from evalplots._canvas.text import LINE, MIN_SIZE, TextMeasurer, without_interva
 
 # In ems.
 HANDLE, _HANDLE_GAP = 1.5, 0.5
-_GAP, BLOCK_GAP = 1.1, 1.6
+_GAP, BLOCK_GAP = 1.0, 1.9
 _LEAST_NAME = 7
 
 
@@ -26,13 +26,18 @@ class Table:
     names: tuple[str, ...]
     headers: tuple[str, ...]
     cells: tuple[tuple[str, ...], ...]  # for each row
-    has_handles: bool
+    handles: tuple[bool, ...]  # whether each row has one
+
     blocks: int = 1
     more: str = ""  # a last line that counts the rows left out
 
     @property
     def indent(self) -> float:
-        return self.has_handles * (HANDLE + _HANDLE_GAP) * self.size
+        return any(self.handles) * (HANDLE + _HANDLE_GAP) * self.size
+
+    @property
+    def gap(self) -> float:
+        return self.size * (_GAP if self.is_ruled else _GAP / 2)
 
     @property
     def pitch(self) -> float:
@@ -57,7 +62,7 @@ class Table:
         blocks = []
         for rows in self.rows:
             columns = zip(self.headers, *(self.cells[i] for i in rows), strict=True)
-            numbers = [widest(*column) + _GAP * self.size * any(column) for column in columns]
+            numbers = [widest(*column) + self.gap * any(column) for column in columns]
             blocks.append(
                 [self.indent + widest(self.more, *(self.names[i] for i in rows)), *numbers]
             )
@@ -70,7 +75,7 @@ class Table:
     @property
     def is_ruled(self) -> bool:
         """Under its headers, or else above rows that would not look like a legend."""
-        return any(self.headers) or (bool(self.headers) and not self.has_handles)
+        return any(self.headers) or (bool(self.headers) and not any(self.handles))
 
     @property
     def width(self) -> float:
@@ -92,6 +97,8 @@ class Table:
 
     def fitted(self, ctx: LayoutContext, width: float, height: float, *, spread: bool) -> "Table":
         """The table within that room. With `spread`, it may have several blocks side by side."""
+        if self.blocks > 1 and self.width > width:
+            return replace(self, blocks=self.blocks - 1).fitted(ctx, width, height, spread=spread)
         table = next((way for way in self.ways() if way.width <= width), None)
         table = table or self._narrowed(ctx, width, 3)
         if spread and (table.height > height or not any(table.headers)):
@@ -133,13 +140,13 @@ class Table:
             ctx.lose("intervals", ACROSS)
             table = brief
         while left_over() < least and table.headers:
-            ctx.lose("values in a legend", ACROSS)
+            ctx.lose(f"the column {self.headers[len(table.headers) - 1]!r}", ACROSS)
             cells = tuple(row[:-1] for row in table.cells)
             table = replace(table, headers=table.headers[:-1], cells=cells)
         names = [measurer.fit(name, size, left_over(), lines) for name in self.names]
         if None in names:
             ctx.crowd(ACROSS)
-            names = [*measurer.shorten(self.names, size, left_over(), min(lines, 2))]
+            names = [*ctx.shorten(self.names, size, left_over(), min(lines, 2))]
         return replace(table, names=tuple(map(str, names)))
 
     def _brief(self) -> "Table":

@@ -255,7 +255,7 @@ def _cut(ctx: LayoutContext, placed: _Set, size: float, width: float, lines: flo
         own = [i for i, c in enumerate(cells) if (c.bold, c.indent, c.rows) == (bold, indent, rows)]
         names = [ctx.say(cells[i].words).replace("\n", " ") for i in own]
         room = width - _INDENT * size * indent, _lines(cells[own[0]], lines)
-        short = ctx.measurer("bold" if bold else None).shorten(names, size, *room)
+        short = ctx.shorten(names, size, *room, "bold" if bold else None)
         for i, string in zip(own, short, strict=True):
             strings[i] = string
     return replace(placed, strings=strings, width=width)

@@ -102,8 +102,7 @@ class LayoutContext:
         self.preferred, self.tallest = 0.0, np.inf  # a table's height
         self.cell_size = np.inf  # of the numbers in cells
         self.legend_below = False
-        self.legend_wide = False  # so that it starts under the y axis' label, not under the axis
-        self.notes = list(panel.spilled)
+        self.legend_overhang = 0.0  # how far left of the Axes the row's tables start
         self.crowded: set[int] = set()
         self.lost: dict[str, Sequence[int]] = {}
 
@@ -118,6 +117,16 @@ class LayoutContext:
             font.set_weight(weight or font.get_weight())
             self.panel.measurers[weight] = TextMeasurer(font)
         return self.panel.measurers[weight]
+
+    def shorten(
+        self, names: Sequence[str], size: float, width: float, lines: int, weight: Any = None
+    ) -> list[str]:
+        """The names within that room. With none for what tells them apart, they are numbered."""
+        if (short := self.measurer(weight).shorten(names, size, width, lines)) is not None:
+            return short
+        self.lose("names")
+        numbers = {name: f"#{i + 1}" for i, name in enumerate(dict.fromkeys(names))}
+        return [numbers[name] for name in names]
 
     def say(self, words: Words) -> str:
         return words if isinstance(words, str) else words(self.panel.decimals)

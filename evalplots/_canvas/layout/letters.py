@@ -78,9 +78,13 @@ class PanelLetters:
         page = slots.page_size(axes[0].figure)
         extents = np.array([_extent(ax, renderer) for ax in axes])
         cells = np.array([slots.cell_of(ax) for ax in axes])
+        # With no engine, what lies beyond a panel's room is its neighbour's.
+        own = {ctx.ax: ctx.panel.room for ctx in layout if not slots.is_managed(ctx.ax)}
+        rooms = np.array([own.get(ax, np.array([0, 0, *page])) for ax in axes])
         for ax, cell in zip(axes, cells, strict=True):
             column, row = (np.abs(cells - cell) < 0.02 * np.tile(page, 2))[:, [LEFT, TOP]].T
-            corner = np.array([extents[column, LEFT].min(), extents[row, TOP].max()])
+            left = max(extents[column, LEFT].min(), rooms[column, LEFT].max())
+            corner = np.array([left, min(extents[row, TOP].max(), rooms[row, TOP].min())])
             text = self.texts[ax]
             self._overrides.offer(text, "position", tuple((corner / page).clip(0, 1).tolist()))
             text.set_in_layout(False)

@@ -16,6 +16,7 @@ from matplotlib.text import Text
 from evalplots._canvas.fonts.fallback import keeps_text
 from evalplots._canvas.fonts.files import keep_all_for
 from evalplots._canvas.layout import slots
+from evalplots._canvas.layout.context import LayoutContext
 from evalplots._canvas.layout.letters import PanelLetters
 from evalplots._canvas.layout.locator import Follower, install_locator, leaders_of
 from evalplots._canvas.layout.sizing import size_to_hold
@@ -70,8 +71,10 @@ class FigurePlan(Artist):
             places, positions = _slots(figure, group, renderer)
             solver = Solver(places, letters)
             layout = _settle(solver)
-            if lost := list(dict.fromkeys(what for ctx in layout for what in ctx.lost)):
-                complaint = complaint or _complaint(lost, size_to_hold(places, letters))
+            if lost := [_where(ctx, what) for ctx in layout for what in ctx.lost]:
+                complaint = complaint or _complaint(
+                    list(dict.fromkeys(lost)), size_to_hold(places, letters)
+                )
                 layout = _settle(Solver(places, letters))
             for state, ctx in zip(group, layout, strict=True):
                 extent = ctx.box + OUTWARD * ctx.margins
@@ -103,7 +106,7 @@ def _slots(
     positions = {
         ax: slots.from_fractions(ax.figure, ax.get_position(original=True).extents) for ax in others
     }
-    margins = {ax: slots.usual_margins(ax, states[0].style, False) for ax in others}
+    margins = {ax: slots.usual_margins(ax, states[0].style, False, shrinks=False) for ax in others}
     for state in states:
         positions[state.ax] = install_locator(state.ax).position(renderer)
         margins[state.ax] = state.usual_margins()
@@ -112,10 +115,13 @@ def _slots(
         ax, position = state.ax, positions[state.ax]
         if ax not in figure.axes:
             size = slots.size_of(position)
-            room = np.clip(position + OUTWARD * np.tile(size, 2) * 0.3, 0, np.tile(page, 2))
+            hosts = (slots.from_pixels(figure, other.bbox.extents) for other in figure.axes)
+            within = (box for box in hosts if (OUTWARD * (box - position) >= 0).all())
+            bounds = np.tile(next(within, np.array([0, 0, *page])).reshape(2, 2), 2)
+            room = np.clip(position + OUTWARD * np.tile(size, 2) * 0.3, bounds[0], bounds[1])
             places[state] = Slot(position, room, position + OUTWARD * np.tile(size, 2) / 8)
             continue
-        room, cell = slots.room_of(ax, positions, margins), slots.cell_size(ax)
+        room, cell = slots.room_of(ax, positions, margins, others), slots.cell_size(ax)
         if slots.is_managed(ax):
             gutter = min(slots.GUTTER * state.style.label_size, 0.03 * cell.min())
             room[RIGHT] -= gutter * (page[0] - room[RIGHT] > 0.4 * cell[0])
@@ -124,6 +130,11 @@ def _slots(
             position = position if others else room
         places[state] = Slot(position, room, slots.cell_of(ax))
     return places, positions
+
+
+def _where(ctx: LayoutContext, what: str) -> str:
+    panel = ctx.panel.letter or ctx.ax.get_title() * (not ctx.panel.is_alone)
+    return f"{what} in panel {panel!r}" if panel else what
 
 
 def _complaint(lost: list[str], size: Array | None) -> str:

@@ -106,14 +106,14 @@ def twins_of(ax: Axes) -> list[Axes]:
     return [other for other in others if other.get_position(original=True).bounds == place]
 
 
-def usual_margins(ax: Axes, style: Style, lettered: bool) -> Array:
+def usual_margins(ax: Axes, style: Style, lettered: bool, shrinks: bool = True) -> Array:
     """What ticks, labels and a title mostly take, which is all that we ask of a layout engine.
 
     It does not depend on any fit, so that each draw ends where the one before did. Longer text
     is taken out of the Axes itself, where it cannot squeeze the neighbours.
     """
     cell = cell_size(ax)
-    em = max(style.label_size * text_scale(cell, style), 5)
+    em = max(style.label_size * (text_scale(cell, style) if shrinks else 1), 5)
     margins = np.full(4, 0.5 * em)
     for owner in (ax, *twins_of(ax)):
         for side, axis, depth in ((BOTTOM, owner.xaxis, 1.8), (LEFT, owner.yaxis, 2.6)):
@@ -138,8 +138,10 @@ def is_managed(ax: Axes) -> bool:
     return active and ax.get_in_layout() and ax.get_subplotspec() is not None
 
 
-def room_of(ax: Axes, positions: Mapping[Axes, Array], margins: Mapping[Axes, Array]) -> Array:
-    """`positions` and `margins` are those of all the figure's Axes."""
+def room_of(
+    ax: Axes, positions: Mapping[Axes, Array], margins: Mapping[Axes, Array], users: list[Axes]
+) -> Array:
+    """`positions` and `margins` are of all the figure's Axes. Those in `users` cannot give way."""
     position, others = positions[ax], [other for other in positions if other.figure is ax.figure]
     reach = OUTWARD * (from_fractions(ax.figure, _WHOLE) - position)
     if is_managed(ax):
@@ -151,8 +153,9 @@ def room_of(ax: Axes, positions: Mapping[Axes, Array], margins: Mapping[Axes, Ar
     reach = reach - EDGE
     for other in others:
         if other is not ax:
-            share = margins[ax] / (margins[ax] + np.roll(margins[other], 2))
-            reach = np.minimum(reach, _gaps(position, positions[other]) * share - EDGE / 2)
+            gaps, theirs = _gaps(position, positions[other]), np.roll(margins[other], 2)
+            ours = gaps - theirs if other in users else gaps * margins[ax] / (margins[ax] + theirs)
+            reach = np.minimum(reach, ours - EDGE / 2)
     figures = {ax.figure, ax.figure.figure}
     for artist in (artist for figure in figures for artist in (*figure.texts, *figure.legends)):
         if artist.get_visible() and artist.get_in_layout() and artist.get_window_extent().width:

@@ -69,10 +69,12 @@ class Solver:
         return all(self.states[i].is_framed for i in indices)
 
     def _akin(self, a: int, b: int) -> bool:
-        """Whether both are single matrices, or pictures of one kind."""
+        """Whether both are pictures, or as many matrices."""
         one, other = self.states[a], self.states[b]
-        is_fixed = one.ax.get_aspect() != "auto" and len(one.ax.images) == len(other.ax.images)
-        return one.spec.kind == other.spec.kind and is_fixed
+        are_single = one.spec.kind == other.spec.kind == "matrix" and len(one.ax.images) == len(
+            other.ax.images
+        )
+        return are_single or (one.spec.picture and other.spec.picture)
 
     def _level(self, a: int, b: int) -> bool:
         return self._framed(a, b) or self._akin(a, b) or self._shares(a, b, DOWN)
@@ -150,9 +152,9 @@ class Solver:
                 element.arrange(ctx)
         for row in self.rows:
             below[row] = any(layout[i].legend_below for i in row)
-            is_wide = any(layout[i].legend_wide for i in row)
+            overhang = max(layout[i].legend_overhang for i in row)
             for i in row:
-                layout[i].legend_wide = is_wide
+                layout[i].legend_overhang = overhang
         for level in self.levels:
             self._stack(sorted(level, key=lambda i: -boxes[i, LEFT]), layout, below)
         return layout

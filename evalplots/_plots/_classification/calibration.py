@@ -192,8 +192,8 @@ def plot_calibration(
 
 def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
     """Where both axes start, and where the scores' and the proportions' end."""
-    score = max(curve.smooth.predicted[-1] for curve in curves)
-    observed = max((c.smooth if c.strategy == "smooth" else c).observed.max() for c in curves)
+    drawn = [_drawn(curve) for curve in curves]
+    score, observed = (max(own[i].max() for own in drawn) for i in (0, 1))
     right, top = (
         next((e for e in _ENDS if e >= most), 1.0) for most in (score, max(score, observed))
     )
@@ -203,6 +203,16 @@ def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
         raise ValueError("log=True needs scores above zero.")
     lowest = min(curve.strips[True][0][0] for curve in curves)
     return min(max(lowest, 1e-6 * right), right / 10), right, top
+
+
+def _drawn(curve: Calibration) -> list[Array]:
+    """x, y and the limits. Beyond the bulk of the scores, a case or two would swing the curve."""
+    source = curve.smooth if curve.strategy == "smooth" else curve
+    x, *heights = source.predicted, source.observed, source.low, source.high
+    if curve.strategy != "smooth" or not np.ptp(curve.bulk):
+        return [x, *heights]
+    within = np.unique(x.clip(*curve.bulk))
+    return [within, *(np.interp(within, x, values) for values in heights)]
 
 
 def _with_air(low: float, high: float, log: bool) -> tuple[float, float]:
@@ -216,13 +226,9 @@ def _draw_curve(
     state: AxesState, curve: Calibration, props: artists.ArtistProps, floor: float, *, shaded: bool
 ) -> Any:
     """Nothing is drawn under `floor`, where a log axis ends."""
-    source = curve.smooth if curve.strategy == "smooth" else curve
-    x = source.predicted
-    y, low, high = np.maximum([source.observed, source.low, source.high], floor)
+    x, *heights = _drawn(curve)
+    y, low, high = np.maximum(heights, floor)
     if curve.strategy == "smooth":
-        if np.ptp(curve.bulk):  # beyond it, a case or two would swing the curve
-            within = np.unique(x.clip(*curve.bulk))
-            x, y, low, high = within, *(np.interp(within, x, values) for values in (y, low, high))
         if floor:  # scores too small to tell apart share one height, which a log axis would stretch
             start = max(int(np.argmax(y != y[0])) - 1, 0)
             x, y, low, high = (values[start:] for values in (x, y, low, high))
@@ -234,7 +240,7 @@ def _draw_curve(
     bars = LineCollection(list(segments[np.isfinite(low)]), gid="evalplots:intervals")
     bars.set(color=props["color"], linewidth=0.6 * props["linewidth"], alpha=0.7)
     state.ax.add_collection(bars, autolim=False)
-    y = np.where(source.observed < floor, np.nan, y)  # a log axis has no place for 0
+    y = np.where(heights[0] < floor, np.nan, y)  # a log axis has no place for 0
     return artists.add_dots(state, x, y, **{"markersize": 0.8 * artists.dot_size()} | props)
 
 

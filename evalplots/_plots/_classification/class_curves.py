@@ -128,6 +128,6 @@ def _draw_classes(
         values = [areas[name].value for name in rest]
         span = tr.span(*(numbers.proportion(end(values), numbers.DECIMALS) for end in (min, max)))
         handle = add_line(state, [], [], linestyle="-", **faint)
-        entries.append(Entry(handle, tr("{} other classes", len(rest)), {header: span}))
+        entries.append(Entry(handle, tr("{} other classes, range", len(rest)), {header: span}))
     note_absent(state, [name for name in areas if name not in paths])
     return entries

@@ -171,7 +171,7 @@ def plot_classification_report(
     footnotes.note_withheld(state, (estimate for row in overall for estimate in row))
     footnotes.note_never_predicted(state, {"": result})
     if result.point is not None and not state.ax.get_xlabel():
-        state.ax.set_xlabel(tr.cut("", footnotes.cut_text(result.point)))
+        state.ax.set_xlabel(footnotes.threshold_text(tr, result.point))
     return footnotes.close(state, {"": result})
 
 

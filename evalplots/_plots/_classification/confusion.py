@@ -213,7 +213,7 @@ def plot_confusion_matrix(
     if isinstance(y_true, Detection):
         cuts = [f"{tr('IoU')} ≥ {y_true.iou_threshold:g}"]
         cut = ", ".join(cuts if threshold is None else [*cuts, tr("score ≥ {}", threshold)])
-        state.element(Footnote).add(*caveats(tr, y_true), once=True)
+        state.element(Footnote).add(*filter(None, caveats(tr, y_true).values()))
     named = {tr.of_class(name): matrix for name, matrix in matrices.items()}
     draw_matrices(state, named, props, ticks, cut=cut)
     if table:

@@ -145,12 +145,12 @@ def plot_decision_curve(
             shade(state, bands[name], props["color"])
         line = add_line(state, curve.thresholds, curve.net_benefit, **props)
         benefits = dict(zip(curve.thresholds.tolist(), curve.net_benefit.tolist(), strict=True))
-        decimals = max(numbers.DECIMALS, 1 - math.floor(math.log10(top)))
+        decimals = max(numbers.DECIMALS, 2 - math.floor(math.log10(top)))
         cells = {
             tr("At {}", f"{at:g}"): numbers.fixed(benefits.get(at, math.nan), decimals)
             for at in reported
         }
-        entries.append(Entry(line, escape_mathtext(name) or tr("Model"), cells))
+        entries.append(Entry(line, escape_mathtext(name), cells))
         _draw_defaults(state, curve.prevalence, props["color"], end)
     add_entries(state, entries, (1, 1))
     return close(state, curves)

@@ -69,8 +69,11 @@ class ModelCurves:
             )
             if point := getattr(self.curves[name], "point", None):
                 marks[name] = mark(tr, point, props["color"])
-        if any(mark.point.chosen for mark in marks.values()):
-            state.element(Footnote).add(tr("Threshold chosen on these data"), once=True)
+        if marks:
+            notes = [tr("Threshold chosen on these data")] * any(
+                m.point.chosen for m in marks.values()
+            )
+            state.element(Footnote).add(*notes, topic="chosen")
         note_withheld(state, areas.values())
         draw_marks(state, marks, (0, 1) if self.is_roc else (1, 1))
         add_entries(state, entries, (1, 0) if self.is_roc else (0, 0))

@@ -59,8 +59,8 @@ def draw_metrics(state: AxesState, result: Comparison, series_props: Sequence[Ar
     tr, models = Translator(state.lang), list(result.scores)
     scores = [result.scores[model][metric] for metric in result.metrics for model in models]
     names = [metric_name(tr, result, metric) for metric in result.metrics]
-    what = names[0] if len(names) == 1 else ""
-    label, labels = with_cuts(tr, what, dict.fromkeys(models) | result.points)
+    what = names[0] if len(names) == 1 else tr("Estimate")
+    label, labels = with_cuts(tr, what, dict.fromkeys(models) | result.points, len(names) > 1)
     header = tr.header(tr("Estimate"), next((s.level for s in scores if s.level), None))
     headers = [header] if result.reference is None else [header, p_header(tr, result)]
     rows = []
@@ -109,7 +109,7 @@ def draw_differences(
     label = tr("Difference")
     if result.reference is not None:
         label = tr("Difference from {}", escape_mathtext(result.reference))
-    label, labels = with_cuts(tr, label, dict.fromkeys(models) | result.points)
+    label, labels = with_cuts(tr, label, dict.fromkeys(models) | result.points, len(tests) > 1)
     name_of, rows = dict(zip(models, labels, strict=True)), []
     if result.reference is not None:
         label = label.replace(escape_mathtext(result.reference), name_of[result.reference], 1)

@@ -105,7 +105,7 @@ def _name(tr: Translator, row: Effect) -> str:
     if row.per is None:
         return name
     return tr(
-        "{} (per {})", name, tr(row.per) if row.per in _SCALER_UNITS else escape_mathtext(row.per)
+        "{}, per {}", name, tr(row.per) if row.per in _SCALER_UNITS else escape_mathtext(row.per)
     )
 
 
@@ -124,6 +124,13 @@ def _numbers(tr: Translator, row: Effect) -> tuple[str, str]:
             d for d in range(3, 8) if round(low, d) < round(row.ratio.value, d) < round(high, d)
         )
         decimals = next(apart, 2)
+    if (
+        any(limit != 1 and round(limit, decimals) == 1 for limit in (low, high))
+        and not low <= 1 <= high
+    ):
+        decimals = min(
+            numbers.decimals_apart(1, low, high), decimals + 2
+        )  # it must show that it misses 1
     form = partial(numbers.ratio, decimals=decimals)
     return tr.estimate(row.ratio, form) + mark, _p(row)
 

@@ -85,7 +85,7 @@ def add_entries(
     state: AxesState, entries: Sequence[Entry], corner: tuple[float, float] | None
 ) -> None:
     """With no `corner` to try first, the legend goes below."""
-    key = state.element(AutoLegend)
+    key, state.tr = state.element(AutoLegend), Translator(state.lang)
     key.corner = corner
     key.add(entries)
 
@@ -146,4 +146,4 @@ def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, 
         )
     if len(marks) > 1 and len({mark.point.printed for mark in marks.values()}) == 1:
         del labels[-len(marks) :]
-        state.element(Footnote).add(f"● {heading}", once=True)
+        state.element(Footnote).add(f"● {heading}")

@@ -1,6 +1,6 @@
 """The notes under a plot that qualify its numbers."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -23,28 +23,36 @@ from evalplots.metrics import (
 def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
     """Say what changes the meaning of each named result, and hand back the Axes."""
     tr = state.tr = Translator(state.lang)
-    notes = {name: list(caveats(tr, result)) for name, result in results.items()}
+    notes = {name: caveats(tr, result) for name, result in results.items()}
     for name, own in notes.items():
-        for note in own:
-            is_shared = all(note in others for others in notes.values())
+        for topic, note in own.items():
+            is_shared = all(others.get(topic) == note for others in notes.values())
             # A later call may add another model, so the count of dropped rows names its own.
-            is_plain = not name or (
-                is_shared and (len(notes) > 1 or not any(map(str.isdigit, note)))
-            )
+            is_plain = not name or (is_shared and (len(notes) > 1 or topic != "dropped"))
             said = note if is_plain else f"{escape_mathtext(name)}: {note}"
-            state.element(Footnote).add(said, once=True)
+            state.element(Footnote).add(*[said] * bool(note), topic=topic)
     return finalize_axes(state, results.values())
 
 
-def caveats(tr: Translator, result: Any) -> Iterator[str]:
-    if isinstance(result, Detection) and result.max_detections is not None:
-        yield tr("At most {} boxes for each class and image", f"{result.max_detections:,}")
-    if dropped := getattr(result, "dropped", 0):
-        yield tr("Rows dropped for missing values: {}", f"{dropped:,}")
-    if hasattr(result, "confidence") and (groups := result.confidence.few_groups):
-        yield tr("No intervals: only {} groups", groups)
-    if any(point and point.chosen for point in _points(result)):
-        yield tr("Threshold chosen on these data")
+def caveats(tr: Translator, result: Any) -> dict[str, str]:
+    """A note for each topic that applies to the result; empty where there is nothing to say."""
+    notes = {}
+    if isinstance(result, Detection):
+        most = result.max_detections
+        notes["cap"] = tr("At most {} boxes for each class and image", f"{most:,}") if most else ""
+    if hasattr(result, "dropped"):
+        dropped, groups = (
+            result.dropped,
+            hasattr(result, "confidence") and result.confidence.few_groups,
+        )
+        notes["dropped"] = (
+            tr("Rows dropped for missing values: {}", f"{dropped:,}") if dropped else ""
+        )
+        notes["weights"] = tr("Cases are weighted") * result.sample.weighted
+        notes["groups"] = tr("No intervals: only {} groups", groups) if groups else ""
+    if points := list(filter(None, _points(result))):
+        notes["chosen"] = tr("Threshold chosen on these data") * any(p.chosen for p in points)
+    return notes
 
 
 def _points(result: Any) -> Iterable[OperatingPoint | None]:
@@ -79,7 +87,9 @@ def note_absent(state: AxesState, names: Sequence[str]) -> None:
     if names:
         few = ", ".join(map(tr.of_class, names))
         which = escape_mathtext(few) if len(names) <= 3 else tr("{} classes", len(names))
-        state.element(Footnote).add(tr("No cases: {}", which), once=True)
+        state.element(Footnote).add(tr("No cases: {}", which), topic="absent")
+    else:
+        state.element(Footnote).add(topic="absent")
 
 
 def cut_text(point: OperatingPoint) -> str:
@@ -91,14 +101,15 @@ def threshold_text(tr: Translator, point: OperatingPoint) -> str:
 
 
 def with_cuts(
-    tr: Translator, label: str, points: Mapping[str, OperatingPoint | None]
+    tr: Translator, label: str, points: Mapping[str, OperatingPoint | None], mixed: bool = False
 ) -> tuple[str, list[str]]:
     """An axis label and the names, with each threshold in the one that it qualifies.
 
-    Models that came as labels have no point.
+    Models that came as labels have no point. `mixed` is for an axis with metrics of scores too.
     """
     cuts = [point and cut_text(point) for point in points.values()]
     names = [escape_mathtext(name) for name in points]
     if len(set(cuts)) == 1:
-        return tr.cut(label, cuts[0]) if cuts[0] else label, names
+        cut = "{}; labels at threshold {}" if mixed else "{}, at threshold {}"
+        return tr(cut, label, cuts[0]) if cuts[0] else label, names
     return label, [f"{n} (≥ {cut})" if cut else n for n, cut in zip(names, cuts, strict=True)]

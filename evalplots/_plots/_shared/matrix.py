@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap, LogNorm, Normalize, PowerNorm
@@ -45,12 +46,13 @@ class MatrixProps:
         own = {key: value for key, value in self.style.items() if key not in ("vmin", "vmax")}
         return {"norm": norm, "cmap": self.cmap} | own
 
-    def has_colorbar(self, state: AxesState, classes: int) -> bool:
+    def has_colorbar(self, state: AxesState, matrices: Mapping[str, Confusion]) -> bool:
         """By default, not where every cell has its number and other things need the room."""
         if self.colorbar is not None:
             return self.colorbar
-        is_numbered = self.wording.values is not None and classes <= MOST_NUMBERED
-        return not is_numbered or (is_alone(state.ax) and not self.wording.totals)
+        first, *others = matrices.values()
+        is_numbered = self.wording.values is not None and len(first.counts) <= MOST_NUMBERED
+        return not is_numbered or (is_alone(state.ax) and not (self.wording.totals or others))
 
 
 def read_matrix_props(
@@ -75,6 +77,8 @@ def read_matrix_props(
     fontsize = None if fontsize is None else read_positive(fontsize, "fontsize")
     scale = {key: style[key] for key in ("vmin", "vmax") if key in style}
     image = read_style({k: v for k, v in style.items() if k not in scale}, AxesImage(None))  # type: ignore[arg-type]
+    if cmap == "Blues" and mpl.rcParams["image.cmap"] == "Greys":  # as in evalplots.greyscale
+        cmap = "Greys"
     wording = Wording(normalize, values, margins, totals or margins, tags)
     return MatrixProps(wording, read_cmap(cmap), log, colorbar, fontsize, image | scale)
 
@@ -111,7 +115,7 @@ def draw_matrices(
     """
     ax, tr, wording = state.ax, Translator(state.lang), props.wording
     first = next(iter(matrices.values()))
-    size, colorbar = len(first.counts), props.has_colorbar(state, len(first.counts))
+    size, colorbar = len(first.counts), props.has_colorbar(state, matrices)
     x_label, y_label = wording.axis_labels(tr, colorbar)
     x_label, names = with_cuts(tr, x_label, {name: m.point for name, m in matrices.items()})
     tiles = add_tiles(state, names, size, wording.totals)
@@ -135,7 +139,9 @@ def draw_matrices(
         add_line(state, [x - 0.5, x + size - 0.5], [y - 0.5] * 2, **bar, linestyle="-", zorder=3)
 
     classes = [escape_mathtext(name) for name in first.names(tr("Other"), tr("Background"))]
-    for axis, starts, own in ((ax.xaxis, tiles.lefts, ticks[0]), (ax.yaxis, tiles.tops, ticks[1])):
+    # Names stand only along tiles that they adjoin.
+    lefts = tiles.lefts if wording.totals else [x for x, y in tiles.origins if y == tiles.tops[-1]]
+    for axis, starts, own in ((ax.xaxis, lefts, ticks[0]), (ax.yaxis, tiles.tops, ticks[1])):
         places = np.add.outer(starts, np.arange(size)).ravel()
         name_axis(state, axis, places, [*(own or classes)] * len(starts), size)
     if wording.totals:
@@ -146,6 +152,7 @@ def draw_matrices(
     ax.set_xlabel(ax.get_xlabel() or ", ".join(filter(None, [x_label, cut])))
     ax.set_ylabel(ax.get_ylabel() or y_label)
     ax.spines[:].set_visible(False)
+    ax.xaxis.labelpad = ax.yaxis.labelpad = 1.6 * ax.yaxis.labelpad
     ax.format_coord = _Readout(state, tiles.origins, classes, texts)  # type: ignore[method-assign]
 
     if colorbar:
@@ -154,7 +161,7 @@ def draw_matrices(
         rows = (-0.5, tiles.tops[-1] + size - 0.5)
         state.add(add_colorbar(grids[0].image, rows, label, integer=whole))
     if first.has_other and wording.values:
-        state.element(Footnote).add(tr("✓ right, ✗ wrong"), once=True)
+        state.element(Footnote).add(tr("✓ right, ✗ wrong"), topic="other")
 
 
 def names_on_top(state: AxesState, **look: Any) -> None:
@@ -184,7 +191,7 @@ def _scale(shades: list[Array], props: MatrixProps, colorbar: bool) -> Normalize
         return LogNorm(*limits)
     # Where no one reads counts from the colours, a root scale keeps a few errors visible.
     is_read = colorbar or props.wording.normalize or not props.wording.values
-    return Normalize(*limits) if is_read else PowerNorm(0.65, *limits)
+    return Normalize(*limits) if is_read else PowerNorm(0.55, *limits)
 
 
 def rule_cells(state: AxesState, origins: Any, columns: int, rows: int) -> None:

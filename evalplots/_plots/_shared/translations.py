@@ -54,10 +54,6 @@ class Translator:
         """A built-in metric's name in this language; any other as the user gave it."""
         return self(_METRICS[name]) if name in _METRICS else escape_mathtext(name)
 
-    def cut(self, label: str, cut: str) -> str:
-        """An axis label, with the threshold at which scores became labels."""
-        return self("{}, at score ≥ {}", label, cut) if label else self("At score ≥ {}", cut)
-
     def of_class(self, name: str) -> str:
         """A class's name where a bare number could be taken for a value."""
         return self("Class {}", name) if name.lstrip("-").isdecimal() else name

@@ -15,9 +15,8 @@ from evalplots._canvas import artists
 from evalplots._canvas.axes import prepare_axes, results
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.elements.weights import LineWeights
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, is_alone
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
@@ -152,7 +151,7 @@ def draw_iou(
         picture.draw_picture(state, pixels)
     state.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
 
-    picture.add_key(state, _draw_boxes(state, result, style))
+    _draw_boxes(state, result, style)
     if values:
         state.element(Callouts).items += islice(_labels(state, result), _MOST_LABELS)
     _add_notes(state, result, values)
@@ -214,7 +213,7 @@ def _intersections(true: Array, pred: Array) -> Array:
     return np.hstack([np.maximum(true, pred)[:, :2], np.minimum(true, pred)[:, 2:]])
 
 
-def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) -> list[Entry]:
+def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) -> None:
     tr, ax, annotations = Translator(state.lang), state.ax, result.annotations
     kinds = _by_kind(result)
     every = np.concatenate(list(kinds.values()))
@@ -225,7 +224,7 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
         shared = _intersections(annotations.true, annotations.pred)
         shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
         layers.append((shared, _SHARED | {"linewidth": 0, "gid": "evalplots:shared"}))
-    entries = []
+    key, counts = {}, {}
     for kind, boxes in kinds.items():
         name, color, is_true = _KINDS[kind]
         name = "Ignored" if kind == "crowd" and not annotations.crowd.any() else name
@@ -242,17 +241,17 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
         layers.append((boxes, {"gid": f"evalplots:{kind}", "linewidth": width} | props))
         if name and (len(boxes) or kind != "crowd"):
             sample = {"color": style.get("edgecolor", on_paper), "linestyle": props["linestyle"]}
-            line = artists.add_line(state, [], [], linewidth=artists.line_width(), **sample)
-            is_counted = kind in ("hit", "false alarm", "missed")
-            entries.append(Entry(line, tr(name), count=len(boxes) if is_counted else None))
+            key[tr(name)] = sample | {"linewidth": artists.line_width()}
+            if kind in ("hit", "false alarm", "missed"):
+                counts[tr(name)] = f"{len(boxes):,}"
     for boxes, props in layers:
         if len(boxes):
             outlines = PolyCollection(_corners(boxes), facecolor="none", joinstyle="miter")
             outlines.set(**{"zorder": 2, "in_layout": False} | props)
             ax.add_collection(outlines, autolim=False)
     if result.paired:
-        entries.append(Entry(artists.add_swatch(state, **_SHARED), tr("Intersection")))
-    return entries
+        key[tr("Intersection")] = _SHARED
+    picture.add_key(state, key, counts)
 
 
 def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
@@ -314,6 +313,11 @@ def _add_notes(state: AxesState, result: BoxMatch, values: bool) -> None:
             picture.add_score(state, tr("Mean {} {}", measure, mean))
         return
     rule = tr("Hit at {} ≥ {}", tr.overlap("iou"), f"{result.iou_threshold:g}")
-    notes.add(tr("Solid: predicted. Dashed: true."), rule, once=True)
+    notes.add(tr("Solid: predicted. Dashed: true."), topic="dashes")
+    notes.add(rule, topic="hits")
     if "hit" in result.outcomes:
-        picture.add_score(state, tr("Mean {} of hits {}", measure, mean))
+        score = tr("Mean {} of hits {}", measure, mean)
+        if is_alone(state.ax):
+            notes.add(score)
+        else:
+            picture.add_score(state, score)

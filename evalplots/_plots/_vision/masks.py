@@ -8,21 +8,18 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
-from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from evalplots._canvas import artists
 from evalplots._canvas.axes import prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.labels import key_of
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
-from evalplots._plots._shared.curves import add_entries
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
@@ -31,7 +28,7 @@ from evalplots._plots._vision import picture
 from evalplots._plots._vision.images import read_image
 from evalplots._typing import Array, ClassNames, Data, Font, Label, Lang
 from evalplots._validation import check_choice, listing
-from evalplots.metrics import MaskIou, mask_iou
+from evalplots.metrics import Estimate, MaskIou, mask_iou
 from evalplots.metrics._result import Result
 from evalplots.metrics._vision.label_maps import read_pair
 
@@ -118,22 +115,24 @@ def draw_mask_iou(
     shown = [v for values in result.pixel_values.values() for v in values]
     if len(result.per_class) > 1 and classes is None:
         shown = [value for value in shown if value != 0]
-    if pixels is not None:
-        picture.draw_picture(state, pixels)
     labelled = np.asarray(true != ignore_index)
     inside = np.isin(true, shown), np.isin(pred, shown) & labelled
     alike = result.binary or true == pred
-    entries = _draw_areas(state, *inside, alike, labelled, style)
+    if pixels is not None:  # grey under the areas, so that they keep their swatches' colours
+        covered, pixels = inside[0] | inside[1], pixels.copy()
+        pixels[covered, :3] = pixels[covered, :3].mean(axis=1, keepdims=True)
+        picture.draw_picture(state, pixels)
+    key, counts = _draw_areas(state, *inside, alike, labelled, style)
     outlines = zip(
         (true, pred), inside, ("True outline", "Predicted outline"), ("--", "-"), strict=True
     )
     for values, mask, name, dashes in outlines:
         # Where the classes fill the picture, their common outline would be just its frame.
         each = (mask & (values == value) for value in shown) if 0 in shown else [mask]
-        entries.append(Entry(_draw_outline(state, each, dashes), tr(name)))
-    picture.add_key(state, entries)
+        key[tr(name)] = _draw_outline(state, each, dashes)
     overall, *by_class = _scores(tr, result)
     picture.add_score(state, overall)
+    picture.add_key(state, key, counts)
     state.element(Footnote).add(*by_class)
     return close(state, {"": result})
 
@@ -147,16 +146,16 @@ def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
 
 def _draw_areas(
     state: AxesState, true: Array, pred: Array, alike: Any, labelled: Array, style: dict[str, Any]
-) -> list[Entry]:
+) -> tuple[dict[str, artists.ArtistProps], dict[str, str]]:
     both = true & pred
     areas = [both & alike, true & ~pred, pred & ~true, both & ~np.asarray(alike), ~labelled]
-    overlay, entries = np.zeros((*true.shape, 4), np.uint8), []
+    overlay, key, counts = np.zeros((*true.shape, 4), np.uint8), {}, {}
     for number, (area, (name, color)) in enumerate(zip(areas, _AREAS.items(), strict=True)):
         overlay[area] = np.round(np.append(color, 1) * 255)
         if area.any() or number < (1 if (true | ~labelled).all() else 3):
-            swatch = artists.add_swatch(state, facecolor=color, alpha=max(style["alpha"], 0.7))
             tr = Translator(state.lang)
-            entries.append(Entry(swatch, tr(name), count=int(area.sum()), unit=tr("{} px", "{}")))
+            key[tr(name)] = {"facecolor": color, "alpha": max(style["alpha"], 0.7)}
+            counts[tr(name)] = tr("{} px", f"{area.sum():,}")
     extent = (0, true.shape[1], true.shape[0], 0)
     options: dict[str, Any] = {
         "origin": "upper",
@@ -165,10 +164,10 @@ def _draw_areas(
     } | style
     state.ax.imshow(overlay, extent=extent, gid="evalplots:areas", **options)
     picture.frame_picture(state)
-    return entries
+    return key, counts
 
 
-def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> Line2D:
+def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> artists.ArtistProps:
     """Outlines tell the areas apart where colour cannot."""
     ax, width = state.ax, 0.6 * artists.line_width()
     color = "white" if len(ax.images) > 1 else state.style.text_color  # photographs are mostly dark
@@ -178,9 +177,7 @@ def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> Line
         props: dict[str, Any] = {"colors": [color], "linewidths": width, "linestyles": dashes}
         ax.contour(x, y, np.pad(mask, 1), [0.5], **props).set_in_layout(False)
         ax.set(xlim=(0, mask.shape[1]), ylim=(mask.shape[0], 0))
-    return artists.add_line(
-        state, [], [], color=state.style.text_color, linewidth=width, linestyle=dashes
-    )
+    return {"color": state.style.text_color, "linewidth": width, "linestyle": dashes}
 
 
 def _scores(tr: Translator, result: MaskIou) -> list[str]:
@@ -258,20 +255,22 @@ def plot_class_iou(
     shown = np.argsort(keys, kind="stable")
     shown = shown[~np.isnan(ious[shown])] if np.isfinite(ious).any() else shown
 
-    state = prepare_axes(rows_spec("class iou", len(shown)), ax, title, lang, font)
+    state = prepare_axes(rows_spec("class iou", len(shown) + 1), ax, title, lang, font)
     tr = Translator(state.lang)
-    header = tr("IoU")
-    texts = [{header: printed(state, "iou", iou)} for iou in ious]
-    artists.set_axis(state, "x", header, (0, 1))
-    props = (
+    artists.set_axis(state, "x", tr("IoU"), (0, 1))
+    props: artists.ArtistProps = (
         {} if {"color", "facecolor"} & set(style) else {"color": artists.next_props(state)["color"]}
     )
-    props = {"height": 0.68, "linewidth": 0} | props | style
-    state.ax.barh(np.arange(len(shown)), np.nan_to_num(ious[shown]), **props)
-    draw_rows(state, [Row(escape_mathtext(names[i]), None, texts[i]) for i in shown], [header], [])
+    bars: Any = {"height": 0.68, "linewidth": 0, "gid": "evalplots:bars", **props, **style}
+    state.ax.barh(np.arange(len(shown)), np.nan_to_num(ious[shown]), **bars)
+    rows = [
+        Row(escape_mathtext(names[i]), None, {"": printed(state, "iou", ious[i])}) for i in shown
+    ]
+    rows.append(
+        Row(tr("mIoU"), Estimate(result.mean_iou), {"": printed(state, "iou", result.mean_iou)})
+    )
+    draw_rows(state, rows, [""], [{"color": state.style.text_color, "marker": "D"}])
     line = {"color": state.style.text_color, "zorder": 3}
-    mean = artists.add_guide(state, [result.mean_iou] * 2, [-0.6, len(shown) - 0.4], **line)
-    label = tr("mIoU {}", numbers.proportion(result.mean_iou, numbers.DECIMALS))
-    add_entries(state, [Entry(mean, label)], None)
+    artists.add_guide(state, [result.mean_iou] * 2, [-0.6, len(shown)], **line)
     note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])
     return close(state, {"": result})

@@ -1,9 +1,12 @@
 """The picture under boxes and masks, and colours that show on any picture."""
 
+from collections.abc import Mapping
+
+from evalplots._canvas.artists import ArtistProps, add_line, add_swatch
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.legend import AutoLegend, Entry
+from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, is_alone, states_in
 from evalplots._plots._shared.curves import add_entries
 from evalplots._typing import Array
 
@@ -38,17 +41,37 @@ def frame_picture(state: AxesState) -> None:
     state.ax.spines[:].set(visible=True, color=state.style.blend(0.3), linewidth=0.5)
 
 
-def add_key(state: AxesState, entries: list[Entry]) -> None:
-    """Below the picture. More boxes for one picture add to the counts that it has."""
-    key = state.element(AutoLegend)
-    known, more = {entry.name for entry in key.entries}, {e.name: e.count or 0 for e in entries}
-    key.recount(more)
-    add_entries(state, [entry for entry in entries if entry.name not in known], None)
+def add_key(state: AxesState, key: Mapping[str, ArtistProps], counts: Mapping[str, str]) -> None:
+    """A legend below, of lines or (with a facecolor) fills. It has the counts of a lone picture.
+
+    In a grid, each picture has its own counts under it, and the one legend all their kinds.
+    """
+    is_only = is_alone(state.ax) and not state.results
+    if counts and not is_only:
+        add_score(state, ", ".join(f"{name} {count}" for name, count in counts.items()))
+    akin = [other for other in states_in(state.ax.figure) if other.spec.kind == state.spec.kind]
+    key = {name: props for other in akin for name, props in other.terms.get("key", {}).items()} | {
+        **key
+    }
+    for other in akin:
+        known, entries = other.terms.setdefault("key", {}), []
+        for name, props in key.items():
+            if name not in known:
+                known[name], is_fill = props, "facecolor" in props
+                handle = add_swatch(other, **props) if is_fill else add_line(other, [], [], **props)
+                entries.append(
+                    Entry(handle, name, {"": counts[name]} if is_only and name in counts else {})
+                )
+        if entries:
+            add_entries(other, entries, None)
 
 
 def add_score(state: AxesState, text: str) -> None:
     """Right under its picture, ahead of any legend that several pictures share."""
-    if state.ax.images and not state.ax.get_xlabel():
-        state.ax.set_xlabel(text)
+    label = state.ax.xaxis.label
+    before = state.overrides.original(label, "text")
+    if state.ax.images and before == state.terms.get("score", ""):
+        state.terms["score"] = "\n".join(filter(None, [before, text]))
+        label.set_text(state.terms["score"])
     else:
         state.element(Footnote).add(text)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
-from evalplots._inputs.samples import Weights
+from evalplots._inputs.samples import Sample, Weights
 from evalplots._inputs.scored import (
     ScoredCases,
     ScoredClasses,
@@ -84,6 +84,7 @@ class Calibration(Result):
     dropped: int
     strips: dict[bool, tuple[Array, Array, Array]] = field(repr=False)  # under True, on a log axis
     bulk: Array = field(repr=False)  # the scores' range, less the last few cases at each end
+    sample: Sample = field(repr=False)
     confidence: Confidence = field(repr=False)
 
     def _table(self) -> Any:
@@ -205,6 +206,7 @@ def calibration(
         dropped=cases.weights.dropped,
         strips={log: (own, *histograms(cases, own)) for log, own in edges.items()},
         bulk=np.quantile(score, [tail, 1 - tail], method="inverted_cdf", weights=weight_sum),
+        sample=cases.weights.sample(len(score)) if top_label else each[0].sample,
         confidence=confidence,
     )
 

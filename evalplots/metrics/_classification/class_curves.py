@@ -7,6 +7,7 @@ from typing import Any, NoReturn, get_args
 import numpy as np
 
 from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.area_variance import AreaTerm
 from evalplots._stats.areas import AREAS, Area
@@ -60,6 +61,11 @@ class ClassCurves(Result):
     def averages(self) -> dict[str, Estimate]:
         """The macro, weighted or micro averages of the areas."""
         return {kind: self._average(kind) for kind in self._kinds}
+
+    @property
+    def sample(self) -> Sample:
+        """For drawing: the cases that a caption states."""
+        return next(iter(self._cases.values())).sample._replace(events=None, positive=None)
 
     @property
     def dropped(self) -> int:
@@ -145,7 +151,8 @@ def owned(cases: dict[str, ScoredCases]) -> dict[str, ScoredCases]:
     """The classes' rows, apart from the user's arrays. They share one copy of the weights."""
     weights = next(iter(cases.values())).weights.copy()
     return {
-        name: ScoredCases(c.positive.copy(), c.score.copy(), weights) for name, c in cases.items()
+        name: ScoredCases(c.positive.copy(), c.score.copy(), weights, name=name)
+        for name, c in cases.items()
     }
 
 

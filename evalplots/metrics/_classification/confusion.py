@@ -7,6 +7,7 @@ import numpy as np
 
 from evalplots._inputs.classes import BACKGROUND, Classes
 from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_class_count
 from evalplots._stats.arithmetic import as_counts, divide
@@ -52,6 +53,21 @@ class Confusion(Result):
     positive: int | None = field(repr=False)
     confidence: Confidence = field(repr=False)
     point: OperatingPoint | None = None
+    _sample: Sample | None = None
+
+    @property
+    def sample(self) -> Sample:
+        """For drawing: the cases that a caption states."""
+        if self._sample is not None:
+            return self._sample
+        counted, true, positive = self._cells.counted, self._cells.margins().true, self.positive
+        name = None if positive is None else self.class_set.names[positive]
+        groups = counted.df and counted.df + 1
+        if counted.weighted or (true % 1).any() or self.background is not None:
+            return Sample(None, None, name, groups, counted.weighted)
+        return Sample(
+            int(true.sum()), None if positive is None else int(true[positive]), name, groups
+        )
 
     @property
     def dropped(self) -> int:
@@ -242,6 +258,11 @@ class ClassMatrices(Result):
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
         return next(iter(self.matrices.values())).dropped
+
+    @property
+    def sample(self) -> Sample:
+        """For drawing: the cases that a caption states."""
+        return next(iter(self.matrices.values())).sample._replace(events=None, positive=None)
 
     @property
     def confidence(self) -> Confidence:

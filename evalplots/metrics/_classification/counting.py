@@ -10,7 +10,13 @@ from evalplots._inputs.multilabel import Indicators, by_label, read_truth
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import read_predicted
 from evalplots._inputs.samples import Weights, pair_rows, refuse_row_options
-from evalplots._inputs.scored import YES_NO, ScoredCases, ScoredClasses, read_scored_classes
+from evalplots._inputs.scored import (
+    YES_NO,
+    ScoredCases,
+    ScoredClasses,
+    read_scored_classes,
+    sample_of,
+)
 from evalplots._inputs.tables import check_not_swapped, read_matrix
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
@@ -113,8 +119,8 @@ def confusion(
         )
         confidence = for_groups(confidence, cases.weights)
         if not isinstance(cases, ScoredClasses):
-            positive = 1 if cases.classes == YES_NO else cases.classes.positive(pos_label)
-            return _cut(cases, positive, threshold, confidence)
+            chosen = 1 if cases.classes == YES_NO else cases.classes.positive(pos_label)
+            return _cut(cases, chosen, threshold, confidence)
         if not cases.multilabel:
             raise ValueError(
                 "threshold= cuts scores into two classes. With one class a case out of more, pass "
@@ -124,13 +130,23 @@ def confusion(
             {n: _cut(c, 1, threshold, confidence) for n, c in cases.by_name.items()}
         )
     cells = count_cells(true, predicted, len(known), weights)
-    return Confusion(cells, known, known.find(pos_label), confidence)
+    positive = known.find(pos_label)
+    # Plain cells count their own cases.
+    sample = None if weights.weight is None else sample_of(true, known, positive, weights)
+    return Confusion(cells, known, positive, confidence, None, sample)
 
 
 def _yes_or_no(
     true: hints.Array, predicted: hints.Array, weights: Weights, confidence: Confidence
 ) -> Confusion:
-    return Confusion(count_cells(true, predicted, 2, weights), YES_NO, 1, confidence)
+    return Confusion(
+        count_cells(true, predicted, 2, weights),
+        YES_NO,
+        1,
+        confidence,
+        None,
+        weights.sample(len(true), true),
+    )
 
 
 def _cut(cases: ScoredCases, positive: int, rule: Rule, confidence: Confidence) -> Confusion:
@@ -141,5 +157,10 @@ def _cut(cases: ScoredCases, positive: int, rule: Rule, confidence: Confidence) 
         true, predicted = ~true, ~predicted
     cells = count_cells(true, predicted, 2, cases.weights)
     return Confusion(
-        cells, cases.classes, positive, replace(confidence, search=point._search), point
+        cells,
+        cases.classes,
+        positive,
+        replace(confidence, search=point._search),
+        point,
+        cases.sample,
     )

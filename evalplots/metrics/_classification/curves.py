@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import Sample
 from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.label_metrics import from_proportion
@@ -34,6 +35,11 @@ class Curve(Result):
     def prevalence(self) -> float:
         """The proportion of cases that are positive."""
         return self._ranking.prevalence
+
+    @property
+    def sample(self) -> Sample:
+        """For drawing: the cases that a caption states."""
+        return self._ranking.sample
 
     @property
     def dropped(self) -> int:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import check_probabilities, read_scored
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import WeightedCounts, for_groups
@@ -37,6 +38,11 @@ class DecisionCurve(Result):
     _ranking: Ranking
     _fixed_prevalence: bool
     confidence: Confidence = field(repr=False)
+
+    @property
+    def sample(self) -> Sample:
+        """For drawing: the cases that a caption states."""
+        return self._ranking.sample
 
     @property
     def dropped(self) -> int:

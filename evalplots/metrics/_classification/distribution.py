@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, read_scored
 from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups
@@ -42,6 +43,7 @@ class ScoreDistribution(Result):
     point: OperatingPoint | None
     classes: tuple[str, str] | None
     dropped: int
+    sample: Sample = field(repr=False)
     confidence: Confidence = field(repr=False)
 
     def _table(self) -> Any:
@@ -174,4 +176,6 @@ def score_distribution(
         positive = known.positive(pos_label)
         names = known.names[positive], known.names[1 - positive]
     counted = histograms(cases, edges)
-    return ScoreDistribution(edges, *counted, log, point, names, cases.weights.dropped, confidence)
+    return ScoreDistribution(
+        edges, *counted, log, point, names, cases.weights.dropped, cases.sample, confidence
+    )

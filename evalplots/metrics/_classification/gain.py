@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import read_fraction
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import read_scored
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.ranking import Ranking, rank
@@ -41,6 +42,11 @@ class Gain(Result):
     def prevalence(self) -> float:
         """The proportion of cases that are positive."""
         return self._ranking.prevalence
+
+    @property
+    def sample(self) -> Sample:
+        """For drawing: the cases that a caption states."""
+        return self._ranking.sample
 
     @property
     def dropped(self) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from evalplots import _typing as hints
 from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.samples import Sample
 from evalplots._stats.areas import AREAS, AUC, AVERAGE_PRECISION
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
@@ -68,6 +69,11 @@ class Comparison(Result):
     def confidence(self) -> Confidence:
         """For drawing: how the intervals are made."""
         return next(iter(self.evaluations.values())).confidence
+
+    @property
+    def sample(self) -> Sample:
+        """For drawing: the cases that a caption states."""
+        return next(iter(self.evaluations.values())).data.sample
 
     @property
     def dropped(self) -> int:

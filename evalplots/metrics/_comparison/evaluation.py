@@ -47,7 +47,9 @@ class ModelEvaluation:
     def _cases(self) -> dict[str, ScoredCases]:
         data = self.data
         return {
-            data.classes.names[code]: ScoredCases(data.true == code, score, data.weights)
+            data.classes.names[code]: ScoredCases(
+                data.true == code, score, data.weights, name=data.classes.names[code]
+            )
             for code, score in self.outputs.scores.items()
             if self.of("auc") in ("macro", code)
         }
@@ -107,7 +109,9 @@ class ModelEvaluation:
     def confusion(self) -> Confusion:
         data = self.data
         cells = count_cells(data.true, self.predicted, len(data.classes), data.weights)
-        return Confusion(cells, data.classes, data.positive, self.label_confidence, self.point)
+        return Confusion(
+            cells, data.classes, data.positive, self.label_confidence, self.point, data.sample
+        )
 
     @property
     def label_confidence(self) -> Confidence:

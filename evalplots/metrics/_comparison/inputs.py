@@ -10,8 +10,9 @@ from evalplots._inputs.arrays import is_missing, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
 from evalplots._inputs.predictions import Scores
-from evalplots._inputs.samples import Weights, pair_rows
+from evalplots._inputs.samples import Sample, Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
+from evalplots._inputs.scored import sample_of
 from evalplots._inputs.tables import MAX_CLASSES
 from evalplots._typing import Array
 from evalplots._validation import listing
@@ -37,6 +38,10 @@ class ComparisonData:
     weights: Weights
     models: dict[str, Outputs]
     is_graded: bool  # whether the classes' order means something
+
+    @property
+    def sample(self) -> Sample:
+        return sample_of(self.true, self.classes, self.positive, self.weights)
 
     def check_graded(self) -> None:
         if not self.is_graded:

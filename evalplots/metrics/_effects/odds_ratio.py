@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from evalplots._inputs.options import Confidence, read_confidence
-from evalplots._inputs.samples import refuse_row_options
+from evalplots._inputs.samples import Sample, refuse_row_options
 from evalplots._stats.arithmetic import as_counts, divide
 from evalplots._stats.counts import WeightedCounts, for_groups, weighted_counts
 from evalplots._typing import Array, Data, Label, NanPolicy, Predictions, Seed
@@ -52,6 +52,7 @@ class OddsRatio(Result):
     groups: tuple[str, str] | None
     event: str | None
     dropped: int
+    sample: Sample = field(repr=False)
     confidence: Confidence = field(repr=False)
 
     def _table(self) -> Any:
@@ -185,6 +186,7 @@ def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRati
         table.groups,
         table.event,
         counted.dropped,
+        table.weights.sample(len(table.cells), table.cells % 2 == 1, table.event),
         confidence,
     )
 

@@ -36,7 +36,7 @@ class MatrixMargins(LayoutElement):
         measurer, size, count = ctx.measurer(), ctx.tick_size, self._count
         below = [string for row in self.rows.values() for string in row[:count]]
         needs = np.array([max((measurer.width(string, 1) for string in below), default=0), 0.95])
-        fitting = float(largest_size(ctx, needs).min()) * 1.04
+        fitting = float(largest_size(ctx, needs).min())
         grand = [string for row in self.rows.values() for string in row[count:]]
         widths = [
             max(measurer.width(string, size) for string in (header, *column, *grand))

@@ -49,7 +49,7 @@ class Tiles(LayoutElement):
             ctx.lose("the names of matrices")
         elif not all(measurer.fit(name, size, width, lines) for name in self.names):
             ctx.crowd()
-        self._fitted = measurer.shorten(self.names, size, width, lines) if lines else []
+        self._fitted = ctx.shorten(self.names, size, width, lines) if lines else []
 
     def finish(self, ctx: LayoutContext) -> None:
         if self.headroom and not self._texts:
