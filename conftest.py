@@ -28,6 +28,9 @@ def clean_slate(doctest_namespace):
     # matplotlib 3.10 forces FreeType's own hinting, under which a CJK glyph's pixels depend on
     # which others earlier tests have put in the font.
     style = ["default", {"text.hinting": "default"}]
-    with plt.style.context(style), evalplots.config_context(lang="en", font=None):
+    with (
+        plt.style.context(style),
+        evalplots.config_context(lang="en", font=None, number_format=evalplots.NumberFormat()),
+    ):
         yield
     plt.close("all")

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from evalplots import metrics
+from evalplots._number_format import NumberFormat
 from evalplots._validation import EvalplotsWarning
 from evalplots.metrics._classification.thresholds import AtLeast, Cost
 
@@ -13,6 +14,8 @@ __all__ = [
     "AtLeast",
     "Cost",
     "EvalplotsWarning",
+    "NumberFormat",
+    "caption",
     "compare_models",
     "config_context",
     "draw_iou",
@@ -35,6 +38,7 @@ __all__ = [
     "report",
     "results",
     "set_config",
+    "table",
 ]
 
 if TYPE_CHECKING:

@@ -5,6 +5,8 @@ python gallery/build.py [--all] [--out FOLDER]
 
 import argparse
 import ast
+import contextlib
+import io
 import logging
 import runpy
 import warnings
@@ -30,7 +32,10 @@ class Raise(logging.Handler):
 
 def run(script, folder):
     with warnings.catch_warnings(action="error"), mpl.rc_context():
-        runpy.run_path(str(script))
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            runpy.run_path(str(script))
+        if printed.getvalue():
+            (folder / f"{script.stem}.txt").write_text(printed.getvalue(), encoding="utf-8")
         for old in folder.glob(f"{script.stem}_*.png"):
             old.unlink()
         for number in plt.get_fignums():
@@ -40,6 +45,13 @@ def run(script, folder):
     plt.close("all")
 
 
+def output(script, folder):
+    """What an example printed: a caption as a paragraph, and a table as it is laid out."""
+    for path in folder.glob(f"{script.stem}.txt"):
+        for block in path.read_text(encoding="utf-8").rstrip().split("\n\n"):
+            yield f"```text\n{block}\n```" if "\n" in block else f"> {block}"
+
+
 def section(script, folder):
     source = script.read_text(encoding="utf-8")
     module = ast.parse(source)
@@ -47,7 +59,9 @@ def section(script, folder):
     code = "\n".join(source.splitlines()[module.body[0].end_lineno :]).strip()
     pictures = [f"![{title}](images/{p.name})" for p in sorted(folder.glob(f"{script.stem}_*.png"))]
     listing = f"<details><summary>{script.name}</summary>\n\n```python\n{code}\n```\n\n</details>\n"
-    return "\n\n".join([f"## {title}", "\n".join(summary).strip(), *pictures, listing])
+    return "\n\n".join(
+        [f"## {title}", "\n".join(summary).strip(), *pictures, *output(script, folder), listing]
+    )
 
 
 def main():

@@ -31,21 +31,14 @@ cox = CoxPHFitter().fit(trial, "time", "cens", formula="horTh + tgrade + age + p
 names = {"horTh": "Hormone therapy", "tgrade": "Tumour grade", "age": "Age", "pnodes": "Nodes"}
 
 plt.style.use("evalplots.paper")
-fig, ax = plt.subplot_mosaic(
-    "abc;dee", figsize=ep.figsize(mm=183, aspect=0.75), height_ratios=[7, 5]
-)
-ep.compare_models(
-    y,
-    risks,
-    kind="roc",
-    reference="Texture",
-    threshold={"Full": 0.33},
-    wording="sensitivity",
-    ax=ax["a"],
-)
+size = ep.figsize(mm=183, aspect=0.75)
+fig, ax = plt.subplot_mosaic("abc;dee", figsize=size, height_ratios=[7, 5])
+roc = {"kind": "roc", "reference": "Texture", "wording": "sensitivity"}
+ep.compare_models(y, risks, threshold={"Full": 0.33}, ax=ax["a"], **roc)
 ep.plot_calibration(y, risks, ax=ax["b"])
 ep.plot_decision_curve(y, risks, ax=ax["c"])
 cells = {"classes": ["Benign", "Malignant"], "normalize": True, "values": "both"}
 ep.plot_confusion_matrix(y, risks["Full"], threshold=0.33, summary=True, ax=ax["d"], **cells)
 ep.plot_odds_ratio(cox, names=names, per={"age": (10, "years"), "pnodes": 5}, ax=ax["e"])
 ep.label_panels(fig)
+print(ep.caption(fig), ep.table([ax[panel] for panel in "abcd"]).T.to_string(), sep="\n\n")

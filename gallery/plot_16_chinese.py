@@ -16,11 +16,11 @@ X, y = load_digits(return_X_y=True)
 scores = cross_val_predict(LogisticRegression(), X / 70, y, method="predict_proba")
 names = list("零一二三四五六七八九")
 
-with plt.style.context("evalplots.thesis"), ep.config_context(lang="zh"):
-    fig, ax = plt.subplot_mosaic(
-        "aa;bc", figsize=ep.figsize(150, aspect=1.45), height_ratios=[6, 5]
-    )
+plt.style.use("evalplots.thesis")
+with ep.config_context(lang="zh"):
+    fig, ax = plt.subplot_mosaic("aa;bc", figsize=(5.9, 8.55), height_ratios=[6, 5])
     ep.plot_confusion_matrix(y, scores.argmax(1), classes=names, normalize=True, ax=ax["a"])
     ep.plot_classification_report(y, scores.argmax(1), classes=names, ax=ax["b"])
     ep.plot_pr_tradeoff(y, scores, pos_label=8, threshold="f1", title="识别“八”的阈值", ax=ax["c"])
     ep.label_panels(fig, "(a)")
+    print(ep.caption(fig), ep.table(ax["b"]).to_string(), sep="\n\n")

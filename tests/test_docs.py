@@ -35,7 +35,8 @@ def test_the_notebook_runs_in_a_real_kernel(monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", as_version=4)
     probe = 'import pydoc\nprint(pydoc.render_doc(ep.plot_roc), "plot_roc" in dir(ep))'
-    notebook.cells.append(nbformat.v4.new_code_cell(probe))
+    report = "ep.report([0, 0, 1, 1] * 9, [0.1, 0.4, 0.35, 0.8] * 9)"  # which must show once
+    notebook.cells += map(nbformat.v4.new_code_cell, [report, probe])
     NotebookClient(notebook, timeout=120).execute()
     *outputs, (help_text,) = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
     shown = [
@@ -43,7 +44,7 @@ def test_the_notebook_runs_in_a_real_kernel(monkeypatch):
         for cell in outputs
     ]
     picture, table = ["image/png"], ["text/html"]
-    assert shown == [[], picture, table, picture, table, picture, picture]
+    assert shown == [[], picture, table, picture, table, picture, picture, picture]
     assert "Texture &amp; &lt;size&gt;" in outputs[2][0].data["text/html"]
     assert "band: bool = False" in help_text.text
     assert help_text.text.split()[-1] == "True"

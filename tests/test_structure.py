@@ -30,6 +30,12 @@ MAY_IMPORT = {
     "_plots._comparison": ["_plots._shared", "_plots._classification"],
     "_plots._effects": ["_plots._shared"],
     "_plots._vision": ["_plots._shared"],
+    "_plots._manuscript": [
+        "_plots._shared",
+        "_plots._classification",
+        "_plots._comparison",
+        "_plots._effects",
+    ],
 }
 # The parameters that mean several things, and how many.
 MEANINGS = {
@@ -44,13 +50,15 @@ MEANINGS = {
     "colorbar": 2,
     "band": 2,
     "font": 2,
+    "fig": 2,
     "kind": 3,
-    "lang, font": 2,
+    "lang": 2,
     "log": 5,
     "measure": 4,
     "metrics": 3,
     "order": 3,
     "pos_label": 3,
+    "styles": 15,
     "threshold": 4,
     "title": 2,
     "true, pred": 5,
@@ -147,7 +155,7 @@ def test_plots_read_no_private_member_of_a_result():
         if isinstance(node, ast.Attribute) and re.fullmatch(r"_(?!_|replace)\w+", node.attr)
     }
     assert private
-    assert {name.partition(".")[0] for name in private} == {"self"}
+    assert {name.partition(".")[0] for name in private} == {"self", "super()"}
 
 
 def test_no_two_classes_share_a_name():

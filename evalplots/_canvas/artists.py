@@ -5,12 +5,13 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.cbook import normalize_kwargs
+from matplotlib.collections import Collection
 from matplotlib.colors import same_color
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from evalplots._canvas.state import AxesState, state_of, states_in
-from evalplots._canvas.tickers import number_axis
+from evalplots._canvas.tickers import PlainFormatter, Unit, number_axis
 
 ArtistProps = dict[str, Any]
 DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (7, 1.5)), (0, (4, 1.2, 1, 1.2, 1, 1.2)))
@@ -92,14 +93,22 @@ def add_dots(state: AxesState, x: Any, y: Any, color: Any, **props: Any) -> Line
     return add_line(state, x, y, **dots | edge | {"color": color, "gid": "evalplots:dots"} | props)
 
 
-def add_band(state: AxesState, x: Any, low: Any, high: Any, color: Any, **props: Any) -> Artist:
+def add_band(state: AxesState, x: Any, low: Any, high: Any, color: Any, **props: Any) -> Collection:
     faint = {"facecolor": color, "alpha": 0.18, "linewidth": 0, "gid": "evalplots:band"}
     return state.ax.fill_between(x, low, high, **faint | props)
 
 
-def add_swatch(state: AxesState, **props: Any) -> Artist:
-    """A legend's sample of a fill. It is on the Axes so that the user's ax.legend() finds it."""
-    swatch = Rectangle((0, 0), 0, 0, linewidth=0, in_layout=False, gid="evalplots:swatch", **props)
+def add_swatch(state: AxesState, source: Collection | None, **props: Any) -> Artist:
+    """A legend's sample of lines or (with a facecolor) of a fill, which follows its `source`.
+
+    It is on the Axes so that the user's ax.legend() finds it.
+    """
+    swatch: Artist = Line2D([], [], linestyle="-")
+    if "facecolor" in props:
+        swatch = Rectangle((0, 0), 0, 0, linewidth=0, in_layout=False)
+    swatch.set(gid="evalplots:swatch", **props)
+    if source is not None:
+        state.sources[swatch] = source
     return state.ax.add_artist(swatch)
 
 
@@ -118,6 +127,7 @@ def set_axis(
     *,
     log: bool = False,
     insist: bool = False,
+    unit: Unit = None,
 ) -> None:
     """Label the "x" or "y" axis and show at least these limits, unless the user has done so.
 
@@ -139,4 +149,4 @@ def set_axis(
         if not insist:
             state.overrides.set(ax, key, limits)
     if first_time(state, "ticks", name) or rescaled:
-        number_axis(axis, log=log)
+        number_axis(axis, PlainFormatter(not log, state.number_format, unit), log=log)

@@ -1,8 +1,9 @@
 """Finding or making the Axes for a plot, and handing it back."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
@@ -12,7 +13,9 @@ from evalplots._canvas.elements.callouts import Callouts
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.headings import Headings
 from evalplots._canvas.elements.legend import AutoLegend
+from evalplots._canvas.elements.legend_looks import read_legend
 from evalplots._canvas.elements.opaque import Opaque
+from evalplots._canvas.elements.roles import RoleStyles, read_styles
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.fonts.fallback import read_font
 from evalplots._canvas.fonts.files import restore_files
@@ -23,14 +26,28 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState, state_of
 from evalplots._canvas.theme import current_style
 from evalplots._config import LANGUAGES, settings
-from evalplots._typing import Font
+from evalplots._typing import Font, LegendPlace, Styles
 from evalplots._validation import check_choice
 
 
-def prepare_axes(
-    spec: AxesSpec, ax: Axes | None, title: str | None, lang: str | None, font: Font
-) -> AxesState:
+class Options(NamedTuple):
+    """What every plot is told about its looks, and the roles that its artists can have."""
+
+    ax: Axes | None
+    title: str | None
+    lang: str | None
+    font: Font
+    legend: LegendPlace
+    decimals: int | None
+    styles: Styles | None
+    roles: Sequence[str]
+
+
+def prepare_axes(spec: AxesSpec, options: Options) -> AxesState:
     """Check the figure's options, and only then touch the figure."""
+    ax, title, lang, font, legend, decimals, *_ = options
+    styles, place = read_styles(options.styles, options.roles), read_legend(legend)
+    number_format = replace(settings()["number_format"], decimals=decimals)
     check_choice("lang", lang, (None, *LANGUAGES))
     user_font = read_font(font)
     if not isinstance(title, str | None):
@@ -55,6 +72,11 @@ def prepare_axes(
     if is_own:
         state.own_size = tuple(ax.figure.figure.get_size_inches())
     state.lang, state.font = lang or state.lang, user_font or state.font
+    if decimals is not None:
+        state.number_format = number_format
+    state.element(RoleStyles).begin(ax, styles)
+    state.element(Callouts).hidden = state.element(RoleStyles).hides("callout")
+    state.element(AutoLegend).choose(False if styles.get("legend") == {"visible": False} else place)
     if title is not None:
         ax.set_title(title)
     return state
@@ -115,6 +137,7 @@ def _new_state(ax: Axes, spec: AxesSpec) -> AxesState:
         ax.grid(False)
     state = AxesState(ax, current_style(ax), spec)
     state.lang, state.font = settings()["lang"], settings()["font"]
+    state.number_format = settings()["number_format"]
     ax.add_artist(state)
     for element in (
         LineWeights(ax),
@@ -142,9 +165,13 @@ def _restore_frame(ax: Axes) -> None:
     ax.yaxis.set_tick_params(length=rc["ytick.major.size"])
 
 
-def finalize_axes(state: AxesState, drawn: Iterable[Any]) -> Axes:
-    state.results += drawn
-    figure = state.ax.figure.figure
+def finalize_axes(state: AxesState, drawn: Mapping[str, Any]) -> Axes:
+    state.results += drawn.values()
+    state.names += drawn
+    figure, roles = state.ax.figure.figure, state.element(RoleStyles)
+    if roles.styles:  # the texts must be there, and styled, to be measured
+        roles.apply(state.ax, state.overrides)
+        sizing.draft(state)
     if state.own_size == tuple(figure.get_size_inches()) and figure.axes == [state.ax]:
         sizing.make_room([state])
         state.own_size = tuple(figure.get_size_inches())

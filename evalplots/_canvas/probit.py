@@ -24,11 +24,6 @@ def _share(deviate: Any) -> Array:
     return np.asarray(ndtr(deviate))
 
 
-class _PercentFormatter(PlainFormatter):
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return super().__call__(100 * x) + "%"
-
-
 class _ProbitLocator(RoomyLocator):
     def candidates(self, low: float, high: float) -> Iterator[Array]:
         tiny = 10.0 ** np.arange(-9, -2)
@@ -47,6 +42,6 @@ def probit_axis(state: AxesState, name: str) -> None:
     axis = getattr(state.ax, f"{name}axis")
     getattr(state.ax, f"set_{name}scale")("function", functions=(_deviate, _share))
     axis.set_major_locator(_ProbitLocator())
-    axis.set_major_formatter(_PercentFormatter(aligned=False))
+    axis.set_major_formatter(PlainFormatter(False, state.number_format, "percent"))
     axis.set_minor_locator(NullLocator())
     first_time(state, "ticks", name)

@@ -22,6 +22,7 @@ from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import LayoutElement, Overrides, Panel
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.theme import Style
+from evalplots._number_format import NumberFormat
 from evalplots._typing import Array
 
 SomeElement = TypeVar("SomeElement", bound=LayoutElement)
@@ -35,10 +36,14 @@ class AxesState(Artist):
         self.finished = False  # a report's panel, which no later plot joins unasked
         self.own_size: tuple[float, ...] | None = None  # of the figure, if we chose it
         self.is_lettered = False
-        self.lang = "en"
+        self.lang, self.number_format = "en", NumberFormat()
         self.tr: Callable[..., str] = str.format  # for the few words that elements write
         self.font: UserFont | None = None
         self.results: list[Any] = []
+        self.names: list[str] = []  # of the results; empty for one that has none
+        self.points: list[tuple[str, Any]] = []  # each model's threshold
+        self.estimates: list[tuple[str, Any]] = []  # each metric, and an estimate that is shown
+        self.sources: dict[Any, Any] = {}  # the collection that each swatch stands for
         self.elements: list[LayoutElement] = []
         self.series: list[tuple[str, dict[str, Any]]] = []  # each name, and how it is drawn
         self.decimals: dict[str, int] = {}  # the least that each metric needs
@@ -135,7 +140,10 @@ def states_in(figure: Any) -> list[AxesState]:
 def is_alone(ax: Axes) -> bool:
     """Whether the figure has no other panel, nor a place for one."""
     root = ax.figure.figure
-    others = set(root.axes) - {ax, *slots.twins_of(ax)}
+    others = {other for other in root.axes if not slots.is_docked(other)} - {
+        ax,
+        *slots.twins_of(ax),
+    }
     if any(other.get_visible() and other.get_label() != "<colorbar>" for other in others):
         return False
     return (
@@ -190,4 +198,8 @@ def _ticks_state(axis: Axis) -> Any:
     """Bringing the labels up to date is slow, and they follow from these and from the view."""
     tickers = (axis.major.locator, axis.major.formatter, axis.minor.formatter)
     label = _text_state(axis.get_major_ticks(1)[0].label1)[1:]
-    return tickers, label, axis.get_tick_params(), axis.get_label_position()
+    asked = (
+        getattr(axis.major.locator, "wanted", None),
+        getattr(axis.major.formatter, "is_plain", None),
+    )
+    return tickers, asked, label, axis.get_tick_params(), axis.get_label_position()

@@ -20,7 +20,7 @@ MATH = r"(?<!\\)\$(?:\\.|[^$\\])+\$"
 
 _ATOM = rf"\\\$|{MATH}|."
 _WIDE = "[\u2e80-\uabff\uf900-\uffef\U00020000-\U0003ffff]"  # breaks anywhere; Hangul does not
-_INTERVAL = r"\([^()]*\d(?:[–～%]| to | ~ )[^()]*\)"  # stays whole
+_INTERVAL = r"\([^()]*\d(?:[–～%-]|[,;] | to | ~ )[^()]*\)"  # stays whole
 _CLOSING = "[，。、；：？！）》」』】％ー]"
 _OPENING = "[（《「『【]"
 # A word ends at spaces, after _ - /, between camelCase humps and beside any ideograph.

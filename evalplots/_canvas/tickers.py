@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.ticker import (
     FixedLocator,
-    Formatter,
     Locator,
     MaxNLocator,
     NullFormatter,
     NullLocator,
+    ScalarFormatter,
 )
 
+from evalplots._number_format import NumberFormat, localized
 from evalplots._typing import Array
+
+# What an axis' numbers are: of cases, always in percent, or other numbers that cannot exceed 1.
+Unit = Literal["proportion", "percent", "score"] | None
 
 
 class NameLocator(FixedLocator):
@@ -35,46 +39,92 @@ class NameLocator(FixedLocator):
         return self.places[self.shown]
 
 
-class NameFormatter(Formatter):
+class NameFormatter(ScalarFormatter):
+    """Being a ScalarFormatter, it lets ``ax.ticklabel_format`` reach the other axis."""
+
     def __init__(self, places: Any, names: Sequence[str]) -> None:
+        super().__init__()
         self.names = list(names)
         self.position = {float(place): i for i, place in enumerate(places)}
         self.fitted: dict[str, str] = {}
+
+    def set_locs(self, locs: Any) -> None:
+        """Names have no offset and no exponent to work out."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         name = self.names[self.position[x]] if x in self.position else ""
         return self.fitted.get(name, name)
 
 
-class PlainFormatter(Formatter):
-    """Numbers as people write them. With `aligned`, all but 0 and 1 to equal decimals."""
+class PlainFormatter(ScalarFormatter):
+    """Numbers as people write them, until ``ax.ticklabel_format`` asks for matplotlib's own.
 
-    def __init__(self, aligned: bool) -> None:
-        self.aligned = aligned
+    With `aligned`, all but 0 and 1 have equal decimals.
+    """
+
+    def __init__(self, aligned: bool, style: NumberFormat, unit: Unit = None) -> None:
+        super().__init__()
+        self.aligned, self.style, self.unit = aligned, style, unit
+        self.is_plain = True
+
+    def set_scientific(self, b: bool) -> None:
+        super().set_scientific(b)
+        self.is_plain = False
+
+    def set_powerlimits(self, lims: tuple[int, int]) -> None:
+        super().set_powerlimits(lims)
+        self.is_plain = False
+
+    def set_useOffset(self, val: bool | float) -> None:
+        super().set_useOffset(val)
+        self.is_plain = getattr(self, "is_plain", True) and val is False
+
+    def set_useLocale(self, val: bool | None) -> None:
+        super().set_useLocale(val)
+        self.is_plain = getattr(self, "is_plain", True) and not val
+
+    def set_locs(self, locs: Any) -> None:
+        if not self.is_plain:
+            super().set_locs(locs)
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        if x and not 0.99e-5 <= abs(x) < 1e10:
-            mantissa, _, exponent = f"{x:.6e}".partition("e")
-            return self.fix_minus(f"{float(mantissa):g}e{int(exponent)}")
-        return self.fix_minus(
-            f"{x + 0:,.10g}" if abs(x) >= 1e-4 or not x else f"{x:.9f}".rstrip("0")
-        )
+        return self.plain([x])[0] if self.is_plain else super().__call__(x, pos)
 
     def format_ticks(self, values: Any) -> list[str]:
+        return self.plain(values) if self.is_plain else super().format_ticks(values)
+
+    def plain(self, values: Any) -> list[str]:
+        is_percent = self.unit == "percent" or (self.unit == "proportion" and self.style.percent)
+        values = np.multiply(values, 100 if is_percent else 1)
         if self.aligned and len(values):  # zero, as a sum of steps, is often not quite zero
             values = np.where(np.abs(values) < 1e-10 * np.abs(values).max(), 0, values)
-        labels = [self(value) for value in values]
-        if not self.aligned or any("e" in label for label in labels):
-            return labels
-        decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
+        labels = [_shortest(value) for value in values]
+        if self.aligned and not any("e" in label for label in labels):
+            decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
+            ends = (0, 100 if is_percent else 1)
+            labels = [f"{v + 0:,.{decimals * (v not in ends)}f}" for v in np.round(values, 12)]
+        zero = self.style.leading_zero or is_percent or self.unit is None
         return [
-            self.fix_minus(f"{v + 0:,.{decimals * (v not in (0, 1))}f}")
-            for v in np.round(values, 12)
+            self.fix_minus(localized(label, self.style, zero=zero)) + "%" * is_percent
+            for label in labels
         ]
+
+
+def _shortest(x: float) -> str:
+    if x and not 0.99e-5 <= abs(x) < 1e10:
+        mantissa, _, exponent = f"{x:.6e}".partition("e")
+        return f"{float(mantissa):g}e{int(exponent)}"
+    return f"{x + 0:,.10g}" if abs(x) >= 1e-4 or not x else f"{x:.9f}".rstrip("0")
 
 
 class RoomyLocator(Locator):
     """The first of several sets of ticks whose labels keep apart."""
+
+    wanted: MaxNLocator | None = None  # what ax.locator_params asked for
+
+    def set_params(self, **params: Any) -> None:
+        self.wanted = MaxNLocator(steps=params.pop("steps", [1, 2, 2.5, 5, 10]), **params)
+        self._key: Any = None
 
     def candidates(self, low: float, high: float) -> Iterator[Array]:
         raise NotImplementedError
@@ -99,7 +149,14 @@ class RoomyLocator(Locator):
         scale = axis.get_transform()
         extent = np.ptp(scale.transform(np.array([low, high])))
         ticks = np.array([low])
-        for values in self.candidates(low, high):
+        candidates = self.candidates(low, high)
+        if self.wanted is not None:
+            air = 0.012 / 1.024 * (high - low)  # which a unit axis has beyond its ends
+            even = np.asarray(self.wanted.tick_values(*np.round([low + air, high - air], 14)))
+            if axis.get_scale() == "linear":
+                return even
+            candidates = (c for c in candidates if ((c >= low) & (c <= high)).sum() <= len(even))
+        for values in candidates:
             slack = 1e-9 * (high - low if low <= 0 else low)
             inside = values[(values >= low - slack) & (values <= high + slack)]
             if not len(inside):
@@ -107,8 +164,8 @@ class RoomyLocator(Locator):
             ticks = inside
             formatter = axis.get_major_formatter()
             if not isinstance(formatter, PlainFormatter):  # the user's, of unknown habits
-                formatter = PlainFormatter(aligned=True)
-            labels = formatter.format_ticks(ticks)
+                formatter = PlainFormatter(True, NumberFormat())
+            labels = formatter.plain(ticks)
             widths = np.array(
                 [1.0 if along else 0.6 * len(label) + 0.4 * ("%" in label) for label in labels]
             )
@@ -159,12 +216,15 @@ class RatioLocator(RoomyLocator):
             yield 10.0 ** powers[powers % step == 0]
 
 
-def number_axis(axis: Axis, *, log: bool = False, integer: bool = False) -> None:
+def number_axis(
+    axis: Axis, formatter: PlainFormatter, *, log: bool = False, integer: bool = False
+) -> None:
     if log and axis.get_scale() != "log":
         (axis.axes.set_yscale if axis is axis.axes.yaxis else axis.axes.set_xscale)("log")
     log = axis.get_scale() == "log"
     axis.set_major_locator(RatioLocator() if log else NumberLocator(integer))
-    axis.set_major_formatter(PlainFormatter(aligned=not log))
+    formatter.aligned = not log
+    axis.set_major_formatter(formatter)
     if log:
         axis.set_minor_locator(NullLocator())
         axis.set_minor_formatter(NullFormatter())

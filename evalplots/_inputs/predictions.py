@@ -7,10 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import Column, headers_of, is_pandas, read_numbers, reusable
+from evalplots._inputs.arrays import (
+    Column,
+    headers_of,
+    is_missing,
+    is_pandas,
+    read_column,
+    read_numbers,
+    reusable,
+)
 from evalplots._inputs.classes import Classes, check_distinct
-from evalplots._inputs.labels import Labels, key_of, read_labels
+from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, sort_keys
 from evalplots._inputs.samples import check_rows_pair
+from evalplots._inputs.statsmodels_fit import as_estimator
 from evalplots._typing import Array
 from evalplots._validation import warn
 
@@ -48,6 +57,10 @@ def read_predicted(value: Any, name: str, X: Any = None, read: Any = read_labels
     if not is_estimator(value):
         check_x_is_used(X, [value])
         return read(value, name)  # type: ignore[no-any-return]
+    if not hasattr(value := as_estimator(value, name), "predict"):
+        raise ValueError(
+            f"{name} gives probabilities, not labels. Say where to cut with threshold=."
+        )
     labels: Labels = read(_ask(value, "predict", X, name), name)
     return replace(labels, name=f"{name} (on X)", index=X.index if is_pandas(X) else None)
 
@@ -57,7 +70,7 @@ def read_scores(value: Any, name: str, X: Any = None, method: str | None = None)
     if not is_estimator(value):
         check_x_is_used(X, [value])
         return value if isinstance(value, Scores) else Scores(**vars(read_numbers(value, name)))
-    if not has_scores(value):
+    if not has_scores(value := as_estimator(value, name)):
         raise TypeError(f"{name} has neither predict_proba nor decision_function to give scores.")
     method = method or ("predict_proba" if hasattr(value, "predict_proba") else "decision_function")
     if method == "decision_function" and scores_pairs(value):
@@ -71,6 +84,26 @@ def read_scores(value: Any, name: str, X: Any = None, method: str | None = None)
     scores = Scores(f"{name} (on X)", column.data, column.missing, index, column.headers, known)
     predicted = cache(lambda: read_predicted(value, name, X)) if hasattr(value, "predict") else None
     return replace(scores, method=method, predicted=predicted)
+
+
+def scores_of_readers(y_true: Any, models: Mapping[str, Any]) -> dict[str, Scores]:
+    """Of the models that give the truth's own two labels, each label as a certain score."""
+    found = {}
+    for name, value in models.items():
+        if is_estimator(value) or isinstance(value, Scores):
+            continue
+        column = read_column(value, f"y_score[{name!r}]")
+        if column.data.ndim != 1 or len(set(map(str, column.data[:1000].tolist()))) > 6:
+            continue  # more than two labels and the ways to write a gap
+        labels, truth = as_labels(column, value), read_labels(y_true, "y_true")
+        keys, said = ({k for k in own.keys if not is_missing(k)} for own in (truth, labels))
+        if len(keys) == 2 and said <= keys:
+            order = tuple(sort_keys(keys))
+            certain = np.array([[key == own for own in order] for key in labels.keys], float)
+            found[name] = Scores(
+                labels.name, certain[labels.data], labels.missing, labels.index, None, order
+            )
+    return found
 
 
 def scores_pairs(estimator: Any) -> bool:

@@ -20,6 +20,7 @@ class Sample(NamedTuple):
     positive: str | None = None  # the name of the events' class
     groups: int | None = None
     weighted: bool = False
+    checksum: int | None = None  # of the scores, which tells two models with no name apart
 
 
 @dataclass(frozen=True)

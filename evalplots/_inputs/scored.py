@@ -30,7 +30,9 @@ class ScoredCases:
 
     @property
     def sample(self) -> Sample:
-        return self.weights.sample(len(self.score), self.positive, self.name)
+        sample = self.weights.sample(len(self.score), self.positive, self.name)
+        some = self.score[:: len(self.score) // 1000 + 1]
+        return sample._replace(checksum=hash(tuple(some.tolist())))
 
     def take(self, rows: Array) -> "ScoredCases":
         weights = self.weights.take(rows)

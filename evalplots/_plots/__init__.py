@@ -15,11 +15,14 @@ from evalplots._plots._classification.roc import plot_roc
 from evalplots._plots._classification.tradeoff import plot_pr_tradeoff
 from evalplots._plots._comparison.compare import compare_models
 from evalplots._plots._effects.odds_ratio import plot_odds_ratio
+from evalplots._plots._manuscript.caption import caption
+from evalplots._plots._manuscript.table import table
 from evalplots._plots._vision.boxes import draw_iou
 from evalplots._plots._vision.masks import draw_mask_iou, plot_class_iou
 from evalplots._plots.report import report
 
 __all__ = [
+    "caption",
     "compare_models",
     "config_context",
     "draw_iou",
@@ -41,4 +44,5 @@ __all__ = [
     "report",
     "results",
     "set_config",
+    "table",
 ]

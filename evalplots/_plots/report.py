@@ -24,12 +24,33 @@ from evalplots._plots._classification.pr_curve import plot_pr_curve
 from evalplots._plots._classification.roc import plot_roc
 from evalplots._plots._classification.tradeoff import plot_pr_tradeoff
 from evalplots._plots._comparison.compare import compare_models
-from evalplots._typing import ClassNames, Data, Font, Label, Lang, NanPolicy, Predictions
+from evalplots._typing import (
+    ClassNames,
+    Data,
+    Font,
+    Intervals,
+    Label,
+    Lang,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Seed,
+)
 from evalplots.metrics import compare
 from evalplots.metrics._classification.thresholds import Rule
 
 Panel = Callable[..., Axes]
 _PANEL = 24.7  # ems across, which makes three of them 183 mm in the paper style
+
+
+class ReportFigure(Figure):
+    def _repr_html_(self) -> str | None:
+        """A notebook is showing it as a cell's value, and must not again when the cell ends."""
+        import matplotlib.pyplot as plt
+
+        if "inline" in mpl.get_backend():
+            plt.close(self)
+        return super()._repr_html_()
 
 
 def report(
@@ -45,6 +66,10 @@ def report(
     groups: Data | None = None,
     nan_policy: NanPolicy = "raise",
     ci: float | None = 0.95,
+    n_boot: int = 2000,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    decimals: int | None = None,
     figsize: tuple[float, float] | None = None,
     title: str | None = None,
     lang: Lang | None = None,
@@ -79,6 +104,15 @@ def report(
         Whether rows with a missing value are refused or dropped.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
     figsize : tuple of float, optional
         In inches. By default the figure is as large as its panels need.
     title : str, optional
@@ -101,19 +135,20 @@ def report(
     y_true, y_score = reusable(y_true), reusable(y_score)
     rows = {name: reusable(value) for name, value in rows.items()}
     rows |= {"pos_label": pos_label, "classes": classes, "nan_policy": nan_policy}
-    panels = _panels(y_true, y_score, threshold, rows, ci)
+    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+    panels = _panels(y_true, y_score, threshold, rows, intervals, palette)
     is_upright = figsize is not None and figsize[1] > figsize[0]
     columns = 2 if len(panels) == 4 or is_upright else 3
     down, em = -(-len(panels) // columns), mpl.rcParams["font.size"] / 72
     size = figsize or (columns * _PANEL * em, down * _PANEL * em)
-    figure = plt.figure(figsize=size, layout="constrained")
+    figure = plt.figure(figsize=size, layout="constrained", FigureClass=ReportFigure)
     try:
         grid = figure.add_gridspec(down, columns)
         for number, panel in enumerate(panels):
             # A last panel that is alone with a gap, which only wide plots are, takes the gap too.
             row, column = divmod(number, columns)
             across = slice(column, None) if number == len(panels) - 1 else column
-            panel(ax=figure.add_subplot(grid[row, across]), lang=lang, font=font)
+            panel(ax=figure.add_subplot(grid[row, across]), decimals=decimals, lang=lang, font=font)
     except BaseException:
         plt.close(figure)
         raise
@@ -129,7 +164,12 @@ def report(
 
 
 def _panels(
-    y_true: Any, y_score: Any, threshold: Rule | None, rows: dict[str, Any], ci: float | None
+    y_true: Any,
+    y_score: Any,
+    threshold: Rule | None,
+    rows: dict[str, Any],
+    intervals: Intervals,
+    palette: Palette | None,
 ) -> list[Panel]:
     several = isinstance(y_score, Mapping)
     y_score = predictions.named_models(y_score, "y_score") if several else y_score
@@ -149,7 +189,13 @@ def _panels(
     cut = (0.5 if probable else "youden") if threshold is None else threshold
 
     def panel(plot: Panel, **options: Any) -> Panel:
-        return partial(plot, y_true, y_score, **rows, ci=ci, **options)
+        # A mapping's keys are those of the main curves: the models, or one model's classes.
+        is_keyed = isinstance(palette, Mapping) and not several
+        if plot is not plot_confusion_matrix and (
+            plot in (plot_roc, plot_pr_curve) or not is_keyed
+        ):
+            options["palette"] = palette
+        return partial(plot, y_true, y_score, **rows, **intervals, **options)
 
     task = tasks[0]
     if isinstance(task, ScoredClasses):
@@ -161,7 +207,9 @@ def _panels(
         curves += [panel(plot_calibration)] if probable else []
         if several:
             return [*curves, panel(compare_models), panel(compare_models, kind="confusion")]
-        matrix = compare(y_true, {"": y_score}, metrics="accuracy", ci=ci, **rows).confusion("")
+        matrix = compare(y_true, {"": y_score}, metrics="accuracy", **intervals, **rows).confusion(
+            ""
+        )
         return [
             *curves,
             partial(plot_confusion_matrix, matrix, normalize=True, values="count"),
@@ -171,7 +219,10 @@ def _panels(
     rest = [panel(plot_calibration), panel(plot_decision_curve)]
     if not probable:
         ungrouped = {name: value for name, value in rows.items() if name != "groups"}
-        rest = [partial(plot_gain, y_true, y_score, **ungrouped), panel(plot_det, threshold=cut)]
+        rest = [
+            partial(plot_gain, y_true, y_score, **ungrouped, palette=palette),
+            panel(plot_det, threshold=cut),
+        ]
     if several:
         first = [panel(plot_roc), panel(plot_pr_curve), panel(compare_models, threshold=cut)]
         return [*first, panel(compare_models, kind="confusion", threshold=cut), *rest]

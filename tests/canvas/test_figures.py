@@ -149,7 +149,7 @@ def test_a_note_stays_with_each_panel_where_others_differ():
         weights = 1 + Y * (rule == 0.5)
         ep.plot_roc(Y, MODELS["Bayes"], threshold=rule, sample_weight=weights, ax=ax)
     figure.draw_without_rendering()
-    notes = [reading.artists(ax, "caption")[0].get_text() for ax in axes]
+    notes = [reading.artists(ax, "note")[0].get_text() for ax in axes]
     assert notes == ["Threshold chosen on these data", "Cases are weighted", notes[0]]
 
 

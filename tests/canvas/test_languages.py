@@ -16,6 +16,7 @@ from evalplots._plots._shared import translations
 LANGUAGES = ["zh", "zh-TW", "ja", "ko"]
 # Abbreviations and people's names, which papers in these languages print in Latin letters.
 KEPT = "AUC AP CI ECE ICI KS OR IoU GIoU mIoU Brier DeLong Dice Holm McNemar Woolf TP FP FN TN"
+IN_CAPTIONS = "Boyd Fisher Jeffreys MOVER Newcombe ROC Wald Wilson Youden logit"
 FROM_THE_CATALOGUE = "Favours drug placebo age bmi"
 
 
@@ -23,8 +24,8 @@ FROM_THE_CATALOGUE = "Favours drug placebo age bmi"
 def test_each_phrase_has_a_translation_with_the_same_fields(lang):
     for english, row in translations.translations().items():
         assert row[lang]
-        assert row[lang].count("{}") == english.count("{}")
-        assert set(re.findall("[A-Za-z]{2,}", row[lang])) <= set(KEPT.split())
+        assert row[lang].count("{") == english.count("{")
+        assert set(re.findall("[A-Za-z]{2,}", row[lang])) <= {*KEPT.split(), *IN_CAPTIONS.split()}
 
 
 def test_each_phrase_in_the_code_is_in_the_table():
@@ -33,7 +34,7 @@ def test_each_phrase_in_the_code_is_in_the_table():
         for path in Path(translations.__file__).parents[1].rglob("*.py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if isinstance(node, ast.Call)
-        and ast.unparse(node.func) in ("tr", "Translator(state.lang)")
+        and ast.unparse(node.func) in ("tr", "translator(state)")
         and isinstance(node.args[0], ast.Constant)
     }
     assert len(phrases) > 60

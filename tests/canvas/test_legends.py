@@ -115,3 +115,9 @@ def test_more_columns_than_fit_become_fewer():
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.3), ncols=3)
     assert reading.faults(figure) == []
     assert ax.bbox.width > 0.15 * figure.bbox.width
+
+
+def test_a_legend_wider_than_its_picture_is_drawn():
+    ax = ep.draw_iou([], [[0, 0, 1, 9]], ax=plt.figure(figsize=(4, 3)).subplots())
+    assert "False alarm" in reading.text(ax.figure)
+    assert not reading.faults(ax.figure)

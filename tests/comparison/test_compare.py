@@ -94,9 +94,8 @@ def test_a_model_keeps_its_colour_in_every_kind():
     cycle = plt.rcParams["axes.prop_cycle"].by_key()["color"][:4]
     for kind in ("metrics", "difference", "confusion", "roc", "pr"):
         ax = ep.compare_models(Y, models, kind=kind, n_boot=50)
-        marks = [
-            line for line in ax.lines if line.get_gid() in ("evalplots:curve", "evalplots:dots")
-        ]
+        roles = ("evalplots:curve", "evalplots:dots", "evalplots:underline")
+        marks = [line for line in ax.lines if line.get_gid() in roles]
         assert [to_hex(line.get_color()) for line in marks] == [to_hex(color) for color in cycle]
 
 

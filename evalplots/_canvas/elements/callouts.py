@@ -41,6 +41,7 @@ class Callouts(LayoutElement):
 
     def __init__(self) -> None:
         self.items: list[Callout] = []
+        self.hidden = False  # by the user's styles, so that none becomes a note either
         self._leaders: LineCollection | None = None
 
     def fingerprint(self) -> Any:
@@ -50,7 +51,7 @@ class Callouts(LayoutElement):
         """Keep a legend from where the names of lines would like to be."""
         box = np.array([ctx.width, ctx.height])
         for item in (item for item in self.items if item.note and not (item.filled or item.is_dot)):
-            extent = _extent(ctx, item.wordings[0]) + 0.5 * ctx.text_size
+            extent = _extent(ctx, item, item.wordings[0]) + 0.5 * ctx.text_size
             for low in _anchors(ctx, item)[:1] - np.multiply(item.align, extent):
                 space.fill(low / box, (low + extent) / box, LINE)
 
@@ -64,8 +65,10 @@ class Callouts(LayoutElement):
         marked = {item: _anchors(ctx, item) for item in self.items if item.is_dot or item.filled}
         segments, colors, misses = [], [], 0
         for item, wordings in self._worded(ctx):
-            if item.text is not None and item.text.axes is None:
-                continue  # the user removed it
+            if ctx.is_hidden(item.text):
+                continue
+            if (edit := ctx.overrides.edited(item.text, "text")) is not None:
+                wordings, item.note = [edit], item.note and edit.replace("\n", " ")
             anchors, found = _anchors(ctx, item), None
             if item.text is not None and ctx.overrides.is_users(item.text, "position", None):
                 space.fill_pixels(item.text.get_window_extent(), TEXT)
@@ -77,7 +80,7 @@ class Callouts(LayoutElement):
             ]
             if len(anchors) and misses < _MOST_MISSES and item.note not in ctx.panel.spilled:
                 found = _place(ctx, space, item, wordings, anchors, rivals * (item in marked))
-                if found is None and item.note:
+                if found is None and item.note and not self.hidden:
                     ctx.panel.spilled.append(item.note)
             misses = misses + 1 if found is None else 0
             if found is not None:
@@ -96,14 +99,17 @@ class Callouts(LayoutElement):
             self._leaders = LineCollection([], linewidths=0.5, zorder=2.9, gid=LEADER_GID)
             ax.add_collection(self._leaders, autolim=False).set_transform(ax.transAxes)
         if self._leaders is not None:
-            self._leaders.set(segments=segments, color=colors)
+            self._leaders.set_segments(segments)
+            ctx.overrides.offer(self._leaders, "color", colors)
 
     def _worded(self, ctx: LayoutContext) -> Iterator[tuple[Callout, Sequence[str]]]:
         """Over a picture, labels shorten and then the last ones go, to leave it visible."""
         tags = [item for item in self.items if item.filled and not item.note]
 
         def area(item: Callout, rank: int) -> float:
-            return float(_extent(ctx, item.wordings[min(rank, len(item.wordings) - 1)]).prod())
+            return float(
+                _extent(ctx, item, item.wordings[min(rank, len(item.wordings) - 1)]).prod()
+            )
 
         budget = _MOST_COVERED * ctx.width * ctx.height
         ranks = range(max((len(item.wordings) for item in tags), default=1))
@@ -131,8 +137,8 @@ def _anchors(ctx: LayoutContext, item: Callout) -> Array:
     )
 
 
-def _extent(ctx: LayoutContext, string: str) -> Array:
-    size = ctx.text_size
+def _extent(ctx: LayoutContext, item: Callout, string: str) -> Array:
+    size = ctx.size_of([item.text])
     return np.asarray(np.add(ctx.measurer().extent(string, size), (2.2 * _PAD * size, 0.1 * size)))
 
 
@@ -149,7 +155,7 @@ def _place(
     for rank, string in enumerate(wordings):
         if best is not None and item.filled:
             break
-        extent = _extent(ctx, string)
+        extent = _extent(ctx, item, string)
         found = (
             _on_box(ctx, space, extent, anchors, rivals)
             if item.filled

@@ -24,7 +24,7 @@ class DirectionLabels(LayoutElement):
                 ctx.annotate((0, 0), "axes fraction", role="side", ha=ha, va="top")
                 for ha in ("right", "left")
             ]
-        ax, measurer, size = ctx.ax, ctx.measurer(), ctx.text_size
+        ax, measurer, size = ctx.ax, ctx.measurer(), ctx.size_of(self._texts)
         fraction = (ax.transData.transform((self.x, 0))[0] - ax.bbox.x0) / ax.bbox.width
         middle, top = float(np.clip(fraction, 0, 1)) * ctx.width, ctx.margins[BOTTOM] + 0.4 * size
         strings = f"← {self.left}", f"{self.right} →"
@@ -32,8 +32,8 @@ class DirectionLabels(LayoutElement):
             width = abs(end - middle) - size
             if measurer.fit(string, size, width, 2) is None:
                 ctx.crowd(ACROSS)
-            ctx.write(text, fitted := measurer.squeeze(string, size, width, 3), size)
-            text.xyann = (middle + way * size / 2, -top)
-            width, height = measurer.extent(fitted, size)
+            ctx.write(text, measurer.squeeze(string, size, width, 3), size)
+            ctx.move(text, (middle + way * size / 2, -top))
+            width, height = measurer.extent(text.get_text(), size)
             ctx.hang(width + size, middle - (width + size) * (way < 0))
             ctx.reserve(BOTTOM, top + height)

@@ -19,13 +19,16 @@ class ErrorBars(LayoutElement):
         """`numbers` holds each row's value, lower limit and upper limit."""
         self.rows = np.asarray(rows, float)
         self.values, self.low, self.high = np.reshape(numbers, (-1, 3)).T
-        self.largest = props.get("markersize") or 0.85 * dot_size()
-        self.shrinks = "markersize" not in props
+        self.largest = 0.85 * dot_size()
         self.dots = add_dots(state, self.values, self.rows, color, **{"markeredgewidth": 0} | props)
         self.lines = LineCollection(
             [], colors=[color], linewidths=0.7 * line_width(), zorder=2.5, gid="evalplots:intervals"
         )
         state.ax.add_collection(self.lines, autolim=False)
+        state.overrides.pin(
+            self.lines, {k: props[k] for k in props.keys() & {"linewidth", "alpha"}}
+        )
+        state.overrides.pin(self.dots, {k: props[k] for k in props.keys() & {"markersize"}})
         tip = {
             "markeredgewidth": 0,
             "clip_on": False,
@@ -40,9 +43,7 @@ class ErrorBars(LayoutElement):
         shown = low < high
         ends = np.column_stack([low, self.rows, high, self.rows])[shown]
         pitch = ctx.height / np.ptp(ctx.ax.get_ylim())
-        size = self.largest
-        if self.shrinks:
-            size = min(size * ctx.weight, max(0.7 * pitch, 1.5))
+        size = min(self.largest * ctx.weight, max(0.7 * pitch, 1.5))
         self.lines.set_segments(list(ends.reshape(-1, 2, 2)))
         ctx.overrides.offer(self.dots, "markersize", size)
         beyond = (np.fmin(self.low, self.values) < left, np.fmax(self.high, self.values) > right)
@@ -50,4 +51,4 @@ class ErrorBars(LayoutElement):
         in_view = (self.rows >= bottom) & (self.rows <= top)
         for arrows, cut, edge in zip(self.arrows, beyond & in_view, (left, right), strict=True):
             arrows.set_data(np.full(cut.sum(), edge), self.rows[cut])
-            arrows.set_markersize(size)
+            ctx.overrides.offer(arrows, "markersize", self.dots.get_markersize())

@@ -17,6 +17,8 @@ class Footnote(LayoutElement):
     def __init__(self) -> None:
         self.topics: dict[str, list[str]] = {}
         self._own: list[str] = []
+        self._said: list[str] = []  # the notes in the text as we last wrote it
+        self._edit, self._replaced = "", set[str]()  # the user's text, and the notes it stands for
         self._text: Annotation | None = None
         self._fitted = "", (0.0, 0.0)
 
@@ -35,9 +37,14 @@ class Footnote(LayoutElement):
             self._own += [] if is_shared and sharers[0] is not self else notes
 
     def stack(self, ctx: LayoutContext) -> None:
-        measurer, size, lines = ctx.measurer(), ctx.text_size, [""]
+        if (edit := ctx.overrides.edited(self._text, "text")) is not None:
+            self._edit, self._replaced = edit, self._replaced | {*self._said}
+            ctx.overrides.set(self._text, "text", edit)
+        self._said = [n for n in (*self._own, *ctx.panel.spilled) if n not in self._replaced]
+        notes = [] if ctx.is_hidden(self._text) else [self._edit, *self._said]
+        measurer, size, lines = ctx.measurer(), ctx.size_of([self._text]), [""]
         widest, usual = 0.97 * ctx.room_width, 0.97 * (ctx.span()[1] - ctx.indent)
-        for note in dict.fromkeys([*self._own, *ctx.panel.spilled]):
+        for note in dict.fromkeys(filter(None, notes)):
             longer = _APART.join(filter(None, [lines[-1], note]))
             if "\n" not in longer and measurer.width(longer, size) <= usual:
                 lines[-1] = longer
@@ -60,7 +67,7 @@ class Footnote(LayoutElement):
         string, place = self._fitted
         if self._text is None and string:
             options = {"va": "top", "color": ctx.style.quiet}
-            self._text = ctx.annotate((0, 0), "axes fraction", role="caption", **options)
-        if self._text is not None:
-            self._text.xyann = place
+            self._text = ctx.annotate((0, 0), "axes fraction", role="note", **options)
+        if self._text is not None and not ctx.is_hidden(self._text):
+            ctx.move(self._text, place)
             ctx.write(self._text, string, ctx.text_size)

@@ -7,13 +7,20 @@ from typing import Any, Self
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.artist import Artist
-from matplotlib.colors import to_rgba
 from matplotlib.legend import Legend
-from matplotlib.lines import Line2D
-from matplotlib.transforms import IdentityTransform
 
 from evalplots._canvas.elements.callouts import Callouts
 from evalplots._canvas.elements.legend_box import TableBox
+from evalplots._canvas.elements.legend_looks import (
+    copy_looks,
+    follow,
+    from_rc,
+    is_at_best,
+    line_look,
+    look_of,
+    place_of,
+    usual_frame,
+)
 from evalplots._canvas.elements.legend_table import HANDLE, Table, as_line
 from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement, Words
@@ -21,6 +28,7 @@ from evalplots._canvas.layout.occupancy import OccupancyGrid
 from evalplots._canvas.state import AxesState, serve_fonts
 from evalplots._canvas.text import LINE
 from evalplots._canvas.theme import points
+from evalplots._typing import LegendPlace
 
 _CORNERS = [(1, 0), (0, 0), (1, 1), (0, 1), (0.5, 0), (1, 0.5), (0, 0.5), (0.5, 1)]
 _PAD, _MARGIN, _ABOVE = 0.25, 0.3, 0.5  # ems: within the frame, around it, and over one below
@@ -51,6 +59,7 @@ class AutoLegend(LayoutElement):
         self.state = state
         self.entries: list[Entry] = []
         self.corner: tuple[float, float] | None = _CORNERS[0]  # None if it must go below
+        self.choice: LegendPlace = True  # the user's, through legend=
         self._box: TableBox | None = None
         self._rows: list[Entry] = []  # those of the legend as it is, with the user's names
         self._place: tuple[float, float] | None = None  # in axes fractions, while it is ours
@@ -59,14 +68,19 @@ class AutoLegend(LayoutElement):
         self._shown: list[int] = []  # which of the rows the table has
         self._spot: Any = None  # the last attempt's table, lower left corner, width and padding
 
+    def choose(self, place: LegendPlace) -> None:
+        """The default, True, leaves the place that an earlier plot was given."""
+        self.choice = "below" if place is True and self.choice == "below" else place
+
     def add(self, entries: Sequence[Entry]) -> None:
-        """Add entries, keeping those of the user's own legend, its title and its place."""
+        """Add entries, keeping those of the user's own legend, its title, looks and place."""
         ax, style, options = self.state.ax, self.state.style, dict[str, Any]()
         if (old := ax.get_legend()) is not None:
             serve_fonts(self.state)  # it is about to be measured
             self._read(old)
             options = {"title": old.get_title().get_text()}
-            options |= {} if self._is_placed_by_us() else _place_of(old)
+            is_free = self._is_placed_by_us() or self.choice == "below"
+            options |= {} if is_free else place_of(old)
             if self._expanded() == self.entries:
                 self.entries = list(self._rows)
         self.entries = [e for e in self.entries if e.handle.figure is None or e.handle.axes is ax]
@@ -82,15 +96,34 @@ class AutoLegend(LayoutElement):
         for entry in [e for e in self.entries if not e.is_blank] or self.entries[:1]:
             if isinstance(entry.handle, Artist):
                 entry.handle.set_label(self._label(entry))
+        if self.choice is False:
+            self._box = None
+            if old is not None:
+                old.remove()
+            return
+        if self.choice not in (True, "below"):
+            options |= {"loc": self.choice, "bbox_to_anchor": None}
+        elif old is None and self.choice is True and self.corner is not None:
+            options |= from_rc("loc")
         rows, font = self._expanded(), style.font.copy()
         font.set_size(options.pop("size", style.legend_size))
         look: dict[str, Any] = {"prop": font, "title_fontproperties": font, "alignment": "left"}
         look |= {"labelcolor": style.text_color, "handlelength": HANDLE, "loc": (0, 0)}
-        look |= {"frameon": True, "edgecolor": "none", "facecolor": "none"}
+        look |= usual_frame() | from_rc("labelcolor", "handlelength")
         legend = ax.legend([row.handle for row in rows], map(self._label, rows), **look | options)
-        legend.get_title().set_color(style.text_color)
-        legend.get_frame().set_alpha(None)
+        legend.get_title().set(
+            color=style.text_color,
+            fontsize=from_rc("title_fontsize").get("title_fontsize", font.get_size()),
+        )
+        if not from_rc("framealpha"):
+            legend.get_frame().set_alpha(None)
+        before = self._box if old is not None and self._box and self._box.legend is old else None
         self._adopt(legend, rows, is_free="loc" not in options)
+        assert self._box is not None
+        if old is not None:
+            copy_looks(old, legend, self.state.overrides)
+        if before is not None:
+            self._box.copy_names(before, self.state.overrides)
 
     def _label(self, entry: Entry) -> str:
         """By which `ax.legend()` finds the handle, so it is never empty."""
@@ -104,7 +137,7 @@ class AutoLegend(LayoutElement):
         return list(self.entries[0].alone if is_only else self.entries)
 
     def _adopt(self, legend: Legend, rows: list[Entry], is_free: bool) -> None:
-        self._box = TableBox(legend, [row.handle for row in rows])
+        self._box = TableBox(legend, [row.handle for row in rows], self._box)
         self._rows, self._place = rows, (0, 0) if is_free else None
         if is_free:
             legend.set_loc((0, 0))
@@ -119,7 +152,7 @@ class AutoLegend(LayoutElement):
             if any(row.handle.figure is not None and row.handle in self._handles() for row in rows):
                 used = {row.handle for row in rows}
                 blanks = [e for e in self._expanded() if e.is_blank and e.handle not in used]
-                self._adopt(legend, rows + blanks, is_free=_is_at_best(legend))
+                self._adopt(legend, rows + blanks, is_free=is_at_best(legend))
             return
         for i, text in enumerate(self._box.names):
             if overrides.is_users(text, "text", None):
@@ -145,7 +178,7 @@ class AutoLegend(LayoutElement):
         rows = []
         for copy, text in zip(filter(None, legend.legend_handles), legend.get_texts(), strict=True):
             named = [e for e in unused if e.handle.get_label() == copy.get_label()]
-            alike = [e for e in named if _look(e.handle) == _look(copy)]
+            alike = [e for e in named if line_look(e.handle) == line_look(copy)]
             row, name = next(iter(alike + named), Entry(copy, "")), text.get_text()
             unused = [entry for entry in unused if entry is not row]
             renamed = row if name == self._label(row) and row.cells else replace(row, name=name)
@@ -163,9 +196,13 @@ class AutoLegend(LayoutElement):
 
     def fingerprint(self) -> Any:
         legend = self.state.ax.get_legend()
-        return legend, len(self.entries), legend and legend.get_visible(), self._is_placed_by_us()
+        looks = [look_of(entry.handle) for entry in self.entries]
+        looks += map(look_of, self.state.sources.values())
+        return legend, looks, legend and legend.get_visible(), self._is_placed_by_us()
 
     def agree(self, peers: Sequence[Self]) -> None:
+        for swatch, source in self.state.sources.items():
+            follow(swatch, source, self.state.overrides)
         if (legend := self.state.ax.get_legend()) is not None:
             self._read(legend)
         elif self._box is not None and self._box.legend.axes is not None:
@@ -185,11 +222,13 @@ class AutoLegend(LayoutElement):
         rows = [self._rows[i] for i in shown]
         headers = tuple(dict.fromkeys(header for row in rows for header in row.cells))
         cells = tuple(tuple(ctx.say(row.cells.get(h, "")) for h in headers) for row in rows)
+        headers, cells = self._box.reworded(ctx, shown, headers, cells)
         size = ctx.overrides.original(self._box.names[0], "fontsize")
         if size in (ctx.style.legend_size, points(rcParams["legend.fontsize"])):
             size = ctx.text_size
         names, handles = tuple(row.name for row in rows), tuple(not row.is_blank for row in rows)
-        return Table(ctx.measurer(), size, names, headers, cells, handles, self._box.blocks), shown
+        table = Table(ctx.measurer(), size, names, headers, cells, handles, self._box.blocks)
+        return replace(table, handle=self._box.handle, is_edited=self._box.is_edited(ctx)), shown
 
     def _title_size(self, ctx: LayoutContext, size: float) -> Any:
         assert self._box is not None
@@ -210,8 +249,9 @@ class AutoLegend(LayoutElement):
             self._arrange_users(ctx, legend)
         elif self._table is not None:
             if not ctx.legend_below:
-                ctx.legend_below = self.corner is None or not self._find_corner(ctx, self._table)
-            ctx.legend_overhang = _overhang(ctx, self._table) * self._table.is_ruled
+                is_below = self.corner is None or self.choice == "below"
+                ctx.legend_below = is_below or not self._find_corner(ctx, self._table)
+            ctx.legend_overhang = _overhang(ctx, self._table) if self._table.is_ruled else 0
 
     def _arrange_users(self, ctx: LayoutContext, legend: Legend) -> None:
         """Where the user put it, it stays within the Axes, or else within the room."""
@@ -307,39 +347,3 @@ def _overhang(ctx: LayoutContext, table: Table) -> float:
     """A table too wide for its Axes hangs its handles to the left, or else takes the margin."""
     excess = table.width - _right_end(ctx)
     return 0 if excess <= 0 else table.indent if excess <= table.indent else np.inf
-
-
-def _look(handle: Any) -> Any:
-    is_line = isinstance(handle, Line2D)
-    return is_line and (to_rgba(handle.get_color()), handle.get_linestyle(), handle.get_marker())
-
-
-def _is_at_best(legend: Legend) -> bool:
-    """Whether the user left its place open. There is no getter, but such a legend avoids data."""
-    ax: Any = legend.axes
-    before = legend.get_window_extent()
-    x, y = np.tile(before.get_points().mean(axis=0), (20_000, 1)).T
-    obstacle = ax.add_artist(Line2D(x, y, transform=IdentityTransform()))
-    after = legend.get_window_extent()
-    obstacle.remove()
-    return not np.allclose(before.p0, after.p0)
-
-
-def _place_of(legend: Legend) -> dict[str, Any]:
-    """The arguments that put a new legend where this one is. It has no getter for `loc`."""
-    anchor = legend.get_bbox_to_anchor()
-    own = legend.get_window_extent().get_points()
-    marks = np.array([0, 0.5, 1])[:, None]
-    apart = np.abs(own[0] + marks * (own[1] - own[0]) - anchor.p0 - marks * anchor.size)
-    x, y = apart.argmin(axis=0)
-    loc = f"{('lower', 'center', 'upper')[y]} {('left', 'center', 'right')[x]}"
-    assert legend.axes is not None
-    frame = legend.get_frame()
-    return {
-        "loc": loc.replace("center center", "center"),
-        "bbox_to_anchor": anchor.transformed(legend.axes.transAxes.inverted()).bounds,
-        "frameon": legend.get_frame_on(),
-        "facecolor": frame.get_facecolor(),
-        "edgecolor": frame.get_edgecolor(),
-        "size": legend.prop.get_size(),
-    }

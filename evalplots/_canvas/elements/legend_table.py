@@ -29,11 +29,13 @@ class Table:
     handles: tuple[bool, ...]  # whether each row has one
 
     blocks: int = 1
+    handle: float = HANDLE  # its length, in ems
+    is_edited: bool = False  # so that its headers and numbers must stay apart
     more: str = ""  # a last line that counts the rows left out
 
     @property
     def indent(self) -> float:
-        return any(self.handles) * (HANDLE + _HANDLE_GAP) * self.size
+        return any(self.handles) * (self.handle + _HANDLE_GAP) * self.size
 
     @property
     def gap(self) -> float:
@@ -90,7 +92,7 @@ class Table:
 
     def ways(self) -> Iterator["Table"]:
         """Its forms that have each name on one line. One model with one number needs no header."""
-        if len(self.names) == len(self.headers) == 1 and self.headers[0]:
+        if len(self.names) == len(self.headers) == 1 and self.headers[0] and not self.is_edited:
             line = as_line(self.names[0], self.headers[0], self.cells[0][0])
             yield replace(self, names=(line,), headers=(), cells=((),))
         yield self

@@ -7,13 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import LogNorm
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.image import AxesImage
 from matplotlib.transforms import Bbox
 
 from evalplots._canvas.elements.headings import fit_axis, margins_of
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement
-from evalplots._canvas.layout.slots import RIGHT, TOP
-from evalplots._canvas.tickers import number_axis
+from evalplots._canvas.layout.slots import OUTWARD, RIGHT, TOP
+from evalplots._canvas.tickers import PlainFormatter, number_axis
 
 
 class SideAxis(LayoutElement):
@@ -58,7 +59,12 @@ class _Beside:
 
 
 def add_colorbar(
-    image: AxesImage, rows: tuple[float, float], label: str, *, integer: bool
+    image: AxesImage,
+    rows: tuple[float, float],
+    label: str,
+    formatter: PlainFormatter,
+    *,
+    integer: bool,
 ) -> SideAxis:
     """`rows` is the range of y that has colours."""
     # An inset, since an ordinary colour bar makes tight_layout() raise on a constrained figure.
@@ -68,7 +74,7 @@ def add_colorbar(
     colorbar = ax.figure.colorbar(image, cax=bar, label=label)
     colorbar.outline.set_visible(False)
     colorbar.solids.set(rasterized=False, edgecolor="face", linewidth=0.2)  # type: ignore[union-attr]
-    number_axis(bar.yaxis, log=isinstance(image.norm, LogNorm), integer=integer)
+    number_axis(bar.yaxis, formatter, log=isinstance(image.norm, LogNorm), integer=integer)
     bar.xaxis.set_visible(False)
     bar.tick_params(length=2.5, width=0.6, pad=2)
     return SideAxis(bar)
@@ -96,3 +102,37 @@ class TopStrip(LayoutElement):
         box, height = self.parent.bbox, self._height * self.parent.figure.dpi / 72
         strip = Bbox.from_bounds(box.x0, box.y1 + 0.15 * height, box.width, height)
         return strip.transformed(self.parent.figure.transSubfigure.inverted())
+
+
+class DockedAxes(LayoutElement):
+    """One that ``make_axes_locatable`` appended. It keeps its side, its gap and its thickness."""
+
+    order = 3
+
+    def __init__(self, parent: Axes, ax: Axes, side: int, gap: float, share: float) -> None:
+        """`gap` is in points, and `share` is of the parent's length."""
+        self.docked_to, self.ax, self.side, self.gap, self.share = parent, ax, side, gap, share
+        self._offset = gap
+        ax.set_axes_locator(self)
+        ax.set_in_layout(False)
+
+    def get_subplotspec(self) -> SubplotSpec | None:
+        """For tight_layout, which asks the locator in place of the Axes."""
+        return self.docked_to.get_subplotspec()
+
+    def arrange(self, ctx: LayoutContext) -> None:
+        if self.ax in ctx.ax.figure.axes and self.ax.get_visible():
+            self._offset = max(self.gap, ctx.margins[self.side] + 3 * bool(ctx.margins[self.side]))
+            self.ax.apply_aspect(self(self.ax))
+            margins = np.maximum(margins_of(ctx, self.ax.xaxis), margins_of(ctx, self.ax.yaxis))
+            margins[self.side] += self._offset + self.share * (ctx.width, ctx.height)[self.side % 2]
+            ctx.margins = np.maximum(ctx.margins, margins)
+
+    def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
+        parent, way = self.docked_to, self.side % 2
+        box = parent.bbox.get_points().copy()
+        depths = self._offset * parent.figure.dpi / 72 + np.array(
+            [0, self.share * parent.bbox.size[way]]
+        )
+        box[:, way] = np.sort(parent.bbox.extents[self.side] + OUTWARD[self.side] * depths)
+        return Bbox(box).transformed(parent.figure.transSubfigure.inverted())

@@ -58,13 +58,14 @@ class TextTable(LayoutElement):
     ends: Sequence[float]  # the y of each row that the table may end on
     stripes: Sequence[tuple[float, float]] = ()  # ranges of y to shade
     _texts: dict[tuple[int, int], Annotation] = field(default_factory=dict)
-    _shading: PolyCollection | None = None
+    _shading: dict[str, PolyCollection] = field(default_factory=dict)
     _fitted: tuple[float, list[_Set], float] = (0, [], 0)  # the size, the columns and the last y
 
     def arrange(self, ctx: LayoutContext) -> None:
         axis, rows = ctx.ax.yaxis, self.ends[-1] + 1.2
         self._take_users_names(axis)
-        size = ctx.text_size
+        self._take_edits(ctx)
+        size = ctx.size_of(self._texts.values())
         if "labelsize" in axis.get_tick_params():
             size = float(axis.get_major_ticks(1)[0].label1.get_fontsize())
         sets = self._choose(ctx, size, (ctx.height - 2 * size) / rows)
@@ -101,6 +102,17 @@ class TextTable(LayoutElement):
             first = self.columns[0]
             cells = [replace(cell, words=names.get(cell.y, cell.words)) for cell in first.cells]
             self.columns[0] = replace(first, cells=cells)
+
+    def _take_edits(self, ctx: LayoutContext) -> None:
+        """So that the columns are measured as the user worded them."""
+        for (index, row), text in self._texts.items():
+            if index >= 0 and (edit := ctx.overrides.edited(text, "text")) is not None:
+                column = self.columns[index]
+                cells = [
+                    replace(c, words=edit) if i == row else c for i, c in enumerate(column.cells)
+                ]
+                header = edit if row == len(cells) else column.header
+                self.columns[index] = replace(column, header=header, cells=cells)
 
     def _choose(self, ctx: LayoutContext, size: float, pitch: float) -> list[_Set]:
         plot = max(_LEAST_PLOT * size, 0.22 * ctx.room_width)
@@ -152,7 +164,7 @@ class TextTable(LayoutElement):
                     if string and low <= cell.y <= high:
                         text = self._text(ctx, (index, row), column, cell, is_header)
                         ctx.write(text, string, size)
-                        text.xyann = (x + _INDENT * size * cell.indent, 0.2 * size * is_header)
+                        ctx.move(text, (x + _INDENT * size * cell.indent, 0.2 * size * is_header))
                         shown.add((index, row))
             reach.append(offset)
         if rest := len({c.y for column in self.columns[-1:] for c in column.cells if c.y > last}):
@@ -160,7 +172,7 @@ class TextTable(LayoutElement):
                 look = {"va": "top", "color": ctx.style.quiet}
                 self._texts[-1, -1] = ctx.annotate((0, 0), "axes fraction", role="table", **look)
             ctx.write(self._texts[-1, -1], ctx.panel.tr("and {} more", rest), size)
-            self._texts[-1, -1].xyann = (-reach[0], 0)
+            ctx.move(self._texts[-1, -1], (-reach[0], 0))
             shown.add((-1, -1))
         for key, text in self._texts.items():
             ctx.show(text, key in shown)
@@ -188,18 +200,22 @@ class TextTable(LayoutElement):
 
     def _shade(self, ctx: LayoutContext, left: float, right: float) -> None:
         """Shade the stripes, and rule off the headers, across the whole table."""
-        ax = ctx.ax
-        if self._shading is None:
-            self._shading = PolyCollection([], transform=ax.get_yaxis_transform(), linewidth=0)
-            self._shading.set(clip_on=False, in_layout=False, zorder=0.1, gid="evalplots:stripes")
-            ax.add_collection(self._shading, autolim=False)
+        ax, (low, high) = ctx.ax, sorted(ctx.ax.get_ylim())
         rule = [(-0.6, -0.6)] if any(column.header for column in self.columns) else []
-        low, high = sorted(ax.get_ylim())
-        spans = np.reshape([*self.stripes, *rule], (-1, 2)).clip(low, high)
-        self._shading.set_verts([[(left, a), (right, a), (right, b), (left, b)] for a, b in spans])
-        colors = [ctx.style.blend(0.05)] * len(self.stripes) + [ctx.style.blend(0.35)] * len(rule)
-        widths = [0.0] * len(self.stripes) + [ctx.text_size / 15] * len(rule)
-        self._shading.set(color=colors, linewidth=widths)
+        for role, spans, tint, width in (
+            ("stripes", self.stripes, 0.05, 0.0),
+            ("rule", rule, 0.35, ctx.text_size / 15),
+        ):
+            if spans and role not in self._shading:
+                shading = self._shading[role] = PolyCollection([], color=ctx.style.blend(tint))
+                shading.set(clip_on=False, in_layout=False, zorder=0.1, gid=f"evalplots:{role}")
+                ax.add_collection(shading, autolim=False).set_transform(ax.get_yaxis_transform())
+            if spans:
+                ends = np.clip(spans, low, high)
+                self._shading[role].set_verts(
+                    [[(left, a), (right, a), (right, b), (left, b)] for a, b in ends]
+                )
+                ctx.overrides.offer(self._shading[role], "linewidth", width)
 
 
 def _width(sets: list[_Set], size: float) -> float:

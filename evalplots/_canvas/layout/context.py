@@ -1,6 +1,6 @@
 """What a layout element is told when it is asked to fit itself, and what it reports."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -56,6 +56,20 @@ class Overrides:
         """Set a property, unless the user has changed it since we first did."""
         if not self.is_users(artist, name, _get(artist, name)):
             self.set(artist, name, value)
+
+    def pin(self, artist: Artist, props: Mapping[str, Any]) -> None:
+        """Set properties for the user, which are then theirs even if they equal ours."""
+        artist.set(**props)
+        self._changes.setdefault(artist, {}).update(dict.fromkeys(props, (None, "pinned")))
+
+    def edited(self, artist: Any, name: str) -> Any:
+        """The value that the user gave a property after we had set it; else None."""
+        if artist is None or name not in self._changes.get(artist, ()):
+            return None
+        return _get(artist, name) if self.is_users(artist, name, None) else None
+
+    def is_edited(self, artist: Artist) -> bool:
+        return any(self.is_users(artist, name, None) for name in self._changes.get(artist, ()))
 
     def forget(self, artist: Artist) -> None:
         self._changes.pop(artist, None)
@@ -162,6 +176,23 @@ class LayoutContext:
     def resize(self, text: Text, size: float) -> None:
         """Set the size of a text that we made, unless the user has."""
         self.overrides.offer(text, "fontsize", size)
+
+    def size_of(self, texts: Iterable[Text | None]) -> float:
+        """The size that the user gave to all of these texts, or else the usual one."""
+        sizes = {self.overrides.edited(text, "fontsize") for text in texts}
+        return (len(sizes) == 1 and sizes.pop()) or self.text_size
+
+    def move(self, text: Annotation, offset: Sequence[float]) -> None:
+        """Set a text's offset, unless the user has."""
+        self.overrides.offer(text, "position", (float(offset[0]), float(offset[1])))
+
+    def is_hidden(self, artist: Artist | None) -> bool:
+        """Whether the user hid or removed it."""
+        if artist is None:
+            return False
+        return artist.axes is None or (
+            not artist.get_visible() and self.overrides.is_users(artist, "visible", True)
+        )
 
     def show(self, artist: Artist, visible: bool) -> None:
         """Show or hide an artist that we made, unless the user has."""

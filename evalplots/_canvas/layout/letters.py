@@ -52,7 +52,7 @@ class PanelLetters:
         opening, first, closing = match.groups()
         alphabet = string.ascii_uppercase if first.isupper() else string.ascii_lowercase
         names = [*alphabet[alphabet.index(first) :], *map("".join, product(alphabet, repeat=2))]
-        panels, styles = _panels(figure), [state.style for state in states_in(figure)]
+        panels, styles = in_reading_order(figure), [state.style for state in states_in(figure)]
         size = styles[0].title_size if styles else points(mpl.rcParams["axes.titlesize"])
         props: dict[str, Any] = {"size": size, "weight": "bold", "va": "top", "in_layout": False}
         for style_ in styles[:1]:
@@ -98,13 +98,18 @@ def _extent(ax: Axes, renderer: RendererBase) -> Any:
     return slots.from_pixels(ax.figure, (ax.get_tightbbox(renderer) or ax.bbox).extents)
 
 
-def _panels(figure: Any) -> list[Axes]:
-    """In reading order. Of twins, the first stands for both."""
+def in_reading_order(figure: Any) -> list[Axes]:
+    """The panels. Of twins, the first stands for both."""
     corners: dict[tuple[float, float], Axes] = {}
     page = slots.page_size(figure)
     for ax in figure.axes:
         is_drawn = state_of(ax) or ax.has_data() or ax.texts or ax.tables
-        if ax.get_visible() and is_drawn and ax.get_label() != "<colorbar>":
+        if (
+            ax.get_visible()
+            and is_drawn
+            and ax.get_label() != "<colorbar>"
+            and not slots.is_docked(ax)
+        ):
             left, top = (slots.cell_of(ax)[[LEFT, TOP]] / page).tolist()
             top = next((-row for row, _ in corners if abs(row + top) < 0.02), top)
             corners.setdefault((-top, round(left, 3)), ax)

@@ -13,12 +13,13 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.text import Text
 
+from evalplots._canvas.elements.side_axes import DockedAxes
 from evalplots._canvas.fonts.fallback import keeps_text
 from evalplots._canvas.fonts.files import keep_all_for
 from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import LayoutContext
 from evalplots._canvas.layout.letters import PanelLetters
-from evalplots._canvas.layout.locator import Follower, install_locator, leaders_of
+from evalplots._canvas.layout.locator import FittingLocator, Follower, install_locator, leaders_of
 from evalplots._canvas.layout.sizing import size_to_hold
 from evalplots._canvas.layout.slots import BOTTOM, LEFT, OUTWARD, RIGHT, Slot
 from evalplots._canvas.layout.solver import Layout, Solver
@@ -37,6 +38,14 @@ class FigurePlan(Artist):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_fitted": None}  # type: ignore[operator]
+
+    def get_animated(self) -> bool:
+        """A figure asks this before its layout engine runs, which needs our locators in place."""
+        for state in states_in(self.figure) if self.figure else ():
+            if not isinstance(state.ax.get_axes_locator(), FittingLocator):
+                _dock(state)
+                serve_fonts(state)
+        return super().get_animated()
 
     def draw(self, renderer: RendererBase) -> None:
         figure: Any = self.figure
@@ -89,6 +98,24 @@ class FigurePlan(Artist):
         return complaint
 
 
+def _dock(state: AxesState) -> None:
+    """Take the Axes back from ``make_axes_locatable``, with those that it has appended."""
+    ax: Any = state.ax
+    locator, whole = ax.get_axes_locator(), ax.get_position(original=True).padded(1e-6)
+    for other in ax.figure.axes if locator else ():
+        if other is ax or state_of(other) or not other.get_axes_locator() or slots.is_docked(other):
+            continue
+        own, box = locator(ax, None), other.get_axes_locator()(other, None)
+        inner, outer = (slots.from_fractions(ax.figure, b.extents) for b in (own, box))
+        gaps = OUTWARD * (np.roll(outer, 2) - inner)
+        if whole.contains(*box.get_points().mean(axis=0)) and gaps.max() > -1e-6:
+            side = int(gaps.argmax())
+            share = (slots.size_of(outer) / slots.size_of(inner))[side % 2]
+            state.add(DockedAxes(ax, other, side, float(gaps[side]), float(share)))
+            ax.set_axes_locator(None)
+    install_locator(ax)
+
+
 def _settle(solver: Solver) -> Layout:
     """A label that finds no place becomes a note, which needs room of its own."""
     while True:
@@ -102,7 +129,9 @@ def _slots(
     figure: Figure, states: Sequence[AxesState], renderer: RendererBase
 ) -> tuple[dict[AxesState, Slot], Mapping[Axes, Array]]:
     """Each panel's slot, and the position that matplotlib gave each Axes."""
-    others = [ax for ax in figure.axes if ax.get_visible() and not state_of(ax)]
+    others = [
+        ax for ax in figure.axes if ax.get_visible() and not (state_of(ax) or slots.is_docked(ax))
+    ]
     positions = {
         ax: slots.from_fractions(ax.figure, ax.get_position(original=True).extents) for ax in others
     }

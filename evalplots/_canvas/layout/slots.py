@@ -99,10 +99,19 @@ def titles_of(ax: Axes) -> list[Text]:
     return [child for child in ax.get_children() if isinstance(child, Text) and child not in listed]
 
 
+def is_docked(ax: Axes) -> bool:
+    """Whether it is part of another Axes' panel."""
+    return hasattr(ax.get_axes_locator(), "docked_to")
+
+
 def twins_of(ax: Axes) -> list[Axes]:
     shared = {*ax.get_shared_x_axes().get_siblings(ax), *ax.get_shared_y_axes().get_siblings(ax)}
     place = ax.get_position(original=True).bounds
-    others = [o for o in ax.figure.axes if o in shared and o is not ax and o.figure is ax.figure]
+    others = [
+        o
+        for o in ax.figure.axes
+        if o in shared and o is not ax and o.figure is ax.figure and not is_docked(o)
+    ]
     return [other for other in others if other.get_position(original=True).bounds == place]
 
 

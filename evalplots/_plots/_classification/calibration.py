@@ -1,6 +1,6 @@
 """The calibration curve."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -13,37 +13,27 @@ from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.elements.side_axes import TopStrip
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import SeriesProps, add_entries, number_row, with_terms
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array, Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import Calibration, Estimate, calibration
 from evalplots.metrics._result import Result
 
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
-
-
-# Each measure's name, and its form unless it is a loss, whose decimals the figure decides.
-_MEASURES: dict[str, tuple[str, Callable[[float], str] | None]] = {
-    "slope": ("Slope", partial(numbers.fixed, decimals=2)),
-    "intercept": ("Intercept", partial(numbers.fixed, decimals=2)),
-    "observed_expected": ("O/E", numbers.ratio),
-    "brier": ("Brier", None),
-    "ici": ("ICI", None),
-    "ece": ("ECE", None),
-}
-_USUAL = ("slope", "intercept", "observed_expected", "brier")
+_MEASURES = ("slope", "intercept", "observed_expected", "brier", "ici", "ece")
+USUAL_MEASURES = ("slope", "intercept", "observed_expected", "brier")
+_ROLES = ["curve", "band", "guide", "dots", "intervals", "histogram", "legend", "note"]
 
 
 def plot_calibration(
@@ -68,6 +58,9 @@ def plot_calibration(
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
     palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -126,6 +119,13 @@ def plot_calibration(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "band", "guide", "dots", "intervals", "histogram", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -148,6 +148,7 @@ def plot_calibration(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_calibration(y, score)
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(calibration, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
@@ -156,7 +157,7 @@ def plot_calibration(
     series_props = SeriesProps(curves, palette, style)
 
     metrics = [metrics] if isinstance(metrics, str) else metrics
-    shown = list(_USUAL if metrics is None else metrics)
+    shown = list(USUAL_MEASURES if metrics is None else metrics)
     for metric in shown:
         check_choice("Each of metrics", metric, _MEASURES)
     low, right, high = _range(list(curves.values()), log)
@@ -167,13 +168,13 @@ def plot_calibration(
         AxesSpec(kind, square=True, overlays=True, view=artists.UNIT_SQUARE), curves.values()
     )
     spec = replace(spec, terms={**spec.terms, "metrics": shown, "log": log})
-    state = prepare_axes(spec, ax, title, lang, font)
-    tr, entries = Translator(state.lang), []
+    state = prepare_axes(spec, options)
+    tr, entries = translator(state), []
     x, y = tr("Predicted probability"), tr("Observed proportion")
     if top_label:
         x, y = tr("Top-label probability"), tr("Accuracy")
-    artists.set_axis(state, "x", x, _with_air(low, right, log), log=log)
-    artists.set_axis(state, "y", y, _with_air(low, high, log), log=log)
+    artists.set_axis(state, "x", x, _with_air(low, right, log), log=log, unit="proportion")
+    artists.set_axis(state, "y", y, _with_air(low, high, log), log=log, unit="proportion")
     if artists.first_time(state, "ideal", low):
         artists.add_guide(state, [low, 1], [low, 1])
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
@@ -183,7 +184,7 @@ def plot_calibration(
             _draw_histograms(state, *curve.strips[log], props["color"])
         entries.append(_entry(state, line, escape_mathtext(name), curve, shown))
         if curve.certain and {"slope", "intercept"} & set(shown):
-            note = tr("Slope and intercept omit {} scores of 0 or 1", f"{curve.certain:,}")
+            note = tr("Slope and intercept omit {} scores of 0 or 1", tr.count(curve.certain))
             state.element(Footnote).add(f"{escape_mathtext(name)}: {note}" if name else note)
     if entries := [entry for entry in entries if entry.name or entry.cells]:
         add_entries(state, entries, (0, 1))
@@ -263,18 +264,18 @@ def _draw_histograms(
 
 def _entry(state: AxesState, line: Any, name: str, curve: Calibration, metrics: list[str]) -> Entry:
     """A row of values; but a model that is alone has a row for each, with its interval."""
-    tr, cells, rows = Translator(state.lang), {}, [Entry(line, name)] * bool(name)
+    tr, cells, rows = translator(state), {}, [Entry(line, name)] * bool(name)
     estimates = {metric: getattr(curve, metric) for metric in metrics}
     header = tr.header(tr("Estimate"), next((e.level for e in estimates.values() if e.level), None))
     for metric, estimate in estimates.items():
-        label, form = _MEASURES[metric]
-        value, whole = (
-            tr.estimate(e, form) if form else printed(state, metric, e)
-            for e in (Estimate(estimate.value), estimate)
-        )
-        cells[tr(label)] = value
+        label, whole = measure_name(tr, metric), printed(state, metric, estimate)
+        cells[label] = replace(whole, estimate=Estimate(estimate.value))
         if len(metrics) == 1:
-            rows = [Entry(line, name, {tr.header(tr(label), estimate.level): whole})]
+            rows = [Entry(line, name, {tr.header(label, estimate.level): whole})]
         else:
-            rows.append(number_row(state, tr(label), header, whole))
+            rows.append(number_row(state, label, header, whole))
     return Entry(line, name, cells, rows)
+
+
+def measure_name(tr: Translator, metric: str) -> str:
+    return tr("Brier") if metric == "brier" else tr.metric(metric)

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from evalplots._canvas.artists import ArtistProps, add_line, line_width, next_props
+from evalplots._canvas.artists import ArtistProps, add_line, add_swatch, line_width, next_props
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.theme import read_palette
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.curves import SeriesProps, add_entries, area_entry
 from evalplots._plots._shared.footnotes import note_absent, note_withheld
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
 from evalplots.metrics import ClassCurves, Detection, Estimate
 from evalplots.metrics._vision.detection import steps
@@ -70,13 +69,13 @@ def draw_by_class(
     metric: str,
     corner: tuple[int, int],
 ) -> None:
-    tr, entries = Translator(state.lang), []
+    tr, entries = translator(state), []
     result = next(iter(curves.values()))
     if isinstance(result, Detection):
-        header = tr("AP at {} {}", tr("IoU"), f"{result.iou_threshold:g}")
+        header = tr("AP at {} {}", tr("IoU"), tr.plain(f"{result.iou_threshold:g}"))
     else:
         # A lone model's classes have intervals even where their average has none.
-        levels = [area.level for own in curves.values() for _, _, area in _averages(tr, own)]
+        levels = [area.level for own in curves.values() for _, _, area in averages_of(tr, own)]
         level = result.confidence.level if len(curves) == 1 or any(levels) else None
         header = tr.header(tr("AUC") if metric == "auc" else tr("AP"), level)
     entry = partial(area_entry, state, header=header, metric=metric)
@@ -89,7 +88,7 @@ def draw_by_class(
         own = list(series_props.on(state))
     averages = []
     for (model, result), props in zip(curves.items(), own, strict=True):
-        for i, (name, path, area) in enumerate(_averages(tr, result)):
+        for i, (name, path, area) in enumerate(averages_of(tr, result)):
             color = state.style.blend(0.55**i, props["color"]) if i else props["color"]
             line = add_line(state, *path, **props | {"color": color})
             averages.append(entry(line, ", ".join(filter(None, [model, name])), area=area))
@@ -97,7 +96,7 @@ def draw_by_class(
     add_entries(state, averages + entries, corner)
 
 
-def _averages(tr: Translator, result: ByClass) -> list[tuple[str, Path, Estimate]]:
+def averages_of(tr: Translator, result: ByClass) -> list[tuple[str, Path, Estimate]]:
     if isinstance(result, Detection):
         return [(tr("Mean"), steps(result.mean_precision), Estimate(result.mean_ap))]
     names = {"macro": "Macro average", "weighted": "Weighted average", "micro": "Micro average"}
@@ -107,7 +106,7 @@ def _averages(tr: Translator, result: ByClass) -> list[tuple[str, Path, Estimate
 def _draw_classes(
     state: AxesState, result: ByClass, series_props: Sequence[ArtistProps], header: str, metric: str
 ) -> list[Entry]:
-    tr, paths, named = Translator(state.lang), paths_of(result), named_classes(result)
+    tr, paths, named = translator(state), paths_of(result), named_classes(result)
     areas = {n: a if isinstance(a, Estimate) else Estimate(a) for n, a in result.per_class.items()}
     entries = [
         area_entry(
@@ -126,8 +125,8 @@ def _draw_classes(
         others = LineCollection(lines, zorder=1.9, gid="evalplots:classes", **faint)
         state.ax.add_collection(others, autolim=False)
         values = [areas[name].value for name in rest]
-        span = tr.span(*(numbers.proportion(end(values), numbers.DECIMALS) for end in (min, max)))
-        handle = add_line(state, [], [], linestyle="-", **faint)
+        span = tr.span(*(tr.score(end(values)) for end in (min, max)))
+        handle = add_swatch(state, others, **faint)
         entries.append(Entry(handle, tr("{} other classes, range", len(rest)), {header: span}))
     note_absent(state, [name for name in areas if name not in paths])
     return entries

@@ -11,17 +11,19 @@ from matplotlib.colors import Colormap, Normalize
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, line_width
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.category_labels import name_axis
 from evalplots._canvas.elements.matrix.cell_labels import CellLabels, Grid, Lanes
 from evalplots._canvas.elements.matrix.cells import add_cells
+from evalplots._canvas.elements.roles import RoleStyles
 from evalplots._canvas.elements.side_axes import add_colorbar
 from evalplots._canvas.layout.slots import cell_size
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._canvas.tickers import PlainFormatter
 from evalplots._inputs.tables import check_class_count, check_not_ids
-from evalplots._plots._shared import footnotes, numbers
+from evalplots._plots._shared import footnotes
 from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.matrix import (
     MOST_NUMBERED,
@@ -30,7 +32,7 @@ from evalplots._plots._shared.matrix import (
     read_matrix_props,
     rule_cells,
 )
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._stats.arithmetic import as_counts
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
@@ -41,6 +43,7 @@ from evalplots.metrics._result import Result
 _METRICS = ("precision", "recall", "f1")
 _MOST_NUMBERED = 100  # classes, past which rows need no numbers
 _Row = list[Estimate | None]
+_ROLES = ["cells", "cell", "rules", "guide", "note"]
 
 
 def plot_classification_report(
@@ -63,6 +66,8 @@ def plot_classification_report(
     ci_method: hints.ProportionMethod | None = None,
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -115,6 +120,11 @@ def plot_classification_report(
         The number of resamples, where a bootstrap is used.
     random_state : int or Generator, default 0
         The seed of those resamples.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "cells", "cell", "rules", "guide" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -136,6 +146,7 @@ def plot_classification_report(
     --------
     >>> ax = ep.plot_classification_report([0, 1, 2, 0, 1, 2], [0, 2, 1, 0, 0, 2], order="f1")
     """
+    options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
     # A ready result makes its intervals when they are read, so any level will do.
     level = 0.95 if isinstance(y_true, Confusion) else ci
     if classes is None and threshold is None:
@@ -162,11 +173,14 @@ def plot_classification_report(
     spec = AxesSpec(
         "report", 49 if ci else 0, height, None, places=("report", names), backdrop=False
     )
-    state = prepare_axes(spec, ax, title, lang, font)
+    state = prepare_axes(spec, options)
     total = as_counts(result.margins.true).sum()
-    tr = Translator(state.lang)
+    tr = translator(state)
     text = _ReportText([*each, *overall], [*support, *[total] * 3], tr)
     _draw(state, names, text, props, result.accuracy.level)
+    state.estimates += [(m, e) for row in each for m, e in zip(_METRICS, row, strict=True)]
+    state.estimates += [("averages", estimate) for row in overall[1:] for estimate in row]
+    state.estimates.append(("accuracy", result.accuracy))
     footnotes.note_absent(state, absent)
     footnotes.note_withheld(state, (estimate for row in overall for estimate in row))
     footnotes.note_never_predicted(state, {"": result})
@@ -209,17 +223,22 @@ class _ReportText:
     def __call__(self, row: int, column: int) -> tuple[list[str], int]:
         if column == len(_METRICS):
             count = self.support[row]
-            return [numbers.fixed(count, 0) if self.whole else numbers.significant(count)], 1
+            return [self.tr.count(count) if self.whole else self.tr.significant(count)], 1
         if (estimate := self.rows[row][column]) is None:
             return [""], 1
-        full = self.tr.estimate(estimate, numbers.DECIMALS)
+        is_accuracy = row == len(self.rows) - 3
+        full = report_cell(self.tr, "accuracy" if is_accuracy else _METRICS[column], estimate)
         return [full, full.replace(" (", "\n(")], 1
+
+
+def report_cell(tr: Translator, metric: str, estimate: Estimate) -> str:
+    return tr.estimate(estimate, tr.score if metric == "f1" else tr.proportion)
 
 
 def _draw(
     state: AxesState, names: list[str], text: _ReportText, props: MatrixProps, level: float | None
 ) -> None:
-    ax, tr, count = state.ax, Translator(state.lang), len(names)
+    ax, tr, count = state.ax, translator(state), len(names)
     shades = np.array([[e.value for e in row if e] for row in text.rows[:count]])
     least = max(min(math.floor(np.nanmin(shades, initial=1) * 10 - 0.01), 8) / 10, 0)
     colorbar = count > _MOST_NUMBERED if props.colorbar is None else props.colorbar
@@ -238,6 +257,7 @@ def _draw(
             props.fontsize,
             owed=count <= _MOST_NUMBERED,
             grows=False,
+            batched="cell" not in state.element(RoleStyles).styles,
         )
     )
     averages = [tr("Accuracy"), tr("Macro average"), tr("Weighted average")]
@@ -255,4 +275,12 @@ def _draw(
     line = {"color": state.style.blend(0.35), "linewidth": 0.4 * line_width()}
     add_guide(state, [-0.5, columns.end], [count - 0.5 + 0.3 * tall] * 2, **line)
     if colorbar:
-        state.add(add_colorbar(image, (-0.5, count - 0.5), "", integer=False))
+        state.add(
+            add_colorbar(
+                image,
+                (-0.5, count - 0.5),
+                "",
+                PlainFormatter(True, state.number_format, "score"),
+                integer=False,
+            )
+        )

@@ -1,15 +1,15 @@
 """The confusion matrix."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
 from evalplots import _typing as hints
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.state import AxesState, is_alone
@@ -17,20 +17,23 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_not_ids
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import refuse_options, result_of
 from evalplots._plots._shared.curves import add_entries, number_row
-from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.estimates import canonical, printed
 from evalplots._plots._shared.footnotes import caveats, close, note_absent
 from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import translator
 from evalplots._typing import Font, Intervals, Rows
+from evalplots._validation import check_choice
 from evalplots.metrics import ClassMatrices, Confusion, Detection, Estimate, confusion
 from evalplots.metrics._classification.class_order import arranged, without_absent
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
 _MOST_TILES = 200
+DIAGNOSTIC = ("sensitivity", "specificity", "ppv", "npv", "lr_positive", "lr_negative", "accuracy")
+_SUMMARIES = (*DIAGNOSTIC, "balanced_accuracy", "precision", "recall", "f1", "mcc", "kappa")
+_ROLES = ["cells", "cell", "rules", "margin", "tile", "legend", "note"]
 
 
 def plot_confusion_matrix(
@@ -42,7 +45,7 @@ def plot_confusion_matrix(
     values: bool | Literal["count", "share", "percent", "both"] = True,
     margins: bool = False,
     tags: bool = False,
-    summary: bool = False,
+    summary: bool | Sequence[str] = False,
     order: Literal["support", "recall", "confusion"] | None = None,
     top: int | None = None,
     per_class: bool = False,
@@ -63,6 +66,9 @@ def plot_confusion_matrix(
     ci_method: hints.ProportionMethod | None = None,
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -93,9 +99,11 @@ def plot_confusion_matrix(
         Add each class's totals, recall and precision, and the accuracy with its interval.
     tags : bool, default False
         For two classes, mark the cells TP, FP, FN and TN.
-    summary : bool, default False
+    summary : bool or list of str, default False
         For two classes, add the rows' totals, and a table of sensitivity, specificity, PPV and
-        NPV with their intervals.
+        NPV with their intervals. Or list any of "sensitivity", "specificity", "ppv", "npv",
+        "lr_positive", "lr_negative", "accuracy", "balanced_accuracy", "precision", "recall",
+        "f1", "mcc" and "kappa".
     order : {"support", "recall", "confusion"}, optional
         Put the largest classes first, or the worst recalled, or confused classes together.
     top : int, optional
@@ -137,6 +145,13 @@ def plot_confusion_matrix(
         The number of resamples, where a bootstrap is used.
     random_state : int or Generator, default 0
         The seed of those resamples.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "cells", "cell", "rules", "margin", "tile", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -158,6 +173,8 @@ def plot_confusion_matrix(
     --------
     >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Healthy", "Ill"], tags=True)
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
+    listed = _read_summary(summary)
     if classes is None and top is None and threshold is None:
         check_not_ids(y_true, y_pred)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
@@ -171,7 +188,7 @@ def plot_confusion_matrix(
         given = result_of(Confusion | ClassMatrices, compute, y_true, y_pred)
     result: Confusion | ClassMatrices
     if per_class or isinstance(given, ClassMatrices):
-        result = _tiles(given, order, top, summary=summary)
+        result = _tiles(given, order, top, summary=bool(listed))
         source = next(iter(result.matrices.values()))
         matrices = {
             n: m for n, m in result.matrices.items() if not _is_absent(m)
@@ -184,7 +201,7 @@ def plot_confusion_matrix(
         normalize=normalize,
         values=values,
         margins=margins,
-        totals=summary,
+        totals=bool(listed),
         tags=tags,
         cmap=cmap,
         log=log,
@@ -196,12 +213,12 @@ def plot_confusion_matrix(
         _tick_names(names, option, source, first)
         for names, option in ((xticklabels, "xticklabels"), (yticklabels, "yticklabels"))
     ]
-    if tags or summary:
+    if tags or listed:
         _check_binary(first, "tags" if tags else "summary")
-    table = _table(first, summary, margins and isinstance(result, Confusion))
+    table = {metric: getattr(first, canonical(metric)) for metric in listed}
 
-    state = prepare_axes(matrix_spec(matrices, props), ax, title, lang, font)
-    tr = Translator(state.lang)
+    state = prepare_axes(matrix_spec(matrices, props), options)
+    tr = translator(state)
     is_titled = any(state.ax.get_title(loc) for loc in ("left", "center", "right"))
     if title is None and is_alone(state.ax) and not is_titled:
         state.ax.set_title(tr("Confusion matrix"))
@@ -211,13 +228,19 @@ def plot_confusion_matrix(
     note_absent(state, [name for name in result.classes if name not in shown])
     cut = ""
     if isinstance(y_true, Detection):
-        cuts = [f"{tr('IoU')} ≥ {y_true.iou_threshold:g}"]
-        cut = ", ".join(cuts if threshold is None else [*cuts, tr("score ≥ {}", threshold)])
+        state.terms |= {"detection": y_true, "least score": threshold}
+        cuts = [f"{tr('IoU')} ≥ " + tr.plain(f"{y_true.iou_threshold:g}")]
+        cut = ", ".join(
+            cuts if threshold is None else [*cuts, tr("score ≥ {}", tr.plain(threshold))]
+        )
         state.element(Footnote).add(*filter(None, caveats(tr, y_true).values()))
     named = {tr.of_class(name): matrix for name, matrix in matrices.items()}
     draw_matrices(state, named, props, ticks, cut=cut)
     if table:
-        add_entries(state, _summary_rows(state, table, props.wording.values != "share"), None)
+        add_entries(state, _summary_rows(state, table), None)
+    elif margins and isinstance(result, Confusion) and first.background is None:
+        row = _accuracy_row(state, first.accuracy, props.wording.values != "share")
+        add_entries(state, [row], None)
     return close(state, {"": result})
 
 
@@ -260,24 +283,26 @@ def _check_binary(result: Confusion, option: str) -> None:
         result.class_set.positive(None)  # asks for pos_label
 
 
-def _table(result: Confusion, summary: bool, margins: bool) -> dict[str, Estimate]:
-    if summary:
-        rates = result.recall, result.specificity, result.precision, result.npv
-        return dict(zip(("sensitivity", "specificity", "ppv", "npv"), rates, strict=True))
-    return {"accuracy": result.accuracy} if margins and result.background is None else {}
+def _read_summary(summary: Any) -> list[str]:
+    if isinstance(summary, bool | np.bool_):
+        return list(DIAGNOSTIC[:4]) * bool(summary)
+    metrics = read_names([summary] if isinstance(summary, str) else summary, "summary")
+    for metric in metrics:
+        check_choice("Each of summary", metric, _SUMMARIES)
+    return [str(metric) for metric in metrics]
 
 
-def _summary_rows(state: AxesState, table: dict[str, Estimate], percent: bool) -> list[Entry]:
-    tr, level = Translator(state.lang), next((e.level for e in table.values() if e.level), None)
-    if accuracy := table.get("accuracy"):  # in the margins' own unit
-        decimals = printed(state, "accuracy", accuracy).decimals
-        text = tr.estimate(
-            accuracy, partial(numbers.proportion, decimals=decimals, percent=percent)
-        )
-        name = tr.header(tr.metric("accuracy"), level)
-        return [number_row(state, name, "", re.sub(r"(?<!^)%(?=[^(]*\)$)", "", text))]
-    header = tr.header(tr("Estimate"), level)
+def _summary_rows(state: AxesState, table: dict[str, Estimate]) -> list[Entry]:
+    tr = translator(state)
+    header = tr.header(tr("Estimate"), next((e.level for e in table.values() if e.level), None))
     return [
         number_row(state, tr.metric(metric), header, printed(state, metric, estimate))
         for metric, estimate in table.items()
     ]
+
+
+def _accuracy_row(state: AxesState, accuracy: Estimate, percent: bool) -> Entry:
+    """In the margins' own unit."""
+    tr, state.terms["percent"] = translator(state), percent
+    name = tr.header(tr.metric("accuracy"), accuracy.level)
+    return number_row(state, name, "", printed(state, "accuracy", accuracy, percent=percent))

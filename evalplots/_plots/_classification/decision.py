@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
@@ -27,10 +27,12 @@ from evalplots._plots._shared.curves import (
     with_terms,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots.metrics import DecisionCurve, decision_curve
 from evalplots.metrics._result import Result
+
+_ROLES = ["curve", "band", "strategy", "callout", "legend", "note"]
 
 
 def plot_decision_curve(
@@ -52,6 +54,9 @@ def plot_decision_curve(
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
     palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -100,6 +105,13 @@ def plot_decision_curve(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "band", "strategy", "callout", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -122,6 +134,7 @@ def plot_decision_curve(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_decision_curve(y, score, label="Model")
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(
@@ -134,21 +147,21 @@ def plot_decision_curve(
 
     top = max(curve.prevalence for curve in curves.values())
     spec = AxesSpec("decision", aspect=1.1, overlays=True, view=(0, -top, 1, top))
-    state = prepare_axes(with_terms(spec, curves.values() if band else []), ax, title, lang, font)
-    tr, entries = Translator(state.lang), []
-    start, end = _useful_range(curves.values(), whole=thresholds is not None)
-    set_axis(state, "x", tr("Threshold probability"), (start, end))
+    state = prepare_axes(with_terms(spec, curves.values() if band else []), options)
+    tr, entries = translator(state), []
+    start, end = useful_range(curves.values(), whole=thresholds is not None)
+    set_axis(state, "x", tr("Threshold probability"), (start, end), unit="proportion")
     set_axis(state, "y", tr("Net benefit"), (-0.09 * top, 1.08 * top))
-    reported = state.terms.setdefault("reported", _reported(next(iter(curves.values())), end))
+    reported = state.terms.setdefault(
+        "reported", reported_thresholds(next(iter(curves.values())), end)
+    )
+    decimals = state.terms.setdefault("decimals", benefit_decimals(top))
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
             shade(state, bands[name], props["color"])
         line = add_line(state, curve.thresholds, curve.net_benefit, **props)
-        benefits = dict(zip(curve.thresholds.tolist(), curve.net_benefit.tolist(), strict=True))
-        decimals = max(numbers.DECIMALS, 2 - math.floor(math.log10(top)))
         cells = {
-            tr("At {}", f"{at:g}"): numbers.fixed(benefits.get(at, math.nan), decimals)
-            for at in reported
+            tr("At {}", at): text for at, text in benefits(tr, curve, reported, decimals).items()
         }
         entries.append(Entry(line, escape_mathtext(name), cells))
         _draw_defaults(state, curve.prevalence, props["color"], end)
@@ -156,7 +169,7 @@ def plot_decision_curve(
     return close(state, curves)
 
 
-def _useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float, float]:
+def useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float, float]:
     """Up to a little past where any strategy still has a benefit, or all that was asked for."""
     starts, ends = [], []
     for curve in curves:
@@ -170,7 +183,24 @@ def _useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float
     return start, last if end > 0.85 and not whole else max(end, start + 1e-6)
 
 
-def _reported(curve: DecisionCurve, end: float) -> list[float]:
+def benefit_decimals(prevalence: float) -> int:
+    return max(numbers.DECIMALS, 2 - math.floor(math.log10(prevalence)))
+
+
+def benefits(
+    tr: Translator, curve: DecisionCurve, at: list[float], decimals: int
+) -> dict[str, str]:
+    """The net benefit at each of these thresholds, both as text."""
+    known = dict(zip(curve.thresholds.tolist(), curve.net_benefit.tolist(), strict=True))
+    return {
+        tr.percentage(t) if tr.style.percent else tr.plain(f"{t:g}"): tr.fixed(
+            known.get(t, math.nan), decimals
+        )
+        for t in at
+    }
+
+
+def reported_thresholds(curve: DecisionCurve, end: float) -> list[float]:
     """Three round thresholds, well within the range that is shown."""
     start, grid = curve.thresholds[0], curve.thresholds
     scales = (step * 10.0**-power for power in range(8) for step in (1, 0.5, 0.2))
@@ -181,7 +211,7 @@ def _reported(curve: DecisionCurve, end: float) -> list[float]:
 
 
 def _draw_defaults(state: AxesState, prevalence: float, color: Any, end: float) -> None:
-    tr, props = Translator(state.lang), {"color": state.style.quiet, "gid": "evalplots:strategy"}
+    tr, props = translator(state), {"color": state.style.quiet, "gid": "evalplots:strategy"}
     if first_time(state, "treat all", round(prevalence, 9)):
         is_another = not first_time(state, "treat all")  # another cohort's takes its model's colour
         own = {"color": color} if is_another else {}

@@ -9,12 +9,11 @@ from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT_SQUARE, add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.probit import probit_axis
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import (
     Mark,
@@ -27,11 +26,13 @@ from evalplots._plots._shared.curves import (
     with_terms,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import translator
 from evalplots._typing import Array, Font, Intervals, Rows
 from evalplots.metrics import Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
+
+_ROLES = ["curve", "band", "guide", "threshold", "callout", "leader", "legend", "note"]
 
 
 def plot_det(
@@ -52,6 +53,9 @@ def plot_det(
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
     palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -101,6 +105,13 @@ def plot_det(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "band", "guide", "threshold", "callout", "leader", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -123,6 +134,7 @@ def plot_det(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_det(y, score)
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
@@ -135,8 +147,8 @@ def plot_det(
         AxesSpec("det", square=True, overlays=True, view=UNIT_SQUARE),
         curves.values() if band else [],
     )
-    state = prepare_axes(spec, ax, title, lang, font)
-    tr, entries, limits = Translator(state.lang), [], _error_range(curves.values())
+    state = prepare_axes(spec, options)
+    tr, entries, limits = translator(state), [], _error_range(curves.values())
     marks = {}
     if first_time(state, "axes"):
         probit_axis(state, "x")
@@ -149,11 +161,11 @@ def plot_det(
             own = bands[name]
             shade(state, own._replace(low=1 - own.high, high=1 - own.low), props["color"])
         line = add_line(state, *_errors(curve), **props)
-        rate = numbers.proportion(curve.equal_error_rate, numbers.DECIMALS, percent=True)
+        rate = tr.proportion(curve.equal_error_rate, percent=True)
         entries.append(Entry(line, escape_mathtext(name), {tr("EER"): rate}))
         if (point := curve.point) is not None:
             errors = (1 - point.specificity.value, 1 - point.recall.value)
-            values = dict(zip((tr("FPR"), tr("FNR")), errors, strict=True))
+            values = dict(zip((tr("FPR"), tr("FNR")), map(tr.proportion, errors), strict=True))
             marks[name] = Mark(point, tuple(np.clip(errors, *limits)), props["color"], values)
     draw_marks(state, marks, (0, 0))
     add_entries(state, entries, (1, 1))

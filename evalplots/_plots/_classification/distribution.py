@@ -10,22 +10,22 @@ from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import add_line, set_axis
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.curves import SeriesProps, add_entries, label_threshold, number_row
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import translator
 from evalplots._typing import Font, Rows
 from evalplots.metrics import ScoreDistribution, score_distribution
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
 _HEADROOM = 1.12
+_ROLES = ["curve", "histogram", "guide", "callout", "legend", "note"]
 
 
 def plot_score_distribution(
@@ -44,6 +44,9 @@ def plot_score_distribution(
     nan_policy: hints.NanPolicy = "raise",
     ci: float | None = 0.95,
     palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -90,6 +93,13 @@ def plot_score_distribution(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "histogram", "guide", "callout", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -112,6 +122,7 @@ def plot_score_distribution(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_score_distribution(y, score, threshold=0.5)
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     compute = partial(score_distribution, pos_label=pos_label, classes=classes, X=X, **rows)
     compute = partial(compute, bins=bins, log=log, threshold=threshold, ci=ci)
@@ -122,11 +133,11 @@ def plot_score_distribution(
     top = _HEADROOM * float(np.max(proportions))
     ends = [edges[0], edges[-1], *([] if point is None else [point.threshold])]
 
-    state = prepare_axes(AxesSpec("distribution", aspect=4 / 3), ax, title, lang, font)
-    tr, entries = Translator(state.lang), []
+    state = prepare_axes(AxesSpec("distribution", aspect=4 / 3), options)
+    tr, entries = translator(state), []
     ends = [end for end in ends if end > 0 or not result.log]
     set_axis(state, "x", tr("Score"), (min(ends), max(ends)), log=result.log)
-    set_axis(state, "y", tr("Proportion of each outcome"), (0, top))
+    set_axis(state, "y", tr("Proportion of each outcome"), (0, top), unit="proportion")
     names = (
         map(escape_mathtext, result.classes)
         if result.classes
@@ -138,11 +149,7 @@ def plot_score_distribution(
         fill = StepPatch(proportion, edges, color=props["color"], alpha=0.2, linewidth=0)
         state.ax.add_artist(fill).set_gid("evalplots:histogram")
         line = add_line(state, np.repeat(edges, 2), [0, *np.repeat(proportion, 2), 0], **props)
-        size = (
-            numbers.fixed(side.sum(), 0)
-            if side.dtype.kind == "i"
-            else numbers.significant(side.sum())
-        )
+        size = tr.count(side.sum()) if side.dtype.kind == "i" else tr.significant(side.sum())
         entries.append(Entry(line, f"{name} (n = {size})"))
     if point is not None:
         label_threshold(state, point, top, None)

@@ -7,23 +7,34 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import SeriesProps, add_entries, label_line
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import Translator
-from evalplots._typing import ClassNames, Data, Font, Label, Lang, NanPolicy, Palette, Predictions
+from evalplots._plots._shared.translations import translator
+from evalplots._typing import (
+    ClassNames,
+    Data,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Styles,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics import Gain, gain
 from evalplots.metrics._result import Result
 
-_TOP = 0.1  # the proportion of cases that the legend reports on
+TOP = 0.1  # the proportion of cases that the legend reports on
+_ROLES = ["curve", "guide", "dots", "callout", "legend", "note"]
 
 
 def plot_gain(
@@ -39,6 +50,9 @@ def plot_gain(
     counts: Data | None = None,
     nan_policy: NanPolicy = "raise",
     palette: Palette | None = None,
+    legend: LegendPlace = True,
+    decimals: int | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: Lang | None = None,
@@ -75,6 +89,13 @@ def plot_gain(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "guide", "dots", "callout", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -97,6 +118,7 @@ def plot_gain(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_gain(y, score, kind="ks")
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     compute = partial(gain, pos_label=pos_label, classes=classes, X=X)
     compute = partial(compute, sample_weight=sample_weight, counts=counts, nan_policy=nan_policy)
     curves = results_by_name(Gain, compute, y_true, y_score, label)
@@ -105,8 +127,10 @@ def plot_gain(
 
     top = max(1 / curve.prevalence for curve in curves.values()) if kind == "lift" else 1
     spec = AxesSpec(kind, square=kind != "lift", overlays=True, view=(0, 0, 1, top))
-    state = prepare_axes(spec, ax, title, lang, font)
-    artists.set_axis(state, "x", Translator(state.lang)("Proportion flagged"), artists.UNIT)
+    state = prepare_axes(spec, options)
+    artists.set_axis(
+        state, "x", translator(state)("Proportion flagged"), artists.UNIT, unit="proportion"
+    )
     draw = {"gain": _draw_gain, "lift": _draw_lift, "ks": _draw_ks}[kind]
     drawn = zip(curves.items(), series_props.on(state), strict=True)
     entries = [entry for (name, curve), props in drawn for entry in draw(state, name, curve, props)]
@@ -115,20 +139,22 @@ def plot_gain(
 
 
 def _draw_gain(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
-    tr = Translator(state.lang)
-    artists.set_axis(state, "y", tr("Proportion of positives found"), artists.UNIT)
+    tr = translator(state)
+    artists.set_axis(
+        state, "y", tr("Proportion of positives found"), artists.UNIT, unit="proportion"
+    )
     if artists.first_time(state, "chance"):
         artists.add_guide(state, [0, 1], [0, 1])
     if artists.first_time(state, "perfect", round(curve.prevalence, 9)):
         artists.add_guide(state, [0, curve.prevalence, 1], [0, 1, 1])
     flagged, found, _ = curve.outline()
-    value = numbers.proportion(curve.at(_TOP), 3, percent=True)
+    value = tr.proportion(curve.at(TOP), percent=True)
     line = artists.add_line(state, flagged, found, **props)
-    return [Entry(line, escape_mathtext(name), {tr("Found in top {}", numbers.level(_TOP)): value})]
+    return [Entry(line, escape_mathtext(name), {tr("Found in top {}", tr.percentage(TOP)): value})]
 
 
 def _draw_lift(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
-    tr = Translator(state.lang)
+    tr = translator(state)
     flagged, found, _ = curve.outline()
     # Across equal scores the gain is straight, so the lift is curved.
     x = np.union1d(flagged[1:], np.linspace(0, 1, 501)[1:])
@@ -136,14 +162,16 @@ def _draw_lift(state: AxesState, name: str, curve: Gain, props: artists.ArtistPr
     artists.set_axis(state, "y", tr("Lift"), (0, 1.06 * lift[x >= 0.002].max()))
     if artists.first_time(state, "chance"):
         artists.add_guide(state, [0, 1], [1, 1])
-    value = numbers.ratio(curve.at(_TOP) / _TOP)
+    value = tr.ratio(curve.at(TOP) / TOP)
     line = artists.add_line(state, x, lift, **props)
-    return [Entry(line, escape_mathtext(name), {tr("Lift in top {}", numbers.level(_TOP)): value})]
+    return [Entry(line, escape_mathtext(name), {tr("Lift in top {}", tr.percentage(TOP)): value})]
 
 
 def _draw_ks(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
-    tr = Translator(state.lang)
-    artists.set_axis(state, "y", tr("Proportion of each class flagged"), artists.UNIT)
+    tr = translator(state)
+    artists.set_axis(
+        state, "y", tr("Proportion of each class flagged"), artists.UNIT, unit="proportion"
+    )
     flagged, found, raised = curve.outline()
     line = artists.add_line(state, flagged, found, **props)
     artists.add_line(

@@ -9,11 +9,10 @@ from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT, UNIT_SQUARE, add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._plots._classification.class_curves import ClassProps, are_by_class, draw_by_class
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import (
     Mark,
@@ -28,7 +27,7 @@ from evalplots._plots._shared.curves import (
     with_terms,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots.metrics import (
     ClassCurves,
@@ -41,6 +40,7 @@ from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
 PR = AxesSpec("pr", square=True, overlays=True, view=UNIT_SQUARE)
+_ROLES = ["curve", "band", "guide", "threshold", "callout", "leader", "classes", "legend", "note"]
 
 
 def plot_pr_curve(
@@ -64,6 +64,9 @@ def plot_pr_curve(
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
     palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -121,6 +124,14 @@ def plot_pr_curve(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "band", "guide", "threshold", "callout", "leader", "classes", "legend"
+        and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -143,6 +154,7 @@ def plot_pr_curve(
     >>> y = [0, 0, 0, 1, 0, 1, 1, 1]
     >>> ax = ep.plot_pr_curve(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], iso_f1=True)
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     kinds = PrecisionRecall | ClassCurves | Detection
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
@@ -156,8 +168,8 @@ def plot_pr_curve(
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
     series_props = (ClassProps if by_class else SeriesProps)(curves, palette, style)
 
-    state = prepare_axes(with_terms(PR, curves.values()), ax, title, lang, font)
-    tr, entries, marks = Translator(state.lang), [], {}
+    state = prepare_axes(with_terms(PR, curves.values()), options)
+    tr, entries, marks = translator(state), [], {}
     draw_pr_axes(state)
     if iso_f1 and first_time(state, "iso_f1"):
         _draw_iso_f1(state)
@@ -181,16 +193,16 @@ def plot_pr_curve(
 
 
 def draw_pr_axes(state: AxesState) -> None:
-    tr = Translator(state.lang)
-    set_axis(state, "x", tr("Recall"), UNIT)
-    set_axis(state, "y", tr("Precision"), UNIT)
+    tr = translator(state)
+    set_axis(state, "x", tr("Recall"), UNIT, unit="proportion")
+    set_axis(state, "y", tr("Precision"), UNIT, unit="proportion")
 
 
 def draw_prevalence(state: AxesState, prevalence: float) -> None:
-    printed = numbers.proportion(prevalence, numbers.DECIMALS)
+    printed = translator(state).proportion(prevalence)
     if first_time(state, "prevalence", printed):
         add_guide(state, [0, 1], [prevalence] * 2)
-        text = Translator(state.lang)("Prevalence {}", printed)
+        text = translator(state)("Prevalence {}", printed)
         label_line(state, text, [(x, prevalence) for x in np.linspace(0.02, 0.9, 12)], (0, 0))
 
 
@@ -200,12 +212,12 @@ def _draw_iso_f1(state: AxesState) -> None:
         precision = f1 * recall / (2 * recall - f1)
         add_guide(state, recall, precision, color=state.style.blend(0.2))
         anchors = np.column_stack([recall, precision])[::-5]
-        label_line(state, f"F1 {f1}", anchors, (1, 1), note="")
+        label_line(state, f"F1 {translator(state).plain(f1)}", anchors, (1, 1), note="")
 
 
 def pr_mark(tr: Translator, point: OperatingPoint, color: Any) -> Mark:
     recall, precision = point.recall.value, point.precision.value
-    values = {tr("Precision"): precision, tr("Recall"): recall}
+    values = {tr("Precision"): tr.proportion(precision), tr("Recall"): tr.proportion(recall)}
     if np.isnan(precision):  # nothing is flagged, so there is a label at the start but no dot
         return Mark(point, (recall, 1), "none", values)
     return Mark(point, (recall, precision), color, values)

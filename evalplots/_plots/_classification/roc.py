@@ -10,12 +10,14 @@ from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.arrays import reusable
 from evalplots._inputs.options import read_fraction
+from evalplots._inputs.predictions import named_models, scores_of_readers
 from evalplots._plots._classification.class_curves import (
     ClassProps,
     Path,
@@ -23,7 +25,6 @@ from evalplots._plots._classification.class_curves import (
     draw_by_class,
     paths_of,
 )
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import (
     Mark,
@@ -31,6 +32,7 @@ from evalplots._plots._shared.curves import (
     add_entries,
     area_entry,
     draw_marks,
+    draw_reader,
     has_band,
     marked,
     number_row,
@@ -39,7 +41,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
@@ -48,6 +50,21 @@ from evalplots.metrics._result import Result
 
 ROC = AxesSpec("roc", square=True, overlays=True, view=artists.UNIT_SQUARE)
 WORDINGS = ("rates", "sensitivity")
+_ROLES = [
+    "curve",
+    "band",
+    "guide",
+    "threshold",
+    "callout",
+    "leader",
+    "dots",
+    "intervals",
+    "fold",
+    "partial",
+    "classes",
+    "legend",
+    "note",
+]
 
 
 def plot_roc(
@@ -75,6 +92,9 @@ def plot_roc(
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
     palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -85,6 +105,7 @@ def plot_roc(
 
     A score column for each of more than two classes, or of several labels, gives each one's
     curve against the rest and their average. Past seven classes, only the worst three are named.
+    In a mapping, a model that gives labels, such as a human reader, is a point with error bars.
 
     Parameters
     ----------
@@ -141,6 +162,14 @@ def plot_roc(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "band", "guide", "threshold", "callout", "leader", "dots", "intervals",
+        "fold", "partial", "classes", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -163,10 +192,15 @@ def plot_roc(
     >>> y = [0, 0, 0, 1, 0, 1, 1, 1]
     >>> ax = ep.plot_roc(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], threshold=0.5)
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
     compute = partial(compute, average=average, max_fpr=max_fpr, folds=folds, ci_method=ci_method)
+    readers = {}
+    if isinstance(y_score, Mapping):
+        y_true, y_score = reusable(y_true), named_models(y_score, "y_score")
+        y_score |= (readers := scores_of_readers(y_true, y_score))
     curves: dict[str, Any] = results_by_name(Roc | ClassCurves, compute, y_true, y_score, label)
     check_choice("wording", wording, WORDINGS)
     by_class = are_by_class(curves, "auc", threshold=threshold, band=band)
@@ -176,22 +210,27 @@ def plot_roc(
         else []
     )
     corner, least = _corner(zoom, paths), _least_rate(paths) if log else None
-    curves = curves if by_class else marked(curves, threshold)
-    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
+    cuts = {name: curves[name].marked(0.5) for name in readers}
+    scored = {name: curve for name, curve in curves.items() if name not in readers}
+    curves = curves if by_class else curves | marked(scored, threshold) | cuts
+    bands = {name: curve.band() for name, curve in scored.items() if has_band(band, curve)}
     series_props = (ClassProps if by_class else SeriesProps)(curves, palette, style)
 
-    state = prepare_axes(with_terms(ROC, curves.values()), ax, title, lang, font)
+    state = prepare_axes(with_terms(ROC, curves.values()), options)
     draw_roc_axes(state, wording, corner, least)
     if by_class:
         draw_by_class(state, curves, series_props, "auc", (1, 0))
         return close(state, curves)
     entries, marks = [], {}
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
+        if name in readers:
+            entries.append(_draw_reader(state, name, curve, props["color"]))
+            continue
         if name in bands:
             shade(state, bands[name], props["color"])
         entries += _draw_curve(state, name, curve, props)
         if curve.point is not None:
-            marks[name] = roc_mark(Translator(state.lang), curve.point, props["color"], wording)
+            marks[name] = roc_mark(translator(state), curve.point, props["color"], wording)
     draw_marks(state, marks, (0, 1))
     add_entries(state, entries, (1, 0))
     return close(state, curves)
@@ -212,23 +251,31 @@ def _least_rate(paths: list[Path]) -> float:
 def draw_roc_axes(
     state: AxesState, wording: str, corner: float | None = None, log_from: float | None = None
 ) -> None:
-    tr, width = Translator(state.lang), corner or 1
+    tr, width = translator(state), corner or 1
     x, y = tr("False positive rate"), tr("True positive rate")
     if wording == "sensitivity":
         x, y = tr("1 − specificity"), tr("Sensitivity")
     low, high = (width * limit for limit in artists.UNIT)
     left = low if log_from is None else min(log_from, width / 10)
     artists.set_axis(
-        state, "x", x, (left, high), log=log_from is not None, insist=corner is not None
+        state,
+        "x",
+        x,
+        (left, high),
+        log=log_from is not None,
+        insist=corner is not None,
+        unit="proportion",
     )
-    artists.set_axis(state, "y", y, (1 - high, 1 - low), insist=corner is not None)
+    artists.set_axis(
+        state, "y", y, (1 - high, 1 - low), insist=corner is not None, unit="proportion"
+    )
     if artists.first_time(state, "chance"):
         rates = np.concatenate([[0], np.geomspace(1e-9, 1, 200)])  # a curve, on a log axis
         artists.add_guide(state, rates, rates)
 
 
 def _draw_curve(state: AxesState, name: str, curve: Roc, props: artists.ArtistProps) -> list[Entry]:
-    tr = Translator(state.lang)
+    tr = translator(state)
     if curve.folds:
         entry = _draw_folds(state, name, curve, props)
     else:
@@ -243,10 +290,24 @@ def _draw_curve(state: AxesState, name: str, curve: Roc, props: artists.ArtistPr
     ]
 
 
+def _draw_reader(state: AxesState, name: str, curve: Roc, color: Any) -> Entry:
+    assert curve.point is not None
+    tr, point = translator(state), curve.point
+    state.terms.setdefault("readers", set()).add(name)
+    dot = draw_reader(
+        state, ("specificity", point.specificity), ("sensitivity", point.recall), color
+    )
+    return Entry(
+        dot,
+        escape_mathtext(name),
+        {tr.header(tr("AUC"), curve.confidence.level): tr("labels only")},
+    )
+
+
 def _draw_folds(state: AxesState, name: str, curve: Roc, props: artists.ArtistProps) -> Entry:
     assert curve.folds is not None
     assert curve.fold_auc is not None
-    tr = Translator(state.lang)
+    tr = translator(state)
     faint = props | {"linewidth": 0.45 * props["linewidth"], "alpha": 0.4, "gid": "evalplots:fold"}
     for fold in curve.folds.values():
         artists.add_line(state, *fold.outline(), **faint)
@@ -254,14 +315,14 @@ def _draw_folds(state: AxesState, name: str, curve: Roc, props: artists.ArtistPr
     artists.add_band(
         state, fpr, np.maximum(mean - spread, 0), np.minimum(mean + spread, 1), props["color"]
     )
-    auc, deviation = (numbers.proportion(value, numbers.DECIMALS) for value in curve.fold_auc)
+    auc, deviation = (tr.score(value) for value in curve.fold_auc)
     line = artists.add_line(state, fpr, mean, **props)
     header = f"{tr('AUC')} ({tr('mean ± SD, {} folds', len(curve.folds))})"
     return Entry(line, escape_mathtext(name), {header: f"{auc} ± {deviation}"})
 
 
 def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> list[Entry]:
-    tr, limit = Translator(state.lang), curve.max_fpr
+    tr, limit = translator(state), curve.max_fpr
     raw, standardized = curve.partial_auc, curve.partial_auc_standardized
     assert limit is not None
     assert raw is not None
@@ -269,14 +330,16 @@ def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> l
     fpr, tpr = curve.outline()
     x = np.append(fpr[fpr <= limit], limit)
     y = np.append(tpr[fpr <= limit], np.interp(limit, fpr, tpr))
-    artists.add_band(state, x, 0, y, props["color"], alpha=0.25, gid="evalplots:partial")
-    area = artists.add_swatch(state, facecolor=props["color"], alpha=0.25)
+    fill = artists.add_band(state, x, 0, y, props["color"], alpha=0.25, gid="evalplots:partial")
+    area = artists.add_swatch(state, fill, facecolor=props["color"], alpha=0.25)
     if artists.first_time(state, "max_fpr", limit):
         artists.add_guide(state, [limit, limit], [0, 1])
     header = tr.header(tr("AUC"), raw.level)
     return [
         area_entry(state, area, tr("Partial"), header, "partial_auc", raw),
-        number_row(state, tr("Standardised"), header, printed(state, "auc", standardized)),
+        number_row(
+            state, tr("Standardised"), header, printed(state, "standardized_auc", standardized)
+        ),
     ]
 
 
@@ -285,4 +348,6 @@ def roc_mark(tr: Translator, point: OperatingPoint, color: Any, wording: str) ->
     values = {tr("TPR"): recall, tr("FPR"): 1 - specificity}
     if wording == "sensitivity":
         values = {tr("Sensitivity"): recall, tr("Specificity"): specificity}
-    return Mark(point, (1 - specificity, recall), color, values)
+    return Mark(
+        point, (1 - specificity, recall), color, {k: tr.proportion(v) for k, v in values.items()}
+    )

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.elements.side_axes import SideAxis
 from evalplots._canvas.elements.weights import LineWeights
@@ -17,9 +17,8 @@ from evalplots._canvas.layout.context import Words
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._canvas.tickers import number_axis
+from evalplots._canvas.tickers import PlainFormatter, number_axis
 from evalplots._inputs.classes import check_distinct
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import results_by_name
 from evalplots._plots._shared.curves import (
     SeriesProps,
@@ -32,7 +31,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import PrecisionRecall, precision_recall
@@ -40,6 +39,7 @@ from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1", "specificity", "flagged", "cost")
+_ROLES = ["curve", "band", "guide", "threshold", "callout", "legend", "note"]
 
 
 def plot_pr_tradeoff(
@@ -62,6 +62,9 @@ def plot_pr_tradeoff(
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
     palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -118,6 +121,13 @@ def plot_pr_tradeoff(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "band", "guide", "threshold", "callout", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -140,6 +150,7 @@ def plot_pr_tradeoff(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_pr_tradeoff(y, score, threshold=0.5, metrics=["precision", "recall", "f1"])
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(
@@ -161,10 +172,16 @@ def plot_pr_tradeoff(
     spec = AxesSpec(
         "trade-off", aspect=4 / 3, overlays="cost" not in chosen, view=(limits[0], 0, limits[1], 1)
     )
-    state = prepare_axes(with_terms(spec, curves.values()), ax, title, lang, font)
-    tr, entries, given = Translator(state.lang), [], list(series_props.on(state))
+    state = prepare_axes(with_terms(spec, curves.values()), options)
+    tr, entries, given = translator(state), [], list(series_props.on(state))
     artists.set_axis(state, "x", tr("Threshold"), limits, log=log)
-    artists.set_axis(state, "y", _y_label(tr, chosen), artists.UNIT)
+    artists.set_axis(
+        state,
+        "y",
+        _y_label(tr, chosen),
+        artists.UNIT,
+        unit="score" if "f1" in chosen else "proportion",
+    )
     full_cost = _add_cost_axis(state, curves.values()) if "cost" in chosen else 1.0
     for i, (name, curve) in enumerate(curves.items()):
         for j, metric in enumerate(chosen):
@@ -237,8 +254,8 @@ def _add_cost_axis(state: AxesState, curves: Iterable[PrecisionRecall]) -> float
     top = max(float(curve.outline("cost")[1].max()) for curve in curves) or 1.0
     there, back = partial(operator.mul, top), partial(operator.mul, 1 / top)
     side: Any = state.ax.secondary_yaxis("right", functions=(there, back))
-    side.set_ylabel(Translator(state.lang)("Cost per case"))
-    number_axis(side.yaxis)
+    side.set_ylabel(translator(state)("Cost per case"))
+    number_axis(side.yaxis, PlainFormatter(True, state.number_format))
     state.add(LineWeights(side))
     state.add(SideAxis(side))
     return top
@@ -252,7 +269,7 @@ def _draw_metric(
     unit: float,
     props: artists.ArtistProps,
 ) -> Entry:
-    tr, point = Translator(state.lang), curve.point
+    tr, point = translator(state), curve.point
     thresholds, values = curve.outline(metric)
     line = artists.add_line(state, thresholds, values / unit, **{"drawstyle": "steps-pre"} | props)
     name = ", ".join(filter(None, [escape_mathtext(model), tr.metric(metric)]))
@@ -261,7 +278,7 @@ def _draw_metric(
     words: Words
     if metric == "cost":
         assert point.cost is not None
-        value, words = point.cost, numbers.significant(point.cost)
+        value, words = point.cost, tr.significant(point.cost)
     else:
         value, words = getattr(point, metric).value, printed(state, metric, getattr(point, metric))
     artists.add_dots(

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
 from evalplots import _typing as hints
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._plots._classification.pr_curve import PR
 from evalplots._plots._classification.roc import ROC, WORDINGS
 from evalplots._plots._comparison.curves import ModelCurves
@@ -27,6 +27,27 @@ from evalplots.metrics._result import Result
 
 _KINDS = ("metrics", "difference", "confusion", "roc", "pr")
 AREA_OF = {"roc": "auc", "pr": "average_precision"}
+_ROLES = [
+    "dots",
+    "intervals",
+    "arrows",
+    "guide",
+    "table",
+    "rule",
+    "stripes",
+    "curve",
+    "band",
+    "threshold",
+    "callout",
+    "leader",
+    "legend",
+    "cells",
+    "cell",
+    "rules",
+    "tile",
+    "underline",
+    "note",
+]
 
 
 def compare_models(
@@ -55,6 +76,9 @@ def compare_models(
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
     palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -127,6 +151,15 @@ def compare_models(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "curve",
+        "band", "threshold", "callout", "leader", "legend", "cells", "cell", "rules", "tile",
+        "underline" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -175,18 +208,19 @@ def compare_models(
     )
     result = result_of(Comparison, compute, y_true, models)
     series_props = SeriesProps(result.scores, palette, {} if kind == "confusion" else style)
-    figure = (ax, title, lang, font)
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
 
     if kind == "confusion":
         props = read_matrix_props(normalize=normalize, cmap=cmap, colorbar=colorbar, style=style)
         matrices = {name: result.confusion(name) for name in result.scores}
-        state = prepare_axes(matrix_spec(matrices, props), *figure)
+        state = prepare_axes(matrix_spec(matrices, props), options)
+        state.points += [(name, m.point) for name, m in matrices.items() if m.point]
         draw_matrices(
             state, matrices, props, colors=[props["color"] for props in series_props.on(state)]
         )
     elif kind in AREA_OF:
         curves = ModelCurves(result, AREA_OF[kind], band)
-        state = prepare_axes(with_terms(ROC if kind == "roc" else PR, [result]), *figure)
+        state = prepare_axes(with_terms(ROC if kind == "roc" else PR, [result]), options)
         curves.draw(state, list(series_props.on(state)), wording)
     else:
         if kind == "difference" and not result.pairs:
@@ -195,7 +229,7 @@ def compare_models(
             result.test_all(result.metrics)
         each = len(result.pairs) + 1 if kind == "difference" else len(result.scores) + 0.4
         spec = rows_spec(kind, each * len(result.metrics))
-        state = prepare_axes(replace(spec, places=(None, (kind, each, result.metrics))), *figure)
+        state = prepare_axes(replace(spec, places=(None, (kind, each, result.metrics))), options)
         draw = draw_differences if kind == "difference" else draw_metrics
         draw(state, result, marker_props(list(series_props.on(state)), series_props.style))
         if kind == "metrics":

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.lines import Line2D
 
-from evalplots._canvas.artists import MARKERS, ArtistProps, add_dots, add_line, dot_size
+from evalplots._canvas.artists import ArtistProps, add_line
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.state import AxesState
@@ -15,10 +15,10 @@ from evalplots._plots._classification.class_curves import are_by_class
 from evalplots._plots._classification.pr_curve import draw_pr_axes, draw_prevalence, pr_mark
 from evalplots._plots._classification.roc import draw_roc_axes, roc_mark
 from evalplots._plots._comparison.rows import p_cell, tell_apart
-from evalplots._plots._shared.curves import add_entries, draw_marks, has_band, shade
-from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.curves import add_entries, draw_marks, draw_reader, has_band, shade
+from evalplots._plots._shared.estimates import canonical, printed
 from evalplots._plots._shared.footnotes import note_withheld
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import translator
 from evalplots._stats.areas import AREAS
 from evalplots.metrics import Comparison
 
@@ -33,9 +33,9 @@ class ModelCurves:
         self.macro = are_by_class(curves, area, band=band)
         self.curves = {n: c if self.macro else c.marked(models[n].rule) for n, c in curves.items()}
         self.bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
-        other = "specificity" if self.is_roc else "precision"
+        axes = ("specificity", "sensitivity") if self.is_roc else ("recall", "precision")
         self.points = {
-            name: (model.estimate("recall").value, model.estimate(other).value)
+            name: [(metric, model.estimate(canonical(metric))) for metric in axes]
             for name, model in models.items()
             if name not in curves
         }
@@ -43,7 +43,7 @@ class ModelCurves:
             result.test_all([area])
 
     def draw(self, state: AxesState, series_props: Sequence[ArtistProps], wording: str) -> None:
-        tr, result = Translator(state.lang), self.result
+        tr, result = translator(state), self.result
         what = tr("AUC") if self.is_roc else tr("AP")
         what = tr("{} (macro)", what) if self.macro else what
         if self.is_roc:
@@ -55,14 +55,16 @@ class ModelCurves:
         tell_apart(state, result, self.area, {name: area.value for name, area in areas.items()})
         mark = partial(roc_mark, wording=wording) if self.is_roc else pr_mark
         entries, marks = [], {}
-        for i, (name, props) in enumerate(zip(result.scores, series_props, strict=True)):
+        state.points += [(n, c.point) for n, c in self.curves.items() if getattr(c, "point", None)]
+        for name, props in zip(result.scores, series_props, strict=True):
             if name not in self.curves:
-                dot = self._draw_point(state, name, props["color"], MARKERS[i % len(MARKERS)])
+                x, y = self.points[name]
+                dot = draw_reader(state, x, y, props["color"])
                 entries.append(Entry(dot, escape_mathtext(name), {header: tr("labels only")}))
                 continue
             cells: dict[str, Any] = {
                 header: printed(state, self.area, areas[name]),
-                **p_cell(tr, result, name, self.area),
+                **p_cell(state, result, name, self.area),
             }
             entries.append(
                 Entry(self._draw_curve(state, name, props), escape_mathtext(name), cells)
@@ -85,8 +87,3 @@ class ModelCurves:
         if not (self.macro or self.is_roc):
             draw_prevalence(state, curve.prevalence)
         return add_line(state, *(curve.outline() if self.macro else curve.path()), **props)
-
-    def _draw_point(self, state: AxesState, name: str, color: Any, marker: str) -> Line2D:
-        recall, other = self.points[name]
-        x, y = (1 - other, recall) if self.is_roc else (recall, other)
-        return add_dots(state, [x], [y], color, marker=marker, markersize=1.4 * dot_size())

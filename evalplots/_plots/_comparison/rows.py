@@ -10,12 +10,12 @@ from evalplots._canvas.elements.table import Cell, TableColumn, TextTable
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._canvas.tickers import Unit
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.estimates import need, printed
+from evalplots._plots._shared.estimates import PROPORTIONS, need, printed
 from evalplots._plots._shared.footnotes import note_withheld, with_cuts
 from evalplots._plots._shared.rows import Row, add_table, draw_estimates, draw_rows, text_columns
-from evalplots._plots._shared.translations import Translator
-from evalplots._stats.label_metrics import LIKELIHOOD_RATIOS
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Comparison, Estimate
 
 _GAP = 0.4  # rows between two metrics
@@ -32,14 +32,27 @@ def p_header(tr: Translator, result: Comparison) -> str:
     return tr("P (Holm)") if len(result.pairs) > 1 and result.adjust else tr("P")
 
 
-def p_cell(tr: Translator, result: Comparison, model: str, metric: str) -> dict[str, str]:
+def p_cell(state: AxesState, result: Comparison, model: str, metric: str) -> dict[str, str]:
     """The P value against the reference, under its header; nothing if there is no reference."""
-    if result.reference is None:
-        return {}
+    if result.reference not in (None, model):
+        state.estimates.append((metric, result.difference(model, str(result.reference), metric)))
+    tr = translator(state)
+    return (
+        {}
+        if result.reference is None
+        else {p_header(tr, result): p_text(tr, result, model, metric)}
+    )
+
+
+def p_text(tr: Translator, result: Comparison, model: str, metric: str) -> str:
     if model == result.reference:
-        return {p_header(tr, result): tr("Ref.")}
-    test = result.difference(model, result.reference, metric)
-    return {p_header(tr, result): numbers.p_value(test.p_adjusted)}
+        return tr("Ref.")
+    return tr.p_value(result.difference(model, str(result.reference), metric).p_adjusted)
+
+
+def definition(result: Comparison, metric: str) -> str:
+    """The built-in metric behind a name of the user's own, if there is one."""
+    return known if isinstance(known := result.definitions.get(metric), str) else metric
 
 
 def tell_apart(
@@ -52,11 +65,15 @@ def tell_apart(
             model != result.reference
             and result.difference(model, result.reference, metric).p_adjusted < 0.05
         ):
-            need(state, metric, numbers.decimals_apart(value, values[result.reference]))
+            need(
+                state,
+                definition(result, metric),
+                numbers.decimals_apart(value, values[result.reference]),
+            )
 
 
 def draw_metrics(state: AxesState, result: Comparison, series_props: Sequence[ArtistProps]) -> None:
-    tr, models = Translator(state.lang), list(result.scores)
+    tr, models = translator(state), list(result.scores)
     scores = [result.scores[model][metric] for metric in result.metrics for model in models]
     names = [metric_name(tr, result, metric) for metric in result.metrics]
     what = names[0] if len(names) == 1 else tr("Estimate")
@@ -68,19 +85,15 @@ def draw_metrics(state: AxesState, result: Comparison, series_props: Sequence[Ar
         tell_apart(state, result, metric, {m: result.scores[m][metric].value for m in models})
         for series, model in enumerate(models):
             score = result.scores[model][metric]
-            words: Words
-            if result.definitions[metric] in LIKELIHOOD_RATIOS:
-                words = tr.estimate(score, numbers.ratio)
-            else:
-                words = printed(state, metric, score)
-            texts = {header: words, **p_cell(tr, result, model, metric)}
+            words = printed(state, definition(result, metric), score)
+            texts: dict[str, Words] = {header: words, **p_cell(state, result, model, metric)}
             rows.append(Row(labels[series], score, texts, series))
 
     ends = np.array(_ends(scores))
     # A ratio in the hundreds would leave no room for the metrics between 0 and 1.
     log = "lr_positive" in result.definitions.values() and bool(ends.min() > 0)
     limits = (ends.min() / 1.3, ends.max() * 1.3) if log else _range(scores, 1)
-    set_axis(state, "x", label, limits, log=log)
+    set_axis(state, "x", label, limits, log=log, unit=_unit(result))
     if len(names) == 1:
         draw_rows(state, rows, headers, series_props)
         return
@@ -101,7 +114,7 @@ def draw_metrics(state: AxesState, result: Comparison, series_props: Sequence[Ar
 def draw_differences(
     state: AxesState, result: Comparison, series_props: Sequence[ArtistProps]
 ) -> None:
-    tr, models = Translator(state.lang), list(result.scores)
+    tr, models = translator(state), list(result.scores)
     tests = {m: [result.difference(*pair, m) for pair in result.pairs] for m in result.metrics}
     every = [test for family in tests.values() for test in family]
     level = next((test.level for test in every if test.level), None)
@@ -116,16 +129,20 @@ def draw_differences(
     for metric, family in tests.items():
         rows.append(Row(metric_name(tr, result, metric), heading=True))
         for (a, b), test in zip(result.pairs, family, strict=True):
-            cells = printed(state, metric, test, signed=True), numbers.p_value(test.p_adjusted)
+            cells = printed(state, definition(result, metric), test), tr.p_value(test.p_adjusted)
             name = name_of[a] if result.reference else f"{name_of[a]} − {name_of[b]}"
             rows.append(
                 Row(name, test, dict(zip(headers, cells, strict=True)), models.index(a), indent=1)
             )
 
-    set_axis(state, "x", label, _range([*every, Estimate(0)], math.inf))
+    set_axis(state, "x", label, _range([*every, Estimate(0)], math.inf), unit=_unit(result))
     draw_rows(state, rows, headers, series_props)
     add_guide(state, [0, 0], [-0.6, len(rows) - 0.4])
     note_withheld(state, every)
+
+
+def _unit(result: Comparison) -> Unit:
+    return "proportion" if {definition(result, m) for m in result.metrics} <= PROPORTIONS else None
 
 
 def _ends(estimates: Sequence[Estimate]) -> list[float]:

@@ -9,7 +9,7 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import translator
 from evalplots.metrics import OddsRatio
 
 BARS = AxesSpec("odds", aspect=1)
@@ -18,14 +18,14 @@ BARS = AxesSpec("odds", aspect=1)
 def draw_bars(
     state: AxesState, result: OddsRatio, series_props: list[ArtistProps], style: ArtistProps
 ) -> None:
-    ax, tr, of_odds = state.ax, Translator(state.lang), result.measure == "odds ratio"
+    ax, tr, of_odds = state.ax, translator(state), result.measure == "odds ratio"
     values = (result.odds if of_odds else result.risks)[::-1]  # the exposed group first
     heights = [value if math.isfinite(value) else 0 for value in values]
     tallest = max(heights) or 1
     colors = (
         {} if {"color", "facecolor"} & set(style) else {"color": [k["color"] for k in series_props]}
     )
-    props: ArtistProps = {"width": 0.56, "zorder": 2} | colors | style
+    props: ArtistProps = {"width": 0.56, "zorder": 2, "gid": "evalplots:bars"} | colors | style
     ax.bar([0, 1], heights, **props)
 
     if result.groups is None:
@@ -47,15 +47,13 @@ def draw_bars(
     }
     add_line(state, [0, 0, 1, 1], [*y, *y[::-1]], **bracket, gid="evalplots:bracket")
     measure = tr.measure(result.measure)
-    ratio = f"{measure} {tr.estimate(result.ratio, numbers.ratio, level=True)}"
+    ratio = f"{measure} {tr.estimate(result.ratio, tr.ratio, level=True)}"
     if math.isnan(result.ratio.value):
         ratio = f"{measure} {numbers.DASH} ({tr('not estimable')})"
     labels = state.element(Callouts).items
     labels.append(
         Callout([ratio, ratio.replace(" (", "\n(")], (0.5, y[1]), (0.5, 0), 0.25, note=ratio)
     )
-    for x, (name, value, top) in enumerate(
-        zip(names, map(numbers.ratio, values), heights, strict=True)
-    ):
+    for x, (name, value, top) in enumerate(zip(names, map(tr.ratio, values), heights, strict=True)):
         note = f"{name.splitlines()[0]}: {value}" if name else value
         labels.append(Callout([value], (x, top), (0.5, 0), 0.25, note=note))

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +15,11 @@ from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._number_format import NumberFormat
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.curves import add_entries
 from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Effect, Effects, Estimate
 
 _SCALER_UNITS = ("SD", "IQR", "scaled unit", "transformed unit")
@@ -24,24 +27,38 @@ _REACH = 30  # a limit this many times past every estimate is cut off
 
 
 def forest_spec(result: Effects) -> AxesSpec:
-    return rows_spec("forest", len(list(_rows(Translator("en"), result, [""], {}))))
+    return rows_spec("forest", len(forest_rows(Translator(NumberFormat(), "en"), result, {})[1]))
+
+
+def forest_rows(
+    tr: Translator, result: Effects, columns: Mapping[str, Sequence[Any]]
+) -> tuple[list[str], list[Row]]:
+    """The headers of the ratio and, if there is any, of P; and the rows."""
+    level = next((row.ratio.level for row in result.rows if row.ratio.level), None)
+    headers = [tr.header(tr.measure(result.measure, short=True), level)]
+    if any(_p(tr, row) != numbers.DASH for row in (*result.rows, *result.headings)):
+        headers.append(tr("P"))
+    texts = {header: [_cell(tr, cell) for cell in column] for header, column in columns.items()}
+    return headers, list(_rows(tr, result, headers, texts))
+
+
+def _cell(tr: Translator, cell: Any) -> str:
+    is_number = isinstance(cell, Real) and not isinstance(cell, bool)
+    return tr.plain(f"{cell:,.10g}") if is_number else escape_mathtext(cell)
 
 
 def draw_forest(
     state: AxesState,
     result: Effects,
     series_props: Sequence[ArtistProps],
-    columns: Mapping[str, Sequence[str]],
+    columns: Mapping[str, Sequence[Any]],
     shade: bool,
     favours: Sequence[str] | None,
 ) -> None:
     """`columns` holds the user's own, with an entry for each row that was given."""
-    tr, ratios = Translator(state.lang), [row.ratio for row in result.rows]
-    level = next((ratio.level for ratio in ratios if ratio.level), None)
-    headers = [tr.header(tr.measure(result.measure, short=True), level)]
-    if any(_p(row) != numbers.DASH for row in (*result.rows, *result.headings)):
-        headers.append(tr("P"))
-    rows = list(_rows(tr, result, headers, columns))
+    tr, ratios = translator(state), [row.ratio for row in result.rows]
+    headers, rows = forest_rows(tr, result, columns)
+    state.terms["columns"] = columns
     label = tr.measure(result.measure)
     if result.event is not None:
         label = tr("{} (outcome: {})", label, escape_mathtext(result.event))
@@ -72,7 +89,7 @@ def _rows(
         if row.group is not None and not same_block:
             texts = {}
             for own in (h for h in result.headings if _block(h) == _block(row)):
-                texts = dict(zip(headers[1:], [_p(own).strip(numbers.DASH)], strict=False))
+                texts = dict(zip(headers[1:], [_p(tr, own).strip(numbers.DASH)], strict=False))
                 texts |= {header: column[own.position] for header, column in columns.items()}
             yield Row(escape_mathtext(row.group), None, texts, heading=not depth, indent=depth)
         depth += row.group is not None
@@ -91,7 +108,14 @@ def _rows(
         )
         name, ratio = "" if continues else _name(tr, row), None if row.is_baseline else row.ratio
         yield Row(
-            name, ratio, texts, series, indent=depth, continues=continues, quiet=row.is_baseline
+            name,
+            ratio,
+            texts,
+            series,
+            indent=depth,
+            continues=continues,
+            quiet=row.is_baseline,
+            sample=row.sample,
         )
         previous = row
 
@@ -113,9 +137,9 @@ def _numbers(tr: Translator, row: Effect) -> tuple[str, str]:
     if row.is_baseline:
         return tr("Reference"), ""
     if row.nonlinear:
-        return tr("nonlinear"), _p(row)
+        return tr("nonlinear"), _p(tr, row)
     if math.isnan(row.ratio.value):
-        return tr("not estimable"), _p(row)
+        return tr("not estimable"), _p(tr, row)
     mark = "*" * row.corrected + "†" * row.penalized
     # A variable in small units would read 1.00 (1.00–1.00).
     low, high, decimals = row.ratio.low, row.ratio.high, 2
@@ -131,17 +155,17 @@ def _numbers(tr: Translator, row: Effect) -> tuple[str, str]:
         decimals = min(
             numbers.decimals_apart(1, low, high), decimals + 2
         )  # it must show that it misses 1
-    form = partial(numbers.ratio, decimals=decimals)
-    return tr.estimate(row.ratio, form) + mark, _p(row)
+    form = partial(tr.ratio, decimals=decimals)
+    return tr.estimate(row.ratio, form) + mark, _p(tr, row)
 
 
-def _p(row: Effect) -> str:
-    return row.p_bound or numbers.p_value(row.p_value)
+def _p(tr: Translator, row: Effect) -> str:
+    return tr.p_text(row.p_bound) if row.p_bound else tr.p_value(row.p_value)
 
 
 def _notes(tr: Translator, result: Effects) -> Iterator[str]:
     if any(row.corrected for row in result.rows):
-        yield "* " + tr("0.5 added to each cell")
+        yield "* " + tr("{} added to each cell", tr.plain(0.5))
     if any(row.penalized and not row.nonlinear for row in result.rows):
         yield "† " + tr("Penalised estimate, no interval")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from numbers import Real
 from typing import Any, Literal
 
 from matplotlib.axes import Axes
@@ -10,7 +9,7 @@ from matplotlib.patches import Rectangle
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import read_style
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.arrays import headers_of, is_missing, is_pandas
@@ -21,12 +20,28 @@ from evalplots._plots._shared.arguments import refuse_options, result_of
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.rows import marker_props
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice, listing
 from evalplots.metrics import Effect, Effects, OddsRatio, effects, odds_ratio
 from evalplots.metrics._effects.effects import of_table
 from evalplots.metrics._effects.estimate_tables import holds_effects
+
+_ROLES = [
+    "dots",
+    "intervals",
+    "arrows",
+    "guide",
+    "table",
+    "rule",
+    "stripes",
+    "side",
+    "legend",
+    "bars",
+    "bracket",
+    "callout",
+    "note",
+]
 
 
 def plot_odds_ratio(
@@ -60,6 +75,9 @@ def plot_odds_ratio(
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
     palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: hints.Lang | None = None,
@@ -130,6 +148,14 @@ def plot_odds_ratio(
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "side",
+        "legend", "bars", "bracket", "callout" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -152,6 +178,7 @@ def plot_odds_ratio(
     >>> ax = ep.plot_odds_ratio(tp=15, fn=5, fp=10, tn=70)
     >>> ax = ep.plot_odds_ratio({"Women": [[70, 10], [5, 15]], "Men": [[50, 20], [12, 18]]})
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     check_choice("kind", kind, (None, "bars", "forest"))
     result: Effects | OddsRatio
     if isinstance(y_true, Effects) or (y_pred is None and holds_effects(y_true)):
@@ -183,16 +210,17 @@ def plot_odds_ratio(
         refuse_options('to kind="forest"', columns=columns, shade=shade, favours=favours)
         series_props = SeriesProps(["", ""], palette, {})
         style = read_style(style, Rectangle((0, 0), 1, 1))
-        state = prepare_axes(BARS, ax, title, lang, font)
+        state = prepare_axes(BARS, options)
         draw_bars(state, result, list(series_props.on(state)), style)
         if result.corrected:
-            state.element(Footnote).add(Translator(state.lang)("0.5 added to each cell"))
+            tr = translator(state)
+            state.element(Footnote).add(tr("{} added to each cell", tr.plain(0.5)))
         return close(state, {"": result})
 
     extra = _read_columns(columns, forest, y_true)
     favours = None if favours is None else read_names(favours, "favours", 2)
     series_props = SeriesProps([str(model) for model in forest.models], palette, style)
-    state = prepare_axes(forest_spec(forest), ax, title, lang, font)
+    state = prepare_axes(forest_spec(forest), options)
     if len(forest.models) == 1 and palette is None:  # no colour has anything to tell apart
         dots = [{"color": state.style.text_color, "marker": "s"} | series_props.style]
     else:
@@ -201,8 +229,8 @@ def plot_odds_ratio(
     return close(state, {"": result})
 
 
-def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[str]]:
-    """The user's columns, each with a text for every row that was given."""
+def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[Any]]:
+    """The user's columns, each with a cell for every row that was given."""
     if columns is None:
         return {}
     if not isinstance(columns, Mapping):
@@ -218,7 +246,7 @@ def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[
         else:
             cells = dict(enumerate(read_names(values, name, result.given_rows)))
         texts[escape_mathtext(header)] = [
-            "" if is_missing(cells.get(i)) else _text(cells[i]) for i in range(result.given_rows)
+            "" if is_missing(cells.get(i)) else cells[i] for i in range(result.given_rows)
         ]
     return texts
 
@@ -255,8 +283,3 @@ def _by_key(
             if exactness <= cells.get(row.position, (exactness,))[0]:
                 cells[row.position] = exactness, value
     return {position: value for position, (_, value) in cells.items()}
-
-
-def _text(cell: Any) -> str:
-    is_number = isinstance(cell, Real) and not isinstance(cell, bool)
-    return f"{cell:,.10g}" if is_number else escape_mathtext(cell)

@@ -73,4 +73,6 @@ def results_by_name(
 def _name_of(model: Any) -> str:
     if not is_estimator(model):
         return ""
+    if type(model).__module__.startswith("statsmodels"):
+        return type(getattr(model, "model", model)).__name__
     return _name_of(model.steps[-1][1]) if hasattr(model, "steps") else type(model).__name__

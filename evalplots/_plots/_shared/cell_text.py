@@ -32,7 +32,7 @@ class Wording:
         x, y = tr("Predicted label"), tr("True label")
         if (self.normalize and colorbar) or self.values in (None, "count"):
             return x, y
-        unit = tr("proportion") if self.values == "share" else "%"
+        unit = tr("proportion") if self.values == "share" and not tr.style.percent else "%"
         if self.normalize == "pred":
             return tr("{} ({} of column)", x, unit), y
         return x, tr("{} ({} of all)" if self.normalize == "all" else "{} ({} of row)", y, unit)
@@ -81,10 +81,14 @@ class CellText:
         self.tr, self.tags = tr, [tr("TN"), tr("FP"), tr("FN"), tr("TP")]
 
     def count(self, count: float) -> str:
-        return numbers.proportion(count, self.count_decimals)
+        return (
+            self.tr.count(count, self.count_decimals)
+            if round(count, self.count_decimals) or not count
+            else "<" + self.tr.count(10**-self.count_decimals, self.count_decimals)
+        )
 
     def proportion(self, proportion: float) -> str:
-        return numbers.proportion(proportion, self.decimals, percent=self.wording.values != "share")
+        return self.tr.proportion(proportion, self.decimals, percent=self.wording.values != "share")
 
     def __call__(self, row: int, column: int) -> tuple[list[str], int]:
         last = len(self.counts) - 1
@@ -97,7 +101,7 @@ class CellText:
             return ["✓{}\n✗{}".format(*parts)], 2
         lines = self._lines(count, total)
         first = "".join(lines[:1])
-        wordings = ["\n".join(lines), first, re.sub(r"^([<>]?)0\.", r"\1.", first)]
+        wordings = ["\n".join(lines), first, re.sub(r"^([<>]?)0(?=[.,·])", r"\1", first)]
         if self.wording.tags:
             positive = self.matrix.positive
             tag = self.tags[2 * (row == positive) + (column == positive)]

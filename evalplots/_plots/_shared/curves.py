@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.collections import LineCollection
 
 from evalplots._canvas import artists
 from evalplots._canvas.elements.callouts import Callout, Callouts
@@ -17,10 +18,9 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_palette
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.estimates import printed
-from evalplots._plots._shared.footnotes import cut_text, threshold_text
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.footnotes import threshold_text
+from evalplots._plots._shared.translations import translator
 from evalplots.metrics import Detection, Estimate, OperatingPoint
 from evalplots.metrics._classification.curves import Curve
 from evalplots.metrics._classification.thresholds import rules_by_model
@@ -85,9 +85,29 @@ def add_entries(
     state: AxesState, entries: Sequence[Entry], corner: tuple[float, float] | None
 ) -> None:
     """With no `corner` to try first, the legend goes below."""
-    key, state.tr = state.element(AutoLegend), Translator(state.lang)
+    key, state.tr = state.element(AutoLegend), translator(state)
     key.corner = corner
     key.add(entries)
+
+
+def draw_reader(
+    state: AxesState, x: tuple[str, Estimate], y: tuple[str, Estimate], color: Any
+) -> Artist:
+    """A model that gave only labels: a point with two metrics' intervals. Specificity runs left."""
+    across, up = (np.array([e.value, e.low, e.high]) for _, e in (x, y))
+    across = 1 - across if x[0] == "specificity" else across
+    segments = np.array(
+        [[(end, up[0]) for end in across[1:]], [(across[0], end) for end in up[1:]]]
+    )
+    bars = LineCollection(list(segments[np.isfinite(segments).all(axis=(1, 2))]), colors=[color])
+    bars.set(linewidth=0.6 * artists.line_width(), zorder=2.5, gid="evalplots:intervals")
+    state.ax.add_collection(bars, autolim=False)
+    state.estimates += [x, y]
+    marker = artists.MARKERS[
+        sum(line.get_gid() == "evalplots:dots" for line in state.ax.lines) % len(artists.MARKERS)
+    ]
+    size = 1.4 * artists.dot_size()
+    return artists.add_dots(state, across[:1], up[:1], color, marker=marker, markersize=size)
 
 
 def shade(state: AxesState, band: Band, color: Any, **props: Any) -> None:
@@ -110,7 +130,7 @@ def label_threshold(
     if artists.first_time(state, "threshold", point.printed):
         artists.add_guide(state, [point.threshold] * 2, [0, top], **own)
         anchors = [(point.threshold, top * y) for y in np.linspace(0.04, 0.96, 16)]
-        text = threshold_text(Translator(state.lang), point)
+        text = threshold_text(translator(state), point)
         note = ": ".join(filter(None, [escape_mathtext(name), text]))
         label_line(state, text, anchors, (0, 0), note=note, **own)
 
@@ -121,16 +141,16 @@ class Mark(NamedTuple):
     point: OperatingPoint
     xy: tuple[float, float]
     color: Any
-    values: Mapping[str, float]
+    values: Mapping[str, str]
 
 
 def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, float]) -> None:
-    tr, labels = Translator(state.lang), state.element(Callouts).items
+    tr, labels = translator(state), state.element(Callouts).items
     for name, (point, (x, y), color, values) in marks.items():
         size = 1.2 * artists.dot_size()
         artists.add_dots(state, [x], [y], color, gid="evalplots:threshold", markersize=size)
-        heading, brief = threshold_text(tr, point), f"≥ {cut_text(point)}"
-        lines = [f"{k} {numbers.proportion(v, numbers.DECIMALS)}" for k, v in values.items()]
+        heading, brief = threshold_text(tr, point), f"≥ {tr.plain(point.printed)}"
+        lines = [f"{k} {v}" for k, v in values.items()]
         is_only = len(marks) == 1 and not state.results
         labels.append(
             Callout(

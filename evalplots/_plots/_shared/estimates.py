@@ -3,49 +3,92 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from evalplots._canvas.state import AxesState
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Estimate
+from evalplots._plots._shared.translations import Translator, translator
+from evalplots.metrics import Difference, Estimate
 
-_SYNONYMS = {"sensitivity": "recall", "ppv": "precision", "roc_auc": "auc"}
+_SYNONYMS = {
+    "sensitivity": "recall",
+    "ppv": "precision",
+    "roc_auc": "auc",
+    "standardized_auc": "auc",
+}
+
+
+# Those of cases, which may be printed as percentages.
+PROPORTIONS = {
+    "accuracy",
+    "balanced_accuracy",
+    "flagged",
+    "npv",
+    "precision",
+    "recall",
+    "specificity",
+}
+_RATIOS = {"lr_positive", "lr_negative", "observed_expected"}
+_COEFFICIENTS = {"slope", "intercept"}
+
+
+def canonical(metric: str) -> str:
+    return _SYNONYMS.get(metric, metric)
 
 
 @dataclass(frozen=True)
 class Printed:
+    """An estimate, with digits enough to tell it from its limits, and from 0 and 1."""
+
     tr: Translator
     metric: str
     estimate: Estimate
-    decimals: int
-    signed: bool
+    percent: bool = False  # even where the format does not ask for it
 
-    def __call__(self, decimals: Mapping[str, int]) -> str:
-        form = numbers.fixed if self.signed else numbers.proportion
-        most = max(self.decimals, decimals.get(self.metric, 0))
-        return self.tr.estimate(self.estimate, partial(form, decimals=most), signed=self.signed)
+    @property
+    def key(self) -> str:
+        """Under which the figure keeps its decimals."""
+        return "difference in " * isinstance(self.estimate, Difference) + canonical(self.metric)
 
-
-def printed(
-    state: AxesState, metric: str, estimate: Estimate | float, *, signed: bool = False
-) -> Printed:
-    """With digits enough to tell it from its limits, and from 0 and 1. `signed` is a difference."""
-    estimate = estimate if isinstance(estimate, Estimate) else Estimate(estimate)
-    value, limits = estimate.value, (estimate.low, estimate.high)
-    if signed:
-        metric, decimals = f"difference in {metric}", numbers.decimals_apart(0, value, *limits)
-    else:
+    @cached_property
+    def decimals(self) -> int:
+        value, limits = self.estimate.value, (self.estimate.low, self.estimate.high)
+        if isinstance(self.estimate, Difference):
+            return numbers.decimals_apart(0, value, *limits)
         decimals = max(numbers.decimals_apart(value, other) for other in (0, 1, *limits))
         if 0 < value < 0.01:  # a rare outcome's numbers keep two digits
             decimals = max(decimals, min(1 - math.floor(math.log10(value)), 6))
-    return Printed(
-        Translator(state.lang), need(state, metric, decimals), estimate, decimals, signed
-    )
+        return decimals
+
+    def __call__(self, decimals: Mapping[str, int]) -> str:
+        form = partial(self._number, decimals=max(self.decimals, decimals.get(self.key, 0)))
+        return self.tr.estimate(self.estimate, form, signed=isinstance(self.estimate, Difference))
+
+    def _number(self, value: float, decimals: int) -> str:
+        tr, metric = self.tr, canonical(self.metric)
+        if metric in PROPORTIONS and (self.percent or tr.style.percent):
+            return tr.proportion(value, decimals, percent=True)
+        if isinstance(self.estimate, Difference):
+            return tr.fixed(value, decimals)
+        if metric in _RATIOS:
+            return tr.ratio(value)
+        if metric in _COEFFICIENTS:
+            return tr.fixed(value, 2)
+        return tr.score(value, decimals)
 
 
-def need(state: AxesState, metric: str, decimals: int) -> str:
-    """Ask the figure for at least these decimals, and return the key that they have there."""
-    key = _SYNONYMS.get(metric, metric)
+def printed(
+    state: AxesState, metric: str, estimate: Estimate | float, *, percent: bool = False
+) -> Printed:
+    """For a number that the figure shows, and whose method its caption will name."""
+    estimate = estimate if isinstance(estimate, Estimate) else Estimate(estimate)
+    words = Printed(translator(state), metric, estimate, percent)
+    need(state, words.key, words.decimals)
+    state.estimates.append((metric, estimate))
+    return words
+
+
+def need(state: AxesState, metric: str, decimals: int) -> None:
+    """Ask the figure for at least these decimals."""
+    key = canonical(metric)
     state.decimals[key] = max(state.decimals.get(key, 0), decimals)
-    return key

@@ -9,7 +9,7 @@ from evalplots._canvas.axes import finalize_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import (
     ClassMatrices,
     Comparison,
@@ -22,7 +22,7 @@ from evalplots.metrics import (
 
 def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
     """Say what changes the meaning of each named result, and hand back the Axes."""
-    tr = state.tr = Translator(state.lang)
+    tr = state.tr = translator(state)
     notes = {name: caveats(tr, result) for name, result in results.items()}
     for name, own in notes.items():
         for topic, note in own.items():
@@ -31,7 +31,10 @@ def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
             is_plain = not name or (is_shared and (len(notes) > 1 or topic != "dropped"))
             said = note if is_plain else f"{escape_mathtext(name)}: {note}"
             state.element(Footnote).add(*[said] * bool(note), topic=topic)
-    return finalize_axes(state, results.values())
+    for name, result in results.items():
+        if name not in state.terms.get("readers", ()):
+            state.points += [(model or name, p) for model, p in _points(result).items() if p]
+    return finalize_axes(state, results)
 
 
 def caveats(tr: Translator, result: Any) -> dict[str, str]:
@@ -39,43 +42,41 @@ def caveats(tr: Translator, result: Any) -> dict[str, str]:
     notes = {}
     if isinstance(result, Detection):
         most = result.max_detections
-        notes["cap"] = tr("At most {} boxes for each class and image", f"{most:,}") if most else ""
+        notes["cap"] = (
+            tr("At most {} boxes for each class and image", tr.count(most)) if most else ""
+        )
     if hasattr(result, "dropped"):
         dropped, groups = (
             result.dropped,
             hasattr(result, "confidence") and result.confidence.few_groups,
         )
         notes["dropped"] = (
-            tr("Rows dropped for missing values: {}", f"{dropped:,}") if dropped else ""
+            tr("Rows dropped for missing values: {}", tr.count(dropped)) if dropped else ""
         )
         notes["weights"] = tr("Cases are weighted") * result.sample.weighted
         notes["groups"] = tr("No intervals: only {} groups", groups) if groups else ""
-    if points := list(filter(None, _points(result))):
+    if points := list(filter(None, _points(result).values())):
         notes["chosen"] = tr("Threshold chosen on these data") * any(p.chosen for p in points)
     return notes
 
 
-def _points(result: Any) -> Iterable[OperatingPoint | None]:
+def _points(result: Any) -> Mapping[str, OperatingPoint | None]:
     if isinstance(result, ClassMatrices):
-        return [matrix.point for matrix in result.matrices.values()]
-    return (
-        result.points.values()
-        if isinstance(result, Comparison)
-        else [getattr(result, "point", None)]
-    )
+        return {name: matrix.point for name, matrix in result.matrices.items()}
+    return result.points if isinstance(result, Comparison) else {"": getattr(result, "point", None)}
 
 
 def note_withheld(state: AxesState, estimates: Iterable[Estimate | None]) -> None:
     if any(estimate and estimate.withheld for estimate in estimates):
         state.element(Footnote).add(
-            Translator(state.lang)("Averages with no interval: classes too small")
+            translator(state)("Averages with no interval: classes too small")
         )
 
 
 def note_never_predicted(state: AxesState, matrices: Mapping[str, Confusion]) -> None:
     for name, matrix in matrices.items():
         if count := matrix.never_predicted:
-            note = Translator(state.lang)(
+            note = translator(state)(
                 "Precision counts as 0 for {} of the classes, never predicted", count
             )
             state.element(Footnote).add(f"{escape_mathtext(name)}: {note}" if name else note)
@@ -83,7 +84,7 @@ def note_never_predicted(state: AxesState, matrices: Mapping[str, Confusion]) ->
 
 def note_absent(state: AxesState, names: Sequence[str]) -> None:
     """Classes with no case get a note, and no row."""
-    tr = Translator(state.lang)
+    tr = translator(state)
     if names:
         few = ", ".join(map(tr.of_class, names))
         which = escape_mathtext(few) if len(names) <= 3 else tr("{} classes", len(names))
@@ -92,12 +93,8 @@ def note_absent(state: AxesState, names: Sequence[str]) -> None:
         state.element(Footnote).add(topic="absent")
 
 
-def cut_text(point: OperatingPoint) -> str:
-    return point.printed.replace("-", "−")
-
-
 def threshold_text(tr: Translator, point: OperatingPoint) -> str:
-    return tr("Threshold {}", cut_text(point))
+    return tr("Threshold {}", tr.plain(point.printed))
 
 
 def with_cuts(
@@ -107,7 +104,7 @@ def with_cuts(
 
     Models that came as labels have no point. `mixed` is for an axis with metrics of scores too.
     """
-    cuts = [point and cut_text(point) for point in points.values()]
+    cuts = [point and tr.plain(point.printed) for point in points.values()]
     names = [escape_mathtext(name) for name in points]
     if len(set(cuts)) == 1:
         cut = "{}; labels at threshold {}" if mixed else "{}, at threshold {}"

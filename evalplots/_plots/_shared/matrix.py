@@ -17,20 +17,28 @@ from evalplots._canvas.elements.matrix.cell_labels import CellLabels, Grid, Lane
 from evalplots._canvas.elements.matrix.cells import add_cells
 from evalplots._canvas.elements.matrix.margins import MatrixMargins
 from evalplots._canvas.elements.matrix.tiles import add_tiles
+from evalplots._canvas.elements.roles import RoleStyles
 from evalplots._canvas.elements.side_axes import add_colorbar
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState, is_alone, state_of
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_cmap
+from evalplots._canvas.tickers import PlainFormatter, Unit
 from evalplots._inputs.options import read_positive
 from evalplots._plots._shared.cell_text import CellText, Wording
 from evalplots._plots._shared.footnotes import with_cuts
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics import Confusion
 
 MOST_NUMBERED = 30  # classes, past which cells need no number, and lines would hide their colours
+# For a caption.
+_BASES = {
+    "true": "Proportions are of each row.",
+    "pred": "Proportions are of each column.",
+    "all": "Proportions are of all cases.",
+}
 
 
 @dataclass(frozen=True)
@@ -113,11 +121,13 @@ def draw_matrices(
 
     `cut` says how the predictions were made, where the matrices do not know.
     """
-    ax, tr, wording = state.ax, Translator(state.lang), props.wording
+    ax, tr, wording = state.ax, translator(state), props.wording
     first = next(iter(matrices.values()))
     size, colorbar = len(first.counts), props.has_colorbar(state, matrices)
     x_label, y_label = wording.axis_labels(tr, colorbar)
     x_label, names = with_cuts(tr, x_label, {name: m.point for name, m in matrices.items()})
+    if wording.normalize or wording.values not in (None, "count"):
+        state.terms["base"] = _BASES[wording.normalize or "true"]
     tiles = add_tiles(state, names, size, wording.totals)
     shades = [_shades(matrix, wording.normalize) for matrix in matrices.values()]
     style = props.image_options(_scale(shades, props, colorbar))
@@ -131,12 +141,28 @@ def draw_matrices(
             clearance = size * tiles.between if len(matrices) > 1 else np.inf
             state.add(MatrixMargins((x, y), *text.margins(), clearance))
     if wording.values or wording.tags:
-        state.add(CellLabels(grids, props.fontsize, owed=size <= MOST_NUMBERED, grows=True))
+        state.add(
+            CellLabels(
+                grids,
+                props.fontsize,
+                owed=size <= MOST_NUMBERED,
+                grows=True,
+                batched="cell" not in state.element(RoleStyles).styles,
+            )
+        )
     if size <= MOST_NUMBERED:
         rule_cells(state, tiles.origins, size, size)
     for (x, y), color in zip(tiles.origins, colors, strict=False):
         bar = {"color": color, "linewidth": 1.6 * line_width(), "solid_capstyle": "butt"}
-        add_line(state, [x - 0.5, x + size - 0.5], [y - 0.5] * 2, **bar, linestyle="-", zorder=3)
+        add_line(
+            state,
+            [x - 0.5, x + size - 0.5],
+            [y - 0.5] * 2,
+            **bar,
+            linestyle="-",
+            zorder=3,
+            gid="evalplots:underline",
+        )
 
     classes = [escape_mathtext(name) for name in first.names(tr("Other"), tr("Background"))]
     # Names stand only along tiles that they adjoin.
@@ -159,7 +185,9 @@ def draw_matrices(
         whole = not wording.normalize and first.counts.dtype.kind == "i"
         label = wording.base(tr) if wording.normalize else tr("Cases")
         rows = (-0.5, tiles.tops[-1] + size - 0.5)
-        state.add(add_colorbar(grids[0].image, rows, label, integer=whole))
+        unit: Unit = "proportion" if wording.normalize else None
+        ticks_style = PlainFormatter(not props.log, state.number_format, unit)
+        state.add(add_colorbar(grids[0].image, rows, label, ticks_style, integer=whole))
     if first.has_other and wording.values:
         state.element(Footnote).add(tr("✓ right, ✗ wrong"), topic="other")
 
@@ -223,7 +251,5 @@ class _Readout:
             if 0 <= row < len(self.classes) and 0 <= column < len(self.classes):
                 true, predicted = (self.classes[i].replace(r"\$", "$") for i in (row, column))
                 count = text.count(text.counts[row, column])
-                return Translator(self.state.lang)(
-                    "True {}, predicted {}: {}", true, predicted, count
-                )
+                return translator(self.state)("True {}, predicted {}: {}", true, predicted, count)
         return ""

@@ -13,6 +13,7 @@ from evalplots._canvas.layout.context import Words
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.tickers import NameFormatter
+from evalplots._inputs.samples import Sample
 from evalplots.metrics import Estimate
 
 
@@ -27,6 +28,7 @@ class Row:
     heading: bool = False
     indent: int = 0
     continues: bool = False  # one more model's estimate of the row above
+    sample: Sample | None = None  # of this row alone
     quiet: bool = False  # its first text is a word, and no number
 
 

@@ -1,15 +1,18 @@
 """Everything that the library writes on a figure, in each language."""
 
 import csv
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared import numbers
+from evalplots._plots._shared.numbers import NumberPrinter
 from evalplots.metrics import Estimate
 
+_TABLES = ("translations.tsv", "captions.tsv")
 _METRICS = {
     "accuracy": "Accuracy",
     "auc": "AUC",
@@ -21,7 +24,14 @@ _METRICS = {
     "lr_positive": "LR+",
     "quadratic_kappa": "Quadratic kappa",
     "cost": "Cost per case",
+    "ece": "ECE",
+    "eer": "EER",
     "f1": "F1",
+    "ici": "ICI",
+    "intercept": "Intercept",
+    "observed_expected": "O/E",
+    "partial_auc": "Partial AUC",
+    "slope": "Slope",
     "flagged": "Proportion flagged",
     "kappa": "Cohen's kappa",
     "mcc": "MCC",
@@ -37,13 +47,18 @@ _METRICS = {
 
 @cache
 def translations() -> dict[str, dict[str, str]]:
-    lines = files(__package__).joinpath("translations.tsv").read_text(encoding="utf-8").splitlines()
-    return {row["en"]: row for row in csv.DictReader(lines, delimiter="\t")}
+    texts = (files(__package__).joinpath(name).read_text("utf-8") for name in _TABLES)
+    rows = (row for text in texts for row in csv.DictReader(text.splitlines(), delimiter="\t"))
+    return {row["en"]: row for row in rows}
+
+
+def translator(state: AxesState) -> "Translator":
+    return Translator(state.number_format, state.lang)
 
 
 @dataclass(frozen=True)
-class Translator:
-    """Call it with the English, which must be in translations.tsv, and what fills its braces."""
+class Translator(NumberPrinter):
+    """Call it with the English, which must be in one of the tables, and what fills its braces."""
 
     lang: str
 
@@ -68,32 +83,34 @@ class Translator:
         return self("IoU") if measure == "iou" else f"{measure[0].upper()}IoU"
 
     def level(self, level: float) -> str:
-        return self("{} CI", numbers.level(level))
+        return self("{} CI", self.percentage(level))
 
     def header(self, name: str, level: float | None) -> str:
         """What stands over a column of estimates."""
         return name if level is None else f"{name} ({self.level(level)})"
 
     def span(self, low: str, high: str, *, signed: bool = False) -> str:
-        dash = low[0].isdigit() and high[0].isdigit() and not signed  # it would read as a minus
-        return f"{low}–{high}" if dash else self("{} to {}", low, high)
+        separator = self.style.separator or "–"
+        has_sign = signed or re.search("[−<>∞]", low + high)
+        if has_sign and separator.strip() in "-–—":  # it would read as a minus
+            return self("{} to {}", low, high)
+        return low + separator + high
 
     def estimate(
         self,
         estimate: Estimate,
-        form: int | Callable[[float], str],
+        form: Callable[[float], str],
         *,
         level: bool = False,
         signed: bool = False,
     ) -> str:
         """ "0.75 (0.53–0.89)", or with `level`, "0.75 (95% CI 0.53–0.89)".
 
-        `form` prints a number, or is the decimals of a proportion. `signed` is for a column in
-        which some limits may be negative.
+        `form` prints a number. `signed` is for a column in which some limits may be negative.
         """
-        form = partial(numbers.proportion, decimals=form) if isinstance(form, int) else form
         if not estimate.has_interval or estimate.level is None:
             return form(estimate.value)
-        limits = self.span(form(estimate.low), form(estimate.high), signed=signed)
+        ends = (form(limit).removesuffix("%") for limit in (estimate.low, estimate.high))
+        limits = self.span(*ends, signed=signed)
         prefix = f"{self.level(estimate.level)} " if level else ""
         return f"{form(estimate.value)} ({prefix}{limits})"

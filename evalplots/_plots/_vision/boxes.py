@@ -12,19 +12,30 @@ from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import prepare_axes, results
+from evalplots._canvas.axes import Options, prepare_axes, results
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.elements.roles import RoleStyles
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.state import AxesState, is_alone
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import translator
 from evalplots._plots._vision import picture
 from evalplots._plots._vision.images import read_image
-from evalplots._typing import Array, BoxFormat, ClassNames, Data, Font, Lang, Overlap
+from evalplots._typing import (
+    Array,
+    BoxFormat,
+    ClassNames,
+    Data,
+    Font,
+    Lang,
+    LegendPlace,
+    Overlap,
+    Styles,
+)
 from evalplots._validation import warn
 from evalplots.metrics import BoxMatch, match_boxes
 from evalplots.metrics._result import Result
@@ -42,6 +53,21 @@ _KINDS: dict[str, tuple[str, Any, bool]] = {
 _REASONS = {"duplicate": "duplicate", "wrong class": "wrong class", "background": "background"}
 _SHARED: artists.ArtistProps = {"facecolor": picture.GREY, "alpha": 0.3}
 _MOST_LABELS = 200
+_ROLES = (
+    "true",
+    "pred",
+    "shared",
+    "found",
+    "hit",
+    "false alarm",
+    "missed",
+    "crowd",
+    "edge",
+    "picture",
+    "callout",
+    "legend",
+    "note",
+)
 
 
 def draw_iou(
@@ -61,6 +87,9 @@ def draw_iou(
     paired: bool = False,
     measure: Overlap = "iou",
     values: bool = True,
+    legend: LegendPlace = True,
+    decimals: int | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: Lang | None = None,
@@ -99,6 +128,14 @@ def draw_iou(
     values : bool, default True
         Label the boxes. Labels cover at most a tenth of the picture: they shorten, and then those
         of the most confident errors stay.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "true", "pred", "shared", "found", "hit", "false alarm", "missed", "crowd",
+        "edge", "picture", "callout", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -122,6 +159,7 @@ def draw_iou(
     >>> round(ep.results(ax)[0].mean_iou, 3)
     0.286
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     compute = partial(match_boxes, box_format=box_format, scores=scores, crowd=crowd, paired=paired)
     compute = partial(compute, true_labels=true_labels, pred_labels=pred_labels, classes=classes)
     compute = partial(compute, iou_threshold=iou_threshold, threshold=threshold, measure=measure)
@@ -136,7 +174,7 @@ def draw_iou(
         _check_same_picture(ax, pixels)
     elif pixels is not None:
         spec = replace(spec, overlays=False)
-    state = prepare_axes(spec, ax, title, lang, font)
+    state = prepare_axes(spec, options)
     state.ax.grid(False)
     state.element(LineWeights).given |= style.keys()
     if state.results:  # more boxes for the same picture
@@ -151,6 +189,7 @@ def draw_iou(
         picture.draw_picture(state, pixels)
     state.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
 
+    state.terms["least score"] = threshold
     _draw_boxes(state, result, style)
     if values:
         state.element(Callouts).items += islice(_labels(state, result), _MOST_LABELS)
@@ -213,8 +252,13 @@ def _intersections(true: Array, pred: Array) -> Array:
     return np.hstack([np.maximum(true, pred)[:, :2], np.minimum(true, pred)[:, 2:]])
 
 
+def _own_style(state: AxesState, kind: str) -> artists.ArtistProps:
+    """What `styles=` says of one kind of box, which its label and its legend entry follow."""
+    return state.element(RoleStyles).styles.get(kind, {})
+
+
 def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) -> None:
-    tr, ax, annotations = Translator(state.lang), state.ax, result.annotations
+    tr, ax, annotations = translator(state), state.ax, result.annotations
     kinds = _by_kind(result)
     every = np.concatenate(list(kinds.values()))
     width = artists.line_width() * float(np.interp(len(every), [4, 40, 400], [1, 0.75, 0.35]))
@@ -231,7 +275,11 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
         dashes = picture.TRUE_DASHES if is_true else "-"
         on_paper = state.style.readable(color, 2.2)  # yellow needs to be darker there
         props = {"edgecolor": color if on_picture else on_paper, "linestyle": dashes} | style
-        if on_picture:  # a dark edge keeps an outline visible on every photograph
+        own = _own_style(state, kind)
+        props |= own
+        if on_picture and own.get(
+            "visible", True
+        ):  # a dark edge keeps an outline visible on every photograph
             edge = {
                 "gid": "evalplots:edge",
                 "edgecolor": "0.15",
@@ -239,11 +287,14 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
             }
             layers.append((boxes, edge))
         layers.append((boxes, {"gid": f"evalplots:{kind}", "linewidth": width} | props))
-        if name and (len(boxes) or kind != "crowd"):
-            sample = {"color": style.get("edgecolor", on_paper), "linestyle": props["linestyle"]}
+        if name and own.get("visible", True) and (len(boxes) or kind != "crowd"):
+            sample = {
+                "color": (style | own).get("edgecolor", on_paper),
+                "linestyle": props["linestyle"],
+            }
             key[tr(name)] = sample | {"linewidth": artists.line_width()}
             if kind in ("hit", "false alarm", "missed"):
-                counts[tr(name)] = f"{len(boxes):,}"
+                counts[tr(name)] = tr.count(len(boxes))
     for boxes, props in layers:
         if len(boxes):
             outlines = PolyCollection(_corners(boxes), facecolor="none", joinstyle="miter")
@@ -256,7 +307,7 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
 
 def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
     """Errors first, since they are what the picture is for; and the most confident of those."""
-    tr, annotations = Translator(state.lang), result.annotations
+    tr, annotations = translator(state), result.annotations
     measure, decimals = tr.overlap(result.measure), numbers.decimals_for(result.ious)
     names = [escape_mathtext(name) for name in annotations.names] or [""]
 
@@ -268,7 +319,12 @@ def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
             name or scored or reason,
         ]
         corners = box[[0, 1, 0, 3, 2, 1, 2, 3]]
-        return Callout(wordings, corners, color=_KINDS[kind][1], filled=True)
+        return Callout(
+            wordings,
+            corners,
+            color=_own_style(state, kind).get("edgecolor", _KINDS[kind][1]),
+            filled=True,
+        )
 
     hits, scores = [], annotations.scores
     for index in (
@@ -276,9 +332,9 @@ def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
     ):
         outcome, box = result.outcomes[index], annotations.pred[index]
         name = names[annotations.pred_labels[index]]
-        value = numbers.proportion(result.ious[index], decimals)
+        value = tr.score(result.ious[index], decimals)
         score, overlap = (
-            "" if scores is None else numbers.proportion(scores[index], 2),
+            "" if scores is None else tr.score(scores[index], 2),
             f"{measure} {value}",
         )
         if result.paired:
@@ -302,17 +358,17 @@ def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
 
 
 def _add_notes(state: AxesState, result: BoxMatch, values: bool) -> None:
-    tr, notes = Translator(state.lang), state.element(Footnote)
+    tr, notes = translator(state), state.element(Footnote)
     measure, decimals = (
         tr.overlap(result.measure),
         numbers.decimals_for([*result.ious, result.mean_iou]),
     )
-    mean = numbers.proportion(result.mean_iou, decimals)
+    mean = tr.score(result.mean_iou, decimals)
     if result.paired:
         if len(result.outcomes) != 1 or not values:
             picture.add_score(state, tr("Mean {} {}", measure, mean))
         return
-    rule = tr("Hit at {} ≥ {}", tr.overlap("iou"), f"{result.iou_threshold:g}")
+    rule = tr("Hit at {} ≥ {}", tr.overlap("iou"), tr.plain(f"{result.iou_threshold:g}"))
     notes.add(tr("Solid: predicted. Dashed: true."), topic="dashes")
     notes.add(rule, topic="hits")
     if "hit" in result.outcomes:

@@ -12,21 +12,20 @@ from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import prepare_axes
+from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.labels import key_of
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._vision import picture
 from evalplots._plots._vision.images import read_image
-from evalplots._typing import Array, ClassNames, Data, Font, Label, Lang
+from evalplots._typing import Array, ClassNames, Data, Font, Label, Lang, LegendPlace, Styles
 from evalplots._validation import check_choice, listing
 from evalplots.metrics import Estimate, MaskIou, mask_iou
 from evalplots.metrics._result import Result
@@ -40,6 +39,8 @@ _AREAS = {
     "Ignored": picture.GREY,
 }
 _MOST_LISTED = 6  # classes whose IoU the footnote gives
+_MASK_ROLES = ["areas", "outline", "picture", "legend", "note"]
+_BAR_ROLES = ["bars", "dots", "guide", "table", "note"]
 
 
 def draw_mask_iou(
@@ -50,6 +51,9 @@ def draw_mask_iou(
     pos_label: Label = None,
     classes: ClassNames | None = None,
     ignore_index: int | None = None,
+    legend: LegendPlace = True,
+    decimals: int | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: Lang | None = None,
@@ -72,6 +76,13 @@ def draw_mask_iou(
         Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
     ignore_index : int, optional
         The true value of pixels that do not count.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "areas", "outline", "picture", "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -95,6 +106,7 @@ def draw_mask_iou(
     >>> round(ep.results(ax)[0].mean_iou, 3)
     0.333
     """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _MASK_ROLES)
     classes = reusable(classes)
     true, pred = read_pair(true, pred, classes=len(classes) if isinstance(classes, Sized) else 0)
     if true.ndim != 2:
@@ -110,8 +122,8 @@ def draw_mask_iou(
     style = {"alpha": 0.85 if pixels is None else 0.55} | artists.read_style(style, AxesImage(None))  # type: ignore[arg-type]
 
     spec = picture.picture_spec("masks", true.shape[1], true.shape[0], pixels)
-    state = prepare_axes(spec, ax, title, lang, font)
-    tr = Translator(state.lang)
+    state = prepare_axes(spec, options)
+    tr = translator(state)
     shown = [v for values in result.pixel_values.values() for v in values]
     if len(result.per_class) > 1 and classes is None:
         shown = [value for value in shown if value != 0]
@@ -153,9 +165,9 @@ def _draw_areas(
     for number, (area, (name, color)) in enumerate(zip(areas, _AREAS.items(), strict=True)):
         overlay[area] = np.round(np.append(color, 1) * 255)
         if area.any() or number < (1 if (true | ~labelled).all() else 3):
-            tr = Translator(state.lang)
+            tr = translator(state)
             key[tr(name)] = {"facecolor": color, "alpha": max(style["alpha"], 0.7)}
-            counts[tr(name)] = tr("{} px", f"{area.sum():,}")
+            counts[tr(name)] = tr("{} px", tr.count(area.sum()))
     extent = (0, true.shape[1], true.shape[0], 0)
     options: dict[str, Any] = {
         "origin": "upper",
@@ -175,21 +187,20 @@ def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> arti
         # A contour runs midway between pixel centres, which is along the pixels' edges.
         x, y = (np.arange(-0.5, size + 1) for size in mask.shape[::-1])
         props: dict[str, Any] = {"colors": [color], "linewidths": width, "linestyles": dashes}
-        ax.contour(x, y, np.pad(mask, 1), [0.5], **props).set_in_layout(False)
+        ax.contour(x, y, np.pad(mask, 1), [0.5], **props).set(
+            in_layout=False, gid="evalplots:outline"
+        )
         ax.set(xlim=(0, mask.shape[1]), ylim=(mask.shape[0], 0))
     return {"color": state.style.text_color, "linewidth": width, "linestyle": dashes}
 
 
 def _scores(tr: Translator, result: MaskIou) -> list[str]:
-    def printed(value: float) -> str:
-        return numbers.proportion(value, numbers.DECIMALS)
-
-    iou, dice = printed(result.mean_iou), printed(result.mean_dice)
+    iou, dice = tr.score(result.mean_iou), tr.score(result.mean_dice)
     if len(result.per_class) == 1:
         name = "" if result.binary else f"{escape_mathtext(tr.of_class(str(*result.per_class)))}: "
         return [f"{name}{tr('IoU')} {iou}, {tr('Dice')} {dice}"]
     each = [
-        f"{escape_mathtext(tr.of_class(str(name)))}: {tr('IoU')} {printed(value)}"
+        f"{escape_mathtext(tr.of_class(str(name)))}: {tr('IoU')} {tr.score(value)}"
         for name, value in result.per_class.items()
         if not np.isnan(value)
     ]
@@ -204,6 +215,8 @@ def plot_class_iou(
     order: Literal["iou", "support"] | None = None,
     classes: ClassNames | None = None,
     ignore_index: int | None = None,
+    decimals: int | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
     lang: Lang | None = None,
@@ -223,6 +236,11 @@ def plot_class_iou(
         Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
     ignore_index : int, optional
         The true value of pixels that do not count.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "bars", "dots", "guide", "table" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -244,6 +262,7 @@ def plot_class_iou(
     --------
     >>> ax = ep.plot_class_iou([[0, 1], [2, 2]], [[0, 1], [1, 2]], classes=["road", "car", "sky"])
     """
+    options = Options(ax, title, lang, font, False, decimals, styles, _BAR_ROLES)
     check_choice("order", order, (None, "iou", "support"))  # before a stream is used up
     style = artists.read_style(style, Rectangle((0, 0), 1, 1))
     compute = partial(mask_iou, classes=classes, ignore_index=ignore_index)
@@ -255,9 +274,9 @@ def plot_class_iou(
     shown = np.argsort(keys, kind="stable")
     shown = shown[~np.isnan(ious[shown])] if np.isfinite(ious).any() else shown
 
-    state = prepare_axes(rows_spec("class iou", len(shown) + 1), ax, title, lang, font)
-    tr = Translator(state.lang)
-    artists.set_axis(state, "x", tr("IoU"), (0, 1))
+    state = prepare_axes(rows_spec("class iou", len(shown) + 1), options)
+    tr = translator(state)
+    artists.set_axis(state, "x", tr("IoU"), (0, 1), unit="score")
     props: artists.ArtistProps = (
         {} if {"color", "facecolor"} & set(style) else {"color": artists.next_props(state)["color"]}
     )

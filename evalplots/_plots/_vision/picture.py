@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from evalplots._canvas.artists import ArtistProps, add_line, add_swatch
+from evalplots._canvas.artists import ArtistProps, add_swatch
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
@@ -31,7 +31,13 @@ def picture_spec(kind: str, width: float, height: float, pixels: Array | None) -
 def draw_picture(state: AxesState, pixels: Array) -> None:
     height, width = pixels.shape[:2]
     # Pixel (0, 0) covers 0 to 1, as box coordinates assume.
-    state.ax.imshow(pixels, extent=(0, width, height, 0), origin="upper", aspect="equal")
+    state.ax.imshow(
+        pixels,
+        extent=(0, width, height, 0),
+        origin="upper",
+        aspect="equal",
+        gid="evalplots:picture",
+    )
     frame_picture(state)
 
 
@@ -57,8 +63,7 @@ def add_key(state: AxesState, key: Mapping[str, ArtistProps], counts: Mapping[st
         known, entries = other.terms.setdefault("key", {}), []
         for name, props in key.items():
             if name not in known:
-                known[name], is_fill = props, "facecolor" in props
-                handle = add_swatch(other, **props) if is_fill else add_line(other, [], [], **props)
+                known[name], handle = props, add_swatch(other, None, **props)
                 entries.append(
                     Entry(handle, name, {"": counts[name]} if is_only and name in counts else {})
                 )

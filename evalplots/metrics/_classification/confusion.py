@@ -42,7 +42,7 @@ class Confusion(Result):
     classes : list of str
         The names of the rows and columns.
     accuracy, balanced_accuracy, mcc, kappa : Estimate
-    precision, recall, specificity, npv, f1 : Estimate
+    precision, recall, specificity, npv, f1, lr_positive, lr_negative : Estimate
         Of the positive class. For other classes and averages, see `per_class` and `average`.
     point : OperatingPoint or None
         Where scores were cut, if they were.
@@ -215,6 +215,8 @@ class Confusion(Result):
     specificity = _Metric()
     npv = _Metric()
     f1 = _Metric()
+    lr_positive = _Metric()
+    lr_negative = _Metric()
 
     def _exported(self) -> list[str]:
         of_positive = () if self.positive is None else BY_CLASS

@@ -39,9 +39,9 @@ class AtLeast:
 
     Parameters
     ----------
-    recall, precision, specificity : float, optional
-        The target; give exactly one. A recall target takes the highest threshold that meets
-        it. The others take the threshold with the most recall.
+    recall, sensitivity, precision, specificity : float, optional
+        The target; give exactly one. Sensitivity is recall, and takes the highest threshold that
+        meets it. The others take the threshold with the most recall.
     confidence : float, optional
         The probability that the target holds in the population, not just in these rows.
         Without it, new data misses the target about half the time.
@@ -54,26 +54,40 @@ class AtLeast:
     """
 
     recall: float | None = None
+    sensitivity: float | None = None
     precision: float | None = None
     specificity: float | None = None
     confidence: float | None = None
 
     def __post_init__(self) -> None:
-        if sum(v is not None for v in (self.recall, self.precision, self.specificity)) != 1:
-            raise ValueError("AtLeast takes exactly one of recall=, precision= and specificity=.")
-        options.read_fraction(self.target, self.metric, one=True)
+        if (
+            sum(
+                v is not None
+                for v in (self.recall, self.sensitivity, self.precision, self.specificity)
+            )
+            != 1
+        ):
+            raise ValueError(
+                "AtLeast takes exactly one of recall=, sensitivity=, precision= and specificity=."
+            )
+        options.read_fraction(self.target, self.name, one=True)
         if self.confidence is not None:
             options.read_fraction(self.confidence, "confidence")
 
     @property
     def metric(self) -> str:
-        """The name of the metric that has the target."""
+        """The name of the metric that has the target; "recall" also for sensitivity."""
+        return "recall" if self.name == "sensitivity" else self.name
+
+    @property
+    def name(self) -> str:
+        """The keyword that was given."""
         return next(name for name, value in vars(self).items() if value is not None)
 
     @property
     def target(self) -> Any:
         """The value to reach."""
-        return getattr(self, self.metric)
+        return getattr(self, self.name)
 
     def __repr__(self) -> str:
         given = (f"{name}={value}" for name, value in vars(self).items() if value is not None)
@@ -156,7 +170,7 @@ class OperatingPoint(Result):
     @property
     def costs(self) -> Cost | None:
         """The costs that chose the threshold, here or on other rows."""
-        rule = self._first_rule
+        rule = self.first_rule
         return rule if isinstance(rule, Cost) else None
 
     @property
@@ -166,13 +180,14 @@ class OperatingPoint(Result):
         return None if self.costs is None else self.costs.per_case(self.fp, self.fn, cases)
 
     @property
-    def _first_rule(self) -> Any:
-        return self.rule._first_rule if isinstance(self.rule, OperatingPoint) else self.rule
+    def first_rule(self) -> Any:
+        """For drawing: what chose the threshold, here or on other rows."""
+        return self.rule.first_rule if isinstance(self.rule, OperatingPoint) else self.rule
 
     @property
     def target_metric(self) -> str | None:
         """For drawing: the metric that the rule is about."""
-        rule = self._first_rule
+        rule = self.first_rule
         if isinstance(rule, AtLeast | Cost):
             return rule.metric if isinstance(rule, AtLeast) else "cost"
         return {"f1": "f1", "youden": "specificity"}.get(rule)

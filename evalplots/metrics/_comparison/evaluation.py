@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, check_probabilities
 from evalplots._stats.area_variance import AreaTerm
 from evalplots._stats.areas import AREAS, Area
@@ -53,6 +54,12 @@ class ModelEvaluation:
             for code, score in self.outputs.scores.items()
             if self.of("auc") in ("macro", code)
         }
+
+    @property
+    def sample(self) -> Sample:
+        """With the checksum of its scores, if it has one column of them."""
+        is_binary = self.data.positive is not None and self.outputs.scores
+        return next(iter(self._cases.values())).sample if is_binary else self.data.sample
 
     @cached_property
     def terms(self) -> list[AreaTerm]:

@@ -13,6 +13,7 @@ from evalplots._inputs.predictions import Scores
 from evalplots._inputs.samples import Sample, Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._inputs.scored import sample_of
+from evalplots._inputs.statsmodels_fit import as_estimator
 from evalplots._inputs.tables import MAX_CLASSES
 from evalplots._typing import Array
 from evalplots._validation import listing
@@ -112,6 +113,7 @@ def _ask_estimator(estimator: Any, name: str, X: Any, scorers: bool) -> list[Lab
     if isinstance(estimator, Scores):  # a report has asked for these already
         return [estimator.predicted(), estimator] if estimator.predicted else [estimator]
     columns: list[Labels | Scores] = []
+    estimator = as_estimator(estimator, name)
     if hasattr(estimator, "predict"):
         columns.append(predictions.read_predicted(estimator, name, X))
     if predictions.has_scores(estimator):

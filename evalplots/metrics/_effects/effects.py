@@ -10,6 +10,7 @@ import numpy as np
 from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import named_models
+from evalplots._inputs.samples import Sample
 from evalplots._typing import Data, Label
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._effects.adapters.lifelines import read_lifelines
@@ -59,6 +60,7 @@ class Effects(Result):
     given_rows: int = field(default=1, repr=False)  # the number of rows before any were left out
     # a frame's own, which may have a P value
     headings: tuple[Effect, ...] = field(default=(), repr=False)
+    samples: dict[str | None, Sample] = field(default_factory=dict, repr=False)  # of fitted models
 
     @property
     def models(self) -> list[str | None]:
@@ -206,7 +208,12 @@ def _together(parts: list[Effects]) -> Effects:
         raise ValueError("The model has no term but its intercept.")
     events = "; ".join(dict.fromkeys(part.event for part in parts if part.event))
     return replace(
-        parts[0], rows=rows, event=events or None, given_rows=given, headings=tuple(headings)
+        parts[0],
+        rows=rows,
+        event=events or None,
+        given_rows=given,
+        headings=tuple(headings),
+        samples={name: own for part in parts for name, own in part.samples.items()},
     )
 
 
@@ -214,7 +221,12 @@ def of_table(table: OddsRatio, name: str | None = None, group: str | None = None
     if name is None:
         name = "" if table.groups is None else table.groups[1]
     row = effect_of(
-        plain_term(name), table.ratio, table.p_value, group=group, corrected=table.corrected
+        plain_term(name),
+        table.ratio,
+        table.p_value,
+        group=group,
+        corrected=table.corrected,
+        sample=table.sample,
     )
     return Effects(table.measure, [row], table.event)
 
@@ -280,7 +292,12 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
                 ratio = estimate(value, limits, fit.method, confidence.level)
                 rows.append(effect_of(fit.terms[i], ratio, p_value, **more))
     return Effects(
-        f"{fit.measure} ratio", rows, fit.event, next(iter(fit.outcomes), None), len(rows)
+        f"{fit.measure} ratio",
+        rows,
+        fit.event,
+        next(iter(fit.outcomes), None),
+        len(rows),
+        samples={} if fit.sample is None else {model: fit.sample},
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from evalplots._inputs.arrays import parse_number
 from evalplots._inputs.labels import key_of
 from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import Sample
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.glm import inverse
 from evalplots._typing import Array
@@ -36,6 +37,7 @@ class Fit:
     penalized: bool = False
     method: str = "Wald"
     covariance: Array | None = None  # of the terms' coefficients, for each outcome
+    sample: Sample | None = None
     df: float = np.inf  # the residual degrees of freedom, where the model uses Student's t
 
     def take(self, kept: Any) -> "Fit":

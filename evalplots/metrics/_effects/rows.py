@@ -10,6 +10,7 @@ import numpy as np
 
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.options import read_number
+from evalplots._inputs.samples import Sample
 from evalplots._validation import listing
 from evalplots.metrics._effects.terms import Term
 from evalplots.metrics._result import Estimate, Result
@@ -62,6 +63,7 @@ class Effect(Result):
     # what the user may call it by, the most exact first
     aliases: tuple[str, ...] = field(default=(), repr=False)
     position: int = field(default=0, compare=False, repr=False)  # among the rows as they came
+    sample: Sample | None = field(default=None, compare=False, repr=False)  # of a table
     is_baseline: bool = field(default=False, repr=False)  # a frame's own reference row
 
     def _summary(self) -> str:

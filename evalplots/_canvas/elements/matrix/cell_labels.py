@@ -120,9 +120,15 @@ def largest_size(ctx: LayoutContext, needs: Array) -> Array:
 class CellLabels(LayoutElement):
     """All cells of a figure share one size, the largest at which their fullest wording fits."""
 
-    def __init__(self, grids: list[Grid], size: float | None, *, owed: bool, grows: bool) -> None:
-        """Unless the numbers are `owed`, they may go unremarked. `grows` is for large cells."""
+    def __init__(
+        self, grids: list[Grid], size: float | None, *, owed: bool, grows: bool, batched: bool
+    ) -> None:
+        """Unless the numbers are `owed`, they may go unremarked. `grows` is for large cells.
+
+        If `batched`, a large grid has no Text for each cell.
+        """
         self.grids, self.size, self.owed, self.grows = grids, size, owed, grows
+        self.batched = batched
         self._way, self._worded = 0, list[_Worded]()
 
     def fingerprint(self) -> Any:
@@ -155,7 +161,7 @@ class CellLabels(LayoutElement):
             np.prod([len(lanes) for lanes in grid.in_view(ctx)]) for grid in self.grids
         )
         ways = short if ctx.ax.get_aspect() == "auto" and is_whole else []
-        digits = [re.sub(r"0(?=\.)", "", said[min(i, len(said) - 1)]) for i in (0, self._way)]
+        digits = [re.sub(r"0(?=[.,·])", "", said[min(i, len(said) - 1)]) for i in (0, self._way)]
         if self.owed and (size < MIN_SIZE or not is_whole or digits[0] != digits[1]):
             ctx.lose("numbers in cells", *(ways if size < MIN_SIZE else []))
         elif self.owed and size < (0.8 if self.grows else 1) * ctx.tick_size:
@@ -188,17 +194,17 @@ class CellLabels(LayoutElement):
                 p: (worded.strings[way][i], ink)
                 for p, i, ink in zip(places, kept, inks, strict=True)
             }
-            _write(ctx, grid, cells, size)
+            is_large = len(grid.rows.sizes) * len(grid.columns.sizes) > _MOST_EDITABLE
+            _write(ctx, grid, cells, size, self.batched and is_large)
 
 
 def _write(
-    ctx: LayoutContext, grid: Grid, cells: dict[Place, tuple[str, Any]], size: float
+    ctx: LayoutContext, grid: Grid, cells: dict[Place, tuple[str, Any]], size: float, batched: bool
 ) -> None:
     def centre(row: int, column: int) -> tuple[float, float]:
         return grid.columns.centres[column], grid.rows.centres[row]
 
-    is_large = len(grid.rows.sizes) * len(grid.columns.sizes) > _MOST_EDITABLE
-    if is_large:
+    if batched:
         if grid.batch is None:
             ctx.ax.add_artist(batch := TextBatch())
             grid.batch = batch
@@ -207,6 +213,9 @@ def _write(
         )
         return
     for place in grid.texts.keys() - cells.keys():
+        if ctx.overrides.is_edited(grid.texts[place]):  # to come back as the user left it
+            ctx.show(grid.texts[place], False)
+            continue
         text = grid.texts.pop(place)
         ctx.overrides.forget(text)
         if text.axes is not None:
@@ -220,4 +229,5 @@ def _write(
             text.set_gid("evalplots:cell")
             grid.texts[place] = ctx.ax.add_artist(text)  # type: ignore[assignment]
         ctx.write(grid.texts[place], string, size)
+        ctx.show(grid.texts[place], True)
         ctx.overrides.offer(grid.texts[place], "color", ink)

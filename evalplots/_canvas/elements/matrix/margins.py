@@ -68,7 +68,7 @@ class MatrixMargins(LayoutElement):
             if key not in self._texts:
                 look = {"ha": "right", "va": "center_baseline"} | look
                 self._texts[key] = ctx.annotate(xy, "data", role="margin", **look)
-            self._texts[key].xyann = offset
+            ctx.move(self._texts[key], offset)
             ctx.write(self._texts[key], string, em if key[-1] < 0 else size)
             if ctx.ax.bbox.padded(1).contains(*ctx.ax.transData.transform(xy)):
                 shown.add(key)

@@ -58,7 +58,7 @@ class Tiles(LayoutElement):
             self._texts = [ctx.annotate(xy, "data", **look) for xy in tops]
         for text, name in zip_longest(self._texts, self._fitted, fillvalue=""):
             assert isinstance(text, Annotation)
-            text.xyann = (0, 0.3 * ctx.tick_size)
+            ctx.move(text, (0, 0.3 * ctx.tick_size))
             ctx.write(text, str(name), ctx.tick_size)
             ctx.show(text, ctx.ax.bbox.contains(*ctx.ax.transData.transform(text.xy)))
 

@@ -1,10 +1,12 @@
 """Reading lifelines' Cox models, without importing it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import Sample
 from evalplots.metrics._effects.fit import Fit, refuse_pos_label, runs_away, wald_numbers
 from evalplots.metrics._effects.terms import factor_levels, read_terms
 
@@ -40,4 +42,7 @@ def read_lifelines(fitter: Any, pos_label: Any, confidence: Confidence) -> Fit:
         method="Wald, robust" if robust else "Wald",
         covariance=None if robust or penalized else covariance[None],
     )
+    if kind == "CoxPHFitter" and np.all(fitter.weights == 1):  # else a row is not one case
+        events = fitter.event_observed
+        fit = replace(fit, sample=Sample(len(events), int(events.sum())))
     return fit.take([i for i, name in enumerate(names) if name != "Intercept"])

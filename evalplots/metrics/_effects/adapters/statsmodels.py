@@ -9,6 +9,7 @@ import numpy as np
 from evalplots._inputs.arrays import headers_of, parse_number
 from evalplots._inputs.labels import name_of
 from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import Sample
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.glm import inverse
 from evalplots._typing import Array
@@ -68,7 +69,9 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
             check_has_baseline(design)
     values = _by_outcome(result.params)
     numbers = np.stack([values, *[values * np.nan] * 3], axis=-1)
-    fit = Fit(measure, terms, numbers, penalized=_is_penalized(result))
+    fit = Fit(
+        measure, terms, numbers, penalized=_is_penalized(result), sample=_sample(model, measure)
+    )
     if not fit.penalized:
         fit = _with_intervals(fit, result, design, confidence)
     fit = fit.take(np.flatnonzero(~intercept))
@@ -76,6 +79,21 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
         refuse_pos_label(pos_label)
         return replace(fit, outcomes=_outcomes(model))
     return _facing_the_event(fit, model.endog_names, pos_label)
+
+
+def _sample(model: Any, measure: str) -> Sample | None:
+    """None where a row is not one case: under weights, or with counts of successes."""
+    outcome = np.asarray(getattr(model, "status", model.endog))
+    is_binary = outcome.ndim == 1 and np.isin(outcome, (0, 1)).all()
+    weights = [getattr(model, name, None) for name in ("iweights", "n_trials", "weights")]
+    if any(w is not None and np.any(w != 1) for w in weights) or type(model).__name__.startswith(
+        "Conditional"
+    ):
+        return None
+    has_events = (is_binary or measure == "rate") and type(model).__name__ != "MNLogit"
+    return Sample(
+        len(outcome), int(outcome.sum()) if has_events and not (outcome % 1).any() else None
+    )
 
 
 def _by_outcome(values: Any) -> Array:
@@ -192,5 +210,7 @@ def _facing_the_event(fit: Fit, names: Any, pos_label: Any) -> Fit:
     if isinstance(names, str) and not event:
         return fit
     numbers = reversed_outcome(fit.numbers) if event else fit.numbers
+    if event and (sample := fit.sample) and sample.cases and sample.events is not None:
+        fit = replace(fit, sample=sample._replace(events=sample.cases - sample.events))
     name = f"{variable} = {levels[event]}" if variable else levels[event]
     return replace(fit, numbers=numbers, event=name)

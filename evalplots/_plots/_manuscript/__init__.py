@@ -1,0 +1,1 @@
+"""What goes into a manuscript beside a figure: its caption and its table."""

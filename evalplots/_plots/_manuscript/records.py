@@ -1,0 +1,313 @@
+"""The rows that each kind of result gives to a table."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import singledispatch
+from typing import Any
+
+from evalplots._canvas.layout.context import Words
+from evalplots._inputs.samples import Sample
+from evalplots._plots._classification import decision
+from evalplots._plots._classification.calibration import USUAL_MEASURES, measure_name
+from evalplots._plots._classification.class_curves import averages_of
+from evalplots._plots._classification.class_report import report_cell
+from evalplots._plots._classification.confusion import DIAGNOSTIC
+from evalplots._plots._classification.gain import TOP
+from evalplots._plots._comparison.rows import definition, metric_name, p_header, p_text
+from evalplots._plots._effects.forest import forest_rows
+from evalplots._plots._manuscript.panels import samples_of
+from evalplots._plots._shared import numbers
+from evalplots._plots._shared.estimates import Printed, canonical
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import (
+    BoxMatch,
+    Calibration,
+    ClassCurves,
+    ClassMatrices,
+    Comparison,
+    Confusion,
+    DecisionCurve,
+    Detection,
+    Effects,
+    Estimate,
+    Gain,
+    MaskIou,
+    OddsRatio,
+    OperatingPoint,
+    PrecisionRecall,
+    Roc,
+    ScoreDistribution,
+)
+from evalplots.metrics._effects.effects import of_table
+
+Cells = dict[str, Words]
+_OF_ROC, _OF_PR = ("sensitivity", "specificity"), ("precision", "recall", "f1")
+
+
+@dataclass
+class Record:
+    """A row. `subject` heads the names, and only the rows of models join across panels."""
+
+    name: str
+    sample: Sample | None
+    cells: Cells
+    subject: str = "Model"
+
+
+@dataclass(frozen=True)
+class View:
+    """A result's name, and what the plot that drew it, if any, chose to show."""
+
+    tr: Translator
+    name: str = ""
+    kind: str = ""
+    terms: Mapping[str, Any] = field(default_factory=dict)
+    shown: Iterable[str] = ()  # the metrics that it printed
+    points: Mapping[str, OperatingPoint] = field(default_factory=dict)
+
+    def cell(self, metric: str, estimate: Estimate | float, label: str = "") -> Cells:
+        estimate = estimate if isinstance(estimate, Estimate) else Estimate(estimate)
+        header = self.tr.header(label or self.tr.metric(metric), estimate.level)
+        percent = metric == "accuracy" and self.terms.get("percent", False)
+        return {header: Printed(self.tr, metric, estimate, percent)}
+
+    def cells(self, source: Any, metrics: Iterable[str]) -> Cells:
+        found = (self.cell(metric, getattr(source, canonical(metric))) for metric in metrics)
+        return {header: words for cell in found for header, words in cell.items()}
+
+    def cut(self, point: OperatingPoint | None, metrics: Iterable[str] = ()) -> Cells:
+        if point is None:
+            return {}
+        return {self.tr("Threshold"): self.tr.plain(point.printed), **self.cells(point, metrics)}
+
+    def amount(self, count: float) -> str:
+        return self.tr.significant(count) if count % 1 else self.tr.count(count)
+
+    def within(self, name: str) -> str:
+        """A class's name, after its model's."""
+        return ", ".join(filter(None, [self.name, name]))
+
+
+@singledispatch
+def records(result: Any, view: View) -> Iterator[Record]:
+    raise TypeError(
+        "source must be a figure, an Axes, a result of ep.metrics, or a list or mapping of them; "
+        f"got {type(result).__name__}."
+    )
+
+
+@records.register
+def _(result: Roc, view: View) -> Iterator[Record]:
+    tr, cells = view.tr, Cells()
+    if view.name in view.terms.get("readers", ()):
+        yield Record(view.name, result.sample, view.cells(result.point, _OF_ROC))
+        return
+    if view.kind == "det":
+        cells[tr("EER")] = tr.proportion(result.equal_error_rate, percent=True)
+    elif result.folds and result.fold_auc:
+        header = f"{tr('AUC')} ({tr('mean ± SD, {} folds', len(result.folds))})"
+        cells[header] = " ± ".join(map(tr.score, result.fold_auc))
+    else:
+        cells |= view.cell("auc", result.auc)
+    if result.partial_auc and result.partial_auc_standardized:
+        cells |= view.cell("partial_auc", result.partial_auc)
+        cells |= view.cell("auc", result.partial_auc_standardized, tr("Standardised"))
+    yield Record(view.name, result.sample, cells | view.cut(result.point, _OF_ROC))
+
+
+@records.register
+def _(result: PrecisionRecall, view: View) -> Iterator[Record]:
+    cells = view.cell("average_precision", result.average_precision, view.tr("AP"))
+    extra = [metric for metric in ("specificity", "flagged") if metric in view.shown]
+    cells |= view.cut(result.point, [*_OF_PR, *extra])
+    if result.point is not None and result.point.cost is not None:
+        cells[view.tr.metric("cost")] = view.tr.significant(result.point.cost)
+    yield Record(view.name, result.sample, cells)
+
+
+@records.register
+def _(result: OperatingPoint, view: View) -> Iterator[Record]:
+    yield Record(view.name, None, view.cut(result, [*_OF_ROC, "ppv", "f1"]))
+
+
+@records.register
+def _(result: ScoreDistribution, view: View) -> Iterator[Record]:
+    yield Record(view.name, result.sample, view.cut(result.point, _OF_ROC))
+
+
+@records.register(ClassCurves)
+@records.register(Detection)
+def _(result: ClassCurves | Detection, view: View) -> Iterator[Record]:
+    tr, metric = (
+        view.tr,
+        result.area.name if isinstance(result, ClassCurves) else "average_precision",
+    )
+    label = tr("AUC") if metric == "auc" else tr("AP")
+    if isinstance(result, Detection):
+        label = tr("AP at {} {}", tr("IoU"), tr.plain(f"{result.iou_threshold:g}"))
+    curves = result.curves if isinstance(result, ClassCurves) else {}
+    for name, area in result.per_class.items():
+        sample = curves[name].sample if name in curves else None
+        yield Record(view.within(name), sample, view.cell(metric, area, label), "Class")
+    for name, _, area in averages_of(tr, result):
+        sample = result.sample if isinstance(result, ClassCurves) else None
+        yield Record(view.within(name), sample, view.cell(metric, area, label), "Class")
+
+
+@records.register
+def _(result: Confusion, view: View) -> Iterator[Record]:
+    if result.positive is None or len(result.class_set) > 2 or view.kind == "report":
+        yield from _by_class(result, view)
+        return
+    yes, no = result.positive, 1 - result.positive
+    cells = view.cut(result.point)
+    for tag, place in {"TP": (yes, yes), "FP": (no, yes), "FN": (yes, no), "TN": (no, no)}.items():
+        cells[view.tr(tag)] = view.amount(result.counts[place])
+    yield Record(view.name, result.sample, cells | view.cells(result, [*DIAGNOSTIC, *view.shown]))
+
+
+def _by_class(result: Confusion, view: View) -> Iterator[Record]:
+    tr = view.tr
+
+    def row(name: str, estimates: Mapping[str, Estimate], support: float) -> Record:
+        cells: Cells = {tr("Support"): view.amount(support)}
+        for metric, estimate in estimates.items():
+            header = tr.header(tr.metric(metric), result.confidence.level)
+            cells[header] = report_cell(tr, metric, estimate)
+        return Record(view.within(name), None, cells, "Class")
+
+    columns, support = {m: result.per_class(m) for m in _OF_PR}, result.margins.true
+    for i, name in enumerate(result.class_set.names):
+        if i != result.background and support[i] + result.margins.predicted[i]:
+            yield row(name, {metric: columns[metric][name] for metric in _OF_PR}, support[i])
+    if result.background is None:
+        for kind, name in (("macro", tr("Macro average")), ("weighted", tr("Weighted average"))):
+            yield row(name, {m: result.average(m, kind) for m in _OF_PR}, support.sum())
+        overall = row(tr("All cases"), {}, support.sum())
+        is_printed = view.kind == "matrix" and "accuracy" in view.shown
+        overall.cells |= (
+            view.cell("accuracy", result.accuracy)
+            if is_printed
+            else row("", {"accuracy": result.accuracy}, support.sum()).cells
+        )
+        yield overall
+
+
+@records.register
+def _(result: ClassMatrices, view: View) -> Iterator[Record]:
+    for name, matrix in result.matrices.items():
+        for record in records(matrix, view):
+            yield Record(view.within(name), record.sample, record.cells, "Class")
+
+
+@records.register
+def _(result: Calibration, view: View) -> Iterator[Record]:
+    cells = Cells()
+    for metric in view.terms.get("metrics", USUAL_MEASURES):
+        cells |= view.cell(metric, getattr(result, metric), measure_name(view.tr, metric))
+    yield Record(view.name, result.sample, cells)
+
+
+@records.register
+def _(result: DecisionCurve, view: View) -> Iterator[Record]:
+    end = decision.useful_range([result], whole=False)[1]
+    at = view.terms.get("reported") or decision.reported_thresholds(result, end)
+    decimals = view.terms.get("decimals") or decision.benefit_decimals(result.prevalence)
+    benefits = decision.benefits(view.tr, result, at, decimals)
+    cells: Cells = {view.tr("Net benefit at {}", t): text for t, text in benefits.items()}
+    yield Record(view.name, result.sample, cells)
+
+
+@records.register
+def _(result: Gain, view: View) -> Iterator[Record]:
+    tr, found = view.tr, result.at(TOP)
+    cells: Cells = {
+        tr("Found in top {}", tr.percentage(TOP)): tr.proportion(found, percent=True),
+        tr("Lift in top {}", tr.percentage(TOP)): tr.ratio(found / TOP),
+    }
+    yield Record(view.name, result.sample, cells | view.cell("ks", result.ks, "KS"))
+
+
+@records.register
+def _(result: Comparison, view: View) -> Iterator[Record]:
+    tr, area = view.tr, {"roc": "auc", "pr": "average_precision"}.get(view.kind)
+    if view.kind == "difference":
+        yield from _differences(result, view)
+        return
+    for model, own in result.evaluations.items():
+        if view.kind == "matrix":
+            for record in records(result.confusion(model), View(tr, model)):
+                record.sample = record.sample and own.sample
+                yield record
+            continue
+        cells = {} if area else view.cut(result.points.get(model))
+        for metric in [area] * bool(own.outputs.scores) if area else result.metrics:
+            label = metric_name(tr, result, metric) if not area or area == "auc" else tr("AP")
+            score = result.scores[model].get(metric) or own.estimate(metric)
+            cells |= view.cell(definition(result, metric), score, label)
+            if result.reference is not None:
+                cells[f"{p_header(tr, result)}, {label}"] = p_text(tr, result, model, metric)
+        rates = _OF_ROC if area == "auc" else _OF_PR
+        if area and not own.outputs.scores:
+            for metric in rates:
+                cells |= view.cell(metric, own.estimate(canonical(metric)))
+        elif area:
+            cells |= view.cut(view.points.get(model), rates)
+        yield Record(view.within(model), own.sample, cells)
+
+
+def _differences(result: Comparison, view: View) -> Iterator[Record]:
+    for a, b in result.pairs:
+        cells = Cells()
+        for metric in result.metrics:
+            test, label = result.difference(a, b, metric), metric_name(view.tr, result, metric)
+            cells |= view.cell(definition(result, metric), test, label)
+            cells[f"{p_header(view.tr, result)}, {label}"] = view.tr.p_value(test.p_adjusted)
+        yield Record(f"{a} − {b}", result.sample, cells, "Difference")
+
+
+@records.register
+def _(result: OddsRatio, view: View) -> Iterator[Record]:
+    for record in records(of_table(result), view):
+        record.name = view.name or record.name
+        ((_, record.sample),) = samples_of(view.name, result)
+        yield record
+
+
+@records.register
+def _(result: Effects, view: View) -> Iterator[Record]:
+    tr, models, name = view.tr, result.models, ""
+    for model, sample in result.samples.items():
+        yield Record(", ".join(filter(None, [tr("All cases"), model])), sample, {}, "Variable")
+    for row in forest_rows(tr, result, view.terms.get("columns", {}))[1]:
+        name = name if row.continues else "  " * row.indent + row.name
+        has_model = len(models) > 1 and row.estimate is not None
+        cells = (
+            {tr("Model"): str(models[row.series]) if has_model else ""} if len(models) > 1 else {}
+        )
+        yield Record(name, row.sample, {**cells, **row.texts}, "Variable")
+
+
+@records.register
+def _(result: BoxMatch, view: View) -> Iterator[Record]:
+    tr, cells = view.tr, Cells()
+    if not result.paired:
+        counts = {tr("Hit"): result.tp, tr("False alarm"): result.fp, tr("Missed"): result.fn}
+        cells = {header: tr.count(count) for header, count in counts.items()}
+    decimals = numbers.decimals_for([*result.ious, result.mean_iou])
+    cells[tr("Mean {} {}", tr.overlap(result.measure), "").strip()] = tr.score(
+        result.mean_iou, decimals
+    )
+    yield Record(view.name, None, cells)
+
+
+@records.register
+def _(result: MaskIou, view: View) -> Iterator[Record]:
+    tr = view.tr
+    rows = [(str(name), iou, result.dice[name]) for name, iou in result.per_class.items()]
+    rows += [(tr("Mean"), result.mean_iou, result.mean_dice)] * (len(rows) > 1)
+    for name, iou, dice in rows:
+        cells: Cells = {tr("IoU"): tr.score(iou)}
+        if view.kind == "class iou":
+            cells = view.cell("iou", iou, tr("IoU"))
+        yield Record(view.within(name), None, cells | {tr("Dice"): tr.score(dice)}, "Class")
