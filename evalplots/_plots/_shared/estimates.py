@@ -73,7 +73,7 @@ class Printed:
         if metric in _RATIOS:
             return tr.ratio(value)
         if metric in _COEFFICIENTS:
-            return tr.fixed(value, 2)
+            return tr.coefficient(value)
         return tr.score(value, decimals)
 
 

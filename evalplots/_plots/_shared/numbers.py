@@ -68,11 +68,13 @@ class NumberPrinter:
         if 0 < value < 1e-4 or 1e6 <= value < math.inf:
             mantissa, _, exponent = f"{value:.1e}".partition("e")
             return self.plain(f"{mantissa}e{int(exponent)}")
-        if self.style.decimals is not None:
-            decimals = max(self.style.decimals, 2 * self.style.percent)
+        decimals = self._ratio_decimals(decimals)
         if 0 < value < 10.0**-decimals:
             decimals = -math.floor(math.log10(value))
         return self.count(value, decimals)
+
+    def coefficient(self, value: float) -> str:
+        return self.count(value, self._ratio_decimals(2))
 
     def p_value(self, value: float) -> str:
         style = self.style
@@ -91,7 +93,8 @@ class NumberPrinter:
         ):  # would round onto the line that readers look for
             decimals += 1
             value = math.floor(value * 10**decimals) / 10**decimals
-        return self.p_text(f"{value:.{decimals}f}")
+        text = f"{value:.{decimals}f}"
+        return self.p_text(">0.99" if text == "1.00" else text)
 
     def p_text(self, text: str) -> str:
         return localized(
@@ -101,6 +104,10 @@ class NumberPrinter:
     def percentage(self, value: float) -> str:
         """A setting, such as a level of confidence."""
         return self.plain(f"{value * 100:g}%")
+
+    def _ratio_decimals(self, usual: int) -> int:
+        given = self.style.decimals
+        return usual if given is None else max(given, 2 * self.style.percent)
 
     def _decimals(self, usual: int) -> int:
         given = self.style.decimals
