@@ -16,6 +16,7 @@ from evalplots._canvas.elements.legend import AutoLegend
 from evalplots._canvas.elements.legend_looks import read_legend
 from evalplots._canvas.elements.opaque import Opaque
 from evalplots._canvas.elements.roles import RoleStyles, read_styles
+from evalplots._canvas.elements.series_colors import SeriesColors
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.fonts.fallback import read_font
 from evalplots._canvas.fonts.files import restore_files
@@ -140,6 +141,7 @@ def _new_state(ax: Axes, spec: AxesSpec) -> AxesState:
     state.number_format = settings()["number_format"]
     ax.add_artist(state)
     for element in (
+        SeriesColors(state),
         LineWeights(ax),
         Headings(),
         AutoLegend(state),
@@ -169,6 +171,7 @@ def finalize_axes(state: AxesState, drawn: Mapping[str, Any]) -> Axes:
     state.results += drawn.values()
     state.names += drawn
     figure, roles = state.ax.figure.figure, state.element(RoleStyles)
+    state.element(SeriesColors).agree()  # notes the colours as they were drawn
     if roles.styles:  # the texts must be there, and styled, to be measured
         roles.apply(state.ax, state.overrides)
         sizing.draft(state)

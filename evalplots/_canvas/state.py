@@ -43,6 +43,8 @@ class AxesState(Artist):
         self.names: list[str] = []  # of the results; empty for one that has none
         self.points: list[tuple[str, Any]] = []  # each model's threshold
         self.estimates: list[tuple[str, Any]] = []  # each metric, and an estimate that is shown
+        self.owners: list[tuple[str, ...]] = []  # for each of those, the models of its call
+        self.shaded: list[str] = []  # the models that have a band
         self.sources: dict[Any, Any] = {}  # the collection that each swatch stands for
         self.elements: list[LayoutElement] = []
         self.series: list[tuple[str, dict[str, Any]]] = []  # each name, and how it is drawn

@@ -182,5 +182,6 @@ def warn_if_labels(score: Array, classes: Classes, name: str) -> None:
     if set(score[:100].tolist()) <= labels and set(np.unique(score).tolist()) <= labels:
         warn(
             f"The values of {name} look like hard labels, which give a curve of one point. Pass "
-            "probabilities or decision values, such as model.predict_proba(X)."
+            "probabilities or decision values, such as model.predict_proba(X). "
+            "For a reader's point on a ROC, pass {'Reader': labels}."
         )

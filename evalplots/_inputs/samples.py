@@ -1,5 +1,6 @@
 """Pairing the rows of several arguments, and what each row weighs."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -20,7 +21,9 @@ class Sample(NamedTuple):
     positive: str | None = None  # the name of the events' class
     groups: int | None = None
     weighted: bool = False
-    checksum: int | None = None  # of the scores, which tells two models with no name apart
+    # Checksums, by which a caption or a table knows the same cases, and the same model of them.
+    truth: int | None = None
+    checksum: int | None = None
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,13 @@ class Weights:
         return self.weight is None and self.groups is None
 
     def sample(self, rows: int, is_event: Array | None = None, name: str | None = None) -> Sample:
-        counts, events = self.counts, None
+        counts, events, truth = self.counts, None, None
         if is_event is not None:
             events = int(np.count_nonzero(is_event) if counts is None else counts @ is_event)
+            truth = zlib.crc32(np.ascontiguousarray(is_event).data)
         groups = None if self.groups is None else int(self.groups.max()) + 1
         cases = rows if counts is None else int(counts.sum())
-        return Sample(cases, events, name, groups, self.weight is not None)
+        return Sample(cases, events, name, groups, self.weight is not None, truth)
 
     def take(self, rows: Array) -> "Weights":
         return self._each(lambda part: part[rows])

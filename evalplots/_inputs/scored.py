@@ -31,8 +31,9 @@ class ScoredCases:
     @property
     def sample(self) -> Sample:
         sample = self.weights.sample(len(self.score), self.positive, self.name)
-        some = self.score[:: len(self.score) // 1000 + 1]
-        return sample._replace(checksum=hash(tuple(some.tolist())))
+        parts = self.score, self.weights.weight_sum, self.weights.groups
+        sums = [_checksum(part, self.positive) for part in parts if part is not None]
+        return sample._replace(checksum=hash((sample.truth, *sums)))
 
     def take(self, rows: Array) -> "ScoredCases":
         weights = self.weights.take(rows)
@@ -46,6 +47,13 @@ class ScoredCases:
             score=self.score.copy(),
             weights=self.weights.copy(),
         )
+
+
+def _checksum(values: Array, positive: Array) -> tuple[int, int]:
+    """The sums of the bits, of all rows and of the positives, which is faster than a CRC."""
+    values = values if values.itemsize <= 8 else values.astype(float)
+    bits = values.view(f"u{values.itemsize}")
+    return int(bits.sum()), int(np.einsum("i,i", bits, positive, dtype=np.uint64, casting="unsafe"))
 
 
 @dataclass(frozen=True)

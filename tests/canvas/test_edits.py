@@ -198,3 +198,13 @@ def test_an_appended_axes_follows_its_panel(layout):
     assert (bar.bbox.y0, bar.bbox.y1) == pytest.approx((ax.bbox.y0, ax.bbox.y1))
     assert (bar.bbox.x0 - ax.bbox.x1) / figure.dpi == pytest.approx(0.1)
     assert bar.bbox.width / ax.bbox.width == pytest.approx(0.05)
+
+
+def test_a_band_and_a_dot_follow_their_curves_colour():
+    options = {"band": True, "threshold": 0.5, "n_boot": 50}
+    ax = ep.plot_roc(*samples.binary(), styles={"curve": {"color": "red"}}, **options)
+    for color in ("red", "green"):
+        reading.artists(ax, "curve")[0].set_color(color)
+        ax.figure.draw_without_rendering()
+        assert same_color(reading.artists(ax, "band")[0].get_facecolor()[0, :3], color)
+        assert same_color(reading.artists(ax, "threshold")[0].get_color(), color)

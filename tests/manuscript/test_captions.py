@@ -8,7 +8,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import samples
+import statsmodels.formula.api as smf
+from lifelines import CoxPHFitter
+from lifelines.datasets import load_rossi
 from matplotlib.figure import Figure
+from statsmodels.genmod.families import Binomial
 
 import evalplots as ep
 from evalplots._plots._manuscript import methods
@@ -50,11 +54,11 @@ def test_shared_facts_are_said_once_under_their_letters():
     text = ep.caption(figure)
     assert re.findall(r"\(([A-D])\) [A-Z]", text) == ["A", "B", "D"]
     for fact in (
-        f"In (A) and (B), there are 296 cases, of which {y[4:].sum()} are positive (“Ill”).",
+        f"In (A, B), there are 296 cases, of which {y[4:].sum()} are positive (“Ill”).",
         "Rows dropped for missing values: 4.",
-        "Each model is tested against Bayes.",
-        "Holm's method (Holm, 1979) for each metric's 2 comparisons",
-        "for the odds ratio, the exact conditional method",
+        "P values are against Bayes.",
+        "Holm's method (Holm, 1979) over each metric's comparisons",
+        "for the odds ratio use the exact conditional method",
         "AUC, area under the ROC curve",
     ):
         assert text.count(fact) == 1
@@ -92,3 +96,51 @@ def test_it_describes_only_what_can_be_seen():
     assert not re.search("diagonal|Shading|interval|AUC", ep.caption(bare))
     with pytest.raises(ValueError, match="holds no plot"):
         ep.caption(plt.subplots()[0])
+
+
+def test_what_holds_for_one_curve_names_it():
+    y, scores = samples.models()
+    ax = ep.plot_roc(y, scores["Forest"], label="Train")
+    design = {"groups": np.arange(300) % 30, "sample_weight": 1 + y, "n_boot": 50}
+    text = ep.caption(ep.plot_roc(y, scores["Bayes"], label="Test", band=True, ax=ax, **design))
+    for fact in ("the cases come from 30", "estimates use the cases' weights", "shading is"):
+        assert f"For Test, {fact}" in text
+    assert "the AUC of Train use DeLong" in text
+    ax = ep.plot_calibration(y, scores["Forest"], label="Smooth")
+    text = ep.caption(ep.plot_calibration(y, scores["Bayes"], label="Bins", bins=5, ax=ax))
+    assert "For Smooth, observed proportions are smoothed" in text
+    assert "For Bins, each dot is one of 5 bins" in text
+
+
+def test_a_class_keeps_its_name_only_for_the_same_outcome():
+    y, score = np.arange(300) % 2, samples.binary()[1]
+    figure, (one, two, three) = plt.subplots(1, 3, figsize=(14, 5))
+    ep.plot_roc(y, score, classes=["Alive", "Dead"], title="Training", ax=one)
+    ep.plot_pr_curve(y, score**2, ax=two)
+    ep.plot_pr_curve(1 - y, score, ax=three)
+    text = ep.caption(figure)
+    assert "(a) Training: " in text
+    assert "In (a, b), there are 300 cases, of which 150 are positive (“Dead”)." in text
+    assert "(c) There are 300 cases, of which 150 are positive (“1”)." in text
+
+
+def test_a_forest_says_what_its_model_holds():
+    rows = load_rossi().assign(age=lambda rows: rows.age.mask(rows.index < 10), n=2)
+    fit = smf.glm("arrest ~ fin + age + prio", rows, family=Binomial(), freq_weights=rows.n).fit()
+    text = ep.caption(ep.plot_odds_ratio(fit, terms=["age"], names={"age": "Age"}))
+    assert "includes fin, Age and prio, each adjusted" in text
+    assert (
+        f"844 cases and {2 * rows.arrest[10:].sum()} events. Rows dropped for missing values: 10"
+        in text
+    )
+    cox = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="age", strata="fin")
+    assert "only variable is age. The model is stratified by fin" in ep.caption(
+        ep.plot_odds_ratio(cox)
+    )
+
+
+def test_an_assumed_prevalence_is_stated_everywhere():
+    ax = ep.plot_decision_curve(*samples.binary(), prevalence=0.05)
+    assert "Prevalence set to 5%" in [text.get_text() for text in ax.texts]
+    assert "a prevalence of 5%" in ep.caption(ax)
+    assert ep.table(ax)["Assumed prevalence"].item() == "5%"

@@ -95,12 +95,57 @@ def test_a_model_has_one_row_and_two_models_never_share_one():
     ep.plot_pr_curve(y, scores["Bayes"], ax=axes[1, 0])
     ep.plot_calibration(y, scores["Logistic"], ax=axes[1, 1])
     table = ep.table(figure)
-    assert list(table.index) == ["$1 forest", "Model", "Model"]
+    assert list(table.index) == ["$1 forest", "(c)", "(d)"]
     assert table.iloc[0]["AUC (95% CI)"].startswith(f"{roc_auc_score(y, scores['Forest']):.3f}")
     assert table.iloc[0]["TP"] == str(np.sum((scores["Forest"] >= 0.5) & (y == 1)))
     assert table.equals(ep.table(axes))
     with pytest.raises(TypeError, match="got int"):
         ep.table([3])
+
+
+@pytest.mark.parametrize("change", ["outcome", "weights", "one score", "classes", "decimals"])
+def test_only_the_same_scores_of_the_same_cases_join(change):
+    y, score = samples.multiclass(3) if change == "classes" else samples.binary(3000)
+    second = {
+        "outcome": {"y_true": y[::-1]},
+        "weights": {"sample_weight": 1 + y},
+        "one score": {
+            "y_score": np.where(np.arange(score.size).reshape(score.shape) == 1, 0.5, score)
+        },
+        "classes": {"y_score": score**2 / np.sum(score**2, -1, keepdims=True)},
+        "decimals": {"decimals": 2},
+    }[change]
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    ep.plot_roc(y, score, label="A", title="Training", ax=left)
+    ep.plot_pr_curve(**{"y_true": y, "y_score": score} | second, label="A", title="Test", ax=right)
+    table = ep.table(figure)
+    both = (table["AUC (95% CI)"] != "") & (table["AP (95% CI)"] != "")
+    assert both.any() == (change == "decimals")
+    assert table.index.is_unique
+    assert table.index[0].startswith("A" if change == "decimals" else "Training: A")
+
+
+def test_p_values_against_two_references_keep_their_own_rows():
+    figure, axes = plt.subplots(1, 2, figsize=(10, 5))
+    for ax, reference in zip(axes, ("Logistic", "Bayes"), strict=True):
+        ep.compare_models(*samples.models(), kind="roc", reference=reference, ax=ax)
+    p_values = ep.table(figure)["P (Holm), AUC"]
+    assert p_values[["(a): Logistic", "(b): Logistic"]].tolist() == ["Ref.", "<0.001"]
+
+
+def test_a_multiclass_report_has_a_row_for_each_class_and_a_note():
+    table = ep.table(ep.report(*samples.multiclass(3)))
+    assert table.index[:4].tolist() == ["0", "1", "2", "Macro average"]
+    assert table.index.is_unique
+    assert "Precision" not in table
+    assert table.loc["0", ["AUC (95% CI)", "AP (95% CI)", "F1 (95% CI)"]].all()
+    note = ep.table(
+        ep.plot_roc(*samples.binary(), threshold="youden", ax=plt.figure().subplots())
+    ).attrs["note"]
+    assert (
+        "sensitivity and specificity use Wilson's score method (Brown et al., 2001), made sim"
+        in note
+    )
 
 
 def test_a_forest_counts_its_models_cases_and_events():

@@ -180,6 +180,8 @@ def plot_calibration(
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         is_first = artists.first_time(state, "model")
         line = _draw_curve(state, curve, props, low, shaded=band or is_first)
+        if curve.strategy == "smooth" and (band or is_first):
+            state.shaded.append(name)
         if histogram and is_first:
             _draw_histograms(state, *curve.strips[log], props["color"])
         entries.append(_entry(state, line, escape_mathtext(name), curve, shown))

@@ -158,7 +158,7 @@ def plot_decision_curve(
     decimals = state.terms.setdefault("decimals", benefit_decimals(top))
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
-            shade(state, bands[name], props["color"])
+            shade(state, name, bands[name], props["color"])
         line = add_line(state, curve.thresholds, curve.net_benefit, **props)
         cells = {
             tr("At {}", at): text for at, text in benefits(tr, curve, reported, decimals).items()

@@ -159,7 +159,7 @@ def plot_det(
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
             own = bands[name]
-            shade(state, own._replace(low=1 - own.high, high=1 - own.low), props["color"])
+            shade(state, name, own._replace(low=1 - own.high, high=1 - own.low), props["color"])
         line = add_line(state, *_errors(curve), **props)
         rate = tr.proportion(curve.equal_error_rate, percent=True)
         entries.append(Entry(line, escape_mathtext(name), {tr("EER"): rate}))

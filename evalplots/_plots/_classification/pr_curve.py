@@ -178,7 +178,7 @@ def plot_pr_curve(
         return close(state, curves)
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
-            shade(state, bands[name], props["color"])
+            shade(state, name, bands[name], props["color"])
         line = add_line(state, *curve.path(), **props)
         area = curve.average_precision
         header = tr.header(tr("AP"), area.level)

@@ -227,7 +227,7 @@ def plot_roc(
             entries.append(_draw_reader(state, name, curve, props["color"]))
             continue
         if name in bands:
-            shade(state, bands[name], props["color"])
+            shade(state, name, bands[name], props["color"])
         entries += _draw_curve(state, name, curve, props)
         if curve.point is not None:
             marks[name] = roc_mark(translator(state), curve.point, props["color"], wording)

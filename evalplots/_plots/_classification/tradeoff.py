@@ -191,7 +191,7 @@ def plot_pr_tradeoff(
                 else given[j]
             )
             if (name, metric) in bands:
-                shade(state, bands[name, metric], props["color"], step="pre")
+                shade(state, name, bands[name, metric], props["color"], step="pre")
             unit = full_cost if metric == "cost" else 1.0
             entries.append(_draw_metric(state, name * by_model, curve, metric, unit, props))
         if curve.point is not None:

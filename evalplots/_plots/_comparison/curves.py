@@ -83,7 +83,7 @@ class ModelCurves:
     def _draw_curve(self, state: AxesState, name: str, props: ArtistProps) -> Line2D:
         curve = self.curves[name]
         if name in self.bands:
-            shade(state, self.bands[name], props["color"])
+            shade(state, name, self.bands[name], props["color"])
         if not (self.macro or self.is_roc):
             draw_prevalence(state, curve.prevalence)
         return add_line(state, *(curve.outline() if self.macro else curve.path()), **props)

@@ -46,6 +46,7 @@ def draw_bars(
         "linestyle": "-",
     }
     add_line(state, [0, 0, 1, 1], [*y, *y[::-1]], **bracket, gid="evalplots:bracket")
+    state.estimates.append((result.measure, result.ratio))
     measure = tr.measure(result.measure)
     ratio = f"{measure} {tr.estimate(result.ratio, tr.ratio, level=True)}"
     if math.isnan(result.ratio.value):

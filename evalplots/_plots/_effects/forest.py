@@ -59,6 +59,7 @@ def draw_forest(
     tr, ratios = translator(state), [row.ratio for row in result.rows]
     headers, rows = forest_rows(tr, result, columns)
     state.terms["columns"] = columns
+    state.estimates += [(result.measure, ratio) for ratio in ratios]
     label = tr.measure(result.measure)
     if result.event is not None:
         label = tr("{} (outcome: {})", label, escape_mathtext(result.event))

@@ -6,52 +6,53 @@ from typing import Any
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.panels import samples_of
-from evalplots._plots._manuscript.prose import cited, listed, metric_in_prose
+from evalplots._plots._manuscript.prose import by_model, cited, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects, MaskIou, OperatingPoint
 from evalplots.metrics._classification.thresholds import AtLeast, Cost
 
-_CODES = {"1", "True", "yes"}  # names of a positive class that say nothing
+_BARE_LABELS = {"1", "True", "yes"}  # names of a positive class that say nothing
 
 
 def samples_in(state: AxesState) -> list[tuple[str, Sample]]:
-    found = []
+    return [(name, sample) for name, sample, _ in _cases_in(state) if sample is not None]
+
+
+def _cases_in(state: AxesState) -> Iterator[tuple[str, Sample | None, int]]:
+    """Each model's name, its cases, and the number of rows that it dropped."""
     for name, result in zip(state.names, state.results, strict=True):
         if isinstance(result, Effects):
-            found += [(model or "", sample) for model, sample in result.samples.items()]
-        found += samples_of(name, result)
-    return found
+            yield from ((model or "", d.sample, d.dropped) for model, d in result.designs.items())
+        yield from ((model, own, result.dropped) for model, own in samples_of(name, result))
 
 
 def of_cases(tr: Translator, state: AxesState, states: Sequence[AxesState]) -> Iterator[str]:
-    """Another of the `states` may know the positive class of the same cases by a better name."""
-    names = {
-        s.checksum: s.positive
-        for other in states
-        for _, s in samples_in(other)
-        if s.checksum and s.positive not in _CODES
+    """Another of the `states` may have a real name for the positive class of the same cases."""
+    every = (sample for other in states for _, sample in samples_in(other))
+    named: dict[Any, Any] = {
+        s.truth: s.positive for s in every if s.truth and s.positive not in _BARE_LABELS
     }
-    samples, sizes = samples_in(state), dict[str, list[str]]()
-    better = next((names[s.checksum] for _, s in samples if s.checksum in names), None)
-    for name, sample in samples:
+
+    def sentences(sample: Sample | None, dropped: int) -> Iterator[str]:
+        sample = sample or Sample(None)
         if sample.cases is not None:
-            is_alike = sample[:2] == samples[0][1][:2] and sample.positive in _CODES
-            sizes.setdefault(
-                _size(tr, sample, better if is_alike and better else sample.positive), []
-            ).append(name)
-    for size, models in sizes.items():
-        yield tr("{}: {}", listed(tr, models), size) if len(sizes) > 1 and all(models) else size
-    if any(sample.weighted for _, sample in samples):
-        yield tr("Estimates use the cases' weights.")
-    for groups in dict.fromkeys(sample.groups for _, sample in samples if sample.groups):
-        yield tr("The cases come from {} groups.", tr.count(groups))
-    for name, result in zip(state.names, state.results, strict=True):
+            is_bare = sample.positive in _BARE_LABELS
+            yield _size(
+                tr, sample, named.get(sample.truth, sample.positive) if is_bare else sample.positive
+            )
+        if sample.weighted:
+            yield tr("Estimates use the cases' weights.")
+        if sample.groups:
+            yield tr("The cases come from {} groups.", tr.count(sample.groups))
+        if dropped:
+            yield tr("{}.", tr("Rows dropped for missing values: {}", tr.count(dropped)))
+
+    yield from by_model(
+        tr, [(name, sentences(own, dropped)) for name, own, dropped in _cases_in(state)]
+    )
+    for result in state.results:
         if isinstance(result, MaskIou) and result.images > 1:
             yield tr("Pixels are pooled over {} images.", tr.count(result.images))
-        if dropped := getattr(result, "dropped", 0):
-            sentence = tr("{}.", tr("Rows dropped for missing values: {}", tr.count(dropped)))
-            is_own = name and len({getattr(r, "dropped", 0) for r in state.results}) > 1
-            yield tr("{}: {}", name, sentence) if is_own else sentence
 
 
 def _size(tr: Translator, sample: Sample, positive: str | None) -> str:
@@ -77,7 +78,9 @@ def of_thresholds(
         cuts.setdefault((tr.plain(point.printed), _choice(tr, point)), []).append(name or unnamed)
     if len(cuts) > 1 and all(map(all, cuts.values())):
         each = (tr("{} for {}", cut, listed(tr, models)) for (cut, _), models in cuts.items())
-        yield tr("Scores count as positive from {}.", listed(tr, each))
+        yield tr(
+            "The threshold is {}; a score at or above it counts as positive.", listed(tr, each)
+        )
     else:
         shown = {name or unnamed for name, _ in samples_in(state)}
         for (cut, _), models in cuts.items():

@@ -3,19 +3,28 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+
 from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.state import AxesState
 from evalplots._plots._manuscript.methods import in_words
-from evalplots._plots._manuscript.prose import cited, listed, metric_in_prose
+from evalplots._plots._manuscript.prose import by_model, cited, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import (
+    BoxMatch,
     Calibration,
     ClassCurves,
     ClassMatrices,
     Comparison,
+    DecisionCurve,
     Detection,
     Effects,
+    OddsRatio,
 )
+from evalplots.metrics._effects.effects import of_table
+from evalplots.metrics._effects.fit import Design
 
 _SUBJECTS = {
     "roc": "Receiver operating characteristic curve",
@@ -34,7 +43,7 @@ _SUBJECTS = {
     "masks": "Overlap of the true and predicted masks",
     "class iou": "Intersection over union by class",
     "trade-off": "Performance by threshold",
-    "metrics": "Performance",
+    "metrics": "Performance metrics",
     "difference": "Paired differences in performance",
 }
 # What a role stands for in each kind of panel, if it can be seen.
@@ -45,15 +54,16 @@ _MARKS = {
         "roc",
         "fold",
     ): "Thin lines are the cross-validation folds, and the thick line and shading their mean ± SD.",
-    ("roc", "dots"): "A model that gave only labels is a point, with its confidence intervals.",
-    ("pr", "dots"): "A model that gave only labels is a point, with its confidence intervals.",
-    ("roc", "threshold"): "Dots mark the thresholds.",
-    ("pr", "threshold"): "Dots mark the thresholds.",
-    ("det", "threshold"): "Dots mark the thresholds.",
-    ("pr", "guide"): "The level line is the prevalence.",
+    ("roc", "dots"): "A model that gave only labels is a single marker.",
+    ("pr", "dots"): "A model that gave only labels is a single marker.",
+    ("roc", "intervals"): "Its bars are confidence intervals.",
+    ("pr", "intervals"): "Its bars are confidence intervals.",
+    ("roc", "threshold"): "A circle marks the threshold.",
+    ("pr", "threshold"): "A circle marks the threshold.",
+    ("det", "threshold"): "A circle marks the threshold.",
     ("det", "guide"): "On the diagonal, both error rates are equal.",
     ("gain", "guide"): "Thin lines are a random and a perfect model.",
-    ("lift", "guide"): "The level line is chance.",
+    ("lift", "guide"): "The horizontal line is chance.",
     ("ks", "dots"): "The dotted line is the largest gap between the classes.",
     ("decision", "strategy"): "Thin lines are treating all and treating none.",
     ("calibration", "guide"): "The diagonal is perfect calibration.",
@@ -65,6 +75,8 @@ _MARKS = {
     ("forest", "arrows"): "An arrow marks an interval that runs past the axis.",
     ("class iou", "guide"): "The line is the mean over the classes.",
 }
+_PLURALS = {"curve": "curves", "matrix": "matrices", "ratio": "ratios", "chart": "charts"}
+_MOST_LISTED = 15  # of a model's variables
 _BANDS = {
     "roc": ("the Bayesian bootstrap", "Rubin, 1981"),
     "pr": ("the Bayesian bootstrap", "Rubin, 1981"),
@@ -78,79 +90,99 @@ _BANDS = {
 def lead(tr: Translator, state: AxesState, models: list[str]) -> str:
     """`models` are the names of those that it shows."""
     result, kind = state.results[0], state.spec.kind
-    if kind in ("forest", "odds"):
-        subject = tr.measure(result.measure)
-        if isinstance(result, Effects):
-            subject, models = (
-                subject + "s" * (tr.lang == "en" and len(result.rows) > 1),
-                [m for m in result.models if m],
-            )
-        if result.event is not None:
-            subject = tr("{} (outcome: {})", subject, result.event)
-    else:
-        subject = tr(_SUBJECTS[kind])
-        is_several = len(models) > 1 or isinstance(result, ClassCurves | ClassMatrices)
-        if tr.lang == "en" and (is_several or (isinstance(result, Detection) and kind == "pr")):
-            subject = subject.replace("curve", "curves").replace("matrix", "matrices")
+    subject = tr.measure(result.measure) if kind in ("forest", "odds") else tr(_SUBJECTS[kind])
+    is_several = (
+        len(state.results) > 1 or len(models) > 1 or isinstance(result, ClassCurves | ClassMatrices)
+    )
+    if isinstance(result, Effects):
+        is_several, models = len(result.rows) > 1, list(filter(None, result.models))
+    if tr.lang == "en" and (is_several or isinstance(result, Detection)):
+        *words, noun = subject.split()
+        subject = " ".join([*words, _PLURALS.get(noun, noun)])
+    if kind in ("forest", "odds") and result.event is not None:
+        subject = tr("{} (outcome: {})", subject, result.event)
     if kind == "decision":
         subject = cited(tr, subject, "Vickers & Elkin, 2006")
     return tr("{} for {}.", subject, listed(tr, models)) if models else tr("{}.", subject)
 
 
 def details(tr: Translator, state: AxesState) -> Iterator[str]:
-    result, kind = state.results[0], state.spec.kind.removeprefix("top-label ")
-    if isinstance(result, ClassCurves | ClassMatrices):
-        yield tr("Each class is taken against the rest.")
-    matched = state.terms.get("detection", result)
-    if isinstance(matched, Detection) or (kind == "boxes" and not result.paired):
-        yield tr("A hit needs an IoU of at least {}.", tr.plain(f"{matched.iou_threshold:g}"))
-    if (least := state.terms.get("least score")) is not None:
-        yield tr("Boxes with a score under {} are left out.", tr.plain(least))
-    if kind == "boxes":
-        yield tr("Solid: predicted. Dashed: true.")
-    if isinstance(result, Calibration):
-        yield from _smoothing(tr, state, result)
-    for (own, role), sentence in _MARKS.items():
-        has_prevalence = (own, role) != ("pr", "guide") or any(
-            k[0] == "prevalence" for k in state.drawn
-        )
-        if own == kind and _shows(state, role) and has_prevalence:
-            yield tr(sentence)
-    if kind == "calibration" and state.names[1:] and state.names[0] and _shows(state, "histogram"):
-        yield tr("The histogram is that of {}.", state.names[0])
-    if _shows(state, "band") and not _shows(state, "fold") and result.confidence.level:
-        words, source = _BANDS[kind]
-        if kind in ("roc", "pr", "det") and result.sample.groups:
-            words, source = "a bootstrap of the groups", "Hesterberg, 2015"
-        level = tr.percentage(result.confidence.level)
-        yield tr(
-            "Shading is a pointwise {} confidence band, from {}.",
-            level,
-            cited(tr, tr(words), source),
-        )
-    if base := state.terms.get("base"):
-        yield tr(base)
-    if isinstance(result, Comparison):
-        yield from _of_comparison(tr, state, result)
-    if kind == "forest":
+    kind = state.spec.kind.removeprefix("top-label ")
+    yield from (
+        tr(text) for (own, role), text in _MARKS.items() if own == kind and _shows(state, role)
+    )
+    yield from _of_axes(tr, state)
+    said = []
+    for name, result in zip(state.names, state.results, strict=True):
+        models = result.scores if isinstance(result, Comparison) else [name]
+        said += [
+            (model, [*_of_result(tr, state, result), *_of_band(tr, state, model, result)])
+            for model in models
+        ]
+    yield from by_model(tr, said)
+    for result in state.results if kind == "forest" else ():
         yield from _of_forest(tr, result)
-    if getattr(result, "corrected", False):
-        yield tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
 
 
 def _shows(state: AxesState, role: str) -> bool:
     def has_data(artist: Any) -> bool:
-        return not hasattr(artist, "get_xdata") or len(artist.get_xdata()) > 0
+        if isinstance(artist, LineCollection):
+            return bool(artist.get_segments())
+        return not isinstance(artist, Line2D) or np.size(artist.get_xdata()) > 0
 
     return any(artist.get_visible() and has_data(artist) for artist in artists_of(state.ax, role))
 
 
-def _smoothing(tr: Translator, state: AxesState, result: Calibration) -> Iterator[str]:
-    if result.strategy == "smooth":
+def _of_axes(tr: Translator, state: AxesState) -> Iterator[str]:
+    guides = {key[0] for key in state.drawn} if _shows(state, "guide") else set()
+    if "prevalence" in guides:
+        yield tr("The horizontal line is the prevalence.")
+    if "iso_f1" in guides:
+        yield tr("Faint curves join points of equal F1.")
+    if state.names[1:] and state.names[0] and _shows(state, "histogram"):
+        yield tr("The histogram is that of {}.", state.names[0])
+    if state.ax.get_xscale() == "log":
+        is_square = state.ax.get_yscale() == "log"
         yield tr(
-            "Observed proportions are smoothed by {}.",
-            cited(tr, tr("a penalised spline"), "Eilers & Marx, 1996"),
+            "Both axes are logarithmic." if is_square else "The horizontal axis is logarithmic."
         )
+    if base := state.terms.get("base"):
+        yield tr(base)
+    if (least := state.terms.get("least score")) is not None:
+        yield tr("Boxes with a score under {} are left out.", tr.plain(least))
+
+
+def _of_result(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
+    result = state.terms.get("detection", result)
+    if isinstance(result, ClassCurves | ClassMatrices):
+        yield tr("Each class is taken against the rest.")
+    if isinstance(result, BoxMatch):
+        yield tr("Solid: predicted. Dashed: true.")
+    if isinstance(result, Detection) or (isinstance(result, BoxMatch) and not result.paired):
+        yield tr("A hit needs an IoU of at least {}.", tr.plain(f"{result.iou_threshold:g}"))
+    if isinstance(result, Calibration):
+        yield from _of_calibration(tr, state, result)
+    if isinstance(result, DecisionCurve) and result.fixed_prevalence:
+        yield tr("Net benefit is for a prevalence of {}.", tr.percentage(result.prevalence))
+    if isinstance(result, Comparison) and state.spec.kind != "matrix":
+        yield from of_comparison(tr, result, is_tested=state.spec.kind == "difference")
+    if isinstance(result, OddsRatio) and result.corrected:
+        yield tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
+
+
+def _of_band(tr: Translator, state: AxesState, model: str, result: Any) -> Iterator[str]:
+    if model in state.shaded and _shows(state, "band") and result.confidence.level:
+        words, source = _BANDS[state.spec.kind.removeprefix("top-label ")]
+        if state.spec.kind in ("roc", "pr", "det") and result.sample.groups:
+            words, source = "a bootstrap of the groups", "Hesterberg, 2015"
+        level, method = tr.percentage(result.confidence.level), cited(tr, tr(words), source)
+        yield tr("Shading is a pointwise {} confidence band, from {}.", level, method)
+
+
+def _of_calibration(tr: Translator, state: AxesState, result: Calibration) -> Iterator[str]:
+    if result.strategy == "smooth":
+        spline = cited(tr, tr("a penalised spline"), "Eilers & Marx, 1996")
+        yield tr("Observed proportions are smoothed by {}.", spline)
     elif result.strategy == "isotonic":
         yield tr("Observed proportions are smoothed by {}.", tr("isotonic regression"))
     else:
@@ -160,35 +192,45 @@ def _smoothing(tr: Translator, state: AxesState, result: Calibration) -> Iterato
             yield tr("Bars are {} confidence intervals, from {}.", level, in_words(tr, "Wilson"))
 
 
-def _of_comparison(tr: Translator, state: AxesState, result: Comparison) -> Iterator[str]:
-    kind = state.spec.kind
-    if result.macro and kind != "matrix":
+def of_comparison(tr: Translator, result: Comparison, *, is_tested: bool) -> Iterator[str]:
+    """With a reference it has P values in any case."""
+    if result.macro:
         names = listed(tr, (metric_in_prose(tr, metric) for metric in result.macro))
         yield tr("Values of {} are macro averages over the classes.", names)
-    if kind == "matrix" or (result.reference is None and kind != "difference"):
-        return
     if result.reference is not None:
-        yield tr("Each model is tested against {}.", result.reference)
-    if len(result.pairs) > 1 and result.adjust:
+        yield tr("P values are against {}.", result.reference)
+    if (is_tested or result.reference is not None) and len(result.pairs) > 1:
         holm = cited(tr, tr("Holm's method"), "Holm, 1979")
-        yield tr(
-            "P values are adjusted by {} for each metric's {} comparisons.", holm, len(result.pairs)
+        adjusted = tr("P values are adjusted by {} over each metric's comparisons.", holm)
+        yield (
+            adjusted if result.adjust else tr("P values are not adjusted for multiple comparisons.")
         )
-    elif len(result.pairs) > 1:
-        yield tr("P values are not adjusted for multiple comparisons.")
 
 
-def _of_forest(tr: Translator, result: Any) -> Iterator[str]:
-    yield tr("The axis is logarithmic.")
-    rows = result.rows if isinstance(result, Effects) else []
-    methods = {str(row.ratio.method) for row in rows} or {str(result.ratio.method)}
+def _of_forest(tr: Translator, result: Effects | OddsRatio) -> Iterator[str]:
+    forest = result if isinstance(result, Effects) else of_table(result)
+    yield from by_model(
+        tr, [(name or "", _of_design(tr, own)) for name, own in forest.designs.items()]
+    )
+    methods = {str(row.ratio.method) for row in forest.rows}
     if any(method.startswith(("Wald", "Woolf", "Katz")) for method in methods):
         yield tr("P values are from two-sided Wald tests.")
     if any(method.startswith("exact") for method in methods):
         yield tr("P values are from Fisher's exact test.")
-    if any(row.nonlinear for row in rows):
+    if any(row.nonlinear for row in forest.rows):
         yield tr("A nonlinear variable has one P value for all its terms.")
-    if any(row.corrected for row in rows):
+    if forest is result and any(row.corrected for row in forest.rows):
         yield "* " + tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
-    if any(row.penalized for row in rows):
+    if any(row.penalized for row in forest.rows):
         yield "† " + tr("{}.", tr("Penalised estimate, no interval"))
+
+
+def _of_design(tr: Translator, design: Design) -> Iterator[str]:
+    count = len(design.variables)
+    if count > 1:
+        names = listed(tr, design.variables) if count <= _MOST_LISTED else tr("{} variables", count)
+        yield tr("The model includes {}, each adjusted for the others.", names)
+    elif count:
+        yield tr("The model's only variable is {}.", *design.variables)
+    if design.strata:
+        yield tr("The model is stratified by {}.", listed(tr, design.strata))

@@ -1,16 +1,18 @@
 """The sentences that name each interval's and test's method, with its citation."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from evalplots._canvas.state import AxesState
-from evalplots._plots._manuscript.prose import cited, clauses, listed, metric_in_prose
+from evalplots._plots._manuscript.prose import cited, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Calibration, Difference, Effects, Estimate, OddsRatio
+from evalplots.metrics import Difference, Estimate
 
 _JACKKNIFE = "Efron & Tibshirani, 1993"
 _DELONG, _MOVER = "DeLong et al., 1988", "Zou & Donner, 2008"
+_KORN = "Korn & Graubard, 1998"
 # Each part of an estimate's `method`, in words, and its source. See docs/statistics.md.
 METHODS = {
     "logit DeLong": ("DeLong's variance on the logit scale", _DELONG),
@@ -27,6 +29,8 @@ METHODS = {
     "gamma": ("the gamma method", "Fay & Feuer, 1997"),
     "logit jackknife": ("the jackknife on the logit scale", _JACKKNIFE),
     "Fisher's z, jackknife": ("the jackknife on Fisher's z scale", _JACKKNIFE),
+    "Wilson, bootstrap variance": ("Wilson's method at the effective sample size", _KORN),
+    "Wilson, jackknife variance": ("Wilson's method at the effective sample size", _KORN),
     "jackknife": ("the jackknife", _JACKKNIFE),
     "bootstrap": ("the bootstrap", _JACKKNIFE),
     "bootstrap variance": ("the bootstrap's variance", _JACKKNIFE),
@@ -47,9 +51,18 @@ METHODS = {
     "by group": ("allowing for the groups", ""),
     "simultaneous over thresholds": ("made simultaneous over all thresholds", "Nair, 1984"),
 }
-_PART = re.compile(r"Fisher's z, jackknife|[^, ][^,]*")
+_PART = re.compile(r"Fisher's z, jackknife|Wilson, \w+ variance|[^, ][^,]*")
 _WIDENED = re.compile(", widened to [^,]*")
-Said = dict[str, dict[str, list[str]]]  # the panels' letters, for each method and metric
+
+
+class Shown(NamedTuple):
+    """An estimate, what it is of, and where it stands."""
+
+    name: str
+    estimate: Estimate
+    panel: str = ""
+    models: tuple[str, ...] = ()
+    has_interval: bool = True  # a test may give only its P value
 
 
 def in_words(tr: Translator, method: str) -> str:
@@ -62,72 +75,81 @@ def in_words(tr: Translator, method: str) -> str:
     return tr("{}, {}", "", "").join(parts)
 
 
-def sentences(tr: Translator, panels: Mapping[AxesState, str]) -> Iterator[str]:
-    """One for the intervals of each level, and one for the tests."""
-    intervals: dict[float, Said] = {}
-    tests: Said = {}
-    for state, letter in panels.items():
-        for name, estimate in _estimates(tr, state):
-            is_test = isinstance(estimate, Difference)
-            if is_test and estimate.method:
-                tests.setdefault(estimate.method, {}).setdefault(name, []).append(letter)
-            if (
-                estimate.method
-                and estimate.level
-                and (state.spec.kind == "difference" or not is_test)
-            ):
-                name = tr("the difference in {}", name) if is_test else name
-                own = intervals.setdefault(estimate.level, {}).setdefault(estimate.method, {})
-                own.setdefault(name, []).append(letter)
-    for level, said in intervals.items():
-        yield tr("{} confidence intervals use, {}.", tr.percentage(level), _each(tr, said))
-    if tests:
-        yield tr("Tests are paired and two-sided, and use, {}.", _each(tr, tests))
+def sentences(tr: Translator, shown: Sequence[Shown]) -> Iterator[str]:
+    """One for each method."""
+    shown = [each for each in shown if each.estimate.method]
+    tests = [each for each in shown if isinstance(each.estimate, Difference)]
+    plain = [each for each in shown if not isinstance(each.estimate, Difference)]
+    for level in dict.fromkeys(each.estimate.level for each in plain if each.estimate.level):
+        own = [each for each in plain if each.estimate.level == level]
+        first, *others = _by_method(tr, own)
+        yield tr("{} confidence intervals for {} use {}.", tr.percentage(level), *first)
+        yield from (tr("Those for {} use {}.", *pair) for pair in others)
+    for pair in _by_method(tr, tests):
+        yield tr("P values for {} are paired and two-sided, from {}.", *pair)
+    for level in dict.fromkeys(
+        t.estimate.level for t in tests if t.has_interval and t.estimate.level
+    ):
+        yield tr(
+            "Each difference has the {} confidence interval that goes with its test.",
+            tr.percentage(level),
+        )
 
 
-def _merged(said: Said) -> Said:
-    """A method that is widened only for some of a metric's values is still one method."""
-    wider = {(_WIDENED.sub("", m), name): m for m in said if _WIDENED.search(m) for name in said[m]}
-    merged: Said = {}
-    for method, metrics in said.items():
-        for name, letters in metrics.items():
-            merged.setdefault(wider.get((method, name), method), {}).setdefault(name, []).extend(
-                letters
+def _by_method(tr: Translator, shown: Sequence[Shown]) -> Iterator[tuple[str, str]]:
+    """What each method was used for, and the method in words."""
+    pairs = [(each.name, str(each.estimate.method)) for each in shown]
+    # A method that is widened only for some of a metric's values is still one method.
+    wider = {
+        (name, _WIDENED.sub("", method)): method
+        for name, method in pairs
+        if _WIDENED.search(method)
+    }
+    uses: dict[str, dict[str, list[Shown]]] = {}
+    for each, pair in zip(shown, pairs, strict=True):
+        uses.setdefault(wider.get(pair, pair[1]), {}).setdefault(each.name, []).append(each)
+    for method, metrics in uses.items():
+        names = [
+            _told_apart(tr, own, [e for m in uses if m != method for e in uses[m].get(name, ())])
+            for name, own in metrics.items()
+        ]
+        yield listed(tr, names), in_words(tr, method)
+
+
+def _told_apart(tr: Translator, own: Sequence[Shown], others: Sequence[Shown]) -> str:
+    """A metric's name, narrowed if `others` of its values have another method."""
+    name, panels = own[0].name, [each.panel for each in own]
+    models = [model for each in own for model in each.models]
+    if not others:
+        return name
+    if all(panels) and not {each.panel for each in others} & set(panels):
+        return tr("{} in {}", name, listed(tr, panels))
+    if models and all(models) and not {m for each in others for m in each.models} & set(models):
+        return tr("the {} of {}", name, listed(tr, models))
+    return tr("some values of {}", name)
+
+
+def shown_as(tr: Translator, metric: str, estimate: Estimate) -> Shown:
+    if metric in ("slope", "intercept") and estimate.method:
+        estimate = replace(estimate, method=estimate.method.replace("robust", "HC3"))
+    is_ratio = re.fullmatch("(odds|risk|rate|hazard|mean) ratio", metric)
+    name = tr("the {}", tr.measure(metric).lower()) if is_ratio else metric_in_prose(tr, metric)
+    return Shown(name, estimate)
+
+
+def shown_in(tr: Translator, state: AxesState, panel: str) -> Iterator[Shown]:
+    """Those of a panel whose interval or test can be seen."""
+    kind, legend = state.spec.kind, state.ax.get_legend()
+    if kind.endswith("calibration") and len(state.results) > 1 and len(state.terms["metrics"]) > 1:
+        return  # its legend has no room for intervals
+    if (legend and legend.get_visible()) or kind in (
+        "metrics",
+        "difference",
+        "report",
+        "forest",
+        "odds",
+    ):
+        for (metric, estimate), models in zip(state.estimates, state.owners, strict=True):
+            yield shown_as(tr, metric, estimate)._replace(
+                panel=panel, models=models, has_interval=kind == "difference"
             )
-    return merged
-
-
-def _each(tr: Translator, said: Said) -> str:
-    said = _merged(said)
-    each = []
-    for method, metrics in said.items():
-        names = []
-        for name, letters in metrics.items():
-            elsewhere = {x for other in said if other != method for x in said[other].get(name, ())}
-            is_apart = elsewhere and not elsewhere & set(letters)
-            name = tr("{} in {}", name, listed(tr, letters)) if is_apart else name
-            names.append(tr("some values of {}", name) if elsewhere and not is_apart else name)
-        each.append(tr("for {}, {}", listed(tr, names), in_words(tr, method)))
-    return clauses(tr, each)
-
-
-def _estimates(tr: Translator, state: AxesState) -> Sequence[tuple[str, Estimate]]:
-    """Those whose interval or test can be seen."""
-    result = state.results[0]
-    if isinstance(result, Effects | OddsRatio):
-        ratios = (
-            [row.ratio for row in result.rows] if isinstance(result, Effects) else [result.ratio]
-        )
-        return [(tr("the {}", tr.measure(result.measure).lower()), ratio) for ratio in ratios]
-    is_bare = len(state.results) > 1 and len(state.terms.get("metrics", ())) > 1  # calibration
-    has_legend = (legend := state.ax.get_legend()) and legend.get_visible()
-    if is_bare or not (has_legend or state.spec.kind in ("metrics", "difference", "report")):
-        return []
-    variance = "HC3" if isinstance(result, Calibration) else "robust"
-    return [
-        (
-            metric_in_prose(tr, metric),
-            replace(e, method=e.method and e.method.replace("robust", variance)),
-        )
-        for metric, e in state.estimates
-    ]

@@ -1,22 +1,21 @@
 """Lists, sentences and citations, as each language writes them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from evalplots._plots._shared.translations import Translator
 
 _SPACED = ("en", "ko")
-_SEAM = re.compile(
-    r"(?<=[\u4e00-\u9fff])\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)])\0+(?=[\u4e00-\u9fff])"
-)
+_CJK = "[\u3041-\u30ff\u4e00-\u9fff]"
+_SEAM = re.compile(rf"(?<={_CJK})\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)])\0+(?={_CJK})")
 
 
 class Prose(Translator):
-    """In Chinese, it puts a space around the Latin words and numbers that it is given."""
+    """It sets the Latin words and numbers that it is given apart from Chinese and Japanese."""
 
     def __call__(self, english: str, *fields: object) -> str:
         text = super().__call__(english, *(f"\0{field}\0" for field in fields))
-        return (_SEAM.sub(" ", text) if self.lang.startswith("zh") else text).replace("\0", "")
+        return (text if self.lang in _SPACED else _SEAM.sub(" ", text)).replace("\0", "")
 
 
 def listed(tr: Translator, items: Iterable[str]) -> str:
@@ -27,11 +26,20 @@ def listed(tr: Translator, items: Iterable[str]) -> str:
 
 
 def continued(sentence: str) -> str:
-    """An English sentence, to follow a comma. One that starts with P or a name stays as it is."""
-    is_common = re.match(
-        r"[A-Z]([a-z]+ | [a-z])[^:]*?(\. |$)", sentence
-    ) and not sentence.startswith("P ")
+    """An English sentence of ours, to follow a comma."""
+    is_common = re.match("[A-Z][a-z]|A ", sentence)
     return sentence[0].lower() + sentence[1:] if is_common else sentence
+
+
+def by_model(tr: Translator, said: Sequence[tuple[str, Iterable[str]]]) -> Iterator[str]:
+    """Each model's sentences. One that does not hold for all names those that it holds for."""
+    models: dict[str, list[str]] = {}
+    for number, (name, sentences) in enumerate(said, 1):
+        for sentence in dict.fromkeys(sentences):
+            models.setdefault(sentence, []).append(name or f"{tr('Model')} {number}")
+    for sentence, names in models.items():
+        is_shared = len(names) == len(said)
+        yield sentence if is_shared else tr("For {}, {}", listed(tr, names), continued(sentence))
 
 
 def joined(tr: Translator, sentences: Iterable[str]) -> str:

@@ -1,9 +1,11 @@
 """The rows that each kind of result gives to a table."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import singledispatch
 from typing import Any
+
+import numpy as np
 
 from evalplots._canvas.layout.context import Words
 from evalplots._inputs.samples import Sample
@@ -46,12 +48,13 @@ _OF_ROC, _OF_PR = ("sensitivity", "specificity"), ("precision", "recall", "f1")
 
 @dataclass
 class Record:
-    """A row. `subject` heads the names, and only the rows of models join across panels."""
+    """A row. `subject` heads the names."""
 
     name: str
     sample: Sample | None
     cells: Cells
     subject: str = "Model"
+    origin: Hashable = None  # the same for rows of one result that has no checksum
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,11 @@ class View:
     terms: Mapping[str, Any] = field(default_factory=dict)
     shown: Iterable[str] = ()  # the metrics that it printed
     points: Mapping[str, OperatingPoint] = field(default_factory=dict)
+    estimates: list[tuple[str, Estimate]] = field(default_factory=list)  # for the table's note
 
     def cell(self, metric: str, estimate: Estimate | float, label: str = "") -> Cells:
         estimate = estimate if isinstance(estimate, Estimate) else Estimate(estimate)
+        self.estimates.append((metric, estimate))
         header = self.tr.header(label or self.tr.metric(metric), estimate.level)
         percent = metric == "accuracy" and self.terms.get("percent", False)
         return {header: Printed(self.tr, metric, estimate, percent)}
@@ -111,7 +116,7 @@ def _(result: Roc, view: View) -> Iterator[Record]:
         cells |= view.cell("auc", result.auc)
     if result.partial_auc and result.partial_auc_standardized:
         cells |= view.cell("partial_auc", result.partial_auc)
-        cells |= view.cell("auc", result.partial_auc_standardized, tr("Standardised"))
+        cells |= view.cell("standardized_auc", result.partial_auc_standardized, tr("Standardised"))
     yield Record(view.name, result.sample, cells | view.cut(result.point, _OF_ROC))
 
 
@@ -167,14 +172,17 @@ def _(result: Confusion, view: View) -> Iterator[Record]:
 
 
 def _by_class(result: Confusion, view: View) -> Iterator[Record]:
-    tr = view.tr
+    tr, origin = view.tr, b"".join(np.sort(part).tobytes() for part in result.margins[:3])
 
-    def row(name: str, estimates: Mapping[str, Estimate], support: float) -> Record:
+    def row(
+        name: str, estimates: Mapping[str, Estimate], support: float, is_mean: bool = False
+    ) -> Record:
         cells: Cells = {tr("Support"): view.amount(support)}
         for metric, estimate in estimates.items():
             header = tr.header(tr.metric(metric), result.confidence.level)
             cells[header] = report_cell(tr, metric, estimate)
-        return Record(view.within(name), None, cells, "Class")
+            view.estimates.append(("averages" if is_mean else metric, estimate))
+        return Record(view.within(name), None, cells, "Class", origin)
 
     columns, support = {m: result.per_class(m) for m in _OF_PR}, result.margins.true
     for i, name in enumerate(result.class_set.names):
@@ -182,7 +190,7 @@ def _by_class(result: Confusion, view: View) -> Iterator[Record]:
             yield row(name, {metric: columns[metric][name] for metric in _OF_PR}, support[i])
     if result.background is None:
         for kind, name in (("macro", tr("Macro average")), ("weighted", tr("Weighted average"))):
-            yield row(name, {m: result.average(m, kind) for m in _OF_PR}, support.sum())
+            yield row(name, {m: result.average(m, kind) for m in _OF_PR}, support.sum(), True)
         overall = row(tr("All cases"), {}, support.sum())
         is_printed = view.kind == "matrix" and "accuracy" in view.shown
         overall.cells |= (
@@ -215,6 +223,8 @@ def _(result: DecisionCurve, view: View) -> Iterator[Record]:
     decimals = view.terms.get("decimals") or decision.benefit_decimals(result.prevalence)
     benefits = decision.benefits(view.tr, result, at, decimals)
     cells: Cells = {view.tr("Net benefit at {}", t): text for t, text in benefits.items()}
+    if result.fixed_prevalence:
+        cells[view.tr("Assumed prevalence")] = view.tr.percentage(result.prevalence)
     yield Record(view.name, result.sample, cells)
 
 
@@ -234,17 +244,21 @@ def _(result: Comparison, view: View) -> Iterator[Record]:
     if view.kind == "difference":
         yield from _differences(result, view)
         return
+    metrics = [area] if area else result.metrics
     for model, own in result.evaluations.items():
         if view.kind == "matrix":
-            for record in records(result.confusion(model), View(tr, model)):
+            for record in records(result.confusion(model), replace(view, name=model, shown=())):
                 record.sample = record.sample and own.sample
                 yield record
             continue
         cells = {} if area else view.cut(result.points.get(model))
-        for metric in [area] * bool(own.outputs.scores) if area else result.metrics:
+        for metric in metrics if own.outputs.scores or not area else ():
             label = metric_name(tr, result, metric) if not area or area == "auc" else tr("AP")
             score = result.scores[model].get(metric) or own.estimate(metric)
             cells |= view.cell(definition(result, metric), score, label)
+            if result.reference not in (None, model):
+                test = result.difference(model, str(result.reference), metric)
+                view.estimates.append((metric, test))
             if result.reference is not None:
                 cells[f"{p_header(tr, result)}, {label}"] = p_text(tr, result, model, metric)
         rates = _OF_ROC if area == "auc" else _OF_PR
@@ -277,8 +291,12 @@ def _(result: OddsRatio, view: View) -> Iterator[Record]:
 @records.register
 def _(result: Effects, view: View) -> Iterator[Record]:
     tr, models, name = view.tr, result.models, ""
-    for model, sample in result.samples.items():
-        yield Record(", ".join(filter(None, [tr("All cases"), model])), sample, {}, "Variable")
+    view.estimates.extend((result.measure, row.ratio) for row in result.rows)
+    for model, design in result.designs.items():
+        if design.sample is not None:
+            yield Record(
+                ", ".join(filter(None, [tr("All cases"), model])), design.sample, {}, "Variable"
+            )
     for row in forest_rows(tr, result, view.terms.get("columns", {}))[1]:
         name = name if row.continues else "  " * row.indent + row.name
         has_model = len(models) > 1 and row.estimate is not None

@@ -1,20 +1,34 @@
 """The manuscript's table."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
 from evalplots._canvas.state import states_in
+from evalplots._canvas.text import without_interval
 from evalplots._config import LANGUAGES, settings
-from evalplots._plots._manuscript.panels import as_typed, names_by_checksum, panels_of
+from evalplots._inputs.samples import Sample
+from evalplots._plots._manuscript import methods
+from evalplots._plots._manuscript.abbreviations import spelt_out
+from evalplots._plots._manuscript.leads import of_comparison
+from evalplots._plots._manuscript.panels import (
+    as_typed,
+    label_of,
+    letters_of,
+    names_by_checksum,
+    panels_of,
+    title_of,
+)
+from evalplots._plots._manuscript.prose import Prose, joined
 from evalplots._plots._manuscript.records import Record, View, records
 from evalplots._plots._shared.estimates import Printed
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
+from evalplots.metrics import Comparison
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,7 +37,7 @@ if TYPE_CHECKING:
 def table(source: Any, *, lang: Lang | None = None) -> "DataFrame":
     """Return a manuscript's table of formatted text, with each number as its figure prints it.
 
-    A model has one row across all panels: by its name or, if it has none, by its scores.
+    A model has one row across all the panels that have the same scores, cases and weights.
 
     Parameters
     ----------
@@ -38,6 +52,7 @@ def table(source: Any, *, lang: Lang | None = None) -> "DataFrame":
     pandas.DataFrame
         A row for each model, class or variable, which the index names. ``to_latex(escape=True)``,
         ``to_markdown()``, ``to_excel()`` and ``to_html()`` take it on.
+        ``attrs["note"]`` has its footnote: the methods and the abbreviations.
 
     Examples
     --------
@@ -48,84 +63,147 @@ def table(source: Any, *, lang: Lang | None = None) -> "DataFrame":
     from pandas import DataFrame, Index
 
     check_choice("lang", lang, (None, *LANGUAGES))
-    found = [row for part in _parts(source, lang) for row in _as_text(*part)]
-    if not found:
+    parts = list(_parts(source, lang))
+    if not parts:
         raise ValueError("source has nothing to tabulate.")
-    tr, rows = found[0][0], list[Record]()
-    for _, record in found:
-        earlier = next((row for row in rows if _joins(row, record)), None)
-        if earlier is None:
-            rows.append(record)
-        else:
-            earlier.cells |= record.cells
+    tr = Prose(parts[0].view.tr.style, parts[0].view.tr.lang)
+    for part in parts:  # the panels may be in several languages
+        part.view = replace(part.view, tr=replace(part.view.tr, lang=tr.lang))
+    rows = _joined(parts)
     headers = dict.fromkeys(header for row in rows for header in row.cells)
     first = [header for header in ("n", tr("Events")) if header in headers]
     frame = DataFrame(
         [{header: row.cells.get(header, "") for header in (*first, *headers)} for row in rows],
-        Index([row.name or tr("Model") for row in rows]),
+        Index([_name_of(tr, row, rows) for row in rows]),
     )
-    subjects = dict.fromkeys(tr(row.subject) for row in rows)
-    return _without_twins(frame, tr).rename_axis(" / ".join(subjects))
+    subjects = dict.fromkeys(tr(row.record.subject) for row in rows)
+    frame = _without_twins(frame, tr).rename_axis(" / ".join(subjects))
+    frame.attrs["note"] = _note(tr, parts, frame.columns)
+    return frame
 
 
-def _parts(
-    source: Any, lang: str | None, name: str = ""
-) -> Iterator[tuple[Translator, list[Record], Mapping[str, int]]]:
-    """Each result's rows, and the decimals that its figure gives to each metric."""
+@dataclass
+class _Part:
+    """A result, and where it came from."""
+
+    result: Any
+    view: View
+    key: str  # in the user's mapping
+    place: str = ""  # its panel's title or letter
+    decimals: Mapping[str, int] = field(default_factory=dict)  # its figure's, for each metric
+    names: Mapping[int | None, str] = field(default_factory=dict)  # its figure's, by checksum
+    report: object = None  # the figure, if `report` made it and so has one set of scores
+
+
+@dataclass
+class _Line:
+    record: Record
+    part: _Part
+    cells: dict[str, str]
+
+
+def _parts(source: Any, lang: str | None, key: str = "") -> Iterator[_Part]:
     if isinstance(source, Mapping):
-        for key, each in source.items():
-            yield from _parts(each, lang, str(key))
+        for name, each in source.items():
+            yield from _parts(each, lang, str(name))
     elif isinstance(source, list | tuple) or getattr(source, "dtype", None) == "O":
         for each in getattr(source, "flat", source):
-            yield from _parts(each, lang, name)
+            yield from _parts(each, lang, key)
     elif isinstance(source, Axes | FigureBase):
-        states, decimals = panels_of(source), dict[str, int]()
-        names = names_by_checksum(states)
-        for state in states_in(source.figure):
+        states, decimals, root = panels_of(source), dict[str, int](), source.figure.figure
+        names, letters = names_by_checksum(states), letters_of(root, panels_of(root))
+        for state in states_in(root):
             decimals |= {k: max(n, decimals.get(k, 0)) for k, n in state.decimals.items()}
         for state in states:
             tr = Translator(state.number_format, lang or state.lang)
             shown = dict.fromkeys(metric for metric, _ in state.estimates)
-            view = View(tr, "", state.spec.kind, state.terms, shown, dict(state.points))
-            title = state.overrides.original(state.ax.title, "text") * (len(states) > 1)
-            for own, result in zip(state.names, state.results, strict=True):
-                rows = list(records(result, replace(view, name=own)))
-                for row in (row for row in rows if not row.name):
-                    row.name = names.get(row.sample and row.sample.checksum, name or title)
-                yield tr, rows, decimals
+            place = title_of(state) or label_of(letters, [state] * (state in letters))
+            for name, result in zip(state.names, state.results, strict=True):
+                view = View(tr, name, state.spec.kind, state.terms, shown, dict(state.points))
+                yield _Part(result, view, key, place, decimals, names, state.finished and root)
     else:
         tr = Translator(settings()["number_format"], lang or settings()["lang"])
-        yield tr, list(records(source, View(tr, name))), {}
+        yield _Part(source, View(tr), key)
 
 
-def _as_text(
-    tr: Translator, rows: list[Record], figure: Mapping[str, int]
-) -> Iterator[tuple[Translator, Record]]:
-    decimals: dict[str, int] = {}
+def _lines(part: _Part) -> Iterator[_Line]:
+    rows, decimals = list(records(part.result, part.view)), dict[str, int]()
     for own in (w for row in rows for w in row.cells.values() if isinstance(w, Printed)):
         decimals[own.key] = max(decimals.get(own.key, 0), own.decimals)
-    # A row with no interval belongs under the same header as those that have one.
-    headers = dict.fromkeys(header for row in rows for header in row.cells)
-    whole = {header.rpartition(" (")[0]: header for header in headers if "CI)" in header}
     for row in rows:
-        cases, events = (row.sample.cases, row.sample.events) if row.sample else (None, None)
-        counts = {"n": cases, tr("Events"): events}
-        cells: dict[str, Any] = {h: tr.count(n) for h, n in counts.items() if n is not None}
+        tr, sample = part.view.tr, row.sample or Sample(None)
+        counts = {"n": sample.cases, tr("Events"): sample.events}
+        cells = {header: tr.count(n) for header, n in counts.items() if n is not None}
         for header, words in row.cells.items():
-            text = words if isinstance(words, str) else words({**decimals, **figure})
-            cells[as_typed(whole.get(header, header))] = as_typed(text)
-        yield tr, replace(row, name=as_typed(row.name), cells=cells)
+            text = words if isinstance(words, str) else words({**decimals, **part.decimals})
+            cells[as_typed(header)] = as_typed(text)
+        row.name = as_typed(row.name) or part.names.get(sample.checksum, "")
+        yield _Line(row, part, cells)
 
 
-def _joins(row: Record, other: Record) -> bool:
-    """Whether they are about the same thing, and agree in every column that both have."""
-    if (row.name, row.subject) != (other.name, other.subject) or row.subject == "Variable":
+def _joined(parts: list[_Part]) -> list[_Line]:
+    lines, rows = [line for part in parts for line in _lines(part)], list[_Line]()
+    # A number with no interval belongs under the same header as those that have one.
+    headers = (header for line in lines for header in line.cells)
+    whole = {header.rpartition(" (")[0]: header for header in headers if "CI)" in header}
+    for line in lines:
+        line.cells = {whole.get(header, header): text for header, text in line.cells.items()}
+        row = next((row for row in rows if _is_same(row, line)), None)
+        if row is None:
+            rows.append(line)
+        else:  # the fuller text, where two panels print one number
+            row.cells |= {h: max(row.cells.get(h, ""), t, key=len) for h, t in line.cells.items()}
+    subjects = list(dict.fromkeys(row.record.subject for row in rows))
+    return sorted(rows, key=lambda row: subjects.index(row.record.subject))
+
+
+def _is_same(one: _Line, other: _Line) -> bool:
+    """Whether two lines are about one model's scores, for the same cases and at one threshold."""
+    a, b, tr = one.record, other.record, one.part.view.tr
+    if (a.name, a.subject, one.part.key) != (b.name, b.subject, other.part.key):
         return False
-    one, two = (own.sample and own.sample.checksum for own in (row, other))
-    is_known = one is not None and two is not None
-    if row.subject == "Model" and (one != two if is_known else not row.name):
+    shared = one.cells.keys() & other.cells.keys()
+    differing = {
+        h for h in shared if without_interval(one.cells[h]) != without_interval(other.cells[h])
+    }
+    if a.subject == "Variable" or one.part is other.part:
         return False
-    return all(row.cells.get(header, text) == text for header, text in other.cells.items())
+    for own in ([r.sample and r.sample.checksum for r in (a, b)], [a.origin, b.origin]):
+        if None not in own:
+            if tr.style != other.part.view.tr.style:  # then equal numbers differ in their digits
+                differing &= {tr("Threshold"), tr("Assumed prevalence")}
+            return own[0] == own[1] and not differing
+    # With nothing to check, only the user's own name for the model, or a report, vouches for it.
+    is_named = bool(a.name) if a.subject != "Class" else bool(one.part.view.name)
+    is_one_report = one.part.report and one.part.report is other.part.report
+    weighted = {bool(r.sample and r.sample.weighted) for r in (a, b) if r.sample}
+    return bool(is_named or is_one_report) and not differing and len(weighted) < 2
+
+
+def _name_of(tr: Translator, row: _Line, rows: list[_Line]) -> str:
+    """With its key, and with its panel's title or letter if another row has the same name."""
+    record, part = row.record, row.part
+    twins = {r.part.place for r in rows if (r.record.name, r.part.key) == (record.name, part.key)}
+    where = ", ".join(filter(None, [part.key, part.place if len(twins) > 1 else ""]))
+    name = tr("{}: {}", where, record.name) if where and record.name else where or record.name
+    name = as_typed(name) or tr("Model")
+    return tr("{}, weighted", name) if record.sample and record.sample.weighted else name
+
+
+def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
+    said, shown = list[str](), []
+    for part in parts:
+        is_difference = part.view.kind == "difference"
+        if isinstance(part.result, Comparison) and part.view.kind != "matrix":
+            said += of_comparison(tr, part.result, is_tested=is_difference)
+        for metric, estimate in part.view.estimates:
+            each = methods.shown_as(tr, metric, estimate)
+            shown.append(
+                each._replace(models=(part.key or part.view.name,), has_interval=is_difference)
+            )
+    return as_typed(
+        joined(tr, [*dict.fromkeys(said), *methods.sentences(tr, shown), spelt_out(tr, headers)])
+    )
 
 
 def _without_twins(frame: "DataFrame", tr: Translator) -> "DataFrame":

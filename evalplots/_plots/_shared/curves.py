@@ -103,14 +103,14 @@ def draw_reader(
     bars.set(linewidth=0.6 * artists.line_width(), zorder=2.5, gid="evalplots:intervals")
     state.ax.add_collection(bars, autolim=False)
     state.estimates += [x, y]
-    marker = artists.MARKERS[
-        sum(line.get_gid() == "evalplots:dots" for line in state.ax.lines) % len(artists.MARKERS)
-    ]
+    earlier = sum(line.get_gid() == "evalplots:dots" for line in state.ax.lines)
+    marker = artists.MARKERS[1:][earlier % 9]  # a circle marks a threshold
     size = 1.4 * artists.dot_size()
     return artists.add_dots(state, across[:1], up[:1], color, marker=marker, markersize=size)
 
 
-def shade(state: AxesState, band: Band, color: Any, **props: Any) -> None:
+def shade(state: AxesState, name: str, band: Band, color: Any, **props: Any) -> None:
+    state.shaded.append(name)
     artists.add_band(state, band.x, band.low, band.high, color, **props)
 
 

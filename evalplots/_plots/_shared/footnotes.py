@@ -14,6 +14,7 @@ from evalplots.metrics import (
     ClassMatrices,
     Comparison,
     Confusion,
+    DecisionCurve,
     Detection,
     Estimate,
     OperatingPoint,
@@ -34,6 +35,7 @@ def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
     for name, result in results.items():
         if name not in state.terms.get("readers", ()):
             state.points += [(model or name, p) for model, p in _points(result).items() if p]
+    state.owners += [tuple(results)] * (len(state.estimates) - len(state.owners))
     return finalize_axes(state, results)
 
 
@@ -45,6 +47,9 @@ def caveats(tr: Translator, result: Any) -> dict[str, str]:
         notes["cap"] = (
             tr("At most {} boxes for each class and image", tr.count(most)) if most else ""
         )
+    if isinstance(result, DecisionCurve):
+        assumed = tr("Prevalence set to {}", tr.percentage(result.prevalence))
+        notes["prevalence"] = assumed if result.fixed_prevalence else ""
     if hasattr(result, "dropped"):
         dropped, groups = (
             result.dropped,

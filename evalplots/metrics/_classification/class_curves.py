@@ -65,7 +65,9 @@ class ClassCurves(Result):
     @property
     def sample(self) -> Sample:
         """For drawing: the cases that a caption states."""
-        return next(iter(self._cases.values())).sample._replace(events=None, positive=None)
+        each = [cases.sample for cases in self._cases.values()]
+        checksum = hash(tuple(sample.checksum for sample in each))
+        return each[0]._replace(events=None, positive=None, truth=None, checksum=checksum)
 
     @property
     def dropped(self) -> int:

@@ -264,7 +264,9 @@ class ClassMatrices(Result):
     @property
     def sample(self) -> Sample:
         """For drawing: the cases that a caption states."""
-        return next(iter(self.matrices.values())).sample._replace(events=None, positive=None)
+        return next(iter(self.matrices.values())).sample._replace(
+            events=None, positive=None, truth=None
+        )
 
     @property
     def confidence(self) -> Confidence:

@@ -36,7 +36,7 @@ class DecisionCurve(Result):
     thresholds: Array
     prevalence: float
     _ranking: Ranking
-    _fixed_prevalence: bool
+    fixed_prevalence: bool = field(repr=False)
     confidence: Confidence = field(repr=False)
 
     @property
@@ -58,7 +58,7 @@ class DecisionCurve(Result):
         true, false = running_totals(cells)
         positives, negatives = true[..., -1:], false[..., -1:]
         proportion = (
-            self.prevalence if self._fixed_prevalence else positives / (positives + negatives)
+            self.prevalence if self.fixed_prevalence else positives / (positives + negatives)
         )
         found = divide(true, positives)[..., -2::-1]
         raised = divide(false, negatives)[..., -2::-1]
@@ -84,7 +84,7 @@ class DecisionCurve(Result):
 
         def part(cells: Array, side: int, whole: bool) -> Array:
             flagged = running_totals(cells)[side]
-            base = flagged[..., -1:] if self._fixed_prevalence else cells.sum(-1, keepdims=True)
+            base = flagged[..., -1:] if self.fixed_prevalence else cells.sum(-1, keepdims=True)
             return np.broadcast_to(base, flagged[..., 1:].shape) if whole else flagged[..., -2::-1]
 
         sums = [[partial(part, side=i, whole=whole) for whole in (False, True)] for i in (0, 1)]
@@ -95,7 +95,7 @@ class DecisionCurve(Result):
         gain = 1.0
         cost = self._odds
         correlation = -np.sqrt(np.nan_to_num(divide(tp * fp, (1 - tp) * (1 - fp))))
-        if self._fixed_prevalence:
+        if self.fixed_prevalence:
             gain, cost, correlation = self.prevalence, (1 - self.prevalence) * cost, 0 * correlation
 
         def reach(end: int) -> Array:

@@ -10,7 +10,6 @@ import numpy as np
 from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import named_models
-from evalplots._inputs.samples import Sample
 from evalplots._typing import Data, Label
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._effects.adapters.lifelines import read_lifelines
@@ -21,7 +20,7 @@ from evalplots.metrics._effects.estimate_tables import (
     is_fitted_model,
     read_estimates,
 )
-from evalplots.metrics._effects.fit import Fit
+from evalplots.metrics._effects.fit import Design, Fit
 from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
 from evalplots.metrics._effects.rows import (
     Effect,
@@ -60,7 +59,7 @@ class Effects(Result):
     given_rows: int = field(default=1, repr=False)  # the number of rows before any were left out
     # a frame's own, which may have a P value
     headings: tuple[Effect, ...] = field(default=(), repr=False)
-    samples: dict[str | None, Sample] = field(default_factory=dict, repr=False)  # of fitted models
+    designs: dict[str | None, Design] = field(default_factory=dict, repr=False)  # of fitted models
 
     @property
     def models(self) -> list[str | None]:
@@ -181,7 +180,13 @@ def effects(
     if not names:
         return replace(result, rows=rows)
     named = renamed([*rows, *result.headings], names)
-    return replace(result, rows=named[: len(rows)], headings=tuple(named[len(rows) :]))
+    designs = {
+        name: replace(own, variables=tuple(str(names.get(v, v)) for v in own.variables))
+        for name, own in result.designs.items()
+    }
+    return replace(
+        result, rows=named[: len(rows)], headings=tuple(named[len(rows) :]), designs=designs
+    )
 
 
 def _library(source: Any) -> str | None:
@@ -213,7 +218,7 @@ def _together(parts: list[Effects]) -> Effects:
         event=events or None,
         given_rows=given,
         headings=tuple(headings),
-        samples={name: own for part in parts for name, own in part.samples.items()},
+        designs={name: own for part in parts for name, own in part.designs.items()},
     )
 
 
@@ -273,6 +278,10 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
     rows: list[Effect] = []
     curves = {places[0]: (term, places) for term, places in nonlinear_terms(fit.terms).items()}
     bases = {i for _, places in curves.values() for i in places}
+    terms = [term for i, term in enumerate(fit.terms) if i not in bases] + [
+        term for term, _ in curves.values()
+    ]
+    variables = dict.fromkeys(name for term in terms for name, _ in term.parts)
     for number, outcome in enumerate(fit.outcomes[1:] or [None]):
         for i, (*logs, p_value) in enumerate(fit.numbers[number]):
             more = {
@@ -297,7 +306,7 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
         fit.event,
         next(iter(fit.outcomes), None),
         len(rows),
-        samples={} if fit.sample is None else {model: fit.sample},
+        designs={model: replace(fit.design, variables=tuple(variables))},
     )
 
 

@@ -1,6 +1,6 @@
 """A regression's coefficients, whichever library fitted it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,16 @@ _CONVERGED = 0.2  # standard errors from the likelihood's maximum, at most
 
 
 @dataclass(frozen=True)
+class Design:
+    """What a caption says of a fitted model."""
+
+    sample: Sample | None = None
+    dropped: int = 0
+    strata: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
+
+
+@dataclass(frozen=True)
 class Fit:
     """`numbers` holds, for each outcome and term, the log ratio, its two limits and P."""
 
@@ -37,7 +47,7 @@ class Fit:
     penalized: bool = False
     method: str = "Wald"
     covariance: Array | None = None  # of the terms' coefficients, for each outcome
-    sample: Sample | None = None
+    design: Design = field(default_factory=Design)
     df: float = np.inf  # the residual degrees of freedom, where the model uses Student's t
 
     def take(self, kept: Any) -> "Fit":

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Sample
-from evalplots.metrics._effects.fit import Fit, refuse_pos_label, runs_away, wald_numbers
+from evalplots.metrics._effects.fit import Design, Fit, refuse_pos_label, runs_away, wald_numbers
 from evalplots.metrics._effects.terms import factor_levels, read_terms
 
 
@@ -42,7 +42,11 @@ def read_lifelines(fitter: Any, pos_label: Any, confidence: Confidence) -> Fit:
         method="Wald, robust" if robust else "Wald",
         covariance=None if robust or penalized else covariance[None],
     )
-    if kind == "CoxPHFitter" and np.all(fitter.weights == 1):  # else a row is not one case
-        events = fitter.event_observed
-        fit = replace(fit, sample=Sample(len(events), int(events.sum())))
+    strata, events = getattr(fitter, "strata", None), fitter.event_observed
+    sample = (
+        Sample(len(events), int(events.sum()), weighted=bool(np.any(fitter.weights != 1)))
+        if kind == "CoxPHFitter"
+        else None
+    )
+    fit = replace(fit, design=Design(sample, strata=tuple(map(str, np.atleast_1d(strata or [])))))
     return fit.take([i for i, name in enumerate(names) if name != "Intercept"])

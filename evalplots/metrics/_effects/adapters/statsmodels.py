@@ -15,6 +15,7 @@ from evalplots._stats.glm import inverse
 from evalplots._typing import Array
 from evalplots.metrics._effects.fit import (
     NO_BASELINE,
+    Design,
     Fit,
     by_outcome,
     check_converged,
@@ -70,7 +71,7 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
     values = _by_outcome(result.params)
     numbers = np.stack([values, *[values * np.nan] * 3], axis=-1)
     fit = Fit(
-        measure, terms, numbers, penalized=_is_penalized(result), sample=_sample(model, measure)
+        measure, terms, numbers, penalized=_is_penalized(result), design=_design(result, measure)
     )
     if not fit.penalized:
         fit = _with_intervals(fit, result, design, confidence)
@@ -81,19 +82,28 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
     return _facing_the_event(fit, model.endog_names, pos_label)
 
 
-def _sample(model: Any, measure: str) -> Sample | None:
-    """None where a row is not one case: under weights, or with counts of successes."""
-    outcome = np.asarray(getattr(model, "status", model.endog))
-    is_binary = outcome.ndim == 1 and np.isin(outcome, (0, 1)).all()
-    weights = [getattr(model, name, None) for name in ("iweights", "n_trials", "weights")]
-    if any(w is not None and np.any(w != 1) for w in weights) or type(model).__name__.startswith(
-        "Conditional"
-    ):
-        return None
-    has_events = (is_binary or measure == "rate") and type(model).__name__ != "MNLogit"
-    return Sample(
-        len(outcome), int(outcome.sum()) if has_events and not (outcome % 1).any() else None
+def _design(result: Any, measure: str) -> Design:
+    model, kind = result.model, type(result.model).__name__
+    dropped = len(getattr(model.data, "missing_row_idx", ()))
+    if kind.startswith("Conditional"):  # which leaves out the groups that have one outcome
+        return Design(dropped=dropped)
+    outcome = np.asarray(getattr(model, "status", model.endog), float)
+    # A GLM's `weights` are those of its last iteration.
+    weights = getattr(model, "var_weights" if kind == "GLM" else "weights", None)
+    cases = (
+        np.ones(len(outcome)) * getattr(model, "freq_weights", 1) * getattr(model, "n_trials", 1)
     )
+    is_counted = kind != "MNLogit" and measure != "mean"
+    events = (cases * outcome).round(6) if is_counted else np.array([0.5])
+    clusters: Any = getattr(model, "groups", None)
+    clusters = getattr(result, "cov_kwds", {}).get("groups") if clusters is None else clusters
+    sample = Sample(
+        None if (cases % 1).any() else int(cases.sum()),
+        None if (events % 1).any() else int(events.sum()),
+        groups=len(set(np.asarray(clusters).tolist())) if np.ndim(clusters) == 1 else None,
+        weighted=bool((cases % 1).any() or (weights is not None and np.any(weights != 1))),
+    )
+    return Design(sample, dropped)
 
 
 def _by_outcome(values: Any) -> Array:
@@ -210,7 +220,8 @@ def _facing_the_event(fit: Fit, names: Any, pos_label: Any) -> Fit:
     if isinstance(names, str) and not event:
         return fit
     numbers = reversed_outcome(fit.numbers) if event else fit.numbers
-    if event and (sample := fit.sample) and sample.cases and sample.events is not None:
-        fit = replace(fit, sample=sample._replace(events=sample.cases - sample.events))
+    if event and (sample := fit.design.sample) and sample.cases and sample.events is not None:
+        sample = sample._replace(events=sample.cases - sample.events)
+        fit = replace(fit, design=replace(fit.design, sample=sample))
     name = f"{variable} = {levels[event]}" if variable else levels[event]
     return replace(fit, numbers=numbers, event=name)

@@ -1,0 +1,39 @@
+"""When a curve is recoloured, its band, dot and label follow."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from matplotlib.colors import to_hex, to_rgba_array
+from matplotlib.lines import Line2D
+
+from evalplots._canvas.elements.callouts import Callouts
+from evalplots._canvas.elements.roles import artists_of
+from evalplots._canvas.layout.context import LayoutElement
+from evalplots._canvas.state import AxesState
+
+# The property that has the curve's colour, for each role that takes it.
+_FOLLOWERS = {"band": "facecolor", "partial": "facecolor", "histogram": "facecolor"}
+_FOLLOWERS |= {"threshold": "color", "fold": "color", "intervals": "color"}
+
+
+class SeriesColors(LayoutElement):
+    def __init__(self, state: AxesState) -> None:
+        self.state = state
+        self._colors: dict[Line2D, str] = {}
+
+    def agree(self, peers: Sequence[Self] = ()) -> None:
+        curves: list[Any] = list(artists_of(self.state.ax, "curve"))
+        before, self._colors = self._colors, {line: to_hex(line.get_color()) for line in curves}
+        for line, old in before.items():
+            if line in self._colors and old not in self._colors.values():
+                self._recolor(old, self._colors[line])
+
+    def _recolor(self, old: str, new: str) -> None:
+        for role, name in _FOLLOWERS.items():
+            for artist in artists_of(self.state.ax, role):
+                colors = to_rgba_array(getattr(artist, f"get_{name}")())
+                if [to_hex(color) for color in colors] == [old]:
+                    artist.set(**{name: new})
+        for item in self.state.element(Callouts).items:
+            if item.color is not None and to_hex(item.color) == old:
+                item.color = new

@@ -1,0 +1,44 @@
+"""The last sentence of a caption or of a table's note."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from evalplots._plots._manuscript.prose import clauses
+from evalplots._plots._shared.translations import Translator
+
+_ABBREVIATIONS = {
+    "AP": "average precision",
+    "AUC": "area under the ROC curve",
+    "CI": "confidence interval",
+    "ECE": "expected calibration error",
+    "EER": "equal error rate",
+    "FN": "false negatives",
+    "FNR": "false negative rate",
+    "FP": "false positives",
+    "FPR": "false positive rate",
+    "HR": "hazard ratio",
+    "ICI": "integrated calibration index",
+    "IoU": "intersection over union",
+    "IQR": "interquartile range",
+    "KS": "Kolmogorov–Smirnov statistic",
+    "LR+": "positive likelihood ratio",
+    "LR−": "negative likelihood ratio",
+    "MCC": "Matthews correlation coefficient",
+    "mIoU": "mean intersection over union",
+    "NPV": "negative predictive value",
+    "O/E": "ratio of observed to expected events",
+    "OR": "odds ratio",
+    "PPV": "positive predictive value",
+    "RR": "risk ratio",
+    "SD": "standard deviation",
+    "TN": "true negatives",
+    "TP": "true positives",
+    "TPR": "true positive rate",
+}
+
+
+def spelt_out(tr: Translator, texts: Iterable[str], unless: Collection[str] = ()) -> str:
+    words = set(re.findall(r"O/E|LR[+−]|[A-Za-z]+", " ".join(texts))) - set(unless)
+    form = "{}, {}" if tr.lang == "en" else "{}: {}"
+    found = [tr(form, short, tr(full)) for short, full in _ABBREVIATIONS.items() if short in words]
+    return tr("{}.", clauses(tr, found)) if found else ""
