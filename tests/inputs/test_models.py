@@ -53,6 +53,14 @@ def test_a_reader_is_a_point_with_error_bars(options):
     assert ep.table(ax).loc["Reader", "Sensitivity (95% CI)"] == "0.750 (0.531–0.888)"
 
 
+@pytest.mark.parametrize("threshold", [[0.3, 0.9], {"A": 0.3, "R": 0.9}, 0.3])
+def test_a_threshold_leaves_a_reader_alone(threshold):
+    y, score = samples.binary()
+    ax = ep.plot_roc(y, {"A": score, "R": score > 0.6}, threshold=threshold)
+    recalls = [result.point.recall.value for result in ep.results(ax)]
+    assert recalls == pytest.approx([np.mean(score[y == 1] >= 0.3), np.mean(score[y == 1] > 0.6)])
+
+
 def test_sensitivity_is_recall():
     y, score = samples.binary()
     point = ep.metrics.choose_threshold(y, score, ep.AtLeast(sensitivity=0.9))

@@ -45,7 +45,7 @@ from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
-from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._classification.thresholds import Rule, rules_by_model
 from evalplots.metrics._result import Result
 
 ROC = AxesSpec("roc", square=True, overlays=True, view=artists.UNIT_SQUARE)
@@ -210,10 +210,15 @@ def plot_roc(
         else []
     )
     corner, least = _corner(zoom, paths), _least_rate(paths) if log else None
-    cuts = {name: curves[name].marked(0.5) for name in readers}
-    scored = {name: curve for name, curve in curves.items() if name not in readers}
-    curves = curves if by_class else curves | marked(scored, threshold) | cuts
-    bands = {name: curve.band() for name, curve in scored.items() if has_band(band, curve)}
+    if not by_class:  # a reader's labels are cut already
+        curves = marked(
+            curves, rules_by_model(threshold, list(curves)) | dict.fromkeys(readers, 0.5)
+        )
+    bands = {
+        name: curve.band()
+        for name, curve in curves.items()
+        if name not in readers and has_band(band, curve)
+    }
     series_props = (ClassProps if by_class else SeriesProps)(curves, palette, style)
 
     state = prepare_axes(with_terms(ROC, curves.values()), options)
