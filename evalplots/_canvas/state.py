@@ -3,7 +3,7 @@
 Being an artist, it is pickled with the figure and is gone after `ax.clear()`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -128,15 +128,25 @@ def state_of(ax: Axes) -> AxesState | None:
     return next((artist for artist in ax.artists if isinstance(artist, AxesState)), None)
 
 
+def with_insets(ax: Any) -> Iterator[Axes]:
+    yield ax
+    for child in ax.child_axes:
+        yield from with_insets(child)
+
+
 def states_in(figure: Any) -> list[AxesState]:
     """Those of the whole figure, with each inset after its parent."""
+    return [
+        state for ax in figure.figure.axes for each in with_insets(ax) if (state := state_of(each))
+    ]
 
-    def family(ax: Any) -> Iterator[Axes]:
-        yield ax
-        for child in ax.child_axes:
-            yield from family(child)
 
-    return [state for ax in figure.figure.axes for each in family(ax) if (state := state_of(each))]
+def shared_decimals(states: Iterable[AxesState]) -> dict[str, int]:
+    """The most that any of these panels needs, for each metric."""
+    decimals: dict[str, int] = {}
+    for state in states:
+        decimals |= {k: max(n, decimals.get(k, 0)) for k, n in state.decimals.items()}
+    return decimals
 
 
 def is_alone(ax: Axes) -> bool:

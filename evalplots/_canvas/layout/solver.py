@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext
 from evalplots._canvas.layout.slots import BOTTOM, LEFT, OUTWARD, TOP, Slot, size_of
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, shared_decimals
 from evalplots._canvas.text import MIN_SIZE
 from evalplots._typing import Array
 
@@ -29,9 +29,7 @@ class Solver:
         self, places: Mapping[AxesState, Slot], letters: Mapping[Axes, str], is_draft: bool = False
     ) -> None:
         self.states, self.slots = list(places), list(places.values())
-        decimals: dict[str, int] = {}
-        for state in self.states:
-            decimals |= {k: max(n, decimals.get(k, 0)) for k, n in state.decimals.items()}
+        decimals = shared_decimals(self.states)
         self.panels = [
             state.panel(slot.room, decimals, letters.get(state.ax, ""), is_draft)
             for state, slot in places.items()

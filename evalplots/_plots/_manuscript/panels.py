@@ -10,21 +10,17 @@ from matplotlib.figure import FigureBase
 from evalplots._canvas.layout.letters import in_reading_order
 from evalplots._canvas.layout.plan import plan_of
 from evalplots._canvas.layout.slots import titles_of
-from evalplots._canvas.state import AxesState, state_of, states_in
+from evalplots._canvas.state import AxesState, state_of, states_in, with_insets
 from evalplots._inputs.samples import Sample
 from evalplots.metrics import Comparison, OddsRatio
 
 
 def panels_of(source: Axes | FigureBase) -> list[AxesState]:
     """In reading order, with each inset after its parent."""
-
-    def family(ax: Any) -> list[Axes]:
-        return [ax, *(each for child in ax.child_axes for each in family(child))]
-
     if isinstance(source, Axes):
         axes = [source]
     else:
-        axes = [each for ax in in_reading_order(source) for each in family(ax)]
+        axes = [each for ax in in_reading_order(source) for each in with_insets(ax)]
     states = [state for ax in axes if (state := state_of(ax)) and state.is_shown]
     if not states:
         raise ValueError(f"This {type(source).__name__} holds no plot of evalplots.")

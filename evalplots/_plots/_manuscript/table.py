@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
-from evalplots._canvas.state import states_in
+from evalplots._canvas.state import shared_decimals, states_in
 from evalplots._canvas.text import without_interval
 from evalplots._config import LANGUAGES, settings
 from evalplots._inputs.samples import Sample
@@ -110,10 +110,9 @@ def _parts(source: Any, lang: str | None, key: str = "") -> Iterator[_Part]:
         for each in getattr(source, "flat", source):
             yield from _parts(each, lang, key)
     elif isinstance(source, Axes | FigureBase):
-        states, decimals, root = panels_of(source), dict[str, int](), source.figure.figure
+        states, root = panels_of(source), source.figure.figure
         names, letters = names_by_checksum(states), letters_of(root, panels_of(root))
-        for state in states_in(root):
-            decimals |= {k: max(n, decimals.get(k, 0)) for k, n in state.decimals.items()}
+        decimals = shared_decimals(states_in(root))
         for state in states:
             tr = Translator(state.number_format, lang or state.lang)
             shown = dict.fromkeys(metric for metric, _ in state.estimates)

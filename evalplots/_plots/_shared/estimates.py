@@ -9,15 +9,9 @@ from evalplots._canvas.state import AxesState
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Difference, Estimate
+from evalplots.metrics._comparison.compare import SYNONYMS
 
-_SYNONYMS = {
-    "sensitivity": "recall",
-    "ppv": "precision",
-    "roc_auc": "auc",
-    "standardized_auc": "auc",
-}
-
-
+_SYNONYMS = SYNONYMS | {"standardized_auc": "auc"}
 # Those of cases, which may be printed as percentages.
 PROPORTIONS = {
     "accuracy",

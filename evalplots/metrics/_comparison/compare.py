@@ -32,7 +32,7 @@ from evalplots.metrics._result import Estimate, Result, estimate
 
 _OF_SCORES = (*AREAS, *LOSSES)
 BUILT_IN = (*OVERALL, *BY_CLASS, *LIKELIHOOD_RATIOS, "quadratic_kappa", *_OF_SCORES)
-_SYNONYMS = {"sensitivity": "recall", "ppv": "precision", "roc_auc": "auc"}
+SYNONYMS = {"sensitivity": "recall", "ppv": "precision", "roc_auc": "auc"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -107,7 +107,7 @@ class Comparison(Result):
         if a == b:
             raise ValueError(f"A difference needs two models; got {a!r} twice.")
         if metric not in self.definitions:
-            metric = _SYNONYMS.get(metric, metric)
+            metric = SYNONYMS.get(metric, metric)
             check_choice("metric", metric, dict.fromkeys([*self.definitions, *BUILT_IN]))
         family = self.pairs if self.reference in (a, b) else list(combinations(self.evaluations, 2))
         tests = [self._test(*pair, metric) for pair in family]
@@ -327,7 +327,7 @@ def _read_metrics(metrics: Any) -> dict[str, str | Custom]:
 
 def _read_metric(metric: Any) -> str | Custom:
     if isinstance(metric, str):
-        name = _SYNONYMS.get(metric.lower(), metric.lower())
+        name = SYNONYMS.get(metric.lower(), metric.lower())
         if name in BUILT_IN:
             return name
         from sklearn.metrics import get_scorer_names
