@@ -1,6 +1,6 @@
 """How often each default interval holds the true value, and each test rejects a true hypothesis.
 
-    python benchmarks/intervals.py [--runs 200] [--parts shapes designs classes widths] [--only auc]
+    python benchmarks/intervals.py [--runs 200] [--parts shapes designs classes ...] [--only auc]
 
 The worst of many settings is partly bad luck, so one that misses its target is run again, with
 five times as many new samples. It prints the tables of docs/statistics.md.
@@ -16,18 +16,25 @@ from functools import cache, partial
 from multiprocessing import get_context
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import ndtr, softmax
 from scores import SHAPES, Model, Truth
 from sklearn import metrics as sk
+from sklearn import model_selection as selection
 from tqdm import tqdm
 
-from evalplots import metrics
+from evalplots import Cost, metrics
 
 OF_LABELS = ("accuracy", "precision", "recall", "specificity", "npv", "f1", "balanced_accuracy")
 OF_LABELS += ("mcc", "kappa", "lr_positive", "lr_negative")
 OF_SCORES = ("auc", "average_precision", "brier", "log_loss")
 CHOSEN = ("recall", "specificity", "precision", "balanced_accuracy")
 N_BOOT = 400
+SPLITTERS = {
+    "5 folds": partial(selection.KFold, 5, shuffle=True),
+    "10 folds": partial(selection.KFold, 10, shuffle=True),
+    "10 × 10 folds": partial(selection.RepeatedKFold, n_splits=10, n_repeats=10),
+    "15 shuffles": partial(selection.ShuffleSplit, 15, test_size=0.2),
+}
 
 
 def sample(model, positives, design, rng):
@@ -107,7 +114,11 @@ def binary_checks(y, p, rival, cut, truth, options):
             (e := getattr(chosen(), n)).low, e.high, truth.at(chosen().point.threshold)[n],
         )  # fmt: skip
     decision = partial(metrics.decision_curve, y, p, thresholds=[cut], **options)
+    checks |= cost_checks(y, models, cut, truth, options)
     return checks | {
+        "test: net benefit": lambda: (
+            compared(("net_benefit",)).difference("a", "b", "net_benefit").p_value
+        ),
         "ROC band": lambda: (*at(0.1, roc().band()), true["ROC band"]),
         "PR band": lambda: (*at(0.6, curve().band()), true["PR band"]),
         "trade-off band": lambda: (*trade_off(curve().band("recall"), cut), true["recall"]),
@@ -124,6 +135,19 @@ def binary_checks(y, p, rival, cut, truth, options):
             .difference("a", "b", "balanced_accuracy")
             .p_value
         ),
+    }
+
+
+def cost_checks(y, models, cut, truth, options):
+    """A false alarm costs 1, and a miss costs a log-normal amount whose mean is 20."""
+    rng = np.random.default_rng(len(y) + y.sum())
+    cost = Cost(fp=1, fn=20 * rng.lognormal(-0.5, 1, len(y)))
+    compared = cache(lambda: metrics.compare(y, models, metrics=cost, threshold=cut, **options))
+    true, prevalence = truth.at(cut), truth.prevalence
+    mean = 20 * prevalence * (1 - true["recall"]) + (1 - prevalence) * (1 - true["specificity"])
+    return {
+        "cost": lambda: ((e := compared().scores["a"]["cost"]).low, e.high, mean),
+        "test: cost": lambda: compared().difference("a", "b", "cost").p_value,
     }
 
 
@@ -173,6 +197,79 @@ def simulate_binary(setting, runs, only):
             if only or run % 2:  # these take a call for each resample
                 checks |= own_checks(y, p >= cut, rival >= cut, truth.at(cut)["accuracy"], options)
             record(outcomes, checks, only)
+    return outcomes
+
+
+def simulate_subgroups(setting, runs, only):
+    """Level "a" against "b", where the model is as good, and against "c", where it is another."""
+    shape, auc, positives, others, design = setting
+    models = [Model(shape, auc, 0.25)] * 2 + [Model(shape, 0.8, 0.25)]
+    truths, outcomes = [Truth(model) for model in models[1:]], defaultdict(list)
+    rng = np.random.default_rng([SHAPES.index(shape), round(1000 * auc), others, runs])
+    names = ("auc", "average_precision", "brier", "accuracy", "recall", "precision", "f1", "mcc")
+    for run in range(runs):
+        sizes = 4 * np.array([positives, others, others])
+        level = np.repeat(np.arange(3), sizes)
+        y, noise = rng.random(len(level)) < 0.25, rng.normal(size=len(level))
+        options = {"n_boot": N_BOOT, "random_state": run}
+        if design == "weights":
+            options["sample_weight"] = rng.lognormal(0, 0.6, len(y))
+        elif design == "subjects":  # each is seen in every level
+            options["groups"] = rows = np.concatenate([np.arange(size) for size in sizes])
+            y, noise = y[rows], 0.8 * noise[rows] + 0.6 * rng.normal(size=len(y))
+        chance, p = rng.random(len(y)), np.empty(len(y))
+        for i, model in enumerate(models):
+            p[level == i] = model.probability(*(a[level == i] for a in (y, noise, chance)))
+        cut = float(np.quantile(truths[0].positives, rng.uniform(0.1, 0.6), method="lower"))
+        if cut >= 1:
+            continue
+        own = partial(metrics.subgroups, y, p, by=level, reference_level=0, **options)
+        result = cache(partial(own, metrics=names, threshold=cut))
+        same, other = (truth.values | truth.at(cut) for truth in truths)
+        checks = {}
+        for n in names:
+            checks[n] = lambda n=n, r=result, true=same[n] - other[n]: (
+                (d := r().difference(0, 2, n)).low, d.high, true
+            )  # fmt: skip
+            checks[f"test: {n}"] = lambda n=n, r=result: r().difference(0, 1, n).p_value
+        checks["test: recall, threshold chosen"] = lambda own=own: (
+            own(metrics="recall", threshold="youden").difference(0, 1, "recall").p_value
+        )
+        record(outcomes, checks, only)
+    return outcomes
+
+
+def simulate_splits(setting, runs, only):
+    """Two discriminants on five features each, which are equally good. The true value is their
+    mean accuracy over all training sets of that size.
+    """
+    n, strength, name = setting
+    rng, outcomes = np.random.default_rng([n, runs]), defaultdict(list)
+
+    def draw(rows):
+        y = rng.random(rows) < 0.5
+        return y, rng.normal(size=(rows, 10)) + strength * (y[:, None] - 0.5)
+
+    def fit(y, X):
+        return np.linalg.lstsq(np.column_stack([X, np.ones(len(y))]), 2.0 * y - 1)[0]
+
+    def accuracy(slopes):
+        margins = strength * slopes[:-1].sum() / 2 + np.array([-1, 1]) * slopes[-1]
+        return ndtr(margins / np.linalg.norm(slopes[:-1])).mean()
+
+    trained = len(next(SPLITTERS[name](random_state=0).split(np.empty(n)))[0])
+    true = np.mean([accuracy(fit(y, X[:, :5])) for y, X in map(draw, [trained] * 4000)])
+    for run in range(runs):
+        (y, X), cv, scores = draw(n), SPLITTERS[name](random_state=run), {"a": [], "b": []}
+        for (train, test), (model, own) in itertools.product(
+            cv.split(X), zip(scores, np.split(X, 2, axis=1), strict=True)
+        ):
+            slopes = fit(y[train], own[train])
+            scores[model].append(np.mean((own[test] @ slopes[:-1] + slopes[-1] > 0) == y[test]))
+        result = metrics.cv_scores(scores, cv=cv)
+        mean, test = result.scores["a"]["score"], result.difference("a", "b", "score")
+        checks = {"accuracy": (mean.low, mean.high, true), "test: accuracy": test.p_value}
+        record(outcomes, {name: partial(np.array, found) for name, found in checks.items()}, only)
     return outcomes
 
 
@@ -309,6 +406,21 @@ PARTS = {
         ]
         + [(*size, "fixed") for size in [(10, 10), (10, 30), (100, 3), (100, 10)]],
     ),
+    "subgroups": (
+        simulate_subgroups,
+        [
+            (shape, auc, 30, others, design)
+            for shape in ("binormal", "20% like negatives", SHAPES[-1])
+            for auc in (0.75, 0.9, 0.99)
+            for others, design in (
+                (30, "plain"),
+                (300, "plain"),
+                (100, "weights"),
+                (30, "subjects"),
+            )
+        ],
+    ),
+    "splits": (simulate_splits, itertools.product((100, 1000), (0.3, 1.0), SPLITTERS)),
     "widths": (widths, itertools.product(SHAPES, (0.75, 0.9), PREVALENCES)),
 }
 

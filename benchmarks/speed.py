@@ -18,6 +18,7 @@ from functools import cache
 
 import numpy as np
 import pauc
+from fairlearn.metrics import MetricFrame
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from pycocotools import mask as coco_mask
@@ -134,6 +135,24 @@ def losses():
 
     options = {"paired": True, "n_resamples": 200, "method": "percentile", "vectorized": False}
     return ours, lambda: stats.bootstrap((y, *models.values()), differences, **options)
+
+
+@work("Ten subgroups of 1e5 rows, AUC and two rates, numbers", "MetricFrame, 200 resamples")
+def by_subgroup():
+    y, score = scored(1e6)
+    site = np.random.default_rng(1).permutation(len(y)) % 10
+    theirs = {
+        "auc": sk.roc_auc_score,
+        "sensitivity": lambda y, score: sk.recall_score(y, score >= 0.5),
+        "specificity": lambda y, score: sk.recall_score(y, score >= 0.5, pos_label=0),
+    }
+    resampling = {"n_boot": 200, "ci_quantiles": [0.025, 0.975], "random_state": 0}
+    return (
+        lambda: ep.metrics.subgroups(y, score, by=site, metrics=list(theirs), threshold=0.5),
+        lambda: MetricFrame(
+            metrics=theirs, y_true=y, y_pred=score, sensitive_features=site, **resampling
+        ),
+    )
 
 
 def counting(data):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from evalplots import metrics
 from evalplots._number_format import NumberFormat
 from evalplots._validation import EvalplotsWarning
-from evalplots.metrics._classification.thresholds import AtLeast, Cost
+from evalplots.metrics._classification.rules import AtLeast, Cost, Top
 
 __version__ = "0.1.0"
 
@@ -15,6 +15,7 @@ __all__ = [
     "Cost",
     "EvalplotsWarning",
     "NumberFormat",
+    "Top",
     "caption",
     "compare_models",
     "config_context",
@@ -27,6 +28,7 @@ __all__ = [
     "plot_class_iou",
     "plot_classification_report",
     "plot_confusion_matrix",
+    "plot_cv_scores",
     "plot_decision_curve",
     "plot_det",
     "plot_gain",
@@ -35,6 +37,7 @@ __all__ = [
     "plot_pr_tradeoff",
     "plot_roc",
     "plot_score_distribution",
+    "plot_subgroups",
     "report",
     "results",
     "set_config",

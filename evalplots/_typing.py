@@ -31,6 +31,7 @@ LegendPlace: TypeAlias = bool | str | tuple[float, float]
 Styles: TypeAlias = Mapping[str, Mapping[str, Any] | Literal[False]]
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 Lang: TypeAlias = Literal["en", "zh", "zh-TW", "ja", "ko"]
+Direction: TypeAlias = Literal["high", "low"]
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 Average: TypeAlias = Literal["macro", "weighted", "micro"]
 BoxFormat: TypeAlias = Literal["xyxy", "xywh", "cxcywh"]

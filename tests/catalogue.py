@@ -181,6 +181,35 @@ def compare_pr(names):
 
 
 @entry(FEW)
+def roc_by_low(names):
+    y, score = samples.binary(600)
+    options = {"direction": "low", "threshold": "youden", "by": samples.sites(names, 600)}
+    return ep.plot_roc, (y, 5 - 3 * score), options
+
+
+@entry(FEW)
+def subgroups_reference(names):
+    y, models = samples.models(plus_one(names)[:2], 600)
+    options = {"by": samples.sites(names, 600), "reference_level": names[0]}
+    return ep.plot_subgroups, (y, models), options
+
+
+@entry(FEW)
+def subgroups(names):
+    y, score = samples.binary(600)
+    by = {"age": np.where(np.arange(600) % 7 < 3, "<65", "≥65"), "bmi": samples.sites(names, 600)}
+    return ep.plot_subgroups, (y, score), {"by": by, "threshold": 0.4}
+
+
+@entry(FEW)
+def cv_scores(names):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0.85, 0.02, 10) + rng.normal(0, 0.012, (len(names), 10))
+    results = {name: {"test_roc_auc": scores[i] - 0.015 * i} for i, name in enumerate(names)}
+    return ep.plot_cv_scores, (results,), {"cv": 10, "reference": names[0]}
+
+
+@entry(FEW)
 def odds_bars(names):
     return ep.plot_odds_ratio, (np.array([[70, 10], [5, 15]]),), {}
 

@@ -50,6 +50,12 @@ def models(model_names=("Logistic", "Forest", "Bayes"), n=300, seed=0):
     )
 
 
+def sites(site_names, n=300):
+    """Of unequal sizes, in the order given."""
+    codes = (np.arange(n) * 37 % n / n) ** 1.3 * len(site_names)
+    return pd.Categorical.from_codes(codes.astype(int), site_names, ordered=True)
+
+
 def multiclass(classes=4, n=None, seed=0):
     """Truth in which every class occurs, and a probability for each class."""
     rng = np.random.default_rng(seed)

@@ -39,33 +39,38 @@ MAY_IMPORT = {
 }
 # The parameters that mean several things, and how many.
 MEANINGS = {
-    "**style": 7,
+    "**style": 8,
     "ax": 2,
+    "band": 2,
     "bins": 2,
     "box_format": 2,
+    "by": 2,
     "ci": 3,
     "ci_method": 5,
     "classes": 3,
     "cmap": 2,
     "colorbar": 2,
-    "band": 2,
-    "font": 2,
+    "direction": 2,
     "fig": 2,
-    "kind": 3,
+    "folds": 2,
+    "font": 2,
+    "kind": 4,
     "lang": 2,
     "log": 5,
     "measure": 4,
-    "metrics": 3,
+    "metrics": 5,
+    "models": 2,
     "order": 3,
     "pos_label": 3,
-    "styles": 15,
+    "styles": 17,
     "threshold": 4,
     "title": 2,
+    "top": 2,
     "true, pred": 5,
     "values": 2,
     "y_pred": 2,
     "y_score": 3,
-    "y_true": 8,
+    "y_true": 9,
 }
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 PUBLIC = [getattr(module, name) for module in (ep, ep.metrics) for name in module.__all__]
@@ -144,6 +149,7 @@ def test_a_parameter_is_described_in_the_same_words_everywhere():
 def test_every_parameter_is_read(function):
     (tree,) = ast.parse(inspect.getsource(function)).body
     read = {node.id for line in tree.body for node in ast.walk(line) if isinstance(node, ast.Name)}
+    read |= {"data"} if tree.decorator_list else set()  # which looks the columns up
     assert set(inspect.signature(function).parameters) <= read
 
 

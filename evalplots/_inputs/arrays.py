@@ -61,7 +61,10 @@ def reusable(value: Any) -> Any:
 def to_array(value: Any, name: str) -> Array:
     """The values of any container. Numbers are never turned into text."""
     if value is None or isinstance(value, str | bytes | Mapping | Set):
-        raise TypeError(f"{name} must be a list, array or column; got {type(value).__name__}.")
+        hint = " To name a column, pass its frame as data=." * isinstance(value, str)
+        raise TypeError(
+            f"{name} must be a list, array or column; got {type(value).__name__}.{hint}"
+        )
     value = _unwrapped(reusable(value), name)
     try:
         array = np.asarray(value)

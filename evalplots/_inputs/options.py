@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -126,3 +126,16 @@ def read_bins(value: Any) -> int | Array:
     ):
         raise ValueError("bins must be a number, or from 2 to 1,001 edges in rising order.")
     return edges
+
+
+def for_each_model(option: Any, names: list[str], keyword: str = "threshold") -> dict[str, Any]:
+    """One value for all models, a list in their order, or a mapping for some of them."""
+    if isinstance(option, list | tuple):
+        if len(option) != len(names):
+            raise ValueError(f"{keyword} has {len(option)} values for {len(names)} models.")
+        return dict(zip(names, option, strict=True))
+    if not isinstance(option, Mapping):
+        return dict.fromkeys(names, option)
+    for name in option:
+        check_choice(f"Each key of {keyword}", str(name), names)
+    return {str(name): value for name, value in option.items()}

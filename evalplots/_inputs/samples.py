@@ -35,6 +35,10 @@ class Weights:
     groups: Array | None = None  # codes of subjects
     unit: float = 1.0  # what a weight of 1 here was in the user's own weights
     dropped: int = 0  # rows left out for a missing value
+    # So that a further column can be paired with the rows: those given, with no values, and
+    # which of their rows were kept.
+    sources: tuple[Column, ...] = ()
+    kept: Array | None = None
 
     @property
     def weight_sum(self) -> Array | None:
@@ -57,8 +61,16 @@ class Weights:
         cases = rows if counts is None else int(counts.sum())
         return Sample(cases, events, name, groups, self.weight is not None, truth)
 
+    def aligned(self, column: Column) -> Column:
+        check_rows_pair([*self.sources, column])
+        return column if self.kept is None else column.take(self.kept)
+
     def take(self, rows: Array) -> "Weights":
-        return self._each(lambda part: part[rows])
+        """Groups are numbered anew, so that the highest code tells how many there are."""
+        taken = self._each(lambda part: part[rows])
+        if taken.groups is None:
+            return taken
+        return replace(taken, groups=(np.bincount(taken.groups) > 0).cumsum()[taken.groups] - 1)
 
     def copy(self) -> "Weights":
         return self._each(np.copy)
@@ -93,13 +105,15 @@ def pair_rows(
     incomplete = int(np.count_nonzero(np.logical_or.reduce(dropped)))
     if counts is not None and not extra["counts"].data.all():
         dropped.append(extra["counts"].data == 0)
+    keep = None
     if dropped:
         keep = ~np.logical_or.reduce(dropped)
         if not keep.any():
             raise ValueError("No row is left: each has a missing value or a count of zero.")
         columns = [column.take(keep) for column in columns]
         extra = {name: column.take(keep) for name, column in extra.items()}
-    return list(columns), replace(_weights(extra), dropped=incomplete)
+    sources = tuple(Column(c.name, np.empty((len(c.data), 0)), index=c.index) for c in every)
+    return list(columns), replace(_weights(extra), dropped=incomplete, sources=sources, kept=keep)
 
 
 def refuse_row_options(given: str, **options: Any) -> None:

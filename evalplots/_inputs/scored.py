@@ -12,7 +12,7 @@ from evalplots._inputs.multilabel import Indicators, by_label, read_truth
 from evalplots._inputs.samples import Sample, Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._typing import Array
-from evalplots._validation import listing
+from evalplots._validation import check_choice, listing
 
 YES_NO = Classes((0, 1), ("no", "yes"), 2)
 
@@ -27,6 +27,8 @@ class ScoredCases:
     classes: Classes = YES_NO
     folds: Labels | None = None
     name: str | None = None  # of the positive class
+    sign: int = 1  # −1 where low values are positive: `score` is then the user's, negated
+    amounts: tuple[Any, Array] | None = None  # a Cost rule, and what an error costs in each row
 
     @property
     def sample(self) -> Sample:
@@ -36,8 +38,20 @@ class ScoredCases:
         return sample._replace(checksum=hash((sample.truth, *sums)))
 
     def take(self, rows: Array) -> "ScoredCases":
-        weights = self.weights.take(rows)
-        return ScoredCases(self.positive[rows], self.score[rows], weights, self.classes)
+        return replace(
+            self,
+            positive=self.positive[rows],
+            score=self.score[rows],
+            weights=self.weights.take(rows),
+            folds=self.folds and self.folds.take(rows),
+            amounts=self.amounts and (self.amounts[0], self.amounts[1][rows]),
+        )
+
+    @property
+    def has_both_classes(self) -> bool:
+        weight = self.weights.weight
+        counted = self.positive if weight is None else self.positive[weight > 0]
+        return bool(counted.any() and not counted.all())
 
     def copy(self) -> "ScoredCases":
         """For a result that keeps its rows: these may be views of the user's arrays."""
@@ -67,6 +81,13 @@ class ScoredClasses:
     def weights(self) -> Weights:
         return next(iter(self.by_name.values())).weights
 
+    @property
+    def has_both_classes(self) -> bool:
+        return any(cases.has_both_classes for cases in self.by_name.values())
+
+    def take(self, rows: Array) -> "ScoredClasses":
+        return replace(self, by_name={n: cases.take(rows) for n, cases in self.by_name.items()})
+
 
 def read_scored(y_true: Any, y_score: Any, **options: Any) -> ScoredCases:
     """The positive class against the rest."""
@@ -80,17 +101,44 @@ def read_scored(y_true: Any, y_score: Any, **options: Any) -> ScoredCases:
 
 
 def read_scored_classes(
+    y_true: Any, y_score: Any, *, direction: Any = "high", **options: Any
+) -> ScoredCases | ScoredClasses:
+    """Every class, if there are scores for more than two and none is named the positive one."""
+    if isinstance(y_score, ScoredCases | ScoredClasses):  # a plot has read them, to split them
+        return y_score
+    sign = read_direction(direction)
+    scores = predictions.read_scores(y_score, "y_score", options.pop("X"))
+    check_sign(sign, scores)
+    cases = _read_rows(y_true, scores, **options)
+    if sign == 1 or isinstance(cases, ScoredClasses):
+        return cases
+    return replace(cases, score=-cases.score, sign=sign)
+
+
+def read_direction(direction: Any) -> int:
+    check_choice("direction", direction, ("high", "low"))
+    return 1 if direction == "high" else -1
+
+
+def check_sign(sign: int, said: Any) -> None:
+    is_marker = isinstance(said, predictions.Scores) and said.data.ndim == 1 and not said.method
+    if sign == -1 and not is_marker:
+        raise ValueError(
+            f'direction="low" is for a column of a marker\'s values, and {said.name} is not that. '
+            "Labels, estimators and the classes' own columns say which way they point."
+        )
+
+
+def _read_rows(
     y_true: Any,
-    y_score: Any,
+    given: predictions.Scores,
     *,
     pos_label: Any,
     classes: Any,
-    X: Any,
     folds: Any = None,
     **rows: Any,
 ) -> ScoredCases | ScoredClasses:
-    """Every class, if there are scores for more than two and none is named the positive one."""
-    columns = [read_truth(y_true, "y_true"), predictions.read_scores(y_score, "y_score", X)]
+    columns = [read_truth(y_true, "y_true"), given]
     if folds is not None:
         columns.append(read_labels(folds, "folds"))
     (truth, scores, *fold), weights = pair_rows(columns, **rows)
@@ -148,8 +196,7 @@ def _each_class(
 
 
 def _check_both_classes(positive: Array, weights: Weights, which: str) -> None:
-    counted = positive if weights.weight is None else positive[weights.weight > 0]
-    if counted.all() or not counted.any():
+    if not ScoredCases(positive, positive, weights).has_both_classes:
         by_weight = positive.any() and not positive.all()
         raise ValueError(
             f"Only one class is present in y_true {'with a weight' if by_weight else which}. A "

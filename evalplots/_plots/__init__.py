@@ -14,6 +14,8 @@ from evalplots._plots._classification.pr_curve import plot_pr_curve
 from evalplots._plots._classification.roc import plot_roc
 from evalplots._plots._classification.tradeoff import plot_pr_tradeoff
 from evalplots._plots._comparison.compare import compare_models
+from evalplots._plots._comparison.cross_validation import plot_cv_scores
+from evalplots._plots._comparison.subgroups import plot_subgroups
 from evalplots._plots._effects.odds_ratio import plot_odds_ratio
 from evalplots._plots._manuscript.caption import caption
 from evalplots._plots._manuscript.table import table
@@ -33,6 +35,7 @@ __all__ = [
     "plot_class_iou",
     "plot_classification_report",
     "plot_confusion_matrix",
+    "plot_cv_scores",
     "plot_decision_curve",
     "plot_det",
     "plot_gain",
@@ -41,6 +44,7 @@ __all__ = [
     "plot_pr_tradeoff",
     "plot_roc",
     "plot_score_distribution",
+    "plot_subgroups",
     "report",
     "results",
     "set_config",

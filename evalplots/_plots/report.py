@@ -8,11 +8,14 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from evalplots import _typing as hints
 from evalplots._canvas.layout.plan import label_panels
 from evalplots._canvas.layout.sizing import make_room
 from evalplots._canvas.state import states_in
 from evalplots._inputs import predictions
 from evalplots._inputs.arrays import reusable
+from evalplots._inputs.frames import takes_data
+from evalplots._inputs.options import for_each_model
 from evalplots._inputs.scored import ScoredClasses, read_scored_classes
 from evalplots._plots._classification.calibration import plot_calibration
 from evalplots._plots._classification.class_report import plot_classification_report
@@ -53,13 +56,16 @@ class ReportFigure(Figure):
         return super()._repr_html_()
 
 
+@takes_data
 def report(
     y_true: Data,
     y_score: Predictions,
     *,
     threshold: Rule | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
     pos_label: Label = None,
     classes: ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: Data | None = None,
     counts: Data | None = None,
@@ -83,15 +89,20 @@ def report(
         The true labels.
     y_score : array-like, estimator or mapping
         One model's scores, or a mapping of names to several models' scores.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         The cut-off of every panel, or its rule. The default is 0.5 for probabilities, and
         "youden" for other scores. Of more than two classes, an estimator's ``predict``
         decides, or else the highest score.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -136,7 +147,7 @@ def report(
     rows = {name: reusable(value) for name, value in rows.items()}
     rows |= {"pos_label": pos_label, "classes": classes, "nan_policy": nan_policy}
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    panels = _panels(y_true, y_score, threshold, rows, intervals, palette)
+    panels = _panels(y_true, y_score, threshold, direction, rows, intervals, palette)
     is_upright = figsize is not None and figsize[1] > figsize[0]
     columns = 2 if len(panels) == 4 or is_upright else 3
     down, em = -(-len(panels) // columns), mpl.rcParams["font.size"] / 72
@@ -167,6 +178,7 @@ def _panels(
     y_true: Any,
     y_score: Any,
     threshold: Rule | None,
+    direction: Any,
     rows: dict[str, Any],
     intervals: Intervals,
     palette: Palette | None,
@@ -183,9 +195,16 @@ def _panels(
     else:
         read = {"": predictions.read_scores(y_score, "y_score", X)}
         y_score = read[""] if predictions.is_estimator(y_score) else y_score
-    tasks = [read_scored_classes(y_true, scores, **rows) for scores in read.values()]
+    ways = for_each_model(direction, list(read), "direction")
+    tasks = [
+        read_scored_classes(y_true, s, direction=ways.get(n, "high"), **rows)
+        for n, s in read.items()
+    ]
     each = [t.by_name.values() if isinstance(t, ScoredClasses) else [t] for t in tasks]
-    probable = all(0 <= c.score.min() <= c.score.max() <= 1 for cases in each for c in cases)
+    probable = all(
+        c.sign == 1 and 0 <= c.score.min() <= c.score.max() <= 1 for cases in each for c in cases
+    )
+    rows |= {} if probable else {"direction": direction}
     cut = (0.5 if probable else "youden") if threshold is None else threshold
 
     def panel(plot: Panel, **options: Any) -> Panel:

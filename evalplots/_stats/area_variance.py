@@ -49,6 +49,14 @@ def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -
     weights = terms[0].cases.weights
     if by_group and weights.groups is not None and weights.groups.max() < _MOST_RECOMPUTED:
         return _recomputed(area, terms)
+    influence, bias = row_influence(area, terms)
+    design = weights if by_group else replace(weights, groups=None)
+    return counts.Spread(counts.variance_of_sum(influence, design), bias)
+
+
+def row_influence(area: Area, terms: Sequence[AreaTerm]) -> tuple[Array, float]:
+    """How much a unit of each row's weight moves the sum of the terms, and that sum's bias."""
+    weights = terms[0].cases.weights
     influence, bias = np.zeros(len(terms[0].cases.score)), 0.0
     parts = {r: area.influence(r, area.of(r)) for r in {term.ranking for term in terms}}
     for term in terms:
@@ -66,10 +74,7 @@ def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -
             )
         if term.tilt:
             influence += term.tilt * cases.positive
-    return counts.Spread(
-        counts.variance_of_sum(influence, weights if by_group else replace(weights, groups=None)),
-        bias,
-    )
+    return influence, bias
 
 
 def _recomputed(area: Area, terms: Sequence[AreaTerm]) -> counts.Spread:

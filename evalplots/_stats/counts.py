@@ -183,16 +183,19 @@ def jackknife_of_sums(sums: Array, proportions: Array) -> Spread:
     return jackknife_spread(-divide(sums.T, 1 - proportions).T, proportions)
 
 
-def for_groups(confidence: Confidence, weights: Weights, *, tests: bool = False) -> Confidence:
+def for_groups(
+    confidence: Confidence, weights: Weights, *, tests: bool = False, quiet: bool = False
+) -> Confidence:
     """With no level, if there are too few groups to measure the spread between them."""
     count = np.inf if weights.groups is None else int(weights.groups.max()) + 1
     if count >= _FEWEST_GROUPS or (confidence.level is None and not tests):
         return confidence
-    warn(
-        f"groups= names only {count} groups, and an interval needs {_FEWEST_GROUPS}. It is for "
-        "rows that belong together, such as one patient's. For each group's own result, split "
-        "the rows, as DataFrame.groupby(by=...) does."
-    )
+    if not quiet:
+        warn(
+            f"groups= names only {count} groups, and an interval needs {_FEWEST_GROUPS}. It is for "
+            "rows that belong together, such as one patient's. For each group's own result, pass "
+            "the column as by=, to a curve or to plot_subgroups."
+        )
     return replace(confidence, level=None, few_groups=int(count))
 
 
@@ -211,7 +214,7 @@ def weighted_counts(cells: Array, size: int, weights: Weights) -> WeightedCounts
 
     from scipy.sparse import csr_array
 
-    subjects = _pooled(weights.groups)
+    subjects = pooled_groups(weights.groups)
     entries = np.ones(len(cells)) if weight_sum is None else weight_sum
     matrix = csr_array((entries, (subjects, cells)), shape=(subjects.max() + 1, size))
     return WeightedCounts(total, square, matrix, weights.weight is not None, **origin)
@@ -234,7 +237,7 @@ def count_pairs(
     return np.asarray(np.zeros(size, np.int64) + total)
 
 
-def _pooled(subjects: Array) -> Array:
+def pooled_groups(subjects: Array) -> Array:
     count = int(subjects.max()) + 1
     if count <= _MOST_SUBJECTS:
         return subjects

@@ -147,3 +147,18 @@ def score_limits(value: float, variance_at: Callable[[float], float], critical: 
 
     inside = np.clip(value, 1e-12, 1 - 1e-12)  # at 0 and 1 the estimate itself is a root
     return [brentq(excess, inside, end) if excess(inside) < 0 else value for end in (0.0, 1.0)]
+
+
+def difference_score(a: tuple[float, float], b: tuple[float, float], difference: float) -> float:
+    """Miettinen and Nurminen's z for a true difference of two (proportion, cases)."""
+    (p, m), (q, n), d = a, b, difference
+    # The likeliest q at this difference is the middle root of a cubic.
+    cubic = [
+        m + n,
+        (m + 2 * n) * d - m - n - p * m - q * n,
+        (n * d - m - n - 2 * q * n) * d + p * m + q * n,
+        q * n * d * (1 - d),
+    ]
+    second = float(np.clip(np.sort(np.roots(cubic).real)[1], max(0, -d), min(1, 1 - d)))
+    variance = (second + d) * (1 - second - d) / m + second * (1 - second) / n
+    return (p - q - d) / math.sqrt(max(variance * (m + n) / max(m + n - 1, 1), 1e-300))

@@ -118,6 +118,9 @@ class Ranking:
     unit: float  # what a weight of 1 is in the user's own weights
     dropped: int  # rows left out for a missing value
     sample: Sample
+    sign: int = 1  # −1 if the scores are the user's, negated
+    # A Cost rule with an amount for each row, and the two classes weighed by those amounts.
+    priced: tuple[Any, ClassScores, ClassScores] | None = None
     areas: dict[str, float] = field(default_factory=dict)  # those worked out so far
 
     @property
@@ -127,6 +130,10 @@ class Ranking:
     @property
     def prevalence(self) -> float:
         return self.positives.total / (self.positives.total + self.negatives.total)
+
+    def as_given(self, scores: Any) -> Any:
+        """Scores in the user's own direction, or the reverse. Subtracting leaves no −0."""
+        return scores if self.sign == 1 else 0 - scores
 
     @cached_property
     def thresholds(self) -> Array:
@@ -211,11 +218,18 @@ def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
             scores, _running(weight_sum, index), _running(square, index), index if paired else None
         )
 
+    def side_at_cost(rows: Array, amounts: Array) -> ClassScores:
+        scores, index = sorted_rows(cases.score, rows)
+        return ClassScores(scores, _running(amounts * weighed, index))
+
+    priced, weighed = None, 1 if weight_sum is None else weight_sum
+    if cases.amounts is not None:
+        rule, amounts = cases.amounts
+        priced = rule, side_at_cost(cases.positive, amounts), side_at_cost(~cases.positive, amounts)
     grouped = None if weights.groups is None else cases if paired else cases.copy()
-    sides = side(cases.positive), side(~cases.positive)
-    return Ranking(
-        *sides, weights.weight is not None, grouped, weights.unit, weights.dropped, cases.sample
-    )
+    positives, negatives = side(cases.positive), side(~cases.positive)
+    design = weights.weight is not None, grouped, weights.unit, weights.dropped
+    return Ranking(positives, negatives, *design, cases.sample, cases.sign, priced)
 
 
 def _running(amounts: Array | None, index: Array) -> Array | None:

@@ -11,7 +11,9 @@ from evalplots.metrics._classification.gain import Gain, gain
 from evalplots.metrics._classification.roc_and_pr import precision_recall, roc
 from evalplots.metrics._classification.thresholds import OperatingPoint, choose_threshold
 from evalplots.metrics._comparison.compare import Comparison, compare
+from evalplots.metrics._comparison.cross_validation import CvScores, cv_scores
 from evalplots.metrics._comparison.differences import Difference
+from evalplots.metrics._comparison.subgroups import Subgroups, subgroups
 from evalplots.metrics._effects.effects import Effects, effects
 from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
 from evalplots.metrics._effects.rows import Effect
@@ -29,6 +31,7 @@ __all__ = [
     "ClassMatrices",
     "Comparison",
     "Confusion",
+    "CvScores",
     "DecisionCurve",
     "Detection",
     "Difference",
@@ -43,11 +46,13 @@ __all__ = [
     "Roc",
     "ScoreDistribution",
     "SmoothCurve",
+    "Subgroups",
     "box_iou",
     "calibration",
     "choose_threshold",
     "compare",
     "confusion",
+    "cv_scores",
     "decision_curve",
     "detection",
     "effects",
@@ -58,4 +63,5 @@ __all__ = [
     "precision_recall",
     "roc",
     "score_distribution",
+    "subgroups",
 ]

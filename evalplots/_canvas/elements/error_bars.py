@@ -19,7 +19,7 @@ class ErrorBars(LayoutElement):
         """`numbers` holds each row's value, lower limit and upper limit."""
         self.rows = np.asarray(rows, float)
         self.values, self.low, self.high = np.reshape(numbers, (-1, 3)).T
-        self.largest = 0.85 * dot_size()
+        self.largest, self.pitch = 0.85 * dot_size(), 1.0  # the latter in rows, between two dots
         self.dots = add_dots(state, self.values, self.rows, color, **{"markeredgewidth": 0} | props)
         self.lines = LineCollection(
             [], colors=[color], linewidths=0.7 * line_width(), zorder=2.5, gid="evalplots:intervals"
@@ -42,7 +42,7 @@ class ErrorBars(LayoutElement):
         low, high = np.clip(self.low, left, right), np.clip(self.high, left, right)
         shown = low < high
         ends = np.column_stack([low, self.rows, high, self.rows])[shown]
-        pitch = ctx.height / np.ptp(ctx.ax.get_ylim())
+        pitch = self.pitch * ctx.height / np.ptp(ctx.ax.get_ylim())
         size = min(self.largest * ctx.weight, max(0.7 * pitch, 1.5))
         self.lines.set_segments(list(ends.reshape(-1, 2, 2)))
         ctx.overrides.offer(self.dots, "markersize", size)

@@ -1,9 +1,11 @@
 """Titles, axis labels and tick labels: their sizes, and the margins that they take."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.text import Text
 
@@ -44,6 +46,19 @@ class Headings(LayoutElement):
                     + height
                     - 0.25 * float(title.get_fontsize()),
                 )
+
+
+class GridLabels(LayoutElement):
+    """seaborn's grids name the axes after the first two arguments, which are not what they show."""
+
+    def __init__(self, ax: Axes, arguments: Sequence[Any]) -> None:
+        self.axes = [(axis, axis.get_label_text()) for axis in (ax.xaxis, ax.yaxis)]
+        self.arguments = arguments
+
+    def agree(self, peers: Sequence[Self]) -> None:
+        for (axis, label), argument in zip(self.axes, self.arguments, strict=False):
+            if axis.get_label_text() == argument and label != argument:
+                axis.set_label_text(label)
 
 
 def users_tick_size(ctx: LayoutContext, axis: Axis) -> float | None:

@@ -6,15 +6,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
 from matplotlib.text import Annotation
 from matplotlib.ticker import FixedFormatter, FuncFormatter
+from matplotlib.transforms import ScaledTranslation
 
 from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext, LayoutElement, Words
 from evalplots._canvas.layout.slots import LEFT, RIGHT
 from evalplots._canvas.text import LINE, MIN_SIZE, without_interval
 
 # In ems.
-_GAP, _INDENT = 1.0, 1.0
+_GAP, _INDENT, _KEY = 1.0, 1.0, 1.0
 _CLOSEST = 1.05  # from one row to the next
 _LEAST_NAME, _LEAST_PLOT, _NARROWEST = 7, 7, 5.5
 
@@ -36,6 +38,7 @@ class TableColumn:
     left: bool = False  # of the Axes
     names: bool = False  # holds names, which may wrap and be shortened
     optional: bool = False  # left out where the names would otherwise be lost
+    key: Line2D | None = None  # the dots of its numbers, one of which stands before its header
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class TextTable(LayoutElement):
     columns: list[TableColumn]
     ends: Sequence[float]  # the y of each row that the table may end on
     stripes: Sequence[tuple[float, float]] = ()  # ranges of y to shade
+    dots: int = 1  # above one another, in each row
+    _keys: dict[int, Line2D] = field(default_factory=dict)
     _texts: dict[tuple[int, int], Annotation] = field(default_factory=dict)
     _shading: dict[str, PolyCollection] = field(default_factory=dict)
     _fitted: tuple[float, list[_Set], float] = (0, [], 0)  # the size, the columns and the last y
@@ -85,7 +90,7 @@ class TextTable(LayoutElement):
             for s in sets
             for c, t in zip(s.column.cells, s.strings, strict=True)
         )
-        ctx.preferred = header + rows * size * (deepest * LINE + 0.4)
+        ctx.preferred = header + rows * size * max(deepest * LINE + 0.4, 0.75 * self.dots)
         if not ctx.panel.is_alone:
             ctx.tallest = ctx.preferred + rows * size
         for side in (LEFT, RIGHT):
@@ -166,6 +171,8 @@ class TextTable(LayoutElement):
                         ctx.write(text, string, size)
                         ctx.move(text, (x + _INDENT * size * cell.indent, 0.2 * size * is_header))
                         shown.add((index, row))
+                if column.key is not None:
+                    self._show_key(ctx, index, placed, x, size)
             reach.append(offset)
         if rest := len({c.y for column in self.columns[-1:] for c in column.cells if c.y > last}):
             if (-1, -1) not in self._texts:
@@ -177,6 +184,20 @@ class TextTable(LayoutElement):
         for key, text in self._texts.items():
             ctx.show(text, key in shown)
         self._shade(ctx, -reach[0] / ctx.width, 1 + reach[1] / ctx.width)
+
+    def _show_key(
+        self, ctx: LayoutContext, index: int, placed: _Set, end: float, size: float
+    ) -> None:
+        """Before the first line of a header that ends `end` points past the Axes."""
+        if index not in self._keys:
+            self._keys[index] = ctx.ax.add_artist(Line2D([1], [-0.6]))  # type: ignore[assignment]
+        key, lines = self._keys[index], placed.header.split("\n")
+        key.update_from(placed.column.key)  # type: ignore[arg-type]
+        x = end - ctx.measurer().width(lines[0], size) - 0.6 * _KEY * size
+        y = ((len(lines) - 1) * LINE + 0.75) * size
+        shift = ScaledTranslation(x / 72, y / 72, ctx.ax.figure.dpi_scale_trans)
+        place = ctx.ax.get_yaxis_transform() + shift
+        key.set(transform=place, clip_on=False, in_layout=False, label="_nolegend_")
 
     def _text(
         self,
@@ -254,14 +275,15 @@ def _set(
     ]
     wrapped = measurer.narrowest(header, size, 2 if lines else 1)
     widths = (_cell_width(ctx, c, s, size) for c, s in zip(cells, narrow, strict=True))
-    width = max([measurer.width(wrapped, size), *widths])
+    key = _KEY * size * (column.key is not None)
+    width = max([measurer.width(wrapped, size) + key, *widths])
     # Only what must wrap does; but numbers wrap alike, to stay aligned.
     strings = [
         one if column.names and _cell_width(ctx, cell, one, size) <= width else several
         for (cell, one), several in zip(pairs, narrow, strict=True)
     ]
     return _Set(
-        column, header if measurer.width(header, size) <= width else wrapped, strings, width
+        column, header if measurer.width(header, size) + key <= width else wrapped, strings, width
     )
 
 

@@ -20,7 +20,7 @@ from evalplots._canvas.elements.side_axes import TopStrip
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.arguments import plots_data, results_by_name
 from evalplots._plots._shared.curves import SeriesProps, add_entries, number_row, with_terms
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
@@ -36,6 +36,7 @@ USUAL_MEASURES = ("slope", "intercept", "observed_expected", "brier")
 _ROLES = ["curve", "band", "guide", "dots", "intervals", "histogram", "legend", "note"]
 
 
+@plots_data
 def plot_calibration(
     y_true: hints.Data | Result,
     y_score: hints.Predictions | None = None,
@@ -47,8 +48,10 @@ def plot_calibration(
     band: bool = False,
     histogram: bool = True,
     log: bool = False,
+    by: hints.Data | None = None,
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -95,11 +98,15 @@ def plot_calibration(
         Show the first model's scores along the top: positives upward, negatives downward.
     log : bool, default False
         Use log axes, as suits rare events.
+    by : array-like, optional
+        Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -153,7 +160,7 @@ def plot_calibration(
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(calibration, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
     compute = partial(compute, bins=bins, strategy=strategy)
-    curves = results_by_name(Calibration, compute, y_true, y_score, label)
+    curves = results_by_name(Calibration, compute, y_true, y_score, label, by=by, lang=lang)
     series_props = SeriesProps(curves, palette, style)
 
     metrics = [metrics] if isinstance(metrics, str) else metrics
@@ -189,7 +196,7 @@ def plot_calibration(
             note = tr("Slope and intercept omit {} scores of 0 or 1", tr.count(curve.certain))
             state.element(Footnote).add(f"{escape_mathtext(name)}: {note}" if name else note)
     if entries := [entry for entry in entries if entry.name or entry.cells]:
-        add_entries(state, entries, (0, 1))
+        add_entries(state, entries, (0, 1), curves)
     return close(state, curves)
 
 

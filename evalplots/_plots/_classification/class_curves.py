@@ -93,7 +93,7 @@ def draw_by_class(
             line = add_line(state, *path, **props | {"color": color})
             averages.append(entry(line, ", ".join(filter(None, [model, name])), area=area))
             note_withheld(state, [area])
-    add_entries(state, averages + entries, corner)
+    add_entries(state, averages + entries, corner, curves)
 
 
 def averages_of(tr: Translator, result: ByClass) -> list[tuple[str, Path, Estimate]]:

@@ -24,7 +24,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import PlainFormatter
 from evalplots._inputs.tables import check_class_count, check_not_ids
 from evalplots._plots._shared import footnotes
-from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.arguments import plots_data, result_of
 from evalplots._plots._shared.matrix import (
     MOST_NUMBERED,
     MatrixProps,
@@ -46,6 +46,7 @@ _Row = list[Estimate | None]
 _ROLES = ["cells", "cell", "rules", "guide", "note"]
 
 
+@plots_data
 def plot_classification_report(
     y_true: hints.Data | Result,
     y_pred: hints.Predictions | None = None,
@@ -55,8 +56,10 @@ def plot_classification_report(
     cmap: str | Colormap = "Blues",
     colorbar: bool | None = None,
     fontsize: float | None = None,
+    direction: hints.Direction = "high",
     pos_label: hints.Label = None,
     threshold: Rule | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -96,12 +99,16 @@ def plot_classification_report(
         By default there is one only past 100 classes, where the rows lose their numbers.
     fontsize : float, optional
         The size of the cells' text. By default it is fitted to the cells.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -153,7 +160,15 @@ def plot_classification_report(
         check_not_ids(y_true, y_pred)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=level, n_boot=n_boot, random_state=random_state)
-    compute = partial(confusion, classes=classes, pos_label=pos_label, X=X, **rows, **intervals)
+    compute = partial(
+        confusion,
+        classes=classes,
+        pos_label=pos_label,
+        direction=direction,
+        X=X,
+        **rows,
+        **intervals,
+    )
     compute = partial(compute, threshold=threshold, ci_method=ci_method)
     result = result_of(Confusion, compute, y_true, y_pred)
     if not isinstance(result, Confusion):

@@ -17,7 +17,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_not_ids
-from evalplots._plots._shared.arguments import refuse_options, result_of
+from evalplots._plots._shared.arguments import plots_data, refuse_options, result_of
 from evalplots._plots._shared.curves import add_entries, number_row
 from evalplots._plots._shared.estimates import canonical, printed
 from evalplots._plots._shared.footnotes import caveats, close, note_absent
@@ -36,6 +36,7 @@ _SUMMARIES = (*DIAGNOSTIC, "balanced_accuracy", "precision", "recall", "f1", "mc
 _ROLES = ["cells", "cell", "rules", "margin", "tile", "legend", "note"]
 
 
+@plots_data
 def plot_confusion_matrix(
     y_true: hints.Data | Result,
     y_pred: hints.Predictions | None = None,
@@ -55,8 +56,10 @@ def plot_confusion_matrix(
     log: bool = False,
     colorbar: bool | None = None,
     fontsize: float | None = None,
+    direction: hints.Direction = "high",
     pos_label: hints.Label = None,
     threshold: Rule | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -121,12 +124,16 @@ def plot_confusion_matrix(
         margins or a summary.
     fontsize : float, optional
         The size of the cells' text. By default it is fitted to the cells.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -173,13 +180,25 @@ def plot_confusion_matrix(
     --------
     >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Healthy", "Ill"], tags=True)
     """
+    if ax is None and {"color", "label"} <= style.keys():  # a grid's hue=, which must not stray
+        import matplotlib.pyplot as plt
+
+        ax = plt.gca()
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     listed = _read_summary(summary)
     if classes is None and top is None and threshold is None:
         check_not_ids(y_true, y_pred)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(confusion, classes=classes, pos_label=pos_label, X=X, **rows, **intervals)
+    compute = partial(
+        confusion,
+        classes=classes,
+        pos_label=pos_label,
+        direction=direction,
+        X=X,
+        **rows,
+        **intervals,
+    )
     compute = partial(compute, threshold=threshold, ci_method=ci_method)
     if isinstance(y_true, Detection):
         result_of(Detection, partial(compute, threshold=None), y_true, y_pred)  # refuses the rest

@@ -17,7 +17,7 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.arguments import plots_data, results_by_name
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -35,6 +35,7 @@ from evalplots.metrics._result import Result
 _ROLES = ["curve", "band", "strategy", "callout", "legend", "note"]
 
 
+@plots_data
 def plot_decision_curve(
     y_true: hints.Data | Result,
     y_score: hints.Predictions | None = None,
@@ -43,8 +44,10 @@ def plot_decision_curve(
     thresholds: ArrayLike | None = None,
     prevalence: float | None = None,
     band: bool = False,
+    by: hints.Data | None = None,
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -81,11 +84,15 @@ def plot_decision_curve(
         The population's, for case–control data.
     band : bool, default False
         Shade a pointwise confidence band around each curve.
+    by : array-like, optional
+        Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -141,7 +148,7 @@ def plot_decision_curve(
         decision_curve, pos_label=pos_label, classes=classes, X=X, **rows, **intervals
     )
     compute = partial(compute, thresholds=thresholds, prevalence=prevalence)
-    curves = results_by_name(DecisionCurve, compute, y_true, y_score, label)
+    curves = results_by_name(DecisionCurve, compute, y_true, y_score, label, by=by, lang=lang)
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
     series_props = SeriesProps(curves, palette, style)
 
@@ -165,7 +172,7 @@ def plot_decision_curve(
         }
         entries.append(Entry(line, escape_mathtext(name), cells))
         _draw_defaults(state, curve.prevalence, props["color"], end)
-    add_entries(state, entries, (1, 1))
+    add_entries(state, entries, (1, 1), curves)
     return close(state, curves)
 
 

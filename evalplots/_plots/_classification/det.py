@@ -14,14 +14,14 @@ from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.probit import probit_axis
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.arguments import NamedResults, plots_data, results_by_name
 from evalplots._plots._shared.curves import (
     Mark,
     SeriesProps,
     add_entries,
     draw_marks,
     has_band,
-    marked,
+    mark,
     shade,
     with_terms,
 )
@@ -35,6 +35,7 @@ from evalplots.metrics._result import Result
 _ROLES = ["curve", "band", "guide", "threshold", "callout", "leader", "legend", "note"]
 
 
+@plots_data
 def plot_det(
     y_true: hints.Data | Result,
     y_score: hints.Predictions | None = None,
@@ -42,8 +43,11 @@ def plot_det(
     label: str | None = None,
     threshold: Rule | Mapping[str, Rule] | None = None,
     band: bool = False,
+    by: hints.Data | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -75,17 +79,24 @@ def plot_det(
         fitted estimator, with `X`; or a mapping of models' names to any of these.
     label : str, optional
         The model's name in the legend.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
     band : bool, default False
         Shade a pointwise confidence band around each curve.
+    by : array-like, optional
+        Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -138,8 +149,18 @@ def plot_det(
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
-    curves: dict[str, Any] = results_by_name(Roc, compute, y_true, y_score, label)
-    curves = marked(curves, threshold)
+    curves: NamedResults[Any] = results_by_name(
+        Roc,
+        compute,
+        y_true,
+        y_score,
+        label,
+        by=by,
+        direction=direction,
+        threshold=threshold,
+        lang=lang,
+    )
+    mark(curves)
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
     series_props = SeriesProps(curves, palette, style)
 
@@ -168,7 +189,7 @@ def plot_det(
             values = dict(zip((tr("FPR"), tr("FNR")), map(tr.proportion, errors), strict=True))
             marks[name] = Mark(point, tuple(np.clip(errors, *limits)), props["color"], values)
     draw_marks(state, marks, (0, 0))
-    add_entries(state, entries, (1, 1))
+    add_entries(state, entries, (1, 1), curves)
     return close(state, curves)
 
 

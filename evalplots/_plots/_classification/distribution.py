@@ -14,7 +14,7 @@ from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.arguments import plots_data, result_of
 from evalplots._plots._shared.curves import SeriesProps, add_entries, label_threshold, number_row
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
@@ -28,6 +28,7 @@ _HEADROOM = 1.12
 _ROLES = ["curve", "histogram", "guide", "callout", "legend", "note"]
 
 
+@plots_data
 def plot_score_distribution(
     y_true: hints.Data | Result,
     y_score: hints.Predictions | None = None,
@@ -35,8 +36,10 @@ def plot_score_distribution(
     bins: int | ArrayLike | None = None,
     log: bool = False,
     threshold: Rule | None = None,
+    direction: hints.Direction = "high",
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -69,15 +72,19 @@ def plot_score_distribution(
         About how many bins, or their edges. By default there are more for more cases.
     log : bool, default False
         Use bins that are even on a log axis, as suits rare events. Zeros count in the first.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -124,7 +131,9 @@ def plot_score_distribution(
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
-    compute = partial(score_distribution, pos_label=pos_label, classes=classes, X=X, **rows)
+    compute = partial(
+        score_distribution, pos_label=pos_label, classes=classes, direction=direction, X=X, **rows
+    )
     compute = partial(compute, bins=bins, log=log, threshold=threshold, ci=ci)
     result = result_of(ScoreDistribution, compute, y_true, y_score)
     series_props = SeriesProps(result.classes or ("Positives", "Negatives"), palette, style)
@@ -150,7 +159,8 @@ def plot_score_distribution(
         state.ax.add_artist(fill).set_gid("evalplots:histogram")
         line = add_line(state, np.repeat(edges, 2), [0, *np.repeat(proportion, 2), 0], **props)
         size = tr.count(side.sum()) if side.dtype.kind == "i" else tr.significant(side.sum())
-        entries.append(Entry(line, f"{name} (n = {size})"))
+        count = tr("weighted n") if result.sample.weighted else "n"
+        entries.append(Entry(line, f"{name} ({count} = {size})"))
     if point is not None:
         label_threshold(state, point, top, None)
         header = tr.header(tr("Estimate"), point.recall.level)

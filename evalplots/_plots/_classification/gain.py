@@ -1,18 +1,20 @@
 """Cumulative gain, lift and the Kolmogorov–Smirnov chart."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from evalplots import _typing as hints
 from evalplots._canvas import artists
 from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.arguments import plots_data, results_by_name
 from evalplots._plots._shared.curves import SeriesProps, add_entries, label_line
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
@@ -37,14 +39,18 @@ TOP = 0.1  # the proportion of cases that the legend reports on
 _ROLES = ["curve", "guide", "dots", "callout", "legend", "note"]
 
 
+@plots_data
 def plot_gain(
     y_true: Data | Result,
     y_score: Predictions | None = None,
     *,
     label: str | None = None,
     kind: Literal["gain", "lift", "ks"] = "gain",
+    by: hints.Data | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
     pos_label: Label = None,
     classes: ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: Data | None = None,
     counts: Data | None = None,
@@ -73,11 +79,18 @@ def plot_gain(
     kind : {"gain", "lift", "ks"}, default "gain"
         The proportion of the positives found; its ratio to chance; or both classes' proportions,
         with the largest gap between them.
+    by : array-like, optional
+        Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -121,7 +134,9 @@ def plot_gain(
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     compute = partial(gain, pos_label=pos_label, classes=classes, X=X)
     compute = partial(compute, sample_weight=sample_weight, counts=counts, nan_policy=nan_policy)
-    curves = results_by_name(Gain, compute, y_true, y_score, label)
+    curves = results_by_name(
+        Gain, compute, y_true, y_score, label, by=by, direction=direction, lang=lang
+    )
     check_choice("kind", kind, ("gain", "lift", "ks"))
     series_props = SeriesProps(curves, palette, style)
 
@@ -134,7 +149,7 @@ def plot_gain(
     draw = {"gain": _draw_gain, "lift": _draw_lift, "ks": _draw_ks}[kind]
     drawn = zip(curves.items(), series_props.on(state), strict=True)
     entries = [entry for (name, curve), props in drawn for entry in draw(state, name, curve, props)]
-    add_entries(state, entries, (1, 1) if kind == "lift" else (1, 0))
+    add_entries(state, entries, (1, 1) if kind == "lift" else (1, 0), curves)
     return close(state, curves)
 
 
@@ -177,9 +192,7 @@ def _draw_ks(state: AxesState, name: str, curve: Gain, props: artists.ArtistProp
     artists.add_line(
         state, flagged, raised, **props | {"color": state.style.blend(0.5, props["color"])}
     )
-    x, *ends = (
-        proportion[1] for proportion in curve.proportions_at(np.array([curve.ks_threshold]))
-    )
+    x, *ends = curve.ks_proportions
     artists.add_dots(
         state, [x, x], ends, props["color"], linestyle=":", linewidth=0.7 * props["linewidth"]
     )

@@ -8,21 +8,34 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
-from evalplots._canvas.artists import UNIT, UNIT_SQUARE, add_guide, add_line, first_time, set_axis
+from evalplots._canvas.artists import (
+    UNIT,
+    UNIT_SQUARE,
+    ArtistProps,
+    add_guide,
+    add_line,
+    first_time,
+    set_axis,
+)
 from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._classification.class_curves import ClassProps, are_by_class, draw_by_class
-from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.arguments import NamedResults, plots_data, results_by_name
 from evalplots._plots._shared.curves import (
     Mark,
     SeriesProps,
     add_entries,
     area_entry,
+    check_no_band_of_folds,
+    draw_folds,
     draw_marks,
+    folds_cell,
     has_band,
     label_line,
-    marked,
+    mark,
     shade,
     with_terms,
 )
@@ -40,9 +53,21 @@ from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
 PR = AxesSpec("pr", square=True, overlays=True, view=UNIT_SQUARE)
-_ROLES = ["curve", "band", "guide", "threshold", "callout", "leader", "classes", "legend", "note"]
+_ROLES = [
+    "curve",
+    "band",
+    "guide",
+    "threshold",
+    "callout",
+    "leader",
+    "fold",
+    "classes",
+    "legend",
+    "note",
+]
 
 
+@plots_data
 def plot_pr_curve(
     y_true: hints.Data | Result,
     y_score: hints.Predictions | None = None,
@@ -51,9 +76,13 @@ def plot_pr_curve(
     threshold: Rule | Mapping[str, Rule] | None = None,
     band: bool = False,
     iso_f1: bool = False,
+    by: hints.Data | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
     average: hints.Average | Sequence[hints.Average] = "macro",
+    folds: hints.Data | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -87,7 +116,7 @@ def plot_pr_curve(
         fitted estimator, with `X`; or a mapping of models' names to any of these.
     label : str, optional
         The model's name in the legend.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
@@ -95,6 +124,11 @@ def plot_pr_curve(
         Shade a pointwise confidence band around each curve.
     iso_f1 : bool, default False
         Add lines of equal F1.
+    by : array-like, optional
+        Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -102,6 +136,10 @@ def plot_pr_curve(
         name. Score columns follow this order unless they are named.
     average : {"macro", "weighted", "micro"} or list of these, default "macro"
         How the curves of several classes, each against the rest, are averaged.
+    folds : array-like, optional
+        Each row's cross-validation fold, for the folds' curves, their mean and their spread.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -130,8 +168,8 @@ def plot_pr_curve(
         The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
-        roles are "curve", "band", "guide", "threshold", "callout", "leader", "classes", "legend"
-        and "note".
+        roles are "curve", "band", "guide", "threshold", "callout", "leader", "fold", "classes",
+        "legend" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -159,12 +197,29 @@ def plot_pr_curve(
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(
-        precision_recall, pos_label=pos_label, classes=classes, X=X, **rows, **intervals
+        precision_recall,
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
+        **rows,
+        **intervals,
     )
-    compute = partial(compute, average=average, ci_method=ci_method)
-    curves: dict[str, Any] = results_by_name(kinds, compute, y_true, y_score, label)
+    compute = partial(compute, average=average, folds=folds, ci_method=ci_method)
+    curves: NamedResults[Any] = results_by_name(
+        kinds,
+        compute,
+        y_true,
+        y_score,
+        label,
+        by=by,
+        direction=direction,
+        threshold=threshold,
+        lang=lang,
+    )
     by_class = are_by_class(curves, "average_precision", threshold=threshold, band=band)
-    curves = curves if by_class else marked(curves, threshold)
+    if not by_class:
+        mark(curves)
+    check_no_band_of_folds(band, curves.values())
     bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
     series_props = (ClassProps if by_class else SeriesProps)(curves, palette, style)
 
@@ -179,17 +234,25 @@ def plot_pr_curve(
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
             shade(state, name, bands[name], props["color"])
-        line = add_line(state, *curve.path(), **props)
-        area = curve.average_precision
-        header = tr.header(tr("AP"), area.level)
-        entries.append(area_entry(state, line, name, header, "average_precision", area))
+        entries.append(_draw_curve(state, name, curve, props))
         if curve.point is not None:
             marks[name] = pr_mark(tr, curve.point, props["color"])
     draw_marks(state, marks, (1, 1))
-    for curve in curves.values():
+    # Each subgroup's prevalence is in the legend, and a line for each would bury the curves.
+    for curve in curves.values() if curves.by is None else ():
         draw_prevalence(state, curve.prevalence)
-    add_entries(state, entries, (0, 0))
+    add_entries(state, entries, (0, 0), curves)
     return close(state, curves)
+
+
+def _draw_curve(state: AxesState, name: str, curve: PrecisionRecall, props: ArtistProps) -> Entry:
+    tr, metric = translator(state), "average_precision"
+    if curve.folds:
+        return Entry(
+            draw_folds(state, curve, props), escape_mathtext(name), folds_cell(tr, metric, curve)
+        )
+    line, area = add_line(state, *curve.path(), **props), curve.average_precision
+    return area_entry(state, line, name, tr.header(tr("AP"), area.level), metric, area)
 
 
 def draw_pr_axes(state: AxesState) -> None:

@@ -25,16 +25,18 @@ from evalplots._plots._classification.class_curves import (
     draw_by_class,
     paths_of,
 )
-from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.arguments import NamedResults, plots_data, results_by_name
 from evalplots._plots._shared.curves import (
     Mark,
     SeriesProps,
     add_entries,
     area_entry,
+    draw_folds,
     draw_marks,
     draw_reader,
+    folds_cell,
     has_band,
-    marked,
+    mark,
     number_row,
     shade,
     with_terms,
@@ -45,7 +47,7 @@ from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
-from evalplots.metrics._classification.thresholds import Rule, rules_by_model
+from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
 ROC = AxesSpec("roc", square=True, overlays=True, view=artists.UNIT_SQUARE)
@@ -67,6 +69,7 @@ _ROLES = [
 ]
 
 
+@plots_data
 def plot_roc(
     y_true: hints.Data | Result,
     y_score: hints.Predictions | None = None,
@@ -79,9 +82,12 @@ def plot_roc(
     log: bool = False,
     max_fpr: float | None = None,
     folds: hints.Data | None = None,
+    by: hints.Data | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
     average: hints.Average | Sequence[hints.Average] = "macro",
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -116,7 +122,7 @@ def plot_roc(
         fitted estimator, with `X`; or a mapping of models' names to any of these.
     label : str, optional
         The model's name in the legend.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
@@ -133,6 +139,11 @@ def plot_roc(
         Also give the partial AUC up to this false positive rate.
     folds : array-like, optional
         Each row's cross-validation fold, for the folds' curves, their mean and their spread.
+    by : array-like, optional
+        Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -140,6 +151,8 @@ def plot_roc(
         name. Score columns follow this order unless they are named.
     average : {"macro", "weighted", "micro"} or list of these, default "macro"
         How the curves of several classes, each against the rest, are averaged.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -201,7 +214,19 @@ def plot_roc(
     if isinstance(y_score, Mapping):
         y_true, y_score = reusable(y_true), named_models(y_score, "y_score")
         y_score |= (readers := scores_of_readers(y_true, y_score))
-    curves: dict[str, Any] = results_by_name(Roc | ClassCurves, compute, y_true, y_score, label)
+        if readers and by is not None:
+            raise ValueError("by= draws curves, and labels have none. Use plot_subgroups for them.")
+    curves: NamedResults[Any] = results_by_name(
+        Roc | ClassCurves,
+        compute,
+        y_true,
+        y_score,
+        label,
+        by=by,
+        direction=direction,
+        threshold=threshold,
+        lang=lang,
+    )
     check_choice("wording", wording, WORDINGS)
     by_class = are_by_class(curves, "auc", threshold=threshold, band=band)
     paths = (
@@ -210,10 +235,9 @@ def plot_roc(
         else []
     )
     corner, least = _corner(zoom, paths), _least_rate(paths) if log else None
-    if not by_class:  # a reader's labels are cut already
-        curves = marked(
-            curves, rules_by_model(threshold, list(curves)) | dict.fromkeys(readers, 0.5)
-        )
+    if not by_class:
+        curves.rules |= dict.fromkeys(readers, 0.5)  # a reader's labels are cut already
+        mark(curves)
     bands = {
         name: curve.band()
         for name, curve in curves.items()
@@ -237,7 +261,7 @@ def plot_roc(
         if curve.point is not None:
             marks[name] = roc_mark(translator(state), curve.point, props["color"], wording)
     draw_marks(state, marks, (0, 1))
-    add_entries(state, entries, (1, 0))
+    add_entries(state, entries, (1, 0), curves)
     return close(state, curves)
 
 
@@ -282,7 +306,9 @@ def draw_roc_axes(
 def _draw_curve(state: AxesState, name: str, curve: Roc, props: artists.ArtistProps) -> list[Entry]:
     tr = translator(state)
     if curve.folds:
-        entry = _draw_folds(state, name, curve, props)
+        entry = Entry(
+            draw_folds(state, curve, props), escape_mathtext(name), folds_cell(tr, "auc", curve)
+        )
     else:
         line = artists.add_line(state, *curve.outline(), **props)
         header = tr.header(tr("AUC"), curve.auc.level)
@@ -307,23 +333,6 @@ def _draw_reader(state: AxesState, name: str, curve: Roc, color: Any) -> Entry:
         escape_mathtext(name),
         {tr.header(tr("AUC"), curve.confidence.level): tr("labels only")},
     )
-
-
-def _draw_folds(state: AxesState, name: str, curve: Roc, props: artists.ArtistProps) -> Entry:
-    assert curve.folds is not None
-    assert curve.fold_auc is not None
-    tr = translator(state)
-    faint = props | {"linewidth": 0.45 * props["linewidth"], "alpha": 0.4, "gid": "evalplots:fold"}
-    for fold in curve.folds.values():
-        artists.add_line(state, *fold.outline(), **faint)
-    fpr, mean, spread = curve.fold_spread()
-    artists.add_band(
-        state, fpr, np.maximum(mean - spread, 0), np.minimum(mean + spread, 1), props["color"]
-    )
-    auc, deviation = (tr.score(value) for value in curve.fold_auc)
-    line = artists.add_line(state, fpr, mean, **props)
-    header = f"{tr('AUC')} ({tr('mean ± SD, {} folds', len(curve.folds))})"
-    return Entry(line, escape_mathtext(name), {header: f"{auc} ± {deviation}"})
 
 
 def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> list[Entry]:

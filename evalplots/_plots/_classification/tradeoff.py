@@ -19,13 +19,13 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import PlainFormatter, number_axis
 from evalplots._inputs.classes import check_distinct
-from evalplots._plots._shared.arguments import results_by_name
+from evalplots._plots._shared.arguments import NamedResults, plots_data, results_by_name
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
     has_band,
     label_threshold,
-    marked,
+    mark,
     shade,
     with_terms,
 )
@@ -42,6 +42,7 @@ _METRICS = ("precision", "recall", "f1", "specificity", "flagged", "cost")
 _ROLES = ["curve", "band", "guide", "threshold", "callout", "legend", "note"]
 
 
+@plots_data
 def plot_pr_tradeoff(
     y_true: hints.Data | Result,
     y_score: hints.Predictions | None = None,
@@ -51,8 +52,11 @@ def plot_pr_tradeoff(
     metrics: Sequence[str] | None = None,
     band: bool = False,
     log: bool = False,
+    by: hints.Data | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -85,7 +89,7 @@ def plot_pr_tradeoff(
         fitted estimator, with `X`; or a mapping of models' names to any of these.
     label : str, optional
         The model's name in the legend.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
@@ -97,11 +101,18 @@ def plot_pr_tradeoff(
         Shade a pointwise confidence band around each curve.
     log : bool, default False
         Use a log axis for the threshold, as suits rare events.
+    by : array-like, optional
+        Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -154,10 +165,25 @@ def plot_pr_tradeoff(
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(
-        precision_recall, pos_label=pos_label, classes=classes, X=X, **rows, **intervals
+        precision_recall,
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
+        **rows,
+        **intervals,
     )
-    curves: dict[str, Any] = results_by_name(PrecisionRecall, compute, y_true, y_score, label)
-    curves = marked(curves, threshold)
+    curves: NamedResults[Any] = results_by_name(
+        PrecisionRecall,
+        compute,
+        y_true,
+        y_score,
+        label,
+        by=by,
+        direction=direction,
+        threshold=threshold,
+        lang=lang,
+    )
+    mark(curves)
     chosen = _read_metrics(metrics, list(curves.values()))
     limits = _threshold_range(curves.values(), log)
     bands = {
@@ -166,7 +192,7 @@ def plot_pr_tradeoff(
         for metric in chosen
         if has_band(band, curve) and metric != "cost"
     }
-    by_model = label is not None or len(curves) > 1
+    by_model = label is not None or len(curves) > 1 or curves.by is not None
     series_props = SeriesProps(curves if by_model else chosen, palette, style)
 
     spec = AxesSpec(
@@ -183,6 +209,7 @@ def plot_pr_tradeoff(
         unit="score" if "f1" in chosen else "proportion",
     )
     full_cost = _add_cost_axis(state, curves.values()) if "cost" in chosen else 1.0
+    is_pooled = curves.by is not None
     for i, (name, curve) in enumerate(curves.items()):
         for j, metric in enumerate(chosen):
             props = (
@@ -195,14 +222,20 @@ def plot_pr_tradeoff(
             unit = full_cost if metric == "cost" else 1.0
             entries.append(_draw_metric(state, name * by_model, curve, metric, unit, props))
         if curve.point is not None:
-            label_threshold(state, curve.point, 1, given[i]["color"] if by_model else None, name)
-    add_entries(state, entries, (0.5, 0))
+            label_threshold(
+                state,
+                curve.point,
+                1,
+                given[i]["color"] if by_model and not is_pooled else None,
+                name * (not is_pooled),
+            )
+    add_entries(state, entries, (0.5, 0), curves)
     return close(state, curves)
 
 
 def _read_metrics(metrics: Any, curves: list[PrecisionRecall]) -> list[str]:
     points = [curve.point for curve in curves]
-    costed = all(point is not None and point.costs is not None for point in points)
+    costed = all(point is not None and point.cost is not None for point in points)
     if metrics is None:
         subjects = [
             point.target_metric for point in points if point is not None and point.target_metric
@@ -230,13 +263,16 @@ def _y_label(tr: Translator, metrics: list[str]) -> str:
 def _threshold_range(curves: Iterable[PrecisionRecall], log: bool) -> tuple[float, float]:
     lows, highs = [], []
     for curve in curves:
-        thresholds, recall = curve.outline("recall")
+        thresholds, recall = (
+            own[:: 1 if curve.direction == "high" else -1] for own in curve.outline("recall")
+        )
         marks = [] if curve.point is None else [curve.point.threshold]
         if log:
             if min([thresholds[0], *marks]) < 0 or min([thresholds[-1], *marks]) == 0:
                 raise ValueError("log=True needs scores and thresholds above zero.")
             # Far below the lowest positive case, nothing is left to trade.
-            useful = (thresholds > 0) & (thresholds >= thresholds[recall >= 1].max(initial=0) / 10)
+            least = thresholds[recall >= 1].max(initial=0) / 10 * (curve.direction == "high")
+            useful = (thresholds > 0) & (thresholds >= least)
             thresholds = thresholds[useful]
         lows.append(min([thresholds[0], *marks]))
         highs.append(max([thresholds[-1], *marks]))

@@ -1,7 +1,6 @@
 """Several models on the same cases."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -13,15 +12,15 @@ from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._plots._classification.pr_curve import PR
 from evalplots._plots._classification.roc import ROC, WORDINGS
 from evalplots._plots._comparison.curves import ModelCurves
-from evalplots._plots._comparison.rows import draw_differences, draw_metrics
-from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._comparison.rows import draw_scores
+from evalplots._plots._shared.arguments import plots_data, result_of
 from evalplots._plots._shared.curves import SeriesProps, with_terms
-from evalplots._plots._shared.footnotes import close, note_never_predicted, note_withheld
+from evalplots._plots._shared.footnotes import close, note_never_predicted
 from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
-from evalplots._plots._shared.rows import marker_props, rows_spec
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
 from evalplots.metrics import Comparison, compare
+from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
@@ -36,6 +35,7 @@ _ROLES = [
     "rule",
     "stripes",
     "curve",
+    "fold",
     "band",
     "threshold",
     "callout",
@@ -50,12 +50,13 @@ _ROLES = [
 ]
 
 
+@plots_data
 def compare_models(
     y_true: hints.Data | Result,
     models: Mapping[Any, hints.Predictions] | hints.Data | None = None,
     *,
     kind: Literal["metrics", "difference", "confusion", "roc", "pr"] = "metrics",
-    metrics: str | Callable[..., Any] | Iterable[Any] | None = None,
+    metrics: str | Cost | Callable[..., Any] | Iterable[Any] | None = None,
     reference: str | None = None,
     adjust: Literal["holm"] | None = "holm",
     threshold: Rule | Mapping[str, Rule] | None = None,
@@ -64,8 +65,11 @@ def compare_models(
     normalize: bool | Literal["true", "pred", "all"] | None = None,
     cmap: str | Colormap = "Blues",
     colorbar: bool | None = None,
+    folds: hints.Data | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -100,12 +104,12 @@ def compare_models(
     metrics : list or mapping, optional
         Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv",
         "f1", "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc",
-        "average_precision", "brier" and "log_loss"; scikit-learn's metric
-        functions, scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which
-        get labels (where a model has scores, say so with `threshold` or ``make_scorer``); or a
-        mapping of your own names to these.
-        The default is accuracy, precision, recall, F1 and, given scores,
-        AUC. With more than two classes, metrics of one class are macro averages.
+        "average_precision", "brier", "log_loss", "net_benefit" (at `threshold`) and "cost" (a
+        :class:`~evalplots.Cost`, here or as `threshold`); scikit-learn's metric functions,
+        scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which get labels
+        (where a model has scores, say so with `threshold` or ``make_scorer``); or a mapping of
+        your own names to these. The default is accuracy, precision, recall, F1 and, given
+        scores, AUC. With more than two classes, metrics of one class are macro averages.
     reference : str, optional
         The model that the others are tested against. Without one, all pairs are tested.
     adjust : {"holm", None}, default "holm"
@@ -125,11 +129,19 @@ def compare_models(
     colorbar : bool, optional
         By default there is one unless every cell has its number and the figure has other panels,
         margins or a summary.
+    folds : array-like, optional
+        Each row's cross-validation fold. Each metric is then the folds' mean, with Nadeau and
+        Bengio's corrected interval and test.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -158,8 +170,8 @@ def compare_models(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "curve",
-        "band", "threshold", "callout", "leader", "legend", "cells", "cell", "rules", "tile",
-        "underline" and "note".
+        "fold", "band", "threshold", "callout", "leader", "legend", "cells", "cell", "rules",
+        "tile", "underline" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -188,6 +200,7 @@ def compare_models(
         ("band", band, ("roc", "pr")),
         ("wording", wording != "rates", ("roc",)),
         ("normalize", normalize, ("confusion",)),
+        ("folds", folds is not None, ("metrics", "difference", "roc", "pr")),
         ("cmap", cmap != "Blues", ("confusion",)),
         ("colorbar", colorbar is False, ("confusion",)),
     ):
@@ -197,11 +210,14 @@ def compare_models(
         metrics = [AREA_OF.get(kind, "accuracy")]  # so curves need no threshold
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(compare, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
+    compute = partial(
+        compare, pos_label=pos_label, classes=classes, direction=direction, X=X, **rows, **intervals
+    )
     compute = partial(
         compute,
         metrics=metrics,
         reference=reference,
+        folds=folds,
         adjust=adjust,
         threshold=threshold,
         ci_method=ci_method,
@@ -223,17 +239,7 @@ def compare_models(
         state = prepare_axes(with_terms(ROC if kind == "roc" else PR, [result]), options)
         curves.draw(state, list(series_props.on(state)), wording)
     else:
-        if kind == "difference" and not result.pairs:
-            raise ValueError('kind="difference" needs at least two models.')
-        if kind == "difference" or result.reference is not None:
-            result.test_all(result.metrics)
-        each = len(result.pairs) + 1 if kind == "difference" else len(result.scores) + 0.4
-        spec = rows_spec(kind, each * len(result.metrics))
-        state = prepare_axes(replace(spec, places=(None, (kind, each, result.metrics))), options)
-        draw = draw_differences if kind == "difference" else draw_metrics
-        draw(state, result, marker_props(list(series_props.on(state)), series_props.style))
-        if kind == "metrics":
-            note_withheld(state, (e for scores in result.scores.values() for e in scores.values()))
+        state = draw_scores(result, kind, series_props, options)
         if any(result.definitions[name] == "precision" for name in result.macro):
             note_never_predicted(state, {name: result.confusion(name) for name in result.scores})
     return close(state, {"": result})

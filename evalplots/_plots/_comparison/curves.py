@@ -15,11 +15,18 @@ from evalplots._plots._classification.class_curves import are_by_class
 from evalplots._plots._classification.pr_curve import draw_pr_axes, draw_prevalence, pr_mark
 from evalplots._plots._classification.roc import draw_roc_axes, roc_mark
 from evalplots._plots._comparison.rows import p_cell, tell_apart
-from evalplots._plots._shared.curves import add_entries, draw_marks, draw_reader, has_band, shade
+from evalplots._plots._shared.curves import (
+    add_entries,
+    check_no_band_of_folds,
+    draw_folds,
+    draw_marks,
+    draw_reader,
+    has_band,
+    shade,
+)
 from evalplots._plots._shared.estimates import canonical, printed
 from evalplots._plots._shared.footnotes import note_withheld
 from evalplots._plots._shared.translations import translator
-from evalplots._stats.areas import AREAS
 from evalplots.metrics import Comparison
 
 
@@ -28,9 +35,14 @@ class ModelCurves:
 
     def __init__(self, result: Comparison, area: str, band: bool) -> None:
         self.result, self.area, self.is_roc = result, area, area == "auc"
-        models = result.evaluations
-        curves: dict[str, Any] = {n: m.curve(AREAS[area]) for n, m in models.items() if m.terms}
+        models, curve_of = (
+            result.evaluations,
+            result.roc if self.is_roc else result.precision_recall,
+        )
+        curves: dict[str, Any] = {n: curve_of(n) for n, m in models.items() if m.terms}
         self.macro = are_by_class(curves, area, band=band)
+        check_no_band_of_folds(band, curves.values())
+        self.areas = {name: result.score(name, area) for name in curves}
         self.curves = {n: c if self.macro else c.marked(models[n].rule) for n, c in curves.items()}
         self.bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
         axes = ("specificity", "sensitivity") if self.is_roc else ("recall", "precision")
@@ -50,7 +62,8 @@ class ModelCurves:
             draw_roc_axes(state, wording)
         else:
             draw_pr_axes(state)
-        areas = {name: getattr(curve, self.area) for name, curve in self.curves.items()}
+        what = tr("{}, {}", what, tr("mean of the folds")) if result.splits else what
+        areas = self.areas
         header = tr.header(what, next((area.level for area in areas.values() if area.level), None))
         tell_apart(state, result, self.area, {name: area.value for name, area in areas.items()})
         mark = partial(roc_mark, wording=wording) if self.is_roc else pr_mark
@@ -86,4 +99,6 @@ class ModelCurves:
             shade(state, name, self.bands[name], props["color"])
         if not (self.macro or self.is_roc):
             draw_prevalence(state, curve.prevalence)
+        if not self.macro and curve.folds:
+            return draw_folds(state, curve, props)
         return add_line(state, *(curve.outline() if self.macro else curve.path()), **props)

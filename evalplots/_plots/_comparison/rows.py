@@ -2,37 +2,52 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from evalplots._canvas.artists import ArtistProps, add_guide, set_axis
+from evalplots._canvas.artists import ArtistProps, add_dots, add_guide, dot_size, set_axis
+from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.table import Cell, TableColumn, TextTable
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import Unit
 from evalplots._plots._shared import numbers
+from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.estimates import PROPORTIONS, need, printed
-from evalplots._plots._shared.footnotes import note_withheld, with_cuts
-from evalplots._plots._shared.rows import Row, add_table, draw_estimates, draw_rows, text_columns
+from evalplots._plots._shared.footnotes import name_in, note_withheld, with_cuts
+from evalplots._plots._shared.rows import (
+    Row,
+    add_table,
+    draw_estimates,
+    draw_rows,
+    marker_props,
+    rows_spec,
+    text_columns,
+)
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Comparison, Estimate
+from evalplots.metrics._comparison.paired import PairedScores
 
 _GAP = 0.4  # rows between two metrics
 
 
-def metric_name(tr: Translator, result: Comparison, metric: str) -> str:
+def metric_name(tr: Translator, result: PairedScores, metric: str) -> str:
     name = tr.metric(metric)
+    if result.definitions.get(metric) == "net_benefit" and isinstance(result, Comparison):
+        return tr("Net benefit at {}", tr.plain(result.risk)) if metric == "net_benefit" else name
     if metric in result.lower_is_better:
         return tr("{} (lower is better)", name)
     return tr("{} (macro)", name) if metric in result.macro else name
 
 
-def p_header(tr: Translator, result: Comparison) -> str:
+def p_header(tr: Translator, result: PairedScores) -> str:
     return tr("P (Holm)") if len(result.pairs) > 1 and result.adjust else tr("P")
 
 
-def p_cell(state: AxesState, result: Comparison, model: str, metric: str) -> dict[str, str]:
+def p_cell(state: AxesState, result: PairedScores, model: str, metric: str) -> dict[str, str]:
     """The P value against the reference, under its header; nothing if there is no reference."""
     if result.reference not in (None, model):
         state.estimates.append((metric, result.difference(model, str(result.reference), metric)))
@@ -44,19 +59,19 @@ def p_cell(state: AxesState, result: Comparison, model: str, metric: str) -> dic
     )
 
 
-def p_text(tr: Translator, result: Comparison, model: str, metric: str) -> str:
+def p_text(tr: Translator, result: PairedScores, model: str, metric: str) -> str:
     if model == result.reference:
         return tr("Ref.")
     return tr.p_value(result.difference(model, str(result.reference), metric).p_adjusted)
 
 
-def definition(result: Comparison, metric: str) -> str:
+def definition(result: PairedScores, metric: str) -> str:
     """The built-in metric behind a name of the user's own, if there is one."""
     return known if isinstance(known := result.definitions.get(metric), str) else metric
 
 
 def tell_apart(
-    state: AxesState, result: Comparison, metric: str, values: Mapping[str, float]
+    state: AxesState, result: PairedScores, metric: str, values: Mapping[str, float]
 ) -> None:
     """A model that differs significantly from the reference must not print as the same number."""
     for model, value in values.items() if result.reference in values else ():
@@ -72,13 +87,35 @@ def tell_apart(
             )
 
 
-def draw_metrics(state: AxesState, result: Comparison, series_props: Sequence[ArtistProps]) -> None:
+def draw_scores(
+    result: PairedScores, kind: str, series_props: SeriesProps, options: Options
+) -> AxesState:
+    """The "metrics" or their "difference", on an Axes that is prepared once nothing can fail."""
+    if kind == "difference" and not result.pairs:
+        raise ValueError('kind="difference" needs at least two models.')
+    if kind == "difference" or result.reference is not None:
+        result.test_all(result.metrics)
+    each = len(result.pairs) + 1 if kind == "difference" else len(result.scores) + 0.4
+    spec = rows_spec(
+        kind, each * len(result.metrics) * (1.4 if result.splits else 1), 2 if result.splits else 1
+    )
+    state = prepare_axes(replace(spec, places=(None, (kind, each, result.metrics))), options)
+    draw = _draw_differences if kind == "difference" else _draw_metrics
+    draw(state, result, marker_props(list(series_props.on(state)), series_props.style))
+    return state
+
+
+def _draw_metrics(
+    state: AxesState, result: PairedScores, series_props: Sequence[ArtistProps]
+) -> None:
     tr, models = translator(state), list(result.scores)
     scores = [result.scores[model][metric] for metric in result.metrics for model in models]
     names = [metric_name(tr, result, metric) for metric in result.metrics]
     what = names[0] if len(names) == 1 else tr("Estimate")
     label, labels = with_cuts(tr, what, dict.fromkeys(models) | result.points, len(names) > 1)
-    header = tr.header(tr("Estimate"), next((s.level for s in scores if s.level), None))
+    splits = [result.splits[a][m] for m in result.metrics for a in models] if result.splits else []
+    subject = tr("Mean of {} splits", len(splits[0])) if splits else tr("Estimate")
+    header = tr.header(subject, next((s.level for s in scores if s.level), None))
     headers = [header] if result.reference is None else [header, p_header(tr, result)]
     rows = []
     for metric in result.metrics:
@@ -87,18 +124,30 @@ def draw_metrics(state: AxesState, result: Comparison, series_props: Sequence[Ar
             score = result.scores[model][metric]
             words = printed(state, definition(result, metric), score)
             texts: dict[str, Words] = {header: words, **p_cell(state, result, model, metric)}
-            rows.append(Row(labels[series], score, texts, series))
+            rows.append(
+                Row(labels[series] if name_in(result, model) else tr("Model"), score, texts, series)
+            )
 
+    note_withheld(state, scores)
+    if any(np.isnan(values).any() and not np.isnan(values).all() for values in splits):
+        state.element(Footnote).add(tr("No mean where a split has no score"))
+    scores += [Estimate(value) for values in splits for value in values]
     ends = np.array(_ends(scores))
     # A ratio in the hundreds would leave no room for the metrics between 0 and 1.
     log = "lr_positive" in result.definitions.values() and bool(ends.min() > 0)
-    limits = (ends.min() / 1.3, ends.max() * 1.3) if log else _range(scores, 1)
-    set_axis(state, "x", label, limits, log=log, unit=_unit(result))
-    if len(names) == 1:
-        draw_rows(state, rows, headers, series_props)
-        return
+    limits = (ends.min() / 1.3, ends.max() * 1.3) if log else axis_range(scores, 1)
+    set_axis(state, "x", label, limits, log=log, unit=axis_unit(result))
     starts, count = np.arange(len(names)) * (len(models) + _GAP), len(models)
     places = np.add.outer(starts, np.arange(count)).ravel().tolist()
+    for y, row, values in zip(places, rows, splits, strict=False):
+        faint = {"markersize": 0.45 * dot_size(), "markeredgewidth": 0, "alpha": 0.45}
+        heights = y + 0.27 + 0.06 * (np.arange(len(values)) % 3 - 1) * (len(values) > 10)
+        add_dots(
+            state, values, heights, series_props[row.series]["color"], gid="evalplots:fold", **faint
+        )
+    if len(names) == 1:
+        draw_rows(state, rows, headers, series_props, dots=3 if splits else 1)
+        return
     groups = [
         Cell(y + (count - 1) / 2, name, True, rows=count)
         for y, name in zip(starts, names, strict=True)
@@ -107,12 +156,12 @@ def draw_metrics(state: AxesState, result: Comparison, series_props: Sequence[Ar
     columns = [TableColumn("", cells, left=True, names=True) for cells in (groups, own)]
     stripes = [(y - 0.5 - _GAP / 2, y + count - 0.5 + _GAP / 2) for y in starts[1::2]]
     columns += text_columns(rows, places, headers)
-    add_table(state, TextTable(columns, places[count - 1 :: count], stripes))
+    add_table(state, TextTable(columns, places[count - 1 :: count], stripes, 3 if splits else 1))
     draw_estimates(state, rows, places, series_props)
 
 
-def draw_differences(
-    state: AxesState, result: Comparison, series_props: Sequence[ArtistProps]
+def _draw_differences(
+    state: AxesState, result: PairedScores, series_props: Sequence[ArtistProps]
 ) -> None:
     tr, models = translator(state), list(result.scores)
     tests = {m: [result.difference(*pair, m) for pair in result.pairs] for m in result.metrics}
@@ -135,13 +184,13 @@ def draw_differences(
                 Row(name, test, dict(zip(headers, cells, strict=True)), models.index(a), indent=1)
             )
 
-    set_axis(state, "x", label, _range([*every, Estimate(0)], math.inf), unit=_unit(result))
+    set_axis(state, "x", label, axis_range([*every, Estimate(0)], math.inf), unit=axis_unit(result))
     draw_rows(state, rows, headers, series_props)
     add_guide(state, [0, 0], [-0.6, len(rows) - 0.4])
     note_withheld(state, every)
 
 
-def _unit(result: Comparison) -> Unit:
+def axis_unit(result: PairedScores) -> Unit:
     return "proportion" if {definition(result, m) for m in result.metrics} <= PROPORTIONS else None
 
 
@@ -149,7 +198,7 @@ def _ends(estimates: Sequence[Estimate]) -> list[float]:
     return [x for e in estimates for x in (e.value, e.low, e.high) if math.isfinite(x)] or [0, 1]
 
 
-def _range(estimates: Sequence[Estimate], ceiling: float) -> tuple[float, float]:
+def axis_range(estimates: Sequence[Estimate], ceiling: float) -> tuple[float, float]:
     """All limits and a little air, but not far past `ceiling` unless the numbers are."""
     low, high = min(ends := _ends(estimates)), max(ends)
     air = 0.05 * (high - low) or 0.05

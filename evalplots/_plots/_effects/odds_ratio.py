@@ -16,7 +16,7 @@ from evalplots._inputs.arrays import headers_of, is_missing, is_pandas
 from evalplots._inputs.classes import read_names
 from evalplots._plots._effects.bars import BARS, draw_bars
 from evalplots._plots._effects.forest import draw_forest, forest_spec
-from evalplots._plots._shared.arguments import refuse_options, result_of
+from evalplots._plots._shared.arguments import plots_data, refuse_options, result_of
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.rows import marker_props
@@ -44,6 +44,7 @@ _ROLES = [
 ]
 
 
+@plots_data
 def plot_odds_ratio(
     y_true: Any = None,
     y_pred: hints.Predictions | None = None,
@@ -64,6 +65,7 @@ def plot_odds_ratio(
     columns: Mapping[str, hints.Data] | Iterable[str] | None = None,
     shade: bool = False,
     favours: Sequence[str] | None = None,
+    data: Any = None,
     X: Any = None,
     y: hints.Data | None = None,
     sample_weight: hints.Data | None = None,
@@ -126,6 +128,8 @@ def plot_odds_ratio(
         What ratios under 1 and over 1 mean, such as ``("Favours drug", "Favours placebo")``.
     y : array-like, optional
         With `X`, the rows that a scikit-learn model was fitted on.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional

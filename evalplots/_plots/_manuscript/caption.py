@@ -18,9 +18,11 @@ from evalplots._plots._manuscript.panels import (
     title_of,
 )
 from evalplots._plots._manuscript.prose import Prose, continued, joined
+from evalplots._plots._shared.footnotes import name_in
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
+from evalplots.metrics import CvScores
 
 
 def caption(fig: FigureBase | Axes, *, lang: Lang | None = None) -> str:
@@ -58,6 +60,8 @@ def caption(fig: FigureBase | Axes, *, lang: Lang | None = None) -> str:
     panels: dict[str, list[AxesState]] = {}  # that each sentence holds for
     for state in states:
         models = [name or names.get(s.checksum, "") for name, s in facts.samples_in(state)]
+        if isinstance(first := state.results[0], CvScores) and not first.is_search:
+            models = [name_in(first, model) for model in first.scores]
         openings[state] = leads.lead(tr, state, list(filter(None, models or state.names)))
         if len(states) > 1 and title_of(state) not in ("", letters[state]):
             openings[state] = tr("{}: {}", title_of(state), openings[state])

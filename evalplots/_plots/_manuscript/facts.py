@@ -6,12 +6,23 @@ from typing import Any
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.panels import samples_of
-from evalplots._plots._manuscript.prose import by_model, cited, listed, metric_in_prose
+from evalplots._plots._manuscript.prose import by_model, cited, continued, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects, MaskIou, OperatingPoint
-from evalplots.metrics._classification.thresholds import AtLeast, Cost
+from evalplots.metrics._classification.rules import AtLeast, Cost, Top
 
 _BARE_LABELS = {"1", "True", "yes"}  # names of a positive class that say nothing
+# For each direction: the sentence for several thresholds, and that for one.
+_CUTS = {
+    "high": (
+        "The threshold is {}; a score at or above it counts as positive.",
+        "A score of {} or more counts as positive.",
+    ),
+    "low": (
+        "The threshold is {}; a score at or below it counts as positive.",
+        "A score of {} or less counts as positive.",
+    ),
+}
 
 
 def samples_in(state: AxesState) -> list[tuple[str, Sample]]:
@@ -73,23 +84,36 @@ def of_thresholds(
     tr: Translator, state: AxesState, unnamed: str, is_one_model: bool
 ) -> Iterator[str]:
     """`unnamed` is what another panel calls the model that has no name in this one."""
+    for direction, sentences in _CUTS.items():
+        points = [
+            (name or unnamed, point) for name, point in state.points if point.direction == direction
+        ]
+        shown = {name or unnamed for name, _ in samples_in(state)}
+        yield from _of_cuts(tr, points, shown, is_one_model or "by" in state.terms, *sentences)
+    if state.points and ("by" in state.terms or state.spec.kind == "subgroups"):
+        yield tr("A model's threshold is the same in all subgroups.")
+
+
+def _of_cuts(
+    tr: Translator,
+    points: list[tuple[str, OperatingPoint]],
+    shown: set[str],
+    is_one_model: bool,
+    several: str,
+    one: str,
+) -> Iterator[str]:
     cuts: dict[tuple[str, str], list[str]] = {}
-    for name, point in state.points:
-        cuts.setdefault((tr.plain(point.printed), _choice(tr, point)), []).append(name or unnamed)
+    for name, point in points:
+        cuts.setdefault((tr.plain(point.printed), _choice(tr, point)), []).append(name)
     if len(cuts) > 1 and all(map(all, cuts.values())):
         each = (tr("{} for {}", cut, listed(tr, models)) for (cut, _), models in cuts.items())
-        yield tr(
-            "The threshold is {}; a score at or above it counts as positive.", listed(tr, each)
-        )
+        yield tr(several, listed(tr, each))
     else:
-        shown = {name or unnamed for name, _ in samples_in(state)}
         for (cut, _), models in cuts.items():
             if all(models) and ((len(shown) == 1 and not is_one_model) or shown != set(models)):
-                yield tr(
-                    "For {}, a score of {} or more counts as positive.", listed(tr, models), cut
-                )
+                yield tr("For {}, {}", listed(tr, models), continued(tr(one, cut)))
             else:
-                yield tr("A score of {} or more counts as positive.", cut)
+                yield tr(one, cut)
     for choice in dict.fromkeys(choice for _, choice in cuts if choice):
         own = [cut for cut, how in cuts if how == choice]
         sentence = (
@@ -100,9 +124,20 @@ def of_thresholds(
         yield tr(sentence, listed(tr, own), choice)
 
 
+def amounts_in_words(tr: Translator, cost: Cost) -> str:
+    fp, fn = (
+        tr("the case's own amount") if hasattr(amount, "__len__") else tr.plain(f"{amount:,g}")
+        for amount in (cost.fp, cost.fn)
+    )
+    return tr("{} for a false positive and {} for a false negative", fp, fn)
+
+
 def _choice(tr: Translator, point: OperatingPoint) -> str:
     """Where and how it was chosen; nothing for a plain number."""
     rule: Any = point.first_rule
+    if isinstance(rule, Top):
+        most = tr.count(rule.k) if rule.k else tr.percentage(rule.proportion or 0)
+        return tr("to flag at most {} of the cases on which it was set", most)
     if isinstance(rule, AtLeast):
         aim = tr(
             "reach a {} of at least {}", metric_in_prose(tr, rule.name), tr.percentage(rule.target)
@@ -110,12 +145,11 @@ def _choice(tr: Translator, point: OperatingPoint) -> str:
         if rule.confidence is not None:
             aim = tr("{} with {} confidence", aim, tr.percentage(rule.confidence))
     elif isinstance(rule, Cost):
-        costs = (tr.plain(f"{cost:,g}") for cost in (rule.fp, rule.fn))
-        aim = tr(
-            "minimise the cost, at {} for a false positive and {} for a false negative", *costs
-        )
+        aim = tr("minimise the cost, at {}", amounts_in_words(tr, rule))
     elif rule == "youden":
         aim = tr("maximise {}", cited(tr, tr("Youden's index"), "Youden, 1950"))
+    elif rule == "eer":
+        aim = tr("make the two error rates equal")
     elif isinstance(rule, str):
         aim = tr("maximise {}", tr.plain(rule.upper()))
     else:

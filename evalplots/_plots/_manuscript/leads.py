@@ -1,5 +1,6 @@
 """What each kind of panel shows, and what its marks stand for."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,8 @@ from matplotlib.lines import Line2D
 
 from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.state import AxesState
+from evalplots._plots._comparison.subgroups import level_names
+from evalplots._plots._manuscript.facts import amounts_in_words
 from evalplots._plots._manuscript.methods import in_words
 from evalplots._plots._manuscript.prose import by_model, cited, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
@@ -18,11 +21,14 @@ from evalplots.metrics import (
     ClassCurves,
     ClassMatrices,
     Comparison,
+    CvScores,
     DecisionCurve,
     Detection,
     Effects,
     OddsRatio,
+    Subgroups,
 )
+from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._effects.effects import of_table
 from evalplots.metrics._effects.fit import Design
 
@@ -44,6 +50,7 @@ _SUBJECTS = {
     "class iou": "Intersection over union by class",
     "trade-off": "Performance by threshold",
     "metrics": "Performance metrics",
+    "subgroups": "Performance by subgroup",
     "difference": "Paired differences in performance",
 }
 # What a role stands for in each kind of panel, if it can be seen.
@@ -54,6 +61,15 @@ _MARKS = {
         "roc",
         "fold",
     ): "Thin lines are the cross-validation folds, and the thick line and shading their mean ± SD.",
+    (
+        "pr",
+        "fold",
+    ): "Thin lines are the cross-validation folds, and the thick line and shading their mean ± SD.",
+    (
+        "metrics",
+        "fold",
+    ): "Small dots are the splits of the cross-validation, and large ones their means.",
+    ("subgroups", "guide"): "A vertical line marks the value for all cases.",
     ("roc", "dots"): "A model that gave only labels is a single marker.",
     ("pr", "dots"): "A model that gave only labels is a single marker.",
     ("roc", "intervals"): "Its bars are confidence intervals.",
@@ -101,6 +117,8 @@ def lead(tr: Translator, state: AxesState, models: list[str]) -> str:
         subject = " ".join([*words, _PLURALS.get(noun, noun)])
     if kind in ("forest", "odds") and result.event is not None:
         subject = tr("{} (outcome: {})", subject, result.event)
+    if state.terms.get("by"):
+        subject = tr("{} by {}", subject, state.terms["by"])
     if kind == "decision":
         subject = cited(tr, subject, "Vickers & Elkin, 2006")
     return tr("{} for {}.", subject, listed(tr, models)) if models else tr("{}.", subject)
@@ -164,7 +182,9 @@ def _of_result(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
         yield from _of_calibration(tr, state, result)
     if isinstance(result, DecisionCurve) and result.fixed_prevalence:
         yield tr("Net benefit is for a prevalence of {}.", tr.percentage(result.prevalence))
-    if isinstance(result, Comparison) and state.spec.kind != "matrix":
+    if isinstance(result, Subgroups):
+        yield from of_subgroups(tr, result)
+    if isinstance(result, PairedScores) and state.spec.kind != "matrix":
         yield from of_comparison(tr, result, is_tested=state.spec.kind == "difference")
     if isinstance(result, OddsRatio) and result.corrected:
         yield tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
@@ -192,19 +212,53 @@ def _of_calibration(tr: Translator, state: AxesState, result: Calibration) -> It
             yield tr("Bars are {} confidence intervals, from {}.", level, in_words(tr, "Wilson"))
 
 
-def of_comparison(tr: Translator, result: Comparison, *, is_tested: bool) -> Iterator[str]:
+def of_comparison(tr: Translator, result: PairedScores, *, is_tested: bool) -> Iterator[str]:
     """With a reference it has P values in any case."""
+    if result.splits and result.test_ratio:
+        count = len(next(iter(next(iter(result.splits.values())).values())))
+        ratio = tr.plain(f"{result.test_ratio:.3g}")
+        yield tr(
+            "Values are means of {} splits, whose ratio of test to training cases is {}.",
+            count,
+            ratio,
+        )
+    if isinstance(result, CvScores) and result.is_search and len(result.scores) > 1:
+        yield tr("{}.", tr("Ranked on these splits, which flatters the best"))
+    if isinstance(result, Comparison) and (cost := result.cost) is not None:
+        yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, cost)))
     if result.macro:
         names = listed(tr, (metric_in_prose(tr, metric) for metric in result.macro))
         yield tr("Values of {} are macro averages over the classes.", names)
     if result.reference is not None:
         yield tr("P values are against {}.", result.reference)
     if (is_tested or result.reference is not None) and len(result.pairs) > 1:
-        holm = cited(tr, tr("Holm's method"), "Holm, 1979")
-        adjusted = tr("P values are adjusted by {} over each metric's comparisons.", holm)
-        yield (
-            adjusted if result.adjust else tr("P values are not adjusted for multiple comparisons.")
+        yield _adjustment(tr, result.adjust)
+
+
+def of_subgroups(tr: Translator, result: Subgroups) -> Iterator[str]:
+    yield from of_comparison(tr, result.whole, is_tested=False)
+    names = level_names(tr, result)
+    if result.references:
+        yield tr(
+            "Differences and P values are against {}.",
+            listed(tr, map(names.__getitem__, result.references.values())),
         )
+    if len(result.references) > 1:
+        yield _adjustment(tr, result.adjust)
+    if any(
+        math.isnan(e.value)
+        for own in result.scores.values()
+        for m in own.values()
+        for e in m.values()
+    ):
+        yield tr("A dash marks a value that is undefined, as where a subgroup has one class.")
+
+
+def _adjustment(tr: Translator, adjust: str | None) -> str:
+    if adjust is None:
+        return tr("P values are not adjusted for multiple comparisons.")
+    holm = cited(tr, tr("Holm's method"), "Holm, 1979")
+    return tr("P values are adjusted by {} over each metric's comparisons.", holm)
 
 
 def _of_forest(tr: Translator, result: Effects | OddsRatio) -> Iterator[str]:

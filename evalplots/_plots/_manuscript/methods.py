@@ -44,6 +44,11 @@ METHODS = {
     "paired t": ("the paired t test", "Student, 1908"),
     "paired jackknife": ("a t test on the paired jackknife variance", _JACKKNIFE),
     "paired bootstrap": ("a t test on the paired bootstrap variance", _JACKKNIFE),
+    "corrected resampled t": ("the corrected resampled t method", "Nadeau & Bengio, 2003"),
+    "unpaired DeLong": ("DeLong's method for independent samples", _DELONG),
+    "Miettinen–Nurminen": ("the score method for two proportions", "Miettinen & Nurminen, 1985"),
+    "unpaired MOVER": ("the MOVER limits", f"{_MOVER}; Altman & Bland, 2011"),
+    "paired MOVER": ("the MOVER limits", f"{_MOVER}; Altman & Bland, 2011"),
     "robust": ("with the sandwich variance", "White, 1980"),
     "HC3": ("with the sandwich variance", "MacKinnon & White, 1985"),
     "log scale": ("on the log scale", ""),
@@ -85,8 +90,11 @@ def sentences(tr: Translator, shown: Sequence[Shown]) -> Iterator[str]:
         first, *others = _by_method(tr, own)
         yield tr("{} confidence intervals for {} use {}.", tr.percentage(level), *first)
         yield from (tr("Those for {} use {}.", *pair) for pair in others)
-    for pair in _by_method(tr, tests):
+    unpaired = [t for t in tests if str(t.estimate.method).startswith(("unpaired", "Miettinen"))]
+    for pair in _by_method(tr, [t for t in tests if t not in unpaired]):
         yield tr("P values for {} are paired and two-sided, from {}.", *pair)
+    for pair in _by_method(tr, unpaired):
+        yield tr("P values for {} are unpaired and two-sided, from {}.", *pair)
     for level in dict.fromkeys(
         t.estimate.level for t in tests if t.has_interval and t.estimate.level
     ):
@@ -145,11 +153,12 @@ def shown_in(tr: Translator, state: AxesState, panel: str) -> Iterator[Shown]:
     if (legend and legend.get_visible()) or kind in (
         "metrics",
         "difference",
+        "subgroups",
         "report",
         "forest",
         "odds",
     ):
         for (metric, estimate), models in zip(state.estimates, state.owners, strict=True):
             yield shown_as(tr, metric, estimate)._replace(
-                panel=panel, models=models, has_interval=kind == "difference"
+                panel=panel, models=models, has_interval=kind in ("difference", "subgroups")
             )

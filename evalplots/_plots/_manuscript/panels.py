@@ -12,7 +12,8 @@ from evalplots._canvas.layout.plan import plan_of
 from evalplots._canvas.layout.slots import titles_of
 from evalplots._canvas.state import AxesState, state_of, states_in, with_insets
 from evalplots._inputs.samples import Sample
-from evalplots.metrics import Comparison, OddsRatio
+from evalplots._plots._shared.footnotes import name_in
+from evalplots.metrics import Comparison, OddsRatio, Subgroups
 
 
 def panels_of(source: Axes | FigureBase) -> list[AxesState]:
@@ -63,6 +64,8 @@ def samples_of(name: str, result: Any) -> Iterator[tuple[str, Sample]]:
     """Each model's name and cases."""
     if isinstance(result, Comparison):
         yield from ((model, own.sample) for model, own in result.evaluations.items())
+    elif isinstance(result, Subgroups):
+        yield from ((name_in(result, m), own.sample) for m, own in result.whole.evaluations.items())
     elif isinstance(result, OddsRatio) and result.groups is None:  # its "event" may be a prediction
         yield name, result.sample._replace(events=None)
     elif hasattr(type(result), "sample") or "sample" in vars(result):

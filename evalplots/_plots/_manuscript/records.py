@@ -16,10 +16,13 @@ from evalplots._plots._classification.class_report import report_cell
 from evalplots._plots._classification.confusion import DIAGNOSTIC
 from evalplots._plots._classification.gain import TOP
 from evalplots._plots._comparison.rows import definition, metric_name, p_header, p_text
+from evalplots._plots._comparison.subgroups import difference_headers, level_names
 from evalplots._plots._effects.forest import forest_rows
 from evalplots._plots._manuscript.panels import samples_of
 from evalplots._plots._shared import numbers
+from evalplots._plots._shared.curves import folds_cell
 from evalplots._plots._shared.estimates import Printed, canonical
+from evalplots._plots._shared.footnotes import cut_text, name_in
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import (
     BoxMatch,
@@ -28,6 +31,7 @@ from evalplots.metrics import (
     ClassMatrices,
     Comparison,
     Confusion,
+    CvScores,
     DecisionCurve,
     Detection,
     Effects,
@@ -39,7 +43,9 @@ from evalplots.metrics import (
     PrecisionRecall,
     Roc,
     ScoreDistribution,
+    Subgroups,
 )
+from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._effects.effects import of_table
 
 Cells = dict[str, Words]
@@ -83,7 +89,7 @@ class View:
     def cut(self, point: OperatingPoint | None, metrics: Iterable[str] = ()) -> Cells:
         if point is None:
             return {}
-        return {self.tr("Threshold"): self.tr.plain(point.printed), **self.cells(point, metrics)}
+        return {self.tr("Threshold"): cut_text(self.tr, point), **self.cells(point, metrics)}
 
     def amount(self, count: float) -> str:
         return self.tr.significant(count) if count % 1 else self.tr.count(count)
@@ -109,9 +115,8 @@ def _(result: Roc, view: View) -> Iterator[Record]:
         return
     if view.kind == "det":
         cells[tr("EER")] = tr.proportion(result.equal_error_rate, percent=True)
-    elif result.folds and result.fold_auc:
-        header = f"{tr('AUC')} ({tr('mean ± SD, {} folds', len(result.folds))})"
-        cells[header] = " ± ".join(map(tr.score, result.fold_auc))
+    elif result.folds:
+        cells |= folds_cell(tr, "auc", result)
     else:
         cells |= view.cell("auc", result.auc)
     if result.partial_auc and result.partial_auc_standardized:
@@ -122,7 +127,10 @@ def _(result: Roc, view: View) -> Iterator[Record]:
 
 @records.register
 def _(result: PrecisionRecall, view: View) -> Iterator[Record]:
-    cells = view.cell("average_precision", result.average_precision, view.tr("AP"))
+    if result.folds:
+        cells = folds_cell(view.tr, "average_precision", result)
+    else:
+        cells = view.cell("average_precision", result.average_precision, view.tr("AP"))
     extra = [metric for metric in ("specificity", "flagged") if metric in view.shown]
     cells |= view.cut(result.point, [*_OF_PR, *extra])
     if result.point is not None and result.point.cost is not None:
@@ -254,13 +262,9 @@ def _(result: Comparison, view: View) -> Iterator[Record]:
         cells = {} if area else view.cut(result.points.get(model))
         for metric in metrics if own.outputs.scores or not area else ():
             label = metric_name(tr, result, metric) if not area or area == "auc" else tr("AP")
-            score = result.scores[model].get(metric) or own.estimate(metric)
-            cells |= view.cell(definition(result, metric), score, label)
-            if result.reference not in (None, model):
-                test = result.difference(model, str(result.reference), metric)
-                view.estimates.append((metric, test))
-            if result.reference is not None:
-                cells[f"{p_header(tr, result)}, {label}"] = p_text(tr, result, model, metric)
+            label = tr("{}, {}", label, tr("mean of the folds")) if result.splits else label
+            score = result.score(model, metric)
+            cells |= _score_cells(result, view, model, metric, score, label)
         rates = _OF_ROC if area == "auc" else _OF_PR
         if area and not own.outputs.scores:
             for metric in rates:
@@ -270,14 +274,67 @@ def _(result: Comparison, view: View) -> Iterator[Record]:
         yield Record(view.within(model), own.sample, cells)
 
 
-def _differences(result: Comparison, view: View) -> Iterator[Record]:
+def _score_cells(
+    result: PairedScores, view: View, model: str, metric: str, score: Estimate, label: str
+) -> Cells:
+    tr, cells = view.tr, view.cell(definition(result, metric), score, label)
+    if result.reference not in (None, model):
+        view.estimates.append((metric, result.difference(model, str(result.reference), metric)))
+    if result.reference is not None:
+        cells[f"{p_header(tr, result)}, {label}"] = p_text(tr, result, model, metric)
+    return cells
+
+
+@records.register
+def _(result: CvScores, view: View) -> Iterator[Record]:
+    shown = result.as_shown()
+    if view.kind == "difference":
+        yield from _differences(shown, view)
+        return
+    for model, scores in shown.scores.items():
+        cells = Cells()
+        for metric, score in scores.items():
+            label = view.tr(
+                "{}, {}", metric_name(view.tr, shown, metric), view.tr("mean of the folds")
+            )
+            cells |= _score_cells(shown, view, model, metric, score, label)
+        yield Record(view.within(name_in(result, model)), None, cells)
+
+
+@records.register
+def _(result: Subgroups, view: View) -> Iterator[Record]:
+    tr, whole, names = view.tr, result.whole, level_names(view.tr, result)
+    for key, level in [(None, None), *result.levels.items()]:
+        name = tr("All cases") if level is None else names[key]
+        name = tr("{}: {}", level.variable, name) if level and level.variable else name
+        for model, scores in (result.scores[key] if level else result.overall).items():
+            cells: Cells = {tr("Model"): model} if len(result.overall) > 1 else {}
+            cells |= view.cut(result.points.get(model))
+            for metric, score in scores.items():
+                label, kind = metric_name(tr, whole, metric), definition(whole, metric)
+                cells |= view.cell(kind, score, label)
+                if level and key in result.references:
+                    test = result.difference(key, result.references[key], metric, model)
+                    cells |= view.cell(kind, test, f"{tr('Difference')}, {label}")
+                    cells[f"{difference_headers(tr, result)[1]}, {label}"] = tr.p_value(
+                        test.p_adjusted
+                    )
+                elif result.references:
+                    is_reference = bool(level) and key in result.references.values()
+                    header = tr.header(f"{tr('Difference')}, {label}", result.confidence.level)
+                    cells[header] = tr("Ref.") * is_reference
+                    cells[f"{difference_headers(tr, result)[1]}, {label}"] = ""
+            yield Record(name, level.sample if level else result.sample, cells, "Subgroup")
+
+
+def _differences(result: PairedScores, view: View) -> Iterator[Record]:
     for a, b in result.pairs:
         cells = Cells()
         for metric in result.metrics:
             test, label = result.difference(a, b, metric), metric_name(view.tr, result, metric)
             cells |= view.cell(definition(result, metric), test, label)
             cells[f"{p_header(view.tr, result)}, {label}"] = view.tr.p_value(test.p_adjusted)
-        yield Record(f"{a} − {b}", result.sample, cells, "Difference")
+        yield Record(f"{a} − {b}", getattr(result, "sample", None), cells, "Difference")
 
 
 @records.register

@@ -13,7 +13,7 @@ from evalplots._config import LANGUAGES, settings
 from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript import methods
 from evalplots._plots._manuscript.abbreviations import spelt_out
-from evalplots._plots._manuscript.leads import of_comparison
+from evalplots._plots._manuscript.leads import of_comparison, of_subgroups
 from evalplots._plots._manuscript.panels import (
     as_typed,
     label_of,
@@ -28,7 +28,8 @@ from evalplots._plots._shared.estimates import Printed
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
-from evalplots.metrics import Comparison
+from evalplots.metrics import Subgroups
+from evalplots.metrics._comparison.paired import PairedScores
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -136,6 +137,9 @@ def _lines(part: _Part) -> Iterator[_Line]:
         for header, words in row.cells.items():
             text = words if isinstance(words, str) else words({**decimals, **part.decimals})
             cells[as_typed(header)] = as_typed(text)
+        row.subject = (
+            "Subgroup" if "by" in part.view.terms and row.subject == "Model" else row.subject
+        )
         row.name = as_typed(row.name) or part.names.get(sample.checksum, "")
         yield _Line(row, part, cells)
 
@@ -165,7 +169,7 @@ def _is_same(one: _Line, other: _Line) -> bool:
     differing = {
         h for h in shared if without_interval(one.cells[h]) != without_interval(other.cells[h])
     }
-    if a.subject == "Variable" or one.part is other.part:
+    if a.subject == "Variable" or isinstance(one.part.result, Subgroups) or one.part is other.part:
         return False
     for own in ([r.sample and r.sample.checksum for r in (a, b)], [a.origin, b.origin]):
         if None not in own:
@@ -193,12 +197,16 @@ def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
     said, shown = list[str](), []
     for part in parts:
         is_difference = part.view.kind == "difference"
-        if isinstance(part.result, Comparison) and part.view.kind != "matrix":
+        if isinstance(part.result, PairedScores) and part.view.kind != "matrix":
             said += of_comparison(tr, part.result, is_tested=is_difference)
+        if is_by_level := isinstance(part.result, Subgroups):
+            said += of_subgroups(tr, part.result)
         for metric, estimate in part.view.estimates:
             each = methods.shown_as(tr, metric, estimate)
             shown.append(
-                each._replace(models=(part.key or part.view.name,), has_interval=is_difference)
+                each._replace(
+                    models=(part.key or part.view.name,), has_interval=is_difference or is_by_level
+                )
             )
     return as_typed(
         joined(tr, [*dict.fromkeys(said), *methods.sentences(tr, shown), spelt_out(tr, headers)])

@@ -1,15 +1,46 @@
 """From a plot's arguments to its results, which are computed unless they came ready."""
 
 import inspect
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial, wraps
 from typing import Any, TypeVar
 
+from evalplots._canvas.elements.headings import GridLabels
+from evalplots._canvas.state import state_of
+from evalplots._config import LANGUAGES, settings
 from evalplots._inputs.arrays import reusable
+from evalplots._inputs.frames import Function, takes_data
+from evalplots._inputs.levels import read_variables
+from evalplots._inputs.options import Confidence, for_each_model
 from evalplots._inputs.predictions import is_estimator, named_models, read_on_shared_rows
+from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
+from evalplots._number_format import NumberFormat
+from evalplots._plots._shared.translations import Translator
+from evalplots._stats.ranking import rank
+from evalplots._typing import Rows
+from evalplots._validation import check_choice
+from evalplots.metrics._classification.rules import Cost, priced
+from evalplots.metrics._classification.thresholds import operating_point
 from evalplots.metrics._result import Result
 
 Some = TypeVar("Some")
+_READING = ("pos_label", "classes", "X", "direction", "folds", *Rows.__annotations__)
+
+
+def plots_data(plot: Function) -> Function:
+    """`takes_data`, for a plot that may be mapped onto one of seaborn's grids."""
+    with_columns = takes_data(plot)
+
+    @wraps(plot)
+    def on_grid(*args: Any, **keywords: Any) -> Any:
+        ax = with_columns(*args, **keywords)
+        if "color" in keywords and (state := state_of(ax)):  # a grid always passes one
+            names = [arg if isinstance(arg, str) else getattr(arg, "name", None) for arg in args]
+            state.add(GridLabels(ax, names))
+        return ax
+
+    return on_grid  # type: ignore[return-value]
 
 
 def result_of(kinds: Any, compute: "partial[Some]", *data: Any) -> Some:
@@ -44,30 +75,100 @@ def refuse_options(where: str, **options: object) -> None:
             raise ValueError(f"{option}= applies only {where}.")
 
 
+class NamedResults(dict[str, Some]):
+    """A plot's results, by the names in its legend."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rules: dict[str, Any] = {}  # for each result's threshold
+        self.by: str | None = None  # if the results are of subgroups: their variable's name
+        self.left_out: list[str] = []  # the subgroups that have only one class
+
+
 def results_by_name(
-    kinds: Any, compute: "partial[Some]", y_true: Any, y_score: Any, label: str | None
-) -> dict[str, Some]:
-    """One result for each model, where `y_score` or (ready) `y_true` may map names to them."""
-    if not isinstance(y_true if y_score is None else y_score, Mapping):
-        name = _name_of(y_score) if label is None else str(label)
-        return {name: result_of(kinds, compute, y_true, y_score)}
-    if label is not None:
+    kinds: Any,
+    compute: "partial[Some]",
+    y_true: Any,
+    y_score: Any,
+    label: str | None,
+    *,
+    by: Any = None,
+    direction: Any = "high",
+    threshold: Any = None,
+    lang: str | None = None,
+) -> NamedResults[Some]:
+    """One for each model and subgroup. `y_score`, or a ready `y_true`, may map names to them."""
+    options = {name: reusable(value) for name, value in compute.keywords.items()}
+    is_one = not isinstance(y_true if y_score is None else y_score, Mapping)
+    y_true, by = reusable(y_true), reusable(by)
+    if is_one:
+        name = _name_of(y_score) * (by is None) if label is None else str(label)
+        pairs: dict[str, Any] = {name: (y_true, y_score)}
+    elif label is not None:
         raise ValueError("label= names one model; a mapping's keys already name each.")
-    options, y_true = {k: reusable(v) for k, v in compute.keywords.items()}, reusable(y_true)
-    if y_score is None:
-        data: dict[str, Any] = {n: (r, None) for n, r in named_models(y_true, "y_true").items()}
+    elif y_score is None:
+        pairs = {n: (r, None) for n, r in named_models(y_true, "y_true").items()}
     else:
         models = named_models(y_score, "y_score")
-        models = read_on_shared_rows(models, options.pop("X"), options["nan_policy"])
-        data = {name: (y_true, scores) for name, scores in models.items()}
-    results = {}
-    for name, pair in data.items():
+        models = read_on_shared_rows(models, options["X"], options["nan_policy"])
+        pairs, options["X"] = {name: (y_true, scores) for name, scores in models.items()}, None
+    results, rules = NamedResults[Some](), for_each_model(threshold, list(pairs))
+    directions = for_each_model(direction, list(pairs), "direction")
+    for name, (truth, scores) in pairs.items():
+        way = directions.get(name, "high")
+        own = options if isinstance(way, str) and way == "high" else options | {"direction": way}
+        call, rule = partial(compute.func, **own), rules.get(name)
         try:
-            results[name] = result_of(kinds, partial(compute.func, **options), *pair)
+            if scores is None and by is not None:
+                raise ValueError("by= splits rows, and has no effect on a result that is computed.")
+            if scores is not None and (by is not None or (isinstance(rule, Cost) and rule.varies)):
+                scores = read_scored_classes(
+                    truth, scores, **{k: own[k] for k in _READING if k in own}
+                )
+                scores = priced(scores, rule) if isinstance(scores, ScoredCases) else scores
+            if by is None:
+                results[name], results.rules[name] = result_of(kinds, call, truth, scores), rule
+            else:
+                _add_subgroups(results, partial(call, truth), name, scores, by, rule, lang)
         except (ValueError, TypeError) as error:
-            error.add_note(f"This happened for the model {name!r}.")
+            if not is_one:
+                error.add_note(f"This happened for the model {name!r}.")
             raise
     return results
+
+
+def _add_subgroups(
+    results: NamedResults[Some],
+    compute: Callable[[Any], Some],
+    model: str,
+    cases: ScoredCases | ScoredClasses,
+    by: Any,
+    rule: Any,
+    lang: str | None,
+) -> None:
+    variable, *others = read_variables(by, cases.weights)
+    if others:
+        raise ValueError("by= takes one variable here. For several, use plot_subgroups.")
+    if rule is not None and isinstance(cases, ScoredCases):
+        rule = replace(operating_point(rank(cases), rule, Confidence(None)), is_pooled=True)
+    check_choice("lang", lang, (None, *LANGUAGES))
+    tr, results.by = Translator(NumberFormat(), lang or settings()["lang"]), variable.name
+    for _, level, rows in variable.rows():
+        name = ", ".join(filter(None, [model, level or missing_name(tr, variable.names)]))
+        if (own := cases.take(rows)).has_both_classes:
+            results[name], results.rules[name] = compute(own), rule
+        else:
+            results.left_out.append(name)
+    if not results:
+        raise ValueError(
+            "No level of by has both positive and negative cases, so none has a curve."
+        )
+
+
+def missing_name(tr: Translator, others: Iterable[str]) -> str:
+    """For the subgroup that has no value; in brackets if the user has a level of that name."""
+    name = tr("Missing")
+    return f"({name})" if name.casefold() in {other.casefold() for other in others} else name
 
 
 def _name_of(model: Any) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
 
 from evalplots._canvas import artists
 from evalplots._canvas.elements.callouts import Callout, Callouts
@@ -18,15 +19,14 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_palette
+from evalplots._inputs.samples import Sample
+from evalplots._plots._shared.arguments import NamedResults
 from evalplots._plots._shared.estimates import printed
-from evalplots._plots._shared.footnotes import threshold_text
-from evalplots._plots._shared.translations import translator
+from evalplots._plots._shared.footnotes import cut_text, threshold_text
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Detection, Estimate, OperatingPoint
 from evalplots.metrics._classification.curves import Curve
-from evalplots.metrics._classification.thresholds import rules_by_model
 from evalplots.metrics._estimates.bands import Band
-
-SomeCurve = TypeVar("SomeCurve", bound=Curve)
 
 
 class SeriesProps:
@@ -43,12 +43,17 @@ class SeriesProps:
             yield artists.next_props(state, name, self.style.get("color", color)) | self.style
 
 
-def marked(curves: Mapping[str, SomeCurve], threshold: Any) -> dict[str, SomeCurve]:
-    """The curves with their operating points, from one rule or from one for each."""
+def mark(curves: NamedResults[Any]) -> None:
+    """Give each curve the operating point of its rule."""
     if not all(isinstance(curve, Curve) for curve in curves.values()):
         raise ValueError("This plot needs one positive class. Choose it with pos_label=.")
-    rules = rules_by_model(threshold, list(curves))
-    return {name: curve.marked(rules.get(name)) for name, curve in curves.items()}
+    for name, curve in curves.items():
+        try:
+            curves[name] = curve.marked(curves.rules[name])
+        except ValueError as error:
+            if len(curves) > 1:
+                error.add_note(f"This happened for the model {name!r}.")
+            raise
 
 
 def with_terms(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
@@ -69,6 +74,11 @@ def has_band(band: bool, result: Any) -> bool:
     return band and not result.confidence.few_groups
 
 
+def check_no_band_of_folds(band: bool, curves: Iterable[Any]) -> None:
+    if band and any(curve.folds for curve in curves):
+        raise ValueError("With folds=, the shading is the folds' spread. Leave out band=.")
+
+
 def area_entry(
     state: AxesState, line: Artist, name: str, header: str, metric: str, area: Estimate
 ) -> Entry:
@@ -82,12 +92,61 @@ def number_row(state: AxesState, name: str, header: str, words: Words) -> Entry:
 
 
 def add_entries(
-    state: AxesState, entries: Sequence[Entry], corner: tuple[float, float] | None
+    state: AxesState,
+    entries: Sequence[Entry],
+    corner: tuple[float, float] | None,
+    results: Any = None,
 ) -> None:
-    """With no `corner` to try first, the legend goes below."""
+    """With no `corner` to try first, the legend goes below. `results` may be of subgroups."""
+    if isinstance(results, NamedResults) and results.by is not None:
+        entries = _with_sizes(state, list(entries), results)
     key, state.tr = state.element(AutoLegend), translator(state)
     key.corner = corner
     key.add(entries)
+
+
+def _with_sizes(state: AxesState, entries: list[Entry], results: NamedResults[Any]) -> list[Entry]:
+    """Each subgroup's first row gets its events and cases."""
+    tr, start = translator(state), 0
+    for name, result in results.items():
+        own = escape_mathtext(name) + ", "
+        start = next(
+            i for i in range(start, len(entries)) if f"{entries[i].name}, ".startswith(own)
+        )
+        entry = entries[start]
+        entries[start] = replace(
+            entry, cells=size_cell(tr, result.sample) | {**entry.cells}, alone=()
+        )
+        start += 1
+    state.terms["by"] = results.by
+    if results.left_out:
+        note = tr("No curve, as there is only one class: {}", ", ".join(results.left_out))
+        state.element(Footnote).add(escape_mathtext(note))
+    return entries
+
+
+def size_cell(tr: Translator, sample: Sample) -> dict[str, Words]:
+    cases = tr.count(sample.cases or 0)
+    if sample.events is None:
+        return {"n": cases}
+    return {tr("Events/N"): f"{tr.count(sample.events)}/{cases}"}
+
+
+def draw_folds(state: AxesState, curve: Curve, props: artists.ArtistProps) -> Line2D:
+    """Each fold's curve, faint, behind their mean and its standard deviation."""
+    faint = props | {"linewidth": 0.45 * props["linewidth"], "alpha": 0.4, "gid": "evalplots:fold"}
+    for fold in (curve.folds or {}).values():
+        artists.add_line(state, *fold.path(), **faint)
+    x, mean, spread = curve.fold_spread()
+    artists.add_band(state, x, (mean - spread).clip(0), (mean + spread).clip(max=1), props["color"])
+    return artists.add_line(state, x, mean, **props)
+
+
+def folds_cell(tr: Translator, area: str, curve: Any) -> dict[str, Words]:
+    """`area` is "auc" or "average_precision"."""
+    name = tr("AUC") if area == "auc" else tr("AP")
+    header = f"{name} ({tr('mean ± SD, {} folds', len(curve.folds))})"
+    return {header: " ± ".join(map(tr.score, getattr(curve, f"fold_{area}")))}
 
 
 def draw_reader(
@@ -149,7 +208,7 @@ def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, 
     for name, (point, (x, y), color, values) in marks.items():
         size = 1.2 * artists.dot_size()
         artists.add_dots(state, [x], [y], color, gid="evalplots:threshold", markersize=size)
-        heading, brief = threshold_text(tr, point), f"≥ {tr.plain(point.printed)}"
+        heading, brief = threshold_text(tr, point), cut_text(tr, point, signed=True)
         lines = [f"{k} {v}" for k, v in values.items()]
         is_only = len(marks) == 1 and not state.results
         labels.append(

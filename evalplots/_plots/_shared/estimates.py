@@ -9,7 +9,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Difference, Estimate
-from evalplots.metrics._comparison.compare import SYNONYMS
+from evalplots.metrics._comparison.measures import SYNONYMS
 
 _SYNONYMS = SYNONYMS | {"standardized_auc": "auc"}
 # Those of cases, which may be printed as percentages.
@@ -47,6 +47,8 @@ class Printed:
     @cached_property
     def decimals(self) -> int:
         value, limits = self.estimate.value, (self.estimate.low, self.estimate.high)
+        if (size := abs(value)) >= 10 and math.isfinite(size):  # an amount: four digits will do
+            return max(3 - math.floor(math.log10(size)), 0)
         if isinstance(self.estimate, Difference):
             return numbers.decimals_apart(0, value, *limits)
         decimals = max(numbers.decimals_apart(value, other) for other in (0, 1, *limits))

@@ -18,7 +18,9 @@ from evalplots.metrics import (
     Detection,
     Estimate,
     OperatingPoint,
+    Subgroups,
 )
+from evalplots.metrics._comparison.subgroups import UNNAMED
 
 
 def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
@@ -68,7 +70,15 @@ def caveats(tr: Translator, result: Any) -> dict[str, str]:
 def _points(result: Any) -> Mapping[str, OperatingPoint | None]:
     if isinstance(result, ClassMatrices):
         return {name: matrix.point for name, matrix in result.matrices.items()}
-    return result.points if isinstance(result, Comparison) else {"": getattr(result, "point", None)}
+    if isinstance(result, Comparison | Subgroups):
+        return {name_in(result, model): point for model, point in result.points.items()}
+    return {"": getattr(result, "point", None)}
+
+
+def name_in(result: Any, model: str) -> str:
+    """A model's name, or none if it came alone and with none."""
+    models = result.overall if isinstance(result, Subgroups) else result.scores
+    return "" if list(models) == [UNNAMED] else model
 
 
 def note_withheld(state: AxesState, estimates: Iterable[Estimate | None]) -> None:
@@ -98,8 +108,13 @@ def note_absent(state: AxesState, names: Sequence[str]) -> None:
         state.element(Footnote).add(topic="absent")
 
 
+def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> str:
+    """A threshold, which always has its sign where low values are the positive ones."""
+    return ("≤ " if point.direction == "low" else "≥ " * signed) + tr.plain(point.printed)
+
+
 def threshold_text(tr: Translator, point: OperatingPoint) -> str:
-    return tr("Threshold {}", tr.plain(point.printed))
+    return tr("Threshold {}", cut_text(tr, point))
 
 
 def with_cuts(
@@ -109,9 +124,12 @@ def with_cuts(
 
     Models that came as labels have no point. `mixed` is for an axis with metrics of scores too.
     """
-    cuts = [point and tr.plain(point.printed) for point in points.values()]
+    cuts = [point and cut_text(tr, point) for point in points.values()]
     names = [escape_mathtext(name) for name in points]
     if len(set(cuts)) == 1:
         cut = "{}; labels at threshold {}" if mixed else "{}, at threshold {}"
         return tr(cut, label, cuts[0]) if cuts[0] else label, names
-    return label, [f"{n} (≥ {cut})" if cut else n for n, cut in zip(names, cuts, strict=True)]
+    pairs = zip(names, points.values(), strict=True)
+    return label, [
+        f"{n} ({cut_text(tr, point, signed=True)})" if point else n for n, point in pairs
+    ]

@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Colormap, LogNorm, Normalize, PowerNorm
+from matplotlib.colors import Colormap, LinearSegmentedColormap, LogNorm, Normalize, PowerNorm
 from matplotlib.image import AxesImage
 
 from evalplots._canvas.artists import ArtistProps, add_line, line_width, read_style
@@ -83,6 +83,12 @@ def read_matrix_props(
         values = ("share" if normalize else "count") if values else None
     check_choice("values", values, (None, "count", "share", "percent", "both"))
     fontsize = None if fontsize is None else read_positive(fontsize, "fontsize")
+    if "color" in style:  # as seaborn's grids pass
+        ramp = LinearSegmentedColormap.from_list("", ["white", style["color"]])
+        cmap, style = (
+            ramp if cmap == "Blues" else cmap,
+            {k: v for k, v in style.items() if k != "color"},
+        )
     scale = {key: style[key] for key in ("vmin", "vmax") if key in style}
     image = read_style({k: v for k, v in style.items() if k not in scale}, AxesImage(None))  # type: ignore[arg-type]
     if cmap == "Blues" and mpl.rcParams["image.cmap"] == "Greys":  # as in evalplots.greyscale
@@ -183,7 +189,8 @@ def draw_matrices(
 
     if colorbar:
         whole = not wording.normalize and first.counts.dtype.kind == "i"
-        label = wording.base(tr) if wording.normalize else tr("Cases")
+        cases = tr("{}, weighted", tr("Cases")) if first.sample.weighted else tr("Cases")
+        label = wording.base(tr) if wording.normalize else cases
         rows = (-0.5, tiles.tops[-1] + size - 0.5)
         unit: Unit = "proportion" if wording.normalize else None
         ticks_style = PlainFormatter(not props.log, state.number_format, unit)

@@ -1,7 +1,7 @@
 """Estimates in rows, between a column of names and columns of numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from matplotlib.ticker import FixedLocator
@@ -32,8 +32,10 @@ class Row:
     quiet: bool = False  # its first text is a word, and no number
 
 
-def rows_spec(kind: str, rows: float) -> AxesSpec:
-    return AxesSpec(kind, 0, 1.6 * rows + 7, aspect=None, places=(None, rows), backdrop=False)
+def rows_spec(kind: str, rows: float, columns: int = 1) -> AxesSpec:
+    """`columns` counts those of estimates with their intervals."""
+    width = (30 + 11 * columns) * (columns > 1)
+    return AxesSpec(kind, width, 1.6 * rows + 7, aspect=None, places=(None, rows), backdrop=False)
 
 
 def marker_props(series_props: Sequence[ArtistProps], style: ArtistProps) -> list[ArtistProps]:
@@ -89,8 +91,17 @@ def draw_rows(
     *,
     left: Sequence[str] = (),
     shade: bool = False,
+    keys: Sequence[str] = (),
+    dots: int = 1,
 ) -> list[ErrorBars]:
-    """`headers` name the columns to the right of the Axes, and `left` those before it."""
+    """`headers` name the columns to the right of the Axes, and `left` those before it.
+
+    `keys` has each series' own header. Rows that continue then share the line above.
+    `dots` says how many stand above one another in a row.
+    """
+    given, levels = rows, list(map(float, range(len(rows))))
+    if keys:
+        rows, levels = _side_by_side(given, len(keys))
     places, has_headings = range(len(rows)), any(row.heading for row in rows)
     names = [Cell(y, r.name, has_headings and not r.indent, r.indent) for y, r in enumerate(rows)]
     columns = [TableColumn("", names, left=True, names=True)]
@@ -101,8 +112,27 @@ def draw_rows(
         y for y, (row, after) in enumerate(pairwise(rows)) if not (row.heading or after.continues)
     ]
     columns += text_columns(rows, places, headers, left)
-    add_table(state, TextTable(columns, [*ends, len(rows) - 1], stripes))
-    return draw_estimates(state, rows, places, series_props)
+    drawn = draw_estimates(state, given, levels, series_props)
+    for bars in drawn if keys else ():
+        bars.pitch = 1.3 / len(keys)
+    marks = {header: bars.dots for header, bars in zip(keys, drawn, strict=False)}
+    columns = [
+        replace(c, key=marks[c.header], optional=False) if c.header in marks else c for c in columns
+    ]
+    add_table(state, TextTable(columns, [*ends, len(rows) - 1], stripes, len(keys) or dots))
+    return drawn
+
+
+def _side_by_side(rows: Sequence[Row], series: int) -> tuple[list[Row], list[float]]:
+    """The table's lines, and the y of each row's dot within its line."""
+    lines, levels = list[Row](), []
+    for row in rows:
+        if row.continues:
+            lines[-1] = replace(lines[-1], texts={**row.texts, **lines[-1].texts})
+        else:
+            lines.append(row)
+        levels.append(len(lines) - 1 + (row.series - (series - 1) / 2) * 0.8 / series)
+    return lines, levels
 
 
 def add_table(state: AxesState, table: TextTable) -> None:

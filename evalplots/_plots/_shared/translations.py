@@ -24,6 +24,8 @@ _METRICS = {
     "lr_positive": "LR+",
     "quadratic_kappa": "Quadratic kappa",
     "cost": "Cost per case",
+    "net_benefit": "Net benefit",
+    "score": "Score",
     "ece": "ECE",
     "eer": "EER",
     "f1": "F1",

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
 from evalplots._inputs.samples import Sample, Weights
 from evalplots._inputs.scored import (
@@ -95,6 +96,7 @@ class Calibration(Result):
         return ", ".join(f"{name}={getattr(self, name):.4g}" for name in names)
 
 
+@takes_data
 def calibration(
     y_true: Data,
     y_score: Predictions,
@@ -103,6 +105,7 @@ def calibration(
     strategy: Literal["smooth", "quantile", "uniform", "isotonic"] | None = None,
     pos_label: Label = None,
     classes: ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: Data | None = None,
     counts: Data | None = None,
@@ -134,6 +137,8 @@ def calibration(
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional

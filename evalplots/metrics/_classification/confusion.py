@@ -155,7 +155,7 @@ class Confusion(Result):
         if not isinstance(other, Confusion):
             return NotImplemented
         parts = (self, other)
-        if len({None if part.point is None else part.point.threshold for part in parts}) > 1:
+        if len({part.point and (part.point.threshold, part.point.direction) for part in parts}) > 1:
             raise ValueError("These matrices were cut at different thresholds, so they do not add.")
         if any(part._cells.counted.subjects is not None for part in parts):
             raise ValueError("Matrices with groups= do not add up: one subject may be in both.")

@@ -5,6 +5,7 @@ from typing import Any
 
 from evalplots import _typing as hints
 from evalplots._inputs.classes import resolve_classes
+from evalplots._inputs.frames import takes_data
 from evalplots._inputs.labels import settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
 from evalplots._inputs.options import Confidence, read_confidence
@@ -14,6 +15,7 @@ from evalplots._inputs.scored import (
     YES_NO,
     ScoredCases,
     ScoredClasses,
+    read_direction,
     read_scored_classes,
     sample_of,
 )
@@ -23,16 +25,20 @@ from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._stats.label_metrics import count_cells
 from evalplots._stats.ranking import rank
 from evalplots.metrics._classification.confusion import ClassMatrices, Confusion, check_two_classes
+from evalplots.metrics._classification.rules import priced
 from evalplots.metrics._classification.thresholds import Rule, flagged, operating_point
 
 
+@takes_data
 def confusion(
     y_true: hints.Data,
     y_pred: hints.Predictions | None = None,
     *,
     classes: hints.ClassNames | None = None,
+    direction: hints.Direction = "high",
     pos_label: hints.Label = None,
     threshold: Rule | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -54,12 +60,16 @@ def confusion(
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -94,6 +104,8 @@ def confusion(
     """
     confidence = read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
     rows: dict[str, Any] = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
+    if threshold is None and read_direction(direction) == -1:
+        raise ValueError('direction="low" says which side of a cut is positive. Pass threshold=.')
     if y_pred is None:
         refuse_row_options("a matrix", threshold=threshold, X=X, nan_policy=nan_policy, **rows)
         true, predicted, weight_sum, known = read_matrix(y_true, classes)
@@ -115,7 +127,14 @@ def confusion(
         true, predicted = known.encode(truth), known.encode(labels)
     else:
         cases = read_scored_classes(
-            y_true, y_pred, pos_label=pos_label, classes=classes, X=X, nan_policy=nan_policy, **rows
+            y_true,
+            y_pred,
+            pos_label=pos_label,
+            classes=classes,
+            X=X,
+            nan_policy=nan_policy,
+            direction=direction,
+            **rows,
         )
         confidence = for_groups(confidence, cases.weights)
         if not isinstance(cases, ScoredClasses):
@@ -151,8 +170,8 @@ def _yes_or_no(
 
 def _cut(cases: ScoredCases, positive: int, rule: Rule, confidence: Confidence) -> Confusion:
     check_two_classes(cases.classes)
-    point = operating_point(rank(cases), rule, confidence)
-    true, predicted = cases.positive, flagged(cases.score, point.threshold)
+    point = operating_point(rank(priced(cases, rule)), rule, confidence)
+    true, predicted = cases.positive, flagged(cases.score, point)
     if positive == 0:
         true, predicted = ~true, ~predicted
     cells = count_cells(true, predicted, 2, cases.weights)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from evalplots._stats.arithmetic import divide
 from evalplots._stats.label_metrics import from_proportion
 from evalplots._stats.ranking import Ranking
 from evalplots._typing import Array
+from evalplots.metrics._classification.rules import cost_at
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
 from evalplots.metrics._estimates import bands
 from evalplots.metrics._estimates.areas import area_estimate
@@ -30,6 +31,12 @@ class Curve(Result):
     _ranking: Ranking
     confidence: Confidence = field(repr=False)
     point: OperatingPoint | None = None
+    folds: dict[str, Self] | None = None
+
+    @property
+    def direction(self) -> str:
+        """Whether "high" or "low" scores are positive. For "low", thresholds run the other way."""
+        return "high" if self._ranking.sign == 1 else "low"
 
     @property
     def prevalence(self) -> float:
@@ -53,6 +60,23 @@ class Curve(Result):
     def marked(self, threshold: Rule | None) -> Any:
         """For drawing: the same curve, with the point of a threshold or a rule."""
         return self if threshold is None else replace(self, point=self.at(threshold))
+
+    def path(self) -> tuple[Array, Array]:
+        """For drawing: x and y of the line."""
+        raise NotImplementedError
+
+    def fold_spread(self) -> tuple[Array, Array, Array]:
+        """Return false positive rates or recalls, and the folds' mean and SD at them."""
+        if not self.folds:
+            raise ValueError("This curve has no folds: pass folds= where it is computed.")
+        x, heights = mean_curve([fold.path() for fold in self.folds.values()])
+        return x, heights.mean(axis=0), heights.std(axis=0, ddof=1)
+
+    def _of_folds(self, area: str) -> tuple[float, float] | None:
+        if not self.folds:
+            return None
+        values = [getattr(fold, area).value for fold in self.folds.values()]
+        return float(np.mean(values)), float(np.std(values, ddof=1))
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -79,12 +103,11 @@ class Roc(Curve):
     auc: Estimate
     max_fpr: float | None = None
     partial_auc: Estimate | None = None
-    folds: dict[str, "Roc"] | None = None
 
     @cached_array
     def thresholds(self) -> Array:
         """Infinity, then every distinct score, descending."""
-        return np.concatenate([[np.inf], self._ranking.thresholds])
+        return np.asarray(self._ranking.as_given(np.append(np.inf, self._ranking.thresholds)))
 
     @cached_array
     def fpr(self) -> Array:
@@ -111,10 +134,7 @@ class Roc(Curve):
     @property
     def fold_auc(self) -> tuple[float, float] | None:
         """The mean and the standard deviation of the folds' AUCs."""
-        if not self.folds:
-            return None
-        values = [fold.auc.value for fold in self.folds.values()]
-        return float(np.mean(values)), float(np.std(values, ddof=1))
+        return self._of_folds("auc")
 
     def outline(self) -> tuple[Array, Array]:
         """Return `fpr` and `tpr`, thinned to the points that a figure can show."""
@@ -125,13 +145,6 @@ class Roc(Curve):
     def band(self) -> Band:
         """Return pointwise limits of the true positive rate, at fixed false positive rates."""
         return bands.roc_band(self._ranking, self.confidence)
-
-    def fold_spread(self) -> tuple[Array, Array, Array]:
-        """Return false positive rates, and the mean and SD of the folds' curves at them."""
-        if not self.folds:
-            raise ValueError("This curve has no folds: pass folds= to ep.metrics.roc.")
-        fpr, heights = mean_curve([fold.outline() for fold in self.folds.values()])
-        return fpr, heights.mean(axis=0), heights.std(axis=0, ddof=1)
 
     @cached_property
     def equal_error_rate(self) -> float:
@@ -173,8 +186,11 @@ class PrecisionRecall(Curve):
     precision, recall, thresholds : ndarray
         Of equal lengths: one point for each distinct score, ascending.
     average_precision : Estimate
-        The area under the steps, never the trapezoid.
+        The area under the steps, never the trapezoid. Under ``folds=`` it is of all rows pooled;
+        the folds' mean is in `fold_average_precision`.
     prevalence : float
+    folds : dict of str to PrecisionRecall
+        Each cross-validation fold's curve, under ``folds=``.
     point : OperatingPoint or None
         The threshold that a plot marked.
     """
@@ -184,27 +200,31 @@ class PrecisionRecall(Curve):
         """The mean of the precision at each positive case."""
         return area_estimate(AVERAGE_PRECISION, self._ranking, self.confidence)
 
+    @property
+    def fold_average_precision(self) -> tuple[float, float] | None:
+        """The mean and the standard deviation of the folds' average precisions."""
+        return self._of_folds("average_precision")
+
     @cached_array
     def thresholds(self) -> Array:
         """Every distinct score, ascending."""
-        return self._ranking.thresholds[::-1]
+        return np.asarray(self._ranking.as_given(self._ranking.thresholds[::-1]))
 
     @cached_array
     def precision(self) -> Array:
         """The precision at each threshold."""
-        return self._trace("precision", self.thresholds)
+        return self._trace("precision", self._ranking.thresholds[::-1])
 
     @cached_array
     def recall(self) -> Array:
         """The recall at each threshold."""
-        return self._trace("recall", self.thresholds)
+        return self._trace("recall", self._ranking.thresholds[::-1])
 
     def _trace(self, metric: str, thresholds: Array) -> Array:
+        if metric == "cost" and self.point and self.point.costs and self.point.cost is not None:
+            return np.asarray(cost_at(self._ranking, self.point.costs, thresholds))
         positives, negatives = self._ranking.sides
         tp, fp = positives.at_least(thresholds), negatives.at_least(thresholds)
-        if metric == "cost" and self.point is not None and self.point.costs is not None:
-            cases = positives.total + negatives.total
-            return np.asarray(self.point.costs.per_case(fp, positives.total - tp, cases))
         proportion = divide(*bands.fraction(metric, tp, fp, positives.total, negatives.total))
         return from_proportion(metric, proportion)
 
@@ -215,7 +235,8 @@ class PrecisionRecall(Curve):
         cases called positive.
         """
         thresholds = self._ranking.drawn[::-1]
-        return thresholds.astype(float), *(self._trace(metric, thresholds) for metric in metrics)
+        heights = (self._trace(metric, thresholds) for metric in metrics)
+        return self._ranking.as_given(thresholds.astype(float)), *heights
 
     def path(self) -> tuple[Array, Array]:
         """For drawing: steps from recall 0 to 1. A precision holds for the recall it gained."""
@@ -227,16 +248,29 @@ class PrecisionRecall(Curve):
         """Return pointwise limits of precision by recall, or of a metric by threshold."""
         if metric is None:
             return bands.precision_band(self._ranking, self.confidence)
-        return bands.threshold_band(self._ranking, metric, self.confidence)
+        band = bands.threshold_band(self._ranking, metric, self.confidence)
+        return band._replace(x=self._ranking.as_given(band.x))
 
     def _exported(self) -> list[str]:
-        return ["average_precision", "prevalence", "precision", "recall", "thresholds", "point"]
+        folds = ["folds", "fold_average_precision"] if self.folds else []
+        return [
+            "average_precision",
+            "prevalence",
+            "precision",
+            "recall",
+            "thresholds",
+            "point",
+            *folds,
+        ]
 
     def _table(self) -> Any:
         return {"threshold": self.thresholds, "precision": self.precision, "recall": self.recall}
 
     def _summary(self) -> str:
-        return f"average_precision={self.average_precision}, prevalence={self.prevalence:.4g}"
+        whole = f"average_precision={self.average_precision}, prevalence={self.prevalence:.4g}"
+        if (folds := self.fold_average_precision) is None:
+            return whole
+        return f"mean fold average_precision={folds[0]:.4g} ± {folds[1]:.4g}, pooled {whole}"
 
 
 def roc_of(ranking: Ranking, confidence: Confidence, max_fpr: float | None = None) -> Roc:

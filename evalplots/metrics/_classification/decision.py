@@ -8,16 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evalplots._inputs.arrays import to_array, to_numbers
+from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.samples import Sample
-from evalplots._inputs.scored import check_probabilities, read_scored
+from evalplots._inputs.scored import ScoredCases, check_probabilities, read_scored
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import WeightedCounts, for_groups
+from evalplots._stats.counts import WeightedCounts, design_note, for_groups
 from evalplots._stats.intervals import proportion_limits
 from evalplots._stats.ranking import Ranking, rank, running_totals
 from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows, Seed
 from evalplots.metrics._estimates.bands import Band, level_of
-from evalplots.metrics._result import Result
+from evalplots.metrics._result import Estimate, Result, estimate
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,12 +58,10 @@ class DecisionCurve(Result):
     def _benefit(self, cells: Array) -> Array:
         true, false = running_totals(cells)
         positives, negatives = true[..., -1:], false[..., -1:]
-        proportion = (
-            self.prevalence if self.fixed_prevalence else positives / (positives + negatives)
-        )
-        found = divide(true, positives)[..., -2::-1]
-        raised = divide(false, negatives)[..., -2::-1]
-        return np.asarray(found * proportion - raised * (1 - proportion) * self._odds)
+        gain = cost = 1 / (positives + negatives)
+        if self.fixed_prevalence:
+            gain, cost = self.prevalence / positives, (1 - self.prevalence) / negatives
+        return np.asarray(gain * true[..., -2::-1] - cost * false[..., -2::-1] * self._odds)
 
     @property
     def _odds(self) -> Array:
@@ -117,6 +116,7 @@ class DecisionCurve(Result):
         return f"{len(self.thresholds)} thresholds, prevalence={self.prevalence:.4g}"
 
 
+@takes_data
 def decision_curve(
     y_true: Data,
     y_score: Predictions,
@@ -125,6 +125,7 @@ def decision_curve(
     prevalence: float | None = None,
     pos_label: Label = None,
     classes: ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: Data | None = None,
     counts: Data | None = None,
@@ -153,6 +154,8 @@ def decision_curve(
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -200,3 +203,12 @@ def decision_curve(
     return DecisionCurve(
         grid, proportion, ranking, prevalence is not None, for_groups(confidence, cases.weights)
     )
+
+
+def net_benefit(cases: ScoredCases, threshold: float, confidence: Confidence) -> Estimate:
+    """Of treating the cases whose score is 1, and not those whose score is 0."""
+    ranking = rank(cases)
+    curve = DecisionCurve(np.array([threshold]), ranking.prevalence, ranking, False, confidence)
+    limits = curve.band()[1:3] if confidence.level else np.full((2, 1), np.nan)
+    method = "MOVER" + design_note(ranking.weighted, ranking.grouped is not None)
+    return estimate(curve.net_benefit[0], np.ravel(limits), method, confidence.level)

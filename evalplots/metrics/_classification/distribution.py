@@ -1,11 +1,13 @@
 """How the scores of each outcome are spread."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evalplots import _typing as hints
+from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, read_scored
@@ -13,6 +15,7 @@ from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
 from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows
+from evalplots.metrics._classification.rules import priced
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
 from evalplots.metrics._result import Result
 
@@ -24,7 +27,8 @@ class ScoreDistribution(Result):
     Attributes
     ----------
     edges : ndarray
-        Of the bins, ascending. A bin holds its lower edge, and the last also its upper one.
+        Of the bins, ascending. A bin holds its lower edge, and the last also its upper one; for
+        the direction "low", the other way round.
     positives, negatives : ndarray
         The cases in each bin. On a log axis, the first also holds the zeros and tiny scores.
     log : bool
@@ -57,8 +61,9 @@ class ScoreDistribution(Result):
 
 def histograms(cases: ScoredCases, edges: Array) -> tuple[Array, Array]:
     """The positives and the negatives in each bin."""
+    side: Any = "right" if cases.sign == 1 else "left"  # a score on a threshold is flagged
     with np.errstate(over="ignore"):  # in the scores' own precision, as a threshold cuts them
-        place = np.searchsorted(edges[1:-1].astype(cases.score.dtype), cases.score, "right")
+        place = np.searchsorted(edges[1:-1].astype(cases.score.dtype), cases.score, side)
     cells = np.bincount(2 * place + cases.positive, cases.weights.weight_sum, 2 * len(edges) - 2)
     negatives, positives = as_counts(cells * cases.weights.unit).reshape(-1, 2).T
     return positives, negatives
@@ -93,6 +98,7 @@ def even_edges(score: Array, bins: int, log: bool, through: float | None = None)
     return edges.clip(0, 1) if 0 <= low < high <= 1 else edges
 
 
+@takes_data
 def score_distribution(
     y_true: Data,
     y_score: Predictions,
@@ -100,8 +106,10 @@ def score_distribution(
     bins: int | ArrayLike | None = None,
     log: bool = False,
     threshold: Rule | None = None,
+    direction: hints.Direction = "high",
     pos_label: Label = None,
     classes: ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: Data | None = None,
     counts: Data | None = None,
@@ -122,15 +130,19 @@ def score_distribution(
         About how many bins, or their edges. By default there are more for more cases.
     log : bool, default False
         Use bins that are even on a log axis, as suits rare events. Zeros count in the first.
-    threshold : float, str, AtLeast or Cost, optional
+    threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -156,11 +168,15 @@ def score_distribution(
     """
     confidence, given = read_confidence(ci), None if bins is None else read_bins(bins)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
-    cases = read_scored(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows)
+    cases = read_scored(
+        y_true, y_score, pos_label=pos_label, classes=classes, X=X, direction=direction, **rows
+    )
     point = None
     if threshold is not None:
         confidence = for_groups(confidence, cases.weights)
-        point = operating_point(rank(cases), threshold, confidence)
+        point = operating_point(rank(priced(cases, threshold)), threshold, confidence)
+    sample = cases.sample
+    cases = cases if cases.sign == 1 else replace(cases, score=0 - cases.score)  # as given
     if isinstance(given, np.ndarray):
         if log and given[0] <= 0:
             raise ValueError("log=True needs edges above zero.")
@@ -177,5 +193,5 @@ def score_distribution(
         names = known.names[positive], known.names[1 - positive]
     counted = histograms(cases, edges)
     return ScoreDistribution(
-        edges, *counted, log, point, names, cases.weights.dropped, cases.sample, confidence
+        edges, *counted, log, point, names, cases.weights.dropped, sample, confidence
     )

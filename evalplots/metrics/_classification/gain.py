@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from evalplots import _typing as hints
+from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import read_fraction
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import read_scored
@@ -56,17 +58,17 @@ class Gain(Result):
     @property
     def thresholds(self) -> Array:
         """Infinity, then every distinct score, descending."""
-        return np.concatenate([[np.inf], self._ranking.thresholds])
+        return np.asarray(self._ranking.as_given(np.append(np.inf, self._ranking.thresholds)))
 
-    def proportions_at(self, thresholds: Array) -> tuple[Array, Array, Array]:
-        """For drawing: the proportion flagged among all cases, positives and negatives."""
+    def _proportions_at(self, thresholds: Array) -> tuple[Array, Array, Array]:
+        """The proportion flagged among all cases, positives and negatives."""
         found, raised = (rate(side, thresholds) for side in self._ranking.sides)
         return self.prevalence * found + (1 - self.prevalence) * raised, found, raised
 
     @cached_array
     def flagged(self) -> Array:
         """The proportion of all cases at or above each threshold."""
-        return self.proportions_at(self._ranking.thresholds)[0]
+        return self._proportions_at(self._ranking.thresholds)[0]
 
     @cached_array
     def gain(self) -> Array:
@@ -81,15 +83,21 @@ class Gain(Result):
     @cached_property
     def ks_threshold(self) -> float:
         """The highest threshold at which the two classes' proportions are furthest apart."""
-        _, found, raised = self.proportions_at(self._ranking.thresholds)
+        _, found, raised = self._proportions_at(self._ranking.thresholds)
         gaps = np.abs(found - raised)[1:]
-        return float(self._ranking.thresholds[(gaps >= gaps.max() - 1e-13).argmax()])
+        return float(self.thresholds[1 + (gaps >= gaps.max() - 1e-13).argmax()])
+
+    @property
+    def ks_proportions(self) -> list[float]:
+        """For drawing: the proportion of all cases, positives and negatives flagged there."""
+        least = self._ranking.as_given(np.array([self.ks_threshold]))
+        return [float(proportion[1]) for proportion in self._proportions_at(least)]
 
     @property
     def ks(self) -> float:
         """The largest gap between the two classes' cumulative proportions."""
-        _, found, raised = self.proportions_at(np.array([self.ks_threshold]))
-        return float(abs(found[1] - raised[1]))
+        _, found, raised = self.ks_proportions
+        return abs(found - raised)
 
     def at(self, flagged: float) -> float:
         """Return the gain when this proportion of the cases is flagged; ties are split evenly."""
@@ -99,7 +107,7 @@ class Gain(Result):
 
     def outline(self) -> tuple[Array, Array, Array]:
         """Return the flagged proportions of all cases, positives and negatives, for a figure."""
-        return self.proportions_at(self._ranking.drawn)
+        return self._proportions_at(self._ranking.drawn)
 
     def _exported(self) -> list[str]:
         return ["ks", "ks_threshold", "prevalence", "thresholds", "flagged", "gain", "lift"]
@@ -112,12 +120,15 @@ class Gain(Result):
         return f"ks={self.ks:.4g}, prevalence={self.prevalence:.4g}"
 
 
+@takes_data
 def gain(
     y_true: Data,
     y_score: Predictions,
     *,
+    direction: hints.Direction = "high",
     pos_label: Label = None,
     classes: ClassNames | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: Data | None = None,
     counts: Data | None = None,
@@ -132,11 +143,15 @@ def gain(
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
         class; or a fitted estimator, with `X`.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -158,5 +173,15 @@ def gain(
     """
     rows = {"sample_weight": sample_weight, "counts": counts, "nan_policy": nan_policy}
     return Gain(
-        rank(read_scored(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows))
+        rank(
+            read_scored(
+                y_true,
+                y_score,
+                pos_label=pos_label,
+                classes=classes,
+                X=X,
+                direction=direction,
+                **rows,
+            )
+        )
     )

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
-
 from evalplots import _typing as hints
-from evalplots._inputs.labels import name_of, sort_keys
+from evalplots._inputs.frames import takes_data
+from evalplots._inputs.levels import fold_rows
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
-from evalplots._stats.areas import AUC, AVERAGE_PRECISION
+from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
 from evalplots._typing import Rows
@@ -20,7 +19,7 @@ from evalplots.metrics._classification.class_curves import (
     owned,
     read_averages,
 )
-from evalplots.metrics._classification.curves import PrecisionRecall, Roc, roc_of
+from evalplots.metrics._classification.curves import PrecisionRecall, Roc, curve_of, roc_of
 from evalplots.metrics._estimates.areas import AP_METHODS, AUC_METHODS
 
 
@@ -29,30 +28,29 @@ def _check_no_average(kinds: tuple[str, ...]) -> None:
         raise ValueError("average= is for the curves of several classes, and this is one curve.")
 
 
-def _fold_curves(cases: ScoredCases, confidence: Confidence) -> dict[str, Roc]:
-    assert cases.folds is not None
-    keys = cases.folds.keys
-    if len(set(keys)) < 2:
-        raise ValueError("folds names only one fold. Give each row the fold it was tested in.")
+def _fold_curves(area: Area, cases: ScoredCases) -> dict[str, Any] | None:
+    if cases.folds is None:
+        return None
     curves = {}
-    for key in sort_keys(set(keys)):
-        rows = np.array([key == other for other in keys])[cases.folds.data]
-        ranking = rank(cases.take(rows))
-        if not all(side.total for side in ranking.sides):
-            raise ValueError(f"Fold {key!r} has only one class, so no curve. Stratify the folds.")
-        curves[name_of(key)] = roc_of(ranking, replace(confidence, level=None))
+    for name, rows in fold_rows(cases.folds).items():
+        if not (own := cases.take(rows)).has_both_classes:
+            raise ValueError(f"Fold {name!r} has only one class, so no curve. Stratify the folds.")
+        curves[name] = curve_of(area, rank(own), Confidence(None))
     return curves
 
 
+@takes_data
 def roc(
     y_true: hints.Data,
     y_score: hints.Predictions,
     *,
+    direction: hints.Direction = "high",
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
     average: hints.Average | Sequence[hints.Average] = "macro",
     max_fpr: float | None = None,
     folds: hints.Data | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -72,6 +70,8 @@ def roc(
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
         class; or a fitted estimator, with `X`.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -83,6 +83,8 @@ def roc(
         Also give the partial AUC up to this false positive rate.
     folds : array-like, optional
         Each row's cross-validation fold, for the folds' curves, their mean and their spread.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -119,7 +121,14 @@ def roc(
     kinds = read_averages(average)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     cases = read_scored_classes(
-        y_true, y_score, pos_label=pos_label, classes=classes, X=X, folds=folds, **rows
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
+        folds=folds,
+        direction=direction,
+        **rows,
     )
     confidence = for_groups(confidence, cases.weights)
     if isinstance(cases, ScoredClasses):
@@ -127,17 +136,20 @@ def roc(
             raise ValueError("max_fpr= and folds= need one curve. Choose a class with pos_label=.")
         return class_curves(AUC, owned(cases.by_name), kinds, confidence)
     _check_no_average(kinds)
-    result = roc_of(rank(cases), confidence, max_fpr)
-    return result if folds is None else replace(result, folds=_fold_curves(cases, confidence))
+    return replace(roc_of(rank(cases), confidence, max_fpr), folds=_fold_curves(AUC, cases))
 
 
+@takes_data
 def precision_recall(
     y_true: hints.Data,
     y_score: hints.Predictions,
     *,
+    direction: hints.Direction = "high",
     pos_label: hints.Label = None,
     classes: hints.ClassNames | None = None,
     average: hints.Average | Sequence[hints.Average] = "macro",
+    folds: hints.Data | None = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: hints.Data | None = None,
     counts: hints.Data | None = None,
@@ -157,6 +169,8 @@ def precision_recall(
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
         class; or a fitted estimator, with `X`.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -164,6 +178,10 @@ def precision_recall(
         name. Score columns follow this order unless they are named.
     average : {"macro", "weighted", "micro"} or list of these, default "macro"
         How the curves of several classes, each against the rest, are averaged.
+    folds : array-like, optional
+        Each row's cross-validation fold, for the folds' curves, their mean and their spread.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -197,9 +215,21 @@ def precision_recall(
     confidence = read_confidence(ci, ci_method, n_boot, random_state, AP_METHODS)
     kinds = read_averages(average)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
-    cases = read_scored_classes(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows)
+    cases = read_scored_classes(
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
+        folds=folds,
+        direction=direction,
+        **rows,
+    )
     confidence = for_groups(confidence, cases.weights)
     if isinstance(cases, ScoredClasses):
+        if folds is not None:
+            raise ValueError("folds= needs one curve. Choose a class with pos_label=.")
         return class_curves(AVERAGE_PRECISION, owned(cases.by_name), kinds, confidence)
     _check_no_average(kinds)
-    return PrecisionRecall(_ranking=rank(cases), confidence=confidence)
+    each = _fold_curves(AVERAGE_PRECISION, cases)
+    return PrecisionRecall(_ranking=rank(cases), confidence=confidence, folds=each)

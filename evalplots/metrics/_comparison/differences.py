@@ -1,6 +1,7 @@
 """Paired differences between two models, with their tests."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,16 +21,16 @@ from evalplots._stats.counts import (
 from evalplots._stats.intervals import THIN, are_classes_thin
 from evalplots._stats.label_metrics import LIKELIHOOD_RATIOS, margins
 from evalplots._typing import Array
-from evalplots.metrics._comparison.evaluation import ModelEvaluation
+from evalplots.metrics._comparison.evaluation import MEANS, ModelEvaluation
 from evalplots.metrics._comparison.scorers import Custom, bind, resampled
 from evalplots.metrics._estimates.areas import groups_of_each_class
-from evalplots.metrics._estimates.losses import LOSSES, case_losses, mean_and_variance
+from evalplots.metrics._estimates.losses import mean_and_variance
 from evalplots.metrics._result import Estimate, withheld
 
 
 @dataclass(frozen=True, repr=False)
 class Difference(Estimate):
-    """One model's metric minus another's, on the same cases.
+    """One model's metric minus another's, or one subgroup's minus another's.
 
     Attributes
     ----------
@@ -49,6 +50,12 @@ class Difference(Estimate):
     def _summary(self) -> str:
         return f"{super()._summary()}, p_value={self.p_value:.3g}, p_adjusted={self.p_adjusted:.3g}"
 
+    def _columns(self) -> dict[str, Any]:
+        """For a data frame's row, after those of the estimate that is tested."""
+        limits = {"difference_low": self.low, "difference_high": self.high}
+        p_values = {"p_value": self.p_value, "p_adjusted": self.p_adjusted}
+        return {"difference": self.value, **limits, **p_values, "test": self.method}
+
     def _reversed(self) -> "Difference":
         return replace(self, value=-self.value, low=-self.high, high=-self.low)
 
@@ -60,6 +67,19 @@ def holm(p_values: Array) -> Array:
     adjusted = np.empty(len(order))
     adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * remaining), 1)
     return adjusted
+
+
+def adjusted(
+    tests: Mapping[tuple[Any, Any], Difference], a: Any, b: Any, adjust: Any
+) -> Difference:
+    """a minus b, with its P value adjusted over a family that has them in either order."""
+    pair, p_values = (
+        (a, b) if (a, b) in tests else (b, a),
+        np.array([t.p_value for t in tests.values()]),
+    )
+    p_value = (holm(p_values) if adjust else p_values)[list(tests).index(pair)]
+    test = replace(tests[pair], p_adjusted=float(p_value))
+    return test if pair == (a, b) else test._reversed()
 
 
 def paired_difference(
@@ -89,9 +109,9 @@ def paired_difference(
         terms = [*a.terms, *(replace(term, factor=-term.factor) for term in b.terms)]
         variance = spread_of(AREAS[metric], terms).variance
         method = "DeLong" if metric == "auc" and weights.simple else "paired jackknife"
-    elif metric in LOSSES:
-        first, second = (case_losses(metric, model.probabilities(metric)) for model in (a, b))
-        _, variance = mean_and_variance(first - second, weights)
+    elif metric in MEANS:
+        confidence = _for_labels(a, b) if metric == "cost" else confidence
+        _, variance = mean_and_variance(a.case_values(metric) - b.case_values(metric), weights)
         method = "paired t"
     elif metric in LIKELIHOOD_RATIOS:
         return _of_likelihood_ratios(a, b, metric, value)
@@ -102,7 +122,7 @@ def paired_difference(
         variance, method = _label_variance(a, b, metric), "paired jackknife"
     df = None if method == "DeLong" else degrees_of_freedom(data.true, weights)
     method += design_note(weights.weight is not None, weights.groups is not None) + confidence.note
-    return _from_variance(value, float(variance), method, df, confidence)
+    return from_variance(value, float(variance), method, df, confidence)
 
 
 def _for_labels(a: ModelEvaluation, b: ModelEvaluation) -> Confidence:
@@ -182,7 +202,7 @@ def _of_likelihood_ratios(
     *own, variance = counted.jackknife(logs).variance
     method = "paired jackknife, log scale" + counted.note + confidence.note
     df = degrees_of_freedom(data.true, data.weights)
-    test = _from_variance(float(logs(counted.total)[2]), variance, method, df, confidence)
+    test = from_variance(float(logs(counted.total)[2]), variance, method, df, confidence)
     x, y = a.estimate(metric), b.estimate(metric)
     correlation = np.nan_to_num(divide(sum(own) - variance, 2 * np.sqrt(np.prod(own)))).clip(-1, 1)
     u, v = np.abs([[x.low, x.high], [y.high, y.low]] - np.array([[x.value], [y.value]]))
@@ -190,11 +210,11 @@ def _of_likelihood_ratios(
     return replace(test, value=value, low=value - below, high=value + above)
 
 
-def _adjusted(p_value: float, confidence: Confidence) -> float:
+def _searched(p_value: float, confidence: Confidence) -> float:
     return p_value if confidence.search is None else float(confidence.search.adjusted(p_value))
 
 
-def _from_variance(
+def from_variance(
     value: float, variance: float, method: str, df: float | None, confidence: Confidence
 ) -> Difference:
     from scipy.special import ndtr, stdtr
@@ -206,7 +226,7 @@ def _from_variance(
     error = math.sqrt(variance)
     half = float(confidence.critical(df)) * error
     tail = ndtr(-abs(value) / error) if df is None else stdtr(df, -abs(value) / error)
-    p_value = _adjusted(2 * float(tail), confidence)
+    p_value = _searched(2 * float(tail), confidence)
     return Difference(value, value - half, value + half, method, confidence.level, p_value)
 
 
@@ -237,7 +257,7 @@ def _mcnemar(
         low = _melded_limit(only_a, only_b, n, confidence.tail)
         high = -_melded_limit(only_b, only_a, n, confidence.tail)
     method = "exact McNemar" + confidence.note
-    return Difference(value, low, high, method, confidence.level, _adjusted(p_value, confidence))
+    return Difference(value, low, high, method, confidence.level, _searched(p_value, confidence))
 
 
 def _melded_limit(wins: float, losses: float, n: float, tail: float) -> float:

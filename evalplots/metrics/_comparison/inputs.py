@@ -9,14 +9,16 @@ from evalplots._inputs import predictions
 from evalplots._inputs.arrays import is_missing, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
+from evalplots._inputs.options import for_each_model
 from evalplots._inputs.predictions import Scores
 from evalplots._inputs.samples import Sample, Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
-from evalplots._inputs.scored import sample_of
+from evalplots._inputs.scored import check_sign, read_direction, sample_of
 from evalplots._inputs.statsmodels_fit import as_estimator
 from evalplots._inputs.tables import MAX_CLASSES
 from evalplots._typing import Array
 from evalplots._validation import listing
+from evalplots.metrics._classification.rules import Cost
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,15 @@ class Outputs:
     scores: dict[int, Array]  # by class code: the positive class alone, or every class
     # For scorers: what predict_proba and decision_function would give, by class code.
     responses: dict[str, dict[int, Array]]
+    sign: int = 1  # −1 if the scores are the user's, negated
+
+    def take(self, rows: Array) -> "Outputs":
+        def each(columns: dict[int, Array]) -> dict[int, Array]:
+            return {code: column[rows] for code, column in columns.items()}
+
+        predicted = None if self.predicted is None else self.predicted[rows]
+        responses = {method: each(columns) for method, columns in self.responses.items()}
+        return Outputs(predicted, each(self.scores), responses, self.sign)
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,20 @@ class ComparisonData:
     weights: Weights
     models: dict[str, Outputs]
     is_graded: bool  # whether the classes' order means something
+    folds: Labels | None = None
+    cost: Cost | None = None  # of the metric "cost"
+    amounts: Array | None = None  # and so what an error costs in each row
+    risk: float | None = None  # for the metric "net_benefit": the threshold probability
+
+    def take(self, rows: Array) -> "ComparisonData":
+        return replace(
+            self,
+            true=self.true[rows],
+            weights=self.weights.take(rows),
+            models={name: outputs.take(rows) for name, outputs in self.models.items()},
+            folds=None,
+            amounts=None if self.amounts is None else self.amounts[rows],
+        )
 
     @property
     def sample(self) -> Sample:
@@ -53,7 +78,16 @@ class ComparisonData:
 
 
 def read_comparison(
-    y_true: Any, models: Any, *, classes: Any, pos_label: Any, X: Any, scorers: bool, **rows: Any
+    y_true: Any,
+    models: Any,
+    *,
+    classes: Any,
+    pos_label: Any,
+    X: Any,
+    scorers: bool,
+    direction: Any = "high",
+    folds: Any = None,
+    **rows: Any,
 ) -> ComparisonData:
     """`scorers` says that some metric may ask for a kind of score that the others do not use."""
     truth, models = read_labels(y_true, "y_true"), predictions.named_models(models, "models")
@@ -69,7 +103,13 @@ def read_comparison(
             else [_labels_or_scores(value, f"models[{name!r}]", possible, pos_label)]
         )
     ]
-    (truth, *columns), weights = pair_rows([truth, *(column for _, column in read)], **rows)
+    ways = for_each_model(direction, list(models), "direction")
+    signs = {name: read_direction(ways.get(name, "high")) for name in models}
+    for name, column in read:
+        check_sign(signs[name], column)
+    split = [] if folds is None else [read_labels(folds, "folds")]
+    (truth, *columns), weights = pair_rows([truth, *(column for _, column in read), *split], **rows)
+    folds = replace(last := columns.pop(), data=last.data.copy()) if split else None
     said = [level for c in columns if isinstance(c, Labels) for level in c.levels]
     truth = settle_one_hot(truth, said or ([] if pos_label is None else [pos_label]))
     columns = [settle_one_hot(c, truth.levels) if isinstance(c, Labels) else c for c in columns]
@@ -91,14 +131,21 @@ def read_comparison(
         column = replace(column, data=np.array(column.data, order="F"))
         if name not in scores:
             scores[name] = scores_by_class(column, truth, known, pos_label, ordered)
+        if signs[name] == -1:
+            ((code, score),) = scores[name].items()
+            scores[name], column = {code: -score}, replace(column, data=-score)
         if scorers:
             responses[name] |= _response(column, truth, known, pos_label, ordered)
-    outputs = {n: Outputs(predicted.get(n), scores.get(n, {}), responses[n]) for n in models}
+    outputs = {
+        n: Outputs(predicted.get(n), scores.get(n, {}), responses[n], signs[n]) for n in models
+    }
     true = known.encode(truth).copy()
     numeric = not any(isinstance(key, str) for key in known.keys)
     declared = set(known.keys) <= set(map(key_of, truth.order))
     is_graded = len(known) == 2 or (not known.unlisted and (ordered or numeric or declared))
-    return ComparisonData(true, known, known.find(pos_label), weights.copy(), outputs, is_graded)
+    return ComparisonData(
+        true, known, known.find(pos_label), weights.copy(), outputs, is_graded, folds
+    )
 
 
 def _check_not_ids(labels: Labels, classes: Any) -> None:

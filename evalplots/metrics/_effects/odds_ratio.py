@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.samples import Sample, refuse_row_options
 from evalplots._stats.arithmetic import as_counts, divide
@@ -63,6 +64,7 @@ class OddsRatio(Result):
         return f"{self.measure}={self.ratio}" + ", corrected" * self.corrected
 
 
+@takes_data
 def odds_ratio(
     y_true: Data | None = None,
     y_pred: Predictions | None = None,
@@ -74,6 +76,7 @@ def odds_ratio(
     measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
     exposed: Label | Mapping[str, Label] = None,
     pos_label: Label = None,
+    data: Any = None,
     X: Any = None,
     sample_weight: Data | None = None,
     counts: Data | None = None,
@@ -101,6 +104,8 @@ def odds_ratio(
         A table's exposed group, or ``{variable: label}`` where both sides have that label.
     pos_label : optional
         The event.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional

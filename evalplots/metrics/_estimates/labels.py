@@ -37,6 +37,12 @@ def class_estimates(cells: SparseConfusion, metric: str, confidence: Confidence)
     return [estimate(value, rest, method, confidence.level) for value, *rest in numbers]
 
 
+def class_cases(cells: SparseConfusion, metric: str, place: int) -> tuple[float, float]:
+    """One class's proportion, and the plain cases that it is worth."""
+    both = intervals.proportion_cases(cells.counted, *_fraction(cells, metric), Confidence(None))
+    return float(both[0][place]), float(both[1][place])
+
+
 def label_estimate(
     cells: SparseConfusion, metric: str, of: int | str, confidence: Confidence, listed: Any = True
 ) -> Estimate:

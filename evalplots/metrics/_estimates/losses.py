@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -63,33 +64,51 @@ def effective_size(weights: Weights, rows: int) -> float:
 def mean_loss(
     metric: str, classes: Sequence[ScoredCases], truth: Array, confidence: Confidence
 ) -> Estimate:
-    """Fay and Feuer's (1997) gamma interval, made for sums that a few large terms rule.
-
-    Its upper limit allows for one more mistake as bad as the worst that was seen; on thin data,
-    for one that was made with all the confidence that so many cases could bear out.
+    """The upper limit allows for one more mistake as bad as the worst that was seen; on thin
+    data, for one that was made with all the confidence that so many cases could bear out.
     """
-    from scipy.special import gammaincinv
-
     weights, losses = classes[0].weights, case_losses(metric, classes)
-    value, variance = mean_and_variance(losses, weights)
-    if not value or confidence.level is None:
-        return Estimate(value)
-    if weights.groups is not None:
-        variance *= (
-            confidence.critical(counts.degrees_of_freedom(truth, weights)) / confidence.critical()
-        ) ** 2
-    total = len(losses) if weights.weight_sum is None else weights.weight_sum.sum()
-    worst = (losses if weights.weight is None else losses * weights.weight).max() / total
-    most = min(len(classes), 2) if metric == "brier" else math.inf
+    if not losses.any():
+        return Estimate(0.0)
+    worst, most = (
+        largest_part(losses, weights),
+        min(len(classes), 2) if metric == "brier" else math.inf,
+    )
     if are_errors_thin(case_losses("brier", classes), weights):
         cases = effective_size(weights, len(losses))
         worst = max(worst, (most if metric == "brier" else math.log(cases)) / cases)
-    means = np.array([value, value + worst])
-    variances = np.array([max(variance, 1e-24 * value**2), variance + worst**2])
+    found = gamma_mean(losses, worst, truth, weights, confidence)
+    return replace(found, high=most) if found.high > most else found
+
+
+def largest_part(values: Array, weights: Weights) -> float:
+    """The most that one case adds to the mean."""
+    total = len(values) if weights.weight_sum is None else weights.weight_sum.sum()
+    return float((values if weights.weight is None else values * weights.weight).max() / total)
+
+
+def gamma_mean(
+    losses: Array, worst: float, truth: Array, weights: Weights, confidence: Confidence
+) -> Estimate:
+    """Fay and Feuer's (1997) interval, made for sums that a few large terms rule.
+
+    Its upper limit allows for one more case, which adds `worst` to the mean.
+    """
+    from scipy.special import gammaincinv
+
+    value, variance = mean_and_variance(losses, weights)
+    if confidence.level is None:
+        return Estimate(value)
+    if weights.groups is not None:
+        df = counts.degrees_of_freedom(truth, weights)
+        variance *= (confidence.critical(df) / confidence.critical()) ** 2
+
+    def limit(mean: float, variance: float, tail: float) -> float:
+        return mean and float(gammaincinv(mean**2 / variance, tail) * variance / mean)
+
     limits = (
-        gammaincinv(means**2 / variances, [confidence.tail, 1 - confidence.tail])
-        * variances
-        / means
+        limit(value, max(variance, 1e-24 * value**2), confidence.tail),
+        limit(value + worst, variance + worst**2, 1 - confidence.tail),
     )
     note = counts.design_note(weights.weight is not None, weights.groups is not None)
-    return estimate(value, np.minimum(limits, most), "gamma" + note, confidence.level)
+    return estimate(value, limits, "gamma" + note + confidence.note, confidence.level)

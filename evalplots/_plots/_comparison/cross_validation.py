@@ -1,0 +1,113 @@
+"""The scores of a cross-validation."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, Literal
+
+from matplotlib.axes import Axes
+
+from evalplots import _typing as hints
+from evalplots._canvas.axes import Options
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._plots._comparison.rows import draw_scores
+from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.curves import SeriesProps
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.translations import translator
+from evalplots._typing import Font
+from evalplots._validation import check_choice
+from evalplots.metrics import CvScores, cv_scores
+
+_ROLES = ["dots", "intervals", "arrows", "fold", "guide", "table", "rule", "stripes", "note"]
+
+
+def plot_cv_scores(
+    results: Any,
+    *,
+    kind: Literal["metrics", "difference"] = "metrics",
+    cv: Any = None,
+    metrics: str | Iterable[str] | None = None,
+    top: int | None = None,
+    reference: str | None = None,
+    adjust: Literal["holm"] | None = "holm",
+    ci: float | None = 0.95,
+    palette: hints.Palette | None = None,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: hints.Lang | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw each model's score on each split of a cross-validation, with the mean and its interval.
+
+    The splits share training rows, so intervals and tests use Nadeau and Bengio's corrected
+    variance. Models must have been scored on the same splits.
+
+    Parameters
+    ----------
+    results : dict, fitted search or mapping
+        What scikit-learn's ``cross_validate`` or ``cross_val_score`` returns; a fitted search,
+        whose candidates are the models, best first; or a mapping of models' names to these, in
+        which a search stands for its best candidate.
+    kind : {"metrics", "difference"}, default "metrics"
+        The scores, or their paired differences with P values.
+    cv : int, splitter or list of (train, test), optional
+        What made the splits, for the ratio of test to training rows. A search knows its own,
+        and so do results with ``return_indices=True``.
+    metrics : list of str, optional
+        Those to keep, named without ``test_``. The default is all.
+    top : int, optional
+        Keep only this many of a search's best candidates.
+    reference : str, optional
+        The model that the others are tested against. Without one, all pairs are tested.
+    adjust : {"holm", None}, default "holm"
+        Whether P values are adjusted for each metric's several comparisons.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "dots", "intervals", "arrows", "fold", "guide", "table", "rule", "stripes" and
+        "note".
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the dots, such as ``color`` or ``marker``.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Examples
+    --------
+    >>> old, new = [0.80, 0.82, 0.78, 0.84, 0.81], [0.85, 0.84, 0.83, 0.88, 0.84]
+    >>> ax = ep.plot_cv_scores({"Old": old, "New": new}, cv=5, reference="Old")
+    """
+    check_choice("kind", kind, ("metrics", "difference"))
+    options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
+    compute = partial(cv_scores, cv=cv, metrics=metrics, top=top, reference=reference)
+    result = result_of(CvScores, partial(compute, adjust=adjust, ci=ci), results)
+    if result.is_search and palette is None:  # candidates are one model, and too many for colours
+        style = {"color": "C0", "marker": "o"} | style
+    state = draw_scores(
+        result.as_shown(), kind, SeriesProps(result.scores, palette, style), options
+    )
+    if result.is_search and len(result.scores) > 1:
+        state.element(Footnote).add(
+            translator(state)("Ranked on these splits, which flatters the best")
+        )
+    return close(state, {"": result})

@@ -1,0 +1,287 @@
+"""Models' metrics in each subgroup."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, product
+from typing import Any, Literal
+
+from matplotlib.axes import Axes
+
+from evalplots import _typing as hints
+from evalplots._canvas.artists import add_guide, set_axis
+from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.layout.context import Words
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
+from evalplots._plots._comparison.rows import axis_range, axis_unit, definition, metric_name
+from evalplots._plots._shared.arguments import missing_name, plots_data, result_of
+from evalplots._plots._shared.curves import SeriesProps, size_cell
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.footnotes import close, name_in, note_withheld, with_cuts
+from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec
+from evalplots._plots._shared.translations import Translator, translator
+from evalplots._typing import Font, Intervals, Rows
+from evalplots.metrics import Subgroups, subgroups
+from evalplots.metrics._classification.rules import Cost
+from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
+
+_MOST_SIDE_BY_SIDE = 3
+_OVERALL = object()  # in place of a level
+_ROLES = ["dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "note"]
+Series = tuple[str, str]  # a model and a metric
+
+
+@plots_data
+def plot_subgroups(
+    y_true: hints.Data | Result,
+    models: hints.Predictions | Mapping[Any, hints.Predictions] | None = None,
+    *,
+    by: hints.Data | Mapping[str, hints.Data] | None = None,
+    metrics: str | Cost | Callable[..., Any] | Iterable[Any] | None = None,
+    reference_level: Any = None,
+    adjust: Literal["holm"] | None = "holm",
+    threshold: Rule | Mapping[str, Rule] | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
+    pos_label: hints.Label = None,
+    classes: hints.ClassNames | None = None,
+    data: Any = None,
+    X: Any = None,
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
+    ci: float | None = 0.95,
+    ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
+    n_boot: int = 2000,
+    random_state: hints.Seed = 0,
+    palette: hints.Palette | None = None,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: hints.Lang | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw one or several models' metrics in each subgroup, beside those of all cases.
+
+    Levels keep a categorical's order. Otherwise they are sorted, with numbers and months in
+    theirs. A threshold is chosen once, on all rows.
+
+    Parameters
+    ----------
+    y_true : array-like or Subgroups
+        The true labels, or a ready result.
+    models : array-like, estimator, mapping or data frame
+        One model's labels, scores or fitted estimator; or several, by name.
+    by : array-like, data frame or mapping
+        Each row's level of one variable, or of several. A missing value is a level too.
+    metrics : list or mapping, optional
+        Any of those of :func:`~evalplots.metrics.compare`. The default for scores is AUC and, with
+        `threshold`, sensitivity and specificity. For labels it is accuracy and those two.
+    reference_level : optional
+        The level that the others of its variable are tested against; for several variables, a
+        mapping of each one's name to its level.
+    adjust : {"holm", None}, default "holm"
+        Whether P values are adjusted for each metric's several comparisons.
+    threshold : float, rule or mapping, optional
+        Where scores are cut into labels: one rule, or one for each model by name. By
+        default, probabilities are cut at 0.5 and estimators use ``predict``.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ci_method : str, optional
+        Any method of `confusion` or `roc`. It applies to the metrics that have it.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "dots", "intervals", "arrows", "guide", "table", "rule", "stripes" and "note".
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the dots, such as ``color`` or ``marker``.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Examples
+    --------
+    >>> y, score = [0, 0, 1, 1] * 4, [0.1, 0.6, 0.5, 0.9, 0.2, 0.3, 0.7, 0.8] * 2
+    >>> ax = ep.plot_subgroups(y, score, by=["north"] * 4 + ["south"] * 12)
+    """
+    options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
+    compute = partial(subgroups, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
+    compute = partial(compute, by=by, metrics=metrics, reference_level=reference_level)
+    compute = partial(compute, adjust=adjust, threshold=threshold, direction=direction)
+    result = result_of(Subgroups, partial(compute, ci_method=ci_method), y_true, models)
+    blocks = _blocks(result)
+    for (level, reference), (model, metric) in product(result.references.items(), chain(*blocks)):
+        result.difference(level, reference, metric, model)  # so that none fails while drawing
+    by_metric = len(blocks[0]) > len(result.overall)
+    names = [metric if by_metric else name_in(result, model) for model, metric in blocks[0]]
+    series_props = SeriesProps(names, palette, style)
+
+    is_stacked = bool(result.references) or len(names) > _MOST_SIDE_BY_SIDE
+    depth = len(names) if is_stacked else max(1, 0.5 * len(names))
+    columns = 1 + 2 * bool(result.references) if is_stacked else len(names)
+    spec = rows_spec("subgroups", len(blocks) * (depth * (len(result.levels) + 1) + 1), columns)
+    state = prepare_axes(replace(spec, places=(None, (list(result.levels), blocks))), options)
+    _draw(
+        state,
+        result,
+        blocks,
+        marker_props(list(series_props.on(state)), series_props.style),
+        is_stacked,
+    )
+    return close(state, {"": result})
+
+
+def _blocks(result: Subgroups) -> list[list[Series]]:
+    """What each level shows together: one model's few metrics, or else each metric's models."""
+    models, metrics = list(result.overall), result.whole.metrics
+    if len(models) == 1 and len(metrics) <= _MOST_SIDE_BY_SIDE and not result.references:
+        return [[(models[0], metric) for metric in metrics]]
+    return [[(model, metric) for model in models] for metric in metrics]
+
+
+def _draw(
+    state: AxesState,
+    result: Subgroups,
+    blocks: list[list[Series]],
+    props: Sequence[Any],
+    is_stacked: bool,
+) -> None:
+    tr, whole = translator(state), result.whole
+    metrics = [metric_name(tr, whole, metric) for metric in whole.metrics]
+    what = metrics[0] if len(metrics) == 1 else tr("Estimate")
+    label, models = with_cuts(
+        tr, what, dict.fromkeys(whole.scores) | whole.points, len(metrics) > 1
+    )
+    if len(blocks[0]) > len(models):
+        subjects = metrics
+    else:
+        subjects = (
+            [tr("Estimate") if blocks[1:] else what] if is_stacked or not models[1:] else models
+        )
+    headers = [tr.header(subject, result.confidence.level) for subject in subjects]
+    keys = headers if headers[1:] else []
+    names = models if is_stacked and models[1:] else []
+
+    rows, guides = list[Row](), []
+    for block, metric in zip(blocks, metrics, strict=False):
+        rows += [Row(metric, heading=True)] * (len(blocks) > 1)
+        start = sum(not (keys and row.continues) for row in rows)
+        rows += _rows(state, result, block, headers, names, depth=int(len(blocks) > 1))
+        end = sum(not (keys and row.continues) for row in rows)
+        guides += [
+            (result.overall[m][k].value, start, end, p)
+            for (m, k), p in zip(block, props, strict=True)
+        ]
+    estimates = [row.estimate for row in rows if row.estimate]
+    set_axis(state, "x", label, axis_range(estimates, 1), unit=axis_unit(whole))
+    left = [*size_cell(tr, result.sample), *[tr("Model")] * bool(names)]
+    draw_rows(
+        state,
+        rows,
+        headers + difference_headers(tr, result),
+        props,
+        left=left,
+        keys=keys,
+        shade=len(props) > 1 and not blocks[1:],
+    )
+    for value, start, end, own in guides:
+        color = {"color": state.style.blend(0.45, own["color"])} if len(props) > 1 else {}
+        add_guide(state, [value] * 2, [start - 0.5, end - 0.5], **color)
+    note_withheld(state, estimates)
+    if not result.confidence.few_groups and any(
+        own.has_few_groups for own in result.levels.values()
+    ):
+        state.element(Footnote).add(tr("No interval where a subgroup has under 5 groups"))
+
+
+def level_names(tr: Translator, result: Subgroups) -> dict[Any, str]:
+    names = [level.name for level in result.levels.values()]
+    return {key: level.name or missing_name(tr, names) for key, level in result.levels.items()}
+
+
+def difference_headers(tr: Translator, result: Subgroups) -> list[str]:
+    p_value = tr("P (Holm)") if len(result.references) > 1 and result.adjust else tr("P")
+    return [tr.header(tr("Difference"), result.confidence.level), p_value] * bool(result.references)
+
+
+def _rows(
+    state: AxesState,
+    result: Subgroups,
+    block: list[Series],
+    headers: list[str],
+    models: list[str],
+    depth: int,
+) -> Iterator[Row]:
+    """`models` has their names if each has a line of its own."""
+    tr, variable = translator(state), ""
+    for key, name in {_OVERALL: tr("All cases"), **level_names(tr, result)}.items():
+        level = result.levels.get(key)
+        if level and level.variable != variable:
+            variable = level.variable
+            yield Row(escape_mathtext(variable), heading=True, indent=depth)
+        for series, (model, metric) in enumerate(block):
+            score = (result.scores[key] if level else result.overall)[model][metric]
+            kind = definition(result.whole, metric)
+            texts: dict[str, Words] = {headers[series % len(headers)]: printed(state, kind, score)}
+            texts |= {tr("Model"): models[series]} if models else {}
+            texts |= {} if series else size_cell(tr, level.sample if level else result.sample)
+            tested: list[Words] = [tr("Ref.")] * (key in result.references.values())
+            if key in result.references:
+                test = result.difference(key, result.references[key], metric, model)
+                tested = [printed(state, kind, test), tr.p_value(test.p_adjusted)]
+            texts |= zip(difference_headers(tr, result), tested, strict=False)
+            indent = depth + bool(variable)
+            yield Row(
+                escape_mathtext(name) * (not series),
+                score,
+                texts,
+                series,
+                indent=indent,
+                continues=series > 0,
+            )

@@ -1,0 +1,177 @@
+"""The difference in one model's metric between two subgroups, with its test."""
+
+import math
+from dataclasses import replace
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.options import Confidence
+from evalplots._stats import intervals
+from evalplots._stats.area_variance import independent_variance, row_influence
+from evalplots._stats.areas import AREAS, AUC
+from evalplots._stats.arithmetic import divide
+from evalplots._stats.counts import degrees_of_freedom, design_note, jackknife_spread, pooled_groups
+from evalplots._stats.label_metrics import BY_CLASS
+from evalplots._typing import Array
+from evalplots.metrics._comparison.differences import Difference, from_variance
+from evalplots.metrics._comparison.evaluation import MEANS, PartEvaluation
+from evalplots.metrics._comparison.measures import measure_part
+from evalplots.metrics._comparison.scorers import Custom, bind, resampled
+from evalplots.metrics._estimates.labels import class_cases
+from evalplots.metrics._result import Estimate
+
+_TESTED_AT = 0.95  # the level of the limits that MOVER's P value is read from
+
+
+def subgroup_difference(
+    a: PartEvaluation, b: PartEvaluation, metric: str | Custom, scores: tuple[Estimate, Estimate]
+) -> Difference:
+    """`scores` are the two subgroups' own estimates.
+
+    A threshold chosen on all rows favours neither subgroup, so no allowance is made for it.
+    """
+    value, weights, confidence = scores[0].value - scores[1].value, a.data.weights, a.confidence
+    if not math.isfinite(value) or confidence.few_groups or b.confidence.few_groups:
+        return Difference(value)
+    groups = a.whole.data.weights.groups
+    if groups is not None and np.isin(groups[a.rows], groups[b.rows]).any():
+        return _with_shared_groups(a, b, metric, scores)
+    is_proportion = metric == "accuracy" or (
+        metric in BY_CLASS and metric != "f1" and a.of(str(metric)) != "macro"
+    )
+    if is_proportion and weights.groups is None:
+        return _of_proportions(a, b, str(metric), value)
+    if not (metric == "auc" and weights.simple and a.of("auc") != "macro"):
+        return _mover(a, b, metric, scores)
+    test = _delong(a, b, value)
+    sizes = [min(side.cases for side in part.terms[0].ranking.sides) for part in (a, b)]
+    is_thin = intervals.is_thin(np.array([score.value for score in scores]), np.array(sizes)).any()
+    if confidence.method == "delong" or not is_thin:
+        return test
+    other = _mover(a, b, metric, scores)
+    low, high = map(float, intervals.widened((test.low, test.high), (other.low, other.high)))
+    p_value = float(np.fmax(test.p_value, other.p_value))
+    method = f"{test.method}, widened to MOVER"
+    return Difference(value, low, high, method, confidence.level, p_value)
+
+
+def _delong(a: PartEvaluation, b: PartEvaluation, value: float) -> Difference:
+    """With Welch's degrees of freedom, as R's pROC has them."""
+    rankings = [part.terms[0].ranking for part in (a, b)]
+    variances = np.array([independent_variance(AUC, ranking) for ranking in rankings])
+    cases = np.array([sum(side.total for side in ranking.sides) for ranking in rankings])
+    df = float(divide(variances.sum() ** 2, (variances**2 / (cases - 1)).sum()))
+    return from_variance(value, variances.sum(), "unpaired DeLong", df, a.confidence)
+
+
+def _of_proportions(a: PartEvaluation, b: PartEvaluation, metric: str, value: float) -> Difference:
+    from scipy.optimize import brentq
+
+    place = 0 if metric == "accuracy" else int(a.of(metric))
+    first, second = (class_cases(part.confusion._cells, metric, place) for part in (a, b))
+
+    def z(difference: float) -> float:
+        return intervals.difference_score(first, second, difference)
+
+    limits, critical = [math.nan] * 2, a.confidence.critical()
+    if a.confidence.level is not None:
+        limits = [
+            end
+            if value == end
+            else brentq(lambda d: abs(z(d)) - critical, value, end * (1 - 1e-12))
+            for end in (-1.0, 1.0)
+        ]
+    method = "Miettinen–Nurminen" + design_note(a.data.weights.weight is not None, False)
+    p_value = 2 * NormalDist().cdf(-abs(z(0)))
+    return Difference(value, limits[0], limits[1], method, a.confidence.level, p_value)
+
+
+def _mover(
+    a: PartEvaluation,
+    b: PartEvaluation,
+    metric: str | Custom,
+    scores: tuple[Estimate, Estimate],
+    correlation: float | None = None,
+) -> Difference:
+    """Zou and Donner's limits from each subgroup's own, and the P value that they imply."""
+    value, level = scores[0].value - scores[1].value, a.confidence.level
+
+    def reach(level: float) -> Array:
+        """How far the limits lie below and above the difference."""
+        x, y = (
+            _pointwise(part, metric, own, level) for part, own in zip((a, b), scores, strict=True)
+        )
+        u, v = np.abs([[x.low, x.high], [y.high, y.low]] - np.array([[x.value], [y.value]]))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.sqrt((u - v) ** 2 + 2 * (1 - (correlation or 0)) * u * v))
+
+    tested = reach(_TESTED_AT)
+    if np.isnan(tested).any():
+        return Difference(value, withheld=scores[0].withheld or scores[1].withheld)
+    below, above = tested if level == _TESTED_AT else reach(level) if level else (math.nan,) * 2
+    z = np.nan_to_num(
+        divide(abs(value) * Confidence(_TESTED_AT).critical(), tested[int(value < 0)])
+    )
+    weights = a.data.weights
+    method = "unpaired MOVER" if correlation is None else "paired MOVER"
+    method += design_note(weights.weight is not None, weights.groups is not None)
+    p_value = 2 * NormalDist().cdf(-float(z))
+    return Difference(value, float(value - below), float(value + above), method, level, p_value)
+
+
+def _pointwise(part: PartEvaluation, metric: str | Custom, own: Estimate, level: float) -> Estimate:
+    if own.level == level and "simultaneous" not in str(own.method):
+        return own
+    confidence = replace(part.confidence, level=level)
+    return measure_part(replace(part, confidence=confidence, is_pointwise=True), metric)
+
+
+def _with_shared_groups(
+    a: PartEvaluation, b: PartEvaluation, metric: str | Custom, scores: tuple[Estimate, Estimate]
+) -> Difference:
+    """The paired jackknife where most groups are in both subgroups, and else correlated limits."""
+    data, rows = a.whole.data, np.concatenate([a.rows, b.rows])
+    weights: Any = data.weights.take(rows)
+    own = np.split(weights.groups, [len(a.rows)])
+    shared = len(np.intersect1d(*own)) / (weights.groups.max() + 1)
+    groups = pooled_groups(weights.groups)
+    first, second = (
+        _moved(part, metric, codes, groups.max() + 1)
+        for part, codes in zip((a, b), np.split(groups, [len(a.rows)]), strict=True)
+    )
+    if shared <= 0.5:
+        cosine = divide(first @ second, math.sqrt((first @ first) * (second @ second)))
+        return _mover(a, b, metric, scores, float(np.nan_to_num(cosine).clip(-1, 1)))
+    variance = jackknife_spread(first - second, np.zeros(len(first))).variance
+    value, df = scores[0].value - scores[1].value, degrees_of_freedom(data.true[rows], weights)
+    return from_variance(value, variance, "paired jackknife, by group", df, a.confidence)
+
+
+def _moved(part: PartEvaluation, metric: str | Custom, groups: Array, count: int) -> Array:
+    """How far each of `count` groups moves the subgroup's estimate, as the jackknife has it."""
+    weights = replace(part.data.weights, groups=groups)
+    if metric in AREAS or metric in MEANS:
+        sizes = np.ones(len(groups)) if weights.weight_sum is None else weights.weight_sum
+        if metric in AREAS:
+            sums = row_influence(AREAS[str(metric)], part.terms)[0] * sizes
+        else:
+            values = part.case_values(str(metric))
+            sums = (values - np.average(values, weights=sizes)) * sizes / sizes.sum()
+        left = 1 - np.bincount(groups, sizes, count) / sizes.sum()
+        return np.asarray(np.bincount(groups, sums, count) / left)
+    part = replace(part, data=replace(part.data, weights=weights))
+    if isinstance(metric, Custom):
+        bound: Any = bind(metric, part)
+        counted, statistic = resampled([bound], [part])
+    else:
+        cells, listed = part.confusion._cells, part.data.classes.is_listed
+        counted = cells.counted
+
+        def statistic(weight_sum: Array, /) -> Array:
+            return cells.margins(weight_sum).value(metric, part.of(metric), listed)
+
+    without = counted.by_group(lambda own: statistic(np.maximum(counted.total - own, 0)))
+    moved = np.nan_to_num(statistic(counted.total) - without, posinf=0, neginf=0).ravel()
+    return np.pad(moved, (0, count - len(moved)))
