@@ -2,7 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 _LIBRARIES = ("evalplots", "matplotlib")  # a figure warns while matplotlib draws it
@@ -29,6 +30,17 @@ def warn(message: str) -> None:
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise ValueError(f"{name} must be one of {listing(choices, 20)}; got {value!r}.")
+
+
+@contextmanager
+def noted(note: str) -> Iterator[None]:
+    """Tell which of several things an error is about."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        if note:
+            error.add_note(note)
+        raise
 
 
 def listing(items: Iterable[object], most: int = 6) -> str:

@@ -11,6 +11,7 @@ import evalplots as ep
 
 MANY = {}  # plots that take up to 100 classes or 60 rows
 FEW = {}  # plots that take up to 10 models
+WIDE = {"subgroups", "subgroups_reference"}  # tables with several columns of intervals
 
 
 def entry(group):

@@ -53,7 +53,7 @@ def next_props(state: AxesState, name: str = "", color: Any = None) -> ArtistPro
     taken = list({id(own): own for n, own in series if is_repeat or n != name}.values())
     cycle = mpl.rcParams["axes.prop_cycle"]
     usual = _next_color(state)  # in any case, so that the user's own next line differs
-    if color is None and known is not None:
+    if known is not None and (color is None or same_color(color, known["color"])):
         props = known
     else:
         spare = (usual, *cycle.by_key().get("color", ()))

@@ -75,7 +75,7 @@ class _Frame:
             is_list = isinstance(value, list | tuple)
             return [self.resolve(v, argument, False) for v in value] if is_list else value
         if isinstance(value, str | numbers.Integral):
-            if argument == "models":  # one model, under its column's name
+            if argument in ("models", "by"):  # an Arrow column would not know its name
                 return self._columns([value], argument)
             column = self.frame[self._checked(value, argument)]
             return column if is_pandas(column) else column.to_native()

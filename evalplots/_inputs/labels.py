@@ -89,8 +89,8 @@ def factorize(data: Array) -> tuple[Array, list[Any]]:
                 codes, values = _factorize_range(whole, int(low), int(high))
                 return codes, values.astype(data.dtype).tolist()
     values, codes = np.unique(data, return_inverse=True)
-    if values.dtype.kind == "M":  # in nanoseconds, tolist() would give integers
-        values = values.astype("datetime64[us]")
+    if values.dtype.kind in "Mm":  # in nanoseconds, tolist() would give integers
+        values = values.astype(f"{values.dtype.kind}8[us]")
     return codes, values.tolist()
 
 

@@ -1,8 +1,9 @@
 """`by=` and `folds=`: the parts of the rows, in their own order."""
 
 import datetime
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +16,12 @@ from evalplots._inputs.samples import Weights
 from evalplots._typing import Array
 
 MOST_LEVELS = 100
-_CALENDARS = [
+_SERIES = [
     "january february march april may june july august september october november december",
     "monday tuesday wednesday thursday friday saturday sunday",
     "一月 二月 三月 四月 五月 六月 七月 八月 九月 十月 十一月 十二月",
+    "none low mild medium moderate high severe",
+    "无 低 轻度 中 中度 高 重度",
 ]
 
 
@@ -57,7 +60,12 @@ def _name_of(column: Any) -> str:
 
 def _read_variable(name: str, value: Any, weights: Weights) -> Variable:
     where = f"by[{name!r}]" if name else "by"
-    column = weights.aligned(read_column(value, where))
+    try:
+        column = weights.aligned(read_column(value, where))
+    except ValueError as error:
+        if isinstance(value, list) and len(value) < 20 and all(isinstance(v, str) for v in value):
+            error.add_note("To name columns, pass their frame as data=.")
+        raise
     if column.data.ndim != 1:
         raise ValueError(f"{where} must have one level for each row. For several, pass a frame.")
     labels = as_labels(column, value)
@@ -84,24 +92,33 @@ def _categories(value: Any) -> list[Any]:
     return [] if categories == sorted(categories, key=str) else categories
 
 
-def _sorted(keys: Any) -> list[Any]:
-    if len({isinstance(key, str) for key in keys}) > 1 or isinstance(next(iter(keys), ""), str):
-        for calendar in map(str.split, _CALENDARS):
-            places = {key: _place_in(calendar, str(key).lower().rstrip(".")) for key in keys}
-            if None not in places.values():
-                return sorted(keys, key=places.__getitem__)  # type: ignore[arg-type]
-        return sorted(keys, key=lambda key: _natural(str(key)))
-    return sorted(keys)
+def _sorted(keys: Collection[Any]) -> list[Any]:
+    if not any(isinstance(key, str) for key in keys):
+        return sorted(keys)
+    texts = {key: str(key).casefold() for key in keys}
+    years = {key: re.search(r"[ /]((19|20)\d\d)$", text) for key, text in texts.items()}
+    has_years = all(years[key] for key, text in texts.items() if re.search(r"\d", text))
+    words = {key: re.split(r"[ ./]", text)[0] for key, text in texts.items()}
+    places = [{key: _place_in(series, word) for key, word in words.items()} for series in _SERIES]
+    place = min(places, key=lambda own: [*own.values()].count(math.inf))
+    is_series = [*place.values()].count(math.inf) < len(keys) / 2  # a few may be "unknown"
+
+    def order(key: Any) -> Any:
+        year = found[1] if has_years and (found := years[key]) else "last"
+        return year, place[key] if is_series else 0, _natural(texts[key])
+
+    return sorted(keys, key=order)
 
 
-def _place_in(calendar: list[str], word: str) -> int | None:
-    fits = (i for i, full in enumerate(calendar) if word == full[: max(len(word), 3)])
-    return next(fits, None)
+def _place_in(series: str, word: str) -> float:
+    fits = (i for i, full in enumerate(series.split()) if word == full[: max(len(word), 3)])
+    return next(fits, math.inf)
 
 
 def _natural(text: str) -> Any:
     """So that "site 9" comes before "site 10", and "<40" before "40–59" and ">40"."""
-    parts = re.split(r"(\d+(?:\.\d+)?)", text.lstrip("<≤>≥=([ ").casefold())
+    bare = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text.lstrip("<≤>≥=([ ").replace("−", "-"))
+    parts = re.split(r"((?:^-)?\d+(?:\.\d+)?)", bare)
     first, *rest = ((float(p), "") if i % 2 else (0, p) for i, p in enumerate(parts))
     return first, rest[:1], text[0] not in "<≤", rest[1:], text
 

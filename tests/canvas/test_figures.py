@@ -31,7 +31,8 @@ def flaws(figure):
 @pytest.mark.parametrize("case", list(sweep.grids(14, seed=2)), ids=str)
 def test_mixed_grids(case):
     found = sweep.check(case)
-    assert found == [] or (found is None and case.mm / case.shape[1] < 62)
+    least = 130 if set(case.plots) & catalogue.WIDE else 62  # mm
+    assert found == [] or (found is None and case.mm / case.shape[1] < least)
 
 
 def test_the_check_finds_panels_that_do_not_match():

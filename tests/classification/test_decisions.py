@@ -67,6 +67,8 @@ def test_top_flags_no_more_than_asked():
     assert ep.metrics.choose_threshold(Y, SCORE, ep.Top(k=20)).threshold == np.sort(SCORE)[-20]
     assert ep.metrics.choose_threshold(Y, SCORE, ep.Top(proportion=0.1)).flagged.value == 0.1
     assert ep.metrics.choose_threshold(samples.TRUTH, samples.SCORES, ep.Top(k=24)).threshold == 0.9
+    with pytest.raises(ValueError, match="rows or their weight"):
+        ep.metrics.choose_threshold(Y, SCORE, ep.Top(k=20), sample_weight=1 + Y)
     with pytest.raises(ValueError, match="15 have the top score"):
         ep.metrics.choose_threshold(samples.TRUTH, samples.SCORES, ep.Top(k=10))
 

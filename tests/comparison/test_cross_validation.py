@@ -100,3 +100,22 @@ def test_folds_give_the_folds_mean():
     assert f"{each['B'].mean():.3f} (" in reading.text(ax)
     assert len(reading.artists(ax, "fold")) == 6
     assert "Nadeau" in ep.caption(ax)
+
+
+def test_a_loss_under_the_users_own_key_is_still_negated():
+    losses = np.array([0.1, 0.02, 0.3, 0.01])
+    table = ep.table(ep.plot_cv_scores({"test_brier": -losses}, cv=4))
+    assert (
+        table.iloc[0, 0] == f"{losses.mean():.3f} (0.000–{corrected(losses, 1 / 3).ppf(0.975):.3f})"
+    )
+
+
+def test_what_a_search_knows_outweighs_cv():
+    def search(**options):
+        return selection.GridSearchCV(GaussianNB(), {}, **options).fit(X, Y)
+
+    one, two = (selection.KFold(3, shuffle=True, random_state=seed) for seed in (1, 2))
+    with pytest.raises(ValueError, match="different splits"):
+        ep.metrics.cv_scores({"search": search(cv=one), **validate(two)}, cv=two)
+    with pytest.raises(ValueError, match="different metrics"):
+        ep.metrics.cv_scores({"a": search(cv=one), "b": search(cv=one, scoring="roc_auc")})

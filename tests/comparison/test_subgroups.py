@@ -106,6 +106,10 @@ def test_subjects_in_both_levels_are_paired(metric):
     ("levels", "order"),
     [
         (["Mar", "Jan", "Feb"], ["Jan", "Feb", "Mar"]),
+        (["Feb 2024", "n/a", "Dec 2023", "Jan 2024"], ["Dec 2023", "Jan 2024", "Feb 2024", "n/a"]),
+        (["Q1 2024", "Q4 2023"], ["Q4 2023", "Q1 2024"]),
+        (["1,000-9,999", "-5", "500-999", "-10"], ["-10", "-5", "500-999", "1,000-9,999"]),
+        (["High", "Medium", "Low"], ["Low", "Medium", "High"]),
         (["10月", "2月", "1月"], ["1月", "2月", "10月"]),
         (["≥60", "40–59", "<40"], ["<40", "40–59", "≥60"]),
         (["b", None, " a", "a", ""], ["a", "b", None]),
@@ -197,4 +201,4 @@ def test_every_curve_takes_by(plot):
     ax = plot(np.where(SITE == "east", 0, Y), {"A": SCORE, "B": SCORE**2}, by=SITE)
     assert len(ep.results(ax)) == 4
     assert f"{Y @ (SITE == 'north')}/{sum(SITE == 'north')}" in reading.strings(ax)
-    assert "only one class: A, east, B, east" in reading.text(ax)
+    assert "only one class: A (east), B (east)" in reading.text(ax)

@@ -37,7 +37,7 @@ def test_every_plot_has_a_caption_in_each_language(name):
 
 def test_each_citation_is_in_the_references():
     for _, source in methods.METHODS.values():
-        for author, year in re.findall(CITATION, f"({source})"):
+        for author, year in re.findall(CITATION, f"({source.replace('; ', ') (')})"):
             assert re.search(rf"(?m)^(\d+\.|-) {author}\b.*\({year}\)", REFERENCES)
 
 

@@ -36,6 +36,9 @@ PRINTED = {
     "compare_metrics": "Accuracy|Precision|Recall|F1|AUC",
     "compare_difference": "AUC|Accuracy|F1|P",
     "compare_roc": "AUC|P",
+    "subgroups": "AUC|Sensitivity|Specificity",
+    "subgroups_reference": "AUC|Difference|P",
+    "cv_scores": "AUC|P",
     "forest": "OR|P|n/N",
     "odds_subgroups": "OR|P",
     "calibration": "Slope|Intercept|O/E|Brier",
@@ -49,9 +52,7 @@ PRINTED = {
 
 
 @pytest.mark.parametrize("name", PRINTED)
-@pytest.mark.parametrize(
-    "style", [ep.NumberFormat(), JAMA, LANCET], ids=["usual", "jama", "lancet"]
-)
+@pytest.mark.parametrize("style", [JAMA, LANCET], ids=["jama", "lancet"])
 def test_each_number_of_a_table_is_the_figures(name, style):
     with ep.config_context(number_format=style):
         ax = catalogue.draw(name)

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 
 from evalplots._canvas.artists import ArtistProps, read_style
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement, Overrides
-from evalplots._validation import check_choice
+from evalplots._validation import check_choice, noted
 
 _TEXTS = ("callout", "cell", "legend", "margin", "note", "side", "table", "tile")
 _BOXES = ("true", "pred", "found", "hit", "false alarm", "missed", "crowd")
@@ -44,11 +44,8 @@ def read_styles(styles: Any, roles: Sequence[str]) -> dict[str, ArtistProps]:
                 f"{props!r}."
             )
         probe = _PROBES.get(role, partial(Line2D, [], []))()
-        try:
+        with noted(f"This happened for styles[{role!r}]."):
             read[role] = read_style({"visible": False} if props is False else dict(props), probe)
-        except (TypeError, ValueError) as error:
-            error.add_note(f"This happened for styles[{role!r}].")
-            raise
         if role in _BOXES and "color" in read[role]:  # which would fill them too
             read[role]["edgecolor"] = read[role].pop("color")
     return read

@@ -93,9 +93,11 @@ def plot_calibration(
         What the legend prints: any of "slope", "intercept", "observed_expected", "brier", "ici"
         and "ece". The default is the first four; chance alone makes the others look large.
     band : bool, default False
-        Shade every smooth curve's pointwise band. By default only the first model's is shaded.
+        Shade every smooth curve's pointwise band. By default only the first model's is shaded,
+        or those of up to three subgroups.
     histogram : bool, default True
         Show the first model's scores along the top: positives upward, negatives downward.
+        Subgroups have none.
     log : bool, default False
         Use log axes, as suits rare events.
     by : array-like, optional
@@ -186,6 +188,10 @@ def plot_calibration(
         artists.add_guide(state, [low, 1], [low, 1])
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         is_first = artists.first_time(state, "model")
+        if (
+            curves.by is not None
+        ):  # subgroups are peers: a few all have a band, and none comes first
+            is_first, band = False, band or len(curves) <= 3
         line = _draw_curve(state, curve, props, low, shaded=band or is_first)
         if curve.strategy == "smooth" and (band or is_first):
             state.shaded.append(name)

@@ -171,6 +171,8 @@ def plot_decision_curve(
             tr("At {}", at): text for at, text in benefits(tr, curve, reported, decimals).items()
         }
         entries.append(Entry(line, escape_mathtext(name), cells))
+        if curves.by is not None:
+            first_time(state, "treat all")  # so that the first subgroup's line has its colour too
         _draw_defaults(state, curve.prevalence, props["color"], end)
     add_entries(state, entries, (1, 1), curves)
     return close(state, curves)

@@ -188,7 +188,7 @@ def plot_det(
             errors = (1 - point.specificity.value, 1 - point.recall.value)
             values = dict(zip((tr("FPR"), tr("FNR")), map(tr.proportion, errors), strict=True))
             marks[name] = Mark(point, tuple(np.clip(errors, *limits)), props["color"], values)
-    draw_marks(state, marks, (0, 0))
+    draw_marks(state, marks, (0, 0), curves.models)
     add_entries(state, entries, (1, 1), curves)
     return close(state, curves)
 

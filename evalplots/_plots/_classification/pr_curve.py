@@ -237,7 +237,7 @@ def plot_pr_curve(
         entries.append(_draw_curve(state, name, curve, props))
         if curve.point is not None:
             marks[name] = pr_mark(tr, curve.point, props["color"])
-    draw_marks(state, marks, (1, 1))
+    draw_marks(state, marks, (1, 1), curves.models)
     # Each subgroup's prevalence is in the legend, and a line for each would bury the curves.
     for curve in curves.values() if curves.by is None else ():
         draw_prevalence(state, curve.prevalence)

@@ -260,7 +260,7 @@ def plot_roc(
         entries += _draw_curve(state, name, curve, props)
         if curve.point is not None:
             marks[name] = roc_mark(translator(state), curve.point, props["color"], wording)
-    draw_marks(state, marks, (0, 1))
+    draw_marks(state, marks, (0, 1), curves.models)
     add_entries(state, entries, (1, 0), curves)
     return close(state, curves)
 

@@ -148,6 +148,8 @@ def plot_subgroups(
     >>> y, score = [0, 0, 1, 1] * 4, [0.1, 0.6, 0.5, 0.9, 0.2, 0.3, 0.7, 0.8] * 2
     >>> ax = ep.plot_subgroups(y, score, by=["north"] * 4 + ["south"] * 12)
     """
+    if "reference" in style:
+        raise TypeError("Here levels are tested, not models. Pass reference_level=.")
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
@@ -240,9 +242,13 @@ def _draw(
         state.element(Footnote).add(tr("No interval where a subgroup has under 5 groups"))
 
 
-def level_names(tr: Translator, result: Subgroups) -> dict[Any, str]:
-    names = [level.name for level in result.levels.values()]
-    return {key: level.name or missing_name(tr, names) for key, level in result.levels.items()}
+def level_names(tr: Translator, result: Subgroups, *, in_full: bool = False) -> dict[Any, str]:
+    """`in_full` puts each level's variable before it."""
+    names, missing = {}, missing_name(tr, [level.name for level in result.levels.values()])
+    for key, level in result.levels.items():
+        name = level.name or missing
+        names[key] = tr("{}: {}", level.variable, name) if in_full and level.variable else name
+    return names
 
 
 def difference_headers(tr: Translator, result: Subgroups) -> list[str]:

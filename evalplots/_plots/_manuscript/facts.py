@@ -61,6 +61,8 @@ def of_cases(tr: Translator, state: AxesState, states: Sequence[AxesState]) -> I
     yield from by_model(
         tr, [(name, sentences(own, dropped)) for name, own, dropped in _cases_in(state)]
     )
+    if left_out := state.terms.get("left out"):
+        yield tr("{}.", tr("No curve, as there is only one class: {}", listed(tr, left_out)))
     for result in state.results:
         if isinstance(result, MaskIou) and result.images > 1:
             yield tr("Pixels are pooled over {} images.", tr.count(result.images))
@@ -84,11 +86,14 @@ def of_thresholds(
     tr: Translator, state: AxesState, unnamed: str, is_one_model: bool
 ) -> Iterator[str]:
     """`unnamed` is what another panel calls the model that has no name in this one."""
+    models = state.terms.get("models", {})  # of subgroups
     for direction, sentences in _CUTS.items():
         points = [
-            (name or unnamed, point) for name, point in state.points if point.direction == direction
+            (models.get(name, name or unnamed), point)
+            for name, point in state.points
+            if point.direction == direction
         ]
-        shown = {name or unnamed for name, _ in samples_in(state)}
+        shown = {models.get(name, name or unnamed) for name, _ in samples_in(state)}
         yield from _of_cuts(tr, points, shown, is_one_model or "by" in state.terms, *sentences)
     if state.points and ("by" in state.terms or state.spec.kind == "subgroups"):
         yield tr("A model's threshold is the same in all subgroups.")
@@ -137,7 +142,7 @@ def _choice(tr: Translator, point: OperatingPoint) -> str:
     rule: Any = point.first_rule
     if isinstance(rule, Top):
         most = tr.count(rule.k) if rule.k else tr.percentage(rule.proportion or 0)
-        return tr("to flag at most {} of the cases on which it was set", most)
+        return tr("to flag at most {} of the cases used for that choice", most)
     if isinstance(rule, AtLeast):
         aim = tr(
             "reach a {} of at least {}", metric_in_prose(tr, rule.name), tr.percentage(rule.target)

@@ -117,10 +117,12 @@ def lead(tr: Translator, state: AxesState, models: list[str]) -> str:
         subject = " ".join([*words, _PLURALS.get(noun, noun)])
     if kind in ("forest", "odds") and result.event is not None:
         subject = tr("{} (outcome: {})", subject, result.event)
-    if state.terms.get("by"):
-        subject = tr("{} by {}", subject, state.terms["by"])
     if kind == "decision":
         subject = cited(tr, subject, "Vickers & Elkin, 2006")
+    if "by" in state.terms:
+        names = list(filter(None, state.terms["models"].values()))
+        subject = tr("{} of {}", subject, listed(tr, names)) if names else subject
+        return tr("{}.", tr("{}, by {}", subject, state.terms["by"] or tr("Subgroup").lower()))
     return tr("{} for {}.", subject, listed(tr, models)) if models else tr("{}.", subject)
 
 
@@ -237,7 +239,7 @@ def of_comparison(tr: Translator, result: PairedScores, *, is_tested: bool) -> I
 
 def of_subgroups(tr: Translator, result: Subgroups) -> Iterator[str]:
     yield from of_comparison(tr, result.whole, is_tested=False)
-    names = level_names(tr, result)
+    names = level_names(tr, result, in_full=True)
     if result.references:
         yield tr(
             "Differences and P values are against {}.",

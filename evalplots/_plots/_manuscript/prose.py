@@ -37,7 +37,7 @@ def by_model(tr: Translator, said: Sequence[tuple[str, Iterable[str]]]) -> Itera
     for number, (name, sentences) in enumerate(said, 1):
         for sentence in dict.fromkeys(sentences):
             models.setdefault(sentence, []).append(name or f"{tr('Model')} {number}")
-    for sentence, names in models.items():
+    for sentence, names in sorted(models.items(), key=lambda pair: len(pair[1]) < len(said)):
         is_shared = len(names) == len(said)
         yield sentence if is_shared else tr("For {}, {}", listed(tr, names), continued(sentence))
 

@@ -303,10 +303,10 @@ def _(result: CvScores, view: View) -> Iterator[Record]:
 
 @records.register
 def _(result: Subgroups, view: View) -> Iterator[Record]:
-    tr, whole, names = view.tr, result.whole, level_names(view.tr, result)
+    tr, whole, names = view.tr, result.whole, level_names(view.tr, result, in_full=True)
     for key, level in [(None, None), *result.levels.items()]:
         name = tr("All cases") if level is None else names[key]
-        name = tr("{}: {}", level.variable, name) if level and level.variable else name
+
         for model, scores in (result.scores[key] if level else result.overall).items():
             cells: Cells = {tr("Model"): model} if len(result.overall) > 1 else {}
             cells |= view.cut(result.points.get(model))

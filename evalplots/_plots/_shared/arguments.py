@@ -19,7 +19,7 @@ from evalplots._number_format import NumberFormat
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.ranking import rank
 from evalplots._typing import Rows
-from evalplots._validation import check_choice
+from evalplots._validation import check_choice, noted
 from evalplots.metrics._classification.rules import Cost, priced
 from evalplots.metrics._classification.thresholds import operating_point
 from evalplots.metrics._result import Result
@@ -82,6 +82,7 @@ class NamedResults(dict[str, Some]):
         super().__init__()
         self.rules: dict[str, Any] = {}  # for each result's threshold
         self.by: str | None = None  # if the results are of subgroups: their variable's name
+        self.models: dict[str, str] = {}  # the model of each subgroup's result
         self.left_out: list[str] = []  # the subgroups that have only one class
 
 
@@ -118,7 +119,7 @@ def results_by_name(
         way = directions.get(name, "high")
         own = options if isinstance(way, str) and way == "high" else options | {"direction": way}
         call, rule = partial(compute.func, **own), rules.get(name)
-        try:
+        with noted(f"This happened for the model {name!r}." * (not is_one)):
             if scores is None and by is not None:
                 raise ValueError("by= splits rows, and has no effect on a result that is computed.")
             if scores is not None and (by is not None or (isinstance(rule, Cost) and rule.varies)):
@@ -130,10 +131,7 @@ def results_by_name(
                 results[name], results.rules[name] = result_of(kinds, call, truth, scores), rule
             else:
                 _add_subgroups(results, partial(call, truth), name, scores, by, rule, lang)
-        except (ValueError, TypeError) as error:
-            if not is_one:
-                error.add_note(f"This happened for the model {name!r}.")
-            raise
+
     return results
 
 
@@ -154,9 +152,11 @@ def _add_subgroups(
     check_choice("lang", lang, (None, *LANGUAGES))
     tr, results.by = Translator(NumberFormat(), lang or settings()["lang"]), variable.name
     for _, level, rows in variable.rows():
-        name = ", ".join(filter(None, [model, level or missing_name(tr, variable.names)]))
+        name = level or missing_name(tr, variable.names)
+        name = tr("{} ({})", model, name) if model else name
         if (own := cases.take(rows)).has_both_classes:
-            results[name], results.rules[name] = compute(own), rule
+            with noted(f"This happened for the subgroup {name!r}."):
+                results[name], results.rules[name], results.models[name] = compute(own), rule, model
         else:
             results.left_out.append(name)
     if not results:

@@ -24,6 +24,7 @@ from evalplots._plots._shared.arguments import NamedResults
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import cut_text, threshold_text
 from evalplots._plots._shared.translations import Translator, translator
+from evalplots._validation import noted
 from evalplots.metrics import Detection, Estimate, OperatingPoint
 from evalplots.metrics._classification.curves import Curve
 from evalplots.metrics._estimates.bands import Band
@@ -48,12 +49,8 @@ def mark(curves: NamedResults[Any]) -> None:
     if not all(isinstance(curve, Curve) for curve in curves.values()):
         raise ValueError("This plot needs one positive class. Choose it with pos_label=.")
     for name, curve in curves.items():
-        try:
+        with noted(f"This happened for the model {name!r}." * (len(curves) > 1)):
             curves[name] = curve.marked(curves.rules[name])
-        except ValueError as error:
-            if len(curves) > 1:
-                error.add_note(f"This happened for the model {name!r}.")
-            raise
 
 
 def with_terms(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
@@ -98,11 +95,13 @@ def add_entries(
     results: Any = None,
 ) -> None:
     """With no `corner` to try first, the legend goes below. `results` may be of subgroups."""
-    if isinstance(results, NamedResults) and results.by is not None:
+    if (by := getattr(results, "by", None)) is not None:
         entries = _with_sizes(state, list(entries), results)
     key, state.tr = state.element(AutoLegend), translator(state)
     key.corner = corner
     key.add(entries)
+    if by and (legend := state.ax.get_legend()) and not legend.get_title().get_text():
+        legend.set_title(escape_mathtext(by))
 
 
 def _with_sizes(state: AxesState, entries: list[Entry], results: NamedResults[Any]) -> list[Entry]:
@@ -118,7 +117,7 @@ def _with_sizes(state: AxesState, entries: list[Entry], results: NamedResults[An
             entry, cells=size_cell(tr, result.sample) | {**entry.cells}, alone=()
         )
         start += 1
-    state.terms["by"] = results.by
+    state.terms |= {"by": results.by, "models": results.models, "left out": results.left_out}
     if results.left_out:
         note = tr("No curve, as there is only one class: {}", ", ".join(results.left_out))
         state.element(Footnote).add(escape_mathtext(note))
@@ -203,7 +202,13 @@ class Mark(NamedTuple):
     values: Mapping[str, str]
 
 
-def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, float]) -> None:
+def draw_marks(
+    state: AxesState,
+    marks: Mapping[str, Mark],
+    align: tuple[float, float],
+    models: Mapping[str, str] | None = None,
+) -> None:
+    """`models` has each subgroup's model, whose one threshold is said once."""
     tr, labels = translator(state), state.element(Callouts).items
     for name, (point, (x, y), color, values) in marks.items():
         size = 1.2 * artists.dot_size()
@@ -226,3 +231,8 @@ def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, 
     if len(marks) > 1 and len({mark.point.printed for mark in marks.values()}) == 1:
         del labels[-len(marks) :]
         state.element(Footnote).add(f"● {heading}")
+    elif len(marks) > 1 and models:
+        del labels[-len(marks) :]
+        for name, own in marks.items():
+            cut = cut_text(tr, own.point, signed=True)
+            state.element(Footnote).add(f"● {escape_mathtext(models[name])} {cut}")

@@ -135,7 +135,7 @@ class Top:
     Parameters
     ----------
     k : int, optional
-        The number of cases; under ``sample_weight=``, their total weight.
+        The number of cases. Under ``sample_weight=``, use `proportion`, which is of the weight.
     proportion : float, optional
         The proportion of the cases, in place of `k`.
 
@@ -244,14 +244,19 @@ def _check_above_chance(ranking: Ranking) -> None:
 
 def _top(ranking: Ranking, rule: Top) -> float:
     cases, candidates = sum(side.total for side in ranking.sides), ranking.thresholds
-    most = cases * (rule.proportion or 0) if rule.k is None else rule.k / ranking.unit
-    if most > cases * (1 + 1e-9):
-        raise ValueError(f"Top(k={rule.k}) asks for more than the {cases * ranking.unit:g} cases.")
-    flagged = sum(side.at_least(candidates[::-1])[::-1] for side in ranking.sides)
+    most = rule.k or cases * (rule.proportion or 0)
+    if rule.k and ranking.weighted:
+        raise ValueError(
+            "Under sample_weight=, Top(k=) may count rows or their weight. Pass proportion= for "
+            "the weight; for rows, choose the threshold with no weights, and pass that point."
+        )
+    if most > cases:
+        raise ValueError(f"Top(k={rule.k}) asks for more than the {cases:,.0f} cases.")
+    flagged: Any = sum(side.at_least(candidates[::-1])[::-1] for side in ranking.sides)
     if not (within := np.count_nonzero(flagged <= most * (1 + 1e-9))):
         raise ValueError(
-            f"Top allows {most * ranking.unit:g} cases, but {np.min(flagged) * ranking.unit:g} "
-            "have the top score, and a threshold cannot part them."
+            f"Top allows {most:g} cases, but {flagged[0]:g} have the top score, and a threshold "
+            "cannot part them."
         )
     return float(candidates[within - 1])
 

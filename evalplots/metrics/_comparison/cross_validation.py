@@ -188,6 +188,8 @@ def _read_run(given: Any, name: str) -> _Run:
 
 def _candidates(search: Any, best_only: bool = False) -> Iterator[tuple[str, _Run]]:
     """Best first, each named by the parameters that differ between them."""
+    from sklearn.base import is_classifier
+
     if not hasattr(search, "cv_results_"):
         raise TypeError(
             f"A {type(search).__name__} is not a fitted search. Pass cross_validate's results."
@@ -206,6 +208,8 @@ def _candidates(search: Any, best_only: bool = False) -> Iterator[tuple[str, _Ru
         else np.argsort(ranks, kind="stable")
     )
     names, scoring = _candidate_names(found["params"]), search.scoring
+    if scoring is None and is_classifier(search):
+        scoring = "accuracy"
     splits = of_splitter(5 if search.cv is None else search.cv, count)
     for i in order:
         scores = {k: np.array([found[f"split{j}_test_{k}"][i] for j in range(count)]) for k in keys}
@@ -233,28 +237,18 @@ def _shared_ratio(runs: dict[str, _Run], cv: Any, is_search: bool) -> float:
         raise ValueError(f"The models were scored on different splits: {sizes}.")
     if (count := next(iter(counts))) < 2:
         raise ValueError("An interval needs at least two splits.")
-    # Indices are what happened; a splitter only says what should have.
-    are_known = all(run.splits and isinstance(run.splits.identity, tuple) for run in runs.values())
-    given = None if cv is None or are_known else of_splitter(cv, count)
-    each = {name: given or run.splits for name, run in runs.items()}
-    if unknown := [name for name, splits in each.items() if splits is None]:
+    known = [run.splits for run in runs.values()]
+    given = None if cv is None or all(known) else of_splitter(cv, count)
+    if unknown := [name for name, run in runs.items() if not (run.splits or given)]:
         raise ValueError(
             f"The interval needs the ratio of test to training rows of {listing(unknown)}. Pass "
             "the cv= that you used, or return_indices=True to cross_validate."
         )
-    first, *others = splits = list(filter(None, each.values()))
+    first, *others = splits = [own for each in known if (own := each or given)]
     if first.number != count:
         raise ValueError(f"cv makes {first.number} splits, but there are {count} scores.")
     if others and not is_search:  # a search splits once, for all its candidates
         _check_same(splits)
-        for kind in (tuple, str):
-            _check_same(
-                [
-                    r.splits
-                    for r in runs.values()
-                    if r.splits and isinstance(r.splits.identity, kind)
-                ]
-            )
     return first.test_ratio
 
 
@@ -264,6 +258,11 @@ def _check_same(splits: list[Splits]) -> None:
         raise ValueError(
             "cv shuffles with no whole number as its random_state, so each model may have had "
             "other splits. Seed it and run them again; or pass return_indices=True to check them."
+        )
+    if len(set(map(type, identities))) > 1:
+        raise ValueError(
+            "Some models have their splits' indices and some only a splitter, so they may have had "
+            "different splits. Pass return_indices=True for all, or cv= alone for all."
         )
     if len(identities) > 1:
         raise ValueError(
@@ -277,8 +276,13 @@ def _definitions(runs: dict[str, _Run], metrics: Any) -> dict[str, Any]:
     first = next(iter(runs.values()))
     if len(scorings := {run.scoring for run in runs.values()} - {None}) > 1:
         raise ValueError(f"The searches have different metrics: {listing(scorings)}.")
-    meant = {key: next(iter(scorings), key) if key == "score" else key for key in first.scores}
-    known = {key: _SCORERS.get(str(name), name) for key, name in meant.items()}
+    is_named = all(run.scoring for run in runs.values())
+    known = {}
+    for key, values in first.scores.items():
+        name = str(first.scoring) if key == "score" and is_named else key
+        name = _SCORERS.get(name, name)
+        # A scorer negates a loss, also under a key of the user's own.
+        known[key] = "neg_" * bool(name in LOWER_IS_BETTER and (values < 0).any()) + name
     asked = [metrics] if isinstance(metrics, str) else known if metrics is None else list(metrics)
     keys = [find_metric(str(metric).removeprefix("test_"), known) for metric in asked]
     if not keys:

@@ -16,6 +16,7 @@ from evalplots._stats.counts import for_groups
 from evalplots._stats.label_metrics import AGREEMENTS, BY_CLASS, LIKELIHOOD_RATIOS, count_cells
 from evalplots._stats.ranking import rank
 from evalplots._typing import Array
+from evalplots._validation import noted
 from evalplots.metrics._classification import thresholds
 from evalplots.metrics._classification.class_curves import ClassCurves, class_curves
 from evalplots.metrics._classification.confusion import Confusion, check_two_classes
@@ -104,14 +105,11 @@ class ModelEvaluation:
         check_two_classes(self.data.classes)
         if rule is None:
             self._check_cut_at_half(*scores.values())
-        try:
+        with noted(f"This happened for the model {self.name!r}."):
             ranking = self.terms[0].ranking
             return thresholds.operating_point(
                 ranking, 0.5 if rule is None else rule, self.confidence
             )
-        except ValueError as error:
-            error.add_note(f"This happened for the model {self.name!r}.")
-            raise
 
     def _check_cut_at_half(self, score: Array) -> None:
         low, high = sorted(self.outputs.sign * float(end) for end in (score.min(), score.max()))

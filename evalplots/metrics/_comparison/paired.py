@@ -1,5 +1,6 @@
 """What the results of several models on the same cases, or on the same splits, share."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import Any
@@ -128,8 +129,11 @@ def mean_of_splits(
         return Estimate(np.nan)
     half = confidence.critical(len(values) - 1) * _corrected_variance(values, test_ratio) ** 0.5
     limits = values.mean() + np.array([-half, half] if half > 1e-12 else [np.nan] * 2)
+    least, most = -np.inf, 0.0 if str(metric).startswith("neg_") else np.inf
     if metric in (*AREAS, *BY_CLASS, *OVERALL, *AGREEMENTS):
-        limits = limits.clip(-1 if metric in AGREEMENTS else 0, 1)
-    elif metric in ("brier", "log_loss", "cost", "lr_positive", "lr_negative"):
-        limits = limits.clip(0)
+        least, most = -1 if metric in AGREEMENTS else 0, 1
+    elif re.fullmatch(r"(?!neg_)(brier|cost|lr_\w+|\w+_(loss|error|deviance))", str(metric)):
+        least = 0
+    if least <= values.min() and values.max() <= most:  # else the name is the user's own
+        limits = limits.clip(least, most)
     return estimate(values.mean(), limits, _CORRECTED, confidence.level)

@@ -28,7 +28,7 @@ def of_indices(pairs: Iterable[tuple[Any, Any]]) -> Splits:
 
 
 def of_splitter(cv: Any, count: int) -> Splits:
-    """With no rows to split, the sizes come from the splitter's settings. It gave `count` scores."""
+    """With no rows to split, the sizes come from its settings. It gave `count` scores."""
     from sklearn import model_selection as known
 
     if isinstance(cv, str | float):

@@ -304,6 +304,8 @@ def _find_level(level: Any, levels: Mapping[Any, Level]) -> Any:
         if wanted in (key[1] if isinstance(key, tuple) else key, own.name)
         and list(map(str, variable)) in ([], [own.variable])
     ]
+    if not found and str(value).casefold() == "missing":
+        return _find_level((*variable, None), levels)
     if len(found) != 1:
         cause = "is a level of several variables, so name one too" if found else "is not a level"
         raise ValueError(f"{level!r} {cause}. The levels are {listing(levels, 12)}.")

@@ -134,8 +134,8 @@ def _with_shared_groups(
     """The paired jackknife where most groups are in both subgroups, and else correlated limits."""
     data, rows = a.whole.data, np.concatenate([a.rows, b.rows])
     weights: Any = data.weights.take(rows)
-    own = np.split(weights.groups, [len(a.rows)])
-    shared = len(np.intersect1d(*own)) / (weights.groups.max() + 1)
+    in_a, in_b = np.split(weights.groups, [len(a.rows)])
+    shared = len(np.intersect1d(in_a, in_b)) / (weights.groups.max() + 1)
     groups = pooled_groups(weights.groups)
     first, second = (
         _moved(part, metric, codes, groups.max() + 1)

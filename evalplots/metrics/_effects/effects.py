@@ -11,7 +11,7 @@ from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import named_models
 from evalplots._typing import Data, Label
-from evalplots._validation import check_choice, listing
+from evalplots._validation import check_choice, listing, noted
 from evalplots.metrics._effects.adapters.lifelines import read_lifelines
 from evalplots.metrics._effects.adapters.sklearn import read_sklearn
 from evalplots.metrics._effects.adapters.statsmodels import read_statsmodels
@@ -242,11 +242,8 @@ def _of_tables(tables: Mapping[Any, Any], group: str | None, options: Any) -> li
         if isinstance(table, Mapping) and group is None:
             parts += _of_tables(table, str(name), options)
             continue
-        try:
+        with noted(f"This happened for the table {name!r}."):
             ratio = table if isinstance(table, OddsRatio) else odds_ratio(table, **options)
-        except (ValueError, TypeError) as error:
-            error.add_note(f"This happened for the table {name!r}.")
-            raise
         parts.append(of_table(ratio, str(name), group))
     return parts
 
