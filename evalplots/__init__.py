@@ -31,6 +31,7 @@ __all__ = [
     "plot_cv_scores",
     "plot_decision_curve",
     "plot_det",
+    "plot_effect_curve",
     "plot_gain",
     "plot_odds_ratio",
     "plot_pr_curve",

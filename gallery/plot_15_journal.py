@@ -27,8 +27,10 @@ risks = {
 }
 
 trial = load_gbsg2().assign(horTh=lambda rows: rows.horTh.str.capitalize())
-cox = CoxPHFitter().fit(trial, "time", "cens", formula="horTh + tgrade + age + pnodes")
 names = {"horTh": "Hormone therapy", "tgrade": "Tumour grade", "age": "Age", "pnodes": "Nodes"}
+*crude, cox = (
+    CoxPHFitter().fit(trial, "time", "cens", formula=f) for f in [*names, "+".join(names)]
+)
 
 plt.style.use("evalplots.paper")
 size = ep.figsize(mm=183, aspect=0.75)
@@ -39,6 +41,10 @@ ep.plot_calibration(y, risks, ax=ax["b"])
 ep.plot_decision_curve(y, risks, ax=ax["c"])
 cells = {"classes": ["Benign", "Malignant"], "normalize": True, "values": "both"}
 ep.plot_confusion_matrix(y, risks["Full"], threshold=0.33, summary=True, ax=ax["d"], **cells)
-ep.plot_odds_ratio(cox, names=names, per={"age": (10, "years"), "pnodes": 5}, ax=ax["e"])
+forest = {
+    "per": {"age": (10, "years"), "pnodes": 5},
+    "show": ["events", "ratio", ("Adjusted", "p")],
+}
+ep.plot_odds_ratio({"Crude": crude, "Adjusted": cox}, data=trial, names=names, ax=ax["e"], **forest)
 ep.label_panels(fig)
 print(ep.caption(fig), ep.table([ax[panel] for panel in "abcd"]).T.to_string(), sep="\n\n")

@@ -11,7 +11,8 @@ import evalplots as ep
 
 MANY = {}  # plots that take up to 100 classes or 60 rows
 FEW = {}  # plots that take up to 10 models
-WIDE = {"subgroups", "subgroups_reference"}  # tables with several columns of intervals
+# Tables with many columns.
+WIDE = {"subgroups", "subgroups_reference", "forest_models", "forest_pooled", "odds_subgroups"}
 
 
 def entry(group):
@@ -234,6 +235,17 @@ def forest(names):
 def forest_models(names):
     frames = {name: samples.estimates(["age", "bmi"], seed) for seed, name in enumerate(names)}
     return ep.plot_odds_ratio, (frames,), {"shade": True}
+
+
+@entry(FEW)
+def forest_pooled(names):
+    tables = {n: [[90, 12 + 9 * i], [95 + 40 * i, 9]] for i, n in enumerate(plus_one(names))}
+    return ep.plot_odds_ratio, (tables,), {"pool": "random"}
+
+
+@entry(FEW)
+def effect_curve(names):
+    return ep.plot_effect_curve, (samples.age_curve(),), {"label": names[0]}
 
 
 @entry(FEW)

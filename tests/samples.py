@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_sample_image
 
+import evalplots as ep
+
 # The screening example: 20 ill and 80 healthy people.
 TRUTH = [1] * 20 + [0] * 80
 PREDICTED = [1] * 15 + [0] * 5 + [1] * 10 + [0] * 70
@@ -100,6 +102,14 @@ def patients(n=400, seed=0):
         died=(rng.random(n) < 0.8).astype(int),
         stage=np.digitize(risk + rng.logistic(size=n), [-1, 0.5]),
     )
+
+
+@cache
+def age_curve():
+    import statsmodels.formula.api as smf
+
+    fit = smf.logit("y ~ bs(age, df=3) + bmi", patients()).fit(disp=False)
+    return ep.metrics.effect_curve(fit, "age", reference=50)
 
 
 @cache

@@ -16,6 +16,7 @@ from evalplots._plots._classification.tradeoff import plot_pr_tradeoff
 from evalplots._plots._comparison.compare import compare_models
 from evalplots._plots._comparison.cross_validation import plot_cv_scores
 from evalplots._plots._comparison.subgroups import plot_subgroups
+from evalplots._plots._effects.curve import plot_effect_curve
 from evalplots._plots._effects.odds_ratio import plot_odds_ratio
 from evalplots._plots._manuscript.caption import caption
 from evalplots._plots._manuscript.table import table
@@ -38,6 +39,7 @@ __all__ = [
     "plot_cv_scores",
     "plot_decision_curve",
     "plot_det",
+    "plot_effect_curve",
     "plot_gain",
     "plot_odds_ratio",
     "plot_pr_curve",

@@ -14,8 +14,10 @@ from evalplots.metrics._comparison.compare import Comparison, compare
 from evalplots.metrics._comparison.cross_validation import CvScores, cv_scores
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._comparison.subgroups import Subgroups, subgroups
-from evalplots.metrics._effects.effects import Effects, effects
+from evalplots.metrics._effects.curve import EffectCurve, effect_curve
+from evalplots.metrics._effects.effects import effects
 from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
+from evalplots.metrics._effects.result import Effects
 from evalplots.metrics._effects.rows import Effect
 from evalplots.metrics._estimates.smoothing import SmoothCurve
 from evalplots.metrics._result import Estimate
@@ -36,6 +38,7 @@ __all__ = [
     "Detection",
     "Difference",
     "Effect",
+    "EffectCurve",
     "Effects",
     "Estimate",
     "Gain",
@@ -55,6 +58,7 @@ __all__ = [
     "cv_scores",
     "decision_curve",
     "detection",
+    "effect_curve",
     "effects",
     "gain",
     "mask_iou",

@@ -32,7 +32,11 @@ def test_every_plot_has_a_caption_in_each_language(name):
         assert sorted(re.findall(r"\d[\d.,]*\d", text)) == sorted(
             re.findall(r"\d[\d.,]*\d", english)
         )
-        assert set(re.findall(r"\b[a-z]{3,}\b", re.sub(CITATION, "", text))) <= {"logit"}
+        assert set(re.findall(r"\b[a-z]{3,}\b", re.sub(CITATION, "", text))) <= {
+            "logit",
+            "age",
+            "bmi",
+        }
 
 
 def test_each_citation_is_in_the_references():

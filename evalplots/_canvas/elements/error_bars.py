@@ -1,9 +1,11 @@
 """Intervals along the x axis, with an arrow wherever the axis cuts one off."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
 
 from evalplots._canvas.artists import add_dots, dot_size, line_width
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement
@@ -29,6 +31,7 @@ class ErrorBars(LayoutElement):
             self.lines, {k: props[k] for k in props.keys() & {"linewidth", "alpha"}}
         )
         state.overrides.pin(self.dots, {k: props[k] for k in props.keys() & {"markersize"}})
+        self.squares: Any = None
         tip = {
             "markeredgewidth": 0,
             "clip_on": False,
@@ -36,6 +39,14 @@ class ErrorBars(LayoutElement):
             "gid": "evalplots:arrows",
         }
         self.arrows = [add_dots(state, [], [], color, marker=caret, **tip) for caret in (4, 5)]
+
+    def weigh(self, weights: Sequence[float]) -> None:
+        """Put a square behind each dot, whose area is its weight."""
+        ax: Any = self.dots.axes
+        color = to_rgba(self.dots.get_color(), 0.45)
+        look = {"linewidth": 0, "zorder": 2.4, "gid": "evalplots:squares"}
+        self.squares = ax.scatter(self.values, self.rows, marker="s", color=color, **look)
+        self.areas, self.largest = np.asarray(weights) / max(weights), 0.35 * self.largest
 
     def finish(self, ctx: LayoutContext) -> None:
         left, right = sorted(ctx.ax.get_xlim())
@@ -46,6 +57,8 @@ class ErrorBars(LayoutElement):
         size = min(self.largest * ctx.weight, max(0.7 * pitch, 1.5))
         self.lines.set_segments(list(ends.reshape(-1, 2, 2)))
         ctx.overrides.offer(self.dots, "markersize", size)
+        if self.squares is not None:
+            self.squares.set_sizes(self.areas * min(0.85 * pitch, 1.6 * ctx.text_size) ** 2)
         beyond = (np.fmin(self.low, self.values) < left, np.fmax(self.high, self.values) > right)
         bottom, top = sorted(ctx.ax.get_ylim())
         in_view = (self.rows >= bottom) & (self.rows <= top)

@@ -18,7 +18,7 @@ from evalplots._validation import check_choice, noted
 
 _TEXTS = ("callout", "cell", "legend", "margin", "note", "side", "table", "tile")
 _BOXES = ("true", "pred", "found", "hit", "false alarm", "missed", "crowd")
-_FILLS = ("band", "edge", "histogram", "partial", "rule", "shared", "stripes")
+_FILLS = ("band", "edge", "histogram", "partial", "rule", "shared", "stripes", "squares", "diamond")
 # What each role's properties are tried out on. The rest are lines.
 _PROBES: dict[str, Any] = {
     **dict.fromkeys(_TEXTS, Text),

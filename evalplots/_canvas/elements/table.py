@@ -273,7 +273,8 @@ def _set(
         or measurer.narrowest(s, size, n)
         for cell, s in pairs
     ]
-    wrapped = measurer.narrowest(header, size, 2 if lines else 1)
+    is_word = header.isascii() and " " not in header  # such as Events/N
+    wrapped = measurer.narrowest(header, size, 2 if lines and not is_word else 1)
     widths = (_cell_width(ctx, c, s, size) for c, s in zip(cells, narrow, strict=True))
     key = _KEY * size * (column.key is not None)
     width = max([measurer.width(wrapped, size) + key, *widths])

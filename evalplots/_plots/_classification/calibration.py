@@ -7,8 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.transforms import blended_transform_factory
+from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
@@ -16,12 +15,17 @@ from evalplots._canvas import artists
 from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
-from evalplots._canvas.elements.side_axes import TopStrip
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.arguments import plots_data, results_by_name
-from evalplots._plots._shared.curves import SeriesProps, add_entries, number_row, with_terms
+from evalplots._plots._shared.curves import (
+    SeriesProps,
+    add_entries,
+    draw_strip,
+    number_row,
+    with_terms,
+)
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import Translator, translator
@@ -196,7 +200,8 @@ def plot_calibration(
         if curve.strategy == "smooth" and (band or is_first):
             state.shaded.append(name)
         if histogram and is_first:
-            _draw_histograms(state, *curve.strips[log], props["color"])
+            edges, *counts = curve.strips[log]
+            draw_strip(state, edges, counts, [props["color"], state.style.blend(0.3)])
         entries.append(_entry(state, line, escape_mathtext(name), curve, shown))
         if curve.certain and {"slope", "intercept"} & set(shown):
             note = tr("Slope and intercept omit {} scores of 0 or 1", tr.count(curve.certain))
@@ -258,23 +263,6 @@ def _draw_curve(
     state.ax.add_collection(bars, autolim=False)
     y = np.where(heights[0] < floor, np.nan, y)  # a log axis has no place for 0
     return artists.add_dots(state, x, y, **{"markersize": 0.8 * artists.dot_size()} | props)
-
-
-def _draw_histograms(
-    state: AxesState, edges: Array, positives: Array, negatives: Array, color: Any
-) -> None:
-    strip = state.add(TopStrip(state.ax)).ax
-    transform = blended_transform_factory(state.ax.transData, strip.transAxes)
-    gap = 0.12 * np.diff(edges)
-    left, right = edges[:-1] + gap, edges[1:] - gap
-    for counts, way, own in ((positives, 1, color), (negatives, -1, state.style.blend(0.3))):
-        # On a root scale, so that a spike at one end leaves the rest visible.
-        tips = 0.5 + way * 0.5 * np.sqrt(counts / (counts.max() or 1))
-        base = np.full(len(tips), 0.5)
-        corners = np.column_stack([left, base, left, tips, right, tips, right, base])
-        bars = PolyCollection(list(corners[counts > 0].reshape(-1, 4, 2)), transform=transform)
-        bars.set(facecolor=own, linewidth=0, snap=False, gid="evalplots:histogram")
-        strip.add_collection(bars, autolim=False)
 
 
 def _entry(state: AxesState, line: Any, name: str, curve: Calibration, metrics: list[str]) -> Entry:

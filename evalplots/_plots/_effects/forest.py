@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
+from matplotlib.collections import PolyCollection
 
 from evalplots._canvas.artists import ArtistProps, add_guide, set_axis
 from evalplots._canvas.elements.direction_labels import DirectionLabels
@@ -16,159 +15,98 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._number_format import NumberFormat
-from evalplots._plots._shared import numbers
+from evalplots._plots._effects.columns import column_texts
+from evalplots._plots._effects.forest_table import forest_table
 from evalplots._plots._shared.curves import add_entries
-from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
+from evalplots._plots._shared.rows import draw_rows, rows_spec
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots.metrics import Effect, Effects, Estimate
+from evalplots.metrics import Effects, Estimate
 
-_SCALER_UNITS = ("SD", "IQR", "scaled unit", "transformed unit")
 _REACH = 30  # a limit this many times past every estimate is cut off
+Columns = Mapping[str, Sequence[Any]]  # the user's, with an entry for each row that was given
 
 
-def forest_spec(result: Effects) -> AxesSpec:
-    return rows_spec("forest", len(forest_rows(Translator(NumberFormat(), "en"), result, {})[1]))
-
-
-def forest_rows(
-    tr: Translator, result: Effects, columns: Mapping[str, Sequence[Any]]
-) -> tuple[list[str], list[Row]]:
-    """The headers of the ratio and, if there is any, of P; and the rows."""
-    level = next((row.ratio.level for row in result.rows if row.ratio.level), None)
-    headers = [tr.header(tr.measure(result.measure, short=True), level)]
-    if any(_p(tr, row) != numbers.DASH for row in (*result.rows, *result.headings)):
-        headers.append(tr("P"))
-    texts = {header: [_cell(tr, cell) for cell in column] for header, column in columns.items()}
-    return headers, list(_rows(tr, result, headers, texts))
-
-
-def _cell(tr: Translator, cell: Any) -> str:
-    is_number = isinstance(cell, Real) and not isinstance(cell, bool)
-    return tr.plain(f"{cell:,.10g}") if is_number else escape_mathtext(cell)
+def forest_spec(result: Effects, columns: Columns, show: Any) -> AxesSpec:
+    """It also refuses a `show` that this result cannot meet."""
+    tr = Translator(NumberFormat(), "en")
+    rows, left, right, keys, _ = forest_table(tr, result, column_texts(tr, columns), show)
+    lines = sum(not (keys and row.continues) for row in rows) * max(0.45 * len(keys), 1)
+    ratios = max(len(keys), 1)
+    return rows_spec("forest", lines, ratios + (len(left) + len(right) - ratios - 1) // 2)
 
 
 def draw_forest(
     state: AxesState,
     result: Effects,
     series_props: Sequence[ArtistProps],
-    columns: Mapping[str, Sequence[Any]],
+    columns: Columns,
+    show: Any,
     shade: bool,
     favours: Sequence[str] | None,
 ) -> None:
-    """`columns` holds the user's own, with an entry for each row that was given."""
-    tr, ratios = translator(state), [row.ratio for row in result.rows]
-    headers, rows = forest_rows(tr, result, columns)
-    state.terms["columns"] = columns
-    state.estimates += [(result.measure, ratio) for ratio in ratios]
-    label = tr.measure(result.measure)
-    if result.event is not None:
-        label = tr("{} (outcome: {})", label, escape_mathtext(result.event))
-    set_axis(state, "x", label, _range(ratios), log=True)
-    drawn = draw_rows(state, rows, headers, series_props, left=list(columns), shade=shade)
-    add_guide(state, [1, 1], [-0.6, len(rows) - 0.4])
+    tr = translator(state)
+    ratios = [*(row.ratio for row in result.rows), *filter(None, [result.pooled])]
+    rows, left, right, keys, _ = forest_table(tr, result, column_texts(tr, columns), show)
+    state.terms |= {"columns": columns, "show": show}
+    state.estimates += estimates_in(result)
+    set_axis(state, "x", measure_label(tr, result), _range(ratios), log=True)
+    drawn = draw_rows(state, rows, right, series_props, left=left, shade=shade, keys=keys)
+    last = sum(not (keys and row.continues) for row in rows) - 1
+    add_guide(state, [1, 1], [-0.6, last + 0.6])
+    if result.pooled is not None:
+        _draw_diamond(state, result.pooled, last, series_props[0]["color"])
     if favours is not None:
         state.add(DirectionLabels(1, escape_mathtext(favours[0]), escape_mathtext(favours[1])))
-    if len(result.models) > 1:
+    if len(result.models) > 1 and not (keys and all(keys)):
         names = zip(drawn, map(escape_mathtext, map(str, result.models)), strict=True)
         add_entries(state, [Entry(error_bars.dots, name) for error_bars, name in names], None)
     if notes := list(_notes(tr, result)):
         state.element(Footnote).add(*notes)
 
 
-def _rows(
-    tr: Translator, result: Effects, headers: list[str], columns: Mapping[str, Sequence[str]]
-) -> Iterator[Row]:
-    models, previous = result.models, None
-    for row in result.rows:
-        depth = int(row.section is not None)
-        if depth and (previous is None or previous.section != row.section):
-            heading = escape_mathtext(row.section)
-            if result.baseline is not None:
-                heading = tr("{} vs {}", heading, escape_mathtext(result.baseline))
-            yield Row(heading, heading=True)
-        same_block = previous is not None and _block(previous) == _block(row)
-        if row.group is not None and not same_block:
-            texts = {}
-            for own in (h for h in result.headings if _block(h) == _block(row)):
-                texts = dict(zip(headers[1:], [_p(tr, own).strip(numbers.DASH)], strict=False))
-                texts |= {header: column[own.position] for header, column in columns.items()}
-            yield Row(escape_mathtext(row.group), None, texts, heading=not depth, indent=depth)
-        depth += row.group is not None
-        if row.reference is not None and not same_block:
-            texts = {headers[0]: tr("Reference")}
-            yield Row(escape_mathtext(row.reference), None, texts, indent=depth, quiet=True)
-
-        texts = dict(zip(headers, _numbers(tr, row), strict=False))
-        texts |= {header: column[row.position] for header, column in columns.items()}
-        series = models.index(row.model)
-        continues = (
-            previous is not None
-            and same_block
-            and (previous.parts, previous.per) == (row.parts, row.per)
-            and models.index(previous.model) < series
-        )
-        name, ratio = "" if continues else _name(tr, row), None if row.is_baseline else row.ratio
-        yield Row(
-            name,
-            ratio,
-            texts,
-            series,
-            indent=depth,
-            continues=continues,
-            quiet=row.is_baseline,
-            sample=row.sample,
-        )
-        previous = row
+def estimates_in(result: Effects) -> list[tuple[str, Estimate]]:
+    pooled = [("pooled", ratio) for ratio in filter(None, [result.pooled])]
+    return [*((result.measure, row.ratio) for row in result.rows), *pooled]
 
 
-def _block(row: Effect) -> tuple[str | None, ...]:
-    return row.section, row.group, row.reference
-
-
-def _name(tr: Translator, row: Effect) -> str:
-    name = escape_mathtext(row.name) if row.name else tr("All cases")
-    if row.per is None:
-        return name
-    return tr(
-        "{}, per {}", name, tr(row.per) if row.per in _SCALER_UNITS else escape_mathtext(row.per)
+def measure_label(tr: Translator, result: Any) -> str:
+    label = tr.measure(result.measure)
+    return (
+        label
+        if result.event is None
+        else tr("{} (outcome: {})", label, escape_mathtext(result.event))
     )
 
 
-def _numbers(tr: Translator, row: Effect) -> tuple[str, str]:
-    if row.is_baseline:
-        return tr("Reference"), ""
-    if row.nonlinear:
-        return tr("nonlinear"), _p(tr, row)
-    if math.isnan(row.ratio.value):
-        return tr("not estimable"), _p(tr, row)
-    mark = "*" * row.corrected + "†" * row.penalized
-    # A variable in small units would read 1.00 (1.00–1.00).
-    low, high, decimals = row.ratio.low, row.ratio.high, 2
-    if round(low, 2) == round(high, 2):
-        apart = (
-            d for d in range(3, 8) if round(low, d) < round(row.ratio.value, d) < round(high, d)
-        )
-        decimals = next(apart, 2)
-    if (
-        any(limit != 1 and round(limit, decimals) == 1 for limit in (low, high))
-        and not low <= 1 <= high
-    ):
-        decimals = min(
-            numbers.decimals_apart(1, low, high), decimals + 2
-        )  # it must show that it misses 1
-    form = partial(tr.ratio, decimals=decimals)
-    return tr.estimate(row.ratio, form) + mark, _p(tr, row)
+def _draw_diamond(state: AxesState, pooled: Estimate, y: float, color: Any) -> None:
+    value = pooled.value
+    low, high = (pooled.low, pooled.high) if pooled.has_interval else (value, value)
+    corners = [(low, y), (value, y - 0.35), (high, y), (value, y + 0.35)]
+    diamond = PolyCollection(
+        [corners], color=color, linewidth=0.5, zorder=3, gid="evalplots:diamond"
+    )
+    state.ax.add_collection(diamond, autolim=False)
+    add_guide(state, [value] * 2, [-0.6, y], linestyle=":")
 
 
-def _p(tr: Translator, row: Effect) -> str:
-    return tr.p_text(row.p_bound) if row.p_bound else tr.p_value(row.p_value)
+def heterogeneity(tr: Translator, result: Effects) -> str:
+    assert result.pooling is not None
+    i2, tau2 = tr.count(100 * result.pooling.i2, 1), result.pooling.tau2
+    p_value = tr.p_value(result.pooling.p_heterogeneity)
+    test = f"P {p_value[0]} {p_value[1:]}" if p_value[0] in "<>" else f"P = {p_value}"
+    variance = tr.significant(tau2) if tau2 >= 1e-4 else tr.count(tau2, 4 * bool(tau2))
+    return tr("Heterogeneity: {}", f"I² = {i2}%; τ² = {variance}; {test}")
 
 
 def _notes(tr: Translator, result: Effects) -> Iterator[str]:
+    if result.pooling is not None:
+        yield heterogeneity(tr, result)
     if any(row.corrected for row in result.rows):
         yield "* " + tr("{} added to each cell", tr.plain(0.5))
     if any(row.penalized and not row.nonlinear for row in result.rows):
         yield "† " + tr("Penalised estimate, no interval")
+    if any(row.nonlinear for row in result.rows):
+        yield tr("{}: {}", tr("Nonlinear"), tr("no single ratio; see its effect curve"))
 
 
 def _range(ratios: Sequence[Estimate]) -> tuple[float, float]:

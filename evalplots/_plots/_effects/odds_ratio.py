@@ -8,24 +8,24 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from evalplots import _typing as hints
-from evalplots._canvas.artists import read_style
+from evalplots._canvas.artists import line_width, read_style
 from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.text import escape_mathtext
-from evalplots._inputs.arrays import headers_of, is_missing, is_pandas
+from evalplots._canvas.state import states_in
 from evalplots._inputs.classes import read_names
 from evalplots._plots._effects.bars import BARS, draw_bars
+from evalplots._plots._effects.columns import read_columns
 from evalplots._plots._effects.forest import draw_forest, forest_spec
-from evalplots._plots._shared.arguments import plots_data, refuse_options, result_of
+from evalplots._plots._shared.arguments import refuse_options, result_of
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.rows import marker_props
 from evalplots._plots._shared.translations import translator
 from evalplots._typing import Font, Intervals, Rows
-from evalplots._validation import check_choice, listing
-from evalplots.metrics import Effect, Effects, OddsRatio, effects, odds_ratio
-from evalplots.metrics._effects.effects import of_table
+from evalplots._validation import check_choice
+from evalplots.metrics import Effects, OddsRatio, effects, odds_ratio
 from evalplots.metrics._effects.estimate_tables import holds_effects
+from evalplots.metrics._effects.sources import of_table
 
 _ROLES = [
     "dots",
@@ -35,6 +35,8 @@ _ROLES = [
     "table",
     "rule",
     "stripes",
+    "squares",
+    "diamond",
     "side",
     "legend",
     "bars",
@@ -44,7 +46,6 @@ _ROLES = [
 ]
 
 
-@plots_data
 def plot_odds_ratio(
     y_true: Any = None,
     y_pred: hints.Predictions | None = None,
@@ -62,7 +63,9 @@ def plot_odds_ratio(
     sections: Mapping[str, Sequence[str]] | None = None,
     sort: bool = False,
     per: Mapping[str, Any] | None = None,
+    pool: Literal["common", "random"] | None = None,
     columns: Mapping[str, hints.Data] | Iterable[str] | None = None,
+    show: Iterable[Any] | Mapping[Any, str | None] | None = None,
     shade: bool = False,
     favours: Sequence[str] | None = None,
     data: Any = None,
@@ -118,10 +121,17 @@ def plot_odds_ratio(
         Put the largest ratios first. A variable's levels stay together.
     per : mapping, optional
         The step for a term's ratio: ``{"age": 10}``, or ``{"age": (10, "years")}``.
+    pool : {"common", "random"}, optional
+        Pool the rows as studies: by Mantel and Haenszel's method for tables and by inverse variance
+        for estimates, or with random effects (REML, and Hartung and Knapp's interval).
     columns : mapping or list, optional
-        More columns for a forest plot, such as events/N: a mapping of each header to a value for
-        each row, or to a mapping by row name or by ``(heading, name)``; or
-        names of columns of the frame of estimates.
+        More columns for a forest plot, such as the year: a mapping of each header to a value for
+        each row, or to a mapping by row name or by ``(heading, name)``; or names of columns of
+        the frame of estimates.
+    show : list or mapping, optional
+        A forest's columns, in order: any of "events", "ratio", "p", "p_overall" (a factor's),
+        "p_interaction", "weight", the headers of `columns`, or ``(model, column)`` for one
+        model's. Those before "ratio" stand left of the plot. A mapping gives them new headers.
     shade : bool, default False
         Shade every other row.
     favours : pair of str, optional
@@ -129,7 +139,8 @@ def plot_odds_ratio(
     y : array-like, optional
         With `X`, the rows that a scikit-learn model was fitted on.
     data : data frame, optional
-        A pandas, polars or Arrow frame, whose columns the other arguments may name.
+        A pandas, polars or Arrow frame, whose columns the other arguments may name. For a
+        lifelines model, the frame that it was fitted on, which gives each level's events.
     X : array-like, optional
         The rows to predict, when an estimator stands for its predictions.
     sample_weight : array-like, optional
@@ -158,8 +169,8 @@ def plot_odds_ratio(
         The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
-        roles are "dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "side",
-        "legend", "bars", "bracket", "callout" and "note".
+        roles are "dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "squares",
+        "diamond", "side", "legend", "bars", "bracket", "callout" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -193,17 +204,30 @@ def plot_odds_ratio(
             raise ValueError(f"nan_policy= applies only {where}.")
         if kind == "bars":
             raise ValueError('kind="bars" draws one 2×2 table. Use kind="forest".')
-        read = partial(effects, X=X, y=y, measure=measure, exposed=exposed, pos_label=pos_label)
+        read = partial(
+            effects,
+            X=X,
+            y=y,
+            data=data,
+            pool=pool,
+            measure=measure,
+            exposed=exposed,
+            pos_label=pos_label,
+        )
         read = partial(read, terms=terms, names=names, sections=sections, sort=sort, per=per)
         result = forest = result_of(Effects, partial(read, ci=ci, ci_method=ci_method), y_true)
     else:
         where = "to fitted models and frames of estimates"
-        refuse_options(where, y=y, terms=terms, names=names, sections=sections, sort=sort, per=per)
+        refuse_options(
+            where, y=y, terms=terms, names=names, sections=sections, sort=sort, per=per, pool=pool
+        )
         rows = Rows(
             sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy
         )
         intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-        compute = partial(odds_ratio, tp=tp, fn=fn, fp=fp, tn=tn, X=X, **rows, **intervals)
+        compute = partial(
+            odds_ratio, tp=tp, fn=fn, fp=fp, tn=tn, X=X, data=data, **rows, **intervals
+        )
         compute = partial(
             compute, measure=measure, exposed=exposed, pos_label=pos_label, ci_method=ci_method
         )
@@ -211,7 +235,7 @@ def plot_odds_ratio(
         forest = of_table(result)
 
     if isinstance(result, OddsRatio) and kind != "forest":
-        refuse_options('to kind="forest"', columns=columns, shade=shade, favours=favours)
+        refuse_options('to kind="forest"', columns=columns, show=show, shade=shade, favours=favours)
         series_props = SeriesProps(["", ""], palette, {})
         style = read_style(style, Rectangle((0, 0), 1, 1))
         state = prepare_axes(BARS, options)
@@ -221,69 +245,28 @@ def plot_odds_ratio(
             state.element(Footnote).add(tr("{} added to each cell", tr.plain(0.5)))
         return close(state, {"": result})
 
-    extra = _read_columns(columns, forest, y_true)
+    extra = read_columns(columns, forest, y_true)
     favours = None if favours is None else read_names(favours, "favours", 2)
     series_props = SeriesProps([str(model) for model in forest.models], palette, style)
-    state = prepare_axes(forest_spec(forest), options)
-    if len(forest.models) == 1 and palette is None:  # no colour has anything to tell apart
-        dots = [{"color": state.style.text_color, "marker": "s"} | series_props.style]
+    show = (
+        dict(show)
+        if isinstance(show, Mapping)
+        else show
+        if isinstance(show, str | None)
+        else list(show)
+    )
+    state = prepare_axes(forest_spec(forest, extra, show), options)
+    known = {name for other in states_in(state.ax.figure) for name, _ in other.series}
+    if len(forest.models) <= 2 and palette is None and known.isdisjoint(series_props.names):
+        # As journals print them: in black, with the crude one hollow.
+        solid = {"color": state.style.text_color, "marker": "s"}
+        hollow: dict[str, Any] = {
+            "color": state.style.quiet,
+            "markerfacecolor": state.style.facecolor,
+        }
+        hollow |= {"markeredgecolor": state.style.quiet, "markeredgewidth": 0.5 * line_width()}
+        dots = [own | series_props.style for own in (solid | hollow, solid)][-len(forest.models) :]
     else:
         dots = marker_props(list(series_props.on(state)), series_props.style)
-    draw_forest(state, forest, dots, extra, shade, favours)
+    draw_forest(state, forest, dots, extra, show, shade, favours)
     return close(state, {"": result})
-
-
-def _read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[Any]]:
-    """The user's columns, each with a cell for every row that was given."""
-    if columns is None:
-        return {}
-    if not isinstance(columns, Mapping):
-        headers = read_names([columns] if isinstance(columns, str) else columns, "columns")
-        for header in headers:
-            check_choice("Each of columns", header, list(map(str, headers_of(source) or ())))
-        columns = {header: source[header] for header in headers}
-    texts, rows = {}, (*result.rows, *result.headings)
-    for header, values in columns.items():
-        name = f"columns[{header!r}]"
-        if _is_keyed(values, source):
-            cells = _by_key(dict(values), rows, name, is_multinomial=result.baseline is not None)
-        else:
-            cells = dict(enumerate(read_names(values, name, result.given_rows)))
-        texts[escape_mathtext(header)] = [
-            "" if is_missing(cells.get(i)) else cells[i] for i in range(result.given_rows)
-        ]
-    return texts
-
-
-def _is_keyed(values: Any, source: Any) -> bool:
-    """A Series is, by its labels, unless they are numbers or just the frame's own."""
-    if not is_pandas(values):
-        return isinstance(values, Mapping)
-    is_own = is_pandas(source) and values.index.equals(source.index)
-    return not is_own and values.index.dtype.kind not in "iu"
-
-
-def _by_key(
-    values: dict[Any, Any], rows: Sequence[Effect], option: str, *, is_multinomial: bool
-) -> dict[int, Any]:
-    """The cell of each row, by position. A key is a name, or a heading and a name."""
-    cells: dict[int, tuple[int, Any]] = {}
-    for key, value in values.items():
-        *headings, name = map(str, key if isinstance(key, tuple) else [key])
-        found = [r for r in rows if name in r.aliases and {*headings} <= {r.group, r.section}]
-        if not found:
-            terms = listing(dict.fromkeys(row.term for row in rows), 12)
-            raise ValueError(f"{option} has {key!r}, which is none of the terms {terms}.")
-        exactness = min(row.aliases.index(name) for row in found)
-        found = [row for row in found if row.aliases.index(name) == exactness]
-        places = [(row.model, row.section if is_multinomial else None) for row in found]
-        if exactness < 2 and len(set(places)) < len(places):
-            example = (found[0].group or found[0].section or "heading", name)
-            raise ValueError(
-                f"{option} has {key!r}, which names several rows. Add the heading, as in "
-                f"{example!r}, or pass a list with a value for each row."
-            )
-        for row in found:
-            if exactness <= cells.get(row.position, (exactness,))[0]:
-                cells[row.position] = exactness, value
-    return {position: value for position, (_, value) in cells.items()}

@@ -8,7 +8,7 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.panels import samples_of
 from evalplots._plots._manuscript.prose import by_model, cited, continued, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Effects, MaskIou, OperatingPoint
+from evalplots.metrics import EffectCurve, Effects, MaskIou, OperatingPoint
 from evalplots.metrics._classification.rules import AtLeast, Cost, Top
 
 _BARE_LABELS = {"1", "True", "yes"}  # names of a positive class that say nothing
@@ -34,6 +34,8 @@ def _cases_in(state: AxesState) -> Iterator[tuple[str, Sample | None, int]]:
     for name, result in zip(state.names, state.results, strict=True):
         if isinstance(result, Effects):
             yield from ((model or "", d.sample, d.dropped) for model, d in result.designs.items())
+        if isinstance(result, EffectCurve):
+            yield name, result.design.sample, result.design.dropped
         yield from ((model, own, result.dropped) for model, own in samples_of(name, result))
 
 

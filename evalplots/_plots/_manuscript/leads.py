@@ -14,6 +14,7 @@ from evalplots._plots._comparison.subgroups import level_names
 from evalplots._plots._manuscript.facts import amounts_in_words
 from evalplots._plots._manuscript.methods import in_words
 from evalplots._plots._manuscript.prose import by_model, cited, listed, metric_in_prose
+from evalplots._plots._manuscript.ratios import of_curve, of_forest
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import (
     BoxMatch,
@@ -24,13 +25,12 @@ from evalplots.metrics import (
     CvScores,
     DecisionCurve,
     Detection,
+    EffectCurve,
     Effects,
     OddsRatio,
     Subgroups,
 )
 from evalplots.metrics._comparison.paired import PairedScores
-from evalplots.metrics._effects.effects import of_table
-from evalplots.metrics._effects.fit import Design
 
 _SUBJECTS = {
     "roc": "Receiver operating characteristic curve",
@@ -89,16 +89,25 @@ _MARKS = {
     ): "The histogram has positives upward and negatives downward, on a square-root scale.",
     ("matrix", "cells"): "Rows are the true classes, and columns the predicted ones.",
     ("forest", "arrows"): "An arrow marks an interval that runs past the axis.",
+    (
+        "forest",
+        "squares",
+    ): "A square's area is the study's weight, and the diamond is the pooled ratio.",
+    (
+        "effect",
+        "histogram",
+    ): "It and its histogram, on a square-root scale, span percentiles 1 to 99.",
     ("class iou", "guide"): "The line is the mean over the classes.",
 }
+_OF_RATIOS = ("forest", "odds", "effect")
 _PLURALS = {"curve": "curves", "matrix": "matrices", "ratio": "ratios", "chart": "charts"}
-_MOST_LISTED = 15  # of a model's variables
 _BANDS = {
     "roc": ("the Bayesian bootstrap", "Rubin, 1981"),
     "pr": ("the Bayesian bootstrap", "Rubin, 1981"),
     "det": ("the Bayesian bootstrap", "Rubin, 1981"),
     "trade-off": ("Wilson's score method", "Brown et al., 2001"),
     "decision": ("the MOVER method", "Zou & Donner, 2008"),
+    "effect": ("Wald's method", "Wald, 1943"),
     "calibration": ("the spline's posterior", "Marra & Wood, 2012"),
 }
 
@@ -106,7 +115,7 @@ _BANDS = {
 def lead(tr: Translator, state: AxesState, models: list[str]) -> str:
     """`models` are the names of those that it shows."""
     result, kind = state.results[0], state.spec.kind
-    subject = tr.measure(result.measure) if kind in ("forest", "odds") else tr(_SUBJECTS[kind])
+    subject = tr.measure(result.measure) if kind in _OF_RATIOS else tr(_SUBJECTS[kind])
     is_several = (
         len(state.results) > 1 or len(models) > 1 or isinstance(result, ClassCurves | ClassMatrices)
     )
@@ -115,8 +124,10 @@ def lead(tr: Translator, state: AxesState, models: list[str]) -> str:
     if tr.lang == "en" and (is_several or isinstance(result, Detection)):
         *words, noun = subject.split()
         subject = " ".join([*words, _PLURALS.get(noun, noun)])
-    if kind in ("forest", "odds") and result.event is not None:
+    if kind in _OF_RATIOS and result.event is not None:
         subject = tr("{} (outcome: {})", subject, result.event)
+    if kind == "effect":
+        subject = tr("{}, by {}", subject, result.variable)
     if kind == "decision":
         subject = cited(tr, subject, "Vickers & Elkin, 2006")
     if "by" in state.terms:
@@ -141,7 +152,7 @@ def details(tr: Translator, state: AxesState) -> Iterator[str]:
         ]
     yield from by_model(tr, said)
     for result in state.results if kind == "forest" else ():
-        yield from _of_forest(tr, result)
+        yield from of_forest(tr, result, state.terms["show"])
 
 
 def _shows(state: AxesState, role: str) -> bool:
@@ -180,6 +191,8 @@ def _of_result(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
         yield tr("Solid: predicted. Dashed: true.")
     if isinstance(result, Detection) or (isinstance(result, BoxMatch) and not result.paired):
         yield tr("A hit needs an IoU of at least {}.", tr.plain(f"{result.iou_threshold:g}"))
+    if isinstance(result, EffectCurve):
+        yield from of_curve(tr, result)
     if isinstance(result, Calibration):
         yield from _of_calibration(tr, state, result)
     if isinstance(result, DecisionCurve) and result.fixed_prevalence:
@@ -261,32 +274,3 @@ def _adjustment(tr: Translator, adjust: str | None) -> str:
         return tr("P values are not adjusted for multiple comparisons.")
     holm = cited(tr, tr("Holm's method"), "Holm, 1979")
     return tr("P values are adjusted by {} over each metric's comparisons.", holm)
-
-
-def _of_forest(tr: Translator, result: Effects | OddsRatio) -> Iterator[str]:
-    forest = result if isinstance(result, Effects) else of_table(result)
-    yield from by_model(
-        tr, [(name or "", _of_design(tr, own)) for name, own in forest.designs.items()]
-    )
-    methods = {str(row.ratio.method) for row in forest.rows}
-    if any(method.startswith(("Wald", "Woolf", "Katz")) for method in methods):
-        yield tr("P values are from two-sided Wald tests.")
-    if any(method.startswith("exact") for method in methods):
-        yield tr("P values are from Fisher's exact test.")
-    if any(row.nonlinear for row in forest.rows):
-        yield tr("A nonlinear variable has one P value for all its terms.")
-    if forest is result and any(row.corrected for row in forest.rows):
-        yield "* " + tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
-    if any(row.penalized for row in forest.rows):
-        yield "† " + tr("{}.", tr("Penalised estimate, no interval"))
-
-
-def _of_design(tr: Translator, design: Design) -> Iterator[str]:
-    count = len(design.variables)
-    if count > 1:
-        names = listed(tr, design.variables) if count <= _MOST_LISTED else tr("{} variables", count)
-        yield tr("The model includes {}, each adjusted for the others.", names)
-    elif count:
-        yield tr("The model's only variable is {}.", *design.variables)
-    if design.strata:
-        yield tr("The model is stratified by {}.", listed(tr, design.strata))

@@ -39,6 +39,12 @@ METHODS = {
     "Woolf": ("Woolf's method", "Woolf, 1955"),
     "Katz": ("the log method", "Katz et al., 1978"),
     "exact (conditional)": ("the exact conditional method", "Cornfield, 1956"),
+    "Mantel–Haenszel": (
+        "the Mantel–Haenszel method",
+        "Mantel & Haenszel, 1959; Robins et al., 1986",
+    ),
+    "inverse variance": ("inverse-variance weights", "Cochran, 1954"),
+    "Hartung–Knapp": ("Hartung and Knapp's method", "Hartung & Knapp, 2001"),
     "as given": ("the limits that were supplied", ""),
     "exact McNemar": ("McNemar's exact test", "Fay & Lumbard, 2021"),
     "paired t": ("the paired t test", "Student, 1908"),

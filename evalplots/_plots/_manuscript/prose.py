@@ -56,7 +56,12 @@ def cited(tr: Translator, what: str, source: str) -> str:
 
 def metric_in_prose(tr: Translator, metric: str) -> str:
     """With no capital, unless it is a name, an abbreviation or the user's own."""
-    own = {"iou": "IoU", "averages": "the averages", "standardized_auc": "Partial AUC"}
+    own = {
+        "iou": "IoU",
+        "averages": "the averages",
+        "pooled": "the pooled ratio",
+        "standardized_auc": "Partial AUC",
+    }
     name = tr(own[metric]) if metric in own else tr.metric(metric)
     is_common = name != metric and name[1:2].islower() and metric not in ("brier", "kappa", "iou")
     return name[0].lower() + name[1:] if is_common else name

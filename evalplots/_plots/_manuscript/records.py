@@ -17,12 +17,16 @@ from evalplots._plots._classification.confusion import DIAGNOSTIC
 from evalplots._plots._classification.gain import TOP
 from evalplots._plots._comparison.rows import definition, metric_name, p_header, p_text
 from evalplots._plots._comparison.subgroups import difference_headers, level_names
-from evalplots._plots._effects.forest import forest_rows
+from evalplots._plots._effects.columns import column_texts
+from evalplots._plots._effects.curve import p_cells, value_text
+from evalplots._plots._effects.forest import estimates_in
+from evalplots._plots._effects.forest_table import forest_table, ratio_text
 from evalplots._plots._manuscript.panels import samples_of
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.curves import folds_cell
 from evalplots._plots._shared.estimates import Printed, canonical
 from evalplots._plots._shared.footnotes import cut_text, name_in
+from evalplots._plots._shared.rows import side_by_side
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import (
     BoxMatch,
@@ -34,6 +38,7 @@ from evalplots.metrics import (
     CvScores,
     DecisionCurve,
     Detection,
+    EffectCurve,
     Effects,
     Estimate,
     Gain,
@@ -46,7 +51,7 @@ from evalplots.metrics import (
     Subgroups,
 )
 from evalplots.metrics._comparison.paired import PairedScores
-from evalplots.metrics._effects.effects import of_table
+from evalplots.metrics._effects.sources import of_table
 
 Cells = dict[str, Words]
 _OF_ROC, _OF_PR = ("sensitivity", "specificity"), ("precision", "recall", "f1")
@@ -348,19 +353,36 @@ def _(result: OddsRatio, view: View) -> Iterator[Record]:
 @records.register
 def _(result: Effects, view: View) -> Iterator[Record]:
     tr, models, name = view.tr, result.models, ""
-    view.estimates.extend((result.measure, row.ratio) for row in result.rows)
-    for model, design in result.designs.items():
+    view.estimates.extend(estimates_in(result))
+    columns = column_texts(tr, view.terms.get("columns", {}))
+    rows, left, right, keys, is_counted = forest_table(tr, result, columns, view.terms.get("show"))
+    for model, design in () if is_counted else result.designs.items():
         if design.sample is not None:
             yield Record(
                 ", ".join(filter(None, [tr("All cases"), model])), design.sample, {}, "Variable"
             )
-    for row in forest_rows(tr, result, view.terms.get("columns", {}))[1]:
+    for row in side_by_side(rows, len(keys))[0] if keys else rows:
         name = name if row.continues else "  " * row.indent + row.name
-        has_model = len(models) > 1 and row.estimate is not None
-        cells = (
-            {tr("Model"): str(models[row.series]) if has_model else ""} if len(models) > 1 else {}
-        )
-        yield Record(name, row.sample, {**cells, **row.texts}, "Variable")
+        cells: Cells = {header: row.texts.get(header, "") for header in (*left, *right)}
+        if len(models) > 1 and not keys:
+            cells = {tr("Model"): "" if row.estimate is None else str(models[row.series])} | cells
+        yield Record(name, None if is_counted else row.sample, cells, "Variable")
+
+
+@records.register
+def _(result: EffectCurve, view: View) -> Iterator[Record]:
+    """The ratio at round values, and the tests on the variable's own line."""
+    tr = view.tr
+    has_band = bool(np.isfinite(result.low).any())
+    header = tr.header(
+        tr.measure(result.measure, short=True), result.confidence.level if has_band else None
+    )
+    name = ", ".join(filter(None, [result.variable, view.name]))
+    yield Record(name, result.design.sample, {header: "", **p_cells(tr, result)}, "Variable")
+    for x, ratio in result.tabulated.items():
+        view.estimates.append((result.measure, ratio))
+        text = tr("Reference") if x == result.reference else ratio_text(tr, ratio)
+        yield Record(f"  {value_text(tr, x)}", None, {header: text}, "Variable")
 
 
 @records.register

@@ -23,12 +23,13 @@ from evalplots._plots._manuscript.panels import (
     title_of,
 )
 from evalplots._plots._manuscript.prose import Prose, joined
+from evalplots._plots._manuscript.ratios import of_curve, of_forest
 from evalplots._plots._manuscript.records import Record, View, records
 from evalplots._plots._shared.estimates import Printed
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
-from evalplots.metrics import Subgroups
+from evalplots.metrics import EffectCurve, Effects, Subgroups
 from evalplots.metrics._comparison.paired import PairedScores
 
 if TYPE_CHECKING:
@@ -199,6 +200,10 @@ def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
         is_difference = part.view.kind == "difference"
         if isinstance(part.result, PairedScores) and part.view.kind != "matrix":
             said += of_comparison(tr, part.result, is_tested=is_difference)
+        if isinstance(part.result, Effects):
+            said += of_forest(tr, part.result, part.view.terms.get("show"))
+        if isinstance(part.result, EffectCurve):
+            said += of_curve(tr, part.result)
         if is_by_level := isinstance(part.result, Subgroups):
             said += of_subgroups(tr, part.result)
         for metric, estimate in part.view.estimates:

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
+from matplotlib.transforms import blended_transform_factory
 
 from evalplots._canvas import artists
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import BLANK_GID, AutoLegend, Entry
+from evalplots._canvas.elements.side_axes import TopStrip
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.spec import AxesSpec
@@ -24,6 +26,7 @@ from evalplots._plots._shared.arguments import NamedResults
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import cut_text, threshold_text
 from evalplots._plots._shared.translations import Translator, translator
+from evalplots._typing import Array
 from evalplots._validation import noted
 from evalplots.metrics import Detection, Estimate, OperatingPoint
 from evalplots.metrics._classification.curves import Curve
@@ -170,6 +173,23 @@ def draw_reader(
 def shade(state: AxesState, name: str, band: Band, color: Any, **props: Any) -> None:
     state.shaded.append(name)
     artists.add_band(state, band.x, band.low, band.high, color, **props)
+
+
+def draw_strip(
+    state: AxesState, edges: Array, counts: Sequence[Array], colors: Sequence[Any]
+) -> None:
+    """A histogram above the Axes; of two, the second hangs downward."""
+    strip, base = state.add(TopStrip(state.ax)).ax, np.full(len(edges) - 1, 0.5 * (len(counts) - 1))
+    transform = blended_transform_factory(state.ax.transData, strip.transAxes)
+    gap = 0.12 * np.diff(edges)
+    left, right = edges[:-1] + gap, edges[1:] - gap
+    for own, way, color in zip(counts, (1, -1), colors, strict=False):
+        # On a root scale, so that a spike at one end leaves the rest visible.
+        tips = base + way * (1 - base) * np.sqrt(own / (own.max() or 1))
+        corners = np.column_stack([left, base, left, tips, right, tips, right, base])
+        bars = PolyCollection(list(corners[own > 0].reshape(-1, 4, 2)), transform=transform)
+        bars.set(facecolor=color, linewidth=0, snap=False, gid="evalplots:histogram")
+        strip.add_collection(bars, autolim=False)
 
 
 def label_line(

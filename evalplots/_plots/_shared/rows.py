@@ -30,6 +30,8 @@ class Row:
     continues: bool = False  # one more model's estimate of the row above
     sample: Sample | None = None  # of this row alone
     quiet: bool = False  # its first text is a word, and no number
+    weight: float | None = None  # which the area of its square shows
+    is_total: bool = False
 
 
 def rows_spec(kind: str, rows: float, columns: int = 1) -> AxesSpec:
@@ -62,23 +64,36 @@ def draw_estimates(
         ]
         numbers = [(e.value, e.low, e.high) for _, e in own]
         drawn.append(state.add(ErrorBars(state, [y for y, _ in own], numbers, **props)))
+        if weights := [row.weight for row in rows if row.weight is not None]:
+            drawn[-1].weigh(weights)
     state.ax.spines[["left", "right", "top"]].set_visible(False)
     return drawn
 
 
 def text_columns(
-    rows: Sequence[Row], places: Sequence[float], headers: Sequence[str], left: Sequence[str] = ()
+    rows: Sequence[Row],
+    places: Sequence[float],
+    headers: Sequence[str],
+    left: Sequence[str] = (),
+    keys: Sequence[str] = (),
 ) -> list[TableColumn]:
     """The first header's column is the last to be given up in a narrow panel."""
 
     def cells(header: str) -> list[Cell]:
         return [
-            Cell(y, row.texts.get(header, ""), quiet=row.quiet and header == headers[0])
+            Cell(
+                y,
+                row.texts.get(header, ""),
+                quiet=row.quiet and header in (*headers[:1], *keys),
+                bold=row.is_total,
+            )
             for y, row in zip(places, rows, strict=True)
         ]
 
     return [
-        TableColumn(header, cells(header), left=header in left, optional=header != headers[0])
+        TableColumn(
+            header, cells(header), left=header in left, optional=header not in (*headers[:1], *keys)
+        )
         for header in [*left, *headers]
     ]
 
@@ -101,9 +116,12 @@ def draw_rows(
     """
     given, levels = rows, list(map(float, range(len(rows))))
     if keys:
-        rows, levels = _side_by_side(given, len(keys))
+        rows, levels = side_by_side(given, len(keys))
     places, has_headings = range(len(rows)), any(row.heading for row in rows)
-    names = [Cell(y, r.name, has_headings and not r.indent, r.indent) for y, r in enumerate(rows)]
+    names = [
+        Cell(y, r.name, r.is_total or (has_headings and not r.indent), r.indent)
+        for y, r in enumerate(rows)
+    ]
     columns = [TableColumn("", names, left=True, names=True)]
     starts = [y for y, row in enumerate(rows) if not (row.indent or row.continues)]
     spans = list(zip(starts, [*starts[1:], len(rows)], strict=True))
@@ -111,19 +129,17 @@ def draw_rows(
     ends = [
         y for y, (row, after) in enumerate(pairwise(rows)) if not (row.heading or after.continues)
     ]
-    columns += text_columns(rows, places, headers, left)
+    columns += text_columns(rows, places, headers, left, keys)
     drawn = draw_estimates(state, given, levels, series_props)
     for bars in drawn if keys else ():
         bars.pitch = 1.3 / len(keys)
-    marks = {header: bars.dots for header, bars in zip(keys, drawn, strict=False)}
-    columns = [
-        replace(c, key=marks[c.header], optional=False) if c.header in marks else c for c in columns
-    ]
+    marks = {header: bars.dots for header, bars in zip(keys, drawn, strict=False) if header}
+    columns = [replace(c, key=marks[c.header]) if c.header in marks else c for c in columns]
     add_table(state, TextTable(columns, [*ends, len(rows) - 1], stripes, len(keys) or dots))
     return drawn
 
 
-def _side_by_side(rows: Sequence[Row], series: int) -> tuple[list[Row], list[float]]:
+def side_by_side(rows: Sequence[Row], series: int) -> tuple[list[Row], list[float]]:
     """The table's lines, and the y of each row's dot within its line."""
     lines, levels = list[Row](), []
     for row in rows:

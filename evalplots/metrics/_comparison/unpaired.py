@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from statistics import NormalDist
 from typing import Any
 
@@ -38,23 +39,35 @@ def subgroup_difference(
     groups = a.whole.data.weights.groups
     if groups is not None and np.isin(groups[a.rows], groups[b.rows]).any():
         return _with_shared_groups(a, b, metric, scores)
-    is_proportion = metric == "accuracy" or (
-        metric in BY_CLASS and metric != "f1" and a.of(str(metric)) != "macro"
-    )
-    if is_proportion and weights.groups is None:
-        return _of_proportions(a, b, str(metric), value)
+    if groups is None and (proportions := _proportions(a, b, metric)):
+        return _of_proportions(proportions, value, a)
     if not (metric == "auc" and weights.simple and a.of("auc") != "macro"):
         return _mover(a, b, metric, scores)
     test = _delong(a, b, value)
     sizes = [min(side.cases for side in part.terms[0].ranking.sides) for part in (a, b)]
     is_thin = intervals.is_thin(np.array([score.value for score in scores]), np.array(sizes)).any()
-    if confidence.method == "delong" or not is_thin:
-        return test
-    other = _mover(a, b, metric, scores)
-    low, high = map(float, intervals.widened((test.low, test.high), (other.low, other.high)))
-    p_value = float(np.fmax(test.p_value, other.p_value))
-    method = f"{test.method}, widened to MOVER"
-    return Difference(value, low, high, method, confidence.level, p_value)
+    return (
+        _widened(test, _mover(a, b, metric, scores))
+        if is_thin and confidence.method != "delong"
+        else test
+    )
+
+
+def _proportions(a: PartEvaluation, b: PartEvaluation, metric: str | Custom) -> Any:
+    """If the metric is a proportion: each subgroup's, and the plain cases that it is worth."""
+    if metric == "accuracy":
+        return [class_cases(part.confusion._cells, "accuracy", 0) for part in (a, b)]
+    if metric in BY_CLASS and metric != "f1" and isinstance(place := a.of(str(metric)), int):
+        return [class_cases(part.confusion._cells, str(metric), place) for part in (a, b)]
+    return []
+
+
+def _widened(test: Difference, mover: Difference) -> Difference:
+    low, high = map(float, intervals.widened((test.low, test.high), (mover.low, mover.high)))
+    p_value = float(np.fmax(test.p_value, mover.p_value))
+    return Difference(
+        test.value, low, high, f"{test.method}, widened to MOVER", mover.level, p_value
+    )
 
 
 def _delong(a: PartEvaluation, b: PartEvaluation, value: float) -> Difference:
@@ -66,11 +79,10 @@ def _delong(a: PartEvaluation, b: PartEvaluation, value: float) -> Difference:
     return from_variance(value, variances.sum(), "unpaired DeLong", df, a.confidence)
 
 
-def _of_proportions(a: PartEvaluation, b: PartEvaluation, metric: str, value: float) -> Difference:
+def _of_proportions(proportions: Any, value: float, a: PartEvaluation) -> Difference:
     from scipy.optimize import brentq
 
-    place = 0 if metric == "accuracy" else int(a.of(metric))
-    first, second = (class_cases(part.confusion._cells, metric, place) for part in (a, b))
+    first, second = proportions
 
     def z(difference: float) -> float:
         return intervals.difference_score(first, second, difference)
@@ -141,12 +153,15 @@ def _with_shared_groups(
         _moved(part, metric, codes, groups.max() + 1)
         for part, codes in zip((a, b), np.split(groups, [len(a.rows)]), strict=True)
     )
+    cosine = divide(first @ second, math.sqrt((first @ first) * (second @ second)))
+    mover = partial(_mover, a, b, metric, scores, float(np.nan_to_num(cosine).clip(-1, 1)))
     if shared <= 0.5:
-        cosine = divide(first @ second, math.sqrt((first @ first) * (second @ second)))
-        return _mover(a, b, metric, scores, float(np.nan_to_num(cosine).clip(-1, 1)))
+        return mover()
     variance = jackknife_spread(first - second, np.zeros(len(first))).variance
     value, df = scores[0].value - scores[1].value, degrees_of_freedom(data.true[rows], weights)
-    return from_variance(value, variance, "paired jackknife, by group", df, a.confidence)
+    test = from_variance(value, variance, "paired jackknife, by group", df, a.confidence)
+    is_thin = any(intervals.is_thin(*own) for own in _proportions(a, b, metric))
+    return _widened(test, mover()) if is_thin else test
 
 
 def _moved(part: PartEvaluation, metric: str | Custom, groups: Array, count: int) -> Array:

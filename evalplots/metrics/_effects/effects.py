@@ -1,30 +1,26 @@
 """The ratios of fitted models, of frames of estimates and of several 2×2 tables."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
-
-import numpy as np
 
 from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import named_models
 from evalplots._typing import Data, Label
 from evalplots._validation import check_choice, listing, noted
-from evalplots.metrics._effects.adapters.lifelines import read_lifelines
-from evalplots.metrics._effects.adapters.sklearn import read_sklearn
-from evalplots.metrics._effects.adapters.statsmodels import read_statsmodels
 from evalplots.metrics._effects.estimate_tables import (
     is_estimate_table,
-    is_fitted_model,
-    read_estimates,
+    is_fit_list,
 )
-from evalplots.metrics._effects.fit import Design, Fit
+from evalplots.metrics._effects.fit import Design
 from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
+from evalplots.metrics._effects.pooling import cochran_q, pooled
+from evalplots.metrics._effects.result import Effects
 from evalplots.metrics._effects.rows import (
     Effect,
     by_size,
+    check_names,
     chosen,
     effect_of,
     in_sections,
@@ -32,56 +28,8 @@ from evalplots.metrics._effects.rows import (
     renamed,
     rescaled,
 )
-from evalplots.metrics._effects.terms import nonlinear_terms, plain_term
-from evalplots.metrics._result import Estimate, Result, estimate
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Effects(Result):
-    """Ratios with their intervals, as a forest plot shows them.
-
-    Attributes
-    ----------
-    measure : str
-        "odds ratio", "risk ratio", "rate ratio", "hazard ratio" or "mean ratio".
-    rows : list of Effect
-        One for each coefficient or table. Reference levels are no rows: see `Effect.reference`.
-    event : str or None
-        The outcome whose odds are compared, where there could be doubt.
-    baseline : str or None
-        The outcome that a multinomial model compares the others with.
-    """
-
-    measure: str
-    rows: list[Effect]
-    event: str | None = None
-    baseline: str | None = None
-    given_rows: int = field(default=1, repr=False)  # the number of rows before any were left out
-    # a frame's own, which may have a P value
-    headings: tuple[Effect, ...] = field(default=(), repr=False)
-    designs: dict[str | None, Design] = field(default_factory=dict, repr=False)  # of fitted models
-
-    @property
-    def models(self) -> list[str | None]:
-        """The models' names, in order; ``[None]`` for a single one."""
-        rows = sorted(self.rows, key=lambda row: row.position)
-        return list(dict.fromkeys(row.model for row in rows))
-
-    def _table(self) -> Any:
-        rows = []
-        for row in self.rows:
-            ratio, rest = row.ratio, row.to_dict()
-            numbers = {self.measure: ratio.value, "low": ratio.low, "high": ratio.high}
-            del rest["ratio"]
-            rest["p_value"] = rest.pop("p_bound") or row.p_value
-            rest |= {"ci_level": ratio.level, "ci_method": ratio.method}
-            rest |= {"event": self.event, "baseline": self.baseline}
-            rows.append({"name": row.name} | numbers | rest)
-        used = {k for row in rows for k, v in row.items() if v is not None and v is not False}
-        return [{key: value for key, value in row.items() if key in used} for row in rows]
-
-    def _summary(self) -> str:
-        return f"{self.measure}, rows=[{listing(row.term for row in self.rows)}]"
+from evalplots.metrics._effects.sources import Reading, library_of, of_source, of_table, together
+from evalplots.metrics._effects.terms import plain_term
 
 
 def effects(
@@ -89,6 +37,7 @@ def effects(
     *,
     X: Any = None,
     y: Data | None = None,
+    data: Any = None,
     measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
     exposed: Label | Mapping[str, Label] = None,
     pos_label: Label = None,
@@ -97,6 +46,7 @@ def effects(
     sections: Mapping[str, Sequence[str]] | None = None,
     sort: bool = False,
     per: Mapping[str, Any] | None = None,
+    pool: Literal["common", "random"] | None = None,
     ci: float | None = 0.95,
     ci_method: Literal["woolf", "exact"] | None = None,
 ) -> Effects:
@@ -107,11 +57,14 @@ def effects(
     model : fitted model, data frame or mapping
         A statsmodels result; a lifelines ``CoxPHFitter``; scikit-learn's ``LogisticRegression``
         or ``PoissonRegressor``, also at the end of a pipeline; a frame with the columns name,
-        ratio, low, high and perhaps p_value, group and model; a mapping of names to any of
-        these, whose rows are joined by term; or a mapping of subgroups to 2×2 tables, which may
-        itself stand under headings.
+        ratio, low, high and perhaps p_value, group and model; a list of one-variable fits, which
+        counts as one model; a mapping of names to any of these, whose rows are joined by term; a
+        mapping of studies or subgroups to 2×2 tables; or a mapping of headings to such mappings,
+        which may hold a fit for each subgroup.
     X, y : array-like, optional
         The rows that an unpenalised scikit-learn model was fitted on, for its intervals.
+    data : data frame, optional
+        The frame that a lifelines model was fitted on, since it keeps no covariates.
     measure : {"odds", "risk", "rate", "hazard"}, optional
         For tables, "odds" (the default) or "risk", which needs both `exposed` and
         `pos_label`. For a frame of estimates, what they are ratios of. A model's link
@@ -130,6 +83,9 @@ def effects(
         Put the largest ratios first. A variable's levels stay together.
     per : mapping, optional
         The step for a term's ratio: ``{"age": 10}``, or ``{"age": (10, "years")}``.
+    pool : {"common", "random"}, optional
+        Pool the rows as studies: by Mantel and Haenszel's method for tables and by inverse variance
+        for estimates, or with random effects (REML, and Hartung and Knapp's interval).
     ci : float or None, default 0.95
         The level of the intervals; for a frame, that of its limits, unless its headers say.
     ci_method : {"woolf", "exact"}, optional
@@ -147,192 +103,167 @@ def effects(
     [21.0, 3.75]
     """
     check_choice("measure", measure, (None, "odds", "risk", "rate", "hazard"))
-    sources = named_models(model, "model") if isinstance(model, Mapping) else {None: model}
-    if (X is not None or y is not None) and "sklearn" not in map(_library, sources.values()):
-        raise ValueError("X= and y= apply only to scikit-learn's models, which keep no rows.")
-    is_frame = headers_of(model) is not None
-    if not (is_frame or any(is_fitted_model(s) or is_estimate_table(s) for s in sources.values())):
-        if None in sources:
-            raise TypeError(
-                "model must be a fitted model, a frame of estimates, or a mapping of names to "
-                f"these or to 2×2 tables; got {type(model).__name__}."
-            )
-        options = {"measure": measure, "exposed": exposed, "pos_label": pos_label}
-        parts = _of_tables(sources, None, options | {"ci": ci, "ci_method": ci_method})
-    else:
-        if exposed is not None or ci_method is not None:
-            raise ValueError("exposed= and ci_method= apply only to 2×2 tables.")
-        confidence = read_confidence(ci)
-        parts = [
-            _of_source(source, name, X, y, pos_label, measure, confidence)
-            for name, source in sources.items()
-        ]
-    result = _together(parts)
-
+    check_choice("pool", pool, (None, "common", "random"))
     for option, value in {"per": per, "sections": sections, "names": names}.items():
         if not isinstance(value, Mapping | None):
             raise TypeError(f"{option} must be a mapping; got {type(value).__name__}.")
+    sources = list(_flattened(model))
+    given = [fit for *_, own in sources for fit in (own if is_fit_list(own) else [own])]
+    libraries, is_nested = set(map(library_of, given)), any(heading for heading, *_ in sources)
+    if (X is not None or y is not None) and "sklearn" not in libraries:
+        raise ValueError(
+            "X= and y= apply only to scikit-learn's models. For lifelines, pass data=."
+        )
+    if data is not None and "lifelines" not in libraries:
+        raise ValueError("data= is for lifelines' models, which keep no rows. Leave it out.")
+    confidence, is_frame = read_confidence(ci), headers_of(model) is not None
+    are_tables = not (is_frame or any(libraries) or any(map(is_estimate_table, given)))
+    if are_tables and not isinstance(model, Mapping):
+        raise TypeError(
+            "model must be a fitted model, a frame of estimates, or a mapping of names to these "
+            f"or to 2×2 tables; got {type(model).__name__}."
+        )
+    if not are_tables and (exposed is not None or ci_method is not None):
+        raise ValueError("exposed= and ci_method= apply only to 2×2 tables.")
+    reading = Reading(confidence, pos_label, measure, X, y, data)
+    is_by_row = are_tables or is_nested or (pool is not None and isinstance(model, Mapping))
+    parts = []
+    for heading, name, source in sources:
+        with noted(f"This happened for {name!r}." * (name is not None)):
+            if not are_tables:
+                part = of_source(source, None if is_by_row else name, reading)
+                parts.append(_as_row(part, str(name), heading, terms, per) if is_by_row else part)
+                continue
+            options: Any = {"measure": measure, "exposed": exposed, "pos_label": pos_label}
+            if not isinstance(source, OddsRatio):
+                source = odds_ratio(source, **options, ci=ci, ci_method=ci_method)
+            parts.append(of_table(source, name, heading))
+    result = replace(together(parts), arms=_shared_arms(parts))
+    if is_by_row and not are_tables:
+        result = replace(result, designs=_shared_design(parts))
+        terms = per = None  # they chose each fit's one term
+    if is_nested:
+        headings = dict.fromkeys(row.group for row in result.rows if row.group)
+        tests = {h: cochran_q([row for row in result.rows if row.group == h])[2] for h in headings}
+        result = replace(result, interactions=tests)
+
     rows = joined(result.rows)
     rows = rows if terms is None else chosen(rows, terms)
     rows = rescaled(rows, per) if per else rows
+    if pool is not None:
+        _check_are_studies(result, is_model=any(libraries) and not is_by_row)
+        rows, pooling = pooled(rows, pool, result.measure, _level_of(rows, confidence))
+        result = replace(result, pooling=pooling)
     rows = in_sections(rows, sections) if sections else rows
-    rows = by_size(rows) if sort else rows
-    if not names:
-        return replace(result, rows=rows)
-    named = renamed([*rows, *result.headings], names)
+    result = replace(result, rows=by_size(rows) if sort else rows)
+    return _renamed(result, names) if names else result
+
+
+def _flattened(model: Any) -> Iterator[tuple[str | None, str | None, Any]]:
+    """Each source, after its heading and its name."""
+    if not isinstance(model, Mapping):
+        yield None, None, model
+        return
+    for name, source in named_models(model, "model").items():
+        if isinstance(source, Mapping):
+            yield from ((name, level, own) for level, own in named_models(source, name).items())
+        else:
+            yield None, name, source
+
+
+def _as_row(part: Effects, name: str, heading: str | None, terms: Any, per: Any) -> Effects:
+    """A subgroup's or a study's fit, as the one row of the term that they share."""
+    rows = part.rows if terms is None else chosen(part.rows, terms)
+    if len(rows) != 1 or rows[0].nonlinear:
+        raise ValueError(
+            "A subgroup or a study needs one ratio, and this fit has "
+            f"{listing(row.term for row in rows)}. Choose the treatment's with terms=."
+        )
+    (row,) = rescaled(rows, per) if per else rows
+    (variable, level), *_ = row.parts
+    more = {key: getattr(row, key) for key in ("events", "n", "reference_events", "reference_n")}
+    if level is not None and row.n is not None and row.reference_n is not None:
+        more["n"] += row.reference_n
+        more["events"] = None if row.events is None else row.events + more["reference_events"]
+    more |= {"logs": row.logs, "penalized": row.penalized, "group": heading}
+    own = effect_of(plain_term(name), row.ratio, row.p_value, **more)
+    arms = (f"{variable} = {row.reference or 0}", f"{variable} = {level or 1}")
+    if (
+        row.reference
+        and level
+        and level.casefold() not in ("yes", "true", "是")
+        and not level[0].isdigit()
+    ):
+        arms = (row.reference, level)
+    term = row.name if level is None else arms[1], row.per
     designs = {
-        name: replace(own, variables=tuple(str(names.get(v, v)) for v in own.variables))
-        for name, own in result.designs.items()
+        key: replace(own, sample=None, dropped=0, term=term) for key, own in part.designs.items()
     }
     return replace(
-        result, rows=named[: len(rows)], headings=tuple(named[len(rows) :]), designs=designs
+        part,
+        rows=[own],
+        given_rows=1,
+        arms=None if row.reference_n is None and level is None else arms,
+        designs=designs,
     )
 
 
-def _library(source: Any) -> str | None:
-    if not is_fitted_model(source):
-        return None
-    library = type(source).__module__.partition(".")[0]
-    return library if library in ("statsmodels", "lifelines") else "sklearn"
+def _shared_arms(parts: list[Effects]) -> tuple[str, str] | None:
+    arms = list(dict.fromkeys(part.arms for part in parts))
+    if any(own and own[::-1] in arms and own[0] != own[1] for own in arms):
+        raise ValueError(f"The rows compare their arms both ways round: {listing(arms)}.")
+    return arms[0] if len(arms) == 1 else None if None in arms else ("", "")
 
 
-def _together(parts: list[Effects]) -> Effects:
-    for what in ("measure", "baseline"):
-        if len(kinds := dict.fromkeys(getattr(part, what) for part in parts)) > 1:
-            raise ValueError(
-                f"The models differ in their {what} ({listing(kinds)}). Draw them apart."
-            )
-    rows, headings, given = [], [], 0
-    for part in parts:
-        rows += [replace(row, position=given + row.position) for row in part.rows]
-        headings += [replace(row, position=given + row.position) for row in part.headings]
-        given += part.given_rows
-    if len(levels := {row.ratio.level for row in rows} - {None}) > 1:
-        raise ValueError(f"The intervals have different levels ({listing(levels)}).")
-    if not rows:
-        raise ValueError("The model has no term but its intercept.")
-    events = "; ".join(dict.fromkeys(part.event for part in parts if part.event))
-    return replace(
-        parts[0],
-        rows=rows,
-        event=events or None,
-        given_rows=given,
-        headings=tuple(headings),
-        designs={name: own for part in parts for name, own in part.designs.items()},
-    )
-
-
-def of_table(table: OddsRatio, name: str | None = None, group: str | None = None) -> Effects:
-    if name is None:
-        name = "" if table.groups is None else table.groups[1]
-    row = effect_of(
-        plain_term(name),
-        table.ratio,
-        table.p_value,
-        group=group,
-        corrected=table.corrected,
-        sample=table.sample,
-    )
-    return Effects(table.measure, [row], table.event)
-
-
-def _of_tables(tables: Mapping[Any, Any], group: str | None, options: Any) -> list[Effects]:
-    parts = []
-    for name, table in tables.items():
-        if isinstance(table, Mapping) and group is None:
-            parts += _of_tables(table, str(name), options)
-            continue
-        with noted(f"This happened for the table {name!r}."):
-            ratio = table if isinstance(table, OddsRatio) else odds_ratio(table, **options)
-        parts.append(of_table(ratio, str(name), group))
-    return parts
-
-
-def _of_source(
-    source: Any,
-    name: str | None,
-    X: Any,
-    y: Any,
-    pos_label: Any,
-    measure: str | None,
-    confidence: Confidence,
-) -> Effects:
-    if (library := _library(source)) is None:
-        if pos_label is not None:
-            raise ValueError("pos_label= cannot turn a frame of estimates round.")
-        return _of_frame(source, name, measure, confidence)
-    if library != "sklearn":
-        read = read_statsmodels if library == "statsmodels" else read_lifelines
-        fit = read(source, pos_label, confidence)
-    else:
-        fit = read_sklearn(source, X, y, pos_label, confidence)
-    if measure not in (None, fit.measure) and (fit.measure, measure) != ("rate", "risk"):
-        raise ValueError(f"measure={measure!r}, but this model's link gives {fit.measure} ratios.")
-    return _of_fit(replace(fit, measure=measure or fit.measure), name, confidence)
-
-
-def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
-    rows: list[Effect] = []
-    curves = {places[0]: (term, places) for term, places in nonlinear_terms(fit.terms).items()}
-    bases = {i for _, places in curves.values() for i in places}
-    terms = [term for i, term in enumerate(fit.terms) if i not in bases] + [
-        term for term, _ in curves.values()
-    ]
-    variables = dict.fromkeys(name for term in terms for name, _ in term.parts)
-    for number, outcome in enumerate(fit.outcomes[1:] or [None]):
-        for i, (*logs, p_value) in enumerate(fit.numbers[number]):
-            more = {
-                "section": outcome,
-                "model": model,
-                "penalized": fit.penalized,
-                "position": len(rows),
-            }
-            if i in curves:
-                p_value = fit.joint_p(number, curves[i][1])
-                rows.append(
-                    effect_of(curves[i][0], Estimate(math.nan), p_value, nonlinear=True, **more)
-                )
-            elif i not in bases:
-                with np.errstate(over="ignore"):
-                    value, *limits = np.exp(logs)
-                ratio = estimate(value, limits, fit.method, confidence.level)
-                rows.append(effect_of(fit.terms[i], ratio, p_value, **more))
-    return Effects(
-        f"{fit.measure} ratio",
-        rows,
-        fit.event,
-        next(iter(fit.outcomes), None),
-        len(rows),
-        designs={model: replace(fit.design, variables=tuple(variables))},
-    )
-
-
-def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Confidence) -> Effects:
-    if headers_of(frame) is None:
-        raise TypeError(f"{name!r} is no model or frame of estimates. Draw 2×2 tables apart.")
-    table = read_estimates(frame, measure)
-    level = confidence.level and (table.level or confidence.level)
-    if confidence.level not in (level, Confidence().level):
+def _shared_design(parts: list[Effects]) -> dict[str | None, Design]:
+    """What all subgroups' or studies' fits have in common."""
+    designs = [design for part in parts for design in part.designs.values()]
+    if len(terms := dict.fromkeys(design.term for design in designs)) > 1:
         raise ValueError(
-            f"ci={confidence.level}, but the frame's headers give its level as {level}."
+            f"The fits' ratios are of different terms: {listing(t and t[0] for t in terms)}."
         )
-    rows: list[Effect] = []
-    headings: list[Effect] = []
-    of_all: dict[str, Any] = {}
-    for row in table.rows:
-        (value, low, high, p_value), more = row.numbers, dict(row.more)
-        of_all = {key: more.pop(key, None) for key in ("event", "baseline")}
-        term = plain_term(row.name)
-        term = replace(
-            term, raw=more.pop("term", None) or row.name, reference=more.pop("reference", None)
+    if not designs:
+        return {}
+    return {None: designs[0] if len(set(designs)) == 1 else Design(term=designs[0].term)}
+
+
+def _check_are_studies(result: Effects, is_model: bool) -> None:
+    if is_model or len(result.models) > 1 or any(row.is_baseline for row in result.rows):
+        raise ValueError(
+            "pool= is for independent studies, with a row each, and not a model's terms."
         )
-        ratio = estimate(value, (low, high), more.pop("ci_method", None) or "as given", level)
-        is_baseline = value == 1 and (math.isnan(low) or low == high) and not more.get("penalized")
-        more |= {"group": row.group, "model": row.model or name, "p_bound": row.p_bound}
-        effect = effect_of(
-            term, ratio, p_value, is_baseline=bool(is_baseline), position=row.position, **more
+    if any(row.group for row in result.rows):
+        raise ValueError(
+            "Rows under different headings may be the same patients, whom pool= would count twice. "
+            "Pool one heading at a time; or, for separate studies, group them with sections=."
         )
-        (headings if row.is_heading else rows).append(effect)
-    return Effects(
-        f"{table.measure} ratio", rows, **of_all, given_rows=len(frame), headings=tuple(headings)
+
+
+def _level_of(rows: list[Effect], confidence: Confidence) -> Confidence:
+    """A frame's headers may give another."""
+    return Confidence(next((row.ratio.level for row in rows if row.ratio.level), confidence.level))
+
+
+def _renamed(result: Effects, names: Mapping[Any, Any]) -> Effects:
+    new = {str(old): str(name) for old, name in names.items()}
+    arms = [arm for arm in result.arms or () if arm in new]
+    variables = [v for design in result.designs.values() if design.term for v in design.variables]
+    of_rows = {old: name for old, name in new.items() if old not in (*arms, *variables)}
+    check_names(of_rows, [*result.rows, *result.headings], "names")
+    named, count = renamed([*result.rows, *result.headings], new), len(result.rows)
+    return replace(
+        result,
+        rows=named[:count],
+        headings=tuple(named[count:]),
+        designs={
+            model: replace(
+                own,
+                variables=tuple(new.get(v, v) for v in own.variables),
+                term=own.term and (new.get(own.term[0], own.term[0]), own.term[1]),
+            )
+            for model, own in result.designs.items()
+        },
+        interactions={new.get(heading, heading): p for heading, p in result.interactions.items()},
+        arms=result.arms
+        and (new.get(result.arms[0], result.arms[0]), new.get(result.arms[1], result.arms[1])),
     )

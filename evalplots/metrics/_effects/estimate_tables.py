@@ -46,8 +46,20 @@ _ROLES = {
 _INTERCEPT = r"(?i)\(?intercept\)?|const(ant)?|_cons|常量|截距"
 _REFERENCE = r"(?i)(1(\.0*)?)?\s*\(?(ref\.?|referen(ce|t)|参照|参考)\)?"
 # What `Effects.to_frame` adds. In other frames, such headers may mean anything.
-_EXPORTED = ("term", "reference", "section", "per", "event", "baseline", "ci_method")
-_EXPORTED_FLAGS = ("corrected", "penalized", "nonlinear")
+_EXPORTED = (
+    "term",
+    "reference",
+    "section",
+    "per",
+    "event",
+    "baseline",
+    "ci_method",
+    "arms",
+    "pool",
+)
+_EXPORTED_FLAGS = ("corrected", "penalized", "nonlinear", "weighted")
+_EXPORTED_NUMBERS = ("events", "n", "reference_events", "reference_n", "weight", "i2", "tau2")
+_EXPORTED_P = ("p_overall", "p_interaction", "p_heterogeneity")
 
 
 @dataclass(frozen=True)
@@ -83,6 +95,10 @@ def is_fitted_model(value: Any) -> bool:
     return is_estimator(value) or type(value).__module__.startswith(("statsmodels", "lifelines"))
 
 
+def is_fit_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) and bool(value) and all(map(is_fitted_model, value))
+
+
 def is_estimate_table(value: Any) -> bool:
     """Two rows under "low" and "high" alone may well be a table of counts."""
     roles = _roles(value)
@@ -94,7 +110,12 @@ def is_estimate_table(value: Any) -> bool:
 
 def holds_effects(value: Any) -> bool:
     """Whether this is anything but a single 2×2 table."""
-    return isinstance(value, Mapping) or is_fitted_model(value) or is_estimate_table(value)
+    return (
+        isinstance(value, Mapping)
+        or is_fit_list(value)
+        or is_fitted_model(value)
+        or is_estimate_table(value)
+    )
 
 
 def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
@@ -127,6 +148,10 @@ def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
         extra |= {
             h: [c == "True" for c in _texts(frame, h)] for h in _EXPORTED_FLAGS if h in headers
         }
+        for header in {*_EXPORTED_NUMBERS, *_EXPORTED_P} & set(headers):
+            extra[header] = [
+                None if np.isnan(x) else x for x in _numbers(frame, header, None).tolist()
+            ]
     elif groups == names:  # "group" was the name column
         groups = _texts(frame)
     if roles["level"] and roles["name"] + roles["term"] and not any(groups):

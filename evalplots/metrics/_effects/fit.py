@@ -1,7 +1,7 @@
 """A regression's coefficients, whichever library fitted it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,25 @@ class Design:
     dropped: int = 0
     strata: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
+    fits: int = 1  # of a list, in which no variable is adjusted for another fit's
+    is_ordinal: bool = False
+    term: tuple[str, str | None] | None = None  # where each row has a fit: its term and step
+
+
+class Cases(NamedTuple):
+    """A model's rows: its design matrix, and the events (for each outcome) and cases in each."""
+
+    design: Array
+    events: Array | None
+    sizes: Array
+
+    def totals(self, outcome: int, rows: Any = slice(None)) -> tuple[float | None, float]:
+        events = None if self.events is None else _whole(self.events[outcome, rows].sum())
+        return events, _whole(self.sizes[rows].sum())
+
+
+def _whole(total: float) -> float:
+    return round(total) if abs(total - round(total)) < 1e-6 else float(total)
 
 
 @dataclass(frozen=True)
@@ -49,25 +68,50 @@ class Fit:
     covariance: Array | None = None  # of the terms' coefficients, for each outcome
     design: Design = field(default_factory=Design)
     df: float = np.inf  # the residual degrees of freedom, where the model uses Student's t
+    cases: Cases | None = None
+    coefficients: Array | None = None  # also those that alone are not estimable
 
     def take(self, kept: Any) -> "Fit":
         """With only the terms at these positions."""
         covariance = None if self.covariance is None else self.covariance[:, kept][:, :, kept]
         terms = [self.terms[i] for i in kept]
-        return replace(self, terms=terms, numbers=self.numbers[:, kept], covariance=covariance)
+        return replace(
+            self,
+            terms=terms,
+            numbers=self.numbers[:, kept],
+            covariance=covariance,
+            cases=self.cases and self.cases._replace(design=self.cases.design[:, kept]),
+            coefficients=None if self.coefficients is None else self.coefficients[:, kept],
+        )
+
+    def reversed(self) -> "Fit":
+        """With the other of two outcomes as the event."""
+        cases, sample = self.cases, self.design.sample
+        if cases is not None and cases.events is not None:
+            cases = cases._replace(events=cases.sizes - cases.events)
+        if sample and sample.cases and sample.events is not None:
+            sample = sample._replace(events=sample.cases - sample.events)
+        return replace(
+            self,
+            numbers=self.numbers[..., [0, 2, 1, 3]] * [-1, -1, -1, 1],
+            design=replace(self.design, sample=sample),
+            cases=cases,
+            coefficients=None if self.coefficients is None else -self.coefficients,
+        )
 
     def joint_p(self, outcome: int, places: list[int]) -> float:
         """Wald's test that all these coefficients are zero."""
-        from scipy.special import chdtrc, fdtrc
-
         values = self.numbers[outcome, places, 0]
         if self.covariance is None or np.isnan(values).any():
             return np.nan
-        statistic = values @ inverse(self.covariance[outcome][np.ix_(places, places)]) @ values
-        size = len(places)
-        return float(
-            chdtrc(size, statistic) if np.isinf(self.df) else fdtrc(size, self.df, statistic / size)
-        )
+        return wald_p(values, self.covariance[outcome][np.ix_(places, places)], self.df)
+
+
+def wald_p(values: Array, covariance: Array, df: float) -> float:
+    from scipy.special import chdtrc, fdtrc
+
+    statistic, size = values @ inverse(covariance) @ values, len(values)
+    return float(chdtrc(size, statistic) if np.isinf(df) else fdtrc(size, df, statistic / size))
 
 
 def by_outcome(covariance: Array, outcomes: int) -> Array:
@@ -93,10 +137,6 @@ def wald_numbers(values: Array, errors: Any, confidence: Confidence) -> Array:
     half = confidence.critical() * errors
     p_values = 2 * ndtr(-np.abs(divide(values, errors)))
     return np.stack([values, values - half, values + half, p_values], axis=-1)
-
-
-def reversed_outcome(numbers: Array) -> Array:
-    return np.asarray(numbers[..., [0, 2, 1, 3]] * [-1, -1, -1, 1])
 
 
 def is_estimable(design: Array, errors: Array) -> Array:

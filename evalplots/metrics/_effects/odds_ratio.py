@@ -55,6 +55,7 @@ class OddsRatio(Result):
     dropped: int
     sample: Sample = field(repr=False)
     confidence: Confidence = field(repr=False)
+    logs: tuple[float, float] = field(repr=False)  # Wald's log ratio and its standard error
 
     def _table(self) -> Any:
         test = {"p_value": self.p_value, "corrected": self.corrected}
@@ -173,12 +174,12 @@ def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRati
     )
     cells = observed + half_case
 
-    if not defined:
-        ratio, p_value = Estimate(math.nan), math.nan
-    elif confidence.method == "exact":
+    ratio, p_value, logs = Estimate(math.nan), math.nan, (math.nan, math.nan)
+    if defined and confidence.method == "exact":
+        logs = _wald(counted, 0.5 * (not observed.all()), measure, confidence)[2]
         ratio, p_value = _conditional(counted, confidence)
-    else:
-        ratio, p_value = _wald(counted, half_case, measure, confidence)
+    elif defined:
+        ratio, p_value, logs = _wald(counted, half_case, measure, confidence)
     odds, risks = divide(cells[:, 1], cells[:, 0]), divide(cells[:, 1], cells.sum(axis=1))
     return OddsRatio(
         ratio,
@@ -193,12 +194,13 @@ def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRati
         counted.dropped,
         table.weights.sample(len(table.cells), table.cells % 2 == 1, table.event),
         confidence,
+        logs,
     )
 
 
 def _wald(
     counted: WeightedCounts, half_case: float, measure: str, confidence: Confidence
-) -> tuple[Estimate, float]:
+) -> tuple[Estimate, float, tuple[float, float]]:
     from scipy.special import ndtr, stdtr
 
     cells = (counted.total + half_case).reshape(2, 2)
@@ -219,9 +221,8 @@ def _wald(
         limits = ratio * np.exp(np.array([-1, 1]) * confidence.critical(df) * error)
     z = -abs(divide(math.log(ratio), error))
     method = ("Woolf" if measure == "odds" else "Katz") + counted.note
-    return estimate(ratio, limits, method, confidence.level), 2 * float(
-        ndtr(z) if df is None else stdtr(df, z)
-    )
+    p_value = 2 * float(ndtr(z) if df is None else stdtr(df, z))
+    return estimate(ratio, limits, method, confidence.level), p_value, (math.log(ratio), error)
 
 
 def _conditional(counted: WeightedCounts, confidence: Confidence) -> tuple[Estimate, float]:

@@ -41,9 +41,18 @@ class Effect(Result):
         Whether 0.5 was added to a table's cells, or the model was penalised.
     nonlinear : bool
         Whether the variable has several coefficients, as in a spline. It then has no one ratio,
-        and `p_value` is Wald's joint test of them all.
+        and `p_value` is Wald's joint test of them all: see `effect_curve`.
     p_bound : str or None
         A P value that a frame gave as a bound, such as "<0.001". `p_value` is then NaN.
+    events, n : float or None
+        In this level; for a number, a table or a subgroup, in all its rows. They are sums of the
+        weights, if there are any, and None where the source does not tell.
+    reference_events, reference_n : float or None
+        In the reference level, or in the unexposed arm.
+    p_overall : float or None
+        Wald's joint test of all levels of `group`.
+    weight : float or None
+        Its part in a pooled ratio, as a proportion.
     """
 
     name: str
@@ -59,6 +68,14 @@ class Effect(Result):
     penalized: bool = False
     nonlinear: bool = False
     p_bound: str | None = None
+    events: float | None = None
+    n: float | None = None
+    reference_events: float | None = None
+    reference_n: float | None = None
+    p_overall: float | None = None
+    weight: float | None = None
+    # The log ratio and its standard error, for pooling and for tests between rows.
+    logs: tuple[float, float] = field(default=(math.nan, math.nan), compare=False, repr=False)
     parts: tuple[tuple[str, str | None], ...] = field(default=(), repr=False)
     # what the user may call it by, the most exact first
     aliases: tuple[str, ...] = field(default=(), repr=False)
@@ -67,6 +84,8 @@ class Effect(Result):
     is_baseline: bool = field(default=False, repr=False)  # a frame's own reference row
 
     def _summary(self) -> str:
+        if self.nonlinear:
+            return f"{self.term!r}, nonlinear (see plot_effect_curve), p_value={self.p_value:.3g}"
         return f"{self.term!r}, ratio={self.ratio}, p_value={self.p_value:.3g}"
 
 
@@ -137,7 +156,7 @@ def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
         given = [per[key] if isinstance(per[key], tuple | list) else [per[key]] for key in keys]
         steps = [read_number(entry[0], f"per[{row.term!r}]") for entry in given]
         for unfit, cause in (
-            (row.nonlinear, "is nonlinear"),
+            (row.nonlinear, "is nonlinear: draw it with plot_effect_curve"),
             (row.per is not None, f"is already per {row.per}"),
             (all(level for _, level in row.parts), "is a level"),
             (not all(steps), "has a step of 0"),
@@ -152,7 +171,9 @@ def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
             value, *limits = np.array([row.ratio.value, row.ratio.low, row.ratio.high]) ** step
         low, high = sorted(map(float, limits))
         ratio = replace(row.ratio, value=float(value), low=low, high=high)
-        return replace(row, ratio=ratio, per=units)
+        return replace(
+            row, ratio=ratio, per=units, logs=(row.logs[0] * step, row.logs[1] * abs(step))
+        )
 
     return list(map(scale, rows))
 
@@ -188,10 +209,7 @@ def by_size(rows: list[Effect]) -> list[Effect]:
     return sorted(rows, key=key)
 
 
-def renamed(rows: list[Effect], names: Mapping[Any, Any]) -> list[Effect]:
-    check_names(names, rows, "names")
-    new = {str(old): str(name) for old, name in names.items()}
-
+def renamed(rows: list[Effect], new: Mapping[str, str]) -> list[Effect]:
     def rename(row: Effect) -> Effect:
         parts = [(new.get(v, v), new.get(level or "", level)) for v, level in row.parts]
         name = new.get(row.name, _joined(parts) if len(parts) > 1 else row.name)

@@ -25,6 +25,10 @@ def plain_term(name: object) -> Term:
     return Term(str(name), ((str(name), None),), inputs=(str(name),))
 
 
+def variables_in(term: Term) -> list[str]:
+    return [*term.inputs, *(name for name, level in term.parts if level is not None)]
+
+
 def read_terms(
     names: Sequence[object],
     levels: Mapping[str, Sequence[object]] | None,
@@ -51,7 +55,7 @@ def read_terms(
             continue
         numeric = [factor for factor, level in parsed[name] if level is None]
         inputs = dict.fromkeys(v for factor in numeric for v in _inputs(factor, columns))
-        parts = tuple((_variable(factor), level) for factor, level in parsed[name])
+        parts = tuple((variable_of(factor), level) for factor, level in parsed[name])
         term, factor = Term(name, parts, inputs=tuple(inputs)), parsed[name][0][0]
         if len(term.parts) == 1 and levels and factor in levels and factor in seen:
             term = replace(term, reference=_reference(factor, levels[factor], seen[factor]))
@@ -73,7 +77,7 @@ def nonlinear_terms(terms: Sequence[Term]) -> dict[Term, list[int]]:
         first = terms[places[0]]
         cells = {tuple(level for _, level in terms[i].parts if level is not None) for i in places}
         if first.inputs and len(cells) < len(places):
-            names = [*first.inputs, *(name for name, level in first.parts if level is not None)]
+            names = variables_in(first)
             found[Term(":".join(names), tuple((name, None) for name in names))] = places
     return found
 
@@ -114,7 +118,7 @@ def _quoted(factor: str) -> str:
     return re.sub(r"""Q\((["'])(.*?)\1\)""", r"`\2`", factor)
 
 
-def _variable(factor: str) -> str:
+def variable_of(factor: str) -> str:
     """race, from C(race, Treatment("b")); blood type, from Q("blood type")."""
     factor = _quoted(factor)
     if found := re.fullmatch(r"C\((`[^`]*`|[^,()]+)(,.*)?\)", factor):
@@ -127,7 +131,7 @@ def _inputs(factor: str, columns: Collection[object]) -> list[str]:
     if factor.startswith("C("):
         return []
     if "(" not in factor or factor in columns:
-        return [_variable(factor)]
+        return [variable_of(factor)]
     # Quoted names, and the bare ones that are neither called nor a keyword.
     pattern = r"""[`'"]([^`'"]+)[`'"]|\b([^\W\d]\w*)\b(?!\s*(?:\(|=[^=]))"""
     names = ["".join(groups) for groups in re.findall(pattern, _quoted(factor))]

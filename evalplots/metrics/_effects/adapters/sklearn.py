@@ -14,6 +14,7 @@ from evalplots._stats.glm import inverse, log_linear, newton
 from evalplots._typing import Array
 from evalplots.metrics._effects.adapters.sklearn_features import design_terms, steps_of
 from evalplots.metrics._effects.fit import (
+    Cases,
     Fit,
     by_outcome,
     check_converged,
@@ -21,7 +22,6 @@ from evalplots.metrics._effects.fit import (
     is_estimable,
     level_number,
     refuse_pos_label,
-    reversed_outcome,
     smallest_case,
     wald_numbers,
 )
@@ -37,7 +37,7 @@ _ADVICE = 'Fit it again with solver="newton-cholesky" and tol=1e-8, or with a hi
 
 
 def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Confidence) -> Fit:
-    steps = list(steps_of(getattr(estimator, "best_estimator_", estimator)))
+    steps = list(steps_of(estimator))
     _check_model(model := steps[-1] if steps else estimator)
     if (X is None) != (y is None):
         raise ValueError("An interval needs both X= and y=: the rows that the model was fitted on.")
@@ -59,6 +59,7 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
     if design is not None:
         check_has_baseline(design)
         fit = _with_intervals(fit, design, outcome, model, confidence)
+        fit = replace(fit, cases=Cases(design, outcome.T, np.ones(len(design))))
     fit = fit.take([i for i, term in enumerate(terms) if term.parts and not _lacks_reference(term)])
 
     classes = list(getattr(model, "classes_", []))
@@ -67,7 +68,7 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
         return replace(fit, outcomes=tuple(map(name_of, classes)))
     event = 1 if pos_label is None else level_number(classes, pos_label)
     name = None if key_of(classes[event]) == 1 and classes[0] != 1 else name_of(classes[event])
-    return replace(fit, numbers=fit.numbers if event else reversed_outcome(fit.numbers), event=name)
+    return replace(fit if event else fit.reversed(), event=name)
 
 
 def _coefficients(model: Any) -> Array:

@@ -22,8 +22,10 @@ _ONE_TO_ONE = (
 
 
 def steps_of(estimator: Any) -> Iterator[Any]:
-    """The steps that do something, out of any nesting of pipelines."""
-    if hasattr(estimator, "steps"):
+    """The steps that do something, out of any nesting of pipelines and searches."""
+    if hasattr(estimator, "best_estimator_"):
+        yield from steps_of(estimator.best_estimator_)
+    elif hasattr(estimator, "steps"):
         for _, step in estimator.steps:
             yield from steps_of(step)
     elif not (

@@ -15,6 +15,7 @@ from evalplots._stats.glm import inverse
 from evalplots._typing import Array
 from evalplots.metrics._effects.fit import (
     NO_BASELINE,
+    Cases,
     Design,
     Fit,
     by_outcome,
@@ -23,7 +24,6 @@ from evalplots.metrics._effects.fit import (
     is_estimable,
     level_number,
     refuse_pos_label,
-    reversed_outcome,
     smallest_case,
 )
 from evalplots.metrics._effects.terms import factor_levels, read_terms
@@ -32,6 +32,7 @@ _BY_MODEL = {
     "Logit": "odds",
     "MNLogit": "odds",
     "ConditionalLogit": "odds",
+    "OrderedModel": "odds",
     "Poisson": "rate",
     "ConditionalPoisson": "rate",
     "GeneralizedPoisson": "rate",
@@ -60,9 +61,8 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
     design = np.asarray(model.exog, float)
     width = design.shape[1]  # dispersion parameters come after these
     intercept = (np.ptp(design, axis=0) == 0) & (design[0] != 0)
-    spec = getattr(model.data, "model_spec", getattr(model.data, "design_info", None))
     columns = headers_of(getattr(model.data, "frame", None)) or ()
-    terms = read_terms(model.exog_names[:width], factor_levels(spec), columns)
+    terms = read_terms(model.exog_names[:width], factor_levels(formula_spec(model)), columns)
     if not _is_conditional(model):
         if model.k_constant and not intercept.any():  # some columns add up to a constant
             raise ValueError(NO_BASELINE)
@@ -73,13 +73,39 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
     fit = Fit(
         measure, terms, numbers, penalized=_is_penalized(result), design=_design(result, measure)
     )
+    fit = replace(fit, cases=_cases(model, design, measure), coefficients=values)
     if not fit.penalized:
         fit = _with_intervals(fit, result, design, confidence)
     fit = fit.take(np.flatnonzero(~intercept))
     if type(model).__name__ == "MNLogit":
         refuse_pos_label(pos_label)
         return replace(fit, outcomes=_outcomes(model))
+    if type(model).__name__ == "OrderedModel":
+        refuse_pos_label(pos_label)
+        order = " < ".join(map(name_of, model.labels))
+        return replace(fit, event=order, design=replace(fit.design, is_ordinal=True))
     return _facing_the_event(fit, model.endog_names, pos_label)
+
+
+def formula_spec(model: Any) -> Any:
+    return getattr(model.data, "model_spec", getattr(model.data, "design_info", None))
+
+
+def _weights(model: Any) -> Any:
+    """Those that are no frequencies. A GLM's `weights` are those of its last iteration."""
+    return getattr(model, "var_weights" if type(model).__name__ == "GLM" else "weights", None)
+
+
+def _cases(model: Any, design: Array, measure: str) -> Cases | None:
+    kind, weights = type(model).__name__, _weights(model)
+    if kind.startswith("Conditional"):
+        return None
+    sizes = np.ones(len(design)) * getattr(model, "freq_weights", 1) * getattr(model, "n_trials", 1)
+    sizes = sizes if weights is None else sizes * weights
+    if kind == "OrderedModel" or measure == "mean":
+        return Cases(design, None, sizes)
+    outcomes = model.wendog.T[1:] if kind == "MNLogit" else [getattr(model, "status", model.endog)]
+    return Cases(design, sizes * np.asarray(outcomes, float), sizes)
 
 
 def _design(result: Any, measure: str) -> Design:
@@ -88,12 +114,11 @@ def _design(result: Any, measure: str) -> Design:
     if kind.startswith("Conditional"):  # which leaves out the groups that have one outcome
         return Design(dropped=dropped)
     outcome = np.asarray(getattr(model, "status", model.endog), float)
-    # A GLM's `weights` are those of its last iteration.
-    weights = getattr(model, "var_weights" if kind == "GLM" else "weights", None)
+    weights = _weights(model)
     cases = (
         np.ones(len(outcome)) * getattr(model, "freq_weights", 1) * getattr(model, "n_trials", 1)
     )
-    is_counted = kind != "MNLogit" and measure != "mean"
+    is_counted = kind not in ("MNLogit", "OrderedModel") and measure != "mean"
     events = (cases * outcome).round(6) if is_counted else np.array([0.5])
     clusters: Any = getattr(model, "groups", None)
     clusters = getattr(result, "cov_kwds", {}).get("groups") if clusters is None else clusters
@@ -121,6 +146,8 @@ def _measure(model: Any) -> str:
             f"The coefficients of a {family} model with the {link} link are not log ratios. Fit "
             "it with a logit or a log link."
         )
+    if kind == "OrderedModel" and model.distr.name != "logistic":
+        raise ValueError('This OrderedModel has no odds ratios. Fit it with distr="logit".')
     if kind not in _BY_MODEL:
         raise ValueError(
             f"The coefficients of a {kind} model are not log ratios that can be read here. Fit "
@@ -130,7 +157,7 @@ def _measure(model: Any) -> str:
 
 
 def _is_conditional(model: Any) -> bool:
-    return type(model).__name__.startswith(("Conditional", "PHReg"))
+    return type(model).__name__.startswith(("Conditional", "PHReg", "OrderedModel"))
 
 
 def _is_penalized(result: Any) -> bool:
@@ -219,9 +246,5 @@ def _facing_the_event(fit: Fit, names: Any, pos_label: Any) -> Fit:
         refuse_pos_label(pos_label)
     if isinstance(names, str) and not event:
         return fit
-    numbers = reversed_outcome(fit.numbers) if event else fit.numbers
-    if event and (sample := fit.design.sample) and sample.cases and sample.events is not None:
-        sample = sample._replace(events=sample.cases - sample.events)
-        fit = replace(fit, design=replace(fit.design, sample=sample))
     name = f"{variable} = {levels[event]}" if variable else levels[event]
-    return replace(fit, numbers=numbers, event=name)
+    return replace(fit.reversed() if event else fit, event=name)

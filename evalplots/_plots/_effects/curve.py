@@ -1,0 +1,175 @@
+"""A ratio along a variable."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evalplots import _typing as hints
+from evalplots._canvas import artists
+from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.spec import AxesSpec
+from evalplots._canvas.text import escape_mathtext
+from evalplots._plots._effects.forest import measure_label
+from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.curves import (
+    SeriesProps,
+    add_entries,
+    draw_strip,
+    label_line,
+    number_row,
+    shade,
+    with_terms,
+)
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.translations import Translator, translator
+from evalplots._typing import Array, Font
+from evalplots.metrics import EffectCurve, effect_curve
+from evalplots.metrics._estimates.bands import Band
+
+_ROLES = ["curve", "band", "guide", "dots", "histogram", "callout", "leader", "legend", "note"]
+
+
+def plot_effect_curve(
+    fit: Any,
+    variable: str | None = None,
+    *,
+    reference: float | None = None,
+    at: Mapping[str, Any] | None = None,
+    data: Any = None,
+    measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
+    pos_label: hints.Label = None,
+    ci: float | None = 0.95,
+    label: str | None = None,
+    palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: hints.Lang | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw a model's odds, rate or hazard ratio along a variable, against a reference value.
+
+    The curve runs from the variable's 1st to its 99th percentile, under its histogram. The legend
+    has the P values of an effect overall and of its being nonlinear.
+
+    Parameters
+    ----------
+    fit : fitted model or EffectCurve
+        A statsmodels fit made from a formula, a lifelines ``CoxPHFitter``, or a ready result.
+    variable : str
+        A numeric column, however the formula transforms it: "age" for ``bs(age, df=4)``.
+    reference : float, optional
+        The value at which the ratio is 1. The default is the median.
+    at : mapping, optional
+        The value of each variable that this one interacts with, as in ``{"sex": "F"}``.
+    data : data frame, optional
+        The frame that a lifelines model was fitted on, since it keeps no covariates.
+    measure : {"odds", "risk", "rate", "hazard"}, optional
+        The model's link decides, but a Poisson model of a yes/no outcome may be called "risk".
+    pos_label : optional
+        The event.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    label : str, optional
+        The model's name in the legend.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "band", "guide", "dots", "histogram", "callout", "leader", "legend" and
+        "note".
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the curves, such as ``color`` or ``linewidth``.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Examples
+    --------
+    >>> import statsmodels.api as sm
+    >>> votes = sm.datasets.anes96.load_pandas().data
+    >>> fit = sm.Logit.from_formula("vote ~ bs(age, df=4) + income", votes).fit(disp=False)
+    >>> ax = ep.plot_effect_curve(fit, "age", reference=50)
+    """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
+    compute = partial(effect_curve, reference=reference, at=at, data=data, measure=measure)
+    result = result_of(EffectCurve, partial(compute, pos_label=pos_label, ci=ci), fit, variable)
+    name = ", ".join(f"{k} = {v}" for k, v in result.at.items()) if label is None else str(label)
+    series_props = SeriesProps([name], palette, style)
+    drawn = (result.x >= result.bulk[0]) & (result.x <= result.bulk[1])
+    x, ratio, low, high = (own[drawn] for own in (result.x, result.ratio, result.low, result.high))
+
+    spec = with_terms(AxesSpec("effect", aspect=1.15, overlays=True), [result])
+    shared = {"variable": result.variable, "measure": result.measure, "event": result.event}
+    state = prepare_axes(replace(spec, terms={**spec.terms, **shared}), options)
+    tr, (props,) = translator(state), series_props.on(state)
+    has_band = bool(np.isfinite(low).any())
+    y_label = tr.header(measure_label(tr, result), result.confidence.level if has_band else None)
+    edges = x if result.histogram is None else result.histogram[0]
+    artists.set_axis(state, "x", escape_mathtext(result.variable), (edges[0], edges[-1]))
+    artists.set_axis(state, "y", y_label, _range(ratio, low, high), log=True)
+    if artists.first_time(state, "no effect"):
+        artists.add_guide(state, [0, 1], [1, 1], transform=state.ax.get_yaxis_transform())
+        if result.histogram is not None:
+            draw_strip(state, edges, [result.histogram[1]], [state.style.blend(0.3)])
+    if has_band:
+        shade(state, name, Band(x, low, high, result.confidence.level or 0), props["color"])
+    elif result.confidence.level:
+        state.element(Footnote).add(
+            tr("No band: the fit is penalised, or lacks its robust covariance")
+        )
+    line = artists.add_line(state, x, ratio, **props)
+    if artists.first_time(state, "reference", result.reference):
+        artists.add_dots(state, [result.reference], [1], state.style.text_color)
+        text = tr("{}: {}", tr("Reference"), value_text(tr, result.reference))
+        label_line(state, text, (result.reference, 1), (0, 1), gap=0.5, is_dot=True)
+    cells = p_cells(tr, result)
+    alone = [Entry(line, escape_mathtext(name))] * bool(name)
+    tests = zip((tr("Overall"), tr("Nonlinear")), cells.values(), strict=False)
+    alone += [number_row(state, test, tr("P"), text) for test, text in tests]
+    if alone:
+        add_entries(state, [Entry(line, escape_mathtext(name), cells, alone)], (0, 1))
+    return close(state, {name: result})
+
+
+def value_text(tr: Translator, value: float) -> str:
+    return tr.plain(f"{value:.6g}")
+
+
+def p_cells(tr: Translator, result: EffectCurve) -> dict[str, str]:
+    tests = {tr("Overall P"): result.p_overall, tr("Nonlinear P"): result.p_nonlinear}
+    return {header: tr.p_value(p) for header, p in tests.items() if not math.isnan(p)}
+
+
+def _range(ratio: Array, low: Array, high: Array) -> tuple[float, float]:
+    """The curve and its band, but not a band that flares past five times the curve."""
+    least = max(np.fmin(low, ratio).min(), ratio.min() / 5, 1e-12)
+    most = min(np.fmax(high, ratio).max(), ratio.max() * 5, 1e12)
+    air = max(most / least, 1.05) ** 0.06
+    return float(least / air), float(most * air)

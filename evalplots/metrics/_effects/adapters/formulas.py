@@ -1,0 +1,65 @@
+"""A fitted formula's columns at new values of its variables, from patsy or formulaic."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evalplots._typing import Array
+from evalplots.metrics._effects.adapters.lifelines import fitted_rows
+from evalplots.metrics._effects.adapters.statsmodels import formula_spec
+
+
+class Formula(NamedTuple):
+    spec: Any  # patsy's DesignInfo, formulaic's ModelSpec, or a list of plain columns
+    rows: Any  # the frame that was fitted, if it is known
+    medians: Any = None  # a frame of one row, which lifelines keeps in its place
+
+    def columns(self, names: Collection[str], values: Mapping[str, Any]) -> Array:
+        """The design's columns of these names. `values` has only the variables in them."""
+        from pandas import DataFrame
+
+        frame, known = DataFrame(values), self.medians if self.rows is None else self.rows
+        for name in frame.columns if known is not None else ():
+            if str(known[name].dtype) == "category":
+                frame[name] = frame[name].astype(known[name].dtype)
+        if isinstance(self.spec, list):
+            return np.asarray(frame[list(names)], float)
+        slices, every = self.spec.term_slices.items(), list(self.spec.column_names)
+        terms = [term for term, place in slices if set(every[place]) & set(names)]
+        if hasattr(self.spec, "factor_infos"):
+            import patsy
+
+            spec = self.spec.subset([term.name() for term in terms])
+            (built,) = patsy.build_design_matrices([spec], frame, "raise", "dataframe")
+        else:
+            built = self.spec.subset(terms).get_model_matrix(frame, na_action="raise")
+        return np.asarray(built[list(names)], float)
+
+    def knots_range(self, variable: str) -> tuple[float, float] | None:
+        """A spline of the variable itself remembers where its data began and ended."""
+        for call, state in getattr(self.spec, "transform_state", {}).items():
+            if (
+                call.partition("(")[2].split(",")[0].strip("`) ") == variable
+                and "lower_bound" in state
+            ):
+                return state["lower_bound"], state["upper_bound"]
+        return None
+
+
+def formula_of(source: Any, library: str | None, data: Any) -> Formula:
+    if library == "lifelines":
+        # lifelines' own plots start from this private attribute, which has a row for each stratum.
+        medians = source._central_values if len(source._central_values) == 1 else None
+        rows = None if data is None else fitted_rows(source, data)
+        return Formula(source.regressors.mappings["beta_"], rows, medians)
+    if data is not None:
+        raise ValueError("data= is for lifelines' models, which keep no rows. Leave it out.")
+    model = source.model
+    if formula_spec(model) is None:
+        raise ValueError("A curve needs a fit made from a formula, as by statsmodels.formula.api.")
+    frame = model.data.frame
+    return Formula(
+        formula_spec(model),
+        frame.iloc[np.delete(np.arange(len(frame)), model.data.missing_row_idx)],
+    )

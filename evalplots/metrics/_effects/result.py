@@ -1,0 +1,99 @@
+"""The rows of a forest plot, and what holds for all of them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalplots._validation import listing
+from evalplots.metrics._effects.fit import Design
+from evalplots.metrics._effects.pooling import Pooling
+from evalplots.metrics._effects.rows import Effect
+from evalplots.metrics._result import Estimate, Result
+
+POOLED = "(pooled)"  # the term of a frame's last row
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Effects(Result):
+    """Ratios with their intervals, as a forest plot shows them.
+
+    Attributes
+    ----------
+    measure : str
+        "odds ratio", "risk ratio", "rate ratio", "hazard ratio" or "mean ratio".
+    rows : list of Effect
+        One for each coefficient or table. Reference levels are no rows: see `Effect.reference`.
+    event : str or None
+        The outcome whose odds are compared, where there could be doubt.
+    baseline : str or None
+        The outcome that a multinomial model compares the others with.
+    interactions : dict of str to float
+        For each heading over subgroups, the P value of Cochran's Q between them.
+    pooled : Estimate or None
+        Under ``pool=``, the studies' ratio.
+    i2, tau2 : float or None
+        Under ``pool=``: I², as a proportion, and the variance between the studies' log ratios.
+    """
+
+    measure: str
+    rows: list[Effect]
+    event: str | None = None
+    baseline: str | None = None
+    given_rows: int = field(default=1, repr=False)  # the number of rows before any were left out
+    # a frame's own, which may have a P value
+    headings: tuple[Effect, ...] = field(default=(), repr=False)
+    designs: dict[str | None, Design] = field(default_factory=dict, repr=False)  # of fitted models
+    interactions: dict[str, float] = field(default_factory=dict)
+    pooling: Pooling | None = field(default=None, repr=False)
+    # Where each row compares two arms: the unexposed and the exposed, empty if they have no names.
+    arms: tuple[str, str] | None = field(default=None, repr=False)
+    weighted: bool = field(default=False, repr=False)  # whether the counts are sums of weights
+
+    @property
+    def pooled(self) -> Estimate | None:
+        """The pooled ratio."""
+        return None if self.pooling is None else self.pooling.ratio
+
+    @property
+    def i2(self) -> float | None:
+        """The proportion of the studies' variation that is beyond chance, from Cochran's Q."""
+        return None if self.pooling is None else self.pooling.i2
+
+    @property
+    def tau2(self) -> float | None:
+        """The variance between the studies' true log ratios, by REML."""
+        return None if self.pooling is None else self.pooling.tau2
+
+    def _exported(self) -> list[str]:
+        return [*super()._exported(), *["pooled", "i2", "tau2"] * bool(self.pooling)]
+
+    @property
+    def models(self) -> list[str | None]:
+        """The models' names, in order; ``[None]`` for a single one."""
+        rows = sorted(self.rows, key=lambda row: row.position)
+        return list(dict.fromkeys(row.model for row in rows))
+
+    def _table(self) -> Any:
+        rows, pooling = [], self.pooling
+        last = [] if pooling is None else [Effect(POOLED, pooling.ratio, pooling.p_value, POOLED)]
+        for row in [*self.rows, *last]:
+            ratio, rest = row.ratio, row.to_dict()
+            numbers = {self.measure: ratio.value, "low": ratio.low, "high": ratio.high}
+            del rest["ratio"]
+            rest["p_value"] = rest.pop("p_bound") or row.p_value
+            rest |= {"ci_level": ratio.level, "ci_method": ratio.method}
+            rest |= {"event": self.event, "baseline": self.baseline}
+            rest |= {
+                "p_interaction": self.interactions.get(row.group or ""),
+                "weighted": self.weighted,
+            }
+            rest |= {"arms": self.arms and " | ".join(self.arms[::-1])}
+            if pooling is not None and row.term == POOLED:
+                rest |= {"pool": pooling.model, "i2": pooling.i2, "tau2": pooling.tau2}
+                rest |= {"p_heterogeneity": pooling.p_heterogeneity}
+            rows.append({"name": row.name} | numbers | rest)
+        used = {k for row in rows for k, v in row.items() if v is not None and v is not False}
+        return [{key: value for key, value in row.items() if key in used} for row in rows]
+
+    def _summary(self) -> str:
+        pooled = f", pooled={self.pooled}" * bool(self.pooling)
+        return f"{self.measure}, rows=[{listing(row.term for row in self.rows)}]{pooled}"

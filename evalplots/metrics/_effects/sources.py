@@ -1,0 +1,241 @@
+"""Each kind of source as rows: a fitted model, a list of fits, a frame or a 2×2 table."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.arrays import headers_of
+from evalplots._inputs.options import Confidence
+from evalplots._validation import listing
+from evalplots.metrics._effects.adapters.lifelines import read_lifelines
+from evalplots.metrics._effects.adapters.sklearn import read_sklearn
+from evalplots.metrics._effects.adapters.statsmodels import read_statsmodels
+from evalplots.metrics._effects.estimate_tables import is_fit_list, is_fitted_model, read_estimates
+from evalplots.metrics._effects.fit import Design, Fit
+from evalplots.metrics._effects.odds_ratio import OddsRatio
+from evalplots.metrics._effects.pooling import Pooling
+from evalplots.metrics._effects.result import POOLED, Effects
+from evalplots.metrics._effects.rows import Effect, effect_of
+from evalplots.metrics._effects.terms import nonlinear_terms, plain_term
+from evalplots.metrics._result import Estimate, estimate
+
+_OF_ALL = ("event", "baseline", "arms", "weighted")  # an exported frame's, the same in each row
+_OF_POOLING = ("i2", "tau2", "p_heterogeneity")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's options for reading a model."""
+
+    confidence: Confidence
+    pos_label: Any = None
+    measure: str | None = None
+    X: Any = None
+    y: Any = None
+    data: Any = None
+
+
+def library_of(source: Any) -> str | None:
+    if not is_fitted_model(source):
+        return None
+    library = type(source).__module__.partition(".")[0]
+    return library if library in ("statsmodels", "lifelines") else "sklearn"
+
+
+def together(parts: list[Effects]) -> Effects:
+    for what in ("measure", "baseline"):
+        if len(kinds := dict.fromkeys(getattr(part, what) for part in parts)) > 1:
+            raise ValueError(
+                f"The models differ in their {what} ({listing(kinds)}). Draw them apart."
+            )
+    rows, headings, given = [], [], 0
+    for part in parts:
+        rows += [replace(row, position=given + row.position) for row in part.rows]
+        headings += [replace(row, position=given + row.position) for row in part.headings]
+        given += part.given_rows
+    if len(levels := {row.ratio.level for row in rows} - {None}) > 1:
+        raise ValueError(f"The intervals have different levels ({listing(levels)}).")
+    if not rows:
+        raise ValueError("The model has no term but its intercept.")
+    events = "; ".join(dict.fromkeys(part.event for part in parts if part.event))
+    return replace(
+        parts[0],
+        rows=rows,
+        event=events or None,
+        weighted=any(part.weighted for part in parts),
+        given_rows=given,
+        headings=tuple(headings),
+        designs={name: own for part in parts for name, own in part.designs.items()},
+    )
+
+
+def of_table(table: OddsRatio, name: str | None = None, group: str | None = None) -> Effects:
+    if name is None:
+        name = "" if table.groups is None else table.groups[1]
+    cells = table.counts
+    counts = cells[:, 1].sum().item(), cells.sum().item(), cells[0, 1].item(), cells[0].sum().item()
+    more = dict(zip(("events", "n", "reference_events", "reference_n"), counts, strict=True))
+    more |= {"corrected": table.corrected, "sample": table.sample, "logs": table.logs}
+    row = effect_of(plain_term(name), table.ratio, table.p_value, group=group, **more)
+    arms, weighted = table.groups or ("", ""), table.sample.weighted
+    return Effects(table.measure, [row], table.event, arms=arms, weighted=weighted)
+
+
+def of_source(source: Any, name: str | None, reading: Reading) -> Effects:
+    if is_fit_list(source):
+        return _of_list(source, name, reading)
+    if library_of(source) is None:
+        if reading.pos_label is not None:
+            raise ValueError("pos_label= cannot turn a frame of estimates round.")
+        return _of_frame(source, name, reading.measure, reading.confidence)
+    return _of_fit(read_fit(source, reading), name, reading.confidence)
+
+
+def read_fit(source: Any, reading: Reading) -> Fit:
+    """It has limits even under ci=None, which tell the standard errors."""
+    confidence, measure = Confidence(reading.confidence.level or 0.95), reading.measure
+    if (library := library_of(source)) == "statsmodels":
+        fit = read_statsmodels(source, reading.pos_label, confidence)
+    elif library == "lifelines":
+        fit = read_lifelines(source, reading.pos_label, confidence, reading.data)
+    else:
+        fit = read_sklearn(source, reading.X, reading.y, reading.pos_label, confidence)
+    if measure not in (None, fit.measure) and (fit.measure, measure) != ("rate", "risk"):
+        raise ValueError(f"measure={measure!r}, but this model's link gives {fit.measure} ratios.")
+    return replace(fit, measure=measure or fit.measure)
+
+
+def _of_list(fits: Any, name: str | None, reading: Reading) -> Effects:
+    parts = [of_source(fit, name, reading) for fit in fits]
+    designs = [part.designs[name] for part in parts]
+    variables = Counter(variable for design in designs for variable in design.variables)
+    if repeated := [variable for variable, times in variables.items() if times > 1]:
+        raise ValueError(
+            f"A list of fits counts as one model, but {listing(repeated)} is in several of them. "
+            "To compare the fits, pass a mapping of their names to them."
+        )
+    shared = {(design.sample, design.dropped, design.strata) for design in designs}
+    design = designs[0] if len(shared) == 1 else Design()
+    design = replace(design, variables=tuple(variables), fits=len(fits))
+    return replace(together(parts), designs={name: design})
+
+
+def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
+    rows: list[Effect] = []
+    curves = {places[0]: (term, places) for term, places in nonlinear_terms(fit.terms).items()}
+    bases = {i for _, places in curves.values() for i in places}
+    terms = [term for i, term in enumerate(fit.terms) if i not in bases] + [
+        term for term, _ in curves.values()
+    ]
+    variables = dict.fromkeys(name for term in terms for name, _ in term.parts)
+    critical = Confidence(confidence.level or 0.95).critical(None if np.isinf(fit.df) else fit.df)
+    for number, outcome in enumerate(fit.outcomes[1:] or [None]):
+        for i, (*logs, p_value) in enumerate(fit.numbers[number]):
+            more: dict[str, Any] = {
+                "section": outcome,
+                "model": model,
+                "penalized": fit.penalized,
+                "position": len(rows),
+            }
+            more |= _of_level(fit, number, i)
+            if i in curves:
+                p_value = fit.joint_p(number, curves[i][1])
+                rows.append(
+                    effect_of(curves[i][0], Estimate(math.nan), p_value, nonlinear=True, **more)
+                )
+            elif i not in bases:
+                with np.errstate(over="ignore"):
+                    value, *limits = np.exp(logs)
+                ratio = estimate(value, limits, fit.method, confidence.level)
+                more |= {"logs": (logs[0], (logs[2] - logs[1]) / 2 / critical)}
+                rows.append(effect_of(fit.terms[i], ratio, p_value, **more))
+    return Effects(
+        f"{fit.measure} ratio",
+        rows,
+        fit.event,
+        next(iter(fit.outcomes), None),
+        len(rows),
+        designs={model: replace(fit.design, variables=tuple(variables))},
+        weighted=bool(fit.design.sample and fit.design.sample.weighted),
+    )
+
+
+def _of_level(fit: Fit, outcome: int, place: int) -> dict[str, Any]:
+    """A term's counts and, if it is a level, its reference's and its variable's P value."""
+    term, cases, found = fit.terms[place], fit.cases, dict[str, Any]()
+    (variable, level), *others = term.parts
+    if level is not None and not others:
+        levels = [
+            i
+            for i, t in enumerate(fit.terms)
+            if t.parts[0][1] and [v for v, _ in t.parts] == [variable]
+        ]
+        found["p_overall"] = fit.joint_p(outcome, levels)
+    if cases is None or others:
+        return found
+    column = cases.design[:, place]
+    is_indicator = np.isin(column, (0, 1)).all()
+    if level is None:
+        own, reference = slice(None), column == 0
+    elif is_indicator and term.reference is not None:
+        own, reference = column == 1, ~cases.design[:, levels].any(axis=1)
+    else:  # other contrasts, or a model that keeps no rows
+        return found
+    found["events"], found["n"] = cases.totals(outcome, own)
+    if is_indicator:
+        found["reference_events"], found["reference_n"] = cases.totals(outcome, reference)
+    return found
+
+
+def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Confidence) -> Effects:
+    if headers_of(frame) is None:
+        raise TypeError(f"{name!r} is no model or frame of estimates. Draw 2×2 tables apart.")
+    table = read_estimates(frame, measure)
+    level = confidence.level and (table.level or confidence.level)
+    if confidence.level not in (level, Confidence().level):
+        raise ValueError(
+            f"ci={confidence.level}, but the frame's headers give its level as {level}."
+        )
+    rows: list[Effect] = []
+    headings: list[Effect] = []
+    of_all: dict[str, Any] = {}
+    interactions, pooling = {}, None
+    critical = Confidence(table.level or confidence.level or 0.95).critical()
+    for row in table.rows:
+        (value, low, high, p_value), more = row.numbers, dict(row.more)
+        of_all = {key: more.pop(key, None) for key in _OF_ALL}
+        model, *spread = (more.pop(key, None) for key in ("pool", *_OF_POOLING))
+        if (p_interaction := more.pop("p_interaction", None)) is not None:
+            interactions[str(row.group)] = p_interaction
+        term = plain_term(row.name)
+        term = replace(
+            term, raw=more.pop("term", None) or row.name, reference=more.pop("reference", None)
+        )
+        ratio = estimate(value, (low, high), more.pop("ci_method", None) or "as given", level)
+        if term.raw == POOLED and model:
+            pooling = Pooling(model, ratio, p_value, *spread)
+            continue
+        with np.errstate(all="ignore"):
+            more["logs"] = (
+                float(np.log(value)),
+                float(np.log(np.float64(high) / low) / 2 / critical),
+            )
+        is_baseline = value == 1 and (math.isnan(low) or low == high) and not more.get("penalized")
+        more |= {"group": row.group, "model": row.model or name, "p_bound": row.p_bound}
+        effect = effect_of(
+            term, ratio, p_value, is_baseline=bool(is_baseline), position=row.position, **more
+        )
+        (headings if row.is_heading else rows).append(effect)
+    if arms := of_all.get("arms"):
+        of_all["arms"] = tuple(arm.strip() for arm in arms.split("|", 1))[::-1]
+    of_all |= {
+        "weighted": bool(of_all.get("weighted")),
+        "interactions": interactions,
+        "pooling": pooling,
+    }
+    return Effects(
+        f"{table.measure} ratio", rows, **of_all, given_rows=len(frame), headings=tuple(headings)
+    )
