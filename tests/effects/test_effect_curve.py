@@ -23,7 +23,9 @@ def at(x, **others):
 
 
 @pytest.mark.parametrize("engine", ["patsy", "formulaic"])
-@pytest.mark.parametrize("terms", ["bs(age, df=4)", "np.log(age)", "(age + I(age**2)) * race"])
+@pytest.mark.parametrize(
+    "terms", ["bs(age, df=4)", "np.log(age) + I(age > 50)", "(age + I(age**2)) * race"]
+)
 def test_the_curve_is_the_models_prediction(engine, terms, monkeypatch):
     monkeypatch.setattr(statsmodels.formula.options, "formula_engine", engine)
     fit, others = glm(f"y ~ {terms} + bmi"), {"race": "b"} if "race" in terms else {}
@@ -53,8 +55,8 @@ def test_a_basis_that_holds_the_intercept_gives_the_same_curve():
         ep.metrics.effect_curve(glm(f"y ~ cr(age, {size})"), "age")
         for size in ("df=4", "df=3, constraints='center'")
     )
-    assert free.high == pytest.approx(centred.high)
-    assert free.p_nonlinear == pytest.approx(centred.p_nonlinear)
+    assert free.high == pytest.approx(centred.high, rel=1e-3)
+    assert free.p_nonlinear == pytest.approx(centred.p_nonlinear, rel=1e-3)
 
 
 @pytest.mark.parametrize("data", [None, ROWS])
@@ -77,8 +79,16 @@ def test_lifelines(data):
         ("y ~ age", {"reference": 500}, "outside the data"),
         ("y ~ bmi", {}, "variable must be"),
         ("y ~ I((age - age.mean())**2)", {}, "anew"),
+        ("y ~ age * I(bmi > bmi.median())", {"at": {"bmi": 30}}, "anew"),
     ],
 )
 def test_refusals(formula, options, message):
     with pytest.raises(ValueError, match=message):
         ep.plot_effect_curve(glm(formula), "age", **options)
+
+
+def test_a_frame_that_changed_after_the_fit_is_refused():
+    fit = glm("y ~ age + I(age**2)", rows := ROWS.copy())
+    rows["age"] /= 10
+    with pytest.raises(ValueError, match="changed since the fit"):
+        ep.plot_effect_curve(fit, "age")

@@ -67,6 +67,12 @@ def test_a_pooled_risk_ratio():
     )
     # Viechtbauer (2010), Journal of Statistical Software 36(3): rma.mh on the same trials.
     assert limits(result.pooled) == pytest.approx((0.6353, 0.5881, 0.6862), abs=1e-4)
+    tables["All ill"] = pd.DataFrame([[0, 100], [0, 120]], **labels)
+    result = ep.metrics.effects(
+        tables, pool="common", measure="risk", exposed="vaccine", pos_label="ill"
+    )
+    theirs = StratifiedTable([table.to_numpy()[::-1, ::-1] for table in tables.values()])
+    assert result.pooled.value == pytest.approx(theirs.riskratio_pooled)
 
 
 def test_the_p_for_interaction_is_the_saturated_models():
@@ -168,6 +174,9 @@ def test_a_frame_draws_as_its_result_does(result):
         (lambda: {"Sex": BCG}, {"pool": "common"}, "count twice"),
         (lambda: [logit("y ~ age"), logit("y ~ age + bmi")], {}, "in several"),
         (lambda: {"Sex": {"F": logit("y ~ age + bmi")}}, {}, "terms="),
+        (lambda: {"Sex": {"F": logit("y ~ smoker * age")}}, {"terms": "smoker"}, "interaction"),
+        (lambda: [logit("y ~ age"), logit("died ~ bmi")], {}, "outcomes"),
+        (lambda: ep.metrics.effects(BCG, pool="random").to_frame()[8:], {}, "other studies"),
         (lambda: BCG, {"show": ["weight"]}, "columns are"),
     ],
 )

@@ -40,7 +40,7 @@ PRINTED = {
     "subgroups_reference": "AUC|Difference|P",
     "cv_scores": "AUC|P",
     "forest": "OR|P|n/N",
-    "odds_subgroups": "OR|P|Exposed",
+    "odds_subgroups": "OR|P",
     "forest_pooled": "OR|Weight|Unexposed",
     "calibration": "Slope|Intercept|O/E|Brier",
     "score_distribution": "Sensitivity|Specificity",
@@ -156,7 +156,7 @@ def test_a_forest_counts_its_models_cases_and_events():
     logit = smf.logit("arrest ~ age + fin", rows).fit(disp=0)
     for model, label, events in ((cox, None, 114), (logit, None, 114), (logit, 0, 432 - 114)):
         table = ep.table(ep.metrics.effects(model, pos_label=label))
-        assert table.loc["All cases", ["n", "Events"]].tolist() == ["432", str(events)]
+        assert table.loc["age", "Events/N"] == f"{events}/432"
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def plot_effect_curve(
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     compute = partial(effect_curve, reference=reference, at=at, data=data, measure=measure)
     result = result_of(EffectCurve, partial(compute, pos_label=pos_label, ci=ci), fit, variable)
-    name = ", ".join(f"{k} = {v}" for k, v in result.at.items()) if label is None else str(label)
+    name = at_text(result) if label is None else str(label)
     series_props = SeriesProps([name], palette, style)
     drawn = (result.x >= result.bulk[0]) & (result.x <= result.bulk[1])
     x, ratio, low, high = (own[drawn] for own in (result.x, result.ratio, result.low, result.high))
@@ -156,6 +156,10 @@ def plot_effect_curve(
     if alone:
         add_entries(state, [Entry(line, escape_mathtext(name), cells, alone)], (0, 1))
     return close(state, {name: result})
+
+
+def at_text(result: EffectCurve) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in result.at.items())
 
 
 def value_text(tr: Translator, value: float) -> str:

@@ -91,8 +91,9 @@ def _usual(result: Effects, found: list[ColumnId]) -> dict[ColumnId, str]:
         "weight" if result.pooling else "p_interaction" if result.interactions else "p",
     ]
     has_levels = all(row.n is not None for row in result.rows if row.reference is not None)
-    is_lone_table = result.arms == ("", "") and result.given_rows == 1
-    counts = [c for c in found if c[::2] == ("events", False) and has_levels and not is_lone_table]
+    # Bare tables with no other sign of being a trial's may be a classifier's, which has no arms.
+    is_bare = result.arms == ("", "") and not (result.pooling or result.interactions)
+    counts = [c for c in found if c[::2] == ("events", False) and has_levels and not is_bare]
     right = [c for c in found if c.key in keys and not c.is_users]
     right.sort(
         key=lambda c: (c.part in result.models and result.models.index(c.part), keys.index(c.key))
@@ -139,7 +140,7 @@ def _header(tr: Translator, result: Effects, column: ColumnId) -> str:
         key
         if is_users
         else {
-            "events": tr("Events/N") if has_events else "n",
+            "events": tr("Events") if _is_rate(result) else tr("Events/N") if has_events else "n",
             "ratio": tr.header(tr.measure(result.measure, short=True), _level(result)),
             "p": tr("P"),
             "p_overall": tr("Overall P"),
@@ -158,6 +159,11 @@ def _header(tr: Translator, result: Effects, column: ColumnId) -> str:
     return name if part is None else f"{escape_mathtext(part)} {name}"
 
 
+def _is_rate(result: Effects) -> bool:
+    """Whether events are counted over time, and so are no part of N."""
+    return result.measure == "rate ratio" and result.arms is None
+
+
 def _level(result: Effects) -> float | None:
     return next((row.ratio.level for row in result.rows if row.ratio.level), None)
 
@@ -172,6 +178,9 @@ def _rows(
 
     def users(row: Effect) -> dict[ColumnId, str]:
         return {column(header, row, True): cells[row.position] for header, cells in columns.items()}
+
+    def counted(events: float | None, n: float | None) -> str:
+        return _counts(tr, None, events) if _is_rate(result) else _counts(tr, events, n)
 
     for block, members in groupby(result.rows, _block):
         rows, depth = list(members), int(block[0] is not None)
@@ -196,9 +205,7 @@ def _rows(
             depth += 1
         if first.reference is not None:
             cells = {column("ratio", row): tr("Reference") for row in each}
-            counts = {
-                column("events", r): _counts(tr, r.reference_events, r.reference_n) for r in each
-            }
+            counts = {column("events", r): counted(r.reference_events, r.reference_n) for r in each}
             is_told = is_beside or len({(r.reference_events, r.reference_n) for r in each}) == 1
             yield (
                 Row(escape_mathtext(first.reference), indent=depth, quiet=True),
@@ -214,7 +221,7 @@ def _rows(
             cells = (
                 _arms(tr, [row])
                 if result.arms
-                else {column("events", row): _counts(tr, row.events, row.n)}
+                else {column("events", row): counted(row.events, row.n)}
             )
             cells[column("ratio", row)] = _ratio(tr, row)
             cells[column("p", row)] = (
@@ -235,7 +242,7 @@ def _rows(
                 cells | users(row),
             )
     if (pooling := result.pooling) is not None:
-        cells = _arms(tr, result.rows) if result.arms else {}
+        cells = _arms(tr, result.pooled_rows) if result.arms else {}
         cells |= {
             ColumnId("ratio"): ratio_text(tr, pooling.ratio),
             ColumnId("weight"): _weight(tr, 1),

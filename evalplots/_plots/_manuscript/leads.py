@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.state import AxesState
 from evalplots._plots._comparison.subgroups import level_names
+from evalplots._plots._effects.curve import at_text
 from evalplots._plots._manuscript.facts import amounts_in_words
 from evalplots._plots._manuscript.methods import in_words
 from evalplots._plots._manuscript.prose import by_model, cited, listed, metric_in_prose
@@ -96,7 +97,7 @@ _MARKS = {
     (
         "effect",
         "histogram",
-    ): "It and its histogram, on a square-root scale, span percentiles 1 to 99.",
+    ): "The axis spans percentiles 1 to 99; the histogram is on a square-root scale.",
     ("class iou", "guide"): "The line is the mean over the classes.",
 }
 _OF_RATIOS = ("forest", "odds", "effect")
@@ -127,7 +128,7 @@ def lead(tr: Translator, state: AxesState, models: list[str]) -> str:
     if kind in _OF_RATIOS and result.event is not None:
         subject = tr("{} (outcome: {})", subject, result.event)
     if kind == "effect":
-        subject = tr("{}, by {}", subject, result.variable)
+        subject = tr("{} along {}", subject, result.variable)
     if kind == "decision":
         subject = cited(tr, subject, "Vickers & Elkin, 2006")
     if "by" in state.terms:
@@ -170,7 +171,12 @@ def _of_axes(tr: Translator, state: AxesState) -> Iterator[str]:
         yield tr("The horizontal line is the prevalence.")
     if "iso_f1" in guides:
         yield tr("Faint curves join points of equal F1.")
-    if state.names[1:] and state.names[0] and _shows(state, "histogram"):
+    if (
+        state.spec.kind != "effect"
+        and state.names[1:]
+        and state.names[0]
+        and _shows(state, "histogram")
+    ):
         yield tr("The histogram is that of {}.", state.names[0])
     if state.ax.get_xscale() == "log":
         is_square = state.ax.get_yscale() == "log"
@@ -192,7 +198,7 @@ def _of_result(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
     if isinstance(result, Detection) or (isinstance(result, BoxMatch) and not result.paired):
         yield tr("A hit needs an IoU of at least {}.", tr.plain(f"{result.iou_threshold:g}"))
     if isinstance(result, EffectCurve):
-        yield from of_curve(tr, result)
+        yield from of_curve(tr, result, is_named=at_text(result) in state.names)
     if isinstance(result, Calibration):
         yield from _of_calibration(tr, state, result)
     if isinstance(result, DecisionCurve) and result.fixed_prevalence:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from evalplots._plots._effects.curve import value_text
+from evalplots._plots._effects.curve import at_text, value_text
 from evalplots._plots._effects.forest import heterogeneity
 from evalplots._plots._manuscript.prose import by_model, cited, listed
 from evalplots._plots._shared.translations import Translator
@@ -38,7 +38,7 @@ def of_forest(tr: Translator, result: Effects | OddsRatio, show: Any) -> Iterato
             "P for interaction is from {} between a heading's subgroups.",
             cited(tr, tr("Cochran's Q"), _COCHRAN),
         )
-    if any(row.nonlinear for row in forest.rows):
+    if "p" in shown and any(row.nonlinear for row in forest.rows):
         yield tr("A nonlinear variable has one P value for all its terms.")
     if forest.pooling is not None:
         yield from _of_pooling(tr, forest)
@@ -52,7 +52,7 @@ def _of_pooling(tr: Translator, result: Effects) -> Iterator[str]:
     assert result.pooling is not None
     is_random, count = (
         result.pooling.model == "random",
-        sum(bool(row.weight) or math.isfinite(row.logs[0]) for row in result.rows),
+        len(result.pooled_rows),
     )
     yield tr(
         "The pooled ratio is from a random-effects model of {} studies."
@@ -63,6 +63,10 @@ def _of_pooling(tr: Translator, result: Effects) -> Iterator[str]:
     yield tr("{}.", heterogeneity(tr, result))
     q, i2 = cited(tr, tr("Cochran's Q"), _COCHRAN), cited(tr, "I²", "Higgins & Thompson, 2002")
     yield tr("{} and this P value are from {}, and τ² from restricted maximum likelihood.", i2, q)
+    if result.pooling.ratio.method != "Mantel–Haenszel" and any(
+        row.ratio.value in (0, math.inf) for row in result.pooled_rows
+    ):
+        yield tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
     if count < len(result.rows):
         yield tr("Studies that are not estimable, such as those with no event, are left out.")
     if result.pooling.ratio.method == "Mantel–Haenszel" and any(
@@ -71,18 +75,20 @@ def _of_pooling(tr: Translator, result: Effects) -> Iterator[str]:
         yield tr("Zero cells enter the pooled ratio with no correction.")
 
 
-def of_curve(tr: Translator, result: EffectCurve) -> Iterator[str]:
+def of_curve(tr: Translator, result: EffectCurve, is_named: bool = False) -> Iterator[str]:
     yield tr("The reference value is {}.", value_text(tr, result.reference))
-    if result.at:
-        yield tr("The curve is for {}.", listed(tr, (f"{k} = {v}" for k, v in result.at.items())))
+    if result.at and not is_named:
+        yield tr("The curve is for {}.", at_text(result))
     if result.terms:
         yield tr("The variable enters as {}.", " + ".join(result.terms))
     yield from _of_design(tr, result.design)
-    if not math.isnan(result.p_nonlinear):
+    if math.isnan(result.p_overall):
+        yield tr("{}.", tr("No band: the fit is penalised, or lacks its robust covariance"))
+    elif not math.isnan(result.p_nonlinear):
         yield tr(
             "P values are from Wald tests of any effect (overall), and of any bend (nonlinear)."
         )
-    elif not math.isnan(result.p_overall):
+    else:
         yield tr("P values are from two-sided Wald tests.")
 
 

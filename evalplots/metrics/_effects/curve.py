@@ -13,10 +13,10 @@ from evalplots._inputs.labels import key_of
 from evalplots._inputs.options import Confidence, read_confidence, read_number
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
-from evalplots.metrics._effects.adapters.formulas import Formula, formula_of
+from evalplots.metrics._effects.adapters.formulas import CHANGED, Formula, formula_of
 from evalplots.metrics._effects.fit import Design, Fit, wald_p
 from evalplots.metrics._effects.sources import Reading, library_of, read_fit
-from evalplots.metrics._effects.terms import factor_levels, variable_of, variables_in
+from evalplots.metrics._effects.terms import factor_levels, variable_of
 from evalplots.metrics._result import Estimate, Result, estimate
 
 _POINTS, _BINS = 201, 50
@@ -130,15 +130,24 @@ def effect_curve(
     if model.outcomes:
         raise ValueError("A multinomial model has a curve for each outcome. Fit them one by one.")
     formula = formula_of(fit, library, data)
-    check_choice(
-        "variable", variable, dict.fromkeys(v for term in model.terms for v in term.inputs)
-    )
-    variables = dict.fromkeys(name for term in model.terms for name in variables_in(term))
-    own = model.take([i for i, term in enumerate(model.terms) if variable in term.inputs])
+    if variable not in (numeric := dict.fromkeys(v for term in model.terms for v in term.inputs)):
+        raise ValueError(
+            f"variable must be one of the numeric {listing(numeric)}; got {variable!r}."
+        )
+    variables = dict.fromkeys(name for term in model.terms for name in term.sources)
+    own = model.take([i for i, term in enumerate(model.terms) if variable in term.sources])
     fixed = _read_at(at, variable, own, formula)
+    if formula.rows is not None:
+        _check_rebuilds(
+            formula, own, formula.rows[[variable, *fixed]], own.cases and own.cases.design
+        )
     x, centre, bulk, histogram = _values(formula, variable, own, reference)
 
-    contrasts = _contrasts(formula, own, variable, x, fixed)
+    if formula.rows is None:
+        levels = set(map(variable_of, factor_levels(formula.spec) or ()))
+        varied = {k: v if k in levels else v + np.linspace(0, 1e-3, 9) for k, v in fixed.items()}
+        _check_rebuilds(formula, own, {variable: np.linspace(x[0], x[-1], 9)} | varied, None)
+    contrasts = formula.columns([term.raw for term in own.terms], {variable: x} | fixed)
     contrasts = contrasts - contrasts[np.searchsorted(x, centre)]
     _check_estimable(own, contrasts, variable)
     assert own.coefficients is not None
@@ -167,7 +176,7 @@ def effect_curve(
 
 def _read_at(at: Any, variable: str, own: Fit, formula: Formula) -> dict[str, Any]:
     given = {str(name): value for name, value in (at or {}).items()}
-    others = dict.fromkeys(v for term in own.terms for v in variables_in(term) if v != variable)
+    others = dict.fromkeys(v for term in own.terms for v in term.sources if v != variable)
     if lacking := [name for name in others if name not in given]:
         raise ValueError(
             f"{variable!r} interacts with {listing(lacking)}, so it has a curve for each value of "
@@ -176,6 +185,9 @@ def _read_at(at: Any, variable: str, own: Fit, formula: Formula) -> dict[str, An
     if spare := [name for name in given if name not in others]:
         raise ValueError(f"at= has {listing(spare)}, which changes no ratio of {variable!r}.")
     levels = {variable_of(f): known for f, known in (factor_levels(formula.spec) or {}).items()}
+    for name in given if formula.rows is not None else ():
+        if formula.rows[name].dtype.kind not in "iuf":
+            levels.setdefault(name, list(formula.rows[name].unique()))
     for name, value in given.items():
         if name not in levels:
             read_number(value, f"at[{name!r}]")
@@ -243,15 +255,22 @@ def _round_values(low: float, high: float) -> Array:
     )
 
 
-def _contrasts(formula: Formula, own: Fit, variable: str, x: Array, fixed: dict[str, Any]) -> Array:
-    names = [term.raw for term in own.terms]
-    columns, first = (formula.columns(names, {variable: part} | fixed) for part in (x, x[:9]))
-    if not np.allclose(columns[:9], first):
-        raise ValueError(
-            f"The formula computes something from all values of {variable!r}, such as their mean, "
-            "and would compute it anew for the curve. Write that as a number, or use center()."
-        )
-    return columns
+def _check_rebuilds(formula: Formula, own: Fit, rows: Any, fitted: Array | None) -> None:
+    """The formula must give the columns that were fitted, and give a row's from that row alone."""
+    from pandas import DataFrame
+
+    names, rows = [term.raw for term in own.terms], DataFrame(rows)
+    built = None if rows.isna().any(axis=None) else formula.columns(names, rows)
+    if built is None or not (fitted is None or np.allclose(built, fitted)):
+        raise ValueError(CHANGED)
+    for row in {*built.argmin(axis=0), *built.argmax(axis=0)}:
+        with np.errstate(all="ignore"):
+            alone = formula.columns(names, rows.iloc[[row]])
+        if not np.allclose(alone, built[row]):
+            raise ValueError(
+                "The formula computes something from a whole column, such as its mean, and would "
+                "compute it anew for the curve. Write that as a number, or use center()."
+            )
 
 
 def _check_estimable(own: Fit, contrasts: Array, variable: str) -> None:

@@ -180,7 +180,12 @@ def _as_row(part: Effects, name: str, heading: str | None, terms: Any, per: Any)
             f"{listing(row.term for row in rows)}. Choose the treatment's with terms=."
         )
     (row,) = rescaled(rows, per) if per else rows
-    (variable, level), *_ = row.parts
+    (variable, level), *others = row.parts
+    if not others and any(len(own.parts) > 1 and variable in dict(own.parts) for own in part.rows):
+        raise ValueError(
+            f"{variable!r} is in an interaction, so its coefficient holds only where the other "
+            "variable is 0 or at its reference. Fit each row without the interaction."
+        )
     more = {key: getattr(row, key) for key in ("events", "n", "reference_events", "reference_n")}
     if level is not None and row.n is not None and row.reference_n is not None:
         more["n"] += row.reference_n

@@ -34,6 +34,7 @@ class Design:
     strata: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
     fits: int = 1  # of a list, in which no variable is adjusted for another fit's
+    outcome: str = ""  # as the model names it
     is_ordinal: bool = False
     term: tuple[str, str | None] | None = None  # where each row has a fit: its term and step
 

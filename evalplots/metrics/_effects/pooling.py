@@ -69,6 +69,8 @@ def pooled(
             "Hartung–Knapp",
         )
     elif all(row.sample and not (row.sample.weighted or row.sample.groups) for row in used):
+        if measure == "risk ratio":  # a study of only events has no variance, but a ratio of 1
+            used = [row for row in rows if row.events and 0 < (row.reference_n or 0) < (row.n or 0)]
         weights, mean, variance = _mantel_haenszel(used, measure)
         method = "Mantel–Haenszel"
     half, z = confidence.critical(student) * math.sqrt(variance), -abs(mean) / math.sqrt(variance)

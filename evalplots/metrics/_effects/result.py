@@ -1,5 +1,6 @@
 """The rows of a forest plot, and what holds for all of them."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,6 +53,11 @@ class Effects(Result):
     def pooled(self) -> Estimate | None:
         """The pooled ratio."""
         return None if self.pooling is None else self.pooling.ratio
+
+    @property
+    def pooled_rows(self) -> list[Effect]:
+        """For drawing: the studies that count in the pooled ratio."""
+        return [row for row in self.rows if row.weight or math.isfinite(row.logs[0])]
 
     @property
     def i2(self) -> float | None:

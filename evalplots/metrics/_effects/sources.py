@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +20,7 @@ from evalplots.metrics._effects.odds_ratio import OddsRatio
 from evalplots.metrics._effects.pooling import Pooling
 from evalplots.metrics._effects.result import POOLED, Effects
 from evalplots.metrics._effects.rows import Effect, effect_of
-from evalplots.metrics._effects.terms import nonlinear_terms, plain_term
+from evalplots.metrics._effects.terms import Term, nonlinear_terms, plain_term
 from evalplots.metrics._result import Estimate, estimate
 
 _OF_ALL = ("event", "baseline", "arms", "weighted")  # an exported frame's, the same in each row
@@ -109,13 +110,19 @@ def read_fit(source: Any, reading: Reading) -> Fit:
 
 
 def _of_list(fits: Any, name: str | None, reading: Reading) -> Effects:
-    parts = [of_source(fit, name, reading) for fit in fits]
+    def own_columns(fit: Any) -> Reading:
+        has_names = hasattr(fit, "feature_names_in_") and headers_of(reading.X)
+        return replace(reading, X=reading.X[list(fit.feature_names_in_)]) if has_names else reading
+
+    parts = [of_source(fit, name, own_columns(fit)) for fit in fits]
     designs = [part.designs[name] for part in parts]
+    if len(outcomes := dict.fromkeys(design.outcome for design in designs)) > 1:
+        raise ValueError(f"A list of fits is one model, but has the outcomes {listing(outcomes)}.")
     variables = Counter(variable for design in designs for variable in design.variables)
     if repeated := [variable for variable, times in variables.items() if times > 1]:
         raise ValueError(
             f"A list of fits counts as one model, but {listing(repeated)} is in several of them. "
-            "To compare the fits, pass a mapping of their names to them."
+            "To compare or pool the fits, pass a mapping of their names to them."
         )
     shared = {(design.sample, design.dropped, design.strata) for design in designs}
     design = designs[0] if len(shared) == 1 else Design()
@@ -163,6 +170,10 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
     )
 
 
+def _interacts(variable: str, terms: Sequence[Term]) -> bool:
+    return any(len(term.parts) > 1 and variable in dict(term.parts) for term in terms)
+
+
 def _of_level(fit: Fit, outcome: int, place: int) -> dict[str, Any]:
     """A term's counts and, if it is a level, its reference's and its variable's P value."""
     term, cases, found = fit.terms[place], fit.cases, dict[str, Any]()
@@ -173,7 +184,8 @@ def _of_level(fit: Fit, outcome: int, place: int) -> dict[str, Any]:
             for i, t in enumerate(fit.terms)
             if t.parts[0][1] and [v for v, _ in t.parts] == [variable]
         ]
-        found["p_overall"] = fit.joint_p(outcome, levels)
+        if not _interacts(variable, fit.terms):  # else it would hold at one level of another
+            found["p_overall"] = fit.joint_p(outcome, levels)
     if cases is None or others:
         return found
     column = cases.design[:, place]
@@ -229,6 +241,11 @@ def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Con
             term, ratio, p_value, is_baseline=bool(is_baseline), position=row.position, **more
         )
         (headings if row.is_heading else rows).append(effect)
+    if pooling and abs(sum(row.weight or 0 for row in rows) - 1) > 0.01:
+        raise ValueError(
+            f"The frame's row {POOLED!r} is of other studies than it now has. Drop that row and "
+            'the column "weight", and pass pool=.'
+        )
     if arms := of_all.get("arms"):
         of_all["arms"] = tuple(arm.strip() for arm in arms.split("|", 1))[::-1]
     of_all |= {

@@ -19,14 +19,11 @@ class Term:
     per: str | None = None  # the unit, after a scaler
     inputs: tuple[str, ...] = ()  # the numeric variables that it is computed from
     levels: tuple[str, ...] = ()  # all levels of its variable, where a pipeline encodes it
+    sources: tuple[str, ...] = ()  # all columns that it is computed from, also through a level
 
 
 def plain_term(name: object) -> Term:
-    return Term(str(name), ((str(name), None),), inputs=(str(name),))
-
-
-def variables_in(term: Term) -> list[str]:
-    return [*term.inputs, *(name for name, level in term.parts if level is not None)]
+    return Term(str(name), ((str(name), None),), inputs=(str(name),), sources=(str(name),))
 
 
 def read_terms(
@@ -56,7 +53,11 @@ def read_terms(
         numeric = [factor for factor, level in parsed[name] if level is None]
         inputs = dict.fromkeys(v for factor in numeric for v in _inputs(factor, columns))
         parts = tuple((variable_of(factor), level) for factor, level in parsed[name])
-        term, factor = Term(name, parts, inputs=tuple(inputs)), parsed[name][0][0]
+        sources = dict.fromkeys(v for factor, _ in parsed[name] for v in _sources(factor, columns))
+        term, factor = (
+            Term(name, parts, inputs=tuple(inputs), sources=tuple(sources)),
+            parsed[name][0][0],
+        )
         if len(term.parts) == 1 and levels and factor in levels and factor in seen:
             term = replace(term, reference=_reference(factor, levels[factor], seen[factor]))
         terms.append(term)
@@ -77,7 +78,7 @@ def nonlinear_terms(terms: Sequence[Term]) -> dict[Term, list[int]]:
         first = terms[places[0]]
         cells = {tuple(level for _, level in terms[i].parts if level is not None) for i in places}
         if first.inputs and len(cells) < len(places):
-            names = variables_in(first)
+            names = [*first.inputs, *(name for name, level in first.parts if level is not None)]
             found[Term(":".join(names), tuple((name, None) for name in names))] = places
     return found
 
@@ -128,8 +129,10 @@ def variable_of(factor: str) -> str:
 
 def _inputs(factor: str, columns: Collection[object]) -> list[str]:
     """age, from bs(age, df=4)[2] or from I(age ** 2)."""
-    if factor.startswith("C("):
-        return []
+    return [] if factor.startswith("C(") else _sources(factor, columns)
+
+
+def _sources(factor: str, columns: Collection[object]) -> list[str]:
     if "(" not in factor or factor in columns:
         return [variable_of(factor)]
     # Quoted names, and the bare ones that are neither called nor a keyword.

@@ -9,6 +9,8 @@ from evalplots._typing import Array
 from evalplots.metrics._effects.adapters.lifelines import fitted_rows
 from evalplots.metrics._effects.adapters.statsmodels import formula_spec
 
+CHANGED = "The model's data frame has been changed since the fit. Fit it again, or on a copy."
+
 
 class Formula(NamedTuple):
     spec: Any  # patsy's DesignInfo, formulaic's ModelSpec, or a list of plain columns
@@ -19,7 +21,10 @@ class Formula(NamedTuple):
         """The design's columns of these names. `values` has only the variables in them."""
         from pandas import DataFrame
 
-        frame, known = DataFrame(values), self.medians if self.rows is None else self.rows
+        frame, known = (
+            DataFrame(values, copy=True),
+            self.medians if self.rows is None else self.rows,
+        )
         for name in frame.columns if known is not None else ():
             if str(known[name].dtype) == "category":
                 frame[name] = frame[name].astype(known[name].dtype)
@@ -31,9 +36,11 @@ class Formula(NamedTuple):
             import patsy
 
             spec = self.spec.subset([term.name() for term in terms])
-            (built,) = patsy.build_design_matrices([spec], frame, "raise", "dataframe")
+            (built,) = patsy.build_design_matrices(
+                [spec], frame, patsy.NAAction(NA_types=[]), "dataframe"
+            )
         else:
-            built = self.spec.subset(terms).get_model_matrix(frame, na_action="raise")
+            built = self.spec.subset(terms).get_model_matrix(frame, na_action="ignore")
         return np.asarray(built[list(names)], float)
 
     def knots_range(self, variable: str) -> tuple[float, float] | None:
@@ -48,6 +55,8 @@ class Formula(NamedTuple):
 
 
 def formula_of(source: Any, library: str | None, data: Any) -> Formula:
+    from pandas import DataFrame
+
     if library == "lifelines":
         # lifelines' own plots start from this private attribute, which has a row for each stratum.
         medians = source._central_values if len(source._central_values) == 1 else None
@@ -58,8 +67,7 @@ def formula_of(source: Any, library: str | None, data: Any) -> Formula:
     model = source.model
     if formula_spec(model) is None:
         raise ValueError("A curve needs a fit made from a formula, as by statsmodels.formula.api.")
-    frame = model.data.frame
-    return Formula(
-        formula_spec(model),
-        frame.iloc[np.delete(np.arange(len(frame)), model.data.missing_row_idx)],
-    )
+    frame, dropped = DataFrame(model.data.frame), model.data.missing_row_idx
+    if len(frame) != len(model.exog) + len(dropped):
+        raise ValueError(CHANGED)
+    return Formula(formula_spec(model), frame.iloc[np.delete(np.arange(len(frame)), dropped)])

@@ -58,7 +58,8 @@ def read_lifelines(fitter: Any, pos_label: Any, confidence: Confidence, data: An
         if kind == "CoxPHFitter"
         else None
     )
-    fit = replace(fit, design=Design(sample, strata=tuple(map(str, np.atleast_1d(strata or [])))))
+    strata = tuple(map(str, np.atleast_1d(strata or [])))
+    fit = replace(fit, design=Design(sample, strata=strata, outcome=str(fitter.event_col)))
     fit = fit.take([i for i, name in enumerate(names) if name != "Intercept"])
     if kind != "CoxPHFitter":
         return fit

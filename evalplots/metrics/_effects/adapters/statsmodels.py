@@ -128,7 +128,7 @@ def _design(result: Any, measure: str) -> Design:
         groups=len(set(np.asarray(clusters).tolist())) if np.ndim(clusters) == 1 else None,
         weighted=bool((cases % 1).any() or (weights is not None and np.any(weights != 1))),
     )
-    return Design(sample, dropped)
+    return Design(sample, dropped, outcome=str(model.endog_names))
 
 
 def _by_outcome(values: Any) -> Array:
