@@ -16,13 +16,15 @@ from functools import cache, partial
 from multiprocessing import get_context
 
 import numpy as np
-from scipy.special import ndtr, softmax
+from scipy import optimize
+from scipy.special import logit, ndtr, softmax
 from scores import SHAPES, Model, Truth
 from sklearn import metrics as sk
 from sklearn import model_selection as selection
+from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
-from evalplots import Cost, metrics
+from evalplots import Censored, Cost, metrics
 
 OF_LABELS = ("accuracy", "precision", "recall", "specificity", "npv", "f1", "balanced_accuracy")
 OF_LABELS += ("mcc", "kappa", "lr_positive", "lr_negative")
@@ -273,6 +275,58 @@ def simulate_splits(setting, runs, only):
     return outcomes
 
 
+def survival_sample(strength, n, rng):
+    """Exponential times, and two equally good models' risks at time 1."""
+    signal = rng.normal(size=n)
+    markers = 0.9 * signal + 0.44 * rng.normal(size=(2, n))
+    risks = -np.expm1(-0.3 * np.exp(strength * markers))
+    return rng.exponential(size=n) / (0.3 * np.exp(strength * signal)), risks
+
+
+def simulate_censored(setting, runs, only):
+    """`lost` of the cases are censored in all. The true values are those of uncensored times."""
+    strength, lost, events, weighted = setting
+    rng, outcomes = np.random.default_rng([round(10 * strength), events, runs]), defaultdict(list)
+    time, (risk, _) = survival_sample(strength, 400_000, rng)
+    draws, y, flagged = rng.exponential(size=len(time)), time <= 1, risk >= 0.3
+    scale = optimize.brentq(lambda scale: np.mean(scale * draws < time) - lost, 1e-3, 1e3)
+    end = scale * draws
+    first, second = rng.integers(len(time), size=(2, 10_000_000))
+    is_pair = (time[first] < end[first]) & (time[first] < np.minimum(time, end)[second])
+    true = {
+        "auc": sk.roc_auc_score(y, risk),
+        "c_index": np.mean((risk[first] > risk[second])[is_pair]),  # which depends on the censoring
+        "brier": sk.brier_score_loss(y, risk),
+        "recall": sk.recall_score(y, flagged),
+        "precision": sk.precision_score(y, flagged),
+        "net_benefit": np.mean(flagged * (y - 0.3) / 0.7),
+    }
+    others = {
+        "O/E": y.mean() / risk.mean(),
+        "calibration slope": LogisticRegression(C=1e9)
+        .fit(logit(risk.clip(max=1 - 1e-12))[:, None], y)
+        .coef_.item(),
+        "calibration bin": true["precision"],
+    }
+    n = round(events / np.mean(y & (time < end)))
+    for _ in range(runs):
+        time, (a, b) = survival_sample(strength, n, rng)
+        end = scale * rng.exponential(size=n)
+        outcome = Censored(np.minimum(time, end), time <= end, horizon=1)
+        options = {"sample_weight": rng.lognormal(0, 0.6, n) if weighted else None}
+        result = metrics.compare(
+            outcome, {"a": a, "b": b}, metrics=list(true), threshold=0.3, **options
+        )
+        curve = metrics.calibration(outcome, a, bins=[0, 0.3, 1], **options)
+        found = {n: (e.low, e.high, true[n]) for n, e in result.scores["a"].items()}
+        found |= {f"test: {n}": result.difference("a", "b", n).p_value for n in true}
+        limits = [(e.low, e.high) for e in (curve.observed_expected, curve.slope)]
+        limits.append((curve.low[-1], curve.high[-1]))
+        found |= {n: (*own, others[n]) for n, own in zip(others, limits, strict=True)}
+        record(outcomes, {name: partial(np.array, own) for name, own in found.items()}, only)
+    return outcomes
+
+
 def class_sample(classes, n, rng, fixed=False):
     """Classes that differ in size and in how hard they are, and two equally good models."""
     sizes = np.linspace(1, 2, classes)
@@ -421,6 +475,10 @@ PARTS = {
         ],
     ),
     "splits": (simulate_splits, itertools.product((100, 1000), (0.3, 1.0), SPLITTERS)),
+    "censored": (
+        simulate_censored,
+        itertools.product((0.5, 1.0, 2.0), (0.2, 0.6), (30, 100), (False, True)),
+    ),
     "widths": (widths, itertools.product(SHAPES, (0.75, 0.9), PREVALENCES)),
 }
 

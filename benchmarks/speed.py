@@ -19,11 +19,14 @@ from functools import cache
 import numpy as np
 import pauc
 from fairlearn.metrics import MetricFrame
+from lifelines.utils import concordance_index
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from pycocotools import mask as coco_mask
 from scipy import stats
 from sklearn import metrics as sk
+from sksurv.metrics import cumulative_dynamic_auc
+from sksurv.util import Surv
 
 import evalplots as ep
 
@@ -152,6 +155,32 @@ def by_subgroup():
         lambda: MetricFrame(
             metrics=theirs, y_true=y, y_pred=score, sensitive_features=site, **resampling
         ),
+    )
+
+
+def followed(n):
+    rng = np.random.default_rng(0)
+    risk = rng.normal(size=int(n))
+    time, end = rng.exponential(np.exp(-risk)), rng.exponential(2, len(risk))
+    return np.minimum(time, end), time <= end, risk
+
+
+@work("Harrell's C with its interval, 1e6, numbers", "lifelines, with none")
+def harrell():
+    time, event, risk = followed(1e6)
+    return (
+        lambda: ep.metrics.compare(ep.Censored(time, event), {"a": risk}),
+        lambda: concordance_index(time, -risk, event),
+    )
+
+
+@work("AUC at three horizons with intervals, 1e6, numbers", "scikit-survival, with none")
+def horizons():
+    (time, event, risk), times = followed(1e6), [0.3, 1, 2]
+    y = Surv.from_arrays(event, time)
+    return (
+        lambda: ep.metrics.time_auc(ep.Censored(time, event), risk, horizons=times),
+        lambda: cumulative_dynamic_auc(y, y, risk, times),
     )
 
 

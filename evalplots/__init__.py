@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from evalplots import metrics
+from evalplots._inputs.survival import Censored
 from evalplots._number_format import NumberFormat
 from evalplots._validation import EvalplotsWarning
 from evalplots.metrics._classification.rules import AtLeast, Cost, Top
@@ -12,6 +13,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AtLeast",
+    "Censored",
     "Cost",
     "EvalplotsWarning",
     "NumberFormat",
@@ -39,6 +41,7 @@ __all__ = [
     "plot_roc",
     "plot_score_distribution",
     "plot_subgroups",
+    "plot_time_auc",
     "report",
     "results",
     "set_config",

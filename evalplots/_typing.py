@@ -20,9 +20,13 @@ class DecisionModel(Protocol):
     def decision_function(self, X: Any, /) -> Any: ...
 
 
+class SurvivalModel(Protocol):
+    def predict_survival_function(self, X: Any, /) -> Any: ...
+
+
 Array: TypeAlias = NDArray[Any]
 Data: TypeAlias = ArrayLike | Iterable[Any]  # also frames, generators and lists with gaps
-Predictions: TypeAlias = Data | Predictor | ProbabilityModel | DecisionModel
+Predictions: TypeAlias = Data | Predictor | ProbabilityModel | DecisionModel | SurvivalModel
 Label: TypeAlias = Hashable
 ClassNames: TypeAlias = Iterable[Label] | Mapping[Any, str]
 Palette: TypeAlias = str | Iterable[Any]

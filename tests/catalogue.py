@@ -212,6 +212,12 @@ def cv_scores(names):
 
 
 @entry(FEW)
+def time_auc(names):
+    outcome, risks = samples.survival(names[:3])
+    return ep.plot_time_auc, (outcome, risks), {"horizons": [0.5, 1, 2, 3]}
+
+
+@entry(FEW)
 def odds_bars(names):
     return ep.plot_odds_ratio, (np.array([[70, 10], [5, 15]]),), {}
 

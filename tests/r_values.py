@@ -86,3 +86,15 @@ POOLED = {
     "Hartung–Knapp": (0.47464991352, 0.31599806648, 0.71295543963),
 }
 TAU2, I2, FIRST_WEIGHT = 0.33777203317, 0.926454777446, 0.04980074033
+
+# GBSG2 at 1,825 days, from riskRegression 2022.11, survival 3.5 and dcurves: each value and its
+# standard error. The risks are in tests/survival.
+SURVIVAL = {
+    "auc a": (0.65353636239, 0.027855064685),
+    "auc b": (0.68902784613, 0.027742530706),
+    "auc b − a": (0.03549148374, 0.014977679937),
+    "brier a": (0.23117309975, 0.0073853267783),
+    "c_index a": (0.64524467957, 0.016377381269),
+}
+KAPLAN_MEIER = (0.49164487029, 0.44579722367, 0.53581418857)  # with log–log limits
+NET_BENEFIT = {0.3: 0.24744225852, 0.5: 0.15582638689}

@@ -52,6 +52,13 @@ def models(model_names=("Logistic", "Forest", "Bayes"), n=300, seed=0):
     )
 
 
+def survival(model_names):
+    rows = patients()
+    risk = 0.04 * rows.age + 0.8 * rows.smoker
+    risks = {name: (risk + i * rows.bmi / 5).to_numpy() for i, name in enumerate(model_names)}
+    return ep.Censored(rows.time.to_numpy(), rows.died.to_numpy()), risks
+
+
 def sites(site_names, n=300):
     """Of unequal sizes, in the order given."""
     codes = (np.arange(n) * 37 % n / n) ** 1.3 * len(site_names)

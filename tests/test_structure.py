@@ -22,6 +22,7 @@ MAY_IMPORT = {
     "metrics._classification": ["metrics._estimates"],
     "metrics._comparison": ["metrics._estimates", "metrics._classification"],
     "metrics._effects": [],
+    "metrics._survival": ["metrics._estimates"],
     "metrics._vision": ["metrics._classification"],
     "_canvas": [],
     "_plots": ["_inputs", "_stats", "metrics", "_canvas"],
@@ -29,12 +30,14 @@ MAY_IMPORT = {
     "_plots._classification": ["_plots._shared"],
     "_plots._comparison": ["_plots._shared", "_plots._classification"],
     "_plots._effects": ["_plots._shared"],
+    "_plots._survival": ["_plots._shared"],
     "_plots._vision": ["_plots._shared"],
     "_plots._manuscript": [
         "_plots._shared",
         "_plots._classification",
         "_plots._comparison",
         "_plots._effects",
+        "_plots._survival",
     ],
 }
 # The parameters that mean several things, and how many.
@@ -65,15 +68,15 @@ MEANINGS = {
     "order": 3,
     "pos_label": 3,
     "reference": 2,
-    "styles": 18,
+    "styles": 19,
     "threshold": 4,
     "title": 2,
     "top": 2,
     "true, pred": 5,
     "values": 2,
     "y_pred": 2,
-    "y_score": 3,
-    "y_true": 9,
+    "y_score": 5,
+    "y_true": 13,
 }
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 PUBLIC = [getattr(module, name) for module in (ep, ep.metrics) for name in module.__all__]

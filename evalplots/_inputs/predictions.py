@@ -34,7 +34,7 @@ class Scores(Column):
 
 
 def is_estimator(value: object) -> bool:
-    methods = ("predict", "predict_proba", "decision_function")
+    methods = ("predict", "predict_proba", "decision_function", "predict_survival_function")
     return not is_pandas(value) and any(callable(getattr(value, m, None)) for m in methods)
 
 
@@ -71,7 +71,12 @@ def read_scores(value: Any, name: str, X: Any = None, method: str | None = None)
         check_x_is_used(X, [value])
         return value if isinstance(value, Scores) else Scores(**vars(read_numbers(value, name)))
     if not has_scores(value := as_estimator(value, name)):
-        raise TypeError(f"{name} has neither predict_proba nor decision_function to give scores.")
+        hint = " A survival model needs ep.Censored as y_true." * hasattr(
+            value, "predict_survival_function"
+        )
+        raise TypeError(
+            f"{name} has neither predict_proba nor decision_function to give scores.{hint}"
+        )
     method = method or ("predict_proba" if hasattr(value, "predict_proba") else "decision_function")
     if method == "decision_function" and scores_pairs(value):
         raise ValueError(f'{name} scores pairs of classes. Set decision_function_shape="ovr".')

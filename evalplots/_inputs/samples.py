@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalplots._inputs.arrays import Column, read_numbers
+from evalplots._inputs.censoring import Followup, Horizon
 from evalplots._inputs.labels import Labels, read_labels, sort_keys
 from evalplots._typing import Array
 from evalplots._validation import check_choice
@@ -24,6 +25,7 @@ class Sample(NamedTuple):
     # Checksums, by which a caption or a table knows the same cases, and the same model of them.
     truth: int | None = None
     checksum: int | None = None
+    horizon: Horizon | None = None  # of a censored outcome
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,33 @@ class Weights:
     # which of their rows were kept.
     sources: tuple[Column, ...] = ()
     kept: Array | None = None
+    followup: Followup | None = None  # `weight` then includes its inverse weights
+
+    def under(self, followup: Followup) -> "Weights":
+        weight = followup.weight
+        if followup.has_losses:
+            weight = followup.inverse_weights * (1 if weight is None else weight)
+        return replace(self, weight=weight, followup=followup)
+
+    @property
+    def censoring(self) -> Followup | None:
+        """The follow-up, if it changes any weight."""
+        return self.followup if self.followup and self.followup.has_losses else None
+
+    @property
+    def as_given(self) -> "Weights":
+        """The user's own, with no allowance for censoring."""
+        return (
+            self
+            if self.followup is None
+            else replace(self, weight=self.followup.weight, followup=None)
+        )
+
+    @property
+    def note(self) -> str:
+        """What a method's name adds for this design."""
+        note = design_note(self.as_given.weight is not None, self.groups is not None)
+        return ", censoring weights" * bool(self.censoring) + note
 
     @property
     def weight_sum(self) -> Array | None:
@@ -59,7 +88,9 @@ class Weights:
             truth = zlib.crc32(np.ascontiguousarray(is_event).data)
         groups = None if self.groups is None else int(self.groups.max()) + 1
         cases = rows if counts is None else int(counts.sum())
-        return Sample(cases, events, name, groups, self.weight is not None, truth)
+        weighted = self.as_given.weight is not None
+        horizon = None if self.followup is None else self.followup.summary
+        return Sample(cases, events, name, groups, weighted, truth, horizon=horizon)
 
     def aligned(self, column: Column) -> Column:
         check_rows_pair([*self.sources, column])
@@ -68,6 +99,7 @@ class Weights:
     def take(self, rows: Array) -> "Weights":
         """Groups are numbered anew, so that the highest code tells how many there are."""
         taken = self._each(lambda part: part[rows])
+        taken = taken if self.followup is None else taken.under(self.followup.take(rows))
         if taken.groups is None:
             return taken
         return replace(taken, groups=(np.bincount(taken.groups) > 0).cumsum()[taken.groups] - 1)
@@ -79,6 +111,10 @@ class Weights:
         parts = (self.counts, self.weight, self.groups)
         counts, weight, groups = (None if part is None else change(part) for part in parts)
         return replace(self, counts=counts, weight=weight, groups=groups)
+
+
+def design_note(weighted: bool, grouped: bool) -> str:
+    return ", by group" if grouped else ", weighted" * weighted
 
 
 def pair_rows(

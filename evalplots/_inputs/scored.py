@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs import predictions
+from evalplots._inputs import predictions, survival
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, read_labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
@@ -101,13 +101,23 @@ def read_scored(y_true: Any, y_score: Any, **options: Any) -> ScoredCases:
 
 
 def read_scored_classes(
-    y_true: Any, y_score: Any, *, direction: Any = "high", **options: Any
+    y_true: Any, y_score: Any, *, direction: Any = "high", censored: bool = False, **options: Any
 ) -> ScoredCases | ScoredClasses:
-    """Every class, if there are scores for more than two and none is named the positive one."""
+    """Every class, if there are scores for more than two and none is named the positive one.
+
+    `censored` says that the caller allows for censoring.
+    """
+    if isinstance(y_true, survival.Censored) and not censored:
+        raise TypeError(survival.REFUSAL)
     if isinstance(y_score, ScoredCases | ScoredClasses):  # a plot has read them, to split them
         return y_score
     sign = read_direction(direction)
-    scores = predictions.read_scores(y_score, "y_score", options.pop("X"))
+    X = options.pop("X")
+    if isinstance(y_true, survival.Censored):
+        survival.one_horizon(y_true)
+        survival.refuse_class_options(options["pos_label"], options["classes"])
+        y_score, X = survival.with_risks(y_true, y_score, X)
+    scores = predictions.read_scores(y_score, "y_score", X)
     check_sign(sign, scores)
     cases = _read_rows(y_true, scores, **options)
     if sign == 1 or isinstance(cases, ScoredClasses):
@@ -138,10 +148,17 @@ def _read_rows(
     folds: Any = None,
     **rows: Any,
 ) -> ScoredCases | ScoredClasses:
-    columns = [read_truth(y_true, "y_true"), given]
+    is_censored = isinstance(y_true, survival.Censored)
+    columns = [
+        survival.read_outcome(y_true) if is_censored else read_truth(y_true, "y_true"),
+        given,
+    ]
     if folds is not None:
         columns.append(read_labels(folds, "folds"))
     (truth, scores, *fold), weights = pair_rows(columns, **rows)
+    if is_censored:
+        followup = survival.followed(y_true, truth, weights)
+        truth, weights = survival.at_horizon(followup, y_true.horizons[0], weights)
     if isinstance(truth, Indicators):
         labels = by_label(truth, scores, classes)
         each = {

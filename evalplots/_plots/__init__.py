@@ -20,6 +20,7 @@ from evalplots._plots._effects.curve import plot_effect_curve
 from evalplots._plots._effects.odds_ratio import plot_odds_ratio
 from evalplots._plots._manuscript.caption import caption
 from evalplots._plots._manuscript.table import table
+from evalplots._plots._survival.time_auc import plot_time_auc
 from evalplots._plots._vision.boxes import draw_iou
 from evalplots._plots._vision.masks import draw_mask_iou, plot_class_iou
 from evalplots._plots.report import report
@@ -47,6 +48,7 @@ __all__ = [
     "plot_roc",
     "plot_score_distribution",
     "plot_subgroups",
+    "plot_time_auc",
     "report",
     "results",
     "set_config",

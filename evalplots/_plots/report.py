@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -12,11 +13,12 @@ from evalplots import _typing as hints
 from evalplots._canvas.layout.plan import label_panels
 from evalplots._canvas.layout.sizing import make_room
 from evalplots._canvas.state import states_in
-from evalplots._inputs import predictions
+from evalplots._inputs import predictions, survival
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import for_each_model
 from evalplots._inputs.scored import ScoredClasses, read_scored_classes
+from evalplots._inputs.survival import Censored
 from evalplots._plots._classification.calibration import plot_calibration
 from evalplots._plots._classification.class_report import plot_classification_report
 from evalplots._plots._classification.confusion import plot_confusion_matrix
@@ -27,6 +29,7 @@ from evalplots._plots._classification.pr_curve import plot_pr_curve
 from evalplots._plots._classification.roc import plot_roc
 from evalplots._plots._classification.tradeoff import plot_pr_tradeoff
 from evalplots._plots._comparison.compare import compare_models
+from evalplots._plots._survival.time_auc import plot_time_auc
 from evalplots._typing import (
     ClassNames,
     Data,
@@ -37,6 +40,7 @@ from evalplots._typing import (
     NanPolicy,
     Palette,
     Predictions,
+    Rows,
     Seed,
 )
 from evalplots.metrics import compare
@@ -58,7 +62,7 @@ class ReportFigure(Figure):
 
 @takes_data
 def report(
-    y_true: Data,
+    y_true: Data | Censored,
     y_score: Predictions,
     *,
     threshold: Rule | None = None,
@@ -81,11 +85,11 @@ def report(
     lang: Lang | None = None,
     font: Font = None,
 ) -> Figure:
-    """Draw a page of lettered panels for a binary, multiclass or multilabel task.
+    """Draw a page of lettered panels for a binary, multiclass, multilabel or survival task.
 
     Parameters
     ----------
-    y_true : array-like
+    y_true : array-like or Censored
         The true labels.
     y_score : array-like, estimator or mapping
         One model's scores, or a mapping of names to several models' scores.
@@ -147,9 +151,10 @@ def report(
     rows = {name: reusable(value) for name, value in rows.items()}
     rows |= {"pos_label": pos_label, "classes": classes, "nan_policy": nan_policy}
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    panels = _panels(y_true, y_score, threshold, direction, rows, intervals, palette)
+    choose = _survival_panels if isinstance(y_true, Censored) else _panels
+    panels = choose(y_true, y_score, threshold, direction, rows, intervals, palette)
     is_upright = figsize is not None and figsize[1] > figsize[0]
-    columns = 2 if len(panels) == 4 or is_upright else 3
+    columns = 2 if len(panels) in (2, 4) or is_upright else 3
     down, em = -(-len(panels) // columns), mpl.rcParams["font.size"] / 72
     size = figsize or (columns * _PANEL * em, down * _PANEL * em)
     figure = plt.figure(figsize=size, layout="constrained", FigureClass=ReportFigure)
@@ -172,6 +177,51 @@ def report(
         line = figure.suptitle(title).get_fontsize()
         figure.set_figheight(figure.get_figheight() + 2 * float(line) / 72 * (figsize is None))
     return figure
+
+
+def _survival_panels(
+    outcome: Censored,
+    y_score: Any,
+    threshold: Rule | None,
+    direction: Any,
+    rows: dict[str, Any],
+    intervals: Intervals,
+    palette: Palette | None,
+) -> list[Panel]:
+    """Calibration and net benefit only for risks, and the table of metrics only at one horizon."""
+    options = {**rows, **intervals, "palette": palette}
+    scores, options["X"] = survival.with_risks(outcome, y_score, rows["X"])
+    models = scores if isinstance(scores, Mapping) else {"": scores}
+    read = predictions.read_on_shared_rows(
+        predictions.named_models(models, "y_score"), options["X"], rows["nan_policy"]
+    ).values()
+    count = len(outcome.horizons)
+    are_risks = direction == "high" and all(
+        0 <= np.nanmin(own.data) <= np.nanmax(own.data) <= 1 and (count < 2 or own.data.ndim == 2)
+        for own in read
+    )
+    over_time = {name: rows[name] for name in ("X", *Rows.__annotations__)}
+    panels: list[Panel] = [
+        partial(plot_roc, outcome, scores, threshold=threshold, direction=direction, **options),
+        partial(
+            plot_time_auc,
+            outcome,
+            y_score,
+            direction=direction,
+            label=None if isinstance(scores, Mapping) else "",
+            ci=intervals["ci"],
+            palette=palette,
+            **over_time,
+        ),
+    ]
+    if are_risks:
+        panels += [
+            partial(plot, outcome, scores, **options)
+            for plot in (plot_calibration, plot_decision_curve)
+        ]
+    if count == 1:
+        panels.append(partial(compare_models, outcome, models, direction=direction, **options))
+    return panels
 
 
 def _panels(

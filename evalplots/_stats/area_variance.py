@@ -47,7 +47,8 @@ def independent_variance(area: Area, ranking: Ranking) -> float:
 def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -> counts.Spread:
     """The jackknife, over groups if there are any."""
     weights = terms[0].cases.weights
-    if by_group and weights.groups is not None and weights.groups.max() < _MOST_RECOMPUTED:
+    are_few = weights.groups is not None and weights.groups.max() < _MOST_RECOMPUTED
+    if by_group and are_few and not weights.censoring:
         return _recomputed(area, terms)
     influence, bias = row_influence(area, terms)
     design = weights if by_group else replace(weights, groups=None)

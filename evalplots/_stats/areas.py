@@ -113,3 +113,9 @@ AVERAGE_PRECISION = Area(
     _precision_variance,
 )
 AREAS = {area.name: area for area in (AUC, AVERAGE_PRECISION)}
+
+
+def is_under_chance(ranking: Ranking) -> bool:
+    """By 2.5 standard errors, which a useless score reaches once in 160 times, and by 0.02."""
+    error = AUC.typical_variance(0.5, *(side.cases for side in ranking.sides)) ** 0.5
+    return bool(AUC.of(ranking) < 0.5 - max(2.5 * error, 0.02))

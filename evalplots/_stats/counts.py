@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots._inputs.samples import Weights
+from evalplots._inputs.samples import Weights, design_note
 from evalplots._stats.arithmetic import divide
 from evalplots._typing import Array
 from evalplots._validation import warn
@@ -38,6 +38,9 @@ class WeightedCounts:
     weighted: bool = False
     unit: float = 1.0  # what a weight of 1 is in the user's own weights
     dropped: int = 0  # rows left out for a missing value
+    censored: tuple[Array, Weights] | None = (
+        None  # each row's cell, where the weights are estimated
+    )
 
     @property
     def as_given(self) -> Array:
@@ -51,6 +54,8 @@ class WeightedCounts:
     @property
     def note(self) -> str:
         """What a method's name adds for this design."""
+        if self.censored is not None:
+            return self.censored[1].note
         return design_note(self.weighted, self.subjects is not None)
 
     @property
@@ -74,7 +79,12 @@ class WeightedCounts:
             proportions.append(removed.sum(axis=1) / self.total.sum())
         with np.errstate(invalid="ignore"):
             moved = np.concatenate(values) - statistic(self.total)
-        return jackknife_spread(moved, np.concatenate(proportions), np.concatenate(times))
+        spread = jackknife_spread(moved, np.concatenate(proportions), np.concatenate(times))
+        if self.censored is None or self.subjects is not None:
+            return spread
+        slopes, filled = np.zeros((len(self.total), *moved.shape[1:])), self.total > 0
+        slopes[filled] = (moved.T * self.total[filled] / self.square[filled]).T
+        return spread._replace(variance=self.linear_variance(slopes))
 
     def _deletions(self) -> Iterator[tuple[Array, Array]]:
         """Rows of masses to leave out, and how many cases or groups have each of them."""
@@ -97,6 +107,9 @@ class WeightedCounts:
 
     def linear_variance(self, slopes: Array) -> Array:
         """The variance of cells @ slopes, for slopes (cells, ...) that sum to 0 over the cases."""
+        if self.subjects is None and self.censored is not None:
+            cells, weights = self.censored
+            return np.apply_along_axis(lambda own: variance_of_sum(own[cells], weights), 0, slopes)
         if self.subjects is None:
             return np.asarray(self.square @ slopes**2)
         proportions = self.subjects.sum(axis=1) / self.total.sum()
@@ -164,10 +177,6 @@ class WeightedCounts:
         return divide(np.nansum(centred**2, axis=0), defined.sum(axis=0))
 
 
-def design_note(weighted: bool, grouped: bool) -> str:
-    return ", by group" if grouped else ", weighted" * weighted
-
-
 def jackknife_spread(moved: Array, proportions: Array, times: Any = 1.0) -> Spread:
     """From how far each deletion moves an estimate, and its proportion of the cases."""
     times = np.broadcast_to(times, proportions.shape)
@@ -204,6 +213,7 @@ def weighted_counts(cells: Array, size: int, weights: Weights) -> WeightedCounts
     weight_sum = weights.weight_sum
     total = np.bincount(cells, weight_sum, minlength=size).astype(float)
     origin: dict[str, Any] = {"unit": weights.unit, "dropped": weights.dropped}
+    origin |= {"censored": (cells, weights)} if weights.censoring else {}
     if weights.simple:
         return WeightedCounts(total, total, **origin)
     square = (
@@ -260,6 +270,8 @@ def degrees_of_freedom(truth: Array, weights: Weights) -> float:
 
 def variance_of_sum(influence: Array, weights: Weights) -> float:
     """The variance of an estimate, from how much one unit of each row's weight moves it."""
+    if weights.censoring:
+        influence, weights = weights.censoring.allowing_for_weights(influence), weights.as_given
     weight_sum = weights.weight_sum
     moved = influence if weight_sum is None else weight_sum * influence
     if weights.groups is not None:

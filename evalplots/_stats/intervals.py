@@ -89,6 +89,10 @@ def proportion_cases(
         variance = divide(
             on * (1 - proportion) ** 2 + off * proportion**2, base(counted.total) ** 2
         )
+        if counted.censored is not None and counted.subjects is None:
+            each = np.eye(len(counted.total))
+            slopes = divide(hits(each) - proportion * base(each), base(counted.total))
+            variance = counted.linear_variance(slopes)
         cases = effective_cases(proportion, variance, cases)
     if counted.subjects is not None and confidence.level is not None:
         sizes = counted.by_group(base)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.samples import Sample
+from evalplots._inputs.samples import Sample, design_note
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.counts import WeightedCounts, squared_weight_sum, weighted_counts
 from evalplots._stats.sorting import gather, sort_in_place, sorted_rows
@@ -121,6 +121,7 @@ class Ranking:
     sign: int = 1  # −1 if the scores are the user's, negated
     # A Cost rule with an amount for each row, and the two classes weighed by those amounts.
     priced: tuple[Any, ClassScores, ClassScores] | None = None
+    censored: ScoredCases | None = None  # the rows, kept where the weights are estimated
     areas: dict[str, float] = field(default_factory=dict)  # those worked out so far
 
     @property
@@ -130,6 +131,13 @@ class Ranking:
     @property
     def prevalence(self) -> float:
         return self.positives.total / (self.positives.total + self.negatives.total)
+
+    @property
+    def note(self) -> str:
+        """What a method's name adds for this design."""
+        if self.censored is not None:
+            return self.censored.weights.note
+        return design_note(self.weighted, self.grouped is not None)
 
     def as_given(self, scores: Any) -> Any:
         """Scores in the user's own direction, or the reverse. Subtracting leaves no −0."""
@@ -176,8 +184,7 @@ class Ranking:
         Each class has len(thresholds) + 1 cells, of which the last lies below them all.
         """
         size = len(thresholds) + 1
-        if self.grouped is not None:
-            cases = self.grouped
+        if (cases := self.grouped or self.censored) is not None:
             gap = size - 1 - np.searchsorted(thresholds[::-1], cases.score, side="right")
             return weighted_counts(gap + size * ~cases.positive, 2 * size, cases.weights)
         edges = np.concatenate([thresholds, np.array([-np.inf], thresholds.dtype)])
@@ -205,6 +212,8 @@ def jeffreys_prior(counted: WeightedCounts) -> tuple[Array, Array]:
 
 def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
     """`paired` is for a caller that keeps its own copy of the rows, to pair them with others."""
+    if cases.weights.censoring and not paired:
+        cases, paired = cases.copy(), True
     weights = cases.weights
     weight_sum, square = weights.weight_sum, squared_weight_sum(weights)
 
@@ -229,7 +238,15 @@ def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
     grouped = None if weights.groups is None else cases if paired else cases.copy()
     positives, negatives = side(cases.positive), side(~cases.positive)
     design = weights.weight is not None, grouped, weights.unit, weights.dropped
-    return Ranking(positives, negatives, *design, cases.sample, cases.sign, priced)
+    return Ranking(
+        positives,
+        negatives,
+        *design,
+        cases.sample,
+        cases.sign,
+        priced,
+        cases if weights.censoring else None,
+    )
 
 
 def _running(amounts: Array | None, index: Array) -> Array | None:

@@ -21,6 +21,7 @@ from evalplots.metrics._effects.result import Effects
 from evalplots.metrics._effects.rows import Effect
 from evalplots.metrics._estimates.smoothing import SmoothCurve
 from evalplots.metrics._result import Estimate
+from evalplots.metrics._survival.time_auc import TimeAuc, time_auc
 from evalplots.metrics._vision.detection import Detection, detection
 from evalplots.metrics._vision.iou import box_iou
 from evalplots.metrics._vision.masks import MaskIou, mask_iou
@@ -50,6 +51,7 @@ __all__ = [
     "ScoreDistribution",
     "SmoothCurve",
     "Subgroups",
+    "TimeAuc",
     "box_iou",
     "calibration",
     "choose_threshold",
@@ -68,4 +70,5 @@ __all__ = [
     "roc",
     "score_distribution",
     "subgroups",
+    "time_auc",
 ]

@@ -17,7 +17,7 @@ LANGUAGES = ["zh", "zh-TW", "ja", "ko"]
 # Abbreviations and people's names, which papers in these languages print in Latin letters.
 KEPT = "AUC AP CI ECE ICI KS OR IoU GIoU mIoU Brier DeLong Dice Holm McNemar Woolf TP FP FN TN"
 IN_CAPTIONS = "Boyd Fisher Jeffreys MOVER Newcombe ROC Wald Wilson Youden logit"
-IN_CAPTIONS += " Cochran Haenszel Hartung Knapp Mantel"
+IN_CAPTIONS += " Greenwood Harrell Kaplan Meier Cochran Haenszel Hartung Knapp Mantel"
 FROM_THE_CATALOGUE = "Favours drug placebo age bmi"
 
 

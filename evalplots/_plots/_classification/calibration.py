@@ -18,10 +18,12 @@ from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.survival import Censored
 from evalplots._plots._shared.arguments import plots_data, results_by_name
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
+    at_horizon,
     draw_strip,
     number_row,
     with_terms,
@@ -42,7 +44,7 @@ _ROLES = ["curve", "band", "guide", "dots", "intervals", "histogram", "legend", 
 
 @plots_data
 def plot_calibration(
-    y_true: hints.Data | Result,
+    y_true: hints.Data | Censored | Result,
     y_score: hints.Predictions | None = None,
     *,
     label: str | None = None,
@@ -81,7 +83,7 @@ def plot_calibration(
 
     Parameters
     ----------
-    y_true : array-like or result
+    y_true : array-like, Censored or result
         The true labels; or, alone, a ready result, or a mapping of names to results.
     y_score : array-like, estimator or mapping, optional
         A score for each case, higher for the positive class; one column for each class; a
@@ -184,6 +186,8 @@ def plot_calibration(
     state = prepare_axes(spec, options)
     tr, entries = translator(state), []
     x, y = tr("Predicted probability"), tr("Observed proportion")
+    if "horizon" in state.terms:
+        x, y = at_horizon(state, tr("Predicted risk")), at_horizon(state, tr("Observed risk"))
     if top_label:
         x, y = tr("Top-label probability"), tr("Accuracy")
     artists.set_axis(state, "x", x, _with_air(low, right, log), log=log, unit="proportion")
@@ -214,7 +218,7 @@ def plot_calibration(
 def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
     """Where both axes start, and where the scores' and the proportions' end."""
     drawn = [_drawn(curve) for curve in curves]
-    score, observed = (max(own[i].max() for own in drawn) for i in (0, 1))
+    score, observed = (max(np.nanmax(own[i], initial=0) for own in drawn) for i in (0, 1))
     right, top = (
         next((e for e in _ENDS if e >= most), 1.0) for most in (score, max(score, observed))
     )

@@ -16,14 +16,17 @@ from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.survival import Censored
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import plots_data, results_by_name
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
+    at_horizon,
     has_band,
     label_line,
     shade,
+    with_horizon,
     with_terms,
 )
 from evalplots._plots._shared.footnotes import close
@@ -37,7 +40,7 @@ _ROLES = ["curve", "band", "strategy", "callout", "legend", "note"]
 
 @plots_data
 def plot_decision_curve(
-    y_true: hints.Data | Result,
+    y_true: hints.Data | Censored | Result,
     y_score: hints.Predictions | None = None,
     *,
     label: str | None = None,
@@ -70,7 +73,7 @@ def plot_decision_curve(
 
     Parameters
     ----------
-    y_true : array-like or result
+    y_true : array-like, Censored or result
         The true labels; or, alone, a ready result, or a mapping of names to results.
     y_score : array-like, estimator or mapping, optional
         A score for each case, higher for the positive class; one column for each class; a
@@ -154,11 +157,11 @@ def plot_decision_curve(
 
     top = max(curve.prevalence for curve in curves.values())
     spec = AxesSpec("decision", aspect=1.1, overlays=True, view=(0, -top, 1, top))
-    state = prepare_axes(with_terms(spec, curves.values() if band else []), options)
+    state = prepare_axes((with_terms if band else with_horizon)(spec, curves.values()), options)
     tr, entries = translator(state), []
     start, end = useful_range(curves.values(), whole=thresholds is not None)
     set_axis(state, "x", tr("Threshold probability"), (start, end), unit="proportion")
-    set_axis(state, "y", tr("Net benefit"), (-0.09 * top, 1.08 * top))
+    set_axis(state, "y", at_horizon(state, tr("Net benefit")), (-0.09 * top, 1.08 * top))
     reported = state.terms.setdefault(
         "reported", reported_thresholds(next(iter(curves.values())), end)
     )
@@ -171,8 +174,8 @@ def plot_decision_curve(
             tr("At {}", at): text for at, text in benefits(tr, curve, reported, decimals).items()
         }
         entries.append(Entry(line, escape_mathtext(name), cells))
-        if curves.by is not None:
-            first_time(state, "treat all")  # so that the first subgroup's line has its colour too
+        if curves.by is not None or state.terms.get("horizon") == "several":
+            first_time(state, "treat all")  # so that the first curve's line has its colour too
         _draw_defaults(state, curve.prevalence, props["color"], end)
     add_entries(state, entries, (1, 1), curves)
     return close(state, curves)

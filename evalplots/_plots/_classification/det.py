@@ -14,6 +14,7 @@ from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.probit import probit_axis
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.survival import REFUSAL, Censored
 from evalplots._plots._shared.arguments import NamedResults, plots_data, results_by_name
 from evalplots._plots._shared.curves import (
     Mark,
@@ -145,6 +146,8 @@ def plot_det(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_det(y, score)
     """
+    if isinstance(y_true, Censored):
+        raise TypeError(REFUSAL)
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)

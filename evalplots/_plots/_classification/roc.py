@@ -18,6 +18,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.options import read_fraction
 from evalplots._inputs.predictions import named_models, scores_of_readers
+from evalplots._inputs.survival import Censored
 from evalplots._plots._classification.class_curves import (
     ClassProps,
     Path,
@@ -31,6 +32,7 @@ from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
     area_entry,
+    at_horizon,
     draw_folds,
     draw_marks,
     draw_reader,
@@ -71,7 +73,7 @@ _ROLES = [
 
 @plots_data
 def plot_roc(
-    y_true: hints.Data | Result,
+    y_true: hints.Data | Censored | Result,
     y_score: hints.Predictions | None = None,
     *,
     label: str | None = None,
@@ -115,7 +117,7 @@ def plot_roc(
 
     Parameters
     ----------
-    y_true : array-like or result
+    y_true : array-like, Censored or result
         The true labels; or, alone, a ready result, or a mapping of names to results.
     y_score : array-like, estimator or mapping, optional
         A score for each case, higher for the positive class; one column for each class; a
@@ -211,7 +213,7 @@ def plot_roc(
     compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
     compute = partial(compute, average=average, max_fpr=max_fpr, folds=folds, ci_method=ci_method)
     readers = {}
-    if isinstance(y_score, Mapping):
+    if isinstance(y_score, Mapping) and not isinstance(y_true, Censored):
         y_true, y_score = reusable(y_true), named_models(y_score, "y_score")
         y_score |= (readers := scores_of_readers(y_true, y_score))
         if readers and by is not None:
@@ -284,6 +286,7 @@ def draw_roc_axes(
     x, y = tr("False positive rate"), tr("True positive rate")
     if wording == "sensitivity":
         x, y = tr("1 − specificity"), tr("Sensitivity")
+    y = at_horizon(state, y)
     low, high = (width * limit for limit in artists.UNIT)
     left = low if log_from is None else min(log_from, width / 10)
     artists.set_axis(

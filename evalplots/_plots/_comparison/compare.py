@@ -9,6 +9,7 @@ from matplotlib.colors import Colormap
 
 from evalplots import _typing as hints
 from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._inputs.survival import REFUSAL, Censored
 from evalplots._plots._classification.pr_curve import PR
 from evalplots._plots._classification.roc import ROC, WORDINGS
 from evalplots._plots._comparison.curves import ModelCurves
@@ -52,7 +53,7 @@ _ROLES = [
 
 @plots_data
 def compare_models(
-    y_true: hints.Data | Result,
+    y_true: hints.Data | Censored | Result,
     models: Mapping[Any, hints.Predictions] | hints.Data | None = None,
     *,
     kind: Literal["metrics", "difference", "confusion", "roc", "pr"] = "metrics",
@@ -93,7 +94,7 @@ def compare_models(
 
     Parameters
     ----------
-    y_true : array-like or Comparison
+    y_true : array-like, Censored or Comparison
         The true labels, or a ready result.
     models : mapping or data frame
         Each model's name, and its labels, its scores or the fitted estimator. Values that all
@@ -104,12 +105,13 @@ def compare_models(
     metrics : list or mapping, optional
         Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv",
         "f1", "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc",
-        "average_precision", "brier", "log_loss", "net_benefit" (at `threshold`) and "cost" (a
-        :class:`~evalplots.Cost`, here or as `threshold`); scikit-learn's metric functions,
-        scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which get labels
-        (where a model has scores, say so with `threshold` or ``make_scorer``); or a mapping of
-        your own names to these. The default is accuracy, precision, recall, F1 and, given
-        scores, AUC. With more than two classes, metrics of one class are macro averages.
+        "average_precision", "brier", "log_loss", "c_index", "net_benefit" (at `threshold`) and
+        "cost" (a :class:`~evalplots.Cost`, here or as `threshold`); scikit-learn's metric
+        functions, scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which
+        get labels (where a model has scores, say so with `threshold` or ``make_scorer``); or a
+        mapping of your own names to these. The default is accuracy, precision, recall, F1 and,
+        given scores, AUC; for a censored outcome, AUC, Harrell's C and the Brier score. With more
+        than two classes, metrics of one class are macro averages.
     reference : str, optional
         The model that the others are tested against. Without one, all pairs are tested.
     adjust : {"holm", None}, default "holm"
@@ -223,7 +225,13 @@ def compare_models(
         ci_method=ci_method,
     )
     result = result_of(Comparison, compute, y_true, models)
-    series_props = SeriesProps(result.scores, palette, {} if kind == "confusion" else style)
+    if result.sample.horizon and kind in ("confusion", "pr"):
+        raise TypeError(REFUSAL)
+    series_props = SeriesProps(
+        result.scores,
+        palette,
+        {} if kind == "confusion" else style,
+    )
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
 
     if kind == "confusion":

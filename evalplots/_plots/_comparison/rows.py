@@ -36,6 +36,15 @@ _GAP = 0.4  # rows between two metrics
 
 def metric_name(tr: Translator, result: PairedScores, metric: str) -> str:
     name = tr.metric(metric)
+    if (
+        isinstance(result, Comparison)
+        and result.sample.horizon
+        and result.definitions.get(metric, metric) != "c_index"
+    ):
+        if result.definitions.get(metric) == "net_benefit":
+            name = tr("{}, at threshold {}", name, tr.plain(result.risk))
+        name = tr.at_horizon(name, result.sample)
+        return tr("{} (lower is better)", name) if metric in result.lower_is_better else name
     if result.definitions.get(metric) == "net_benefit" and isinstance(result, Comparison):
         return tr("Net benefit at {}", tr.plain(result.risk)) if metric == "net_benefit" else name
     if metric in result.lower_is_better:

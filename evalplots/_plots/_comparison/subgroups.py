@@ -15,6 +15,7 @@ from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.survival import Censored
 from evalplots._plots._comparison.rows import axis_range, axis_unit, definition, metric_name
 from evalplots._plots._shared.arguments import missing_name, plots_data, result_of
 from evalplots._plots._shared.curves import SeriesProps, size_cell
@@ -36,7 +37,7 @@ Series = tuple[str, str]  # a model and a metric
 
 @plots_data
 def plot_subgroups(
-    y_true: hints.Data | Result,
+    y_true: hints.Data | Censored | Result,
     models: hints.Predictions | Mapping[Any, hints.Predictions] | None = None,
     *,
     by: hints.Data | Mapping[str, hints.Data] | None = None,
@@ -73,7 +74,7 @@ def plot_subgroups(
 
     Parameters
     ----------
-    y_true : array-like or Subgroups
+    y_true : array-like, Censored or Subgroups
         The true labels, or a ready result.
     models : array-like, estimator, mapping or data frame
         One model's labels, scores or fitted estimator; or several, by name.

@@ -74,6 +74,26 @@ def _size(tr: Translator, sample: Sample, positive: str | None) -> str:
     cases = tr.count(sample.cases or 0)
     if sample.events is None:
         return tr("There are {} cases.", cases)
+    if (horizon := sample.horizon) is not None:
+        events, censored, at_risk = map(
+            tr.count, (sample.events, horizon.censored, horizon.at_risk)
+        )
+        if horizon.time is None:
+            return tr(
+                "There are {} cases, of which {} had the event and {} were censored.",
+                cases,
+                events,
+                censored,
+            )
+        time = tr.time(horizon.time, horizon.unit)
+        return tr(
+            "Of {} cases, at {}, {} had had the event, {} were censored and {} still at risk.",
+            cases,
+            time,
+            events,
+            censored,
+            at_risk,
+        )
     if positive is None:
         return tr("There are {} cases and {} events.", cases, tr.count(sample.events))
     return tr(

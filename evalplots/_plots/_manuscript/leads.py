@@ -52,6 +52,7 @@ _SUBJECTS = {
     "trade-off": "Performance by threshold",
     "metrics": "Performance metrics",
     "subgroups": "Performance by subgroup",
+    "time auc": "Time-dependent AUC",
     "difference": "Paired differences in performance",
 }
 # What a role stands for in each kind of panel, if it can be seen.
@@ -98,6 +99,7 @@ _MARKS = {
         "effect",
         "histogram",
     ): "The axis spans percentiles 1 to 99; the histogram is on a square-root scale.",
+    ("time auc", "guide"): "The horizontal line is chance.",
     ("class iou", "guide"): "The line is the mean over the classes.",
 }
 _OF_RATIOS = ("forest", "odds", "effect")
@@ -108,6 +110,7 @@ _BANDS = {
     "det": ("the Bayesian bootstrap", "Rubin, 1981"),
     "trade-off": ("Wilson's score method", "Brown et al., 2001"),
     "decision": ("the MOVER method", "Zou & Donner, 2008"),
+    "time auc": ("DeLong's variance on the logit scale", "Blanche et al., 2013"),
     "effect": ("Wald's method", "Wald, 1943"),
     "calibration": ("the spline's posterior", "Marra & Wood, 2012"),
 }
@@ -197,6 +200,8 @@ def _of_result(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
         yield tr("Solid: predicted. Dashed: true.")
     if isinstance(result, Detection) or (isinstance(result, BoxMatch) and not result.paired):
         yield tr("A hit needs an IoU of at least {}.", tr.plain(f"{result.iou_threshold:g}"))
+    if hasattr(result, "dropped") and not isinstance(result, OddsRatio) and result.sample.horizon:
+        yield from _of_censoring(tr, state, result)
     if isinstance(result, EffectCurve):
         yield from of_curve(tr, result, is_named=at_text(result) in state.names)
     if isinstance(result, Calibration):
@@ -209,6 +214,31 @@ def _of_result(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
         yield from of_comparison(tr, result, is_tested=state.spec.kind == "difference")
     if isinstance(result, OddsRatio) and result.corrected:
         yield tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
+
+
+def _of_censoring(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
+    scores = result.whole if isinstance(result, Subgroups) else result
+    metrics = set(scores.definitions.values()) if isinstance(scores, Comparison) else {""}
+    is_benefit = isinstance(result, DecisionCurve) or "net_benefit" in metrics
+    if "c_index" in metrics:
+        yield tr("{} uses all follow-up.", cited(tr, tr("Harrell's C"), "Harrell et al., 1982"))
+    if is_benefit:
+        yield tr(
+            "The risk among those flagged is {}.",
+            cited(tr, tr("Kaplan–Meier's"), "Vickers et al., 2008"),
+        )
+    if isinstance(result, Calibration) and result.strategy not in ("smooth", "isotonic"):
+        yield tr("The observed risk in each bin is {}.", tr("Kaplan–Meier's"))
+    if metrics - {"c_index", "net_benefit"} and not isinstance(result, DecisionCurve):
+        weights = cited(
+            tr,
+            tr("the inverse Kaplan–Meier probability of being uncensored"),
+            "Blanche et al., 2013",
+        )
+        yield tr(
+            "Events by the horizon are compared with those still free of one, weighted by {}.",
+            weights,
+        )
 
 
 def _of_band(tr: Translator, state: AxesState, model: str, result: Any) -> Iterator[str]:
@@ -230,7 +260,9 @@ def _of_calibration(tr: Translator, state: AxesState, result: Calibration) -> It
         yield tr("Each dot is one of {} bins of the scores.", len(result.predicted))
         if result.confidence.level and _shows(state, "intervals"):
             level = tr.percentage(result.confidence.level)
-            yield tr("Bars are {} confidence intervals, from {}.", level, in_words(tr, "Wilson"))
+            is_censored = result.sample.horizon and result.sample.horizon.censored
+            method = in_words(tr, "Greenwood" if is_censored else "Wilson")
+            yield tr("Bars are {} confidence intervals, from {}.", level, method)
 
 
 def of_comparison(tr: Translator, result: PairedScores, *, is_tested: bool) -> Iterator[str]:

@@ -58,6 +58,13 @@ METHODS = {
     "robust": ("with the sandwich variance", "White, 1980"),
     "HC3": ("with the sandwich variance", "MacKinnon & White, 1985"),
     "log scale": ("on the log scale", ""),
+    "censoring weights": (
+        "allowing for the censoring weights being estimated",
+        "Blanche et al., 2013",
+    ),
+    "logit infinitesimal jackknife": ("the infinitesimal jackknife on the logit scale", _JACKKNIFE),
+    "paired infinitesimal jackknife": ("the paired infinitesimal jackknife", _JACKKNIFE),
+    "Greenwood": ("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
     "weighted": ("allowing for the weights", ""),
     "by group": ("allowing for the groups", ""),
     "simultaneous over thresholds": ("made simultaneous over all thresholds", "Nair, 1984"),

@@ -63,5 +63,9 @@ def metric_in_prose(tr: Translator, metric: str) -> str:
         "standardized_auc": "Partial AUC",
     }
     name = tr(own[metric]) if metric in own else tr.metric(metric)
-    is_common = name != metric and name[1:2].islower() and metric not in ("brier", "kappa", "iou")
+    is_common = (
+        name != metric
+        and name[1:2].islower()
+        and metric not in ("brier", "kappa", "iou", "c_index")
+    )
     return name[0].lower() + name[1:] if is_common else name

@@ -49,6 +49,7 @@ from evalplots.metrics import (
     Roc,
     ScoreDistribution,
     Subgroups,
+    TimeAuc,
 )
 from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._effects.sources import of_table
@@ -140,6 +141,16 @@ def _(result: PrecisionRecall, view: View) -> Iterator[Record]:
     cells |= view.cut(result.point, [*_OF_PR, *extra])
     if result.point is not None and result.point.cost is not None:
         cells[view.tr.metric("cost")] = view.tr.significant(result.point.cost)
+    yield Record(view.name, result.sample, cells)
+
+
+@records.register
+def _(result: TimeAuc, view: View) -> Iterator[Record]:
+    tr, cells, unit = view.tr, Cells(), result.sample.horizon and result.sample.horizon.unit
+    for horizon in result.horizons[:: len(result.horizons) // 7 + 1]:  # of many, a few
+        cells |= view.cell(
+            "auc", result.auc[horizon], tr("{} at {}", tr("AUC"), tr.time(horizon, unit))
+        )
     yield Record(view.name, result.sample, cells)
 
 

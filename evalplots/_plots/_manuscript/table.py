@@ -73,7 +73,7 @@ def table(source: Any, *, lang: Lang | None = None) -> "DataFrame":
         part.view = replace(part.view, tr=replace(part.view.tr, lang=tr.lang))
     rows = _joined(parts)
     headers = dict.fromkeys(header for row in rows for header in row.cells)
-    first = [header for header in ("n", tr("Events")) if header in headers]
+    first = [header for header in (tr("Horizon"), "n", tr("Events")) if header in headers]
     frame = DataFrame(
         [{header: row.cells.get(header, "") for header in (*first, *headers)} for row in rows],
         Index([_name_of(tr, row, rows) for row in rows]),
@@ -135,6 +135,8 @@ def _lines(part: _Part) -> Iterator[_Line]:
         tr, sample = part.view.tr, row.sample or Sample(None)
         counts = {"n": sample.cases, tr("Events"): sample.events}
         cells = {header: tr.count(n) for header, n in counts.items() if n is not None}
+        if sample.horizon and sample.horizon.time:
+            cells[tr("Horizon")] = as_typed(tr.time(sample.horizon.time, sample.horizon.unit))
         for header, words in row.cells.items():
             text = words if isinstance(words, str) else words({**decimals, **part.decimals})
             cells[as_typed(header)] = as_typed(text)

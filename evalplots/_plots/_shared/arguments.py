@@ -15,11 +15,13 @@ from evalplots._inputs.levels import read_variables
 from evalplots._inputs.options import Confidence, for_each_model
 from evalplots._inputs.predictions import is_estimator, named_models, read_on_shared_rows
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
+from evalplots._inputs.survival import Censored, by_horizon, with_risks
 from evalplots._number_format import NumberFormat
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.ranking import rank
 from evalplots._typing import Rows
 from evalplots._validation import check_choice, noted
+from evalplots.metrics import Calibration, DecisionCurve, TimeAuc
 from evalplots.metrics._classification.rules import Cost, priced
 from evalplots.metrics._classification.thresholds import operating_point
 from evalplots.metrics._result import Result
@@ -87,6 +89,32 @@ class NamedResults(dict[str, Some]):
 
 
 def results_by_name(
+    kinds: Any, compute: "partial[Some]", y_true: Any, y_score: Any, label: str | None, **more: Any
+) -> NamedResults[Some]:
+    """One for each horizon, model and subgroup. `y_score` or a ready `y_true` may be a mapping."""
+    if not isinstance(y_true, Censored) or y_score is None:
+        return _by_model(kinds, compute, y_true, y_score, label, **more)
+    options = {name: reusable(value) for name, value in compute.keywords.items()}
+    more = {name: reusable(value) for name, value in more.items()}
+    label = _name_of(y_score) * (len(y_true.horizons) < 2) or None if label is None else label
+    y_score, options["X"] = with_risks(y_true, reusable(y_score), options["X"])
+    compute = partial(compute.func, **options)
+    if kinds is TimeAuc or len(y_true.horizons) < 2:
+        return _by_model(kinds, compute, y_true, y_score, label, **more)
+    if more.get("by") is not None:
+        raise ValueError("by= takes one horizon. Draw each horizon on an Axes of its own.")
+    results, tr = NamedResults[Some](), Translator(settings()["number_format"], "en")
+    are_risks = kinds in (Calibration, DecisionCurve)
+    for outcome, scores in by_horizon(y_true, y_score, are_risks=are_risks):
+        own = _by_model(kinds, compute, outcome, scores, label, **more)
+        for model, result in own.items():
+            time = tr.time(outcome.horizons[0], outcome.unit)
+            name = tr("{} ({})", model, time) if model else time
+            results[name], results.rules[name] = result, own.rules[model]
+    return results
+
+
+def _by_model(
     kinds: Any,
     compute: "partial[Some]",
     y_true: Any,
@@ -98,7 +126,6 @@ def results_by_name(
     threshold: Any = None,
     lang: str | None = None,
 ) -> NamedResults[Some]:
-    """One for each model and subgroup. `y_score`, or a ready `y_true`, may map names to them."""
     options = {name: reusable(value) for name, value in compute.keywords.items()}
     is_one = not isinstance(y_true if y_score is None else y_score, Mapping)
     y_true, by = reusable(y_true), reusable(by)
@@ -124,7 +151,7 @@ def results_by_name(
                 raise ValueError("by= splits rows, and has no effect on a result that is computed.")
             if scores is not None and (by is not None or (isinstance(rule, Cost) and rule.varies)):
                 scores = read_scored_classes(
-                    truth, scores, **{k: own[k] for k in _READING if k in own}
+                    truth, scores, censored=True, **{k: own[k] for k in _READING if k in own}
                 )
                 scores = priced(scores, rule) if isinstance(scores, ScoredCases) else scores
             if by is None:

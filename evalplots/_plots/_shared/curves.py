@@ -59,14 +59,30 @@ def mark(curves: NamedResults[Any]) -> None:
 def with_terms(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
     """With the settings that a legend names once, which all that shares the Axes must share."""
     terms: dict[str, Any] = {}
-    for result in results:
+    for result in (results := list(results)):
         if isinstance(result, Detection):
             name, value = "iou_threshold", result.iou_threshold
         else:
             name, value = "ci", result.confidence.level
         if value is not None and terms.setdefault(name, value) != value:
             raise ValueError(f"These results differ in {name}=, and one legend cannot name both.")
-    return replace(spec, terms=terms)
+    return with_horizon(replace(spec, terms=terms), results)
+
+
+def with_horizon(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
+    """An axis label names the one horizon of censored outcomes; several are in the legend."""
+    samples = [result.sample for result in results if hasattr(result, "dropped")]
+    horizons = {sample.horizon and sample.horizon[:2] for sample in samples}
+    if not any(horizon and horizon[0] for horizon in horizons):
+        return spec
+    return replace(
+        spec, terms={**spec.terms, "horizon": horizons.pop() if len(horizons) == 1 else "several"}
+    )
+
+
+def at_horizon(state: AxesState, label: str) -> str:
+    horizon, tr = state.terms.get("horizon"), translator(state)
+    return tr("{} at {}", label, tr.time(*horizon)) if isinstance(horizon, tuple) else label
 
 
 def has_band(band: bool, result: Any) -> bool:

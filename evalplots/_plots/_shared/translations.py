@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
@@ -26,6 +27,7 @@ _METRICS = {
     "cost": "Cost per case",
     "net_benefit": "Net benefit",
     "score": "Score",
+    "c_index": "C index",
     "ece": "ECE",
     "eer": "EER",
     "f1": "F1",
@@ -83,6 +85,23 @@ class Translator(NumberPrinter):
 
     def overlap(self, measure: str) -> str:
         return self("IoU") if measure == "iou" else f"{measure[0].upper()}IoU"
+
+    def time(self, time: float, unit: str | None) -> str:
+        """ "5 years", "1 year", or "t = 1825" where there is no unit."""
+        number = self.plain(f"{time:.6g}")
+        if unit is None:
+            return f"t = {number}"
+        is_one = time == 1 and unit in ("years", "months", "weeks", "days", "hours")
+        return f"{number} {escape_mathtext(unit[:-1] if is_one else unit)}"
+
+    def at_horizon(self, label: str, sample: Any) -> str:
+        """A label, with the horizon if the cases have one."""
+        horizon = sample and sample.horizon
+        return (
+            self("{} at {}", label, self.time(horizon.time, horizon.unit))
+            if horizon and horizon.time
+            else label
+        )
 
     def level(self, level: float) -> str:
         return self("{} CI", self.percentage(level))

@@ -15,7 +15,8 @@ from evalplots._inputs.scored import (
     check_probabilities,
     read_scored_classes,
 )
-from evalplots._stats.arithmetic import as_counts
+from evalplots._inputs.survival import Censored
+from evalplots._stats.arithmetic import as_counts, mean_of_defined
 from evalplots._stats.counts import for_groups, weighted_counts
 from evalplots._stats.intervals import proportion_limits
 from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows, Seed
@@ -24,6 +25,7 @@ from evalplots.metrics._classification.distribution import check_edges, even_edg
 from evalplots.metrics._estimates.losses import mean_loss
 from evalplots.metrics._estimates.recalibration import observed_expected, slope_and_intercept
 from evalplots.metrics._estimates.smoothing import SmoothCurve, smooth_curve
+from evalplots.metrics._estimates.survival import check_are_risks, risk_limits
 from evalplots.metrics._result import Estimate, Result
 
 _HISTOGRAM_BINS = 50
@@ -98,7 +100,7 @@ class Calibration(Result):
 
 @takes_data
 def calibration(
-    y_true: Data,
+    y_true: Data | Censored,
     y_score: Predictions,
     *,
     bins: int | ArrayLike | None = None,
@@ -122,7 +124,7 @@ def calibration(
 
     Parameters
     ----------
-    y_true : array-like
+    y_true : array-like or Censored
         The true labels.
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
@@ -174,19 +176,24 @@ def calibration(
     )
     confidence = read_confidence(ci, None, n_boot, random_state)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
-    given = read_scored_classes(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows)
+    given = read_scored_classes(
+        y_true, y_score, pos_label=pos_label, classes=classes, X=X, censored=True, **rows
+    )
     confidence = for_groups(confidence, given.weights)
     cases, each = _outcomes(given)
     score = cases.score
-    weight_sum = cases.weights.weight_sum
+    check_are_risks(cases)
+    weight_sum = cases.weights.as_given.weight_sum
     top_label = isinstance(given, ScoredClasses)
 
     predicted, observed, low, high, sizes = _binned(cases, wanted, kind, confidence)
-    ece = np.average(np.abs(observed - predicted), weights=sizes / sizes.max())
+    ece = mean_of_defined(np.abs(observed - predicted), sizes / sizes.max())
     if strategy == "isotonic":
         from sklearn.isotonic import IsotonicRegression
 
-        fit = IsotonicRegression().fit(score, cases.positive, sample_weight=weight_sum)
+        fit = IsotonicRegression().fit(
+            score, cases.positive, sample_weight=cases.weights.weight_sum
+        )
         predicted, observed = fit.X_thresholds_, fit.y_thresholds_
         low = high = sizes = np.full(len(predicted), np.nan)
     histogram, _ = np.histogram(score, _HISTOGRAM_BINS, (0, 1), weights=weight_sum)
@@ -234,16 +241,17 @@ def _binned(
     cases: ScoredCases, bins: int | Array, strategy: str, confidence: Confidence
 ) -> list[Array]:
     """Each filled bin's mean score, proportion of positives, two limits and size."""
-    score, weight_sum = cases.score, cases.weights.weight_sum
+    score, weights = cases.score, cases.weights.as_given
+    weight_sum = weights.weight_sum
     if isinstance(bins, np.ndarray):
         check_edges(bins, score)
         edges = bins[1:-1]
     elif strategy == "uniform":
         edges = np.linspace(0, 1, bins + 1)[1:-1]
     else:
-        edges = _quantiles(score, cases.weights, bins)
+        edges = _quantiles(score, weights, bins)
     place = np.searchsorted(edges, score)
-    counted = weighted_counts(2 * place + cases.positive, 2 * len(edges) + 2, cases.weights)
+    counted = weighted_counts(2 * place + cases.positive, 2 * len(edges) + 2, weights)
 
     def size(cells: Array) -> Array:
         return np.asarray(cells[..., ::2] + cells[..., 1::2])
@@ -254,6 +262,9 @@ def _binned(
     sizes = size(counted.total)
     sums = np.bincount(place, score if weight_sum is None else score * weight_sum, len(sizes))
     filled = sizes > 0
+    for own in np.flatnonzero(filled) if cases.weights.censoring else ():
+        risk = risk_limits(cases.weights.take(place == own), confidence)
+        observed[own], limits[0][own], limits[1][own] = risk
     return [
         sums[filled] / sizes[filled],
         *(column[filled] for column in (observed, *limits)),

@@ -12,13 +12,15 @@ from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, check_probabilities, read_scored
+from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import WeightedCounts, design_note, for_groups
+from evalplots._stats.counts import WeightedCounts, for_groups
 from evalplots._stats.intervals import proportion_limits
 from evalplots._stats.ranking import Ranking, rank, running_totals
 from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows, Seed
 from evalplots.metrics._estimates.bands import Band, level_of
-from evalplots.metrics._result import Estimate, Result, estimate
+from evalplots.metrics._estimates.survival import benefit_of, check_are_risks
+from evalplots.metrics._result import Estimate, Result, cached_array, estimate
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,7 +32,8 @@ class DecisionCurve(Result):
     thresholds : ndarray
         Ascending.
     net_benefit, treat_all : ndarray
-        Of the model, and of treating everyone. Treating nobody has a net benefit of 0.
+        Of the model, and of treating everyone. Treating nobody has a net benefit of 0. For a
+        censored outcome, NaN where none of those flagged is followed up to the horizon.
     prevalence : float
     """
 
@@ -67,10 +70,20 @@ class DecisionCurve(Result):
     def _odds(self) -> Array:
         return np.asarray(self.thresholds / (1 - self.thresholds))
 
-    @property
+    @cached_array
     def net_benefit(self) -> Array:
         """True positives, less false ones weighed by the threshold's odds, for each case."""
+        if self._ranking.censored is not None:
+            return self._censored(Confidence(None))[0]  # type: ignore[no-any-return]
         return self._benefit(self._counted().total)
+
+    def _censored(self, confidence: Confidence) -> Array:
+        """By Kaplan–Meier among those who are flagged, as dcurves has it."""
+        cases: Any = self._ranking.censored
+        cuts = zip(self.thresholds, self.thresholds.astype(cases.score.dtype), strict=True)
+        return np.transpose(
+            [benefit_of(cases.weights, cases.score >= cut, t, confidence) for t, cut in cuts]
+        )
 
     @property
     def treat_all(self) -> Array:
@@ -79,7 +92,11 @@ class DecisionCurve(Result):
 
     def band(self) -> Band:
         """Return pointwise limits of the net benefit."""
-        level, counted = level_of(self.confidence), self._counted()
+        level = level_of(self.confidence)
+        if self._ranking.censored is not None:
+            _, low, high = self._censored(self.confidence)
+            return Band(self.thresholds, low, high, level)
+        counted = self._counted()
 
         def part(cells: Array, side: int, whole: bool) -> Array:
             flagged = running_totals(cells)[side]
@@ -118,7 +135,7 @@ class DecisionCurve(Result):
 
 @takes_data
 def decision_curve(
-    y_true: Data,
+    y_true: Data | Censored,
     y_score: Predictions,
     *,
     thresholds: ArrayLike | None = None,
@@ -139,7 +156,7 @@ def decision_curve(
 
     Parameters
     ----------
-    y_true : array-like
+    y_true : array-like or Censored
         The true labels.
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
@@ -185,8 +202,13 @@ def decision_curve(
     """
     confidence = read_confidence(ci, None, n_boot, random_state)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
-    cases = read_scored(y_true, y_score, pos_label=pos_label, classes=classes, X=X, **rows)
+    cases = read_scored(
+        y_true, y_score, pos_label=pos_label, classes=classes, X=X, censored=True, **rows
+    )
     check_probabilities(cases.score)
+    check_are_risks(cases)
+    if prevalence is not None and cases.weights.followup:
+        raise ValueError("prevalence= is for case–control data, and not for a Censored outcome.")
     ranking = rank(cases)
     proportion = (
         ranking.prevalence if prevalence is None else read_fraction(prevalence, "prevalence")
@@ -210,5 +232,5 @@ def net_benefit(cases: ScoredCases, threshold: float, confidence: Confidence) ->
     ranking = rank(cases)
     curve = DecisionCurve(np.array([threshold]), ranking.prevalence, ranking, False, confidence)
     limits = curve.band()[1:3] if confidence.level else np.full((2, 1), np.nan)
-    method = "MOVER" + design_note(ranking.weighted, ranking.grouped is not None)
+    method = "MOVER" + ranking.note
     return estimate(curve.net_benefit[0], np.ravel(limits), method, confidence.level)

@@ -9,6 +9,7 @@ from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
+from evalplots._inputs.survival import Censored
 from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
@@ -41,7 +42,7 @@ def _fold_curves(area: Area, cases: ScoredCases) -> dict[str, Any] | None:
 
 @takes_data
 def roc(
-    y_true: hints.Data,
+    y_true: hints.Data | Censored,
     y_score: hints.Predictions,
     *,
     direction: hints.Direction = "high",
@@ -65,7 +66,7 @@ def roc(
 
     Parameters
     ----------
-    y_true : array-like
+    y_true : array-like or Censored
         The true labels.
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
@@ -128,6 +129,7 @@ def roc(
         X=X,
         folds=folds,
         direction=direction,
+        censored=True,
         **rows,
     )
     confidence = for_groups(confidence, cases.weights)

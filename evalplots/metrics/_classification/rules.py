@@ -1,6 +1,5 @@
 """The rules that choose a threshold. Here a threshold is always a least score."""
 
-import math
 import re
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
@@ -13,14 +12,12 @@ from evalplots._inputs.arrays import read_numbers, reusable
 from evalplots._inputs.frames import NamesColumns
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.areas import AUC
+from evalplots._stats.areas import AUC, is_under_chance
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.intervals import effective_cases, exact_lower_limit
 from evalplots._stats.ranking import Ranking
 from evalplots._typing import Array, Data
 from evalplots.metrics._estimates.bands import design_factors
-
-_CLEARLY = 2.5  # standard errors under chance, which a useless score reaches once in 160 times
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -232,13 +229,12 @@ def choose(ranking: Ranking, rule: str | AtLeast | Cost | Top) -> float:
 
 
 def _check_above_chance(ranking: Ranking) -> None:
-    auc, sizes = AUC.of(ranking), [side.cases for side in ranking.sides]
-    if auc < 0.5 - max(_CLEARLY * math.sqrt(AUC.typical_variance(0.5, *sizes)), 0.02):
+    if is_under_chance(ranking):
         ways = ("low", "high")[:: ranking.sign]
         raise ValueError(
-            f"The curve lies under chance (AUC {auc:.3f}), so a rule would choose a useless "
-            f'threshold. If {ways[0]} values mean a positive case, pass direction="{ways[0]}". '
-            "Else check pos_label=."
+            f"The curve lies under chance (AUC {AUC.of(ranking):.3f}), so a rule would choose a "
+            f"useless threshold. If {ways[0]} values mean a positive case, pass "
+            f'direction="{ways[0]}". Else check pos_label=.'
         )
 
 

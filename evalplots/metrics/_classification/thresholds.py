@@ -9,6 +9,7 @@ from evalplots import _typing as hints
 from evalplots._inputs import options
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.scored import read_scored
+from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
@@ -133,7 +134,7 @@ Rule: TypeAlias = float | str | AtLeast | Cost | Top | OperatingPoint
 
 @takes_data
 def choose_threshold(
-    y_true: Data,
+    y_true: Data | Censored,
     y_score: Predictions,
     rule: Rule,
     *,
@@ -155,7 +156,7 @@ def choose_threshold(
 
     Parameters
     ----------
-    y_true : array-like
+    y_true : array-like or Censored
         The true labels.
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
@@ -204,7 +205,14 @@ def choose_threshold(
     confidence = options.read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     cases = read_scored(
-        y_true, y_score, pos_label=pos_label, classes=classes, X=X, direction=direction, **rows
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
+        direction=direction,
+        censored=True,
+        **rows,
     )
     return operating_point(rank(priced(cases, rule)), rule, for_groups(confidence, cases.weights))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
 from evalplots._inputs.options import Confidence, for_each_model, read_confidence
 from evalplots._inputs.samples import Sample
+from evalplots._inputs.survival import Censored
 from evalplots._stats.areas import AREAS, AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
@@ -28,12 +30,15 @@ from evalplots.metrics._comparison.evaluation import (
     DECISIONS,
     ModelEvaluation,
     PartEvaluation,
+    check_is_possible,
     parts_of,
 )
 from evalplots.metrics._comparison.inputs import ComparisonData, read_comparison
 from evalplots.metrics._comparison.paired import PairedScores, mean_of_splits
 from evalplots.metrics._comparison.scorers import Custom, bind
 from evalplots.metrics._estimates.areas import AUC_METHODS
+from evalplots.metrics._estimates.losses import LOSSES
+from evalplots.metrics._estimates.survival import check_are_risks
 from evalplots.metrics._result import Estimate
 
 METHODS = dict.fromkeys([*PROPORTION_METHODS, *AUC_METHODS])
@@ -146,7 +151,7 @@ class Comparison(PairedScores):
 
 @takes_data
 def compare(
-    y_true: hints.Data,
+    y_true: hints.Data | Censored,
     models: Mapping[Any, hints.Predictions] | hints.Data,
     *,
     metrics: str | Cost | Callable[..., Any] | Iterable[Any] | None = None,
@@ -172,7 +177,7 @@ def compare(
 
     Parameters
     ----------
-    y_true : array-like
+    y_true : array-like or Censored
         The true labels.
     models : mapping or data frame
         Each model's name, and its labels, its scores or the fitted estimator. Values that all
@@ -180,12 +185,13 @@ def compare(
     metrics : list or mapping, optional
         Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv",
         "f1", "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc",
-        "average_precision", "brier", "log_loss", "net_benefit" (at `threshold`) and "cost" (a
-        :class:`~evalplots.Cost`, here or as `threshold`); scikit-learn's metric functions,
-        scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which get labels
-        (where a model has scores, say so with `threshold` or ``make_scorer``); or a mapping of
-        your own names to these. The default is accuracy, precision, recall, F1 and, given
-        scores, AUC. With more than two classes, metrics of one class are macro averages.
+        "average_precision", "brier", "log_loss", "c_index", "net_benefit" (at `threshold`) and
+        "cost" (a :class:`~evalplots.Cost`, here or as `threshold`); scikit-learn's metric
+        functions, scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which
+        get labels (where a model has scores, say so with `threshold` or ``make_scorer``); or a
+        mapping of your own names to these. The default is accuracy, precision, recall, F1 and,
+        given scores, AUC; for a censored outcome, AUC, Harrell's C and the Brier score. With more
+        than two classes, metrics of one class are macro averages.
     reference : str, optional
         The model that the others are tested against. Without one, all pairs are tested.
     adjust : {"holm", None}, default "holm"
@@ -256,6 +262,10 @@ def compare(
 
 
 def _usual(data: ComparisonData) -> list[str]:
+    if (followup := data.weights.followup) is not None:
+        scores = [own for outputs in data.models.values() for own in outputs.scores.values()]
+        are_risks = all(0 <= own.min() <= own.max() <= 1 for own in scores)
+        return ["auc", "c_index", *["brier"] * are_risks] if followup.horizon else ["c_index"]
     has_scores = any(outputs.scores for outputs in data.models.values())
     return ["accuracy", "precision", "recall", "f1", *["auc"] * has_scores]
 
@@ -290,8 +300,12 @@ def evaluate(
     for name in rules.keys() - scored if isinstance(threshold, Mapping) else ():
         if rules[name] is not None:
             raise ValueError(f"threshold= cuts scores, but {name!r} gave labels.")
-    for name in scored if data.risk else ():
-        evaluations[name].probabilities("net_benefit")
+    if scorers and data.weights.followup:
+        raise ValueError("A scorer or a function knows nothing of censoring. Use built-in metrics.")
+    of_risks = [metric for metric in (*LOSSES, "net_benefit") if metric in chosen.values()]
+    for name, first in product(scored, of_risks[:1]):
+        check_is_possible(first, data.weights)
+        check_are_risks(evaluations[name].probabilities(first)[0], repr(name))
 
     scores: dict[str, dict[str, Estimate]] = {name: {} for name in evaluations}
     losses, of_labels = [], set()
@@ -305,7 +319,7 @@ def evaluate(
         else:
             each = {name: model.estimate(metric) for name, model in evaluations.items()}
             reads_labels = metric not in measures.OF_SCORES
-            is_met = reads_labels or bool(scored)
+            is_met = reads_labels or bool(scored) or metric == "c_index"
             losses += [key] if metric in measures.LOWER_IS_BETTER else []
         if not is_met:
             next(iter(evaluations.values())).of("auc")  # a margin waits only for pos_label

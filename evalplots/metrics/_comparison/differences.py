@@ -14,8 +14,8 @@ from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import (
     WeightedCounts,
     degrees_of_freedom,
-    design_note,
     distinct_rows,
+    variance_of_sum,
     weighted_counts,
 )
 from evalplots._stats.intervals import THIN, are_classes_thin
@@ -99,6 +99,13 @@ def paired_difference(
             lambda cells: np.subtract(*both(cells).T), confidence, slow=True
         )
         method = "paired bootstrap" if weights.groups is None else "paired jackknife"
+    elif metric == "c_index" or (metric == "net_benefit" and weights.censoring):
+        own = weights.as_given
+        variance = variance_of_sum(a.influence(metric) - b.influence(metric), own)
+        df = None if own.groups is None else degrees_of_freedom(data.true, own)
+        return from_variance(
+            value, variance, "paired infinitesimal jackknife" + own.note, df, confidence
+        )
     elif metric in AREAS:
         if len(a.terms) > 1 and are_classes_thin([t.ranking.positives.cases for t in a.terms]):
             return Difference(value, withheld=withheld(value).withheld)
@@ -108,7 +115,7 @@ def paired_difference(
             return Difference(value)  # one group has no spread
         terms = [*a.terms, *(replace(term, factor=-term.factor) for term in b.terms)]
         variance = spread_of(AREAS[metric], terms).variance
-        method = "DeLong" if metric == "auc" and weights.simple else "paired jackknife"
+        method = "DeLong" if metric == "auc" and weights.as_given.simple else "paired jackknife"
     elif metric in MEANS:
         confidence = _for_labels(a, b) if metric == "cost" else confidence
         _, variance = mean_and_variance(a.case_values(metric) - b.case_values(metric), weights)
@@ -121,7 +128,7 @@ def paired_difference(
             return _mcnemar(a, b, rows, metric == "accuracy", value, confidence)
         variance, method = _label_variance(a, b, metric), "paired jackknife"
     df = None if method == "DeLong" else degrees_of_freedom(data.true, weights)
-    method += design_note(weights.weight is not None, weights.groups is not None) + confidence.note
+    method += weights.note + confidence.note
     return from_variance(value, float(variance), method, df, confidence)
 
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots._inputs.samples import Sample
+from evalplots._inputs.samples import Sample, Weights
 from evalplots._inputs.scored import ScoredCases, check_probabilities
-from evalplots._stats.area_variance import AreaTerm
+from evalplots._stats.area_variance import AreaTerm, row_influence
 from evalplots._stats.areas import AREAS, Area
+from evalplots._stats.concordance import concordance
 from evalplots._stats.counts import for_groups
 from evalplots._stats.label_metrics import AGREEMENTS, BY_CLASS, LIKELIHOOD_RATIOS, count_cells
 from evalplots._stats.ranking import rank
@@ -32,6 +33,7 @@ from evalplots.metrics._estimates.losses import (
     largest_part,
     mean_loss,
 )
+from evalplots.metrics._estimates.survival import benefit_influence, c_index_estimate
 from evalplots.metrics._result import Estimate
 
 DECISIONS = ("cost", "net_benefit")
@@ -180,8 +182,33 @@ class ModelEvaluation:
         assert data.risk is not None
         return np.asarray(is_flagged * np.where(is_positive, 1, data.risk / (data.risk - 1)))
 
+    @cached_property
+    def _concordance(self) -> tuple[float, Array]:
+        assert self.data.weights.followup is not None
+        score = self.outputs.scores[1] if self.outputs.scores else self.predicted
+        return concordance(self.data.weights.followup, score)
+
+    def influence(self, metric: str) -> Array:
+        """How much a unit of each row's own weight moves an area, a mean or Harrell's C."""
+        weights, censoring = self.data.weights, self.data.weights.censoring
+        if metric == "c_index":
+            return self._concordance[1]
+        if metric == "net_benefit" and censoring:
+            return benefit_influence(censoring, self.predicted == 1, self.data.risk or 0)
+        if metric in AREAS:
+            influence = row_influence(AREAS[metric], self.terms)[0]
+        else:
+            values, sizes = self.case_values(metric), weights.weight_sum
+            influence = (values - np.average(values, weights=sizes)) / (
+                len(values) if sizes is None else sizes.sum()
+            )
+        return influence if censoring is None else censoring.allowing_for_weights(influence)
+
     def estimate(self, metric: str) -> Estimate:
         data = self.data
+        check_is_possible(metric, data.weights)
+        if metric == "c_index":
+            return c_index_estimate(*self._concordance, data.weights, self.confidence)
         if metric == "quadratic_kappa":
             data.check_graded()
         if metric == "cost":
@@ -237,15 +264,27 @@ class PartEvaluation(ModelEvaluation):
         return not ScoredCases(is_first, true, self.data.weights).has_both_classes
 
     def estimate(self, metric: str) -> Estimate:
+        censoring = self.data.weights.censoring
+        if censoring and not censoring.is_reached and metric != "c_index":
+            return Estimate(np.nan)
         needs_both = metric in (*AREAS, *AGREEMENTS, "balanced_accuracy")
         return Estimate(np.nan) if needs_both and self.has_one_class else super().estimate(metric)
+
+
+def check_is_possible(metric: str, weights: Weights) -> None:
+    if weights.followup is None and metric == "c_index":
+        raise ValueError(
+            "c_index needs ep.Censored(time, event) as y_true. For yes/no, it is the AUC."
+        )
+    if weights.followup and weights.followup.horizon is None and metric != "c_index":
+        raise ValueError(f"{metric} needs the time at which to judge: pass horizon= to Censored.")
 
 
 def parts_of(
     models: Mapping[str, ModelEvaluation], rows: Array, confidence: Confidence
 ) -> dict[str, PartEvaluation]:
     data = next(iter(models.values())).data.take(rows)
-    if data.weights.weight is not None and not data.weights.weight.any():
+    if (weight := data.weights.as_given.weight) is not None and not weight.any():
         raise ValueError("sample_weight is zero in every row of a subgroup or fold. Drop its rows.")
     confidence = for_groups(confidence, data.weights, tests=True, quiet=True)
     return {n: PartEvaluation(n, data, m.rule, confidence, m, rows) for n, m in models.items()}

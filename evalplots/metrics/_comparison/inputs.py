@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs import predictions
+from evalplots._inputs import predictions, survival
 from evalplots._inputs.arrays import is_missing, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
@@ -90,10 +90,17 @@ def read_comparison(
     **rows: Any,
 ) -> ComparisonData:
     """`scorers` says that some metric may ask for a kind of score that the others do not use."""
-    truth, models = read_labels(y_true, "y_true"), predictions.named_models(models, "models")
+    models = predictions.named_models(models, "models")
+    truth: Any
+    if is_censored := isinstance(y_true, survival.Censored):
+        horizon = survival.one_horizon(y_true, is_needed=False)
+        survival.refuse_class_options(pos_label, classes)
+        models, X = survival.with_risks(y_true, models, X, "models")
+        truth, possible = survival.read_outcome(y_true), {0, 1}
+    else:
+        _check_not_ids(truth := read_labels(y_true, "y_true"), classes)
+        possible = _possible_classes(truth, classes)
     predictions.check_x_is_used(X, models.values())
-    _check_not_ids(truth, classes)
-    possible = _possible_classes(truth, classes)
     read = [
         (name, column)
         for name, value in models.items()
@@ -110,6 +117,10 @@ def read_comparison(
     split = [] if folds is None else [read_labels(folds, "folds")]
     (truth, *columns), weights = pair_rows([truth, *(column for _, column in read), *split], **rows)
     folds = replace(last := columns.pop(), data=last.data.copy()) if split else None
+    if is_censored:
+        truth, weights = survival.at_horizon(
+            survival.followed(y_true, truth, weights), horizon, weights
+        )
     said = [level for c in columns if isinstance(c, Labels) for level in c.levels]
     truth = settle_one_hot(truth, said or ([] if pos_label is None else [pos_label]))
     columns = [settle_one_hot(c, truth.levels) if isinstance(c, Labels) else c for c in columns]

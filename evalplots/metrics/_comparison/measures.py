@@ -23,7 +23,7 @@ from evalplots.metrics._estimates.bootstrap import bootstrap_estimate
 from evalplots.metrics._estimates.losses import LOSSES
 from evalplots.metrics._result import Estimate, estimate
 
-OF_SCORES = (*AREAS, *LOSSES)
+OF_SCORES = (*AREAS, *LOSSES, "c_index")
 BUILT_IN = (*OVERALL, *BY_CLASS, *LIKELIHOOD_RATIOS, "quadratic_kappa", *OF_SCORES, *DECISIONS)
 LOWER_IS_BETTER = (*LOSSES, "lr_negative", "cost")
 SYNONYMS = {"sensitivity": "recall", "ppv": "precision", "roc_auc": "auc"}

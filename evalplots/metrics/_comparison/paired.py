@@ -130,7 +130,7 @@ def mean_of_splits(
     half = confidence.critical(len(values) - 1) * _corrected_variance(values, test_ratio) ** 0.5
     limits = values.mean() + np.array([-half, half] if half > 1e-12 else [np.nan] * 2)
     least, most = -np.inf, 0.0 if str(metric).startswith("neg_") else np.inf
-    if metric in (*AREAS, *BY_CLASS, *OVERALL, *AGREEMENTS):
+    if metric in (*AREAS, *BY_CLASS, *OVERALL, *AGREEMENTS, "c_index"):
         least, most = -1 if metric in AGREEMENTS else 0, 1
     elif re.fullmatch(r"(?!neg_)(brier|cost|lr_\w+|\w+_(loss|error|deviance))", str(metric)):
         least = 0

@@ -15,6 +15,7 @@ from evalplots._inputs.labels import key_of
 from evalplots._inputs.levels import read_variables
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.samples import Sample
+from evalplots._inputs.survival import Censored
 from evalplots._typing import Rows
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.rules import Cost
@@ -165,7 +166,7 @@ class Subgroups(Result):
 
 @takes_data
 def subgroups(
-    y_true: hints.Data,
+    y_true: hints.Data | Censored,
     models: hints.Predictions | Mapping[Any, hints.Predictions],
     *,
     by: hints.Data | Mapping[str, hints.Data] | None = None,
@@ -191,7 +192,7 @@ def subgroups(
 
     Parameters
     ----------
-    y_true : array-like
+    y_true : array-like or Censored
         The true labels.
     models : array-like, estimator, mapping or data frame
         One model's labels, scores or fitted estimator; or several, by name.
@@ -277,6 +278,8 @@ def subgroups(
 
 
 def _usual(data: ComparisonData, is_cut: bool) -> list[str]:
+    if data.weights.followup and data.weights.followup.horizon is None:
+        return ["c_index"]
     rates = ["sensitivity", "specificity"] * (data.positive is not None)
     if all(outputs.scores for outputs in data.models.values()):
         return ["auc", *rates * is_cut]

@@ -10,10 +10,10 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._stats import intervals
-from evalplots._stats.area_variance import independent_variance, row_influence
+from evalplots._stats.area_variance import independent_variance
 from evalplots._stats.areas import AREAS, AUC
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import degrees_of_freedom, design_note, jackknife_spread, pooled_groups
+from evalplots._stats.counts import degrees_of_freedom, jackknife_spread, pooled_groups
 from evalplots._stats.label_metrics import BY_CLASS
 from evalplots._typing import Array
 from evalplots.metrics._comparison.differences import Difference, from_variance
@@ -95,7 +95,7 @@ def _of_proportions(proportions: Any, value: float, a: PartEvaluation) -> Differ
             else brentq(lambda d: abs(z(d)) - critical, value, end * (1 - 1e-12))
             for end in (-1.0, 1.0)
         ]
-    method = "Miettinen–Nurminen" + design_note(a.data.weights.weight is not None, False)
+    method = "Miettinen–Nurminen" + a.data.weights.note
     p_value = 2 * NormalDist().cdf(-abs(z(0)))
     return Difference(value, limits[0], limits[1], method, a.confidence.level, p_value)
 
@@ -128,7 +128,7 @@ def _mover(
     )
     weights = a.data.weights
     method = "unpaired MOVER" if correlation is None else "paired MOVER"
-    method += design_note(weights.weight is not None, weights.groups is not None)
+    method += weights.note
     p_value = 2 * NormalDist().cdf(-float(z))
     return Difference(value, float(value - below), float(value + above), method, level, p_value)
 
@@ -167,13 +167,10 @@ def _with_shared_groups(
 def _moved(part: PartEvaluation, metric: str | Custom, groups: Array, count: int) -> Array:
     """How far each of `count` groups moves the subgroup's estimate, as the jackknife has it."""
     weights = replace(part.data.weights, groups=groups)
-    if metric in AREAS or metric in MEANS:
-        sizes = np.ones(len(groups)) if weights.weight_sum is None else weights.weight_sum
-        if metric in AREAS:
-            sums = row_influence(AREAS[str(metric)], part.terms)[0] * sizes
-        else:
-            values = part.case_values(str(metric))
-            sums = (values - np.average(values, weights=sizes)) * sizes / sizes.sum()
+    if metric in (*AREAS, *MEANS, "c_index"):
+        sizes = weights.as_given.weight_sum
+        sizes = np.ones(len(groups)) if sizes is None else sizes
+        sums = part.influence(str(metric)) * sizes
         left = 1 - np.bincount(groups, sizes, count) / sizes.sum()
         return np.asarray(np.bincount(groups, sums, count) / left)
     part = replace(part, data=replace(part.data, weights=weights))

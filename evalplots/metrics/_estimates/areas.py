@@ -16,7 +16,7 @@ from evalplots._stats.area_variance import (
     spread_of,
 )
 from evalplots._stats.areas import AUC, Area
-from evalplots._stats.counts import Spread, design_note
+from evalplots._stats.counts import Spread
 from evalplots._stats.ranking import Ranking, running_totals
 from evalplots.metrics._estimates.bootstrap import bootstrap_estimate
 from evalplots.metrics._result import Estimate, estimate, withheld
@@ -36,9 +36,11 @@ def area_estimate(area: Area, ranking: Ranking, confidence: Confidence) -> Estim
         shift = value - area.of_totals(*running_totals(counted.total))  # what binning moved
         if np.ptp(values[np.isfinite(values)]) > 1e-12:
             return bootstrap_estimate(value, np.clip(values + shift, 0, 1), counted, confidence)
-    variance = independent = independent_variance(area, ranking)
-    if ranking.grouped is not None:
-        variance = spread_of(area, [AreaTerm(ranking.grouped, ranking)]).variance
+    if (rows := ranking.grouped or ranking.censored) is None:
+        variance = independent_variance(area, ranking)
+    else:
+        variance = spread_of(area, [AreaTerm(rows, ranking)]).variance
+    independent = variance if ranking.grouped is None else independent_variance(area, ranking)
     return _interval(area, {ranking: 1.0}, value, Spread(variance), independent, confidence)
 
 
@@ -84,7 +86,7 @@ def _interval(
 ) -> Estimate:
     """`independent` is the variance that the rows would have with no groups."""
     first, method = next(iter(factors)), confidence.method
-    note = design_note(first.weighted, first.grouped is not None)
+    note = first.note
     sizes = np.array([[side.cases for side in ranking.sides] for ranking in factors])
     critical = confidence.critical()
     if first.grouped is not None:

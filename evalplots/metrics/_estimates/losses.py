@@ -74,7 +74,9 @@ def mean_loss(
         largest_part(losses, weights),
         min(len(classes), 2) if metric == "brier" else math.inf,
     )
-    if are_errors_thin(case_losses("brier", classes), weights):
+    is_thin = are_errors_thin(case_losses("brier", classes), weights)
+    worst *= is_thin or not weights.censoring
+    if is_thin:
         cases = effective_size(weights, len(losses))
         worst = max(worst, (most if metric == "brier" else math.log(cases)) / cases)
     found = gamma_mean(losses, worst, truth, weights, confidence)
@@ -110,5 +112,5 @@ def gamma_mean(
         limit(value, max(variance, 1e-24 * value**2), confidence.tail),
         limit(value + worst, variance + worst**2, 1 - confidence.tail),
     )
-    note = counts.design_note(weights.weight is not None, weights.groups is not None)
+    note = weights.note
     return estimate(value, limits, "gamma" + note + confidence.note, confidence.level)

@@ -1,6 +1,7 @@
 """How far probabilities are off as a whole: the slope, the intercept and the O/E ratio."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,14 +31,20 @@ def slope_and_intercept(cases: ScoredCases, confidence: Confidence) -> tuple[Est
 
 
 def observed_expected(cases: ScoredCases, confidence: Confidence) -> Estimate:
-    weight_sum = cases.weights.weight_sum
+    weights, censoring = cases.weights, cases.weights.censoring
+    weight_sum = weights.as_given.weight_sum  # every case has a risk, also one who was lost
     observed, expected = (
-        float(x.sum() if weight_sum is None else x @ weight_sum)
-        for x in (cases.positive, cases.score)
+        float(x.sum() if own is None else x @ own)
+        for x, own in ((cases.positive, weights.weight_sum), (cases.score, weight_sum))
     )
     if not (observed and expected):
         return Estimate(0.0 if expected else math.inf)
-    half, note = _robust_half(cases.positive / observed - cases.score / expected, cases, confidence)
+    events = cases.positive if censoring is None else censoring.allowing_for_weights(cases.positive)
+    plain = replace(cases, weights=weights.as_given)
+    half, note = (
+        _robust_half(events / observed - cases.score / expected, plain, confidence)[0],
+        weights.note,
+    )
     if are_errors_thin((cases.positive - cases.score) ** 2, cases.weights):
         square, spread = counts.squared_weight_sum(cases.weights), cases.score * (1 - cases.score)
         amounts = weight_sum if square is None else square
@@ -54,7 +61,7 @@ def _robust_half(influence: Array, cases: ScoredCases, confidence: Confidence) -
     weights = cases.weights
     df = None if weights.simple else counts.degrees_of_freedom(cases.positive, weights)
     half = confidence.critical(df) * math.sqrt(counts.variance_of_sum(influence, weights))
-    return float(half), counts.design_note(weights.weight is not None, weights.groups is not None)
+    return float(half), weights.note
 
 
 def _logistic(cases: ScoredCases, design: Array, offset: Any, confidence: Confidence) -> Estimate:

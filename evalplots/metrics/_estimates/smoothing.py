@@ -4,7 +4,7 @@ This is Eilers and Marx's (1996) P-spline, with the penalty chosen by REML (Wood
 are evenly spaced, not placed at quantiles, so a small group far from the rest gets its own height.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,9 @@ def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurv
     # Wahba's Bayesian variance: that of the data, and an allowance for what smoothing hides.
     variance = ((information @ solved) * solved).sum(axis=0)
     if not counted.simple:
+        counted = replace(
+            counted, censored=None
+        )  # taking the weights as known errs on the wide side
         variance = _design_variance(
             counted, design @ solved / unit, expit(design @ coefficients), confidence, variance
         )
@@ -90,7 +93,7 @@ def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurv
     fitted = at @ coefficients
     curve = SmoothCurve(grid, expit(fitted), expit(fitted - half), expit(fitted + half))
     gaps = np.abs(np.interp(score, grid, curve.observed) - score)
-    return curve, float(np.average(gaps, weights=weight_sum))
+    return curve, float(np.average(gaps, weights=cases.weights.as_given.weight_sum))
 
 
 def _design_variance(

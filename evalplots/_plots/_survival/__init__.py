@@ -1,0 +1,1 @@
+"""The plots that only censored outcomes have."""

@@ -1,0 +1,170 @@
+"""The AUC against the horizon."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evalplots import _typing as hints
+from evalplots._canvas import artists
+from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.spec import AxesSpec
+from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.survival import Censored
+from evalplots._plots._shared.arguments import plots_data, results_by_name
+from evalplots._plots._shared.curves import SeriesProps, add_entries, shade, with_terms
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.translations import translator
+from evalplots._typing import Font, Rows
+from evalplots.metrics import TimeAuc, time_auc
+from evalplots.metrics._estimates.bands import Band
+from evalplots.metrics._result import Result
+from evalplots.metrics._survival.time_auc import with_horizons
+
+_MOST_TABULATED, _MOST_DOTTED = 3, 12  # horizons
+_ROLES = ["curve", "band", "guide", "legend", "note"]
+
+
+@plots_data
+def plot_time_auc(
+    y_true: Censored | Result | Mapping[str, Result],
+    y_score: hints.Predictions | None = None,
+    *,
+    horizons: hints.Data | None = None,
+    label: str | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
+    data: Any = None,
+    X: Any = None,
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
+    ci: float | None = 0.95,
+    palette: hints.Palette | None = None,
+    legend: hints.LegendPlace = True,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: hints.Lang | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw the AUC of a censored outcome against the horizon, with a pointwise band.
+
+    Parameters
+    ----------
+    y_true : Censored or result
+        The times and events; or, alone, a ready result, or a mapping of names to results.
+    y_score : array-like, estimator or mapping, optional
+        A risk score for each case; a column for each horizon; a survival model, with `X`; or a
+        mapping of models' names to any of these.
+    horizons : array-like, optional
+        The default is those of `y_true` if it has several, and else about 30, from the tenth
+        event (or a tenth of them) to the time at which a tenth of the cases are still followed.
+    label : str, optional
+        The model's name in the legend.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    legend : bool, str or pair of float, default True
+        False for none; "below"; or a matplotlib location, such as "upper left".
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "curve", "band", "guide", "legend" and "note".
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the curves, such as ``color`` or ``linewidth``.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Examples
+    --------
+    >>> outcome = ep.Censored([1, 2, 3, 6, 7, 8], [1, 0, 1, 0, 1, 0], unit="years")
+    >>> ax = ep.plot_time_auc(outcome, [0.9, 0.5, 0.35, 0.3, 0.4, 0.1], horizons=[2, 5, 7])
+    """
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
+    if y_score is not None:
+        y_true = with_horizons(y_true, horizons)
+        horizons = y_true.horizons
+    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    compute = partial(time_auc, horizons=horizons, X=X, ci=ci, **rows)
+    curves = results_by_name(TimeAuc, compute, y_true, y_score, label, direction=direction)
+    series_props = SeriesProps(curves, palette, style)
+    if (
+        len(units := {own.sample.horizon and own.sample.horizon.unit for own in curves.values()})
+        > 1
+    ):
+        raise ValueError("These results differ in the unit of their times.")
+    (unit,) = units
+
+    spec = with_terms(AxesSpec("time auc", aspect=1.15, overlays=True), curves.values())
+    state = prepare_axes(replace(spec, terms={**spec.terms, "unit": unit}), options)
+    tr, entries = translator(state), []
+    label = tr("{} ({})", tr("Time"), escape_mathtext(unit)) if unit else tr("Time")
+    if artists.first_time(state, "chance"):
+        artists.add_guide(state, [0, 1], [0.5, 0.5], transform=state.ax.get_yaxis_transform())
+    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
+        x, estimates = curve.horizons, curve.auc.values()
+        auc, low, high = np.transpose([(own.value, own.low, own.high) for own in estimates])
+        air = 0.03 * np.ptp(x) or 0.1 * x[0]
+        artists.set_axis(state, "x", label, (x[0] - air, x[-1] + air))
+        artists.set_axis(
+            state,
+            "y",
+            tr("AUC"),
+            (min(np.fmin(low, auc).min(), 0.5) - 0.02, artists.UNIT[1]),
+            unit="score",
+        )
+        if np.isfinite(low).any():
+            shade(state, name, Band(x, low, high, curve.confidence.level or 0), props["color"])
+        dots = (
+            {"marker": "o", "markersize": 0.7 * artists.dot_size()}
+            if len(x) <= _MOST_DOTTED
+            else {}
+        )
+        cells = {
+            tr.header(tr.time(horizon, unit), own.level): printed(state, "auc", own)
+            for horizon, own in (curve.auc.items() if len(x) <= _MOST_TABULATED else ())
+        }
+        entries.append(
+            Entry(artists.add_line(state, x, auc, **dots | props), escape_mathtext(name), cells)
+        )
+    if entries := [entry for entry in entries if entry.name or entry.cells]:
+        add_entries(state, entries, (1, 1))
+    return close(state, curves)

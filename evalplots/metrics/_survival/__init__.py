@@ -1,0 +1,1 @@
+"""What only censored outcomes have."""

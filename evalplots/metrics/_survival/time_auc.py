@@ -1,0 +1,152 @@
+"""The AUC of a censored outcome, as a function of the horizon."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from evalplots import _typing as hints
+from evalplots._inputs import survival
+from evalplots._inputs.frames import takes_data
+from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.predictions import as_float_scores, read_scores
+from evalplots._inputs.samples import Sample, pair_rows
+from evalplots._inputs.scored import ScoredCases, check_sign, read_direction
+from evalplots._inputs.survival import Censored
+from evalplots._stats.areas import AUC
+from evalplots._stats.counts import for_groups
+from evalplots._stats.ranking import rank
+from evalplots._typing import Array, Rows
+from evalplots.metrics._estimates.areas import area_estimate
+from evalplots.metrics._result import Estimate, Result
+
+_USUAL_HORIZONS = 30
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TimeAuc(Result):
+    """The AUC at each horizon, of events by then against those still free of one.
+
+    Attributes
+    ----------
+    horizons : ndarray
+        Ascending.
+    auc : dict of float to Estimate
+        For each horizon.
+    dropped : int
+        The number of rows left out for a missing value.
+    """
+
+    horizons: Array
+    auc: dict[float, Estimate]
+    dropped: int
+    sample: Sample = field(repr=False)  # over all follow-up
+    confidence: Confidence = field(repr=False)
+
+    def _table(self) -> Any:
+        return [{"horizon": horizon, **auc.to_dict()} for horizon, auc in self.auc.items()]
+
+    def _summary(self) -> str:
+        return f"{len(self.horizons)} horizons, from {self.horizons[0]:g} to {self.horizons[-1]:g}"
+
+
+@takes_data
+def time_auc(
+    y_true: Censored,
+    y_score: hints.Predictions,
+    *,
+    horizons: hints.Data | None = None,
+    direction: hints.Direction = "high",
+    data: Any = None,
+    X: Any = None,
+    sample_weight: hints.Data | None = None,
+    counts: hints.Data | None = None,
+    groups: hints.Data | None = None,
+    nan_policy: hints.NanPolicy = "raise",
+    ci: float | None = 0.95,
+) -> TimeAuc:
+    """Compute the time-dependent AUC, with its interval, at several horizons.
+
+    Parameters
+    ----------
+    y_true : Censored
+        The times and events.
+    y_score : array-like or estimator
+        A risk score for each case; a column for each horizon; or a survival model, with `X`.
+    horizons : array-like, optional
+        The default is those of `y_true` if it has several, and else about 30, from the tenth
+        event (or a tenth of them) to the time at which a tenth of the cases are still followed.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    TimeAuc
+
+    Examples
+    --------
+    >>> outcome = ep.Censored([1, 2, 3, 6, 7, 8], [1, 0, 1, 0, 1, 0])
+    >>> ep.metrics.time_auc(outcome, [0.9, 0.5, 0.35, 0.3, 0.4, 0.1], horizons=[2, 5]).auc[2].value
+    1.0
+    """
+    confidence, sign, outcome = (
+        read_confidence(ci),
+        read_direction(direction),
+        with_horizons(y_true, horizons),
+    )
+    y_score, X = survival.with_risks(outcome, y_score, X)
+    options = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    (rows, scores), weights = pair_rows(
+        [survival.read_outcome(outcome), read_scores(y_score, "y_score", X)], **options
+    )
+    confidence, followup = (
+        for_groups(confidence, weights),
+        survival.followed(outcome, rows, weights),
+    )
+    areas = {}
+    for one, own in survival.by_horizon(outcome, scores, are_risks=False):
+        if own.data.ndim == 2:
+            raise ValueError(
+                "y_score has several columns for one horizon. For models, pass a mapping."
+            )
+        check_sign(sign, own)
+        truth, censored = survival.at_horizon(followup, one.horizons[0], weights)
+        cases = ScoredCases(truth.data == 1, sign * as_float_scores(own.data, "y_score"), censored)
+        areas[one.horizons[0]] = area_estimate(AUC, rank(cases, paired=True), confidence)
+    sample = weights.under(followup).sample(len(rows.data), followup.event)
+    return TimeAuc(
+        np.sort(list(areas)), dict(sorted(areas.items())), weights.dropped, sample, confidence
+    )
+
+
+def with_horizons(outcome: Any, horizons: Any) -> Censored:
+    if not isinstance(outcome, Censored):
+        raise TypeError(f"y_true must be ep.Censored(time, event); got {type(outcome).__name__}.")
+    if horizons is not None or len(outcome.horizons) > 1:
+        return replace(outcome, horizon=outcome.horizon if horizons is None else horizons)
+    rows = survival.read_outcome(outcome)
+    time, event = (rows if rows.missing is None else rows.take(~rows.missing)).data.T
+    events = np.sort(time[(event == 1) & (time > 0)])
+    # Whoever lasts longest must be a control, so the last horizon comes before them if need be.
+    last = min(
+        np.quantile(time, 0.9, method="lower"),
+        time[(event == 0) | (time < time.max())].max(initial=0),
+    )
+
+    if not len(events) or (first := events[min(9, len(events) // 10)]) >= last:
+        raise ValueError("There are too few events to choose horizons by. Pass horizons=.")
+    return replace(outcome, horizon=np.linspace(first, last, _USUAL_HORIZONS))
