@@ -22,6 +22,8 @@ class Indicators(Column):
 def read_truth(value: Any, name: str) -> Labels | Indicators:
     """One-hot rows are plain labels."""
     column = read_column(value := reusable(value), name)
+    if getattr(getattr(value, "dtype", None), "names", None):
+        raise TypeError(f"{name} has fields. For survival data, pass ep.Censored(time, event).")
     if column.data.ndim == 2:
         data = to_numbers(column.data, name)
         missing = np.isnan(data).any(axis=1)

@@ -157,6 +157,11 @@ def _read_rows(
         columns.append(read_labels(folds, "folds"))
     (truth, scores, *fold), weights = pair_rows(columns, **rows)
     if is_censored:
+        if scores.data.ndim == 2 and scores.classes is None:
+            raise ValueError(
+                f"y_score has {scores.data.shape[1]} columns for one horizon. Pass the risk of "
+                "the event, or for several models a mapping."
+            )
         followup = survival.followed(y_true, truth, weights)
         truth, weights = survival.at_horizon(followup, y_true.horizons[0], weights)
     if isinstance(truth, Indicators):
@@ -219,6 +224,11 @@ def _check_both_classes(positive: Array, weights: Weights, which: str) -> None:
             f"Only one class is present in y_true {'with a weight' if by_weight else which}. A "
             "curve needs positive and negative cases."
         )
+
+
+def one_class_fold(name: str, weights: Weights) -> ValueError:
+    lack = "no event, or no follow-up to the horizon" if weights.followup else "only one class"
+    return ValueError(f"Fold {name!r} has {lack}, so no curve. Stratify the folds.")
 
 
 def check_probabilities(score: Array, name: str = "y_score") -> None:

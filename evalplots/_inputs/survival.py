@@ -40,8 +40,8 @@ class Censored(NamesColumns):
     event : array-like or str
         1 or True for an event, and 0 or False for a censoring.
     horizon : float or list of float, optional
-        The time at which predictions are judged. A plot of curves takes several. Harrell's C and
-        :func:`~evalplots.plot_time_auc` need none.
+        The time at which predictions are judged. A plot of curves takes several. Harrell's C of
+        scores and :func:`~evalplots.plot_time_auc` need none.
     unit : str, optional
         That of the times, such as "years", for the figure and its caption.
 
@@ -111,12 +111,14 @@ def _check_codes(codes: set[Any]) -> None:
     found = f"event must be 0 or 1, or boolean, but has {listing(sorted(codes, key=str))}."
     if codes == {1, 2}:
         raise ValueError(f"{found} If 1 is censored and 2 an event, as in R, pass event == 2.")
-    if len(codes) > 2 and all(isinstance(code, int) for code in codes):
+    if 2 < len(codes) < 10 and all(isinstance(code, int) for code in codes):
         raise ValueError(
             f"{found} If these are competing risks, they are not handled: counting the other "
             "events as censored would overstate the risk. For any event, pass event > 0."
         )
-    raise ValueError(f"{found} Say which is the event, as in event == {max(codes, key=str)!r}.")
+    if len(codes) > 2 and all(isinstance(code, numbers.Real) for code in codes):
+        raise ValueError(f"{found} Are time and event swapped?")
+    raise ValueError(f"{found} Pass event == code, with the code that means the event.")
 
 
 def followed(outcome: Censored, rows: Column, weights: Weights) -> Followup:
@@ -149,6 +151,7 @@ def at_horizon(
 
 def with_risks(outcome: Censored, scores: Any, X: Any, name: str = "y_score") -> tuple[Any, Any]:
     """Each survival model as its risks, with a column for each horizon; and X if still needed."""
+    scores = _keyed_by_time(outcome, scores, name)
     if _is_by_horizon(outcome, scores):
         columns = [read_numbers(scores[h], f"{name}[{h:g}]") for h in outcome.horizons]
         check_rows_pair(columns)
@@ -159,7 +162,7 @@ def with_risks(outcome: Censored, scores: Any, X: Any, name: str = "y_score") ->
         key: _risks(model, X, outcome.horizons, name if key is None else f"{name}[{key!r}]")
         if _is_survival_model(model)
         else with_risks(outcome, model, None, f"{name}[{key!r}]")[0]
-        if isinstance(model, Mapping)
+        if isinstance(scores, Mapping)
         else model
         for key, model in models.items()
     }
@@ -169,15 +172,50 @@ def with_risks(outcome: Censored, scores: Any, X: Any, name: str = "y_score") ->
     return read if isinstance(scores, Mapping) else read[None], None if is_spent else X
 
 
+def _keyed_by_time(outcome: Censored, scores: Any, name: str) -> Any:
+    """lifelines heads its columns by time, and then a column's place must not decide."""
+    horizons = outcome.horizons
+    if isinstance(scores, Mapping):
+        if horizons and set(horizons) < set(scores):
+            raise ValueError(
+                f"The keys of {name} ({listing(scores)}) look like horizons, but only "
+                f"{listing(horizons)} is judged. Pass all as horizon=, or name models in words."
+            )
+        return scores
+    if not (is_pandas(scores) and horizons):
+        return scores
+    times = list(scores.columns) if scores.ndim == 2 else [scores.name]
+    kind = numbers.Real if scores.ndim == 2 else float
+    if not all(isinstance(time, kind) and float(time) > 0 for time in times):
+        return scores
+    if scores.ndim == 2 and set(horizons) <= set(times):
+        return {horizon: scores[horizon] for horizon in horizons}
+    if scores.ndim == 2 or (len(horizons) == 1 and times != horizons):
+        raise ValueError(
+            f"{name} is headed {listing(map(float, times))}, like risks at those times, but "
+            f"horizon= has {listing(horizons)}. If the headers are no times, pass .to_numpy()."
+        )
+    return scores
+
+
+def last_time(scores: Any) -> float:
+    """Past which some scikit-survival model among the scores cannot predict."""
+    models = scores.values() if isinstance(scores, Mapping) else [scores]
+    return float(min(getattr(_last_step(m), "unique_times_", [np.inf])[-1] for m in models))
+
+
 def _is_by_horizon(outcome: Censored, scores: Any) -> bool:
     are_numbers = isinstance(scores, Mapping) and all(isinstance(k, numbers.Real) for k in scores)
     return are_numbers and len(scores) > 0 and set(scores) == set(outcome.horizons)
 
 
+def _last_step(model: Any) -> Any:
+    model = getattr(model, "best_estimator_", model)
+    return model.steps[-1][1] if is_estimator(model) and hasattr(model, "steps") else model
+
+
 def _is_survival_model(model: Any) -> bool:
-    last = getattr(model, "best_estimator_", model)
-    last = last.steps[-1][1] if hasattr(last, "steps") else last
-    return type(last).__module__.startswith(("lifelines", "sksurv"))
+    return type(_last_step(model)).__module__.startswith(("lifelines", "sksurv"))
 
 
 def _risks(model: Any, X: Any, horizons: list[float], name: str) -> Scores:
@@ -197,6 +235,11 @@ def _risks(model: Any, X: Any, horizons: list[float], name: str) -> Scores:
             raise ValueError(f"{name} predicts {table.shape[1]:,} of the {len(X):,} rows of X.")
         survival = table.sort_index(axis=1).to_numpy()[np.argsort(np.argsort(horizons))].T
     else:
+        if max(horizons) > (last := last_time(model)):
+            raise ValueError(
+                f"{name} was fitted on follow-up to {last:g}, so it has no risk at "
+                f"horizon={max(horizons):g}."
+            )
         batches = (X[start : start + _BATCH] for start in range(0, len(X), _BATCH))
         curves = (curve for batch in batches for curve in model.predict_survival_function(batch))
         # A curve is 1 before its first time, where scikit-survival gives its first value.
@@ -217,6 +260,8 @@ def by_horizon(
         if count == 1 or (is_estimator(value) and not are_risks):
             return value
         own = None if is_estimator(value) else read_scores(value, "y_score")
+        if own is not None and own.classes is not None and not are_risks:  # a classifier's
+            return replace(own, data=own.data.reshape(len(own.data), -1)[:, -1], classes=None)
         if own is not None and own.data.ndim == 2:
             _check_columns(own, outcome.horizons, are_risks)
             return replace(own, data=own.data[:, place], headers=None)

@@ -206,7 +206,7 @@ def _survival_panels(
         partial(
             plot_time_auc,
             outcome,
-            y_score,
+            scores if rows["X"] is None else y_score,
             direction=direction,
             label=None if isinstance(scores, Mapping) else "",
             ci=intervals["ci"],

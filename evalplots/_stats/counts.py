@@ -38,9 +38,7 @@ class WeightedCounts:
     weighted: bool = False
     unit: float = 1.0  # what a weight of 1 is in the user's own weights
     dropped: int = 0  # rows left out for a missing value
-    censored: tuple[Array, Weights] | None = (
-        None  # each row's cell, where the weights are estimated
-    )
+    censored: tuple[Array, Weights] | None = None  # each row's cell, and the estimated weights
 
     @property
     def as_given(self) -> Array:
@@ -54,8 +52,15 @@ class WeightedCounts:
     @property
     def note(self) -> str:
         """What a method's name adds for this design."""
-        if self.censored is not None:
+        if self.censored is not None and self.subjects is None:
             return self.censored[1].note
+        return self.plain_note
+
+    @property
+    def plain_note(self) -> str:
+        """The same, for a method that takes the censoring weights as known."""
+        if self.censored is not None:
+            return self.censored[1].note.replace("censoring", "fixed censoring")
         return design_note(self.weighted, self.subjects is not None)
 
     @property

@@ -1,7 +1,7 @@
 """The one sort behind every curve: each class's scores in order, with running totals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -247,6 +247,12 @@ def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
         priced,
         cases if weights.censoring else None,
     )
+
+
+def of_all_rows(ranking: Ranking) -> Ranking:
+    """With no allowance for censoring, for what needs no outcome: every case has a score."""
+    cases = ranking.censored
+    return ranking if cases is None else rank(replace(cases, weights=cases.weights.as_given))
 
 
 def _running(amounts: Array | None, index: Array) -> Array | None:

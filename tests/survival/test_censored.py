@@ -183,3 +183,53 @@ def test_survival_probabilities_are_refused(plot):
 def test_other_plots_refuse_it(plot):
     with pytest.raises(TypeError, match="cannot take a Censored"):
         plot(OUTCOME, pd.Series(TRIAL.a))
+
+
+def test_the_top_and_the_flagged_count_every_case():
+    point = ep.metrics.choose_threshold(OUTCOME, TRIAL.b, ep.Top(k=50))
+    flagged = (TRIAL.b >= point.threshold).sum()
+    assert 45 < flagged <= 50
+    assert point.flagged.value == pytest.approx(flagged / len(TRIAL))
+
+
+def test_a_caption_says_where_the_weights_are_taken_as_known():
+    known = "taking the censoring weights as known"
+    assert known not in ep.caption(ep.plot_roc(OUTCOME, TRIAL.b, threshold=0.5))
+    ax = ep.compare_models(OUTCOME, {"b": TRIAL.b}, metrics=["mcc"], threshold=0.5)
+    assert known in ep.caption(ax)
+
+
+def test_bins_with_no_follow_up_are_noted_and_leave_no_ece():
+    late = ep.Censored(TRIAL.time, TRIAL.cens, horizon=2500)
+    ax = ep.plot_calibration(late, TRIAL.b, strategy="quantile")
+    assert "nobody is followed" in ep.caption(ax)
+    assert np.isnan(float(ep.results(ax)[0].ece))
+
+
+def test_columns_headed_by_times_are_matched_to_the_horizons():
+    risks = pd.DataFrame({365: TRIAL.a, 1825: TRIAL.age})
+    both = ep.Censored(TRIAL.time, TRIAL.cens, horizon=[1825, 365])
+    expected = ep.metrics.roc(OUTCOME, TRIAL.age).auc.value
+    assert ep.metrics.time_auc(both, risks).auc[1825].value == pytest.approx(expected)
+    with pytest.raises(ValueError, match="headed 365"):
+        ep.metrics.calibration(OUTCOME, risks[[365]])
+    with pytest.raises(ValueError, match="look like horizons"):
+        ep.plot_roc(OUTCOME, dict(risks))
+
+
+def test_ready_results_name_their_horizons_and_frames_their_subgroups():
+    early = ep.Censored(TRIAL.time, TRIAL.cens, horizon=365, unit="days")
+    ax = ep.plot_roc({"a": ep.metrics.roc(early, TRIAL.a), "b": ep.metrics.roc(OUTCOME, TRIAL.a)})
+    assert list(ep.table(ax).index) == ["a (365 days)", "b (1825 days)"]
+    frame = ep.metrics.subgroups(early, TRIAL.b, by=TRIAL.tgrade, metrics=["auc"]).to_frame()
+    assert list(frame.subgroup) == ["I", "II", "III"]
+
+
+def test_the_usual_horizons_are_round_and_within_a_models_reach():
+    short = TRIAL[TRIAL.time < 1200]
+    model = CoxPHSurvivalAnalysis().fit(short[["pnodes"]], Surv.from_arrays(short.cens, short.time))
+    outcome = ep.Censored(TRIAL.time, TRIAL.cens, unit="days")
+    table = ep.table(ep.metrics.time_auc(outcome, model, X=TRIAL[["pnodes"]], ci=None))
+    assert list(table.columns[2:]) == [f"AUC at {t} days" for t in (200, 400, 600, 800, 1000)]
+    with pytest.raises(ValueError, match="no risk at horizon=1825"):
+        ep.metrics.roc(OUTCOME, model, X=TRIAL[["pnodes"]])

@@ -227,11 +227,7 @@ def compare_models(
     result = result_of(Comparison, compute, y_true, models)
     if result.sample.horizon and kind in ("confusion", "pr"):
         raise TypeError(REFUSAL)
-    series_props = SeriesProps(
-        result.scores,
-        palette,
-        {} if kind == "confusion" else style,
-    )
+    series_props = SeriesProps(result.scores, palette, {} if kind == "confusion" else style)
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
 
     if kind == "confusion":

@@ -7,6 +7,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.panels import samples_of
 from evalplots._plots._manuscript.prose import by_model, cited, continued, listed, metric_in_prose
+from evalplots._plots._shared.footnotes import no_curve
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import EffectCurve, Effects, MaskIou, OperatingPoint
 from evalplots.metrics._classification.rules import AtLeast, Cost, Top
@@ -64,7 +65,7 @@ def of_cases(tr: Translator, state: AxesState, states: Sequence[AxesState]) -> I
         tr, [(name, sentences(own, dropped)) for name, own, dropped in _cases_in(state)]
     )
     if left_out := state.terms.get("left out"):
-        yield tr("{}.", tr("No curve, as there is only one class: {}", listed(tr, left_out)))
+        yield tr("{}.", no_curve(tr, state.results[0], listed(tr, left_out)))
     for result in state.results:
         if isinstance(result, MaskIou) and result.images > 1:
             yield tr("Pixels are pooled over {} images.", tr.count(result.images))

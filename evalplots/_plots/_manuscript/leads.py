@@ -16,6 +16,7 @@ from evalplots._plots._manuscript.facts import amounts_in_words
 from evalplots._plots._manuscript.methods import in_words
 from evalplots._plots._manuscript.prose import by_model, cited, listed, metric_in_prose
 from evalplots._plots._manuscript.ratios import of_curve, of_forest
+from evalplots._plots._shared.footnotes import has_gaps
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import (
     BoxMatch,
@@ -222,6 +223,8 @@ def _of_censoring(tr: Translator, state: AxesState, result: Any) -> Iterator[str
     is_benefit = isinstance(result, DecisionCurve) or "net_benefit" in metrics
     if "c_index" in metrics:
         yield tr("{} uses all follow-up.", cited(tr, tr("Harrell's C"), "Harrell et al., 1982"))
+    if has_gaps(result):
+        yield tr("{}.", tr("No estimate where nobody is followed to the horizon"))
     if is_benefit:
         yield tr(
             "The risk among those flagged is {}.",

@@ -62,6 +62,7 @@ METHODS = {
         "allowing for the censoring weights being estimated",
         "Blanche et al., 2013",
     ),
+    "fixed censoring weights": ("taking the censoring weights as known", ""),
     "logit infinitesimal jackknife": ("the infinitesimal jackknife on the logit scale", _JACKKNIFE),
     "paired infinitesimal jackknife": ("the paired infinitesimal jackknife", _JACKKNIFE),
     "Greenwood": ("Greenwood's variance on the log–log scale", "Greenwood, 1926"),

@@ -38,7 +38,9 @@ def by_model(tr: Translator, said: Sequence[tuple[str, Iterable[str]]]) -> Itera
         for sentence in dict.fromkeys(sentences):
             models.setdefault(sentence, []).append(name or f"{tr('Model')} {number}")
     for sentence, names in sorted(models.items(), key=lambda pair: len(pair[1]) < len(said)):
-        is_shared = len(names) == len(said)
+        # A horizon, such as "1 year", need not be named twice.
+        is_named = all(n[0].isdigit() and " " in n and f" {n}" in sentence for n in names)
+        is_shared = is_named or len(names) == len(said)
         yield sentence if is_shared else tr("For {}, {}", listed(tr, names), continued(sentence))
 
 

@@ -147,7 +147,7 @@ def _(result: PrecisionRecall, view: View) -> Iterator[Record]:
 @records.register
 def _(result: TimeAuc, view: View) -> Iterator[Record]:
     tr, cells, unit = view.tr, Cells(), result.sample.horizon and result.sample.horizon.unit
-    for horizon in result.horizons[:: len(result.horizons) // 7 + 1]:  # of many, a few
+    for horizon in result.tabulated:
         cells |= view.cell(
             "auc", result.auc[horizon], tr("{} at {}", tr("AUC"), tr.time(horizon, unit))
         )

@@ -135,7 +135,7 @@ def _by_model(
     elif label is not None:
         raise ValueError("label= names one model; a mapping's keys already name each.")
     elif y_score is None:
-        pairs = {n: (r, None) for n, r in named_models(y_true, "y_true").items()}
+        pairs = {n: (r, None) for n, r in _with_times(named_models(y_true, "y_true")).items()}
     else:
         models = named_models(y_score, "y_score")
         models = read_on_shared_rows(models, options["X"], options["nan_policy"])
@@ -160,6 +160,19 @@ def _by_model(
                 _add_subgroups(results, partial(call, truth), name, scores, by, rule, lang)
 
     return results
+
+
+def _with_times(results: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Ready results that differ in their horizon have it in their names."""
+    horizons = [getattr(getattr(r, "sample", None), "horizon", None) for r in results.values()]
+    if len({own and own.time for own in horizons}) < 2:
+        return results
+    tr = Translator(settings()["number_format"], "en")
+    times = [tr.time(own.time, own.unit) if own and own.time else "" for own in horizons]
+    return {
+        name if time in name else tr("{} ({})", name, time): result
+        for (name, result), time in zip(results.items(), times, strict=True)
+    }
 
 
 def _add_subgroups(

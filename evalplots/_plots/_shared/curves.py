@@ -24,7 +24,7 @@ from evalplots._canvas.theme import read_palette
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.arguments import NamedResults
 from evalplots._plots._shared.estimates import printed
-from evalplots._plots._shared.footnotes import cut_text, threshold_text
+from evalplots._plots._shared.footnotes import cut_text, no_curve, threshold_text
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
 from evalplots._validation import noted
@@ -138,7 +138,7 @@ def _with_sizes(state: AxesState, entries: list[Entry], results: NamedResults[An
         start += 1
     state.terms |= {"by": results.by, "models": results.models, "left out": results.left_out}
     if results.left_out:
-        note = tr("No curve, as there is only one class: {}", ", ".join(results.left_out))
+        note = no_curve(tr, next(iter(results.values())), ", ".join(results.left_out))
         state.element(Footnote).add(escape_mathtext(note))
     return entries
 

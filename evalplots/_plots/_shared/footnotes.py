@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas.axes import finalize_axes
@@ -11,6 +12,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import (
+    Calibration,
     ClassMatrices,
     Comparison,
     Confusion,
@@ -52,6 +54,8 @@ def caveats(tr: Translator, result: Any) -> dict[str, str]:
     if isinstance(result, DecisionCurve):
         assumed = tr("Prevalence set to {}", tr.percentage(result.prevalence))
         notes["prevalence"] = assumed if result.fixed_prevalence else ""
+    if has_gaps(result):
+        notes["gaps"] = tr("No estimate where nobody is followed to the horizon")
     if hasattr(result, "dropped"):
         dropped, groups = (
             result.dropped,
@@ -67,6 +71,14 @@ def caveats(tr: Translator, result: Any) -> dict[str, str]:
     return notes
 
 
+def has_gaps(result: Any) -> bool:
+    """Whether a bin, or the cases above a threshold, are all lost before the horizon."""
+    if not (isinstance(result, Calibration | DecisionCurve) and result.sample.horizon):
+        return False
+    values = result.observed if isinstance(result, Calibration) else result.net_benefit
+    return bool(np.isnan(values).any())
+
+
 def _points(result: Any) -> Mapping[str, OperatingPoint | None]:
     if isinstance(result, ClassMatrices):
         return {name: matrix.point for name, matrix in result.matrices.items()}
@@ -79,6 +91,12 @@ def name_in(result: Any, model: str) -> str:
     """A model's name, or none if it came alone and with none."""
     models = result.overall if isinstance(result, Subgroups) else result.scores
     return "" if list(models) == [UNNAMED] else model
+
+
+def no_curve(tr: Translator, result: Any, names: str) -> str:
+    if result.sample.horizon:
+        return tr("No curve, for want of an event or of follow-up to the horizon: {}", names)
+    return tr("No curve, as there is only one class: {}", names)
 
 
 def note_withheld(state: AxesState, estimates: Iterable[Estimate | None]) -> None:

@@ -65,7 +65,7 @@ def plot_time_auc(
         A risk score for each case; a column for each horizon; a survival model, with `X`; or a
         mapping of models' names to any of these.
     horizons : array-like, optional
-        The default is those of `y_true` if it has several, and else about 30, from the tenth
+        The default is those of `y_true` if it has several, and else round times, from the tenth
         event (or a tenth of them) to the time at which a tenth of the cases are still followed.
     label : str, optional
         The model's name in the legend.
@@ -120,7 +120,7 @@ def plot_time_auc(
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     if y_score is not None:
-        y_true = with_horizons(y_true, horizons)
+        y_true = with_horizons(y_true, horizons, y_score)
         horizons = y_true.horizons
     rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     compute = partial(time_auc, horizons=horizons, X=X, ci=ci, **rows)

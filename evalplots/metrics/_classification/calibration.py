@@ -16,7 +16,7 @@ from evalplots._inputs.scored import (
     read_scored_classes,
 )
 from evalplots._inputs.survival import Censored
-from evalplots._stats.arithmetic import as_counts, mean_of_defined
+from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups, weighted_counts
 from evalplots._stats.intervals import proportion_limits
 from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows, Seed
@@ -187,7 +187,7 @@ def calibration(
     top_label = isinstance(given, ScoredClasses)
 
     predicted, observed, low, high, sizes = _binned(cases, wanted, kind, confidence)
-    ece = mean_of_defined(np.abs(observed - predicted), sizes / sizes.max())
+    ece = np.average(np.abs(observed - predicted), weights=sizes / sizes.max())
     if strategy == "isotonic":
         from sklearn.isotonic import IsotonicRegression
 

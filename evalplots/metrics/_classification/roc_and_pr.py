@@ -8,7 +8,7 @@ from evalplots import _typing as hints
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
 from evalplots._inputs.options import Confidence, read_confidence, read_fraction
-from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
+from evalplots._inputs.scored import ScoredCases, ScoredClasses, one_class_fold, read_scored_classes
 from evalplots._inputs.survival import Censored
 from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
@@ -35,7 +35,7 @@ def _fold_curves(area: Area, cases: ScoredCases) -> dict[str, Any] | None:
     curves = {}
     for name, rows in fold_rows(cases.folds).items():
         if not (own := cases.take(rows)).has_both_classes:
-            raise ValueError(f"Fold {name!r} has only one class, so no curve. Stratify the folds.")
+            raise one_class_fold(name, cases.weights)
         curves[name] = curve_of(area, rank(own), Confidence(None))
     return curves
 

@@ -15,7 +15,7 @@ from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.areas import AUC, is_under_chance
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.intervals import effective_cases, exact_lower_limit
-from evalplots._stats.ranking import Ranking
+from evalplots._stats.ranking import Ranking, of_all_rows
 from evalplots._typing import Array, Data
 from evalplots.metrics._estimates.bands import design_factors
 
@@ -191,16 +191,17 @@ def cost_at(ranking: Ranking, rule: Cost, thresholds: Array) -> Array | None:
     return np.asarray(rule.per_case(negatives.at_least(thresholds), missed, cases))
 
 
-def choose(ranking: Ranking, rule: str | AtLeast | Cost | Top) -> float:
+def choose(ranking: Ranking, rule: str | AtLeast | Cost | Top, *, has_auc: bool = True) -> float:
     beta = re.fullmatch(r"f(\d*\.?\d+)", rule) if isinstance(rule, str) else None
     if isinstance(rule, str) and rule not in ("youden", "eer") and not (beta and float(beta[1])):
         raise ValueError(
             'threshold must be a number, "f1" (or another F-beta, such as "f2"), "youden", "eer", '
             f"ep.AtLeast(...), ep.Cost(...) or ep.Top(...); got {rule!r}."
         )
-    _check_above_chance(ranking)
+    if has_auc:
+        _check_above_chance(ranking)
     if isinstance(rule, Top):
-        return _top(ranking, rule)
+        return _top(of_all_rows(ranking), rule)
     # Lowering a threshold past negatives alone helps none but equal errors.
     positives, negatives = ranking.sides
     candidates = ranking.thresholds[::-1] if rule == "eer" else np.unique(positives.scores)
@@ -231,10 +232,11 @@ def choose(ranking: Ranking, rule: str | AtLeast | Cost | Top) -> float:
 def _check_above_chance(ranking: Ranking) -> None:
     if is_under_chance(ranking):
         ways = ("low", "high")[:: ranking.sign]
+        other = "pass 1 − S(t), and not S(t)" if ranking.sample.horizon else "check pos_label="
         raise ValueError(
             f"The curve lies under chance (AUC {AUC.of(ranking):.3f}), so a rule would choose a "
             f"useless threshold. If {ways[0]} values mean a positive case, pass "
-            f'direction="{ways[0]}". Else check pos_label=.'
+            f'direction="{ways[0]}". Else {other}.'
         )
 
 

@@ -14,7 +14,7 @@ from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._stats.label_metrics import SparseConfusion
-from evalplots._stats.ranking import Ranking, rank
+from evalplots._stats.ranking import Ranking, of_all_rows, rank
 from evalplots._stats.simultaneous import ThresholdSearch, search_of
 from evalplots._typing import (
     Array,
@@ -246,6 +246,10 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: options.Confidence
         direction=direction,
         **_achieved(cells, 1, replace(confidence, search=search)),
     )
+    if ranking.censored is not None:
+        plain = of_all_rows(ranking)
+        everyone = operating_point(plain, replace(point, _search=None), confidence)
+        point = replace(point, flagged=everyone.flagged, printed=everyone.printed)
     cost = None if point.costs is None else cost_at(ranking, point.costs, cut)
     return point if cost is None else replace(point, cost=float(cost[0]))
 

@@ -12,6 +12,7 @@ from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
 from evalplots._inputs.options import Confidence, for_each_model, read_confidence
 from evalplots._inputs.samples import Sample
+from evalplots._inputs.scored import one_class_fold
 from evalplots._inputs.survival import Censored
 from evalplots._stats.areas import AREAS, AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
@@ -346,7 +347,7 @@ def _over_folds(pooled: Comparison) -> Comparison:
         folds[name] = parts_of(pooled.evaluations, rows, Confidence(None))
         part = next(iter(folds[name].values()))
         if part.has_one_class and any(metric in AREAS for metric in pooled.definitions.values()):
-            raise ValueError(f"Fold {name!r} has only one class, so no curve. Stratify the folds.")
+            raise one_class_fold(name, data.weights)
         sizes.append(part.data.sample.cases or 0)
     ratio = float(np.mean([size / (sum(sizes) - size) for size in sizes]))
     splits: dict[str, dict[str, hints.Array]] = {name: {} for name in pooled.scores}

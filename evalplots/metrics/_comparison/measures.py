@@ -124,6 +124,8 @@ def custom_estimate(metric: BoundMetric | None, model: ModelEvaluation) -> Estim
         error = counted.variance(statistic, confidence, slow=True)[0] ** 0.5
         limits = value + np.array([-1, 1]) * confidence.critical(counted.df) * error
         method = "bootstrap variance" if counted.df is None else "jackknife"
-        found = estimate(value, limits, method + counted.note + confidence.note, confidence.level)
+        found = estimate(
+            value, limits, method + counted.plain_note + confidence.note, confidence.level
+        )
     # Resampling a perfect score measures nothing.
     return found if found.high - found.low > 1e-12 * abs(value) else Estimate(value)

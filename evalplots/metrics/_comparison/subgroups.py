@@ -147,7 +147,7 @@ class Subgroups(Result):
     def _table(self) -> Any:
         rows = []
         for key, level in self.levels.items():
-            where = {"variable": level.variable, "level": level.name or None}
+            where = {"variable": level.variable, "subgroup": level.name or None}
             sizes = {"n": level.sample.cases, "events": level.sample.events}
             for model, scores in self.scores[key].items():
                 for metric, score in scores.items():

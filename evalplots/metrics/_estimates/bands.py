@@ -181,4 +181,6 @@ def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Est
             cases = (counted.by_group(lambda cells: running_totals(cells)[0][:, -1]) > 0).sum()
     size = intervals.effective_cases(proportion, variance, cases)
     limits = np.array(intervals.wilson(proportion, size, confidence.critical())) * max_fpr
-    return estimate(area, limits, f"Wilson, {source} variance{counted.note}", confidence.level)
+    return estimate(
+        area, limits, f"Wilson, {source} variance{counted.plain_note}", confidence.level
+    )

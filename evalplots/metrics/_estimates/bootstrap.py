@@ -20,4 +20,4 @@ def bootstrap_estimate(
 ) -> Estimate:
     low, high = percentile_limits(values, counted, confidence)
     limits = (np.minimum(low, value), np.maximum(high, value))  # as a perfect score needs
-    return estimate(value, limits, method + counted.note + confidence.note, confidence.level)
+    return estimate(value, limits, method + counted.plain_note + confidence.note, confidence.level)

@@ -78,7 +78,8 @@ def label_estimate(
         limits, method = _average_limits(cells, metric, str(of), listed, statistic, confidence)
         if not limits[0] <= value + 1e-12 <= limits[1] + 2e-12:
             return withheld(value)
-    return estimate(value, limits, method + cells.counted.note + confidence.note, confidence.level)
+    note = cells.counted.note if metric in LIKELIHOOD_RATIOS else cells.counted.plain_note
+    return estimate(value, limits, method + note + confidence.note, confidence.level)
 
 
 def _prior(cells: SparseConfusion) -> tuple[Array, Array]:

@@ -41,10 +41,8 @@ def observed_expected(cases: ScoredCases, confidence: Confidence) -> Estimate:
         return Estimate(0.0 if expected else math.inf)
     events = cases.positive if censoring is None else censoring.allowing_for_weights(cases.positive)
     plain = replace(cases, weights=weights.as_given)
-    half, note = (
-        _robust_half(events / observed - cases.score / expected, plain, confidence)[0],
-        weights.note,
-    )
+    half = _robust_half(events / observed - cases.score / expected, plain, confidence)[0]
+    note = weights.note
     if are_errors_thin((cases.positive - cases.score) ** 2, cases.weights):
         square, spread = counts.squared_weight_sum(cases.weights), cases.score * (1 - cases.score)
         amounts = weight_sum if square is None else square

@@ -81,9 +81,8 @@ def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurv
     # Wahba's Bayesian variance: that of the data, and an allowance for what smoothing hides.
     variance = ((information @ solved) * solved).sum(axis=0)
     if not counted.simple:
-        counted = replace(
-            counted, censored=None
-        )  # taking the weights as known errs on the wide side
+        # Taking the weights as known errs on the wide side.
+        counted = replace(counted, censored=None)
         variance = _design_variance(
             counted, design @ solved / unit, expit(design @ coefficients), confidence, variance
         )

@@ -1,5 +1,6 @@
 """The AUC of a censored outcome, as a function of the horizon."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,7 +21,7 @@ from evalplots._typing import Array, Rows
 from evalplots.metrics._estimates.areas import area_estimate
 from evalplots.metrics._result import Estimate, Result
 
-_USUAL_HORIZONS = 30
+_MOST_HORIZONS = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,6 +43,15 @@ class TimeAuc(Result):
     dropped: int
     sample: Sample = field(repr=False)  # over all follow-up
     confidence: Confidence = field(repr=False)
+
+    @property
+    def tabulated(self) -> list[float]:
+        """For drawing: the horizons that a table gives. Of many, a few round ones."""
+        every = self.horizons
+        if len(every) < 8:
+            return list(self.auc)
+        few = np.intersect1d(every, _round_times(every[0], every[-1], 7))
+        return list(map(float, few if len(few) > 1 else every[:: len(every) // 7 + 1]))
 
     def _table(self) -> Any:
         return [{"horizon": horizon, **auc.to_dict()} for horizon, auc in self.auc.items()]
@@ -74,7 +84,7 @@ def time_auc(
     y_score : array-like or estimator
         A risk score for each case; a column for each horizon; or a survival model, with `X`.
     horizons : array-like, optional
-        The default is those of `y_true` if it has several, and else about 30, from the tenth
+        The default is those of `y_true` if it has several, and else round times, from the tenth
         event (or a tenth of them) to the time at which a tenth of the cases are still followed.
     direction : {"high", "low"}, default "high"
         Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
@@ -103,20 +113,15 @@ def time_auc(
     >>> ep.metrics.time_auc(outcome, [0.9, 0.5, 0.35, 0.3, 0.4, 0.1], horizons=[2, 5]).auc[2].value
     1.0
     """
-    confidence, sign, outcome = (
-        read_confidence(ci),
-        read_direction(direction),
-        with_horizons(y_true, horizons),
-    )
+    confidence, sign = read_confidence(ci), read_direction(direction)
+    outcome = with_horizons(y_true, horizons, y_score)
     y_score, X = survival.with_risks(outcome, y_score, X)
     options = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     (rows, scores), weights = pair_rows(
         [survival.read_outcome(outcome), read_scores(y_score, "y_score", X)], **options
     )
-    confidence, followup = (
-        for_groups(confidence, weights),
-        survival.followed(outcome, rows, weights),
-    )
+    confidence = for_groups(confidence, weights)
+    followup = survival.followed(outcome, rows, weights)
     areas = {}
     for one, own in survival.by_horizon(outcome, scores, are_risks=False):
         if own.data.ndim == 2:
@@ -133,7 +138,7 @@ def time_auc(
     )
 
 
-def with_horizons(outcome: Any, horizons: Any) -> Censored:
+def with_horizons(outcome: Any, horizons: Any, scores: Any) -> Censored:
     if not isinstance(outcome, Censored):
         raise TypeError(f"y_true must be ep.Censored(time, event); got {type(outcome).__name__}.")
     if horizons is not None or len(outcome.horizons) > 1:
@@ -145,8 +150,18 @@ def with_horizons(outcome: Any, horizons: Any) -> Censored:
     last = min(
         np.quantile(time, 0.9, method="lower"),
         time[(event == 0) | (time < time.max())].max(initial=0),
+        survival.last_time(scores),
     )
 
     if not len(events) or (first := events[min(9, len(events) // 10)]) >= last:
         raise ValueError("There are too few events to choose horizons by. Pass horizons=.")
-    return replace(outcome, horizon=np.linspace(first, last, _USUAL_HORIZONS))
+    own = [horizon for horizon in outcome.horizons if first <= horizon <= last]
+    return replace(outcome, horizon=np.union1d(_round_times(first, last, _MOST_HORIZONS), own))
+
+
+def _round_times(first: float, last: float, most: int) -> Array:
+    """The multiples of 1, 2 or 5 times a power of ten that lie between two times."""
+    power = math.floor(math.log10(least := (last - first) / most))
+    step = next(m * 10.0**power for m in (1, 2, 5, 10) if m * 10.0**power >= least)
+    steps = np.arange(math.ceil(first / step), math.floor(last / step) + 1)
+    return np.round(steps * step, -power)
