@@ -16,8 +16,9 @@ from functools import cache, partial
 from multiprocessing import get_context
 
 import numpy as np
+from scenes import detectors
 from scipy import optimize
-from scipy.special import logit, ndtr, softmax
+from scipy.special import logit, ndtr, ndtri, softmax
 from scores import SHAPES, Model, Truth
 from sklearn import metrics as sk
 from sklearn import model_selection as selection
@@ -25,6 +26,8 @@ from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from evalplots import Censored, Cost, metrics
+from evalplots._inputs.options import Confidence
+from evalplots.metrics._vision import case_summaries as summaries
 
 OF_LABELS = ("accuracy", "precision", "recall", "specificity", "npv", "f1", "balanced_accuracy")
 OF_LABELS += ("mcc", "kappa", "lr_positive", "lr_negative")
@@ -433,6 +436,62 @@ def widths(setting, runs, only):
 
 
 PREVALENCES = (0.01, 0.5)
+
+
+def both_checks(name, estimate, true, test):
+    return {
+        name: lambda: (estimate.low, estimate.high, true),
+        f"test: {name}": lambda: test.p_value,
+    }
+
+
+@cache
+def detectors_ap(classes, spread):
+    """The true values, from a data set so large that its error does not matter."""
+    true, pred, _ = detectors(20_000, classes, spread, np.random.default_rng(0))
+    return metrics.detection(true, pred, iou_threshold="coco")
+
+
+def simulate_detection(setting, runs, only):
+    images, classes, spread = setting
+    truth, rng, found = (
+        detectors_ap(classes, spread),
+        np.random.default_rng(runs),
+        defaultdict(list),
+    )
+    for _ in range(runs):
+        true, *both = detectors(images, classes, spread, rng)
+        a, b = (
+            metrics.detection(true, own, iou_threshold="coco", ci=0.95, n_boot=100) for own in both
+        )
+        for name, which in {
+            "AP": {},
+            "AP50": {"metric": "AP50"},
+            "AP of the rarest class": {"of": classes - 1},
+        }.items():
+            given = a.estimate(**which), truth.estimate(**which).value, a.difference(b, **which)
+            record(found, both_checks(name, *given), only)
+    return found
+
+
+def simulate_cases(setting, runs, only):
+    """Dice from a beta distribution and distances from a log-normal one, with some failures."""
+    cases, mean, failing = setting
+    rng, found, confidence = np.random.default_rng(runs), defaultdict(list), Confidence()
+    for _ in range(runs):
+        fails = rng.random((2, cases)) < failing
+        dice = rng.beta(12 * mean, 12 * (1 - mean), (2, cases)) * ~fails
+        far = np.where(fails, 1e9, rng.lognormal(size=(2, cases)))
+        median = np.exp(ndtri(0.5 / (1 - failing)))
+        given = summaries.mean(dice[0], confidence), mean * (1 - failing)
+        test = summaries.paired_t(dice[0] - dice[1], confidence)
+        record(found, both_checks("mean Dice", *given, test), only)
+        given = summaries.median(far[0], confidence), median
+        test = summaries.sign_test(far[0] - far[1], confidence)
+        record(found, both_checks("median distance", *given, test), only)
+    return found
+
+
 PARTS = {
     "shapes": (
         simulate_binary,
@@ -479,6 +538,8 @@ PARTS = {
         simulate_censored,
         itertools.product((0.5, 1.0, 2.0), (0.2, 0.6), (30, 100), (False, True)),
     ),
+    "detection": (simulate_detection, itertools.product((50, 300), (3, 20), (0.04, 0.1))),
+    "cases": (simulate_cases, itertools.product((10, 30, 100), (0.7, 0.93), (0, 0.05))),
     "widths": (widths, itertools.product(SHAPES, (0.75, 0.9), PREVALENCES)),
 }
 

@@ -10,20 +10,29 @@ the peak that tracemalloc sees in one more run. It prints the tables of docs/per
 
 import contextlib
 import io
+import json
 import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 
+import faster_coco_eval
+import hotcoco
 import numpy as np
 import pauc
 from fairlearn.metrics import MetricFrame
 from lifelines.utils import concordance_index
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from medpy.metric.binary import assd, hd95
 from pycocotools import mask as coco_mask
-from scipy import stats
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+from scenes import detectors
+from scipy import ndimage, stats
 from sklearn import metrics as sk
 from sksurv.metrics import cumulative_dynamic_auc
 from sksurv.util import Surv
@@ -218,6 +227,83 @@ def overlaps():
     a, b = boxes(5000, 0), boxes(5000, 1)
     crowd = [0] * len(b)
     return lambda: ep.metrics.box_iou(a, b, box_format="xywh"), lambda: coco_mask.iou(a, b, crowd)
+
+
+@cache
+def coco_files():
+    """5,000 images of 80 classes, with 100 detections each."""
+    folder = tempfile.TemporaryDirectory()
+    paths = [f"{folder.name}/{name}.json" for name in ("truth", "results")]
+    contents = detectors(5000, 80, 0.07, np.random.default_rng(0), each=100)[:2]
+    for path, content in zip(paths, contents, strict=True):
+        Path(path).write_text(json.dumps(content))
+    return folder, *paths
+
+
+def twelve_numbers(reader, evaluator, truth, results):
+    known = reader(truth) if isinstance(truth, str) else truth
+    evaluation = evaluator(known, known.loadRes(results), "bbox")
+    evaluation.evaluate()
+    evaluation.accumulate()
+    evaluation.summarize()
+
+
+def from_files(reader, evaluator, **options):
+    _, *paths = coco_files()
+    return (
+        lambda: ep.metrics.detection(*paths, iou_threshold="coco", **options).estimate(),
+        lambda: twelve_numbers(reader, evaluator, *paths),
+    )
+
+
+for peer, classes in {
+    "pycocotools": (COCO, COCOeval),
+    "faster-coco-eval": (faster_coco_eval.COCO, faster_coco_eval.COCOeval_faster),
+    "hotcoco": (hotcoco.COCO, hotcoco.COCOeval),
+}.items():
+    work(f"COCO's 12 numbers, 5,000 images, from JSON ({peer})", peer)(
+        partial(from_files, *classes)
+    )
+work("COCO's numbers from JSON, with intervals", "pycocotools, with none")(
+    partial(from_files, COCO, COCOeval, ci=0.95)
+)
+
+
+@work("COCO's numbers from arrays", "pycocotools")
+def from_arrays():
+    _, truth, results = coco_files()
+    with contextlib.redirect_stdout(io.StringIO()):
+        known = COCO(truth)
+    true, pred = (
+        np.array([[r["image_id"], *r["bbox"], r.get("score", 0), r["category_id"]] for r in rows])
+        for rows in (known.dataset["annotations"], json.loads(Path(results).read_text()))
+    )
+
+    def by_image(table, **more):
+        table = table[np.argsort(table[:, 0], kind="stable")]
+        return [
+            {"boxes": own[:, 1:5], "labels": own[:, 6].astype(int)}
+            | {key: own[:, column] for key, column in more.items()}
+            for own in np.split(table, table[:, 0].searchsorted(np.arange(1, 5000)))
+        ]
+
+    sides = by_image(true), by_image(pred, scores=5)
+    return (
+        lambda: ep.metrics.detection(*sides, box_format="xywh", iou_threshold="coco"),
+        lambda: twelve_numbers(COCO, COCOeval, known, pred),
+    )
+
+
+@work("HD95 and ASSD of 40 structures in 122×101×30", "a loop over MedPy")
+def surfaces():
+    rng = np.random.default_rng(0)
+    fields = ndimage.gaussian_filter(rng.normal(size=(2, 41, 122, 101, 30)), (0, 0, 7, 7, 7))
+    true, pred = fields[0].argmax(axis=0), (fields[0] + 0.2 * fields[1]).argmax(axis=0)
+    shared, spacing = np.intersect1d(true, pred)[1:], (3, 3, 3)
+    return (
+        lambda: ep.metrics.segmentation(true, pred, spacing=spacing),
+        lambda: [f(pred == v, true == v, spacing) for v in shared for f in (hd95, assd)],
+    )
 
 
 @work("Drawing 1,000 boxes, no labels", "a loop of Rectangles")

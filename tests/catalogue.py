@@ -13,6 +13,7 @@ MANY = {}  # plots that take up to 100 classes or 60 rows
 FEW = {}  # plots that take up to 10 models
 # Tables with many columns.
 WIDE = {"subgroups", "subgroups_reference", "forest_models", "forest_pooled", "odds_subgroups"}
+WIDE |= {"detection_ap", "case_scores"}
 
 
 def entry(group):
@@ -286,9 +287,30 @@ def class_iou(names):
     return ep.plot_class_iou, samples.label_maps(len(names)), {"classes": names, "order": "iou"}
 
 
-def _detection(names):
+def _detection(names, **options):
     scenes = [samples.scene(8, len(names), seed=seed) for seed in range(10 + len(names))]
-    return (ep.metrics.detection(*zip(*scenes, strict=True), classes=names),)
+    return (ep.metrics.detection(*zip(*scenes, strict=True), classes=names, **options),)
+
+
+@entry(MANY)
+def detection_ap(names):
+    return ep.plot_class_ap, _detection(names, ci=0.95, n_boot=100), {"order": "ap"}
+
+
+@entry(FEW)
+def detection_errors(names):
+    return ep.plot_detection_errors, _detection(names), {}
+
+
+@entry(FEW)
+def detection_tradeoff(names):
+    return ep.plot_pr_tradeoff, _detection(names), {"threshold": "f1"}
+
+
+@entry(FEW)
+def case_scores(names):
+    result = ep.metrics.segmentation(*samples.organs(len(names)), classes=dict(enumerate(names, 1)))
+    return ep.plot_case_scores, (result,), {}
 
 
 @entry(MANY)

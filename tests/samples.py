@@ -155,3 +155,20 @@ def label_maps(classes=5, seed=0):
     true = np.kron(blocks, np.ones((8, 8), int))
     pred = np.roll(true, (1, 2), axis=(0, 1))
     return true, np.where(np.kron(rng.random((12, 15)) < 0.1, np.ones((8, 8), bool)), 0, pred)
+
+
+def organs(classes=3, cases=20, noise=1.0):
+    """A row of discs in each case, and a model's attempt, which misses the last one once."""
+    rng, (y, x) = np.random.default_rng(0), np.mgrid[:32, :32]
+    radii, errors = rng.uniform(6, 11, (cases, classes)), np.random.default_rng(int(10 * noise))
+
+    def side(noise):
+        moves = errors.normal(0, noise, (3, cases, classes, 1, 1))
+        discs = (
+            np.hypot(x - 16 - moves[0], y - 16 - moves[1]) < radii[..., None, None] + moves[2] / 2
+        )
+        return [np.hstack([disc * (i + 1) for i, disc in enumerate(case)]) for case in discs]
+
+    true, pred = side(0), side(noise)
+    pred[0][pred[0] == classes] = 0
+    return true, pred

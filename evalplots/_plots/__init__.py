@@ -22,6 +22,8 @@ from evalplots._plots._manuscript.caption import caption
 from evalplots._plots._manuscript.table import table
 from evalplots._plots._survival.time_auc import plot_time_auc
 from evalplots._plots._vision.boxes import draw_iou
+from evalplots._plots._vision.cases import plot_case_scores
+from evalplots._plots._vision.detectors import plot_class_ap, plot_detection_errors
 from evalplots._plots._vision.masks import draw_mask_iou, plot_class_iou
 from evalplots._plots.report import report
 
@@ -34,12 +36,15 @@ __all__ = [
     "figsize",
     "label_panels",
     "plot_calibration",
+    "plot_case_scores",
+    "plot_class_ap",
     "plot_class_iou",
     "plot_classification_report",
     "plot_confusion_matrix",
     "plot_cv_scores",
     "plot_decision_curve",
     "plot_det",
+    "plot_detection_errors",
     "plot_effect_curve",
     "plot_gain",
     "plot_odds_ratio",

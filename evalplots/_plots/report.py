@@ -29,7 +29,10 @@ from evalplots._plots._classification.pr_curve import plot_pr_curve
 from evalplots._plots._classification.roc import plot_roc
 from evalplots._plots._classification.tradeoff import plot_pr_tradeoff
 from evalplots._plots._comparison.compare import compare_models
+from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._survival.time_auc import plot_time_auc
+from evalplots._plots._vision.detectors import plot_class_ap, plot_detection_errors
+from evalplots._plots._vision.score_rows import read_results
 from evalplots._typing import (
     ClassNames,
     Data,
@@ -43,10 +46,12 @@ from evalplots._typing import (
     Rows,
     Seed,
 )
-from evalplots.metrics import compare
+from evalplots.metrics import Detection, compare
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._result import Result
 
 Panel = Callable[..., Axes]
+_MOST_CLASSES = 11  # which with their mean are as many rows as COCO's numbers
 _PANEL = 24.7  # ems across, which makes three of them 183 mm in the paper style
 
 
@@ -62,8 +67,8 @@ class ReportFigure(Figure):
 
 @takes_data
 def report(
-    y_true: Data | Censored,
-    y_score: Predictions,
+    y_true: Data | Censored | Detection | Mapping[str, Detection],
+    y_score: Predictions | None = None,
     *,
     threshold: Rule | None = None,
     direction: hints.Direction | Mapping[str, hints.Direction] = "high",
@@ -85,18 +90,18 @@ def report(
     lang: Lang | None = None,
     font: Font = None,
 ) -> Figure:
-    """Draw a page of lettered panels for a binary, multiclass, multilabel or survival task.
+    """Draw a page of lettered panels for a classifier, a survival model or a detector.
 
     Parameters
     ----------
-    y_true : array-like or Censored
-        The true labels.
-    y_score : array-like, estimator or mapping
+    y_true : array-like, Censored or Detection
+        The true labels; or, alone, a detection result, or a mapping of names to several.
+    y_score : array-like, estimator or mapping, optional
         One model's scores, or a mapping of names to several models' scores.
     threshold : float, str, AtLeast, Cost or Top, optional
         The cut-off of every panel, or its rule. The default is 0.5 for probabilities, and
-        "youden" for other scores. Of more than two classes, an estimator's ``predict``
-        decides, or else the highest score.
+        "youden" for other scores, and "f1" for boxes. Of more than two classes, an estimator's
+        ``predict`` decides, or else the highest score.
     direction : {"high", "low"} or mapping, default "high"
         Which scores mean a positive case, for all models or for each by name. With "low", it is
         positive when ``score <= threshold``.
@@ -151,8 +156,12 @@ def report(
     rows = {name: reusable(value) for name, value in rows.items()}
     rows |= {"pos_label": pos_label, "classes": classes, "nan_policy": nan_policy}
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    choose = _survival_panels if isinstance(y_true, Censored) else _panels
-    panels = choose(y_true, y_score, threshold, direction, rows, intervals, palette)
+    if y_score is None:
+        unused = rows | intervals | {"direction": direction}
+        panels = _detection_panels(y_true, threshold, palette, unused)
+    else:
+        choose = _survival_panels if isinstance(y_true, Censored) else _panels
+        panels = choose(y_true, y_score, threshold, direction, rows, intervals, palette)
     is_upright = figsize is not None and figsize[1] > figsize[0]
     columns = 2 if len(panels) in (2, 4) or is_upright else 3
     down, em = -(-len(panels) // columns), mpl.rcParams["font.size"] / 72
@@ -177,6 +186,33 @@ def report(
         line = figure.suptitle(title).get_fontsize()
         figure.set_figheight(figure.get_figheight() + 2 * float(line) / 72 * (figsize is None))
     return figure
+
+
+def _detection_panels(
+    found: Any, threshold: Rule | None, palette: Palette | None, unused: Mapping[str, Any]
+) -> list[Panel]:
+    is_ready = isinstance(found, Result | Mapping)
+    if not is_ready:
+        raise TypeError("y_score is missing.")
+    first, *others = read_results(found, Detection).values()
+    result_of(Detection, partial(report, **unused), first)  # which refuses the other options
+    cut = "f1" if threshold is None else threshold
+    own = palette if others else None
+    panels: list[Panel] = [partial(plot_class_ap, found, summary=True, palette=palette)]
+    panels = panels if first.iou_threshold == "coco" else []
+    panels += [
+        partial(plot_class_ap, found, top=_MOST_CLASSES, palette=palette),
+        partial(plot_detection_errors, found, palette=palette),
+        partial(plot_pr_curve, found, palette=own),
+        partial(
+            plot_pr_tradeoff, found, threshold=cut, palette=own, metrics=["f1"] if others else None
+        ),
+    ]
+    if not others:
+        least = float(first.at(cut).printed)
+        top = _MOST_CLASSES // 2 if len(first.per_class) > _MOST_CLASSES // 2 + 1 else None
+        panels.append(partial(plot_confusion_matrix, first, threshold=least, top=top))
+    return panels
 
 
 def _survival_panels(

@@ -14,6 +14,8 @@ from evalplots.metrics._comparison.compare import Comparison, compare
 from evalplots.metrics._comparison.cross_validation import CvScores, cv_scores
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._comparison.subgroups import Subgroups, subgroups
+from evalplots.metrics._detection.detection import Detection, detection
+from evalplots.metrics._detection.errors import DetectionErrors
 from evalplots.metrics._effects.curve import EffectCurve, effect_curve
 from evalplots.metrics._effects.effects import effects
 from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
@@ -22,10 +24,10 @@ from evalplots.metrics._effects.rows import Effect
 from evalplots.metrics._estimates.smoothing import SmoothCurve
 from evalplots.metrics._result import Estimate
 from evalplots.metrics._survival.time_auc import TimeAuc, time_auc
-from evalplots.metrics._vision.detection import Detection, detection
 from evalplots.metrics._vision.iou import box_iou
 from evalplots.metrics._vision.masks import MaskIou, mask_iou
 from evalplots.metrics._vision.matching import BoxMatch, match_boxes
+from evalplots.metrics._vision.segmentation import Segmentation, segmentation
 
 __all__ = [
     "BoxMatch",
@@ -37,6 +39,7 @@ __all__ = [
     "CvScores",
     "DecisionCurve",
     "Detection",
+    "DetectionErrors",
     "Difference",
     "Effect",
     "EffectCurve",
@@ -49,6 +52,7 @@ __all__ = [
     "PrecisionRecall",
     "Roc",
     "ScoreDistribution",
+    "Segmentation",
     "SmoothCurve",
     "Subgroups",
     "TimeAuc",
@@ -69,6 +73,7 @@ __all__ = [
     "precision_recall",
     "roc",
     "score_distribution",
+    "segmentation",
     "subgroups",
     "time_auc",
 ]

@@ -17,7 +17,10 @@ LANGUAGES = ["zh", "zh-TW", "ja", "ko"]
 # Abbreviations and people's names, which papers in these languages print in Latin letters.
 KEPT = "AUC AP CI ECE ICI KS OR IoU GIoU mIoU Brier DeLong Dice Holm McNemar Woolf TP FP FN TN"
 IN_CAPTIONS = "Boyd Fisher Jeffreys MOVER Newcombe ROC Wald Wilson Youden logit"
-IN_CAPTIONS += " Greenwood Harrell Kaplan Meier Cochran Haenszel Hartung Knapp Mantel"
+IN_CAPTIONS += (
+    " COCO Hausdorff Greenwood Harrell Kaplan Meier Cochran Haenszel Hartung Knapp Mantel"
+)
+KEPT += " AR ASSD HD"
 FROM_THE_CATALOGUE = "Favours drug placebo age bmi"
 
 

@@ -13,11 +13,11 @@ from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.theme import read_palette
 from evalplots._plots._shared.curves import SeriesProps, add_entries, area_entry
-from evalplots._plots._shared.footnotes import note_absent, note_withheld
+from evalplots._plots._shared.footnotes import ap_label, note_absent, note_withheld
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
 from evalplots.metrics import ClassCurves, Detection, Estimate
-from evalplots.metrics._vision.detection import steps
+from evalplots.metrics._detection.average_precision import steps
 
 _MOST_NAMED = 7
 _WORST = 3
@@ -72,7 +72,7 @@ def draw_by_class(
     tr, entries = translator(state), []
     result = next(iter(curves.values()))
     if isinstance(result, Detection):
-        header = tr("AP at {} {}", tr("IoU"), tr.plain(f"{result.iou_threshold:g}"))
+        header = tr.header(ap_label(tr, result), result.confidence.level)
     else:
         # A lone model's classes have intervals even where their average has none.
         levels = [area.level for own in curves.values() for _, _, area in averages_of(tr, own)]
@@ -92,13 +92,19 @@ def draw_by_class(
             color = state.style.blend(0.55**i, props["color"]) if i else props["color"]
             line = add_line(state, *path, **props | {"color": color})
             averages.append(entry(line, ", ".join(filter(None, [model, name])), area=area))
-            note_withheld(state, [area])
+            note_withheld(state, [area] * isinstance(result, ClassCurves))
     add_entries(state, averages + entries, corner, curves)
+
+
+def areas_of(result: ByClass) -> dict[str, Estimate]:
+    if isinstance(result, Detection):
+        return {name: result.estimate(of=name) for name in result.per_class}
+    return result.per_class
 
 
 def averages_of(tr: Translator, result: ByClass) -> list[tuple[str, Path, Estimate]]:
     if isinstance(result, Detection):
-        return [(tr("Mean"), steps(result.mean_precision), Estimate(result.mean_ap))]
+        return [(tr("Mean"), steps(result.mean_precision), result.estimate())]
     names = {"macro": "Macro average", "weighted": "Weighted average", "micro": "Micro average"}
     return [(tr(names[kind]), result.outline(kind), area) for kind, area in result.averages.items()]
 
@@ -107,7 +113,7 @@ def _draw_classes(
     state: AxesState, result: ByClass, series_props: Sequence[ArtistProps], header: str, metric: str
 ) -> list[Entry]:
     tr, paths, named = translator(state), paths_of(result), named_classes(result)
-    areas = {n: a if isinstance(a, Estimate) else Estimate(a) for n, a in result.per_class.items()}
+    areas = areas_of(result)
     entries = [
         area_entry(
             state,

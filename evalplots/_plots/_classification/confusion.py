@@ -25,7 +25,7 @@ from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_mat
 from evalplots._plots._shared.translations import translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
-from evalplots.metrics import ClassMatrices, Confusion, Detection, Estimate, confusion
+from evalplots.metrics import ClassMatrices, Confusion, Detection, Estimate, MaskIou, confusion
 from evalplots.metrics._classification.class_order import arranged, without_absent
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
@@ -203,6 +203,8 @@ def plot_confusion_matrix(
     if isinstance(y_true, Detection):
         result_of(Detection, partial(compute, threshold=None), y_true, y_pred)  # refuses the rest
         given: Confusion | ClassMatrices = y_true.confusion(threshold)  # type: ignore[arg-type]
+    elif isinstance(y_true, MaskIou):
+        given = result_of(MaskIou, compute, y_true, y_pred).confusion()  # type: ignore[union-attr]
     else:
         given = result_of(Confusion | ClassMatrices, compute, y_true, y_pred)
     result: Confusion | ClassMatrices
@@ -248,11 +250,13 @@ def plot_confusion_matrix(
     cut = ""
     if isinstance(y_true, Detection):
         state.terms |= {"detection": y_true, "least score": threshold}
-        cuts = [f"{tr('IoU')} ≥ " + tr.plain(f"{y_true.iou_threshold:g}")]
+        cuts = [f"{tr('IoU')} ≥ " + tr.plain(f"{y_true.hit_iou:g}")]
         cut = ", ".join(
             cuts if threshold is None else [*cuts, tr("score ≥ {}", tr.plain(threshold))]
         )
         state.element(Footnote).add(*filter(None, caveats(tr, y_true).values()))
+    if isinstance(y_true, MaskIou):
+        state.terms["pixels"], cut = y_true.images, tr("pixels")
     named = {tr.of_class(name): matrix for name, matrix in matrices.items()}
     draw_matrices(state, named, props, ticks, cut=cut)
     if table:

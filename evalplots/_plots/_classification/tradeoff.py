@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -19,7 +20,12 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import PlainFormatter, number_axis
 from evalplots._inputs.classes import check_distinct
-from evalplots._plots._shared.arguments import NamedResults, plots_data, results_by_name
+from evalplots._plots._shared.arguments import (
+    NamedResults,
+    plots_data,
+    refuse_options,
+    results_by_name,
+)
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -34,8 +40,9 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Intervals, Rows
 from evalplots._validation import check_choice
-from evalplots.metrics import PrecisionRecall, precision_recall
+from evalplots.metrics import Detection, PrecisionRecall, precision_recall
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._detection.cut_offs import RATES
 from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1", "specificity", "flagged", "cost")
@@ -96,7 +103,8 @@ def plot_pr_tradeoff(
     metrics : list of str, optional
         Any of "precision", "recall", "f1", "specificity", "flagged" (the proportion of cases called
         positive) and "cost", which takes its costs from ``threshold=ep.Cost(...)``. The default
-        is precision, recall, and whatever else the threshold's rule is about.
+        is precision, recall, and whatever else the threshold's rule is about. A detection result
+        has only the first three, with its classes pooled.
     band : bool, default False
         Shade a pointwise confidence band around each curve.
     log : bool, default False
@@ -173,7 +181,7 @@ def plot_pr_tradeoff(
         **intervals,
     )
     curves: NamedResults[Any] = results_by_name(
-        PrecisionRecall,
+        PrecisionRecall | Detection,
         compute,
         y_true,
         y_score,
@@ -184,7 +192,12 @@ def plot_pr_tradeoff(
         lang=lang,
     )
     mark(curves)
-    chosen = _read_metrics(metrics, list(curves.values()))
+    boxes = [curve for curve in curves.values() if isinstance(curve, Detection)]
+    if boxes:
+        refuse_options("to scored cases, and not to boxes", band=band)
+    chosen = _read_metrics(RATES if boxes and metrics is None else metrics, list(curves.values()))
+    for curve, metric in product(boxes, chosen):
+        curve.outline(metric)  # which refuses what boxes lack, before anything is drawn
     limits = _threshold_range(curves.values(), log)
     bands = {
         (name, metric): curve.band(metric)
@@ -200,7 +213,10 @@ def plot_pr_tradeoff(
     )
     state = prepare_axes(with_terms(spec, curves.values()), options)
     tr, entries, given = translator(state), [], list(series_props.on(state))
-    artists.set_axis(state, "x", tr("Threshold"), limits, log=log)
+    label = tr("Threshold")
+    if boxes:
+        label = tr("Confidence threshold, at IoU {}", tr.plain(f"{boxes[0].hit_iou:g}"))
+    artists.set_axis(state, "x", label, limits, log=log)
     artists.set_axis(
         state,
         "y",

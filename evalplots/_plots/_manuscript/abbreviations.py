@@ -8,6 +8,8 @@ from evalplots._plots._shared.translations import Translator
 
 _ABBREVIATIONS = {
     "AP": "average precision",
+    "AR": "average recall",
+    "ASSD": "average symmetric surface distance",
     "AUC": "area under the ROC curve",
     "CI": "confidence interval",
     "ECE": "expected calibration error",
@@ -16,6 +18,7 @@ _ABBREVIATIONS = {
     "FNR": "false negative rate",
     "FP": "false positives",
     "FPR": "false positive rate",
+    "HD95": "95th percentile of the Hausdorff distance",
     "HR": "hazard ratio",
     "ICI": "integrated calibration index",
     "IoU": "intersection over union",
@@ -38,7 +41,7 @@ _ABBREVIATIONS = {
 
 
 def spelt_out(tr: Translator, texts: Iterable[str], unless: Collection[str] = ()) -> str:
-    words = set(re.findall(r"O/E|LR[+−]|[A-Za-z]+", " ".join(texts))) - set(unless)
+    words = set(re.findall(r"O/E|HD95|LR[+−]|[A-Za-z]+", " ".join(texts))) - set(unless)
     form = "{}, {}" if tr.lang == "en" else "{}: {}"
     found = [tr(form, short, tr(full)) for short, full in _ABBREVIATIONS.items() if short in words]
     return tr("{}.", clauses(tr, found)) if found else ""

@@ -16,10 +16,10 @@ from evalplots._plots._manuscript.facts import amounts_in_words
 from evalplots._plots._manuscript.methods import in_words
 from evalplots._plots._manuscript.prose import by_model, cited, listed, metric_in_prose
 from evalplots._plots._manuscript.ratios import of_curve, of_forest
+from evalplots._plots._manuscript.vision import of_vision
 from evalplots._plots._shared.footnotes import has_gaps
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import (
-    BoxMatch,
     Calibration,
     ClassCurves,
     ClassMatrices,
@@ -50,6 +50,11 @@ _SUBJECTS = {
     "boxes": "True and predicted boxes",
     "masks": "Overlap of the true and predicted masks",
     "class iou": "Intersection over union by class",
+    "class dice": "Dice coefficient by class",
+    "class ap": "Average precision by class",
+    "coco": "Average precision and recall",
+    "errors": "Detection errors by reason",
+    "case scores": "Segmentation scores by class",
     "trade-off": "Performance by threshold",
     "metrics": "Performance metrics",
     "subgroups": "Performance by subgroup",
@@ -101,6 +106,8 @@ _MARKS = {
         "histogram",
     ): "The axis spans percentiles 1 to 99; the histogram is on a square-root scale.",
     ("time auc", "guide"): "The horizontal line is chance.",
+    ("case scores", "cases"): "Small dots are the cases.",
+    ("class dice", "guide"): "The line is the mean over the classes.",
     ("class iou", "guide"): "The line is the mean over the classes.",
 }
 _OF_RATIOS = ("forest", "odds", "effect")
@@ -197,10 +204,7 @@ def _of_result(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
     result = state.terms.get("detection", result)
     if isinstance(result, ClassCurves | ClassMatrices):
         yield tr("Each class is taken against the rest.")
-    if isinstance(result, BoxMatch):
-        yield tr("Solid: predicted. Dashed: true.")
-    if isinstance(result, Detection) or (isinstance(result, BoxMatch) and not result.paired):
-        yield tr("A hit needs an IoU of at least {}.", tr.plain(f"{result.iou_threshold:g}"))
+    yield from of_vision(tr, state, result)
     if hasattr(result, "dropped") and not isinstance(result, OddsRatio) and result.sample.horizon:
         yield from _of_censoring(tr, state, result)
     if isinstance(result, EffectCurve):

@@ -66,6 +66,14 @@ METHODS = {
     "logit infinitesimal jackknife": ("the infinitesimal jackknife on the logit scale", _JACKKNIFE),
     "paired infinitesimal jackknife": ("the paired infinitesimal jackknife", _JACKKNIFE),
     "Greenwood": ("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
+    "bootstrap of images": (
+        "Wilson's method, on the variance of a bootstrap of the images",
+        _JACKKNIFE,
+    ),
+    "paired bootstrap of images": ("a t test on a paired bootstrap of the images", _JACKKNIFE),
+    "logit t": ("the t method on the logit scale", "Student, 1908"),
+    "order statistics": ("order statistics", "Thompson, 1936"),
+    "sign test": ("the sign test", "Dixon & Mood, 1946"),
     "weighted": ("allowing for the weights", ""),
     "by group": ("allowing for the groups", ""),
     "simultaneous over thresholds": ("made simultaneous over all thresholds", "Nair, 1984"),
@@ -164,15 +172,22 @@ def shown_in(tr: Translator, state: AxesState, panel: str) -> Iterator[Shown]:
     kind, legend = state.spec.kind, state.ax.get_legend()
     if kind.endswith("calibration") and len(state.results) > 1 and len(state.terms["metrics"]) > 1:
         return  # its legend has no room for intervals
-    if (legend and legend.get_visible()) or kind in (
-        "metrics",
-        "difference",
-        "subgroups",
-        "report",
-        "forest",
-        "odds",
+    if (
+        (legend and legend.get_visible())
+        or "rows" in state.terms
+        or kind
+        in (
+            "metrics",
+            "difference",
+            "subgroups",
+            "report",
+            "forest",
+            "odds",
+        )
     ):
         for (metric, estimate), models in zip(state.estimates, state.owners, strict=True):
             yield shown_as(tr, metric, estimate)._replace(
-                panel=panel, models=models, has_interval=kind in ("difference", "subgroups")
+                panel=panel,
+                models=models,
+                has_interval=kind in ("difference", "subgroups") or "rows" in state.terms,
             )

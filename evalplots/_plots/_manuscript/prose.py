@@ -68,6 +68,6 @@ def metric_in_prose(tr: Translator, metric: str) -> str:
     is_common = (
         name != metric
         and name[1:2].islower()
-        and metric not in ("brier", "kappa", "iou", "c_index")
+        and metric not in ("brier", "kappa", "iou", "dice", "c_index")
     )
     return name[0].lower() + name[1:] if is_common else name

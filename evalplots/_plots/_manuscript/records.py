@@ -22,14 +22,12 @@ from evalplots._plots._effects.curve import p_cells, value_text
 from evalplots._plots._effects.forest import estimates_in
 from evalplots._plots._effects.forest_table import forest_table, ratio_text
 from evalplots._plots._manuscript.panels import samples_of
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.curves import folds_cell
 from evalplots._plots._shared.estimates import Printed, canonical
 from evalplots._plots._shared.footnotes import cut_text, name_in
 from evalplots._plots._shared.rows import side_by_side
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import (
-    BoxMatch,
     Calibration,
     ClassCurves,
     ClassMatrices,
@@ -37,12 +35,10 @@ from evalplots.metrics import (
     Confusion,
     CvScores,
     DecisionCurve,
-    Detection,
     EffectCurve,
     Effects,
     Estimate,
     Gain,
-    MaskIou,
     OddsRatio,
     OperatingPoint,
     PrecisionRecall,
@@ -164,23 +160,15 @@ def _(result: ScoreDistribution, view: View) -> Iterator[Record]:
     yield Record(view.name, result.sample, view.cut(result.point, _OF_ROC))
 
 
-@records.register(ClassCurves)
-@records.register(Detection)
-def _(result: ClassCurves | Detection, view: View) -> Iterator[Record]:
-    tr, metric = (
-        view.tr,
-        result.area.name if isinstance(result, ClassCurves) else "average_precision",
-    )
+@records.register
+def _(result: ClassCurves, view: View) -> Iterator[Record]:
+    tr, metric = view.tr, result.area.name
     label = tr("AUC") if metric == "auc" else tr("AP")
-    if isinstance(result, Detection):
-        label = tr("AP at {} {}", tr("IoU"), tr.plain(f"{result.iou_threshold:g}"))
-    curves = result.curves if isinstance(result, ClassCurves) else {}
     for name, area in result.per_class.items():
-        sample = curves[name].sample if name in curves else None
+        sample = result.curves[name].sample if name in result.curves else None
         yield Record(view.within(name), sample, view.cell(metric, area, label), "Class")
     for name, _, area in averages_of(tr, result):
-        sample = result.sample if isinstance(result, ClassCurves) else None
-        yield Record(view.within(name), sample, view.cell(metric, area, label), "Class")
+        yield Record(view.within(name), result.sample, view.cell(metric, area, label), "Class")
 
 
 @records.register
@@ -394,28 +382,3 @@ def _(result: EffectCurve, view: View) -> Iterator[Record]:
         view.estimates.append((result.measure, ratio))
         text = tr("Reference") if x == result.reference else ratio_text(tr, ratio)
         yield Record(f"  {value_text(tr, x)}", None, {header: text}, "Variable")
-
-
-@records.register
-def _(result: BoxMatch, view: View) -> Iterator[Record]:
-    tr, cells = view.tr, Cells()
-    if not result.paired:
-        counts = {tr("Hit"): result.tp, tr("False alarm"): result.fp, tr("Missed"): result.fn}
-        cells = {header: tr.count(count) for header, count in counts.items()}
-    decimals = numbers.decimals_for([*result.ious, result.mean_iou])
-    cells[tr("Mean {} {}", tr.overlap(result.measure), "").strip()] = tr.score(
-        result.mean_iou, decimals
-    )
-    yield Record(view.name, None, cells)
-
-
-@records.register
-def _(result: MaskIou, view: View) -> Iterator[Record]:
-    tr = view.tr
-    rows = [(str(name), iou, result.dice[name]) for name, iou in result.per_class.items()]
-    rows += [(tr("Mean"), result.mean_iou, result.mean_dice)] * (len(rows) > 1)
-    for name, iou, dice in rows:
-        cells: Cells = {tr("IoU"): tr.score(iou)}
-        if view.kind == "class iou":
-            cells = view.cell("iou", iou, tr("IoU"))
-        yield Record(view.within(name), None, cells | {tr("Dice"): tr.score(dice)}, "Class")

@@ -199,7 +199,9 @@ def _name_of(tr: Translator, row: _Line, rows: list[_Line]) -> str:
 def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
     said, shown = list[str](), []
     for part in parts:
-        is_difference = part.view.kind == "difference"
+        is_difference = part.view.kind == "difference" or "rows" in part.view.terms
+        if (rows := part.view.terms.get("rows")) and rows.reference is not None:
+            said.append(tr("Differences and P values are against {}.", rows.reference))
         if isinstance(part.result, PairedScores) and part.view.kind != "matrix":
             said += of_comparison(tr, part.result, is_tested=is_difference)
         if isinstance(part.result, Effects):

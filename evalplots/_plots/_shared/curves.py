@@ -49,7 +49,7 @@ class SeriesProps:
 
 def mark(curves: NamedResults[Any]) -> None:
     """Give each curve the operating point of its rule."""
-    if not all(isinstance(curve, Curve) for curve in curves.values()):
+    if not all(isinstance(curve, Curve | Detection) for curve in curves.values()):
         raise ValueError("This plot needs one positive class. Choose it with pos_label=.")
     for name, curve in curves.items():
         with noted(f"This happened for the model {name!r}." * (len(curves) > 1)):
@@ -60,12 +60,12 @@ def with_terms(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
     """With the settings that a legend names once, which all that shares the Axes must share."""
     terms: dict[str, Any] = {}
     for result in (results := list(results)):
-        if isinstance(result, Detection):
-            name, value = "iou_threshold", result.iou_threshold
-        else:
-            name, value = "ci", result.confidence.level
-        if value is not None and terms.setdefault(name, value) != value:
-            raise ValueError(f"These results differ in {name}=, and one legend cannot name both.")
+        own = {"iou_threshold": result.iou_threshold} if isinstance(result, Detection) else {}
+        for name, value in (own | {"ci": result.confidence.level}).items():
+            if value is not None and terms.setdefault(name, value) != value:
+                raise ValueError(
+                    f"These results differ in {name}=, and one legend cannot name both."
+                )
     return with_horizon(replace(spec, terms=terms), results)
 
 

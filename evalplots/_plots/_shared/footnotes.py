@@ -126,6 +126,12 @@ def note_absent(state: AxesState, names: Sequence[str]) -> None:
         state.element(Footnote).add(topic="absent")
 
 
+def ap_label(tr: Translator, result: Detection) -> str:
+    is_coco = result.iou_threshold == "coco"
+    span = tr.span(tr.plain(0.5), tr.plain(0.95)) if is_coco else tr.plain(f"{result.hit_iou:g}")
+    return tr("AP at {} {}", tr("IoU"), span)
+
+
 def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> str:
     """A threshold, which always has its sign where low values are the positive ones."""
     return ("≤ " if point.direction == "low" else "≥ " * signed) + tr.plain(point.printed)

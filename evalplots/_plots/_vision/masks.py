@@ -212,6 +212,7 @@ def plot_class_iou(
     true: Data | Result,
     pred: Data | None = None,
     *,
+    metric: Literal["iou", "dice"] | None = None,
     order: Literal["iou", "support"] | None = None,
     classes: ClassNames | None = None,
     ignore_index: int | None = None,
@@ -223,12 +224,14 @@ def plot_class_iou(
     font: Font = None,
     **style: Any,
 ) -> Axes:
-    """Draw each class's IoU as a bar, and their mean as a line.
+    """Draw each class's IoU or Dice as a bar, and their mean as a line.
 
     Parameters
     ----------
     true, pred : array-like or iterable
         Label maps, as for :func:`~evalplots.metrics.mask_iou`; or its result, alone.
+    metric : {"iou", "dice"}, optional
+        The default is IoU.
     order : {"iou", "support"}, optional
         Put the worst classes first, or the largest.
     classes : list or mapping, optional
@@ -264,19 +267,26 @@ def plot_class_iou(
     """
     options = Options(ax, title, lang, font, False, decimals, styles, _BAR_ROLES)
     check_choice("order", order, (None, "iou", "support"))  # before a stream is used up
+    check_choice("metric", metric, (None, "iou", "dice"))
     style = artists.read_style(style, Rectangle((0, 0), 1, 1))
     compute = partial(mask_iou, classes=classes, ignore_index=ignore_index)
     result = result_of(MaskIou, compute, true, pred)
-    names, ious = list(result.per_class), np.array(list(result.per_class.values()))
+    is_dice = metric == "dice"
+    scores, mean = (
+        (result.dice, result.mean_dice) if is_dice else (result.per_class, result.mean_iou)
+    )
+    names, ious = list(scores), np.array(list(scores.values()))
     if not names:
         raise ValueError("Every pixel is ignored, so there is no class to draw.")
     keys = {None: np.zeros(len(names)), "iou": ious, "support": -result.areas[1]}[order]
     shown = np.argsort(keys, kind="stable")
     shown = shown[~np.isnan(ious[shown])] if np.isfinite(ious).any() else shown
 
-    state = prepare_axes(rows_spec("class iou", len(shown) + 1), options)
+    state = prepare_axes(
+        rows_spec("class dice" if is_dice else "class iou", len(shown) + 1), options
+    )
     tr = translator(state)
-    artists.set_axis(state, "x", tr("IoU"), (0, 1), unit="score")
+    artists.set_axis(state, "x", tr("Dice") if is_dice else tr("IoU"), (0, 1), unit="score")
     props: artists.ArtistProps = (
         {} if {"color", "facecolor"} & set(style) else {"color": artists.next_props(state)["color"]}
     )
@@ -285,11 +295,10 @@ def plot_class_iou(
     rows = [
         Row(escape_mathtext(names[i]), None, {"": printed(state, "iou", ious[i])}) for i in shown
     ]
-    rows.append(
-        Row(tr("mIoU"), Estimate(result.mean_iou), {"": printed(state, "iou", result.mean_iou)})
-    )
+    name = tr("Mean") if is_dice else tr("mIoU")
+    rows.append(Row(name, Estimate(mean), {"": printed(state, "iou", mean)}))
     draw_rows(state, rows, [""], [{"color": state.style.text_color, "marker": "D"}])
     line = {"color": state.style.text_color, "zorder": 3}
-    artists.add_guide(state, [result.mean_iou] * 2, [-0.6, len(shown)], **line)
+    artists.add_guide(state, [mean] * 2, [-0.6, len(shown)], **line)
     note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])
     return close(state, {"": result})

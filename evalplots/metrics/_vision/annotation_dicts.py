@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from evalplots._inputs.arrays import to_array
@@ -15,6 +16,7 @@ _KEYS = {
     "scores": "scores?|conf|confs|confidences?",
     "iscrowd": "(is)?crowd",
     "ignore": "(is|gt)?(ignored?|difficult)(flags?)?",
+    "area": "areas?",
     "image_id": "(image|img)id",
     "file_name": "file(name)?|(image|img)(path|name)|id",
 }
@@ -24,10 +26,9 @@ def read_dict(value: Any, name: str) -> dict[str, Any]:
     """The entries that bear on the numbers, under our names. Each flag keeps all its columns."""
     if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a dict with 'boxes', as torchvision's detectors use.")
-    found = {role: [k for k in value if re.fullmatch(p, bare(k))] for role, p in _KEYS.items()}
-    for key in value.keys() - {key for keys in found.values() for key in keys}:
-        if re.search("ignor|crowd|difficult", bare(key)):
-            raise ValueError(f"{name} has {key!r}. Flag such boxes with 'ignore' or 'iscrowd'.")
+    found, flags = _roles(tuple(value))
+    if flags:
+        raise ValueError(f"{name} has {flags[0]!r}. Flag such boxes with 'ignore' or 'iscrowd'.")
     entries: dict[str, Any] = {}
     for role, keys in found.items():
         if role in ("iscrowd", "ignore"):
@@ -44,6 +45,14 @@ def read_dict(value: Any, name: str) -> dict[str, Any]:
             raise ValueError(f"{name} holds boxes of several images. Pass a dict for each.")
         entries["image_id"] = next(iter(ids), None)
     return entries
+
+
+@lru_cache(maxsize=64)
+def _roles(keys: tuple[Any, ...]) -> tuple[dict[str, list[Any]], list[Any]]:
+    """Each role's keys, and the others that look like flags. A data set's images share theirs."""
+    found = {role: [k for k in keys if re.fullmatch(p, bare(k))] for role, p in _KEYS.items()}
+    others = [key for key in keys if not any(key in own for own in found.values())]
+    return found, [key for key in others if re.search("ignor|crowd|difficult", bare(key))]
 
 
 def pair_images(true: Sequence[Any], pred: Sequence[Any]) -> list[tuple[int, int | None]]:

@@ -12,7 +12,7 @@ from evalplots._inputs.labels import read_labels
 from evalplots._inputs.options import read_cut_off, read_number
 from evalplots._typing import Array
 from evalplots._validation import listing
-from evalplots.metrics._vision.annotation_dicts import pair_images, read_dict
+from evalplots.metrics._vision.annotation_dicts import read_dict
 from evalplots.metrics._vision.box_formats import is_bare_box, read_boxes
 
 
@@ -68,7 +68,10 @@ def read_annotations(
         raise ValueError(
             f"paired=True needs as many true boxes ({len(true)}) as predicted ({len(pred)})."
         )
-    crowd, ignore = _flags(crowds, "crowd", len(true)), _flags(ignores, "ignore", len(true))
+    crowd, ignore = (
+        flags_per_box(crowds, "crowd", len(true)),
+        flags_per_box(ignores, "ignore", len(true)),
+    )
     if paired and (threshold is not None or (crowd | ignore).any()):
         raise ValueError("Paired boxes are all compared, so threshold= and flags do not apply.")
 
@@ -94,12 +97,6 @@ def read_annotations(
     return ImageAnnotations(true, pred, *codes, names, scores, kept, crowd, crowd | ignore, paired)
 
 
-def _entry(annotation: dict[str, Any], key: str, name: str, boxes: int) -> Array:
-    if annotation[key] is None and boxes:
-        raise ValueError(f"{name} must have {key!r}, as torchvision's detectors give.")
-    return per_box(annotation[key] if boxes else [], f"{name}[{key!r}]", boxes)
-
-
 def per_box(value: Any, name: str, boxes: int) -> Array:
     values = to_array([value] if np.isscalar(value) else value, name).reshape(-1)
     if len(values) != boxes:
@@ -114,7 +111,7 @@ def numbers_per_box(value: Any, name: str, boxes: int) -> Array:
     return numbers.astype(numbers.dtype if numbers.dtype.kind == "f" else float)  # a copy
 
 
-def _flags(columns: list[Any], name: str, boxes: int) -> Array:
+def flags_per_box(columns: list[Any], name: str, boxes: int) -> Array:
     flags = [numbers_per_box(column, name, boxes) != 0 for column in columns]
     return np.logical_or.reduce([np.zeros(boxes, bool), *flags])  # type: ignore[no-any-return]
 
@@ -148,45 +145,3 @@ def encode_labels(true: Array, pred: Array, classes: Any) -> tuple[Any, tuple[st
         for name in sides
     ]
     return tuple(codes), known.names
-
-
-def read_data_set(true: Any, pred: Any, box_format: str, classes: Any) -> list[ImageAnnotations]:
-    """A data set's pictures, with one numbering of the classes for all."""
-    true, pred = (
-        [
-            read_dict(image, f"{name}[{i}]")
-            for i, image in enumerate([side] if isinstance(side, Mapping) else side)
-        ]
-        for name, side in (("true", true), ("pred", pred))
-    )
-    if not true:
-        raise ValueError("true has no images.")
-    images, labels = [], []
-    for i, j in pair_images(true, pred):
-        pair = true[i], read_dict({"boxes": []}, "pred") if j is None else pred[j]
-        names = f"true[{i}]", f"pred[{j}]"
-        a, b = (read_boxes(s["boxes"], n, box_format) for s, n in zip(pair, names, strict=True))
-        for side, name, boxes in zip(pair, names, (a, b), strict=True):
-            labels.append(_entry(side, "labels", name, len(boxes)).tolist())
-        scores = _entry(pair[1], "scores", names[1], len(b))
-        scores = numbers_per_box(scores, f"{names[1]}['scores']", len(b))
-        crowd, ignore = (
-            _flags(pair[0][k], f"{names[0]}[{k!r}]", len(a)) for k in ("iscrowd", "ignore")
-        )
-        images.append((a, b, scores, crowd, crowd | ignore))
-
-    sides = [labels[0::2], labels[1::2]]
-    flat = [np.array([label for image in side for label in image], object) for side in sides]
-    codes, class_names = encode_labels(flat[0], flat[1], classes)
-    if not class_names:
-        raise ValueError("No image has a true or a predicted box.")
-    split = [
-        np.split(side_codes, np.cumsum([len(image) for image in side])[:-1])
-        for side_codes, side in zip(codes, sides, strict=True)
-    ]
-    return [
-        ImageAnnotations(
-            a, b, a_codes, b_codes, class_names, scores, np.ones(len(b), bool), crowd, ignored
-        )
-        for (a, b, scores, crowd, ignored), a_codes, b_codes in zip(images, *split, strict=True)
-    ]

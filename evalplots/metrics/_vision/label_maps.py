@@ -13,20 +13,21 @@ from evalplots._typing import Array
 _MISSING = object()
 
 
-def read_map(value: Any, name: str, classes: int = 0) -> Array:
-    """Whole numbers, with no axis of length 1 to spare."""
+def read_map(value: Any, name: str, classes: int = 0, is_volume: bool = False) -> Array:
+    """Whole numbers, with no axis of length 1 to spare. A volume's few slices are no colours."""
     if isinstance(value, Image.Image) and len(value.getbands()) > 1:
         pixels = _one_channel(
             np.asarray(value if "A" in value.mode else value.convert("RGB")), name
         )
     else:
         pixels = to_numbers(to_array(value, name), name)
-        is_picture = pixels.ndim == 3 and min(pixels.shape[:2]) > 4
+        is_picture = not is_volume and pixels.ndim == 3 and min(pixels.shape[:2]) > 4
         if is_picture and (
             pixels.shape[2] in (3, 4) or (pixels.shape[2] == 2 and (pixels[..., 1] == 255).all())
         ):
             pixels = _one_channel(pixels, name)
-    _check_not_one_hot(pixels, name, classes)
+    if not (is_volume and pixels.ndim == 3):
+        _check_not_one_hot(pixels, name, classes)
     if not pixels.size or not pixels.ndim:
         raise ValueError(f"{name} must be a map of pixels; got shape {pixels.shape}.")
     if pixels.dtype.kind == "f":
@@ -38,7 +39,7 @@ def read_map(value: Any, name: str, classes: int = 0) -> Array:
                 "probabilities into a mask first (mask >= 0.5), and mark gaps with ignore_index=."
             )
         pixels = whole
-    while pixels.ndim > 2 and 1 in (pixels.shape[0], pixels.shape[-1]):
+    while pixels.ndim > 2 + is_volume and 1 in (pixels.shape[0], pixels.shape[-1]):
         pixels = pixels[0] if len(pixels) == 1 else pixels[..., 0]
     if pixels.ndim > 1 and 64 < pixels.max() <= 255 and pixels.min() == 0:
         _check_has_regions(pixels, name, classes)
@@ -111,8 +112,11 @@ def check_not_blurred(pixels: Mapping[int, int], name: str) -> None:
         raise ValueError(_blurred(name, len(pixels), 127))
 
 
-def read_pair(true: Any, pred: Any, where: str = "", classes: int = 0) -> tuple[Array, Array]:
-    true, pred = read_map(true, f"true{where}", classes), read_map(pred, f"pred{where}", classes)
+def read_pair(
+    true: Any, pred: Any, where: str = "", classes: int = 0, is_volume: bool = False
+) -> tuple[Array, Array]:
+    true = read_map(true, f"true{where}", classes, is_volume)
+    pred = read_map(pred, f"pred{where}", classes, is_volume)
     if true.shape != pred.shape:
         raise ValueError(
             f"true{where} has shape {true.shape} but pred{where} has {pred.shape}. Resize the "

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.classes import read_names, resolve_classes
+from evalplots._inputs.classes import Classes, read_names, resolve_classes
 from evalplots._inputs.labels import read_labels
-from evalplots._inputs.options import read_count
+from evalplots._inputs.options import Confidence, read_count
+from evalplots._inputs.samples import Sample, Weights
 from evalplots._stats.arithmetic import divide, mean_of_defined
 from evalplots._stats.counts import count_pairs, progress
+from evalplots._stats.label_metrics import count_cells
 from evalplots._typing import Array, ClassNames, Data
+from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._result import Result
 from evalplots.metrics._vision.label_maps import check_not_blurred, pairs_of_maps
 
@@ -101,6 +104,24 @@ class MaskIou(Result):
         """The mean over the classes that are in either map."""
         return float(mean_of_defined(np.array(list(self.dice.values()))))
 
+    def confusion(self) -> Confusion:
+        """Return the matrix of pixels. Values that are not among the classes are "other"."""
+        names = [str(name) for name in self.pixel_values]
+        codes = {v: i for i, values in enumerate(self.pixel_values.values()) for v in values}
+        if self.binary:
+            names, codes = ["background", "foreground"], dict.fromkeys(codes, 1) | {0: 0}
+        true, pred = (
+            np.array([codes.get(pair[i], len(names)) for pair in self._pixels], np.intp)
+            for i in (0, 1)
+        )
+        names += ["other"] * int(len(names) in true or len(names) in pred)
+        cells = count_cells(true, pred, len(names), Weights(np.array([*self._pixels.values()])))
+        # Neighbouring pixels are not independent cases, so no interval is claimed.
+        classes = Classes(tuple(range(len(names))), tuple(names), len(names))
+        return Confusion(
+            cells, classes, 1 if self.binary else None, Confidence(None), None, Sample(None)
+        )
+
     def __add__(self, other: object) -> "MaskIou":
         if not isinstance(other, MaskIou):
             return NotImplemented
@@ -166,15 +187,26 @@ def mask_iou(
     >>> ep.metrics.mask_iou([[0, 1], [2, 2]], [[0, 1], [1, 2]]).per_class
     {0: 1.0, 1: 0.5, 2: 0.5}
     """
+    classes, ignore_index = read_class_options(classes, ignore_index)
+    pixels: Counter[tuple[int, int]] = Counter()
+    images = 0
+    for pair in progress(pairs_of_maps(true, pred, len(classes or ())), "Images"):
+        pixels.update(count_pixels(*(side.ravel() for side in pair)))
+        images += 1
+    return pooled(pixels, classes, ignore_index, images)
+
+
+def read_class_options(classes: Any, ignore_index: Any) -> tuple[Any, int | None]:
     if ignore_index is not None:
         ignore_index = read_count(ignore_index, "ignore_index", least=-(2**63))
     if classes is not None:
         classes = dict(classes) if isinstance(classes, Mapping) else read_names(classes, "classes")
-    pixels: Counter[tuple[int, int]] = Counter()
-    images = 0
-    for pair in progress(pairs_of_maps(true, pred, len(classes or ())), "Images"):
-        pixels.update(_count_pixels(*(side.ravel() for side in pair)))
-        images += 1
+    return classes, ignore_index
+
+
+def pooled(
+    pixels: Counter[tuple[int, int]], classes: Any, ignore_index: int | None, images: int
+) -> MaskIou:
     for side, name in enumerate(("true", "pred")):
         values: Counter[int] = Counter()
         for cell, count in pixels.items():
@@ -185,7 +217,7 @@ def mask_iou(
     return MaskIou(labelled, classes, ignore_index, images)._checked()
 
 
-def _count_pixels(true: Array, pred: Array) -> dict[tuple[int, int], int]:
+def count_pixels(true: Array, pred: Array) -> dict[tuple[int, int], int]:
     # Real maps are long runs of one class, and each run need be counted only once.
     changes = (true[1:] != true[:-1]) | (pred[1:] != pred[:-1])
     lengths = None

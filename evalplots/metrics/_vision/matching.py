@@ -14,7 +14,7 @@ from evalplots.metrics._vision.annotations import ImageAnnotations, read_annotat
 from evalplots.metrics._vision.iou import MEASURES, area, intersection, overlap, overlap_matrix
 
 FALSE_ALARMS = ("duplicate", "wrong class", "poor localisation", "background")
-_NEAR = 0.1  # less overlap than this with every object is background, as in TIDE
+NEAR = 0.1  # less overlap than this with every object is background, as in TIDE
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -155,11 +155,15 @@ def match_boxes(
     annotations = read_annotations(
         true, pred, box_format, scores, true_labels, pred_labels, classes, crowd, threshold, paired
     )
+    return matched(annotations, iou_threshold, measure)
+
+
+def matched(annotations: ImageAnnotations, iou_threshold: float, measure: str = "iou") -> BoxMatch:
     if annotations.paired:
         matches = np.arange(len(annotations.pred))
         ious = np.nan_to_num(overlap(annotations.true.T, annotations.pred.T))
         same = annotations.true_labels == annotations.pred_labels
-        tests = [(ious >= iou_threshold) & same, ious >= iou_threshold, ious >= _NEAR]
+        tests = [(ious >= iou_threshold) & same, ious >= iou_threshold, ious >= NEAR]
         reasons = ["hit", "wrong class", "poor localisation"]
         outcomes: list[str] = np.select(tests, reasons, "background").tolist()
     else:
@@ -230,7 +234,7 @@ def _explain(
     for reason, among, least in (
         ("duplicate", same, iou_threshold),
         ("wrong class", ~same, iou_threshold),
-        ("poor localisation", True, _NEAR),
+        ("poor localisation", True, NEAR),
     ):
         overlaps = ious[index] * (among & ~annotations.ignored)
         if overlaps.max(initial=0) >= least:

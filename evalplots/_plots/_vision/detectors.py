@@ -1,0 +1,262 @@
+"""Detectors on a whole data set: AP by class, and errors by reason."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evalplots import _typing as hints
+from evalplots._canvas.artists import UNIT
+from evalplots._canvas.axes import Options
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._inputs.options import read_count
+from evalplots._plots._shared.arguments import refuse_options
+from evalplots._plots._shared.curves import SeriesProps
+from evalplots._plots._shared.footnotes import ap_label, close, note_absent
+from evalplots._plots._shared.translations import Translator, translator
+from evalplots._plots._vision.score_rows import (
+    ScoreRows,
+    draw_bars,
+    draw_score_rows,
+    read_results,
+    with_tests,
+)
+from evalplots._validation import check_choice
+from evalplots.metrics import Detection, Difference, Estimate
+from evalplots.metrics._vision.matching import FALSE_ALARMS
+
+_ROLES = ["dots", "intervals", "bars", "table", "note"]
+_TESTED = ("AP", "AP50", "AP75")
+
+
+def plot_class_ap(
+    result: Detection | Mapping[str, Detection],
+    *,
+    order: Literal["ap", "support"] | None = None,
+    top: int | None = None,
+    summary: bool = False,
+    reference: str | None = None,
+    palette: hints.Palette | None = None,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: hints.Lang | None = None,
+    font: hints.Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw each class's average precision and their mean, for one or several detectors.
+
+    Parameters
+    ----------
+    result : Detection or mapping
+        What :func:`~evalplots.metrics.detection` returns, or that for each detector by name.
+    order : {"ap", "support"}, optional
+        Put the first detector's worst classes first, or those with the most true boxes.
+    top : int, optional
+        Show only so many classes, the first in `order`, which is then "support" by default.
+        The mean is still over all.
+    summary : bool, default False
+        Draw COCO's twelve numbers in place of the classes.
+    reference : str, optional
+        The model that the others are compared with, for paired differences and P values.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "dots", "intervals", "bars", "table" and "note".
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the dots, such as ``color`` or ``marker``.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Examples
+    --------
+    >>> true = [{"boxes": [[0, 0, 9, 9], [20, 0, 29, 9]], "labels": ["cat", "dog"]}]
+    >>> pred = [{"boxes": [[0, 0, 9, 8]], "labels": ["cat"], "scores": [0.8]}]
+    >>> ax = ep.plot_class_ap(ep.metrics.detection(true, pred))
+    """
+    options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
+    results = _read_detectors(result, reference)
+    first = next(iter(results.values()))
+    check_choice("order", order, (None, "ap", "support"))
+    support = {name: count for name, count in first.support.items() if count}
+    if not support:
+        raise ValueError("There is no true box, so no class has an AP to draw.")
+    if summary:
+        refuse_options("to classes, and not to summary=True", order=order, top=top)
+        rows = _summary_rows(results, reference)
+    else:
+        order = order or ("support" if top is not None else None)
+        keys = first.per_class if order == "ap" else {n: -c for n, c in support.items()}
+        names = sorted(support, key=keys.__getitem__) if order else list(support)
+        shown = names if top is None else names[: read_count(top, "top")]
+        rows = _class_rows(results, [*shown, *[None] * (len(names) > 1)], reference)
+
+    series_props = SeriesProps(results, palette, style)
+    kind = "coco" if summary else "class ap"
+    state, props, _ = draw_score_rows(kind, rows, (0, UNIT[1]), series_props, options)
+    if len(results) == 1:
+        draw_bars(state, rows, props[0])
+    tr, notes = translator(state), state.element(Footnote)
+    if not summary:
+        note_absent(state, [name for name in first.support if name not in support])
+        if len(shown) < len(names):
+            notes.add(tr("The mean is over all {} classes", tr.count(len(names))))
+    if any(score.withheld for own in rows.scores.values() for score in own):
+        notes.add(tr("No interval for a class in fewer than 5 images"))
+    return close(state, results)
+
+
+def _read_detectors(given: Any, reference: str | None = None) -> dict[str, Detection]:
+    results = read_results(given, Detection, reference)
+    first, *others = results.values()
+    for other in others:
+        first.check_pairs_with(other)
+    if len({own.confidence.level for own in results.values()}) > 1:
+        raise ValueError("These results differ in ci=, and one header cannot name both.")
+    return results
+
+
+def _class_rows(results: Mapping[str, Detection], names: list[Any], reference: Any) -> ScoreRows:
+    first = next(iter(results.values()))
+    support: dict[Any, int] = first.support
+    support[None] = sum(support.values())
+    rows = ScoreRows(
+        "average_precision",
+        lambda tr: ap_label(tr, first),
+        names,
+        {model: [own.estimate(of=name) for name in names] for model, own in results.items()},
+        {"Objects": {model: [support[name] for name in names] for model in results}},
+    )
+    return with_tests(
+        rows, reference, lambda model, i: results[model].difference(results[reference], of=names[i])
+    )
+
+
+def _summary_rows(results: Mapping[str, Detection], reference: Any) -> ScoreRows:
+    first = next(iter(results.values()))
+    if first.iou_threshold != "coco":
+        raise ValueError('summary=True needs a result of detection(..., iou_threshold="coco").')
+    names = list(first.summary)
+    scores = {model: list(summary_estimates(own).values()) for model, own in results.items()}
+
+    def test(model: str, row: int) -> Difference:
+        if names[row] in _TESTED:
+            return results[model].difference(results[reference], names[row])
+        return Difference(scores[model][row].value - scores[reference][row].value)
+
+    rows = ScoreRows(
+        "average_precision", lambda tr: tr("Estimate"), names, scores, subject="Metric"
+    )
+    return with_tests(rows, reference, test)
+
+
+def summary_estimates(result: Detection) -> dict[str, Estimate]:
+    return {
+        name: result.estimate(name) if name in _TESTED else Estimate(value)
+        for name, value in result.summary.items()
+    }
+
+
+def plot_detection_errors(
+    result: Detection | Mapping[str, Detection],
+    *,
+    threshold: float | None = None,
+    palette: hints.Palette | None = None,
+    decimals: int | None = None,
+    styles: hints.Styles | None = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: hints.Lang | None = None,
+    font: hints.Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw how many errors each reason has, and the AP that mending them would gain.
+
+    The reasons are those of :class:`~evalplots.metrics.DetectionErrors`. Under "coco", a hit
+    needs an IoU of 0.5.
+
+    Parameters
+    ----------
+    result : Detection or mapping
+        What :func:`~evalplots.metrics.detection` returns, or that for each detector by name.
+    threshold : float, optional
+        Leave out predictions whose score is below this.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "dots", "intervals", "bars", "table" and "note".
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the dots, such as ``color`` or ``marker``.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Examples
+    --------
+    >>> true = [{"boxes": [[0, 0, 9, 9], [20, 0, 29, 9]], "labels": ["cat", "dog"]}]
+    >>> pred = [{"boxes": [[0, 0, 9, 8]], "labels": ["cat"], "scores": [0.8]}]
+    >>> ax = ep.plot_detection_errors(ep.metrics.detection(true, pred))
+    >>> ep.results(ax)[0].gains["missed"]
+    0.0
+    """
+    options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
+    errors = {name: own.errors(threshold) for name, own in _read_detectors(result).items()}
+    rows = error_rows(errors)
+    gains = np.nan_to_num([list(own.gains.values()) for own in errors.values()])
+    air = 0.04 * (np.ptp(np.append(gains, 0)) or 1)
+    limits = min(gains.min(), 0) - air, max(gains.max(), air) + air
+    series_props = SeriesProps(errors, palette, style)
+    state, props, _ = draw_score_rows("errors", rows, limits, series_props, options)
+    if len(errors) == 1:
+        draw_bars(state, rows, props[0])
+    state.terms["least score"] = threshold
+    return close(state, errors)
+
+
+def error_rows(errors: Mapping[str, Any]) -> ScoreRows:
+    first = next(iter(errors.values()))
+
+    def label(tr: Translator) -> str:
+        return tr("Gain in AP at IoU {}", tr.plain(f"{first.iou_threshold:g}"))
+
+    return ScoreRows(
+        "gain",
+        label,
+        [*FALSE_ALARMS, "Missed"],
+        {model: [Estimate(gain) for gain in own.gains.values()] for model, own in errors.items()},
+        {"Errors": {model: list(own.counts.values()) for model, own in errors.items()}},
+        subject="Reason",
+    )

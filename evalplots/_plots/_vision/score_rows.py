@@ -1,0 +1,135 @@
+"""A score for each class in rows, with several models side by side and their differences."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from evalplots._canvas import artists
+from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.layout.context import Words
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.predictions import named_models
+from evalplots._plots._shared.curves import SeriesProps
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec, side_by_side
+from evalplots._plots._shared.translations import Translator, translator
+from evalplots._validation import check_choice
+from evalplots.metrics import Difference, Estimate
+from evalplots.metrics._comparison.differences import holm
+
+
+@dataclass(frozen=True)
+class ScoreRows:
+    """What a figure and its table both print. Each list has an entry for each of `names`."""
+
+    metric: str
+    label: Callable[[Translator], str]  # of the scores
+    names: Sequence[str | None]  # None is the mean over the classes
+    scores: Mapping[str, Sequence[Estimate]]  # by model
+    counts: Mapping[str, Mapping[str, Sequence[int]]] = field(default_factory=dict)  # by header
+    tests: Mapping[str, Sequence[Difference]] = field(default_factory=dict)
+    reference: str | None = None
+    subject: str = "Class"
+
+    def name(self, tr: Translator, row: int) -> str:
+        name = self.names[row]
+        if name is not None and self.subject == "Reason":
+            return tr(name).capitalize()
+        return tr("Mean") if name is None else name
+
+    @property
+    def is_adjusted(self) -> bool:
+        return len(self.tests) * sum(name is not None for name in self.names) > 1
+
+    def test_cells(
+        self, tr: Translator, model: str, row: int, show: Callable[[Estimate], Words]
+    ) -> dict[str, Words]:
+        if model not in self.tests:
+            return {}
+        level = next((test.level for test in self.tests[model] if test.level), None)
+        test, p = self.tests[model][row], tr("P (Holm)") if self.is_adjusted else tr("P")
+        return {tr.header(tr("Difference"), level): show(test), p: tr.p_value(test.p_adjusted)}
+
+
+def read_results(given: Any, kind: type, reference: str | None = None) -> dict[str, Any]:
+    results = named_models(given, "results") if isinstance(given, Mapping) else {"": given}
+    for result in results.values():
+        if not isinstance(result, kind):
+            raise TypeError(
+                f"This plot draws what ep.metrics.{kind.__name__.lower()} returns, or a mapping "
+                f"of names to that; got {type(result).__name__}."
+            )
+    check_choice("reference", reference, [None, *(results if len(results) > 1 else ())])
+    return dict(results)
+
+
+def with_tests(
+    rows: ScoreRows, reference: str | None, test: Callable[[str, int], Difference]
+) -> ScoreRows:
+    """Each model against the reference. The classes are one family, and the means another."""
+    if reference is None:
+        return rows
+    models = [model for model in rows.scores if model != reference]
+    tests = [[test(model, row) for row in range(len(rows.names))] for model in models]
+    p_values = np.array([[own.p_value for own in line] for line in tests])
+    is_mean = np.array([name is None for name in rows.names])
+    for family in (is_mean, ~is_mean):
+        p_values[:, family] = holm(p_values[:, family].ravel()).reshape(len(models), -1)
+    adjusted = {
+        model: [replace(own, p_adjusted=float(p)) for own, p in zip(line, ps, strict=True)]
+        for model, line, ps in zip(models, tests, p_values, strict=True)
+    }
+    return replace(rows, tests=adjusted, reference=reference)
+
+
+def draw_score_rows(
+    kind: str,
+    rows: ScoreRows,
+    limits: tuple[float, float],
+    series_props: SeriesProps,
+    options: Options,
+    height: float = 1,
+) -> tuple[AxesState, list[artists.ArtistProps], Any]:
+    """The Axes, each model's properties, and the y of each row's dot for each model."""
+    models, count = list(rows.scores), len(rows.names)
+    lines = count * max(height, 0.3 + 0.55 * len(models))
+    spec = rows_spec(kind, lines, len(models) + 1.5 * len(rows.tests) + 0.5 * (height > 1))  # type: ignore[arg-type]
+    state = prepare_axes(replace(spec, terms={"rows": rows}), options)
+    tr, show = translator(state), partial(printed, state, rows.metric)
+    props = marker_props(list(series_props.on(state)), series_props.style)
+    level = next((e.level for own in rows.scores.values() for e in own if e.level), None)
+    keys = [escape_mathtext(model) for model in models] if len(models) > 1 else []
+    headers = keys or [tr.header(rows.label(tr), level)]
+    drawn, tested = [], dict[str, None]()
+    for row in range(count):
+        for series, (model, header) in enumerate(zip(models, headers, strict=True)):
+            score = rows.scores[model][row]
+            texts: dict[str, Words] = {header: show(score)}
+            for name, by_model in rows.counts.items():
+                each = [tr.count(own[row]) for own in by_model.values()]
+                texts[tr(name)] = each[0] if len(set(each)) == 1 else " / ".join(each)
+            for name, words in rows.test_cells(tr, model, row, show).items():
+                name = tr("{}, {}", name, header) if len(rows.tests) > 1 else name
+                texts[name], tested[name] = words, None
+            name = escape_mathtext(rows.name(tr, row))
+            drawn.append(Row(name, score, texts, series, continues=series > 0))
+    label = rows.label(tr) if len(models) == 1 else tr.header(rows.label(tr), level)
+    artists.set_axis(state, "x", label, limits, unit="score" if limits[1] < 1.1 else None)
+    left = [tr(name) for name in rows.counts]
+    draw_rows(
+        state, drawn, [*headers, *tested], props, left=left, keys=keys, dots=2 if height > 1 else 1
+    )
+    return state, props, np.reshape(side_by_side(drawn, len(models))[1], (count, len(models)))
+
+
+def draw_bars(state: AxesState, rows: ScoreRows, props: artists.ArtistProps) -> None:
+    """Behind a lone model's dots, so that the eye finds each one's row."""
+    (scores,) = rows.scores.values()
+    widths = np.nan_to_num([score.value for score in scores])
+    color = state.style.blend(0.22, props["color"])
+    bars: Any = {"color": color, "linewidth": 0, "zorder": 1, "gid": "evalplots:bars"}
+    state.ax.barh(np.arange(len(widths)), widths, 0.62, **bars)

@@ -1,0 +1,38 @@
+"""The uncertainty of AP, from resamples of the images."""
+
+import math
+
+import numpy as np
+
+from evalplots._inputs.options import Confidence
+from evalplots._stats.intervals import is_thin, widened, wilson
+from evalplots._typing import Array
+from evalplots.metrics._comparison.differences import Difference, from_variance
+from evalplots.metrics._result import Estimate, estimate
+
+FEWEST_IMAGES = 5  # that must hold a class for resampling to show its spread
+
+
+def ap_estimate(value: float, values: Array, images: int, confidence: Confidence) -> Estimate:
+    """Wilson's limits, at the number of plain cases that would vary as the resamples do.
+
+    `images` counts those that hold the class.
+    """
+    values = values[~np.isnan(values)]
+    if math.isnan(value) or images < FEWEST_IMAGES or len(values) < 2:
+        return Estimate(value, withheld=None if math.isnan(value) else "too few images")
+    cases = value * (1 - value) / max(values.var(ddof=1), 1e-24) or images
+    cases = min(cases, images) if is_thin(value, images) else cases
+    critical = confidence.critical(images - 1)
+    # Interpolation flatters a small sample, by about as much as it flatters the resamples.
+    unbiased = np.clip(2 * value - values.mean(), 0, 1)
+    limits = widened(wilson(value, cases, critical), wilson(unbiased, cases, critical))
+    return estimate(value, limits, "bootstrap of images", confidence.level)
+
+
+def ap_difference(value: float, values: Array, images: int, confidence: Confidence) -> Difference:
+    values = values[~np.isnan(values)]
+    if math.isnan(value) or images < FEWEST_IMAGES or len(values) < 2:
+        return Difference(value)
+    variance = values.var(ddof=1) * images / (images - 1)
+    return from_variance(value, variance, "paired bootstrap of images", images - 1, confidence)
