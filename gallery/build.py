@@ -60,7 +60,7 @@ def section(script, folder):
     pictures = [f"![{title}](images/{p.name})" for p in sorted(folder.glob(f"{script.stem}_*.png"))]
     listing = f"<details><summary>{script.name}</summary>\n\n```python\n{code}\n```\n\n</details>\n"
     return "\n\n".join(
-        [f"## {title}", "\n".join(summary).strip(), *pictures, *output(script, folder), listing]
+        [f"### {title}", "\n".join(summary).strip(), *pictures, *output(script, folder), listing]
     )
 
 
@@ -75,7 +75,10 @@ def main():
     logging.getLogger("matplotlib").addHandler(Raise(logging.WARNING))
 
     sections = [INTRO]
-    for script in sorted(HERE.glob("plot_*.py")):
+    for script in sorted(HERE.glob("*/plot_*.py")):
+        task = script.with_name("GALLERY_HEADER.txt").read_text(encoding="utf-8").splitlines()[0]
+        if (heading := f"## {task}\n") not in sections:
+            sections.append(heading)
         source = script.read_text(encoding="utf-8")
         absent = [name for name in OPTIONAL if name in source and not find_spec(name)]
         if absent and not arguments.all:

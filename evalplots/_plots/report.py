@@ -197,21 +197,22 @@ def _detection_panels(
     first, *others = read_results(found, Detection).values()
     result_of(Detection, partial(report, **unused), first)  # which refuses the other options
     cut = "f1" if threshold is None else threshold
-    own = palette if others else None
-    panels: list[Panel] = [partial(plot_class_ap, found, summary=True, palette=palette)]
-    panels = panels if first.iou_threshold == "coco" else []
-    panels += [
+    is_coco = first.iou_threshold == "coco"
+    panels: list[Panel] = [
+        partial(plot_class_ap, found, summary=True, palette=palette),
         partial(plot_class_ap, found, top=_MOST_CLASSES, palette=palette),
         partial(plot_detection_errors, found, palette=palette),
-        partial(plot_pr_curve, found, palette=own),
-        partial(
-            plot_pr_tradeoff, found, threshold=cut, palette=own, metrics=["f1"] if others else None
-        ),
-    ]
+        partial(plot_pr_curve, found, palette=palette if others else None),
+    ][not is_coco :]
     if not others:
-        least = float(first.at(cut).printed)
-        top = _MOST_CLASSES // 2 if len(first.per_class) > _MOST_CLASSES // 2 + 1 else None
+        least, most = float(first.at(cut).printed), _MOST_CLASSES // 2
+        top = most if len(first.per_class) > most + 1 else None
+        panels.append(partial(plot_pr_tradeoff, first, threshold=cut))
         panels.append(partial(plot_confusion_matrix, first, threshold=least, top=top))
+    elif not is_coco or threshold is not None:
+        panels.append(
+            partial(plot_pr_tradeoff, found, threshold=cut, metrics=["f1"], palette=palette)
+        )
     return panels
 
 

@@ -109,7 +109,7 @@ def of_vision(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
         and kind not in ("matrix", "trade-off")
     ):
         yield tr(
-            "Unless one is named, values are means over ten IoU thresholds from {}.",
+            "Unless one is named, values are means over ten IoU thresholds, {}.",
             tr.span(tr.plain(0.5), tr.plain(0.95)),
         )
     elif isinstance(result, Detection | DetectionErrors) or (

@@ -24,6 +24,7 @@ PROPORTIONS = {
 }
 _RATIOS = {"lr_positive", "lr_negative", "observed_expected"}
 _COEFFICIENTS = {"slope", "intercept"}
+_DISTANCES = {"hd95", "assd"}
 
 
 def canonical(metric: str) -> str:
@@ -47,6 +48,10 @@ class Printed:
     @cached_property
     def decimals(self) -> int:
         value, limits = self.estimate.value, (self.estimate.low, self.estimate.high)
+        if self.metric == "gain":  # in AP, of which a ten-thousandth does not matter
+            return numbers.DECIMALS
+        if self.metric in _DISTANCES:
+            return 2 if not 0 < abs(value) < 0.01 else 1 - math.floor(math.log10(abs(value)))
         if (size := abs(value)) >= 10 and math.isfinite(size):  # an amount: four digits will do
             return max(3 - math.floor(math.log10(size)), 0)
         if isinstance(self.estimate, Difference):
@@ -64,7 +69,7 @@ class Printed:
         tr, metric = self.tr, canonical(self.metric)
         if metric in PROPORTIONS and (self.percent or tr.style.percent):
             return tr.proportion(value, decimals, percent=True)
-        if isinstance(self.estimate, Difference):
+        if isinstance(self.estimate, Difference) or metric in _DISTANCES:
             return tr.fixed(value, decimals)
         if metric in _RATIOS:
             return tr.ratio(value)

@@ -135,7 +135,7 @@ def draw_rows(
         bars.pitch = 1.3 / len(keys)
     marks = {header: bars.dots for header, bars in zip(keys, drawn, strict=False) if header}
     columns = [replace(c, key=marks[c.header]) if c.header in marks else c for c in columns]
-    add_table(state, TextTable(columns, [*ends, len(rows) - 1], stripes, len(keys) or dots))
+    add_table(state, TextTable(columns, [*ends, len(rows) - 1], stripes, max(len(keys), 1) * dots))
     return drawn
 
 

@@ -1,6 +1,8 @@
 """A segmentation's scores, case by case."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,6 @@ from evalplots.metrics import Segmentation
 from evalplots.metrics._vision.segmentation import DISTANCES, CaseMetric, Statistic, statistic_for
 
 _ROLES = ["dots", "intervals", "cases", "table", "note"]
-_NAMES = {"dice": "Dice", "iou": "IoU", "hd95": "HD95", "assd": "ASSD"}
 
 
 def plot_case_scores(
@@ -129,10 +130,15 @@ def case_rows(
         raise ValueError("No case has any of these classes, so there is nothing to draw.")
     names += [None] * (len(names) > 1 and metric not in DISTANCES)
 
-    def label(tr: Translator) -> str:
-        name = tr("Mean {}" if statistic == "mean" else "Median {}", tr(_NAMES[metric]))
+    def label(tr: Translator, *, is_bare: bool = False) -> str:
+        name = tr.metric(metric) if metric != "iou" else tr("IoU")
+        name = name if is_bare else tr("Mean {}" if statistic == "mean" else "Median {}", name)
         own = escape_mathtext(unit) if unit else "" if first.has_spacing else tr("pixels")
-        return tr("{}, {}", name, own) if own and metric in DISTANCES else name
+        return (
+            tr("{} ({})" if is_bare else "{}, {}", name, own)
+            if own and metric in DISTANCES
+            else name
+        )
 
     def each(number: Any) -> dict[str, list[Any]]:
         return {model: [number(own, name) for name in names] for model, own in results.items()}
@@ -141,8 +147,9 @@ def case_rows(
     if any(own.failures() for own in results.values()):
         counts["Missed or invented"] = each(Segmentation.failures)
     scores = each(lambda own, name: own.estimate(metric, of=name, statistic=statistic))
+    rows = ScoreRows(metric, label, names, scores, counts, header=statistic.capitalize())
     return with_tests(
-        ScoreRows(metric, label, names, scores, counts),
+        replace(rows, axis=partial(label, is_bare=True)),
         reference,
         lambda model, i: results[model].difference(
             results[reference], metric, of=names[i], statistic=statistic

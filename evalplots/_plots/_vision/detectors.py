@@ -163,7 +163,12 @@ def _summary_rows(results: Mapping[str, Detection], reference: Any) -> ScoreRows
         return Difference(scores[model][row].value - scores[reference][row].value)
 
     rows = ScoreRows(
-        "average_precision", lambda tr: tr("Estimate"), names, scores, subject="Metric"
+        "average_precision",
+        lambda tr: tr("Estimate"),
+        names,
+        scores,
+        subject="Metric",
+        header="Estimate",
     )
     return with_tests(rows, reference, test)
 
@@ -259,4 +264,5 @@ def error_rows(errors: Mapping[str, Any]) -> ScoreRows:
         {model: [Estimate(gain) for gain in own.gains.values()] for model, own in errors.items()},
         {"Errors": {model: list(own.counts.values()) for model, own in errors.items()}},
         subject="Reason",
+        header="Gain in AP",
     )

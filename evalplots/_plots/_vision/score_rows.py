@@ -34,11 +34,16 @@ class ScoreRows:
     tests: Mapping[str, Sequence[Difference]] = field(default_factory=dict)
     reference: str | None = None
     subject: str = "Class"
+    header: str = "AP"  # over a lone model's numbers, where the axis says the rest
+    axis: Callable[[Translator], str] | None = None  # in place of `label`, for a lone model
 
     def name(self, tr: Translator, row: int) -> str:
         name = self.names[row]
         if name is not None and self.subject == "Reason":
             return tr(name).capitalize()
+        if name is not None and self.subject == "Metric" and "_" in name:
+            metric, size = name.split("_")
+            return tr("{} ({})", metric, tr(size))
         return tr("Mean") if name is None else name
 
     @property
@@ -96,14 +101,14 @@ def draw_score_rows(
 ) -> tuple[AxesState, list[artists.ArtistProps], Any]:
     """The Axes, each model's properties, and the y of each row's dot for each model."""
     models, count = list(rows.scores), len(rows.names)
-    lines = count * max(height, 0.3 + 0.55 * len(models))
+    lines = count * height * max(1, 0.3 + 0.55 * len(models))
     spec = rows_spec(kind, lines, len(models) + 1.5 * len(rows.tests) + 0.5 * (height > 1))  # type: ignore[arg-type]
     state = prepare_axes(replace(spec, terms={"rows": rows}), options)
     tr, show = translator(state), partial(printed, state, rows.metric)
     props = marker_props(list(series_props.on(state)), series_props.style)
     level = next((e.level for own in rows.scores.values() for e in own if e.level), None)
     keys = [escape_mathtext(model) for model in models] if len(models) > 1 else []
-    headers = keys or [tr.header(rows.label(tr), level)]
+    headers = keys or [tr.header(tr(rows.header), level)]
     drawn, tested = [], dict[str, None]()
     for row in range(count):
         for series, (model, header) in enumerate(zip(models, headers, strict=True)):
@@ -117,11 +122,18 @@ def draw_score_rows(
                 texts[name], tested[name] = words, None
             name = escape_mathtext(rows.name(tr, row))
             drawn.append(Row(name, score, texts, series, continues=series > 0))
-    label = rows.label(tr) if len(models) == 1 else tr.header(rows.label(tr), level)
+        drawn[-len(models)] = replace(drawn[-len(models)], is_total=rows.names[row] is None)
+    label = tr.header(rows.label(tr), level) if keys else (rows.axis or rows.label)(tr)
     artists.set_axis(state, "x", label, limits, unit="score" if limits[1] < 1.1 else None)
     left = [tr(name) for name in rows.counts]
     draw_rows(
-        state, drawn, [*headers, *tested], props, left=left, keys=keys, dots=2 if height > 1 else 1
+        state,
+        drawn,
+        [*headers, *tested],
+        props,
+        left=left,
+        keys=keys,
+        dots=1 if height == 1 else 2 + (not keys),
     )
     return state, props, np.reshape(side_by_side(drawn, len(models))[1], (count, len(models)))
 

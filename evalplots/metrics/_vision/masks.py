@@ -105,16 +105,16 @@ class MaskIou(Result):
         return float(mean_of_defined(np.array(list(self.dice.values()))))
 
     def confusion(self) -> Confusion:
-        """Return the matrix of pixels. Values that are not among the classes are "other"."""
+        """Return the matrix of pixels. Values that `classes` leaves out share the name "…"."""
         names = [str(name) for name in self.pixel_values]
         codes = {v: i for i, values in enumerate(self.pixel_values.values()) for v in values}
         if self.binary:
-            names, codes = ["background", "foreground"], dict.fromkeys(codes, 1) | {0: 0}
+            names, codes = ["0", "1"], dict.fromkeys(codes, 1) | {0: 0}
         true, pred = (
             np.array([codes.get(pair[i], len(names)) for pair in self._pixels], np.intp)
             for i in (0, 1)
         )
-        names += ["other"] * int(len(names) in true or len(names) in pred)
+        names += ["…"] * int(len(names) in true or len(names) in pred)
         cells = count_cells(true, pred, len(names), Weights(np.array([*self._pixels.values()])))
         # Neighbouring pixels are not independent cases, so no interval is claimed.
         classes = Classes(tuple(range(len(names))), tuple(names), len(names))
