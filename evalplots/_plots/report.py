@@ -203,7 +203,8 @@ def _detection_panels(
         partial(plot_class_ap, found, top=_MOST_CLASSES, palette=palette),
         partial(plot_detection_errors, found, palette=palette),
         partial(plot_pr_curve, found, palette=palette if others else None),
-    ][not is_coco :]
+    ]
+    panels = panels if is_coco else panels[1:]
     if not others:
         least, most = float(first.at(cut).printed), _MOST_CLASSES // 2
         top = most if len(first.per_class) > most + 1 else None

@@ -12,7 +12,7 @@ import numpy as np
 import evalplots as ep
 
 rng = np.random.default_rng(0)
-names = ["car", "pedestrian", "cyclist", "lorry", "bus"]
+names = ["car", "person", "cyclist", "lorry", "bus"]
 truth = {
     "images": [{"id": number} for number in range(300)],
     "categories": [{"id": number, "name": name} for number, name in enumerate(names)],

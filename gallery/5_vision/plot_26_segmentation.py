@@ -13,14 +13,14 @@ import evalplots as ep
 
 rng = np.random.default_rng(0)
 spacing, names = np.array([2.5, 0.8, 0.8]), {1: "Liver", 2: "Spleen", 3: "Tumour"}
-z, y, x = np.moveaxis(np.moveaxis(np.mgrid[:24, :72, :144], 0, -1) * spacing, -1, 0)
+z, y, x = np.ogrid[:60:2.5, :58:0.8, :115:0.8]
 sizes = rng.normal([22, 14, 6], [2, 1.5, 1], (30, 3))
 
 
 def scans(error):
-    """A ball for each structure, out of place by about `error` mm."""
+    """A ball for each structure, out of place by about `error` mm. Small ones get lost."""
     for radii in sizes:
-        scan = np.zeros(x.shape, np.uint8)
+        scan = np.zeros((z.size, y.size, x.size), np.uint8)
         for value, radius, centre in zip(names, radii, (28, 72, 102), strict=True):
             a, b, c, grown = rng.normal(0, error * rng.lognormal(0, 0.3), 4)
             scan[np.hypot(np.hypot(z - 29 - a, y - 29 - b), x - centre - c) < radius + grown] = (
