@@ -101,7 +101,9 @@ class PlainFormatter(ScalarFormatter):
         labels = [_shortest(value) for value in values]
         if self.aligned and not any("e" in label for label in labels):
             decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
-            ends = (0, 100 if is_percent else 1)
+            # In the middle of an axis, 1 is a number like any other.
+            is_past = self.axis is not None and max(self.axis.get_view_interval()) > 1.4
+            ends = (0,) if is_past else (0, 100 if is_percent else 1)
             labels = [f"{v + 0:,.{decimals * (v not in ends)}f}" for v in np.round(values, 12)]
         zero = self.style.leading_zero or is_percent or self.unit is None
         return [

@@ -23,9 +23,8 @@ def scans(error):
         scan = np.zeros((z.size, y.size, x.size), np.uint8)
         for value, radius, centre in zip(names, radii, (28, 72, 102), strict=True):
             a, b, c, grown = rng.normal(0, error * rng.lognormal(0, 0.3), 4)
-            scan[np.hypot(np.hypot(z - 29 - a, y - 29 - b), x - centre - c) < radius + grown] = (
-                value
-            )
+            squares = (z - 29 - a) ** 2 + (y - 29 - b) ** 2 + (x - centre - c) ** 2
+            scan[squares < (radius + grown) ** 2] = value * (radius > 3.9 * error)
         yield scan
 
 

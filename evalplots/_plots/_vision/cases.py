@@ -130,15 +130,7 @@ def case_rows(
         raise ValueError("No case has any of these classes, so there is nothing to draw.")
     names += [None] * (len(names) > 1 and metric not in DISTANCES)
 
-    def label(tr: Translator, *, is_bare: bool = False) -> str:
-        name = tr.metric(metric) if metric != "iou" else tr("IoU")
-        name = name if is_bare else tr("Mean {}" if statistic == "mean" else "Median {}", name)
-        own = escape_mathtext(unit) if unit else "" if first.has_spacing else tr("pixels")
-        return (
-            tr("{} ({})" if is_bare else "{}, {}", name, own)
-            if own and metric in DISTANCES
-            else name
-        )
+    label = partial(_label, metric, unit, first.has_spacing)
 
     def each(number: Any) -> dict[str, list[Any]]:
         return {model: [number(own, name) for name in names] for model, own in results.items()}
@@ -147,14 +139,25 @@ def case_rows(
     if any(own.failures() for own in results.values()):
         counts["Missed or invented"] = each(Segmentation.failures)
     scores = each(lambda own, name: own.estimate(metric, of=name, statistic=statistic))
-    rows = ScoreRows(metric, label, names, scores, counts, header=statistic.capitalize())
+    rows = ScoreRows(
+        metric, partial(label, statistic), names, scores, counts, header=statistic.capitalize()
+    )
     return with_tests(
-        replace(rows, axis=partial(label, is_bare=True)),
+        replace(rows, axis=partial(label, None)),
         reference,
         lambda model, i: results[model].difference(
             results[reference], metric, of=names[i], statistic=statistic
         ),
     )
+
+
+def _label(metric: str, unit: str | None, has_spacing: bool, statistic: Any, tr: Translator) -> str:
+    name = tr("IoU") if metric == "iou" else tr.metric(metric)
+    name = tr("Mean {}" if statistic == "mean" else "Median {}", name) if statistic else name
+    unit = escape_mathtext(unit) if unit else None if has_spacing else tr("pixels")
+    if unit and metric in DISTANCES:
+        return tr("{}, {}" if statistic else "{} ({})", name, unit)
+    return name
 
 
 def _scattered(count: int) -> Array:

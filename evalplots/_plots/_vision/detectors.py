@@ -1,6 +1,7 @@
 """Detectors on a whole data set: AP by class, and errors by reason."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -140,7 +141,7 @@ def _class_rows(results: Mapping[str, Detection], names: list[Any], reference: A
     support[None] = sum(support.values())
     rows = ScoreRows(
         "average_precision",
-        lambda tr: ap_label(tr, first),
+        partial(ap_label, result=first),
         names,
         {model: [own.estimate(of=name) for name in names] for model, own in results.items()},
         {"Objects": {model: [support[name] for name in names] for model in results}},
@@ -164,7 +165,7 @@ def _summary_rows(results: Mapping[str, Detection], reference: Any) -> ScoreRows
 
     rows = ScoreRows(
         "average_precision",
-        lambda tr: tr("Estimate"),
+        _estimate_label,
         names,
         scores,
         subject="Metric",
@@ -254,15 +255,20 @@ def plot_detection_errors(
 def error_rows(errors: Mapping[str, Any]) -> ScoreRows:
     first = next(iter(errors.values()))
 
-    def label(tr: Translator) -> str:
-        return tr("Gain in AP at IoU {}", tr.plain(f"{first.iou_threshold:g}"))
-
     return ScoreRows(
         "gain",
-        label,
+        partial(_gain_label, first.iou_threshold),
         [*FALSE_ALARMS, "Missed"],
         {model: [Estimate(gain) for gain in own.gains.values()] for model, own in errors.items()},
         {"Errors": {model: list(own.counts.values()) for model, own in errors.items()}},
         subject="Reason",
         header="Gain in AP",
     )
+
+
+def _estimate_label(tr: Translator) -> str:
+    return tr("Estimate")
+
+
+def _gain_label(iou_threshold: float, tr: Translator) -> str:
+    return tr("Gain in AP at IoU {}", tr.plain(f"{iou_threshold:g}"))

@@ -126,10 +126,10 @@ class Detection(Result):
 
         It is the mean over the classes, unless `of` names one.
         """
-        place, value, images = self._located(metric, of)
+        place, value, owners = self._located(metric, of)
         if self.confidence.level is None:
             return Estimate(value)
-        return ap_estimate(value, self._evaluation.resampled[place], images, self.confidence)
+        return ap_estimate(value, self._evaluation.resampled[place], owners, self.confidence)
 
     def difference(self, other: "Detection", metric: str = "AP", *, of: Any = None) -> Difference:
         """Return this detector's `estimate` minus another's, from the same resamples of images."""
@@ -137,10 +137,10 @@ class Detection(Result):
         ours, theirs = self._evaluation, other._evaluation
         if replace(theirs.confidence, level=None) != replace(ours.confidence, level=None):
             theirs = replace(theirs, confidence=ours.confidence)
-        (a, first, images), (b, second, _) = (own._located(metric, of) for own in (self, other))
+        (a, first, owners), (b, second, _) = (own._located(metric, of) for own in (self, other))
         confidence = self.confidence if self.confidence.level else Confidence()
         gaps = ours.resampled[a] - theirs.resampled[b]
-        test = ap_difference(first - second, gaps, images, confidence)
+        test = ap_difference(first - second, gaps, owners, confidence)
         return replace(test, p_adjusted=test.p_value)
 
     def check_pairs_with(self, other: "Detection") -> None:
@@ -157,15 +157,15 @@ class Detection(Result):
                 "pair. With YOLO files, give each image with no objects an empty label file."
             )
 
-    def _located(self, metric: str, of: Any) -> tuple[Any, float, int]:
-        """Where a number stands among the resamples, its value, and the images that bear on it."""
+    def _located(self, metric: str, of: Any) -> tuple[Any, float, Array]:
+        """Where a number stands among the resamples, its value, and its true boxes' images."""
         own, names = self._evaluation, list(self.precision)
         check_choice("metric", metric, own.levels)
         check_choice("of", of if of is None else str(of), [None, *names])
         level, code = list(own.levels).index(metric), -1 if of is None else names.index(str(of))
         true = own.data.true
-        images = np.unique(true.image[~true.ignored & ((true.labels == code) | (of is None))])
-        return np.s_[:, level, code], float(own.ap[level, code]), len(images)
+        owners = true.image[~true.ignored & ((true.labels == code) | (of is None))]
+        return np.s_[:, level, code], float(own.ap[level, code]), owners
 
     def errors(self, threshold: float | None = None) -> DetectionErrors:
         """Return the errors by reason, among the boxes scored at least `threshold`."""

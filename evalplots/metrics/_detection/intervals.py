@@ -13,16 +13,16 @@ from evalplots.metrics._result import Estimate, estimate
 FEWEST_IMAGES = 5  # that must hold a class for resampling to show its spread
 
 
-def ap_estimate(value: float, values: Array, images: int, confidence: Confidence) -> Estimate:
+def ap_estimate(value: float, values: Array, owners: Array, confidence: Confidence) -> Estimate:
     """Wilson's limits, at the number of plain cases that would vary as the resamples do.
 
-    `images` counts those that hold the class.
+    `owners` has the image of each true box.
     """
-    values = values[~np.isnan(values)]
+    values, images = values[~np.isnan(values)], len(np.unique(owners))
     if math.isnan(value) or images < FEWEST_IMAGES or len(values) < 2:
         return Estimate(value, withheld=None if math.isnan(value) else "too few images")
     cases = value * (1 - value) / max(values.var(ddof=1), 1e-24) or images
-    cases = min(cases, images) if is_thin(value, images) else cases
+    cases = min(cases, len(owners)) if is_thin(value, len(owners)) else cases
     critical = confidence.critical(images - 1)
     # Interpolation flatters a small sample, by about as much as it flatters the resamples.
     unbiased = np.clip(2 * value - values.mean(), 0, 1)
@@ -30,8 +30,8 @@ def ap_estimate(value: float, values: Array, images: int, confidence: Confidence
     return estimate(value, limits, "bootstrap of images", confidence.level)
 
 
-def ap_difference(value: float, values: Array, images: int, confidence: Confidence) -> Difference:
-    values = values[~np.isnan(values)]
+def ap_difference(value: float, values: Array, owners: Array, confidence: Confidence) -> Difference:
+    values, images = values[~np.isnan(values)], len(np.unique(owners))
     if math.isnan(value) or images < FEWEST_IMAGES or len(values) < 2:
         return Difference(value)
     variance = values.var(ddof=1) * images / (images - 1)
