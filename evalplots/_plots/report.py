@@ -205,6 +205,8 @@ def _detection_panels(
         partial(plot_pr_curve, found, palette=palette if others else None),
     ]
     panels = panels if is_coco else panels[1:]
+    if not all(own.mean_ap > 0 for own in (first, *others)):  # with no hit, no threshold
+        return panels
     if not others:
         least, most = float(first.at(cut).printed), _MOST_CLASSES // 2
         top = most if len(first.per_class) > most + 1 else None

@@ -245,3 +245,36 @@ def test_a_result_becomes_a_report_a_table_and_a_caption():
     assert len(ep.results(figure.axes[0])) == 1
     with pytest.raises(ValueError, match="classes= has no effect"):
         ep.report(found, classes=["a"])
+
+
+def test_the_models_own_classes_and_ids_are_matched_by_name():
+    truth, results = scenes(1, ties=False)
+    expected, names = cocos(truth, results), {0: "Bird", 1: "cat", 2: "狗"}
+    own = [
+        row
+        | {"category_id": {9: 0, 2: 1, 5: 2}[row["category_id"]], "image_id": 14 - row["image_id"]}
+        | {"file_name": f"{row['image_id'] + 100:04}.png"}
+        for row in results
+    ]
+    np.testing.assert_allclose(twelve(truth, own, classes=names), expected)
+    assert list(detection(truth, results, classes={2: "猫"}).per_class) == ["猫", "狗", "bird"]
+
+
+def test_sides_that_cannot_meet_are_not_scored_in_silence():
+    true = [{"boxes": [[40, 40, 90, 90]], "labels": [i % 3]} for i in range(40)]
+    pred = [image | {"scores": [0.9]} for image in true]
+    with pytest.raises(ValueError, match="count from 0 on one side"):
+        detection(true, [image | {"labels": [image["labels"][0] + 1]} for image in pred])
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        detection(true, [image | {"boxes": [[0.4, 0.4, 0.9, 0.9]]} for image in pred])
+    with pytest.warns(ep.EvalplotsWarning, match="Only 0 of 40"):
+        detection(true, [image | {"boxes": [[40, 40, 50, 50]]} for image in pred])
+
+
+def test_p_values_do_not_depend_on_the_rows_that_are_shown():
+    truth, results = scenes(3, 40)
+    found = {
+        n: detection(truth, own, n_boot=100) for n, own in (("a", results), ("b", results[::9]))
+    }
+    whole, few = (ep.table(ep.plot_class_ap(found, reference="a", top=top)) for top in (3, 1))
+    assert few.equals(whole.loc[few.index])

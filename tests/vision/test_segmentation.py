@@ -114,3 +114,27 @@ def test_a_mask_result_draws_dice_and_a_matrix_of_pixels():
     assert not matrix.accuracy.has_interval
     widths = [bar.get_width() for bar in ep.plot_class_iou(result, metric="dice").patches]
     assert widths == pytest.approx(f1_score(true.ravel(), pred.ravel(), average=None))
+
+
+def test_an_invented_structure_counts_against_its_model():
+    lesion, healthy = [[0, 1, 1, 0]], [[0, 0, 0, 0]]
+    true = [lesion, healthy] * 5
+    a, b = segmentation(true, true), segmentation(true, [lesion, [[2, 1, 0, 0]]] * 5)
+    assert b.difference(a, of=1).value == -0.5
+    assert list(ep.table(ep.plot_case_scores({"a": a, "b": b})).index[:2]) == ["a, 1", "a, 2"]
+
+
+def test_a_case_of_one_grey_level_keeps_its_value():
+    true = [[[0, 255, 255]], [[128, 255, 0]]]
+    assert list(segmentation(true, [[[0, 255, 0]], true[1]]).values(of=255)) == [2 / 3, 1]
+
+
+def test_names_and_maps_that_would_mislead_are_refused():
+    true, pred = blobs((8, 20, 20), 0)
+    with pytest.raises(ValueError, match="Count from 1"):
+        segmentation([true], [pred], classes=["liver", "kidney", "spleen", "tumour"])
+    with pytest.raises(ValueError, match="mask > 0"):
+        segmentation([(true == 1) * 255], [pred == 1], classes={1: "liver"})
+    with pytest.raises(ValueError, match="one-hot"):
+        segmentation(*(np.stack([m == v for v in range(4)]) for m in (true, pred)), spacing=[1] * 3)
+    assert segmentation([true], [pred], classes={"background": 0, "liver": 1}).classes == ["liver"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -202,7 +203,7 @@ def plot_confusion_matrix(
     compute = partial(compute, threshold=threshold, ci_method=ci_method)
     if isinstance(y_true, Detection):
         result_of(Detection, partial(compute, threshold=None), y_true, y_pred)  # refuses the rest
-        given: Confusion | ClassMatrices = y_true.confusion(threshold)  # type: ignore[arg-type]
+        given: Confusion | ClassMatrices = y_true.confusion(threshold)
     elif isinstance(y_true, MaskIou):
         given = result_of(MaskIou, compute, y_true, y_pred).confusion()  # type: ignore[union-attr]
     else:
@@ -249,6 +250,8 @@ def plot_confusion_matrix(
     note_absent(state, [name for name in result.classes if name not in shown])
     cut = ""
     if isinstance(y_true, Detection):
+        if not isinstance(threshold, Real | None):  # a rule
+            threshold = float(y_true.at(threshold).printed)
         state.terms |= {"detection": y_true, "least score": threshold}
         cuts = [f"{tr('IoU')} ≥ " + tr.plain(f"{y_true.hit_iou:g}")]
         cut = ", ".join(

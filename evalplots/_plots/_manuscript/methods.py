@@ -67,7 +67,7 @@ METHODS = {
     "paired infinitesimal jackknife": ("the paired infinitesimal jackknife", _JACKKNIFE),
     "Greenwood": ("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
     "bootstrap of images": (
-        "Wilson's method, on the variance of a bootstrap of the images",
+        "Wilson's method, on the variance and bias of a bootstrap of the images",
         _JACKKNIFE,
     ),
     "paired bootstrap of images": ("a t test on a paired bootstrap of the images", _JACKKNIFE),

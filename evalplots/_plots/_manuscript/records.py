@@ -203,7 +203,9 @@ def _by_class(result: Confusion, view: View) -> Iterator[Record]:
     if result.background is None:
         for kind, name in (("macro", tr("Macro average")), ("weighted", tr("Weighted average"))):
             yield row(name, {m: result.average(m, kind) for m in _OF_PR}, support.sum(), True)
-        overall = row(tr("All cases"), {}, support.sum())
+        overall = row(
+            tr("All pixels") if "pixels" in view.terms else tr("All cases"), {}, support.sum()
+        )
         is_printed = view.kind == "matrix" and "accuracy" in view.shown
         overall.cells |= (
             view.cell("accuracy", result.accuracy)

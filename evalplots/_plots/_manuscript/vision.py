@@ -1,6 +1,7 @@
 """The table rows and the caption sentences of boxes and masks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from evalplots._canvas.state import AxesState
@@ -90,7 +91,9 @@ def _(result: Segmentation, view: View) -> Iterator[Record]:
     lines: dict[str, Record] = {}
     for metric in METRICS:
         for record in _of_rows(case_rows({view.name: result}, metric), view):
-            lines.setdefault(record.name, record).cells |= record.cells
+            counts = dict.fromkeys([view.tr("Cases"), view.tr("Missed or invented")], "0")
+            line = lines.setdefault(record.name, replace(record, cells={**counts}))
+            line.cells |= record.cells
     yield from lines.values()
 
 
@@ -117,6 +120,8 @@ def of_vision(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
     ):
         least = result.hit_iou if isinstance(result, Detection) else result.iou_threshold
         yield tr("A hit needs an IoU of at least {}.", tr.plain(f"{least:g}"))
+    if isinstance(result, Detection) and (most := result.max_detections):
+        yield tr("{}.", tr("At most {} boxes for each class and image", tr.count(most)))
     if isinstance(result, Detection) and kind == "trade-off":
         yield tr("The classes are pooled.")
     if isinstance(result, DetectionErrors):
@@ -125,7 +130,10 @@ def of_vision(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
     if "pixels" in state.terms:
         yield tr("The cells count pixels.")
     if isinstance(result, Segmentation) and rows:
-        yield tr("There are {} cases.", tr.count(len(result.cases)))
+        if len(result.cases) > 1:
+            yield tr("There are {} cases.", tr.count(len(result.cases)))
+        if rows.tests and any(own.failures() for own in state.results):
+            yield tr("In a difference, rightly leaving out a structure is a perfect score.")
         if rows.metric in DISTANCES:
             yield tr("A structure that is missed or invented is infinitely far, and has no dot.")
         else:
@@ -136,4 +144,4 @@ def of_vision(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
         yield tr("Differences and P values are against {}.", rows.reference)
         if rows.is_adjusted:
             holm = cited(tr, tr("Holm's method"), "Holm, 1979")
-            yield tr("P values are adjusted by {} over the rows, with the mean apart.", holm)
+            yield tr("P values are adjusted by {} over all classes or metrics.", holm)

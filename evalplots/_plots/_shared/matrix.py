@@ -190,6 +190,7 @@ def draw_matrices(
     if colorbar:
         whole = not wording.normalize and first.counts.dtype.kind == "i"
         cases = tr("{}, weighted", tr("Cases")) if first.sample.weighted else tr("Cases")
+        cases = tr("pixels").capitalize() if "pixels" in state.terms else cases
         label = wording.base(tr) if wording.normalize else cases
         rows = (-0.5, tiles.tops[-1] + size - 0.5)
         unit: Unit = "proportion" if wording.normalize else None

@@ -165,6 +165,7 @@ def draw_iou(
     compute = partial(compute, iou_threshold=iou_threshold, threshold=threshold, measure=measure)
     result = result_of(BoxMatch, compute, true, pred)
     pixels = None if image is None else read_image(image)
+    normalized = normalized or (result.annotations.normalized and pixels is not None)
     result = _in_pixels(result, pixels, normalized)
     style = artists.read_style(style, PolyCollection([]))
     left, top, right, bottom = _view(result, pixels, normalized)

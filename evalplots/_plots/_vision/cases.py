@@ -89,8 +89,10 @@ def plot_case_scores(
     first, *others = results.values()
     for other in others:
         first.paired_rows(other)
-    if len({own.confidence.level for own in results.values()}) > 1:
-        raise ValueError("These results differ in ci=, and one header cannot name both.")
+    if unit and not first.has_spacing:
+        raise ValueError("Distances are in pixels. For a unit, pass spacing= to segmentation.")
+    every = list(dict.fromkeys(name for own in results.values() for name in own.classes))
+    results = {model: own.including(every) for model, own in results.items()}
     rows = case_rows(results, chosen, statistic, unit, reference)
     values = [[own.values(chosen, of=name) for own in results.values()] for name in rows.names]
     finite = np.extract(np.isfinite(values), values)
@@ -108,8 +110,7 @@ def plot_case_scores(
         y = places[:, [series]] + _scattered(x.shape[1]) * 0.56 / len(props)
         color, shown = state.style.blend(0.45, own["color"]), np.isfinite(x)
         artists.add_dots(state, x[shown], y[shown], color, gid="evalplots:cases", **faint)
-    note_absent(state, [str(name) for name in first.classes if str(name) not in rows.names])
-    state.terms["statistic"] = statistic_for(chosen, statistic)
+    note_absent(state, [str(name) for name in every if str(name) not in rows.names])
     return close(state, results)
 
 
@@ -123,7 +124,7 @@ def case_rows(
     statistic, first = statistic_for(metric, statistic), next(iter(results.values()))
     names: list[Any] = [
         name
-        for name in dict.fromkeys(str(name) for own in results.values() for name in own.classes)
+        for name in map(str, first.classes)
         if any(np.isfinite(own.values(of=name)).any() for own in results.values())
     ]
     if not names:

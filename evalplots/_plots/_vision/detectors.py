@@ -57,7 +57,7 @@ def plot_class_ap(
         Put the first detector's worst classes first, or those with the most true boxes.
     top : int, optional
         Show only so many classes, the first in `order`, which is then "support" by default.
-        The mean is still over all.
+        The mean, and the adjustment of P values, are still over all.
     summary : bool, default False
         Draw COCO's twelve numbers in place of the classes.
     reference : str, optional
@@ -108,7 +108,8 @@ def plot_class_ap(
         keys = first.per_class if order == "ap" else {n: -c for n, c in support.items()}
         names = sorted(support, key=keys.__getitem__) if order else list(support)
         shown = names if top is None else names[: read_count(top, "top")]
-        rows = _class_rows(results, [*shown, *[None] * (len(names) > 1)], reference)
+        rows = _class_rows(results, [*names, *[None] * (len(names) > 1)], reference)
+        rows = rows.only([*range(len(shown)), *range(len(names), len(rows.names))])
 
     series_props = SeriesProps(results, palette, style)
     kind = "coco" if summary else "class ap"
@@ -130,8 +131,6 @@ def _read_detectors(given: Any, reference: str | None = None) -> dict[str, Detec
     first, *others = results.values()
     for other in others:
         first.check_pairs_with(other)
-    if len({own.confidence.level for own in results.values()}) > 1:
-        raise ValueError("These results differ in ci=, and one header cannot name both.")
     return results
 
 
@@ -236,7 +235,7 @@ def plot_detection_errors(
     >>> pred = [{"boxes": [[0, 0, 9, 8]], "labels": ["cat"], "scores": [0.8]}]
     >>> ax = ep.plot_detection_errors(ep.metrics.detection(true, pred))
     >>> ep.results(ax)[0].gains["missed"]
-    0.0
+    0.5
     """
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
     errors = {name: own.errors(threshold) for name, own in _read_detectors(result).items()}
@@ -248,7 +247,7 @@ def plot_detection_errors(
     state, props, _ = draw_score_rows("errors", rows, limits, series_props, options)
     if len(errors) == 1:
         draw_bars(state, rows, props[0])
-    state.terms["least score"] = threshold
+    state.terms["least score"] = next(iter(errors.values())).threshold
     return close(state, errors)
 
 

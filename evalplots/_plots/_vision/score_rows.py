@@ -33,6 +33,7 @@ class ScoreRows:
     counts: Mapping[str, Mapping[str, Sequence[int]]] = field(default_factory=dict)  # by header
     tests: Mapping[str, Sequence[Difference]] = field(default_factory=dict)
     reference: str | None = None
+    is_adjusted: bool = False
     subject: str = "Class"
     header: str = "AP"  # over a lone model's numbers, where the axis says the rest
     axis: Callable[[Translator], str] | None = None  # in place of `label`, for a lone model
@@ -46,9 +47,15 @@ class ScoreRows:
             return tr("{} ({})", metric, tr(size))
         return tr("Mean") if name is None else name
 
-    @property
-    def is_adjusted(self) -> bool:
-        return len(self.tests) * sum(name is not None for name in self.names) > 1
+    def only(self, rows: Sequence[int]) -> "ScoreRows":
+        def each(lists: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
+            return {key: [own[row] for row in rows] for key, own in lists.items()}
+
+        counts = {header: each(own) for header, own in self.counts.items()}
+        names = [self.names[row] for row in rows]
+        return replace(
+            self, names=names, scores=each(self.scores), counts=counts, tests=each(self.tests)
+        )
 
     def test_cells(
         self, tr: Translator, model: str, row: int, show: Callable[[Estimate], Words]
@@ -69,6 +76,8 @@ def read_results(given: Any, kind: type, reference: str | None = None) -> dict[s
                 f"of names to that; got {type(result).__name__}."
             )
     check_choice("reference", reference, [None, *(results if len(results) > 1 else ())])
+    if len({result.confidence.level for result in results.values()}) > 1:
+        raise ValueError("These results differ in ci=, and one header cannot name both.")
     return dict(results)
 
 
@@ -88,7 +97,7 @@ def with_tests(
         model: [replace(own, p_adjusted=float(p)) for own, p in zip(line, ps, strict=True)]
         for model, line, ps in zip(models, tests, p_values, strict=True)
     }
-    return replace(rows, tests=adjusted, reference=reference)
+    return replace(rows, tests=adjusted, reference=reference, is_adjusted=p_values.size > 1)
 
 
 def draw_score_rows(

@@ -79,13 +79,16 @@ def from_coco(content: Any, name: str, *, is_truth: bool) -> Source:
     labels = as_labels(_column(rows, "category_id", place))
     corners = np.hstack([bbox[:, :2], bbox[:, :2] + bbox[:, 2:]])
     categories = _by_id(lists.get("categories", []), f"{name}, category")
+    files = {one: own["file_name"] for one, own in images.items() if "file_name" in own}
+    if not is_truth and rows and all("file_name" in row for row in rows):
+        files = {keys[row["image_id"]]: row["file_name"] for row in rows}
     return Source(
         "COCO",
         Boxes(image, corners, size, outline, labels, scores, crowd, ignored),
         ids,
         place,
-        _names(categories) or None,
-        {one: own["file_name"] for one, own in images.items() if "file_name" in own},
+        _names(categories, labels) or None,
+        files,
         {one: (own.get("width"), own.get("height")) for one, own in images.items()},
     )
 
@@ -123,8 +126,11 @@ def _by_id(entries: Sequence[Any], name: str) -> dict[Any, Any]:
     return dict(zip(ids, entries, strict=True))
 
 
-def _names(categories: Mapping[Any, Any]) -> dict[Any, str]:
-    """Categories that share a name, as in Roboflow's exports, are told apart by their ids."""
+def _names(categories: Mapping[Any, Any], labels: Array) -> dict[Any, str]:
+    """Categories that share a name are told apart by their ids."""
     names = {one: str(own.get("name", one)) for one, own in categories.items()}
+    parents = {own.get("supercategory") for one, own in categories.items() if one != 0}
+    if 0 in names and names[0] in parents and 0 not in labels:  # Roboflow's heading, and no class
+        del names[0]
     uses = Counter(names.values())
     return {one: name if uses[name] == 1 else f"{name} ({one})" for one, name in names.items()}

@@ -12,7 +12,7 @@ from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.labels import key_of, sort_keys
 from evalplots._typing import Array
-from evalplots._validation import listing
+from evalplots._validation import listing, warn
 from evalplots.metrics._detection import coco_files
 from evalplots.metrics._detection.sources import Boxes, Source, as_labels, from_dicts
 from evalplots.metrics._detection.yolo_files import from_yolo
@@ -33,13 +33,19 @@ class DataSet:
     files: dict[Any, str]
 
     @property
+    def truth(self) -> list[Array]:
+        """What two detectors must share to be compared."""
+        true = self.true
+        return [true.image, true.corners, true.ignored, np.array(self.names)[true.labels]]
+
+    @property
     def in_pixels(self) -> bool:
         return bool(self.true.corners.max(initial=0) > _NORMALISED)
 
 
 def read_data_set(true: Any, pred: Any, box_format: str, classes: Any, sizes: Any) -> DataSet:
     true = _read(true, "true", may_be_results=False)
-    pred = _read(pred, "pred", may_be_results=isinstance(true, Source))
+    pred = _read(pred, "pred", may_be_results=isinstance(true, Source) or _repeats_images(pred))
     pairs = (
         None if isinstance(true, Source) or isinstance(pred, Source) else pair_images(true, pred)
     )
@@ -58,6 +64,12 @@ def read_data_set(true: Any, pred: Any, box_format: str, classes: Any, sizes: An
     sides = _in_one_unit(sides, true, pred, ids, sizes)
     a, b = (side.take(np.argsort(side.image, kind="stable")) for side in sides)
     return DataSet(a, b, ids, names, true.files)
+
+
+def _repeats_images(pred: Any) -> bool:
+    """COCO's results do, while a dict of one image's only box looks just like one of them."""
+    is_listed = coco_files.is_results(pred) and all("image_id" in row for row in pred)
+    return is_listed and len({str(row["image_id"]) for row in pred}) < len(pred)
 
 
 def _read(value: Any, name: str, *, may_be_results: bool) -> Any:
@@ -108,11 +120,14 @@ def _by_key(true: Source, pred: Source) -> tuple[list[Any], list[Array]]:
     stems = [(_stem(file), one) for one, file in true.files.items()]
     by_id = {_as_number(one): one for one in known} | {one: one for one in known}
     by_stem = {_as_number(stem): one for stem, one in stems} | dict(stems)
+    by_stem |= {PureWindowsPath(file).name: one for one, file in true.files.items()}
     if pred.kind == "YOLO" and len(dict(stems)) < len(stems):
         raise ValueError("Some of true's files share a stem, so YOLO files cannot pair with them.")
     # One way must fit all: ids 1, 2, … and files 2.jpg, 1.jpg, … must not be mixed.
     ways = [by_stem or by_id] if pred.kind == "YOLO" else [by_id, by_stem]
     tries = [[way.get(one, way.get(_as_number(one))) for one in wanted] for way in ways]
+    if pred.kind == "COCO" and len(dict(stems)) == len(stems):  # whose ids may be its own
+        tries.insert(0, [by_stem.get(_stem(pred.files.get(one, ""))) for one in wanted])
     found = min(tries, key=lambda own: own.count(None))
     unknown = [one for one, own in zip(wanted, found, strict=True) if own is None]
     if unknown and (true.kind != "YOLO" or len(unknown) == len(wanted)):
@@ -122,6 +137,8 @@ def _by_key(true: Source, pred: Source) -> tuple[list[Any], list[Array]]:
             f"{where} has the image {unknown[0]!r}, which true ({listing(known, 3)}) lacks. "
             f"So do {len(unknown)} of pred's {len(wanted)} images in all."
         )
+    if len(unknown) > len(known):
+        warn(f"{len(unknown)} images have predictions but no label file, so no objects.")
     found = [one if own is None else own for one, own in zip(wanted, found, strict=True)]
     ids = sort_keys({*known, *found})
     place = {one: number for number, one in enumerate(ids)}
@@ -130,45 +147,63 @@ def _by_key(true: Source, pred: Source) -> tuple[list[Any], list[Array]]:
 
 def _classes(true: Source, pred: Source, classes: Any) -> tuple[Any, tuple[str, ...]]:
     declared = true.names or (pred.names if true.kind == pred.kind else None)
-    if true.kind == "YOLO" and classes is not None and not isinstance(classes, Mapping):
-        classes = read_names(classes, "classes")
-        if all(isinstance(name, str) for name in classes):
-            declared, classes = dict(enumerate(classes)), None
-    labels = [true.boxes.labels, pred.boxes.labels]
+    labels = true.boxes.labels, pred.boxes.labels
+    if classes is not None and (declared or true.kind == "YOLO"):
+        if not isinstance(classes, Mapping):
+            classes = dict(enumerate(read_names(classes, "classes")))
+        given = {key_of(one): name for one, name in classes.items()}
+        if not all(isinstance(name, str) for name in given.values()):
+            raise ValueError("With these files, classes= takes names. It does not pick classes.")
+        declared, pred = _with_names(declared, pred, given) if declared else (given, pred)
     if declared:
-        labels[0] = _among(true, {one: one for one in declared})
-        labels[1] = _among(pred, _meanings(true, pred, declared))
-    is_mixed = true.kind == "YOLO" != pred.kind and labels[1].dtype.kind == "i" and len(labels[1])
-    if is_mixed and set(np.unique(labels[1]) - 1) == set(np.unique(labels[0])):
-        raise ValueError("pred's classes are each 1 more than true's. Subtract 1 from them.")
-    order = declared and {one: declared[one] for one in sort_keys(declared)}
-    codes, names = encode_labels(labels[0], labels[1], order if classes is None else classes)
+        classes = {one: declared[one] for one in sort_keys(declared)}
+        labels = (
+            _among(true, {one: one for one in declared}, declared),
+            _among(pred, _meanings(pred, declared), declared),
+        )
+    codes, names = encode_labels(*labels, classes)
     if not names:
         raise ValueError("No image has a true or a predicted box.")
     return codes, names
 
 
-def _meanings(true: Source, pred: Source, declared: dict[Any, str]) -> dict[Any, Any]:
+def _with_names(
+    declared: dict[Any, str], pred: Source, given: dict[Any, str]
+) -> tuple[dict[Any, str], Source]:
+    """`classes=` has new names for the truth's classes, or else the model's own numbering."""
+    ids = _by_name(declared)
+    if any(ids.get(name.casefold(), one) != one for one, name in given.items()):
+        return declared, replace(pred, names=given)
+    if not given.keys() <= declared.keys():
+        raise ValueError(
+            f"classes= names {listing(given)}, but the truth's classes are {listing(declared)}."
+        )
+    return declared | given, replace(pred, names=None) if pred.names == declared else pred
+
+
+def _by_name(names: dict[Any, str]) -> dict[str, Any]:
+    return {name.casefold(): one for one, name in names.items()}
+
+
+def _meanings(pred: Source, declared: dict[Any, str]) -> dict[Any, Any]:
     """Which of the truth's classes each label of the predictions stands for."""
-    by_name = {key_of(name): one for one, name in declared.items()}
     if pred.names and pred.names != declared:
-        return {one: by_name[key_of(n)] for one, n in pred.names.items() if key_of(n) in by_name}
+        ids = _by_name(declared)
+        return {one: ids.get(name.casefold()) for one, name in pred.names.items()}
     if pred.kind == "YOLO":  # whose classes count from 0, while COCO's ids have gaps
         return dict(enumerate(sort_keys(declared)))
-    return by_name | {one: one for one in declared}
+    return {key_of(name): one for one, name in declared.items()} | {one: one for one in declared}
 
 
-def _among(side: Source, meanings: dict[Any, Any]) -> Array:
-    labels = side.boxes.labels.tolist()
-    known = {
-        label: meanings.get(_as_number(key_of(label)), meanings.get(key_of(label)))
-        for label in dict.fromkeys(labels)
-    }
-    for label, meaning in known.items():
-        if meaning is None:
+def _among(side: Source, meanings: dict[Any, Any], declared: dict[Any, str]) -> Array:
+    labels, known = side.boxes.labels.tolist(), {}
+    for label in dict.fromkeys(labels):
+        known[label] = meanings.get(key := key_of(label), meanings.get(_as_number(key)))
+        if known[label] is None:
+            name = f" ({side.names[key]!r})" if side.names and key in side.names else ""
             raise ValueError(
-                f"{side.place(labels.index(label))} has the class {label!r}, which is not among "
-                f"the {len(set(meanings.values()))} that the truth declares ({listing(meanings)})."
+                f"{side.place(labels.index(label))} has the class {label!r}{name}, which is not "
+                f"among the truth's {len(declared)}: {listing(declared.items(), 4)}."
             )
     return as_labels(list(map(known.__getitem__, labels)))
 
@@ -178,9 +213,13 @@ def _in_one_unit(
 ) -> list[Boxes]:
     """YOLO's boxes in pixels, if the pictures' sizes are known."""
     are_yolo = [side.kind == "YOLO" for side in (true, pred)]
+    has_sizes = bool(true.sizes) and all(None not in size for size in true.sizes.values())
+    if given is not None and (has_sizes or not any(are_yolo)):
+        raise ValueError("image_sizes= is only for YOLO files whose truth gives no sizes.")
     if not any(are_yolo):
-        if given is not None:
-            raise ValueError("image_sizes= is for YOLO files, whose boxes are not in pixels.")
+        least, most = sorted(side.corners.max(initial=0) for side in sides)
+        if 0 < least <= 1.1 and most > 30:
+            raise ValueError("One side's boxes are in pixels, and the other's between 0 and 1.")
         return sides
     if given is None and all(side.corners.max(initial=0) <= _NORMALISED for side in sides):
         return sides

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -22,7 +23,12 @@ from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._detection import cut_offs
 from evalplots.metrics._detection.average_precision import RECALLS
 from evalplots.metrics._detection.data_sets import read_data_set
-from evalplots.metrics._detection.errors import DetectionErrors, errors_of, outcomes
+from evalplots.metrics._detection.errors import (
+    DetectionErrors,
+    check_sides_meet,
+    errors_of,
+    outcomes,
+)
 from evalplots.metrics._detection.evaluation import COCO_THRESHOLDS, Evaluation
 from evalplots.metrics._detection.intervals import ap_difference, ap_estimate
 from evalplots.metrics._result import Estimate, Result
@@ -148,10 +154,7 @@ class Detection(Result):
         a, b = self._evaluation, other._evaluation
         if (self.iou_threshold, a.most) != (other.iou_threshold, b.most):
             raise ValueError("These results differ in iou_threshold= or max_detections=.")
-        if a.data.ids != b.data.ids or any(
-            not np.array_equal(getattr(a.data.true, column), getattr(b.data.true, column))
-            for column in ("image", "corners", "ignored")
-        ):
+        if a.data.ids != b.data.ids or not all(map(np.array_equal, a.data.truth, b.data.truth)):
             raise ValueError(
                 "These detectors were judged on different images or true boxes, so they do not "
                 "pair. With YOLO files, give each image with no objects an empty label file."
@@ -167,24 +170,27 @@ class Detection(Result):
         owners = true.image[~true.ignored & ((true.labels == code) | (of is None))]
         return np.s_[:, level, code], float(own.ap[level, code]), owners
 
-    def errors(self, threshold: float | None = None) -> DetectionErrors:
+    def errors(self, threshold: Rule | None = None) -> DetectionErrors:
         """Return the errors by reason, among the boxes scored at least `threshold`."""
-        check_cut_off(threshold, [self._evaluation.pred.scores])
-        return errors_of(self._evaluation, threshold and float(threshold))
+        return errors_of(self._evaluation, self._least(threshold))
 
-    def image(self, image: Any, threshold: float | None = None) -> BoxMatch:
+    def _least(self, threshold: Rule | None) -> float | None:
+        if threshold is not None and not isinstance(threshold, Real):
+            return self.at(threshold).threshold
+        check_cut_off(threshold, [self._evaluation.pred.scores])  # type: ignore[arg-type]
+        return None if threshold is None else float(threshold)
+
+    def image(self, image: Any, threshold: Rule | None = None) -> BoxMatch:
         """Return one image's boxes, matched, for :func:`~evalplots.draw_iou`."""
         own, ids = self._evaluation, [key_of(one) for one in self.images]
-        check_cut_off(threshold, [own.pred.scores])
         if key_of(image) not in ids:
             raise ValueError(f"{image!r} is not one of the images, {listing(self.images)}.")
-        return matched(own.image(ids.index(key_of(image)), threshold), self.hit_iou)
+        return matched(own.image(ids.index(key_of(image)), self._least(threshold)), self.hit_iou)
 
-    def worst_images(self, count: int = 6, threshold: float | None = None) -> dict[Any, BoxMatch]:
+    def worst_images(self, count: int = 6, threshold: Rule | None = None) -> dict[Any, BoxMatch]:
         """Return the images with the most false alarms and misses, worst first, as from `image`."""
         own, ids = self._evaluation, self.images
-        check_cut_off(threshold, [own.pred.scores])
-        _, is_false, is_unfound = outcomes(own, threshold and float(threshold))
+        _, is_false, is_unfound = outcomes(own, threshold := self._least(threshold))
         wrong = np.bincount(np.append(own.pred.image[is_false], own.data.true.image[is_unfound]))
         worst = np.argsort(-wrong, kind="stable")[: read_count(count, "count")]
         return {ids[i]: self.image(ids[i], threshold) for i in worst if wrong[i]}
@@ -209,13 +215,12 @@ class Detection(Result):
         scores = scores[len(scores) - np.unique(np.rint(places)).astype(int)[::-1]]
         return scores, cut_offs.rates_at(self._ranked, scores)[metric]
 
-    def confusion(self, threshold: float | None = None) -> Confusion:
+    def confusion(self, threshold: Rule | None = None) -> Confusion:
         """Return the matrix of the boxes scored at least `threshold`, with a background class.
 
         Boxes of one class are matched first; those left over may then match across classes.
         """
-        check_cut_off(threshold, [self._evaluation.data.pred.scores])
-        names = tuple(self.precision)
+        names, threshold = tuple(self.precision), self._least(threshold)
         none, true, predicted = len(names), [], []
         for number in range(len(self.images)):
             own = self._evaluation.image(number, threshold)
@@ -308,10 +313,11 @@ def detection(
     else:
         iou_threshold = read_fraction(iou_threshold, "iou_threshold", one=True)
         thresholds, most = np.array([iou_threshold]), np.inf
-    most = most if max_detections is None else read_count(max_detections, "max_detections")
+    if max_detections is not None:  # AR10 needs more than ten
+        most = read_count(max_detections, "max_detections", least=11 if is_coco else 1)
     confidence = read_confidence(ci, None, n_boot, random_state)
     data = read_data_set(true, pred, box_format, classes, image_sizes)
-    own = Evaluation(data, thresholds, most, confidence)
+    check_sides_meet(own := Evaluation(data, thresholds, most, confidence))
     return Detection(
         dict(zip(data.names, own.precision.mean(axis=0), strict=True)),
         own.summary() if is_coco else {"AP": float(own.ap[0, -1])},

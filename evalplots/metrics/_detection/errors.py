@@ -7,6 +7,7 @@ import numpy as np
 
 from evalplots._stats.arithmetic import mean_of_defined
 from evalplots._typing import Array
+from evalplots._validation import warn
 from evalplots.metrics._detection.assignment import Pairs, overlapping
 from evalplots.metrics._detection.average_precision import Hits
 from evalplots.metrics._detection.evaluation import Evaluation
@@ -56,6 +57,23 @@ def outcomes(evaluation: Evaluation, threshold: float | None) -> tuple[Array, Ar
     return is_hit, is_kept & (matches < 0), is_unfound
 
 
+def check_sides_meet(evaluation: Evaluation) -> None:
+    """Next to no hit is far more often a slip in the files than a detector's doing."""
+    true, pred = evaluation.data.true, evaluation.pred
+    fewer, hits = min(len(true), len(pred)), np.count_nonzero(evaluation.matches >= 0)
+    if fewer < 30 or hits > 0.05 * fewer or evaluation.thresholds[0] > 0.5:
+        return
+    pairs = overlapping(true, pred, (true.image, pred.image), 0.5)
+    shifts = pred.labels[pairs.pred] - true.labels[pairs.true]
+    if max(np.count_nonzero(shifts == shift) for shift in (-1, 1)) > max(fewer, len(shifts)) / 2:
+        raise ValueError(
+            "The boxes overlap well, but each has the class next to the true one. Do the classes "
+            "count from 0 on one side, and from 1 on the other?"
+        )
+    doubt = "the classes' numbers" if len(shifts) > fewer / 2 else "box_format= and the image ids"
+    warn(f"Only {hits} of {len(pred):,} predicted boxes are hits. Check {doubt}.")
+
+
 def errors_of(evaluation: Evaluation, threshold: float | None) -> DetectionErrors:
     true, pred, least = evaluation.data.true, evaluation.pred, evaluation.least[0]
     is_hit, is_false, is_unfound = outcomes(evaluation, threshold)
@@ -76,8 +94,7 @@ def errors_of(evaluation: Evaluation, threshold: float | None) -> DetectionError
         order = np.lexsort([pred.image, -pred.scores, labels])
         starts = labels[order].searchsorted(np.arange(len(totals) + 1))
         hits = Hits.of(starts, is_hit[order], ~(is_hit | is_false)[order])
-        ap = np.nan_to_num(hits.precision(left).mean(axis=1))
-        return float(mean_of_defined(ap[totals > 0]))
+        return float(mean_of_defined(hits.precision(left).mean(axis=1)))
 
     before, counts, gains = mean_ap(pred.labels, is_hit, is_false), {}, {}
     for number, name in enumerate(FALSE_ALARMS):

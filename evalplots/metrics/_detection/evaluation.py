@@ -165,4 +165,5 @@ class Evaluation:
             kept,
             true.crowd,
             true.ignored,
+            normalized=not self.data.in_pixels,
         )

@@ -28,6 +28,7 @@ class ImageAnnotations:
     crowd: Array
     ignored: Array  # true boxes that need not be found: crowds, and those flagged so
     paired: bool = False
+    normalized: bool = False  # known to be so, as YOLO's are
 
 
 def read_annotations(

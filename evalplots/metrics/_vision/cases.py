@@ -1,28 +1,28 @@
 """The cases of a segmentation: each one's pair of maps and its spacing, read a case at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import zip_longest
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import to_array, to_numbers
+from evalplots._inputs.arrays import is_pandas, to_array, to_numbers
 from evalplots._typing import Array
 from evalplots._validation import listing
-from evalplots.metrics._vision.label_maps import read_pair
-
-_MISSING = object()
+from evalplots.metrics._vision.label_maps import check_not_one_hot, in_step, read_pair
 
 
 def read_cases(
     true: Any, pred: Any, spacing: Any, classes: int
 ) -> Iterator[tuple[Any, Array, Array, Array]]:
     """Each case's name, maps and spacing. `classes` is the number of names that the user gave."""
+    if isinstance(true, Mapping) and is_pandas(spacing) and spacing.ndim == 2:
+        spacing = dict(zip(spacing.index, spacing.to_numpy(), strict=True))
     spacings = _read_spacing(spacing)
     first = next(iter(spacings.values()), ()) if isinstance(spacings, dict) else spacings
     axes = np.shape(first)[-1] if np.ndim(first) else None
     count = 0
-    for name, a, b in _pairs(true, pred, axes):
+    for name, a, b in _pairs(true, pred, axes, classes):
         maps = read_pair(a, b, f"[{name!r}]", classes, is_volume=axes == 3)
         own = spacings
         if isinstance(own, dict):
@@ -55,7 +55,7 @@ def _read_spacing(spacing: Any) -> Array | dict[Any, Array]:
     return dict(enumerate(numbers)) if numbers.ndim > 1 else numbers
 
 
-def _pairs(true: Any, pred: Any, axes: int | None) -> Iterator[tuple[Any, Any, Any]]:
+def _pairs(true: Any, pred: Any, axes: int | None, classes: int) -> Iterator[tuple[Any, Any, Any]]:
     if isinstance(true, Mapping) or isinstance(pred, Mapping):
         if not (isinstance(true, Mapping) and isinstance(pred, Mapping)):
             raise TypeError("Pass both true and pred as mappings of cases, or neither.")
@@ -63,17 +63,15 @@ def _pairs(true: Any, pred: Any, axes: int | None) -> Iterator[tuple[Any, Any, A
             raise ValueError(f"The cases {listing(odd)} are in only one of true and pred.")
         yield from ((name, true[name], pred[name]) for name in true)
         return
-    sides = _cases(true, "true", axes), _cases(pred, "pred", axes)
-    for number, pair in enumerate(zip_longest(*sides, fillvalue=_MISSING)):
-        for name, item in zip(("true", "pred"), pair, strict=True):
-            if item is _MISSING:
-                raise ValueError(f"{name} ends after {number} cases, but the other has more.")
-        yield number, *pair
+    yield from in_step(_cases(true, "true", axes, classes), _cases(pred, "pred", axes, classes))
 
 
-def _cases(value: Any, name: str, axes: int | None) -> Iterable[Any]:
+def _cases(value: Any, name: str, axes: int | None, classes: int) -> Iterable[Any]:
     if isinstance(value, list | tuple):
-        return value if not value or to_array(value[:1], name).ndim > 2 else [value]
+        is_list = (
+            not value or isinstance(value[0], str | PathLike) or to_array(value[:1], name).ndim > 2
+        )
+        return value if is_list else [value]
     shape = tuple(getattr(value, "shape", ()))
     if len(shape) == 3 and axes is None:
         raise ValueError(
@@ -81,4 +79,6 @@ def _cases(value: Any, name: str, axes: int | None) -> Iterable[Any]:
             "spacing= with three numbers for a volume, or with two for pictures."
         )
     is_stream = isinstance(value, Iterable) and not (shape or isinstance(value, str | bytes))
-    return value if is_stream or len(shape) > (axes or 3) else [value]
+    if is_stack := len(shape) > (axes or 3):
+        check_not_one_hot(value, name, classes)
+    return value if is_stream or is_stack else [value]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ _MISSING = object()
 
 def read_map(value: Any, name: str, classes: int = 0, is_volume: bool = False) -> Array:
     """Whole numbers, with no axis of length 1 to spare. A volume's few slices are no colours."""
+    if isinstance(value, str | PathLike):
+        raise TypeError(f"{name} is a path. Read the file, and pass its array.")
     if isinstance(value, Image.Image) and len(value.getbands()) > 1:
         pixels = _one_channel(
             np.asarray(value if "A" in value.mode else value.convert("RGB")), name
@@ -27,7 +30,7 @@ def read_map(value: Any, name: str, classes: int = 0, is_volume: bool = False) -
         ):
             pixels = _one_channel(pixels, name)
     if not (is_volume and pixels.ndim == 3):
-        _check_not_one_hot(pixels, name, classes)
+        check_not_one_hot(pixels, name, classes)
     if not pixels.size or not pixels.ndim:
         raise ValueError(f"{name} must be a map of pixels; got shape {pixels.shape}.")
     if pixels.dtype.kind == "f":
@@ -58,7 +61,7 @@ def _one_channel(pixels: Array, name: str) -> Array:
     return pixels[..., 0]
 
 
-def _check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
+def check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
     """Masks that share out the pixels, or one for each of several names, are one map's classes."""
     shape = tuple(stack.shape)
     last = [len(shape) - 1] * (len(shape) > 2 and shape[-1] < min(shape[-3:-1]))
@@ -130,19 +133,25 @@ def _maps(value: Any, name: str, classes: int) -> Iterable[Any]:
         return value if not value or np.ndim(to_array(value[:1], "A mask")) > 2 else [value]
     shape = tuple(getattr(value, "shape", ()))
     if len(shape) > 2 and shape[-1] > 4:
-        _check_not_one_hot(value, name, classes)
+        check_not_one_hot(value, name, classes)
         return value  # type: ignore[no-any-return]  # a stack, perhaps one on disk
     is_stream = isinstance(value, Iterable) and not (shape or isinstance(value, str | bytes))
     return value if is_stream else [value]
 
 
-def pairs_of_maps(true: Any, pred: Any, classes: int) -> Iterator[tuple[Array, Array]]:
-    """`classes` is the number of names that the user gave."""
-    number, sides = -1, (_maps(true, "true", classes), _maps(pred, "pred", classes))
-    for number, pair in enumerate(zip_longest(*sides, fillvalue=_MISSING)):
-        for name, item in zip(("true", "pred"), pair, strict=True):
-            if item is _MISSING:
-                raise ValueError(f"{name} ends after {number} maps, but the other has more.")
-        yield read_pair(*pair, where=f"[{number}]" if number else "", classes=classes)
+def in_step(true: Iterable[Any], pred: Iterable[Any]) -> Iterator[tuple[int, Any, Any]]:
+    """Numbered pairs from two streams, which must be equally long and not empty."""
+    number = -1
+    for number, (a, b) in enumerate(zip_longest(true, pred, fillvalue=_MISSING)):
+        if a is _MISSING or b is _MISSING:
+            name = "true" if a is _MISSING else "pred"
+            raise ValueError(f"{name} ends after {number} maps, but the other has more.")
+        yield number, a, b
     if number < 0:
         raise ValueError("true and pred hold no maps.")
+
+
+def pairs_of_maps(true: Any, pred: Any, classes: int) -> Iterator[tuple[Array, Array]]:
+    """`classes` is the number of names that the user gave."""
+    for number, a, b in in_step(_maps(true, "true", classes), _maps(pred, "pred", classes)):
+        yield read_pair(a, b, f"[{number}]" if number else "", classes)

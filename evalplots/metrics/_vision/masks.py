@@ -143,7 +143,13 @@ class MaskIou(Result):
                 f"marks pixels with no label. Pass ignore_index={min(voids)}; or, if it is a "
                 "class, list all classes in classes=."
             )
-        self.areas  # noqa: B018  (checks `classes` now, and not when a number is read)
+        found = (true | pred) - {0, self._ignored}
+        unlisted = found.difference(*self.pixel_values.values())
+        if _VOID in found and unlisted and replace(self, class_set=None).binary:
+            raise ValueError(
+                "A mask holds 0 and 255, and classes= does not list all the masks' values. Pass "
+                "mask > 0, so that the foreground is 1 on both sides."
+            )
         return self
 
     def _exported(self) -> list[str]:
@@ -201,6 +207,10 @@ def read_class_options(classes: Any, ignore_index: Any) -> tuple[Any, int | None
         ignore_index = read_count(ignore_index, "ignore_index", least=-(2**63))
     if classes is not None:
         classes = dict(classes) if isinstance(classes, Mapping) else read_names(classes, "classes")
+    if isinstance(classes, dict) and all(
+        isinstance(k, str) and isinstance(v, int) for k, v in classes.items()
+    ):
+        classes = {value: name for name, value in classes.items()}  # as nnU-Net lists them
     return classes, ignore_index
 
 

@@ -1,6 +1,8 @@
 """Overlap and surface distance for each case and class, as medical papers report them."""
 
 import math
+import re
+import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -24,7 +26,7 @@ from evalplots.metrics._vision.surfaces import surface_distances
 CaseMetric = Literal["dice", "iou", "hd95", "assd"]
 Statistic = Literal["mean", "median"]
 METRICS, DISTANCES = get_args(CaseMetric), ("hd95", "assd")
-_BACKGROUND = ("background", "bg", "背景", "배경")
+_BACKGROUND = "0|back.?ground|bg|unlabell?ed|void|none|clear label|背景|배경"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,7 +52,7 @@ class Segmentation(Result):
     assd: Array
     confidence: Confidence = field(repr=False)
     has_spacing: bool = field(repr=False)
-    _true_sizes: Array  # by which two results know that they share their truth
+    _checksums: Array  # by which two results know that they share their truth and its spacing
 
     def values(self, metric: CaseMetric = "dice", *, of: Any = None) -> Array:
         """Return each case's score for the class `of`, or else its mean over the classes."""
@@ -83,17 +85,26 @@ class Segmentation(Result):
         """Return the mean or median of this model's `values` minus another's, case by case."""
         rows, statistic = self.paired_rows(other), statistic_for(metric, statistic)
         a, b = self.values(metric, of=of), other.values(metric, of=of)[rows]
-        a, b = np.compress(~np.isnan(a) & ~np.isnan(b), [a, b], axis=1)
+        both = np.compress(~(np.isnan(a) & np.isnan(b)), [a, b], axis=1)
+        # Where one model invents a structure, the other is perfect in leaving it out.
+        a, b = np.where(np.isnan(both), metric not in DISTANCES, both)
         gaps = np.subtract(a, b, out=np.zeros(len(a)), where=a != b)  # two failures are a tie
         run = case_summaries.paired_t if statistic == "mean" else case_summaries.sign_test
         test = run(gaps, self.confidence)
         return replace(test, p_adjusted=test.p_value)
 
+    def including(self, classes: list[Any]) -> "Segmentation":
+        """For drawing: with the classes that only another model has."""
+        more = [name for name in classes if name not in self.classes]
+        gaps = np.full((len(self.cases), len(more)), np.nan)
+        wider: Any = {metric: np.hstack([getattr(self, metric), gaps]) for metric in METRICS}
+        return replace(self, classes=[*self.classes, *more], **wider)
+
     def paired_rows(self, other: "Segmentation") -> list[int]:
         """For drawing: where another model has each of these cases, if it has the same."""
         place = {case: row for row, case in enumerate(other.cases)}
         rows = [place.get(case, -1) for case in self.cases]
-        if set(place) != set(self.cases) or (self._true_sizes != other._true_sizes[rows]).any():
+        if set(place) != set(self.cases) or (self._checksums != other._checksums[rows]).any():
             raise ValueError(
                 "These models differ in their cases, true maps or spacing, so they do not pair."
             )
@@ -142,7 +153,7 @@ def segmentation(
         for each, as rows or by name. Distances are in its unit, and otherwise in pixels.
     classes : list or mapping, optional
         Names for the codes 0, 1, …, a mapping of value to name, or the values to score. The
-        value 0 is scored only if it is listed, under another name than "background".
+        value 0 is the background, and is not scored.
     ignore_index : int, optional
         The true value of pixels that do not count.
     ci : float or None, default 0.95
@@ -160,52 +171,62 @@ def segmentation(
     """
     confidence = read_confidence(ci)
     classes, ignore_index = read_class_options(classes, ignore_index)
-    pixels, names, scores, sizes = Counter[tuple[int, int]](), [], [], []
+    _check_zero_is_background(classes)
+    pixels, names, scores, checksums = Counter[tuple[int, int]](), [], [], []
     for name, a, b, steps in progress(read_cases(true, pred, spacing, len(classes or ())), "Cases"):
         pixels.update(counts := Counter(count_pixels(a.ravel(), b.ravel())))
+        values = {value for pair in counts for value in pair} - {0, ignore_index}
         if ignore_index is not None:  # which then belongs to no structure, on either side
             b = np.where(a == ignore_index, a, b)
             counts = Counter({pair: n for pair, n in counts.items() if pair[0] != ignore_index})
-        if MaskIou(counts, classes, ignore_index, 1).binary:
+        if len(values) == 2 and MaskIou(counts, classes, ignore_index, 1).binary:  # 1 and 255
             a, b = (((side != 0) & (a != ignore_index)).view(np.uint8) for side in (a, b))
             counts = Counter(count_pixels(a.ravel(), b.ravel()))
-        scored = {value for pair in counts for value in pair} - {ignore_index}
-        scores.append(
-            _scores(a, b, counts, scored - (set() if _scores_zero(classes) else {0}), steps)
-        )
+        scores.append(_scores(a, b, counts, ignore_index, steps))
         names.append(name)
-        sizes.append(np.count_nonzero(a) * np.prod(steps * np.ones(a.ndim)))
-    values = pooled(pixels, classes, ignore_index, len(names)).pixel_values
-    listed = {name: own[0] for name, own in values.items() if own[0] or _scores_zero(classes)}
-    if not listed:
+        checksums.append(zlib.crc32(np.append(steps * np.ones(a.ndim), np.count_nonzero(a)).data))
+    listed = pooled(pixels, classes, ignore_index, len(names)).pixel_values
+    if not (listed := {name: own for name, own in listed.items() if own != [0]}):
         raise ValueError("The maps hold nothing but background, so there is no class to score.")
-    table = np.array([[own.get(v, [math.nan] * 4) for v in listed.values()] for own in scores])
-    dice, iou, hd95, assd = np.moveaxis(table, 2, 0)
+    table = [
+        [next((case[v] for v in own if v in case), [math.nan] * 4) for own in listed.values()]
+        for case in scores
+    ]
+    dice, iou, hd95, assd = np.moveaxis(np.array(table), 2, 0)
     return Segmentation(
-        names, list(listed), dice, iou, hd95, assd, confidence, spacing is not None, np.array(sizes)
+        names,
+        list(listed),
+        dice,
+        iou,
+        hd95,
+        assd,
+        confidence,
+        spacing is not None,
+        np.array(checksums),
     )
 
 
-def _scores_zero(classes: Any) -> bool:
-    if not classes:
-        return False
-    if not isinstance(classes, Mapping):
-        classes = dict(
-            enumerate(classes)
-            if isinstance(classes[0], str)
-            else zip(classes, classes, strict=True)
+def _check_zero_is_background(classes: Any) -> None:
+    is_named = classes and not isinstance(classes, Mapping) and isinstance(classes[0], str)
+    names = (
+        dict(enumerate(classes)) if is_named else classes if isinstance(classes, Mapping) else {}
+    )
+    if not re.fullmatch(_BACKGROUND, str(names.get(0, 0)).strip("_ ").casefold()):
+        raise ValueError(
+            f"classes= calls the value 0 {names[0]!r}, but 0 is the background. Count from 1, as "
+            f"in classes={{1: {names[0]!r}}}. If 0 is a class, add 1 to the maps."
         )
-    return 0 in classes and str(classes[0]).strip("_ ").casefold() not in _BACKGROUND
 
 
 def _scores(
-    true: Array, pred: Array, counts: Counter[tuple[int, int]], values: set[Any], spacing: Array
+    true: Array, pred: Array, counts: Counter[tuple[int, int]], ignored: int | None, spacing: Array
 ) -> dict[int, list[float]]:
     """One case's four metrics, for each value."""
     in_true, in_pred = Counter[int](), Counter[int]()
     for (a, b), count in counts.items():
         in_true[a] += count
         in_pred[b] += count
+    values = (in_true.keys() | in_pred.keys()) - {0, ignored}
     shared = [value for value in values if in_true[value] and in_pred[value]]
     distances = dict(zip(shared, surface_distances(true, pred, shared, spacing), strict=True))
     scores = {}
