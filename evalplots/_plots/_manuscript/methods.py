@@ -12,7 +12,7 @@ from evalplots.metrics import Difference, Estimate
 
 _JACKKNIFE = "Efron & Tibshirani, 1993"
 _DELONG, _MOVER = "DeLong et al., 1988", "Zou & Donner, 2008"
-_KORN = "Korn & Graubard, 1998"
+_KORN, _HALVES = "Korn & Graubard, 1998", "Politis & Romano, 1994"
 # Each part of an estimate's `method`, in words, and its source. See docs/statistics.md.
 METHODS = {
     "logit DeLong": ("DeLong's variance on the logit scale", _DELONG),
@@ -66,11 +66,11 @@ METHODS = {
     "logit infinitesimal jackknife": ("the infinitesimal jackknife on the logit scale", _JACKKNIFE),
     "paired infinitesimal jackknife": ("the paired infinitesimal jackknife", _JACKKNIFE),
     "Greenwood": ("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
-    "bootstrap of images": (
-        "Wilson's method, on the variance and bias of a bootstrap of the images",
-        _JACKKNIFE,
+    "half-samples of images": (
+        "Wilson's method, on the variance and bias of half-samples of the images",
+        _HALVES,
     ),
-    "paired bootstrap of images": ("a t test on a paired bootstrap of the images", _JACKKNIFE),
+    "paired half-samples of images": ("a t test on paired half-samples of the images", _HALVES),
     "logit t": ("the t method on the logit scale", "Student, 1908"),
     "order statistics": ("order statistics", "Thompson, 1936"),
     "sign test": ("the sign test", "Dixon & Mood, 1946"),

@@ -136,12 +136,16 @@ class Evaluation:
 
     @cached_property
     def resampled(self) -> Array:
-        """`by_level` in each resample of the images. One seed draws the same images for all."""
+        """`by_level` in random halves of the images. One seed draws the same halves for all.
+
+        Halves vary about the whole as the whole does about the truth. A bootstrap sees only a
+        third of the bias that interpolation gives AP, and too little of its spread.
+        """
         rng, images = np.random.default_rng(self.confidence.seed), len(self.data.ids)
         wanted = self.data.true.take(~self.data.true.ignored)
         running, values = np.zeros(len(self.pred) + 1, np.int64), []
         for _ in progress(range(self.confidence.n_boot), "Resamples"):
-            times = np.bincount(rng.integers(images, size=images), minlength=images)
+            times = rng.permutation(images) % 2
             np.cumsum(times[self.pred.image], out=running[1:])
             totals = np.bincount(wanted.labels, times[wanted.image], len(self.data.names))
             ap = [own.precision(totals, running).mean(axis=1) for own in self.judged[0]]

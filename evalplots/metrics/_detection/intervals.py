@@ -1,4 +1,4 @@
-"""The uncertainty of AP, from resamples of the images."""
+"""The uncertainty of AP, from random halves of the images."""
 
 import math
 
@@ -24,10 +24,10 @@ def ap_estimate(value: float, values: Array, owners: Array, confidence: Confiden
     cases = value * (1 - value) / max(values.var(ddof=1), 1e-24) or images
     cases = min(cases, len(owners)) if is_thin(value, len(owners)) else cases
     critical = confidence.critical(images - 1)
-    # Interpolation flatters a small sample, by about as much as it flatters the resamples.
-    unbiased = np.clip(2 * value - values.mean(), 0, 1)
+    # Interpolation flatters a small sample, and half of it about √2 times as much.
+    unbiased = np.clip(value - (values.mean() - value) / (math.sqrt(2) - 1), 0, 1)
     limits = widened(wilson(value, cases, critical), wilson(unbiased, cases, critical))
-    return estimate(value, limits, "bootstrap of images", confidence.level)
+    return estimate(value, limits, "half-samples of images", confidence.level)
 
 
 def ap_difference(value: float, values: Array, owners: Array, confidence: Confidence) -> Difference:
@@ -35,4 +35,4 @@ def ap_difference(value: float, values: Array, owners: Array, confidence: Confid
     if math.isnan(value) or images < FEWEST_IMAGES or len(values) < 2:
         return Difference(value)
     variance = values.var(ddof=1) * images / (images - 1)
-    return from_variance(value, variance, "paired bootstrap of images", images - 1, confidence)
+    return from_variance(value, variance, "paired half-samples of images", images - 1, confidence)
