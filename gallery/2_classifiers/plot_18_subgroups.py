@@ -3,7 +3,8 @@ Where does the model fail?
 ==========================
 
 A model of recurrence within two years, in the subgroups of the German Breast Cancer Study Group's
-trial. One threshold serves them all, and it finds fewer of the recurrences in some.
+trial. One threshold serves them all, and it finds fewer of the recurrences in some. Needs
+lifelines.
 """
 
 import matplotlib.pyplot as plt

@@ -109,6 +109,7 @@ def test_directions_by_model_and_across_data_sets():
         direction={"Albumin": "low"},
         threshold=[3.5, 0.5],
         metrics=["auc", "recall", sk.roc_auc_score],
+        ci=None,
     )
     auc, recall, theirs = (score.value for score in result.scores["Albumin"].values())
     assert auc == pytest.approx(theirs) == sk.roc_auc_score(Y, -ALBUMIN)

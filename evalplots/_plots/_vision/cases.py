@@ -20,7 +20,7 @@ from evalplots._typing import Array
 from evalplots.metrics import Segmentation
 from evalplots.metrics._vision.segmentation import DISTANCES, CaseMetric, Statistic, statistic_for
 
-_ROLES = ["dots", "intervals", "cases", "table", "note"]
+_ROLES = ["dots", "intervals", "arrows", "cases", "table", "rule", "note"]
 
 
 def plot_case_scores(
@@ -61,7 +61,7 @@ def plot_case_scores(
         The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
-        roles are "dots", "intervals", "cases", "table" and "note".
+        roles are "dots", "intervals", "arrows", "cases", "table", "rule" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.

@@ -27,7 +27,7 @@ from evalplots._validation import check_choice
 from evalplots.metrics import Detection, Difference, Estimate
 from evalplots.metrics._vision.matching import FALSE_ALARMS
 
-_ROLES = ["dots", "intervals", "bars", "table", "note"]
+_ROLES = ["dots", "intervals", "arrows", "bars", "table", "rule", "note"]
 _TESTED = ("AP", "AP50", "AP75")
 
 
@@ -69,7 +69,7 @@ def plot_class_ap(
         The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
-        roles are "dots", "intervals", "bars", "table" and "note".
+        roles are "dots", "intervals", "arrows", "bars", "table", "rule" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -211,7 +211,7 @@ def plot_detection_errors(
         The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
-        roles are "dots", "intervals", "bars", "table" and "note".
+        roles are "dots", "intervals", "arrows", "bars", "table", "rule" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
