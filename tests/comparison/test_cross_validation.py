@@ -69,12 +69,12 @@ def test_splits_that_may_differ_are_refused():
 
 def test_a_search_is_drawn_best_first_with_its_loss_positive():
     search = selection.GridSearchCV(
-        LogisticRegression(), {"C": [1e-5, 1e-3, 1]}, scoring="neg_log_loss", cv=4
+        LogisticRegression(), {"tol": [100, 0.2, 1e-4]}, scoring="neg_log_loss", cv=4
     ).fit(X, Y)
     ax = ep.plot_cv_scores(search, top=2)
     (result,) = ep.results(ax)
-    assert list(result.scores) == ["C=1", "C=0.001"]
-    assert result.scores["C=1"]["score"].value == pytest.approx(search.best_score_)
+    assert list(result.scores) == ["tol=0.0001", "tol=0.2"]
+    assert result.scores["tol=0.0001"]["score"].value == pytest.approx(search.best_score_)
     assert "Log loss (lower is better)" in reading.text(ax)
     assert ep.table(ax).iloc[0, 0].startswith(f"{-search.best_score_:.3f}")
     dots = reading.artists(ax, "fold")[0].get_xdata()

@@ -2,6 +2,7 @@
 
 import io
 
+import fitted
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +12,6 @@ import samples
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from lifelines import CoxPHFitter
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -191,7 +191,7 @@ def test_an_ordered_model_and_a_search_in_a_pipeline():
     )
     age = ep.metrics.effects(fit).rows[-1].ratio
     assert limits(age) == pytest.approx(np.exp([fit.params["age"], *fit.conf_int().loc["age"]]))
-    search = GridSearchCV(LogisticRegression(tol=1e-8), {"C": [1e9]}, cv=2)
+    search = GridSearchCV(fitted.unpenalised("lbfgs"), {"tol": [1e-8]}, cv=2)
     pipeline = make_pipeline(OneHotEncoder(), search).fit(ROWS[["race"]], ROWS.y)
     b, _ = ep.metrics.effects(pipeline, X=ROWS[["race"]], y=ROWS.y).rows
     assert b.ratio.value == pytest.approx(np.exp(logit("y ~ race").params["race[T.b]"]), rel=1e-4)
