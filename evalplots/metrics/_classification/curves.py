@@ -107,7 +107,7 @@ class Roc(Curve):
     @cached_array
     def thresholds(self) -> Array:
         """Infinity, then every distinct score, descending."""
-        return np.asarray(self._ranking.as_given(np.append(np.inf, self._ranking.thresholds)))
+        return np.asarray(self._ranking.as_given(np.append([np.inf], self._ranking.thresholds)))
 
     @cached_array
     def fpr(self) -> Array:

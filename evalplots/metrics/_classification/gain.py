@@ -58,7 +58,7 @@ class Gain(Result):
     @property
     def thresholds(self) -> Array:
         """Infinity, then every distinct score, descending."""
-        return np.asarray(self._ranking.as_given(np.append(np.inf, self._ranking.thresholds)))
+        return np.asarray(self._ranking.as_given(np.append([np.inf], self._ranking.thresholds)))
 
     def _proportions_at(self, thresholds: Array) -> tuple[Array, Array, Array]:
         """The proportion flagged among all cases, positives and negatives."""

@@ -210,7 +210,7 @@ def choose(ranking: Ranking, rule: str | AtLeast | Cost | Top, *, has_auc: bool 
     if isinstance(rule, AtLeast):
         return float(candidates[_meet(ranking, rule, candidates, tp, fp)])
     if isinstance(rule, Cost):
-        costs = cost_at(ranking, rule, np.append(candidates[::-1], np.inf))
+        costs = cost_at(ranking, rule, np.append(candidates[::-1], [np.inf]))
         if costs is None:
             raise ValueError(
                 "A Cost with an amount for each row needs the rows. Pass it along with y_true and "

@@ -82,7 +82,7 @@ def _resampled_band(
     values = counted.bootstrap(heights, confidence, jeffreys_prior(counted))
     low, high = intervals.percentile_limits(values, counted, confidence)
     # The grid cuts corners, which would show beside the narrow band of millions of rows.
-    thresholds = np.append(np.inf, ranking.outline(step=0.01))
+    thresholds = np.append([np.inf], ranking.outline(step=0.01))
     exact = _heights(
         x, *curve(*(np.append(s.at_least(thresholds), s.total) for s in ranking.sides))
     )[0]
