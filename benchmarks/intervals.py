@@ -15,31 +15,25 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from multiprocessing import get_context
 
+import cases
 import numpy as np
+import splits
+from outcomes import both_checks, record
 from scenes import detectors
 from scipy import optimize
-from scipy.special import logit, ndtr, ndtri, softmax
+from scipy.special import logit, softmax
 from scores import SHAPES, Model, Truth
 from sklearn import metrics as sk
-from sklearn import model_selection as selection
 from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from evalplots import Censored, Cost, metrics
-from evalplots._inputs.options import Confidence
-from evalplots.metrics._vision import case_summaries as summaries
 
 OF_LABELS = ("accuracy", "precision", "recall", "specificity", "npv", "f1", "balanced_accuracy")
 OF_LABELS += ("mcc", "kappa", "lr_positive", "lr_negative")
 OF_SCORES = ("auc", "average_precision", "brier", "log_loss")
 CHOSEN = ("recall", "specificity", "precision", "balanced_accuracy")
 N_BOOT = 400
-SPLITTERS = {
-    "5 folds": partial(selection.KFold, 5, shuffle=True),
-    "10 folds": partial(selection.KFold, 10, shuffle=True),
-    "10 × 10 folds": partial(selection.RepeatedKFold, n_splits=10, n_repeats=10),
-    "15 shuffles": partial(selection.ShuffleSplit, 15, test_size=0.2),
-}
 
 
 def sample(model, positives, design, rng):
@@ -172,19 +166,6 @@ def own_checks(y, a, b, true, options):
     }
 
 
-def record(outcomes, checks, only):
-    for name, check in checks.items():
-        if only and name not in only:
-            continue
-        found = check()
-        if np.isnan(found).any():
-            outcomes[name].append(np.nan)
-        elif name.startswith("test"):
-            outcomes[name].append(found < 0.05)
-        else:
-            outcomes[name].append(found[0] - 1e-9 <= found[2] <= found[1] + 1e-9)
-
-
 def simulate_binary(setting, runs, only):
     *model, positives, design = setting
     model, outcomes = Model(*model), defaultdict(list)
@@ -241,40 +222,6 @@ def simulate_subgroups(setting, runs, only):
             own(metrics="recall", threshold="youden").difference(0, 1, "recall").p_value
         )
         record(outcomes, checks, only)
-    return outcomes
-
-
-def simulate_splits(setting, runs, only):
-    """Two discriminants on five features each, which are equally good. The true value is their
-    mean accuracy over all training sets of that size.
-    """
-    n, strength, name = setting
-    rng, outcomes = np.random.default_rng([n, runs]), defaultdict(list)
-
-    def draw(rows):
-        y = rng.random(rows) < 0.5
-        return y, rng.normal(size=(rows, 10)) + strength * (y[:, None] - 0.5)
-
-    def fit(y, X):
-        return np.linalg.lstsq(np.column_stack([X, np.ones(len(y))]), 2.0 * y - 1)[0]
-
-    def accuracy(slopes):
-        margins = strength * slopes[:-1].sum() / 2 + np.array([-1, 1]) * slopes[-1]
-        return ndtr(margins / np.linalg.norm(slopes[:-1])).mean()
-
-    trained = len(next(SPLITTERS[name](random_state=0).split(np.empty(n)))[0])
-    true = np.mean([accuracy(fit(y, X[:, :5])) for y, X in map(draw, [trained] * 4000)])
-    for run in range(runs):
-        (y, X), cv, scores = draw(n), SPLITTERS[name](random_state=run), {"a": [], "b": []}
-        for (train, test), (model, own) in itertools.product(
-            cv.split(X), zip(scores, np.split(X, 2, axis=1), strict=True)
-        ):
-            slopes = fit(y[train], own[train])
-            scores[model].append(np.mean((own[test] @ slopes[:-1] + slopes[-1] > 0) == y[test]))
-        result = metrics.cv_scores(scores, cv=cv)
-        mean, test = result.scores["a"]["score"], result.difference("a", "b", "score")
-        checks = {"accuracy": (mean.low, mean.high, true), "test: accuracy": test.p_value}
-        record(outcomes, {name: partial(np.array, found) for name, found in checks.items()}, only)
     return outcomes
 
 
@@ -395,10 +342,10 @@ def class_checks(y, p, rival, true):
 
 
 def simulate_classes(setting, runs, only):
-    (classes, cases, sizes), outcomes = setting, defaultdict(list)
-    rng = np.random.default_rng([classes, cases, runs])
+    (classes, class_size, sizes), outcomes = setting, defaultdict(list)
+    rng = np.random.default_rng([classes, class_size, runs])
     for _ in range(runs):
-        y, (p, rival) = class_sample(classes, classes * cases, rng, sizes == "fixed")
+        y, (p, rival) = class_sample(classes, classes * class_size, rng, sizes == "fixed")
         if len(set(y)) > 1:
             record(outcomes, class_checks(y, p, rival, class_truth(classes)), only)
     return outcomes
@@ -438,13 +385,6 @@ def widths(setting, runs, only):
 PREVALENCES = (0.01, 0.5)
 
 
-def both_checks(name, estimate, true, test):
-    return {
-        name: lambda: (estimate.low, estimate.high, true),
-        f"test: {name}": lambda: test.p_value,
-    }
-
-
 @cache
 def detectors_ap(classes, spread):
     """The true values, from a data set so large that its error does not matter."""
@@ -471,24 +411,6 @@ def simulate_detection(setting, runs, only):
         }.items():
             given = a.estimate(**which), truth.estimate(**which).value, a.difference(b, **which)
             record(found, both_checks(name, *given), only)
-    return found
-
-
-def simulate_cases(setting, runs, only):
-    """Dice from a beta distribution and distances from a log-normal one, with some failures."""
-    cases, mean, failing = setting
-    rng, found, confidence = np.random.default_rng(runs), defaultdict(list), Confidence()
-    for _ in range(runs):
-        fails = rng.random((2, cases)) < failing
-        dice = rng.beta(12 * mean, 12 * (1 - mean), (2, cases)) * ~fails
-        far = np.where(fails, 1e9, rng.lognormal(size=(2, cases)))
-        median = np.exp(ndtri(0.5 / (1 - failing)))
-        given = summaries.mean(dice[0], confidence), mean * (1 - failing)
-        test = summaries.paired_t(dice[0] - dice[1], confidence)
-        record(found, both_checks("mean Dice", *given, test), only)
-        given = summaries.median(far[0], confidence), median
-        test = summaries.sign_test(far[0] - far[1], confidence)
-        record(found, both_checks("median distance", *given, test), only)
     return found
 
 
@@ -533,13 +455,13 @@ PARTS = {
             )
         ],
     ),
-    "splits": (simulate_splits, itertools.product((100, 1000), (0.3, 1.0), SPLITTERS)),
+    "splits": (splits.simulate_splits, splits.SETTINGS),
     "censored": (
         simulate_censored,
         itertools.product((0.5, 1.0, 2.0), (0.2, 0.6), (30, 100), (False, True)),
     ),
     "detection": (simulate_detection, itertools.product((50, 300), (3, 20), (0.04, 0.1))),
-    "cases": (simulate_cases, itertools.product((10, 30, 100), (0.7, 0.93), (0, 0.05))),
+    "cases": (cases.simulate_cases, cases.SETTINGS),
     "widths": (widths, itertools.product(SHAPES, (0.75, 0.9), PREVALENCES)),
 }
 

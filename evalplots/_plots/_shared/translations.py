@@ -13,7 +13,6 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.numbers import NumberPrinter
 from evalplots.metrics import Estimate
 
-_TABLES = ("translations.tsv", "captions.tsv")
 _METRICS = {
     "accuracy": "Accuracy",
     "auc": "AUC",
@@ -54,7 +53,9 @@ _METRICS = {
 
 @cache
 def translations() -> dict[str, dict[str, str]]:
-    texts = (files(__package__).joinpath(name).read_text("utf-8") for name in _TABLES)
+    """Each English phrase's row, from all the tables in the folder `phrases`."""
+    tables = files(__package__).joinpath("phrases").iterdir()
+    texts = (table.read_text("utf-8") for table in tables if table.name.endswith(".tsv"))
     rows = (row for text in texts for row in csv.DictReader(text.splitlines(), delimiter="\t"))
     return {row["en"]: row for row in rows}
 
