@@ -121,3 +121,26 @@ def test_a_legend_wider_than_its_picture_is_drawn():
     ax = ep.draw_iou([], [[0, 0, 1, 9]], ax=plt.figure(figsize=(4, 3)).subplots())
     assert "False alarm" in reading.text(ax.figure)
     assert not reading.faults(ax.figure)
+
+
+@pytest.mark.parametrize("has_legend", [False, True])
+@pytest.mark.parametrize(
+    ("method", "options"), [("errorbar", {"yerr": 0.1, "fmt": "o"}), ("bar", {}), ("stem", {})]
+)
+def test_a_users_container_stays_in_the_legend(method, options, has_legend):
+    _, ax = plt.subplots()
+    getattr(ax, method)([0.2], [0.7], label="Reader", **options)
+    if has_legend:
+        ax.legend()
+    ep.plot_roc(*samples.binary(), label="A", ax=ax)
+    ep.plot_roc(*samples.binary(), label="B", ax=ax)
+    ax.figure.draw_without_rendering()
+    assert [text.get_text()[:6].split()[0] for text in ax.get_legend().get_texts()] == [
+        "Reader",
+        "A",
+        "B",
+    ]
+    ax.legend()
+    ep.plot_roc(*samples.binary(), label="C", ax=ax)
+    ax.figure.draw_without_rendering()
+    assert sorted(text.get_text()[0] for text in ax.get_legend().get_texts()) == [*"ABCR"]

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.artist import Artist
+from matplotlib.container import Container
 from matplotlib.legend import Legend
 
 from evalplots._canvas.elements.callouts import Callouts
@@ -43,6 +44,13 @@ class Entry:
     name: str
     cells: Mapping[str, Words] = field(default_factory=dict)
     alone: Sequence["Entry"] = ()  # the rows that stand for it while it is the only entry
+
+    @property
+    def artist(self) -> Any:
+        """The handle; or one of its parts, if it is a container such as `errorbar` returns."""
+        if isinstance(self.handle, Container):
+            return next(iter(self.handle.get_children()), Artist())
+        return self.handle
 
     @property
     def is_blank(self) -> bool:
@@ -83,7 +91,7 @@ class AutoLegend(LayoutElement):
             options |= {} if is_free else place_of(old)
             if self._expanded() == self.entries:
                 self.entries = list(self._rows)
-        self.entries = [e for e in self.entries if e.handle.figure is None or e.handle.axes is ax]
+        self.entries = [e for e in self.entries if e.artist.figure is None or e.artist.axes is ax]
         # Else ax.legend(["a", "b"]) would give the first name to a chance line or a band.
         for child in ax.get_children():
             if str(child.get_gid()).startswith("evalplots"):
@@ -149,7 +157,7 @@ class AutoLegend(LayoutElement):
         overrides = self.state.overrides
         if self._box is None or self._box.legend is not legend:
             rows = self._rows = self._match(legend)
-            if any(row.handle.figure is not None and row.handle in self._handles() for row in rows):
+            if any(row.artist.figure is not None and row.handle in self._handles() for row in rows):
                 used = {row.handle for row in rows}
                 blanks = [e for e in self._expanded() if e.is_blank and e.handle not in used]
                 self._adopt(legend, rows + blanks, is_free=is_at_best(legend))
@@ -179,7 +187,10 @@ class AutoLegend(LayoutElement):
         for copy, text in zip(filter(None, legend.legend_handles), legend.get_texts(), strict=True):
             named = [e for e in unused if e.handle.get_label() == copy.get_label()]
             alike = [e for e in named if line_look(e.handle) == line_look(copy)]
-            row, name = next(iter(alike + named), Entry(copy, "")), text.get_text()
+            name = text.get_text()
+            # The copy of a container, such as `errorbar` returns, is only one of its parts.
+            containers = [Entry(c, name) for c in self.state.ax.containers if c.get_label() == name]
+            row = next(iter(alike + named + containers), Entry(copy, ""))
             unused = [entry for entry in unused if entry is not row]
             renamed = row if name == self._label(row) and row.cells else replace(row, name=name)
             rows.append(fitted.get((row.handle, name), renamed))
