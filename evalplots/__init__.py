@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from evalplots import metrics
+from evalplots._inputs.arrays import Raw
 from evalplots._inputs.survival import Censored
 from evalplots._number_format import NumberFormat
 from evalplots._validation import EvalplotsWarning
@@ -17,6 +18,7 @@ __all__ = [
     "Cost",
     "EvalplotsWarning",
     "NumberFormat",
+    "Raw",
     "Top",
     "caption",
     "compare_models",

@@ -24,9 +24,16 @@ class SurvivalModel(Protocol):
     def predict_survival_function(self, X: Any, /) -> Any: ...
 
 
+class WrappedScores(Protocol):
+    @property
+    def scores(self) -> Any: ...
+
+
 Array: TypeAlias = NDArray[Any]
 Data: TypeAlias = ArrayLike | Iterable[Any]  # also frames, generators and lists with gaps
-Predictions: TypeAlias = Data | Predictor | ProbabilityModel | DecisionModel | SurvivalModel
+Predictions: TypeAlias = (
+    Data | WrappedScores | Predictor | ProbabilityModel | DecisionModel | SurvivalModel
+)
 Label: TypeAlias = Hashable
 ClassNames: TypeAlias = Iterable[Label] | Mapping[Any, str]
 Palette: TypeAlias = str | Iterable[Any]
@@ -50,6 +57,10 @@ class Rows(TypedDict):
     counts: Data | None
     groups: Data | None
     nan_policy: NanPolicy
+
+
+class LabelledRows(Rows):
+    ignore_index: Label
 
 
 class Intervals(TypedDict):

@@ -26,6 +26,35 @@ class Column:
         return replace(self, data=self.data[keep], missing=None, index=None)
 
 
+@dataclass(frozen=True, eq=False)
+class Raw:
+    """One model's score columns, to be used as they are.
+
+    Without it, columns of exclusive classes that are not probabilities are taken for logits, and
+    get a softmax. Use it for scores that stand alone, such as one-against-rest margins.
+
+    Parameters
+    ----------
+    scores : array-like
+        A column for each class; or, with ``data=``, the columns' names.
+
+    Examples
+    --------
+    >>> y, margins = [0, 1, 2], [[2, -1, 0], [-1, 3, 0], [0, -2, 1]]
+    >>> ep.metrics.roc(y, margins).softmax
+    True
+    >>> ep.metrics.roc(y, ep.Raw(margins)).softmax
+    False
+    """
+
+    scores: Any
+
+    def __post_init__(self) -> None:
+        if isinstance(self.scores, Mapping):
+            raise TypeError("Raw holds one model's scores. Wrap each value of the mapping in it.")
+        object.__setattr__(self, "scores", reusable(self.scores))
+
+
 def is_pandas(value: object) -> bool:
     pandas = sys.modules.get("pandas")  # if it was never imported, this is none of its objects
     return pandas is not None and isinstance(value, pandas.Series | pandas.DataFrame)
@@ -103,6 +132,8 @@ def _unwrapped(value: Any, name: str) -> Any:
 
 def read_column(value: Any, name: str) -> Column:
     """Rows of one value or several; an (n, 1) column counts as one."""
+    if isinstance(value, Raw):
+        value = value.scores
     data = to_array(value, name)
     if data.ndim not in (1, 2):
         hint = f" {JOIN_BATCHES}" * (data.ndim > 2)

@@ -29,7 +29,7 @@ class Classes:
     keys: tuple[Any, ...]
     names: tuple[str, ...]
     listed: int
-    unlisted: frozenset[Any] = frozenset()  # those that the user's `classes=` leaves out
+    unlisted: frozenset[Any] = frozenset()  # those that `classes=` or `ignore_index=` leaves out
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -71,7 +71,8 @@ class Classes:
         first = [key for part in ordered for key in part.keys[: part.listed]]
         keys = tuple(dict.fromkeys([*first, *sort_keys(names)]))
         listed = len(set(first)) if any(p.listed < len(p) for p in parts) else len(keys)
-        unlisted = frozenset(keys[listed:]) & (self.unlisted | other.unlisted)
+        ignored = {key for p in parts for key in p.keys[: p.listed] if key in p.unlisted}
+        unlisted = frozenset(keys[listed:]) & (self.unlisted | other.unlisted) | ignored
         return Classes(keys, tuple(names[key] for key in keys), listed, unlisted)
 
     def places(self, keys: Sequence[Any]) -> Array:
@@ -96,9 +97,12 @@ class Classes:
     def positive(self, pos_label: Any) -> int:
         position = self.find(pos_label)
         if position is None:
+            hint = ""
+            if set(self.keys) == {-1, 0, 1}:
+                hint = " If -1 marks rows with no label, pass ignore_index=-1."
             raise ValueError(
                 f"Which of the classes {listing(self.keys)} is positive? Say so with pos_label=, "
-                f"for example pos_label={self.keys[-1]!r}."
+                f"for example pos_label={self.keys[-1]!r}.{hint}"
             )
         return position
 
@@ -125,7 +129,9 @@ def resolve_classes(
     order = dict.fromkeys([*chosen, *map(key_of, declared), *sort_keys(found)])
     names = found | chosen
     keys, listed = tuple(order), len(chosen or order)
-    return Classes(keys, tuple(names[key] for key in keys), listed, frozenset(keys[listed:]))
+    # To predict the ignored label is an error, but that label has no part in averages.
+    unlisted = frozenset(keys[listed:]) | ({columns[0].ignored} & set(keys))
+    return Classes(keys, tuple(names[key] for key in keys), listed, unlisted)
 
 
 def _complete_binary(found: dict[Any, str]) -> None:

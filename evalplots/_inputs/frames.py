@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 from functools import wraps
 from typing import Any, TypeVar
 
-from evalplots._inputs.arrays import as_frame_or_series, is_pandas
+from evalplots._inputs.arrays import Raw, as_frame_or_series, is_pandas
 from evalplots._validation import listing
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -63,6 +63,8 @@ class _Frame:
         self.headers, self.is_used = list(self.frame.columns), False
 
     def resolve(self, value: Any, argument: str, is_column: bool = True) -> Any:
+        if isinstance(value, Raw):
+            return Raw(self.resolve(value.scores, "y_score"))
         if isinstance(value, NamesColumns):
             own: Any = value
             named = {f.name: getattr(own, f.name) for f in fields(own) if f.name in own._columns}

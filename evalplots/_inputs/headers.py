@@ -14,6 +14,7 @@ _TRUE = (
     r"\b(y?true|truth|actuals?|observed|reference|gold|gt|y test|disease)\b"
     r"|实际|實際|実際|真实|真實|正解|金标准|실제|정답"
 )
+_SCORE_WORD = r"(?:probability|proba|probs?|predicted|pred|score|logit|class|p|y|of|概率)"
 
 
 def bare(header: object) -> str:
@@ -25,6 +26,25 @@ def prediction_sign(name: object) -> int:
     """1 for a name like "Predicted", −1 for one like "Actual", and 0 where it says neither."""
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name_of(name)).casefold()
     return 1 if re.search(_PREDICTED, words) else -1 if re.search(_TRUE, words) else 0
+
+
+def class_in_header(header: Any, known: Mapping[Any, Any]) -> Any:
+    """The class that a lone score column is named after, as in "prob_0" or "P(benign)"; or None.
+
+    `known` maps each spelling of a class to its key.
+    """
+    if not isinstance(header, str):
+        return None
+    before, after = rf"^(?:[\s_.]*{_SCORE_WORD})+", rf"(?:[\s_.]+{_SCORE_WORD})+$"
+    # A class may itself begin like one of the words, as "positive" does, so try every cut.
+    start = re.match(before, header, re.IGNORECASE)
+    rests = [header[cut:] for cut in range(start.end() + 1 if start else 1)]
+    rests += [re.sub(after, "", rest, flags=re.IGNORECASE) for rest in rests]
+    for rest in rests:
+        (key,) = match_headers([rest.strip(" _.()[]=")], known)
+        if key is not None:
+            return key
+    return None
 
 
 def are_unnamed(headers: Sequence[Any] | None) -> bool:

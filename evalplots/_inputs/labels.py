@@ -16,6 +16,7 @@ from evalplots._validation import listing, warn
 
 _INVISIBLE = "\ufeff\u200b\u2060"  # left at the ends of cells by spreadsheets and web pages
 _SMALL_RANGE = 1 << 16
+PADDING = -100  # PyTorch's label for what a loss is to skip
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Labels(arrays.Column):
     levels: tuple[Any, ...] = ()
     order: tuple[Any, ...] = ()  # all classes, when the container declares them in order
     one_hot: bool = False
+    ignored: Any = None  # the key of the true label whose rows do not count
 
     def take(self, keep: Array) -> Self:
         codes, used = factorize(self.data[keep])
@@ -34,6 +36,24 @@ class Labels(arrays.Column):
     @property
     def keys(self) -> list[Any]:
         return [key_of(level) for level in self.levels]
+
+    @property
+    def ignored_rows(self) -> Array | None:
+        """A mask of the rows that have the ignored label; None if there are none."""
+        if self.ignored is None:
+            return None
+        is_ignored = np.array([key == self.ignored for key in self.keys_or_none])
+        return is_ignored[self.data] if is_ignored.any() else None
+
+    @property
+    def counted_keys(self) -> set[Any]:
+        """The classes that occur, less missing values and the ignored label."""
+        return set(self.keys_or_none) - {None, self.ignored}
+
+    @property
+    def keys_or_none(self) -> list[Any]:
+        """`keys`, with None for a missing value, which may not be compared."""
+        return [None if arrays.is_missing(level) else key_of(level) for level in self.levels]
 
     def recode(self, table: Sequence[int]) -> Array:
         """The rows, with level i replaced by table[i]."""
@@ -127,6 +147,12 @@ def _from_one_hot(column: arrays.Column) -> Labels:
     data = arrays.to_numbers(column.data, column.name)
     missing = np.isnan(data).any(axis=1)
     valid = ((data == 0) | (data == 1)).all(axis=1) & (data.sum(axis=1) == 1) | missing
+    if not valid.all() and (data == PADDING).any():
+        raise ValueError(
+            f"{column.name} has {data.shape[1]} columns, and {PADDING} in some cells. If these are "
+            f"padded sequences, flatten them with .reshape(-1) and pass ignore_index={PADDING}. If "
+            "each column is a label, pass one column at a time."
+        )
     if not valid.all():
         row = int(valid.argmin())
         raise ValueError(

@@ -38,8 +38,9 @@ def read_truth(value: Any, name: str) -> Labels | Indicators:
 def _check_not_batches(value: Any, shape: tuple[int, ...], name: str) -> None:
     """A loop that appends each batch's labels to a list makes the same shape as multilabel rows."""
     if isinstance(value, list | tuple):
+        is_batch_size = shape[1] >= 8 and shape[1].bit_count() == 1  # 8, 16, 32, …
         typed_out = isinstance(value[0], list | tuple) and shape[1] <= max(shape[0], 7)
-        if not typed_out:
+        if is_batch_size or not typed_out:
             raise ValueError(
                 f"{name} is a list of {shape[0]} runs of {shape[1]} labels. {JOIN_BATCHES} If "
                 "each is one case's labels, join them with numpy.stack."

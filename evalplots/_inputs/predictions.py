@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from evalplots._inputs.arrays import (
     Column,
+    Raw,
     headers_of,
-    is_missing,
     is_pandas,
     read_column,
     read_numbers,
@@ -18,6 +19,7 @@ from evalplots._inputs.arrays import (
 )
 from evalplots._inputs.classes import Classes, check_distinct
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, sort_keys
+from evalplots._inputs.logits import are_logits, softmax
 from evalplots._inputs.samples import check_rows_pair
 from evalplots._inputs.statsmodels_fit import as_estimator
 from evalplots._typing import Array
@@ -31,6 +33,21 @@ class Scores(Column):
     classes: tuple[Any, ...] | None = None  # an estimator's `classes_`
     method: str | None = None  # the estimator's that gave them; one column is its last class's
     predicted: Callable[[], Labels] | None = None  # asks the same estimator for its labels, once
+    threshold: float | None = None  # where that estimator says that it cuts its scores
+    header: Any = None  # the name of a single column
+    is_raw: bool = False  # whether the user wrapped them in `Raw`
+
+    @cached_property
+    def needs_softmax(self) -> bool:
+        """Whether they are logits, given that the columns are those of exclusive classes."""
+        if self.data.ndim == 1 or self.is_raw or self.method is not None:
+            return False
+        return are_logits(self.data)
+
+    @cached_property
+    def by_class(self) -> Array:
+        """The columns of exclusive classes, after a softmax if they need one."""
+        return softmax(self.data, self.name) if self.needs_softmax else self.data
 
 
 def is_estimator(value: object) -> bool:
@@ -69,7 +86,7 @@ def read_scores(value: Any, name: str, X: Any = None, method: str | None = None)
     """An estimator is asked by `method`; by default for probabilities, if it has them."""
     if not is_estimator(value):
         check_x_is_used(X, [value])
-        return value if isinstance(value, Scores) else Scores(**vars(read_numbers(value, name)))
+        return _given_scores(value, name)
     if not has_scores(value := as_estimator(value, name)):
         hint = " A survival model needs ep.Censored as y_true." * hasattr(
             value, "predict_survival_function"
@@ -88,27 +105,63 @@ def read_scores(value: Any, name: str, X: Any = None, method: str | None = None)
     index = X.index if is_pandas(X) else None
     scores = Scores(f"{name} (on X)", column.data, column.missing, index, column.headers, known)
     predicted = cache(lambda: read_predicted(value, name, X)) if hasattr(value, "predict") else None
-    return replace(scores, method=method, predicted=predicted)
+    return replace(scores, method=method, predicted=predicted, threshold=_threshold_of(value))
 
 
-def scores_of_readers(y_true: Any, models: Mapping[str, Any]) -> dict[str, Scores]:
+def _given_scores(value: Any, name: str) -> Scores:
+    if isinstance(value, Scores):
+        return value
+    column = read_numbers(value, name)
+    header = None
+    if column.data.ndim == 1:
+        headers = headers_of(value)
+        header = headers[0] if headers else getattr(value, "name", None)
+    return Scores(**vars(column), header=header, is_raw=isinstance(value, Raw))
+
+
+def _threshold_of(estimator: Any) -> float | None:
+    """The threshold of scikit-learn's threshold classifiers, also within a pipeline or a search."""
+    if hasattr(estimator, "best_estimator_"):
+        return _threshold_of(estimator.best_estimator_)
+    if isinstance(getattr(estimator, "steps", None), list):
+        return _threshold_of(estimator.steps[-1][1])
+    for attribute in ("best_threshold_", "threshold"):
+        threshold = getattr(estimator, attribute, None)
+        if isinstance(threshold, Real):
+            return float(threshold)
+    return None
+
+
+def scores_of_readers(
+    y_true: Any, models: Mapping[str, Any], ignore_index: Any
+) -> dict[str, Scores]:
     """Of the models that give the truth's own two labels, each label as a certain score."""
-    found = {}
+    readers = {}
     for name, value in models.items():
-        if is_estimator(value) or isinstance(value, Scores):
-            continue
-        column = read_column(value, f"y_score[{name!r}]")
-        if column.data.ndim != 1 or len(set(map(str, column.data[:1000].tolist()))) > 6:
-            continue  # more than two labels and the ways to write a gap
-        labels, truth = as_labels(column, value), read_labels(y_true, "y_true")
-        keys, said = ({k for k in own.keys if not is_missing(k)} for own in (truth, labels))
-        if len(keys) == 2 and said <= keys:
-            order = tuple(sort_keys(keys))
-            certain = np.array([[key == own for own in order] for key in labels.keys], float)
-            found[name] = Scores(
-                labels.name, certain[labels.data], labels.missing, labels.index, None, order
-            )
-    return found
+        scores = reader_scores(y_true, value, f"y_score[{name!r}]", ignore_index)
+        if scores is not None:
+            readers[name] = scores
+    return readers
+
+
+def reader_scores(y_true: Any, value: Any, name: str, ignore_index: Any) -> Scores | None:
+    """A column of 0 and 1 for each of two classes; None if `value` does not hold their labels."""
+    if is_estimator(value) or isinstance(value, Scores | Raw):
+        return None
+    column = read_column(value, name)
+    if column.data.ndim != 1 or len(set(map(str, column.data[:1000].tolist()))) > 6:
+        return None  # more than two labels and the ways to write a gap
+    ignored = key_of(ignore_index)
+    truth = replace(read_labels(y_true, "y_true"), ignored=ignored)
+    labels = replace(as_labels(column, value), ignored=ignored)
+    if len(truth.counted_keys) != 2 or not labels.counted_keys <= truth.counted_keys:
+        return None
+    classes = tuple(sort_keys(truth.counted_keys))
+    certain = np.array([[key == known for known in classes] for key in labels.keys_or_none], float)
+    # The ignored label is no answer, which matters only in the rows that count.
+    is_blank = certain.sum(axis=1) == 0
+    missing = is_blank[labels.data] if is_blank.any() else None
+    return Scores(labels.name, certain[labels.data], missing, labels.index, None, classes)
 
 
 def scores_pairs(estimator: Any) -> bool:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from evalplots._inputs.censoring import Followup, Horizon
 from evalplots._inputs.labels import Labels, read_labels, sort_keys
 from evalplots._typing import Array
 from evalplots._validation import check_choice
+
+AnyColumn = TypeVar("AnyColumn", bound=Column)
+_NO_ROW = "No row is left: each has a missing value, a count of zero or the ignored label."
 
 
 class Sample(NamedTuple):
@@ -26,6 +29,7 @@ class Sample(NamedTuple):
     truth: int | None = None
     checksum: int | None = None
     horizon: Horizon | None = None  # of a censored outcome
+    softmax: bool = False  # whether the model's scores were logits, and got a softmax
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Weights:
     sources: tuple[Column, ...] = ()
     kept: Array | None = None
     followup: Followup | None = None  # `weight` then includes its inverse weights
+    nan_policy: str = "raise"  # for a further column
 
     def under(self, followup: Followup) -> "Weights":
         weight = followup.weight
@@ -92,9 +97,24 @@ class Weights:
         horizon = None if self.followup is None else self.followup.summary
         return Sample(cases, events, name, groups, weighted, truth, horizon=horizon)
 
-    def aligned(self, column: Column) -> Column:
+    def aligned(self, column: AnyColumn) -> AnyColumn:
         check_rows_pair([*self.sources, column])
         return column if self.kept is None else column.take(self.kept)
+
+    def among_given(self, rows: Array) -> Array:
+        """A mask over the rows that were kept, as a mask over all that the user gave."""
+        if self.kept is None:
+            return rows
+        given = np.zeros(len(self.kept), bool)
+        given[self.kept] = rows
+        return given
+
+    def dropping(self, missing: Array) -> "Weights":
+        """Without some more rows, in which a further column has a missing value."""
+        if missing.all():
+            raise ValueError(_NO_ROW)
+        dropped = self.dropped + int(missing.sum())
+        return replace(self.take(~missing), dropped=dropped, kept=self.among_given(~missing))
 
     def take(self, rows: Array) -> "Weights":
         """Groups are numbered anew, so that the highest code tells how many there are."""
@@ -137,19 +157,44 @@ def pair_rows(
     every = [*columns, *extra.values()]
     check_rows_pair(every)
 
-    dropped = [_missing_rows(c, nan_policy) for c in every if c.missing is not None]
-    incomplete = int(np.count_nonzero(np.logical_or.reduce(dropped)))
-    if counts is not None and not extra["counts"].data.all():
-        dropped.append(extra["counts"].data == 0)
-    keep = None
-    if dropped:
-        keep = ~np.logical_or.reduce(dropped)
-        if not keep.any():
-            raise ValueError("No row is left: each has a missing value or a count of zero.")
+    keep, dropped = _rows_to_keep(every, extra.get("counts"), nan_policy)
+    if keep is not None:
         columns = [column.take(keep) for column in columns]
         extra = {name: column.take(keep) for name, column in extra.items()}
     sources = tuple(Column(c.name, np.empty((len(c.data), 0)), index=c.index) for c in every)
-    return list(columns), replace(_weights(extra), dropped=incomplete, sources=sources, kept=keep)
+    weights = replace(
+        _weights(extra), dropped=dropped, sources=sources, kept=keep, nan_policy=nan_policy
+    )
+    return list(columns), weights
+
+
+def _rows_to_keep(
+    columns: Sequence[Column], counts: Column | None, nan_policy: str
+) -> tuple[Array | None, int]:
+    """A mask of the rows that count, or None for all; and how many go for a missing value.
+
+    The first column is the truth. In the rows that it ignores, any value may be missing.
+    """
+    ignored = columns[0].ignored_rows if isinstance(columns[0], Labels) else None
+    unwanted = []
+    for column in columns:
+        if column.missing is None:
+            continue
+        missing = column.missing if ignored is None else column.missing & ~ignored
+        if nan_policy == "raise" and missing.any():
+            raise missing_values_error(column.name, missing)
+        unwanted.append(missing)
+    dropped = int(np.count_nonzero(np.logical_or.reduce(unwanted)))
+    if ignored is not None:
+        unwanted.append(ignored)
+    if counts is not None and not counts.data.all():
+        unwanted.append(counts.data == 0)
+    if not unwanted:
+        return None, 0
+    keep = ~np.logical_or.reduce(unwanted)
+    if not keep.any():
+        raise ValueError(_NO_ROW)
+    return keep, dropped
 
 
 def refuse_row_options(given: str, **options: Any) -> None:
@@ -228,12 +273,9 @@ def _check_indexes(columns: Sequence[Column]) -> None:
         )
 
 
-def _missing_rows(column: Column, nan_policy: str) -> Array:
-    assert column.missing is not None
-    if nan_policy == "raise":
-        count = int(column.missing.sum())
-        raise ValueError(
-            f"{column.name} has {count:,} missing value{'s' * (count > 1)}, the first at position "
-            f'{column.missing.argmax()}. Fill them in, or drop those rows with nan_policy="omit".'
-        )
-    return column.missing
+def missing_values_error(name: str, missing: Array) -> ValueError:
+    count = int(missing.sum())
+    return ValueError(
+        f"{name} has {count:,} missing value{'s' * (count > 1)}, the first at position "
+        f'{missing.argmax()}. Fill them in, or drop those rows with nan_policy="omit".'
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalplots._inputs.arrays import parse_number
 from evalplots._inputs.classes import Classes, check_distinct
-from evalplots._inputs.headers import are_counted, are_unnamed, match_headers
+from evalplots._inputs.headers import are_counted, are_unnamed, class_in_header, match_headers
 from evalplots._inputs.labels import Labels, key_of, sort_keys
 from evalplots._inputs.predictions import Scores
 from evalplots._typing import Array
@@ -25,13 +25,13 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
         _check_known(scores, present)
         return list(scores.classes)
     headers = () if are_unnamed(scores.headers) else scores.headers or ()
-    spellings = [*zip(classes.names, classes.keys, strict=True), *((k, k) for k in classes.keys)]
-    named = match_headers(headers, dict(spellings))
+    named = match_headers(headers, _spellings(classes))
     is_named = present <= set(named)
     ordered = ordered and classes.listed == len(classes)  # a choice of some classes orders none
     # With two classes, classes= is mostly there to name them, and vouches for no columns.
     vouched = is_named or are_counted(headers) or (ordered and len(headers) > 2)
-    _check_one_model(scores, strict=not vouched)
+    if not scores.is_raw:
+        _check_one_model(scores, truth, strict=not vouched)
     if is_named:
         keys = [key_of(h) if key is None else key for h, key in zip(headers, named, strict=True)]
         check_distinct(keys, f"The header of {scores.name}")
@@ -71,6 +71,30 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
     return keys
 
 
+def _spellings(classes: Classes) -> dict[Any, Any]:
+    """Each class's key, under its name and under itself."""
+    by_name = dict(zip(classes.names, classes.keys, strict=True))
+    return by_name | {key: key for key in classes.keys}
+
+
+def _check_header(scores: Scores, truth: Labels, classes: Classes, positive: int) -> None:
+    """Refuse a lone column that is named after another class, and is higher in that class.
+
+    The name alone proves nothing: "prob_0" may be the first of several models.
+    """
+    named, wanted = class_in_header(scores.header, _spellings(classes)), classes.keys[positive]
+    if named in (None, wanted) or not {named, wanted} <= set(truth.keys):
+        return
+    codes = classes.encode(truth)
+    of_named, of_wanted = (scores.data[codes == code] for code in classes.places([named, wanted]))
+    if of_named.mean() > of_wanted.mean():
+        raise ValueError(
+            f"{scores.name} is named {scores.header!r}, like the score of the class {named!r}, but "
+            f"the positive class is {wanted!r}. Pass the score of {wanted!r}, or "
+            f"pos_label={named!r}. If the name means something else, pass .to_numpy()."
+        )
+
+
 def _check_not_positions(scores: Scores, truth: Labels, keys: list[Any], vouched: bool) -> None:
     """In p_0 to p_11, the numbers may count the columns of classes sorted as text."""
     by_stem = list(map(key_of, scores.headers or ())) != keys
@@ -90,28 +114,52 @@ def _check_not_positions(scores: Scores, truth: Labels, keys: list[Any], vouched
         )
 
 
-def _check_one_model(scores: Scores, *, strict: bool) -> None:
-    """One model's classes share out the probability, or at least move against each other."""
-    sample = scores.data[:: len(scores.data) // _SAMPLE + 1].astype(float)
+def _check_one_model(scores: Scores, truth: Labels, *, strict: bool) -> None:
+    """One model's classes share out the probability, or at least move against each other.
+
+    `strict` is for columns whose headers may name features or models.
+    """
+    rows = slice(None, None, len(scores.data) // _SAMPLE + 1)
+    sample = scores.data[rows].astype(float)
     with np.errstate(all="ignore"):
-        total = sample.sum(axis=1)
-        if np.ptp(total) <= 1e-6 * np.abs(sample).max():
+        if _share_a_total(sample):
             return
-        for sums in (total, np.exp(sample).sum(axis=1)):  # probabilities, or their logarithms
-            if abs(sums.mean() - 1) < 0.02 and np.ptp(sums) <= 0.41:  # even if rounded to 0.1
-                return
-        first, second, *more = (sample - sample.mean(axis=0)).T
-        together = not more and first @ second > 0
-        unlike = not more and not 0.25 < (first @ first) / (second @ second) < 4
-    if strict or together or unlike:
+        cause = None
+        if strict:
+            cause = "neither name the classes nor add up to 1"
+        if sample.shape[1] == 2:
+            first, second = (sample - sample.mean(axis=0)).T
+            # Logits rise together too if each row has an offset, which a softmax removes.
+            are_opposed = scores.needs_softmax and _point_apart(first, second, truth.data[rows])
+            if first @ second > 0 and not are_opposed:
+                cause = "rise together, so they look like two models and not two classes"
+            elif not (strict or 0.25 < (first @ first) / (second @ second) < 4):
+                cause = "are not on one scale"
+    if cause is not None:
         which = f" ({listing(scores.headers)})" if scores.headers else ""
-        cause = "neither name the classes nor add up to 1" if strict else "are not on one scale"
-        if together:
-            cause = "rise together, so they look like two models and not two classes"
         raise ValueError(
             f"The columns of {scores.name}{which} {cause}. {_FOR_MODELS} For one model, pass the "
-            "positive class's column, or a probability for each class."
+            "positive class's column, or a probability for each class, such as the softmax of its "
+            "logits. To use its columns as they are, wrap them in ep.Raw."
         )
+
+
+def _share_a_total(sample: Array) -> bool:
+    """Whether all rows have one sum, or are probabilities or their logarithms."""
+    totals = sample.sum(axis=1)
+    if np.ptp(totals) <= 1e-6 * np.abs(sample).max():
+        return True
+    return any(
+        abs(sums.mean() - 1) < 0.02 and np.ptp(sums) <= 0.41  # even if rounded to 0.1
+        for sums in (totals, np.exp(sample).sum(axis=1))
+    )
+
+
+def _point_apart(first: Array, second: Array, codes: Array) -> bool:
+    """Whether two centred columns go with different classes beyond chance."""
+    outcome = codes - codes.mean()
+    z_scores = [c @ outcome / (c.std() * np.linalg.norm(outcome)) for c in (first, second)]
+    return bool(min(z_scores) < -2 and max(z_scores) > 2)
 
 
 def _better_order(
@@ -119,7 +167,7 @@ def _better_order(
 ) -> list[Any] | None:
     """An order of the columns that fits the truth better than `keys`, far beyond chance."""
     place = {key: i for i, key in enumerate(keys)}
-    codes, data = truth.recode([place[key] for key in truth.keys]), scores.data
+    codes, data = truth.recode([place[key] for key in truth.keys]), scores.by_class
     with np.errstate(all="ignore"):
         centre, spread = np.array([(c.mean(dtype=float), c.std(dtype=float)) for c in data.T]).T
         sums = np.column_stack([np.bincount(codes, column, len(keys)) for column in data.T])
@@ -173,8 +221,9 @@ def positive_score(
         keys = column_keys(scores, truth, classes, ordered)
         if key not in keys:
             raise ValueError(f"{scores.name} has no column for the positive class {key!r}.")
-        return scores.data[:, keys.index(key)]
+        return scores.by_class[:, keys.index(key)]
     if scores.method is None:
+        _check_header(scores, truth, classes, positive)
         return scores.data
     if scores.classes is not None:
         _check_known(scores, set(truth.keys))

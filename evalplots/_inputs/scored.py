@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs import predictions, survival
+from evalplots._inputs.arrays import reusable
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, read_labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
 from evalplots._inputs.samples import Sample, Weights, pair_rows
 from evalplots._inputs.score_columns import column_keys, positive_score
+from evalplots._inputs.unlabelled import check_all_labelled, including_ignored, mark_ignored
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 
@@ -29,13 +31,14 @@ class ScoredCases:
     name: str | None = None  # of the positive class
     sign: int = 1  # −1 where low values are positive: `score` is then the user's, negated
     amounts: tuple[Any, Array] | None = None  # a Cost rule, and what an error costs in each row
+    softmax: bool = False  # whether `score` is a softmax of the user's logits
 
     @property
     def sample(self) -> Sample:
         sample = self.weights.sample(len(self.score), self.positive, self.name)
         parts = self.score, self.weights.weight_sum, self.weights.groups
         sums = [_checksum(part, self.positive) for part in parts if part is not None]
-        return sample._replace(checksum=hash((sample.truth, *sums)))
+        return sample._replace(checksum=hash((sample.truth, *sums)), softmax=self.softmax)
 
     def take(self, rows: Array) -> "ScoredCases":
         return replace(
@@ -101,11 +104,18 @@ def read_scored(y_true: Any, y_score: Any, **options: Any) -> ScoredCases:
 
 
 def read_scored_classes(
-    y_true: Any, y_score: Any, *, direction: Any = "high", censored: bool = False, **options: Any
+    y_true: Any,
+    y_score: Any,
+    *,
+    direction: Any = "high",
+    censored: bool = False,
+    yes_or_no: bool = False,
+    **options: Any,
 ) -> ScoredCases | ScoredClasses:
     """Every class, if there are scores for more than two and none is named the positive one.
 
-    `censored` says that the caller allows for censoring.
+    `censored` says that the caller allows for censoring, and `yes_or_no` that labels serve it as
+    well as scores do.
     """
     if isinstance(y_true, survival.Censored) and not censored:
         raise TypeError(survival.REFUSAL)
@@ -117,9 +127,15 @@ def read_scored_classes(
         survival.one_horizon(y_true)
         survival.refuse_class_options(options["pos_label"], options["classes"])
         y_score, X = survival.with_risks(y_true, y_score, X)
+    elif yes_or_no:
+        y_true, y_score = reusable(y_true), reusable(y_score)
+        answers = predictions.reader_scores(y_true, y_score, "y_score", options["ignore_index"])
+        y_score = y_score if answers is None else answers
     scores = predictions.read_scores(y_score, "y_score", X)
     check_sign(sign, scores)
-    cases = _read_rows(y_true, scores, **options)
+    if sign == -1:  # the user has said which way they point, so their name need not
+        scores = replace(scores, header=None)
+    cases = _read_rows(y_true, scores, yes_or_no=yes_or_no, **options)
     if sign == 1 or isinstance(cases, ScoredClasses):
         return cases
     return replace(cases, score=-cases.score, sign=sign)
@@ -145,17 +161,18 @@ def _read_rows(
     *,
     pos_label: Any,
     classes: Any,
+    yes_or_no: bool,
     folds: Any = None,
+    ignore_index: Any = None,
     **rows: Any,
 ) -> ScoredCases | ScoredClasses:
     is_censored = isinstance(y_true, survival.Censored)
-    columns = [
-        survival.read_outcome(y_true) if is_censored else read_truth(y_true, "y_true"),
-        given,
-    ]
+    outcome = survival.read_outcome(y_true) if is_censored else read_truth(y_true, "y_true")
+    columns = [mark_ignored(outcome, ignore_index, classes), given]
     if folds is not None:
         columns.append(read_labels(folds, "folds"))
-    (truth, scores, *fold), weights = pair_rows(columns, **rows)
+    (truth, scores, *others), weights = pair_rows(columns, **rows)
+    folds = others[0] if others else None
     if is_censored:
         if scores.data.ndim == 2 and scores.classes is None:
             raise ValueError(
@@ -165,27 +182,12 @@ def _read_rows(
         followup = survival.followed(y_true, truth, weights)
         truth, weights = survival.at_horizon(followup, y_true.horizons[0], weights)
     if isinstance(truth, Indicators):
-        labels = by_label(truth, scores, classes)
-        each = {
-            name: ScoredCases(
-                positive,
-                predictions.as_float_scores(score, "y_score"),
-                weights,
-                YES_NO,
-                next(iter(fold), None),
-                name,
-            )
-            for name, (positive, score) in labels.items()
-        }
-        if pos_label is None:
-            return ScoredClasses(each, multilabel=True)
-        names = Classes(tuple(range(len(each))), tuple(each), len(each))
-        cases = each[names.names[names.positive(pos_label)]]
-        _check_both_classes(cases.positive, weights, f"for the label {pos_label!r}")
-        return cases
+        labels = _each_label(truth, scores, weights, classes, folds)
+        return labels if pos_label is None else _one_label(labels, pos_label)
 
     truth = settle_one_hot(truth, [] if pos_label is None else [pos_label])
-    known = resolve_classes([truth], classes)
+    check_all_labelled(truth, [scores], classes)
+    known = including_ignored(resolve_classes([truth], classes), truth, scores)
     if len(set(truth.keys)) == 1:
         _check_both_classes(np.ones(len(truth.data), bool), weights, f"({listing(truth.levels)})")
     if pos_label is None and scores.data.ndim == 2 and scores.data.shape[1] > 2:
@@ -196,25 +198,49 @@ def _read_rows(
     score = predictions.as_float_scores(
         positive_score(scores, truth, known, position, classes is not None), "y_score"
     )
-    if scores.classes is None:
+    if scores.classes is None and not (yes_or_no or scores.needs_softmax):
         predictions.warn_if_labels(score, known, "y_score")
-    return ScoredCases(
-        positive, score, weights, known, next(iter(fold), None), known.names[position]
-    )
+    name = known.names[position]
+    return ScoredCases(positive, score, weights, known, folds, name, softmax=scores.needs_softmax)
+
+
+def _each_label(
+    truth: Indicators,
+    scores: predictions.Scores,
+    weights: Weights,
+    classes: Any,
+    folds: Labels | None,
+) -> ScoredClasses:
+    """Labels do not exclude each other, so each one's scores stand as they are."""
+    by_name = {}
+    for name, (positive, column) in by_label(truth, scores, classes).items():
+        score = predictions.as_float_scores(column, "y_score")
+        by_name[name] = ScoredCases(positive, score, weights, YES_NO, folds, name)
+    return ScoredClasses(by_name, multilabel=True)
+
+
+def _one_label(labels: ScoredClasses, pos_label: Any) -> ScoredCases:
+    names = tuple(labels.by_name)
+    numbered = Classes(tuple(range(len(names))), names, len(names))
+    cases = labels.by_name[names[numbered.positive(pos_label)]]
+    _check_both_classes(cases.positive, cases.weights, f"for the label {pos_label!r}")
+    return cases
 
 
 def _each_class(
     truth: Labels, scores: predictions.Scores, weights: Weights, known: Classes, ordered: bool
 ) -> ScoredClasses:
     keys = column_keys(scores, truth, known, ordered)
-    known, columns = known.including(keys), predictions.as_float_scores(scores.data, "y_score")
+    known, columns = known.including(keys), predictions.as_float_scores(scores.by_class, "y_score")
     codes = known.encode(truth)
-    each = {
-        name: ScoredCases(codes == code, columns[:, keys.index(key)], weights, name=name)
-        for code, (key, name) in enumerate(zip(known.keys, known.names, strict=True))
-        if key in keys
-    }
-    return ScoredClasses(each, multilabel=False)
+    by_name = {}
+    for code, (key, name) in enumerate(zip(known.keys, known.names, strict=True)):
+        if key in keys:
+            score = columns[:, keys.index(key)]
+            by_name[name] = ScoredCases(
+                codes == code, score, weights, name=name, softmax=scores.needs_softmax
+            )
+    return ScoredClasses(by_name, multilabel=False)
 
 
 def _check_both_classes(positive: Array, weights: Weights, which: str) -> None:

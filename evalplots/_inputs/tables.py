@@ -10,6 +10,7 @@ from evalplots._inputs.arrays import headers_of, is_pandas, parse_number, to_arr
 from evalplots._inputs.classes import Classes, check_distinct, read_names, resolve_classes
 from evalplots._inputs.headers import are_unnamed, prediction_sign
 from evalplots._inputs.labels import key_of, name_of, read_labels
+from evalplots._inputs.unlabelled import find_padding
 from evalplots._typing import Array
 
 MAX_CLASSES = 5000
@@ -136,6 +137,11 @@ def read_matrix(value: Any, classes: Any) -> tuple[Array, Array, Array, Classes]
     for labels in (truth, predicted):
         if labels.missing is not None:
             raise ValueError(f"{labels.name} of the matrix include a missing value.")
+        if (padding := find_padding(labels, classes)) is not None:
+            raise ValueError(
+                f"{labels.name} of the matrix include {padding}, which probably marks cases with "
+                "no label. Drop it; or, if it is a class, list all classes in classes=."
+            )
         keys = labels.keys
         check_distinct([keys[code] for code in labels.data], labels.name)
     if classes is None and len(rows) > 1:

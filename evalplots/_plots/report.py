@@ -1,6 +1,6 @@
 """A page of the panels that suit a task, made of the public plots alone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -14,10 +14,10 @@ from evalplots._canvas.layout.plan import label_panels
 from evalplots._canvas.layout.sizing import make_room
 from evalplots._canvas.state import states_in
 from evalplots._inputs import predictions, survival
-from evalplots._inputs.arrays import reusable
+from evalplots._inputs.arrays import read_numbers, reusable
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import for_each_model
-from evalplots._inputs.scored import ScoredClasses, read_scored_classes
+from evalplots._inputs.scored import YES_NO, ScoredCases, ScoredClasses, read_scored_classes
 from evalplots._inputs.survival import Censored
 from evalplots._plots._classification.calibration import plot_calibration
 from evalplots._plots._classification.class_report import plot_classification_report
@@ -47,6 +47,8 @@ from evalplots._typing import (
     Seed,
 )
 from evalplots.metrics import Detection, compare
+from evalplots.metrics._classification.estimator_threshold import estimator_threshold
+from evalplots.metrics._classification.rules import unpriced_rows
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
@@ -80,6 +82,7 @@ def report(
     counts: Data | None = None,
     groups: Data | None = None,
     nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
     random_state: Seed = 0,
@@ -99,9 +102,9 @@ def report(
     y_score : array-like, estimator or mapping, optional
         One model's scores, or a mapping of names to several models' scores.
     threshold : float, str, AtLeast, Cost or Top, optional
-        The cut-off of every panel, or its rule. The default is 0.5 for probabilities, and
-        "youden" for other scores, and "f1" for boxes. Of more than two classes, an estimator's
-        ``predict`` decides, or else the highest score.
+        The cut-off of every panel, or its rule. By default an estimator's ``predict`` decides.
+        Otherwise it is 0.5 for probabilities, "youden" for other scores and "f1" for boxes; and
+        of more than two classes, the highest score wins.
     direction : {"high", "low"} or mapping, default "high"
         Which scores mean a positive case, for all models or for each by name. With "low", it is
         positive when ``score <= threshold``.
@@ -122,6 +125,8 @@ def report(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     n_boot : int, default 2000
@@ -155,6 +160,7 @@ def report(
     y_true, y_score = reusable(y_true), reusable(y_score)
     rows = {name: reusable(value) for name, value in rows.items()}
     rows |= {"pos_label": pos_label, "classes": classes, "nan_policy": nan_policy}
+    rows["ignore_index"] = ignore_index
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     if y_score is None:
         unused = rows | intervals | {"direction": direction}
@@ -274,59 +280,72 @@ def _panels(
     palette: Palette | None,
 ) -> list[Panel]:
     several = isinstance(y_score, Mapping)
-    y_score = predictions.named_models(y_score, "y_score") if several else y_score
     X, rows = rows["X"], rows | {"X": None}
-    # Each estimator is asked once, here.
+    # Each estimator is asked for its scores once, here.
     if several:
-        read = predictions.read_on_shared_rows(y_score, X, rows["nan_policy"])
-        y_score = {
-            name: read[name] if predictions.is_estimator(m) else m for name, m in y_score.items()
-        }
+        models = predictions.named_models(y_score, "y_score")
+        scores = predictions.read_on_shared_rows(models, X, rows["nan_policy"])
     else:
-        read = {"": predictions.read_scores(y_score, "y_score", X)}
-        y_score = read[""] if predictions.is_estimator(y_score) else y_score
-    ways = for_each_model(direction, list(read), "direction")
-    tasks = [
-        read_scored_classes(y_true, s, direction=ways.get(n, "high"), **rows)
-        for n, s in read.items()
-    ]
-    each = [t.by_name.values() if isinstance(t, ScoredClasses) else [t] for t in tasks]
-    probable = all(
-        c.sign == 1 and 0 <= c.score.min() <= c.score.max() <= 1 for cases in each for c in cases
-    )
-    rows |= {} if probable else {"direction": direction}
-    cut = (0.5 if probable else "youden") if threshold is None else threshold
+        models = {"": y_score}
+        scores = {"": predictions.read_scores(y_score, "y_score", X)}
+    outputs = {
+        name: scores[name] if predictions.is_estimator(model) else model
+        for name, model in models.items()
+    }
+    directions = for_each_model(direction, list(scores), "direction")
+    tasks = {
+        name: read_scored_classes(y_true, column, direction=directions.get(name, "high"), **rows)
+        for name, column in scores.items()
+    }
+    task = next(iter(tasks.values()))
+    are_probabilities = all(map(_are_probabilities, tasks.values()))
+    if not are_probabilities:
+        rows["direction"] = direction
+    if isinstance(task, ScoredCases):
+        rows["sample_weight"] = _blank_where_unpriced(
+            rows["sample_weight"], task, threshold, models
+        )
+    cut: Any = threshold
+    if threshold is None:
+        readers = (
+            predictions.scores_of_readers(y_true, outputs, rows["ignore_index"]) if several else {}
+        )
+        cut = _default_cut(scores, tasks, readers, usual=0.5 if are_probabilities else "youden")
+    y_score = outputs if several else outputs[""]
 
     def panel(plot: Panel, **options: Any) -> Panel:
         # A mapping's keys are those of the main curves: the models, or one model's classes.
         is_keyed = isinstance(palette, Mapping) and not several
-        if plot is not plot_confusion_matrix and (
-            plot in (plot_roc, plot_pr_curve) or not is_keyed
-        ):
+        if plot in (plot_roc, plot_pr_curve) or not is_keyed:
             options["palette"] = palette
         return partial(plot, y_true, y_score, **rows, **intervals, **options)
 
-    task = tasks[0]
+    def matrix_panel(**options: Any) -> Panel:
+        plot = partial(plot_confusion_matrix, y_true, **rows, **intervals, **options)
+        if cut is None:  # only the estimator can give its labels
+            return partial(plot, models[""], X=X)
+        return partial(plot, y_score, threshold=cut)
+
     if isinstance(task, ScoredClasses):
         curves = [panel(plot_roc), panel(plot_pr_curve)]
         if task.multilabel:
-            return curves if several else [*curves, panel(plot_confusion_matrix, threshold=cut)]
+            return curves if several else [*curves, matrix_panel()]
         if threshold is not None:
             raise ValueError("threshold= needs two classes; of more, the highest score wins.")
-        curves += [panel(plot_calibration)] if probable else []
+        if are_probabilities:
+            curves.append(panel(plot_calibration))
         if several:
             return [*curves, panel(compare_models), panel(compare_models, kind="confusion")]
-        matrix = compare(y_true, {"": y_score}, metrics="accuracy", **intervals, **rows).confusion(
-            ""
-        )
+        matrix = compare(y_true, outputs, metrics="accuracy", **intervals, **rows).confusion("")
         return [
             *curves,
             partial(plot_confusion_matrix, matrix, normalize=True, values="count"),
             partial(plot_classification_report, matrix),
         ]
 
-    rest = [panel(plot_calibration), panel(plot_decision_curve)]
-    if not probable:
+    if are_probabilities:
+        rest = [panel(plot_calibration), panel(plot_decision_curve)]
+    else:
         ungrouped = {name: value for name, value in rows.items() if name != "groups"}
         rest = [
             partial(plot_gain, y_true, y_score, **ungrouped, palette=palette),
@@ -335,7 +354,49 @@ def _panels(
     if several:
         first = [panel(plot_roc), panel(plot_pr_curve), panel(compare_models, threshold=cut)]
         return [*first, panel(compare_models, kind="confusion", threshold=cut), *rest]
-    two_classes = len(task.classes) == 2
-    curves = [panel(plot, threshold=cut) for plot in (plot_roc, plot_pr_curve, plot_pr_tradeoff)]
-    cells = panel(plot_confusion_matrix, threshold=cut, summary=True, normalize=True, values="both")
-    return [*curves, *[cells] * two_classes, *rest]
+    panels = [panel(plot, threshold=cut) for plot in (plot_roc, plot_pr_curve, plot_pr_tradeoff)]
+    if len(task.classes) == 2:
+        panels.append(matrix_panel(summary=True, normalize=True, values="both"))
+    return [*panels, *rest]
+
+
+def _are_probabilities(task: ScoredCases | ScoredClasses) -> bool:
+    if isinstance(task, ScoredClasses):
+        return all(map(_are_probabilities, task.by_name.values()))
+    return bool(task.sign == 1 and task.score.min() >= 0 and task.score.max() <= 1)
+
+
+def _default_cut(
+    scores: Mapping[str, predictions.Scores],
+    tasks: Mapping[str, ScoredCases | ScoredClasses],
+    readers: Collection[str],
+    usual: Rule,
+) -> Rule | dict[str, Rule | None] | None:
+    """One threshold for all models, or each one's by name. None leaves the labels to `predict`."""
+    cuts: dict[str, Rule | None] = {}
+    for name, task in tasks.items():
+        if name in readers:
+            continue
+        if scores[name].predicted is None:
+            cuts[name] = usual
+        elif isinstance(task, ScoredClasses):
+            cuts[name] = None
+        elif len(task.classes) > 2 or task.classes is YES_NO:  # one class or label of several
+            cuts[name] = usual
+        else:
+            cuts[name] = estimator_threshold(scores[name], task)
+    if len(set(cuts.values())) > 1:
+        return cuts
+    return next(iter(cuts.values()), None)
+
+
+def _blank_where_unpriced(
+    sample_weight: Any, cases: ScoredCases, threshold: Any, models: Collection[str]
+) -> Any:
+    """Weights that are missing where a cost is, so that panels with no cost drop those rows too."""
+    rules = for_each_model(threshold, list(models)).values()
+    unpriced = unpriced_rows(rules, cases.positive, cases.weights)
+    if not unpriced.any():
+        return sample_weight
+    weight = 1.0 if sample_weight is None else read_numbers(sample_weight, "sample_weight").data
+    return np.where(cases.weights.among_given(unpriced), np.nan, weight)

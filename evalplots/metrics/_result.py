@@ -73,6 +73,26 @@ class Result:
         return f"{type(self).__name__}({self._summary()})"
 
 
+class ScoredResult(Result):
+    """The base of results that rest on one model's scores. Each has a `sample`."""
+
+    @property
+    def softmax(self) -> bool:
+        """Whether the scores were logits, which got a softmax. `Raw` keeps them as they are."""
+        return bool(self.sample.softmax)  # type: ignore[attr-defined]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the numbers as plain dicts, lists and floats."""
+        numbers = super().to_dict()
+        if self.softmax:
+            numbers["softmax"] = True
+        return numbers
+
+    def __repr__(self) -> str:
+        note = ", after a softmax" if self.softmax else ""
+        return f"{type(self).__name__}({self._summary()}{note})"
+
+
 def _lock(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         value.flags.writeable = False

@@ -16,7 +16,7 @@ from evalplots._plots._shared import translations
 LANGUAGES = ["zh", "zh-TW", "ja", "ko"]
 # Abbreviations and people's names, which papers in these languages print in Latin letters.
 KEPT = "AUC AP CI ECE ICI KS OR IoU GIoU mIoU Brier DeLong Dice Holm McNemar Woolf TP FP FN TN"
-IN_CAPTIONS = "Boyd Fisher Jeffreys MOVER Newcombe ROC Wald Wilson Youden logit"
+IN_CAPTIONS = "Boyd Fisher Jeffreys MOVER Newcombe ROC Wald Wilson Youden logit softmax"
 IN_CAPTIONS += (
     " COCO Hausdorff Greenwood Harrell Kaplan Meier Cochran Haenszel Hartung Knapp Mantel"
 )

@@ -34,7 +34,7 @@ def test_a_cost_for_each_row_follows_its_row():
         assert costs(result.point.threshold <= SCORE)[kept].mean() == pytest.approx(least)
     with pytest.raises(ValueError, match="needs the rows"):
         ep.metrics.roc(Y, SCORE).at(ep.Cost(fn=AMOUNT))
-    with pytest.raises(ValueError, match="wherever that error"):
+    with pytest.raises(ValueError, match="The cost fp has 224 missing"):
         ep.metrics.choose_threshold(Y, SCORE, ep.Cost(fp=AMOUNT))
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import samples
-from scipy.special import logit
+from scipy.special import logit, softmax
 from sklearn import metrics as sk
 from sklearn.ensemble import IsolationForest
 from sklearn.pipeline import make_pipeline
@@ -165,7 +165,39 @@ def test_whole_numbers_are_scores_where_they_cannot_be_labels():
 def test_other_headers_on_a_models_own_columns():
     for truth, headers in [(CODES + 1, ["p0", "p1", "p2"]), (CODES, ["V1", "V2", "V3"])]:
         assert roc(truth, pd.DataFrame(PROBA, columns=headers)).auc.value == pytest.approx(AUC)
-    for scores, classes in [(PROBA.round(1), None), (logit(PROBA), [0, 1, 2])]:
-        expected = np.mean([sk.roc_auc_score(i == CODES, scores[:, i]) for i in range(3)])
+    for scores, probabilities, classes in [
+        (PROBA.round(1), PROBA.round(1), None),
+        (logit(PROBA), softmax(logit(PROBA), axis=1), [0, 1, 2]),
+    ]:
+        expected = np.mean([sk.roc_auc_score(i == CODES, probabilities[:, i]) for i in range(3)])
         result = roc(CODES, pd.DataFrame(scores, columns=list("abc")), classes=classes)
         assert result.auc.value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("truth", "column", "positive"),
+    [
+        (Y, pd.Series(1 - P, name="prob_0"), None),
+        (Y == 1, pl.DataFrame({"P(False)": 1 - P}), None),
+        (np.where(Y, "ill", "perfect"), pd.Series(1 - P, name=".pred_perfect"), "ill"),
+        (CODES, pd.Series(PROBA[:, 1], name="class 1 score"), 2),
+    ],
+)
+def test_a_lone_column_of_another_class_is_refused(truth, column, positive):
+    with pytest.raises(ValueError, match="like the score of the class"):
+        roc(truth, column, pos_label=positive)
+    with pytest.raises(ValueError, match="like the score of the class"):
+        compare(truth, {"m": column}, pos_label=positive, metrics="auc")
+
+
+def test_a_number_in_a_lone_header_may_be_a_models():
+    expected = pytest.approx(sk.roc_auc_score(Y, P))
+    assert roc(Y, pd.Series(P, name="prob_0")).auc.value == expected
+    assert roc(Y, pd.Series(1 - P, name="prob_0"), pos_label=0).auc.value == expected
+    assert roc(Y, pd.Series(-P, name="score_0"), direction="low").auc.value == expected
+
+
+def test_many_small_batches_are_not_multilabel_rows():
+    truth, scores = (column[:288].reshape(-1, 16).tolist() for column in (Y, P))
+    with pytest.raises(ValueError, match="If these are batches"):
+        roc(truth, scores)

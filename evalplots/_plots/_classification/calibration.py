@@ -31,7 +31,7 @@ from evalplots._plots._shared.curves import (
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Array, Font, Intervals, Rows
+from evalplots._typing import Array, Font, Intervals, LabelledRows
 from evalplots._validation import check_choice
 from evalplots.metrics import Calibration, Estimate, calibration
 from evalplots.metrics._result import Result
@@ -63,6 +63,7 @@ def plot_calibration(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
@@ -125,6 +126,8 @@ def plot_calibration(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     n_boot : int, default 2000
@@ -164,7 +167,13 @@ def plot_calibration(
     >>> ax = ep.plot_calibration(y, score)
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(calibration, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
     compute = partial(compute, bins=bins, strategy=strategy)

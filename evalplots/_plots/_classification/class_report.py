@@ -34,7 +34,7 @@ from evalplots._plots._shared.matrix import (
 )
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._stats.arithmetic import as_counts
-from evalplots._typing import Font, Intervals, Rows
+from evalplots._typing import Font, Intervals, LabelledRows
 from evalplots._validation import check_choice
 from evalplots.metrics import Confusion, Estimate, confusion
 from evalplots.metrics._classification.thresholds import Rule
@@ -65,6 +65,7 @@ def plot_classification_report(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = None,
     ci_method: hints.ProportionMethod | None = None,
     n_boot: int = 2000,
@@ -119,6 +120,8 @@ def plot_classification_report(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float, optional
         A level, such as 0.95, to print an interval with each number.
     ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
@@ -158,7 +161,13 @@ def plot_classification_report(
     level = 0.95 if isinstance(y_true, Confusion) else ci
     if classes is None and threshold is None:
         check_not_ids(y_true, y_pred)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=level, n_boot=n_boot, random_state=random_state)
     compute = partial(
         confusion,

@@ -24,7 +24,7 @@ from evalplots._plots._shared.estimates import canonical, printed
 from evalplots._plots._shared.footnotes import caveats, close, note_absent
 from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
 from evalplots._plots._shared.translations import translator
-from evalplots._typing import Font, Intervals, Rows
+from evalplots._typing import Font, Intervals, LabelledRows
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassMatrices, Confusion, Detection, Estimate, MaskIou, confusion
 from evalplots.metrics._classification.class_order import arranged, without_absent
@@ -66,6 +66,7 @@ def plot_confusion_matrix(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.ProportionMethod | None = None,
     n_boot: int = 2000,
@@ -145,6 +146,8 @@ def plot_confusion_matrix(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
@@ -189,7 +192,13 @@ def plot_confusion_matrix(
     listed = _read_summary(summary)
     if classes is None and top is None and threshold is None:
         check_not_ids(y_true, y_pred)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(
         confusion,

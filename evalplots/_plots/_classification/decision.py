@@ -1,7 +1,7 @@
 """The decision curve."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,8 @@ from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.arrays import reusable
+from evalplots._inputs.predictions import named_models, scores_of_readers
 from evalplots._inputs.survival import Censored
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import plots_data, results_by_name
@@ -31,7 +33,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, Rows
+from evalplots._typing import Font, Intervals, LabelledRows
 from evalplots.metrics import DecisionCurve, decision_curve
 from evalplots.metrics._result import Result
 
@@ -56,6 +58,7 @@ def plot_decision_curve(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
@@ -71,6 +74,8 @@ def plot_decision_curve(
 ) -> Axes:
     """Draw the net benefit of acting on a model, against treating all and treating none.
 
+    A yes/no test, given as labels or as 0 and 1, may stand in place of probabilities.
+
     Parameters
     ----------
     y_true : array-like, Censored or result
@@ -82,7 +87,7 @@ def plot_decision_curve(
         The model's name in the legend.
     thresholds : array-like, optional
         The threshold probabilities: by default 0, 0.01, …, 0.99, and finer ones for an
-        outcome rarer than 5%.
+        outcome rarer than 5%. A plot draws the whole curve from the lowest to the highest.
     prevalence : float, optional
         The population's, for case–control data.
     band : bool, default False
@@ -106,6 +111,8 @@ def plot_decision_curve(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     n_boot : int, default 2000
@@ -145,14 +152,28 @@ def plot_decision_curve(
     >>> ax = ep.plot_decision_curve(y, score, label="Model")
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(
         decision_curve, pos_label=pos_label, classes=classes, X=X, **rows, **intervals
     )
     compute = partial(compute, thresholds=thresholds, prevalence=prevalence)
+    if isinstance(y_score, Mapping) and not isinstance(y_true, Censored):
+        y_true, y_score = reusable(y_true), named_models(y_score, "y_score")
+        y_score |= scores_of_readers(y_true, y_score, ignore_index)
     curves = results_by_name(DecisionCurve, compute, y_true, y_score, label, by=by, lang=lang)
-    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
+    lines = {name: curve.traced(small_jumps=True) for name, curve in curves.items()}
+    bands = {
+        name: curve.traced(small_jumps=False).band()
+        for name, curve in curves.items()
+        if has_band(band, curve)
+    }
     series_props = SeriesProps(curves, palette, style)
 
     top = max(curve.prevalence for curve in curves.values())
@@ -169,7 +190,7 @@ def plot_decision_curve(
     for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
         if name in bands:
             shade(state, name, bands[name], props["color"])
-        line = add_line(state, curve.thresholds, curve.net_benefit, **props)
+        line = add_line(state, lines[name].thresholds, lines[name].net_benefit, **props)
         cells = {
             tr("At {}", at): text for at, text in benefits(tr, curve, reported, decimals).items()
         }
@@ -203,23 +224,25 @@ def benefits(
     tr: Translator, curve: DecisionCurve, at: list[float], decimals: int
 ) -> dict[str, str]:
     """The net benefit at each of these thresholds, both as text."""
-    known = dict(zip(curve.thresholds.tolist(), curve.net_benefit.tolist(), strict=True))
-    return {
-        tr.percentage(t) if tr.style.percent else tr.plain(f"{t:g}"): tr.fixed(
-            known.get(t, math.nan), decimals
-        )
-        for t in at
-    }
+    texts = {}
+    for threshold, benefit in zip(at, curve.at(at).net_benefit.tolist(), strict=True):
+        name = tr.percentage(threshold) if tr.style.percent else tr.plain(f"{threshold:g}")
+        texts[name] = tr.fixed(benefit, decimals)
+    return texts
 
 
 def reported_thresholds(curve: DecisionCurve, end: float) -> list[float]:
-    """Three round thresholds, well within the range that is shown."""
+    """Three round thresholds, ascending, well within the range that is shown."""
     start, grid = curve.thresholds[0], curve.thresholds
     scales = (step * 10.0**-power for power in range(8) for step in (1, 0.5, 0.2))
     wanted = np.array([0.1, 0.3, 0.5]) * next((s for s in scales if 0.5 * s <= 0.9 * end), 1)
     if wanted[0] < start:
         wanted = np.linspace(start, end, 3)
-    return np.unique(grid[np.abs(grid - wanted[:, None]).argmin(axis=1)]).tolist()  # type: ignore[no-any-return]
+    if len(grid) == 2:  # the ends of a range, and not a choice of thresholds
+        reported = np.round(wanted, 12)
+    else:
+        reported = grid[np.abs(grid - wanted[:, None]).argmin(axis=1)]
+    return [float(threshold) for threshold in np.unique(reported)]
 
 
 def _draw_defaults(state: AxesState, prevalence: float, color: Any, end: float) -> None:

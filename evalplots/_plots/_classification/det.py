@@ -28,7 +28,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import translator
-from evalplots._typing import Array, Font, Intervals, Rows
+from evalplots._typing import Array, Font, Intervals, LabelledRows
 from evalplots.metrics import Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
@@ -54,6 +54,7 @@ def plot_det(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
@@ -108,6 +109,8 @@ def plot_det(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     n_boot : int, default 2000
@@ -149,7 +152,13 @@ def plot_det(
     if isinstance(y_true, Censored):
         raise TypeError(REFUSAL)
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
     curves: NamedResults[Any] = results_by_name(

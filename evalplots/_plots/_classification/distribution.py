@@ -19,7 +19,7 @@ from evalplots._plots._shared.curves import SeriesProps, add_entries, label_thre
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import translator
-from evalplots._typing import Font, Rows
+from evalplots._typing import Font, LabelledRows
 from evalplots.metrics import ScoreDistribution, score_distribution
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
@@ -45,6 +45,7 @@ def plot_score_distribution(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     palette: hints.Palette | None = None,
     legend: hints.LegendPlace = True,
@@ -95,6 +96,8 @@ def plot_score_distribution(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     palette : str, list or mapping, optional
@@ -130,7 +133,13 @@ def plot_score_distribution(
     >>> ax = ep.plot_score_distribution(y, score, threshold=0.5)
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     compute = partial(
         score_distribution, pos_label=pos_label, classes=classes, direction=direction, X=X, **rows
     )

@@ -55,6 +55,7 @@ def plot_gain(
     sample_weight: Data | None = None,
     counts: Data | None = None,
     nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     palette: Palette | None = None,
     legend: LegendPlace = True,
     decimals: int | None = None,
@@ -99,6 +100,8 @@ def plot_gain(
         How many cases each row stands for.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
@@ -132,7 +135,7 @@ def plot_gain(
     >>> ax = ep.plot_gain(y, score, kind="ks")
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    compute = partial(gain, pos_label=pos_label, classes=classes, X=X)
+    compute = partial(gain, pos_label=pos_label, classes=classes, X=X, ignore_index=ignore_index)
     compute = partial(compute, sample_weight=sample_weight, counts=counts, nan_policy=nan_policy)
     curves = results_by_name(
         Gain, compute, y_true, y_score, label, by=by, direction=direction, lang=lang

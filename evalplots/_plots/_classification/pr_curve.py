@@ -41,7 +41,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, Rows
+from evalplots._typing import Font, Intervals, LabelledRows
 from evalplots.metrics import (
     ClassCurves,
     Detection,
@@ -88,6 +88,7 @@ def plot_pr_curve(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.AreaMethod | None = None,
     n_boot: int = 2000,
@@ -150,6 +151,8 @@ def plot_pr_curve(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : {"score", "logit", "bootstrap"}, optional
@@ -194,7 +197,13 @@ def plot_pr_curve(
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     kinds = PrecisionRecall | ClassCurves | Detection
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(
         precision_recall,

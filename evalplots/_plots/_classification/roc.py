@@ -46,7 +46,7 @@ from evalplots._plots._shared.curves import (
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, Rows
+from evalplots._typing import Font, Intervals, LabelledRows
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
 from evalplots.metrics._classification.thresholds import Rule
@@ -95,6 +95,7 @@ def plot_roc(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.AreaMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
@@ -165,6 +166,8 @@ def plot_roc(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : {"score", "delong", "logit", "bootstrap"}, optional
@@ -208,14 +211,20 @@ def plot_roc(
     >>> ax = ep.plot_roc(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], threshold=0.5)
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
     compute = partial(compute, average=average, max_fpr=max_fpr, folds=folds, ci_method=ci_method)
     readers = {}
     if isinstance(y_score, Mapping) and not isinstance(y_true, Censored):
         y_true, y_score = reusable(y_true), named_models(y_score, "y_score")
-        y_score |= (readers := scores_of_readers(y_true, y_score))
+        y_score |= (readers := scores_of_readers(y_true, y_score, ignore_index))
         if readers and by is not None:
             raise ValueError("by= draws curves, and labels have none. Use plot_subgroups for them.")
     curves: NamedResults[Any] = results_by_name(

@@ -38,7 +38,7 @@ from evalplots._plots._shared.curves import (
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, Rows
+from evalplots._typing import Font, Intervals, LabelledRows
 from evalplots._validation import check_choice
 from evalplots.metrics import Detection, PrecisionRecall, precision_recall
 from evalplots.metrics._classification.thresholds import Rule
@@ -69,6 +69,7 @@ def plot_pr_tradeoff(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
@@ -131,6 +132,8 @@ def plot_pr_tradeoff(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     n_boot : int, default 2000
@@ -170,7 +173,13 @@ def plot_pr_tradeoff(
     >>> ax = ep.plot_pr_tradeoff(y, score, threshold=0.5, metrics=["precision", "recall", "f1"])
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(
         precision_recall,

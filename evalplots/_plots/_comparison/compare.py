@@ -18,7 +18,7 @@ from evalplots._plots._shared.arguments import plots_data, result_of
 from evalplots._plots._shared.curves import SeriesProps, with_terms
 from evalplots._plots._shared.footnotes import close, note_never_predicted
 from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
-from evalplots._typing import Font, Intervals, Rows
+from evalplots._typing import Font, Intervals, LabelledRows
 from evalplots._validation import check_choice
 from evalplots.metrics import Comparison, compare
 from evalplots.metrics._classification.rules import Cost
@@ -76,6 +76,7 @@ def compare_models(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
@@ -154,6 +155,8 @@ def compare_models(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : str, optional
@@ -210,7 +213,13 @@ def compare_models(
             raise ValueError(f"{option}= applies to kind={kinds[0]!r}, not to kind={kind!r}.")
     if metrics is None and kind in ("confusion", *AREA_OF) and not isinstance(y_true, Comparison):
         metrics = [AREA_OF.get(kind, "accuracy")]  # so curves need no threshold
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(
         compare, pos_label=pos_label, classes=classes, direction=direction, X=X, **rows, **intervals

@@ -23,7 +23,7 @@ from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close, name_in, note_withheld, with_cuts
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, Rows
+from evalplots._typing import Font, Intervals, LabelledRows
 from evalplots.metrics import Subgroups, subgroups
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import Rule
@@ -54,6 +54,7 @@ def plot_subgroups(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
@@ -111,6 +112,8 @@ def plot_subgroups(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : str, optional
@@ -152,7 +155,13 @@ def plot_subgroups(
     if "reference" in style:
         raise TypeError("Here levels are tested, not models. Pass reference_level=.")
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
     compute = partial(subgroups, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
     compute = partial(compute, by=by, metrics=metrics, reference_level=reference_level)

@@ -56,6 +56,8 @@ def of_cases(tr: Translator, state: AxesState, states: Sequence[AxesState]) -> I
             )
         if sample.weighted:
             yield tr("Estimates use the cases' weights.")
+        if sample.softmax:
+            yield tr("The scores were converted to probabilities by a softmax.")
         if sample.groups:
             yield tr("The cases come from {} groups.", tr.count(sample.groups))
         if dropped:

@@ -19,15 +19,15 @@ from evalplots._inputs.survival import Censored, by_horizon, with_risks
 from evalplots._number_format import NumberFormat
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.ranking import rank
-from evalplots._typing import Rows
+from evalplots._typing import LabelledRows
 from evalplots._validation import check_choice, noted
 from evalplots.metrics import Calibration, DecisionCurve, TimeAuc
-from evalplots.metrics._classification.rules import Cost, priced
+from evalplots.metrics._classification.rules import has_row_costs, priced, without_unpriced
 from evalplots.metrics._classification.thresholds import operating_point
 from evalplots.metrics._result import Result
 
 Some = TypeVar("Some")
-_READING = ("pos_label", "classes", "X", "direction", "folds", *Rows.__annotations__)
+_READING = ("pos_label", "classes", "X", "direction", "folds", *LabelledRows.__annotations__)
 
 
 def plots_data(plot: Function) -> Function:
@@ -149,11 +149,13 @@ def _by_model(
         with noted(f"This happened for the model {name!r}." * (not is_one)):
             if scores is None and by is not None:
                 raise ValueError("by= splits rows, and has no effect on a result that is computed.")
-            if scores is not None and (by is not None or (isinstance(rule, Cost) and rule.varies)):
+            if scores is not None and (by is not None or any(map(has_row_costs, rules.values()))):
+                reading = {option: own[option] for option in _READING if option in own}
                 scores = read_scored_classes(
-                    truth, scores, censored=True, **{k: own[k] for k in _READING if k in own}
+                    truth, scores, censored=True, yes_or_no=kinds is DecisionCurve, **reading
                 )
-                scores = priced(scores, rule) if isinstance(scores, ScoredCases) else scores
+            if isinstance(scores, ScoredCases):
+                scores = priced(without_unpriced(scores, rules.values()), rule)
             if by is None:
                 results[name], results.rules[name] = result_of(kinds, call, truth, scores), rule
             else:

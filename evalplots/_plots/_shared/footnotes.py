@@ -24,6 +24,8 @@ from evalplots.metrics import (
 )
 from evalplots.metrics._comparison.subgroups import UNNAMED
 
+_OF_ONE_MODEL = ("dropped", "softmax")
+
 
 def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
     """Say what changes the meaning of each named result, and hand back the Axes."""
@@ -32,8 +34,8 @@ def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
     for name, own in notes.items():
         for topic, note in own.items():
             is_shared = all(others.get(topic) == note for others in notes.values())
-            # A later call may add another model, so the count of dropped rows names its own.
-            is_plain = not name or (is_shared and (len(notes) > 1 or topic != "dropped"))
+            # A later call may add another model, so a note on one model's input names it.
+            is_plain = not name or (is_shared and (len(notes) > 1 or topic not in _OF_ONE_MODEL))
             said = note if is_plain else f"{escape_mathtext(name)}: {note}"
             state.element(Footnote).add(*[said] * bool(note), topic=topic)
     for name, result in results.items():
@@ -66,9 +68,22 @@ def caveats(tr: Translator, result: Any) -> dict[str, str]:
         )
         notes["weights"] = tr("Cases are weighted") * result.sample.weighted
         notes["groups"] = tr("No intervals: only {} groups", groups) if groups else ""
+    if hasattr(result, "softmax"):
+        notes["softmax"] = _softmax_note(tr, result)
     if points := list(filter(None, _points(result).values())):
         notes["chosen"] = tr("Threshold chosen on these data") * any(p.chosen for p in points)
     return notes
+
+
+def _softmax_note(tr: Translator, result: Any) -> str:
+    """It names a comparison's models, unless it holds for all of them."""
+    if not result.softmax:
+        return ""
+    note = tr("Softmax applied to the scores")
+    comparison = result.whole if isinstance(result, Subgroups) else result
+    if isinstance(comparison, Comparison) and len(comparison.softmax) < len(comparison.scores):
+        return tr("{}: {}", escape_mathtext(", ".join(comparison.softmax)), note)
+    return note
 
 
 def has_gaps(result: Any) -> bool:

@@ -19,21 +19,30 @@ from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups, weighted_counts
 from evalplots._stats.intervals import proportion_limits
-from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows, Seed
+from evalplots._typing import (
+    Array,
+    ClassNames,
+    Data,
+    Label,
+    LabelledRows,
+    NanPolicy,
+    Predictions,
+    Seed,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics._classification.distribution import check_edges, even_edges, histograms
 from evalplots.metrics._estimates.losses import mean_loss
 from evalplots.metrics._estimates.recalibration import observed_expected, slope_and_intercept
 from evalplots.metrics._estimates.smoothing import SmoothCurve, smooth_curve
 from evalplots.metrics._estimates.survival import check_are_risks, risk_limits
-from evalplots.metrics._result import Estimate, Result
+from evalplots.metrics._result import Estimate, ScoredResult
 
 _HISTOGRAM_BINS = 50
 _TAIL_CASES = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Calibration(Result):
+class Calibration(ScoredResult):
     """Observed proportions against predicted probabilities.
 
     Attributes
@@ -113,6 +122,7 @@ def calibration(
     counts: Data | None = None,
     groups: Data | None = None,
     nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
     random_state: Seed = 0,
@@ -151,6 +161,8 @@ def calibration(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     n_boot : int, default 2000
@@ -175,7 +187,13 @@ def calibration(
         "smooth" if bins is None else "quantile" if np.isscalar(wanted) else "edges"
     )
     confidence = read_confidence(ci, None, n_boot, random_state)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     given = read_scored_classes(
         y_true, y_score, pos_label=pos_label, classes=classes, X=X, censored=True, **rows
     )
@@ -203,6 +221,10 @@ def calibration(
     slope, intercept = slope_and_intercept(cases, confidence)
     is_certain, counts = score % 1 == 0, cases.weights.counts
     tail = min(_TAIL_CASES / (len(score) if counts is None else counts.sum()), 0.025)
+    if top_label:
+        sample = cases.weights.sample(len(score))._replace(softmax=each[0].softmax)
+    else:
+        sample = each[0].sample
     return Calibration(
         *(smooth, predicted, observed, low, high, sizes),
         brier=mean_loss("brier", each, cases.positive, confidence),
@@ -218,7 +240,7 @@ def calibration(
         dropped=cases.weights.dropped,
         strips={log: (own, *histograms(cases, own)) for log, own in edges.items()},
         bulk=np.quantile(score, [tail, 1 - tail], method="inverted_cdf", weights=weight_sum),
-        sample=cases.weights.sample(len(score)) if top_label else each[0].sample,
+        sample=sample,
         confidence=confidence,
     )
 

@@ -16,13 +16,13 @@ from evalplots._typing import Array, Average
 from evalplots._validation import check_choice
 from evalplots.metrics._classification.curves import curve_of, mean_curve
 from evalplots.metrics._estimates.areas import mean_area_estimate, pooled_area_estimate
-from evalplots.metrics._result import Estimate, Result
+from evalplots.metrics._result import Estimate, ScoredResult
 
 AVERAGES = get_args(Average)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ClassCurves(Result):
+class ClassCurves(ScoredResult):
     """ROC or precision–recall curves of each class against the rest.
 
     Attributes
@@ -153,7 +153,7 @@ def owned(cases: dict[str, ScoredCases]) -> dict[str, ScoredCases]:
     """The classes' rows, apart from the user's arrays. They share one copy of the weights."""
     weights = next(iter(cases.values())).weights.copy()
     return {
-        name: ScoredCases(c.positive.copy(), c.score.copy(), weights, name=name)
+        name: ScoredCases(c.positive.copy(), c.score.copy(), weights, name=name, softmax=c.softmax)
         for name, c in cases.items()
     }
 

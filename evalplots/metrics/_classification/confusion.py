@@ -16,7 +16,7 @@ from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.thresholds import OperatingPoint, point_of
 from evalplots.metrics._estimates.labels import class_estimates, label_estimate
-from evalplots.metrics._result import Estimate, Result, cached_array
+from evalplots.metrics._result import Estimate, Result, ScoredResult, cached_array
 
 
 class _Metric:
@@ -30,7 +30,7 @@ class _Metric:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Confusion(Result):
+class Confusion(ScoredResult):
     """A confusion matrix. Its metrics count every class, also those gathered as "other".
 
     Results of batches or shards add up with ``+``, also where their classes differ.
@@ -73,6 +73,11 @@ class Confusion(Result):
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
         return self._cells.counted.dropped
+
+    @property
+    def softmax(self) -> bool:
+        """Whether logits got a softmax before they were cut at the threshold."""
+        return self.point is not None and self.point.softmax
 
     @property
     def has_other(self) -> bool:

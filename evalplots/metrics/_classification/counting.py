@@ -20,6 +20,7 @@ from evalplots._inputs.scored import (
     sample_of,
 )
 from evalplots._inputs.tables import check_not_swapped, read_matrix
+from evalplots._inputs.unlabelled import check_all_labelled, mark_ignored
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._stats.label_metrics import count_cells
@@ -44,6 +45,7 @@ def confusion(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.ProportionMethod | None = None,
     n_boot: int = 2000,
@@ -80,6 +82,8 @@ def confusion(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
@@ -107,14 +111,22 @@ def confusion(
     if threshold is None and read_direction(direction) == -1:
         raise ValueError('direction="low" says which side of a cut is positive. Pass threshold=.')
     if y_pred is None:
-        refuse_row_options("a matrix", threshold=threshold, X=X, nan_policy=nan_policy, **rows)
+        refuse_row_options(
+            "a matrix",
+            threshold=threshold,
+            X=X,
+            nan_policy=nan_policy,
+            ignore_index=ignore_index,
+            **rows,
+        )
         true, predicted, weight_sum, known = read_matrix(y_true, classes)
         weights = Weights(counts=weight_sum)
         if (weight_sum % 1).any():  # proportions and sums of weights do not say how many cases
             confidence = replace(confidence, level=None)
     elif threshold is None:
         check_not_swapped(y_true, y_pred)
-        columns = [read_truth(y_true, "y_true"), read_predicted(y_pred, "y_pred", X, read_truth)]
+        marked = mark_ignored(read_truth(y_true, "y_true"), ignore_index, classes)
+        columns = [marked, read_predicted(y_pred, "y_pred", X, read_truth)]
         (truth, labels), weights = pair_rows(columns, nan_policy=nan_policy, **rows)
         confidence = for_groups(confidence, weights)
         if isinstance(truth, Indicators) or isinstance(labels, Indicators):
@@ -123,6 +135,7 @@ def confusion(
             each = by_label(truth, labels, classes).items()
             return ClassMatrices({n: _yes_or_no(*pair, weights, confidence) for n, pair in each})
         truth, labels = settle_one_hot(truth, labels.levels), settle_one_hot(labels, truth.levels)
+        check_all_labelled(truth, [labels], classes)
         known = resolve_classes([truth, labels], classes)
         true, predicted = known.encode(truth), known.encode(labels)
     else:
@@ -133,6 +146,7 @@ def confusion(
             classes=classes,
             X=X,
             nan_policy=nan_policy,
+            ignore_index=ignore_index,
             direction=direction,
             **rows,
         )
@@ -170,7 +184,8 @@ def _yes_or_no(
 
 def _cut(cases: ScoredCases, positive: int, rule: Rule, confidence: Confidence) -> Confusion:
     check_two_classes(cases.classes)
-    point = operating_point(rank(priced(cases, rule)), rule, confidence)
+    cases = priced(cases, rule)
+    point = operating_point(rank(cases), rule, confidence)
     true, predicted = cases.positive, flagged(cases.score, point)
     if positive == 0:
         true, predicted = ~true, ~predicted

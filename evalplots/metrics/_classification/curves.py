@@ -19,13 +19,13 @@ from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, o
 from evalplots.metrics._estimates import bands
 from evalplots.metrics._estimates.areas import area_estimate
 from evalplots.metrics._estimates.bands import Band
-from evalplots.metrics._result import Estimate, Result, cached_array
+from evalplots.metrics._result import Estimate, ScoredResult, cached_array
 
 _MOST_CORNERS = 20_000
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Curve(Result):
+class Curve(ScoredResult):
     """A curve keeps the sorted scores, and works out its long arrays only when they are read."""
 
     _ranking: Ranking

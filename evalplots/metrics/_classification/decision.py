@@ -1,6 +1,6 @@
 """Net benefit: what acting on a model is worth at each threshold probability."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -16,15 +16,28 @@ from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import WeightedCounts, for_groups
 from evalplots._stats.intervals import proportion_limits
-from evalplots._stats.ranking import Ranking, rank, running_totals
-from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows, Seed
+from evalplots._stats.ranking import Ranking, of_all_rows, rank, running_totals
+from evalplots._typing import (
+    Array,
+    ClassNames,
+    Data,
+    Label,
+    LabelledRows,
+    NanPolicy,
+    Predictions,
+    Seed,
+)
 from evalplots.metrics._estimates.bands import Band, level_of
 from evalplots.metrics._estimates.survival import benefit_of, check_are_risks
-from evalplots.metrics._result import Estimate, Result, cached_array, estimate
+from evalplots.metrics._result import Estimate, ScoredResult, cached_array, estimate
+
+_LEAST_POINTS = 100  # of a drawn curve
+_OUTLINE_STEP = 0.002  # which keeps every score of up to 2,500 rows
+_LARGE_JUMP = 0.02  # the proportion of the cases that share a score
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class DecisionCurve(Result):
+class DecisionCurve(ScoredResult):
     """The net benefit of treating those whose probability is at least each threshold.
 
     Attributes
@@ -122,6 +135,28 @@ class DecisionCurve(Result):
             self.thresholds, self.net_benefit - reach(0), self.net_benefit + reach(1), level
         )
 
+    def at(self, thresholds: ArrayLike) -> "DecisionCurve":
+        """For drawing: the same model's curve at other thresholds, which must ascend."""
+        if np.array_equal(thresholds, self.thresholds):
+            return self  # which may have its net benefit already
+        return replace(self, thresholds=np.array(thresholds, float))
+
+    def traced(self, *, small_jumps: bool) -> "DecisionCurve":
+        """For drawing: the same range, at thresholds so close that straight lines may join them.
+
+        The net benefit jumps just past each score. The small jumps are left out under censoring,
+        where each threshold needs a Kaplan–Meier estimate of its own.
+        """
+        start, end = self.thresholds[[0, -1]]
+        even = np.round(np.linspace(start, end, _LEAST_POINTS), 12)
+        if small_jumps and self._ranking.censored is None:
+            jumps = self._ranking.outline(_OUTLINE_STEP)
+        else:
+            jumps = _common_scores(of_all_rows(self._ranking))
+        points = [even, _usual_thresholds(self.prevalence), jumps, np.nextafter(jumps, 2)]
+        grid = np.unique(np.concatenate([self.thresholds, *points]))
+        return self.at(grid[(grid >= start) & (grid <= end)])
+
     def _exported(self) -> list[str]:
         return ["thresholds", "net_benefit", "treat_all", "prevalence"]
 
@@ -148,6 +183,7 @@ def decision_curve(
     counts: Data | None = None,
     groups: Data | None = None,
     nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
     random_state: Seed = 0,
@@ -163,7 +199,7 @@ def decision_curve(
         class; or a fitted estimator, with `X`.
     thresholds : array-like, optional
         The threshold probabilities: by default 0, 0.01, …, 0.99, and finer ones for an
-        outcome rarer than 5%.
+        outcome rarer than 5%. A plot draws the whole curve from the lowest to the highest.
     prevalence : float, optional
         The population's, for case–control data.
     pos_label : optional
@@ -183,6 +219,8 @@ def decision_curve(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     n_boot : int, default 2000
@@ -201,9 +239,22 @@ def decision_curve(
     [0.375, 0.25]
     """
     confidence = read_confidence(ci, None, n_boot, random_state)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     cases = read_scored(
-        y_true, y_score, pos_label=pos_label, classes=classes, X=X, censored=True, **rows
+        y_true,
+        y_score,
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
+        censored=True,
+        yes_or_no=True,
+        **rows,
     )
     check_probabilities(cases.score)
     check_are_risks(cases)
@@ -214,17 +265,30 @@ def decision_curve(
         ranking.prevalence if prevalence is None else read_fraction(prevalence, "prevalence")
     )
     if thresholds is None:
-        # A rare outcome is decided far below the first whole percent.
-        fine = (
-            np.arange(100) * 10.0 ** np.floor(np.log10(proportion) - 1) if proportion < 0.05 else []
-        )
-        thresholds = np.round(np.append(np.arange(100) / 100, fine), 12)
+        thresholds = _usual_thresholds(proportion)
     grid = np.unique(to_numbers(to_array(thresholds, "thresholds"), "thresholds").astype(float))
     if not (len(grid) and grid[0] >= 0 and grid[-1] < 1):
         raise ValueError("thresholds must be probabilities, from 0 up to but not including 1.")
     return DecisionCurve(
         grid, proportion, ranking, prevalence is not None, for_groups(confidence, cases.weights)
     )
+
+
+def _usual_thresholds(prevalence: float) -> Array:
+    thresholds = np.arange(100) / 100
+    if prevalence < 0.05:  # a rare outcome is decided far below the first whole percent
+        fine = np.arange(100) * 10.0 ** np.floor(np.log10(prevalence) - 1)
+        thresholds = np.append(thresholds, fine)
+    return np.round(thresholds, 12)
+
+
+def _common_scores(ranking: Ranking) -> Array:
+    """The scores at which the net benefit has a large jump."""
+    scores = ranking.grid(2 * _LEAST_POINTS)[::-1]  # so close that they miss no common score
+    above = np.nextafter(scores, 2)
+    tied = sum(side.at_least(scores) - side.at_least(above) for side in ranking.sides)
+    total = sum(side.total for side in ranking.sides)
+    return np.asarray(scores[tied >= _LARGE_JUMP * total])
 
 
 def net_benefit(cases: ScoredCases, threshold: float, confidence: Confidence) -> Estimate:

@@ -14,14 +14,14 @@ from evalplots._inputs.scored import ScoredCases, read_scored
 from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
-from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Rows
+from evalplots._typing import Array, ClassNames, Data, Label, LabelledRows, NanPolicy, Predictions
 from evalplots.metrics._classification.rules import priced
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
-from evalplots.metrics._result import Result
+from evalplots.metrics._result import ScoredResult
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ScoreDistribution(Result):
+class ScoreDistribution(ScoredResult):
     """A histogram of the scores for each outcome.
 
     Attributes
@@ -115,6 +115,7 @@ def score_distribution(
     counts: Data | None = None,
     groups: Data | None = None,
     nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
 ) -> ScoreDistribution:
     """Count the scores of the positive and of the negative cases into the same bins.
@@ -153,6 +154,8 @@ def score_distribution(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
 
@@ -167,14 +170,21 @@ def score_distribution(
     [0, 2]
     """
     confidence, given = read_confidence(ci), None if bins is None else read_bins(bins)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     cases = read_scored(
         y_true, y_score, pos_label=pos_label, classes=classes, X=X, direction=direction, **rows
     )
     point = None
     if threshold is not None:
+        cases = priced(cases, threshold)
         confidence = for_groups(confidence, cases.weights)
-        point = operating_point(rank(priced(cases, threshold)), threshold, confidence)
+        point = operating_point(rank(cases), threshold, confidence)
     sample = cases.sample
     cases = cases if cases.sign == 1 else replace(cases, score=0 - cases.score)  # as given
     if isinstance(given, np.ndarray):

@@ -15,11 +15,11 @@ from evalplots._stats.arithmetic import divide
 from evalplots._stats.ranking import Ranking, rank
 from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions
 from evalplots.metrics._estimates.bands import rate
-from evalplots.metrics._result import Result, cached_array
+from evalplots.metrics._result import ScoredResult, cached_array
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Gain(Result):
+class Gain(ScoredResult):
     """Cumulative gain, lift and the Kolmogorov–Smirnov statistic.
 
     Equal scores are taken together, so the rows' order plays no part.
@@ -133,6 +133,7 @@ def gain(
     sample_weight: Data | None = None,
     counts: Data | None = None,
     nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
 ) -> Gain:
     """Compute cumulative gain, lift and the Kolmogorov–Smirnov statistic.
 
@@ -160,6 +161,8 @@ def gain(
         How many cases each row stands for.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
 
     Returns
     -------
@@ -171,7 +174,12 @@ def gain(
     >>> result.at(0.25), result.ks
     (0.5, 0.5)
     """
-    rows = {"sample_weight": sample_weight, "counts": counts, "nan_policy": nan_policy}
+    rows = {
+        "sample_weight": sample_weight,
+        "counts": counts,
+        "nan_policy": nan_policy,
+        "ignore_index": ignore_index,
+    }
     return Gain(
         rank(
             read_scored(

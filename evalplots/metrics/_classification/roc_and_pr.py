@@ -13,7 +13,7 @@ from evalplots._inputs.survival import Censored
 from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
-from evalplots._typing import Rows
+from evalplots._typing import LabelledRows
 from evalplots.metrics._classification.class_curves import (
     ClassCurves,
     class_curves,
@@ -57,6 +57,7 @@ def roc(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.AreaMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
@@ -96,6 +97,8 @@ def roc(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : {"score", "delong", "logit", "bootstrap"}, optional
@@ -120,7 +123,13 @@ def roc(
     if max_fpr is not None:
         max_fpr = read_fraction(max_fpr, "max_fpr", one=True)
     kinds = read_averages(average)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     cases = read_scored_classes(
         y_true,
         y_score,
@@ -157,6 +166,7 @@ def precision_recall(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.AreaMethod | None = None,
     n_boot: int = 2000,
@@ -194,6 +204,8 @@ def precision_recall(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : {"score", "logit", "bootstrap"}, optional
@@ -216,7 +228,13 @@ def precision_recall(
     """
     confidence = read_confidence(ci, ci_method, n_boot, random_state, AP_METHODS)
     kinds = read_averages(average)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     cases = read_scored_classes(
         y_true,
         y_score,

@@ -1,6 +1,7 @@
 """The rules that choose a threshold. Here a threshold is always a least score."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs import options
-from evalplots._inputs.arrays import read_numbers, reusable
+from evalplots._inputs.arrays import Column, read_numbers, reusable
 from evalplots._inputs.frames import NamesColumns
-from evalplots._inputs.samples import Weights
+from evalplots._inputs.samples import Weights, missing_values_error
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.areas import AUC, is_under_chance
 from evalplots._stats.arithmetic import divide
@@ -90,7 +91,7 @@ class Cost(NamesColumns):
     fp, fn : float, array-like or str
         What a false positive and a false negative cost, in any common unit: one amount, an
         amount for each row, or the name of a column of ``data=``. Only the negatives' `fp` and
-        the positives' `fn` are read.
+        the positives' `fn` are read, and `nan_policy` applies to those.
 
     Examples
     --------
@@ -154,29 +155,64 @@ class Top:
             options.read_count(self.k, "k")
 
 
+def _cost_columns(cost: Cost, positive: Array, weights: Weights) -> Iterator[tuple[Column, Array]]:
+    """The amounts of each kind of error, and a mask of the rows in which it can be made."""
+    for name, rows in (("fn", positive), ("fp", ~positive)):
+        amount = getattr(cost, name)
+        if not hasattr(amount, "__len__"):
+            yield Column(name, np.full(len(rows), float(amount))), rows
+            continue
+        column = weights.aligned(read_numbers(amount, f"The cost {name}"))
+        if column.data.ndim != 1:
+            raise ValueError(f"{column.name} must have one amount for each row.")
+        yield column, rows
+
+
 def amounts_of(cost: Cost, positive: Array, weights: Weights) -> Array:
     """What an error would cost in each row."""
     amounts = np.empty(len(positive))
-    for name, rows in (("fn", positive), ("fp", ~positive)):
-        own = getattr(cost, name)
-        if hasattr(own, "__len__"):
-            column = weights.aligned(read_numbers(own, f"The cost {name}"))
-            if column.data.ndim != 1:
-                raise ValueError(f"{column.name} must have one amount for each row.")
-            if (bad := rows & ~(np.isfinite(column.data) & (column.data >= 0))).any():
-                raise ValueError(
-                    f"{column.name} must be finite and not negative wherever that error can be "
-                    f"made, but has {column.data[bad][0]} in {bad.sum():,} such rows."
-                )
-            own = column.data[rows]
-        amounts[rows] = own
+    for column, rows in _cost_columns(cost, positive, weights):
+        if (bad := rows & ~(np.isfinite(column.data) & (column.data >= 0))).any():
+            raise ValueError(
+                f"{column.name} must be finite and not negative wherever that error can be "
+                f"made, but has {column.data[bad][0]} in {bad.sum():,} such rows."
+            )
+        amounts[rows] = column.data[rows]
     return amounts
 
 
-def priced(cases: ScoredCases, rule: Any) -> ScoredCases:
-    """With the amounts of a rule that has one for each row."""
-    if not (isinstance(rule, Cost) and rule.varies) or cases.amounts:
+def has_row_costs(rule: Any) -> bool:
+    return isinstance(rule, Cost) and rule.varies
+
+
+def unpriced_rows(rules: Iterable[Any], positive: Array, weights: Weights) -> Array:
+    """A mask of the rows to drop, as one of the rules lacks the amount of their possible error."""
+    unpriced = np.zeros(len(positive), bool)
+    for cost in filter(has_row_costs, rules):
+        for column, rows in _cost_columns(cost, positive, weights):
+            missing = rows & np.isnan(column.data)
+            if missing.any() and weights.nan_policy == "raise":
+                raise missing_values_error(column.name, weights.among_given(missing))
+            unpriced |= missing
+    return unpriced
+
+
+def without_unpriced(cases: ScoredCases, rules: Iterable[Any]) -> ScoredCases:
+    """The cases, less those whose cost is missing under one of the rules."""
+    unpriced = unpriced_rows(rules, cases.positive, cases.weights)
+    if not unpriced.any():
         return cases
+    cases = replace(cases.take(~unpriced), weights=cases.weights.dropping(unpriced))
+    if not cases.has_both_classes:
+        raise ValueError("Only one class is left once the rows with a missing cost are dropped.")
+    return cases
+
+
+def priced(cases: ScoredCases, rule: Any) -> ScoredCases:
+    """With the amounts of a rule that has one for each row, and only the rows that have one."""
+    if not has_row_costs(rule) or cases.amounts:
+        return cases
+    cases = without_unpriced(cases, [rule])
     return replace(cases, amounts=(rule, amounts_of(rule, cases.positive, cases.weights)))
 
 

@@ -21,10 +21,10 @@ from evalplots._typing import (
     ClassNames,
     Data,
     Label,
+    LabelledRows,
     NanPolicy,
     Predictions,
     ProportionMethod,
-    Rows,
     Seed,
 )
 from evalplots.metrics._classification.rules import (
@@ -67,6 +67,8 @@ class OperatingPoint(Result):
         What chose the threshold.
     chosen : bool
         Whether it was chosen on these rows.
+    softmax : bool
+        Whether the scores were logits, so that the threshold applies to their softmax.
     """
 
     threshold: float
@@ -85,6 +87,7 @@ class OperatingPoint(Result):
     confidence: options.Confidence = field(compare=False, repr=False)
     direction: str = "high"
     cost: float | None = None
+    softmax: bool = False
     is_pooled: bool = field(default=False, repr=False)  # it is to be marked on parts of its rows
 
     @property
@@ -126,6 +129,8 @@ class OperatingPoint(Result):
 
     def _summary(self) -> str:
         cut = self.printed + ", direction=low" * (self.direction == "low")
+        if self.softmax:
+            cut += " after a softmax"
         return f"threshold={cut}, precision={self.precision:.4g}, recall={self.recall:.4g}"
 
 
@@ -147,6 +152,7 @@ def choose_threshold(
     counts: Data | None = None,
     groups: Data | None = None,
     nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     ci_method: ProportionMethod | None = None,
     n_boot: int = 2000,
@@ -184,6 +190,8 @@ def choose_threshold(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
@@ -203,7 +211,13 @@ def choose_threshold(
     OperatingPoint(threshold=0.4, precision=0.6667, recall=1)
     """
     confidence = options.read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     cases = read_scored(
         y_true,
         y_score,
@@ -214,7 +228,8 @@ def choose_threshold(
         censored=True,
         **rows,
     )
-    return operating_point(rank(priced(cases, rule)), rule, for_groups(confidence, cases.weights))
+    cases = priced(cases, rule)
+    return operating_point(rank(cases), rule, for_groups(confidence, cases.weights))
 
 
 def flagged(scores: Array, point: OperatingPoint) -> Array:
@@ -244,6 +259,7 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: options.Confidence
         _search=search,
         confidence=confidence,
         direction=direction,
+        softmax=ranking.sample.softmax,
         **_achieved(cells, 1, replace(confidence, search=search)),
     )
     if ranking.censored is not None:

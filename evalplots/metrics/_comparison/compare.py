@@ -18,8 +18,8 @@ from evalplots._stats.areas import AREAS, AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._stats.label_metrics import BY_CLASS
-from evalplots._typing import Rows
-from evalplots._validation import check_choice
+from evalplots._typing import LabelledRows
+from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.class_curves import ClassCurves
 from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc
@@ -84,6 +84,11 @@ class Comparison(PairedScores):
         return self._data.weights.dropped
 
     @property
+    def softmax(self) -> tuple[str, ...]:
+        """The models whose scores were logits, which got a softmax."""
+        return tuple(name for name, outputs in self._data.models.items() if outputs.softmax)
+
+    @property
     def cost(self) -> Cost | None:
         """For drawing: the amounts of the metric "cost"."""
         return self._data.cost
@@ -142,6 +147,15 @@ class Comparison(PairedScores):
             raise ValueError("folds= needs one curve. Choose a class with pos_label=.")
         return replace(curve, folds={n: own[model].curve(area) for n, own in self._folds.items()})
 
+    def _exported(self) -> list[str]:
+        exported = super()._exported()
+        return [*exported, "softmax"] if self.softmax else exported
+
+    def _summary(self) -> str:
+        if not self.softmax:
+            return super()._summary()
+        return f"{super()._summary()}, after a softmax of {listing(self.softmax)}"
+
     def _table(self) -> Any:
         rows, points = super()._table(), self.points
         for row in rows:
@@ -169,6 +183,7 @@ def compare(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
@@ -223,6 +238,8 @@ def compare(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : str, optional
@@ -251,7 +268,13 @@ def compare(
         )
     confidence = read_confidence(ci, ci_method, n_boot, random_state, METHODS)
     check_choice("adjust", adjust, ("holm", None))
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     reading = {"classes": classes, "pos_label": pos_label, "X": X, "direction": direction, **rows}
     result = evaluate(
         y_true, models, metrics, _usual, threshold, confidence, folds=folds, **reading
@@ -284,11 +307,12 @@ def evaluate(
     chosen, cost = ({}, None) if metrics is None else measures.read_metrics(metrics)
     scorers = any(isinstance(metric, Custom) for metric in chosen.values())
     data = read_comparison(y_true, models, scorers=scorers, **reading)
+    rules = for_each_model(threshold, list(data.models))
+    data = data.without_unpriced([cost, *rules.values()])
     confidence = for_groups(confidence, data.weights, tests=True)
     chosen = chosen or measures.read_metrics(usual(data))[0]
     measures.check_method_is_used(confidence.method, list(chosen.values()))
     data = measures.with_stakes(data, list(chosen.values()), cost, threshold)
-    rules = for_each_model(threshold, list(data.models))
     evaluations = {n: ModelEvaluation(n, data, rules.get(n), confidence) for n in data.models}
     scored = [name for name, outputs in data.models.items() if outputs.scores]
     if (

@@ -70,6 +70,7 @@ class ModelEvaluation:
                 data.weights,
                 name=data.classes.names[code],
                 sign=self.outputs.sign,
+                softmax=self.outputs.softmax,
             )
             for code, score in self.outputs.scores.items()
             if self.of("auc") in ("macro", code)
@@ -78,8 +79,9 @@ class ModelEvaluation:
     @property
     def sample(self) -> Sample:
         """With the checksum of its scores, if it has one column of them."""
-        is_binary = self.data.positive is not None and self.outputs.scores
-        return next(iter(self._cases.values())).sample if is_binary else self.data.sample
+        if self.data.positive is not None and self.outputs.scores:
+            return next(iter(self._cases.values())).sample
+        return self.data.sample._replace(softmax=self.outputs.softmax)
 
     @cached_property
     def terms(self) -> list[AreaTerm]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs import predictions, survival
-from evalplots._inputs.arrays import is_missing, read_column
+from evalplots._inputs.arrays import Raw, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
 from evalplots._inputs.options import for_each_model
@@ -16,9 +16,10 @@ from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._inputs.scored import check_sign, read_direction, sample_of
 from evalplots._inputs.statsmodels_fit import as_estimator
 from evalplots._inputs.tables import MAX_CLASSES
+from evalplots._inputs.unlabelled import check_all_labelled, including_ignored, mark_ignored
 from evalplots._typing import Array
 from evalplots._validation import listing
-from evalplots.metrics._classification.rules import Cost
+from evalplots.metrics._classification.rules import Cost, unpriced_rows
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Outputs:
     # For scorers: what predict_proba and decision_function would give, by class code.
     responses: dict[str, dict[int, Array]]
     sign: int = 1  # −1 if the scores are the user's, negated
+    softmax: bool = False  # whether the scores are a softmax of the user's logits
 
     def take(self, rows: Array) -> "Outputs":
         def each(columns: dict[int, Array]) -> dict[int, Array]:
@@ -37,7 +39,7 @@ class Outputs:
 
         predicted = None if self.predicted is None else self.predicted[rows]
         responses = {method: each(columns) for method, columns in self.responses.items()}
-        return Outputs(predicted, each(self.scores), responses, self.sign)
+        return Outputs(predicted, each(self.scores), responses, self.sign, self.softmax)
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,17 @@ class ComparisonData:
             amounts=None if self.amounts is None else self.amounts[rows],
         )
 
+    def without_unpriced(self, rules: list[Any]) -> "ComparisonData":
+        """Less the rows whose cost is missing under one of the rules, for all models alike."""
+        if self.positive is None:
+            return self
+        unpriced = unpriced_rows(rules, self.true == self.positive, self.weights)
+        if not unpriced.any():
+            return self
+        weights = self.weights.dropping(unpriced)
+        folds = None if self.folds is None else self.folds.take(~unpriced)
+        return replace(self.take(~unpriced), weights=weights, folds=folds)
+
     @property
     def sample(self) -> Sample:
         return sample_of(self.true, self.classes, self.positive, self.weights)
@@ -87,6 +100,7 @@ def read_comparison(
     scorers: bool,
     direction: Any = "high",
     folds: Any = None,
+    ignore_index: Any = None,
     **rows: Any,
 ) -> ComparisonData:
     """`scorers` says that some metric may ask for a kind of score that the others do not use."""
@@ -96,9 +110,12 @@ def read_comparison(
         horizon = survival.one_horizon(y_true, is_needed=False)
         survival.refuse_class_options(pos_label, classes)
         models, X = survival.with_risks(y_true, models, X, "models")
-        truth, possible = survival.read_outcome(y_true), {0, 1}
+        truth = mark_ignored(survival.read_outcome(y_true), ignore_index, classes)
+        possible = {0, 1}
     else:
-        _check_not_ids(truth := read_labels(y_true, "y_true"), classes)
+        truth = read_labels(y_true, "y_true")
+        _check_not_ids(truth, classes)
+        truth = mark_ignored(truth, ignore_index, classes)
         possible = _possible_classes(truth, classes)
     predictions.check_x_is_used(X, models.values())
     read = [
@@ -107,7 +124,11 @@ def read_comparison(
         for column in (
             _ask_estimator(value, f"models[{name!r}]", X, scorers)
             if predictions.is_estimator(value) or isinstance(value, Scores)
-            else [_labels_or_scores(value, f"models[{name!r}]", possible, pos_label)]
+            else [
+                _labels_or_scores(
+                    value, f"models[{name!r}]", possible, pos_label, key_of(ignore_index)
+                )
+            ]
         )
     ]
     ways = for_each_model(direction, list(models), "direction")
@@ -127,28 +148,19 @@ def read_comparison(
     labelled = [column for column in columns if isinstance(column, Labels)]
     for labels in labelled:
         _check_not_ids(labels, classes)
+    check_all_labelled(truth, columns, classes)
     known, ordered = resolve_classes([truth, *labelled], classes), classes is not None
     for column in columns:
         if isinstance(column, Scores) and column.data.ndim == 2:
+            known = including_ignored(known, truth, column)
             known = known.including(column_keys(column, truth, known, ordered))
 
-    # Copies, since a result keeps these and they may be views of the user's arrays.
-    predicted, scores = {}, {}
-    responses: dict[str, dict[str, dict[int, Array]]] = {name: {} for name in models}
+    answers: dict[str, list[Labels | Scores]] = {name: [] for name in models}
     for (name, _), column in zip(read, columns, strict=True):
-        if isinstance(column, Labels):
-            predicted[name] = known.encode(column).copy()
-            continue
-        column = replace(column, data=np.array(column.data, order="F"))
-        if name not in scores:
-            scores[name] = scores_by_class(column, truth, known, pos_label, ordered)
-        if signs[name] == -1:
-            ((code, score),) = scores[name].items()
-            scores[name], column = {code: -score}, replace(column, data=-score)
-        if scorers:
-            responses[name] |= _response(column, truth, known, pos_label, ordered)
+        answers[name].append(column)
     outputs = {
-        n: Outputs(predicted.get(n), scores.get(n, {}), responses[n], signs[n]) for n in models
+        name: _outputs(answers[name], signs[name], truth, known, pos_label, ordered, scorers)
+        for name in models
     }
     true = known.encode(truth).copy()
     numeric = not any(isinstance(key, str) for key in known.keys)
@@ -157,6 +169,35 @@ def read_comparison(
     return ComparisonData(
         true, known, known.find(pos_label), weights.copy(), outputs, is_graded, folds
     )
+
+
+def _outputs(
+    answers: list[Labels | Scores],
+    sign: int,
+    truth: Labels,
+    classes: Classes,
+    pos_label: Any,
+    ordered: bool,
+    scorers: bool,
+) -> Outputs:
+    """One model's answers by class code. They are copied, since a result keeps them."""
+    predicted, softmax = None, False
+    scores: dict[int, Array] | None = None
+    responses: dict[str, dict[int, Array]] = {}
+    for answer in answers:
+        if isinstance(answer, Labels):
+            predicted = classes.encode(answer).copy()
+            continue
+        column = replace(answer, data=np.array(answer.data, order="F"))
+        if sign == -1:  # the user has said which way they point, so their name need not
+            negated = -predictions.as_float_scores(column.data, column.name)
+            column = replace(column, data=negated, header=None)
+        if scores is None:  # an estimator's further kind of score is only for scorers
+            scores = scores_by_class(column, truth, classes, pos_label, ordered)
+            softmax = column.needs_softmax
+        if scorers:
+            responses |= _response(column, truth, classes, pos_label, ordered)
+    return Outputs(predicted, scores or {}, responses, sign, softmax)
 
 
 def _check_not_ids(labels: Labels, classes: Any) -> None:
@@ -183,14 +224,20 @@ def _ask_estimator(estimator: Any, name: str, X: Any, scorers: bool) -> list[Lab
 
 
 def _possible_classes(truth: Labels, classes: Any) -> set[Any]:
-    present = truth if truth.missing is None else truth.take(~truth.missing)
+    left_out = [rows for rows in (truth.missing, truth.ignored_rows) if rows is not None]
+    present = truth.take(~np.logical_or.reduce(left_out)) if left_out else truth
     known = {*present.keys, *map(key_of, truth.order)}
     if classes is not None and known:
         known |= set(resolve_classes([present], classes).keys)
     return {0, 1} if known <= {0, 1} else known
 
 
-def _labels_or_scores(value: Any, name: str, known: set[Any], pos_label: Any) -> Labels | Scores:
+def _labels_or_scores(
+    value: Any, name: str, known: set[Any], pos_label: Any, ignored: Any
+) -> Labels | Scores:
+    """Values that all belong to the `known` classes, or are the `ignored` label, are labels."""
+    if isinstance(value, Raw):
+        return predictions.read_scores(value, name)
     column = read_column(value, name)
     data = column.data
     if data.ndim == 2:
@@ -202,7 +249,8 @@ def _labels_or_scores(value: Any, name: str, known: set[Any], pos_label: Any) ->
         return predictions.read_scores(value, name)
     labels = as_labels(column, value)
     keys = labels.keys
-    strays = [i for i, key in enumerate(keys) if key not in known and not is_missing(key)]
+    allowed = {*known, ignored, None}
+    strays = [i for i, key in enumerate(labels.keys_or_none) if key not in allowed]
     if not strays or any(isinstance(keys[i], str) for i in strays):
         return labels
     if len(known) <= 2 or not all(isinstance(keys[i], int) for i in strays):
@@ -224,7 +272,7 @@ def _response(
     scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
 ) -> dict[str, dict[int, Array]]:
     """The name of the method that gives such scores, and each class's column of them."""
-    data = predictions.as_float_scores(scores.data, scores.name)
+    data = predictions.as_float_scores(scores.by_class, scores.name)
     are_probabilities = data.min() >= 0 and data.max() <= 1
     method = scores.method or ("predict_proba" if are_probabilities else "decision_function")
     if data.ndim == 2:
@@ -240,7 +288,9 @@ def scores_by_class(
 ) -> dict[int, Array]:
     if scores.data.ndim == 2 and (len(classes) > 2 or classes.find(pos_label) is None):
         keys = column_keys(scores, truth, classes, ordered)
-        columns = zip(keys, predictions.as_float_scores(scores.data, scores.name).T, strict=True)
+        columns = zip(
+            keys, predictions.as_float_scores(scores.by_class, scores.name).T, strict=True
+        )
         return {classes.keys.index(key): column for key, column in columns}
     if len(classes) > 2 and pos_label is None:
         raise ValueError(
@@ -253,6 +303,6 @@ def scores_by_class(
     score = predictions.as_float_scores(
         positive_score(scores, truth, classes, positive, ordered), scores.name
     )
-    if scores.classes is None:
+    if scores.classes is None and not scores.needs_softmax:
         predictions.warn_if_labels(score, classes, scores.name)
     return {positive: score}

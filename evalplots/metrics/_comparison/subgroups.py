@@ -16,7 +16,7 @@ from evalplots._inputs.levels import read_variables
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.survival import Censored
-from evalplots._typing import Rows
+from evalplots._typing import LabelledRows
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule
@@ -99,6 +99,11 @@ class Subgroups(Result):
         return self.whole.dropped
 
     @property
+    def softmax(self) -> tuple[str, ...]:
+        """The models whose scores were logits, which got a softmax."""
+        return self.whole.softmax
+
+    @property
     def sample(self) -> Sample:
         """For drawing: the cases that a caption states."""
         return self.whole.sample
@@ -142,7 +147,8 @@ class Subgroups(Result):
     def to_dict(self) -> dict[str, Any]:
         """Return the numbers as plain dicts, lists and floats, with a record for each estimate."""
         overall = self.whole.to_dict()
-        return {"scores": self._table(), "overall": overall["scores"], "points": overall["points"]}
+        numbers = {"scores": self._table(), "overall": overall["scores"]}
+        return numbers | {key: overall[key] for key in ("points", "softmax") if key in overall}
 
     def _table(self) -> Any:
         rows = []
@@ -183,6 +189,7 @@ def subgroups(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
@@ -229,6 +236,8 @@ def subgroups(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : str, optional
@@ -257,7 +266,13 @@ def subgroups(
         )
     confidence = read_confidence(ci, ci_method, n_boot, random_state, METHODS)
     check_choice("adjust", adjust, ("holm", None))
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
+    rows = LabelledRows(
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     reading = {"classes": classes, "pos_label": pos_label, "X": X, "direction": direction, **rows}
     usual = partial(_usual, is_cut=threshold is not None)
     whole = evaluate(
