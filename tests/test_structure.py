@@ -61,6 +61,8 @@ MEANINGS = {
     "fit": 2,
     "folds": 2,
     "font": 2,
+    "groups": 2,
+    "ignore_index": 2,
     "iou_threshold": 2,
     "kind": 4,
     "lang": 2,
@@ -75,7 +77,7 @@ MEANINGS = {
     "result": 2,
     "styles": 21,
     "summary": 2,
-    "threshold": 4,
+    "threshold": 5,
     "title": 2,
     "top": 3,
     "true, pred": 6,
@@ -189,8 +191,8 @@ def test_an_option_has_one_default_everywhere():
                 defaults.setdefault(name, set()).add(repr(parameter.default))
     varying = {name for name, values in defaults.items() if len(values) > 1}
     # Each plot has its own kinds and measures; a report's intervals are on request; and
-    # set_config must tell "no font" from "no change".
-    assert varying == {"kind", "measure", "ci", "font"}
+    # set_config must tell "no font" from "no change"; and files have their own box formats.
+    assert varying == {"kind", "measure", "ci", "font", "box_format"}
 
 
 def test_the_catalogue_holds_every_plot():

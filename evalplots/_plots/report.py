@@ -207,17 +207,17 @@ def _detection_panels(
     panels: list[Panel] = [
         partial(plot_class_ap, found, summary=True, palette=palette),
         partial(plot_class_ap, found, top=_MOST_CLASSES, palette=palette),
-        partial(plot_detection_errors, found, palette=palette),
+        partial(plot_detection_errors, found, threshold=threshold, palette=palette),
         partial(plot_pr_curve, found, palette=palette if others else None),
     ]
     panels = panels if is_coco else panels[1:]
     if not all(own.mean_ap > 0 for own in (first, *others)):  # with no hit, no threshold
         return panels
     if not others:
-        least, most = float(first.at(cut).printed), _MOST_CLASSES // 2
+        most = _MOST_CLASSES // 2
         top = most if len(first.per_class) > most + 1 else None
         panels.append(partial(plot_pr_tradeoff, first, threshold=cut))
-        panels.append(partial(plot_confusion_matrix, first, threshold=least, top=top))
+        panels.append(partial(plot_confusion_matrix, first, threshold=threshold, top=top))
     elif not is_coco or threshold is not None:
         panels.append(
             partial(plot_pr_tradeoff, found, threshold=cut, metrics=["f1"], palette=palette)

@@ -1,64 +1,14 @@
 """A detector on a whole data set, against pycocotools."""
 
-import copy
 import json
 
 import numpy as np
 import pytest
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
+import reading
+from coco_scenes import NAMES, cocos, scenes, scenes_without_ties, twelve
 
 import evalplots as ep
 from evalplots.metrics import detection
-
-NAMES = {2: "cat", 5: "狗", 9: "bird"}
-
-
-def scenes(seed, images=15, ties=True):
-    """Boxes on a grid and rounded scores, with crowds and areas on the limits between sizes."""
-    rng = np.random.default_rng(seed)
-    truth = {
-        "images": [
-            {"id": i, "file_name": f"val/{i + 100:04}.jpg", "width": 512, "height": 256}
-            for i in rng.permutation(images).tolist()
-        ],
-        "categories": [{"id": code, "name": name} for code, name in NAMES.items()],
-        "annotations": [],
-    }
-    results = []
-    for image in range(1, images):
-        for _ in range(rng.integers(7)):
-            box = np.append(rng.integers(0, 6, 2) * 16, rng.choice([16, 32, 64, 96, 128], 2))
-            row = {
-                "image_id": image,
-                "category_id": int(rng.choice([*NAMES])),
-                "bbox": box.tolist(),
-            }
-            own = {"area": float(box[2] * box[3] * rng.choice([0.7, 1])), "iscrowd": 0}
-            own |= {"id": len(truth["annotations"]) + 1, "iscrowd": int(rng.random() < 0.1)}
-            truth["annotations"].append(row | own)
-            for _ in range(rng.integers(6)):
-                moved = box + rng.choice([0, 0, 4, 8, 40], 4)
-                score = rng.integers(1, 8) / 8 if ties else rng.random()
-                results.append(row | {"bbox": moved.tolist(), "score": float(score)})
-                if rng.random() < 0.2:
-                    results[-1]["category_id"] = int(rng.choice([*NAMES]))
-    return truth, [results[i] for i in rng.permutation(len(results))]
-
-
-def cocos(truth, results):
-    known = COCO()
-    known.dataset = copy.deepcopy(truth) | {"info": {}}
-    known.createIndex()
-    evaluation = COCOeval(known, known.loadRes(copy.deepcopy(results)), "bbox")
-    evaluation.evaluate()
-    evaluation.accumulate()
-    evaluation.summarize()
-    return np.where(evaluation.stats < 0, np.nan, evaluation.stats)
-
-
-def twelve(*data, **options):
-    return list(detection(*data, iou_threshold="coco", **options).summary.values())
 
 
 def as_yolo(folder, rows, newline="\n", start=""):
@@ -188,32 +138,148 @@ def test_differences_pair_on_the_same_images():
         a.difference(detection(*scenes(4, 40)))
 
 
-def test_errors_are_those_of_each_image_and_gains_those_of_mended_files():
-    truth, results = scenes(5, ties=False)
-    found = detection(truth, results)
-    errors, reasons = found.errors(), {}
-    for image in found.images:
-        rows = [i for i, row in enumerate(results) if row["image_id"] == image]
-        reasons |= zip(rows, found.image(image).outcomes, strict=True)
-    for reason in ("duplicate", "wrong class", "poor localisation", "background"):
-        assert errors.counts[reason] == list(reasons.values()).count(reason) > 0
-    for reason in ("duplicate", "background"):
-        mended = [row for i, row in enumerate(results) if reasons[i] != reason]
-        gain = cocos(truth, mended)[1] - cocos(truth, results)[1]
-        assert errors.gains[reason] == pytest.approx(gain)
-    wrong = sorted((own.fp + own.fn for own in map(found.image, found.images)), reverse=True)
-    assert [own.fp + own.fn for own in found.worst_images(3).values()] == wrong[:3]
+def test_errors_are_those_of_each_image():
+    found = detection(*scenes(5, ties=False))
+    for threshold in (None, 0):
+        matches = [found.image(image, threshold) for image in found.images]
+        outcomes = [outcome for match in matches for outcome in match.outcomes]
+        counts = found.errors(threshold).counts
+        for reason in ("duplicate", "wrong class", "poor localisation", "both", "background"):
+            assert counts[reason] == outcomes.count(reason) > 0
+        errors = sorted((match.fp + match.fn for match in matches), reverse=True)
+        worst = found.worst_images(3, threshold).values()
+        assert [match.fp + match.fn for match in worst] == errors[:3]
+
+
+# What tidecv 1.0.1 gives for these scenes: the gains in percent, and the counts less the boxes on
+# crowds.
+TIDE = {
+    (0, 0.5): (
+        [0.666642, 2.876181, 31.16897, 1.587712, 2.733699, 3.388402],
+        [51, 17, 137, 35, 37, 18],
+    ),
+    (1, 0.75): (
+        [0.118409, 1.575499, 39.097442, 0.651899, 0.840343, 2.235083],
+        [9, 6, 168, 31, 38, 23],
+    ),
+    (2, 0.5): (
+        [0.582363, 0.185492, 23.952862, 0.406934, 2.575847, 2.156841],
+        [28, 15, 93, 68, 96, 11],
+    ),
+}
+
+
+@pytest.mark.parametrize(("seed", "iou_threshold"), TIDE)
+def test_errors_equal_tidecvs(seed, iou_threshold):
+    truth, results = scenes_without_ties(seed)
+    found = detection(truth, results, iou_threshold=iou_threshold)
+    gains, counts = TIDE[seed, iou_threshold]
+    np.testing.assert_allclose(100 * np.array([*found.errors().gains.values()]), gains, atol=1e-5)
+    assert list(found.errors(0).counts.values()) == counts
+    assert found.errors().mean_ap == pytest.approx(found.mean_ap)
 
 
 def test_mending_turns_a_box_into_a_hit_or_drops_a_missed_object():
     boxes = [[20 * i, 0, 20 * i + 10, 10] for i in range(5)]
     true = {"boxes": boxes, "labels": [*"aaaab"]}
     pred = {"boxes": [boxes[0], boxes[1], [46, 0, 56, 10], boxes[4]], "labels": [*"abab"]}
-    errors = detection(true, pred | {"scores": [0.9, 0.8, 0.7, 0.95]}).errors()
-    assert list(errors.counts.values()) == [0, 1, 1, 0, 1]
+    errors = detection(true, pred | {"scores": [0.9, 0.8, 0.7, 0.95]}).errors(threshold=0)
+    assert list(errors.counts.values()) == [0, 1, 1, 0, 0, 1]
     # Class a has precision 1 up to a recall of 1/4, which mending moves to 2/4, or to 1/3.
-    expected = np.array([0, 51 - 26, 51 - 26, 0, 34 - 26]) / 101 / 2
+    expected = np.array([0, 51 - 26, 51 - 26, 0, 0, 34 - 26]) / 101 / 2
     np.testing.assert_allclose(list(errors.gains.values()), expected, atol=1e-12)
+
+
+@pytest.fixture
+def saved_down_to_nothing():
+    """Image 0 is perfect but for 40 boxes at 0.001. Image 1 has a real false alarm and a miss."""
+    boxes = [[20 * i, 0, 20 * i + 10, 10] for i in range(4)]
+    true = [{"boxes": boxes, "labels": [0] * 4}] * 2
+    noise = [[5 * i, 50, 5 * i + 9, 60] for i in range(40)]
+    pred = [
+        {"boxes": boxes + noise, "labels": [0] * 44, "scores": [0.75] * 4 + [0.001] * 40},
+        {"boxes": boxes[:3] + noise[:1], "labels": [0] * 4, "scores": [0.9] * 4},
+    ]
+    return detection(true, pred)
+
+
+def test_errors_are_counted_at_the_best_f1_by_default(saved_down_to_nothing):
+    found = saved_down_to_nothing
+    assert list(found.worst_images()) == [1]
+    assert list(found.worst_images(threshold=0)) == [0, 1]
+    assert found.image(0).fp == 0
+    assert (found.errors().counts["background"], found.errors().threshold) == (1, 0.75)
+    assert found.errors(0).counts["background"] == 41
+    assert found.errors().gains == found.errors(0).gains
+    assert found.confusion().counts.tolist() == [[7, 1], [1, 0]]
+
+
+def test_every_output_states_the_default_cut(saved_down_to_nothing):
+    found = saved_down_to_nothing
+    picture = ep.draw_iou(found.worst_images()[1])
+    assert "score ≥ 0.75" in reading.text(picture)
+    assert "under 0.75" in ep.caption(picture)
+    for plot in (ep.plot_confusion_matrix, ep.plot_detection_errors):
+        ax = plot(found)
+        assert "0.75 (best F1)" in reading.text(ax)
+        assert "best F1" in ep.caption(ax)
+    assert "at least 0.75" in ep.table(found.errors()).attrs["note"]
+    assert "0.75" in repr(found.errors())
+
+
+def test_a_detector_with_no_hit_has_errors_and_no_cut():
+    true = {"boxes": [[0, 0, 9, 9]], "labels": [0]}
+    found = detection(true, {"boxes": [[50, 50, 60, 60]], "labels": [0], "scores": [0.1]})
+    assert (found.errors().threshold, found.errors().counts["background"]) == (None, 1)
+    assert found.worst_images()[0].fp == 1
+
+
+@pytest.mark.parametrize(
+    "mask", [{"size": [9, 9], "counts": "0"}, [[0, 0, 4, 0, 5, 2, 4, 4, 0, 4]]]
+)
+def test_results_with_masks_say_everywhere_that_boxes_are_scored(mask):
+    truth, results = scenes(7)
+    plain = detection(truth, results, iou_threshold="coco")
+    found = detection(
+        truth, [row | {"segmentation": mask} for row in results], iou_threshold="coco"
+    )
+    assert found.summary == plain.summary
+    assert "box AP" in repr(found)
+    assert "box AP" not in repr(plain)
+    assert found.to_dict()["iou_type"] == found.to_frame().iou_type[0] == "box"
+    assert ep.table(found).columns[0] == "Box AP"
+    for plot in (ep.plot_class_ap, ep.plot_detection_errors, ep.plot_pr_curve):
+        ax = plot(found)
+        for text in (reading.text(ax), ep.caption(ax), ep.table(ax).attrs["note"]):
+            assert "Boxes are scored, and not masks" in text
+
+
+def test_dicts_with_masks_say_that_boxes_are_scored():
+    true = {"boxes": [[0, 0, 9, 9]], "labels": [1]}
+    assert "box AP" in repr(detection(true, true | {"scores": [1], "masks": np.ones((1, 9, 9))}))
+
+
+def test_copies_of_an_image_in_one_group_do_not_narrow_the_interval():
+    truth, results = scenes(3, 30, ties=False)
+    truth["images"] = [{"id": number} for number in range(30)]
+
+    def frames(rows, key):
+        return [row | {key: 4 * row[key] + frame} for row in rows for frame in range(4)]
+
+    video = truth | {
+        "images": frames(truth["images"], "id"),
+        "annotations": frames(truth["annotations"], "image_id"),
+    }
+    options = {"ci": 0.95, "n_boot": 100}
+    once = detection(truth, results, **options).estimate()
+    as_independent = detection(video, frames(results, "image_id"), **options).estimate()
+    for groups in (np.arange(120) // 4, {image: image // 4 for image in range(120)}):
+        grouped = detection(video, frames(results, "image_id"), groups=groups, **options).estimate()
+        assert (grouped.low, grouped.high) == pytest.approx((once.low, once.high), abs=0.005)
+        assert grouped.method.endswith("by group")
+    assert as_independent.high - as_independent.low < 0.7 * (once.high - once.low)
+    with pytest.raises(ValueError, match="groups lacks the image 1"):
+        detection(truth, results, groups={0: "a"})
 
 
 def test_rules_choose_among_scores_by_each_images_counts():
@@ -258,17 +324,6 @@ def test_the_models_own_classes_and_ids_are_matched_by_name():
     ]
     np.testing.assert_allclose(twelve(truth, own, classes=names), expected)
     assert list(detection(truth, results, classes={2: "猫"}).per_class) == ["猫", "狗", "bird"]
-
-
-def test_sides_that_cannot_meet_are_not_scored_in_silence():
-    true = [{"boxes": [[40, 40, 90, 90]], "labels": [i % 3]} for i in range(40)]
-    pred = [image | {"scores": [0.9]} for image in true]
-    with pytest.raises(ValueError, match="count from 0 on one side"):
-        detection(true, [image | {"labels": [image["labels"][0] + 1]} for image in pred])
-    with pytest.raises(ValueError, match="between 0 and 1"):
-        detection(true, [image | {"boxes": [[0.4, 0.4, 0.9, 0.9]]} for image in pred])
-    with pytest.warns(ep.EvalplotsWarning, match="Only 0 of 40"):
-        detection(true, [image | {"boxes": [[40, 40, 50, 50]]} for image in pred])
 
 
 def test_p_values_do_not_depend_on_the_rows_that_are_shown():

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -83,7 +82,7 @@ def plot_confusion_matrix(
     """Draw a confusion matrix, with true classes down the side.
 
     The result of :func:`~evalplots.metrics.detection` gives a matrix with a background row and
-    column; `threshold` is then the least score of a box.
+    column; `threshold` is then the least score of a box, by default that of the best F1.
 
     Parameters
     ----------
@@ -259,13 +258,7 @@ def plot_confusion_matrix(
     note_absent(state, [name for name in result.classes if name not in shown])
     cut = ""
     if isinstance(y_true, Detection):
-        if not isinstance(threshold, Real | None):  # a rule
-            threshold = float(y_true.at(threshold).printed)
-        state.terms |= {"detection": y_true, "least score": threshold}
-        cuts = [f"{tr('IoU')} ≥ " + tr.plain(f"{y_true.hit_iou:g}")]
-        cut = ", ".join(
-            cuts if threshold is None else [*cuts, tr("score ≥ {}", tr.plain(threshold))]
-        )
+        cut = _record_box_cuts(state, y_true, threshold)
         state.element(Footnote).add(*filter(None, caveats(tr, y_true).values()))
     if isinstance(y_true, MaskIou):
         state.terms["pixels"], cut = y_true.images, tr("pixels")
@@ -277,6 +270,18 @@ def plot_confusion_matrix(
         row = _accuracy_row(state, first.accuracy, props.wording.values != "share")
         add_entries(state, [row], None)
     return close(state, {"": result})
+
+
+def _record_box_cuts(state: AxesState, result: Detection, threshold: Rule | None) -> str:
+    """Keep the IoU and the score that a detector's matrix rests on, and give them in words."""
+    tr, least = translator(state), result.least_score(threshold)
+    is_best_f1 = threshold is None and least is not None
+    state.terms |= {"detection": result, "least score": least, "is best F1": is_best_f1}
+    overlap = f"{tr('IoU')} ≥ " + tr.plain(f"{result.hit_iou:g}")
+    if least is None:
+        return overlap
+    score = tr("score ≥ {}", tr.plain(least))
+    return f"{overlap}, {tr('{} (best F1)', score) if is_best_f1 else score}"
 
 
 def _is_absent(one_class: Confusion) -> bool:

@@ -197,7 +197,9 @@ def _of_axes(tr: Translator, state: AxesState) -> Iterator[str]:
     if base := state.terms.get("base"):
         yield tr(base)
     if (least := state.terms.get("least score")) is not None:
-        yield tr("Boxes with a score under {} are left out.", tr.plain(least))
+        yield tr("{}.", tr("Boxes with a score under {} are left out", tr.plain(least)))
+    if state.terms.get("is best F1"):
+        yield tr("That score gives the best F1.")
 
 
 def _of_result(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:

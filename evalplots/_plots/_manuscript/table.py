@@ -25,11 +25,12 @@ from evalplots._plots._manuscript.panels import (
 from evalplots._plots._manuscript.prose import Prose, joined
 from evalplots._plots._manuscript.ratios import of_curve, of_forest
 from evalplots._plots._manuscript.records import Record, View, records
+from evalplots._plots._manuscript.vision import of_detector, of_error_counts
 from evalplots._plots._shared.estimates import Printed
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
-from evalplots.metrics import EffectCurve, Effects, Subgroups
+from evalplots.metrics import Detection, DetectionErrors, EffectCurve, Effects, Subgroups
 from evalplots.metrics._comparison.paired import PairedScores
 
 if TYPE_CHECKING:
@@ -210,6 +211,8 @@ def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
             said += of_curve(tr, part.result)
         if is_by_level := isinstance(part.result, Subgroups):
             said += of_subgroups(tr, part.result)
+        if isinstance(part.result, Detection | DetectionErrors):
+            said += of_detector(tr, part.result)
         for metric, estimate in part.view.estimates:
             each = methods.shown_as(tr, metric, estimate)
             shown.append(
@@ -217,6 +220,7 @@ def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
                     models=(part.key or part.view.name,), has_interval=is_difference or is_by_level
                 )
             )
+    said += of_error_counts(tr, [part.result for part in parts])
     return as_typed(
         joined(tr, [*dict.fromkeys(said), *methods.sentences(tr, shown), spelt_out(tr, headers)])
     )

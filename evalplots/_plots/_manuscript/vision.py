@@ -1,6 +1,6 @@
 """The table rows and the caption sentences of boxes and masks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._plots._manuscript.prose import cited
 from evalplots._plots._manuscript.records import Cells, Record, View, records
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.footnotes import ap_label
+from evalplots._plots._shared.footnotes import ap_label, of_boxes, scope_of_boxes
 from evalplots._plots._shared.translations import Translator
 from evalplots._plots._vision.cases import case_rows
 from evalplots._plots._vision.detectors import error_rows, summary_estimates
@@ -70,7 +70,7 @@ def _(result: Detection, view: View) -> Iterator[Record]:
     elif result.iou_threshold == "coco" and not view.kind:
         cells = Cells()
         for name, score in summary_estimates(result).items():
-            cells |= view.cell(metric, score, name)
+            cells |= view.cell(metric, score, of_boxes(tr, name, result))
         yield Record(view.name, None, cells)
     else:
         for of in [*result.per_class, None]:
@@ -97,6 +97,28 @@ def _(result: Segmentation, view: View) -> Iterator[Record]:
     yield from lines.values()
 
 
+def of_detector(tr: Translator, result: Detection | DetectionErrors) -> Iterator[str]:
+    for note in filter(None, scope_of_boxes(tr, result).values()):
+        yield tr("{}.", note)
+
+
+def of_error_counts(tr: Translator, results: Sequence[Any]) -> Iterator[str]:
+    """The scores from which the detectors' errors are counted, where nobody chose them."""
+    cuts = [
+        tr.plain(result.threshold)
+        for result in results
+        if isinstance(result, DetectionErrors)
+        and result.is_cut_by_default
+        and result.threshold is not None
+    ]
+    if cuts:
+        yield tr(
+            "Errors are counted among boxes with a score of at least {}, which gives the best F1.",
+            " / ".join(cuts),
+        )
+        yield tr("The gains rest on all boxes.")
+
+
 def of_vision(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
     kind, rows = state.spec.kind, state.terms.get("rows")
     if isinstance(result, BoxMatch):
@@ -120,13 +142,14 @@ def of_vision(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
     ):
         least = result.hit_iou if isinstance(result, Detection) else result.iou_threshold
         yield tr("A hit needs an IoU of at least {}.", tr.plain(f"{least:g}"))
-    if isinstance(result, Detection) and (most := result.max_detections):
-        yield tr("{}.", tr("At most {} boxes for each class and image", tr.count(most)))
+    if isinstance(result, Detection | DetectionErrors):
+        yield from of_detector(tr, result)
     if isinstance(result, Detection) and kind == "trade-off":
         yield tr("The classes are pooled.")
     if isinstance(result, DetectionErrors):
         gain = tr("Each gain comes from mending one reason's errors alone")
         yield tr("{}.", cited(tr, gain, "Bolya et al., 2020"))
+        yield from of_error_counts(tr, state.results)
     if "pixels" in state.terms:
         yield tr("The cells count pixels.")
     if isinstance(result, Segmentation) and rows:

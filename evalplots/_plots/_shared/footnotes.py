@@ -18,6 +18,7 @@ from evalplots.metrics import (
     Confusion,
     DecisionCurve,
     Detection,
+    DetectionErrors,
     Estimate,
     OperatingPoint,
     Subgroups,
@@ -47,12 +48,15 @@ def close(state: AxesState, results: Mapping[str, Any]) -> Axes:
 
 def caveats(tr: Translator, result: Any) -> dict[str, str]:
     """A note for each topic that applies to the result; empty where there is nothing to say."""
-    notes = {}
-    if isinstance(result, Detection):
-        most = result.max_detections
-        notes["cap"] = (
-            tr("At most {} boxes for each class and image", tr.count(most)) if most else ""
-        )
+    notes: dict[str, str] = {}
+    if isinstance(result, Detection | DetectionErrors):
+        notes |= scope_of_boxes(tr, result)
+    if isinstance(result, DetectionErrors) and result.threshold is not None:
+        least = tr.plain(result.threshold)
+        if result.is_cut_by_default:
+            notes["cut"] = tr("Errors at score ≥ {} (best F1); gains on all boxes", least)
+        else:
+            notes["cut"] = tr("Boxes with a score under {} are left out", least)
     if isinstance(result, DecisionCurve):
         assumed = tr("Prevalence set to {}", tr.percentage(result.prevalence))
         notes["prevalence"] = assumed if result.fixed_prevalence else ""
@@ -72,6 +76,19 @@ def caveats(tr: Translator, result: Any) -> dict[str, str]:
         notes["softmax"] = _softmax_note(tr, result)
     if points := list(filter(None, _points(result).values())):
         notes["chosen"] = tr("Threshold chosen on these data") * any(p.chosen for p in points)
+    return notes
+
+
+def scope_of_boxes(tr: Translator, result: Detection | DetectionErrors) -> dict[str, str]:
+    """What a detector's numbers leave out, by topic."""
+    notes = dict.fromkeys(["cap", "masks", "lvis"], "")
+    if result.max_detections:
+        most = tr.count(result.max_detections)
+        notes["cap"] = tr("At most {} boxes for each class and image", most)
+    if result.has_masks:
+        notes["masks"] = tr("Boxes are scored, and not masks")
+    if result.is_lvis:
+        notes["lvis"] = tr("Only the classes verified in an image count there")
     return notes
 
 
@@ -144,7 +161,12 @@ def note_absent(state: AxesState, names: Sequence[str]) -> None:
 def ap_label(tr: Translator, result: Detection) -> str:
     is_coco = result.iou_threshold == "coco"
     span = tr.span(tr.plain(0.5), tr.plain(0.95)) if is_coco else tr.plain(f"{result.hit_iou:g}")
-    return tr("AP at {} {}", tr("IoU"), span)
+    return of_boxes(tr, tr("AP at {} {}", tr("IoU"), span), result)
+
+
+def of_boxes(tr: Translator, name: str, result: Detection) -> str:
+    """A number's name, which says that it is of boxes where it could be taken to be of masks."""
+    return tr("Box {}", name) if result.has_masks else name
 
 
 def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> str:

@@ -50,7 +50,13 @@ _KINDS: dict[str, tuple[str, Any, bool]] = {
     "missed": ("Missed", picture.MISS, True),
     "crowd": ("Crowd, ignored", picture.GREY, True),
 }
-_REASONS = {"duplicate": "duplicate", "wrong class": "wrong class", "background": "background"}
+# A box that is only poorly placed is labelled with its overlap.
+_REASONS = {
+    "duplicate": "duplicate",
+    "wrong class": "wrong class",
+    "both": "class and localisation",
+    "background": "background",
+}
 _SHARED: artists.ArtistProps = {"facecolor": picture.GREY, "alpha": 0.3}
 _MOST_LABELS = 200
 _ROLES = (
@@ -103,8 +109,9 @@ def draw_iou(
     true, pred : array-like or dict
         Four numbers, or rows of four; or a dict of ``boxes``, ``labels`` and ``scores`` (or
         ``iscrowd`` and ``ignore``), as torchvision uses. Two bare boxes are always a pair.
-    box_format : {"xyxy", "xywh", "cxcywh"}, default "xyxy"
-        Two corners; the top left corner and the size; or the centre and the size.
+    box_format : {"xyxy", "xywh", "cxcywh", "yxyx"}, default "xyxy"
+        Two corners; the top left corner and the size; the centre and the size; or two corners
+        with y first.
     scores : array-like, optional
         The confidence of each predicted box.
     true_labels, pred_labels : array-like, optional
@@ -190,7 +197,7 @@ def draw_iou(
         picture.draw_picture(state, pixels)
     state.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
 
-    state.terms["least score"] = threshold
+    state.terms["least score"] = result.threshold
     _draw_boxes(state, result, style)
     if values:
         state.element(Callouts).items += islice(_labels(state, result), _MOST_LABELS)
@@ -370,6 +377,8 @@ def _add_notes(state: AxesState, result: BoxMatch, values: bool) -> None:
             picture.add_score(state, tr("Mean {} {}", measure, mean))
         return
     rule = tr("Hit at {} ≥ {}", tr.overlap("iou"), tr.plain(f"{result.iou_threshold:g}"))
+    if result.threshold is not None:
+        rule = tr("{}, {}", rule, tr("score ≥ {}", tr.plain(result.threshold)))
     notes.add(tr("Solid: predicted. Dashed: true."), topic="dashes")
     notes.add(rule, topic="hits")
     if "hit" in result.outcomes:

@@ -25,9 +25,10 @@ from evalplots._plots._vision.score_rows import (
 )
 from evalplots._validation import check_choice
 from evalplots.metrics import Detection, Difference, Estimate
-from evalplots.metrics._vision.matching import FALSE_ALARMS
+from evalplots.metrics._classification.thresholds import Rule
 
 _ROLES = ["dots", "intervals", "arrows", "bars", "table", "rule", "note"]
+_REASON_NAMES = {"both": "class and localisation", "missed": "Missed"}
 _TESTED = ("AP", "AP50", "AP75")
 
 
@@ -121,8 +122,11 @@ def plot_class_ap(
         note_absent(state, [name for name in first.support if name not in support])
         if len(shown) < len(names):
             notes.add(tr("The mean is over all {} classes", tr.count(len(names))))
-    if any(score.withheld for own in rows.scores.values() for score in own):
-        notes.add(tr("No interval for a class in fewer than 5 images"))
+    if any(score.withheld for scores in rows.scores.values() for score in scores):
+        if first.is_grouped:
+            notes.add(tr("No interval for a class in fewer than 5 groups"))
+        else:
+            notes.add(tr("No interval for a class in fewer than 5 images"))
     return close(state, results)
 
 
@@ -183,7 +187,7 @@ def summary_estimates(result: Detection) -> dict[str, Estimate]:
 def plot_detection_errors(
     result: Detection | Mapping[str, Detection],
     *,
-    threshold: float | None = None,
+    threshold: Rule | None = None,
     palette: hints.Palette | None = None,
     decimals: int | None = None,
     styles: hints.Styles | None = None,
@@ -202,8 +206,9 @@ def plot_detection_errors(
     ----------
     result : Detection or mapping
         What :func:`~evalplots.metrics.detection` returns, or that for each detector by name.
-    threshold : float, optional
-        Leave out predictions whose score is below this.
+    threshold : float or rule, optional
+        Leave out predictions whose score is below this. By default, errors are counted from the
+        score of the best F1, and the gains rest on all boxes.
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
@@ -247,7 +252,9 @@ def plot_detection_errors(
     state, props, _ = draw_score_rows("errors", rows, limits, series_props, options)
     if len(errors) == 1:
         draw_bars(state, rows, props[0])
-    state.terms["least score"] = next(iter(errors.values())).threshold
+    cuts = {each.threshold for each in errors.values()}
+    if threshold is not None and len(cuts) == 1:
+        state.terms["least score"] = cuts.pop()
     return close(state, errors)
 
 
@@ -257,7 +264,7 @@ def error_rows(errors: Mapping[str, Any]) -> ScoreRows:
     return ScoreRows(
         "gain",
         partial(_gain_label, first.iou_threshold),
-        [*FALSE_ALARMS, "Missed"],
+        [_REASON_NAMES.get(reason, reason) for reason in first.counts],
         {model: [Estimate(gain) for gain in own.gains.values()] for model, own in errors.items()},
         {"Errors": {model: list(own.counts.values()) for model, own in errors.items()}},
         subject="Reason",

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalplots._stats.arithmetic import divide
 from evalplots._typing import Array
-from evalplots.metrics._detection.sources import Boxes
+from evalplots.metrics._detection.boxes import Boxes
 from evalplots.metrics._vision.iou import intersection
 
 _BLOCK = 1 << 18  # pairs at a time

@@ -26,7 +26,9 @@ class Hits:
             starts, hits, skipped, (skipped.searchsorted(hits), skipped.searchsorted(starts))
         )
 
-    def precision(self, totals: Array, running: Array | None = None) -> Array:
+    def precision(
+        self, totals: Array, running: Array | None = None, recalls: Array = RECALLS
+    ) -> Array:
         """Classes × recalls: the best precision at each or beyond; NaN with no true box.
 
         `running` is the weight before each prediction, if they do not all count once.
@@ -42,7 +44,7 @@ class Hits:
         counted = through - skipped[self.skipped_before[0]] - np.repeat(at_start[:-1], sizes)
         precision = (found[1:] - np.repeat(found[bounds[:-1]], sizes)) / np.maximum(counted, 1)
 
-        first = found[1:].searchsorted(found[bounds[:-1], None] + _hits_needed(totals))
+        first = found[1:].searchsorted(found[bounds[:-1], None] + _hits_needed(totals, recalls))
         edges = np.column_stack([np.minimum(first, bounds[1:, None]), bounds[1:]])
         best = np.maximum.reduceat(np.append(precision, 0), edges.ravel()).reshape(edges.shape)
         best = np.where(np.diff(edges) > 0, best[:, :-1], 0)
@@ -54,11 +56,11 @@ class Hits:
         return divide(np.diff(self.hits[among[self.hits]].searchsorted(self.starts)), totals)
 
 
-def _hits_needed(totals: Array) -> Array:
+def _hits_needed(totals: Array, recalls: Array) -> Array:
     """For each recall. Rounding must fall as in `hits / total >= recall`, which is COCO's test."""
     totals = np.maximum(totals, 1)[:, None]
-    nearest = np.rint(RECALLS * totals)
-    return np.asarray(np.maximum(nearest + (nearest / totals < RECALLS), 1), np.int64)
+    nearest = np.rint(recalls * totals)
+    return np.asarray(np.maximum(nearest + (nearest / totals < recalls), 1), np.int64)
 
 
 def steps(precision: Array) -> tuple[Array, Array]:

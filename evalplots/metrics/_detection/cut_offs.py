@@ -32,7 +32,7 @@ class BoxPoint(OperatingPoint):
 
 def ranked(evaluation: Evaluation) -> Ranking:
     """The hits and the false alarms. Objects with no hit lie under every threshold."""
-    is_hit, is_false, is_unfound = outcomes(evaluation, None)
+    _, is_hit, is_false, is_unfound = outcomes(evaluation, None)
     hits, false = (np.sort(evaluation.pred.scores[rows]) for rows in (is_hit, is_false))
     if not len(hits):
         raise ValueError("No predicted box is a hit, so there is no threshold to choose or draw.")

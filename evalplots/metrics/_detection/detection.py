@@ -1,9 +1,10 @@
 """A detector over a whole data set: COCO's numbers, their uncertainty, and where it fails."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -16,24 +17,26 @@ from evalplots._stats.arithmetic import mean_of_defined
 from evalplots._stats.label_metrics import count_cells
 from evalplots._stats.ranking import Ranking
 from evalplots._typing import Array
-from evalplots._validation import check_choice, listing
+from evalplots._validation import check_choice, listing, warn
 from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._detection import cut_offs
 from evalplots.metrics._detection.average_precision import RECALLS
-from evalplots.metrics._detection.data_sets import read_data_set
+from evalplots.metrics._detection.data_sets import ReadingOptions, read_data_set
 from evalplots.metrics._detection.errors import (
     DetectionErrors,
-    check_sides_meet,
     errors_of,
     outcomes,
 )
 from evalplots.metrics._detection.evaluation import COCO_THRESHOLDS, Evaluation
-from evalplots.metrics._detection.intervals import ap_difference, ap_estimate
+from evalplots.metrics._detection.intervals import ap_difference, ap_estimate, read_groups
+from evalplots.metrics._detection.reading import lvis
 from evalplots.metrics._result import Estimate, Result
 from evalplots.metrics._vision.annotations import check_cut_off
 from evalplots.metrics._vision.matching import BoxMatch, assign, box_overlaps, matched
+
+SomeEstimate = TypeVar("SomeEstimate", bound=Estimate)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,6 +45,10 @@ class Detection(Result):
 
     Under "coco", `per_class`, `mean_ap` and `precision` are means over the ten thresholds. What
     needs a single one, as errors, matrices and score thresholds do, takes IoU 0.5.
+
+    Predictions are often saved down to a score of 0.001, which AP needs and no user of the
+    detector would see. So what counts errors leaves out the boxes under the score of the best F1,
+    unless it is given a threshold. ``threshold=0`` counts them all.
 
     Attributes
     ----------
@@ -59,6 +66,8 @@ class Detection(Result):
     recall : ndarray
         0, 0.01, …, 1.
     iou_threshold : float or "coco"
+    iou_type : "box"
+        What is scored. Masks are not, even if the predictions have them.
     max_detections : int or None
         The cap on one class's boxes in an image, if it left any out.
     images : list
@@ -113,6 +122,27 @@ class Detection(Result):
         return dict(self._evaluation.data.files)
 
     @property
+    def iou_type(self) -> str:
+        """What is scored."""
+        return "box"
+
+    @property
+    def has_masks(self) -> bool:
+        """For drawing: whether the predictions have masks, so that AP could be taken for theirs."""
+        return self._evaluation.data.has_masks
+
+    @property
+    def is_lvis(self) -> bool:
+        """For drawing: whether only the classes that were verified in an image count there."""
+        return self._evaluation.data.is_lvis
+
+    @property
+    def is_grouped(self) -> bool:
+        """For drawing: whether some images belong together."""
+        groups = self._evaluation.groups
+        return bool(groups.max() + 1 < len(groups))
+
+    @property
     def hit_iou(self) -> float:
         """For drawing: the IoU of a hit, where a single one is needed."""
         return float(self._evaluation.thresholds[0])
@@ -135,7 +165,8 @@ class Detection(Result):
         place, value, owners = self._located(metric, of)
         if self.confidence.level is None:
             return Estimate(value)
-        return ap_estimate(value, self._evaluation.resampled[place], owners, self.confidence)
+        estimate = ap_estimate(value, self._evaluation.resampled[place], owners, self.confidence)
+        return self._named_by_design(estimate)
 
     def difference(self, other: "Detection", metric: str = "AP", *, of: Any = None) -> Difference:
         """Return this detector's `estimate` minus another's, from the same resamples of images."""
@@ -147,7 +178,13 @@ class Detection(Result):
         confidence = self.confidence if self.confidence.level else Confidence()
         gaps = ours.resampled[a] - theirs.resampled[b]
         test = ap_difference(first - second, gaps, owners, confidence)
-        return replace(test, p_adjusted=test.p_value)
+        return self._named_by_design(replace(test, p_adjusted=test.p_value))
+
+    def _named_by_design(self, estimate: SomeEstimate) -> SomeEstimate:
+        """Say in the method's name that whole groups of images were resampled."""
+        if estimate.method and self.is_grouped:
+            return replace(estimate, method=f"{estimate.method}, by group")
+        return estimate
 
     def check_pairs_with(self, other: "Detection") -> None:
         """For drawing: refuse a detector that was judged on other images, or in another way."""
@@ -159,41 +196,64 @@ class Detection(Result):
                 "These detectors were judged on different images or true boxes, so they do not "
                 "pair. With YOLO files, give each image with no objects an empty label file."
             )
+        if not np.array_equal(a.groups, b.groups):
+            raise ValueError("These results differ in groups=.")
 
     def _located(self, metric: str, of: Any) -> tuple[Any, float, Array]:
-        """Where a number stands among the resamples, its value, and its true boxes' images."""
+        """Where a number stands among the resamples, its value, and its true boxes' groups."""
         own, names = self._evaluation, list(self.precision)
         check_choice("metric", metric, own.levels)
         check_choice("of", of if of is None else str(of), [None, *names])
         level, code = list(own.levels).index(metric), -1 if of is None else names.index(str(of))
         true = own.data.true
-        owners = true.image[~true.ignored & ((true.labels == code) | (of is None))]
+        is_counted = ~true.ignored & ((true.labels == code) | (of is None))
+        owners = own.groups[true.image[is_counted]]
         return np.s_[:, level, code], float(own.ap[level, code]), owners
 
     def errors(self, threshold: Rule | None = None) -> DetectionErrors:
-        """Return the errors by reason, among the boxes scored at least `threshold`."""
-        return errors_of(self._evaluation, self._least(threshold))
+        """Return the errors by reason, among the boxes scored at least `threshold`.
 
-    def _least(self, threshold: Rule | None) -> float | None:
-        if threshold is not None and not isinstance(threshold, Real):
-            return self.at(threshold).threshold
-        check_cut_off(threshold, [self._evaluation.pred.scores])  # type: ignore[arg-type]
-        return None if threshold is None else float(threshold)
+        By default, errors are counted at the best F1, and the gains in AP rest on all boxes.
+        """
+        least = self.least_score(threshold)
+        return errors_of(self._evaluation, least, is_cut_by_default=threshold is None)
+
+    def least_score(self, threshold: Rule | None) -> float | None:
+        """For drawing: the score from which errors are counted; None if no rule can choose one."""
+        if isinstance(threshold, Real):
+            check_cut_off(threshold, [self._evaluation.pred.scores])
+            return float(threshold)
+        if threshold is None:
+            return self._best_f1_score
+        return float(self.at(threshold).printed)
+
+    @cached_property
+    def _best_f1_score(self) -> float | None:
+        if not outcomes(self._evaluation, None).is_hit.any():
+            return None
+        return float(self.at("f1").printed)
 
     def image(self, image: Any, threshold: Rule | None = None) -> BoxMatch:
-        """Return one image's boxes, matched, for :func:`~evalplots.draw_iou`."""
-        own, ids = self._evaluation, [key_of(one) for one in self.images]
+        """Return one image's boxes, matched, for :func:`~evalplots.draw_iou`.
+
+        The default `threshold` is that of the best F1 over all images.
+        """
+        ids = self._evaluation.data.ids
         if key_of(image) not in ids:
-            raise ValueError(f"{image!r} is not one of the images, {listing(self.images)}.")
-        return matched(own.image(ids.index(key_of(image)), self._least(threshold)), self.hit_iou)
+            raise ValueError(f"{image!r} is not one of the images, {listing(ids)}.")
+        boxes = self._evaluation.image(ids.index(key_of(image)), self.least_score(threshold))
+        return matched(boxes, self.hit_iou)
 
     def worst_images(self, count: int = 6, threshold: Rule | None = None) -> dict[Any, BoxMatch]:
         """Return the images with the most false alarms and misses, worst first, as from `image`."""
-        own, ids = self._evaluation, self.images
-        _, is_false, is_unfound = outcomes(own, threshold := self._least(threshold))
-        wrong = np.bincount(np.append(own.pred.image[is_false], own.data.true.image[is_unfound]))
-        worst = np.argsort(-wrong, kind="stable")[: read_count(count, "count")]
-        return {ids[i]: self.image(ids[i], threshold) for i in worst if wrong[i]}
+        evaluation, ids = self._evaluation, self.images
+        least = self.least_score(threshold)
+        kept = outcomes(evaluation, least)
+        false_alarms = evaluation.pred.image[kept.is_false]
+        misses = evaluation.data.true.image[kept.is_unfound]
+        errors = np.bincount(np.append(false_alarms, misses))
+        worst = np.argsort(-errors, kind="stable")[: read_count(count, "count")]
+        return {ids[place]: self.image(ids[place], least) for place in worst if errors[place]}
 
     @cached_property
     def _ranked(self) -> Ranking:
@@ -218,14 +278,16 @@ class Detection(Result):
     def confusion(self, threshold: Rule | None = None) -> Confusion:
         """Return the matrix of the boxes scored at least `threshold`, with a background class.
 
-        Boxes of one class are matched first; those left over may then match across classes.
+        The default is the threshold of the best F1. Boxes of one class are matched first; those
+        left over may then match across classes.
         """
-        names, threshold = tuple(self.precision), self._least(threshold)
+        names, threshold = tuple(self.precision), self.least_score(threshold)
         none, true, predicted = len(names), [], []
         for number in range(len(self.images)):
             own = self._evaluation.image(number, threshold)
             matches = assign(own, box_overlaps(own), self.hit_iou, True)
             counted = own.kept & ~np.append(own.ignored, False)[matches]
+            counted &= (matches >= 0) | ~own.excused
             missed = np.setdiff1d(np.flatnonzero(~own.ignored), matches)
             true += [np.append(own.true_labels, none)[matches[counted]], own.true_labels[missed]]
             predicted += [own.pred_labels[counted], np.full(len(missed), none)]
@@ -235,11 +297,13 @@ class Detection(Result):
         return Confusion(cells, classes, None, Confidence(None))
 
     def _exported(self) -> list[str]:
-        settings = ["iou_threshold", "max_detections"]
+        settings = ["iou_threshold", "iou_type", "max_detections"]
         return ["mean_ap", "per_class", "summary", *settings, "recall", "precision"]
 
     def _table(self) -> Any:
         table = {"class": list(self.precision), "average_precision": list(self.per_class.values())}
+        if self.has_masks:
+            table["iou_type"] = [self.iou_type] * len(self.precision)
         if self.confidence.level is None:
             return table
         each = [self.estimate(of=name) for name in self.precision]
@@ -248,6 +312,8 @@ class Detection(Result):
     def _summary(self) -> str:
         counts = f"classes={len(self.precision)}, images={len(self.images)}"
         counts += "" if self.max_detections is None else f", max_detections={self.max_detections}"
+        if self.has_masks:
+            counts += ", box AP (masks are not scored)"
         return f"mean_ap={self.mean_ap:.4g}, iou_threshold={self.iou_threshold}, {counts}"
 
 
@@ -255,16 +321,23 @@ def detection(
     true: hints.Data | hints.File,
     pred: hints.Data | hints.File,
     *,
-    box_format: hints.BoxFormat = "xyxy",
+    box_format: hints.BoxFormat | tuple[str, str] | None = None,
     classes: hints.ClassNames | None = None,
     iou_threshold: float | Literal["coco"] = 0.5,
     max_detections: int | None = None,
     image_sizes: hints.Data | None = None,
+    pred_classes: str | hints.ClassNames | Mapping[Any, Any] | None = None,
+    pair_by: Literal["id", "name", "position"] | Mapping[Any, Any] | None = None,
+    score_first: bool | None = None,
+    groups: hints.Data | Mapping[Any, Any] | None = None,
     ci: float | None = None,
     n_boot: int = 2000,
     random_state: hints.Seed = 0,
 ) -> Detection:
     """Score a detector on a whole data set, as COCO does.
+
+    If another order of fields, pairing of images or numbering of classes would fit the confident
+    boxes far better, the call is refused, and the message names the option that settles it.
 
     Parameters
     ----------
@@ -276,8 +349,10 @@ def detection(
         COCO's results, as a path or loaded; a folder of YOLO text files; or for each image its
         ``boxes``, ``labels`` and ``scores``, as torchvision returns them. Images pair by id or
         by the file's stem, and dicts with neither by position.
-    box_format : {"xyxy", "xywh", "cxcywh"}, default "xyxy"
-        That of dicts. COCO and YOLO have their own.
+    box_format : {"xyxy", "xywh", "cxcywh", "yxyx"} or pair, optional
+        One format is that of boxes in memory: by default "xyxy", or "xywh" for a list of COCO's
+        results. A pair is for `true` and `pred`, whatever they are, and for text files it also
+        takes "polygon".
     classes : list or mapping, optional
         Names for the codes 0, 1, …, or a mapping of value to name.
     iou_threshold : float or "coco", default 0.5
@@ -287,6 +362,19 @@ def detection(
         under "coco", and otherwise all.
     image_sizes : pair or mapping, optional
         The width and height in pixels of YOLO's images: of all, or of each by its file's stem.
+        By default they are read from the other side, or from the pictures beside the labels.
+    pred_classes : str, list or mapping, optional
+        What the predictions' labels stand for: the model's class names in its own order; or a
+        mapping of each label to the truth's id or name, or to None to leave it out. Or a rule:
+        "same", "plus_one" or "minus_one" (than the truth's id), "from_zero" or "from_one" (the
+        truth's classes in order), "coco91" or "coco80" (COCO's two numberings).
+    pair_by : {"id", "name", "position"} or mapping, optional
+        How images pair; or for each image of `pred`, that of `true`.
+    score_first : bool, optional
+        Whether a line of a text file has its confidence before its box, and not after it.
+    groups : mapping or array-like, optional
+        The video or patient of each image: by its id, or in the order of the result's
+        ``images``. Intervals then resample whole groups.
     ci : float, optional
         The level of intervals for AP, which come from resampling the images.
     n_boot : int, default 2000
@@ -307,22 +395,52 @@ def detection(
     >>> round(ep.metrics.detection(true, pred, iou_threshold="coco").summary["AP"], 2)
     0.9
     """
-    if is_coco := isinstance(iou_threshold, str):
+    is_coco = iou_threshold == "coco"
+    if isinstance(iou_threshold, str):
         check_choice("iou_threshold, if no number,", iou_threshold, ["coco"])
-        thresholds, most = COCO_THRESHOLDS, 100.0
+        thresholds = COCO_THRESHOLDS
     else:
         iou_threshold = read_fraction(iou_threshold, "iou_threshold", one=True)
-        thresholds, most = np.array([iou_threshold]), np.inf
+        thresholds = np.array([iou_threshold])
     if max_detections is not None:  # AR10 needs more than ten
-        most = read_count(max_detections, "max_detections", least=11 if is_coco else 1)
+        max_detections = read_count(max_detections, "max_detections", least=11 if is_coco else 1)
     confidence = read_confidence(ci, None, n_boot, random_state)
-    data = read_data_set(true, pred, box_format, classes, image_sizes)
-    check_sides_meet(own := Evaluation(data, thresholds, most, confidence))
-    return Detection(
-        dict(zip(data.names, own.precision.mean(axis=0), strict=True)),
-        own.summary() if is_coco else {"AP": float(own.ap[0, -1])},
-        iou_threshold,
-        int(most) if len(own.pred) < len(data.pred) else None,
-        own,
-        confidence,
+    options = ReadingOptions(
+        box_format=box_format,
+        score_first=score_first,
+        classes=classes,
+        pred_classes=pred_classes,
+        pair_by=pair_by,
+        image_sizes=image_sizes,
     )
+    data = read_data_set(true, pred, options, thresholds[0])
+
+    most = max_detections or _usual_cap(is_coco, data.is_lvis)
+    evaluation = Evaluation(data, thresholds, most, confidence, read_groups(groups, data.ids))
+    _warn_of_few_hits(evaluation)
+    return Detection(
+        precision=dict(zip(data.names, evaluation.precision.mean(axis=0), strict=True)),
+        summary=evaluation.summary() if is_coco else {"AP": float(evaluation.ap[0, -1])},
+        iou_threshold=iou_threshold,
+        max_detections=evaluation.cap,
+        _evaluation=evaluation,
+        confidence=confidence,
+    )
+
+
+def _warn_of_few_hits(evaluation: Evaluation) -> None:
+    """No other reading of the files fits better, so this may be no more than a weak detector."""
+    possible = min(len(evaluation.data.true), len(evaluation.pred))
+    hits = np.count_nonzero(evaluation.matches >= 0)
+    if possible >= 30 and hits <= 0.05 * possible and evaluation.thresholds[0] <= 0.5:
+        warn(
+            f"Only {hits} of {len(evaluation.pred):,} predicted boxes are hits. Check that both "
+            "sides are of the same images, at the same size."
+        )
+
+
+def _usual_cap(is_coco: bool, is_lvis: bool) -> float:
+    """How many boxes of one class count in one image."""
+    if not is_coco:
+        return np.inf
+    return lvis.MOST_IN_AN_IMAGE if is_lvis else 100

@@ -1,36 +1,41 @@
-"""Why a detector's boxes are wrong, and the AP that mending each kind would gain, after TIDE."""
+"""Why a detector's boxes are wrong, and the AP that mending each kind would gain, as in TIDE."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalplots._stats.arithmetic import mean_of_defined
 from evalplots._typing import Array
-from evalplots._validation import warn
 from evalplots.metrics._detection.assignment import Pairs, overlapping
-from evalplots.metrics._detection.average_precision import Hits
+from evalplots.metrics._detection.average_precision import RECALLS, Hits
 from evalplots.metrics._detection.evaluation import Evaluation
 from evalplots.metrics._result import Result
-from evalplots.metrics._vision.matching import FALSE_ALARMS, NEAR
+from evalplots.metrics._vision.matching import FALSE_ALARMS, NEAR, reasons_for
+
+# COCO's own recalls differ from these in the last bit, which can move AP by a step.
+_TIDE_RECALLS = np.arange(101) / 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class DetectionErrors(Result):
     """A detector's errors by reason, from :meth:`Detection.errors`.
 
-    The reasons are "duplicate", "wrong class", "poor localisation" and "background", as in
-    `BoxMatch`, and "missed": a true box that no hit, and no box of the other reasons, points to.
+    The reasons are TIDE's: "duplicate", "wrong class", "poor localisation", "both" (of those two)
+    and "background", as in `BoxMatch`; and "missed", a true box that has no hit and that mending
+    a class or a place would not find.
 
     Attributes
     ----------
     counts : dict of str to int
+        Among the boxes scored at least `threshold`.
     gains : dict of str to float
-        What the mean AP would gain if one reason's errors were mended. They do not add up.
+        What the mean AP would gain if one reason's errors were mended. They do not add up. They
+        rest on all boxes, as AP does, unless a threshold was given.
     mean_ap : float
-        Before any mending, of the boxes scored at least `threshold`.
+        Before any mending, of the boxes that the gains rest on.
     iou_threshold : float
     threshold : float or None
+        The one that was given, or else that of the best F1. None if no box is a hit.
     images : int
     """
 
@@ -40,84 +45,166 @@ class DetectionErrors(Result):
     iou_threshold: float
     threshold: float | None
     images: int
+    is_cut_by_default: bool = field(repr=False)  # so that the gains rest on all boxes
+    max_detections: int | None = field(repr=False)
+    has_masks: bool = field(repr=False)
+    is_lvis: bool = field(repr=False)
 
     def _table(self) -> Any:
-        return [{"reason": r, "count": n, "gain": self.gains[r]} for r, n in self.counts.items()]
+        gain = "box_ap_gain" if self.has_masks else "gain"
+        return [
+            {"reason": reason, "count": count, gain: self.gains[reason]}
+            for reason, count in self.counts.items()
+        ]
 
     def _summary(self) -> str:
-        return ", ".join(f"{reason}: {count}" for reason, count in self.counts.items())
+        counts = ", ".join(f"{reason}: {count}" for reason, count in self.counts.items())
+        return counts if self.threshold is None else f"{counts}, at score ≥ {self.threshold:g}"
 
 
-def outcomes(evaluation: Evaluation, threshold: float | None) -> tuple[Array, Array, Array]:
-    """Which predictions are hits, which are false alarms, and which true boxes have no hit."""
-    true, matches = evaluation.data.true, evaluation.matches
-    is_kept = evaluation.pred.scores >= (-np.inf if threshold is None else threshold)
-    is_hit, is_unfound = is_kept & np.append(~true.ignored, False)[matches], ~true.ignored
+class Outcomes(NamedTuple):
+    """What became of the boxes at or above a score. The first three are of the predictions."""
+
+    is_kept: Array
+    is_hit: Array
+    is_false: Array  # a kept box that is neither a hit nor this counts neither way
+    is_unfound: Array  # for each true box that should have been found
+
+
+class _Diagnosis(NamedTuple):
+    outcomes: Outcomes
+    reasons: Array  # for each prediction, a place in FALSE_ALARMS; −1 for a hit or a low score
+    targets: Array  # the unfound true box that mending it would find, or −1
+    is_missed: Array  # for each true box
+
+
+def outcomes(evaluation: Evaluation, threshold: float | None) -> Outcomes:
+    true, pred, matches = evaluation.data.true, evaluation.pred, evaluation.matches
+    is_kept = pred.scores >= (-np.inf if threshold is None else threshold)
+    is_hit = is_kept & np.append(~true.ignored, False)[matches]
+    is_false = is_kept & (matches < 0) & ~pred.ignored
+    is_unfound = ~true.ignored
     is_unfound[matches[is_hit]] = False
-    return is_hit, is_kept & (matches < 0), is_unfound
+    return Outcomes(is_kept, is_hit, is_false, is_unfound)
 
 
-def check_sides_meet(evaluation: Evaluation) -> None:
-    """Next to no hit is far more often a slip in the files than a detector's doing."""
-    true, pred = evaluation.data.true, evaluation.pred
-    fewer, hits = min(len(true), len(pred)), np.count_nonzero(evaluation.matches >= 0)
-    if fewer < 30 or hits > 0.05 * fewer or evaluation.thresholds[0] > 0.5:
-        return
-    pairs = overlapping(true, pred, (true.image, pred.image), 0.5)
-    shifts = pred.labels[pairs.pred] - true.labels[pairs.true]
-    if max(np.count_nonzero(shifts == shift) for shift in (-1, 1)) > max(fewer, len(shifts)) / 2:
-        raise ValueError(
-            "The boxes overlap well, but each has the class next to the true one. Do the classes "
-            "count from 0 on one side, and from 1 on the other?"
-        )
-    doubt = "the classes' numbers" if len(shifts) > fewer / 2 else "box_format= and the image ids"
-    warn(f"Only {hits} of {len(pred):,} predicted boxes are hits. Check {doubt}.")
+def errors_of(
+    evaluation: Evaluation, threshold: float | None, *, is_cut_by_default: bool
+) -> DetectionErrors:
+    reasons, targets = _reasons_and_targets(evaluation)
+    counted = _diagnose(evaluation, reasons, targets, threshold)
+    mended = _diagnose(evaluation, reasons, targets, None) if is_cut_by_default else counted
 
+    is_false = counted.outcomes.is_false
+    counts = {
+        reason: int(np.count_nonzero(is_false & (counted.reasons == number)))
+        for number, reason in enumerate(FALSE_ALARMS)
+    }
+    counts["missed"] = int(np.count_nonzero(counted.is_missed))
 
-def errors_of(evaluation: Evaluation, threshold: float | None) -> DetectionErrors:
-    true, pred, least = evaluation.data.true, evaluation.pred, evaluation.least[0]
-    is_hit, is_false, is_unfound = outcomes(evaluation, threshold)
-    pairs = overlapping(true, pred, (true.image, pred.image), min(NEAR, least))
-    pairs = pairs.take(is_false[pairs.pred] & ~true.ignored[pairs.true])
-    is_same, is_close = pred.labels[pairs.pred] == true.labels[pairs.true], pairs.iou >= least
-    duplicate, confused, near, own = (
-        _closest(pairs.take(among), len(pred))
-        for among in (is_same & is_close, ~is_same & is_close, pairs.iou >= NEAR, is_same)
-    )
-    reason = np.select([~is_false, duplicate >= 0, confused >= 0, near >= 0], [-1, 0, 1, 2], 3)
-    # A box that is both out of place and of another class has nothing to be mended into.
-    target = np.select([reason == 1, reason == 2], [confused, own], -1)
-    is_missed = is_unfound & ~np.isin(np.arange(len(true)), target)
     totals = evaluation.judged[1]
-
-    def mean_ap(labels: Array, is_hit: Array, is_false: Array, left: Array = totals) -> float:
-        order = np.lexsort([pred.image, -pred.scores, labels])
-        starts = labels[order].searchsorted(np.arange(len(totals) + 1))
-        hits = Hits.of(starts, is_hit[order], ~(is_hit | is_false)[order])
-        return float(mean_of_defined(hits.precision(left).mean(axis=1)))
-
-    before, counts, gains = mean_ap(pred.labels, is_hit, is_false), {}, {}
-    for number, name in enumerate(FALSE_ALARMS):
-        # The best-scored box for each object that has no hit becomes one, and the rest go.
-        rows = np.flatnonzero((reason == number) & np.append(is_unfound, False)[target])
-        rows = rows[np.argsort(-pred.scores[rows], kind="stable")]
-        rows = rows[np.unique(target[rows], return_index=True)[1]]
-        labels, hits = pred.labels.copy(), is_hit.copy()
-        labels[rows], hits[rows] = true.labels[target[rows]], True
-        counts[name] = int(np.count_nonzero(reason == number))
-        gains[name] = mean_ap(labels, hits, is_false & (reason != number)) - before
-    left = totals - np.bincount(true.labels[is_missed], minlength=len(totals))
-    counts["missed"] = int(np.count_nonzero(is_missed))
-    gains["missed"] = mean_ap(pred.labels, is_hit, is_false, left) - before
-    iou_threshold = float(evaluation.thresholds[0])
+    is_hit, is_false = mended.outcomes.is_hit, mended.outcomes.is_false
+    each_ap = _class_aps(evaluation, evaluation.pred.labels, is_hit, is_false, totals, RECALLS)
     return DetectionErrors(
-        counts, gains, before, iou_threshold, threshold, len(evaluation.data.ids)
+        counts=counts,
+        gains=_gains(evaluation, mended),
+        mean_ap=float(each_ap[totals > 0].mean()) if totals.any() else np.nan,
+        iou_threshold=float(evaluation.thresholds[0]),
+        threshold=threshold,
+        images=len(evaluation.data.ids),
+        is_cut_by_default=is_cut_by_default,
+        max_detections=evaluation.cap,
+        has_masks=evaluation.data.has_masks,
+        is_lvis=evaluation.data.is_lvis,
     )
 
 
-def _closest(pairs: Pairs, count: int) -> Array:
-    """Each prediction's true box among these pairs, or −1."""
-    pairs, closest = pairs.take(np.argsort(-pairs.iou, kind="stable")), np.full(count, -1)
+def _reasons_and_targets(evaluation: Evaluation) -> tuple[Array, Array]:
+    """Each prediction's reason if it is no hit, and the true box that mending it aims at, or −1."""
+    true, pred, least = evaluation.data.true, evaluation.pred, evaluation.least[0]
+    pairs = overlapping(true, pred, (true.image, pred.image), min(NEAR, least))
+    pairs = pairs.take(~true.ignored[pairs.true])
+    is_same = pred.labels[pairs.pred] == true.labels[pairs.true]
+    same, same_iou = _closest(pairs.take(is_same), len(pred))
+    other, other_iou = _closest(pairs.take(~is_same), len(pred))
+    reasons = reasons_for(same_iou, other_iou, least)
+    targets = np.full(len(pred), -1)
+    for reason, closest in (("poor localisation", same), ("wrong class", other)):
+        rows = reasons == FALSE_ALARMS.index(reason)
+        targets[rows] = closest[rows]
+    return reasons, targets
+
+
+def _closest(pairs: Pairs, count: int) -> tuple[Array, Array]:
+    """Each prediction's true box among these pairs, or −1; and its IoU with that, or 0."""
+    pairs = pairs.take(np.argsort(-pairs.iou, kind="stable"))
     pred, first = np.unique(pairs.pred, return_index=True)
+    closest, iou = np.full(count, -1), np.zeros(count)
     closest[pred] = pairs.true[first]
-    return closest
+    iou[pred] = pairs.iou[first]
+    return closest, iou
+
+
+def _diagnose(
+    evaluation: Evaluation, reasons: Array, targets: Array, threshold: float | None
+) -> _Diagnosis:
+    kept = outcomes(evaluation, threshold)
+    # As in TIDE, a box that counts neither way may still be mended into a hit.
+    is_wrong = kept.is_kept & ~kept.is_hit
+    has_target = is_wrong & np.append(kept.is_unfound, False)[targets]
+    is_missed = kept.is_unfound.copy()
+    is_missed[targets[has_target]] = False
+    return _Diagnosis(
+        kept, np.where(is_wrong, reasons, -1), np.where(has_target, targets, -1), is_missed
+    )
+
+
+def _gains(evaluation: Evaluation, diagnosis: _Diagnosis) -> dict[str, float]:
+    true, pred, totals = evaluation.data.true, evaluation.pred, evaluation.judged[1]
+    is_hit, is_false = diagnosis.outcomes.is_hit, diagnosis.outcomes.is_false
+
+    # Of all the boxes that aim at one object, only the best-scored can become its hit.
+    aiming = np.flatnonzero(diagnosis.targets >= 0)
+    aiming = aiming[np.argsort(-pred.scores[aiming], kind="stable")]
+    best = aiming[np.unique(diagnosis.targets[aiming], return_index=True)[1]]
+
+    after = {}
+    for number, reason in enumerate(FALSE_ALARMS):
+        mended = best[diagnosis.reasons[best] == number]
+        labels, hits = pred.labels.copy(), is_hit.copy()
+        labels[mended] = true.labels[diagnosis.targets[mended]]
+        hits[mended] = True
+        still_false = is_false & (diagnosis.reasons != number)
+        after[reason] = _tide_ap(evaluation, labels, hits, still_false, totals)
+    missed = np.bincount(true.labels[diagnosis.is_missed], minlength=len(totals))
+    after["missed"] = _tide_ap(evaluation, pred.labels, is_hit, is_false, totals - missed)
+
+    before = _tide_ap(evaluation, pred.labels, is_hit, is_false, totals)
+    return {reason: float(np.maximum(ap - before, 0)) for reason, ap in after.items()}
+
+
+def _tide_ap(
+    evaluation: Evaluation, labels: Array, is_hit: Array, is_false: Array, totals: Array
+) -> float:
+    """TIDE's mean AP, in which a class with false alarms and no true box counts as 0."""
+    each_ap = _class_aps(evaluation, labels, is_hit, is_false, totals, _TIDE_RECALLS)
+    is_counted = (totals > 0) | (np.bincount(labels[is_false], minlength=len(totals)) > 0)
+    return float(np.nan_to_num(each_ap[is_counted]).mean()) if is_counted.any() else np.nan
+
+
+def _class_aps(
+    evaluation: Evaluation,
+    labels: Array,
+    is_hit: Array,
+    is_false: Array,
+    totals: Array,
+    recalls: Array,
+) -> Array:
+    """Each class's AP if the predictions had these labels and outcomes."""
+    pred = evaluation.pred
+    order: Any = slice(None)  # the predictions are ranked already, by their own labels
+    if not np.array_equal(labels, pred.labels):
+        order = np.lexsort([pred.image, -pred.scores, labels])
+    starts = labels[order].searchsorted(np.arange(len(totals) + 1))
+    hits = Hits.of(starts, is_hit[order], ~(is_hit | is_false)[order])
+    return np.asarray(hits.precision(totals, recalls=recalls).mean(axis=1))

@@ -18,8 +18,8 @@ from evalplots.metrics._detection.assignment import (
     place_in_run,
 )
 from evalplots.metrics._detection.average_precision import Hits
+from evalplots.metrics._detection.boxes import Boxes
 from evalplots.metrics._detection.data_sets import DataSet
-from evalplots.metrics._detection.sources import Boxes
 from evalplots.metrics._vision.annotations import ImageAnnotations, above_cut_off
 
 COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
@@ -34,6 +34,7 @@ class Evaluation:
     thresholds: Array
     most: float  # boxes of one class that count in one image
     confidence: Confidence
+    groups: Array  # of each image, as codes; by default each is a group of its own
 
     @cached_property
     def _turns(self) -> tuple[Array, Array]:
@@ -53,6 +54,11 @@ class Evaluation:
     def pred(self) -> Boxes:
         """Those that count, in order of class and then of falling score."""
         return self.data.pred.take(self._turns[0])
+
+    @property
+    def cap(self) -> int | None:
+        """`most`, if it left any box out."""
+        return int(self.most) if len(self.pred) < len(self.data.pred) else None
 
     @cached_property
     def turn(self) -> Array:
@@ -86,11 +92,11 @@ class Evaluation:
         """The hits at each threshold and each class's true boxes, for objects of these sizes."""
         true, (low, high) = self.data.true, sizes
         ignored = true.ignored | (true.area < low) | (true.area > high)
-        is_outside = (self.pred.area < low) | (self.pred.area > high)
+        is_excused = self.pred.ignored | (self.pred.area < low) | (self.pred.area > high)
         is_wanted, hits = np.append(~ignored, False), []
         for matches in self._assign(ignored):
             is_hit = is_wanted[matches]
-            hits.append(Hits.of(self.starts, is_hit, ~is_hit & (is_outside | (matches >= 0))))
+            hits.append(Hits.of(self.starts, is_hit, ~is_hit & (is_excused | (matches >= 0))))
         return hits, np.bincount(true.labels[~ignored], minlength=len(self.data.names))
 
     @cached_property
@@ -136,16 +142,16 @@ class Evaluation:
 
     @cached_property
     def resampled(self) -> Array:
-        """`by_level` in random halves of the images. One seed draws the same halves for all.
+        """`by_level` in random halves of the groups. One seed draws the same halves for all.
 
         Halves vary about the whole as the whole does about the truth. A bootstrap sees only a
         third of the bias that interpolation gives AP, and too little of its spread.
         """
-        rng, images = np.random.default_rng(self.confidence.seed), len(self.data.ids)
+        rng = np.random.default_rng(self.confidence.seed)
         wanted = self.data.true.take(~self.data.true.ignored)
         running, values = np.zeros(len(self.pred) + 1, np.int64), []
         for _ in progress(range(self.confidence.n_boot), "Resamples"):
-            times = rng.permutation(images) % 2
+            times = (rng.permutation(self.groups.max() + 1) % 2)[self.groups]
             np.cumsum(times[self.pred.image], out=running[1:])
             totals = np.bincount(wanted.labels, times[wanted.image], len(self.data.names))
             ap = [own.precision(totals, running).mean(axis=1) for own in self.judged[0]]
@@ -170,4 +176,6 @@ class Evaluation:
             true.crowd,
             true.ignored,
             normalized=not self.data.in_pixels,
+            threshold=threshold,
+            excused=pred.ignored,
         )

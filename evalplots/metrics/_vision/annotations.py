@@ -27,8 +27,10 @@ class ImageAnnotations:
     kept: Array  # the predictions at or above the score cut-off
     crowd: Array
     ignored: Array  # true boxes that need not be found: crowds, and those flagged so
+    excused: Array  # predictions that are no false alarms, under LVIS's rules
     paired: bool = False
     normalized: bool = False  # known to be so, as YOLO's are
+    threshold: float | None = None  # the score cut-off
 
 
 def read_annotations(
@@ -95,7 +97,20 @@ def read_annotations(
         )
     check_cut_off(threshold, [scores])
     kept = above_cut_off(scores, threshold, len(pred))
-    return ImageAnnotations(true, pred, *codes, names, scores, kept, crowd, crowd | ignore, paired)
+    return ImageAnnotations(
+        true=true,
+        pred=pred,
+        true_labels=codes[0],
+        pred_labels=codes[1],
+        names=names,
+        scores=scores,
+        kept=kept,
+        crowd=crowd,
+        ignored=crowd | ignore,
+        excused=np.zeros(len(pred), bool),
+        paired=paired,
+        threshold=threshold,
+    )
 
 
 def per_box(value: Any, name: str, boxes: int) -> Array:

@@ -1,4 +1,4 @@
-"""Boxes in any of three formats, as checked corner coordinates."""
+"""Boxes in any of four formats, as checked corner coordinates."""
 
 import re
 from itertools import product
@@ -11,6 +11,7 @@ from evalplots._inputs.headers import bare, stems
 from evalplots._typing import Array, BoxFormat
 from evalplots._validation import check_choice, listing
 
+BOX_FORMATS = get_args(BoxFormat)
 _FURTHEST = 1e12
 _HEADERS = {
     ("xmin|x0|left", "ymin|y0|top", "xmax|x1|right", "ymax|y1|bottom"): ["xyxy"],
@@ -28,34 +29,59 @@ def is_bare_box(value: Any) -> bool:
 
 def read_boxes(value: Any, name: str, box_format: str) -> Array:
     """An (n, 4) array of left, top, right, bottom."""
-    check_choice("box_format", box_format, get_args(BoxFormat))
-    given = to_numbers(to_array(value, name), name).astype(float)
+    check_choice("box_format", box_format, BOX_FORMATS)
+    numbers = read_fields(value, name, box_format)
+    corners = to_corners(numbers, box_format)
+    inverted = is_inverted(corners)
+    if inverted.any():
+        index = int(inverted.argmax())
+        raise ValueError(f"Box {index} of {name} {inversion(numbers[index], box_format)}")
+    return corners
+
+
+def read_fields(value: Any, name: str, box_format: str) -> Array:
+    """An (n, 4) array of the numbers as given; a frame's are put in the order of `box_format`."""
+    numbers = to_numbers(to_array(value, name), name).astype(float)
     if (order := _named_order(headers_of(value) or (), name, box_format)) is not None:
-        given = given[:, order]
-    if given.shape in ((0,), (4,)):
-        given = given.reshape(-1, 4)
-    if given.ndim != 2 or given.shape[1] != 4:
-        raise ValueError(f"{name} must be four numbers, or rows of four; got shape {given.shape}.")
-    broken = ~(np.abs(given) < _FURTHEST).all(axis=1)
+        numbers = numbers[:, order]
+    if numbers.shape in ((0,), (4,)):
+        numbers = numbers.reshape(-1, 4)
+    if numbers.ndim != 2 or numbers.shape[1] != 4:
+        raise ValueError(
+            f"{name} must be four numbers, or rows of four; got shape {numbers.shape}."
+        )
+    broken = ~(np.abs(numbers) < _FURTHEST).all(axis=1)
     if broken.any():
         raise ValueError(
             f"Box {broken.argmax()} of {name} has a coordinate that is missing or past 1e12."
         )
+    return numbers
 
-    start, end = given[:, :2], given[:, 2:]
+
+def to_corners(numbers: Array, box_format: str) -> Array:
+    """Left, top, right and bottom, unchecked."""
+    first, second = numbers[:, :2], numbers[:, 2:]
     if box_format == "cxcywh":
-        start, end = start - end / 2, start + end / 2
-    elif box_format == "xywh":
-        end = start + end
-    inverted = (end < start).any(axis=1)
-    if inverted.any():
-        index = int(inverted.argmax())
-        others = " or ".join(repr(other) for other in get_args(BoxFormat) if other != box_format)
-        raise ValueError(
-            f"Box {index} of {name}, {given[index].tolist()}, has a negative width or height "
-            f"when read as box_format={box_format!r}. Is it {others}?"
-        )
-    return np.hstack([start, end])
+        return np.hstack([first - second / 2, first + second / 2])
+    if box_format == "xywh":
+        return np.hstack([first, first + second])
+    if box_format == "yxyx":
+        return numbers[:, [1, 0, 3, 2]]
+    return numbers
+
+
+def is_inverted(corners: Array) -> Array:
+    """Which boxes have a negative width or height."""
+    return np.asarray((corners[:, 2] < corners[:, 0]) | (corners[:, 3] < corners[:, 1]))
+
+
+def inversion(numbers: Array, box_format: str) -> str:
+    """What is wrong with an inverted box, for a message that starts with its place."""
+    others = " or ".join(repr(other) for other in BOX_FORMATS if other != box_format)
+    return (
+        f"has a negative width or height when {numbers.tolist()} is read as "
+        f"box_format={box_format!r}. Is it {others}?"
+    )
 
 
 def _named_order(headers: tuple[Any, ...], name: str, box_format: str) -> list[int] | None:

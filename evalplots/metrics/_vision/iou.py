@@ -25,8 +25,9 @@ def box_iou(
     ----------
     true, pred : array-like
         Four numbers, or rows of four. Coordinates are continuous: no pixel is added.
-    box_format : {"xyxy", "xywh", "cxcywh"}, default "xyxy"
-        Two corners; the top left corner and the size; or the centre and the size.
+    box_format : {"xyxy", "xywh", "cxcywh", "yxyx"}, default "xyxy"
+        Two corners; the top left corner and the size; the centre and the size; or two corners
+        with y first.
     measure : {"iou", "giou", "diou", "ciou"}, default "iou"
         Plain, generalised, distance or complete IoU.
 

@@ -13,7 +13,7 @@ from evalplots.metrics._result import Result
 from evalplots.metrics._vision.annotations import ImageAnnotations, read_annotations
 from evalplots.metrics._vision.iou import MEASURES, area, intersection, overlap, overlap_matrix
 
-FALSE_ALARMS = ("duplicate", "wrong class", "poor localisation", "background")
+FALSE_ALARMS = ("duplicate", "wrong class", "poor localisation", "both", "background")
 NEAR = 0.1  # less overlap than this with every object is background, as in TIDE
 
 
@@ -28,8 +28,9 @@ class BoxMatch(Result):
     mean_iou : float
         Over the pairs when paired, and otherwise over the hits.
     outcomes : list of str
-        For each predicted box: "hit", "duplicate", "wrong class", "poor localisation",
-        "background", "crowd" (on a crowd or an ignored box) or "low score" (under the cut-off).
+        For each predicted box: "hit", "duplicate", "wrong class", "poor localisation", "both"
+        (of those two), "background", "crowd" (on a crowd or an ignored box) or "low score" (under
+        the cut-off). The reasons are those of TIDE.
     matches : ndarray
         For each predicted box, the index of the true box that its outcome refers to, or −1.
     ious : ndarray
@@ -39,6 +40,8 @@ class BoxMatch(Result):
     paired : bool
     measure : str
     iou_threshold : float
+    threshold : float or None
+        The score under which predictions were left out.
     """
 
     outcomes: list[str]
@@ -71,6 +74,11 @@ class BoxMatch(Result):
         counted = [self.paired or outcome == "hit" for outcome in self.outcomes]
         return float(mean_of_defined(self.ious[np.array(counted, bool)]))
 
+    @property
+    def threshold(self) -> float | None:
+        """The score under which predictions were left out."""
+        return self.annotations.threshold
+
     def scaled(self, width: float, height: float) -> "BoxMatch":
         """For drawing: normalised boxes in pixels. DIoU and CIoU depend on the picture's shape."""
         annotations, size = self.annotations, np.array([width, height] * 2)
@@ -93,7 +101,8 @@ class BoxMatch(Result):
         return dict(zip(("pred", "true", "outcome", self.measure), columns, strict=True))
 
     def _summary(self) -> str:
-        return f"tp={self.tp}, fp={self.fp}, fn={self.fn}, mean_iou={self.mean_iou:.4g}"
+        counts = f"tp={self.tp}, fp={self.fp}, fn={self.fn}, mean_iou={self.mean_iou:.4g}"
+        return counts if self.threshold is None else f"{counts}, at score ≥ {self.threshold:g}"
 
 
 def match_boxes(
@@ -121,8 +130,9 @@ def match_boxes(
     true, pred : array-like or dict
         Four numbers, or rows of four; or a dict of ``boxes``, ``labels`` and ``scores`` (or
         ``iscrowd`` and ``ignore``), as torchvision uses. Two bare boxes are always a pair.
-    box_format : {"xyxy", "xywh", "cxcywh"}, default "xyxy"
-        Two corners; the top left corner and the size; or the centre and the size.
+    box_format : {"xyxy", "xywh", "cxcywh", "yxyx"}, default "xyxy"
+        Two corners; the top left corner and the size; the centre and the size; or two corners
+        with y first.
     scores : array-like, optional
         The confidence of each predicted box.
     true_labels, pred_labels : array-like, optional
@@ -161,18 +171,9 @@ def match_boxes(
 def matched(annotations: ImageAnnotations, iou_threshold: float, measure: str = "iou") -> BoxMatch:
     if annotations.paired:
         matches = np.arange(len(annotations.pred))
-        ious = np.nan_to_num(overlap(annotations.true.T, annotations.pred.T))
-        same = annotations.true_labels == annotations.pred_labels
-        tests = [(ious >= iou_threshold) & same, ious >= iou_threshold, ious >= NEAR]
-        reasons = ["hit", "wrong class", "poor localisation"]
-        outcomes: list[str] = np.select(tests, reasons, "background").tolist()
+        outcomes = _outcomes_of_pairs(annotations, iou_threshold)
     else:
-        ious = box_overlaps(annotations)
-        matches = assign(annotations, ious, iou_threshold)
-        outcomes = [
-            _explain(annotations, ious, matches, index, iou_threshold)
-            for index in range(len(matches))
-        ]
+        matches, outcomes = _match_and_explain(annotations, iou_threshold)
     hit = matches[np.array([outcome == "hit" for outcome in outcomes], bool)]
     missed = np.setdiff1d(np.flatnonzero(~annotations.ignored), hit)
     shown = _overlaps(annotations, matches, measure)
@@ -222,22 +223,49 @@ def assign(
     return np.array(matches, dtype=np.intp)
 
 
-def _explain(
-    annotations: ImageAnnotations, ious: Array, matches: Array, index: int, iou_threshold: float
-) -> str:
-    """Name one prediction's outcome, and point a false alarm at the box that explains it."""
-    if not annotations.kept[index]:
-        return "low score"
-    if matches[index] >= 0:
-        return "crowd" if annotations.ignored[matches[index]] else "hit"
-    same = annotations.true_labels == annotations.pred_labels[index]
-    for reason, among, least in (
-        ("duplicate", same, iou_threshold),
-        ("wrong class", ~same, iou_threshold),
-        ("poor localisation", True, NEAR),
-    ):
-        overlaps = ious[index] * (among & ~annotations.ignored)
-        if overlaps.max(initial=0) >= least:
-            matches[index] = overlaps.argmax()
-            return reason
-    return "background"
+def reasons_for(same_iou: Array, other_iou: Array, iou_threshold: float) -> Array:
+    """Each false alarm's place in FALSE_ALARMS, by TIDE's tests and in their order.
+
+    The IoUs are its largest with a true box of its own class, and of another class.
+    """
+    tests = {
+        "poor localisation": (same_iou >= NEAR) & (same_iou <= iou_threshold),
+        "wrong class": other_iou >= iou_threshold,
+        "duplicate": same_iou >= iou_threshold,
+        "background": other_iou <= NEAR,
+    }
+    places = [FALSE_ALARMS.index(reason) for reason in tests]
+    return np.select(list(tests.values()), places, FALSE_ALARMS.index("both"))
+
+
+def _outcomes_of_pairs(annotations: ImageAnnotations, iou_threshold: float) -> list[str]:
+    ious = np.nan_to_num(overlap(annotations.true.T, annotations.pred.T))
+    is_same = annotations.true_labels == annotations.pred_labels
+    reasons = reasons_for(ious * is_same, ious * ~is_same, iou_threshold)
+    outcomes = np.array(FALSE_ALARMS, object)[reasons]
+    outcomes[is_same & (ious >= iou_threshold)] = "hit"
+    return list(outcomes)
+
+
+def _match_and_explain(
+    annotations: ImageAnnotations, iou_threshold: float
+) -> tuple[Array, list[str]]:
+    """Each prediction's outcome, and the true box that it found or that explains its error."""
+    ious = box_overlaps(annotations)
+    matches = assign(annotations, ious, iou_threshold)
+    is_false = annotations.kept & (matches < 0) & ~annotations.excused
+    outcomes = np.full(len(matches), "crowd", object)
+    outcomes[np.append(~annotations.ignored, False)[matches]] = "hit"
+    outcomes[~annotations.kept] = "low score"
+
+    # A column of zeros stands for no box, so that a picture with no objects has a largest IoU.
+    wanted = np.pad(ious[is_false] * ~annotations.ignored, [(0, 0), (0, 1)])
+    is_same = annotations.pred_labels[is_false, None] == np.append(annotations.true_labels, -1)
+    same, other = wanted * is_same, wanted * ~is_same
+    places = reasons_for(same.max(axis=1), other.max(axis=1), min(iou_threshold, 1 - 1e-10))
+    reasons = np.array(FALSE_ALARMS, object)[places]
+    is_of_other_class = (reasons == "wrong class") | (reasons == "both")
+    closest = np.where(is_of_other_class, other.argmax(axis=1), same.argmax(axis=1))
+    outcomes[is_false] = reasons
+    matches[is_false] = np.where(reasons == "background", -1, closest)
+    return matches, list(outcomes)

@@ -1,0 +1,250 @@
+"""COCO's JSON: the truth with its lists of images and categories, and a list of results."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.labels import key_of
+from evalplots._typing import Array
+from evalplots._validation import listing
+from evalplots.metrics._detection.reading.sources import (
+    Image,
+    Layout,
+    Place,
+    Source,
+    Verified,
+    label_codes,
+    plain_id,
+)
+
+Record = Mapping[str, Any]
+
+
+def load(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())  # which allows a byte-order mark
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{path}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not JSON in UTF-8. Save it in that encoding.") from None
+
+
+def is_coco_set(value: Any) -> bool:
+    return isinstance(value, Mapping) and "annotations" in value
+
+
+def is_records(value: Any) -> bool:
+    """Whether this is a list with an entry for each box, and not one for each image."""
+    if not (isinstance(value, list) and value and isinstance(value[0], Mapping)):
+        return False
+    first = value[0]
+    return {"image_id", "category_id"} <= first.keys() and np.shape(first.get("bbox", ())) == (4,)
+
+
+def read_truth(content: Any, name: str, box_format: str) -> Source:
+    if not (is_coco_set(content) and content.get("images") is not None):
+        hint = " Pass the truth first." if isinstance(content, list) else ""
+        raise ValueError(f"{name} must have 'images' and 'annotations', as COCO's truth has.{hint}")
+
+    def place(box: int) -> str:
+        return f"{name}, annotation {box} (counting from 0),"
+
+    records = content["annotations"] or []
+    listed = _by_id(content["images"], f"{name}, image")
+    crowd = _flags(records, "iscrowd", place)
+    codes, label_values = label_codes(_column(records, "category_id", place))
+    categories = _by_id(content.get("categories") or [], f"{name}, category")
+    heading = _heading(categories, label_values)
+    return Source(
+        kind="COCO",
+        layout=Layout(box_format),
+        images=[_image(image_id, entry) for image_id, entry in listed.items()],
+        place=place,
+        image=_places_among(list(listed), _column(records, "image_id", place), place),
+        numbers=_numbers(_column(records, "bbox", place), "bbox", place, (4,)),
+        scores=np.zeros(len(records)),
+        labels=codes,
+        area=_areas(records, place),
+        crowd=crowd,
+        ignored=crowd | _flags(records, "ignore", place),
+        label_values=label_values,
+        names=_names({key: entry for key, entry in categories.items() if key not in heading}),
+        heading=heading,
+        verified=_verified(list(listed.values())),
+    )
+
+
+def truth_of_records(records: list[Record]) -> dict[str, Any]:
+    """A bare list of annotations as a data set, whose images are those that it mentions."""
+    if "score" in records[0]:
+        raise ValueError("true has scores, as results do. Pass the truth first.")
+    ids = _column(records, "image_id", lambda box: f"true[{box}]")
+    images = [{"id": image_id} for image_id in dict.fromkeys(map(key_of, ids))]
+    return {"images": images, "annotations": records}
+
+
+def read_results(content: Any, name: str, box_format: str) -> Source:
+    """`content` is a list of results, or a whole data set whose annotations have scores."""
+    if isinstance(content, list):
+        content = {"annotations": content}
+    if not is_coco_set(content):
+        raise ValueError(f"{name} must be a list of results, each with 'image_id' and 'bbox'.")
+
+    def place(box: int) -> str:
+        return f"{name}, result {box} (counting from 0),"
+
+    records = content["annotations"] or []
+    owners = _column(records, "image_id", place)
+    if records and "file_name" in records[0]:
+        image, images = _images_by_file(owners, _column(records, "file_name", place))
+    else:
+        image, images = _images_by_id(owners, content.get("images") or [], name)
+    codes, label_values = label_codes(_column(records, "category_id", place))
+    categories = _by_id(content.get("categories") or [], f"{name}, category")
+    return Source(
+        kind="COCO",
+        layout=Layout(box_format),
+        images=images,
+        place=place,
+        image=image,
+        numbers=_numbers(_column(records, "bbox", place), "bbox", place, (4,)),
+        scores=_numbers(_column(records, "score", place), "score", place),
+        labels=codes,
+        label_values=label_values,
+        names=_names(categories),
+        has_masks=bool(records) and _has_mask(records[0]),
+        is_from_ultralytics=not categories and _is_from_ultralytics(images, label_values),
+    )
+
+
+def _image(image_id: Any, entry: Record) -> Image:
+    file = entry.get("file_name") or entry.get("coco_url")  # LVIS has only the address
+    return Image(image_id, file, entry.get("width"), entry.get("height"))
+
+
+def _images_by_id(
+    owners: list[Any], listed: Sequence[Record], name: str
+) -> tuple[Array, list[Image]]:
+    """Each result's place among the images that have results, and those images."""
+    entries = _by_id(listed, f"{name}, image")
+    codes, spellings = label_codes(owners)
+    keys = [key_of(spelling) for spelling in spellings]
+    return codes, [_image(key, entries.get(key, {})) for key in keys]
+
+
+def _images_by_file(owners: list[Any], files: list[Any]) -> tuple[Array, list[Image]]:
+    """Likewise, for results that name their files. 1.jpg and 01.jpg may share the id 1."""
+    codes, distinct_files = label_codes(files)
+    owner_of = dict(zip(files, owners, strict=True))
+    return codes, [Image(key_of(owner_of[file]), str(file)) for file in distinct_files]
+
+
+def _is_from_ultralytics(images: list[Image], labels: list[Any]) -> bool:
+    """Its validator names each result's file, takes the stem as the id, and has no class 0."""
+    has_stems_as_ids = all(
+        image.file and plain_id(PureWindowsPath(image.file).stem) == plain_id(image.id)
+        for image in images
+    )
+    return has_stems_as_ids and all(isinstance(label, int) and label > 0 for label in labels)
+
+
+def _has_mask(record: Record) -> bool:
+    mask = record.get("segmentation")
+    if isinstance(mask, list):
+        # pycocotools gives every box that it loads a polygon of its four corners.
+        return any(len(polygon) > 8 for polygon in mask) or len(mask) > 1
+    return mask is not None
+
+
+def _places_among(ids: list[Any], owners: list[Any], place: Place) -> Array:
+    """Where each annotation's image stands in the list of images."""
+    position = {plain_id(image_id): number for number, image_id in enumerate(ids)}
+    position |= {image_id: number for number, image_id in enumerate(ids)}
+    codes, spellings = label_codes(owners)
+    places = [position.get(key_of(one), position.get(plain_id(one), -1)) for one in spellings]
+    image = np.array(places, np.intp)[codes]
+    if (image < 0).any():
+        box = int(image.argmin())
+        raise ValueError(f"{place(box)} is of the image {owners[box]!r}, which 'images' lacks.")
+    return image
+
+
+def _column(records: Sequence[Any], key: str, place: Place) -> list[Any]:
+    try:
+        values = list(map(itemgetter(key), records))
+    except (KeyError, TypeError):
+        values = [record.get(key) if isinstance(record, Mapping) else None for record in records]
+    if type(None) in set(map(type, values)):
+        box = next(box for box, value in enumerate(values) if value is None)
+        hint = " Only boxes are scored, and not masks." if key == "bbox" else ""
+        raise ValueError(f"{place(box)} has no {key!r}.{hint}")
+    return values
+
+
+def _numbers(values: list[Any], key: str, place: Place, shape: tuple[int, ...] = ()) -> Array:
+    def read(some: list[Any]) -> Array | None:
+        try:
+            numbers = np.array(some, float).reshape(len(some), *shape)
+        except (ValueError, TypeError):
+            return None
+        return numbers if np.isfinite(numbers).all() else None
+
+    if (numbers := read(values)) is None:
+        box = next((box for box, value in enumerate(values) if read([value]) is None), 0)
+        wanted = "four finite numbers" if shape else "a finite number"
+        raise ValueError(f"{place(box)} has the {key} {values[box]!r}, which is not {wanted}.")
+    return numbers
+
+
+def _flags(records: Sequence[Record], key: str, place: Place) -> Array:
+    values = [record.get(key) or 0 for record in records]
+    return np.asarray(_numbers(values, key, place) != 0)
+
+
+def _areas(records: Sequence[Record], place: Place) -> Array:
+    """NaN where an annotation has none."""
+    given = [record.get("area") for record in records]
+    areas = _numbers([area or 0 for area in given], "area", place)
+    areas[[area is None for area in given]] = np.nan
+    return areas
+
+
+def _by_id(entries: Sequence[Any], name: str) -> dict[Any, Record]:
+    ids = list(map(key_of, _column(entries, "id", lambda number: f"{name} {number},")))
+    if twice := [one for one, count in Counter(ids).items() if count > 1]:
+        raise ValueError(f"{name} ids must differ, but {listing(twice)} comes more than once.")
+    return dict(zip(ids, entries, strict=True))
+
+
+def _heading(categories: Mapping[Any, Record], labels: list[Any]) -> dict[Any, str]:
+    """Roboflow's category 0, which is the supercategory of the others and has no boxes."""
+    if 0 not in categories or 0 in map(plain_id, labels):
+        return {}
+    name = str(categories[0].get("name"))
+    parents = {entry.get("supercategory") for key, entry in categories.items() if key != 0}
+    return {0: name} if name in parents else {}
+
+
+def _names(categories: Mapping[Any, Record]) -> dict[Any, str] | None:
+    """Categories that share a name are told apart by their ids."""
+    names = {key: str(entry.get("name", key)) for key, entry in categories.items()}
+    uses = Counter(names.values())
+    distinct = {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
+    return distinct or None
+
+
+def _verified(images: list[Record]) -> list[Verified] | None:
+    if not any("neg_category_ids" in image for image in images):
+        return None
+    return [
+        Verified(
+            absent=image.get("neg_category_ids") or [],
+            not_exhaustive=image.get("not_exhaustive_category_ids") or [],
+        )
+        for image in images
+    ]
