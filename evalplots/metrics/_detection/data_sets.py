@@ -85,14 +85,17 @@ def _first_reading(
     """What the options say, and otherwise what each side's writer would mean."""
     if options.score_first is not None and pred.kind != "YOLO":
         raise ValueError("score_first= applies only to predictions in text files.")
+    pairings = pairing.possible_pairings(true, pred)
     if options.pair_by is None:
-        paired = pairing.usual_pairing(true, pred)
+        paired = pairing.usual_pairing(true, pred, pairings)
     else:
-        paired = pairing.given_pairing(true, pred, options.pair_by)
+        paired = pairing.given_pairing(true, pred, pairings, options.pair_by)
     sizes = units.ImageSizes(true, pred, paired, options.image_sizes)
     sizes.check_wanted()
     pred_layout = pred.layout._replace(score_first=bool(options.score_first))
-    return Reading(true, pred, true.layout, pred_layout, paired, sizes, min(least_iou, 0.5))
+    return Reading(
+        true, pred, true.layout, pred_layout, paired, pairings, sizes, min(least_iou, 0.5)
+    )
 
 
 def _read_numbering(reading: Reading, known: TrueClasses, pred_classes: Any) -> Numbering:

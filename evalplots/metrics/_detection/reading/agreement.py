@@ -14,7 +14,7 @@ import numpy as np
 
 from evalplots.metrics._detection.reading import numbering as numberings
 from evalplots.metrics._detection.reading.numbering import NoClass, Numbering, TrueClasses
-from evalplots.metrics._detection.reading.pairing import possible_pairings, shifted
+from evalplots.metrics._detection.reading.pairing import shifted
 from evalplots.metrics._detection.reading.readings import Reading, gained_and_lost, is_beyond_chance
 from evalplots.metrics._detection.reading.sources import Layout
 from evalplots.metrics._vision.box_formats import BOX_FORMATS
@@ -86,7 +86,7 @@ def _better_places(reading: Reading, settled: Settled) -> tuple[Reading, list[Sl
 
 def _other_pairings(reading: Reading) -> Iterator[tuple[Reading, list[Slip]]]:
     confirmation = f"pair_by={reading.pairing.way!r}"
-    for way, pairing in possible_pairings(reading.true, reading.pred).items():
+    for way, pairing in reading.possible_pairings.items():
         if not np.array_equal(pairing.partners, reading.pairing.partners):
             slip = Slip(f"the images pair by {way}", f"pair_by={way!r}", confirmation)
             yield replace(reading, pairing=pairing), [slip]

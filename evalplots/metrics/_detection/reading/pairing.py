@@ -32,19 +32,25 @@ def possible_pairings(true: Source, pred: Source) -> dict[str, Pairing]:
     partners = {}
     if all(None not in side.ids for side in (true, pred)):
         partners["id"] = _by_id(true, pred)
-    if all(_name_of(image) is not None for side in (true, pred) for image in side.images):
+    images = [*true.images, *pred.images]
+    if "id" in partners and all(
+        image.file is None and isinstance(image.id, int) for image in images
+    ):
+        partners["name"] = partners["id"]  # numbers have no other spelling
+    elif all(image.file or image.id is not None for image in images):
         partners["name"] = _by_name(true, pred)
     if pred.kind == "dicts" and len(true.images) == len(pred.images):
         partners["position"] = list(range(len(true.images)))
     return {way: Pairing(way, np.array(places, np.intp)) for way, places in partners.items()}
 
 
-def given_pairing(true: Source, pred: Source, pair_by: Any) -> Pairing:
+def given_pairing(
+    true: Source, pred: Source, pairings: dict[str, Pairing], pair_by: Any
+) -> Pairing:
     """The pairing that `pair_by=` asks for."""
     if isinstance(pair_by, Mapping):
         return _by_mapping(true, pred, pair_by)
     check_choice("pair_by, if no mapping,", pair_by, WAYS)
-    pairings = possible_pairings(true, pred)
     if pair_by not in pairings:
         needs = {
             "id": "an 'image_id' for every image",
@@ -55,9 +61,8 @@ def given_pairing(true: Source, pred: Source, pair_by: Any) -> Pairing:
     return pairings[pair_by]
 
 
-def usual_pairing(true: Source, pred: Source) -> Pairing:
+def usual_pairing(true: Source, pred: Source, pairings: dict[str, Pairing]) -> Pairing:
     """The pairing that the two sides themselves point to."""
-    pairings = possible_pairings(true, pred)
     if true.kind == pred.kind == "dicts":
         return _usual_for_dicts(true, pred, pairings)
     if not pairings.keys() & {"id", "name"}:

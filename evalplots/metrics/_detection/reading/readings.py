@@ -28,6 +28,7 @@ class Reading:
     true_layout: Layout
     pred_layout: Layout
     pairing: Pairing
+    possible_pairings: dict[str, Pairing]
     sizes: ImageSizes
     least_iou: float
 
@@ -38,9 +39,12 @@ class Reading:
         Runners-up are left out: with them, a detector offers every class for every object.
         """
         scores = self.pred.fields(self.pred_layout)[1]
-        rows = np.arange(len(scores))
+        lowest = -np.inf
         if len(scores) and scores.min() >= 0:
-            rows = np.flatnonzero(scores >= scores.max() / 4)
+            lowest = scores.max() / 4
+        if len(scores) > len(self.true) > 0:  # so that few are left to sort
+            lowest = max(lowest, np.partition(scores, -len(self.true))[-len(self.true)])
+        rows = np.flatnonzero(scores >= lowest)
         rows = rows[np.argsort(-scores[rows], kind="stable")][: len(self.true)]
         step = len(rows) // _MOST_CONFIDENT + 1
         return self.pred.boxes(self.pred_layout, rows[::step])

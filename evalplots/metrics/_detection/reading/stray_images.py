@@ -77,6 +77,8 @@ def _fits_elsewhere(reading: Reading) -> str | None:
             example = example or (suspect, best)
         else:
             failures += 1
+        if failures > evidence + 3:
+            return None
     # A lone box fits just one other image by chance up to a third of the time.
     if example is None or evidence < 2 * failures + 5:
         return None
