@@ -81,12 +81,13 @@ def _precision_influence(ranking: Ranking, area: float) -> tuple[Influence, Infl
         return np.nan_to_num(divide(1, np.maximum(called - side.case_weight, called / 2)), posinf=0)
 
     lift = (1 - precision) * without_one(positives)
-    own = precision - area + np.cumsum(weight_sum * lift)
-    own -= np.minimum(weight_sum, positives.case_weight) * lift
+    gain = precision - area + np.cumsum(weight_sum * lift)
+    # A case that is left out no longer lifts its own precision.
+    gain -= np.minimum(positives.case_weight_at_each_score(), positives.case_weight) * lift
     loss = np.concatenate([[0], np.cumsum(weight_sum * precision * without_one(negatives))])
 
     def of_positive(scores: Array) -> Array:
-        return np.asarray(own[positives.positions(scores, "right") - 1] / positives.total)
+        return np.asarray(gain[positives.positions(scores, "right") - 1] / positives.total)
 
     def of_negative(scores: Array) -> Array:
         below = positives.positions(scores, "right")

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalplots._inputs.samples import Sample, design_note
 from evalplots._inputs.scored import ScoredCases
+from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import WeightedCounts, squared_weight_sum, weighted_counts
 from evalplots._stats.sorting import gather, sort_in_place, sorted_rows
 from evalplots._typing import Array
@@ -39,6 +40,15 @@ class ClassScores:
     def case_weight(self) -> float:
         """The weight of the case to which a typical unit of weight belongs."""
         return self.total / self.cases
+
+    def case_weight_at_each_score(self) -> Array | float:
+        """The same among the rows that share each row's score, whatever their order."""
+        if self.running is None or self.running_square is None:
+            return 1.0
+        is_new = self.scores[1:] != self.scores[:-1]
+        edges = np.flatnonzero(np.concatenate([[True], is_new, [True]]))
+        weights = divide(np.diff(self.running_square[edges]), np.diff(self.running[edges]))
+        return np.repeat(np.nan_to_num(weights, posinf=0), np.diff(edges))
 
     def _before(self, position: Any) -> Any:
         return position if self.running is None else self.running[position]
