@@ -107,7 +107,7 @@ def _interval(
         name = "Newcombe's score" if area == AUC else "Wilson"
         return estimate(value, limits, name + note, confidence.level)
 
-    limits = intervals.logit_limits(float(np.clip(value - spread.bias, 0, 1)), half)
+    limits = _jackknife_limits(value, spread.bias, half)
     name = "logit DeLong" if area == AUC and first.grouped is None else "logit jackknife"
     if method != "logit" and (
         intervals.is_thin(value, 1 / (proportions**2 @ (1 / sizes.min(axis=1)))) or not has_spread
@@ -118,9 +118,19 @@ def _interval(
             others = _boyd_limits(value, 1 / (proportions**2 @ (1 / sizes[:, 0])), confidence)
         limits = intervals.widened(limits, others)
         name += ", widened to " + ("Newcombe's" if area == AUC else "Boyd's")
-    if not limits[0] <= value + 1e-12 <= limits[1] + 2e-12:
-        return withheld(value)
     return estimate(value, limits, name + note, confidence.level)
+
+
+def _jackknife_limits(value: float, bias: float, half: float) -> intervals.Limits:
+    """Limits on the logit scale that span the estimate with and without its correction for bias.
+
+    The correction is about right where the classes' sizes are fixed by design. Where they are
+    random it is about twice too large, and the rows do not show which is so.
+    """
+    corrected = float(np.clip(value - bias, 0, 1))
+    return intervals.widened(
+        intervals.logit_limits(value, half), intervals.logit_limits(corrected, half)
+    )
 
 
 def groups_of_each_class(ranking: Ranking) -> list[int]:

@@ -9,7 +9,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._stats import intervals
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import Statistic
+from evalplots._stats.counts import Statistic, WeightedCounts
 from evalplots._stats.label_metrics import from_proportion
 from evalplots._stats.ranking import ClassScores, Ranking, jeffreys_prior, running_totals
 from evalplots._typing import Array
@@ -17,6 +17,7 @@ from evalplots._validation import check_choice
 from evalplots.metrics._result import Estimate, estimate
 
 _GRID = 40  # thresholds from each class, between which a resample treats scores as equal
+_ROUNDING = 12  # decimals, past which a difference is only rounding error
 
 
 class Band(NamedTuple):
@@ -161,26 +162,54 @@ def _area_up_to(limit: float, fpr: Array, tpr: Array) -> Array:
 
 
 def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Estimate:
+    """The area up to `max_fpr`. Divided by that width, it is a mean sensitivity."""
     positives, negatives = ranking.sides
     last = negatives.at_depth(np.array([negatives.total * (1 - max_fpr) * (1 - 1e-9)]))
     thresholds = ranking.thresholds[ranking.thresholds >= last]
     area = float(_area_up_to(max_fpr, rate(negatives, thresholds), rate(positives, thresholds)))
     if confidence.level is None:
         return Estimate(area)
-    # Divided by its width, the area is a mean sensitivity, and gets a proportion's interval.
-    counted = ranking.counted(np.union1d(ranking.grid(_GRID), last)[::-1])
-    variance = counted.variance(
-        lambda cells: _area_up_to(max_fpr, *_rates(*running_totals(cells))) / max_fpr, confidence
+
+    def mean_sensitivity(cells: Array) -> Array:
+        return _area_up_to(max_fpr, *_rates(*running_totals(cells))) / max_fpr
+
+    grid = np.union1d(ranking.grid(_GRID), last)[::-1]
+    counted = ranking.counted(grid)
+    proportion = min(round(area / max_fpr, _ROUNDING), 1)
+    size = _effective_size(counted, mean_sensitivity, proportion, positives.cases, confidence)
+    limits = intervals.wilson(proportion, size, confidence.critical())
+    method = (
+        "Wilson, bootstrap variance" if counted.subjects is None else "Wilson, jackknife variance"
     )
-    proportion = min(area / max_fpr, 1)
-    cases, source = positives.cases, "bootstrap"
-    if counted.subjects is not None:
-        variance = variance * (confidence.critical(counted.df) / confidence.critical()) ** 2
-        source = "jackknife"
-        if not variance > 0:  # no spread to measure: each group is one case
-            cases = (counted.by_group(lambda cells: running_totals(cells)[0][:, -1]) > 0).sum()
-    size = intervals.effective_cases(proportion, variance, cases)
-    limits = np.array(intervals.wilson(proportion, size, confidence.critical())) * max_fpr
-    return estimate(
-        area, limits, f"Wilson, {source} variance{counted.plain_note}", confidence.level
-    )
+
+    # Only the highest negatives take part, and a sample of few may lack the rare ones that
+    # outscore most positives. Jeffreys' prior allows for them, as in the curve's band.
+    if intervals.is_thin(proportion, min(positives.cases, max_fpr * negatives.cases)):
+        counted = ranking.counted(np.concatenate([np.array([np.inf], grid.dtype), grid]))
+        draws = counted.bootstrap(mean_sensitivity, confidence, jeffreys_prior(counted))
+        limits = intervals.widened(limits, intervals.percentile_limits(draws, counted, confidence))
+        method += ", widened to Jeffreys"
+    low, high = np.clip(limits, 0, 1) * max_fpr
+    limits_of_area = min(low, area), max(high, area)
+    return estimate(area, limits_of_area, method + counted.plain_note, confidence.level)
+
+
+def _effective_size(
+    counted: WeightedCounts,
+    statistic: Statistic,
+    proportion: float,
+    positives: float,
+    confidence: Confidence,
+) -> Array:
+    """How many plain cases would estimate a mean sensitivity as precisely as these counts do."""
+    variance = counted.variance(statistic, confidence)
+    has_spread = 0 < proportion < 1 and np.sqrt(variance).round(_ROUNDING) > 0
+    if counted.subjects is None:
+        if not has_spread:
+            return np.asarray(positives)
+        return intervals.effective_cases(proportion, variance, positives)
+    if not has_spread:  # each group that has a positive is one case
+        in_each_group = counted.by_group(lambda cells: running_totals(cells)[0][:, -1])
+        return np.asarray(np.count_nonzero(in_each_group))
+    variance = variance * (confidence.critical(counted.df) / confidence.critical()) ** 2
+    return intervals.effective_cases(proportion, variance, positives)

@@ -4,7 +4,7 @@ This is Eilers and Marx's (1996) P-spline, with the penalty chosen by REML (Wood
 are evenly spaced, not placed at quantiles, so a small group far from the rest gets its own height.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import WeightedCounts, weighted_counts
 from evalplots._stats.glm import logistic, newton
+from evalplots._stats.intervals import proportion_limits
 from evalplots._typing import Array
 from evalplots.metrics._estimates.losses import typical_weight
 from evalplots.metrics._estimates.recalibration import logit
@@ -21,6 +22,8 @@ from evalplots.metrics._result import Result
 
 _SEGMENTS = 20
 _BINS = 400  # of the logit, within which scores count as equal, so that rows cost nothing more
+_MOST_LEVELS = 20  # distinct scores, up to which they are the steps of a scale
+_FEWEST_AT_LEVEL = 10  # cases, from which a level's own proportion is worth showing
 _PENALTIES = 10.0 ** np.arange(6, -3.1, -0.5)
 
 
@@ -40,9 +43,10 @@ class SmoothCurve(Result):
     observed: Array
     low: Array
     high: Array
+    is_widened: bool = field(default=False, repr=False)  # to Wilson's limits at a scale's levels
 
     def _table(self) -> Any:
-        return vars(self)
+        return {name: getattr(self, name) for name in self._exported()}
 
     def _summary(self) -> str:
         return f"from {self.predicted[0]:.4g} to {self.predicted[-1]:.4g}"
@@ -75,7 +79,8 @@ def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurv
 
     ends = score.min(), score.max()
     spread = expit(np.linspace(start, start + width, 101))
-    grid = np.unique(np.clip([*np.linspace(*ends, 101), *spread], *ends))
+    levels = _levels(score, filled_bins=int(np.count_nonzero(np.bincount(place))))
+    grid = np.unique(np.clip([*np.linspace(*ends, 101), *spread, *levels], *ends))
     at = basis(logit(np.clip(grid, least, 1 - least)))
     solved = np.linalg.solve(information + penalty, at.T)
     # Wahba's Bayesian variance: that of the data, and an allowance for what smoothing hides.
@@ -91,8 +96,52 @@ def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurv
     )
     fitted = at @ coefficients
     curve = SmoothCurve(grid, expit(fitted), expit(fitted - half), expit(fitted + half))
+    if len(levels) and confidence.level is not None:
+        curve = _widened_at_levels(curve, levels, cases, confidence)
     gaps = np.abs(np.interp(score, grid, curve.observed) - score)
     return curve, float(np.average(gaps, weights=cases.weights.as_given.weight_sum))
+
+
+def _levels(score: Array, filled_bins: int) -> Array:
+    """The distinct scores if they are few, as on a rating scale; otherwise none."""
+    if filled_bins <= _MOST_LEVELS:  # which spares continuous scores the sort
+        levels = np.unique(score)
+        if len(levels) <= _MOST_LEVELS:
+            return levels
+    return np.empty(0)
+
+
+def _widened_at_levels(
+    curve: SmoothCurve, levels: Array, cases: ScoredCases, confidence: Confidence
+) -> SmoothCurve:
+    """The curve with a band that also holds Wilson's limits for each level's own proportion.
+
+    The risks at a scale's levels need not lie on any smooth curve. The spline then misses them
+    by more than its band allows, even in a large sample.
+    """
+    cells = 2 * np.searchsorted(levels, cases.score) + cases.positive
+    counted = weighted_counts(cells, 2 * len(levels), cases.weights)
+
+    def positives(cells: Array) -> Array:
+        return cells[..., 1::2]
+
+    def size(cells: Array) -> Array:
+        return np.asarray(cells[..., ::2] + cells[..., 1::2])
+
+    _, (low, high), _ = proportion_limits(counted, positives, size, confidence)
+    is_filled = divide(size(counted.total) ** 2, size(counted.square)).round(6) >= _FEWEST_AT_LEVEL
+    at_levels = np.searchsorted(curve.predicted, levels)
+
+    def margin(excess: Array) -> Array:
+        """What the band gains at each level, and in proportion between the levels."""
+        return np.asarray(np.interp(curve.predicted, levels, np.fmax(excess, 0) * is_filled))
+
+    return replace(
+        curve,
+        low=np.maximum(curve.low - margin(curve.low[at_levels] - low), 0),
+        high=np.minimum(curve.high + margin(high - curve.high[at_levels]), 1),
+        is_widened=bool(is_filled.any()),
+    )
 
 
 def _design_variance(
