@@ -4,6 +4,7 @@ Segmentation, case by case
 
 Two models on 30 made-up scans of three structures, with paired differences. A structure that is
 missed scores a Dice of 0 and an infinite distance, so distances are summed up by medians.
+The intervals of mean Dice allow for misses that so few scans may not show.
 """
 
 import matplotlib.pyplot as plt

@@ -178,6 +178,29 @@ def test_every_named_class_is_drawn():
         )
 
 
+@pytest.mark.parametrize(
+    ("classes", "background"),
+    [
+        (NAMES, 0),
+        (["__background__", "liver", "tumour"], 0),
+        ({"BG": 0, "liver": 1, "tumour": 2}, 0),
+        (["背景", "肝", "肿瘤"], 0),
+        ([0, 1, 2], 0),
+        (["liver", "tumour", "Background"], 2),
+    ],
+)
+def test_the_background_is_left_clear(classes, background):
+    overlay = ep.draw_mask_iou(ORGANS, ORGANS, classes=classes).images[0].get_array()
+    np.testing.assert_array_equal(overlay[..., 3] == 0, background == ORGANS)
+
+
+def test_a_structure_against_a_named_background_is_missed_or_extra():
+    ax = ep.draw_mask_iou(TRUE, PRED, classes=NAMES[:2])
+    assert reading.legend(ax)[:3] == ["Overlap: 2 px", "Missed: 2 px", "Extra: 2 px"]
+    ax = ep.draw_mask_iou(ORGANS, ORGANS, classes=NAMES, pos_label="background")
+    assert reading.legend(ax)[0] == "Overlap: 32 px"
+
+
 @pytest.mark.parametrize("mode", ["LA", "RGBA", "RGB", "1", "CMYK"])
 @pytest.mark.parametrize("size", [1, 4])
 def test_a_masks_mode_changes_nothing(mode, size):

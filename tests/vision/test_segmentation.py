@@ -56,8 +56,11 @@ def test_missed_invented_and_absent_structures():
     np.testing.assert_equal(result.dice, [[1, 0, np.nan], [1, np.nan, 0]])
     np.testing.assert_equal(result.hd95, [[0, np.inf, np.nan], [0, np.nan, np.inf]])
     table = ep.table(ep.plot_case_scores(result, metric="hd95"))
-    assert list(table["Missed or invented"]) == ["0", "1", "1"]
-    assert list(table.iloc[1:, -1]) == ["∞", "∞"]
+    assert list(table["Cases"]) == ["2", "1", "0"]
+    assert list(table["Missed"]) == ["0", "1", "0"]
+    assert list(table["Invented"]) == ["0", "0", "1"]
+    assert list(table.iloc[1:, -1]) == ["∞", "–"]
+    assert result.failures() == 2
 
 
 def test_masks_of_any_kind_and_ignored_pixels():
@@ -87,7 +90,7 @@ def test_what_is_ambiguous_is_refused(shape, spacing, message):
 
 
 def test_intervals_and_tests_equal_scipys():
-    a, b = (segmentation(*samples.organs(2, noise=noise)) for noise in (1, 1.4))
+    a, b = (segmentation(*samples.organs(2, noise=noise), ci_method="t") for noise in (1, 1.4))
     theirs = stats.ttest_rel(a.dice[:, 0], b.dice[:, 0])
     test = a.difference(b, of=1)
     assert [test.low, test.high, test.p_value] == pytest.approx(
@@ -116,12 +119,134 @@ def test_a_mask_result_draws_dice_and_a_matrix_of_pixels():
     assert widths == pytest.approx(f1_score(true.ravel(), pred.ravel(), average=None))
 
 
-def test_an_invented_structure_counts_against_its_model():
+def lesions_and_healthy_cases(**options):
+    """Ten lesions, which B outlines better, and four healthy cases, in all of which B invents."""
+
+    def bar(length):
+        return (np.arange(20) < length).astype(int)[None]
+
+    true = [bar(10)] * 10 + [bar(0)] * 4
+    a = [bar(length) for length in [4, 5] * 5] + [bar(0)] * 4
+    b = [bar(length) for length in [8, 9] * 5] + [bar(3)] * 4
+    dice = [[binary.dc(*pair) for pair in zip(true[:10], pred, strict=False)] for pred in (a, b)]
+    return segmentation(true, a, **options), segmentation(true, b, **options), np.sum(dice, axis=1)
+
+
+def test_means_and_their_difference_rest_on_the_cases_that_have_the_structure():
+    a, b, sums = lesions_and_healthy_cases()
+    mean_a, mean_b = sums / 10
+    assert [a.estimate().value, b.estimate().value] == pytest.approx([mean_a, mean_b])
+    assert b.difference(a).value == pytest.approx(mean_b - mean_a)
+    ax = ep.plot_case_scores({"A": a, "B": b}, reference="A")
+    table = ep.table(ax)
+    assert (list(table["Cases"]), list(table["Invented"])) == (["10", "10"], ["0", "4"])
+    assert "only in the cases that truly have it" in ep.caption(ax)
+    assert "Gaffke, 2005" in ep.caption(ax)
+
+
+def test_healthy_cases_count_for_both_models_on_request():
+    a, b, sums = lesions_and_healthy_cases(score_absent=True)
+    mean_a, mean_b = (sums + np.array([4, 0])) / 14
+    assert [a.estimate().value, b.estimate().value] == pytest.approx([mean_a, mean_b])
+    assert b.difference(a).value == pytest.approx(mean_b - mean_a)
+    assert "is a perfect score" in ep.caption(ep.plot_case_scores(a))
+    with pytest.raises(ValueError, match="score_absent="):
+        b.difference(lesions_and_healthy_cases()[0])
+
+
+def test_distances_rest_on_the_same_cases_too():
+    a, b, _ = lesions_and_healthy_cases()
+    for result in (a, b):
+        assert result.estimate("assd").value == np.median(result.assd[:10])
+    assert b.difference(a, "assd").value == np.median(b.assd[:10] - a.assd[:10])
+
+
+@pytest.mark.parametrize(("score_absent", "gap"), [(False, 0), (True, -0.5)])
+def test_a_class_that_only_one_model_invents_changes_no_denominator(score_absent, gap):
     lesion, healthy = [[0, 1, 1, 0]], [[0, 0, 0, 0]]
     true = [lesion, healthy] * 5
-    a, b = segmentation(true, true), segmentation(true, [lesion, [[2, 1, 0, 0]]] * 5)
-    assert b.difference(a, of=1).value == -0.5
-    assert list(ep.table(ep.plot_case_scores({"a": a, "b": b})).index[:2]) == ["a, 1", "a, 2"]
+    a = segmentation(true, true, score_absent=score_absent)
+    b = segmentation(true, [[[2, 1, 1, 0]], [[2, 1, 0, 0]]] * 5, score_absent=score_absent)
+    assert b.difference(a).value == b.estimate().value - a.estimate().value == gap
+    table = ep.table(ep.plot_case_scores({"a": a, "b": b}, reference="a"))
+    assert list(table.loc[["a, 2", "b, 1", "b, 2"], "Invented"]) == ["0", "5", "10"]
+
+
+def test_models_scored_on_other_classes_do_not_pair():
+    maps = samples.organs(2, cases=5)
+    with pytest.raises(ValueError, match="classes="):
+        segmentation(*maps).difference(segmentation(*maps, classes=[1]))
+
+
+@pytest.mark.parametrize("metric", ["dice", "iou"])
+def test_perfect_or_missed_cases_have_the_exact_binomial_interval(metric):
+    lesion, nothing = [[0, 1]], [[0, 0]]
+    for hits in (9, 10):
+        result = segmentation([lesion] * 10, [lesion] * hits + [nothing] * (10 - hits))
+        mean = result.estimate(metric)
+        assert [mean.low, mean.high] == pytest.approx(stats.binomtest(hits, 10).proportion_ci())
+
+
+def test_the_axis_shows_the_whole_interval():
+    result = segmentation(*(side[1:] for side in samples.organs(1, cases=9)))
+    assert ep.plot_case_scores(result).get_xlim()[0] < result.estimate().low < result.dice.min()
+
+
+def nested_regions(shape):
+    """A channel for each of three nested balls, and a prediction that misses the third."""
+    distance = np.sqrt(sum((axis - 10) ** 2 for axis in np.indices(shape)))
+    true = np.array([distance < radius for radius in (9, 6, 3)])
+    return true, true & np.array([True, True, False]).reshape(3, *[1] * len(shape))
+
+
+@pytest.mark.parametrize("score", [segmentation, ep.metrics.mask_iou])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda channels: np.stack([channels] * 6),
+        lambda channels: [channels * np.uint8(255)] * 6,
+        lambda channels: np.stack([channels[1:] * 1.0] * 6),
+        lambda channels: [np.moveaxis(channels[[0, 0, 1, 1, 2]], 0, -1)],
+    ],
+)
+@pytest.mark.parametrize("shape", [(20, 20), (20, 20, 20)])
+def test_a_channel_for_each_region_is_not_taken_for_a_volume(score, layout, shape):
+    true, pred = nested_regions(shape)
+    with pytest.raises(ValueError, match="each channel on its own"):
+        score(layout(true), layout(pred))
+
+
+def test_the_advice_for_channels_gives_each_regions_dice():
+    true, pred = (np.stack([side] * 6) for side in nested_regions((20, 20)))
+    results = [segmentation(true[:, k], pred[:, k], spacing=(1, 1)) for k in range(3)]
+    assert [result.estimate().value for result in results] == [1, 1, 0]
+    volumes = segmentation(true, pred, spacing=(1, 1, 1))
+    assert volumes.estimate().value == pytest.approx(binary.dc(true, pred))
+
+
+def test_one_cases_regions_are_not_taken_for_cases():
+    true, pred = nested_regions((20, 20, 20))
+    with pytest.raises(ValueError, match="inside one another"):
+        segmentation(true, pred, spacing=(1, 1, 1))
+    with pytest.raises(ValueError, match="inside one another"):
+        ep.metrics.mask_iou(true[:, 10], pred[:, 10])
+    assert list(segmentation(list(true), list(pred)).values()) == [1, 1, 0]
+
+
+def test_many_organs_channels_are_told_from_as_many_slices():
+    organs = np.array([np.indices((30, 30))[0] == row for row in range(13)])
+    with pytest.raises(ValueError, match="each channel on its own"):
+        segmentation([organs], [organs])
+    true, pred = (side == 1 for side in blobs((13, 30, 30), 0))
+    assert segmentation([true], [pred]).dice.item() == pytest.approx(binary.dc(true, pred))
+
+
+def test_a_spacing_in_the_wrong_order_is_refused():
+    true, pred = blobs((8, 20, 20), 0)
+    with pytest.raises(ValueError, match=r"reversed.*Pass \(5, 0.7, 0.7\)"):
+        segmentation(true, pred, spacing=(0.7, 0.7, 5))
+    with pytest.raises(ValueError, match=r"reversed.*Pass \(0.7, 0.7, 5\)"):
+        segmentation(true.T, pred.T, spacing=(5, 0.7, 0.7))
 
 
 def test_a_case_of_one_grey_level_keeps_its_value():

@@ -1,7 +1,6 @@
 """A segmentation's scores, case by case."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,16 +10,18 @@ from matplotlib.axes import Axes
 from evalplots import _typing as hints
 from evalplots._canvas import artists
 from evalplots._canvas.axes import Options
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.translations import Translator
 from evalplots._plots._vision.score_rows import ScoreRows, draw_score_rows, read_results, with_tests
 from evalplots._typing import Array
-from evalplots.metrics import Segmentation
+from evalplots.metrics import Difference, Segmentation
 from evalplots.metrics._vision.segmentation import DISTANCES, CaseMetric, Statistic, statistic_for
 
 _ROLES = ["dots", "intervals", "arrows", "cases", "table", "rule", "note"]
+_OTHER_LENGTHS = ("m", "cm", "um", "µm", "μm", "nm")
 
 
 def plot_case_scores(
@@ -49,9 +50,10 @@ def plot_case_scores(
         The default is Dice.
     statistic : {"mean", "median"}, optional
         The default is the mean of an overlap. A distance has only the median, since a structure
-        that is missed or invented is infinitely far. A column counts those cases.
+        that is missed is infinitely far. Columns count the missed and the invented structures.
     unit : str, optional
-        That of the result's `spacing`, such as "mm", for a distance's label.
+        That of the result's `spacing`, such as "mm", for a distance's label. The default is
+        the unit in the images' headers.
     reference : str, optional
         The model that the others are compared with, for paired differences and P values.
     palette : str, list or mapping, optional
@@ -85,33 +87,68 @@ def plot_case_scores(
     >>> ax = ep.plot_case_scores(ep.metrics.segmentation(true, pred))
     """
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
-    results, chosen = read_results(result, Segmentation, reference), metric or "dice"
-    first, *others = results.values()
-    for other in others:
-        first.paired_rows(other)
-    if unit and not first.has_spacing:
-        raise ValueError("Distances are in pixels. For a unit, pass spacing= to segmentation.")
-    every = list(dict.fromkeys(name for own in results.values() for name in own.classes))
-    results = {model: own.including(every) for model, own in results.items()}
-    rows = case_rows(results, chosen, statistic, unit, reference)
-    values = [[own.values(chosen, of=name) for own in results.values()] for name in rows.names]
-    finite = np.extract(np.isfinite(values), values)
-    low, high = finite.min(initial=1), finite.max(initial=0) if chosen in DISTANCES else 1
-    low = 0 if chosen in DISTANCES else low
-    air = 0.03 * (high - low or 1)
+    results = _read_models(result, reference)
+    metric = metric or "dice"
+    rows = case_rows(results, metric, statistic, _read_unit(unit, results), reference)
+    scores = np.array(  # rows × models × cases
+        [[model.values(metric, of=name) for model in results.values()] for name in rows.names]
+    )
 
     series_props = SeriesProps(results, palette, style)
     state, props, places = draw_score_rows(
-        "case scores", rows, (low - air, high + air), series_props, options, height=1.7
+        "case scores", rows, _axis_limits(rows, scores), series_props, options, height=1.7
     )
-    faint = {"markersize": 0.5 * artists.dot_size(), "markeredgewidth": 0, "zorder": 1.5}
-    for series, own in enumerate(props):
-        x = np.array([line[series] for line in values])
-        y = places[:, [series]] + _scattered(x.shape[1]) * 0.56 / len(props)
-        color, shown = state.style.blend(0.45, own["color"]), np.isfinite(x)
-        artists.add_dots(state, x[shown], y[shown], color, gid="evalplots:cases", **faint)
-    note_absent(state, [str(name) for name in every if str(name) not in rows.names])
+    _draw_cases(state, scores, places, props)
+    classes = map(str, next(iter(results.values())).classes)
+    note_absent(state, [name for name in classes if name not in rows.names])
     return close(state, results)
+
+
+def _read_models(result: Any, reference: str | None) -> dict[str, Segmentation]:
+    """Each model's result, checked to pair with the others', and with every class of theirs."""
+    results = read_results(result, Segmentation, reference)
+    first, *others = results.values()
+    for other in others:
+        first.paired_rows(other)
+    classes = list(dict.fromkeys(name for model in results.values() for name in model.classes))
+    return {name: model.including(classes) for name, model in results.items()}
+
+
+def _read_unit(unit: str | None, results: Mapping[str, Segmentation]) -> str | None:
+    first = next(iter(results.values()))
+    if unit and not first.has_spacing:
+        raise ValueError("Distances are in pixels. For a unit, pass spacing= to segmentation.")
+    if first.unit and unit in _OTHER_LENGTHS:
+        raise ValueError(
+            f"The images' spacing was read in {first.unit}, and unit={unit!r} would only change "
+            "the label. Leave it out; or, for another unit, pass arrays with spacing=."
+        )
+    return unit
+
+
+def _axis_limits(rows: ScoreRows, scores: Array) -> tuple[float, float]:
+    """Distances start at 0 and overlaps end at 1. The other end shows every case and interval."""
+    lower_limits = [score.low for by_row in rows.scores.values() for score in by_row]
+    shown = np.append(scores, lower_limits)
+    shown = shown[np.isfinite(shown)]
+    if rows.metric in DISTANCES:
+        low, high = 0.0, shown.max(initial=0)
+    else:
+        low, high = shown.min(initial=1), 1.0
+    air = 0.03 * (high - low or 1)
+    return low - air, high + air
+
+
+def _draw_cases(
+    state: AxesState, scores: Array, places: Array, props: list[artists.ArtistProps]
+) -> None:
+    """A faint dot for each finite score, scattered about its model's place in each row."""
+    faint = {"markersize": 0.5 * artists.dot_size(), "markeredgewidth": 0, "zorder": 1.5}
+    for series, model_props in enumerate(props):
+        x = scores[:, series]
+        y = places[:, [series]] + _scattered(x.shape[1]) * 0.56 / len(props)
+        color, shown = state.style.blend(0.45, model_props["color"]), np.isfinite(x)
+        artists.add_dots(state, x[shown], y[shown], color, gid="evalplots:cases", **faint)
 
 
 def case_rows(
@@ -121,44 +158,76 @@ def case_rows(
     unit: str | None = None,
     reference: Any = None,
 ) -> ScoreRows:
-    statistic, first = statistic_for(metric, statistic), next(iter(results.values()))
-    names: list[Any] = [
+    """A row for each class that any map has and, for overlaps, one for their mean."""
+    statistic = statistic_for(metric, statistic)
+    first = next(iter(results.values()))
+    names: list[str | None] = [
         name
         for name in map(str, first.classes)
-        if any(np.isfinite(own.values(of=name)).any() for own in results.values())
+        if _cases_counted(first, name) or any(model.invented(name) for model in results.values())
     ]
     if not names:
         raise ValueError("No case has any of these classes, so there is nothing to draw.")
-    names += [None] * (len(names) > 1 and metric not in DISTANCES)
+    if len(names) > 1 and metric not in DISTANCES:
+        names.append(None)
 
-    label = partial(_label, metric, unit, first.has_spacing)
+    def for_each_row(number: Callable[[Segmentation, Any], Any]) -> dict[str, list[Any]]:
+        return {key: [number(model, name) for name in names] for key, model in results.items()}
 
-    def each(number: Any) -> dict[str, list[Any]]:
-        return {model: [number(own, name) for name in names] for model, own in results.items()}
-
-    counts = {"Cases": each(lambda own, name: int(np.isfinite(own.values(of=name)).sum()))}
-    if any(own.failures() for own in results.values()):
-        counts["Missed or invented"] = each(Segmentation.failures)
-    scores = each(lambda own, name: own.estimate(metric, of=name, statistic=statistic))
+    counts = {"Cases": for_each_row(_cases_counted)}
+    for header, count in (("Missed", Segmentation.missed), ("Invented", Segmentation.invented)):
+        if any(count(model) for model in results.values()):
+            counts[header] = for_each_row(count)
+    scores = for_each_row(lambda model, name: model.estimate(metric, of=name, statistic=statistic))
+    label = partial(_label, metric, unit or first.unit, first.has_spacing)
     rows = ScoreRows(
-        metric, partial(label, statistic), names, scores, counts, header=statistic.capitalize()
+        metric,
+        partial(label, statistic),
+        names,
+        scores,
+        counts,
+        header=statistic.capitalize(),
+        axis=partial(label, None),
     )
-    return with_tests(
-        replace(rows, axis=partial(label, None)),
-        reference,
-        lambda model, i: results[model].difference(
-            results[reference], metric, of=names[i], statistic=statistic
-        ),
-    )
+
+    def test(model: str, row: int) -> Difference:
+        return results[model].difference(
+            results[reference], metric, of=names[row], statistic=statistic
+        )
+
+    return with_tests(rows, reference, test)
+
+
+def _cases_counted(result: Segmentation, name: str | None) -> int:
+    return int(np.isfinite(result.values(of=name)).sum())
+
+
+def case_sentences(tr: Translator, result: Segmentation, rows: ScoreRows) -> Iterator[str]:
+    """For a caption: which cases count, and what a failure scores."""
+    if len(result.cases) > 1:
+        yield tr("There are {} cases.", tr.count(len(result.cases)))
+    is_ever_absent = not result.in_truth.all()
+    if is_ever_absent and result.score_absent:
+        yield tr("Rightly leaving out a structure is a perfect score.")
+        yield tr("A structure that is invented scores as one that is missed.")
+    elif is_ever_absent:
+        yield tr("Each structure is scored only in the cases that truly have it.")
+    if rows.metric in DISTANCES:
+        yield tr("A structure that is missed is infinitely far, and has no dot.")
+    else:
+        yield tr("A structure that is missed scores 0.")
+    if None in rows.names:
+        yield tr("The last row is of each case's mean over its classes.")
 
 
 def _label(metric: str, unit: str | None, has_spacing: bool, statistic: Any, tr: Translator) -> str:
     name = tr("IoU") if metric == "iou" else tr.metric(metric)
-    name = tr("Mean {}" if statistic == "mean" else "Median {}", name) if statistic else name
-    unit = escape_mathtext(unit) if unit else None if has_spacing else tr("pixels")
-    if unit and metric in DISTANCES:
-        return tr("{}, {}" if statistic else "{} ({})", name, unit)
-    return name
+    if statistic:
+        name = tr("Mean {}" if statistic == "mean" else "Median {}", name)
+    if metric not in DISTANCES or (has_spacing and not unit):
+        return name
+    unit = escape_mathtext(unit) if unit else tr("pixels")
+    return tr("{}, {}" if statistic else "{} ({})", name, unit)
 
 
 def _scattered(count: int) -> Array:

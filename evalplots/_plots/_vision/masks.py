@@ -29,7 +29,8 @@ from evalplots._typing import Array, ClassNames, Data, Font, Label, Lang, Legend
 from evalplots._validation import check_choice, listing
 from evalplots.metrics import Estimate, MaskIou, mask_iou
 from evalplots.metrics._result import Result
-from evalplots.metrics._vision.label_maps import read_pair
+from evalplots.metrics._vision.label_maps import is_background, read_pair
+from evalplots.metrics._vision.scans import Scan, is_scan, on_grid_of, read_scan
 
 _AREAS = {
     "Overlap": picture.HIT,
@@ -66,7 +67,7 @@ def draw_mask_iou(
     ----------
     true, pred : array-like
         Two masks, or two label maps, of one size. The value 0 is left uncoloured, unless
-        `classes` names it.
+        `classes` names it as something other than the background.
     image : array-like, PIL image or tensor, optional
         The picture to draw on: grey, RGB or RGBA, with channels last or first.
     pos_label : optional
@@ -108,7 +109,9 @@ def draw_mask_iou(
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _MASK_ROLES)
     classes = reusable(classes)
-    true, pred = read_pair(true, pred, classes=len(classes) if isinstance(classes, Sized) else 0)
+    named = len(classes) if isinstance(classes, Sized) else 0
+    pair = read_pair(true, pred, classes=named)
+    true, pred = _flat(pair.true), _flat(pair.pred)
     if true.ndim != 2:
         raise ValueError(f"One pair of maps can be drawn at a time; got shape {true.shape}.")
     result = mask_iou(true, pred, classes=classes, ignore_index=ignore_index)
@@ -116,17 +119,13 @@ def draw_mask_iou(
         result = _one_class(result, pos_label)
     elif key_of(pos_label) not in (None, 1, 255):
         raise ValueError(f"pos_label={pos_label!r} is not the masks' foreground. Pass classes=.")
-    pixels = None if image is None else read_image(image)
-    if pixels is not None and pixels.shape[:2] != true.shape:
-        raise ValueError(f"image is {pixels.shape[:2]}, but the maps are {true.shape}.")
+    pixels = None if image is None else _read_picture(image, pair.scan, true.shape)
     style = {"alpha": 0.85 if pixels is None else 0.55} | artists.read_style(style, AxesImage(None))  # type: ignore[arg-type]
 
     spec = picture.picture_spec("masks", true.shape[1], true.shape[0], pixels)
     state = prepare_axes(spec, options)
     tr = translator(state)
-    shown = [v for values in result.pixel_values.values() for v in values]
-    if len(result.per_class) > 1 and classes is None:
-        shown = [value for value in shown if value != 0]
+    shown = _values_to_colour(result, is_chosen=pos_label is not None)
     labelled = np.asarray(true != ignore_index)
     inside = np.isin(true, shown), np.isin(pred, shown) & labelled
     alike = result.binary or true == pred
@@ -147,6 +146,34 @@ def draw_mask_iou(
     picture.add_key(state, key, counts)
     state.element(Footnote).add(*by_class)
     return close(state, {"": result})
+
+
+def _flat(pixels: Array) -> Array:
+    """An image of a single slice is a picture."""
+    if pixels.ndim == 3 and 1 in pixels.shape:
+        return pixels.squeeze(pixels.shape.index(1))
+    return pixels
+
+
+def _read_picture(image: Any, scan: Scan | None, shape: tuple[int, ...]) -> Array:
+    """The picture under maps of this shape, which lie on the grid of `scan` if there is one."""
+    if is_scan(image):
+        image_scan = read_scan(image, "image")
+        image = _flat(on_grid_of(scan or image_scan, image_scan, "The maps and image"))
+    pixels = read_image(image)
+    if pixels.shape[:2] != shape:
+        raise ValueError(f"image is {pixels.shape[:2]}, but the maps are {shape}.")
+    return pixels
+
+
+def _values_to_colour(result: MaskIou, is_chosen: bool) -> list[int]:
+    """The pixel values of every class but the background, unless the user chose that class."""
+    return [
+        value
+        for name, values in result.pixel_values.items()
+        for value in values
+        if is_chosen or not is_background(name, value)
+    ]
 
 
 def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:

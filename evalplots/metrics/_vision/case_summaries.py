@@ -5,21 +5,32 @@ import math
 import numpy as np
 
 from evalplots._inputs.options import Confidence
+from evalplots._stats.bounded_mean import gaffke_limits, gaffke_p_value
 from evalplots._stats.intervals import logit_limits
 from evalplots._typing import Array
 from evalplots.metrics._comparison.differences import Difference, from_variance
 from evalplots.metrics._result import Estimate, estimate
 
-_FEWEST = 5  # cases, under which a spread says too little
+MEAN_METHODS = ("gaffke", "t")
+_FEWEST = 5  # cases, under which an interval says too little
 
 
 def mean(values: Array, confidence: Confidence) -> Estimate:
-    """Of scores between 0 and 1, whose long tail points away from the nearer end."""
-    if len(values) < _FEWEST or not np.ptp(values):
-        return Estimate(float(values.mean()) if len(values) else math.nan)
-    half = confidence.critical(len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values))
-    limits = logit_limits(values.mean(), half)
-    return estimate(values.mean(), limits, "logit t", confidence.level)
+    """The mean of scores between 0 and 1, with Gaffke's interval or, on request, Student's."""
+    count = len(values)
+    if not count:
+        return Estimate(math.nan)
+    value = float(values.mean())
+    if count < _FEWEST or confidence.level is None:
+        return Estimate(value)
+    if confidence.method != "t":
+        limits = gaffke_limits(values, (0, 1), confidence.tail)
+        return estimate(value, limits, "Gaffke", confidence.level)
+    if not np.ptp(values):
+        return Estimate(value)
+    # On the logit scale, since the scores' long tail points away from the nearer end.
+    half = confidence.critical(count - 1) * values.std(ddof=1) / math.sqrt(count)
+    return estimate(value, logit_limits(value, half), "logit t", confidence.level)
 
 
 def median(values: Array, confidence: Confidence) -> Estimate:
@@ -35,11 +46,21 @@ def median(values: Array, confidence: Confidence) -> Estimate:
     return estimate(middle, limits, "order statistics", confidence.level)
 
 
-def paired_t(gaps: Array, confidence: Confidence) -> Difference:
-    if len(gaps) < _FEWEST:
-        return Difference(mean(gaps, confidence).value)
-    variance = gaps.var(ddof=1) / len(gaps)
-    return from_variance(float(gaps.mean()), variance, "paired t", len(gaps) - 1, confidence)
+def mean_difference(gaps: Array, confidence: Confidence) -> Difference:
+    """The mean of paired differences between −1 and 1, by Gaffke's test or the paired t test."""
+    count = len(gaps)
+    if not count:
+        return Difference(math.nan)
+    value = float(gaps.mean())
+    if count < _FEWEST:
+        return Difference(value)
+    if confidence.method == "t":
+        return from_variance(value, gaps.var(ddof=1) / count, "paired t", count - 1, confidence)
+    low = high = math.nan
+    if confidence.level is not None:
+        low, high = gaffke_limits(gaps, (-1, 1), confidence.tail)
+    p_value = gaffke_p_value(gaps, (-1, 1))
+    return Difference(value, low, high, "Gaffke", confidence.level, p_value)
 
 
 def sign_test(gaps: Array, confidence: Confidence) -> Difference:

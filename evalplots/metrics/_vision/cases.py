@@ -1,84 +1,193 @@
 """The cases of a segmentation: each one's pair of maps and its spacing, read a case at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evalplots._inputs.arrays import is_pandas, to_array, to_numbers
 from evalplots._typing import Array
 from evalplots._validation import listing
-from evalplots.metrics._vision.label_maps import check_not_one_hot, in_step, read_pair
+from evalplots.metrics._vision.label_maps import (
+    MapPair,
+    check_is_stack,
+    check_pair_has_no_channels,
+    in_step,
+    is_list_of_maps,
+    is_stream,
+    read_pair,
+)
+from evalplots.metrics._vision.scans import as_text, is_scan
 
 
-def read_cases(
-    true: Any, pred: Any, spacing: Any, classes: int
-) -> Iterator[tuple[Any, Array, Array, Array]]:
-    """Each case's name, maps and spacing. `classes` is the number of names that the user gave."""
-    if isinstance(true, Mapping) and is_pandas(spacing) and spacing.ndim == 2:
-        spacing = dict(zip(spacing.index, spacing.to_numpy(), strict=True))
-    spacings = _read_spacing(spacing)
-    first = next(iter(spacings.values()), ()) if isinstance(spacings, dict) else spacings
-    axes = np.shape(first)[-1] if np.ndim(first) else None
-    count = 0
-    for name, a, b in _pairs(true, pred, axes, classes):
-        maps = read_pair(a, b, f"[{name!r}]", classes, is_volume=axes == 3)
-        own = spacings
-        if isinstance(own, dict):
-            if (key := name if isinstance(spacing, Mapping) else count) not in own:
-                raise ValueError(f"spacing has no entry for the case {name!r}.")
-            own = own[key]
-        if maps[0].ndim not in (2, 3) or own.shape not in ((), (maps[0].ndim,)):
+class Case(NamedTuple):
+    """One picture or volume, and a model's attempt at it."""
+
+    name: Any
+    true: Array
+    pred: Array
+    spacing: Array  # a number for each axis
+    has_spacing: bool  # if not, the spacing is 1 and distances are in pixels
+    unit: str | None  # of the spacing, if a header names it
+
+
+class Spacings:
+    """What `spacing=` holds: nothing, one spacing for all cases, or one for each."""
+
+    def __init__(self, spacing: Any, are_cases_named: bool) -> None:
+        if are_cases_named and is_pandas(spacing) and spacing.ndim == 2:
+            spacing = dict(zip(spacing.index, spacing.to_numpy(), strict=True))
+        self.is_by_name = isinstance(spacing, Mapping)
+        self.shared: Array | None = None
+        self.by_case: dict[Any, Array] | None = None
+        if self.is_by_name:
+            self.by_case = {name: _read_spacing(value) for name, value in spacing.items()}
+        elif spacing is not None:
+            numbers = _read_spacing(spacing)
+            if numbers.ndim > 1:
+                self.by_case = dict(enumerate(numbers))
+            else:
+                self.shared = numbers
+
+    @property
+    def axes(self) -> int | None:
+        """How many axes a case has, if the spacing shows it."""
+        first = next(iter(self.by_case.values())) if self.by_case else self.shared
+        return None if first is None or first.ndim == 0 else len(first)
+
+    def of(self, name: Any, position: int) -> Array | None:
+        if self.by_case is None:
+            return self.shared
+        key = name if self.is_by_name else position
+        if key not in self.by_case:
+            raise ValueError(f"spacing has no entry for the case {name!r}.")
+        return self.by_case[key]
+
+    def check_all_used(self, cases: int) -> None:
+        if self.by_case is not None and not self.is_by_name and len(self.by_case) > cases:
+            raise ValueError(f"spacing has {len(self.by_case)} rows for {cases} cases.")
+
+
+def _read_spacing(value: Any) -> Array:
+    numbers = to_numbers(to_array([value], "spacing"), "spacing").astype(float)[0]
+    if not (np.isfinite(numbers) & (numbers > 0)).all():
+        raise ValueError(f"spacing must be numbers above zero; got {value!r}.")
+    return np.asarray(numbers)
+
+
+def read_cases(true: Any, pred: Any, spacing: Any, classes: int) -> Iterator[Case]:
+    """Each case in turn. `classes` is the number of names that the user gave."""
+    spacings = Spacings(spacing, are_cases_named=isinstance(true, Mapping))
+    is_volume = spacings.axes == 3
+    first_has_spacing, count = None, 0
+    for name, true_map, pred_map in _pairs(true, pred, spacings.axes, classes):
+        where = f"[{name!r}]"
+        pair = read_pair(true_map, pred_map, where, classes, is_volume)
+        if pair.scan is None and not (is_volume and pair.true.ndim == 3):
+            check_pair_has_no_channels(pair, where, "pass spacing= with three numbers")
+        case = _with_spacing(name, pair, spacings.of(name, count))
+        if count == 0:
+            first_has_spacing = case.has_spacing
+        elif case.has_spacing != first_has_spacing:
             raise ValueError(
-                f"The case {name!r} has shape {maps[0].shape}. A case has two or three axes, and "
-                "spacing= a number for each, in their order."
+                f"Of the first case and the case {name!r}, only one is an image with a spacing, so "
+                "their distances would differ in unit. Pass images for all cases, or spacing=."
             )
         count += 1
-        yield name, *maps, own
+        yield _without_single_slice(case)
     if not count:
         raise ValueError("true and pred hold no cases.")
-    if isinstance(spacings, dict) and not isinstance(spacing, Mapping) and len(spacings) > count:
-        raise ValueError(f"spacing has {len(spacings)} rows for {count} cases.")
+    spacings.check_all_used(count)
 
 
-def _read_spacing(spacing: Any) -> Array | dict[Any, Array]:
-    def read(value: Any) -> Array:
-        numbers = to_numbers(to_array([value], "spacing"), "spacing").astype(float)[0]
-        if not (np.isfinite(numbers) & (numbers > 0)).all():
-            raise ValueError(f"spacing must be numbers above zero; got {value!r}.")
-        return np.asarray(numbers)
+def _with_spacing(name: Any, pair: MapPair, given: Array | None) -> Case:
+    """The case with its header's spacing, or else with the one that the user gave."""
+    shape = pair.true.shape
+    if len(shape) not in (2, 3) or np.shape(given) not in ((), (len(shape),)):  # type: ignore[arg-type]
+        raise ValueError(
+            f"The case {name!r} has shape {shape}. A case has two or three axes, and "
+            "spacing= a number for each, in their order."
+        )
+    if given is not None:
+        given = np.broadcast_to(given, len(shape))
+    if pair.scan is not None:
+        if given is not None:
+            _check_agrees_with_header(name, given, pair.scan.spacing)
+        return Case(name, pair.true, pair.pred, pair.scan.spacing, True, pair.scan.unit)
+    if given is None:
+        return Case(name, pair.true, pair.pred, np.ones(len(shape)), False, None)
+    _check_not_reversed(name, given, shape)
+    return Case(name, pair.true, pair.pred, given, True, None)
 
-    if isinstance(spacing, Mapping):
-        return {name: read(value) for name, value in spacing.items()}
-    numbers = read(1 if spacing is None else spacing)
-    return dict(enumerate(numbers)) if numbers.ndim > 1 else numbers
+
+def _check_agrees_with_header(name: Any, given: Array, header: Array) -> None:
+    """In either order, since SimpleITK's GetSpacing() is the reverse of its array's axes."""
+    if not any(np.allclose(order, header, rtol=0.01, atol=0) for order in (given, given[::-1])):
+        raise ValueError(
+            f"spacing= gives {as_text(given)} for the case {name!r}, but its image's header has "
+            f"{as_text(header)}. Leave out spacing=; or, if the header is wrong, pass arrays."
+        )
+
+
+def _check_not_reversed(name: Any, spacing: Array, shape: tuple[int, ...]) -> None:
+    """A short stack of square slices has its thick cells along the stack, not within a slice."""
+    if len(shape) != 3:
+        return
+    for stack_axis, far_axis in ((0, 2), (2, 0)):
+        is_short_stack = shape[1] == shape[far_axis] >= 2 * shape[stack_axis]
+        is_thick_within_slice = spacing[far_axis] > spacing[1] == spacing[stack_axis]
+        if is_short_stack and is_thick_within_slice:
+            raise ValueError(
+                f"The case {name!r} has shape {shape}, so spacing={as_text(spacing)} looks "
+                "reversed: it must follow the array's axes, which SimpleITK's GetSpacing() does "
+                f"not. Pass {as_text(spacing[::-1])}. If it is right as it is, pass SimpleITK or "
+                "nibabel images that hold it."
+            )
+
+
+def _without_single_slice(case: Case) -> Case:
+    """A volume of one slice is a picture. As a volume, its every cell would be on the surface."""
+    if case.true.ndim < 3 or 1 not in case.true.shape:
+        return case
+    axis = case.true.shape.index(1)
+    return case._replace(
+        true=case.true.squeeze(axis),
+        pred=case.pred.squeeze(axis),
+        spacing=np.delete(case.spacing, axis),
+    )
 
 
 def _pairs(true: Any, pred: Any, axes: int | None, classes: int) -> Iterator[tuple[Any, Any, Any]]:
-    if isinstance(true, Mapping) or isinstance(pred, Mapping):
-        if not (isinstance(true, Mapping) and isinstance(pred, Mapping)):
-            raise TypeError("Pass both true and pred as mappings of cases, or neither.")
+    """Each case's name or position, and its two maps as they were given."""
+    if isinstance(true, Mapping) != isinstance(pred, Mapping):
+        raise TypeError("Pass both true and pred as mappings of cases, or neither.")
+    if isinstance(true, Mapping):
         if odd := [name for name in (*true, *pred) if name not in true or name not in pred]:
             raise ValueError(f"The cases {listing(odd)} are in only one of true and pred.")
-        yield from ((name, true[name], pred[name]) for name in true)
-        return
-    yield from in_step(_cases(true, "true", axes, classes), _cases(pred, "pred", axes, classes))
+        return ((name, true[name], pred[name]) for name in true)
+    is_single = is_scan(true) or is_scan(pred)  # an array beside one image is one case too
+    return in_step(
+        _cases(true, "true", axes, classes, is_single),
+        _cases(pred, "pred", axes, classes, is_single),
+    )
 
 
-def _cases(value: Any, name: str, axes: int | None, classes: int) -> Iterable[Any]:
+def _cases(value: Any, name: str, axes: int | None, classes: int, is_single: bool) -> Iterable[Any]:
+    if is_scan(value):
+        return [value]
     if isinstance(value, list | tuple):
-        is_list = (
-            not value or isinstance(value[0], str | PathLike) or to_array(value[:1], name).ndim > 2
-        )
-        return value if is_list else [value]
+        return value if is_list_of_maps(value, name) else [value]
+    if is_stream(value):
+        return value  # type: ignore[no-any-return]
+    if is_single:
+        return [value]
     shape = tuple(getattr(value, "shape", ()))
     if len(shape) == 3 and axes is None:
         raise ValueError(
             f"{name} has shape {shape}, which may be one volume or a stack of pictures. Pass "
             "spacing= with three numbers for a volume, or with two for pictures."
         )
-    is_stream = isinstance(value, Iterable) and not (shape or isinstance(value, str | bytes))
-    if is_stack := len(shape) > (axes or 3):
-        check_not_one_hot(value, name, classes)
-    return value if is_stream or is_stack else [value]
+    if len(shape) <= (axes or 3):
+        return [value]
+    check_is_stack(value, name, classes)
+    return value  # type: ignore[no-any-return]

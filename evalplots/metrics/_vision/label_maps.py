@@ -1,52 +1,83 @@
 """Masks and label maps: one pair, a stack, or a stream that is read a pair at a time."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._typing import Array
+from evalplots.metrics._vision.channels import (
+    check_no_channels,
+    check_not_nested,
+    check_not_one_hot,
+)
+from evalplots.metrics._vision.scans import Scan, is_scan, on_grid_of, read_scan
 
 _MISSING = object()
+_BACKGROUND = "back.?ground|bg|bkg|unlabell?ed|void|none|clear label|背景|배경"
+
+
+class MapPair(NamedTuple):
+    """A true and a predicted map of one shape."""
+
+    true: Array
+    pred: Array
+    scan: Scan | None  # whose grid both lie on, if either was an image with a header
+
+
+def is_background(name: Any, value: int = 0) -> bool:
+    """Whether a class's name says that it is the background. An unnamed 0 is, too."""
+    text = str(name).strip("_ ").casefold()
+    return bool(re.fullmatch(_BACKGROUND, text)) or (value == 0 and text == "0")
 
 
 def read_map(value: Any, name: str, classes: int = 0, is_volume: bool = False) -> Array:
     """Whole numbers, with no axis of length 1 to spare. A volume's few slices are no colours."""
-    if isinstance(value, str | PathLike):
-        raise TypeError(f"{name} is a path. Read the file, and pass its array.")
-    if isinstance(value, Image.Image) and len(value.getbands()) > 1:
-        pixels = _one_channel(
-            np.asarray(value if "A" in value.mode else value.convert("RGB")), name
-        )
-    else:
-        pixels = to_numbers(to_array(value, name), name)
-        is_picture = not is_volume and pixels.ndim == 3 and min(pixels.shape[:2]) > 4
-        if is_picture and (
-            pixels.shape[2] in (3, 4) or (pixels.shape[2] == 2 and (pixels[..., 1] == 255).all())
-        ):
-            pixels = _one_channel(pixels, name)
+    pixels = _read_pixels(value, name, is_volume)
     if not (is_volume and pixels.ndim == 3):
         check_not_one_hot(pixels, name, classes)
     if not pixels.size or not pixels.ndim:
         raise ValueError(f"{name} must be a map of pixels; got shape {pixels.shape}.")
     if pixels.dtype.kind == "f":
-        with np.errstate(invalid="ignore"):
-            whole = pixels.astype(np.int64)
-        if (whole != pixels).any():
-            raise ValueError(
-                f"{name} holds {pixels[whole != pixels][0]:g}, which is no class number. Cut "
-                "probabilities into a mask first (mask >= 0.5), and mark gaps with ignore_index=."
-            )
-        pixels = whole
-    while pixels.ndim > 2 + is_volume and 1 in (pixels.shape[0], pixels.shape[-1]):
+        pixels = _whole_numbers(pixels, name)
+    axes = 3 if is_volume else 2
+    while pixels.ndim > axes and 1 in (pixels.shape[0], pixels.shape[-1]):
         pixels = pixels[0] if len(pixels) == 1 else pixels[..., 0]
     if pixels.ndim > 1 and 64 < pixels.max() <= 255 and pixels.min() == 0:
         _check_has_regions(pixels, name, classes)
     return pixels.view(np.uint8) if pixels.dtype == bool else pixels
+
+
+def _read_pixels(value: Any, name: str, is_volume: bool) -> Array:
+    """The numbers in any container, with a picture's colours made one."""
+    if isinstance(value, str | PathLike):
+        raise TypeError(f"{name} is a path. Read the file, and pass its image or array.")
+    if isinstance(value, Image.Image) and len(value.getbands()) > 1:
+        picture = value if "A" in value.mode else value.convert("RGB")
+        return _one_channel(np.asarray(picture), name)
+    pixels = to_numbers(to_array(value, name), name)
+    if is_volume or pixels.ndim != 3 or min(pixels.shape[:2]) <= 4:
+        return pixels
+    is_grey_with_alpha = pixels.shape[2] == 2 and (pixels[..., 1] == 255).all()
+    if pixels.shape[2] in (3, 4) or is_grey_with_alpha:
+        return _one_channel(pixels, name)
+    return pixels
+
+
+def _whole_numbers(pixels: Array, name: str) -> Array:
+    with np.errstate(invalid="ignore"):
+        whole = pixels.astype(np.int64)
+    if (whole != pixels).any():
+        raise ValueError(
+            f"{name} holds {pixels[whole != pixels][0]!s}, which is no class number. Cut "
+            "probabilities into a mask first (mask >= 0.5), and mark gaps with ignore_index=."
+        )
+    return whole
 
 
 def _one_channel(pixels: Array, name: str) -> Array:
@@ -59,31 +90,6 @@ def _one_channel(pixels: Array, name: str) -> Array:
     if pixels.shape[2] != 3 and not np.ptp(pixels[..., 0] * 1.0) and np.ptp(pixels[..., -1] * 1.0):
         raise ValueError(f'{name} varies only in its alpha channel. Pass image.getchannel("A").')
     return pixels[..., 0]
-
-
-def check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
-    """Masks that share out the pixels, or one for each of several names, are one map's classes."""
-    shape = tuple(stack.shape)
-    last = [len(shape) - 1] * (len(shape) > 2 and shape[-1] < min(shape[-3:-1]))
-    for axis in [*range(len(shape) - 2)[:2], *last]:
-        if shape[axis] < 2:
-            continue
-        # A line of pixels settles most stacks, which may be on disk.
-        line = tuple(
-            slice(None) if i in (axis, len(shape) - 1) else slice(1) for i in range(len(shape))
-        )
-        for part in (stack[line], stack):
-            masks = to_array(part, name)
-            if masks.dtype.kind not in "biuf" or not ((masks == 0) | (masks == 1)).all():
-                break
-            is_named = shape[axis] == classes and (classes > 2 or (axis == 1 and len(shape) > 3))
-            if not is_named and (masks.sum(axis=axis) != 1).any():
-                break
-        else:
-            raise ValueError(
-                f"{name} has shape {shape}, and looks one-hot: a mask for each class along axis "
-                f"{axis}. Pass a class number for each pixel, as from .argmax(axis={axis})."
-            )
 
 
 def _check_has_regions(pixels: Array, name: str, classes: int) -> None:
@@ -117,26 +123,63 @@ def check_not_blurred(pixels: Mapping[int, int], name: str) -> None:
 
 def read_pair(
     true: Any, pred: Any, where: str = "", classes: int = 0, is_volume: bool = False
-) -> tuple[Array, Array]:
-    true = read_map(true, f"true{where}", classes, is_volume)
-    pred = read_map(pred, f"pred{where}", classes, is_volume)
+) -> MapPair:
+    """Two maps in any container. `where` names the pair in messages, as in "[3]"."""
+    true_name, pred_name = f"true{where}", f"pred{where}"
+    scan = None
+    if is_scan(true):
+        scan = read_scan(true, true_name)
+        true = scan.pixels
+        if is_scan(pred):
+            pred = on_grid_of(scan, read_scan(pred, pred_name), f"{true_name} and {pred_name}")
+    elif is_scan(pred):
+        scan = read_scan(pred, pred_name)
+        pred = scan.pixels
+    if scan is not None:
+        is_volume = len(scan.shape) == 3
+
+    true = read_map(true, true_name, classes, is_volume)
+    pred = read_map(pred, pred_name, classes, is_volume)
     if true.shape != pred.shape:
+        advice = "Resize the prediction to the truth; for class scores, take their argmax."
+        if true.shape == pred.shape[::-1]:
+            advice = "If their axes are in opposite orders, transpose one. Otherwise, resize it."
         raise ValueError(
-            f"true{where} has shape {true.shape} but pred{where} has {pred.shape}. Resize the "
-            "prediction to the truth; for class scores, take their argmax."
+            f"{true_name} has shape {true.shape} but {pred_name} has {pred.shape}. {advice}"
         )
-    return true, pred
+    return MapPair(true, pred, scan)
 
 
-def _maps(value: Any, name: str, classes: int) -> Iterable[Any]:
+def is_list_of_maps(items: list[Any] | tuple[Any, ...], name: str) -> bool:
+    """Whether a list's items are whole maps, and not the rows of one map."""
+    if not items or is_scan(items[0]) or isinstance(items[0], str | PathLike):
+        return True
+    return to_array(items[:1], name).ndim > 2
+
+
+def is_stream(value: Any) -> bool:
+    """Whether it yields maps one by one, and is no array."""
+    has_shape = bool(tuple(getattr(value, "shape", ())))
+    return isinstance(value, Iterable) and not has_shape and not isinstance(value, str | bytes)
+
+
+def check_is_stack(stack: Any, name: str, classes: int) -> None:
+    """Refuse an array that holds a mask for each class, where separate maps are expected."""
+    check_not_one_hot(stack, name, classes)
+    if name == "true":  # a model may well predict much the same for every case
+        check_not_nested(stack, name)
+
+
+def _maps(value: Any, name: str, classes: int, is_single: bool) -> Iterable[Any]:
+    if is_scan(value):
+        return [value]
     if isinstance(value, list | tuple):
-        return value if not value or np.ndim(to_array(value[:1], "A mask")) > 2 else [value]
+        return value if is_list_of_maps(value, name) else [value]
     shape = tuple(getattr(value, "shape", ()))
-    if len(shape) > 2 and shape[-1] > 4:
-        check_not_one_hot(value, name, classes)
+    if len(shape) > 2 and shape[-1] > 4 and not is_single:
+        check_is_stack(value, name, classes)
         return value  # type: ignore[no-any-return]  # a stack, perhaps one on disk
-    is_stream = isinstance(value, Iterable) and not (shape or isinstance(value, str | bytes))
-    return value if is_stream else [value]
+    return value if is_stream(value) else [value]
 
 
 def in_step(true: Iterable[Any], pred: Iterable[Any]) -> Iterator[tuple[int, Any, Any]]:
@@ -152,6 +195,18 @@ def in_step(true: Iterable[Any], pred: Iterable[Any]) -> Iterator[tuple[int, Any
 
 
 def pairs_of_maps(true: Any, pred: Any, classes: int) -> Iterator[tuple[Array, Array]]:
-    """`classes` is the number of names that the user gave."""
-    for number, a, b in in_step(_maps(true, "true", classes), _maps(pred, "pred", classes)):
-        yield read_pair(a, b, f"[{number}]" if number else "", classes)
+    """Each true map with its prediction. `classes` is the number of names that the user gave."""
+    is_single = is_scan(true) or is_scan(pred)  # an array beside one image is one map too
+    true_maps = _maps(true, "true", classes, is_single)
+    pred_maps = _maps(pred, "pred", classes, is_single)
+    for number, true_map, pred_map in in_step(true_maps, pred_maps):
+        where = f"[{number}]" if number else ""
+        pair = read_pair(true_map, pred_map, where, classes)
+        if pair.scan is None:
+            check_pair_has_no_channels(pair, f"[{number}]", "pass each slice as a map of its own")
+        yield pair.true, pair.pred
+
+
+def check_pair_has_no_channels(pair: MapPair, where: str, if_slices: str) -> None:
+    check_no_channels(pair.true, f"true{where}", if_slices)
+    check_no_channels(pair.pred, f"pred{where}", if_slices)

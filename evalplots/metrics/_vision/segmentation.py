@@ -1,12 +1,11 @@
 """Overlap and surface distance for each case and class, as medical papers report them."""
 
 import math
-import re
 import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -19,19 +18,34 @@ from evalplots._validation import check_choice
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._result import Estimate, Result
 from evalplots.metrics._vision import case_summaries
-from evalplots.metrics._vision.cases import read_cases
+from evalplots.metrics._vision.cases import Case, read_cases
+from evalplots.metrics._vision.label_maps import is_background
 from evalplots.metrics._vision.masks import MaskIou, count_pixels, pooled, read_class_options
 from evalplots.metrics._vision.surfaces import surface_distances
 
 CaseMetric = Literal["dice", "iou", "hd95", "assd"]
 Statistic = Literal["mean", "median"]
+PixelCounts = Counter[tuple[int, int]]  # by true and predicted value
 METRICS, DISTANCES = get_args(CaseMetric), ("hd95", "assd")
-_BACKGROUND = "0|back.?ground|bg|unlabell?ed|void|none|clear label|背景|배경"
+
+
+class CaseScores(NamedTuple):
+    """One structure's scores in one case. The defaults are for one that is in neither map."""
+
+    dice: float = math.nan
+    iou: float = math.nan
+    hd95: float = math.nan
+    assd: float = math.nan
+    in_truth: bool = False
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Segmentation(Result):
     """Each case's scores for each class. `to_frame` has a row for each pair of them.
+
+    A class is summed up over the cases whose truth has it. So every model's mean, and the
+    difference between two models, rest on the same cases. `invented` counts the false alarms
+    in the other cases, and ``score_absent=True`` scores those cases too.
 
     Attributes
     ----------
@@ -42,6 +56,8 @@ class Segmentation(Result):
     dice, iou, hd95, assd : ndarray
         Cases × classes. A structure that is missed or invented has an overlap of 0 and infinite
         distances. One that is in neither map has NaN.
+    in_truth : ndarray
+        Cases × classes: whether the true map has the structure.
     """
 
     cases: list[Any]
@@ -50,21 +66,49 @@ class Segmentation(Result):
     iou: Array
     hd95: Array
     assd: Array
+    in_truth: Array
     confidence: Confidence = field(repr=False)
+    score_absent: bool = field(repr=False)
     has_spacing: bool = field(repr=False)
+    unit: str | None = field(repr=False)  # of the distances, if every header names it
     _checksums: Array  # by which two results know that they share their truth and its spacing
 
     def values(self, metric: CaseMetric = "dice", *, of: Any = None) -> Array:
-        """Return each case's score for the class `of`, or else its mean over the classes."""
+        """Return each case's score for the class `of`, or else its mean over the classes.
+
+        These are the scores that are summed up. A case that does not count has NaN.
+        """
         check_choice("metric", metric, METRICS)
-        if of is None:
-            return mean_of_defined(getattr(self, metric))
-        check_choice("of", str(of), names := list(map(str, self.classes)))
-        return getattr(self, metric)[:, names.index(str(of))]  # type: ignore[no-any-return]
+        scores = getattr(self, metric)
+        is_counted: Any = self.in_truth
+        if self.score_absent:
+            perfect = 0.0 if metric in DISTANCES else 1.0
+            scores = np.where(np.isnan(scores), perfect, scores)
+            is_counted = self.in_truth.any(axis=0)
+        return mean_of_defined(self._columns(np.where(is_counted, scores, np.nan), of))
+
+    def missed(self, of: Any = None) -> int:
+        """Return the number of cases where a class, or any class, is only in the truth."""
+        return self._count_cases(np.isinf(self.hd95) & self.in_truth, of)
+
+    def invented(self, of: Any = None) -> int:
+        """Return the number of cases where a class, or any class, is only in the prediction."""
+        return self._count_cases(np.isinf(self.hd95) & ~self.in_truth, of)
 
     def failures(self, of: Any = None) -> int:
         """Return the number of cases where a class, or any class, was missed or invented."""
-        return int(np.isinf(self.values("hd95", of=of)).sum())
+        return self._count_cases(np.isinf(self.hd95), of)
+
+    def _count_cases(self, marks: Array, of: Any) -> int:
+        return int(self._columns(marks, of).any(axis=1).sum())
+
+    def _columns(self, table: Array, of: Any) -> Array:
+        """A table of cases × classes, narrowed to the class `of` if one is named."""
+        if of is None:
+            return table
+        names = [str(name) for name in self.classes]
+        check_choice("of", str(of), names)
+        return table[:, [names.index(str(of))]]
 
     def estimate(
         self, metric: CaseMetric = "dice", *, of: Any = None, statistic: Statistic | None = None
@@ -84,21 +128,24 @@ class Segmentation(Result):
     ) -> Difference:
         """Return the mean or median of this model's `values` minus another's, case by case."""
         rows, statistic = self.paired_rows(other), statistic_for(metric, statistic)
-        a, b = self.values(metric, of=of), other.values(metric, of=of)[rows]
-        both = np.compress(~(np.isnan(a) & np.isnan(b)), [a, b], axis=1)
-        # Where one model invents a structure, the other is perfect in leaving it out.
-        a, b = np.where(np.isnan(both), metric not in DISTANCES, both)
-        gaps = np.subtract(a, b, out=np.zeros(len(a)), where=a != b)  # two failures are a tie
-        run = case_summaries.paired_t if statistic == "mean" else case_summaries.sign_test
-        test = run(gaps, self.confidence)
+        scores, others = self.values(metric, of=of), other.values(metric, of=of)[rows]
+        # Two infinite distances are a tie.
+        gaps = np.subtract(scores, others, out=np.zeros(len(scores)), where=scores != others)
+        gaps = gaps[~np.isnan(gaps)]
+        if statistic == "mean":
+            test = case_summaries.mean_difference(gaps, self.confidence)
+        else:
+            test = case_summaries.sign_test(gaps, self.confidence)
         return replace(test, p_adjusted=test.p_value)
 
     def including(self, classes: list[Any]) -> "Segmentation":
         """For drawing: with the classes that only another model has."""
-        more = [name for name in classes if name not in self.classes]
-        gaps = np.full((len(self.cases), len(more)), np.nan)
-        wider: Any = {metric: np.hstack([getattr(self, metric), gaps]) for metric in METRICS}
-        return replace(self, classes=[*self.classes, *more], **wider)
+        added = [name for name in classes if name not in self.classes]
+        wider: dict[str, Any] = {}
+        for name, absent in CaseScores()._asdict().items():
+            columns = np.full((len(self.cases), len(added)), absent)
+            wider[name] = np.hstack([getattr(self, name), columns])
+        return replace(self, classes=[*self.classes, *added], **wider)
 
     def paired_rows(self, other: "Segmentation") -> list[int]:
         """For drawing: where another model has each of these cases, if it has the same."""
@@ -108,10 +155,20 @@ class Segmentation(Result):
             raise ValueError(
                 "These models differ in their cases, true maps or spacing, so they do not pair."
             )
+        if self.score_absent != other.score_absent or self._true_classes() != other._true_classes():
+            raise ValueError(
+                "These models differ in classes= or score_absent=, so their means would not rest "
+                "on the same structures. Score both in the same way."
+            )
+        if self.confidence.method != other.confidence.method:
+            raise ValueError("These models differ in ci_method=, so their difference has none.")
         return rows
 
+    def _true_classes(self) -> set[Any]:
+        return {self.classes[column] for column in np.flatnonzero(self.in_truth.sum(axis=0))}
+
     def _exported(self) -> list[str]:
-        return ["cases", "classes", *METRICS]
+        return ["cases", "classes", *METRICS, "in_truth"]
 
     def _table(self) -> Any:
         return [
@@ -139,7 +196,9 @@ def segmentation(
     spacing: float | hints.Data | Mapping[Any, hints.Data] | None = None,
     classes: hints.ClassNames | None = None,
     ignore_index: int | None = None,
+    score_absent: bool = False,
     ci: float | None = 0.95,
+    ci_method: Literal["gaffke", "t"] | None = None,
 ) -> Segmentation:
     """Score each case and class by Dice, IoU, HD95 and the average symmetric surface distance.
 
@@ -147,17 +206,25 @@ def segmentation(
     ----------
     true, pred : array-like, iterable or mapping
         Masks or label maps in 2-D or 3-D: one case, a stack or an iterable of cases, which are
-        read a pair at a time, or a mapping of names to cases.
+        read a pair at a time, or a mapping of names to cases. A case may be a SimpleITK or
+        nibabel image.
     spacing : float, array-like or mapping, optional
         The size of a cell along each axis, in the order of the array's axes: for all cases, or
-        for each, as rows or by name. Distances are in its unit, and otherwise in pixels.
+        for each, as rows or by name. Distances are in its unit, and otherwise in pixels. Images
+        need none, since their headers are read.
     classes : list or mapping, optional
         Names for the codes 0, 1, …, a mapping of value to name, or the values to score. The
         value 0 is the background, and is not scored.
     ignore_index : int, optional
         The true value of pixels that do not count.
+    score_absent : bool, default False
+        Whether a class's summaries also count the cases whose truth lacks it: as perfect if the
+        prediction lacks it too, and otherwise as failures.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
+    ci_method : {"gaffke", "t"}, optional
+        For mean Dice and IoU, and their differences. Gaffke's, the default, allows for misses
+        that the sample does not show. Student's t is narrower, and too narrow if misses are rare.
 
     Returns
     -------
@@ -169,69 +236,98 @@ def segmentation(
     >>> result.to_frame().round(2).to_dict("records")
     [{'case': 0, 'class': 1, 'dice': 0.67, 'iou': 0.5, 'hd95': 1.8, 'assd': 0.67}]
     """
-    confidence = read_confidence(ci)
+    confidence = read_confidence(ci, ci_method, methods=case_summaries.MEAN_METHODS)
+    confidence = replace(confidence, method=ci_method or "gaffke")
     classes, ignore_index = read_class_options(classes, ignore_index)
     _check_zero_is_background(classes)
-    pixels, names, scores, checksums = Counter[tuple[int, int]](), [], [], []
-    for name, a, b, steps in progress(read_cases(true, pred, spacing, len(classes or ())), "Cases"):
-        pixels.update(counts := Counter(count_pixels(a.ravel(), b.ravel())))
-        values = {value for pair in counts for value in pair} - {0, ignore_index}
-        if ignore_index is not None:  # which then belongs to no structure, on either side
-            b = np.where(a == ignore_index, a, b)
-            counts = Counter({pair: n for pair, n in counts.items() if pair[0] != ignore_index})
-        if len(values) == 2 and MaskIou(counts, classes, ignore_index, 1).binary:  # 1 and 255
-            a, b = (((side != 0) & (a != ignore_index)).view(np.uint8) for side in (a, b))
-            counts = Counter(count_pixels(a.ravel(), b.ravel()))
-        scores.append(_scores(a, b, counts, ignore_index, steps))
-        names.append(name)
-        checksums.append(zlib.crc32(np.append(steps * np.ones(a.ndim), np.count_nonzero(a)).data))
-    listed = pooled(pixels, classes, ignore_index, len(names)).pixel_values
-    if not (listed := {name: own for name, own in listed.items() if own != [0]}):
+
+    all_counts: PixelCounts = Counter()
+    names, scores, checksums, units = [], [], [], set()
+    for case in progress(read_cases(true, pred, spacing, len(classes or ())), "Cases"):
+        counts = Counter(count_pixels(case.true.ravel(), case.pred.ravel()))
+        all_counts.update(counts)
+        scores.append(_score_case(case, counts, classes, ignore_index))
+        names.append(case.name)
+        checksums.append(_checksum(case))
+        units.add(case.unit)
+
+    pixel_values = pooled(all_counts, classes, ignore_index, len(names)).pixel_values
+    structures = {name: values for name, values in pixel_values.items() if values != [0]}
+    if not structures:
         raise ValueError("The maps hold nothing but background, so there is no class to score.")
-    table = [
-        [next((case[v] for v in own if v in case), [math.nan] * 4) for own in listed.values()]
-        for case in scores
-    ]
-    dice, iou, hd95, assd = np.moveaxis(np.array(table), 2, 0)
+    table = [[_look_up(by_value, values) for values in structures.values()] for by_value in scores]
+    dice, iou, hd95, assd, in_truth = np.moveaxis(np.array(table), 2, 0)
     return Segmentation(
-        names,
-        list(listed),
-        dice,
-        iou,
-        hd95,
-        assd,
-        confidence,
-        spacing is not None,
-        np.array(checksums),
+        cases=names,
+        classes=list(structures),
+        dice=dice,
+        iou=iou,
+        hd95=hd95,
+        assd=assd,
+        in_truth=in_truth.astype(bool),
+        confidence=confidence,
+        score_absent=bool(score_absent),
+        has_spacing=case.has_spacing,  # in which all cases agree
+        unit=units.pop() if len(units) == 1 else None,
+        _checksums=np.array(checksums),
     )
 
 
 def _check_zero_is_background(classes: Any) -> None:
-    is_named = classes and not isinstance(classes, Mapping) and isinstance(classes[0], str)
-    names = (
-        dict(enumerate(classes)) if is_named else classes if isinstance(classes, Mapping) else {}
-    )
-    if not re.fullmatch(_BACKGROUND, str(names.get(0, 0)).strip("_ ").casefold()):
+    if isinstance(classes, Mapping):
+        name = classes.get(0, 0)
+    elif classes and isinstance(classes[0], str):
+        name = classes[0]
+    else:
+        return
+    if not is_background(name):
         raise ValueError(
-            f"classes= calls the value 0 {names[0]!r}, but 0 is the background. Count from 1, as "
-            f"in classes={{1: {names[0]!r}}}. If 0 is a class, add 1 to the maps."
+            f"classes= calls the value 0 {name!r}, but 0 is the background. Count from 1, as "
+            f"in classes={{1: {name!r}}}. If 0 is a class, add 1 to the maps."
         )
 
 
+def _checksum(case: Case) -> int:
+    """Of the truth's size and spacing. Headers hold a spacing in single precision."""
+    return zlib.crc32(np.append(case.spacing.astype(np.float32), np.count_nonzero(case.true)).data)
+
+
+def _look_up(by_value: Mapping[int, CaseScores], values: list[int]) -> CaseScores:
+    """A class's scores in one case. A mask's foreground may have either of two values."""
+    return next((by_value[value] for value in values if value in by_value), CaseScores())
+
+
+def _score_case(
+    case: Case, counts: PixelCounts, classes: Any, ignored: int | None
+) -> dict[int, CaseScores]:
+    """The scores of each value that is in either map."""
+    true, pred = case.true, case.pred
+    values = {value for pair in counts for value in pair} - {0, ignored}
+    if ignored is not None:  # which then belongs to no structure, on either side
+        pred = np.where(true == ignored, true, pred)
+        counts = Counter({pair: count for pair, count in counts.items() if pair[0] != ignored})
+    if len(values) == 2 and MaskIou(counts, classes, ignored, 1).binary:  # 1 against 255
+        labelled = true != ignored
+        true = ((true != 0) & labelled).view(np.uint8)
+        pred = ((pred != 0) & labelled).view(np.uint8)
+        counts = Counter(count_pixels(true.ravel(), pred.ravel()))
+    return _scores(true, pred, counts, ignored, case.spacing)
+
+
 def _scores(
-    true: Array, pred: Array, counts: Counter[tuple[int, int]], ignored: int | None, spacing: Array
-) -> dict[int, list[float]]:
-    """One case's four metrics, for each value."""
-    in_true, in_pred = Counter[int](), Counter[int]()
-    for (a, b), count in counts.items():
-        in_true[a] += count
-        in_pred[b] += count
-    values = (in_true.keys() | in_pred.keys()) - {0, ignored}
-    shared = [value for value in values if in_true[value] and in_pred[value]]
+    true: Array, pred: Array, counts: PixelCounts, ignored: int | None, spacing: Array
+) -> dict[int, CaseScores]:
+    true_sizes, pred_sizes = Counter[int](), Counter[int]()
+    for (true_value, pred_value), count in counts.items():
+        true_sizes[true_value] += count
+        pred_sizes[pred_value] += count
+    values = (true_sizes.keys() | pred_sizes.keys()) - {0, ignored}
+    shared = [value for value in values if true_sizes[value] and pred_sizes[value]]
     distances = dict(zip(shared, surface_distances(true, pred, shared, spacing), strict=True))
     scores = {}
     for value in values:
-        both, total = counts[value, value], in_true[value] + in_pred[value]
-        apart = distances.get(value, (math.inf, math.inf))
-        scores[value] = [2 * both / total, both / (total - both), *apart]
+        overlap, total = counts[value, value], true_sizes[value] + pred_sizes[value]
+        hd95, assd = distances.get(value, (math.inf, math.inf))
+        dice, iou = 2 * overlap / total, overlap / (total - overlap)
+        scores[value] = CaseScores(dice, iou, hd95, assd, in_truth=true_sizes[value] > 0)
     return scores
