@@ -9,7 +9,6 @@ import numpy as np
 
 from evalplots._inputs.samples import Sample, design_note
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import WeightedCounts, squared_weight_sum, weighted_counts
 from evalplots._stats.sorting import gather, sort_in_place, sorted_rows
 from evalplots._typing import Array
@@ -47,8 +46,9 @@ class ClassScores:
             return 1.0
         is_new = self.scores[1:] != self.scores[:-1]
         edges = np.flatnonzero(np.concatenate([[True], is_new, [True]]))
-        weights = divide(np.diff(self.running_square[edges]), np.diff(self.running[edges]))
-        return np.repeat(np.nan_to_num(weights, posinf=0), np.diff(edges))
+        squares, weights = np.diff(self.running_square[edges]), np.diff(self.running[edges])
+        np.divide(squares, weights, out=weights, where=weights > 0)
+        return weights if is_new.all() else np.repeat(weights, np.diff(edges))
 
     def _before(self, position: Any) -> Any:
         return position if self.running is None else self.running[position]

@@ -80,16 +80,19 @@ def _may_be_channels(planes: Array) -> bool:
     count = len(planes)
     if count > _MOST_CHANNELS or count >= min(planes.shape[1:]) or not _is_mask(planes):
         return False
-    if (planes == planes[0]).all():  # both readings give the same overlap
-        return False
     if count <= _FEW_PLANES or planes.ndim > 3:
-        return True
+        return not (planes == planes[0]).all()  # equal planes overlap alike, however they are read
     if count <= _MOST_NESTED and _are_nested(planes):
         return True
-    # A structure carries on from one slice to the next. Different classes lie apart.
-    carried_on = np.count_nonzero(planes[1:] & planes[:-1])
-    filled = np.count_nonzero(planes.any(axis=(1, 2)))
-    return bool(filled > 2 and carried_on < 0.1 * np.count_nonzero(planes))
+    return _lie_apart(planes)
+
+
+def _lie_apart(planes: Array) -> bool:
+    """As different classes do. A structure carries on from one slice to the next."""
+    carried_on = sum(np.count_nonzero(plane & following) for plane, following in pairwise(planes))
+    if carried_on >= 0.1 * np.count_nonzero(planes):
+        return False
+    return sum(bool(plane.any()) for plane in planes) > 2
 
 
 def _is_mask(pixels: Array) -> bool:
@@ -97,4 +100,6 @@ def _is_mask(pixels: Array) -> bool:
     if pixels.dtype.kind not in "biuf" or not pixels.size:
         return False
     top = pixels.max()
+    if top <= 1 and pixels.dtype.kind in "bu":
+        return True
     return top in (0, 1, 255) and bool(((pixels == 0) | (pixels == top)).all())
