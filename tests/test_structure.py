@@ -51,7 +51,7 @@ MEANINGS = {
     "box_format": 2,
     "by": 2,
     "ci": 4,
-    "ci_method": 5,
+    "ci_method": 6,
     "classes": 4,
     "cmap": 2,
     "colorbar": 2,

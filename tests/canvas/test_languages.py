@@ -20,6 +20,7 @@ IN_CAPTIONS = "Boyd Fisher Jeffreys MOVER Newcombe ROC Wald Wilson Youden logit 
 IN_CAPTIONS += (
     " COCO Hausdorff Greenwood Harrell Kaplan Meier Cochran Haenszel Hartung Knapp Mantel"
 )
+IN_CAPTIONS += " Gaffke"
 KEPT += " AR ASSD HD"
 FROM_THE_CATALOGUE = "Favours drug placebo age bmi"
 

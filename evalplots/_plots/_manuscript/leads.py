@@ -257,6 +257,8 @@ def _of_band(tr: Translator, state: AxesState, model: str, result: Any) -> Itera
             words, source = "a bootstrap of the groups", "Hesterberg, 2015"
         level, method = tr.percentage(result.confidence.level), cited(tr, tr(words), source)
         yield tr("Shading is a pointwise {} confidence band, from {}.", level, method)
+        if isinstance(result, Calibration) and result.smooth.is_widened:
+            yield tr("At the scale's levels, it is widened to Wilson's limits.")
 
 
 def _of_calibration(tr: Translator, state: AxesState, result: Calibration) -> Iterator[str]:

@@ -71,6 +71,7 @@ METHODS = {
         _HALVES,
     ),
     "paired half-samples of images": ("a t test on paired half-samples of the images", _HALVES),
+    "Gaffke": ("Gaffke's method for a bounded mean", "Gaffke, 2005"),
     "logit t": ("the t method on the logit scale", "Student, 1908"),
     "order statistics": ("order statistics", "Thompson, 1936"),
     "sign test": ("the sign test", "Dixon & Mood, 1946"),

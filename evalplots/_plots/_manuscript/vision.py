@@ -10,12 +10,12 @@ from evalplots._plots._manuscript.records import Cells, Record, View, records
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.footnotes import ap_label, of_boxes, scope_of_boxes
 from evalplots._plots._shared.translations import Translator
-from evalplots._plots._vision.cases import case_rows
+from evalplots._plots._vision.cases import case_rows, case_sentences
 from evalplots._plots._vision.detectors import error_rows, summary_estimates
 from evalplots._plots._vision.score_rows import ScoreRows
 from evalplots.metrics import BoxMatch, Detection, DetectionErrors, Estimate, MaskIou, Segmentation
 from evalplots.metrics._detection.cut_offs import RATES
-from evalplots.metrics._vision.segmentation import DISTANCES, METRICS
+from evalplots.metrics._vision.segmentation import METRICS
 
 
 @records.register
@@ -91,7 +91,7 @@ def _(result: Segmentation, view: View) -> Iterator[Record]:
     lines: dict[str, Record] = {}
     for metric in METRICS:
         for record in _of_rows(case_rows({view.name: result}, metric), view):
-            counts = dict.fromkeys([view.tr("Cases"), view.tr("Missed or invented")], "0")
+            counts = dict.fromkeys(map(view.tr, ("Cases", "Missed", "Invented")), "0")
             line = lines.setdefault(record.name, replace(record, cells={**counts}))
             line.cells |= record.cells
     yield from lines.values()
@@ -153,16 +153,7 @@ def of_vision(tr: Translator, state: AxesState, result: Any) -> Iterator[str]:
     if "pixels" in state.terms:
         yield tr("The cells count pixels.")
     if isinstance(result, Segmentation) and rows:
-        if len(result.cases) > 1:
-            yield tr("There are {} cases.", tr.count(len(result.cases)))
-        if rows.tests and any(own.failures() for own in state.results):
-            yield tr("In a difference, rightly leaving out a structure is a perfect score.")
-        if rows.metric in DISTANCES:
-            yield tr("A structure that is missed or invented is infinitely far, and has no dot.")
-        else:
-            yield tr("A structure that is missed or invented scores 0.")
-        if None in rows.names:
-            yield tr("The last row is of each case's mean over its classes.")
+        yield from case_sentences(tr, result, rows)
     if rows and rows.reference is not None:
         yield tr("Differences and P values are against {}.", rows.reference)
         if rows.is_adjusted:
