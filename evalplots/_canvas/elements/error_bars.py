@@ -6,10 +6,55 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
+from matplotlib.markers import CARETLEFT, CARETLEFTBASE, CARETRIGHT, CARETRIGHTBASE
 
 from evalplots._canvas.artists import add_dots, dot_size, line_width
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement
 from evalplots._canvas.state import AxesState
+
+
+class Arrows:
+    """Arrowheads at the ends of the x axis, for the intervals that run past them."""
+
+    def __init__(
+        self, state: AxesState, rows: Any, low: Any, high: Any, color: Any, outside: bool = False
+    ) -> None:
+        """Their points touch the ends of the axis or, with `outside`, their bases do."""
+        self.rows, self.low, self.high = np.asarray(rows), np.asarray(low), np.asarray(high)
+        look = {
+            "markeredgewidth": 0,
+            "clip_on": False,
+            "in_layout": False,
+            "gid": "evalplots:arrows",
+        }
+        carets = (CARETLEFTBASE, CARETRIGHTBASE) if outside else (CARETLEFT, CARETRIGHT)
+        self.tips = [add_dots(state, [], [], color, marker=caret, **look) for caret in carets]
+
+    def place(self, ctx: LayoutContext, size: float) -> None:
+        left, right = sorted(ctx.ax.get_xlim())
+        bottom, top = sorted(ctx.ax.get_ylim())
+        in_view = (self.rows >= bottom) & (self.rows <= top)
+        are_cut = (in_view & (self.low < left), in_view & (self.high > right))
+        for tips, is_cut, edge in zip(self.tips, are_cut, (left, right), strict=True):
+            tips.set_data(np.full(is_cut.sum(), edge), self.rows[is_cut])
+            ctx.overrides.offer(tips, "markersize", size)
+
+
+class DiamondArrows(LayoutElement):
+    """The arrows of a pooled interval, which is drawn as a diamond."""
+
+    order = 5
+
+    def __init__(self, state: AxesState, row: float, low: float, high: float, color: Any) -> None:
+        # Inside the axis, the diamond would hide them.
+        self.arrows = Arrows(state, [row], [low], [high], color, outside=True)
+
+    def finish(self, ctx: LayoutContext) -> None:
+        self.arrows.place(ctx, min(0.7 * _row_height(ctx), 0.9 * ctx.text_size))
+
+
+def _row_height(ctx: LayoutContext) -> float:
+    return float(ctx.height / np.ptp(ctx.ax.get_ylim()))
 
 
 class ErrorBars(LayoutElement):
@@ -32,13 +77,8 @@ class ErrorBars(LayoutElement):
         )
         state.overrides.pin(self.dots, {k: props[k] for k in props.keys() & {"markersize"}})
         self.squares: Any = None
-        tip = {
-            "markeredgewidth": 0,
-            "clip_on": False,
-            "in_layout": False,
-            "gid": "evalplots:arrows",
-        }
-        self.arrows = [add_dots(state, [], [], color, marker=caret, **tip) for caret in (4, 5)]
+        ends = np.fmin(self.low, self.values), np.fmax(self.high, self.values)
+        self.arrows = Arrows(state, self.rows, *ends, color)
 
     def weigh(self, weights: Sequence[float]) -> None:
         """Put a square behind each dot, whose area is its weight."""
@@ -46,22 +86,21 @@ class ErrorBars(LayoutElement):
         color = to_rgba(self.dots.get_color(), 0.45)
         look = {"linewidth": 0, "zorder": 2.4, "gid": "evalplots:squares"}
         self.squares = ax.scatter(self.values, self.rows, marker="s", color=color, **look)
-        self.areas, self.largest = np.asarray(weights) / max(weights), 0.35 * self.largest
+        self.areas = np.asarray(weights) / max(weights)
 
     def finish(self, ctx: LayoutContext) -> None:
         left, right = sorted(ctx.ax.get_xlim())
         low, high = np.clip(self.low, left, right), np.clip(self.high, left, right)
         shown = low < high
         ends = np.column_stack([low, self.rows, high, self.rows])[shown]
-        pitch = self.pitch * ctx.height / np.ptp(ctx.ax.get_ylim())
-        size = min(self.largest * ctx.weight, max(0.7 * pitch, 1.5))
         self.lines.set_segments(list(ends.reshape(-1, 2, 2)))
-        ctx.overrides.offer(self.dots, "markersize", size)
-        if self.squares is not None:
+
+        pitch = self.pitch * _row_height(ctx)
+        room, usual = max(0.7 * pitch, 1.5), self.largest * ctx.weight
+        if self.squares is None:
+            ctx.overrides.offer(self.dots, "markersize", min(usual, room))
+        else:  # a dot only marks the middle of its square
+            ctx.overrides.offer(self.dots, "markersize", min(0.35 * usual, room))
             self.squares.set_sizes(self.areas * min(0.85 * pitch, 1.6 * ctx.text_size) ** 2)
-        beyond = (np.fmin(self.low, self.values) < left, np.fmax(self.high, self.values) > right)
-        bottom, top = sorted(ctx.ax.get_ylim())
-        in_view = (self.rows >= bottom) & (self.rows <= top)
-        for arrows, cut, edge in zip(self.arrows, beyond & in_view, (left, right), strict=True):
-            arrows.set_data(np.full(cut.sum(), edge), self.rows[cut])
-            ctx.overrides.offer(arrows, "markersize", self.dots.get_markersize())
+        # Arrows grow with the dots, but never shrink with them, or a cut interval would look whole.
+        self.arrows.place(ctx, max(self.dots.get_markersize(), min(usual, room)))

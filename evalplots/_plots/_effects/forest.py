@@ -9,6 +9,7 @@ from matplotlib.collections import PolyCollection
 
 from evalplots._canvas.artists import ArtistProps, add_guide, set_axis
 from evalplots._canvas.elements.direction_labels import DirectionLabels
+from evalplots._canvas.elements.error_bars import DiamondArrows
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
@@ -86,6 +87,7 @@ def _draw_diamond(state: AxesState, pooled: Estimate, y: float, color: Any) -> N
         [corners], color=color, linewidth=0.5, zorder=3, gid="evalplots:diamond"
     )
     state.ax.add_collection(diamond, autolim=False)
+    state.add(DiamondArrows(state, y, low, high, color))
     add_guide(state, [value] * 2, [-0.6, y], linestyle=":")
 
 
