@@ -54,9 +54,17 @@ def test_an_intercept_is_no_ratio():
 
 def test_time_ratios_are_not_called_hazard_ratios():
     summary = WeibullAFTFitter().fit(PEOPLE[["time", "age"]], "time").summary
-    for form in (summary, summary.reset_index(), summary.loc["lambda_"]):
-        with pytest.raises(ValueError, match="time ratios"):
+    covariates = summary.loc["lambda_"].drop("Intercept")
+    slices = [summary.loc["lambda_"], covariates, pl.from_pandas(covariates.reset_index())]
+    for form in (summary, summary.reset_index(), *slices):
+        with pytest.raises(ValueError, match=r'time ratios.*measure="hazard"'):
             effects(form)
+
+
+def test_the_summary_of_rs_coxph_says_that_it_is_one():
+    headers = ["name", "exp(coef)", "exp(-coef)", "lower .95", "upper .95"]
+    result = effects(frame([["sex", 0.588, 1.7, 0.4237, 0.816]], headers))
+    assert (result.measure, result.rows[0].ratio.value) == ("hazard ratio", 0.588)
 
 
 @pytest.mark.parametrize(

@@ -224,9 +224,7 @@ def _rows(
                 else {column("events", row): counted(row.events, row.n)}
             )
             cells[column("ratio", row)] = _ratio(tr, row)
-            cells[column("p", row)] = (
-                "" if row.is_baseline or not _has_p(result, row) else _p(tr, row)
-            )
+            cells[column("p", row)] = _p(tr, row) if _shows_p(result, row) else ""
             cells[ColumnId("weight")] = _weight(tr, row.weight)
             name, ratio = (
                 "" if continues else _name(tr, row),
@@ -251,10 +249,17 @@ def _rows(
         yield Row(name, is_total=True), cells | {ColumnId("p"): tr.p_value(pooling.p_value)}
 
 
-def _has_p(result: Effects, row: Effect) -> bool:
-    """Whether any row of its model has one."""
-    own = (other for other in (*result.rows, *result.headings) if other.model == row.model)
-    return any(other.p_bound or not math.isnan(other.p_value) for other in own)
+def _shows_p(result: Effects, row: Effect) -> bool:
+    """A row with no P has a dash if others of its model have one, unless it is a reference."""
+    if row.is_baseline:
+        return _has_p(row)
+    return any(
+        _has_p(other) for other in (*result.rows, *result.headings) if other.model == row.model
+    )
+
+
+def _has_p(row: Effect) -> bool:
+    return bool(row.p_bound) or not math.isnan(row.p_value)
 
 
 def _counts(tr: Translator, events: float | None, n: float | None) -> str:

@@ -123,7 +123,8 @@ def plot_odds_ratio(
         The step for a term's ratio: ``{"age": 10}``, or ``{"age": (10, "years")}``.
     pool : {"common", "random"}, optional
         Pool the rows as studies: by Mantel and Haenszel's method for tables and by inverse variance
-        for estimates, or with random effects (REML, and Hartung and Knapp's interval).
+        for estimates, or with random effects (REML with the modified Hartung–Knapp interval, or
+        for tables with few events a one-stage model).
     columns : mapping or list, optional
         More columns for a forest plot, such as the year: a mapping of each header to a value for
         each row, or to a mapping by row name or by ``(heading, name)``; or names of columns of

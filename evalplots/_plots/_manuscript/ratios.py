@@ -49,29 +49,30 @@ def of_forest(tr: Translator, result: Effects | OddsRatio, show: Any) -> Iterato
 
 
 def _of_pooling(tr: Translator, result: Effects) -> Iterator[str]:
-    assert result.pooling is not None
-    is_random, count = (
-        result.pooling.model == "random",
-        len(result.pooled_rows),
-    )
-    yield tr(
-        "The pooled ratio is from a random-effects model of {} studies."
-        if is_random
-        else "The pooled ratio is from a common-effect model of {} studies.",
-        count,
-    )
+    pooling, count = result.pooling, len(result.pooled_rows)
+    assert pooling is not None
+    if pooling.model == "random":
+        yield tr("The pooled ratio is from a random-effects model of {} studies.", count)
+    else:
+        yield tr("The pooled ratio is from a common-effect model of {} studies.", count)
+    if pooling.is_one_stage:
+        yield tr("As events are few, it is fitted to the counts, and its weights are approximate.")
     yield tr("{}.", heterogeneity(tr, result))
     q, i2 = cited(tr, tr("Cochran's Q"), _COCHRAN), cited(tr, "I²", "Higgins & Thompson, 2002")
-    yield tr("{} and this P value are from {}, and τ² from restricted maximum likelihood.", i2, q)
-    if result.pooling.ratio.method != "Mantel–Haenszel" and any(
-        row.ratio.value in (0, math.inf) for row in result.pooled_rows
-    ):
+    if pooling.is_one_stage:
+        yield tr(
+            "τ² and {} are from the model's maximum likelihood, and this P value from {}.", i2, q
+        )
+    else:
+        yield tr(
+            "{} and this P value are from {}, and τ² from restricted maximum likelihood.", i2, q
+        )
+    uses_counts = pooling.is_one_stage or pooling.ratio.method == "Mantel–Haenszel"
+    if not uses_counts and any(row.ratio.value in (0, math.inf) for row in result.pooled_rows):
         yield tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
     if count < len(result.rows):
         yield tr("Studies that are not estimable, such as those with no event, are left out.")
-    if result.pooling.ratio.method == "Mantel–Haenszel" and any(
-        row.corrected for row in result.rows
-    ):
+    if uses_counts and any(row.corrected for row in result.rows):
         yield tr("Zero cells enter the pooled ratio with no correction.")
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from evalplots import _typing as hints
 from evalplots._inputs.labels import key_of
@@ -14,6 +15,7 @@ from evalplots._inputs.options import Confidence, read_confidence, read_number
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._effects.adapters.formulas import CHANGED, Formula, formula_of
+from evalplots.metrics._effects.derived import is_function_of, polynomial_in
 from evalplots.metrics._effects.fit import Design, Fit, wald_p
 from evalplots.metrics._effects.sources import Reading, library_of, read_fit
 from evalplots.metrics._effects.terms import factor_levels, variable_of
@@ -134,49 +136,116 @@ def effect_curve(
         raise ValueError(
             f"variable must be one of the numeric {listing(numeric)}; got {variable!r}."
         )
-    variables = dict.fromkeys(name for term in model.terms for name in term.sources)
-    own = model.take([i for i, term in enumerate(model.terms) if variable in term.sources])
-    fixed = _read_at(at, variable, own, formula)
-    if formula.rows is not None:
-        _check_rebuilds(
-            formula, own, formula.rows[[variable, *fixed]], own.cases and own.cases.design
-        )
-    x, centre, bulk, histogram = _values(formula, variable, own, reference)
 
+    variables = dict.fromkeys(name for term in model.terms for name in term.sources)
+    powers = _powers_of(variable, list(variables), formula.rows)
+    moving = {variable, *powers}
+    part = model.take([i for i, term in enumerate(model.terms) if moving & {*term.sources}])
+    fixed = _read_at(at, variable, moving, part, formula)
+    if formula.rows is not None:
+        fitted_columns = part.cases and part.cases.design
+        _check_rebuilds(formula, part, formula.rows[[*moving, *fixed]], fitted_columns)
+    x, centre, bulk, histogram = _values(formula, variable, part, reference)
     if formula.rows is None:
-        levels = set(map(variable_of, factor_levels(formula.spec) or ()))
-        varied = {k: v if k in levels else v + np.linspace(0, 1e-3, 9) for k, v in fixed.items()}
-        _check_rebuilds(formula, own, {variable: np.linspace(x[0], x[-1], 9)} | varied, None)
-    contrasts = formula.columns([term.raw for term in own.terms], {variable: x} | fixed)
-    contrasts = contrasts - contrasts[np.searchsorted(x, centre)]
-    _check_estimable(own, contrasts, variable)
-    assert own.coefficients is not None
-    logs, half, p_values = contrasts @ own.coefficients[0], np.nan, (math.nan, math.nan)
-    if own.covariance is not None:
-        errors = np.sqrt(((contrasts @ own.covariance[0]) * contrasts).sum(axis=1).clip(0))
-        half = confidence.critical(None if np.isinf(own.df) else own.df) * errors
-        p_values = _tests(own, contrasts, x - centre)
-    written = (re.sub(r"\[\d+\]$", "", term.raw) for term in own.terms if len(term.parts) == 1)
-    with np.errstate(over="ignore"):
-        ratios = np.exp([logs, logs - half, logs + half])
+        _check_without_rows(formula, model, part, variable, x, fixed)
+
+    values = {variable: x} | {name: power(x) for name, power in powers.items()} | fixed
+    columns = formula.columns([term.raw for term in part.terms], values)
+    contrasts = columns - columns[np.searchsorted(x, centre)]
+    _check_estimable(part, contrasts, variable)
+    ratio, low, high = _ratios(part, contrasts, confidence)
+    p_overall, p_nonlinear = _tests(part, contrasts, x - centre)
+    written = (re.sub(r"\[\d+\]$", "", term.raw) for term in part.terms if len(term.parts) == 1)
     return EffectCurve(
         x,
-        *(ratios[0], ratios[1], ratios[2], *p_values, variable, f"{own.measure} ratio"),
+        ratio,
+        low,
+        high,
+        p_overall,
+        p_nonlinear,
+        variable,
+        f"{part.measure} ratio",
         reference=centre,
         at=fixed,
-        event=own.event,
+        event=part.event,
         terms=tuple(dict.fromkeys(written)),
         bulk=bulk,
         histogram=histogram,
-        design=replace(own.design, variables=tuple(variables)),
-        method=own.method,
+        design=replace(part.design, variables=tuple(v for v in variables if v not in powers)),
+        method=part.method,
         confidence=confidence,
     )
 
 
-def _read_at(at: Any, variable: str, own: Fit, formula: Formula) -> dict[str, Any]:
+def _ratios(part: Fit, contrasts: Array, confidence: Confidence) -> Array:
+    """The ratio for each contrast, and its lower and upper limits."""
+    assert part.coefficients is not None
+    logs, half = contrasts @ part.coefficients[0], np.nan
+    if part.covariance is not None:
+        errors = np.sqrt(((contrasts @ part.covariance[0]) * contrasts).sum(axis=1).clip(0))
+        half = confidence.critical(None if np.isinf(part.df) else part.df) * errors
+    with np.errstate(over="ignore"):
+        return np.exp([logs, logs - half, logs + half])
+
+
+def _powers_of(variable: str, variables: list[str], rows: Any) -> dict[str, Polynomial]:
+    """The model's variables that are polynomials in this one, and so must move with it.
+
+    Any other that was computed from it is refused, since the curve could not hold it fixed.
+    """
+    if rows is None:
+        return {}
+    rows = rows.sort_values(variable)  # so that the codes of its bands rise with it
+    columns = {name: _as_numbers(rows[name]) for name in variables if name in rows}
+    x, powers = columns.pop(variable), {}
+    for name, column in columns.items():
+        if (polynomial := polynomial_in(x, column)) is not None:
+            powers[name] = polynomial
+        elif is_function_of(x, column) or _is_product(x, column, columns):
+            raise ValueError(
+                f"{name!r} was computed from {variable!r}, so it cannot be held fixed while that "
+                f"varies. Write it in the formula instead, as in np.log({variable}), "
+                f"bs({variable}, df=4), I({variable} > 65) or {variable}:sex."
+            )
+    return powers
+
+
+def _as_numbers(column: Any) -> Array:
+    """A column's values or, if they are no numbers, their codes."""
+    if column.dtype.kind in "biuf":
+        return np.asarray(column.to_numpy(float, na_value=np.nan))
+    return np.asarray(column.factorize()[0], float)
+
+
+def _is_product(x: Array, column: Array, columns: Mapping[str, Array]) -> bool:
+    """Whether `column` is x times an indicator, or times another of `columns`."""
+    if np.isin(column, (0, 1)).all():
+        return False
+    factors = [column != 0, *columns.values()]
+    return any(np.allclose(column, x * factor, rtol=1e-6, atol=0) for factor in factors)
+
+
+def _check_without_rows(
+    formula: Formula, model: Fit, part: Fit, variable: str, x: Array, fixed: dict[str, Any]
+) -> None:
+    """What can be checked of a lifelines fit with no `data`."""
+    for term in model.terms:
+        if variable in term.inputs and variable not in term.sources:
+            raise ValueError(
+                f"{term.raw!r} was computed from {variable!r}. Pass the frame that the model was "
+                "fitted on as data=, so that it can move with it."
+            )
+    levels = set(map(variable_of, factor_levels(formula.spec) or ()))
+    varied = {k: v if k in levels else v + np.linspace(0, 1e-3, 9) for k, v in fixed.items()}
+    _check_rebuilds(formula, part, {variable: np.linspace(x[0], x[-1], 9)} | varied, None)
+
+
+def _read_at(
+    at: Any, variable: str, moving: set[str], part: Fit, formula: Formula
+) -> dict[str, Any]:
+    """The value of each variable that those in `moving` interact with."""
     given = {str(name): value for name, value in (at or {}).items()}
-    others = dict.fromkeys(v for term in own.terms for v in term.sources if v != variable)
+    others = dict.fromkeys(v for term in part.terms for v in term.sources if v not in moving)
     if lacking := [name for name in others if name not in given]:
         raise ValueError(
             f"{variable!r} interacts with {listing(lacking)}, so it has a curve for each value of "
@@ -191,21 +260,21 @@ def _read_at(at: Any, variable: str, own: Fit, formula: Formula) -> dict[str, An
     for name, value in given.items():
         if name not in levels:
             read_number(value, f"at[{name!r}]")
-        elif found := [level for level in levels[name] if key_of(level) == key_of(value)]:
-            given[name] = found[0].item() if isinstance(found[0], np.generic) else found[0]
+        elif matches := [level for level in levels[name] if key_of(level) == key_of(value)]:
+            given[name] = matches[0].item() if isinstance(matches[0], np.generic) else matches[0]
         else:
             raise ValueError(f"at[{name!r}] must be one of {listing(levels[name])}; got {value!r}.")
     return given
 
 
 def _values(
-    formula: Formula, variable: str, own: Fit, reference: float | None
+    formula: Formula, variable: str, part: Fit, reference: float | None
 ) -> tuple[Array, float, tuple[float, float], tuple[Array, Array] | None]:
     """The values to compute the ratio at, the reference, the range to draw, and a histogram."""
     values = weights = median = None
     if formula.rows is not None:
         values = np.asarray(formula.rows[variable], float)
-        weights = own.cases.sizes if own.cases and len(own.cases.sizes) == len(values) else None
+        weights = part.cases.sizes if part.cases and len(part.cases.sizes) == len(values) else None
         ends: Any = values.min(), values.max()
         bulk: Any = np.quantile(values, [0.01, 0.99], weights=weights, method="inverted_cdf")
         # From both sides, so that an even number of rows has the usual median.
@@ -255,11 +324,11 @@ def _round_values(low: float, high: float) -> Array:
     )
 
 
-def _check_rebuilds(formula: Formula, own: Fit, rows: Any, fitted: Array | None) -> None:
+def _check_rebuilds(formula: Formula, part: Fit, rows: Any, fitted: Array | None) -> None:
     """The formula must give the columns that were fitted, and give a row's from that row alone."""
     from pandas import DataFrame
 
-    names, rows = [term.raw for term in own.terms], DataFrame(rows)
+    names, rows = [term.raw for term in part.terms], DataFrame(rows)
     built = None if rows.isna().any(axis=None) else formula.columns(names, rows)
     if built is None or not (fitted is None or np.allclose(built, fitted)):
         raise ValueError(CHANGED)
@@ -273,15 +342,19 @@ def _check_rebuilds(formula: Formula, own: Fit, rows: Any, fitted: Array | None)
             )
 
 
-def _check_estimable(own: Fit, contrasts: Array, variable: str) -> None:
+def _check_estimable(part: Fit, contrasts: Array, variable: str) -> None:
     """A basis that duplicates the intercept leaves each coefficient open, but not a contrast."""
-    if not np.isnan(own.numbers[0, :, 0]).any():
+    if not np.isnan(part.numbers[0, :, 0]).any():
         return
-    if own.cases is not None and own.covariance is not None and np.isfinite(own.cases.design).all():
-        centred = own.cases.design - own.cases.design.mean(axis=0)
+    if (
+        part.cases is not None
+        and part.covariance is not None
+        and np.isfinite(part.cases.design).all()
+    ):
+        centred = part.cases.design - part.cases.design.mean(axis=0)
         is_spanned = np.allclose(contrasts @ np.linalg.pinv(centred, 1e-9) @ centred, contrasts)
-        variance = np.abs(((contrasts @ own.covariance[0]) * contrasts).sum(axis=1)).max()
-        if is_spanned and variance < 100 and np.abs(own.covariance).max() < 1e6 * variance:
+        variance = np.abs(((contrasts @ part.covariance[0]) * contrasts).sum(axis=1)).max()
+        if is_spanned and variance < 100 and np.abs(part.covariance).max() < 1e6 * variance:
             return
     raise ValueError(
         f"The terms of {variable!r} are not estimable: they duplicate others, or separate the "
@@ -289,10 +362,11 @@ def _check_estimable(own: Fit, contrasts: Array, variable: str) -> None:
     )
 
 
-def _tests(own: Fit, contrasts: Array, line: Array) -> tuple[float, float]:
+def _tests(part: Fit, contrasts: Array, line: Array) -> tuple[float, float]:
     """That all contrasts are zero, and that all are once the straight line is taken out."""
-    assert own.coefficients is not None
-    assert own.covariance is not None
+    assert part.coefficients is not None
+    if part.covariance is None:
+        return math.nan, math.nan
     scale = np.linalg.norm(contrasts, axis=0)
     scale[scale == 0] = 1
     bends = contrasts - np.outer(line, line @ contrasts / (line @ line))
@@ -300,6 +374,6 @@ def _tests(own: Fit, contrasts: Array, line: Array) -> tuple[float, float]:
     for matrix in (contrasts, bends):
         _, strengths, directions = np.linalg.svd(matrix / scale, full_matrices=False)
         bases.append(basis := directions[strengths > 1e-9] * scale)
-        values, covariance = basis @ own.coefficients[0], basis @ own.covariance[0] @ basis.T
-        p_values.append(wald_p(values, covariance, own.df) if len(basis) else math.nan)
+        values, covariance = basis @ part.coefficients[0], basis @ part.covariance[0] @ basis.T
+        p_values.append(wald_p(values, covariance, part.df) if len(basis) else math.nan)
     return p_values[0], p_values[1] if len(bases[1]) == len(bases[0]) - 1 else math.nan

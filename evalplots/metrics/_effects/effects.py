@@ -29,6 +29,7 @@ from evalplots.metrics._effects.rows import (
     rescaled,
 )
 from evalplots.metrics._effects.sources import Reading, library_of, of_source, of_table, together
+from evalplots.metrics._effects.studies import check_no_summary, total_of
 from evalplots.metrics._effects.terms import plain_term
 
 
@@ -85,7 +86,8 @@ def effects(
         The step for a term's ratio: ``{"age": 10}``, or ``{"age": (10, "years")}``.
     pool : {"common", "random"}, optional
         Pool the rows as studies: by Mantel and Haenszel's method for tables and by inverse variance
-        for estimates, or with random effects (REML, and Hartung and Knapp's interval).
+        for estimates, or with random effects (REML with the modified Hartung–Knapp interval, or
+        for tables with few events a one-stage model).
     ci : float or None, default 0.95
         The level of the intervals; for a frame, that of its limits, unless its headers say.
     ci_method : {"woolf", "exact"}, optional
@@ -143,15 +145,14 @@ def effects(
         result = replace(result, designs=_shared_design(parts))
         terms = per = None  # they chose each fit's one term
     if is_nested:
-        headings = dict.fromkeys(row.group for row in result.rows if row.group)
-        tests = {h: cochran_q([row for row in result.rows if row.group == h])[2] for h in headings}
-        result = replace(result, interactions=tests)
+        result = replace(result, interactions=_interactions(result.rows))
 
     rows = joined(result.rows)
     rows = rows if terms is None else chosen(rows, terms)
     rows = rescaled(rows, per) if per else rows
     if pool is not None:
         _check_are_studies(result, is_model=any(libraries) and not is_by_row)
+        check_no_summary(rows, are_chosen=terms is not None)
         rows, pooling = pooled(rows, pool, result.measure, _level_of(rows, confidence))
         result = replace(result, pooling=pooling)
     rows = in_sections(rows, sections) if sections else rows
@@ -232,8 +233,27 @@ def _shared_design(parts: list[Effects]) -> dict[str | None, Design]:
     return {None: designs[0] if len(set(designs)) == 1 else Design(term=designs[0].term)}
 
 
+def _interactions(rows: list[Effect]) -> dict[str, float]:
+    """For each heading, the P value between its subgroups. A row of them all is no subgroup."""
+    p_values = {}
+    for heading in dict.fromkeys(row.group for row in rows if row.group):
+        subgroups = [row for row in rows if row.group == heading]
+        total = total_of(subgroups)
+        p_values[heading] = cochran_q([row for row in subgroups if row is not total])[2]
+    return p_values
+
+
+def _are_terms_of_a_model(result: Effects) -> bool:
+    """Whether a frame shows that its rows are a model's: they share their cases or a baseline."""
+    if result.had_intercept or any(row.is_baseline for row in result.rows):
+        return True
+    counts = {(row.events, row.n) for row in result.rows}
+    is_exported_fit = not result.designs and result.arms is None and result.rows[0].n is not None
+    return is_exported_fit and len(counts) == 1
+
+
 def _check_are_studies(result: Effects, is_model: bool) -> None:
-    if is_model or len(result.models) > 1 or any(row.is_baseline for row in result.rows):
+    if is_model or len(result.models) > 1 or _are_terms_of_a_model(result):
         raise ValueError(
             "pool= is for independent studies, with a row each, and not a model's terms."
         )

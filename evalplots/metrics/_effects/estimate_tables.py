@@ -43,6 +43,7 @@ _ROLES = {
     "level": "level|category",
     "model": "model",
 }
+_INVERSE = "exp(-coef)"  # which only R's coxph prints beside its ratio
 _INTERCEPT = r"(?i)\(?intercept\)?|const(ant)?|_cons|常量|截距"
 _REFERENCE = r"(?i)(1(\.0*)?)?\s*\(?(ref\.?|referen(ce|t)|参照|参考)\)?"
 # What `Effects.to_frame` adds. In other frames, such headers may mean anything.
@@ -57,7 +58,7 @@ _EXPORTED = (
     "arms",
     "pool",
 )
-_EXPORTED_FLAGS = ("corrected", "penalized", "nonlinear", "weighted")
+_EXPORTED_FLAGS = ("corrected", "penalized", "nonlinear", "weighted", "one_stage")
 _EXPORTED_NUMBERS = ("events", "n", "reference_events", "reference_n", "weight", "i2", "tau2")
 _EXPORTED_P = ("p_overall", "p_interaction", "p_heterogeneity")
 
@@ -73,16 +74,22 @@ class EstimateRow:
     more: Mapping[str, Any]  # the exported columns, and the section
     is_heading: bool = False
 
+    @property
+    def has_p(self) -> bool:
+        return self.p_bound is not None or not np.isnan(self.numbers[3])
+
 
 @dataclass(frozen=True)
 class EstimateTable:
     rows: list[EstimateRow]
     measure: str
     level: float | None  # if the frame says
+    had_intercept: bool
 
 
 def _roles(frame: Any) -> dict[str, list[Any]]:
     headers = headers_of(frame) or ()
+    headers = tuple(header for header in headers if header != _INVERSE)
     return {
         role: [header for header in headers if re.fullmatch(pattern, bare(header))]
         for role, pattern in _ROLES.items()
@@ -119,7 +126,27 @@ def holds_effects(value: Any) -> bool:
 
 
 def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
+    """A frame's rows, under their headings and without any intercept."""
     roles, headers = _roles(frame), headers_of(frame) or ()
+    _check_columns(frame, roles)
+    (ratio,), (low,), (high,) = roles["ratio"], roles["low"], roles["high"]
+    is_exported = {"name", "term"} <= set(headers) and str(ratio).endswith(" ratio")
+    typed_names = _names(frame, roles)
+    rows = _read_rows(frame, roles, typed_names, is_exported)
+    ratios = [row for row in rows if is_exported or not re.fullmatch(_INTERCEPT, row.name)]
+    level = _level(low, high)
+    if is_exported and "ci_level" in headers:
+        level = float(np.nanmax(to_numbers(to_array(frame["ci_level"], "ci_level"), "ci_level")))
+    return EstimateTable(
+        _under_headings(ratios, typed_names),
+        _measure(ratio, measure, is_from_coxph=_INVERSE in headers),
+        level,
+        had_intercept=len(ratios) < len(rows),
+    )
+
+
+def _check_columns(frame: Any, roles: dict[str, list[Any]]) -> None:
+    headers = headers_of(frame) or ()
     check_distinct(headers, "The frame's header")
     for role in ("ratio", "low", "high"):
         if len(roles[role]) != 1:
@@ -130,57 +157,60 @@ def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
             )
     if not len(frame):
         raise ValueError("The frame of estimates is empty.")
-    (ratio,), (low,), (high,) = roles["ratio"], roles["low"], roles["high"]
-    numbers = [
-        _numbers(frame, header, 1 if header == ratio else None) for header in (ratio, low, high)
-    ]
-    p_values, bounds = zip(*map(_read_p, _cells(frame, *roles["p_value"])), strict=True)
-    table = np.column_stack([*numbers, p_values])
 
-    typed = _names(frame, roles)
-    names = ["" if is_missing(name) else name_of(name) for name in typed]
+
+def _read_rows(
+    frame: Any, roles: dict[str, list[Any]], typed_names: list[Any], is_exported: bool
+) -> list[EstimateRow]:
+    """Every row but a sheet's empty lines."""
+    ratios = _numbers(frame, roles["ratio"][0], reference=1)
+    limits = [_numbers(frame, roles[side][0], reference=None) for side in ("low", "high")]
+    p_values, bounds = zip(*map(_read_p, _cells(frame, *roles["p_value"])), strict=True)
+    table = np.column_stack([ratios, *limits, p_values])
+    names = ["" if is_missing(name) else name_of(name) for name in typed_names]
     _check_ratios(table, names)
-    groups, models = (_texts(frame, *roles[role]) for role in ("group", "model"))
-    is_exported = {"name", "term"} <= set(headers) and str(ratio).endswith(" ratio")
-    extra: dict[str, list[Any]] = {}
-    if is_exported:
-        extra |= {h: _texts(frame, h) for h in _EXPORTED if h in headers}
-        extra |= {
-            h: [c == "True" for c in _texts(frame, h)] for h in _EXPORTED_FLAGS if h in headers
-        }
-        for header in {*_EXPORTED_NUMBERS, *_EXPORTED_P} & set(headers):
-            extra[header] = [
-                None if np.isnan(x) else x for x in _numbers(frame, header, None).tolist()
-            ]
-    elif groups == names:  # "group" was the name column
+
+    groups, models = _texts(frame, *roles["group"]), _texts(frame, *roles["model"])
+    if groups == names and not is_exported:  # "group" was the name column
         groups = _texts(frame)
     if roles["level"] and roles["name"] + roles["term"] and not any(groups):
-        levels = _texts(frame, *roles["level"])
-        variables = list(accumulate(names, _or_above))  # typed only once
-        groups = [
-            variable if level else None for variable, level in zip(variables, levels, strict=True)
-        ]
-        names = [level or name for level, name in zip(levels, names, strict=True)]
-    others = [{header: cells[i] for header, cells in extra.items()} for i in range(len(names))]
-    rows = [
-        EstimateRow(i, name, tuple(table[i]), bounds[i], groups[i], models[i], others[i])
-        for i, name in enumerate(names)
-        if is_exported or name or not np.isnan(table[i]).all()  # a sheet's empty line
-    ]
-    ratios = [row for row in rows if is_exported or not re.fullmatch(_INTERCEPT, row.name)]
-    level = _level(low, high)
-    if "ci_level" in headers and is_exported:
-        level = float(np.nanmax(to_numbers(to_array(frame["ci_level"], "ci_level"), "ci_level")))
-    is_cox = len(ratios) == len(rows) and "param" not in (*headers, *_index_names(frame))
-    return EstimateTable(_under_headings(ratios, typed), _measure(ratio, measure, is_cox), level)
+        groups, names = _under_variables(names, _texts(frame, *roles["level"]))
+    exported = _exported_columns(frame) if is_exported else {}
+
+    rows = []
+    for i, name in enumerate(names):
+        if is_exported or name or not np.isnan(table[i]).all():
+            cells = {header: column[i] for header, column in exported.items()}
+            rows.append(
+                EstimateRow(i, name, tuple(table[i]), bounds[i], groups[i], models[i], cells)
+            )
+    return rows
+
+
+def _under_variables(
+    names: list[str], levels: list[str | None]
+) -> tuple[list[str | None], list[str]]:
+    """Each row's group and name, where a variable is typed once beside the first of its levels."""
+    variables = accumulate(names, _or_above)
+    groups = [name if level else None for name, level in zip(variables, levels, strict=True)]
+    return groups, [level or name for level, name in zip(levels, names, strict=True)]
+
+
+def _exported_columns(frame: Any) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
+    for header in map(str, headers_of(frame) or ()):
+        if header in _EXPORTED:
+            columns[header] = _texts(frame, header)
+        elif header in _EXPORTED_FLAGS:
+            columns[header] = [cell == "True" for cell in _texts(frame, header)]
+        elif header in (*_EXPORTED_NUMBERS, *_EXPORTED_P):
+            numbers = _numbers(frame, header, None).tolist()
+            columns[header] = [None if np.isnan(number) else number for number in numbers]
+    return columns
 
 
 def _or_above(above: str, name: str) -> str:
     return name or above
-
-
-def _index_names(frame: Any) -> list[Any]:
-    return list(frame.index.names) if is_pandas(frame) else []
 
 
 def _cells(frame: Any, header: Any = None, *_: Any) -> list[Any]:
@@ -218,24 +248,29 @@ def _read_p(cell: Any) -> tuple[float, str | None]:
     return (np.nan, found[1] + found[2]) if found[1] else (parse_number(found[2])[0], None)
 
 
-def _measure(header: Any, given: str | None, is_cox: bool) -> str:
-    """Only a Cox model has no intercept and no other parameters beside its exp(coef)."""
-    patterns = _MEASURES | ({"hazard": "expcoef|" + _MEASURES["hazard"]} if is_cox else {})
-    said = next((m for m, pattern in patterns.items() if re.fullmatch(pattern, bare(header))), None)
-    if bare(header) == "expcoef" and given is not None:
-        return given
-    if said and given and said != given and {said, given} != {"risk", "rate"}:
-        raise ValueError(f"measure={given!r}, but the column {header!r} holds {said} ratios.")
-    if measure := given or said or (bare(header) == "ratio" and "odds"):
+def _measure(header: Any, given: str | None, is_from_coxph: bool) -> str:
+    """What the ratios are of, by their header or else by the user's word."""
+    key = bare(header)
+    if key == "expcoef":
+        # lifelines' summaries of Cox and of accelerated failure time models have the same columns.
+        if given is None and not is_from_coxph:
+            raise ValueError(
+                f"The column {header!r} holds hazard ratios in a Cox model's summary, but time "
+                "ratios in an accelerated failure time model's, and the two look alike. For a Cox "
+                'model, pass the fitter itself or measure="hazard". Time ratios cannot be drawn.'
+            )
+        return given or "hazard"
+    named = next((name for name, pattern in _MEASURES.items() if re.fullmatch(pattern, key)), None)
+    if named and given and named != given and {named, given} != {"risk", "rate"}:
+        raise ValueError(f"measure={given!r}, but the column {header!r} holds {named} ratios.")
+    if measure := given or named:
         return measure
-    doubt = (
-        "is not from a Cox model: an accelerated failure time model has time ratios there"
-        if bare(header) == "expcoef"
-        else "may hold ratios or their logarithms, such as log odds"
-    )
+    if key == "ratio":
+        return "odds"
     raise ValueError(
-        f'The column {header!r} {doubt}. If these are ratios, say of what with measure="odds", '
-        '"risk", "rate" or "hazard". To logarithms and their limits, apply numpy.exp first.'
+        f"The column {header!r} may hold ratios or their logarithms, such as log odds. If these "
+        'are ratios, say of what with measure="odds", "risk", "rate" or "hazard". To logarithms '
+        "and their limits, apply numpy.exp first."
     )
 
 

@@ -22,7 +22,7 @@ NO_BASELINE = (
     "The model has no intercept, so its groups' coefficients are not ratios to a reference. Fit it "
     "with an intercept (in statsmodels, by add_constant), and leave out one level of each variable."
 )
-_CONVERGED = 0.2  # standard errors from the likelihood's maximum, at most
+CONVERGED = 0.2  # standard errors from the likelihood's maximum, at most
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def by_outcome(covariance: Array, outcomes: int) -> Array:
 def check_converged(terms: list[Term], distances: Array, advice: str) -> None:
     """`distances` is each coefficient's from the maximum, in standard errors, so in no units."""
     distances = np.nan_to_num(np.abs(distances)).max(axis=0)
-    if distances.max(initial=0) > _CONVERGED:
+    if distances.max(initial=0) > CONVERGED:
         raise ValueError(
             f"The model has not converged: the coefficient of {terms[distances.argmax()].raw!r} is "
             f"{distances.max():.1f} standard errors from the likelihood's maximum. {advice}"

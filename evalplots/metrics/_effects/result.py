@@ -48,6 +48,7 @@ class Effects(Result):
     # Where each row compares two arms: the unexposed and the exposed, empty if they have no names.
     arms: tuple[str, str] | None = field(default=None, repr=False)
     weighted: bool = field(default=False, repr=False)  # whether the counts are sums of weights
+    had_intercept: bool = field(default=False, repr=False)  # a frame's, which was left out
 
     @property
     def pooled(self) -> Estimate | None:
@@ -61,12 +62,12 @@ class Effects(Result):
 
     @property
     def i2(self) -> float | None:
-        """The proportion of the studies' variation that is beyond chance, from Cochran's Q."""
+        """The proportion of the studies' variation that is beyond chance."""
         return None if self.pooling is None else self.pooling.i2
 
     @property
     def tau2(self) -> float | None:
-        """The variance between the studies' true log ratios, by REML."""
+        """The variance between the studies' true log ratios."""
         return None if self.pooling is None else self.pooling.tau2
 
     def _exported(self) -> list[str]:
@@ -96,6 +97,7 @@ class Effects(Result):
             if pooling is not None and row.term == POOLED:
                 rest |= {"pool": pooling.model, "i2": pooling.i2, "tau2": pooling.tau2}
                 rest |= {"p_heterogeneity": pooling.p_heterogeneity}
+                rest |= {"one_stage": pooling.is_one_stage}
             rows.append({"name": row.name} | numbers | rest)
         used = {k for row in rows for k, v in row.items() if v is not None and v is not False}
         return [{key: value for key, value in row.items() if key in used} for row in rows]

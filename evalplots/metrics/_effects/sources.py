@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,13 @@ from evalplots._validation import listing
 from evalplots.metrics._effects.adapters.lifelines import read_lifelines
 from evalplots.metrics._effects.adapters.sklearn import read_sklearn
 from evalplots.metrics._effects.adapters.statsmodels import read_statsmodels
-from evalplots.metrics._effects.estimate_tables import is_fit_list, is_fitted_model, read_estimates
+from evalplots.metrics._effects.derived import derived_variables, with_origins
+from evalplots.metrics._effects.estimate_tables import (
+    EstimateRow,
+    is_fit_list,
+    is_fitted_model,
+    read_estimates,
+)
 from evalplots.metrics._effects.fit import Design, Fit
 from evalplots.metrics._effects.odds_ratio import OddsRatio
 from evalplots.metrics._effects.pooling import Pooling
@@ -24,7 +30,8 @@ from evalplots.metrics._effects.terms import Term, nonlinear_terms, plain_term
 from evalplots.metrics._result import Estimate, estimate
 
 _OF_ALL = ("event", "baseline", "arms", "weighted")  # an exported frame's, the same in each row
-_OF_POOLING = ("i2", "tau2", "p_heterogeneity")
+_OF_POOLING = ("i2", "tau2", "p_heterogeneity", "one_stage")
+_NOT_OF_A_ROW = (*_OF_ALL, *_OF_POOLING, "pool", "p_interaction")
 
 
 @dataclass(frozen=True)
@@ -131,6 +138,9 @@ def _of_list(fits: Any, name: str | None, reading: Reading) -> Effects:
 
 
 def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
+    if fit.cases is not None:
+        origins = derived_variables(fit.terms, fit.cases.design)
+        fit = replace(fit, terms=with_origins(fit.terms, origins))
     rows: list[Effect] = []
     curves = {places[0]: (term, places) for term, places in nonlinear_terms(fit.terms).items()}
     bases = {i for _, places in curves.values() for i in places}
@@ -213,46 +223,63 @@ def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Con
         )
     rows: list[Effect] = []
     headings: list[Effect] = []
-    of_all: dict[str, Any] = {}
     interactions, pooling = {}, None
     critical = Confidence(table.level or confidence.level or 0.95).critical()
+    has_p_values = any(row.has_p for row in table.rows)
     for row in table.rows:
-        (value, low, high, p_value), more = row.numbers, dict(row.more)
-        of_all = {key: more.pop(key, None) for key in _OF_ALL}
-        model, *spread = (more.pop(key, None) for key in ("pool", *_OF_POOLING))
-        if (p_interaction := more.pop("p_interaction", None)) is not None:
-            interactions[str(row.group)] = p_interaction
-        term = plain_term(row.name)
-        term = replace(
-            term, raw=more.pop("term", None) or row.name, reference=more.pop("reference", None)
-        )
-        ratio = estimate(value, (low, high), more.pop("ci_method", None) or "as given", level)
-        if term.raw == POOLED and model:
-            pooling = Pooling(model, ratio, p_value, *spread)
+        effect = _of_frame_row(row, level, critical)
+        if row.more.get("p_interaction") is not None:
+            interactions[str(row.group)] = row.more["p_interaction"]
+        if effect.term == POOLED and row.more.get("pool"):
+            spread: Any = (row.more.get(key, False) for key in _OF_POOLING)
+            pooling = Pooling(row.more["pool"], effect.ratio, effect.p_value, *spread)
             continue
-        with np.errstate(all="ignore"):
-            more["logs"] = (
-                float(np.log(value)),
-                float(np.log(np.float64(high) / low) / 2 / critical),
-            )
-        is_baseline = value == 1 and (math.isnan(low) or low == high) and not more.get("penalized")
-        more |= {"group": row.group, "model": row.model or name, "p_bound": row.p_bound}
-        effect = effect_of(
-            term, ratio, p_value, is_baseline=bool(is_baseline), position=row.position, **more
-        )
+        is_baseline = _is_reference_level(row, has_p_values)
+        effect = replace(effect, model=row.model or name, is_baseline=is_baseline)
         (headings if row.is_heading else rows).append(effect)
     if pooling and abs(sum(row.weight or 0 for row in rows) - 1) > 0.01:
         raise ValueError(
             f"The frame's row {POOLED!r} is of other studies than it now has. Drop that row and "
             'the column "weight", and pass pool=.'
         )
-    if arms := of_all.get("arms"):
-        of_all["arms"] = tuple(arm.strip() for arm in arms.split("|", 1))[::-1]
-    of_all |= {
-        "weighted": bool(of_all.get("weighted")),
-        "interactions": interactions,
-        "pooling": pooling,
-    }
     return Effects(
-        f"{table.measure} ratio", rows, **of_all, given_rows=len(frame), headings=tuple(headings)
+        f"{table.measure} ratio",
+        rows,
+        given_rows=len(frame),
+        headings=tuple(headings),
+        interactions=interactions,
+        pooling=pooling,
+        had_intercept=table.had_intercept,
+        **_of_all_rows(table.rows[-1].more if table.rows else {}),
     )
+
+
+def _of_frame_row(row: EstimateRow, level: float | None, critical: float) -> Effect:
+    """`critical` is the normal quantile of the limits, which gives the standard error."""
+    value, low, high, p_value = row.numbers
+    fields = {key: cell for key, cell in row.more.items() if key not in _NOT_OF_A_ROW}
+    raw, reference = fields.pop("term", None) or row.name, fields.pop("reference", None)
+    term = replace(plain_term(row.name), raw=raw, reference=reference)
+    ratio = estimate(value, (low, high), fields.pop("ci_method", None) or "as given", level)
+    with np.errstate(all="ignore"):
+        logs = float(np.log(value)), float(np.log(np.float64(high) / low) / 2 / critical)
+    fields |= {"group": row.group, "p_bound": row.p_bound, "position": row.position}
+    return effect_of(term, ratio, p_value, logs=logs, **fields)
+
+
+def _is_reference_level(row: EstimateRow, has_p_values: bool) -> bool:
+    """A ratio of 1 with no limits is. Limits of 1 and 1 may be a small step's, rounded."""
+    value, low, high, _ = row.numbers
+    if value != 1 or row.more.get("penalized"):
+        return False
+    if math.isnan(low):
+        return True
+    return bool(low == high) and not row.has_p and (has_p_values or row.group is not None)
+
+
+def _of_all_rows(exported: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a result that its frame repeats in each row."""
+    fields = {key: exported.get(key) for key in _OF_ALL}
+    if arms := fields["arms"]:
+        fields["arms"] = tuple(arm.strip() for arm in arms.split("|", 1))[::-1]
+    return fields | {"weighted": bool(fields["weighted"])}

@@ -1,10 +1,12 @@
 """A fitted formula's columns at new values of its variables, from patsy or formulaic."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from evalplots._inputs.arrays import is_pandas
 from evalplots._typing import Array
 from evalplots.metrics._effects.adapters.lifelines import fitted_rows
 from evalplots.metrics._effects.adapters.statsmodels import formula_spec
@@ -55,8 +57,6 @@ class Formula(NamedTuple):
 
 
 def formula_of(source: Any, library: str | None, data: Any) -> Formula:
-    from pandas import DataFrame
-
     if library == "lifelines":
         # lifelines' own plots start from this private attribute, which has a row for each stratum.
         medians = source._central_values if len(source._central_values) == 1 else None
@@ -67,7 +67,32 @@ def formula_of(source: Any, library: str | None, data: Any) -> Formula:
     model = source.model
     if formula_spec(model) is None:
         raise ValueError("A curve needs a fit made from a formula, as by statsmodels.formula.api.")
-    frame, dropped = DataFrame(model.data.frame), model.data.missing_row_idx
-    if len(frame) != len(model.exog) + len(dropped):
+    return Formula(formula_spec(model), _statsmodels_rows(model))
+
+
+def _statsmodels_rows(model: Any) -> Any:
+    """The rows of a formula's data that were fitted, as a pandas frame."""
+    from pandas import DataFrame
+
+    frame = model.data.frame
+    if not is_pandas(frame):
+        frame = frame.to_pandas() if hasattr(frame, "to_pandas") else DataFrame(frame)
+    is_kept = np.ones(len(frame), bool)
+    dropped = np.array(model.data.missing_row_idx, int)
+    if len(frame) == len(model.exog) + len(dropped):
+        is_kept[dropped] = False
+    elif type(model).__name__ == "GEE":  # which keeps no list of the rows that its formula dropped
+        is_kept = _has_no_gap(frame, model)
+    if is_kept.sum() != len(model.exog):
         raise ValueError(CHANGED)
-    return Formula(formula_spec(model), frame.iloc[np.delete(np.arange(len(frame)), dropped)])
+    return frame[is_kept]
+
+
+def _has_no_gap(frame: Any, model: Any) -> Any:
+    """Which rows the formula kept: by their labels or, if those repeat, by their values."""
+    if frame.index.is_unique:
+        return frame.index.isin(model.data.row_labels)
+    used = [
+        name for name in frame if re.search(rf"(?<!\w){re.escape(str(name))}(?!\w)", model.formula)
+    ]
+    return frame[used].notna().all(axis=1).to_numpy()

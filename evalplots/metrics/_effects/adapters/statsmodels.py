@@ -91,44 +91,73 @@ def formula_spec(model: Any) -> Any:
     return getattr(model.data, "model_spec", getattr(model.data, "design_info", None))
 
 
+def _frequencies(model: Any) -> Array:
+    """The cases that each row stands for. Other models than GLM keep, but ignore, such weights."""
+    ones = np.ones(len(model.endog))
+    if type(model).__name__ == "GLM":
+        return np.asarray(ones * model.freq_weights * model.n_trials)
+    return ones
+
+
 def _weights(model: Any) -> Any:
-    """Those that are no frequencies. A GLM's `weights` are those of its last iteration."""
-    return getattr(model, "var_weights" if type(model).__name__ == "GLM" else "weights", None)
+    """Those that are no frequencies, if the model uses any."""
+    kind = type(model).__name__
+    if kind == "GLM":  # whose `weights` are those of its last iteration
+        return model.var_weights
+    return model.weights if kind == "GEE" else None
 
 
 def _cases(model: Any, design: Array, measure: str) -> Cases | None:
-    kind, weights = type(model).__name__, _weights(model)
+    kind, weights, sizes = type(model).__name__, _weights(model), _frequencies(model)
     if kind.startswith("Conditional"):
         return None
-    sizes = np.ones(len(design)) * getattr(model, "freq_weights", 1) * getattr(model, "n_trials", 1)
-    sizes = sizes if weights is None else sizes * weights
+    if weights is not None:
+        sizes = sizes * weights
     if kind == "OrderedModel" or measure == "mean":
         return Cases(design, None, sizes)
-    outcomes = model.wendog.T[1:] if kind == "MNLogit" else [getattr(model, "status", model.endog)]
+    outcomes = model.wendog.T[1:] if kind == "MNLogit" else [_events(model)]
     return Cases(design, sizes * np.asarray(outcomes, float), sizes)
+
+
+def _events(model: Any) -> Array:
+    return np.asarray(model.status if type(model).__name__ == "PHReg" else model.endog, float)
 
 
 def _design(result: Any, measure: str) -> Design:
     model, kind = result.model, type(result.model).__name__
-    dropped = len(getattr(model.data, "missing_row_idx", ()))
+    dropped = _count_dropped(model)
     if kind.startswith("Conditional"):  # which leaves out the groups that have one outcome
         return Design(dropped=dropped)
-    outcome = np.asarray(getattr(model, "status", model.endog), float)
-    weights = _weights(model)
-    cases = (
-        np.ones(len(outcome)) * getattr(model, "freq_weights", 1) * getattr(model, "n_trials", 1)
-    )
-    is_counted = kind not in ("MNLogit", "OrderedModel") and measure != "mean"
-    events = (cases * outcome).round(6) if is_counted else np.array([0.5])
-    clusters: Any = getattr(model, "groups", None)
-    clusters = getattr(result, "cov_kwds", {}).get("groups") if clusters is None else clusters
+    weights, cases = _weights(model), _frequencies(model)
+    events = None
+    if kind not in ("MNLogit", "OrderedModel") and measure != "mean":
+        events = _whole_total((cases * _events(model)).round(6))
     sample = Sample(
-        None if (cases % 1).any() else int(cases.sum()),
-        None if (events % 1).any() else int(events.sum()),
-        groups=len(set(np.asarray(clusters).tolist())) if np.ndim(clusters) == 1 else None,
+        _whole_total(cases),
+        events,
+        groups=_count_clusters(result),
         weighted=bool((cases % 1).any() or (weights is not None and np.any(weights != 1))),
     )
     return Design(sample, dropped, outcome=str(model.endog_names))
+
+
+def _whole_total(counts: Array) -> int | None:
+    return None if (counts % 1).any() else int(counts.sum())
+
+
+def _count_dropped(model: Any) -> int:
+    """The rows left out for a missing value, of which a GEE keeps no list."""
+    frame = getattr(model.data, "frame", None)
+    if type(model).__name__ == "GEE" and headers_of(frame) is not None:
+        return max(len(model.data.frame) - len(model.endog), 0)
+    return len(getattr(model.data, "missing_row_idx", ()))
+
+
+def _count_clusters(result: Any) -> int | None:
+    clusters: Any = getattr(result, "cov_kwds", {}).get("groups")
+    if type(result.model).__name__ in ("GEE", "PHReg"):  # others ignore a `groups` of their own
+        clusters = result.model.groups
+    return len(set(np.asarray(clusters).tolist())) if np.ndim(clusters) == 1 else None
 
 
 def _by_outcome(values: Any) -> Array:

@@ -1,0 +1,111 @@
+"""Which rows are independent studies, and what their counts are."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evalplots._inputs.headers import bare
+from evalplots.metrics._effects.rows import Effect
+
+_TABLE_METHODS = ("Woolf", "Katz", "exact (conditional)")  # with no weights and no groups
+# As meta-analysis programs and papers name a pooled row, without spaces or what is in brackets.
+_SUMMARY_NAME = re.compile(
+    r"(overall|(grand|sub)?total|pooled|summary|combined|all|metaanalysis|ivw"
+    r"|(random|fixed|common|equal)(effects?)?|(re|fe|ee|ce)(?=model)|(dl|iv|mh)(?=overall))+"
+    r"(effects?|estimates?|model|results?|studies|trials|patients|or|rr|hr|dl|iv|mh|reml)*"
+    r"|合计|总计|总体|合并|汇总|合計|總計|總體|合併|全体|統合|전체|통합"
+)
+
+
+class Counts(NamedTuple):
+    """A study's two arms: the events and the cases in each."""
+
+    exposed_events: float
+    exposed: float
+    unexposed_events: float
+    unexposed: float
+
+    @property
+    def events(self) -> float:
+        return self.exposed_events + self.unexposed_events
+
+    @property
+    def cases(self) -> float:
+        return self.exposed + self.unexposed
+
+    def fewest_expected(self, measure: str) -> float:
+        """The smallest cell to expect with no effect. For a risk ratio, only events matter."""
+        rarer = self.events
+        if measure == "odds ratio":
+            rarer = min(self.events, self.cases - self.events)
+        return rarer * min(self.exposed, self.unexposed) / self.cases
+
+
+def counts_of(row: Effect) -> Counts | None:
+    """None unless the row compares two arms whose counts are known."""
+    if row.events is None or row.reference_events is None or not row.n or row.reference_n is None:
+        return None
+    exposed_events, exposed = row.events - row.reference_events, row.n - row.reference_n
+    return Counts(exposed_events, exposed, row.reference_events, row.reference_n)
+
+
+def is_plain_table(row: Effect) -> bool:
+    """Whether the row is a 2×2 table of independent cases, also after `to_frame`."""
+    if row.sample is not None:
+        return not (row.sample.weighted or row.sample.groups)
+    return row.ratio.method in _TABLE_METHODS and counts_of(row) is not None
+
+
+def has_estimate(row: Effect) -> bool:
+    log_ratio, error = row.logs
+    return math.isfinite(log_ratio) and 0 < error < math.inf
+
+
+def total_of(rows: Sequence[Effect]) -> Effect | None:
+    """The row whose counts are the sums of those of two or more others, if there is one."""
+    counts = [(row.events, row.n, row.reference_events or 0, row.reference_n or 0) for row in rows]
+    if len(rows) < 3 or any(None in row_counts for row_counts in counts):
+        return None
+    table = np.array(counts, float)
+    is_total = (np.abs(2 * table - table.sum(axis=0)) < 1e-6).all(axis=1)
+    return rows[is_total.argmax()] if is_total.any() else None
+
+
+def check_no_summary(rows: Sequence[Effect], are_chosen: bool) -> None:
+    """Refuse a row that already pools the others. `are_chosen` says that `terms=` listed them."""
+    for row in rows:
+        if _SUMMARY_NAME.fullmatch(bare(re.sub(r"[(（\[].*", "", row.name))):
+            raise ValueError(
+                f"{row.name!r} looks like a summary of other rows, whose patients pool= would "
+                "count twice. Drop that row. If it is a study, add its year to its name."
+            )
+    if (total := total_of(rows)) is not None:
+        raise ValueError(
+            f"The counts of {total.name!r} are the sums of the other rows', whose patients pool= "
+            "would count twice. Drop that row."
+        )
+    if not are_chosen and (summary := _unnamed_summary(rows)) is not None:
+        raise ValueError(
+            f"The ratio and limits of {summary.name!r} are those of the other rows pooled, whose "
+            "patients pool= would count twice. Drop that row. If it is a study, list all the "
+            "studies in terms=."
+        )
+
+
+def _unnamed_summary(rows: Sequence[Effect]) -> Effect | None:
+    """A frame's first or last row, if it is the others' common effect but for rounding."""
+    rows = [row for row in rows if has_estimate(row)]
+    if len(rows) < 3 or any(row.n is not None for row in rows):
+        return None
+    for candidate, others in ((rows[-1], rows[:-1]), (rows[0], rows[1:])):
+        log_ratios, errors = np.array([row.logs for row in others]).T
+        mean, error = np.average(log_ratios, weights=errors**-2), (errors**-2).sum() ** -0.5
+        if (
+            abs(candidate.logs[0] - mean) < 0.2 * error
+            and abs(candidate.logs[1] / error - 1) < 0.05
+        ):
+            return candidate
+    return None
