@@ -117,6 +117,13 @@ def test_a_cox_fit_that_stopped_early_is_refused(options, monkeypatch):
         assert ratios == pytest.approx(finished.hazard_ratios_.to_numpy())
 
 
+def test_a_cox_fit_on_joined_frames_is_not_taken_for_unconverged():
+    rows = TIED[["time", "died", "age"]].set_axis([*range(200)] * 2)
+    fit = CoxPHFitter().fit(rows, "time", "died")
+    for data in (None, rows):
+        assert table(effects(fit, data=data))[0, 3] == pytest.approx(fit.summary.p["age"])
+
+
 @pytest.mark.filterwarnings("ignore:Newton-Rap")
 def test_a_time_varying_fit_is_checked_on_its_data():
     rows = TIED[["entry", "time", "died", "age", "smoker"]]

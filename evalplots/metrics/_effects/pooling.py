@@ -162,7 +162,7 @@ def _check_balance(average: _Average) -> None:
         raise ValueError(
             f"{average.studies[shares.argmax()].name!r} has {shares.max():.0%} of the weight, and "
             "the small studies cannot show how far the true ratios differ, so a random-effects "
-            'interval could be far too narrow. Use pool="common", or pool the small studies alone.'
+            'interval could be far too narrow. Use pool="common", or pool large and small apart.'
         )
 
 

@@ -160,8 +160,9 @@ def _check_at_maximum(fitter: Any, fit: Fit, rows: Any) -> None:
             f"The model has not converged: its coefficients are all still 0. {_ADVICE} If 0 is "
             "the maximum, pass the frame of the fit as data= to show it."
         )
-    elif not _is_time_varying(fitter):
-        # Without the covariates, the score is known only along the coefficients' own direction.
+    elif not _is_time_varying(fitter) and fitter.durations.index.is_unique:
+        # Without the covariates, the score is known only along the coefficients' own direction,
+        # from the partial hazards. lifelines mixes those up if the rows' labels repeat.
         log_hazard, residuals = _residuals_of_fitter(fitter)
         information = coefficients @ inverse(covariance) @ coefficients
         distance = abs(residuals @ log_hazard) / np.sqrt(information)
