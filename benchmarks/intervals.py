@@ -17,6 +17,7 @@ from multiprocessing import get_context
 
 import cases
 import numpy as np
+import pooled
 import splits
 from outcomes import both_checks, record
 from scenes import detectors
@@ -456,6 +457,7 @@ PARTS = {
         ],
     ),
     "splits": (splits.simulate_splits, splits.SETTINGS),
+    "pooled": (pooled.simulate_pooled, pooled.SETTINGS),
     "censored": (
         simulate_censored,
         itertools.product((0.5, 1.0, 2.0), (0.2, 0.6), (30, 100), (False, True)),
@@ -487,9 +489,10 @@ def report(part, results, again):
         rates = {
             s: rate(r[name]) for s, r in results.items() if name in r and np.isfinite(rate(r[name]))
         }
-        is_upper = name.startswith("test") or part == "widths"
+        is_upper = name.startswith(("test", "refused")) or part == "widths"
         worst = (max if is_upper else min)(rates, key=rates.get)
-        misses = part != "widths" and (rates[worst] > 7 if is_upper else rates[worst] < 90)
+        has_target = part != "widths" and not name.startswith("refused")
+        misses = has_target and (rates[worst] > 7 if is_upper else rates[worst] < 90)
         rows.append((name, list(rates.values()), worst, again(worst, name) if misses else None))
     print(f"\n| {part} | Settings | Mean | Least | Most | Worst, again | Worst setting |")
     print("|---|--:|--:|--:|--:|--:|---|")

@@ -75,6 +75,7 @@ def plot_odds_ratio(
     counts: hints.Data | None = None,
     groups: hints.Data | None = None,
     nan_policy: hints.NanPolicy = "raise",
+    ignore_index: hints.Label = None,
     ci: float | None = 0.95,
     ci_method: Literal["woolf", "exact"] | None = None,
     n_boot: int = 2000,
@@ -152,6 +153,8 @@ def plot_odds_ratio(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : {"woolf", "exact"}, optional
@@ -201,6 +204,7 @@ def plot_odds_ratio(
         where = "to the cases of one 2×2 table"
         refuse_options(where, y_pred=y_pred, tp=tp, fn=fn, fp=fp, tn=tn)
         refuse_options(where, sample_weight=sample_weight, counts=counts, groups=groups)
+        refuse_options(where, ignore_index=ignore_index)
         if nan_policy != "raise":
             raise ValueError(f"nan_policy= applies only {where}.")
         if kind == "bars":
@@ -232,7 +236,7 @@ def plot_odds_ratio(
         compute = partial(
             compute, measure=measure, exposed=exposed, pos_label=pos_label, ci_method=ci_method
         )
-        result = result_of(OddsRatio, compute, y_true, y_pred)
+        result = result_of(OddsRatio, partial(compute, ignore_index=ignore_index), y_true, y_pred)
         forest = of_table(result)
 
     if isinstance(result, OddsRatio) and kind != "forest":

@@ -10,6 +10,7 @@ from evalplots._plots._manuscript.prose import cited, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference, Estimate
 
+_STIJNEN = "Stijnen et al., 2010"
 _JACKKNIFE = "Efron & Tibshirani, 1993"
 _DELONG, _MOVER = "DeLong et al., 1988", "Zou & Donner, 2008"
 _KORN, _HALVES = "Korn & Graubard, 1998", "Politis & Romano, 1994"
@@ -44,7 +45,9 @@ METHODS = {
         "Mantel & Haenszel, 1959; Robins et al., 1986",
     ),
     "inverse variance": ("inverse-variance weights", "Cochran, 1954"),
-    "Hartung–Knapp": ("Hartung and Knapp's method", "Hartung & Knapp, 2001"),
+    "Hartung–Knapp": ("the modified Hartung–Knapp method", "Knapp & Hartung, 2003"),
+    "hypergeometric-normal": ("the hypergeometric-normal model with t limits", _STIJNEN),
+    "binomial-normal": ("the conditional binomial-normal model with t limits", _STIJNEN),
     "as given": ("the limits that were supplied", ""),
     "exact McNemar": ("McNemar's exact test", "Fay & Lumbard, 2021"),
     "paired t": ("the paired t test", "Student, 1908"),

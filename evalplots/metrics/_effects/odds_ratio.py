@@ -83,6 +83,7 @@ def odds_ratio(
     counts: Data | None = None,
     groups: Data | None = None,
     nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     ci_method: Literal["woolf", "exact"] | None = None,
     n_boot: int = 2000,
@@ -117,6 +118,8 @@ def odds_ratio(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ci_method : {"woolf", "exact"}, optional
@@ -151,10 +154,12 @@ def odds_ratio(
     elif any(count is not None for count in cells.values()):
         raise TypeError("Pass either data or tp=, fn=, fp= and tn=, not both.")
     if y_pred is None:
-        refuse_row_options("a table", X=X, nan_policy=nan_policy, **rows)
+        refuse_row_options("a table", X=X, nan_policy=nan_policy, ignore_index=ignore_index, **rows)
         table = from_table(y_true, pos_label, exposed)
     else:
-        table = from_rows(y_true, y_pred, pos_label, exposed, X, nan_policy=nan_policy, **rows)
+        table = from_rows(
+            y_true, y_pred, pos_label, exposed, X, ignore_index, nan_policy=nan_policy, **rows
+        )
     if measure == "risk" and not table.directed:
         raise ValueError(
             "A risk ratio depends on the table's direction. Pass a labelled table (or outcomes "

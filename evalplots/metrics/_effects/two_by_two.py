@@ -11,6 +11,7 @@ from evalplots._inputs.labels import key_of, name_of, read_labels, settle_one_ho
 from evalplots._inputs.predictions import positive_rows, read_predicted
 from evalplots._inputs.samples import Weights, pair_rows
 from evalplots._inputs.tables import CountTable, read_table
+from evalplots._inputs.unlabelled import check_all_labelled, mark_ignored
 from evalplots._typing import Array
 from evalplots._validation import listing
 
@@ -130,13 +131,15 @@ def _level_name(variable: Any, level: Any) -> str:
 
 
 def from_rows(
-    y_true: Any, y_pred: Any, pos_label: Any, exposed: Any, X: Any, **rows: Any
+    y_true: Any, y_pred: Any, pos_label: Any, exposed: Any, X: Any, ignore_index: Any, **rows: Any
 ) -> TwoByTwo:
     """Truth and prediction or, with `exposed`, outcome and exposure."""
-    columns = [read_labels(y_true, "y_true"), read_predicted(y_pred, "y_pred", X)]
+    marked = mark_ignored(read_labels(y_true, "y_true"), ignore_index, None)
+    columns = [marked, read_predicted(y_pred, "y_pred", X)]
     (truth, second), weights = pair_rows(columns, **rows)
     truth = settle_one_hot(truth, second.levels)
     if exposed is None:
+        check_all_labelled(truth, [second], None)
         classes = resolve_classes([truth, second])
         positive = classes.positive(pos_label)
         actual, predicted = (positive_rows(c, classes, positive) for c in (truth, second))
