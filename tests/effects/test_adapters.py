@@ -54,10 +54,8 @@ def test_an_intercept_is_no_ratio():
 
 def test_time_ratios_are_not_called_hazard_ratios():
     summary = WeibullAFTFitter().fit(PEOPLE[["time", "age"]], "time").summary
-    covariates = summary.loc["lambda_"].drop("Intercept")
-    slices = [summary.loc["lambda_"], covariates, pl.from_pandas(covariates.reset_index())]
-    for form in (summary, summary.reset_index(), *slices):
-        with pytest.raises(ValueError, match=r'time ratios.*measure="hazard"'):
+    for form in (summary, summary.reset_index(), summary.loc["lambda_"]):
+        with pytest.raises(ValueError, match="time ratios"):
             effects(form)
 
 

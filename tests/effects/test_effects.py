@@ -84,7 +84,7 @@ def test_lifelines(options):
     frame = PEOPLE[["time", "died", "age", "race" if "formula" in options else "smoker"]]
     fitter = CoxPHFitter().fit(frame, "time", "died", **options)
     columns = ["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%", "p"]
-    for result in (effects(fitter), effects(fitter.summary, measure="hazard")):
+    for result in (effects(fitter), effects(fitter.summary)):
         assert result.measure == "hazard ratio"
         np.testing.assert_allclose(table(result), fitter.summary[columns], rtol=1e-6)
     assert effects(fitter).rows[-1].reference == ("a" if "formula" in options else None)
@@ -285,9 +285,9 @@ def test_impossible_estimates_are_refused(row, message):
 
 def test_a_frames_headers_give_the_level():
     summary = CoxPHFitter(alpha=0.1).fit(PEOPLE[["time", "age"]], "time").summary
-    assert "HR (90% CI)" in reading.strings(ep.plot_odds_ratio(summary, measure="hazard"))
+    assert "HR (90% CI)" in reading.strings(ep.plot_odds_ratio(summary))
     with pytest.raises(ValueError, match="headers give its level"):
-        effects(summary, measure="hazard", ci=0.99)
+        effects(summary, ci=0.99)
 
 
 def test_a_step_reaches_the_interactions_too():

@@ -137,11 +137,15 @@ def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
     level = _level(low, high)
     if is_exported and "ci_level" in headers:
         level = float(np.nanmax(to_numbers(to_array(frame["ci_level"], "ci_level"), "ci_level")))
+    had_intercept = len(ratios) < len(rows)
+    # lifelines sorts the rows of every model but Cox's by their "param".
+    index_names = getattr(getattr(frame, "index", None), "names", ())
+    is_cox = not had_intercept and "param" not in (*headers, *index_names)
     return EstimateTable(
         _under_headings(ratios, typed_names),
-        _measure(ratio, measure, is_from_coxph=_INVERSE in headers),
+        _measure(ratio, measure, is_cox),
         level,
-        had_intercept=len(ratios) < len(rows),
+        had_intercept=had_intercept,
     )
 
 
@@ -248,16 +252,15 @@ def _read_p(cell: Any) -> tuple[float, str | None]:
     return (np.nan, found[1] + found[2]) if found[1] else (parse_number(found[2])[0], None)
 
 
-def _measure(header: Any, given: str | None, is_from_coxph: bool) -> str:
+def _measure(header: Any, given: str | None, is_cox: bool) -> str:
     """What the ratios are of, by their header or else by the user's word."""
     key = bare(header)
     if key == "expcoef":
-        # lifelines' summaries of Cox and of accelerated failure time models have the same columns.
-        if given is None and not is_from_coxph:
+        if given is None and not is_cox:
             raise ValueError(
-                f"The column {header!r} holds hazard ratios in a Cox model's summary, but time "
-                "ratios in an accelerated failure time model's, and the two look alike. For a Cox "
-                'model, pass the fitter itself or measure="hazard". Time ratios cannot be drawn.'
+                f"The column {header!r} stands beside an intercept, so it is no Cox model's. An "
+                "accelerated failure time model has time ratios there, which cannot be drawn. For "
+                "another model, say what they are with measure=."
             )
         return given or "hazard"
     named = next((name for name, pattern in _MEASURES.items() if re.fullmatch(pattern, key)), None)
