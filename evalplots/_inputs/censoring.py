@@ -18,6 +18,14 @@ class Horizon(NamedTuple):
     at_risk: int
 
 
+class RiskSets(NamedTuple):
+    """The censoring process at each distinct time before the horizon."""
+
+    time_index: Array  # of each row; rows that reach the horizon share the last
+    censored: Array  # the weight censored at each time
+    remaining: Array  # the weight still followed after each time
+
+
 @dataclass(frozen=True, eq=False)
 class Followup:
     """Each row's time is `times[codes]`. At equal times, events come before censorings."""
@@ -67,34 +75,32 @@ class Followup:
         return bool(self.sizes @ ~(self.is_case | self.is_lost))
 
     @cached_property
-    def _steps(self) -> tuple[Array, Array, Array]:
-        """Each row's step, of which the last is the horizon's; and the weight lost at each step
-        before that, and that which stays.
-        """
+    def _risk_sets(self) -> RiskSets:
         last = self._count_up_to("left")
-        steps = np.minimum(self.codes, last)
-        lost = np.bincount(steps, self.sizes * self.is_lost, last + 1)[:-1]
-        return steps, lost, later(np.bincount(steps, self.sizes, last + 1))[:-1]
+        time_index = np.minimum(self.codes, last)
+        censored = np.bincount(time_index, self.sizes * self.is_lost, last + 1)
+        remaining = later(np.bincount(time_index, self.sizes, last + 1))
+        return RiskSets(time_index, censored[:-1], remaining[:-1])
 
     @cached_property
     def inverse_weights(self) -> Array:
         """One over the Kaplan–Meier probability of being followed up to an event or the horizon."""
-        steps, lost, staying = self._steps
-        factors = 1 + np.divide(lost, staying, out=np.zeros(len(lost)), where=staying > 0)
-        return np.asarray(np.append(1, np.cumprod(factors))[steps] * ~self.is_lost)
+        time_index, censored, remaining = self._risk_sets
+        odds = np.divide(censored, remaining, out=np.zeros(len(censored)), where=remaining > 0)
+        return np.asarray(np.append(1, np.cumprod(1 + odds))[time_index] * ~self.is_lost)
 
     def allowing_for_weights(self, influence: Array) -> Array:
         """How much a row moves an estimate, given how much a unit of its inverse weight would.
 
         A row also moves the weights of all that come after it (Blanche and others, 2013).
         """
-        steps, lost, staying = self._steps
-        own = np.where(self.is_lost, 0, influence) * self.inverse_weights
-        after = later(np.bincount(steps, own * self.sizes, len(lost) + 1))[:-1]
-        staying = np.where(staying > 0, staying, np.inf)
-        if_lost = np.append(after / (staying + lost), 0)
-        if_staying = np.append(0, np.cumsum(if_lost[:-1] * lost / staying))
-        return np.asarray(own + self.is_lost * if_lost[steps] - if_staying[steps])
+        time_index, censored, remaining = self._risk_sets
+        direct = np.where(self.is_lost, 0, influence) * self.inverse_weights
+        after = later(np.bincount(time_index, direct * self.sizes, len(censored) + 1))[:-1]
+        remaining = np.where(remaining > 0, remaining, np.inf)
+        if_lost = np.append(after / (remaining + censored), 0)
+        if_staying = np.append(0, np.cumsum(if_lost[:-1] * censored / remaining))
+        return np.asarray(direct + self.is_lost * if_lost[time_index] - if_staying[time_index])
 
     @property
     def summary(self) -> Horizon:

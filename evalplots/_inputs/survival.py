@@ -1,4 +1,4 @@
-"""Censored outcomes, and the risks that survival models give for them."""
+"""Censored outcomes, and the scores that go with each of their horizons."""
 
 import numbers
 from collections.abc import Iterator, Mapping
@@ -15,15 +15,15 @@ from evalplots._inputs.arrays import (
 )
 from evalplots._inputs.censoring import Followup
 from evalplots._inputs.classes import check_distinct, read_names
+from evalplots._inputs.events import check_event_name, had_event
 from evalplots._inputs.frames import NamesColumns
 from evalplots._inputs.labels import Labels, as_labels, read_labels
 from evalplots._inputs.options import read_positive
 from evalplots._inputs.predictions import Scores, is_estimator, read_scores
 from evalplots._inputs.samples import Weights, check_rows_pair
-from evalplots._typing import Array, Data
+from evalplots._inputs.survival_models import is_survival_model, predict_risks
+from evalplots._typing import Array, Data, Label
 from evalplots._validation import listing
-
-_BATCH = 2000  # rows, for each of which scikit-survival makes a whole curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,8 @@ class Censored(NamesColumns):
     """A time-to-event outcome, which stands for `y_true`.
 
     An event by the horizon is positive, and follow-up to the horizon with none is negative.
-    Scores are risks: higher means an earlier event. Competing risks are not handled.
+    Scores are risks: higher means an earlier event. Everyone must be followed from time 0, and
+    competing risks are not handled.
 
     Parameters
     ----------
@@ -44,6 +45,9 @@ class Censored(NamesColumns):
         scores and :func:`~evalplots.plot_time_auc` need none.
     unit : str, optional
         That of the times, such as "years", for the figure and its caption.
+    censor_value : optional
+        The value of `event` that means a censoring, such as 1 or "Alive"; the other means an
+        event. It is needed where the column has a name such as "CNSR" or "censored".
 
     Examples
     --------
@@ -57,6 +61,7 @@ class Censored(NamesColumns):
     _: KW_ONLY
     horizon: float | Data | None = None
     unit: str | None = None
+    censor_value: Label = None
     _columns = ("time", "event")
 
     def __post_init__(self) -> None:
@@ -65,6 +70,10 @@ class Censored(NamesColumns):
         check_distinct(self.horizons, "horizon")
         if not isinstance(self.unit, str | None):
             raise TypeError(f'unit must be a word, such as "years"; got {self.unit!r}.')
+        if self.censor_value is None:
+            check_event_name(self.event)
+        elif not np.isscalar(self.censor_value):
+            raise TypeError(f"censor_value must be one value; got {self.censor_value!r}.")
 
     @property
     def horizons(self) -> list[float]:
@@ -98,27 +107,10 @@ def read_outcome(outcome: Censored) -> Column:
             f"time must be finite and not negative, but has {time.data[bad][0]:g} at position "
             f"{bad.argmax()}."
         )
-    _check_codes(set((event if event.missing is None else event.take(~event.missing)).keys))
     gaps = [column.missing for column in (time, event) if column.missing is not None]
-    both = np.column_stack([time.data, np.array([key == 1 for key in event.keys])[event.data]])
+    both = np.column_stack([time.data, had_event(event, outcome.censor_value)])
     index = event.index if time.index is None else time.index
     return Column("y_true", both, np.logical_or.reduce(gaps) if gaps else None, index)
-
-
-def _check_codes(codes: set[Any]) -> None:
-    if codes <= {0, 1}:
-        return
-    found = f"event must be 0 or 1, or boolean, but has {listing(sorted(codes, key=str))}."
-    if codes == {1, 2}:
-        raise ValueError(f"{found} If 1 is censored and 2 an event, as in R, pass event == 2.")
-    if 2 < len(codes) < 10 and all(isinstance(code, int) for code in codes):
-        raise ValueError(
-            f"{found} If these are competing risks, they are not handled: counting the other "
-            "events as censored would overstate the risk. For any event, pass event > 0."
-        )
-    if len(codes) > 2 and all(isinstance(code, numbers.Real) for code in codes):
-        raise ValueError(f"{found} Are time and event swapped?")
-    raise ValueError(f"{found} Pass event == code, with the code that means the event.")
 
 
 def followed(outcome: Censored, rows: Column, weights: Weights) -> Followup:
@@ -157,19 +149,17 @@ def with_risks(outcome: Censored, scores: Any, X: Any, name: str = "y_score") ->
         check_rows_pair(columns)
         stacked = read_scores(np.column_stack([column.data for column in columns]), name)
         return replace(stacked, index=columns[0].index), X
-    models = scores if isinstance(scores, Mapping) else {None: scores}
-    read = {
-        key: _risks(model, X, outcome.horizons, name if key is None else f"{name}[{key!r}]")
-        if _is_survival_model(model)
-        else with_risks(outcome, model, None, f"{name}[{key!r}]")[0]
-        if isinstance(scores, Mapping)
-        else model
-        for key, model in models.items()
+    if is_survival_model(scores):
+        return predict_risks(scores, X, outcome.horizons, name), None
+    if not isinstance(scores, Mapping):
+        return scores, X
+    risks = {
+        key: with_risks(outcome, model, X, f"{name}[{key!r}]")[0] for key, model in scores.items()
     }
-    is_spent = any(map(_is_survival_model, models.values())) and not any(
-        map(is_estimator, read.values())
-    )
-    return read if isinstance(scores, Mapping) else read[None], None if is_spent else X
+    was_used = any(map(is_survival_model, scores.values()))
+    if was_used and not any(map(is_estimator, risks.values())):
+        return risks, None
+    return risks, X
 
 
 def _keyed_by_time(outcome: Censored, scores: Any, name: str) -> Any:
@@ -198,54 +188,9 @@ def _keyed_by_time(outcome: Censored, scores: Any, name: str) -> Any:
     return scores
 
 
-def last_time(scores: Any) -> float:
-    """Past which some scikit-survival model among the scores cannot predict."""
-    models = scores.values() if isinstance(scores, Mapping) else [scores]
-    return float(min(getattr(_last_step(m), "unique_times_", [np.inf])[-1] for m in models))
-
-
 def _is_by_horizon(outcome: Censored, scores: Any) -> bool:
     are_numbers = isinstance(scores, Mapping) and all(isinstance(k, numbers.Real) for k in scores)
     return are_numbers and len(scores) > 0 and set(scores) == set(outcome.horizons)
-
-
-def _last_step(model: Any) -> Any:
-    model = getattr(model, "best_estimator_", model)
-    return model.steps[-1][1] if is_estimator(model) and hasattr(model, "steps") else model
-
-
-def _is_survival_model(model: Any) -> bool:
-    return type(_last_step(model)).__module__.startswith(("lifelines", "sksurv"))
-
-
-def _risks(model: Any, X: Any, horizons: list[float], name: str) -> Scores:
-    model = getattr(model, "best_estimator_", model)
-    if X is None:
-        raise ValueError(f"{name} is a model, so pass the rows to predict as X=.")
-    if not hasattr(model, "predict_survival_function"):
-        raise TypeError(f"{name} has no predict_survival_function. Pass its risk scores.")
-    if not horizons:
-        raise ValueError(f"{name} gives its risk at a horizon. Pass horizon= to Censored.")
-    if type(model).__module__.startswith("lifelines"):
-        if not is_pandas(X):
-            raise TypeError(f"lifelines predicts from a pandas frame; X is a {type(X).__name__}.")
-        # It sorts the times, and a stratified model sorts the rows.
-        table = model.predict_survival_function(X.reset_index(drop=True), times=sorted(horizons))
-        if table.shape[1] != len(X):
-            raise ValueError(f"{name} predicts {table.shape[1]:,} of the {len(X):,} rows of X.")
-        survival = table.sort_index(axis=1).to_numpy()[np.argsort(np.argsort(horizons))].T
-    else:
-        if max(horizons) > (last := last_time(model)):
-            raise ValueError(
-                f"{name} was fitted on follow-up to {last:g}, so it has no risk at "
-                f"horizon={max(horizons):g}."
-            )
-        batches = (X[start : start + _BATCH] for start in range(0, len(X), _BATCH))
-        curves = (curve for batch in batches for curve in model.predict_survival_function(batch))
-        # A curve is 1 before its first time, where scikit-survival gives its first value.
-        survival = np.array([np.where(np.less(horizons, c.x[0]), 1, c(horizons)) for c in curves])
-    risks = read_scores(1 - survival, f"{name} (on X)")
-    return replace(risks, index=X.index if is_pandas(X) else None)
 
 
 def by_horizon(

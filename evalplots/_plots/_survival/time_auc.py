@@ -14,17 +14,19 @@ from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.arrays import reusable
 from evalplots._inputs.survival import Censored
 from evalplots._plots._shared.arguments import plots_data, results_by_name
 from evalplots._plots._shared.curves import SeriesProps, add_entries, shade, with_terms
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.translations import translator
-from evalplots._typing import Font, Rows
+from evalplots._typing import Font
 from evalplots.metrics import TimeAuc, time_auc
 from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._result import Result
-from evalplots.metrics._survival.time_auc import with_horizons
+from evalplots.metrics._survival.horizons import with_horizons
+from evalplots.metrics._survival.time_auc import row_options
 
 _MOST_TABULATED, _MOST_DOTTED = 3, 12  # horizons
 _ROLES = ["curve", "band", "guide", "legend", "note"]
@@ -119,10 +121,13 @@ def plot_time_auc(
     >>> ax = ep.plot_time_auc(outcome, [0.9, 0.5, 0.35, 0.3, 0.4, 0.1], horizons=[2, 5, 7])
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
+    rows = row_options(sample_weight, counts, groups, nan_policy)
+    if isinstance(y_score, Mapping):
+        y_score = {name: reusable(scores) for name, scores in y_score.items()}
     if y_score is not None:
-        y_true = with_horizons(y_true, horizons, y_score)
+        y_score = reusable(y_score)
+        y_true = with_horizons(y_true, horizons, y_score, X, rows)
         horizons = y_true.horizons
-    rows = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     compute = partial(time_auc, horizons=horizons, X=X, ci=ci, **rows)
     curves = results_by_name(TimeAuc, compute, y_true, y_score, label, direction=direction)
     series_props = SeriesProps(curves, palette, style)

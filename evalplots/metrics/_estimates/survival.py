@@ -17,15 +17,26 @@ from evalplots.metrics._result import Estimate, estimate
 
 
 def check_are_risks(cases: ScoredCases, name: str = "y_score") -> None:
-    if (
-        cases.weights.followup
-        and cases.has_both_classes
-        and is_under_chance(ranking := rank(cases))
-    ):
+    """Refuse the survival probabilities of a censored outcome, given in place of its risks."""
+    if cases.weights.followup is None or not cases.has_both_classes:
+        return
+    ranking = rank(cases)
+    auc = AUC.of(ranking)
+    if is_under_chance(ranking) or (auc < 0.5 and _mean_is_that_of_survival(cases)):
         raise ValueError(
-            f"{name} runs the wrong way (AUC {AUC.of(ranking):.3f}): those with lower values have "
+            f"{name} runs the wrong way (AUC {auc:.3f}): those with lower values have "
             "the event first. If it holds survival probabilities, pass 1 − S(t)."
         )
+
+
+def _mean_is_that_of_survival(cases: ScoredCases) -> bool:
+    """Whether the mean score fits the observed survival, and not the observed risk.
+
+    On few cases, this shows the mistake where the AUC alone could be chance.
+    """
+    mean = np.average(cases.score, weights=cases.weights.as_given.weight_sum)
+    _, low, high = risk_limits(cases.weights, Confidence(0.99))
+    return bool(low <= 1 - mean <= high and not low <= mean <= high)
 
 
 def c_index_estimate(

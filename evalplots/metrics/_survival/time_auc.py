@@ -1,13 +1,13 @@
 """The AUC of a censored outcome, as a function of the horizon."""
 
-import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from evalplots import _typing as hints
 from evalplots._inputs import survival
+from evalplots._inputs.arrays import reusable
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import as_float_scores, read_scores
@@ -20,8 +20,7 @@ from evalplots._stats.ranking import rank
 from evalplots._typing import Array, Rows
 from evalplots.metrics._estimates.areas import area_estimate
 from evalplots.metrics._result import Estimate, Result
-
-_MOST_HORIZONS = 50
+from evalplots.metrics._survival.horizons import round_times, with_horizons
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,7 +49,7 @@ class TimeAuc(Result):
         every = self.horizons
         if len(every) < 8:
             return list(self.auc)
-        few = np.intersect1d(every, _round_times(every[0], every[-1], 7))
+        few = np.intersect1d(every, round_times(every[0], every[-1], 7))
         return list(map(float, few if len(few) > 1 else every[:: len(every) // 7 + 1]))
 
     def _table(self) -> Any:
@@ -114,9 +113,10 @@ def time_auc(
     1.0
     """
     confidence, sign = read_confidence(ci), read_direction(direction)
-    outcome = with_horizons(y_true, horizons, y_score)
+    y_score = reusable(y_score)
+    options = row_options(sample_weight, counts, groups, nan_policy)
+    outcome = with_horizons(y_true, horizons, y_score, X, options)
     y_score, X = survival.with_risks(outcome, y_score, X)
-    options = Rows(sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy)
     (rows, scores), weights = pair_rows(
         [survival.read_outcome(outcome), read_scores(y_score, "y_score", X)], **options
     )
@@ -138,30 +138,11 @@ def time_auc(
     )
 
 
-def with_horizons(outcome: Any, horizons: Any, scores: Any) -> Censored:
-    if not isinstance(outcome, Censored):
-        raise TypeError(f"y_true must be ep.Censored(time, event); got {type(outcome).__name__}.")
-    if horizons is not None or len(outcome.horizons) > 1:
-        return replace(outcome, horizon=outcome.horizon if horizons is None else horizons)
-    rows = survival.read_outcome(outcome)
-    time, event = (rows if rows.missing is None else rows.take(~rows.missing)).data.T
-    events = np.sort(time[(event == 1) & (time > 0)])
-    # Whoever lasts longest must be a control, so the last horizon comes before them if need be.
-    last = min(
-        np.quantile(time, 0.9, method="lower"),
-        time[(event == 0) | (time < time.max())].max(initial=0),
-        survival.last_time(scores),
+def row_options(sample_weight: Any, counts: Any, groups: Any, nan_policy: hints.NanPolicy) -> Rows:
+    """These options in a form that can be read twice: for the horizons, and for the AUCs."""
+    return Rows(
+        sample_weight=reusable(sample_weight),
+        counts=reusable(counts),
+        groups=reusable(groups),
+        nan_policy=nan_policy,
     )
-
-    if not len(events) or (first := events[min(9, len(events) // 10)]) >= last:
-        raise ValueError("There are too few events to choose horizons by. Pass horizons=.")
-    own = [horizon for horizon in outcome.horizons if first <= horizon <= last]
-    return replace(outcome, horizon=np.union1d(_round_times(first, last, _MOST_HORIZONS), own))
-
-
-def _round_times(first: float, last: float, most: int) -> Array:
-    """The multiples of 1, 2 or 5 times a power of ten that lie between two times."""
-    power = math.floor(math.log10(least := (last - first) / most))
-    step = next(m * 10.0**power for m in (1, 2, 5, 10) if m * 10.0**power >= least)
-    steps = np.arange(math.ceil(first / step), math.floor(last / step) + 1)
-    return np.round(steps * step, -power)

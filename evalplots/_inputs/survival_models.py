@@ -1,0 +1,190 @@
+"""The risks that fitted lifelines and scikit-survival models give at a horizon.
+
+Models that estimate a step function know nothing past the follow-up that they were fitted on.
+Parametric models have a formula for any time.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.arrays import is_pandas
+from evalplots._inputs.predictions import Scores, is_estimator, read_scores
+from evalplots._typing import Array
+
+_BATCH = 2000  # rows, for each of which a model makes a whole curve
+
+
+def is_survival_model(model: Any) -> bool:
+    """Whether it comes from either library, perhaps in a pipeline or a search."""
+    fitter = _unwrapped(model)
+    return _comes_from(fitter, "lifelines") or _comes_from(fitter, "sksurv")
+
+
+def predict_risks(model: Any, X: Any, horizons: list[float], name: str) -> Scores:
+    """The probability of an event by each horizon, in a column for each, for the rows of X."""
+    model = getattr(model, "best_estimator_", model)
+    if X is None:
+        raise ValueError(f"{name} is a model, so pass the rows to predict as X=.")
+    if not hasattr(model, "predict_survival_function"):
+        raise TypeError(f"{name} has no predict_survival_function. Pass its risk scores.")
+    if not horizons:
+        raise ValueError(f"{name} gives its risk at a horizon. Pass horizon= to Censored.")
+    is_lifelines = _comes_from(model, "lifelines")
+    if is_lifelines:
+        _check_lifelines_rows(model, X, name)
+    end, stratum = end_of_follow_up(model, X)
+    if max(horizons) > end:
+        where = "" if stratum is None else f" in the stratum {stratum!r}"
+        raise ValueError(
+            f"{name} was fitted on follow-up to {end:g}{where}, so it has no risk at "
+            f"horizon={max(horizons):g}. Choose an earlier horizon, in the unit of its times."
+        )
+    if is_lifelines:
+        survival = np.full((len(X), len(horizons)), np.nan)
+        is_complete = _complete_rows(model, X)
+        if is_complete.any():
+            rows = X[is_complete].reset_index(drop=True)
+            survival[is_complete] = _lifelines_survival(model, rows, np.array(horizons), name)
+    else:
+        survival = _sksurv_survival(model, X, np.array(horizons))
+    risks = read_scores(1 - survival, f"{name} (on X)")
+    return replace(risks, index=X.index if is_pandas(X) else None)
+
+
+def end_of_follow_up(model: Any, X: Any) -> tuple[float, Any]:
+    """The last time at which a model can predict all rows of X, and the stratum that sets it.
+
+    The time is infinite for a parametric model, and for anything that is no survival model.
+    """
+    fitter = _unwrapped(model)
+    if _comes_from(fitter, "sksurv"):
+        return float(getattr(fitter, "unique_times_", [np.inf])[-1]), None
+    if _is_aalen(fitter):
+        # The fit stops early when few cases are left at risk.
+        last_fitted = fitter.cumulative_hazards_.index[-1]
+        if last_fitted < fitter.durations[fitter.event_observed].max():
+            return float(last_fitted), None
+        return float(fitter.durations.max()), None
+    if not _is_breslow_cox(fitter):
+        return np.inf, None
+    ends = _ends_of_strata(fitter, X)
+    if not ends:
+        return float(fitter.durations.max()), None
+    shortest = min(ends, key=ends.__getitem__)
+    return ends[shortest], shortest
+
+
+def _unwrapped(model: Any) -> Any:
+    """The model itself, inside any searches, pipelines and scikit-survival's scoring wrappers."""
+    if not is_estimator(model):
+        return model
+    if hasattr(model, "best_estimator_"):
+        return _unwrapped(model.best_estimator_)
+    if hasattr(model, "steps"):
+        return _unwrapped(model.steps[-1][1])
+    if type(model).__module__ == "sksurv.metrics" and hasattr(model, "estimator_"):
+        return _unwrapped(model.estimator_)
+    return model
+
+
+def _comes_from(model: Any, module: str) -> bool:
+    """Subclasses count: they are how lifelines' users write models of their own."""
+    return any(f"{base.__module__}.".startswith(f"{module}.") for base in type(model).__mro__)
+
+
+def _is_aalen(model: Any) -> bool:
+    return _comes_from(model, "lifelines.fitters.aalen_additive_fitter")
+
+
+def _is_breslow_cox(model: Any) -> bool:
+    """Whether it is lifelines' usual Cox model, and not one with a parametric baseline."""
+    if not _comes_from(model, "lifelines"):
+        return False
+    return getattr(model, "baseline_estimation_method", None) == "breslow"
+
+
+def _ends_of_strata(cox: Any, X: Any) -> dict[Any, float]:
+    """The last time in each stratum that X has. Empty if there are none, or they cannot be told."""
+    if not cox.strata or not is_pandas(X):
+        return {}
+    # lifelines keeps the times sorted by stratum and then by time, so each fall ends a stratum.
+    times = cox.durations.to_numpy()
+    ends = times[np.append(np.diff(times) < 0, True)].tolist()
+    strata = cox.baseline_cumulative_hazard_.columns.tolist()
+    if len(ends) != len(strata):
+        return {}
+    asked = {stratum for stratum, _ in X.groupby(cox.strata, observed=True)}
+    return {stratum: end for stratum, end in zip(strata, ends, strict=True) if stratum in asked}
+
+
+def _check_lifelines_rows(model: Any, X: Any, name: str) -> None:
+    if not is_pandas(X):
+        raise TypeError(f"lifelines predicts from a pandas frame; X is a {type(X).__name__}.")
+    entry = getattr(model, "entry_col", None)
+    if entry is not None and entry in X and (X[entry] > 0).any():
+        raise ValueError(
+            f"{name} was fitted with late entry, and X has cases whose {entry!r} is after 0. "
+            "Censored takes everyone as followed from time 0, which would understate the observed "
+            f"risk. Judge the model on the cases whose {entry!r} is 0."
+        )
+
+
+def _complete_rows(model: Any, X: Any) -> Array:
+    """The rows with no gap in any column that a lifelines model uses.
+
+    Given a gap, a model with a formula fails, or gives its predictions to the wrong rows.
+    """
+    with_gaps = X.columns[X.isna().any()]
+    if with_gaps.empty:
+        return np.ones(len(X), bool)
+    example = X.bfill()[:1].reset_index(drop=True)
+    used = [c for c in with_gaps if not _can_predict(model, example.drop(columns=c))]
+    return np.asarray(X[used].notna().all(axis=1))
+
+
+def _can_predict(model: Any, X: Any) -> bool:
+    try:
+        model.predict_survival_function(X, times=[1.0])
+    except Exception:  # pandas, lifelines and formulaic each have an error for a missing column
+        return False
+    return True
+
+
+def _lifelines_survival(model: Any, X: Any, horizons: Array, name: str) -> Array:
+    """The survival of each row at each horizon. X is numbered from 0."""
+    if _is_aalen(model):  # it ignores times=, and answers at every event time
+        curves = (model.predict_survival_function(batch) for batch in _batches(X))
+        survival = np.vstack([_steps_at(c.index, c.to_numpy().T, horizons) for c in curves])
+        return np.asarray(survival.clip(max=1))  # added hazards can sum to less than 0
+
+    times = np.unique(horizons)
+    if _is_breslow_cox(model):  # between two steps, lifelines would draw a straight line
+        steps = model.baseline_cumulative_hazard_.index.to_numpy()
+        latest = np.searchsorted(steps, times, side="right") - 1
+        times = np.unique(steps[latest.clip(min=0)])
+    table = model.predict_survival_function(X, times=times)
+    if table.shape[1] != len(X):
+        raise ValueError(f"{name} predicts {table.shape[1]:,} of the {len(X):,} rows of X.")
+    in_order = table.sort_index(axis=1)  # a stratified model answers stratum by stratum
+    return _steps_at(times, in_order.to_numpy().T, horizons)
+
+
+def _sksurv_survival(model: Any, X: Any, horizons: Array) -> Array:
+    """The survival of each row at each horizon."""
+    curves = (curve for batch in _batches(X) for curve in model.predict_survival_function(batch))
+    # A curve is 1 before its first time, where scikit-survival gives its first value.
+    return np.array([np.where(horizons < curve.x[0], 1, curve(horizons)) for curve in curves])
+
+
+def _steps_at(times: Any, survival: Array, horizons: Array) -> Array:
+    """Each row's step function at the horizons. It is 1 before the first of its `times`."""
+    passed = np.searchsorted(times, horizons, side="right")
+    return np.where(passed == 0, 1, survival[:, passed - 1])
+
+
+def _batches(X: Any) -> Iterator[Any]:
+    for start in range(0, len(X), _BATCH):
+        yield X[start : start + _BATCH]
