@@ -113,7 +113,7 @@ def test_a_cox_model_is_a_step_function(horizon, options):
     fit = lifelines.CoxPHFitter().fit(train, "years", "cens", **options)
     test = train.assign(years=rng.uniform(0, 10, 60))
     curves = fit.predict_survival_function(test, times=[4, 8])
-    risks = np.zeros(60) if horizon < 4 else 1 - curves.loc[:horizon].iloc[-1]
+    risks = np.full(60, 1e-12) if horizon < 4 else 1 - curves.loc[:horizon].iloc[-1]
     assert_risks(fit, risks, horizon, test)
 
 

@@ -116,3 +116,15 @@ def test_survival_probabilities_are_refused_on_few_cases():
     ep.metrics.calibration(outcome, risks)
     with pytest.raises(ValueError, match=r"1 − S\(t\)"):
         ep.metrics.calibration(outcome, 1 - risks)
+
+
+@pytest.mark.parametrize(("horizon", "in_r"), [(36, 0.6969411853), (60, 0.6574044245)])
+def test_a_horizon_just_later_gives_rs_value(horizon, in_r):
+    """riskRegression 2022.11.28 leaves out those censored at the horizon. They are our controls."""
+    months = np.ceil(TIME / 30.4375)
+    exact, later = (
+        ep.metrics.roc(ep.Censored(months, EVENT, horizon=time), NODES).auc.value
+        for time in (horizon, horizon + 0.001)
+    )
+    assert later == pytest.approx(in_r, abs=1e-9)
+    assert exact != pytest.approx(in_r, abs=1e-3)
