@@ -3,7 +3,8 @@ Cross-validation
 ================
 
 Three classifiers on the same 30 splits. The splits share their training rows, so the intervals and
-the tests use Nadeau and Bengio's corrected variance.
+the tests use Nadeau and Bengio's corrected variance. The splits are stratified, so accuracy's
+intervals hold the class proportions fixed, as the note says.
 """
 
 import matplotlib.pyplot as plt

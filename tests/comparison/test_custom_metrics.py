@@ -4,12 +4,15 @@ from functools import partial
 
 import numpy as np
 import pytest
+import reading
 import samples
+from fairlearn import metrics as fair
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
+import evalplots as ep
 from evalplots.metrics import compare
 
 Y, P = samples.binary()
@@ -144,3 +147,59 @@ def test_pos_label_picks_one_of_several_classes():
 def test_a_scorer_of_ranks_takes_either_kind_of_score(method, scores):
     scorer = sk.make_scorer(sk.roc_auc_score, response_method=method)
     assert value(Y, scores, scorer) == pytest.approx(sk.roc_auc_score(Y, P))
+
+
+class Surprise:
+    """A loss with no name."""
+
+    def __call__(self, y, p):
+        return sk.log_loss(y, p)
+
+
+@pytest.mark.parametrize(
+    ("function", "name", "expected"),
+    [
+        (partial(sk.log_loss, labels=[0, 1]), "log_loss", sk.log_loss(Y, P)),
+        (partial(sk.brier_score_loss, pos_label=1), "brier_score_loss", sk.brier_score_loss(Y, P)),
+        (partial(Surprise()), "score", sk.log_loss(Y, P)),
+        (Surprise(), "score", sk.log_loss(Y, P)),
+    ],
+)
+def test_any_callable_in_a_negated_scorer_is_a_loss(function, name, expected):
+    scorer = sk.make_scorer(function, greater_is_better=False, response_method="predict_proba")
+    result = compare(Y, {"m": P}, metrics=scorer, ci=None)
+    assert result.scores["m"][name].value == pytest.approx(expected)
+    assert result.lower_is_better == (name,)
+
+
+def test_only_a_function_that_no_error_lowers_is_a_loss():
+    def bias(y, said):
+        return np.mean(said) - np.mean(y)
+
+    losses = [fair.false_positive_rate, fair.false_negative_rate]
+    others = [fair.selection_rate, fair.mean_prediction, bias, fair.true_positive_rate]
+    for y in (Y, 1 - Y):
+        result = compare(y, {"m": P > 0.5}, metrics=losses + others, ci=None)
+        assert result.lower_is_better == ("false_positive_rate", "false_negative_rate")
+
+
+@pytest.mark.parametrize("name", ["slope", "observed_expected", "hd95", "Gap"])
+def test_a_users_name_is_never_taken_for_one_of_ours(name):
+    def agreement(y, said):
+        return np.mean(y == said)
+
+    models, options = {"A": P > 0.5, "B": P > 0.3}, {"reference": "A", "n_boot": 20}
+    ax = ep.compare_models(Y, models, metrics={name: agreement}, **options)
+    assert ax.get_xlabel() == name
+    assert f"{agreement(Y, P > 0.5):.3f} (" in reading.text(ax)
+    assert ep.table(ax).filter(regex=f"^{name} ").shape[1] == 1
+    assert f"intervals for {name} use" in ep.caption(ax)
+    assert f"P values for {name} are" in ep.caption(ax)
+
+
+def test_nor_is_a_users_key_in_cross_validation_or_for_a_built_in_metric():
+    ax = ep.plot_cv_scores({"test_slope": [0.811, 0.823, 0.787, 0.845, 0.814]}, cv=5)
+    assert ax.get_xlabel() == "slope"
+    assert "0.816 (" in reading.text(ax)
+    table = ep.table(compare(Y, {"m": P}, metrics={"slope": "auc"}))
+    assert table["slope (95% CI)"].item().startswith(f"{sk.roc_auc_score(Y, P):.3f}")

@@ -1,6 +1,6 @@
 """The scores of a cross-validation."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, Literal
 
@@ -9,11 +9,12 @@ from matplotlib.axes import Axes
 from evalplots import _typing as hints
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._comparison.rows import draw_scores
 from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font
 from evalplots._validation import check_choice
 from evalplots.metrics import CvScores, cv_scores
@@ -43,7 +44,8 @@ def plot_cv_scores(
     """Draw each model's score on each split of a cross-validation, with the mean and its interval.
 
     The splits share training rows, so intervals and tests use Nadeau and Bengio's corrected
-    variance. Models must have been scored on the same splits.
+    variance. Models must have been scored on the same splits. Where those are stratified, the
+    intervals hold the class proportions fixed; `compare_models` with ``folds=`` lets them vary.
 
     Parameters
     ----------
@@ -106,8 +108,20 @@ def plot_cv_scores(
     state = draw_scores(
         result.as_shown(), kind, SeriesProps(result.scores, palette, style), options
     )
-    if result.is_search and len(result.scores) > 1:
-        state.element(Footnote).add(
-            translator(state)("Ranked on these splits, which flatters the best")
-        )
+    for note in split_notes(translator(state), result, is_tested=kind == "difference"):
+        state.element(Footnote).add(note)
     return close(state, {"": result})
+
+
+def split_notes(tr: Translator, result: CvScores, *, is_tested: bool) -> Iterator[str]:
+    """What a reader must know of the splits, for the figure, its caption and its table."""
+    if result.is_search and result.tuned:
+        yield tr("Ranked on these splits, which flatters the best")
+    elif result.tuned:
+        names = tr("{}, {}", "", "").join(map(escape_mathtext, result.tuned))
+        yield tr("Tuned on these splits, so scored too well: {}", names)
+    if result.may_fix_proportions(is_tested=is_tested or result.reference is not None):
+        if result.is_stratified:
+            yield tr("Stratified splits: class proportions are held fixed")
+        else:
+            yield tr("If the splits are stratified, class proportions are held fixed")

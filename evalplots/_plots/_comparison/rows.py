@@ -27,15 +27,16 @@ from evalplots._plots._shared.rows import (
     rows_spec,
     text_columns,
 )
-from evalplots._plots._shared.translations import Translator, translator
-from evalplots.metrics import Comparison, Estimate
+from evalplots._plots._shared.translations import AS_GIVEN, Translator, translator
+from evalplots.metrics import Comparison, CvScores, Estimate
+from evalplots.metrics._comparison.measures import BUILT_IN, SYNONYMS
 from evalplots.metrics._comparison.paired import PairedScores
 
 _GAP = 0.4  # rows between two metrics
 
 
 def metric_name(tr: Translator, result: PairedScores, metric: str) -> str:
-    name = tr.metric(metric)
+    name = tr.metric(name_key(result, metric))
     if (
         isinstance(result, Comparison)
         and result.sample.horizon
@@ -59,7 +60,8 @@ def p_header(tr: Translator, result: PairedScores) -> str:
 def p_cell(state: AxesState, result: PairedScores, model: str, metric: str) -> dict[str, str]:
     """The P value against the reference, under its header; nothing if there is no reference."""
     if result.reference not in (None, model):
-        state.estimates.append((metric, result.difference(model, str(result.reference), metric)))
+        test = result.difference(model, str(result.reference), metric)
+        state.estimates.append((name_key(result, metric), test))
     tr = translator(state)
     return (
         {}
@@ -75,8 +77,21 @@ def p_text(tr: Translator, result: PairedScores, model: str, metric: str) -> str
 
 
 def definition(result: PairedScores, metric: str) -> str:
-    """The built-in metric behind a name of the user's own, if there is one."""
-    return known if isinstance(known := result.definitions.get(metric), str) else metric
+    """The built-in metric behind a name, which sets its format; or else its `name_key`."""
+    measured = result.definitions.get(metric, metric)
+    if isinstance(measured, str) and measured in BUILT_IN:
+        return measured
+    return name_key(result, metric)
+
+
+def name_key(result: PairedScores, metric: str) -> str:
+    """What to give `Translator.metric`. A user's name is marked, as it may be one of ours too."""
+    measured = result.definitions.get(metric, metric)
+    if not isinstance(measured, str):
+        measured = measured.known_name
+    is_ours = SYNONYMS.get(metric, metric) == measured and measured in BUILT_IN
+    is_unnamed = isinstance(result, CvScores) and metric == "score"
+    return metric if is_ours or is_unnamed else AS_GIVEN + metric
 
 
 def tell_apart(

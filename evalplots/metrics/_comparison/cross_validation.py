@@ -1,22 +1,28 @@
 """The scores of a cross-validation, with intervals that allow for its splits overlapping."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-import numpy as np
-
-from evalplots._inputs.arrays import headers_of, read_numbers, reusable
+from evalplots._inputs.arrays import reusable
 from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.options import read_confidence, read_count
+from evalplots._stats.intervals import wilson
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
-from evalplots.metrics._comparison.measures import LOWER_IS_BETTER, SYNONYMS
-from evalplots.metrics._comparison.paired import PairedScores, find_metric, mean_of_splits
-from evalplots.metrics._comparison.splitters import Splits, of_indices, of_splitter
+from evalplots.metrics._comparison import metric_names
+from evalplots.metrics._comparison.differences import Difference
+from evalplots.metrics._comparison.measures import SYNONYMS
+from evalplots.metrics._comparison.paired import PairedScores, find_metric
+from evalplots.metrics._comparison.runs import Run, candidates, is_one_model, read_run
+from evalplots.metrics._comparison.split_means import (
+    difference_of_splits,
+    mean_of_splits,
+    sparse_scale,
+)
+from evalplots.metrics._comparison.splitters import Splits, of_splitter, shared_splits
 from evalplots.metrics._comparison.subgroups import UNNAMED
-
-_SCORERS = SYNONYMS | {"brier_score": "brier", "matthews_corrcoef": "mcc"}
+from evalplots.metrics._result import Estimate
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -36,35 +42,72 @@ class CvScores(PairedScores):
         The model that the others are tested against.
     adjust : {"holm", None}
         How `Difference.p_adjusted` allows for a metric's several comparisons.
+    is_stratified : bool or None
+        Whether the splits were stratified; None if nothing says. If they were, intervals and
+        tests hold the class proportions fixed.
     """
 
+    is_stratified: bool | None = None
+    tested_rows: int | None = field(default=None, repr=False)  # how many, if that is known
     is_search: bool = field(default=False, repr=False)  # whether these splits ranked the models
+    tuned: tuple[str, ...] = field(default=(), repr=False)  # the best candidates of searches
 
     def as_shown(self) -> "CvScores":
         """For drawing: under the metrics' own names, and with each loss positive."""
         assert self.splits is not None
-        names = {key: str(own).removeprefix("neg_") for key, own in self.definitions.items()}
-        names = {
-            key: name if key in SYNONYMS else _SCORERS.get(name, name)
-            for key, name in names.items()
-        }
-        names = names if len(set(names.values())) == len(names) else {key: key for key in names}
-        losses = [key for key, own in self.definitions.items() if str(own).startswith("neg_")]
+        metrics = {key: str(metric) for key, metric in self.definitions.items()}
+        names = {key: _shown_name(key, metric) for key, metric in metrics.items()}
+        if len(set(names.values())) < len(names):
+            names = {key: key for key in names}
+        negated = [key for key, metric in metrics.items() if metric_names.is_negated(metric)]
         splits = {
-            model: {names[key]: -values if key in losses else values for key, values in own.items()}
-            for model, own in self.splits.items()
+            model: {names[key]: -run[key] if key in negated else run[key] for key in run}
+            for model, run in self.splits.items()
         }
-        definitions: dict[str, Any] = {name: name for name in names.values()}
-        lower = tuple(names[key] for key in losses)
-        return _scored(replace(self, splits=splits, definitions=definitions, lower_is_better=lower))
+        shown = replace(
+            self,
+            splits=splits,
+            definitions={names[key]: metrics[key].removeprefix("neg_") for key in metrics},
+            lower_is_better=tuple(names[key] for key in (*negated, *self.lower_is_better)),
+        )
+        return _scored(shown)
+
+    def may_fix_proportions(self, *, is_tested: bool) -> bool:
+        """For drawing: whether an interval or a test may lack the class proportions' error."""
+        if self.is_stratified is False or not (is_tested or self.confidence.level):
+            return False
+        metrics = set(map(str, self.definitions.values()))
+        if self.tested_rows is not None and not is_tested:
+            metrics.discard("accuracy")  # Wilson's interval has that error
+        return any(map(metric_names.depends_on_prevalence, metrics))
+
+    def _run_test(self, a: str, b: str, metric: str) -> Difference:
+        assert self.splits is not None
+        assert self.test_ratio is not None
+        name, both = str(self.definitions[metric]), [self.splits[a][metric], self.splits[b][metric]]
+        gaps = both[0] - both[1]
+        if name == "precision" and not (both[0].any() and both[1].any()):
+            # scikit-learn gives 0 where nothing is flagged, so this model's was never measured.
+            return Difference(float(gaps.mean()))
+        if metric_names.is_negated(name):
+            name, both = name.removeprefix("neg_"), [-values for values in both]
+        # In these two cases, a test that counts every repeat rejects far too often.
+        is_sparse = any(sparse_scale(values, self.test_ratio, name) for values in both)
+        is_fixed = self.is_stratified is not False and metric_names.depends_on_prevalence(name)
+        return difference_of_splits(
+            gaps, self.test_ratio, self.confidence, counts_repeats=not (is_sparse or is_fixed)
+        )
+
+    def _exported(self) -> list[str]:
+        return [*super()._exported(), "is_stratified"]
 
 
-class _Run(NamedTuple):
-    """One model's scores by metric, and its splits where it knows them."""
-
-    scores: dict[str, Array]
-    splits: Splits | None = None
-    scoring: str | None = None  # what the metric "score" is
+def _shown_name(key: str, metric: str) -> str:
+    """A key that the user chose stays. scikit-learn's keys give way to the metric's name."""
+    is_scikit_learns = key == "score" or metric_names.usual_name(key) == metric
+    if is_scikit_learns and key not in SYNONYMS:
+        return metric.removeprefix("neg_")
+    return key
 
 
 def cv_scores(
@@ -80,7 +123,8 @@ def cv_scores(
     """Average each model's cross-validation scores, and test the differences between models.
 
     The splits share training rows, so intervals and tests use Nadeau and Bengio's corrected
-    variance. Models must have been scored on the same splits.
+    variance. Models must have been scored on the same splits. Where those are stratified, the
+    intervals hold the class proportions fixed; `compare` with ``folds=`` lets them vary.
 
     Parameters
     ----------
@@ -114,177 +158,87 @@ def cv_scores(
     """
     confidence, is_search = read_confidence(ci), hasattr(results, "fit")
     check_choice("adjust", adjust, ("holm", None))
-    if top is not None and not is_search:
-        raise ValueError("top= picks among the candidates of one fitted search.")
-    if is_search:
-        runs = dict(list(_candidates(results))[: top and read_count(top, "top")])
-    elif isinstance(results, Mapping) and results and not _is_one_model(results):
-        check_distinct([str(name) for name in results], "results")
-        runs = {str(name): _read_run(own, f"results[{name!r}]") for name, own in results.items()}
-    else:
-        runs = {UNNAMED: _read_run(results, "results")}
-    test_ratio = _shared_ratio(runs, reusable(cv), is_search)
+    runs = _under_shared_keys(_read_runs(results, top))
     definitions = _definitions(runs, metrics)
+    splits = _splits(runs, reusable(cv), definitions, is_search)
     reference = None if reference is None else str(reference)
     check_choice("reference", reference, [None, *runs])
-    return _scored(
-        CvScores(
-            scores={},
-            reference=reference,
-            lower_is_better=tuple(k for k, own in definitions.items() if own in LOWER_IS_BETTER),
-            adjust=adjust,
-            definitions=definitions,
-            confidence=confidence,
-            splits={n: {key: run.scores[key] for key in definitions} for n, run in runs.items()},
-            test_ratio=test_ratio,
-            is_search=is_search,
-        )
+    is_stratified = splits.is_stratified
+    if is_stratified is None and _is_classifier(runs, definitions) is False:
+        is_stratified = False
+    losses = [
+        key
+        for key, metric in definitions.items()
+        if metric_names.is_loss(metric) and not metric_names.is_negated(metric)
+    ]
+    unscored = CvScores(
+        scores={},
+        reference=reference,
+        lower_is_better=tuple(losses),
+        adjust=adjust,
+        definitions=dict(definitions),
+        confidence=confidence,
+        splits={name: {key: run.scores[key] for key in definitions} for name, run in runs.items()},
+        test_ratio=splits.test_ratio,
+        is_stratified=is_stratified,
+        tested_rows=splits.tested_rows,
+        is_search=is_search,
+        tuned=tuple(name for name, run in runs.items() if run.is_tuned),
     )
+    return _scored(unscored)
 
 
 def _scored(result: CvScores) -> CvScores:
+    """The result with the mean of each of its models' metrics."""
     assert result.splits is not None
-    assert result.test_ratio is not None
     scores = {
-        model: {
-            key: mean_of_splits(
-                values, result.test_ratio, result.definitions[key], result.confidence
-            )
-            for key, values in own.items()
-        }
-        for model, own in result.splits.items()
+        model: {key: _mean(result, key, values) for key, values in run.items()}
+        for model, run in result.splits.items()
     }
     return replace(result, scores=scores, _tested={})
 
 
-def _is_one_model(results: Mapping[Any, Any]) -> bool:
-    are_scores = (
-        str(key).startswith("test_") and np.ndim(own) == 1 for key, own in results.items()
-    )
-    return "params" in results or "fit_time" in results or any(are_scores)
+def _mean(result: CvScores, key: str, values: Array) -> Estimate:
+    assert result.test_ratio is not None
+    metric, confidence, limits = str(result.definitions[key]), result.confidence, None
+    if metric == "accuracy" and result.tested_rows and 0 <= values.mean() <= 1:
+        limits = wilson(values.mean(), result.tested_rows, confidence.critical())
+    return mean_of_splits(values, result.test_ratio, metric, confidence, wilson=limits)
 
 
-def _read_run(given: Any, name: str) -> _Run:
-    if hasattr(given, "fit"):
-        return next(_candidates(given, best_only=True))[1]
-    keys = list(given) if isinstance(given, Mapping) else list(headers_of(given) or ())
-    if "params" in keys:
-        raise TypeError(f"{name} looks like a search's cv_results_. Pass the fitted search itself.")
-    columns = {str(key)[5:]: given[key] for key in keys if str(key).startswith("test_")}
-    if not columns and (keys or isinstance(given, Mapping)):
-        raise ValueError(
-            f'{name} has no key that starts with "test_", as those of cross_validate do. For a '
-            "frame with a column for each model, pass dict(frame)."
-        )
-    scores = {}
-    for key, column in (columns or {"score": given}).items():
-        scores[key] = read_numbers(column, name).data.astype(float)
-        if scores[key].ndim != 1:
-            raise ValueError(f"{name} must have one score for each split; got {scores[key].shape}.")
-    if "indices" not in keys:
-        return _Run(scores)
-    return _Run(scores, of_indices(zip(*map(given["indices"].get, ("train", "test")), strict=True)))
+def _read_runs(results: Any, top: int | None) -> dict[str, Run]:
+    """Each model's cross-validation, by its name."""
+    if hasattr(results, "fit"):
+        count = None if top is None else read_count(top, "top")
+        return dict(list(candidates(results))[:count])
+    if top is not None:
+        raise ValueError("top= picks among the candidates of one fitted search.")
+    if not isinstance(results, Mapping) or not results or is_one_model(results):
+        return {UNNAMED: read_run(results, "results")}
+    check_distinct([str(name) for name in results], "results")
+    return {str(name): read_run(run, f"results[{name!r}]") for name, run in results.items()}
 
 
-def _candidates(search: Any, best_only: bool = False) -> Iterator[tuple[str, _Run]]:
-    """Best first, each named by the parameters that differ between them."""
-    from sklearn.base import is_classifier
-
-    if not hasattr(search, "cv_results_"):
-        raise TypeError(
-            f"A {type(search).__name__} is not a fitted search. Pass cross_validate's results."
-        )
-    found, count = search.cv_results_, search.n_splits_
-    if "iter" in found:
-        raise ValueError(
-            "A halving search scores its candidates on different rows. Run cross_validate on "
-            "those that you want to compare."
-        )
-    keys = [key.removeprefix("mean_test_") for key in found if key.startswith("mean_test_")]
-    ranks = found[f"rank_test_{search.refit if search.refit in keys else keys[0]}"]
-    order = (
-        [getattr(search, "best_index_", ranks.argmin())]
-        if best_only
-        else np.argsort(ranks, kind="stable")
-    )
-    names, scoring = _candidate_names(found["params"]), search.scoring
-    if scoring is None and is_classifier(search):
-        scoring = "accuracy"
-    splits = of_splitter(5 if search.cv is None else search.cv, count)
-    for i in order:
-        scores = {k: np.array([found[f"split{j}_test_{k}"][i] for j in range(count)]) for k in keys}
-        yield names[i], _Run(scores, splits, scoring if isinstance(scoring, str) else None)
+def _under_shared_keys(runs: dict[str, Run]) -> dict[str, Run]:
+    """A search with one metric calls it "score". Other models may have it under its name."""
+    keys = {key for run in runs.values() for key in run.scores}
+    renamed = {}
+    for name, run in runs.items():
+        scoring = run.scorings.get("score")
+        if scoring is not None and scoring.name in keys:
+            scores, scorings = {scoring.name: run.scores["score"]}, {scoring.name: scoring}
+            renamed[name] = replace(run, scores=scores, scorings=scorings)
+    return runs | renamed
 
 
-def _candidate_names(params: list[dict[str, Any]]) -> list[str]:
-    keys = dict.fromkeys(key for own in params for key in own)
-    varying = [key for key in keys if len({repr(own.get(key)) for own in params}) > 1] or list(keys)
-    short = {key: key.rpartition("__")[2] for key in varying}
-    short = short if len(set(short.values())) == len(short) else {key: key for key in varying}
-
-    def text(value: Any) -> str:
-        return f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
-
-    names = [", ".join(f"{short[k]}={text(own[k])}" for k in varying if k in own) for own in params]
-    return [f"{n} #{i}" if names.count(n) > 1 else n or UNNAMED for i, n in enumerate(names)]
-
-
-def _shared_ratio(runs: dict[str, _Run], cv: Any, is_search: bool) -> float:
-    """Of the splits that all models must have had."""
-    counts = {len(values): name for name, run in runs.items() for values in run.scores.values()}
-    if len(counts) > 1:
-        sizes = ", and ".join(f"{name!r} has {count}" for count, name in counts.items())
-        raise ValueError(f"The models were scored on different splits: {sizes}.")
-    if (count := next(iter(counts))) < 2:
-        raise ValueError("An interval needs at least two splits.")
-    known = [run.splits for run in runs.values()]
-    given = None if cv is None or all(known) else of_splitter(cv, count)
-    if unknown := [name for name, run in runs.items() if not (run.splits or given)]:
-        raise ValueError(
-            f"The interval needs the ratio of test to training rows of {listing(unknown)}. Pass "
-            "the cv= that you used, or return_indices=True to cross_validate."
-        )
-    first, *others = splits = [own for each in known if (own := each or given)]
-    if first.number != count:
-        raise ValueError(f"cv makes {first.number} splits, but there are {count} scores.")
-    if others and not is_search:  # a search splits once, for all its candidates
-        _check_same(splits)
-    return first.test_ratio
-
-
-def _check_same(splits: list[Splits]) -> None:
-    identities = {own.identity for own in splits}
-    if None in identities:
-        raise ValueError(
-            "cv shuffles with no whole number as its random_state, so each model may have had "
-            "other splits. Seed it and run them again; or pass return_indices=True to check them."
-        )
-    if len(set(map(type, identities))) > 1:
-        raise ValueError(
-            "Some models have their splits' indices and some only a splitter, so they may have had "
-            "different splits. Pass return_indices=True for all, or cv= alone for all."
-        )
-    if len(identities) > 1:
-        raise ValueError(
-            "The models were scored on different splits, so their scores cannot be paired. Run "
-            "them again with one splitter, whose random_state is a whole number."
-        )
-
-
-def _definitions(runs: dict[str, _Run], metrics: Any) -> dict[str, Any]:
-    """Each metric's key, and the name of what it measures."""
+def _definitions(runs: dict[str, Run], metrics: Any) -> dict[str, str]:
+    """The key of each metric that is kept, and the name of what it measures."""
     first = next(iter(runs.values()))
-    if len(scorings := {run.scoring for run in runs.values()} - {None}) > 1:
-        raise ValueError(f"The searches have different metrics: {listing(scorings)}.")
-    is_named = all(run.scoring for run in runs.values())
-    known = {}
-    for key, values in first.scores.items():
-        name = str(first.scoring) if key == "score" and is_named else key
-        name = _SCORERS.get(name, name)
-        # A scorer negates a loss, also under a key of the user's own.
-        known[key] = "neg_" * bool(name in LOWER_IS_BETTER and (values < 0).any()) + name
-    asked = [metrics] if isinstance(metrics, str) else known if metrics is None else list(metrics)
-    keys = [find_metric(str(metric).removeprefix("test_"), known) for metric in asked]
+    available = {key: _metric_name(runs, key) for key in first.scores}
+    if metrics is None:
+        metrics = list(available)
+    asked = [metrics] if isinstance(metrics, str) else metrics
+    keys = [find_metric(str(metric).removeprefix("test_"), available) for metric in asked]
     if not keys:
         raise ValueError("metrics is empty.")
     for name, run in runs.items():
@@ -292,4 +246,54 @@ def _definitions(runs: dict[str, _Run], metrics: Any) -> dict[str, Any]:
             raise ValueError(
                 f"{name!r} has no {listing(lacking)}. Choose shared ones with metrics=."
             )
-    return {key: known[key] for key in keys}
+    for key in keys:
+        _check_one_scoring(runs, key)
+    return {key: available[key] for key in keys}
+
+
+def _metric_name(runs: dict[str, Run], key: str) -> str:
+    """From the searches' scorer where every model has one, and else from the key."""
+    first = next(iter(runs.values()))
+    if all(key in run.scorings for run in runs.values()):
+        return metric_names.usual_name(first.scorings[key].name)
+    name = metric_names.usual_name(key)
+    values = first.scores[key]
+    if metric_names.is_negated(name):
+        return "score" if (values > 0).any() else name  # as in "neg_predictive_value"
+    if metric_names.is_loss(name) and (values < 0).any():
+        return f"neg_{name}"  # a scorer negates a loss, also under a key of the user's own
+    return name
+
+
+def _check_one_scoring(runs: dict[str, Run], key: str) -> None:
+    models = {run.scorings[key]: name for name, run in runs.items() if key in run.scorings}
+    if len(models) > 1:
+        scorings = ", and ".join(f"{name!r} has {scoring}" for scoring, name in models.items())
+        raise ValueError(
+            f"The searches have different metrics: {scorings}. Run them with the same scoring=."
+        )
+
+
+def _is_classifier(runs: dict[str, Run], definitions: dict[str, str]) -> bool | None:
+    """As a search says, or else the name of a metric; None if nothing does."""
+    answers = [run.is_classifier for run in runs.values()]
+    answers += map(metric_names.is_of_classifier, definitions.values())
+    return next((answer for answer in answers if answer is not None), None)
+
+
+def _splits(runs: dict[str, Run], cv: Any, definitions: dict[str, str], is_search: bool) -> Splits:
+    """Those that all models must have had."""
+    counts = {len(values): name for name, run in runs.items() for values in run.scores.values()}
+    if len(counts) > 1:
+        sizes = ", and ".join(f"{name!r} has {count}" for count, name in counts.items())
+        raise ValueError(f"The models were scored on different splits: {sizes}.")
+    (count,) = counts
+    if count < 2:
+        raise ValueError("An interval needs at least two splits.")
+    recorded = {name: run.splits for name, run in runs.items()}
+    given = None
+    is_needed = not all(splits and splits.test_ratio for splits in recorded.values())
+    is_spent = isinstance(cv, list) and not cv  # a generator that cross_validate has read
+    if cv is not None and (is_needed or not is_spent):
+        given = of_splitter(cv, count, _is_classifier(runs, definitions))
+    return shared_splits(recorded, given, count, are_same=is_search)

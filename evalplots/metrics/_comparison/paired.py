@@ -1,24 +1,18 @@
 """What the results of several models on the same cases, or on the same splits, share."""
 
-import re
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import Any
 
-import numpy as np
-
 from evalplots._inputs.options import Confidence
-from evalplots._stats.areas import AREAS
-from evalplots._stats.label_metrics import AGREEMENTS, BY_CLASS, OVERALL
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.thresholds import OperatingPoint
-from evalplots.metrics._comparison.differences import Difference, adjusted, from_variance
+from evalplots.metrics._comparison.differences import Difference, adjusted
 from evalplots.metrics._comparison.measures import SYNONYMS
 from evalplots.metrics._comparison.scorers import Custom
-from evalplots.metrics._result import Estimate, Result, estimate
-
-_CORRECTED = "corrected resampled t"
+from evalplots.metrics._comparison.split_means import difference_of_splits
+from evalplots.metrics._result import Estimate, Result
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -31,6 +25,8 @@ class PairedScores(Result):
     confidence: Confidence = field(repr=False)
     splits: dict[str, dict[str, Array]] | None = None
     test_ratio: float | None = None
+    # By model and metric, for stratified folds whose rows are known: see `FoldMeans`.
+    _class_terms: dict[str, dict[str, Array]] = field(default_factory=dict)
     _tested: dict[tuple[str, str, str], Difference] = field(default_factory=dict)
 
     @property
@@ -84,12 +80,10 @@ class PairedScores(Result):
         assert self.splits is not None
         assert self.test_ratio is not None
         gaps = self.splits[a][metric] - self.splits[b][metric]
-        if not np.isfinite(gaps).all():
-            return Difference(np.nan)
-        variance = _corrected_variance(gaps, self.test_ratio)
-        return from_variance(
-            float(gaps.mean()), variance, _CORRECTED, len(gaps) - 1, self.confidence
-        )
+        class_terms = None
+        if metric in self._class_terms.get(a, {}):
+            class_terms = self._class_terms[a][metric] - self._class_terms[b][metric]
+        return difference_of_splits(gaps, self.test_ratio, self.confidence, class_terms=class_terms)
 
     def _exported(self) -> list[str]:
         of_splits = [] if self.splits is None else ["splits", "test_ratio"]
@@ -115,25 +109,3 @@ def find_metric(metric: str, definitions: dict[str, Any], others: tuple[str, ...
     name = metric if metric in definitions else next(iter(same), usual)
     check_choice("metric", name, dict.fromkeys([*definitions, *others]))
     return name
-
-
-def _corrected_variance(values: Array, test_ratio: float) -> float:
-    """Nadeau and Bengio's, of a mean over splits whose training rows overlap."""
-    return float((1 / len(values) + test_ratio) * values.var(ddof=1))
-
-
-def mean_of_splits(
-    values: Array, test_ratio: float, metric: Any, confidence: Confidence
-) -> Estimate:
-    if not np.isfinite(values).all():
-        return Estimate(np.nan)
-    half = confidence.critical(len(values) - 1) * _corrected_variance(values, test_ratio) ** 0.5
-    limits = values.mean() + np.array([-half, half] if half > 1e-12 else [np.nan] * 2)
-    least, most = -np.inf, 0.0 if str(metric).startswith("neg_") else np.inf
-    if metric in (*AREAS, *BY_CLASS, *OVERALL, *AGREEMENTS, "c_index"):
-        least, most = -1 if metric in AGREEMENTS else 0, 1
-    elif re.fullmatch(r"(?!neg_)(brier|cost|lr_\w+|\w+_(loss|error|deviance))", str(metric)):
-        least = 0
-    if least <= values.min() and values.max() <= most:  # else the name is the user's own
-        limits = limits.clip(least, most)
-    return estimate(values.mean(), limits, _CORRECTED, confidence.level)

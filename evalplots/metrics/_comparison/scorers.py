@@ -3,7 +3,7 @@
 import contextlib
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from evalplots._inputs.labels import sort_keys
 from evalplots._stats.counts import Statistic, WeightedCounts, distinct_rows, weighted_counts
 from evalplots._typing import Array
 from evalplots.metrics._comparison.evaluation import ModelEvaluation
+from evalplots.metrics._comparison.scorer_names import scoring_of
 
 _OF_ONE_CLASS = (
     r"(neg_|d2_)?(precision|recall|f1|fbeta|jaccard|average_precision|brier|roc_auc"
@@ -43,6 +44,14 @@ class Custom:
     follows_pos_label: bool = False  # it has a positive class, and has not been told which
     function: Callable[..., Any] | None = None  # the user's, if it may want labels or scores
 
+    @property
+    def known_name(self) -> str:
+        """The name, if it is one of scikit-learn's. A user's name says nothing, so it is empty."""
+        from sklearn.metrics import get_scorer_names
+
+        is_known = self.name in _RESPONSES or self.name in get_scorer_names()
+        return self.name if is_known and self.function is None else ""
+
 
 @dataclass(frozen=True)
 class BoundMetric:
@@ -62,13 +71,27 @@ class BoundMetric:
         return "predict" in self.estimator.asked
 
     def is_loss(self) -> bool:
-        """Scorers say so. A function shows it by what it makes of right and wrong answers."""
-        if (function := self.metric.function) is None:
-            return self.metric.negated
-        classes, codes = np.unique(self.truth, return_inverse=True)
+        """Whether lower is better. Scorers say so, and a function shows it by trial.
+
+        Errors in some class raise a loss, and errors in no class lower it. A rate of selection,
+        which rises with some errors and falls with others, has no better side.
+        """
+        function = self.metric.function
+        if function is None:
+            return self.metric.negated or self.metric.known_name.endswith("_loss")
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            wrong = function(self.truth, classes[(codes + 1) % len(classes)])
-            return bool(function(self.truth, self.truth) < wrong)
+            perfect = function(self.truth, self.truth)
+            changes = np.array([function(self.truth, y) - perfect for y in _spoilt(self.truth)])
+        return bool((changes > 1e-12).any() and not (changes < -1e-12).any())
+
+
+def _spoilt(truth: Array) -> Iterator[Array]:
+    """The truth with half of one class's labels wrong, for each class or for 20 among them."""
+    classes, codes = np.unique(truth, return_inverse=True)
+    for code in np.linspace(0, len(classes) - 1, min(len(classes), 20)).astype(int):
+        labels = truth.copy()
+        labels[np.flatnonzero(codes == code)[::2]] = classes[(code + 1) % len(classes)]
+        yield labels
 
 
 def read_custom(metric: Any) -> Custom:
@@ -76,12 +99,17 @@ def read_custom(metric: Any) -> Custom:
 
     if isinstance(metric, str):
         scorer = known.get_scorer(metric)
-        name = metric if re.search("_(m[ai]cro|weighted|ov[or])", metric) else _label(scorer)[0]
+        name = (
+            metric
+            if re.search("_(m[ai]cro|weighted|ov[or])", metric)
+            else scoring_of(scorer).function
+        )
         return Custom(
             scorer, name, metric.startswith("neg_"), bool(re.fullmatch(_OF_ONE_CLASS, metric))
         )
     if isinstance(metric, type(known.get_scorer("accuracy"))):
-        return Custom(metric, *_label(metric))
+        scoring = scoring_of(metric)
+        return Custom(metric, scoring.function, scoring.is_negated)
     if not callable(metric):
         raise TypeError(f"metrics must hold names, functions or scorers; got {metric!r}.")
     function = metric.func if isinstance(metric, partial) else metric
@@ -99,14 +127,6 @@ def read_custom(metric: Any) -> Custom:
 def _of_labels(function: Any, estimator: Any, rows: Array, truth: Array, **weights: Any) -> Any:
     """A scorer in all but its checks, which would take longer than most functions do."""
     return function(truth, estimator.predict(rows), **weights)
-
-
-def _label(scorer: Any) -> tuple[str, bool]:
-    """What to call a scorer, and whether it is a negated loss. Only its repr tells either."""
-    with contextlib.suppress(AttributeError):  # before 1.7, of a function that has no name
-        if found := re.match(r"make_scorer\(([^,)]+)(, greater_is_better=False)?", repr(scorer)):
-            return found[1], bool(found[2])
-    return "score", False
 
 
 def bind(metric: Custom, model: ModelEvaluation) -> BoundMetric | None:

@@ -2,70 +2,183 @@
 
 import numbers
 import zlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-_ASK = "Pass return_indices=True to cross_validate, or cv=list(splitter.split(X, y, groups))."
+from evalplots._typing import Array
+from evalplots._validation import listing
+
+_DIFFERENT = (
+    "The models were scored on different splits, so their scores cannot be paired. Run "
+    "them again with one splitter, whose random_state is a whole number."
+)
 
 
 class Splits(NamedTuple):
+    """What is known of a cross-validation's splits. None stands for what is not."""
+
     number: int
-    test_ratio: float  # the mean ratio of test to training rows
+    test_ratio: float | None  # the mean ratio of test to training rows
     identity: Hashable  # the same for the same splits; None if they differ from run to run
+    is_stratified: bool | None = None
+    tested_rows: int | None = None  # the number of rows that are in any test set
 
 
 def of_indices(pairs: Iterable[tuple[Any, Any]]) -> Splits:
-    ratios, checksums = [], []
+    """From the training and the test rows of each split, as positions or as masks."""
+    ratios, checksums, tested = [], [], []
     for pair in pairs:
-        train, test = (np.flatnonzero(r) if r.dtype == bool else r for r in map(np.asarray, pair))
+        train, test = map(_positions, pair)
         ratios.append(len(test) / len(train))
-        checksums += [zlib.crc32(np.sort(rows).astype(np.int64).data) for rows in (train, test)]
+        checksums += [zlib.crc32(train.data), zlib.crc32(test.data)]
+        tested.append(test)
     if not ratios:
         raise ValueError("cv has no splits left, as when a generator was read. Make it a list.")
-    return Splits(len(ratios), float(np.mean(ratios)), tuple(checksums))
+    rows = int(np.count_nonzero(np.bincount(np.concatenate(tested))))
+    return Splits(len(ratios), float(np.mean(ratios)), tuple(checksums), tested_rows=rows)
 
 
-def of_splitter(cv: Any, count: int) -> Splits:
-    """With no rows to split, the sizes come from its settings. It gave `count` scores."""
-    from sklearn import model_selection as known
+def _positions(rows: Any) -> Array:
+    rows = np.asarray(rows)
+    return np.flatnonzero(rows) if rows.dtype == bool else np.sort(rows).astype(np.int64)
+
+
+def of_splitter(cv: Any, count: int, is_classifier: bool | None) -> Splits:
+    """From anything that scikit-learn takes as cv=, which gave `count` scores.
+
+    A number of folds means stratified ones if the model is a classifier, and plain ones if not.
+    """
+    from sklearn import model_selection as selection
 
     if isinstance(cv, str | float):
         raise TypeError(
             f"cv must be a number of folds, a splitter or a list of splits; got {cv!r}."
         )
     if isinstance(cv, numbers.Integral):
-        cv = known.KFold(int(cv))
-    if isinstance(cv, known.PredefinedSplit) or not hasattr(cv, "split"):
-        return of_indices(cv.split() if hasattr(cv, "split") else cv)
-    if isinstance(cv, known.LeaveOneOut):
-        return Splits(count, 1 / (count - 1), repr(cv))
-    kinds = (known.ShuffleSplit, known.StratifiedShuffleSplit, known.GroupShuffleSplit)
-    if isinstance(cv, kinds):
-        ratio, shuffles = _of_shuffle(cv, 0.2 if isinstance(cv, kinds[2]) else 0.1), True
-    elif isinstance(cv, known.RepeatedKFold | known.RepeatedStratifiedKFold):
-        ratio, shuffles = 1 / (cv.get_n_splits() / cv.n_repeats - 1), True
-    elif isinstance(
-        cv, known.KFold | known.StratifiedKFold | known.GroupKFold | known.StratifiedGroupKFold
-    ):
-        ratio, shuffles = 1 / (cv.n_splits - 1), cv.shuffle
-    elif isinstance(cv, known.TimeSeriesSplit) and not (
-        cv.gap or cv.test_size or cv.max_train_size
-    ):
-        ratio, shuffles = float(np.mean(1 / np.arange(1, cv.n_splits + 1))), False
-    else:
-        raise ValueError(f"The sizes of the splits of {cv!r} depend on the data. {_ASK}")
-    is_repeatable = not shuffles or isinstance(cv.random_state, numbers.Integral)
-    return Splits(cv.get_n_splits(), ratio, repr(cv) if is_repeatable else None)
-
-
-def _of_shuffle(cv: Any, usual: float) -> float:
-    test, train = cv.test_size, cv.train_size
-    are_counts = [isinstance(size, numbers.Integral) for size in (test, train)]
-    if any(are_counts) and not all(are_counts):
-        raise ValueError(
-            f"The ratio of test to training rows in {cv!r} depends on the data. {_ASK}"
+        kind = selection.StratifiedKFold if is_classifier else selection.KFold
+        return of_splitter(kind(int(cv)), count, is_classifier)._replace(
+            is_stratified=is_classifier
         )
-    test = test or (1 - train if train else usual)
-    return float(test / (train or 1 - test))
+    if isinstance(cv, Iterator):  # a search has used it up
+        return Splits(count, None, "a generator")
+    if isinstance(cv, selection.PredefinedSplit):
+        return of_indices(cv.split())
+    if not hasattr(cv, "split"):
+        return of_indices(cv)
+    if isinstance(cv, selection.LeaveOneOut):
+        return Splits(count, 1 / (count - 1), repr(cv), is_stratified=False, tested_rows=count)
+
+    ratio = _ratio_from_settings(cv)
+    shuffles = getattr(cv, "shuffle", hasattr(cv, "random_state"))
+    is_repeatable = not shuffles or isinstance(getattr(cv, "random_state", None), numbers.Integral)
+    return Splits(
+        count if ratio is None else cv.get_n_splits(),
+        ratio,
+        repr(cv) if is_repeatable else None,
+        is_stratified=_is_stratified(cv),
+    )
+
+
+def _is_stratified(splitter: Any) -> bool | None:
+    if "Stratified" in type(splitter).__name__:
+        return True
+    return False if type(splitter).__module__.startswith("sklearn.") else None
+
+
+def _ratio_from_settings(cv: Any) -> float | None:
+    """A splitter's ratio of test to training rows; None if that depends on the data."""
+    from sklearn import model_selection as selection
+
+    k_folds = (
+        selection.KFold,
+        selection.StratifiedKFold,
+        selection.GroupKFold,
+        selection.StratifiedGroupKFold,
+    )
+    if isinstance(cv, k_folds):
+        return float(1 / (cv.n_splits - 1))
+    if isinstance(cv, selection.RepeatedKFold | selection.RepeatedStratifiedKFold):
+        return float(1 / (cv.get_n_splits() / cv.n_repeats - 1))
+    if isinstance(cv, selection.GroupShuffleSplit):
+        return _ratio_of_shuffle(cv, default_test_size=0.2)
+    if isinstance(cv, selection.ShuffleSplit | selection.StratifiedShuffleSplit):
+        return _ratio_of_shuffle(cv, default_test_size=0.1)
+    if isinstance(cv, selection.TimeSeriesSplit):
+        if cv.gap or cv.test_size or cv.max_train_size:
+            return None
+        return float(np.mean(1 / np.arange(1, cv.n_splits + 1)))
+    return None
+
+
+def _ratio_of_shuffle(cv: Any, default_test_size: float) -> float | None:
+    test, train = cv.test_size, cv.train_size
+    if isinstance(test, numbers.Integral) != isinstance(train, numbers.Integral):
+        return None  # one is a number of rows, out of an unknown total
+    if test is None:
+        test = default_test_size if train is None else 1 - train
+    if train is None:
+        train = 1 - test
+    return float(test / train)
+
+
+def shared_splits(
+    recorded: Mapping[str, Splits | None], given: Splits | None, count: int, *, are_same: bool
+) -> Splits:
+    """The splits that all models must have had, each of which gave `count` scores.
+
+    `recorded` has what each model's results say, and that outweighs `given`, which is from cv=.
+    `are_same` if there is no need to check, as for the candidates of one search.
+    """
+    sized = {name: s if s and s.test_ratio else given for name, s in recorded.items()}
+    each = [splits for splits in sized.values() if splits and splits.test_ratio]
+    if len(each) < len(sized):
+        lacking = [name for name, splits in sized.items() if splits not in each]
+        raise _no_ratio(lacking, has_splitter=any(recorded[name] or given for name in lacking))
+    for splits in each:
+        if splits.number != count:
+            raise ValueError(f"cv makes {splits.number} splits, but there are {count} scores.")
+    if len(each) > 1 and not are_same:
+        _check_same(each)
+        # cv= gives a splitter's sizes, but cannot make two splitters one.
+        _check_same([s for s in recorded.values() if s and isinstance(s.identity, str | None)])
+
+    accounts = [s for s in (*recorded.values(), given) if s and s.number == count]
+    return each[0]._replace(
+        is_stratified=next(
+            (s.is_stratified for s in accounts if s.is_stratified is not None), None
+        ),
+        tested_rows=next((s.tested_rows for s in accounts if s.tested_rows), None),
+    )
+
+
+def _no_ratio(models: list[str], *, has_splitter: bool) -> ValueError:
+    if has_splitter:
+        return ValueError(
+            f"The sizes of the splits of {listing(models)} depend on the data. Pass "
+            "cv=list(splitter.split(X, y, groups)) here, or return_indices=True to cross_validate."
+        )
+    return ValueError(
+        f"The interval needs the ratio of test to training rows of {listing(models)}. Pass "
+        "the cv= that you used, or return_indices=True to cross_validate."
+    )
+
+
+def _check_same(splits: list[Splits]) -> None:
+    identities = {each.identity for each in splits}
+    if None in identities:
+        raise ValueError(
+            "cv shuffles with no whole number as its random_state, so each model may have had "
+            "other splits. Seed it and run them again; or pass return_indices=True to check them."
+        )
+    if len(set(map(type, identities))) > 1:
+        raise ValueError(
+            "Some models have their splits' indices and some only a splitter, so they may have had "
+            "different splits. Pass return_indices=True for all, or cv= alone for all."
+        )
+    if len(identities) > 1:
+        if {each.is_stratified for each in splits} == {True, False}:
+            hint = "For a classifier, a number of folds means StratifiedKFold, and not KFold."
+            raise ValueError(f"{_DIFFERENT} {hint}")
+        raise ValueError(_DIFFERENT)

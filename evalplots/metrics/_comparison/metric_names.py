@@ -1,0 +1,74 @@
+"""What the name of a cross-validation's metric says about it."""
+
+import math
+import re
+
+from evalplots.metrics._comparison.measures import SYNONYMS
+
+_ALIASES = SYNONYMS | {
+    "brier_score": "brier",
+    "brier_score_loss": "brier",
+    "matthews_corrcoef": "mcc",
+    "negative_likelihood_ratio": "lr_negative",
+    "positive_likelihood_ratio": "lr_positive",
+}
+_AVERAGE = r"(_(macro|micro|weighted|samples|ov[or]))*"
+_OF_CLASSES = (
+    r"(balanced_|top_k_)?acc(uracy)?|precision|recall|sensitivity|specificity|[np]pv|f\d|fbeta"
+    r"|jaccard|dice|iou|(roc_|pr_)?auc|au(roc|prc)|average_precision|ap"
+)
+_OF_CLUSTERS = "rand|homogeneity|completeness|v_measure|fowlkes_mallows|normalized_mutual_info"
+_AGREEMENTS = r"mcc|(\w+_)?kappa"
+_LOSSES = r"brier|cost|lr_negative|r?mse|r?msle|mape?|mae|\w+_(loss|error|deviance)"
+_OF_REGRESSION = (
+    r"r2|explained_variance|r?mse|r?msle|mape?|mae|\w+_(error|deviance)|d2_(pinball|tweedie)"
+)
+_BOUNDS = {
+    f"{_OF_CLASSES}|{_OF_CLUSTERS}|c_index|zero_one_loss|hamming_loss": (0.0, 1.0),
+    f"{_AGREEMENTS}|adjusted_rand|adjusted_mutual_info": (-1.0, 1.0),
+    r"r2|explained_variance|d2_\w+": (-math.inf, 1.0),
+    f"{_LOSSES}|lr_positive|mutual_info": (0.0, math.inf),
+}
+
+
+def usual_name(name: str) -> str:
+    """Our name for a metric that has several. A negated loss keeps its "neg_"."""
+    if is_negated(name):
+        return "neg_" + usual_name(name.removeprefix("neg_"))
+    return _ALIASES.get(name, name)
+
+
+def is_negated(name: str) -> bool:
+    return name.startswith("neg_")
+
+
+def _is_any_of(names: str, name: str) -> bool:
+    """Whether a name matches the pattern, perhaps as a score, an average or a negated loss."""
+    plain = usual_name(name.lower()).removeprefix("neg_")
+    return re.fullmatch(f"({names})(_score)?{_AVERAGE}", plain) is not None
+
+
+def bounds_of(name: str) -> tuple[float, float]:
+    """The least and the most that a metric can be, before any negation."""
+    for names, bounds in _BOUNDS.items():
+        if _is_any_of(names, name):
+            return bounds
+    return -math.inf, math.inf
+
+
+def is_loss(name: str) -> bool:
+    return _is_any_of(_LOSSES, name) and not name.startswith("d2_")
+
+
+def is_of_classifier(name: str) -> bool | None:
+    """Whether it scores a classifier; None if the name does not say."""
+    if _is_any_of(rf"{_OF_CLASSES}|{_AGREEMENTS}|(d2_)?(brier|log_loss)|lr_\w+", name):
+        return True
+    return False if _is_any_of(_OF_REGRESSION, name) else None
+
+
+def depends_on_prevalence(name: str) -> bool:
+    """All metrics may, but those that are made of rates within each class."""
+    within_classes = r"recall|specificity|balanced_acc(uracy)?|(roc_)?auc|auroc|lr_\w+"
+    may_weigh_classes = name.endswith(("_micro", "_weighted", "_samples", "recall_score"))
+    return may_weigh_classes or not _is_any_of(within_classes, name)

@@ -1,0 +1,76 @@
+"""What a scikit-learn scorer measures. Its repr is the only public record of that."""
+
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+_SCORER = re.compile(
+    r"make_scorer\((?P<function>.*?)(?P<negated>, greater_is_better=False)?"
+    r", response_method=(?P<response>'\w+'|[(\[].*?[)\]]|None)(?P<options>.*)\)",
+    re.DOTALL,
+)
+_PARTIAL = re.compile(
+    r"functools\.partial\(<function (?P<name>\S+) at \w+>(?P<options>.*)\)", re.DOTALL
+)
+_NEXT_OPTION = re.compile(r", (?=\w+=)")
+_ADDRESS = re.compile(r" at 0x\w+")
+# Options that are the functions' defaults, or that do not change what is measured.
+_IDLE = re.compile(r"average=binary|pos_label=(1|None)|zero_division=.*")
+
+
+class Scoring(NamedTuple):
+    """A scorer's meaning. Two scorers that measure the same thing have equal ones."""
+
+    function: str  # its name
+    is_negated: bool = False  # scorers turn losses negative
+    reads_labels: bool = False  # and not scores
+    options: frozenset[str] = frozenset()
+
+    @property
+    def name(self) -> str:
+        """scikit-learn's name for the scorer, such as "f1_macro"; or else the function's."""
+        if self in _named_scorers():
+            return _named_scorers()[self]
+        return f"neg_{self.function}" if self.is_negated else self.function
+
+    def __str__(self) -> str:
+        if self in _named_scorers():
+            return self.name
+        details = sorted(self.options) or ["of labels" if self.reads_labels else "of scores"]
+        return f"{self.name} ({', '.join(details)})"
+
+
+def scoring_of(scorer: Any) -> Scoring:
+    """Of a scorer's name, of what make_scorer returns, or of a function of (estimator, X, y)."""
+    from sklearn.metrics import get_scorer
+
+    scorer = get_scorer(scorer)
+    try:
+        parts = _SCORER.fullmatch(repr(scorer))
+    except AttributeError:
+        # The repr fails on a callable that has no name, as a partial before scikit-learn 1.7.
+        return Scoring("score", is_negated=scorer._sign < 0)
+    if parts is None:
+        return Scoring(getattr(scorer, "__name__", type(scorer).__name__))
+
+    function, options = parts["function"], parts["options"]
+    if bound := _PARTIAL.fullmatch(function):
+        function, options = bound["name"].rpartition(".")[2], bound["options"] + options
+    elif function.startswith("functools.partial"):
+        function, options = "score", f"{function}{options}"
+    settings = _NEXT_OPTION.split(_ADDRESS.sub("", options).replace("'", ""))
+    if function == "log_loss":  # its labels only say which classes a split may lack
+        settings = [item for item in settings if not item.startswith("labels=")]
+    return Scoring(
+        function,
+        is_negated=parts["negated"] is not None,
+        reads_labels=parts["response"] in ("'predict'", "None"),
+        options=frozenset(item for item in settings if item and not _IDLE.fullmatch(item)),
+    )
+
+
+@cache
+def _named_scorers() -> dict[Scoring, str]:
+    from sklearn.metrics import get_scorer_names
+
+    return {scoring_of(name): name for name in get_scorer_names()}

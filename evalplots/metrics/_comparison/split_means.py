@@ -1,0 +1,137 @@
+"""The mean of a metric over the splits of a cross-validation, and its interval."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evalplots._inputs.options import Confidence
+from evalplots._stats import intervals
+from evalplots._typing import Array
+from evalplots.metrics._comparison.differences import Difference, from_variance
+from evalplots.metrics._comparison.metric_names import bounds_of, is_loss, is_negated
+from evalplots.metrics._result import Estimate, estimate
+
+# Past these variances on the logit or log scale, a mean rests on too few errors for symmetric
+# limits. They were chosen by simulation: see benchmarks/splits.py.
+_SPARSE, _SPARSE_IF_REPEATED = 1 / 10, 1 / 20
+
+
+def _variance(values: Array, splits: int, test_ratio: float, class_terms: Array | None) -> float:
+    """Nadeau and Bengio's (2003) variance of a mean over so many splits.
+
+    The squares of `class_terms` sum to the variance of the class proportions, which stratified
+    splits hide.
+    """
+    variance = float((1 / splits + test_ratio) * values.var(ddof=1))
+    if class_terms is not None:
+        variance += float(class_terms @ class_terms)
+    return variance
+
+
+def _method(class_terms: Array | None) -> str:
+    if class_terms is None:
+        return "corrected resampled t"
+    return "corrected resampled t, class proportions"
+
+
+def _splits_in_one_repeat(count: int, test_ratio: float) -> int:
+    """How many of the splits it takes to test each row once.
+
+    Repeats test the same few errors again, so they say nothing of those that were not seen.
+    """
+    return min(count, max(round(1 + 1 / test_ratio), 2))
+
+
+def difference_of_splits(
+    gaps: Array,
+    test_ratio: float,
+    confidence: Confidence,
+    *,
+    class_terms: Array | None = None,
+    counts_repeats: bool = True,
+) -> Difference:
+    """The mean of one model's scores less another's, with its test."""
+    if not np.isfinite(gaps).all():
+        return Difference(np.nan)
+    splits, method = len(gaps), _method(class_terms)
+    one_repeat = _splits_in_one_repeat(splits, test_ratio)
+    if not counts_repeats and one_repeat < splits:
+        splits, method = one_repeat, f"{method}, one repeat"
+    variance = _variance(gaps, splits, test_ratio, class_terms)
+    return from_variance(float(gaps.mean()), variance, method, splits - 1, confidence)
+
+
+def mean_of_splits(
+    values: Array,
+    test_ratio: float,
+    metric: str,
+    confidence: Confidence,
+    *,
+    class_terms: Array | None = None,
+    wilson: Any = None,
+) -> Estimate:
+    """The mean with the corrected t interval, within the bounds of the metric of this name.
+
+    `class_terms` are for stratified folds whose rows are known. `wilson` has the limits of a
+    proportion whose number of cases is known, and the interval is never narrower.
+    """
+    if is_negated(metric):
+        name = metric.removeprefix("neg_")
+        loss = mean_of_splits(-values, test_ratio, name, confidence, class_terms=class_terms)
+        return replace(loss, value=-loss.value, low=-loss.high, high=-loss.low)
+    if not np.isfinite(values).all():
+        return Estimate(np.nan)
+
+    mean, count, method = float(values.mean()), len(values), _method(class_terms)
+
+    def half_width(splits: int) -> float:
+        error = math.sqrt(_variance(values, splits, test_ratio, class_terms))
+        return float(confidence.critical(splits - 1) * error)
+
+    limits: Any = (math.nan, math.nan)  # splits that all agree measure no spread
+    if _variance(values, count, test_ratio, class_terms) > 1e-24:
+        limits = (mean - half_width(count), mean + half_width(count))
+        if scale := sparse_scale(values, test_ratio, metric, class_terms):
+            one_repeat = _splits_in_one_repeat(count, test_ratio)
+            limits = intervals.widened(limits, _skewed_limits(mean, half_width(one_repeat), scale))
+            method += f", widened to {scale} t"
+            if one_repeat < count:
+                method += " of one repeat"
+    if wilson is not None:
+        limits = intervals.widened(limits, wilson)
+        method += ", at least Wilson's"
+
+    least, most = bounds_of(metric)
+    if least <= values.min() and values.max() <= most:  # else the name means something else
+        limits = np.clip(limits, least, most)
+    return estimate(mean, limits, method, confidence.level)
+
+
+def sparse_scale(
+    values: Array, test_ratio: float, metric: str, class_terms: Array | None = None
+) -> str | None:
+    """The scale, "logit" or "log", for a mean too near a bound for symmetric limits; or None.
+
+    A few cases of the rare class then decide the metric. Accuracy and the other losses keep
+    their plain intervals.
+    """
+    mean, variance = float(values.mean()), _variance(values, len(values), test_ratio, class_terms)
+    is_repeated = _splits_in_one_repeat(len(values), test_ratio) < len(values)
+    most = _SPARSE_IF_REPEATED if is_repeated else _SPARSE
+    if metric == "log_loss" or (metric == "brier" and is_repeated):
+        return "log" if mean > 0 and variance > most * mean**2 else None
+    may_be_rate = bounds_of(metric) in ((0, 1), (-math.inf, math.inf))
+    if metric == "accuracy" or is_loss(metric) or not may_be_rate:
+        return None
+    if values.min() < 0 or values.max() > 1:
+        return None
+    return "logit" if variance > most * (mean * (1 - mean)) ** 2 else None
+
+
+def _skewed_limits(mean: float, half: float, scale: str) -> Any:
+    """Limits that are symmetric on this scale, given half their width on the mean's own."""
+    if scale == "logit":
+        return intervals.logit_limits(mean, half)
+    return mean * np.exp(np.array([-half, half]) / mean)

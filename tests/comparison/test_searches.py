@@ -1,0 +1,164 @@
+"""What fitted searches and metrics' names say about a cross-validation."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+import reading
+import samples
+from scipy import stats
+from sklearn import metrics as sk
+from sklearn import model_selection as selection
+from sklearn.linear_model import Ridge
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+
+import evalplots as ep
+from evalplots.metrics import cv_scores
+
+PATIENTS = samples.patients()[:150]
+X, Y = PATIENTS[["age", "bmi", "smoker"]].to_numpy(), PATIENTS.y.to_numpy()
+SITES = np.repeat([0, 1, 2], [30, 50, 70])
+
+
+def search(model=None, y=Y, groups=None, cv=3, **options):
+    fitted = selection.GridSearchCV(model or GaussianNB(), {}, cv=cv, **options)
+    return fitted.fit(X, y, groups=groups)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (sk.make_scorer(sk.f1_score), "roc_auc"),
+        (sk.make_scorer(sk.f1_score, pos_label=0), "f1"),
+        (sk.make_scorer(sk.roc_auc_score), "roc_auc"),  # of labels, and of scores
+        tuple(sk.make_scorer(partial(sk.fbeta_score, beta=beta)) for beta in (0.5, 2)),
+        ({"main": "f1"}, {"main": "accuracy"}),
+        (lambda model, X, y: 0.5, None),
+    ],
+)
+def test_searches_with_different_metrics_are_refused(first, second):
+    searches = {"A": search(scoring=first, refit=False), "B": search(scoring=second, refit=False)}
+    with pytest.raises(ValueError, match=r"different metrics: 'A' has .*, and 'B' has"):
+        cv_scores(searches)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "label"),
+    [
+        (sk.make_scorer(sk.f1_score), "f1", "F1"),
+        (sk.make_scorer(sk.f1_score, average="macro"), "f1_macro", "f1_macro"),
+        (sk.make_scorer(sk.accuracy_score), None, "Accuracy"),
+        (
+            sk.make_scorer(
+                partial(sk.log_loss, labels=[0, 1]),
+                greater_is_better=False,
+                response_method="predict_proba",
+            ),
+            "neg_log_loss",
+            "Log loss (lower is better)",
+        ),
+    ],
+)
+def test_one_metric_is_known_under_any_spelling(first, second, label):
+    searches = {"A": search(scoring=first), "B": search(scoring=second)}
+    table = ep.table(cv_scores(searches))
+    assert table.columns[0].startswith(label)
+    assert table.iloc[0, 0].startswith(f"{abs(searches['A'].best_score_):.3f}")
+
+
+def test_a_regressors_own_score_is_r2():
+    default, named = (search(Ridge(), scoring=name) for name in (None, "neg_mean_squared_error"))
+    with pytest.raises(ValueError, match="'A' has r2"):
+        cv_scores({"A": default, "B": named})
+
+
+def test_a_search_joins_results_that_name_its_metric():
+    run = selection.cross_validate(GaussianNB(), X, Y, cv=3, scoring=["roc_auc"])
+    result = cv_scores({"search": search(scoring="roc_auc"), "plain": run}, cv=3)
+    assert result.difference("search", "plain", "auc").value == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "same", "other"),
+    [
+        (GaussianNB(), Y, selection.StratifiedKFold, selection.KFold),
+        (Ridge(), Y, selection.KFold, selection.StratifiedKFold),
+        (KNeighborsClassifier(), np.c_[Y, X[:, 2] > 0], selection.KFold, selection.TimeSeriesSplit),
+    ],
+    ids=["classifier", "regressor", "multilabel"],
+)
+def test_a_number_of_folds_means_what_scikit_learn_makes_of_it(model, y, same, other):
+    by_number = search(model, y, cv=5)
+    scores = selection.cross_val_score(model, X, y, cv=same(5))
+    for rival, cv in ((search(model, y, cv=same(5)), None), (scores, same(5)), (scores, 5)):
+        result = cv_scores({"A": by_number, "B": rival}, cv=cv)
+        assert result.difference("A", "B", "score").value == 0
+    with pytest.raises(ValueError, match="different splits"):
+        cv_scores({"A": by_number, "B": search(model, y, cv=other(5))})
+
+
+@pytest.mark.parametrize(
+    ("splitter", "groups"),
+    [
+        (selection.LeaveOneGroupOut(), SITES),
+        (selection.ShuffleSplit(3, test_size=40, random_state=0), None),
+        (selection.TimeSeriesSplit(3, gap=5), None),
+    ],
+)
+def test_the_list_that_the_message_asks_for_is_read(splitter, groups):
+    fitted, splits = search(cv=splitter, groups=groups), list(splitter.split(X, Y, groups))
+    with pytest.raises(ValueError, match=r"cv=list\(splitter.split"):
+        cv_scores(fitted)
+    ratio = np.mean([len(test) / len(train) for train, test in splits])
+    for results in (fitted, {"A": fitted, "B": fitted}, search(cv=iter(splits))):
+        assert cv_scores(results, cv=splits).test_ratio == pytest.approx(ratio)
+    with pytest.raises(ValueError, match="2 splits, but there are 3"):
+        cv_scores(fitted, cv=splits[:2])
+
+
+def test_a_list_cannot_make_two_splitters_one():
+    one, two = (selection.ShuffleSplit(3, test_size=40, random_state=seed) for seed in (1, 2))
+    with pytest.raises(ValueError, match="different splits"):
+        cv_scores({"A": search(cv=one), "B": search(cv=two)}, cv=list(one.split(X)))
+
+
+NEAR_ONE = np.array([0.99, 0.97, 0.80, 0.98, 0.95])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "f1_macro",
+        "jaccard",
+        "r2",
+        "roc_auc_ovr_weighted",
+        "d2_log_loss_score",
+        "AUC",
+        "top_k_accuracy",
+    ],
+)
+def test_limits_stop_at_a_metrics_bounds(name):
+    assert cv_scores({f"test_{name}": NEAR_ONE}, cv=5).scores["model"][name].high == 1
+
+
+def test_other_limits_are_left_as_they_are():
+    half = stats.t.ppf(0.975, 4) * np.sqrt((1 / 5 + 1 / 4) * NEAR_ONE.var(ddof=1))
+    scores = cv_scores({"test_mae": NEAR_ONE, "test_r2": 1 - NEAR_ONE}, cv=5).scores["model"]
+    assert scores["mae"].high == pytest.approx(NEAR_ONE.mean() + half)
+    assert scores["r2"].low == pytest.approx(1 - NEAR_ONE.mean() - half)
+
+
+def test_the_scores_sign_settles_whether_a_key_is_a_negated_loss():
+    results = {"test_rmse": -NEAR_ONE, "test_neg_predictive_value": NEAR_ONE}
+    table = ep.table(cv_scores(results, cv=5))
+    assert [cell[:5] for cell in table.iloc[0]] == ["0.938", "0.938"]
+    assert ["lower is better" in header for header in table] == [True, False]
+
+
+def test_a_tuned_model_among_others_is_pointed_out():
+    tuned = selection.GridSearchCV(GaussianNB(), {"var_smoothing": [1e-9, 0.1]}, cv=3).fit(X, Y)
+    ax = ep.plot_cv_scores({"Tuned": tuned, "Plain": search()})
+    note = "Tuned on these splits, so scored too well: Tuned"
+    assert note in reading.text(ax)
+    assert f"{note}." in ep.caption(ax)
