@@ -49,6 +49,7 @@ def test_searches_with_different_metrics_are_refused(first, second):
         (sk.make_scorer(sk.f1_score), "f1", "F1"),
         (sk.make_scorer(sk.f1_score, average="macro"), "f1_macro", "f1_macro"),
         (sk.make_scorer(sk.accuracy_score), None, "Accuracy"),
+        (lambda model, X, y: 0.5, lambda model, X, y: 0.5, "Score"),
         (
             sk.make_scorer(
                 partial(sk.log_loss, labels=[0, 1]),

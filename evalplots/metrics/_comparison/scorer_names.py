@@ -31,7 +31,8 @@ class Scoring(NamedTuple):
         """scikit-learn's name for the scorer, such as "f1_macro"; or else the function's."""
         if self in _named_scorers():
             return _named_scorers()[self]
-        return f"neg_{self.function}" if self.is_negated else self.function
+        name = "score" if self.function == "<lambda>" else self.function
+        return f"neg_{name}" if self.is_negated else name
 
     def __str__(self) -> str:
         if self in _named_scorers():
