@@ -458,6 +458,7 @@ PARTS = {
     ),
     "splits": (splits.simulate_splits, splits.SETTINGS),
     "pooled": (pooled.simulate_pooled, pooled.SETTINGS),
+    "stratified": (splits.simulate_stratified, splits.STRATIFIED_SETTINGS),
     "censored": (
         simulate_censored,
         itertools.product((0.5, 1.0, 2.0), (0.2, 0.6), (30, 100), (False, True)),

@@ -176,10 +176,11 @@ def simulate_stratified(setting, runs, only):
     sets with the same class proportions if the figure says so, and else over all data sets.
     """
     rng, outcomes = np.random.default_rng([setting[0], runs]), defaultdict(list)
+    wants_folds = not only or any("folds=" in name for name in only)
     for _, is_fixed in itertools.product(range(runs), (False, True)):
         true = true_scores(*setting[:4], is_fixed)
         data = cross_validate(setting, is_fixed, rng)
-        results = results_by_route(setting, *data, with_folds=not is_fixed)
+        results = results_by_route(setting, *data, with_folds=wants_folds and not is_fixed)
         checks = {}
         for (route, result), metric in itertools.product(results.items(), METRICS):
             name = f"{metric}, {route}" + ", fixed proportions" * is_fixed

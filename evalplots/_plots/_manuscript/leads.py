@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.state import AxesState
+from evalplots._plots._comparison.cross_validation import split_notes
 from evalplots._plots._comparison.subgroups import level_names
 from evalplots._plots._effects.curve import at_text
 from evalplots._plots._manuscript.facts import amounts_in_words
@@ -286,8 +287,8 @@ def of_comparison(tr: Translator, result: PairedScores, *, is_tested: bool) -> I
             count,
             ratio,
         )
-    if isinstance(result, CvScores) and result.is_search and len(result.scores) > 1:
-        yield tr("{}.", tr("Ranked on these splits, which flatters the best"))
+    if isinstance(result, CvScores):
+        yield from (tr("{}.", note) for note in split_notes(tr, result, is_tested=is_tested))
     if isinstance(result, Comparison) and (cost := result.cost) is not None:
         yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, cost)))
     if result.macro:

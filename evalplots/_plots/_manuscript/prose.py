@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import AS_GIVEN, Translator
 
 _SPACED = ("en", "ko")
 _CJK = "[\u3041-\u30ff\u4e00-\u9fff]"
@@ -67,6 +67,7 @@ def metric_in_prose(tr: Translator, metric: str) -> str:
     name = tr(own[metric]) if metric in own else tr.metric(metric)
     is_common = (
         name != metric
+        and not metric.startswith(AS_GIVEN)
         and name[1:2].islower()
         and metric not in ("brier", "kappa", "iou", "dice", "c_index")
     )

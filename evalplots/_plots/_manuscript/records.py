@@ -15,7 +15,7 @@ from evalplots._plots._classification.class_curves import averages_of
 from evalplots._plots._classification.class_report import report_cell
 from evalplots._plots._classification.confusion import DIAGNOSTIC
 from evalplots._plots._classification.gain import TOP
-from evalplots._plots._comparison.rows import definition, metric_name, p_header, p_text
+from evalplots._plots._comparison.rows import definition, metric_name, name_key, p_header, p_text
 from evalplots._plots._comparison.subgroups import difference_headers, level_names
 from evalplots._plots._effects.columns import column_texts
 from evalplots._plots._effects.curve import p_cells, value_text
@@ -285,7 +285,8 @@ def _score_cells(
 ) -> Cells:
     tr, cells = view.tr, view.cell(definition(result, metric), score, label)
     if result.reference not in (None, model):
-        view.estimates.append((metric, result.difference(model, str(result.reference), metric)))
+        test = result.difference(model, str(result.reference), metric)
+        view.estimates.append((name_key(result, metric), test))
     if result.reference is not None:
         cells[f"{p_header(tr, result)}, {label}"] = p_text(tr, result, model, metric)
     return cells

@@ -13,6 +13,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.numbers import NumberPrinter
 from evalplots.metrics import Estimate
 
+AS_GIVEN = "as given:"  # before the name of a user's metric, which may be one of those below
 _METRICS = {
     "accuracy": "Accuracy",
     "auc": "AUC",
@@ -75,7 +76,9 @@ class Translator(NumberPrinter):
 
     def metric(self, name: str) -> str:
         """A built-in metric's name in this language; any other as the user gave it."""
-        return self(_METRICS[name]) if name in _METRICS else escape_mathtext(name)
+        if name in _METRICS:
+            return self(_METRICS[name])
+        return escape_mathtext(name.removeprefix(AS_GIVEN))
 
     def of_class(self, name: str) -> str:
         """A class's name where a bare number could be taken for a value."""

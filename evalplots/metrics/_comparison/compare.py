@@ -34,8 +34,9 @@ from evalplots.metrics._comparison.evaluation import (
     check_is_possible,
     parts_of,
 )
+from evalplots.metrics._comparison.folds import fold_means
 from evalplots.metrics._comparison.inputs import ComparisonData, read_comparison
-from evalplots.metrics._comparison.paired import PairedScores, mean_of_splits
+from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._comparison.scorers import Custom, bind
 from evalplots.metrics._estimates.areas import AUC_METHODS
 from evalplots.metrics._estimates.losses import LOSSES
@@ -374,11 +375,16 @@ def _over_folds(pooled: Comparison) -> Comparison:
             raise one_class_fold(name, data.weights)
         sizes.append(part.data.sample.cases or 0)
     ratio = float(np.mean([size / (sum(sizes) - size) for size in sizes]))
-    splits: dict[str, dict[str, hints.Array]] = {name: {} for name in pooled.scores}
-    scores: dict[str, dict[str, Estimate]] = {name: {} for name in pooled.scores}
-    for name in pooled.scores:
-        for key, metric in pooled.definitions.items():
-            each = [measures.measure_part(own[name], metric).value for own in folds.values()]
-            splits[name][key] = values = np.array(each)
-            scores[name][key] = mean_of_splits(values, ratio, metric, pooled.confidence)
-    return replace(pooled, scores=scores, splits=splits, test_ratio=ratio, _folds=folds)
+    scores, splits, class_terms = {}, {}, {}
+    for name, estimates in pooled.scores.items():
+        parts = [fold[name] for fold in folds.values()]
+        means = fold_means(parts, pooled.definitions, estimates, ratio, pooled.confidence)
+        scores[name], splits[name], class_terms[name] = means
+    return replace(
+        pooled,
+        scores=scores,
+        splits=splits,
+        test_ratio=ratio,
+        _folds=folds,
+        _class_terms=class_terms,
+    )
