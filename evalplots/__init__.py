@@ -10,7 +10,7 @@ from evalplots._number_format import NumberFormat
 from evalplots._validation import EvalplotsWarning
 from evalplots.metrics._classification.rules import AtLeast, Cost, Top
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AtLeast",

@@ -21,7 +21,10 @@ class Indicators(Column):
 
 def read_truth(value: Any, name: str) -> Labels | Indicators:
     """One-hot rows are plain labels."""
-    column = read_column(value := reusable(value), name)
+    if isinstance(value, Labels):
+        return value
+    value = reusable(value)
+    column = read_column(value, name)
     if getattr(getattr(value, "dtype", None), "names", None):
         raise TypeError(f"{name} has fields. For survival data, pass ep.Censored(time, event).")
     if column.data.ndim == 2:

@@ -322,8 +322,9 @@ def _panels(
 
     def matrix_panel(**options: Any) -> Panel:
         plot = partial(plot_confusion_matrix, y_true, **rows, **intervals, **options)
-        if cut is None:  # only the estimator can give its labels
-            return partial(plot, models[""], X=X)
+        estimator_labels = scores[""].predicted
+        if cut is None and estimator_labels is not None:  # no threshold gives them
+            return partial(plot, estimator_labels())
         return partial(plot, y_score, threshold=cut)
 
     if isinstance(task, ScoredClasses):

@@ -10,7 +10,7 @@ from scipy import optimize, special, stats
 from sklearn import metrics as sk
 from sklearn.datasets import load_breast_cancer
 
-from evalplots import metrics
+from evalplots import Raw, metrics
 
 Z = stats.norm.ppf(0.975)
 Y, MODELS = samples.models(("a", "b"), n=1500)
@@ -270,10 +270,10 @@ def test_metrics_of_several_classes_agree_with_a_bootstrap_of_the_rows():
 
     draws = np.array([peers(rng.integers(len(y), size=len(y))) for _ in range(1000)])
     names = ["precision", "recall", "f1", "auc", "average_precision", "kappa", "quadratic_kappa"]
-    ours = list(metrics.compare(y, {"m": scores}, metrics=names).scores["m"].values())
+    ours = list(metrics.compare(y, {"m": Raw(scores)}, metrics=names).scores["m"].values())
     ours[5:5] = (
         metrics.confusion(y, said).average("f1", "weighted"),
-        metrics.roc(y, scores, average="weighted").auc,
+        metrics.roc(y, Raw(scores), average="weighted").auc,
     )
     assert ours[-1].value == pytest.approx(sk.cohen_kappa_score(y, said, weights="quadratic"))
     for found, values in zip(ours, draws.T, strict=True):

@@ -17,7 +17,7 @@ from evalplots._validation import check_choice, listing
 from evalplots.metrics._effects.adapters.formulas import CHANGED, Formula, formula_of
 from evalplots.metrics._effects.derived import is_function_of, polynomial_in
 from evalplots.metrics._effects.fit import Design, Fit, wald_p
-from evalplots.metrics._effects.sources import Reading, library_of, read_fit
+from evalplots.metrics._effects.sources import ModelOptions, library_of, read_fit
 from evalplots.metrics._effects.terms import factor_levels, variable_of
 from evalplots.metrics._result import Estimate, Result, estimate
 
@@ -128,7 +128,7 @@ def effect_curve(
     confidence, library = read_confidence(ci), library_of(fit)
     if library not in ("statsmodels", "lifelines"):
         raise TypeError(f"fit must be a statsmodels or lifelines fit; got {type(fit).__name__}.")
-    model = read_fit(fit, Reading(confidence, pos_label, measure, data=data))
+    model = read_fit(fit, ModelOptions(confidence, pos_label, measure, data=data))
     if model.outcomes:
         raise ValueError("A multinomial model has a curve for each outcome. Fit them one by one.")
     formula = formula_of(fit, library, data)

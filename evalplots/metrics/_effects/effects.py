@@ -28,7 +28,13 @@ from evalplots.metrics._effects.rows import (
     renamed,
     rescaled,
 )
-from evalplots.metrics._effects.sources import Reading, library_of, of_source, of_table, together
+from evalplots.metrics._effects.sources import (
+    ModelOptions,
+    library_of,
+    of_source,
+    of_table,
+    together,
+)
 from evalplots.metrics._effects.studies import check_no_summary, total_of
 from evalplots.metrics._effects.terms import plain_term
 
@@ -127,18 +133,18 @@ def effects(
         )
     if not are_tables and (exposed is not None or ci_method is not None):
         raise ValueError("exposed= and ci_method= apply only to 2×2 tables.")
-    reading = Reading(confidence, pos_label, measure, X, y, data)
+    options = ModelOptions(confidence, pos_label, measure, X, y, data)
     is_by_row = are_tables or is_nested or (pool is not None and isinstance(model, Mapping))
     parts = []
     for heading, name, source in sources:
         with noted(f"This happened for {name!r}." * (name is not None)):
             if not are_tables:
-                part = of_source(source, None if is_by_row else name, reading)
+                part = of_source(source, None if is_by_row else name, options)
                 parts.append(_as_row(part, str(name), heading, terms, per) if is_by_row else part)
                 continue
-            options: Any = {"measure": measure, "exposed": exposed, "pos_label": pos_label}
+            of_tables: Any = {"measure": measure, "exposed": exposed, "pos_label": pos_label}
             if not isinstance(source, OddsRatio):
-                source = odds_ratio(source, **options, ci=ci, ci_method=ci_method)
+                source = odds_ratio(source, **of_tables, ci=ci, ci_method=ci_method)
             parts.append(of_table(source, name, heading))
     result = replace(together(parts), arms=_shared_arms(parts))
     if is_by_row and not are_tables:

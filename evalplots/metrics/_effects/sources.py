@@ -35,7 +35,7 @@ _NOT_OF_A_ROW = (*_OF_ALL, *_OF_POOLING, "pool", "p_interaction")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ModelOptions:
     """The user's options for reading a model."""
 
     confidence: Confidence
@@ -92,34 +92,34 @@ def of_table(table: OddsRatio, name: str | None = None, group: str | None = None
     return Effects(table.measure, [row], table.event, arms=arms, weighted=weighted)
 
 
-def of_source(source: Any, name: str | None, reading: Reading) -> Effects:
+def of_source(source: Any, name: str | None, options: ModelOptions) -> Effects:
     if is_fit_list(source):
-        return _of_list(source, name, reading)
+        return _of_list(source, name, options)
     if library_of(source) is None:
-        if reading.pos_label is not None:
+        if options.pos_label is not None:
             raise ValueError("pos_label= cannot turn a frame of estimates round.")
-        return _of_frame(source, name, reading.measure, reading.confidence)
-    return _of_fit(read_fit(source, reading), name, reading.confidence)
+        return _of_frame(source, name, options.measure, options.confidence)
+    return _of_fit(read_fit(source, options), name, options.confidence)
 
 
-def read_fit(source: Any, reading: Reading) -> Fit:
+def read_fit(source: Any, options: ModelOptions) -> Fit:
     """It has limits even under ci=None, which tell the standard errors."""
-    confidence, measure = Confidence(reading.confidence.level or 0.95), reading.measure
+    confidence, measure = Confidence(options.confidence.level or 0.95), options.measure
     if (library := library_of(source)) == "statsmodels":
-        fit = read_statsmodels(source, reading.pos_label, confidence)
+        fit = read_statsmodels(source, options.pos_label, confidence)
     elif library == "lifelines":
-        fit = read_lifelines(source, reading.pos_label, confidence, reading.data)
+        fit = read_lifelines(source, options.pos_label, confidence, options.data)
     else:
-        fit = read_sklearn(source, reading.X, reading.y, reading.pos_label, confidence)
+        fit = read_sklearn(source, options.X, options.y, options.pos_label, confidence)
     if measure not in (None, fit.measure) and (fit.measure, measure) != ("rate", "risk"):
         raise ValueError(f"measure={measure!r}, but this model's link gives {fit.measure} ratios.")
     return replace(fit, measure=measure or fit.measure)
 
 
-def _of_list(fits: Any, name: str | None, reading: Reading) -> Effects:
-    def own_columns(fit: Any) -> Reading:
-        has_names = hasattr(fit, "feature_names_in_") and headers_of(reading.X)
-        return replace(reading, X=reading.X[list(fit.feature_names_in_)]) if has_names else reading
+def _of_list(fits: Any, name: str | None, options: ModelOptions) -> Effects:
+    def own_columns(fit: Any) -> ModelOptions:
+        has_names = hasattr(fit, "feature_names_in_") and headers_of(options.X)
+        return replace(options, X=options.X[list(fit.feature_names_in_)]) if has_names else options
 
     parts = [of_source(fit, name, own_columns(fit)) for fit in fits]
     designs = [part.designs[name] for part in parts]
