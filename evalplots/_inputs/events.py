@@ -13,9 +13,10 @@ from evalplots._validation import listing
 
 # "cens" is not among these: in GBSG2 and other classic data sets, it is 1 for an event.
 _NO_EVENT = re.compile(
-    r"\b(cnsr|censor(ed|ing|ship)?|alive|survived)\b|删失|刪失|設限|打ち切り|중도절단"
+    r"(?P<negation>\b(not|non|un) ?|[未非])?"
+    r"(?P<word>cnsr|censor|\b(alive|survived|event free|no event)\b"
+    r"|删失|刪失|設限|打ち切り|중도절단)"
 )
-_NEGATION = re.compile(r"\b(not|non|un)\b|[未非]")
 _MOST_CAUSES = 9  # with more codes, the column is more likely the times
 _COMPETING = (
     "If these are competing risks, they are not handled: counting the other events as censored "
@@ -26,12 +27,13 @@ _COMPETING = (
 def check_event_name(event: Any) -> None:
     """Refuse a column, or a column's name, that seems to mark the cases with no event."""
     name = _column_name(event)
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", name).lower()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_\d]", " ", name).lower()
     match = _NO_EVENT.search(words)
-    if match is None or _NEGATION.search(words):
+    if match is None or match["negation"]:
         return
     # CDISC's CNSR is a number, so booleans under that name come from `CNSR == 0`.
-    if match[0] == "cnsr" and not isinstance(event, str) and to_array(event, "event").dtype == bool:
+    is_boolean = not isinstance(event, str) and to_array(event, "event").dtype == bool
+    if match["word"] == "cnsr" and is_boolean:
         return
     raise ValueError(
         f"event is named {name!r}, so its 1 or True may mean that a case is censored, and not that "

@@ -123,6 +123,7 @@ def read_scored_classes(
         return y_score
     sign = read_direction(direction)
     X = options.pop("X")
+    predictions.check_out_of_fold(options.get("folds"), X)
     if isinstance(y_true, survival.Censored):
         survival.one_horizon(y_true)
         survival.refuse_class_options(options["pos_label"], options["classes"])

@@ -21,7 +21,7 @@ from evalplots._inputs.labels import Labels, as_labels, read_labels
 from evalplots._inputs.options import read_positive
 from evalplots._inputs.predictions import Scores, is_estimator, read_scores
 from evalplots._inputs.samples import Weights, check_rows_pair
-from evalplots._inputs.survival_models import is_survival_model, predict_risks
+from evalplots._inputs.survival_models import check_same_unit, is_survival_model, predict_risks
 from evalplots._typing import Array, Data, Label
 from evalplots._validation import listing
 
@@ -150,7 +150,10 @@ def with_risks(outcome: Censored, scores: Any, X: Any, name: str = "y_score") ->
         stacked = read_scores(np.column_stack([column.data for column in columns]), name)
         return replace(stacked, index=columns[0].index), X
     if is_survival_model(scores):
-        return predict_risks(scores, X, outcome.horizons, name), None
+        predicted = predict_risks(scores, X, outcome.horizons, name)
+        time, event = read_outcome(outcome).data.T
+        check_same_unit(scores, predicted.data, outcome.horizons, time, event == 1, name)
+        return predicted, None
     if not isinstance(scores, Mapping):
         return scores, X
     risks = {
@@ -178,14 +181,29 @@ def _keyed_by_time(outcome: Censored, scores: Any, name: str) -> Any:
     kind = numbers.Real if scores.ndim == 2 else float
     if not all(isinstance(time, kind) and float(time) > 0 for time in times):
         return scores
+    _check_not_by_stratum(outcome, scores, name)
     if scores.ndim == 2 and set(horizons) <= set(times):
         return {horizon: scores[horizon] for horizon in horizons}
     if scores.ndim == 2 or (len(horizons) == 1 and times != horizons):
         raise ValueError(
             f"{name} is headed {listing(map(float, times))}, like risks at those times, but "
-            f"horizon= has {listing(horizons)}. If the headers are no times, pass .to_numpy()."
+            f"horizon= has {listing(horizons)}. Pass the model itself with X=, or predict at the "
+            "horizons. If the headers are no times, pass .to_numpy()."
         )
     return scores
+
+
+def _check_not_by_stratum(outcome: Censored, risks: Any, name: str) -> None:
+    """A stratified lifelines model sorts its predictions by stratum, which their index shows."""
+    if is_pandas(outcome.time) or risks.index.dtype.kind not in "iu":
+        return  # an outcome with an index of its own is checked against that
+    falls = np.count_nonzero(np.diff(risks.index) < 0)
+    if 0 < falls <= len(risks) // 10:  # a shuffled index falls at every second row
+        raise ValueError(
+            f"The rows of {name} seem to be sorted by stratum, as lifelines returns them. Pass the "
+            "model itself with X=, or these risks with .loc[X.index]. If their order is that of "
+            "the outcome, pass .to_numpy()."
+        )
 
 
 def _is_by_horizon(outcome: Censored, scores: Any) -> bool:

@@ -15,6 +15,11 @@ from evalplots._inputs.predictions import Scores, is_estimator, read_scores
 from evalplots._typing import Array
 
 _BATCH = 2000  # rows, for each of which a model makes a whole curve
+_PASS_SCORES = (
+    "For ROC, AUC and C, pass model.predict(X) as the scores; or -model.predict(X), if the model "
+    "predicts times and not risks."
+)
+_UNIT_RATIO = 5  # under the smallest ratio of two units in use: that of weeks to days
 
 
 def is_survival_model(model: Any) -> bool:
@@ -29,7 +34,7 @@ def predict_risks(model: Any, X: Any, horizons: list[float], name: str) -> Score
     if X is None:
         raise ValueError(f"{name} is a model, so pass the rows to predict as X=.")
     if not hasattr(model, "predict_survival_function"):
-        raise TypeError(f"{name} has no predict_survival_function. Pass its risk scores.")
+        raise TypeError(f"{name} has no predict_survival_function. {_PASS_SCORES}")
     if not horizons:
         raise ValueError(f"{name} gives its risk at a horizon. Pass horizon= to Censored.")
     is_lifelines = _comes_from(model, "lifelines")
@@ -37,11 +42,7 @@ def predict_risks(model: Any, X: Any, horizons: list[float], name: str) -> Score
         _check_lifelines_rows(model, X, name)
     end, stratum = end_of_follow_up(model, X)
     if max(horizons) > end:
-        where = "" if stratum is None else f" in the stratum {stratum!r}"
-        raise ValueError(
-            f"{name} was fitted on follow-up to {end:g}{where}, so it has no risk at "
-            f"horizon={max(horizons):g}. Choose an earlier horizon, in the unit of its times."
-        )
+        raise _past_follow_up(name, end, stratum, max(horizons))
     if is_lifelines:
         survival = np.full((len(X), len(horizons)), np.nan)
         is_complete = _complete_rows(model, X)
@@ -49,9 +50,44 @@ def predict_risks(model: Any, X: Any, horizons: list[float], name: str) -> Score
             rows = X[is_complete].reset_index(drop=True)
             survival[is_complete] = _lifelines_survival(model, rows, np.array(horizons), name)
     else:
-        survival = _sksurv_survival(model, X, np.array(horizons))
+        survival = _sksurv_survival(model, X, np.array(horizons), name)
     risks = read_scores(1 - survival, f"{name} (on X)")
     return replace(risks, index=X.index if is_pandas(X) else None)
+
+
+def _past_follow_up(name: str, end: float, stratum: Any, horizon: float) -> ValueError:
+    where, advice = "", "Choose an earlier horizon, in the unit of its times."
+    if stratum is not None:
+        where = f" in the stratum {stratum!r}"
+        advice += " Or leave out the rows of that stratum, or merge it with another and fit again."
+    return ValueError(
+        f"{name} was fitted on follow-up to {end:g}{where}, so it has no risk at "
+        f"horizon={horizon:g}. {advice}"
+    )
+
+
+def check_same_unit(
+    model: Any, risks: Array, horizons: list[float], time: Array, is_event: Array, name: str
+) -> None:
+    """Refuse a model that was fitted on times in another unit, such as days for years.
+
+    A cohort may well be followed for far less time than the model's was. So short times count
+    against the model only if it also expects far fewer events than there are.
+    """
+    fitter = _unwrapped(model)
+    fitted_times = getattr(fitter, "durations", getattr(fitter, "unique_times_", None))
+    if fitted_times is None:
+        return
+    fitted_end, judged_end, horizon = np.max(fitted_times), np.nanmax(time), max(horizons)
+    events = np.count_nonzero(is_event & (time <= horizon))
+    expected = np.nansum(risks.reshape(len(risks), -1)[:, np.argmax(horizons)])
+    is_too_short = _UNIT_RATIO * judged_end < fitted_end and events > 3 * expected + 5
+    if is_too_short or horizon > _UNIT_RATIO * fitted_end:
+        raise ValueError(
+            f"{name} was fitted on times up to {fitted_end:g}, and the outcome's run to "
+            f"{judged_end:g}, so their units seem to differ. Give Censored its times and horizon "
+            "in the model's unit. If the units do agree, pass the model's risks in its place."
+        )
 
 
 def end_of_follow_up(model: Any, X: Any) -> tuple[float, Any]:
@@ -107,17 +143,14 @@ def _is_breslow_cox(model: Any) -> bool:
 
 
 def _ends_of_strata(cox: Any, X: Any) -> dict[Any, float]:
-    """The last time in each stratum that X has. Empty if there are none, or they cannot be told."""
+    """The last time in each stratum that X has. It is empty for a model with no strata."""
     if not cox.strata or not is_pandas(X):
         return {}
-    # lifelines keeps the times sorted by stratum and then by time, so each fall ends a stratum.
-    times = cox.durations.to_numpy()
-    ends = times[np.append(np.diff(times) < 0, True)].tolist()
-    strata = cox.baseline_cumulative_hazard_.columns.tolist()
-    if len(ends) != len(strata):
-        return {}
+    # Only this private frame says which stratum each fitted time is in.
+    times = cox._predicted_partial_hazards_["T"]
+    ends = times.groupby(level=times.index.names, observed=True).max().to_dict()
     asked = {stratum for stratum, _ in X.groupby(cox.strata, observed=True)}
-    return {stratum: end for stratum, end in zip(strata, ends, strict=True) if stratum in asked}
+    return {stratum: float(end) for stratum, end in ends.items() if stratum in asked}
 
 
 def _check_lifelines_rows(model: Any, X: Any, name: str) -> None:
@@ -172,8 +205,14 @@ def _lifelines_survival(model: Any, X: Any, horizons: Array, name: str) -> Array
     return _steps_at(times, in_order.to_numpy().T, horizons)
 
 
-def _sksurv_survival(model: Any, X: Any, horizons: Array) -> Array:
+def _sksurv_survival(model: Any, X: Any, horizons: Array, name: str) -> Array:
     """The survival of each row at each horizon."""
+    fitter = _unwrapped(model)
+    if getattr(fitter, "low_memory", False) or not getattr(fitter, "fit_baseline_model", True):
+        raise ValueError(
+            f"{name} was fitted to give no survival curves: see its low_memory or "
+            f"fit_baseline_model. {_PASS_SCORES}"
+        )
     curves = (curve for batch in _batches(X) for curve in model.predict_survival_function(batch))
     # A curve is 1 before its first time, where scikit-survival gives its first value.
     return np.array([np.where(horizons < curve.x[0], 1, curve(horizons)) for curve in curves])

@@ -163,3 +163,63 @@ def test_a_tuned_model_among_others_is_pointed_out():
     note = "Tuned on these splits, so scored too well: Tuned"
     assert note in reading.text(ax)
     assert f"{note}." in ep.caption(ax)
+
+
+def test_unnamed_scores_beside_a_search_with_its_own_scorer_must_be_named():
+    by_auc = search(scoring="roc_auc")
+    aucs = selection.cross_val_score(GaussianNB(), X, Y, cv=3, scoring="roc_auc")
+    with pytest.raises(ValueError, match=r"'test_roc_auc': scores"):
+        cv_scores({"search": by_auc, "plain": aucs}, cv=3)
+    result = cv_scores({"search": by_auc, "plain": {"test_roc_auc": aucs}}, cv=3)
+    assert result.scores["search"]["roc_auc"].value == pytest.approx(aucs.mean())
+
+
+def test_lambdas_are_told_apart_by_what_they_do():
+    first = search(scoring=lambda model, X, y: sk.f1_score(y, model.predict(X)))
+    same = search(scoring=lambda model, X, y: sk.f1_score(y, model.predict(X)))
+    other = search(scoring=lambda model, X, y: sk.recall_score(y, model.predict(X)))
+    assert cv_scores({"a": first, "b": same}).difference("a", "b", "score").value == 0
+    with pytest.raises(ValueError, match="different metrics"):
+        cv_scores({"a": first, "b": other})
+
+
+def test_a_list_of_splits_joins_a_search_to_results_with_indices():
+    indexed = selection.cross_validate(GaussianNB(), X, Y, cv=3, return_indices=True)
+    runs = {"search": search(), "indexed": indexed}
+    with pytest.raises(ValueError, match=r"cv=list\(splitter.split"):
+        cv_scores(runs)
+    result = cv_scores(runs, cv=list(selection.StratifiedKFold(3).split(X, Y)))
+    assert result.difference("search", "indexed", "score").value == 0
+
+
+def test_the_best_candidate_is_the_one_that_the_search_chose():
+    grid = {"n_neighbors": [1, 5, 25]}
+    for chosen in range(3):
+        fitted = selection.GridSearchCV(KNeighborsClassifier(), grid, refit=lambda _, i=chosen: i)
+        names = list(cv_scores(fitted.fit(X, Y), top=1).scores)
+        assert names == [f"n_neighbors={fitted.best_params_['n_neighbors']}"]
+    undecided = selection.GridSearchCV(
+        KNeighborsClassifier(), grid, scoring=["recall", "accuracy"], refit=False
+    )
+    with pytest.raises(ValueError, match="no best candidate"):
+        cv_scores({"a": undecided.fit(X, Y)})
+
+
+def test_a_signed_error_is_no_loss():
+    result = cv_scores({"test_mean_error": [-0.1, 0.2, 0.1, 0.3, 0.15]}, cv=5)
+    assert ep.table(result).iloc[0, 0].startswith("0.130")
+    assert not result.lower_is_better
+
+
+def test_zeros_of_splits_that_lack_a_class_are_refused():
+    scores = {"test_recall": (Y == 1)[:20] * 1.0, "test_accuracy": np.arange(20) % 2}
+    with pytest.raises(ValueError, match="cross_val_predict"):
+        cv_scores(scores, cv=selection.LeaveOneOut())
+    result = cv_scores(scores, cv=selection.LeaveOneOut(), metrics="accuracy")
+    assert result.scores["model"]["accuracy"].value == 0.5
+
+
+@pytest.mark.parametrize("function", [ep.plot_roc, ep.plot_pr_curve, ep.compare_models])
+def test_a_fitted_model_has_no_folds(function):
+    with pytest.raises(ValueError, match="out-of-fold"):
+        function(Y, {"m": GaussianNB().fit(X, Y)}, X=X, folds=np.arange(len(Y)) % 3)

@@ -187,3 +187,48 @@ def test_the_figure_says_when_the_class_proportions_are_held_fixed(metric, cv, s
             assert "proportions" not in text
         else:
             assert f"{start}class proportions are held fixed" in text
+
+
+def brier_interval(y, risk, folds, **options):
+    result = ep.metrics.compare(y, {"m": risk}, folds=folds, metrics="brier", **options)
+    return result.scores["m"]["brier"]
+
+
+def test_folds_that_are_nearly_stratified_count_as_stratified():
+    folds = FOLDS.copy()
+    folds[[0, 5]] = 1  # two events more than their share, as stratified groups may leave
+    losses = (RISK - Y) ** 2
+    expected = t_limits(by_fold(np.mean, losses, folds=folds), between_classes(losses, Y * 1))
+    assert expected == limits(brier_interval(Y, RISK, folds))
+
+
+def test_counts_give_the_allowance_of_their_rows():
+    twice = brier_interval(*(np.repeat(column, 2) for column in (Y, RISK, FOLDS)))
+    assert (twice.low, twice.high) == limits(brier_interval(Y, RISK, FOLDS, counts=np.full(N, 2)))
+
+
+def test_a_difference_in_a_loss_takes_the_ratio_of_five_folds():
+    a, b = -0.2 + np.random.default_rng(0).uniform(-0.02, 0.02, (2, 10))
+    runs = {"a": {"test_neg_brier_score": a}, "b": {"test_neg_brier_score": b}}
+    for splitter, ratio in ((selection.StratifiedKFold, 1 / 4), (selection.KFold, 1 / 9)):
+        test = ep.metrics.cv_scores(runs, cv=splitter(10)).difference("a", "b", "neg_brier_score")
+        t = np.mean(a - b) / np.sqrt((1 / 10 + ratio) * np.var(a - b, ddof=1))
+        assert test.p_value == pytest.approx(2 * stats.t.sf(abs(t), 9))
+
+
+@pytest.mark.parametrize(("metric", "is_said"), [("recall_macro", False), ("recall_micro", True)])
+def test_an_average_that_weighs_the_classes_depends_on_their_proportions(metric, is_said):
+    scores = {f"test_{metric}": [0.70, 0.72, 0.69, 0.71, 0.73]}
+    ax = ep.plot_cv_scores(scores, cv=selection.StratifiedKFold(5))
+    assert any("held fixed" in text for text in reading.strings(ax)) == is_said
+
+
+def test_repeats_are_widened_sooner_than_one_repeat():
+    scores = 0.9 + 0.04 * np.resize([-1, 1], 10)  # a logit variance between the two limits
+    for cv, is_widened in (
+        (selection.RepeatedKFold(n_splits=5, n_repeats=2, random_state=0), True),
+        (selection.KFold(10), False),
+    ):
+        spread = scores if is_widened else 0.9 + 1.3 * (scores - 0.9)
+        mean = ep.metrics.cv_scores({"test_recall": spread}, cv=cv).scores["model"]["recall"]
+        assert ("logit" in mean.method) == is_widened

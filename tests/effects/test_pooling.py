@@ -161,6 +161,9 @@ def test_one_study_that_outweighs_many_points_to_the_common_effect():
         "Random effects model",
         "Overall, DL (I² = 0%)",
         "合计",
+        "Pooled odds ratio",
+        "RE Model for All Studies",
+        "Overall I2=78%",
     ],
 )
 @pytest.mark.parametrize("model", ["common", "random"])
@@ -220,3 +223,15 @@ def test_a_cut_diamond_has_arrows():
     ax = ep.plot_odds_ratio(TWO, pool="random", exposed="treated", pos_label="ill")
     ax.set_xlim(0.2, 5)
     assert set(arrows(ax)) == {(0.2, 2), (5, 2)}
+
+
+def test_a_random_effects_summary_shows_in_its_numbers():
+    from statsmodels.stats.meta_analysis import combine_effects
+
+    logs, errors = np.log([0.5, 1.1, 0.7, 0.9]), np.array([0.15, 0.12, 0.2, 0.18])
+    theirs = combine_effects(logs, errors**2, method_re="dl")
+    logs = np.append(logs, theirs.mean_effect_re)
+    errors = np.append(errors, theirs.sd_eff_w_re)
+    rows = zip("ABCDZ", *np.exp([logs, logs - 1.96 * errors, logs + 1.96 * errors]), strict=True)
+    with pytest.raises(ValueError, match="'Z' are those of the other rows pooled"):
+        effects(estimates(*rows), pool="random")

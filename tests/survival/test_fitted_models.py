@@ -140,3 +140,48 @@ def test_late_entry_is_refused_where_the_model_shows_it():
     from_start = rows[rows.entry == 0]
     risks = 1 - fit.predict_survival_function(from_start).loc[:3].iloc[-1]
     assert_risks(fit, risks, 3, from_start)
+
+
+def test_times_in_another_unit_than_the_models_are_refused():
+    in_days = NUMERIC.assign(years=TRIAL.years * 365.25)
+    for model in (lifelines.CoxPHFitter(), lifelines.WeibullAFTFitter()):
+        with pytest.raises(ValueError, match="units seem to differ"):
+            ep.metrics.roc(at(3), model.fit(in_days, "years", "cens"), X=TRIAL)
+    weibull = lifelines.WeibullAFTFitter().fit(NUMERIC, "years", "cens")
+    with pytest.raises(ValueError, match="units seem to differ"):
+        ep.metrics.roc(at(1000, in_days), weibull, X=TRIAL)
+
+
+def test_a_cohort_with_short_follow_up_is_not_taken_for_another_unit():
+    cox = lifelines.CoxPHFitter().fit(NUMERIC, "years", "cens")
+    short = NUMERIC.assign(years=TRIAL.years.clip(upper=1), cens=TRIAL.cens * (TRIAL.years <= 1))
+    ours = ep.metrics.roc(at(0.9, short), cox, X=short).auc.value
+    assert ours == pytest.approx(ep.metrics.roc(at(0.9), cox, X=TRIAL).auc.value)
+
+
+def test_each_stratum_has_its_own_end():
+    rossi = lifelines.datasets.load_rossi()
+    strata = ["race", "paro", "mar", "wexp"]
+    cox = lifelines.CoxPHFitter().fit(rossi, "week", "arrest", strata=strata)
+    end = rossi.groupby(strata).week.max().min()
+    outcome = ep.Censored(rossi.week, rossi.arrest, horizon=50)
+    with pytest.raises(ValueError, match=f"follow-up to {end} in the stratum.*leave out"):
+        ep.metrics.roc(outcome, cox, X=rossi)
+
+
+def test_risks_that_are_sorted_by_stratum_are_refused():
+    cox = lifelines.CoxPHFitter().fit(TRIAL, "years", "cens", strata=["horTh"])
+    risks = 1 - cox.predict_survival_function(TRIAL, times=[3.0]).T
+    outcome = ep.Censored(TRIAL.years.to_numpy(), TRIAL.cens.to_numpy(), horizon=3)
+    with pytest.raises(ValueError, match="sorted by stratum"):
+        ep.metrics.roc(outcome, risks)
+    assert ep.metrics.roc(outcome, risks.loc[TRIAL.index]).auc.value == pytest.approx(
+        ep.metrics.roc(outcome, cox, X=TRIAL).auc.value, abs=1e-3
+    )
+
+
+def test_a_model_with_no_curves_says_what_to_pass():
+    outcome = Surv.from_arrays(TRIAL.cens == 1, TRIAL.years)
+    forest = RandomSurvivalForest(n_estimators=2, low_memory=True).fit(X, outcome)
+    with pytest.raises(ValueError, match=r"pass model.predict\(X\)"):
+        ep.metrics.roc(at(3), forest, X=X)

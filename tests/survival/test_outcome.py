@@ -29,7 +29,21 @@ def scikit_survivals_auc(time, horizon):
 RIGHT = pytest.approx(scikit_survivals_auc(TIME, 1825), abs=2e-4)  # it orders tied times otherwise
 
 
-@pytest.mark.parametrize("name", ["CNSR", "censored", "isCensored", "os_censor", "alive", "删失"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "CNSR",
+        "censored",
+        "isCensored",
+        "os_censor",
+        "alive",
+        "删失",
+        "OSCNSR",
+        "iscensored",
+        "event_free",
+        "删失_0为未删失",
+    ],
+)
 def test_a_column_named_for_censoring_must_say_which_way_it_runs(name):
     column = pd.Series(1 - EVENT, name=name)
     for event in (column, column.to_frame(), pl.Series(name, 1 - EVENT), name):

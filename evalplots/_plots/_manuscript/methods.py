@@ -58,6 +58,7 @@ METHODS = {
     "at least Wilson's": ("no narrower than Wilson's score interval", "Brown et al., 2001"),
     "logit t of one repeat": ("the same method on the logit scale, with no credit for repeats", ""),
     "one repeat": ("with no credit for repeats", ""),
+    "ratio of five folds": ("with the test-to-training ratio of five folds", ""),
     "log t": ("the t method on the log scale", "Student, 1908"),
     "log t of one repeat": ("the same method on the log scale, with no credit for repeats", ""),
     "unpaired DeLong": ("DeLong's method for independent samples", _DELONG),

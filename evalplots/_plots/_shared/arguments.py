@@ -13,7 +13,12 @@ from evalplots._inputs.arrays import reusable
 from evalplots._inputs.frames import Function, takes_data
 from evalplots._inputs.levels import read_variables
 from evalplots._inputs.options import Confidence, for_each_model
-from evalplots._inputs.predictions import is_estimator, named_models, read_on_shared_rows
+from evalplots._inputs.predictions import (
+    check_out_of_fold,
+    is_estimator,
+    named_models,
+    read_on_shared_rows,
+)
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
 from evalplots._inputs.survival import Censored, by_horizon, with_risks
 from evalplots._number_format import NumberFormat
@@ -127,6 +132,7 @@ def _by_model(
     lang: str | None = None,
 ) -> NamedResults[Some]:
     options = {name: reusable(value) for name, value in compute.keywords.items()}
+    check_out_of_fold(options.get("folds"), options["X"])
     is_one = not isinstance(y_true if y_score is None else y_score, Mapping)
     y_true, by = reusable(y_true), reusable(by)
     if is_one:

@@ -22,7 +22,10 @@ from evalplots.metrics._comparison.split_means import (
 )
 from evalplots.metrics._comparison.splitters import Splits, of_splitter, shared_splits
 from evalplots.metrics._comparison.subgroups import UNNAMED
+from evalplots.metrics._estimates.losses import LOSSES
 from evalplots.metrics._result import Estimate
+
+_FEW_TEST_ROWS = 9  # in a split, with which a class is often absent
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -95,7 +98,11 @@ class CvScores(PairedScores):
         is_sparse = any(sparse_scale(values, self.test_ratio, name) for values in both)
         is_fixed = self.is_stratified is not False and metric_names.depends_on_prevalence(name)
         return difference_of_splits(
-            gaps, self.test_ratio, self.confidence, counts_repeats=not (is_sparse or is_fixed)
+            gaps,
+            self.test_ratio,
+            self.confidence,
+            counts_repeats=not (is_sparse or is_fixed),
+            is_stratified_loss=is_fixed and name in LOSSES,
         )
 
     def _exported(self) -> list[str]:
@@ -161,6 +168,7 @@ def cv_scores(
     runs = _under_shared_keys(_read_runs(results, top))
     definitions = _definitions(runs, metrics)
     splits = _splits(runs, reusable(cv), definitions, is_search)
+    _check_splits_are_scorable(runs, definitions, splits)
     reference = None if reference is None else str(reference)
     check_choice("reference", reference, [None, *runs])
     is_stratified = splits.is_stratified
@@ -261,7 +269,8 @@ def _metric_name(runs: dict[str, Run], key: str) -> str:
     if metric_names.is_negated(name):
         return "score" if (values > 0).any() else name  # as in "neg_predictive_value"
     if metric_names.is_loss(name) and (values < 0).any():
-        return f"neg_{name}"  # a scorer negates a loss, also under a key of the user's own
+        # A scorer negates a loss, also under the user's own key. A signed error is no loss.
+        return f"neg_{name}" if (values <= 0).all() else "score"
     return name
 
 
@@ -272,6 +281,34 @@ def _check_one_scoring(runs: dict[str, Run], key: str) -> None:
         raise ValueError(
             f"The searches have different metrics: {scorings}. Run them with the same scoring=."
         )
+    unnamed = [name for name, run in runs.items() if key not in run.scorings]
+    if key == "score" and models and unnamed:
+        ((scoring, search),) = models.items()
+        if scoring.name not in ("accuracy", "r2", "score"):  # an estimator's own `score`
+            raise ValueError(
+                f"{search!r} was scored by {scoring.name}, and the scores of {listing(unnamed)} "
+                f"have no name. If they are of that metric, pass {{'test_{scoring.name}': scores}}"
+                f", or scoring=[{scoring.name!r}] to cross_validate."
+            )
+
+
+def _check_splits_are_scorable(
+    runs: dict[str, Run], definitions: dict[str, str], splits: Splits
+) -> None:
+    """Refuse zeros that may stand for a split with no case of a class, or none predicted."""
+    if splits.is_stratified or splits.tested_rows is None or splits.test_ratio is None:
+        return
+    rows_in_a_split = splits.tested_rows * splits.test_ratio / (1 + splits.test_ratio)
+    if rows_in_a_split > _FEW_TEST_ROWS:
+        return
+    for key, metric in definitions.items():
+        has_zero = any((run.scores[key] == 0).any() for run in runs.values())
+        if has_zero and metric_names.is_zero_if_undefined(metric):
+            raise ValueError(
+                f"The splits are so small that some may lack a class, and scikit-learn then gives "
+                f"{key} as 0, which would lower the mean. Pass the predictions of "
+                "cross_val_predict to compare_models instead."
+            )
 
 
 def _is_classifier(runs: dict[str, Run], definitions: dict[str, str]) -> bool | None:

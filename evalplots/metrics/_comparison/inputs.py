@@ -105,6 +105,7 @@ def read_comparison(
 ) -> ComparisonData:
     """`scorers` says that some metric may ask for a kind of score that the others do not use."""
     models = predictions.named_models(models, "models")
+    predictions.check_out_of_fold(folds, X)
     truth: Any
     if is_censored := isinstance(y_true, survival.Censored):
         horizon = survival.one_horizon(y_true, is_needed=False)

@@ -60,6 +60,12 @@ def is_loss(name: str) -> bool:
     return _is_any_of(_LOSSES, name) and not name.startswith("d2_")
 
 
+def is_zero_if_undefined(name: str) -> bool:
+    """Whether scikit-learn gives 0 for a split with no case of a class, or none predicted."""
+    rates = r"precision|recall|specificity|npv|f\d|fbeta|jaccard"
+    return _is_any_of(rates, name) and not name.endswith("_micro")
+
+
 def is_of_classifier(name: str) -> bool | None:
     """Whether it scores a classifier; None if the name does not say."""
     if _is_any_of(rf"{_OF_CLASSES}|{_AGREEMENTS}|(d2_)?(brier|log_loss)|lr_\w+", name):

@@ -10,8 +10,10 @@ from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.thresholds import OperatingPoint
 from evalplots.metrics._comparison.differences import Difference, adjusted
 from evalplots.metrics._comparison.measures import SYNONYMS
+from evalplots.metrics._comparison.metric_names import usual_name
 from evalplots.metrics._comparison.scorers import Custom
 from evalplots.metrics._comparison.split_means import difference_of_splits
+from evalplots.metrics._estimates.losses import LOSSES
 from evalplots.metrics._result import Estimate, Result
 
 
@@ -83,7 +85,15 @@ class PairedScores(Result):
         class_terms = None
         if metric in self._class_terms.get(a, {}):
             class_terms = self._class_terms[a][metric] - self._class_terms[b][metric]
-        return difference_of_splits(gaps, self.test_ratio, self.confidence, class_terms=class_terms)
+        definition = self.definitions[metric]
+        name = definition if isinstance(definition, str) else usual_name(definition.known_name)
+        return difference_of_splits(
+            gaps,
+            self.test_ratio,
+            self.confidence,
+            class_terms=class_terms,
+            is_stratified_loss=class_terms is not None and name in LOSSES,
+        )
 
     def _exported(self) -> list[str]:
         of_splits = [] if self.splits is None else ["splits", "test_ratio"]

@@ -72,8 +72,14 @@ def candidates(search: Any, best_only: bool = False) -> Iterator[tuple[str, Run]
     keys = [key.removeprefix("mean_test_") for key in table if key.startswith("mean_test_")]
     ranks = table[f"rank_test_{search.refit if search.refit in keys else keys[0]}"]
     order = np.argsort(ranks, kind="stable").tolist()
-    if best_only:
-        order = [getattr(search, "best_index_", order[0])]
+    if hasattr(search, "best_index_"):  # a function given as refit= may choose any candidate
+        order.remove(search.best_index_)
+        order.insert(0, search.best_index_)
+    elif best_only and len(order) > 1:
+        raise ValueError(
+            "This search has several metrics and no refit=, so it has no best candidate. Name the "
+            "metric that chooses as its refit=, or pass the search alone to see all candidates."
+        )
 
     names, scorings = _candidate_names(table["params"]), _scorings(search, keys)
     is_classifier = _has_one_class_a_case(search)

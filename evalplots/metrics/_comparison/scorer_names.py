@@ -1,6 +1,7 @@
 """What a scikit-learn scorer measures. Its repr is the only public record of that."""
 
 import re
+from collections.abc import Hashable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ class Scoring(NamedTuple):
     is_negated: bool = False  # scorers turn losses negative
     reads_labels: bool = False  # and not scores
     options: frozenset[str] = frozenset()
+    code: Hashable = None  # of a lambda, which has no name to tell it from another
 
     @property
     def name(self) -> str:
@@ -52,7 +54,8 @@ def scoring_of(scorer: Any) -> Scoring:
         # The repr fails on a callable that has no name, as a partial before scikit-learn 1.7.
         return Scoring("score", is_negated=scorer._sign < 0)
     if parts is None:
-        return Scoring(getattr(scorer, "__name__", type(scorer).__name__))
+        name = getattr(scorer, "__name__", type(scorer).__name__)
+        return Scoring(name, code=_code_of_lambda(scorer))
 
     function, options = parts["function"], parts["options"]
     if bound := _PARTIAL.fullmatch(function):
@@ -67,7 +70,16 @@ def scoring_of(scorer: Any) -> Scoring:
         is_negated=parts["negated"] is not None,
         reads_labels=parts["response"] in ("'predict'", "None"),
         options=frozenset(item for item in settings if item and not _IDLE.fullmatch(item)),
+        code=_code_of_lambda(scorer._score_func) if function == "<lambda>" else None,
     )
+
+
+def _code_of_lambda(function: Any) -> Hashable:
+    """What a lambda does, wherever it was written; None for any other callable."""
+    if getattr(function, "__name__", "") != "<lambda>":
+        return None
+    code = function.__code__
+    return code.co_code, code.co_names, code.co_consts
 
 
 @cache

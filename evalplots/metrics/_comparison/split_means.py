@@ -16,6 +16,7 @@ from evalplots.metrics._result import Estimate, estimate
 # Past these variances on the logit or log scale, a mean rests on too few errors for symmetric
 # limits. They were chosen by simulation: see benchmarks/splits.py.
 _SPARSE, _SPARSE_IF_REPEATED = 1 / 10, 1 / 20
+_RATIO_OF_FIVE_FOLDS = 1 / 4
 
 
 def _variance(values: Array, splits: int, test_ratio: float, class_terms: Array | None) -> float:
@@ -51,14 +52,21 @@ def difference_of_splits(
     *,
     class_terms: Array | None = None,
     counts_repeats: bool = True,
+    is_stratified_loss: bool = False,
 ) -> Difference:
-    """The mean of one model's scores less another's, with its test."""
+    """The mean of one model's scores less another's, with its test.
+
+    Over stratified folds, a difference in a loss of probabilities comes mostly from the fitted
+    models, which many folds have nearly in common. So it gets the ratio of five folds at least.
+    """
     if not np.isfinite(gaps).all():
         return Difference(np.nan)
     splits, method = len(gaps), _method(class_terms)
     one_repeat = _splits_in_one_repeat(splits, test_ratio)
     if not counts_repeats and one_repeat < splits:
         splits, method = one_repeat, f"{method}, one repeat"
+    if is_stratified_loss and test_ratio < _RATIO_OF_FIVE_FOLDS - 0.01:
+        test_ratio, method = _RATIO_OF_FIVE_FOLDS, f"{method}, ratio of five folds"
     variance = _variance(gaps, splits, test_ratio, class_terms)
     return from_variance(float(gaps.mean()), variance, method, splits - 1, confidence)
 
@@ -96,6 +104,7 @@ def mean_of_splits(
         if scale := sparse_scale(values, test_ratio, metric, class_terms):
             one_repeat = _splits_in_one_repeat(count, test_ratio)
             limits = intervals.widened(limits, _skewed_limits(mean, half_width(one_repeat), scale))
+            limits = np.clip(limits, 0, 1 if scale == "logit" else math.inf)
             method += f", widened to {scale} t"
             if one_repeat < count:
                 method += " of one repeat"

@@ -132,6 +132,9 @@ def shared_splits(
     `are_same` if there is no need to check, as for the candidates of one search.
     """
     sized = {name: s if s and s.test_ratio else given for name, s in recorded.items()}
+    if given is not None and isinstance(given.identity, tuple):
+        # A list of splits says more than a search's splitter, which it must have come from.
+        sized |= {name: given for name, s in sized.items() if s and isinstance(s.identity, str)}
     each = [splits for splits in sized.values() if splits and splits.test_ratio]
     if len(each) < len(sized):
         lacking = [name for name, splits in sized.items() if splits not in each]
@@ -175,7 +178,7 @@ def _check_same(splits: list[Splits]) -> None:
     if len(set(map(type, identities))) > 1:
         raise ValueError(
             "Some models have their splits' indices and some only a splitter, so they may have had "
-            "different splits. Pass return_indices=True for all, or cv= alone for all."
+            "different splits. If they had the same, pass cv=list(splitter.split(X, y)) here."
         )
     if len(identities) > 1:
         if {each.is_stratified for each in splits} == {True, False}:

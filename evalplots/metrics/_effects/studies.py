@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalplots._inputs.headers import bare
+from evalplots._typing import Array
 from evalplots.metrics._effects.rows import Effect
 
 _TABLE_METHODS = ("Woolf", "Katz", "exact (conditional)")  # with no weights and no groups
@@ -15,7 +16,8 @@ _TABLE_METHODS = ("Woolf", "Katz", "exact (conditional)")  # with no weights and
 _SUMMARY_NAME = re.compile(
     r"(overall|(grand|sub)?total|pooled|summary|combined|all|metaanalysis|ivw"
     r"|(random|fixed|common|equal)(effects?)?|(re|fe|ee|ce)(?=model)|(dl|iv|mh)(?=overall))+"
-    r"(effects?|estimates?|model|results?|studies|trials|patients|or|rr|hr|dl|iv|mh|reml)*"
+    r"(effects?|estimates?|model|results?|studies|trials|patients|or|rr|hr|dl|iv|mh|reml"
+    r"|odds|risk|hazard|rate|relative|ratio|for|all|i(2|²|squared).*)*"
     r"|合计|总计|总体|合并|汇总|合計|總計|總體|合併|全体|統合|전체|통합"
 )
 
@@ -96,16 +98,24 @@ def check_no_summary(rows: Sequence[Effect], are_chosen: bool) -> None:
 
 
 def _unnamed_summary(rows: Sequence[Effect]) -> Effect | None:
-    """A frame's first or last row, if it is the others' common effect but for rounding."""
+    """A frame's first or last row, if it is the others' pooled ratio but for rounding."""
     rows = [row for row in rows if has_estimate(row)]
     if len(rows) < 3 or any(row.n is not None for row in rows):
         return None
     for candidate, others in ((rows[-1], rows[:-1]), (rows[0], rows[1:])):
         log_ratios, errors = np.array([row.logs for row in others]).T
-        mean, error = np.average(log_ratios, weights=errors**-2), (errors**-2).sum() ** -0.5
-        if (
-            abs(candidate.logs[0] - mean) < 0.2 * error
-            and abs(candidate.logs[1] / error - 1) < 0.05
-        ):
-            return candidate
+        for tau2 in (0, _dersimonian_laird(log_ratios, errors)):
+            weights = 1 / (errors**2 + tau2)
+            mean, error = np.average(log_ratios, weights=weights), weights.sum() ** -0.5
+            has_that_ratio = abs(candidate.logs[0] - mean) < 0.2 * error
+            if has_that_ratio and abs(candidate.logs[1] / error - 1) < 0.05:
+                return candidate
     return None
+
+
+def _dersimonian_laird(log_ratios: Array, errors: Array) -> float:
+    """The variance between studies by the method of moments, which most reviews use."""
+    weights = errors**-2
+    q = weights @ (log_ratios - np.average(log_ratios, weights=weights)) ** 2
+    scale = weights.sum() - weights @ weights / weights.sum()
+    return float(max(q - (len(weights) - 1), 0) / scale)

@@ -13,6 +13,7 @@ from evalplots._inputs.samples import pair_rows
 from evalplots._inputs.survival import Censored, read_outcome
 from evalplots._inputs.survival_models import end_of_follow_up, is_survival_model, predict_risks
 from evalplots._typing import Array, Rows
+from evalplots._validation import warn
 
 _MOST_HORIZONS = 50
 
@@ -36,8 +37,15 @@ def with_horizons(outcome: Any, horizons: Any, scores: Any, X: Any, rows: Rows) 
     last = min(
         _time_of_case(time, counts, math.floor(0.9 * (counts.sum() - 1))),
         time[~is_event | (time < time.max())].max(initial=0),
-        *(end_of_follow_up(model, X)[0] for model in models.values()),
     )
+    for name, model in models.items():
+        end, stratum = end_of_follow_up(model, X)
+        if stratum is not None and end < last / 2:
+            warn(
+                f"The horizons stop at {end:g}, where the follow-up of {name} ends in the stratum "
+                f"{stratum!r}. For later ones, leave out the rows of that stratum."
+            )
+        last = min(last, end)
     if first >= last:
         raise ValueError("There are too few events to choose horizons by. Pass horizons=.")
     named = [horizon for horizon in outcome.horizons if first <= horizon <= last]

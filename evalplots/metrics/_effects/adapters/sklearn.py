@@ -98,6 +98,11 @@ def _levels_without_reference(terms: list[Term]) -> list[list[int]]:
 
 def _check_model(model: Any) -> None:
     kind = type(model).__name__
+    if type(model).__module__.startswith("sksurv."):
+        raise ValueError(
+            f"A {kind} keeps no standard errors, so its hazard ratios would have no intervals. Fit "
+            "the model with lifelines' CoxPHFitter, or with statsmodels' PHReg."
+        )
     if kind not in _MEASURES:
         raise ValueError(
             f"The model is a {kind}, which has no log ratios as coefficients. Use "
