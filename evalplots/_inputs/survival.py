@@ -25,6 +25,8 @@ from evalplots._inputs.survival_models import check_same_unit, is_survival_model
 from evalplots._typing import Array, Data, Label
 from evalplots._validation import listing
 
+_LONGEST_FOLLOW_UP: dict[str | None, float] = {"years": 150, "年": 150, "months": 1000, "月": 1000}
+
 
 @dataclass(frozen=True, eq=False)
 class Censored(NamesColumns):
@@ -106,6 +108,13 @@ def read_outcome(outcome: Censored) -> Column:
         raise ValueError(
             f"time must be finite and not negative, but has {time.data[bad][0]:g} at position "
             f"{bad.argmax()}."
+        )
+    longest = np.nanmax(time.data, initial=0)
+    if longest > _LONGEST_FOLLOW_UP.get(outcome.unit, np.inf):
+        raise ValueError(
+            f"time runs to {longest:g}, which can hardly be {outcome.unit}. unit= only names the "
+            "unit of both time and horizon, so convert the times first, as with days / 365.25. If "
+            "they are right, leave out unit=."
         )
     gaps = [column.missing for column in (time, event) if column.missing is not None]
     both = np.column_stack([time.data, had_event(event, outcome.censor_value)])

@@ -19,7 +19,7 @@ _PASS_SCORES = (
     "For ROC, AUC and C, pass model.predict(X) as the scores; or -model.predict(X), if the model "
     "predicts times and not risks."
 )
-_UNIT_RATIO = 5  # under the smallest ratio of two units in use: that of weeks to days
+_UNIT_RATIO = 3  # under the smallest ratio of two units in use: that of months to weeks
 
 
 def is_survival_model(model: Any) -> bool:
@@ -207,12 +207,10 @@ def _lifelines_survival(model: Any, X: Any, horizons: Array, name: str) -> Array
 
 def _sksurv_survival(model: Any, X: Any, horizons: Array, name: str) -> Array:
     """The survival of each row at each horizon."""
-    fitter = _unwrapped(model)
-    if getattr(fitter, "low_memory", False) or not getattr(fitter, "fit_baseline_model", True):
-        raise ValueError(
-            f"{name} was fitted to give no survival curves: see its low_memory or "
-            f"fit_baseline_model. {_PASS_SCORES}"
-        )
+    try:
+        model.predict_survival_function(X[:1])
+    except (ValueError, NotImplementedError) as error:  # as when it was fitted with no baseline
+        raise ValueError(f"{name} gives no survival curves: {error} {_PASS_SCORES}") from error
     curves = (curve for batch in _batches(X) for curve in model.predict_survival_function(batch))
     # A curve is 1 before its first time, where scikit-survival gives its first value.
     return np.array([np.where(horizons < curve.x[0], 1, curve(horizons)) for curve in curves])

@@ -91,8 +91,7 @@ def _may_predict(output: Column, label: int, truth: Labels) -> bool:
         return label in output.classes
     if output.data.ndim == 2:
         return bool(output.data.shape[1] >= len(set(truth.keys)))
-    # One score shows no classes. It needs pos_label=, and −1, 0 and 1 are a usual scale.
-    return label == -1
+    return False  # one score shows no classes
 
 
 def _is_listed(key: Any, classes: Any) -> bool:

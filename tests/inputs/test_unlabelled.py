@@ -100,3 +100,12 @@ def test_negative_classes_are_ordinary():
 def test_what_cannot_be_ignored_is_refused(data, options, message):
     with pytest.raises(ValueError, match=message):
         metrics.confusion(*data, **options)
+
+
+def test_minus_one_beside_a_single_score_must_be_settled():
+    y, score = [-1, 0, 1, 0, 1], [0.9, 0.1, 0.8, 0.3, 0.6]
+    with pytest.raises(ValueError, match="ignore_index=-1"):
+        metrics.roc(y, score, pos_label=1)
+    assert metrics.roc(y, score, ignore_index=-1).auc.value == 1
+    as_class = metrics.roc(y, score, pos_label=1, classes=[-1, 0, 1])
+    assert as_class.auc.value == pytest.approx(4 / 6)

@@ -185,3 +185,18 @@ def test_a_model_with_no_curves_says_what_to_pass():
     forest = RandomSurvivalForest(n_estimators=2, low_memory=True).fit(X, outcome)
     with pytest.raises(ValueError, match=r"pass model.predict\(X\)"):
         ep.metrics.roc(at(3), forest, X=X)
+
+
+def test_weeks_are_told_from_months_and_from_days():
+    rossi = lifelines.datasets.load_rossi()
+    weibull = lifelines.WeibullAFTFitter().fit(rossi, "week", "arrest")
+    for weeks in (4.345, 1 / 7):
+        outcome = ep.Censored(rossi.week / weeks, rossi.arrest, horizon=26 / weeks)
+        with pytest.raises(ValueError, match="units seem to differ"):
+            ep.metrics.calibration(outcome, weibull, X=rossi)
+
+
+def test_days_are_not_called_years():
+    outcome = ep.Censored(TRIAL.years * 365.25, TRIAL.cens, horizon=300, unit="years")
+    with pytest.raises(ValueError, match="can hardly be years"):
+        ep.metrics.roc(outcome, TRIAL.pnodes)
