@@ -1,5 +1,7 @@
 """What a reader sees in a figure, and what would keep them from reading it."""
 
+import pathlib
+import re
 from itertools import combinations
 
 import numpy as np
@@ -28,6 +30,14 @@ class _Proof(RendererAgg):
         outline = Path.unit_rectangle().transformed(ink.translate(x, self.height - y))
         if s.strip():
             self.lines.append((s, outline, prop.get_size_in_points(), gc.get_rgb()))
+
+
+CITATION = r"[（(]([A-Z]\w+)[^()（）]*, (\d{4})[)）]"
+# Abbreviations and people's names, which papers in every language print in Latin letters.
+LATIN_ON_FIGURES = {
+    *("AP", "AR", "ASSD", "AUC", "CI", "ECE", "FN", "FP", "GIoU", "HD", "ICI", "IoU", "KS"),
+    *("mIoU", "OR", "TN", "TP", "Brier", "DeLong", "Dice", "Holm", "McNemar", "Woolf"),
+}
 
 
 def _proof(figure):
@@ -163,3 +173,25 @@ def pixels(figure):
 
 def all_differ(items):
     return all(a != b for a, b in combinations(items, 2))
+
+
+def table_text(source):
+    table = ep.table(source)
+    return table.to_csv(sep="|", lineterminator="\n") + table.attrs["note"]
+
+
+def manuscript(source):
+    """A figure's caption, with a line for each sentence, and its table."""
+    return ep.caption(source).replace(". ", ".\n") + "\n\n" + table_text(source)
+
+
+def unlisted_citations(text):
+    """The authors and years that the manual's references lack."""
+    references = (pathlib.Path(__file__).parents[1] / "docs/statistics.md").read_text(
+        encoding="utf-8"
+    )
+    return [
+        (author, year)
+        for author, year in re.findall(CITATION, text)
+        if not re.search(rf"(?m)^(\d+\.|-) {author}\b.*\({year}\)", references)
+    ]

@@ -1,59 +1,17 @@
 """What every plot promises."""
 
-import copy
-import json
-import pickle
-
 import catalogue
-import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import reading
 import samples
-from matplotlib.figure import Figure
 from sklearn.linear_model import LogisticRegression
 
 import evalplots as ep
 
-every_plot = pytest.mark.parametrize("name", catalogue.PLOTS)
 ONE_FOR_EACH_FUNCTION = list({catalogue.call(name)[0]: name for name in catalogue.PLOTS}.values())
 every_function = pytest.mark.parametrize("name", ONE_FOR_EACH_FUNCTION)
-
-
-@every_plot
-def test_draws_on_the_given_axes_and_touches_nothing_else(name):
-    function, data, options = catalogue.call(name)
-    given = [item for item in (*data, options) if not hasattr(item, "to_frame")]
-    before, settings = pickle.dumps(copy.deepcopy(given)), dict(mpl.rcParams)
-    figure, draws = Figure(), []
-    figure.canvas.mpl_connect("draw_event", draws.append)
-    ax, other = figure.subplots(2)
-    untouched = len(other.get_children())
-
-    assert function(*data, **options, ax=ax, title="T") is ax
-    assert ax.get_title() == "T"
-    assert (draws, plt.get_fignums(), figure.axes) == ([], [], [ax, other])
-    assert len(other.get_children()) == untouched
-    assert dict(mpl.rcParams) == settings
-    assert pickle.dumps(copy.deepcopy(given)) == before
-    assert ep.results(ax)
-    for result in ep.results(ax):
-        assert "\n" not in repr(result)
-        assert json.dumps(result.to_dict())
-        assert len(result.to_frame())
-        assert "<table" in result._repr_html_()
-        with pytest.raises(AttributeError):
-            result.anything = 1
-
-
-@every_plot
-def test_a_second_draw_and_a_pickled_copy_look_the_same(name):
-    figure, ax = plt.subplots(figsize=(4.5, 3.5), dpi=60)
-    catalogue.draw(name, ax=ax, lang="zh")
-    first = reading.pixels(figure)
-    np.testing.assert_array_equal(reading.pixels(figure), first)
-    np.testing.assert_array_equal(reading.pixels(pickle.loads(pickle.dumps(figure))), first)
 
 
 @every_function

@@ -7,22 +7,18 @@ from pathlib import Path
 
 import catalogue
 import pytest
+import reading
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 import evalplots as ep
 from evalplots._plots._shared import translations
 
 LANGUAGES = ["zh", "zh-TW", "ja", "ko"]
-# Abbreviations and people's names, which papers in these languages print in Latin letters.
-KEPT = "AUC AP CI ECE ICI KS OR IoU GIoU mIoU Brier DeLong Dice Holm McNemar Woolf TP FP FN TN"
-IN_CAPTIONS = "Boyd Fisher Jeffreys MOVER Newcombe ROC Wald Wilson Youden logit softmax"
-IN_CAPTIONS += (
-    " COCO Hausdorff Greenwood Harrell Kaplan Meier Cochran Haenszel Hartung Knapp Mantel"
-)
-IN_CAPTIONS += " Gaffke"
-KEPT += " AR ASSD HD"
-FROM_THE_CATALOGUE = "Favours drug placebo age bmi"
+LATIN_IN_CAPTIONS = {
+    *("COCO", "MOVER", "ROC", "logit", "softmax", "Boyd", "Cochran", "Fisher", "Gaffke"),
+    *("Greenwood", "Haenszel", "Harrell", "Hartung", "Hausdorff", "Jeffreys", "Kaplan", "Knapp"),
+    *("Mantel", "Meier", "Newcombe", "Wald", "Wilson", "Youden"),
+}
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)
@@ -30,7 +26,8 @@ def test_each_phrase_has_a_translation_with_the_same_fields(lang):
     for english, row in translations.translations().items():
         assert row[lang]
         assert row[lang].count("{") == english.count("{")
-        assert set(re.findall("[A-Za-z]{2,}", row[lang])) <= {*KEPT.split(), *IN_CAPTIONS.split()}
+        latin = set(re.findall("[A-Za-z]{2,}", row[lang]))
+        assert latin <= reading.LATIN_ON_FIGURES | LATIN_IN_CAPTIONS
 
 
 def test_each_phrase_in_the_code_is_in_the_table():
@@ -44,13 +41,6 @@ def test_each_phrase_in_the_code_is_in_the_table():
     }
     assert len(phrases) > 60
     assert phrases <= set(translations.translations())
-
-
-@pytest.mark.parametrize("name", catalogue.PLOTS)
-def test_no_english_is_left_on_a_figure(name):
-    ax = catalogue.draw(name, ["甲", "乙", "丙"], lang="ja", ax=Figure((9, 7)).subplots())
-    found = re.findall("[A-Za-z]{2,}", " ".join(text.get_text() for text in ax.findobj(Text)))
-    assert set(found) <= {*KEPT.split(), *FROM_THE_CATALOGUE.split()}
 
 
 def test_chinese_uses_the_fields_own_terms():

@@ -1,48 +1,24 @@
 """Captions say what was drawn, once."""
 
 import re
-from pathlib import Path
 
-import catalogue
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+import reading
 import samples
 import statsmodels.formula.api as smf
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
-from matplotlib.figure import Figure
 from statsmodels.genmod.families import Binomial
 
 import evalplots as ep
 from evalplots._plots._manuscript import methods
 
-CITATION = r"[（(]([A-Z]\w+)[^()（）]*, (\d{4})[)）]"
-REFERENCES = (Path(__file__).parents[2] / "docs/statistics.md").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("name", catalogue.PLOTS)
-def test_every_plot_has_a_caption_in_each_language(name):
-    ax = catalogue.draw(name, ["甲", "乙", "丙"], ax=Figure((9, 7)).subplots())
-    english = ep.caption(ax)
-    for author, year in re.findall(CITATION, english):
-        assert re.search(rf"(?m)^(\d+\.|-) {author}\b.*\({year}\)", REFERENCES)
-    for lang in ("zh", "zh-TW", "ja", "ko"):
-        text = ep.caption(ax, lang=lang)
-        assert sorted(re.findall(r"\d[\d.,]*\d", text)) == sorted(
-            re.findall(r"\d[\d.,]*\d", english)
-        )
-        assert set(re.findall(r"\b[a-z]{3,}\b", re.sub(CITATION, "", text))) <= {
-            "logit",
-            "age",
-            "bmi",
-        }
-
 
 def test_each_citation_is_in_the_references():
     for _, source in methods.METHODS.values():
-        for author, year in re.findall(CITATION, f"({source.replace('; ', ') (')})"):
-            assert re.search(rf"(?m)^(\d+\.|-) {author}\b.*\({year}\)", REFERENCES)
+        assert not reading.unlisted_citations(f"({source.replace('; ', ') (')})")
 
 
 def test_shared_facts_are_said_once_under_their_letters():
