@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from os import PathLike
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,20 +50,3 @@ BoxFormat: TypeAlias = Literal["xyxy", "xywh", "cxcywh", "yxyx"]
 Overlap: TypeAlias = Literal["iou", "giou", "diou", "ciou"]
 AreaMethod: TypeAlias = Literal["score", "logit", "bootstrap"]
 ProportionMethod: TypeAlias = Literal["wilson", "clopper-pearson", "bootstrap"]
-
-
-class Rows(TypedDict):
-    sample_weight: Data | None
-    counts: Data | None
-    groups: Data | None
-    nan_policy: NanPolicy
-
-
-class LabelledRows(Rows):
-    ignore_index: Label
-
-
-class Intervals(TypedDict):
-    ci: float | None
-    n_boot: int
-    random_state: Seed

@@ -1,7 +1,7 @@
 """Finding or making the Axes for a plot, and handing it back."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -69,7 +69,7 @@ def prepare_axes(spec: AxesSpec, options: Options) -> AxesState:
 
     restore_files()
     state = state_of(ax) or _new_state(ax, spec)
-    state.terms |= spec.terms
+    state.shared_settings |= spec.shared_settings
     if is_own:
         state.own_size = tuple(ax.figure.figure.get_size_inches())
     state.lang, state.font = lang or state.lang, user_font or state.font
@@ -89,10 +89,13 @@ def _is_taken(ax: Axes, spec: AxesSpec) -> bool:
 
 
 def _clash(ax: Axes, spec: AxesSpec) -> str | None:
-    earlier = state.terms if (state := state_of(ax)) else {}
-    return next(
-        (f"{k}={earlier[k]}" for k, v in spec.terms.items() if earlier.get(k, v) != v), None
-    )
+    """A setting of the earlier plots that differs from this one's, as "name=value"."""
+    state = state_of(ax)
+    earlier = {} if state is None else state.shared_settings
+    for name, value in spec.shared_settings.items():
+        if earlier.get(name, value) != value:
+            return f"{name}={earlier[name]}"
+    return None
 
 
 def _may_join(ax: Axes, spec: AxesSpec) -> bool:
@@ -167,9 +170,7 @@ def _restore_frame(ax: Axes) -> None:
     ax.yaxis.set_tick_params(length=rc["ytick.major.size"])
 
 
-def finalize_axes(state: AxesState, drawn: Mapping[str, Any]) -> Axes:
-    state.results += drawn.values()
-    state.names += drawn
+def finalize_axes(state: AxesState) -> Axes:
     figure, roles = state.ax.figure.figure, state.element(RoleStyles)
     state.element(SeriesColors).agree()  # notes the colours as they were drawn
     if roles.styles:  # the texts must be there, and styled, to be measured
@@ -180,31 +181,6 @@ def finalize_axes(state: AxesState, drawn: Mapping[str, Any]) -> Axes:
         state.own_size = tuple(figure.get_size_inches())
     sizing.draft(state)
     return state.ax
-
-
-def results(ax: Axes) -> list[Any]:
-    """Return the numbers behind what was drawn on an Axes.
-
-    Parameters
-    ----------
-    ax : Axes
-
-    Returns
-    -------
-    list
-        The results of `evalplots.metrics`, in the order drawn: one for each curve, matrix or
-        comparison.
-
-    Examples
-    --------
-    >>> ax = ep.plot_roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
-    >>> ep.results(ax)[0].auc.value
-    0.75
-    """
-    if not isinstance(ax, Axes):
-        raise TypeError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
-    state = state_of(ax)
-    return [] if state is None else list(state.results)
 
 
 def figsize(mm: float = 89, *, aspect: float = 0.75) -> tuple[float, float]:

@@ -23,7 +23,7 @@ class AxesSpec:
     view: tuple[float, float, float, float] | None = None  # a curve's left, bottom, right and top
     annotates: bool = False  # whether it belongs on a picture that the user has drawn
     # What its legend says once for all entries, such as the intervals' level.
-    terms: Mapping[str, Any] = field(default_factory=dict)
+    shared_settings: Mapping[str, Any] = field(default_factory=dict)
 
     def figsize(self) -> tuple[float, float]:
         em = mpl.rcParams["font.size"] / 72

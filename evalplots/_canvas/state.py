@@ -32,19 +32,14 @@ class AxesState(Artist):
     def __init__(self, ax: Axes, style: Style, spec: AxesSpec) -> None:
         super().__init__()
         self.ax, self.style, self.spec = ax, style, spec
-        self.terms: dict[str, Any] = {}
+        self.shared_settings: dict[str, Any] = {}  # of all calls that drew on it: see AxesSpec
         self.finished = False  # a report's panel, which no later plot joins unasked
         self.own_size: tuple[float, ...] | None = None  # of the figure, if we chose it
         self.is_lettered = False
         self.lang, self.number_format = "en", NumberFormat()
         self.tr: Callable[..., str] = str.format  # for the few words that elements write
         self.font: UserFont | None = None
-        self.results: list[Any] = []
-        self.names: list[str] = []  # of the results; empty for one that has none
-        self.points: list[tuple[str, Any]] = []  # each model's threshold
-        self.estimates: list[tuple[str, Any]] = []  # each metric, and an estimate that is shown
-        self.owners: list[tuple[str, ...]] = []  # for each of those, the models of its call
-        self.shaded: list[str] = []  # the models that have a band
+        self.layers: list[Any] = []  # what each call drew, which only the plots look into
         self.sources: dict[Any, Any] = {}  # the collection that each swatch stands for
         self.elements: list[LayoutElement] = []
         self.series: list[tuple[str, dict[str, Any]]] = []  # each name, and how it is drawn

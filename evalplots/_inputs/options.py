@@ -66,6 +66,20 @@ def read_confidence(
     return Confidence(level, ci_method, read_count(n_boot, "n_boot", 20, 1_000_000), seed)
 
 
+@dataclass(frozen=True, kw_only=True)
+class IntervalOptions:
+    """The options for intervals, as the user gave them, with the public functions' defaults."""
+
+    ci: Any = 0.95
+    ci_method: str | None = None
+    n_boot: Any = 2000
+    random_state: Any = 0
+
+    def read(self, methods: Collection[str] = ()) -> Confidence:
+        """Check them. `methods` are the values that `ci_method` may have."""
+        return read_confidence(self.ci, self.ci_method, self.n_boot, self.random_state, methods)
+
+
 def read_number(value: Any, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number; got {value!r}.")

@@ -64,16 +64,6 @@ def check_x_is_used(X: Any, models: Iterable[Any]) -> None:
         raise ValueError("X= is what an estimator predicts from, but none was given. Leave it out.")
 
 
-def check_out_of_fold(folds: Any, X: Any) -> None:
-    """One fitted model has seen the rows of all folds or of none, so it has no cross-validation."""
-    if folds is not None and X is not None:
-        raise ValueError(
-            "folds= needs out-of-fold predictions, and a fitted model cannot give them. Pass "
-            'cross_val_predict(model, X, y, cv=cv, method="predict_proba") in its place, with no '
-            "X=. For the parts of a test set, use by=."
-        )
-
-
 def _ask(estimator: Any, method: str, X: Any, name: str) -> Any:
     if X is None:
         raise ValueError(f"{name} is an estimator, so pass the rows to predict as X=.")

@@ -8,9 +8,10 @@ import numpy as np
 from evalplots._inputs import predictions, survival
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.classes import Classes, resolve_classes
-from evalplots._inputs.labels import Labels, read_labels, settle_one_hot
+from evalplots._inputs.labels import Labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
-from evalplots._inputs.samples import Sample, Weights, pair_rows
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.samples import Sample, Weights
 from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._inputs.unlabelled import check_all_labelled, including_ignored, mark_ignored
 from evalplots._typing import Array
@@ -92,9 +93,15 @@ class ScoredClasses:
         return replace(self, by_name={n: cases.take(rows) for n, cases in self.by_name.items()})
 
 
-def read_scored(y_true: Any, y_score: Any, **options: Any) -> ScoredCases:
-    """The positive class against the rest."""
-    cases = read_scored_classes(y_true, y_score, **options)
+def read_scored(
+    y_true: Any, y_score: Any, rows: RowOptions, *, allows_censoring: bool = False
+) -> ScoredCases:
+    """Read the positive class against the rest."""
+    return one_class(read_scored_classes(y_true, y_score, rows, allows_censoring=allows_censoring))
+
+
+def one_class(cases: ScoredCases | ScoredClasses) -> ScoredCases:
+    """Refuse scores of several classes, where one positive class is needed."""
     if isinstance(cases, ScoredClasses):
         raise ValueError(
             f"This needs one positive class, and there are scores for {listing(cases.by_name)}. "
@@ -106,37 +113,34 @@ def read_scored(y_true: Any, y_score: Any, **options: Any) -> ScoredCases:
 def read_scored_classes(
     y_true: Any,
     y_score: Any,
+    rows: RowOptions,
     *,
-    direction: Any = "high",
-    censored: bool = False,
-    yes_or_no: bool = False,
-    **options: Any,
+    allows_censoring: bool = False,
+    takes_labels: bool = False,
 ) -> ScoredCases | ScoredClasses:
-    """Every class, if there are scores for more than two and none is named the positive one.
+    """Read one model's scores: for every class, if there are over two and none is the positive one.
 
-    `censored` says that the caller allows for censoring, and `yes_or_no` that labels serve it as
-    well as scores do.
+    `takes_labels` says that a yes/no answer serves the caller as well as a score does.
     """
-    if isinstance(y_true, survival.Censored) and not censored:
-        raise TypeError(survival.REFUSAL)
-    if isinstance(y_score, ScoredCases | ScoredClasses):  # a plot has read them, to split them
-        return y_score
-    sign = read_direction(direction)
-    X = options.pop("X")
-    predictions.check_out_of_fold(options.get("folds"), X)
+    sign = read_direction(rows.direction)
+    X = rows.X
     if isinstance(y_true, survival.Censored):
+        if not allows_censoring:
+            raise TypeError(survival.REFUSAL)
         survival.one_horizon(y_true)
-        survival.refuse_class_options(options["pos_label"], options["classes"])
+        survival.refuse_class_options(rows.pos_label, rows.classes)
         y_score, X = survival.with_risks(y_true, y_score, X)
-    elif yes_or_no:
+    elif takes_labels:
         y_true, y_score = reusable(y_true), reusable(y_score)
-        answers = predictions.reader_scores(y_true, y_score, "y_score", options["ignore_index"])
-        y_score = y_score if answers is None else answers
+        answers = predictions.reader_scores(y_true, y_score, "y_score", rows.ignore_index)
+        if answers is not None:
+            y_score = answers
+
     scores = predictions.read_scores(y_score, "y_score", X)
     check_sign(sign, scores)
     if sign == -1:  # the user has said which way they point, so their name need not
         scores = replace(scores, header=None)
-    cases = _read_rows(y_true, scores, yes_or_no=yes_or_no, **options)
+    cases = _read_rows(y_true, scores, rows, takes_labels)
     if sign == 1 or isinstance(cases, ScoredClasses):
         return cases
     return replace(cases, score=-cases.score, sign=sign)
@@ -157,23 +161,13 @@ def check_sign(sign: int, said: Any) -> None:
 
 
 def _read_rows(
-    y_true: Any,
-    given: predictions.Scores,
-    *,
-    pos_label: Any,
-    classes: Any,
-    yes_or_no: bool,
-    folds: Any = None,
-    ignore_index: Any = None,
-    **rows: Any,
+    y_true: Any, given: predictions.Scores, rows: RowOptions, takes_labels: bool
 ) -> ScoredCases | ScoredClasses:
+    pos_label, classes = rows.pos_label, rows.classes
     is_censored = isinstance(y_true, survival.Censored)
     outcome = survival.read_outcome(y_true) if is_censored else read_truth(y_true, "y_true")
-    columns = [mark_ignored(outcome, ignore_index, classes), given]
-    if folds is not None:
-        columns.append(read_labels(folds, "folds"))
-    (truth, scores, *others), weights = pair_rows(columns, **rows)
-    folds = others[0] if others else None
+    outcome = mark_ignored(outcome, rows.ignore_index, classes)
+    (truth, scores), folds, weights = rows.pair([outcome, given])
     if is_censored:
         if scores.data.ndim == 2 and scores.classes is None:
             raise ValueError(
@@ -199,7 +193,7 @@ def _read_rows(
     score = predictions.as_float_scores(
         positive_score(scores, truth, known, position, classes is not None), "y_score"
     )
-    if scores.classes is None and not (yes_or_no or scores.needs_softmax):
+    if scores.classes is None and not (takes_labels or scores.needs_softmax):
         predictions.warn_if_labels(score, known, "y_score")
     name = known.names[position]
     return ScoredCases(positive, score, weights, known, folds, name, softmax=scores.needs_softmax)

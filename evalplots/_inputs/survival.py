@@ -153,7 +153,7 @@ def at_horizon(
 def with_risks(outcome: Censored, scores: Any, X: Any, name: str = "y_score") -> tuple[Any, Any]:
     """Each survival model as its risks, with a column for each horizon; and X if still needed."""
     scores = _keyed_by_time(outcome, scores, name)
-    if _is_by_horizon(outcome, scores):
+    if is_by_horizon(outcome, scores):
         columns = [read_numbers(scores[h], f"{name}[{h:g}]") for h in outcome.horizons]
         check_rows_pair(columns)
         stacked = read_scores(np.column_stack([column.data for column in columns]), name)
@@ -215,7 +215,8 @@ def _check_not_by_stratum(outcome: Censored, risks: Any, name: str) -> None:
         )
 
 
-def _is_by_horizon(outcome: Censored, scores: Any) -> bool:
+def is_by_horizon(outcome: Censored, scores: Any) -> bool:
+    """Whether `scores` maps the horizons to one model's columns, and not names to models."""
     are_numbers = isinstance(scores, Mapping) and all(isinstance(k, numbers.Real) for k in scores)
     return are_numbers and len(scores) > 0 and set(scores) == set(outcome.horizons)
 

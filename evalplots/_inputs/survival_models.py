@@ -71,8 +71,8 @@ def check_same_unit(
 ) -> None:
     """Refuse a model that was fitted on times in another unit, such as days for years.
 
-    A cohort may well be followed for far less time than the model's was. So short times count
-    against the model only if it also expects far fewer events than there are.
+    A cohort may well be followed for a far shorter or longer time than the model's was. So that
+    counts against the model only if the number of events that it expects is far off too.
     """
     fitter = _unwrapped(model)
     fitted_times = getattr(fitter, "durations", getattr(fitter, "unique_times_", None))
@@ -82,7 +82,8 @@ def check_same_unit(
     events = np.count_nonzero(is_event & (time <= horizon))
     expected = np.nansum(risks.reshape(len(risks), -1)[:, np.argmax(horizons)])
     is_too_short = _UNIT_RATIO * judged_end < fitted_end and events > 3 * expected + 5
-    if is_too_short or horizon > _UNIT_RATIO * fitted_end:
+    is_too_long = judged_end > _UNIT_RATIO * fitted_end and expected > 3 * events + 5
+    if is_too_short or is_too_long or horizon > _UNIT_RATIO * fitted_end:
         raise ValueError(
             f"{name} was fitted on times up to {fitted_end:g}, and the outcome's run to "
             f"{judged_end:g}, so their units seem to differ. Give Censored its times and horizon "

@@ -1,6 +1,6 @@
 """Results turned into artists, in a folder for each subject."""
 
-from evalplots._canvas.axes import figsize, results
+from evalplots._canvas.axes import figsize
 from evalplots._canvas.layout.plan import label_panels
 from evalplots._config import config_context, set_config
 from evalplots._plots._classification.calibration import plot_calibration
@@ -20,12 +20,14 @@ from evalplots._plots._effects.curve import plot_effect_curve
 from evalplots._plots._effects.odds_ratio import plot_odds_ratio
 from evalplots._plots._manuscript.caption import caption
 from evalplots._plots._manuscript.table import table
+from evalplots._plots._report.report import report
 from evalplots._plots._survival.time_auc import plot_time_auc
 from evalplots._plots._vision.boxes import draw_iou
 from evalplots._plots._vision.cases import plot_case_scores
+from evalplots._plots._vision.class_iou import plot_class_iou
 from evalplots._plots._vision.detectors import plot_class_ap, plot_detection_errors
-from evalplots._plots._vision.masks import draw_mask_iou, plot_class_iou
-from evalplots._plots.report import report
+from evalplots._plots._vision.masks import draw_mask_iou
+from evalplots._plots.results import results
 
 __all__ = [
     "caption",

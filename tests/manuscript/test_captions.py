@@ -13,11 +13,11 @@ from lifelines.datasets import load_rossi
 from statsmodels.genmod.families import Binomial
 
 import evalplots as ep
-from evalplots._plots._manuscript import methods
+from evalplots._plots._shared import method_names
 
 
 def test_each_citation_is_in_the_references():
-    for _, source in methods.METHODS.values():
+    for _, source in method_names.METHODS.values():
         assert not reading.unlisted_citations(f"({source.replace('; ', ') (')})")
 
 

@@ -1,9 +1,8 @@
 """The calibration curve."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,28 +11,44 @@ from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.options import IntervalOptions
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
-from evalplots._plots._shared.arguments import plots_data, results_by_name
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.case_layer import CaseLayer, censoring_sentence, gap_note
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
     at_horizon,
     draw_strip,
     number_row,
-    with_terms,
+    with_level_and_horizon,
+    with_settings,
 )
 from evalplots._plots._shared.estimates import printed
-from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.footnotes import close, named_note
+from evalplots._plots._shared.layer import (
+    CitedMethod,
+    Series,
+    begin,
+    can_be_seen,
+    layers_of,
+    tabulates,
+)
+from evalplots._plots._shared.method_names import in_words
+from evalplots._plots._shared.prose import cited, plural
+from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Array, Font, Intervals, LabelledRows
+from evalplots._typing import Array, Font
 from evalplots._validation import check_choice
-from evalplots.metrics import Calibration, Estimate, calibration
+from evalplots.metrics import Calibration, Estimate
+from evalplots.metrics._classification.calibration import CalibrationRequest
 from evalplots.metrics._result import Result
 
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
@@ -167,61 +182,151 @@ def plot_calibration(
     >>> ax = ep.plot_calibration(y, score)
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = LabelledRows(
+    measures = _read_measures(metrics)
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
     )
-    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(calibration, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
-    compute = partial(compute, bins=bins, strategy=strategy)
-    curves = results_by_name(Calibration, compute, y_true, y_score, label, by=by, lang=lang)
-    series_props = SeriesProps(curves, palette, style)
+    intervals = IntervalOptions(ci=ci, n_boot=n_boot, random_state=random_state)
+    request = CalibrationRequest(rows, intervals, bins, strategy)
+    curves = request.curves(y_true, y_score, label=label, by=by)
+    layer = CalibrationLayer.of_curves(curves, lang, measures=measures)
+    series_props = SeriesProps(layer.names, palette, style)
+    low, right, high = _range(layer.results, log)
+    kind = "top-label calibration" if layer.is_top_label else "calibration"
+    spec = AxesSpec(kind, square=True, overlays=True, view=artists.UNIT_SQUARE)
+    spec = with_settings(with_level_and_horizon(spec, layer.results), metrics=measures, log=log)
 
-    metrics = [metrics] if isinstance(metrics, str) else metrics
-    shown = list(USUAL_MEASURES if metrics is None else metrics)
-    for metric in shown:
-        check_choice("Each of metrics", metric, _MEASURES)
-    low, right, high = _range(list(curves.values()), log)
-
-    top_label = any(curve.top_label for curve in curves.values())
-    kind = "top-label calibration" if top_label else "calibration"
-    spec = with_terms(
-        AxesSpec(kind, square=True, overlays=True, view=artists.UNIT_SQUARE), curves.values()
-    )
-    spec = replace(spec, terms={**spec.terms, "metrics": shown, "log": log})
-    state = prepare_axes(spec, options)
-    tr, entries = translator(state), []
-    x, y = tr("Predicted probability"), tr("Observed proportion")
-    if "horizon" in state.terms:
-        x, y = at_horizon(state, tr("Predicted risk")), at_horizon(state, tr("Observed risk"))
-    if top_label:
-        x, y = tr("Top-label probability"), tr("Accuracy")
-    artists.set_axis(state, "x", x, _with_air(low, right, log), log=log, unit="proportion")
-    artists.set_axis(state, "y", y, _with_air(low, high, log), log=log, unit="proportion")
+    state = begin(layer, spec, options)
+    x_label, y_label = _axis_labels(state, layer)
+    artists.set_axis(state, "x", x_label, _with_air(low, right, log), log=log, unit="proportion")
+    artists.set_axis(state, "y", y_label, _with_air(low, high, log), log=log, unit="proportion")
     if artists.first_time(state, "ideal", low):
         artists.add_guide(state, [low, 1], [low, 1])
-    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
-        is_first = artists.first_time(state, "model")
-        if (
-            curves.by is not None
-        ):  # subgroups are peers: a few all have a band, and none comes first
-            is_first, band = False, band or len(curves) <= 3
-        line = _draw_curve(state, curve, props, low, shaded=band or is_first)
-        if curve.strategy == "smooth" and (band or is_first):
-            state.shaded.append(name)
+
+    # The first model has the band and the histogram. Subgroups are peers: a few all have a band.
+    are_peers = layer.by is not None
+    all_have_bands = band or (are_peers and len(layer.series) <= 3)
+    entries = []
+    for series, props in zip(layer.series, series_props.on(state), strict=True):
+        curve = series.result
+        is_first = artists.first_time(state, "model") and not are_peers
+        is_shaded = all_have_bands or is_first
+        line = _draw_curve(state, curve, props, low, shaded=is_shaded)
+        if curve.strategy == "smooth" and is_shaded:
+            layer.shaded.append(series.name)
         if histogram and is_first:
-            edges, *counts = curve.strips[log]
-            draw_strip(state, edges, counts, [props["color"], state.style.blend(0.3)])
-        entries.append(_entry(state, line, escape_mathtext(name), curve, shown))
-        if curve.certain and {"slope", "intercept"} & set(shown):
+            edges, *histograms = curve.strips[log]
+            draw_strip(state, edges, histograms, [props["color"], state.style.blend(0.3)])
+        entries.append(_entry(state, line, escape_mathtext(series.name), curve, measures))
+        if curve.certain and {"slope", "intercept"} & set(measures):
+            tr = translator(state)
             note = tr("Slope and intercept omit {} scores of 0 or 1", tr.count(curve.certain))
-            state.element(Footnote).add(f"{escape_mathtext(name)}: {note}" if name else note)
+            state.element(Footnote).add(named_note(series.name, note))
     if entries := [entry for entry in entries if entry.name or entry.cells]:
-        add_entries(state, entries, (0, 1), curves)
-    return close(state, curves)
+        add_entries(state, entries, (0, 1))
+    return close(state)
+
+
+@tabulates(Calibration)
+@dataclass
+class CalibrationLayer(CaseLayer[Calibration]):
+    measures: Sequence[str] = USUAL_MEASURES  # that the legend has
+
+    marks: ClassVar[Mapping[str, str]] = {
+        "guide": "The diagonal is perfect calibration.",
+        "histogram": (
+            "The histogram has positives upward and negatives downward, on a square-root scale."
+        ),
+    }
+    band_source = CitedMethod("the spline's posterior", "Marra & Wood, 2012")
+
+    @property
+    def is_top_label(self) -> bool:
+        return any(curve.top_label for curve in self.results)
+
+    def footnotes(self, tr: Translator, series: Series[Calibration]) -> dict[str, str]:
+        notes = super().footnotes(tr, series)
+        gaps = gap_note(tr, series.result.sample, series.result.observed)
+        return {"gaps": gaps, **notes} if gaps else notes
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        subject = "Top-label calibration curve" if self.is_top_label else "Calibration curve"
+        return plural(tr, subject) if is_several else tr(subject)
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        first, *others = _names_on(state)
+        if first and others and can_be_seen(state, "histogram"):
+            yield tr("The histogram is that of {}.", first)
+
+    def sentences(
+        self, tr: Translator, series: Series[Calibration], state: AxesState
+    ) -> Iterator[str]:
+        curve = series.result
+        if curve.sample.horizon:
+            if gaps := gap_note(tr, curve.sample, curve.observed):
+                yield tr("{}.", gaps)
+            if curve.strategy not in ("smooth", "isotonic"):
+                yield tr("The observed risk in each bin is {}.", tr("Kaplan–Meier's"))
+            yield censoring_sentence(tr)
+        yield from _strategy_sentences(tr, curve, has_bars=can_be_seen(state, "intervals"))
+        yield from self.band_sentences(tr, series.name, curve, state)
+        if self.has_band(series.name, curve, state) and curve.smooth.is_widened:
+            yield tr("At the scale's levels, it is widened to Wilson's limits.")
+
+    def shows_intervals(self, state: AxesState) -> bool:
+        # A legend of several models and several measures has no room for intervals.
+        is_crowded = len(_names_on(state)) > 1 and len(self.measures) > 1
+        return super().shows_intervals(state) and not is_crowded
+
+    def records(self, table: TableWriter, series: Series[Calibration]) -> Iterator[Record]:
+        curve, cells = series.result, Cells()
+        for metric in self.measures:
+            cells |= table.cell(metric, getattr(curve, metric), measure_name(table.tr, metric))
+        yield Record(series.name, curve.sample, cells)
+
+
+def _names_on(state: AxesState) -> list[str]:
+    return [name for layer in layers_of(state) for name in layer.names]
+
+
+def _strategy_sentences(tr: Translator, curve: Calibration, has_bars: bool) -> Iterator[str]:
+    if curve.strategy == "smooth":
+        spline = cited(tr, tr("a penalised spline"), "Eilers & Marx, 1996")
+        yield tr("Observed proportions are smoothed by {}.", spline)
+    elif curve.strategy == "isotonic":
+        yield tr("Observed proportions are smoothed by {}.", tr("isotonic regression"))
+    else:
+        yield tr("Each dot is one of {} bins of the scores.", len(curve.predicted))
+        if curve.confidence.level and has_bars:
+            is_censored = curve.sample.horizon and curve.sample.horizon.censored
+            method = in_words(tr, "Greenwood" if is_censored else "Wilson")
+            level = tr.percentage(curve.confidence.level)
+            yield tr("Bars are {} confidence intervals, from {}.", level, method)
+
+
+def _read_measures(metrics: Sequence[str] | None) -> list[str]:
+    if metrics is None:
+        return list(USUAL_MEASURES)
+    measures = [metrics] if isinstance(metrics, str) else list(metrics)
+    for metric in measures:
+        check_choice("Each of metrics", metric, _MEASURES)
+    return measures
+
+
+def _axis_labels(state: AxesState, layer: CalibrationLayer) -> tuple[str, str]:
+    tr = translator(state)
+    if layer.is_top_label:
+        return tr("Top-label probability"), tr("Accuracy")
+    if "horizon" in state.shared_settings:
+        return at_horizon(state, tr("Predicted risk")), at_horizon(state, tr("Observed risk"))
+    return tr("Predicted probability"), tr("Observed proportion")
 
 
 def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:

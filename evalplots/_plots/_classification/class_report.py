@@ -1,8 +1,8 @@
 """Precision, recall, F1 and support for each class."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from matplotlib.colors import Colormap, Normalize
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, line_width
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.category_labels import name_axis
 from evalplots._canvas.elements.matrix.cell_labels import CellLabels, Grid, Lanes
 from evalplots._canvas.elements.matrix.cells import add_cells
@@ -23,8 +23,16 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import PlainFormatter
 from evalplots._inputs.tables import check_class_count, check_not_ids
-from evalplots._plots._shared import footnotes
-from evalplots._plots._shared.arguments import plots_data, result_of
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._shared.estimates import record_estimate
+from evalplots._plots._shared.footnotes import (
+    close,
+    note_absent,
+    note_never_predicted,
+    note_withheld,
+)
+from evalplots._plots._shared.layer import Series, begin
 from evalplots._plots._shared.matrix import (
     MOST_NUMBERED,
     MatrixProps,
@@ -32,15 +40,21 @@ from evalplots._plots._shared.matrix import (
     read_matrix_props,
     rule_cells,
 )
+from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
+from evalplots._plots._shared.thresholds import threshold_text
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._stats.arithmetic import as_counts
-from evalplots._typing import Font, Intervals, LabelledRows
+from evalplots._typing import Font
 from evalplots._validation import check_choice
 from evalplots.metrics import Confusion, Estimate, confusion
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._comparison.declarations import built_in
+from evalplots.metrics._comparison.kinds.base import Metric
+from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1")
+_AVERAGES = Metric("averages", "the averages")  # as a caption names them
 _MOST_NUMBERED = 100  # classes, past which rows need no numbers
 _Row = list[Estimate | None]
 _ROLES = ["cells", "cell", "rules", "guide", "note"]
@@ -161,25 +175,26 @@ def plot_classification_report(
     level = 0.95 if isinstance(y_true, Confusion) else ci
     if classes is None and threshold is None:
         check_not_ids(y_true, y_pred)
-    rows = LabelledRows(
+    result = computed_or_ready(
+        confusion,
+        Confusion,
+        y_true,
+        y_pred,
+        classes=classes,
+        direction=direction,
+        pos_label=pos_label,
+        threshold=threshold,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
+        ci=level,
+        ci_method=ci_method,
+        n_boot=n_boot,
+        random_state=random_state,
     )
-    intervals = Intervals(ci=level, n_boot=n_boot, random_state=random_state)
-    compute = partial(
-        confusion,
-        classes=classes,
-        pos_label=pos_label,
-        direction=direction,
-        X=X,
-        **rows,
-        **intervals,
-    )
-    compute = partial(compute, threshold=threshold, ci_method=ci_method)
-    result = result_of(Confusion, compute, y_true, y_pred)
     if not isinstance(result, Confusion):
         raise ValueError(
             "A report needs one class a case. For several labels a case, plot_confusion_matrix "
@@ -197,20 +212,69 @@ def plot_classification_report(
     spec = AxesSpec(
         "report", 49 if ci else 0, height, None, places=("report", names), backdrop=False
     )
-    state = prepare_axes(spec, options)
+    state = begin(ReportLayer([Series("", result)]), spec, options)
     total = as_counts(result.margins.true).sum()
     tr = translator(state)
     text = _ReportText([*each, *overall], [*support, *[total] * 3], tr)
     _draw(state, names, text, props, result.accuracy.level)
-    state.estimates += [(m, e) for row in each for m, e in zip(_METRICS, row, strict=True)]
-    state.estimates += [("averages", estimate) for row in overall[1:] for estimate in row]
-    state.estimates.append(("accuracy", result.accuracy))
-    footnotes.note_absent(state, absent)
-    footnotes.note_withheld(state, (estimate for row in overall for estimate in row))
-    footnotes.note_never_predicted(state, {"": result})
+    for metric, estimate in _estimates_in(each, overall):
+        record_estimate(state, metric, estimate)
+    note_absent(state, absent)
+    note_withheld(state, (estimate for row in overall for estimate in row))
+    note_never_predicted(state, {"": result})
     if result.point is not None and not state.ax.get_xlabel():
-        state.ax.set_xlabel(footnotes.threshold_text(tr, result.point))
-    return footnotes.close(state, {"": result})
+        state.ax.set_xlabel(threshold_text(tr, result.point))
+    return close(state)
+
+
+@dataclass
+class ReportLayer(CaseLayer[Confusion]):
+    subject = "Precision, recall and F1 by class"
+    is_table = True
+    has_headers_on_ticks = True
+
+    def records(self, table: TableWriter, series: Series[Confusion]) -> Iterator[Record]:
+        return records_by_class(table, series.name, series.result)
+
+
+def records_by_class(
+    table: TableWriter, model: str, matrix: Confusion, total_name: str = "All cases"
+) -> Iterator[Record]:
+    """A row for each class that occurs, for two averages, and for the accuracy."""
+    tr, margins = table.tr, matrix.margins
+    totals = (margins.right, margins.true, margins.predicted)
+    origin = b"".join(np.sort(total).tobytes() for total in totals)  # whatever the classes' order
+
+    def row(name: str, values: Mapping[str, Estimate], support: float, is_mean: bool) -> Record:
+        cells: Cells = {tr("Support"): table.amount(support)}
+        for metric, estimate in values.items():
+            header = tr.header(tr.metric(metric), matrix.confidence.level)
+            cells[header] = report_cell(tr, metric, estimate)
+            table.estimates.append((_AVERAGES if is_mean else built_in(metric), estimate))
+        return Record(joined_names(model, name), None, cells, "Class", origin)
+
+    columns = {metric: matrix.per_class(metric) for metric in _METRICS}
+    for code, name in enumerate(matrix.class_set.names):
+        if code != matrix.background and margins.true[code] + margins.predicted[code]:
+            values = {metric: column[name] for metric, column in columns.items()}
+            yield row(name, values, margins.true[code], is_mean=False)
+    if matrix.background is not None:  # a detector has neither averages nor an accuracy
+        return
+    for kind, name in (("macro", tr("Macro average")), ("weighted", tr("Weighted average"))):
+        values = {metric: matrix.average(metric, kind) for metric in _METRICS}
+        yield row(name, values, margins.true.sum(), is_mean=True)
+    yield row(tr(total_name), {"accuracy": matrix.accuracy}, margins.true.sum(), is_mean=False)
+
+
+def _estimates_in(classes: list[_Row], overall: list[_Row]) -> Iterator[tuple[Any, Estimate]]:
+    """Each estimate of the table with its metric: the classes', the averages', the accuracy."""
+    accuracy_row, *average_rows = overall
+    for row in classes:
+        cells = zip(_METRICS, row, strict=True)
+        yield from ((metric, cell) for metric, cell in cells if cell is not None)
+    for row in average_rows:
+        yield from ((_AVERAGES, cell) for cell in row if cell is not None)
+    yield from (("accuracy", cell) for cell in accuracy_row if cell is not None)
 
 
 def _by_class(

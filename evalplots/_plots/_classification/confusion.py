@@ -1,15 +1,15 @@
 """The confusion matrix."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
 from evalplots import _typing as hints
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.state import AxesState, is_alone
@@ -17,17 +17,39 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_not_ids
-from evalplots._plots._shared.arguments import plots_data, refuse_options, result_of
+from evalplots._plots._classification.class_report import records_by_class
+from evalplots._plots._shared.arguments import plots_data, refuse_options
+from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._shared.cell_text import Wording
 from evalplots._plots._shared.curves import add_entries, number_row
-from evalplots._plots._shared.estimates import canonical, printed
-from evalplots._plots._shared.footnotes import caveats, close, note_absent
-from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
-from evalplots._plots._shared.translations import translator
-from evalplots._typing import Font, Intervals, LabelledRows
+from evalplots._plots._shared.detectors import low_scores_note, matching_sentences, scope_of_boxes
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.footnotes import close, note_absent
+from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.matrix import (
+    MatrixProps,
+    base_sentences,
+    draw_matrices,
+    matrix_spec,
+    read_matrix_props,
+)
+from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
+from evalplots._plots._shared.translations import Translator, translator
+from evalplots._typing import Font
 from evalplots._validation import check_choice
-from evalplots.metrics import ClassMatrices, Confusion, Detection, Estimate, MaskIou, confusion
+from evalplots.metrics import (
+    ClassMatrices,
+    Confusion,
+    Detection,
+    Estimate,
+    MaskIou,
+    OperatingPoint,
+    confusion,
+)
 from evalplots.metrics._classification.class_order import arranged, without_absent
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._comparison.declarations import main_name
+from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 _MOST_TILES = 200
@@ -188,50 +210,37 @@ def plot_confusion_matrix(
 
         ax = plt.gca()
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    listed = _read_summary(summary)
+    summary_metrics = _read_summary(summary)
     if classes is None and top is None and threshold is None:
         check_not_ids(y_true, y_pred)
-    rows = LabelledRows(
+    is_detector = isinstance(y_true, Detection)  # whose matrix takes its threshold only now
+    source = computed_or_ready(
+        confusion,
+        Confusion | ClassMatrices | Detection | MaskIou,
+        y_true,
+        y_pred,
+        classes=classes,
+        direction=direction,
+        pos_label=pos_label,
+        threshold=None if is_detector else threshold,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
+        ci=ci,
+        ci_method=ci_method,
+        n_boot=n_boot,
+        random_state=random_state,
     )
-    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(
-        confusion,
-        classes=classes,
-        pos_label=pos_label,
-        direction=direction,
-        X=X,
-        **rows,
-        **intervals,
-    )
-    compute = partial(compute, threshold=threshold, ci_method=ci_method)
-    if isinstance(y_true, Detection):
-        result_of(Detection, partial(compute, threshold=None), y_true, y_pred)  # refuses the rest
-        given: Confusion | ClassMatrices = y_true.confusion(threshold)
-    elif isinstance(y_true, MaskIou):
-        given = result_of(MaskIou, compute, y_true, y_pred).confusion()  # type: ignore[union-attr]
-    else:
-        given = result_of(Confusion | ClassMatrices, compute, y_true, y_pred)
-    result: Confusion | ClassMatrices
-    if per_class or isinstance(given, ClassMatrices):
-        result = _tiles(given, order, top, summary=bool(listed))
-        source = next(iter(result.matrices.values()))
-        matrices = {
-            n: m for n, m in result.matrices.items() if not _is_absent(m)
-        } or result.matrices
-    else:
-        result, source = arranged(given, order, top), given
-        matrices = {"": without_absent(result) if isinstance(y_true, Detection) else result}
-    first = next(iter(matrices.values()))
+    layer, whole = _layer_for(source, threshold)
+    result, matrices = _arranged(whole, order, top, per_class, summary_metrics, is_detector)
     props = read_matrix_props(
         normalize=normalize,
         values=values,
         margins=margins,
-        totals=bool(listed),
+        totals=bool(summary_metrics),
         tags=tags,
         cmap=cmap,
         log=log,
@@ -239,49 +248,178 @@ def plot_confusion_matrix(
         fontsize=fontsize,
         style=style,
     )
+    first = next(iter(matrices.values()))
+    # The user's tick names are for the classes as they were given.
+    ticked = whole if isinstance(whole, Confusion) and not per_class else first
     ticks = [
-        _tick_names(names, option, source, first)
-        for names, option in ((xticklabels, "xticklabels"), (yticklabels, "yticklabels"))
+        _tick_names(xticklabels, "xticklabels", ticked, first),
+        _tick_names(yticklabels, "yticklabels", ticked, first),
     ]
-    if tags or listed:
+    if tags or summary_metrics:
         _check_binary(first, "tags" if tags else "summary")
-    table = {metric: getattr(first, canonical(metric)) for metric in listed}
+    estimates = {metric: getattr(first, main_name(metric)) for metric in summary_metrics}
+    has_accuracy = margins and isinstance(result, Confusion) and first.background is None
+    layer = replace(
+        layer,
+        series=[Series("", result)],
+        wording=props.wording,
+        summary=summary_metrics,
+        has_accuracy_row=has_accuracy and not summary_metrics,
+    )
 
-    state = prepare_axes(matrix_spec(matrices, props), options)
+    state = begin(layer, matrix_spec(matrices, props), options)
     tr = translator(state)
-    is_titled = any(state.ax.get_title(loc) for loc in ("left", "center", "right"))
+    is_titled = any(state.ax.get_title(side) for side in ("left", "center", "right"))
     if title is None and is_alone(state.ax) and not is_titled:
         state.ax.set_title(tr("Confusion matrix"))
     if first.class_set == YES_NO:
         ticks = [names or [tr("No"), tr("Yes")] for names in ticks]
     shown = first.classes if isinstance(result, Confusion) else matrices
     note_absent(state, [name for name in result.classes if name not in shown])
-    cut = ""
-    if isinstance(y_true, Detection):
-        cut = _record_box_cuts(state, y_true, threshold)
-        state.element(Footnote).add(*filter(None, caveats(tr, y_true).values()))
-    if isinstance(y_true, MaskIou):
-        state.terms["pixels"], cut = y_true.images, tr("pixels")
-    named = {tr.of_class(name): matrix for name, matrix in matrices.items()}
-    draw_matrices(state, named, props, ticks, cut=cut)
-    if table:
-        add_entries(state, _summary_rows(state, table), None)
-    elif margins and isinstance(result, Confusion) and first.background is None:
-        row = _accuracy_row(state, first.accuracy, props.wording.values != "share")
-        add_entries(state, [row], None)
-    return close(state, {"": result})
+    layer.draw(state, {tr.of_class(name): each for name, each in matrices.items()}, props, ticks)
+    if estimates:
+        add_entries(state, _summary_rows(state, estimates), None)
+    elif layer.has_accuracy_row:
+        add_entries(state, [_accuracy_row(state, first.accuracy, layer.is_in_percent)], None)
+    return close(state)
 
 
-def _record_box_cuts(state: AxesState, result: Detection, threshold: Rule | None) -> str:
-    """Keep the IoU and the score that a detector's matrix rests on, and give them in words."""
-    tr, least = translator(state), result.least_score(threshold)
-    is_best_f1 = threshold is None and least is not None
-    state.terms |= {"detection": result, "least score": least, "is best F1": is_best_f1}
-    overlap = f"{tr('IoU')} ≥ " + tr.plain(f"{result.hit_iou:g}")
-    if least is None:
-        return overlap
-    score = tr("score ≥ {}", tr.plain(least))
-    return f"{overlap}, {tr('{} (best F1)', score) if is_best_f1 else score}"
+@tabulates(Confusion, ClassMatrices)
+@dataclass
+class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
+    wording: Wording | None = None  # of the cells, if they are drawn
+    summary: Sequence[str] = ()  # the metrics that stand under the matrix
+    has_accuracy_row: bool = False
+
+    subject = "Confusion matrix"
+    marks: ClassVar[Mapping[str, str]] = {
+        "cells": "Rows are the true classes, and columns the predicted ones."
+    }
+    total_name: ClassVar[str] = "All cases"
+
+    @property
+    def is_in_percent(self) -> bool:
+        """Whether the accuracy is a percentage, as the margins above it are."""
+        return self.has_accuracy_row and self.wording is not None and self.wording.values != "share"
+
+    def draw(
+        self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: Any
+    ) -> None:
+        draw_matrices(state, matrices, props, ticks)
+
+    def points_of(self, result: Any) -> dict[str, OperatingPoint]:
+        if isinstance(result, Confusion):
+            return super().points_of(result)
+        return {name: matrix.point for name, matrix in result.matrices.items() if matrix.point}
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return super().title(tr, is_several or isinstance(self.results[0], ClassMatrices))
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        return base_sentences(tr, self.wording)
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        if isinstance(series.result, ClassMatrices):
+            yield tr("Each class is taken against the rest.")
+
+    def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
+        result = series.result
+        if isinstance(result, ClassMatrices):
+            for name, matrix in result.matrices.items():
+                cells = self._two_by_two_cells(table, matrix)
+                yield Record(joined_names(series.name, name), matrix.sample, cells, "Class")
+        elif result.positive is not None and len(result.class_set) == 2:
+            yield Record(series.name, result.sample, self._two_by_two_cells(table, result))
+        else:
+            *classes, last = records_by_class(table, series.name, result, self.total_name)
+            if self.has_accuracy_row:  # so that the table prints it as the figure does
+                last.cells |= table.cell("accuracy", result.accuracy, percent=self.is_in_percent)
+            yield from (*classes, last)
+
+    def _two_by_two_cells(self, table: TableWriter, matrix: Confusion) -> Cells:
+        assert matrix.positive is not None
+        yes, no = matrix.positive, 1 - matrix.positive
+        cells = table.threshold_cells(matrix.point)
+        places = {"TP": (yes, yes), "FP": (no, yes), "FN": (yes, no), "TN": (no, no)}
+        for tag, place in places.items():
+            cells[table.tr(tag)] = table.amount(matrix.counts[place])
+        cells |= table.cells(matrix, [*DIAGNOSTIC, *self.summary])
+        return cells | table.cell("accuracy", matrix.accuracy, percent=self.is_in_percent)
+
+
+class PixelMatrixLayer(MatrixLayer):
+    total_name = "All pixels"
+
+    def draw(
+        self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: Any
+    ) -> None:
+        pixels = translator(state)("pixels")
+        draw_matrices(state, matrices, props, ticks, cut=pixels, unit=pixels.capitalize())
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        yield from super().sentences(tr, series, state)
+        yield tr("The cells count pixels.")
+
+
+@dataclass(kw_only=True)
+class DetectorMatrixLayer(MatrixLayer):
+    detection: Detection
+    least_score: float | None  # of the boxes that count
+    is_at_best_f1: bool  # whether that score was chosen for the user
+
+    def draw(
+        self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: Any
+    ) -> None:
+        tr = translator(state)
+        state.element(Footnote).add(*filter(None, scope_of_boxes(tr, self.detection).values()))
+        cuts = [f"{tr('IoU')} ≥ " + tr.plain(f"{self.detection.hit_iou:g}")]
+        if self.least_score is not None:
+            score = tr("score ≥ {}", tr.plain(self.least_score))
+            cuts.append(tr("{} (best F1)", score) if self.is_at_best_f1 else score)
+        draw_matrices(state, matrices, props, ticks, cut=", ".join(cuts))
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        yield from super().panel_sentences(tr, state)
+        if self.least_score is not None:
+            yield tr("{}.", low_scores_note(tr, self.least_score))
+        if self.is_at_best_f1:
+            yield tr("That score gives the best F1.")
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        return matching_sentences(tr, self.detection, is_of_ap=False)
+
+
+def _layer_for(
+    source: Any, threshold: Rule | None
+) -> tuple[MatrixLayer, Confusion | ClassMatrices]:
+    """Return a layer with no series yet, and the source's matrix with all its classes."""
+    if isinstance(source, MaskIou):
+        return PixelMatrixLayer([]), source.confusion()
+    if isinstance(source, Detection):
+        least_score = source.least_score(threshold)
+        is_at_best_f1 = threshold is None and least_score is not None
+        layer = DetectorMatrixLayer(
+            [], detection=source, least_score=least_score, is_at_best_f1=is_at_best_f1
+        )
+        return layer, source.confusion(threshold)
+    return MatrixLayer([]), source
+
+
+def _arranged(
+    whole: Confusion | ClassMatrices,
+    order: str | None,
+    top: int | None,
+    per_class: bool,
+    summary: list[str],
+    is_detector: bool,
+) -> tuple[Confusion | ClassMatrices, dict[str, Confusion]]:
+    """Return the result with its classes chosen and ordered, and the matrices to draw by name."""
+    if per_class or isinstance(whole, ClassMatrices):
+        tiles = _tiles(whole, order, top, summary=bool(summary))
+        occurring = {name: each for name, each in tiles.matrices.items() if not _is_absent(each)}
+        return tiles, occurring or tiles.matrices
+    result = arranged(whole, order, top)
+    return result, {"": without_absent(result) if is_detector else result}
 
 
 def _is_absent(one_class: Confusion) -> bool:
@@ -343,6 +481,6 @@ def _summary_rows(state: AxesState, table: dict[str, Estimate]) -> list[Entry]:
 
 def _accuracy_row(state: AxesState, accuracy: Estimate, percent: bool) -> Entry:
     """In the margins' own unit."""
-    tr, state.terms["percent"] = translator(state), percent
+    tr = translator(state)
     name = tr.header(tr.metric("accuracy"), accuracy.level)
     return number_row(state, name, "", printed(state, "accuracy", accuracy, percent=percent))

@@ -1,9 +1,9 @@
 """The decision curve."""
 
 import math
-from collections.abc import Collection, Mapping
-from functools import partial
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._inputs.arrays import reusable
-from evalplots._inputs.predictions import named_models, scores_of_readers
+from evalplots._inputs.options import IntervalOptions
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.arguments import plots_data, results_by_name
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.case_layer import CaseLayer, flagged_risk_sentence, gap_note
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -29,12 +30,16 @@ from evalplots._plots._shared.curves import (
     label_line,
     shade,
     with_horizon,
-    with_terms,
+    with_level_and_horizon,
 )
 from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import CitedMethod, Series, begin, tabulates
+from evalplots._plots._shared.prose import cited
+from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, LabelledRows
-from evalplots.metrics import DecisionCurve, decision_curve
+from evalplots._typing import Font
+from evalplots.metrics import DecisionCurve
+from evalplots.metrics._classification.decision import DecisionRequest
 from evalplots.metrics._result import Result
 
 _ROLES = ["curve", "band", "strategy", "callout", "legend", "note"]
@@ -152,54 +157,110 @@ def plot_decision_curve(
     >>> ax = ep.plot_decision_curve(y, score, label="Model")
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
     )
-    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(
-        decision_curve, pos_label=pos_label, classes=classes, X=X, **rows, **intervals
-    )
-    compute = partial(compute, thresholds=thresholds, prevalence=prevalence)
-    if isinstance(y_score, Mapping) and not isinstance(y_true, Censored):
-        y_true, y_score = reusable(y_true), named_models(y_score, "y_score")
-        y_score |= scores_of_readers(y_true, y_score, ignore_index)
-    curves = results_by_name(DecisionCurve, compute, y_true, y_score, label, by=by, lang=lang)
-    lines = {name: curve.traced(small_jumps=True) for name, curve in curves.items()}
+    intervals = IntervalOptions(ci=ci, n_boot=n_boot, random_state=random_state)
+    request = DecisionRequest(rows, intervals, thresholds, prevalence)
+    layer = DecisionLayer.of_curves(request.curves(y_true, y_score, label=label, by=by), lang)
+    lines = {series.name: series.result.traced(small_jumps=True) for series in layer.series}
     bands = {
-        name: curve.traced(small_jumps=False).band()
-        for name, curve in curves.items()
-        if has_band(band, curve)
+        series.name: series.result.traced(small_jumps=False).band()
+        for series in layer.series
+        if has_band(band, series.result)
     }
-    series_props = SeriesProps(curves, palette, style)
-
-    top = max(curve.prevalence for curve in curves.values())
+    series_props = SeriesProps(layer.names, palette, style)
+    top = max(curve.prevalence for curve in layer.results)
     spec = AxesSpec("decision", aspect=1.1, overlays=True, view=(0, -top, 1, top))
-    state = prepare_axes((with_terms if band else with_horizon)(spec, curves.values()), options)
-    tr, entries = translator(state), []
-    start, end = useful_range(curves.values(), whole=thresholds is not None)
+    spec = (
+        with_level_and_horizon(spec, layer.results) if band else with_horizon(spec, layer.results)
+    )
+
+    state = begin(layer, spec, options)
+    tr = translator(state)
+    start, end = useful_range(layer.results, whole=thresholds is not None)
     set_axis(state, "x", tr("Threshold probability"), (start, end), unit="proportion")
     set_axis(state, "y", at_horizon(state, tr("Net benefit")), (-0.09 * top, 1.08 * top))
-    reported = state.terms.setdefault(
-        "reported", reported_thresholds(next(iter(curves.values())), end)
-    )
-    decimals = state.terms.setdefault("decimals", benefit_decimals(top))
-    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
+    # The first call on an Axes sets the legend's columns.
+    layer.columns = state.layers[0].columns or _legend_columns(layer.results, end)
+
+    entries = []
+    for series, props in zip(layer.series, series_props.on(state), strict=True):
+        name, curve = series.name, series.result
         if name in bands:
             shade(state, name, bands[name], props["color"])
         line = add_line(state, lines[name].thresholds, lines[name].net_benefit, **props)
-        cells = {
-            tr("At {}", at): text for at, text in benefits(tr, curve, reported, decimals).items()
-        }
+        cells = {tr("At {}", at): text for at, text in _benefits(tr, curve, layer.columns).items()}
         entries.append(Entry(line, escape_mathtext(name), cells))
-        if curves.by is not None or state.terms.get("horizon") == "several":
+        if layer.by is not None or state.shared_settings.get("horizon") == "several":
             first_time(state, "treat all")  # so that the first curve's line has its colour too
         _draw_defaults(state, curve.prevalence, props["color"], end)
-    add_entries(state, entries, (1, 1), curves)
-    return close(state, curves)
+    add_entries(state, entries, (1, 1))
+    return close(state)
+
+
+class _Columns(NamedTuple):
+    """The thresholds at which the net benefit is printed, and its decimals."""
+
+    thresholds: list[float]
+    decimals: int
+
+
+@tabulates(DecisionCurve)
+@dataclass
+class DecisionLayer(CaseLayer[DecisionCurve]):
+    columns: _Columns | None = None
+
+    subject = "Decision curve"
+    marks: ClassVar[Mapping[str, str]] = {
+        "strategy": "Thin lines are treating all and treating none."
+    }
+    band_source = CitedMethod("the MOVER method", "Zou & Donner, 2008")
+
+    def footnotes(self, tr: Translator, series: Series[DecisionCurve]) -> dict[str, str]:
+        curve = series.result
+        notes = {"prevalence": ""}
+        if curve.fixed_prevalence:
+            notes["prevalence"] = tr("Prevalence set to {}", tr.percentage(curve.prevalence))
+        if gaps := _gap_note(tr, curve):
+            notes["gaps"] = gaps
+        return notes | super().footnotes(tr, series)
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return cited(tr, super().title(tr, is_several), "Vickers & Elkin, 2006")
+
+    def sentences(
+        self, tr: Translator, series: Series[DecisionCurve], state: AxesState
+    ) -> Iterator[str]:
+        curve = series.result
+        if gaps := _gap_note(tr, curve):
+            yield tr("{}.", gaps)
+        if curve.sample.horizon:
+            yield flagged_risk_sentence(tr)
+        if curve.fixed_prevalence:
+            yield tr("Net benefit is for a prevalence of {}.", tr.percentage(curve.prevalence))
+        yield from self.band_sentences(tr, series.name, curve, state)
+
+    def records(self, table: TableWriter, series: Series[DecisionCurve]) -> Iterator[Record]:
+        tr, curve = table.tr, series.result
+        columns = self.columns or _legend_columns([curve], useful_range([curve], whole=False)[1])
+        cells = Cells()
+        for threshold, benefit in _benefits(tr, curve, columns).items():
+            cells[tr("Net benefit at {}", threshold)] = benefit
+        if curve.fixed_prevalence:
+            cells[tr("Assumed prevalence")] = tr.percentage(curve.prevalence)
+        yield Record(series.name, curve.sample, cells)
+
+
+def _gap_note(tr: Translator, curve: DecisionCurve) -> str:
+    return gap_note(tr, curve.sample, curve.net_benefit) if curve.sample.horizon else ""
 
 
 def useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float, float]:
@@ -216,18 +277,20 @@ def useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float,
     return start, last if end > 0.85 and not whole else max(end, start + 1e-6)
 
 
-def benefit_decimals(prevalence: float) -> int:
-    return max(numbers.DECIMALS, 2 - math.floor(math.log10(prevalence)))
+def _legend_columns(curves: Sequence[DecisionCurve], end: float) -> _Columns:
+    """`end` is the last threshold that is shown. A rare outcome's benefit needs more decimals."""
+    prevalence = max(curve.prevalence for curve in curves)
+    decimals = max(numbers.DECIMALS, 2 - math.floor(math.log10(prevalence)))
+    return _Columns(reported_thresholds(curves[0], end), decimals)
 
 
-def benefits(
-    tr: Translator, curve: DecisionCurve, at: list[float], decimals: int
-) -> dict[str, str]:
-    """The net benefit at each of these thresholds, both as text."""
+def _benefits(tr: Translator, curve: DecisionCurve, columns: _Columns) -> dict[str, str]:
+    """The net benefit by threshold, both as text."""
+    benefits = curve.at(columns.thresholds).net_benefit.tolist()
     texts = {}
-    for threshold, benefit in zip(at, curve.at(at).net_benefit.tolist(), strict=True):
+    for threshold, benefit in zip(columns.thresholds, benefits, strict=True):
         name = tr.percentage(threshold) if tr.style.percent else tr.plain(f"{threshold:g}")
-        texts[name] = tr.fixed(benefit, decimals)
+        texts[name] = tr.fixed(benefit, columns.decimals)
     return texts
 
 

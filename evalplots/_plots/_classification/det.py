@@ -1,35 +1,41 @@
 """The detection error trade-off: both error rates on normal-deviate axes."""
 
-from collections.abc import Iterable, Mapping
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT_SQUARE, add_guide, add_line, first_time, set_axis
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.probit import probit_axis
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
-from evalplots._inputs.survival import REFUSAL, Censored
-from evalplots._plots._shared.arguments import NamedResults, plots_data, results_by_name
+from evalplots._inputs.options import IntervalOptions
+from evalplots._inputs.row_options import RowOptions
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP, CaseLayer
 from evalplots._plots._shared.curves import (
+    THRESHOLD_MARK,
     Mark,
     SeriesProps,
     add_entries,
+    bands_of,
+    check_one_curve_each,
     draw_marks,
-    has_band,
-    mark,
     shade,
-    with_terms,
+    with_level_and_horizon,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import translator
-from evalplots._typing import Array, Font, Intervals, LabelledRows
-from evalplots.metrics import Roc, roc
+from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.records import ROC_RATES, Cells, Record, TableWriter
+from evalplots._plots._shared.translations import Translator, translator
+from evalplots._typing import Array, Font
+from evalplots.metrics import OperatingPoint, Roc
+from evalplots.metrics._classification.roc_and_pr import RocRequest
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._result import Result
 
@@ -149,60 +155,85 @@ def plot_det(
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
     >>> ax = ep.plot_det(y, score)
     """
-    if isinstance(y_true, Censored):
-        raise TypeError(REFUSAL)
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
     )
-    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
-    curves: NamedResults[Any] = results_by_name(
-        Roc,
-        compute,
-        y_true,
-        y_score,
-        label,
-        by=by,
-        direction=direction,
-        threshold=threshold,
-        lang=lang,
-    )
-    mark(curves)
-    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
-    series_props = SeriesProps(curves, palette, style)
+    intervals = IntervalOptions(ci=ci, n_boot=n_boot, random_state=random_state)
+    request = _DetRequest(rows, intervals)
+    curves = request.curves(y_true, y_score, label=label, by=by, threshold=threshold)
+    layer = DetLayer.of_curves(curves, lang)
+    check_one_curve_each(layer.results)
+    bands = bands_of(layer, band)
+    series_props = SeriesProps(layer.names, palette, style)
+    spec = AxesSpec("det", square=True, overlays=True, view=UNIT_SQUARE)
+    if band:
+        spec = with_level_and_horizon(spec, layer.results)
 
-    spec = with_terms(
-        AxesSpec("det", square=True, overlays=True, view=UNIT_SQUARE),
-        curves.values() if band else [],
-    )
-    state = prepare_axes(spec, options)
-    tr, entries, limits = translator(state), [], _error_range(curves.values())
-    marks = {}
+    state = begin(layer, spec, options)
+    tr, limits = translator(state), _error_range(layer.results)
     if first_time(state, "axes"):
         probit_axis(state, "x")
         probit_axis(state, "y")
         add_guide(state, [0, 1], [0, 1])  # where the errors are equal
     set_axis(state, "x", tr("False positive rate"), limits)
     set_axis(state, "y", tr("False negative rate"), limits)
-    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
-        if name in bands:
-            own = bands[name]
-            shade(state, name, own._replace(low=1 - own.high, high=1 - own.low), props["color"])
+
+    entries, marks = [], {}
+    for series, props in zip(layer.series, series_props.on(state), strict=True):
+        name, curve = series.name, series.result
+        if roc_band := bands.get(name):
+            miss_band = roc_band._replace(low=1 - roc_band.high, high=1 - roc_band.low)
+            shade(state, name, miss_band, props["color"])
         line = add_line(state, *_errors(curve), **props)
-        rate = tr.proportion(curve.equal_error_rate, percent=True)
-        entries.append(Entry(line, escape_mathtext(name), {tr("EER"): rate}))
-        if (point := curve.point) is not None:
-            errors = (1 - point.specificity.value, 1 - point.recall.value)
-            values = dict(zip((tr("FPR"), tr("FNR")), map(tr.proportion, errors), strict=True))
-            marks[name] = Mark(point, tuple(np.clip(errors, *limits)), props["color"], values)
-    draw_marks(state, marks, (0, 0), curves.models)
-    add_entries(state, entries, (1, 1), curves)
-    return close(state, curves)
+        entries.append(Entry(line, escape_mathtext(name), _equal_error_cell(tr, curve)))
+        if curve.point is not None:
+            marks[name] = _mark(tr, curve.point, limits, props["color"])
+    draw_marks(state, marks, (0, 0))
+    add_entries(state, entries, (1, 1))
+    return close(state)
+
+
+class _DetRequest(RocRequest):
+    """A DET curve is a ROC on other axes, but it has no horizon and no point for a reader."""
+
+    result_types = Roc
+    allows_censoring = False
+    finds_readers = False
+
+
+@dataclass
+class DetLayer(CaseLayer[Roc]):
+    subject = "Detection error trade-off curve"
+    marks: ClassVar[Mapping[str, str]] = {
+        "threshold": THRESHOLD_MARK,
+        "guide": "On the diagonal, both error rates are equal.",
+    }
+    band_source = BAYESIAN_BOOTSTRAP
+
+    def records(self, table: TableWriter, series: Series[Roc]) -> Iterator[Record]:
+        curve = series.result
+        cells = _equal_error_cell(table.tr, curve) | table.threshold_cells(curve.point, ROC_RATES)
+        yield Record(series.name, curve.sample, cells)
+
+
+def _equal_error_cell(tr: Translator, curve: Roc) -> Cells:
+    return {tr("EER"): tr.proportion(curve.equal_error_rate, percent=True)}
+
+
+def _mark(tr: Translator, point: OperatingPoint, limits: tuple[float, float], color: Any) -> Mark:
+    fpr, fnr = 1 - point.specificity.value, 1 - point.recall.value
+    values = {tr("FPR"): tr.proportion(fpr), tr("FNR"): tr.proportion(fnr)}
+    x, y = np.clip([fpr, fnr], *limits)  # these axes have no place for 0 or 1
+    return Mark(point, (x, y), color, values)
 
 
 def _errors(curve: Roc) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """The scores of each outcome."""
 
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,22 @@ from numpy.typing import ArrayLike
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import add_line, set_axis
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared.arguments import plots_data, result_of
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.curves import SeriesProps, add_entries, label_threshold, number_row
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import translator
-from evalplots._typing import Font, LabelledRows
+from evalplots._typing import Font
 from evalplots.metrics import ScoreDistribution, score_distribution
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 _HEADROOM = 1.12
@@ -133,25 +138,34 @@ def plot_score_distribution(
     >>> ax = ep.plot_score_distribution(y, score, threshold=0.5)
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = LabelledRows(
+    result = computed_or_ready(
+        score_distribution,
+        ScoreDistribution,
+        y_true,
+        y_score,
+        bins=bins,
+        log=log,
+        threshold=threshold,
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
+        ci=ci,
     )
-    compute = partial(
-        score_distribution, pos_label=pos_label, classes=classes, direction=direction, X=X, **rows
-    )
-    compute = partial(compute, bins=bins, log=log, threshold=threshold, ci=ci)
-    result = result_of(ScoreDistribution, compute, y_true, y_score)
     series_props = SeriesProps(result.classes or ("Positives", "Negatives"), palette, style)
     cases, edges, point = (result.positives, result.negatives), result.edges, result.point
     proportions = [side / side.sum() for side in cases]
     top = _HEADROOM * float(np.max(proportions))
     ends = [edges[0], edges[-1], *([] if point is None else [point.threshold])]
 
-    state = prepare_axes(AxesSpec("distribution", aspect=4 / 3), options)
+    state = begin(
+        DistributionLayer([Series("", result)]), AxesSpec("distribution", aspect=4 / 3), options
+    )
     tr, entries = translator(state), []
     ends = [end for end in ends if end > 0 or not result.log]
     set_axis(state, "x", tr("Score"), (min(ends), max(ends)), log=result.log)
@@ -178,4 +192,14 @@ def plot_score_distribution(
                 number_row(state, tr.metric(metric), header, printed(state, metric, rate))
             )
     add_entries(state, entries, (1, 1))
-    return close(state, {"": result})
+    return close(state)
+
+
+@tabulates(ScoreDistribution)
+@dataclass
+class DistributionLayer(CaseLayer[ScoreDistribution]):
+    subject = "Distribution of the scores by outcome"
+
+    def records(self, table: TableWriter, series: Series[ScoreDistribution]) -> Iterator[Record]:
+        result = series.result
+        yield Record(series.name, result.sample, table.threshold_cells(result.point, ROC_RATES))

@@ -1,24 +1,28 @@
 """Cumulative gain, lift and the Kolmogorov–Smirnov chart."""
 
-from collections.abc import Mapping
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared.arguments import plots_data, results_by_name
+from evalplots._inputs.row_options import RowOptions
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.curves import SeriesProps, add_entries, label_line
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import translator
+from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.records import Cells, Record, TableWriter
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     ClassNames,
     Data,
@@ -32,7 +36,8 @@ from evalplots._typing import (
     Styles,
 )
 from evalplots._validation import check_choice
-from evalplots.metrics import Gain, gain
+from evalplots.metrics import Gain
+from evalplots.metrics._classification.gain import GainRequest
 from evalplots.metrics._result import Result
 
 TOP = 0.1  # the proportion of cases that the legend reports on
@@ -135,25 +140,66 @@ def plot_gain(
     >>> ax = ep.plot_gain(y, score, kind="ks")
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    compute = partial(gain, pos_label=pos_label, classes=classes, X=X, ignore_index=ignore_index)
-    compute = partial(compute, sample_weight=sample_weight, counts=counts, nan_policy=nan_policy)
-    curves = results_by_name(
-        Gain, compute, y_true, y_score, label, by=by, direction=direction, lang=lang
+    check_choice("kind", kind, _KINDS)
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
+        sample_weight=sample_weight,
+        counts=counts,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
     )
-    check_choice("kind", kind, ("gain", "lift", "ks"))
-    series_props = SeriesProps(curves, palette, style)
+    layer_class, draw = _KINDS[kind]
+    layer = layer_class.of_curves(
+        GainRequest(rows).curves(y_true, y_score, label=label, by=by), lang
+    )
+    series_props = SeriesProps(layer.names, palette, style)
+    is_lift = kind == "lift"
+    top = max(1 / curve.prevalence for curve in layer.results) if is_lift else 1
+    spec = AxesSpec(kind, square=not is_lift, overlays=True, view=(0, 0, 1, top))
 
-    top = max(1 / curve.prevalence for curve in curves.values()) if kind == "lift" else 1
-    spec = AxesSpec(kind, square=kind != "lift", overlays=True, view=(0, 0, 1, top))
-    state = prepare_axes(spec, options)
-    artists.set_axis(
-        state, "x", translator(state)("Proportion flagged"), artists.UNIT, unit="proportion"
-    )
-    draw = {"gain": _draw_gain, "lift": _draw_lift, "ks": _draw_ks}[kind]
-    drawn = zip(curves.items(), series_props.on(state), strict=True)
-    entries = [entry for (name, curve), props in drawn for entry in draw(state, name, curve, props)]
-    add_entries(state, entries, (1, 1) if kind == "lift" else (1, 0), curves)
-    return close(state, curves)
+    state = begin(layer, spec, options)
+    tr = translator(state)
+    artists.set_axis(state, "x", tr("Proportion flagged"), artists.UNIT, unit="proportion")
+    entries = []
+    for series, props in zip(layer.series, series_props.on(state), strict=True):
+        entries += draw(state, series.name, series.result, props)
+    add_entries(state, entries, (1, 1) if is_lift else (1, 0))
+    return close(state)
+
+
+@tabulates(Gain)
+@dataclass
+class GainLayer(CaseLayer[Gain]):
+    subject = "Cumulative gain curve"
+    marks: ClassVar[Mapping[str, str]] = {"guide": "Thin lines are a random and a perfect model."}
+
+    def records(self, table: TableWriter, series: Series[Gain]) -> Iterator[Record]:
+        tr, curve = table.tr, series.result
+        cells = _found_cell(tr, curve) | _lift_cell(tr, curve) | table.cell("ks", curve.ks)
+        yield Record(series.name, curve.sample, cells)
+
+
+class LiftLayer(GainLayer):
+    subject = "Lift curve"
+    marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line is chance."}
+
+
+class KsLayer(GainLayer):
+    subject = "Kolmogorov–Smirnov chart"
+    marks: ClassVar[Mapping[str, str]] = {
+        "dots": "The dotted line is the largest gap between the classes."
+    }
+
+
+def _found_cell(tr: Translator, curve: Gain) -> Cells:
+    return {tr("Found in top {}", tr.percentage(TOP)): tr.proportion(curve.at(TOP), percent=True)}
+
+
+def _lift_cell(tr: Translator, curve: Gain) -> Cells:
+    return {tr("Lift in top {}", tr.percentage(TOP)): tr.ratio(curve.at(TOP) / TOP)}
 
 
 def _draw_gain(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
@@ -166,9 +212,8 @@ def _draw_gain(state: AxesState, name: str, curve: Gain, props: artists.ArtistPr
     if artists.first_time(state, "perfect", round(curve.prevalence, 9)):
         artists.add_guide(state, [0, curve.prevalence, 1], [0, 1, 1])
     flagged, found, _ = curve.outline()
-    value = tr.proportion(curve.at(TOP), percent=True)
     line = artists.add_line(state, flagged, found, **props)
-    return [Entry(line, escape_mathtext(name), {tr("Found in top {}", tr.percentage(TOP)): value})]
+    return [Entry(line, escape_mathtext(name), _found_cell(tr, curve))]
 
 
 def _draw_lift(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
@@ -180,9 +225,8 @@ def _draw_lift(state: AxesState, name: str, curve: Gain, props: artists.ArtistPr
     artists.set_axis(state, "y", tr("Lift"), (0, 1.06 * lift[x >= 0.002].max()))
     if artists.first_time(state, "chance"):
         artists.add_guide(state, [0, 1], [1, 1])
-    value = tr.ratio(curve.at(TOP) / TOP)
     line = artists.add_line(state, x, lift, **props)
-    return [Entry(line, escape_mathtext(name), {tr("Lift in top {}", tr.percentage(TOP)): value})]
+    return [Entry(line, escape_mathtext(name), _lift_cell(tr, curve))]
 
 
 def _draw_ks(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
@@ -209,3 +253,10 @@ def _draw_ks(state: AxesState, name: str, curve: Gain, props: artists.ArtistProp
                 state, words, np.column_stack([along, np.interp(along, flagged, y)]), align, note=""
             )
     return [Entry(line, escape_mathtext(name), {"KS": printed(state, "ks", curve.ks)})]
+
+
+_KINDS = {
+    "gain": (GainLayer, _draw_gain),
+    "lift": (LiftLayer, _draw_lift),
+    "ks": (KsLayer, _draw_ks),
+}

@@ -1,7 +1,7 @@
 """The precision–recall curve."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,43 +13,67 @@ from evalplots._canvas.artists import (
     UNIT_SQUARE,
     ArtistProps,
     add_guide,
-    add_line,
     first_time,
     set_axis,
 )
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._classification.class_curves import ClassProps, are_by_class, draw_by_class
-from evalplots._plots._shared.arguments import NamedResults, plots_data, results_by_name
+from evalplots._inputs.options import IntervalOptions
+from evalplots._inputs.row_options import RowOptions
+from evalplots._plots._shared.arguments import plots_data, refuse_options
+from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP, CaseLayer
+from evalplots._plots._shared.class_curves import (
+    AverageCurve,
+    CurvesByClass,
+    are_by_class,
+    class_props,
+    class_records,
+    curves_by_class,
+    draw_by_class,
+    draw_classifiers,
+)
 from evalplots._plots._shared.curves import (
+    CURVE_MARKS,
     Mark,
     SeriesProps,
     add_entries,
-    area_entry,
+    area_cell,
+    bands_of,
     check_no_band_of_folds,
-    draw_folds,
+    draw_curve,
     draw_marks,
     folds_cell,
-    has_band,
+    for_detectors,
     label_line,
-    mark,
-    shade,
-    with_terms,
+    with_level_and_horizon,
+)
+from evalplots._plots._shared.detectors import (
+    ap_label,
+    class_ap_records,
+    detector_series,
+    holds_detections,
+    matching_sentences,
+    scope_of_boxes,
+    scope_sentences,
 )
 from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import Layer, Series, begin, can_be_seen, tabulates
+from evalplots._plots._shared.records import PR_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, LabelledRows
+from evalplots._typing import Font
 from evalplots.metrics import (
     ClassCurves,
     Detection,
     OperatingPoint,
     PrecisionRecall,
-    precision_recall,
 )
+from evalplots.metrics._classification.roc_and_pr import PrRequest
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._detection.average_precision import steps
+from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._result import Result
 
 PR = AxesSpec("pr", square=True, overlays=True, view=UNIT_SQUARE)
@@ -196,78 +220,168 @@ def plot_pr_curve(
     >>> ax = ep.plot_pr_curve(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], iso_f1=True)
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    kinds = PrecisionRecall | ClassCurves | Detection
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
+        folds=folds,
     )
-    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(
-        precision_recall,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
-        **rows,
-        **intervals,
+    intervals = IntervalOptions(
+        ci=ci, ci_method=ci_method, n_boot=n_boot, random_state=random_state
     )
-    compute = partial(compute, average=average, folds=folds, ci_method=ci_method)
-    curves: NamedResults[Any] = results_by_name(
-        kinds,
-        compute,
-        y_true,
-        y_score,
-        label,
-        by=by,
-        direction=direction,
-        threshold=threshold,
-        lang=lang,
-    )
-    by_class = are_by_class(curves, "average_precision", threshold=threshold, band=band)
-    if not by_class:
-        mark(curves)
-    check_no_band_of_folds(band, curves.values())
-    bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
-    series_props = (ClassProps if by_class else SeriesProps)(curves, palette, style)
+    request = PrRequest(rows, intervals, average)
+    if holds_detections(y_true):
+        refuse_options("to one curve, and not to a detector's", threshold=threshold, band=band)
+        detectors = DetectorPrLayer(detector_series(request, y_true, y_score, label, by))
+        return _plot_detectors(detectors, iso_f1, palette, style, options)
 
-    state = prepare_axes(with_terms(PR, curves.values()), options)
-    tr, entries, marks = translator(state), [], {}
-    draw_pr_axes(state)
-    if iso_f1 and first_time(state, "iso_f1"):
-        _draw_iso_f1(state)
-    if by_class:
-        draw_by_class(state, curves, series_props, "average_precision", (0, 0))
-        return close(state, curves)
-    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
-        if name in bands:
-            shade(state, name, bands[name], props["color"])
-        entries.append(_draw_curve(state, name, curve, props))
-        if curve.point is not None:
-            marks[name] = pr_mark(tr, curve.point, props["color"])
-    draw_marks(state, marks, (1, 1), curves.models)
-    # Each subgroup's prevalence is in the legend, and a line for each would bury the curves.
-    for curve in curves.values() if curves.by is None else ():
-        draw_prevalence(state, curve.prevalence)
-    add_entries(state, entries, (0, 0), curves)
-    return close(state, curves)
+    curves = request.curves(y_true, y_score, label=label, by=by, threshold=threshold)
+    layer = PrLayer.of_curves(curves, lang)
+    spec = with_level_and_horizon(PR, layer.results)
+    if are_by_class(layer.results, "average_precision", band=band):
+        models = curves_by_class(layer)
+        series_props = class_props(models, palette, style)
+        state = begin(layer, spec, options)
+        draw_pr_axes(state, iso_f1)
+        draw_classifiers(state, models, series_props, "average_precision", (0, 0))
+        return close(state)
+
+    check_no_band_of_folds(band, layer.results)
+    bands = bands_of(layer, band)
+    series_props = SeriesProps(layer.names, palette, style)
+    state = begin(layer, spec, options)
+    draw_pr_axes(state, iso_f1)
+    _draw_curves(state, layer, series_props, bands)
+    return close(state)
 
 
-def _draw_curve(state: AxesState, name: str, curve: PrecisionRecall, props: ArtistProps) -> Entry:
-    tr, metric = translator(state), "average_precision"
+@tabulates(PrecisionRecall)
+@dataclass
+class PrLayer(CaseLayer[Any]):
+    """Its results are curves, or each has a curve for every class."""
+
+    subject = "Precision–recall curve"
+    marks = CURVE_MARKS
+    band_source = BAYESIAN_BOOTSTRAP
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return super().title(tr, is_several or isinstance(self.results[0], ClassCurves))
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        return guide_sentences(tr, state)
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        if isinstance(series.result, ClassCurves):
+            yield tr("Each class is taken against the rest.")
+        yield from super().sentences(tr, series, state)
+
+    def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
+        if isinstance(series.result, ClassCurves):
+            yield from class_records(table, series)
+        else:
+            yield pr_record(table, series, PR_RATES)
+
+
+@dataclass
+class DetectorPrLayer(Layer[Detection]):
+    """Each class's interpolated curve, and their mean."""
+
+    subject = PrLayer.subject
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return super().title(tr, is_several=True)
+
+    def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
+        return scope_of_boxes(tr, series.result)
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        return guide_sentences(tr, state)
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        return matching_sentences(tr, series.result, is_of_ap=True)
+
+    def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
+        return class_ap_records(table, series)
+
+    def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
+        return scope_sentences(tr, series.result)
+
+
+def guide_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
+    if not can_be_seen(state, "guide"):
+        return
+    guides = {key[0] for key in state.drawn}
+    if "prevalence" in guides:
+        yield tr("The horizontal line is the prevalence.")
+    if "iso_f1" in guides:
+        yield tr("Faint curves join points of equal F1.")
+
+
+def pr_record(table: TableWriter, series: Series[PrecisionRecall], rates: Iterable[str]) -> Record:
+    """The average precision, and these rates at the threshold if there is one."""
+    tr, curve = table.tr, series.result
     if curve.folds:
-        return Entry(
-            draw_folds(state, curve, props), escape_mathtext(name), folds_cell(tr, metric, curve)
-        )
-    line, area = add_line(state, *curve.path(), **props), curve.average_precision
-    return area_entry(state, line, name, tr.header(tr("AP"), area.level), metric, area)
+        cells = folds_cell(tr, "average_precision", curve)
+    else:
+        cells = table.cell("average_precision", curve.average_precision, tr("AP"))
+    cells |= table.threshold_cells(curve.point, rates)
+    if curve.point is not None and curve.point.cost is not None:
+        cells[tr.metric("cost")] = tr.significant(curve.point.cost)
+    return Record(series.name, curve.sample, cells)
 
 
-def draw_pr_axes(state: AxesState) -> None:
+def _plot_detectors(
+    layer: DetectorPrLayer, iso_f1: bool, palette: Any, style: ArtistProps, options: Options
+) -> Axes:
+    models = []
+    for series in layer.series:
+        result, paths, areas = series.result, {}, {}
+        if len(layer.series) == 1:  # of several detectors, only the means are drawn
+            paths = {name: steps(values) for name, values in result.defined_precision.items()}
+            areas = {name: result.estimate(of=name) for name in result.per_class}
+        mean = AverageCurve("Mean", steps(result.mean_precision), result.estimate())
+        models.append(CurvesByClass(series.name, paths, areas, [mean]))
+    series_props = class_props(models, palette, style)
+
+    state = begin(layer, for_detectors(PR, layer.results), options)
+    tr, first = translator(state), layer.results[0]
+    draw_pr_axes(state, iso_f1)
+    header = tr.header(ap_label(tr, first), first.confidence.level)
+    draw_by_class(state, models, series_props, header, "average_precision", (0, 0))
+    return close(state)
+
+
+def _draw_curves(
+    state: AxesState, layer: PrLayer, series_props: SeriesProps, bands: Mapping[str, Band]
+) -> None:
+    tr, entries, marks = translator(state), [], {}
+    for series, props in zip(layer.series, series_props.on(state), strict=True):
+        curve = series.result
+        line = draw_curve(state, series, props, bands.get(series.name))
+        cells = area_cell(state, "average_precision", curve)
+        entries.append(Entry(line, escape_mathtext(series.name), cells))
+        if curve.point is not None:
+            marks[series.name] = pr_mark(tr, curve.point, props["color"])
+    draw_marks(state, marks, (1, 1))
+    # Each subgroup's prevalence is in the legend, and a line for each would bury the curves.
+    if layer.by is None:
+        for curve in layer.results:
+            draw_prevalence(state, curve.prevalence)
+    add_entries(state, entries, (0, 0))
+
+
+def draw_pr_axes(state: AxesState, iso_f1: bool = False) -> None:
     tr = translator(state)
     set_axis(state, "x", tr("Recall"), UNIT, unit="proportion")
     set_axis(state, "y", tr("Precision"), UNIT, unit="proportion")
+    if iso_f1 and first_time(state, "iso_f1"):
+        _draw_iso_f1(state)
 
 
 def draw_prevalence(state: AxesState, prevalence: float) -> None:

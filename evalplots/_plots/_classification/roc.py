@@ -1,59 +1,65 @@
 """The ROC curve."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._inputs.arrays import reusable
-from evalplots._inputs.options import read_fraction
-from evalplots._inputs.predictions import named_models, scores_of_readers
+from evalplots._inputs.options import IntervalOptions, read_fraction
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
-from evalplots._plots._classification.class_curves import (
-    ClassProps,
-    Path,
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP, CaseLayer
+from evalplots._plots._shared.class_curves import (
     are_by_class,
-    draw_by_class,
-    paths_of,
+    class_props,
+    class_records,
+    curves_by_class,
+    draw_classifiers,
 )
-from evalplots._plots._shared.arguments import NamedResults, plots_data, results_by_name
 from evalplots._plots._shared.curves import (
+    CURVE_MARKS,
     Mark,
     SeriesProps,
     add_entries,
+    area_cell,
     area_entry,
     at_horizon,
-    draw_folds,
+    bands_of,
+    draw_curve,
     draw_marks,
     draw_reader,
     folds_cell,
-    has_band,
-    mark,
     number_row,
-    shade,
-    with_terms,
+    with_level_and_horizon,
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, LabelledRows
+from evalplots._typing import Font
 from evalplots._validation import check_choice
-from evalplots.metrics import ClassCurves, OperatingPoint, Roc, roc
+from evalplots.metrics import ClassCurves, OperatingPoint, Roc
+from evalplots.metrics._classification.roc_and_pr import RocRequest
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._comparison.kinds.base import Metric
+from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._result import Result
 
 ROC = AxesSpec("roc", square=True, overlays=True, view=artists.UNIT_SQUARE)
 WORDINGS = ("rates", "sensitivity")
+_CORNERS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
+_STANDARDIZED = Metric("auc", "Partial AUC")  # it shares the decimals of the whole area
 _ROLES = [
     "curve",
     "band",
@@ -211,81 +217,108 @@ def plot_roc(
     >>> ax = ep.plot_roc(y, [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9], threshold=0.5)
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = LabelledRows(
+    check_choice("wording", wording, WORDINGS)
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
+        folds=folds,
     )
-    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(roc, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
-    compute = partial(compute, average=average, max_fpr=max_fpr, folds=folds, ci_method=ci_method)
-    readers = {}
-    if isinstance(y_score, Mapping) and not isinstance(y_true, Censored):
-        y_true, y_score = reusable(y_true), named_models(y_score, "y_score")
-        y_score |= (readers := scores_of_readers(y_true, y_score, ignore_index))
-        if readers and by is not None:
-            raise ValueError("by= draws curves, and labels have none. Use plot_subgroups for them.")
-    curves: NamedResults[Any] = results_by_name(
-        Roc | ClassCurves,
-        compute,
-        y_true,
-        y_score,
-        label,
-        by=by,
-        direction=direction,
-        threshold=threshold,
-        lang=lang,
+    intervals = IntervalOptions(
+        ci=ci, ci_method=ci_method, n_boot=n_boot, random_state=random_state
     )
-    check_choice("wording", wording, WORDINGS)
-    by_class = are_by_class(curves, "auc", threshold=threshold, band=band)
-    paths = (
-        [p for c in curves.values() for p in (paths_of(c).values() if by_class else [c.outline()])]
-        if zoom is True or log
-        else []
-    )
-    corner, least = _corner(zoom, paths), _least_rate(paths) if log else None
-    if not by_class:
-        curves.rules |= dict.fromkeys(readers, 0.5)  # a reader's labels are cut already
-        mark(curves)
-    bands = {
-        name: curve.band()
-        for name, curve in curves.items()
-        if name not in readers and has_band(band, curve)
+    request = RocRequest(rows, intervals, average, max_fpr)
+    curves = request.curves(y_true, y_score, label=label, by=by, threshold=threshold)
+    layer = _with_readers_marked(RocLayer.of_curves(curves, lang))
+    spec = with_level_and_horizon(ROC, layer.results)
+
+    if are_by_class(layer.results, "auc", band=band):
+        models = curves_by_class(layer)
+        series_props = class_props(models, palette, style)
+        each_class = [curve for result in layer.results for curve in result.curves.values()]
+        view = _view(each_class, zoom, log)
+        state = begin(layer, spec, options)
+        draw_roc_axes(state, wording, *view)
+        draw_classifiers(state, models, series_props, "auc", (1, 0))
+        return close(state)
+
+    view = _view(layer.results, zoom, log)
+    bands = bands_of(layer, band)
+    series_props = SeriesProps(layer.names, palette, style)
+    state = begin(layer, spec, options)
+    draw_roc_axes(state, wording, *view)
+    _draw_curves(state, layer, series_props, bands, wording)
+    return close(state)
+
+
+@tabulates(Roc, ClassCurves)
+@dataclass
+class RocLayer(CaseLayer[Any]):
+    """Its results are curves, or each has a curve for every class."""
+
+    subject = "Receiver operating characteristic curve"
+    marks: ClassVar[Mapping[str, str]] = {
+        "guide": "The diagonal is chance.",
+        "partial": "Dark shading is the partial area, also given on the standardised scale.",
+        **CURVE_MARKS,
     }
-    series_props = (ClassProps if by_class else SeriesProps)(curves, palette, style)
+    band_source = BAYESIAN_BOOTSTRAP
 
-    state = prepare_axes(with_terms(ROC, curves.values()), options)
-    draw_roc_axes(state, wording, corner, least)
-    if by_class:
-        draw_by_class(state, curves, series_props, "auc", (1, 0))
-        return close(state, curves)
-    entries, marks = [], {}
-    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
-        if name in readers:
-            entries.append(_draw_reader(state, name, curve, props["color"]))
-            continue
-        if name in bands:
-            shade(state, name, bands[name], props["color"])
-        entries += _draw_curve(state, name, curve, props)
-        if curve.point is not None:
-            marks[name] = roc_mark(translator(state), curve.point, props["color"], wording)
-    draw_marks(state, marks, (0, 1), curves.models)
-    add_entries(state, entries, (1, 0), curves)
-    return close(state, curves)
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return super().title(tr, is_several or isinstance(self.results[0], ClassCurves))
 
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        if isinstance(series.result, ClassCurves):
+            yield tr("Each class is taken against the rest.")
+        yield from super().sentences(tr, series, state)
 
-def _corner(zoom: bool | float, paths: list[Path]) -> float | None:
-    if zoom is not True:
-        return None if zoom is False else read_fraction(zoom, "zoom", one=True)
-    # Each curve should pass the corner well within view.
-    furthest = max(np.maximum(fpr, 1 - tpr).min() for fpr, tpr in paths)
-    return next((w for w in (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5) if w >= 3 * furthest), 1.0)
+    def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
+        tr, curve = table.tr, series.result
+        if isinstance(curve, ClassCurves):
+            yield from class_records(table, series)
+            return
+        if series.is_reader:
+            yield Record(series.name, curve.sample, table.cells(curve.point, ROC_RATES))
+            return
+        cells = folds_cell(tr, "auc", curve) if curve.folds else table.cell("auc", curve.auc)
+        if curve.partial_auc is not None:
+            cells |= table.cell("partial_auc", curve.partial_auc)
+            cells |= table.cell(_STANDARDIZED, curve.partial_auc_standardized, tr("Standardised"))
+        cells |= table.threshold_cells(curve.point, ROC_RATES)
+        yield Record(series.name, curve.sample, cells)
 
 
-def _least_rate(paths: list[Path]) -> float:
-    return float(min(min(fpr[fpr > 0].min() for fpr, _ in paths) / 1.5, 0.01))
+def _with_readers_marked(layer: RocLayer) -> RocLayer:
+    """A reader's labels stand as scores of 0 and 1, so its one point lies between those."""
+    if layer.by is not None and any(series.is_reader for series in layer.series):
+        raise ValueError("by= draws curves, and labels have none. Use plot_subgroups for them.")
+    marked = [
+        replace(series, result=series.result.marked(0.5)) if series.is_reader else series
+        for series in layer.series
+    ]
+    return replace(layer, series=marked)
+
+
+def _view(curves: list[Roc], zoom: bool | float, log: bool) -> tuple[float | None, float | None]:
+    """Return the width of the corner that is shown, and where a logarithmic axis starts."""
+    paths = [curve.outline() for curve in curves] if zoom is True or log else []
+    corner = log_from = None
+    if zoom is True:
+        # Each curve should pass the corner well within view.
+        furthest = max(np.maximum(fpr, 1 - tpr).min() for fpr, tpr in paths)
+        corner = next((width for width in _CORNERS if width >= 3 * furthest), 1.0)
+    elif zoom is not False:
+        corner = read_fraction(zoom, "zoom", one=True)
+    if log:
+        least_rate = min(fpr[fpr > 0].min() for fpr, _ in paths)
+        log_from = float(min(least_rate / 1.5, 0.01))
+    return corner, log_from
 
 
 def draw_roc_axes(
@@ -315,36 +348,34 @@ def draw_roc_axes(
         artists.add_guide(state, rates, rates)
 
 
-def _draw_curve(state: AxesState, name: str, curve: Roc, props: artists.ArtistProps) -> list[Entry]:
-    tr = translator(state)
-    if curve.folds:
-        entry = Entry(
-            draw_folds(state, curve, props), escape_mathtext(name), folds_cell(tr, "auc", curve)
-        )
-    else:
-        line = artists.add_line(state, *curve.outline(), **props)
-        header = tr.header(tr("AUC"), curve.auc.level)
-        entry = area_entry(state, line, name, header, "auc", curve.auc)
-    if curve.max_fpr is None:
-        return [entry]
-    return [
-        replace(entry, name=entry.name or tr("Whole curve")),
-        *_draw_partial(state, curve, props),
-    ]
+def _draw_curves(
+    state: AxesState,
+    layer: RocLayer,
+    series_props: SeriesProps,
+    bands: Mapping[str, Band],
+    wording: str,
+) -> None:
+    tr, entries, marks = translator(state), [], {}
+    for series, props in zip(layer.series, series_props.on(state), strict=True):
+        name, curve = escape_mathtext(series.name), series.result
+        if series.is_reader:
+            rates = {"specificity": curve.point.specificity, "sensitivity": curve.point.recall}
+            header = tr.header(tr("AUC"), curve.confidence.level)
+            dot = draw_reader(state, rates, props["color"])
+            entries.append(Entry(dot, name, {header: tr("labels only")}))
+            continue
 
-
-def _draw_reader(state: AxesState, name: str, curve: Roc, color: Any) -> Entry:
-    assert curve.point is not None
-    tr, point = translator(state), curve.point
-    state.terms.setdefault("readers", set()).add(name)
-    dot = draw_reader(
-        state, ("specificity", point.specificity), ("sensitivity", point.recall), color
-    )
-    return Entry(
-        dot,
-        escape_mathtext(name),
-        {tr.header(tr("AUC"), curve.confidence.level): tr("labels only")},
-    )
+        line = draw_curve(state, series, props, bands.get(series.name))
+        cells = area_cell(state, "auc", curve)
+        if curve.max_fpr is None:
+            entries.append(Entry(line, name, cells))
+        else:
+            entries.append(Entry(line, name or tr("Whole curve"), cells))
+            entries += _draw_partial(state, curve, props)
+        if curve.point is not None:
+            marks[series.name] = roc_mark(tr, curve.point, props["color"], wording)
+    draw_marks(state, marks, (0, 1))
+    add_entries(state, entries, (1, 0))
 
 
 def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> list[Entry]:
@@ -363,9 +394,7 @@ def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> l
     header = tr.header(tr("AUC"), raw.level)
     return [
         area_entry(state, area, tr("Partial"), header, "partial_auc", raw),
-        number_row(
-            state, tr("Standardised"), header, printed(state, "standardized_auc", standardized)
-        ),
+        number_row(state, tr("Standardised"), header, printed(state, _STANDARDIZED, standardized)),
     ]
 
 

@@ -1,16 +1,16 @@
 """Precision, recall and their like against the threshold."""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.elements.side_axes import SideAxis
 from evalplots._canvas.elements.weights import LineWeights
@@ -18,31 +18,51 @@ from evalplots._canvas.layout.context import Words
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._canvas.tickers import PlainFormatter, number_axis
+from evalplots._canvas.tickers import PlainFormatter, Unit, number_axis
 from evalplots._inputs.classes import check_distinct
-from evalplots._plots._shared.arguments import (
-    NamedResults,
-    plots_data,
-    refuse_options,
-    results_by_name,
-)
+from evalplots._inputs.options import IntervalOptions, for_each_model
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.scored_models import about_model
+from evalplots._plots._classification.pr_curve import pr_record
+from evalplots._plots._shared.arguments import plots_data, refuse_options
+from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._shared.class_curves import XY
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
+    check_one_curve_each,
+    for_detectors,
     has_band,
     label_threshold,
-    mark,
     shade,
-    with_terms,
+    with_level_and_horizon,
+)
+from evalplots._plots._shared.detectors import (
+    detector_series,
+    holds_detections,
+    matching_sentences,
+    scope_of_boxes,
+    scope_sentences,
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import (
+    CitedMethod,
+    Layer,
+    Series,
+    begin,
+    current_layer,
+    tabulates,
+)
+from evalplots._plots._shared.records import PR_RATES, ROC_RATES, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, LabelledRows
+from evalplots._typing import Font
 from evalplots._validation import check_choice
-from evalplots.metrics import Detection, PrecisionRecall, precision_recall
+from evalplots.metrics import Detection, OperatingPoint, PrecisionRecall
+from evalplots.metrics._classification.roc_and_pr import PrRequest
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._detection.cut_offs import RATES
+from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1", "specificity", "flagged", "cost")
@@ -173,92 +193,180 @@ def plot_pr_tradeoff(
     >>> ax = ep.plot_pr_tradeoff(y, score, threshold=0.5, metrics=["precision", "recall", "f1"])
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
     )
-    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(
-        precision_recall,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
-        **rows,
-        **intervals,
-    )
-    curves: NamedResults[Any] = results_by_name(
-        PrecisionRecall | Detection,
-        compute,
-        y_true,
-        y_score,
-        label,
-        by=by,
-        direction=direction,
-        threshold=threshold,
-        lang=lang,
-    )
-    mark(curves)
-    boxes = [curve for curve in curves.values() if isinstance(curve, Detection)]
-    if boxes:
+    intervals = IntervalOptions(ci=ci, n_boot=n_boot, random_state=random_state)
+    request = PrRequest(rows, intervals)
+    layer: TradeoffLayer | DetectorTradeoffLayer
+    if holds_detections(y_true):
         refuse_options("to scored cases, and not to boxes", band=band)
-    chosen = _read_metrics(RATES if boxes and metrics is None else metrics, list(curves.values()))
-    for curve, metric in product(boxes, chosen):
-        curve.outline(metric)  # which refuses what boxes lack, before anything is drawn
-    limits = _threshold_range(curves.values(), log)
-    bands = {
-        (name, metric): curve.band(metric)
-        for name, curve in curves.items()
-        for metric in chosen
-        if has_band(band, curve) and metric != "cost"
-    }
-    by_model = label is not None or len(curves) > 1 or curves.by is not None
-    series_props = SeriesProps(curves if by_model else chosen, palette, style)
+        detectors = detector_series(request, y_true, y_score, label, by)
+        layer = DetectorTradeoffLayer(_with_points(detectors, threshold))
+        chosen = _read_metrics(RATES if metrics is None else metrics, layer.results)
+        traces = [_of_detector(series, chosen) for series in layer.series]
+    else:
+        curves = request.curves(y_true, y_score, label=label, by=by, threshold=threshold)
+        layer = TradeoffLayer.of_curves(curves, lang)
+        check_one_curve_each(layer.results)
+        chosen = layer.metrics = _read_metrics(metrics, layer.results)
+        traces = [_of_curve(series, chosen, band) for series in layer.series]
 
+    # Colours tell the models apart if there may be several, and else the metrics.
+    is_by_model = label is not None or len(traces) > 1 or layer.by is not None
+    series_props = SeriesProps(layer.names if is_by_model else chosen, palette, style)
+    low, high = _threshold_range(traces, log)
     spec = AxesSpec(
-        "trade-off", aspect=4 / 3, overlays="cost" not in chosen, view=(limits[0], 0, limits[1], 1)
+        "trade-off", aspect=4 / 3, overlays="cost" not in chosen, view=(low, 0, high, 1)
     )
-    state = prepare_axes(with_terms(spec, curves.values()), options)
-    tr, entries, given = translator(state), [], list(series_props.on(state))
-    label = tr("Threshold")
-    if boxes:
-        label = tr("Confidence threshold, at IoU {}", tr.plain(f"{boxes[0].hit_iou:g}"))
-    artists.set_axis(state, "x", label, limits, log=log)
-    artists.set_axis(
-        state,
-        "y",
-        _y_label(tr, chosen),
-        artists.UNIT,
-        unit="score" if "f1" in chosen else "proportion",
-    )
-    full_cost = _add_cost_axis(state, curves.values()) if "cost" in chosen else 1.0
-    is_pooled = curves.by is not None
-    for i, (name, curve) in enumerate(curves.items()):
-        for j, metric in enumerate(chosen):
-            props = (
-                given[i] | {"linestyle": artists.DASHES[j]} | series_props.style
-                if by_model
-                else given[j]
-            )
-            if (name, metric) in bands:
-                shade(state, name, bands[name, metric], props["color"], step="pre")
-            unit = full_cost if metric == "cost" else 1.0
-            entries.append(_draw_metric(state, name * by_model, curve, metric, unit, props))
-        if curve.point is not None:
-            label_threshold(
-                state,
-                curve.point,
-                1,
-                given[i]["color"] if by_model and not is_pooled else None,
-                name * (not is_pooled),
-            )
-    add_entries(state, entries, (0.5, 0), curves)
-    return close(state, curves)
+
+    state = begin(layer, layer.with_settings(spec), options)
+    tr = translator(state)
+    artists.set_axis(state, "x", layer.threshold_label(tr), (low, high), log=log)
+    y_unit: Unit = "score" if "f1" in chosen else "proportion"
+    artists.set_axis(state, "y", _y_label(tr, chosen), artists.UNIT, unit=y_unit)
+    _draw_traces(state, traces, series_props, is_by_model)
+    return close(state)
 
 
-def _read_metrics(metrics: Any, curves: list[PrecisionRecall]) -> list[str]:
+@dataclass
+class TradeoffLayer(CaseLayer[PrecisionRecall]):
+    metrics: Sequence[str] = ()  # that are drawn
+
+    subject = "Performance by threshold"
+    band_source = CitedMethod("Wilson's score method", "Brown et al., 2001")
+
+    def with_settings(self, spec: AxesSpec) -> AxesSpec:
+        return with_level_and_horizon(spec, self.results)
+
+    def threshold_label(self, tr: Translator) -> str:
+        return tr("Threshold")
+
+    def records(self, table: TableWriter, series: Series[PrecisionRecall]) -> Iterator[Record]:
+        others = [metric for metric in ("specificity", "flagged") if metric in self.metrics]
+        yield pr_record(table, series, [*PR_RATES, *others])
+
+
+@dataclass
+class DetectorTradeoffLayer(Layer[Detection]):
+    """The rates of all classes' boxes together, at one IoU."""
+
+    subject = TradeoffLayer.subject
+
+    def with_settings(self, spec: AxesSpec) -> AxesSpec:
+        return for_detectors(spec, self.results)
+
+    def threshold_label(self, tr: Translator) -> str:
+        return tr("Confidence threshold, at IoU {}", tr.plain(f"{self.results[0].hit_iou:g}"))
+
+    def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
+        notes, point = scope_of_boxes(tr, series.result), series.result.point
+        if point is not None:
+            notes["chosen"] = tr("Threshold chosen on these data") if point.chosen else ""
+        return notes
+
+    def points(self) -> list[tuple[str, OperatingPoint]]:
+        return [(each.name, each.result.point) for each in self.series if each.result.point]
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        yield from matching_sentences(tr, series.result, is_of_ap=False)
+        yield tr("The classes are pooled.")
+
+    def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
+        if series.result.point is not None:
+            yield Record(series.name, None, table.threshold_cells(series.result.point, RATES))
+
+    def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
+        return scope_sentences(tr, series.result)
+
+
+@tabulates(OperatingPoint)
+class PointLayer(Layer[OperatingPoint]):
+    """A threshold on its own has a table, but no plot."""
+
+    def records(self, table: TableWriter, series: Series[OperatingPoint]) -> Iterator[Record]:
+        cells = table.threshold_cells(series.result, [*ROC_RATES, "ppv", "f1"])
+        yield Record(series.name, None, cells)
+
+
+class _Traces(NamedTuple):
+    """One model's metrics against the threshold, be it a classifier or a detector."""
+
+    name: str
+    lines: dict[str, XY]  # by metric
+    recall: XY  # which tells how much of the axis matters, whether it is drawn or not
+    point: OperatingPoint | None
+    bands: dict[str, Band]
+    direction: str = "high"
+
+
+def _of_curve(series: Series[PrecisionRecall], metrics: list[str], band: bool) -> _Traces:
+    curve = series.result
+    thresholds, recall, *heights = curve.outline("recall", *metrics)
+    lines = {metric: (thresholds, y) for metric, y in zip(metrics, heights, strict=True)}
+    bands = {}
+    if has_band(band, curve):
+        bands = {metric: curve.band(metric) for metric in metrics if metric != "cost"}
+    return _Traces(series.name, lines, (thresholds, recall), curve.point, bands, curve.direction)
+
+
+def _of_detector(series: Series[Detection], metrics: list[str]) -> _Traces:
+    result = series.result
+    lines = {metric: result.rate_by_score(metric) for metric in metrics}
+    return _Traces(series.name, lines, result.rate_by_score("recall"), result.point, bands={})
+
+
+def _with_points(detectors: list[Series[Detection]], threshold: Any) -> list[Series[Detection]]:
+    """Give each detector's result the point of its threshold or rule."""
+    rules = for_each_model(threshold, [series.name for series in detectors])
+    marked = []
+    for series in detectors:
+        result, rule = series.result, rules.get(series.name)
+        if rule is not None:
+            with about_model(series.name, is_mapping=len(detectors) > 1):
+                result = replace(result, point=result.at(rule))
+        marked.append(Series(series.name, result))
+    return marked
+
+
+def _draw_traces(
+    state: AxesState, traces: list[_Traces], series_props: SeriesProps, is_by_model: bool
+) -> None:
+    all_props = list(series_props.on(state))
+    top_cost = _add_cost_axis(state, traces) if "cost" in traces[0].lines else 1.0
+    are_subgroups = current_layer(state).by is not None
+    entries = []
+    for number, model in enumerate(traces):
+        for place, metric in enumerate(model.lines):
+            if is_by_model:
+                dashes = {"linestyle": artists.DASHES[place]}
+                props = all_props[number] | dashes | series_props.style
+            else:
+                props = all_props[place]
+            if metric in model.bands:
+                shade(state, model.name, model.bands[metric], props["color"], step="pre")
+            entry = _draw_metric(state, model, metric, top_cost if metric == "cost" else 1.0, props)
+            if is_by_model:
+                entry = replace(entry, name=joined_names(escape_mathtext(model.name), entry.name))
+            entries.append(entry)
+
+        if model.point is not None and are_subgroups:  # which share their threshold
+            label_threshold(state, model.point, 1, color=None)
+        elif model.point is not None:
+            color = all_props[number]["color"] if is_by_model else None
+            label_threshold(state, model.point, 1, color, model.name)
+    add_entries(state, entries, (0.5, 0))
+
+
+def _read_metrics(metrics: Any, curves: Sequence[PrecisionRecall | Detection]) -> list[str]:
     points = [curve.point for curve in curves]
     costed = all(point is not None and point.cost is not None for point in points)
     if metrics is None:
@@ -285,11 +393,11 @@ def _y_label(tr: Translator, metrics: list[str]) -> str:
     return tr.metric(rates[0]) if len(rates) == 1 else tr("Proportion")
 
 
-def _threshold_range(curves: Iterable[PrecisionRecall], log: bool) -> tuple[float, float]:
+def _threshold_range(curves: Iterable[_Traces], log: bool) -> tuple[float, float]:
     lows, highs = [], []
     for curve in curves:
         thresholds, recall = (
-            own[:: 1 if curve.direction == "high" else -1] for own in curve.outline("recall")
+            own[:: 1 if curve.direction == "high" else -1] for own in curve.recall
         )
         marks = [] if curve.point is None else [curve.point.threshold]
         if log:
@@ -310,9 +418,9 @@ def _threshold_range(curves: Iterable[PrecisionRecall], log: bool) -> tuple[floa
     return low - margin, high + margin
 
 
-def _add_cost_axis(state: AxesState, curves: Iterable[PrecisionRecall]) -> float:
+def _add_cost_axis(state: AxesState, curves: Iterable[_Traces]) -> float:
     """Add an axis for costs on the right, and return the cost at its top."""
-    top = max(float(curve.outline("cost")[1].max()) for curve in curves) or 1.0
+    top = max(float(curve.lines["cost"][1].max()) for curve in curves) or 1.0
     there, back = partial(operator.mul, top), partial(operator.mul, 1 / top)
     side: Any = state.ax.secondary_yaxis("right", functions=(there, back))
     side.set_ylabel(translator(state)("Cost per case"))
@@ -324,16 +432,15 @@ def _add_cost_axis(state: AxesState, curves: Iterable[PrecisionRecall]) -> float
 
 def _draw_metric(
     state: AxesState,
-    model: str,
-    curve: PrecisionRecall,
+    curve: _Traces,
     metric: str,
     unit: float,
     props: artists.ArtistProps,
 ) -> Entry:
     tr, point = translator(state), curve.point
-    thresholds, values = curve.outline(metric)
+    thresholds, values = curve.lines[metric]
     line = artists.add_line(state, thresholds, values / unit, **{"drawstyle": "steps-pre"} | props)
-    name = ", ".join(filter(None, [escape_mathtext(model), tr.metric(metric)]))
+    name = tr.metric(metric)
     if point is None:
         return Entry(line, name)
     words: Words

@@ -1,28 +1,41 @@
 """Several models on the same cases."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
 from evalplots import _typing as hints
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
+from evalplots._canvas.state import AxesState
 from evalplots._inputs.survival import REFUSAL, Censored
-from evalplots._plots._classification.pr_curve import PR
-from evalplots._plots._classification.roc import ROC, WORDINGS
-from evalplots._plots._comparison.curves import ModelCurves
+from evalplots._plots._classification.confusion import MatrixLayer
+from evalplots._plots._classification.roc import WORDINGS
+from evalplots._plots._comparison.curves import plot_compared_curves
+from evalplots._plots._comparison.layers import ComparisonLayer, DifferenceLayer
 from evalplots._plots._comparison.rows import draw_scores
-from evalplots._plots._shared.arguments import plots_data, result_of
-from evalplots._plots._shared.curves import SeriesProps, with_terms
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.cell_text import Wording
+from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_never_predicted
-from evalplots._plots._shared.matrix import draw_matrices, matrix_spec, read_matrix_props
-from evalplots._typing import Font, Intervals, LabelledRows
+from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.matrix import (
+    MatrixProps,
+    base_sentences,
+    draw_matrices,
+    matrix_spec,
+    read_matrix_props,
+)
+from evalplots._plots._shared.records import Record, TableWriter
+from evalplots._plots._shared.translations import Translator
+from evalplots._typing import Font
 from evalplots._validation import check_choice
-from evalplots.metrics import Comparison, compare
+from evalplots.metrics import Comparison, Confusion, OperatingPoint, compare
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 _KINDS = ("metrics", "difference", "confusion", "roc", "pr")
@@ -213,46 +226,80 @@ def compare_models(
             raise ValueError(f"{option}= applies to kind={kinds[0]!r}, not to kind={kind!r}.")
     if metrics is None and kind in ("confusion", *AREA_OF) and not isinstance(y_true, Comparison):
         metrics = [AREA_OF.get(kind, "accuracy")]  # so curves need no threshold
-    rows = LabelledRows(
+    result = computed_or_ready(
+        compare,
+        Comparison,
+        y_true,
+        models,
+        metrics=metrics,
+        reference=reference,
+        adjust=adjust,
+        threshold=threshold,
+        folds=folds,
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
-    )
-    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(
-        compare, pos_label=pos_label, classes=classes, direction=direction, X=X, **rows, **intervals
-    )
-    compute = partial(
-        compute,
-        metrics=metrics,
-        reference=reference,
-        folds=folds,
-        adjust=adjust,
-        threshold=threshold,
+        ci=ci,
         ci_method=ci_method,
+        n_boot=n_boot,
+        random_state=random_state,
     )
-    result = result_of(Comparison, compute, y_true, models)
     if result.sample.horizon and kind in ("confusion", "pr"):
         raise TypeError(REFUSAL)
-    series_props = SeriesProps(result.scores, palette, {} if kind == "confusion" else style)
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-
     if kind == "confusion":
         props = read_matrix_props(normalize=normalize, cmap=cmap, colorbar=colorbar, style=style)
-        matrices = {name: result.confusion(name) for name in result.scores}
-        state = prepare_axes(matrix_spec(matrices, props), options)
-        state.points += [(name, m.point) for name, m in matrices.items() if m.point]
-        draw_matrices(
-            state, matrices, props, colors=[props["color"] for props in series_props.on(state)]
-        )
-    elif kind in AREA_OF:
-        curves = ModelCurves(result, AREA_OF[kind], band)
-        state = prepare_axes(with_terms(ROC if kind == "roc" else PR, [result]), options)
-        curves.draw(state, list(series_props.on(state)), wording)
-    else:
-        state = draw_scores(result, kind, series_props, options)
-        if any(result.definitions[name] == "precision" for name in result.macro):
-            note_never_predicted(state, {name: result.confusion(name) for name in result.scores})
-    return close(state, {"": result})
+        return _plot_matrices(result, props, SeriesProps(result.scores, palette, {}), options)
+
+    series_props = SeriesProps(result.scores, palette, style)
+    if kind in AREA_OF:
+        return close(plot_compared_curves(result, kind, band, wording, series_props, options))
+    layer_class = DifferenceLayer if kind == "difference" else ComparisonLayer
+    state = draw_scores(layer_class([Series("", result)]), result, kind, series_props, options)
+    if any(result.definitions[key].name == "precision" for key in result.macro):
+        note_never_predicted(state, {name: result.confusion(name) for name in result.scores})
+    return close(state)
+
+
+@dataclass(kw_only=True)
+class ComparedMatricesLayer(ComparisonLayer):
+    matrices: dict[str, Confusion]
+    wording: Wording
+
+    subject = MatrixLayer.subject
+    marks = MatrixLayer.marks
+    is_table = False
+
+    def points(self) -> list[tuple[str, OperatingPoint]]:
+        return [(name, matrix.point) for name, matrix in self.matrices.items() if matrix.point]
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        return base_sentences(tr, self.wording)
+
+    def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
+        for model, matrix in self.matrices.items():
+            layer = MatrixLayer([Series(model, matrix)])
+            for record in layer.records(table, layer.series[0]):
+                if record.sample is not None:  # the model's own has the checksum of its scores
+                    record.sample = series.result.evaluations[model].sample
+                yield record
+
+    def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
+        yield from ()  # it shows none of the comparison's tests
+
+
+def _plot_matrices(
+    result: Comparison, props: MatrixProps, series_props: SeriesProps, options: Options
+) -> Axes:
+    matrices = {name: result.confusion(name) for name in result.scores}
+    layer = ComparedMatricesLayer([Series("", result)], matrices=matrices, wording=props.wording)
+    state = begin(layer, matrix_spec(matrices, props), options)
+    colors = [model_props["color"] for model_props in series_props.on(state)]
+    draw_matrices(state, matrices, props, colors=colors)
+    return close(state)

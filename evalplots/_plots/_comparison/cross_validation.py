@@ -1,23 +1,37 @@
 """The scores of a cross-validation."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
 from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._plots._comparison.layers import (
+    SPLIT_MARKS,
+    ComparisonLayer,
+    DifferenceLayer,
+    difference_records,
+    metric_name,
+    name_in,
+    p_value_sentences,
+    score_cells,
+    split_sentences,
+)
 from evalplots._plots._comparison.rows import draw_scores
-from evalplots._plots._shared.arguments import result_of
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import Layer, Series, tabulates
+from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font
 from evalplots._validation import check_choice
 from evalplots.metrics import CvScores, cv_scores
+from evalplots.metrics._ready import computed_or_ready
 
 _ROLES = ["dots", "intervals", "arrows", "fold", "guide", "table", "rule", "stripes", "note"]
 
@@ -101,16 +115,69 @@ def plot_cv_scores(
     """
     check_choice("kind", kind, ("metrics", "difference"))
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
-    compute = partial(cv_scores, cv=cv, metrics=metrics, top=top, reference=reference)
-    result = result_of(CvScores, partial(compute, adjust=adjust, ci=ci), results)
+    result = computed_or_ready(
+        cv_scores,
+        CvScores,
+        results,
+        cv=cv,
+        metrics=metrics,
+        top=top,
+        reference=reference,
+        adjust=adjust,
+        ci=ci,
+    )
     if result.is_search and palette is None:  # candidates are one model, and too many for colours
         style = {"color": "C0", "marker": "o"} | style
-    state = draw_scores(
-        result.as_shown(), kind, SeriesProps(result.scores, palette, style), options
-    )
+    series_props = SeriesProps(result.scores, palette, style)
+    layer_class = CvDifferenceLayer if kind == "difference" else CvLayer
+    layer = layer_class([Series("", result)])
+
+    state = draw_scores(layer, result.as_shown(), kind, series_props, options)
     for note in split_notes(translator(state), result, is_tested=kind == "difference"):
         state.element(Footnote).add(note)
-    return close(state, {"": result})
+    return close(state)
+
+
+@tabulates(CvScores)
+@dataclass
+class CvLayer(Layer[CvScores]):
+    subject = ComparisonLayer.subject
+    marks: ClassVar[Mapping[str, str]] = SPLIT_MARKS
+    is_table = True
+
+    def model_names(self, known: Mapping[int | None, str]) -> list[str]:
+        (result,) = self.results
+        return [] if result.is_search else [name_in(result, model) for model in result.scores]
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        return self.table_notes(tr, series)
+
+    def records(self, table: TableWriter, series: Series[CvScores]) -> Iterator[Record]:
+        shown = series.result.as_shown()
+        for model, scores in shown.scores.items():
+            cells = Cells()
+            for key, score in scores.items():
+                label = metric_name(table.tr, shown, key)
+                cells |= score_cells(table, shown, model, key, score, label)
+            yield Record(joined_names(series.name, name_in(shown, model)), None, cells)
+
+    def table_notes(self, tr: Translator, series: Series[CvScores]) -> Iterator[str]:
+        result, is_tested = series.result, self.shows_difference_intervals
+        yield from split_sentences(tr, result)
+        yield from (tr("{}.", note) for note in split_notes(tr, result, is_tested=is_tested))
+        yield from p_value_sentences(tr, result, is_tested=is_tested)
+
+
+class CvDifferenceLayer(CvLayer):
+    subject = DifferenceLayer.subject
+    marks = DifferenceLayer.marks
+
+    @property
+    def shows_difference_intervals(self) -> bool:
+        return True
+
+    def records(self, table: TableWriter, series: Series[CvScores]) -> Iterator[Record]:
+        return difference_records(table, series.result.as_shown(), sample=None)
 
 
 def split_notes(tr: Translator, result: CvScores, *, is_tested: bool) -> Iterator[str]:

@@ -1,104 +1,200 @@
 """A comparison's ROC or precision–recall curves, with a journal's legend."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
-from matplotlib.lines import Line2D
+from matplotlib.artist import Artist
 
 from evalplots._canvas.artists import ArtistProps, add_line
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._classification.class_curves import are_by_class
-from evalplots._plots._classification.pr_curve import draw_pr_axes, draw_prevalence, pr_mark
-from evalplots._plots._classification.roc import draw_roc_axes, roc_mark
+from evalplots._plots._classification.pr_curve import (
+    PR,
+    PrLayer,
+    draw_pr_axes,
+    draw_prevalence,
+    guide_sentences,
+    pr_mark,
+)
+from evalplots._plots._classification.roc import ROC, RocLayer, draw_roc_axes, roc_mark
+from evalplots._plots._comparison.layers import ComparisonLayer, metric_name, score_cells
 from evalplots._plots._comparison.rows import p_cell, tell_apart
+from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP
+from evalplots._plots._shared.class_curves import are_by_class
 from evalplots._plots._shared.curves import (
+    SeriesProps,
     add_entries,
+    area_label,
     check_no_band_of_folds,
-    draw_folds,
+    draw_curve,
     draw_marks,
     draw_reader,
     has_band,
-    shade,
+    with_level_and_horizon,
 )
-from evalplots._plots._shared.estimates import canonical, printed
+from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import note_withheld
-from evalplots._plots._shared.translations import translator
-from evalplots.metrics import Comparison
+from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.records import (
+    PR_RATES,
+    ROC_RATES,
+    Cells,
+    Record,
+    TableWriter,
+    joined_names,
+)
+from evalplots._plots._shared.translations import Translator, translator
+from evalplots.metrics import ClassCurves, Comparison, Estimate, OperatingPoint
+from evalplots.metrics._estimates.bands import Band
 
 
-class ModelCurves:
-    """Works out all numbers when it is made, so that drawing cannot fail."""
+@dataclass(kw_only=True)
+class ComparedCurvesLayer(ComparisonLayer):
+    """It holds all its numbers before anything is drawn, so that drawing cannot fail."""
 
-    def __init__(self, result: Comparison, area: str, band: bool) -> None:
-        self.result, self.area, self.is_roc = result, area, area == "auc"
-        models, curve_of = (
-            result.evaluations,
-            result.roc if self.is_roc else result.precision_recall,
-        )
-        curves: dict[str, Any] = {n: curve_of(n) for n, m in models.items() if m.terms}
-        self.macro = are_by_class(curves, area, band=band)
+    curves: dict[str, Any]  # of the models that have scores, each with its threshold
+    bands: dict[str, Band]
+    readers: dict[str, dict[str, Estimate]]  # of the others: the two rates that place each
+
+    area: ClassVar[str]
+    spec: ClassVar[AxesSpec]
+    axis_rates: ClassVar[tuple[str, str]]  # along x and y
+    table_rates: ClassVar[tuple[str, ...]]
+    is_table = False
+    band_source = BAYESIAN_BOOTSTRAP
+
+    @classmethod
+    def of_comparison(cls, result: Comparison, band: bool) -> Self:
+        models = result.evaluations
+        curve_of = result.roc if cls.area == "auc" else result.precision_recall
+        curves: dict[str, Any] = {name: curve_of(name) for name in models if models[name].terms}
+        if not are_by_class(list(curves.values()), cls.area, band=band):
+            curves = {name: curve.marked(models[name].rule) for name, curve in curves.items()}
         check_no_band_of_folds(band, curves.values())
-        self.areas = {name: result.score(name, area) for name in curves}
-        self.curves = {n: c if self.macro else c.marked(models[n].rule) for n, c in curves.items()}
-        self.bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
-        axes = ("specificity", "sensitivity") if self.is_roc else ("recall", "precision")
-        self.points = {
-            name: [(metric, model.estimate(canonical(metric))) for metric in axes]
-            for name, model in models.items()
+        if result.reference is not None:
+            result.test_all([cls.area])
+        bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
+        readers = {
+            name: {rate: result.of_all_rows(name, rate) for rate in cls.axis_rates}
+            for name in models
             if name not in curves
         }
-        if result.reference is not None:
-            result.test_all([area])
+        return cls([Series("", result)], curves=curves, bands=bands, readers=readers)
 
-    def draw(self, state: AxesState, series_props: Sequence[ArtistProps], wording: str) -> None:
-        tr, result = translator(state), self.result
-        what = tr("AUC") if self.is_roc else tr("AP")
-        what = tr("{} (macro)", what) if self.macro else what
-        if self.is_roc:
-            draw_roc_axes(state, wording)
-        else:
-            draw_pr_axes(state)
-        what = tr("{}, {}", what, tr("mean of the folds")) if result.splits else what
-        areas = self.areas
-        header = tr.header(what, next((area.level for area in areas.values() if area.level), None))
-        tell_apart(state, result, self.area, {name: area.value for name, area in areas.items()})
-        mark = partial(roc_mark, wording=wording) if self.is_roc else pr_mark
-        entries, marks = [], {}
-        state.points += [(n, c.point) for n, c in self.curves.items() if getattr(c, "point", None)]
-        for name, props in zip(result.scores, series_props, strict=True):
-            if name not in self.curves:
-                x, y = self.points[name]
-                dot = draw_reader(state, x, y, props["color"])
-                entries.append(Entry(dot, escape_mathtext(name), {header: tr("labels only")}))
-                continue
-            cells: dict[str, Any] = {
-                header: printed(state, self.area, areas[name]),
-                **p_cell(state, result, name, self.area),
-            }
-            entries.append(
-                Entry(self._draw_curve(state, name, props), escape_mathtext(name), cells)
-            )
-            if point := getattr(self.curves[name], "point", None):
-                marks[name] = mark(tr, point, props["color"])
-        if marks:
-            notes = [tr("Threshold chosen on these data")] * any(
-                m.point.chosen for m in marks.values()
-            )
-            state.element(Footnote).add(*notes, topic="chosen")
-        note_withheld(state, areas.values())
-        draw_marks(state, marks, (0, 1) if self.is_roc else (1, 1))
-        add_entries(state, entries, (1, 0) if self.is_roc else (0, 0))
+    @property
+    def is_macro(self) -> bool:
+        return any(isinstance(curve, ClassCurves) for curve in self.curves.values())
 
-    def _draw_curve(self, state: AxesState, name: str, props: ArtistProps) -> Line2D:
-        curve = self.curves[name]
-        if name in self.bands:
-            shade(state, name, self.bands[name], props["color"])
-        if not (self.macro or self.is_roc):
-            draw_prevalence(state, curve.prevalence)
-        if not self.macro and curve.folds:
-            return draw_folds(state, curve, props)
-        return add_line(state, *(curve.outline() if self.macro else curve.path()), **props)
+    @property
+    def curve_points(self) -> dict[str, OperatingPoint]:
+        if self.is_macro:
+            return {}
+        return {name: curve.point for name, curve in self.curves.items() if curve.point}
+
+    def points(self) -> list[tuple[str, OperatingPoint]]:
+        return [*self.curve_points.items(), *super().points()]
+
+    def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
+        tr, result = table.tr, series.result
+        label = metric_name(tr, result, "auc") if self.area == "auc" else tr("AP")
+        for model, evaluation in result.evaluations.items():
+            cells = Cells()
+            if model in self.readers:
+                for rate in self.table_rates:
+                    cells |= table.cell(rate, result.of_all_rows(model, rate))
+            else:
+                area = result.score(model, self.area)
+                cells |= score_cells(table, result, model, self.area, area, label)
+                cells |= table.threshold_cells(dict(self.points()).get(model), self.table_rates)
+            yield Record(joined_names(series.name, model), evaluation.sample, cells)
+
+
+class ComparedRocLayer(ComparedCurvesLayer):
+    subject = RocLayer.subject
+    marks = RocLayer.marks
+    area = "auc"
+    spec = ROC
+    axis_rates = ("specificity", "sensitivity")
+    table_rates = ROC_RATES
+
+
+class ComparedPrLayer(ComparedCurvesLayer):
+    subject = PrLayer.subject
+    marks = PrLayer.marks
+    area = "average_precision"
+    spec = PR
+    axis_rates = ("recall", "precision")
+    table_rates = PR_RATES
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        return guide_sentences(tr, state)
+
+
+def plot_compared_curves(
+    result: Comparison,
+    kind: str,
+    band: bool,
+    wording: str,
+    series_props: SeriesProps,
+    options: Options,
+) -> AxesState:
+    """Draw the curves of the `kind` "roc" or "pr", with the code of `plot_roc` and its kin."""
+    is_roc = kind == "roc"
+    layer = (ComparedRocLayer if is_roc else ComparedPrLayer).of_comparison(result, band)
+    areas = {name: result.score(name, layer.area) for name in layer.curves}
+
+    state = begin(layer, with_level_and_horizon(layer.spec, [result]), options)
+    tr = translator(state)
+    all_props = dict(zip(result.scores, series_props.on(state), strict=True))
+    if is_roc:
+        draw_roc_axes(state, wording)
+    else:
+        draw_pr_axes(state)
+    tell_apart(state, result, layer.area, {name: area.value for name, area in areas.items()})
+    header = tr.header(_area_name(tr, layer), shared_level(areas.values()))
+
+    entries = []
+    for name, props in all_props.items():
+        cells: Cells = {header: tr("labels only")}
+        if name in areas:
+            cells[header] = printed(state, layer.area, areas[name])
+            cells |= p_cell(state, result, name, layer.area)
+        entries.append(Entry(_draw_model(state, layer, name, props), escape_mathtext(name), cells))
+
+    marks = {}
+    for name, point in layer.curve_points.items():
+        color = all_props[name]["color"]
+        marks[name] = roc_mark(tr, point, color, wording) if is_roc else pr_mark(tr, point, color)
+    if any(mark.point.chosen for mark in marks.values()):
+        state.element(Footnote).add(tr("Threshold chosen on these data"), topic="chosen")
+    elif marks:
+        state.element(Footnote).add(topic="chosen")
+    note_withheld(state, areas.values())
+    draw_marks(state, marks, (0, 1) if is_roc else (1, 1))
+    add_entries(state, entries, (1, 0) if is_roc else (0, 0))
+    return state
+
+
+def _area_name(tr: Translator, layer: ComparedCurvesLayer) -> str:
+    name = area_label(tr, layer.area)
+    if layer.is_macro:
+        name = tr("{} (macro)", name)
+    return tr("{}, {}", name, tr("mean of the folds")) if layer.results[0].splits else name
+
+
+def _draw_model(
+    state: AxesState, layer: ComparedCurvesLayer, name: str, props: ArtistProps
+) -> Artist:
+    if name in layer.readers:
+        return draw_reader(state, layer.readers[name], props["color"])
+    curve = layer.curves[name]
+    if layer.is_macro:
+        return add_line(state, *curve.outline(), **props)
+    if layer.area == "average_precision":
+        draw_prevalence(state, curve.prevalence)
+    return draw_curve(state, Series(name, curve), props, layer.bands.get(name))

@@ -3,21 +3,24 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from evalplots._canvas.artists import ArtistProps, add_dots, add_guide, dot_size, set_axis
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.table import Cell, TableColumn, TextTable
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import Unit
+from evalplots._plots._comparison.layers import against_reference, metric_name, name_in, p_header
 from evalplots._plots._shared import numbers
 from evalplots._plots._shared.curves import SeriesProps
-from evalplots._plots._shared.estimates import PROPORTIONS, need, printed
-from evalplots._plots._shared.footnotes import name_in, note_withheld, with_cuts
+from evalplots._plots._shared.estimates import decimals_key, need_decimals, printed
+from evalplots._plots._shared.footnotes import note_withheld
+from evalplots._plots._shared.layer import Layer, begin, current_layer
 from evalplots._plots._shared.rows import (
     Row,
     add_table,
@@ -27,92 +30,37 @@ from evalplots._plots._shared.rows import (
     rows_spec,
     text_columns,
 )
-from evalplots._plots._shared.translations import AS_GIVEN, Translator, translator
-from evalplots.metrics import Comparison, CvScores, Estimate
-from evalplots.metrics._comparison.measures import BUILT_IN, SYNONYMS
+from evalplots._plots._shared.thresholds import with_cuts
+from evalplots._plots._shared.translations import translator
+from evalplots.metrics import Estimate
 from evalplots.metrics._comparison.paired import PairedScores
 
 _GAP = 0.4  # rows between two metrics
 
 
-def metric_name(tr: Translator, result: PairedScores, metric: str) -> str:
-    name = tr.metric(name_key(result, metric))
-    if (
-        isinstance(result, Comparison)
-        and result.sample.horizon
-        and result.definitions.get(metric, metric) != "c_index"
-    ):
-        if result.definitions.get(metric) == "net_benefit":
-            name = tr("{}, at threshold {}", name, tr.plain(result.risk))
-        name = tr.at_horizon(name, result.sample)
-        return tr("{} (lower is better)", name) if metric in result.lower_is_better else name
-    if result.definitions.get(metric) == "net_benefit" and isinstance(result, Comparison):
-        return tr("Net benefit at {}", tr.plain(result.risk)) if metric == "net_benefit" else name
-    if metric in result.lower_is_better:
-        return tr("{} (lower is better)", name)
-    return tr("{} (macro)", name) if metric in result.macro else name
-
-
-def p_header(tr: Translator, result: PairedScores) -> str:
-    return tr("P (Holm)") if len(result.pairs) > 1 and result.adjust else tr("P")
-
-
 def p_cell(state: AxesState, result: PairedScores, model: str, metric: str) -> dict[str, str]:
     """The P value against the reference, under its header; nothing if there is no reference."""
-    if result.reference not in (None, model):
-        test = result.difference(model, str(result.reference), metric)
-        state.estimates.append((name_key(result, metric), test))
-    tr = translator(state)
-    return (
-        {}
-        if result.reference is None
-        else {p_header(tr, result): p_text(tr, result, model, metric)}
-    )
-
-
-def p_text(tr: Translator, result: PairedScores, model: str, metric: str) -> str:
-    if model == result.reference:
-        return tr("Ref.")
-    return tr.p_value(result.difference(model, str(result.reference), metric).p_adjusted)
-
-
-def definition(result: PairedScores, metric: str) -> str:
-    """The built-in metric behind a name, which sets its format; or else its `name_key`."""
-    measured = result.definitions.get(metric, metric)
-    if isinstance(measured, str) and measured in BUILT_IN:
-        return measured
-    return name_key(result, metric)
-
-
-def name_key(result: PairedScores, metric: str) -> str:
-    """What to give `Translator.metric`. A user's name is marked, as it may be one of ours too."""
-    measured = result.definitions.get(metric, metric)
-    if not isinstance(measured, str):
-        measured = measured.known_name
-    is_ours = SYNONYMS.get(metric, metric) == measured and measured in BUILT_IN
-    is_unnamed = isinstance(result, CvScores) and metric == "score"
-    return metric if is_ours or is_unnamed else AS_GIVEN + metric
+    if result.reference is None:
+        return {}
+    tr, shown = translator(state), current_layer(state).estimates
+    return {p_header(tr, result): against_reference(tr, result, model, metric, shown)}
 
 
 def tell_apart(
     state: AxesState, result: PairedScores, metric: str, values: Mapping[str, float]
 ) -> None:
     """A model that differs significantly from the reference must not print as the same number."""
-    for model, value in values.items() if result.reference in values else ():
-        assert result.reference is not None
-        if (
-            model != result.reference
-            and result.difference(model, result.reference, metric).p_adjusted < 0.05
-        ):
-            need(
-                state,
-                definition(result, metric),
-                numbers.decimals_apart(value, values[result.reference]),
-            )
+    reference = result.reference
+    if reference is None or reference not in values:
+        return
+    for model, value in values.items():
+        if model != reference and result.difference(model, reference, metric).p_adjusted < 0.05:
+            decimals = numbers.decimals_apart(value, values[reference])
+            need_decimals(state, decimals_key(result.as_measured(metric)), decimals)
 
 
 def draw_scores(
-    result: PairedScores, kind: str, series_props: SeriesProps, options: Options
+    layer: Layer[Any], result: PairedScores, kind: str, series_props: SeriesProps, options: Options
 ) -> AxesState:
     """The "metrics" or their "difference", on an Axes that is prepared once nothing can fail."""
     if kind == "difference" and not result.pairs:
@@ -123,7 +71,7 @@ def draw_scores(
     spec = rows_spec(
         kind, each * len(result.metrics) * (1.4 if result.splits else 1), 2 if result.splits else 1
     )
-    state = prepare_axes(replace(spec, places=(None, (kind, each, result.metrics))), options)
+    state = begin(layer, replace(spec, places=(None, (kind, each, result.metrics))), options)
     draw = _draw_differences if kind == "difference" else _draw_metrics
     draw(state, result, marker_props(list(series_props.on(state)), series_props.style))
     return state
@@ -146,7 +94,7 @@ def _draw_metrics(
         tell_apart(state, result, metric, {m: result.scores[m][metric].value for m in models})
         for series, model in enumerate(models):
             score = result.scores[model][metric]
-            words = printed(state, definition(result, metric), score)
+            words = printed(state, result.as_measured(metric), score)
             texts: dict[str, Words] = {header: words, **p_cell(state, result, model, metric)}
             rows.append(
                 Row(labels[series] if name_in(result, model) else tr("Model"), score, texts, series)
@@ -158,7 +106,7 @@ def _draw_metrics(
     scores += [Estimate(value) for values in splits for value in values]
     ends = np.array(_ends(scores))
     # A ratio in the hundreds would leave no room for the metrics between 0 and 1.
-    log = "lr_positive" in result.definitions.values() and bool(ends.min() > 0)
+    log = "lr_positive" in result._metric_names.values() and bool(ends.min() > 0)
     limits = (ends.min() / 1.3, ends.max() * 1.3) if log else axis_range(scores, 1)
     set_axis(state, "x", label, limits, log=log, unit=axis_unit(result))
     starts, count = np.arange(len(names)) * (len(models) + _GAP), len(models)
@@ -202,7 +150,7 @@ def _draw_differences(
     for metric, family in tests.items():
         rows.append(Row(metric_name(tr, result, metric), heading=True))
         for (a, b), test in zip(result.pairs, family, strict=True):
-            cells = printed(state, definition(result, metric), test), tr.p_value(test.p_adjusted)
+            cells = printed(state, result.as_measured(metric), test), tr.p_value(test.p_adjusted)
             name = name_of[a] if result.reference else f"{name_of[a]} − {name_of[b]}"
             rows.append(
                 Row(name, test, dict(zip(headers, cells, strict=True)), models.index(a), indent=1)
@@ -215,7 +163,8 @@ def _draw_differences(
 
 
 def axis_unit(result: PairedScores) -> Unit:
-    return "proportion" if {definition(result, m) for m in result.metrics} <= PROPORTIONS else None
+    kinds = {result.as_measured(key).printed_as for key in result.metrics}
+    return "proportion" if kinds == {"proportion"} else None
 
 
 def _ends(estimates: Sequence[Estimate]) -> list[float]:

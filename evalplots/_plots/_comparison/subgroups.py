@@ -1,38 +1,52 @@
 """Models' metrics in each subgroup."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import chain, product
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, set_axis
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.survival import Censored
-from evalplots._plots._comparison.rows import axis_range, axis_unit, definition, metric_name
-from evalplots._plots._shared.arguments import missing_name, plots_data, result_of
+from evalplots._plots._comparison.layers import (
+    adjustment_sentence,
+    censoring_sentences,
+    comparison_sentences,
+    metric_name,
+    name_in,
+    with_softmax_named,
+)
+from evalplots._plots._comparison.rows import axis_range, axis_unit
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.case_layer import CaseLayer, missing_name
 from evalplots._plots._shared.curves import SeriesProps, size_cell
 from evalplots._plots._shared.estimates import printed
-from evalplots._plots._shared.footnotes import close, name_in, note_withheld, with_cuts
+from evalplots._plots._shared.footnotes import close, note_withheld
+from evalplots._plots._shared.layer import ModelCases, Series, begin, tabulates
+from evalplots._plots._shared.prose import listed
+from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec
+from evalplots._plots._shared.thresholds import with_cuts
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font, Intervals, LabelledRows
-from evalplots.metrics import Subgroups, subgroups
+from evalplots._typing import Font
+from evalplots.metrics import OperatingPoint, Subgroups, subgroups
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 _MOST_SIDE_BY_SIDE = 3
 _OVERALL = object()  # in place of a level
 _ROLES = ["dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "note"]
-Series = tuple[str, str]  # a model and a metric
+Column = tuple[str, str]  # a model and a metric
 
 
 @plots_data
@@ -155,30 +169,46 @@ def plot_subgroups(
     if "reference" in style:
         raise TypeError("Here levels are tested, not models. Pass reference_level=.")
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
-    rows = LabelledRows(
+    result = computed_or_ready(
+        subgroups,
+        Subgroups,
+        y_true,
+        models,
+        by=by,
+        metrics=metrics,
+        reference_level=reference_level,
+        adjust=adjust,
+        threshold=threshold,
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
+        ci=ci,
+        ci_method=ci_method,
+        n_boot=n_boot,
+        random_state=random_state,
     )
-    intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-    compute = partial(subgroups, pos_label=pos_label, classes=classes, X=X, **rows, **intervals)
-    compute = partial(compute, by=by, metrics=metrics, reference_level=reference_level)
-    compute = partial(compute, adjust=adjust, threshold=threshold, direction=direction)
-    result = result_of(Subgroups, partial(compute, ci_method=ci_method), y_true, models)
     blocks = _blocks(result)
     for (level, reference), (model, metric) in product(result.references.items(), chain(*blocks)):
         result.difference(level, reference, metric, model)  # so that none fails while drawing
     by_metric = len(blocks[0]) > len(result.overall)
-    names = [metric if by_metric else name_in(result, model) for model, metric in blocks[0]]
+    names = [metric if by_metric else name_in(result.whole, model) for model, metric in blocks[0]]
     series_props = SeriesProps(names, palette, style)
 
     is_stacked = bool(result.references) or len(names) > _MOST_SIDE_BY_SIDE
     depth = len(names) if is_stacked else max(1, 0.5 * len(names))
     columns = 1 + 2 * bool(result.references) if is_stacked else len(names)
     spec = rows_spec("subgroups", len(blocks) * (depth * (len(result.levels) + 1) + 1), columns)
-    state = prepare_axes(replace(spec, places=(None, (list(result.levels), blocks))), options)
+    state = begin(
+        SubgroupsLayer([Series("", result)]),
+        replace(spec, places=(None, (list(result.levels), blocks))),
+        options,
+    )
     _draw(
         state,
         result,
@@ -186,10 +216,89 @@ def plot_subgroups(
         marker_props(list(series_props.on(state)), series_props.style),
         is_stacked,
     )
-    return close(state, {"": result})
+    return close(state)
 
 
-def _blocks(result: Subgroups) -> list[list[Series]]:
+@tabulates(Subgroups)
+@dataclass
+class SubgroupsLayer(CaseLayer[Subgroups]):
+    subject = "Performance by subgroup"
+    marks: ClassVar[Mapping[str, str]] = {"guide": "A vertical line marks the value for all cases."}
+    is_table = True
+
+    @property
+    def has_subgroups(self) -> bool:
+        return True
+
+    @property
+    def shows_difference_intervals(self) -> bool:
+        return True
+
+    def cases(self) -> list[ModelCases]:
+        whole = self.results[0].whole
+        evaluations = whole.evaluations.items()
+        return [
+            ModelCases(name_in(whole, name), each.sample, whole.dropped)
+            for name, each in evaluations
+        ]
+
+    def points_of(self, result: Subgroups) -> dict[str, OperatingPoint]:
+        return {name_in(result.whole, model): point for model, point in result.points.items()}
+
+    def footnotes(self, tr: Translator, series: Series[Subgroups]) -> dict[str, str]:
+        return with_softmax_named(tr, super().footnotes(tr, series), series.result.whole)
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        yield from censoring_sentences(tr, series.result.whole)
+        yield from self.table_notes(tr, series)
+
+    def records(self, table: TableWriter, series: Series[Subgroups]) -> Iterator[Record]:
+        tr, result = table.tr, series.result
+        names = {_OVERALL: tr("All cases"), **level_names(tr, result, in_full=True)}
+        for key, name in names.items():
+            is_overall = key is _OVERALL
+            sample = result.sample if is_overall else result.levels[key].sample
+            for model, scores in (result.overall if is_overall else result.scores[key]).items():
+                cells: Cells = {tr("Model"): model} if len(result.overall) > 1 else {}
+                cells |= table.threshold_cells(result.points.get(model))
+                for metric, score in scores.items():
+                    label = metric_name(tr, result.whole, metric)
+                    cells |= table.cell(result.whole.as_measured(metric), score, label)
+                    cells |= _test_cells(table, result, key, (model, metric), label)
+                yield Record(name, sample, cells, "Subgroup", may_join=False)
+
+    def table_notes(self, tr: Translator, series: Series[Subgroups]) -> Iterator[str]:
+        result = series.result
+        yield from comparison_sentences(tr, result.whole, is_tested=False)
+        if result.references:
+            names = level_names(tr, result, in_full=True)
+            references = listed(tr, (names[level] for level in result.references.values()))
+            yield tr("Differences and P values are against {}.", references)
+        if len(result.references) > 1:
+            yield adjustment_sentence(tr, result.adjust)
+        by_model = [scores for level in result.scores.values() for scores in level.values()]
+        if any(math.isnan(score.value) for scores in by_model for score in scores.values()):
+            yield tr("A dash marks a value that is undefined, as where a subgroup has one class.")
+
+
+def _test_cells(
+    table: TableWriter, result: Subgroups, level: Any, column: Column, label: str
+) -> Cells:
+    """A level's difference from its reference, and the P value; nothing if none is tested."""
+    if not result.references:
+        return {}
+    tr, (model, metric) = table.tr, column
+    difference_label = f"{tr('Difference')}, {label}"
+    p_label = f"{difference_headers(tr, result)[1]}, {label}"
+    if level not in result.references:
+        text = tr("Ref.") if level in result.references.values() else ""
+        return {tr.header(difference_label, result.confidence.level): text, p_label: ""}
+    test = result.difference(level, result.references[level], metric, model)
+    cells = table.cell(result.whole.as_measured(metric), test, difference_label)
+    return cells | {p_label: tr.p_value(test.p_adjusted)}
+
+
+def _blocks(result: Subgroups) -> list[list[Column]]:
     """What each level shows together: one model's few metrics, or else each metric's models."""
     models, metrics = list(result.overall), result.whole.metrics
     if len(models) == 1 and len(metrics) <= _MOST_SIDE_BY_SIDE and not result.references:
@@ -200,7 +309,7 @@ def _blocks(result: Subgroups) -> list[list[Series]]:
 def _draw(
     state: AxesState,
     result: Subgroups,
-    blocks: list[list[Series]],
+    blocks: list[list[Column]],
     props: Sequence[Any],
     is_stacked: bool,
 ) -> None:
@@ -269,7 +378,7 @@ def difference_headers(tr: Translator, result: Subgroups) -> list[str]:
 def _rows(
     state: AxesState,
     result: Subgroups,
-    block: list[Series],
+    block: list[Column],
     headers: list[str],
     models: list[str],
     depth: int,
@@ -283,7 +392,7 @@ def _rows(
             yield Row(escape_mathtext(variable), heading=True, indent=depth)
         for series, (model, metric) in enumerate(block):
             score = (result.scores[key] if level else result.overall)[model][metric]
-            kind = definition(result.whole, metric)
+            kind = result.whole.as_measured(metric)
             texts: dict[str, Words] = {headers[series % len(headers)]: printed(state, kind, score)}
             texts |= {tr("Model"): models[series]} if models else {}
             texts |= {} if series else size_cell(tr, level.sample if level else result.sample)

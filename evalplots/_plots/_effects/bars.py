@@ -8,7 +8,9 @@ from evalplots._canvas.elements.category_labels import name_axis
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._plots._effects.designs import ratio_metric
 from evalplots._plots._shared import numbers
+from evalplots._plots._shared.estimates import record_estimate
 from evalplots._plots._shared.translations import translator
 from evalplots.metrics import OddsRatio
 
@@ -46,7 +48,7 @@ def draw_bars(
         "linestyle": "-",
     }
     add_line(state, [0, 0, 1, 1], [*y, *y[::-1]], **bracket, gid="evalplots:bracket")
-    state.estimates.append((result.measure, result.ratio))
+    record_estimate(state, ratio_metric(result.measure), result.ratio)
     measure = tr.measure(result.measure)
     ratio = f"{measure} {tr.estimate(result.ratio, tr.ratio, level=True)}"
     if math.isnan(result.ratio.value):

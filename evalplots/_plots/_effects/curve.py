@@ -1,23 +1,25 @@
 """A ratio along a variable."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._plots._effects.designs import design_sentences, ratio_metric, ratio_title
 from evalplots._plots._effects.forest import measure_label
-from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._effects.forest_table import ratio_text
+from evalplots._plots._shared.case_layer import band_sentence
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -25,13 +27,25 @@ from evalplots._plots._shared.curves import (
     label_line,
     number_row,
     shade,
-    with_terms,
+    with_one_value,
+    with_settings,
 )
 from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import (
+    CitedMethod,
+    Layer,
+    ModelCases,
+    Series,
+    begin,
+    can_be_seen,
+    tabulates,
+)
+from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array, Font
 from evalplots.metrics import EffectCurve, effect_curve
 from evalplots.metrics._estimates.bands import Band
+from evalplots.metrics._ready import computed_or_ready
 
 _ROLES = ["curve", "band", "guide", "dots", "histogram", "callout", "leader", "legend", "note"]
 
@@ -118,16 +132,28 @@ def plot_effect_curve(
     >>> ax = ep.plot_effect_curve(fit, "age", reference=50)
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    compute = partial(effect_curve, reference=reference, at=at, data=data, measure=measure)
-    result = result_of(EffectCurve, partial(compute, pos_label=pos_label, ci=ci), fit, variable)
+    result = computed_or_ready(
+        effect_curve,
+        EffectCurve,
+        fit,
+        variable,
+        reference=reference,
+        at=at,
+        data=data,
+        measure=measure,
+        pos_label=pos_label,
+        ci=ci,
+    )
     name = at_text(result) if label is None else str(label)
     series_props = SeriesProps([name], palette, style)
     drawn = (result.x >= result.bulk[0]) & (result.x <= result.bulk[1])
     x, ratio, low, high = (own[drawn] for own in (result.x, result.ratio, result.low, result.high))
 
-    spec = with_terms(AxesSpec("effect", aspect=1.15, overlays=True), [result])
-    shared = {"variable": result.variable, "measure": result.measure, "event": result.event}
-    state = prepare_axes(replace(spec, terms={**spec.terms, **shared}), options)
+    spec = AxesSpec("effect", aspect=1.15, overlays=True)
+    spec = with_one_value(spec, "ci", [result.confidence.level])
+    spec = with_settings(spec, variable=result.variable, measure=result.measure, event=result.event)
+
+    state = begin(EffectCurveLayer([Series(name, result)]), spec, options)
     tr, (props,) = translator(state), series_props.on(state)
     has_band = bool(np.isfinite(low).any())
     y_label = tr.header(measure_label(tr, result), result.confidence.level if has_band else None)
@@ -155,7 +181,66 @@ def plot_effect_curve(
     alone += [number_row(state, test, tr("P"), text) for test, text in tests]
     if alone:
         add_entries(state, [Entry(line, escape_mathtext(name), cells, alone)], (0, 1))
-    return close(state, {name: result})
+    return close(state)
+
+
+@tabulates(EffectCurve)
+@dataclass
+class EffectCurveLayer(Layer[EffectCurve]):
+    marks: ClassVar[Mapping[str, str]] = {
+        "histogram": "The axis spans percentiles 1 to 99; the histogram is on a square-root scale."
+    }
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        (result,) = self.results
+        return tr("{} along {}", ratio_title(tr, result, is_several), result.variable)
+
+    def cases(self) -> list[ModelCases]:
+        (series,) = self.series
+        return [ModelCases(series.name, series.result.design.sample, series.result.design.dropped)]
+
+    def sentences(
+        self, tr: Translator, series: Series[EffectCurve], state: AxesState
+    ) -> Iterator[str]:
+        result = series.result
+        yield from _curve_sentences(tr, result, is_named=series.name == at_text(result))
+        if self.shaded and can_be_seen(state, "band") and result.confidence.level:
+            yield band_sentence(
+                tr, result.confidence.level, CitedMethod("Wald's method", "Wald, 1943")
+            )
+
+    def records(self, table: TableWriter, series: Series[EffectCurve]) -> Iterator[Record]:
+        """The tests on the variable's own row, and then the ratio at round values."""
+        tr, result = table.tr, series.result
+        level = result.confidence.level if np.isfinite(result.low).any() else None
+        header = tr.header(tr.measure(result.measure, short=True), level)
+        cells: Cells = {header: "", **p_cells(tr, result)}
+        name = joined_names(result.variable, series.name)
+        yield Record(name, result.design.sample, cells, "Variable", may_join=False)
+        for x, ratio in result.tabulated.items():
+            table.estimates.append((ratio_metric(result.measure), ratio))
+            text = tr("Reference") if x == result.reference else ratio_text(tr, ratio)
+            yield Record(f"  {value_text(tr, x)}", None, {header: text}, "Variable", may_join=False)
+
+    def table_notes(self, tr: Translator, series: Series[EffectCurve]) -> Iterator[str]:
+        return _curve_sentences(tr, series.result)
+
+
+def _curve_sentences(tr: Translator, result: EffectCurve, is_named: bool = False) -> Iterator[str]:
+    yield tr("The reference value is {}.", value_text(tr, result.reference))
+    if result.at and not is_named:
+        yield tr("The curve is for {}.", at_text(result))
+    if result.terms:
+        yield tr("The variable enters as {}.", " + ".join(result.terms))
+    yield from design_sentences(tr, result.design)
+    if math.isnan(result.p_overall):
+        yield tr("{}.", tr("No band: the fit is penalised, or lacks its robust covariance"))
+    elif not math.isnan(result.p_nonlinear):
+        yield tr(
+            "P values are from Wald tests of any effect (overall), and of any bend (nonlinear)."
+        )
+    else:
+        yield tr("P values are from two-sided Wald tests.")
 
 
 def at_text(result: EffectCurve) -> str:

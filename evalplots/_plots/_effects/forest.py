@@ -17,12 +17,16 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._number_format import NumberFormat
 from evalplots._plots._effects.columns import column_texts
+from evalplots._plots._effects.designs import ratio_metric
 from evalplots._plots._effects.forest_table import forest_table
 from evalplots._plots._shared.curves import add_entries
+from evalplots._plots._shared.estimates import record_estimate
 from evalplots._plots._shared.rows import draw_rows, rows_spec
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Effects, Estimate
+from evalplots.metrics._comparison.kinds.base import Metric
 
+_POOLED = Metric("pooled", "the pooled ratio")  # as a caption names it
 _REACH = 30  # a limit this many times past every estimate is cut off
 Columns = Mapping[str, Sequence[Any]]  # the user's, with an entry for each row that was given
 
@@ -48,8 +52,8 @@ def draw_forest(
     tr = translator(state)
     ratios = [*(row.ratio for row in result.rows), *filter(None, [result.pooled])]
     rows, left, right, keys, _ = forest_table(tr, result, column_texts(tr, columns), show)
-    state.terms |= {"columns": columns, "show": show}
-    state.estimates += estimates_in(result)
+    for metric, ratio in estimates_in(result):
+        record_estimate(state, metric, ratio)
     set_axis(state, "x", measure_label(tr, result), _range(ratios), log=True)
     drawn = draw_rows(state, rows, right, series_props, left=left, shade=shade, keys=keys)
     last = sum(not (keys and row.continues) for row in rows) - 1
@@ -65,9 +69,12 @@ def draw_forest(
         state.element(Footnote).add(*notes)
 
 
-def estimates_in(result: Effects) -> list[tuple[str, Estimate]]:
-    pooled = [("pooled", ratio) for ratio in filter(None, [result.pooled])]
-    return [*((result.measure, row.ratio) for row in result.rows), *pooled]
+def estimates_in(result: Effects) -> list[tuple[Metric, Estimate]]:
+    metric = ratio_metric(result.measure)
+    estimates = [(metric, row.ratio) for row in result.rows]
+    if result.pooled is not None:
+        estimates.append((_POOLED, result.pooled))
+    return estimates
 
 
 def measure_label(tr: Translator, result: Any) -> str:

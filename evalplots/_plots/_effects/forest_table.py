@@ -18,7 +18,9 @@ from evalplots.metrics import Effect, Effects, Estimate
 _SCALER_UNITS = ("SD", "IQR", "scaled unit", "transformed unit")
 _MOST_SIDE_BY_SIDE = 3
 _OF_RESULT = ("events", "ratio", "p", "p_overall", "p_interaction", "weight")
-Cells = Mapping[str, Sequence[str]]  # the user's columns, with a text for each row that was given
+UsersCells = Mapping[
+    str, Sequence[str]
+]  # the user's columns, with a text for each row that was given
 
 
 class ColumnId(NamedTuple):
@@ -35,7 +37,9 @@ class ForestTable(NamedTuple):
     is_counted: bool  # whether it has events or cases
 
 
-def forest_table(tr: Translator, result: Effects, columns: Cells, show: Any = None) -> ForestTable:
+def forest_table(
+    tr: Translator, result: Effects, columns: UsersCells, show: Any = None
+) -> ForestTable:
     is_beside = 1 < len(result.models) <= _MOST_SIDE_BY_SIDE
     pairs = list(_rows(tr, result, columns, is_beside))
     if is_beside:
@@ -169,7 +173,7 @@ def _level(result: Effects) -> float | None:
 
 
 def _rows(
-    tr: Translator, result: Effects, columns: Cells, is_beside: bool
+    tr: Translator, result: Effects, columns: UsersCells, is_beside: bool
 ) -> Iterator[tuple[Row, dict[ColumnId, str]]]:
     models, section = result.models, None
 

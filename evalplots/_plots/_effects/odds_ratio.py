@@ -1,31 +1,33 @@
 """Odds ratios and their kin, from tables and from fitted models."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from evalplots import _typing as hints
-from evalplots._canvas.artists import line_width, read_style
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.artists import ArtistProps, line_width, read_style
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.state import states_in
+from evalplots._canvas.state import AxesState, states_in
 from evalplots._inputs.classes import read_names
 from evalplots._plots._effects.bars import BARS, draw_bars
-from evalplots._plots._effects.columns import read_columns
 from evalplots._plots._effects.forest import draw_forest, forest_spec
-from evalplots._plots._shared.arguments import refuse_options, result_of
+from evalplots._plots._effects.layers import ForestLayer, TwoByTwoForestLayer, TwoByTwoLayer
+from evalplots._plots._shared.arguments import refuse_options
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import Layer, Series, begin
 from evalplots._plots._shared.rows import marker_props
 from evalplots._plots._shared.translations import translator
-from evalplots._typing import Font, Intervals, Rows
+from evalplots._typing import Font
 from evalplots._validation import check_choice
 from evalplots.metrics import Effects, OddsRatio, effects, odds_ratio
 from evalplots.metrics._effects.estimate_tables import holds_effects
 from evalplots.metrics._effects.sources import of_table
+from evalplots.metrics._effects.user_columns import read_columns
+from evalplots.metrics._ready import computed_or_ready
 
 _ROLES = [
     "dots",
@@ -209,8 +211,10 @@ def plot_odds_ratio(
             raise ValueError(f"nan_policy= applies only {where}.")
         if kind == "bars":
             raise ValueError('kind="bars" draws one 2×2 table. Use kind="forest".')
-        read = partial(
+        result = computed_or_ready(
             effects,
+            Effects,
+            y_true,
             X=X,
             y=y,
             data=data,
@@ -218,60 +222,98 @@ def plot_odds_ratio(
             measure=measure,
             exposed=exposed,
             pos_label=pos_label,
+            terms=terms,
+            names=names,
+            sections=sections,
+            sort=sort,
+            per=per,
+            ci=ci,
+            ci_method=ci_method,
         )
-        read = partial(read, terms=terms, names=names, sections=sections, sort=sort, per=per)
-        result = forest = result_of(Effects, partial(read, ci=ci, ci_method=ci_method), y_true)
     else:
         where = "to fitted models and frames of estimates"
         refuse_options(
             where, y=y, terms=terms, names=names, sections=sections, sort=sort, per=per, pool=pool
         )
-        rows = Rows(
-            sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy
+        result = computed_or_ready(
+            odds_ratio,
+            OddsRatio,
+            y_true,
+            y_pred,
+            tp=tp,
+            fn=fn,
+            fp=fp,
+            tn=tn,
+            measure=measure,
+            exposed=exposed,
+            pos_label=pos_label,
+            data=data,
+            X=X,
+            sample_weight=sample_weight,
+            counts=counts,
+            groups=groups,
+            nan_policy=nan_policy,
+            ignore_index=ignore_index,
+            ci=ci,
+            ci_method=ci_method,
+            n_boot=n_boot,
+            random_state=random_state,
         )
-        intervals = Intervals(ci=ci, n_boot=n_boot, random_state=random_state)
-        compute = partial(
-            odds_ratio, tp=tp, fn=fn, fp=fp, tn=tn, X=X, data=data, **rows, **intervals
-        )
-        compute = partial(
-            compute, measure=measure, exposed=exposed, pos_label=pos_label, ci_method=ci_method
-        )
-        result = result_of(OddsRatio, partial(compute, ignore_index=ignore_index), y_true, y_pred)
-        forest = of_table(result)
 
     if isinstance(result, OddsRatio) and kind != "forest":
         refuse_options('to kind="forest"', columns=columns, show=show, shade=shade, favours=favours)
-        series_props = SeriesProps(["", ""], palette, {})
-        style = read_style(style, Rectangle((0, 0), 1, 1))
-        state = prepare_axes(BARS, options)
-        draw_bars(state, result, list(series_props.on(state)), style)
-        if result.corrected:
-            tr = translator(state)
-            state.element(Footnote).add(tr("{} added to each cell", tr.plain(0.5)))
-        return close(state, {"": result})
+        return _plot_bars(result, palette, style, options)
 
-    extra = read_columns(columns, forest, y_true)
+    forest = result if isinstance(result, Effects) else of_table(result)
+    users_columns = read_columns(columns, forest, y_true)
     favours = None if favours is None else read_names(favours, "favours", 2)
     series_props = SeriesProps([str(model) for model in forest.models], palette, style)
-    show = (
-        dict(show)
-        if isinstance(show, Mapping)
-        else show
-        if isinstance(show, str | None)
-        else list(show)
-    )
-    state = prepare_axes(forest_spec(forest, extra, show), options)
-    known = {name for other in states_in(state.ax.figure) for name, _ in other.series}
-    if len(forest.models) <= 2 and palette is None and known.isdisjoint(series_props.names):
-        # As journals print them: in black, with the crude one hollow.
-        solid = {"color": state.style.text_color, "marker": "s"}
-        hollow: dict[str, Any] = {
-            "color": state.style.quiet,
-            "markerfacecolor": state.style.facecolor,
-        }
-        hollow |= {"markeredgecolor": state.style.quiet, "markeredgewidth": 0.5 * line_width()}
-        dots = [own | series_props.style for own in (solid | hollow, solid)][-len(forest.models) :]
+    show = _copied(show)
+    layer: Layer[Any]
+    if isinstance(result, Effects):
+        layer = ForestLayer([Series("", result)], users_columns, show)
     else:
-        dots = marker_props(list(series_props.on(state)), series_props.style)
-    draw_forest(state, forest, dots, extra, show, shade, favours)
-    return close(state, {"": result})
+        layer = TwoByTwoForestLayer([Series("", result)], users_columns, show)
+
+    state = begin(layer, forest_spec(forest, users_columns, show), options)
+    dots = _dot_props(state, series_props, has_palette=palette is not None)
+    draw_forest(state, forest, dots, users_columns, show, shade, favours)
+    return close(state)
+
+
+def _plot_bars(result: OddsRatio, palette: Any, style: ArtistProps, options: Options) -> Axes:
+    series_props = SeriesProps(["", ""], palette, {})
+    style = read_style(style, Rectangle((0, 0), 1, 1))
+    state = begin(TwoByTwoLayer([Series("", result)]), BARS, options)
+    draw_bars(state, result, list(series_props.on(state)), style)
+    if result.corrected:
+        tr = translator(state)
+        state.element(Footnote).add(tr("{} added to each cell", tr.plain(0.5)))
+    return close(state)
+
+
+def _copied(show: Any) -> Any:
+    """The layer keeps `show`, so it must be neither a generator nor the user's own list."""
+    if isinstance(show, str | None):
+        return show
+    return dict(show) if isinstance(show, Mapping) else list(show)
+
+
+def _dot_props(state: AxesState, series_props: SeriesProps, has_palette: bool) -> list[ArtistProps]:
+    """One or two models are in black, with the crude one hollow, as journals print them.
+
+    They keep their colours if another panel has given them one.
+    """
+    coloured = {name for other in states_in(state.ax.figure) for name, _ in other.series}
+    count = len(series_props.names)
+    if count > 2 or has_palette or not coloured.isdisjoint(series_props.names):
+        return marker_props(list(series_props.on(state)), series_props.style)
+    solid: ArtistProps = {"color": state.style.text_color, "marker": "s"}
+    hollow = solid | {
+        "color": state.style.quiet,
+        "markerfacecolor": state.style.facecolor,
+        "markeredgecolor": state.style.quiet,
+        "markeredgewidth": 0.5 * line_width(),
+    }
+    looks = [hollow, solid] if count == 2 else [solid]
+    return [look | series_props.style for look in looks]

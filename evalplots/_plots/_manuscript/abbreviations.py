@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from evalplots._plots._manuscript.prose import clauses
+from evalplots._plots._shared.prose import clauses
 from evalplots._plots._shared.translations import Translator
 
 _ABBREVIATIONS = {

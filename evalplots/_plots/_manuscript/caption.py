@@ -1,6 +1,6 @@
 """A figure's caption."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
 
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
@@ -11,18 +11,20 @@ from evalplots._plots._manuscript import facts, leads, methods
 from evalplots._plots._manuscript.abbreviations import spelt_out
 from evalplots._plots._manuscript.panels import (
     as_typed,
+    cases_in,
     label_of,
     letters_of,
     names_by_checksum,
     panels_of,
     title_of,
 )
-from evalplots._plots._manuscript.prose import Prose, continued, joined
-from evalplots._plots._shared.footnotes import name_in
+from evalplots._plots._shared.layer import layers_of
+from evalplots._plots._shared.prose import Prose, continued, joined
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
-from evalplots.metrics import CvScores
+
+Panels = tuple[AxesState, ...]
 
 
 def caption(fig: FigureBase | Axes, *, lang: Lang | None = None) -> str:
@@ -53,53 +55,91 @@ def caption(fig: FigureBase | Axes, *, lang: Lang | None = None) -> str:
         raise TypeError(f"fig must be a matplotlib Figure or Axes; got {type(fig).__name__}.")
     states = panels_of(fig)
     tr = Prose(states[0].number_format, lang or states[0].lang)
-    letters, names = letters_of(fig, states), names_by_checksum(states)
-    is_one_model = len({name for s in states for name, _ in facts.samples_in(s)} - {""}) < 2
+    letters, known_names = letters_of(fig, states), names_by_checksum(states)
 
-    openings: dict[AxesState, str] = {}
-    panels: dict[str, list[AxesState]] = {}  # that each sentence holds for
+    openings = {}
     for state in states:
-        models = [name or names.get(s.checksum, "") for name, s in facts.samples_in(state)]
-        if isinstance(first := state.results[0], CvScores) and not first.is_search:
-            models = [name_in(first, model) for model in first.scores]
-        openings[state] = leads.lead(tr, state, list(filter(None, models or state.names)))
-        if len(states) > 1 and title_of(state) not in ("", letters[state]):
-            openings[state] = tr("{}: {}", title_of(state), openings[state])
-        sentences = [*leads.details(tr, state), *facts.of_cases(tr, state, states)]
-        sentences += facts.of_thresholds(tr, state, "".join(models[:1]), is_one_model)
+        opening, title = leads.lead(tr, state, known_names), title_of(state)
+        if len(states) > 1 and title not in ("", letters[state]):
+            opening = tr("{}: {}", title, opening)
+        openings[state] = opening
+    sentences = _sentences_by_panels(tr, states, known_names)
+
+    parts = _arranged(tr, openings, sentences, letters)
+    parts += methods.sentences(tr, list(_shown_estimates(tr, states, letters)))
+    parts.append(_abbreviations(tr, states))
+    return as_typed(joined(tr, parts))
+
+
+def _sentences_by_panels(
+    tr: Translator, states: list[AxesState], known_names: Mapping[int | None, str]
+) -> dict[Panels, list[str]]:
+    """Each sentence once, under the panels that it holds for."""
+    names = {cases.model for state in states for cases in cases_in(state) if cases.sample}
+    is_one_model = len(names - {""}) < 2
+    panels_of_sentence: dict[str, list[AxesState]] = {}
+    for state in states:
+        first_model = next(iter(leads.model_names(state, known_names)), "")
+        sentences = [
+            *leads.details(tr, state),
+            *facts.of_cases(tr, state, states),
+            *facts.of_thresholds(tr, state, first_model, is_one_model),
+        ]
         for sentence in dict.fromkeys(sentences):
-            panels.setdefault(sentence, []).append(state)
+            panels_of_sentence.setdefault(sentence, []).append(state)
 
-    def take(group: Sequence[AxesState]) -> list[str]:
-        found = [sentence for sentence, where in panels.items() if where == list(group)]
-        for sentence in found:
-            del panels[sentence]
-        return found
+    by_panels: dict[Panels, list[str]] = {}
+    for sentence, panels in panels_of_sentence.items():
+        by_panels.setdefault(tuple(panels), []).append(sentence)
+    return by_panels
 
-    parts = []
+
+def _arranged(
+    tr: Translator,
+    openings: dict[AxesState, str],
+    sentences: dict[Panels, list[str]],
+    letters: Mapping[AxesState, str],
+) -> list[str]:
+    """Each panel's opening with its own sentences, and then those that several panels share."""
+    parts, unsaid = [], dict(sentences)
+
+    def add(panels: Panels, texts: list[str]) -> None:
+        if texts:
+            parts.append(f"{label_of(letters, panels)} {joined(tr, texts)}".strip())
+
     for opening in dict.fromkeys(openings.values()):  # panels that show the same go together
-        alike = [state for state in states if openings[state] == opening]
-        parts.append(f"{label_of(letters, alike)} {joined(tr, [opening, *take(alike)])}".strip())
+        alike = tuple(state for state in openings if openings[state] == opening)
+        add(alike, [opening, *unsaid.pop(alike, [])])
         for state in alike:
-            if own := take([state]):
-                parts.append(f"{label_of(letters, [state])} {joined(tr, own)}".strip())
-    while panels:
-        group = next(iter(panels.values()))
-        every = tr("both panels") if len(states) == 2 else tr("all panels")
-        where = every if group == states else label_of(letters, group)
-        parts.append(tr("In {}, {}", where, continued(joined(tr, take(group)))))
-    shown = [each for s in states for each in methods.shown_in(tr, s, label_of(letters, [s]))]
-    return as_typed(joined(tr, [*parts, *methods.sentences(tr, shown), _abbreviations(tr, states)]))
+            add((state,), unsaid.pop((state,), []))
+
+    for panels, texts in unsaid.items():
+        where = label_of(letters, panels)
+        if len(panels) == len(openings):
+            where = tr("both panels") if len(panels) == 2 else tr("all panels")
+        parts.append(tr("In {}, {}", where, continued(joined(tr, texts))))
+    return parts
+
+
+def _shown_estimates(
+    tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str]
+) -> Iterator[methods.Shown]:
+    for state in states:
+        panel = label_of(letters, [state])
+        for layer in layers_of(state):
+            if layer.shows_intervals(state):
+                yield from methods.shown_in(tr, layer.estimates, layer, layer.names, panel)
 
 
 def _abbreviations(tr: Translator, states: list[AxesState]) -> str:
-    texts = (
-        text.get_text()
-        for state in states
-        for text in texts_of(state.ax, with_ticks=state.spec.kind == "report")
-    )
-    forests = (state.results[0] for state in states if state.spec.kind == "forest")
-    # The user's own names are not ours to spell out, and a variable may well be called HR.
-    names = {name for state in states for name in (*state.names, *dict(state.series))}
-    names |= {"HR", "OR", "RR"} - {tr.measure(result.measure, short=True) for result in forests}
-    return spelt_out(tr, texts, names)
+    """Spell out those on the figure, but not the user's names: a variable may be called HR."""
+    texts, users_names, our_ratios = [], set(), set()
+    for state in states:
+        layers = layers_of(state)
+        shown = texts_of(state.ax, with_ticks=layers[0].has_headers_on_ticks)
+        texts += [text.get_text() for text in shown]
+        users_names |= {name for name, _ in state.series}
+        for layer in layers:
+            users_names |= set(layer.names)
+            our_ratios |= layer.ratio_abbreviations(tr)
+    return spelt_out(tr, texts, unless=users_names | ({"HR", "OR", "RR"} - our_ratios))

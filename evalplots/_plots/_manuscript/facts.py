@@ -1,15 +1,16 @@
 """What a caption says of the cases and the thresholds, which several panels may share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.samples import Sample
-from evalplots._plots._manuscript.panels import samples_of
-from evalplots._plots._manuscript.prose import by_model, cited, continued, listed, metric_in_prose
-from evalplots._plots._shared.footnotes import no_curve
+from evalplots._plots._manuscript.panels import cases_in
+from evalplots._plots._shared.layer import ModelCases, layers_of
+from evalplots._plots._shared.prose import by_model, cited, continued, listed, metric_in_prose
+from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import EffectCurve, Effects, MaskIou, OperatingPoint
+from evalplots.metrics import OperatingPoint
 from evalplots.metrics._classification.rules import AtLeast, Cost, Top
 
 _BARE_LABELS = {"1", "True", "yes"}  # names of a positive class that say nothing
@@ -26,51 +27,38 @@ _CUTS = {
 }
 
 
-def samples_in(state: AxesState) -> list[tuple[str, Sample]]:
-    return [(name, sample) for name, sample, _ in _cases_in(state) if sample is not None]
-
-
-def _cases_in(state: AxesState) -> Iterator[tuple[str, Sample | None, int]]:
-    """Each model's name, its cases, and the number of rows that it dropped."""
-    for name, result in zip(state.names, state.results, strict=True):
-        if isinstance(result, Effects):
-            yield from ((model or "", d.sample, d.dropped) for model, d in result.designs.items())
-        if isinstance(result, EffectCurve):
-            yield name, result.design.sample, result.design.dropped
-        yield from ((model, own, result.dropped) for model, own in samples_of(name, result))
-
-
 def of_cases(tr: Translator, state: AxesState, states: Sequence[AxesState]) -> Iterator[str]:
     """Another of the `states` may have a real name for the positive class of the same cases."""
-    every = (sample for other in states for _, sample in samples_in(other))
-    named: dict[Any, Any] = {
-        s.truth: s.positive for s in every if s.truth and s.positive not in _BARE_LABELS
+    samples = [cases.sample for other in states for cases in cases_in(other) if cases.sample]
+    real_names = {
+        sample.truth: sample.positive
+        for sample in samples
+        if sample.truth and sample.positive not in _BARE_LABELS
     }
+    sentences = [(cases.model, _of_one_model(tr, cases, real_names)) for cases in cases_in(state)]
+    yield from by_model(tr, sentences)
+    for layer in layers_of(state):
+        yield from layer.case_sentences(tr)
 
-    def sentences(sample: Sample | None, dropped: int) -> Iterator[str]:
-        sample = sample or Sample(None)
-        if sample.cases is not None:
-            is_bare = sample.positive in _BARE_LABELS
-            yield _size(
-                tr, sample, named.get(sample.truth, sample.positive) if is_bare else sample.positive
-            )
-        if sample.weighted:
-            yield tr("Estimates use the cases' weights.")
-        if sample.softmax:
-            yield tr("The scores were converted to probabilities by a softmax.")
-        if sample.groups:
-            yield tr("The cases come from {} groups.", tr.count(sample.groups))
-        if dropped:
-            yield tr("{}.", tr("Rows dropped for missing values: {}", tr.count(dropped)))
 
-    yield from by_model(
-        tr, [(name, sentences(own, dropped)) for name, own, dropped in _cases_in(state)]
-    )
-    if left_out := state.terms.get("left out"):
-        yield tr("{}.", no_curve(tr, state.results[0], listed(tr, left_out)))
-    for result in state.results:
-        if isinstance(result, MaskIou) and result.images > 1:
-            yield tr("Pixels are pooled over {} images.", tr.count(result.images))
+def _of_one_model(
+    tr: Translator, cases: ModelCases, real_names: Mapping[Any, Any]
+) -> Iterator[str]:
+    """`real_names` has the name of the positive class, by the checksum of the truth."""
+    sample = cases.sample or Sample(None)
+    if sample.cases is not None:
+        positive = sample.positive
+        if positive in _BARE_LABELS:
+            positive = real_names.get(sample.truth, positive)
+        yield _size(tr, sample, positive)
+    if sample.weighted:
+        yield tr("Estimates use the cases' weights.")
+    if sample.softmax:
+        yield tr("The scores were converted to probabilities by a softmax.")
+    if sample.groups:
+        yield tr("The cases come from {} groups.", tr.count(sample.groups))
+    if cases.dropped:
+        yield tr("{}.", tr("Rows dropped for missing values: {}", tr.count(cases.dropped)))
 
 
 def _size(tr: Translator, sample: Sample, positive: str | None) -> str:
@@ -111,16 +99,21 @@ def of_thresholds(
     tr: Translator, state: AxesState, unnamed: str, is_one_model: bool
 ) -> Iterator[str]:
     """`unnamed` is what another panel calls the model that has no name in this one."""
-    models = state.terms.get("models", {})  # of subgroups
+    layers = layers_of(state)
+    points, models = [], set()
+    for layer in layers:
+        if layer.by is None:
+            points += [(name or unnamed, point) for name, point in layer.points()]
+            models |= {cases.model or unnamed for cases in layer.cases() if cases.sample}
+        else:
+            points += layer.points()
+            models |= {series.model for series in layer.series}
+
+    needs_no_name = is_one_model or any(layer.by is not None for layer in layers)
     for direction, sentences in _CUTS.items():
-        points = [
-            (models.get(name, name or unnamed), point)
-            for name, point in state.points
-            if point.direction == direction
-        ]
-        shown = {models.get(name, name or unnamed) for name, _ in samples_in(state)}
-        yield from _of_cuts(tr, points, shown, is_one_model or "by" in state.terms, *sentences)
-    if state.points and ("by" in state.terms or state.spec.kind == "subgroups"):
+        this_way = [(name, point) for name, point in points if point.direction == direction]
+        yield from _of_cuts(tr, this_way, models, needs_no_name, *sentences)
+    if any(layer.has_subgroups and layer.points() for layer in layers):
         yield tr("A model's threshold is the same in all subgroups.")
 
 
@@ -152,14 +145,6 @@ def _of_cuts(
             else "The threshold of {} was chosen {}."
         )
         yield tr(sentence, listed(tr, own), choice)
-
-
-def amounts_in_words(tr: Translator, cost: Cost) -> str:
-    fp, fn = (
-        tr("the case's own amount") if hasattr(amount, "__len__") else tr.plain(f"{amount:,g}")
-        for amount in (cost.fp, cost.fn)
-    )
-    return tr("{} for a false positive and {} for a false negative", fp, fn)
 
 
 def _choice(tr: Translator, point: OperatingPoint) -> str:

@@ -1,8 +1,7 @@
 """The panels that a caption or a table is about, and the models in them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_lowercase
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
@@ -11,9 +10,7 @@ from evalplots._canvas.layout.letters import in_reading_order
 from evalplots._canvas.layout.plan import plan_of
 from evalplots._canvas.layout.slots import titles_of
 from evalplots._canvas.state import AxesState, state_of, states_in, with_insets
-from evalplots._inputs.samples import Sample
-from evalplots._plots._shared.footnotes import name_in
-from evalplots.metrics import Comparison, OddsRatio, Subgroups
+from evalplots._plots._shared.layer import ModelCases, layers_of
 
 
 def panels_of(source: Axes | FigureBase) -> list[AxesState]:
@@ -60,27 +57,19 @@ def label_of(letters: Mapping[AxesState, str], group: Iterable[AxesState]) -> st
     return f"({own[0]}–{own[-1]})" if is_run else f"({', '.join(own)})" if own else ""
 
 
-def samples_of(name: str, result: Any) -> Iterator[tuple[str, Sample]]:
-    """Each model's name and cases."""
-    if isinstance(result, Comparison):
-        yield from ((model, own.sample) for model, own in result.evaluations.items())
-    elif isinstance(result, Subgroups):
-        yield from ((name_in(result, m), own.sample) for m, own in result.whole.evaluations.items())
-    elif isinstance(result, OddsRatio) and result.groups is None:  # its "event" may be a prediction
-        yield name, result.sample._replace(events=None)
-    elif hasattr(type(result), "sample") or "sample" in vars(result):
-        yield name, result.sample
-
-
 def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:
     """So that scores which have a name in one panel have it in all."""
-    pairs: Iterable[tuple[str, Sample]] = (
-        pair
-        for state in states_in(states[0].ax.figure)
-        for name, result in zip(state.names, state.results, strict=True)
-        for pair in samples_of(name, result)
-    )
-    return {s.checksum: name for name, s in pairs if name and s.checksum is not None}
+    names: dict[int | None, str] = {}
+    for state in states_in(states[0].ax.figure):
+        for name, sample, _ in cases_in(state):
+            if name and sample is not None and sample.checksum is not None:
+                names[sample.checksum] = name
+    return names
+
+
+def cases_in(state: AxesState) -> list[ModelCases]:
+    """Each model's cases, for all the calls that drew on an Axes."""
+    return [cases for layer in layers_of(state) for cases in layer.cases()]
 
 
 def as_typed(text: str) -> str:

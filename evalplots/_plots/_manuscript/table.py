@@ -13,7 +13,6 @@ from evalplots._config import LANGUAGES, settings
 from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript import methods
 from evalplots._plots._manuscript.abbreviations import spelt_out
-from evalplots._plots._manuscript.leads import of_comparison, of_subgroups
 from evalplots._plots._manuscript.panels import (
     as_typed,
     label_of,
@@ -22,16 +21,13 @@ from evalplots._plots._manuscript.panels import (
     panels_of,
     title_of,
 )
-from evalplots._plots._manuscript.prose import Prose, joined
-from evalplots._plots._manuscript.ratios import of_curve, of_forest
-from evalplots._plots._manuscript.records import Record, View, records
-from evalplots._plots._manuscript.vision import of_detector, of_error_counts
 from evalplots._plots._shared.estimates import Printed
+from evalplots._plots._shared.layer import Layer, Series, layer_of, layers_of
+from evalplots._plots._shared.prose import Prose, joined
+from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
-from evalplots.metrics import Detection, DetectionErrors, EffectCurve, Effects, Subgroups
-from evalplots.metrics._comparison.paired import PairedScores
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -69,9 +65,9 @@ def table(source: Any, *, lang: Lang | None = None) -> "DataFrame":
     parts = list(_parts(source, lang))
     if not parts:
         raise ValueError("source has nothing to tabulate.")
-    tr = Prose(parts[0].view.tr.style, parts[0].view.tr.lang)
+    tr = Prose(parts[0].tr.style, parts[0].tr.lang)
     for part in parts:  # the panels may be in several languages
-        part.view = replace(part.view, tr=replace(part.view.tr, lang=tr.lang))
+        part.writer = TableWriter(replace(part.tr, lang=tr.lang))
     rows = _joined(parts)
     headers = dict.fromkeys(header for row in rows for header in row.cells)
     first = [header for header in (tr("Horizon"), "n", tr("Events")) if header in headers]
@@ -87,19 +83,26 @@ def table(source: Any, *, lang: Lang | None = None) -> "DataFrame":
 
 @dataclass
 class _Part:
-    """A result, and where it came from."""
+    """One series, and where it came from."""
 
-    result: Any
-    view: View
+    layer: Layer[Any]
+    series: Series[Any]
+    writer: TableWriter
     key: str  # in the user's mapping
     place: str = ""  # its panel's title or letter
     decimals: Mapping[str, int] = field(default_factory=dict)  # its figure's, for each metric
     names: Mapping[int | None, str] = field(default_factory=dict)  # its figure's, by checksum
-    report: object = None  # the figure, if `report` made it and so has one set of scores
+    report: FigureBase | None = None  # its figure, if `report` made it and so has one set of scores
+
+    @property
+    def tr(self) -> Translator:
+        return self.writer.tr
 
 
 @dataclass
 class _Line:
+    """A record with its cells as text."""
+
     record: Record
     part: _Part
     cells: dict[str, str]
@@ -113,39 +116,57 @@ def _parts(source: Any, lang: str | None, key: str = "") -> Iterator[_Part]:
         for each in getattr(source, "flat", source):
             yield from _parts(each, lang, key)
     elif isinstance(source, Axes | FigureBase):
-        states, root = panels_of(source), source.figure.figure
-        names, letters = names_by_checksum(states), letters_of(root, panels_of(root))
-        decimals = shared_decimals(states_in(root))
-        for state in states:
-            tr = Translator(state.number_format, lang or state.lang)
-            shown = dict.fromkeys(metric for metric, _ in state.estimates)
-            place = title_of(state) or label_of(letters, [state] * (state in letters))
-            for name, result in zip(state.names, state.results, strict=True):
-                view = View(tr, name, state.spec.kind, state.terms, shown, dict(state.points))
-                yield _Part(result, view, key, place, decimals, names, state.finished and root)
+        yield from _parts_of_figure(source, lang, key)
     else:
         tr = Translator(settings()["number_format"], lang or settings()["lang"])
-        yield _Part(source, View(tr), key)
+        layer = layer_of(source)
+        yield _Part(layer, layer.series[0], TableWriter(tr), key)
+
+
+def _parts_of_figure(source: Axes | FigureBase, lang: str | None, key: str) -> Iterator[_Part]:
+    states, figure = panels_of(source), source.figure.figure
+    names = names_by_checksum(states)
+    letters = letters_of(figure, panels_of(figure))
+    decimals = shared_decimals(states_in(figure))
+    for state in states:
+        tr = Translator(state.number_format, lang or state.lang)
+        place = title_of(state) or label_of(letters, [state] if state in letters else [])
+        report = figure if state.finished else None
+        for layer in layers_of(state):
+            for series in layer.series:
+                yield _Part(layer, series, TableWriter(tr), key, place, decimals, names, report)
 
 
 def _lines(part: _Part) -> Iterator[_Line]:
-    rows, decimals = list(records(part.result, part.view)), dict[str, int]()
-    for own in (w for row in rows for w in row.cells.values() if isinstance(w, Printed)):
-        decimals[own.key] = max(decimals.get(own.key, 0), own.decimals)
-    for row in rows:
-        tr, sample = part.view.tr, row.sample or Sample(None)
-        counts = {"n": sample.cases, tr("Events"): sample.events}
-        cells = {header: tr.count(n) for header, n in counts.items() if n is not None}
-        if sample.horizon and sample.horizon.time:
-            cells[tr("Horizon")] = as_typed(tr.time(sample.horizon.time, sample.horizon.unit))
-        for header, words in row.cells.items():
-            text = words if isinstance(words, str) else words({**decimals, **part.decimals})
-            cells[as_typed(header)] = as_typed(text)
-        row.subject = (
-            "Subgroup" if "by" in part.view.terms and row.subject == "Model" else row.subject
-        )
-        row.name = as_typed(row.name) or part.names.get(sample.checksum, "")
-        yield _Line(row, part, cells)
+    records = list(part.layer.records(part.writer, part.series))
+    decimals = {**_decimals_needed(records), **part.decimals}
+    for record in records:
+        sample = record.sample or Sample(None)
+        cells = _sample_cells(part.tr, sample)
+        for header, words in record.cells.items():
+            cells[as_typed(header)] = as_typed(words if isinstance(words, str) else words(decimals))
+        if part.layer.by is not None and record.subject == "Model":
+            record.subject = "Subgroup"
+        record.name = as_typed(record.name) or part.names.get(sample.checksum, "")
+        yield _Line(record, part, cells)
+
+
+def _decimals_needed(records: list[Record]) -> dict[str, int]:
+    """The most that any of these rows needs, for each metric."""
+    decimals: dict[str, int] = {}
+    for record in records:
+        for words in record.cells.values():
+            if isinstance(words, Printed):
+                decimals[words.key] = max(decimals.get(words.key, 0), words.decimals)
+    return decimals
+
+
+def _sample_cells(tr: Translator, sample: Sample) -> dict[str, str]:
+    counts = {"n": sample.cases, tr("Events"): sample.events}
+    cells = {header: tr.count(count) for header, count in counts.items() if count is not None}
+    if sample.horizon and sample.horizon.time:
+        cells[tr("Horizon")] = as_typed(tr.time(sample.horizon.time, sample.horizon.unit))
+    return cells
 
 
 def _joined(parts: list[_Part]) -> list[_Line]:
@@ -166,22 +187,22 @@ def _joined(parts: list[_Part]) -> list[_Line]:
 
 def _is_same(one: _Line, other: _Line) -> bool:
     """Whether two lines are about one model's scores, for the same cases and at one threshold."""
-    a, b, tr = one.record, other.record, one.part.view.tr
+    a, b, tr = one.record, other.record, one.part.tr
     if (a.name, a.subject, one.part.key) != (b.name, b.subject, other.part.key):
         return False
     shared = one.cells.keys() & other.cells.keys()
     differing = {
         h for h in shared if without_interval(one.cells[h]) != without_interval(other.cells[h])
     }
-    if a.subject == "Variable" or isinstance(one.part.result, Subgroups) or one.part is other.part:
+    if not (a.may_join and b.may_join) or one.part is other.part:
         return False
     for own in ([r.sample and r.sample.checksum for r in (a, b)], [a.origin, b.origin]):
         if None not in own:
-            if tr.style != other.part.view.tr.style:  # then equal numbers differ in their digits
+            if tr.style != other.part.tr.style:  # then equal numbers differ in their digits
                 differing &= {tr("Threshold"), tr("Assumed prevalence")}
             return own[0] == own[1] and not differing
     # With nothing to check, only the user's own name for the model, or a report, vouches for it.
-    is_named = bool(a.name) if a.subject != "Class" else bool(one.part.view.name)
+    is_named = bool(a.name) if a.subject != "Class" else bool(one.part.series.name)
     is_one_report = one.part.report and one.part.report is other.part.report
     weighted = {bool(r.sample and r.sample.weighted) for r in (a, b) if r.sample}
     return bool(is_named or is_one_report) and not differing and len(weighted) < 2
@@ -198,32 +219,13 @@ def _name_of(tr: Translator, row: _Line, rows: list[_Line]) -> str:
 
 
 def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
-    said, shown = list[str](), []
+    sentences, shown = list[str](), list[methods.Shown]()
     for part in parts:
-        is_difference = part.view.kind == "difference" or "rows" in part.view.terms
-        if (rows := part.view.terms.get("rows")) and rows.reference is not None:
-            said.append(tr("Differences and P values are against {}.", rows.reference))
-        if isinstance(part.result, PairedScores) and part.view.kind != "matrix":
-            said += of_comparison(tr, part.result, is_tested=is_difference)
-        if isinstance(part.result, Effects):
-            said += of_forest(tr, part.result, part.view.terms.get("show"))
-        if isinstance(part.result, EffectCurve):
-            said += of_curve(tr, part.result)
-        if is_by_level := isinstance(part.result, Subgroups):
-            said += of_subgroups(tr, part.result)
-        if isinstance(part.result, Detection | DetectionErrors):
-            said += of_detector(tr, part.result)
-        for metric, estimate in part.view.estimates:
-            each = methods.shown_as(tr, metric, estimate)
-            shown.append(
-                each._replace(
-                    models=(part.key or part.view.name,), has_interval=is_difference or is_by_level
-                )
-            )
-    said += of_error_counts(tr, [part.result for part in parts])
-    return as_typed(
-        joined(tr, [*dict.fromkeys(said), *methods.sentences(tr, shown), spelt_out(tr, headers)])
-    )
+        sentences += part.layer.table_notes(tr, part.series)
+        models = [part.key or part.series.name]
+        shown += methods.shown_in(tr, part.writer.estimates, part.layer, models)
+    note = [*dict.fromkeys(sentences), *methods.sentences(tr, shown), spelt_out(tr, headers)]
+    return as_typed(joined(tr, note))
 
 
 def _without_twins(frame: "DataFrame", tr: Translator) -> "DataFrame":

@@ -22,15 +22,27 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_palette
 from evalplots._inputs.samples import Sample
-from evalplots._plots._shared.arguments import NamedResults
-from evalplots._plots._shared.estimates import printed
-from evalplots._plots._shared.footnotes import cut_text, no_curve, threshold_text
+from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._shared.estimates import printed, record_estimate
+from evalplots._plots._shared.layer import Layer, Series, current_layer, is_first_layer, layers_of
+from evalplots._plots._shared.thresholds import cut_text, threshold_text
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
-from evalplots._validation import noted
 from evalplots.metrics import Detection, Estimate, OperatingPoint
 from evalplots.metrics._classification.curves import Curve
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._estimates.bands import Band
+
+THRESHOLD_MARK = "A circle marks the threshold."
+# What the roles that ROC and precision–recall curves share stand for.
+CURVE_MARKS = {
+    "fold": (
+        "Thin lines are the cross-validation folds, and the thick line and shading their mean ± SD."
+    ),
+    "dots": "A model that gave only labels is a single marker.",
+    "intervals": "Its bars are confidence intervals.",
+    "threshold": THRESHOLD_MARK,
+}
 
 
 class SeriesProps:
@@ -47,41 +59,45 @@ class SeriesProps:
             yield artists.next_props(state, name, self.style.get("color", color)) | self.style
 
 
-def mark(curves: NamedResults[Any]) -> None:
-    """Give each curve the operating point of its rule."""
-    if not all(isinstance(curve, Curve | Detection) for curve in curves.values()):
+def check_one_curve_each(results: Iterable[Any]) -> None:
+    if not all(isinstance(result, Curve) for result in results):
         raise ValueError("This plot needs one positive class. Choose it with pos_label=.")
-    for name, curve in curves.items():
-        with noted(f"This happened for the model {name!r}." * (len(curves) > 1)):
-            curves[name] = curve.marked(curves.rules[name])
 
 
-def with_terms(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
-    """With the settings that a legend names once, which all that shares the Axes must share."""
-    terms: dict[str, Any] = {}
-    for result in (results := list(results)):
-        own = {"iou_threshold": result.iou_threshold} if isinstance(result, Detection) else {}
-        for name, value in (own | {"ci": result.confidence.level}).items():
-            if value is not None and terms.setdefault(name, value) != value:
-                raise ValueError(
-                    f"These results differ in {name}=, and one legend cannot name both."
-                )
-    return with_horizon(replace(spec, terms=terms), results)
+def with_settings(spec: AxesSpec, **settings: Any) -> AxesSpec:
+    """Add settings that a legend or an axis names once, and so all calls on it must share."""
+    return replace(spec, shared_settings={**spec.shared_settings, **settings})
+
+
+def with_one_value(spec: AxesSpec, option: str, values: Iterable[Any]) -> AxesSpec:
+    """Add the one value, if any, that the results have for an option."""
+    distinct = set(values) - {None}
+    if len(distinct) > 1:
+        raise ValueError(f"These results differ in {option}=, and one legend cannot name both.")
+    return with_settings(spec, **{option: distinct.pop()}) if distinct else spec
+
+
+def with_level_and_horizon(spec: AxesSpec, results: Sequence[Any]) -> AxesSpec:
+    spec = with_one_value(spec, "ci", (result.confidence.level for result in results))
+    return with_horizon(spec, results)
+
+
+def for_detectors(spec: AxesSpec, results: Sequence[Detection]) -> AxesSpec:
+    spec = with_one_value(spec, "iou_threshold", (result.iou_threshold for result in results))
+    return with_one_value(spec, "ci", (result.confidence.level for result in results))
 
 
 def with_horizon(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
     """An axis label names the one horizon of censored outcomes; several are in the legend."""
-    samples = [result.sample for result in results if hasattr(result, "dropped")]
-    horizons = {sample.horizon and sample.horizon[:2] for sample in samples}
-    if not any(horizon and horizon[0] for horizon in horizons):
+    horizons = [result.sample.horizon for result in results]
+    if not any(horizon and horizon.time for horizon in horizons):
         return spec
-    return replace(
-        spec, terms={**spec.terms, "horizon": horizons.pop() if len(horizons) == 1 else "several"}
-    )
+    distinct = {(horizon.time, horizon.unit) if horizon else None for horizon in horizons}
+    return with_settings(spec, horizon=distinct.pop() if len(distinct) == 1 else "several")
 
 
 def at_horizon(state: AxesState, label: str) -> str:
-    horizon, tr = state.terms.get("horizon"), translator(state)
+    horizon, tr = state.shared_settings.get("horizon"), translator(state)
     return tr("{} at {}", label, tr.time(*horizon)) if isinstance(horizon, tuple) else label
 
 
@@ -90,13 +106,22 @@ def has_band(band: bool, result: Any) -> bool:
     return band and not result.confidence.few_groups
 
 
+def bands_of(layer: Layer[Any], band: bool) -> dict[str, Band]:
+    """The band of each curve that is to have one, by its name."""
+    return {
+        series.name: series.result.band()
+        for series in layer.series
+        if has_band(band, series.result) and not series.is_reader
+    }
+
+
 def check_no_band_of_folds(band: bool, curves: Iterable[Any]) -> None:
     if band and any(curve.folds for curve in curves):
         raise ValueError("With folds=, the shading is the folds' spread. Leave out band=.")
 
 
 def area_entry(
-    state: AxesState, line: Artist, name: str, header: str, metric: str, area: Estimate
+    state: AxesState, line: Artist, name: str, header: str, metric: Metric | str, area: Estimate
 ) -> Entry:
     return Entry(line, escape_mathtext(name), {header: printed(state, metric, area)})
 
@@ -108,39 +133,43 @@ def number_row(state: AxesState, name: str, header: str, words: Words) -> Entry:
 
 
 def add_entries(
-    state: AxesState,
-    entries: Sequence[Entry],
-    corner: tuple[float, float] | None,
-    results: Any = None,
+    state: AxesState, entries: Sequence[Entry], corner: tuple[float, float] | None
 ) -> None:
-    """With no `corner` to try first, the legend goes below. `results` may be of subgroups."""
-    if (by := getattr(results, "by", None)) is not None:
-        entries = _with_sizes(state, list(entries), results)
-    key, state.tr = state.element(AutoLegend), translator(state)
-    key.corner = corner
-    key.add(entries)
-    if by and (legend := state.ax.get_legend()) and not legend.get_title().get_text():
-        legend.set_title(escape_mathtext(by))
+    """Add rows to the legend. With no `corner` to try first, the legend goes below."""
+    layer = current_layer(state)
+    state.tr = translator(state)
+    if isinstance(layer, CaseLayer) and layer.by is not None:
+        entries = _with_sizes(translator(state), list(entries), layer)
+        if layer.left_out:
+            note = layer.no_curve_note(translator(state), ", ".join(layer.left_out))
+            state.element(Footnote).add(escape_mathtext(note))
+    auto_legend = state.element(AutoLegend)
+    auto_legend.corner = corner
+    auto_legend.add(entries)
+    _name_variables(state)
 
 
-def _with_sizes(state: AxesState, entries: list[Entry], results: NamedResults[Any]) -> list[Entry]:
-    """Each subgroup's first row gets its events and cases."""
-    tr, start = translator(state), 0
-    for name, result in results.items():
-        own = escape_mathtext(name) + ", "
-        start = next(
-            i for i in range(start, len(entries)) if f"{entries[i].name}, ".startswith(own)
-        )
-        entry = entries[start]
-        entries[start] = replace(
-            entry, cells=size_cell(tr, result.sample) | {**entry.cells}, alone=()
-        )
-        start += 1
-    state.terms |= {"by": results.by, "models": results.models, "left out": results.left_out}
-    if results.left_out:
-        note = no_curve(tr, next(iter(results.values())), ", ".join(results.left_out))
-        state.element(Footnote).add(escape_mathtext(note))
+def _with_sizes(tr: Translator, entries: list[Entry], layer: Layer[Any]) -> list[Entry]:
+    """Give each subgroup's first row its events and cases."""
+    place = 0
+    for series in layer.series:
+        while not f"{entries[place].name}, ".startswith(f"{escape_mathtext(series.name)}, "):
+            place += 1
+        cells = size_cell(tr, series.result.sample) | dict(entries[place].cells)
+        entries[place] = replace(entries[place], cells=cells, alone=())
+        place += 1
     return entries
+
+
+def _name_variables(state: AxesState) -> None:
+    """Head the legend with the variables of `by=`, unless the user has given it a title."""
+
+    def title(layers: list[Layer[Any]]) -> str:
+        return escape_mathtext(", ".join(dict.fromkeys(layer.by for layer in layers if layer.by)))
+
+    layers, legend = layers_of(state), state.ax.get_legend()
+    if legend and layers[-1].by and legend.get_title().get_text() in ("", title(layers[:-1])):
+        legend.set_title(title(layers))
 
 
 def size_cell(tr: Translator, sample: Sample) -> dict[str, Words]:
@@ -160,34 +189,59 @@ def draw_folds(state: AxesState, curve: Curve, props: artists.ArtistProps) -> Li
     return artists.add_line(state, x, mean, **props)
 
 
+def area_label(tr: Translator, metric: str) -> str:
+    """The short name of "auc" or "average_precision"."""
+    return tr("AUC") if metric == "auc" else tr("AP")
+
+
 def folds_cell(tr: Translator, area: str, curve: Any) -> dict[str, Words]:
     """`area` is "auc" or "average_precision"."""
-    name = tr("AUC") if area == "auc" else tr("AP")
-    header = f"{name} ({tr('mean ± SD, {} folds', len(curve.folds))})"
+    header = f"{area_label(tr, area)} ({tr('mean ± SD, {} folds', len(curve.folds))})"
     return {header: " ± ".join(map(tr.score, getattr(curve, f"fold_{area}")))}
 
 
-def draw_reader(
-    state: AxesState, x: tuple[str, Estimate], y: tuple[str, Estimate], color: Any
-) -> Artist:
-    """A model that gave only labels: a point with two metrics' intervals. Specificity runs left."""
-    across, up = (np.array([e.value, e.low, e.high]) for _, e in (x, y))
-    across = 1 - across if x[0] == "specificity" else across
-    segments = np.array(
-        [[(end, up[0]) for end in across[1:]], [(across[0], end) for end in up[1:]]]
-    )
-    bars = LineCollection(list(segments[np.isfinite(segments).all(axis=(1, 2))]), colors=[color])
+def area_cell(state: AxesState, area: str, curve: Any) -> dict[str, Words]:
+    """A curve's "auc" or "average_precision" for the legend; or the mean and SD of its folds'."""
+    tr = translator(state)
+    if curve.folds:
+        return folds_cell(tr, area, curve)
+    estimate = getattr(curve, area)
+    return {tr.header(area_label(tr, area), estimate.level): printed(state, area, estimate)}
+
+
+def draw_reader(state: AxesState, rates: Mapping[str, Estimate], color: Any) -> Artist:
+    """Draw a model that gave only labels: a point, with the intervals of its x and y metrics."""
+    x, y = (np.array([rate.value, rate.low, rate.high]) for rate in rates.values())
+    if "specificity" in rates:
+        x = 1 - x
+    across = [(x[1], y[0]), (x[2], y[0])]
+    upright = [(x[0], y[1]), (x[0], y[2])]
+    defined = [bar for bar in (across, upright) if np.isfinite(bar).all()]
+    bars = LineCollection(defined, colors=[color])
     bars.set(linewidth=0.6 * artists.line_width(), zorder=2.5, gid="evalplots:intervals")
     state.ax.add_collection(bars, autolim=False)
-    state.estimates += [x, y]
+    for metric, rate in rates.items():
+        record_estimate(state, metric, rate)
+
     earlier = sum(line.get_gid() == "evalplots:dots" for line in state.ax.lines)
-    marker = artists.MARKERS[1:][earlier % 9]  # a circle marks a threshold
-    size = 1.4 * artists.dot_size()
-    return artists.add_dots(state, across[:1], up[:1], color, marker=marker, markersize=size)
+    markers = artists.MARKERS[1:]  # a circle marks a threshold
+    look = {"marker": markers[earlier % len(markers)], "markersize": 1.4 * artists.dot_size()}
+    return artists.add_dots(state, x[:1], y[:1], color, **look)
+
+
+def draw_curve(
+    state: AxesState, series: Series[Any], props: artists.ArtistProps, band: Band | None
+) -> Line2D:
+    """Draw a ROC or a precision–recall curve, with its band or its folds."""
+    if band is not None:
+        shade(state, series.name, band, props["color"])
+    if series.result.folds:
+        return draw_folds(state, series.result, props)
+    return artists.add_line(state, *series.result.path(), **props)
 
 
 def shade(state: AxesState, name: str, band: Band, color: Any, **props: Any) -> None:
-    state.shaded.append(name)
+    current_layer(state).shaded.append(name)
     artists.add_band(state, band.x, band.low, band.high, color, **props)
 
 
@@ -238,37 +292,42 @@ class Mark(NamedTuple):
     values: Mapping[str, str]
 
 
-def draw_marks(
-    state: AxesState,
-    marks: Mapping[str, Mark],
-    align: tuple[float, float],
-    models: Mapping[str, str] | None = None,
-) -> None:
-    """`models` has each subgroup's model, whose one threshold is said once."""
-    tr, labels = translator(state), state.element(Callouts).items
-    for name, (point, (x, y), color, values) in marks.items():
+def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, float]) -> None:
+    """Draw a dot at each series' threshold, and say what the threshold is."""
+    tr, layer = translator(state), current_layer(state)
+    for mark in marks.values():
+        x, y = mark.xy
         size = 1.2 * artists.dot_size()
-        artists.add_dots(state, [x], [y], color, gid="evalplots:threshold", markersize=size)
-        heading, brief = threshold_text(tr, point), cut_text(tr, point, signed=True)
-        lines = [f"{k} {v}" for k, v in values.items()]
-        is_only = len(marks) == 1 and not state.results
-        labels.append(
-            Callout(
-                [heading, brief] if is_only else [brief],
-                (x, y),
-                align,
-                gap=0.5,
-                color=None if color == "none" else color,
-                is_dot=True,
-                note=f"● {escape_mathtext(name)} {brief}" if name else f"● {heading}",
-                alone="\n".join([heading, *lines]) if is_only else "",
-            )
-        )
-    if len(marks) > 1 and len({mark.point.printed for mark in marks.values()}) == 1:
-        del labels[-len(marks) :]
-        state.element(Footnote).add(f"● {heading}")
-    elif len(marks) > 1 and models:
-        del labels[-len(marks) :]
-        for name, own in marks.items():
-            cut = cut_text(tr, own.point, signed=True)
+        artists.add_dots(state, [x], [y], mark.color, gid="evalplots:threshold", markersize=size)
+
+    points = [mark.point for mark in marks.values()]
+    if len(marks) > 1 and len({point.printed for point in points}) == 1:
+        state.element(Footnote).add(f"● {threshold_text(tr, points[-1])}")
+    elif len(marks) > 1 and layer.by is not None:  # a model's subgroups share its threshold
+        models = {series.name: series.model for series in layer.series}
+        for name, mark in marks.items():
+            cut = cut_text(tr, mark.point, signed=True)
             state.element(Footnote).add(f"● {escape_mathtext(models[name])} {cut}")
+    else:
+        is_only = len(marks) == 1 and is_first_layer(state)
+        for name, mark in marks.items():
+            state.element(Callouts).items.append(_callout(tr, name, mark, align, is_only))
+
+
+def _callout(
+    tr: Translator, name: str, mark: Mark, align: tuple[float, float], is_only: bool
+) -> Callout:
+    """The label of a threshold's dot. The only one on its Axes has room for more words."""
+    heading = threshold_text(tr, mark.point)
+    brief = cut_text(tr, mark.point, signed=True)
+    values = [f"{metric} {value}" for metric, value in mark.values.items()]
+    return Callout(
+        [heading, brief] if is_only else [brief],
+        mark.xy,
+        align,
+        gap=0.5,
+        color=None if mark.color == "none" else mark.color,
+        is_dot=True,
+        note=f"● {escape_mathtext(name)} {brief}" if name else f"● {heading}",
+        alone="\n".join([heading, *values]) if is_only else "",
+    )

@@ -1,34 +1,24 @@
 """Estimates as the cells of a table, with a metric's decimals the same in the whole figure."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 from evalplots._canvas.state import AxesState
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.translations import Translator, translator
+from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots.metrics import Difference, Estimate
-from evalplots.metrics._comparison.measures import SYNONYMS
-
-_SYNONYMS = SYNONYMS | {"standardized_auc": "auc"}
-# Those of cases, which may be printed as percentages.
-PROPORTIONS = {
-    "accuracy",
-    "balanced_accuracy",
-    "flagged",
-    "npv",
-    "precision",
-    "recall",
-    "specificity",
-}
-_RATIOS = {"lr_positive", "lr_negative", "observed_expected"}
-_COEFFICIENTS = {"slope", "intercept"}
-_DISTANCES = {"hd95", "assd"}
+from evalplots.metrics._comparison.kinds.base import Metric
 
 
-def canonical(metric: str) -> str:
-    return _SYNONYMS.get(metric, metric)
+def as_estimate(value: Estimate | float) -> Estimate:
+    return value if isinstance(value, Estimate) else Estimate(value)
+
+
+def decimals_key(metric: Metric) -> str:
+    """The key under which a figure keeps a metric's decimals."""
+    return f"the user's {metric.label}" if metric.is_users else metric.name
 
 
 @dataclass(frozen=True)
@@ -36,60 +26,81 @@ class Printed:
     """An estimate, with digits enough to tell it from its limits, and from 0 and 1."""
 
     tr: Translator
-    metric: str
+    metric: Metric
     estimate: Estimate
     percent: bool = False  # even where the format does not ask for it
 
     @property
+    def is_difference(self) -> bool:
+        return isinstance(self.estimate, Difference)
+
+    @property
     def key(self) -> str:
-        """Under which the figure keeps its decimals."""
-        return "difference in " * isinstance(self.estimate, Difference) + canonical(self.metric)
+        """Differences have decimals of their own."""
+        key = decimals_key(self.metric)
+        return f"difference in {key}" if self.is_difference else key
 
     @cached_property
     def decimals(self) -> int:
+        """The least that this estimate needs."""
         value, limits = self.estimate.value, (self.estimate.low, self.estimate.high)
-        if self.metric == "gain":  # in AP, of which a ten-thousandth does not matter
+        size = abs(value)
+        if self.metric.printed_as == "gain":  # in AP, of which a ten-thousandth does not matter
             return numbers.DECIMALS
-        if self.metric in _DISTANCES:
-            return 2 if not 0 < abs(value) < 0.01 else 1 - math.floor(math.log10(abs(value)))
-        if (size := abs(value)) >= 10 and math.isfinite(size):  # an amount: four digits will do
-            return max(3 - math.floor(math.log10(size)), 0)
-        if isinstance(self.estimate, Difference):
+        if self.metric.printed_as == "distance":
+            return _decimals_for_digits(size, 2) if 0 < size < 0.01 else 2
+        if 10 <= size < math.inf:  # an amount
+            return max(_decimals_for_digits(size, 4), 0)
+        if self.is_difference:
             return numbers.decimals_apart(0, value, *limits)
         decimals = max(numbers.decimals_apart(value, other) for other in (0, 1, *limits))
-        if 0 < value < 0.01:  # a rare outcome's numbers keep two digits
-            decimals = max(decimals, min(1 - math.floor(math.log10(value)), 6))
+        if 0 < value < 0.01:  # as a rare outcome's numbers are
+            decimals = max(decimals, min(_decimals_for_digits(value, 2), 6))
         return decimals
 
     def __call__(self, decimals: Mapping[str, int]) -> str:
+        """Return the text, given the decimals that the figure needs for each metric."""
         form = partial(self._number, decimals=max(self.decimals, decimals.get(self.key, 0)))
-        return self.tr.estimate(self.estimate, form, signed=isinstance(self.estimate, Difference))
+        return self.tr.estimate(self.estimate, form, signed=self.is_difference)
 
     def _number(self, value: float, decimals: int) -> str:
-        tr, metric = self.tr, canonical(self.metric)
-        if metric in PROPORTIONS and (self.percent or tr.style.percent):
+        tr, kind = self.tr, self.metric.printed_as
+        if kind == "proportion" and (self.percent or tr.style.percent):
             return tr.proportion(value, decimals, percent=True)
-        if isinstance(self.estimate, Difference) or metric in _DISTANCES:
+        if self.is_difference or kind == "distance":
             return tr.fixed(value, decimals)
-        if metric in _RATIOS:
+        if kind == "ratio":
             return tr.ratio(value)
-        if metric in _COEFFICIENTS:
+        if kind == "coefficient":
             return tr.coefficient(value)
         return tr.score(value, decimals)
 
 
+def _decimals_for_digits(size: float, digits: int) -> int:
+    """The decimals that give a positive number so many significant digits."""
+    return digits - 1 - math.floor(math.log10(size))
+
+
 def printed(
-    state: AxesState, metric: str, estimate: Estimate | float, *, percent: bool = False
+    state: AxesState, metric: Metric | str, value: Estimate | float, *, percent: bool = False
 ) -> Printed:
-    """For a number that the figure shows, and whose method its caption will name."""
-    estimate = estimate if isinstance(estimate, Estimate) else Estimate(estimate)
-    words = Printed(translator(state), metric, estimate, percent)
-    need(state, words.key, words.decimals)
-    state.estimates.append((metric, estimate))
+    """Return the words for a number that the figure shows, and record it for the caption."""
+    words = Printed(translator(state), as_metric(metric), as_estimate(value), percent)
+    need_decimals(state, words.key, words.decimals)
+    record_estimate(state, words.metric, words.estimate)
     return words
 
 
-def need(state: AxesState, metric: str, decimals: int) -> None:
+def record_estimate(state: AxesState, metric: Metric | str, estimate: Estimate) -> None:
+    """Note that the figure shows this estimate, so that its caption names the method."""
+    state.layers[-1].estimates.append((as_metric(metric), estimate))
+
+
+def need_decimals(state: AxesState, key: str, decimals: int) -> None:
     """Ask the figure for at least these decimals."""
-    key = canonical(metric)
     state.decimals[key] = max(state.decimals.get(key, 0), decimals)
+
+
+def shared_level(estimates: Iterable[Estimate]) -> float | None:
+    """The confidence level of those estimates that have an interval, for their header."""
+    return next((estimate.level for estimate in estimates if estimate.level), None)

@@ -1,6 +1,6 @@
 """Confusion matrices as coloured tiles on one scale."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,8 +26,8 @@ from evalplots._canvas.theme import read_cmap
 from evalplots._canvas.tickers import PlainFormatter, Unit
 from evalplots._inputs.options import read_positive
 from evalplots._plots._shared.cell_text import CellText, Wording
-from evalplots._plots._shared.footnotes import with_cuts
-from evalplots._plots._shared.translations import translator
+from evalplots._plots._shared.thresholds import with_cuts
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics import Confusion
@@ -97,6 +97,12 @@ def read_matrix_props(
     return MatrixProps(wording, read_cmap(cmap), log, colorbar, fontsize, image | scale)
 
 
+def base_sentences(tr: Translator, wording: Wording | None) -> Iterator[str]:
+    """Say what the proportions are of, if the cells show any."""
+    if wording is not None and (wording.normalize or wording.values not in (None, "count")):
+        yield tr(_BASES[wording.normalize or "true"])
+
+
 def matrix_spec(matrices: Mapping[str, Confusion], props: MatrixProps) -> AxesSpec:
     """Room for each cell's number, where a figure of a sensible size has it."""
     first = next(iter(matrices.values()))
@@ -122,18 +128,18 @@ def draw_matrices(
     ticks: Sequence[Sequence[str] | None] = (None, None),
     colors: Sequence[Any] = (),
     cut: str = "",
+    unit: str | None = None,
 ) -> None:
     """`ticks` replaces the names along x and y, and `colors` underlines each tile's name.
 
     `cut` says how the predictions were made, where the matrices do not know.
+    `unit` is what the cells count, if not cases.
     """
     ax, tr, wording = state.ax, translator(state), props.wording
     first = next(iter(matrices.values()))
     size, colorbar = len(first.counts), props.has_colorbar(state, matrices)
     x_label, y_label = wording.axis_labels(tr, colorbar)
     x_label, names = with_cuts(tr, x_label, {name: m.point for name, m in matrices.items()})
-    if wording.normalize or wording.values not in (None, "count"):
-        state.terms["base"] = _BASES[wording.normalize or "true"]
     tiles = add_tiles(state, names, size, wording.totals)
     shades = [_shades(matrix, wording.normalize) for matrix in matrices.values()]
     style = props.image_options(_scale(shades, props, colorbar))
@@ -190,11 +196,10 @@ def draw_matrices(
     if colorbar:
         whole = not wording.normalize and first.counts.dtype.kind == "i"
         cases = tr("{}, weighted", tr("Cases")) if first.sample.weighted else tr("Cases")
-        cases = tr("pixels").capitalize() if "pixels" in state.terms else cases
-        label = wording.base(tr) if wording.normalize else cases
+        label = wording.base(tr) if wording.normalize else (unit or cases)
         rows = (-0.5, tiles.tops[-1] + size - 0.5)
-        unit: Unit = "proportion" if wording.normalize else None
-        ticks_style = PlainFormatter(not props.log, state.number_format, unit)
+        tick_unit: Unit = "proportion" if wording.normalize else None
+        ticks_style = PlainFormatter(not props.log, state.number_format, tick_unit)
         state.add(add_colorbar(grids[0].image, rows, label, ticks_style, integer=whole))
     if first.has_other and wording.values:
         state.element(Footnote).add(tr("✓ right, ✗ wrong"), topic="other")

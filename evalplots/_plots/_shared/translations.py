@@ -12,44 +12,8 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.numbers import NumberPrinter
 from evalplots.metrics import Estimate
-
-AS_GIVEN = "as given:"  # before the name of a user's metric, which may be one of those below
-_METRICS = {
-    "accuracy": "Accuracy",
-    "auc": "AUC",
-    "average_precision": "Average precision",
-    "balanced_accuracy": "Balanced accuracy",
-    "brier": "Brier score",
-    "log_loss": "Log loss",
-    "lr_negative": "LR−",
-    "lr_positive": "LR+",
-    "quadratic_kappa": "Quadratic kappa",
-    "cost": "Cost per case",
-    "net_benefit": "Net benefit",
-    "score": "Score",
-    "c_index": "C index",
-    "dice": "Dice",
-    "hd95": "HD95",
-    "assd": "ASSD",
-    "ece": "ECE",
-    "eer": "EER",
-    "f1": "F1",
-    "ici": "ICI",
-    "intercept": "Intercept",
-    "observed_expected": "O/E",
-    "partial_auc": "Partial AUC",
-    "slope": "Slope",
-    "flagged": "Proportion flagged",
-    "kappa": "Cohen's kappa",
-    "mcc": "MCC",
-    "npv": "NPV",
-    "ppv": "PPV",
-    "precision": "Precision",
-    "recall": "Recall",
-    "roc_auc": "AUC",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-}
+from evalplots.metrics._comparison.declarations import built_in
+from evalplots.metrics._comparison.kinds.base import Metric
 
 
 @cache
@@ -59,6 +23,11 @@ def translations() -> dict[str, dict[str, str]]:
     texts = (table.read_text("utf-8") for table in tables if table.name.endswith(".tsv"))
     rows = (row for text in texts for row in csv.DictReader(text.splitlines(), delimiter="\t"))
     return {row["en"]: row for row in rows}
+
+
+def as_metric(metric: Metric | str) -> Metric:
+    """In the plots' code, a string stands for the built-in metric of that name."""
+    return built_in(metric) if isinstance(metric, str) else metric
 
 
 def translator(state: AxesState) -> "Translator":
@@ -74,11 +43,12 @@ class Translator(NumberPrinter):
     def __call__(self, english: str, *fields: object) -> str:
         return translations()[english][self.lang].format(*fields)
 
-    def metric(self, name: str) -> str:
-        """A built-in metric's name in this language; any other as the user gave it."""
-        if name in _METRICS:
-            return self(_METRICS[name])
-        return escape_mathtext(name.removeprefix(AS_GIVEN))
+    def metric(self, metric: Metric | str) -> str:
+        """A metric's label in this language, or as the user gave it."""
+        metric = as_metric(metric)
+        if metric.is_users:
+            return escape_mathtext(metric.label)
+        return self(metric.label, *metric.label_fields)
 
     def of_class(self, name: str) -> str:
         """A class's name where a bare number could be taken for a value."""

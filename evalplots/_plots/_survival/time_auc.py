@@ -1,32 +1,40 @@
 """The AUC against the horizon."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots import _typing as hints
 from evalplots._canvas import artists
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.text import escape_mathtext
-from evalplots._inputs.arrays import reusable
+from evalplots._inputs.options import IntervalOptions
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
-from evalplots._plots._shared.arguments import plots_data, results_by_name
-from evalplots._plots._shared.curves import SeriesProps, add_entries, shade, with_terms
+from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._shared.curves import (
+    SeriesProps,
+    add_entries,
+    shade,
+    with_level_and_horizon,
+    with_settings,
+)
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import CitedMethod, Series, begin, tabulates
+from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import translator
 from evalplots._typing import Font
-from evalplots.metrics import TimeAuc, time_auc
+from evalplots.metrics import TimeAuc
 from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._result import Result
-from evalplots.metrics._survival.horizons import with_horizons
-from evalplots.metrics._survival.time_auc import row_options
+from evalplots.metrics._survival.time_auc import TimeAucRequest
 
 _MOST_TABULATED, _MOST_DOTTED = 3, 12  # horizons
 _ROLES = ["curve", "band", "guide", "legend", "note"]
@@ -121,30 +129,30 @@ def plot_time_auc(
     >>> ax = ep.plot_time_auc(outcome, [0.9, 0.5, 0.35, 0.3, 0.4, 0.1], horizons=[2, 5, 7])
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    rows = row_options(sample_weight, counts, groups, nan_policy)
-    if isinstance(y_score, Mapping):
-        y_score = {name: reusable(scores) for name, scores in y_score.items()}
-    if y_score is not None:
-        y_score = reusable(y_score)
-        y_true = with_horizons(y_true, horizons, y_score, X, rows)
-        horizons = y_true.horizons
-    compute = partial(time_auc, horizons=horizons, X=X, ci=ci, **rows)
-    curves = results_by_name(TimeAuc, compute, y_true, y_score, label, direction=direction)
-    series_props = SeriesProps(curves, palette, style)
-    if (
-        len(units := {own.sample.horizon and own.sample.horizon.unit for own in curves.values()})
-        > 1
-    ):
+    rows = RowOptions(
+        direction=direction,
+        X=X,
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+    )
+    request = TimeAucRequest(rows, IntervalOptions(ci=ci), horizons)
+    layer = TimeAucLayer.of_curves(request.curves(y_true, y_score, label=label), lang)
+    series_props = SeriesProps(layer.names, palette, style)
+    units = set(map(_unit_of, layer.results))
+    if len(units) > 1:
         raise ValueError("These results differ in the unit of their times.")
     (unit,) = units
+    spec = with_level_and_horizon(AxesSpec("time auc", aspect=1.15, overlays=True), layer.results)
 
-    spec = with_terms(AxesSpec("time auc", aspect=1.15, overlays=True), curves.values())
-    state = prepare_axes(replace(spec, terms={**spec.terms, "unit": unit}), options)
+    state = begin(layer, with_settings(spec, unit=unit), options)
     tr, entries = translator(state), []
     label = tr("{} ({})", tr("Time"), escape_mathtext(unit)) if unit else tr("Time")
     if artists.first_time(state, "chance"):
         artists.add_guide(state, [0, 1], [0.5, 0.5], transform=state.ax.get_yaxis_transform())
-    for (name, curve), props in zip(curves.items(), series_props.on(state), strict=True):
+    for series, props in zip(layer.series, series_props.on(state), strict=True):
+        name, curve = series.name, series.result
         x, estimates = curve.horizons, curve.auc.values()
         auc, low, high = np.transpose([(own.value, own.low, own.high) for own in estimates])
         air = 0.03 * np.ptp(x) or 0.1 * x[0]
@@ -172,4 +180,24 @@ def plot_time_auc(
         )
     if entries := [entry for entry in entries if entry.name or entry.cells]:
         add_entries(state, entries, (1, 1))
-    return close(state, curves)
+    return close(state)
+
+
+@tabulates(TimeAuc)
+@dataclass
+class TimeAucLayer(CaseLayer[TimeAuc]):
+    subject = "Time-dependent AUC"
+    marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line is chance."}
+    band_source = CitedMethod("DeLong's variance on the logit scale", "Blanche et al., 2013")
+
+    def records(self, table: TableWriter, series: Series[TimeAuc]) -> Iterator[Record]:
+        tr, curve, cells = table.tr, series.result, Cells()
+        for horizon in curve.tabulated:
+            label = tr("{} at {}", tr("AUC"), tr.time(horizon, _unit_of(curve)))
+            cells |= table.cell("auc", curve.auc[horizon], label)
+        yield Record(series.name, curve.sample, cells)
+
+
+def _unit_of(curve: TimeAuc) -> str | None:
+    assert curve.sample.horizon is not None
+    return curve.sample.horizon.unit

@@ -1,8 +1,7 @@
 """True and predicted boxes, and what became of each."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -12,19 +11,21 @@ from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import Options, prepare_axes, results
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.roles import RoleStyles
 from evalplots._canvas.elements.weights import LineWeights
-from evalplots._canvas.state import AxesState, is_alone
+from evalplots._canvas.state import AxesState, is_alone, state_of
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.images import read_image
 from evalplots._plots._shared import numbers
-from evalplots._plots._shared.arguments import result_of
+from evalplots._plots._shared.detectors import hit_sentence, low_scores_note
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.translations import translator
+from evalplots._plots._shared.layer import Layer, Series, begin, is_first_layer, tabulates
+from evalplots._plots._shared.records import Cells, Record, TableWriter
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._vision import picture
-from evalplots._plots._vision.images import read_image
 from evalplots._typing import (
     Array,
     BoxFormat,
@@ -38,6 +39,7 @@ from evalplots._typing import (
 )
 from evalplots._validation import warn
 from evalplots.metrics import BoxMatch, match_boxes
+from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 # Each kind of box has its name in the legend, its colour, and whether it is a true one.
@@ -167,10 +169,22 @@ def draw_iou(
     0.286
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
-    compute = partial(match_boxes, box_format=box_format, scores=scores, crowd=crowd, paired=paired)
-    compute = partial(compute, true_labels=true_labels, pred_labels=pred_labels, classes=classes)
-    compute = partial(compute, iou_threshold=iou_threshold, threshold=threshold, measure=measure)
-    result = result_of(BoxMatch, compute, true, pred)
+    result = computed_or_ready(
+        match_boxes,
+        BoxMatch,
+        true,
+        pred,
+        box_format=box_format,
+        scores=scores,
+        true_labels=true_labels,
+        pred_labels=pred_labels,
+        classes=classes,
+        crowd=crowd,
+        iou_threshold=iou_threshold,
+        threshold=threshold,
+        paired=paired,
+        measure=measure,
+    )
     pixels = None if image is None else read_image(image)
     normalized = normalized or (result.annotations.normalized and pixels is not None)
     result = _in_pixels(result, pixels, normalized)
@@ -178,14 +192,14 @@ def draw_iou(
     left, top, right, bottom = _view(result, pixels, normalized)
 
     spec = picture.picture_spec("boxes", right - left, bottom - top, pixels)
-    if pixels is not None and isinstance(ax, Axes) and results(ax):
+    if pixels is not None and isinstance(ax, Axes) and state_of(ax):
         _check_same_picture(ax, pixels)
     elif pixels is not None:
         spec = replace(spec, overlays=False)
-    state = prepare_axes(spec, options)
+    state = begin(BoxesLayer([Series("", result)]), spec, options)
     state.ax.grid(False)
     state.element(LineWeights).given |= style.keys()
-    if state.results:  # more boxes for the same picture
+    if not is_first_layer(state):  # more boxes for the same picture
         (x0, x1), (y1, y0) = state.ax.get_xlim(), state.ax.get_ylim()
         left, top, right, bottom = min(left, x0), min(top, y0), max(right, x1), max(bottom, y1)
     elif pixels is None and state.ax.images:  # the user's own imshow
@@ -197,12 +211,39 @@ def draw_iou(
         picture.draw_picture(state, pixels)
     state.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
 
-    state.terms["least score"] = result.threshold
     _draw_boxes(state, result, style)
     if values:
         state.element(Callouts).items += islice(_labels(state, result), _MOST_LABELS)
     _add_notes(state, result, values)
-    return close(state, {"": result})
+    return close(state)
+
+
+@tabulates(BoxMatch)
+@dataclass
+class BoxesLayer(Layer[BoxMatch]):
+    subject = "True and predicted boxes"
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        (result,) = self.results
+        if result.threshold is not None:
+            yield tr("{}.", low_scores_note(tr, result.threshold))
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        yield tr("Solid: predicted. Dashed: true.")
+        if not series.result.paired:
+            yield hit_sentence(tr, series.result.iou_threshold)
+
+    def records(self, table: TableWriter, series: Series[BoxMatch]) -> Iterator[Record]:
+        tr, result = table.tr, series.result
+        cells = Cells()
+        if not result.paired:
+            counts = {tr("Hit"): result.tp, tr("False alarm"): result.fp, tr("Missed"): result.fn}
+            cells = {header: tr.count(count) for header, count in counts.items()}
+        decimals = numbers.decimals_for([*result.ious, result.mean_iou])
+        cells[tr("Mean {} {}", tr.overlap(result.measure), "").strip()] = tr.score(
+            result.mean_iou, decimals
+        )
+        yield Record(series.name, None, cells)
 
 
 def _check_same_picture(ax: Axes, pixels: Array) -> None:

@@ -1,8 +1,9 @@
 """A segmentation's scores, case by case."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,11 +15,27 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_absent
+from evalplots._plots._shared.layer import Layer, Series, tabulates
+from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator
-from evalplots._plots._vision.score_rows import ScoreRows, draw_score_rows, read_results, with_tests
+from evalplots._plots._vision.score_rows import (
+    ScoreRows,
+    ScoreRowsLayer,
+    draw_score_rows,
+    read_results,
+    row_records,
+    series_of,
+    with_tests,
+)
 from evalplots._typing import Array
 from evalplots.metrics import Difference, Segmentation
-from evalplots.metrics._vision.segmentation import DISTANCES, CaseMetric, Statistic, statistic_for
+from evalplots.metrics._vision.segmentation import (
+    DISTANCES,
+    METRICS,
+    CaseMetric,
+    Statistic,
+    statistic_for,
+)
 
 _ROLES = ["dots", "intervals", "arrows", "cases", "table", "rule", "note"]
 _OTHER_LENGTHS = ("m", "cm", "um", "µm", "μm", "nm")
@@ -95,13 +112,39 @@ def plot_case_scores(
     )
 
     series_props = SeriesProps(results, palette, style)
+    layer = CaseScoresLayer(series_of(results), rows=rows)
     state, props, places = draw_score_rows(
-        "case scores", rows, _axis_limits(rows, scores), series_props, options, height=1.7
+        layer, _axis_limits(rows, scores), series_props, options, height=1.7
     )
     _draw_cases(state, scores, places, props)
     classes = map(str, next(iter(results.values())).classes)
     note_absent(state, [name for name in classes if name not in rows.names])
-    return close(state, results)
+    return close(state)
+
+
+class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
+    subject = "Segmentation scores by class"
+    marks: ClassVar[Mapping[str, str]] = {"cases": "Small dots are the cases."}
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        yield from case_sentences(tr, series.result, self.rows)
+        yield from self.test_sentences(tr)
+
+
+@tabulates(Segmentation)
+class SegmentationTable(Layer[Segmentation]):
+    """A result that was not drawn: a row for each class, with all four metrics."""
+
+    def records(self, table: TableWriter, series: Series[Segmentation]) -> Iterator[Record]:
+        rows: dict[str, Record] = {}
+        for metric in METRICS:
+            scores = case_rows({series.name: series.result}, metric)
+            for record in row_records(table, scores, series.name):
+                if record.name not in rows:
+                    counts = map(table.tr, ("Cases", "Missed", "Invented"))
+                    rows[record.name] = replace(record, cells=dict.fromkeys(counts, "0"))
+                rows[record.name].cells |= record.cells
+        yield from rows.values()
 
 
 def _read_models(result: Any, reference: str | None) -> dict[str, Segmentation]:
@@ -221,7 +264,7 @@ def case_sentences(tr: Translator, result: Segmentation, rows: ScoreRows) -> Ite
 
 
 def _label(metric: str, unit: str | None, has_spacing: bool, statistic: Any, tr: Translator) -> str:
-    name = tr("IoU") if metric == "iou" else tr.metric(metric)
+    name = tr.metric(metric)
     if statistic:
         name = tr("Mean {}" if statistic == "mean" else "Median {}", name)
     if metric not in DISTANCES or (has_spacing and not unit):

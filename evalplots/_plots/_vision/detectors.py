@@ -1,6 +1,6 @@
 """Detectors on a whole data set: AP by class, and errors by reason."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, Literal
 
@@ -11,20 +11,35 @@ from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.state import AxesState
 from evalplots._inputs.options import read_count
 from evalplots._plots._shared.arguments import refuse_options
 from evalplots._plots._shared.curves import SeriesProps
-from evalplots._plots._shared.footnotes import ap_label, close, note_absent
+from evalplots._plots._shared.detectors import (
+    ap_label,
+    class_ap_records,
+    low_scores_note,
+    matching_sentences,
+    of_boxes,
+    scope_of_boxes,
+    scope_sentences,
+)
+from evalplots._plots._shared.footnotes import close, note_absent
+from evalplots._plots._shared.layer import Layer, Series, layer_of, tabulates
+from evalplots._plots._shared.prose import cited
+from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._vision.score_rows import (
     ScoreRows,
+    ScoreRowsLayer,
     draw_bars,
     draw_score_rows,
     read_results,
+    series_of,
     with_tests,
 )
 from evalplots._validation import check_choice
-from evalplots.metrics import Detection, Difference, Estimate
+from evalplots.metrics import Detection, DetectionErrors, Difference, Estimate
 from evalplots.metrics._classification.thresholds import Rule
 
 _ROLES = ["dots", "intervals", "arrows", "bars", "table", "rule", "note"]
@@ -113,8 +128,9 @@ def plot_class_ap(
         rows = rows.only([*range(len(shown)), *range(len(names), len(rows.names))])
 
     series_props = SeriesProps(results, palette, style)
-    kind = "coco" if summary else "class ap"
-    state, props, _ = draw_score_rows(kind, rows, (0, UNIT[1]), series_props, options)
+    layer_class = CocoSummaryLayer if summary else ClassApLayer
+    layer = layer_class(series_of(results), rows=rows)
+    state, props, _ = draw_score_rows(layer, (0, UNIT[1]), series_props, options)
     if len(results) == 1:
         draw_bars(state, rows, props[0])
     tr, notes = translator(state), state.element(Footnote)
@@ -127,7 +143,44 @@ def plot_class_ap(
             notes.add(tr("No interval for a class in fewer than 5 groups"))
         else:
             notes.add(tr("No interval for a class in fewer than 5 images"))
-    return close(state, results)
+    return close(state)
+
+
+class ClassApLayer(ScoreRowsLayer[Detection]):
+    subject = "Average precision by class"
+
+    def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
+        return scope_of_boxes(tr, series.result)
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        yield from matching_sentences(tr, series.result, is_of_ap=True)
+        yield from self.test_sentences(tr)
+
+    def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
+        yield from super().table_notes(tr, series)
+        yield from scope_sentences(tr, series.result)
+
+
+class CocoSummaryLayer(ClassApLayer):
+    subject = "Average precision and recall"
+
+
+@tabulates(Detection)
+class DetectorTable(Layer[Detection]):
+    """A result that was not drawn: one row of COCO's twelve numbers, or else each class's AP."""
+
+    def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
+        result = series.result
+        if result.iou_threshold != "coco":
+            yield from class_ap_records(table, series)
+            return
+        cells = Cells()
+        for name, score in summary_estimates(result).items():
+            cells |= table.cell("average_precision", score, of_boxes(table.tr, name, result))
+        yield Record(series.name, None, cells)
+
+    def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
+        return scope_sentences(tr, series.result)
 
 
 def _read_detectors(given: Any, reference: str | None = None) -> dict[str, Detection]:
@@ -249,13 +302,60 @@ def plot_detection_errors(
     air = 0.04 * (np.ptp(np.append(gains, 0)) or 1)
     limits = min(gains.min(), 0) - air, max(gains.max(), air) + air
     series_props = SeriesProps(errors, palette, style)
-    state, props, _ = draw_score_rows("errors", rows, limits, series_props, options)
+    layer = ErrorsLayer(series_of(errors), rows=rows)
+    state, props, _ = draw_score_rows(layer, limits, series_props, options)
     if len(errors) == 1:
         draw_bars(state, rows, props[0])
-    cuts = {each.threshold for each in errors.values()}
-    if threshold is not None and len(cuts) == 1:
-        state.terms["least score"] = cuts.pop()
-    return close(state, errors)
+    return close(state)
+
+
+class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
+    subject = "Detection errors by reason"
+
+    def footnotes(self, tr: Translator, series: Series[DetectionErrors]) -> dict[str, str]:
+        errors = series.result
+        notes = scope_of_boxes(tr, errors)
+        if errors.threshold is not None and errors.is_cut_by_default:
+            least = tr.plain(errors.threshold)
+            notes["cut"] = tr("Errors at score ≥ {} (best F1); gains on all boxes", least)
+        elif errors.threshold is not None:
+            notes["cut"] = low_scores_note(tr, errors.threshold)
+        return notes
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        threshold, *others = {errors.threshold for errors in self.results}
+        if threshold is not None and not others and not self.results[0].is_cut_by_default:
+            yield tr("{}.", low_scores_note(tr, threshold))
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        yield from matching_sentences(tr, series.result, is_of_ap=False)
+        gains = tr("Each gain comes from mending one reason's errors alone")
+        yield tr("{}.", cited(tr, gains, "Bolya et al., 2020"))
+        yield from self._default_cut_sentences(tr)
+
+    def table_notes(self, tr: Translator, series: Series[DetectionErrors]) -> Iterator[str]:
+        yield from scope_sentences(tr, series.result)
+        yield from self._default_cut_sentences(tr)
+
+    def _default_cut_sentences(self, tr: Translator) -> Iterator[str]:
+        """Say from which scores the errors are counted, where the user did not choose them."""
+        cuts = [
+            tr.plain(errors.threshold)
+            for errors in self.results
+            if errors.is_cut_by_default and errors.threshold is not None
+        ]
+        if cuts:
+            yield tr(
+                "Errors are counted among boxes with a score of at least {}, which gives the best "
+                "F1.",
+                " / ".join(cuts),
+            )
+            yield tr("The gains rest on all boxes.")
+
+
+@layer_of.register
+def _errors_layer(errors: DetectionErrors) -> Layer[Any]:
+    return ErrorsLayer([Series("", errors)], rows=error_rows({"": errors}))
 
 
 def error_rows(errors: Mapping[str, Any]) -> ScoreRows:

@@ -1,34 +1,30 @@
-"""Masks over a picture, and the IoU of each class."""
+"""A true and a predicted mask over their picture."""
 
-from collections.abc import Iterable, Sized
-from dataclasses import replace
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
-from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.arrays import reusable
+from evalplots._inputs.images import read_image
 from evalplots._inputs.labels import key_of
-from evalplots._plots._shared.arguments import result_of
-from evalplots._plots._shared.estimates import printed
-from evalplots._plots._shared.footnotes import close, note_absent
-from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
+from evalplots._plots._shared.footnotes import close
+from evalplots._plots._shared.layer import Layer, Series, begin, tabulates
+from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._vision import picture
-from evalplots._plots._vision.images import read_image
 from evalplots._typing import Array, ClassNames, Data, Font, Label, Lang, LegendPlace, Styles
-from evalplots._validation import check_choice, listing
-from evalplots.metrics import Estimate, MaskIou, mask_iou
-from evalplots.metrics._result import Result
+from evalplots._validation import listing
+from evalplots.metrics import MaskIou, mask_iou
 from evalplots.metrics._vision.label_maps import is_background, read_pair
 from evalplots.metrics._vision.scans import Scan, is_scan, on_grid_of, read_scan
 
@@ -40,8 +36,7 @@ _AREAS = {
     "Ignored": picture.GREY,
 }
 _MOST_LISTED = 6  # classes whose IoU the footnote gives
-_MASK_ROLES = ["areas", "outline", "picture", "legend", "note"]
-_BAR_ROLES = ["bars", "dots", "guide", "table", "note"]
+_ROLES = ["areas", "outline", "picture", "legend", "note"]
 
 
 def draw_mask_iou(
@@ -107,7 +102,7 @@ def draw_mask_iou(
     >>> round(ep.results(ax)[0].mean_iou, 3)
     0.333
     """
-    options = Options(ax, title, lang, font, legend, decimals, styles, _MASK_ROLES)
+    options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     classes = reusable(classes)
     named = len(classes) if isinstance(classes, Sized) else 0
     pair = read_pair(true, pred, classes=named)
@@ -123,7 +118,7 @@ def draw_mask_iou(
     style = {"alpha": 0.85 if pixels is None else 0.55} | artists.read_style(style, AxesImage(None))  # type: ignore[arg-type]
 
     spec = picture.picture_spec("masks", true.shape[1], true.shape[0], pixels)
-    state = prepare_axes(spec, options)
+    state = begin(MaskLayer([Series("", result)]), spec, options)
     tr = translator(state)
     shown = _values_to_colour(result, is_chosen=pos_label is not None)
     labelled = np.asarray(true != ignore_index)
@@ -145,7 +140,32 @@ def draw_mask_iou(
     picture.add_score(state, overall)
     picture.add_key(state, key, counts)
     state.element(Footnote).add(*by_class)
-    return close(state, {"": result})
+    return close(state)
+
+
+@tabulates(MaskIou)
+@dataclass
+class MaskLayer(Layer[MaskIou]):
+    subject = "Overlap of the true and predicted masks"
+    # The column that its figure prints with decimals of its own, if any.
+    drawn_column: ClassVar[str | None] = None
+
+    def case_sentences(self, tr: Translator) -> Iterator[str]:
+        for result in self.results:
+            if result.images > 1:
+                yield tr("Pixels are pooled over {} images.", tr.count(result.images))
+
+    def records(self, table: TableWriter, series: Series[MaskIou]) -> Iterator[Record]:
+        tr, result = table.tr, series.result
+        rows = [(str(name), iou, result.dice[name]) for name, iou in result.per_class.items()]
+        if len(rows) > 1:
+            rows.append((tr("Mean"), result.mean_iou, result.mean_dice))
+        for name, iou, dice in rows:
+            cells = Cells()
+            for header, score in (("IoU", iou), ("Dice", dice)):
+                is_drawn = header == self.drawn_column
+                cells[tr(header)] = table.words("iou", score) if is_drawn else tr.score(score)
+            yield Record(joined_names(series.name, name), None, cells, "Class")
 
 
 def _flat(pixels: Array) -> Array:
@@ -233,99 +253,3 @@ def _scores(tr: Translator, result: MaskIou) -> list[str]:
     ]
     means = f"{tr('mIoU {}', iou)}, {tr('mean Dice {}', dice)}"
     return [means, *(each if len(each) <= _MOST_LISTED else [])]
-
-
-def plot_class_iou(
-    true: Data | Result,
-    pred: Data | None = None,
-    *,
-    metric: Literal["iou", "dice"] | None = None,
-    order: Literal["iou", "support"] | None = None,
-    classes: ClassNames | None = None,
-    ignore_index: int | None = None,
-    decimals: int | None = None,
-    styles: Styles | None = None,
-    ax: Axes | None = None,
-    title: str | None = None,
-    lang: Lang | None = None,
-    font: Font = None,
-    **style: Any,
-) -> Axes:
-    """Draw each class's IoU or Dice as a bar, and their mean as a line.
-
-    Parameters
-    ----------
-    true, pred : array-like or iterable
-        Label maps, as for :func:`~evalplots.metrics.mask_iou`; or its result, alone.
-    metric : {"iou", "dice"}, optional
-        The default is IoU.
-    order : {"iou", "support"}, optional
-        Put the worst classes first, or the largest.
-    classes : list or mapping, optional
-        Names for the codes 0, 1, …, a mapping of value to name, or the values to score.
-        Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
-    ignore_index : int, optional
-        The true value of pixels that do not count.
-    decimals : int, optional
-        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
-    styles : mapping, optional
-        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
-        roles are "bars", "dots", "guide", "table" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
-    font : str or path, optional
-        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
-    **style
-        Properties of the bars.
-
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
-
-    Examples
-    --------
-    >>> ax = ep.plot_class_iou([[0, 1], [2, 2]], [[0, 1], [1, 2]], classes=["road", "car", "sky"])
-    """
-    options = Options(ax, title, lang, font, False, decimals, styles, _BAR_ROLES)
-    check_choice("order", order, (None, "iou", "support"))  # before a stream is used up
-    check_choice("metric", metric, (None, "iou", "dice"))
-    style = artists.read_style(style, Rectangle((0, 0), 1, 1))
-    compute = partial(mask_iou, classes=classes, ignore_index=ignore_index)
-    result = result_of(MaskIou, compute, true, pred)
-    is_dice = metric == "dice"
-    scores, mean = (
-        (result.dice, result.mean_dice) if is_dice else (result.per_class, result.mean_iou)
-    )
-    names, ious = list(scores), np.array(list(scores.values()))
-    if not names:
-        raise ValueError("Every pixel is ignored, so there is no class to draw.")
-    keys = {None: np.zeros(len(names)), "iou": ious, "support": -result.areas[1]}[order]
-    shown = np.argsort(keys, kind="stable")
-    shown = shown[~np.isnan(ious[shown])] if np.isfinite(ious).any() else shown
-
-    state = prepare_axes(
-        rows_spec("class dice" if is_dice else "class iou", len(shown) + 1), options
-    )
-    tr = translator(state)
-    artists.set_axis(state, "x", tr("Dice") if is_dice else tr("IoU"), (0, 1), unit="score")
-    props: artists.ArtistProps = (
-        {} if {"color", "facecolor"} & set(style) else {"color": artists.next_props(state)["color"]}
-    )
-    bars: Any = {"height": 0.68, "linewidth": 0, "gid": "evalplots:bars", **props, **style}
-    state.ax.barh(np.arange(len(shown)), np.nan_to_num(ious[shown]), **bars)
-    rows = [
-        Row(escape_mathtext(names[i]), None, {"": printed(state, "iou", ious[i])}) for i in shown
-    ]
-    name = tr("Mean") if is_dice else tr("mIoU")
-    rows.append(Row(name, Estimate(mean), {"": printed(state, "iou", mean)}))
-    draw_rows(state, rows, [""], [{"color": state.style.text_color, "marker": "D"}])
-    line = {"color": state.style.text_color, "zorder": 3}
-    artists.add_guide(state, [mean] * 2, [-0.6, len(shown)], **line)
-    note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])
-    return close(state, {"": result})

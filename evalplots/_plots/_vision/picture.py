@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from evalplots._canvas.artists import ArtistProps, add_swatch
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.layout.context import LayoutElement
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState, is_alone, states_in
 from evalplots._plots._shared.curves import add_entries
+from evalplots._plots._shared.layer import is_first_layer
 from evalplots._typing import Array
 
 # From Okabe and Ito's set, which stays distinct under every common colour blindness.
@@ -47,36 +49,45 @@ def frame_picture(state: AxesState) -> None:
     state.ax.spines[:].set(visible=True, color=state.style.blend(0.3), linewidth=0.5)
 
 
+class _Written(LayoutElement):
+    """What the calls so far have put under a picture."""
+
+    def __init__(self) -> None:
+        self.key: dict[str, ArtistProps] = {}
+        self.score = ""
+
+
 def add_key(state: AxesState, key: Mapping[str, ArtistProps], counts: Mapping[str, str]) -> None:
     """A legend below, of lines or (with a facecolor) fills. It has the counts of a lone picture.
 
     In a grid, each picture has its own counts under it, and the one legend all their kinds.
     """
-    is_only = is_alone(state.ax) and not state.results
+    is_only = is_alone(state.ax) and is_first_layer(state)
     if counts and not is_only:
         add_score(state, ", ".join(f"{name} {count}" for name, count in counts.items()))
-    akin = [other for other in states_in(state.ax.figure) if other.spec.kind == state.spec.kind]
-    key = {name: props for other in akin for name, props in other.terms.get("key", {}).items()} | {
-        **key
-    }
-    for other in akin:
-        known, entries = other.terms.setdefault("key", {}), []
-        for name, props in key.items():
+
+    pictures = [other for other in states_in(state.ax.figure) if other.spec.kind == state.spec.kind]
+    whole_key: dict[str, ArtistProps] = {}
+    for other in pictures:
+        whole_key |= other.element(_Written).key
+    whole_key |= key
+    for other in pictures:
+        known, entries = other.element(_Written).key, []
+        for name, props in whole_key.items():
             if name not in known:
-                known[name], handle = props, add_swatch(other, None, **props)
-                entries.append(
-                    Entry(handle, name, {"": counts[name]} if is_only and name in counts else {})
-                )
+                known[name] = props
+                cells = {"": counts[name]} if is_only and name in counts else {}
+                entries.append(Entry(add_swatch(other, None, **props), name, cells))
         if entries:
             add_entries(other, entries, None)
 
 
 def add_score(state: AxesState, text: str) -> None:
     """Right under its picture, ahead of any legend that several pictures share."""
-    label = state.ax.xaxis.label
-    before = state.overrides.original(label, "text")
-    if state.ax.images and before == state.terms.get("score", ""):
-        state.terms["score"] = "\n".join(filter(None, [before, text]))
-        label.set_text(state.terms["score"])
+    label, written = state.ax.xaxis.label, state.element(_Written)
+    is_label_ours = state.overrides.original(label, "text") == written.score
+    if state.ax.images and is_label_ours:
+        written.score = "\n".join(filter(None, [written.score, text]))
+        label.set_text(written.score)
     else:
         state.element(Footnote).add(text)

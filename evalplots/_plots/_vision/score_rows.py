@@ -1,6 +1,6 @@
 """A score for each class in rows, with several models side by side and their differences."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 
 from evalplots._canvas import artists
-from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.axes import Options
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.predictions import named_models
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.layer import Layer, Series, SomeResult, begin
+from evalplots._plots._shared.prose import cited
+from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec, side_by_side
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._validation import check_choice
 from evalplots.metrics import Difference, Estimate
-from evalplots.metrics._comparison.differences import holm
+from evalplots.metrics._comparison.differences import adjusted_by_family
 
 
 @dataclass(frozen=True)
@@ -84,35 +87,76 @@ def read_results(given: Any, kind: type, reference: str | None = None) -> dict[s
 def with_tests(
     rows: ScoreRows, reference: str | None, test: Callable[[str, int], Difference]
 ) -> ScoreRows:
-    """Each model against the reference. The classes are one family, and the means another."""
+    """Add each model's test against the reference, which `test` gives for a model and a row."""
     if reference is None:
         return rows
     models = [model for model in rows.scores if model != reference]
-    tests = [[test(model, row) for row in range(len(rows.names))] for model in models]
-    p_values = np.array([[own.p_value for own in line] for line in tests])
-    is_mean = np.array([name is None for name in rows.names])
-    for family in (is_mean, ~is_mean):
-        p_values[:, family] = holm(p_values[:, family].ravel()).reshape(len(models), -1)
-    adjusted = {
-        model: [replace(own, p_adjusted=float(p)) for own, p in zip(line, ps, strict=True)]
-        for model, line, ps in zip(models, tests, p_values, strict=True)
-    }
-    return replace(rows, tests=adjusted, reference=reference, is_adjusted=p_values.size > 1)
+    places = range(len(rows.names))
+    tests = {(model, row): test(model, row) for model in models for row in places}
+    # The classes are one family of tests, and the means another.
+    tests = adjusted_by_family(tests, family_of=lambda key: rows.names[key[1]] is None)
+    by_model = {model: [tests[model, row] for row in places] for model in models}
+    return replace(rows, tests=by_model, reference=reference, is_adjusted=len(tests) > 1)
+
+
+@dataclass(kw_only=True)
+class ScoreRowsLayer(Layer[SomeResult]):
+    """Models whose scores stand side by side, with a row for each class or the like."""
+
+    rows: ScoreRows
+
+    is_table = True
+
+    @property
+    def shows_difference_intervals(self) -> bool:
+        return True
+
+    def test_sentences(self, tr: Translator) -> Iterator[str]:
+        if self.rows.reference is not None:
+            yield tr("Differences and P values are against {}.", self.rows.reference)
+        if self.rows.is_adjusted:
+            holm = cited(tr, tr("Holm's method"), "Holm, 1979")
+            yield tr("P values are adjusted by {} over all classes or metrics.", holm)
+
+    def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
+        return row_records(table, self.rows, series.name)
+
+    def table_notes(self, tr: Translator, series: Series[Any]) -> Iterator[str]:
+        if self.rows.reference is not None:
+            yield tr("Differences and P values are against {}.", self.rows.reference)
+
+
+def row_records(table: TableWriter, rows: ScoreRows, model: str) -> Iterator[Record]:
+    """One model's scores, with their counts and tests."""
+    tr = table.tr
+    for row, score in enumerate(rows.scores[model]):
+        cells = Cells()
+        for header, counts in rows.counts.items():
+            cells[tr(header)] = tr.count(counts[model][row])
+        cells |= table.cell(rows.metric, score, rows.label(tr))
+        tested = rows.test_cells(tr, model, row, partial(table.words, rows.metric))
+        for header, words in tested.items():
+            cells[tr("{}: {}", rows.label(tr), header)] = words
+        yield Record(joined_names(model, rows.name(tr, row)), None, cells, rows.subject, "rows")
+
+
+def series_of(results: Mapping[str, SomeResult]) -> list[Series[SomeResult]]:
+    return [Series(name, result) for name, result in results.items()]
 
 
 def draw_score_rows(
-    kind: str,
-    rows: ScoreRows,
+    layer: ScoreRowsLayer[Any],
     limits: tuple[float, float],
     series_props: SeriesProps,
     options: Options,
     height: float = 1,
 ) -> tuple[AxesState, list[artists.ArtistProps], Any]:
     """The Axes, each model's properties, and the y of each row's dot for each model."""
+    rows = layer.rows
     models, count = list(rows.scores), len(rows.names)
     lines = count * height * max(1, 0.3 + 0.55 * len(models))
-    spec = rows_spec(kind, lines, len(models) + 1.5 * len(rows.tests) + 0.5 * (height > 1))  # type: ignore[arg-type]
-    state = prepare_axes(replace(spec, terms={"rows": rows}), options)
+    spec = rows_spec(layer.subject, lines, len(models) + 1.5 * len(rows.tests) + 0.5 * (height > 1))  # type: ignore[arg-type]
+    state = begin(layer, spec, options)
     tr, show = translator(state), partial(printed, state, rows.metric)
     props = marker_props(list(series_props.on(state)), series_props.style)
     level = next((e.level for own in rows.scores.values() for e in own if e.level), None)

@@ -7,38 +7,35 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evalplots._inputs.frames import takes_data
-from evalplots._inputs.options import Confidence, read_bins, read_confidence
+from evalplots._inputs.options import Confidence, IntervalOptions, read_bins
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample, Weights
 from evalplots._inputs.scored import (
     ScoredCases,
     ScoredClasses,
     check_probabilities,
-    read_scored_classes,
 )
 from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups, weighted_counts
 from evalplots._stats.intervals import proportion_limits
-from evalplots._typing import (
-    Array,
-    ClassNames,
-    Data,
-    Label,
-    LabelledRows,
-    NanPolicy,
-    Predictions,
-    Seed,
-)
+from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Seed
 from evalplots._validation import check_choice
+from evalplots.metrics._classification.curve_request import CurveRequest
 from evalplots.metrics._classification.distribution import check_edges, even_edges, histograms
 from evalplots.metrics._estimates.losses import mean_loss
-from evalplots.metrics._estimates.recalibration import observed_expected, slope_and_intercept
+from evalplots.metrics._estimates.recalibration import (
+    calibration_intercept,
+    calibration_slope,
+    observed_expected,
+)
 from evalplots.metrics._estimates.smoothing import SmoothCurve, smooth_curve
 from evalplots.metrics._estimates.survival import check_are_risks, risk_limits
 from evalplots.metrics._result import Estimate, ScoredResult
 
 _HISTOGRAM_BINS = 50
 _TAIL_CASES = 10
+_USUAL_BINS = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -179,70 +176,123 @@ def calibration(
     >>> round(ep.metrics.calibration([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9], bins=2).brier.value, 4)
     0.1925
     """
-    check_choice("strategy", strategy, (None, "smooth", "quantile", "uniform", "isotonic"))
-    wanted = 10 if bins is None else read_bins(bins)
-    if isinstance(wanted, np.ndarray) and strategy in ("quantile", "uniform"):
-        raise ValueError(f"bins= gives the edges, so strategy={strategy!r} cannot place them.")
-    kind = strategy or (
-        "smooth" if bins is None else "quantile" if np.isscalar(wanted) else "edges"
-    )
-    confidence = read_confidence(ci, None, n_boot, random_state)
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
     )
-    given = read_scored_classes(
-        y_true, y_score, pos_label=pos_label, classes=classes, X=X, censored=True, **rows
-    )
-    confidence = for_groups(confidence, given.weights)
-    cases, each = _outcomes(given)
-    score = cases.score
-    check_are_risks(cases)
-    weight_sum = cases.weights.as_given.weight_sum
-    top_label = isinstance(given, ScoredClasses)
+    intervals = IntervalOptions(ci=ci, n_boot=n_boot, random_state=random_state)
+    return CalibrationRequest(rows, intervals, bins, strategy).compute(y_true, y_score)
 
-    predicted, observed, low, high, sizes = _binned(cases, wanted, kind, confidence)
+
+@dataclass(frozen=True)
+class CalibrationRequest(CurveRequest[Calibration]):
+    """The options of `calibration`."""
+
+    bins: Any = None
+    strategy: str | None = None
+
+    function_name = "calibration"
+    result_types = Calibration
+    allows_censoring = True
+    needs_risks = True
+
+    def of_cases(self, cases: ScoredCases | ScoredClasses) -> Calibration:
+        bins, strategy = self._read_binning()
+        confidence = for_groups(self.intervals.read(), cases.weights)
+        return _calibration_of(cases, bins, strategy, confidence)
+
+    def _read_binning(self) -> tuple[int | Array, str]:
+        """Return the number of bins or their edges, and the strategy that they imply."""
+        strategy = self.strategy
+        check_choice("strategy", strategy, (None, "smooth", "quantile", "uniform", "isotonic"))
+        if self.bins is None:
+            return _USUAL_BINS, strategy or "smooth"
+        bins = read_bins(self.bins)
+        if not isinstance(bins, np.ndarray):
+            return bins, strategy or "quantile"
+        if strategy in ("quantile", "uniform"):
+            raise ValueError(f"bins= gives the edges, so strategy={strategy!r} cannot place them.")
+        return bins, strategy or "edges"
+
+
+def _calibration_of(
+    given: ScoredCases | ScoredClasses, bins: int | Array, strategy: str, confidence: Confidence
+) -> Calibration:
+    cases, classes = _outcomes(given)
+    check_are_risks(cases)
+    score, weights = cases.score, cases.weights
+    weight_sum = weights.as_given.weight_sum
+
+    predicted, observed, low, high, sizes = _binned(cases, bins, strategy, confidence)
     ece = np.average(np.abs(observed - predicted), weights=sizes / sizes.max())
     if strategy == "isotonic":
-        from sklearn.isotonic import IsotonicRegression
-
-        fit = IsotonicRegression().fit(
-            score, cases.positive, sample_weight=cases.weights.weight_sum
-        )
-        predicted, observed = fit.X_thresholds_, fit.y_thresholds_
+        predicted, observed = _isotonic_fit(cases)
         low = high = sizes = np.full(len(predicted), np.nan)
-    histogram, _ = np.histogram(score, _HISTOGRAM_BINS, (0, 1), weights=weight_sum)
-    edges = {False: np.linspace(0, score.max() or 1, _HISTOGRAM_BINS + 1)}
-    edges |= {True: even_edges(score, _HISTOGRAM_BINS, log=True)} if score.any() else {}
     smooth, ici = smooth_curve(cases, confidence)
-    slope, intercept = slope_and_intercept(cases, confidence)
-    is_certain, counts = score % 1 == 0, cases.weights.counts
-    tail = min(_TAIL_CASES / (len(score) if counts is None else counts.sum()), 0.025)
-    if top_label:
-        sample = cases.weights.sample(len(score))._replace(softmax=each[0].softmax)
+    histogram, _ = np.histogram(score, _HISTOGRAM_BINS, (0, 1), weights=weight_sum)
+
+    is_top_label = isinstance(given, ScoredClasses)
+    if is_top_label:
+        sample = weights.sample(len(score))._replace(softmax=classes[0].softmax)
     else:
-        sample = each[0].sample
+        sample = classes[0].sample
+    is_certain = score % 1 == 0
+    certain = is_certain.sum() if weights.counts is None else weights.counts @ is_certain
     return Calibration(
-        *(smooth, predicted, observed, low, high, sizes),
-        brier=mean_loss("brier", each, cases.positive, confidence),
-        slope=slope,
-        intercept=intercept,
-        certain=int(is_certain.sum() if counts is None else counts @ is_certain),
+        smooth=smooth,
+        predicted=predicted,
+        observed=observed,
+        low=low,
+        high=high,
+        cases=sizes,
+        brier=mean_loss("brier", classes, cases.positive, confidence),
+        slope=calibration_slope(cases, confidence),
+        intercept=calibration_intercept(cases, confidence),
+        certain=int(certain),
         observed_expected=observed_expected(cases, confidence),
         ici=Estimate(ici),
         ece=Estimate(float(ece)),
         histogram=histogram / histogram.sum(),
-        strategy=kind,
-        top_label=top_label,
-        dropped=cases.weights.dropped,
-        strips={log: (own, *histograms(cases, own)) for log, own in edges.items()},
-        bulk=np.quantile(score, [tail, 1 - tail], method="inverted_cdf", weights=weight_sum),
+        strategy=strategy,
+        top_label=is_top_label,
+        dropped=weights.dropped,
+        strips=_strips(cases),
+        bulk=_bulk(cases),
         sample=sample,
         confidence=confidence,
     )
+
+
+def _isotonic_fit(cases: ScoredCases) -> tuple[Array, Array]:
+    """The scores at the corners of the isotonic regression, and its values there."""
+    from sklearn.isotonic import IsotonicRegression
+
+    fit = IsotonicRegression()
+    fit.fit(cases.score, cases.positive, sample_weight=cases.weights.weight_sum)
+    return fit.X_thresholds_, fit.y_thresholds_
+
+
+def _strips(cases: ScoredCases) -> dict[bool, tuple[Array, Array, Array]]:
+    """The edges and the two outcomes' histograms, by whether the axis is logarithmic."""
+    edges_by_log = {False: np.linspace(0, cases.score.max() or 1, _HISTOGRAM_BINS + 1)}
+    if cases.score.any():
+        edges_by_log[True] = even_edges(cases.score, _HISTOGRAM_BINS, log=True)
+    return {log: (edges, *histograms(cases, edges)) for log, edges in edges_by_log.items()}
+
+
+def _bulk(cases: ScoredCases) -> Array:
+    """The range of the scores, less the last few cases at each end."""
+    weights = cases.weights.as_given
+    total = len(cases.score) if weights.counts is None else weights.counts.sum()
+    tail = min(_TAIL_CASES / total, 0.025)
+    ends = [tail, 1 - tail]
+    return np.quantile(cases.score, ends, method="inverted_cdf", weights=weights.weight_sum)
 
 
 def _outcomes(given: ScoredCases | ScoredClasses) -> tuple[ScoredCases, list[ScoredCases]]:

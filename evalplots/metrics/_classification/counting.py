@@ -10,7 +10,8 @@ from evalplots._inputs.labels import settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import read_predicted
-from evalplots._inputs.samples import Weights, pair_rows, refuse_row_options
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.samples import Weights, refuse_row_options
 from evalplots._inputs.scored import (
     YES_NO,
     ScoredCases,
@@ -107,7 +108,17 @@ def confusion(
     0.6
     """
     confidence = read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
-    rows: dict[str, Any] = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
     if threshold is None and read_direction(direction) == -1:
         raise ValueError('direction="low" says which side of a cut is positive. Pass threshold=.')
     if y_pred is None:
@@ -117,56 +128,71 @@ def confusion(
             X=X,
             nan_policy=nan_policy,
             ignore_index=ignore_index,
-            **rows,
+            sample_weight=sample_weight,
+            counts=counts,
+            groups=groups,
         )
-        true, predicted, weight_sum, known = read_matrix(y_true, classes)
-        weights = Weights(counts=weight_sum)
-        if (weight_sum % 1).any():  # proportions and sums of weights do not say how many cases
-            confidence = replace(confidence, level=None)
-    elif threshold is None:
-        check_not_swapped(y_true, y_pred)
-        marked = mark_ignored(read_truth(y_true, "y_true"), ignore_index, classes)
-        columns = [marked, read_predicted(y_pred, "y_pred", X, read_truth)]
-        (truth, labels), weights = pair_rows(columns, nan_policy=nan_policy, **rows)
-        confidence = for_groups(confidence, weights)
-        if isinstance(truth, Indicators) or isinstance(labels, Indicators):
-            if pos_label is not None:
-                raise ValueError("pos_label= has no effect here: each label gets its own matrix.")
-            each = by_label(truth, labels, classes).items()
-            return ClassMatrices({n: _yes_or_no(*pair, weights, confidence) for n, pair in each})
-        truth, labels = settle_one_hot(truth, labels.levels), settle_one_hot(labels, truth.levels)
-        check_all_labelled(truth, [labels], classes)
-        known = resolve_classes([truth, labels], classes)
-        true, predicted = known.encode(truth), known.encode(labels)
-    else:
-        cases = read_scored_classes(
-            y_true,
-            y_pred,
-            pos_label=pos_label,
-            classes=classes,
-            X=X,
-            nan_policy=nan_policy,
-            ignore_index=ignore_index,
-            direction=direction,
-            **rows,
-        )
-        confidence = for_groups(confidence, cases.weights)
-        if not isinstance(cases, ScoredClasses):
-            chosen = 1 if cases.classes == YES_NO else cases.classes.positive(pos_label)
-            return _cut(cases, chosen, threshold, confidence)
-        if not cases.multilabel:
-            raise ValueError(
-                "threshold= cuts scores into two classes. With one class a case out of more, pass "
-                "the predicted labels, such as y_score.argmax(axis=1)."
-            )
-        return ClassMatrices(
-            {n: _cut(c, 1, threshold, confidence) for n, c in cases.by_name.items()}
-        )
-    cells = count_cells(true, predicted, len(known), weights)
-    positive = known.find(pos_label)
+        return _of_matrix(y_true, rows, confidence)
+    if threshold is None:
+        return confusion_of_labels(y_true, y_pred, rows, confidence)
+    cases = read_scored_classes(y_true, y_pred, rows)
+    return confusion_of_scores(cases, threshold, pos_label, confidence)
+
+
+def _of_matrix(matrix: Any, rows: RowOptions, confidence: Confidence) -> Confusion:
+    true, predicted, counts, classes = read_matrix(matrix, rows.classes)
+    if (counts % 1).any():  # proportions and sums of weights do not say how many cases
+        confidence = replace(confidence, level=None)
+    cells = count_cells(true, predicted, len(classes), Weights(counts=counts))
+    return Confusion(cells, classes, classes.find(rows.pos_label), confidence)
+
+
+def confusion_of_labels(
+    y_true: Any, y_pred: Any, rows: RowOptions, confidence: Confidence
+) -> Confusion | ClassMatrices:
+    """Count true against predicted labels. With several labels a case, each gets a matrix."""
+    check_not_swapped(y_true, y_pred)
+    truth = mark_ignored(read_truth(y_true, "y_true"), rows.ignore_index, rows.classes)
+    labels = read_predicted(y_pred, "y_pred", rows.X, read_truth)
+    (truth, labels), _, weights = rows.pair([truth, labels])
+    confidence = for_groups(confidence, weights)
+
+    if isinstance(truth, Indicators) or isinstance(labels, Indicators):
+        if rows.pos_label is not None:
+            raise ValueError("pos_label= has no effect here: each label gets its own matrix.")
+        matrices = {
+            name: _yes_or_no(true, predicted, weights, confidence)
+            for name, (true, predicted) in by_label(truth, labels, rows.classes).items()
+        }
+        return ClassMatrices(matrices)
+
+    truth, labels = settle_one_hot(truth, labels.levels), settle_one_hot(labels, truth.levels)
+    check_all_labelled(truth, [labels], rows.classes)
+    classes = resolve_classes([truth, labels], rows.classes)
+    true = classes.encode(truth)
+    cells = count_cells(true, classes.encode(labels), len(classes), weights)
+    positive = classes.find(rows.pos_label)
     # Plain cells count their own cases.
-    sample = None if weights.weight is None else sample_of(true, known, positive, weights)
-    return Confusion(cells, known, positive, confidence, None, sample)
+    sample = None if weights.weight is None else sample_of(true, classes, positive, weights)
+    return Confusion(cells, classes, positive, confidence, None, sample)
+
+
+def confusion_of_scores(
+    cases: ScoredCases | ScoredClasses, rule: Rule, pos_label: Any, confidence: Confidence
+) -> Confusion | ClassMatrices:
+    """Cut scores at a threshold, or where a rule chooses, and count the labels that result."""
+    confidence = for_groups(confidence, cases.weights)
+    if isinstance(cases, ScoredCases):
+        positive = 1 if cases.classes == YES_NO else cases.classes.positive(pos_label)
+        return _cut(cases, positive, rule, confidence)
+    if not cases.multilabel:
+        raise ValueError(
+            "threshold= cuts scores into two classes. With one class a case out of more, pass "
+            "the predicted labels, such as y_score.argmax(axis=1)."
+        )
+    return ClassMatrices(
+        {name: _cut(label, 1, rule, confidence) for name, label in cases.by_name.items()}
+    )
 
 
 def _yes_or_no(

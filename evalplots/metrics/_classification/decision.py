@@ -9,24 +9,22 @@ from numpy.typing import ArrayLike
 
 from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._inputs.frames import takes_data
-from evalplots._inputs.options import Confidence, read_confidence, read_fraction
+from evalplots._inputs.options import Confidence, IntervalOptions, read_fraction
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample
-from evalplots._inputs.scored import ScoredCases, check_probabilities, read_scored
+from evalplots._inputs.scored import (
+    ScoredCases,
+    ScoredClasses,
+    check_probabilities,
+    one_class,
+)
 from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import WeightedCounts, for_groups
 from evalplots._stats.intervals import proportion_limits
 from evalplots._stats.ranking import Ranking, of_all_rows, rank, running_totals
-from evalplots._typing import (
-    Array,
-    ClassNames,
-    Data,
-    Label,
-    LabelledRows,
-    NanPolicy,
-    Predictions,
-    Seed,
-)
+from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Seed
+from evalplots.metrics._classification.curve_request import CurveRequest
 from evalplots.metrics._estimates.bands import Band, level_of
 from evalplots.metrics._estimates.survival import benefit_of, check_are_risks
 from evalplots.metrics._result import Estimate, ScoredResult, cached_array, estimate
@@ -238,40 +236,65 @@ def decision_curve(
     >>> ep.metrics.decision_curve(y, risk, thresholds=[0.2, 0.8]).net_benefit.tolist()
     [0.375, 0.25]
     """
-    confidence = read_confidence(ci, None, n_boot, random_state)
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
     )
-    cases = read_scored(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
-        censored=True,
-        yes_or_no=True,
-        **rows,
-    )
-    check_probabilities(cases.score)
-    check_are_risks(cases)
-    if prevalence is not None and cases.weights.followup:
-        raise ValueError("prevalence= is for case–control data, and not for a Censored outcome.")
-    ranking = rank(cases)
-    proportion = (
-        ranking.prevalence if prevalence is None else read_fraction(prevalence, "prevalence")
-    )
-    if thresholds is None:
-        thresholds = _usual_thresholds(proportion)
-    grid = np.unique(to_numbers(to_array(thresholds, "thresholds"), "thresholds").astype(float))
+    intervals = IntervalOptions(ci=ci, n_boot=n_boot, random_state=random_state)
+    return DecisionRequest(rows, intervals, thresholds, prevalence).compute(y_true, y_score)
+
+
+@dataclass(frozen=True)
+class DecisionRequest(CurveRequest[DecisionCurve]):
+    """The options of `decision_curve`."""
+
+    thresholds: Any = None
+    prevalence: float | None = None
+
+    function_name = "decision_curve"
+    result_types = DecisionCurve
+    allows_censoring = True
+    needs_risks = True
+    finds_readers = True
+    takes_labels = True
+
+    def of_cases(self, cases: ScoredCases | ScoredClasses) -> DecisionCurve:
+        confidence = self.intervals.read()
+        cases = one_class(cases)
+        check_probabilities(cases.score)
+        check_are_risks(cases)
+        ranking = rank(cases)
+
+        prevalence = ranking.prevalence
+        if self.prevalence is not None:
+            if cases.weights.followup:
+                raise ValueError(
+                    "prevalence= is for case–control data, and not for a Censored outcome."
+                )
+            prevalence = read_fraction(self.prevalence, "prevalence")
+        thresholds = _usual_thresholds(prevalence) if self.thresholds is None else self.thresholds
+        return DecisionCurve(
+            _read_thresholds(thresholds),
+            prevalence,
+            ranking,
+            self.prevalence is not None,
+            for_groups(confidence, cases.weights),
+        )
+
+
+def _read_thresholds(thresholds: Any) -> Array:
+    """Return the distinct threshold probabilities, ascending."""
+    numbers = to_numbers(to_array(thresholds, "thresholds"), "thresholds")
+    grid = np.unique(numbers.astype(float))
     if not (len(grid) and grid[0] >= 0 and grid[-1] < 1):
         raise ValueError("thresholds must be probabilities, from 0 up to but not including 1.")
-    return DecisionCurve(
-        grid, proportion, ranking, prevalence is not None, for_groups(confidence, cases.weights)
-    )
+    return grid
 
 
 def _usual_thresholds(prevalence: float) -> Array:

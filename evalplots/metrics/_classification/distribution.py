@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 from evalplots import _typing as hints
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, read_scored
 from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
-from evalplots._typing import Array, ClassNames, Data, Label, LabelledRows, NanPolicy, Predictions
+from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions
 from evalplots.metrics._classification.rules import priced
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
 from evalplots.metrics._result import ScoredResult
@@ -170,16 +171,18 @@ def score_distribution(
     [0, 2]
     """
     confidence, given = read_confidence(ci), None if bins is None else read_bins(bins)
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
     )
-    cases = read_scored(
-        y_true, y_score, pos_label=pos_label, classes=classes, X=X, direction=direction, **rows
-    )
+    cases = read_scored(y_true, y_score, rows)
     point = None
     if threshold is not None:
         cases = priced(cases, threshold)

@@ -8,12 +8,14 @@ import numpy as np
 
 from evalplots import _typing as hints
 from evalplots._inputs.frames import takes_data
-from evalplots._inputs.options import read_fraction
+from evalplots._inputs.options import Confidence, read_fraction
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample
-from evalplots._inputs.scored import read_scored
+from evalplots._inputs.scored import ScoredCases, ScoredClasses, one_class
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.ranking import Ranking, rank
 from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions
+from evalplots.metrics._classification.curve_request import CurveRequest
 from evalplots.metrics._estimates.bands import rate
 from evalplots.metrics._result import ScoredResult, cached_array
 
@@ -49,6 +51,11 @@ class Gain(ScoredResult):
     def sample(self) -> Sample:
         """For drawing: the cases that a caption states."""
         return self._ranking.sample
+
+    @property
+    def confidence(self) -> Confidence:
+        """For drawing: gain has no intervals."""
+        return Confidence(None)
 
     @property
     def dropped(self) -> int:
@@ -174,22 +181,25 @@ def gain(
     >>> result.at(0.25), result.ks
     (0.5, 0.5)
     """
-    rows = {
-        "sample_weight": sample_weight,
-        "counts": counts,
-        "nan_policy": nan_policy,
-        "ignore_index": ignore_index,
-    }
-    return Gain(
-        rank(
-            read_scored(
-                y_true,
-                y_score,
-                pos_label=pos_label,
-                classes=classes,
-                X=X,
-                direction=direction,
-                **rows,
-            )
-        )
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
+        sample_weight=sample_weight,
+        counts=counts,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
     )
+    return GainRequest(rows).compute(y_true, y_score)
+
+
+@dataclass(frozen=True)
+class GainRequest(CurveRequest[Gain]):
+    """The options of `gain`."""
+
+    function_name = "gain"
+    result_types = Gain
+
+    def of_cases(self, cases: ScoredCases | ScoredClasses) -> Gain:
+        return Gain(rank(one_class(cases)))

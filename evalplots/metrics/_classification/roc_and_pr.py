@@ -1,43 +1,28 @@
 """Computing ROC and precision–recall curves from what users pass."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal
 
 from evalplots import _typing as hints
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
-from evalplots._inputs.options import Confidence, read_confidence, read_fraction
-from evalplots._inputs.scored import ScoredCases, ScoredClasses, one_class_fold, read_scored_classes
+from evalplots._inputs.options import Confidence, IntervalOptions, read_fraction
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.scored import ScoredCases, ScoredClasses, one_class_fold
 from evalplots._inputs.survival import Censored
 from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
-from evalplots._typing import LabelledRows
 from evalplots.metrics._classification.class_curves import (
     ClassCurves,
     class_curves,
     owned,
     read_averages,
 )
+from evalplots.metrics._classification.curve_request import CurveRequest
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc, curve_of, roc_of
 from evalplots.metrics._estimates.areas import AP_METHODS, AUC_METHODS
-
-
-def _check_no_average(kinds: tuple[str, ...]) -> None:
-    if kinds != ("macro",):
-        raise ValueError("average= is for the curves of several classes, and this is one curve.")
-
-
-def _fold_curves(area: Area, cases: ScoredCases) -> dict[str, Any] | None:
-    if cases.folds is None:
-        return None
-    curves = {}
-    for name, rows in fold_rows(cases.folds).items():
-        if not (own := cases.take(rows)).has_both_classes:
-            raise one_class_fold(name, cases.weights)
-        curves[name] = curve_of(area, rank(own), Confidence(None))
-    return curves
 
 
 @takes_data
@@ -119,35 +104,22 @@ def roc(
     >>> ep.metrics.roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).auc.value
     0.75
     """
-    confidence = read_confidence(ci, ci_method, n_boot, random_state, AUC_METHODS)
-    if max_fpr is not None:
-        max_fpr = read_fraction(max_fpr, "max_fpr", one=True)
-    kinds = read_averages(average)
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
-    )
-    cases = read_scored_classes(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
         folds=folds,
-        direction=direction,
-        censored=True,
-        **rows,
     )
-    confidence = for_groups(confidence, cases.weights)
-    if isinstance(cases, ScoredClasses):
-        if max_fpr is not None or folds is not None:
-            raise ValueError("max_fpr= and folds= need one curve. Choose a class with pos_label=.")
-        return class_curves(AUC, owned(cases.by_name), kinds, confidence)
-    _check_no_average(kinds)
-    return replace(roc_of(rank(cases), confidence, max_fpr), folds=_fold_curves(AUC, cases))
+    intervals = IntervalOptions(
+        ci=ci, ci_method=ci_method, n_boot=n_boot, random_state=random_state
+    )
+    return RocRequest(rows, intervals, average, max_fpr).compute(y_true, y_score)
 
 
 @takes_data
@@ -226,30 +198,82 @@ def precision_recall(
     >>> ep.metrics.precision_recall([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9]).recall.tolist()
     [1.0, 1.0, 0.5, 0.5]
     """
-    confidence = read_confidence(ci, ci_method, n_boot, random_state, AP_METHODS)
-    kinds = read_averages(average)
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
-    )
-    cases = read_scored_classes(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
         folds=folds,
-        direction=direction,
-        **rows,
     )
-    confidence = for_groups(confidence, cases.weights)
-    if isinstance(cases, ScoredClasses):
-        if folds is not None:
-            raise ValueError("folds= needs one curve. Choose a class with pos_label=.")
-        return class_curves(AVERAGE_PRECISION, owned(cases.by_name), kinds, confidence)
-    _check_no_average(kinds)
-    each = _fold_curves(AVERAGE_PRECISION, cases)
-    return PrecisionRecall(_ranking=rank(cases), confidence=confidence, folds=each)
+    intervals = IntervalOptions(
+        ci=ci, ci_method=ci_method, n_boot=n_boot, random_state=random_state
+    )
+    return PrRequest(rows, intervals, average).compute(y_true, y_score)
+
+
+@dataclass(frozen=True)
+class RocRequest(CurveRequest[Roc | ClassCurves]):
+    """The options of `roc`."""
+
+    average: Any = "macro"
+    max_fpr: float | None = None
+
+    function_name = "roc"
+    result_types: ClassVar[Any] = Roc | ClassCurves
+    allows_censoring = True
+    finds_readers = True
+
+    def of_cases(self, cases: ScoredCases | ScoredClasses) -> Roc | ClassCurves:
+        confidence = for_groups(self.intervals.read(AUC_METHODS), cases.weights)
+        averages = read_averages(self.average)
+        max_fpr = None if self.max_fpr is None else read_fraction(self.max_fpr, "max_fpr", one=True)
+        if isinstance(cases, ScoredClasses):
+            if max_fpr is not None or self.rows.folds is not None:
+                raise ValueError(
+                    "max_fpr= and folds= need one curve. Choose a class with pos_label=."
+                )
+            return class_curves(AUC, owned(cases.by_name), averages, confidence)
+        _check_no_average(averages)
+        return replace(roc_of(rank(cases), confidence, max_fpr), folds=_fold_curves(AUC, cases))
+
+
+@dataclass(frozen=True)
+class PrRequest(CurveRequest[PrecisionRecall | ClassCurves]):
+    """The options of `precision_recall`."""
+
+    average: Any = "macro"
+
+    function_name = "precision_recall"
+    result_types = PrecisionRecall | ClassCurves
+
+    def of_cases(self, cases: ScoredCases | ScoredClasses) -> PrecisionRecall | ClassCurves:
+        confidence = for_groups(self.intervals.read(AP_METHODS), cases.weights)
+        averages = read_averages(self.average)
+        if isinstance(cases, ScoredClasses):
+            if self.rows.folds is not None:
+                raise ValueError("folds= needs one curve. Choose a class with pos_label=.")
+            return class_curves(AVERAGE_PRECISION, owned(cases.by_name), averages, confidence)
+        _check_no_average(averages)
+        folds = _fold_curves(AVERAGE_PRECISION, cases)
+        return PrecisionRecall(_ranking=rank(cases), confidence=confidence, folds=folds)
+
+
+def _check_no_average(kinds: tuple[str, ...]) -> None:
+    if kinds != ("macro",):
+        raise ValueError("average= is for the curves of several classes, and this is one curve.")
+
+
+def _fold_curves(area: Area, cases: ScoredCases) -> dict[str, Any] | None:
+    if cases.folds is None:
+        return None
+    curves = {}
+    for name, rows in fold_rows(cases.folds).items():
+        if not (own := cases.take(rows)).has_both_classes:
+            raise one_class_fold(name, cases.weights)
+        curves[name] = curve_of(area, rank(own), Confidence(None))
+    return curves

@@ -8,6 +8,7 @@ import numpy as np
 from evalplots import _typing as hints
 from evalplots._inputs import options
 from evalplots._inputs.frames import takes_data
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.scored import read_scored
 from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import as_counts
@@ -21,7 +22,6 @@ from evalplots._typing import (
     ClassNames,
     Data,
     Label,
-    LabelledRows,
     NanPolicy,
     Predictions,
     ProportionMethod,
@@ -211,23 +211,18 @@ def choose_threshold(
     OperatingPoint(threshold=0.4, precision=0.6667, recall=1)
     """
     confidence = options.read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
     )
-    cases = read_scored(
-        y_true,
-        y_score,
-        pos_label=pos_label,
-        classes=classes,
-        X=X,
-        direction=direction,
-        censored=True,
-        **rows,
-    )
+    cases = read_scored(y_true, y_score, rows, allows_censoring=True)
     cases = priced(cases, rule)
     return operating_point(rank(cases), rule, for_groups(confidence, cases.weights))
 

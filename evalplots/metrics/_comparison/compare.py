@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -10,36 +9,31 @@ import numpy as np
 from evalplots import _typing as hints
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
-from evalplots._inputs.options import Confidence, for_each_model, read_confidence
+from evalplots._inputs.options import Confidence, IntervalOptions, for_each_model, read_confidence
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import one_class_fold
 from evalplots._inputs.survival import Censored
-from evalplots._stats.areas import AREAS, AUC, AVERAGE_PRECISION, Area
+from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
-from evalplots._stats.label_metrics import BY_CLASS
-from evalplots._typing import LabelledRows
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.class_curves import ClassCurves
 from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule
-from evalplots.metrics._comparison import measures
-from evalplots.metrics._comparison.differences import Difference, paired_difference
-from evalplots.metrics._comparison.evaluation import (
-    DECISIONS,
-    ModelEvaluation,
-    PartEvaluation,
-    check_is_possible,
-    parts_of,
-)
+from evalplots.metrics._comparison.declarations import built_in, declared, main_name
+from evalplots.metrics._comparison.differences import Difference
+from evalplots.metrics._comparison.evaluation import ModelEvaluation, PartEvaluation, parts_of
 from evalplots.metrics._comparison.folds import fold_means
 from evalplots.metrics._comparison.inputs import ComparisonData, read_comparison
+from evalplots.metrics._comparison.kinds.base import ModelMetric
+from evalplots.metrics._comparison.kinds.custom import CustomMetric
+from evalplots.metrics._comparison.kinds.of_scores import AreaMetric
+from evalplots.metrics._comparison.measures import check_method_is_used, read_metrics
 from evalplots.metrics._comparison.paired import PairedScores
-from evalplots.metrics._comparison.scorers import Custom, bind
 from evalplots.metrics._estimates.areas import AUC_METHODS
-from evalplots.metrics._estimates.losses import LOSSES
 from evalplots.metrics._estimates.survival import check_are_risks
 from evalplots.metrics._result import Estimate
 
@@ -66,8 +60,8 @@ class Comparison(PairedScores):
         Under ``folds=``, the mean ratio of a fold's cases to the others.
     """
 
+    definitions: Mapping[str, ModelMetric] = field(repr=False)
     evaluations: dict[str, ModelEvaluation] = field(repr=False)
-    _of_labels: frozenset[str]  # the metrics that read labels, not scores
     _folds: dict[str, dict[str, PartEvaluation]] = field(default_factory=dict)
 
     @property
@@ -102,8 +96,14 @@ class Comparison(PairedScores):
     @property
     def macro(self) -> list[str]:
         """The metrics that are macro averages over the classes."""
-        averaged = (*BY_CLASS, *AREAS) if self._data.positive is None else ()
-        return [name for name, metric in self.definitions.items() if metric in averaged]
+        return [
+            key for key, metric in self.definitions.items() if metric.is_macro_average(self._data)
+        ]
+
+    @property
+    def _of_labels(self) -> list[str]:
+        """The metrics that read labels, and not scores."""
+        return [key for key, metric in self.definitions.items() if metric.needs == "labels"]
 
     @property
     def points(self) -> dict[str, OperatingPoint]:
@@ -114,19 +114,35 @@ class Comparison(PairedScores):
 
     def score(self, model: str, metric: str) -> Estimate:
         """For drawing: a built-in metric, also one that was not asked for."""
-        metric = self._metric(metric)
-        return self.scores[model].get(metric) or self.evaluations[model].estimate(metric)
+        key = self._metric(metric)
+        if key in self.definitions:
+            return self.scores[model][key]
+        return self.of_all_rows(model, key)
 
-    def _metric(self, metric: str, others: tuple[str, ...] = ()) -> str:
-        at_hand = tuple(name for name in measures.BUILT_IN if name not in DECISIONS)
-        return super()._metric(metric, () if self._folds else at_hand)
+    def of_all_rows(self, model: str, metric: str) -> Estimate:
+        """For drawing: a built-in metric on all rows together, whatever the folds."""
+        definition = built_in(metric)
+        assert isinstance(definition, ModelMetric)
+        return definition.estimate(self.evaluations[model])
+
+    def _metric(self, metric: str) -> str:
+        """A built-in metric that was not asked for is at hand too, if it needs nothing more."""
+        name = main_name(metric)
+        was_asked_for = metric in self.definitions or name in self._metric_names.values()
+        other = declared(name)
+        is_at_hand = isinstance(other, ModelMetric) and not other.needs_stakes and not self._folds
+        return name if is_at_hand and not was_asked_for else super()._metric(metric)
+
+    def _definition(self, key: str) -> ModelMetric:
+        metric = self.definitions.get(key) or built_in(key)
+        assert isinstance(metric, ModelMetric)
+        return metric
 
     def _run_test(self, a: str, b: str, metric: str) -> Difference:
         if self._folds:
             return super()._run_test(a, b, metric)
         value = self.score(a, metric).value - self.score(b, metric).value
-        definition = self.definitions.get(metric, metric)
-        return paired_difference(self.evaluations[a], self.evaluations[b], definition, value)
+        return self._definition(metric).difference(self.evaluations[a], self.evaluations[b], value)
 
     def confusion(self, model: str) -> Confusion:
         """Return one model's confusion matrix."""
@@ -269,122 +285,152 @@ def compare(
         )
     confidence = read_confidence(ci, ci_method, n_boot, random_state, METHODS)
     check_choice("adjust", adjust, ("holm", None))
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
+        folds=folds,
     )
-    reading = {"classes": classes, "pos_label": pos_label, "X": X, "direction": direction, **rows}
-    result = evaluate(
-        y_true, models, metrics, _usual, threshold, confidence, folds=folds, **reading
-    )
+    result = evaluate(y_true, models, rows, metrics, _usual_metrics, threshold, confidence)
     reference = None if reference is None else str(reference)
     check_choice("reference", reference, [None, *result.scores])
     result = replace(result, reference=reference, adjust=adjust)
     return result if folds is None else _over_folds(result)
 
 
-def _usual(data: ComparisonData) -> list[str]:
-    if (followup := data.weights.followup) is not None:
-        scores = [own for outputs in data.models.values() for own in outputs.scores.values()]
-        are_risks = all(0 <= own.min() <= own.max() <= 1 for own in scores)
-        return ["auc", "c_index", *["brier"] * are_risks] if followup.horizon else ["c_index"]
-    has_scores = any(outputs.scores for outputs in data.models.values())
-    return ["accuracy", "precision", "recall", "f1", *["auc"] * has_scores]
+def compare_rows(
+    y_true: Any,
+    models: Any,
+    rows: RowOptions,
+    intervals: IntervalOptions,
+    metrics: Any = None,
+    threshold: Any = None,
+) -> Comparison:
+    """Do what `compare` does with no reference, for options that have been gathered already."""
+    confidence = intervals.read(METHODS)
+    result = evaluate(y_true, models, rows, metrics, _usual_metrics, threshold, confidence)
+    return replace(result, adjust="holm")
+
+
+def _usual_metrics(data: ComparisonData) -> list[str]:
+    followup = data.weights.followup
+    scores = [column for outputs in data.models.values() for column in outputs.scores.values()]
+    if followup is None:
+        of_labels = ["accuracy", "precision", "recall", "f1"]
+        return [*of_labels, "auc"] if scores else of_labels
+    if followup.horizon is None:
+        return ["c_index"]
+    are_risks = all(0 <= column.min() <= column.max() <= 1 for column in scores)
+    return ["auc", "c_index", "brier"] if are_risks else ["auc", "c_index"]
 
 
 def evaluate(
     y_true: Any,
     models: Any,
+    rows: RowOptions,
     metrics: Any,
-    usual: Callable[[ComparisonData], list[str]],
+    usual_metrics: Callable[[ComparisonData], list[str]],
     threshold: Any,
     confidence: Confidence,
-    **reading: Any,
 ) -> Comparison:
-    """Each model's metrics on all rows. `usual` gives the metrics if the user names none."""
-    chosen, cost = ({}, None) if metrics is None else measures.read_metrics(metrics)
-    scorers = any(isinstance(metric, Custom) for metric in chosen.values())
-    data = read_comparison(y_true, models, scorers=scorers, **reading)
+    """Compute each model's metrics on all rows. `usual_metrics` stands in for metrics=None."""
+    chosen, cost = ({}, None) if metrics is None else read_metrics(metrics)
+    has_scorers = any(isinstance(metric, CustomMetric) for metric in chosen.values())
+    data = read_comparison(y_true, models, rows, has_scorers=has_scorers)
     rules = for_each_model(threshold, list(data.models))
     data = data.without_unpriced([cost, *rules.values()])
     confidence = for_groups(confidence, data.weights, tests=True)
-    chosen = chosen or measures.read_metrics(usual(data))[0]
-    measures.check_method_is_used(confidence.method, list(chosen.values()))
-    data = measures.with_stakes(data, list(chosen.values()), cost, threshold)
-    evaluations = {n: ModelEvaluation(n, data, rules.get(n), confidence) for n in data.models}
-    scored = [name for name, outputs in data.models.items() if outputs.scores]
-    if (
-        threshold is not None
-        and not scored
-        and data.risk is None
-        and (cost or data.amounts is None)
-    ):
-        raise ValueError("threshold= cuts scores, but every model gave labels.")
-    for name in rules.keys() - scored if isinstance(threshold, Mapping) else ():
-        if rules[name] is not None:
-            raise ValueError(f"threshold= cuts scores, but {name!r} gave labels.")
-    if scorers and data.weights.followup:
-        raise ValueError("A scorer or a function knows nothing of censoring. Use built-in metrics.")
-    of_risks = [metric for metric in (*LOSSES, "net_benefit") if metric in chosen.values()]
-    for name, first in product(scored, of_risks[:1]):
-        check_is_possible(first, data.weights)
-        check_are_risks(evaluations[name].probabilities(first)[0], repr(name))
 
-    scores: dict[str, dict[str, Estimate]] = {name: {} for name in evaluations}
-    losses, of_labels = [], set()
-    for key, metric in chosen.items():
-        if isinstance(metric, Custom):
-            bound = {name: bind(metric, model) for name, model in evaluations.items()}
-            each = {n: measures.custom_estimate(bound[n], m) for n, m in evaluations.items()}
-            example = next(filter(None, bound.values()), None)
-            reads_labels, is_met = bool(example and example.reads_labels), example is not None
-            losses += [key] if example and example.is_loss() else []
-        else:
-            each = {name: model.estimate(metric) for name, model in evaluations.items()}
-            reads_labels = metric not in measures.OF_SCORES
-            is_met = reads_labels or bool(scored) or metric == "c_index"
-            losses += [key] if metric in measures.LOWER_IS_BETTER else []
-        if not is_met:
-            next(iter(evaluations.values())).of("auc")  # a margin waits only for pos_label
-            raise ValueError(f"{key} needs scores, but every model gave labels.")
-        of_labels |= {key} if reads_labels else set()
-        for name, score in each.items():
-            scores[name][key] = score
+    if not chosen:
+        chosen, _ = read_metrics(usual_metrics(data))
+    check_method_is_used(confidence.method, chosen.values())
+    for metric in chosen.values():
+        metric.check_outcome(data.weights)
+        data = metric.with_stakes(data, cost, threshold)
+    _check_threshold_is_used(threshold, rules, data)
+
+    evaluations = {
+        name: ModelEvaluation(name, data, rules.get(name), confidence) for name in data.models
+    }
+    chosen = {key: metric.for_models([*evaluations.values()]) for key, metric in chosen.items()}
+    _check_outputs_suffice(chosen, [*evaluations.values()])
+    scores = {
+        name: {key: metric.estimate(model) for key, metric in chosen.items()}
+        for name, model in evaluations.items()
+    }
     return Comparison(
         scores=scores,
         reference=None,
-        lower_is_better=tuple(losses),
+        lower_is_better=tuple(key for key, metric in chosen.items() if metric.better == "lower"),
         adjust=None,
         definitions=chosen,
         confidence=confidence,
         evaluations=evaluations,
-        _of_labels=frozenset(of_labels),
     )
 
 
+def _check_threshold_is_used(threshold: Any, rules: dict[str, Any], data: ComparisonData) -> None:
+    """Refuse a threshold that has no scores to cut, and gives no metric its stakes."""
+    with_labels_only = [name for name, outputs in data.models.items() if not outputs.scores]
+    gives_stakes = data.risk is not None or data.cost is threshold
+    if threshold is not None and not gives_stakes and len(with_labels_only) == len(data.models):
+        raise ValueError("threshold= cuts scores, but every model gave labels.")
+    if isinstance(threshold, Mapping):
+        for name in with_labels_only:
+            if rules.get(name) is not None:
+                raise ValueError(f"threshold= cuts scores, but {name!r} gave labels.")
+
+
+def _check_outputs_suffice(metrics: dict[str, ModelMetric], models: list[ModelEvaluation]) -> None:
+    """Refuse a metric of scores where there are none, or of risks where they are no risks."""
+    with_scores = [model for model in models if model.outputs.scores]
+    of_risks = next((metric for metric in metrics.values() if metric.is_of_risks), None)
+    if of_risks is not None:
+        for model in with_scores:
+            check_are_risks(model.probabilities(of_risks.name)[0], repr(model.name))
+
+    data = models[0].data
+    has_responses = any(model.outputs.responses for model in models)
+    for key, metric in metrics.items():
+        if metric.needs != "scores" or with_scores:
+            continue
+        if isinstance(metric, CustomMetric) and has_responses:
+            continue
+        if len(data.classes) == 2:
+            data.positive_class()  # an estimator's scores may lack only pos_label=
+        raise ValueError(f"{key} needs scores, but every model gave labels.")
+
+
 def _over_folds(pooled: Comparison) -> Comparison:
-    data, sizes, folds = pooled._data, [], {}
+    """Replace each estimate on all rows with the mean of the folds' estimates."""
+    data = pooled._data
     assert data.folds is not None
+    needs_curves = any(isinstance(metric, AreaMetric) for metric in pooled.definitions.values())
+    folds, sizes = {}, []
     for name, rows in fold_rows(data.folds).items():
         folds[name] = parts_of(pooled.evaluations, rows, Confidence(None))
         part = next(iter(folds[name].values()))
-        if part.has_one_class and any(metric in AREAS for metric in pooled.definitions.values()):
+        if needs_curves and part.is_part_with_one_class:
             raise one_class_fold(name, data.weights)
         sizes.append(part.data.sample.cases or 0)
-    ratio = float(np.mean([size / (sum(sizes) - size) for size in sizes]))
+    test_ratio = float(np.mean([size / (sum(sizes) - size) for size in sizes]))
+
     scores, splits, class_terms = {}, {}, {}
-    for name, estimates in pooled.scores.items():
-        parts = [fold[name] for fold in folds.values()]
-        means = fold_means(parts, pooled.definitions, estimates, ratio, pooled.confidence)
-        scores[name], splits[name], class_terms[name] = means
+    for model, estimates in pooled.scores.items():
+        parts = [fold[model] for fold in folds.values()]
+        means = fold_means(parts, pooled.definitions, estimates, test_ratio, pooled.confidence)
+        scores[model], splits[model], class_terms[model] = means
     return replace(
         pooled,
         scores=scores,
         splits=splits,
-        test_ratio=ratio,
+        test_ratio=test_ratio,
         _folds=folds,
         _class_terms=class_terms,
     )

@@ -11,8 +11,8 @@ from evalplots._stats.intervals import wilson
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._comparison import metric_names
+from evalplots.metrics._comparison.declarations import main_name
 from evalplots.metrics._comparison.differences import Difference
-from evalplots.metrics._comparison.measures import SYNONYMS
 from evalplots.metrics._comparison.paired import PairedScores, find_metric
 from evalplots.metrics._comparison.runs import Run, candidates, is_one_model, read_run
 from evalplots.metrics._comparison.split_means import (
@@ -58,7 +58,7 @@ class CvScores(PairedScores):
     def as_shown(self) -> "CvScores":
         """For drawing: under the metrics' own names, and with each loss positive."""
         assert self.splits is not None
-        metrics = {key: str(metric) for key, metric in self.definitions.items()}
+        metrics = self._metric_names
         names = {key: _shown_name(key, metric) for key, metric in metrics.items()}
         if len(set(names.values())) < len(names):
             names = {key: key for key in names}
@@ -70,7 +70,10 @@ class CvScores(PairedScores):
         shown = replace(
             self,
             splits=splits,
-            definitions={names[key]: metrics[key].removeprefix("neg_") for key in metrics},
+            definitions={
+                names[key]: metric_names.metric_of_scores(name.removeprefix("neg_"))
+                for key, name in metrics.items()
+            },
             lower_is_better=tuple(names[key] for key in (*negated, *self.lower_is_better)),
         )
         return _scored(shown)
@@ -79,7 +82,7 @@ class CvScores(PairedScores):
         """For drawing: whether an interval or a test may lack the class proportions' error."""
         if self.is_stratified is False or not (is_tested or self.confidence.level):
             return False
-        metrics = set(map(str, self.definitions.values()))
+        metrics = set(self._metric_names.values())
         if self.tested_rows is not None and not is_tested:
             metrics.discard("accuracy")  # Wilson's interval has that error
         return any(map(metric_names.depends_on_prevalence, metrics))
@@ -87,7 +90,7 @@ class CvScores(PairedScores):
     def _run_test(self, a: str, b: str, metric: str) -> Difference:
         assert self.splits is not None
         assert self.test_ratio is not None
-        name, both = str(self.definitions[metric]), [self.splits[a][metric], self.splits[b][metric]]
+        name, both = self.definitions[metric].name, [self.splits[a][metric], self.splits[b][metric]]
         gaps = both[0] - both[1]
         if name == "precision" and not (both[0].any() and both[1].any()):
             # scikit-learn gives 0 where nothing is flagged, so this model's was never measured.
@@ -112,7 +115,7 @@ class CvScores(PairedScores):
 def _shown_name(key: str, metric: str) -> str:
     """A key that the user chose stays. scikit-learn's keys give way to the metric's name."""
     is_scikit_learns = key == "score" or metric_names.usual_name(key) == metric
-    if is_scikit_learns and key not in SYNONYMS:
+    if is_scikit_learns and key == main_name(key):
         return metric.removeprefix("neg_")
     return key
 
@@ -184,7 +187,7 @@ def cv_scores(
         reference=reference,
         lower_is_better=tuple(losses),
         adjust=adjust,
-        definitions=dict(definitions),
+        definitions={key: metric_names.metric_of_scores(name) for key, name in definitions.items()},
         confidence=confidence,
         splits={name: {key: run.scores[key] for key in definitions} for name, run in runs.items()},
         test_ratio=splits.test_ratio,
@@ -208,7 +211,7 @@ def _scored(result: CvScores) -> CvScores:
 
 def _mean(result: CvScores, key: str, values: Array) -> Estimate:
     assert result.test_ratio is not None
-    metric, confidence, limits = str(result.definitions[key]), result.confidence, None
+    metric, confidence, limits = result.definitions[key].name, result.confidence, None
     if metric == "accuracy" and result.tested_rows and 0 <= values.mean() <= 1:
         limits = wilson(values.mean(), result.tested_rows, confidence.critical())
     return mean_of_splits(values, result.test_ratio, metric, confidence, wilson=limits)

@@ -1,20 +1,20 @@
 """One model in a comparison: its labels, matrix and curves, each made when first needed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots._inputs.samples import Sample, Weights
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, check_probabilities
-from evalplots._stats.area_variance import AreaTerm, row_influence
-from evalplots._stats.areas import AREAS, Area
+from evalplots._stats.area_variance import AreaTerm
+from evalplots._stats.areas import Area
 from evalplots._stats.concordance import concordance
 from evalplots._stats.counts import for_groups
-from evalplots._stats.label_metrics import AGREEMENTS, BY_CLASS, LIKELIHOOD_RATIOS, count_cells
+from evalplots._stats.label_metrics import count_cells
 from evalplots._stats.ranking import rank
 from evalplots._typing import Array
 from evalplots._validation import noted
@@ -22,26 +22,14 @@ from evalplots.metrics._classification import thresholds
 from evalplots.metrics._classification.class_curves import ClassCurves, class_curves
 from evalplots.metrics._classification.confusion import Confusion, check_two_classes
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc, curve_of
-from evalplots.metrics._classification.decision import net_benefit
 from evalplots.metrics._classification.rules import priced
 from evalplots.metrics._comparison.inputs import ComparisonData, Outputs
-from evalplots.metrics._estimates.areas import area_estimate, mean_area_estimate
-from evalplots.metrics._estimates.losses import (
-    LOSSES,
-    case_losses,
-    gamma_mean,
-    largest_part,
-    mean_loss,
-)
-from evalplots.metrics._estimates.survival import benefit_influence, c_index_estimate
-from evalplots.metrics._result import Estimate
-
-DECISIONS = ("cost", "net_benefit")
-MEANS = (*LOSSES, *DECISIONS)
 
 
 @dataclass(frozen=True, eq=False)
 class ModelEvaluation:
+    """One model on the rows of `data`. `rule` says where its scores are cut into labels."""
+
     name: str
     data: ComparisonData
     rule: thresholds.Rule | None
@@ -51,14 +39,28 @@ class ModelEvaluation:
     def outputs(self) -> Outputs:
         return self.data.models[self.name]
 
-    def of(self, metric: str) -> int | str:
-        """Whose metric is meant: the positive class's, or the macro average."""
-        classes, positive = self.data.classes, self.data.positive
-        if positive is None and len(classes) == 2 and (metric in BY_CLASS or metric in AREAS):
-            return classes.positive(None)  # asks for pos_label
-        if positive is None and metric in LIKELIHOOD_RATIOS:
-            return classes.positive(None)
-        return "macro" if positive is None else positive
+    @property
+    def positive(self) -> int:
+        """The code of the positive class, which must be known."""
+        return self.data.positive_class()
+
+    @property
+    def positive_or_macro(self) -> int | str:
+        """Whose metric is meant: the positive class's or, of more classes, the macro average."""
+        if self.data.positive is None and len(self.data.classes) != 2:
+            return "macro"
+        return self.positive
+
+    @property
+    def is_part_with_one_class(self) -> bool:
+        """Whether it is a subgroup or a fold that lacks positive or negative cases."""
+        return False
+
+    @property
+    def is_lost_before_horizon(self) -> bool:
+        """Whether none of its cases is followed to the horizon."""
+        censoring = self.data.weights.censoring
+        return censoring is not None and not censoring.is_reached
 
     @property
     def _cases(self) -> dict[str, ScoredCases]:
@@ -73,7 +75,7 @@ class ModelEvaluation:
                 softmax=self.outputs.softmax,
             )
             for code, score in self.outputs.scores.items()
-            if self.of("auc") in ("macro", code)
+            if self.positive_or_macro in ("macro", code)
         }
 
     @property
@@ -157,81 +159,42 @@ class ModelEvaluation:
             )
         for one in cases:
             check_probabilities(one.score, f"For {metric}, {self.name!r}")
-        if metric == "log_loss" and len(cases) > 1:
-            sums: Any = sum(one.score for one in cases)
-            if np.abs(sums - 1).max() > 0.05:  # rounded probabilities are a little off
-                raise ValueError(
-                    f"For log_loss, each row of {self.name!r} must sum to 1, but the sums run "
-                    f"from {sums.min():g} to {sums.max():g}. Divide each row by its sum."
-                )
         return cases
 
     def curve(self, area: Area) -> Roc | PrecisionRecall | ClassCurves:
         if not self.terms:
             raise ValueError(f"{self.name!r} has labels but no scores, so it has no curve.")
-        if self.of("auc") != "macro":
+        if self.positive_or_macro != "macro":
             return curve_of(area, self.terms[0].ranking, self.confidence)
         return class_curves(area, self._cases, ("macro",), self.confidence)
 
-    def case_values(self, metric: str) -> Array:
-        """What each row adds to a metric that is a mean."""
-        data = self.data
-        if metric in LOSSES:
-            return case_losses(metric, self.probabilities(metric))
-        is_positive, is_flagged = data.true == data.positive, self.predicted == data.positive
-        if metric == "cost":
-            return np.asarray(data.amounts * (is_positive != is_flagged))
-        assert data.risk is not None
-        return np.asarray(is_flagged * np.where(is_positive, 1, data.risk / (data.risk - 1)))
-
     @cached_property
-    def _concordance(self) -> tuple[float, Array]:
+    def concordance(self) -> tuple[float, Array]:
+        """Harrell's C, and how much one unit of each row's weight moves it."""
         assert self.data.weights.followup is not None
         score = self.outputs.scores[1] if self.outputs.scores else self.predicted
         return concordance(self.data.weights.followup, score)
 
-    def influence(self, metric: str) -> Array:
-        """How much a unit of each row's own weight moves an area, a mean or Harrell's C."""
-        weights, censoring = self.data.weights, self.data.weights.censoring
-        if metric == "c_index":
-            return self._concordance[1]
-        if metric == "net_benefit" and censoring:
-            return benefit_influence(censoring, self.predicted == 1, self.data.risk or 0)
-        if metric in AREAS:
-            influence = row_influence(AREAS[metric], self.terms)[0]
-        else:
-            values, sizes = self.case_values(metric), weights.weight_sum
-            influence = (values - np.average(values, weights=sizes)) / (
-                len(values) if sizes is None else sizes.sum()
-            )
-        return influence if censoring is None else censoring.allowing_for_weights(influence)
+    @cached_property
+    def classes_ahead_of_truth(self) -> Array:
+        """For each row, how many classes the model ranks before the true one.
 
-    def estimate(self, metric: str) -> Estimate:
-        data = self.data
-        check_is_possible(metric, data.weights)
-        if metric == "c_index":
-            return c_index_estimate(*self._concordance, data.weights, self.confidence)
-        if metric == "quadratic_kappa":
-            data.check_graded()
-        if metric == "cost":
-            assert data.amounts is not None
-            worst = largest_part(data.amounts, data.weights)
-            costs = self.case_values(metric)
-            return gamma_mean(costs, worst, data.true, data.weights, self.label_confidence)
-        if metric == "net_benefit":
-            assert data.risk is not None
-            treated = (self.predicted == data.positive).astype(float)
-            cases = ScoredCases(data.true == data.positive, treated, data.weights)
-            return net_benefit(cases, data.risk, replace(self.confidence, method=None))
-        if metric not in (*AREAS, *LOSSES):
-            return self.confusion._estimate(metric, self.of(metric))
-        if not self.outputs.scores:
-            return Estimate(np.nan)
-        if metric in LOSSES:
-            return mean_loss(metric, self.probabilities(metric), data.true, self.confidence)
-        if len(self.terms) == 1:
-            return area_estimate(AREAS[metric], self.terms[0].ranking, self.confidence)
-        return mean_area_estimate(AREAS[metric], self.terms, self.confidence)
+        Of classes with equal scores, the later comes first, as in scikit-learn. A true class that
+        has no score comes last.
+        """
+        true = self.data.true
+        true_score = np.full(len(true), -np.inf)
+        for code, score in self.outputs.scores.items():
+            np.copyto(true_score, score, where=true == code)
+        ahead = np.zeros(len(true), np.intp)
+        for code, score in self.outputs.scores.items():
+            ahead += (score > true_score) | ((score == true_score) & (code > true))
+        return ahead
+
+    def relabelled(self, labels_of: Callable[["ModelEvaluation"], Array]) -> Self:
+        """Return a model of the same rows that gives only labels: those from `labels_of`."""
+        outputs = Outputs(labels_of(self), scores={}, responses={})
+        return replace(self, data=replace(self.data, models={self.name: outputs}), rule=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -259,27 +222,18 @@ class PartEvaluation(ModelEvaluation):
         return replace(self.confidence, search=search)
 
     @cached_property
-    def has_one_class(self) -> bool:
-        """Or no case of the positive class, or only those."""
+    def is_part_with_one_class(self) -> bool:
         true, positive = self.data.true, self.data.positive
-        is_first = true == (true[0] if positive is None else positive)
-        return not ScoredCases(is_first, true, self.data.weights).has_both_classes
+        is_of_one_class = true == (true[0] if positive is None else positive)
+        return not ScoredCases(is_of_one_class, true, self.data.weights).has_both_classes
 
-    def estimate(self, metric: str) -> Estimate:
-        censoring = self.data.weights.censoring
-        if censoring and not censoring.is_reached and metric != "c_index":
-            return Estimate(np.nan)
-        needs_both = metric in (*AREAS, *AGREEMENTS, "balanced_accuracy")
-        return Estimate(np.nan) if needs_both and self.has_one_class else super().estimate(metric)
+    def relabelled(self, labels_of: Callable[[ModelEvaluation], Array]) -> Self:
+        return replace(self, whole=self.whole.relabelled(labels_of))
 
-
-def check_is_possible(metric: str, weights: Weights) -> None:
-    if weights.followup is None and metric == "c_index":
-        raise ValueError(
-            "c_index needs ep.Censored(time, event) as y_true. For yes/no, it is the AUC."
-        )
-    if weights.followup and weights.followup.horizon is None and metric != "c_index":
-        raise ValueError(f"{metric} needs the time at which to judge: pass horizon= to Censored.")
+    def with_groups(self, groups: Array) -> Self:
+        """Return the same rows, with these codes as their groups."""
+        weights = replace(self.data.weights, groups=groups)
+        return replace(self, data=replace(self.data, weights=weights))
 
 
 def parts_of(

@@ -14,13 +14,11 @@ from evalplots._inputs.options import Confidence
 from evalplots._typing import Array
 from evalplots.metrics._comparison.evaluation import PartEvaluation
 from evalplots.metrics._comparison.inputs import ComparisonData
-from evalplots.metrics._comparison.measures import measure_part
+from evalplots.metrics._comparison.kinds.base import ModelMetric
 from evalplots.metrics._comparison.metric_names import depends_on_prevalence
-from evalplots.metrics._comparison.scorers import Custom
 from evalplots.metrics._comparison.split_means import mean_of_splits
 from evalplots.metrics._result import Estimate
 
-_PROPORTIONS = ("accuracy", "precision", "recall", "specificity", "npv")
 _MOST_CLASSES = 20  # of more, so many stand for all
 _COPIES = 16  # of each case; a class grows by one copy, since not every metric takes weights
 
@@ -35,13 +33,13 @@ class FoldMeans(NamedTuple):
 
 def fold_means(
     folds: list[PartEvaluation],
-    metrics: Mapping[str, str | Custom],
+    metrics: Mapping[str, ModelMetric],
     pooled: Mapping[str, Estimate],
     test_ratio: float,
     confidence: Confidence,
 ) -> FoldMeans:
     """`folds` are one model's, and `pooled` has its estimates on all rows together."""
-    names = {key: m.known_name if isinstance(m, Custom) else m for key, m in metrics.items()}
+    names = {key: metric.known_name for key, metric in metrics.items()}
     splits = _values(folds, metrics)
     class_terms = {}
     if confidence.level is not None or len(folds[0].data.models) > 1:
@@ -49,9 +47,10 @@ def fold_means(
         class_terms = _class_terms(folds, affected, splits)
     scores = {}
     for key, name in names.items():
-        is_proportion = name in _PROPORTIONS and str(pooled[key].method).startswith("Wilson")
-        is_macro = name != "accuracy" and folds[0].data.positive is None
-        wilson = (pooled[key].low, pooled[key].high) if is_proportion and not is_macro else None
+        metric, on_all_rows = metrics[key], pooled[key]
+        has_wilsons = str(on_all_rows.method).startswith("Wilson")
+        is_proportion = metric.printed_as == "proportion" and has_wilsons
+        wilson = (on_all_rows.low, on_all_rows.high) if is_proportion else None
         scores[key] = mean_of_splits(
             splits[key],
             test_ratio,
@@ -63,16 +62,16 @@ def fold_means(
     return FoldMeans(scores, splits, class_terms)
 
 
-def _values(folds: list[PartEvaluation], metrics: Mapping[str, str | Custom]) -> dict[str, Array]:
+def _values(folds: list[PartEvaluation], metrics: Mapping[str, ModelMetric]) -> dict[str, Array]:
     """Each metric's value in each fold."""
     return {
-        key: np.array([measure_part(fold, metric).value for fold in folds])
+        key: np.array([metric.estimate(fold).value for fold in folds])
         for key, metric in metrics.items()
     }
 
 
 def _class_terms(
-    folds: list[PartEvaluation], metrics: Mapping[str, str | Custom], splits: dict[str, Array]
+    folds: list[PartEvaluation], metrics: Mapping[str, ModelMetric], splits: dict[str, Array]
 ) -> dict[str, Array]:
     """How far each metric's mean moves when each class grows by its size's standard error.
 

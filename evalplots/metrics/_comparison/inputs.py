@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs import predictions, survival
-from evalplots._inputs.arrays import Raw, read_column
+from evalplots._inputs.arrays import Column, Raw, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
 from evalplots._inputs.options import for_each_model
 from evalplots._inputs.predictions import Scores
-from evalplots._inputs.samples import Sample, Weights, pair_rows
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.samples import Sample, Weights
 from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._inputs.scored import check_sign, read_direction, sample_of
 from evalplots._inputs.statsmodels_fit import as_estimator
@@ -82,6 +83,10 @@ class ComparisonData:
     def sample(self) -> Sample:
         return sample_of(self.true, self.classes, self.positive, self.weights)
 
+    def positive_class(self) -> int:
+        """Return the positive class's code, or ask the user for pos_label=."""
+        return self.classes.positive(None) if self.positive is None else self.positive
+
     def check_graded(self) -> None:
         if not self.is_graded:
             raise ValueError(
@@ -91,85 +96,104 @@ class ComparisonData:
 
 
 def read_comparison(
-    y_true: Any,
-    models: Any,
-    *,
-    classes: Any,
-    pos_label: Any,
-    X: Any,
-    scorers: bool,
-    direction: Any = "high",
-    folds: Any = None,
-    ignore_index: Any = None,
-    **rows: Any,
+    y_true: Any, models: Any, rows: RowOptions, *, has_scorers: bool
 ) -> ComparisonData:
-    """`scorers` says that some metric may ask for a kind of score that the others do not use."""
+    """Read the truth and every model's outputs, on the rows that all of them have.
+
+    `has_scorers` says that some metric may ask for a kind of score that the others do not use.
+    """
     models = predictions.named_models(models, "models")
-    predictions.check_out_of_fold(folds, X)
-    truth: Any
-    if is_censored := isinstance(y_true, survival.Censored):
+    X = rows.X
+    given_truth: Column
+    if isinstance(y_true, survival.Censored):
         horizon = survival.one_horizon(y_true, is_needed=False)
-        survival.refuse_class_options(pos_label, classes)
+        survival.refuse_class_options(rows.pos_label, rows.classes)
         models, X = survival.with_risks(y_true, models, X, "models")
-        truth = mark_ignored(survival.read_outcome(y_true), ignore_index, classes)
+        given_truth = mark_ignored(survival.read_outcome(y_true), rows.ignore_index, rows.classes)
         possible = {0, 1}
     else:
-        truth = read_labels(y_true, "y_true")
-        _check_not_ids(truth, classes)
-        truth = mark_ignored(truth, ignore_index, classes)
-        possible = _possible_classes(truth, classes)
-    predictions.check_x_is_used(X, models.values())
-    read = [
-        (name, column)
-        for name, value in models.items()
-        for column in (
-            _ask_estimator(value, f"models[{name!r}]", X, scorers)
-            if predictions.is_estimator(value) or isinstance(value, Scores)
-            else [
-                _labels_or_scores(
-                    value, f"models[{name!r}]", possible, pos_label, key_of(ignore_index)
-                )
-            ]
-        )
-    ]
-    ways = for_each_model(direction, list(models), "direction")
-    signs = {name: read_direction(ways.get(name, "high")) for name in models}
-    for name, column in read:
-        check_sign(signs[name], column)
-    split = [] if folds is None else [read_labels(folds, "folds")]
-    (truth, *columns), weights = pair_rows([truth, *(column for _, column in read), *split], **rows)
-    folds = replace(last := columns.pop(), data=last.data.copy()) if split else None
-    if is_censored:
-        truth, weights = survival.at_horizon(
-            survival.followed(y_true, truth, weights), horizon, weights
-        )
-    said = [level for c in columns if isinstance(c, Labels) for level in c.levels]
-    truth = settle_one_hot(truth, said or ([] if pos_label is None else [pos_label]))
-    columns = [settle_one_hot(c, truth.levels) if isinstance(c, Labels) else c for c in columns]
-    labelled = [column for column in columns if isinstance(column, Labels)]
-    for labels in labelled:
-        _check_not_ids(labels, classes)
-    check_all_labelled(truth, columns, classes)
-    known, ordered = resolve_classes([truth, *labelled], classes), classes is not None
-    for column in columns:
-        if isinstance(column, Scores) and column.data.ndim == 2:
-            known = including_ignored(known, truth, column)
-            known = known.including(column_keys(column, truth, known, ordered))
+        labels = read_labels(y_true, "y_true")
+        _check_not_ids(labels, rows.classes)
+        given_truth = labels = mark_ignored(labels, rows.ignore_index, rows.classes)
+        possible = _possible_classes(labels, rows.classes)
 
-    answers: dict[str, list[Labels | Scores]] = {name: [] for name in models}
-    for (name, _), column in zip(read, columns, strict=True):
-        answers[name].append(column)
-    outputs = {
-        name: _outputs(answers[name], signs[name], truth, known, pos_label, ordered, scorers)
-        for name in models
-    }
-    true = known.encode(truth).copy()
-    numeric = not any(isinstance(key, str) for key in known.keys)
-    declared = set(known.keys) <= set(map(key_of, truth.order))
-    is_graded = len(known) == 2 or (not known.unlisted and (ordered or numeric or declared))
+    predictions.check_x_is_used(X, models.values())
+    directions = for_each_model(rows.direction, list(models), "direction")
+    signs = {name: read_direction(directions.get(name, "high")) for name in models}
+    owners, given_answers = [], []  # an estimator has several answers
+    for name, model in models.items():
+        where = f"models[{name!r}]"
+        if predictions.is_estimator(model) or isinstance(model, Scores):
+            answers = _ask_estimator(model, where, X, has_scorers)
+        else:
+            ignored = key_of(rows.ignore_index)
+            answers = [_labels_or_scores(model, where, possible, rows.pos_label, ignored)]
+        for answer in answers:
+            check_sign(signs[name], answer)
+            owners.append(name)
+            given_answers.append(answer)
+
+    (truth, *answers), folds, weights = rows.pair([given_truth, *given_answers])
+    if isinstance(y_true, survival.Censored):
+        followup = survival.followed(y_true, truth, weights)
+        truth, weights = survival.at_horizon(followup, horizon, weights)
+    truth, answers = _with_one_hot_settled(truth, answers, rows.pos_label)
+    classes = _classes_of(truth, answers, rows.classes)
+
+    is_ordered = rows.classes is not None
+    outputs = {}
+    for name in models:
+        its_answers = [a for owner, a in zip(owners, answers, strict=True) if owner == name]
+        outputs[name] = _outputs(
+            its_answers, signs[name], truth, classes, rows.pos_label, is_ordered, has_scorers
+        )
+    # A result keeps these, so they must not be views of the user's arrays.
     return ComparisonData(
-        true, known, known.find(pos_label), weights.copy(), outputs, is_graded, folds
+        true=classes.encode(truth).copy(),
+        classes=classes,
+        positive=classes.find(rows.pos_label),
+        weights=weights.copy(),
+        models=outputs,
+        is_graded=_has_meaningful_order(classes, truth, is_ordered),
+        folds=None if folds is None else replace(folds, data=folds.data.copy()),
     )
+
+
+def _with_one_hot_settled(
+    truth: Labels, answers: list[Labels | Scores], pos_label: Any
+) -> tuple[Labels, list[Labels | Scores]]:
+    """Give one-hot columns the labels that the other side, or else `pos_label`, uses."""
+    levels = [level for answer in answers if isinstance(answer, Labels) for level in answer.levels]
+    if not levels and pos_label is not None:
+        levels = [pos_label]
+    truth = settle_one_hot(truth, levels)
+    settled = [
+        settle_one_hot(answer, truth.levels) if isinstance(answer, Labels) else answer
+        for answer in answers
+    ]
+    return truth, settled
+
+
+def _classes_of(truth: Labels, answers: list[Labels | Scores], listed: Any) -> Classes:
+    """Every class that the truth has, or that some model predicts or has a column for."""
+    predicted = [answer for answer in answers if isinstance(answer, Labels)]
+    for labels in predicted:
+        _check_not_ids(labels, listed)
+    check_all_labelled(truth, answers, listed)
+    classes = resolve_classes([truth, *predicted], listed)
+    for answer in answers:
+        if isinstance(answer, Scores) and answer.data.ndim == 2:
+            classes = including_ignored(classes, truth, answer)
+            classes = classes.including(column_keys(answer, truth, classes, listed is not None))
+    return classes
+
+
+def _has_meaningful_order(classes: Classes, truth: Labels, is_listed: bool) -> bool:
+    if len(classes) == 2:
+        return True
+    are_numbers = not any(isinstance(key, str) for key in classes.keys)
+    are_ordered_categories = set(classes.keys) <= set(map(key_of, truth.order))
+    return not classes.unlisted and (is_listed or are_numbers or are_ordered_categories)
 
 
 def _outputs(

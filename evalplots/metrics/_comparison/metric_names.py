@@ -3,9 +3,11 @@
 import math
 import re
 
-from evalplots.metrics._comparison.measures import SYNONYMS
+from evalplots.metrics._comparison.declarations import declared, main_name
+from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
+from evalplots.metrics._comparison.kinds.of_scores import CalibrationMetric
 
-_ALIASES = SYNONYMS | {
+_ALIASES = {
     "brier_score": "brier",
     "brier_score_loss": "brier",
     "matthews_corrcoef": "mcc",
@@ -19,12 +21,12 @@ _OF_CLASSES = (
 )
 _OF_CLUSTERS = "rand|homogeneity|completeness|v_measure|fowlkes_mallows|normalized_mutual_info"
 _AGREEMENTS = r"mcc|(\w+_)?kappa"
-_LOSSES = r"brier|cost|lr_negative|r?mse|r?msle|mape?|mae|\w+_(loss|error|deviance)"
+_LOSSES = r"brier|lr_negative|r?mse|r?msle|mape?|mae|\w+_(loss|error|deviance)"
 _OF_REGRESSION = (
     r"r2|explained_variance|r?mse|r?msle|mape?|mae|\w+_(error|deviance)|d2_(pinball|tweedie)"
 )
 _BOUNDS = {
-    f"{_OF_CLASSES}|{_OF_CLUSTERS}|c_index|zero_one_loss|hamming_loss": (0.0, 1.0),
+    f"{_OF_CLASSES}|{_OF_CLUSTERS}|zero_one_loss|hamming_loss": (0.0, 1.0),
     f"{_AGREEMENTS}|adjusted_rand|adjusted_mutual_info": (-1.0, 1.0),
     r"r2|explained_variance|d2_\w+": (-math.inf, 1.0),
     f"{_LOSSES}|lr_positive|mutual_info": (0.0, math.inf),
@@ -35,11 +37,26 @@ def usual_name(name: str) -> str:
     """Our name for a metric that has several. A negated loss keeps its "neg_"."""
     if is_negated(name):
         return "neg_" + usual_name(name.removeprefix("neg_"))
-    return _ALIASES.get(name, name)
+    return _ALIASES.get(name, main_name(name))
 
 
 def is_negated(name: str) -> bool:
     return name.startswith("neg_")
+
+
+def _built_in(name: str) -> ModelMetric | None:
+    metric = declared(name)
+    return metric if isinstance(metric, ModelMetric) else None
+
+
+def metric_of_scores(name: str) -> Metric:
+    """The metric that a cross-validation's scores of this name are taken to be."""
+    metric = declared(name)
+    # A column called "slope" may be any slope.
+    is_ours = isinstance(metric, ModelMetric) and not isinstance(metric, CalibrationMetric)
+    if metric is not None and (is_ours or name == "score"):
+        return metric
+    return Metric(name, name, better=None, is_users=True)
 
 
 def _is_any_of(names: str, name: str) -> bool:
@@ -50,6 +67,8 @@ def _is_any_of(names: str, name: str) -> bool:
 
 def bounds_of(name: str) -> tuple[float, float]:
     """The least and the most that a metric can be, before any negation."""
+    if metric := _built_in(name):
+        return metric.bounds
     for names, bounds in _BOUNDS.items():
         if _is_any_of(names, name):
             return bounds
@@ -57,6 +76,8 @@ def bounds_of(name: str) -> tuple[float, float]:
 
 
 def is_loss(name: str) -> bool:
+    if metric := _built_in(name):
+        return metric.better == "lower"
     return _is_any_of(_LOSSES, name) and not name.startswith("d2_")
 
 
@@ -75,6 +96,8 @@ def is_of_classifier(name: str) -> bool | None:
 
 def depends_on_prevalence(name: str) -> bool:
     """All metrics may, but those that are made of rates within each class."""
+    if metric := _built_in(name):
+        return metric.depends_on_prevalence
     within_classes = r"recall|specificity|balanced_acc(uracy)?|(roc_)?auc|auroc|lr_\w+"
     may_weigh_classes = name.endswith(("_micro", "_weighted", "_samples", "recall_score"))
     return may_weigh_classes or not _is_any_of(within_classes, name)

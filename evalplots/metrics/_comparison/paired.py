@@ -1,6 +1,7 @@
 """What the results of several models on the same cases, or on the same splits, share."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from typing import Any
 
@@ -8,10 +9,11 @@ from evalplots._inputs.options import Confidence
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.thresholds import OperatingPoint
+from evalplots.metrics._comparison.declarations import built_in, declared, main_name
 from evalplots.metrics._comparison.differences import Difference, adjusted
-from evalplots.metrics._comparison.measures import SYNONYMS
+from evalplots.metrics._comparison.kinds.base import Metric
+from evalplots.metrics._comparison.kinds.custom import CustomMetric
 from evalplots.metrics._comparison.metric_names import usual_name
-from evalplots.metrics._comparison.scorers import Custom
 from evalplots.metrics._comparison.split_means import difference_of_splits
 from evalplots.metrics._estimates.losses import LOSSES
 from evalplots.metrics._result import Estimate, Result
@@ -23,7 +25,7 @@ class PairedScores(Result):
     reference: str | None
     lower_is_better: tuple[str, ...]
     adjust: str | None
-    definitions: dict[str, str | Custom] = field(repr=False)
+    definitions: Mapping[str, Metric] = field(repr=False)
     confidence: Confidence = field(repr=False)
     splits: dict[str, dict[str, Array]] | None = None
     test_ratio: float | None = None
@@ -70,8 +72,31 @@ class PairedScores(Result):
         check_choice("The model", str(model), self.scores)
         return str(model)
 
-    def _metric(self, metric: str, others: tuple[str, ...] = ()) -> str:
-        return find_metric(metric, self.definitions, others)
+    def _metric(self, metric: str) -> str:
+        """The key of a metric in this result, which may know it by a synonym."""
+        return find_metric(metric, self._metric_names)
+
+    @property
+    def _metric_names(self) -> dict[str, str]:
+        """The name of what each key measures. A user's own function has none."""
+        return {
+            key: "" if isinstance(metric, CustomMetric) else metric.name
+            for key, metric in self.definitions.items()
+        }
+
+    def as_named(self, key: str) -> Metric:
+        """For drawing: a metric under the user's name for it, which is translated if it is ours."""
+        definition = self.definitions[key] if key in self.definitions else built_in(key)
+        ours = declared(key)
+        is_ours = isinstance(definition, CustomMetric) or not definition.is_users
+        if ours is not None and is_ours and ours.name == definition.known_name:
+            return ours
+        return replace(definition, label=key, is_users=True)
+
+    def as_measured(self, key: str) -> Metric:
+        """For drawing: the built-in metric behind a key, if any, which sets its number format."""
+        definition = self.definitions[key] if key in self.definitions else built_in(key)
+        return self.as_named(key) if definition.is_users else definition
 
     def _test(self, a: str, b: str, metric: str) -> Difference:
         if (a, b, metric) not in self._tested:
@@ -85,8 +110,7 @@ class PairedScores(Result):
         class_terms = None
         if metric in self._class_terms.get(a, {}):
             class_terms = self._class_terms[a][metric] - self._class_terms[b][metric]
-        definition = self.definitions[metric]
-        name = definition if isinstance(definition, str) else usual_name(definition.known_name)
+        name = usual_name(self.definitions[metric].known_name)
         return difference_of_splits(
             gaps,
             self.test_ratio,
@@ -112,10 +136,12 @@ class PairedScores(Result):
         return f"models=[{listing(self.scores)}], metrics=[{listing(self.definitions)}]"
 
 
-def find_metric(metric: str, definitions: dict[str, Any], others: tuple[str, ...] = ()) -> str:
-    """Its name in a result, which may know it by a synonym; or else one of `others`."""
-    usual = SYNONYMS.get(metric, metric)
-    same = [name for name, own in definitions.items() if own == usual]
-    name = metric if metric in definitions else next(iter(same), usual)
-    check_choice("metric", name, dict.fromkeys([*definitions, *others]))
-    return name
+def find_metric(metric: str, names: Mapping[str, str]) -> str:
+    """Return the key that `metric` means. `names` has the name of what each key measures."""
+    if metric in names:
+        return metric
+    for key, name in names.items():
+        if name == main_name(metric):
+            return key
+    check_choice("metric", metric, names)
+    return metric

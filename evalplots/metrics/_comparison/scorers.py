@@ -35,10 +35,10 @@ _RESPONSES: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Custom:
+class Scorer:
     """A metric that can only be called, one resample at a time."""
 
-    scorer: Callable[..., Any]
+    call: Callable[..., Any]  # with (estimator, X, y), as scikit-learn's scorers are
     name: str
     negated: bool = False  # scorers turn losses negative; results and figures show the loss itself
     follows_pos_label: bool = False  # it has a positive class, and has not been told which
@@ -57,13 +57,13 @@ class Custom:
 class BoundMetric:
     """A metric on one model's answers."""
 
-    metric: Custom
+    metric: Scorer
     estimator: Any
     truth: Array
 
     def __call__(self, rows: Array, weight: Array | None = None) -> float:
         extra = {} if weight is None else {"sample_weight": weight}
-        score = float(self.metric.scorer(self.estimator, rows, self.truth[rows], **extra))
+        score = float(self.metric.call(self.estimator, rows, self.truth[rows], **extra))
         return -score if self.metric.negated else score
 
     @property
@@ -94,7 +94,7 @@ def _spoilt(truth: Array) -> Iterator[Array]:
         yield labels
 
 
-def read_custom(metric: Any) -> Custom:
+def read_scorer(metric: Any) -> Scorer:
     import sklearn.metrics as known
 
     if isinstance(metric, str):
@@ -104,24 +104,24 @@ def read_custom(metric: Any) -> Custom:
             if re.search("_(m[ai]cro|weighted|ov[or])", metric)
             else scoring_of(scorer).function
         )
-        return Custom(
+        return Scorer(
             scorer, name, metric.startswith("neg_"), bool(re.fullmatch(_OF_ONE_CLASS, metric))
         )
     if isinstance(metric, type(known.get_scorer("accuracy"))):
         scoring = scoring_of(metric)
-        return Custom(metric, scoring.function, scoring.is_negated)
+        return Scorer(metric, scoring.function, scoring.is_negated)
     if not callable(metric):
         raise TypeError(f"metrics must hold names, functions or scorers; got {metric!r}.")
     function = metric.func if isinstance(metric, partial) else metric
     name = getattr(function, "__name__", type(metric).__name__)
     if name not in _RESPONSES or function is not getattr(known, name, None):
-        return Custom(partial(_of_labels, metric), name, function=metric)
+        return Scorer(partial(_of_labels, metric), name, function=metric)
     options, is_loss = getattr(metric, "keywords", {}), name.endswith("_loss")
     scorer = known.make_scorer(
         function, response_method=_RESPONSES[name], greater_is_better=not is_loss, **options
     )
     is_told = {"pos_label", "labels"} & set(options) or options.get("average", "binary") != "binary"
-    return Custom(scorer, name, is_loss, bool(re.fullmatch(_OF_ONE_CLASS, name)) and not is_told)
+    return Scorer(scorer, name, is_loss, bool(re.fullmatch(_OF_ONE_CLASS, name)) and not is_told)
 
 
 def _of_labels(function: Any, estimator: Any, rows: Array, truth: Array, **weights: Any) -> Any:
@@ -129,7 +129,7 @@ def _of_labels(function: Any, estimator: Any, rows: Array, truth: Array, **weigh
     return function(truth, estimator.predict(rows), **weights)
 
 
-def bind(metric: Custom, model: ModelEvaluation) -> BoundMetric | None:
+def bind(metric: Scorer, model: ModelEvaluation) -> BoundMetric | None:
     """The metric on this model; None if it needs scores and the model gave only labels."""
     if metric.function is not None:
         _check_wants_labels(metric, model)
@@ -164,7 +164,7 @@ def bind(metric: Custom, model: ModelEvaluation) -> BoundMetric | None:
     ) from errors[0]
 
 
-def _by_rank(metric: Custom, model: ModelEvaluation, binary: bool) -> BoundMetric | None:
+def _by_rank(metric: Scorer, model: ModelEvaluation, binary: bool) -> BoundMetric | None:
     """Given scores as the other kind, for a metric that shows it reads only their order."""
     ((method, columns),) = model.outputs.responses.items()
     other = _EITHER[method == _EITHER[0]]
@@ -176,7 +176,7 @@ def _by_rank(metric: Custom, model: ModelEvaluation, binary: bool) -> BoundMetri
     return None
 
 
-def _check_wants_labels(metric: Custom, model: ModelEvaluation) -> None:
+def _check_wants_labels(metric: Scorer, model: ModelEvaluation) -> None:
     """Nothing about a function says whether it wants labels or scores, and many take either."""
     assert metric.function is not None
     if not model.outputs.responses or model.rule is not None:

@@ -9,6 +9,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._stats import intervals
 from evalplots._typing import Array
+from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.differences import Difference, from_variance
 from evalplots.metrics._comparison.metric_names import bounds_of, is_loss, is_negated
 from evalplots.metrics._result import Estimate, estimate
@@ -131,7 +132,9 @@ def sparse_scale(
     most = _SPARSE_IF_REPEATED if is_repeated else _SPARSE
     if metric == "log_loss" or (metric == "brier" and is_repeated):
         return "log" if mean > 0 and variance > most * mean**2 else None
-    may_be_rate = bounds_of(metric) in ((0, 1), (-math.inf, math.inf))
+    is_unknown = metric == "score" or declared(metric) is None
+    is_unbounded = bounds_of(metric) == (-math.inf, math.inf)
+    may_be_rate = bounds_of(metric) == (0, 1) or (is_unknown and is_unbounded)
     if metric == "accuracy" or is_loss(metric) or not may_be_rate:
         return None
     if values.min() < 0 or values.max() > 1:

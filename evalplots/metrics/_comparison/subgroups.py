@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
@@ -14,9 +13,9 @@ from evalplots._inputs.frames import takes_data
 from evalplots._inputs.labels import key_of
 from evalplots._inputs.levels import read_variables
 from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.survival import Censored
-from evalplots._typing import LabelledRows
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule
@@ -24,9 +23,8 @@ from evalplots.metrics._comparison.compare import METHODS, Comparison, evaluate
 from evalplots.metrics._comparison.differences import Difference, adjusted
 from evalplots.metrics._comparison.evaluation import PartEvaluation, parts_of
 from evalplots.metrics._comparison.inputs import ComparisonData
-from evalplots.metrics._comparison.measures import measure_part
 from evalplots.metrics._comparison.paired import find_metric
-from evalplots.metrics._comparison.unpaired import subgroup_difference
+from evalplots.metrics._comparison.unpaired import SubgroupPair
 from evalplots.metrics._result import Estimate, Result
 
 UNNAMED = "model"  # the key of a model that came with no name
@@ -132,7 +130,7 @@ class Subgroups(Result):
             family = combinations(
                 [k for k, own in self.levels.items() if own.variable == variable], 2
             )
-        metric = find_metric(metric, self.whole.definitions)
+        metric = find_metric(metric, self.whole._metric_names)
         tests = {pair: self._test(pair, str(model), metric) for pair in family}
         return adjusted(tests, a, b, self.adjust)
 
@@ -141,7 +139,9 @@ class Subgroups(Result):
             a, b = (self.levels[level].parts[model] for level in pair)
             x, y = (self.scores[level][model][metric] for level in pair)
             definition = self.whole.definitions[metric]
-            self._tested[pair, model, metric] = subgroup_difference(a, b, definition, (x, y))
+            self._tested[pair, model, metric] = definition.subgroup_difference(
+                SubgroupPair(a, b, (x, y))
+            )
         return self._tested[pair, model, metric]
 
     def to_dict(self) -> dict[str, Any]:
@@ -266,18 +266,20 @@ def subgroups(
         )
     confidence = read_confidence(ci, ci_method, n_boot, random_state, METHODS)
     check_choice("adjust", adjust, ("holm", None))
-    rows = LabelledRows(
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
         sample_weight=sample_weight,
         counts=counts,
         groups=groups,
         nan_policy=nan_policy,
         ignore_index=ignore_index,
     )
-    reading = {"classes": classes, "pos_label": pos_label, "X": X, "direction": direction, **rows}
-    usual = partial(_usual, is_cut=threshold is not None)
-    whole = evaluate(
-        y_true, _named(reusable(models)), metrics, usual, threshold, confidence, **reading
-    )
+    usual_metrics = _usual_metrics if threshold is None else _usual_metrics_at_threshold
+    models = _named(reusable(models))
+    whole = evaluate(y_true, models, rows, metrics, usual_metrics, threshold, confidence)
     variables = read_variables(reusable(by), whole._data.weights)
     levels, scores = {}, {}
     for variable in variables:
@@ -286,19 +288,28 @@ def subgroups(
             parts = parts_of(whole.evaluations, own, whole.confidence)
             levels[key] = Level(variable.name, name, next(iter(parts.values())).data.sample, parts)
             scores[key] = {
-                model: {k: measure_part(part, metric) for k, metric in whole.definitions.items()}
+                model: {k: metric.estimate(part) for k, metric in whole.definitions.items()}
                 for model, part in parts.items()
             }
     return Subgroups(scores, _references(reference_level, levels), adjust, whole, levels)
 
 
-def _usual(data: ComparisonData, is_cut: bool) -> list[str]:
+def _usual_metrics(data: ComparisonData) -> list[str]:
+    """The AUC alone, unless some model has only labels."""
     if data.weights.followup and data.weights.followup.horizon is None:
         return ["c_index"]
-    rates = ["sensitivity", "specificity"] * (data.positive is not None)
     if all(outputs.scores for outputs in data.models.values()):
-        return ["auc", *rates * is_cut]
-    return ["accuracy", *rates]
+        return ["auc"]
+    return ["accuracy", *_rates(data)]
+
+
+def _usual_metrics_at_threshold(data: ComparisonData) -> list[str]:
+    usual = _usual_metrics(data)
+    return ["auc", *_rates(data)] if usual == ["auc"] else usual
+
+
+def _rates(data: ComparisonData) -> list[str]:
+    return [] if data.positive is None else ["sensitivity", "specificity"]
 
 
 def _named(models: Any) -> Any:

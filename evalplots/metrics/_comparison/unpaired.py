@@ -1,189 +1,154 @@
-"""The difference in one model's metric between two subgroups, with its test."""
+"""Tests of the difference in one model's metric between two subgroups.
+
+A threshold that was chosen on all rows favours neither subgroup, so no test allows for it.
+"""
 
 import math
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots._stats import intervals
 from evalplots._stats.area_variance import independent_variance
-from evalplots._stats.areas import AREAS, AUC
+from evalplots._stats.areas import AUC
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import degrees_of_freedom, jackknife_spread, pooled_groups
-from evalplots._stats.label_metrics import BY_CLASS
+from evalplots._stats.intervals import difference_score, is_thin, widened
 from evalplots._typing import Array
-from evalplots.metrics._comparison.differences import Difference, from_variance
-from evalplots.metrics._comparison.evaluation import MEANS, PartEvaluation
-from evalplots.metrics._comparison.measures import measure_part
-from evalplots.metrics._comparison.scorers import Custom, bind, resampled
-from evalplots.metrics._estimates.labels import class_cases
+from evalplots.metrics._comparison.differences import Difference, from_variance, mover_margins
+from evalplots.metrics._comparison.evaluation import PartEvaluation
 from evalplots.metrics._result import Estimate
+
+if TYPE_CHECKING:
+    from evalplots.metrics._comparison.kinds.base import ModelMetric
 
 _TESTED_AT = 0.95  # the level of the limits that MOVER's P value is read from
 
 
-def subgroup_difference(
-    a: PartEvaluation, b: PartEvaluation, metric: str | Custom, scores: tuple[Estimate, Estimate]
-) -> Difference:
-    """`scores` are the two subgroups' own estimates.
+@dataclass(frozen=True)
+class SubgroupPair:
+    """One model on two subgroups, and its estimate in each."""
 
-    A threshold chosen on all rows favours neither subgroup, so no allowance is made for it.
-    """
-    value, weights, confidence = scores[0].value - scores[1].value, a.data.weights, a.confidence
-    if not math.isfinite(value) or confidence.few_groups or b.confidence.few_groups:
-        return Difference(value)
-    groups = a.whole.data.weights.groups
-    if groups is not None and np.isin(groups[a.rows], groups[b.rows]).any():
-        return _with_shared_groups(a, b, metric, scores)
-    if groups is None and (proportions := _proportions(a, b, metric)):
-        return _of_proportions(proportions, value, a)
-    if not (metric == "auc" and weights.simple and a.of("auc") != "macro"):
-        return _mover(a, b, metric, scores)
-    test = _delong(a, b, value)
-    sizes = [min(side.cases for side in part.terms[0].ranking.sides) for part in (a, b)]
-    is_thin = intervals.is_thin(np.array([score.value for score in scores]), np.array(sizes)).any()
-    return (
-        _widened(test, _mover(a, b, metric, scores))
-        if is_thin and confidence.method != "delong"
-        else test
-    )
+    a: PartEvaluation
+    b: PartEvaluation
+    scores: tuple[Estimate, Estimate]
+
+    @property
+    def parts(self) -> tuple[PartEvaluation, PartEvaluation]:
+        return self.a, self.b
+
+    @property
+    def difference(self) -> float:
+        return self.scores[0].value - self.scores[1].value
+
+    @property
+    def shares_groups(self) -> bool:
+        """Whether some subject has rows in both subgroups."""
+        groups = self.a.whole.data.weights.groups
+        return groups is not None and bool(np.isin(groups[self.a.rows], groups[self.b.rows]).any())
 
 
-def _proportions(a: PartEvaluation, b: PartEvaluation, metric: str | Custom) -> Any:
-    """If the metric is a proportion: each subgroup's, and the plain cases that it is worth."""
-    if metric == "accuracy":
-        return [class_cases(part.confusion._cells, "accuracy", 0) for part in (a, b)]
-    if metric in BY_CLASS and metric != "f1" and isinstance(place := a.of(str(metric)), int):
-        return [class_cases(part.confusion._cells, str(metric), place) for part in (a, b)]
-    return []
-
-
-def _widened(test: Difference, mover: Difference) -> Difference:
-    low, high = map(float, intervals.widened((test.low, test.high), (mover.low, mover.high)))
-    p_value = float(np.fmax(test.p_value, mover.p_value))
-    return Difference(
-        test.value, low, high, f"{test.method}, widened to MOVER", mover.level, p_value
-    )
-
-
-def _delong(a: PartEvaluation, b: PartEvaluation, value: float) -> Difference:
-    """With Welch's degrees of freedom, as R's pROC has them."""
-    rankings = [part.terms[0].ranking for part in (a, b)]
+def unpaired_delong_test(pair: SubgroupPair) -> Difference:
+    """Test two AUCs, with Welch's degrees of freedom as R's pROC has them."""
+    rankings = [part.terms[0].ranking for part in pair.parts]
     variances = np.array([independent_variance(AUC, ranking) for ranking in rankings])
     cases = np.array([sum(side.total for side in ranking.sides) for ranking in rankings])
     df = float(divide(variances.sum() ** 2, (variances**2 / (cases - 1)).sum()))
-    return from_variance(value, variances.sum(), "unpaired DeLong", df, a.confidence)
+    return from_variance(pair.difference, variances.sum(), "unpaired DeLong", df, pair.a.confidence)
 
 
-def _of_proportions(proportions: Any, value: float, a: PartEvaluation) -> Difference:
+def two_proportions_test(
+    first: tuple[float, float], second: tuple[float, float], pair: SubgroupPair
+) -> Difference:
+    """Miettinen and Nurminen's score method, for two proportions with their numbers of cases."""
     from scipy.optimize import brentq
 
-    first, second = proportions
+    value, confidence = pair.difference, pair.a.confidence
 
-    def z(difference: float) -> float:
-        return intervals.difference_score(first, second, difference)
+    def excess(difference: float) -> float:
+        """How far the score statistic of this difference is past the critical value."""
+        return float(abs(difference_score(first, second, difference)) - confidence.critical())
 
-    limits, critical = [math.nan] * 2, a.confidence.critical()
-    if a.confidence.level is not None:
-        limits = [
-            end
-            if value == end
-            else brentq(lambda d: abs(z(d)) - critical, value, end * (1 - 1e-12))
-            for end in (-1.0, 1.0)
-        ]
-    method = "Miettinen–Nurminen" + a.data.weights.note
-    p_value = 2 * NormalDist().cdf(-abs(z(0)))
-    return Difference(value, limits[0], limits[1], method, a.confidence.level, p_value)
+    def limit_towards(end: float) -> float:
+        if confidence.level is None:
+            return math.nan
+        return end if value == end else float(brentq(excess, value, end * (1 - 1e-12)))
+
+    method = "Miettinen–Nurminen" + pair.a.data.weights.note
+    p_value = 2 * NormalDist().cdf(-abs(difference_score(first, second, 0)))
+    low, high = limit_towards(-1.0), limit_towards(1.0)
+    return Difference(value, low, high, method, confidence.level, p_value)
 
 
-def _mover(
-    a: PartEvaluation,
-    b: PartEvaluation,
-    metric: str | Custom,
-    scores: tuple[Estimate, Estimate],
-    correlation: float | None = None,
+def mover_test(
+    metric: "ModelMetric", pair: SubgroupPair, correlation: float | None = None
 ) -> Difference:
     """Zou and Donner's limits from each subgroup's own, and the P value that they imply."""
-    value, level = scores[0].value - scores[1].value, a.confidence.level
+    value, level = pair.difference, pair.a.confidence.level
 
-    def reach(level: float) -> Array:
-        """How far the limits lie below and above the difference."""
-        x, y = (
-            _pointwise(part, metric, own, level) for part, own in zip((a, b), scores, strict=True)
-        )
-        u, v = np.abs([[x.low, x.high], [y.high, y.low]] - np.array([[x.value], [y.value]]))
-        with np.errstate(invalid="ignore"):
-            return np.asarray(np.sqrt((u - v) ** 2 + 2 * (1 - (correlation or 0)) * u * v))
+    def margins_at(level: float) -> Array:
+        first = _pointwise(metric, pair.a, pair.scores[0], level)
+        second = _pointwise(metric, pair.b, pair.scores[1], level)
+        return mover_margins(first, second, correlation or 0)
 
-    tested = reach(_TESTED_AT)
+    tested = margins_at(_TESTED_AT)
     if np.isnan(tested).any():
-        return Difference(value, withheld=scores[0].withheld or scores[1].withheld)
-    below, above = tested if level == _TESTED_AT else reach(level) if level else (math.nan,) * 2
-    z = np.nan_to_num(
-        divide(abs(value) * Confidence(_TESTED_AT).critical(), tested[int(value < 0)])
-    )
-    weights = a.data.weights
+        return Difference(value, withheld=pair.scores[0].withheld or pair.scores[1].withheld)
+    margin_towards_zero = tested[1] if value < 0 else tested[0]
+    z = divide(abs(value) * Confidence(_TESTED_AT).critical(), margin_towards_zero)
+    p_value = 2 * NormalDist().cdf(-float(np.nan_to_num(z)))
+
+    below = above = math.nan
+    if level is not None:
+        below, above = tested if level == _TESTED_AT else margins_at(level)
     method = "unpaired MOVER" if correlation is None else "paired MOVER"
-    method += weights.note
-    p_value = 2 * NormalDist().cdf(-float(z))
+    method += pair.a.data.weights.note
     return Difference(value, float(value - below), float(value + above), method, level, p_value)
 
 
-def _pointwise(part: PartEvaluation, metric: str | Custom, own: Estimate, level: float) -> Estimate:
-    if own.level == level and "simultaneous" not in str(own.method):
-        return own
+def _pointwise(
+    metric: "ModelMetric", part: PartEvaluation, known: Estimate, level: float
+) -> Estimate:
+    """The estimate at this level, with no allowance for a chosen threshold."""
+    if known.level == level and "simultaneous" not in str(known.method):
+        return known
     confidence = replace(part.confidence, level=level)
-    return measure_part(replace(part, confidence=confidence, is_pointwise=True), metric)
+    return metric.estimate(replace(part, confidence=confidence, is_pointwise=True))
 
 
-def _with_shared_groups(
-    a: PartEvaluation, b: PartEvaluation, metric: str | Custom, scores: tuple[Estimate, Estimate]
-) -> Difference:
+def widened_to_mover(test: Difference, mover: Difference) -> Difference:
+    """The test with limits that hold both intervals, and with the larger P value."""
+    low, high = map(float, widened((test.low, test.high), (mover.low, mover.high)))
+    p_value = float(np.fmax(test.p_value, mover.p_value))
+    method = f"{test.method}, widened to MOVER"
+    return Difference(test.value, low, high, method, mover.level, p_value)
+
+
+def shared_groups_test(metric: "ModelMetric", pair: SubgroupPair) -> Difference:
     """The paired jackknife where most groups are in both subgroups, and else correlated limits."""
-    data, rows = a.whole.data, np.concatenate([a.rows, b.rows])
-    weights: Any = data.weights.take(rows)
-    in_a, in_b = np.split(weights.groups, [len(a.rows)])
-    shared = len(np.intersect1d(in_a, in_b)) / (weights.groups.max() + 1)
+    a, b = pair.parts
+    data = a.whole.data
+    rows = np.concatenate([a.rows, b.rows])
+    weights = data.weights.take(rows)
+    assert weights.groups is not None
+
     groups = pooled_groups(weights.groups)
-    first, second = (
-        _moved(part, metric, codes, groups.max() + 1)
-        for part, codes in zip((a, b), np.split(groups, [len(a.rows)]), strict=True)
-    )
-    cosine = divide(first @ second, math.sqrt((first @ first) * (second @ second)))
-    mover = partial(_mover, a, b, metric, scores, float(np.nan_to_num(cosine).clip(-1, 1)))
-    if shared <= 0.5:
-        return mover()
-    variance = jackknife_spread(first - second, np.zeros(len(first))).variance
-    value, df = scores[0].value - scores[1].value, degrees_of_freedom(data.true[rows], weights)
-    test = from_variance(value, variance, "paired jackknife, by group", df, a.confidence)
-    is_thin = any(intervals.is_thin(*own) for own in _proportions(a, b, metric))
-    return _widened(test, mover()) if is_thin else test
+    count = groups.max() + 1
+    moves_of_a = metric.group_influence(a, groups[: len(a.rows)], count)
+    moves_of_b = metric.group_influence(b, groups[len(a.rows) :], count)
+    lengths = math.sqrt((moves_of_a @ moves_of_a) * (moves_of_b @ moves_of_b))
+    correlation = float(np.nan_to_num(divide(moves_of_a @ moves_of_b, lengths)).clip(-1, 1))
 
+    in_both = np.intersect1d(weights.groups[: len(a.rows)], weights.groups[len(a.rows) :])
+    if len(in_both) <= 0.5 * (weights.groups.max() + 1):
+        return mover_test(metric, pair, correlation)
 
-def _moved(part: PartEvaluation, metric: str | Custom, groups: Array, count: int) -> Array:
-    """How far each of `count` groups moves the subgroup's estimate, as the jackknife has it."""
-    weights = replace(part.data.weights, groups=groups)
-    if metric in (*AREAS, *MEANS, "c_index"):
-        sizes = weights.as_given.weight_sum
-        sizes = np.ones(len(groups)) if sizes is None else sizes
-        sums = part.influence(str(metric)) * sizes
-        left = 1 - np.bincount(groups, sizes, count) / sizes.sum()
-        return np.asarray(np.bincount(groups, sums, count) / left)
-    part = replace(part, data=replace(part.data, weights=weights))
-    if isinstance(metric, Custom):
-        bound: Any = bind(metric, part)
-        counted, statistic = resampled([bound], [part])
-    else:
-        cells, listed = part.confusion._cells, part.data.classes.is_listed
-        counted = cells.counted
-
-        def statistic(weight_sum: Array, /) -> Array:
-            return cells.margins(weight_sum).value(metric, part.of(metric), listed)
-
-    without = counted.by_group(lambda own: statistic(np.maximum(counted.total - own, 0)))
-    moved = np.nan_to_num(statistic(counted.total) - without, posinf=0, neginf=0).ravel()
-    return np.pad(moved, (0, count - len(moved)))
+    variance = jackknife_spread(moves_of_a - moves_of_b, np.zeros(count)).variance
+    df = degrees_of_freedom(data.true[rows], weights)
+    test = from_variance(pair.difference, variance, "paired jackknife, by group", df, a.confidence)
+    proportions = filter(None, map(metric.as_proportion, pair.parts))
+    if any(is_thin(value, cases) for value, cases in proportions):
+        return widened_to_mover(test, mover_test(metric, pair, correlation))
+    return test

@@ -85,7 +85,6 @@ class Detection(Result):
     _evaluation: Evaluation
     confidence: Confidence = field(repr=False)
     point: OperatingPoint | None = None
-    direction: str = field(default="high", repr=False)
 
     def __post_init__(self) -> None:
         for values in self.precision.values():
@@ -263,16 +262,13 @@ class Detection(Result):
         """Return precision, recall and F1 over all classes, at a score or a rule's choice."""
         return cut_offs.point_at(self._ranked, threshold)
 
-    def marked(self, threshold: Rule | None) -> "Detection":
-        """For drawing: the same result, with the point of a threshold or a rule."""
-        return self if threshold is None else replace(self, point=self.at(threshold))
-
-    def outline(self, metric: str) -> tuple[Array, Array]:
+    def rate_by_score(self, metric: str) -> tuple[Array, Array]:
         """For drawing: ascending scores, and one of precision, recall and F1 at each."""
         check_choice("For boxes, each of metrics", metric, cut_offs.RATES)
         scores = self._ranked.thresholds[::-1]
-        places = np.geomspace(1, len(scores), 2000), np.linspace(1, len(scores), 2000)
-        scores = scores[len(scores) - np.unique(np.rint(places)).astype(int)[::-1]]
+        # The highest scores keep more of their detail, since each moves the precision most.
+        ranks = np.append(np.geomspace(1, len(scores), 2000), np.linspace(1, len(scores), 2000))
+        scores = scores[len(scores) - np.unique(np.rint(ranks)).astype(int)[::-1]]
         return scores, cut_offs.rates_at(self._ranked, scores)[metric]
 
     def confusion(self, threshold: Rule | None = None) -> Confusion:

@@ -9,16 +9,16 @@ import numpy as np
 
 from evalplots._inputs.arrays import Column
 from evalplots._inputs.predictions import is_estimator, read_scores
-from evalplots._inputs.samples import pair_rows
+from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored, read_outcome
 from evalplots._inputs.survival_models import end_of_follow_up, is_survival_model, predict_risks
-from evalplots._typing import Array, Rows
+from evalplots._typing import Array
 from evalplots._validation import warn
 
 _MOST_HORIZONS = 50
 
 
-def with_horizons(outcome: Any, horizons: Any, scores: Any, X: Any, rows: Rows) -> Censored:
+def with_horizons(outcome: Any, horizons: Any, scores: Any, rows: RowOptions) -> Censored:
     """The outcome with the given horizons, or its own several, or else round times.
 
     Those run from the tenth event to the time at which a tenth of the cases are still followed.
@@ -31,7 +31,7 @@ def with_horizons(outcome: Any, horizons: Any, scores: Any, X: Any, rows: Rows) 
         return outcome
 
     models = dict(_named_scores(scores, "y_score"))
-    time, is_event, counts = _judged_cases(outcome, models, X, rows)
+    time, is_event, counts = _judged_cases(outcome, models, rows)
     first = _tenth_event(time, counts * (is_event & (time > 0)))
     # Whoever lasts longest must be a control, so the last horizon comes before them if need be.
     last = min(
@@ -39,7 +39,7 @@ def with_horizons(outcome: Any, horizons: Any, scores: Any, X: Any, rows: Rows) 
         time[~is_event | (time < time.max())].max(initial=0),
     )
     for name, model in models.items():
-        end, stratum = end_of_follow_up(model, X)
+        end, stratum = end_of_follow_up(model, rows.X)
         if stratum is not None and end < last / 2:
             warn(
                 f"The horizons stop at {end:g}, where the follow-up of {name} ends in the stratum "
@@ -71,13 +71,13 @@ def _named_scores(scores: Any, name: str) -> Iterator[tuple[str, Any]]:
 
 
 def _judged_cases(
-    outcome: Censored, models: dict[str, Any], X: Any, rows: Rows
+    outcome: Censored, models: dict[str, Any], rows: RowOptions
 ) -> tuple[Array, Array, Array]:
     """The time, the event and the count of each row that has a part in the AUC, by time."""
     columns = [read_outcome(outcome)]
-    if rows["nan_policy"] == "omit":
-        columns += [_any_scores(model, X, name) for name, model in models.items()]
-    (kept, *_), weights = pair_rows(columns, **rows)
+    if rows.nan_policy == "omit":
+        columns += [_any_scores(model, rows.X, name) for name, model in models.items()]
+    (kept, *_), _, weights = rows.pair(columns)
     time, event = kept.data.T
     counts = np.ones(len(time)) if weights.counts is None else weights.counts
     order = np.argsort(time)

@@ -1,6 +1,7 @@
 """The AUC of a censored outcome, as a function of the horizon."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,18 @@ from evalplots import _typing as hints
 from evalplots._inputs import survival
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.frames import takes_data
-from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.options import Confidence, IntervalOptions
 from evalplots._inputs.predictions import as_float_scores, read_scores
-from evalplots._inputs.samples import Sample, pair_rows
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, check_sign, read_direction
+from evalplots._inputs.scored_models import about_model, given_models, lone_name
 from evalplots._inputs.survival import Censored
 from evalplots._stats.areas import AUC
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
-from evalplots._typing import Array, Rows
+from evalplots._typing import Array
+from evalplots.metrics._classification.curve_request import CurveOfModel, CurveRequest, CurveSet
 from evalplots.metrics._estimates.areas import area_estimate
 from evalplots.metrics._result import Estimate, Result
 from evalplots.metrics._survival.horizons import round_times, with_horizons
@@ -112,37 +116,79 @@ def time_auc(
     >>> ep.metrics.time_auc(outcome, [0.9, 0.5, 0.35, 0.3, 0.4, 0.1], horizons=[2, 5]).auc[2].value
     1.0
     """
-    confidence, sign = read_confidence(ci), read_direction(direction)
-    y_score = reusable(y_score)
-    options = row_options(sample_weight, counts, groups, nan_policy)
-    outcome = with_horizons(y_true, horizons, y_score, X, options)
-    y_score, X = survival.with_risks(outcome, y_score, X)
-    (rows, scores), weights = pair_rows(
-        [survival.read_outcome(outcome), read_scores(y_score, "y_score", X)], **options
+    rows = RowOptions(
+        direction=direction,
+        X=X,
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
     )
+    return TimeAucRequest(rows, IntervalOptions(ci=ci), horizons).compute(y_true, y_score)
+
+
+@dataclass(frozen=True)
+class TimeAucRequest(CurveRequest[TimeAuc]):
+    """The options of `time_auc`. Its one curve spans all horizons, so it reads its own rows."""
+
+    horizons: Any = None
+
+    function_name = "time_auc"
+    result_types = TimeAuc
+
+    def compute(self, y_true: Any, y_score: Any) -> TimeAuc:
+        y_score = reusable(y_score)
+        outcome = with_horizons(y_true, self.horizons, y_score, self.rows)
+        risks, X = survival.with_risks(outcome, y_score, self.rows.X)
+        return _auc_by_horizon(outcome, risks, replace(self.rows, X=X), self.intervals.read())
+
+    def curves(
+        self,
+        y_true: Any,
+        y_score: Any,
+        *,
+        label: str | None,
+        by: Any = None,
+        threshold: Any = None,
+    ) -> CurveSet[TimeAuc]:
+        if y_score is None:
+            return super().curves(y_true, y_score, label=label)
+        y_score = reusable(y_score)
+        if isinstance(y_score, Mapping):
+            y_score = {name: reusable(scores) for name, scores in y_score.items()}
+        outcome = with_horizons(y_true, self.horizons, y_score, self.rows)
+        name = lone_name(outcome, y_score, label, is_split=False)
+        models = given_models(outcome, y_score, self.rows, name)
+        curves = []
+        for model in models:
+            with about_model(model.name, is_mapping=len(models) > 1):
+                curve = _auc_by_horizon(outcome, model.scores, model.rows, self.intervals.read())
+            curves.append(CurveOfModel(curve, model.name))
+        return CurveSet(curves)
+
+
+def _auc_by_horizon(
+    outcome: Censored, risks: Any, rows: RowOptions, confidence: Confidence
+) -> TimeAuc:
+    sign = read_direction(rows.direction)
+    columns = [survival.read_outcome(outcome), read_scores(risks, "y_score", rows.X)]
+    (times_and_events, scores), _, weights = rows.pair(columns)
     confidence = for_groups(confidence, weights)
-    followup = survival.followed(outcome, rows, weights)
+    followup = survival.followed(outcome, times_and_events, weights)
+
     areas = {}
-    for one, own in survival.by_horizon(outcome, scores, are_risks=False):
-        if own.data.ndim == 2:
+    for at_horizon, column in survival.by_horizon(outcome, scores, are_risks=False):
+        if column.data.ndim == 2:
             raise ValueError(
                 "y_score has several columns for one horizon. For models, pass a mapping."
             )
-        check_sign(sign, own)
-        truth, censored = survival.at_horizon(followup, one.horizons[0], weights)
-        cases = ScoredCases(truth.data == 1, sign * as_float_scores(own.data, "y_score"), censored)
-        areas[one.horizons[0]] = area_estimate(AUC, rank(cases, paired=True), confidence)
-    sample = weights.under(followup).sample(len(rows.data), followup.event)
-    return TimeAuc(
-        np.sort(list(areas)), dict(sorted(areas.items())), weights.dropped, sample, confidence
-    )
+        check_sign(sign, column)
+        (horizon,) = at_horizon.horizons
+        truth, censoring_weights = survival.at_horizon(followup, horizon, weights)
+        score = sign * as_float_scores(column.data, "y_score")
+        cases = ScoredCases(truth.data == 1, score, censoring_weights)
+        areas[horizon] = area_estimate(AUC, rank(cases, paired=True), confidence)
 
-
-def row_options(sample_weight: Any, counts: Any, groups: Any, nan_policy: hints.NanPolicy) -> Rows:
-    """These options in a form that can be read twice: for the horizons, and for the AUCs."""
-    return Rows(
-        sample_weight=reusable(sample_weight),
-        counts=reusable(counts),
-        groups=reusable(groups),
-        nan_policy=nan_policy,
-    )
+    areas = dict(sorted(areas.items()))
+    sample = weights.under(followup).sample(len(followup.event), followup.event)
+    return TimeAuc(np.array(list(areas)), areas, weights.dropped, sample, confidence)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from evalplots._plots._shared.translations import AS_GIVEN, Translator
+from evalplots._plots._shared.translations import Translator, as_metric
+from evalplots.metrics._comparison.kinds.base import Metric
 
+_PLURALS = {"curve": "curves", "matrix": "matrices", "ratio": "ratios", "chart": "charts"}
 _SPACED = ("en", "ko")
 _CJK = "[\u3041-\u30ff\u4e00-\u9fff]"
 _SEAM = re.compile(rf"(?<={_CJK})\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)])\0+(?={_CJK})")
@@ -56,19 +58,19 @@ def cited(tr: Translator, what: str, source: str) -> str:
     return tr("{} ({})", what, source) if source else what
 
 
-def metric_in_prose(tr: Translator, metric: str) -> str:
-    """With no capital, unless it is a name, an abbreviation or the user's own."""
-    own = {
-        "iou": "IoU",
-        "averages": "the averages",
-        "pooled": "the pooled ratio",
-        "standardized_auc": "Partial AUC",
-    }
-    name = tr(own[metric]) if metric in own else tr.metric(metric)
-    is_common = (
-        name != metric
-        and not metric.startswith(AS_GIVEN)
-        and name[1:2].islower()
-        and metric not in ("brier", "kappa", "iou", "dice", "c_index")
-    )
-    return name[0].lower() + name[1:] if is_common else name
+def plural(tr: Translator, english: str) -> str:
+    """A subject such as "Confusion matrix", in the plural if it ends in a noun that has one."""
+    if tr.lang != "en":
+        return tr(english)
+    *words, noun = english.split()
+    return " ".join([*words, _PLURALS.get(noun, noun)])
+
+
+def metric_in_prose(tr: Translator, metric: Metric | str) -> str:
+    """A metric's name with no capital, unless it is a name, an abbreviation or the user's own."""
+    metric = as_metric(metric)
+    if metric.name.endswith(" ratio") and not metric.is_users:
+        return tr("the {}", tr.metric(metric).lower())
+    name = tr.metric(metric)
+    is_common_noun = name[1:2].islower() and not (metric.keeps_capital or metric.is_users)
+    return name[0].lower() + name[1:] if is_common_noun else name

@@ -1,0 +1,152 @@
+"""The scores of one or several models, checked against the truth at each horizon."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from evalplots._inputs import predictions, survival
+from evalplots._inputs.arrays import reusable
+from evalplots._inputs.options import for_each_model
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
+from evalplots._validation import noted
+
+LABEL_FOR_MAPPING = "label= names one model; a mapping's keys already name each."
+
+
+class GivenModel(NamedTuple):
+    """One model's scores before they are paired with the truth."""
+
+    name: str
+    scores: Any
+    rows: RowOptions  # with this model's direction
+    is_reader: bool = False  # whether it gave labels, which now stand as scores of 0 and 1
+
+
+@dataclass(frozen=True)
+class ScoredModel:
+    """One model's checked rows, at one horizon if the outcome is censored."""
+
+    name: str  # empty for a lone model that has none
+    cases: ScoredCases | ScoredClasses
+    is_reader: bool = False
+
+
+@dataclass(frozen=True)
+class ScoredModels:
+    """What a call's `y_true` and `y_score` come to. A report reads it once for all its panels."""
+
+    each: list[ScoredModel]
+    is_mapping: bool  # whether the user gave the models by name
+
+    def __iter__(self) -> Iterator[ScoredModel]:
+        return iter(self.each)
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(model.name for model in self))
+
+
+def about_model(name: str, is_mapping: bool) -> AbstractContextManager[None]:
+    """Add to an error which model it is about, where there may be several."""
+    return noted(f"This happened for the model {name!r}." if is_mapping else "")
+
+
+def given_models(
+    y_true: Any, y_score: Any, rows: RowOptions, name: str, *, finds_readers: bool = False
+) -> list[GivenModel]:
+    """Return each model of a mapping, or else the one model under `name`.
+
+    A row that one model must leave out is left out of all.
+    """
+    if isinstance(y_true, survival.Censored):
+        y_score, X = survival.with_risks(y_true, y_score, rows.X)
+        rows = replace(rows, X=X)
+        finds_readers = False
+
+    models = {name: y_score}
+    readers = {}
+    if isinstance(y_score, Mapping):
+        models = predictions.named_models(y_score, "y_score")
+        if finds_readers:
+            readers = predictions.scores_of_readers(y_true, models, rows.ignore_index)
+        models = predictions.read_on_shared_rows(models | readers, rows.X, rows.nan_policy)
+        rows = replace(rows, X=None)
+
+    directions = for_each_model(rows.direction, list(models), "direction")
+    return [
+        GivenModel(
+            key, scores, replace(rows, direction=directions.get(key, "high")), key in readers
+        )
+        for key, scores in models.items()
+    ]
+
+
+def read_scored_models(
+    y_true: Any,
+    y_score: Any,
+    rows: RowOptions,
+    name: str = "",
+    *,
+    allows_censoring: bool = False,
+    are_risks: bool = False,
+    finds_readers: bool = False,
+    takes_labels: bool = False,
+) -> ScoredModels:
+    """Read every model at every horizon. `name` is for a model that comes alone.
+
+    `are_risks` says that one column of scores cannot serve several horizons.
+    """
+    y_true, y_score = reusable(y_true), reusable(y_score)
+    is_censored = isinstance(y_true, survival.Censored)
+    if is_censored and not allows_censoring:
+        raise TypeError(survival.REFUSAL)
+    given = given_models(y_true, y_score, rows, name, finds_readers=finds_readers)
+    is_mapping = isinstance(y_score, Mapping) and not (
+        is_censored and survival.is_by_horizon(y_true, y_score)
+    )
+
+    scores = {model.name: model.scores for model in given}
+    outcomes: Iterable[tuple[Any, Any]] = [(y_true, scores)]
+    if is_censored and len(y_true.horizons) > 1:
+        outcomes = survival.by_horizon(y_true, scores, are_risks=are_risks)
+
+    each = []
+    for outcome, columns in outcomes:
+        for model in given:
+            with about_model(model.name, is_mapping):
+                cases = read_scored_classes(
+                    outcome,
+                    columns[model.name],
+                    model.rows,
+                    allows_censoring=True,
+                    takes_labels=takes_labels,
+                )
+            each.append(ScoredModel(model.name, cases, model.is_reader))
+    return ScoredModels(each, is_mapping)
+
+
+def lone_name(y_true: Any, y_score: Any, label: str | None, *, is_split: bool) -> str:
+    """The name of a model that comes alone: `label`, or else an estimator's class.
+
+    The class would only lengthen the names of a model's subgroups or horizons.
+    """
+    is_censored = isinstance(y_true, survival.Censored)
+    if label is not None:
+        is_by_horizon = is_censored and survival.is_by_horizon(y_true, y_score)
+        if isinstance(y_score, Mapping) and not is_by_horizon:
+            raise ValueError(LABEL_FOR_MAPPING)
+        return str(label)
+    has_several_curves = len(y_true.horizons) > 1 if is_censored else is_split
+    return "" if has_several_curves else _estimator_name(y_score)
+
+
+def _estimator_name(model: Any) -> str:
+    if not predictions.is_estimator(model):
+        return ""
+    if hasattr(model, "steps"):
+        return _estimator_name(model.steps[-1][1])
+    if type(model).__module__.startswith("statsmodels"):
+        return type(getattr(model, "model", model)).__name__
+    return type(model).__name__

@@ -1,0 +1,202 @@
+"""What the plots of several models' scores say of them, and the cells that they share."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.samples import Sample
+from evalplots._plots._shared.case_layer import CaseLayer, censoring_sentence, flagged_risk_sentence
+from evalplots._plots._shared.layer import ModelCases, Series, tabulates
+from evalplots._plots._shared.prose import cited, listed, metric_in_prose
+from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
+from evalplots._plots._shared.thresholds import amounts_in_words
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Comparison, Estimate, OperatingPoint
+from evalplots.metrics._comparison.kinds.of_decisions import NetBenefit
+from evalplots.metrics._comparison.kinds.of_scores import Concordance
+from evalplots.metrics._comparison.paired import PairedScores
+from evalplots.metrics._comparison.subgroups import UNNAMED
+
+# What the rows' small dots stand for.
+SPLIT_MARKS = {
+    "fold": "Small dots are the splits of the cross-validation, and large ones their means."
+}
+
+
+@tabulates(Comparison)
+@dataclass
+class ComparisonLayer(CaseLayer[Comparison]):
+    """Each model's metrics, in rows. The other kinds of comparison build on it."""
+
+    subject = "Performance metrics"
+    marks: ClassVar[Mapping[str, str]] = SPLIT_MARKS
+    is_table = True
+
+    def cases(self) -> list[ModelCases]:
+        (result,) = self.results
+        evaluations = result.evaluations.items()
+        return [ModelCases(name, model.sample, result.dropped) for name, model in evaluations]
+
+    def points_of(self, result: Comparison) -> dict[str, OperatingPoint]:
+        return {name_in(result, model): point for model, point in result.points.items()}
+
+    def footnotes(self, tr: Translator, series: Series[Comparison]) -> dict[str, str]:
+        return with_softmax_named(tr, super().footnotes(tr, series), series.result)
+
+    def sentences_by_model(self, tr: Translator, state: AxesState) -> list[tuple[str, list[str]]]:
+        (series,) = self.series
+        shared = [*censoring_sentences(tr, series.result), *self.table_notes(tr, series)]
+        return [
+            (model, [*shared, *self.band_sentences(tr, model, series.result, state)])
+            for model in series.result.scores
+        ]
+
+    def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
+        result = series.result
+        for model, evaluation in result.evaluations.items():
+            cells = table.threshold_cells(result.points.get(model))
+            for metric in result.metrics:
+                label = metric_name(table.tr, result, metric)
+                cells |= score_cells(
+                    table, result, model, metric, result.scores[model][metric], label
+                )
+            yield Record(joined_names(series.name, model), evaluation.sample, cells)
+
+    def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
+        return comparison_sentences(tr, series.result, is_tested=self.shows_difference_intervals)
+
+
+class DifferenceLayer(ComparisonLayer):
+    subject = "Paired differences in performance"
+    marks: ClassVar[Mapping[str, str]] = {}
+
+    @property
+    def shows_difference_intervals(self) -> bool:
+        return True
+
+    def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
+        return difference_records(table, series.result, series.result.sample)
+
+
+def name_in(result: PairedScores, model: str) -> str:
+    """A model's name, or none if it came alone and with none."""
+    return "" if list(result.scores) == [UNNAMED] else model
+
+
+def with_softmax_named(tr: Translator, notes: dict[str, str], result: Comparison) -> dict[str, str]:
+    """The note on a softmax names its models, unless it holds for all of them."""
+    if 0 < len(result.softmax) < len(result.scores):
+        models = escape_mathtext(", ".join(result.softmax))
+        return notes | {"softmax": tr("{}: {}", models, notes["softmax"])}
+    return notes
+
+
+def censoring_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
+    """Say how each of the metrics allows for censoring, if there is any."""
+    if not result.sample.horizon:
+        return
+    metrics = {metric.name for metric in result.definitions.values()}
+    if "c_index" in metrics:
+        yield tr("{} uses all follow-up.", cited(tr, tr("Harrell's C"), "Harrell et al., 1982"))
+    if "net_benefit" in metrics:
+        yield flagged_risk_sentence(tr)
+    if metrics - {"c_index", "net_benefit"}:
+        yield censoring_sentence(tr)
+
+
+def comparison_sentences(tr: Translator, result: Comparison, *, is_tested: bool) -> Iterator[str]:
+    """`is_tested` says that differences are shown. With a reference, P values always are."""
+    yield from split_sentences(tr, result)
+    if result.cost is not None:
+        yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, result.cost)))
+    if result.macro:
+        names = listed(tr, (metric_in_prose(tr, result.as_named(key)) for key in result.macro))
+        yield tr("Values of {} are macro averages over the classes.", names)
+    yield from p_value_sentences(tr, result, is_tested=is_tested)
+
+
+def split_sentences(tr: Translator, result: PairedScores) -> Iterator[str]:
+    if result.splits and result.test_ratio:
+        first_model = next(iter(result.splits.values()))
+        count = len(next(iter(first_model.values())))
+        yield tr(
+            "Values are means of {} splits, whose ratio of test to training cases is {}.",
+            count,
+            tr.plain(f"{result.test_ratio:.3g}"),
+        )
+
+
+def p_value_sentences(tr: Translator, result: PairedScores, *, is_tested: bool) -> Iterator[str]:
+    if result.reference is not None:
+        yield tr("P values are against {}.", result.reference)
+    if (is_tested or result.reference is not None) and len(result.pairs) > 1:
+        yield adjustment_sentence(tr, result.adjust)
+
+
+def adjustment_sentence(tr: Translator, adjust: str | None) -> str:
+    if adjust is None:
+        return tr("P values are not adjusted for multiple comparisons.")
+    holm = cited(tr, tr("Holm's method"), "Holm, 1979")
+    return tr("P values are adjusted by {} over each metric's comparisons.", holm)
+
+
+def metric_name(tr: Translator, result: PairedScores, key: str) -> str:
+    """A metric's header, with what a reader could not guess: its horizon, threshold or side."""
+    name = tr.metric(result.as_named(key))
+    if isinstance(result, Comparison):
+        definition = result.as_measured(key)
+        is_benefit = isinstance(definition, NetBenefit)
+        if result.sample.horizon and not isinstance(definition, Concordance):
+            if is_benefit:
+                name = tr("{}, at threshold {}", name, tr.plain(result.risk))
+            name = tr.at_horizon(name, result.sample)
+        elif is_benefit and key == definition.name:
+            name = tr("Net benefit at {}", tr.plain(result.risk))
+    if key in result.macro:
+        name = tr("{} (macro)", name)
+    return tr("{} (lower is better)", name) if key in result.lower_is_better else name
+
+
+def p_header(tr: Translator, result: PairedScores) -> str:
+    return tr("P (Holm)") if len(result.pairs) > 1 and result.adjust else tr("P")
+
+
+def against_reference(
+    tr: Translator, result: PairedScores, model: str, key: str, estimates: list[Any]
+) -> str:
+    """A model's P value against the reference. Its test is added to `estimates`."""
+    if model == result.reference:
+        return tr("Ref.")
+    test = result.difference(model, str(result.reference), key)
+    estimates.append((result.as_named(key), test))
+    return tr.p_value(test.p_adjusted)
+
+
+def score_cells(
+    table: TableWriter, result: PairedScores, model: str, key: str, score: Estimate, label: str
+) -> Cells:
+    """A model's estimate, and its P value if there is a reference."""
+    tr = table.tr
+    if result.splits:
+        label = tr("{}, {}", label, tr("mean of the folds"))
+    cells = table.cell(result.as_measured(key), score, label)
+    if result.reference is not None:
+        p_value = against_reference(tr, result, model, key, table.estimates)
+        cells[f"{p_header(tr, result)}, {label}"] = p_value
+    return cells
+
+
+def difference_records(
+    table: TableWriter, result: PairedScores, sample: Sample | None
+) -> Iterator[Record]:
+    """A row for each pair of models."""
+    tr = table.tr
+    for a, b in result.pairs:
+        cells = Cells()
+        for key in result.metrics:
+            test, label = result.difference(a, b, key), metric_name(tr, result, key)
+            cells |= table.cell(result.as_measured(key), test, label)
+            cells[f"{p_header(tr, result)}, {label}"] = tr.p_value(test.p_adjusted)
+        yield Record(f"{a} − {b}", sample, cells, "Difference")

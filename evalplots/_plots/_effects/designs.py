@@ -1,0 +1,55 @@
+"""What forests and effect curves say of their ratios, and of the models behind them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evalplots._plots._shared.prose import listed, plural
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Effects
+from evalplots.metrics._comparison.kinds.base import Metric
+from evalplots.metrics._effects.fit import Design
+
+_MOST_LISTED = 15  # of a model's variables
+
+
+def ratio_metric(measure: str) -> Metric:
+    """The metric of a measure such as "odds ratio"."""
+    return Metric(measure, measure.capitalize(), better=None, printed_as="ratio")
+
+
+def ratio_title(tr: Translator, result: Any, is_several: bool) -> str:
+    """Such as "Odds ratios (outcome: death)"."""
+    measure = result.measure.capitalize()
+    subject = plural(tr, measure) if is_several else tr(measure)
+    return subject if result.event is None else tr("{} (outcome: {})", subject, result.event)
+
+
+def zero_cell_sentence(tr: Translator) -> str:
+    return tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
+
+
+def design_sentences(
+    tr: Translator, design: Design, forest: Effects | None = None
+) -> Iterator[str]:
+    count = len(design.variables)
+    if design.term is not None:
+        term, step = design.term
+        if step or not (forest and forest.arms):
+            yield tr("Each ratio is that of {}.", tr("{}, per {}", term, step) if step else term)
+        yield tr("Each row has a fit of its own.")
+    if design.fits > 1:
+        is_crude = count == design.fits
+        yield (
+            tr("Each variable was fitted alone.")
+            if is_crude
+            else tr("The variables come from {} separate fits.", design.fits)
+        )
+    elif count > 1:
+        names = listed(tr, design.variables) if count <= _MOST_LISTED else tr("{} variables", count)
+        yield tr("The model includes {}, each adjusted for the others.", names)
+    elif count:
+        yield tr("The model's only variable is {}.", *design.variables)
+    if design.strata:
+        yield tr("The model is stratified by {}.", listed(tr, design.strata))
+    if design.is_ordinal:
+        yield tr("The odds are those of a higher level, in a proportional-odds model.")

@@ -1,0 +1,203 @@
+"""What a caption and a table say of `plot_odds_ratio`'s bars and forests."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalplots._canvas.state import AxesState
+from evalplots._plots._effects.columns import column_texts
+from evalplots._plots._effects.designs import design_sentences, ratio_title, zero_cell_sentence
+from evalplots._plots._effects.forest import Columns, estimates_in, heterogeneity
+from evalplots._plots._effects.forest_table import forest_table
+from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._shared.layer import Layer, ModelCases, Series, tabulates
+from evalplots._plots._shared.prose import by_model, cited
+from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
+from evalplots._plots._shared.rows import side_by_side
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Effects, OddsRatio
+from evalplots.metrics._effects.sources import of_table
+
+_COCHRAN = "Cochran, 1954"
+
+
+@tabulates(OddsRatio)
+@dataclass
+class TwoByTwoLayer(CaseLayer[OddsRatio]):
+    """One table's ratio, over two bars."""
+
+    columns: Columns = field(default_factory=dict)  # the user's, for a forest
+    show: Any = None
+
+    is_table = True
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return ratio_title(tr, self.results[0], is_several)
+
+    def cases(self) -> list[ModelCases]:
+        (result,) = self.results
+        sample = result.sample
+        if result.groups is None:  # then what it counts as an event may be a prediction
+            sample = sample._replace(events=None)
+        return [ModelCases("", sample, result.dropped)]
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        if series.result.corrected:
+            yield zero_cell_sentence(tr)
+
+    def records(self, table: TableWriter, series: Series[OddsRatio]) -> Iterator[Record]:
+        for record in _forest_records(table, of_table(series.result), self.columns, self.show):
+            record.sample = self.cases()[0].sample
+            yield record
+
+
+_FOREST_MARKS = {
+    "arrows": "An arrow marks an interval that runs past the axis.",
+    "squares": "A square's area is the study's weight, and the diamond is the pooled ratio.",
+}
+
+
+class TwoByTwoForestLayer(TwoByTwoLayer):
+    """One table's ratio, as a forest of one row."""
+
+    marks = _FOREST_MARKS
+
+    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+        return _forest_sentences(tr, of_table(self.results[0]), self.show, has_stars=False)
+
+    def ratio_abbreviations(self, tr: Translator) -> set[str]:
+        return {tr.measure(self.results[0].measure, short=True)}
+
+
+@tabulates(Effects)
+@dataclass
+class ForestLayer(Layer[Effects]):
+    columns: Columns = field(default_factory=dict)  # the user's
+    show: Any = None
+
+    marks = _FOREST_MARKS
+    is_table = True
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        (result,) = self.results
+        return ratio_title(tr, result, is_several=len(result.rows) > 1)
+
+    def cases(self) -> list[ModelCases]:
+        designs = self.results[0].designs.items()
+        return [ModelCases(model or "", design.sample, design.dropped) for model, design in designs]
+
+    def model_names(self, known: Mapping[int | None, str]) -> list[str]:
+        return [model for model in self.results[0].models if model]
+
+    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+        return self.table_notes(tr, self.series[0])
+
+    def ratio_abbreviations(self, tr: Translator) -> set[str]:
+        return {tr.measure(self.results[0].measure, short=True)}
+
+    def records(self, table: TableWriter, series: Series[Effects]) -> Iterator[Record]:
+        return _forest_records(table, series.result, self.columns, self.show)
+
+    def table_notes(self, tr: Translator, series: Series[Effects]) -> Iterator[str]:
+        return _forest_sentences(tr, series.result, self.show, has_stars=True)
+
+
+def _forest_records(
+    table: TableWriter, result: Effects, columns: Columns, show: Any
+) -> Iterator[Record]:
+    """The forest's own rows, after the numbers of cases if no column has them."""
+    tr, models = table.tr, result.models
+    table.estimates.extend(estimates_in(result))
+    forest = forest_table(tr, result, column_texts(tr, columns), show)
+    if not forest.is_counted:
+        for model, design in result.designs.items():
+            if design.sample is not None:
+                name = joined_names(tr("All cases"), model)
+                yield Record(name, design.sample, {}, "Variable", may_join=False)
+
+    rows = side_by_side(forest.rows, len(forest.keys))[0] if forest.keys else forest.rows
+    name = ""
+    for row in rows:
+        if not row.continues:
+            name = "  " * row.indent + row.name
+        cells = Cells()
+        if len(models) > 1 and not forest.keys:  # each model has a row of its own
+            cells[tr("Model")] = "" if row.estimate is None else str(models[row.series])
+        for header in (*forest.left, *forest.right):
+            cells[header] = row.texts.get(header, "")
+        sample = None if forest.is_counted else row.sample
+        yield Record(name, sample, cells, "Variable", may_join=False)
+
+
+def _forest_sentences(
+    tr: Translator, forest: Effects, show: Any, *, has_stars: bool
+) -> Iterator[str]:
+    """`has_stars` says that a star marks the rows with a corrected zero cell."""
+    if forest.arms and all(forest.arms):
+        unexposed, exposed = forest.arms
+        yield tr("Each ratio compares {} with {}.", exposed, unexposed)
+    designs = forest.designs.items()
+    yield from by_model(
+        tr, [(model or "", design_sentences(tr, design, forest)) for model, design in designs]
+    )
+    yield from _p_value_sentences(tr, forest, _shown_columns(forest, show))
+    if forest.pooling is not None:
+        yield from _pooling_sentences(tr, forest)
+    if has_stars and any(row.corrected for row in forest.rows):
+        yield "* " + zero_cell_sentence(tr)
+    if any(row.penalized for row in forest.rows):
+        yield "† " + tr("{}.", tr("Penalised estimate, no interval"))
+
+
+def _shown_columns(forest: Effects, show: Any) -> set[str]:
+    """The keys of the columns that `show` names, or that of the usual last column."""
+    if show is None:
+        if forest.pooling:
+            return {"weight"}
+        return {"p_interaction"} if forest.interactions else {"p"}
+    entries = [show] if isinstance(show, str) else show
+    return {entry[-1] if isinstance(entry, tuple) else entry for entry in entries}
+
+
+def _p_value_sentences(tr: Translator, forest: Effects, shown: set[str]) -> Iterator[str]:
+    methods = {str(row.ratio.method) for row in forest.rows} if "p" in shown else set()
+    if any(method.startswith(("Wald", "Woolf", "Katz")) for method in methods):
+        yield tr("P values are from two-sided Wald tests.")
+    if any(method.startswith("exact") for method in methods):
+        yield tr("P values are from Fisher's exact test.")
+    if "p_overall" in shown:
+        yield tr("An overall P is from Wald's joint test of a variable's levels.")
+    if "p_interaction" in shown:
+        test = cited(tr, tr("Cochran's Q"), _COCHRAN)
+        yield tr("P for interaction is from {} between a heading's subgroups.", test)
+    if "p" in shown and any(row.nonlinear for row in forest.rows):
+        yield tr("A nonlinear variable has one P value for all its terms.")
+
+
+def _pooling_sentences(tr: Translator, result: Effects) -> Iterator[str]:
+    pooling, count = result.pooling, len(result.pooled_rows)
+    assert pooling is not None
+    if pooling.model == "random":
+        yield tr("The pooled ratio is from a random-effects model of {} studies.", count)
+    else:
+        yield tr("The pooled ratio is from a common-effect model of {} studies.", count)
+    if pooling.is_one_stage:
+        yield tr("As events are few, it is fitted to the counts, and its weights are approximate.")
+    yield tr("{}.", heterogeneity(tr, result))
+    q, i2 = cited(tr, tr("Cochran's Q"), _COCHRAN), cited(tr, "I²", "Higgins & Thompson, 2002")
+    if pooling.is_one_stage:
+        yield tr(
+            "τ² and {} are from the model's maximum likelihood, and this P value from {}.", i2, q
+        )
+    else:
+        yield tr(
+            "{} and this P value are from {}, and τ² from restricted maximum likelihood.", i2, q
+        )
+    uses_counts = pooling.is_one_stage or pooling.ratio.method == "Mantel–Haenszel"
+    if not uses_counts and any(row.ratio.value in (0, math.inf) for row in result.pooled_rows):
+        yield zero_cell_sentence(tr)
+    if count < len(result.rows):
+        yield tr("Studies that are not estimable, such as those with no event, are left out.")
+    if uses_counts and any(row.corrected for row in result.rows):
+        yield tr("Zero cells enter the pooled ratio with no correction.")

@@ -1,0 +1,1 @@
+"""A page of the panels that suit a task."""

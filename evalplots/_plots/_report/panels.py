@@ -1,0 +1,206 @@
+"""Which panels a report has. The rows are read once, and the panels share them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evalplots._inputs.options import IntervalOptions
+from evalplots._inputs.predictions import Scores, read_scores
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.scored import ScoredClasses
+from evalplots._inputs.scored_models import given_models, read_scored_models
+from evalplots._inputs.survival import Censored
+from evalplots._plots._classification.calibration import plot_calibration
+from evalplots._plots._classification.class_report import plot_classification_report
+from evalplots._plots._classification.confusion import plot_confusion_matrix
+from evalplots._plots._classification.decision import plot_decision_curve
+from evalplots._plots._classification.det import plot_det
+from evalplots._plots._classification.gain import plot_gain
+from evalplots._plots._classification.pr_curve import plot_pr_curve
+from evalplots._plots._classification.roc import plot_roc
+from evalplots._plots._classification.tradeoff import plot_pr_tradeoff
+from evalplots._plots._comparison.compare import compare_models
+from evalplots._plots._survival.time_auc import plot_time_auc
+from evalplots._plots._vision.detectors import plot_class_ap, plot_detection_errors
+from evalplots._plots._vision.score_rows import read_results
+from evalplots.metrics import Detection
+from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._comparison.classifiers import Classifiers, read_classifiers
+from evalplots.metrics._comparison.compare import compare_rows
+from evalplots.metrics._ready import check_all_at_defaults
+from evalplots.metrics._result import Result
+from evalplots.metrics._survival.time_auc import TimeAucRequest
+
+_MOST_CLASSES = 11  # which with their mean are as many rows as COCO's numbers
+
+
+class Panel:
+    """A call of a public plot, which waits for its Axes."""
+
+    def __init__(self, plot: Callable[..., Axes], *data: Any, **options: Any) -> None:
+        self.plot, self.data, self.options = plot, data, options
+
+    def draw(self, ax: Axes, look: dict[str, Any]) -> None:
+        self.plot(*self.data, ax=ax, **self.options, **look)
+
+
+def detector_panels(
+    given: Any, threshold: Rule | None, palette: Any, rows: RowOptions, intervals: IntervalOptions
+) -> list[Panel]:
+    if not isinstance(given, Result | Mapping):
+        raise TypeError("y_score is missing.")
+    first, *others = read_results(given, Detection).values()
+    check_all_at_defaults(first, rows)
+    check_all_at_defaults(first, intervals)
+
+    is_coco = first.iou_threshold == "coco"
+    panels = [Panel(plot_class_ap, given, summary=True, palette=palette)] if is_coco else []
+    panels += [
+        Panel(plot_class_ap, given, top=_MOST_CLASSES, palette=palette),
+        Panel(plot_detection_errors, given, threshold=threshold, palette=palette),
+        Panel(plot_pr_curve, given, palette=palette if others else None),
+    ]
+    if not all(result.mean_ap > 0 for result in (first, *others)):  # with no hit, no threshold
+        return panels
+
+    cut = "f1" if threshold is None else threshold
+    if not others:
+        most = _MOST_CLASSES // 2
+        top = most if len(first.per_class) > most + 1 else None
+        panels.append(Panel(plot_pr_tradeoff, first, threshold=cut))
+        panels.append(Panel(plot_confusion_matrix, first, threshold=threshold, top=top))
+    elif not is_coco or threshold is not None:
+        panels.append(
+            Panel(plot_pr_tradeoff, given, threshold=cut, metrics=["f1"], palette=palette)
+        )
+    return panels
+
+
+def survival_panels(
+    outcome: Censored,
+    y_score: Any,
+    threshold: Rule | None,
+    palette: Any,
+    rows: RowOptions,
+    intervals: IntervalOptions,
+) -> list[Panel]:
+    """Calibration and net benefit only for risks, and the table of metrics only at one horizon."""
+    given = given_models(outcome, y_score, rows, name="")
+    scores = {model.name: read_scores(model.scores, "y_score", model.rows.X) for model in given}
+    is_by_name = list(scores) != [""]
+    are_risks = rows.direction == "high" and all(
+        _may_be_risks(column, len(outcome.horizons)) for column in scores.values()
+    )
+    scored_rows = replace(rows, X=None)
+    models = read_scored_models(
+        outcome,
+        scores if is_by_name else scores[""],
+        scored_rows,
+        allows_censoring=True,
+        are_risks=are_risks,
+    )
+
+    shared = _curve_options(palette, intervals)
+    # This curve has horizons of its own, at which a model is asked again.
+    over_time = TimeAucRequest(rows, IntervalOptions(ci=intervals.ci))
+    curves = over_time.curves(outcome, y_score, label=None).curves
+    panels = [
+        Panel(plot_roc, models, threshold=threshold, **shared),
+        Panel(plot_time_auc, {curve.model: curve.result for curve in curves}, palette=palette),
+    ]
+    if are_risks:
+        panels.append(Panel(plot_calibration, models, **shared))
+        panels.append(Panel(plot_decision_curve, models, **shared))
+    if len(outcome.horizons) == 1:
+        comparison = compare_rows(outcome, scores, scored_rows, intervals)
+        panels.append(Panel(compare_models, comparison, palette=palette))
+    return panels
+
+
+def _curve_options(palette: Any, intervals: IntervalOptions) -> dict[str, Any]:
+    return {
+        "palette": palette,
+        "ci": intervals.ci,
+        "n_boot": intervals.n_boot,
+        "random_state": intervals.random_state,
+    }
+
+
+def _may_be_risks(scores: Scores, horizons: int) -> bool:
+    has_one_for_each_horizon = horizons < 2 or scores.data.ndim == 2
+    return has_one_for_each_horizon and 0 <= np.nanmin(scores.data) <= np.nanmax(scores.data) <= 1
+
+
+def classifier_panels(
+    y_true: Any,
+    y_score: Any,
+    threshold: Rule | None,
+    palette: Any,
+    rows: RowOptions,
+    intervals: IntervalOptions,
+) -> list[Panel]:
+    task = read_classifiers(y_true, y_score, threshold, rows, intervals)
+    main = _curve_options(palette, intervals)
+    # A lone model's palette may name its classes, which only the first two panels colour.
+    is_by_class = isinstance(palette, Mapping) and not task.is_several
+    other = main | {"palette": None} if is_by_class else main
+    if isinstance(task.first_cases, ScoredClasses):
+        return _panels_of_classes(task, main, other)
+    return _panels_of_one_class(task, main, other)
+
+
+def _panels_of_classes(
+    task: Classifiers, main: dict[str, Any], other: dict[str, Any]
+) -> list[Panel]:
+    """`main` has the options of the ROC and PR curves, and `other` those of the other curves."""
+    models = task.models
+    panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
+    if task.is_multilabel:
+        return panels if task.is_several else [*panels, Panel(plot_confusion_matrix, task.matrix())]
+    if task.are_probabilities:
+        panels.append(Panel(plot_calibration, models, **other))
+    if task.is_several:
+        return [*panels, *_comparison_panels(task, other["palette"])]
+    matrix = task.matrix()
+    return [
+        *panels,
+        Panel(plot_confusion_matrix, matrix, normalize=True, values="count"),
+        Panel(plot_classification_report, matrix),
+    ]
+
+
+def _panels_of_one_class(
+    task: Classifiers, main: dict[str, Any], other: dict[str, Any]
+) -> list[Panel]:
+    models, cut = task.models, task.threshold
+    if task.is_several:
+        panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
+        panels += _comparison_panels(task, other["palette"])
+    else:
+        panels = [
+            Panel(plot_roc, models, threshold=cut, **main),
+            Panel(plot_pr_curve, models, threshold=cut, **main),
+            Panel(plot_pr_tradeoff, models, threshold=cut, **other),
+        ]
+        if task.has_two_classes:
+            look = {"summary": True, "normalize": True, "values": "both"}
+            panels.append(Panel(plot_confusion_matrix, task.matrix(), **look))
+
+    if task.are_probabilities:
+        panels.append(Panel(plot_calibration, models, **other))
+        panels.append(Panel(plot_decision_curve, models, **other))
+    else:
+        panels.append(Panel(plot_gain, models, palette=main["palette"]))
+        panels.append(Panel(plot_det, models, threshold=cut, **other))
+    return panels
+
+
+def _comparison_panels(task: Classifiers, palette: Any) -> list[Panel]:
+    comparison = task.comparison()
+    return [
+        Panel(compare_models, comparison, palette=palette),
+        Panel(compare_models, comparison, kind="confusion", palette=palette),
+    ]

@@ -1,0 +1,195 @@
+"""A page of the panels that suit a task, made of the public plots alone."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from evalplots import _typing as hints
+from evalplots._canvas.layout.plan import label_panels
+from evalplots._canvas.layout.sizing import make_room
+from evalplots._canvas.state import states_in
+from evalplots._inputs.arrays import reusable
+from evalplots._inputs.frames import takes_data
+from evalplots._inputs.options import IntervalOptions
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.survival import Censored
+from evalplots._plots._report.panels import (
+    Panel,
+    classifier_panels,
+    detector_panels,
+    survival_panels,
+)
+from evalplots._typing import (
+    ClassNames,
+    Data,
+    Font,
+    Label,
+    Lang,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Seed,
+)
+from evalplots.metrics import Detection
+from evalplots.metrics._classification.thresholds import Rule
+
+_PANEL = 24.7  # ems across, which makes three of them 183 mm in the paper style
+
+
+class ReportFigure(Figure):
+    def _repr_html_(self) -> str | None:
+        """A notebook is showing it as a cell's value, and must not again when the cell ends."""
+        import matplotlib.pyplot as plt
+
+        if "inline" in mpl.get_backend():
+            plt.close(self)
+        return super()._repr_html_()
+
+
+@takes_data
+def report(
+    y_true: Data | Censored | Detection | Mapping[str, Detection],
+    y_score: Predictions | None = None,
+    *,
+    threshold: Rule | None = None,
+    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
+    data: Any = None,
+    X: Any = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
+    ci: float | None = 0.95,
+    n_boot: int = 2000,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    decimals: int | None = None,
+    figsize: tuple[float, float] | None = None,
+    title: str | None = None,
+    lang: Lang | None = None,
+    font: Font = None,
+) -> Figure:
+    """Draw a page of lettered panels for a classifier, a survival model or a detector.
+
+    Parameters
+    ----------
+    y_true : array-like, Censored or Detection
+        The true labels; or, alone, a detection result, or a mapping of names to several.
+    y_score : array-like, estimator or mapping, optional
+        One model's scores, or a mapping of names to several models' scores.
+    threshold : float, str, AtLeast, Cost or Top, optional
+        The cut-off of every panel, or its rule. By default an estimator's ``predict`` decides.
+        Otherwise it is 0.5 for probabilities, "youden" for other scores and "f1" for boxes; and
+        of more than two classes, the highest score wins.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    data : data frame, optional
+        A pandas, polars or Arrow frame, whose columns the other arguments may name.
+    X : array-like, optional
+        The rows to predict, when an estimator stands for its predictions.
+    sample_weight : array-like, optional
+        Each row's weight, as in scikit-learn. Only their ratios affect intervals.
+    counts : array-like, optional
+        How many cases each row stands for.
+    groups : array-like, optional
+        Each row's subject or site. Intervals and tests then follow the spread between groups.
+    nan_policy : {"raise", "omit"}, default "raise"
+        Whether rows with a missing value are refused or dropped.
+    ignore_index : optional
+        The true label of rows that do not count, such as -100 for padding.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    n_boot : int, default 2000
+        The number of resamples, where a bootstrap is used.
+    random_state : int or Generator, default 0
+        The seed of those resamples.
+    palette : str, list or mapping, optional
+        A seaborn palette, colours in order, or a colour for each name. The default is the
+        Axes' own cycle.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    figsize : tuple of float, optional
+        In inches. By default the figure is as large as its panels need.
+    title : str, optional
+    lang, font : optional
+        As for any plot.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
+    >>> len(ep.report(y, score).axes)
+    6
+    """
+    rows = RowOptions(
+        pos_label=pos_label,
+        classes=classes,
+        direction=direction,
+        X=X,
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
+        ignore_index=ignore_index,
+    )
+    intervals = IntervalOptions(ci=ci, n_boot=n_boot, random_state=random_state)
+    y_true, y_score = reusable(y_true), reusable(y_score)
+    if y_score is None:
+        panels = detector_panels(y_true, threshold, palette, rows, intervals)
+    elif isinstance(y_true, Censored):
+        panels = survival_panels(y_true, y_score, threshold, palette, rows, intervals)
+    else:
+        panels = classifier_panels(y_true, y_score, threshold, palette, rows, intervals)
+
+    figure = _drawn(panels, figsize, {"decimals": decimals, "lang": lang, "font": font})
+    label_panels(figure)
+    states = states_in(figure)
+    for state in states:
+        state.finished = True
+    if figsize is None:
+        make_room(states)
+    if title is not None:
+        points = float(figure.suptitle(title).get_fontsize())
+        if figsize is None:
+            figure.set_figheight(figure.get_figheight() + 2 * points / 72)
+    return figure
+
+
+def _drawn(
+    panels: list[Panel], figsize: tuple[float, float] | None, look: dict[str, Any]
+) -> Figure:
+    """Draw the panels in a grid. If one fails, no figure is left open."""
+    import matplotlib.pyplot as plt
+
+    is_upright = figsize is not None and figsize[1] > figsize[0]
+    columns = 2 if len(panels) in (2, 4) or is_upright else 3
+    rows = math.ceil(len(panels) / columns)
+    side = _PANEL * (mpl.rcParams["font.size"] / 72)
+    size = figsize or (columns * side, rows * side)
+    figure = plt.figure(figsize=size, layout="constrained", FigureClass=ReportFigure)
+    try:
+        grid = figure.add_gridspec(rows, columns)
+        for number, panel in enumerate(panels):
+            row, column = divmod(number, columns)
+            # A last panel that is alone with a gap, which only wide plots are, takes the gap too.
+            cell = grid[row, column:] if panel is panels[-1] else grid[row, column]
+            panel.draw(figure.add_subplot(cell), look)
+    except BaseException:
+        plt.close(figure)
+        raise
+    return figure

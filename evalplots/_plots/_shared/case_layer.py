@@ -1,0 +1,170 @@
+"""The layer of results that rest on rows of cases, as all of a classifier's do."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from evalplots._canvas.state import AxesState
+from evalplots._config import LANGUAGES, settings
+from evalplots._inputs.samples import Sample
+from evalplots._plots._shared.layer import (
+    CitedMethod,
+    Layer,
+    ModelCases,
+    Series,
+    SomeResult,
+    can_be_seen,
+)
+from evalplots._plots._shared.prose import cited, listed
+from evalplots._plots._shared.translations import Translator
+from evalplots._typing import Array
+from evalplots._validation import check_choice
+from evalplots.metrics import OperatingPoint
+from evalplots.metrics._classification.curve_request import CurveSet
+
+BAYESIAN_BOOTSTRAP = CitedMethod("the Bayesian bootstrap", "Rubin, 1981")
+_GROUP_BOOTSTRAP = CitedMethod("a bootstrap of the groups", "Hesterberg, 2015")
+
+
+@dataclass
+class CaseLayer(Layer[SomeResult]):
+    """Each of its results has a `sample`, a `confidence` and a number of rows `dropped`."""
+
+    band_source: ClassVar[CitedMethod | None] = None
+
+    @classmethod
+    def of_curves(cls, curves: CurveSet[Any], lang: str | None, **fields: Any) -> Self:
+        """Make the layer, with each curve named by its model, its horizon and its subgroup."""
+        check_choice("lang", lang, (None, *LANGUAGES))
+        tr = Translator(settings()["number_format"], lang or settings()["lang"])
+        series, left_out = [], []
+        for curve, name in zip(curves.curves, _names_of(tr, curves), strict=True):
+            if curve.result is None:
+                left_out.append(name)
+            else:
+                series.append(Series(name, curve.result, curve.model, curve.is_reader))
+        by = None if curves.by is None else curves.by.name
+        return cls(series, by=by, left_out=left_out, **fields)
+
+    def cases(self) -> list[ModelCases]:
+        results: list[Any] = self.results
+        pairs = zip(self.names, results, strict=True)
+        return [ModelCases(name, result.sample, result.dropped) for name, result in pairs]
+
+    def points_of(self, result: Any) -> dict[str, OperatingPoint]:
+        """Return a result's thresholds, by their own names if it has several."""
+        point = getattr(result, "point", None)
+        return {} if point is None else {"": point}
+
+    def points(self) -> list[tuple[str, OperatingPoint]]:
+        points = []
+        for series in self.series:
+            if not series.is_reader:  # whose labels were cut by nobody here
+                model = series.name if self.by is None else series.model
+                named = self.points_of(series.result).items()
+                points += [(name or model, point) for name, point in named]
+        return points
+
+    def footnotes(self, tr: Translator, series: Series[Any]) -> dict[str, str]:
+        result = series.result
+        notes = dict.fromkeys(["dropped", "weights", "groups", "softmax"], "")
+        if result.dropped:
+            notes["dropped"] = tr("Rows dropped for missing values: {}", tr.count(result.dropped))
+        if result.sample.weighted:
+            notes["weights"] = tr("Cases are weighted")
+        if result.confidence.few_groups:
+            notes["groups"] = tr("No intervals: only {} groups", result.confidence.few_groups)
+        if getattr(result, "softmax", False):
+            notes["softmax"] = tr("Softmax applied to the scores")
+        if points := self.points_of(result).values():
+            is_chosen = any(point.chosen for point in points)
+            notes["chosen"] = tr("Threshold chosen on these data") if is_chosen else ""
+        return notes
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        if series.result.sample.horizon:
+            yield censoring_sentence(tr)
+        yield from self.band_sentences(tr, series.name, series.result, state)
+
+    def has_band(self, name: str, result: Any, state: AxesState) -> bool:
+        """Whether a band of confidence can be seen for the series of this name."""
+        return name in self.shaded and can_be_seen(state, "band") and bool(result.confidence.level)
+
+    def band_sentences(
+        self, tr: Translator, name: str, result: Any, state: AxesState
+    ) -> Iterator[str]:
+        source = self.band_source
+        if source is None or not self.has_band(name, result, state):
+            return
+        if source == BAYESIAN_BOOTSTRAP and result.sample.groups:
+            source = _GROUP_BOOTSTRAP
+        yield band_sentence(tr, result.confidence.level, source)
+
+    def case_sentences(self, tr: Translator) -> Iterator[str]:
+        if self.left_out:
+            yield tr("{}.", self.no_curve_note(tr, listed(tr, self.left_out)))
+
+    def no_curve_note(self, tr: Translator, levels: str) -> str:
+        first: Any = self.results[0]
+        if first.sample.horizon:
+            return tr("No curve, for want of an event or of follow-up to the horizon: {}", levels)
+        return tr("No curve, as there is only one class: {}", levels)
+
+
+def band_sentence(tr: Translator, level: float, source: CitedMethod) -> str:
+    method = cited(tr, tr(source.words), source.citation)
+    return tr("Shading is a pointwise {} confidence band, from {}.", tr.percentage(level), method)
+
+
+def censoring_sentence(tr: Translator) -> str:
+    weights = tr("the inverse Kaplan–Meier probability of being uncensored")
+    return tr(
+        "Events by the horizon are compared with those still free of one, weighted by {}.",
+        cited(tr, weights, "Blanche et al., 2013"),
+    )
+
+
+def flagged_risk_sentence(tr: Translator) -> str:
+    """For a net benefit under censoring."""
+    estimator = cited(tr, tr("Kaplan–Meier's"), "Vickers et al., 2008")
+    return tr("The risk among those flagged is {}.", estimator)
+
+
+def gap_note(tr: Translator, sample: Sample, values: Array) -> str:
+    """Say so if a value is undefined because all its cases are lost before the horizon."""
+    if sample.horizon and np.isnan(values).any():
+        return tr("No estimate where nobody is followed to the horizon")
+    return ""
+
+
+def missing_name(tr: Translator, others: Iterable[str]) -> str:
+    """For the subgroup that has no value; in brackets if the user has a level of that name."""
+    name = tr("Missing")
+    return f"({name})" if name.casefold() in {other.casefold() for other in others} else name
+
+
+def _names_of(tr: Translator, curves: CurveSet[Any]) -> list[str]:
+    """Each curve's model, with its subgroup, or with its horizon if those differ."""
+    in_english = replace(tr, lang="en")  # as the units of time are the user's own words
+    times = [_horizon_text(in_english, curve.result) for curve in curves.curves]
+    names = []
+    for curve, time in zip(curves.curves, times, strict=True):
+        if curves.by is not None:
+            name = _qualified(tr, curve.model, curve.level or missing_name(tr, curves.by.names))
+        elif len(set(times)) > 1 and time not in curve.model:
+            name = _qualified(in_english, curve.model, time)
+        else:
+            name = curve.model
+        names.append(name)
+    return names
+
+
+def _horizon_text(tr: Translator, result: Any) -> str:
+    horizon = None if result is None else result.sample.horizon
+    return tr.time(horizon.time, horizon.unit) if horizon and horizon.time else ""
+
+
+def _qualified(tr: Translator, model: str, part: str) -> str:
+    return tr("{} ({})", model, part) if model else part

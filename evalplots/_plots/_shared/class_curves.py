@@ -1,0 +1,172 @@
+"""The curves of many classes: a few named, the rest faint, and their average."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.collections import LineCollection
+
+from evalplots._canvas.artists import ArtistProps, add_line, add_swatch, line_width, next_props
+from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.state import AxesState
+from evalplots._plots._shared.curves import SeriesProps, add_entries, area_entry, area_label
+from evalplots._plots._shared.estimates import shared_level
+from evalplots._plots._shared.footnotes import note_absent, note_withheld
+from evalplots._plots._shared.layer import Layer, Series, current_layer, is_first_layer
+from evalplots._plots._shared.records import Record, TableWriter, joined_names
+from evalplots._plots._shared.translations import translator
+from evalplots._typing import Array
+from evalplots.metrics import ClassCurves, Estimate
+
+_MOST_NAMED = 7
+_WORST = 3  # the classes that are named, where there are too many to name all
+_AVERAGES = {"macro": "Macro average", "weighted": "Weighted average", "micro": "Micro average"}
+
+XY = tuple[Array, Array]
+
+
+class AverageCurve(NamedTuple):
+    name: str  # in English
+    path: XY
+    area: Estimate
+
+
+class CurvesByClass(NamedTuple):
+    """One model's curves, be it a classifier or a detector."""
+
+    model: str
+    paths: dict[str, XY]  # of the classes that have a curve
+    areas: dict[str, Estimate]  # of every class
+    averages: list[AverageCurve]
+
+    @property
+    def named_classes(self) -> list[str]:
+        """All that have a curve if they are few, and else the worst."""
+        defined = [name for name, area in self.areas.items() if not math.isnan(area.value)]
+        if len(defined) <= _MOST_NAMED:
+            return defined
+        return sorted(defined, key=lambda name: self.areas[name].value)[:_WORST]
+
+
+def curves_by_class(layer: Layer[ClassCurves]) -> list[CurvesByClass]:
+    """Of several models only the averages are drawn, so their classes are not worked out."""
+    models = []
+    for series in layer.series:
+        result, paths, areas = series.result, {}, {}
+        if len(layer.series) == 1:
+            paths = {name: curve.path() for name, curve in result.curves.items()}
+            areas = result.per_class
+        averages = [
+            AverageCurve(_AVERAGES[kind], result.outline(kind), area)
+            for kind, area in result.averages.items()
+        ]
+        models.append(CurvesByClass(series.name, paths, areas, averages))
+    return models
+
+
+def are_by_class(results: Sequence[Any], area: str, *, band: bool) -> bool:
+    """Whether the results have a curve for each class. They must all be alike in that."""
+    by_class = [result for result in results if isinstance(result, ClassCurves)]
+    if 0 < len(by_class) < len(results):
+        raise ValueError("Some models have one curve and some one for each class. Pass pos_label=.")
+    if any(result.area.name != area for result in by_class):
+        raise TypeError("These curves are of the other kind. Swap plot_roc and plot_pr_curve.")
+    if by_class and band:
+        raise ValueError("band= needs one curve. Choose a class with pos_label=.")
+    return bool(by_class)
+
+
+def class_props(models: Sequence[CurvesByClass], palette: Any, style: ArtistProps) -> SeriesProps:
+    """A lone model's classes take the palette. Of several models, each takes one colour."""
+    if len(models) == 1:
+        return SeriesProps(models[0].named_classes, palette, style)
+    return SeriesProps([curves.model for curves in models], palette, style)
+
+
+def draw_classifiers(
+    state: AxesState,
+    models: Sequence[CurvesByClass],
+    series_props: SeriesProps,
+    metric: str,
+    corner: tuple[int, int],
+) -> None:
+    """Draw the curves of the current layer, whose results are ClassCurves."""
+    tr = translator(state)
+    averages = [average.area for curves in models for average in curves.averages]
+    level = current_layer(state).results[0].confidence.level
+    # A lone model's classes have intervals even where their average has none.
+    if len(models) > 1 and shared_level(averages) is None:
+        level = None
+    header = tr.header(area_label(tr, metric), level)
+    draw_by_class(state, models, series_props, header, metric, corner)
+    note_withheld(state, averages)
+
+
+def draw_by_class(
+    state: AxesState,
+    models: Sequence[CurvesByClass],
+    series_props: SeriesProps,
+    header: str,
+    metric: str,
+    corner: tuple[int, int],
+) -> None:
+    """Draw one model's classes behind their averages, or several models' averages."""
+    tr = translator(state)
+    class_entries = []
+    model_props = list(series_props.on(state))
+    if len(models) == 1:
+        class_entries = _draw_classes(state, models[0], model_props, header, metric)
+        color = state.style.text_color if is_first_layer(state) else next_props(state)["color"]
+        bold = {"color": color, "linewidth": 1.4 * line_width(), "zorder": 2.5, "linestyle": "-"}
+        model_props = [series_props.style | bold]
+
+    average_entries = []
+    for curves, props in zip(models, model_props, strict=True):
+        for place, average in enumerate(curves.averages):
+            # A model's further averages are ever paler.
+            color = state.style.blend(0.55**place, props["color"]) if place else props["color"]
+            line = add_line(state, *average.path, **props | {"color": color})
+            name = joined_names(curves.model, tr(average.name))
+            average_entries.append(area_entry(state, line, name, header, metric, average.area))
+    add_entries(state, average_entries + class_entries, corner)
+
+
+def _draw_classes(
+    state: AxesState,
+    curves: CurvesByClass,
+    series_props: Sequence[ArtistProps],
+    header: str,
+    metric: str,
+) -> list[Entry]:
+    tr, named = translator(state), curves.named_classes
+    entries = []
+    for name, props in zip(named, series_props, strict=True):
+        line = add_line(state, *curves.paths[name], **props)
+        area = curves.areas[name]
+        entries.append(area_entry(state, line, tr.of_class(name), header, metric, area))
+
+    if others := [name for name in curves.paths if name not in named]:
+        faint = {"color": state.style.blend(0.3), "linewidth": 0.45 * line_width()}
+        paths = [np.column_stack(curves.paths[name]) for name in others]
+        lines = LineCollection(paths, zorder=1.9, gid="evalplots:classes", **faint)
+        state.ax.add_collection(lines, autolim=False)
+        values = [curves.areas[name].value for name in others]
+        span = tr.span(tr.score(min(values)), tr.score(max(values)))
+        handle = add_swatch(state, lines, **faint)
+        entries.append(Entry(handle, tr("{} other classes, range", len(others)), {header: span}))
+    note_absent(state, [name for name in curves.areas if name not in curves.paths])
+    return entries
+
+
+def class_records(table: TableWriter, series: Series[ClassCurves]) -> Iterator[Record]:
+    """A row for each class's area, and one for each average."""
+    tr, result = table.tr, series.result
+    metric = result.area.name
+    for name, area in result.per_class.items():
+        sample = result.curves[name].sample if name in result.curves else None
+        cells = table.cell(metric, area, area_label(tr, metric))
+        yield Record(joined_names(series.name, name), sample, cells, "Class")
+    for kind, area in result.averages.items():
+        cells = table.cell(metric, area, area_label(tr, metric))
+        yield Record(joined_names(series.name, tr(_AVERAGES[kind])), result.sample, cells, "Class")

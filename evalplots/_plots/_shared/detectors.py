@@ -1,0 +1,92 @@
+"""What every plot of a detector says of it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from evalplots._plots._shared.layer import Series
+from evalplots._plots._shared.records import Record, TableWriter, joined_names
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Detection, DetectionErrors
+from evalplots.metrics._classification.curve_request import CurveRequest
+from evalplots.metrics._ready import check_has_no_effect
+
+
+def holds_detections(given: Any) -> bool:
+    """Whether a plot's first argument is a detection result, or a mapping of them."""
+    results = given.values() if isinstance(given, Mapping) else [given]
+    return any(isinstance(result, Detection) for result in results)
+
+
+def detector_series(
+    request: CurveRequest[Any], given: Any, y_score: Any, label: str | None, by: Any
+) -> list[Series[Detection]]:
+    """The detectors that a plot of curves was given, where none of its options for rows apply."""
+    results = request.ready_results(given, Detection, label, by)
+    check_has_no_effect(next(iter(results.values())), "y_score", y_score, default=None)
+    return [Series(name, result) for name, result in results.items()]
+
+
+def ap_label(tr: Translator, result: Detection) -> str:
+    is_coco = result.iou_threshold == "coco"
+    span = tr.span(tr.plain(0.5), tr.plain(0.95)) if is_coco else tr.plain(f"{result.hit_iou:g}")
+    return of_boxes(tr, tr("AP at {} {}", tr("IoU"), span), result)
+
+
+def of_boxes(tr: Translator, name: str, result: Detection) -> str:
+    """A number's name, which says that it is of boxes where it could be taken to be of masks."""
+    return tr("Box {}", name) if result.has_masks else name
+
+
+def scope_of_boxes(tr: Translator, result: Detection | DetectionErrors) -> dict[str, str]:
+    """What a detector's numbers leave out, by topic."""
+    notes = dict.fromkeys(["cap", "masks", "lvis"], "")
+    if result.max_detections:
+        most = tr.count(result.max_detections)
+        notes["cap"] = tr("At most {} boxes for each class and image", most)
+    if result.has_masks:
+        notes["masks"] = tr("Boxes are scored, and not masks")
+    if result.is_lvis:
+        notes["lvis"] = tr("Only the classes verified in an image count there")
+    return notes
+
+
+def scope_sentences(tr: Translator, result: Detection | DetectionErrors) -> Iterator[str]:
+    for note in scope_of_boxes(tr, result).values():
+        if note:
+            yield tr("{}.", note)
+
+
+def matching_sentences(
+    tr: Translator, result: Detection | DetectionErrors, *, is_of_ap: bool
+) -> Iterator[str]:
+    """Say how boxes were matched. Under "coco", only AP rests on more than one IoU threshold."""
+    if isinstance(result, Detection):
+        images, hit_iou = len(result.images), result.hit_iou
+    else:
+        images, hit_iou = result.images, result.iou_threshold
+    yield tr(
+        "Boxes are matched as in COCO ({}), in {} images.", "Lin et al., 2014", tr.count(images)
+    )
+    if is_of_ap and result.iou_threshold == "coco":
+        thresholds = tr.span(tr.plain(0.5), tr.plain(0.95))
+        yield tr("Unless one is named, values are means over ten IoU thresholds, {}.", thresholds)
+    else:
+        yield hit_sentence(tr, hit_iou)
+    yield from scope_sentences(tr, result)
+
+
+def hit_sentence(tr: Translator, iou_threshold: float) -> str:
+    return tr("A hit needs an IoU of at least {}.", tr.plain(f"{iou_threshold:g}"))
+
+
+def low_scores_note(tr: Translator, least_score: float) -> str:
+    return tr("Boxes with a score under {} are left out", tr.plain(least_score))
+
+
+def class_ap_records(table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
+    """A row for each class's AP, and one for their mean."""
+    tr, result = table.tr, series.result
+    for name in [*result.per_class, None]:
+        cells = table.cell("average_precision", result.estimate(of=name), ap_label(tr, result))
+        row_name = joined_names(series.name, tr("Mean") if name is None else name)
+        yield Record(row_name, None, cells, "Class")

@@ -1,0 +1,205 @@
+"""The record of what one call drew. Captions and tables are joined from these records.
+
+Each plot has a subclass of `Layer` in its own file, with its subject, sentences and table rows.
+Their methods take a translator, so that a caption can be in another language than its figure.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from functools import singledispatch
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+
+from evalplots._canvas.axes import Options, prepare_axes
+from evalplots._canvas.elements.roles import artists_of
+from evalplots._canvas.spec import AxesSpec
+from evalplots._canvas.state import AxesState
+from evalplots._inputs.samples import Sample
+from evalplots._plots._shared.prose import plural
+from evalplots._plots._shared.records import Record, TableWriter
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Estimate, OperatingPoint
+from evalplots.metrics._comparison.kinds.base import Metric
+
+SomeResult = TypeVar("SomeResult", covariant=True)
+SomeLayerClass = TypeVar("SomeLayerClass", bound="type[Layer[Any]]")
+
+
+@dataclass(frozen=True)
+class Series(Generic[SomeResult]):
+    """One curve, matrix or set of rows."""
+
+    name: str  # as the legend has it; empty for a lone model that has none
+    result: SomeResult
+    model: str = ""  # of a subgroup's curve, whose name has its level too
+    is_reader: bool = False  # whether the model gave only labels
+
+
+class ModelCases(NamedTuple):
+    """The cases that one model was judged on."""
+
+    model: str
+    sample: Sample | None
+    dropped: int  # the number of rows left out for a missing value
+
+
+class CitedMethod(NamedTuple):
+    """A method in English words, and its citation."""
+
+    words: str
+    citation: str
+
+
+@dataclass
+class Layer(Generic[SomeResult]):
+    """One call of a plot."""
+
+    series: list[Series[SomeResult]]
+    _: KW_ONLY
+    by: str | None = None  # the name of the variable whose levels the series are
+    left_out: list[str] = field(default_factory=list)  # its levels that have no curve
+    # These two are filled in as the layer is drawn.
+    estimates: list[tuple[Metric, Estimate]] = field(default_factory=list)  # that it prints
+    shaded: list[str] = field(default_factory=list)  # the series that have a band
+
+    subject: ClassVar[str] = ""  # what it shows, in the singular
+    marks: ClassVar[Mapping[str, str]] = {}  # a sentence for each role whose artists can be seen
+    is_table: ClassVar[bool] = False  # whether its estimates are in columns, and not in a legend
+    has_headers_on_ticks: ClassVar[bool] = False
+
+    @property
+    def results(self) -> list[SomeResult]:
+        return [series.result for series in self.series]
+
+    @property
+    def names(self) -> list[str]:
+        return [series.name for series in self.series]
+
+    # For the figure.
+
+    def footnotes(self, tr: Translator, series: Series[Any]) -> dict[str, str]:
+        """Return a note by topic on what qualifies a series' numbers; empty if nothing does."""
+        return {}
+
+    # For the caption.
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        """Return what it shows. `is_several` says that the panel has several series or models."""
+        return plural(tr, self.subject) if is_several else tr(self.subject)
+
+    def cases(self) -> list[ModelCases]:
+        """Return each model's cases."""
+        return []
+
+    def model_names(self, known: Mapping[int | None, str]) -> list[str]:
+        """Return the models' names. `known` has those that other panels give, by checksum."""
+        with_samples = [(name, sample) for name, sample, _ in self.cases() if sample is not None]
+        return [name or known.get(sample.checksum, "") for name, sample in with_samples]
+
+    def points(self) -> list[tuple[str, OperatingPoint]]:
+        """Return each model's name with a threshold at which it is shown."""
+        return []
+
+    @property
+    def has_subgroups(self) -> bool:
+        return self.by is not None
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        """Say what the panel shows beyond its `marks`."""
+        yield from ()
+
+    def sentences_by_model(self, tr: Translator, state: AxesState) -> list[tuple[str, list[str]]]:
+        """Return each model's sentences. One that holds for all models is said once."""
+        return [(series.name, list(self.sentences(tr, series, state))) for series in self.series]
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        """Say how one series' numbers came about."""
+        yield from ()
+
+    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+        """Say what comes after the models' sentences, and names no model."""
+        yield from ()
+
+    def case_sentences(self, tr: Translator) -> Iterator[str]:
+        """Say more of the cases than their numbers."""
+        yield from ()
+
+    def shows_intervals(self, state: AxesState) -> bool:
+        """Whether the intervals of its `estimates` can be seen, and so need their methods."""
+        legend = state.ax.get_legend()
+        return self.is_table or (legend is not None and legend.get_visible())
+
+    @property
+    def shows_difference_intervals(self) -> bool:
+        """Whether a test has its interval beside it, and not only its P value."""
+        return False
+
+    def ratio_abbreviations(self, tr: Translator) -> set[str]:
+        """Return those of HR, OR and RR that are ours. Otherwise they are the user's names."""
+        return set()
+
+    # For the table.
+
+    def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
+        """Give one series' rows."""
+        raise NotImplementedError
+
+    def table_notes(self, tr: Translator, series: Series[Any]) -> Iterator[str]:
+        """Say what a reader of those rows must know."""
+        yield from ()
+
+
+@singledispatch
+def layer_of(result: Any) -> Layer[Any]:
+    """Return the layer whose table is that of a result which was not drawn."""
+    raise TypeError(
+        "source must be a figure, an Axes, a result of ep.metrics, or a list or mapping of them; "
+        f"got {type(result).__name__}."
+    )
+
+
+def tabulates(*result_types: type) -> Callable[[SomeLayerClass], SomeLayerClass]:
+    """Make a class of layer the one that gives the table of these results, drawn or not."""
+
+    def register(layer_class: SomeLayerClass) -> SomeLayerClass:
+        for result_type in result_types:
+            layer_of.register(result_type, lambda result: layer_class([Series("", result)]))
+        return layer_class
+
+    return register
+
+
+def layers_of(state: AxesState) -> list[Layer[Any]]:
+    return state.layers
+
+
+def current_layer(state: AxesState) -> Layer[Any]:
+    """The layer of the call that is drawing."""
+    return layers_of(state)[-1]
+
+
+def is_first_layer(state: AxesState) -> bool:
+    """Whether the call that is drawing is the first on its Axes."""
+    return len(state.layers) == 1
+
+
+def begin(layer: Layer[Any], spec: AxesSpec, options: Options) -> AxesState:
+    """Check the figure's options, and add the layer to its Axes. Nothing may raise after this."""
+    state = prepare_axes(spec, options)
+    state.layers.append(layer)
+    return state
+
+
+def can_be_seen(state: AxesState, role: str) -> bool:
+    """Whether some visible artist of this role has anything to show."""
+    return any(artist.get_visible() and _has_data(artist) for artist in artists_of(state.ax, role))
+
+
+def _has_data(artist: Artist) -> bool:
+    if isinstance(artist, LineCollection):
+        return bool(artist.get_segments())
+    return not isinstance(artist, Line2D) or np.size(artist.get_xdata()) > 0

@@ -1,0 +1,132 @@
+"""Each class's IoU or Dice, as bars."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from evalplots._canvas import artists
+from evalplots._canvas.axes import Options
+from evalplots._canvas.text import escape_mathtext
+from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.footnotes import close, note_absent
+from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
+from evalplots._plots._shared.translations import translator
+from evalplots._plots._vision.masks import MaskLayer
+from evalplots._typing import ClassNames, Data, Font, Lang, Styles
+from evalplots._validation import check_choice
+from evalplots.metrics import Estimate, MaskIou, mask_iou
+from evalplots.metrics._ready import computed_or_ready
+from evalplots.metrics._result import Result
+
+_ROLES = ["bars", "dots", "guide", "table", "note"]
+
+
+def plot_class_iou(
+    true: Data | Result,
+    pred: Data | None = None,
+    *,
+    metric: Literal["iou", "dice"] | None = None,
+    order: Literal["iou", "support"] | None = None,
+    classes: ClassNames | None = None,
+    ignore_index: int | None = None,
+    decimals: int | None = None,
+    styles: Styles | None = None,
+    ax: Axes | None = None,
+    title: str | None = None,
+    lang: Lang | None = None,
+    font: Font = None,
+    **style: Any,
+) -> Axes:
+    """Draw each class's IoU or Dice as a bar, and their mean as a line.
+
+    Parameters
+    ----------
+    true, pred : array-like or iterable
+        Label maps, as for :func:`~evalplots.metrics.mask_iou`; or its result, alone.
+    metric : {"iou", "dice"}, optional
+        The default is IoU.
+    order : {"iou", "support"}, optional
+        Put the worst classes first, or the largest.
+    classes : list or mapping, optional
+        Names for the codes 0, 1, …, a mapping of value to name, or the values to score.
+        Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
+    ignore_index : int, optional
+        The true value of pixels that do not count.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "bars", "dots", "guide", "table" and "note".
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the bars.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Examples
+    --------
+    >>> ax = ep.plot_class_iou([[0, 1], [2, 2]], [[0, 1], [1, 2]], classes=["road", "car", "sky"])
+    """
+    options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
+    check_choice("order", order, (None, "iou", "support"))  # before a stream is used up
+    check_choice("metric", metric, (None, "iou", "dice"))
+    style = artists.read_style(style, Rectangle((0, 0), 1, 1))
+    result = computed_or_ready(
+        mask_iou, MaskIou, true, pred, classes=classes, ignore_index=ignore_index
+    )
+    is_dice = metric == "dice"
+    scores, mean = (
+        (result.dice, result.mean_dice) if is_dice else (result.per_class, result.mean_iou)
+    )
+    names, ious = list(scores), np.array(list(scores.values()))
+    if not names:
+        raise ValueError("Every pixel is ignored, so there is no class to draw.")
+    keys = {None: np.zeros(len(names)), "iou": ious, "support": -result.areas[1]}[order]
+    shown = np.argsort(keys, kind="stable")
+    shown = shown[~np.isnan(ious[shown])] if np.isfinite(ious).any() else shown
+
+    layer = (ClassDiceLayer if is_dice else ClassIouLayer)([Series("", result)])
+    state = begin(layer, rows_spec(layer.subject, len(shown) + 1), options)
+    tr = translator(state)
+    artists.set_axis(state, "x", tr("Dice") if is_dice else tr("IoU"), (0, 1), unit="score")
+    props: artists.ArtistProps = (
+        {} if {"color", "facecolor"} & set(style) else {"color": artists.next_props(state)["color"]}
+    )
+    bars: Any = {"height": 0.68, "linewidth": 0, "gid": "evalplots:bars", **props, **style}
+    state.ax.barh(np.arange(len(shown)), np.nan_to_num(ious[shown]), **bars)
+    rows = [
+        Row(escape_mathtext(names[i]), None, {"": printed(state, "iou", ious[i])}) for i in shown
+    ]
+    name = tr("Mean") if is_dice else tr("mIoU")
+    rows.append(Row(name, Estimate(mean), {"": printed(state, "iou", mean)}))
+    draw_rows(state, rows, [""], [{"color": state.style.text_color, "marker": "D"}])
+    line = {"color": state.style.text_color, "zorder": 3}
+    artists.add_guide(state, [mean] * 2, [-0.6, len(shown)], **line)
+    note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])
+    return close(state)
+
+
+class ClassIouLayer(MaskLayer):
+    subject = "Intersection over union by class"
+    marks: ClassVar[Mapping[str, str]] = {"guide": "The line is the mean over the classes."}
+    drawn_column = "IoU"
+
+
+class ClassDiceLayer(ClassIouLayer):
+    subject = "Dice coefficient by class"
+    drawn_column = "Dice"

@@ -1,0 +1,122 @@
+"""One or several classifiers' outputs, read once for all the panels of a report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evalplots._inputs import predictions
+from evalplots._inputs.options import IntervalOptions, for_each_model
+from evalplots._inputs.predictions import Scores
+from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.scored import YES_NO, ScoredCases, ScoredClasses
+from evalplots._inputs.scored_models import ScoredModels, read_scored_models
+from evalplots.metrics._classification.confusion import ClassMatrices, Confusion
+from evalplots.metrics._classification.counting import confusion_of_labels, confusion_of_scores
+from evalplots.metrics._classification.curve_request import with_costs
+from evalplots.metrics._classification.estimator_threshold import estimator_threshold
+from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._comparison.compare import Comparison, compare_rows
+
+
+@dataclass(frozen=True)
+class Classifiers:
+    """Their checked rows, and what else is needed for their matrices and their comparison."""
+
+    models: ScoredModels
+    threshold: Any  # one rule, or each model's by name; None leaves the labels to `predict`
+    y_true: Any
+    outputs: dict[str, Any]  # what each model gave; an estimator's have been asked for already
+    rows: RowOptions
+    intervals: IntervalOptions
+
+    @property
+    def is_several(self) -> bool:
+        return self.models.is_mapping
+
+    @property
+    def first_cases(self) -> ScoredCases | ScoredClasses:
+        return self.models.each[0].cases
+
+    @property
+    def is_multilabel(self) -> bool:
+        return isinstance(self.first_cases, ScoredClasses) and self.first_cases.multilabel
+
+    @property
+    def has_two_classes(self) -> bool:
+        return isinstance(self.first_cases, ScoredCases) and len(self.first_cases.classes) == 2
+
+    @property
+    def are_probabilities(self) -> bool:
+        return all(_are_probabilities(model.cases) for model in self.models)
+
+    def comparison(self, metrics: Any = None) -> Comparison:
+        threshold = self.threshold if isinstance(self.first_cases, ScoredCases) else None
+        return compare_rows(
+            self.y_true, self.outputs, self.rows, self.intervals, metrics, threshold
+        )
+
+    def matrix(self) -> Confusion | ClassMatrices:
+        """Return the matrix of the one model."""
+        cases = self.first_cases
+        if isinstance(cases, ScoredClasses) and not cases.multilabel:
+            return self.comparison("accuracy").confusion("")
+        confidence = self.intervals.read()
+        if self.threshold is None:  # no threshold gives this estimator's labels
+            labels = self.outputs[""].predicted()
+            return confusion_of_labels(self.y_true, labels, self.rows, confidence)
+        return confusion_of_scores(cases, self.threshold, self.rows.pos_label, confidence)
+
+
+def read_classifiers(
+    y_true: Any, y_score: Any, threshold: Any, rows: RowOptions, intervals: IntervalOptions
+) -> Classifiers:
+    """Ask each estimator for its scores, check them, and settle where they are cut."""
+    is_several = isinstance(y_score, Mapping)
+    given = predictions.named_models(y_score, "y_score") if is_several else {"": y_score}
+    predictions.check_x_is_used(rows.X, given.values())
+    outputs = dict(given)
+    for name, model in given.items():
+        if predictions.is_estimator(model):
+            where = f"y_score[{name!r}]" if is_several else "y_score"
+            outputs[name] = predictions.read_scores(model, where, rows.X)
+    rows = replace(rows, X=None)
+
+    models = read_scored_models(
+        y_true, outputs if is_several else outputs[""], rows, finds_readers=True
+    )
+    first = models.each[0].cases
+    if threshold is None:
+        threshold = _usual_thresholds(models, outputs)
+    elif isinstance(first, ScoredClasses) and not first.multilabel:
+        raise ValueError("threshold= needs two classes; of more, the highest score wins.")
+    # A row with no cost is left out of every panel, also of those that have no threshold.
+    models = with_costs(models, for_each_model(threshold, models.names))
+    return Classifiers(models, threshold, y_true, outputs, rows, intervals)
+
+
+def _are_probabilities(cases: ScoredCases | ScoredClasses) -> bool:
+    if isinstance(cases, ScoredClasses):
+        return all(map(_are_probabilities, cases.by_name.values()))
+    return bool(cases.sign == 1 and cases.score.min() >= 0 and cases.score.max() <= 1)
+
+
+def _usual_thresholds(models: ScoredModels, outputs: Mapping[str, Any]) -> Any:
+    """One threshold for all models, or each one's by name. An estimator's is its own."""
+    are_probabilities = all(_are_probabilities(model.cases) for model in models)
+    usual = 0.5 if are_probabilities else "youden"
+    thresholds: dict[str, Rule | None] = {}
+    for model in models:
+        output, cases = outputs[model.name], model.cases
+        if model.is_reader:
+            continue
+        if not isinstance(output, Scores) or output.predicted is None:
+            thresholds[model.name] = usual
+        elif isinstance(cases, ScoredClasses):
+            thresholds[model.name] = None
+        elif len(cases.classes) > 2 or cases.classes is YES_NO:  # one class or label of several
+            thresholds[model.name] = usual
+        else:
+            thresholds[model.name] = estimator_threshold(output, cases)
+    if len(set(thresholds.values())) > 1:
+        return thresholds
+    return next(iter(thresholds.values()), None)

@@ -1,0 +1,204 @@
+"""Every built-in metric, declared once.
+
+To add one, declare it here, and add its label to a table of phrases.
+"""
+
+import math
+import re
+from dataclasses import replace
+
+from evalplots._stats.areas import AUC, AVERAGE_PRECISION
+from evalplots._stats.intervals import PROPORTION_METHODS
+from evalplots.metrics._comparison.kinds.base import Metric
+from evalplots.metrics._comparison.kinds.derived import Rescaled, TopKAccuracy
+from evalplots.metrics._comparison.kinds.of_decisions import MeanCost, NetBenefit
+from evalplots.metrics._comparison.kinds.of_labels import (
+    GradedAgreement,
+    LabelMetric,
+    LikelihoodRatio,
+    Proportion,
+    cleared_among_negatives,
+    flagged_among_all,
+    flagged_among_positives,
+    right_among_all,
+)
+from evalplots.metrics._comparison.kinds.of_scores import (
+    AreaMetric,
+    CalibrationMetric,
+    Concordance,
+    Loss,
+)
+from evalplots.metrics._estimates.areas import AP_METHODS, AUC_METHODS
+from evalplots.metrics._estimates.recalibration import (
+    calibration_slope,
+    observed_expected,
+    observed_expected_influence,
+    slope_influence,
+)
+
+_AGREEMENT = (-1.0, 1.0)
+_NOT_NEGATIVE = (0.0, math.inf)
+_UNBOUNDED = (-math.inf, math.inf)
+
+_ACCURACY = Proportion("accuracy", "Accuracy", hits=right_among_all)
+_BALANCED_ACCURACY = LabelMetric(
+    "balanced_accuracy",
+    "Balanced accuracy",
+    printed_as="proportion",
+    needs_both_classes=True,
+    depends_on_prevalence=False,
+)
+_SPECIFICITY = Proportion(
+    "specificity",
+    "Specificity",
+    scope="each class",
+    hits=cleared_among_negatives,
+    depends_on_prevalence=False,
+)
+
+MODEL_METRICS = (
+    _ACCURACY,
+    _BALANCED_ACCURACY,
+    LabelMetric("mcc", "MCC", bounds=_AGREEMENT, needs_both_classes=True),
+    LabelMetric(
+        "kappa", "Cohen's kappa", bounds=_AGREEMENT, needs_both_classes=True, keeps_capital=True
+    ),
+    Proportion("precision", "Precision", synonyms=(("ppv", "PPV"),), scope="each class"),
+    Proportion(
+        "recall",
+        "Recall",
+        synonyms=(("sensitivity", "Sensitivity"),),
+        scope="each class",
+        hits=flagged_among_positives,
+        depends_on_prevalence=False,
+    ),
+    _SPECIFICITY,
+    Proportion("npv", "NPV", scope="each class"),
+    LabelMetric("f1", "F1", scope="each class", ci_methods=tuple(PROPORTION_METHODS)),
+    Rescaled(
+        "youden",
+        "Youden's index",
+        base=_BALANCED_ACCURACY,
+        slope=2,
+        intercept=-1,
+        bounds=_AGREEMENT,
+        needs_two_classes=True,
+        depends_on_prevalence=False,
+        keeps_capital=True,
+    ),
+    Rescaled(
+        "fpr",
+        "False positive rate",
+        base=_SPECIFICITY,
+        slope=-1,
+        intercept=1,
+        better="lower",
+        printed_as="proportion",
+        ci_methods=tuple(PROPORTION_METHODS),
+        depends_on_prevalence=False,
+    ),
+    Proportion(
+        "flagged", "Proportion flagged", scope="positive class", hits=flagged_among_all, better=None
+    ),
+    LikelihoodRatio("lr_positive", "LR+", is_of_positive_result=True),
+    LikelihoodRatio("lr_negative", "LR−", is_of_positive_result=False, better="lower"),
+    GradedAgreement(
+        "quadratic_kappa", "Quadratic kappa", bounds=_AGREEMENT, needs_both_classes=True
+    ),
+    AreaMetric(
+        "auc",
+        "AUC",
+        synonyms=(("roc_auc", "AUC"),),
+        area=AUC,
+        ci_methods=tuple(AUC_METHODS),
+        depends_on_prevalence=False,
+    ),
+    AreaMetric(
+        "average_precision",
+        "Average precision",
+        area=AVERAGE_PRECISION,
+        ci_methods=tuple(AP_METHODS),
+    ),
+    Loss("brier", "Brier score", keeps_capital=True),
+    Loss("log_loss", "Log loss", needs_rows_to_sum_to_one=True),
+    CalibrationMetric(
+        "slope",
+        "Slope",
+        measure=calibration_slope,
+        row_influence=slope_influence,
+        bounds=_UNBOUNDED,
+        printed_as="coefficient",
+    ),
+    CalibrationMetric(
+        "observed_expected",
+        "O/E",
+        measure=observed_expected,
+        row_influence=observed_expected_influence,
+        bounds=_NOT_NEGATIVE,
+        printed_as="ratio",
+    ),
+    Concordance("c_index", "C index", keeps_capital=True),
+    MeanCost("cost", "Cost per case", better="lower", bounds=_NOT_NEGATIVE),
+    NetBenefit("net_benefit", "Net benefit", is_of_risks=True, bounds=_UNBOUNDED),
+)
+
+# These come with a result of their own, and models are not compared by them.
+_SHOWN_METRICS = (
+    Metric("score", "Score", bounds=_UNBOUNDED),  # a cross-validation's, if it has no name
+    Metric("partial_auc", "Partial AUC"),
+    Metric("eer", "EER", better="lower"),
+    Metric("ks", "KS"),
+    Metric("intercept", "Intercept", better=None, bounds=_UNBOUNDED, printed_as="coefficient"),
+    Metric("ece", "ECE", better="lower"),
+    Metric("ici", "ICI", better="lower"),
+    Metric("iou", "IoU", keeps_capital=True),
+    Metric("dice", "Dice", keeps_capital=True),
+    Metric("hd95", "HD95", better="lower", bounds=_NOT_NEGATIVE, printed_as="distance"),
+    Metric("assd", "ASSD", better="lower", bounds=_NOT_NEGATIVE, printed_as="distance"),
+    Metric("gain", "Gain in AP", bounds=_AGREEMENT, printed_as="gain"),
+)
+
+_TOP_K = re.compile(r"top_([1-9]\d*)_accuracy")
+
+
+def _by_name_and_synonym() -> dict[str, Metric]:
+    """Under a synonym, a metric keeps its name and takes the synonym's label."""
+    metrics: dict[str, Metric] = {}
+    for metric in (*MODEL_METRICS, *_SHOWN_METRICS):
+        metrics[metric.name] = metric
+        for synonym, label in metric.synonyms:
+            metrics[synonym] = replace(metric, label=label)
+    return metrics
+
+
+_METRICS = _by_name_and_synonym()
+
+
+def declared(name: str) -> Metric | None:
+    """The built-in metric of this name or synonym, if there is one."""
+    match = _TOP_K.fullmatch(name)
+    if match is None:
+        return _METRICS.get(name)
+    return TopKAccuracy(
+        name,
+        "Top-{} accuracy",
+        label_fields=(match[1],),
+        k=int(match[1]),
+        accuracy=_ACCURACY,
+        needs="scores",
+        printed_as="proportion",
+        ci_methods=tuple(PROPORTION_METHODS),
+    )
+
+
+def built_in(name: str) -> Metric:
+    """The metric of a name that our own code gives, and so must be declared."""
+    metric = declared(name)
+    assert metric is not None, name
+    return metric
+
+
+def main_name(name: str) -> str:
+    """The name that a synonym stands for. Any other name stays as it is."""
+    metric = declared(name)
+    return name if metric is None else metric.name

@@ -1,0 +1,64 @@
+"""Results that a plot is given in place of data."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeVar, cast
+
+from evalplots._inputs.options import IntervalOptions
+from evalplots._inputs.row_options import RowOptions
+from evalplots.metrics._result import Result
+
+SomeResult = TypeVar("SomeResult")
+
+
+def computed_or_ready(
+    function: Callable[..., SomeResult], kinds: Any, *data: Any, **options: Any
+) -> SomeResult:
+    """Call a function of `ep.metrics`, unless the first of `data` is its result already.
+
+    `kinds` is the type of that result, or a union of types.
+    """
+    signature = inspect.signature(function)
+    arguments = signature.bind(*data, **options).arguments
+    defaults = {name: signature.parameters[name].default for name in arguments}
+    first: Any = data[0]
+    if not isinstance(first, Result):
+        for name, value in arguments.items():
+            if value is None and defaults[name] is signature.empty:
+                raise TypeError(f"{name} is missing.")
+        return function(*data, **options)
+
+    check_kind(first, kinds, function.__name__)
+    for name, value in list(arguments.items())[1:]:
+        default = None if defaults[name] is signature.empty else defaults[name]
+        check_has_no_effect(first, name, value, default)
+    return cast(SomeResult, first)
+
+
+def check_kind(result: object, kinds: Any, function_name: str) -> None:
+    """Refuse a result that the plot cannot draw."""
+    if not isinstance(result, kinds):
+        raise TypeError(
+            f"This plot cannot draw a {type(result).__name__}. Pass data, or what "
+            f"ep.metrics.{function_name} returns."
+        )
+
+
+def check_has_no_effect(result: object, option: str, value: Any, default: Any) -> None:
+    """Refuse an option that was given, since it cannot change a result that is computed."""
+    if type(value) is not type(default) or value != default:
+        raise ValueError(
+            f"{option}= has no effect on a {type(result).__name__} that is already computed. Pass "
+            "it to the function that computed it."
+        )
+
+
+def check_all_at_defaults(result: object, options: Any) -> None:
+    """Refuse any field of the dataclass `options`, or of those within it, that was given."""
+    for option in fields(options):
+        value = getattr(options, option.name)
+        if isinstance(value, RowOptions | IntervalOptions):
+            check_all_at_defaults(result, value)
+        else:
+            check_has_no_effect(result, option.name, value, option.default)
