@@ -20,9 +20,9 @@ from evalplots._canvas.elements.series_colors import SeriesColors
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.fonts.fallback import read_font
 from evalplots._canvas.fonts.files import restore_files
-from evalplots._canvas.layout import sizing
 from evalplots._canvas.layout.locator import FittingLocator, install_locator
 from evalplots._canvas.layout.plan import plan_of
+from evalplots._canvas.layout.sizing import LARGEST, draft, make_room
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState, state_of
 from evalplots._canvas.theme import current_style
@@ -129,7 +129,7 @@ def _current_axes(spec: AxesSpec) -> tuple[Axes, bool]:
 
     if plt.get_fignums() and _may_join(plt.gca(), spec):
         return plt.gca(), False
-    size = np.minimum(spec.figsize(), sizing.LARGEST)
+    size = np.minimum(spec.figsize(), LARGEST)
     return plt.figure(figsize=tuple(size), layout="constrained").add_subplot(), True
 
 
@@ -175,11 +175,11 @@ def finalize_axes(state: AxesState) -> Axes:
     state.element(SeriesColors).agree()  # notes the colours as they were drawn
     if roles.styles:  # the texts must be there, and styled, to be measured
         roles.apply(state.ax, state.overrides)
-        sizing.draft(state)
+        draft(state)
     if state.own_size == tuple(figure.get_size_inches()) and figure.axes == [state.ax]:
-        sizing.make_room([state])
+        make_room([state])
         state.own_size = tuple(figure.get_size_inches())
-    sizing.draft(state)
+    draft(state)
     return state.ax
 
 

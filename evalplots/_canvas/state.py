@@ -18,8 +18,18 @@ from matplotlib.transforms import Bbox
 
 from evalplots._canvas.fonts.fallback import UserFont, apply_fonts, keep_style, keeps_text
 from evalplots._canvas.fonts.files import restore_files
-from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import LayoutElement, Overrides, Panel
+from evalplots._canvas.layout.slots import (
+    OUTWARD,
+    cell_size,
+    from_fractions,
+    is_docked,
+    is_managed,
+    page_size,
+    to_pixels,
+    twins_of,
+    usual_margins,
+)
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.theme import Style
 from evalplots._number_format import NumberFormat
@@ -80,7 +90,7 @@ class AxesState(Artist):
         return self.spec.square and self.ax.get_aspect() == "auto"
 
     def usual_margins(self) -> Array:
-        return slots.usual_margins(self.ax, self.style, self.is_lettered)
+        return usual_margins(self.ax, self.style, self.is_lettered)
 
     def panel(self, room: Array, decimals: Mapping[str, int], letter: str, is_draft: bool) -> Panel:
         font = self.style.font.copy()
@@ -94,7 +104,7 @@ class AxesState(Artist):
     def fingerprint(self) -> Any:
         """Everything that a user can change and that a fit depends on."""
         ax = self.ax
-        owners = (ax, *slots.twins_of(ax))
+        owners = (ax, *twins_of(ax))
         texts = [_text_state(t) for owner in owners for t in texts_of(owner, with_ticks=False)]
         ticks = [_ticks_state(axis) for owner in owners for axis in (owner.xaxis, owner.yaxis)]
         lines = [line.get_visible() for line in ax.lines]
@@ -107,13 +117,13 @@ class AxesState(Artist):
     def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox | None:
         """What a layout engine should keep free; or, with none, what a tight save should hold."""
         ax = self.ax
-        position = slots.from_fractions(ax.figure, ax.get_position(original=True).extents)
+        position = from_fractions(ax.figure, ax.get_position(original=True).extents)
         is_current = self.placed is not None and np.allclose(self.placed[0], position, atol=1e-3)
         is_inset = ax not in ax.figure.figure.axes
-        if self.extent is not None and not slots.is_managed(ax) and (is_current or is_inset):
-            return slots.to_pixels(ax.figure, self.extent)
-        claim = position + slots.OUTWARD * self.usual_margins()
-        return None if is_inset else slots.to_pixels(ax.figure, claim)
+        if self.extent is not None and not is_managed(ax) and (is_current or is_inset):
+            return to_pixels(ax.figure, self.extent)
+        claim = position + OUTWARD * self.usual_margins()
+        return None if is_inset else to_pixels(ax.figure, claim)
 
     def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
         return Bbox.null()
@@ -147,16 +157,13 @@ def shared_decimals(states: Iterable[AxesState]) -> dict[str, int]:
 def is_alone(ax: Axes) -> bool:
     """Whether the figure has no other panel, nor a place for one."""
     root = ax.figure.figure
-    others = {other for other in root.axes if not slots.is_docked(other)} - {
+    others = {other for other in root.axes if not is_docked(other)} - {
         ax,
-        *slots.twins_of(ax),
+        *twins_of(ax),
     }
     if any(other.get_visible() and other.get_label() != "<colorbar>" for other in others):
         return False
-    return (
-        ax.get_subplotspec() is None
-        or (slots.cell_size(ax) > 0.7 * slots.page_size(root)).all().item()
-    )
+    return ax.get_subplotspec() is None or (cell_size(ax) > 0.7 * page_size(root)).all().item()
 
 
 def serve_fonts(state: AxesState) -> None:

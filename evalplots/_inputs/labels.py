@@ -10,7 +10,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from evalplots._inputs import arrays
+from evalplots._inputs.arrays import (
+    JOIN_BATCHES,
+    Column,
+    as_frame_or_series,
+    is_missing,
+    parse_number,
+    read_column,
+    to_numbers,
+)
 from evalplots._typing import Array
 from evalplots._validation import listing, warn
 
@@ -20,7 +28,7 @@ PADDING = -100  # PyTorch's label for what a loss is to skip
 
 
 @dataclass(frozen=True)
-class Labels(arrays.Column):
+class Labels(Column):
     """`data` holds codes into `levels`, the values as typed; each of them occurs."""
 
     levels: tuple[Any, ...] = ()
@@ -53,7 +61,7 @@ class Labels(arrays.Column):
     @property
     def keys_or_none(self) -> list[Any]:
         """`keys`, with None for a missing value, which may not be compared."""
-        return [None if arrays.is_missing(level) else key_of(level) for level in self.levels]
+        return [None if is_missing(level) else key_of(level) for level in self.levels]
 
     def recode(self, table: Sequence[int]) -> Array:
         """The rows, with level i replaced by table[i]."""
@@ -125,10 +133,10 @@ def _factorize_range(data: Array, low: int, high: int) -> tuple[Array, Array]:
 
 
 def read_labels(value: Any, name: str) -> Labels:
-    return as_labels(arrays.read_column(value, name), value)
+    return as_labels(read_column(value, name), value)
 
 
-def as_labels(column: arrays.Column, container: Any) -> Labels:
+def as_labels(column: Column, container: Any) -> Labels:
     name = column.name
     if column.data.ndim == 2:
         return _from_one_hot(column)
@@ -136,15 +144,15 @@ def as_labels(column: arrays.Column, container: Any) -> Labels:
         codes, levels = factorize(column.data)
     except TypeError as error:
         raise TypeError(f"{name} must hold one label for each case: {error}.") from None
-    absent = np.array([arrays.is_missing(level) for level in levels])
+    absent = np.array([is_missing(level) for level in levels])
     missing = absent[codes] if absent.any() else None
     return Labels(
         name, codes, missing, column.index, None, tuple(levels), _declared_order(container)
     )
 
 
-def _from_one_hot(column: arrays.Column) -> Labels:
-    data = arrays.to_numbers(column.data, column.name)
+def _from_one_hot(column: Column) -> Labels:
+    data = to_numbers(column.data, column.name)
     missing = np.isnan(data).any(axis=1)
     valid = ((data == 0) | (data == 1)).all(axis=1) & (data.sum(axis=1) == 1) | missing
     if not valid.all() and (data == PADDING).any():
@@ -158,7 +166,7 @@ def _from_one_hot(column: arrays.Column) -> Labels:
         raise ValueError(
             f"{column.name} has {data.shape[1]} columns but is not one-hot: row {row} is "
             f"[{listing(data[row].tolist())}]. Pass one label for each case; for class "
-            f"probabilities, that is .argmax(axis=1). {arrays.JOIN_BATCHES}"
+            f"probabilities, that is .argmax(axis=1). {JOIN_BATCHES}"
         )
     # Predictions beside one-hot truth are column numbers as often as names: see `settle_one_hot`.
     codes, used = factorize(data.argmax(axis=1))
@@ -182,7 +190,7 @@ def _declared_order(value: Any) -> tuple[Any, ...]:
     dtype: Any = getattr(value, "dtype", None)
     if getattr(dtype, "ordered", False):  # pandas
         return tuple(dtype.categories)
-    if (series := arrays.as_frame_or_series(value)) is None or hasattr(series, "columns"):
+    if (series := as_frame_or_series(value)) is None or hasattr(series, "columns"):
         return ()
     from narwhals.stable.v2 import Enum, is_ordered_categorical
 
@@ -203,7 +211,7 @@ def check_spellings(columns: Sequence[Labels], listed: set[Any]) -> None:
                     f"The labels {twin!r} (in {source[twin]}) and {key!r} (in {name}) differ only "
                     "in letter case. Spell them alike, or list both in classes= to keep them apart."
                 )
-            for number in map(key_of, arrays.parse_number(key)):
+            for number in map(key_of, parse_number(key)):
                 if number in source:
                     raise ValueError(
                         f"{name} has the text {key!r} and {source[number]} has the number "

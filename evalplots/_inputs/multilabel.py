@@ -21,7 +21,7 @@ class Indicators(Column):
 
 def read_truth(value: Any, name: str) -> Labels | Indicators:
     """One-hot rows are plain labels."""
-    if isinstance(value, Labels):
+    if isinstance(value, Labels | Indicators):
         return value
     value = reusable(value)
     column = read_column(value, name)

@@ -20,6 +20,7 @@ from evalplots._inputs.arrays import (
 from evalplots._inputs.classes import Classes, check_distinct
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, sort_keys
 from evalplots._inputs.logits import are_logits, softmax
+from evalplots._inputs.multilabel import read_truth
 from evalplots._inputs.samples import check_rows_pair
 from evalplots._inputs.statsmodels_fit import as_estimator
 from evalplots._typing import Array
@@ -104,7 +105,9 @@ def read_scores(value: Any, name: str, X: Any = None, method: str | None = None)
     known = None if known is None else tuple(map(key_of, known))
     index = X.index if is_pandas(X) else None
     scores = Scores(f"{name} (on X)", column.data, column.missing, index, column.headers, known)
-    predicted = cache(lambda: read_predicted(value, name, X)) if hasattr(value, "predict") else None
+    predicted = None
+    if hasattr(value, "predict"):
+        predicted = cache(lambda: read_predicted(value, name, X, read_truth))
     return replace(scores, method=method, predicted=predicted, threshold=_threshold_of(value))
 
 

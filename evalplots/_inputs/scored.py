@@ -5,14 +5,31 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs import predictions, survival
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
+from evalplots._inputs.predictions import (
+    Scores,
+    as_float_scores,
+    positive_rows,
+    read_scores,
+    reader_scores,
+    warn_if_labels,
+)
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample, Weights
 from evalplots._inputs.score_columns import column_keys, positive_score
+from evalplots._inputs.survival import (
+    REFUSAL,
+    Censored,
+    at_horizon,
+    followed,
+    one_horizon,
+    read_outcome,
+    refuse_class_options,
+    with_risks,
+)
 from evalplots._inputs.unlabelled import check_all_labelled, including_ignored, mark_ignored
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
@@ -124,19 +141,19 @@ def read_scored_classes(
     """
     sign = read_direction(rows.direction)
     X = rows.X
-    if isinstance(y_true, survival.Censored):
+    if isinstance(y_true, Censored):
         if not allows_censoring:
-            raise TypeError(survival.REFUSAL)
-        survival.one_horizon(y_true)
-        survival.refuse_class_options(rows.pos_label, rows.classes)
-        y_score, X = survival.with_risks(y_true, y_score, X)
+            raise TypeError(REFUSAL)
+        one_horizon(y_true)
+        refuse_class_options(rows.pos_label, rows.classes)
+        y_score, X = with_risks(y_true, y_score, X)
     elif takes_labels:
         y_true, y_score = reusable(y_true), reusable(y_score)
-        answers = predictions.reader_scores(y_true, y_score, "y_score", rows.ignore_index)
+        answers = reader_scores(y_true, y_score, "y_score", rows.ignore_index)
         if answers is not None:
             y_score = answers
 
-    scores = predictions.read_scores(y_score, "y_score", X)
+    scores = read_scores(y_score, "y_score", X)
     check_sign(sign, scores)
     if sign == -1:  # the user has said which way they point, so their name need not
         scores = replace(scores, header=None)
@@ -152,7 +169,7 @@ def read_direction(direction: Any) -> int:
 
 
 def check_sign(sign: int, said: Any) -> None:
-    is_marker = isinstance(said, predictions.Scores) and said.data.ndim == 1 and not said.method
+    is_marker = isinstance(said, Scores) and said.data.ndim == 1 and not said.method
     if sign == -1 and not is_marker:
         raise ValueError(
             f'direction="low" is for a column of a marker\'s values, and {said.name} is not that. '
@@ -161,11 +178,11 @@ def check_sign(sign: int, said: Any) -> None:
 
 
 def _read_rows(
-    y_true: Any, given: predictions.Scores, rows: RowOptions, takes_labels: bool
+    y_true: Any, given: Scores, rows: RowOptions, takes_labels: bool
 ) -> ScoredCases | ScoredClasses:
     pos_label, classes = rows.pos_label, rows.classes
-    is_censored = isinstance(y_true, survival.Censored)
-    outcome = survival.read_outcome(y_true) if is_censored else read_truth(y_true, "y_true")
+    is_censored = isinstance(y_true, Censored)
+    outcome = read_outcome(y_true) if is_censored else read_truth(y_true, "y_true")
     outcome = mark_ignored(outcome, rows.ignore_index, classes)
     (truth, scores), folds, weights = rows.pair([outcome, given])
     if is_censored:
@@ -174,8 +191,8 @@ def _read_rows(
                 f"y_score has {scores.data.shape[1]} columns for one horizon. Pass the risk of "
                 "the event, or for several models a mapping."
             )
-        followup = survival.followed(y_true, truth, weights)
-        truth, weights = survival.at_horizon(followup, y_true.horizons[0], weights)
+        followup = followed(y_true, truth, weights)
+        truth, weights = at_horizon(followup, y_true.horizons[0], weights)
     if isinstance(truth, Indicators):
         labels = _each_label(truth, scores, weights, classes, folds)
         return labels if pos_label is None else _one_label(labels, pos_label)
@@ -188,20 +205,20 @@ def _read_rows(
     if pos_label is None and scores.data.ndim == 2 and scores.data.shape[1] > 2:
         return _each_class(truth, scores, weights, known, classes is not None)
     position = known.positive(pos_label)
-    positive = predictions.positive_rows(truth, known, position)
+    positive = positive_rows(truth, known, position)
     _check_both_classes(positive, weights, f"when {known.keys[position]!r} is the positive one")
-    score = predictions.as_float_scores(
+    score = as_float_scores(
         positive_score(scores, truth, known, position, classes is not None), "y_score"
     )
     if scores.classes is None and not (takes_labels or scores.needs_softmax):
-        predictions.warn_if_labels(score, known, "y_score")
+        warn_if_labels(score, known, "y_score")
     name = known.names[position]
     return ScoredCases(positive, score, weights, known, folds, name, softmax=scores.needs_softmax)
 
 
 def _each_label(
     truth: Indicators,
-    scores: predictions.Scores,
+    scores: Scores,
     weights: Weights,
     classes: Any,
     folds: Labels | None,
@@ -209,7 +226,7 @@ def _each_label(
     """Labels do not exclude each other, so each one's scores stand as they are."""
     by_name = {}
     for name, (positive, column) in by_label(truth, scores, classes).items():
-        score = predictions.as_float_scores(column, "y_score")
+        score = as_float_scores(column, "y_score")
         by_name[name] = ScoredCases(positive, score, weights, YES_NO, folds, name)
     return ScoredClasses(by_name, multilabel=True)
 
@@ -223,10 +240,10 @@ def _one_label(labels: ScoredClasses, pos_label: Any) -> ScoredCases:
 
 
 def _each_class(
-    truth: Labels, scores: predictions.Scores, weights: Weights, known: Classes, ordered: bool
+    truth: Labels, scores: Scores, weights: Weights, known: Classes, ordered: bool
 ) -> ScoredClasses:
     keys = column_keys(scores, truth, known, ordered)
-    known, columns = known.including(keys), predictions.as_float_scores(scores.by_class, "y_score")
+    known, columns = known.including(keys), as_float_scores(scores.by_class, "y_score")
     codes = known.encode(truth)
     by_name = {}
     for code, (key, name) in enumerate(zip(known.keys, known.names, strict=True)):

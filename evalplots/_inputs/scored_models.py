@@ -5,11 +5,17 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from evalplots._inputs import predictions, survival
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.options import for_each_model
+from evalplots._inputs.predictions import (
+    is_estimator,
+    named_models,
+    read_on_shared_rows,
+    scores_of_readers,
+)
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
+from evalplots._inputs.survival import REFUSAL, Censored, by_horizon, is_by_horizon, with_risks
 from evalplots._validation import noted
 
 LABEL_FOR_MAPPING = "label= names one model; a mapping's keys already name each."
@@ -60,18 +66,18 @@ def given_models(
 
     A row that one model must leave out is left out of all.
     """
-    if isinstance(y_true, survival.Censored):
-        y_score, X = survival.with_risks(y_true, y_score, rows.X)
+    if isinstance(y_true, Censored):
+        y_score, X = with_risks(y_true, y_score, rows.X)
         rows = replace(rows, X=X)
         finds_readers = False
 
     models = {name: y_score}
     readers = {}
     if isinstance(y_score, Mapping):
-        models = predictions.named_models(y_score, "y_score")
+        models = named_models(y_score, "y_score")
         if finds_readers:
-            readers = predictions.scores_of_readers(y_true, models, rows.ignore_index)
-        models = predictions.read_on_shared_rows(models | readers, rows.X, rows.nan_policy)
+            readers = scores_of_readers(y_true, models, rows.ignore_index)
+        models = read_on_shared_rows(models | readers, rows.X, rows.nan_policy)
         rows = replace(rows, X=None)
 
     directions = for_each_model(rows.direction, list(models), "direction")
@@ -99,18 +105,18 @@ def read_scored_models(
     `are_risks` says that one column of scores cannot serve several horizons.
     """
     y_true, y_score = reusable(y_true), reusable(y_score)
-    is_censored = isinstance(y_true, survival.Censored)
+    is_censored = isinstance(y_true, Censored)
     if is_censored and not allows_censoring:
-        raise TypeError(survival.REFUSAL)
+        raise TypeError(REFUSAL)
     given = given_models(y_true, y_score, rows, name, finds_readers=finds_readers)
     is_mapping = isinstance(y_score, Mapping) and not (
-        is_censored and survival.is_by_horizon(y_true, y_score)
+        is_censored and is_by_horizon(y_true, y_score)
     )
 
     scores = {model.name: model.scores for model in given}
     outcomes: Iterable[tuple[Any, Any]] = [(y_true, scores)]
     if is_censored and len(y_true.horizons) > 1:
-        outcomes = survival.by_horizon(y_true, scores, are_risks=are_risks)
+        outcomes = by_horizon(y_true, scores, are_risks=are_risks)
 
     each = []
     for outcome, columns in outcomes:
@@ -132,10 +138,10 @@ def lone_name(y_true: Any, y_score: Any, label: str | None, *, is_split: bool) -
 
     The class would only lengthen the names of a model's subgroups or horizons.
     """
-    is_censored = isinstance(y_true, survival.Censored)
+    is_censored = isinstance(y_true, Censored)
     if label is not None:
-        is_by_horizon = is_censored and survival.is_by_horizon(y_true, y_score)
-        if isinstance(y_score, Mapping) and not is_by_horizon:
+        is_one_model = is_censored and is_by_horizon(y_true, y_score)
+        if isinstance(y_score, Mapping) and not is_one_model:
             raise ValueError(LABEL_FOR_MAPPING)
         return str(label)
     has_several_curves = len(y_true.horizons) > 1 if is_censored else is_split
@@ -143,7 +149,7 @@ def lone_name(y_true: Any, y_score: Any, label: str | None, *, is_split: bool) -
 
 
 def _estimator_name(model: Any) -> str:
-    if not predictions.is_estimator(model):
+    if not is_estimator(model):
         return ""
     if hasattr(model, "steps"):
         return _estimator_name(model.steps[-1][1])

@@ -7,8 +7,14 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats import counts
 from evalplots._stats.areas import Area
+from evalplots._stats.counts import (
+    Spread,
+    distinct_rows,
+    jackknife_spread,
+    variance_of_sum,
+    weighted_counts,
+)
 from evalplots._stats.ranking import Ranking, running_totals
 from evalplots._stats.sorting import sorted_rows
 from evalplots._typing import Array
@@ -44,7 +50,7 @@ def independent_variance(area: Area, ranking: Ranking) -> float:
     return float(variance)
 
 
-def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -> counts.Spread:
+def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -> Spread:
     """The jackknife, over groups if there are any."""
     weights = terms[0].cases.weights
     are_few = weights.groups is not None and weights.groups.max() < _MOST_RECOMPUTED
@@ -52,7 +58,7 @@ def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -
         return _recomputed(area, terms)
     influence, bias = row_influence(area, terms)
     design = weights if by_group else replace(weights, groups=None)
-    return counts.Spread(counts.variance_of_sum(influence, design), bias)
+    return Spread(variance_of_sum(influence, design), bias)
 
 
 def row_influence(area: Area, terms: Sequence[AreaTerm]) -> tuple[Array, float]:
@@ -78,7 +84,7 @@ def row_influence(area: Area, terms: Sequence[AreaTerm]) -> tuple[Array, float]:
     return influence, bias
 
 
-def _recomputed(area: Area, terms: Sequence[AreaTerm]) -> counts.Spread:
+def _recomputed(area: Area, terms: Sequence[AreaTerm]) -> Spread:
     moved: Array = np.zeros(1)
     for term in terms:
         counted = term.ranking.counted(term.ranking.outline(step=0.002))
@@ -95,7 +101,7 @@ def _recomputed(area: Area, terms: Sequence[AreaTerm]) -> counts.Spread:
         )
         proportions = (positives + negatives) / counted.total.sum()
         moved -= term.tilt * positives / np.maximum(1 - proportions, 1e-9)
-    return counts.jackknife_spread(moved, proportions)
+    return jackknife_spread(moved, proportions)
 
 
 def bootstrap_variance(
@@ -107,10 +113,10 @@ def bootstrap_variance(
         return spread_of(area, terms).variance, "bootstrap (large-sample limit)"
     from scipy.sparse import csr_array
 
-    kind, examples = counts.distinct_rows(
+    kind, examples = distinct_rows(
         column for term in terms for column in (term.cases.positive, term.cases.score)
     )
-    counted = counts.weighted_counts(kind, len(examples), first.weights)
+    counted = weighted_counts(kind, len(examples), first.weights)
 
     def into_gaps(cases: ScoredCases) -> Array:
         levels, gap = np.unique(-cases.score[examples], return_inverse=True)

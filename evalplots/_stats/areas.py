@@ -101,7 +101,7 @@ def _precision_of_totals(true: Array, false: Array) -> Array:
     return divide(np.nansum(steps, axis=-1), true[..., -1])
 
 
-def _precision_variance(area: float, positives: Any, negatives: Any) -> Any:
+def _precision_variance(area: float, positives: Any, _negatives: Any) -> Any:
     return area * (1 - area) / positives
 
 

@@ -20,8 +20,8 @@ _MOST_TABULATED = 100_000
 class Result:
     """The base of the frozen dataclasses that hold numbers.
 
-    Plots read a result's documented members, and those that it declares for drawing: fields with
-    ``repr=False``, and members whose docstring starts "For drawing". These are not for users.
+    Members with a leading underscore are not for users, whose editors therefore hide them. The
+    package's own plots do read them.
     """
 
     def __post_init__(self) -> None:
@@ -79,7 +79,7 @@ class ScoredResult(Result):
     @property
     def softmax(self) -> bool:
         """Whether the scores were logits, which got a softmax. `Raw` keeps them as they are."""
-        return bool(self.sample.softmax)  # type: ignore[attr-defined]
+        return bool(self._sample.softmax)  # type: ignore[attr-defined]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the numbers as plain dicts, lists and floats."""
@@ -144,7 +144,7 @@ class Estimate(Result):
     high: float = math.nan
     method: str | None = None
     level: float | None = None
-    withheld: str | None = field(default=None, kw_only=True, repr=False)  # why there is no interval
+    _withheld: str | None = field(default=None, kw_only=True)  # why there is no interval
 
     @property
     def has_interval(self) -> bool:
@@ -164,7 +164,7 @@ class Estimate(Result):
     def _summary(self) -> str:
         if not self.has_interval or self.level is None:
             return f"{self.value:.4g}" + (
-                f", no interval: {self.withheld}" if self.withheld else ""
+                f", no interval: {self._withheld}" if self._withheld else ""
             )
         limits = f"{self.level * 100:g}% CI {self.low:.4g} to {self.high:.4g}"
         return f"{self.value:.4g}, {limits}, {self.method}"
@@ -180,4 +180,4 @@ def estimate(value: Any, limits: Any, method: str, level: float | None) -> Estim
 
 def withheld(value: Any) -> Estimate:
     """An average whose classes are too small: its bias would outweigh its standard error."""
-    return Estimate(float(value), withheld="too few cases in each class")
+    return Estimate(float(value), _withheld="too few cases in each class")

@@ -90,7 +90,7 @@ def test_a_row_with_a_missing_cost_is_dropped(plot):
     results = [ep.results(ax)[0] for ax in drawn.figure.axes]
     assert results[0].point.cost == pytest.approx(min(map(cost_at, COMPLETE.score)))
     for result in results:
-        assert (result.sample.cases, result.dropped) == (len(COMPLETE), len(Y) - len(COMPLETE))
+        assert (result._sample.cases, result.dropped) == (len(COMPLETE), len(Y) - len(COMPLETE))
 
 
 def test_a_missing_cost_drops_the_row_from_every_model():
@@ -100,4 +100,4 @@ def test_a_missing_cost_drops_the_row_from_every_model():
     halves = ep.metrics.subgroups("y", models, metrics=[COST], by=LOANS.index % 2, **options)
     assert halves.n == COMPLETE.groupby(COMPLETE.index % 2).size().to_dict()
     curves = ep.results(ep.plot_roc("y", models, threshold={"A": COST}, **options))
-    assert [curve.sample.cases for curve in curves] == [len(COMPLETE)] * 2
+    assert [curve._sample.cases for curve in curves] == [len(COMPLETE)] * 2

@@ -54,8 +54,8 @@ def assert_same_curve(curve, other):
 def test_weights_that_statsmodels_ignores_are_not_counted(model, outcome):
     result = effects((model := model()).fit())
     assert (result.rows[0].events, result.rows[0].n) == (ROWS[outcome].sum(), 400)
-    assert not result.weighted
-    assert result.designs[None].sample.groups == (50 if isinstance(model, sm.GEE) else None)
+    assert not result._weighted
+    assert result._designs[None].sample.groups == (50 if isinstance(model, sm.GEE) else None)
 
 
 def test_the_weights_of_a_gee_are_counted():
@@ -67,10 +67,10 @@ def test_the_weights_of_a_gee_are_counted():
 def test_an_event_between_two_visits_is_an_event():
     rows = ROWS.assign(low=ROWS.time, high=np.where(ROWS.died, ROWS.time + 1, np.inf))
     fit = CoxPHFitter(**SPLINE).fit_interval_censoring(rows, "low", "high", formula="race")
-    assert effects(fit).designs[None].sample.events == ROWS.died.sum()
+    assert effects(fit)._designs[None].sample.events == ROWS.died.sum()
     b, _ = effects(fit, data=rows[::-1]).rows
     assert (b.events, b.n) == (ROWS.died[ROWS.race == "b"].sum(), (ROWS.race == "b").sum())
-    assert effects(fit).designs[None].outcome == "high"
+    assert effects(fit)._designs[None].outcome == "high"
 
 
 def test_an_event_before_the_first_visit_is_an_event():
@@ -205,7 +205,7 @@ def test_a_curve_of_a_frame_with_gaps(rows, clusters):
         slopes @ np.array([curve.x - 50, curve.x**2 - 2500])
     )
     assert_same_curve(curve, effect_curve(complete, "age", reference=50))
-    assert curve.design.dropped == 8
+    assert curve._design.dropped == 8
 
 
 @pytest.mark.parametrize(
@@ -222,4 +222,4 @@ def test_a_ratio_of_one_keeps_its_p_value(row, ratio, p):
     frame = pd.DataFrame([row, (2, 1.1, 4, 0.04)], ["income", "sex"], ["OR", "low", "high", "p"])
     assert ep.table(ep.plot_odds_ratio(frame)).loc["income"].tolist() == [ratio, p]
     without_p = effects(frame.drop(columns="p"))
-    assert without_p.rows[0].is_baseline == (row[1] is None)
+    assert without_p.rows[0]._is_baseline == (row[1] is None)

@@ -34,7 +34,7 @@ def estimates(*rows):
 
 
 def numbers(result):
-    return result.pooled.value, result.pooled.low, result.pooled.high, result.pooling.p_value
+    return result.pooled.value, result.pooled.low, result.pooled.high, result._pooling.p_value
 
 
 # Infections with treated and with plain catheters (Niel-Weise and others, 2007).

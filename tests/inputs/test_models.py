@@ -71,5 +71,5 @@ def test_a_report_passes_on_its_options():
     figure = ep.report(*samples.models(["A", "B"]), palette={"A": "red", "B": "navy"}, n_boot=50)
     colors = [line.get_color() for line in reading.artists(figure.axes[0], "curve")]
     assert plt.cm.colors.same_color(colors, ["red", "navy"])
-    assert ep.results(figure.axes[0])[0].confidence.n_boot == 50
+    assert ep.results(figure.axes[0])[0]._confidence.n_boot == 50
     assert list(ep.table(figure).index) == ["A", "B"]

@@ -42,7 +42,7 @@ def test_every_plot_asks_for_it_and_then_drops_the_rows(plot):
         plot(PADDED, output, pos_label=1, **options)
     drawn = plot(PADDED, output, ignore_index=-100, **options)
     for ax in drawn.figure.axes:
-        assert ep.results(ax)[0].sample.cases == COUNTS.sum()
+        assert ep.results(ax)[0]._sample.cases == COUNTS.sum()
 
 
 def test_ignored_rows_need_no_predictions():

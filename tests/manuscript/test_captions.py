@@ -4,6 +4,7 @@ import re
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import reading
 import samples
@@ -124,3 +125,23 @@ def test_an_assumed_prevalence_is_stated_everywhere():
     assert "Prevalence set to 5%" in [text.get_text() for text in ax.texts]
     assert "a prevalence of 5%" in ep.caption(ax)
     assert ep.table(ax)["Assumed prevalence"].item() == "5%"
+
+
+def test_a_second_call_leaves_what_the_first_said():
+    y, scores = samples.models()
+    site = samples.sites(["North", "South"])
+    by = {"site": pd.Series(site, name="site"), "sex": pd.Series(np.arange(300) % 2, name="sex")}
+    subject = "Receiver operating characteristic curves"
+
+    def opening(**second):
+        ax = plt.subplots(figsize=(8, 8))[1]
+        ep.plot_roc(y, scores["Logistic"], label="A", by=by["site"], ax=ax)
+        ep.plot_roc(y, scores["Forest"], label="B", ax=ax, **second)
+        return ep.caption(ax).partition(" The diagonal")[0], ax.get_legend().get_title().get_text()
+
+    assert opening(by=by["site"]) == (f"{subject} of A and B, by site.", "site")
+    assert opening(by=by["sex"]) == (
+        f"{subject} of A, by site. {subject} of B, by sex.",
+        "site, sex",
+    )
+    assert opening() == (f"{subject} of A, by site. {subject[:-1]} for B.", "site")

@@ -200,3 +200,10 @@ def test_days_are_not_called_years():
     outcome = ep.Censored(TRIAL.years * 365.25, TRIAL.cens, horizon=300, unit="years")
     with pytest.raises(ValueError, match="can hardly be years"):
         ep.metrics.roc(outcome, TRIAL.pnodes)
+
+
+def test_months_are_not_taken_for_a_long_follow_up_in_years():
+    weibull = lifelines.WeibullAFTFitter().fit(NUMERIC, "years", "cens")
+    outcome = ep.Censored(TRIAL.years * 12, TRIAL.cens, horizon=12)
+    with pytest.raises(ValueError, match="units seem to differ"):
+        ep.metrics.calibration(outcome, weibull, X=TRIAL)

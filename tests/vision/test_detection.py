@@ -113,7 +113,7 @@ def test_an_ignored_box_need_not_be_found():
 def test_resamples_are_cocos_numbers_on_the_drawn_images():
     truth, results = scenes(3, ties=False)
     found = detection(truth, results, iou_threshold="coco", ci=0.95, n_boot=100)
-    drawn = np.flatnonzero(np.random.default_rng(found.confidence.seed).permutation(15) % 2)
+    drawn = np.flatnonzero(np.random.default_rng(found._confidence.seed).permutation(15) % 2)
 
     def again(rows):
         pairs = [

@@ -23,9 +23,9 @@ from evalplots._canvas.elements.legend_looks import (
     usual_frame,
 )
 from evalplots._canvas.elements.legend_table import HANDLE, Table, as_line
-from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement, Words
 from evalplots._canvas.layout.occupancy import OccupancyGrid
+from evalplots._canvas.layout.slots import BOTTOM, LEFT, OUTWARD, RIGHT, from_pixels
 from evalplots._canvas.state import AxesState, serve_fonts
 from evalplots._canvas.text import LINE
 from evalplots._canvas.theme import points
@@ -268,7 +268,7 @@ class AutoLegend(LayoutElement):
         """Where the user put it, it stays within the Axes, or else within the room."""
         is_inside = np.allclose(legend.get_bbox_to_anchor().extents, ctx.ax.bbox.extents)
         if self._table is not None and self._box is not None:
-            beside = ctx.room_width - ctx.margins[slots.LEFT]
+            beside = ctx.room_width - ctx.margins[LEFT]
             room = (ctx.width, ctx.height) if is_inside else (beside, 0.6 * ctx.room_height)
             width, height = np.subtract(room, 2 * self._table.size)
             table = self._table.fitted(ctx, width, height, spread=False)
@@ -276,8 +276,8 @@ class AutoLegend(LayoutElement):
             self._box.fill(ctx, table, self._shown, table.width)
             self._table = table
         if not (is_inside or ctx.panel.is_draft):
-            box = slots.from_pixels(ctx.ax.figure, legend.get_window_extent().extents)
-            ctx.margins = np.maximum(ctx.margins, slots.OUTWARD * (box - ctx.box))
+            box = from_pixels(ctx.ax.figure, legend.get_window_extent().extents)
+            ctx.margins = np.maximum(ctx.margins, OUTWARD * (box - ctx.box))
 
     def _padding(self, is_inside: bool) -> float:
         """In ems, within the frame, which mostly cannot be seen."""
@@ -312,7 +312,7 @@ class AutoLegend(LayoutElement):
         pad = self._padding(False) * self._table.size
         table = self._table.fitted(ctx, ctx.room_width - 2 * pad, height, spread=True)
         # A table is as wide as its Axes, unless that would tear it apart or it needs more.
-        left = -min(max(ctx.legend_overhang, _overhang(ctx, table)), ctx.margins[slots.LEFT])
+        left = -min(max(ctx.legend_overhang, _overhang(ctx, table)), ctx.margins[LEFT])
         full = _right_end(ctx) - left - 2 * pad
         width = full if table.is_ruled and table.width < full < 3 * table.width else table.width
         left = ctx.hang(
@@ -320,13 +320,11 @@ class AutoLegend(LayoutElement):
         )
         ctx.indent = left
         title = self._title_size(ctx, table.size)
-        ctx.margins[slots.BOTTOM] += (
-            _ABOVE * table.size * (1 + bool(table.is_ruled and ctx.ax.images))
-        )
-        ctx.margins[slots.BOTTOM] += table.height + title[1] + 2 * pad
+        ctx.margins[BOTTOM] += _ABOVE * table.size * (1 + bool(table.is_ruled and ctx.ax.images))
+        ctx.margins[BOTTOM] += table.height + title[1] + 2 * pad
         self._spot = (
             table,
-            np.array([left, -ctx.margins[slots.BOTTOM]]),
+            np.array([left, -ctx.margins[BOTTOM]]),
             width,
             self._padding(False),
         )
@@ -351,7 +349,7 @@ class AutoLegend(LayoutElement):
 
 def _right_end(ctx: LayoutContext) -> float:
     """A matrix's table runs on under its margins."""
-    return ctx.width + (float(ctx.margins[slots.RIGHT]) if ctx.ax.images else 0)
+    return ctx.width + (float(ctx.margins[RIGHT]) if ctx.ax.images else 0)
 
 
 def _overhang(ctx: LayoutContext, table: Table) -> float:

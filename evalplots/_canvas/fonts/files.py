@@ -45,7 +45,7 @@ _registered: set[tuple[str, str, int]] = set()
 
 
 @cache
-def _folder(process: int) -> Path:
+def _folder(_process: int) -> Path:
     folder = tempfile.mkdtemp(prefix=PREFIX)
     # Unlike atexit, this also runs at the end of a worker process, and only for its own folder.
     Finalize(None, shutil.rmtree, (folder, True), exitpriority=0)

@@ -14,9 +14,16 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import LayoutContext, Overrides
-from evalplots._canvas.layout.slots import LEFT, TOP
+from evalplots._canvas.layout.slots import (
+    LEFT,
+    TOP,
+    cell_of,
+    from_pixels,
+    is_docked,
+    is_managed,
+    page_size,
+)
 from evalplots._canvas.state import state_of, states_in
 from evalplots._canvas.theme import points
 
@@ -75,11 +82,11 @@ class PanelLetters:
         axes = list(self.strings())
         if not axes:
             return
-        page = slots.page_size(axes[0].figure)
+        page = page_size(axes[0].figure)
         extents = np.array([_extent(ax, renderer) for ax in axes])
-        cells = np.array([slots.cell_of(ax) for ax in axes])
+        cells = np.array([cell_of(ax) for ax in axes])
         # With no engine, what lies beyond a panel's room is its neighbour's.
-        own = {ctx.ax: ctx.panel.room for ctx in layout if not slots.is_managed(ctx.ax)}
+        own = {ctx.ax: ctx.panel.room for ctx in layout if not is_managed(ctx.ax)}
         rooms = np.array([own.get(ax, np.array([0, 0, *page])) for ax in axes])
         for ax, cell in zip(axes, cells, strict=True):
             column, row = (np.abs(cells - cell) < 0.02 * np.tile(page, 2))[:, [LEFT, TOP]].T
@@ -95,22 +102,17 @@ class PanelLetters:
 def _extent(ax: Axes, renderer: RendererBase) -> Any:
     if (state := state_of(ax)) and state.extent is not None:
         return state.extent
-    return slots.from_pixels(ax.figure, (ax.get_tightbbox(renderer) or ax.bbox).extents)
+    return from_pixels(ax.figure, (ax.get_tightbbox(renderer) or ax.bbox).extents)
 
 
 def in_reading_order(figure: Any) -> list[Axes]:
     """The panels. Of twins, the first stands for both."""
     corners: dict[tuple[float, float], Axes] = {}
-    page = slots.page_size(figure)
+    page = page_size(figure)
     for ax in figure.axes:
         is_drawn = state_of(ax) or ax.has_data() or ax.texts or ax.tables
-        if (
-            ax.get_visible()
-            and is_drawn
-            and ax.get_label() != "<colorbar>"
-            and not slots.is_docked(ax)
-        ):
-            left, top = (slots.cell_of(ax)[[LEFT, TOP]] / page).tolist()
+        if ax.get_visible() and is_drawn and ax.get_label() != "<colorbar>" and not is_docked(ax):
+            left, top = (cell_of(ax)[[LEFT, TOP]] / page).tolist()
             top = next((-row for row, _ in corners if abs(row + top) < 0.02), top)
             corners.setdefault((-top, round(left, 3)), ax)
     return [corners[corner] for corner in sorted(corners)]

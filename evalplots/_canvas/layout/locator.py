@@ -11,7 +11,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.transforms import Bbox
 
-from evalplots._canvas.layout import slots
+from evalplots._canvas.layout.slots import OUTWARD, from_fractions, size_of, to_fractions
 from evalplots._canvas.state import serve_fonts, state_of
 from evalplots._typing import Array
 
@@ -30,7 +30,7 @@ class FittingLocator:
         """Where the Axes would be without us."""
         ax = self.ax
         place = self.inner(ax, renderer) if self.inner else ax.get_position(original=True)
-        return slots.from_fractions(ax.figure, place.extents)
+        return from_fractions(ax.figure, place.extents)
 
     def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
         ax = self.ax  # a parent passes itself when it asks for its inset's place
@@ -44,8 +44,8 @@ class FittingLocator:
                 box = state.placed[1]
             else:  # a layout engine is at work, and the plan will follow
                 excess = np.maximum(state.margins - state.usual_margins(), 0)
-                box = box - slots.OUTWARD * np.minimum(excess, 0.4 * np.tile(slots.size_of(box), 2))
-        return slots.to_fractions(ax.figure, box)
+                box = box - OUTWARD * np.minimum(excess, 0.4 * np.tile(size_of(box), 2))
+        return to_fractions(ax.figure, box)
 
 
 class Follower:

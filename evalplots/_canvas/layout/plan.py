@@ -16,12 +16,28 @@ from matplotlib.text import Text
 from evalplots._canvas.elements.side_axes import DockedAxes
 from evalplots._canvas.fonts.fallback import keeps_text
 from evalplots._canvas.fonts.files import keep_all_for
-from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import LayoutContext
 from evalplots._canvas.layout.letters import PanelLetters
 from evalplots._canvas.layout.locator import FittingLocator, Follower, install_locator, leaders_of
 from evalplots._canvas.layout.sizing import size_to_hold
-from evalplots._canvas.layout.slots import BOTTOM, LEFT, OUTWARD, RIGHT, Slot
+from evalplots._canvas.layout.slots import (
+    BOTTOM,
+    GUTTER,
+    LEFT,
+    OUTWARD,
+    RIGHT,
+    Slot,
+    cell_of,
+    cell_size,
+    from_fractions,
+    from_pixels,
+    is_docked,
+    is_managed,
+    page_size,
+    room_of,
+    size_of,
+    usual_margins,
+)
 from evalplots._canvas.layout.solver import Layout, Solver
 from evalplots._canvas.state import AxesState, serve_fonts, state_of, states_in
 from evalplots._typing import Array
@@ -66,7 +82,7 @@ class FigurePlan(Artist):
 
     def _fingerprint(self, figure: Figure, states: list[AxesState]) -> Any:
         places = [ax.get_position(original=True).extents for ax in figure.axes if ax.get_visible()]
-        geometry = np.concatenate([slots.page_size(figure), *places]).round(5).tolist()
+        geometry = np.concatenate([page_size(figure), *places]).round(5).tolist()
         others = [text.get_text() for text in figure.texts], len(figure.legends)
         output = type(figure.canvas), keeps_text(figure)
         return geometry, others, output, [state.served for state in states]
@@ -103,14 +119,14 @@ def _dock(state: AxesState) -> None:
     ax: Any = state.ax
     locator, whole = ax.get_axes_locator(), ax.get_position(original=True).padded(1e-6)
     for other in ax.figure.axes if locator else ():
-        if other is ax or state_of(other) or not other.get_axes_locator() or slots.is_docked(other):
+        if other is ax or state_of(other) or not other.get_axes_locator() or is_docked(other):
             continue
         own, box = locator(ax, None), other.get_axes_locator()(other, None)
-        inner, outer = (slots.from_fractions(ax.figure, b.extents) for b in (own, box))
+        inner, outer = (from_fractions(ax.figure, b.extents) for b in (own, box))
         gaps = OUTWARD * (np.roll(outer, 2) - inner)
         if whole.contains(*box.get_points().mean(axis=0)) and gaps.max() > -1e-6:
             side = int(gaps.argmax())
-            share = (slots.size_of(outer) / slots.size_of(inner))[side % 2]
+            share = (size_of(outer) / size_of(inner))[side % 2]
             state.add(DockedAxes(ax, other, side, float(gaps[side]), float(share)))
             ax.set_axes_locator(None)
     install_locator(ax)
@@ -129,35 +145,33 @@ def _slots(
     figure: Figure, states: Sequence[AxesState], renderer: RendererBase
 ) -> tuple[dict[AxesState, Slot], Mapping[Axes, Array]]:
     """Each panel's slot, and the position that matplotlib gave each Axes."""
-    others = [
-        ax for ax in figure.axes if ax.get_visible() and not (state_of(ax) or slots.is_docked(ax))
-    ]
+    others = [ax for ax in figure.axes if ax.get_visible() and not (state_of(ax) or is_docked(ax))]
     positions = {
-        ax: slots.from_fractions(ax.figure, ax.get_position(original=True).extents) for ax in others
+        ax: from_fractions(ax.figure, ax.get_position(original=True).extents) for ax in others
     }
-    margins = {ax: slots.usual_margins(ax, states[0].style, False, shrinks=False) for ax in others}
+    margins = {ax: usual_margins(ax, states[0].style, False, shrinks=False) for ax in others}
     for state in states:
         positions[state.ax] = install_locator(state.ax).position(renderer)
         margins[state.ax] = state.usual_margins()
-    places, page = {}, slots.page_size(figure)
+    places, page = {}, page_size(figure)
     for state in states:
         ax, position = state.ax, positions[state.ax]
         if ax not in figure.axes:
-            size = slots.size_of(position)
-            hosts = (slots.from_pixels(figure, other.bbox.extents) for other in figure.axes)
+            size = size_of(position)
+            hosts = (from_pixels(figure, other.bbox.extents) for other in figure.axes)
             within = (box for box in hosts if (OUTWARD * (box - position) >= 0).all())
             bounds = np.tile(next(within, np.array([0, 0, *page])).reshape(2, 2), 2)
             room = np.clip(position + OUTWARD * np.tile(size, 2) * 0.3, bounds[0], bounds[1])
             places[state] = Slot(position, room, position + OUTWARD * np.tile(size, 2) / 8)
             continue
-        room, cell = slots.room_of(ax, positions, margins, others), slots.cell_size(ax)
-        if slots.is_managed(ax):
-            gutter = min(slots.GUTTER * state.style.label_size, 0.03 * cell.min())
+        room, cell = room_of(ax, positions, margins, others), cell_size(ax)
+        if is_managed(ax):
+            gutter = min(GUTTER * state.style.label_size, 0.03 * cell.min())
             room[RIGHT] -= gutter * (page[0] - room[RIGHT] > 0.4 * cell[0])
             room[BOTTOM] += gutter * (room[BOTTOM] > 0.4 * cell[1])
             # The engine's position matters only for lining up with the user's own Axes.
             position = position if others else room
-        places[state] = Slot(position, room, slots.cell_of(ax))
+        places[state] = Slot(position, room, cell_of(ax))
     return places, positions
 
 

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import ACROSS, DOWN
-from evalplots._canvas.layout.slots import OUTWARD, Slot, size_of
+from evalplots._canvas.layout.slots import EDGE, GUTTER, OUTWARD, Slot, cell_of, page_size, size_of
 from evalplots._canvas.layout.solver import Layout, Solver
 from evalplots._canvas.state import AxesState, serve_fonts
 from evalplots._typing import Array
@@ -23,8 +22,8 @@ def _draft_solver(states: Sequence[AxesState]) -> Solver:
     """For the slots that a layout engine is going to give."""
     places = {}
     for state in states:
-        cell = slots.cell_of(state.ax)
-        pad = slots.EDGE + 0.6 * slots.GUTTER * state.style.label_size * (len(states) > 1)
+        cell = cell_of(state.ax)
+        pad = EDGE + 0.6 * GUTTER * state.style.label_size * (len(states) > 1)
         room = cell - OUTWARD * min(pad, size_of(cell).min() / 9)
         places[state] = Slot(room, room, cell)
     letters = {state.ax: "a" for state in states if state.is_lettered}
@@ -65,7 +64,7 @@ def make_room(states: Sequence[AxesState]) -> None:
         grid.set_height_ratios(heights.tolist())
         figure.set_size_inches(size / 72)
     # An engine shares out what is left between the margins.
-    margins = states[0].usual_margins()[1::2].sum() + 2 * slots.EDGE
+    margins = states[0].usual_margins()[1::2].sum() + 2 * EDGE
     grid.set_height_ratios(np.maximum(heights - margins, 1).tolist())
     for state, spec in zip(states, specs, strict=True):
         state.ax.set_subplotspec(spec)
@@ -92,7 +91,7 @@ def _row_height(solver: Solver, layout: Layout, row: Array, may_shrink: bool) ->
 
 def size_to_hold(places: Mapping[AxesState, Slot], letters: Mapping[Axes, str]) -> Array | None:
     """A size of page, in points, at which the least type would leave nothing out."""
-    page, factors = slots.page_size(next(iter(places)).ax.figure), np.ones(2)
+    page, factors = page_size(next(iter(places)).ax.figure), np.ones(2)
     while (page * factors < 72 * LARGEST.max()).all():
         larger = {state: slot.scaled(factors) for state, slot in places.items()}
         solver, ways = Solver(larger, letters, is_draft=True), set[int]()

@@ -6,9 +6,18 @@ from itertools import combinations
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots._canvas.layout import slots
 from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext
-from evalplots._canvas.layout.slots import BOTTOM, LEFT, OUTWARD, TOP, Slot, size_of
+from evalplots._canvas.layout.slots import (
+    BOTTOM,
+    LEFT,
+    OUTWARD,
+    TOP,
+    Slot,
+    size_of,
+    text_scale,
+    to_fractions,
+    usual_margins,
+)
 from evalplots._canvas.state import AxesState, shared_decimals
 from evalplots._canvas.text import MIN_SIZE
 from evalplots._typing import Array
@@ -34,9 +43,7 @@ class Solver:
             state.panel(slot.room, decimals, letters.get(state.ax, ""), is_draft)
             for state, slot in places.items()
         ]
-        self.usual = np.array(
-            [slots.usual_margins(p.ax, p.style, bool(p.letter)) for p in self.panels]
-        )
+        self.usual = np.array([usual_margins(p.ax, p.style, bool(p.letter)) for p in self.panels])
         self.rows = self._groups(lambda a, b: self._in_line(a, b, DOWN))
         self.levels = self._groups(lambda a, b: self._in_line(a, b, DOWN) and self._level(a, b))
         self.widths = self._groups(lambda a, b: self._shares(a, b, ACROSS))
@@ -100,9 +107,7 @@ class Solver:
     def scales(self) -> list[float]:
         """The type scales to try, largest first. In the last, all type has the least size."""
         pairs = zip(self.states, self.slots, strict=True)
-        affordable = [
-            slots.text_scale(size_of(slot.cell), s.style) for s, slot in pairs if s.spec.aspect
-        ]
+        affordable = [text_scale(size_of(slot.cell), s.style) for s, slot in pairs if s.spec.aspect]
         scales = [min(affordable, default=1.0)]
         while scales[-1] * max(state.style.legend_size for state in self.states) > MIN_SIZE:
             scales.append(scales[-1] * _STEP)
@@ -144,7 +149,7 @@ class Solver:
     def _arrange(self, boxes: Array, scale: float, below: Array) -> Layout:
         layout = [LayoutContext(*pair, scale) for pair in zip(self.panels, boxes, strict=True)]
         for state, ctx, is_below in zip(self.states, layout, below, strict=True):
-            state.ax.apply_aspect(slots.to_fractions(state.ax.figure, ctx.box))
+            state.ax.apply_aspect(to_fractions(state.ax.figure, ctx.box))
             ctx.legend_below = is_below
             for element in state.elements:
                 element.arrange(ctx)

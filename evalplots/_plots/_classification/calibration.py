@@ -9,8 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
-from evalplots import _typing as hints
-from evalplots._canvas import artists
+from evalplots._canvas.artists import (
+    UNIT,
+    UNIT_SQUARE,
+    ArtistProps,
+    add_band,
+    add_dots,
+    add_guide,
+    add_line,
+    dot_size,
+    first_time,
+    set_axis,
+)
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
@@ -45,7 +55,20 @@ from evalplots._plots._shared.method_names import in_words
 from evalplots._plots._shared.prose import cited, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Array, Font
+from evalplots._typing import (
+    Array,
+    ClassNames,
+    Data,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Seed,
+    Styles,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics import Calibration, Estimate
 from evalplots.metrics._classification.calibration import CalibrationRequest
@@ -59,8 +82,8 @@ _ROLES = ["curve", "band", "guide", "dots", "intervals", "histogram", "legend", 
 
 @plots_data
 def plot_calibration(
-    y_true: hints.Data | Censored | Result,
-    y_score: hints.Predictions | None = None,
+    y_true: Data | Censored | Result,
+    y_score: Predictions | None = None,
     *,
     label: str | None = None,
     bins: int | ArrayLike | None = None,
@@ -69,26 +92,26 @@ def plot_calibration(
     band: bool = False,
     histogram: bool = True,
     log: bool = False,
-    by: hints.Data | None = None,
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
+    by: Data | None = None,
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -200,15 +223,15 @@ def plot_calibration(
     series_props = SeriesProps(layer.names, palette, style)
     low, right, high = _range(layer.results, log)
     kind = "top-label calibration" if layer.is_top_label else "calibration"
-    spec = AxesSpec(kind, square=True, overlays=True, view=artists.UNIT_SQUARE)
+    spec = AxesSpec(kind, square=True, overlays=True, view=UNIT_SQUARE)
     spec = with_settings(with_level_and_horizon(spec, layer.results), metrics=measures, log=log)
 
     state = begin(layer, spec, options)
     x_label, y_label = _axis_labels(state, layer)
-    artists.set_axis(state, "x", x_label, _with_air(low, right, log), log=log, unit="proportion")
-    artists.set_axis(state, "y", y_label, _with_air(low, high, log), log=log, unit="proportion")
-    if artists.first_time(state, "ideal", low):
-        artists.add_guide(state, [low, 1], [low, 1])
+    set_axis(state, "x", x_label, _with_air(low, right, log), log=log, unit="proportion")
+    set_axis(state, "y", y_label, _with_air(low, high, log), log=log, unit="proportion")
+    if first_time(state, "ideal", low):
+        add_guide(state, [low, 1], [low, 1])
 
     # The first model has the band and the histogram. Subgroups are peers: a few all have a band.
     are_peers = layer.by is not None
@@ -216,13 +239,13 @@ def plot_calibration(
     entries = []
     for series, props in zip(layer.series, series_props.on(state), strict=True):
         curve = series.result
-        is_first = artists.first_time(state, "model") and not are_peers
+        is_first = first_time(state, "model") and not are_peers
         is_shaded = all_have_bands or is_first
         line = _draw_curve(state, curve, props, low, shaded=is_shaded)
         if curve.strategy == "smooth" and is_shaded:
             layer.shaded.append(series.name)
         if histogram and is_first:
-            edges, *histograms = curve.strips[log]
+            edges, *histograms = curve._strips[log]
             draw_strip(state, edges, histograms, [props["color"], state.style.blend(0.3)])
         entries.append(_entry(state, line, escape_mathtext(series.name), curve, measures))
         if curve.certain and {"slope", "intercept"} & set(measures):
@@ -253,7 +276,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
 
     def footnotes(self, tr: Translator, series: Series[Calibration]) -> dict[str, str]:
         notes = super().footnotes(tr, series)
-        gaps = gap_note(tr, series.result.sample, series.result.observed)
+        gaps = gap_note(tr, series.result._sample, series.result.observed)
         return {"gaps": gaps, **notes} if gaps else notes
 
     def title(self, tr: Translator, is_several: bool) -> str:
@@ -269,15 +292,15 @@ class CalibrationLayer(CaseLayer[Calibration]):
         self, tr: Translator, series: Series[Calibration], state: AxesState
     ) -> Iterator[str]:
         curve = series.result
-        if curve.sample.horizon:
-            if gaps := gap_note(tr, curve.sample, curve.observed):
+        if curve._sample.horizon:
+            if gaps := gap_note(tr, curve._sample, curve.observed):
                 yield tr("{}.", gaps)
             if curve.strategy not in ("smooth", "isotonic"):
                 yield tr("The observed risk in each bin is {}.", tr("Kaplan–Meier's"))
             yield censoring_sentence(tr)
         yield from _strategy_sentences(tr, curve, has_bars=can_be_seen(state, "intervals"))
         yield from self.band_sentences(tr, series.name, curve, state)
-        if self.has_band(series.name, curve, state) and curve.smooth.is_widened:
+        if self.has_band(series.name, curve, state) and curve.smooth._is_widened:
             yield tr("At the scale's levels, it is widened to Wilson's limits.")
 
     def shows_intervals(self, state: AxesState) -> bool:
@@ -289,7 +312,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
         curve, cells = series.result, Cells()
         for metric in self.measures:
             cells |= table.cell(metric, getattr(curve, metric), measure_name(table.tr, metric))
-        yield Record(series.name, curve.sample, cells)
+        yield Record(series.name, curve._sample, cells)
 
 
 def _names_on(state: AxesState) -> list[str]:
@@ -304,10 +327,10 @@ def _strategy_sentences(tr: Translator, curve: Calibration, has_bars: bool) -> I
         yield tr("Observed proportions are smoothed by {}.", tr("isotonic regression"))
     else:
         yield tr("Each dot is one of {} bins of the scores.", len(curve.predicted))
-        if curve.confidence.level and has_bars:
-            is_censored = curve.sample.horizon and curve.sample.horizon.censored
+        if curve._confidence.level and has_bars:
+            is_censored = curve._sample.horizon and curve._sample.horizon.censored
             method = in_words(tr, "Greenwood" if is_censored else "Wilson")
-            level = tr.percentage(curve.confidence.level)
+            level = tr.percentage(curve._confidence.level)
             yield tr("Bars are {} confidence intervals, from {}.", level, method)
 
 
@@ -338,9 +361,9 @@ def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
     )
     if not log:
         return 0, right, top
-    if not all(True in curve.strips for curve in curves):
+    if not all(True in curve._strips for curve in curves):
         raise ValueError("log=True needs scores above zero.")
-    lowest = min(curve.strips[True][0][0] for curve in curves)
+    lowest = min(curve._strips[True][0][0] for curve in curves)
     return min(max(lowest, 1e-6 * right), right / 10), right, top
 
 
@@ -348,21 +371,21 @@ def _drawn(curve: Calibration) -> list[Array]:
     """x, y and the limits. Beyond the bulk of the scores, a case or two would swing the curve."""
     source = curve.smooth if curve.strategy == "smooth" else curve
     x, *heights = source.predicted, source.observed, source.low, source.high
-    if curve.strategy != "smooth" or not np.ptp(curve.bulk):
+    if curve.strategy != "smooth" or not np.ptp(curve._bulk):
         return [x, *heights]
-    within = np.unique(x.clip(*curve.bulk))
+    within = np.unique(x.clip(*curve._bulk))
     return [within, *(np.interp(within, x, values) for values in heights)]
 
 
 def _with_air(low: float, high: float, log: bool) -> tuple[float, float]:
-    air = artists.UNIT[1] - 1
+    air = UNIT[1] - 1
     if log:
         return low * (low / high) ** air, high * (high / low) ** air
     return low - air * (high - low), high + air * (high - low)
 
 
 def _draw_curve(
-    state: AxesState, curve: Calibration, props: artists.ArtistProps, floor: float, *, shaded: bool
+    state: AxesState, curve: Calibration, props: ArtistProps, floor: float, *, shaded: bool
 ) -> Any:
     """Nothing is drawn under `floor`, where a log axis ends."""
     x, *heights = _drawn(curve)
@@ -372,15 +395,15 @@ def _draw_curve(
             start = max(int(np.argmax(y != y[0])) - 1, 0)
             x, y, low, high = (values[start:] for values in (x, y, low, high))
         if shaded:
-            artists.add_band(state, x, low, high, props["color"])
+            add_band(state, x, low, high, props["color"])
     if curve.strategy in ("smooth", "isotonic") and len(x) > 1:
-        return artists.add_line(state, x, y, **props)
+        return add_line(state, x, y, **props)
     segments = np.column_stack([x, low, x, high]).reshape(-1, 2, 2)
     bars = LineCollection(list(segments[np.isfinite(low)]), gid="evalplots:intervals")
     bars.set(color=props["color"], linewidth=0.6 * props["linewidth"], alpha=0.7)
     state.ax.add_collection(bars, autolim=False)
     y = np.where(heights[0] < floor, np.nan, y)  # a log axis has no place for 0
-    return artists.add_dots(state, x, y, **{"markersize": 0.8 * artists.dot_size()} | props)
+    return add_dots(state, x, y, **{"markersize": 0.8 * dot_size()} | props)
 
 
 def _entry(state: AxesState, line: Any, name: str, curve: Calibration, metrics: list[str]) -> Entry:

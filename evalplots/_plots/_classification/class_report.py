@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, Normalize
 
-from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, line_width
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.category_labels import name_axis
@@ -44,7 +43,19 @@ from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_
 from evalplots._plots._shared.thresholds import threshold_text
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._stats.arithmetic import as_counts
-from evalplots._typing import Font
+from evalplots._typing import (
+    ClassNames,
+    Data,
+    Direction,
+    Font,
+    Label,
+    Lang,
+    NanPolicy,
+    Predictions,
+    ProportionMethod,
+    Seed,
+    Styles,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics import Confusion, Estimate, confusion
 from evalplots.metrics._classification.thresholds import Rule
@@ -62,33 +73,33 @@ _ROLES = ["cells", "cell", "rules", "guide", "note"]
 
 @plots_data
 def plot_classification_report(
-    y_true: hints.Data | Result,
-    y_pred: hints.Predictions | None = None,
+    y_true: Data | Result,
+    y_pred: Predictions | None = None,
     *,
-    classes: hints.ClassNames | None = None,
+    classes: ClassNames | None = None,
     order: Literal["support", "precision", "recall", "f1"] | None = None,
     cmap: str | Colormap = "Blues",
     colorbar: bool | None = None,
     fontsize: float | None = None,
-    direction: hints.Direction = "high",
-    pos_label: hints.Label = None,
+    direction: Direction = "high",
+    pos_label: Label = None,
     threshold: Rule | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = None,
-    ci_method: hints.ProportionMethod | None = None,
+    ci_method: ProportionMethod | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
+    random_state: Seed = 0,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -203,7 +214,7 @@ def plot_classification_report(
     check_choice("order", order, (None, "support", *_METRICS))
     props = read_matrix_props(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
     if isinstance(y_true, Confusion):
-        result = result.at_level(ci)
+        result = result._at_level(ci)
     names, each, support, absent = _by_class(result, order)
     overall: list[_Row] = [[None, None, result.accuracy]]
     overall += [[result.average(m, kind) for m in _METRICS] for kind in ("macro", "weighted")]
@@ -213,7 +224,7 @@ def plot_classification_report(
         "report", 49 if ci else 0, height, None, places=("report", names), backdrop=False
     )
     state = begin(ReportLayer([Series("", result)]), spec, options)
-    total = as_counts(result.margins.true).sum()
+    total = as_counts(result._margins.true).sum()
     tr = translator(state)
     text = _ReportText([*each, *overall], [*support, *[total] * 3], tr)
     _draw(state, names, text, props, result.accuracy.level)
@@ -241,24 +252,24 @@ def records_by_class(
     table: TableWriter, model: str, matrix: Confusion, total_name: str = "All cases"
 ) -> Iterator[Record]:
     """A row for each class that occurs, for two averages, and for the accuracy."""
-    tr, margins = table.tr, matrix.margins
+    tr, margins = table.tr, matrix._margins
     totals = (margins.right, margins.true, margins.predicted)
     origin = b"".join(np.sort(total).tobytes() for total in totals)  # whatever the classes' order
 
     def row(name: str, values: Mapping[str, Estimate], support: float, is_mean: bool) -> Record:
         cells: Cells = {tr("Support"): table.amount(support)}
         for metric, estimate in values.items():
-            header = tr.header(tr.metric(metric), matrix.confidence.level)
+            header = tr.header(tr.metric(metric), matrix._confidence.level)
             cells[header] = report_cell(tr, metric, estimate)
             table.estimates.append((_AVERAGES if is_mean else built_in(metric), estimate))
         return Record(joined_names(model, name), None, cells, "Class", origin)
 
     columns = {metric: matrix.per_class(metric) for metric in _METRICS}
-    for code, name in enumerate(matrix.class_set.names):
-        if code != matrix.background and margins.true[code] + margins.predicted[code]:
+    for code, name in enumerate(matrix._class_set.names):
+        if code != matrix._background and margins.true[code] + margins.predicted[code]:
             values = {metric: column[name] for metric, column in columns.items()}
             yield row(name, values, margins.true[code], is_mean=False)
-    if matrix.background is not None:  # a detector has neither averages nor an accuracy
+    if matrix._background is not None:  # a detector has neither averages nor an accuracy
         return
     for kind, name in (("macro", tr("Macro average")), ("weighted", tr("Weighted average"))):
         values = {metric: matrix.average(metric, kind) for metric in _METRICS}
@@ -281,21 +292,21 @@ def _by_class(
     result: Confusion, order: str | None
 ) -> tuple[list[str], list[_Row], list[float], list[str]]:
     """The names, estimates and support of the classes that occur, and the others' names."""
-    listed = result.class_set.listed - (result.background is not None)
+    listed = result._class_set.listed - (result._background is not None)
     check_class_count(listed)
-    if result.background is not None:
+    if result._background is not None:
         raise ValueError("A detector has no accuracy. Draw its result with plot_pr_curve.")
     columns = [list(result.per_class(metric).values())[:listed] for metric in _METRICS]
-    support = as_counts(result.margins.true[:listed])
+    support = as_counts(result._margins.true[:listed])
     keys: dict[Any, Any] = {
         m: [e.value for e in column] for m, column in zip(_METRICS, columns, strict=True)
     }
     shown = np.argsort({None: np.zeros(listed), "support": -support, **keys}[order], kind="stable")
-    occurs = support + result.margins.predicted[:listed] > 0
-    absent = [result.class_set.names[i] for i in np.flatnonzero(~occurs)]
+    occurs = support + result._margins.predicted[:listed] > 0
+    absent = [result._class_set.names[i] for i in np.flatnonzero(~occurs)]
     shown = shown[occurs[shown]] if occurs.any() else shown
     rows: list[_Row] = [[column[i] for column in columns] for i in shown]
-    names = [escape_mathtext(result.class_set.names[i]) for i in shown]
+    names = [escape_mathtext(result._class_set.names[i]) for i in shown]
     return names, rows, support[shown].tolist(), absent
 
 
@@ -306,12 +317,12 @@ class _ReportText:
     tr: Translator
 
     def __post_init__(self) -> None:
-        self.whole = all(count % 1 == 0 for count in self.support)
+        self._whole = all(count % 1 == 0 for count in self.support)
 
     def __call__(self, row: int, column: int) -> tuple[list[str], int]:
         if column == len(_METRICS):
             count = self.support[row]
-            return [self.tr.count(count) if self.whole else self.tr.significant(count)], 1
+            return [self.tr.count(count) if self._whole else self.tr.significant(count)], 1
         if (estimate := self.rows[row][column]) is None:
             return [""], 1
         is_accuracy = row == len(self.rows) - 3

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
-from evalplots import _typing as hints
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
@@ -35,7 +34,20 @@ from evalplots._plots._shared.matrix import (
 )
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    ClassNames,
+    Data,
+    Direction,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Predictions,
+    ProportionMethod,
+    Seed,
+    Styles,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics import (
     ClassMatrices,
@@ -60,10 +72,10 @@ _ROLES = ["cells", "cell", "rules", "margin", "tile", "legend", "note"]
 
 @plots_data
 def plot_confusion_matrix(
-    y_true: hints.Data | Result,
-    y_pred: hints.Predictions | None = None,
+    y_true: Data | Result,
+    y_pred: Predictions | None = None,
     *,
-    classes: hints.ClassNames | None = None,
+    classes: ClassNames | None = None,
     normalize: bool | Literal["true", "pred", "all"] | None = None,
     values: bool | Literal["count", "share", "percent", "both"] = True,
     margins: bool = False,
@@ -78,26 +90,26 @@ def plot_confusion_matrix(
     log: bool = False,
     colorbar: bool | None = None,
     fontsize: float | None = None,
-    direction: hints.Direction = "high",
-    pos_label: hints.Label = None,
+    direction: Direction = "high",
+    pos_label: Label = None,
     threshold: Rule | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.ProportionMethod | None = None,
+    ci_method: ProportionMethod | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    legend: hints.LegendPlace = True,
+    random_state: Seed = 0,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -258,7 +270,7 @@ def plot_confusion_matrix(
     if tags or summary_metrics:
         _check_binary(first, "tags" if tags else "summary")
     estimates = {metric: getattr(first, main_name(metric)) for metric in summary_metrics}
-    has_accuracy = margins and isinstance(result, Confusion) and first.background is None
+    has_accuracy = margins and isinstance(result, Confusion) and first._background is None
     layer = replace(
         layer,
         series=[Series("", result)],
@@ -272,7 +284,7 @@ def plot_confusion_matrix(
     is_titled = any(state.ax.get_title(side) for side in ("left", "center", "right"))
     if title is None and is_alone(state.ax) and not is_titled:
         state.ax.set_title(tr("Confusion matrix"))
-    if first.class_set == YES_NO:
+    if first._class_set == YES_NO:
         ticks = [names or [tr("No"), tr("Yes")] for names in ticks]
     shown = first.classes if isinstance(result, Confusion) else matrices
     note_absent(state, [name for name in result.classes if name not in shown])
@@ -327,9 +339,9 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
         if isinstance(result, ClassMatrices):
             for name, matrix in result.matrices.items():
                 cells = self._two_by_two_cells(table, matrix)
-                yield Record(joined_names(series.name, name), matrix.sample, cells, "Class")
-        elif result.positive is not None and len(result.class_set) == 2:
-            yield Record(series.name, result.sample, self._two_by_two_cells(table, result))
+                yield Record(joined_names(series.name, name), matrix._sample, cells, "Class")
+        elif result._positive is not None and len(result._class_set) == 2:
+            yield Record(series.name, result._sample, self._two_by_two_cells(table, result))
         else:
             *classes, last = records_by_class(table, series.name, result, self.total_name)
             if self.has_accuracy_row:  # so that the table prints it as the figure does
@@ -337,8 +349,8 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
             yield from (*classes, last)
 
     def _two_by_two_cells(self, table: TableWriter, matrix: Confusion) -> Cells:
-        assert matrix.positive is not None
-        yes, no = matrix.positive, 1 - matrix.positive
+        assert matrix._positive is not None
+        yes, no = matrix._positive, 1 - matrix._positive
         cells = table.threshold_cells(matrix.point)
         places = {"TP": (yes, yes), "FP": (no, yes), "FN": (yes, no), "TN": (no, no)}
         for tag, place in places.items():
@@ -372,7 +384,7 @@ class DetectorMatrixLayer(MatrixLayer):
     ) -> None:
         tr = translator(state)
         state.element(Footnote).add(*filter(None, scope_of_boxes(tr, self.detection).values()))
-        cuts = [f"{tr('IoU')} ≥ " + tr.plain(f"{self.detection.hit_iou:g}")]
+        cuts = [f"{tr('IoU')} ≥ " + tr.plain(f"{self.detection._hit_iou:g}")]
         if self.least_score is not None:
             score = tr("score ≥ {}", tr.plain(self.least_score))
             cuts.append(tr("{} (best F1)", score) if self.is_at_best_f1 else score)
@@ -396,7 +408,7 @@ def _layer_for(
     if isinstance(source, MaskIou):
         return PixelMatrixLayer([]), source.confusion()
     if isinstance(source, Detection):
-        least_score = source.least_score(threshold)
+        least_score = source._least_score(threshold)
         is_at_best_f1 = threshold is None and least_score is not None
         layer = DetectorMatrixLayer(
             [], detection=source, least_score=least_score, is_at_best_f1=is_at_best_f1
@@ -424,7 +436,7 @@ def _arranged(
 
 def _is_absent(one_class: Confusion) -> bool:
     """Whether every case is a true negative."""
-    negative = 1 - (one_class.positive or 0)
+    negative = 1 - (one_class._positive or 0)
     return bool(one_class.counts.sum() == one_class.counts[negative, negative])
 
 
@@ -456,9 +468,9 @@ def _tick_names(names: Any, option: str, given: Confusion, shown: Confusion) -> 
 
 def _check_binary(result: Confusion, option: str) -> None:
     if len(result.classes) != 2 or result.has_other:
-        raise ValueError(f"{option}=True needs two classes; there are {len(result.class_set)}.")
-    if result.positive is None:
-        result.class_set.positive(None)  # asks for pos_label
+        raise ValueError(f"{option}=True needs two classes; there are {len(result._class_set)}.")
+    if result._positive is None:
+        result._class_set.positive(None)  # asks for pos_label
 
 
 def _read_summary(summary: Any) -> list[str]:

@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, add_line, first_time, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
@@ -19,7 +18,6 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import CaseLayer, flagged_risk_sentence, gap_note
 from evalplots._plots._shared.curves import (
@@ -34,10 +32,23 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import CitedMethod, Series, begin, tabulates
+from evalplots._plots._shared.numbers import DECIMALS
 from evalplots._plots._shared.prose import cited
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    ClassNames,
+    Data,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Seed,
+    Styles,
+)
 from evalplots.metrics import DecisionCurve
 from evalplots.metrics._classification.decision import DecisionRequest
 from evalplots.metrics._result import Result
@@ -47,33 +58,33 @@ _ROLES = ["curve", "band", "strategy", "callout", "legend", "note"]
 
 @plots_data
 def plot_decision_curve(
-    y_true: hints.Data | Censored | Result,
-    y_score: hints.Predictions | None = None,
+    y_true: Data | Censored | Result,
+    y_score: Predictions | None = None,
     *,
     label: str | None = None,
     thresholds: ArrayLike | None = None,
     prevalence: float | None = None,
     band: bool = False,
-    by: hints.Data | None = None,
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
+    by: Data | None = None,
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -170,9 +181,9 @@ def plot_decision_curve(
     intervals = IntervalOptions(ci=ci, n_boot=n_boot, random_state=random_state)
     request = DecisionRequest(rows, intervals, thresholds, prevalence)
     layer = DecisionLayer.of_curves(request.curves(y_true, y_score, label=label, by=by), lang)
-    lines = {series.name: series.result.traced(small_jumps=True) for series in layer.series}
+    lines = {series.name: series.result._traced(small_jumps=True) for series in layer.series}
     bands = {
-        series.name: series.result.traced(small_jumps=False).band()
+        series.name: series.result._traced(small_jumps=False).band()
         for series in layer.series
         if has_band(band, series.result)
     }
@@ -227,7 +238,7 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
     def footnotes(self, tr: Translator, series: Series[DecisionCurve]) -> dict[str, str]:
         curve = series.result
         notes = {"prevalence": ""}
-        if curve.fixed_prevalence:
+        if curve._fixed_prevalence:
             notes["prevalence"] = tr("Prevalence set to {}", tr.percentage(curve.prevalence))
         if gaps := _gap_note(tr, curve):
             notes["gaps"] = gaps
@@ -242,9 +253,9 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         curve = series.result
         if gaps := _gap_note(tr, curve):
             yield tr("{}.", gaps)
-        if curve.sample.horizon:
+        if curve._sample.horizon:
             yield flagged_risk_sentence(tr)
-        if curve.fixed_prevalence:
+        if curve._fixed_prevalence:
             yield tr("Net benefit is for a prevalence of {}.", tr.percentage(curve.prevalence))
         yield from self.band_sentences(tr, series.name, curve, state)
 
@@ -254,13 +265,13 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         cells = Cells()
         for threshold, benefit in _benefits(tr, curve, columns).items():
             cells[tr("Net benefit at {}", threshold)] = benefit
-        if curve.fixed_prevalence:
+        if curve._fixed_prevalence:
             cells[tr("Assumed prevalence")] = tr.percentage(curve.prevalence)
-        yield Record(series.name, curve.sample, cells)
+        yield Record(series.name, curve._sample, cells)
 
 
 def _gap_note(tr: Translator, curve: DecisionCurve) -> str:
-    return gap_note(tr, curve.sample, curve.net_benefit) if curve.sample.horizon else ""
+    return gap_note(tr, curve._sample, curve.net_benefit) if curve._sample.horizon else ""
 
 
 def useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float, float]:
@@ -280,13 +291,13 @@ def useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float,
 def _legend_columns(curves: Sequence[DecisionCurve], end: float) -> _Columns:
     """`end` is the last threshold that is shown. A rare outcome's benefit needs more decimals."""
     prevalence = max(curve.prevalence for curve in curves)
-    decimals = max(numbers.DECIMALS, 2 - math.floor(math.log10(prevalence)))
+    decimals = max(DECIMALS, 2 - math.floor(math.log10(prevalence)))
     return _Columns(reported_thresholds(curves[0], end), decimals)
 
 
 def _benefits(tr: Translator, curve: DecisionCurve, columns: _Columns) -> dict[str, str]:
     """The net benefit by threshold, both as text."""
-    benefits = curve.at(columns.thresholds).net_benefit.tolist()
+    benefits = curve._at(columns.thresholds).net_benefit.tolist()
     texts = {}
     for threshold, benefit in zip(columns.thresholds, benefits, strict=True):
         name = tr.percentage(threshold) if tr.style.percent else tr.plain(f"{threshold:g}")

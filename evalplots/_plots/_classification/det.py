@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT_SQUARE, add_guide, add_line, first_time, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
@@ -33,7 +32,21 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin
 from evalplots._plots._shared.records import ROC_RATES, Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Array, Font
+from evalplots._typing import (
+    Array,
+    ClassNames,
+    Data,
+    Direction,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Seed,
+    Styles,
+)
 from evalplots.metrics import OperatingPoint, Roc
 from evalplots.metrics._classification.roc_and_pr import RocRequest
 from evalplots.metrics._classification.thresholds import Rule
@@ -44,33 +57,33 @@ _ROLES = ["curve", "band", "guide", "threshold", "callout", "leader", "legend", 
 
 @plots_data
 def plot_det(
-    y_true: hints.Data | Result,
-    y_score: hints.Predictions | None = None,
+    y_true: Data | Result,
+    y_score: Predictions | None = None,
     *,
     label: str | None = None,
     threshold: Rule | Mapping[str, Rule] | None = None,
     band: bool = False,
-    by: hints.Data | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
+    by: Data | None = None,
+    direction: Direction | Mapping[str, Direction] = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -222,7 +235,7 @@ class DetLayer(CaseLayer[Roc]):
     def records(self, table: TableWriter, series: Series[Roc]) -> Iterator[Record]:
         curve = series.result
         cells = _equal_error_cell(table.tr, curve) | table.threshold_cells(curve.point, ROC_RATES)
-        yield Record(series.name, curve.sample, cells)
+        yield Record(series.name, curve._sample, cells)
 
 
 def _equal_error_cell(tr: Translator, curve: Roc) -> Cells:

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.patches import StepPatch
 from numpy.typing import ArrayLike
 
-from evalplots import _typing as hints
 from evalplots._canvas.artists import add_line, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
@@ -23,7 +22,19 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, tabulates
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    ClassNames,
+    Data,
+    Direction,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Styles,
+)
 from evalplots.metrics import ScoreDistribution, score_distribution
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._ready import computed_or_ready
@@ -35,30 +46,30 @@ _ROLES = ["curve", "histogram", "guide", "callout", "legend", "note"]
 
 @plots_data
 def plot_score_distribution(
-    y_true: hints.Data | Result,
-    y_score: hints.Predictions | None = None,
+    y_true: Data | Result,
+    y_score: Predictions | None = None,
     *,
     bins: int | ArrayLike | None = None,
     log: bool = False,
     threshold: Rule | None = None,
-    direction: hints.Direction = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
+    direction: Direction = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -182,7 +193,7 @@ def plot_score_distribution(
         state.ax.add_artist(fill).set_gid("evalplots:histogram")
         line = add_line(state, np.repeat(edges, 2), [0, *np.repeat(proportion, 2), 0], **props)
         size = tr.count(side.sum()) if side.dtype.kind == "i" else tr.significant(side.sum())
-        count = tr("weighted n") if result.sample.weighted else "n"
+        count = tr("weighted n") if result._sample.weighted else "n"
         entries.append(Entry(line, f"{name} ({count} = {size})"))
     if point is not None:
         label_threshold(state, point, top, None)
@@ -202,4 +213,4 @@ class DistributionLayer(CaseLayer[ScoreDistribution]):
 
     def records(self, table: TableWriter, series: Series[ScoreDistribution]) -> Iterator[Record]:
         result = series.result
-        yield Record(series.name, result.sample, table.threshold_cells(result.point, ROC_RATES))
+        yield Record(series.name, result._sample, table.threshold_cells(result.point, ROC_RATES))

@@ -7,8 +7,15 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
-from evalplots._canvas import artists
+from evalplots._canvas.artists import (
+    UNIT,
+    ArtistProps,
+    add_dots,
+    add_guide,
+    add_line,
+    first_time,
+    set_axis,
+)
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
@@ -26,6 +33,7 @@ from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     ClassNames,
     Data,
+    Direction,
     Font,
     Label,
     Lang,
@@ -51,8 +59,8 @@ def plot_gain(
     *,
     label: str | None = None,
     kind: Literal["gain", "lift", "ks"] = "gain",
-    by: hints.Data | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
+    by: Data | None = None,
+    direction: Direction | Mapping[str, Direction] = "high",
     pos_label: Label = None,
     classes: ClassNames | None = None,
     data: Any = None,
@@ -162,7 +170,7 @@ def plot_gain(
 
     state = begin(layer, spec, options)
     tr = translator(state)
-    artists.set_axis(state, "x", tr("Proportion flagged"), artists.UNIT, unit="proportion")
+    set_axis(state, "x", tr("Proportion flagged"), UNIT, unit="proportion")
     entries = []
     for series, props in zip(layer.series, series_props.on(state), strict=True):
         entries += draw(state, series.name, series.result, props)
@@ -179,7 +187,7 @@ class GainLayer(CaseLayer[Gain]):
     def records(self, table: TableWriter, series: Series[Gain]) -> Iterator[Record]:
         tr, curve = table.tr, series.result
         cells = _found_cell(tr, curve) | _lift_cell(tr, curve) | table.cell("ks", curve.ks)
-        yield Record(series.name, curve.sample, cells)
+        yield Record(series.name, curve._sample, cells)
 
 
 class LiftLayer(GainLayer):
@@ -202,48 +210,40 @@ def _lift_cell(tr: Translator, curve: Gain) -> Cells:
     return {tr("Lift in top {}", tr.percentage(TOP)): tr.ratio(curve.at(TOP) / TOP)}
 
 
-def _draw_gain(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
+def _draw_gain(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
     tr = translator(state)
-    artists.set_axis(
-        state, "y", tr("Proportion of positives found"), artists.UNIT, unit="proportion"
-    )
-    if artists.first_time(state, "chance"):
-        artists.add_guide(state, [0, 1], [0, 1])
-    if artists.first_time(state, "perfect", round(curve.prevalence, 9)):
-        artists.add_guide(state, [0, curve.prevalence, 1], [0, 1, 1])
+    set_axis(state, "y", tr("Proportion of positives found"), UNIT, unit="proportion")
+    if first_time(state, "chance"):
+        add_guide(state, [0, 1], [0, 1])
+    if first_time(state, "perfect", round(curve.prevalence, 9)):
+        add_guide(state, [0, curve.prevalence, 1], [0, 1, 1])
     flagged, found, _ = curve.outline()
-    line = artists.add_line(state, flagged, found, **props)
+    line = add_line(state, flagged, found, **props)
     return [Entry(line, escape_mathtext(name), _found_cell(tr, curve))]
 
 
-def _draw_lift(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
+def _draw_lift(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
     tr = translator(state)
     flagged, found, _ = curve.outline()
     # Across equal scores the gain is straight, so the lift is curved.
     x = np.union1d(flagged[1:], np.linspace(0, 1, 501)[1:])
     lift = np.interp(x, flagged, found) / x
-    artists.set_axis(state, "y", tr("Lift"), (0, 1.06 * lift[x >= 0.002].max()))
-    if artists.first_time(state, "chance"):
-        artists.add_guide(state, [0, 1], [1, 1])
-    line = artists.add_line(state, x, lift, **props)
+    set_axis(state, "y", tr("Lift"), (0, 1.06 * lift[x >= 0.002].max()))
+    if first_time(state, "chance"):
+        add_guide(state, [0, 1], [1, 1])
+    line = add_line(state, x, lift, **props)
     return [Entry(line, escape_mathtext(name), _lift_cell(tr, curve))]
 
 
-def _draw_ks(state: AxesState, name: str, curve: Gain, props: artists.ArtistProps) -> list[Entry]:
+def _draw_ks(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
     tr = translator(state)
-    artists.set_axis(
-        state, "y", tr("Proportion of each class flagged"), artists.UNIT, unit="proportion"
-    )
+    set_axis(state, "y", tr("Proportion of each class flagged"), UNIT, unit="proportion")
     flagged, found, raised = curve.outline()
-    line = artists.add_line(state, flagged, found, **props)
-    artists.add_line(
-        state, flagged, raised, **props | {"color": state.style.blend(0.5, props["color"])}
-    )
-    x, *ends = curve.ks_proportions
-    artists.add_dots(
-        state, [x, x], ends, props["color"], linestyle=":", linewidth=0.7 * props["linewidth"]
-    )
-    if artists.first_time(state, "classes"):
+    line = add_line(state, flagged, found, **props)
+    add_line(state, flagged, raised, **props | {"color": state.style.blend(0.5, props["color"])})
+    x, *ends = curve._ks_proportions
+    add_dots(state, [x, x], ends, props["color"], linestyle=":", linewidth=0.7 * props["linewidth"])
+    if first_time(state, "classes"):
         along = np.linspace(0.1, 0.9, 17)[np.argsort(np.abs(np.arange(17) - 7))]
         for words, y, align in (
             (tr("Positives"), found, (0, 1)),

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
 from evalplots._canvas.artists import (
     UNIT,
     UNIT_SQUARE,
@@ -63,7 +62,22 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Layer, Series, begin, can_be_seen, tabulates
 from evalplots._plots._shared.records import PR_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    AreaMethod,
+    Average,
+    ClassNames,
+    Data,
+    Direction,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Seed,
+    Styles,
+)
 from evalplots.metrics import (
     ClassCurves,
     Detection,
@@ -93,37 +107,37 @@ _ROLES = [
 
 @plots_data
 def plot_pr_curve(
-    y_true: hints.Data | Result,
-    y_score: hints.Predictions | None = None,
+    y_true: Data | Result,
+    y_score: Predictions | None = None,
     *,
     label: str | None = None,
     threshold: Rule | Mapping[str, Rule] | None = None,
     band: bool = False,
     iso_f1: bool = False,
-    by: hints.Data | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
-    average: hints.Average | Sequence[hints.Average] = "macro",
-    folds: hints.Data | None = None,
+    by: Data | None = None,
+    direction: Direction | Mapping[str, Direction] = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
+    average: Average | Sequence[Average] = "macro",
+    folds: Data | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.AreaMethod | None = None,
+    ci_method: AreaMethod | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -333,7 +347,7 @@ def pr_record(table: TableWriter, series: Series[PrecisionRecall], rates: Iterab
     cells |= table.threshold_cells(curve.point, rates)
     if curve.point is not None and curve.point.cost is not None:
         cells[tr.metric("cost")] = tr.significant(curve.point.cost)
-    return Record(series.name, curve.sample, cells)
+    return Record(series.name, curve._sample, cells)
 
 
 def _plot_detectors(
@@ -343,16 +357,16 @@ def _plot_detectors(
     for series in layer.series:
         result, paths, areas = series.result, {}, {}
         if len(layer.series) == 1:  # of several detectors, only the means are drawn
-            paths = {name: steps(values) for name, values in result.defined_precision.items()}
+            paths = {name: steps(values) for name, values in result._defined_precision.items()}
             areas = {name: result.estimate(of=name) for name in result.per_class}
-        mean = AverageCurve("Mean", steps(result.mean_precision), result.estimate())
+        mean = AverageCurve("Mean", steps(result._mean_precision), result.estimate())
         models.append(CurvesByClass(series.name, paths, areas, [mean]))
     series_props = class_props(models, palette, style)
 
     state = begin(layer, for_detectors(PR, layer.results), options)
     tr, first = translator(state), layer.results[0]
     draw_pr_axes(state, iso_f1)
-    header = tr.header(ap_label(tr, first), first.confidence.level)
+    header = tr.header(ap_label(tr, first), first._confidence.level)
     draw_by_class(state, models, series_props, header, "average_precision", (0, 0))
     return close(state)
 

@@ -7,8 +7,16 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
-from evalplots._canvas import artists
+from evalplots._canvas.artists import (
+    UNIT,
+    UNIT_SQUARE,
+    ArtistProps,
+    add_band,
+    add_guide,
+    add_swatch,
+    first_time,
+    set_axis,
+)
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
@@ -47,7 +55,22 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, tabulates
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    AreaMethod,
+    Average,
+    ClassNames,
+    Data,
+    Direction,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Seed,
+    Styles,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassCurves, OperatingPoint, Roc
 from evalplots.metrics._classification.roc_and_pr import RocRequest
@@ -56,7 +79,7 @@ from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._result import Result
 
-ROC = AxesSpec("roc", square=True, overlays=True, view=artists.UNIT_SQUARE)
+ROC = AxesSpec("roc", square=True, overlays=True, view=UNIT_SQUARE)
 WORDINGS = ("rates", "sensitivity")
 _CORNERS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 _STANDARDIZED = Metric("auc", "Partial AUC")  # it shares the decimals of the whole area
@@ -79,8 +102,8 @@ _ROLES = [
 
 @plots_data
 def plot_roc(
-    y_true: hints.Data | Censored | Result,
-    y_score: hints.Predictions | None = None,
+    y_true: Data | Censored | Result,
+    y_score: Predictions | None = None,
     *,
     label: str | None = None,
     threshold: Rule | Mapping[str, Rule] | None = None,
@@ -89,30 +112,30 @@ def plot_roc(
     zoom: bool | float = False,
     log: bool = False,
     max_fpr: float | None = None,
-    folds: hints.Data | None = None,
-    by: hints.Data | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
-    average: hints.Average | Sequence[hints.Average] = "macro",
+    folds: Data | None = None,
+    by: Data | None = None,
+    direction: Direction | Mapping[str, Direction] = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
+    average: Average | Sequence[Average] = "macro",
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.AreaMethod | Literal["delong"] | None = None,
+    ci_method: AreaMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -284,14 +307,14 @@ class RocLayer(CaseLayer[Any]):
             yield from class_records(table, series)
             return
         if series.is_reader:
-            yield Record(series.name, curve.sample, table.cells(curve.point, ROC_RATES))
+            yield Record(series.name, curve._sample, table.cells(curve.point, ROC_RATES))
             return
         cells = folds_cell(tr, "auc", curve) if curve.folds else table.cell("auc", curve.auc)
         if curve.partial_auc is not None:
             cells |= table.cell("partial_auc", curve.partial_auc)
             cells |= table.cell(_STANDARDIZED, curve.partial_auc_standardized, tr("Standardised"))
         cells |= table.threshold_cells(curve.point, ROC_RATES)
-        yield Record(series.name, curve.sample, cells)
+        yield Record(series.name, curve._sample, cells)
 
 
 def _with_readers_marked(layer: RocLayer) -> RocLayer:
@@ -299,7 +322,7 @@ def _with_readers_marked(layer: RocLayer) -> RocLayer:
     if layer.by is not None and any(series.is_reader for series in layer.series):
         raise ValueError("by= draws curves, and labels have none. Use plot_subgroups for them.")
     marked = [
-        replace(series, result=series.result.marked(0.5)) if series.is_reader else series
+        replace(series, result=series.result._marked(0.5)) if series.is_reader else series
         for series in layer.series
     ]
     return replace(layer, series=marked)
@@ -329,9 +352,9 @@ def draw_roc_axes(
     if wording == "sensitivity":
         x, y = tr("1 − specificity"), tr("Sensitivity")
     y = at_horizon(state, y)
-    low, high = (width * limit for limit in artists.UNIT)
+    low, high = (width * limit for limit in UNIT)
     left = low if log_from is None else min(log_from, width / 10)
-    artists.set_axis(
+    set_axis(
         state,
         "x",
         x,
@@ -340,12 +363,10 @@ def draw_roc_axes(
         insist=corner is not None,
         unit="proportion",
     )
-    artists.set_axis(
-        state, "y", y, (1 - high, 1 - low), insist=corner is not None, unit="proportion"
-    )
-    if artists.first_time(state, "chance"):
+    set_axis(state, "y", y, (1 - high, 1 - low), insist=corner is not None, unit="proportion")
+    if first_time(state, "chance"):
         rates = np.concatenate([[0], np.geomspace(1e-9, 1, 200)])  # a curve, on a log axis
-        artists.add_guide(state, rates, rates)
+        add_guide(state, rates, rates)
 
 
 def _draw_curves(
@@ -360,7 +381,7 @@ def _draw_curves(
         name, curve = escape_mathtext(series.name), series.result
         if series.is_reader:
             rates = {"specificity": curve.point.specificity, "sensitivity": curve.point.recall}
-            header = tr.header(tr("AUC"), curve.confidence.level)
+            header = tr.header(tr("AUC"), curve._confidence.level)
             dot = draw_reader(state, rates, props["color"])
             entries.append(Entry(dot, name, {header: tr("labels only")}))
             continue
@@ -378,7 +399,7 @@ def _draw_curves(
     add_entries(state, entries, (1, 0))
 
 
-def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> list[Entry]:
+def _draw_partial(state: AxesState, curve: Roc, props: ArtistProps) -> list[Entry]:
     tr, limit = translator(state), curve.max_fpr
     raw, standardized = curve.partial_auc, curve.partial_auc_standardized
     assert limit is not None
@@ -387,10 +408,10 @@ def _draw_partial(state: AxesState, curve: Roc, props: artists.ArtistProps) -> l
     fpr, tpr = curve.outline()
     x = np.append(fpr[fpr <= limit], limit)
     y = np.append(tpr[fpr <= limit], np.interp(limit, fpr, tpr))
-    fill = artists.add_band(state, x, 0, y, props["color"], alpha=0.25, gid="evalplots:partial")
-    area = artists.add_swatch(state, fill, facecolor=props["color"], alpha=0.25)
-    if artists.first_time(state, "max_fpr", limit):
-        artists.add_guide(state, [limit, limit], [0, 1])
+    fill = add_band(state, x, 0, y, props["color"], alpha=0.25, gid="evalplots:partial")
+    area = add_swatch(state, fill, facecolor=props["color"], alpha=0.25)
+    if first_time(state, "max_fpr", limit):
+        add_guide(state, [limit, limit], [0, 1])
     header = tr.header(tr("AUC"), raw.level)
     return [
         area_entry(state, area, tr("Partial"), header, "partial_auc", raw),

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
-from evalplots._canvas import artists
+from evalplots._canvas.artists import DASHES, UNIT, ArtistProps, add_dots, add_line, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.elements.side_axes import SideAxis
@@ -56,7 +55,20 @@ from evalplots._plots._shared.layer import (
 )
 from evalplots._plots._shared.records import PR_RATES, ROC_RATES, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    ClassNames,
+    Data,
+    Direction,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Seed,
+    Styles,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics import Detection, OperatingPoint, PrecisionRecall
 from evalplots.metrics._classification.roc_and_pr import PrRequest
@@ -71,35 +83,35 @@ _ROLES = ["curve", "band", "guide", "threshold", "callout", "legend", "note"]
 
 @plots_data
 def plot_pr_tradeoff(
-    y_true: hints.Data | Result,
-    y_score: hints.Predictions | None = None,
+    y_true: Data | Result,
+    y_score: Predictions | None = None,
     *,
     label: str | None = None,
     threshold: Rule | Mapping[str, Rule] | None = None,
     metrics: Sequence[str] | None = None,
     band: bool = False,
     log: bool = False,
-    by: hints.Data | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
+    by: Data | None = None,
+    direction: Direction | Mapping[str, Direction] = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -230,9 +242,9 @@ def plot_pr_tradeoff(
 
     state = begin(layer, layer.with_settings(spec), options)
     tr = translator(state)
-    artists.set_axis(state, "x", layer.threshold_label(tr), (low, high), log=log)
+    set_axis(state, "x", layer.threshold_label(tr), (low, high), log=log)
     y_unit: Unit = "score" if "f1" in chosen else "proportion"
-    artists.set_axis(state, "y", _y_label(tr, chosen), artists.UNIT, unit=y_unit)
+    set_axis(state, "y", _y_label(tr, chosen), UNIT, unit=y_unit)
     _draw_traces(state, traces, series_props, is_by_model)
     return close(state)
 
@@ -265,7 +277,7 @@ class DetectorTradeoffLayer(Layer[Detection]):
         return for_detectors(spec, self.results)
 
     def threshold_label(self, tr: Translator) -> str:
-        return tr("Confidence threshold, at IoU {}", tr.plain(f"{self.results[0].hit_iou:g}"))
+        return tr("Confidence threshold, at IoU {}", tr.plain(f"{self.results[0]._hit_iou:g}"))
 
     def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
         notes, point = scope_of_boxes(tr, series.result), series.result.point
@@ -320,8 +332,8 @@ def _of_curve(series: Series[PrecisionRecall], metrics: list[str], band: bool) -
 
 def _of_detector(series: Series[Detection], metrics: list[str]) -> _Traces:
     result = series.result
-    lines = {metric: result.rate_by_score(metric) for metric in metrics}
-    return _Traces(series.name, lines, result.rate_by_score("recall"), result.point, bands={})
+    lines = {metric: result._rate_by_score(metric) for metric in metrics}
+    return _Traces(series.name, lines, result._rate_by_score("recall"), result.point, bands={})
 
 
 def _with_points(detectors: list[Series[Detection]], threshold: Any) -> list[Series[Detection]]:
@@ -347,7 +359,7 @@ def _draw_traces(
     for number, model in enumerate(traces):
         for place, metric in enumerate(model.lines):
             if is_by_model:
-                dashes = {"linestyle": artists.DASHES[place]}
+                dashes = {"linestyle": DASHES[place]}
                 props = all_props[number] | dashes | series_props.style
             else:
                 props = all_props[place]
@@ -371,7 +383,7 @@ def _read_metrics(metrics: Any, curves: Sequence[PrecisionRecall | Detection]) -
     costed = all(point is not None and point.cost is not None for point in points)
     if metrics is None:
         subjects = [
-            point.target_metric for point in points if point is not None and point.target_metric
+            point._target_metric for point in points if point is not None and point._target_metric
         ]
         wanted = ["precision", "recall", *(s for s in subjects if costed or s != "cost")]
         return list(dict.fromkeys(wanted))
@@ -413,7 +425,7 @@ def _threshold_range(curves: Iterable[_Traces], log: bool) -> tuple[float, float
     if log:
         return low / 1.1, high * 1.1
     if 0 <= low <= 0.15 and 0.85 <= high <= 1:
-        return artists.UNIT
+        return UNIT
     margin = 0.012 * (high - low) or 0.1 * abs(high) or 0.1
     return low - margin, high + margin
 
@@ -435,11 +447,11 @@ def _draw_metric(
     curve: _Traces,
     metric: str,
     unit: float,
-    props: artists.ArtistProps,
+    props: ArtistProps,
 ) -> Entry:
     tr, point = translator(state), curve.point
     thresholds, values = curve.lines[metric]
-    line = artists.add_line(state, thresholds, values / unit, **{"drawstyle": "steps-pre"} | props)
+    line = add_line(state, thresholds, values / unit, **{"drawstyle": "steps-pre"} | props)
     name = tr.metric(metric)
     if point is None:
         return Entry(line, name)
@@ -449,7 +461,5 @@ def _draw_metric(
         value, words = point.cost, tr.significant(point.cost)
     else:
         value, words = getattr(point, metric).value, printed(state, metric, getattr(point, metric))
-    artists.add_dots(
-        state, [point.threshold], [value / unit], props["color"], gid="evalplots:threshold"
-    )
+    add_dots(state, [point.threshold], [value / unit], props["color"], gid="evalplots:threshold")
     return Entry(line, name, {tr.header(tr("Estimate"), point.recall.level): words})

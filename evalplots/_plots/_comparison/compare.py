@@ -7,7 +7,6 @@ from typing import Any, Literal
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 
-from evalplots import _typing as hints
 from evalplots._canvas.axes import Options
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.survival import REFUSAL, Censored
@@ -30,7 +29,22 @@ from evalplots._plots._shared.matrix import (
 )
 from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    AreaMethod,
+    ClassNames,
+    Data,
+    Direction,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    ProportionMethod,
+    Seed,
+    Styles,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics import Comparison, Confusion, OperatingPoint, compare
 from evalplots.metrics._classification.rules import Cost
@@ -66,8 +80,8 @@ _ROLES = [
 
 @plots_data
 def compare_models(
-    y_true: hints.Data | Censored | Result,
-    models: Mapping[Any, hints.Predictions] | hints.Data | None = None,
+    y_true: Data | Censored | Result,
+    models: Mapping[Any, Predictions] | Data | None = None,
     *,
     kind: Literal["metrics", "difference", "confusion", "roc", "pr"] = "metrics",
     metrics: str | Cost | Callable[..., Any] | Iterable[Any] | None = None,
@@ -79,28 +93,28 @@ def compare_models(
     normalize: bool | Literal["true", "pred", "all"] | None = None,
     cmap: str | Colormap = "Blues",
     colorbar: bool | None = None,
-    folds: hints.Data | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
+    folds: Data | None = None,
+    direction: Direction | Mapping[str, Direction] = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
+    ci_method: AreaMethod | ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -250,7 +264,7 @@ def compare_models(
         n_boot=n_boot,
         random_state=random_state,
     )
-    if result.sample.horizon and kind in ("confusion", "pr"):
+    if result._sample.horizon and kind in ("confusion", "pr"):
         raise TypeError(REFUSAL)
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     if kind == "confusion":
@@ -262,7 +276,7 @@ def compare_models(
         return close(plot_compared_curves(result, kind, band, wording, series_props, options))
     layer_class = DifferenceLayer if kind == "difference" else ComparisonLayer
     state = draw_scores(layer_class([Series("", result)]), result, kind, series_props, options)
-    if any(result.definitions[key].name == "precision" for key in result.macro):
+    if any(result._definitions[key].name == "precision" for key in result.macro):
         note_never_predicted(state, {name: result.confusion(name) for name in result.scores})
     return close(state)
 
@@ -287,7 +301,7 @@ class ComparedMatricesLayer(ComparisonLayer):
             layer = MatrixLayer([Series(model, matrix)])
             for record in layer.records(table, layer.series[0]):
                 if record.sample is not None:  # the model's own has the checksum of its scores
-                    record.sample = series.result.evaluations[model].sample
+                    record.sample = series.result._evaluations[model].sample
                 yield record
 
     def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Literal
 
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState
@@ -28,7 +27,7 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Layer, Series, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font
+from evalplots._typing import Font, Lang, Palette, Styles
 from evalplots._validation import check_choice
 from evalplots.metrics import CvScores, cv_scores
 from evalplots.metrics._ready import computed_or_ready
@@ -46,12 +45,12 @@ def plot_cv_scores(
     reference: str | None = None,
     adjust: Literal["holm"] | None = "holm",
     ci: float | None = 0.95,
-    palette: hints.Palette | None = None,
+    palette: Palette | None = None,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -126,13 +125,13 @@ def plot_cv_scores(
         adjust=adjust,
         ci=ci,
     )
-    if result.is_search and palette is None:  # candidates are one model, and too many for colours
+    if result._is_search and palette is None:  # candidates are one model, and too many for colours
         style = {"color": "C0", "marker": "o"} | style
     series_props = SeriesProps(result.scores, palette, style)
     layer_class = CvDifferenceLayer if kind == "difference" else CvLayer
     layer = layer_class([Series("", result)])
 
-    state = draw_scores(layer, result.as_shown(), kind, series_props, options)
+    state = draw_scores(layer, result._as_shown(), kind, series_props, options)
     for note in split_notes(translator(state), result, is_tested=kind == "difference"):
         state.element(Footnote).add(note)
     return close(state)
@@ -147,13 +146,13 @@ class CvLayer(Layer[CvScores]):
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         (result,) = self.results
-        return [] if result.is_search else [name_in(result, model) for model in result.scores]
+        return [] if result._is_search else [name_in(result, model) for model in result.scores]
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         return self.table_notes(tr, series)
 
     def records(self, table: TableWriter, series: Series[CvScores]) -> Iterator[Record]:
-        shown = series.result.as_shown()
+        shown = series.result._as_shown()
         for model, scores in shown.scores.items():
             cells = Cells()
             for key, score in scores.items():
@@ -177,17 +176,17 @@ class CvDifferenceLayer(CvLayer):
         return True
 
     def records(self, table: TableWriter, series: Series[CvScores]) -> Iterator[Record]:
-        return difference_records(table, series.result.as_shown(), sample=None)
+        return difference_records(table, series.result._as_shown(), sample=None)
 
 
 def split_notes(tr: Translator, result: CvScores, *, is_tested: bool) -> Iterator[str]:
     """What a reader must know of the splits, for the figure, its caption and its table."""
-    if result.is_search and result.tuned:
+    if result._is_search and result._tuned:
         yield tr("Ranked on these splits, which flatters the best")
-    elif result.tuned:
-        names = tr("{}, {}", "", "").join(map(escape_mathtext, result.tuned))
+    elif result._tuned:
+        names = tr("{}, {}", "", "").join(map(escape_mathtext, result._tuned))
         yield tr("Tuned on these splits, so scored too well: {}", names)
-    if result.may_fix_proportions(is_tested=is_tested or result.reference is not None):
+    if result._may_fix_proportions(is_tested=is_tested or result.reference is not None):
         if result.is_stratified:
             yield tr("Stratified splits: class proportions are held fixed")
         else:

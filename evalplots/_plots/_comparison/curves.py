@@ -70,17 +70,17 @@ class ComparedCurvesLayer(ComparisonLayer):
 
     @classmethod
     def of_comparison(cls, result: Comparison, band: bool) -> Self:
-        models = result.evaluations
+        models = result._evaluations
         curve_of = result.roc if cls.area == "auc" else result.precision_recall
         curves: dict[str, Any] = {name: curve_of(name) for name in models if models[name].terms}
         if not are_by_class(list(curves.values()), cls.area, band=band):
-            curves = {name: curve.marked(models[name].rule) for name, curve in curves.items()}
+            curves = {name: curve._marked(models[name].rule) for name, curve in curves.items()}
         check_no_band_of_folds(band, curves.values())
         if result.reference is not None:
-            result.test_all([cls.area])
+            result._test_all([cls.area])
         bands = {name: curve.band() for name, curve in curves.items() if has_band(band, curve)}
         readers = {
-            name: {rate: result.of_all_rows(name, rate) for rate in cls.axis_rates}
+            name: {rate: result._of_all_rows(name, rate) for rate in cls.axis_rates}
             for name in models
             if name not in curves
         }
@@ -102,13 +102,13 @@ class ComparedCurvesLayer(ComparisonLayer):
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
         tr, result = table.tr, series.result
         label = metric_name(tr, result, "auc") if self.area == "auc" else tr("AP")
-        for model, evaluation in result.evaluations.items():
+        for model, evaluation in result._evaluations.items():
             cells = Cells()
             if model in self.readers:
                 for rate in self.table_rates:
-                    cells |= table.cell(rate, result.of_all_rows(model, rate))
+                    cells |= table.cell(rate, result._of_all_rows(model, rate))
             else:
-                area = result.score(model, self.area)
+                area = result._score(model, self.area)
                 cells |= score_cells(table, result, model, self.area, area, label)
                 cells |= table.threshold_cells(dict(self.points()).get(model), self.table_rates)
             yield Record(joined_names(series.name, model), evaluation.sample, cells)
@@ -146,7 +146,7 @@ def plot_compared_curves(
     """Draw the curves of the `kind` "roc" or "pr", with the code of `plot_roc` and its kin."""
     is_roc = kind == "roc"
     layer = (ComparedRocLayer if is_roc else ComparedPrLayer).of_comparison(result, band)
-    areas = {name: result.score(name, layer.area) for name in layer.curves}
+    areas = {name: result._score(name, layer.area) for name in layer.curves}
 
     state = begin(layer, with_level_and_horizon(layer.spec, [result]), options)
     tr = translator(state)

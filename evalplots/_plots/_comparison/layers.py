@@ -36,7 +36,7 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
     def cases(self) -> list[ModelCases]:
         (result,) = self.results
-        evaluations = result.evaluations.items()
+        evaluations = result._evaluations.items()
         return [ModelCases(name, model.sample, result.dropped) for name, model in evaluations]
 
     def points_of(self, result: Comparison) -> dict[str, OperatingPoint]:
@@ -55,7 +55,7 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
         result = series.result
-        for model, evaluation in result.evaluations.items():
+        for model, evaluation in result._evaluations.items():
             cells = table.threshold_cells(result.points.get(model))
             for metric in result.metrics:
                 label = metric_name(table.tr, result, metric)
@@ -77,7 +77,7 @@ class DifferenceLayer(ComparisonLayer):
         return True
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
-        return difference_records(table, series.result, series.result.sample)
+        return difference_records(table, series.result, series.result._sample)
 
 
 def name_in(result: PairedScores, model: str) -> str:
@@ -95,9 +95,9 @@ def with_softmax_named(tr: Translator, notes: dict[str, str], result: Comparison
 
 def censoring_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
     """Say how each of the metrics allows for censoring, if there is any."""
-    if not result.sample.horizon:
+    if not result._sample.horizon:
         return
-    metrics = {metric.name for metric in result.definitions.values()}
+    metrics = {metric.name for metric in result._definitions.values()}
     if "c_index" in metrics:
         yield tr("{} uses all follow-up.", cited(tr, tr("Harrell's C"), "Harrell et al., 1982"))
     if "net_benefit" in metrics:
@@ -109,10 +109,10 @@ def censoring_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
 def comparison_sentences(tr: Translator, result: Comparison, *, is_tested: bool) -> Iterator[str]:
     """`is_tested` says that differences are shown. With a reference, P values always are."""
     yield from split_sentences(tr, result)
-    if result.cost is not None:
-        yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, result.cost)))
+    if result._cost is not None:
+        yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, result._cost)))
     if result.macro:
-        names = listed(tr, (metric_in_prose(tr, result.as_named(key)) for key in result.macro))
+        names = listed(tr, (metric_in_prose(tr, result._as_named(key)) for key in result.macro))
         yield tr("Values of {} are macro averages over the classes.", names)
     yield from p_value_sentences(tr, result, is_tested=is_tested)
 
@@ -144,16 +144,16 @@ def adjustment_sentence(tr: Translator, adjust: str | None) -> str:
 
 def metric_name(tr: Translator, result: PairedScores, key: str) -> str:
     """A metric's header, with what a reader could not guess: its horizon, threshold or side."""
-    name = tr.metric(result.as_named(key))
+    name = tr.metric(result._as_named(key))
     if isinstance(result, Comparison):
-        definition = result.as_measured(key)
+        definition = result._as_measured(key)
         is_benefit = isinstance(definition, NetBenefit)
-        if result.sample.horizon and not isinstance(definition, Concordance):
+        if result._sample.horizon and not isinstance(definition, Concordance):
             if is_benefit:
-                name = tr("{}, at threshold {}", name, tr.plain(result.risk))
-            name = tr.at_horizon(name, result.sample)
+                name = tr("{}, at threshold {}", name, tr.plain(result._risk))
+            name = tr.at_horizon(name, result._sample)
         elif is_benefit and key == definition.name:
-            name = tr("Net benefit at {}", tr.plain(result.risk))
+            name = tr("Net benefit at {}", tr.plain(result._risk))
     if key in result.macro:
         name = tr("{} (macro)", name)
     return tr("{} (lower is better)", name) if key in result.lower_is_better else name
@@ -170,7 +170,7 @@ def against_reference(
     if model == result.reference:
         return tr("Ref.")
     test = result.difference(model, str(result.reference), key)
-    estimates.append((result.as_named(key), test))
+    estimates.append((result._as_named(key), test))
     return tr.p_value(test.p_adjusted)
 
 
@@ -181,7 +181,7 @@ def score_cells(
     tr = table.tr
     if result.splits:
         label = tr("{}, {}", label, tr("mean of the folds"))
-    cells = table.cell(result.as_measured(key), score, label)
+    cells = table.cell(result._as_measured(key), score, label)
     if result.reference is not None:
         p_value = against_reference(tr, result, model, key, table.estimates)
         cells[f"{p_header(tr, result)}, {label}"] = p_value
@@ -197,6 +197,6 @@ def difference_records(
         cells = Cells()
         for key in result.metrics:
             test, label = result.difference(a, b, key), metric_name(tr, result, key)
-            cells |= table.cell(result.as_measured(key), test, label)
+            cells |= table.cell(result._as_measured(key), test, label)
             cells[f"{p_header(tr, result)}, {label}"] = tr.p_value(test.p_adjusted)
         yield Record(f"{a} − {b}", sample, cells, "Difference")

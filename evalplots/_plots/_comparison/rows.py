@@ -16,11 +16,11 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import Unit
 from evalplots._plots._comparison.layers import against_reference, metric_name, name_in, p_header
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.estimates import decimals_key, need_decimals, printed
 from evalplots._plots._shared.footnotes import note_withheld
 from evalplots._plots._shared.layer import Layer, begin, current_layer
+from evalplots._plots._shared.numbers import decimals_apart
 from evalplots._plots._shared.rows import (
     Row,
     add_table,
@@ -55,8 +55,8 @@ def tell_apart(
         return
     for model, value in values.items():
         if model != reference and result.difference(model, reference, metric).p_adjusted < 0.05:
-            decimals = numbers.decimals_apart(value, values[reference])
-            need_decimals(state, decimals_key(result.as_measured(metric)), decimals)
+            decimals = decimals_apart(value, values[reference])
+            need_decimals(state, decimals_key(result._as_measured(metric)), decimals)
 
 
 def draw_scores(
@@ -66,7 +66,7 @@ def draw_scores(
     if kind == "difference" and not result.pairs:
         raise ValueError('kind="difference" needs at least two models.')
     if kind == "difference" or result.reference is not None:
-        result.test_all(result.metrics)
+        result._test_all(result.metrics)
     each = len(result.pairs) + 1 if kind == "difference" else len(result.scores) + 0.4
     spec = rows_spec(
         kind, each * len(result.metrics) * (1.4 if result.splits else 1), 2 if result.splits else 1
@@ -94,7 +94,7 @@ def _draw_metrics(
         tell_apart(state, result, metric, {m: result.scores[m][metric].value for m in models})
         for series, model in enumerate(models):
             score = result.scores[model][metric]
-            words = printed(state, result.as_measured(metric), score)
+            words = printed(state, result._as_measured(metric), score)
             texts: dict[str, Words] = {header: words, **p_cell(state, result, model, metric)}
             rows.append(
                 Row(labels[series] if name_in(result, model) else tr("Model"), score, texts, series)
@@ -150,7 +150,7 @@ def _draw_differences(
     for metric, family in tests.items():
         rows.append(Row(metric_name(tr, result, metric), heading=True))
         for (a, b), test in zip(result.pairs, family, strict=True):
-            cells = printed(state, result.as_measured(metric), test), tr.p_value(test.p_adjusted)
+            cells = printed(state, result._as_measured(metric), test), tr.p_value(test.p_adjusted)
             name = name_of[a] if result.reference else f"{name_of[a]} − {name_of[b]}"
             rows.append(
                 Row(name, test, dict(zip(headers, cells, strict=True)), models.index(a), indent=1)
@@ -163,7 +163,7 @@ def _draw_differences(
 
 
 def axis_unit(result: PairedScores) -> Unit:
-    kinds = {result.as_measured(key).printed_as for key in result.metrics}
+    kinds = {result._as_measured(key).printed_as for key in result.metrics}
     return "proportion" if kinds == {"proportion"} else None
 
 

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Literal
 
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
 from evalplots._canvas.artists import add_guide, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
@@ -36,7 +35,21 @@ from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec
 from evalplots._plots._shared.thresholds import with_cuts
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    AreaMethod,
+    ClassNames,
+    Data,
+    Direction,
+    Font,
+    Label,
+    Lang,
+    NanPolicy,
+    Palette,
+    Predictions,
+    ProportionMethod,
+    Seed,
+    Styles,
+)
 from evalplots.metrics import OperatingPoint, Subgroups, subgroups
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import Rule
@@ -51,34 +64,34 @@ Column = tuple[str, str]  # a model and a metric
 
 @plots_data
 def plot_subgroups(
-    y_true: hints.Data | Censored | Result,
-    models: hints.Predictions | Mapping[Any, hints.Predictions] | None = None,
+    y_true: Data | Censored | Result,
+    models: Predictions | Mapping[Any, Predictions] | None = None,
     *,
-    by: hints.Data | Mapping[str, hints.Data] | None = None,
+    by: Data | Mapping[str, Data] | None = None,
     metrics: str | Cost | Callable[..., Any] | Iterable[Any] | None = None,
     reference_level: Any = None,
     adjust: Literal["holm"] | None = "holm",
     threshold: Rule | Mapping[str, Rule] | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
+    direction: Direction | Mapping[str, Direction] = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
+    ci_method: AreaMethod | ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    palette: hints.Palette | None = None,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -197,16 +210,16 @@ def plot_subgroups(
     for (level, reference), (model, metric) in product(result.references.items(), chain(*blocks)):
         result.difference(level, reference, metric, model)  # so that none fails while drawing
     by_metric = len(blocks[0]) > len(result.overall)
-    names = [metric if by_metric else name_in(result.whole, model) for model, metric in blocks[0]]
+    names = [metric if by_metric else name_in(result._whole, model) for model, metric in blocks[0]]
     series_props = SeriesProps(names, palette, style)
 
     is_stacked = bool(result.references) or len(names) > _MOST_SIDE_BY_SIDE
     depth = len(names) if is_stacked else max(1, 0.5 * len(names))
     columns = 1 + 2 * bool(result.references) if is_stacked else len(names)
-    spec = rows_spec("subgroups", len(blocks) * (depth * (len(result.levels) + 1) + 1), columns)
+    spec = rows_spec("subgroups", len(blocks) * (depth * (len(result._levels) + 1) + 1), columns)
     state = begin(
         SubgroupsLayer([Series("", result)]),
-        replace(spec, places=(None, (list(result.levels), blocks))),
+        replace(spec, places=(None, (list(result._levels), blocks))),
         options,
     )
     _draw(
@@ -235,21 +248,21 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         return True
 
     def cases(self) -> list[ModelCases]:
-        whole = self.results[0].whole
-        evaluations = whole.evaluations.items()
+        whole = self.results[0]._whole
+        evaluations = whole._evaluations.items()
         return [
             ModelCases(name_in(whole, name), each.sample, whole.dropped)
             for name, each in evaluations
         ]
 
     def points_of(self, result: Subgroups) -> dict[str, OperatingPoint]:
-        return {name_in(result.whole, model): point for model, point in result.points.items()}
+        return {name_in(result._whole, model): point for model, point in result.points.items()}
 
     def footnotes(self, tr: Translator, series: Series[Subgroups]) -> dict[str, str]:
-        return with_softmax_named(tr, super().footnotes(tr, series), series.result.whole)
+        return with_softmax_named(tr, super().footnotes(tr, series), series.result._whole)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        yield from censoring_sentences(tr, series.result.whole)
+        yield from censoring_sentences(tr, series.result._whole)
         yield from self.table_notes(tr, series)
 
     def records(self, table: TableWriter, series: Series[Subgroups]) -> Iterator[Record]:
@@ -257,19 +270,19 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         names = {_OVERALL: tr("All cases"), **level_names(tr, result, in_full=True)}
         for key, name in names.items():
             is_overall = key is _OVERALL
-            sample = result.sample if is_overall else result.levels[key].sample
+            sample = result._sample if is_overall else result._levels[key].sample
             for model, scores in (result.overall if is_overall else result.scores[key]).items():
                 cells: Cells = {tr("Model"): model} if len(result.overall) > 1 else {}
                 cells |= table.threshold_cells(result.points.get(model))
                 for metric, score in scores.items():
-                    label = metric_name(tr, result.whole, metric)
-                    cells |= table.cell(result.whole.as_measured(metric), score, label)
+                    label = metric_name(tr, result._whole, metric)
+                    cells |= table.cell(result._whole._as_measured(metric), score, label)
                     cells |= _test_cells(table, result, key, (model, metric), label)
                 yield Record(name, sample, cells, "Subgroup", may_join=False)
 
     def table_notes(self, tr: Translator, series: Series[Subgroups]) -> Iterator[str]:
         result = series.result
-        yield from comparison_sentences(tr, result.whole, is_tested=False)
+        yield from comparison_sentences(tr, result._whole, is_tested=False)
         if result.references:
             names = level_names(tr, result, in_full=True)
             references = listed(tr, (names[level] for level in result.references.values()))
@@ -292,15 +305,15 @@ def _test_cells(
     p_label = f"{difference_headers(tr, result)[1]}, {label}"
     if level not in result.references:
         text = tr("Ref.") if level in result.references.values() else ""
-        return {tr.header(difference_label, result.confidence.level): text, p_label: ""}
+        return {tr.header(difference_label, result._confidence.level): text, p_label: ""}
     test = result.difference(level, result.references[level], metric, model)
-    cells = table.cell(result.whole.as_measured(metric), test, difference_label)
+    cells = table.cell(result._whole._as_measured(metric), test, difference_label)
     return cells | {p_label: tr.p_value(test.p_adjusted)}
 
 
 def _blocks(result: Subgroups) -> list[list[Column]]:
     """What each level shows together: one model's few metrics, or else each metric's models."""
-    models, metrics = list(result.overall), result.whole.metrics
+    models, metrics = list(result.overall), result._whole.metrics
     if len(models) == 1 and len(metrics) <= _MOST_SIDE_BY_SIDE and not result.references:
         return [[(models[0], metric) for metric in metrics]]
     return [[(model, metric) for model in models] for metric in metrics]
@@ -313,7 +326,7 @@ def _draw(
     props: Sequence[Any],
     is_stacked: bool,
 ) -> None:
-    tr, whole = translator(state), result.whole
+    tr, whole = translator(state), result._whole
     metrics = [metric_name(tr, whole, metric) for metric in whole.metrics]
     what = metrics[0] if len(metrics) == 1 else tr("Estimate")
     label, models = with_cuts(
@@ -325,7 +338,7 @@ def _draw(
         subjects = (
             [tr("Estimate") if blocks[1:] else what] if is_stacked or not models[1:] else models
         )
-    headers = [tr.header(subject, result.confidence.level) for subject in subjects]
+    headers = [tr.header(subject, result._confidence.level) for subject in subjects]
     keys = headers if headers[1:] else []
     names = models if is_stacked and models[1:] else []
 
@@ -341,7 +354,7 @@ def _draw(
         ]
     estimates = [row.estimate for row in rows if row.estimate]
     set_axis(state, "x", label, axis_range(estimates, 1), unit=axis_unit(whole))
-    left = [*size_cell(tr, result.sample), *[tr("Model")] * bool(names)]
+    left = [*size_cell(tr, result._sample), *[tr("Model")] * bool(names)]
     draw_rows(
         state,
         rows,
@@ -355,16 +368,16 @@ def _draw(
         color = {"color": state.style.blend(0.45, own["color"])} if len(props) > 1 else {}
         add_guide(state, [value] * 2, [start - 0.5, end - 0.5], **color)
     note_withheld(state, estimates)
-    if not result.confidence.few_groups and any(
-        own.has_few_groups for own in result.levels.values()
+    if not result._confidence.few_groups and any(
+        own.has_few_groups for own in result._levels.values()
     ):
         state.element(Footnote).add(tr("No interval where a subgroup has under 5 groups"))
 
 
 def level_names(tr: Translator, result: Subgroups, *, in_full: bool = False) -> dict[Any, str]:
     """`in_full` puts each level's variable before it."""
-    names, missing = {}, missing_name(tr, [level.name for level in result.levels.values()])
-    for key, level in result.levels.items():
+    names, missing = {}, missing_name(tr, [level.name for level in result._levels.values()])
+    for key, level in result._levels.items():
         name = level.name or missing
         names[key] = tr("{}: {}", level.variable, name) if in_full and level.variable else name
     return names
@@ -372,7 +385,9 @@ def level_names(tr: Translator, result: Subgroups, *, in_full: bool = False) -> 
 
 def difference_headers(tr: Translator, result: Subgroups) -> list[str]:
     p_value = tr("P (Holm)") if len(result.references) > 1 and result.adjust else tr("P")
-    return [tr.header(tr("Difference"), result.confidence.level), p_value] * bool(result.references)
+    return [tr.header(tr("Difference"), result._confidence.level), p_value] * bool(
+        result.references
+    )
 
 
 def _rows(
@@ -386,16 +401,16 @@ def _rows(
     """`models` has their names if each has a line of its own."""
     tr, variable = translator(state), ""
     for key, name in {_OVERALL: tr("All cases"), **level_names(tr, result)}.items():
-        level = result.levels.get(key)
+        level = result._levels.get(key)
         if level and level.variable != variable:
             variable = level.variable
             yield Row(escape_mathtext(variable), heading=True, indent=depth)
         for series, (model, metric) in enumerate(block):
             score = (result.scores[key] if level else result.overall)[model][metric]
-            kind = result.whole.as_measured(metric)
+            kind = result._whole._as_measured(metric)
             texts: dict[str, Words] = {headers[series % len(headers)]: printed(state, kind, score)}
             texts |= {tr("Model"): models[series]} if models else {}
-            texts |= {} if series else size_cell(tr, level.sample if level else result.sample)
+            texts |= {} if series else size_cell(tr, level.sample if level else result._sample)
             tested: list[Words] = [tr("Ref.")] * (key in result.references.values())
             if key in result.references:
                 test = result.difference(key, result.references[key], metric, model)

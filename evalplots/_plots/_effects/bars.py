@@ -9,8 +9,8 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._effects.designs import ratio_metric
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.estimates import record_estimate
+from evalplots._plots._shared.numbers import DASH
 from evalplots._plots._shared.translations import translator
 from evalplots.metrics import OddsRatio
 
@@ -52,7 +52,7 @@ def draw_bars(
     measure = tr.measure(result.measure)
     ratio = f"{measure} {tr.estimate(result.ratio, tr.ratio, level=True)}"
     if math.isnan(result.ratio.value):
-        ratio = f"{measure} {numbers.DASH} ({tr('not estimable')})"
+        ratio = f"{measure} {DASH} ({tr('not estimable')})"
     labels = state.element(Callouts).items
     labels.append(
         Callout([ratio, ratio.replace(" (", "\n(")], (0.5, y[1]), (0.5, 0), 0.25, note=ratio)

@@ -8,8 +8,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
-from evalplots._canvas import artists
+from evalplots._canvas.artists import add_dots, add_guide, add_line, first_time, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
@@ -42,7 +41,7 @@ from evalplots._plots._shared.layer import (
 )
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._typing import Array, Font
+from evalplots._typing import Array, Font, Label, Lang, LegendPlace, Palette, Styles
 from evalplots.metrics import EffectCurve, effect_curve
 from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._ready import computed_or_ready
@@ -58,16 +57,16 @@ def plot_effect_curve(
     at: Mapping[str, Any] | None = None,
     data: Any = None,
     measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
-    pos_label: hints.Label = None,
+    pos_label: Label = None,
     ci: float | None = 0.95,
     label: str | None = None,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -146,33 +145,33 @@ def plot_effect_curve(
     )
     name = at_text(result) if label is None else str(label)
     series_props = SeriesProps([name], palette, style)
-    drawn = (result.x >= result.bulk[0]) & (result.x <= result.bulk[1])
+    drawn = (result.x >= result._bulk[0]) & (result.x <= result._bulk[1])
     x, ratio, low, high = (own[drawn] for own in (result.x, result.ratio, result.low, result.high))
 
     spec = AxesSpec("effect", aspect=1.15, overlays=True)
-    spec = with_one_value(spec, "ci", [result.confidence.level])
+    spec = with_one_value(spec, "ci", [result._confidence.level])
     spec = with_settings(spec, variable=result.variable, measure=result.measure, event=result.event)
 
     state = begin(EffectCurveLayer([Series(name, result)]), spec, options)
     tr, (props,) = translator(state), series_props.on(state)
     has_band = bool(np.isfinite(low).any())
-    y_label = tr.header(measure_label(tr, result), result.confidence.level if has_band else None)
-    edges = x if result.histogram is None else result.histogram[0]
-    artists.set_axis(state, "x", escape_mathtext(result.variable), (edges[0], edges[-1]))
-    artists.set_axis(state, "y", y_label, _range(ratio, low, high), log=True)
-    if artists.first_time(state, "no effect"):
-        artists.add_guide(state, [0, 1], [1, 1], transform=state.ax.get_yaxis_transform())
-        if result.histogram is not None:
-            draw_strip(state, edges, [result.histogram[1]], [state.style.blend(0.3)])
+    y_label = tr.header(measure_label(tr, result), result._confidence.level if has_band else None)
+    edges = x if result._histogram is None else result._histogram[0]
+    set_axis(state, "x", escape_mathtext(result.variable), (edges[0], edges[-1]))
+    set_axis(state, "y", y_label, _range(ratio, low, high), log=True)
+    if first_time(state, "no effect"):
+        add_guide(state, [0, 1], [1, 1], transform=state.ax.get_yaxis_transform())
+        if result._histogram is not None:
+            draw_strip(state, edges, [result._histogram[1]], [state.style.blend(0.3)])
     if has_band:
-        shade(state, name, Band(x, low, high, result.confidence.level or 0), props["color"])
-    elif result.confidence.level:
+        shade(state, name, Band(x, low, high, result._confidence.level or 0), props["color"])
+    elif result._confidence.level:
         state.element(Footnote).add(
             tr("No band: the fit is penalised, or lacks its robust covariance")
         )
-    line = artists.add_line(state, x, ratio, **props)
-    if artists.first_time(state, "reference", result.reference):
-        artists.add_dots(state, [result.reference], [1], state.style.text_color)
+    line = add_line(state, x, ratio, **props)
+    if first_time(state, "reference", result.reference):
+        add_dots(state, [result.reference], [1], state.style.text_color)
         text = tr("{}: {}", tr("Reference"), value_text(tr, result.reference))
         label_line(state, text, (result.reference, 1), (0, 1), gap=0.5, is_dot=True)
     cells = p_cells(tr, result)
@@ -197,27 +196,29 @@ class EffectCurveLayer(Layer[EffectCurve]):
 
     def cases(self) -> list[ModelCases]:
         (series,) = self.series
-        return [ModelCases(series.name, series.result.design.sample, series.result.design.dropped)]
+        return [
+            ModelCases(series.name, series.result._design.sample, series.result._design.dropped)
+        ]
 
     def sentences(
         self, tr: Translator, series: Series[EffectCurve], state: AxesState
     ) -> Iterator[str]:
         result = series.result
         yield from _curve_sentences(tr, result, is_named=series.name == at_text(result))
-        if self.shaded and can_be_seen(state, "band") and result.confidence.level:
+        if self.shaded and can_be_seen(state, "band") and result._confidence.level:
             yield band_sentence(
-                tr, result.confidence.level, CitedMethod("Wald's method", "Wald, 1943")
+                tr, result._confidence.level, CitedMethod("Wald's method", "Wald, 1943")
             )
 
     def records(self, table: TableWriter, series: Series[EffectCurve]) -> Iterator[Record]:
         """The tests on the variable's own row, and then the ratio at round values."""
         tr, result = table.tr, series.result
-        level = result.confidence.level if np.isfinite(result.low).any() else None
+        level = result._confidence.level if np.isfinite(result.low).any() else None
         header = tr.header(tr.measure(result.measure, short=True), level)
         cells: Cells = {header: "", **p_cells(tr, result)}
         name = joined_names(result.variable, series.name)
-        yield Record(name, result.design.sample, cells, "Variable", may_join=False)
-        for x, ratio in result.tabulated.items():
+        yield Record(name, result._design.sample, cells, "Variable", may_join=False)
+        for x, ratio in result._tabulated.items():
             table.estimates.append((ratio_metric(result.measure), ratio))
             text = tr("Reference") if x == result.reference else ratio_text(tr, ratio)
             yield Record(f"  {value_text(tr, x)}", None, {header: text}, "Variable", may_join=False)
@@ -230,9 +231,9 @@ def _curve_sentences(tr: Translator, result: EffectCurve, is_named: bool = False
     yield tr("The reference value is {}.", value_text(tr, result.reference))
     if result.at and not is_named:
         yield tr("The curve is for {}.", at_text(result))
-    if result.terms:
-        yield tr("The variable enters as {}.", " + ".join(result.terms))
-    yield from design_sentences(tr, result.design)
+    if result._terms:
+        yield tr("The variable enters as {}.", " + ".join(result._terms))
+    yield from design_sentences(tr, result._design)
     if math.isnan(result.p_overall):
         yield tr("{}.", tr("No band: the fit is penalised, or lacks its robust covariance"))
     elif not math.isnan(result.p_nonlinear):

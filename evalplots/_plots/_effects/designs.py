@@ -34,7 +34,7 @@ def design_sentences(
     count = len(design.variables)
     if design.term is not None:
         term, step = design.term
-        if step or not (forest and forest.arms):
+        if step or not (forest and forest._arms):
             yield tr("Each ratio is that of {}.", tr("{}, per {}", term, step) if step else term)
         yield tr("Each row has a fit of its own.")
     if design.fits > 1:

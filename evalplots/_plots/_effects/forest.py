@@ -99,16 +99,16 @@ def _draw_diamond(state: AxesState, pooled: Estimate, y: float, color: Any) -> N
 
 
 def heterogeneity(tr: Translator, result: Effects) -> str:
-    assert result.pooling is not None
-    i2, tau2 = tr.count(100 * result.pooling.i2, 1), result.pooling.tau2
-    p_value = tr.p_value(result.pooling.p_heterogeneity)
+    assert result._pooling is not None
+    i2, tau2 = tr.count(100 * result._pooling.i2, 1), result._pooling.tau2
+    p_value = tr.p_value(result._pooling.p_heterogeneity)
     test = f"P {p_value[0]} {p_value[1:]}" if p_value[0] in "<>" else f"P = {p_value}"
     variance = tr.significant(tau2) if tau2 >= 1e-4 else tr.count(tau2, 4 * bool(tau2))
     return tr("Heterogeneity: {}", f"I² = {i2}%; τ² = {variance}; {test}")
 
 
 def _notes(tr: Translator, result: Effects) -> Iterator[str]:
-    if result.pooling is not None:
+    if result._pooling is not None:
         yield heterogeneity(tr, result)
     if any(row.corrected for row in result.rows):
         yield "* " + tr("{} added to each cell", tr.plain(0.5))

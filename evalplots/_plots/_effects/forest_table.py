@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.classes import check_distinct
-from evalplots._plots._shared import numbers
+from evalplots._plots._shared.numbers import DASH, decimals_apart
 from evalplots._plots._shared.rows import Row
 from evalplots._plots._shared.translations import Translator
 from evalplots._validation import listing
@@ -92,11 +92,11 @@ def _shared_once(
 def _usual(result: Effects, found: list[ColumnId]) -> dict[ColumnId, str]:
     keys = [
         "ratio",
-        "weight" if result.pooling else "p_interaction" if result.interactions else "p",
+        "weight" if result._pooling else "p_interaction" if result.interactions else "p",
     ]
     has_levels = all(row.n is not None for row in result.rows if row.reference is not None)
     # Bare tables with no other sign of being a trial's may be a classifier's, which has no arms.
-    is_bare = result.arms == ("", "") and not (result.pooling or result.interactions)
+    is_bare = result._arms == ("", "") and not (result._pooling or result.interactions)
     counts = [c for c in found if c[::2] == ("events", False) and has_levels and not is_bare]
     right = [c for c in found if c.key in keys and not c.is_users]
     right.sort(
@@ -126,8 +126,8 @@ def _chosen(show: Any, found: list[ColumnId], result: Effects) -> dict[ColumnId,
             )
         for column in own:
             part = (
-                result.arms[column.part]
-                if isinstance(column.part, int) and result.arms
+                result._arms[column.part]
+                if isinstance(column.part, int) and result._arms
                 else column.part
             )
             words = [part] * (len(own) > 1) + [header] if header is not None else []
@@ -152,12 +152,12 @@ def _header(tr: Translator, result: Effects, column: ColumnId) -> str:
             "weight": tr("Weight"),
         }[key]
     )
-    if key == "events" and result.weighted and not is_users:
+    if key == "events" and result._weighted and not is_users:
         name = tr("{}, weighted", name)
-    if isinstance(part, int) and result.arms:
+    if isinstance(part, int) and result._arms:
         return tr(
             "{} ({})",
-            escape_mathtext(result.arms[part]) or tr(("Unexposed", "Exposed")[part]),
+            escape_mathtext(result._arms[part]) or tr(("Unexposed", "Exposed")[part]),
             name,
         )
     return name if part is None else f"{escape_mathtext(part)} {name}"
@@ -165,7 +165,7 @@ def _header(tr: Translator, result: Effects, column: ColumnId) -> str:
 
 def _is_rate(result: Effects) -> bool:
     """Whether events are counted over time, and so are no part of N."""
-    return result.measure == "rate ratio" and result.arms is None
+    return result.measure == "rate ratio" and result._arms is None
 
 
 def _level(result: Effects) -> float | None:
@@ -181,7 +181,9 @@ def _rows(
         return ColumnId(key, row.model if is_beside else None, is_users)
 
     def users(row: Effect) -> dict[ColumnId, str]:
-        return {column(header, row, True): cells[row.position] for header, cells in columns.items()}
+        return {
+            column(header, row, True): cells[row._position] for header, cells in columns.items()
+        }
 
     def counted(events: float | None, n: float | None) -> str:
         return _counts(tr, None, events) if _is_rate(result) else _counts(tr, events, n)
@@ -203,8 +205,8 @@ def _rows(
             cells[ColumnId("p_interaction")] = _p_or_nothing(
                 tr, result.interactions.get(first.group)
             )
-            for own in (heading for heading in result.headings if _block(heading) == block):
-                cells |= {column("p", own): _p(tr, own).strip(numbers.DASH)} | users(own)
+            for own in (heading for heading in result._headings if _block(heading) == block):
+                cells |= {column("p", own): _p(tr, own).strip(DASH)} | users(own)
             yield Row(escape_mathtext(first.group), heading=not depth, indent=depth), cells
             depth += 1
         if first.reference is not None:
@@ -219,12 +221,12 @@ def _rows(
             series = models.index(row.model)
             continues = (
                 previous is not None
-                and (previous.parts, previous.per) == (row.parts, row.per)
+                and (previous._parts, previous.per) == (row._parts, row.per)
                 and models.index(previous.model) < series
             )
             cells = (
                 _arms(tr, [row])
-                if result.arms
+                if result._arms
                 else {column("events", row): counted(row.events, row.n)}
             )
             cells[column("ratio", row)] = _ratio(tr, row)
@@ -232,19 +234,19 @@ def _rows(
             cells[ColumnId("weight")] = _weight(tr, row.weight)
             name, ratio = (
                 "" if continues else _name(tr, row),
-                None if row.is_baseline else row.ratio,
+                None if row._is_baseline else row.ratio,
             )
             look: dict[str, Any] = {
                 "indent": depth,
                 "continues": continues,
-                "quiet": row.is_baseline,
+                "quiet": row._is_baseline,
             }
             yield (
-                Row(name, ratio, {}, series, sample=row.sample, weight=row.weight, **look),
+                Row(name, ratio, {}, series, sample=row._sample, weight=row.weight, **look),
                 cells | users(row),
             )
-    if (pooling := result.pooling) is not None:
-        cells = _arms(tr, result.pooled_rows) if result.arms else {}
+    if (pooling := result._pooling) is not None:
+        cells = _arms(tr, result._pooled_rows) if result._arms else {}
         cells |= {
             ColumnId("ratio"): ratio_text(tr, pooling.ratio),
             ColumnId("weight"): _weight(tr, 1),
@@ -255,10 +257,10 @@ def _rows(
 
 def _shows_p(result: Effects, row: Effect) -> bool:
     """A row with no P has a dash if others of its model have one, unless it is a reference."""
-    if row.is_baseline:
+    if row._is_baseline:
         return _has_p(row)
     return any(
-        _has_p(other) for other in (*result.rows, *result.headings) if other.model == row.model
+        _has_p(other) for other in (*result.rows, *result._headings) if other.model == row.model
     )
 
 
@@ -308,7 +310,7 @@ def _name(tr: Translator, row: Effect) -> str:
 
 
 def _ratio(tr: Translator, row: Effect) -> str:
-    if row.is_baseline:
+    if row._is_baseline:
         return tr("Reference")
     if row.nonlinear:
         return tr("nonlinear")
@@ -325,7 +327,7 @@ def ratio_text(tr: Translator, ratio: Estimate) -> str:
         decimals = next(apart, 2)
     if not low <= 1 <= high and any(end != 1 and round(end, decimals) == 1 for end in (low, high)):
         # It must show that it misses 1.
-        decimals = min(numbers.decimals_apart(1, low, high), decimals + 2)
+        decimals = min(decimals_apart(1, low, high), decimals + 2)
     return tr.estimate(ratio, partial(tr.ratio, decimals=decimals))
 
 

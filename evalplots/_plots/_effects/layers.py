@@ -37,7 +37,7 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
 
     def cases(self) -> list[ModelCases]:
         (result,) = self.results
-        sample = result.sample
+        sample = result._sample
         if result.groups is None:  # then what it counts as an event may be a prediction
             sample = sample._replace(events=None)
         return [ModelCases("", sample, result.dropped)]
@@ -84,7 +84,7 @@ class ForestLayer(Layer[Effects]):
         return ratio_title(tr, result, is_several=len(result.rows) > 1)
 
     def cases(self) -> list[ModelCases]:
-        designs = self.results[0].designs.items()
+        designs = self.results[0]._designs.items()
         return [ModelCases(model or "", design.sample, design.dropped) for model, design in designs]
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
@@ -111,7 +111,7 @@ def _forest_records(
     table.estimates.extend(estimates_in(result))
     forest = forest_table(tr, result, column_texts(tr, columns), show)
     if not forest.is_counted:
-        for model, design in result.designs.items():
+        for model, design in result._designs.items():
             if design.sample is not None:
                 name = joined_names(tr("All cases"), model)
                 yield Record(name, design.sample, {}, "Variable", may_join=False)
@@ -134,15 +134,15 @@ def _forest_sentences(
     tr: Translator, forest: Effects, show: Any, *, has_stars: bool
 ) -> Iterator[str]:
     """`has_stars` says that a star marks the rows with a corrected zero cell."""
-    if forest.arms and all(forest.arms):
-        unexposed, exposed = forest.arms
+    if forest._arms and all(forest._arms):
+        unexposed, exposed = forest._arms
         yield tr("Each ratio compares {} with {}.", exposed, unexposed)
-    designs = forest.designs.items()
+    designs = forest._designs.items()
     yield from by_model(
         tr, [(model or "", design_sentences(tr, design, forest)) for model, design in designs]
     )
     yield from _p_value_sentences(tr, forest, _shown_columns(forest, show))
-    if forest.pooling is not None:
+    if forest._pooling is not None:
         yield from _pooling_sentences(tr, forest)
     if has_stars and any(row.corrected for row in forest.rows):
         yield "* " + zero_cell_sentence(tr)
@@ -153,7 +153,7 @@ def _forest_sentences(
 def _shown_columns(forest: Effects, show: Any) -> set[str]:
     """The keys of the columns that `show` names, or that of the usual last column."""
     if show is None:
-        if forest.pooling:
+        if forest._pooling:
             return {"weight"}
         return {"p_interaction"} if forest.interactions else {"p"}
     entries = [show] if isinstance(show, str) else show
@@ -176,7 +176,7 @@ def _p_value_sentences(tr: Translator, forest: Effects, shown: set[str]) -> Iter
 
 
 def _pooling_sentences(tr: Translator, result: Effects) -> Iterator[str]:
-    pooling, count = result.pooling, len(result.pooled_rows)
+    pooling, count = result._pooling, len(result._pooled_rows)
     assert pooling is not None
     if pooling.model == "random":
         yield tr("The pooled ratio is from a random-effects model of {} studies.", count)
@@ -195,7 +195,7 @@ def _pooling_sentences(tr: Translator, result: Effects) -> Iterator[str]:
             "{} and this P value are from {}, and τ² from restricted maximum likelihood.", i2, q
         )
     uses_counts = pooling.is_one_stage or pooling.ratio.method == "Mantel–Haenszel"
-    if not uses_counts and any(row.ratio.value in (0, math.inf) for row in result.pooled_rows):
+    if not uses_counts and any(row.ratio.value in (0, math.inf) for row in result._pooled_rows):
         yield zero_cell_sentence(tr)
     if count < len(result.rows):
         yield tr("Studies that are not estimable, such as those with no event, are left out.")

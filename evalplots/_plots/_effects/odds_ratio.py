@@ -6,7 +6,6 @@ from typing import Any, Literal
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from evalplots import _typing as hints
 from evalplots._canvas.artists import ArtistProps, line_width, read_style
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
@@ -21,7 +20,18 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Layer, Series, begin
 from evalplots._plots._shared.rows import marker_props
 from evalplots._plots._shared.translations import translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    Data,
+    Font,
+    Label,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Seed,
+    Styles,
+)
 from evalplots._validation import check_choice
 from evalplots.metrics import Effects, OddsRatio, effects, odds_ratio
 from evalplots.metrics._effects.estimate_tables import holds_effects
@@ -50,7 +60,7 @@ _ROLES = [
 
 def plot_odds_ratio(
     y_true: Any = None,
-    y_pred: hints.Predictions | None = None,
+    y_pred: Predictions | None = None,
     *,
     kind: Literal["bars", "forest"] | None = None,
     tp: int | None = None,
@@ -58,37 +68,37 @@ def plot_odds_ratio(
     fp: int | None = None,
     tn: int | None = None,
     measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
-    exposed: hints.Label | Mapping[str, hints.Label] = None,
-    pos_label: hints.Label = None,
+    exposed: Label | Mapping[str, Label] = None,
+    pos_label: Label = None,
     terms: Sequence[str] | None = None,
     names: Mapping[str, str] | None = None,
     sections: Mapping[str, Sequence[str]] | None = None,
     sort: bool = False,
     per: Mapping[str, Any] | None = None,
     pool: Literal["common", "random"] | None = None,
-    columns: Mapping[str, hints.Data] | Iterable[str] | None = None,
+    columns: Mapping[str, Data] | Iterable[str] | None = None,
     show: Iterable[Any] | Mapping[Any, str | None] | None = None,
     shade: bool = False,
     favours: Sequence[str] | None = None,
     data: Any = None,
     X: Any = None,
-    y: hints.Data | None = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    y: Data | None = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
     ci_method: Literal["woolf", "exact"] | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    random_state: Seed = 0,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:

@@ -7,8 +7,10 @@ from matplotlib.figure import FigureBase
 
 from evalplots._canvas.state import AxesState, texts_of
 from evalplots._config import LANGUAGES
-from evalplots._plots._manuscript import facts, leads, methods
 from evalplots._plots._manuscript.abbreviations import spelt_out
+from evalplots._plots._manuscript.facts import of_cases, of_thresholds
+from evalplots._plots._manuscript.leads import details, lead, model_names
+from evalplots._plots._manuscript.methods import Shown, method_sentences, shown_in
 from evalplots._plots._manuscript.panels import (
     as_typed,
     cases_in,
@@ -59,14 +61,14 @@ def caption(fig: FigureBase | Axes, *, lang: Lang | None = None) -> str:
 
     openings = {}
     for state in states:
-        opening, title = leads.lead(tr, state, known_names), title_of(state)
+        opening, title = lead(tr, state, known_names), title_of(state)
         if len(states) > 1 and title not in ("", letters[state]):
             opening = tr("{}: {}", title, opening)
         openings[state] = opening
     sentences = _sentences_by_panels(tr, states, known_names)
 
     parts = _arranged(tr, openings, sentences, letters)
-    parts += methods.sentences(tr, list(_shown_estimates(tr, states, letters)))
+    parts += method_sentences(tr, list(_shown_estimates(tr, states, letters)))
     parts.append(_abbreviations(tr, states))
     return as_typed(joined(tr, parts))
 
@@ -79,11 +81,11 @@ def _sentences_by_panels(
     is_one_model = len(names - {""}) < 2
     panels_of_sentence: dict[str, list[AxesState]] = {}
     for state in states:
-        first_model = next(iter(leads.model_names(state, known_names)), "")
+        first_model = next(iter(model_names(state, known_names)), "")
         sentences = [
-            *leads.details(tr, state),
-            *facts.of_cases(tr, state, states),
-            *facts.of_thresholds(tr, state, first_model, is_one_model),
+            *details(tr, state),
+            *of_cases(tr, state, states),
+            *of_thresholds(tr, state, first_model, is_one_model),
         ]
         for sentence in dict.fromkeys(sentences):
             panels_of_sentence.setdefault(sentence, []).append(state)
@@ -123,12 +125,12 @@ def _arranged(
 
 def _shown_estimates(
     tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str]
-) -> Iterator[methods.Shown]:
+) -> Iterator[Shown]:
     for state in states:
         panel = label_of(letters, [state])
         for layer in layers_of(state):
             if layer.shows_intervals(state):
-                yield from methods.shown_in(tr, layer.estimates, layer, layer.names, panel)
+                yield from shown_in(tr, layer.estimates, layer, layer.names, panel)
 
 
 def _abbreviations(tr: Translator, states: list[AxesState]) -> str:

@@ -149,7 +149,7 @@ def _of_cuts(
 
 def _choice(tr: Translator, point: OperatingPoint) -> str:
     """Where and how it was chosen; nothing for a plain number."""
-    rule: Any = point.first_rule
+    rule: Any = point._first_rule
     if isinstance(rule, Top):
         most = tr.count(rule.k) if rule.k else tr.percentage(rule.proportion or 0)
         return tr("to flag at most {} of the cases used for that choice", most)

@@ -25,7 +25,7 @@ class Shown(NamedTuple):
     has_interval: bool = True  # a test may give only its P value
 
 
-def sentences(tr: Translator, shown: Sequence[Shown]) -> Iterator[str]:
+def method_sentences(tr: Translator, shown: Sequence[Shown]) -> Iterator[str]:
     """One for each method."""
     tests = [each for each in shown if isinstance(each.estimate, Difference)]
     plain = [each for each in shown if not isinstance(each.estimate, Difference)]

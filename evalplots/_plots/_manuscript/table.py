@@ -11,8 +11,8 @@ from evalplots._canvas.state import shared_decimals, states_in
 from evalplots._canvas.text import without_interval
 from evalplots._config import LANGUAGES, settings
 from evalplots._inputs.samples import Sample
-from evalplots._plots._manuscript import methods
 from evalplots._plots._manuscript.abbreviations import spelt_out
+from evalplots._plots._manuscript.methods import Shown, method_sentences, shown_in
 from evalplots._plots._manuscript.panels import (
     as_typed,
     label_of,
@@ -219,12 +219,12 @@ def _name_of(tr: Translator, row: _Line, rows: list[_Line]) -> str:
 
 
 def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
-    sentences, shown = list[str](), list[methods.Shown]()
+    sentences, shown = list[str](), list[Shown]()
     for part in parts:
         sentences += part.layer.table_notes(tr, part.series)
         models = [part.key or part.series.name]
-        shown += methods.shown_in(tr, part.writer.estimates, part.layer, models)
-    note = [*dict.fromkeys(sentences), *methods.sentences(tr, shown), spelt_out(tr, headers)]
+        shown += shown_in(tr, part.writer.estimates, part.layer, models)
+    note = [*dict.fromkeys(sentences), *method_sentences(tr, shown), spelt_out(tr, headers)]
     return as_typed(joined(tr, note))
 
 

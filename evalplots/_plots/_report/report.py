@@ -7,7 +7,6 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from evalplots import _typing as hints
 from evalplots._canvas.layout.plan import label_panels
 from evalplots._canvas.layout.sizing import make_room
 from evalplots._canvas.state import states_in
@@ -25,6 +24,7 @@ from evalplots._plots._report.panels import (
 from evalplots._typing import (
     ClassNames,
     Data,
+    Direction,
     Font,
     Label,
     Lang,
@@ -55,7 +55,7 @@ def report(
     y_score: Predictions | None = None,
     *,
     threshold: Rule | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
+    direction: Direction | Mapping[str, Direction] = "high",
     pos_label: Label = None,
     classes: ClassNames | None = None,
     data: Any = None,

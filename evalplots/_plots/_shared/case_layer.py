@@ -51,7 +51,7 @@ class CaseLayer(Layer[SomeResult]):
     def cases(self) -> list[ModelCases]:
         results: list[Any] = self.results
         pairs = zip(self.names, results, strict=True)
-        return [ModelCases(name, result.sample, result.dropped) for name, result in pairs]
+        return [ModelCases(name, result._sample, result.dropped) for name, result in pairs]
 
     def points_of(self, result: Any) -> dict[str, OperatingPoint]:
         """Return a result's thresholds, by their own names if it has several."""
@@ -72,10 +72,10 @@ class CaseLayer(Layer[SomeResult]):
         notes = dict.fromkeys(["dropped", "weights", "groups", "softmax"], "")
         if result.dropped:
             notes["dropped"] = tr("Rows dropped for missing values: {}", tr.count(result.dropped))
-        if result.sample.weighted:
+        if result._sample.weighted:
             notes["weights"] = tr("Cases are weighted")
-        if result.confidence.few_groups:
-            notes["groups"] = tr("No intervals: only {} groups", result.confidence.few_groups)
+        if result._confidence.few_groups:
+            notes["groups"] = tr("No intervals: only {} groups", result._confidence.few_groups)
         if getattr(result, "softmax", False):
             notes["softmax"] = tr("Softmax applied to the scores")
         if points := self.points_of(result).values():
@@ -84,13 +84,13 @@ class CaseLayer(Layer[SomeResult]):
         return notes
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        if series.result.sample.horizon:
+        if series.result._sample.horizon:
             yield censoring_sentence(tr)
         yield from self.band_sentences(tr, series.name, series.result, state)
 
     def has_band(self, name: str, result: Any, state: AxesState) -> bool:
         """Whether a band of confidence can be seen for the series of this name."""
-        return name in self.shaded and can_be_seen(state, "band") and bool(result.confidence.level)
+        return name in self.shaded and can_be_seen(state, "band") and bool(result._confidence.level)
 
     def band_sentences(
         self, tr: Translator, name: str, result: Any, state: AxesState
@@ -98,9 +98,9 @@ class CaseLayer(Layer[SomeResult]):
         source = self.band_source
         if source is None or not self.has_band(name, result, state):
             return
-        if source == BAYESIAN_BOOTSTRAP and result.sample.groups:
+        if source == BAYESIAN_BOOTSTRAP and result._sample.groups:
             source = _GROUP_BOOTSTRAP
-        yield band_sentence(tr, result.confidence.level, source)
+        yield band_sentence(tr, result._confidence.level, source)
 
     def case_sentences(self, tr: Translator) -> Iterator[str]:
         if self.left_out:
@@ -108,7 +108,7 @@ class CaseLayer(Layer[SomeResult]):
 
     def no_curve_note(self, tr: Translator, levels: str) -> str:
         first: Any = self.results[0]
-        if first.sample.horizon:
+        if first._sample.horizon:
             return tr("No curve, for want of an event or of follow-up to the horizon: {}", levels)
         return tr("No curve, as there is only one class: {}", levels)
 
@@ -162,7 +162,7 @@ def _names_of(tr: Translator, curves: CurveSet[Any]) -> list[str]:
 
 
 def _horizon_text(tr: Translator, result: Any) -> str:
-    horizon = None if result is None else result.sample.horizon
+    horizon = None if result is None else result._sample.horizon
     return tr.time(horizon.time, horizon.unit) if horizon and horizon.time else ""
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalplots._plots._shared import numbers
+from evalplots._plots._shared.numbers import DASH, decimals_for
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.arithmetic import divide
 from evalplots._typing import Array
@@ -39,11 +39,11 @@ class Wording:
 
     def cell_texts(self, matrices: list[Confusion], tr: Translator) -> list["CellText"]:
         """The text of each matrix, all to the same decimals."""
-        totals = [matrix.totals(self.normalize or "true") for matrix in matrices]
+        totals = [matrix._totals(self.normalize or "true") for matrix in matrices]
         shown = [_margin_shares(matrix).ravel() for matrix in matrices if self.margins]
         if self.values not in (None, "count"):
             shown += [divide(m.counts, n).ravel() for m, n in zip(matrices, totals, strict=True)]
-        decimals = numbers.decimals_for(np.concatenate([[], *shown]), most=3)
+        decimals = decimals_for(np.concatenate([[], *shown]), most=3)
         whole = all(matrix.counts.dtype.kind == "i" for matrix in matrices)
         largest = max(matrix.counts.max() for matrix in matrices)
         count_decimals = 0 if whole else int(np.clip(2 - np.floor(np.log10(largest)), 1, 6))
@@ -58,8 +58,8 @@ def _margin_shares(matrix: Confusion) -> Array:
     right = np.diag(matrix.counts).astype(float)
     if matrix.has_other:
         right[-1] = matrix.other_right
-    if matrix.background is not None:
-        right[matrix.background] = np.nan
+    if matrix._background is not None:
+        right[matrix._background] = np.nan
     return divide(right, [matrix.counts.sum(axis=1), matrix.counts.sum(axis=0)])
 
 
@@ -93,8 +93,8 @@ class CellText:
     def __call__(self, row: int, column: int) -> tuple[list[str], int]:
         last = len(self.counts) - 1
         count, total = self.counts[row, column], self.totals[row, column]
-        if row == column == self.matrix.background:
-            return [numbers.DASH], 0
+        if row == column == self.matrix._background:
+            return [DASH], 0
         if row == column == last and self.matrix.has_other and self.wording.values:
             right = self.matrix.other_right
             parts = (self._lines(part, total)[0] for part in (right, max(count - right, 0)))
@@ -103,7 +103,7 @@ class CellText:
         first = "".join(lines[:1])
         wordings = ["\n".join(lines), first, re.sub(r"^([<>]?)0(?=[.,·])", r"\1", first)]
         if self.wording.tags:
-            positive = self.matrix.positive
+            positive = self.matrix._positive
             tag = self.tags[2 * (row == positive) + (column == positive)]
             wordings.insert(0, "\n".join([tag, *lines]))
         return wordings, 2 if row == column else int(count != 0)

@@ -55,7 +55,7 @@ def curves_by_class(layer: Layer[ClassCurves]) -> list[CurvesByClass]:
     for series in layer.series:
         result, paths, areas = series.result, {}, {}
         if len(layer.series) == 1:
-            paths = {name: curve.path() for name, curve in result.curves.items()}
+            paths = {name: curve._path() for name, curve in result.curves.items()}
             areas = result.per_class
         averages = [
             AverageCurve(_AVERAGES[kind], result.outline(kind), area)
@@ -70,7 +70,7 @@ def are_by_class(results: Sequence[Any], area: str, *, band: bool) -> bool:
     by_class = [result for result in results if isinstance(result, ClassCurves)]
     if 0 < len(by_class) < len(results):
         raise ValueError("Some models have one curve and some one for each class. Pass pos_label=.")
-    if any(result.area.name != area for result in by_class):
+    if any(result._area.name != area for result in by_class):
         raise TypeError("These curves are of the other kind. Swap plot_roc and plot_pr_curve.")
     if by_class and band:
         raise ValueError("band= needs one curve. Choose a class with pos_label=.")
@@ -94,7 +94,7 @@ def draw_classifiers(
     """Draw the curves of the current layer, whose results are ClassCurves."""
     tr = translator(state)
     averages = [average.area for curves in models for average in curves.averages]
-    level = current_layer(state).results[0].confidence.level
+    level = current_layer(state).results[0]._confidence.level
     # A lone model's classes have intervals even where their average has none.
     if len(models) > 1 and shared_level(averages) is None:
         level = None
@@ -162,11 +162,11 @@ def _draw_classes(
 def class_records(table: TableWriter, series: Series[ClassCurves]) -> Iterator[Record]:
     """A row for each class's area, and one for each average."""
     tr, result = table.tr, series.result
-    metric = result.area.name
+    metric = result._area.name
     for name, area in result.per_class.items():
-        sample = result.curves[name].sample if name in result.curves else None
+        sample = result.curves[name]._sample if name in result.curves else None
         cells = table.cell(metric, area, area_label(tr, metric))
         yield Record(joined_names(series.name, name), sample, cells, "Class")
     for kind, area in result.averages.items():
         cells = table.cell(metric, area, area_label(tr, metric))
-        yield Record(joined_names(series.name, tr(_AVERAGES[kind])), result.sample, cells, "Class")
+        yield Record(joined_names(series.name, tr(_AVERAGES[kind])), result._sample, cells, "Class")

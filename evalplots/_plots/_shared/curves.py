@@ -10,7 +10,19 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.transforms import blended_transform_factory
 
-from evalplots._canvas import artists
+from evalplots._canvas.artists import (
+    MARKERS,
+    ArtistProps,
+    add_band,
+    add_dots,
+    add_guide,
+    add_line,
+    dot_size,
+    first_time,
+    line_width,
+    next_props,
+    read_line_style,
+)
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import BLANK_GID, AutoLegend, Entry
@@ -48,15 +60,15 @@ CURVE_MARKS = {
 class SeriesProps:
     """The palette and the style keywords, checked before any Axes is touched."""
 
-    def __init__(self, names: Any, palette: Any, style: artists.ArtistProps) -> None:
-        self.style = artists.read_line_style(style)
+    def __init__(self, names: Any, palette: Any, style: ArtistProps) -> None:
+        self.style = read_line_style(style)
         self.names = list(names)
         self.colors = read_palette(palette, self.names)
 
-    def on(self, state: AxesState) -> Iterator[artists.ArtistProps]:
+    def on(self, state: AxesState) -> Iterator[ArtistProps]:
         state.element(LineWeights).given |= self.style.keys()
         for name, color in zip(self.names, self.colors, strict=True):
-            yield artists.next_props(state, name, self.style.get("color", color)) | self.style
+            yield next_props(state, name, self.style.get("color", color)) | self.style
 
 
 def check_one_curve_each(results: Iterable[Any]) -> None:
@@ -78,18 +90,18 @@ def with_one_value(spec: AxesSpec, option: str, values: Iterable[Any]) -> AxesSp
 
 
 def with_level_and_horizon(spec: AxesSpec, results: Sequence[Any]) -> AxesSpec:
-    spec = with_one_value(spec, "ci", (result.confidence.level for result in results))
+    spec = with_one_value(spec, "ci", (result._confidence.level for result in results))
     return with_horizon(spec, results)
 
 
 def for_detectors(spec: AxesSpec, results: Sequence[Detection]) -> AxesSpec:
     spec = with_one_value(spec, "iou_threshold", (result.iou_threshold for result in results))
-    return with_one_value(spec, "ci", (result.confidence.level for result in results))
+    return with_one_value(spec, "ci", (result._confidence.level for result in results))
 
 
 def with_horizon(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
     """An axis label names the one horizon of censored outcomes; several are in the legend."""
-    horizons = [result.sample.horizon for result in results]
+    horizons = [result._sample.horizon for result in results]
     if not any(horizon and horizon.time for horizon in horizons):
         return spec
     distinct = {(horizon.time, horizon.unit) if horizon else None for horizon in horizons}
@@ -103,7 +115,7 @@ def at_horizon(state: AxesState, label: str) -> str:
 
 def has_band(band: bool, result: Any) -> bool:
     """With too few groups, a note stands in for the band."""
-    return band and not result.confidence.few_groups
+    return band and not result._confidence.few_groups
 
 
 def bands_of(layer: Layer[Any], band: bool) -> dict[str, Band]:
@@ -128,7 +140,7 @@ def area_entry(
 
 def number_row(state: AxesState, name: str, header: str, words: Words) -> Entry:
     """A row of a legend that stands for no artist."""
-    handle = artists.add_line(state, [], [], linestyle="none", marker="none", gid=BLANK_GID)
+    handle = add_line(state, [], [], linestyle="none", marker="none", gid=BLANK_GID)
     return Entry(handle, name, {header: words})
 
 
@@ -155,7 +167,7 @@ def _with_sizes(tr: Translator, entries: list[Entry], layer: Layer[Any]) -> list
     for series in layer.series:
         while not f"{entries[place].name}, ".startswith(f"{escape_mathtext(series.name)}, "):
             place += 1
-        cells = size_cell(tr, series.result.sample) | dict(entries[place].cells)
+        cells = size_cell(tr, series.result._sample) | dict(entries[place].cells)
         entries[place] = replace(entries[place], cells=cells, alone=())
         place += 1
     return entries
@@ -179,14 +191,14 @@ def size_cell(tr: Translator, sample: Sample) -> dict[str, Words]:
     return {tr("Events/N"): f"{tr.count(sample.events)}/{cases}"}
 
 
-def draw_folds(state: AxesState, curve: Curve, props: artists.ArtistProps) -> Line2D:
+def draw_folds(state: AxesState, curve: Curve, props: ArtistProps) -> Line2D:
     """Each fold's curve, faint, behind their mean and its standard deviation."""
     faint = props | {"linewidth": 0.45 * props["linewidth"], "alpha": 0.4, "gid": "evalplots:fold"}
     for fold in (curve.folds or {}).values():
-        artists.add_line(state, *fold.path(), **faint)
+        add_line(state, *fold._path(), **faint)
     x, mean, spread = curve.fold_spread()
-    artists.add_band(state, x, (mean - spread).clip(0), (mean + spread).clip(max=1), props["color"])
-    return artists.add_line(state, x, mean, **props)
+    add_band(state, x, (mean - spread).clip(0), (mean + spread).clip(max=1), props["color"])
+    return add_line(state, x, mean, **props)
 
 
 def area_label(tr: Translator, metric: str) -> str:
@@ -218,31 +230,31 @@ def draw_reader(state: AxesState, rates: Mapping[str, Estimate], color: Any) -> 
     upright = [(x[0], y[1]), (x[0], y[2])]
     defined = [bar for bar in (across, upright) if np.isfinite(bar).all()]
     bars = LineCollection(defined, colors=[color])
-    bars.set(linewidth=0.6 * artists.line_width(), zorder=2.5, gid="evalplots:intervals")
+    bars.set(linewidth=0.6 * line_width(), zorder=2.5, gid="evalplots:intervals")
     state.ax.add_collection(bars, autolim=False)
     for metric, rate in rates.items():
         record_estimate(state, metric, rate)
 
     earlier = sum(line.get_gid() == "evalplots:dots" for line in state.ax.lines)
-    markers = artists.MARKERS[1:]  # a circle marks a threshold
-    look = {"marker": markers[earlier % len(markers)], "markersize": 1.4 * artists.dot_size()}
-    return artists.add_dots(state, x[:1], y[:1], color, **look)
+    markers = MARKERS[1:]  # a circle marks a threshold
+    look = {"marker": markers[earlier % len(markers)], "markersize": 1.4 * dot_size()}
+    return add_dots(state, x[:1], y[:1], color, **look)
 
 
 def draw_curve(
-    state: AxesState, series: Series[Any], props: artists.ArtistProps, band: Band | None
+    state: AxesState, series: Series[Any], props: ArtistProps, band: Band | None
 ) -> Line2D:
     """Draw a ROC or a precision–recall curve, with its band or its folds."""
     if band is not None:
         shade(state, series.name, band, props["color"])
     if series.result.folds:
         return draw_folds(state, series.result, props)
-    return artists.add_line(state, *series.result.path(), **props)
+    return add_line(state, *series.result._path(), **props)
 
 
 def shade(state: AxesState, name: str, band: Band, color: Any, **props: Any) -> None:
     current_layer(state).shaded.append(name)
-    artists.add_band(state, band.x, band.low, band.high, color, **props)
+    add_band(state, band.x, band.low, band.high, color, **props)
 
 
 def draw_strip(
@@ -275,8 +287,8 @@ def label_threshold(
 ) -> None:
     """Draw a line up from a threshold on the x axis, and name it."""
     own = {} if color is None else {"color": color}
-    if artists.first_time(state, "threshold", point.printed):
-        artists.add_guide(state, [point.threshold] * 2, [0, top], **own)
+    if first_time(state, "threshold", point.printed):
+        add_guide(state, [point.threshold] * 2, [0, top], **own)
         anchors = [(point.threshold, top * y) for y in np.linspace(0.04, 0.96, 16)]
         text = threshold_text(translator(state), point)
         note = ": ".join(filter(None, [escape_mathtext(name), text]))
@@ -297,8 +309,8 @@ def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, 
     tr, layer = translator(state), current_layer(state)
     for mark in marks.values():
         x, y = mark.xy
-        size = 1.2 * artists.dot_size()
-        artists.add_dots(state, [x], [y], mark.color, gid="evalplots:threshold", markersize=size)
+        size = 1.2 * dot_size()
+        add_dots(state, [x], [y], mark.color, gid="evalplots:threshold", markersize=size)
 
     points = [mark.point for mark in marks.values()]
     if len(marks) > 1 and len({point.printed for point in points}) == 1:

@@ -28,13 +28,13 @@ def detector_series(
 
 def ap_label(tr: Translator, result: Detection) -> str:
     is_coco = result.iou_threshold == "coco"
-    span = tr.span(tr.plain(0.5), tr.plain(0.95)) if is_coco else tr.plain(f"{result.hit_iou:g}")
+    span = tr.span(tr.plain(0.5), tr.plain(0.95)) if is_coco else tr.plain(f"{result._hit_iou:g}")
     return of_boxes(tr, tr("AP at {} {}", tr("IoU"), span), result)
 
 
 def of_boxes(tr: Translator, name: str, result: Detection) -> str:
     """A number's name, which says that it is of boxes where it could be taken to be of masks."""
-    return tr("Box {}", name) if result.has_masks else name
+    return tr("Box {}", name) if result._has_masks else name
 
 
 def scope_of_boxes(tr: Translator, result: Detection | DetectionErrors) -> dict[str, str]:
@@ -43,9 +43,9 @@ def scope_of_boxes(tr: Translator, result: Detection | DetectionErrors) -> dict[
     if result.max_detections:
         most = tr.count(result.max_detections)
         notes["cap"] = tr("At most {} boxes for each class and image", most)
-    if result.has_masks:
+    if result._has_masks:
         notes["masks"] = tr("Boxes are scored, and not masks")
-    if result.is_lvis:
+    if result._is_lvis:
         notes["lvis"] = tr("Only the classes verified in an image count there")
     return notes
 
@@ -61,7 +61,7 @@ def matching_sentences(
 ) -> Iterator[str]:
     """Say how boxes were matched. Under "coco", only AP rests on more than one IoU threshold."""
     if isinstance(result, Detection):
-        images, hit_iou = len(result.images), result.hit_iou
+        images, hit_iou = len(result.images), result._hit_iou
     else:
         images, hit_iou = result.images, result.iou_threshold
     yield tr(

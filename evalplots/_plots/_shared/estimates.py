@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from evalplots._canvas.state import AxesState
-from evalplots._plots._shared import numbers
+from evalplots._plots._shared.numbers import DECIMALS, decimals_apart
 from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -46,14 +46,14 @@ class Printed:
         value, limits = self.estimate.value, (self.estimate.low, self.estimate.high)
         size = abs(value)
         if self.metric.printed_as == "gain":  # in AP, of which a ten-thousandth does not matter
-            return numbers.DECIMALS
+            return DECIMALS
         if self.metric.printed_as == "distance":
             return _decimals_for_digits(size, 2) if 0 < size < 0.01 else 2
         if 10 <= size < math.inf:  # an amount
             return max(_decimals_for_digits(size, 4), 0)
         if self.is_difference:
-            return numbers.decimals_apart(0, value, *limits)
-        decimals = max(numbers.decimals_apart(value, other) for other in (0, 1, *limits))
+            return decimals_apart(0, value, *limits)
+        decimals = max(decimals_apart(value, other) for other in (0, 1, *limits))
         if 0 < value < 0.01:  # as a rare outcome's numbers are
             decimals = max(decimals, min(_decimals_for_digits(value, 2), 6))
         return decimals

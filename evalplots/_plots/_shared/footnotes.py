@@ -40,7 +40,7 @@ def named_note(name: str, note: str) -> str:
 
 
 def note_withheld(state: AxesState, estimates: Iterable[Estimate | None]) -> None:
-    if any(estimate is not None and estimate.withheld for estimate in estimates):
+    if any(estimate is not None and estimate._withheld for estimate in estimates):
         tr = translator(state)
         state.element(Footnote).add(tr("Averages with no interval: classes too small"))
 
@@ -48,7 +48,7 @@ def note_withheld(state: AxesState, estimates: Iterable[Estimate | None]) -> Non
 def note_never_predicted(state: AxesState, matrices: Mapping[str, Confusion]) -> None:
     tr = translator(state)
     for name, matrix in matrices.items():
-        if count := matrix.never_predicted:
+        if count := matrix._never_predicted:
             note = tr("Precision counts as 0 for {} of the classes, never predicted", count)
             state.element(Footnote).add(named_note(name, note))
 

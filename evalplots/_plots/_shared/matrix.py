@@ -176,7 +176,7 @@ def draw_matrices(
             gid="evalplots:underline",
         )
 
-    classes = [escape_mathtext(name) for name in first.names(tr("Other"), tr("Background"))]
+    classes = [escape_mathtext(name) for name in first._names(tr("Other"), tr("Background"))]
     # Names stand only along tiles that they adjoin.
     lefts = tiles.lefts if wording.totals else [x for x, y in tiles.origins if y == tiles.tops[-1]]
     for axis, starts, own in ((ax.xaxis, lefts, ticks[0]), (ax.yaxis, tiles.tops, ticks[1])):
@@ -195,7 +195,7 @@ def draw_matrices(
 
     if colorbar:
         whole = not wording.normalize and first.counts.dtype.kind == "i"
-        cases = tr("{}, weighted", tr("Cases")) if first.sample.weighted else tr("Cases")
+        cases = tr("{}, weighted", tr("Cases")) if first._sample.weighted else tr("Cases")
         label = wording.base(tr) if wording.normalize else (unit or cases)
         rows = (-0.5, tiles.tops[-1] + size - 0.5)
         tick_unit: Unit = "proportion" if wording.normalize else None
@@ -215,7 +215,7 @@ def names_on_top(state: AxesState, **look: Any) -> None:
 def _shades(matrix: Confusion, normalize: str | None) -> Array:
     shades = matrix.normalized(normalize) if normalize else matrix.counts
     # No colour is true of a cell that is right and wrong at once, or that cannot be counted.
-    blank = [-1] * matrix.has_other + [i for i in [matrix.background] if i is not None]
+    blank = [-1] * matrix.has_other + [i for i in [matrix._background] if i is not None]
     if blank:
         mask = np.zeros(shades.shape, bool)
         mask[blank, blank] = True

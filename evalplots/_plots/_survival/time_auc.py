@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
-from evalplots._canvas import artists
+from evalplots._canvas.artists import UNIT, add_guide, add_line, dot_size, first_time, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
@@ -30,7 +29,17 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import CitedMethod, Series, begin, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import translator
-from evalplots._typing import Font
+from evalplots._typing import (
+    Data,
+    Direction,
+    Font,
+    Lang,
+    LegendPlace,
+    NanPolicy,
+    Palette,
+    Predictions,
+    Styles,
+)
 from evalplots.metrics import TimeAuc
 from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._result import Result
@@ -43,25 +52,25 @@ _ROLES = ["curve", "band", "guide", "legend", "note"]
 @plots_data
 def plot_time_auc(
     y_true: Censored | Result | Mapping[str, Result],
-    y_score: hints.Predictions | None = None,
+    y_score: Predictions | None = None,
     *,
-    horizons: hints.Data | None = None,
+    horizons: Data | None = None,
     label: str | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
+    direction: Direction | Mapping[str, Direction] = "high",
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
     ci: float | None = 0.95,
-    palette: hints.Palette | None = None,
-    legend: hints.LegendPlace = True,
+    palette: Palette | None = None,
+    legend: LegendPlace = True,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
+    lang: Lang | None = None,
     font: Font = None,
     **style: Any,
 ) -> Axes:
@@ -149,35 +158,29 @@ def plot_time_auc(
     state = begin(layer, with_settings(spec, unit=unit), options)
     tr, entries = translator(state), []
     label = tr("{} ({})", tr("Time"), escape_mathtext(unit)) if unit else tr("Time")
-    if artists.first_time(state, "chance"):
-        artists.add_guide(state, [0, 1], [0.5, 0.5], transform=state.ax.get_yaxis_transform())
+    if first_time(state, "chance"):
+        add_guide(state, [0, 1], [0.5, 0.5], transform=state.ax.get_yaxis_transform())
     for series, props in zip(layer.series, series_props.on(state), strict=True):
         name, curve = series.name, series.result
         x, estimates = curve.horizons, curve.auc.values()
         auc, low, high = np.transpose([(own.value, own.low, own.high) for own in estimates])
         air = 0.03 * np.ptp(x) or 0.1 * x[0]
-        artists.set_axis(state, "x", label, (x[0] - air, x[-1] + air))
-        artists.set_axis(
+        set_axis(state, "x", label, (x[0] - air, x[-1] + air))
+        set_axis(
             state,
             "y",
             tr("AUC"),
-            (min(np.fmin(low, auc).min(), 0.5) - 0.02, artists.UNIT[1]),
+            (min(np.fmin(low, auc).min(), 0.5) - 0.02, UNIT[1]),
             unit="score",
         )
         if np.isfinite(low).any():
-            shade(state, name, Band(x, low, high, curve.confidence.level or 0), props["color"])
-        dots = (
-            {"marker": "o", "markersize": 0.7 * artists.dot_size()}
-            if len(x) <= _MOST_DOTTED
-            else {}
-        )
+            shade(state, name, Band(x, low, high, curve._confidence.level or 0), props["color"])
+        dots = {"marker": "o", "markersize": 0.7 * dot_size()} if len(x) <= _MOST_DOTTED else {}
         cells = {
             tr.header(tr.time(horizon, unit), own.level): printed(state, "auc", own)
             for horizon, own in (curve.auc.items() if len(x) <= _MOST_TABULATED else ())
         }
-        entries.append(
-            Entry(artists.add_line(state, x, auc, **dots | props), escape_mathtext(name), cells)
-        )
+        entries.append(Entry(add_line(state, x, auc, **dots | props), escape_mathtext(name), cells))
     if entries := [entry for entry in entries if entry.name or entry.cells]:
         add_entries(state, entries, (1, 1))
     return close(state)
@@ -192,12 +195,12 @@ class TimeAucLayer(CaseLayer[TimeAuc]):
 
     def records(self, table: TableWriter, series: Series[TimeAuc]) -> Iterator[Record]:
         tr, curve, cells = table.tr, series.result, Cells()
-        for horizon in curve.tabulated:
+        for horizon in curve._tabulated:
             label = tr("{} at {}", tr("AUC"), tr.time(horizon, _unit_of(curve)))
             cells |= table.cell("auc", curve.auc[horizon], label)
-        yield Record(series.name, curve.sample, cells)
+        yield Record(series.name, curve._sample, cells)
 
 
 def _unit_of(curve: TimeAuc) -> str | None:
-    assert curve.sample.horizon is not None
-    return curve.sample.horizon.unit
+    assert curve._sample.horizon is not None
+    return curve._sample.horizon.unit

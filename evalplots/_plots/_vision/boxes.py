@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
-from evalplots._canvas import artists
+from evalplots._canvas.artists import ArtistProps, line_width, read_style, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
@@ -19,13 +19,23 @@ from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.state import AxesState, is_alone, state_of
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.images import read_image
-from evalplots._plots._shared import numbers
 from evalplots._plots._shared.detectors import hit_sentence, low_scores_note
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Layer, Series, begin, is_first_layer, tabulates
+from evalplots._plots._shared.numbers import decimals_for
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._plots._vision import picture
+from evalplots._plots._vision.picture import (
+    FALSE_ALARM,
+    GREY,
+    HIT,
+    MISS,
+    TRUE_DASHES,
+    add_key,
+    add_score,
+    draw_picture,
+    picture_spec,
+)
 from evalplots._typing import (
     Array,
     BoxFormat,
@@ -44,13 +54,13 @@ from evalplots.metrics._result import Result
 
 # Each kind of box has its name in the legend, its colour, and whether it is a true one.
 _KINDS: dict[str, tuple[str, Any, bool]] = {
-    "true": ("Ground truth", picture.HIT, True),
-    "pred": ("Prediction", picture.FALSE_ALARM, False),
-    "found": ("", picture.HIT, True),
-    "hit": ("Hit", picture.HIT, False),
-    "false alarm": ("False alarm", picture.FALSE_ALARM, False),
-    "missed": ("Missed", picture.MISS, True),
-    "crowd": ("Crowd, ignored", picture.GREY, True),
+    "true": ("Ground truth", HIT, True),
+    "pred": ("Prediction", FALSE_ALARM, False),
+    "found": ("", HIT, True),
+    "hit": ("Hit", HIT, False),
+    "false alarm": ("False alarm", FALSE_ALARM, False),
+    "missed": ("Missed", MISS, True),
+    "crowd": ("Crowd, ignored", GREY, True),
 }
 # A box that is only poorly placed is labelled with its overlap.
 _REASONS = {
@@ -59,7 +69,7 @@ _REASONS = {
     "both": "class and localisation",
     "background": "background",
 }
-_SHARED: artists.ArtistProps = {"facecolor": picture.GREY, "alpha": 0.3}
+_SHARED: ArtistProps = {"facecolor": GREY, "alpha": 0.3}
 _MOST_LABELS = 200
 _ROLES = (
     "true",
@@ -186,12 +196,12 @@ def draw_iou(
         measure=measure,
     )
     pixels = None if image is None else read_image(image)
-    normalized = normalized or (result.annotations.normalized and pixels is not None)
+    normalized = normalized or (result._annotations.normalized and pixels is not None)
     result = _in_pixels(result, pixels, normalized)
-    style = artists.read_style(style, PolyCollection([]))
+    style = read_style(style, PolyCollection([]))
     left, top, right, bottom = _view(result, pixels, normalized)
 
-    spec = picture.picture_spec("boxes", right - left, bottom - top, pixels)
+    spec = picture_spec("boxes", right - left, bottom - top, pixels)
     if pixels is not None and isinstance(ax, Axes) and state_of(ax):
         _check_same_picture(ax, pixels)
     elif pixels is not None:
@@ -205,10 +215,10 @@ def draw_iou(
     elif pixels is None and state.ax.images:  # the user's own imshow
         (left, right), (bottom, top) = state.ax.get_xlim(), state.ax.get_ylim()
     elif pixels is None:
-        artists.set_axis(state, "x", "", (left, right))
-        artists.set_axis(state, "y", "", (top, bottom))
+        set_axis(state, "x", "", (left, right))
+        set_axis(state, "y", "", (top, bottom))
     if pixels is not None:
-        picture.draw_picture(state, pixels)
+        draw_picture(state, pixels)
     state.ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
 
     _draw_boxes(state, result, style)
@@ -239,7 +249,7 @@ class BoxesLayer(Layer[BoxMatch]):
         if not result.paired:
             counts = {tr("Hit"): result.tp, tr("False alarm"): result.fp, tr("Missed"): result.fn}
             cells = {header: tr.count(count) for header, count in counts.items()}
-        decimals = numbers.decimals_for([*result.ious, result.mean_iou])
+        decimals = decimals_for([*result.ious, result.mean_iou])
         cells[tr("Mean {} {}", tr.overlap(result.measure), "").strip()] = tr.score(
             result.mean_iou, decimals
         )
@@ -253,7 +263,7 @@ def _check_same_picture(ax: Axes, pixels: Array) -> None:
 
 def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxMatch:
     reach = max(
-        boxes.max(initial=0) for boxes in (result.annotations.true, result.annotations.pred)
+        boxes.max(initial=0) for boxes in (result._annotations.true, result._annotations.pred)
     )
     if normalized and reach > 2:
         raise ValueError(
@@ -263,12 +273,12 @@ def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxM
         return result
     if not normalized and 0 < reach <= 1.05 and min(pixels.shape[:2]) > 8:
         warn("Every box lies within the image's first pixel. Did you mean normalized=True?")
-    return result.scaled(*pixels.shape[1::-1]) if normalized else result
+    return result._scaled(*pixels.shape[1::-1]) if normalized else result
 
 
 def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[float]:
     """Left, top, right and bottom: the picture and all boxes, or the boxes and some air."""
-    annotations = result.annotations
+    annotations = result._annotations
     boxes = [annotations.true, annotations.pred[annotations.kept]]
     if pixels is not None or normalized or not sum(map(len, boxes)):
         boxes.append(np.array([[0, 0, *((1, 1) if pixels is None else pixels.shape[1::-1])]]))
@@ -279,7 +289,7 @@ def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[floa
 
 
 def _by_kind(result: BoxMatch) -> dict[str, Array]:
-    annotations, outcomes = result.annotations, np.array(result.outcomes, dtype=object)
+    annotations, outcomes = result._annotations, np.array(result.outcomes, dtype=object)
     if result.paired:
         return {"true": annotations.true, "pred": annotations.pred}
     is_false = np.isin(outcomes, [*_REASONS, "poor localisation"])
@@ -301,18 +311,18 @@ def _intersections(true: Array, pred: Array) -> Array:
     return np.hstack([np.maximum(true, pred)[:, :2], np.minimum(true, pred)[:, 2:]])
 
 
-def _own_style(state: AxesState, kind: str) -> artists.ArtistProps:
+def _own_style(state: AxesState, kind: str) -> ArtistProps:
     """What `styles=` says of one kind of box, which its label and its legend entry follow."""
     return state.element(RoleStyles).styles.get(kind, {})
 
 
-def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) -> None:
-    tr, ax, annotations = translator(state), state.ax, result.annotations
+def _draw_boxes(state: AxesState, result: BoxMatch, style: ArtistProps) -> None:
+    tr, ax, annotations = translator(state), state.ax, result._annotations
     kinds = _by_kind(result)
     every = np.concatenate(list(kinds.values()))
-    width = artists.line_width() * float(np.interp(len(every), [4, 40, 400], [1, 0.75, 0.35]))
+    width = line_width() * float(np.interp(len(every), [4, 40, 400], [1, 0.75, 0.35]))
     on_picture = any(np.ptp(image.get_array()) for image in ax.images)  # type: ignore[arg-type]
-    layers: list[tuple[Array, artists.ArtistProps]] = []
+    layers: list[tuple[Array, ArtistProps]] = []
     if result.paired:
         shared = _intersections(annotations.true, annotations.pred)
         shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
@@ -321,7 +331,7 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
     for kind, boxes in kinds.items():
         name, color, is_true = _KINDS[kind]
         name = "Ignored" if kind == "crowd" and not annotations.crowd.any() else name
-        dashes = picture.TRUE_DASHES if is_true else "-"
+        dashes = TRUE_DASHES if is_true else "-"
         on_paper = state.style.readable(color, 2.2)  # yellow needs to be darker there
         props = {"edgecolor": color if on_picture else on_paper, "linestyle": dashes} | style
         own = _own_style(state, kind)
@@ -341,7 +351,7 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
                 "color": (style | own).get("edgecolor", on_paper),
                 "linestyle": props["linestyle"],
             }
-            key[tr(name)] = sample | {"linewidth": artists.line_width()}
+            key[tr(name)] = sample | {"linewidth": line_width()}
             if kind in ("hit", "false alarm", "missed"):
                 counts[tr(name)] = tr.count(len(boxes))
     for boxes, props in layers:
@@ -351,13 +361,13 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: artists.ArtistProps) 
             ax.add_collection(outlines, autolim=False)
     if result.paired:
         key[tr("Intersection")] = _SHARED
-    picture.add_key(state, key, counts)
+    add_key(state, key, counts)
 
 
 def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
     """Errors first, since they are what the picture is for; and the most confident of those."""
-    tr, annotations = translator(state), result.annotations
-    measure, decimals = tr.overlap(result.measure), numbers.decimals_for(result.ious)
+    tr, annotations = translator(state), result._annotations
+    measure, decimals = tr.overlap(result.measure), decimals_for(result.ious)
     names = [escape_mathtext(name) for name in annotations.names] or [""]
 
     def label(box: Array, kind: str, name: str, score: str = "", reason: str = "") -> Callout:
@@ -410,12 +420,12 @@ def _add_notes(state: AxesState, result: BoxMatch, values: bool) -> None:
     tr, notes = translator(state), state.element(Footnote)
     measure, decimals = (
         tr.overlap(result.measure),
-        numbers.decimals_for([*result.ious, result.mean_iou]),
+        decimals_for([*result.ious, result.mean_iou]),
     )
     mean = tr.score(result.mean_iou, decimals)
     if result.paired:
         if len(result.outcomes) != 1 or not values:
-            picture.add_score(state, tr("Mean {} {}", measure, mean))
+            add_score(state, tr("Mean {} {}", measure, mean))
         return
     rule = tr("Hit at {} ≥ {}", tr.overlap("iou"), tr.plain(f"{result.iou_threshold:g}"))
     if result.threshold is not None:
@@ -427,4 +437,4 @@ def _add_notes(state: AxesState, result: BoxMatch, values: bool) -> None:
         if is_alone(state.ax):
             notes.add(score)
         else:
-            picture.add_score(state, score)
+            add_score(state, score)

@@ -8,8 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
-from evalplots._canvas import artists
+from evalplots._canvas.artists import ArtistProps, add_dots, dot_size
 from evalplots._canvas.axes import Options
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
@@ -27,7 +26,7 @@ from evalplots._plots._vision.score_rows import (
     series_of,
     with_tests,
 )
-from evalplots._typing import Array
+from evalplots._typing import Array, Font, Lang, Palette, Styles
 from evalplots.metrics import Difference, Segmentation
 from evalplots.metrics._vision.segmentation import (
     DISTANCES,
@@ -48,13 +47,13 @@ def plot_case_scores(
     statistic: Statistic | None = None,
     unit: str | None = None,
     reference: str | None = None,
-    palette: hints.Palette | None = None,
+    palette: Palette | None = None,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
-    font: hints.Font = None,
+    lang: Lang | None = None,
+    font: Font = None,
     **style: Any,
 ) -> Axes:
     """Draw each case's score as a point for each class, with the mean or median and its interval.
@@ -152,18 +151,18 @@ def _read_models(result: Any, reference: str | None) -> dict[str, Segmentation]:
     results = read_results(result, Segmentation, reference)
     first, *others = results.values()
     for other in others:
-        first.paired_rows(other)
+        first._paired_rows(other)
     classes = list(dict.fromkeys(name for model in results.values() for name in model.classes))
-    return {name: model.including(classes) for name, model in results.items()}
+    return {name: model._including(classes) for name, model in results.items()}
 
 
 def _read_unit(unit: str | None, results: Mapping[str, Segmentation]) -> str | None:
     first = next(iter(results.values()))
-    if unit and not first.has_spacing:
+    if unit and not first._has_spacing:
         raise ValueError("Distances are in pixels. For a unit, pass spacing= to segmentation.")
-    if first.unit and unit in _OTHER_LENGTHS:
+    if first._unit and unit in _OTHER_LENGTHS:
         raise ValueError(
-            f"The images' spacing was read in {first.unit}, and unit={unit!r} would only change "
+            f"The images' spacing was read in {first._unit}, and unit={unit!r} would only change "
             "the label. Leave it out; or, for another unit, pass arrays with spacing=."
         )
     return unit
@@ -182,16 +181,14 @@ def _axis_limits(rows: ScoreRows, scores: Array) -> tuple[float, float]:
     return low - air, high + air
 
 
-def _draw_cases(
-    state: AxesState, scores: Array, places: Array, props: list[artists.ArtistProps]
-) -> None:
+def _draw_cases(state: AxesState, scores: Array, places: Array, props: list[ArtistProps]) -> None:
     """A faint dot for each finite score, scattered about its model's place in each row."""
-    faint = {"markersize": 0.5 * artists.dot_size(), "markeredgewidth": 0, "zorder": 1.5}
+    faint = {"markersize": 0.5 * dot_size(), "markeredgewidth": 0, "zorder": 1.5}
     for series, model_props in enumerate(props):
         x = scores[:, series]
         y = places[:, [series]] + _scattered(x.shape[1]) * 0.56 / len(props)
         color, shown = state.style.blend(0.45, model_props["color"]), np.isfinite(x)
-        artists.add_dots(state, x[shown], y[shown], color, gid="evalplots:cases", **faint)
+        add_dots(state, x[shown], y[shown], color, gid="evalplots:cases", **faint)
 
 
 def case_rows(
@@ -222,7 +219,7 @@ def case_rows(
         if any(count(model) for model in results.values()):
             counts[header] = for_each_row(count)
     scores = for_each_row(lambda model, name: model.estimate(metric, of=name, statistic=statistic))
-    label = partial(_label, metric, unit or first.unit, first.has_spacing)
+    label = partial(_label, metric, unit or first._unit, first._has_spacing)
     rows = ScoreRows(
         metric,
         partial(label, statistic),
@@ -250,7 +247,7 @@ def case_sentences(tr: Translator, result: Segmentation, rows: ScoreRows) -> Ite
     if len(result.cases) > 1:
         yield tr("There are {} cases.", tr.count(len(result.cases)))
     is_ever_absent = not result.in_truth.all()
-    if is_ever_absent and result.score_absent:
+    if is_ever_absent and result._score_absent:
         yield tr("Rightly leaving out a structure is a perfect score.")
         yield tr("A structure that is invented scores as one that is missed.")
     elif is_ever_absent:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from evalplots._canvas import artists
+from evalplots._canvas.artists import ArtistProps, add_guide, next_props, read_style, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.estimates import printed
@@ -85,7 +85,7 @@ def plot_class_iou(
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
     check_choice("order", order, (None, "iou", "support"))  # before a stream is used up
     check_choice("metric", metric, (None, "iou", "dice"))
-    style = artists.read_style(style, Rectangle((0, 0), 1, 1))
+    style = read_style(style, Rectangle((0, 0), 1, 1))
     result = computed_or_ready(
         mask_iou, MaskIou, true, pred, classes=classes, ignore_index=ignore_index
     )
@@ -96,16 +96,16 @@ def plot_class_iou(
     names, ious = list(scores), np.array(list(scores.values()))
     if not names:
         raise ValueError("Every pixel is ignored, so there is no class to draw.")
-    keys = {None: np.zeros(len(names)), "iou": ious, "support": -result.areas[1]}[order]
+    keys = {None: np.zeros(len(names)), "iou": ious, "support": -result._areas[1]}[order]
     shown = np.argsort(keys, kind="stable")
     shown = shown[~np.isnan(ious[shown])] if np.isfinite(ious).any() else shown
 
     layer = (ClassDiceLayer if is_dice else ClassIouLayer)([Series("", result)])
     state = begin(layer, rows_spec(layer.subject, len(shown) + 1), options)
     tr = translator(state)
-    artists.set_axis(state, "x", tr("Dice") if is_dice else tr("IoU"), (0, 1), unit="score")
-    props: artists.ArtistProps = (
-        {} if {"color", "facecolor"} & set(style) else {"color": artists.next_props(state)["color"]}
+    set_axis(state, "x", tr("Dice") if is_dice else tr("IoU"), (0, 1), unit="score")
+    props: ArtistProps = (
+        {} if {"color", "facecolor"} & set(style) else {"color": next_props(state)["color"]}
     )
     bars: Any = {"height": 0.68, "linewidth": 0, "gid": "evalplots:bars", **props, **style}
     state.ax.barh(np.arange(len(shown)), np.nan_to_num(ious[shown]), **bars)
@@ -116,7 +116,7 @@ def plot_class_iou(
     rows.append(Row(name, Estimate(mean), {"": printed(state, "iou", mean)}))
     draw_rows(state, rows, [""], [{"color": state.style.text_color, "marker": "D"}])
     line = {"color": state.style.text_color, "zorder": 3}
-    artists.add_guide(state, [mean] * 2, [-0.6, len(shown)], **line)
+    add_guide(state, [mean] * 2, [-0.6, len(shown)], **line)
     note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])
     return close(state)
 

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalplots import _typing as hints
 from evalplots._canvas.artists import UNIT
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
@@ -38,6 +37,7 @@ from evalplots._plots._vision.score_rows import (
     series_of,
     with_tests,
 )
+from evalplots._typing import Font, Lang, Palette, Styles
 from evalplots._validation import check_choice
 from evalplots.metrics import Detection, DetectionErrors, Difference, Estimate
 from evalplots.metrics._classification.thresholds import Rule
@@ -54,13 +54,13 @@ def plot_class_ap(
     top: int | None = None,
     summary: bool = False,
     reference: str | None = None,
-    palette: hints.Palette | None = None,
+    palette: Palette | None = None,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
-    font: hints.Font = None,
+    lang: Lang | None = None,
+    font: Font = None,
     **style: Any,
 ) -> Axes:
     """Draw each class's average precision and their mean, for one or several detectors.
@@ -138,8 +138,8 @@ def plot_class_ap(
         note_absent(state, [name for name in first.support if name not in support])
         if len(shown) < len(names):
             notes.add(tr("The mean is over all {} classes", tr.count(len(names))))
-    if any(score.withheld for scores in rows.scores.values() for score in scores):
-        if first.is_grouped:
+    if any(score._withheld for scores in rows.scores.values() for score in scores):
+        if first._is_grouped:
             notes.add(tr("No interval for a class in fewer than 5 groups"))
         else:
             notes.add(tr("No interval for a class in fewer than 5 images"))
@@ -187,7 +187,7 @@ def _read_detectors(given: Any, reference: str | None = None) -> dict[str, Detec
     results = read_results(given, Detection, reference)
     first, *others = results.values()
     for other in others:
-        first.check_pairs_with(other)
+        first._check_pairs_with(other)
     return results
 
 
@@ -241,13 +241,13 @@ def plot_detection_errors(
     result: Detection | Mapping[str, Detection],
     *,
     threshold: Rule | None = None,
-    palette: hints.Palette | None = None,
+    palette: Palette | None = None,
     decimals: int | None = None,
-    styles: hints.Styles | None = None,
+    styles: Styles | None = None,
     ax: Axes | None = None,
     title: str | None = None,
-    lang: hints.Lang | None = None,
-    font: hints.Font = None,
+    lang: Lang | None = None,
+    font: Font = None,
     **style: Any,
 ) -> Axes:
     """Draw how many errors each reason has, and the AP that mending them would gain.
@@ -315,7 +315,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
     def footnotes(self, tr: Translator, series: Series[DetectionErrors]) -> dict[str, str]:
         errors = series.result
         notes = scope_of_boxes(tr, errors)
-        if errors.threshold is not None and errors.is_cut_by_default:
+        if errors.threshold is not None and errors._is_cut_by_default:
             least = tr.plain(errors.threshold)
             notes["cut"] = tr("Errors at score ≥ {} (best F1); gains on all boxes", least)
         elif errors.threshold is not None:
@@ -324,7 +324,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         threshold, *others = {errors.threshold for errors in self.results}
-        if threshold is not None and not others and not self.results[0].is_cut_by_default:
+        if threshold is not None and not others and not self.results[0]._is_cut_by_default:
             yield tr("{}.", low_scores_note(tr, threshold))
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
@@ -342,7 +342,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         cuts = [
             tr.plain(errors.threshold)
             for errors in self.results
-            if errors.is_cut_by_default and errors.threshold is not None
+            if errors._is_cut_by_default and errors.threshold is not None
         ]
         if cuts:
             yield tr(

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
-from evalplots._canvas import artists
+from evalplots._canvas.artists import ArtistProps, line_width, read_style
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState
@@ -21,7 +21,18 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Layer, Series, begin, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots._plots._vision import picture
+from evalplots._plots._vision.picture import (
+    FALSE_ALARM,
+    GREY,
+    HIT,
+    MISS,
+    PURPLE,
+    add_key,
+    add_score,
+    draw_picture,
+    frame_picture,
+    picture_spec,
+)
 from evalplots._typing import Array, ClassNames, Data, Font, Label, Lang, LegendPlace, Styles
 from evalplots._validation import listing
 from evalplots.metrics import MaskIou, mask_iou
@@ -29,11 +40,11 @@ from evalplots.metrics._vision.label_maps import is_background, read_pair
 from evalplots.metrics._vision.scans import Scan, is_scan, on_grid_of, read_scan
 
 _AREAS = {
-    "Overlap": picture.HIT,
-    "Missed": picture.MISS,
-    "Extra": picture.FALSE_ALARM,
-    "Wrong class": picture.PURPLE,
-    "Ignored": picture.GREY,
+    "Overlap": HIT,
+    "Missed": MISS,
+    "Extra": FALSE_ALARM,
+    "Wrong class": PURPLE,
+    "Ignored": GREY,
 }
 _MOST_LISTED = 6  # classes whose IoU the footnote gives
 _ROLES = ["areas", "outline", "picture", "legend", "note"]
@@ -115,9 +126,9 @@ def draw_mask_iou(
     elif key_of(pos_label) not in (None, 1, 255):
         raise ValueError(f"pos_label={pos_label!r} is not the masks' foreground. Pass classes=.")
     pixels = None if image is None else _read_picture(image, pair.scan, true.shape)
-    style = {"alpha": 0.85 if pixels is None else 0.55} | artists.read_style(style, AxesImage(None))  # type: ignore[arg-type]
+    style = {"alpha": 0.85 if pixels is None else 0.55} | read_style(style, AxesImage(None))  # type: ignore[arg-type]
 
-    spec = picture.picture_spec("masks", true.shape[1], true.shape[0], pixels)
+    spec = picture_spec("masks", true.shape[1], true.shape[0], pixels)
     state = begin(MaskLayer([Series("", result)]), spec, options)
     tr = translator(state)
     shown = _values_to_colour(result, is_chosen=pos_label is not None)
@@ -127,7 +138,7 @@ def draw_mask_iou(
     if pixels is not None:  # grey under the areas, so that they keep their swatches' colours
         covered, pixels = inside[0] | inside[1], pixels.copy()
         pixels[covered, :3] = pixels[covered, :3].mean(axis=1, keepdims=True)
-        picture.draw_picture(state, pixels)
+        draw_picture(state, pixels)
     key, counts = _draw_areas(state, *inside, alike, labelled, style)
     outlines = zip(
         (true, pred), inside, ("True outline", "Predicted outline"), ("--", "-"), strict=True
@@ -137,8 +148,8 @@ def draw_mask_iou(
         each = (mask & (values == value) for value in shown) if 0 in shown else [mask]
         key[tr(name)] = _draw_outline(state, each, dashes)
     overall, *by_class = _scores(tr, result)
-    picture.add_score(state, overall)
-    picture.add_key(state, key, counts)
+    add_score(state, overall)
+    add_key(state, key, counts)
     state.element(Footnote).add(*by_class)
     return close(state)
 
@@ -190,22 +201,22 @@ def _values_to_colour(result: MaskIou, is_chosen: bool) -> list[int]:
     """The pixel values of every class but the background, unless the user chose that class."""
     return [
         value
-        for name, values in result.pixel_values.items()
+        for name, values in result._pixel_values.items()
         for value in values
         if is_chosen or not is_background(name, value)
     ]
 
 
 def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
-    for name, (value,) in result.pixel_values.items():
+    for name, (value,) in result._pixel_values.items():
         if key_of(pos_label) in (key_of(name), value):
-            return replace(result, class_set={value: name} if name != value else [value])
+            return replace(result, _class_set={value: name} if name != value else [value])
     raise ValueError(f"pos_label={pos_label!r} is not one of {listing(result.per_class)}.")
 
 
 def _draw_areas(
     state: AxesState, true: Array, pred: Array, alike: Any, labelled: Array, style: dict[str, Any]
-) -> tuple[dict[str, artists.ArtistProps], dict[str, str]]:
+) -> tuple[dict[str, ArtistProps], dict[str, str]]:
     both = true & pred
     areas = [both & alike, true & ~pred, pred & ~true, both & ~np.asarray(alike), ~labelled]
     overlay, key, counts = np.zeros((*true.shape, 4), np.uint8), {}, {}
@@ -222,13 +233,13 @@ def _draw_areas(
         "interpolation": "nearest",
     } | style
     state.ax.imshow(overlay, extent=extent, gid="evalplots:areas", **options)
-    picture.frame_picture(state)
+    frame_picture(state)
     return key, counts
 
 
-def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> artists.ArtistProps:
+def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> ArtistProps:
     """Outlines tell the areas apart where colour cannot."""
-    ax, width = state.ax, 0.6 * artists.line_width()
+    ax, width = state.ax, 0.6 * line_width()
     color = "white" if len(ax.images) > 1 else state.style.text_color  # photographs are mostly dark
     for mask in filter(np.any, masks):
         # A contour runs midway between pixel centres, which is along the pixels' edges.

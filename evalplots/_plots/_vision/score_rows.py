@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._canvas import artists
+from evalplots._canvas.artists import ArtistProps, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
@@ -79,7 +79,7 @@ def read_results(given: Any, kind: type, reference: str | None = None) -> dict[s
                 f"of names to that; got {type(result).__name__}."
             )
     check_choice("reference", reference, [None, *(results if len(results) > 1 else ())])
-    if len({result.confidence.level for result in results.values()}) > 1:
+    if len({result._confidence.level for result in results.values()}) > 1:
         raise ValueError("These results differ in ci=, and one header cannot name both.")
     return dict(results)
 
@@ -150,7 +150,7 @@ def draw_score_rows(
     series_props: SeriesProps,
     options: Options,
     height: float = 1,
-) -> tuple[AxesState, list[artists.ArtistProps], Any]:
+) -> tuple[AxesState, list[ArtistProps], Any]:
     """The Axes, each model's properties, and the y of each row's dot for each model."""
     rows = layer.rows
     models, count = list(rows.scores), len(rows.names)
@@ -177,7 +177,7 @@ def draw_score_rows(
             drawn.append(Row(name, score, texts, series, continues=series > 0))
         drawn[-len(models)] = replace(drawn[-len(models)], is_total=rows.names[row] is None)
     label = tr.header(rows.label(tr), level) if keys else (rows.axis or rows.label)(tr)
-    artists.set_axis(state, "x", label, limits, unit="score" if limits[1] < 1.1 else None)
+    set_axis(state, "x", label, limits, unit="score" if limits[1] < 1.1 else None)
     left = [tr(name) for name in rows.counts]
     draw_rows(
         state,
@@ -191,7 +191,7 @@ def draw_score_rows(
     return state, props, np.reshape(side_by_side(drawn, len(models))[1], (count, len(models)))
 
 
-def draw_bars(state: AxesState, rows: ScoreRows, props: artists.ArtistProps) -> None:
+def draw_bars(state: AxesState, rows: ScoreRows, props: ArtistProps) -> None:
     """Behind a lone model's dots, so that the eye finds each one's row."""
     (scores,) = rows.scores.values()
     widths = np.nan_to_num([score.value for score in scores])

@@ -1,6 +1,6 @@
 """Whether probabilities mean what they say."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -91,10 +91,10 @@ class Calibration(ScoredResult):
     strategy: str
     top_label: bool
     dropped: int
-    strips: dict[bool, tuple[Array, Array, Array]] = field(repr=False)  # under True, on a log axis
-    bulk: Array = field(repr=False)  # the scores' range, less the last few cases at each end
-    sample: Sample = field(repr=False)
-    confidence: Confidence = field(repr=False)
+    _strips: dict[bool, tuple[Array, Array, Array]]  # under True, on a log axis
+    _bulk: Array  # the scores' range, less the last few cases at each end
+    _sample: Sample
+    _confidence: Confidence
 
     def _table(self) -> Any:
         return {n: getattr(self, n) for n in ("predicted", "observed", "low", "high", "cases")}
@@ -262,10 +262,10 @@ def _calibration_of(
         strategy=strategy,
         top_label=is_top_label,
         dropped=weights.dropped,
-        strips=_strips(cases),
-        bulk=_bulk(cases),
-        sample=sample,
-        confidence=confidence,
+        _strips=_strips(cases),
+        _bulk=_bulk(cases),
+        _sample=sample,
+        _confidence=confidence,
     )
 
 

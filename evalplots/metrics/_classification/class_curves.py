@@ -1,6 +1,6 @@
 """One curve for each class against the rest, and their averages."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NoReturn, get_args
 
@@ -38,23 +38,24 @@ class ClassCurves(ScoredResult):
         The first of `averages`.
     """
 
-    area: Area = field(repr=False)
+    _area: Area
     _cases: dict[str, ScoredCases]
     _terms: dict[str, AreaTerm]  # the classes that have a curve
     _kinds: tuple[str, ...]
-    confidence: Confidence = field(repr=False)
+    _confidence: Confidence
 
     @cached_property
     def curves(self) -> dict[str, Any]:
         """Each class's curve, where it has both positive and negative cases."""
         return {
-            n: curve_of(self.area, term.ranking, self.confidence) for n, term in self._terms.items()
+            n: curve_of(self._area, term.ranking, self._confidence)
+            for n, term in self._terms.items()
         }
 
     @property
     def per_class(self) -> dict[str, Estimate]:
         """Each class's area."""
-        defined = {name: getattr(curve, self.area.name) for name, curve in self.curves.items()}
+        defined = {name: getattr(curve, self._area.name) for name, curve in self.curves.items()}
         return dict.fromkeys(self._cases, Estimate(np.nan)) | defined
 
     @cached_property
@@ -63,8 +64,8 @@ class ClassCurves(ScoredResult):
         return {kind: self._average(kind) for kind in self._kinds}
 
     @property
-    def sample(self) -> Sample:
-        """For drawing: the cases that a caption states."""
+    def _sample(self) -> Sample:
+        """The cases that a caption states."""
         each = [cases.sample for cases in self._cases.values()]
         checksum = hash(tuple(sample.checksum for sample in each))
         return each[0]._replace(events=None, positive=None, truth=None, checksum=checksum)
@@ -77,11 +78,11 @@ class ClassCurves(ScoredResult):
     def __getattr__(self, name: str) -> NoReturn:
         """This also lets type checkers accept ``roc(y, score).fpr``."""
         if name in AREAS:
-            raise AttributeError(f"These curves have {self.area.name}, not {name}.")
+            raise AttributeError(f"These curves have {self._area.name}, not {name}.")
         raise AttributeError(f"ClassCurves has no {name!r}. One class's curve is in .curves.")
 
     def _headline(self, name: str) -> Estimate:
-        return self.averages[self._kinds[0]] if name == self.area.name else self.__getattr__(name)
+        return self.averages[self._kinds[0]] if name == self._area.name else self.__getattr__(name)
 
     @property
     def auc(self) -> Estimate:
@@ -111,26 +112,26 @@ class ClassCurves(ScoredResult):
     def _average(self, kind: str) -> Estimate:
         if kind == "micro":
             terms = [AreaTerm(cases, self._pooled) for cases in self._cases.values()]
-            return pooled_area_estimate(self.area, terms, self.confidence)
+            return pooled_area_estimate(self._area, terms, self._confidence)
         proportions = self._proportions(kind)
-        areas = np.array([self.area.of(term.ranking) for term in self._terms.values()])
+        areas = np.array([self._area.of(term.ranking) for term in self._terms.values()])
         # The classes' proportions, which weigh them, vary from sample to sample too.
         positives = sum(term.ranking.positives.total for term in self._terms.values())
         tilts = (areas - proportions @ areas) / positives * (kind == "weighted")
         parts = zip(self._terms.values(), proportions, tilts, strict=True)
         terms = [replace(term, factor=proportion, tilt=tilt) for term, proportion, tilt in parts]
-        return mean_area_estimate(self.area, terms, self.confidence)
+        return mean_area_estimate(self._area, terms, self._confidence)
 
     def outline(self, average: str = "macro") -> tuple[Array, Array]:
         """Return x and y of an average curve, the area under which is that average."""
         check_choice("average", average, AVERAGES)
         if average == "micro":
-            return curve_of(self.area, self._pooled, Confidence(None)).path()
-        x, heights = mean_curve([curve.path() for curve in self.curves.values()])
+            return curve_of(self._area, self._pooled, Confidence(None))._path()
+        x, heights = mean_curve([curve._path() for curve in self.curves.values()])
         return x, self._proportions(average) @ heights
 
     def _exported(self) -> list[str]:
-        return [self.area.name, "averages", "per_class"]
+        return [self._area.name, "averages", "per_class"]
 
     def _table(self) -> Any:
         averages = {f"{kind} average": area for kind, area in self.averages.items()}
@@ -138,7 +139,7 @@ class ClassCurves(ScoredResult):
         return [{"class": name, **area.to_dict()} for name, area in rows]
 
     def _summary(self) -> str:
-        areas = (f"{kind} {self.area.name}={area}" for kind, area in self.averages.items())
+        areas = (f"{kind} {self._area.name}={area}" for kind, area in self.averages.items())
         return ", ".join([f"{len(self._cases)} classes", *areas])
 
 

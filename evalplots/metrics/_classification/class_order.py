@@ -17,12 +17,12 @@ _MOST_OPTIMISED = 300  # classes; the best order of a tree's leaves takes cubic 
 def arranged(matrix: Confusion, order: str | None, top: int | None) -> Confusion:
     check_choice("order", order, (None, "support", "recall", "confusion"))
     # A detector's background is no class to choose or to move: it stays after the others.
-    fixed = int(matrix.background is not None)
-    if top is not None and read_count(top, "top") < matrix.class_set.listed - fixed:
+    fixed = int(matrix._background is not None)
+    if top is not None and read_count(top, "top") < matrix._class_set.listed - fixed:
         matrix = _showing(matrix, np.sort(_most_confused(matrix, fixed)[:top]))
     if order is None:
         return matrix
-    listed = matrix.class_set.listed - fixed
+    listed = matrix._class_set.listed - fixed
     right, true, *_ = (totals[:listed] for totals in matrix._cells.margins())
     if order == "confusion":
         return _showing(matrix, _clustered(matrix.normalized("true")[:listed, :listed]))
@@ -32,7 +32,7 @@ def arranged(matrix: Confusion, order: str | None, top: int | None) -> Confusion
 
 def _most_confused(matrix: Confusion, fixed: int) -> Array:
     """The classes, by the largest error that each has a part in, so that pairs stay whole."""
-    cells, listed = matrix._cells, matrix.class_set.listed - fixed
+    cells, listed = matrix._cells, matrix._class_set.listed - fixed
     errors = cells.counted.total * (cells.true != cells.predicted)
     worst = np.argsort(-errors, kind="stable")[: np.count_nonzero(errors)]
     by_support = np.argsort(-cells.margins().true, kind="stable")
@@ -54,27 +54,27 @@ def _clustered(proportions: Array) -> Array:
 
 def _showing(matrix: Confusion, shown: Array) -> Confusion:
     """The matrix with these classes first, in this order, and the others gathered."""
-    old, cells = matrix.class_set, matrix._cells
-    if matrix.background is not None:
-        shown = np.append(shown, matrix.background)
+    old, cells = matrix._class_set, matrix._cells
+    if matrix._background is not None:
+        shown = np.append(shown, matrix._background)
     order = np.append(shown, np.setdiff1d(np.arange(len(old)), shown))
     place = np.argsort(order)
     keys, names = (tuple(column[i] for i in order) for column in (old.keys, old.names))
     return replace(
         matrix,
-        class_set=Classes(keys, names, len(shown), old.unlisted),
+        _class_set=Classes(keys, names, len(shown), old.unlisted),
         _cells=replace(cells, true=place[cells.true], predicted=place[cells.predicted]),
-        positive=None if matrix.positive is None else int(place[matrix.positive]),
+        _positive=None if matrix._positive is None else int(place[matrix._positive]),
     )
 
 
 def without_absent(matrix: Confusion) -> Confusion:
     """The matrix less the listed classes that are neither true nor predicted of any case."""
-    old, cells, margins = matrix.class_set, matrix._cells, matrix._cells.margins()
+    old, cells, margins = matrix._class_set, matrix._cells, matrix._cells.margins()
     occurs = margins.true + margins.predicted > 0
-    occurs[old.listed - (matrix.background is not None) :] = True
+    occurs[old.listed - (matrix._background is not None) :] = True
     kept, place = np.flatnonzero(occurs), np.cumsum(occurs) - 1
     keys, names = (tuple(column[i] for i in kept) for column in (old.keys, old.names))
     cells = replace(cells, true=place[cells.true], predicted=place[cells.predicted], size=len(kept))
     classes = Classes(keys, names, int(occurs[: old.listed].sum()), old.unlisted)
-    return replace(matrix, class_set=classes, _cells=cells)
+    return replace(matrix, _class_set=classes, _cells=cells)

@@ -1,6 +1,6 @@
 """Confusion matrices and the metrics that follow from them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -49,21 +49,21 @@ class Confusion(ScoredResult):
     """
 
     _cells: SparseConfusion
-    class_set: Classes = field(repr=False)
-    positive: int | None = field(repr=False)
-    confidence: Confidence = field(repr=False)
+    _class_set: Classes
+    _positive: int | None
+    _confidence: Confidence
     point: OperatingPoint | None = None
-    _sample: Sample | None = None
+    _known_sample: Sample | None = None
 
     @property
-    def sample(self) -> Sample:
-        """For drawing: the cases that a caption states."""
-        if self._sample is not None:
-            return self._sample
-        counted, true, positive = self._cells.counted, self._cells.margins().true, self.positive
-        name = None if positive is None else self.class_set.names[positive]
+    def _sample(self) -> Sample:
+        """The cases that a caption states."""
+        if self._known_sample is not None:
+            return self._known_sample
+        counted, true, positive = self._cells.counted, self._cells.margins().true, self._positive
+        name = None if positive is None else self._class_set.names[positive]
         groups = counted.df and counted.df + 1
-        if counted.weighted or (true % 1).any() or self.background is not None:
+        if counted.weighted or (true % 1).any() or self._background is not None:
             return Sample(None, None, name, groups, counted.weighted)
         return Sample(
             int(true.sum()), None if positive is None else int(true[positive]), name, groups
@@ -82,29 +82,29 @@ class Confusion(ScoredResult):
     @property
     def has_other(self) -> bool:
         """Whether the last row and column gather the classes that are not shown."""
-        return self.class_set.listed < len(self.class_set)
+        return self._class_set.listed < len(self._class_set)
 
     @property
     def classes(self) -> list[str]:
         """The names of the rows and columns."""
-        return self.names("other", "background")
+        return self._names("other", "background")
 
-    def names(self, other: str, background: str) -> list[str]:
-        """For drawing: the names of the rows and columns, with these words for the special ones."""
-        names = self.class_set.shown(other)
-        if self.background is not None:
-            names[self.background] = self.class_set.unused(background)
+    def _names(self, other: str, background: str) -> list[str]:
+        """The names of the rows and columns, with these words for the special ones."""
+        names = self._class_set.shown(other)
+        if self._background is not None:
+            names[self._background] = self._class_set.unused(background)
         return names
 
     @property
-    def background(self) -> int | None:
-        """For drawing: the position of a detector's "no object" class."""
-        return self.class_set.listed - 1 if BACKGROUND in self.class_set.keys else None
+    def _background(self) -> int | None:
+        """The position of a detector's "no object" class."""
+        return self._class_set.listed - 1 if BACKGROUND in self._class_set.keys else None
 
     @cached_array
     def counts(self) -> Array:
         """The matrix: rows are true classes and columns predicted ones."""
-        last, size = self.class_set.listed, len(self.classes)
+        last, size = self._class_set.listed, len(self.classes)
         check_class_count(size)
         cell = np.minimum(self._cells.true, last) * size + np.minimum(self._cells.predicted, last)
         cases = as_counts(self._cells.counted.as_given)
@@ -115,28 +115,28 @@ class Confusion(ScoredResult):
     @property
     def other_right(self) -> float:
         """How much of the other/other cell was classified right."""
-        return float(self.margins.right[self.class_set.listed :].sum())
+        return float(self._margins.right[self._class_set.listed :].sum())
 
     @property
-    def margins(self) -> Margins:
-        """For drawing: each class's true, predicted and right cases."""
+    def _margins(self) -> Margins:
+        """Each class's true, predicted and right cases."""
         return self._cells.margins(self._cells.counted.as_given)
 
     def normalized(self, by: str = "true") -> Array:
         """Return proportions of each row ("true"), each column ("pred") or the total ("all")."""
         check_choice("normalize", by, ("true", "pred", "all"))
-        return divide(self.counts, self.totals(by))
+        return divide(self.counts, self._totals(by))
 
-    def totals(self, by: str) -> Array:
-        """For drawing: the sums that `normalized` divides by."""
+    def _totals(self, by: str) -> Array:
+        """The sums that `normalized` divides by."""
         axis = {"true": 1, "pred": 0, "all": None}[by]
         return np.asarray(self.counts.sum(axis=axis, keepdims=True))
 
     def per_class(self, metric: str) -> dict[str, Estimate]:
         """Return each class's precision, recall, specificity, npv or f1 against the rest."""
         check_choice("metric", metric, BY_CLASS)
-        proportions = class_estimates(self._cells, metric, self.confidence)
-        return dict(zip(self.class_set.names, proportions, strict=True))
+        proportions = class_estimates(self._cells, metric, self._confidence)
+        return dict(zip(self._class_set.names, proportions, strict=True))
 
     def average(self, metric: str, kind: str = "macro") -> Estimate:
         """Return the "macro" or "weighted" mean of a metric over the classes.
@@ -151,9 +151,9 @@ class Confusion(ScoredResult):
     def one_against_rest(self) -> "ClassMatrices":
         """Return a 2×2 matrix for each class that is shown."""
         cells, matrices = self._cells, {}
-        for code, name in enumerate(self.class_set.names[: self.class_set.listed]):
+        for code, name in enumerate(self._class_set.names[: self._class_set.listed]):
             merged = merge_cells([(cells, cells.true == code, cells.predicted == code)], 2)
-            matrices[name] = Confusion(merged, YES_NO, 1, self.confidence)
+            matrices[name] = Confusion(merged, YES_NO, 1, self._confidence)
         return ClassMatrices(matrices)
 
     def __add__(self, other: object) -> "Confusion":
@@ -164,52 +164,52 @@ class Confusion(ScoredResult):
             raise ValueError("These matrices were cut at different thresholds, so they do not add.")
         if any(part._cells.counted.subjects is not None for part in parts):
             raise ValueError("Matrices with groups= do not add up: one subject may be in both.")
-        classes = self.class_set.union(other.class_set)
-        named = {part.class_set.keys[part.positive] for part in parts if part._named_positive}  # type: ignore[index]
+        classes = self._class_set.union(other._class_set)
+        named = {part._class_set.keys[part._positive] for part in parts if part._named_positive}  # type: ignore[index]
         if len(named) > 1:
             raise ValueError(f"These matrices have different positive classes: {listing(named)}.")
         recoded = []
         for part in parts:
-            place = classes.places(part.class_set.keys)
+            place = classes.places(part._class_set.keys)
             recoded.append((part._cells, place[part._cells.true], place[part._cells.predicted]))
         cells = merge_cells(recoded, len(classes))
-        confidence = other.confidence if other.confidence.level is None else self.confidence
-        confidence = replace(confidence, search=self.confidence.search or other.confidence.search)
+        confidence = other._confidence if other._confidence.level is None else self._confidence
+        confidence = replace(confidence, search=self._confidence.search or other._confidence.search)
         total = Confusion(cells, classes, classes.find(next(iter(named), None)), confidence)
-        if self.point is None or total.positive is None:
+        if self.point is None or total._positive is None:
             return total
-        return replace(total, point=point_of(cells, total.positive, self.point, confidence))
+        return replace(total, point=point_of(cells, total._positive, self.point, confidence))
 
     @property
     def _named_positive(self) -> bool:
-        return self.positive != self.class_set.find(None)
+        return self._positive != self._class_set.find(None)
 
-    def at_level(self, ci: float | None) -> "Confusion":
-        """For drawing: the same matrix, with intervals of another level."""
+    def _at_level(self, ci: float | None) -> "Confusion":
+        """The same matrix, with intervals of another level."""
         level = read_confidence(ci).level
-        if self.confidence.few_groups:
+        if self._confidence.few_groups:
             return self
-        if level is not None and self.confidence.level is None:
+        if level is not None and self._confidence.level is None:
             raise ValueError("This result was computed with no intervals, so ci= cannot apply.")
-        return replace(self, confidence=replace(self.confidence, level=level))
+        return replace(self, _confidence=replace(self._confidence, level=level))
 
     def _estimate(self, metric: str, of: int | str) -> Estimate:
-        return label_estimate(self._cells, metric, of, self.confidence, self.class_set.is_listed)
+        return label_estimate(self._cells, metric, of, self._confidence, self._class_set.is_listed)
 
     @property
-    def never_predicted(self) -> int:
-        """For drawing: the number of classes that the average precision counts as 0."""
-        return int(np.count_nonzero((self.margins.true > 0) & (self.margins.predicted == 0)))
+    def _never_predicted(self) -> int:
+        """The number of classes that the average precision counts as 0."""
+        return int(np.count_nonzero((self._margins.true > 0) & (self._margins.predicted == 0)))
 
     def _metric(self, metric: str) -> Estimate:
         if metric in OVERALL:
             return self._estimate(metric, "macro")
-        if self.positive is None:
+        if self._positive is None:
             raise ValueError(
-                f"{metric} needs a positive class. Name one of {listing(self.class_set.keys)} with "
-                f"pos_label=, or use .per_class({metric!r}) or .average({metric!r})."
+                f"{metric} needs a positive class. Name one of {listing(self._class_set.keys)} "
+                f"with pos_label=, or use .per_class({metric!r}) or .average({metric!r})."
             )
-        return self._estimate(metric, self.positive)
+        return self._estimate(metric, self._positive)
 
     accuracy = _Metric()
     balanced_accuracy = _Metric()
@@ -224,7 +224,7 @@ class Confusion(ScoredResult):
     lr_negative = _Metric()
 
     def _exported(self) -> list[str]:
-        of_positive = () if self.positive is None else BY_CLASS
+        of_positive = () if self._positive is None else BY_CLASS
         return ["classes", "counts", *OVERALL, *of_positive, "point"]
 
     def _table(self) -> Any:
@@ -234,7 +234,7 @@ class Confusion(ScoredResult):
         return frame.rename_axis(index="true", columns="predicted")
 
     def _summary(self) -> str:
-        return f"{len(self.class_set)} classes, accuracy={self.accuracy}"
+        return f"{len(self._class_set)} classes, accuracy={self.accuracy}"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -267,16 +267,16 @@ class ClassMatrices(Result):
         return next(iter(self.matrices.values())).dropped
 
     @property
-    def sample(self) -> Sample:
-        """For drawing: the cases that a caption states."""
-        return next(iter(self.matrices.values())).sample._replace(
+    def _sample(self) -> Sample:
+        """The cases that a caption states."""
+        return next(iter(self.matrices.values()))._sample._replace(
             events=None, positive=None, truth=None
         )
 
     @property
-    def confidence(self) -> Confidence:
-        """For drawing: how the intervals are made."""
-        return next(iter(self.matrices.values())).confidence
+    def _confidence(self) -> Confidence:
+        """How the intervals are made."""
+        return next(iter(self.matrices.values()))._confidence
 
     def __getattr__(self, name: str) -> NoReturn:
         """This also lets type checkers accept ``confusion(y, predicted).accuracy``."""

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from evalplots import _typing as hints
 from evalplots._inputs.classes import resolve_classes
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.labels import settle_one_hot
@@ -26,6 +25,17 @@ from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._stats.label_metrics import count_cells
 from evalplots._stats.ranking import rank
+from evalplots._typing import (
+    Array,
+    ClassNames,
+    Data,
+    Direction,
+    Label,
+    NanPolicy,
+    Predictions,
+    ProportionMethod,
+    Seed,
+)
 from evalplots.metrics._classification.confusion import ClassMatrices, Confusion, check_two_classes
 from evalplots.metrics._classification.rules import priced
 from evalplots.metrics._classification.thresholds import Rule, flagged, operating_point
@@ -33,24 +43,24 @@ from evalplots.metrics._classification.thresholds import Rule, flagged, operatin
 
 @takes_data
 def confusion(
-    y_true: hints.Data,
-    y_pred: hints.Predictions | None = None,
+    y_true: Data,
+    y_pred: Predictions | None = None,
     *,
-    classes: hints.ClassNames | None = None,
-    direction: hints.Direction = "high",
-    pos_label: hints.Label = None,
+    classes: ClassNames | None = None,
+    direction: Direction = "high",
+    pos_label: Label = None,
     threshold: Rule | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.ProportionMethod | None = None,
+    ci_method: ProportionMethod | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
+    random_state: Seed = 0,
 ) -> Confusion | ClassMatrices:
     """Count a confusion matrix, or read a ready one.
 
@@ -196,7 +206,7 @@ def confusion_of_scores(
 
 
 def _yes_or_no(
-    true: hints.Array, predicted: hints.Array, weights: Weights, confidence: Confidence
+    true: Array, predicted: Array, weights: Weights, confidence: Confidence
 ) -> Confusion:
     return Confusion(
         count_cells(true, predicted, 2, weights),

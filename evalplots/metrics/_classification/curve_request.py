@@ -166,7 +166,7 @@ class CurveRequest(Generic[SomeCurve]):
         """A rule chooses one threshold on all rows, which then holds in each subgroup."""
         if rule is not None and isinstance(model.cases, ScoredCases):
             point = operating_point(rank(model.cases), rule, Confidence(None))
-            rule = replace(point, is_pooled=True)
+            rule = replace(point, _is_pooled=True)
 
         curves: list[CurveOfModel[SomeCurve]] = []
         for _, level, rows in variable.rows():
@@ -212,4 +212,4 @@ def _marked(result: Any, rule: Any) -> Any:
         return result
     if not isinstance(result, Curve):
         raise ValueError("threshold= needs one curve. Choose a class with pos_label=.")
-    return result.marked(rule)
+    return result._marked(rule)

@@ -1,7 +1,7 @@
 """ROC and precision–recall curves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,9 +16,16 @@ from evalplots._stats.ranking import Ranking
 from evalplots._typing import Array
 from evalplots.metrics._classification.rules import cost_at
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
-from evalplots.metrics._estimates import bands
 from evalplots.metrics._estimates.areas import area_estimate
-from evalplots.metrics._estimates.bands import Band
+from evalplots.metrics._estimates.bands import (
+    Band,
+    fraction,
+    partial_auc_estimate,
+    precision_band,
+    rate,
+    roc_band,
+    threshold_band,
+)
 from evalplots.metrics._result import Estimate, ScoredResult, cached_array
 
 _MOST_CORNERS = 20_000
@@ -29,7 +36,7 @@ class Curve(ScoredResult):
     """A curve keeps the sorted scores, and works out its long arrays only when they are read."""
 
     _ranking: Ranking
-    confidence: Confidence = field(repr=False)
+    _confidence: Confidence
     point: OperatingPoint | None = None
     folds: dict[str, Self] | None = None
 
@@ -44,8 +51,8 @@ class Curve(ScoredResult):
         return self._ranking.prevalence
 
     @property
-    def sample(self) -> Sample:
-        """For drawing: the cases that a caption states."""
+    def _sample(self) -> Sample:
+        """The cases that a caption states."""
         return self._ranking.sample
 
     @property
@@ -55,21 +62,21 @@ class Curve(ScoredResult):
 
     def at(self, threshold: Rule) -> OperatingPoint:
         """Return the point at a threshold, or the one that a rule chooses."""
-        return operating_point(self._ranking, threshold, replace(self.confidence, method=None))
+        return operating_point(self._ranking, threshold, replace(self._confidence, method=None))
 
-    def marked(self, threshold: Rule | None) -> Any:
-        """For drawing: the same curve, with the point of a threshold or a rule."""
+    def _marked(self, threshold: Rule | None) -> Any:
+        """The same curve, with the point of a threshold or a rule."""
         return self if threshold is None else replace(self, point=self.at(threshold))
 
-    def path(self) -> tuple[Array, Array]:
-        """For drawing: x and y of the line."""
+    def _path(self) -> tuple[Array, Array]:
+        """X and y of the line."""
         raise NotImplementedError
 
     def fold_spread(self) -> tuple[Array, Array, Array]:
         """Return false positive rates or recalls, and the folds' mean and SD at them."""
         if not self.folds:
             raise ValueError("This curve has no folds: pass folds= where it is computed.")
-        x, heights = mean_curve([fold.path() for fold in self.folds.values()])
+        x, heights = mean_curve([fold._path() for fold in self.folds.values()])
         return x, heights.mean(axis=0), heights.std(axis=0, ddof=1)
 
     def _of_folds(self, area: str) -> tuple[float, float] | None:
@@ -112,12 +119,12 @@ class Roc(Curve):
     @cached_array
     def fpr(self) -> Array:
         """The false positive rate at each threshold."""
-        return bands.rate(self._ranking.negatives, self._ranking.thresholds)
+        return rate(self._ranking.negatives, self._ranking.thresholds)
 
     @cached_array
     def tpr(self) -> Array:
         """The true positive rate at each threshold."""
-        return bands.rate(self._ranking.positives, self._ranking.thresholds)
+        return rate(self._ranking.positives, self._ranking.thresholds)
 
     @property
     def partial_auc_standardized(self) -> Estimate | None:
@@ -140,19 +147,19 @@ class Roc(Curve):
         """Return `fpr` and `tpr`, thinned to the points that a figure can show."""
         thresholds = self._ranking.drawn
         positives, negatives = self._ranking.sides
-        return bands.rate(negatives, thresholds), bands.rate(positives, thresholds)
+        return rate(negatives, thresholds), rate(positives, thresholds)
 
     def band(self) -> Band:
         """Return pointwise limits of the true positive rate, at fixed false positive rates."""
-        return bands.roc_band(self._ranking, self.confidence)
+        return roc_band(self._ranking, self._confidence)
 
     @cached_property
     def equal_error_rate(self) -> float:
         """The false positive rate where it equals the false negative rate."""
         return float(np.interp(1, self.fpr + self.tpr, self.fpr))
 
-    def path(self) -> tuple[Array, Array]:
-        """For drawing: x and y of the line."""
+    def _path(self) -> tuple[Array, Array]:
+        """X and y of the line."""
         return self.outline()
 
     def _exported(self) -> list[str]:
@@ -198,7 +205,7 @@ class PrecisionRecall(Curve):
     @cached_property
     def average_precision(self) -> Estimate:
         """The mean of the precision at each positive case."""
-        return area_estimate(AVERAGE_PRECISION, self._ranking, self.confidence)
+        return area_estimate(AVERAGE_PRECISION, self._ranking, self._confidence)
 
     @property
     def fold_average_precision(self) -> tuple[float, float] | None:
@@ -225,7 +232,7 @@ class PrecisionRecall(Curve):
             return np.asarray(cost_at(self._ranking, self.point.costs, thresholds))
         positives, negatives = self._ranking.sides
         tp, fp = positives.at_least(thresholds), negatives.at_least(thresholds)
-        proportion = divide(*bands.fraction(metric, tp, fp, positives.total, negatives.total))
+        proportion = divide(*fraction(metric, tp, fp, positives.total, negatives.total))
         return from_proportion(metric, proportion)
 
     def outline(self, *metrics: str) -> tuple[Array, ...]:
@@ -238,8 +245,8 @@ class PrecisionRecall(Curve):
         heights = (self._trace(metric, thresholds) for metric in metrics)
         return self._ranking.as_given(thresholds.astype(float)), *heights
 
-    def path(self) -> tuple[Array, Array]:
-        """For drawing: steps from recall 0 to 1. A precision holds for the recall it gained."""
+    def _path(self) -> tuple[Array, Array]:
+        """Steps from recall 0 to 1. A precision holds for the recall it gained."""
         _, recall, precision = (values[::-1] for values in self.outline("recall", "precision"))
         x = np.column_stack([np.append(0, recall[:-1]), recall]).ravel()
         return x, np.repeat(precision, 2)
@@ -247,8 +254,8 @@ class PrecisionRecall(Curve):
     def band(self, metric: str | None = None) -> Band:
         """Return pointwise limits of precision by recall, or of a metric by threshold."""
         if metric is None:
-            return bands.precision_band(self._ranking, self.confidence)
-        band = bands.threshold_band(self._ranking, metric, self.confidence)
+            return precision_band(self._ranking, self._confidence)
+        band = threshold_band(self._ranking, metric, self._confidence)
         return band._replace(x=self._ranking.as_given(band.x))
 
     def _exported(self) -> list[str]:
@@ -275,14 +282,14 @@ class PrecisionRecall(Curve):
 
 def roc_of(ranking: Ranking, confidence: Confidence, max_fpr: float | None = None) -> Roc:
     auc = area_estimate(AUC, ranking, confidence)
-    part = None if max_fpr is None else bands.partial_auc(ranking, max_fpr, confidence)
-    return Roc(_ranking=ranking, confidence=confidence, auc=auc, max_fpr=max_fpr, partial_auc=part)
+    part = None if max_fpr is None else partial_auc_estimate(ranking, max_fpr, confidence)
+    return Roc(_ranking=ranking, _confidence=confidence, auc=auc, max_fpr=max_fpr, partial_auc=part)
 
 
 def curve_of(area: Area, ranking: Ranking, confidence: Confidence) -> Roc | PrecisionRecall:
     if area == AUC:
         return roc_of(ranking, confidence)
-    return PrecisionRecall(_ranking=ranking, confidence=confidence)
+    return PrecisionRecall(_ranking=ranking, _confidence=confidence)
 
 
 def mean_curve(curves: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """Net benefit: what acting on a model is worth at each threshold probability."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -51,12 +51,12 @@ class DecisionCurve(ScoredResult):
     thresholds: Array
     prevalence: float
     _ranking: Ranking
-    fixed_prevalence: bool = field(repr=False)
-    confidence: Confidence = field(repr=False)
+    _fixed_prevalence: bool
+    _confidence: Confidence
 
     @property
-    def sample(self) -> Sample:
-        """For drawing: the cases that a caption states."""
+    def _sample(self) -> Sample:
+        """The cases that a caption states."""
         return self._ranking.sample
 
     @property
@@ -73,7 +73,7 @@ class DecisionCurve(ScoredResult):
         true, false = running_totals(cells)
         positives, negatives = true[..., -1:], false[..., -1:]
         gain = cost = 1 / (positives + negatives)
-        if self.fixed_prevalence:
+        if self._fixed_prevalence:
             gain, cost = self.prevalence / positives, (1 - self.prevalence) / negatives
         return np.asarray(gain * true[..., -2::-1] - cost * false[..., -2::-1] * self._odds)
 
@@ -103,26 +103,26 @@ class DecisionCurve(ScoredResult):
 
     def band(self) -> Band:
         """Return pointwise limits of the net benefit."""
-        level = level_of(self.confidence)
+        level = level_of(self._confidence)
         if self._ranking.censored is not None:
-            _, low, high = self._censored(self.confidence)
+            _, low, high = self._censored(self._confidence)
             return Band(self.thresholds, low, high, level)
         counted = self._counted()
 
         def part(cells: Array, side: int, whole: bool) -> Array:
             flagged = running_totals(cells)[side]
-            base = flagged[..., -1:] if self.fixed_prevalence else cells.sum(-1, keepdims=True)
+            base = flagged[..., -1:] if self._fixed_prevalence else cells.sum(-1, keepdims=True)
             return np.broadcast_to(base, flagged[..., 1:].shape) if whole else flagged[..., -2::-1]
 
         sums = [[partial(part, side=i, whole=whole) for whole in (False, True)] for i in (0, 1)]
         (tp, tp_limits, _), (fp, fp_limits, _) = (
-            proportion_limits(counted, hits, base, self.confidence) for hits, base in sums
+            proportion_limits(counted, hits, base, self._confidence) for hits, base in sums
         )
         # MOVER (Zou and Donner 2008). Proportions of one whole go against each other.
         gain = 1.0
         cost = self._odds
         correlation = -np.sqrt(np.nan_to_num(divide(tp * fp, (1 - tp) * (1 - fp))))
-        if self.fixed_prevalence:
+        if self._fixed_prevalence:
             gain, cost, correlation = self.prevalence, (1 - self.prevalence) * cost, 0 * correlation
 
         def reach(end: int) -> Array:
@@ -133,14 +133,14 @@ class DecisionCurve(ScoredResult):
             self.thresholds, self.net_benefit - reach(0), self.net_benefit + reach(1), level
         )
 
-    def at(self, thresholds: ArrayLike) -> "DecisionCurve":
-        """For drawing: the same model's curve at other thresholds, which must ascend."""
+    def _at(self, thresholds: ArrayLike) -> "DecisionCurve":
+        """The same model's curve at other thresholds, which must ascend."""
         if np.array_equal(thresholds, self.thresholds):
             return self  # which may have its net benefit already
         return replace(self, thresholds=np.array(thresholds, float))
 
-    def traced(self, *, small_jumps: bool) -> "DecisionCurve":
-        """For drawing: the same range, at thresholds so close that straight lines may join them.
+    def _traced(self, *, small_jumps: bool) -> "DecisionCurve":
+        """The same range, at thresholds so close that straight lines may join them.
 
         The net benefit jumps just past each score. The small jumps are left out under censoring,
         where each threshold needs a Kaplan–Meier estimate of its own.
@@ -153,7 +153,7 @@ class DecisionCurve(ScoredResult):
             jumps = _common_scores(of_all_rows(self._ranking))
         points = [even, _usual_thresholds(self.prevalence), jumps, np.nextafter(jumps, 2)]
         grid = np.unique(np.concatenate([self.thresholds, *points]))
-        return self.at(grid[(grid >= start) & (grid <= end)])
+        return self._at(grid[(grid >= start) & (grid <= end)])
 
     def _exported(self) -> list[str]:
         return ["thresholds", "net_benefit", "treat_all", "prevalence"]

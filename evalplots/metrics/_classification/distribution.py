@@ -1,12 +1,11 @@
 """How the scores of each outcome are spread."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalplots import _typing as hints
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_bins, read_confidence
 from evalplots._inputs.row_options import RowOptions
@@ -15,7 +14,7 @@ from evalplots._inputs.scored import ScoredCases, read_scored
 from evalplots._stats.arithmetic import as_counts
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
-from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions
+from evalplots._typing import Array, ClassNames, Data, Direction, Label, NanPolicy, Predictions
 from evalplots.metrics._classification.rules import priced
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
 from evalplots.metrics._result import ScoredResult
@@ -48,8 +47,8 @@ class ScoreDistribution(ScoredResult):
     point: OperatingPoint | None
     classes: tuple[str, str] | None
     dropped: int
-    sample: Sample = field(repr=False)
-    confidence: Confidence = field(repr=False)
+    _sample: Sample
+    _confidence: Confidence
 
     def _table(self) -> Any:
         counts = {"positives": self.positives, "negatives": self.negatives}
@@ -107,7 +106,7 @@ def score_distribution(
     bins: int | ArrayLike | None = None,
     log: bool = False,
     threshold: Rule | None = None,
-    direction: hints.Direction = "high",
+    direction: Direction = "high",
     pos_label: Label = None,
     classes: ClassNames | None = None,
     data: Any = None,

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from evalplots import _typing as hints
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_fraction
 from evalplots._inputs.row_options import RowOptions
@@ -14,7 +13,7 @@ from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, one_class
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.ranking import Ranking, rank
-from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions
+from evalplots._typing import Array, ClassNames, Data, Direction, Label, NanPolicy, Predictions
 from evalplots.metrics._classification.curve_request import CurveRequest
 from evalplots.metrics._estimates.bands import rate
 from evalplots.metrics._result import ScoredResult, cached_array
@@ -48,13 +47,13 @@ class Gain(ScoredResult):
         return self._ranking.prevalence
 
     @property
-    def sample(self) -> Sample:
-        """For drawing: the cases that a caption states."""
+    def _sample(self) -> Sample:
+        """The cases that a caption states."""
         return self._ranking.sample
 
     @property
-    def confidence(self) -> Confidence:
-        """For drawing: gain has no intervals."""
+    def _confidence(self) -> Confidence:
+        """Gain has no intervals."""
         return Confidence(None)
 
     @property
@@ -95,15 +94,15 @@ class Gain(ScoredResult):
         return float(self.thresholds[1 + (gaps >= gaps.max() - 1e-13).argmax()])
 
     @property
-    def ks_proportions(self) -> list[float]:
-        """For drawing: the proportion of all cases, positives and negatives flagged there."""
+    def _ks_proportions(self) -> list[float]:
+        """The proportion of all cases, positives and negatives flagged there."""
         least = self._ranking.as_given(np.array([self.ks_threshold]))
         return [float(proportion[1]) for proportion in self._proportions_at(least)]
 
     @property
     def ks(self) -> float:
         """The largest gap between the two classes' cumulative proportions."""
-        _, found, raised = self.ks_proportions
+        _, found, raised = self._ks_proportions
         return abs(found - raised)
 
     def at(self, flagged: float) -> float:
@@ -132,7 +131,7 @@ def gain(
     y_true: Data,
     y_score: Predictions,
     *,
-    direction: hints.Direction = "high",
+    direction: Direction = "high",
     pos_label: Label = None,
     classes: ClassNames | None = None,
     data: Any = None,

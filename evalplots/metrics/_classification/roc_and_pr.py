@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
-from evalplots import _typing as hints
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
 from evalplots._inputs.options import Confidence, IntervalOptions, read_fraction
@@ -14,6 +13,17 @@ from evalplots._inputs.survival import Censored
 from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
+from evalplots._typing import (
+    AreaMethod,
+    Average,
+    ClassNames,
+    Data,
+    Direction,
+    Label,
+    NanPolicy,
+    Predictions,
+    Seed,
+)
 from evalplots.metrics._classification.class_curves import (
     ClassCurves,
     class_curves,
@@ -27,26 +37,26 @@ from evalplots.metrics._estimates.areas import AP_METHODS, AUC_METHODS
 
 @takes_data
 def roc(
-    y_true: hints.Data | Censored,
-    y_score: hints.Predictions,
+    y_true: Data | Censored,
+    y_score: Predictions,
     *,
-    direction: hints.Direction = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
-    average: hints.Average | Sequence[hints.Average] = "macro",
+    direction: Direction = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
+    average: Average | Sequence[Average] = "macro",
     max_fpr: float | None = None,
-    folds: hints.Data | None = None,
+    folds: Data | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.AreaMethod | Literal["delong"] | None = None,
+    ci_method: AreaMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
+    random_state: Seed = 0,
 ) -> Roc | ClassCurves:
     """Compute a ROC curve and the area under it.
 
@@ -124,25 +134,25 @@ def roc(
 
 @takes_data
 def precision_recall(
-    y_true: hints.Data,
-    y_score: hints.Predictions,
+    y_true: Data,
+    y_score: Predictions,
     *,
-    direction: hints.Direction = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
-    average: hints.Average | Sequence[hints.Average] = "macro",
-    folds: hints.Data | None = None,
+    direction: Direction = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
+    average: Average | Sequence[Average] = "macro",
+    folds: Data | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.AreaMethod | None = None,
+    ci_method: AreaMethod | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
+    random_state: Seed = 0,
 ) -> PrecisionRecall | ClassCurves:
     """Compute precision and recall at every threshold, and the average precision.
 
@@ -260,7 +270,7 @@ class PrRequest(CurveRequest[PrecisionRecall | ClassCurves]):
             return class_curves(AVERAGE_PRECISION, owned(cases.by_name), averages, confidence)
         _check_no_average(averages)
         folds = _fold_curves(AVERAGE_PRECISION, cases)
-        return PrecisionRecall(_ranking=rank(cases), confidence=confidence, folds=folds)
+        return PrecisionRecall(_ranking=rank(cases), _confidence=confidence, folds=folds)
 
 
 def _check_no_average(kinds: tuple[str, ...]) -> None:

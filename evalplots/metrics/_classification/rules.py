@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs import options
 from evalplots._inputs.arrays import Column, read_numbers, reusable
 from evalplots._inputs.frames import NamesColumns
+from evalplots._inputs.options import read_count, read_fraction, read_positive
 from evalplots._inputs.samples import Weights, missing_values_error
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.areas import AUC, is_under_chance
@@ -58,9 +58,9 @@ class AtLeast:
             raise ValueError(
                 "AtLeast takes exactly one of recall=, sensitivity=, precision= and specificity=."
             )
-        options.read_fraction(self.target, self.name, one=True)
+        read_fraction(self.target, self.name, one=True)
         if self.confidence is not None:
-            options.read_fraction(self.confidence, "confidence")
+            read_fraction(self.confidence, "confidence")
 
     @property
     def metric(self) -> str:
@@ -110,7 +110,7 @@ class Cost(NamesColumns):
         for name in self._columns:
             object.__setattr__(self, name, amount := reusable(getattr(self, name)))
             if not hasattr(amount, "__len__"):
-                options.read_positive(amount, name)
+                read_positive(amount, name)
 
     @property
     def varies(self) -> bool:
@@ -150,9 +150,9 @@ class Top:
         if (self.k is None) == (self.proportion is None):
             raise ValueError("Top takes exactly one of k= and proportion=.")
         if self.k is None:
-            options.read_fraction(self.proportion, "proportion", one=True)
+            read_fraction(self.proportion, "proportion", one=True)
         else:
-            options.read_count(self.k, "k")
+            read_count(self.k, "k")
 
 
 def _cost_columns(cost: Cost, positive: Array, weights: Weights) -> Iterator[tuple[Column, Array]]:

@@ -5,9 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from evalplots import _typing as hints
-from evalplots._inputs import options
 from evalplots._inputs.frames import takes_data
+from evalplots._inputs.options import Confidence, read_confidence, read_cut_off
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.scored import read_scored
 from evalplots._inputs.survival import Censored
@@ -21,6 +20,7 @@ from evalplots._typing import (
     Array,
     ClassNames,
     Data,
+    Direction,
     Label,
     NanPolicy,
     Predictions,
@@ -84,11 +84,11 @@ class OperatingPoint(Result):
     tn: float
     rule: Any = field(compare=False)
     _search: ThresholdSearch | None
-    confidence: options.Confidence = field(compare=False, repr=False)
+    _confidence: Confidence = field(compare=False)
     direction: str = "high"
     cost: float | None = None
     softmax: bool = False
-    is_pooled: bool = field(default=False, repr=False)  # it is to be marked on parts of its rows
+    _is_pooled: bool = False  # it is to be marked on parts of its rows
 
     @property
     def chosen(self) -> bool:
@@ -98,18 +98,18 @@ class OperatingPoint(Result):
     @property
     def costs(self) -> Cost | None:
         """The costs that chose the threshold, here or on other rows."""
-        rule = self.first_rule
+        rule = self._first_rule
         return rule if isinstance(rule, Cost) else None
 
     @property
-    def first_rule(self) -> Any:
-        """For drawing: what chose the threshold, here or on other rows."""
-        return self.rule.first_rule if isinstance(self.rule, OperatingPoint) else self.rule
+    def _first_rule(self) -> Any:
+        """What chose the threshold, here or on other rows."""
+        return self.rule._first_rule if isinstance(self.rule, OperatingPoint) else self.rule
 
     @property
-    def target_metric(self) -> str | None:
-        """For drawing: the metric that the rule is about."""
-        rule = self.first_rule
+    def _target_metric(self) -> str | None:
+        """The metric that the rule is about."""
+        rule = self._first_rule
         if isinstance(rule, AtLeast | Cost):
             return rule.metric if isinstance(rule, AtLeast) else "cost"
         subjects = {"f1": "f1", "youden": "specificity", "eer": "specificity"}
@@ -143,7 +143,7 @@ def choose_threshold(
     y_score: Predictions,
     rule: Rule,
     *,
-    direction: hints.Direction = "high",
+    direction: Direction = "high",
     pos_label: Label = None,
     classes: ClassNames | None = None,
     data: Any = None,
@@ -210,7 +210,7 @@ def choose_threshold(
     >>> ep.metrics.choose_threshold([0, 1, 0, 1], [0.2, 0.4, 0.6, 0.9], "f1")
     OperatingPoint(threshold=0.4, precision=0.6667, recall=1)
     """
-    confidence = options.read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
+    confidence = read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
     rows = RowOptions(
         pos_label=pos_label,
         classes=classes,
@@ -233,7 +233,7 @@ def flagged(scores: Array, point: OperatingPoint) -> Array:
     return np.asarray(scores >= like(scores, sign * point.threshold))
 
 
-def operating_point(ranking: Ranking, rule: Rule, confidence: options.Confidence) -> OperatingPoint:
+def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> OperatingPoint:
     direction = "high" if ranking.sign == 1 else "low"
     least = _least_score(ranking, rule, direction)
     cut = like(ranking.positives.scores, least)
@@ -245,14 +245,14 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: options.Confidence
     if isinstance(rule, OperatingPoint):  # keep one spelling across figures, where it cuts alike
         printed = rule.printed if cuts_alike(ranking, least, rule.printed) else printed
         is_back = np.allclose(counted.as_given, [rule.tp, rule.fn, rule.fp, rule.tn], 1e-12, 0)
-        if is_back or rule.is_pooled:  # these rows had a part in the choice
+        if is_back or rule._is_pooled:  # these rows had a part in the choice
             search = rule._search
     point = OperatingPoint(
         ranking.as_given(least),
         printed,
         rule=rule,
         _search=search,
-        confidence=confidence,
+        _confidence=confidence,
         direction=direction,
         softmax=ranking.sample.softmax,
         **_achieved(cells, 1, replace(confidence, search=search)),
@@ -275,11 +275,11 @@ def _least_score(ranking: Ranking, rule: Rule, direction: str) -> float:
             )
         return float(ranking.as_given(rule.threshold))
     ends = [ranking.as_given(s.scores[i]) for s in ranking.sides for i in (0, -1) if len(s.scores)]
-    return float(ranking.as_given(options.read_cut_off(rule, min(ends), max(ends))))
+    return float(ranking.as_given(read_cut_off(rule, min(ends), max(ends))))
 
 
 def point_of(
-    cells: SparseConfusion, positive: int, other: OperatingPoint, confidence: options.Confidence
+    cells: SparseConfusion, positive: int, other: OperatingPoint, confidence: Confidence
 ) -> OperatingPoint:
     """The same threshold, with the numbers of another two-class matrix."""
     achieved, costs = _achieved(cells, positive, confidence), other.costs
@@ -290,9 +290,7 @@ def point_of(
     return replace(other, cost=cost, **achieved)
 
 
-def _achieved(
-    cells: SparseConfusion, positive: int, confidence: options.Confidence
-) -> dict[str, Any]:
+def _achieved(cells: SparseConfusion, positive: int, confidence: Confidence) -> dict[str, Any]:
     outcome = 2 * (cells.true == positive) + (cells.predicted == positive)
     counts = as_counts(np.bincount(outcome, cells.counted.as_given, 4)).tolist()
     proportions = ("precision", "recall", "specificity", "f1", "flagged")

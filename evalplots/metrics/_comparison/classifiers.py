@@ -4,9 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evalplots._inputs import predictions
 from evalplots._inputs.options import IntervalOptions, for_each_model
-from evalplots._inputs.predictions import Scores
+from evalplots._inputs.predictions import (
+    Scores,
+    check_x_is_used,
+    is_estimator,
+    named_models,
+    read_scores,
+)
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.scored import YES_NO, ScoredCases, ScoredClasses
 from evalplots._inputs.scored_models import ScoredModels, read_scored_models
@@ -72,13 +77,13 @@ def read_classifiers(
 ) -> Classifiers:
     """Ask each estimator for its scores, check them, and settle where they are cut."""
     is_several = isinstance(y_score, Mapping)
-    given = predictions.named_models(y_score, "y_score") if is_several else {"": y_score}
-    predictions.check_x_is_used(rows.X, given.values())
+    given = named_models(y_score, "y_score") if is_several else {"": y_score}
+    check_x_is_used(rows.X, given.values())
     outputs = dict(given)
     for name, model in given.items():
-        if predictions.is_estimator(model):
+        if is_estimator(model):
             where = f"y_score[{name!r}]" if is_several else "y_score"
-            outputs[name] = predictions.read_scores(model, where, rows.X)
+            outputs[name] = read_scores(model, where, rows.X)
     rows = replace(rows, X=None)
 
     models = read_scored_models(

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evalplots import _typing as hints
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
 from evalplots._inputs.options import Confidence, IntervalOptions, for_each_model, read_confidence
@@ -17,6 +16,17 @@ from evalplots._inputs.survival import Censored
 from evalplots._stats.areas import AUC, AVERAGE_PRECISION, Area
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
+from evalplots._typing import (
+    AreaMethod,
+    ClassNames,
+    Data,
+    Direction,
+    Label,
+    NanPolicy,
+    Predictions,
+    ProportionMethod,
+    Seed,
+)
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.class_curves import ClassCurves
 from evalplots.metrics._classification.confusion import Confusion
@@ -60,17 +70,17 @@ class Comparison(PairedScores):
         Under ``folds=``, the mean ratio of a fold's cases to the others.
     """
 
-    definitions: Mapping[str, ModelMetric] = field(repr=False)
-    evaluations: dict[str, ModelEvaluation] = field(repr=False)
+    _definitions: Mapping[str, ModelMetric]
+    _evaluations: dict[str, ModelEvaluation]
     _folds: dict[str, dict[str, PartEvaluation]] = field(default_factory=dict)
 
     @property
     def _data(self) -> ComparisonData:
-        return next(iter(self.evaluations.values())).data
+        return next(iter(self._evaluations.values())).data
 
     @property
-    def sample(self) -> Sample:
-        """For drawing: the cases that a caption states."""
+    def _sample(self) -> Sample:
+        """The cases that a caption states."""
         return self._data.sample
 
     @property
@@ -84,69 +94,71 @@ class Comparison(PairedScores):
         return tuple(name for name, outputs in self._data.models.items() if outputs.softmax)
 
     @property
-    def cost(self) -> Cost | None:
-        """For drawing: the amounts of the metric "cost"."""
+    def _cost(self) -> Cost | None:
+        """The amounts of the metric "cost"."""
         return self._data.cost
 
     @property
-    def risk(self) -> float | None:
-        """For drawing: the threshold probability of the net benefit."""
+    def _risk(self) -> float | None:
+        """The threshold probability of the net benefit."""
         return self._data.risk
 
     @property
     def macro(self) -> list[str]:
         """The metrics that are macro averages over the classes."""
         return [
-            key for key, metric in self.definitions.items() if metric.is_macro_average(self._data)
+            key for key, metric in self._definitions.items() if metric.is_macro_average(self._data)
         ]
 
     @property
     def _of_labels(self) -> list[str]:
         """The metrics that read labels, and not scores."""
-        return [key for key, metric in self.definitions.items() if metric.needs == "labels"]
+        return [key for key, metric in self._definitions.items() if metric.needs == "labels"]
 
     @property
     def points(self) -> dict[str, OperatingPoint]:
         """Where each model's scores were cut into labels, for those that were."""
         if not self._of_labels:
             return {}
-        return {name: model.point for name, model in self.evaluations.items() if model.point}
+        return {name: model.point for name, model in self._evaluations.items() if model.point}
 
-    def score(self, model: str, metric: str) -> Estimate:
-        """For drawing: a built-in metric, also one that was not asked for."""
+    def _score(self, model: str, metric: str) -> Estimate:
+        """A built-in metric, also one that was not asked for."""
         key = self._metric(metric)
-        if key in self.definitions:
+        if key in self._definitions:
             return self.scores[model][key]
-        return self.of_all_rows(model, key)
+        return self._of_all_rows(model, key)
 
-    def of_all_rows(self, model: str, metric: str) -> Estimate:
-        """For drawing: a built-in metric on all rows together, whatever the folds."""
+    def _of_all_rows(self, model: str, metric: str) -> Estimate:
+        """A built-in metric on all rows together, whatever the folds."""
         definition = built_in(metric)
         assert isinstance(definition, ModelMetric)
-        return definition.estimate(self.evaluations[model])
+        return definition.estimate(self._evaluations[model])
 
     def _metric(self, metric: str) -> str:
         """A built-in metric that was not asked for is at hand too, if it needs nothing more."""
         name = main_name(metric)
-        was_asked_for = metric in self.definitions or name in self._metric_names.values()
+        was_asked_for = metric in self._definitions or name in self._metric_names.values()
         other = declared(name)
         is_at_hand = isinstance(other, ModelMetric) and not other.needs_stakes and not self._folds
         return name if is_at_hand and not was_asked_for else super()._metric(metric)
 
     def _definition(self, key: str) -> ModelMetric:
-        metric = self.definitions.get(key) or built_in(key)
+        metric = self._definitions.get(key) or built_in(key)
         assert isinstance(metric, ModelMetric)
         return metric
 
     def _run_test(self, a: str, b: str, metric: str) -> Difference:
         if self._folds:
             return super()._run_test(a, b, metric)
-        value = self.score(a, metric).value - self.score(b, metric).value
-        return self._definition(metric).difference(self.evaluations[a], self.evaluations[b], value)
+        value = self._score(a, metric).value - self._score(b, metric).value
+        return self._definition(metric).difference(
+            self._evaluations[a], self._evaluations[b], value
+        )
 
     def confusion(self, model: str) -> Confusion:
         """Return one model's confusion matrix."""
-        return self.evaluations[self._name(model)].confusion
+        return self._evaluations[self._name(model)].confusion
 
     def roc(self, model: str) -> Roc | ClassCurves:
         """Return one model's ROC curve; with more than two classes, one for each."""
@@ -157,7 +169,7 @@ class Comparison(PairedScores):
         return self._curve(self._name(model), AVERAGE_PRECISION)  # type: ignore[no-any-return]
 
     def _curve(self, model: str, area: Area) -> Any:
-        curve: Any = self.evaluations[model].curve(area)
+        curve: Any = self._evaluations[model].curve(area)
         if not self._folds:
             return curve
         if isinstance(curve, ClassCurves):
@@ -183,28 +195,28 @@ class Comparison(PairedScores):
 
 @takes_data
 def compare(
-    y_true: hints.Data | Censored,
-    models: Mapping[Any, hints.Predictions] | hints.Data,
+    y_true: Data | Censored,
+    models: Mapping[Any, Predictions] | Data,
     *,
     metrics: str | Cost | Callable[..., Any] | Iterable[Any] | None = None,
     reference: str | None = None,
     adjust: Literal["holm"] | None = "holm",
     threshold: Rule | Mapping[str, Rule] | None = None,
-    folds: hints.Data | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
+    folds: Data | None = None,
+    direction: Direction | Mapping[str, Direction] = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
+    ci_method: AreaMethod | ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
+    random_state: Seed = 0,
 ) -> Comparison:
     """Score several models on the same cases, and test their differences.
 
@@ -369,9 +381,9 @@ def evaluate(
         reference=None,
         lower_is_better=tuple(key for key, metric in chosen.items() if metric.better == "lower"),
         adjust=None,
-        definitions=chosen,
-        confidence=confidence,
-        evaluations=evaluations,
+        _definitions=chosen,
+        _confidence=confidence,
+        _evaluations=evaluations,
     )
 
 
@@ -411,10 +423,10 @@ def _over_folds(pooled: Comparison) -> Comparison:
     """Replace each estimate on all rows with the mean of the folds' estimates."""
     data = pooled._data
     assert data.folds is not None
-    needs_curves = any(isinstance(metric, AreaMetric) for metric in pooled.definitions.values())
+    needs_curves = any(isinstance(metric, AreaMetric) for metric in pooled._definitions.values())
     folds, sizes = {}, []
     for name, rows in fold_rows(data.folds).items():
-        folds[name] = parts_of(pooled.evaluations, rows, Confidence(None))
+        folds[name] = parts_of(pooled._evaluations, rows, Confidence(None))
         part = next(iter(folds[name].values()))
         if needs_curves and part.is_part_with_one_class:
             raise one_class_fold(name, data.weights)
@@ -424,7 +436,7 @@ def _over_folds(pooled: Comparison) -> Comparison:
     scores, splits, class_terms = {}, {}, {}
     for model, estimates in pooled.scores.items():
         parts = [fold[model] for fold in folds.values()]
-        means = fold_means(parts, pooled.definitions, estimates, test_ratio, pooled.confidence)
+        means = fold_means(parts, pooled._definitions, estimates, test_ratio, pooled._confidence)
         scores[model], splits[model], class_terms[model] = means
     return replace(
         pooled,

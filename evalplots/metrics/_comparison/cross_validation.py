@@ -1,7 +1,7 @@
 """The scores of a cross-validation, with intervals that allow for its splits overlapping."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from evalplots._inputs.arrays import reusable
@@ -10,9 +10,17 @@ from evalplots._inputs.options import read_confidence, read_count
 from evalplots._stats.intervals import wilson
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
-from evalplots.metrics._comparison import metric_names
 from evalplots.metrics._comparison.declarations import main_name
 from evalplots.metrics._comparison.differences import Difference
+from evalplots.metrics._comparison.metric_names import (
+    depends_on_prevalence,
+    is_loss,
+    is_negated,
+    is_of_classifier,
+    is_zero_if_undefined,
+    metric_of_scores,
+    usual_name,
+)
 from evalplots.metrics._comparison.paired import PairedScores, find_metric
 from evalplots.metrics._comparison.runs import Run, candidates, is_one_model, read_run
 from evalplots.metrics._comparison.split_means import (
@@ -51,18 +59,18 @@ class CvScores(PairedScores):
     """
 
     is_stratified: bool | None = None
-    tested_rows: int | None = field(default=None, repr=False)  # how many, if that is known
-    is_search: bool = field(default=False, repr=False)  # whether these splits ranked the models
-    tuned: tuple[str, ...] = field(default=(), repr=False)  # the best candidates of searches
+    _tested_rows: int | None = None  # how many, if that is known
+    _is_search: bool = False  # whether these splits ranked the models
+    _tuned: tuple[str, ...] = ()  # the best candidates of searches
 
-    def as_shown(self) -> "CvScores":
-        """For drawing: under the metrics' own names, and with each loss positive."""
+    def _as_shown(self) -> "CvScores":
+        """Under the metrics' own names, and with each loss positive."""
         assert self.splits is not None
         metrics = self._metric_names
         names = {key: _shown_name(key, metric) for key, metric in metrics.items()}
         if len(set(names.values())) < len(names):
             names = {key: key for key in names}
-        negated = [key for key, metric in metrics.items() if metric_names.is_negated(metric)]
+        negated = [key for key, metric in metrics.items() if is_negated(metric)]
         splits = {
             model: {names[key]: -run[key] if key in negated else run[key] for key in run}
             for model, run in self.splits.items()
@@ -70,40 +78,43 @@ class CvScores(PairedScores):
         shown = replace(
             self,
             splits=splits,
-            definitions={
-                names[key]: metric_names.metric_of_scores(name.removeprefix("neg_"))
+            _definitions={
+                names[key]: metric_of_scores(name.removeprefix("neg_"))
                 for key, name in metrics.items()
             },
             lower_is_better=tuple(names[key] for key in (*negated, *self.lower_is_better)),
         )
         return _scored(shown)
 
-    def may_fix_proportions(self, *, is_tested: bool) -> bool:
-        """For drawing: whether an interval or a test may lack the class proportions' error."""
-        if self.is_stratified is False or not (is_tested or self.confidence.level):
+    def _may_fix_proportions(self, *, is_tested: bool) -> bool:
+        """Whether an interval or a test may lack the class proportions' error."""
+        if self.is_stratified is False or not (is_tested or self._confidence.level):
             return False
         metrics = set(self._metric_names.values())
-        if self.tested_rows is not None and not is_tested:
+        if self._tested_rows is not None and not is_tested:
             metrics.discard("accuracy")  # Wilson's interval has that error
-        return any(map(metric_names.depends_on_prevalence, metrics))
+        return any(map(depends_on_prevalence, metrics))
 
     def _run_test(self, a: str, b: str, metric: str) -> Difference:
         assert self.splits is not None
         assert self.test_ratio is not None
-        name, both = self.definitions[metric].name, [self.splits[a][metric], self.splits[b][metric]]
+        name, both = (
+            self._definitions[metric].name,
+            [self.splits[a][metric], self.splits[b][metric]],
+        )
         gaps = both[0] - both[1]
         if name == "precision" and not (both[0].any() and both[1].any()):
             # scikit-learn gives 0 where nothing is flagged, so this model's was never measured.
             return Difference(float(gaps.mean()))
-        if metric_names.is_negated(name):
+        if is_negated(name):
             name, both = name.removeprefix("neg_"), [-values for values in both]
         # In these two cases, a test that counts every repeat rejects far too often.
         is_sparse = any(sparse_scale(values, self.test_ratio, name) for values in both)
-        is_fixed = self.is_stratified is not False and metric_names.depends_on_prevalence(name)
+        is_fixed = self.is_stratified is not False and depends_on_prevalence(name)
         return difference_of_splits(
             gaps,
             self.test_ratio,
-            self.confidence,
+            self._confidence,
             counts_repeats=not (is_sparse or is_fixed),
             is_stratified_loss=is_fixed and name in LOSSES,
         )
@@ -114,7 +125,7 @@ class CvScores(PairedScores):
 
 def _shown_name(key: str, metric: str) -> str:
     """A key that the user chose stays. scikit-learn's keys give way to the metric's name."""
-    is_scikit_learns = key == "score" or metric_names.usual_name(key) == metric
+    is_scikit_learns = key == "score" or usual_name(key) == metric
     if is_scikit_learns and key == main_name(key):
         return metric.removeprefix("neg_")
     return key
@@ -178,23 +189,21 @@ def cv_scores(
     if is_stratified is None and _is_classifier(runs, definitions) is False:
         is_stratified = False
     losses = [
-        key
-        for key, metric in definitions.items()
-        if metric_names.is_loss(metric) and not metric_names.is_negated(metric)
+        key for key, metric in definitions.items() if is_loss(metric) and not is_negated(metric)
     ]
     unscored = CvScores(
         scores={},
         reference=reference,
         lower_is_better=tuple(losses),
         adjust=adjust,
-        definitions={key: metric_names.metric_of_scores(name) for key, name in definitions.items()},
-        confidence=confidence,
+        _definitions={key: metric_of_scores(name) for key, name in definitions.items()},
+        _confidence=confidence,
         splits={name: {key: run.scores[key] for key in definitions} for name, run in runs.items()},
         test_ratio=splits.test_ratio,
         is_stratified=is_stratified,
-        tested_rows=splits.tested_rows,
-        is_search=is_search,
-        tuned=tuple(name for name, run in runs.items() if run.is_tuned),
+        _tested_rows=splits.tested_rows,
+        _is_search=is_search,
+        _tuned=tuple(name for name, run in runs.items() if run.is_tuned),
     )
     return _scored(unscored)
 
@@ -211,9 +220,9 @@ def _scored(result: CvScores) -> CvScores:
 
 def _mean(result: CvScores, key: str, values: Array) -> Estimate:
     assert result.test_ratio is not None
-    metric, confidence, limits = result.definitions[key].name, result.confidence, None
-    if metric == "accuracy" and result.tested_rows and 0 <= values.mean() <= 1:
-        limits = wilson(values.mean(), result.tested_rows, confidence.critical())
+    metric, confidence, limits = result._definitions[key].name, result._confidence, None
+    if metric == "accuracy" and result._tested_rows and 0 <= values.mean() <= 1:
+        limits = wilson(values.mean(), result._tested_rows, confidence.critical())
     return mean_of_splits(values, result.test_ratio, metric, confidence, wilson=limits)
 
 
@@ -266,12 +275,12 @@ def _metric_name(runs: dict[str, Run], key: str) -> str:
     """From the searches' scorer where every model has one, and else from the key."""
     first = next(iter(runs.values()))
     if all(key in run.scorings for run in runs.values()):
-        return metric_names.usual_name(first.scorings[key].name)
-    name = metric_names.usual_name(key)
+        return usual_name(first.scorings[key].name)
+    name = usual_name(key)
     values = first.scores[key]
-    if metric_names.is_negated(name):
+    if is_negated(name):
         return "score" if (values > 0).any() else name  # as in "neg_predictive_value"
-    if metric_names.is_loss(name) and (values < 0).any():
+    if is_loss(name) and (values < 0).any():
         # A scorer negates a loss, also under the user's own key. A signed error is no loss.
         return f"neg_{name}" if (values <= 0).all() else "score"
     return name
@@ -306,7 +315,7 @@ def _check_splits_are_scorable(
         return
     for key, metric in definitions.items():
         has_zero = any((run.scores[key] == 0).any() for run in runs.values())
-        if has_zero and metric_names.is_zero_if_undefined(metric):
+        if has_zero and is_zero_if_undefined(metric):
             raise ValueError(
                 f"The splits are so small that some may lack a class, and scikit-learn then gives "
                 f"{key} as 0, which would lower the mean. Pass the predictions of "
@@ -317,7 +326,7 @@ def _check_splits_are_scorable(
 def _is_classifier(runs: dict[str, Run], definitions: dict[str, str]) -> bool | None:
     """As a search says, or else the name of a metric; None if nothing does."""
     answers = [run.is_classifier for run in runs.values()]
-    answers += map(metric_names.is_of_classifier, definitions.values())
+    answers += map(is_of_classifier, definitions.values())
     return next((answer for answer in answers if answer is not None), None)
 
 

@@ -18,11 +18,16 @@ from evalplots._stats.label_metrics import count_cells
 from evalplots._stats.ranking import rank
 from evalplots._typing import Array
 from evalplots._validation import noted
-from evalplots.metrics._classification import thresholds
 from evalplots.metrics._classification.class_curves import ClassCurves, class_curves
 from evalplots.metrics._classification.confusion import Confusion, check_two_classes
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc, curve_of
 from evalplots.metrics._classification.rules import priced
+from evalplots.metrics._classification.thresholds import (
+    OperatingPoint,
+    Rule,
+    flagged,
+    operating_point,
+)
 from evalplots.metrics._comparison.inputs import ComparisonData, Outputs
 
 
@@ -32,7 +37,7 @@ class ModelEvaluation:
 
     name: str
     data: ComparisonData
-    rule: thresholds.Rule | None
+    rule: Rule | None
     confidence: Confidence
 
     @property
@@ -103,7 +108,7 @@ class ModelEvaluation:
         return priced(cases, self.rule)
 
     @cached_property
-    def point(self) -> thresholds.OperatingPoint | None:
+    def point(self) -> OperatingPoint | None:
         """Where the scores are cut, if the labels come from a cut."""
         scores, rule = self.outputs.scores, self.rule
         if not scores or (rule is None and (self.outputs.predicted is not None or len(scores) > 1)):
@@ -113,9 +118,7 @@ class ModelEvaluation:
             self._check_cut_at_half(*scores.values())
         with noted(f"This happened for the model {self.name!r}."):
             ranking = self.terms[0].ranking
-            return thresholds.operating_point(
-                ranking, 0.5 if rule is None else rule, self.confidence
-            )
+            return operating_point(ranking, 0.5 if rule is None else rule, self.confidence)
 
     def _check_cut_at_half(self, score: Array) -> None:
         low, high = sorted(self.outputs.sign * float(end) for end in (score.min(), score.max()))
@@ -131,7 +134,7 @@ class ModelEvaluation:
         """Each row's predicted class, as a code."""
         scores, positive = self.outputs.scores, self.data.positive
         if self.point is not None and positive is not None:
-            called = thresholds.flagged(scores[positive], self.point)
+            called = flagged(scores[positive], self.point)
             return (called if positive else ~called).astype(np.intp)
         if self.outputs.predicted is not None:
             return self.outputs.predicted

@@ -5,17 +5,36 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs import predictions, survival
 from evalplots._inputs.arrays import Column, Raw, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
 from evalplots._inputs.options import for_each_model
-from evalplots._inputs.predictions import Scores
+from evalplots._inputs.predictions import (
+    Scores,
+    as_float_scores,
+    check_x_is_used,
+    has_scores,
+    is_estimator,
+    named_models,
+    read_predicted,
+    read_scores,
+    scores_pairs,
+    warn_if_labels,
+)
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample, Weights
 from evalplots._inputs.score_columns import column_keys, positive_score
 from evalplots._inputs.scored import check_sign, read_direction, sample_of
 from evalplots._inputs.statsmodels_fit import as_estimator
+from evalplots._inputs.survival import (
+    Censored,
+    at_horizon,
+    followed,
+    one_horizon,
+    read_outcome,
+    refuse_class_options,
+    with_risks,
+)
 from evalplots._inputs.tables import MAX_CLASSES
 from evalplots._inputs.unlabelled import check_all_labelled, including_ignored, mark_ignored
 from evalplots._typing import Array
@@ -102,14 +121,14 @@ def read_comparison(
 
     `has_scorers` says that some metric may ask for a kind of score that the others do not use.
     """
-    models = predictions.named_models(models, "models")
+    models = named_models(models, "models")
     X = rows.X
     given_truth: Column
-    if isinstance(y_true, survival.Censored):
-        horizon = survival.one_horizon(y_true, is_needed=False)
-        survival.refuse_class_options(rows.pos_label, rows.classes)
-        models, X = survival.with_risks(y_true, models, X, "models")
-        given_truth = mark_ignored(survival.read_outcome(y_true), rows.ignore_index, rows.classes)
+    if isinstance(y_true, Censored):
+        horizon = one_horizon(y_true, is_needed=False)
+        refuse_class_options(rows.pos_label, rows.classes)
+        models, X = with_risks(y_true, models, X, "models")
+        given_truth = mark_ignored(read_outcome(y_true), rows.ignore_index, rows.classes)
         possible = {0, 1}
     else:
         labels = read_labels(y_true, "y_true")
@@ -117,13 +136,13 @@ def read_comparison(
         given_truth = labels = mark_ignored(labels, rows.ignore_index, rows.classes)
         possible = _possible_classes(labels, rows.classes)
 
-    predictions.check_x_is_used(X, models.values())
+    check_x_is_used(X, models.values())
     directions = for_each_model(rows.direction, list(models), "direction")
     signs = {name: read_direction(directions.get(name, "high")) for name in models}
     owners, given_answers = [], []  # an estimator has several answers
     for name, model in models.items():
         where = f"models[{name!r}]"
-        if predictions.is_estimator(model) or isinstance(model, Scores):
+        if is_estimator(model) or isinstance(model, Scores):
             answers = _ask_estimator(model, where, X, has_scorers)
         else:
             ignored = key_of(rows.ignore_index)
@@ -134,9 +153,9 @@ def read_comparison(
             given_answers.append(answer)
 
     (truth, *answers), folds, weights = rows.pair([given_truth, *given_answers])
-    if isinstance(y_true, survival.Censored):
-        followup = survival.followed(y_true, truth, weights)
-        truth, weights = survival.at_horizon(followup, horizon, weights)
+    if isinstance(y_true, Censored):
+        followup = followed(y_true, truth, weights)
+        truth, weights = at_horizon(followup, horizon, weights)
     truth, answers = _with_one_hot_settled(truth, answers, rows.pos_label)
     classes = _classes_of(truth, answers, rows.classes)
 
@@ -215,7 +234,7 @@ def _outputs(
             continue
         column = replace(answer, data=np.array(answer.data, order="F"))
         if sign == -1:  # the user has said which way they point, so their name need not
-            negated = -predictions.as_float_scores(column.data, column.name)
+            negated = -as_float_scores(column.data, column.name)
             column = replace(column, data=negated, header=None)
         if scores is None:  # an estimator's further kind of score is only for scorers
             scores = scores_by_class(column, truth, classes, pos_label, ordered)
@@ -239,12 +258,12 @@ def _ask_estimator(estimator: Any, name: str, X: Any, scorers: bool) -> list[Lab
     columns: list[Labels | Scores] = []
     estimator = as_estimator(estimator, name)
     if hasattr(estimator, "predict"):
-        columns.append(predictions.read_predicted(estimator, name, X))
-    if predictions.has_scores(estimator):
-        columns.append(predictions.read_scores(estimator, name, X))
+        columns.append(read_predicted(estimator, name, X))
+    if has_scores(estimator):
+        columns.append(read_scores(estimator, name, X))
     has_both = hasattr(estimator, "predict_proba") and hasattr(estimator, "decision_function")
-    if scorers and has_both and not predictions.scores_pairs(estimator):
-        columns.append(predictions.read_scores(estimator, name, X, "decision_function"))
+    if scorers and has_both and not scores_pairs(estimator):
+        columns.append(read_scores(estimator, name, X, "decision_function"))
     return columns
 
 
@@ -262,16 +281,16 @@ def _labels_or_scores(
 ) -> Labels | Scores:
     """Values that all belong to the `known` classes, or are the `ignored` label, are labels."""
     if isinstance(value, Raw):
-        return predictions.read_scores(value, name)
+        return read_scores(value, name)
     column = read_column(value, name)
     data = column.data
     if data.ndim == 2:
         is_one_hot = (
             data.dtype.kind in "biu" and np.isin(data, (0, 1)).all() and (data.sum(1) == 1).all()
         )
-        return as_labels(column, value) if is_one_hot else predictions.read_scores(value, name)
+        return as_labels(column, value) if is_one_hot else read_scores(value, name)
     if data.dtype.kind == "f" and (np.abs(np.modf(data[:1000])[0]) > 0).any():
-        return predictions.read_scores(value, name)
+        return read_scores(value, name)
     labels = as_labels(column, value)
     keys = labels.keys
     allowed = {*known, ignored, None}
@@ -279,11 +298,11 @@ def _labels_or_scores(
     if not strays or any(isinstance(keys[i], str) for i in strays):
         return labels
     if len(known) <= 2 or not all(isinstance(keys[i], int) for i in strays):
-        return predictions.read_scores(value, name)
+        return read_scores(value, name)
     # Among several classes, a whole number may be a class that the truth happens to lack.
     proportion = np.isin(labels.data, strays).mean()
     if proportion > 0.5 and len(strays) > len(known):
-        return predictions.read_scores(value, name)
+        return read_scores(value, name)
     if proportion > 0.05 and pos_label is not None:
         raise ValueError(
             f"{name} has {listing(keys[i] for i in strays)}, which y_true has not, so it may hold "
@@ -297,7 +316,7 @@ def _response(
     scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
 ) -> dict[str, dict[int, Array]]:
     """The name of the method that gives such scores, and each class's column of them."""
-    data = predictions.as_float_scores(scores.by_class, scores.name)
+    data = as_float_scores(scores.by_class, scores.name)
     are_probabilities = data.min() >= 0 and data.max() <= 1
     method = scores.method or ("predict_proba" if are_probabilities else "decision_function")
     if data.ndim == 2:
@@ -313,9 +332,7 @@ def scores_by_class(
 ) -> dict[int, Array]:
     if scores.data.ndim == 2 and (len(classes) > 2 or classes.find(pos_label) is None):
         keys = column_keys(scores, truth, classes, ordered)
-        columns = zip(
-            keys, predictions.as_float_scores(scores.by_class, scores.name).T, strict=True
-        )
+        columns = zip(keys, as_float_scores(scores.by_class, scores.name).T, strict=True)
         return {classes.keys.index(key): column for key, column in columns}
     if len(classes) > 2 and pos_label is None:
         raise ValueError(
@@ -325,9 +342,7 @@ def scores_by_class(
     if scores.method and classes.find(pos_label) is None:
         return {}  # the estimator's labels can be compared without a positive class
     positive = classes.positive(pos_label)
-    score = predictions.as_float_scores(
-        positive_score(scores, truth, classes, positive, ordered), scores.name
-    )
+    score = as_float_scores(positive_score(scores, truth, classes, positive, ordered), scores.name)
     if scores.classes is None and not scores.needs_softmax:
-        predictions.warn_if_labels(score, classes, scores.name)
+        warn_if_labels(score, classes, scores.name)
     return {positive: score}

@@ -25,8 +25,8 @@ class PairedScores(Result):
     reference: str | None
     lower_is_better: tuple[str, ...]
     adjust: str | None
-    definitions: Mapping[str, Metric] = field(repr=False)
-    confidence: Confidence = field(repr=False)
+    _definitions: Mapping[str, Metric]
+    _confidence: Confidence
     splits: dict[str, dict[str, Array]] | None = None
     test_ratio: float | None = None
     # By model and metric, for stratified folds whose rows are known: see `FoldMeans`.
@@ -36,7 +36,7 @@ class PairedScores(Result):
     @property
     def metrics(self) -> list[str]:
         """The metrics' names, in order."""
-        return list(self.definitions)
+        return list(self._definitions)
 
     @property
     def macro(self) -> list[str]:
@@ -63,8 +63,8 @@ class PairedScores(Result):
         family = self.pairs if self.reference in (a, b) else combinations(self.scores, 2)
         return adjusted({pair: self._test(*pair, metric) for pair in family}, a, b, self.adjust)
 
-    def test_all(self, metrics: list[str]) -> None:
-        """For drawing: run these metrics' tests now, so that none fails on a half-drawn figure."""
+    def _test_all(self, metrics: list[str]) -> None:
+        """Run these metrics' tests now, so that none fails on a half-drawn figure."""
         for pair, metric in product(self.pairs, metrics):
             self._test(*pair, self._metric(metric))
 
@@ -81,22 +81,22 @@ class PairedScores(Result):
         """The name of what each key measures. A user's own function has none."""
         return {
             key: "" if isinstance(metric, CustomMetric) else metric.name
-            for key, metric in self.definitions.items()
+            for key, metric in self._definitions.items()
         }
 
-    def as_named(self, key: str) -> Metric:
-        """For drawing: a metric under the user's name for it, which is translated if it is ours."""
-        definition = self.definitions[key] if key in self.definitions else built_in(key)
+    def _as_named(self, key: str) -> Metric:
+        """A metric under the user's name for it, which is translated if it is ours."""
+        definition = self._definitions[key] if key in self._definitions else built_in(key)
         ours = declared(key)
         is_ours = isinstance(definition, CustomMetric) or not definition.is_users
         if ours is not None and is_ours and ours.name == definition.known_name:
             return ours
         return replace(definition, label=key, is_users=True)
 
-    def as_measured(self, key: str) -> Metric:
-        """For drawing: the built-in metric behind a key, if any, which sets its number format."""
-        definition = self.definitions[key] if key in self.definitions else built_in(key)
-        return self.as_named(key) if definition.is_users else definition
+    def _as_measured(self, key: str) -> Metric:
+        """The built-in metric behind a key, if any, which sets its number format."""
+        definition = self._definitions[key] if key in self._definitions else built_in(key)
+        return self._as_named(key) if definition.is_users else definition
 
     def _test(self, a: str, b: str, metric: str) -> Difference:
         if (a, b, metric) not in self._tested:
@@ -110,11 +110,11 @@ class PairedScores(Result):
         class_terms = None
         if metric in self._class_terms.get(a, {}):
             class_terms = self._class_terms[a][metric] - self._class_terms[b][metric]
-        name = usual_name(self.definitions[metric].known_name)
+        name = usual_name(self._definitions[metric].known_name)
         return difference_of_splits(
             gaps,
             self.test_ratio,
-            self.confidence,
+            self._confidence,
             class_terms=class_terms,
             is_stratified_loss=class_terms is not None and name in LOSSES,
         )
@@ -133,7 +133,7 @@ class PairedScores(Result):
         return rows
 
     def _summary(self) -> str:
-        return f"models=[{listing(self.scores)}], metrics=[{listing(self.definitions)}]"
+        return f"models=[{listing(self.scores)}], metrics=[{listing(self._definitions)}]"
 
 
 def find_metric(metric: str, names: Mapping[str, str]) -> str:

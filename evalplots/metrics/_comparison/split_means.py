@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots._stats import intervals
+from evalplots._stats.intervals import logit_limits, widened
 from evalplots._typing import Array
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.differences import Difference, from_variance
@@ -104,13 +104,13 @@ def mean_of_splits(
         limits = (mean - half_width(count), mean + half_width(count))
         if scale := sparse_scale(values, test_ratio, metric, class_terms):
             one_repeat = _splits_in_one_repeat(count, test_ratio)
-            limits = intervals.widened(limits, _skewed_limits(mean, half_width(one_repeat), scale))
+            limits = widened(limits, _skewed_limits(mean, half_width(one_repeat), scale))
             limits = np.clip(limits, 0, 1 if scale == "logit" else math.inf)
             method += f", widened to {scale} t"
             if one_repeat < count:
                 method += " of one repeat"
     if wilson is not None:
-        limits = intervals.widened(limits, wilson)
+        limits = widened(limits, wilson)
         method += ", at least Wilson's"
 
     least, most = bounds_of(metric)
@@ -145,5 +145,5 @@ def sparse_scale(
 def _skewed_limits(mean: float, half: float, scale: str) -> Any:
     """Limits that are symmetric on this scale, given half their width on the mean's own."""
     if scale == "logit":
-        return intervals.logit_limits(mean, half)
+        return logit_limits(mean, half)
     return mean * np.exp(np.array([-half, half]) / mean)

@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from evalplots import _typing as hints
 from evalplots._inputs.arrays import headers_of, is_missing, reusable, to_array
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.labels import key_of
@@ -16,6 +15,17 @@ from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.survival import Censored
+from evalplots._typing import (
+    AreaMethod,
+    ClassNames,
+    Data,
+    Direction,
+    Label,
+    NanPolicy,
+    Predictions,
+    ProportionMethod,
+    Seed,
+)
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule
@@ -67,49 +77,49 @@ class Subgroups(Result):
     scores: dict[Any, dict[str, dict[str, Estimate]]]
     references: dict[Any, Any]
     adjust: str | None
-    whole: Comparison = field(repr=False)
-    levels: dict[Any, Level] = field(repr=False)
+    _whole: Comparison
+    _levels: dict[Any, Level]
     _tested: dict[Any, Difference] = field(default_factory=dict)
 
     @property
     def overall(self) -> dict[str, dict[str, Estimate]]:
         """Each model's metrics on all rows."""
-        return self.whole.scores
+        return self._whole.scores
 
     @property
     def n(self) -> dict[Any, int | None]:
         """The number of cases in each level."""
-        return {key: level.sample.cases for key, level in self.levels.items()}
+        return {key: level.sample.cases for key, level in self._levels.items()}
 
     @property
     def events(self) -> dict[Any, int | None]:
         """The number of positive cases in each level; None with no positive class."""
-        return {key: level.sample.events for key, level in self.levels.items()}
+        return {key: level.sample.events for key, level in self._levels.items()}
 
     @property
     def points(self) -> dict[str, OperatingPoint]:
         """Where each model's scores were cut into labels, for those that were."""
-        return self.whole.points
+        return self._whole.points
 
     @property
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
-        return self.whole.dropped
+        return self._whole.dropped
 
     @property
     def softmax(self) -> tuple[str, ...]:
         """The models whose scores were logits, which got a softmax."""
-        return self.whole.softmax
+        return self._whole.softmax
 
     @property
-    def sample(self) -> Sample:
-        """For drawing: the cases that a caption states."""
-        return self.whole.sample
+    def _sample(self) -> Sample:
+        """The cases that a caption states."""
+        return self._whole._sample
 
     @property
-    def confidence(self) -> Confidence:
-        """For drawing: how the intervals are made."""
-        return self.whole.confidence
+    def _confidence(self) -> Confidence:
+        """How the intervals are made."""
+        return self._whole._confidence
 
     def difference(
         self, level_a: Any, level_b: Any, metric: str, model: str | None = None
@@ -119,26 +129,26 @@ class Subgroups(Result):
         `model` is needed if there are several. P is adjusted over the comparisons with the
         reference levels or, if this is none of them, over all pairs of the variable's levels.
         """
-        a, b = (_find_level(level, self.levels) for level in (level_a, level_b))
-        variable = self.levels[a].variable
-        if a == b or variable != self.levels[b].variable:
+        a, b = (_find_level(level, self._levels) for level in (level_a, level_b))
+        variable = self._levels[a].variable
+        if a == b or variable != self._levels[b].variable:
             raise ValueError(f"A difference needs two levels of one variable; got {a!r} and {b!r}.")
         model = next(iter(self.overall)) if model is None and len(self.overall) == 1 else model
         check_choice("model", model if model is None else str(model), self.overall)
         family: Iterable[Any] = self.references.items()
         if (a, b) not in family and (b, a) not in family:
             family = combinations(
-                [k for k, own in self.levels.items() if own.variable == variable], 2
+                [k for k, own in self._levels.items() if own.variable == variable], 2
             )
-        metric = find_metric(metric, self.whole._metric_names)
+        metric = find_metric(metric, self._whole._metric_names)
         tests = {pair: self._test(pair, str(model), metric) for pair in family}
         return adjusted(tests, a, b, self.adjust)
 
     def _test(self, pair: tuple[Any, Any], model: str, metric: str) -> Difference:
         if (pair, model, metric) not in self._tested:
-            a, b = (self.levels[level].parts[model] for level in pair)
+            a, b = (self._levels[level].parts[model] for level in pair)
             x, y = (self.scores[level][model][metric] for level in pair)
-            definition = self.whole.definitions[metric]
+            definition = self._whole._definitions[metric]
             self._tested[pair, model, metric] = definition.subgroup_difference(
                 SubgroupPair(a, b, (x, y))
             )
@@ -146,13 +156,13 @@ class Subgroups(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the numbers as plain dicts, lists and floats, with a record for each estimate."""
-        overall = self.whole.to_dict()
+        overall = self._whole.to_dict()
         numbers = {"scores": self._table(), "overall": overall["scores"]}
         return numbers | {key: overall[key] for key in ("points", "softmax") if key in overall}
 
     def _table(self) -> Any:
         rows = []
-        for key, level in self.levels.items():
+        for key, level in self._levels.items():
             where = {"variable": level.variable, "subgroup": level.name or None}
             sizes = {"n": level.sample.cases, "events": level.sample.events}
             for model, scores in self.scores[key].items():
@@ -167,33 +177,33 @@ class Subgroups(Result):
         return rows
 
     def _summary(self) -> str:
-        return f"levels=[{listing(self.levels)}], {self.whole._summary()}"
+        return f"levels=[{listing(self._levels)}], {self._whole._summary()}"
 
 
 @takes_data
 def subgroups(
-    y_true: hints.Data | Censored,
-    models: hints.Predictions | Mapping[Any, hints.Predictions],
+    y_true: Data | Censored,
+    models: Predictions | Mapping[Any, Predictions],
     *,
-    by: hints.Data | Mapping[str, hints.Data] | None = None,
+    by: Data | Mapping[str, Data] | None = None,
     metrics: str | Cost | Callable[..., Any] | Iterable[Any] | None = None,
     reference_level: Any = None,
     adjust: Literal["holm"] | None = "holm",
     threshold: Rule | Mapping[str, Rule] | None = None,
-    direction: hints.Direction | Mapping[str, hints.Direction] = "high",
-    pos_label: hints.Label = None,
-    classes: hints.ClassNames | None = None,
+    direction: Direction | Mapping[str, Direction] = "high",
+    pos_label: Label = None,
+    classes: ClassNames | None = None,
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
-    ignore_index: hints.Label = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+    ignore_index: Label = None,
     ci: float | None = 0.95,
-    ci_method: hints.AreaMethod | hints.ProportionMethod | Literal["delong"] | None = None,
+    ci_method: AreaMethod | ProportionMethod | Literal["delong"] | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
+    random_state: Seed = 0,
 ) -> Subgroups:
     """Score one or several models in each subgroup, and test the differences between subgroups.
 
@@ -285,10 +295,10 @@ def subgroups(
     for variable in variables:
         for value, name, own in variable.rows():
             key = value if len(variables) == 1 else (variable.name, value)
-            parts = parts_of(whole.evaluations, own, whole.confidence)
+            parts = parts_of(whole._evaluations, own, whole._confidence)
             levels[key] = Level(variable.name, name, next(iter(parts.values())).data.sample, parts)
             scores[key] = {
-                model: {k: metric.estimate(part) for k, metric in whole.definitions.items()}
+                model: {k: metric.estimate(part) for k, metric in whole._definitions.items()}
                 for model, part in parts.items()
             }
     return Subgroups(scores, _references(reference_level, levels), adjust, whole, levels)

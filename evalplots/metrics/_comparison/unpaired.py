@@ -95,7 +95,7 @@ def mover_test(
 
     tested = margins_at(_TESTED_AT)
     if np.isnan(tested).any():
-        return Difference(value, withheld=pair.scores[0].withheld or pair.scores[1].withheld)
+        return Difference(value, _withheld=pair.scores[0]._withheld or pair.scores[1]._withheld)
     margin_towards_zero = tested[1] if value < 0 else tested[0]
     z = divide(abs(value) * Confidence(_TESTED_AT).critical(), margin_towards_zero)
     p_value = 2 * NormalDist().cdf(-float(np.nan_to_num(z)))

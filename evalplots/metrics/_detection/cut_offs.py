@@ -67,7 +67,7 @@ def point_at(ranking: Ranking, rule: Any) -> OperatingPoint:
         tn=np.nan,
         rule=rule,
         _search=None,
-        confidence=Confidence(None),
+        _confidence=Confidence(None),
         **numbers,
     )
 

@@ -8,13 +8,31 @@ import numpy as np
 from evalplots._inputs.labels import key_of, sort_keys
 from evalplots._typing import Array
 from evalplots.metrics._detection.boxes import Boxes
-from evalplots.metrics._detection.reading import lvis, numbering, pairing, units
 from evalplots.metrics._detection.reading.agreement import Settled, check_agreement
-from evalplots.metrics._detection.reading.numbering import NoClass, Numbering, TrueClasses
+from evalplots.metrics._detection.reading.lvis import judged_predictions
+from evalplots.metrics._detection.reading.numbering import (
+    NoClass,
+    Numbering,
+    TrueClasses,
+    check_known,
+    given_numbering,
+    possible_numberings,
+    read_classes,
+    usual_ways,
+)
+from evalplots.metrics._detection.reading.pairing import (
+    check_pairing,
+    given_pairing,
+    keys_of,
+    possible_pairings,
+    stem_of,
+    usual_pairing,
+)
 from evalplots.metrics._detection.reading.readings import Reading
 from evalplots.metrics._detection.reading.sides import check_boxes, read_sides
 from evalplots.metrics._detection.reading.sources import Image, Source, label_array
 from evalplots.metrics._detection.reading.stray_images import check_no_strays
+from evalplots.metrics._detection.reading.units import NORMALISED, ImageSizes, check_same_unit
 from evalplots.metrics._vision.annotations import encode_labels
 
 
@@ -38,7 +56,7 @@ class DataSet:
 
     @property
     def in_pixels(self) -> bool:
-        return bool(self.true.corners.max(initial=0) > units.NORMALISED)
+        return bool(self.true.corners.max(initial=0) > NORMALISED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +84,7 @@ def read_data_set(true: Any, pred: Any, options: ReadingOptions, least_iou: floa
     true_side, pred_side = read_sides(true, pred, options.box_format)
     if true_side.kind == "YOLO":  # no fit can show the format of labels in pixels
         check_boxes(true_side, true_side.layout, is_format_given=options.settled.box_formats)
-    known, pred_side = numbering.read_classes(true_side, pred_side, options.classes)
+    known, pred_side = read_classes(true_side, pred_side, options.classes)
     reading = _first_reading(true_side, pred_side, options, least_iou)
     meanings = _read_numbering(reading, known, options.pred_classes)
 
@@ -85,12 +103,12 @@ def _first_reading(
     """What the options say, and otherwise what each side's writer would mean."""
     if options.score_first is not None and pred.kind != "YOLO":
         raise ValueError("score_first= applies only to predictions in text files.")
-    pairings = pairing.possible_pairings(true, pred)
+    pairings = possible_pairings(true, pred)
     if options.pair_by is None:
-        paired = pairing.usual_pairing(true, pred, pairings)
+        paired = usual_pairing(true, pred, pairings)
     else:
-        paired = pairing.given_pairing(true, pred, pairings, options.pair_by)
-    sizes = units.ImageSizes(true, pred, paired, options.image_sizes)
+        paired = given_pairing(true, pred, pairings, options.pair_by)
+    sizes = ImageSizes(true, pred, paired, options.image_sizes)
     sizes.check_wanted()
     pred_layout = pred.layout._replace(score_first=bool(options.score_first))
     return Reading(
@@ -100,12 +118,9 @@ def _first_reading(
 
 def _read_numbering(reading: Reading, known: TrueClasses, pred_classes: Any) -> Numbering:
     if pred_classes is not None:
-        return numbering.given_numbering(known, reading.pred, pred_classes)
-    possible = numbering.possible_numberings(known, reading.pred)
-    usual = [
-        possible[way]
-        for way in numbering.usual_ways(reading.true, reading.pred, known, [*possible])
-    ]
+        return given_numbering(known, reading.pred, pred_classes)
+    possible = possible_numberings(known, reading.pred)
+    usual = [possible[way] for way in usual_ways(reading.true, reading.pred, known, [*possible])]
     return max(usual, key=lambda meanings: reading.found_with_class(meanings, known).sum())
 
 
@@ -114,12 +129,12 @@ def _check_reading(
 ) -> None:
     check_boxes(reading.true, reading.true_layout, is_format_given=settled.box_formats)
     check_boxes(reading.pred, reading.pred_layout, is_format_given=settled.box_formats)
-    pairing.check_pairing(reading.true, reading.pred, reading.pairing)
+    check_pairing(reading.true, reading.pred, reading.pairing)
     if not settled.pairing:
         check_no_strays(reading)
-    numbering.check_known(reading.true, list(map(known.find, known.labels)), known, advice="")
+    check_known(reading.true, list(map(known.find, known.labels)), known, advice="")
     advice = " To say what each label stands for, pass a mapping as pred_classes=."
-    numbering.check_known(reading.pred, meanings, known, advice)
+    check_known(reading.pred, meanings, known, advice)
 
 
 def _check_numbering_is_shown(reading: Reading, known: TrueClasses) -> None:
@@ -127,7 +142,7 @@ def _check_numbering_is_shown(reading: Reading, known: TrueClasses) -> None:
     pred = reading.pred
     if (reading.true.kind, pred.kind) != ("YOLO", "COCO") or pred.is_from_ultralytics:
         return
-    possible = numbering.possible_numberings(known, pred)
+    possible = possible_numberings(known, pred)
     if "names" in possible or NoClass.UNKNOWN in possible.get("plus_one", [NoClass.UNKNOWN]):
         return
     same, plus_one = (
@@ -160,7 +175,7 @@ def _with_unlabelled_images(reading: Reading) -> Reading:
 
 
 def _name_as_in_yolo(source: Source, image: Image) -> str:
-    return str(image.id) if source.kind == "YOLO" else pairing.stem_of(image)
+    return str(image.id) if source.kind == "YOLO" else stem_of(image)
 
 
 def _joined(reading: Reading, known: TrueClasses, meanings: Numbering, classes: Any) -> DataSet:
@@ -174,10 +189,10 @@ def _joined(reading: Reading, known: TrueClasses, meanings: Numbering, classes: 
     true, pred = reading.sizes.in_one_unit(true, pred)
     reading.sizes.check_known(true)
     reading.sizes.check_known(pred)
-    units.check_same_unit(true, pred)
+    check_same_unit(true, pred)
     if reading.true.verified is not None:
         code_of = {one: code for code, one in enumerate(known.ids)}
-        pred = lvis.judged_predictions(true, pred, reading.true.verified, code_of)
+        pred = judged_predictions(true, pred, reading.true.verified, code_of)
 
     keys = _image_keys(reading)
     ids = keys if _keeps_its_order(reading) else sort_keys(keys)
@@ -219,8 +234,8 @@ def _image_keys(reading: Reading) -> list[Any]:
     """What the result calls each of the truth's images."""
     true = reading.true
     if None in true.ids and reading.pred.kind != "dicts" and reading.pairing.way == "name":
-        true = replace(true, images=[Image(pairing.stem_of(image)) for image in true.images])
-    return [key_of(key) for key in pairing.keys_of(true)]
+        true = replace(true, images=[Image(stem_of(image)) for image in true.images])
+    return [key_of(key) for key in keys_of(true)]
 
 
 def _keeps_its_order(reading: Reading) -> bool:

@@ -1,14 +1,13 @@
 """A detector over a whole data set: COCO's numbers, their uncertainty, and where it fails."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from evalplots import _typing as hints
 from evalplots._inputs.classes import BACKGROUND, Classes
 from evalplots._inputs.labels import key_of
 from evalplots._inputs.options import Confidence, read_confidence, read_count, read_fraction
@@ -16,13 +15,13 @@ from evalplots._inputs.samples import Weights
 from evalplots._stats.arithmetic import mean_of_defined
 from evalplots._stats.label_metrics import count_cells
 from evalplots._stats.ranking import Ranking
-from evalplots._typing import Array
+from evalplots._typing import Array, BoxFormat, ClassNames, Data, File, Seed
 from evalplots._validation import check_choice, listing, warn
 from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule
 from evalplots.metrics._comparison.differences import Difference
-from evalplots.metrics._detection import cut_offs
 from evalplots.metrics._detection.average_precision import RECALLS
+from evalplots.metrics._detection.cut_offs import RATES, point_at, ranked, rates_at
 from evalplots.metrics._detection.data_sets import ReadingOptions, read_data_set
 from evalplots.metrics._detection.errors import (
     DetectionErrors,
@@ -31,7 +30,7 @@ from evalplots.metrics._detection.errors import (
 )
 from evalplots.metrics._detection.evaluation import COCO_THRESHOLDS, Evaluation
 from evalplots.metrics._detection.intervals import ap_difference, ap_estimate, read_groups
-from evalplots.metrics._detection.reading import lvis
+from evalplots.metrics._detection.reading.lvis import MOST_IN_AN_IMAGE
 from evalplots.metrics._result import Estimate, Result
 from evalplots.metrics._vision.annotations import check_cut_off
 from evalplots.metrics._vision.matching import BoxMatch, assign, box_overlaps, matched
@@ -83,7 +82,7 @@ class Detection(Result):
     iou_threshold: float | Literal["coco"]
     max_detections: int | None
     _evaluation: Evaluation
-    confidence: Confidence = field(repr=False)
+    _confidence: Confidence
     point: OperatingPoint | None = None
 
     def __post_init__(self) -> None:
@@ -126,34 +125,34 @@ class Detection(Result):
         return "box"
 
     @property
-    def has_masks(self) -> bool:
-        """For drawing: whether the predictions have masks, so that AP could be taken for theirs."""
+    def _has_masks(self) -> bool:
+        """Whether the predictions have masks, so that AP could be taken for theirs."""
         return self._evaluation.data.has_masks
 
     @property
-    def is_lvis(self) -> bool:
-        """For drawing: whether only the classes that were verified in an image count there."""
+    def _is_lvis(self) -> bool:
+        """Whether only the classes that were verified in an image count there."""
         return self._evaluation.data.is_lvis
 
     @property
-    def is_grouped(self) -> bool:
-        """For drawing: whether some images belong together."""
+    def _is_grouped(self) -> bool:
+        """Whether some images belong together."""
         groups = self._evaluation.groups
         return bool(groups.max() + 1 < len(groups))
 
     @property
-    def hit_iou(self) -> float:
-        """For drawing: the IoU of a hit, where a single one is needed."""
+    def _hit_iou(self) -> float:
+        """The IoU of a hit, where a single one is needed."""
         return float(self._evaluation.thresholds[0])
 
     @property
-    def defined_precision(self) -> dict[str, Array]:
-        """For drawing: the precision at COCO's recalls, for each class that has true boxes."""
+    def _defined_precision(self) -> dict[str, Array]:
+        """The precision at COCO's recalls, for each class that has true boxes."""
         return {name: values for name, values in self.precision.items() if not np.isnan(values[0])}
 
     @property
-    def mean_precision(self) -> Array:
-        """For drawing: the mean over the classes of the precision at COCO's recalls."""
+    def _mean_precision(self) -> Array:
+        """The mean over the classes of the precision at COCO's recalls."""
         return mean_of_defined(np.column_stack(list(self.precision.values())))
 
     def estimate(self, metric: str = "AP", *, of: Any = None) -> Estimate:
@@ -162,31 +161,31 @@ class Detection(Result):
         It is the mean over the classes, unless `of` names one.
         """
         place, value, owners = self._located(metric, of)
-        if self.confidence.level is None:
+        if self._confidence.level is None:
             return Estimate(value)
-        estimate = ap_estimate(value, self._evaluation.resampled[place], owners, self.confidence)
+        estimate = ap_estimate(value, self._evaluation.resampled[place], owners, self._confidence)
         return self._named_by_design(estimate)
 
     def difference(self, other: "Detection", metric: str = "AP", *, of: Any = None) -> Difference:
         """Return this detector's `estimate` minus another's, from the same resamples of images."""
-        self.check_pairs_with(other)
+        self._check_pairs_with(other)
         ours, theirs = self._evaluation, other._evaluation
         if replace(theirs.confidence, level=None) != replace(ours.confidence, level=None):
             theirs = replace(theirs, confidence=ours.confidence)
         (a, first, owners), (b, second, _) = (own._located(metric, of) for own in (self, other))
-        confidence = self.confidence if self.confidence.level else Confidence()
+        confidence = self._confidence if self._confidence.level else Confidence()
         gaps = ours.resampled[a] - theirs.resampled[b]
         test = ap_difference(first - second, gaps, owners, confidence)
         return self._named_by_design(replace(test, p_adjusted=test.p_value))
 
     def _named_by_design(self, estimate: SomeEstimate) -> SomeEstimate:
         """Say in the method's name that whole groups of images were resampled."""
-        if estimate.method and self.is_grouped:
+        if estimate.method and self._is_grouped:
             return replace(estimate, method=f"{estimate.method}, by group")
         return estimate
 
-    def check_pairs_with(self, other: "Detection") -> None:
-        """For drawing: refuse a detector that was judged on other images, or in another way."""
+    def _check_pairs_with(self, other: "Detection") -> None:
+        """Refuse a detector that was judged on other images, or in another way."""
         a, b = self._evaluation, other._evaluation
         if (self.iou_threshold, a.most) != (other.iou_threshold, b.most):
             raise ValueError("These results differ in iou_threshold= or max_detections=.")
@@ -214,11 +213,11 @@ class Detection(Result):
 
         By default, errors are counted at the best F1, and the gains in AP rest on all boxes.
         """
-        least = self.least_score(threshold)
+        least = self._least_score(threshold)
         return errors_of(self._evaluation, least, is_cut_by_default=threshold is None)
 
-    def least_score(self, threshold: Rule | None) -> float | None:
-        """For drawing: the score from which errors are counted; None if no rule can choose one."""
+    def _least_score(self, threshold: Rule | None) -> float | None:
+        """The score from which errors are counted; None if no rule can choose one."""
         if isinstance(threshold, Real):
             check_cut_off(threshold, [self._evaluation.pred.scores])
             return float(threshold)
@@ -240,13 +239,13 @@ class Detection(Result):
         ids = self._evaluation.data.ids
         if key_of(image) not in ids:
             raise ValueError(f"{image!r} is not one of the images, {listing(ids)}.")
-        boxes = self._evaluation.image(ids.index(key_of(image)), self.least_score(threshold))
-        return matched(boxes, self.hit_iou)
+        boxes = self._evaluation.image(ids.index(key_of(image)), self._least_score(threshold))
+        return matched(boxes, self._hit_iou)
 
     def worst_images(self, count: int = 6, threshold: Rule | None = None) -> dict[Any, BoxMatch]:
         """Return the images with the most false alarms and misses, worst first, as from `image`."""
         evaluation, ids = self._evaluation, self.images
-        least = self.least_score(threshold)
+        least = self._least_score(threshold)
         kept = outcomes(evaluation, least)
         false_alarms = evaluation.pred.image[kept.is_false]
         misses = evaluation.data.true.image[kept.is_unfound]
@@ -256,20 +255,20 @@ class Detection(Result):
 
     @cached_property
     def _ranked(self) -> Ranking:
-        return cut_offs.ranked(self._evaluation)
+        return ranked(self._evaluation)
 
     def at(self, threshold: Rule) -> OperatingPoint:
         """Return precision, recall and F1 over all classes, at a score or a rule's choice."""
-        return cut_offs.point_at(self._ranked, threshold)
+        return point_at(self._ranked, threshold)
 
-    def rate_by_score(self, metric: str) -> tuple[Array, Array]:
-        """For drawing: ascending scores, and one of precision, recall and F1 at each."""
-        check_choice("For boxes, each of metrics", metric, cut_offs.RATES)
+    def _rate_by_score(self, metric: str) -> tuple[Array, Array]:
+        """Ascending scores, and one of precision, recall and F1 at each."""
+        check_choice("For boxes, each of metrics", metric, RATES)
         scores = self._ranked.thresholds[::-1]
         # The highest scores keep more of their detail, since each moves the precision most.
         ranks = np.append(np.geomspace(1, len(scores), 2000), np.linspace(1, len(scores), 2000))
         scores = scores[len(scores) - np.unique(np.rint(ranks)).astype(int)[::-1]]
-        return scores, cut_offs.rates_at(self._ranked, scores)[metric]
+        return scores, rates_at(self._ranked, scores)[metric]
 
     def confusion(self, threshold: Rule | None = None) -> Confusion:
         """Return the matrix of the boxes scored at least `threshold`, with a background class.
@@ -277,11 +276,11 @@ class Detection(Result):
         The default is the threshold of the best F1. Boxes of one class are matched first; those
         left over may then match across classes.
         """
-        names, threshold = tuple(self.precision), self.least_score(threshold)
+        names, threshold = tuple(self.precision), self._least_score(threshold)
         none, true, predicted = len(names), [], []
         for number in range(len(self.images)):
             own = self._evaluation.image(number, threshold)
-            matches = assign(own, box_overlaps(own), self.hit_iou, True)
+            matches = assign(own, box_overlaps(own), self._hit_iou, True)
             counted = own.kept & ~np.append(own.ignored, False)[matches]
             counted &= (matches >= 0) | ~own.excused
             missed = np.setdiff1d(np.flatnonzero(~own.ignored), matches)
@@ -298,9 +297,9 @@ class Detection(Result):
 
     def _table(self) -> Any:
         table = {"class": list(self.precision), "average_precision": list(self.per_class.values())}
-        if self.has_masks:
+        if self._has_masks:
             table["iou_type"] = [self.iou_type] * len(self.precision)
-        if self.confidence.level is None:
+        if self._confidence.level is None:
             return table
         each = [self.estimate(of=name) for name in self.precision]
         return table | {"low": [own.low for own in each], "high": [own.high for own in each]}
@@ -308,27 +307,27 @@ class Detection(Result):
     def _summary(self) -> str:
         counts = f"classes={len(self.precision)}, images={len(self.images)}"
         counts += "" if self.max_detections is None else f", max_detections={self.max_detections}"
-        if self.has_masks:
+        if self._has_masks:
             counts += ", box AP (masks are not scored)"
         return f"mean_ap={self.mean_ap:.4g}, iou_threshold={self.iou_threshold}, {counts}"
 
 
 def detection(
-    true: hints.Data | hints.File,
-    pred: hints.Data | hints.File,
+    true: Data | File,
+    pred: Data | File,
     *,
-    box_format: hints.BoxFormat | tuple[str, str] | None = None,
-    classes: hints.ClassNames | None = None,
+    box_format: BoxFormat | tuple[str, str] | None = None,
+    classes: ClassNames | None = None,
     iou_threshold: float | Literal["coco"] = 0.5,
     max_detections: int | None = None,
-    image_sizes: hints.Data | None = None,
-    pred_classes: str | hints.ClassNames | Mapping[Any, Any] | None = None,
+    image_sizes: Data | None = None,
+    pred_classes: str | ClassNames | Mapping[Any, Any] | None = None,
     pair_by: Literal["id", "name", "position"] | Mapping[Any, Any] | None = None,
     score_first: bool | None = None,
-    groups: hints.Data | Mapping[Any, Any] | None = None,
+    groups: Data | Mapping[Any, Any] | None = None,
     ci: float | None = None,
     n_boot: int = 2000,
-    random_state: hints.Seed = 0,
+    random_state: Seed = 0,
 ) -> Detection:
     """Score a detector on a whole data set, as COCO does.
 
@@ -420,7 +419,7 @@ def detection(
         iou_threshold=iou_threshold,
         max_detections=evaluation.cap,
         _evaluation=evaluation,
-        confidence=confidence,
+        _confidence=confidence,
     )
 
 
@@ -439,4 +438,4 @@ def _usual_cap(is_coco: bool, is_lvis: bool) -> float:
     """How many boxes of one class count in one image."""
     if not is_coco:
         return np.inf
-    return lvis.MOST_IN_AN_IMAGE if is_lvis else 100
+    return MOST_IN_AN_IMAGE if is_lvis else 100

@@ -1,6 +1,6 @@
 """Why a detector's boxes are wrong, and the AP that mending each kind would gain, as in TIDE."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +37,8 @@ class DetectionErrors(Result):
     threshold : float or None
         The one that was given, or else that of the best F1. None if no box is a hit.
     images : int
+    max_detections : int or None
+        As in `Detection`.
     """
 
     counts: dict[str, int]
@@ -45,13 +47,13 @@ class DetectionErrors(Result):
     iou_threshold: float
     threshold: float | None
     images: int
-    is_cut_by_default: bool = field(repr=False)  # so that the gains rest on all boxes
-    max_detections: int | None = field(repr=False)
-    has_masks: bool = field(repr=False)
-    is_lvis: bool = field(repr=False)
+    _is_cut_by_default: bool  # so that the gains rest on all boxes
+    max_detections: int | None
+    _has_masks: bool
+    _is_lvis: bool
 
     def _table(self) -> Any:
-        gain = "box_ap_gain" if self.has_masks else "gain"
+        gain = "box_ap_gain" if self._has_masks else "gain"
         return [
             {"reason": reason, "count": count, gain: self.gains[reason]}
             for reason, count in self.counts.items()
@@ -112,10 +114,10 @@ def errors_of(
         iou_threshold=float(evaluation.thresholds[0]),
         threshold=threshold,
         images=len(evaluation.data.ids),
-        is_cut_by_default=is_cut_by_default,
+        _is_cut_by_default=is_cut_by_default,
         max_detections=evaluation.cap,
-        has_masks=evaluation.data.has_masks,
-        is_lvis=evaluation.data.is_lvis,
+        _has_masks=evaluation.data.has_masks,
+        _is_lvis=evaluation.data.is_lvis,
     )
 
 

@@ -39,7 +39,7 @@ def ap_estimate(value: float, values: Array, owners: Array, confidence: Confiden
     """
     values, images = values[~np.isnan(values)], len(np.unique(owners))
     if math.isnan(value) or images < FEWEST_IMAGES or len(values) < 2:
-        return Estimate(value, withheld=None if math.isnan(value) else "too few images")
+        return Estimate(value, _withheld=None if math.isnan(value) else "too few images")
     cases = value * (1 - value) / max(values.var(ddof=1), 1e-24) or images
     cases = min(cases, len(owners)) if is_thin(value, len(owners)) else cases
     critical = confidence.critical(images - 1)

@@ -3,16 +3,15 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from evalplots import _typing as hints
 from evalplots._inputs.labels import key_of
 from evalplots._inputs.options import Confidence, read_confidence, read_number
-from evalplots._typing import Array
+from evalplots._typing import Array, Label
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._effects.adapters.formulas import CHANGED, Formula, formula_of
 from evalplots.metrics._effects.derived import is_function_of, polynomial_in
@@ -56,20 +55,21 @@ class EffectCurve(Result):
     reference: float
     at: dict[str, Any]
     event: str | None
-    terms: tuple[str, ...] = field(repr=False)  # as the formula writes them
-    bulk: tuple[float, float] = field(repr=False)  # the range that is drawn
-    histogram: tuple[Array, Array] | None = field(repr=False)  # its edges and counts
-    design: Design = field(repr=False)
-    method: str = field(repr=False)
-    confidence: Confidence = field(repr=False)
+    _terms: tuple[str, ...]  # as the formula writes them
+    _bulk: tuple[float, float]  # the range that is drawn
+    _histogram: tuple[Array, Array] | None  # its edges and counts
+    _design: Design
+    _method: str
+    _confidence: Confidence
 
     @property
-    def tabulated(self) -> dict[float, Estimate]:
-        """For drawing: the ratio at the reference and at a few round values."""
-        places = np.flatnonzero(np.isin(self.x, [self.reference, *_round_values(*self.bulk)]))
-        limits, level = np.column_stack([self.low, self.high]), self.confidence.level
+    def _tabulated(self) -> dict[float, Estimate]:
+        """The ratio at the reference and at a few round values."""
+        places = np.flatnonzero(np.isin(self.x, [self.reference, *_round_values(*self._bulk)]))
+        limits, level = np.column_stack([self.low, self.high]), self._confidence.level
         return {
-            float(self.x[i]): estimate(self.ratio[i], limits[i], self.method, level) for i in places
+            float(self.x[i]): estimate(self.ratio[i], limits[i], self._method, level)
+            for i in places
         }
 
     def _table(self) -> Any:
@@ -88,7 +88,7 @@ def effect_curve(
     at: Mapping[str, Any] | None = None,
     data: Any = None,
     measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
-    pos_label: hints.Label = None,
+    pos_label: Label = None,
     ci: float | None = 0.95,
 ) -> EffectCurve:
     """Compute a model's odds, rate or hazard ratio along a variable, against a reference value.
@@ -168,12 +168,12 @@ def effect_curve(
         reference=centre,
         at=fixed,
         event=part.event,
-        terms=tuple(dict.fromkeys(written)),
-        bulk=bulk,
-        histogram=histogram,
-        design=replace(part.design, variables=tuple(v for v in variables if v not in powers)),
-        method=part.method,
-        confidence=confidence,
+        _terms=tuple(dict.fromkeys(written)),
+        _bulk=bulk,
+        _histogram=histogram,
+        _design=replace(part.design, variables=tuple(v for v in variables if v not in powers)),
+        _method=part.method,
+        _confidence=confidence,
     )
 
 

@@ -146,9 +146,9 @@ def effects(
             if not isinstance(source, OddsRatio):
                 source = odds_ratio(source, **of_tables, ci=ci, ci_method=ci_method)
             parts.append(of_table(source, name, heading))
-    result = replace(together(parts), arms=_shared_arms(parts))
+    result = replace(together(parts), _arms=_shared_arms(parts))
     if is_by_row and not are_tables:
-        result = replace(result, designs=_shared_design(parts))
+        result = replace(result, _designs=_shared_design(parts))
         terms = per = None  # they chose each fit's one term
     if is_nested:
         result = replace(result, interactions=_interactions(result.rows))
@@ -160,7 +160,7 @@ def effects(
         _check_are_studies(result, is_model=any(libraries) and not is_by_row)
         check_no_summary(rows, are_chosen=terms is not None)
         rows, pooling = pooled(rows, pool, result.measure, _level_of(rows, confidence))
-        result = replace(result, pooling=pooling)
+        result = replace(result, _pooling=pooling)
     rows = in_sections(rows, sections) if sections else rows
     result = replace(result, rows=by_size(rows) if sort else rows)
     return _renamed(result, names) if names else result
@@ -187,8 +187,10 @@ def _as_row(part: Effects, name: str, heading: str | None, terms: Any, per: Any)
             f"{listing(row.term for row in rows)}. Choose the treatment's with terms=."
         )
     (row,) = rescaled(rows, per) if per else rows
-    (variable, level), *others = row.parts
-    if not others and any(len(own.parts) > 1 and variable in dict(own.parts) for own in part.rows):
+    (variable, level), *others = row._parts
+    if not others and any(
+        len(own._parts) > 1 and variable in dict(own._parts) for own in part.rows
+    ):
         raise ValueError(
             f"{variable!r} is in an interaction, so its coefficient holds only where the other "
             "variable is 0 or at its reference. Fit each row without the interaction."
@@ -197,7 +199,7 @@ def _as_row(part: Effects, name: str, heading: str | None, terms: Any, per: Any)
     if level is not None and row.n is not None and row.reference_n is not None:
         more["n"] += row.reference_n
         more["events"] = None if row.events is None else row.events + more["reference_events"]
-    more |= {"logs": row.logs, "penalized": row.penalized, "group": heading}
+    more |= {"_logs": row._logs, "penalized": row.penalized, "group": heading}
     own = effect_of(plain_term(name), row.ratio, row.p_value, **more)
     arms = (f"{variable} = {row.reference or 0}", f"{variable} = {level or 1}")
     if (
@@ -209,19 +211,19 @@ def _as_row(part: Effects, name: str, heading: str | None, terms: Any, per: Any)
         arms = (row.reference, level)
     term = row.name if level is None else arms[1], row.per
     designs = {
-        key: replace(own, sample=None, dropped=0, term=term) for key, own in part.designs.items()
+        key: replace(own, sample=None, dropped=0, term=term) for key, own in part._designs.items()
     }
     return replace(
         part,
         rows=[own],
-        given_rows=1,
-        arms=None if row.reference_n is None and level is None else arms,
-        designs=designs,
+        _given_rows=1,
+        _arms=None if row.reference_n is None and level is None else arms,
+        _designs=designs,
     )
 
 
 def _shared_arms(parts: list[Effects]) -> tuple[str, str] | None:
-    arms = list(dict.fromkeys(part.arms for part in parts))
+    arms = list(dict.fromkeys(part._arms for part in parts))
     if any(own and own[::-1] in arms and own[0] != own[1] for own in arms):
         raise ValueError(f"The rows compare their arms both ways round: {listing(arms)}.")
     return arms[0] if len(arms) == 1 else None if None in arms else ("", "")
@@ -229,7 +231,7 @@ def _shared_arms(parts: list[Effects]) -> tuple[str, str] | None:
 
 def _shared_design(parts: list[Effects]) -> dict[str | None, Design]:
     """What all subgroups' or studies' fits have in common."""
-    designs = [design for part in parts for design in part.designs.values()]
+    designs = [design for part in parts for design in part._designs.values()]
     if len(terms := dict.fromkeys(design.term for design in designs)) > 1:
         raise ValueError(
             f"The fits' ratios are of different terms: {listing(t and t[0] for t in terms)}."
@@ -251,10 +253,10 @@ def _interactions(rows: list[Effect]) -> dict[str, float]:
 
 def _are_terms_of_a_model(result: Effects) -> bool:
     """Whether a frame shows that its rows are a model's: they share their cases or a baseline."""
-    if result.had_intercept or any(row.is_baseline for row in result.rows):
+    if result._had_intercept or any(row._is_baseline for row in result.rows):
         return True
     counts = {(row.events, row.n) for row in result.rows}
-    is_exported_fit = not result.designs and result.arms is None and result.rows[0].n is not None
+    is_exported_fit = not result._designs and result._arms is None and result.rows[0].n is not None
     return is_exported_fit and len(counts) == 1
 
 
@@ -277,24 +279,24 @@ def _level_of(rows: list[Effect], confidence: Confidence) -> Confidence:
 
 def _renamed(result: Effects, names: Mapping[Any, Any]) -> Effects:
     new = {str(old): str(name) for old, name in names.items()}
-    arms = [arm for arm in result.arms or () if arm in new]
-    variables = [v for design in result.designs.values() if design.term for v in design.variables]
+    arms = [arm for arm in result._arms or () if arm in new]
+    variables = [v for design in result._designs.values() if design.term for v in design.variables]
     of_rows = {old: name for old, name in new.items() if old not in (*arms, *variables)}
-    check_names(of_rows, [*result.rows, *result.headings], "names")
-    named, count = renamed([*result.rows, *result.headings], new), len(result.rows)
+    check_names(of_rows, [*result.rows, *result._headings], "names")
+    named, count = renamed([*result.rows, *result._headings], new), len(result.rows)
     return replace(
         result,
         rows=named[:count],
-        headings=tuple(named[count:]),
-        designs={
+        _headings=tuple(named[count:]),
+        _designs={
             model: replace(
                 own,
                 variables=tuple(new.get(v, v) for v in own.variables),
                 term=own.term and (new.get(own.term[0], own.term[0]), own.term[1]),
             )
-            for model, own in result.designs.items()
+            for model, own in result._designs.items()
         },
         interactions={new.get(heading, heading): p for heading, p in result.interactions.items()},
-        arms=result.arms
-        and (new.get(result.arms[0], result.arms[0]), new.get(result.arms[1], result.arms[1])),
+        _arms=result._arms
+        and (new.get(result._arms[0], result._arms[0]), new.get(result._arms[1], result._arms[1])),
     )

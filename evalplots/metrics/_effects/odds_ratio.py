@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -53,9 +53,9 @@ class OddsRatio(Result):
     groups: tuple[str, str] | None
     event: str | None
     dropped: int
-    sample: Sample = field(repr=False)
-    confidence: Confidence = field(repr=False)
-    logs: tuple[float, float] = field(repr=False)  # Wald's log ratio and its standard error
+    _sample: Sample
+    _confidence: Confidence
+    _logs: tuple[float, float]  # Wald's log ratio and its standard error
 
     def _table(self) -> Any:
         test = {"p_value": self.p_value, "corrected": self.corrected}

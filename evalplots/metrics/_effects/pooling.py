@@ -58,7 +58,7 @@ def cochran_q(rows: Sequence[Effect]) -> tuple[float, int, float]:
 
 
 def _logs(rows: Sequence[Effect]) -> Array:
-    return np.reshape([row.logs for row in rows], (-1, 2)).T
+    return np.reshape([row._logs for row in rows], (-1, 2)).T
 
 
 def pooled(
@@ -133,9 +133,9 @@ def _are_sparse(studies: Sequence[Effect], measure: str) -> bool:
 def _check_estimates_not_sparse(rows: Sequence[Effect], measure: str) -> None:
     """Refuse estimates that rest on few events, since only plain tables have another method."""
     tables = [table for table in _tables(rows) if table.events]
-    errors = [row.logs[1] for row in rows if has_estimate(row)]
+    errors = [row._logs[1] for row in rows if has_estimate(row)]
     is_counted = len(tables) >= len(errors) and not np.mod(tables, 1).any()
-    if is_counted and all(row.sample is None for row in rows):  # fits, and no weighted tables
+    if is_counted and all(row._sample is None for row in rows):  # fits, and no weighted tables
         is_sparse = median(table.fewest_expected(measure) for table in tables) < len(tables)
     elif any(row.per for row in rows):  # the size of the step then sets that of the errors
         is_sparse = False

@@ -39,48 +39,48 @@ class Effects(Result):
     rows: list[Effect]
     event: str | None = None
     baseline: str | None = None
-    given_rows: int = field(default=1, repr=False)  # the number of rows before any were left out
+    _given_rows: int = 1  # the number of rows before any were left out
     # a frame's own, which may have a P value
-    headings: tuple[Effect, ...] = field(default=(), repr=False)
-    designs: dict[str | None, Design] = field(default_factory=dict, repr=False)  # of fitted models
+    _headings: tuple[Effect, ...] = ()
+    _designs: dict[str | None, Design] = field(default_factory=dict)  # of fitted models
     interactions: dict[str, float] = field(default_factory=dict)
-    pooling: Pooling | None = field(default=None, repr=False)
+    _pooling: Pooling | None = None
     # Where each row compares two arms: the unexposed and the exposed, empty if they have no names.
-    arms: tuple[str, str] | None = field(default=None, repr=False)
-    weighted: bool = field(default=False, repr=False)  # whether the counts are sums of weights
-    had_intercept: bool = field(default=False, repr=False)  # a frame's, which was left out
+    _arms: tuple[str, str] | None = None
+    _weighted: bool = False  # whether the counts are sums of weights
+    _had_intercept: bool = False  # a frame's, which was left out
 
     @property
     def pooled(self) -> Estimate | None:
         """The pooled ratio."""
-        return None if self.pooling is None else self.pooling.ratio
+        return None if self._pooling is None else self._pooling.ratio
 
     @property
-    def pooled_rows(self) -> list[Effect]:
-        """For drawing: the studies that count in the pooled ratio."""
-        return [row for row in self.rows if row.weight or math.isfinite(row.logs[0])]
+    def _pooled_rows(self) -> list[Effect]:
+        """The studies that count in the pooled ratio."""
+        return [row for row in self.rows if row.weight or math.isfinite(row._logs[0])]
 
     @property
     def i2(self) -> float | None:
         """The proportion of the studies' variation that is beyond chance."""
-        return None if self.pooling is None else self.pooling.i2
+        return None if self._pooling is None else self._pooling.i2
 
     @property
     def tau2(self) -> float | None:
         """The variance between the studies' true log ratios."""
-        return None if self.pooling is None else self.pooling.tau2
+        return None if self._pooling is None else self._pooling.tau2
 
     def _exported(self) -> list[str]:
-        return [*super()._exported(), *["pooled", "i2", "tau2"] * bool(self.pooling)]
+        return [*super()._exported(), *["pooled", "i2", "tau2"] * bool(self._pooling)]
 
     @property
     def models(self) -> list[str | None]:
         """The models' names, in order; ``[None]`` for a single one."""
-        rows = sorted(self.rows, key=lambda row: row.position)
+        rows = sorted(self.rows, key=lambda row: row._position)
         return list(dict.fromkeys(row.model for row in rows))
 
     def _table(self) -> Any:
-        rows, pooling = [], self.pooling
+        rows, pooling = [], self._pooling
         last = [] if pooling is None else [Effect(POOLED, pooling.ratio, pooling.p_value, POOLED)]
         for row in [*self.rows, *last]:
             ratio, rest = row.ratio, row.to_dict()
@@ -91,9 +91,9 @@ class Effects(Result):
             rest |= {"event": self.event, "baseline": self.baseline}
             rest |= {
                 "p_interaction": self.interactions.get(row.group or ""),
-                "weighted": self.weighted,
+                "weighted": self._weighted,
             }
-            rest |= {"arms": self.arms and " | ".join(self.arms[::-1])}
+            rest |= {"arms": self._arms and " | ".join(self._arms[::-1])}
             if pooling is not None and row.term == POOLED:
                 rest |= {"pool": pooling.model, "i2": pooling.i2, "tau2": pooling.tau2}
                 rest |= {"p_heterogeneity": pooling.p_heterogeneity}
@@ -103,5 +103,5 @@ class Effects(Result):
         return [{key: value for key, value in row.items() if key in used} for row in rows]
 
     def _summary(self) -> str:
-        pooled = f", pooled={self.pooled}" * bool(self.pooling)
+        pooled = f", pooled={self.pooled}" * bool(self._pooling)
         return f"{self.measure}, rows=[{listing(row.term for row in self.rows)}]{pooled}"

@@ -75,13 +75,13 @@ class Effect(Result):
     p_overall: float | None = None
     weight: float | None = None
     # The log ratio and its standard error, for pooling and for tests between rows.
-    logs: tuple[float, float] = field(default=(math.nan, math.nan), compare=False, repr=False)
-    parts: tuple[tuple[str, str | None], ...] = field(default=(), repr=False)
+    _logs: tuple[float, float] = field(default=(math.nan, math.nan), compare=False)
+    _parts: tuple[tuple[str, str | None], ...] = ()
     # what the user may call it by, the most exact first
-    aliases: tuple[str, ...] = field(default=(), repr=False)
-    position: int = field(default=0, compare=False, repr=False)  # among the rows as they came
-    sample: Sample | None = field(default=None, compare=False, repr=False)  # of a table
-    is_baseline: bool = field(default=False, repr=False)  # a frame's own reference row
+    _aliases: tuple[str, ...] = ()
+    _position: int = field(default=0, compare=False)  # among the rows as they came
+    _sample: Sample | None = field(default=None, compare=False)  # of a table
+    _is_baseline: bool = False  # a frame's own reference row
 
     def _summary(self) -> str:
         if self.nonlinear:
@@ -95,7 +95,7 @@ def effect_of(term: Term, ratio: Estimate, p_value: float, **more: Any) -> Effec
     group = variable if level is not None and not others else more.pop("group", None)
     keys = (term.raw, name, ":".join(variable for variable, _ in term.parts), group or name)
     fields = (term.raw, group, term.reference)
-    more = {"per": term.per, "parts": term.parts, "aliases": keys} | more
+    more = {"per": term.per, "_parts": term.parts, "_aliases": keys} | more
     return Effect(name, ratio, float(p_value), *fields, **more)
 
 
@@ -104,10 +104,10 @@ def _joined(parts: Iterable[tuple[str, str | None]]) -> str:
 
 
 def check_names(names: Iterable[Any], rows: Sequence[Effect], option: str) -> None:
-    known = {key for row in rows for key in row.aliases}
+    known = {key for row in rows for key in row._aliases}
     if option == "names":
         known |= {row.reference for row in rows if row.reference}
-        known |= {name for row in rows for part in row.parts for name in part if name}
+        known |= {name for row in rows for part in row._parts for name in part if name}
     for name in names:
         if str(name) not in known:
             terms = listing(dict.fromkeys(row.term for row in rows), 12)
@@ -121,7 +121,7 @@ def joined(rows: Sequence[Effect]) -> list[Effect]:
     seen: Counter[Any] = Counter()
     blocks: dict[Any, dict[Any, list[Effect]]] = {}
     for row in rows:
-        term = (row.section, row.parts, row.reference, row.per)
+        term = (row.section, row._parts, row.reference, row.per)
         seen[row.model, term] += 1
         place = (term, seen[row.model, term])
         block = place if row.group is None else (row.section, row.group, row.reference)
@@ -140,7 +140,7 @@ def chosen(rows: list[Effect], terms: Any) -> list[Effect]:
 
 
 def _first(row: Effect, names: list[str]) -> int | None:
-    return next((i for i, name in enumerate(names) if name in row.aliases), None)
+    return next((i for i, name in enumerate(names) if name in row._aliases), None)
 
 
 def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
@@ -148,9 +148,9 @@ def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
     per = {str(name): step for name, step in per.items()}
 
     def scale(row: Effect) -> Effect:
-        own = [key for key in row.aliases if key in per][:1]
+        own = [key for key in row._aliases if key in per][:1]
         # An interaction is per the step of each of its variables.
-        keys = own or [name for name, level in row.parts if level is None and name in per]
+        keys = own or [name for name, level in row._parts if level is None and name in per]
         if not keys:
             return row
         given = [per[key] if isinstance(per[key], tuple | list) else [per[key]] for key in keys]
@@ -158,7 +158,7 @@ def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
         for unfit, cause in (
             (row.nonlinear, "is nonlinear: draw it with plot_effect_curve"),
             (row.per is not None, f"is already per {row.per}"),
-            (all(level for _, level in row.parts), "is a level"),
+            (all(level for _, level in row._parts), "is a level"),
             (not all(steps), "has a step of 0"),
         ):
             if unfit:
@@ -172,7 +172,7 @@ def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
         low, high = sorted(map(float, limits))
         ratio = replace(row.ratio, value=float(value), low=low, high=high)
         return replace(
-            row, ratio=ratio, per=units, logs=(row.logs[0] * step, row.logs[1] * abs(step))
+            row, ratio=ratio, per=units, _logs=(row._logs[0] * step, row._logs[1] * abs(step))
         )
 
     return list(map(scale, rows))
@@ -198,20 +198,20 @@ def by_size(rows: list[Effect]) -> list[Effect]:
     sizes: dict[Any, float] = {}
     for row in rows:
         size = math.inf if math.isnan(row.ratio.value) else -row.ratio.value
-        sizes.setdefault((row.section, row.group, row.parts), size)
+        sizes.setdefault((row.section, row.group, row._parts), size)
 
     def key(row: Effect) -> Any:
-        own = sizes[row.section, row.group, row.parts]
+        own = sizes[row.section, row.group, row._parts]
         block = [v for k, v in sizes.items() if row.group and k[:2] == (row.section, row.group)]
         section = sections.index(row.section)
-        return section, min([own, *block]), row.group or "", own, row.parts[0][0]
+        return section, min([own, *block]), row.group or "", own, row._parts[0][0]
 
     return sorted(rows, key=key)
 
 
 def renamed(rows: list[Effect], new: Mapping[str, str]) -> list[Effect]:
     def rename(row: Effect) -> Effect:
-        parts = [(new.get(v, v), new.get(level or "", level)) for v, level in row.parts]
+        parts = [(new.get(v, v), new.get(level or "", level)) for v, level in row._parts]
         name = new.get(row.name, _joined(parts) if len(parts) > 1 else row.name)
         group, reference = (new.get(old or "", old) for old in (row.group, row.reference))
         return replace(row, name=new.get(row.term, name), group=group, reference=reference)

@@ -61,9 +61,9 @@ def together(parts: list[Effects]) -> Effects:
             )
     rows, headings, given = [], [], 0
     for part in parts:
-        rows += [replace(row, position=given + row.position) for row in part.rows]
-        headings += [replace(row, position=given + row.position) for row in part.headings]
-        given += part.given_rows
+        rows += [replace(row, _position=given + row._position) for row in part.rows]
+        headings += [replace(row, _position=given + row._position) for row in part._headings]
+        given += part._given_rows
     if len(levels := {row.ratio.level for row in rows} - {None}) > 1:
         raise ValueError(f"The intervals have different levels ({listing(levels)}).")
     if not rows:
@@ -73,10 +73,10 @@ def together(parts: list[Effects]) -> Effects:
         parts[0],
         rows=rows,
         event=events or None,
-        weighted=any(part.weighted for part in parts),
-        given_rows=given,
-        headings=tuple(headings),
-        designs={name: own for part in parts for name, own in part.designs.items()},
+        _weighted=any(part._weighted for part in parts),
+        _given_rows=given,
+        _headings=tuple(headings),
+        _designs={name: own for part in parts for name, own in part._designs.items()},
     )
 
 
@@ -86,10 +86,10 @@ def of_table(table: OddsRatio, name: str | None = None, group: str | None = None
     cells = table.counts
     counts = cells[:, 1].sum().item(), cells.sum().item(), cells[0, 1].item(), cells[0].sum().item()
     more = dict(zip(("events", "n", "reference_events", "reference_n"), counts, strict=True))
-    more |= {"corrected": table.corrected, "sample": table.sample, "logs": table.logs}
+    more |= {"corrected": table.corrected, "_sample": table._sample, "_logs": table._logs}
     row = effect_of(plain_term(name), table.ratio, table.p_value, group=group, **more)
-    arms, weighted = table.groups or ("", ""), table.sample.weighted
-    return Effects(table.measure, [row], table.event, arms=arms, weighted=weighted)
+    arms, weighted = table.groups or ("", ""), table._sample.weighted
+    return Effects(table.measure, [row], table.event, _arms=arms, _weighted=weighted)
 
 
 def of_source(source: Any, name: str | None, options: ModelOptions) -> Effects:
@@ -122,7 +122,7 @@ def _of_list(fits: Any, name: str | None, options: ModelOptions) -> Effects:
         return replace(options, X=options.X[list(fit.feature_names_in_)]) if has_names else options
 
     parts = [of_source(fit, name, own_columns(fit)) for fit in fits]
-    designs = [part.designs[name] for part in parts]
+    designs = [part._designs[name] for part in parts]
     if len(outcomes := dict.fromkeys(design.outcome for design in designs)) > 1:
         raise ValueError(f"A list of fits is one model, but has the outcomes {listing(outcomes)}.")
     variables = Counter(variable for design in designs for variable in design.variables)
@@ -134,7 +134,7 @@ def _of_list(fits: Any, name: str | None, options: ModelOptions) -> Effects:
     shared = {(design.sample, design.dropped, design.strata) for design in designs}
     design = designs[0] if len(shared) == 1 else Design()
     design = replace(design, variables=tuple(variables), fits=len(fits))
-    return replace(together(parts), designs={name: design})
+    return replace(together(parts), _designs={name: design})
 
 
 def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
@@ -155,7 +155,7 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
                 "section": outcome,
                 "model": model,
                 "penalized": fit.penalized,
-                "position": len(rows),
+                "_position": len(rows),
             }
             more |= _of_level(fit, number, i)
             if i in curves:
@@ -167,7 +167,7 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
                 with np.errstate(over="ignore"):
                     value, *limits = np.exp(logs)
                 ratio = estimate(value, limits, fit.method, confidence.level)
-                more |= {"logs": (logs[0], (logs[2] - logs[1]) / 2 / critical)}
+                more |= {"_logs": (logs[0], (logs[2] - logs[1]) / 2 / critical)}
                 rows.append(effect_of(fit.terms[i], ratio, p_value, **more))
     return Effects(
         f"{fit.measure} ratio",
@@ -175,8 +175,8 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
         fit.event,
         next(iter(fit.outcomes), None),
         len(rows),
-        designs={model: replace(fit.design, variables=tuple(variables))},
-        weighted=bool(fit.design.sample and fit.design.sample.weighted),
+        _designs={model: replace(fit.design, variables=tuple(variables))},
+        _weighted=bool(fit.design.sample and fit.design.sample.weighted),
     )
 
 
@@ -235,7 +235,7 @@ def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Con
             pooling = Pooling(row.more["pool"], effect.ratio, effect.p_value, *spread)
             continue
         is_baseline = _is_reference_level(row, has_p_values)
-        effect = replace(effect, model=row.model or name, is_baseline=is_baseline)
+        effect = replace(effect, model=row.model or name, _is_baseline=is_baseline)
         (headings if row.is_heading else rows).append(effect)
     if pooling and abs(sum(row.weight or 0 for row in rows) - 1) > 0.01:
         raise ValueError(
@@ -245,11 +245,11 @@ def _of_frame(frame: Any, name: str | None, measure: str | None, confidence: Con
     return Effects(
         f"{table.measure} ratio",
         rows,
-        given_rows=len(frame),
-        headings=tuple(headings),
+        _given_rows=len(frame),
+        _headings=tuple(headings),
         interactions=interactions,
-        pooling=pooling,
-        had_intercept=table.had_intercept,
+        _pooling=pooling,
+        _had_intercept=table.had_intercept,
         **_of_all_rows(table.rows[-1].more if table.rows else {}),
     )
 
@@ -263,8 +263,8 @@ def _of_frame_row(row: EstimateRow, level: float | None, critical: float) -> Eff
     ratio = estimate(value, (low, high), fields.pop("ci_method", None) or "as given", level)
     with np.errstate(all="ignore"):
         logs = float(np.log(value)), float(np.log(np.float64(high) / low) / 2 / critical)
-    fields |= {"group": row.group, "p_bound": row.p_bound, "position": row.position}
-    return effect_of(term, ratio, p_value, logs=logs, **fields)
+    fields |= {"group": row.group, "p_bound": row.p_bound, "_position": row.position}
+    return effect_of(term, ratio, p_value, _logs=logs, **fields)
 
 
 def _is_reference_level(row: EstimateRow, has_p_values: bool) -> bool:
@@ -279,7 +279,12 @@ def _is_reference_level(row: EstimateRow, has_p_values: bool) -> bool:
 
 def _of_all_rows(exported: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of a result that its frame repeats in each row."""
-    fields = {key: exported.get(key) for key in _OF_ALL}
-    if arms := fields["arms"]:
-        fields["arms"] = tuple(arm.strip() for arm in arms.split("|", 1))[::-1]
-    return fields | {"weighted": bool(fields["weighted"])}
+    arms = exported.get("arms")
+    if arms:  # which the frame has as "exposed | unexposed"
+        arms = tuple(arm.strip() for arm in reversed(arms.split("|", 1)))
+    return {
+        "event": exported.get("event"),
+        "baseline": exported.get("baseline"),
+        "_arms": arms,
+        "_weighted": bool(exported.get("weighted")),
+    }

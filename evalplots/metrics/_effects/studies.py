@@ -56,13 +56,13 @@ def counts_of(row: Effect) -> Counts | None:
 
 def is_plain_table(row: Effect) -> bool:
     """Whether the row is a 2×2 table of independent cases, also after `to_frame`."""
-    if row.sample is not None:
-        return not (row.sample.weighted or row.sample.groups)
+    if row._sample is not None:
+        return not (row._sample.weighted or row._sample.groups)
     return row.ratio.method in _TABLE_METHODS and counts_of(row) is not None
 
 
 def has_estimate(row: Effect) -> bool:
-    log_ratio, error = row.logs
+    log_ratio, error = row._logs
     return math.isfinite(log_ratio) and 0 < error < math.inf
 
 
@@ -103,12 +103,12 @@ def _unnamed_summary(rows: Sequence[Effect]) -> Effect | None:
     if len(rows) < 3 or any(row.n is not None for row in rows):
         return None
     for candidate, others in ((rows[-1], rows[:-1]), (rows[0], rows[1:])):
-        log_ratios, errors = np.array([row.logs for row in others]).T
+        log_ratios, errors = np.array([row._logs for row in others]).T
         for tau2 in (0, _dersimonian_laird(log_ratios, errors)):
             weights = 1 / (errors**2 + tau2)
             mean, error = np.average(log_ratios, weights=weights), weights.sum() ** -0.5
-            has_that_ratio = abs(candidate.logs[0] - mean) < 0.2 * error
-            if has_that_ratio and abs(candidate.logs[1] / error - 1) < 0.05:
+            has_that_ratio = abs(candidate._logs[0] - mean) < 0.2 * error
+            if has_that_ratio and abs(candidate._logs[1] / error - 1) < 0.05:
                 return candidate
     return None
 

@@ -19,15 +19,15 @@ def read_columns(columns: Any, result: Effects, source: Any) -> dict[str, list[A
         for header in headers:
             check_choice("Each of columns", header, list(map(str, headers_of(source) or ())))
         columns = {header: source[header] for header in headers}
-    texts, rows = {}, (*result.rows, *result.headings)
+    texts, rows = {}, (*result.rows, *result._headings)
     for header, values in columns.items():
         name = f"columns[{header!r}]"
         if _is_keyed(values, source):
             cells = _by_key(dict(values), rows, name, is_multinomial=result.baseline is not None)
         else:
-            cells = dict(enumerate(read_names(values, name, result.given_rows)))
+            cells = dict(enumerate(read_names(values, name, result._given_rows)))
         texts[str(header)] = [
-            "" if is_missing(cells.get(i)) else cells[i] for i in range(result.given_rows)
+            "" if is_missing(cells.get(i)) else cells[i] for i in range(result._given_rows)
         ]
     return texts
 
@@ -47,12 +47,12 @@ def _by_key(
     cells: dict[int, tuple[int, Any]] = {}
     for key, value in values.items():
         *headings, name = map(str, key if isinstance(key, tuple) else [key])
-        found = [r for r in rows if name in r.aliases and {*headings} <= {r.group, r.section}]
+        found = [r for r in rows if name in r._aliases and {*headings} <= {r.group, r.section}]
         if not found:
             terms = listing(dict.fromkeys(row.term for row in rows), 12)
             raise ValueError(f"{option} has {key!r}, which is none of the terms {terms}.")
-        exactness = min(row.aliases.index(name) for row in found)
-        found = [row for row in found if row.aliases.index(name) == exactness]
+        exactness = min(row._aliases.index(name) for row in found)
+        found = [row for row in found if row._aliases.index(name) == exactness]
         places = [(row.model, row.section if is_multinomial else None) for row in found]
         if exactness < 2 and len(set(places)) < len(places):
             example = (found[0].group or found[0].section or "heading", name)
@@ -61,6 +61,6 @@ def _by_key(
                 f"{example!r}, or pass a list with a value for each row."
             )
         for row in found:
-            if exactness <= cells.get(row.position, (exactness,))[0]:
-                cells[row.position] = exactness, value
+            if exactness <= cells.get(row._position, (exactness,))[0]:
+                cells[row._position] = exactness, value
     return {position: value for position, (_, value) in cells.items()}

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots._stats import intervals
 from evalplots._stats.area_variance import (
     AreaTerm,
     bootstrap_variance,
@@ -17,6 +16,15 @@ from evalplots._stats.area_variance import (
 )
 from evalplots._stats.areas import AUC, Area
 from evalplots._stats.counts import Spread
+from evalplots._stats.intervals import (
+    Limits,
+    are_classes_thin,
+    exact_limits,
+    is_thin,
+    logit_limits,
+    score_limits,
+    widened,
+)
 from evalplots._stats.ranking import Ranking, running_totals
 from evalplots.metrics._estimates.bootstrap import bootstrap_estimate
 from evalplots.metrics._result import Estimate, estimate, withheld
@@ -58,7 +66,7 @@ def mean_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confid
     value = min(sum(term.factor * area.of(term.ranking) for term in terms), 1.0)
     if confidence.level is None:
         return Estimate(value)
-    if intervals.are_classes_thin([term.ranking.positives.cases for term in terms]):
+    if are_classes_thin([term.ranking.positives.cases for term in terms]):
         return withheld(value)
     factors = {term.ranking: term.factor for term in terms}
     spread = independent = spread_of(area, terms)
@@ -110,27 +118,25 @@ def _interval(
     limits = _jackknife_limits(value, spread.bias, half)
     name = "logit DeLong" if area == AUC and first.grouped is None else "logit jackknife"
     if method != "logit" and (
-        intervals.is_thin(value, 1 / (proportions**2 @ (1 / sizes.min(axis=1)))) or not has_spread
+        is_thin(value, 1 / (proportions**2 @ (1 / sizes.min(axis=1)))) or not has_spread
     ):
         if area == AUC:
             others = _score_limits(area, value, proportions, sizes, confidence)
         else:
             others = _boyd_limits(value, 1 / (proportions**2 @ (1 / sizes[:, 0])), confidence)
-        limits = intervals.widened(limits, others)
+        limits = widened(limits, others)
         name += ", widened to " + ("Newcombe's" if area == AUC else "Boyd's")
     return estimate(value, limits, name + note, confidence.level)
 
 
-def _jackknife_limits(value: float, bias: float, half: float) -> intervals.Limits:
+def _jackknife_limits(value: float, bias: float, half: float) -> Limits:
     """Limits on the logit scale that span the estimate with and without its correction for bias.
 
     The correction is about right where the classes' sizes are fixed by design. Where they are
     random it is about twice too large, and the rows do not show which is so.
     """
     corrected = float(np.clip(value - bias, 0, 1))
-    return intervals.widened(
-        intervals.logit_limits(value, half), intervals.logit_limits(corrected, half)
-    )
+    return widened(logit_limits(value, half), logit_limits(corrected, half))
 
 
 def groups_of_each_class(ranking: Ranking) -> list[int]:
@@ -145,13 +151,11 @@ def _score_limits(
     def variance_at(true: float) -> float:
         return float(proportions**2 @ area.typical_variance(true, *sizes.T))
 
-    return intervals.score_limits(value, variance_at, confidence.critical())
+    return score_limits(value, variance_at, confidence.critical())
 
 
-def _boyd_limits(value: float, positives: float, confidence: Confidence) -> intervals.Limits:
+def _boyd_limits(value: float, positives: float, confidence: Confidence) -> Limits:
     """Within one case of 0 or 1 the logit has no bound, so the exact binomial limits stand in."""
     if min(value, 1 - value) * positives < 1:
-        return intervals.exact_limits(value, positives, confidence.tail)
-    return intervals.logit_limits(
-        value, confidence.critical() * math.sqrt(value * (1 - value) / positives)
-    )
+        return exact_limits(value, positives, confidence.tail)
+    return logit_limits(value, confidence.critical() * math.sqrt(value * (1 - value) / positives))

@@ -7,9 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots._stats import intervals
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import Statistic, WeightedCounts
+from evalplots._stats.intervals import (
+    effective_cases,
+    is_thin,
+    percentile_limits,
+    proportion_cases,
+    proportion_limits,
+    widened,
+    wilson,
+)
 from evalplots._stats.label_metrics import from_proportion
 from evalplots._stats.ranking import ClassScores, Ranking, jeffreys_prior, running_totals
 from evalplots._typing import Array
@@ -81,7 +89,7 @@ def _resampled_band(
         return np.asarray(then(_heights(x, *curve(*running_totals(cells)))))
 
     values = counted.bootstrap(heights, confidence, jeffreys_prior(counted))
-    low, high = intervals.percentile_limits(values, counted, confidence)
+    low, high = percentile_limits(values, counted, confidence)
     # The grid cuts corners, which would show beside the narrow band of millions of rows.
     thresholds = np.append([np.inf], ranking.outline(step=0.01))
     exact = _heights(
@@ -138,7 +146,7 @@ def design_factors(ranking: Ranking, metric: str, level: float) -> tuple[Array, 
     grid = ranking.grid(_GRID)
     counted = ranking.counted(grid)
     grouped, independent = (
-        intervals.proportion_cases(one, *_by_threshold(metric), Confidence(level))[1]
+        proportion_cases(one, *_by_threshold(metric), Confidence(level))[1]
         for one in (counted, replace(counted, subjects=None))
     )
     return grid[::-1], np.nan_to_num(divide(grouped, independent), nan=1)[::-1]
@@ -149,7 +157,7 @@ def threshold_band(ranking: Ranking, metric: str, confidence: Confidence) -> Ban
     thresholds = ranking.outline(step=0.05 if ranking.grouped else 0.005)
 
     counted, pointwise = ranking.counted(thresholds), replace(confidence, method=None)
-    _, limits, _ = intervals.proportion_limits(counted, *_by_threshold(metric), pointwise)
+    _, limits, _ = proportion_limits(counted, *_by_threshold(metric), pointwise)
     low, high = (from_proportion(metric, limit)[::-1] for limit in limits)
     return Band(thresholds[::-1].astype(float), low, high, level)
 
@@ -161,7 +169,7 @@ def _area_up_to(limit: float, fpr: Array, tpr: Array) -> Array:
     return np.asarray((kept * (tpr - rise + rise * np.nan_to_num(divide(kept, run)) / 2)).sum(-1))
 
 
-def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Estimate:
+def partial_auc_estimate(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Estimate:
     """The area up to `max_fpr`. Divided by that width, it is a mean sensitivity."""
     positives, negatives = ranking.sides
     last = negatives.at_depth(np.array([negatives.total * (1 - max_fpr) * (1 - 1e-9)]))
@@ -177,17 +185,17 @@ def partial_auc(ranking: Ranking, max_fpr: float, confidence: Confidence) -> Est
     counted = ranking.counted(grid)
     proportion = min(round(area / max_fpr, _ROUNDING), 1)
     size = _effective_size(counted, mean_sensitivity, proportion, positives.cases, confidence)
-    limits = intervals.wilson(proportion, size, confidence.critical())
+    limits = wilson(proportion, size, confidence.critical())
     method = (
         "Wilson, bootstrap variance" if counted.subjects is None else "Wilson, jackknife variance"
     )
 
     # Only the highest negatives take part, and a sample of few may lack the rare ones that
     # outscore most positives. Jeffreys' prior allows for them, as in the curve's band.
-    if intervals.is_thin(proportion, min(positives.cases, max_fpr * negatives.cases)):
+    if is_thin(proportion, min(positives.cases, max_fpr * negatives.cases)):
         counted = ranking.counted(np.concatenate([np.array([np.inf], grid.dtype), grid]))
         draws = counted.bootstrap(mean_sensitivity, confidence, jeffreys_prior(counted))
-        limits = intervals.widened(limits, intervals.percentile_limits(draws, counted, confidence))
+        limits = widened(limits, percentile_limits(draws, counted, confidence))
         method += ", widened to Jeffreys"
     low, high = np.clip(limits, 0, 1) * max_fpr
     limits_of_area = min(low, area), max(high, area)
@@ -207,9 +215,9 @@ def _effective_size(
     if counted.subjects is None:
         if not has_spread:
             return np.asarray(positives)
-        return intervals.effective_cases(proportion, variance, positives)
+        return effective_cases(proportion, variance, positives)
     if not has_spread:  # each group that has a positive is one case
         in_each_group = counted.by_group(lambda cells: running_totals(cells)[0][:, -1])
         return np.asarray(np.count_nonzero(in_each_group))
     variance = variance * (confidence.critical(counted.df) / confidence.critical()) ** 2
-    return intervals.effective_cases(proportion, variance, positives)
+    return effective_cases(proportion, variance, positives)

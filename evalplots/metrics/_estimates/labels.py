@@ -6,9 +6,18 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
-from evalplots._stats import intervals
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import Statistic
+from evalplots._stats.intervals import (
+    Limits,
+    are_classes_thin,
+    is_thin,
+    logit_limits,
+    proportion_cases,
+    proportion_limits,
+    widened,
+    wilson,
+)
 from evalplots._stats.label_metrics import (
     AGREEMENTS,
     BY_CLASS,
@@ -30,7 +39,7 @@ def _fraction(cells: SparseConfusion, metric: str) -> tuple[Statistic, Statistic
 
 def class_estimates(cells: SparseConfusion, metric: str, confidence: Confidence) -> list[Estimate]:
     """A proportion, or F1, for each class."""
-    proportion, limits, method = intervals.proportion_limits(
+    proportion, limits, method = proportion_limits(
         cells.counted, *_fraction(cells, metric), confidence
     )
     numbers = from_proportion(metric, np.array([proportion, *limits])).T
@@ -39,8 +48,12 @@ def class_estimates(cells: SparseConfusion, metric: str, confidence: Confidence)
 
 def class_cases(cells: SparseConfusion, metric: str, place: int) -> tuple[float, float]:
     """One class's proportion, and the plain cases that it is worth."""
-    both = intervals.proportion_cases(cells.counted, *_fraction(cells, metric), Confidence(None))
-    return float(both[0][place]), float(both[1][place])
+    hits, base = _fraction(cells, metric)
+    # Where all classes have one base, there is only one number of cases.
+    proportions, cases = np.broadcast_arrays(
+        *proportion_cases(cells.counted, hits, base, Confidence(None))
+    )
+    return float(proportions[place]), float(cases[place])
 
 
 def label_estimate(
@@ -73,7 +86,7 @@ def label_estimate(
     else:
         metric, of = ("recall", "macro") if metric == "balanced_accuracy" else (metric, of)
         sizes = divide(cells.margins().true ** 2, cells.margins(cells.counted.square).true)
-        if metric in ("precision", "f1") and intervals.are_classes_thin(sizes[sizes > 0]):
+        if metric in ("precision", "f1") and are_classes_thin(sizes[sizes > 0]):
             return withheld(value)
         limits, method = _average_limits(cells, metric, str(of), listed, statistic, confidence)
         if not limits[0] <= value + 1e-12 <= limits[1] + 2e-12:
@@ -96,7 +109,7 @@ def _average_limits(
     listed: Any,
     statistic: Statistic,
     confidence: Confidence,
-) -> tuple[intervals.Limits, str]:
+) -> tuple[Limits, str]:
     """Tukey's jackknife interval, which also removes the bias that many small classes add up to."""
     value, spread = float(statistic(cells.counted.total)), cells.counted.jackknife(statistic)
     half = confidence.critical(cells.counted.df) * math.sqrt(spread.variance)
@@ -104,22 +117,18 @@ def _average_limits(
     if metric in ("precision", "f1"):  # recall has none
         # The classes' sizes may be random or, as in most benchmarks, fixed. Allow for either.
         biases = np.nan_to_num(spread.bias) - np.array([0, _bias_of_sizes(cells, statistic)])
-    limits = intervals.widened(
-        *(intervals.logit_limits(centre, half) for centre in np.clip(value - biases, 0, 1))
-    )
+    limits = widened(*(logit_limits(centre, half) for centre in np.clip(value - biases, 0, 1)))
 
     weights = cells.margins().weights(metric, kind, listed)
-    proportion, cases = intervals.proportion_cases(
-        cells.counted, *_fraction(cells, metric), confidence
-    )
-    if not intervals.is_thin(np.nan_to_num(proportion), np.nan_to_num(cases))[weights > 0].any():
+    proportion, cases = proportion_cases(cells.counted, *_fraction(cells, metric), confidence)
+    if not is_thin(np.nan_to_num(proportion), np.nan_to_num(cases))[weights > 0].any():
         return limits, "logit jackknife"
     values, low, high = from_proportion(
-        metric, np.array([proportion, *intervals.wilson(proportion, cases, confidence.critical())])
+        metric, np.array([proportion, *wilson(proportion, cases, confidence.critical())])
     )
     below, above = np.nan_to_num(values - low), np.nan_to_num(high - values, nan=1)
     reach = [math.hypot(*(weights / weights.sum() * side)) for side in (below, above)]
-    return intervals.widened(
+    return widened(
         limits, (value - reach[0], value + reach[1])
     ), "logit jackknife, widened to MOVER"
 
@@ -139,34 +148,34 @@ def _bias_of_sizes(cells: SparseConfusion, statistic: Statistic) -> float:
 
 def _agreement_limits(
     cells: SparseConfusion, metric: str, statistic: Statistic, confidence: Confidence
-) -> tuple[intervals.Limits, str]:
+) -> tuple[Limits, str]:
     """On Fisher's scale, which is the logit of (1 + value) / 2."""
     value, margins = float(statistic(cells.counted.total)), cells.margins()
     half = confidence.critical(cells.counted.df) * math.sqrt(
         cells.counted.jackknife(statistic).variance
     )
-    low, high = intervals.logit_limits((1 + value) / 2, half / 2)
+    low, high = logit_limits((1 + value) / 2, half / 2)
     limits = 2 * low - 1, 2 * high - 1
-    (accuracy,), (cases,) = intervals.proportion_cases(
+    (accuracy,), (cases,) = proportion_cases(
         cells.counted, *_fraction(cells, "accuracy"), confidence
     )
-    if not (intervals.is_thin(accuracy, cases) or not half > 0):
+    if not (is_thin(accuracy, cases) or not half > 0):
         return limits, "Fisher's z, jackknife"
     scale = margins.agreement("mcc" if metric == "mcc" else "kappa")[1]
-    moved = np.array(intervals.wilson(accuracy, cases, confidence.critical())) - accuracy
+    moved = np.array(wilson(accuracy, cases, confidence.critical())) - accuracy
     others = np.clip(value + moved / scale, -1, 1)
-    return intervals.widened(limits, others), "Fisher's z, jackknife, widened to Wilson's"
+    return widened(limits, others), "Fisher's z, jackknife, widened to Wilson's"
 
 
 def _ratio_limits(
     cells: SparseConfusion, metric: str, of: int, statistic: Statistic, confidence: Confidence
-) -> tuple[intervals.Limits, str]:
+) -> tuple[Limits, str]:
     def part(weight_sum: Array, which: int) -> Array:
         return np.stack(
             [pair[which] for pair in cells.margins(weight_sum).likelihoods(metric, of)], -1
         )
 
-    proportions, cases = intervals.proportion_cases(
+    proportions, cases = proportion_cases(
         cells.counted, lambda m: part(m, 0), lambda m: part(m, 1), confidence
     )
     with np.errstate(all="ignore"):
@@ -179,14 +188,14 @@ def _ratio_limits(
         low, high = value * np.exp(
             np.array([-1, 1]) * confidence.critical(cells.counted.df) * np.sqrt(variance)
         )
-        if not intervals.is_thin(proportions, cases).any() and variance > 0:
+        if not is_thin(proportions, cases).any() and variance > 0:
             return (low, high), "log (Simel)"
-        (l1, l2), (u1, u2) = intervals.wilson(proportions, cases, confidence.critical())
+        (l1, l2), (u1, u2) = wilson(proportions, cases, confidence.critical())
         others = (
             _mover_ratio(proportions[0], l1, proportions[1], u2),
             1 / _mover_ratio(proportions[1], l2, proportions[0], u1),
         )
-    return intervals.widened((low, high), others), "log (Simel), widened to MOVER"
+    return widened((low, high), others), "log (Simel), widened to MOVER"
 
 
 def _mover_ratio(top: Any, top_low: Any, bottom: Any, bottom_high: Any) -> Any:

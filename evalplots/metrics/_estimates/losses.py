@@ -9,7 +9,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats import counts
+from evalplots._stats.counts import degrees_of_freedom, squared_weight_sum, variance_of_sum
 from evalplots._stats.intervals import THIN
 from evalplots._typing import Array
 from evalplots.metrics._result import Estimate, estimate
@@ -35,7 +35,7 @@ def mean_and_variance(values: Array, weights: Weights) -> tuple[float, float]:
     mean = float(np.average(values, weights=weight_sum))
     total = len(values) if weight_sum is None else weight_sum.sum()
     cases = effective_size(weights, len(values))
-    variance = counts.variance_of_sum((values - mean) / total, weights)
+    variance = variance_of_sum((values - mean) / total, weights)
     return mean, variance if weights.groups is not None else variance * cases / max(cases - 1, 1)
 
 
@@ -57,7 +57,7 @@ def typical_weight(squared_errors: Array, weights: Weights) -> float:
 def effective_size(weights: Weights, rows: int) -> float:
     """Kish's number."""
     total = rows if weights.weight_sum is None else weights.weight_sum.sum()
-    square = counts.squared_weight_sum(weights)
+    square = squared_weight_sum(weights)
     return float(total if square is None else total**2 / square.sum())
 
 
@@ -102,7 +102,7 @@ def gamma_mean(
     if confidence.level is None:
         return Estimate(value)
     if weights.groups is not None:
-        df = counts.degrees_of_freedom(truth, weights)
+        df = degrees_of_freedom(truth, weights)
         variance *= (confidence.critical(df) / confidence.critical()) ** 2
 
     def limit(mean: float, variance: float, tail: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats import counts
+from evalplots._stats.counts import degrees_of_freedom, squared_weight_sum, variance_of_sum
 from evalplots._stats.glm import logistic, newton
 from evalplots._typing import Array
 from evalplots.metrics._estimates.losses import are_errors_thin
@@ -63,7 +63,7 @@ def observed_expected(cases: ScoredCases, confidence: Confidence) -> Estimate:
     half = _half_width(influence, replace(cases, weights=weights.as_given), confidence)
 
     if are_errors_thin((cases.positive - cases.score) ** 2, weights):
-        squared_weights = counts.squared_weight_sum(weights)
+        squared_weights = squared_weight_sum(weights)
         if squared_weights is None:
             squared_weights = weights.as_given.weight_sum
         variance_if_calibrated = _total(cases.score * (1 - cases.score), squared_weights)
@@ -102,8 +102,8 @@ def _log_ratio_influence(cases: ScoredCases, observed: float, expected: float) -
 def _half_width(influence: Array, cases: ScoredCases, confidence: Confidence) -> float:
     """Half an interval's width, from how much each row moves the estimate."""
     weights = cases.weights
-    df = None if weights.simple else counts.degrees_of_freedom(cases.positive, weights)
-    return float(confidence.critical(df) * math.sqrt(counts.variance_of_sum(influence, weights)))
+    df = None if weights.simple else degrees_of_freedom(cases.positive, weights)
+    return float(confidence.critical(df) * math.sqrt(variance_of_sum(influence, weights)))
 
 
 def _has_logit(cases: ScoredCases) -> Array:

@@ -4,7 +4,7 @@ This is Eilers and Marx's (1996) P-spline, with the penalty chosen by REML (Wood
 are evenly spaced, not placed at quantiles, so a small group far from the rest gets its own height.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class SmoothCurve(Result):
     observed: Array
     low: Array
     high: Array
-    is_widened: bool = field(default=False, repr=False)  # to Wilson's limits at a scale's levels
+    _is_widened: bool = False  # to Wilson's limits at a scale's levels
 
     def _table(self) -> Any:
         return {name: getattr(self, name) for name in self._exported()}
@@ -140,7 +140,7 @@ def _widened_at_levels(
         curve,
         low=np.maximum(curve.low - margin(curve.low[at_levels] - low), 0),
         high=np.minimum(curve.high + margin(high - curve.high[at_levels]), 1),
-        is_widened=bool(is_filled.any()),
+        _is_widened=bool(is_filled.any()),
     )
 
 

@@ -8,9 +8,9 @@ from evalplots._inputs.censoring import Followup, later
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats import intervals
 from evalplots._stats.areas import AUC, is_under_chance
 from evalplots._stats.counts import degrees_of_freedom, variance_of_sum, weighted_counts
+from evalplots._stats.intervals import is_thin, logit_limits, proportion_limits, widened, wilson
 from evalplots._stats.ranking import rank
 from evalplots._typing import Array
 from evalplots.metrics._result import Estimate, estimate
@@ -48,11 +48,11 @@ def c_index_estimate(
         return Estimate(value)
     df = None if own.groups is None else degrees_of_freedom(event, own)
     half = confidence.critical(df) * math.sqrt(variance_of_sum(influence, own))
-    limits, method = intervals.logit_limits(value, half), "logit infinitesimal jackknife"
+    limits, method = logit_limits(value, half), "logit infinitesimal jackknife"
     counted = weighted_counts(event, 2, own)
     events = counted.total[1] ** 2 / counted.square[1]
-    if intervals.is_thin(value, events) or not half > 0:
-        limits = intervals.widened(limits, intervals.wilson(value, events, confidence.critical()))
+    if is_thin(value, events) or not half > 0:
+        limits = widened(limits, wilson(value, events, confidence.critical()))
         method += ", widened to Wilson's"
     return estimate(value, limits, method + own.note, confidence.level)
 
@@ -83,7 +83,7 @@ def risk_limits(weights: Weights, confidence: Confidence) -> tuple[float, float,
         return risk, math.nan, math.nan
     if risk in (0, 1):  # no spread to measure: those whose outcome is known are the cases
         known = weighted_counts(followup.is_lost, 2, own)
-        low, high = intervals.wilson(risk, known.total[0] ** 2 / known.square[0], critical)
+        low, high = wilson(risk, known.total[0] ** 2 / known.square[0], critical)
         return risk, float(low), float(high)
     hazard = -math.log1p(-risk)
     half = critical * np.sqrt(variance_of_sum(influence, own)) / (1 - risk) / hazard
@@ -94,7 +94,7 @@ def risk_limits(weights: Weights, confidence: Confidence) -> tuple[float, float,
 def benefit_of(weights: Weights, flagged: Array, threshold: float, confidence: Confidence) -> Array:
     """The net benefit and its limits, by MOVER from those of its two independent factors."""
     counted = weighted_counts(flagged, 2, weights.as_given)
-    share, share_limits, _ = intervals.proportion_limits(
+    share, share_limits, _ = proportion_limits(
         counted, lambda cells: cells[..., 1], lambda cells: cells.sum(axis=-1), confidence
     )
     if not share:

@@ -1,13 +1,11 @@
 """The AUC of a censored outcome, as a function of the horizon."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from evalplots import _typing as hints
-from evalplots._inputs import survival
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, IntervalOptions
@@ -16,11 +14,18 @@ from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, check_sign, read_direction
 from evalplots._inputs.scored_models import about_model, given_models, lone_name
-from evalplots._inputs.survival import Censored
+from evalplots._inputs.survival import (
+    Censored,
+    at_horizon,
+    by_horizon,
+    followed,
+    read_outcome,
+    with_risks,
+)
 from evalplots._stats.areas import AUC
 from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
-from evalplots._typing import Array
+from evalplots._typing import Array, Data, Direction, NanPolicy, Predictions
 from evalplots.metrics._classification.curve_request import CurveOfModel, CurveRequest, CurveSet
 from evalplots.metrics._estimates.areas import area_estimate
 from evalplots.metrics._result import Estimate, Result
@@ -44,12 +49,12 @@ class TimeAuc(Result):
     horizons: Array
     auc: dict[float, Estimate]
     dropped: int
-    sample: Sample = field(repr=False)  # over all follow-up
-    confidence: Confidence = field(repr=False)
+    _sample: Sample  # over all follow-up
+    _confidence: Confidence
 
     @property
-    def tabulated(self) -> list[float]:
-        """For drawing: the horizons that a table gives. Of many, a few round ones."""
+    def _tabulated(self) -> list[float]:
+        """The horizons that a table gives. Of many, a few round ones."""
         every = self.horizons
         if len(every) < 8:
             return list(self.auc)
@@ -66,16 +71,16 @@ class TimeAuc(Result):
 @takes_data
 def time_auc(
     y_true: Censored,
-    y_score: hints.Predictions,
+    y_score: Predictions,
     *,
-    horizons: hints.Data | None = None,
-    direction: hints.Direction = "high",
+    horizons: Data | None = None,
+    direction: Direction = "high",
     data: Any = None,
     X: Any = None,
-    sample_weight: hints.Data | None = None,
-    counts: hints.Data | None = None,
-    groups: hints.Data | None = None,
-    nan_policy: hints.NanPolicy = "raise",
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    groups: Data | None = None,
+    nan_policy: NanPolicy = "raise",
     ci: float | None = 0.95,
 ) -> TimeAuc:
     """Compute the time-dependent AUC, with its interval, at several horizons.
@@ -139,7 +144,7 @@ class TimeAucRequest(CurveRequest[TimeAuc]):
     def compute(self, y_true: Any, y_score: Any) -> TimeAuc:
         y_score = reusable(y_score)
         outcome = with_horizons(y_true, self.horizons, y_score, self.rows)
-        risks, X = survival.with_risks(outcome, y_score, self.rows.X)
+        risks, X = with_risks(outcome, y_score, self.rows.X)
         return _auc_by_horizon(outcome, risks, replace(self.rows, X=X), self.intervals.read())
 
     def curves(
@@ -171,20 +176,20 @@ def _auc_by_horizon(
     outcome: Censored, risks: Any, rows: RowOptions, confidence: Confidence
 ) -> TimeAuc:
     sign = read_direction(rows.direction)
-    columns = [survival.read_outcome(outcome), read_scores(risks, "y_score", rows.X)]
+    columns = [read_outcome(outcome), read_scores(risks, "y_score", rows.X)]
     (times_and_events, scores), _, weights = rows.pair(columns)
     confidence = for_groups(confidence, weights)
-    followup = survival.followed(outcome, times_and_events, weights)
+    followup = followed(outcome, times_and_events, weights)
 
     areas = {}
-    for at_horizon, column in survival.by_horizon(outcome, scores, are_risks=False):
+    for one_horizon_only, column in by_horizon(outcome, scores, are_risks=False):
         if column.data.ndim == 2:
             raise ValueError(
                 "y_score has several columns for one horizon. For models, pass a mapping."
             )
         check_sign(sign, column)
-        (horizon,) = at_horizon.horizons
-        truth, censoring_weights = survival.at_horizon(followup, horizon, weights)
+        (horizon,) = one_horizon_only.horizons
+        truth, censoring_weights = at_horizon(followup, horizon, weights)
         score = sign * as_float_scores(column.data, "y_score")
         cases = ScoredCases(truth.data == 1, score, censoring_weights)
         areas[horizon] = area_estimate(AUC, rank(cases, paired=True), confidence)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,7 +41,7 @@ class MaskIou(Result):
     """
 
     _pixels: Counter[tuple[int, int]]  # by true and predicted value
-    class_set: Any = field(repr=False)
+    _class_set: Any
     _ignored: int | None
     images: int
 
@@ -49,33 +49,33 @@ class MaskIou(Result):
     def binary(self) -> bool:
         """Whether each side holds only 0 and 1, or only 0 and 255."""
         sides = [{pair[i] for pair in self._pixels} - {0, self._ignored} for i in (0, 1)]
-        return self.class_set is None and all(side <= {1} or side <= {_VOID} for side in sides)
+        return self._class_set is None and all(side <= {1} or side <= {_VOID} for side in sides)
 
     @cached_property
-    def pixel_values(self) -> dict[Any, list[int]]:
-        """For drawing: the pixel values of each class."""
+    def _pixel_values(self) -> dict[Any, list[int]]:
+        """The pixel values of each class."""
         if self.binary:
             return {1: [value for value in (1, _VOID) if value != self._ignored]}
         found = {value for pair in self._pixels for value in pair} - {self._ignored}
-        if self.class_set is None:
+        if self._class_set is None:
             return {value: [value] for value in sorted(found)}
-        is_mapping = isinstance(self.class_set, Mapping)
-        given = list(self.class_set)
+        is_mapping = isinstance(self._class_set, Mapping)
+        given = list(self._class_set)
         numbered = not any(isinstance(item, str) for item in given)
         labels = read_labels([*found, *(given if numbered else [0])], "The maps")
-        known = resolve_classes([labels], self.class_set, complete=False)
+        known = resolve_classes([labels], self._class_set, complete=False)
         keys = known.keys if numbered and not is_mapping else known.names
         return {
             keys[i]: [known.keys[i]] for i in range(known.listed) if known.keys[i] != self._ignored
         }
 
     @cached_property
-    def areas(self) -> Array:
-        """For drawing: each class's shared, true and predicted pixels."""
+    def _areas(self) -> Array:
+        """Each class's shared, true and predicted pixels."""
         place = {
-            value: i for i, values in enumerate(self.pixel_values.values()) for value in values
+            value: i for i, values in enumerate(self._pixel_values.values()) for value in values
         }
-        areas = np.zeros((3, len(self.pixel_values) + 1), np.int64)  # the last is for no class
+        areas = np.zeros((3, len(self._pixel_values) + 1), np.int64)  # the last is for no class
         for (true, pred), count in self._pixels.items():
             i, j = place.get(true, -1), place.get(pred, -1)
             areas[[0, 1, 2], [i if i == j else -1, i, j]] += count
@@ -84,9 +84,9 @@ class MaskIou(Result):
     @property
     def per_class(self) -> dict[Any, float]:
         """Each class's IoU."""
-        shared, true, pred = self.areas
+        shared, true, pred = self._areas
         return dict(
-            zip(self.pixel_values, divide(shared, true + pred - shared).tolist(), strict=True)
+            zip(self._pixel_values, divide(shared, true + pred - shared).tolist(), strict=True)
         )
 
     @property
@@ -106,8 +106,8 @@ class MaskIou(Result):
 
     def confusion(self) -> Confusion:
         """Return the matrix of pixels. Values that `classes` leaves out share the name "…"."""
-        names = [str(name) for name in self.pixel_values]
-        codes = {v: i for i, values in enumerate(self.pixel_values.values()) for v in values}
+        names = [str(name) for name in self._pixel_values]
+        codes = {v: i for i, values in enumerate(self._pixel_values.values()) for v in values}
         if self.binary:
             names, codes = ["0", "1"], dict.fromkeys(codes, 1) | {0: 0}
         true, pred = (
@@ -125,7 +125,7 @@ class MaskIou(Result):
     def __add__(self, other: object) -> "MaskIou":
         if not isinstance(other, MaskIou):
             return NotImplemented
-        if self._ignored != other._ignored or self.class_set != other.class_set:
+        if self._ignored != other._ignored or self._class_set != other._class_set:
             raise ValueError("Only results with the same classes= and ignore_index= add up.")
         total = replace(
             self, _pixels=self._pixels + other._pixels, images=self.images + other.images
@@ -137,15 +137,15 @@ class MaskIou(Result):
         voids = {
             value for value in true - pred if value < 0 or (value == _VOID and 254 not in true)
         }
-        if voids and self.class_set is None and not self.binary:
+        if voids and self._class_set is None and not self.binary:
             raise ValueError(
                 f"The value {min(voids)} is in the truth but is never predicted, so it probably "
                 f"marks pixels with no label. Pass ignore_index={min(voids)}; or, if it is a "
                 "class, list all classes in classes=."
             )
         found = (true | pred) - {0, self._ignored}
-        unlisted = found.difference(*self.pixel_values.values())
-        if _VOID in found and unlisted and replace(self, class_set=None).binary:
+        unlisted = found.difference(*self._pixel_values.values())
+        if _VOID in found and unlisted and replace(self, _class_set=None).binary:
             raise ValueError(
                 "A mask holds 0 and 255, and classes= does not list all the masks' values. Pass "
                 "mask > 0, so that the foreground is 1 on both sides."
@@ -157,12 +157,12 @@ class MaskIou(Result):
 
     def _table(self) -> Any:
         scores = {"iou": list(self.per_class.values()), "dice": list(self.dice.values())}
-        areas = zip(("shared_pixels", "true_pixels", "pred_pixels"), self.areas, strict=True)
-        return {"class": list(self.pixel_values)} | scores | dict(areas)
+        areas = zip(("shared_pixels", "true_pixels", "pred_pixels"), self._areas, strict=True)
+        return {"class": list(self._pixel_values)} | scores | dict(areas)
 
     def _summary(self) -> str:
         return (
-            f"mean_iou={self.mean_iou:.4g}, classes={len(self.pixel_values)}, images={self.images}"
+            f"mean_iou={self.mean_iou:.4g}, classes={len(self._pixel_values)}, images={self.images}"
         )
 
 

@@ -1,6 +1,6 @@
 """Matching a detector's boxes to the true ones, by COCO's rule."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ class BoxMatch(Result):
     paired: bool
     measure: str
     iou_threshold: float
-    annotations: ImageAnnotations = field(repr=False)
+    _annotations: ImageAnnotations
 
     @property
     def tp(self) -> int:
@@ -77,16 +77,16 @@ class BoxMatch(Result):
     @property
     def threshold(self) -> float | None:
         """The score under which predictions were left out."""
-        return self.annotations.threshold
+        return self._annotations.threshold
 
-    def scaled(self, width: float, height: float) -> "BoxMatch":
-        """For drawing: normalised boxes in pixels. DIoU and CIoU depend on the picture's shape."""
-        annotations, size = self.annotations, np.array([width, height] * 2)
+    def _scaled(self, width: float, height: float) -> "BoxMatch":
+        """Normalised boxes in pixels. DIoU and CIoU depend on the picture's shape."""
+        annotations, size = self._annotations, np.array([width, height] * 2)
         annotations = replace(
             annotations, true=annotations.true * size, pred=annotations.pred * size
         )
         return replace(
-            self, annotations=annotations, ious=_overlaps(annotations, self.matches, self.measure)
+            self, _annotations=annotations, ious=_overlaps(annotations, self.matches, self.measure)
         )
 
     def _exported(self) -> list[str]:

@@ -4,20 +4,25 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from evalplots import _typing as hints
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._stats.arithmetic import mean_of_defined
 from evalplots._stats.counts import progress
-from evalplots._typing import Array
+from evalplots._typing import Array, ClassNames, Data
 from evalplots._validation import check_choice
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._result import Estimate, Result
-from evalplots.metrics._vision import case_summaries
+from evalplots.metrics._vision.case_summaries import (
+    MEAN_METHODS,
+    mean,
+    mean_difference,
+    median,
+    sign_test,
+)
 from evalplots.metrics._vision.cases import Case, read_cases
 from evalplots.metrics._vision.label_maps import is_background
 from evalplots.metrics._vision.masks import MaskIou, count_pixels, pooled, read_class_options
@@ -67,10 +72,10 @@ class Segmentation(Result):
     hd95: Array
     assd: Array
     in_truth: Array
-    confidence: Confidence = field(repr=False)
-    score_absent: bool = field(repr=False)
-    has_spacing: bool = field(repr=False)
-    unit: str | None = field(repr=False)  # of the distances, if every header names it
+    _confidence: Confidence
+    _score_absent: bool
+    _has_spacing: bool
+    _unit: str | None  # of the distances, if every header names it
     _checksums: Array  # by which two results know that they share their truth and its spacing
 
     def values(self, metric: CaseMetric = "dice", *, of: Any = None) -> Array:
@@ -81,7 +86,7 @@ class Segmentation(Result):
         check_choice("metric", metric, METRICS)
         scores = getattr(self, metric)
         is_counted: Any = self.in_truth
-        if self.score_absent:
+        if self._score_absent:
             perfect = 0.0 if metric in DISTANCES else 1.0
             scores = np.where(np.isnan(scores), perfect, scores)
             is_counted = self.in_truth.any(axis=0)
@@ -115,8 +120,8 @@ class Segmentation(Result):
     ) -> Estimate:
         """Return the mean of `values` with its interval; for distances, the median."""
         values, statistic = self.values(metric, of=of), statistic_for(metric, statistic)
-        summarise = case_summaries.mean if statistic == "mean" else case_summaries.median
-        return summarise(values[~np.isnan(values)], self.confidence)
+        summarise = mean if statistic == "mean" else median
+        return summarise(values[~np.isnan(values)], self._confidence)
 
     def difference(
         self,
@@ -127,19 +132,19 @@ class Segmentation(Result):
         statistic: Statistic | None = None,
     ) -> Difference:
         """Return the mean or median of this model's `values` minus another's, case by case."""
-        rows, statistic = self.paired_rows(other), statistic_for(metric, statistic)
+        rows, statistic = self._paired_rows(other), statistic_for(metric, statistic)
         scores, others = self.values(metric, of=of), other.values(metric, of=of)[rows]
         # Two infinite distances are a tie.
         gaps = np.subtract(scores, others, out=np.zeros(len(scores)), where=scores != others)
         gaps = gaps[~np.isnan(gaps)]
         if statistic == "mean":
-            test = case_summaries.mean_difference(gaps, self.confidence)
+            test = mean_difference(gaps, self._confidence)
         else:
-            test = case_summaries.sign_test(gaps, self.confidence)
+            test = sign_test(gaps, self._confidence)
         return replace(test, p_adjusted=test.p_value)
 
-    def including(self, classes: list[Any]) -> "Segmentation":
-        """For drawing: with the classes that only another model has."""
+    def _including(self, classes: list[Any]) -> "Segmentation":
+        """With the classes that only another model has."""
         added = [name for name in classes if name not in self.classes]
         wider: dict[str, Any] = {}
         for name, absent in CaseScores()._asdict().items():
@@ -147,20 +152,23 @@ class Segmentation(Result):
             wider[name] = np.hstack([getattr(self, name), columns])
         return replace(self, classes=[*self.classes, *added], **wider)
 
-    def paired_rows(self, other: "Segmentation") -> list[int]:
-        """For drawing: where another model has each of these cases, if it has the same."""
+    def _paired_rows(self, other: "Segmentation") -> list[int]:
+        """Where another model has each of these cases, if it has the same."""
         place = {case: row for row, case in enumerate(other.cases)}
         rows = [place.get(case, -1) for case in self.cases]
         if set(place) != set(self.cases) or (self._checksums != other._checksums[rows]).any():
             raise ValueError(
                 "These models differ in their cases, true maps or spacing, so they do not pair."
             )
-        if self.score_absent != other.score_absent or self._true_classes() != other._true_classes():
+        if (
+            self._score_absent != other._score_absent
+            or self._true_classes() != other._true_classes()
+        ):
             raise ValueError(
                 "These models differ in classes= or score_absent=, so their means would not rest "
                 "on the same structures. Score both in the same way."
             )
-        if self.confidence.method != other.confidence.method:
+        if self._confidence.method != other._confidence.method:
             raise ValueError("These models differ in ci_method=, so their difference has none.")
         return rows
 
@@ -190,11 +198,11 @@ def statistic_for(metric: str, statistic: Statistic | None) -> Statistic:
 
 
 def segmentation(
-    true: hints.Data | Mapping[Any, hints.Data],
-    pred: hints.Data | Mapping[Any, hints.Data],
+    true: Data | Mapping[Any, Data],
+    pred: Data | Mapping[Any, Data],
     *,
-    spacing: float | hints.Data | Mapping[Any, hints.Data] | None = None,
-    classes: hints.ClassNames | None = None,
+    spacing: float | Data | Mapping[Any, Data] | None = None,
+    classes: ClassNames | None = None,
     ignore_index: int | None = None,
     score_absent: bool = False,
     ci: float | None = 0.95,
@@ -236,7 +244,7 @@ def segmentation(
     >>> result.to_frame().round(2).to_dict("records")
     [{'case': 0, 'class': 1, 'dice': 0.67, 'iou': 0.5, 'hd95': 1.8, 'assd': 0.67}]
     """
-    confidence = read_confidence(ci, ci_method, methods=case_summaries.MEAN_METHODS)
+    confidence = read_confidence(ci, ci_method, methods=MEAN_METHODS)
     confidence = replace(confidence, method=ci_method or "gaffke")
     classes, ignore_index = read_class_options(classes, ignore_index)
     _check_zero_is_background(classes)
@@ -251,7 +259,7 @@ def segmentation(
         checksums.append(_checksum(case))
         units.add(case.unit)
 
-    pixel_values = pooled(all_counts, classes, ignore_index, len(names)).pixel_values
+    pixel_values = pooled(all_counts, classes, ignore_index, len(names))._pixel_values
     structures = {name: values for name, values in pixel_values.items() if values != [0]}
     if not structures:
         raise ValueError("The maps hold nothing but background, so there is no class to score.")
@@ -265,10 +273,10 @@ def segmentation(
         hd95=hd95,
         assd=assd,
         in_truth=in_truth.astype(bool),
-        confidence=confidence,
-        score_absent=bool(score_absent),
-        has_spacing=case.has_spacing,  # in which all cases agree
-        unit=units.pop() if len(units) == 1 else None,
+        _confidence=confidence,
+        _score_absent=bool(score_absent),
+        _has_spacing=case.has_spacing,  # in which all cases agree
+        _unit=units.pop() if len(units) == 1 else None,
         _checksums=np.array(checksums),
     )
 

@@ -62,7 +62,7 @@ class AreaMetric(ModelMetric):
         weights = a.data.weights
         class_sizes = [term.ranking.positives.cases for term in a.terms]
         if len(class_sizes) > 1 and are_classes_thin(class_sizes):
-            return Difference(value, withheld=withheld(value).withheld)
+            return Difference(value, _withheld=withheld(value)._withheld)
         if weights.groups is not None:
             fewest_groups = [min(groups_of_each_class(term.ranking)) for term in a.terms]
             if max(fewest_groups) < 2:  # one group has no spread

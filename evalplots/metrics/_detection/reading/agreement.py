@@ -12,8 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalplots.metrics._detection.reading import numbering as numberings
-from evalplots.metrics._detection.reading.numbering import NoClass, Numbering, TrueClasses
+from evalplots.metrics._detection.reading.numbering import (
+    WAYS,
+    NoClass,
+    Numbering,
+    TrueClasses,
+    possible_numberings,
+)
 from evalplots.metrics._detection.reading.pairing import shifted
 from evalplots.metrics._detection.reading.readings import Reading, gained_and_lost, is_beyond_chance
 from evalplots.metrics._detection.reading.sources import Layout
@@ -148,11 +153,11 @@ def _better_numbering(
     if any(isinstance(label, str) and not label.isdecimal() for label in reading.pred.label_values):
         return None  # names say what they mean
     ours = reading.found_with_class(numbering, known)
-    possible = numberings.possible_numberings(known, reading.pred)
+    possible = possible_numberings(known, reading.pred)
     confirmation = _confirmation(reading, possible, numbering)
 
     best_way, best = "", ours
-    for way in [way for way in possible if way in numberings.WAYS]:
+    for way in [way for way in possible if way in WAYS]:
         theirs = reading.found_with_class(possible[way], known)
         is_readable = NoClass.UNKNOWN not in possible[way]
         if is_readable and reading.is_far_better(theirs, ours) and theirs.sum() > best.sum():
@@ -167,14 +172,14 @@ def _better_numbering(
         )
     if best_way:
         option = f"pred_classes={best_way!r}"
-        return possible[best_way], Slip(numberings.WAYS[best_way], option, confirmation)
+        return possible[best_way], Slip(WAYS[best_way], option, confirmation)
     return None
 
 
 def _confirmation(reading: Reading, possible: dict[str, Numbering], numbering: Numbering) -> str:
     if NoClass.UNKNOWN in numbering:
         return ""
-    ways = [way for way in numberings.WAYS if possible.get(way) == numbering]
+    ways = [way for way in WAYS if possible.get(way) == numbering]
     return (
         f"pred_classes={ways[0]!r}" if ways else f"pred_classes={_as_mapping(reading, numbering)}"
     )

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from evalplots._validation import check_choice
-from evalplots.metrics._detection.reading import coco_files
+from evalplots.metrics._detection.reading.coco_files import (
+    is_coco_set,
+    is_records,
+    load,
+    read_results,
+    read_truth,
+    truth_of_records,
+)
 from evalplots.metrics._detection.reading.dicts import from_dicts
 from evalplots.metrics._detection.reading.sources import Layout, Source
 from evalplots.metrics._detection.reading.units import is_in_pixels
@@ -21,7 +28,7 @@ def read_sides(true: Any, pred: Any, box_format: Any) -> tuple[Source, Source]:
     """`box_format` is None, one format for all boxes in memory, or a pair for the two sides."""
     true, pred = _unwrapped(true), _unwrapped(pred)
     true_format, pred_format = _formats(true, pred, box_format)
-    if coco_files.is_records(true) and coco_files.is_records(pred):
+    if is_records(true) and is_records(pred):
         pred_format = pred_format or "xyxy"  # two bare lists are written alike
     sides = _read_truth(true, true_format), _read_predictions(pred, pred_format)
     if not sides[0].images:
@@ -35,7 +42,7 @@ def _unwrapped(value: Any) -> Any:
     """A path as a Path, and one of pycocotools' objects as the data set that it holds."""
     if isinstance(value, str | os.PathLike):
         return Path(value).expanduser()
-    if coco_files.is_coco_set(getattr(value, "dataset", None)):
+    if is_coco_set(getattr(value, "dataset", None)):
         return value.dataset
     return value
 
@@ -51,7 +58,7 @@ def _formats(true: Any, pred: Any, box_format: Any) -> tuple[str | None, str | N
     check_choice("box_format, if no pair,", box_format, [None, *BOX_FORMATS])
 
     def of_side(side: Any) -> str | None:
-        has_its_own = isinstance(side, Path) or coco_files.is_coco_set(side)
+        has_its_own = isinstance(side, Path) or is_coco_set(side)
         return None if has_its_own else box_format
 
     return of_side(true), of_side(pred)
@@ -70,12 +77,12 @@ def _read_truth(value: Any, box_format: str | None) -> Source:
     if isinstance(value, Path) and value.is_dir():
         return from_yolo(value, box_format, is_truth=True)
     if isinstance(value, Path):
-        return coco_files.read_truth(coco_files.load(value), str(value), box_format or "xywh")
-    if coco_files.is_coco_set(value):
-        return coco_files.read_truth(value, "true", box_format or "xywh")
-    if coco_files.is_records(value):
-        content = coco_files.truth_of_records(value)
-        return coco_files.read_truth(content, "true", box_format or "xyxy")
+        return read_truth(load(value), str(value), box_format or "xywh")
+    if is_coco_set(value):
+        return read_truth(value, "true", box_format or "xywh")
+    if is_records(value):
+        content = truth_of_records(value)
+        return read_truth(content, "true", box_format or "xyxy")
     return from_dicts(value, box_format or "xyxy", is_truth=True)
 
 
@@ -83,9 +90,9 @@ def _read_predictions(value: Any, box_format: str | None) -> Source:
     if isinstance(value, Path) and value.is_dir():
         return from_yolo(value, box_format, is_truth=False)
     if isinstance(value, Path):
-        return coco_files.read_results(coco_files.load(value), str(value), box_format or "xywh")
-    if coco_files.is_coco_set(value) or coco_files.is_records(value):
-        return coco_files.read_results(value, "pred", box_format or "xywh")
+        return read_results(load(value), str(value), box_format or "xywh")
+    if is_coco_set(value) or is_records(value):
+        return read_results(value, "pred", box_format or "xywh")
     return from_dicts(value, box_format or "xyxy", is_truth=False)
 
 
