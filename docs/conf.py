@@ -1,7 +1,6 @@
 """Settings of the site: sphinx-build -W docs docs/_build"""
 
 import doctest
-import inspect
 import textwrap
 
 import evalplots
@@ -25,14 +24,6 @@ autosummary_filename_map = {
     f"evalplots.metrics.{name}": f"evalplots.result.{name}"
     for name in evalplots.metrics.__all__
     if name[0].isupper()
-}
-autosummary_context = {
-    "for_drawing": [
-        (name, method)
-        for name, result in inspect.getmembers(evalplots.metrics, inspect.isclass)
-        for method, function in inspect.getmembers(result, inspect.isfunction)
-        if (function.__doc__ or "").startswith("For drawing")
-    ]
 }
 numpydoc_show_class_members = False
 
