@@ -23,6 +23,7 @@ class Column:
     headers: tuple[Hashable, ...] | None = None  # a data frame's column names
 
     def take(self, keep: Array) -> Self:
+        """Return the rows that `keep` selects, which must have no missing value."""
         return replace(self, data=self.data[keep], missing=None, index=None)
 
 
@@ -56,6 +57,7 @@ class Raw:
 
 
 def is_pandas(value: object) -> bool:
+    """Return whether the value is a pandas series or frame, without importing pandas."""
     pandas = sys.modules.get("pandas")  # if it was never imported, this is none of its objects
     return pandas is not None and isinstance(value, pandas.Series | pandas.DataFrame)
 
@@ -69,13 +71,15 @@ def as_frame_or_series(value: Any) -> Any:
         return None
     import narwhals.stable.v2 as narwhals
 
-    if (arrow := sys.modules.get("pyarrow")) and isinstance(value, arrow.Array):
+    arrow = sys.modules.get("pyarrow")
+    if arrow is not None and isinstance(value, arrow.Array):
         value = arrow.chunked_array([value])
     wrapped = narwhals.from_native(value, pass_through=True, eager_only=True, allow_series=True)
     return wrapped if isinstance(wrapped, narwhals.DataFrame | narwhals.Series) else None
 
 
 def _with_nulls(series: Any) -> Array:
+    """Return the values of a narwhals series, with None for each null."""
     values: Array = series.to_numpy()
     if series.null_count():  # Arrow fills a categorical's nulls with one of its categories
         return np.where(series.is_null().to_numpy(), np.array(None), values)
@@ -83,14 +87,17 @@ def _with_nulls(series: Any) -> Array:
 
 
 def reusable(value: Any) -> Any:
-    """An argument that can be read more than once, as a generator cannot."""
+    """Return an iterator's items as a list, to be read more than once; else the value."""
     return list(value) if isinstance(value, Iterator | ValuesView) else value
 
 
 def to_array(value: Any, name: str) -> Array:
-    """The values of any container. Numbers are never turned into text."""
+    """Return any container's values as an array, never turning numbers into text.
+
+    `name` is the argument's name, for error messages.
+    """
     if value is None or isinstance(value, str | bytes | Mapping | Set):
-        hint = " To name a column, pass its frame as data=." * isinstance(value, str)
+        hint = " To name a column, pass its frame as data=." if isinstance(value, str) else ""
         raise TypeError(
             f"{name} must be a list, array or column; got {type(value).__name__}.{hint}"
         )
@@ -109,7 +116,10 @@ def to_array(value: Any, name: str) -> Array:
 
 
 def _unwrapped(value: Any, name: str) -> Any:
-    """What NumPy would misread or refuse, as something that it reads."""
+    """Convert a container that NumPy would misread or refuse into one that it reads.
+
+    These are tensors, sparse matrices, masked arrays, and polars or Arrow data.
+    """
     if is_pandas(value):
         return value
     if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
@@ -122,7 +132,8 @@ def _unwrapped(value: Any, name: str) -> Any:
         return value.toarray()
     if np.ma.is_masked(value):
         return np.where(value.mask, np.array(None), value.data)
-    if (wrapped := as_frame_or_series(value)) is None:
+    wrapped = as_frame_or_series(value)
+    if wrapped is None:
         return value
     if not hasattr(wrapped, "columns"):
         return _with_nulls(wrapped)
@@ -131,12 +142,12 @@ def _unwrapped(value: Any, name: str) -> Any:
 
 
 def read_column(value: Any, name: str) -> Column:
-    """Rows of one value or several; an (n, 1) column counts as one."""
+    """Read an argument with one or several values in each row. Shape (n, 1) becomes (n,)."""
     if isinstance(value, Raw):
         value = value.scores
     data = to_array(value, name)
     if data.ndim not in (1, 2):
-        hint = f" {JOIN_BATCHES}" * (data.ndim > 2)
+        hint = f" {JOIN_BATCHES}" if data.ndim > 2 else ""
         raise ValueError(f"{name} must have one row for each case; got shape {data.shape}.{hint}")
     if data.size == 0:
         raise ValueError(f"{name} is empty.")
@@ -153,14 +164,14 @@ def headers_of(value: Any) -> tuple[Hashable, ...] | None:
 
 
 def is_missing(value: Any) -> bool:
-    """None, NaN, NaT, pandas' NA, or a blank cell."""
+    """Return whether one value is None, NaN, NaT, pandas' NA, or blank text."""
     if isinstance(value, str):
         return not value.strip()
     return value is None or type(value).__name__ == "NAType" or bool(value != value)
 
 
 def to_numbers(data: Array, name: str) -> Array:
-    """A numeric array, with NaN for what is missing."""
+    """Return the array as numbers, with NaN for what is missing. Text is refused."""
     if data.dtype.kind in "biuf":
         return data
     if data.dtype.kind not in "OUST":
@@ -176,11 +187,15 @@ def to_numbers(data: Array, name: str) -> Array:
     return numbers.reshape(data.shape)
 
 
-def _not_numbers(data: Array, name: str, first: int) -> str:
+def _not_numbers(data: Array, name: str, first_failure: int) -> str:
+    """Return the error message for an array that does not hold numbers.
+
+    `first_failure` is the flat position of the first cell that could not be converted.
+    """
     # One stray cell makes a CSV reader keep the whole column as text, so point at that cell.
     items = data.ravel().tolist()
     strays = (i for i, item in enumerate(items) if isinstance(item, str) and not parse_number(item))
-    position = next(strays, first)
+    position = next(strays, first_failure)
     row = np.unravel_index(position, data.shape)[0]
     return (
         f"{name} must hold numbers, but has {items[position]!r} at position {row}. "
@@ -198,9 +213,10 @@ def parse_number(text: str) -> list[float]:
 
 
 def read_numbers(value: Any, name: str) -> Column:
+    """Read a numeric argument, and mark the rows that have a missing value."""
     column = read_column(value, name)
     data = to_numbers(column.data, name)
-    missing: Any = None
+    missing = None
     if data.dtype.kind == "f" and np.isnan(data.min()):  # one pass, and no mask, for clean data
-        missing = np.isnan(data).reshape(len(data), -1).any(axis=1)
+        missing = np.asarray(np.isnan(data).reshape(len(data), -1).any(axis=1))
     return replace(column, data=data, missing=missing)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,10 @@ class RiskSets(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Followup:
-    """Each row's time is `times[codes]`. At equal times, events come before censorings."""
+    """The follow-up of each row, and its inverse probability of censoring weights.
+
+    A row's time is `times[codes]`. At equal times, events come before censorings.
+    """
 
     times: Array  # distinct, ascending
     codes: Array
@@ -39,34 +42,42 @@ class Followup:
     counts: Array | None
 
     def take(self, rows: Array) -> "Followup":
-        """These rows alone, whose weights are estimated anew."""
-        weight, counts = (
-            None if part is None else part[rows] for part in (self.weight, self.counts)
-        )
+        """Return the follow-up of these rows alone, whose weights are estimated anew."""
         return replace(
-            self, codes=self.codes[rows], event=self.event[rows], weight=weight, counts=counts
+            self,
+            codes=self.codes[rows],
+            event=self.event[rows],
+            weight=None if self.weight is None else self.weight[rows],
+            counts=None if self.counts is None else self.counts[rows],
         )
 
-    def _count_up_to(self, side: str) -> int:
+    def _count_up_to(self, side: Literal["left", "right"]) -> int:
+        """Count the distinct times before the horizon ("left"), or up to and at it ("right")."""
         horizon = np.inf if self.horizon is None else self.horizon
-        return int(np.searchsorted(self.times, horizon, side))  # type: ignore[call-overload]
+        return int(np.searchsorted(self.times, horizon, side))
 
     @cached_property
     def is_case(self) -> Array:
+        """A mask of the rows that have the event by the horizon."""
         return np.asarray(self.event & (self.codes < self._count_up_to("right")))
 
     @cached_property
     def is_lost(self) -> Array:
-        """One censored exactly at the horizon is a control, as in a study of fixed length."""
+        """A mask of the rows that are censored before the horizon.
+
+        One censored exactly at the horizon is a control, as in a study of fixed length.
+        """
         return np.asarray(~self.event & (self.codes < self._count_up_to("left")))
 
     @cached_property
     def sizes(self) -> Array:
+        """Each row's count times the user's weight, with no allowance for censoring."""
         sizes = np.ones(len(self.codes)) if self.counts is None else self.counts
         return sizes if self.weight is None else sizes * self.weight
 
     @cached_property
     def has_losses(self) -> bool:
+        """Whether there is a horizon, and any row is censored before it."""
         return self.horizon is not None and bool(self.is_lost.any())
 
     @property
@@ -76,6 +87,7 @@ class Followup:
 
     @cached_property
     def _risk_sets(self) -> RiskSets:
+        """The weight censored at each time before the horizon, and that left after it."""
         last = self._count_up_to("left")
         time_index = np.minimum(self.codes, last)
         censored = np.bincount(time_index, self.sizes * self.is_lost, last + 1)
@@ -87,28 +99,33 @@ class Followup:
         """One over the Kaplan–Meier probability of being followed up to an event or the horizon."""
         time_index, censored, remaining = self._risk_sets
         odds = np.divide(censored, remaining, out=np.zeros(len(censored)), where=remaining > 0)
-        return np.asarray(np.append(1, np.cumprod(1 + odds))[time_index] * ~self.is_lost)
+        weight_by_time = np.append(1, np.cumprod(1 + odds))
+        return np.asarray(weight_by_time[time_index] * ~self.is_lost)
 
     def allowing_for_weights(self, influence: Array) -> Array:
-        """How much a row moves an estimate, given how much a unit of its inverse weight would.
+        """Return each row's influence, allowing for the censoring weights being estimated.
 
-        A row also moves the weights of all that come after it (Blanche and others, 2013).
+        `influence` is how much one unit of a row's inverse weight would move the estimate. A row
+        also moves the weights of all that come after it (Blanche and others, 2013).
         """
         time_index, censored, remaining = self._risk_sets
         direct = np.where(self.is_lost, 0, influence) * self.inverse_weights
-        after = later(np.bincount(time_index, direct * self.sizes, len(censored) + 1))[:-1]
+        total_by_time = np.bincount(time_index, direct * self.sizes, len(censored) + 1)
+        total_after = later(total_by_time)[:-1]
         remaining = np.where(remaining > 0, remaining, np.inf)
-        if_lost = np.append(after / (remaining + censored), 0)
+        if_lost = np.append(total_after / (remaining + censored), 0)
         if_staying = np.append(0, np.cumsum(if_lost[:-1] * censored / remaining))
         return np.asarray(direct + self.is_lost * if_lost[time_index] - if_staying[time_index])
 
     @property
     def summary(self) -> Horizon:
-        cases = np.ones(len(self.codes)) if self.counts is None else self.counts
-        lost = int(cases @ self.is_lost)
-        return Horizon(self.horizon, self.unit, lost, int(cases @ ~self.is_case) - lost)
+        """The horizon, with the numbers of cases censored before it and still at risk at it."""
+        counts = np.ones(len(self.codes)) if self.counts is None else self.counts
+        censored = int(counts @ self.is_lost)
+        at_risk = int(counts @ ~self.is_case) - censored
+        return Horizon(self.horizon, self.unit, censored, at_risk)
 
 
 def later(values: Array) -> Array:
-    """The sum of the values after each."""
+    """Return, for each position, the sum of the values that come after it."""
     return np.append(np.cumsum(values[:0:-1])[::-1], 0)

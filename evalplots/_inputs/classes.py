@@ -20,6 +20,7 @@ from evalplots._typing import Array
 from evalplots._validation import listing
 
 BACKGROUND = ("background",)  # the key of a detector's "no object" class, unlike any label
+_HINTED_CLASSES = 6  # the most that an error message's example lists
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Classes:
 
     @property
     def is_listed(self) -> Array:
+        """A mask of the classes that neither `classes=` nor `ignore_index=` leaves out."""
         return np.array([key not in self.unlisted for key in self.keys])
 
     def shown(self, other: str) -> list[str]:
@@ -44,38 +46,52 @@ class Classes:
         return names if self.listed == len(self) else [*names, self.unused(other)]
 
     def unused(self, name: str) -> str:
-        """A name of ours, in brackets if one of the user's classes has it too."""
+        """Return a name such as "other", in brackets if one of the user's classes has it too."""
         taken = {
-            n.casefold() for k, n in zip(self.keys, self.names, strict=True) if k != BACKGROUND
+            class_name.casefold()
+            for key, class_name in zip(self.keys, self.names, strict=True)
+            if key != BACKGROUND
         }
         while name.casefold() in taken:
             name = f"({name})"
         return name
 
     def including(self, keys: Sequence[Any]) -> "Classes":
-        """With classes that only a score column knows of."""
-        new = [key for key in keys if key not in self.keys]
-        listed = self.listed + len(new) * (self.listed == len(self))
-        return Classes((*self.keys, *new), (*self.names, *map(name_of, new)), listed, self.unlisted)
+        """Return these classes followed by any new `keys`, such as only a score column has."""
+        new_keys = tuple(key for key in keys if key not in self.keys)
+        new_names = tuple(name_of(key) for key in new_keys)
+        listed = self.listed
+        if self.listed == len(self):
+            listed += len(new_keys)
+        return Classes(self.keys + new_keys, self.names + new_names, listed, self.unlisted)
 
     def union(self, other: "Classes") -> "Classes":
-        """The classes of two batches, as they would have been for all rows at once."""
+        """Return the classes of two batches, as they would have been for all rows at once."""
         if self == other:
             return self
-        parts = (self, other)
-        check_spellings(
-            [Labels("a batch", np.empty(0), levels=p.keys) for p in parts], set(self.keys)
-        )
-        names = {k: n for p in parts[::-1] for k, n in zip(p.keys, p.names, strict=True)}
-        ordered = [p for p in parts if p.listed < len(p) or list(p.keys) != sort_keys(p.keys)]
-        first = [key for part in ordered for key in part.keys[: part.listed]]
-        keys = tuple(dict.fromkeys([*first, *sort_keys(names)]))
-        listed = len(set(first)) if any(p.listed < len(p) for p in parts) else len(keys)
-        ignored = {key for p in parts for key in p.keys[: p.listed] if key in p.unlisted}
-        unlisted = frozenset(keys[listed:]) & (self.unlisted | other.unlisted) | ignored
-        return Classes(keys, tuple(names[key] for key in keys), listed, unlisted)
+        batches = (self, other)
+        batch_labels = [Labels("a batch", np.empty(0), levels=batch.keys) for batch in batches]
+        check_spellings(batch_labels, set(self.keys))
+        names = dict(zip(other.keys, other.names, strict=True))
+        names.update(zip(self.keys, self.names, strict=True))
+
+        leading: list[Any] = []  # the keys whose order the user chose
+        ignored: set[Any] = set()
+        for batch in batches:
+            listed_keys = batch.keys[: batch.listed]
+            is_sorted = list(batch.keys) == sort_keys(batch.keys)
+            if batch.listed < len(batch) or not is_sorted:
+                leading.extend(listed_keys)
+            ignored.update(key for key in listed_keys if key in batch.unlisted)
+
+        keys = tuple(dict.fromkeys([*leading, *sort_keys(names)]))
+        gathers_others = any(batch.listed < len(batch) for batch in batches)
+        listed = len(set(leading)) if gathers_others else len(keys)
+        left_out = frozenset(keys[listed:]) & (self.unlisted | other.unlisted)
+        return Classes(keys, tuple(names[key] for key in keys), listed, left_out | ignored)
 
     def places(self, keys: Sequence[Any]) -> Array:
+        """Return the position of each of these keys among the classes."""
         position = {key: i for i, key in enumerate(self.keys)}
         return np.array([position[key] for key in keys])
 
@@ -84,17 +100,23 @@ class Classes:
         return labels.recode(self.places(labels.keys).tolist())
 
     def find(self, pos_label: Any) -> int | None:
-        """The positive class's position; None when it is neither given nor evident."""
+        """Return the position of the positive class, which `pos_label` gives by key or name.
+
+        With no `pos_label`, it is the class 1 beside 0 or −1; for other classes, return None.
+        """
         if pos_label is None:
-            evident = set(self.keys) in ({0, 1}, {-1, 1})
-            return self.keys.index(1) if evident else None
+            is_evident = set(self.keys) in ({0, 1}, {-1, 1})
+            return self.keys.index(1) if is_evident else None
         key = key_of(pos_label)
-        for known in (self.keys, [key_of(name) for name in self.names]):
-            if key in known:
-                return known.index(key)
+        if key in self.keys:
+            return self.keys.index(key)
+        name_keys = [key_of(name) for name in self.names]
+        if key in name_keys:
+            return name_keys.index(key)
         raise ValueError(f"pos_label={pos_label!r} is not one of the classes {listing(self.keys)}.")
 
     def positive(self, pos_label: Any) -> int:
+        """Return the positive class's position, or raise if it is not given or evident."""
         position = self.find(pos_label)
         if position is None:
             hint = ""
@@ -114,89 +136,111 @@ def resolve_classes(
 
     `complete` is for a classifier's labels, where truth and predictions are expected to meet.
     """
-    found: dict[Any, str] = {}
+    observed: dict[Any, str] = {}
     for column in columns:
         for level in (*column.order, *column.levels):
-            found.setdefault(key_of(level), name_of(level))
-    chosen = {} if classes is None else _chosen(classes, found)
+            observed.setdefault(key_of(level), name_of(level))
+    chosen = {} if classes is None else _read_classes_option(classes, observed)
     check_spellings(columns, set(chosen))
     for other in columns[1:]:
         check_overlap(columns[0], other, expected=complete)
 
-    if complete and len(found) == 1 and len(chosen) < 2:
-        _complete_binary(found)
+    if complete and len(observed) == 1 and len(chosen) < 2:
+        _complete_binary(observed)
     declared = next((column.order for column in columns if column.order), ())
-    order = dict.fromkeys([*chosen, *map(key_of, declared), *sort_keys(found)])
-    names = found | chosen
-    keys, listed = tuple(order), len(chosen or order)
+    order = dict.fromkeys([*chosen, *map(key_of, declared), *sort_keys(observed)])
+    names = observed | chosen
+    keys = tuple(order)
+    listed = len(chosen) if chosen else len(keys)
     # To predict the ignored label is an error, but that label has no part in averages.
     unlisted = frozenset(keys[listed:]) | ({columns[0].ignored} & set(keys))
     return Classes(keys, tuple(names[key] for key in keys), listed, unlisted)
 
 
-def _complete_binary(found: dict[Any, str]) -> None:
-    """A batch of only zeros or only ones still belongs to a two-class problem."""
-    ((key, name),) = found.items()
-    if key in (-1, 0, 1):
-        other = 0 if key == 1 else 1
-        found[other] = str(bool(other) if name in ("False", "True") else other)
+def _complete_binary(observed: dict[Any, str]) -> None:
+    """Add the absent class, in place, if the only label is −1, 0 or 1.
+
+    A batch of only zeros or only ones still belongs to a two-class problem.
+    """
+    ((key, name),) = observed.items()
+    if key not in (-1, 0, 1):
+        return
+    absent = 0 if key == 1 else 1
+    is_boolean = name in ("False", "True")
+    observed[absent] = str(bool(absent)) if is_boolean else str(absent)
 
 
-def _chosen(classes: Any, found: dict[Any, str]) -> dict[Any, str]:
+def _read_classes_option(classes: Any, observed: dict[Any, str]) -> dict[Any, str]:
+    """Return the name of each class in the user's `classes=`, by key and in their order.
+
+    `observed` has the classes in the data. If those are integers, a list of texts names the
+    codes 0, 1, 2 and so on.
+    """
     if isinstance(classes, Mapping):
-        values, names = list(classes), list(classes.values())
+        values = list(classes)
+        names = list(classes.values())
     else:
         values = names = read_names(classes, "classes")
-        if all(isinstance(v, str) for v in values) and all(isinstance(k, int) for k in found):
-            _check_codes(names, found)
+        are_texts = all(isinstance(name, str) for name in names)
+        if are_texts and all(isinstance(key, int) for key in observed):
+            _check_codes(names, observed)
             values = list(range(len(names)))
     keys = [key_of(value) for value in values]
     shown = [name_of(name) for name in names]
     check_distinct(keys, "classes")
     check_distinct(shown, "classes")
-    if found.keys().isdisjoint(keys):
+    if observed.keys().isdisjoint(keys):
         raise ValueError(
-            f"classes= ({listing(values)}) matches none of the labels ({listing(found)}). "
-            f"To name the labels, pass a mapping: {_mapping_hint(found, names)}."
+            f"classes= ({listing(values)}) matches none of the labels ({listing(observed)}). "
+            f"To name the labels, pass a mapping: {_mapping_hint(observed, names)}."
         )
-    _check_near_misses(keys, found)
+    _check_near_misses(keys, observed)
     return dict(zip(keys, shown, strict=True))
 
 
-def _check_near_misses(keys: list[Any], found: dict[Any, str]) -> None:
-    """A label misspelt in `classes=` would otherwise leave an empty row and go to "other"."""
-    unlisted = {key.casefold(): key for key in found.keys() - keys if isinstance(key, str)}
+def _check_near_misses(keys: list[Any], observed: dict[Any, str]) -> None:
+    """Refuse a key of `classes=` that differs from a label only in letter case.
+
+    Its row would otherwise be empty, and the label would go to "other".
+    """
+    unlisted = {key.casefold(): key for key in observed.keys() - keys if isinstance(key, str)}
     for key in keys:
-        if isinstance(key, str) and key not in found and key.casefold() in unlisted:
+        if isinstance(key, str) and key not in observed and key.casefold() in unlisted:
             raise ValueError(
                 f"{key!r} (in classes) and the label {unlisted[key.casefold()]!r} differ only in "
                 "letter case. Spell them alike, or list both in classes= to keep them apart."
             )
 
 
-def _check_codes(names: list[str], found: dict[Any, str]) -> None:
-    outside = [code for code in found if not 0 <= code < len(names)]
+def _check_codes(names: list[str], observed: dict[Any, str]) -> None:
+    """Refuse a list of names that cannot stand for the observed codes 0, 1, 2 and so on."""
+    outside = [code for code in observed if not 0 <= code < len(names)]
     if outside:
         raise ValueError(
             f"classes= names the codes 0 to {len(names) - 1}, but the labels include "
-            f"{listing(outside)}. Pass a mapping: {_mapping_hint(found, names)}."
+            f"{listing(outside)}. Pass a mapping: {_mapping_hint(observed, names)}."
         )
     for code, name in enumerate(names):
-        if name.isdecimal() and parse_number(name) != [code] and int(name) in found:
+        if name.isdecimal() and parse_number(name) != [code] and int(name) in observed:
             raise ValueError(
                 f"classes= would give code {code} the name {name!r}, though {name} is a label too. "
                 "List the numbers themselves to order them, or pass a mapping to rename them."
             )
 
 
-def _mapping_hint(found: dict[Any, str], names: list[Any]) -> str:
-    pairs = [f"{key!r}: {name!r}" for key, name in zip(sort_keys(found), names, strict=False)]
-    return "classes={" + ", ".join(pairs[:6]) + (", …}" if len(pairs) > 6 else "}")
+def _mapping_hint(observed: dict[Any, str], names: list[Any]) -> str:
+    """Return an example of `classes=` that maps the sorted labels to these names."""
+    pairs = [f"{key!r}: {name!r}" for key, name in zip(sort_keys(observed), names, strict=False)]
+    if len(pairs) > _HINTED_CLASSES:
+        pairs = [*pairs[:_HINTED_CLASSES], "…"]
+    return "classes={" + ", ".join(pairs) + "}"
 
 
 def read_names(value: Any, name: str, length: int | None = None) -> list[Any]:
-    """A flat list of the user's names or values."""
-    array = to_array(list(value) if isinstance(value, type({}.keys())) else value, name)
+    """Read an argument as a flat list that is not empty, of `length` items if given."""
+    if isinstance(value, type({}.keys())):  # unlike other sets, a dict's keys have an order
+        value = list(value)
+    array = to_array(value, name)
     if array.ndim != 1 or not len(array):
         raise ValueError(f"{name} must be a flat list of names; got shape {array.shape}.")
     if length is not None and len(array) != length:
@@ -205,6 +249,7 @@ def read_names(value: Any, name: str, length: int | None = None) -> list[Any]:
 
 
 def check_distinct(items: Sequence[Any], name: str) -> None:
+    """Refuse repeated items. `name` says in the message what holds them."""
     repeated = [item for item, times in Counter(items).items() if times > 1]
     if repeated:
         raise ValueError(f"{name} has {listing(repeated)} more than once.")

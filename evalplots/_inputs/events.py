@@ -43,9 +43,11 @@ def check_event_name(event: Any) -> None:
 
 
 def _column_name(event: Any) -> str:
+    """Return the name of a column, of a frame's only column, or else an empty string."""
     if isinstance(event, str):
         return event
-    if (headers := headers_of(event)) is not None:
+    headers = headers_of(event)
+    if headers is not None:
         return str(headers[0]) if len(headers) == 1 else ""
     return str(getattr(event, "name", ""))
 
@@ -62,10 +64,13 @@ def had_event(event: Labels, censor_value: Any) -> Array:
     else:
         censor_value = key_of(censor_value)
         _check_one_other_code(codes, censor_value)
-    return np.asarray(np.array([key in codes - {censor_value} for key in event.keys])[event.data])
+    event_codes = codes - {censor_value}
+    level_is_event = np.array([key in event_codes for key in event.keys])
+    return np.asarray(level_is_event[event.data])
 
 
 def _check_zero_or_one(codes: set[Any]) -> None:
+    """Refuse event codes other than 0 and 1, with advice for the likely cause."""
     if codes <= {0, 1}:
         return
     problem = f"event must be 0 or 1, or boolean, but has {listing(sorted(codes, key=str))}."
@@ -82,6 +87,7 @@ def _check_zero_or_one(codes: set[Any]) -> None:
 
 
 def _check_one_other_code(codes: set[Any], censor_value: Any) -> None:
+    """Refuse event codes unless they are `censor_value` and at most one other."""
     others = sorted(codes - {censor_value}, key=str)
     if censor_value not in codes and censor_value not in (0, 1):
         raise ValueError(

@@ -34,17 +34,21 @@ class NamesColumns:
 
 
 def takes_data(function: Function) -> Function:
-    """Give the function the columns in place of their names, so that it never reads `data`."""
+    """Decorate a function so that its arguments may name columns of `data=`.
+
+    The function gets the columns in place of their names, and never reads `data` itself.
+    """
     signature = inspect.signature(function)
 
     @wraps(function)
     def with_columns(*args: Any, data: Any = None, **keywords: Any) -> Any:
         if data is None:
             return function(*args, **keywords)
-        call, table = signature.bind(*args, **keywords), _Frame(data)
+        call = signature.bind(*args, **keywords)
+        table = _Frame(data)
         for name, value in call.arguments.items():
             if name in (*_COLUMNS, *_RULES):
-                call.arguments[name] = table.resolve(value, name, name in _COLUMNS)
+                call.arguments[name] = table.resolve(value, name, is_column=name in _COLUMNS)
         if not table.is_used:
             raise ValueError("data= is where columns are looked up, but no argument names one.")
         return function(*call.args, **call.kwargs)
@@ -53,62 +57,88 @@ def takes_data(function: Function) -> Function:
 
 
 class _Frame:
+    """The user's `data=`, in which columns are looked up by name."""
+
     def __init__(self, data: Any) -> None:
         self.frame = data if is_pandas(data) else as_frame_or_series(data)
         if not hasattr(self.frame, "columns"):
+            hint = " Call .collect() first." if hasattr(data, "collect") else ""
             raise TypeError(
-                f"data must be a pandas, polars or Arrow frame; got {type(data).__name__}."
-                + " Call .collect() first." * hasattr(data, "collect")
+                f"data must be a pandas, polars or Arrow frame; got {type(data).__name__}.{hint}"
             )
-        self.headers, self.is_used = list(self.frame.columns), False
+        self.headers = list(self.frame.columns)
+        self.is_used = False  # whether any argument has named a column
 
     def resolve(self, value: Any, argument: str, is_column: bool = True) -> Any:
+        """Return an argument's value, with the columns in place of any names of columns in it.
+
+        Unless `is_column`, a bare string is no name, and only the fields of objects are looked up.
+        """
         if isinstance(value, Raw):
             return Raw(self.resolve(value.scores, "y_score"))
         if isinstance(value, NamesColumns):
-            own: Any = value
-            named = {f.name: getattr(own, f.name) for f in fields(own) if f.name in own._columns}
-            return replace(
-                own, **{k: self.resolve(v, k) for k, v in named.items() if isinstance(v, str)}
-            )
+            return self._resolve_fields(value)
         if isinstance(value, Mapping):
-            return {k: self.resolve(v, f"{argument}[{k!r}]", is_column) for k, v in value.items()}
+            return {
+                key: self.resolve(item, f"{argument}[{key!r}]", is_column)
+                for key, item in value.items()
+            }
         if not is_column:
-            is_list = isinstance(value, list | tuple)
-            return [self.resolve(v, argument, False) for v in value] if is_list else value
+            if isinstance(value, list | tuple):
+                return [self.resolve(item, argument, is_column=False) for item in value]
+            return value
         if isinstance(value, str | numbers.Integral):
             if argument in ("models", "by"):  # an Arrow column would not know its name
                 return self._columns([value], argument)
             column = self.frame[self._checked(value, argument)]
             return column if is_pandas(column) else column.to_native()
-        return self._columns(list(value), argument) if self._are_names(value) else value
+        if self._are_names(value):
+            return self._columns(list(value), argument)
+        return value
+
+    def _resolve_fields(self, record: Any) -> Any:
+        """Return a copy of a `NamesColumns` dataclass, with the columns that its fields name."""
+        columns = {}
+        for field in fields(record):
+            value = getattr(record, field.name)
+            if field.name in record._columns and isinstance(value, str):
+                columns[field.name] = self.resolve(value, field.name)
+        return replace(record, **columns)
 
     def _are_names(self, value: Any) -> bool:
-        """A list as long as the frame is a column itself, unless each entry heads one."""
+        """Return whether the value is a list of column names.
+
+        A list as long as the frame is a column itself, unless each entry heads another column.
+        """
         if not isinstance(value, list | tuple) and type(value).__name__ != "Index":
             return False
         if len(value) == len(self.frame):
             is_text = all(isinstance(item, str) for item in value)
             return is_text and len(set(value) & set(self.headers)) == len(value)
-        return len(value) > 0 and all(
-            isinstance(item, str) or item in self.headers for item in value
-        )
+        if len(value) == 0:
+            return False
+        return all(isinstance(item, str) or item in self.headers for item in value)
 
     def _columns(self, names: list[Any], argument: str) -> Any:
+        """Return the named columns, as a frame of the user's own library."""
         columns = self.frame[[self._checked(name, argument) for name in names]]
         return columns if is_pandas(columns) else columns.to_native()
 
     def _checked(self, name: Any, argument: str) -> Any:
-        self.is_used, times = True, self.headers.count(name)
-        if times > 1:
-            raise ValueError(f"{argument} names {name!r}, which heads {times} columns of data.")
-        if not times:
-            spellings = {str(header).casefold(): header for header in self.headers}
-            near = [
-                spellings[s] for s in difflib.get_close_matches(str(name).casefold(), spellings)
-            ]
-            hint = (
-                f"The nearest: {listing(near)}" if near else f"It has {listing(self.headers, 12)}"
-            )
+        """Return the name if it heads exactly one column, and note that the frame is used."""
+        self.is_used = True
+        matches = self.headers.count(name)
+        if matches > 1:
+            raise ValueError(f"{argument} names {name!r}, which heads {matches} columns of data.")
+        if matches == 0:
+            hint = self._suggestion(name)
             raise ValueError(f"{argument} names {name!r}, which is not a column of data. {hint}.")
         return name
+
+    def _suggestion(self, name: Any) -> str:
+        """Return a sentence that lists the headers nearest to an unknown name, or else all."""
+        headers = {str(header).casefold(): header for header in self.headers}
+        nearest = difflib.get_close_matches(str(name).casefold(), headers)
+        if nearest:
+            return f"The nearest: {listing([headers[spelling] for spelling in nearest])}"
+        return f"It has {listing(self.headers, 12)}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product, takewhile
+from itertools import product
 from typing import Any
 
 from evalplots._inputs.arrays import parse_number
@@ -18,14 +18,18 @@ _SCORE_WORD = r"(?:probability|proba|probs?|predicted|pred|score|logit|class|p|y
 
 
 def bare(header: object) -> str:
-    """In lower case, without spaces or punctuation."""
+    """Return a header in lower case, without spaces or punctuation."""
     return re.sub(r"[\W_]", "", str(header).casefold())
 
 
 def prediction_sign(name: object) -> int:
     """1 for a name like "Predicted", −1 for one like "Actual", and 0 where it says neither."""
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name_of(name)).casefold()
-    return 1 if re.search(_PREDICTED, words) else -1 if re.search(_TRUE, words) else 0
+    if re.search(_PREDICTED, words):
+        return 1
+    if re.search(_TRUE, words):
+        return -1
+    return 0
 
 
 def class_in_header(header: Any, known: Mapping[Any, Any]) -> Any:
@@ -35,11 +39,13 @@ def class_in_header(header: Any, known: Mapping[Any, Any]) -> Any:
     """
     if not isinstance(header, str):
         return None
-    before, after = rf"^(?:[\s_.]*{_SCORE_WORD})+", rf"(?:[\s_.]+{_SCORE_WORD})+$"
+    leading_words = rf"^(?:[\s_.]*{_SCORE_WORD})+"
+    trailing_words = rf"(?:[\s_.]+{_SCORE_WORD})+$"
     # A class may itself begin like one of the words, as "positive" does, so try every cut.
-    start = re.match(before, header, re.IGNORECASE)
-    rests = [header[cut:] for cut in range(start.end() + 1 if start else 1)]
-    rests += [re.sub(after, "", rest, flags=re.IGNORECASE) for rest in rests]
+    prefix = re.match(leading_words, header, re.IGNORECASE)
+    prefix_length = prefix.end() if prefix else 0
+    rests = [header[cut:] for cut in range(prefix_length + 1)]
+    rests += [re.sub(trailing_words, "", rest, flags=re.IGNORECASE) for rest in rests]
     for rest in rests:
         (key,) = match_headers([rest.strip(" _.()[]=")], known)
         if key is not None:
@@ -49,39 +55,49 @@ def class_in_header(header: Any, known: Mapping[Any, Any]) -> Any:
 
 def are_unnamed(headers: Sequence[Any] | None) -> bool:
     """Whether a frame has only the names that pandas or polars gives to columns that have none."""
-    numbers = range(len(headers or ()))
-    return list(headers or ()) in (list(numbers), [f"column_{i}" for i in numbers])
+    names = list(headers or ())
+    pandas_names = list(range(len(names)))
+    polars_names = [f"column_{i}" for i in range(len(names))]
+    return names in (pandas_names, polars_names)
 
 
 def are_counted(headers: Sequence[Any]) -> bool:
-    """Whether they differ only in a number that counts from 0 or 1, as V1, V2 and V3 do."""
-    counts = [[str(i + first) for i in range(len(headers))] for first in (0, 1)]
-    return any(stem in counts for stem in stems(headers))
+    """Whether the headers differ only in a number that counts from 0 or 1, as V1 and V2 do."""
+    from_zero = [str(i) for i in range(len(headers))]
+    from_one = [str(i + 1) for i in range(len(headers))]
+    return any(stem in (from_zero, from_one) for stem in stems(headers))
 
 
 def stems(headers: Sequence[Any]) -> Iterator[list[str]]:
-    """The headers as they are, then with ever more of their shared start and end cut off."""
+    """Yield the headers as they are, then with ever more of their shared start and end cut off."""
     texts = [name_of(header) for header in headers]
-    start, end = (_shared([text[::way] for text in texts]) for way in (1, -1))
-    for i, j in sorted(product(range(start + 1), range(end + 1)), key=sum):
-        yield [text[i : len(text) - j] for text in texts]
+    prefix_length = _shared_prefix_length(texts)
+    suffix_length = _shared_prefix_length([text[::-1] for text in texts])
+    cuts = product(range(prefix_length + 1), range(suffix_length + 1))
+    for from_start, from_end in sorted(cuts, key=sum):
+        yield [text[from_start : len(text) - from_end] for text in texts]
 
 
-def _shared(texts: list[str]) -> int:
-    """How many characters they all start with, letter case aside."""
-    alike = (len({c.lower() for c in column}) == 1 for column in zip(*texts, strict=False))
-    return sum(takewhile(bool, alike)) if len(texts) > 1 else 0
+def _shared_prefix_length(texts: list[str]) -> int:
+    """Count the characters that two or more texts all start with, letter case aside."""
+    if len(texts) < 2:
+        return 0
+    length = 0
+    for characters in zip(*texts, strict=False):
+        if len({character.lower() for character in characters}) > 1:
+            break
+        length += 1
+    return length
 
 
-def _loose(name: Any) -> Any:
+def _loose_key(name: Any) -> Any:
+    """Return a key that ignores letter case and separators, and reads "1" as the number 1."""
     key = key_of(name)
     if not isinstance(key, str):
         return key
-    return (
-        key_of(*parse_number(key))
-        if parse_number(key)
-        else re.sub(r"(?<=\w)[\s_.-]+(?=\w)", " ", key).casefold()
-    )
+    if parsed := parse_number(key):
+        return key_of(parsed[0])
+    return re.sub(r"(?<=\w)[\s_.-]+(?=\w)", " ", key).casefold()
 
 
 def match_headers(headers: Sequence[Any], known: Mapping[Any, Any]) -> list[Any]:
@@ -90,13 +106,17 @@ def match_headers(headers: Sequence[Any], known: Mapping[Any, Any]) -> list[Any]
     "Low", "prob_low" and "P(low)" all name "low": letter case, separators and what all headers
     share are set aside, as far as that names more.
     """
-    exact = {key_of(spelling): meant for spelling, meant in known.items()}
-    loose: dict[Any, set[Any]] = {}
-    for spelling, meant in known.items():
-        loose.setdefault(_loose(spelling), set()).add(meant)
-    unique = {form: next(iter(meant)) for form, meant in loose.items() if len(meant) == 1}
+    exact = {key_of(spelling): meaning for spelling, meaning in known.items()}
+    candidates: dict[Any, set[Any]] = {}
+    for spelling, meaning in known.items():
+        candidates.setdefault(_loose_key(spelling), set()).add(meaning)
+    unambiguous = {
+        key: meanings.pop() for key, meanings in candidates.items() if len(meanings) == 1
+    }
 
-    def named(texts: Sequence[Any]) -> list[Any]:
-        return [exact.get(key_of(text), unique.get(_loose(text))) for text in texts]
+    def look_up(text: Any) -> Any:
+        """Return what the text names exactly, or else loosely, or else None."""
+        return exact.get(key_of(text), unambiguous.get(_loose_key(text)))
 
-    return min(map(named, [headers, *stems(headers)]), key=lambda found: found.count(None))
+    readings = ([look_up(text) for text in texts] for texts in [headers, *stems(headers)])
+    return min(readings, key=lambda reading: reading.count(None))

@@ -8,11 +8,12 @@ from PIL import Image
 from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._typing import Array
 
-_CHANNELS = (1, 3, 4)
+_CHANNELS = (1, 3, 4)  # grey, RGB and RGBA
+_DARKEST_BYTES = 32  # an image whose brightest pixel is lower would be nearly black as bytes
 
 
 def read_image(value: Any) -> Array:
-    """Height × width × RGB or RGBA, in bytes."""
+    """Read an image as bytes, of shape (height, width, 3) or, with alpha, (height, width, 4)."""
     if isinstance(value, Image.Image) and not value.mode.startswith(("I", "F")):
         value = value.convert("RGBA")  # palettes and CMYK would be misread as arrays
     pixels = to_numbers(to_array(value, "image"), "image")
@@ -33,12 +34,17 @@ def read_image(value: Any) -> Array:
 
 
 def _to_bytes(pixels: Array) -> Array:
+    """Scale pixels to bytes, from the range 0 to 1, 0 to 255, or else their own."""
     if pixels.dtype == np.uint8:
         return pixels
     low, high = float(pixels.min()), float(pixels.max())
-    if low >= 0 and (high <= 1 or 32 <= high <= 255):  # between these, either would be nearly black
-        low, high = 0, (1 if high <= 1 else 255)
+    if low >= 0 and high <= 1:
+        low, high = 0, 1
+    elif low >= 0 and _DARKEST_BYTES <= high <= 255:
+        low, high = 0, 255
     elif low >= -0.1 and high <= 1.1:  # resampling overshoots a little
-        pixels, low, high = pixels.clip(0, 1), 0, 1
+        pixels = pixels.clip(0, 1)
+        low, high = 0, 1
     # Any other range, such as a standardised tensor or a CT scan, is stretched to fit.
-    return np.asarray(np.round((pixels.astype(float) - low) * 255 / (high - low or 1)), np.uint8)
+    span = high - low if high > low else 1
+    return np.asarray(np.round((pixels.astype(float) - low) * 255 / span), np.uint8)

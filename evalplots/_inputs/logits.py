@@ -6,7 +6,8 @@ from evalplots._typing import Array
 
 _ROUNDING = 1e-6  # how far single precision may take a probability past 0 or 1
 # Beyond these, double precision begins to round different probabilities to one number.
-_NEARLY_ZERO, _NEARLY_ONE = 1e-300, 1 - 1e-10
+_NEARLY_ZERO = 1e-300
+_NEARLY_ONE = 1 - 1e-10
 
 
 def are_logits(columns: Array) -> bool:
@@ -45,7 +46,7 @@ def softmax(logits: Array, name: str) -> Array:
 
 
 def _log_odds(logits: Array, probabilities: Array) -> Array:
-    """Each class's against the rest, from logits whose highest in each row is 0."""
+    """Return each class's log odds against the rest, from logits whose row maximum is 0."""
     from scipy.special import logsumexp
 
     is_top = np.arange(logits.shape[1]) == logits.argmax(axis=1, keepdims=True)
@@ -65,5 +66,6 @@ def _untied(probability: Array, log_odds: Array) -> Array:
     # Neighbouring floats have neighbouring bit patterns.
     bits = probability[first_rows].view(np.int64)
     rising = np.maximum.accumulate(bits - steps) + steps
-    at_most_one = np.minimum(rising, np.float64(1).view(np.int64) - steps[::-1])
+    bits_of_one = np.float64(1).view(np.int64)
+    at_most_one = np.minimum(rising, bits_of_one - steps[::-1])
     return np.asarray(at_most_one.view(float)[ranks])

@@ -1,7 +1,7 @@
 """Truth in which a case may have several labels, or none: a column of 0 and 1 for each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,16 @@ from evalplots._inputs.labels import Labels, as_labels, key_of, name_of
 from evalplots._typing import Array
 from evalplots._validation import listing
 
+_SMALLEST_BATCH = 8
+
 
 @dataclass(frozen=True)
 class Indicators(Column):
-    """`data` holds booleans, a column for each label."""
+    """Multilabel data, in which `data` holds a column of booleans for each label."""
 
 
 def read_truth(value: Any, name: str) -> Labels | Indicators:
-    """One-hot rows are plain labels."""
+    """Read labels, or multilabel indicators if rows of 0 and 1 are not all one-hot."""
     if isinstance(value, Labels | Indicators):
         return value
     value = reusable(value)
@@ -30,8 +32,9 @@ def read_truth(value: Any, name: str) -> Labels | Indicators:
     if column.data.ndim == 2:
         data = to_numbers(column.data, name)
         missing = np.isnan(data).any(axis=1)
-        rows = data[~missing]
-        if ((rows == 0) | (rows == 1)).all() and (rows.sum(axis=1) != 1).any():
+        complete_rows = data[~missing]
+        is_binary = ((complete_rows == 0) | (complete_rows == 1)).all()
+        if is_binary and (complete_rows.sum(axis=1) != 1).any():
             _check_not_batches(value, data.shape, name)
             mask: Any = missing if missing.any() else None
             return Indicators(name, data == 1, mask, column.index, column.headers)
@@ -39,37 +42,49 @@ def read_truth(value: Any, name: str) -> Labels | Indicators:
 
 
 def _check_not_batches(value: Any, shape: tuple[int, ...], name: str) -> None:
-    """A loop that appends each batch's labels to a list makes the same shape as multilabel rows."""
-    if isinstance(value, list | tuple):
-        is_batch_size = shape[1] >= 8 and shape[1].bit_count() == 1  # 8, 16, 32, …
-        typed_out = isinstance(value[0], list | tuple) and shape[1] <= max(shape[0], 7)
-        if is_batch_size or not typed_out:
-            raise ValueError(
-                f"{name} is a list of {shape[0]} runs of {shape[1]} labels. {JOIN_BATCHES} If "
-                "each is one case's labels, join them with numpy.stack."
-            )
+    """Refuse a list that seems to hold batches of labels, and not multilabel rows.
+
+    A loop that appends each batch's labels to a list makes the same shape.
+    """
+    if not isinstance(value, list | tuple):
+        return
+    height, width = shape
+    is_batch_size = width >= _SMALLEST_BATCH and width.bit_count() == 1  # 8, 16, 32, …
+    is_narrow = width <= height or width < _SMALLEST_BATCH
+    is_typed_out = isinstance(value[0], list | tuple) and is_narrow
+    if is_batch_size or not is_typed_out:
+        raise ValueError(
+            f"{name} is a list of {height} runs of {width} labels. {JOIN_BATCHES} If "
+            "each is one case's labels, join them with numpy.stack."
+        )
 
 
 def _column_order(truth: Column, other: Column) -> list[int]:
-    """The column of `other` for each of the truth's: by name, if both have names."""
-    width = truth.data.shape[1]
-    own, theirs = (c.headers or range(width) for c in (truth, other))
-    named = are_unnamed(own) == are_unnamed(theirs) or set(own) == set(theirs)
-    readings = (match_headers(theirs, dict(zip(s, range(width), strict=True))) for s in stems(own))
-    places: list[Any] = (
-        min(readings, key=lambda found: found.count(None)) if named else [None] * width
+    """Return the column of `other` for each of the truth's: by name, if both have names."""
+    positions = range(truth.data.shape[1])
+    true_headers = truth.headers or positions
+    other_headers = other.headers or positions
+    only_one_is_named = are_unnamed(true_headers) != are_unnamed(other_headers)
+    if only_one_is_named and set(true_headers) != set(other_headers):
+        return list(positions)
+
+    readings = (
+        match_headers(other_headers, dict(zip(true_stems, positions, strict=True)))
+        for true_stems in stems(true_headers)
     )
-    if set(places) == set(range(width)):
+    places = min(readings, key=lambda reading: reading.count(None))
+    if set(places) == set(positions):
         return list(np.argsort(places))
     if set(places) != {None}:
         raise ValueError(
-            f"The columns of {truth.name} ({listing(own)}) and of {other.name} "
-            f"({listing(theirs)}) agree only in part. Name them alike, or pass .to_numpy()."
+            f"The columns of {truth.name} ({listing(true_headers)}) and of {other.name} "
+            f"({listing(other_headers)}) agree only in part. Name them alike, or pass .to_numpy()."
         )
-    return list(range(width))
+    return list(positions)
 
 
 def as_indicators(column: Column) -> Column:
+    """Turn labels that came as one-hot rows back into columns; leave others as they are."""
     if isinstance(column, Labels) and column.one_hot:
         data = np.array(column.levels)[column.data, None] == np.array(column.order)
         return Indicators(column.name, data, headers=column.headers)
@@ -85,20 +100,38 @@ def by_label(truth: Column, other: Column, classes: Any) -> dict[str, tuple[Arra
             f"every label; got shapes {truth.data.shape} and {other.data.shape}."
         )
     width = truth.data.shape[1]
-    own = list(map(key_of, truth.headers or range(width)))
-    other = replace(other, data=other.data[:, (order := _column_order(truth, other))])
-    names: Any = truth.headers or [(other.headers or range(width))[i] for i in order]
+    true_keys = [key_of(header) for header in truth.headers or range(width)]
+    order = _column_order(truth, other)
+    true_data = truth.data
+    other_data = other.data[:, order]
+
+    if truth.headers:
+        labels = list(truth.headers)
+    else:
+        other_headers = other.headers or range(width)
+        labels = [other_headers[column] for column in order]
     if isinstance(classes, Mapping):
-        renamed = {key_of(value): name for value, name in classes.items()}
-        if unknown := renamed.keys() - {*map(key_of, names), *own}:
-            raise ValueError(f"classes= has {listing(unknown)}; the labels are {listing(names)}.")
-        names = [renamed.get(key_of(n), renamed.get(k, n)) for n, k in zip(names, own, strict=True)]
+        labels = _renamed(labels, true_keys, classes)
     elif classes is not None:
-        given = read_names(classes, "classes", width)
-        if set(map(key_of, given)) == set(own):  # the columns' own names, in another order
-            order = [own.index(key_of(name)) for name in given]
-            truth, other = (replace(c, data=c.data[:, order]) for c in (truth, other))
-        names = given
-    names = list(map(name_of, names))
+        labels = read_names(classes, "classes", width)
+        if set(map(key_of, labels)) == set(true_keys):  # the columns' own names, in another order
+            order = [true_keys.index(key_of(label)) for label in labels]
+            true_data = true_data[:, order]
+            other_data = other_data[:, order]
+
+    names = [name_of(label) for label in labels]
     check_distinct(names, "The list of labels")
-    return dict(zip(names, zip(truth.data.T, other.data.T, strict=True), strict=True))
+    return {name: (true_data[:, i], other_data[:, i]) for i, name in enumerate(names)}
+
+
+def _renamed(labels: list[Any], true_keys: list[Any], classes: Mapping[Any, Any]) -> list[Any]:
+    """Rename the labels that `classes` has, either as themselves or by their column's key."""
+    new_names = {key_of(label): name for label, name in classes.items()}
+    unknown = new_names.keys() - {*map(key_of, labels), *true_keys}
+    if unknown:
+        raise ValueError(f"classes= has {listing(unknown)}; the labels are {listing(labels)}.")
+    renamed = []
+    for label, true_key in zip(labels, true_keys, strict=True):
+        key = key_of(label) if key_of(label) in new_names else true_key
+        renamed.append(new_names.get(key, label))
+    return renamed

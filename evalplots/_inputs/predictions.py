@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -25,6 +25,8 @@ from evalplots._inputs.samples import check_rows_pair
 from evalplots._inputs.statsmodels_fit import as_estimator
 from evalplots._typing import Array
 from evalplots._validation import warn
+
+_MOST_READER_VALUES = 6  # two labels, and the ways to write a gap
 
 
 @dataclass(frozen=True)
@@ -52,66 +54,103 @@ class Scores(Column):
 
 
 def is_estimator(value: object) -> bool:
+    """Return whether the value is a model that predicts, and not its predictions."""
+    if is_pandas(value):
+        return False
     methods = ("predict", "predict_proba", "decision_function", "predict_survival_function")
-    return not is_pandas(value) and any(callable(getattr(value, m, None)) for m in methods)
+    return any(callable(getattr(value, method, None)) for method in methods)
 
 
 def has_scores(estimator: object) -> bool:
+    """Return whether an estimator gives probabilities or decision values."""
     return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
 
 
 def check_x_is_used(X: Any, models: Iterable[Any]) -> None:
+    """Refuse `X=` if none of the models is an estimator."""
     if X is not None and not any(map(is_estimator, models)):
         raise ValueError("X= is what an estimator predicts from, but none was given. Leave it out.")
 
 
 def _ask(estimator: Any, method: str, X: Any, name: str) -> Any:
+    """Call an estimator's method on X, which the user must have given."""
     if X is None:
         raise ValueError(f"{name} is an estimator, so pass the rows to predict as X=.")
     return getattr(estimator, method)(X)
 
 
 def read_predicted(value: Any, name: str, X: Any = None, read: Any = read_labels) -> Labels:
+    """Read predicted labels, or ask an estimator for those of X.
+
+    `read` converts them; pass `read_truth` to admit multilabel rows.
+    """
     if not is_estimator(value):
         check_x_is_used(X, [value])
-        return read(value, name)  # type: ignore[no-any-return]
-    if not hasattr(value := as_estimator(value, name), "predict"):
+        return cast(Labels, read(value, name))
+    estimator = as_estimator(value, name)
+    if not hasattr(estimator, "predict"):
         raise ValueError(
             f"{name} gives probabilities, not labels. Say where to cut with threshold=."
         )
-    labels: Labels = read(_ask(value, "predict", X, name), name)
+    labels: Labels = read(_ask(estimator, "predict", X, name), name)
     return replace(labels, name=f"{name} (on X)", index=X.index if is_pandas(X) else None)
 
 
 def read_scores(value: Any, name: str, X: Any = None, method: str | None = None) -> Scores:
-    """An estimator is asked by `method`; by default for probabilities, if it has them."""
+    """Read scores, or ask an estimator for those of X.
+
+    An estimator is asked by `method`; by default for probabilities, if it has them.
+    """
     if not is_estimator(value):
         check_x_is_used(X, [value])
         return _given_scores(value, name)
-    if not has_scores(value := as_estimator(value, name)):
-        hint = " A survival model needs ep.Censored as y_true." * hasattr(
-            value, "predict_survival_function"
-        )
+    estimator = as_estimator(value, name)
+    method = _scoring_method(estimator, method, name)
+    return _estimator_scores(estimator, method, X, name)
+
+
+def _scoring_method(estimator: Any, method: str | None, name: str) -> str:
+    """Return the name of the method to ask for scores, and refuse an estimator with none to use."""
+    if not has_scores(estimator):
+        hint = ""
+        if hasattr(estimator, "predict_survival_function"):
+            hint = " A survival model needs ep.Censored as y_true."
         raise TypeError(
             f"{name} has neither predict_proba nor decision_function to give scores.{hint}"
         )
-    method = method or ("predict_proba" if hasattr(value, "predict_proba") else "decision_function")
-    if method == "decision_function" and scores_pairs(value):
+    if not method:
+        method = "predict_proba" if hasattr(estimator, "predict_proba") else "decision_function"
+    if method == "decision_function" and scores_pairs(estimator):
         raise ValueError(f'{name} scores pairs of classes. Set decision_function_shape="ovr".')
-    answer, known = _ask(value, method, X, name), _classes_of(value)
-    if isinstance(answer, list):  # a multilabel model's, one array for each label
-        answer, known = np.column_stack([label[:, -1] for label in answer]), None
-    column = read_numbers(answer, name)
-    known = None if known is None else tuple(map(key_of, known))
-    index = X.index if is_pandas(X) else None
-    scores = Scores(f"{name} (on X)", column.data, column.missing, index, column.headers, known)
+    return method
+
+
+def _estimator_scores(estimator: Any, method: str, X: Any, name: str) -> Scores:
+    """Return an estimator's scores for X, with its classes and its own threshold, if any."""
+    output = _ask(estimator, method, X, name)
+    classes = _classes_of(estimator)
+    if isinstance(output, list):  # a multilabel model's, one array for each label
+        output = np.column_stack([label_scores[:, -1] for label_scores in output])
+        classes = None
+    column = read_numbers(output, name)
     predicted = None
-    if hasattr(value, "predict"):
-        predicted = cache(lambda: read_predicted(value, name, X, read_truth))
-    return replace(scores, method=method, predicted=predicted, threshold=_threshold_of(value))
+    if hasattr(estimator, "predict"):
+        predicted = cache(lambda: read_predicted(estimator, name, X, read_truth))
+    return Scores(
+        f"{name} (on X)",
+        column.data,
+        column.missing,
+        index=X.index if is_pandas(X) else None,
+        headers=column.headers,
+        classes=None if classes is None else tuple(map(key_of, classes)),
+        method=method,
+        predicted=predicted,
+        threshold=_threshold_of(estimator),
+    )
 
 
 def _given_scores(value: Any, name: str) -> Scores:
+    """Read scores that the user passed as values, keeping a lone column's name."""
     if isinstance(value, Scores):
         return value
     column = read_numbers(value, name)
@@ -138,7 +177,10 @@ def _threshold_of(estimator: Any) -> float | None:
 def scores_of_readers(
     y_true: Any, models: Mapping[str, Any], ignore_index: Any
 ) -> dict[str, Scores]:
-    """Of the models that give the truth's own two labels, each label as a certain score."""
+    """Return scores of 0 and 1, by name, for the models that are readers.
+
+    A reader, such as a radiologist, gives the truth's own two labels in place of scores.
+    """
     readers = {}
     for name, value in models.items():
         scores = reader_scores(y_true, value, f"y_score[{name!r}]", ignore_index)
@@ -148,33 +190,42 @@ def scores_of_readers(
 
 
 def reader_scores(y_true: Any, value: Any, name: str, ignore_index: Any) -> Scores | None:
-    """A column of 0 and 1 for each of two classes; None if `value` does not hold their labels."""
+    """Return a reader's labels as scores of 0 and 1, in a column for each of the two classes.
+
+    The result is None unless the truth has two classes and `value` holds only their labels.
+    """
     if is_estimator(value) or isinstance(value, Scores | Raw):
         return None
     column = read_column(value, name)
-    if column.data.ndim != 1 or len(set(map(str, column.data[:1000].tolist()))) > 6:
-        return None  # more than two labels and the ways to write a gap
+    if column.data.ndim != 1:
+        return None
+    first_values = set(map(str, column.data[:1000].tolist()))
+    if len(first_values) > _MOST_READER_VALUES:
+        return None
+
     ignored = key_of(ignore_index)
     truth = replace(read_labels(y_true, "y_true"), ignored=ignored)
     labels = replace(as_labels(column, value), ignored=ignored)
     if len(truth.counted_keys) != 2 or not labels.counted_keys <= truth.counted_keys:
         return None
     classes = tuple(sort_keys(truth.counted_keys))
-    certain = np.array([[key == known for known in classes] for key in labels.keys_or_none], float)
+    first, second = classes
+    level_scores = np.array([[key == first, key == second] for key in labels.keys_or_none], float)
     # The ignored label is no answer, which matters only in the rows that count.
-    is_blank = certain.sum(axis=1) == 0
+    is_blank = level_scores.sum(axis=1) == 0
     missing = is_blank[labels.data] if is_blank.any() else None
-    return Scores(labels.name, certain[labels.data], missing, labels.index, None, classes)
+    return Scores(labels.name, level_scores[labels.data], missing, labels.index, classes=classes)
 
 
 def scores_pairs(estimator: Any) -> bool:
-    """Whether its decision function has a column for each pair of classes."""
+    """Whether an estimator's decision function has a column for each pair of classes."""
     settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
     shapes = [value for key, value in settings.items() if key.endswith("decision_function_shape")]
     return "ovo" in shapes and len(getattr(estimator, "classes_", ())) > 2
 
 
 def _classes_of(estimator: Any) -> Any:
+    """Return an estimator's `classes_`, (−1, 1) for an outlier detector, or else None."""
     if hasattr(estimator, "__sklearn_tags__") and not hasattr(estimator, "classes_"):
         from sklearn.base import is_outlier_detector
 
@@ -184,21 +235,22 @@ def _classes_of(estimator: Any) -> Any:
 
 
 def read_on_shared_rows(models: Mapping[str, Any], X: Any, nan_policy: str) -> dict[str, Scores]:
-    """Several models' scores. A row that one model must leave out is left out of all."""
+    """Read several models' scores. A row that one model must leave out is left out of all."""
     check_x_is_used(X, models.values())
-    read = {
-        name: read_scores(value, f"y_score[{name!r}]", X if is_estimator(value) else None)
-        for name, value in models.items()
-    }
-    check_rows_pair(list(read.values()))
-    gaps = [scores.missing for scores in read.values() if scores.missing is not None]
+    by_name = {}
+    for name, model in models.items():
+        features = X if is_estimator(model) else None
+        by_name[name] = read_scores(model, f"y_score[{name!r}]", features)
+    check_rows_pair(list(by_name.values()))
+    gaps = [scores.missing for scores in by_name.values() if scores.missing is not None]
     if nan_policy != "omit" or not gaps:
-        return read
-    return {n: replace(scores, missing=np.logical_or.reduce(gaps)) for n, scores in read.items()}
+        return by_name
+    missing = np.logical_or.reduce(gaps)
+    return {name: replace(scores, missing=missing) for name, scores in by_name.items()}
 
 
 def named_models(models: Any, name: str) -> dict[str, Any]:
-    """A mapping, or a data frame with a column for each model, by name."""
+    """Return the models by name, from a mapping or a frame with a column for each."""
     if not isinstance(models, Mapping):
         headers = headers_of(models)
         if headers is None:
@@ -215,6 +267,7 @@ def named_models(models: Any, name: str) -> dict[str, Any]:
 
 
 def positive_rows(truth: Labels, classes: Classes, positive: int) -> Array:
+    """Return a mask of the rows of the class whose position in `classes` is `positive`."""
     is_positive = [key == classes.keys[positive] for key in truth.keys]
     if sum(is_positive) == 1:
         return np.asarray(truth.data == is_positive.index(True))
@@ -239,8 +292,10 @@ def as_float_scores(score: Array, name: str) -> Array:
 
 
 def warn_if_labels(score: Array, classes: Classes, name: str) -> None:
+    """Warn if the scores hold nothing but 0, 1 and the classes' own labels."""
     labels = {0, 1} | set(classes.keys)
-    if set(score[:100].tolist()) <= labels and set(np.unique(score).tolist()) <= labels:
+    starts_with_labels = set(score[:100].tolist()) <= labels  # spares real scores a sort
+    if starts_with_labels and set(np.unique(score).tolist()) <= labels:
         warn(
             f"The values of {name} look like hard labels, which give a curve of one point. Pass "
             "probabilities or decision values, such as model.predict_proba(X). "

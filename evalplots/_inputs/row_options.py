@@ -11,7 +11,7 @@ from evalplots._inputs.samples import Weights, pair_rows
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RowOptions:
-    """They are those of the public functions, with the same defaults."""
+    """The options for reading rows, as the user gave them, with the public defaults."""
 
     pos_label: Any = None
     classes: Any = None

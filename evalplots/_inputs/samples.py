@@ -49,9 +49,11 @@ class Weights:
     nan_policy: str = "raise"  # for a further column
 
     def under(self, followup: Followup) -> "Weights":
+        """Return these weights with the follow-up's censoring weights multiplied in."""
         weight = followup.weight
         if followup.has_losses:
-            weight = followup.inverse_weights * (1 if weight is None else weight)
+            user_weight = 1 if weight is None else weight
+            weight = followup.inverse_weights * user_weight
         return replace(self, weight=weight, followup=followup)
 
     @property
@@ -61,24 +63,24 @@ class Weights:
 
     @property
     def as_given(self) -> "Weights":
-        """The user's own, with no allowance for censoring."""
-        return (
-            self
-            if self.followup is None
-            else replace(self, weight=self.followup.weight, followup=None)
-        )
+        """The user's own weights, with no allowance for censoring."""
+        if self.followup is None:
+            return self
+        return replace(self, weight=self.followup.weight, followup=None)
 
     @property
     def note(self) -> str:
-        """What a method's name adds for this design."""
+        """The words to add to an interval method's name for censoring, groups and weights."""
         note = design_note(self.as_given.weight is not None, self.groups is not None)
-        return ", censoring weights" * bool(self.censoring) + note
+        return note if self.censoring is None else f", censoring weights{note}"
 
     @property
     def weight_sum(self) -> Array | None:
-        """What each row adds to a total."""
-        if self.counts is None or self.weight is None:
-            return self.weight if self.counts is None else self.counts
+        """What each row adds to a total: its count times its weight. None if that is always 1."""
+        if self.counts is None:
+            return self.weight
+        if self.weight is None:
+            return self.counts
         return np.asarray(self.counts * self.weight)
 
     @property
@@ -87,17 +89,30 @@ class Weights:
         return self.weight is None and self.groups is None
 
     def sample(self, rows: int, is_event: Array | None = None, name: str | None = None) -> Sample:
-        counts, events, truth = self.counts, None, None
+        """Describe the cases for a caption.
+
+        `rows` is the number of rows, `is_event` marks the positive ones, and `name` is their class.
+        """
+        events = None
+        truth_checksum = None
         if is_event is not None:
-            events = int(np.count_nonzero(is_event) if counts is None else counts @ is_event)
-            truth = zlib.crc32(np.ascontiguousarray(is_event).data)
-        groups = None if self.groups is None else int(self.groups.max()) + 1
-        cases = rows if counts is None else int(counts.sum())
-        weighted = self.as_given.weight is not None
-        horizon = None if self.followup is None else self.followup.summary
-        return Sample(cases, events, name, groups, weighted, truth, horizon=horizon)
+            if self.counts is None:
+                events = int(np.count_nonzero(is_event))
+            else:
+                events = int(self.counts @ is_event)
+            truth_checksum = zlib.crc32(np.ascontiguousarray(is_event).data)
+        return Sample(
+            cases=rows if self.counts is None else int(self.counts.sum()),
+            events=events,
+            positive=name,
+            groups=None if self.groups is None else int(self.groups.max()) + 1,
+            weighted=self.as_given.weight is not None,
+            truth=truth_checksum,
+            horizon=None if self.followup is None else self.followup.summary,
+        )
 
     def aligned(self, column: AnyColumn) -> AnyColumn:
+        """Check that a further column pairs with the user's rows, and return those kept."""
         check_rows_pair([*self.sources, column])
         return column if self.kept is None else column.take(self.kept)
 
@@ -105,36 +120,50 @@ class Weights:
         """A mask over the rows that were kept, as a mask over all that the user gave."""
         if self.kept is None:
             return rows
-        given = np.zeros(len(self.kept), bool)
-        given[self.kept] = rows
-        return given
+        mask = np.zeros(len(self.kept), bool)
+        mask[self.kept] = rows
+        return mask
 
     def dropping(self, missing: Array) -> "Weights":
-        """Without some more rows, in which a further column has a missing value."""
+        """Return the weights less the rows in which a further column is `missing`."""
         if missing.all():
             raise ValueError(_NO_ROW)
         dropped = self.dropped + int(missing.sum())
         return replace(self.take(~missing), dropped=dropped, kept=self.among_given(~missing))
 
     def take(self, rows: Array) -> "Weights":
-        """Groups are numbered anew, so that the highest code tells how many there are."""
-        taken = self._each(lambda part: part[rows])
-        taken = taken if self.followup is None else taken.under(self.followup.take(rows))
+        """Return the weights of these rows alone.
+
+        Groups are numbered anew, so that the highest code tells how many there are.
+        """
+        taken = self._map_arrays(lambda array: array[rows])
+        if self.followup is not None:
+            taken = taken.under(self.followup.take(rows))
         if taken.groups is None:
             return taken
-        return replace(taken, groups=(np.bincount(taken.groups) > 0).cumsum()[taken.groups] - 1)
+        occurs = np.bincount(taken.groups) > 0
+        new_codes = occurs.cumsum() - 1
+        return replace(taken, groups=new_codes[taken.groups])
 
     def copy(self) -> "Weights":
-        return self._each(np.copy)
+        """Return weights whose counts, weights and groups are no views of the user's arrays."""
+        return self._map_arrays(np.copy)
 
-    def _each(self, change: Callable[[Array], Array]) -> "Weights":
-        parts = (self.counts, self.weight, self.groups)
-        counts, weight, groups = (None if part is None else change(part) for part in parts)
-        return replace(self, counts=counts, weight=weight, groups=groups)
+    def _map_arrays(self, change: Callable[[Array], Array]) -> "Weights":
+        """Apply a function to those of the counts, weights and groups that are present."""
+        return replace(
+            self,
+            counts=None if self.counts is None else change(self.counts),
+            weight=None if self.weight is None else change(self.weight),
+            groups=None if self.groups is None else change(self.groups),
+        )
 
 
 def design_note(weighted: bool, grouped: bool) -> str:
-    return ", by group" if grouped else ", weighted" * weighted
+    """Return the words to add to an interval method's name for groups or, failing that, weights."""
+    if grouped:
+        return ", by group"
+    return ", weighted" if weighted else ""
 
 
 def pair_rows(
@@ -145,27 +174,36 @@ def pair_rows(
     groups: Any = None,
     nan_policy: str = "raise",
 ) -> tuple[list[Any], Weights]:
-    """The columns, row for row, less the rows to be left out; and those rows' weights."""
-    check_choice("nan_policy", nan_policy, ("raise", "omit"))
-    extra: dict[str, Column] = {}
-    if counts is not None:
-        extra["counts"] = _read_amounts(counts, "counts")
-    if sample_weight is not None:
-        extra["weight"] = _read_amounts(sample_weight, "sample_weight")
-    if groups is not None:
-        extra["groups"] = read_labels(groups, "groups")
-    every = [*columns, *extra.values()]
-    check_rows_pair(every)
+    """Check that the columns pair row for row, and return the rows that count, with weights.
 
-    keep, dropped = _rows_to_keep(every, extra.get("counts"), nan_policy)
+    The first column is the truth. A row is left out for the ignored label, for a count of zero, or
+    for a missing value if `nan_policy` is "omit".
+    """
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    design: dict[str, Column] = {}
+    if counts is not None:
+        design["counts"] = _read_amounts(counts, "counts")
+    if sample_weight is not None:
+        design["weight"] = _read_amounts(sample_weight, "sample_weight")
+    if groups is not None:
+        design["groups"] = read_labels(groups, "groups")
+    all_columns = [*columns, *design.values()]
+    check_rows_pair(all_columns)
+
+    keep, dropped = _rows_to_keep(all_columns, design.get("counts"), nan_policy)
     if keep is not None:
         columns = [column.take(keep) for column in columns]
-        extra = {name: column.take(keep) for name, column in extra.items()}
-    sources = tuple(Column(c.name, np.empty((len(c.data), 0)), index=c.index) for c in every)
+        design = {name: column.take(keep) for name, column in design.items()}
+    sources = tuple(_without_values(column) for column in all_columns)
     weights = replace(
-        _weights(extra), dropped=dropped, sources=sources, kept=keep, nan_policy=nan_policy
+        _weights(design), dropped=dropped, sources=sources, kept=keep, nan_policy=nan_policy
     )
     return list(columns), weights
+
+
+def _without_values(column: Column) -> Column:
+    """Return a column with only the name, length and index, which are enough to check pairing."""
+    return Column(column.name, np.empty((len(column.data), 0)), index=column.index)
 
 
 def _rows_to_keep(
@@ -197,13 +235,16 @@ def _rows_to_keep(
     return keep, dropped
 
 
-def refuse_row_options(given: str, **options: Any) -> None:
+def refuse_row_options(input_name: str, **options: Any) -> None:
+    """Refuse any option that is set, for an input that has no rows, such as "a table"."""
     for name, value in options.items():
-        if value is not None and (name, str(value)) != ("nan_policy", "raise"):
-            raise ValueError(f"{name}= applies to rows of y_true and y_pred, not to {given}.")
+        is_default = value is None or (name == "nan_policy" and str(value) == "raise")
+        if not is_default:
+            raise ValueError(f"{name}= applies to rows of y_true and y_pred, not to {input_name}.")
 
 
 def _read_amounts(value: Any, name: str) -> Column:
+    """Read counts or weights: one finite number for each row, and none negative."""
     column = read_numbers(value, name)
     if column.data.ndim != 1:
         raise ValueError(f"{name} must have one number for each row; got {column.data.shape}.")
@@ -216,31 +257,46 @@ def _read_amounts(value: Any, name: str) -> Column:
     return column
 
 
-def _weights(extra: dict[str, Column]) -> Weights:
-    counts = weight = groups = None
-    unit = 1.0
-    if "counts" in extra:
-        counts = extra["counts"].data.astype(float)
+def _weights(design: dict[str, Column]) -> Weights:
+    """Build the weights from whichever of the columns "counts", "weight" and "groups" there are."""
+    weights = Weights()
+    if "counts" in design:
+        counts = design["counts"].data.astype(float)
         if (counts % 1).any() or counts.max() > 2**53:
             raise ValueError("counts must be whole numbers up to 2**53. Else use sample_weight=.")
-    if "weight" in extra:
-        weight = np.asarray(extra["weight"].data, dtype=float)
-        if not (heaviest := float(weight.max())):
-            raise ValueError("sample_weight is zero in every row.")
-        if weight.min() == heaviest:
-            weight, unit = None, heaviest
-        elif not 1e-20 < heaviest < 1e20:  # their squares and products would leave the floats
-            weight, unit = weight / heaviest, heaviest
-    if isinstance(subjects := extra.get("groups"), Labels):
-        keys = subjects.keys  # numbered in sorted order, so that the rows' order plays no part
-        code_of = {key: code for code, key in enumerate(sort_keys(set(keys)))}
-        groups = subjects.recode([code_of[key] for key in keys])
-        if len(code_of) < 2:
-            raise ValueError("groups names only one subject; an interval needs several.")
-    return Weights(counts, weight, groups, unit)
+        weights = replace(weights, counts=counts)
+    if "weight" in design:
+        weight, unit = _rescaled(np.asarray(design["weight"].data, dtype=float))
+        weights = replace(weights, weight=weight, unit=unit)
+    subjects = design.get("groups")
+    if isinstance(subjects, Labels):
+        weights = replace(weights, groups=_group_codes(subjects))
+    return weights
+
+
+def _rescaled(weight: Array) -> tuple[Array | None, float]:
+    """Return the weights on a safe scale, or None if all are equal; and the divisor used."""
+    heaviest = float(weight.max())
+    if heaviest == 0:
+        raise ValueError("sample_weight is zero in every row.")
+    if weight.min() == heaviest:
+        return None, heaviest
+    if not 1e-20 < heaviest < 1e20:  # their squares and products would leave the floats
+        return weight / heaviest, heaviest
+    return weight, 1.0
+
+
+def _group_codes(subjects: Labels) -> Array:
+    """Number each row's subject, in sorted order so that the rows' order plays no part."""
+    keys = subjects.keys
+    code_of = {key: code for code, key in enumerate(sort_keys(set(keys)))}
+    if len(code_of) < 2:
+        raise ValueError("groups names only one subject; an interval needs several.")
+    return subjects.recode([code_of[key] for key in keys])
 
 
 def check_rows_pair(columns: Sequence[Column]) -> None:
+    """Refuse columns of different lengths, or whose pandas indexes disagree."""
     first = columns[0]
     for other in columns[1:]:
         if len(other.data) != len(first.data):
@@ -254,16 +310,19 @@ def check_rows_pair(columns: Sequence[Column]) -> None:
 def _check_indexes(columns: Sequence[Column]) -> None:
     """Refuse pandas objects whose row labels contradict pairing by position."""
     indexed = [column for column in columns if column.index is not None]
-    fresh = [np.array_equal(c.index, np.arange(len(c.index))) for c in indexed]
-    labelled = [column for column, is_fresh in zip(indexed, fresh, strict=True) if not is_fresh]
+    # The default index, 0 to n − 1, may say nothing about which case a row is.
+    defaults = [np.array_equal(column.index, np.arange(len(column.index))) for column in indexed]
+    labelled = [
+        column for column, is_default in zip(indexed, defaults, strict=True) if not is_default
+    ]
     if not labelled:
         return
     first = labelled[0]
-    for other, is_fresh in zip(indexed, fresh, strict=True):
+    for other, is_default in zip(indexed, defaults, strict=True):
         if first.index.equals(other.index):
             continue
         reordered = first.index.isin(other.index).all() and other.index.isin(first.index).all()
-        if is_fresh and not reordered:
+        if is_default and not reordered:
             continue
         cause = "the same index labels in another order" if reordered else "different indexes"
         raise ValueError(
@@ -274,8 +333,10 @@ def _check_indexes(columns: Sequence[Column]) -> None:
 
 
 def missing_values_error(name: str, missing: Array) -> ValueError:
+    """Return the error for an argument that lacks a value in the `missing` rows."""
     count = int(missing.sum())
+    noun = "values" if count > 1 else "value"
     return ValueError(
-        f"{name} has {count:,} missing value{'s' * (count > 1)}, the first at position "
+        f"{name} has {count:,} missing {noun}, the first at position "
         f'{missing.argmax()}. Fill them in, or drop those rows with nan_policy="omit".'
     )

@@ -1,13 +1,12 @@
 """Which class each column of scores belongs to."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import parse_number
 from evalplots._inputs.classes import Classes, check_distinct
+from evalplots._inputs.column_order import better_order
 from evalplots._inputs.headers import are_counted, are_unnamed, class_in_header, match_headers
 from evalplots._inputs.labels import Labels, key_of, sort_keys
 from evalplots._inputs.predictions import Scores
@@ -16,28 +15,53 @@ from evalplots._validation import listing
 
 _FOR_MODELS = "For several models, pass a mapping such as dict(frame)."
 _SAMPLE = 10_000  # rows, which are enough to see what kind of numbers these are
+_MOST_VARIANCE_RATIO = 4  # between two columns on one scale
+_BEYOND_CHANCE = 2  # standard errors
 
 
 def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) -> list[Any]:
-    """The class of each score column. `ordered` says that the user gave `classes=`."""
+    """Return the class of each score column. `ordered` says that the user gave `classes=`.
+
+    An estimator's `classes_` decide; failing that the headers, and failing that the positions.
+    """
     present = set(truth.keys)
     if scores.classes is not None:
         _check_known(scores, present)
         return list(scores.classes)
-    headers = () if are_unnamed(scores.headers) else scores.headers or ()
-    named = match_headers(headers, _spellings(classes))
-    is_named = present <= set(named)
+
+    headers: Sequence[Any] = ()
+    if scores.headers and not are_unnamed(scores.headers):
+        headers = scores.headers
+    header_keys = match_headers(headers, _spellings(classes))
+    is_named = present <= set(header_keys)
     ordered = ordered and classes.listed == len(classes)  # a choice of some classes orders none
     # With two classes, classes= is mostly there to name them, and vouches for no columns.
     vouched = is_named or are_counted(headers) or (ordered and len(headers) > 2)
     if not scores.is_raw:
         _check_one_model(scores, truth, strict=not vouched)
+
     if is_named:
-        keys = [key_of(h) if key is None else key for h, key in zip(headers, named, strict=True)]
+        keys = [
+            key_of(header) if key is None else key
+            for header, key in zip(headers, header_keys, strict=True)
+        ]
         check_distinct(keys, f"The header of {scores.name}")
-        _check_not_positions(scores, truth, keys, ordered and list(classes.keys) == keys)
+        is_users_order = ordered and list(classes.keys) == keys
+        if not is_users_order:
+            _check_not_positions(scores, truth, keys)
         return keys
 
+    keys = _keys_by_position(scores, truth, classes, ordered)
+    if not (ordered or are_counted(headers)):
+        _check_partial_headers(scores.name, headers, header_keys, keys)
+    return keys
+
+
+def _keys_by_position(scores: Scores, truth: Labels, classes: Classes, ordered: bool) -> list[Any]:
+    """Return the classes of unnamed columns, and refuse columns that seem to be in another order.
+
+    They follow `classes` if `ordered`, and otherwise the usual order: sorted, or as one-hot truth.
+    """
     usual = sort_keys(classes.keys)
     if truth.one_hot and set(map(key_of, truth.order)) == set(usual):
         usual = list(map(key_of, truth.order))
@@ -50,25 +74,37 @@ def column_keys(scores: Scores, truth: Labels, classes: Classes, ordered: bool) 
         )
     if ordered and keys == usual:
         return keys  # the user vouches for the usual order, however badly it fits
-    if list(scores.headers or ()) == usual and ordered:
+    if ordered and list(scores.headers or ()) == usual:
         # The numbers over pandas' columns may be names or not; either is what the user said.
-        return keys if _better_order(scores, truth, usual, keys) == keys else usual
-    if (better := _better_order(scores, truth, keys, list(classes.keys))) is not None:
-        shown, way = listing(better, 30), "sorted order" if better == usual else "another order"
-        raise ValueError(
-            f"The columns of {scores.name} would be read as {listing(keys)}, but they fit y_true "
-            f"far better in {way}. If that is theirs, pass classes=[{shown}], or name each column "
-            "after its class."
-            + (not ordered)
-            * f" If the model is really that bad, pass classes=[{listing(keys, 30)}]."
-        )
-    for header, meant, key in zip(headers, named, keys, strict=False):
-        if meant not in (None, key) and not (ordered or are_counted(headers)):
+        return keys if better_order(scores, truth, usual, rival=keys) == keys else usual
+
+    better = better_order(scores, truth, keys, rival=list(classes.keys))
+    if better is None:
+        return keys
+    order_name = "sorted order" if better == usual else "another order"
+    message = (
+        f"The columns of {scores.name} would be read as {listing(keys)}, but they fit y_true "
+        f"far better in {order_name}. If that is theirs, pass classes=[{listing(better, 30)}], or "
+        "name each column after its class."
+    )
+    if not ordered:
+        message += f" If the model is really that bad, pass classes=[{listing(keys, 30)}]."
+    raise ValueError(message)
+
+
+def _check_partial_headers(
+    name: str, headers: Sequence[Any], header_keys: list[Any], keys: list[Any]
+) -> None:
+    """Refuse a column whose header names one class, while its position gives it another.
+
+    `header_keys` has the class that each header names, or None; `keys` has those by position.
+    """
+    for header, header_key, key in zip(headers, header_keys, keys, strict=False):
+        if header_key not in (None, key):
             raise ValueError(
-                f"The column {header!r} of {scores.name} would be read as the class {key!r}, since "
+                f"The column {header!r} of {name} would be read as the class {key!r}, since "
                 "only some headers name a class. List the columns' classes in classes=."
             )
-    return keys
 
 
 def _spellings(classes: Classes) -> dict[Any, Any]:
@@ -82,12 +118,13 @@ def _check_header(scores: Scores, truth: Labels, classes: Classes, positive: int
 
     The name alone proves nothing: "prob_0" may be the first of several models.
     """
-    named, wanted = class_in_header(scores.header, _spellings(classes)), classes.keys[positive]
+    named = class_in_header(scores.header, _spellings(classes))
+    wanted = classes.keys[positive]
     if named in (None, wanted) or not {named, wanted} <= set(truth.keys):
         return
     codes = classes.encode(truth)
-    of_named, of_wanted = (scores.data[codes == code] for code in classes.places([named, wanted]))
-    if of_named.mean() > of_wanted.mean():
+    named_code, wanted_code = classes.places([named, wanted])
+    if scores.data[codes == named_code].mean() > scores.data[codes == wanted_code].mean():
         raise ValueError(
             f"{scores.name} is named {scores.header!r}, like the score of the class {named!r}, but "
             f"the positive class is {wanted!r}. Pass the score of {wanted!r}, or "
@@ -95,29 +132,29 @@ def _check_header(scores: Scores, truth: Labels, classes: Classes, positive: int
         )
 
 
-def _check_not_positions(scores: Scores, truth: Labels, keys: list[Any], vouched: bool) -> None:
-    """In p_0 to p_11, the numbers may count the columns of classes sorted as text."""
-    by_stem = list(map(key_of, scores.headers or ())) != keys
-    counted = are_counted(scores.headers or ())
+def _check_not_positions(scores: Scores, truth: Labels, keys: list[Any]) -> None:
+    """Refuse headers whose numbers were read as the classes `keys`, but only count the columns.
+
+    In p_0 to p_11, the numbers may count the columns of classes sorted as text.
+    """
+    headers = scores.headers or ()
     usual = sort_keys(keys)
-    if (
-        by_stem
-        and counted
-        and keys != usual
-        and not vouched
-        and _better_order(scores, truth, keys, usual)
-    ):
+    are_exact_names = list(map(key_of, headers)) == keys
+    if are_exact_names or keys == usual or not are_counted(headers):
+        return
+    if better_order(scores, truth, keys, rival=usual) is not None:
         raise ValueError(
-            f"The numbers in the headers of {scores.name} ({listing(scores.headers or ())}) "
+            f"The numbers in the headers of {scores.name} ({listing(headers)}) "
             "seem to count the columns, and not to name their classes. Name each after its "
             "class, as in pandas.DataFrame(proba, columns=model.classes_)."
         )
 
 
 def _check_one_model(scores: Scores, truth: Labels, *, strict: bool) -> None:
-    """One model's classes share out the probability, or at least move against each other.
+    """Refuse columns that seem to be several models or features, not one model's classes.
 
-    `strict` is for columns whose headers may name features or models.
+    One model's classes share out the probability, or at least move against each other. `strict`
+    demands the first, for columns whose headers may name features or models.
     """
     rows = slice(None, None, len(scores.data) // _SAMPLE + 1)
     sample = scores.data[rows].astype(float)
@@ -129,19 +166,25 @@ def _check_one_model(scores: Scores, truth: Labels, *, strict: bool) -> None:
             cause = "neither name the classes nor add up to 1"
         if sample.shape[1] == 2:
             first, second = (sample - sample.mean(axis=0)).T
-            # Logits rise together too if each row has an offset, which a softmax removes.
+            # Logits rise together too if each row has an offset, header_list a softmax removes.
             are_opposed = scores.needs_softmax and _point_apart(first, second, truth.data[rows])
             if first @ second > 0 and not are_opposed:
                 cause = "rise together, so they look like two models and not two classes"
-            elif not (strict or 0.25 < (first @ first) / (second @ second) < 4):
+            elif not strict and not _are_on_one_scale(first, second):
                 cause = "are not on one scale"
     if cause is not None:
-        which = f" ({listing(scores.headers)})" if scores.headers else ""
+        header_list = f" ({listing(scores.headers)})" if scores.headers else ""
         raise ValueError(
-            f"The columns of {scores.name}{which} {cause}. {_FOR_MODELS} For one model, pass the "
-            "positive class's column, or a probability for each class, such as the softmax of its "
-            "logits. To use its columns as they are, wrap them in ep.Raw."
+            f"The columns of {scores.name}{header_list} {cause}. {_FOR_MODELS} For one model, "
+            "pass the positive class's column, or a probability for each class, such as the "
+            "softmax of its logits. To use its columns as they are, wrap them in ep.Raw."
         )
+
+
+def _are_on_one_scale(first: Array, second: Array) -> bool:
+    """Whether two centred columns have variances of a like size."""
+    variance_ratio = (first @ first) / (second @ second)
+    return bool(1 / _MOST_VARIANCE_RATIO < variance_ratio < _MOST_VARIANCE_RATIO)
 
 
 def _share_a_total(sample: Array) -> bool:
@@ -149,61 +192,25 @@ def _share_a_total(sample: Array) -> bool:
     totals = sample.sum(axis=1)
     if np.ptp(totals) <= 1e-6 * np.abs(sample).max():
         return True
-    return any(
-        abs(sums.mean() - 1) < 0.02 and np.ptp(sums) <= 0.41  # even if rounded to 0.1
-        for sums in (totals, np.exp(sample).sum(axis=1))
-    )
+    return _are_near_one(totals) or _are_near_one(np.exp(sample).sum(axis=1))
+
+
+def _are_near_one(totals: Array) -> bool:
+    """Whether these could be the row sums of probabilities, even ones rounded to 0.1."""
+    return bool(abs(totals.mean() - 1) < 0.02 and np.ptp(totals) <= 0.41)
 
 
 def _point_apart(first: Array, second: Array, codes: Array) -> bool:
     """Whether two centred columns go with different classes beyond chance."""
     outcome = codes - codes.mean()
-    z_scores = [c @ outcome / (c.std() * np.linalg.norm(outcome)) for c in (first, second)]
-    return bool(min(z_scores) < -2 and max(z_scores) > 2)
-
-
-def _better_order(
-    scores: Scores, truth: Labels, keys: list[Any], rival: list[Any]
-) -> list[Any] | None:
-    """An order of the columns that fits the truth better than `keys`, far beyond chance."""
-    place = {key: i for i, key in enumerate(keys)}
-    codes, data = truth.recode([place[key] for key in truth.keys]), scores.by_class
-    with np.errstate(all="ignore"):
-        centre, spread = np.array([(c.mean(dtype=float), c.std(dtype=float)) for c in data.T]).T
-        sums = np.column_stack([np.bincount(codes, column, len(keys)) for column in data.T])
-        fit = np.nan_to_num(
-            (sums - np.outer(np.bincount(codes, minlength=len(keys)), centre)) / spread
-        )
-    if (fit.diagonal() >= fit.max(axis=1)).all():
-        return None
-
-    def standardised(columns: Array) -> Array:
-        with np.errstate(all="ignore"):
-            picked = data[np.arange(len(data)), columns]
-            return np.asarray(np.nan_to_num((picked - centre[columns]) / spread[columns]))
-
-    assumed = standardised(codes)
-    for order, tries in _orders(keys, rival, fit):
-        gain = standardised(np.array([order.index(key) for key in keys])[codes]) - assumed
-        # Chance exceeds this bound, in any of e**tries orders, less than once in 200 times.
-        if gain.sum() > math.sqrt(2 * (tries + 5.3) * (gain @ gain)):
-            return order
-    return None
-
-
-def _orders(keys: list[Any], rival: list[Any], fit: Array) -> Iterator[tuple[list[Any], float]]:
-    """The orders to try, each with the logarithm of the number that it was picked from."""
-    from scipy.optimize import linear_sum_assignment
-
-    class_of = np.argsort(linear_sum_assignment(fit, maximize=True)[1])
-    moved = np.count_nonzero(class_of != np.arange(len(keys)))
-    yield [keys[i] for i in class_of], math.log(max(math.perm(len(keys), moved) // 2, 1))
-    yield rival, 0
-    yield sort_keys(keys), 0
-    yield sorted(keys, key=lambda key: parse_number(str(key))), 0  # "10" after "9"
+    z_scores = [
+        column @ outcome / (column.std() * np.linalg.norm(outcome)) for column in (first, second)
+    ]
+    return bool(min(z_scores) < -_BEYOND_CHANCE and max(z_scores) > _BEYOND_CHANCE)
 
 
 def _check_known(scores: Scores, present: set[Any]) -> None:
+    """Refuse true classes, among those `present`, that the estimator was not fitted on."""
     unknown = present - set(scores.classes or ())
     if unknown:
         raise ValueError(
@@ -215,7 +222,10 @@ def _check_known(scores: Scores, present: set[Any]) -> None:
 def positive_score(
     scores: Scores, truth: Labels, classes: Classes, positive: int, ordered: bool
 ) -> Array:
-    """The score that rises with the positive class."""
+    """Return one score for each row, which rises with the positive class.
+
+    `positive` is that class's position in `classes`. `ordered` says that the user gave `classes=`.
+    """
     key = classes.keys[positive]
     if scores.data.ndim == 2:
         keys = column_keys(scores, truth, classes, ordered)
@@ -227,7 +237,9 @@ def positive_score(
         return scores.data
     if scores.classes is not None:
         _check_known(scores, set(truth.keys))
-    if key == (scores.classes or sort_keys(classes.keys))[-1]:
+    # An estimator's lone column is the score of its last class.
+    fitted_classes = scores.classes or sort_keys(classes.keys)
+    if key == fitted_classes[-1]:
         return scores.data
     if scores.classes is None:
         raise ValueError(

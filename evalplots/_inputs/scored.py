@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import reusable
+from evalplots._inputs.arrays import Column, reusable
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
@@ -39,7 +39,7 @@ YES_NO = Classes((0, 1), ("no", "yes"), 2)
 
 @dataclass(frozen=True)
 class ScoredCases:
-    """Checked rows of a two-class problem."""
+    """Checked rows of a two-class problem: each row's outcome, score and weight."""
 
     positive: Array
     score: Array
@@ -53,29 +53,36 @@ class ScoredCases:
 
     @property
     def sample(self) -> Sample:
+        """The cases as a caption states them, with a checksum of their scores and weights."""
         sample = self.weights.sample(len(self.score), self.positive, self.name)
-        parts = self.score, self.weights.weight_sum, self.weights.groups
-        sums = [_checksum(part, self.positive) for part in parts if part is not None]
-        return sample._replace(checksum=hash((sample.truth, *sums)), softmax=self.softmax)
+        arrays = (self.score, self.weights.weight_sum, self.weights.groups)
+        checksums = [_checksum(array, self.positive) for array in arrays if array is not None]
+        return sample._replace(checksum=hash((sample.truth, *checksums)), softmax=self.softmax)
 
     def take(self, rows: Array) -> "ScoredCases":
+        """Return these rows alone."""
+        amounts = None
+        if self.amounts is not None:
+            rule, costs = self.amounts
+            amounts = (rule, costs[rows])
         return replace(
             self,
             positive=self.positive[rows],
             score=self.score[rows],
             weights=self.weights.take(rows),
-            folds=self.folds and self.folds.take(rows),
-            amounts=self.amounts and (self.amounts[0], self.amounts[1][rows]),
+            folds=None if self.folds is None else self.folds.take(rows),
+            amounts=amounts,
         )
 
     @property
     def has_both_classes(self) -> bool:
+        """Whether the rows of some weight include a positive and a negative one."""
         weight = self.weights.weight
         counted = self.positive if weight is None else self.positive[weight > 0]
         return bool(counted.any() and not counted.all())
 
     def copy(self) -> "ScoredCases":
-        """For a result that keeps its rows: these may be views of the user's arrays."""
+        """Return a copy for a result to keep, since the rows may be views of user arrays."""
         return replace(
             self,
             positive=self.positive.copy(),
@@ -85,10 +92,12 @@ class ScoredCases:
 
 
 def _checksum(values: Array, positive: Array) -> tuple[int, int]:
-    """The sums of the bits, of all rows and of the positives, which is faster than a CRC."""
-    values = values if values.itemsize <= 8 else values.astype(float)
+    """Sum the bit patterns of all rows and of the positives, which is faster than a CRC."""
+    if values.itemsize > 8:  # no integer is as wide as a long double
+        values = values.astype(float)
     bits = values.view(f"u{values.itemsize}")
-    return int(bits.sum()), int(np.einsum("i,i", bits, positive, dtype=np.uint64, casting="unsafe"))
+    positive_sum = np.einsum("i,i", bits, positive, dtype=np.uint64, casting="unsafe")
+    return int(bits.sum()), int(positive_sum)
 
 
 @dataclass(frozen=True)
@@ -100,14 +109,18 @@ class ScoredClasses:
 
     @property
     def weights(self) -> Weights:
+        """The weights of the rows, which all classes share."""
         return next(iter(self.by_name.values())).weights
 
     @property
     def has_both_classes(self) -> bool:
+        """Whether any class has both positive and negative cases."""
         return any(cases.has_both_classes for cases in self.by_name.values())
 
     def take(self, rows: Array) -> "ScoredClasses":
-        return replace(self, by_name={n: cases.take(rows) for n, cases in self.by_name.items()})
+        """Return these rows alone, for every class."""
+        by_name = {name: cases.take(rows) for name, cases in self.by_name.items()}
+        return replace(self, by_name=by_name)
 
 
 def read_scored(
@@ -148,7 +161,8 @@ def read_scored_classes(
         refuse_class_options(rows.pos_label, rows.classes)
         y_score, X = with_risks(y_true, y_score, X)
     elif takes_labels:
-        y_true, y_score = reusable(y_true), reusable(y_score)
+        y_true = reusable(y_true)
+        y_score = reusable(y_score)
         answers = reader_scores(y_true, y_score, "y_score", rows.ignore_index)
         if answers is not None:
             y_score = answers
@@ -164,56 +178,70 @@ def read_scored_classes(
 
 
 def read_direction(direction: Any) -> int:
+    """Return 1 for `direction="high"`, where high scores are positive, and −1 for "low"."""
     check_choice("direction", direction, ("high", "low"))
     return 1 if direction == "high" else -1
 
 
-def check_sign(sign: int, said: Any) -> None:
-    is_marker = isinstance(said, Scores) and said.data.ndim == 1 and not said.method
+def check_sign(sign: int, predictions: Column) -> None:
+    """Refuse a sign of −1, from `direction="low"`, for anything but one column of plain values."""
+    is_marker = (
+        isinstance(predictions, Scores) and predictions.data.ndim == 1 and not predictions.method
+    )
     if sign == -1 and not is_marker:
         raise ValueError(
-            f'direction="low" is for a column of a marker\'s values, and {said.name} is not that. '
-            "Labels, estimators and the classes' own columns say which way they point."
+            f'direction="low" is for a column of a marker\'s values, and {predictions.name} is not '
+            "that. Labels, estimators and the classes' own columns say which way they point."
         )
 
 
 def _read_rows(
-    y_true: Any, given: Scores, rows: RowOptions, takes_labels: bool
+    y_true: Any, scores: Scores, rows: RowOptions, takes_labels: bool
 ) -> ScoredCases | ScoredClasses:
-    pos_label, classes = rows.pos_label, rows.classes
+    """Pair the truth with the scores, and form the two-class problem or problems that they pose.
+
+    Unless `takes_labels`, warn of scores that look like hard labels.
+    """
     is_censored = isinstance(y_true, Censored)
     outcome = read_outcome(y_true) if is_censored else read_truth(y_true, "y_true")
-    outcome = mark_ignored(outcome, rows.ignore_index, classes)
-    (truth, scores), folds, weights = rows.pair([outcome, given])
+    outcome = mark_ignored(outcome, rows.ignore_index, rows.classes)
+    (truth, scores), folds, weights = rows.pair([outcome, scores])
     if is_censored:
-        if scores.data.ndim == 2 and scores.classes is None:
-            raise ValueError(
-                f"y_score has {scores.data.shape[1]} columns for one horizon. Pass the risk of "
-                "the event, or for several models a mapping."
-            )
+        _check_one_risk(scores)
         followup = followed(y_true, truth, weights)
         truth, weights = at_horizon(followup, y_true.horizons[0], weights)
     if isinstance(truth, Indicators):
-        labels = _each_label(truth, scores, weights, classes, folds)
-        return labels if pos_label is None else _one_label(labels, pos_label)
+        labels = _each_label(truth, scores, weights, rows.classes, folds)
+        return labels if rows.pos_label is None else _one_label(labels, rows.pos_label)
 
-    truth = settle_one_hot(truth, [] if pos_label is None else [pos_label])
-    check_all_labelled(truth, [scores], classes)
-    known = including_ignored(resolve_classes([truth], classes), truth, scores)
+    truth = settle_one_hot(truth, [] if rows.pos_label is None else [rows.pos_label])
+    check_all_labelled(truth, [scores], rows.classes)
+    classes = including_ignored(resolve_classes([truth], rows.classes), truth, scores)
     if len(set(truth.keys)) == 1:
         _check_both_classes(np.ones(len(truth.data), bool), weights, f"({listing(truth.levels)})")
-    if pos_label is None and scores.data.ndim == 2 and scores.data.shape[1] > 2:
-        return _each_class(truth, scores, weights, known, classes is not None)
-    position = known.positive(pos_label)
-    positive = positive_rows(truth, known, position)
-    _check_both_classes(positive, weights, f"when {known.keys[position]!r} is the positive one")
-    score = as_float_scores(
-        positive_score(scores, truth, known, position, classes is not None), "y_score"
-    )
+    ordered = rows.classes is not None
+    is_multiclass = scores.data.ndim == 2 and scores.data.shape[1] > 2
+    if is_multiclass and rows.pos_label is None:
+        return _each_class(truth, scores, weights, classes, ordered)
+
+    position = classes.positive(rows.pos_label)
+    positive = positive_rows(truth, classes, position)
+    _check_both_classes(positive, weights, f"when {classes.keys[position]!r} is the positive one")
+    score = positive_score(scores, truth, classes, position, ordered)
+    score = as_float_scores(score, "y_score")
     if scores.classes is None and not (takes_labels or scores.needs_softmax):
-        warn_if_labels(score, known, "y_score")
-    name = known.names[position]
-    return ScoredCases(positive, score, weights, known, folds, name, softmax=scores.needs_softmax)
+        warn_if_labels(score, classes, "y_score")
+    name = classes.names[position]
+    return ScoredCases(positive, score, weights, classes, folds, name, softmax=scores.needs_softmax)
+
+
+def _check_one_risk(scores: Scores) -> None:
+    """Refuse several columns of scores for one horizon, unless they are a classifier's."""
+    if scores.data.ndim == 2 and scores.classes is None:
+        raise ValueError(
+            f"y_score has {scores.data.shape[1]} columns for one horizon. Pass the risk of "
+            "the event, or for several models a mapping."
+        )
 
 
 def _each_label(
@@ -223,7 +251,10 @@ def _each_label(
     classes: Any,
     folds: Labels | None,
 ) -> ScoredClasses:
-    """Labels do not exclude each other, so each one's scores stand as they are."""
+    """Return a two-class problem for each label of multilabel truth.
+
+    Labels do not exclude each other, so their scores get no softmax.
+    """
     by_name = {}
     for name, (positive, column) in by_label(truth, scores, classes).items():
         score = as_float_scores(column, "y_score")
@@ -232,6 +263,7 @@ def _each_label(
 
 
 def _one_label(labels: ScoredClasses, pos_label: Any) -> ScoredCases:
+    """Return the problem of the one label that `pos_label` gives by name or position."""
     names = tuple(labels.by_name)
     numbered = Classes(tuple(range(len(names))), names, len(names))
     cases = labels.by_name[names[numbered.positive(pos_label)]]
@@ -240,13 +272,18 @@ def _one_label(labels: ScoredClasses, pos_label: Any) -> ScoredCases:
 
 
 def _each_class(
-    truth: Labels, scores: Scores, weights: Weights, known: Classes, ordered: bool
+    truth: Labels, scores: Scores, weights: Weights, classes: Classes, ordered: bool
 ) -> ScoredClasses:
-    keys = column_keys(scores, truth, known, ordered)
-    known, columns = known.including(keys), as_float_scores(scores.by_class, "y_score")
-    codes = known.encode(truth)
+    """Return each class that has a column of scores against the rest.
+
+    `ordered` says that the user gave `classes=`.
+    """
+    keys = column_keys(scores, truth, classes, ordered)
+    classes = classes.including(keys)
+    columns = as_float_scores(scores.by_class, "y_score")
+    codes = classes.encode(truth)
     by_name = {}
-    for code, (key, name) in enumerate(zip(known.keys, known.names, strict=True)):
+    for code, (key, name) in enumerate(zip(classes.keys, classes.names, strict=True)):
         if key in keys:
             score = columns[:, keys.index(key)]
             by_name[name] = ScoredCases(
@@ -255,21 +292,25 @@ def _each_class(
     return ScoredClasses(by_name, multilabel=False)
 
 
-def _check_both_classes(positive: Array, weights: Weights, which: str) -> None:
-    if not ScoredCases(positive, positive, weights).has_both_classes:
-        by_weight = positive.any() and not positive.all()
-        raise ValueError(
-            f"Only one class is present in y_true {'with a weight' if by_weight else which}. A "
-            "curve needs positive and negative cases."
-        )
+def _check_both_classes(positive: Array, weights: Weights, detail: str) -> None:
+    """Refuse truth with only positive or only negative cases. `detail` goes into the message."""
+    if ScoredCases(positive, positive, weights).has_both_classes:
+        return
+    if positive.any() and not positive.all():
+        detail = "with a weight"
+    raise ValueError(
+        f"Only one class is present in y_true {detail}. A curve needs positive and negative cases."
+    )
 
 
 def one_class_fold(name: str, weights: Weights) -> ValueError:
+    """Return the error for a fold that lacks positive or negative cases."""
     lack = "no event, or no follow-up to the horizon" if weights.followup else "only one class"
     return ValueError(f"Fold {name!r} has {lack}, so no curve. Stratify the folds.")
 
 
 def check_probabilities(score: Array, name: str = "y_score") -> None:
+    """Refuse scores outside 0 to 1."""
     if score.min() < 0 or score.max() > 1:
         raise ValueError(
             f"{name} must hold probabilities, from 0 to 1, but runs from {score.min():g} to "
@@ -278,7 +319,10 @@ def check_probabilities(score: Array, name: str = "y_score") -> None:
 
 
 def sample_of(true: Array, classes: Classes, positive: int | None, weights: Weights) -> Sample:
-    """`true` holds each row's position among the classes."""
+    """Describe the cases for a caption, with the number of events if a class is positive.
+
+    `true` holds each row's position among the classes, and `positive` the positive class's.
+    """
     if positive is None:
         return weights.sample(len(true))
     return weights.sample(len(true), true == positive, classes.names[positive])

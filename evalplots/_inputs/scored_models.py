@@ -41,7 +41,7 @@ class ScoredModel:
 
 @dataclass(frozen=True)
 class ScoredModels:
-    """What a call's `y_true` and `y_score` come to. A report reads it once for all its panels."""
+    """Every model of a call, at every horizon. A report reads it once for all its panels."""
 
     each: list[ScoredModel]
     is_mapping: bool  # whether the user gave the models by name
@@ -51,6 +51,7 @@ class ScoredModels:
 
     @property
     def names(self) -> list[str]:
+        """The models' names in order, each once however many horizons there are."""
         return list(dict.fromkeys(model.name for model in self))
 
 
@@ -64,7 +65,8 @@ def given_models(
 ) -> list[GivenModel]:
     """Return each model of a mapping, or else the one model under `name`.
 
-    A row that one model must leave out is left out of all.
+    A row that one model must leave out is left out of all. With `finds_readers`, a mapping may hold
+    readers, who give the truth's two labels in place of scores.
     """
     if isinstance(y_true, Censored):
         y_score, X = with_risks(y_true, y_score, rows.X)
@@ -81,12 +83,11 @@ def given_models(
         rows = replace(rows, X=None)
 
     directions = for_each_model(rows.direction, list(models), "direction")
-    return [
-        GivenModel(
-            key, scores, replace(rows, direction=directions.get(key, "high")), key in readers
-        )
-        for key, scores in models.items()
-    ]
+    unpaired = []
+    for model_name, scores in models.items():
+        model_rows = replace(rows, direction=directions.get(model_name, "high"))
+        unpaired.append(GivenModel(model_name, scores, model_rows, is_reader=model_name in readers))
+    return unpaired
 
 
 def read_scored_models(
@@ -102,25 +103,26 @@ def read_scored_models(
 ) -> ScoredModels:
     """Read every model at every horizon. `name` is for a model that comes alone.
 
-    `are_risks` says that one column of scores cannot serve several horizons.
+    `are_risks` says that one column of scores cannot serve several horizons. `finds_readers` admits
+    readers' labels in a mapping, and `takes_labels` says that a yes/no answer serves the caller as
+    well as a score does.
     """
-    y_true, y_score = reusable(y_true), reusable(y_score)
+    y_true = reusable(y_true)
+    y_score = reusable(y_score)
     is_censored = isinstance(y_true, Censored)
     if is_censored and not allows_censoring:
         raise TypeError(REFUSAL)
-    given = given_models(y_true, y_score, rows, name, finds_readers=finds_readers)
-    is_mapping = isinstance(y_score, Mapping) and not (
-        is_censored and is_by_horizon(y_true, y_score)
-    )
+    unpaired = given_models(y_true, y_score, rows, name, finds_readers=finds_readers)
+    is_mapping = _maps_names_to_models(y_true, y_score)
 
-    scores = {model.name: model.scores for model in given}
+    scores = {model.name: model.scores for model in unpaired}
     outcomes: Iterable[tuple[Any, Any]] = [(y_true, scores)]
     if is_censored and len(y_true.horizons) > 1:
         outcomes = by_horizon(y_true, scores, are_risks=are_risks)
 
-    each = []
+    scored = []
     for outcome, columns in outcomes:
-        for model in given:
+        for model in unpaired:
             with about_model(model.name, is_mapping):
                 cases = read_scored_classes(
                     outcome,
@@ -129,26 +131,33 @@ def read_scored_models(
                     allows_censoring=True,
                     takes_labels=takes_labels,
                 )
-            each.append(ScoredModel(model.name, cases, model.is_reader))
-    return ScoredModels(each, is_mapping)
+            scored.append(ScoredModel(model.name, cases, model.is_reader))
+    return ScoredModels(scored, is_mapping)
+
+
+def _maps_names_to_models(y_true: Any, y_score: Any) -> bool:
+    """Whether `y_score` is a mapping of models, and not one model or its columns by horizon."""
+    if isinstance(y_true, Censored) and is_by_horizon(y_true, y_score):
+        return False
+    return isinstance(y_score, Mapping)
 
 
 def lone_name(y_true: Any, y_score: Any, label: str | None, *, is_split: bool) -> str:
-    """The name of a model that comes alone: `label`, or else an estimator's class.
+    """Return the name of a model that comes alone: `label`, or else an estimator's class.
 
-    The class would only lengthen the names of a model's subgroups or horizons.
+    The class is left out if there are several horizons, or subgroups (`is_split`), whose names it
+    would only lengthen.
     """
-    is_censored = isinstance(y_true, Censored)
     if label is not None:
-        is_one_model = is_censored and is_by_horizon(y_true, y_score)
-        if isinstance(y_score, Mapping) and not is_one_model:
+        if _maps_names_to_models(y_true, y_score):
             raise ValueError(LABEL_FOR_MAPPING)
         return str(label)
-    has_several_curves = len(y_true.horizons) > 1 if is_censored else is_split
+    has_several_curves = len(y_true.horizons) > 1 if isinstance(y_true, Censored) else is_split
     return "" if has_several_curves else _estimator_name(y_score)
 
 
 def _estimator_name(model: Any) -> str:
+    """Return the class name of an estimator or a pipeline's last step; else "" for data."""
     if not is_estimator(model):
         return ""
     if hasattr(model, "steps"):

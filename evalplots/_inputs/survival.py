@@ -80,11 +80,11 @@ class Censored(NamesColumns):
     @property
     def horizons(self) -> list[float]:
         """The horizons, as a list."""
-        given = self.horizon
-        each = (
-            [] if given is None else [given] if np.isscalar(given) else read_names(given, "horizon")
-        )
-        return [read_positive(horizon, "horizon") for horizon in each]
+        if self.horizon is None:
+            return []
+        if np.isscalar(self.horizon):
+            return [read_positive(self.horizon, "horizon")]
+        return [read_positive(time, "horizon") for time in read_names(self.horizon, "horizon")]
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         """Whatever reads it as plain labels would count the censored as negatives."""
@@ -99,33 +99,50 @@ REFUSAL = (
 
 
 def read_outcome(outcome: Censored) -> Column:
-    """A time and an event for each row."""
-    time, event = read_numbers(outcome.time, "time"), read_labels(outcome.event, "event")
+    """Read a censored outcome as two columns: the time, and 1 for an event or 0 for none."""
+    time = read_numbers(outcome.time, "time")
+    event = read_labels(outcome.event, "event")
     check_rows_pair([time, event])
-    if time.data.ndim != 1:
-        raise ValueError(f"time must have one number for each row; got {time.data.shape}.")
-    if (bad := (time.data < 0) | np.isinf(time.data)).any():
+    _check_times(time.data, outcome.unit)
+    data = np.column_stack([time.data, had_event(event, outcome.censor_value)])
+    gaps = [column.missing for column in (time, event) if column.missing is not None]
+    missing = np.logical_or.reduce(gaps) if gaps else None
+    index = event.index if time.index is None else time.index
+    return Column("y_true", data, missing, index)
+
+
+def _check_times(times: Array, unit: str | None) -> None:
+    """Refuse times that are not one column, are negative or infinite, or too long for the unit."""
+    if times.ndim != 1:
+        raise ValueError(f"time must have one number for each row; got {times.shape}.")
+    is_invalid = (times < 0) | np.isinf(times)
+    if is_invalid.any():
         raise ValueError(
-            f"time must be finite and not negative, but has {time.data[bad][0]:g} at position "
-            f"{bad.argmax()}."
+            f"time must be finite and not negative, but has {times[is_invalid][0]:g} at position "
+            f"{is_invalid.argmax()}."
         )
-    longest = np.nanmax(time.data, initial=0)
-    if longest > _LONGEST_FOLLOW_UP.get(outcome.unit, np.inf):
+    longest = np.nanmax(times, initial=0)
+    if longest > _LONGEST_FOLLOW_UP.get(unit, np.inf):
         raise ValueError(
-            f"time runs to {longest:g}, which can hardly be {outcome.unit}. unit= only names the "
+            f"time runs to {longest:g}, which can hardly be {unit}. unit= only names the "
             "unit of both time and horizon, so convert the times first, as with days / 365.25. If "
             "they are right, leave out unit=."
         )
-    gaps = [column.missing for column in (time, event) if column.missing is not None]
-    both = np.column_stack([time.data, had_event(event, outcome.censor_value)])
-    index = event.index if time.index is None else time.index
-    return Column("y_true", both, np.logical_or.reduce(gaps) if gaps else None, index)
 
 
 def followed(outcome: Censored, rows: Column, weights: Weights) -> Followup:
+    """Return the follow-up, with no horizon yet, of the paired `rows` from `read_outcome`."""
     times, codes = np.unique(rows.data[:, 0], return_inverse=True)
-    own = weights.copy()
-    return Followup(times, codes, rows.data[:, 1] == 1, None, outcome.unit, own.weight, own.counts)
+    weights = weights.copy()  # a result keeps the follow-up, and these may be the user's arrays
+    return Followup(
+        times,
+        codes,
+        event=rows.data[:, 1] == 1,
+        horizon=None,
+        unit=outcome.unit,
+        weight=weights.weight,
+        counts=weights.counts,
+    )
 
 
 def at_horizon(
@@ -133,10 +150,11 @@ def at_horizon(
 ) -> tuple[Labels, Weights]:
     """The outcome as 0 and 1, and the weights that make up for those who were lost."""
     followup = replace(followup, horizon=horizon)
-    if not followup.sizes @ followup.event:
+    if followup.sizes @ followup.event == 0:
         raise ValueError("event is 0 in every row, so there is no event to predict.")
-    if not followup.sizes @ followup.is_case:
-        first = followup.times[followup.codes[followup.event & (followup.sizes > 0)].min()]
+    if followup.sizes @ followup.is_case == 0:
+        is_counted_event = followup.event & (followup.sizes > 0)
+        first = followup.times[followup.codes[is_counted_event].min()]
         raise ValueError(
             f"There is no event by horizon={horizon:g}: the first is at {first:g}. Are both in the "
             "same unit?"
@@ -151,10 +169,16 @@ def at_horizon(
 
 
 def with_risks(outcome: Censored, scores: Any, X: Any, name: str = "y_score") -> tuple[Any, Any]:
-    """Each survival model as its risks, with a column for each horizon; and X if still needed."""
+    """Return the scores, with each survival model replaced by its risks; and X or None.
+
+    Risks, like a mapping of horizons to scores, become a column for each horizon. X is None once
+    survival models have used it, unless another estimator still needs it.
+    """
     scores = _keyed_by_time(outcome, scores, name)
     if is_by_horizon(outcome, scores):
-        columns = [read_numbers(scores[h], f"{name}[{h:g}]") for h in outcome.horizons]
+        columns = [
+            read_numbers(scores[horizon], f"{name}[{horizon:g}]") for horizon in outcome.horizons
+        ]
         check_rows_pair(columns)
         stacked = read_scores(np.column_stack([column.data for column in columns]), name)
         return replace(stacked, index=columns[0].index), X
@@ -165,17 +189,21 @@ def with_risks(outcome: Censored, scores: Any, X: Any, name: str = "y_score") ->
         return predicted, None
     if not isinstance(scores, Mapping):
         return scores, X
-    risks = {
-        key: with_risks(outcome, model, X, f"{name}[{key!r}]")[0] for key, model in scores.items()
-    }
-    was_used = any(map(is_survival_model, scores.values()))
-    if was_used and not any(map(is_estimator, risks.values())):
+    risks = {}
+    for key, model in scores.items():
+        risks[key], _ = with_risks(outcome, model, X, f"{name}[{key!r}]")
+    has_survival_model = any(map(is_survival_model, scores.values()))
+    if has_survival_model and not any(map(is_estimator, risks.values())):
         return risks, None
     return risks, X
 
 
 def _keyed_by_time(outcome: Censored, scores: Any, name: str) -> Any:
-    """lifelines heads its columns by time, and then a column's place must not decide."""
+    """Turn a frame that is headed by times into a mapping from horizon to column.
+
+    lifelines heads its columns by time, and then a column's place must not decide. Times that
+    contradict the horizons are refused, and any other scores are returned as they are.
+    """
     horizons = outcome.horizons
     if isinstance(scores, Mapping):
         if horizons and set(horizons) < set(scores):
@@ -186,14 +214,16 @@ def _keyed_by_time(outcome: Censored, scores: Any, name: str) -> Any:
         return scores
     if not (is_pandas(scores) and horizons):
         return scores
-    times = list(scores.columns) if scores.ndim == 2 else [scores.name]
-    kind = numbers.Real if scores.ndim == 2 else float
-    if not all(isinstance(time, kind) and float(time) > 0 for time in times):
+    is_frame = scores.ndim == 2
+    times = list(scores.columns) if is_frame else [scores.name]
+    # A series that is named by an integer is more likely a numbered column.
+    time_type = numbers.Real if is_frame else float
+    if not all(isinstance(time, time_type) and float(time) > 0 for time in times):
         return scores
     _check_not_by_stratum(outcome, scores, name)
-    if scores.ndim == 2 and set(horizons) <= set(times):
+    if is_frame and set(horizons) <= set(times):
         return {horizon: scores[horizon] for horizon in horizons}
-    if scores.ndim == 2 or (len(horizons) == 1 and times != horizons):
+    if is_frame or (len(horizons) == 1 and times != horizons):
         raise ValueError(
             f"{name} is headed {listing(map(float, times))}, like risks at those times, but "
             f"horizon= has {listing(horizons)}. Pass the model itself with X=, or predict at the "
@@ -203,7 +233,10 @@ def _keyed_by_time(outcome: Censored, scores: Any, name: str) -> Any:
 
 
 def _check_not_by_stratum(outcome: Censored, risks: Any, name: str) -> None:
-    """A stratified lifelines model sorts its predictions by stratum, which their index shows."""
+    """Refuse risks whose index shows them to be sorted by stratum.
+
+    A stratified lifelines model returns its predictions in that order.
+    """
     if is_pandas(outcome.time) or risks.index.dtype.kind not in "iu":
         return  # an outcome with an index of its own is checked against that
     falls = np.count_nonzero(np.diff(risks.index) < 0)
@@ -217,39 +250,53 @@ def _check_not_by_stratum(outcome: Censored, risks: Any, name: str) -> None:
 
 def is_by_horizon(outcome: Censored, scores: Any) -> bool:
     """Whether `scores` maps the horizons to one model's columns, and not names to models."""
-    are_numbers = isinstance(scores, Mapping) and all(isinstance(k, numbers.Real) for k in scores)
-    return are_numbers and len(scores) > 0 and set(scores) == set(outcome.horizons)
+    if not isinstance(scores, Mapping) or len(scores) == 0:
+        return False
+    are_numbers = all(isinstance(key, numbers.Real) for key in scores)
+    return are_numbers and set(scores) == set(outcome.horizons)
 
 
 def by_horizon(
     outcome: Censored, scores: Any, *, are_risks: bool
 ) -> Iterator[tuple[Censored, Any]]:
-    """Each horizon with its own scores. `are_risks` if one column cannot serve several."""
-    count = len(outcome.horizons)
+    """Yield the outcome at each of its horizons, with the scores for that horizon.
 
-    def column(value: Any, place: int) -> Any:
-        if isinstance(value, Mapping):
-            return {name: column(own, place) for name, own in value.items()}
-        if count == 1 or (is_estimator(value) and not are_risks):
-            return value
-        own = None if is_estimator(value) else read_scores(value, "y_score")
-        if own is not None and own.classes is not None and not are_risks:  # a classifier's
-            return replace(own, data=own.data.reshape(len(own.data), -1)[:, -1], classes=None)
-        if own is not None and own.data.ndim == 2:
-            _check_columns(own, outcome.horizons, are_risks)
-            return replace(own, data=own.data[:, place], headers=None)
-        if are_risks:
-            raise ValueError(
-                f"A risk is for one horizon, and there are {count}. Pass a column of risks for "
-                "each, or a survival model with X=."
-            )
-        return own
+    `are_risks` says that one column of scores cannot serve several horizons.
+    """
+    horizons = outcome.horizons
+    for position, horizon in enumerate(horizons):
+        yield replace(outcome, horizon=horizon), _scores_at(scores, horizons, position, are_risks)
 
-    for place, horizon in enumerate(outcome.horizons):
-        yield replace(outcome, horizon=horizon), column(scores, place)
+
+def _scores_at(value: Any, horizons: list[float], position: int, are_risks: bool) -> Any:
+    """Return the scores of one model, or of each in a mapping, for `horizons[position]`.
+
+    Unless `are_risks`, a classifier or a single column serves every horizon.
+    """
+    if isinstance(value, Mapping):
+        return {
+            name: _scores_at(model, horizons, position, are_risks) for name, model in value.items()
+        }
+    if len(horizons) == 1:
+        return value
+    if not is_estimator(value):
+        value = read_scores(value, "y_score")
+        if value.classes is not None and not are_risks:  # a classifier's
+            last_class_score = value.data.reshape(len(value.data), -1)[:, -1]
+            return replace(value, data=last_class_score, classes=None)
+        if value.data.ndim == 2:
+            _check_columns(value, horizons, are_risks)
+            return replace(value, data=value.data[:, position], headers=None)
+    if are_risks:
+        raise ValueError(
+            f"A risk is for one horizon, and there are {len(horizons)}. Pass a column of risks for "
+            "each, or a survival model with X=."
+        )
+    return value
 
 
 def _check_columns(scores: Scores, horizons: list[float], are_risks: bool) -> None:
+    """Refuse scores without one column for each horizon, or risks that fall over time."""
     if scores.data.shape[1] != len(horizons):
         raise ValueError(
             f"{scores.name} has {scores.data.shape[1]} columns for {len(horizons)} horizons. Pass "
@@ -264,6 +311,7 @@ def _check_columns(scores: Scores, horizons: list[float], are_risks: bool) -> No
 
 
 def one_horizon(outcome: Censored, *, is_needed: bool = True) -> float | None:
+    """Return the only horizon, and refuse several. There may be none unless `is_needed`."""
     if len(outcome.horizons) > 1:
         raise ValueError(
             "This takes one horizon. The plots of curves take several, and so does time_auc."
@@ -274,5 +322,6 @@ def one_horizon(outcome: Censored, *, is_needed: bool = True) -> float | None:
 
 
 def refuse_class_options(pos_label: Any, classes: Any) -> None:
+    """Refuse `pos_label=` and `classes=`, which a censored outcome has no use for."""
     if pos_label is not None or classes is not None:
         raise ValueError("A Censored outcome has no classes for pos_label= or classes= to name.")

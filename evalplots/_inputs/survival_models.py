@@ -23,7 +23,7 @@ _UNIT_RATIO = 3  # under the smallest ratio of two units in use: that of months 
 
 
 def is_survival_model(model: Any) -> bool:
-    """Whether it comes from either library, perhaps in a pipeline or a search."""
+    """Whether a model is from lifelines or scikit-survival, even in a pipeline or search."""
     fitter = _unwrapped(model)
     return _comes_from(fitter, "lifelines") or _comes_from(fitter, "sksurv")
 
@@ -56,7 +56,9 @@ def predict_risks(model: Any, X: Any, horizons: list[float], name: str) -> Score
 
 
 def _past_follow_up(name: str, end: float, stratum: Any, horizon: float) -> ValueError:
-    where, advice = "", "Choose an earlier horizon, in the unit of its times."
+    """Return the error for a horizon past the `end` of a model's or stratum's follow-up."""
+    where = ""
+    advice = "Choose an earlier horizon, in the unit of its times."
     if stratum is not None:
         where = f" in the stratum {stratum!r}"
         advice += " Or leave out the rows of that stratum, or merge it with another and fit again."
@@ -78,17 +80,25 @@ def check_same_unit(
     fitted_times = getattr(fitter, "durations", getattr(fitter, "unique_times_", None))
     if fitted_times is None:
         return
-    fitted_end, judged_end, horizon = np.max(fitted_times), np.nanmax(time), max(horizons)
+    fitted_end = np.max(fitted_times)
+    judged_end = np.nanmax(time)
+    horizon = max(horizons)
     events = np.count_nonzero(is_event & (time <= horizon))
-    expected = np.nansum(risks.reshape(len(risks), -1)[:, np.argmax(horizons)])
-    is_too_short = _UNIT_RATIO * judged_end < fitted_end and events > 3 * expected + 5
-    is_too_long = judged_end > _UNIT_RATIO * fitted_end and expected > 3 * events + 5
+    risks_at_horizon = risks.reshape(len(risks), -1)[:, np.argmax(horizons)]
+    expected = np.nansum(risks_at_horizon)
+    is_too_short = _UNIT_RATIO * judged_end < fitted_end and _far_exceeds(events, expected)
+    is_too_long = judged_end > _UNIT_RATIO * fitted_end and _far_exceeds(expected, events)
     if is_too_short or is_too_long or horizon > _UNIT_RATIO * fitted_end:
         raise ValueError(
             f"{name} was fitted on times up to {fitted_end:g}, and the outcome's run to "
             f"{judged_end:g}, so their units seem to differ. Give Censored its times and horizon "
             "in the model's unit. If the units do agree, pass the model's risks in its place."
         )
+
+
+def _far_exceeds(events: Any, other_events: Any) -> bool:
+    """Whether one number of events is over three times another, with a margin for small counts."""
+    return bool(events > 3 * other_events + 5)
 
 
 def end_of_follow_up(model: Any, X: Any) -> tuple[float, Any]:
@@ -128,11 +138,15 @@ def _unwrapped(model: Any) -> Any:
 
 
 def _comes_from(model: Any, module: str) -> bool:
-    """Subclasses count: they are how lifelines' users write models of their own."""
+    """Whether the model's class, or any of its bases, is defined in or under this module.
+
+    Subclasses count, because they are how lifelines' users write models of their own.
+    """
     return any(f"{base.__module__}.".startswith(f"{module}.") for base in type(model).__mro__)
 
 
 def _is_aalen(model: Any) -> bool:
+    """Whether the model is lifelines' fitter of Aalen's additive hazards."""
     return _comes_from(model, "lifelines.fitters.aalen_additive_fitter")
 
 
@@ -155,6 +169,7 @@ def _ends_of_strata(cox: Any, X: Any) -> dict[Any, float]:
 
 
 def _check_lifelines_rows(model: Any, X: Any, name: str) -> None:
+    """Refuse an X that is no pandas frame, or that has cases with late entry."""
     if not is_pandas(X):
         raise TypeError(f"lifelines predicts from a pandas frame; X is a {type(X).__name__}.")
     entry = getattr(model, "entry_col", None)
@@ -175,11 +190,13 @@ def _complete_rows(model: Any, X: Any) -> Array:
     if with_gaps.empty:
         return np.ones(len(X), bool)
     example = X.bfill()[:1].reset_index(drop=True)
-    used = [c for c in with_gaps if not _can_predict(model, example.drop(columns=c))]
+    # A column is in use if the model cannot predict without it.
+    used = [column for column in with_gaps if not _can_predict(model, example.drop(columns=column))]
     return np.asarray(X[used].notna().all(axis=1))
 
 
 def _can_predict(model: Any, X: Any) -> bool:
+    """Whether a lifelines model predicts from X without an error."""
     try:
         model.predict_survival_function(X, times=[1.0])
     except Exception:  # pandas, lifelines and formulaic each have an error for a missing column
@@ -188,10 +205,16 @@ def _can_predict(model: Any, X: Any) -> bool:
 
 
 def _lifelines_survival(model: Any, X: Any, horizons: Array, name: str) -> Array:
-    """The survival of each row at each horizon. X is numbered from 0."""
+    """Return a lifelines model's survival of each row at each horizon.
+
+    The rows of X must be numbered from 0.
+    """
     if _is_aalen(model):  # it ignores times=, and answers at every event time
-        curves = (model.predict_survival_function(batch) for batch in _batches(X))
-        survival = np.vstack([_steps_at(c.index, c.to_numpy().T, horizons) for c in curves])
+        by_batch = []
+        for batch in _batches(X):
+            curves = model.predict_survival_function(batch)
+            by_batch.append(_steps_at(curves.index, curves.to_numpy().T, horizons))
+        survival = np.vstack(by_batch)
         return np.asarray(survival.clip(max=1))  # added hazards can sum to less than 0
 
     times = np.unique(horizons)
@@ -207,14 +230,17 @@ def _lifelines_survival(model: Any, X: Any, horizons: Array, name: str) -> Array
 
 
 def _sksurv_survival(model: Any, X: Any, horizons: Array, name: str) -> Array:
-    """The survival of each row at each horizon."""
+    """Return a scikit-survival model's survival of each row at each horizon."""
     try:
         model.predict_survival_function(X[:1])
     except (ValueError, NotImplementedError) as error:  # as when it was fitted with no baseline
         raise ValueError(f"{name} gives no survival curves: {error} {_PASS_SCORES}") from error
-    curves = (curve for batch in _batches(X) for curve in model.predict_survival_function(batch))
-    # A curve is 1 before its first time, where scikit-survival gives its first value.
-    return np.array([np.where(horizons < curve.x[0], 1, curve(horizons)) for curve in curves])
+    survival = []
+    for batch in _batches(X):
+        for curve in model.predict_survival_function(batch):
+            # A curve is 1 before its first time, where scikit-survival gives its first value.
+            survival.append(np.where(horizons < curve.x[0], 1, curve(horizons)))
+    return np.array(survival)
 
 
 def _steps_at(times: Any, survival: Array, horizons: Array) -> Array:
@@ -224,5 +250,6 @@ def _steps_at(times: Any, survival: Array, horizons: Array) -> Array:
 
 
 def _batches(X: Any) -> Iterator[Any]:
+    """Yield the rows of X in slices, so that few whole curves are in memory at once."""
     for start in range(0, len(X), _BATCH):
         yield X[start : start + _BATCH]

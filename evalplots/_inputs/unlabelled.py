@@ -27,7 +27,7 @@ def mark_ignored(truth: Truth, ignore_index: Any, classes: Any) -> Truth:
     ignored = key_of(ignore_index)
     padding = find_padding(truth, classes)
     if padding is not None and padding != ignored:
-        raise _asking_for_ignore_index(truth, padding, "")
+        raise _asking_for_ignore_index(truth, padding, evidence="")
     if ignored is None:
         return truth
     order = truth.order
@@ -62,7 +62,7 @@ def check_all_labelled(truth: Labels, outputs: Sequence[Column], classes: Any) -
 
 
 def including_ignored(classes: Classes, truth: Labels, scores: Scores) -> Classes:
-    """With the ignored label, where it is a class that has a column of scores, as 0 may be."""
+    """Add the ignored label to the classes, if it has a column of scores, as 0 may."""
     if scores.data.ndim == 1 or scores.data.shape[1] != len(classes) + 1:
         return classes
     if isinstance(truth.ignored, str) or truth.ignored in range(scores.data.shape[1]):
@@ -72,7 +72,7 @@ def including_ignored(classes: Classes, truth: Labels, scores: Scores) -> Classe
 
 
 def _odd_one_out(keys: Sequence[Any]) -> int | None:
-    """A lone negative number, or a lone 255, beside at least two ordinary class codes."""
+    """Return a lone negative key, or a lone 255, beside two or more class codes; or None."""
     if not all(isinstance(key, int) for key in keys) or len(set(keys)) < 3:
         return None
     codes = sorted(set(keys))
@@ -95,6 +95,7 @@ def _may_predict(output: Column, label: int, truth: Labels) -> bool:
 
 
 def _is_listed(key: Any, classes: Any) -> bool:
+    """Return whether the user's `classes=` has this key."""
     if classes is None:
         return False
     values = classes if isinstance(classes, Mapping) else read_names(classes, "classes")
@@ -102,6 +103,10 @@ def _is_listed(key: Any, classes: Any) -> bool:
 
 
 def _asking_for_ignore_index(truth: Labels, marker: Any, evidence: str) -> ValueError:
+    """Return the error for a true label, `marker`, that seems to mean "no label".
+
+    `evidence` is a further clause for the message, and may be empty.
+    """
     return ValueError(
         f"The value {marker!r} is in {truth.name}{evidence}, so it probably marks rows with no "
         f"label. Pass ignore_index={marker!r}; or, if it is a class, list all classes in classes=."
