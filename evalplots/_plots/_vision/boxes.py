@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -52,15 +52,23 @@ from evalplots.metrics import BoxMatch, match_boxes
 from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
-# Each kind of box has its name in the legend, its colour, and whether it is a true one.
-_KINDS: dict[str, tuple[str, Any, bool]] = {
-    "true": ("Ground truth", HIT, True),
-    "pred": ("Prediction", FALSE_ALARM, False),
-    "found": ("", HIT, True),
-    "hit": ("Hit", HIT, False),
-    "false alarm": ("False alarm", FALSE_ALARM, False),
-    "missed": ("Missed", MISS, True),
-    "crowd": ("Crowd, ignored", GREY, True),
+
+class _Kind(NamedTuple):
+    """How one kind of box is drawn."""
+
+    name: str  # in the legend; empty for no entry
+    color: tuple[float, float, float]
+    is_true: bool  # true boxes are dashed
+
+
+_KINDS = {
+    "true": _Kind("Ground truth", HIT, is_true=True),
+    "pred": _Kind("Prediction", FALSE_ALARM, is_true=False),
+    "found": _Kind("", HIT, is_true=True),
+    "hit": _Kind("Hit", HIT, is_true=False),
+    "false alarm": _Kind("False alarm", FALSE_ALARM, is_true=False),
+    "missed": _Kind("Missed", MISS, is_true=True),
+    "crowd": _Kind("Crowd, ignored", GREY, is_true=True),
 }
 # A box that is only poorly placed is labelled with its overlap.
 _REASONS = {
@@ -210,10 +218,13 @@ def draw_iou(
     state.ax.grid(False)
     state.element(LineWeights).given |= style.keys()
     if not is_first_layer(state):  # more boxes for the same picture
-        (x0, x1), (y1, y0) = state.ax.get_xlim(), state.ax.get_ylim()
-        left, top, right, bottom = min(left, x0), min(top, y0), max(right, x1), max(bottom, y1)
+        old_left, old_right = state.ax.get_xlim()
+        old_bottom, old_top = state.ax.get_ylim()
+        left, right = min(left, old_left), max(right, old_right)
+        top, bottom = min(top, old_top), max(bottom, old_bottom)
     elif pixels is None and state.ax.images:  # the user's own imshow
-        (left, right), (bottom, top) = state.ax.get_xlim(), state.ax.get_ylim()
+        left, right = state.ax.get_xlim()
+        bottom, top = state.ax.get_ylim()
     elif pixels is None:
         set_axis(state, "x", "", (left, right))
         set_axis(state, "y", "", (top, bottom))
@@ -231,6 +242,8 @@ def draw_iou(
 @tabulates(BoxMatch)
 @dataclass
 class BoxesLayer(Layer[BoxMatch]):
+    """The matched boxes of one picture, as captions and tables describe them."""
+
     subject = "True and predicted boxes"
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
@@ -250,46 +263,62 @@ class BoxesLayer(Layer[BoxMatch]):
             counts = {tr("Hit"): result.tp, tr("False alarm"): result.fp, tr("Missed"): result.fn}
             cells = {header: tr.count(count) for header, count in counts.items()}
         decimals = decimals_for([*result.ious, result.mean_iou])
-        cells[tr("Mean {} {}", tr.overlap(result.measure), "").strip()] = tr.score(
-            result.mean_iou, decimals
-        )
+        mean_header = tr("Mean {} {}", tr.overlap(result.measure), "").strip()
+        cells[mean_header] = tr.score(result.mean_iou, decimals)
         yield Record(series.name, None, cells)
 
 
 def _check_same_picture(ax: Axes, pixels: Array) -> None:
+    """Refuse an Axes whose last image differs from `pixels`."""
     if any(not np.array_equal(image.get_array(), pixels) for image in ax.images[-1:]):  # type: ignore[arg-type]
         raise ValueError("ax already holds another image's boxes. Pass another Axes, or clear it.")
 
 
 def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxMatch:
-    reach = max(
-        boxes.max(initial=0) for boxes in (result._annotations.true, result._annotations.pred)
-    )
+    """Scale normalised boxes to the picture, and check that `normalized` fits their range."""
+    annotations = result._annotations
+    reach = max(annotations.true.max(initial=0), annotations.pred.max(initial=0))
     if normalized and reach > 2:
         raise ValueError(
             f"normalized=True means proportions of the image, but a box reaches {reach:g}."
         )
     if pixels is None:
         return result
-    if not normalized and 0 < reach <= 1.05 and min(pixels.shape[:2]) > 8:
+    height, width = pixels.shape[:2]
+    if normalized:
+        return result._scaled(width, height)
+    if 0 < reach <= 1.05 and min(height, width) > 8:
         warn("Every box lies within the image's first pixel. Did you mean normalized=True?")
-    return result._scaled(*pixels.shape[1::-1]) if normalized else result
+    return result
 
 
 def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[float]:
-    """Left, top, right and bottom: the picture and all boxes, or the boxes and some air."""
+    """Return the left, top, right and bottom of the area to show.
+
+    It holds the picture and all boxes. With no picture, it holds the boxes and a margin.
+    """
     annotations = result._annotations
-    boxes = [annotations.true, annotations.pred[annotations.kept]]
-    if pixels is not None or normalized or not sum(map(len, boxes)):
-        boxes.append(np.array([[0, 0, *((1, 1) if pixels is None else pixels.shape[1::-1])]]))
-    every = np.concatenate(boxes)
-    low, high = every[:, :2].min(axis=0), every[:, 2:].max(axis=0)
-    air = 0 if len(boxes) == 3 else 0.15 * (high - low).max() if (high - low).max() > 1e-9 else 1
-    return [*(low - air).tolist(), *(high + air).tolist()]
+    boxes = np.concatenate([annotations.true, annotations.pred[annotations.kept]])
+    has_frame = pixels is not None or normalized or not len(boxes)
+    if has_frame:
+        height, width = (1, 1) if pixels is None else pixels.shape[:2]
+        boxes = np.vstack([boxes, [0, 0, width, height]])
+    low = boxes[:, :2].min(axis=0)
+    high = boxes[:, 2:].max(axis=0)
+    extent = (high - low).max()
+    if has_frame:
+        margin = 0
+    elif extent > 1e-9:
+        margin = 0.15 * extent
+    else:
+        margin = 1
+    return [*(low - margin).tolist(), *(high + margin).tolist()]
 
 
 def _by_kind(result: BoxMatch) -> dict[str, Array]:
-    annotations, outcomes = result._annotations, np.array(result.outcomes, dtype=object)
+    """Sort the boxes that are drawn into the kinds of `_KINDS`."""
+    annotations = result._annotations
+    outcomes = np.array(result.outcomes, dtype=object)
     if result.paired:
         return {"true": annotations.true, "pred": annotations.pred}
     is_false = np.isin(outcomes, [*_REASONS, "poor localisation"])
@@ -304,124 +333,167 @@ def _by_kind(result: BoxMatch) -> dict[str, Array]:
 
 
 def _corners(boxes: Array) -> Any:
+    """Return the four vertices of each box, with shape (boxes, 4, 2)."""
     return boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
 
 
 def _intersections(true: Array, pred: Array) -> Array:
+    """Return the box that each pair shares. It is inverted if the pair does not overlap."""
     return np.hstack([np.maximum(true, pred)[:, :2], np.minimum(true, pred)[:, 2:]])
 
 
-def _own_style(state: AxesState, kind: str) -> ArtistProps:
+def _role_style(state: AxesState, kind: str) -> ArtistProps:
     """What `styles=` says of one kind of box, which its label and its legend entry follow."""
     return state.element(RoleStyles).styles.get(kind, {})
 
 
 def _draw_boxes(state: AxesState, result: BoxMatch, style: ArtistProps) -> None:
-    tr, ax, annotations = translator(state), state.ax, result._annotations
+    """Draw the outlines of all boxes by kind, and add their legend."""
     kinds = _by_kind(result)
-    every = np.concatenate(list(kinds.values()))
-    width = line_width() * float(np.interp(len(every), [4, 40, 400], [1, 0.75, 0.35]))
-    on_picture = any(np.ptp(image.get_array()) for image in ax.images)  # type: ignore[arg-type]
-    layers: list[tuple[Array, ArtistProps]] = []
+    box_count = sum(len(boxes) for boxes in kinds.values())
+    width = line_width() * float(np.interp(box_count, [4, 40, 400], [1, 0.75, 0.35]))
     if result.paired:
-        shared = _intersections(annotations.true, annotations.pred)
-        shared = shared[(shared[:, 2:] > shared[:, :2]).all(axis=1)]
-        layers.append((shared, _SHARED | {"linewidth": 0, "gid": "evalplots:shared"}))
-    key, counts = {}, {}
+        shared = _intersections(result._annotations.true, result._annotations.pred)
+        has_area = (shared[:, 2:] > shared[:, :2]).all(axis=1)
+        shared_props = _SHARED | {"linewidth": 0, "gid": "evalplots:shared"}
+        _add_rectangles(state.ax, shared[has_area], shared_props)
+
+    is_on_picture = any(np.ptp(image.get_array()) for image in state.ax.images)  # type: ignore[arg-type]
     for kind, boxes in kinds.items():
-        name, color, is_true = _KINDS[kind]
-        name = "Ignored" if kind == "crowd" and not annotations.crowd.any() else name
-        dashes = TRUE_DASHES if is_true else "-"
-        on_paper = state.style.readable(color, 2.2)  # yellow needs to be darker there
-        props = {"edgecolor": color if on_picture else on_paper, "linestyle": dashes} | style
-        own = _own_style(state, kind)
-        props |= own
-        if on_picture and own.get(
-            "visible", True
-        ):  # a dark edge keeps an outline visible on every photograph
-            edge = {
-                "gid": "evalplots:edge",
-                "edgecolor": "0.15",
-                "linewidth": 1.7 * style.get("linewidth", width),
-            }
-            layers.append((boxes, edge))
-        layers.append((boxes, {"gid": f"evalplots:{kind}", "linewidth": width} | props))
-        if name and own.get("visible", True) and (len(boxes) or kind != "crowd"):
-            sample = {
-                "color": (style | own).get("edgecolor", on_paper),
-                "linestyle": props["linestyle"],
-            }
-            key[tr(name)] = sample | {"linewidth": line_width()}
-            if kind in ("hit", "false alarm", "missed"):
-                counts[tr(name)] = tr.count(len(boxes))
-    for boxes, props in layers:
-        if len(boxes):
-            outlines = PolyCollection(_corners(boxes), facecolor="none", joinstyle="miter")
-            outlines.set(**{"zorder": 2, "in_layout": False} | props)
-            ax.add_collection(outlines, autolim=False)
+        props = _props_on_paper(state, kind)
+        if is_on_picture:
+            props["edgecolor"] = _KINDS[kind].color
+        if is_on_picture and _is_visible(state, kind):
+            # A dark edge keeps an outline visible on every photograph.
+            edge_width = 1.7 * style.get("linewidth", width)
+            edge = {"gid": "evalplots:edge", "edgecolor": "0.15", "linewidth": edge_width}
+            _add_rectangles(state.ax, boxes, edge)
+        props = {"gid": f"evalplots:{kind}", "linewidth": width} | props
+        _add_rectangles(state.ax, boxes, props | style | _role_style(state, kind))
+    _add_legend(state, result, kinds, style)
+
+
+def _is_visible(state: AxesState, kind: str) -> bool:
+    """Whether `styles=` leaves this kind of box visible."""
+    return bool(_role_style(state, kind).get("visible", True))
+
+
+def _props_on_paper(state: AxesState, kind: str) -> ArtistProps:
+    """Return a kind's default outline on a plain background, where yellow must be darker."""
+    return {
+        "edgecolor": state.style.readable(_KINDS[kind].color, 2.2),
+        "linestyle": TRUE_DASHES if _KINDS[kind].is_true else "-",
+    }
+
+
+def _add_rectangles(ax: Axes, boxes: Array, props: ArtistProps) -> None:
+    """Add the boxes to the Axes as one collection, if there are any."""
+    if len(boxes):
+        outlines = PolyCollection(_corners(boxes), facecolor="none", joinstyle="miter")
+        outlines.set(**{"zorder": 2, "in_layout": False} | props)
+        ax.add_collection(outlines, autolim=False)
+
+
+def _add_legend(
+    state: AxesState, result: BoxMatch, kinds: dict[str, Array], style: ArtistProps
+) -> None:
+    """Add an entry for each visible kind of box, with the counts of hits and errors."""
+    tr = translator(state)
+    key: dict[str, ArtistProps] = {}
+    counts = {}
+    for kind, boxes in kinds.items():
+        name = _KINDS[kind].name
+        if not name or not _is_visible(state, kind):
+            continue
+        if kind == "crowd" and not len(boxes):
+            continue
+        if kind == "crowd" and not result._annotations.crowd.any():
+            name = "Ignored"
+        props = _props_on_paper(state, kind) | style | _role_style(state, kind)
+        key[tr(name)] = {
+            "color": props["edgecolor"],
+            "linestyle": props["linestyle"],
+            "linewidth": line_width(),
+        }
+        if kind in ("hit", "false alarm", "missed"):
+            counts[tr(name)] = tr.count(len(boxes))
     if result.paired:
         key[tr("Intersection")] = _SHARED
     add_key(state, key, counts)
 
 
 def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
-    """Errors first, since they are what the picture is for; and the most confident of those."""
-    tr, annotations = translator(state), result._annotations
-    measure, decimals = tr.overlap(result.measure), decimals_for(result.ious)
+    """Yield the boxes' labels, the most important first.
+
+    Errors come before hits, since they are what the picture is for.
+    """
+    tr = translator(state)
+    annotations = result._annotations
+    measure = tr.overlap(result.measure)
+    decimals = decimals_for(result.ious)
     names = [escape_mathtext(name) for name in annotations.names] or [""]
+    scores = annotations.scores
+    if scores is None:
+        order = np.arange(len(annotations.pred))
+    else:
+        order = np.argsort(-scores, kind="stable")
 
-    def label(box: Array, kind: str, name: str, score: str = "", reason: str = "") -> Callout:
-        scored = f"{name} {score}".strip()
-        wordings = [
-            ", ".join(filter(None, [scored, reason])),
-            scored or reason,
-            name or scored or reason,
-        ]
-        corners = box[[0, 1, 0, 3, 2, 1, 2, 3]]
-        return Callout(
-            wordings,
-            corners,
-            color=_own_style(state, kind).get("edgecolor", _KINDS[kind][1]),
-            filled=True,
-        )
-
-    hits, scores = [], annotations.scores
-    for index in (
-        range(len(annotations.pred)) if scores is None else np.argsort(-scores, kind="stable")
-    ):
-        outcome, box = result.outcomes[index], annotations.pred[index]
+    hits = []
+    for index in order.tolist():
+        outcome = result.outcomes[index]
+        box = annotations.pred[index]
         name = names[annotations.pred_labels[index]]
         value = tr.score(result.ious[index], decimals)
-        score, overlap = (
-            "" if scores is None else tr.score(scores[index], 2),
-            f"{measure} {value}",
-        )
+        overlap = f"{measure} {value}"
+        score = "" if scores is None else tr.score(scores[index], 2)
         if result.paired:
-            truth = names[annotations.true_labels[index]]
-            text = f"{name if truth == name else f'{truth} → {name}'}\n{overlap}".strip()
-            centre = _intersections(annotations.true[[index]], box[None]).reshape(2, 2).mean(axis=0)
-            note = text.replace("\n", " ") if len(annotations.pred) == 1 else ""
-            yield Callout(
-                [text, value], centre, color=state.style.facecolor, filled=True, note=note
-            )
+            true_name = names[annotations.true_labels[index]]
+            if true_name != name:
+                name = f"{true_name} → {name}"
+            yield _pair_label(state, result, index, f"{name}\n{overlap}".strip(), value)
         elif outcome == "hit":
-            hits.append(label(box, outcome, name, score, overlap))
+            hits.append(_box_label(state, box, "hit", name, score, overlap))
         elif outcome not in ("crowd", "low score"):
             reason = tr(_REASONS[outcome]) if outcome in _REASONS else overlap
-            yield label(box, "false alarm", name, score, reason)
-    for index in [] if result.paired else result.missed.tolist():
-        yield label(
-            annotations.true[index], "missed", names[annotations.true_labels[index]] or tr("Missed")
-        )
+            yield _box_label(state, box, "false alarm", name, score, reason)
+    if not result.paired:
+        for index in result.missed.tolist():
+            name = names[annotations.true_labels[index]] or tr("Missed")
+            yield _box_label(state, annotations.true[index], "missed", name)
     yield from hits
 
 
+def _box_label(
+    state: AxesState, box: Array, kind: str, name: str, score: str = "", reason: str = ""
+) -> Callout:
+    """Return a label for a corner of a box, with shorter wordings for when room is scarce."""
+    name_and_score = f"{name} {score}".strip()
+    longest = ", ".join(filter(None, [name_and_score, reason]))
+    shorter = name_and_score or reason
+    shortest = name or shorter
+    corners = box[[0, 1, 0, 3, 2, 1, 2, 3]]
+    color = _role_style(state, kind).get("edgecolor", _KINDS[kind].color)
+    return Callout([longest, shorter, shortest], corners, color=color, filled=True)
+
+
+def _pair_label(state: AxesState, result: BoxMatch, index: int, text: str, short: str) -> Callout:
+    """Return a label for the middle of a pair's intersection: `text`, or `short` if need be."""
+    annotations = result._annotations
+    shared = _intersections(annotations.true[[index]], annotations.pred[[index]])
+    centre = shared.reshape(2, 2).mean(axis=0)
+    note = text.replace("\n", " ") if len(annotations.pred) == 1 else ""
+    return Callout([text, short], centre, color=state.style.facecolor, filled=True, note=note)
+
+
 def _add_notes(state: AxesState, result: BoxMatch, values: bool) -> None:
-    tr, notes = translator(state), state.element(Footnote)
-    measure, decimals = (
-        tr.overlap(result.measure),
-        decimals_for([*result.ious, result.mean_iou]),
-    )
+    """Write the mean overlap and the rule for a hit under the picture.
+
+    `values` says whether the boxes have labels, in which case a lone pair needs no mean.
+    """
+    tr = translator(state)
+    notes = state.element(Footnote)
+    measure = tr.overlap(result.measure)
+    decimals = decimals_for([*result.ious, result.mean_iou])
     mean = tr.score(result.mean_iou, decimals)
     if result.paired:
         if len(result.outcomes) != 1 or not values:

@@ -122,6 +122,8 @@ def plot_case_scores(
 
 
 class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
+    """Each class's segmentation score, with a small dot for each case."""
+
     subject = "Segmentation scores by class"
     marks: ClassVar[Mapping[str, str]] = {"cases": "Small dots are the cases."}
 
@@ -157,6 +159,7 @@ def _read_models(result: Any, reference: str | None) -> dict[str, Segmentation]:
 
 
 def _read_unit(unit: str | None, results: Mapping[str, Segmentation]) -> str | None:
+    """Return `unit`, unless the results have no spacing or were measured in another unit."""
     first = next(iter(results.values()))
     if unit and not first._has_spacing:
         raise ValueError("Distances are in pixels. For a unit, pass spacing= to segmentation.")
@@ -169,7 +172,10 @@ def _read_unit(unit: str | None, results: Mapping[str, Segmentation]) -> str | N
 
 
 def _axis_limits(rows: ScoreRows, scores: Array) -> tuple[float, float]:
-    """Distances start at 0 and overlaps end at 1. The other end shows every case and interval."""
+    """Return limits of the x axis that show every finite score and lower confidence limit.
+
+    Distances start at 0, and overlaps end at 1.
+    """
     lower_limits = [score.low for by_row in rows.scores.values() for score in by_row]
     shown = np.append(scores, lower_limits)
     shown = shown[np.isfinite(shown)]
@@ -177,8 +183,8 @@ def _axis_limits(rows: ScoreRows, scores: Array) -> tuple[float, float]:
         low, high = 0.0, shown.max(initial=0)
     else:
         low, high = shown.min(initial=1), 1.0
-    air = 0.03 * (high - low or 1)
-    return low - air, high + air
+    margin = 0.03 * (high - low or 1)
+    return low - margin, high + margin
 
 
 def _draw_cases(state: AxesState, scores: Array, places: Array, props: list[ArtistProps]) -> None:
@@ -187,7 +193,8 @@ def _draw_cases(state: AxesState, scores: Array, places: Array, props: list[Arti
     for series, model_props in enumerate(props):
         x = scores[:, series]
         y = places[:, [series]] + _scattered(x.shape[1]) * 0.56 / len(props)
-        color, shown = state.style.blend(0.45, model_props["color"]), np.isfinite(x)
+        color = state.style.blend(0.45, model_props["color"])
+        shown = np.isfinite(x)
         add_dots(state, x[shown], y[shown], color, gid="evalplots:cases", **faint)
 
 
@@ -239,6 +246,7 @@ def case_rows(
 
 
 def _cases_counted(result: Segmentation, name: str | None) -> int:
+    """Return how many cases have a score for the class `name`, or for any class if it is None."""
     return int(np.isfinite(result.values(of=name)).sum())
 
 
@@ -261,6 +269,7 @@ def case_sentences(tr: Translator, result: Segmentation, rows: ScoreRows) -> Ite
 
 
 def _label(metric: str, unit: str | None, has_spacing: bool, statistic: Any, tr: Translator) -> str:
+    """Return the label of a metric, with its statistic if any and, for a distance, its unit."""
     name = tr.metric(metric)
     if statistic:
         name = tr("Mean {}" if statistic == "mean" else "Median {}", name)
@@ -271,5 +280,5 @@ def _label(metric: str, unit: str | None, has_spacing: bool, statistic: Any, tr:
 
 
 def _scattered(count: int) -> Array:
-    """Heights from −0.5 to 0.5 that never clump, the first of them 0."""
+    """Return heights from −0.5 to 0.5, starting at 0, spread evenly by the golden ratio."""
     return np.asarray((np.arange(count) * 0.618034 + 0.5) % 1 - 0.5)

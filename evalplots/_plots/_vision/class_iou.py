@@ -9,6 +9,7 @@ from matplotlib.patches import Rectangle
 
 from evalplots._canvas.artists import ArtistProps, add_guide, next_props, read_style, set_axis
 from evalplots._canvas.axes import Options
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close, note_absent
@@ -16,7 +17,7 @@ from evalplots._plots._shared.layer import Series, begin
 from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
 from evalplots._plots._shared.translations import translator
 from evalplots._plots._vision.masks import MaskLayer
-from evalplots._typing import ClassNames, Data, Font, Lang, Styles
+from evalplots._typing import Array, ClassNames, Data, Font, Lang, Styles
 from evalplots._validation import check_choice
 from evalplots.metrics import Estimate, MaskIou, mask_iou
 from evalplots.metrics._ready import computed_or_ready
@@ -90,30 +91,26 @@ def plot_class_iou(
         mask_iou, MaskIou, true, pred, classes=classes, ignore_index=ignore_index
     )
     is_dice = metric == "dice"
-    scores, mean = (
-        (result.dice, result.mean_dice) if is_dice else (result.per_class, result.mean_iou)
-    )
-    names, ious = list(scores), np.array(list(scores.values()))
-    if not names:
+    scores = result.dice if is_dice else result.per_class
+    mean = result.mean_dice if is_dice else result.mean_iou
+    if not scores:
         raise ValueError("Every pixel is ignored, so there is no class to draw.")
-    keys = {None: np.zeros(len(names)), "iou": ious, "support": -result._areas[1]}[order]
-    shown = np.argsort(keys, kind="stable")
-    shown = shown[~np.isnan(ious[shown])] if np.isfinite(ious).any() else shown
+    names = list(scores)
+    values = np.array(list(scores.values()))
+    shown = _classes_in_order(result, values, order)
 
-    layer = (ClassDiceLayer if is_dice else ClassIouLayer)([Series("", result)])
+    layer_class = ClassDiceLayer if is_dice else ClassIouLayer
+    layer = layer_class([Series("", result)])
     state = begin(layer, rows_spec(layer.subject, len(shown) + 1), options)
     tr = translator(state)
     set_axis(state, "x", tr("Dice") if is_dice else tr("IoU"), (0, 1), unit="score")
-    props: ArtistProps = (
-        {} if {"color", "facecolor"} & set(style) else {"color": next_props(state)["color"]}
-    )
-    bars: Any = {"height": 0.68, "linewidth": 0, "gid": "evalplots:bars", **props, **style}
-    state.ax.barh(np.arange(len(shown)), np.nan_to_num(ious[shown]), **bars)
+    _draw_bars(state, values[shown], style)
+
     rows = [
-        Row(escape_mathtext(names[i]), None, {"": printed(state, "iou", ious[i])}) for i in shown
+        Row(escape_mathtext(names[i]), None, {"": printed(state, "iou", values[i])}) for i in shown
     ]
-    name = tr("Mean") if is_dice else tr("mIoU")
-    rows.append(Row(name, Estimate(mean), {"": printed(state, "iou", mean)}))
+    mean_name = tr("Mean") if is_dice else tr("mIoU")
+    rows.append(Row(mean_name, Estimate(mean), {"": printed(state, "iou", mean)}))
     draw_rows(state, rows, [""], [{"color": state.style.text_color, "marker": "D"}])
     line = {"color": state.style.text_color, "zorder": 3}
     add_guide(state, [mean] * 2, [-0.6, len(shown)], **line)
@@ -121,12 +118,38 @@ def plot_class_iou(
     return close(state)
 
 
+def _classes_in_order(result: MaskIou, scores: Array, order: str | None) -> Array:
+    """Return the indices of the classes to draw: those with a score, or all if none has one."""
+    if order == "iou":
+        shown = np.argsort(scores, kind="stable")
+    elif order == "support":
+        _, true_pixels, _ = result._areas
+        shown = np.argsort(-true_pixels, kind="stable")
+    else:
+        shown = np.arange(len(scores))
+    if np.isfinite(scores).any():
+        shown = shown[~np.isnan(scores[shown])]
+    return shown
+
+
+def _draw_bars(state: AxesState, scores: Array, style: ArtistProps) -> None:
+    """Draw a bar for each score, in the next colour of the cycle unless `style` has one."""
+    props: dict[str, Any] = {"height": 0.68, "linewidth": 0, "gid": "evalplots:bars"}
+    if "color" not in style and "facecolor" not in style:
+        props["color"] = next_props(state)["color"]
+    state.ax.barh(np.arange(len(scores)), np.nan_to_num(scores), **(props | style))
+
+
 class ClassIouLayer(MaskLayer):
+    """A bar of IoU for each class."""
+
     subject = "Intersection over union by class"
     marks: ClassVar[Mapping[str, str]] = {"guide": "The line is the mean over the classes."}
     drawn_column = "IoU"
 
 
 class ClassDiceLayer(ClassIouLayer):
+    """A bar of the Dice coefficient for each class."""
+
     subject = "Dice coefficient by class"
     drawn_column = "Dice"

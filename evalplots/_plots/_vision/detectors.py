@@ -120,12 +120,7 @@ def plot_class_ap(
         refuse_options("to classes, and not to summary=True", order=order, top=top)
         rows = _summary_rows(results, reference)
     else:
-        order = order or ("support" if top is not None else None)
-        keys = first.per_class if order == "ap" else {n: -c for n, c in support.items()}
-        names = sorted(support, key=keys.__getitem__) if order else list(support)
-        shown = names if top is None else names[: read_count(top, "top")]
-        rows = _class_rows(results, [*names, *[None] * (len(names) > 1)], reference)
-        rows = rows.only([*range(len(shown)), *range(len(names), len(rows.names))])
+        rows = _chosen_class_rows(results, support, order, top, reference)
 
     series_props = SeriesProps(results, palette, style)
     layer_class = CocoSummaryLayer if summary else ClassApLayer
@@ -133,20 +128,67 @@ def plot_class_ap(
     state, props, _ = draw_score_rows(layer, (0, UNIT[1]), series_props, options)
     if len(results) == 1:
         draw_bars(state, rows, props[0])
-    tr, notes = translator(state), state.element(Footnote)
     if not summary:
-        note_absent(state, [name for name in first.support if name not in support])
-        if len(shown) < len(names):
-            notes.add(tr("The mean is over all {} classes", tr.count(len(names))))
-    if any(score._withheld for scores in rows.scores.values() for score in scores):
-        if first._is_grouped:
-            notes.add(tr("No interval for a class in fewer than 5 groups"))
-        else:
-            notes.add(tr("No interval for a class in fewer than 5 images"))
+        _note_hidden_classes(state, rows, first, support)
+    _note_withheld_intervals(state, rows, first)
     return close(state)
 
 
+def _chosen_class_rows(
+    results: Mapping[str, Detection],
+    support: Mapping[str, int],
+    order: str | None,
+    top: int | None,
+    reference: str | None,
+) -> ScoreRows:
+    """Return the rows of the first `top` classes in `order`, and that of the mean over all.
+
+    `support` counts the true boxes of each class that has any.
+    """
+    names = list(support)
+    if order == "ap":
+        class_ap = next(iter(results.values())).per_class
+        names.sort(key=lambda name: class_ap[name])
+    elif order == "support" or top is not None:
+        names.sort(key=lambda name: -support[name])
+    shown = list(range(len(names)))
+    if top is not None:
+        shown = shown[: read_count(top, "top")]
+    row_names: list[str | None] = list(names)
+    if len(names) > 1:
+        row_names.append(None)  # the mean
+        shown.append(len(names))
+    # The tests are adjusted over all classes before any row is left out.
+    return _class_rows(results, row_names, reference).only(shown)
+
+
+def _note_hidden_classes(
+    state: AxesState, rows: ScoreRows, result: Detection, support: Mapping[str, int]
+) -> None:
+    """Add footnotes on the classes with no row: those not in `support`, and those past `top`."""
+    tr = translator(state)
+    notes = state.element(Footnote)
+    note_absent(state, [name for name in result.support if name not in support])
+    shown = [name for name in rows.names if name is not None]
+    if len(shown) < len(support):
+        notes.add(tr("The mean is over all {} classes", tr.count(len(support))))
+
+
+def _note_withheld_intervals(state: AxesState, rows: ScoreRows, result: Detection) -> None:
+    """Add a footnote if some class is too rare to have an interval."""
+    tr = translator(state)
+    notes = state.element(Footnote)
+    if not any(score._withheld for scores in rows.scores.values() for score in scores):
+        return
+    if result._is_grouped:
+        notes.add(tr("No interval for a class in fewer than 5 groups"))
+    else:
+        notes.add(tr("No interval for a class in fewer than 5 images"))
+
+
 class ClassApLayer(ScoreRowsLayer[Detection]):
+    """The average precision of each class, for one or several detectors."""
+
     subject = "Average precision by class"
 
     def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
@@ -162,6 +204,8 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
 
 
 class CocoSummaryLayer(ClassApLayer):
+    """COCO's twelve standard numbers, for one or several detectors."""
+
     subject = "Average precision and recall"
 
 
@@ -183,8 +227,9 @@ class DetectorTable(Layer[Detection]):
         return scope_sentences(tr, series.result)
 
 
-def _read_detectors(given: Any, reference: str | None = None) -> dict[str, Detection]:
-    results = read_results(given, Detection, reference)
+def _read_detectors(result: Any, reference: str | None = None) -> dict[str, Detection]:
+    """Return each detector's result by name, checked to be of the same images and rules."""
+    results = read_results(result, Detection, reference)
     first, *others = results.values()
     for other in others:
         first._check_pairs_with(other)
@@ -192,27 +237,30 @@ def _read_detectors(given: Any, reference: str | None = None) -> dict[str, Detec
 
 
 def _class_rows(results: Mapping[str, Detection], names: list[Any], reference: Any) -> ScoreRows:
+    """Return a row of AP for each of `names`, in which None stands for the mean."""
     first = next(iter(results.values()))
     support: dict[Any, int] = first.support
     support[None] = sum(support.values())
-    rows = ScoreRows(
-        "average_precision",
-        partial(ap_label, result=first),
-        names,
-        {model: [own.estimate(of=name) for name in names] for model, own in results.items()},
-        {"Objects": {model: [support[name] for name in names] for model in results}},
-    )
-    return with_tests(
-        rows, reference, lambda model, i: results[model].difference(results[reference], of=names[i])
-    )
+    scores = {}
+    for model, result in results.items():
+        scores[model] = [result.estimate(of=name) for name in names]
+    objects = [support[name] for name in names]
+
+    def test(model: str, row: int) -> Difference:
+        return results[model].difference(results[reference], of=names[row])
+
+    counts = {"Objects": dict.fromkeys(results, objects)}
+    rows = ScoreRows("average_precision", partial(ap_label, result=first), names, scores, counts)
+    return with_tests(rows, reference, test)
 
 
 def _summary_rows(results: Mapping[str, Detection], reference: Any) -> ScoreRows:
+    """Return a row for each of COCO's twelve numbers. Only AP, AP50 and AP75 are tested."""
     first = next(iter(results.values()))
     if first.iou_threshold != "coco":
         raise ValueError('summary=True needs a result of detection(..., iou_threshold="coco").')
     names = list(first.summary)
-    scores = {model: list(summary_estimates(own).values()) for model, own in results.items()}
+    scores = {model: list(summary_estimates(result).values()) for model, result in results.items()}
 
     def test(model: str, row: int) -> Difference:
         if names[row] in _TESTED:
@@ -231,6 +279,7 @@ def _summary_rows(results: Mapping[str, Detection], reference: Any) -> ScoreRows
 
 
 def summary_estimates(result: Detection) -> dict[str, Estimate]:
+    """Return COCO's twelve numbers, with intervals for those that can have one."""
     return {
         name: result.estimate(name) if name in _TESTED else Estimate(value)
         for name, value in result.summary.items()
@@ -296,11 +345,12 @@ def plot_detection_errors(
     0.5
     """
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
-    errors = {name: own.errors(threshold) for name, own in _read_detectors(result).items()}
+    detectors = _read_detectors(result)
+    errors = {name: detector.errors(threshold) for name, detector in detectors.items()}
     rows = error_rows(errors)
-    gains = np.nan_to_num([list(own.gains.values()) for own in errors.values()])
-    air = 0.04 * (np.ptp(np.append(gains, 0)) or 1)
-    limits = min(gains.min(), 0) - air, max(gains.max(), air) + air
+    gains = np.nan_to_num([list(model_errors.gains.values()) for model_errors in errors.values()])
+    margin = 0.04 * (np.ptp(np.append(gains, 0)) or 1)
+    limits = min(gains.min(), 0) - margin, max(gains.max(), margin) + margin
     series_props = SeriesProps(errors, palette, style)
     layer = ErrorsLayer(series_of(errors), rows=rows)
     state, props, _ = draw_score_rows(layer, limits, series_props, options)
@@ -310,6 +360,8 @@ def plot_detection_errors(
 
 
 class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
+    """The count of each kind of error, and the AP that mending it would gain."""
+
     subject = "Detection errors by reason"
 
     def footnotes(self, tr: Translator, series: Series[DetectionErrors]) -> dict[str, str]:
@@ -355,26 +407,34 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
 
 @layer_of.register
 def _errors_layer(errors: DetectionErrors) -> Layer[Any]:
+    """Return the layer that tabulates errors which were not drawn."""
     return ErrorsLayer([Series("", errors)], rows=error_rows({"": errors}))
 
 
 def error_rows(errors: Mapping[str, Any]) -> ScoreRows:
+    """Return a row for each reason, with each model's count of errors and gain in AP."""
     first = next(iter(errors.values()))
-
+    gains = {}
+    counts = {}
+    for model, model_errors in errors.items():
+        gains[model] = [Estimate(gain) for gain in model_errors.gains.values()]
+        counts[model] = list(model_errors.counts.values())
     return ScoreRows(
-        "gain",
-        partial(_gain_label, first.iou_threshold),
-        [_REASON_NAMES.get(reason, reason) for reason in first.counts],
-        {model: [Estimate(gain) for gain in own.gains.values()] for model, own in errors.items()},
-        {"Errors": {model: list(own.counts.values()) for model, own in errors.items()}},
+        metric="gain",
+        label=partial(_gain_label, first.iou_threshold),
+        names=[_REASON_NAMES.get(reason, reason) for reason in first.counts],
+        scores=gains,
+        counts={"Errors": counts},
         subject="Reason",
         header="Gain in AP",
     )
 
 
 def _estimate_label(tr: Translator) -> str:
+    """Return the axis label for COCO's twelve numbers."""
     return tr("Estimate")
 
 
 def _gain_label(iou_threshold: float, tr: Translator) -> str:
+    """Return the axis label for the gains in AP."""
     return tr("Gain in AP at IoU {}", tr.plain(f"{iou_threshold:g}"))

@@ -133,20 +133,14 @@ def draw_mask_iou(
     tr = translator(state)
     shown = _values_to_colour(result, is_chosen=pos_label is not None)
     labelled = np.asarray(true != ignore_index)
-    inside = np.isin(true, shown), np.isin(pred, shown) & labelled
-    alike = result.binary or true == pred
-    if pixels is not None:  # grey under the areas, so that they keep their swatches' colours
-        covered, pixels = inside[0] | inside[1], pixels.copy()
-        pixels[covered, :3] = pixels[covered, :3].mean(axis=1, keepdims=True)
-        draw_picture(state, pixels)
-    key, counts = _draw_areas(state, *inside, alike, labelled, style)
-    outlines = zip(
-        (true, pred), inside, ("True outline", "Predicted outline"), ("--", "-"), strict=True
-    )
-    for values, mask, name, dashes in outlines:
-        # Where the classes fill the picture, their common outline would be just its frame.
-        each = (mask & (values == value) for value in shown) if 0 in shown else [mask]
-        key[tr(name)] = _draw_outline(state, each, dashes)
+    true_mask = np.isin(true, shown)
+    pred_mask = np.isin(pred, shown) & labelled
+    alike = True if result.binary else true == pred
+    if pixels is not None:
+        draw_picture(state, _greyed(pixels, true_mask | pred_mask))
+    key, counts = _draw_areas(state, true_mask, pred_mask, alike, labelled, style)
+    key[tr("True outline")] = _draw_outline(state, _regions(true, true_mask, shown), "--")
+    key[tr("Predicted outline")] = _draw_outline(state, _regions(pred, pred_mask, shown), "-")
     overall, *by_class = _scores(tr, result)
     add_score(state, overall)
     add_key(state, key, counts)
@@ -154,9 +148,28 @@ def draw_mask_iou(
     return close(state)
 
 
+def _greyed(pixels: Array, covered: Array) -> Array:
+    """Return a copy that is grey where `covered`, so that areas keep their swatches' colours."""
+    pixels = pixels.copy()
+    pixels[covered, :3] = pixels[covered, :3].mean(axis=1, keepdims=True)
+    return pixels
+
+
+def _regions(label_map: Array, mask: Array, shown: list[int]) -> Iterator[Array]:
+    """Yield the masks to outline: `mask` as a whole, or its part for each value in `shown`."""
+    if 0 not in shown:
+        yield mask
+        return
+    # The classes fill the picture, so their common outline would be just its frame.
+    for value in shown:
+        yield mask & (label_map == value)
+
+
 @tabulates(MaskIou)
 @dataclass
 class MaskLayer(Layer[MaskIou]):
+    """The overlap of masks, as captions and tables describe it."""
+
     subject = "Overlap of the true and predicted masks"
     # The column that its figure prints with decimals of its own, if any.
     drawn_column: ClassVar[str | None] = None
@@ -180,7 +193,7 @@ class MaskLayer(Layer[MaskIou]):
 
 
 def _flat(pixels: Array) -> Array:
-    """An image of a single slice is a picture."""
+    """Return a volume of a single slice as a picture, and any other array unchanged."""
     if pixels.ndim == 3 and 1 in pixels.shape:
         return pixels.squeeze(pixels.shape.index(1))
     return pixels
@@ -199,15 +212,16 @@ def _read_picture(image: Any, scan: Scan | None, shape: tuple[int, ...]) -> Arra
 
 def _values_to_colour(result: MaskIou, is_chosen: bool) -> list[int]:
     """The pixel values of every class but the background, unless the user chose that class."""
-    return [
-        value
-        for name, values in result._pixel_values.items()
-        for value in values
-        if is_chosen or not is_background(name, value)
-    ]
+    values_to_colour = []
+    for name, values in result._pixel_values.items():
+        values_to_colour += [
+            value for value in values if is_chosen or not is_background(name, value)
+        ]
+    return values_to_colour
 
 
 def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
+    """Narrow the result to the class whose name or value is `pos_label`."""
     for name, (value,) in result._pixel_values.items():
         if key_of(pos_label) in (key_of(name), value):
             return replace(result, _class_set={value: name} if name != value else [value])
@@ -217,13 +231,22 @@ def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
 def _draw_areas(
     state: AxesState, true: Array, pred: Array, alike: Any, labelled: Array, style: dict[str, Any]
 ) -> tuple[dict[str, ArtistProps], dict[str, str]]:
+    """Colour the pixels by outcome, and return the legend's entries and their counts.
+
+    `true` and `pred` are masks of the classes shown. `alike` marks where the two maps have the same
+    class, and `labelled` the pixels that are not ignored.
+    """
     both = true & pred
     areas = [both & alike, true & ~pred, pred & ~true, both & ~np.asarray(alike), ~labelled]
-    overlay, key, counts = np.zeros((*true.shape, 4), np.uint8), {}, {}
+    # The overlap, misses and extras are listed even if empty, unless the truth fills the picture.
+    always_listed = 1 if (true | ~labelled).all() else 3
+    tr = translator(state)
+    overlay = np.zeros((*true.shape, 4), np.uint8)
+    key = {}
+    counts = {}
     for number, (area, (name, color)) in enumerate(zip(areas, _AREAS.items(), strict=True)):
         overlay[area] = np.round(np.append(color, 1) * 255)
-        if area.any() or number < (1 if (true | ~labelled).all() else 3):
-            tr = translator(state)
+        if number < always_listed or area.any():
             key[tr(name)] = {"facecolor": color, "alpha": max(style["alpha"], 0.7)}
             counts[tr(name)] = tr("{} px", tr.count(area.sum()))
     extent = (0, true.shape[1], true.shape[0], 0)
@@ -238,8 +261,12 @@ def _draw_areas(
 
 
 def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> ArtistProps:
-    """Outlines tell the areas apart where colour cannot."""
-    ax, width = state.ax, 0.6 * line_width()
+    """Outline each mask, and return the properties of the legend's line.
+
+    Outlines tell the areas apart where colour cannot.
+    """
+    ax = state.ax
+    width = 0.6 * line_width()
     color = "white" if len(ax.images) > 1 else state.style.text_color  # photographs are mostly dark
     for mask in filter(np.any, masks):
         # A contour runs midway between pixel centres, which is along the pixels' edges.
@@ -253,14 +280,22 @@ def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> Arti
 
 
 def _scores(tr: Translator, result: MaskIou) -> list[str]:
+    """Return the lines under the picture: the overall scores, then each class's if they are few."""
     iou, dice = tr.score(result.mean_iou), tr.score(result.mean_dice)
+
+    def class_name(name: Any) -> str:
+        return escape_mathtext(tr.of_class(str(name)))
+
     if len(result.per_class) == 1:
-        name = "" if result.binary else f"{escape_mathtext(tr.of_class(str(*result.per_class)))}: "
-        return [f"{name}{tr('IoU')} {iou}, {tr('Dice')} {dice}"]
-    each = [
-        f"{escape_mathtext(tr.of_class(str(name)))}: {tr('IoU')} {tr.score(value)}"
+        (name,) = result.per_class
+        prefix = "" if result.binary else f"{class_name(name)}: "
+        return [f"{prefix}{tr('IoU')} {iou}, {tr('Dice')} {dice}"]
+    by_class = [
+        f"{class_name(name)}: {tr('IoU')} {tr.score(value)}"
         for name, value in result.per_class.items()
         if not np.isnan(value)
     ]
     means = f"{tr('mIoU {}', iou)}, {tr('mean Dice {}', dice)}"
-    return [means, *(each if len(each) <= _MOST_LISTED else [])]
+    if len(by_class) > _MOST_LISTED:
+        return [means]
+    return [means, *by_class]

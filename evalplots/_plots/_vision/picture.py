@@ -25,12 +25,15 @@ TRUE_DASHES = (0, (3, 1.8))
 
 
 def picture_spec(kind: str, width: float, height: float, pixels: Array | None) -> AxesSpec:
+    """Describe the Axes for a picture of "boxes" or "masks", with its aspect kept moderate."""
     aspect = min(max(width / height, 0.6), 2.2)
-    overlays, annotates = kind == "boxes", pixels is None
-    return AxesSpec(kind, aspect=aspect, overlays=overlays, picture=True, annotates=annotates)
+    return AxesSpec(
+        kind, aspect=aspect, overlays=kind == "boxes", picture=True, annotates=pixels is None
+    )
 
 
 def draw_picture(state: AxesState, pixels: Array) -> None:
+    """Show the picture, with its origin at the top left."""
     height, width = pixels.shape[:2]
     # Pixel (0, 0) covers 0 to 1, as box coordinates assume.
     state.ax.imshow(
@@ -44,7 +47,7 @@ def draw_picture(state: AxesState, pixels: Array) -> None:
 
 
 def frame_picture(state: AxesState) -> None:
-    """No ticks, and a hairline that gives a pale picture its shape."""
+    """Remove the ticks, and draw a hairline that gives a pale picture its shape."""
     state.ax.set(xticks=[], yticks=[])
     state.ax.spines[:].set(visible=True, color=state.style.blend(0.3), linewidth=0.5)
 
@@ -58,9 +61,10 @@ class _Written(LayoutElement):
 
 
 def add_key(state: AxesState, key: Mapping[str, ArtistProps], counts: Mapping[str, str]) -> None:
-    """A legend below, of lines or (with a facecolor) fills. It has the counts of a lone picture.
+    """Add a legend below the picture, of lines or (for props with a facecolor) fills.
 
-    In a grid, each picture has its own counts under it, and the one legend all their kinds.
+    `key` and `counts` are by entry. A lone picture has its counts in the legend. In a grid, each
+    picture has its counts under it, and one legend lists the entries of all.
     """
     is_only = is_alone(state.ax) and is_first_layer(state)
     if counts and not is_only:
@@ -72,7 +76,8 @@ def add_key(state: AxesState, key: Mapping[str, ArtistProps], counts: Mapping[st
         whole_key |= other.element(_Written).key
     whole_key |= key
     for other in pictures:
-        known, entries = other.element(_Written).key, []
+        known = other.element(_Written).key
+        entries = []
         for name, props in whole_key.items():
             if name not in known:
                 known[name] = props
@@ -83,8 +88,9 @@ def add_key(state: AxesState, key: Mapping[str, ArtistProps], counts: Mapping[st
 
 
 def add_score(state: AxesState, text: str) -> None:
-    """Right under its picture, ahead of any legend that several pictures share."""
-    label, written = state.ax.xaxis.label, state.element(_Written)
+    """Write a line right under the picture: in the x label if that is free, or as a footnote."""
+    label = state.ax.xaxis.label
+    written = state.element(_Written)
     is_label_ours = state.overrides.original(label, "text") == written.score
     if state.ax.images and is_label_ours:
         written.score = "\n".join(filter(None, [written.score, text]))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from evalplots._plots._shared.prose import cited
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec, side_by_side
 from evalplots._plots._shared.translations import Translator, translator
+from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.differences import adjusted_by_family
@@ -42,6 +43,7 @@ class ScoreRows:
     axis: Callable[[Translator], str] | None = None  # in place of `label`, for a lone model
 
     def name(self, tr: Translator, row: int) -> str:
+        """Return the translated name of a row."""
         name = self.names[row]
         if name is not None and self.subject == "Reason":
             return tr(name).capitalize()
@@ -51,34 +53,51 @@ class ScoreRows:
         return tr("Mean") if name is None else name
 
     def only(self, rows: Sequence[int]) -> "ScoreRows":
-        def each(lists: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
-            return {key: [own[row] for row in rows] for key, own in lists.items()}
+        """Return a copy that keeps only the rows at these positions."""
 
-        counts = {header: each(own) for header, own in self.counts.items()}
-        names = [self.names[row] for row in rows]
+        def select(by_model: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
+            return {model: [values[row] for row in rows] for model, values in by_model.items()}
+
         return replace(
-            self, names=names, scores=each(self.scores), counts=counts, tests=each(self.tests)
+            self,
+            names=[self.names[row] for row in rows],
+            scores=select(self.scores),
+            counts={header: select(by_model) for header, by_model in self.counts.items()},
+            tests=select(self.tests),
         )
 
     def test_cells(
         self, tr: Translator, model: str, row: int, show: Callable[[Estimate], Words]
     ) -> dict[str, Words]:
+        """Return a model's difference and P value in one row, by header, if it was tested."""
         if model not in self.tests:
             return {}
         level = next((test.level for test in self.tests[model] if test.level), None)
-        test, p = self.tests[model][row], tr("P (Holm)") if self.is_adjusted else tr("P")
-        return {tr.header(tr("Difference"), level): show(test), p: tr.p_value(test.p_adjusted)}
+        test = self.tests[model][row]
+        p_header = tr("P (Holm)") if self.is_adjusted else tr("P")
+        return {
+            tr.header(tr("Difference"), level): show(test),
+            p_header: tr.p_value(test.p_adjusted),
+        }
 
 
-def read_results(given: Any, kind: type, reference: str | None = None) -> dict[str, Any]:
-    results = named_models(given, "results") if isinstance(given, Mapping) else {"": given}
+def read_results(
+    result_or_mapping: Any, kind: type, reference: str | None = None
+) -> dict[str, Any]:
+    """Return the results by model, checked to be of type `kind`. A lone one has an empty name."""
+    results = (
+        named_models(result_or_mapping, "results")
+        if isinstance(result_or_mapping, Mapping)
+        else {"": result_or_mapping}
+    )
     for result in results.values():
         if not isinstance(result, kind):
             raise TypeError(
                 f"This plot draws what ep.metrics.{kind.__name__.lower()} returns, or a mapping "
                 f"of names to that; got {type(result).__name__}."
             )
-    check_choice("reference", reference, [None, *(results if len(results) > 1 else ())])
+    possible_references = list(results) if len(results) > 1 else []
+    check_choice("reference", reference, [None, *possible_references])
     if len({result._confidence.level for result in results.values()}) > 1:
         raise ValueError("These results differ in ci=, and one header cannot name both.")
     return dict(results)
@@ -112,6 +131,7 @@ class ScoreRowsLayer(Layer[SomeResult]):
         return True
 
     def test_sentences(self, tr: Translator) -> Iterator[str]:
+        """Yield the caption's sentences on the reference model and the adjustment of P values."""
         if self.rows.reference is not None:
             yield tr("Differences and P values are against {}.", self.rows.reference)
         if self.rows.is_adjusted:
@@ -141,7 +161,16 @@ def row_records(table: TableWriter, rows: ScoreRows, model: str) -> Iterator[Rec
 
 
 def series_of(results: Mapping[str, SomeResult]) -> list[Series[SomeResult]]:
+    """Return a series for each named result."""
     return [Series(name, result) for name, result in results.items()]
+
+
+class DrawnRows(NamedTuple):
+    """What `draw_score_rows` drew, for a plot that adds marks of its own."""
+
+    state: AxesState
+    props: list[ArtistProps]  # of each model
+    dot_y: Array  # rows × models
 
 
 def draw_score_rows(
@@ -150,49 +179,93 @@ def draw_score_rows(
     series_props: SeriesProps,
     options: Options,
     height: float = 1,
-) -> tuple[AxesState, list[ArtistProps], Any]:
-    """The Axes, each model's properties, and the y of each row's dot for each model."""
+) -> DrawnRows:
+    """Draw a dot and an interval for each model in each row, with the numbers beside them.
+
+    `limits` are those of the x axis, and `height` is that of a row, relative to the usual.
+    """
     rows = layer.rows
-    models, count = list(rows.scores), len(rows.names)
-    lines = count * height * max(1, 0.3 + 0.55 * len(models))
-    spec = rows_spec(layer.subject, lines, len(models) + 1.5 * len(rows.tests) + 0.5 * (height > 1))  # type: ignore[arg-type]
-    state = begin(layer, spec, options)
-    tr, show = translator(state), partial(printed, state, rows.metric)
+    models = list(rows.scores)
+    row_count = len(rows.names)
+    lines = row_count * height * max(1, 0.3 + 0.55 * len(models))
+    columns = len(models) + 1.5 * len(rows.tests)
+    if height > 1:
+        columns += 0.5
+    state = begin(layer, rows_spec(layer.subject, lines, columns), options)  # type: ignore[arg-type]
+    tr = translator(state)
     props = marker_props(list(series_props.on(state)), series_props.style)
-    level = next((e.level for own in rows.scores.values() for e in own if e.level), None)
-    keys = [escape_mathtext(model) for model in models] if len(models) > 1 else []
-    headers = keys or [tr.header(tr(rows.header), level)]
-    drawn, tested = [], dict[str, None]()
-    for row in range(count):
-        for series, (model, header) in enumerate(zip(models, headers, strict=True)):
-            score = rows.scores[model][row]
-            texts: dict[str, Words] = {header: show(score)}
-            for name, by_model in rows.counts.items():
-                each = [tr.count(own[row]) for own in by_model.values()]
-                texts[tr(name)] = each[0] if len(set(each)) == 1 else " / ".join(each)
-            for name, words in rows.test_cells(tr, model, row, show).items():
-                name = tr("{}, {}", name, header) if len(rows.tests) > 1 else name
-                texts[name], tested[name] = words, None
-            name = escape_mathtext(rows.name(tr, row))
-            drawn.append(Row(name, score, texts, series, continues=series > 0))
-        drawn[-len(models)] = replace(drawn[-len(models)], is_total=rows.names[row] is None)
-    label = tr.header(rows.label(tr), level) if keys else (rows.axis or rows.label)(tr)
+
+    level = _interval_level(rows)
+    if len(models) > 1:
+        keys = [escape_mathtext(model) for model in models]
+        headers = keys
+        label = tr.header(rows.label(tr), level)
+    else:
+        keys = []
+        headers = [tr.header(tr(rows.header), level)]
+        label = (rows.axis or rows.label)(tr)
+    drawn, test_headers = _rows_to_draw(state, rows, headers)
     set_axis(state, "x", label, limits, unit="score" if limits[1] < 1.1 else None)
+
+    if height == 1:
+        dots = 1
+    elif keys:
+        dots = 2
+    else:
+        dots = 3
     left = [tr(name) for name in rows.counts]
-    draw_rows(
-        state,
-        drawn,
-        [*headers, *tested],
-        props,
-        left=left,
-        keys=keys,
-        dots=1 if height == 1 else 2 + (not keys),
-    )
-    return state, props, np.reshape(side_by_side(drawn, len(models))[1], (count, len(models)))
+    draw_rows(state, drawn, [*headers, *test_headers], props, left=left, keys=keys, dots=dots)
+    dot_y = side_by_side(drawn, len(models))[1]
+    return DrawnRows(state, props, np.reshape(dot_y, (row_count, len(models))))
+
+
+def _interval_level(rows: ScoreRows) -> float | None:
+    """Return the confidence level of the scores, or None if none has an interval."""
+    for scores in rows.scores.values():
+        for score in scores:
+            if score.level:
+                return score.level
+    return None
+
+
+def _rows_to_draw(
+    state: AxesState, rows: ScoreRows, headers: list[str]
+) -> tuple[list[Row], list[str]]:
+    """Return a `Row` for each model in each row, and the headers of the tests' columns.
+
+    `headers` has the header of each model's scores.
+    """
+    tr = translator(state)
+    show = partial(printed, state, rows.metric)
+    drawn = []
+    test_headers = []
+    for row, row_name in enumerate(rows.names):
+        name = escape_mathtext(rows.name(tr, row))
+        for series, (model, header) in enumerate(zip(rows.scores, headers, strict=True)):
+            score = rows.scores[model][row]
+            texts: dict[str, Words] = {header: show(score), **_count_cells(tr, rows, row)}
+            for test_header, words in rows.test_cells(tr, model, row, show).items():
+                if len(rows.tests) > 1:
+                    test_header = tr("{}, {}", test_header, header)
+                texts[test_header] = words
+                if test_header not in test_headers:
+                    test_headers.append(test_header)
+            is_total = series == 0 and row_name is None
+            drawn.append(Row(name, score, texts, series, continues=series > 0, is_total=is_total))
+    return drawn, test_headers
+
+
+def _count_cells(tr: Translator, rows: ScoreRows, row: int) -> dict[str, str]:
+    """Return one row's counts by header: one number if the models agree, and otherwise all."""
+    cells = {}
+    for header, by_model in rows.counts.items():
+        texts = [tr.count(counts[row]) for counts in by_model.values()]
+        cells[tr(header)] = texts[0] if len(set(texts)) == 1 else " / ".join(texts)
+    return cells
 
 
 def draw_bars(state: AxesState, rows: ScoreRows, props: ArtistProps) -> None:
-    """Behind a lone model's dots, so that the eye finds each one's row."""
+    """Draw pale bars behind a lone model's dots, so that the eye finds each one's row."""
     (scores,) = rows.scores.values()
     widths = np.nan_to_num([score.value for score in scores])
     color = state.style.blend(0.22, props["color"])

@@ -14,44 +14,60 @@ _BLOCK = 1 << 18  # pairs at a time
 
 
 class Pairs(NamedTuple):
+    """Pairs of a predicted and a true box, as their rows, with the overlap of each pair."""
+
     pred: Array
     true: Array
     iou: Array
 
     def take(self, rows: Array) -> "Pairs":
+        """Return the pairs that an index or a mask selects."""
         return Pairs(*(column[rows] for column in self))
 
 
 def place_in_run(keys: Array) -> Array:
-    """0, 1, 2, … along each run of equal keys."""
+    """Number the entries 0, 1, 2, … along each run of equal keys. No key may be negative."""
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
     return np.arange(len(keys)) - np.repeat(starts, np.diff(starts, append=len(keys)))
 
 
 def overlapping(true: Boxes, pred: Boxes, keys: tuple[Array, Array], least: float) -> Pairs:
-    """The true and predicted boxes that share a key and overlap enough, by prediction."""
-    found = []
-    for i, j in _same_key(*keys):
-        shared = intersection(pred.corners[i].T, true.corners[j].T)
+    """Return the pairs of boxes with the same key and an IoU of at least `least`.
+
+    `keys` holds those of the true boxes, then of the predicted. Pairs are in order of prediction.
+    """
+    blocks = []
+    for pred_rows, true_rows in _same_key(*keys):
+        shared = intersection(pred.corners[pred_rows].T, true.corners[true_rows].T)
         # With a crowd, it is the proportion of the prediction that lies inside.
-        union = np.where(true.crowd[j], pred.size[i], pred.size[i] + true.size[j] - shared)
+        pred_size = pred.size[pred_rows]
+        union = np.where(
+            true.crowd[true_rows], pred_size, pred_size + true.size[true_rows] - shared
+        )
         iou = divide(shared, union)
-        found.append(Pairs(i, j, iou).take(iou >= least))
-    return Pairs(*map(np.concatenate, zip(*found, strict=True)))
+        blocks.append(Pairs(pred_rows, true_rows, iou).take(iou >= least))
+    return Pairs(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def _same_key(true: Array, pred: Array) -> Iterator[tuple[Array, Array]]:
-    order = np.argsort(true, kind="stable")
-    first, last = (np.searchsorted(true[order], pred, side) for side in ("left", "right"))
-    total = np.cumsum(counts := last - first)
+def _same_key(true_keys: Array, pred_keys: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield the predicted and true rows of all pairs with equal keys, a block at a time."""
+    order = np.argsort(true_keys, kind="stable")
+    sorted_keys = true_keys[order]
+    first = np.searchsorted(sorted_keys, pred_keys, "left")
+    pair_counts = np.searchsorted(sorted_keys, pred_keys, "right") - first
+    total = np.cumsum(pair_counts)
     cuts = np.searchsorted(total, np.arange(_BLOCK, total.max(initial=0), _BLOCK))
-    for rows in np.split(np.arange(len(pred)), cuts):
-        i = np.repeat(rows, counts[rows])
-        yield i, order[first[i] + place_in_run(i)]
+    for block in np.split(np.arange(len(pred_keys)), cuts):
+        pred_rows = np.repeat(block, pair_counts[block])
+        yield pred_rows, order[first[pred_rows] + place_in_run(pred_rows)]
 
 
 def in_rounds(pairs: Pairs, turn: Array) -> list[Pairs]:
-    """Predictions of one turn never compete. Each one's pairs run from its first choice."""
+    """Split the pairs into a round for each turn, with each prediction's best pair first.
+
+    `turn` is each prediction's rank in its image and class. Predictions of one turn never compete
+    for a true box, so a whole round can be matched at once.
+    """
     # Among equal overlaps COCO takes the last true box.
     pairs = pairs.take(np.lexsort([-pairs.true, -pairs.iou, pairs.pred, turn[pairs.pred]]))
     cuts = np.flatnonzero(np.diff(turn[pairs.pred])) + 1
@@ -62,17 +78,24 @@ def in_rounds(pairs: Pairs, turn: Array) -> list[Pairs]:
 def assign_all(
     rounds: list[Pairs], count: int, crowd: Array, ignored: Array, least: Array
 ) -> Array:
-    """For each threshold and each of `count` predictions, its true box or −1."""
+    """Return the true box, or −1, of each of `count` predictions (columns) at each threshold.
+
+    `rounds` comes from `in_rounds`. `crowd` and `ignored` flag the true boxes, and `least` holds
+    the IoU thresholds.
+    """
     matches = np.full((len(least), count), -1, np.int32)
     is_free = np.ones((len(least), len(crowd)), bool)
     for pred, true, iou in rounds:
-        starts, size = np.flatnonzero(np.diff(pred, prepend=-1)), len(pred)
-        # An ignored box comes after all others, and one that cannot be had comes last.
-        preference = np.arange(size) + size * ignored[true]
+        pair_count = len(pred)
+        starts = np.flatnonzero(np.diff(pred, prepend=-1))  # of each prediction's pairs
+        # A pair's rank is its position. An ignored box comes after all others, and one that cannot
+        # be had comes last.
+        rank = np.arange(pair_count) + pair_count * ignored[true]
+        unavailable = 2 * pair_count
         is_open = (iou >= least[:, None]) & is_free[:, true]
-        best = np.minimum.reduceat(np.where(is_open, preference, 2 * size), starts, axis=1)
-        level, which = np.nonzero(best < 2 * size)
-        taken = true[best[level, which] % size]
-        matches[level, pred[starts[which]]] = taken
-        is_free[level, taken] = crowd[taken]
+        best = np.minimum.reduceat(np.where(is_open, rank, unavailable), starts, axis=1)
+        level, matched = np.nonzero(best < unavailable)
+        taken = true[best[level, matched] % pair_count]
+        matches[level, pred[starts[matched]]] = taken
+        is_free[level, taken] = crowd[taken]  # a crowd may be taken again
     return matches

@@ -17,52 +17,75 @@ class Hits:
     starts: Array  # of each class, and the end of the last
     hits: Array
     skipped: Array  # the predictions that count neither way
-    skipped_before: tuple[Array, Array]  # each hit, and each class
+    skipped_before_hit: Array  # how many of those come before each hit
+    skipped_before_class: Array  # and before each of `starts`
 
     @classmethod
     def of(cls, starts: Array, is_hit: Array, is_skipped: Array) -> "Hits":
-        hits, skipped = np.flatnonzero(is_hit), np.flatnonzero(is_skipped)
-        return cls(
-            starts, hits, skipped, (skipped.searchsorted(hits), skipped.searchsorted(starts))
-        )
+        """Build it from masks over the ranked predictions, and the row where each class starts."""
+        hits = np.flatnonzero(is_hit)
+        skipped = np.flatnonzero(is_skipped)
+        return cls(starts, hits, skipped, skipped.searchsorted(hits), skipped.searchsorted(starts))
 
     def precision(
         self, totals: Array, running: Array | None = None, recalls: Array = RECALLS
     ) -> Array:
-        """Classes × recalls: the best precision at each or beyond; NaN with no true box.
+        """Return the best precision at each recall or beyond, as classes × recalls.
 
-        `running` is the weight before each prediction, if they do not all count once.
+        `totals` counts each class's true boxes; a class with none has NaN. `running` is the total
+        weight before each prediction, if they do not all count once.
         """
-        hits, bounds = self.hits, self.hits.searchsorted(self.starts)
         if running is None:
             running = np.arange(self.starts[-1] + 1)
-        through = running[hits + 1]
-        found = np.append(0, np.cumsum(through - running[hits]))
-        skipped = np.append(0, np.cumsum(running[self.skipped + 1] - running[self.skipped]))
-        at_start = running[self.starts] - skipped[self.skipped_before[1]]
-        sizes = np.diff(bounds)
-        counted = through - skipped[self.skipped_before[0]] - np.repeat(at_start[:-1], sizes)
-        precision = (found[1:] - np.repeat(found[bounds[:-1]], sizes)) / np.maximum(counted, 1)
+        bounds = self.hits.searchsorted(self.starts)  # where each class starts among the hits
+        hits_per_class = np.diff(bounds)
 
-        first = found[1:].searchsorted(found[bounds[:-1], None] + _hits_needed(totals, recalls))
-        edges = np.column_stack([np.minimum(first, bounds[1:, None]), bounds[1:]])
-        best = np.maximum.reduceat(np.append(precision, 0), edges.ravel()).reshape(edges.shape)
-        best = np.where(np.diff(edges) > 0, best[:, :-1], 0)
-        best = np.maximum.accumulate(best[:, ::-1], axis=1)[:, ::-1]
-        return np.where(totals[:, None] > 0, best, np.nan)
+        # Weights are summed over all classes, so each class subtracts the sum at its own start.
+        weight_through_hit = running[self.hits + 1]
+        hit_weight = np.append(0, np.cumsum(weight_through_hit - running[self.hits]))
+        hit_weight_at_start = hit_weight[bounds[:-1]]
+        true_positives = hit_weight[1:] - np.repeat(hit_weight_at_start, hits_per_class)
+
+        skipped_weight = np.append(0, np.cumsum(running[self.skipped + 1] - running[self.skipped]))
+        counted = weight_through_hit - skipped_weight[self.skipped_before_hit]
+        counted_at_start = running[self.starts] - skipped_weight[self.skipped_before_class]
+        predicted = counted - np.repeat(counted_at_start[:-1], hits_per_class)
+        precision = true_positives / np.maximum(predicted, 1)
+
+        needed = hit_weight_at_start[:, None] + _hits_needed(totals, recalls)
+        first_hits = hit_weight[1:].searchsorted(needed)
+        interpolated = _best_from(precision, first_hits, class_ends=bounds[1:])
+        return np.where(totals[:, None] > 0, interpolated, np.nan)
 
     def recall(self, totals: Array, among: Array) -> Array:
-        """Of each class, counting the predictions that `among` marks."""
-        return divide(np.diff(self.hits[among[self.hits]].searchsorted(self.starts)), totals)
+        """Return each class's recall, counting only the predictions that `among` marks."""
+        counted_hits = self.hits[among[self.hits]]
+        hits_per_class = np.diff(counted_hits.searchsorted(self.starts))
+        return divide(hits_per_class, totals)
+
+
+def _best_from(precision: Array, first_hits: Array, class_ends: Array) -> Array:
+    """Return the highest precision from each of `first_hits` to the end of its class, or 0.
+
+    `precision` has an entry for each hit. `first_hits` indexes it, as classes × recalls.
+    """
+    edges = np.column_stack([np.minimum(first_hits, class_ends[:, None]), class_ends])
+    best = np.maximum.reduceat(np.append(precision, 0), edges.ravel()).reshape(edges.shape)
+    # Between two equal edges there is no hit, though reduceat gives a value.
+    best = np.where(np.diff(edges) > 0, best[:, :-1], 0)
+    return np.maximum.accumulate(best[:, ::-1], axis=1)[:, ::-1]
 
 
 def _hits_needed(totals: Array, recalls: Array) -> Array:
-    """For each recall. Rounding must fall as in `hits / total >= recall`, which is COCO's test."""
+    """Return the fewest hits, and at least 1, that reach each recall, as classes × recalls.
+
+    Rounding must fall as in `hits / total >= recall`, which is COCO's test.
+    """
     totals = np.maximum(totals, 1)[:, None]
     nearest = np.rint(recalls * totals)
     return np.asarray(np.maximum(nearest + (nearest / totals < recalls), 1), np.int64)
 
 
 def steps(precision: Array) -> tuple[Array, Array]:
-    """The corners of an interpolated curve."""
+    """Return the recall and precision at the corners of an interpolated curve."""
     return np.repeat(RECALLS, 2)[:-1], np.repeat(precision, 2)[1:]

@@ -23,4 +23,5 @@ class Boxes:
         return len(self.image)
 
     def take(self, rows: Any) -> "Boxes":
+        """Return the boxes that an index, a slice or a mask selects."""
         return Boxes(*(getattr(self, column.name)[rows] for column in fields(self)))

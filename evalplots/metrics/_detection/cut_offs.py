@@ -22,7 +22,7 @@ RATES = ("precision", "recall", "f1")
 
 @dataclass(frozen=True, repr=False)
 class BoxPoint(OperatingPoint):
-    """Boxes have no true negatives, so what needs those is NaN."""
+    """A detector's operating point. Boxes have no true negatives, so what needs those is NaN."""
 
     @property
     def chosen(self) -> bool:
@@ -31,22 +31,34 @@ class BoxPoint(OperatingPoint):
 
 
 def ranked(evaluation: Evaluation) -> Ranking:
-    """The hits and the false alarms. Objects with no hit lie under every threshold."""
+    """Rank the hits and false alarms by score. Objects with no hit lie under every threshold."""
     _, is_hit, is_false, is_unfound = outcomes(evaluation, None)
-    hits, false = (np.sort(evaluation.pred.scores[rows]) for rows in (is_hit, is_false))
-    if not len(hits):
+    hit_scores = np.sort(evaluation.pred.scores[is_hit])
+    false_scores = np.sort(evaluation.pred.scores[is_false])
+    if not len(hit_scores):
         raise ValueError("No predicted box is a hit, so there is no threshold to choose or draw.")
-    running = np.count_nonzero(is_unfound) + np.arange(len(hits) + 1)
-    return Ranking(ClassScores(hits, running), ClassScores(false), False, None, 1, 0, Sample(None))
+    running = np.count_nonzero(is_unfound) + np.arange(len(hit_scores) + 1)
+    return Ranking(
+        ClassScores(hit_scores, running), ClassScores(false_scores), False, None, 1, 0, Sample(None)
+    )
 
 
 def rates_at(ranking: Ranking, thresholds: Array) -> dict[str, Array]:
-    (tp, fp), total = (side.at_least(thresholds) for side in ranking.sides), ranking.positives.total
-    rates = divide(tp, tp + fp), tp / total, 2 * tp / (tp + fp + total)
-    return dict(zip(RATES, rates, strict=True)) | {"tp": tp, "fp": fp, "fn": total - tp}
+    """Return precision, recall, F1 and the counts behind them, at each score threshold."""
+    tp, fp = (side.at_least(thresholds) for side in ranking.sides)
+    objects = ranking.positives.total
+    return {
+        "precision": divide(tp, tp + fp),
+        "recall": tp / objects,
+        "f1": 2 * tp / (tp + fp + objects),
+        "tp": tp,
+        "fp": fp,
+        "fn": objects - tp,
+    }
 
 
 def point_at(ranking: Ranking, rule: Any) -> OperatingPoint:
+    """Return the operating point at a score, at another point's score, or at a rule's choice."""
     if isinstance(rule, OperatingPoint):
         threshold = rule.threshold
     elif isinstance(rule, str) or not np.isscalar(rule):
@@ -54,10 +66,10 @@ def point_at(ranking: Ranking, rule: Any) -> OperatingPoint:
         threshold = choose(ranking, rule, has_auc=False)
     else:
         threshold = read_cut_off(rule, ranking.thresholds[-1], ranking.thresholds[0])
-    found = rates_at(ranking, like(ranking.positives.scores, threshold))
+    rates = rates_at(ranking, like(ranking.positives.scores, threshold))
     numbers: dict[str, Any] = {
         name: Estimate(float(value)) if name in RATES else int(value)
-        for name, (value,) in found.items()
+        for name, (value,) in rates.items()
     }
     return BoxPoint(
         threshold,
@@ -73,11 +85,11 @@ def point_at(ranking: Ranking, rule: Any) -> OperatingPoint:
 
 
 def _check_rule(rule: Any) -> None:
-    if not (
-        (isinstance(rule, str) and re.fullmatch(r"f\d*\.?\d+", rule))
-        or (isinstance(rule, AtLeast) and rule.metric in RATES and rule.confidence is None)
-        or (isinstance(rule, Cost) and not rule.varies)
-    ):
+    """Refuse a rule for choosing a threshold that cannot be applied to boxes."""
+    is_f_score = isinstance(rule, str) and re.fullmatch(r"f\d*\.?\d+", rule)
+    is_floor = isinstance(rule, AtLeast) and rule.metric in RATES and rule.confidence is None
+    is_fixed_cost = isinstance(rule, Cost) and not rule.varies
+    if not (is_f_score or is_floor or is_fixed_cost):
         raise ValueError(
             'Boxes have no true negatives, so threshold must be a number, "f1" (or another '
             "F-beta), ep.AtLeast(recall= or precision=) with no confidence=, or ep.Cost(fp=, fn=); "

@@ -18,7 +18,7 @@ from evalplots.metrics._detection.reading.numbering import (
     given_numbering,
     possible_numberings,
     read_classes,
-    usual_ways,
+    usual_rules,
 )
 from evalplots.metrics._detection.reading.pairing import (
     check_pairing,
@@ -38,7 +38,7 @@ from evalplots.metrics._vision.annotations import encode_labels
 
 @dataclass(frozen=True)
 class DataSet:
-    """Both sides' boxes are in order of image, and their labels are codes into `names`."""
+    """The true and predicted boxes, in order of image, with labels that are codes into `names`."""
 
     true: Boxes
     pred: Boxes
@@ -56,6 +56,7 @@ class DataSet:
 
     @property
     def in_pixels(self) -> bool:
+        """Whether the coordinates are pixels, and not proportions of the image."""
         return bool(self.true.corners.max(initial=0) > NORMALISED)
 
 
@@ -72,6 +73,7 @@ class ReadingOptions:
 
     @property
     def settled(self) -> Settled:
+        """Which parts of the reading the user has fixed with an option."""
         return Settled(
             box_formats=isinstance(self.box_format, tuple | list),
             score_first=self.score_first is not None,
@@ -81,6 +83,10 @@ class ReadingOptions:
 
 
 def read_data_set(true: Any, pred: Any, options: ReadingOptions, least_iou: float) -> DataSet:
+    """Read both sides, check that they agree, and join them.
+
+    `least_iou` is the lowest IoU threshold at which they will be scored.
+    """
     true_side, pred_side = read_sides(true, pred, options.box_format)
     if true_side.kind == "YOLO":  # no fit can show the format of labels in pixels
         check_boxes(true_side, true_side.layout, is_format_given=options.settled.box_formats)
@@ -100,7 +106,7 @@ def read_data_set(true: Any, pred: Any, options: ReadingOptions, least_iou: floa
 def _first_reading(
     true: Source, pred: Source, options: ReadingOptions, least_iou: float
 ) -> Reading:
-    """What the options say, and otherwise what each side's writer would mean."""
+    """Read the two sides as the options say, and otherwise as their writers usually mean."""
     if options.score_first is not None and pred.kind != "YOLO":
         raise ValueError("score_first= applies only to predictions in text files.")
     pairings = possible_pairings(true, pred)
@@ -117,16 +123,19 @@ def _first_reading(
 
 
 def _read_numbering(reading: Reading, known: TrueClasses, pred_classes: Any) -> Numbering:
+    """Return each predicted label's true class: as given, or by the best of the usual rules."""
     if pred_classes is not None:
         return given_numbering(known, reading.pred, pred_classes)
     possible = possible_numberings(known, reading.pred)
-    usual = [possible[way] for way in usual_ways(reading.true, reading.pred, known, [*possible])]
-    return max(usual, key=lambda meanings: reading.found_with_class(meanings, known).sum())
+    rules = usual_rules(reading.true, reading.pred, known, list(possible))
+    candidates = [possible[rule] for rule in rules]
+    return max(candidates, key=lambda meanings: reading.found_with_class(meanings, known).sum())
 
 
 def _check_reading(
     reading: Reading, known: TrueClasses, meanings: Numbering, settled: Settled
 ) -> None:
+    """Refuse impossible boxes, images that pair wrongly, and labels of no known class."""
     check_boxes(reading.true, reading.true_layout, is_format_given=settled.box_formats)
     check_boxes(reading.pred, reading.pred_layout, is_format_given=settled.box_formats)
     check_pairing(reading.true, reading.pred, reading.pairing)
@@ -138,17 +147,19 @@ def _check_reading(
 
 
 def _check_numbering_is_shown(reading: Reading, known: TrueClasses) -> None:
-    """Ultralytics' results have counted classes from 0 in some releases and from 1 in others."""
+    """Refuse COCO results for YOLO labels if their classes could count from either 0 or 1.
+
+    Ultralytics' results have counted from 0 in some releases and from 1 in others.
+    """
     pred = reading.pred
     if (reading.true.kind, pred.kind) != ("YOLO", "COCO") or pred.is_from_ultralytics:
         return
     possible = possible_numberings(known, pred)
     if "names" in possible or NoClass.UNKNOWN in possible.get("plus_one", [NoClass.UNKNOWN]):
         return
-    same, plus_one = (
-        reading.found_with_class(possible[w], known).sum() for w in ("same", "plus_one")
-    )
-    if len(pred) and same <= 2 * plus_one:
+    hits_from_zero = reading.found_with_class(possible["same"], known).sum()
+    hits_from_one = reading.found_with_class(possible["plus_one"], known).sum()
+    if len(pred) and hits_from_zero <= 2 * hits_from_one:
         raise ValueError(
             "YOLO's labels count classes from 0, and these results have no class 0. If they count "
             "from 1, as those of Ultralytics do, pass pred_classes='plus_one'. If they count from "
@@ -175,10 +186,12 @@ def _with_unlabelled_images(reading: Reading) -> Reading:
 
 
 def _name_as_in_yolo(source: Source, image: Image) -> str:
+    """Return the id that an image would have among YOLO's label files."""
     return str(image.id) if source.kind == "YOLO" else stem_of(image)
 
 
 def _joined(reading: Reading, known: TrueClasses, meanings: Numbering, classes: Any) -> DataSet:
+    """Bring both sides to the same images, class codes and unit, as one data set."""
     true_codes, pred_codes, names = _class_codes(known, meanings, classes)
     true = replace(reading.true_boxes, labels=true_codes[reading.true.labels])
     pred = reading.pred.boxes(reading.pred_layout)
@@ -191,7 +204,7 @@ def _joined(reading: Reading, known: TrueClasses, meanings: Numbering, classes: 
     reading.sizes.check_known(pred)
     check_same_unit(true, pred)
     if reading.true.verified is not None:
-        code_of = {one: code for code, one in enumerate(known.ids)}
+        code_of = {class_id: code for code, class_id in enumerate(known.ids)}
         pred = judged_predictions(true, pred, reading.true.verified, code_of)
 
     keys = _image_keys(reading)
@@ -214,11 +227,11 @@ def _class_codes(
 ) -> tuple[Array, Array, tuple[str, ...]]:
     """The class of each of the two sides' label values, −1 if it is dropped; and their names."""
     if known.names is not None:
-        classes = {one: known.names[one] for one in known.ids}
+        classes = {class_id: known.names[class_id] for class_id in known.ids}
         # A heading is a class only if it is predicted, and must not take a real class's name.
-        for one, name in known.heading.items():
-            if one in meanings:
-                classes[one] = f"{name} ({one})" if name in classes.values() else name
+        for class_id, name in known.heading.items():
+            if class_id in meanings:
+                classes[class_id] = f"{name} ({class_id})" if name in classes.values() else name
     is_kept = np.array([meaning is not NoClass.DROPPED for meaning in meanings], bool)
     true_labels = label_array([known.find(label) for label in known.labels])
     pred_labels = label_array([meaning for meaning in meanings if meaning is not NoClass.DROPPED])
@@ -239,17 +252,22 @@ def _image_keys(reading: Reading) -> list[Any]:
 
 
 def _keeps_its_order(reading: Reading) -> bool:
-    """Equal scores are ranked by image: as COCO sorts the ids, unless the ids played no part."""
+    """Whether the images stay in the order given, as dicts do unless they pair by id.
+
+    Otherwise they are sorted by id, as in COCO. It matters, since equal scores are ranked by image.
+    """
     return reading.true.kind == reading.pred.kind == "dicts" and reading.pairing.way != "id"
 
 
 def _in_order(boxes: Boxes, places: Array) -> Boxes:
+    """Move each image to its new position in `places`, and sort the boxes by image."""
     boxes = replace(boxes, image=places[boxes.image])
     return boxes.take(np.argsort(boxes.image, kind="stable"))
 
 
 def _file_names(true: Source, keys: list[Any]) -> dict[Any, str]:
+    """Return the name of each image's picture file by its key, where one is known."""
     files = [image.file for image in true.images]
     if true.kind == "YOLO":  # whose own files are the labels
-        files = [picture and picture.name for picture in true.pictures or []]
+        files = [picture.name if picture else None for picture in true.pictures or []]
     return {key: file for key, file in zip(keys, files, strict=False) if file}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,10 +32,18 @@ from evalplots.metrics._detection.evaluation import COCO_THRESHOLDS, Evaluation
 from evalplots.metrics._detection.intervals import ap_difference, ap_estimate, read_groups
 from evalplots.metrics._detection.reading.lvis import MOST_IN_AN_IMAGE
 from evalplots.metrics._result import Estimate, Result
-from evalplots.metrics._vision.annotations import check_cut_off
+from evalplots.metrics._vision.annotations import ImageAnnotations, check_cut_off
 from evalplots.metrics._vision.matching import BoxMatch, assign, box_overlaps, matched
 
 SomeEstimate = TypeVar("SomeEstimate", bound=Estimate)
+
+
+class _LocatedAp(NamedTuple):
+    """One AP, with what its interval needs."""
+
+    place: Any  # the index of its values in `Evaluation.resampled`
+    value: float
+    owners: Array  # the group of each true box that it rests on
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -107,7 +115,7 @@ class Detection(Result):
     @property
     def support(self) -> dict[str, int]:
         """Each class's true boxes."""
-        return dict(zip(self.precision, self._evaluation.judged[1].tolist(), strict=True))
+        return dict(zip(self.precision, self._evaluation.judged.totals.tolist(), strict=True))
 
     @property
     def images(self) -> list[Any]:
@@ -172,10 +180,11 @@ class Detection(Result):
         ours, theirs = self._evaluation, other._evaluation
         if replace(theirs.confidence, level=None) != replace(ours.confidence, level=None):
             theirs = replace(theirs, confidence=ours.confidence)
-        (a, first, owners), (b, second, _) = (own._located(metric, of) for own in (self, other))
+        our_ap = self._located(metric, of)
+        their_ap = other._located(metric, of)
         confidence = self._confidence if self._confidence.level else Confidence()
-        gaps = ours.resampled[a] - theirs.resampled[b]
-        test = ap_difference(first - second, gaps, owners, confidence)
+        gaps = ours.resampled[our_ap.place] - theirs.resampled[their_ap.place]
+        test = ap_difference(our_ap.value - their_ap.value, gaps, our_ap.owners, confidence)
         return self._named_by_design(replace(test, p_adjusted=test.p_value))
 
     def _named_by_design(self, estimate: SomeEstimate) -> SomeEstimate:
@@ -186,27 +195,35 @@ class Detection(Result):
 
     def _check_pairs_with(self, other: "Detection") -> None:
         """Refuse a detector that was judged on other images, or in another way."""
-        a, b = self._evaluation, other._evaluation
-        if (self.iou_threshold, a.most) != (other.iou_threshold, b.most):
+        ours, theirs = self._evaluation, other._evaluation
+        if (self.iou_threshold, ours.most) != (other.iou_threshold, theirs.most):
             raise ValueError("These results differ in iou_threshold= or max_detections=.")
-        if a.data.ids != b.data.ids or not all(map(np.array_equal, a.data.truth, b.data.truth)):
+        if ours.data.ids != theirs.data.ids or not all(
+            map(np.array_equal, ours.data.truth, theirs.data.truth)
+        ):
             raise ValueError(
                 "These detectors were judged on different images or true boxes, so they do not "
                 "pair. With YOLO files, give each image with no objects an empty label file."
             )
-        if not np.array_equal(a.groups, b.groups):
+        if not np.array_equal(ours.groups, theirs.groups):
             raise ValueError("These results differ in groups=.")
 
-    def _located(self, metric: str, of: Any) -> tuple[Any, float, Array]:
-        """Where a number stands among the resamples, its value, and its true boxes' groups."""
-        own, names = self._evaluation, list(self.precision)
-        check_choice("metric", metric, own.levels)
-        check_choice("of", of if of is None else str(of), [None, *names])
-        level, code = list(own.levels).index(metric), -1 if of is None else names.index(str(of))
-        true = own.data.true
-        is_counted = ~true.ignored & ((true.labels == code) | (of is None))
-        owners = own.groups[true.image[is_counted]]
-        return np.s_[:, level, code], float(own.ap[level, code]), owners
+    def _located(self, metric: str, of: Any) -> _LocatedAp:
+        """Look up `metric` for the class `of`, or for the mean over the classes if it is None."""
+        evaluation = self._evaluation
+        check_choice("metric", metric, evaluation.levels)
+        level = list(evaluation.levels).index(metric)
+        true = evaluation.data.true
+        is_counted = ~true.ignored
+        if of is None:
+            column = -1  # the mean follows the classes
+        else:
+            names = list(self.precision)
+            check_choice("of", str(of), [None, *names])
+            column = names.index(str(of))
+            is_counted &= true.labels == column
+        owners = evaluation.groups[true.image[is_counted]]
+        return _LocatedAp(np.s_[:, level, column], float(evaluation.ap[level, column]), owners)
 
     def errors(self, threshold: Rule | None = None) -> DetectionErrors:
         """Return the errors by reason, among the boxes scored at least `threshold`.
@@ -227,6 +244,7 @@ class Detection(Result):
 
     @cached_property
     def _best_f1_score(self) -> float | None:
+        """The score threshold that gives the best F1, or None if no box is a hit."""
         if not outcomes(self._evaluation, None).is_hit.any():
             return None
         return float(self.at("f1").printed)
@@ -244,7 +262,8 @@ class Detection(Result):
 
     def worst_images(self, count: int = 6, threshold: Rule | None = None) -> dict[Any, BoxMatch]:
         """Return the images with the most false alarms and misses, worst first, as from `image`."""
-        evaluation, ids = self._evaluation, self.images
+        evaluation = self._evaluation
+        ids = self.images
         least = self._least_score(threshold)
         kept = outcomes(evaluation, least)
         false_alarms = evaluation.pred.image[kept.is_false]
@@ -255,6 +274,7 @@ class Detection(Result):
 
     @cached_property
     def _ranked(self) -> Ranking:
+        """The hits and false alarms of all classes, ranked by score."""
         return ranked(self._evaluation)
 
     def at(self, threshold: Rule) -> OperatingPoint:
@@ -276,18 +296,17 @@ class Detection(Result):
         The default is the threshold of the best F1. Boxes of one class are matched first; those
         left over may then match across classes.
         """
-        names, threshold = tuple(self.precision), self._least_score(threshold)
-        none, true, predicted = len(names), [], []
+        names = tuple(self.precision)
+        least = self._least_score(threshold)
+        background = len(names)
+        true, pred = [], []
         for number in range(len(self.images)):
-            own = self._evaluation.image(number, threshold)
-            matches = assign(own, box_overlaps(own), self._hit_iou, True)
-            counted = own.kept & ~np.append(own.ignored, False)[matches]
-            counted &= (matches >= 0) | ~own.excused
-            missed = np.setdiff1d(np.flatnonzero(~own.ignored), matches)
-            true += [np.append(own.true_labels, none)[matches[counted]], own.true_labels[missed]]
-            predicted += [own.pred_labels[counted], np.full(len(missed), none)]
-        cells = count_cells(np.concatenate(true), np.concatenate(predicted), none + 1, Weights())
-        classes = Classes((*names, BACKGROUND), (*names, "background"), none + 1)
+            boxes = self._evaluation.image(number, least)
+            true_labels, pred_labels = _label_pairs(boxes, self._hit_iou, background)
+            true.append(true_labels)
+            pred.append(pred_labels)
+        cells = count_cells(np.concatenate(true), np.concatenate(pred), background + 1, Weights())
+        classes = Classes((*names, BACKGROUND), (*names, "background"), background + 1)
         # Boxes of one picture are not independent cases, so no interval is claimed.
         return Confusion(cells, classes, None, Confidence(None))
 
@@ -301,15 +320,37 @@ class Detection(Result):
             table["iou_type"] = [self.iou_type] * len(self.precision)
         if self._confidence.level is None:
             return table
-        each = [self.estimate(of=name) for name in self.precision]
-        return table | {"low": [own.low for own in each], "high": [own.high for own in each]}
+        estimates = [self.estimate(of=name) for name in self.precision]
+        table["low"] = [estimate.low for estimate in estimates]
+        table["high"] = [estimate.high for estimate in estimates]
+        return table
 
     def _summary(self) -> str:
         counts = f"classes={len(self.precision)}, images={len(self.images)}"
-        counts += "" if self.max_detections is None else f", max_detections={self.max_detections}"
+        if self.max_detections is not None:
+            counts += f", max_detections={self.max_detections}"
         if self._has_masks:
             counts += ", box AP (masks are not scored)"
         return f"mean_ap={self.mean_ap:.4g}, iou_threshold={self.iou_threshold}, {counts}"
+
+
+def _label_pairs(
+    boxes: ImageAnnotations, iou_threshold: float, background: int
+) -> tuple[Array, Array]:
+    """Return the true and predicted class of each match, false alarm and miss in one image.
+
+    The side that has no box gets the code `background`.
+    """
+    matches = assign(boxes, box_overlaps(boxes), iou_threshold, across_classes=True)
+    # A match of −1, for no true box, reads the entry that is appended.
+    is_on_ignored = np.append(boxes.ignored, False)[matches]
+    matched_labels = np.append(boxes.true_labels, background)[matches]
+    is_excused = (matches < 0) & boxes.excused
+    is_counted = boxes.kept & ~is_on_ignored & ~is_excused
+    missed = np.setdiff1d(np.flatnonzero(~boxes.ignored), matches)
+    true = np.concatenate([matched_labels[is_counted], boxes.true_labels[missed]])
+    pred = np.concatenate([boxes.pred_labels[is_counted], np.full(len(missed), background)])
+    return true, pred
 
 
 def detection(
@@ -424,7 +465,10 @@ def detection(
 
 
 def _warn_of_few_hits(evaluation: Evaluation) -> None:
-    """No other reading of the files fits better, so this may be no more than a weak detector."""
+    """Warn if almost no prediction is a hit.
+
+    It is no error: no other reading of the files fits better, so the detector may just be weak.
+    """
     possible = min(len(evaluation.data.true), len(evaluation.pred))
     hits = np.count_nonzero(evaluation.matches >= 0)
     if possible >= 30 and hits <= 0.05 * possible and evaluation.thresholds[0] <= 0.5:

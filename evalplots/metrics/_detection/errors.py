@@ -74,6 +74,8 @@ class Outcomes(NamedTuple):
 
 
 class _Diagnosis(NamedTuple):
+    """The outcomes at one score threshold, with the reason for each error."""
+
     outcomes: Outcomes
     reasons: Array  # for each prediction, a place in FALSE_ALARMS; −1 for a hit or a low score
     targets: Array  # the unfound true box that mending it would find, or −1
@@ -81,7 +83,9 @@ class _Diagnosis(NamedTuple):
 
 
 def outcomes(evaluation: Evaluation, threshold: float | None) -> Outcomes:
-    true, pred, matches = evaluation.data.true, evaluation.pred, evaluation.matches
+    """Find the hits, false alarms and unfound objects among boxes scored at least `threshold`."""
+    true, pred = evaluation.data.true, evaluation.pred
+    matches = evaluation.matches
     is_kept = pred.scores >= (-np.inf if threshold is None else threshold)
     is_hit = is_kept & np.append(~true.ignored, False)[matches]
     is_false = is_kept & (matches < 0) & ~pred.ignored
@@ -93,6 +97,10 @@ def outcomes(evaluation: Evaluation, threshold: float | None) -> Outcomes:
 def errors_of(
     evaluation: Evaluation, threshold: float | None, *, is_cut_by_default: bool
 ) -> DetectionErrors:
+    """Count the errors by reason from the score `threshold`, and compute their gains in AP.
+
+    With `is_cut_by_default`, the user gave no threshold, and the gains rest on all boxes.
+    """
     reasons, targets = _reasons_and_targets(evaluation)
     counted = _diagnose(evaluation, reasons, targets, threshold)
     mended = _diagnose(evaluation, reasons, targets, None) if is_cut_by_default else counted
@@ -104,13 +112,13 @@ def errors_of(
     }
     counts["missed"] = int(np.count_nonzero(counted.is_missed))
 
-    totals = evaluation.judged[1]
+    totals = evaluation.judged.totals
     is_hit, is_false = mended.outcomes.is_hit, mended.outcomes.is_false
-    each_ap = _class_aps(evaluation, evaluation.pred.labels, is_hit, is_false, totals, RECALLS)
+    class_ap = _class_aps(evaluation, evaluation.pred.labels, is_hit, is_false, totals, RECALLS)
     return DetectionErrors(
         counts=counts,
         gains=_gains(evaluation, mended),
-        mean_ap=float(each_ap[totals > 0].mean()) if totals.any() else np.nan,
+        mean_ap=float(class_ap[totals > 0].mean()) if totals.any() else np.nan,
         iou_threshold=float(evaluation.thresholds[0]),
         threshold=threshold,
         images=len(evaluation.data.ids),
@@ -123,7 +131,8 @@ def errors_of(
 
 def _reasons_and_targets(evaluation: Evaluation) -> tuple[Array, Array]:
     """Each prediction's reason if it is no hit, and the true box that mending it aims at, or −1."""
-    true, pred, least = evaluation.data.true, evaluation.pred, evaluation.least[0]
+    true, pred = evaluation.data.true, evaluation.pred
+    least = evaluation.least[0]
     pairs = overlapping(true, pred, (true.image, pred.image), min(NEAR, least))
     pairs = pairs.take(~true.ignored[pairs.true])
     is_same = pred.labels[pairs.pred] == true.labels[pairs.true]
@@ -141,7 +150,8 @@ def _closest(pairs: Pairs, count: int) -> tuple[Array, Array]:
     """Each prediction's true box among these pairs, or −1; and its IoU with that, or 0."""
     pairs = pairs.take(np.argsort(-pairs.iou, kind="stable"))
     pred, first = np.unique(pairs.pred, return_index=True)
-    closest, iou = np.full(count, -1), np.zeros(count)
+    closest = np.full(count, -1)
+    iou = np.zeros(count)
     closest[pred] = pairs.true[first]
     iou[pred] = pairs.iou[first]
     return closest, iou
@@ -150,6 +160,10 @@ def _closest(pairs: Pairs, count: int) -> tuple[Array, Array]:
 def _diagnose(
     evaluation: Evaluation, reasons: Array, targets: Array, threshold: float | None
 ) -> _Diagnosis:
+    """Apply a score threshold to the predictions' reasons and targets, and find the misses.
+
+    An unfound object is missed only if no wrong box could be mended into a hit on it.
+    """
     kept = outcomes(evaluation, threshold)
     # As in TIDE, a box that counts neither way may still be mended into a hit.
     is_wrong = kept.is_kept & ~kept.is_hit
@@ -162,13 +176,16 @@ def _diagnose(
 
 
 def _gains(evaluation: Evaluation, diagnosis: _Diagnosis) -> dict[str, float]:
-    true, pred, totals = evaluation.data.true, evaluation.pred, evaluation.judged[1]
+    """Return the rise in mean AP from mending each reason's errors alone (Bolya et al., 2020)."""
+    true, pred = evaluation.data.true, evaluation.pred
+    totals = evaluation.judged.totals
     is_hit, is_false = diagnosis.outcomes.is_hit, diagnosis.outcomes.is_false
 
     # Of all the boxes that aim at one object, only the best-scored can become its hit.
     aiming = np.flatnonzero(diagnosis.targets >= 0)
     aiming = aiming[np.argsort(-pred.scores[aiming], kind="stable")]
-    best = aiming[np.unique(diagnosis.targets[aiming], return_index=True)[1]]
+    _, first_for_target = np.unique(diagnosis.targets[aiming], return_index=True)
+    best = aiming[first_for_target]
 
     after = {}
     for number, reason in enumerate(FALSE_ALARMS):
@@ -189,9 +206,9 @@ def _tide_ap(
     evaluation: Evaluation, labels: Array, is_hit: Array, is_false: Array, totals: Array
 ) -> float:
     """TIDE's mean AP, in which a class with false alarms and no true box counts as 0."""
-    each_ap = _class_aps(evaluation, labels, is_hit, is_false, totals, _TIDE_RECALLS)
+    class_ap = _class_aps(evaluation, labels, is_hit, is_false, totals, _TIDE_RECALLS)
     is_counted = (totals > 0) | (np.bincount(labels[is_false], minlength=len(totals)) > 0)
-    return float(np.nan_to_num(each_ap[is_counted]).mean()) if is_counted.any() else np.nan
+    return float(np.nan_to_num(class_ap[is_counted]).mean()) if is_counted.any() else np.nan
 
 
 def _class_aps(

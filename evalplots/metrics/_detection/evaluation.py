@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from evalplots.metrics._detection.average_precision import Hits
 from evalplots.metrics._detection.boxes import Boxes
 from evalplots.metrics._detection.data_sets import DataSet
 from evalplots.metrics._vision.annotations import ImageAnnotations, above_cut_off
+from evalplots.metrics._vision.matching import HIGHEST_THRESHOLD
 
 COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 # The thresholds that each of COCO's APs averages over.
@@ -28,8 +29,24 @@ LEVELS = {"AP": slice(None), "AP50": slice(0, 1), "AP75": slice(5, 6)}
 _SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
 
 
+class Judgement(NamedTuple):
+    """The outcome of matching, from which precision and recall are computed."""
+
+    hits: list[Hits]  # at each IoU threshold
+    totals: Array  # each class's true boxes that should be found
+
+
+class _Ranks(NamedTuple):
+    """The order in which the data set's predictions are matched."""
+
+    order: Array  # the rows of those that count, by class and then by falling score
+    turn: Array  # for every row, its rank among its image's boxes of its class
+
+
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """A data set under COCO's rules. Its matches and APs are computed when first needed."""
+
     data: DataSet
     thresholds: Array
     most: float  # boxes of one class that count in one image
@@ -37,49 +54,54 @@ class Evaluation:
     groups: Array  # of each image, as codes; by default each is a group of its own
 
     @cached_property
-    def _turns(self) -> tuple[Array, Array]:
-        """The predictions by class and falling score; and each one's turn in its image."""
+    def _ranks(self) -> _Ranks:
+        """The predictions' ranks by score, within each class and within each image."""
         pred = self.data.pred
         order = np.lexsort([-pred.scores, pred.labels])  # stable, so ties keep the images' order
         keys = self._key(pred)
         grouped = order[np.argsort(keys[order], kind="stable")]
         turn = np.empty(len(pred), np.intp)
         turn[grouped] = place_in_run(keys[grouped])
-        return order[turn[order] < self.most], turn
+        return _Ranks(order[turn[order] < self.most], turn)
 
     def _key(self, boxes: Boxes) -> Array:
+        """Return a number for each box that is shared only by boxes of its class and image."""
         return np.asarray(boxes.labels * len(self.data.ids) + boxes.image)
 
     @cached_property
     def pred(self) -> Boxes:
-        """Those that count, in order of class and then of falling score."""
-        return self.data.pred.take(self._turns[0])
+        """The predictions that count, in order of class and then of falling score."""
+        return self.data.pred.take(self._ranks.order)
 
     @property
     def cap(self) -> int | None:
-        """`most`, if it left any box out."""
+        """The cap on one class's boxes in an image, or None if it left no box out."""
         return int(self.most) if len(self.pred) < len(self.data.pred) else None
 
     @cached_property
     def turn(self) -> Array:
-        return np.asarray(self._turns[1][self._turns[0]])
+        """For each box of `pred`, its rank by score among its image's boxes of its class."""
+        return np.asarray(self._ranks.turn[self._ranks.order])
 
     @cached_property
     def starts(self) -> Array:
+        """The row of `pred` at which each class starts, and then the end of the last."""
         return self.pred.labels.searchsorted(np.arange(len(self.data.names) + 1))
 
     @cached_property
     def least(self) -> Array:
-        """An overlap of 1 may come out a little lower."""
-        return np.minimum(self.thresholds, 1 - 1e-10)
+        """The least IoU of a hit at each threshold, with room for rounding just under 1."""
+        return np.minimum(self.thresholds, HIGHEST_THRESHOLD)
 
     @cached_property
     def _rounds(self) -> list[Pairs]:
+        """The pairs of boxes that may match, in batches by the prediction's turn."""
         true, pred = self.data.true, self.pred
         pairs = overlapping(true, pred, (self._key(true), self._key(pred)), self.least[0])
         return in_rounds(pairs, self.turn)
 
     def _assign(self, ignored: Array) -> Array:
+        """Return each prediction's true box or −1, as thresholds × predictions."""
         return assign_all(self._rounds, len(self.pred), self.data.true.crowd, ignored, self.least)
 
     @cached_property
@@ -88,56 +110,64 @@ class Evaluation:
         true = self.data.true
         return assign_all(self._rounds, len(self.pred), true.crowd, true.ignored, self.least[:1])[0]  # type: ignore[no-any-return]
 
-    def _judged(self, sizes: tuple[float, float]) -> tuple[list[Hits], Array]:
-        """The hits at each threshold and each class's true boxes, for objects of these sizes."""
-        true, (low, high) = self.data.true, sizes
+    def _judged(self, sizes: tuple[float, float]) -> Judgement:
+        """Match the boxes, counting only the objects whose area lies within `sizes`."""
+        true = self.data.true
+        low, high = sizes
         ignored = true.ignored | (true.area < low) | (true.area > high)
         is_excused = self.pred.ignored | (self.pred.area < low) | (self.pred.area > high)
-        is_wanted, hits = np.append(~ignored, False), []
+        is_wanted = np.append(~ignored, False)  # the last entry answers for a match of −1
+        hits = []
         for matches in self._assign(ignored):
             is_hit = is_wanted[matches]
-            hits.append(Hits.of(self.starts, is_hit, ~is_hit & (is_excused | (matches >= 0))))
-        return hits, np.bincount(true.labels[~ignored], minlength=len(self.data.names))
+            is_skipped = ~is_hit & (is_excused | (matches >= 0))
+            hits.append(Hits.of(self.starts, is_hit, is_skipped))
+        totals = np.bincount(true.labels[~ignored], minlength=len(self.data.names))
+        return Judgement(hits, totals)
 
     @cached_property
-    def judged(self) -> tuple[list[Hits], Array]:
+    def judged(self) -> Judgement:
+        """The hits and the counts of true boxes, for objects of all sizes."""
         return self._judged((0, np.inf))
 
     @cached_property
     def precision(self) -> Array:
-        """Thresholds × classes × recalls."""
-        hits, totals = self.judged
-        return np.array([own.precision(totals) for own in hits])
+        """The interpolated precision, as thresholds × classes × recalls."""
+        return np.array([hits.precision(self.judged.totals) for hits in self.judged.hits])
 
     @property
     def levels(self) -> dict[str, slice]:
+        """The APs that can be reported, each with the thresholds that it averages over."""
         return LEVELS if len(self.thresholds) > 1 else {"AP": LEVELS["AP"]}
 
     def by_level(self, ap: Array) -> Array:
-        """From thresholds × classes to levels × classes, with the classes' mean last."""
-        each = np.array([ap[level].mean(axis=0) for level in self.levels.values()])
-        return np.column_stack([each, mean_of_defined(each)])
+        """Average thresholds × classes into levels × classes, and add the classes' mean last."""
+        class_ap = np.array([ap[level].mean(axis=0) for level in self.levels.values()])
+        return np.column_stack([class_ap, mean_of_defined(class_ap)])
 
     @cached_property
     def ap(self) -> Array:
+        """The AP at each of `levels` (rows) for each class and, last, for their mean."""
         return self.by_level(self.precision.mean(axis=2))
 
     def summary(self) -> dict[str, float]:
+        """Return COCO's twelve numbers. Those by size are NaN unless the boxes are in pixels."""
+
         def mean(values: Any) -> float:
             return float(mean_of_defined(np.ravel(values)))
 
-        def recall(hits: list[Hits], totals: Array, most: float) -> float:
-            among = self.turn < most
-            return mean([own.recall(totals, among) for own in hits])
+        def mean_recall(judged: Judgement, most: float) -> float:
+            is_counted = self.turn < most
+            return mean([hits.recall(judged.totals, is_counted) for hits in judged.hits])
 
         ap = dict(zip(LEVELS, self.ap[:, -1].tolist(), strict=True))
-        ar = {f"AR{most:g}": recall(*self.judged, most) for most in (1, 10, self.most)}
+        ar = {f"AR{most:g}": mean_recall(self.judged, most) for most in (1, 10, self.most)}
         for name, sizes in _SIZES.items():
             ap[f"AP_{name}"] = ar[f"AR_{name}"] = np.nan
             if self.data.in_pixels:
-                hits, totals = self._judged(sizes)
-                ap[f"AP_{name}"] = mean([own.precision(totals) for own in hits])
-                ar[f"AR_{name}"] = recall(hits, totals, self.most)
+                judged = self._judged(sizes)
+                ap[f"AP_{name}"] = mean([hits.precision(judged.totals) for hits in judged.hits])
+                ar[f"AR_{name}"] = mean_recall(judged, self.most)
         return ap | ar
 
     @cached_property
@@ -149,32 +179,34 @@ class Evaluation:
         """
         rng = np.random.default_rng(self.confidence.seed)
         wanted = self.data.true.take(~self.data.true.ignored)
-        running, values = np.zeros(len(self.pred) + 1, np.int64), []
+        running = np.zeros(len(self.pred) + 1, np.int64)  # the weight before each prediction
+        resamples = []
         for _ in progress(range(self.confidence.n_boot), "Resamples"):
-            times = (rng.permutation(self.groups.max() + 1) % 2)[self.groups]
-            np.cumsum(times[self.pred.image], out=running[1:])
-            totals = np.bincount(wanted.labels, times[wanted.image], len(self.data.names))
-            ap = [own.precision(totals, running).mean(axis=1) for own in self.judged[0]]
-            values.append(self.by_level(np.array(ap)))
-        return np.array(values)
+            group_weights = rng.permutation(self.groups.max() + 1) % 2
+            image_weights = group_weights[self.groups]
+            np.cumsum(image_weights[self.pred.image], out=running[1:])
+            totals = np.bincount(wanted.labels, image_weights[wanted.image], len(self.data.names))
+            ap = [hits.precision(totals, running).mean(axis=1) for hits in self.judged.hits]
+            resamples.append(self.by_level(np.array(ap)))
+        return np.array(resamples)
 
     def image(self, number: int, threshold: float | None) -> ImageAnnotations:
-        a, b = (
-            slice(*side.image.searchsorted([number, number + 1]))
-            for side in (self.data.true, self.data.pred)
-        )
-        true, pred = self.data.true.take(a), self.data.pred.take(b)
-        kept = (self._turns[1][b] < self.most) & above_cut_off(pred.scores, threshold, len(pred))
+        """Return the boxes of the image at this position, with `threshold` as the cut-off."""
+        true_rows = slice(*self.data.true.image.searchsorted([number, number + 1]))
+        pred_rows = slice(*self.data.pred.image.searchsorted([number, number + 1]))
+        true = self.data.true.take(true_rows)
+        pred = self.data.pred.take(pred_rows)
+        is_within_cap = self._ranks.turn[pred_rows] < self.most
         return ImageAnnotations(
-            true.corners,
-            pred.corners,
-            true.labels,
-            pred.labels,
-            self.data.names,
-            pred.scores,
-            kept,
-            true.crowd,
-            true.ignored,
+            true=true.corners,
+            pred=pred.corners,
+            true_labels=true.labels,
+            pred_labels=pred.labels,
+            names=self.data.names,
+            scores=pred.scores,
+            kept=is_within_cap & above_cut_off(pred.scores, threshold, len(pred)),
+            crowd=true.crowd,
+            ignored=true.ignored,
             normalized=not self.data.in_pixels,
             threshold=threshold,
             excused=pred.ignored,

@@ -32,26 +32,43 @@ def read_groups(groups: Any, ids: list[Any]) -> Array:
     return labels.data.astype(np.intp)
 
 
-def ap_estimate(value: float, values: Array, owners: Array, confidence: Confidence) -> Estimate:
-    """Wilson's limits, at the number of plain cases that would vary as the resamples do.
+def ap_estimate(value: float, resamples: Array, owners: Array, confidence: Confidence) -> Estimate:
+    """Return an AP with Wilson's limits, at the sample size that would vary as `resamples` do.
 
-    `owners` has the image of each true box, or that image's group.
+    `resamples` holds the AP in random halves of the images. `owners` has the image of each true
+    box, or that image's group.
     """
-    values, images = values[~np.isnan(values)], len(np.unique(owners))
-    if math.isnan(value) or images < FEWEST_IMAGES or len(values) < 2:
-        return Estimate(value, _withheld=None if math.isnan(value) else "too few images")
-    cases = value * (1 - value) / max(values.var(ddof=1), 1e-24) or images
-    cases = min(cases, len(owners)) if is_thin(value, len(owners)) else cases
+    if math.isnan(value):
+        return Estimate(value)
+    resamples = resamples[~np.isnan(resamples)]
+    images = len(np.unique(owners))
+    if images < FEWEST_IMAGES or len(resamples) < 2:
+        return Estimate(value, _withheld="too few images")
+    effective_size = value * (1 - value) / max(resamples.var(ddof=1), 1e-24)
+    if effective_size == 0:  # an AP of 0 or 1
+        effective_size = images
+    if is_thin(value, len(owners)):
+        effective_size = min(effective_size, len(owners))
     critical = confidence.critical(images - 1)
     # Interpolation flatters a small sample, and half of it about √2 times as much.
-    unbiased = np.clip(value - (values.mean() - value) / (math.sqrt(2) - 1), 0, 1)
-    limits = widened(wilson(value, cases, critical), wilson(unbiased, cases, critical))
+    bias = (resamples.mean() - value) / (math.sqrt(2) - 1)
+    unbiased = np.clip(value - bias, 0, 1)
+    limits = widened(
+        wilson(value, effective_size, critical), wilson(unbiased, effective_size, critical)
+    )
     return estimate(value, limits, "half-samples of images", confidence.level)
 
 
-def ap_difference(value: float, values: Array, owners: Array, confidence: Confidence) -> Difference:
-    values, images = values[~np.isnan(values)], len(np.unique(owners))
-    if math.isnan(value) or images < FEWEST_IMAGES or len(values) < 2:
+def ap_difference(
+    value: float, resamples: Array, owners: Array, confidence: Confidence
+) -> Difference:
+    """Test a difference in AP by Student's t, with the variance of its paired `resamples`.
+
+    `owners` has the image of each true box, or that image's group.
+    """
+    resamples = resamples[~np.isnan(resamples)]
+    images = len(np.unique(owners))
+    if math.isnan(value) or images < FEWEST_IMAGES or len(resamples) < 2:
         return Difference(value)
-    variance = values.var(ddof=1) * images / (images - 1)
+    variance = resamples.var(ddof=1) * images / (images - 1)
     return from_variance(value, variance, "paired half-samples of images", images - 1, confidence)

@@ -27,21 +27,29 @@ def read_dict(value: Any, name: str) -> dict[str, Any]:
     """The entries that bear on the numbers, under our names. Each flag keeps all its columns."""
     if not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a dict with 'boxes', as torchvision's detectors use.")
-    found, flags = _roles(tuple(value))
-    if flags:
-        raise ValueError(f"{name} has {flags[0]!r}. Flag such boxes with 'ignore' or 'iscrowd'.")
+    keys_by_role, unknown_flags = _roles(tuple(value))
+    if unknown_flags:
+        raise ValueError(
+            f"{name} has {unknown_flags[0]!r}. Flag such boxes with 'ignore' or 'iscrowd'."
+        )
     entries: dict[str, Any] = {}
-    for role, keys in found.items():
+    for role, keys in keys_by_role.items():
         if role in ("iscrowd", "ignore"):
             entries[role] = [value[key] for key in keys if value[key] is not None]
         elif len(keys) > 1 and role not in (*keys, "file_name", "masks"):
             raise ValueError(f"{name} has {listing(keys)}. Name the one that is meant {role!r}.")
+        elif role in keys:
+            entries[role] = value[role]
+        elif keys:
+            entries[role] = value[keys[0]]
         else:
-            entries[role] = value[role if role in keys else keys[0]] if keys else None
+            entries[role] = None
     if entries["boxes"] is None:
         raise ValueError(f"{name} must have 'boxes'; its keys are {listing(value)}.")
     if entries["image_id"] is not None:
-        ids = {key_of(one) for one in to_array([entries["image_id"]], name).ravel().tolist()}
+        ids = {
+            key_of(image_id) for image_id in to_array([entries["image_id"]], name).ravel().tolist()
+        }
         if len(ids) > 1:
             raise ValueError(f"{name} holds boxes of several images. Pass a dict for each.")
         entries["image_id"] = next(iter(ids), None)
@@ -50,7 +58,14 @@ def read_dict(value: Any, name: str) -> dict[str, Any]:
 
 @lru_cache(maxsize=64)
 def _roles(keys: tuple[Any, ...]) -> tuple[dict[str, list[Any]], list[Any]]:
-    """Each role's keys, and the others that look like flags. A data set's images share theirs."""
-    found = {role: [k for k in keys if re.fullmatch(p, bare(k))] for role, p in _KEYS.items()}
-    others = [key for key in keys if not any(key in own for own in found.values())]
-    return found, [key for key in others if re.search("ignor|crowd|difficult", bare(key))]
+    """Return the keys that fill each role, and any other keys that look like flags.
+
+    The answer is cached, since the images of a data set share their keys.
+    """
+    keys_by_role = {}
+    recognised = set()
+    for role, pattern in _KEYS.items():
+        keys_by_role[role] = [key for key in keys if re.fullmatch(pattern, bare(key))]
+        recognised.update(keys_by_role[role])
+    others = [key for key in keys if key not in recognised]
+    return keys_by_role, [key for key in others if re.search("ignor|crowd|difficult", bare(key))]

@@ -18,6 +18,8 @@ from evalplots.metrics._vision.box_formats import is_bare_box, read_boxes
 
 @dataclass(frozen=True)
 class ImageAnnotations:
+    """One picture's true and predicted boxes, as corners, with their classes and flags."""
+
     true: Array
     pred: Array
     true_labels: Array  # codes into `names`; all zero when there are no classes
@@ -45,75 +47,106 @@ def read_annotations(
     threshold: float | None,
     paired: bool,
 ) -> ImageAnnotations:
-    crowds, ignores, ids = [] if crowd is None else [crowd], [], set()
-    if isinstance(true, Mapping):
-        given = read_dict(true, "true")
-        true, ignores, crowds = given["boxes"], given["ignore"], crowds or given["iscrowd"]
-        true_labels = given["labels"] if true_labels is None else true_labels
-        ids.add(given["image_id"])
-        if (
-            given["scores"] is not None
-            and isinstance(pred, Mapping)
-            and read_dict(pred, "pred")["scores"] is None
-        ):
-            raise ValueError("true has scores and pred has none. Pass the true boxes first.")
-    if isinstance(pred, Mapping):
-        given = read_dict(pred, "pred")
-        pred, scores = given["boxes"], given["scores"] if scores is None else scores
-        pred_labels = given["labels"] if pred_labels is None else pred_labels
-        ids.add(given["image_id"])
-    if len(ids - {None}) > 1:
-        raise ValueError(f"true and pred are of different images: {listing(ids)}.")
-    true, pred = reusable(true), reusable(pred)
-    paired = paired or (is_bare_box(true) and is_bare_box(pred))
-    true, pred = read_boxes(true, "true", box_format), read_boxes(pred, "pred", box_format)
-    if paired and len(true) != len(pred):
-        raise ValueError(
-            f"paired=True needs as many true boxes ({len(true)}) as predicted ({len(pred)})."
-        )
-    crowd, ignore = (
-        flags_per_box(crowds, "crowd", len(true)),
-        flags_per_box(ignores, "ignore", len(true)),
-    )
-    if paired and (threshold is not None or (crowd | ignore).any()):
-        raise ValueError("Paired boxes are all compared, so threshold= and flags do not apply.")
+    """Check the arguments of `match_boxes`, and gather them in one record.
 
-    scores = None if scores is None else numbers_per_box(scores, "scores", len(pred))
-    if (true_labels is None) != (pred_labels is None):
-        if len(true if true_labels is None else pred):
-            raise ValueError("Pass both true_labels= and pred_labels=, or neither.")
-        true_labels, pred_labels = ([] if v is None else v for v in (true_labels, pred_labels))
-    names: tuple[str, ...]
-    if true_labels is None:
-        if classes is not None:
-            raise ValueError(
-                "classes= names the labels, so pass true_labels= and pred_labels= too."
-            )
-        codes, names = (np.zeros(len(true), int), np.zeros(len(pred), int)), ()
-    else:
-        true_labels = per_box(true_labels, "true_labels", len(true))
-        codes, names = encode_labels(
-            true_labels, per_box(pred_labels, "pred_labels", len(pred)), classes
-        )
+    An argument that is passed on its own overrides the same entry of a dict.
+    """
+    crowd_columns = [] if crowd is None else [crowd]
+    ignore_columns = []
+    image_ids = set()
+    if isinstance(true, Mapping):
+        true_entries = read_dict(true, "true")
+        _check_not_swapped(true_entries, pred)
+        true = true_entries["boxes"]
+        ignore_columns = true_entries["ignore"]
+        crowd_columns = crowd_columns or true_entries["iscrowd"]
+        if true_labels is None:
+            true_labels = true_entries["labels"]
+        image_ids.add(true_entries["image_id"])
+    if isinstance(pred, Mapping):
+        pred_entries = read_dict(pred, "pred")
+        pred = pred_entries["boxes"]
+        if scores is None:
+            scores = pred_entries["scores"]
+        if pred_labels is None:
+            pred_labels = pred_entries["labels"]
+        image_ids.add(pred_entries["image_id"])
+    if len(image_ids - {None}) > 1:
+        raise ValueError(f"true and pred are of different images: {listing(image_ids)}.")
+
+    true, pred, paired = _read_both_sides(true, pred, box_format, paired)
+    is_crowd = flags_per_box(crowd_columns, "crowd", len(true))
+    is_ignored = is_crowd | flags_per_box(ignore_columns, "ignore", len(true))
+    if paired and (threshold is not None or is_ignored.any()):
+        raise ValueError("Paired boxes are all compared, so threshold= and flags do not apply.")
+    if scores is not None:
+        scores = numbers_per_box(scores, "scores", len(pred))
+    (true_codes, pred_codes), names = _read_classes(
+        true_labels, pred_labels, len(true), len(pred), classes
+    )
     check_cut_off(threshold, [scores])
-    kept = above_cut_off(scores, threshold, len(pred))
     return ImageAnnotations(
         true=true,
         pred=pred,
-        true_labels=codes[0],
-        pred_labels=codes[1],
+        true_labels=true_codes,
+        pred_labels=pred_codes,
         names=names,
         scores=scores,
-        kept=kept,
-        crowd=crowd,
-        ignored=crowd | ignore,
+        kept=above_cut_off(scores, threshold, len(pred)),
+        crowd=is_crowd,
+        ignored=is_ignored,
         excused=np.zeros(len(pred), bool),
         paired=paired,
         threshold=threshold,
     )
 
 
+def _check_not_swapped(true_entries: dict[str, Any], pred: Any) -> None:
+    """Refuse two dicts of which only the truth has scores."""
+    if true_entries["scores"] is None or not isinstance(pred, Mapping):
+        return
+    if read_dict(pred, "pred")["scores"] is None:
+        raise ValueError("true has scores and pred has none. Pass the true boxes first.")
+
+
+def _read_both_sides(
+    true: Any, pred: Any, box_format: str, paired: bool
+) -> tuple[Array, Array, bool]:
+    """Return the true and predicted corners, and whether they pair, as two bare boxes do."""
+    true, pred = reusable(true), reusable(pred)
+    paired = paired or (is_bare_box(true) and is_bare_box(pred))
+    true = read_boxes(true, "true", box_format)
+    pred = read_boxes(pred, "pred", box_format)
+    if paired and len(true) != len(pred):
+        raise ValueError(
+            f"paired=True needs as many true boxes ({len(true)}) as predicted ({len(pred)})."
+        )
+    return true, pred, paired
+
+
+def _read_classes(
+    true_labels: Any, pred_labels: Any, true_count: int, pred_count: int, classes: Any
+) -> tuple[Any, tuple[str, ...]]:
+    """Return both sides' class codes, and their names. A side with no boxes needs no labels."""
+    if true_labels is None and pred_labels is None:
+        if classes is not None:
+            raise ValueError(
+                "classes= names the labels, so pass true_labels= and pred_labels= too."
+            )
+        return (np.zeros(true_count, int), np.zeros(pred_count, int)), ()
+    if true_labels is None and not true_count:
+        true_labels = []
+    if pred_labels is None and not pred_count:
+        pred_labels = []
+    if true_labels is None or pred_labels is None:
+        raise ValueError("Pass both true_labels= and pred_labels=, or neither.")
+    true_labels = per_box(true_labels, "true_labels", true_count)
+    pred_labels = per_box(pred_labels, "pred_labels", pred_count)
+    return encode_labels(true_labels, pred_labels, classes)
+
+
 def per_box(value: Any, name: str, boxes: int) -> Array:
+    """Return `value` as a flat array, checked to have one entry for each of so many `boxes`."""
     values = to_array([value] if np.isscalar(value) else value, name).reshape(-1)
     if len(values) != boxes:
         raise ValueError(f"{name} has {len(values)} values for {boxes} boxes.")
@@ -121,6 +154,7 @@ def per_box(value: Any, name: str, boxes: int) -> Array:
 
 
 def numbers_per_box(value: Any, name: str, boxes: int) -> Array:
+    """Return a new array of finite floats, with one for each of so many `boxes`."""
     numbers = to_numbers(per_box(value, name, boxes), name)
     if not np.isfinite(numbers).all():
         raise ValueError(f"{name} is missing or infinite for box {np.isfinite(numbers).argmin()}.")
@@ -128,11 +162,13 @@ def numbers_per_box(value: Any, name: str, boxes: int) -> Array:
 
 
 def flags_per_box(columns: list[Any], name: str, boxes: int) -> Array:
+    """Return which boxes are flagged in any of the columns."""
     flags = [numbers_per_box(column, name, boxes) != 0 for column in columns]
     return np.logical_or.reduce([np.zeros(boxes, bool), *flags])  # type: ignore[no-any-return]
 
 
 def above_cut_off(scores: Array | None, threshold: float | None, boxes: int) -> Array:
+    """Return which boxes score at least `threshold`; all of them if it is None."""
     if threshold is None:
         return np.ones(boxes, bool)
     if scores is None:
@@ -141,9 +177,10 @@ def above_cut_off(scores: Array | None, threshold: float | None, boxes: int) -> 
 
 
 def check_cut_off(threshold: float | None, scores: list[Array | None]) -> None:
-    every = np.concatenate([[], *(some for some in scores if some is not None)])
-    if threshold is not None and len(every):
-        read_cut_off(threshold, every.min(), every.max())
+    """Check a threshold against the range of all the scores, if there are any."""
+    all_scores = np.concatenate([[], *(column for column in scores if column is not None)])
+    if threshold is not None and len(all_scores):
+        read_cut_off(threshold, all_scores.min(), all_scores.max())
 
 
 def encode_labels(true: Array, pred: Array, classes: Any) -> tuple[Any, tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """Boxes in any of four formats, as checked corner coordinates."""
 
 import re
+from collections.abc import Iterable
 from itertools import product
 from typing import Any, get_args
 
@@ -42,7 +43,8 @@ def read_boxes(value: Any, name: str, box_format: str) -> Array:
 def read_fields(value: Any, name: str, box_format: str) -> Array:
     """An (n, 4) array of the numbers as given; a frame's are put in the order of `box_format`."""
     numbers = to_numbers(to_array(value, name), name).astype(float)
-    if (order := _named_order(headers_of(value) or (), name, box_format)) is not None:
+    order = _named_order(headers_of(value) or (), name, box_format)
+    if order is not None:
         numbers = numbers[:, order]
     if numbers.shape in ((0,), (4,)):
         numbers = numbers.reshape(-1, 4)
@@ -59,7 +61,7 @@ def read_fields(value: Any, name: str, box_format: str) -> Array:
 
 
 def to_corners(numbers: Array, box_format: str) -> Array:
-    """Left, top, right and bottom, unchecked."""
+    """Convert rows of four numbers in `box_format` to left, top, right and bottom, unchecked."""
     first, second = numbers[:, :2], numbers[:, 2:]
     if box_format == "cxcywh":
         return np.hstack([first - second / 2, first + second / 2])
@@ -87,12 +89,17 @@ def inversion(numbers: Array, box_format: str) -> str:
 def _named_order(headers: tuple[Any, ...], name: str, box_format: str) -> list[int] | None:
     """Where a frame has the four coordinates, if its headers are familiar ones."""
     for names, (patterns, formats) in product(stems(headers), _HEADERS.items()):
-        found = [[i for i, h in enumerate(names) if re.fullmatch(p, bare(h))] for p in patterns]
-        if len(names) == 4 and all(found):
+        columns = [_columns_matching(pattern, names) for pattern in patterns]
+        if len(names) == 4 and all(columns):
             if box_format not in formats:
                 raise ValueError(
                     f"The columns of {name} ({listing(headers)}) are not box_format="
                     f"{box_format!r}. Pass {' or '.join(map(repr, formats))}."
                 )
-            return [places[0] for places in found]
+            return [places[0] for places in columns]
     return None
+
+
+def _columns_matching(pattern: str, headers: Iterable[Any]) -> list[int]:
+    """Return the positions of the headers that match a regular expression."""
+    return [i for i, header in enumerate(headers) if re.fullmatch(pattern, bare(header))]

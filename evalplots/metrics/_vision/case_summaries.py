@@ -34,10 +34,14 @@ def mean(values: Array, confidence: Confidence) -> Estimate:
 
 
 def median(values: Array, confidence: Confidence) -> Estimate:
-    """Two order statistics enclose it whatever the distribution, infinite values included."""
+    """The median, with an interval between two order statistics.
+
+    The interval holds whatever the distribution, and with infinite values too.
+    """
     from scipy.special import bdtr
 
-    if not (count := len(values)):
+    count = len(values)
+    if not count:
         return Estimate(math.nan)
     ordered = np.sort(values)
     outside = np.count_nonzero(bdtr(np.arange(count), count, 0.5) <= confidence.tail)
@@ -64,7 +68,10 @@ def mean_difference(gaps: Array, confidence: Confidence) -> Difference:
 
 
 def sign_test(gaps: Array, confidence: Confidence) -> Difference:
-    """Ties count against a difference, so that the test agrees with the median's interval."""
+    """The median of paired differences, with the P value of a two-sided sign test.
+
+    Ties count against a difference, so that the test agrees with the median's interval.
+    """
     from scipy.special import bdtr
 
     middle = median(gaps, confidence)

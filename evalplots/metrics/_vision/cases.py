@@ -56,6 +56,7 @@ class Spacings:
         return None if first is None or first.ndim == 0 else len(first)
 
     def of(self, name: Any, position: int) -> Array | None:
+        """Return the spacing of the case with this name or position, or None if none was given."""
         if self.by_case is None:
             return self.shared
         key = name if self.is_by_name else position
@@ -64,11 +65,13 @@ class Spacings:
         return self.by_case[key]
 
     def check_all_used(self, cases: int) -> None:
+        """Refuse more rows of spacing than there are cases."""
         if self.by_case is not None and not self.is_by_name and len(self.by_case) > cases:
             raise ValueError(f"spacing has {len(self.by_case)} rows for {cases} cases.")
 
 
 def _read_spacing(value: Any) -> Array:
+    """Return a spacing as an array of floats, checked to be finite and above zero."""
     numbers = to_numbers(to_array([value], "spacing"), "spacing").astype(float)[0]
     if not (np.isfinite(numbers) & (numbers > 0)).all():
         raise ValueError(f"spacing must be numbers above zero; got {value!r}.")
@@ -79,7 +82,8 @@ def read_cases(true: Any, pred: Any, spacing: Any, classes: int) -> Iterator[Cas
     """Each case in turn. `classes` is the number of names that the user gave."""
     spacings = Spacings(spacing, are_cases_named=isinstance(true, Mapping))
     is_volume = spacings.axes == 3
-    first_has_spacing, count = None, 0
+    first_has_spacing = None
+    count = 0
     for name, true_map, pred_map in _pairs(true, pred, spacings.axes, classes):
         where = f"[{name!r}]"
         pair = read_pair(true_map, pred_map, where, classes, is_volume)
@@ -100,37 +104,43 @@ def read_cases(true: Any, pred: Any, spacing: Any, classes: int) -> Iterator[Cas
     spacings.check_all_used(count)
 
 
-def _with_spacing(name: Any, pair: MapPair, given: Array | None) -> Case:
+def _with_spacing(name: Any, pair: MapPair, spacing: Array | None) -> Case:
     """The case with its header's spacing, or else with the one that the user gave."""
     shape = pair.true.shape
-    if len(shape) not in (2, 3) or np.shape(given) not in ((), (len(shape),)):  # type: ignore[arg-type]
+    if len(shape) not in (2, 3) or np.shape(spacing) not in ((), (len(shape),)):  # type: ignore[arg-type]
         raise ValueError(
             f"The case {name!r} has shape {shape}. A case has two or three axes, and "
             "spacing= a number for each, in their order."
         )
-    if given is not None:
-        given = np.broadcast_to(given, len(shape))
+    if spacing is not None:
+        spacing = np.broadcast_to(spacing, len(shape))
     if pair.scan is not None:
-        if given is not None:
-            _check_agrees_with_header(name, given, pair.scan.spacing)
+        if spacing is not None:
+            _check_agrees_with_header(name, spacing, pair.scan.spacing)
         return Case(name, pair.true, pair.pred, pair.scan.spacing, True, pair.scan.unit)
-    if given is None:
+    if spacing is None:
         return Case(name, pair.true, pair.pred, np.ones(len(shape)), False, None)
-    _check_not_reversed(name, given, shape)
-    return Case(name, pair.true, pair.pred, given, True, None)
+    _check_not_reversed(name, spacing, shape)
+    return Case(name, pair.true, pair.pred, spacing, True, None)
 
 
-def _check_agrees_with_header(name: Any, given: Array, header: Array) -> None:
-    """In either order, since SimpleITK's GetSpacing() is the reverse of its array's axes."""
-    if not any(np.allclose(order, header, rtol=0.01, atol=0) for order in (given, given[::-1])):
+def _check_agrees_with_header(name: Any, spacing: Array, header: Array) -> None:
+    """Refuse a spacing that differs from the header's by more than 1%.
+
+    Either order passes, since SimpleITK's GetSpacing() is the reverse of its array's axes.
+    """
+    if not any(np.allclose(order, header, rtol=0.01, atol=0) for order in (spacing, spacing[::-1])):
         raise ValueError(
-            f"spacing= gives {as_text(given)} for the case {name!r}, but its image's header has "
+            f"spacing= gives {as_text(spacing)} for the case {name!r}, but its image's header has "
             f"{as_text(header)}. Leave out spacing=; or, if the header is wrong, pass arrays."
         )
 
 
 def _check_not_reversed(name: Any, spacing: Array, shape: tuple[int, ...]) -> None:
-    """A short stack of square slices has its thick cells along the stack, not within a slice."""
+    """Refuse a volume's spacing if it seems to be in the reverse order of the axes.
+
+    A short stack of square slices has its thick cells along the stack, not within a slice.
+    """
     if len(shape) != 3:
         return
     for stack_axis, far_axis in ((0, 2), (2, 0)):
@@ -146,7 +156,7 @@ def _check_not_reversed(name: Any, spacing: Array, shape: tuple[int, ...]) -> No
 
 
 def _without_single_slice(case: Case) -> Case:
-    """A volume of one slice is a picture. As a volume, its every cell would be on the surface."""
+    """Turn a volume of one slice into a picture, or its every cell would be on the surface."""
     if case.true.ndim < 3 or 1 not in case.true.shape:
         return case
     axis = case.true.shape.index(1)
@@ -162,8 +172,9 @@ def _pairs(true: Any, pred: Any, axes: int | None, classes: int) -> Iterator[tup
     if isinstance(true, Mapping) != isinstance(pred, Mapping):
         raise TypeError("Pass both true and pred as mappings of cases, or neither.")
     if isinstance(true, Mapping):
-        if odd := [name for name in (*true, *pred) if name not in true or name not in pred]:
-            raise ValueError(f"The cases {listing(odd)} are in only one of true and pred.")
+        unpaired = [name for name in (*true, *pred) if name not in true or name not in pred]
+        if unpaired:
+            raise ValueError(f"The cases {listing(unpaired)} are in only one of true and pred.")
         return ((name, true[name], pred[name]) for name in true)
     is_single = is_scan(true) or is_scan(pred)  # an array beside one image is one case too
     return in_step(
@@ -173,6 +184,10 @@ def _pairs(true: Any, pred: Any, axes: int | None, classes: int) -> Iterator[tup
 
 
 def _cases(value: Any, name: str, axes: int | None, classes: int, is_single: bool) -> Iterable[Any]:
+    """Return one side as an iterable of cases.
+
+    `axes` is the number that a case has, if known. With `is_single`, an array is never a stack.
+    """
     if is_scan(value):
         return [value]
     if isinstance(value, list | tuple):

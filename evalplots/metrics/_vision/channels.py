@@ -14,7 +14,10 @@ _MOST_CHANNELS = 32
 
 
 def check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
-    """Masks that share out the pixels, or one for each of several names, are one map's classes."""
+    """Refuse an array with a mask for each class along its first, second or last axis.
+
+    `classes` is the number of names that the user gave.
+    """
     shape = tuple(stack.shape)
     axes = list(range(len(shape) - 2)[:2])
     if len(shape) > 2 and shape[-1] < min(shape[-3:-1]):
@@ -29,6 +32,7 @@ def check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
 
 
 def _is_one_hot(stack: Any, axis: int, name: str, classes: int) -> bool:
+    """Whether the masks along `axis` cover each pixel once, or are as many as the classes."""
     axes = len(stack.shape)
     is_named = stack.shape[axis] == classes and (classes > 2 or (axis == 1 and axes > 3))
     # A line of pixels settles most stacks, which may be on disk.
@@ -43,7 +47,7 @@ def _is_one_hot(stack: Any, axis: int, name: str, classes: int) -> bool:
 
 
 def check_not_nested(stack: Any, name: str) -> None:
-    """A few masks that lie each inside the next are the regions of one case, not several cases."""
+    """Refuse a stack of a few masks that lie each inside the next, as one case's regions do."""
     if not 2 <= stack.shape[0] <= _FEW_PLANES:
         return
     masks = to_array(stack, name)
@@ -77,6 +81,7 @@ def check_no_channels(pixels: Array, name: str, if_slices: str) -> None:
 
 
 def _may_be_channels(planes: Array) -> bool:
+    """Whether the masks along the first axis look more like channels than slices."""
     count = len(planes)
     if count > _MOST_CHANNELS or count >= min(planes.shape[1:]) or not _is_mask(planes):
         return False
@@ -88,7 +93,10 @@ def _may_be_channels(planes: Array) -> bool:
 
 
 def _lie_apart(planes: Array) -> bool:
-    """As different classes do. A structure carries on from one slice to the next."""
+    """Whether several planes are filled and neighbours barely overlap, as with classes.
+
+    In a volume, a structure carries on from one slice to the next.
+    """
     carried_on = sum(np.count_nonzero(plane & following) for plane, following in pairwise(planes))
     if carried_on >= 0.1 * np.count_nonzero(planes):
         return False

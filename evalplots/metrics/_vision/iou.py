@@ -42,11 +42,15 @@ def box_iou(
     [[0.143, 0.5]]
     """
     check_choice("measure", measure, MEASURES)
-    a, b = read_boxes(true, "true", box_format), read_boxes(pred, "pred", box_format)
-    return overlap_matrix(a, b, measure)
+    true_boxes, pred_boxes = (
+        read_boxes(true, "true", box_format),
+        read_boxes(pred, "pred", box_format),
+    )
+    return overlap_matrix(true_boxes, pred_boxes, measure)
 
 
 def overlap_matrix(true: Array, pred: Array, measure: str = "iou") -> Array:
+    """Return the overlap of each true box (rows) with each predicted box (columns)."""
     if len(true) * len(pred) > MAX_PAIRS:
         raise ValueError(
             f"{len(true):,} × {len(pred):,} boxes are more than {MAX_PAIRS:,} pairs. Pass them "
@@ -68,11 +72,12 @@ def overlap_matrix(true: Array, pred: Array, measure: str = "iou") -> Array:
 
 
 def area(boxes: Array) -> Array:
-    """Here and below, the first axis holds left, top, right and bottom."""
+    """Return the area of boxes whose first axis holds left, top, right and bottom."""
     return np.asarray((boxes[2] - boxes[0]) * (boxes[3] - boxes[1]))
 
 
 def intersection(a: Array, b: Array) -> Array:
+    """Return the area that boxes share. The first axis holds left, top, right and bottom."""
     width, height = np.minimum(a[2], b[2]), np.minimum(a[3], b[3])
     width -= np.maximum(a[0], b[0])
     height -= np.maximum(a[1], b[1])
@@ -82,6 +87,10 @@ def intersection(a: Array, b: Array) -> Array:
 
 
 def overlap(a: Array, b: Array, measure: str = "iou") -> Array:
+    """Return the IoU, or a variant, of boxes whose first axis holds left, top, right and bottom.
+
+    GIoU is from Rezatofighi et al. (2019); DIoU and CIoU are from Zheng et al. (2020).
+    """
     shared = intersection(a, b)
     union = area(a) + area(b)
     union -= shared
@@ -92,10 +101,12 @@ def overlap(a: Array, b: Array, measure: str = "iou") -> Array:
     hull_height = np.maximum(a[3], b[3]) - np.minimum(a[1], b[1])
     if measure == "giou":
         return np.asarray(iou - 1 + divide(union, hull_width * hull_height))
-    apart = ((a[0] + a[2] - b[0] - b[2]) ** 2 + (a[1] + a[3] - b[1] - b[3]) ** 2) / 4
-    diou = np.asarray(iou - divide(apart, hull_width**2 + hull_height**2))
+    squared_distance = ((a[0] + a[2] - b[0] - b[2]) ** 2 + (a[1] + a[3] - b[1] - b[3]) ** 2) / 4
+    diou = np.asarray(iou - divide(squared_distance, hull_width**2 + hull_height**2))
     if measure == "diou":
         return diou
     slant_a, slant_b = (np.arctan2(box[2] - box[0], box[3] - box[1]) for box in (a, b))
-    shape = (2 / np.pi * (slant_a - slant_b)) ** 2
-    return np.asarray(diou - np.where(shape > 0, divide(shape**2, 1 - iou + shape), 0))
+    aspect_gap = (2 / np.pi * (slant_a - slant_b)) ** 2
+    return np.asarray(
+        diou - np.where(aspect_gap > 0, divide(aspect_gap**2, 1 - iou + aspect_gap), 0)
+    )

@@ -37,7 +37,11 @@ def is_background(name: Any, value: int = 0) -> bool:
 
 
 def read_map(value: Any, name: str, classes: int = 0, is_volume: bool = False) -> Array:
-    """Whole numbers, with no axis of length 1 to spare. A volume's few slices are no colours."""
+    """Return a map as whole numbers, with no spare axis of length 1.
+
+    `classes` is the number of names that the user gave. With `is_volume`, a short last axis holds
+    slices and not colours.
+    """
     pixels = _read_pixels(value, name, is_volume)
     if not (is_volume and pixels.ndim == 3):
         check_not_one_hot(pixels, name, classes)
@@ -70,6 +74,7 @@ def _read_pixels(value: Any, name: str, is_volume: bool) -> Array:
 
 
 def _whole_numbers(pixels: Array, name: str) -> Array:
+    """Convert floats to integers, and refuse any that is not whole."""
     with np.errstate(invalid="ignore"):
         whole = pixels.astype(np.int64)
     if (whole != pixels).any():
@@ -81,29 +86,35 @@ def _whole_numbers(pixels: Array, name: str) -> Array:
 
 
 def _one_channel(pixels: Array, name: str) -> Array:
-    """Grey that was saved as RGB, or with an alpha channel."""
+    """Return the one channel of a grey picture that was saved as RGB or with alpha."""
     if pixels.shape[2] > 2 and (pixels[..., 1:3] != pixels[..., :1]).any():
         raise ValueError(
             f"{name} has shape {pixels.shape}, like a picture in colour. Map its colours to "
             "class numbers first; for scores or one-hot maps, take .argmax(axis=-1)."
         )
-    if pixels.shape[2] != 3 and not np.ptp(pixels[..., 0] * 1.0) and np.ptp(pixels[..., -1] * 1.0):
+    has_alpha = pixels.shape[2] != 3
+    if has_alpha and not np.ptp(pixels[..., 0] * 1.0) and np.ptp(pixels[..., -1] * 1.0):
         raise ValueError(f'{name} varies only in its alpha channel. Pass image.getchannel("A").')
     return pixels[..., 0]
 
 
 def _check_has_regions(pixels: Array, name: str, classes: int) -> None:
-    """A class covers regions. The shades along a blurred edge change from pixel to pixel."""
+    """Refuse a mask whose many values change from pixel to pixel, as along a blurred edge."""
     if np.count_nonzero(pixels) >= pixels.size / 2:  # a mask is mostly background
         return
     counts = np.bincount(pixels.ravel().astype(np.intp))
-    if np.count_nonzero(counts) > max(32, classes):
-        rare = ~np.isin(pixels[..., 1:], np.argsort(counts)[-2:])
-        if (pixels[..., 1:] == pixels[..., :-1])[rare].sum() < rare.sum() / 2:
-            raise ValueError(_blurred(name, np.count_nonzero(counts), int(pixels.max()) // 2))
+    distinct_values = np.count_nonzero(counts)
+    if distinct_values <= max(32, classes):
+        return
+    two_commonest = np.argsort(counts)[-2:]
+    is_rare = ~np.isin(pixels[..., 1:], two_commonest)
+    is_like_neighbour = pixels[..., 1:] == pixels[..., :-1]
+    if is_like_neighbour[is_rare].sum() < is_rare.sum() / 2:
+        raise ValueError(_blurred(name, distinct_values, int(pixels.max()) // 2))
 
 
 def _blurred(name: str, values: Any, middle: int) -> str:
+    """Return the message for a blurred mask with so many `values`, to be cut at `middle`."""
     return (
         f"{name} has {values} values that form no regions, like a mask that was saved as JPEG or "
         f"resized. Cut it first: numpy.asarray({name}) > {middle}. If they are classes, list them "
@@ -112,12 +123,15 @@ def _blurred(name: str, values: Any, middle: int) -> str:
 
 
 def check_not_blurred(pixels: Mapping[int, int], name: str) -> None:
-    """`pixels` counts each value. JPEG and resizing scatter a mask's 0 and 255 over their like."""
+    """Refuse a mask of 0 and 255 whose values were scattered by JPEG or resizing.
+
+    `pixels` has the count of each value.
+    """
     bright = [value for value in pixels if 127 < value < 255]
-    middle, top = (
-        sum(n for v, n in pixels.items() if a <= v <= b) for a, b in ((32, 223), (224, 255))
-    )
-    if max(pixels, default=0) == 255 and (254 in pixels or len(bright) > 2) and middle < top:
+    is_scattered = max(pixels, default=0) == 255 and (254 in pixels or len(bright) > 2)
+    mid_grey = sum(count for value, count in pixels.items() if 32 <= value <= 223)
+    near_white = sum(count for value, count in pixels.items() if 224 <= value <= 255)
+    if is_scattered and mid_grey < near_white:
         raise ValueError(_blurred(name, len(pixels), 127))
 
 
@@ -171,6 +185,7 @@ def check_is_stack(stack: Any, name: str, classes: int) -> None:
 
 
 def _maps(value: Any, name: str, classes: int, is_single: bool) -> Iterable[Any]:
+    """Return one side as an iterable of maps. With `is_single`, an array is never a stack."""
     if is_scan(value):
         return [value]
     if isinstance(value, list | tuple):
@@ -185,11 +200,11 @@ def _maps(value: Any, name: str, classes: int, is_single: bool) -> Iterable[Any]
 def in_step(true: Iterable[Any], pred: Iterable[Any]) -> Iterator[tuple[int, Any, Any]]:
     """Numbered pairs from two streams, which must be equally long and not empty."""
     number = -1
-    for number, (a, b) in enumerate(zip_longest(true, pred, fillvalue=_MISSING)):
-        if a is _MISSING or b is _MISSING:
-            name = "true" if a is _MISSING else "pred"
+    for number, (true_map, pred_map) in enumerate(zip_longest(true, pred, fillvalue=_MISSING)):
+        if true_map is _MISSING or pred_map is _MISSING:
+            name = "true" if true_map is _MISSING else "pred"
             raise ValueError(f"{name} ends after {number} maps, but the other has more.")
-        yield number, a, b
+        yield number, true_map, pred_map
     if number < 0:
         raise ValueError("true and pred hold no maps.")
 
@@ -208,5 +223,6 @@ def pairs_of_maps(true: Any, pred: Any, classes: int) -> Iterator[tuple[Array, A
 
 
 def check_pair_has_no_channels(pair: MapPair, where: str, if_slices: str) -> None:
+    """Refuse a pair if either map may hold channels. `if_slices` says how to pass a volume."""
     check_no_channels(pair.true, f"true{where}", if_slices)
     check_no_channels(pair.pred, f"pred{where}", if_slices)

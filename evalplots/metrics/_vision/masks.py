@@ -48,46 +48,65 @@ class MaskIou(Result):
     @cached_property
     def binary(self) -> bool:
         """Whether each side holds only 0 and 1, or only 0 and 255."""
-        sides = [{pair[i] for pair in self._pixels} - {0, self._ignored} for i in (0, 1)]
-        return self._class_set is None and all(side <= {1} or side <= {_VOID} for side in sides)
+        if self._class_set is not None:
+            return False
+        foregrounds = [values - {0, self._ignored} for values in self._values_by_side()]
+        return all(values <= {1} or values <= {_VOID} for values in foregrounds)
+
+    def _values_by_side(self) -> tuple[set[int], set[int]]:
+        """Return the pixel values of the true maps, and those of the predicted ones."""
+        return {true for true, _ in self._pixels}, {pred for _, pred in self._pixels}
+
+    def _class_index_by_value(self) -> dict[int, int]:
+        """Return the position of each pixel value's class."""
+        index_of: dict[int, int] = {}
+        for index, values in enumerate(self._pixel_values.values()):
+            index_of |= dict.fromkeys(values, index)
+        return index_of
 
     @cached_property
     def _pixel_values(self) -> dict[Any, list[int]]:
         """The pixel values of each class."""
         if self.binary:
             return {1: [value for value in (1, _VOID) if value != self._ignored]}
-        found = {value for pair in self._pixels for value in pair} - {self._ignored}
+        present = {value for pair in self._pixels for value in pair} - {self._ignored}
         if self._class_set is None:
-            return {value: [value] for value in sorted(found)}
+            return {value: [value] for value in sorted(present)}
         is_mapping = isinstance(self._class_set, Mapping)
-        given = list(self._class_set)
-        numbered = not any(isinstance(item, str) for item in given)
-        labels = read_labels([*found, *(given if numbered else [0])], "The maps")
+        listed = list(self._class_set)
+        is_numbered = not any(isinstance(item, str) for item in listed)
+        listed_values = listed if is_numbered else [0]  # names stand for the codes from 0
+        labels = read_labels([*present, *listed_values], "The maps")
         known = resolve_classes([labels], self._class_set, complete=False)
-        keys = known.keys if numbered and not is_mapping else known.names
-        return {
-            keys[i]: [known.keys[i]] for i in range(known.listed) if known.keys[i] != self._ignored
-        }
+        keys = known.keys if is_numbered and not is_mapping else known.names
+        values_by_class = {}
+        for index, value in enumerate(known.keys[: known.listed]):
+            if value != self._ignored:
+                values_by_class[keys[index]] = [value]
+        return values_by_class
 
     @cached_property
     def _areas(self) -> Array:
-        """Each class's shared, true and predicted pixels."""
-        place = {
-            value: i for i, values in enumerate(self._pixel_values.values()) for value in values
-        }
-        areas = np.zeros((3, len(self._pixel_values) + 1), np.int64)  # the last is for no class
-        for (true, pred), count in self._pixels.items():
-            i, j = place.get(true, -1), place.get(pred, -1)
-            areas[[0, 1, 2], [i if i == j else -1, i, j]] += count
-        return areas[:, :-1]
+        """The counts of shared, true and predicted pixels (rows) of each class (columns)."""
+        index_of = self._class_index_by_value()
+        no_class = len(self._pixel_values)
+        areas = np.zeros((3, no_class + 1), np.int64)
+        shared, true, pred = areas
+        for (true_value, pred_value), count in self._pixels.items():
+            true_class = index_of.get(true_value, no_class)
+            pred_class = index_of.get(pred_value, no_class)
+            true[true_class] += count
+            pred[pred_class] += count
+            if true_class == pred_class:
+                shared[true_class] += count
+        return areas[:, :no_class]
 
     @property
     def per_class(self) -> dict[Any, float]:
         """Each class's IoU."""
         shared, true, pred = self._areas
-        return dict(
-            zip(self._pixel_values, divide(shared, true + pred - shared).tolist(), strict=True)
-        )
+        ious = divide(shared, true + pred - shared)
+        return dict(zip(self._pixel_values, ious.tolist(), strict=True))
 
     @property
     def dice(self) -> dict[Any, float]:
@@ -107,20 +126,20 @@ class MaskIou(Result):
     def confusion(self) -> Confusion:
         """Return the matrix of pixels. Values that `classes` leaves out share the name "…"."""
         names = [str(name) for name in self._pixel_values]
-        codes = {v: i for i, values in enumerate(self._pixel_values.values()) for v in values}
+        codes = self._class_index_by_value()
         if self.binary:
-            names, codes = ["0", "1"], dict.fromkeys(codes, 1) | {0: 0}
-        true, pred = (
-            np.array([codes.get(pair[i], len(names)) for pair in self._pixels], np.intp)
-            for i in (0, 1)
-        )
-        names += ["…"] * int(len(names) in true or len(names) in pred)
+            names = ["0", "1"]
+            codes = dict.fromkeys(codes, 1) | {0: 0}
+        unlisted = len(names)
+        true = np.array([codes.get(value, unlisted) for value, _ in self._pixels], np.intp)
+        pred = np.array([codes.get(value, unlisted) for _, value in self._pixels], np.intp)
+        if unlisted in true or unlisted in pred:
+            names.append("…")
         cells = count_cells(true, pred, len(names), Weights(np.array([*self._pixels.values()])))
-        # Neighbouring pixels are not independent cases, so no interval is claimed.
         classes = Classes(tuple(range(len(names))), tuple(names), len(names))
-        return Confusion(
-            cells, classes, 1 if self.binary else None, Confidence(None), None, Sample(None)
-        )
+        positive = 1 if self.binary else None
+        # Neighbouring pixels are not independent cases, so no interval is claimed.
+        return Confusion(cells, classes, positive, Confidence(None), None, Sample(None))
 
     def __add__(self, other: object) -> "MaskIou":
         if not isinstance(other, MaskIou):
@@ -133,19 +152,21 @@ class MaskIou(Result):
         return total._checked()
 
     def _checked(self) -> "MaskIou":
-        true, pred = ({pair[i] for pair in self._pixels} for i in (0, 1))
-        voids = {
-            value for value in true - pred if value < 0 or (value == _VOID and 254 not in true)
-        }
+        """Return this result, unless a void label or a mask's 255 seems to be taken for a class."""
+        true, pred = self._values_by_side()
+        never_predicted = true - pred
+        voids = {value for value in never_predicted if value < 0}
+        if _VOID in never_predicted and _VOID - 1 not in true:  # not just the last of many classes
+            voids.add(_VOID)
         if voids and self._class_set is None and not self.binary:
             raise ValueError(
                 f"The value {min(voids)} is in the truth but is never predicted, so it probably "
                 f"marks pixels with no label. Pass ignore_index={min(voids)}; or, if it is a "
                 "class, list all classes in classes=."
             )
-        found = (true | pred) - {0, self._ignored}
-        unlisted = found.difference(*self._pixel_values.values())
-        if _VOID in found and unlisted and replace(self, _class_set=None).binary:
+        foreground = (true | pred) - {0, self._ignored}
+        unlisted = foreground.difference(*self._pixel_values.values())
+        if _VOID in foreground and unlisted and replace(self, _class_set=None).binary:
             raise ValueError(
                 "A mask holds 0 and 255, and classes= does not list all the masks' values. Pass "
                 "mask > 0, so that the foreground is 1 on both sides."
@@ -203,6 +224,7 @@ def mask_iou(
 
 
 def read_class_options(classes: Any, ignore_index: Any) -> tuple[Any, int | None]:
+    """Return `classes` as a list, a dict of value to name or None; and `ignore_index`, checked."""
     if ignore_index is not None:
         ignore_index = read_count(ignore_index, "ignore_index", least=-(2**63))
     if classes is not None:
@@ -217,6 +239,7 @@ def read_class_options(classes: Any, ignore_index: Any) -> tuple[Any, int | None
 def pooled(
     pixels: Counter[tuple[int, int]], classes: Any, ignore_index: int | None, images: int
 ) -> MaskIou:
+    """Build the checked result from the pixel counts of all images, by true and predicted value."""
     for side, name in enumerate(("true", "pred")):
         values: Counter[int] = Counter()
         for cell, count in pixels.items():
@@ -228,35 +251,37 @@ def pooled(
 
 
 def count_pixels(true: Array, pred: Array) -> dict[tuple[int, int], int]:
+    """Count the pixels of two flat maps by their pair of true and predicted value."""
     # Real maps are long runs of one class, and each run need be counted only once.
     changes = (true[1:] != true[:-1]) | (pred[1:] != pred[:-1])
-    lengths = None
+    run_lengths = None
     if np.count_nonzero(changes) < len(true) / 4:
         starts = np.append(0, np.flatnonzero(changes) + 1)
-        true, pred, lengths = true[starts], pred[starts], np.diff(starts, append=len(true))
-    (true, true_values), (pred, pred_values) = _small_codes(true), _small_codes(pred)
-    width, size = len(pred_values), len(true_values) * len(pred_values)
-    if size > _DENSE**2:
-        cells, place = np.unique(
-            true.astype(np.intp) * width + pred.astype(np.intp), return_inverse=True
-        )
-        counts = np.bincount(place, lengths)
+        run_lengths = np.diff(starts, append=len(true))
+        true, pred = true[starts], pred[starts]
+
+    true_codes, true_values = _small_codes(true)
+    pred_codes, pred_values = _small_codes(pred)
+    height, width = len(true_values), len(pred_values)
+    if height * width > _DENSE**2:
+        pixel_cells = true_codes.astype(np.intp) * width + pred_codes.astype(np.intp)
+        cells, cell_index = np.unique(pixel_cells, return_inverse=True)
+        counts = np.bincount(cell_index, run_lengths)
     else:
-        total = count_pairs(true, pred, (len(true_values), width), lengths)
-        counts = total[cells := np.flatnonzero(total)]
-    pairs = zip(
-        true_values[cells // width].tolist(), pred_values[cells % width].tolist(), strict=True
-    )
+        table = count_pairs(true_codes, pred_codes, (height, width), run_lengths)
+        cells = np.flatnonzero(table)
+        counts = table[cells]
+    rows, columns = np.divmod(cells, width)
+    pairs = zip(true_values[rows].tolist(), pred_values[columns].tolist(), strict=True)
     return dict(zip(pairs, counts.astype(np.int64).tolist(), strict=True))
 
 
 def _small_codes(pixels: Array) -> tuple[Array, Array]:
+    """Return a small code from 0 for each pixel, and the value that each code stands for."""
     low, high = int(pixels.min()), int(pixels.max())
     if high - min(low, 0) >= _DENSE:
         values = np.unique(pixels)
         return np.searchsorted(values, pixels), values
-    return (
-        (pixels, np.arange(high + 1))
-        if low >= 0
-        else (pixels.astype(np.int16) - low, np.arange(low, high + 1))
-    )
+    if low >= 0:
+        return pixels, np.arange(high + 1)
+    return pixels.astype(np.int16) - low, np.arange(low, high + 1)

@@ -14,6 +14,7 @@ from evalplots.metrics._vision.annotations import ImageAnnotations, read_annotat
 from evalplots.metrics._vision.iou import MEASURES, area, intersection, overlap, overlap_matrix
 
 FALSE_ALARMS = ("duplicate", "wrong class", "poor localisation", "both", "background")
+HIGHEST_THRESHOLD = 1 - 1e-10  # since an overlap of 1 may come out a little lower
 NEAR = 0.1  # less overlap than this with every object is background, as in TIDE
 
 
@@ -80,25 +81,27 @@ class BoxMatch(Result):
         return self._annotations.threshold
 
     def _scaled(self, width: float, height: float) -> "BoxMatch":
-        """Normalised boxes in pixels. DIoU and CIoU depend on the picture's shape."""
-        annotations, size = self._annotations, np.array([width, height] * 2)
+        """Return the result with its normalised boxes scaled to a picture of this size."""
+        scale = np.array([width, height, width, height])
+        normalised = self._annotations
         annotations = replace(
-            annotations, true=annotations.true * size, pred=annotations.pred * size
+            normalised, true=normalised.true * scale, pred=normalised.pred * scale
         )
-        return replace(
-            self, _annotations=annotations, ious=_overlaps(annotations, self.matches, self.measure)
-        )
+        # DIoU and CIoU depend on the picture's shape.
+        ious = _overlaps(annotations, self.matches, self.measure)
+        return replace(self, _annotations=annotations, ious=ious)
 
     def _exported(self) -> list[str]:
         return ["tp", "fp", "fn", "mean_iou", *super()._exported()]
 
     def _table(self) -> Any:
-        rows = zip(
-            range(len(self.ious)), self.matches.tolist(), self.outcomes, self.ious, strict=True
-        )
-        missed = ((-1, index, "missed", np.nan) for index in self.missed.tolist())
-        columns = zip(*rows, *missed, strict=True) if self.outcomes or self.fn else [[]] * 4
-        return dict(zip(("pred", "true", "outcome", self.measure), columns, strict=True))
+        # A row for each prediction, and then one for each missed true box.
+        return {
+            "pred": [*range(len(self.outcomes)), *[-1] * self.fn],
+            "true": [*self.matches.tolist(), *self.missed.tolist()],
+            "outcome": [*self.outcomes, *["missed"] * self.fn],
+            self.measure: [*self.ious, *[np.nan] * self.fn],
+        }
 
     def _summary(self) -> str:
         counts = f"tp={self.tp}, fp={self.fp}, fn={self.fn}, mean_iou={self.mean_iou:.4g}"
@@ -169,29 +172,34 @@ def match_boxes(
 
 
 def matched(annotations: ImageAnnotations, iou_threshold: float, measure: str = "iou") -> BoxMatch:
+    """Match one picture's boxes, or compare them row by row if they are paired."""
     if annotations.paired:
         matches = np.arange(len(annotations.pred))
         outcomes = _outcomes_of_pairs(annotations, iou_threshold)
     else:
         matches, outcomes = _match_and_explain(annotations, iou_threshold)
-    hit = matches[np.array([outcome == "hit" for outcome in outcomes], bool)]
-    missed = np.setdiff1d(np.flatnonzero(~annotations.ignored), hit)
-    shown = _overlaps(annotations, matches, measure)
+    hit_true_boxes = matches[np.array([outcome == "hit" for outcome in outcomes], bool)]
+    missed = np.setdiff1d(np.flatnonzero(~annotations.ignored), hit_true_boxes)
+    ious = _overlaps(annotations, matches, measure)
     return BoxMatch(
-        outcomes, matches, shown, missed, annotations.paired, measure, iou_threshold, annotations
+        outcomes, matches, ious, missed, annotations.paired, measure, iou_threshold, annotations
     )
 
 
 def _overlaps(annotations: ImageAnnotations, matches: Array, measure: str) -> Array:
-    overlaps, linked = np.full(len(matches), np.nan), matches >= 0
-    overlaps[linked] = overlap(
-        annotations.true[matches[linked]].T, annotations.pred[linked].T, measure
-    )
+    """Return each prediction's overlap with its true box in `matches`; NaN where that is −1."""
+    overlaps = np.full(len(matches), np.nan)
+    has_match = matches >= 0
+    true = annotations.true[matches[has_match]]
+    overlaps[has_match] = overlap(true.T, annotations.pred[has_match].T, measure)
     return overlaps
 
 
 def box_overlaps(annotations: ImageAnnotations) -> Array:
-    """Predicted × true boxes. With a crowd, it is the proportion of the prediction inside."""
+    """Return the IoU of each predicted box (rows) with each true box (columns).
+
+    With a crowd, it is the proportion of the prediction that lies inside.
+    """
     ious = overlap_matrix(annotations.pred, annotations.true)
     if annotations.crowd.any():
         pred = annotations.pred.T[..., None]
@@ -204,22 +212,35 @@ def box_overlaps(annotations: ImageAnnotations) -> Array:
 def assign(
     annotations: ImageAnnotations, ious: Array, iou_threshold: float, across_classes: bool = False
 ) -> Array:
-    """Each prediction's true box, or −1. Any number of predictions may fall on one crowd."""
-    pred, true = np.nonzero(ious >= min(iou_threshold, 1 - 1e-10))
-    wrong = annotations.pred_labels[pred] != annotations.true_labels[true]
-    allowed = annotations.kept[pred] & (~wrong | (across_classes & ~annotations.ignored[true]))
-    pred, true, wrong = pred[allowed], true[allowed], wrong[allowed]
-    # Among equal overlaps COCO takes the last true box; among equal scores, the first prediction.
-    keys = [-true, -ious[pred, true], annotations.ignored[true]]
-    turn = [pred, *keys] if annotations.scores is None else [*keys, pred, -annotations.scores[pred]]
-    order = np.lexsort([*turn, wrong])
+    """Return the true box that COCO's greedy rule gives each prediction, or −1.
 
-    matches, taken = [-1] * len(ious), set()
-    for i, j in zip(pred[order].tolist(), true[order].tolist(), strict=True):
-        if matches[i] < 0 and j not in taken:
-            matches[i] = j
-            if not annotations.crowd[j]:
-                taken.add(j)
+    `ious` is predicted × true boxes. Any number of predictions may fall on one crowd. With
+    `across_classes`, boxes that are left over may then match those of another class.
+    """
+    pred, true = np.nonzero(ious >= min(iou_threshold, HIGHEST_THRESHOLD))
+    is_other_class = annotations.pred_labels[pred] != annotations.true_labels[true]
+    is_allowed = ~is_other_class
+    if across_classes:
+        is_allowed |= ~annotations.ignored[true]
+    is_allowed &= annotations.kept[pred]
+    pred, true = pred[is_allowed], true[is_allowed]
+
+    # lexsort's last key comes first. Among equal overlaps COCO takes the last true box; among
+    # equal scores, the first prediction.
+    preference = [-true, -ious[pred, true], annotations.ignored[true]]
+    if annotations.scores is None:
+        keys = [pred, *preference]
+    else:
+        keys = [*preference, pred, -annotations.scores[pred]]
+    order = np.lexsort([*keys, is_other_class[is_allowed]])
+
+    matches = [-1] * len(ious)
+    taken = set()
+    for pred_box, true_box in zip(pred[order].tolist(), true[order].tolist(), strict=True):
+        if matches[pred_box] < 0 and true_box not in taken:
+            matches[pred_box] = true_box
+            if not annotations.crowd[true_box]:
+                taken.add(true_box)
     return np.array(matches, dtype=np.intp)
 
 
@@ -239,6 +260,7 @@ def reasons_for(same_iou: Array, other_iou: Array, iou_threshold: float) -> Arra
 
 
 def _outcomes_of_pairs(annotations: ImageAnnotations, iou_threshold: float) -> list[str]:
+    """Return "hit", or the reason for a false alarm, for each pair of boxes."""
     ious = np.nan_to_num(overlap(annotations.true.T, annotations.pred.T))
     is_same = annotations.true_labels == annotations.pred_labels
     reasons = reasons_for(ious * is_same, ious * ~is_same, iou_threshold)
@@ -255,17 +277,24 @@ def _match_and_explain(
     matches = assign(annotations, ious, iou_threshold)
     is_false = annotations.kept & (matches < 0) & ~annotations.excused
     outcomes = np.full(len(matches), "crowd", object)
-    outcomes[np.append(~annotations.ignored, False)[matches]] = "hit"
+    is_hit = np.append(~annotations.ignored, False)[matches]  # a match of −1 reads the False
+    outcomes[is_hit] = "hit"
     outcomes[~annotations.kept] = "low score"
 
     # A column of zeros stands for no box, so that a picture with no objects has a largest IoU.
-    wanted = np.pad(ious[is_false] * ~annotations.ignored, [(0, 0), (0, 1)])
+    false_alarm_ious = np.pad(ious[is_false] * ~annotations.ignored, [(0, 0), (0, 1)])
     is_same = annotations.pred_labels[is_false, None] == np.append(annotations.true_labels, -1)
-    same, other = wanted * is_same, wanted * ~is_same
-    places = reasons_for(same.max(axis=1), other.max(axis=1), min(iou_threshold, 1 - 1e-10))
+    same_class_ious, other_class_ious = false_alarm_ious * is_same, false_alarm_ious * ~is_same
+    places = reasons_for(
+        same_class_ious.max(axis=1),
+        other_class_ious.max(axis=1),
+        min(iou_threshold, HIGHEST_THRESHOLD),
+    )
     reasons = np.array(FALSE_ALARMS, object)[places]
     is_of_other_class = (reasons == "wrong class") | (reasons == "both")
-    closest = np.where(is_of_other_class, other.argmax(axis=1), same.argmax(axis=1))
+    closest = np.where(
+        is_of_other_class, other_class_ious.argmax(axis=1), same_class_ious.argmax(axis=1)
+    )
     outcomes[is_false] = reasons
     matches[is_false] = np.where(reasons == "background", -1, closest)
     return matches, list(outcomes)

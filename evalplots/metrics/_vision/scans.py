@@ -29,6 +29,7 @@ class Scan:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The number of cells along each axis of space."""
         return self.pixels.shape[: len(self.steps)]
 
     def __str__(self) -> str:
@@ -41,29 +42,35 @@ def as_text(numbers: Array) -> str:
 
 
 def is_scan(value: Any) -> bool:
+    """Whether this is a SimpleITK or nibabel image."""
     return _is_instance(value, "SimpleITK", "Image") or _is_instance(
         value, "nibabel.spatialimages", "SpatialImage"
     )
 
 
 def _is_instance(value: Any, module: str, name: str) -> bool:
-    """Without importing the library: if it was never imported, this is none of its objects."""
+    """Whether `value` is of the class `name` in `module`, which is not imported to find out."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
 def read_scan(image: Any, name: str) -> Scan:
-    """The array is in the library's own order: (z, y, x) for SimpleITK, (x, y, z) for nibabel."""
+    """Read an image's array and grid.
+
+    The array is in the library's order: (z, y, x) for SimpleITK, (x, y, z) for nibabel.
+    """
     if _is_instance(image, "SimpleITK", "Image"):
         return _from_simpleitk(image, name)
     return _from_nibabel(image, name)
 
 
 def _from_simpleitk(image: Any, name: str) -> Scan:
+    """Read a SimpleITK image, whose header lists the axes in the reverse of its array's order."""
     pixels = sys.modules["SimpleITK"].GetArrayFromImage(image)
     if pixels.ndim > 3:
         raise ValueError(_too_many_axes(name, pixels.shape))
     axes = image.GetDimension()
-    origin, steps = np.zeros(3), np.zeros((axes, 3))
+    origin = np.zeros(3)
+    steps = np.zeros((axes, 3))
     origin[:axes] = image.GetOrigin()
     directions = np.reshape(image.GetDirection(), (axes, axes))  # a column for each of x, y and z
     steps[:, :axes] = (directions * image.GetSpacing()).T
@@ -71,6 +78,7 @@ def _from_simpleitk(image: Any, name: str) -> Scan:
 
 
 def _from_nibabel(image: Any, name: str) -> Scan:
+    """Read a nibabel image into ITK's coordinates, in millimetres if its unit is known."""
     if any(length > 1 for length in image.shape[3:]):
         raise ValueError(_too_many_axes(name, image.shape))
     pixels = np.asarray(image.dataobj).reshape(image.shape[:3])
@@ -88,7 +96,10 @@ def _from_nibabel(image: Any, name: str) -> Scan:
 
 
 def _unscaled(pixels: Array, slope: float) -> Array:
-    """Under an integer header, nibabel saves floats in steps of `slope`: 1 may become 1.004."""
+    """Round pixels that are whole numbers apart from the error of nibabel's scaling.
+
+    Under an integer header, nibabel saves floats in steps of `slope`: 1 may become 1.004.
+    """
     if slope == 1:
         return pixels
     whole = np.rint(pixels)
@@ -96,6 +107,7 @@ def _unscaled(pixels: Array, slope: float) -> Array:
 
 
 def _too_many_axes(name: str, shape: tuple[int, ...]) -> str:
+    """Return the message for an image that has channels or times."""
     return (
         f"{name} is an image of shape {shape}, with several channels or times. Score each of "
         "them on its own, or pass an image with one class number for each cell."
@@ -118,7 +130,7 @@ def on_grid_of(reference: Scan, scan: Scan, names: str) -> Array:
 
 
 def _cosines(reference: Scan, scan: Scan) -> Array:
-    """Of the angle between each of the reference's axes (rows) and each of the other's."""
+    """Return the cosines between the reference's axes (rows) and the other scan's (columns)."""
     return np.asarray(reference.steps @ scan.steps.T / np.outer(reference.spacing, scan.spacing))
 
 
@@ -139,6 +151,7 @@ def _turned_like(reference: Scan, scan: Scan) -> Scan:
 
 
 def _is_same_grid(first: Scan, second: Scan) -> bool:
+    """Whether two scans have one shape, and all their cells coincide within the tolerance."""
     if first.shape != second.shape:
         return False
     shift = np.linalg.norm(first.origin - second.origin)
@@ -147,6 +160,7 @@ def _is_same_grid(first: Scan, second: Scan) -> bool:
 
 
 def _direction_note(reference: Scan, scan: Scan) -> str:
+    """Return a clause for a message if the axes differ in direction, and otherwise nothing."""
     if np.allclose(np.diag(_cosines(reference, scan)), 1, rtol=0, atol=1e-7):
         return ""
     return ", and its axes point in other directions"

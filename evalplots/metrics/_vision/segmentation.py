@@ -31,7 +31,8 @@ from evalplots.metrics._vision.surfaces import surface_distances
 CaseMetric = Literal["dice", "iou", "hd95", "assd"]
 Statistic = Literal["mean", "median"]
 PixelCounts = Counter[tuple[int, int]]  # by true and predicted value
-METRICS, DISTANCES = get_args(CaseMetric), ("hd95", "assd")
+METRICS = get_args(CaseMetric)
+DISTANCES = ("hd95", "assd")
 
 
 class CaseScores(NamedTuple):
@@ -105,6 +106,7 @@ class Segmentation(Result):
         return self._count_cases(np.isinf(self.hd95), of)
 
     def _count_cases(self, marks: Array, of: Any) -> int:
+        """Count the cases that are marked for the class `of`, or for any class if it is None."""
         return int(self._columns(marks, of).any(axis=1).sum())
 
     def _columns(self, table: Array, of: Any) -> Array:
@@ -119,7 +121,8 @@ class Segmentation(Result):
         self, metric: CaseMetric = "dice", *, of: Any = None, statistic: Statistic | None = None
     ) -> Estimate:
         """Return the mean of `values` with its interval; for distances, the median."""
-        values, statistic = self.values(metric, of=of), statistic_for(metric, statistic)
+        values = self.values(metric, of=of)
+        statistic = statistic_for(metric, statistic)
         summarise = mean if statistic == "mean" else median
         return summarise(values[~np.isnan(values)], self._confidence)
 
@@ -132,8 +135,10 @@ class Segmentation(Result):
         statistic: Statistic | None = None,
     ) -> Difference:
         """Return the mean or median of this model's `values` minus another's, case by case."""
-        rows, statistic = self._paired_rows(other), statistic_for(metric, statistic)
-        scores, others = self.values(metric, of=of), other.values(metric, of=of)[rows]
+        rows = self._paired_rows(other)
+        statistic = statistic_for(metric, statistic)
+        scores = self.values(metric, of=of)
+        others = other.values(metric, of=of)[rows]
         # Two infinite distances are a tie.
         gaps = np.subtract(scores, others, out=np.zeros(len(scores)), where=scores != others)
         gaps = gaps[~np.isnan(gaps)]
@@ -144,7 +149,7 @@ class Segmentation(Result):
         return replace(test, p_adjusted=test.p_value)
 
     def _including(self, classes: list[Any]) -> "Segmentation":
-        """With the classes that only another model has."""
+        """Return a copy with an empty column for each of `classes` that this result lacks."""
         added = [name for name in classes if name not in self.classes]
         wider: dict[str, Any] = {}
         for name, absent in CaseScores()._asdict().items():
@@ -153,7 +158,7 @@ class Segmentation(Result):
         return replace(self, classes=[*self.classes, *added], **wider)
 
     def _paired_rows(self, other: "Segmentation") -> list[int]:
-        """Where another model has each of these cases, if it has the same."""
+        """Return the other model's row for each of these cases, or raise if the two do not pair."""
         place = {case: row for row, case in enumerate(other.cases)}
         rows = [place.get(case, -1) for case in self.cases]
         if set(place) != set(self.cases) or (self._checksums != other._checksums[rows]).any():
@@ -173,28 +178,32 @@ class Segmentation(Result):
         return rows
 
     def _true_classes(self) -> set[Any]:
+        """Return the classes that are in the truth of at least one case."""
         return {self.classes[column] for column in np.flatnonzero(self.in_truth.sum(axis=0))}
 
     def _exported(self) -> list[str]:
         return ["cases", "classes", *METRICS, "in_truth"]
 
     def _table(self) -> Any:
-        return [
-            {"case": case, "class": name, **{m: getattr(self, m)[i, j] for m in METRICS}}
-            for i, case in enumerate(self.cases)
-            for j, name in enumerate(self.classes)
-        ]
+        rows = []
+        for row, case in enumerate(self.cases):
+            for column, name in enumerate(self.classes):
+                scores = {metric: getattr(self, metric)[row, column] for metric in METRICS}
+                rows.append({"case": case, "class": name, **scores})
+        return rows
 
     def _summary(self) -> str:
         return f"dice={self.estimate()}, cases={len(self.cases)}, classes={len(self.classes)}"
 
 
 def statistic_for(metric: str, statistic: Statistic | None) -> Statistic:
+    """Return the checked statistic: by default the median of a distance, or else the mean."""
     check_choice("metric", metric, METRICS)
     check_choice("statistic", statistic, (None, *get_args(Statistic)))
     if metric in DISTANCES and statistic == "mean":
         raise ValueError("A missed structure is infinitely far, so distances have only a median.")
-    return statistic or ("median" if metric in DISTANCES else "mean")
+    default: Statistic = "median" if metric in DISTANCES else "mean"
+    return statistic or default
 
 
 def segmentation(
@@ -250,7 +259,10 @@ def segmentation(
     _check_zero_is_background(classes)
 
     all_counts: PixelCounts = Counter()
-    names, scores, checksums, units = [], [], [], set()
+    names = []
+    scores = []
+    checksums = []
+    units = set()
     for case in progress(read_cases(true, pred, spacing, len(classes or ())), "Cases"):
         counts = Counter(count_pixels(case.true.ravel(), case.pred.ravel()))
         all_counts.update(counts)
@@ -282,6 +294,7 @@ def segmentation(
 
 
 def _check_zero_is_background(classes: Any) -> None:
+    """Refuse `classes` if it names the value 0 as anything but the background."""
     if isinstance(classes, Mapping):
         name = classes.get(0, 0)
     elif classes and isinstance(classes[0], str):
@@ -296,8 +309,9 @@ def _check_zero_is_background(classes: Any) -> None:
 
 
 def _checksum(case: Case) -> int:
-    """Of the truth's size and spacing. Headers hold a spacing in single precision."""
-    return zlib.crc32(np.append(case.spacing.astype(np.float32), np.count_nonzero(case.true)).data)
+    """Return a checksum of a case's spacing and of the size of its true foreground."""
+    spacing = case.spacing.astype(np.float32)  # as headers hold it
+    return zlib.crc32(np.append(spacing, np.count_nonzero(case.true)).data)
 
 
 def _look_up(by_value: Mapping[int, CaseScores], values: list[int]) -> CaseScores:
@@ -325,6 +339,7 @@ def _score_case(
 def _scores(
     true: Array, pred: Array, counts: PixelCounts, ignored: int | None, spacing: Array
 ) -> dict[int, CaseScores]:
+    """Compute the overlaps and distances of each value but 0 and `ignored`, from `counts`."""
     true_sizes, pred_sizes = Counter[int](), Counter[int]()
     for (true_value, pred_value), count in counts.items():
         true_sizes[true_value] += count
@@ -334,8 +349,10 @@ def _scores(
     distances = dict(zip(shared, surface_distances(true, pred, shared, spacing), strict=True))
     scores = {}
     for value in values:
-        overlap, total = counts[value, value], true_sizes[value] + pred_sizes[value]
+        overlap = counts[value, value]
+        total = true_sizes[value] + pred_sizes[value]
         hd95, assd = distances.get(value, (math.inf, math.inf))
-        dice, iou = 2 * overlap / total, overlap / (total - overlap)
+        dice = 2 * overlap / total
+        iou = overlap / (total - overlap)
         scores[value] = CaseScores(dice, iou, hd95, assd, in_truth=true_sizes[value] > 0)
     return scores

@@ -14,30 +14,50 @@ def surface_distances(
 
     Both are taken over the distances of the two directions together.
     """
+    true_surfaces, pred_surfaces = _surfaces(true), _surfaces(pred)
+    for value in values:
+        true_cells = _surface_of(value, *true_surfaces)
+        pred_cells = _surface_of(value, *pred_surfaces)
+        true_to_pred = _distances_to_nearest(true_cells, pred_cells, true.shape, spacing)
+        pred_to_true = _distances_to_nearest(pred_cells, true_cells, true.shape, spacing)
+        distances = np.concatenate([true_to_pred, pred_to_true])
+        yield float(np.percentile(distances, 95)), float(distances.mean())
+
+
+def _surface_of(value: int, cells: Array, labels: Array) -> Array:
+    """Return the cells whose label is `value`. The labels must be sorted."""
+    start, stop = labels.searchsorted([value, value + 1])
+    return cells[start:stop]
+
+
+def _distances_to_nearest(
+    cells: Array, targets: Array, shape: tuple[int, ...], spacing: Array
+) -> Array:
+    """Return the cells' distances to their nearest targets, in no particular order.
+
+    Both are flat indices into a map of this shape.
+    """
     from scipy.spatial import KDTree
 
-    sides = [_surfaces(labels) for labels in (true, pred)]
-    for value in values:
-        a, b = (cells[slice(*labels.searchsorted([value, value + 1]))] for cells, labels in sides)
-        distances = []
-        for start, end in ((a, b), (b, a)):
-            apart = start[~np.isin(start, end, assume_unique=True, kind="sort")]
-            here, there = (
-                np.column_stack(np.unravel_index(cells, true.shape)) * spacing
-                for cells in (apart, end)
-            )
-            tree = KDTree(there, balanced_tree=False, compact_nodes=False)
-            distances += [tree.query(here)[0], np.zeros(len(start) - len(apart))]
-        both = np.concatenate(distances)
-        yield float(np.percentile(both, 95)), float(both.mean())
+    def coordinates(indices: Array) -> Array:
+        return np.asarray(np.column_stack(np.unravel_index(indices, shape)) * spacing)
+
+    # A cell that is itself a target needs no search.
+    apart = cells[~np.isin(cells, targets, assume_unique=True, kind="sort")]
+    tree = KDTree(coordinates(targets), balanced_tree=False, compact_nodes=False)
+    distances, _ = tree.query(coordinates(apart))
+    return np.concatenate([distances, np.zeros(len(cells) - len(apart))])
 
 
 def _surfaces(labels: Array) -> tuple[Array, Array]:
-    """The cells that have a face on another label or on the map's edge, in order of label."""
+    """Return the flat indices of the surface cells and their labels, sorted by label.
+
+    A cell is on a surface if it has a face on another label or on the map's edge.
+    """
     is_surface = np.zeros(labels.shape, bool)
     for axis in range(labels.ndim):
-        own, marks = np.moveaxis(labels, axis, 0), np.moveaxis(is_surface, axis, 0)
-        changes = own[1:] != own[:-1]
+        planes, marks = np.moveaxis(labels, axis, 0), np.moveaxis(is_surface, axis, 0)
+        changes = planes[1:] != planes[:-1]
         marks[1:] |= changes
         marks[:-1] |= changes
         marks[[0, -1]] = True

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalplots.metrics._detection.reading.numbering import (
-    WAYS,
+    RULES,
     NoClass,
     Numbering,
     TrueClasses,
@@ -35,11 +35,18 @@ class Settled(NamedTuple):
 
 
 class Slip(NamedTuple):
-    """A reading that fits far better."""
+    """One mistake that would explain why the two sides do not agree, in words for a message."""
 
     supposing: str  # what it takes to be so, as a clause
     option: str  # that reads the files in this way
     confirmation: str  # that keeps the first reading
+
+
+class _Candidate(NamedTuple):
+    """Another reading, with the slips that lead to it from the first."""
+
+    reading: Reading
+    slips: list[Slip]
 
 
 def check_agreement(
@@ -48,17 +55,19 @@ def check_agreement(
     """Refuse two sides that another reading fits far better."""
     best, slips = _better_places(reading, settled)
     best_numbering = numbering
-    if not settled.numbering and (better := _better_numbering(best, known, numbering)):
+    better = None if settled.numbering else _better_numbering(best, known, numbering)
+    if better is not None:
         best_numbering, slip = better
         slips.append(slip)
     if not slips:
         return
     before = np.count_nonzero(reading.found_with_class(numbering, known))
     after = np.count_nonzero(best.found_with_class(best_numbering, known))
+    suppositions = ", and if ".join(slip.supposing for slip in slips)
+    options = ", ".join(slip.option for slip in slips)
     message = (
         f"true and pred do not agree. As they are read, the confident boxes find {before:,} "
-        f"objects, but they find {after:,} if {', and if '.join(s.supposing for s in slips)}. "
-        f"Pass {', '.join(slip.option for slip in slips)}."
+        f"objects, but they find {after:,} if {suppositions}. Pass {options}."
     )
     if reading.is_possible and all(slip.confirmation for slip in slips):
         confirmations = ", ".join(slip.confirmation for slip in slips)
@@ -66,78 +75,100 @@ def check_agreement(
     raise ValueError(message)
 
 
-def _better_places(reading: Reading, settled: Settled) -> tuple[Reading, list[Slip]]:
-    """The reading that puts the boxes in the right places, whatever their classes."""
+def _better_places(reading: Reading, settled: Settled) -> _Candidate:
+    """Return a reading that puts the boxes in far better places, whatever their classes.
+
+    If there is none, it is `reading` itself, with no slips.
+    """
+    unchanged = _Candidate(reading, [])
     pairings = [] if settled.pairing else list(_other_pairings(reading))
+    candidates = list(pairings)
     # Other fields move every box, so they cannot gain much where most boxes are hits.
     is_poor = np.count_nonzero(reading.found) <= len(reading.confident) / 2
-    candidates = list(pairings)
     if is_poor:
-        named = [each for each in pairings if each[0].pairing.way != "mapping"]
-        for paired, slips in [(reading, []), *named]:
-            candidates += [(other, slips + more) for other, more in _other_fields(paired, settled)]
+        unshifted = [other for other in pairings if other.reading.pairing.way != "mapping"]
+        for base in [unchanged, *unshifted]:
+            for other in _other_fields(base.reading, settled):
+                candidates.append(_Candidate(other.reading, base.slips + other.slips))
     better = [
-        (other, slips)
-        for other, slips in candidates
-        if other.is_possible and reading.is_far_better(other.found, reading.found)
+        other
+        for other in candidates
+        if other.reading.is_possible and reading.is_far_better(other.reading.found, reading.found)
     ]
     if not better:
-        return reading, []
+        return unchanged
     # Boxes that are misread alike on both sides overlap too, and often more, since they come out
     # larger. So among readings that fit about as well, the first and likeliest is taken.
-    most = max(np.count_nonzero(other.found) for other, _ in better)
-    return next(each for each in better if np.count_nonzero(each[0].found) >= 0.75 * most)
+    most = max(np.count_nonzero(other.reading.found) for other in better)
+    return next(other for other in better if np.count_nonzero(other.reading.found) >= 0.75 * most)
 
 
-def _other_pairings(reading: Reading) -> Iterator[tuple[Reading, list[Slip]]]:
+def _other_pairings(reading: Reading) -> Iterator[_Candidate]:
+    """Yield readings that pair the images by another key, or with each shifted by one."""
     confirmation = f"pair_by={reading.pairing.way!r}"
-    for way, pairing in reading.possible_pairings.items():
+    for pair_by, pairing in reading.possible_pairings.items():
         if not np.array_equal(pairing.partners, reading.pairing.partners):
-            slip = Slip(f"the images pair by {way}", f"pair_by={way!r}", confirmation)
-            yield replace(reading, pairing=pairing), [slip]
+            slip = Slip(f"the images pair by {pair_by}", f"pair_by={pair_by!r}", confirmation)
+            yield _Candidate(replace(reading, pairing=pairing), [slip])
     for step, neighbour in ((1, "next"), (-1, "previous")):
         supposing = f"each image of pred is out of place, and is true's {neighbour} one"
         slip = Slip(supposing, "a mapping of pred's images to true's as pair_by=", confirmation)
-        yield replace(reading, pairing=shifted(reading.true, reading.pairing, step)), [slip]
+        pairing = shifted(reading.true, reading.pairing, step)
+        yield _Candidate(replace(reading, pairing=pairing), [slip])
 
 
-def _other_fields(reading: Reading, settled: Settled) -> Iterator[tuple[Reading, list[Slip]]]:
-    """Each order of fields that differs on one side, the likeliest first."""
-    true_format, pred_format = reading.true_layout.box_format, reading.pred_layout.box_format
-    formats = [(true_format, pred_format)]
+def _other_fields(reading: Reading, settled: Settled) -> Iterator[_Candidate]:
+    """Yield readings with another order of fields on one side, the likeliest first."""
+    formats = [_box_formats(reading)]
     if not settled.box_formats:
-        # Few boxes are possible as corners unless they are corners, so "xyxy" comes first.
-        for box_format in BOX_FORMATS:
-            if pred_format not in (box_format, "polygon"):
-                formats.append((true_format, box_format))
-            if true_format != box_format and reading.true.kind != "YOLO":
-                formats.append((box_format, pred_format))
-    orders = [reading.pred_layout.score_first]
-    if reading.pred.kind == "YOLO" and pred_format != "polygon" and not settled.score_first:
-        orders.append(True)
-    for score_first in orders:
-        for of_true, of_pred in formats:
-            layouts = Layout(of_true), Layout(of_pred, score_first)
-            other = replace(reading, true_layout=layouts[0], pred_layout=layouts[1])
-            if slips := _slips_of_fields(reading, other):
-                yield other, slips
+        formats += _other_box_formats(reading)
+    score_orders = [reading.pred_layout.score_first]
+    has_lines_of_boxes = reading.pred.kind == "YOLO" and reading.pred_layout.box_format != "polygon"
+    if has_lines_of_boxes and not settled.score_first:
+        score_orders.append(True)
+    for score_first in score_orders:
+        for true_format, pred_format in formats:
+            other = replace(
+                reading,
+                true_layout=Layout(true_format),
+                pred_layout=Layout(pred_format, score_first),
+            )
+            slips = _slips_of_fields(reading, other)
+            if slips:
+                yield _Candidate(other, slips)
     if reading.sizes.given is not None and not settled.box_formats:
         slip = Slip(
             "image_sizes= has the height first",
             "image_sizes= as (width, height)",
-            f"box_format={formats[0]}",
+            f"box_format={_box_formats(reading)}",
         )
-        yield replace(reading, sizes=replace(reading.sizes, is_swapped=True)), [slip]
+        swapped = replace(reading.sizes, is_swapped=True)
+        yield _Candidate(replace(reading, sizes=swapped), [slip])
+
+
+def _box_formats(reading: Reading) -> tuple[str, str]:
+    """Return the formats of the true and the predicted boxes."""
+    return reading.true_layout.box_format, reading.pred_layout.box_format
+
+
+def _other_box_formats(reading: Reading) -> Iterator[tuple[str, str]]:
+    """Yield each pair of formats that differs from the reading's on one side."""
+    true_format, pred_format = _box_formats(reading)
+    # Few boxes are possible as corners unless they are corners, so "xyxy" comes first.
+    for box_format in BOX_FORMATS:
+        if pred_format not in (box_format, "polygon"):
+            yield true_format, box_format
+        if true_format != box_format and reading.true.kind != "YOLO":
+            yield box_format, pred_format
 
 
 def _slips_of_fields(reading: Reading, other: Reading) -> list[Slip]:
+    """Describe how `other` differs from `reading` in the order of its fields."""
     slips = []
     if other.pred_layout.score_first != reading.pred_layout.score_first:
         supposing = "each line has its confidence before its box"
         slips.append(Slip(supposing, "score_first=True", "score_first=False"))
-    ours, theirs = (
-        (each.true_layout.box_format, each.pred_layout.box_format) for each in (reading, other)
-    )
+    ours, theirs = _box_formats(reading), _box_formats(other)
     if theirs != ours:
         supposing = f"true's boxes are {theirs[0]} and pred's are {theirs[1]}"
         slips.append(Slip(supposing, f"box_format={theirs}", f"box_format={ours}"))
@@ -150,42 +181,53 @@ def _slips_of_fields(reading: Reading, other: Reading) -> list[Slip]:
 def _better_numbering(
     reading: Reading, known: TrueClasses, numbering: Numbering
 ) -> tuple[Numbering, Slip] | None:
+    """Return a numbering of the predicted classes that fits far better, and its slip, if any."""
     if any(isinstance(label, str) and not label.isdecimal() for label in reading.pred.label_values):
         return None  # names say what they mean
-    ours = reading.found_with_class(numbering, known)
     possible = possible_numberings(known, reading.pred)
     confirmation = _confirmation(reading, possible, numbering)
+    rule = _far_better_rule(reading, known, possible, numbering)
 
-    best_way, best = "", ours
-    for way in [way for way in possible if way in WAYS]:
-        theirs = reading.found_with_class(possible[way], known)
-        is_readable = NoClass.UNKNOWN not in possible[way]
-        if is_readable and reading.is_far_better(theirs, ours) and theirs.sum() > best.sum():
-            best_way, best = way, theirs
-
-    free = _numbering_by_votes(reading, known, possible[best_way] if best_way else numbering)
-    if free is not None:
-        option = f"pred_classes={_as_mapping(reading, free)}"
+    voted = _numbering_by_votes(reading, known, possible[rule] if rule else numbering)
+    if voted is not None:
+        supposing = "the predictions number the classes in another order"
+        option = f"pred_classes={_as_mapping(reading, voted)}"
         option += " (check it against the model's own list of classes)"
-        return free, Slip(
-            "the predictions number the classes in another order", option, confirmation
-        )
-    if best_way:
-        option = f"pred_classes={best_way!r}"
-        return possible[best_way], Slip(WAYS[best_way], option, confirmation)
+        return voted, Slip(supposing, option, confirmation)
+    if rule:
+        return possible[rule], Slip(RULES[rule], f"pred_classes={rule!r}", confirmation)
     return None
 
 
+def _far_better_rule(
+    reading: Reading, known: TrueClasses, possible: dict[str, Numbering], numbering: Numbering
+) -> str | None:
+    """Return the one of RULES that fits best, among those far better than `numbering`."""
+    ours = reading.found_with_class(numbering, known)
+    best_rule = None
+    most_found = ours.sum()
+    for rule, candidate in possible.items():
+        if rule not in RULES or NoClass.UNKNOWN in candidate:
+            continue
+        theirs = reading.found_with_class(candidate, known)
+        if reading.is_far_better(theirs, ours) and theirs.sum() > most_found:
+            best_rule = rule
+            most_found = theirs.sum()
+    return best_rule
+
+
 def _confirmation(reading: Reading, possible: dict[str, Numbering], numbering: Numbering) -> str:
+    """Return the option that would keep `numbering`; nothing if it leaves a label unknown."""
     if NoClass.UNKNOWN in numbering:
         return ""
-    ways = [way for way in WAYS if possible.get(way) == numbering]
-    return (
-        f"pred_classes={ways[0]!r}" if ways else f"pred_classes={_as_mapping(reading, numbering)}"
-    )
+    for rule in RULES:
+        if possible.get(rule) == numbering:
+            return f"pred_classes={rule!r}"
+    return f"pred_classes={_as_mapping(reading, numbering)}"
 
 
 def _as_mapping(reading: Reading, numbering: Numbering) -> dict[Any, Any]:
+    """Return a numbering as the mapping that `pred_classes=` would take."""
     meanings = [None if isinstance(meaning, NoClass) else meaning for meaning in numbering]
     return dict(zip(reading.pred.label_values, meanings, strict=True))
 
@@ -206,27 +248,31 @@ def _numbering_by_votes(
         if label not in elected and true_label not in taken:
             elected[label] = known.find(known.labels[true_label])
             taken.add(true_label)
-    free = _completed(elected, numbering, known)
+    voted = _completed(elected, numbering, known)
 
-    ours, theirs = (reading.found_with_class(each, known) for each in (numbering, free))
+    ours = reading.found_with_class(numbering, known)
+    theirs = reading.found_with_class(voted, known)
     gained, lost = gained_and_lost(theirs, ours)
     moved = len(np.unique(reading.confident.labels[reading.finders[theirs & ~ours]]))
     # Each label that moves is sure to gain one box, so that box is no evidence.
     evidence = gained - moved
     is_nearly_all = evidence >= 3 and gained >= 0.75 * np.count_nonzero(reading.found)
     if moved >= 2 and gained >= 4 * lost and (is_nearly_all or is_beyond_chance(evidence, lost)):
-        return free
+        return voted
     return None
 
 
 def _completed(elected: dict[int, Any], numbering: Numbering, known: TrueClasses) -> Numbering:
-    """Labels with no vote keep their class if it is free, or take the only one that is left."""
+    """Extend the `elected` classes, by label code, to a numbering of all labels.
+
+    A label with no vote keeps its class in `numbering` if that is free, or takes the only one left.
+    """
     taken = set(elected.values())
-    free = [
+    completed = [
         elected.get(label, NoClass.UNKNOWN if meaning in taken else meaning)
         for label, meaning in enumerate(numbering)
     ]
-    left = [one for one in known.ids if one not in free]
-    if len(left) == free.count(NoClass.UNKNOWN) == 1:
-        free[free.index(NoClass.UNKNOWN)] = left[0]
-    return free
+    unused = [class_id for class_id in known.ids if class_id not in completed]
+    if len(unused) == completed.count(NoClass.UNKNOWN) == 1:
+        completed[completed.index(NoClass.UNKNOWN)] = unused[0]
+    return completed

@@ -26,6 +26,7 @@ Record = Mapping[str, Any]
 
 
 def load(path: Path) -> Any:
+    """Parse a JSON file, with errors that name the file."""
     try:
         return json.loads(path.read_bytes())  # which allows a byte-order mark
     except json.JSONDecodeError as error:
@@ -35,6 +36,7 @@ def load(path: Path) -> Any:
 
 
 def is_coco_set(value: Any) -> bool:
+    """Whether this is a data set in COCO's form: a mapping with "annotations"."""
     return isinstance(value, Mapping) and "annotations" in value
 
 
@@ -47,6 +49,7 @@ def is_records(value: Any) -> bool:
 
 
 def read_truth(content: Any, name: str, box_format: str) -> Source:
+    """Read the true boxes of a loaded COCO data set. `name` stands for it in messages."""
     if not (is_coco_set(content) and content.get("images") is not None):
         hint = " Pass the truth first." if isinstance(content, list) else ""
         raise ValueError(f"{name} must have 'images' and 'annotations', as COCO's truth has.{hint}")
@@ -89,7 +92,7 @@ def truth_of_records(records: list[Record]) -> dict[str, Any]:
 
 
 def read_results(content: Any, name: str, box_format: str) -> Source:
-    """`content` is a list of results, or a whole data set whose annotations have scores."""
+    """Read predictions from a list of COCO results, or a data set whose annotations have scores."""
     if isinstance(content, list):
         content = {"annotations": content}
     if not is_coco_set(content):
@@ -123,6 +126,7 @@ def read_results(content: Any, name: str, box_format: str) -> Source:
 
 
 def _image(image_id: Any, entry: Record) -> Image:
+    """Build an image from its entry in COCO's list of images."""
     file = entry.get("file_name") or entry.get("coco_url")  # LVIS has only the address
     return Image(image_id, file, entry.get("width"), entry.get("height"))
 
@@ -138,14 +142,20 @@ def _images_by_id(
 
 
 def _images_by_file(owners: list[Any], files: list[Any]) -> tuple[Array, list[Image]]:
-    """Likewise, for results that name their files. 1.jpg and 01.jpg may share the id 1."""
+    """Return each result's place among the images, and those images, told apart by file.
+
+    The ids in `owners` may not do: 1.jpg and 01.jpg may share the id 1.
+    """
     codes, distinct_files = label_codes(files)
     owner_of = dict(zip(files, owners, strict=True))
     return codes, [Image(key_of(owner_of[file]), str(file)) for file in distinct_files]
 
 
 def _is_from_ultralytics(images: list[Image], labels: list[Any]) -> bool:
-    """Its validator names each result's file, takes the stem as the id, and has no class 0."""
+    """Whether results look like those of Ultralytics' validator.
+
+    It names each result's file, takes the stem as the id, and has no class 0.
+    """
     has_stems_as_ids = all(
         image.file and plain_id(PureWindowsPath(image.file).stem) == plain_id(image.id)
         for image in images
@@ -154,6 +164,7 @@ def _is_from_ultralytics(images: list[Image], labels: list[Any]) -> bool:
 
 
 def _has_mask(record: Record) -> bool:
+    """Whether a result has a mask that is more than the outline of its box."""
     mask = record.get("segmentation")
     if isinstance(mask, list):
         # pycocotools gives every box that it loads a polygon of its four corners.
@@ -166,7 +177,10 @@ def _places_among(ids: list[Any], owners: list[Any], place: Place) -> Array:
     position = {plain_id(image_id): number for number, image_id in enumerate(ids)}
     position |= {image_id: number for number, image_id in enumerate(ids)}
     codes, spellings = label_codes(owners)
-    places = [position.get(key_of(one), position.get(plain_id(one), -1)) for one in spellings]
+    places = [
+        position.get(key_of(image_id), position.get(plain_id(image_id), -1))
+        for image_id in spellings
+    ]
     image = np.array(places, np.intp)[codes]
     if (image < 0).any():
         box = int(image.argmin())
@@ -175,6 +189,7 @@ def _places_among(ids: list[Any], owners: list[Any], place: Place) -> Array:
 
 
 def _column(records: Sequence[Any], key: str, place: Place) -> list[Any]:
+    """Return every record's value for `key`, and refuse a record that has none."""
     try:
         values = list(map(itemgetter(key), records))
     except (KeyError, TypeError):
@@ -187,14 +202,17 @@ def _column(records: Sequence[Any], key: str, place: Place) -> list[Any]:
 
 
 def _numbers(values: list[Any], key: str, place: Place, shape: tuple[int, ...] = ()) -> Array:
-    def read(some: list[Any]) -> Array | None:
+    """Return the values of `key` as floats, and refuse one that is not finite or not of `shape`."""
+
+    def read(entries: list[Any]) -> Array | None:
         try:
-            numbers = np.array(some, float).reshape(len(some), *shape)
+            numbers = np.array(entries, float).reshape(len(entries), *shape)
         except (ValueError, TypeError):
             return None
         return numbers if np.isfinite(numbers).all() else None
 
-    if (numbers := read(values)) is None:
+    numbers = read(values)
+    if numbers is None:
         box = next((box for box, value in enumerate(values) if read([value]) is None), 0)
         wanted = "four finite numbers" if shape else "a finite number"
         raise ValueError(f"{place(box)} has the {key} {values[box]!r}, which is not {wanted}.")
@@ -202,21 +220,24 @@ def _numbers(values: list[Any], key: str, place: Place, shape: tuple[int, ...] =
 
 
 def _flags(records: Sequence[Record], key: str, place: Place) -> Array:
+    """Return which records have a value other than 0 for `key`."""
     values = [record.get(key) or 0 for record in records]
     return np.asarray(_numbers(values, key, place) != 0)
 
 
 def _areas(records: Sequence[Record], place: Place) -> Array:
-    """NaN where an annotation has none."""
-    given = [record.get("area") for record in records]
-    areas = _numbers([area or 0 for area in given], "area", place)
-    areas[[area is None for area in given]] = np.nan
+    """Return the area that each annotation states, or NaN."""
+    stated = [record.get("area") for record in records]
+    areas = _numbers([area or 0 for area in stated], "area", place)
+    areas[[area is None for area in stated]] = np.nan
     return areas
 
 
 def _by_id(entries: Sequence[Any], name: str) -> dict[Any, Record]:
+    """Return the entries by their "id", which must be present and distinct."""
     ids = list(map(key_of, _column(entries, "id", lambda number: f"{name} {number},")))
-    if twice := [one for one, count in Counter(ids).items() if count > 1]:
+    twice = [entry_id for entry_id, count in Counter(ids).items() if count > 1]
+    if twice:
         raise ValueError(f"{name} ids must differ, but {listing(twice)} comes more than once.")
     return dict(zip(ids, entries, strict=True))
 
@@ -231,7 +252,7 @@ def _heading(categories: Mapping[Any, Record], labels: list[Any]) -> dict[Any, s
 
 
 def _names(categories: Mapping[Any, Record]) -> dict[Any, str] | None:
-    """Categories that share a name are told apart by their ids."""
+    """Return each category's name by id, with the id added where a name is shared."""
     names = {key: str(entry.get("name", key)) for key, entry in categories.items()}
     uses = Counter(names.values())
     distinct = {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
@@ -239,6 +260,7 @@ def _names(categories: Mapping[Any, Record]) -> dict[Any, str] | None:
 
 
 def _verified(images: list[Record]) -> list[Verified] | None:
+    """Return what LVIS verified in each image, or None if the data set is not LVIS."""
     if not any("neg_category_ids" in image for image in images):
         return None
     return [

@@ -24,11 +24,12 @@ class _Columns(NamedTuple):
 
 
 def from_dicts(value: Iterable[Any], box_format: str, *, is_truth: bool) -> Source:
+    """Read one side from a dict for each image, or from a single image's dict."""
     name = "true" if is_truth else "pred"
-    given = [value] if isinstance(value, Mapping) else value
+    dicts = [value] if isinstance(value, Mapping) else value
     images, columns, labels = [], [], []
     has_masks = False
-    for number, raw in enumerate(given):
+    for number, raw in enumerate(dicts):
         where = f"{name}[{number}]"
         entries = read_dict(raw, where)
         file = entries["file_name"]
@@ -37,7 +38,9 @@ def from_dicts(value: Iterable[Any], box_format: str, *, is_truth: bool) -> Sour
         labels += _required(entries, "labels", where, len(columns[-1].numbers)).tolist()
         has_masks |= entries["masks"] is not None
 
-    image = np.repeat(np.arange(len(images)), [len(each.numbers) for each in columns])
+    image = np.repeat(
+        np.arange(len(images)), [len(image_columns.numbers) for image_columns in columns]
+    )
 
     def place(box: int) -> str:
         return f"Box {box - image.searchsorted(image[box])} of {name}[{image[box]}]"
@@ -65,12 +68,13 @@ def from_dicts(value: Iterable[Any], box_format: str, *, is_truth: bool) -> Sour
 
 
 def _read_columns(entries: dict[str, Any], where: str, box_format: str, is_truth: bool) -> _Columns:
+    """Read one image's boxes, with their scores if predicted, or their areas and flags if true."""
     numbers = read_fields(entries["boxes"], where, box_format)
     count = len(numbers)
     area = np.full(count, np.nan)
     if not is_truth:
-        given = _required(entries, "scores", where, count)
-        scores = numbers_per_box(given, f"{where}['scores']", count)
+        raw_scores = _required(entries, "scores", where, count)
+        scores = numbers_per_box(raw_scores, f"{where}['scores']", count)
         unflagged = np.zeros(count, bool)
         return _Columns(numbers, scores, area, unflagged, unflagged)
     if entries["area"] is not None:
@@ -81,14 +85,16 @@ def _read_columns(entries: dict[str, Any], where: str, box_format: str, is_truth
 
 
 def _required(entries: dict[str, Any], key: str, where: str, boxes: int) -> Array:
+    """Return the entry `key` with a value for each box. An image with no boxes may lack it."""
     if entries[key] is None and boxes:
         raise ValueError(f"{where} must have {key!r}, as torchvision's detectors give.")
     return per_box(entries[key] if boxes else [], f"{where}[{key!r}]", boxes)
 
 
 def _joined(columns: list[_Columns]) -> _Columns:
+    """Concatenate the columns of all images."""
     # An image with no boxes is left out, or its float64 would widen scores that are float32.
-    filled = [each for each in columns if len(each.numbers)]
+    filled = [image_columns for image_columns in columns if len(image_columns.numbers)]
     if not filled:
         numbers, flags = np.zeros(0), np.zeros(0, bool)
         return _Columns(np.zeros((0, 4)), numbers, numbers, flags, flags)

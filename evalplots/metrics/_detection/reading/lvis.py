@@ -16,9 +16,10 @@ MOST_IN_AN_IMAGE = 300  # of all classes together
 def judged_predictions(
     true: Boxes, pred: Boxes, verified: Sequence[Verified], code_of: Mapping[Any, int]
 ) -> Boxes:
-    """The predictions of classes that are known to be present in their image, or absent.
+    """Return the predictions of classes that are known to be present in their image, or absent.
 
     Where a class's objects were not all outlined, a box that finds none is no false alarm.
+    `code_of` gives each category's label code.
     """
 
     def keys(listed: Sequence[Sequence[Any]]) -> list[int]:
@@ -30,7 +31,8 @@ def judged_predictions(
         ]
 
     order = np.lexsort([-pred.scores, pred.image])
-    pred = pred.take(np.sort(order[place_in_run(pred.image[order]) < MOST_IN_AN_IMAGE]))
+    rank_in_image = place_in_run(pred.image[order])
+    pred = pred.take(np.sort(order[rank_in_image < MOST_IN_AN_IMAGE]))
 
     pred_keys = pred.image * len(code_of) + pred.labels
     is_present = np.isin(pred_keys, true.image * len(code_of) + true.labels)

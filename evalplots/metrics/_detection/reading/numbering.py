@@ -13,7 +13,8 @@ from evalplots.metrics._detection.reading.sources import Source, plain_id
 
 # COCO's 80 classes have ids up to 90, with these left out.
 _COCO_IDS = sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83})
-WAYS = {
+# The named rules that `pred_classes=` takes, each with what it supposes.
+RULES = {
     "same": "the predictions have the truth's own ids",
     "plus_one": "the predictions have the truth's ids plus 1",
     "minus_one": "the predictions have the truth's ids minus 1",
@@ -25,6 +26,8 @@ WAYS = {
 
 
 class NoClass(Enum):
+    """Why a predicted label stands for none of the truth's classes."""
+
     UNKNOWN = "the truth has no such class"
     DROPPED = "the user leaves these boxes out"
 
@@ -43,24 +46,30 @@ class TrueClasses:
 
     @cached_property
     def ids(self) -> list[Any]:
+        """The sorted ids of the declared classes, or else of those that have boxes."""
         return sort_keys(self.names or set(map(key_of, self.labels)))
 
     @cached_property
     def _id_of(self) -> dict[Any, Any]:
         """Each declared class's id, under each thing that it may be called."""
         names = self.names or {}
-        id_of = {name.casefold(): one for one, name in names.items()}
-        id_of |= {key_of(name): one for one, name in names.items()}
-        id_of |= {plain_id(one): one for one in names}
-        return id_of | {one: one for one in [*names, *self.heading]}
+        id_of = {name.casefold(): class_id for class_id, name in names.items()}
+        id_of |= {key_of(name): class_id for class_id, name in names.items()}
+        id_of |= {plain_id(class_id): class_id for class_id in names}
+        return id_of | {class_id: class_id for class_id in [*names, *self.heading]}
 
     def find(self, label: Any) -> Any:
-        """The class that has this id or this name."""
+        """Return the id of the class that has this id or name, or `NoClass.UNKNOWN`."""
         if self.names is None:
             return label
         key = key_of(label)
-        spellings = (key, plain_id(key), key.casefold() if isinstance(key, str) else key)
-        return next((self._id_of[s] for s in spellings if s in self._id_of), NoClass.UNKNOWN)
+        spellings = [key, plain_id(key)]
+        if isinstance(key, str):
+            spellings.append(key.casefold())
+        for spelling in spellings:
+            if spelling in self._id_of:
+                return self._id_of[spelling]
+        return NoClass.UNKNOWN
 
     def find_name(self, name: str) -> Any:
         """The class that has this name, even if the name looks like another's id."""
@@ -68,8 +77,9 @@ class TrueClasses:
 
     @cached_property
     def _id_by_name(self) -> dict[str, Any]:
+        """Each declared class's id, by its name in lower case."""
         names = self.heading | (self.names or {})
-        return {key_of(name).casefold(): one for one, name in names.items()}
+        return {key_of(name).casefold(): class_id for class_id, name in names.items()}
 
 
 def read_classes(true: Source, pred: Source, classes: Any) -> tuple[TrueClasses, Source]:
@@ -84,34 +94,35 @@ def read_classes(true: Source, pred: Source, classes: Any) -> tuple[TrueClasses,
     if classes is None or (names is None and true.kind != "YOLO"):
         return known, pred
 
-    given = _read_names(classes)
+    user_names = _read_names(classes)
     if names is None:
-        return replace(known, names=given), pred
-    places = {one: known.find_name(name) for one, name in given.items()}
-    if any(place not in (one, NoClass.UNKNOWN) for one, place in places.items()):
-        return known, replace(pred, names=given)  # the model's own numbering of the same names
-    if not given.keys() <= names.keys():
+        return replace(known, names=user_names), pred
+    true_ids = {class_id: known.find_name(name) for class_id, name in user_names.items()}
+    if any(true_id not in (class_id, NoClass.UNKNOWN) for class_id, true_id in true_ids.items()):
+        return known, replace(pred, names=user_names)  # the model's own numbering of the same names
+    if not user_names.keys() <= names.keys():
         raise ValueError(
-            f"classes= names {listing(given)}, but the truth's classes are {listing(names)}."
+            f"classes= names {listing(user_names)}, but the truth's classes are {listing(names)}."
         )
     if pred.names == names:
         pred = replace(pred, names=None)
-    return replace(known, names=names | given), pred
+    return replace(known, names=names | user_names), pred
 
 
 def _read_names(classes: Any) -> dict[Any, str]:
+    """Return `classes=` as a mapping of id to name."""
     if not isinstance(classes, Mapping):
         classes = dict(enumerate(read_names(classes, "classes")))
     if not all(isinstance(name, str) for name in classes.values()):
         raise ValueError("With these files, classes= takes names. It does not pick classes.")
-    return {key_of(one): name for one, name in classes.items()}
+    return {key_of(class_id): name for class_id, name in classes.items()}
 
 
 def possible_numberings(known: TrueClasses, pred: Source) -> dict[str, Numbering]:
-    """The meaning of the labels under each of WAYS that they allow, and under their own names."""
+    """Return the labels' classes under each of RULES that applies, and under their own "names"."""
     numberings = {}
     if pred.names and known.names and pred.names != known.names:
-        names = {plain_id(one): name for one, name in pred.names.items()}
+        names = {plain_id(class_id): name for class_id, name in pred.names.items()}
         numberings["names"] = [
             known.find_name(names.get(plain_id(label), "")) for label in pred.label_values
         ]
@@ -122,56 +133,61 @@ def possible_numberings(known: TrueClasses, pred: Source) -> dict[str, Numbering
 
     def by_rule(rule: Callable[[int], Any]) -> Numbering:
         ids = map(rule, labels)
-        return [NoClass.UNKNOWN if one in (None, -1) else known.find(one) for one in ids]
+        return [
+            NoClass.UNKNOWN if class_id in (None, -1) else known.find(class_id) for class_id in ids
+        ]
 
     numberings["plus_one"] = by_rule(lambda label: label - 1)
     numberings["minus_one"] = by_rule(lambda label: label + 1)
     numberings["from_zero"] = by_rule(dict(enumerate(known.ids)).get)
     numberings["from_one"] = by_rule(dict(enumerate(known.ids, 1)).get)
-    numberings["coco91"] = by_rule({one: place for place, one in enumerate(_COCO_IDS)}.get)
+    numberings["coco91"] = by_rule(
+        {class_id: place for place, class_id in enumerate(_COCO_IDS)}.get
+    )
     numberings["coco80"] = by_rule(dict(enumerate(_COCO_IDS)).get)
     return numberings
 
 
-def usual_ways(true: Source, pred: Source, known: TrueClasses, ways: list[str]) -> list[str]:
-    """Those of `ways` that the predictions' writer uses for such a truth, the likeliest first."""
+def usual_rules(true: Source, pred: Source, known: TrueClasses, possible: list[str]) -> list[str]:
+    """Return those `possible` rules that such a writer of predictions uses, the likeliest first."""
     if pred.is_from_ultralytics and true.kind == "YOLO":
         usual = ["plus_one", "coco91"]
     elif pred.is_from_ultralytics and true.kind == "COCO":
         usual = ["names", "same", "from_one"]
-    elif "names" in ways:
+    elif "names" in possible:
         usual = ["names"]
     elif pred.kind == "YOLO" and true.kind == "COCO" and known.names:
         usual = ["from_zero"]  # YOLO counts from 0, while COCO's ids may have gaps
     else:
         usual = ["same"]
-    return [way for way in usual if way in ways] or ["same"]
+    return [rule for rule in usual if rule in possible] or ["same"]
 
 
 def given_numbering(known: TrueClasses, pred: Source, pred_classes: Any) -> Numbering:
     """The numbering that `pred_classes=` asks for."""
     if isinstance(pred_classes, str):
-        check_choice("pred_classes, if no list or mapping,", pred_classes, WAYS)
+        check_choice("pred_classes, if no list or mapping,", pred_classes, RULES)
         numberings = possible_numberings(known, pred)
         if pred_classes not in numberings:
             raise ValueError(f"pred_classes={pred_classes!r} needs labels that are whole numbers.")
         return numberings[pred_classes]
     if not isinstance(pred_classes, Mapping):
         pred_classes = dict(enumerate(read_names(pred_classes, "pred_classes")))
-    given = {plain_id(label): meaning for label, meaning in pred_classes.items()}
-    return [_given_meaning(known, label, given) for label in pred.label_values]
+    meaning_of = {plain_id(label): meaning for label, meaning in pred_classes.items()}
+    return [_given_meaning(known, label, meaning_of) for label in pred.label_values]
 
 
-def _given_meaning(known: TrueClasses, label: Any, given: dict[Any, Any]) -> Any:
-    if plain_id(label) not in given:
+def _given_meaning(known: TrueClasses, label: Any, meaning_of: dict[Any, Any]) -> Any:
+    """Return the true class that the user's mapping gives a label; `NoClass.DROPPED` for None."""
+    if plain_id(label) not in meaning_of:
         raise ValueError(
             f"pred_classes= lacks the label {label!r}, which pred has. To leave its boxes out, "
             "map it to None."
         )
-    meaning = given[plain_id(label)]
+    meaning = meaning_of[plain_id(label)]
     if meaning is None:
         return NoClass.DROPPED
-    has_only_numbers = not any(isinstance(one, str) for one in known.ids)
+    has_only_numbers = not any(isinstance(class_id, str) for class_id in known.ids)
     if isinstance(meaning, str) and known.names is None and has_only_numbers:
         raise ValueError(
             f"pred_classes= gives the name {meaning!r}, but the truth's classes are only numbers. "

@@ -13,17 +13,20 @@ from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._detection.reading.sources import Image, Source, plain_id
 
-WAYS = ("id", "name", "position")
+_PAIR_BY = ("id", "name", "position")
 UNPAIRED = -1
 _AMBIGUOUS = -2
 
 
 class Pairing(NamedTuple):
-    way: str  # one of WAYS, or "mapping"
+    """Which true image each predicted image is, and how that was decided."""
+
+    way: str  # one of _PAIR_BY, or "mapping"
     partners: Array  # for each image of the predictions, its place in the truth, or under 0
 
     @property
     def unpaired(self) -> Array:
+        """The positions of the predicted images that have no single partner."""
         return np.flatnonzero(self.partners < 0)
 
 
@@ -33,15 +36,16 @@ def possible_pairings(true: Source, pred: Source) -> dict[str, Pairing]:
     if all(None not in side.ids for side in (true, pred)):
         partners["id"] = _by_id(true, pred)
     images = [*true.images, *pred.images]
-    if "id" in partners and all(
-        image.file is None and isinstance(image.id, int) for image in images
-    ):
+    are_only_numbered = all(image.file is None and isinstance(image.id, int) for image in images)
+    if "id" in partners and are_only_numbered:
         partners["name"] = partners["id"]  # numbers have no other spelling
     elif all(image.file or image.id is not None for image in images):
         partners["name"] = _by_name(true, pred)
     if pred.kind == "dicts" and len(true.images) == len(pred.images):
         partners["position"] = list(range(len(true.images)))
-    return {way: Pairing(way, np.array(places, np.intp)) for way, places in partners.items()}
+    return {
+        pair_by: Pairing(pair_by, np.array(places, np.intp)) for pair_by, places in partners.items()
+    }
 
 
 def given_pairing(
@@ -50,7 +54,7 @@ def given_pairing(
     """The pairing that `pair_by=` asks for."""
     if isinstance(pair_by, Mapping):
         return _by_mapping(true, pred, pair_by)
-    check_choice("pair_by, if no mapping,", pair_by, WAYS)
+    check_choice("pair_by, if no mapping,", pair_by, _PAIR_BY)
     if pair_by not in pairings:
         needs = {
             "id": "an 'image_id' for every image",
@@ -71,21 +75,23 @@ def usual_pairing(true: Source, pred: Source, pairings: dict[str, Pairing]) -> P
             "the dicts are in the order of the truth's images, pass pair_by='position'."
         )
     if "YOLO" in (true.kind, pred.kind):  # whose ids are only names
-        ways = ["name"]
+        preferred = ["name"]
     elif _have_files(true, pred):
-        ways = ["name", "id"]
+        preferred = ["name", "id"]
     else:
-        ways = ["id", "name"]
+        preferred = ["id", "name"]
     # One way must serve for all: ids 1, 2, … and files 2.jpg, 1.jpg, … are never mixed.
-    candidates = [pairings[way] for way in ways if way in pairings]
+    candidates = [pairings[pair_by] for pair_by in preferred if pair_by in pairings]
     return min(candidates, key=lambda pairing: len(pairing.unpaired))
 
 
 def _have_files(true: Source, pred: Source) -> bool:
+    """Whether every image on both sides names its file."""
     return all(image.file for side in (true, pred) for image in side.images)
 
 
 def _usual_for_dicts(true: Source, pred: Source, pairings: dict[str, Pairing]) -> Pairing:
+    """Pair two lists of dicts by id if they have ids, else by file name, else by position."""
     have_ids = [set(side.ids) != {None} for side in (true, pred)]
     are_batch_ids = true.ids == pred.ids and len(set(true.ids)) < len(true.ids)
     if all(have_ids) and not are_batch_ids:
@@ -103,13 +109,16 @@ def _usual_for_dicts(true: Source, pred: Source, pairings: dict[str, Pairing]) -
 
 
 def _check_ids_of_dicts(ids: list[Any], name: str) -> None:
+    """Refuse image ids that are missing or repeated on the side called `name`."""
     if None in ids:
         raise ValueError(f"{name}[{ids.index(None)}] has no 'image_id', though other images do.")
-    if repeated := [one for one, count in Counter(ids).items() if count > 1]:
+    repeated = [image_id for image_id, count in Counter(ids).items() if count > 1]
+    if repeated:
         raise ValueError(f"{name} has the image_id {repeated[0]!r} more than once.")
 
 
 def _is_one_to_one(pairing: Pairing) -> bool:
+    """Whether every predicted image has a partner that no other one shares."""
     return not len(pairing.unpaired) and len(set(pairing.partners)) == len(pairing.partners)
 
 
@@ -145,26 +154,29 @@ def _index(spellings: Iterable[Iterable[Any]]) -> dict[Any, int]:
 
 
 def _look_up(places: dict[Any, int], spellings: Iterable[Any]) -> int:
+    """Return the place of the first of `spellings` that is in the index, or UNPAIRED."""
     return next((places[spelling] for spelling in spellings if spelling in places), UNPAIRED)
 
 
 def _id_spellings(image_id: Any) -> list[Any]:
+    """Return the keys under which an id is looked up: as typed, then in its plain spelling."""
     return [("as typed", key_of(image_id)), plain_id(image_id)]
 
 
 def _by_id(true: Source, pred: Source) -> list[int]:
+    """Return each predicted image's place in the truth, by its id; negative if it has none."""
     places = _index(map(_id_spellings, true.ids))
     return [_look_up(places, _id_spellings(image_id)) for image_id in pred.ids]
 
 
 def _name_of(image: Image) -> str | None:
-    """Its file's name. With no file, its id may be one."""
+    """Return an image's file name with forward slashes, or else its id, which may be one."""
     name = image.file or image.id
     return None if name is None else key_of(str(name)).replace("\\", "/")
 
 
 def _name_spellings(image: Image) -> Iterator[Any]:
-    """From the whole path down to the bare stem, each with and without the extension."""
+    """Yield an image's names from its whole path to its stem, with and without the extension."""
     name = str(_name_of(image))
     folders = name.split("/")
     for start in range(len(folders)):
@@ -175,29 +187,36 @@ def _name_spellings(image: Image) -> Iterator[Any]:
 
 
 def _without_extension(name: str, *, is_file: bool) -> str:
-    """A stem may have dots of its own, as Roboflow's do, so only a short ending is cut."""
+    """Cut a file extension off a name.
+
+    A stem may have dots of its own, as Roboflow's do, so only a short ending is cut. Unless the
+    name is known to be a file's, that ending must be all letters.
+    """
     stem, extension = posixpath.splitext(name)
     is_extension = re.fullmatch(r"\.[A-Za-z][A-Za-z0-9]{1,3}", extension)
     return stem if is_extension and (is_file or extension[1:].isalpha()) else name
 
 
 def stem_of(image: Image) -> str:
+    """Return an image's name without its folders and extension."""
     return _without_extension(str(_name_of(image)).rpartition("/")[2], is_file=bool(image.file))
 
 
 def _by_name(true: Source, pred: Source) -> list[int]:
+    """Return each predicted image's place in the truth, by its name; negative if it has none."""
     places = _index(map(_name_spellings, true.images))
     return [_look_up(places, _name_spellings(image)) for image in pred.images]
 
 
 def _by_mapping(true: Source, pred: Source, mapping: Mapping[Any, Any]) -> Pairing:
-    given = {plain_id(one): other for one, other in mapping.items()}
+    """Pair the images by the user's mapping of predicted images to true ones."""
+    partner_of = {plain_id(pred_key): true_key for pred_key, true_key in mapping.items()}
     places = _index(map(_id_spellings, keys_of(true)))
     partners = []
     for key in keys_of(pred):
-        if plain_id(key) not in given:
+        if plain_id(key) not in partner_of:
             raise ValueError(f"pair_by= lacks the image {key!r}, which pred has.")
-        partner = given[plain_id(key)]
+        partner = partner_of[plain_id(key)]
         partners.append(_look_up(places, _id_spellings(partner)))
         if partners[-1] < 0:
             raise ValueError(
@@ -233,6 +252,7 @@ def check_pairing(true: Source, pred: Source, pairing: Pairing) -> None:
 
 
 def _refuse_unpaired(true: Source, pred: Source, unpaired: Array) -> None:
+    """Raise an error that names the first predicted image that the truth lacks."""
     keys = keys_of(pred)
     boxes = np.flatnonzero(pred.image == unpaired[0])
     where = pred.place(int(boxes[0])) if len(boxes) and pred.kind != "dicts" else "pred"

@@ -51,6 +51,7 @@ class Reading:
 
     @cached_property
     def true_boxes(self) -> Boxes:
+        """The true boxes under this reading's order of fields."""
         return self.true.boxes(self.true_layout)
 
     @property
@@ -76,9 +77,9 @@ class Reading:
         partners = self.pairing.partners[self.confident.image]
         rows = np.flatnonzero(partners >= 0)
         pred, true = self.overlaps(rows, partners[rows], self.least_iou)
-        found, first = np.unique(true, return_index=True)
+        found_boxes, first = np.unique(true, return_index=True)
         finders = np.full(len(self.true), -1)
-        finders[found] = pred[first]
+        finders[found_boxes] = pred[first]
         return finders
 
     @property
@@ -90,9 +91,10 @@ class Reading:
         """Which true boxes have a confident box on them that has their class."""
         code_of = {key_of(known.find(label)): code for code, label in enumerate(known.labels)}
         meanings = np.array([code_of.get(key_of(meaning), -1) for meaning in numbering], int)
-        is_right = self.found
-        labels = self.confident.labels[self.finders[is_right]]
-        is_right[is_right] = meanings[labels] == self.true.labels[is_right]
+        is_found = self.found
+        finder_labels = self.confident.labels[self.finders[is_found]]
+        is_right = np.zeros(len(is_found), bool)
+        is_right[is_found] = meanings[finder_labels] == self.true.labels[is_found]
         return is_right
 
     def is_far_better(self, theirs: Array, ours: Array) -> bool:

@@ -25,17 +25,21 @@ _FURTHEST = 1.5  # a normalised box may stick out of its picture, but not this f
 
 
 def read_sides(true: Any, pred: Any, box_format: Any) -> tuple[Source, Source]:
-    """`box_format` is None, one format for all boxes in memory, or a pair for the two sides."""
+    """Read the truth and the predictions, each from whichever form it has.
+
+    `box_format` is None, one format for all boxes in memory, or a pair for the two sides.
+    """
     true, pred = _unwrapped(true), _unwrapped(pred)
     true_format, pred_format = _formats(true, pred, box_format)
     if is_records(true) and is_records(pred):
         pred_format = pred_format or "xyxy"  # two bare lists are written alike
-    sides = _read_truth(true, true_format), _read_predictions(pred, pred_format)
-    if not sides[0].images:
+    true_side = _read_truth(true, true_format)
+    pred_side = _read_predictions(pred, pred_format)
+    if not true_side.images:
         raise ValueError("true has no images.")
-    if isinstance(box_format, str) and true_format is pred_format is None:
-        _check_has_effect(box_format, *sides)
-    return sides
+    if isinstance(box_format, str) and true_format is None and pred_format is None:
+        _check_has_effect(box_format, true_side, pred_side)
+    return true_side, pred_side
 
 
 def _unwrapped(value: Any) -> Any:
@@ -50,10 +54,10 @@ def _unwrapped(value: Any) -> Any:
 def _formats(true: Any, pred: Any, box_format: Any) -> tuple[str | None, str | None]:
     """The format that the user gave for each side."""
     if isinstance(box_format, tuple | list) and len(box_format) == 2:
-        for side, given in zip((true, pred), box_format, strict=True):
+        for side, side_format in zip((true, pred), box_format, strict=True):
             is_text = isinstance(side, Path) and side.is_dir()
             choices = [*BOX_FORMATS, "polygon"] if is_text else BOX_FORMATS
-            check_choice("Each box_format", given, choices)
+            check_choice("Each box_format", side_format, choices)
         return box_format[0], box_format[1]
     check_choice("box_format, if no pair,", box_format, [None, *BOX_FORMATS])
 
@@ -65,6 +69,7 @@ def _formats(true: Any, pred: Any, box_format: Any) -> tuple[str | None, str | N
 
 
 def _check_has_effect(box_format: str, true: Source, pred: Source) -> None:
+    """Refuse a single `box_format=` beside two files, unless one of them has that format."""
     formats = true.layout.box_format, pred.layout.box_format
     if box_format not in formats:
         raise ValueError(
@@ -74,6 +79,7 @@ def _check_has_effect(box_format: str, true: Source, pred: Source) -> None:
 
 
 def _read_truth(value: Any, box_format: str | None) -> Source:
+    """Read the truth from a YOLO folder, COCO's JSON, a list of annotations, or dicts."""
     if isinstance(value, Path) and value.is_dir():
         return from_yolo(value, box_format, is_truth=True)
     if isinstance(value, Path):
@@ -87,6 +93,7 @@ def _read_truth(value: Any, box_format: str | None) -> Source:
 
 
 def _read_predictions(value: Any, box_format: str | None) -> Source:
+    """Read the predictions from a YOLO folder, COCO's results, or dicts."""
     if isinstance(value, Path) and value.is_dir():
         return from_yolo(value, box_format, is_truth=False)
     if isinstance(value, Path):

@@ -26,6 +26,8 @@ class Layout(NamedTuple):
 
 
 class Image(NamedTuple):
+    """What one side says of an image. Any part may be missing."""
+
     id: Any = None
     file: str | None = None
     width: float | None = None
@@ -41,6 +43,8 @@ class Verified(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
+    """The images, boxes and classes of the truth or of the predictions, as they were written."""
+
     kind: Literal["dicts", "COCO", "YOLO"]
     layout: Layout
     images: list[Image]
@@ -68,6 +72,7 @@ class Source:
 
     @property
     def ids(self) -> list[Any]:
+        """Each image's id, or None where it has none."""
         return [image.id for image in self.images]
 
     def fields(self, layout: Layout) -> tuple[Array, Array]:
@@ -81,8 +86,10 @@ class Source:
         numbers, scores = (column[rows] for column in self.fields(layout))
         box_format = "cxcywh" if layout.box_format == "polygon" else layout.box_format
         corners = to_corners(numbers, box_format)
-        sides = numbers[:, 2:] if box_format.endswith("wh") else corners[:, 2:] - corners[:, :2]
-        size = sides[:, 0] * sides[:, 1]
+        width_height = (
+            numbers[:, 2:] if box_format.endswith("wh") else corners[:, 2:] - corners[:, :2]
+        )
+        size = width_height[:, 0] * width_height[:, 1]
         area = size
         if self.area is not None:
             area = np.where(np.isnan(self.area[rows]), size, self.area[rows])

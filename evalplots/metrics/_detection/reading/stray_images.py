@@ -31,7 +31,7 @@ def check_no_strays(reading: Reading) -> None:
 
 
 def _twin_names(reading: Reading) -> str | None:
-    """An image with no label file, beside a label file with no image of nearly the same name."""
+    """Describe an unpaired image whose name nearly matches an unused label file, if any."""
     if reading.true.kind != "YOLO" or not len(reading.pairing.unpaired):
         return None
 
@@ -52,29 +52,24 @@ def _twin_names(reading: Reading) -> str | None:
 
 
 def _fits_elsewhere(reading: Reading) -> str | None:
-    """Whether most images whose boxes find little would each fit one other image."""
-    confident, true_count = reading.confident, len(reading.true.images)
+    """Describe the doubt, if most images whose boxes find little each fit one other image."""
+    confident = reading.confident
     is_hit = np.isin(np.arange(len(confident)), reading.finders)
     suspects = _mostly_without(is_hit, confident.image)
     vacant = _mostly_without(reading.found, reading.true.image)
     if not len(vacant):
         return None
 
-    evidence, failures, example = 0, 0, None
-    for suspect in suspects[:: len(suspects) // _SUSPECTS + 1]:
-        rows = np.flatnonzero(confident.image == suspect)[:_BOXES]
-        partner = reading.pairing.partners[suspect]
-        places = np.union1d(vacant, [partner]) if partner >= 0 else vacant
-        images = np.repeat(places, len(rows))
-        pred, true = reading.overlaps(np.tile(rows, len(places)), images, _CLOSE)
-        # A box counts once in an image, however many objects it lies on there.
-        hit_images = np.unique(reading.true.image[true] * len(confident) + pred) // len(confident)
-        hits = np.bincount(hit_images, minlength=true_count + 1)
-        second, best = np.argsort(hits)[-2:]
-        lead = hits[best] - hits[second]
-        if best != partner and lead > 0 and hits[best] >= len(rows) / 2:
+    evidence = 0
+    failures = 0
+    example = None
+    step = len(suspects) // _SUSPECTS + 1
+    for suspect in suspects[::step]:
+        true_image, lead = _best_other_image(reading, suspect, vacant)
+        if lead > 0:
             evidence += lead
-            example = example or (suspect, best)
+            if example is None:
+                example = (suspect, true_image)
         else:
             failures += 1
         if failures > evidence + 3:
@@ -82,12 +77,33 @@ def _fits_elsewhere(reading: Reading) -> str | None:
     # A lone box fits just one other image by chance up to a third of the time.
     if example is None or evidence < 2 * failures + 5:
         return None
+    suspect, true_image = example
     return (
-        f"The boxes of pred's image {keys_of(reading.pred)[example[0]]!r} fit true's image "
-        f"{keys_of(reading.true)[example[1]]!r}, and other images are out of place too. Give both "
+        f"The boxes of pred's image {keys_of(reading.pred)[suspect]!r} fit true's image "
+        f"{keys_of(reading.true)[true_image]!r}, and other images are out of place too. Give both "
         "sides the same ids, names or order, or pass a mapping of pred's images to true's as "
         "pair_by=."
     )
+
+
+def _best_other_image(reading: Reading, suspect: int, vacant: Array) -> tuple[int, int]:
+    """Try a predicted image's best boxes in each of the `vacant` true images.
+
+    Returns the image in which most of them hit, and its lead in hits over the runner-up. The lead
+    is 0 if that image is the present partner, or if under half of the boxes hit there.
+    """
+    box_count = len(reading.confident)
+    rows = np.flatnonzero(reading.confident.image == suspect)[:_BOXES]
+    partner = reading.pairing.partners[suspect]
+    places = np.union1d(vacant, [partner]) if partner >= 0 else vacant
+    pred, true = reading.overlaps(np.tile(rows, len(places)), np.repeat(places, len(rows)), _CLOSE)
+    # A box counts once in an image, however many objects it lies on there.
+    hit_images = np.unique(reading.true.image[true] * box_count + pred) // box_count
+    hits = np.bincount(hit_images, minlength=len(reading.true.images) + 1)
+    second, best = np.argsort(hits)[-2:]
+    if best == partner or hits[best] < len(rows) / 2:
+        return best, 0
+    return best, hits[best] - hits[second]
 
 
 def _mostly_without(is_hit: Array, image: Array) -> Array:
@@ -96,7 +112,10 @@ def _mostly_without(is_hit: Array, image: Array) -> Array:
 
 
 def _unlabelled(reading: Reading) -> str | None:
-    """Images with no label file have no objects, unless the labels are of another split."""
+    """Describe the doubt, if many images with confident boxes have no YOLO label file.
+
+    Such images count as having no objects, but the labels may be of another split.
+    """
     is_unlabelled = reading.pairing.partners[reading.confident.image] < 0
     images = np.unique(reading.confident.image[is_unlabelled])
     may_be_unlabelled = reading.true.kind == "YOLO" and reading.true.pictures is None
@@ -111,7 +130,7 @@ def _unlabelled(reading: Reading) -> str | None:
 
 
 def _unpredicted(reading: Reading) -> str | None:
-    """A subfolder of labels with no prediction at all is most likely another split."""
+    """Describe a subfolder of labels with no prediction at all, which may be another split."""
     if reading.true.kind != "YOLO" or not len(reading.pred):
         return None
     folders = [str(image.file).rpartition("/")[0] for image in reading.true.images]

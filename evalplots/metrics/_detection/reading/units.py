@@ -56,13 +56,13 @@ class ImageSizes:
 
         Each box's `image` is a place in the truth. One whose image has no size becomes NaN.
         """
-        sides = [true, pred]
-        if self.given is None and not any(map(is_in_pixels, sides)):
+        if self.given is None and not (is_in_pixels(true) or is_in_pixels(pred)):
             return true, pred
-        for number, source in enumerate([self.true, self.pred]):
-            if source.kind == "YOLO" and not is_in_pixels(sides[number]):
-                sides[number] = _scaled(sides[number], self.values)
-        return sides[0], sides[1]
+        if self.true.kind == "YOLO" and not is_in_pixels(true):
+            true = _scaled(true, self.values)
+        if self.pred.kind == "YOLO" and not is_in_pixels(pred):
+            pred = _scaled(pred, self.values)
+        return true, pred
 
     def check_known(self, boxes: Boxes) -> None:
         """Refuse boxes that `in_one_unit` could not scale."""
@@ -83,6 +83,7 @@ def is_in_pixels(boxes: Boxes) -> bool:
 
 
 def check_same_unit(true: Boxes, pred: Boxes) -> None:
+    """Refuse two sides of which one is clearly in pixels and the other normalised."""
     least, most = sorted(side.corners.max(initial=0) for side in (true, pred))
     if 0 < least <= 1.1 and most > 30:
         raise ValueError(
@@ -92,6 +93,7 @@ def check_same_unit(true: Boxes, pred: Boxes) -> None:
 
 
 def _scaled(boxes: Boxes, sizes: Array) -> Boxes:
+    """Return normalised boxes in pixels. `sizes` has each image's width and height."""
     scale = sizes[boxes.image]
     size = boxes.size * scale.prod(axis=1)
     return replace(boxes, corners=boxes.corners * np.tile(scale, 2), size=size, area=size)
@@ -105,11 +107,12 @@ def _stated(source: Source) -> Array:
     return sizes
 
 
-def _read_given(given: Any, true: Source) -> Array:
-    if not isinstance(given, Mapping):
-        return np.tile(_read_size(given), (len(true.images), 1))
-    by_stem = {plain_id(stem_of(Image(name))): size for name, size in given.items()}
-    by_key = by_stem | {plain_id(name): size for name, size in given.items()}
+def _read_given(image_sizes: Any, true: Source) -> Array:
+    """Return a width and height for each true image from `image_sizes=`; NaN if it has none."""
+    if not isinstance(image_sizes, Mapping):
+        return np.tile(_read_size(image_sizes), (len(true.images), 1))
+    by_stem = {plain_id(stem_of(Image(name))): size for name, size in image_sizes.items()}
+    by_key = by_stem | {plain_id(name): size for name, size in image_sizes.items()}
     sizes = np.full((len(true.images), 2), np.nan)
     for place, image in enumerate(true.images):
         size = by_key.get(plain_id(stem_of(image)), by_key.get(plain_id(image.id)))
@@ -119,6 +122,7 @@ def _read_given(given: Any, true: Source) -> Array:
 
 
 def _read_size(value: Any) -> Array:
+    """Return one width and height as floats, checked to be above zero."""
     size = to_numbers(to_array(value, "image_sizes"), "image_sizes").astype(float)
     if size.shape != (2,) or not (size > 0).all():
         raise ValueError(_BAD_SIZES)

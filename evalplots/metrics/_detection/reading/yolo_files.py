@@ -6,6 +6,7 @@ a track id.
 """
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ _TOLERANCE = 0.01  # how far Ultralytics lets a label stick out of its picture
 
 
 class _TextLine(NamedTuple):
+    """One object's line in a text file."""
+
     path: Path
     number: int
     label: int | str
@@ -26,24 +29,19 @@ class _TextLine(NamedTuple):
 
     @property
     def place(self) -> str:
+        """Where the line stands, for the start of a message."""
         return f"{self.path}, line {self.number},"
 
 
 def from_yolo(folder: Path, box_format: str | None, *, is_truth: bool) -> Source:
-    """`box_format` is None unless the user gave one for this folder."""
-    files = files_under(folder)
-    texts = [path for path in files if path.suffix.lower() == ".txt"]
-    class_lists = [path for path in texts if path.name == _CLASS_LIST]
-    paths = [path for path in texts if path.name != _CLASS_LIST]
-    if not paths and (is_truth or files):
-        raise ValueError(f"{folder} holds no YOLO .txt file. Pass the folder that they lie in.")
-
+    """Read a folder of YOLO text files. `box_format` is None unless the user gave one for it."""
+    paths, class_list = _text_files(folder, is_truth)
     by_file = [_read_file(path) for path in paths]
     if is_truth:
-        by_file = [_without_repeats(lines) for lines in by_file]
+        by_file = [_without_repeats(file_lines) for file_lines in by_file]
     else:
         _check_written_once(by_file, folder)
-    lines = [line for lines in by_file for line in lines]
+    lines = list(chain.from_iterable(by_file))
     shapes, scores = _shapes_and_scores(lines, is_truth, box_format)
     if box_format is None:
         box_format = _usual_format(shapes, lines)
@@ -58,12 +56,12 @@ def from_yolo(folder: Path, box_format: str | None, *, is_truth: bool) -> Source
         layout=Layout(box_format),
         images=_images(paths, folder),
         place=lambda box: lines[box].place,
-        image=np.repeat(np.arange(len(by_file)), [len(lines) for lines in by_file]),
+        image=np.repeat(np.arange(len(by_file)), list(map(len, by_file))),
         numbers=np.array([shape[:4] for shape in shapes], float).reshape(-1, 4),
         scores=np.array(scores, float),
         labels=codes,
         label_values=label_values,
-        names=_read_class_list(class_lists[0]) if class_lists else None,
+        names=_read_class_list(class_list) if class_list else None,
         pictures=[pictures.get(path) for path in paths] if pictures else None,
         has_masks=box_format == "polygon",
     )
@@ -71,8 +69,22 @@ def from_yolo(folder: Path, box_format: str | None, *, is_truth: bool) -> Source
     return source
 
 
+def _text_files(folder: Path, is_truth: bool) -> tuple[list[Path], Path | None]:
+    """Return the folder's files of boxes, and its list of classes if it has one.
+
+    A folder of predictions may be quite empty, as when nothing was detected.
+    """
+    files = files_under(folder)
+    texts = [path for path in files if path.suffix.lower() == ".txt"]
+    box_files = [path for path in texts if path.name != _CLASS_LIST]
+    if not box_files and (is_truth or files):
+        raise ValueError(f"{folder} holds no YOLO .txt file. Pass the folder that they lie in.")
+    class_list = next((path for path in texts if path.name == _CLASS_LIST), None)
+    return box_files, class_list
+
+
 def _images(paths: list[Path], folder: Path) -> list[Image]:
-    """An image's id is its file's stem or, where subfolders repeat a stem, its whole path."""
+    """Return an image for each file. Its id is the stem or, if stems repeat, the whole path."""
     stems = [path.stem for path in paths]
     files = [path.relative_to(folder).as_posix() for path in paths]
     if len(set(stems)) < len(stems):
@@ -81,6 +93,7 @@ def _images(paths: list[Path], folder: Path) -> list[Image]:
 
 
 def _text_lines(path: Path) -> list[str]:
+    """Return the lines of a UTF-8 file, which may start with a byte-order mark."""
     try:
         return path.read_text("utf-8-sig").splitlines()
     except UnicodeDecodeError:
@@ -88,6 +101,7 @@ def _text_lines(path: Path) -> list[str]:
 
 
 def _read_class_list(path: Path) -> dict[int, str] | None:
+    """Return the names in a list of classes, by line number from 0; None if it is empty."""
     names = [line.strip() for line in _text_lines(path)]
     while names and not names[-1]:
         names.pop()
@@ -100,6 +114,7 @@ def _read_class_list(path: Path) -> dict[int, str] | None:
 
 
 def _read_file(path: Path) -> list[_TextLine]:
+    """Parse each line of a file that is not blank into a class and at least four numbers."""
     lines = []
     for number, text in enumerate(_text_lines(path), 1):
         words = text.split()
@@ -130,6 +145,7 @@ def _read_class(word: str, path: Path, number: int) -> int | str:
 
 
 def _without_repeats(lines: list[_TextLine]) -> list[_TextLine]:
+    """Keep only the first of the lines that have the same class and numbers."""
     first_lines: dict[object, _TextLine] = {}
     for line in lines:
         first_lines.setdefault((line.label, line.values), line)
@@ -137,7 +153,10 @@ def _without_repeats(lines: list[_TextLine]) -> list[_TextLine]:
 
 
 def _check_written_once(by_file: list[list[_TextLine]], folder: Path) -> None:
-    """Ultralytics appends to its files, so a second run into one folder repeats every box."""
+    """Refuse predictions in which every line of every file is repeated.
+
+    Ultralytics appends to its files, so a second run into one folder repeats every box.
+    """
 
     def is_repeated(lines: list[_TextLine]) -> bool:
         return 1 not in Counter((line.label, line.values) for line in lines).values()
@@ -183,7 +202,10 @@ def _up_to_confidence(line: _TextLine, may_be_polygon: bool) -> tuple[float, ...
 
 
 def _usual_format(shapes: list[tuple[float, ...]], lines: list[_TextLine]) -> str:
-    """Whether lines with more than a box hold polygons, unless they could hold keypoints."""
+    """Return "cxcywh" if every shape has four numbers, and otherwise "polygon".
+
+    Shapes that could as well be boxes with keypoints are refused.
+    """
     lengths = {len(shape) for shape in shapes}
     if lengths <= {4}:
         return "cxcywh"
@@ -199,6 +221,7 @@ def _usual_format(shapes: list[tuple[float, ...]], lines: list[_TextLine]) -> st
 
 
 def _starts_with_a_box(shape: tuple[float, ...]) -> bool:
+    """Whether the first four numbers could be the centre and size of a box in the picture."""
     x, y, width, height = shape[:4]
     room = min(x - width / 2, y - height / 2, 1 - x - width / 2, 1 - y - height / 2)
     return room >= -_TOLERANCE
@@ -221,6 +244,7 @@ def _bounding_box(shape: tuple[float, ...], line: _TextLine) -> tuple[float, ...
 
 
 def _check_finite(source: Source) -> None:
+    """Refuse a box whose coordinates or score are not all finite."""
     is_finite = np.isfinite(source.numbers).all(axis=1) & np.isfinite(source.scores)
     if not is_finite.all():
         raise ValueError(
