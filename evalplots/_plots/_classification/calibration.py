@@ -41,7 +41,7 @@ from evalplots._plots._shared.curves import (
     with_level_and_horizon,
     with_settings,
 )
-from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import close, named_note
 from evalplots._plots._shared.layer import (
     CitedMethod,
@@ -75,6 +75,7 @@ from evalplots.metrics._classification.calibration import CalibrationRequest
 from evalplots.metrics._result import Result
 
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
+_MOST_SHADED_SUBGROUPS = 3
 _MEASURES = ("slope", "intercept", "observed_expected", "brier", "ici", "ece")
 USUAL_MEASURES = ("slope", "intercept", "observed_expected", "brier")
 _ROLES = ["curve", "band", "guide", "dots", "intervals", "histogram", "legend", "note"]
@@ -228,38 +229,20 @@ def plot_calibration(
 
     state = begin(layer, spec, options)
     x_label, y_label = _axis_labels(state, layer)
-    set_axis(state, "x", x_label, _with_air(low, right, log), log=log, unit="proportion")
-    set_axis(state, "y", y_label, _with_air(low, high, log), log=log, unit="proportion")
+    set_axis(state, "x", x_label, _with_margin(low, right, log), log=log, unit="proportion")
+    set_axis(state, "y", y_label, _with_margin(low, high, log), log=log, unit="proportion")
     if first_time(state, "ideal", low):
         add_guide(state, [low, 1], [low, 1])
 
-    # The first model has the band and the histogram. Subgroups are peers: a few all have a band.
-    are_peers = layer.by is not None
-    all_have_bands = band or (are_peers and len(layer.series) <= 3)
-    entries = []
-    for series, props in zip(layer.series, series_props.on(state), strict=True):
-        curve = series.result
-        is_first = first_time(state, "model") and not are_peers
-        is_shaded = all_have_bands or is_first
-        line = _draw_curve(state, curve, props, low, shaded=is_shaded)
-        if curve.strategy == "smooth" and is_shaded:
-            layer.shaded.append(series.name)
-        if histogram and is_first:
-            edges, *histograms = curve._strips[log]
-            draw_strip(state, edges, histograms, [props["color"], state.style.blend(0.3)])
-        entries.append(_entry(state, line, escape_mathtext(series.name), curve, measures))
-        if curve.certain and {"slope", "intercept"} & set(measures):
-            tr = translator(state)
-            note = tr("Slope and intercept omit {} scores of 0 or 1", tr.count(curve.certain))
-            state.element(Footnote).add(named_note(series.name, note))
-    if entries := [entry for entry in entries if entry.name or entry.cells]:
-        add_entries(state, entries, (0, 1))
+    _draw_curves(state, layer, series_props, low, band=band, histogram=histogram, log=log)
     return close(state)
 
 
 @tabulates(Calibration)
 @dataclass
 class CalibrationLayer(CaseLayer[Calibration]):
+    """The layer of calibration curves."""
+
     measures: Sequence[str] = USUAL_MEASURES  # that the legend has
 
     marks: ClassVar[Mapping[str, str]] = {
@@ -272,6 +255,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
 
     @property
     def is_top_label(self) -> bool:
+        """Whether the curves are of each case's highest probability among several classes."""
         return any(curve.top_label for curve in self.results)
 
     def footnotes(self, tr: Translator, series: Series[Calibration]) -> dict[str, str]:
@@ -309,17 +293,57 @@ class CalibrationLayer(CaseLayer[Calibration]):
         return super().shows_intervals(state) and not is_crowded
 
     def records(self, table: TableWriter, series: Series[Calibration]) -> Iterator[Record]:
-        curve, cells = series.result, Cells()
+        curve = series.result
+        cells = Cells()
         for metric in self.measures:
             cells |= table.cell(metric, getattr(curve, metric), measure_name(table.tr, metric))
         yield Record(series.name, curve._sample, cells)
 
 
+def _draw_curves(
+    state: AxesState,
+    layer: CalibrationLayer,
+    series_props: SeriesProps,
+    floor: float,
+    *,
+    band: bool,
+    histogram: bool,
+    log: bool,
+) -> None:
+    """Draw each curve, the first model's histogram and the legend. The axes start at `floor`."""
+    tr = translator(state)
+    # The first model has the band and the histogram. Subgroups are peers: a few all have a band.
+    are_peers = layer.by is not None
+    all_have_bands = band or (are_peers and len(layer.series) <= _MOST_SHADED_SUBGROUPS)
+    entries = []
+    for series, props in zip(layer.series, series_props.on(state), strict=True):
+        curve = series.result
+        is_first = first_time(state, "model") and not are_peers
+        is_shaded = all_have_bands or is_first
+        line = _draw_curve(state, curve, props, floor, shaded=is_shaded)
+        if curve.strategy == "smooth" and is_shaded:
+            layer.shaded.append(series.name)
+        if histogram and is_first:
+            edges, *histograms = curve._strips[log]
+            draw_strip(state, edges, histograms, [props["color"], state.style.blend(0.3)])
+
+        entry = _entry(state, line, escape_mathtext(series.name), curve, layer.measures)
+        if entry.name or entry.cells:
+            entries.append(entry)
+        if curve.certain and {"slope", "intercept"} & set(layer.measures):
+            note = tr("Slope and intercept omit {} scores of 0 or 1", tr.count(curve.certain))
+            state.element(Footnote).add(named_note(series.name, note))
+    if entries:
+        add_entries(state, entries, (0, 1))
+
+
 def _names_on(state: AxesState) -> list[str]:
+    """Return the names of all the series on an Axes."""
     return [name for layer in layers_of(state) for name in layer.names]
 
 
 def _strategy_sentences(tr: Translator, curve: Calibration, has_bars: bool) -> Iterator[str]:
+    """Yield the sentences on how a curve was smoothed or binned, and on its bins' error bars."""
     if curve.strategy == "smooth":
         spline = cited(tr, tr("a penalised spline"), "Eilers & Marx, 1996")
         yield tr("Observed proportions are smoothed by {}.", spline)
@@ -335,6 +359,7 @@ def _strategy_sentences(tr: Translator, curve: Calibration, has_bars: bool) -> I
 
 
 def _read_measures(metrics: Sequence[str] | None) -> list[str]:
+    """Return the checked names of the measures that the legend prints."""
     if metrics is None:
         return list(USUAL_MEASURES)
     measures = [metrics] if isinstance(metrics, str) else list(metrics)
@@ -344,6 +369,7 @@ def _read_measures(metrics: Sequence[str] | None) -> list[str]:
 
 
 def _axis_labels(state: AxesState, layer: CalibrationLayer) -> tuple[str, str]:
+    """Return the x and y labels, which speak of risks if the outcome is censored."""
     tr = translator(state)
     if layer.is_top_label:
         return tr("Top-label probability"), tr("Accuracy")
@@ -353,12 +379,12 @@ def _axis_labels(state: AxesState, layer: CalibrationLayer) -> tuple[str, str]:
 
 
 def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
-    """Where both axes start, and where the scores' and the proportions' end."""
+    """Return where both axes start, where the x axis ends, and where the y axis ends."""
     drawn = [_drawn(curve) for curve in curves]
-    score, observed = (max(np.nanmax(own[i], initial=0) for own in drawn) for i in (0, 1))
-    right, top = (
-        next((e for e in _ENDS if e >= most), 1.0) for most in (score, max(score, observed))
-    )
+    highest_score = max(np.nanmax(x, initial=0) for x, *_ in drawn)
+    highest_observed = max(np.nanmax(y, initial=0) for _, y, *_ in drawn)
+    right = _round_end(highest_score)
+    top = _round_end(max(highest_score, highest_observed))
     if not log:
         return 0, right, top
     if not all(True in curve._strips for curve in curves):
@@ -367,8 +393,16 @@ def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
     return min(max(lowest, 1e-6 * right), right / 10), right, top
 
 
+def _round_end(highest: float) -> float:
+    """Return the least round number, such as 0.02 or 0.5, that is at least `highest`; or 1."""
+    return next((end for end in _ENDS if end >= highest), 1.0)
+
+
 def _drawn(curve: Calibration) -> list[Array]:
-    """x, y and the limits. Beyond the bulk of the scores, a case or two would swing the curve."""
+    """Return the x, the y, and the lower and upper limits that are drawn of a curve.
+
+    A smooth curve is cut to the bulk of the scores, beyond which a case or two would swing it.
+    """
     source = curve.smooth if curve.strategy == "smooth" else curve
     x, *heights = source.predicted, source.observed, source.low, source.high
     if curve.strategy != "smooth" or not np.ptp(curve._bulk):
@@ -377,17 +411,21 @@ def _drawn(curve: Calibration) -> list[Array]:
     return [within, *(np.interp(within, x, values) for values in heights)]
 
 
-def _with_air(low: float, high: float, log: bool) -> tuple[float, float]:
-    air = UNIT[1] - 1
+def _with_margin(low: float, high: float, log: bool) -> tuple[float, float]:
+    """Return axis limits a little wider than `low` to `high`."""
+    margin = UNIT[1] - 1
     if log:
-        return low * (low / high) ** air, high * (high / low) ** air
-    return low - air * (high - low), high + air * (high - low)
+        return low * (low / high) ** margin, high * (high / low) ** margin
+    return low - margin * (high - low), high + margin * (high - low)
 
 
 def _draw_curve(
     state: AxesState, curve: Calibration, props: ArtistProps, floor: float, *, shaded: bool
 ) -> Any:
-    """Nothing is drawn under `floor`, where a log axis ends."""
+    """Draw a curve as a line, or its bins as dots with error bars, and return the legend's handle.
+
+    Nothing is drawn under `floor`, where a log axis ends. `shaded` adds a smooth curve's band.
+    """
     x, *heights = _drawn(curve)
     y, low, high = np.maximum(heights, floor)
     if curve.strategy == "smooth":
@@ -406,20 +444,29 @@ def _draw_curve(
     return add_dots(state, x, y, **{"markersize": 0.8 * dot_size()} | props)
 
 
-def _entry(state: AxesState, line: Any, name: str, curve: Calibration, metrics: list[str]) -> Entry:
-    """A row of values; but a model that is alone has a row for each, with its interval."""
-    tr, cells, rows = translator(state), {}, [Entry(line, name)] * bool(name)
+def _entry(
+    state: AxesState, line: Any, name: str, curve: Calibration, metrics: Sequence[str]
+) -> Entry:
+    """Return a model's legend entry: one row of its measures, without intervals.
+
+    If the model is alone in the legend, each measure has a row of its own, with its interval.
+    """
+    tr = translator(state)
     estimates = {metric: getattr(curve, metric) for metric in metrics}
-    header = tr.header(tr("Estimate"), next((e.level for e in estimates.values() if e.level), None))
+    header = tr.header(tr("Estimate"), shared_level(estimates.values()))
+    cells = {}
+    rows_if_alone = [Entry(line, name)] if name else []
     for metric, estimate in estimates.items():
-        label, whole = measure_name(tr, metric), printed(state, metric, estimate)
-        cells[label] = replace(whole, estimate=Estimate(estimate.value))
+        label = measure_name(tr, metric)
+        with_interval = printed(state, metric, estimate)
+        cells[label] = replace(with_interval, estimate=Estimate(estimate.value))
         if len(metrics) == 1:
-            rows = [Entry(line, name, {tr.header(label, estimate.level): whole})]
+            rows_if_alone = [Entry(line, name, {tr.header(label, estimate.level): with_interval})]
         else:
-            rows.append(number_row(state, label, header, whole))
-    return Entry(line, name, cells, rows)
+            rows_if_alone.append(number_row(state, label, header, with_interval))
+    return Entry(line, name, cells, rows_if_alone)
 
 
 def measure_name(tr: Translator, metric: str) -> str:
+    """Return a measure's name, short enough to head a column."""
     return tr("Brier") if metric == "brier" else tr.metric(metric)

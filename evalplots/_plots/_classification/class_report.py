@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -44,6 +44,7 @@ from evalplots._plots._shared.thresholds import threshold_text
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._stats.arithmetic import as_counts
 from evalplots._typing import (
+    Array,
     ClassNames,
     Data,
     Direction,
@@ -67,7 +68,8 @@ from evalplots.metrics._result import Result
 _METRICS = ("precision", "recall", "f1")
 _AVERAGES = Metric("averages", "the averages")  # as a caption names them
 _MOST_NUMBERED = 100  # classes, past which rows need no numbers
-_Row = list[Estimate | None]
+_SUMMARY_ROWS = 3  # the accuracy, the macro average and the weighted average
+_Row = list[Estimate | None]  # by metric; None for an empty cell
 _ROLES = ["cells", "cell", "rules", "guide", "note"]
 
 
@@ -215,22 +217,19 @@ def plot_classification_report(
     props = read_matrix_props(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
     if isinstance(y_true, Confusion):
         result = result._at_level(ci)
-    names, each, support, absent = _by_class(result, order)
-    overall: list[_Row] = [[None, None, result.accuracy]]
-    overall += [[result.average(m, kind) for m in _METRICS] for kind in ("macro", "weighted")]
+    by_class = _by_class(result, order)
+    overall = _summary_rows(result)
 
-    height = (len(each) + 3.5) * (1.4 if len(each) > 12 else 1.9) + 4
-    spec = AxesSpec(
-        "report", 49 if ci else 0, height, None, places=("report", names), backdrop=False
-    )
+    spec = _report_spec(by_class.names, has_intervals=bool(ci))
     state = begin(ReportLayer([Series("", result)]), spec, options)
-    total = as_counts(result._margins.true).sum()
     tr = translator(state)
-    text = _ReportText([*each, *overall], [*support, *[total] * 3], tr)
-    _draw(state, names, text, props, result.accuracy.level)
-    for metric, estimate in _estimates_in(each, overall):
+    total = as_counts(result._margins.true).sum()
+    support = by_class.support + [total] * _SUMMARY_ROWS
+    text = _ReportText(by_class.rows + overall, support, tr)
+    _draw(state, by_class.names, text, props, result.accuracy.level)
+    for metric, estimate in _estimates_in(by_class.rows, overall):
         record_estimate(state, metric, estimate)
-    note_absent(state, absent)
+    note_absent(state, by_class.absent)
     note_withheld(state, (estimate for row in overall for estimate in row))
     note_never_predicted(state, {"": result})
     if result.point is not None and not state.ax.get_xlabel():
@@ -240,6 +239,8 @@ def plot_classification_report(
 
 @dataclass
 class ReportLayer(CaseLayer[Confusion]):
+    """The layer of a classification report."""
+
     subject = "Precision, recall and F1 by class"
     is_table = True
     has_headers_on_ticks = True
@@ -251,10 +252,15 @@ class ReportLayer(CaseLayer[Confusion]):
 def records_by_class(
     table: TableWriter, model: str, matrix: Confusion, total_name: str = "All cases"
 ) -> Iterator[Record]:
-    """A row for each class that occurs, for two averages, and for the accuracy."""
-    tr, margins = table.tr, matrix._margins
+    """Yield a table row for each class that occurs, for two averages, and for the accuracy.
+
+    `total_name` is the English name of the accuracy's row.
+    """
+    tr = table.tr
+    margins = matrix._margins
     totals = (margins.right, margins.true, margins.predicted)
-    origin = b"".join(np.sort(total).tobytes() for total in totals)  # whatever the classes' order
+    # This tells which rows are of one matrix, whatever the order of its classes.
+    origin = b"".join(np.sort(total).tobytes() for total in totals)
 
     def row(name: str, values: Mapping[str, Estimate], support: float, is_mean: bool) -> Record:
         cells: Cells = {tr("Support"): table.amount(support)}
@@ -266,7 +272,8 @@ def records_by_class(
 
     columns = {metric: matrix.per_class(metric) for metric in _METRICS}
     for code, name in enumerate(matrix._class_set.names):
-        if code != matrix._background and margins.true[code] + margins.predicted[code]:
+        occurs = margins.true[code] + margins.predicted[code] > 0
+        if occurs and code != matrix._background:
             values = {metric: column[name] for metric, column in columns.items()}
             yield row(name, values, margins.true[code], is_mean=False)
     if matrix._background is not None:  # a detector has neither averages nor an accuracy
@@ -278,7 +285,7 @@ def records_by_class(
 
 
 def _estimates_in(classes: list[_Row], overall: list[_Row]) -> Iterator[tuple[Any, Estimate]]:
-    """Each estimate of the table with its metric: the classes', the averages', the accuracy."""
+    """Yield each estimate with its metric: the classes', the averages', and then the accuracy."""
     accuracy_row, *average_rows = overall
     for row in classes:
         cells = zip(_METRICS, row, strict=True)
@@ -288,98 +295,154 @@ def _estimates_in(classes: list[_Row], overall: list[_Row]) -> Iterator[tuple[An
     yield from (("accuracy", cell) for cell in accuracy_row if cell is not None)
 
 
-def _by_class(
-    result: Confusion, order: str | None
-) -> tuple[list[str], list[_Row], list[float], list[str]]:
-    """The names, estimates and support of the classes that occur, and the others' names."""
-    listed = result._class_set.listed - (result._background is not None)
-    check_class_count(listed)
+class _ClassRows(NamedTuple):
+    """The rows of the classes that occur, in the order in which they are drawn."""
+
+    names: list[str]
+    rows: list[_Row]
+    support: list[float]
+    absent: list[str]  # the classes that are neither true nor predicted of any case
+
+
+def _by_class(result: Confusion, order: str | None) -> _ClassRows:
+    """Return each class's row, with the largest first or the worst by the metric `order`."""
     if result._background is not None:
+        check_class_count(result._class_set.listed - 1)
         raise ValueError("A detector has no accuracy. Draw its result with plot_pr_curve.")
-    columns = [list(result.per_class(metric).values())[:listed] for metric in _METRICS]
-    support = as_counts(result._margins.true[:listed])
-    keys: dict[Any, Any] = {
-        m: [e.value for e in column] for m, column in zip(_METRICS, columns, strict=True)
-    }
-    shown = np.argsort({None: np.zeros(listed), "support": -support, **keys}[order], kind="stable")
-    occurs = support + result._margins.predicted[:listed] > 0
-    absent = [result._class_set.names[i] for i in np.flatnonzero(~occurs)]
-    shown = shown[occurs[shown]] if occurs.any() else shown
-    rows: list[_Row] = [[column[i] for column in columns] for i in shown]
-    names = [escape_mathtext(result._class_set.names[i]) for i in shown]
-    return names, rows, support[shown].tolist(), absent
+    class_count = result._class_set.listed
+    check_class_count(class_count)
+    columns = {metric: list(result.per_class(metric).values())[:class_count] for metric in _METRICS}
+    support = as_counts(result._margins.true[:class_count])
+
+    if order is None:
+        shown = np.arange(class_count)
+    elif order == "support":
+        shown = np.argsort(-support, kind="stable")
+    else:
+        shown = np.argsort([estimate.value for estimate in columns[order]], kind="stable")
+    occurs = support + result._margins.predicted[:class_count] > 0
+    if occurs.any():
+        shown = shown[occurs[shown]]
+
+    names = result._class_set.names
+    return _ClassRows(
+        names=[escape_mathtext(names[code]) for code in shown],
+        rows=[[column[code] for column in columns.values()] for code in shown],
+        support=support[shown].tolist(),
+        absent=[names[code] for code in np.flatnonzero(~occurs)],
+    )
+
+
+def _summary_rows(result: Confusion) -> list[_Row]:
+    """Return the rows of the accuracy, which stands under F1, and of the two averages."""
+    rows: list[_Row] = [[None, None, result.accuracy]]
+    for kind in ("macro", "weighted"):
+        rows.append([result.average(metric, kind) for metric in _METRICS])
+    return rows
+
+
+def _report_spec(names: list[str], *, has_intervals: bool) -> AxesSpec:
+    """Return the spec of an Axes that has room, in ems, for a row for each of these classes."""
+    row_height = 1.4 if len(names) > 12 else 1.9
+    height = (len(names) + _SUMMARY_ROWS + 0.5) * row_height + 4
+    width = 49 if has_intervals else 0
+    return AxesSpec("report", width, height, aspect=None, places=("report", names), backdrop=False)
 
 
 @dataclass
 class _ReportText:
+    """The text of a report's cells. `support` has a count for each of `rows`."""
+
     rows: list[_Row]
     support: list[float]
     tr: Translator
 
     def __post_init__(self) -> None:
-        self._whole = all(count % 1 == 0 for count in self.support)
+        self._are_counts_whole = all(count % 1 == 0 for count in self.support)
 
     def __call__(self, row: int, column: int) -> tuple[list[str], int]:
+        """Return a cell's wordings, the preferred one first, and its importance."""
+        importance = 1  # the same for all cells
         if column == len(_METRICS):
             count = self.support[row]
-            return [self.tr.count(count) if self._whole else self.tr.significant(count)], 1
-        if (estimate := self.rows[row][column]) is None:
-            return [""], 1
-        is_accuracy = row == len(self.rows) - 3
-        full = report_cell(self.tr, "accuracy" if is_accuracy else _METRICS[column], estimate)
-        return [full, full.replace(" (", "\n(")], 1
+            text = self.tr.count(count) if self._are_counts_whole else self.tr.significant(count)
+            return [text], importance
+        estimate = self.rows[row][column]
+        if estimate is None:
+            return [""], importance
+        is_accuracy = row == len(self.rows) - _SUMMARY_ROWS
+        metric = "accuracy" if is_accuracy else _METRICS[column]
+        one_line = report_cell(self.tr, metric, estimate)
+        two_lines = one_line.replace(" (", "\n(")
+        return [one_line, two_lines], importance
 
 
 def report_cell(tr: Translator, metric: str, estimate: Estimate) -> str:
+    """Return an estimate as text. F1 is a score, and so is never a percentage."""
     return tr.estimate(estimate, tr.score if metric == "f1" else tr.proportion)
 
 
 def _draw(
     state: AxesState, names: list[str], text: _ReportText, props: MatrixProps, level: float | None
 ) -> None:
-    ax, tr, count = state.ax, translator(state), len(names)
-    shades = np.array([[e.value for e in row if e] for row in text.rows[:count]])
-    least = max(min(math.floor(np.nanmin(shades, initial=1) * 10 - 0.01), 8) / 10, 0)
-    colorbar = count > _MOST_NUMBERED if props.colorbar is None else props.colorbar
-    top = 1 if colorbar else 1 + 0.9 * (1 - least)  # pale enough for all numbers to be black
-    norm = Normalize(props.style.get("vmin", least), props.style.get("vmax", top))
+    """Draw the table of the classes `names`. `level` is that of its intervals, for the headers."""
+    ax = state.ax
+    class_count = len(names)
+    is_numbered = class_count <= _MOST_NUMBERED
+    has_colorbar = not is_numbered if props.colorbar is None else props.colorbar
+    class_rows = text.rows[:class_count]
+    shades = np.array([[estimate.value for estimate in row if estimate] for row in class_rows])
+    norm = _color_scale(shades, props, has_colorbar)
     image = add_cells(ax, shades, (0, 0), **props.image_options(norm))
 
-    # The last three rows stay legible however thin the classes' rows must be.
-    height = cell_size(ax)[1] * 0.7
-    tall = max(1.0, min(8 * count / max(height - 28, 1), count / 3))
-    rows = Lanes.of(-0.5, [*[1.0] * count, *[tall] * 3], gap_after=count, gap=0.45 * tall)
-    columns = Lanes.of(-0.5, [1, 1, 1, 0.8])
+    summary_height = _summary_row_height(ax, class_count)
+    heights = [1.0] * class_count + [summary_height] * _SUMMARY_ROWS
+    rows = Lanes.of(-0.5, heights, gap_after=class_count, gap=0.45 * summary_height)
+    columns = Lanes.of(-0.5, [1, 1, 1, 0.8])  # the support's is narrower
+    grid = Grid(image, columns, rows, text)
+    is_styled = "cell" in state.element(RoleStyles).styles
     state.add(
-        CellLabels(
-            [Grid(image, columns, rows, text)],
-            props.fontsize,
-            owed=count <= _MOST_NUMBERED,
-            grows=False,
-            batched="cell" not in state.element(RoleStyles).styles,
-        )
+        CellLabels([grid], props.fontsize, owed=is_numbered, grows=False, batched=not is_styled)
     )
-    averages = [tr("Accuracy"), tr("Macro average"), tr("Weighted average")]
-    name_axis(state, ax.yaxis, rows.centres, [*names, *averages], pinned=3)
-    name_axis(
-        state,
-        ax.xaxis,
-        columns.centres,
-        [*(tr.header(tr.metric(metric), level) for metric in _METRICS), tr("Support")],
-    )
+    _name_rows_and_columns(state, names, rows, columns, level)
+
+    ruled_rows = class_count if class_count <= MOST_NUMBERED else 1
+    rule_cells(state, [(0, 0)], len(_METRICS), ruled_rows)
+    divider_y = class_count - 0.5 + 0.3 * summary_height
+    divider_props = {"color": state.style.blend(0.35), "linewidth": 0.4 * line_width()}
+    add_guide(state, [-0.5, columns.end], [divider_y, divider_y], **divider_props)
+    if has_colorbar:
+        formatter = PlainFormatter(True, state.number_format, "score")
+        state.add(add_colorbar(image, (-0.5, class_count - 0.5), "", formatter, integer=False))
+
+
+def _color_scale(shades: Array, props: MatrixProps, has_colorbar: bool) -> Normalize:
+    """Return a scale that starts at the tenth below the lowest value, and at 0.8 at most."""
+    tenths = math.floor(np.nanmin(shades, initial=1) * 10 - 0.01)
+    bottom = max(min(tenths, 8) / 10, 0)
+    # With no colour bar to read, the colours stay pale enough for all numbers to be black.
+    top = 1 if has_colorbar else 1 + 0.9 * (1 - bottom)
+    return Normalize(props.style.get("vmin", bottom), props.style.get("vmax", top))
+
+
+def _summary_row_height(ax: Axes, class_count: int) -> float:
+    """Return a summary row's height in class rows, so that it stays legible as those get thin."""
+    table_points = cell_size(ax)[1] * 0.7
+    points_for_classes = max(table_points - 28, 1)
+    legible_height = 8 * class_count / points_for_classes  # 8 points
+    return max(1.0, min(legible_height, class_count / _SUMMARY_ROWS))
+
+
+def _name_rows_and_columns(
+    state: AxesState, names: list[str], rows: Lanes, columns: Lanes, level: float | None
+) -> None:
+    """Put the rows' names down the side and the headers on top, and fit the Axes to the table."""
+    ax = state.ax
+    tr = translator(state)
+    summary_names = [tr("Accuracy"), tr("Macro average"), tr("Weighted average")]
+    name_axis(state, ax.yaxis, rows.centres, [*names, *summary_names], pinned=_SUMMARY_ROWS)
+    headers = [tr.header(tr.metric(metric), level) for metric in _METRICS]
+    name_axis(state, ax.xaxis, columns.centres, [*headers, tr("Support")])
     ax.set(xlim=(-0.5, columns.end), ylim=(rows.end, -0.5))
     ax.spines[:].set_visible(False)
     names_on_top(state, color=state.style.quiet)
-    rule_cells(state, [(0, 0)], len(_METRICS), count if count <= MOST_NUMBERED else 1)
-    line = {"color": state.style.blend(0.35), "linewidth": 0.4 * line_width()}
-    add_guide(state, [-0.5, columns.end], [count - 0.5 + 0.3 * tall] * 2, **line)
-    if colorbar:
-        state.add(
-            add_colorbar(
-                image,
-                (-0.5, count - 0.5),
-                "",
-                PlainFormatter(True, state.number_format, "score"),
-                integer=False,
-            )
-        )

@@ -22,11 +22,12 @@ from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.cell_text import Wording
 from evalplots._plots._shared.curves import add_entries, number_row
 from evalplots._plots._shared.detectors import low_scores_note, matching_sentences, scope_of_boxes
-from evalplots._plots._shared.estimates import printed
+from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.layer import Series, begin, tabulates
 from evalplots._plots._shared.matrix import (
     MatrixProps,
+    TickNames,
     base_sentences,
     draw_matrices,
     matrix_spec,
@@ -65,7 +66,8 @@ from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 _MOST_TILES = 200
-DIAGNOSTIC = ("sensitivity", "specificity", "ppv", "npv", "lr_positive", "lr_negative", "accuracy")
+_DEFAULT_SUMMARY = ("sensitivity", "specificity", "ppv", "npv")
+DIAGNOSTIC = (*_DEFAULT_SUMMARY, "lr_positive", "lr_negative", "accuracy")
 _SUMMARIES = (*DIAGNOSTIC, "balanced_accuracy", "precision", "recall", "f1", "mcc", "kappa")
 _ROLES = ["cells", "cell", "rules", "margin", "tile", "legend", "note"]
 
@@ -217,10 +219,8 @@ def plot_confusion_matrix(
     --------
     >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Healthy", "Ill"], tags=True)
     """
-    if ax is None and {"color", "label"} <= style.keys():  # a grid's hue=, which must not stray
-        import matplotlib.pyplot as plt
-
-        ax = plt.gca()
+    if ax is None:
+        ax = _axes_of_grid(style)
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     summary_metrics = _read_summary(summary)
     if classes is None and top is None and threshold is None:
@@ -262,13 +262,15 @@ def plot_confusion_matrix(
     )
     first = next(iter(matrices.values()))
     # The user's tick names are for the classes as they were given.
-    ticked = whole if isinstance(whole, Confusion) and not per_class else first
+    original = whole if isinstance(whole, Confusion) and not per_class else first
     ticks = [
-        _tick_names(xticklabels, "xticklabels", ticked, first),
-        _tick_names(yticklabels, "yticklabels", ticked, first),
+        _tick_names(xticklabels, "xticklabels", original, first),
+        _tick_names(yticklabels, "yticklabels", original, first),
     ]
-    if tags or summary_metrics:
-        _check_binary(first, "tags" if tags else "summary")
+    if tags:
+        _check_binary(first, "tags")
+    elif summary_metrics:
+        _check_binary(first, "summary")
     estimates = {metric: getattr(first, main_name(metric)) for metric in summary_metrics}
     has_accuracy = margins and isinstance(result, Confusion) and first._background is None
     layer = replace(
@@ -280,25 +282,22 @@ def plot_confusion_matrix(
     )
 
     state = begin(layer, matrix_spec(matrices, props), options)
-    tr = translator(state)
-    is_titled = any(state.ax.get_title(side) for side in ("left", "center", "right"))
-    if title is None and is_alone(state.ax) and not is_titled:
-        state.ax.set_title(tr("Confusion matrix"))
-    if first._class_set == YES_NO:
-        ticks = [names or [tr("No"), tr("Yes")] for names in ticks]
-    shown = first.classes if isinstance(result, Confusion) else matrices
-    note_absent(state, [name for name in result.classes if name not in shown])
-    layer.draw(state, {tr.of_class(name): each for name, each in matrices.items()}, props, ticks)
+    if title is None:
+        _add_default_title(state)
+    _draw_layer(state, layer, matrices, props, ticks)
     if estimates:
-        add_entries(state, _summary_rows(state, estimates), None)
+        add_entries(state, _summary_rows(state, estimates), corner=None)
     elif layer.has_accuracy_row:
-        add_entries(state, [_accuracy_row(state, first.accuracy, layer.is_in_percent)], None)
+        accuracy_row = _accuracy_row(state, first.accuracy, layer.is_in_percent)
+        add_entries(state, [accuracy_row], corner=None)
     return close(state)
 
 
 @tabulates(Confusion, ClassMatrices)
 @dataclass
 class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
+    """The layer of a classifier's confusion matrix, or of its 2×2 matrix for each class."""
+
     wording: Wording | None = None  # of the cells, if they are drawn
     summary: Sequence[str] = ()  # the metrics that stand under the matrix
     has_accuracy_row: bool = False
@@ -315,8 +314,9 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
         return self.has_accuracy_row and self.wording is not None and self.wording.values != "share"
 
     def draw(
-        self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: Any
+        self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: TickNames
     ) -> None:
+        """Draw the matrices, each under its name."""
         draw_matrices(state, matrices, props, ticks)
 
     def points_of(self, result: Any) -> dict[str, OperatingPoint]:
@@ -349,8 +349,10 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
             yield from (*classes, last)
 
     def _two_by_two_cells(self, table: TableWriter, matrix: Confusion) -> Cells:
+        """Return a 2×2 matrix's threshold, its four counts and its diagnostic metrics."""
         assert matrix._positive is not None
-        yes, no = matrix._positive, 1 - matrix._positive
+        yes = matrix._positive
+        no = 1 - yes
         cells = table.threshold_cells(matrix.point)
         places = {"TP": (yes, yes), "FP": (no, yes), "FN": (yes, no), "TN": (no, no)}
         for tag, place in places.items():
@@ -360,10 +362,12 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
 
 
 class PixelMatrixLayer(MatrixLayer):
+    """The layer of a segmentation's confusion matrix, whose cells count pixels."""
+
     total_name = "All pixels"
 
     def draw(
-        self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: Any
+        self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: TickNames
     ) -> None:
         pixels = translator(state)("pixels")
         draw_matrices(state, matrices, props, ticks, cut=pixels, unit=pixels.capitalize())
@@ -375,12 +379,14 @@ class PixelMatrixLayer(MatrixLayer):
 
 @dataclass(kw_only=True)
 class DetectorMatrixLayer(MatrixLayer):
+    """The layer of a detector's confusion matrix, which has a background row and column."""
+
     detection: Detection
     least_score: float | None  # of the boxes that count
     is_at_best_f1: bool  # whether that score was chosen for the user
 
     def draw(
-        self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: Any
+        self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: TickNames
     ) -> None:
         tr = translator(state)
         state.element(Footnote).add(*filter(None, scope_of_boxes(tr, self.detection).values()))
@@ -401,10 +407,53 @@ class DetectorMatrixLayer(MatrixLayer):
         return matching_sentences(tr, self.detection, is_of_ap=False)
 
 
+def _axes_of_grid(style: Mapping[str, Any]) -> Axes | None:
+    """Return the current Axes if a seaborn grid with ``hue=`` is calling, and otherwise None.
+
+    Such a grid passes both a colour and a label, and its plots must not open another figure.
+    """
+    if "color" in style and "label" in style:
+        import matplotlib.pyplot as plt
+
+        return plt.gca()
+    return None
+
+
+def _add_default_title(state: AxesState) -> None:
+    """Title the Axes "Confusion matrix" if it is alone in its figure and has no title yet."""
+    is_titled = any(state.ax.get_title(side) for side in ("left", "center", "right"))
+    if is_alone(state.ax) and not is_titled:
+        tr = translator(state)
+        state.ax.set_title(tr("Confusion matrix"))
+
+
+def _draw_layer(
+    state: AxesState,
+    layer: MatrixLayer,
+    matrices: dict[str, Confusion],
+    props: MatrixProps,
+    ticks: TickNames,
+) -> None:
+    """Draw the matrices in the figure's language, with a note on the classes that are left out."""
+    tr = translator(state)
+    (result,) = layer.results
+    first = next(iter(matrices.values()))
+    if first._class_set == YES_NO:
+        ticks = [names or [tr("No"), tr("Yes")] for names in ticks]
+
+    shown_classes = first.classes if isinstance(result, Confusion) else matrices
+    note_absent(state, [name for name in result.classes if name not in shown_classes])
+    by_title = {tr.of_class(name): matrix for name, matrix in matrices.items()}
+    layer.draw(state, by_title, props, ticks)
+
+
 def _layer_for(
     source: Any, threshold: Rule | None
 ) -> tuple[MatrixLayer, Confusion | ClassMatrices]:
-    """Return a layer with no series yet, and the source's matrix with all its classes."""
+    """Return a layer with no series yet, and the source's matrix with all its classes.
+
+    `source` is a ready result. `threshold` is the least score of a detector's boxes.
+    """
     if isinstance(source, MaskIou):
         return PixelMatrixLayer([]), source.confusion()
     if isinstance(source, Detection):
@@ -425,48 +474,60 @@ def _arranged(
     summary: list[str],
     is_detector: bool,
 ) -> tuple[Confusion | ClassMatrices, dict[str, Confusion]]:
-    """Return the result with its classes chosen and ordered, and the matrices to draw by name."""
+    """Return the result with its classes chosen and ordered, and the matrices to draw by name.
+
+    A single matrix has the name "". Classes that never occur are not drawn if each class has its
+    own matrix, or if the matrix is a detector's.
+    """
     if per_class or isinstance(whole, ClassMatrices):
         tiles = _tiles(whole, order, top, summary=bool(summary))
-        occurring = {name: each for name, each in tiles.matrices.items() if not _is_absent(each)}
+        occurring = {
+            name: matrix for name, matrix in tiles.matrices.items() if not _is_absent(matrix)
+        }
         return tiles, occurring or tiles.matrices
     result = arranged(whole, order, top)
     return result, {"": without_absent(result) if is_detector else result}
 
 
 def _is_absent(one_class: Confusion) -> bool:
-    """Whether every case is a true negative."""
+    """Return whether every case of a class's 2×2 matrix is a true negative."""
     negative = 1 - (one_class._positive or 0)
     return bool(one_class.counts.sum() == one_class.counts[negative, negative])
 
 
 def _tiles(
-    given: Confusion | ClassMatrices, order: str | None, top: int | None, *, summary: bool
+    result: Confusion | ClassMatrices, order: str | None, top: int | None, *, summary: bool
 ) -> ClassMatrices:
-    """A 2×2 matrix for each label, or for each class against the rest."""
+    """Return a 2×2 matrix for each label, or for each class against the rest."""
     if summary:
         raise ValueError("summary=True describes one 2×2 matrix, not one for each class.")
-    if isinstance(given, ClassMatrices):
+    if isinstance(result, ClassMatrices):
         refuse_options("to one class a case", order=order, top=top)
     else:
-        given = arranged(given, order, top)
-    if len(given.classes) > _MOST_TILES:
+        result = arranged(result, order, top)
+    if len(result.classes) > _MOST_TILES:
         raise ValueError(
-            f"At most {_MOST_TILES} matrices can be tiled; there are {len(given.classes):,}. "
+            f"At most {_MOST_TILES} matrices can be tiled; there are {len(result.classes):,}. "
             "Choose some with top=, or pass fewer columns."
         )
-    return given if isinstance(given, ClassMatrices) else given.one_against_rest()
+    return result if isinstance(result, ClassMatrices) else result.one_against_rest()
 
 
-def _tick_names(names: Any, option: str, given: Confusion, shown: Confusion) -> list[str] | None:
-    """The user's names follow their classes to wherever `order` and `top` put them."""
+def _tick_names(names: Any, option: str, original: Confusion, shown: Confusion) -> list[str] | None:
+    """Return the user's tick names in the order of the classes that are `shown`, or None.
+
+    `names` is in the order of the `original` matrix, before `order` and `top` rearranged it.
+    `option` is the argument's name, for error messages.
+    """
     if names is None:
         return None
-    name_of = dict(zip(given.classes, read_names(names, option, len(given.classes)), strict=True))
+    tick_names = read_names(names, option, len(original.classes))
+    name_of = dict(zip(original.classes, tick_names, strict=True))
     return [escape_mathtext(name_of.get(name, name)) for name in shown.classes]
 
 
 def _check_binary(result: Confusion, option: str) -> None:
+    """Raise unless the matrix has two classes, one of them positive, as `option` needs."""
     if len(result.classes) != 2 or result.has_other:
         raise ValueError(f"{option}=True needs two classes; there are {len(result._class_set)}.")
     if result._positive is None:
@@ -474,25 +535,27 @@ def _check_binary(result: Confusion, option: str) -> None:
 
 
 def _read_summary(summary: Any) -> list[str]:
+    """Return the names of the metrics that the argument `summary` asks for."""
     if isinstance(summary, bool | np.bool_):
-        return list(DIAGNOSTIC[:4]) * bool(summary)
+        return list(_DEFAULT_SUMMARY) if summary else []
     metrics = read_names([summary] if isinstance(summary, str) else summary, "summary")
     for metric in metrics:
         check_choice("Each of summary", metric, _SUMMARIES)
     return [str(metric) for metric in metrics]
 
 
-def _summary_rows(state: AxesState, table: dict[str, Estimate]) -> list[Entry]:
+def _summary_rows(state: AxesState, estimates: dict[str, Estimate]) -> list[Entry]:
+    """Return a legend row for each metric of the summary."""
     tr = translator(state)
-    header = tr.header(tr("Estimate"), next((e.level for e in table.values() if e.level), None))
+    header = tr.header(tr("Estimate"), shared_level(estimates.values()))
     return [
         number_row(state, tr.metric(metric), header, printed(state, metric, estimate))
-        for metric, estimate in table.items()
+        for metric, estimate in estimates.items()
     ]
 
 
 def _accuracy_row(state: AxesState, accuracy: Estimate, percent: bool) -> Entry:
-    """In the margins' own unit."""
+    """Return the legend row of the accuracy, as a percentage if `percent`."""
     tr = translator(state)
     name = tr.header(tr.metric("accuracy"), accuracy.level)
     return number_row(state, name, "", printed(state, "accuracy", accuracy, percent=percent))

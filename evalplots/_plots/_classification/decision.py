@@ -212,7 +212,7 @@ def plot_decision_curve(
         entries.append(Entry(line, escape_mathtext(name), cells))
         if layer.by is not None or state.shared_settings.get("horizon") == "several":
             first_time(state, "treat all")  # so that the first curve's line has its colour too
-        _draw_defaults(state, curve.prevalence, props["color"], end)
+        _draw_default_strategies(state, curve.prevalence, props["color"], end)
     add_entries(state, entries, (1, 1))
     return close(state)
 
@@ -227,6 +227,8 @@ class _Columns(NamedTuple):
 @tabulates(DecisionCurve)
 @dataclass
 class DecisionLayer(CaseLayer[DecisionCurve]):
+    """The layer of decision curves."""
+
     columns: _Columns | None = None
 
     subject = "Decision curve"
@@ -260,7 +262,8 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         yield from self.band_sentences(tr, series.name, curve, state)
 
     def records(self, table: TableWriter, series: Series[DecisionCurve]) -> Iterator[Record]:
-        tr, curve = table.tr, series.result
+        tr = table.tr
+        curve = series.result
         columns = self.columns or _legend_columns([curve], useful_range([curve], whole=False)[1])
         cells = Cells()
         for threshold, benefit in _benefits(tr, curve, columns).items():
@@ -271,11 +274,16 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
 
 
 def _gap_note(tr: Translator, curve: DecisionCurve) -> str:
+    """Return a note if censoring leaves some net benefit undefined, and otherwise ""."""
     return gap_note(tr, curve._sample, curve.net_benefit) if curve._sample.horizon else ""
 
 
 def useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float, float]:
-    """Up to a little past where any strategy still has a benefit, or all that was asked for."""
+    """Return the first and the last threshold to show.
+
+    The range ends a little past where any strategy still has a benefit; if `whole`, it has all the
+    curves' thresholds.
+    """
     starts, ends = [], []
     for curve in curves:
         grid = curve.thresholds
@@ -284,12 +292,17 @@ def useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float,
         ends.append(grid[-1] if whole else 1.15 * useful)
     start, end = float(min(starts)), float(max(ends))
     # Near 1 the odds, and with them the curves, swing wildly.
-    last = 0.9 if max(curve.prevalence for curve in curves) < 0.7 else 1.0
-    return start, last if end > 0.85 and not whole else max(end, start + 1e-6)
+    if end > 0.85 and not whole:
+        highest_prevalence = max(curve.prevalence for curve in curves)
+        return start, 0.9 if highest_prevalence < 0.7 else 1.0
+    return start, max(end, start + 1e-6)
 
 
 def _legend_columns(curves: Sequence[DecisionCurve], end: float) -> _Columns:
-    """`end` is the last threshold that is shown. A rare outcome's benefit needs more decimals."""
+    """Return the thresholds, up to `end`, at which the net benefit is printed, and its decimals.
+
+    A rare outcome's benefit needs more decimals.
+    """
     prevalence = max(curve.prevalence for curve in curves)
     decimals = max(DECIMALS, 2 - math.floor(math.log10(prevalence)))
     return _Columns(reported_thresholds(curves[0], end), decimals)
@@ -307,9 +320,11 @@ def _benefits(tr: Translator, curve: DecisionCurve, columns: _Columns) -> dict[s
 
 def reported_thresholds(curve: DecisionCurve, end: float) -> list[float]:
     """Three round thresholds, ascending, well within the range that is shown."""
-    start, grid = curve.thresholds[0], curve.thresholds
+    grid = curve.thresholds
+    start = grid[0]
     scales = (step * 10.0**-power for power in range(8) for step in (1, 0.5, 0.2))
-    wanted = np.array([0.1, 0.3, 0.5]) * next((s for s in scales if 0.5 * s <= 0.9 * end), 1)
+    largest_in_view = next((scale for scale in scales if 0.5 * scale <= 0.9 * end), 1)
+    wanted = np.array([0.1, 0.3, 0.5]) * largest_in_view
     if wanted[0] < start:
         wanted = np.linspace(start, end, 3)
     if len(grid) == 2:  # the ends of a range, and not a choice of thresholds
@@ -319,18 +334,24 @@ def reported_thresholds(curve: DecisionCurve, end: float) -> list[float]:
     return [float(threshold) for threshold in np.unique(reported)]
 
 
-def _draw_defaults(state: AxesState, prevalence: float, color: Any, end: float) -> None:
-    tr, props = translator(state), {"color": state.style.quiet, "gid": "evalplots:strategy"}
+def _draw_default_strategies(state: AxesState, prevalence: float, color: Any, end: float) -> None:
+    """Draw and label the lines of treating all and treating none, unless they are there.
+
+    `color` is the model's, and `end` is the last threshold that is shown.
+    """
+    tr = translator(state)
+    props = {"color": state.style.quiet, "gid": "evalplots:strategy"}
     if first_time(state, "treat all", round(prevalence, 9)):
         is_another = not first_time(state, "treat all")  # another cohort's takes its model's colour
-        own = {"color": color} if is_another else {}
+        tint = {"color": color} if is_another else {}
         x = np.linspace(0, min(2 * prevalence, (1 + prevalence) / 2), 100)
+        # The net benefit of treating all (Vickers & Elkin, 2006).
         benefit = prevalence - (1 - prevalence) * x / (1 - x)
-        add_guide(state, x, benefit, **props | own)
+        add_guide(state, x, benefit, **props | tint)
         anchors = np.column_stack([x, benefit])[benefit > 0.1 * prevalence][::-3]
         text = tr("Treat all")
         anchors = np.roll(anchors, -len(anchors) // 4, axis=0)
-        label_line(state, text, anchors, (1, 1), note=tr("Sloping line: treat all"), **own)
+        label_line(state, text, anchors, (1, 1), note=tr("Sloping line: treat all"), **tint)
     if first_time(state, "treat none"):
         add_guide(state, [0, 1], [0, 0], **props)
         anchors = np.column_stack([np.linspace(0.02, 0.98, 20) * end, np.zeros(20)])

@@ -192,7 +192,8 @@ def plot_det(
         spec = with_level_and_horizon(spec, layer.results)
 
     state = begin(layer, spec, options)
-    tr, limits = translator(state), _error_range(layer.results)
+    tr = translator(state)
+    limits = _error_range(layer.results)
     if first_time(state, "axes"):
         probit_axis(state, "x")
         probit_axis(state, "y")
@@ -200,7 +201,8 @@ def plot_det(
     set_axis(state, "x", tr("False positive rate"), limits)
     set_axis(state, "y", tr("False negative rate"), limits)
 
-    entries, marks = [], {}
+    entries = []
+    marks = {}
     for series, props in zip(layer.series, series_props.on(state), strict=True):
         name, curve = series.name, series.result
         if roc_band := bands.get(name):
@@ -225,6 +227,8 @@ class _DetRequest(RocRequest):
 
 @dataclass
 class DetLayer(CaseLayer[Roc]):
+    """The layer of detection error trade-off curves."""
+
     subject = "Detection error trade-off curve"
     marks: ClassVar[Mapping[str, str]] = {
         "threshold": THRESHOLD_MARK,
@@ -239,10 +243,12 @@ class DetLayer(CaseLayer[Roc]):
 
 
 def _equal_error_cell(tr: Translator, curve: Roc) -> Cells:
+    """Return the equal error rate as a percentage, by its header."""
     return {tr("EER"): tr.proportion(curve.equal_error_rate, percent=True)}
 
 
 def _mark(tr: Translator, point: OperatingPoint, limits: tuple[float, float], color: Any) -> Mark:
+    """Return the mark of a threshold at its two error rates, kept within the axes' `limits`."""
     fpr, fnr = 1 - point.specificity.value, 1 - point.recall.value
     values = {tr("FPR"): tr.proportion(fpr), tr("FNR"): tr.proportion(fnr)}
     x, y = np.clip([fpr, fnr], *limits)  # these axes have no place for 0 or 1
@@ -250,7 +256,10 @@ def _mark(tr: Translator, point: OperatingPoint, limits: tuple[float, float], co
 
 
 def _errors(curve: Roc) -> tuple[Array, Array]:
-    """Equal scores make a straight piece of the ROC, which is curved here."""
+    """Return the false positive and false negative rates along a curve.
+
+    Points are added, as equal scores make a straight piece of the ROC that is curved here.
+    """
     fpr, tpr = curve.outline()
     along = fpr + tpr
     denser = np.union1d(along, 1 - np.cos(np.linspace(0, np.pi, 400)))

@@ -13,6 +13,7 @@ from evalplots._canvas.artists import add_line, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import CaseLayer
@@ -23,6 +24,7 @@ from evalplots._plots._shared.layer import Series, begin, tabulates
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import translator
 from evalplots._typing import (
+    Array,
     ClassNames,
     Data,
     Direction,
@@ -35,7 +37,7 @@ from evalplots._typing import (
     Predictions,
     Styles,
 )
-from evalplots.metrics import ScoreDistribution, score_distribution
+from evalplots.metrics import OperatingPoint, ScoreDistribution, score_distribution
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
@@ -169,46 +171,76 @@ def plot_score_distribution(
         ci=ci,
     )
     series_props = SeriesProps(result.classes or ("Positives", "Negatives"), palette, style)
-    cases, edges, point = (result.positives, result.negatives), result.edges, result.point
-    proportions = [side / side.sum() for side in cases]
-    top = _HEADROOM * float(np.max(proportions))
-    ends = [edges[0], edges[-1], *([] if point is None else [point.threshold])]
+    top = _HEADROOM * max(float(np.max(counts / counts.sum())) for counts in _histograms(result))
 
-    state = begin(
-        DistributionLayer([Series("", result)]), AxesSpec("distribution", aspect=4 / 3), options
-    )
-    tr, entries = translator(state), []
-    ends = [end for end in ends if end > 0 or not result.log]
-    set_axis(state, "x", tr("Score"), (min(ends), max(ends)), log=result.log)
+    layer = DistributionLayer([Series("", result)])
+    state = begin(layer, AxesSpec("distribution", aspect=4 / 3), options)
+    tr = translator(state)
+    set_axis(state, "x", tr("Score"), _score_range(result), log=result.log)
     set_axis(state, "y", tr("Proportion of each outcome"), (0, top), unit="proportion")
-    names = (
-        map(escape_mathtext, result.classes)
-        if result.classes
-        else (tr("Positives"), tr("Negatives"))
-    )
-    for name, side, proportion, props in zip(
-        names, cases, proportions, series_props.on(state), strict=True
-    ):
-        fill = StepPatch(proportion, edges, color=props["color"], alpha=0.2, linewidth=0)
-        state.ax.add_artist(fill).set_gid("evalplots:histogram")
-        line = add_line(state, np.repeat(edges, 2), [0, *np.repeat(proportion, 2), 0], **props)
-        size = tr.count(side.sum()) if side.dtype.kind == "i" else tr.significant(side.sum())
-        count = tr("weighted n") if result._sample.weighted else "n"
-        entries.append(Entry(line, f"{name} ({count} = {size})"))
-    if point is not None:
-        label_threshold(state, point, top, None)
-        header = tr.header(tr("Estimate"), point.recall.level)
-        for metric, rate in (("sensitivity", point.recall), ("specificity", point.specificity)):
-            entries.append(
-                number_row(state, tr.metric(metric), header, printed(state, metric, rate))
-            )
+    entries = _draw_histograms(state, result, series_props)
+    if result.point is not None:
+        label_threshold(state, result.point, top, color=None)
+        entries += _rate_rows(state, result.point)
     add_entries(state, entries, (1, 1))
     return close(state)
+
+
+def _histograms(result: ScoreDistribution) -> tuple[Array, Array]:
+    """Return the counts in each bin of the positive cases, and of the negative ones."""
+    return result.positives, result.negatives
+
+
+def _score_range(result: ScoreDistribution) -> tuple[float, float]:
+    """Return x limits that hold the bins and the threshold, as far as a log axis can."""
+    ends = [result.edges[0], result.edges[-1]]
+    if result.point is not None:
+        ends.append(result.point.threshold)
+    if result.log:
+        ends = [end for end in ends if end > 0]
+    return min(ends), max(ends)
+
+
+def _draw_histograms(
+    state: AxesState, result: ScoreDistribution, series_props: SeriesProps
+) -> list[Entry]:
+    """Draw each outcome's histogram as a filled outline, and return their legend entries."""
+    tr = translator(state)
+    if result.classes:
+        names = [escape_mathtext(name) for name in result.classes]
+    else:
+        names = [tr("Positives"), tr("Negatives")]
+    size_label = tr("weighted n") if result._sample.weighted else "n"
+
+    entries = []
+    for name, counts, props in zip(names, _histograms(result), series_props.on(state), strict=True):
+        total = counts.sum()
+        proportions = counts / total
+        fill = StepPatch(proportions, result.edges, color=props["color"], alpha=0.2, linewidth=0)
+        state.ax.add_artist(fill).set_gid("evalplots:histogram")
+        outline = [0, *np.repeat(proportions, 2), 0]
+        line = add_line(state, np.repeat(result.edges, 2), outline, **props)
+        size = tr.count(total) if counts.dtype.kind == "i" else tr.significant(total)
+        entries.append(Entry(line, f"{name} ({size_label} = {size})"))
+    return entries
+
+
+def _rate_rows(state: AxesState, point: OperatingPoint) -> list[Entry]:
+    """Return the legend rows of the sensitivity and the specificity at a threshold."""
+    tr = translator(state)
+    header = tr.header(tr("Estimate"), point.recall.level)
+    rates = {"sensitivity": point.recall, "specificity": point.specificity}
+    return [
+        number_row(state, tr.metric(metric), header, printed(state, metric, rate))
+        for metric, rate in rates.items()
+    ]
 
 
 @tabulates(ScoreDistribution)
 @dataclass
 class DistributionLayer(CaseLayer[ScoreDistribution]):
+    """The layer of the histograms of each outcome's scores."""
+
     subject = "Distribution of the scores by outcome"
 
     def records(self, table: TableWriter, series: Series[ScoreDistribution]) -> Iterator[Record]:

@@ -181,21 +181,28 @@ def plot_gain(
 @tabulates(Gain)
 @dataclass
 class GainLayer(CaseLayer[Gain]):
+    """The layer of cumulative gain curves."""
+
     subject = "Cumulative gain curve"
     marks: ClassVar[Mapping[str, str]] = {"guide": "Thin lines are a random and a perfect model."}
 
     def records(self, table: TableWriter, series: Series[Gain]) -> Iterator[Record]:
-        tr, curve = table.tr, series.result
+        tr = table.tr
+        curve = series.result
         cells = _found_cell(tr, curve) | _lift_cell(tr, curve) | table.cell("ks", curve.ks)
         yield Record(series.name, curve._sample, cells)
 
 
 class LiftLayer(GainLayer):
+    """The layer of lift curves."""
+
     subject = "Lift curve"
     marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line is chance."}
 
 
 class KsLayer(GainLayer):
+    """The layer of a Kolmogorov–Smirnov chart."""
+
     subject = "Kolmogorov–Smirnov chart"
     marks: ClassVar[Mapping[str, str]] = {
         "dots": "The dotted line is the largest gap between the classes."
@@ -203,14 +210,17 @@ class KsLayer(GainLayer):
 
 
 def _found_cell(tr: Translator, curve: Gain) -> Cells:
+    """Return the percentage of the positives that the top scores find, by its header."""
     return {tr("Found in top {}", tr.percentage(TOP)): tr.proportion(curve.at(TOP), percent=True)}
 
 
 def _lift_cell(tr: Translator, curve: Gain) -> Cells:
+    """Return the lift among the top scores, by its header."""
     return {tr("Lift in top {}", tr.percentage(TOP)): tr.ratio(curve.at(TOP) / TOP)}
 
 
 def _draw_gain(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
+    """Draw a gain curve between a random and a perfect model's, and return its legend entry."""
     tr = translator(state)
     set_axis(state, "y", tr("Proportion of positives found"), UNIT, unit="proportion")
     if first_time(state, "chance"):
@@ -223,6 +233,7 @@ def _draw_gain(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> 
 
 
 def _draw_lift(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
+    """Draw a lift curve over the line of chance, and return its legend entry."""
     tr = translator(state)
     flagged, found, _ = curve.outline()
     # Across equal scores the gain is straight, so the lift is curved.
@@ -236,22 +247,25 @@ def _draw_lift(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> 
 
 
 def _draw_ks(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
+    """Draw both classes' curves and the largest gap between them, and return the legend entry."""
     tr = translator(state)
     set_axis(state, "y", tr("Proportion of each class flagged"), UNIT, unit="proportion")
-    flagged, found, raised = curve.outline()
+    flagged, found, false_positive_rate = curve.outline()
     line = add_line(state, flagged, found, **props)
-    add_line(state, flagged, raised, **props | {"color": state.style.blend(0.5, props["color"])})
+    add_line(
+        state,
+        flagged,
+        false_positive_rate,
+        **props | {"color": state.style.blend(0.5, props["color"])},
+    )
     x, *ends = curve._ks_proportions
     add_dots(state, [x, x], ends, props["color"], linestyle=":", linewidth=0.7 * props["linewidth"])
     if first_time(state, "classes"):
-        along = np.linspace(0.1, 0.9, 17)[np.argsort(np.abs(np.arange(17) - 7))]
-        for words, y, align in (
-            (tr("Positives"), found, (0, 1)),
-            (tr("Negatives"), raised, (0, 1)),
-        ):
-            label_line(
-                state, words, np.column_stack([along, np.interp(along, flagged, y)]), align, note=""
-            )
+        # The labels try the places near the middle first.
+        anchor_x = np.linspace(0.1, 0.9, 17)[np.argsort(np.abs(np.arange(17) - 7))]
+        for text, y in ((tr("Positives"), found), (tr("Negatives"), false_positive_rate)):
+            anchors = np.column_stack([anchor_x, np.interp(anchor_x, flagged, y)])
+            label_line(state, text, anchors, (0, 1), note="")
     return [Entry(line, escape_mathtext(name), {"KS": printed(state, "ks", curve.ks)})]
 
 

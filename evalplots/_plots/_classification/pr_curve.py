@@ -278,7 +278,7 @@ def plot_pr_curve(
 @tabulates(PrecisionRecall)
 @dataclass
 class PrLayer(CaseLayer[Any]):
-    """Its results are curves, or each has a curve for every class."""
+    """The layer of precision–recall curves. A result is one curve, or has one for every class."""
 
     subject = "Precision–recall curve"
     marks = CURVE_MARKS
@@ -304,7 +304,7 @@ class PrLayer(CaseLayer[Any]):
 
 @dataclass
 class DetectorPrLayer(Layer[Detection]):
-    """Each class's interpolated curve, and their mean."""
+    """The layer of a detector's interpolated curve for each class, and their mean."""
 
     subject = PrLayer.subject
 
@@ -328,6 +328,7 @@ class DetectorPrLayer(Layer[Detection]):
 
 
 def guide_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
+    """Yield a sentence for each kind of reference line that can be seen."""
     if not can_be_seen(state, "guide"):
         return
     guides = {key[0] for key in state.drawn}
@@ -338,8 +339,9 @@ def guide_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
 
 
 def pr_record(table: TableWriter, series: Series[PrecisionRecall], rates: Iterable[str]) -> Record:
-    """The average precision, and these rates at the threshold if there is one."""
-    tr, curve = table.tr, series.result
+    """Return a table row of the average precision, and of `rates` at any threshold."""
+    tr = table.tr
+    curve = series.result
     if curve.folds:
         cells = folds_cell(tr, "average_precision", curve)
     else:
@@ -353,9 +355,12 @@ def pr_record(table: TableWriter, series: Series[PrecisionRecall], rates: Iterab
 def _plot_detectors(
     layer: DetectorPrLayer, iso_f1: bool, palette: Any, style: ArtistProps, options: Options
 ) -> Axes:
+    """Draw a lone detector's classes and their mean, or several detectors' means."""
     models = []
     for series in layer.series:
-        result, paths, areas = series.result, {}, {}
+        result = series.result
+        paths = {}
+        areas = {}
         if len(layer.series) == 1:  # of several detectors, only the means are drawn
             paths = {name: steps(values) for name, values in result._defined_precision.items()}
             areas = {name: result.estimate(of=name) for name in result.per_class}
@@ -364,7 +369,8 @@ def _plot_detectors(
     series_props = class_props(models, palette, style)
 
     state = begin(layer, for_detectors(PR, layer.results), options)
-    tr, first = translator(state), layer.results[0]
+    tr = translator(state)
+    first = layer.results[0]
     draw_pr_axes(state, iso_f1)
     header = tr.header(ap_label(tr, first), first._confidence.level)
     draw_by_class(state, models, series_props, header, "average_precision", (0, 0))
@@ -374,7 +380,10 @@ def _plot_detectors(
 def _draw_curves(
     state: AxesState, layer: PrLayer, series_props: SeriesProps, bands: Mapping[str, Band]
 ) -> None:
-    tr, entries, marks = translator(state), [], {}
+    """Draw each series' curve with its band and threshold, the prevalence, and the legend."""
+    tr = translator(state)
+    entries = []
+    marks = {}
     for series, props in zip(layer.series, series_props.on(state), strict=True):
         curve = series.result
         line = draw_curve(state, series, props, bands.get(series.name))
@@ -391,6 +400,7 @@ def _draw_curves(
 
 
 def draw_pr_axes(state: AxesState, iso_f1: bool = False) -> None:
+    """Set up the axes of recall and precision, with lines of equal F1 if `iso_f1`."""
     tr = translator(state)
     set_axis(state, "x", tr("Recall"), UNIT, unit="proportion")
     set_axis(state, "y", tr("Precision"), UNIT, unit="proportion")
@@ -399,6 +409,7 @@ def draw_pr_axes(state: AxesState, iso_f1: bool = False) -> None:
 
 
 def draw_prevalence(state: AxesState, prevalence: float) -> None:
+    """Draw and label a horizontal line at the prevalence, unless it is there already."""
     printed = translator(state).proportion(prevalence)
     if first_time(state, "prevalence", printed):
         add_guide(state, [0, 1], [prevalence] * 2)
@@ -407,6 +418,7 @@ def draw_prevalence(state: AxesState, prevalence: float) -> None:
 
 
 def _draw_iso_f1(state: AxesState) -> None:
+    """Draw and label four faint curves, along each of which F1 is constant."""
     for f1 in (0.2, 0.4, 0.6, 0.8):
         recall = np.geomspace(f1 / (2 - f1), 1, 80)
         precision = f1 * recall / (2 * recall - f1)
@@ -416,6 +428,7 @@ def _draw_iso_f1(state: AxesState) -> None:
 
 
 def pr_mark(tr: Translator, point: OperatingPoint, color: Any) -> Mark:
+    """Return the mark of a threshold at its recall and precision."""
     recall, precision = point.recall.value, point.precision.value
     values = {tr("Precision"): tr.proportion(precision), tr("Recall"): tr.proportion(recall)}
     if np.isnan(precision):  # nothing is flagged, so there is a label at the start but no dot

@@ -283,7 +283,7 @@ def plot_roc(
 @tabulates(Roc, ClassCurves)
 @dataclass
 class RocLayer(CaseLayer[Any]):
-    """Its results are curves, or each has a curve for every class."""
+    """The layer of ROC curves. A result is one curve, or has one for every class."""
 
     subject = "Receiver operating characteristic curve"
     marks: ClassVar[Mapping[str, str]] = {
@@ -302,7 +302,8 @@ class RocLayer(CaseLayer[Any]):
         yield from super().sentences(tr, series, state)
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
-        tr, curve = table.tr, series.result
+        tr = table.tr
+        curve = series.result
         if isinstance(curve, ClassCurves):
             yield from class_records(table, series)
             return
@@ -318,7 +319,10 @@ class RocLayer(CaseLayer[Any]):
 
 
 def _with_readers_marked(layer: RocLayer) -> RocLayer:
-    """A reader's labels stand as scores of 0 and 1, so its one point lies between those."""
+    """Return the layer with an operating point for each model that gave only labels.
+
+    Those labels stand as scores of 0 and 1, so the point is at a threshold between them.
+    """
     if layer.by is not None and any(series.is_reader for series in layer.series):
         raise ValueError("by= draws curves, and labels have none. Use plot_subgroups for them.")
     marked = [
@@ -347,7 +351,13 @@ def _view(curves: list[Roc], zoom: bool | float, log: bool) -> tuple[float | Non
 def draw_roc_axes(
     state: AxesState, wording: str, corner: float | None = None, log_from: float | None = None
 ) -> None:
-    tr, width = translator(state), corner or 1
+    """Set up a ROC's axes, and draw the diagonal of chance.
+
+    `corner` is the width of the top left corner to zoom to, and `log_from` is where a logarithmic x
+    axis starts.
+    """
+    tr = translator(state)
+    width = corner or 1
     x, y = tr("False positive rate"), tr("True positive rate")
     if wording == "sensitivity":
         x, y = tr("1 − specificity"), tr("Sensitivity")
@@ -376,7 +386,10 @@ def _draw_curves(
     bands: Mapping[str, Band],
     wording: str,
 ) -> None:
-    tr, entries, marks = translator(state), [], {}
+    """Draw each series' curve or reader's point, with its band, threshold and legend entry."""
+    tr = translator(state)
+    entries = []
+    marks = {}
     for series, props in zip(layer.series, series_props.on(state), strict=True):
         name, curve = escape_mathtext(series.name), series.result
         if series.is_reader:
@@ -400,7 +413,9 @@ def _draw_curves(
 
 
 def _draw_partial(state: AxesState, curve: Roc, props: ArtistProps) -> list[Entry]:
-    tr, limit = translator(state), curve.max_fpr
+    """Shade the partial area, and return its legend rows: as it is, and standardised."""
+    tr = translator(state)
+    limit = curve.max_fpr
     raw, standardized = curve.partial_auc, curve.partial_auc_standardized
     assert limit is not None
     assert raw is not None
@@ -420,10 +435,10 @@ def _draw_partial(state: AxesState, curve: Roc, props: ArtistProps) -> list[Entr
 
 
 def roc_mark(tr: Translator, point: OperatingPoint, color: Any, wording: str) -> Mark:
+    """Return the mark of a threshold on a ROC, with its rates in the axes' `wording`."""
     recall, specificity = point.recall.value, point.specificity.value
     values = {tr("TPR"): recall, tr("FPR"): 1 - specificity}
     if wording == "sensitivity":
         values = {tr("Sensitivity"): recall, tr("Specificity"): specificity}
-    return Mark(
-        point, (1 - specificity, recall), color, {k: tr.proportion(v) for k, v in values.items()}
-    )
+    texts = {name: tr.proportion(value) for name, value in values.items()}
+    return Mark(point, (1 - specificity, recall), color, texts)

@@ -251,15 +251,19 @@ def plot_pr_tradeoff(
 
 @dataclass
 class TradeoffLayer(CaseLayer[PrecisionRecall]):
+    """The layer of a classifier's metrics against the threshold."""
+
     metrics: Sequence[str] = ()  # that are drawn
 
     subject = "Performance by threshold"
     band_source = CitedMethod("Wilson's score method", "Brown et al., 2001")
 
     def with_settings(self, spec: AxesSpec) -> AxesSpec:
+        """Return the spec with the settings that all calls on the Axes must share."""
         return with_level_and_horizon(spec, self.results)
 
     def threshold_label(self, tr: Translator) -> str:
+        """Return the label of the x axis."""
         return tr("Threshold")
 
     def records(self, table: TableWriter, series: Series[PrecisionRecall]) -> Iterator[Record]:
@@ -274,19 +278,22 @@ class DetectorTradeoffLayer(Layer[Detection]):
     subject = TradeoffLayer.subject
 
     def with_settings(self, spec: AxesSpec) -> AxesSpec:
+        """Return the spec with the settings that all calls on the Axes must share."""
         return for_detectors(spec, self.results)
 
     def threshold_label(self, tr: Translator) -> str:
+        """Return the label of the x axis, which names the IoU of a hit."""
         return tr("Confidence threshold, at IoU {}", tr.plain(f"{self.results[0]._hit_iou:g}"))
 
     def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
-        notes, point = scope_of_boxes(tr, series.result), series.result.point
+        notes = scope_of_boxes(tr, series.result)
+        point = series.result.point
         if point is not None:
             notes["chosen"] = tr("Threshold chosen on these data") if point.chosen else ""
         return notes
 
     def points(self) -> list[tuple[str, OperatingPoint]]:
-        return [(each.name, each.result.point) for each in self.series if each.result.point]
+        return [(series.name, series.result.point) for series in self.series if series.result.point]
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         yield from matching_sentences(tr, series.result, is_of_ap=False)
@@ -321,6 +328,7 @@ class _Traces(NamedTuple):
 
 
 def _of_curve(series: Series[PrecisionRecall], metrics: list[str], band: bool) -> _Traces:
+    """Return a classifier's line for each metric, with their bands if `band`."""
     curve = series.result
     thresholds, recall, *heights = curve.outline("recall", *metrics)
     lines = {metric: (thresholds, y) for metric, y in zip(metrics, heights, strict=True)}
@@ -331,6 +339,7 @@ def _of_curve(series: Series[PrecisionRecall], metrics: list[str], band: bool) -
 
 
 def _of_detector(series: Series[Detection], metrics: list[str]) -> _Traces:
+    """Return a detector's line for each metric."""
     result = series.result
     lines = {metric: result._rate_by_score(metric) for metric in metrics}
     return _Traces(series.name, lines, result._rate_by_score("recall"), result.point, bands={})
@@ -352,6 +361,11 @@ def _with_points(detectors: list[Series[Detection]], threshold: Any) -> list[Ser
 def _draw_traces(
     state: AxesState, traces: list[_Traces], series_props: SeriesProps, is_by_model: bool
 ) -> None:
+    """Draw each model's lines, bands and threshold, and the legend.
+
+    If `is_by_model`, colours stand for models and dashes for metrics; otherwise colours for
+    metrics.
+    """
     all_props = list(series_props.on(state))
     top_cost = _add_cost_axis(state, traces) if "cost" in traces[0].lines else 1.0
     are_subgroups = current_layer(state).by is not None
@@ -379,13 +393,15 @@ def _draw_traces(
 
 
 def _read_metrics(metrics: Any, curves: Sequence[PrecisionRecall | Detection]) -> list[str]:
+    """Return the checked metrics. The default is precision, recall and those of the rules."""
     points = [curve.point for curve in curves]
     costed = all(point is not None and point.cost is not None for point in points)
     if metrics is None:
-        subjects = [
-            point._target_metric for point in points if point is not None and point._target_metric
-        ]
-        wanted = ["precision", "recall", *(s for s in subjects if costed or s != "cost")]
+        wanted = ["precision", "recall"]
+        for point in points:
+            target = None if point is None else point._target_metric
+            if target and (costed or target != "cost"):
+                wanted.append(target)
         return list(dict.fromkeys(wanted))
     chosen = [metrics] if isinstance(metrics, str) else list(metrics)
     if not chosen:
@@ -399,6 +415,7 @@ def _read_metrics(metrics: Any, curves: Sequence[PrecisionRecall | Detection]) -
 
 
 def _y_label(tr: Translator, metrics: list[str]) -> str:
+    """Return the label of the left axis, which has all the metrics but the cost."""
     rates = [metric for metric in metrics if metric != "cost"]
     if set(rates) == {"precision", "recall"}:
         return tr("Precision and recall")
@@ -406,17 +423,20 @@ def _y_label(tr: Translator, metrics: list[str]) -> str:
 
 
 def _threshold_range(curves: Iterable[_Traces], log: bool) -> tuple[float, float]:
+    """Return x limits that hold the curves' scores and their marked thresholds."""
     lows, highs = [], []
     for curve in curves:
-        thresholds, recall = (
-            own[:: 1 if curve.direction == "high" else -1] for own in curve.recall
-        )
+        thresholds, recall = curve.recall
+        if curve.direction != "high":  # so that the thresholds ascend
+            thresholds, recall = thresholds[::-1], recall[::-1]
         marks = [] if curve.point is None else [curve.point.threshold]
         if log:
             if min([thresholds[0], *marks]) < 0 or min([thresholds[-1], *marks]) == 0:
                 raise ValueError("log=True needs scores and thresholds above zero.")
-            # Far below the lowest positive case, nothing is left to trade.
-            least = thresholds[recall >= 1].max(initial=0) / 10 * (curve.direction == "high")
+            least = 0
+            if curve.direction == "high":
+                # Far below the lowest positive case, nothing is left to trade.
+                least = thresholds[recall >= 1].max(initial=0) / 10
             useful = (thresholds > 0) & (thresholds >= least)
             thresholds = thresholds[useful]
         lows.append(min([thresholds[0], *marks]))
@@ -433,8 +453,9 @@ def _threshold_range(curves: Iterable[_Traces], log: bool) -> tuple[float, float
 def _add_cost_axis(state: AxesState, curves: Iterable[_Traces]) -> float:
     """Add an axis for costs on the right, and return the cost at its top."""
     top = max(float(curve.lines["cost"][1].max()) for curve in curves) or 1.0
-    there, back = partial(operator.mul, top), partial(operator.mul, 1 / top)
-    side: Any = state.ax.secondary_yaxis("right", functions=(there, back))
+    to_cost = partial(operator.mul, top)
+    to_height = partial(operator.mul, 1 / top)
+    side: Any = state.ax.secondary_yaxis("right", functions=(to_cost, to_height))
     side.set_ylabel(translator(state)("Cost per case"))
     number_axis(side.yaxis, PlainFormatter(True, state.number_format))
     state.add(LineWeights(side))
@@ -449,7 +470,12 @@ def _draw_metric(
     unit: float,
     props: ArtistProps,
 ) -> Entry:
-    tr, point = translator(state), curve.point
+    """Draw one metric's line with a dot at the threshold, and return its legend entry.
+
+    `unit` is the metric's value at a height of 1, which differs from 1 only for a cost.
+    """
+    tr = translator(state)
+    point = curve.point
     thresholds, values = curve.lines[metric]
     line = add_line(state, thresholds, values / unit, **{"drawstyle": "steps-pre"} | props)
     name = tr.metric(metric)
@@ -458,8 +484,11 @@ def _draw_metric(
     words: Words
     if metric == "cost":
         assert point.cost is not None
-        value, words = point.cost, tr.significant(point.cost)
+        value = point.cost
+        words = tr.significant(value)
     else:
-        value, words = getattr(point, metric).value, printed(state, metric, getattr(point, metric))
+        estimate = getattr(point, metric)
+        value = estimate.value
+        words = printed(state, metric, estimate)
     add_dots(state, [point.threshold], [value / unit], props["color"], gid="evalplots:threshold")
     return Entry(line, name, {tr.header(tr("Estimate"), point.recall.level): words})

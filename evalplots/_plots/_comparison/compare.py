@@ -54,6 +54,15 @@ from evalplots.metrics._result import Result
 
 _KINDS = ("metrics", "difference", "confusion", "roc", "pr")
 AREA_OF = {"roc": "auc", "pr": "average_precision"}
+# The options that apply only to some kinds. An error message names the first of those.
+_KINDS_OF_OPTION = {
+    "band": ("roc", "pr"),
+    "wording": ("roc",),
+    "normalize": ("confusion",),
+    "folds": ("metrics", "difference", "roc", "pr"),
+    "cmap": ("confusion",),
+    "colorbar": ("confusion",),
+}
 _ROLES = [
     "dots",
     "intervals",
@@ -228,16 +237,15 @@ def compare_models(
     """
     check_choice("kind", kind, _KINDS)
     check_choice("wording", wording, WORDINGS)
-    for option, is_given, kinds in (
-        ("band", band, ("roc", "pr")),
-        ("wording", wording != "rates", ("roc",)),
-        ("normalize", normalize, ("confusion",)),
-        ("folds", folds is not None, ("metrics", "difference", "roc", "pr")),
-        ("cmap", cmap != "Blues", ("confusion",)),
-        ("colorbar", colorbar is False, ("confusion",)),
-    ):
-        if is_given and kind not in kinds:
-            raise ValueError(f"{option}= applies to kind={kinds[0]!r}, not to kind={kind!r}.")
+    _check_options_apply(
+        kind,
+        band=band,
+        wording=wording != "rates",
+        normalize=bool(normalize),
+        folds=folds is not None,
+        cmap=cmap != "Blues",
+        colorbar=colorbar is False,
+    )
     if metrics is None and kind in ("confusion", *AREA_OF) and not isinstance(y_true, Comparison):
         metrics = [AREA_OF.get(kind, "accuracy")]  # so curves need no threshold
     result = computed_or_ready(
@@ -283,6 +291,8 @@ def compare_models(
 
 @dataclass(kw_only=True)
 class ComparedMatricesLayer(ComparisonLayer):
+    """The layer of several models' confusion matrices."""
+
     matrices: dict[str, Confusion]
     wording: Wording
 
@@ -308,9 +318,17 @@ class ComparedMatricesLayer(ComparisonLayer):
         yield from ()  # it shows none of the comparison's tests
 
 
+def _check_options_apply(kind: str, **is_set: bool) -> None:
+    """Raise if the user has set an option that does not apply to this kind of plot."""
+    for option, kinds in _KINDS_OF_OPTION.items():
+        if is_set[option] and kind not in kinds:
+            raise ValueError(f"{option}= applies to kind={kinds[0]!r}, not to kind={kind!r}.")
+
+
 def _plot_matrices(
     result: Comparison, props: MatrixProps, series_props: SeriesProps, options: Options
 ) -> Axes:
+    """Draw each model's confusion matrix, with its name underlined in its colour."""
     matrices = {name: result.confusion(name) for name in result.scores}
     layer = ComparedMatricesLayer([Series("", result)], matrices=matrices, wording=props.wording)
     state = begin(layer, matrix_spec(matrices, props), options)

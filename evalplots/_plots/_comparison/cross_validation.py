@@ -140,6 +140,8 @@ def plot_cv_scores(
 @tabulates(CvScores)
 @dataclass
 class CvLayer(Layer[CvScores]):
+    """The layer of models' scores on the splits of a cross-validation."""
+
     subject = ComparisonLayer.subject
     marks: ClassVar[Mapping[str, str]] = SPLIT_MARKS
     is_table = True
@@ -161,13 +163,16 @@ class CvLayer(Layer[CvScores]):
             yield Record(joined_names(series.name, name_in(shown, model)), None, cells)
 
     def table_notes(self, tr: Translator, series: Series[CvScores]) -> Iterator[str]:
-        result, is_tested = series.result, self.shows_difference_intervals
+        result = series.result
+        is_tested = self.shows_difference_intervals
         yield from split_sentences(tr, result)
         yield from (tr("{}.", note) for note in split_notes(tr, result, is_tested=is_tested))
         yield from p_value_sentences(tr, result, is_tested=is_tested)
 
 
 class CvDifferenceLayer(CvLayer):
+    """The layer of the paired differences between those scores."""
+
     subject = DifferenceLayer.subject
     marks = DifferenceLayer.marks
 
@@ -180,7 +185,7 @@ class CvDifferenceLayer(CvLayer):
 
 
 def split_notes(tr: Translator, result: CvScores, *, is_tested: bool) -> Iterator[str]:
-    """What a reader must know of the splits, for the figure, its caption and its table."""
+    """Yield notes on tuning and stratification. `is_tested` says that differences are shown."""
     if result._is_search and result._tuned:
         yield tr("Ranked on these splits, which flatters the best")
     elif result._tuned:

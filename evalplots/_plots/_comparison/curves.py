@@ -55,7 +55,10 @@ from evalplots.metrics._estimates.bands import Band
 
 @dataclass(kw_only=True)
 class ComparedCurvesLayer(ComparisonLayer):
-    """It holds all its numbers before anything is drawn, so that drawing cannot fail."""
+    """The layer of a comparison's curves.
+
+    It holds all its numbers before anything is drawn, so that drawing cannot fail.
+    """
 
     curves: dict[str, Any]  # of the models that have scores, each with its threshold
     bands: dict[str, Band]
@@ -70,6 +73,7 @@ class ComparedCurvesLayer(ComparisonLayer):
 
     @classmethod
     def of_comparison(cls, result: Comparison, band: bool) -> Self:
+        """Make the layer, working out each model's curve, band and test."""
         models = result._evaluations
         curve_of = result.roc if cls.area == "auc" else result.precision_recall
         curves: dict[str, Any] = {name: curve_of(name) for name in models if models[name].terms}
@@ -88,10 +92,12 @@ class ComparedCurvesLayer(ComparisonLayer):
 
     @property
     def is_macro(self) -> bool:
+        """Whether the curves are macro averages over several classes."""
         return any(isinstance(curve, ClassCurves) for curve in self.curves.values())
 
     @property
     def curve_points(self) -> dict[str, OperatingPoint]:
+        """The threshold of each curve that has one, by its model."""
         if self.is_macro:
             return {}
         return {name: curve.point for name, curve in self.curves.items() if curve.point}
@@ -100,7 +106,8 @@ class ComparedCurvesLayer(ComparisonLayer):
         return [*self.curve_points.items(), *super().points()]
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
-        tr, result = table.tr, series.result
+        tr = table.tr
+        result = series.result
         label = metric_name(tr, result, "auc") if self.area == "auc" else tr("AP")
         for model, evaluation in result._evaluations.items():
             cells = Cells()
@@ -115,6 +122,8 @@ class ComparedCurvesLayer(ComparisonLayer):
 
 
 class ComparedRocLayer(ComparedCurvesLayer):
+    """The layer of a comparison's ROC curves."""
+
     subject = RocLayer.subject
     marks = RocLayer.marks
     area = "auc"
@@ -124,6 +133,8 @@ class ComparedRocLayer(ComparedCurvesLayer):
 
 
 class ComparedPrLayer(ComparedCurvesLayer):
+    """The layer of a comparison's precision–recall curves."""
+
     subject = PrLayer.subject
     marks = PrLayer.marks
     area = "average_precision"
@@ -143,9 +154,13 @@ def plot_compared_curves(
     series_props: SeriesProps,
     options: Options,
 ) -> AxesState:
-    """Draw the curves of the `kind` "roc" or "pr", with the code of `plot_roc` and its kin."""
+    """Begin a layer and draw a comparison's curves of the `kind` "roc" or "pr".
+
+    Return the Axes' state, which the caller closes.
+    """
     is_roc = kind == "roc"
-    layer = (ComparedRocLayer if is_roc else ComparedPrLayer).of_comparison(result, band)
+    layer_class = ComparedRocLayer if is_roc else ComparedPrLayer
+    layer = layer_class.of_comparison(result, band)
     areas = {name: result._score(name, layer.area) for name in layer.curves}
 
     state = begin(layer, with_level_and_horizon(layer.spec, [result]), options)
@@ -181,6 +196,7 @@ def plot_compared_curves(
 
 
 def _area_name(tr: Translator, layer: ComparedCurvesLayer) -> str:
+    """Return "AUC" or "AP", qualified if it is a mean over classes or folds."""
     name = area_label(tr, layer.area)
     if layer.is_macro:
         name = tr("{} (macro)", name)
@@ -190,6 +206,7 @@ def _area_name(tr: Translator, layer: ComparedCurvesLayer) -> str:
 def _draw_model(
     state: AxesState, layer: ComparedCurvesLayer, name: str, props: ArtistProps
 ) -> Artist:
+    """Draw a model's curve, or its point if it gave only labels. Return the legend's handle."""
     if name in layer.readers:
         return draw_reader(state, layer.readers[name], props["color"])
     curve = layer.curves[name]

@@ -69,6 +69,8 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
 
 class DifferenceLayer(ComparisonLayer):
+    """The layer of the paired differences between models' metrics."""
+
     subject = "Paired differences in performance"
     marks: ClassVar[Mapping[str, str]] = {}
 
@@ -81,12 +83,12 @@ class DifferenceLayer(ComparisonLayer):
 
 
 def name_in(result: PairedScores, model: str) -> str:
-    """A model's name, or none if it came alone and with none."""
+    """Return a model's name, or "" for a lone model that the user did not name."""
     return "" if list(result.scores) == [UNNAMED] else model
 
 
 def with_softmax_named(tr: Translator, notes: dict[str, str], result: Comparison) -> dict[str, str]:
-    """The note on a softmax names its models, unless it holds for all of them."""
+    """Return the notes, in which that on a softmax names its models unless it holds for all."""
     if 0 < len(result.softmax) < len(result.scores):
         models = escape_mathtext(", ".join(result.softmax))
         return notes | {"softmax": tr("{}: {}", models, notes["softmax"])}
@@ -107,7 +109,10 @@ def censoring_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
 
 
 def comparison_sentences(tr: Translator, result: Comparison, *, is_tested: bool) -> Iterator[str]:
-    """`is_tested` says that differences are shown. With a reference, P values always are."""
+    """Yield the sentences on a comparison's splits, costs, macro averages and P values.
+
+    `is_tested` says that differences are shown. With a reference, P values always are.
+    """
     yield from split_sentences(tr, result)
     if result._cost is not None:
         yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, result._cost)))
@@ -118,6 +123,7 @@ def comparison_sentences(tr: Translator, result: Comparison, *, is_tested: bool)
 
 
 def split_sentences(tr: Translator, result: PairedScores) -> Iterator[str]:
+    """Yield the sentence on the number and the size of the splits, if there are any."""
     if result.splits and result.test_ratio:
         first_model = next(iter(result.splits.values()))
         count = len(next(iter(first_model.values())))
@@ -129,6 +135,7 @@ def split_sentences(tr: Translator, result: PairedScores) -> Iterator[str]:
 
 
 def p_value_sentences(tr: Translator, result: PairedScores, *, is_tested: bool) -> Iterator[str]:
+    """Yield the sentences on what the P values are against, and whether they are adjusted."""
     if result.reference is not None:
         yield tr("P values are against {}.", result.reference)
     if (is_tested or result.reference is not None) and len(result.pairs) > 1:
@@ -136,6 +143,7 @@ def p_value_sentences(tr: Translator, result: PairedScores, *, is_tested: bool) 
 
 
 def adjustment_sentence(tr: Translator, adjust: str | None) -> str:
+    """Return the sentence on whether P values are adjusted for multiple comparisons."""
     if adjust is None:
         return tr("P values are not adjusted for multiple comparisons.")
     holm = cited(tr, tr("Holm's method"), "Holm, 1979")
@@ -143,7 +151,7 @@ def adjustment_sentence(tr: Translator, adjust: str | None) -> str:
 
 
 def metric_name(tr: Translator, result: PairedScores, key: str) -> str:
-    """A metric's header, with what a reader could not guess: its horizon, threshold or side."""
+    """Return a metric's header, with its horizon, its threshold and whether lower is better."""
     name = tr.metric(result._as_named(key))
     if isinstance(result, Comparison):
         definition = result._as_measured(key)
@@ -160,13 +168,14 @@ def metric_name(tr: Translator, result: PairedScores, key: str) -> str:
 
 
 def p_header(tr: Translator, result: PairedScores) -> str:
+    """Return the header of the P values, which names Holm's method if they are adjusted."""
     return tr("P (Holm)") if len(result.pairs) > 1 and result.adjust else tr("P")
 
 
 def against_reference(
     tr: Translator, result: PairedScores, model: str, key: str, estimates: list[Any]
 ) -> str:
-    """A model's P value against the reference. Its test is added to `estimates`."""
+    """Return a model's P value against the reference as text, and add the test to `estimates`."""
     if model == result.reference:
         return tr("Ref.")
     test = result.difference(model, str(result.reference), key)
@@ -177,7 +186,7 @@ def against_reference(
 def score_cells(
     table: TableWriter, result: PairedScores, model: str, key: str, score: Estimate, label: str
 ) -> Cells:
-    """A model's estimate, and its P value if there is a reference."""
+    """Return a model's estimate under `label`, and its P value if there is a reference."""
     tr = table.tr
     if result.splits:
         label = tr("{}, {}", label, tr("mean of the folds"))
@@ -191,12 +200,13 @@ def score_cells(
 def difference_records(
     table: TableWriter, result: PairedScores, sample: Sample | None
 ) -> Iterator[Record]:
-    """A row for each pair of models."""
+    """Yield a table row for each pair of models, with each metric's difference and P value."""
     tr = table.tr
     for a, b in result.pairs:
         cells = Cells()
         for key in result.metrics:
-            test, label = result.difference(a, b, key), metric_name(tr, result, key)
+            test = result.difference(a, b, key)
+            label = metric_name(tr, result, key)
             cells |= table.cell(result._as_measured(key), test, label)
             cells[f"{p_header(tr, result)}, {label}"] = tr.p_value(test.p_adjusted)
         yield Record(f"{a} − {b}", sample, cells, "Difference")

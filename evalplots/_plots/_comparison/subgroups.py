@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, product
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from matplotlib.axes import Axes
 
-from evalplots._canvas.artists import add_guide, set_axis
+from evalplots._canvas.artists import ArtistProps, add_guide, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.layout.context import Words
+from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.survival import Censored
@@ -23,7 +24,7 @@ from evalplots._plots._comparison.layers import (
     name_in,
     with_softmax_named,
 )
-from evalplots._plots._comparison.rows import axis_range, axis_unit
+from evalplots._plots._comparison.rows import axis_range, axis_unit, label_and_model_names
 from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import CaseLayer, missing_name
 from evalplots._plots._shared.curves import SeriesProps, size_cell
@@ -33,7 +34,6 @@ from evalplots._plots._shared.layer import ModelCases, Series, begin, tabulates
 from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec
-from evalplots._plots._shared.thresholds import with_cuts
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     AreaMethod,
@@ -209,32 +209,25 @@ def plot_subgroups(
     blocks = _blocks(result)
     for (level, reference), (model, metric) in product(result.references.items(), chain(*blocks)):
         result.difference(level, reference, metric, model)  # so that none fails while drawing
-    by_metric = len(blocks[0]) > len(result.overall)
-    names = [metric if by_metric else name_in(result._whole, model) for model, metric in blocks[0]]
+    if _has_metrics_as_series(result, blocks):
+        names = [metric for _, metric in blocks[0]]
+    else:
+        names = [name_in(result._whole, model) for model, _ in blocks[0]]
     series_props = SeriesProps(names, palette, style)
-
     is_stacked = bool(result.references) or len(names) > _MOST_SIDE_BY_SIDE
-    depth = len(names) if is_stacked else max(1, 0.5 * len(names))
-    columns = 1 + 2 * bool(result.references) if is_stacked else len(names)
-    spec = rows_spec("subgroups", len(blocks) * (depth * (len(result._levels) + 1) + 1), columns)
-    state = begin(
-        SubgroupsLayer([Series("", result)]),
-        replace(spec, places=(None, (list(result._levels), blocks))),
-        options,
-    )
-    _draw(
-        state,
-        result,
-        blocks,
-        marker_props(list(series_props.on(state)), series_props.style),
-        is_stacked,
-    )
+
+    layer = SubgroupsLayer([Series("", result)])
+    state = begin(layer, _subgroups_spec(result, blocks, is_stacked), options)
+    dot_props = marker_props(list(series_props.on(state)), series_props.style)
+    _draw(state, result, blocks, dot_props, is_stacked)
     return close(state)
 
 
 @tabulates(Subgroups)
 @dataclass
 class SubgroupsLayer(CaseLayer[Subgroups]):
+    """The layer of models' metrics in each subgroup."""
+
     subject = "Performance by subgroup"
     marks: ClassVar[Mapping[str, str]] = {"guide": "A vertical line marks the value for all cases."}
     is_table = True
@@ -251,8 +244,8 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         whole = self.results[0]._whole
         evaluations = whole._evaluations.items()
         return [
-            ModelCases(name_in(whole, name), each.sample, whole.dropped)
-            for name, each in evaluations
+            ModelCases(name_in(whole, name), evaluation.sample, whole.dropped)
+            for name, evaluation in evaluations
         ]
 
     def points_of(self, result: Subgroups) -> dict[str, OperatingPoint]:
@@ -266,12 +259,14 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         yield from self.table_notes(tr, series)
 
     def records(self, table: TableWriter, series: Series[Subgroups]) -> Iterator[Record]:
-        tr, result = table.tr, series.result
+        tr = table.tr
+        result = series.result
         names = {_OVERALL: tr("All cases"), **level_names(tr, result, in_full=True)}
         for key, name in names.items():
             is_overall = key is _OVERALL
             sample = result._sample if is_overall else result._levels[key].sample
-            for model, scores in (result.overall if is_overall else result.scores[key]).items():
+            scores_by_model = result.overall if is_overall else result.scores[key]
+            for model, scores in scores_by_model.items():
                 cells: Cells = {tr("Model"): model} if len(result.overall) > 1 else {}
                 cells |= table.threshold_cells(result.points.get(model))
                 for metric, score in scores.items():
@@ -297,10 +292,14 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
 def _test_cells(
     table: TableWriter, result: Subgroups, level: Any, column: Column, label: str
 ) -> Cells:
-    """A level's difference from its reference, and the P value; nothing if none is tested."""
+    """Return a level's difference from its reference and the P value, as a table's cells.
+
+    `label` is the metric's header. There are no cells if no level is tested.
+    """
     if not result.references:
         return {}
-    tr, (model, metric) = table.tr, column
+    tr = table.tr
+    model, metric = column
     difference_label = f"{tr('Difference')}, {label}"
     p_label = f"{difference_headers(tr, result)[1]}, {label}"
     if level not in result.references:
@@ -312,71 +311,144 @@ def _test_cells(
 
 
 def _blocks(result: Subgroups) -> list[list[Column]]:
-    """What each level shows together: one model's few metrics, or else each metric's models."""
-    models, metrics = list(result.overall), result._whole.metrics
+    """Group the pairs of a model and a metric into blocks, each of which lists all levels.
+
+    A lone model's few metrics share one block. Otherwise each metric has a block of its models.
+    """
+    models = list(result.overall)
+    metrics = result._whole.metrics
     if len(models) == 1 and len(metrics) <= _MOST_SIDE_BY_SIDE and not result.references:
         return [[(models[0], metric) for metric in metrics]]
     return [[(model, metric) for model in models] for metric in metrics]
+
+
+def _has_metrics_as_series(result: Subgroups, blocks: list[list[Column]]) -> bool:
+    """Return whether the colours stand for one model's metrics, and not for models."""
+    return len(blocks[0]) > len(result.overall)
+
+
+def _subgroups_spec(result: Subgroups, blocks: list[list[Column]], is_stacked: bool) -> AxesSpec:
+    """Return the spec of an Axes for the rows. If `is_stacked`, each series has its own line."""
+    series_count = len(blocks[0])
+    lines_per_level: float
+    if is_stacked:
+        lines_per_level = series_count
+        columns = 3 if result.references else 1  # the estimate, its difference and the P value
+    else:
+        lines_per_level = max(1, 0.5 * series_count)
+        columns = series_count
+    # A block has all cases as one more level, and a heading.
+    lines_per_block = lines_per_level * (len(result._levels) + 1) + 1
+    spec = rows_spec("subgroups", len(blocks) * lines_per_block, columns)
+    return replace(spec, places=(None, (list(result._levels), blocks)))
+
+
+class _Labels(NamedTuple):
+    """The words that name the estimates."""
+
+    axis: str
+    metrics: list[str]
+    headers: list[str]  # one for each series if they are side by side, and otherwise one
+    models: list[str]  # for a column of their own; empty unless several models are stacked
+
+
+class _OverallLine(NamedTuple):
+    """A vertical line at one series' value for all cases, down the lines of its block."""
+
+    value: float
+    start: int
+    end: int
+    color: Any
+
+
+def _labels(
+    tr: Translator, result: Subgroups, blocks: list[list[Column]], is_stacked: bool
+) -> _Labels:
+    """Return the axis label, and the names and headers of the metrics and the models."""
+    whole = result._whole
+    metrics = [metric_name(tr, whole, metric) for metric in whole.metrics]
+    subject = metrics[0] if len(metrics) == 1 else tr("Estimate")
+    axis_label, models = label_and_model_names(tr, whole, subject)
+
+    if _has_metrics_as_series(result, blocks):
+        column_names = metrics
+    elif len(models) > 1 and not is_stacked:
+        column_names = models
+    else:
+        column_names = [subject]
+    headers = [tr.header(name, result._confidence.level) for name in column_names]
+    stacked_models = models if is_stacked and len(models) > 1 else []
+    return _Labels(axis_label, metrics, headers, stacked_models)
 
 
 def _draw(
     state: AxesState,
     result: Subgroups,
     blocks: list[list[Column]],
-    props: Sequence[Any],
+    dot_props: Sequence[ArtistProps],
     is_stacked: bool,
 ) -> None:
-    tr, whole = translator(state), result._whole
-    metrics = [metric_name(tr, whole, metric) for metric in whole.metrics]
-    what = metrics[0] if len(metrics) == 1 else tr("Estimate")
-    label, models = with_cuts(
-        tr, what, dict.fromkeys(whole.scores) | whole.points, len(metrics) > 1
-    )
-    if len(blocks[0]) > len(models):
-        subjects = metrics
-    else:
-        subjects = (
-            [tr("Estimate") if blocks[1:] else what] if is_stacked or not models[1:] else models
-        )
-    headers = [tr.header(subject, result._confidence.level) for subject in subjects]
-    keys = headers if headers[1:] else []
-    names = models if is_stacked and models[1:] else []
+    """Draw each block's rows, its lines at the values for all cases, and the notes."""
+    tr = translator(state)
+    labels = _labels(tr, result, blocks, is_stacked)
+    is_side_by_side = len(labels.headers) > 1
+    has_headings = len(blocks) > 1
+    has_several_series = len(dot_props) > 1
 
-    rows, guides = list[Row](), []
-    for block, metric in zip(blocks, metrics, strict=False):
-        rows += [Row(metric, heading=True)] * (len(blocks) > 1)
-        start = sum(not (keys and row.continues) for row in rows)
-        rows += _rows(state, result, block, headers, names, depth=int(len(blocks) > 1))
-        end = sum(not (keys and row.continues) for row in rows)
-        guides += [
-            (result.overall[m][k].value, start, end, p)
-            for (m, k), p in zip(block, props, strict=True)
-        ]
+    rows: list[Row] = []
+    overall_lines = []
+    for block, heading in zip(blocks, labels.metrics, strict=False):
+        if has_headings:
+            rows.append(Row(heading, heading=True))
+        start = _line_count(rows, is_side_by_side)
+        rows += _rows(state, result, block, labels, indent=1 if has_headings else 0)
+        end = _line_count(rows, is_side_by_side)
+        for (model, metric), props in zip(block, dot_props, strict=True):
+            value = result.overall[model][metric].value
+            overall_lines.append(_OverallLine(value, start, end, props["color"]))
+
     estimates = [row.estimate for row in rows if row.estimate]
-    set_axis(state, "x", label, axis_range(estimates, 1), unit=axis_unit(whole))
-    left = [*size_cell(tr, result._sample), *[tr("Model")] * bool(names)]
+    limits = axis_range(estimates, ceiling=1)
+    set_axis(state, "x", labels.axis, limits, unit=axis_unit(result._whole))
+    left_headers = list(size_cell(tr, result._sample))
+    if labels.models:
+        left_headers.append(tr("Model"))
     draw_rows(
         state,
         rows,
-        headers + difference_headers(tr, result),
-        props,
-        left=left,
-        keys=keys,
-        shade=len(props) > 1 and not blocks[1:],
+        labels.headers + difference_headers(tr, result),
+        dot_props,
+        left=left_headers,
+        keys=labels.headers if is_side_by_side else [],
+        shade=has_several_series and not has_headings,
     )
-    for value, start, end, own in guides:
-        color = {"color": state.style.blend(0.45, own["color"])} if len(props) > 1 else {}
-        add_guide(state, [value] * 2, [start - 0.5, end - 0.5], **color)
+    for line in overall_lines:
+        tint = {"color": state.style.blend(0.45, line.color)} if has_several_series else {}
+        add_guide(state, [line.value, line.value], [line.start - 0.5, line.end - 0.5], **tint)
     note_withheld(state, estimates)
-    if not result._confidence.few_groups and any(
-        own.has_few_groups for own in result._levels.values()
-    ):
+    _note_few_groups(state, result)
+
+
+def _line_count(rows: list[Row], is_side_by_side: bool) -> int:
+    """Return how many lines the rows take. Side by side, a level's rows share one."""
+    if is_side_by_side:
+        return sum(not row.continues for row in rows)
+    return len(rows)
+
+
+def _note_few_groups(state: AxesState, result: Subgroups) -> None:
+    """Add a footnote if some subgroup has too few groups for an interval."""
+    if result._confidence.few_groups:  # then another note says that there are no intervals at all
+        return
+    if any(level.has_few_groups for level in result._levels.values()):
+        tr = translator(state)
         state.element(Footnote).add(tr("No interval where a subgroup has under 5 groups"))
 
 
 def level_names(tr: Translator, result: Subgroups, *, in_full: bool = False) -> dict[Any, str]:
-    """`in_full` puts each level's variable before it."""
-    names, missing = {}, missing_name(tr, [level.name for level in result._levels.values()])
+    """Return each level's name by its key. `in_full` puts its variable before it."""
+    names = {}
+    missing = missing_name(tr, [level.name for level in result._levels.values()])
     for key, level in result._levels.items():
         name = level.name or missing
         names[key] = tr("{}: {}", level.variable, name) if in_full and level.variable else name
@@ -384,44 +456,58 @@ def level_names(tr: Translator, result: Subgroups, *, in_full: bool = False) -> 
 
 
 def difference_headers(tr: Translator, result: Subgroups) -> list[str]:
-    p_value = tr("P (Holm)") if len(result.references) > 1 and result.adjust else tr("P")
-    return [tr.header(tr("Difference"), result._confidence.level), p_value] * bool(
-        result.references
-    )
+    """Return the headers of the difference and the P value; none if no level is tested."""
+    if not result.references:
+        return []
+    is_adjusted = len(result.references) > 1 and result.adjust
+    p_header = tr("P (Holm)") if is_adjusted else tr("P")
+    return [tr.header(tr("Difference"), result._confidence.level), p_header]
 
 
 def _rows(
-    state: AxesState,
-    result: Subgroups,
-    block: list[Column],
-    headers: list[str],
-    models: list[str],
-    depth: int,
+    state: AxesState, result: Subgroups, block: list[Column], labels: _Labels, indent: int
 ) -> Iterator[Row]:
-    """`models` has their names if each has a line of its own."""
-    tr, variable = translator(state), ""
-    for key, name in {_OVERALL: tr("All cases"), **level_names(tr, result)}.items():
+    """Yield one block's rows: all cases, and then each variable's heading and its levels."""
+    tr = translator(state)
+    variable = ""
+    names = {_OVERALL: tr("All cases"), **level_names(tr, result)}
+    for key, name in names.items():
         level = result._levels.get(key)
         if level and level.variable != variable:
             variable = level.variable
-            yield Row(escape_mathtext(variable), heading=True, indent=depth)
+            yield Row(escape_mathtext(variable), heading=True, indent=indent)
+        scores = result.scores[key] if level else result.overall
+        sample = level.sample if level else result._sample
+
         for series, (model, metric) in enumerate(block):
-            score = (result.scores[key] if level else result.overall)[model][metric]
-            kind = result._whole._as_measured(metric)
-            texts: dict[str, Words] = {headers[series % len(headers)]: printed(state, kind, score)}
-            texts |= {tr("Model"): models[series]} if models else {}
-            texts |= {} if series else size_cell(tr, level.sample if level else result._sample)
-            tested: list[Words] = [tr("Ref.")] * (key in result.references.values())
-            if key in result.references:
-                test = result.difference(key, result.references[key], metric, model)
-                tested = [printed(state, kind, test), tr.p_value(test.p_adjusted)]
-            texts |= zip(difference_headers(tr, result), tested, strict=False)
-            indent = depth + bool(variable)
+            is_first = series == 0
+            score = scores[model][metric]
+            header = labels.headers[series % len(labels.headers)]
+            texts: Cells = {header: printed(state, result._whole._as_measured(metric), score)}
+            if labels.models:
+                texts[tr("Model")] = labels.models[series]
+            if is_first:
+                texts |= size_cell(tr, sample)
+            test_texts = _test_texts(state, result, key, (model, metric))
+            texts |= zip(difference_headers(tr, result), test_texts, strict=False)
             yield Row(
-                escape_mathtext(name) * (not series),
+                escape_mathtext(name) if is_first else "",
                 score,
                 texts,
                 series,
-                indent=indent,
-                continues=series > 0,
+                indent=indent + 1 if variable else indent,
+                continues=not is_first,
             )
+
+
+def _test_texts(state: AxesState, result: Subgroups, level: Any, column: Column) -> list[Words]:
+    """Return a level's difference and P value, "Ref." for a reference, or nothing if untested."""
+    tr = translator(state)
+    if level in result.references:
+        model, metric = column
+        test = result.difference(level, result.references[level], metric, model)
+        difference = printed(state, result._whole._as_measured(metric), test)
+        return [difference, tr.p_value(test.p_adjusted)]
+    if level in result.references.values():
+        return [tr("Ref.")]
+    return []

@@ -41,7 +41,10 @@ _ABBREVIATIONS = {
 
 
 def spelt_out(tr: Translator, texts: Iterable[str], unless: Collection[str] = ()) -> str:
+    """Return a sentence that defines the abbreviations in `texts`, apart from those in `unless`."""
     words = set(re.findall(r"O/E|HD95|LR[+−]|[A-Za-z]+", " ".join(texts))) - set(unless)
     form = "{}, {}" if tr.lang == "en" else "{}: {}"
-    found = [tr(form, short, tr(full)) for short, full in _ABBREVIATIONS.items() if short in words]
-    return tr("{}.", clauses(tr, found)) if found else ""
+    definitions = [
+        tr(form, short, tr(full)) for short, full in _ABBREVIATIONS.items() if short in words
+    ]
+    return tr("{}.", clauses(tr, definitions)) if definitions else ""

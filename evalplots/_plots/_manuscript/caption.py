@@ -57,11 +57,13 @@ def caption(fig: FigureBase | Axes, *, lang: Lang | None = None) -> str:
         raise TypeError(f"fig must be a matplotlib Figure or Axes; got {type(fig).__name__}.")
     states = panels_of(fig)
     tr = Prose(states[0].number_format, lang or states[0].lang)
-    letters, known_names = letters_of(fig, states), names_by_checksum(states)
+    letters = letters_of(fig, states)
+    known_names = names_by_checksum(states)
 
     openings = {}
     for state in states:
-        opening, title = lead(tr, state, known_names), title_of(state)
+        opening = lead(tr, state, known_names)
+        title = title_of(state)
         if len(states) > 1 and title not in ("", letters[state]):
             opening = tr("{}: {}", title, opening)
         openings[state] = opening
@@ -76,7 +78,7 @@ def caption(fig: FigureBase | Axes, *, lang: Lang | None = None) -> str:
 def _sentences_by_panels(
     tr: Translator, states: list[AxesState], known_names: Mapping[int | None, str]
 ) -> dict[Panels, list[str]]:
-    """Each sentence once, under the panels that it holds for."""
+    """Return each sentence once, under the panels that it holds for."""
     names = {cases.model for state in states for cases in cases_in(state) if cases.sample}
     is_one_model = len(names - {""}) < 2
     panels_of_sentence: dict[str, list[AxesState]] = {}
@@ -102,8 +104,9 @@ def _arranged(
     sentences: dict[Panels, list[str]],
     letters: Mapping[AxesState, str],
 ) -> list[str]:
-    """Each panel's opening with its own sentences, and then those that several panels share."""
-    parts, unsaid = [], dict(sentences)
+    """Return each panel's opening with its own sentences, and then those that panels share."""
+    parts = []
+    unsaid = dict(sentences)
 
     def add(panels: Panels, texts: list[str]) -> None:
         if texts:
@@ -126,6 +129,7 @@ def _arranged(
 def _shown_estimates(
     tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str]
 ) -> Iterator[Shown]:
+    """Yield the estimates whose intervals can be seen, and whose methods must so be named."""
     for state in states:
         panel = label_of(letters, [state])
         for layer in layers_of(state):
@@ -134,8 +138,13 @@ def _shown_estimates(
 
 
 def _abbreviations(tr: Translator, states: list[AxesState]) -> str:
-    """Spell out those on the figure, but not the user's names: a variable may be called HR."""
-    texts, users_names, our_ratios = [], set(), set()
+    """Return the sentence that defines the figure's abbreviations.
+
+    The user's own names are left out, as a variable may be called HR.
+    """
+    texts = []
+    users_names = set()
+    our_ratios = set()
     for state in states:
         layers = layers_of(state)
         shown = texts_of(state.ax, with_ticks=layers[0].has_headers_on_ticks)

@@ -28,7 +28,10 @@ _CUTS = {
 
 
 def of_cases(tr: Translator, state: AxesState, states: Sequence[AxesState]) -> Iterator[str]:
-    """Another of the `states` may have a real name for the positive class of the same cases."""
+    """Yield the sentences on the cases of the panel `state`.
+
+    Another of the figure's `states` may have a real name for the positive class of the same cases.
+    """
     samples = [cases.sample for other in states for cases in cases_in(other) if cases.sample]
     real_names = {
         sample.truth: sample.positive
@@ -44,7 +47,10 @@ def of_cases(tr: Translator, state: AxesState, states: Sequence[AxesState]) -> I
 def _of_one_model(
     tr: Translator, cases: ModelCases, real_names: Mapping[Any, Any]
 ) -> Iterator[str]:
-    """`real_names` has the name of the positive class, by the checksum of the truth."""
+    """Yield the sentences on one model's cases: their number, weights, groups and dropped rows.
+
+    `real_names` has the name of the positive class, by the checksum of the truth.
+    """
     sample = cases.sample or Sample(None)
     if sample.cases is not None:
         positive = sample.positive
@@ -62,13 +68,14 @@ def _of_one_model(
 
 
 def _size(tr: Translator, sample: Sample, positive: str | None) -> str:
+    """Return the sentence that counts the cases and events. `positive` names the positive class."""
     cases = tr.count(sample.cases or 0)
     if sample.events is None:
         return tr("There are {} cases.", cases)
     if (horizon := sample.horizon) is not None:
-        events, censored, at_risk = map(
-            tr.count, (sample.events, horizon.censored, horizon.at_risk)
-        )
+        events = tr.count(sample.events)
+        censored = tr.count(horizon.censored)
+        at_risk = tr.count(horizon.at_risk)
         if horizon.time is None:
             return tr(
                 "There are {} cases, of which {} had the event and {} were censored.",
@@ -98,9 +105,14 @@ def _size(tr: Translator, sample: Sample, positive: str | None) -> str:
 def of_thresholds(
     tr: Translator, state: AxesState, unnamed: str, is_one_model: bool
 ) -> Iterator[str]:
-    """`unnamed` is what another panel calls the model that has no name in this one."""
+    """Yield the sentences on a panel's thresholds.
+
+    `unnamed` is what another panel calls the model that has no name in this one. `is_one_model`
+    says that the whole figure has one model.
+    """
     layers = layers_of(state)
-    points, models = [], set()
+    points = []
+    models = set()
     for layer in layers:
         if layer.by is None:
             points += [(name or unnamed, point) for name, point in layer.points()]
@@ -111,8 +123,8 @@ def of_thresholds(
 
     needs_no_name = is_one_model or any(layer.by is not None for layer in layers)
     for direction, sentences in _CUTS.items():
-        this_way = [(name, point) for name, point in points if point.direction == direction]
-        yield from _of_cuts(tr, this_way, models, needs_no_name, *sentences)
+        of_direction = [(name, point) for name, point in points if point.direction == direction]
+        yield from _of_cuts(tr, of_direction, models, needs_no_name, *sentences)
     if any(layer.has_subgroups and layer.points() for layer in layers):
         yield tr("A model's threshold is the same in all subgroups.")
 
@@ -125,30 +137,42 @@ def _of_cuts(
     several: str,
     one: str,
 ) -> Iterator[str]:
-    cuts: dict[tuple[str, str], list[str]] = {}
+    """Yield the sentences that give thresholds of one direction, and how they were chosen.
+
+    `points` has each model's name and threshold, and `shown` all the panel's models. `several` and
+    `one` are the English sentences for several thresholds and for one.
+    """
+    models_by_cut: dict[tuple[str, str], list[str]] = {}  # by the number, and how it was chosen
     for name, point in points:
-        cuts.setdefault((tr.plain(point.printed), _choice(tr, point)), []).append(name)
-    if len(cuts) > 1 and all(map(all, cuts.values())):
-        each = (tr("{} for {}", cut, listed(tr, models)) for (cut, _), models in cuts.items())
-        yield tr(several, listed(tr, each))
+        models_by_cut.setdefault((tr.plain(point.printed), _choice(tr, point)), []).append(name)
+
+    if len(models_by_cut) > 1 and all(name for name, _ in points):
+        phrases = [
+            tr("{} for {}", cut, listed(tr, models)) for (cut, _), models in models_by_cut.items()
+        ]
+        yield tr(several, listed(tr, phrases))
     else:
-        for (cut, _), models in cuts.items():
-            if all(models) and ((len(shown) == 1 and not is_one_model) or shown != set(models)):
+        has_other_models_elsewhere = len(shown) == 1 and not is_one_model
+        for (cut, _), models in models_by_cut.items():
+            is_ambiguous = has_other_models_elsewhere or shown != set(models)
+            if is_ambiguous and all(models):
                 yield tr("For {}, {}", listed(tr, models), continued(tr(one, cut)))
             else:
                 yield tr(one, cut)
-    for choice in dict.fromkeys(choice for _, choice in cuts if choice):
-        own = [cut for cut, how in cuts if how == choice]
-        sentence = (
-            "The thresholds of {} were chosen {}."
-            if own[1:]
-            else "The threshold of {} was chosen {}."
-        )
-        yield tr(sentence, listed(tr, own), choice)
+
+    cuts_by_choice: dict[str, list[str]] = {}
+    for cut, choice in models_by_cut:
+        if choice:
+            cuts_by_choice.setdefault(choice, []).append(cut)
+    for choice, cuts in cuts_by_choice.items():
+        if len(cuts) > 1:
+            yield tr("The thresholds of {} were chosen {}.", listed(tr, cuts), choice)
+        else:
+            yield tr("The threshold of {} was chosen {}.", cuts[0], choice)
 
 
 def _choice(tr: Translator, point: OperatingPoint) -> str:
-    """Where and how it was chosen; nothing for a plain number."""
+    """Return on what data and to what end a threshold was chosen; "" for a plain number."""
     rule: Any = point._first_rule
     if isinstance(rule, Top):
         most = tr.count(rule.k) if rule.k else tr.percentage(rule.proportion or 0)

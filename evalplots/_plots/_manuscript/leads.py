@@ -15,7 +15,7 @@ def model_names(state: AxesState, known: Mapping[int | None, str]) -> list[str]:
 
 
 def lead(tr: Translator, state: AxesState, known: Mapping[int | None, str]) -> str:
-    """The opening: a sentence for the calls that split their rows alike."""
+    """Return a panel's opening: a sentence for each set of calls that have the same `by`."""
     by_variable: dict[str | None, list[Layer[Any]]] = {}
     for layer in layers_of(state):
         by_variable.setdefault(layer.by, []).append(layer)
@@ -23,22 +23,25 @@ def lead(tr: Translator, state: AxesState, known: Mapping[int | None, str]) -> s
 
 
 def _opening(tr: Translator, layers: list[Layer[Any]], known: Mapping[int | None, str]) -> str:
+    """Return the sentence that says what these layers show, of which models, and by what."""
     first = layers[0]
-    series = [each for layer in layers for each in layer.series]
+    all_series = [series for layer in layers for series in layer.series]
     if first.by is not None:
-        subject = first.title(tr, is_several=len(series) > 1)
-        if models := [each.model for each in series if each.model]:
+        subject = first.title(tr, is_several=len(all_series) > 1)
+        if models := [series.model for series in all_series if series.model]:
             subject = tr("{} of {}", subject, listed(tr, models))
         return tr("{}.", tr("{}, by {}", subject, first.by or tr("Subgroup").lower()))
 
     names = [name for layer in layers for name in layer.model_names(known)]
-    models = list(filter(None, names or [each.name for each in series]))
-    subject = first.title(tr, is_several=len(series) > 1 or len(models) > 1)
+    if not names:
+        names = [series.name for series in all_series]
+    models = [name for name in names if name]
+    subject = first.title(tr, is_several=len(all_series) > 1 or len(models) > 1)
     return tr("{} for {}.", subject, listed(tr, models)) if models else tr("{}.", subject)
 
 
 def details(tr: Translator, state: AxesState) -> Iterator[str]:
-    """The sentences after the opening. Calls that say the same thing repeat it."""
+    """Yield the sentences after a panel's opening. The caller removes those that repeat."""
     layers = layers_of(state)
     for layer in layers:
         yield from (tr(text) for role, text in layer.marks.items() if can_be_seen(state, role))

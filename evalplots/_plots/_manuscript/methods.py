@@ -26,22 +26,42 @@ class Shown(NamedTuple):
 
 
 def method_sentences(tr: Translator, shown: Sequence[Shown]) -> Iterator[str]:
-    """One for each method."""
-    tests = [each for each in shown if isinstance(each.estimate, Difference)]
-    plain = [each for each in shown if not isinstance(each.estimate, Difference)]
-    for level in dict.fromkeys(each.estimate.level for each in plain if each.estimate.level):
-        own = [each for each in plain if each.estimate.level == level]
-        first, *others = _by_method(tr, own)
+    """Yield a sentence for each method: those of the intervals, and then those of the tests."""
+    estimates = [item for item in shown if not isinstance(item.estimate, Difference)]
+    tests = [item for item in shown if isinstance(item.estimate, Difference)]
+    yield from _interval_sentences(tr, estimates)
+    yield from _test_sentences(tr, tests)
+
+
+def _levels(shown: Iterable[Shown]) -> list[float]:
+    """Return the distinct confidence levels, in the order in which they first occur."""
+    return list(dict.fromkeys(item.estimate.level for item in shown if item.estimate.level))
+
+
+def _interval_sentences(tr: Translator, estimates: Sequence[Shown]) -> Iterator[str]:
+    """Yield a sentence for each method of an interval, at each confidence level."""
+    for level in _levels(estimates):
+        at_level = [item for item in estimates if item.estimate.level == level]
+        first, *others = _by_method(tr, at_level)
         yield tr("{} confidence intervals for {} use {}.", tr.percentage(level), *first)
-        yield from (tr("Those for {} use {}.", *pair) for pair in others)
-    unpaired = [t for t in tests if str(t.estimate.method).startswith(("unpaired", "Miettinen"))]
-    for pair in _by_method(tr, [t for t in tests if t not in unpaired]):
-        yield tr("P values for {} are paired and two-sided, from {}.", *pair)
-    for pair in _by_method(tr, unpaired):
-        yield tr("P values for {} are unpaired and two-sided, from {}.", *pair)
-    for level in dict.fromkeys(
-        t.estimate.level for t in tests if t.has_interval and t.estimate.level
-    ):
+        for metrics, method in others:
+            yield tr("Those for {} use {}.", metrics, method)
+
+
+def _test_sentences(tr: Translator, tests: Sequence[Shown]) -> Iterator[str]:
+    """Yield a sentence for each method of a test, and one on the differences' intervals."""
+    paired = []
+    unpaired = []
+    for test in tests:
+        if str(test.estimate.method).startswith(("unpaired", "Miettinen")):
+            unpaired.append(test)
+        else:
+            paired.append(test)
+    for metrics, method in _by_method(tr, paired):
+        yield tr("P values for {} are paired and two-sided, from {}.", metrics, method)
+    for metrics, method in _by_method(tr, unpaired):
+        yield tr("P values for {} are unpaired and two-sided, from {}.", metrics, method)
+    for level in _levels(test for test in tests if test.has_interval):
         yield tr(
             "Each difference has the {} confidence interval that goes with its test.",
             tr.percentage(level),
@@ -49,34 +69,45 @@ def method_sentences(tr: Translator, shown: Sequence[Shown]) -> Iterator[str]:
 
 
 def _by_method(tr: Translator, shown: Sequence[Shown]) -> Iterator[tuple[str, str]]:
-    """What each method was used for, and the method in words."""
-    pairs = [(each.name, str(each.estimate.method)) for each in shown]
+    """Yield, for each method, the metrics that it was used for and the method, both in words."""
+    pairs = [(item.name, str(item.estimate.method)) for item in shown]
     # A method that is widened only for some of a metric's values is still one method.
     wider = {
         (name, _WIDENED.sub("", method)): method
         for name, method in pairs
         if _WIDENED.search(method)
     }
-    uses: dict[str, dict[str, list[Shown]]] = {}
-    for each, pair in zip(shown, pairs, strict=True):
-        uses.setdefault(wider.get(pair, pair[1]), {}).setdefault(each.name, []).append(each)
-    for method, metrics in uses.items():
-        names = [
-            _told_apart(tr, own, [e for m in uses if m != method for e in uses[m].get(name, ())])
-            for name, own in metrics.items()
-        ]
+    uses: dict[str, dict[str, list[Shown]]] = {}  # by method, and then by metric
+    for item, (name, method) in zip(shown, pairs, strict=True):
+        full_method = wider.get((name, method), method)
+        uses.setdefault(full_method, {}).setdefault(name, []).append(item)
+
+    for method, by_metric in uses.items():
+        other_uses = [uses[other] for other in uses if other != method]
+        names = []
+        for name, values in by_metric.items():
+            others = [item for use in other_uses for item in use.get(name, ())]
+            names.append(_told_apart(tr, values, others))
         yield listed(tr, names), in_words(tr, method)
 
 
-def _told_apart(tr: Translator, own: Sequence[Shown], others: Sequence[Shown]) -> str:
-    """A metric's name, narrowed if `others` of its values have another method."""
-    name, panels = own[0].name, [each.panel for each in own]
-    models = [model for each in own for model in each.models]
+def _told_apart(tr: Translator, values: Sequence[Shown], others: Sequence[Shown]) -> str:
+    """Return the name of the metric of `values`, with the panels or models that they are of.
+
+    The name stands alone unless `others` of the same metric have another method.
+    """
+    name = values[0].name
     if not others:
         return name
-    if all(panels) and not {each.panel for each in others} & set(panels):
+
+    panels = [item.panel for item in values]
+    other_panels = {item.panel for item in others}
+    if all(panels) and other_panels.isdisjoint(panels):
         return tr("{} in {}", name, listed(tr, panels))
-    if models and all(models) and not {m for each in others for m in each.models} & set(models):
+
+    models = [model for item in values for model in item.models]
+    other_models = {model for item in others for model in item.models}
+    if models and all(models) and other_models.isdisjoint(models):
         return tr("the {} of {}", name, listed(tr, models))
     return tr("some values of {}", name)
 
@@ -88,7 +119,7 @@ def shown_in(
     models: Iterable[str],
     panel: str = "",
 ) -> Iterator[Shown]:
-    """Those of a layer's estimates that have a method."""
+    """Yield those of a layer's estimates that have a method, with their models and panel."""
     for metric, estimate in estimates:
         if not estimate.method:
             continue

@@ -14,11 +14,11 @@ from evalplots._plots._shared.layer import ModelCases, layers_of
 
 
 def panels_of(source: Axes | FigureBase) -> list[AxesState]:
-    """In reading order, with each inset after its parent."""
+    """Return the states of the Axes that hold a plot, in reading order, each before its insets."""
     if isinstance(source, Axes):
         axes = [source]
     else:
-        axes = [each for ax in in_reading_order(source) for each in with_insets(ax)]
+        axes = [ax for parent in in_reading_order(source) for ax in with_insets(parent)]
     states = [state for ax in axes if (state := state_of(ax)) and state.is_shown]
     if not states:
         raise ValueError(f"This {type(source).__name__} holds no plot of evalplots.")
@@ -26,20 +26,27 @@ def panels_of(source: Axes | FigureBase) -> list[AxesState]:
 
 
 def title_of(state: AxesState) -> str:
-    """As the user typed it, before any wrapping."""
-    return " ".join(
-        filter(None, (state.overrides.original(t, "text") for t in titles_of(state.ax)))
-    )
+    """Return a panel's title as the user typed it, before any wrapping."""
+    titles = [state.overrides.original(title, "text") for title in titles_of(state.ax)]
+    return " ".join(filter(None, titles))
 
 
 def letters_of(source: Axes | FigureBase, states: Sequence[AxesState]) -> dict[AxesState, str]:
-    """Those that are drawn; else the titles, if they differ; else a, b, … in reading order."""
-    if isinstance(source, Axes) or len(order := in_reading_order(source)) == 1:
+    """Return what each panel is called, or "" if it is alone.
+
+    That is its drawn letter; else its title, if all titles differ; else a, b, … in reading order.
+    """
+    if isinstance(source, Axes):
         return dict.fromkeys(states, "")
-    drawn, titles = plan_of(source).letters.strings(), list(map(title_of, states))
+    order = in_reading_order(source)
+    if len(order) == 1:
+        return dict.fromkeys(states, "")
+    drawn = plan_of(source).letters.strings()
+    titles = [title_of(state) for state in states]
     if not drawn and all(titles) and len(set(titles)) == len(titles):
         return dict(zip(states, titles, strict=True))
-    letters, letter = {}, ""
+    letters = {}
+    letter = ""
     for state in states:
         if state.ax in drawn:
             letter = drawn[state.ax].strip("()[]（）.")
@@ -51,14 +58,22 @@ def letters_of(source: Axes | FigureBase, states: Sequence[AxesState]) -> dict[A
 
 
 def label_of(letters: Mapping[AxesState, str], group: Iterable[AxesState]) -> str:
-    """ "(a, c)", or "(a–d)"."""
-    own = list(filter(None, dict.fromkeys(letters[state] for state in group)))
-    is_run = 2 < len(own) == len("".join(own)) and "".join(own).lower() in ascii_lowercase
-    return f"({own[0]}–{own[-1]})" if is_run else f"({', '.join(own)})" if own else ""
+    """Return the label of a group of panels, such as "(a, c)" or "(a–d)"; "" if they have none."""
+    distinct = list(dict.fromkeys(letters[state] for state in group if letters[state]))
+    if not distinct:
+        return ""
+    are_single = all(len(letter) == 1 for letter in distinct)
+    are_consecutive = are_single and "".join(distinct).lower() in ascii_lowercase
+    if are_consecutive and len(distinct) > 2:
+        return f"({distinct[0]}–{distinct[-1]})"
+    return f"({', '.join(distinct)})"
 
 
 def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:
-    """So that scores which have a name in one panel have it in all."""
+    """Return the models' names in the whole figure, by the checksum of their scores.
+
+    With these, scores that have a name in one panel have it in all.
+    """
     names: dict[int | None, str] = {}
     for state in states_in(states[0].ax.figure):
         for name, sample, _ in cases_in(state):
@@ -73,5 +88,5 @@ def cases_in(state: AxesState) -> list[ModelCases]:
 
 
 def as_typed(text: str) -> str:
-    """Undo what a figure needs and a manuscript does not."""
+    """Return a figure's text for a manuscript, with no escaped dollar signs or line breaks."""
     return text.replace(r"\$", "$").replace("\n", " ")

@@ -24,7 +24,7 @@ from evalplots._plots._manuscript.panels import (
 from evalplots._plots._shared.estimates import Printed
 from evalplots._plots._shared.layer import Layer, Series, layer_of, layers_of
 from evalplots._plots._shared.prose import Prose, joined
-from evalplots._plots._shared.records import Record, TableWriter
+from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
@@ -109,12 +109,13 @@ class _Line:
 
 
 def _parts(source: Any, lang: str | None, key: str = "") -> Iterator[_Part]:
+    """Yield each series in the `source` of a table. `key` is its name in the user's mapping."""
     if isinstance(source, Mapping):
-        for name, each in source.items():
-            yield from _parts(each, lang, str(name))
+        for name, item in source.items():
+            yield from _parts(item, lang, str(name))
     elif isinstance(source, list | tuple) or getattr(source, "dtype", None) == "O":
-        for each in getattr(source, "flat", source):
-            yield from _parts(each, lang, key)
+        for item in getattr(source, "flat", source):
+            yield from _parts(item, lang, key)
     elif isinstance(source, Axes | FigureBase):
         yield from _parts_of_figure(source, lang, key)
     else:
@@ -124,7 +125,9 @@ def _parts(source: Any, lang: str | None, key: str = "") -> Iterator[_Part]:
 
 
 def _parts_of_figure(source: Axes | FigureBase, lang: str | None, key: str) -> Iterator[_Part]:
-    states, figure = panels_of(source), source.figure.figure
+    """Yield each series that is drawn on a figure or an Axes."""
+    states = panels_of(source)
+    figure = source.figure.figure
     names = names_by_checksum(states)
     letters = letters_of(figure, panels_of(figure))
     decimals = shared_decimals(states_in(figure))
@@ -138,6 +141,7 @@ def _parts_of_figure(source: Axes | FigureBase, lang: str | None, key: str) -> I
 
 
 def _lines(part: _Part) -> Iterator[_Line]:
+    """Yield a series' rows as text, with the decimals that its figure prints."""
     records = list(part.layer.records(part.writer, part.series))
     decimals = {**_decimals_needed(records), **part.decimals}
     for record in records:
@@ -152,7 +156,7 @@ def _lines(part: _Part) -> Iterator[_Line]:
 
 
 def _decimals_needed(records: list[Record]) -> dict[str, int]:
-    """The most that any of these rows needs, for each metric."""
+    """Return the most decimals that any of these rows needs, for each metric."""
     decimals: dict[str, int] = {}
     for record in records:
         for words in record.cells.values():
@@ -162,6 +166,7 @@ def _decimals_needed(records: list[Record]) -> dict[str, int]:
 
 
 def _sample_cells(tr: Translator, sample: Sample) -> dict[str, str]:
+    """Return a sample's numbers of cases and events and its horizon, where it has them."""
     counts = {"n": sample.cases, tr("Events"): sample.events}
     cells = {header: tr.count(count) for header, count in counts.items() if count is not None}
     if sample.horizon and sample.horizon.time:
@@ -170,56 +175,92 @@ def _sample_cells(tr: Translator, sample: Sample) -> dict[str, str]:
 
 
 def _joined(parts: list[_Part]) -> list[_Line]:
-    lines, rows = [line for part in parts for line in _lines(part)], list[_Line]()
+    """Return the table's rows, grouped by subject, with the lines about one model merged."""
+    lines = [line for part in parts for line in _lines(part)]
     # A number with no interval belongs under the same header as those that have one.
     headers = (header for line in lines for header in line.cells)
-    whole = {header.rpartition(" (")[0]: header for header in headers if "CI)" in header}
+    with_level = {header.rpartition(" (")[0]: header for header in headers if "CI)" in header}
+    rows: list[_Line] = []
     for line in lines:
-        line.cells = {whole.get(header, header): text for header, text in line.cells.items()}
+        line.cells = {with_level.get(header, header): text for header, text in line.cells.items()}
         row = next((row for row in rows if _is_same(row, line)), None)
         if row is None:
             rows.append(line)
-        else:  # the fuller text, where two panels print one number
-            row.cells |= {h: max(row.cells.get(h, ""), t, key=len) for h, t in line.cells.items()}
+            continue
+        for header, text in line.cells.items():  # the fuller text, where both print one number
+            row.cells[header] = max(row.cells.get(header, ""), text, key=len)
     subjects = list(dict.fromkeys(row.record.subject for row in rows))
     return sorted(rows, key=lambda row: subjects.index(row.record.subject))
 
 
 def _is_same(one: _Line, other: _Line) -> bool:
     """Whether two lines are about one model's scores, for the same cases and at one threshold."""
-    a, b, tr = one.record, other.record, one.part.tr
+    a, b = one.record, other.record
     if (a.name, a.subject, one.part.key) != (b.name, b.subject, other.part.key):
         return False
-    shared = one.cells.keys() & other.cells.keys()
-    differing = {
-        h for h in shared if without_interval(one.cells[h]) != without_interval(other.cells[h])
-    }
     if not (a.may_join and b.may_join) or one.part is other.part:
         return False
-    for own in ([r.sample and r.sample.checksum for r in (a, b)], [a.origin, b.origin]):
-        if None not in own:
-            if tr.style != other.part.tr.style:  # then equal numbers differ in their digits
-                differing &= {tr("Threshold"), tr("Assumed prevalence")}
-            return own[0] == own[1] and not differing
-    # With nothing to check, only the user's own name for the model, or a report, vouches for it.
-    is_named = bool(a.name) if a.subject != "Class" else bool(one.part.series.name)
-    is_one_report = one.part.report and one.part.report is other.part.report
-    weighted = {bool(r.sample and r.sample.weighted) for r in (a, b) if r.sample}
-    return bool(is_named or is_one_report) and not differing and len(weighted) < 2
+
+    differing = _differing_headers(one, other)
+    is_same_source = _is_same_source(a, b)
+    if is_same_source is None:
+        return not differing and _is_presumed_same(one, other)
+    tr = one.part.tr
+    if tr.style != other.part.tr.style:  # then equal numbers differ in their digits
+        differing &= {tr("Threshold"), tr("Assumed prevalence")}
+    return is_same_source and not differing
+
+
+def _differing_headers(one: _Line, other: _Line) -> set[str]:
+    """Return the headers under which two lines have different values, intervals aside."""
+    return {
+        header
+        for header in one.cells.keys() & other.cells.keys()
+        if without_interval(one.cells[header]) != without_interval(other.cells[header])
+    }
+
+
+def _is_same_source(a: Record, b: Record) -> bool | None:
+    """Return whether two records have the same checksum, or else origin; None if they lack both."""
+    if a.sample and b.sample and None not in (a.sample.checksum, b.sample.checksum):
+        return a.sample.checksum == b.sample.checksum
+    if a.origin is not None and b.origin is not None:
+        return a.origin == b.origin
+    return None
+
+
+def _is_presumed_same(one: _Line, other: _Line) -> bool:
+    """Return whether two lines of one name, with no checksum to compare, are of one model.
+
+    They are if the user gave the model that name or one report drew both, unless only one is
+    weighted.
+    """
+    a, b = one.record, other.record
+    if a.sample and b.sample and bool(a.sample.weighted) != bool(b.sample.weighted):
+        return False
+    model_name = one.part.series.name if a.subject == "Class" else a.name
+    is_one_report = one.part.report is not None and one.part.report is other.part.report
+    return bool(model_name) or is_one_report
 
 
 def _name_of(tr: Translator, row: _Line, rows: list[_Line]) -> str:
-    """With its key, and with its panel's title or letter if another row has the same name."""
+    """Return a row's name, with its key, and with its panel if a row elsewhere has that name."""
     record, part = row.record, row.part
-    twins = {r.part.place for r in rows if (r.record.name, r.part.key) == (record.name, part.key)}
-    where = ", ".join(filter(None, [part.key, part.place if len(twins) > 1 else ""]))
-    name = tr("{}: {}", where, record.name) if where and record.name else where or record.name
+    places = {
+        other.part.place
+        for other in rows
+        if other.record.name == record.name and other.part.key == part.key
+    }
+    where = joined_names(part.key, part.place) if len(places) > 1 else part.key
+    name = tr("{}: {}", where, record.name) if where and record.name else where + record.name
     name = as_typed(name) or tr("Model")
     return tr("{}, weighted", name) if record.sample and record.sample.weighted else name
 
 
 def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
-    sentences, shown = list[str](), list[Shown]()
+    """Return the table's footnote: the layers' notes, the methods and the abbreviations."""
+    sentences: list[str] = []
+    shown: list[Shown] = []
     for part in parts:
         sentences += part.layer.table_notes(tr, part.series)
         models = [part.key or part.series.name]
@@ -229,7 +270,7 @@ def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
 
 
 def _without_twins(frame: "DataFrame", tr: Translator) -> "DataFrame":
-    """Recall is sensitivity, and precision is PPV, so one column of each pair will do."""
+    """Drop the columns of recall and precision where they only repeat sensitivity and PPV."""
     for twin, kept in (("recall", "sensitivity"), ("precision", "ppv")):
         for header in [h for h in frame if h.partition(" (")[0] == tr.metric(twin)]:
             other = header.replace(tr.metric(twin), tr.metric(kept))

@@ -41,27 +41,31 @@ class Panel:
     """A call of a public plot, which waits for its Axes."""
 
     def __init__(self, plot: Callable[..., Axes], *data: Any, **options: Any) -> None:
-        self.plot, self.data, self.options = plot, data, options
+        self.plot = plot
+        self.data = data
+        self.options = options
 
     def draw(self, ax: Axes, look: dict[str, Any]) -> None:
+        """Call the plot on `ax`. `look` has the options that all panels share, such as the font."""
         self.plot(*self.data, ax=ax, **self.options, **look)
 
 
 def detector_panels(
-    given: Any, threshold: Rule | None, palette: Any, rows: RowOptions, intervals: IntervalOptions
+    source: Any, threshold: Rule | None, palette: Any, rows: RowOptions, intervals: IntervalOptions
 ) -> list[Panel]:
-    if not isinstance(given, Result | Mapping):
+    """Return the panels for a detection result, or for a mapping of names to several."""
+    if not isinstance(source, Result | Mapping):
         raise TypeError("y_score is missing.")
-    first, *others = read_results(given, Detection).values()
+    first, *others = read_results(source, Detection).values()
     check_all_at_defaults(first, rows)
     check_all_at_defaults(first, intervals)
 
     is_coco = first.iou_threshold == "coco"
-    panels = [Panel(plot_class_ap, given, summary=True, palette=palette)] if is_coco else []
+    panels = [Panel(plot_class_ap, source, summary=True, palette=palette)] if is_coco else []
     panels += [
-        Panel(plot_class_ap, given, top=_MOST_CLASSES, palette=palette),
-        Panel(plot_detection_errors, given, threshold=threshold, palette=palette),
-        Panel(plot_pr_curve, given, palette=palette if others else None),
+        Panel(plot_class_ap, source, top=_MOST_CLASSES, palette=palette),
+        Panel(plot_detection_errors, source, threshold=threshold, palette=palette),
+        Panel(plot_pr_curve, source, palette=palette if others else None),
     ]
     if not all(result.mean_ap > 0 for result in (first, *others)):  # with no hit, no threshold
         return panels
@@ -74,7 +78,7 @@ def detector_panels(
         panels.append(Panel(plot_confusion_matrix, first, threshold=threshold, top=top))
     elif not is_coco or threshold is not None:
         panels.append(
-            Panel(plot_pr_tradeoff, given, threshold=cut, metrics=["f1"], palette=palette)
+            Panel(plot_pr_tradeoff, source, threshold=cut, metrics=["f1"], palette=palette)
         )
     return panels
 
@@ -87,9 +91,12 @@ def survival_panels(
     rows: RowOptions,
     intervals: IntervalOptions,
 ) -> list[Panel]:
-    """Calibration and net benefit only for risks, and the table of metrics only at one horizon."""
-    given = given_models(outcome, y_score, rows, name="")
-    scores = {model.name: read_scores(model.scores, "y_score", model.rows.X) for model in given}
+    """Return the panels for a censored outcome.
+
+    Calibration and net benefit need risks, and the table of metrics needs a single horizon.
+    """
+    inputs = given_models(outcome, y_score, rows, name="")
+    scores = {model.name: read_scores(model.scores, "y_score", model.rows.X) for model in inputs}
     is_by_name = list(scores) != [""]
     are_risks = rows.direction == "high" and all(
         _may_be_risks(column, len(outcome.horizons)) for column in scores.values()
@@ -121,6 +128,7 @@ def survival_panels(
 
 
 def _curve_options(palette: Any, intervals: IntervalOptions) -> dict[str, Any]:
+    """Return the keywords that a report passes to its plots of curves."""
     return {
         "palette": palette,
         "ci": intervals.ci,
@@ -130,6 +138,7 @@ def _curve_options(palette: Any, intervals: IntervalOptions) -> dict[str, Any]:
 
 
 def _may_be_risks(scores: Scores, horizons: int) -> bool:
+    """Return whether the scores lie between 0 and 1, with a column for each of several horizons."""
     has_one_for_each_horizon = horizons < 2 or scores.data.ndim == 2
     return has_one_for_each_horizon and 0 <= np.nanmin(scores.data) <= np.nanmax(scores.data) <= 1
 
@@ -142,6 +151,7 @@ def classifier_panels(
     rows: RowOptions,
     intervals: IntervalOptions,
 ) -> list[Panel]:
+    """Return the panels for one or several classifiers."""
     task = read_classifiers(y_true, y_score, threshold, rows, intervals)
     main = _curve_options(palette, intervals)
     # A lone model's palette may name its classes, which only the first two panels colour.
@@ -155,7 +165,10 @@ def classifier_panels(
 def _panels_of_classes(
     task: Classifiers, main: dict[str, Any], other: dict[str, Any]
 ) -> list[Panel]:
-    """`main` has the options of the ROC and PR curves, and `other` those of the other curves."""
+    """Return the panels for scores of several classes or labels.
+
+    `main` has the options of the ROC and PR curves, and `other` those of the other curves.
+    """
     models = task.models
     panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
     if task.is_multilabel:
@@ -175,7 +188,12 @@ def _panels_of_classes(
 def _panels_of_one_class(
     task: Classifiers, main: dict[str, Any], other: dict[str, Any]
 ) -> list[Panel]:
-    models, cut = task.models, task.threshold
+    """Return the panels for scores of one positive class.
+
+    `main` has the options of the ROC and PR curves, and `other` those of the other curves.
+    """
+    models = task.models
+    cut = task.threshold
     if task.is_several:
         panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
         panels += _comparison_panels(task, other["palette"])
@@ -199,6 +217,7 @@ def _panels_of_one_class(
 
 
 def _comparison_panels(task: Classifiers, palette: Any) -> list[Panel]:
+    """Return the panels of several models' metrics and of their confusion matrices."""
     comparison = task.comparison()
     return [
         Panel(compare_models, comparison, palette=palette),

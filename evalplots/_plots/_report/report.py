@@ -40,8 +40,10 @@ _PANEL = 24.7  # ems across, which makes three of them 183 mm in the paper style
 
 
 class ReportFigure(Figure):
+    """A figure that a notebook shows only once."""
+
     def _repr_html_(self) -> str | None:
-        """A notebook is showing it as a cell's value, and must not again when the cell ends."""
+        """Close the figure as a notebook shows it, lest the cell's end show it again."""
         import matplotlib.pyplot as plt
 
         if "inline" in mpl.get_backend():
@@ -173,7 +175,10 @@ def report(
 def _drawn(
     panels: list[Panel], figsize: tuple[float, float] | None, look: dict[str, Any]
 ) -> Figure:
-    """Draw the panels in a grid. If one fails, no figure is left open."""
+    """Return a new figure with the panels drawn in a grid. If one fails, no figure is left open.
+
+    `look` has the options that all panels share, such as the font.
+    """
     import matplotlib.pyplot as plt
 
     is_upright = figsize is not None and figsize[1] > figsize[0]

@@ -9,7 +9,7 @@ from evalplots._inputs.frames import Function, takes_data
 
 
 def plots_data(plot: Function) -> Function:
-    """`takes_data`, for a plot that may be mapped onto one of seaborn's grids."""
+    """Let a plot's arguments name columns of `data`, and let a seaborn grid map the plot."""
     with_columns = takes_data(plot)
 
     @wraps(plot)
@@ -24,6 +24,7 @@ def plots_data(plot: Function) -> Function:
 
 
 def refuse_options(where: str, **options: object) -> None:
+    """Raise if any of the options is set. `where` ends the message "… applies only"."""
     for option, value in options.items():
         if value is not None and value is not False:
             raise ValueError(f"{option}= applies only {where}.")

@@ -30,7 +30,10 @@ _GROUP_BOOTSTRAP = CitedMethod("a bootstrap of the groups", "Hesterberg, 2015")
 
 @dataclass
 class CaseLayer(Layer[SomeResult]):
-    """Each of its results has a `sample`, a `confidence` and a number of rows `dropped`."""
+    """A layer whose results each have a sample of cases, a confidence level and dropped rows.
+
+    `band_source` is the method of its confidence bands, if it can have any.
+    """
 
     band_source: ClassVar[CitedMethod | None] = None
 
@@ -39,7 +42,8 @@ class CaseLayer(Layer[SomeResult]):
         """Make the layer, with each curve named by its model, its horizon and its subgroup."""
         check_choice("lang", lang, (None, *LANGUAGES))
         tr = Translator(settings()["number_format"], lang or settings()["lang"])
-        series, left_out = [], []
+        series = []
+        left_out = []
         for curve, name in zip(curves.curves, _names_of(tr, curves), strict=True):
             if curve.result is None:
                 left_out.append(name)
@@ -95,6 +99,7 @@ class CaseLayer(Layer[SomeResult]):
     def band_sentences(
         self, tr: Translator, name: str, result: Any, state: AxesState
     ) -> Iterator[str]:
+        """Yield the sentence on a series' confidence band, if one can be seen."""
         source = self.band_source
         if source is None or not self.has_band(name, result, state):
             return
@@ -107,6 +112,7 @@ class CaseLayer(Layer[SomeResult]):
             yield tr("{}.", self.no_curve_note(tr, listed(tr, self.left_out)))
 
     def no_curve_note(self, tr: Translator, levels: str) -> str:
+        """Return the note that says why the subgroups `levels` have no curve."""
         first: Any = self.results[0]
         if first._sample.horizon:
             return tr("No curve, for want of an event or of follow-up to the horizon: {}", levels)
@@ -114,11 +120,13 @@ class CaseLayer(Layer[SomeResult]):
 
 
 def band_sentence(tr: Translator, level: float, source: CitedMethod) -> str:
+    """Return the caption's sentence on a confidence band's level and method."""
     method = cited(tr, tr(source.words), source.citation)
     return tr("Shading is a pointwise {} confidence band, from {}.", tr.percentage(level), method)
 
 
 def censoring_sentence(tr: Translator) -> str:
+    """Return the caption's sentence on inverse probability of censoring weights."""
     weights = tr("the inverse Kaplan–Meier probability of being uncensored")
     return tr(
         "Events by the horizon are compared with those still free of one, weighted by {}.",
@@ -127,26 +135,26 @@ def censoring_sentence(tr: Translator) -> str:
 
 
 def flagged_risk_sentence(tr: Translator) -> str:
-    """For a net benefit under censoring."""
+    """Return the caption's sentence on how a net benefit allows for censoring."""
     estimator = cited(tr, tr("Kaplan–Meier's"), "Vickers et al., 2008")
     return tr("The risk among those flagged is {}.", estimator)
 
 
 def gap_note(tr: Translator, sample: Sample, values: Array) -> str:
-    """Say so if a value is undefined because all its cases are lost before the horizon."""
+    """Return a note if censoring leaves any of `values` undefined, and otherwise ""."""
     if sample.horizon and np.isnan(values).any():
         return tr("No estimate where nobody is followed to the horizon")
     return ""
 
 
 def missing_name(tr: Translator, others: Iterable[str]) -> str:
-    """For the subgroup that has no value; in brackets if the user has a level of that name."""
+    """Return the name of the subgroup with no value, in brackets if one of `others` has it too."""
     name = tr("Missing")
     return f"({name})" if name.casefold() in {other.casefold() for other in others} else name
 
 
 def _names_of(tr: Translator, curves: CurveSet[Any]) -> list[str]:
-    """Each curve's model, with its subgroup, or with its horizon if those differ."""
+    """Return each curve's name: its model, with its subgroup or, if those differ, its horizon."""
     in_english = replace(tr, lang="en")  # as the units of time are the user's own words
     times = [_horizon_text(in_english, curve.result) for curve in curves.curves]
     names = []
@@ -162,9 +170,11 @@ def _names_of(tr: Translator, curves: CurveSet[Any]) -> list[str]:
 
 
 def _horizon_text(tr: Translator, result: Any) -> str:
+    """Return a result's horizon in words, such as "5 years", or "" if it has none."""
     horizon = None if result is None else result._sample.horizon
     return tr.time(horizon.time, horizon.unit) if horizon and horizon.time else ""
 
 
 def _qualified(tr: Translator, model: str, part: str) -> str:
+    """Return "model (part)", or the part alone if the model has no name."""
     return tr("{} ({})", model, part) if model else part

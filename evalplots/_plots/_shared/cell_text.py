@@ -11,9 +11,14 @@ from evalplots._stats.arithmetic import divide
 from evalplots._typing import Array
 from evalplots.metrics import Confusion
 
+# How important a cell's text is, where not all can be shown.
+_EMPTY, _ERRORS, _DIAGONAL = range(3)
+
 
 @dataclass(frozen=True)
 class Wording:
+    """The options of `plot_confusion_matrix` that say what the cells and the margins print."""
+
     normalize: str | None
     values: str | None
     margins: bool
@@ -21,40 +26,51 @@ class Wording:
     tags: bool
 
     def base(self, tr: Translator) -> str:
-        """What the counts are divided by, in words."""
+        """Return what the counts are divided by, in words."""
         if self.normalize == "all":
             return tr("Proportion of all cases")
         by_column = self.normalize == "pred"
         return tr("Proportion of predicted class") if by_column else tr("Proportion of true class")
 
     def axis_labels(self, tr: Translator, colorbar: bool) -> tuple[str, str]:
-        """Where no colour bar says what the cells are divided by, that axis' label does."""
+        """Return the x and y labels. With no colour bar to say so, one names the cells' divisor."""
         x, y = tr("Predicted label"), tr("True label")
         if (self.normalize and colorbar) or self.values in (None, "count"):
             return x, y
         unit = tr("proportion") if self.values == "share" and not tr.style.percent else "%"
         if self.normalize == "pred":
             return tr("{} ({} of column)", x, unit), y
-        return x, tr("{} ({} of all)" if self.normalize == "all" else "{} ({} of row)", y, unit)
+        if self.normalize == "all":
+            return x, tr("{} ({} of all)", y, unit)
+        return x, tr("{} ({} of row)", y, unit)
 
     def cell_texts(self, matrices: list[Confusion], tr: Translator) -> list["CellText"]:
-        """The text of each matrix, all to the same decimals."""
+        """Return the text of each matrix, all to the same decimals."""
         totals = [matrix._totals(self.normalize or "true") for matrix in matrices]
-        shown = [_margin_shares(matrix).ravel() for matrix in matrices if self.margins]
-        if self.values not in (None, "count"):
-            shown += [divide(m.counts, n).ravel() for m, n in zip(matrices, totals, strict=True)]
-        decimals = decimals_for(np.concatenate([[], *shown]), most=3)
-        whole = all(matrix.counts.dtype.kind == "i" for matrix in matrices)
-        largest = max(matrix.counts.max() for matrix in matrices)
-        count_decimals = 0 if whole else int(np.clip(2 - np.floor(np.log10(largest)), 1, 6))
+        proportions = []
+        for matrix, total in zip(matrices, totals, strict=True):
+            if self.margins:
+                proportions.append(_margin_shares(matrix).ravel())
+            if self.values not in (None, "count"):
+                proportions.append(divide(matrix.counts, total).ravel())
+        decimals = decimals_for(np.concatenate([[], *proportions]), most=3)
+        count_decimals = _count_decimals(matrices)
         return [
             CellText(self, matrix, total, decimals, count_decimals, tr)
             for matrix, total in zip(matrices, totals, strict=True)
         ]
 
 
+def _count_decimals(matrices: list[Confusion]) -> int:
+    """Return 0 for whole counts, and otherwise the decimals that give the largest three digits."""
+    if all(matrix.counts.dtype.kind == "i" for matrix in matrices):
+        return 0
+    largest = max(matrix.counts.max() for matrix in matrices)
+    return int(np.clip(2 - np.floor(np.log10(largest)), 1, 6))
+
+
 def _margin_shares(matrix: Confusion) -> Array:
-    """Each row's recall, and each column's precision."""
+    """Return an array of two rows: each class's recall, and its precision."""
     right = np.diag(matrix.counts).astype(float)
     if matrix.has_other:
         right[-1] = matrix.other_right
@@ -64,7 +80,7 @@ def _margin_shares(matrix: Confusion) -> Array:
 
 
 class CellText:
-    """Gives a cell's wordings, fullest first, and its importance, from a zero to the diagonal."""
+    """The text of one matrix's cells and margins. `totals` is what the counts are divided by."""
 
     def __init__(
         self,
@@ -75,40 +91,60 @@ class CellText:
         count_decimals: int,
         tr: Translator,
     ) -> None:
-        self.wording, self.matrix, self.counts = wording, matrix, matrix.counts
+        self.wording = wording
+        self.matrix = matrix
+        self.counts = matrix.counts
         self.totals = np.broadcast_to(totals, self.counts.shape)
-        self.decimals, self.count_decimals = decimals, count_decimals
-        self.tr, self.tags = tr, [tr("TN"), tr("FP"), tr("FN"), tr("TP")]
+        self.decimals = decimals
+        self.count_decimals = count_decimals
+        self.tr = tr
+        # By whether the case is positive, and whether its prediction is.
+        self.tags = {
+            (False, False): tr("TN"),
+            (False, True): tr("FP"),
+            (True, False): tr("FN"),
+            (True, True): tr("TP"),
+        }
 
     def count(self, count: float) -> str:
-        return (
-            self.tr.count(count, self.count_decimals)
-            if round(count, self.count_decimals) or not count
-            else "<" + self.tr.count(10**-self.count_decimals, self.count_decimals)
-        )
+        """Return a count as text. A weight that would round to 0 is given as "<0.1" or the like."""
+        decimals = self.count_decimals
+        if count and not round(count, decimals):
+            return "<" + self.tr.count(10**-decimals, decimals)
+        return self.tr.count(count, decimals)
 
     def proportion(self, proportion: float) -> str:
+        """Return a proportion as text: a percentage, unless the cells show shares."""
         return self.tr.proportion(proportion, self.decimals, percent=self.wording.values != "share")
 
     def __call__(self, row: int, column: int) -> tuple[list[str], int]:
+        """Return a cell's wordings, the fullest first, and its importance."""
         last = len(self.counts) - 1
-        count, total = self.counts[row, column], self.totals[row, column]
+        count = self.counts[row, column]
+        total = self.totals[row, column]
         if row == column == self.matrix._background:
-            return [DASH], 0
+            return [DASH], _EMPTY
         if row == column == last and self.matrix.has_other and self.wording.values:
+            # Among the gathered classes, a case can be right or confused with another of them.
             right = self.matrix.other_right
-            parts = (self._lines(part, total)[0] for part in (right, max(count - right, 0)))
-            return ["✓{}\n✗{}".format(*parts)], 2
+            right_text = self._lines(right, total)[0]
+            wrong_text = self._lines(max(count - right, 0), total)[0]
+            return [f"✓{right_text}\n✗{wrong_text}"], _DIAGONAL
+
         lines = self._lines(count, total)
-        first = "".join(lines[:1])
-        wordings = ["\n".join(lines), first, re.sub(r"^([<>]?)0(?=[.,·])", r"\1", first)]
+        first_line = lines[0] if lines else ""
+        without_leading_zero = re.sub(r"^([<>]?)0(?=[.,·])", r"\1", first_line)
+        wordings = ["\n".join(lines), first_line, without_leading_zero]
         if self.wording.tags:
             positive = self.matrix._positive
-            tag = self.tags[2 * (row == positive) + (column == positive)]
+            tag = self.tags[row == positive, column == positive]
             wordings.insert(0, "\n".join([tag, *lines]))
-        return wordings, 2 if row == column else int(count != 0)
+        if row == column:
+            return wordings, _DIAGONAL
+        return wordings, _ERRORS if count else _EMPTY
 
     def _lines(self, count: float, total: float) -> list[str]:
+        """Return a cell's lines of text: its count, its proportion of `total`, both or neither."""
         values = self.wording.values
         lines = [self.count(count)] if values in ("count", "both") else []
         if values not in (None, "count"):
@@ -116,13 +152,16 @@ class CellText:
         return lines
 
     def margins(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-        """The columns to the right, and the rows below, by their headers."""
-        tr, counts = self.tr, self.counts
+        """Return the columns to the right and the rows below, each by its header."""
+        tr = self.tr
+        counts = self.counts
         right = {tr("Total"): [self.count(total) for total in counts.sum(axis=1)]}
         if not self.wording.margins:
             return right, {}
-        recall, precision = (
-            [self.proportion(p) for p in own] for own in _margin_shares(self.matrix)
-        )
-        totals = [self.count(total) for total in (*counts.sum(axis=0), counts.sum())]
-        return right | {tr("Recall"): recall}, {tr("Total"): totals, tr("Precision"): precision}
+        recalls, precisions = _margin_shares(self.matrix)
+        right[tr("Recall")] = [self.proportion(recall) for recall in recalls]
+        below = {
+            tr("Total"): [self.count(total) for total in (*counts.sum(axis=0), counts.sum())],
+            tr("Precision"): [self.proportion(precision) for precision in precisions],
+        }
+        return right, below

@@ -27,6 +27,8 @@ XY = tuple[Array, Array]
 
 
 class AverageCurve(NamedTuple):
+    """A curve averaged over the classes, and its area."""
+
     name: str  # in English
     path: XY
     area: Estimate
@@ -42,7 +44,7 @@ class CurvesByClass(NamedTuple):
 
     @property
     def named_classes(self) -> list[str]:
-        """All that have a curve if they are few, and else the worst."""
+        """The classes that the legend names: all that have a curve if few, and else the worst."""
         defined = [name for name, area in self.areas.items() if not math.isnan(area.value)]
         if len(defined) <= _MOST_NAMED:
             return defined
@@ -50,10 +52,12 @@ class CurvesByClass(NamedTuple):
 
 
 def curves_by_class(layer: Layer[ClassCurves]) -> list[CurvesByClass]:
-    """Of several models only the averages are drawn, so their classes are not worked out."""
+    """Return each model's curves. Of several models, only the averages are worked out."""
     models = []
     for series in layer.series:
-        result, paths, areas = series.result, {}, {}
+        result = series.result
+        paths = {}
+        areas = {}
         if len(layer.series) == 1:
             paths = {name: curve._path() for name, curve in result.curves.items()}
             areas = result.per_class
@@ -66,7 +70,10 @@ def curves_by_class(layer: Layer[ClassCurves]) -> list[CurvesByClass]:
 
 
 def are_by_class(results: Sequence[Any], area: str, *, band: bool) -> bool:
-    """Whether the results have a curve for each class. They must all be alike in that."""
+    """Return whether the results have a curve for each class.
+
+    Raise if only some do, if their area is not the metric `area`, or if a `band` is asked of them.
+    """
     by_class = [result for result in results if isinstance(result, ClassCurves)]
     if 0 < len(by_class) < len(results):
         raise ValueError("Some models have one curve and some one for each class. Pass pos_label=.")
@@ -78,7 +85,7 @@ def are_by_class(results: Sequence[Any], area: str, *, band: bool) -> bool:
 
 
 def class_props(models: Sequence[CurvesByClass], palette: Any, style: ArtistProps) -> SeriesProps:
-    """A lone model's classes take the palette. Of several models, each takes one colour."""
+    """Return a colour for each of a lone model's named classes, or for each of several models."""
     if len(models) == 1:
         return SeriesProps(models[0].named_classes, palette, style)
     return SeriesProps([curves.model for curves in models], palette, style)
@@ -91,7 +98,10 @@ def draw_classifiers(
     metric: str,
     corner: tuple[int, int],
 ) -> None:
-    """Draw the curves of the current layer, whose results are ClassCurves."""
+    """Draw the curves by class of the current layer, whose results are `ClassCurves`.
+
+    `metric` is the name of their area, and `corner` is where the legend tries to go first.
+    """
     tr = translator(state)
     averages = [average.area for curves in models for average in curves.averages]
     level = current_layer(state).results[0]._confidence.level
@@ -139,7 +149,9 @@ def _draw_classes(
     header: str,
     metric: str,
 ) -> list[Entry]:
-    tr, named = translator(state), curves.named_classes
+    """Draw the named classes in colour and the others faint, and return their legend entries."""
+    tr = translator(state)
+    named = curves.named_classes
     entries = []
     for name, props in zip(named, series_props, strict=True):
         line = add_line(state, *curves.paths[name], **props)
@@ -160,8 +172,9 @@ def _draw_classes(
 
 
 def class_records(table: TableWriter, series: Series[ClassCurves]) -> Iterator[Record]:
-    """A row for each class's area, and one for each average."""
-    tr, result = table.tr, series.result
+    """Yield a table row for each class's area, and one for each average."""
+    tr = table.tr
+    result = series.result
     metric = result._area.name
     for name, area in result.per_class.items():
         sample = result.curves[name]._sample if name in result.curves else None

@@ -66,12 +66,14 @@ class SeriesProps:
         self.colors = read_palette(palette, self.names)
 
     def on(self, state: AxesState) -> Iterator[ArtistProps]:
+        """Yield the line properties of each series on this Axes."""
         state.element(LineWeights).given |= self.style.keys()
         for name, color in zip(self.names, self.colors, strict=True):
             yield next_props(state, name, self.style.get("color", color)) | self.style
 
 
 def check_one_curve_each(results: Iterable[Any]) -> None:
+    """Raise if any result has a curve for each class, and not a single curve."""
     if not all(isinstance(result, Curve) for result in results):
         raise ValueError("This plot needs one positive class. Choose it with pos_label=.")
 
@@ -90,17 +92,19 @@ def with_one_value(spec: AxesSpec, option: str, values: Iterable[Any]) -> AxesSp
 
 
 def with_level_and_horizon(spec: AxesSpec, results: Sequence[Any]) -> AxesSpec:
+    """Add the results' confidence level and horizon to the settings that calls must share."""
     spec = with_one_value(spec, "ci", (result._confidence.level for result in results))
     return with_horizon(spec, results)
 
 
 def for_detectors(spec: AxesSpec, results: Sequence[Detection]) -> AxesSpec:
+    """Add the detectors' IoU threshold and confidence level to the settings that calls share."""
     spec = with_one_value(spec, "iou_threshold", (result.iou_threshold for result in results))
     return with_one_value(spec, "ci", (result._confidence.level for result in results))
 
 
 def with_horizon(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
-    """An axis label names the one horizon of censored outcomes; several are in the legend."""
+    """Add the horizon of censored outcomes to the shared settings, or "several" if they differ."""
     horizons = [result._sample.horizon for result in results]
     if not any(horizon and horizon.time for horizon in horizons):
         return spec
@@ -109,17 +113,19 @@ def with_horizon(spec: AxesSpec, results: Iterable[Any]) -> AxesSpec:
 
 
 def at_horizon(state: AxesState, label: str) -> str:
-    horizon, tr = state.shared_settings.get("horizon"), translator(state)
+    """Return an axis label with its horizon, if all curves on the Axes have the same one."""
+    tr = translator(state)
+    horizon = state.shared_settings.get("horizon")
     return tr("{} at {}", label, tr.time(*horizon)) if isinstance(horizon, tuple) else label
 
 
 def has_band(band: bool, result: Any) -> bool:
-    """With too few groups, a note stands in for the band."""
+    """Return whether a result gets the `band` that was asked for; not with too few groups."""
     return band and not result._confidence.few_groups
 
 
 def bands_of(layer: Layer[Any], band: bool) -> dict[str, Band]:
-    """The band of each curve that is to have one, by its name."""
+    """Return the band of each curve that is to have one, by its name."""
     return {
         series.name: series.result.band()
         for series in layer.series
@@ -128,6 +134,7 @@ def bands_of(layer: Layer[Any], band: bool) -> dict[str, Band]:
 
 
 def check_no_band_of_folds(band: bool, curves: Iterable[Any]) -> None:
+    """Raise if a band is asked of curves that have folds, whose spread takes the shading."""
     if band and any(curve.folds for curve in curves):
         raise ValueError("With folds=, the shading is the folds' spread. Leave out band=.")
 
@@ -135,11 +142,12 @@ def check_no_band_of_folds(band: bool, curves: Iterable[Any]) -> None:
 def area_entry(
     state: AxesState, line: Artist, name: str, header: str, metric: Metric | str, area: Estimate
 ) -> Entry:
+    """Return a curve's legend entry, with its area under `header`."""
     return Entry(line, escape_mathtext(name), {header: printed(state, metric, area)})
 
 
 def number_row(state: AxesState, name: str, header: str, words: Words) -> Entry:
-    """A row of a legend that stands for no artist."""
+    """Return a legend row that has a number, and stands for no artist."""
     handle = add_line(state, [], [], linestyle="none", marker="none", gid=BLANK_GID)
     return Entry(handle, name, {header: words})
 
@@ -147,7 +155,10 @@ def number_row(state: AxesState, name: str, header: str, words: Words) -> Entry:
 def add_entries(
     state: AxesState, entries: Sequence[Entry], corner: tuple[float, float] | None
 ) -> None:
-    """Add rows to the legend. With no `corner` to try first, the legend goes below."""
+    """Add rows to the legend, with the subgroups' sizes if the layer has subgroups.
+
+    `corner` is the place to try first, as fractions of the Axes. With None, the legend goes below.
+    """
     layer = current_layer(state)
     state.tr = translator(state)
     if isinstance(layer, CaseLayer) and layer.by is not None:
@@ -162,9 +173,10 @@ def add_entries(
 
 
 def _with_sizes(tr: Translator, entries: list[Entry], layer: Layer[Any]) -> list[Entry]:
-    """Give each subgroup's first row its events and cases."""
+    """Return the legend entries, with its events and cases added to each subgroup's first row."""
     place = 0
     for series in layer.series:
+        # A series' rows are named "name" or "name, metric", and come in the series' order.
         while not f"{entries[place].name}, ".startswith(f"{escape_mathtext(series.name)}, "):
             place += 1
         cells = size_cell(tr, series.result._sample) | dict(entries[place].cells)
@@ -179,12 +191,14 @@ def _name_variables(state: AxesState) -> None:
     def title(layers: list[Layer[Any]]) -> str:
         return escape_mathtext(", ".join(dict.fromkeys(layer.by for layer in layers if layer.by)))
 
-    layers, legend = layers_of(state), state.ax.get_legend()
+    layers = layers_of(state)
+    legend = state.ax.get_legend()
     if legend and layers[-1].by and legend.get_title().get_text() in ("", title(layers[:-1])):
         legend.set_title(title(layers))
 
 
 def size_cell(tr: Translator, sample: Sample) -> dict[str, Words]:
+    """Return a sample's number of cases, with its events if known, by its header."""
     cases = tr.count(sample.cases or 0)
     if sample.events is None:
         return {"n": cases}
@@ -192,7 +206,7 @@ def size_cell(tr: Translator, sample: Sample) -> dict[str, Words]:
 
 
 def draw_folds(state: AxesState, curve: Curve, props: ArtistProps) -> Line2D:
-    """Each fold's curve, faint, behind their mean and its standard deviation."""
+    """Draw each fold's curve behind their mean and standard deviation. Return the mean's line."""
     faint = props | {"linewidth": 0.45 * props["linewidth"], "alpha": 0.4, "gid": "evalplots:fold"}
     for fold in (curve.folds or {}).values():
         add_line(state, *fold._path(), **faint)
@@ -202,18 +216,18 @@ def draw_folds(state: AxesState, curve: Curve, props: ArtistProps) -> Line2D:
 
 
 def area_label(tr: Translator, metric: str) -> str:
-    """The short name of "auc" or "average_precision"."""
+    """Return the short name of "auc" or "average_precision"."""
     return tr("AUC") if metric == "auc" else tr("AP")
 
 
 def folds_cell(tr: Translator, area: str, curve: Any) -> dict[str, Words]:
-    """`area` is "auc" or "average_precision"."""
+    """Return the folds' mean ± SD by its header. `area` is "auc" or "average_precision"."""
     header = f"{area_label(tr, area)} ({tr('mean ± SD, {} folds', len(curve.folds))})"
     return {header: " ± ".join(map(tr.score, getattr(curve, f"fold_{area}")))}
 
 
 def area_cell(state: AxesState, area: str, curve: Any) -> dict[str, Words]:
-    """A curve's "auc" or "average_precision" for the legend; or the mean and SD of its folds'."""
+    """Return a curve's "auc" or "average_precision" by its header; with folds, their mean ± SD."""
     tr = translator(state)
     if curve.folds:
         return folds_cell(tr, area, curve)
@@ -223,12 +237,15 @@ def area_cell(state: AxesState, area: str, curve: Any) -> dict[str, Words]:
 
 def draw_reader(state: AxesState, rates: Mapping[str, Estimate], color: Any) -> Artist:
     """Draw a model that gave only labels: a point, with the intervals of its x and y metrics."""
-    x, y = (np.array([rate.value, rate.low, rate.high]) for rate in rates.values())
-    if "specificity" in rates:
+    x_rate, y_rate = rates.values()
+    x, x_ends = x_rate.value, [x_rate.low, x_rate.high]
+    y, y_ends = y_rate.value, [y_rate.low, y_rate.high]
+    if "specificity" in rates:  # whose axis is the false positive rate
         x = 1 - x
-    across = [(x[1], y[0]), (x[2], y[0])]
-    upright = [(x[0], y[1]), (x[0], y[2])]
-    defined = [bar for bar in (across, upright) if np.isfinite(bar).all()]
+        x_ends = [1 - end for end in x_ends]
+    horizontal = [(end, y) for end in x_ends]
+    vertical = [(x, end) for end in y_ends]
+    defined = [bar for bar in (horizontal, vertical) if np.isfinite(bar).all()]
     bars = LineCollection(defined, colors=[color])
     bars.set(linewidth=0.6 * line_width(), zorder=2.5, gid="evalplots:intervals")
     state.ax.add_collection(bars, autolim=False)
@@ -238,7 +255,7 @@ def draw_reader(state: AxesState, rates: Mapping[str, Estimate], color: Any) -> 
     earlier = sum(line.get_gid() == "evalplots:dots" for line in state.ax.lines)
     markers = MARKERS[1:]  # a circle marks a threshold
     look = {"marker": markers[earlier % len(markers)], "markersize": 1.4 * dot_size()}
-    return add_dots(state, x[:1], y[:1], color, **look)
+    return add_dots(state, [x], [y], color, **look)
 
 
 def draw_curve(
@@ -253,6 +270,7 @@ def draw_curve(
 
 
 def shade(state: AxesState, name: str, band: Band, color: Any, **props: Any) -> None:
+    """Draw a series' confidence band, and record that it has one for the caption."""
     current_layer(state).shaded.append(name)
     add_band(state, band.x, band.low, band.high, color, **props)
 
@@ -260,16 +278,18 @@ def shade(state: AxesState, name: str, band: Band, color: Any, **props: Any) -> 
 def draw_strip(
     state: AxesState, edges: Array, counts: Sequence[Array], colors: Sequence[Any]
 ) -> None:
-    """A histogram above the Axes; of two, the second hangs downward."""
-    strip, base = state.add(TopStrip(state.ax)).ax, np.full(len(edges) - 1, 0.5 * (len(counts) - 1))
+    """Draw one or two histograms above the Axes. Of two, the second hangs downward."""
+    strip = state.add(TopStrip(state.ax)).ax
+    baseline = np.full(len(edges) - 1, 0.5 * (len(counts) - 1))
     transform = blended_transform_factory(state.ax.transData, strip.transAxes)
     gap = 0.12 * np.diff(edges)
     left, right = edges[:-1] + gap, edges[1:] - gap
-    for own, way, color in zip(counts, (1, -1), colors, strict=False):
+    for histogram, sign, color in zip(counts, (1, -1), colors, strict=False):
         # On a root scale, so that a spike at one end leaves the rest visible.
-        tips = base + way * (1 - base) * np.sqrt(own / (own.max() or 1))
-        corners = np.column_stack([left, base, left, tips, right, tips, right, base])
-        bars = PolyCollection(list(corners[own > 0].reshape(-1, 4, 2)), transform=transform)
+        heights = np.sqrt(histogram / (histogram.max() or 1))
+        tips = baseline + sign * (1 - baseline) * heights
+        corners = np.column_stack([left, baseline, left, tips, right, tips, right, baseline])
+        bars = PolyCollection(list(corners[histogram > 0].reshape(-1, 4, 2)), transform=transform)
         bars.set(facecolor=color, linewidth=0, snap=False, gid="evalplots:histogram")
         strip.add_collection(bars, autolim=False)
 
@@ -277,7 +297,10 @@ def draw_strip(
 def label_line(
     state: AxesState, text: str, anchors: Any, align: tuple[float, float], **options: Any
 ) -> None:
-    """Name a reference line on the line, as near to the first anchor as there is room."""
+    """Label a reference line, as near to the first of `anchors` as there is room.
+
+    `align` is the point of the text that touches the anchor. `options` go to the `Callout`.
+    """
     look: dict[str, Any] = {"color": state.style.quiet, "gap": 0.2, "note": text} | options
     state.element(Callouts).items.append(Callout([text], anchors, align, **look))
 
@@ -285,14 +308,18 @@ def label_line(
 def label_threshold(
     state: AxesState, point: OperatingPoint, top: float, color: Any, name: str = ""
 ) -> None:
-    """Draw a line up from a threshold on the x axis, and name it."""
-    own = {} if color is None else {"color": color}
-    if first_time(state, "threshold", point.printed):
-        add_guide(state, [point.threshold] * 2, [0, top], **own)
-        anchors = [(point.threshold, top * y) for y in np.linspace(0.04, 0.96, 16)]
-        text = threshold_text(translator(state), point)
-        note = ": ".join(filter(None, [escape_mathtext(name), text]))
-        label_line(state, text, anchors, (0, 0), note=note, **own)
+    """Draw and label a line from a threshold on the x axis up to `top`, unless it is there.
+
+    `name` is the model's, for the footnote that stands in if the label has no room.
+    """
+    if not first_time(state, "threshold", point.printed):
+        return
+    tint = {} if color is None else {"color": color}
+    add_guide(state, [point.threshold, point.threshold], [0, top], **tint)
+    anchors = [(point.threshold, top * y) for y in np.linspace(0.04, 0.96, 16)]
+    text = threshold_text(translator(state), point)
+    note = f"{escape_mathtext(name)}: {text}" if name else text
+    label_line(state, text, anchors, (0, 0), note=note, **tint)
 
 
 class Mark(NamedTuple):
@@ -306,7 +333,8 @@ class Mark(NamedTuple):
 
 def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, float]) -> None:
     """Draw a dot at each series' threshold, and say what the threshold is."""
-    tr, layer = translator(state), current_layer(state)
+    tr = translator(state)
+    layer = current_layer(state)
     for mark in marks.values():
         x, y = mark.xy
         size = 1.2 * dot_size()
@@ -329,7 +357,7 @@ def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, 
 def _callout(
     tr: Translator, name: str, mark: Mark, align: tuple[float, float], is_only: bool
 ) -> Callout:
-    """The label of a threshold's dot. The only one on its Axes has room for more words."""
+    """Return the label of a threshold's dot. The only one on its Axes has room for more words."""
     heading = threshold_text(tr, mark.point)
     brief = cut_text(tr, mark.point, signed=True)
     values = [f"{metric} {value}" for metric, value in mark.values.items()]

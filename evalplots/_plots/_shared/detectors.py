@@ -20,25 +20,26 @@ def holds_detections(given: Any) -> bool:
 def detector_series(
     request: CurveRequest[Any], given: Any, y_score: Any, label: str | None, by: Any
 ) -> list[Series[Detection]]:
-    """The detectors that a plot of curves was given, where none of its options for rows apply."""
+    """Return a series for each detector in `given`. Raise if an option for rows of cases is set."""
     results = request.ready_results(given, Detection, label, by)
     check_has_no_effect(next(iter(results.values())), "y_score", y_score, default=None)
     return [Series(name, result) for name, result in results.items()]
 
 
 def ap_label(tr: Translator, result: Detection) -> str:
+    """Return the name of a detector's average precision, with its IoU threshold or range."""
     is_coco = result.iou_threshold == "coco"
     span = tr.span(tr.plain(0.5), tr.plain(0.95)) if is_coco else tr.plain(f"{result._hit_iou:g}")
     return of_boxes(tr, tr("AP at {} {}", tr("IoU"), span), result)
 
 
 def of_boxes(tr: Translator, name: str, result: Detection) -> str:
-    """A number's name, which says that it is of boxes where it could be taken to be of masks."""
+    """Return a number's name, with "Box" before it where it could be taken to be of masks."""
     return tr("Box {}", name) if result._has_masks else name
 
 
 def scope_of_boxes(tr: Translator, result: Detection | DetectionErrors) -> dict[str, str]:
-    """What a detector's numbers leave out, by topic."""
+    """Return notes by topic on what a detector's numbers leave out; "" where none applies."""
     notes = dict.fromkeys(["cap", "masks", "lvis"], "")
     if result.max_detections:
         most = tr.count(result.max_detections)
@@ -51,6 +52,7 @@ def scope_of_boxes(tr: Translator, result: Detection | DetectionErrors) -> dict[
 
 
 def scope_sentences(tr: Translator, result: Detection | DetectionErrors) -> Iterator[str]:
+    """Yield a sentence for each thing that a detector's numbers leave out."""
     for note in scope_of_boxes(tr, result).values():
         if note:
             yield tr("{}.", note)
@@ -61,9 +63,11 @@ def matching_sentences(
 ) -> Iterator[str]:
     """Say how boxes were matched. Under "coco", only AP rests on more than one IoU threshold."""
     if isinstance(result, Detection):
-        images, hit_iou = len(result.images), result._hit_iou
+        images = len(result.images)
+        hit_iou = result._hit_iou
     else:
-        images, hit_iou = result.images, result.iou_threshold
+        images = result.images
+        hit_iou = result.iou_threshold
     yield tr(
         "Boxes are matched as in COCO ({}), in {} images.", "Lin et al., 2014", tr.count(images)
     )
@@ -76,16 +80,19 @@ def matching_sentences(
 
 
 def hit_sentence(tr: Translator, iou_threshold: float) -> str:
+    """Return the caption's sentence on the IoU that a hit needs."""
     return tr("A hit needs an IoU of at least {}.", tr.plain(f"{iou_threshold:g}"))
 
 
 def low_scores_note(tr: Translator, least_score: float) -> str:
+    """Return the note that boxes under `least_score` do not count."""
     return tr("Boxes with a score under {} are left out", tr.plain(least_score))
 
 
 def class_ap_records(table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
-    """A row for each class's AP, and one for their mean."""
-    tr, result = table.tr, series.result
+    """Yield a table row for each class's AP, and one for their mean."""
+    tr = table.tr
+    result = series.result
     for name in [*result.per_class, None]:
         cells = table.cell("average_precision", result.estimate(of=name), ap_label(tr, result))
         row_name = joined_names(series.name, tr("Mean") if name is None else name)

@@ -13,6 +13,7 @@ from evalplots.metrics._comparison.kinds.base import Metric
 
 
 def as_estimate(value: Estimate | float) -> Estimate:
+    """Return an estimate as it is, and a bare number as an estimate with no interval."""
     return value if isinstance(value, Estimate) else Estimate(value)
 
 
@@ -36,14 +37,15 @@ class Printed:
 
     @property
     def key(self) -> str:
-        """Differences have decimals of their own."""
+        """The key under which the figure keeps these decimals. Differences have their own."""
         key = decimals_key(self.metric)
         return f"difference in {key}" if self.is_difference else key
 
     @cached_property
     def decimals(self) -> int:
-        """The least that this estimate needs."""
-        value, limits = self.estimate.value, (self.estimate.low, self.estimate.high)
+        """The fewest decimals that this estimate needs."""
+        value = self.estimate.value
+        limits = (self.estimate.low, self.estimate.high)
         size = abs(value)
         if self.metric.printed_as == "gain":  # in AP, of which a ten-thousandth does not matter
             return DECIMALS
@@ -64,7 +66,9 @@ class Printed:
         return self.tr.estimate(self.estimate, form, signed=self.is_difference)
 
     def _number(self, value: float, decimals: int) -> str:
-        tr, kind = self.tr, self.metric.printed_as
+        """Return the value or a limit as text, in the form that suits the metric."""
+        tr = self.tr
+        kind = self.metric.printed_as
         if kind == "proportion" and (self.percent or tr.style.percent):
             return tr.proportion(value, decimals, percent=True)
         if self.is_difference or kind == "distance":

@@ -35,17 +35,19 @@ def close(state: AxesState) -> Axes:
 
 
 def named_note(name: str, note: str) -> str:
-    """A note after the name of the model that it is about, if that has one."""
+    """Return a note after the name of the model that it is about, if that has one."""
     return f"{escape_mathtext(name)}: {note}" if name else note
 
 
 def note_withheld(state: AxesState, estimates: Iterable[Estimate | None]) -> None:
+    """Add a footnote if any average has no interval because its classes are too small."""
     if any(estimate is not None and estimate._withheld for estimate in estimates):
         tr = translator(state)
         state.element(Footnote).add(tr("Averages with no interval: classes too small"))
 
 
 def note_never_predicted(state: AxesState, matrices: Mapping[str, Confusion]) -> None:
+    """Add a footnote for each model that never predicts some of the classes."""
     tr = translator(state)
     for name, matrix in matrices.items():
         if count := matrix._never_predicted:
@@ -54,7 +56,7 @@ def note_never_predicted(state: AxesState, matrices: Mapping[str, Confusion]) ->
 
 
 def note_absent(state: AxesState, names: Sequence[str]) -> None:
-    """Classes with no case get a note, and no row."""
+    """Add a footnote on the classes that have no case: their names if few, or else their number."""
     tr = translator(state)
     if not names:
         state.element(Footnote).add(topic="absent")

@@ -73,10 +73,12 @@ class Layer(Generic[SomeResult]):
 
     @property
     def results(self) -> list[SomeResult]:
+        """Each series' result."""
         return [series.result for series in self.series]
 
     @property
     def names(self) -> list[str]:
+        """Each series' name."""
         return [series.name for series in self.series]
 
     # For the figure.
@@ -106,6 +108,7 @@ class Layer(Generic[SomeResult]):
 
     @property
     def has_subgroups(self) -> bool:
+        """Whether it splits the cases into subgroups."""
         return self.by is not None
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
@@ -174,6 +177,7 @@ def tabulates(*result_types: type) -> Callable[[SomeLayerClass], SomeLayerClass]
 
 
 def layers_of(state: AxesState) -> list[Layer[Any]]:
+    """Return the layers of an Axes, in the order of the calls that drew them."""
     return state.layers
 
 
@@ -200,6 +204,7 @@ def can_be_seen(state: AxesState, role: str) -> bool:
 
 
 def _has_data(artist: Artist) -> bool:
+    """Return False for a line or a collection of lines that is empty, and otherwise True."""
     if isinstance(artist, LineCollection):
         return bool(artist.get_segments())
     return not isinstance(artist, Line2D) or np.size(artist.get_xdata()) > 0

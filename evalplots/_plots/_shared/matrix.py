@@ -1,5 +1,6 @@
 """Confusion matrices as coloured tiles on one scale."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,7 +17,7 @@ from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.matrix.cell_labels import CellLabels, Grid, Lanes
 from evalplots._canvas.elements.matrix.cells import add_cells
 from evalplots._canvas.elements.matrix.margins import MatrixMargins
-from evalplots._canvas.elements.matrix.tiles import add_tiles
+from evalplots._canvas.elements.matrix.tiles import Tiles, add_tiles
 from evalplots._canvas.elements.roles import RoleStyles
 from evalplots._canvas.elements.side_axes import add_colorbar
 from evalplots._canvas.spec import AxesSpec
@@ -33,7 +34,11 @@ from evalplots._validation import check_choice
 from evalplots.metrics import Confusion
 
 MOST_NUMBERED = 30  # classes, past which cells need no number, and lines would hide their colours
-# For a caption.
+_DEFAULT_CMAP = "Blues"
+_SCALE_KEYS = ("vmin", "vmax")
+_ROOT_EXPONENT = 0.55
+TickNames = Sequence[Sequence[str] | None]  # along x and along y; None for the classes' own names
+# What the proportions are of, in a caption's words, for each value of `normalize`.
 _BASES = {
     "true": "Proportions are of each row.",
     "pred": "Proportions are of each column.",
@@ -43,6 +48,8 @@ _BASES = {
 
 @dataclass(frozen=True)
 class MatrixProps:
+    """The checked options that say how confusion matrices look."""
+
     wording: Wording
     cmap: Colormap
     log: bool
@@ -51,16 +58,22 @@ class MatrixProps:
     style: ArtistProps
 
     def image_options(self, norm: Normalize) -> ArtistProps:
-        own = {key: value for key, value in self.style.items() if key not in ("vmin", "vmax")}
-        return {"norm": norm, "cmap": self.cmap} | own
+        """Return the keywords of a tile's image. `norm` already holds any vmin and vmax."""
+        style = {key: value for key, value in self.style.items() if key not in _SCALE_KEYS}
+        return {"norm": norm, "cmap": self.cmap} | style
 
     def has_colorbar(self, state: AxesState, matrices: Mapping[str, Confusion]) -> bool:
-        """By default, not where every cell has its number and other things need the room."""
+        """Return whether to draw a colour bar.
+
+        By default there is none where every cell has its number and other things need the room.
+        """
         if self.colorbar is not None:
             return self.colorbar
-        first, *others = matrices.values()
+        first = next(iter(matrices.values()))
         is_numbered = self.wording.values is not None and len(first.counts) <= MOST_NUMBERED
-        return not is_numbered or (is_alone(state.ax) and not (self.wording.totals or others))
+        if not is_numbered:
+            return True
+        return is_alone(state.ax) and len(matrices) == 1 and not self.wording.totals
 
 
 def read_matrix_props(
@@ -76,25 +89,32 @@ def read_matrix_props(
     fontsize: float | None = None,
     style: ArtistProps,
 ) -> MatrixProps:
+    """Check a plot's options for its matrices, and resolve their defaults.
+
+    They mean what they do in `plot_confusion_matrix`. `totals` adds the rows' totals alone.
+    """
     if isinstance(normalize, bool | np.bool_):
         normalize = "true" if normalize else None
     check_choice("normalize", normalize, (None, "true", "pred", "all"))
-    if isinstance(values, bool):
-        values = ("share" if normalize else "count") if values else None
+    if values is True:
+        values = "share" if normalize else "count"
+    elif values is False:
+        values = None
     check_choice("values", values, (None, "count", "share", "percent", "both"))
-    fontsize = None if fontsize is None else read_positive(fontsize, "fontsize")
+    if fontsize is not None:
+        fontsize = read_positive(fontsize, "fontsize")
+
+    style = dict(style)
     if "color" in style:  # as seaborn's grids pass
-        ramp = LinearSegmentedColormap.from_list("", ["white", style["color"]])
-        cmap, style = (
-            ramp if cmap == "Blues" else cmap,
-            {k: v for k, v in style.items() if k != "color"},
-        )
-    scale = {key: style[key] for key in ("vmin", "vmax") if key in style}
-    image = read_style({k: v for k, v in style.items() if k not in scale}, AxesImage(None))  # type: ignore[arg-type]
-    if cmap == "Blues" and mpl.rcParams["image.cmap"] == "Greys":  # as in evalplots.greyscale
+        ramp = LinearSegmentedColormap.from_list("", ["white", style.pop("color")])
+        if cmap == _DEFAULT_CMAP:
+            cmap = ramp
+    scale = {key: style.pop(key) for key in _SCALE_KEYS if key in style}
+    image_style = read_style(style, AxesImage(None))  # type: ignore[arg-type]
+    if cmap == _DEFAULT_CMAP and mpl.rcParams["image.cmap"] == "Greys":  # as in evalplots.greyscale
         cmap = "Greys"
     wording = Wording(normalize, values, margins, totals or margins, tags)
-    return MatrixProps(wording, read_cmap(cmap), log, colorbar, fontsize, image | scale)
+    return MatrixProps(wording, read_cmap(cmap), log, colorbar, fontsize, image_style | scale)
 
 
 def base_sentences(tr: Translator, wording: Wording | None) -> Iterator[str]:
@@ -104,108 +124,193 @@ def base_sentences(tr: Translator, wording: Wording | None) -> Iterator[str]:
 
 
 def matrix_spec(matrices: Mapping[str, Confusion], props: MatrixProps) -> AxesSpec:
-    """Room for each cell's number, where a figure of a sensible size has it."""
+    """Return the spec of an Axes that has room, in ems, for the matrices and their numbers."""
     first = next(iter(matrices.values()))
-    digits = len(f"{max(m.counts.max() for m in matrices.values()):,.0f}")
-    count, wording = len(first.counts), props.wording
-    cell = 0.56 * max(digits if wording.values == "count" else 4, 2.5) + 0.4
-    side = max(cell * min(count, MOST_NUMBERED) * bool(wording.values), 1.15 * min(count, 100))
-    names = min(0.5 * max(map(len, first.classes)), 10) + 8 * wording.margins
-    along = (first.classes, len(matrices), wording.margins)
-    spec = AxesSpec("matrix", places=(along, along), backdrop=False)
+    has_margins = props.wording.margins
+    side = _tile_side(matrices, props.wording)
+    text_width = min(0.5 * max(map(len, first.classes)), 10)  # of the classes' names
+    if has_margins:
+        text_width += 8
+    places = (first.classes, len(matrices), has_margins)
+    spec = AxesSpec("matrix", places=(places, places), backdrop=False)
+
     if len(matrices) == 1:
-        return replace(spec, width=side + names + 4 + 5 * (count > 12), height=side + 6)
-    columns = len(matrices) if len(matrices) <= 3 else int(np.ceil(np.sqrt(1.5 * len(matrices))))
-    side, rows = max(side, 11 if columns <= 3 else 8), -(-len(matrices) // columns)
-    width, height = (1.1 + wording.margins) * side * columns + names + 9, (side + 2.5) * rows + 6
+        width = side + text_width + 4
+        if len(first.counts) > 12:
+            width += 5
+        return replace(spec, width=width, height=side + 6)
+
+    columns = len(matrices) if len(matrices) <= 3 else math.ceil(math.sqrt(1.5 * len(matrices)))
+    rows = math.ceil(len(matrices) / columns)
+    side = max(side, 11 if columns <= 3 else 8)
+    sides_per_column = 2.1 if has_margins else 1.1
+    width = sides_per_column * side * columns + text_width + 9
+    height = (side + 2.5) * rows + 6
     return replace(spec, width=width, height=height, aspect=width / height)
+
+
+def _tile_side(matrices: Mapping[str, Confusion], wording: Wording) -> float:
+    """Return the side of one matrix in ems: enough for its classes' names and its numbers."""
+    size = len(next(iter(matrices.values())).counts)
+    side_for_names = 1.15 * min(size, 100)
+    if not wording.values:
+        return side_for_names
+    characters = 4  # as in "0.75" or "100%"
+    if wording.values == "count":
+        largest = max(matrix.counts.max() for matrix in matrices.values())
+        characters = len(f"{largest:,.0f}")
+    cell_width = 0.56 * max(characters, 2.5) + 0.4
+    return max(cell_width * min(size, MOST_NUMBERED), side_for_names)
 
 
 def draw_matrices(
     state: AxesState,
     matrices: Mapping[str, Confusion],
     props: MatrixProps,
-    ticks: Sequence[Sequence[str] | None] = (None, None),
+    ticks: TickNames = (None, None),
     colors: Sequence[Any] = (),
     cut: str = "",
     unit: str | None = None,
 ) -> None:
-    """`ticks` replaces the names along x and y, and `colors` underlines each tile's name.
+    """Draw confusion matrices of the same classes as tiles on one colour scale.
 
+    `ticks` replaces the names along x and y, and `colors` underlines each tile's name.
     `cut` says how the predictions were made, where the matrices do not know.
     `unit` is what the cells count, if not cases.
     """
-    ax, tr, wording = state.ax, translator(state), props.wording
+    ax = state.ax
+    tr = translator(state)
+    wording = props.wording
     first = next(iter(matrices.values()))
-    size, colorbar = len(first.counts), props.has_colorbar(state, matrices)
-    x_label, y_label = wording.axis_labels(tr, colorbar)
-    x_label, names = with_cuts(tr, x_label, {name: m.point for name, m in matrices.items()})
-    tiles = add_tiles(state, names, size, wording.totals)
-    shades = [_shades(matrix, wording.normalize) for matrix in matrices.values()]
-    style = props.image_options(_scale(shades, props, colorbar))
-    texts = wording.cell_texts(list(matrices.values()), tr)
+    size = len(first.counts)
+    has_colorbar = props.has_colorbar(state, matrices)
+    x_label, y_label = wording.axis_labels(tr, has_colorbar)
+    points = {name: matrix.point for name, matrix in matrices.items()}
+    x_label, tile_names = with_cuts(tr, x_label, points)
+    if cut:
+        x_label = f"{x_label}, {cut}"
 
-    grids = []
-    for (x, y), shade, text in zip(tiles.origins, shades, texts, strict=True):
-        lanes = Lanes.of(x - 0.5, [1] * size), Lanes.of(y - 0.5, [1] * size)
-        grids.append(Grid(add_cells(ax, shade, (x, y), **style), *lanes, text))
-        if wording.totals:
-            clearance = size * tiles.between if len(matrices) > 1 else np.inf
-            state.add(MatrixMargins((x, y), *text.margins(), clearance))
-    if wording.values or wording.tags:
-        state.add(
-            CellLabels(
-                grids,
-                props.fontsize,
-                owed=size <= MOST_NUMBERED,
-                grows=True,
-                batched="cell" not in state.element(RoleStyles).styles,
-            )
-        )
+    tiles = add_tiles(state, tile_names, size, wording.totals)
+    texts = wording.cell_texts(list(matrices.values()), tr)
+    grids = _draw_cells(state, tiles, texts, props, has_colorbar)
     if size <= MOST_NUMBERED:
         rule_cells(state, tiles.origins, size, size)
+    _underline_tile_names(state, tiles, size, colors)
+
+    classes = [escape_mathtext(name) for name in first._names(tr("Other"), tr("Background"))]
+    _name_classes(state, tiles, classes, ticks, has_totals=wording.totals)
+    _frame_tiles(state, tiles, size, x_label, y_label)
+    ax.format_coord = _Readout(state, tiles.origins, classes, texts)  # type: ignore[method-assign]
+
+    if has_colorbar:
+        y_span = (-0.5, tiles.tops[-1] + size - 0.5)
+        _draw_colorbar(state, grids[0], y_span, first, props, unit)
+    if first.has_other and wording.values:
+        state.element(Footnote).add(tr("✓ right, ✗ wrong"), topic="other")
+
+
+def _draw_cells(
+    state: AxesState, tiles: Tiles, texts: list[CellText], props: MatrixProps, has_colorbar: bool
+) -> list[Grid]:
+    """Draw each tile's colours, margins and numbers, and return its grid of cells."""
+    wording = props.wording
+    size = len(texts[0].counts)
+    all_shades = [_shades(text.matrix, wording.normalize) for text in texts]
+    image_options = props.image_options(_scale(all_shades, props, has_colorbar))
+
+    grids = []
+    for (x, y), shades, text in zip(tiles.origins, all_shades, texts, strict=True):
+        image = add_cells(state.ax, shades, (x, y), **image_options)
+        columns = Lanes.of(x - 0.5, [1] * size)
+        rows = Lanes.of(y - 0.5, [1] * size)
+        grids.append(Grid(image, columns, rows, text))
+        if wording.totals:
+            clearance = size * tiles.between if len(texts) > 1 else np.inf
+            state.add(MatrixMargins((x, y), *text.margins(), clearance))
+
+    if wording.values or wording.tags:
+        is_styled = "cell" in state.element(RoleStyles).styles
+        labels = CellLabels(
+            grids, props.fontsize, owed=size <= MOST_NUMBERED, grows=True, batched=not is_styled
+        )
+        state.add(labels)
+    return grids
+
+
+def _underline_tile_names(state: AxesState, tiles: Tiles, size: int, colors: Sequence[Any]) -> None:
+    """Draw a bar in its model's colour along the top of each tile of `size` classes."""
     for (x, y), color in zip(tiles.origins, colors, strict=False):
-        bar = {"color": color, "linewidth": 1.6 * line_width(), "solid_capstyle": "butt"}
         add_line(
             state,
             [x - 0.5, x + size - 0.5],
-            [y - 0.5] * 2,
-            **bar,
+            [y - 0.5, y - 0.5],
+            color=color,
+            linewidth=1.6 * line_width(),
+            solid_capstyle="butt",
             linestyle="-",
             zorder=3,
             gid="evalplots:underline",
         )
 
-    classes = [escape_mathtext(name) for name in first._names(tr("Other"), tr("Background"))]
-    # Names stand only along tiles that they adjoin.
-    lefts = tiles.lefts if wording.totals else [x for x, y in tiles.origins if y == tiles.tops[-1]]
-    for axis, starts, own in ((ax.xaxis, lefts, ticks[0]), (ax.yaxis, tiles.tops, ticks[1])):
+
+def _name_classes(
+    state: AxesState, tiles: Tiles, classes: list[str], ticks: TickNames, *, has_totals: bool
+) -> None:
+    """Put the names of the classes, or else those in `ticks`, along both axes."""
+    size = len(classes)
+    # Names stand only along tiles that they adjoin: the top row if totals take the bottom edge.
+    bottom_lefts = [x for x, y in tiles.origins if y == tiles.tops[-1]]
+    lefts = tiles.lefts if has_totals else bottom_lefts
+    x_names, y_names = ticks
+    for axis, starts, names in (
+        (state.ax.xaxis, lefts, x_names or classes),
+        (state.ax.yaxis, tiles.tops, y_names or classes),
+    ):
         places = np.add.outer(starts, np.arange(size)).ravel()
-        name_axis(state, axis, places, [*(own or classes)] * len(starts), size)
-    if wording.totals:
+        name_axis(state, axis, places, list(names) * len(starts), size)
+    if has_totals:
         names_on_top(state)
+
+
+def _frame_tiles(state: AxesState, tiles: Tiles, size: int, x_label: str, y_label: str) -> None:
+    """Fit the Axes to the tiles, hide its spines, and label the axes that have no label yet."""
+    ax = state.ax
     ax.set_xlim(-0.5, tiles.lefts[-1] + size - 0.5)
     ax.set_ylim(tiles.tops[-1] + size - 0.5, -0.5 - tiles.headroom)
     ax.set_aspect("equal")
-    ax.set_xlabel(ax.get_xlabel() or ", ".join(filter(None, [x_label, cut])))
+    ax.set_xlabel(ax.get_xlabel() or x_label)
     ax.set_ylabel(ax.get_ylabel() or y_label)
     ax.spines[:].set_visible(False)
     ax.xaxis.labelpad = ax.yaxis.labelpad = 1.6 * ax.yaxis.labelpad
-    ax.format_coord = _Readout(state, tiles.origins, classes, texts)  # type: ignore[method-assign]
 
-    if colorbar:
-        whole = not wording.normalize and first.counts.dtype.kind == "i"
-        cases = tr("{}, weighted", tr("Cases")) if first._sample.weighted else tr("Cases")
-        label = wording.base(tr) if wording.normalize else (unit or cases)
-        rows = (-0.5, tiles.tops[-1] + size - 0.5)
-        tick_unit: Unit = "proportion" if wording.normalize else None
-        ticks_style = PlainFormatter(not props.log, state.number_format, tick_unit)
-        state.add(add_colorbar(grids[0].image, rows, label, ticks_style, integer=whole))
-    if first.has_other and wording.values:
-        state.element(Footnote).add(tr("✓ right, ✗ wrong"), topic="other")
+
+def _draw_colorbar(
+    state: AxesState,
+    grid: Grid,
+    y_span: tuple[float, float],
+    matrix: Confusion,
+    props: MatrixProps,
+    unit: str | None,
+) -> None:
+    """Add the colour bar of a grid beside `y_span`. `unit` is what is counted, if not cases."""
+    tr = translator(state)
+    is_normalized = bool(props.wording.normalize)
+    if is_normalized:
+        label = props.wording.base(tr)
+    elif unit:
+        label = unit
+    elif matrix._sample.weighted:
+        label = tr("{}, weighted", tr("Cases"))
+    else:
+        label = tr("Cases")
+    tick_unit: Unit = "proportion" if is_normalized else None
+    formatter = PlainFormatter(not props.log, state.number_format, tick_unit)
+    is_integer = not is_normalized and matrix.counts.dtype.kind == "i"
+    state.add(add_colorbar(grid.image, y_span, label, formatter, integer=is_integer))
 
 
 def names_on_top(state: AxesState, **look: Any) -> None:
+    """Move the x axis' label and tick labels to the top. `look` has the tick labels' properties."""
     state.ax.xaxis.set_label_position("top")
     for tick in state.ax.xaxis.majorTicks:  # tick_params would outlast ax.clear()
         tick.label1.set_visible(False)
@@ -213,9 +318,14 @@ def names_on_top(state: AxesState, **look: Any) -> None:
 
 
 def _shades(matrix: Confusion, normalize: str | None) -> Array:
+    """Return the values that colour a matrix's cells, masked where a cell has no colour."""
     shades = matrix.normalized(normalize) if normalize else matrix.counts
     # No colour is true of a cell that is right and wrong at once, or that cannot be counted.
-    blank = [-1] * matrix.has_other + [i for i in [matrix._background] if i is not None]
+    blank = []
+    if matrix.has_other:
+        blank.append(-1)
+    if matrix._background is not None:
+        blank.append(matrix._background)
     if blank:
         mask = np.zeros(shades.shape, bool)
         mask[blank, blank] = True
@@ -224,6 +334,7 @@ def _shades(matrix: Confusion, normalize: str | None) -> Array:
 
 
 def _scale(shades: list[Array], props: MatrixProps, colorbar: bool) -> Normalize:
+    """Return the one colour scale for all the matrices' `shades`."""
     filled = np.concatenate([np.ma.compressed(shade[shade > 0]) for shade in shades])
     top = 1 if props.wording.normalize in ("true", "pred") or not filled.size else filled.max()
     least = min(filled.min(initial=top), top / 10) if props.log else 0
@@ -232,14 +343,15 @@ def _scale(shades: list[Array], props: MatrixProps, colorbar: bool) -> Normalize
         return LogNorm(*limits)
     # Where no one reads counts from the colours, a root scale keeps a few errors visible.
     is_read = colorbar or props.wording.normalize or not props.wording.values
-    return Normalize(*limits) if is_read else PowerNorm(0.55, *limits)
+    return Normalize(*limits) if is_read else PowerNorm(_ROOT_EXPONENT, *limits)
 
 
 def rule_cells(state: AxesState, origins: Any, columns: int, rows: int) -> None:
-    """Gaps between the cells."""
-    upright = [[(x, 0), (x, rows)] for x in range(1, columns)]
-    level = [[(0, y), (columns, y)] for y in range(1, rows)]
-    lines = np.reshape(upright + level, (-1, 2, 2)) - 0.5
+    """Draw lines in the background colour between the cells of the tile at each of `origins`."""
+    vertical = [[(x, 0), (x, rows)] for x in range(1, columns)]
+    horizontal = [[(0, y), (columns, y)] for y in range(1, rows)]
+    lines = np.reshape(vertical + horizontal, (-1, 2, 2)) - 0.5
+    # The more rows there are, the thinner the lines must be.
     width = float(np.interp(rows, [2, 10, 30], [1.1, 0.6, 0.3])) * line_width()
     rules = LineCollection([line + origin for origin in origins for line in lines])
     rules.set(color=state.style.facecolor, linewidth=width, capstyle="butt")

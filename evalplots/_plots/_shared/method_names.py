@@ -7,8 +7,10 @@ from evalplots._plots._shared.translations import Translator
 
 _STIJNEN = "Stijnen et al., 2010"
 _JACKKNIFE = "Efron & Tibshirani, 1993"
-_DELONG, _MOVER = "DeLong et al., 1988", "Zou & Donner, 2008"
-_KORN, _HALVES = "Korn & Graubard, 1998", "Politis & Romano, 1994"
+_DELONG = "DeLong et al., 1988"
+_MOVER = "Zou & Donner, 2008"
+_KORN = "Korn & Graubard, 1998"
+_HALVES = "Politis & Romano, 1994"
 # Each part of an estimate's `method`, in words, and its source. See docs/statistics.md.
 METHODS = {
     "logit DeLong": ("DeLong's variance on the logit scale", _DELONG),
@@ -88,10 +90,19 @@ _PART = re.compile(r"Fisher's z, jackknife|Wilson, \w+ variance|[^, ][^,]*")
 
 
 def in_words(tr: Translator, method: str) -> str:
-    """A part that is not known, as from a frame of estimates, stays as it is."""
+    """Return an estimate's `method` in words, with a citation for each of its parts.
+
+    A part that is not known, as from a frame of estimates, stays as it is.
+    """
     parts = []
     for part in _PART.findall(method):
         name = part.removeprefix("widened to ")
-        words = cited(tr, tr(METHODS[name][0]), METHODS[name][1]) if name in METHODS else name
-        parts.append(words if name == part else tr("widened where data are sparse by {}", words))
-    return tr("{}, {}", "", "").join(parts)
+        words = name
+        if name in METHODS:
+            english, citation = METHODS[name]
+            words = cited(tr, tr(english), citation)
+        if name != part:
+            words = tr("widened where data are sparse by {}", words)
+        parts.append(words)
+    comma = tr("{}, {}", "", "")
+    return comma.join(parts)

@@ -13,7 +13,7 @@ _SEAM = re.compile(rf"(?<={_CJK})\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)])\0+(?={_C
 
 
 class Prose(Translator):
-    """It sets the Latin words and numbers that it is given apart from Chinese and Japanese."""
+    """A translator that puts a space between Latin words or numbers and Chinese or Japanese."""
 
     def __call__(self, english: str, *fields: object) -> str:
         text = super().__call__(english, *(f"\0{field}\0" for field in fields))
@@ -21,45 +21,59 @@ class Prose(Translator):
 
 
 def listed(tr: Translator, items: Iterable[str]) -> str:
-    """ "a, b and c", each once."""
+    """Return the distinct items as a list in prose, such as "a, b and c"."""
     *others, last = dict.fromkeys(items)
     comma = ", " if tr.lang in _SPACED else "、"
     return tr("{} and {}", comma.join(others), last) if others else last
 
 
 def continued(sentence: str) -> str:
-    """An English sentence of ours, to follow a comma."""
+    """Return a sentence with no capital, to follow a comma. An abbreviation keeps its case."""
     is_common = re.match("[A-Z][a-z]|A ", sentence)
     return sentence[0].lower() + sentence[1:] if is_common else sentence
 
 
-def by_model(tr: Translator, said: Sequence[tuple[str, Iterable[str]]]) -> Iterator[str]:
-    """Each model's sentences. One that does not hold for all names those that it holds for."""
-    models: dict[str, list[str]] = {}
-    for number, (name, sentences) in enumerate(said, 1):
+def by_model(tr: Translator, models: Sequence[tuple[str, Iterable[str]]]) -> Iterator[str]:
+    """Yield each of the models' sentences once, first those that hold for all.
+
+    `models` has each one's name and sentences. A sentence that holds only for some names them.
+    """
+    names_of_sentence: dict[str, list[str]] = {}
+    for number, (name, sentences) in enumerate(models, 1):
         for sentence in dict.fromkeys(sentences):
-            models.setdefault(sentence, []).append(name or f"{tr('Model')} {number}")
-    for sentence, names in sorted(models.items(), key=lambda pair: len(pair[1]) < len(said)):
-        # A horizon, such as "1 year", need not be named twice.
-        is_named = all(n[0].isdigit() and " " in n and f" {n}" in sentence for n in names)
-        is_shared = is_named or len(names) == len(said)
-        yield sentence if is_shared else tr("For {}, {}", listed(tr, names), continued(sentence))
+            names_of_sentence.setdefault(sentence, []).append(name or f"{tr('Model')} {number}")
+
+    shared_first = sorted(names_of_sentence.items(), key=lambda pair: len(pair[1]) < len(models))
+    for sentence, names in shared_first:
+        if len(names) == len(models) or all(_is_horizon_in(name, sentence) for name in names):
+            yield sentence
+        else:
+            yield tr("For {}, {}", listed(tr, names), continued(sentence))
+
+
+def _is_horizon_in(name: str, sentence: str) -> bool:
+    """Return whether a name is a horizon, such as "1 year", that the sentence already has."""
+    return name[0].isdigit() and " " in name and f" {name}" in sentence
 
 
 def joined(tr: Translator, sentences: Iterable[str]) -> str:
-    return (" " * (tr.lang in _SPACED)).join(filter(None, sentences))
+    """Join the sentences that are not empty, with spaces if the language has them."""
+    space = " " if tr.lang in _SPACED else ""
+    return space.join(filter(None, sentences))
 
 
 def clauses(tr: Translator, items: Iterable[str]) -> str:
+    """Join the items with the language's semicolon."""
     return tr("{}; {}", "", "").join(items)
 
 
 def cited(tr: Translator, what: str, source: str) -> str:
+    """Return `what` with its source in brackets, if it has one."""
     return tr("{} ({})", what, source) if source else what
 
 
 def plural(tr: Translator, english: str) -> str:
-    """A subject such as "Confusion matrix", in the plural if it ends in a noun that has one."""
+    """Return a subject such as "Confusion matrix" in the plural, if its last word has one."""
     if tr.lang != "en":
         return tr(english)
     *words, noun = english.split()
@@ -67,7 +81,10 @@ def plural(tr: Translator, english: str) -> str:
 
 
 def metric_in_prose(tr: Translator, metric: Metric | str) -> str:
-    """A metric's name with no capital, unless it is a name, an abbreviation or the user's own."""
+    """Return a metric's name for the middle of a sentence.
+
+    It loses its capital, unless it is a person's name, an abbreviation or the user's own.
+    """
     metric = as_metric(metric)
     if metric.name.endswith(" ratio") and not metric.is_users:
         return tr("the {}", tr.metric(metric).lower())

@@ -64,10 +64,10 @@ class TableWriter:
         return {self.tr("Threshold"): cut_text(self.tr, point), **self.cells(point, metrics)}
 
     def amount(self, count: float) -> str:
-        """A number of cases, or a sum of weights."""
+        """Return a number of cases as text, or a sum of weights to three digits."""
         return self.tr.significant(count) if count % 1 else self.tr.count(count)
 
 
 def joined_names(*names: str | None) -> str:
-    """Such as a model's name and a class's, of which either may be empty."""
+    """Join the names that are not empty with commas, such as a model's and a class's."""
     return ", ".join(filter(None, names))

@@ -19,7 +19,10 @@ from evalplots.metrics import Estimate
 
 @dataclass(frozen=True)
 class Row:
-    """`texts` holds its entry in each column; the first is the estimate in words."""
+    """One row of a plot of estimates: its name, its dot and its text.
+
+    `texts` holds its entry in each column, by header; the first is the estimate in words.
+    """
 
     name: str
     estimate: Estimate | None = None
@@ -35,13 +38,14 @@ class Row:
 
 
 def rows_spec(kind: str, rows: float, columns: int = 1) -> AxesSpec:
-    """`columns` counts those of estimates with their intervals."""
-    width = (30 + 11 * columns) * (columns > 1)
-    return AxesSpec(kind, width, 1.6 * rows + 7, aspect=None, places=(None, rows), backdrop=False)
+    """Return the spec of an Axes with room for `rows` lines and `columns` columns of estimates."""
+    width = 30 + 11 * columns if columns > 1 else 0
+    height = 1.6 * rows + 7
+    return AxesSpec(kind, width, height, aspect=None, places=(None, rows), backdrop=False)
 
 
 def marker_props(series_props: Sequence[ArtistProps], style: ArtistProps) -> list[ArtistProps]:
-    """Dots differ in shape as well as in colour."""
+    """Return the properties of each series' dots: its colour, and a marker of its own."""
     return [
         {"color": props["color"], "marker": MARKERS[i % len(MARKERS)]} | style
         for i, props in enumerate(series_props)
@@ -54,18 +58,19 @@ def draw_estimates(
     places: Sequence[float],
     series_props: Sequence[ArtistProps],
 ) -> list[ErrorBars]:
-    """One set of dots and intervals for each series."""
+    """Draw and return a set of dots and intervals for each series. `places` has each row's y."""
     drawn = []
     for series, props in enumerate(series_props):
-        own = [
-            (y, row.estimate)
-            for y, row in zip(places, rows, strict=True)
-            if row.series == series and row.estimate is not None
-        ]
-        numbers = [(e.value, e.low, e.high) for _, e in own]
-        drawn.append(state.add(ErrorBars(state, [y for y, _ in own], numbers, **props)))
+        heights = []
+        numbers = []
+        for y, row in zip(places, rows, strict=True):
+            if row.series == series and row.estimate is not None:
+                heights.append(y)
+                numbers.append((row.estimate.value, row.estimate.low, row.estimate.high))
+        bars = state.add(ErrorBars(state, heights, numbers, **props))
         if weights := [row.weight for row in rows if row.weight is not None]:
-            drawn[-1].weigh(weights)
+            bars.weigh(weights)
+        drawn.append(bars)
     state.ax.spines[["left", "right", "top"]].set_visible(False)
     return drawn
 
@@ -77,25 +82,20 @@ def text_columns(
     left: Sequence[str] = (),
     keys: Sequence[str] = (),
 ) -> list[TableColumn]:
-    """The first header's column is the last to be given up in a narrow panel."""
+    """Return the columns of text: `left` before the Axes, and `headers` after it.
 
-    def cells(header: str) -> list[Cell]:
-        return [
-            Cell(
-                y,
-                row.texts.get(header, ""),
-                quiet=row.quiet and header in (*headers[:1], *keys),
-                bold=row.is_total,
-            )
+    The first of `headers` and those in `keys` hold the estimates, so a narrow panel keeps them.
+    """
+    estimate_headers = {*headers[:1], *keys}
+    columns = []
+    for header in [*left, *headers]:
+        is_estimate = header in estimate_headers
+        cells = [
+            Cell(y, row.texts.get(header, ""), quiet=row.quiet and is_estimate, bold=row.is_total)
             for y, row in zip(places, rows, strict=True)
         ]
-
-    return [
-        TableColumn(
-            header, cells(header), left=header in left, optional=header not in (*headers[:1], *keys)
-        )
-        for header in [*left, *headers]
-    ]
+        columns.append(TableColumn(header, cells, left=header in left, optional=not is_estimate))
+    return columns
 
 
 def draw_rows(
@@ -109,50 +109,83 @@ def draw_rows(
     keys: Sequence[str] = (),
     dots: int = 1,
 ) -> list[ErrorBars]:
-    """`headers` name the columns to the right of the Axes, and `left` those before it.
+    """Draw the rows' dots and intervals with a table around them, and return each series' bars.
 
-    `keys` has each series' own header. Rows that continue then share the line above.
-    `dots` says how many stand above one another in a row.
+    `headers` name the columns to the right of the Axes, and `left` those before it. `shade` stripes
+    every other group. `keys` has each series' own header; rows that continue then share the line
+    above. `dots` says how many stand above one another in a row.
     """
-    given, levels = rows, list(map(float, range(len(rows))))
     if keys:
-        rows, levels = side_by_side(given, len(keys))
-    places, has_headings = range(len(rows)), any(row.heading for row in rows)
-    names = [
-        Cell(y, r.name, r.is_total or (has_headings and not r.indent), r.indent)
-        for y, r in enumerate(rows)
-    ]
-    columns = [TableColumn("", names, left=True, names=True)]
-    starts = [y for y, row in enumerate(rows) if not (row.indent or row.continues)]
-    spans = list(zip(starts, [*starts[1:], len(rows)], strict=True))
-    stripes = [(start - 0.5, end - 0.5) for start, end in spans[::2]] if shade else []
-    ends = [
-        y for y, (row, after) in enumerate(pairwise(rows)) if not (row.heading or after.continues)
-    ]
-    columns += text_columns(rows, places, headers, left, keys)
-    drawn = draw_estimates(state, given, levels, series_props)
-    for bars in drawn if keys else ():
-        bars.pitch = 1.3 / len(keys)
-    marks = {header: bars.dots for header, bars in zip(keys, drawn, strict=False) if header}
-    columns = [replace(c, key=marks[c.header]) if c.header in marks else c for c in columns]
-    add_table(state, TextTable(columns, [*ends, len(rows) - 1], stripes, max(len(keys), 1) * dots))
+        lines, dot_heights = side_by_side(rows, len(keys))
+    else:
+        lines = list(rows)
+        dot_heights = [float(y) for y in range(len(rows))]
+    columns = [_name_column(lines), *text_columns(lines, range(len(lines)), headers, left, keys)]
+
+    drawn = draw_estimates(state, rows, dot_heights, series_props)
+    if keys:
+        for bars in drawn:
+            bars.pitch = 1.3 / len(keys)
+    # A series' header shows its marker, in place of a legend.
+    markers = {header: bars.dots for header, bars in zip(keys, drawn, strict=False) if header}
+    for index, column in enumerate(columns):
+        if column.header in markers:
+            columns[index] = replace(column, key=markers[column.header])
+
+    stripes = _stripes(lines) if shade else []
+    dots_per_line = max(len(keys), 1) * dots
+    add_table(state, TextTable(columns, _last_lines(lines), stripes, dots_per_line))
     return drawn
 
 
+def _name_column(lines: Sequence[Row]) -> TableColumn:
+    """Return the column of names. Totals are bold, as are outermost names if there are headings."""
+    has_headings = any(line.heading for line in lines)
+    cells = []
+    for y, line in enumerate(lines):
+        is_bold = line.is_total or (has_headings and not line.indent)
+        cells.append(Cell(y, line.name, is_bold, line.indent))
+    return TableColumn("", cells, left=True, names=True)
+
+
+def _stripes(lines: Sequence[Row]) -> list[tuple[float, float]]:
+    """Return the y span of every other group of lines. A line with no indent starts a group."""
+    starts = [y for y, line in enumerate(lines) if not (line.indent or line.continues)]
+    spans = list(pairwise([*starts, len(lines)]))
+    return [(start - 0.5, end - 0.5) for start, end in spans[::2]]
+
+
+def _last_lines(lines: Sequence[Row]) -> list[int]:
+    """Return the y of each line that ends an entry: it is no heading, and none continues it."""
+    ends = []
+    for y, (line, next_line) in enumerate(pairwise(lines)):
+        if not line.heading and not next_line.continues:
+            ends.append(y)
+    return [*ends, len(lines) - 1]
+
+
 def side_by_side(rows: Sequence[Row], series: int) -> tuple[list[Row], list[float]]:
-    """The table's lines, and the y of each row's dot within its line."""
-    lines, levels = list[Row](), []
+    """Merge each row that continues into the line above.
+
+    Return the lines, and the y of each row's dot. `series` is the number of dots in a line.
+    """
+    lines: list[Row] = []
+    dot_heights = []
     for row in rows:
         if row.continues:
             lines[-1] = replace(lines[-1], texts={**row.texts, **lines[-1].texts})
         else:
             lines.append(row)
-        levels.append(len(lines) - 1 + (row.series - (series - 1) / 2) * 0.8 / series)
-    return lines, levels
+        from_middle = row.series - (series - 1) / 2
+        dot_heights.append(len(lines) - 1 + from_middle * 0.8 / series)
+    return lines, dot_heights
 
 
 def add_table(state: AxesState, table: TextTable) -> None:
-    """With unseen ticks, through which set_yticklabels and tick_params reach the first column."""
+    """Add a table, with an unseen y tick for each name in its first column.
+
+    Through those ticks, `set_yticklabels` and `tick_params` reach the names.
+    """
     state.add(table)
     named = {cell.y: str(cell.words) for cell in table.columns[0].cells if cell.words}
     state.ax.yaxis.set_major_locator(FixedLocator(list(named)))

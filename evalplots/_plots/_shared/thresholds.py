@@ -9,7 +9,7 @@ from evalplots.metrics._classification.rules import Cost
 
 
 def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> str:
-    """A threshold, which always has its sign where low values are the positive ones."""
+    """Return a threshold as text: after "≤" if low scores are positive, or "≥" if `signed`."""
     number = tr.plain(point.printed)
     if point.direction == "low":
         return f"≤ {number}"
@@ -17,15 +17,18 @@ def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> 
 
 
 def threshold_text(tr: Translator, point: OperatingPoint) -> str:
+    """Return a threshold's label, such as "Threshold 0.5"."""
     return tr("Threshold {}", cut_text(tr, point))
 
 
 def with_cuts(
     tr: Translator, label: str, points: Mapping[str, OperatingPoint | None], mixed: bool = False
 ) -> tuple[str, list[str]]:
-    """An axis label and the names, with each threshold in the one that it qualifies.
+    """Return an axis label and the models' names, with their thresholds added.
 
-    Models that came as labels have no point. `mixed` is for an axis with metrics of scores too.
+    A threshold that all models share goes into the label; otherwise each goes after its model's
+    name. Models that came as labels have no point. `mixed` is for an axis with metrics of scores
+    too.
     """
     names = [escape_mathtext(name) for name in points]
     cuts = {None if point is None else cut_text(tr, point) for point in points.values()}
@@ -41,8 +44,14 @@ def with_cuts(
 
 
 def amounts_in_words(tr: Translator, cost: Cost) -> str:
-    fp, fn = (
-        tr("the case's own amount") if hasattr(amount, "__len__") else tr.plain(f"{amount:,g}")
-        for amount in (cost.fp, cost.fn)
-    )
+    """Return what a false positive and a false negative cost, in words."""
+    fp = _amount_in_words(tr, cost.fp)
+    fn = _amount_in_words(tr, cost.fn)
     return tr("{} for a false positive and {} for a false negative", fp, fn)
+
+
+def _amount_in_words(tr: Translator, amount: object) -> str:
+    """Return one error's cost, which is a number or has a value for each case."""
+    if hasattr(amount, "__len__"):
+        return tr("the case's own amount")
+    return tr.plain(f"{amount:,g}")

@@ -31,6 +31,7 @@ def as_metric(metric: Metric | str) -> Metric:
 
 
 def translator(state: AxesState) -> "Translator":
+    """Return a translator for the language and the number format of an Axes."""
     return Translator(state.number_format, state.lang)
 
 
@@ -55,16 +56,18 @@ class Translator(NumberPrinter):
         return self("Class {}", name) if name.lstrip("-").isdecimal() else name
 
     def measure(self, ratio: str, *, short: bool = False) -> str:
+        """Return the name of a ratio such as "odds ratio"; if `short`, its abbreviation."""
         abbreviations = {"odds ratio": "OR", "risk ratio": "RR", "hazard ratio": "HR"}
-        return (
-            abbreviations[ratio] if short and ratio in abbreviations else self(ratio.capitalize())
-        )
+        if short and ratio in abbreviations:
+            return abbreviations[ratio]
+        return self(ratio.capitalize())
 
     def overlap(self, measure: str) -> str:
+        """Return the label of a measure of overlap, such as "IoU" or "GIoU"."""
         return self("IoU") if measure == "iou" else f"{measure[0].upper()}IoU"
 
     def time(self, time: float, unit: str | None) -> str:
-        """ "5 years", "1 year", or "t = 1825" where there is no unit."""
+        """Return a time such as "5 years", "1 year", or "t = 1825" where there is no unit."""
         number = self.plain(f"{time:.6g}")
         if unit is None:
             return f"t = {number}"
@@ -73,21 +76,21 @@ class Translator(NumberPrinter):
 
     def at_horizon(self, label: str, sample: Any) -> str:
         """A label, with the horizon if the cases have one."""
-        horizon = sample and sample.horizon
-        return (
-            self("{} at {}", label, self.time(horizon.time, horizon.unit))
-            if horizon and horizon.time
-            else label
-        )
+        horizon = sample.horizon if sample else None
+        if horizon and horizon.time:
+            return self("{} at {}", label, self.time(horizon.time, horizon.unit))
+        return label
 
     def level(self, level: float) -> str:
+        """Return a confidence level's label, such as "95% CI"."""
         return self("{} CI", self.percentage(level))
 
     def header(self, name: str, level: float | None) -> str:
-        """What stands over a column of estimates."""
+        """Return the header of a column of estimates, such as "AUC (95% CI)"."""
         return name if level is None else f"{name} ({self.level(level)})"
 
     def span(self, low: str, high: str, *, signed: bool = False) -> str:
+        """Join two numbers into a range. `signed` says that its column may have negative ones."""
         separator = self.style.separator or "–"
         has_sign = signed or re.search("[−<>∞]", low + high)
         if has_sign and separator.strip() in "-–—":  # it would read as a minus
@@ -102,7 +105,7 @@ class Translator(NumberPrinter):
         level: bool = False,
         signed: bool = False,
     ) -> str:
-        """ "0.75 (0.53–0.89)", or with `level`, "0.75 (95% CI 0.53–0.89)".
+        """Return text such as "0.75 (0.53–0.89)", or with `level`, "0.75 (95% CI 0.53–0.89)".
 
         `form` prints a number. `signed` is for a column in which some limits may be negative.
         """

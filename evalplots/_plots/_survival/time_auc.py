@@ -6,11 +6,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
-from evalplots._canvas.artists import UNIT, add_guide, add_line, dot_size, first_time, set_axis
+from evalplots._canvas.artists import (
+    UNIT,
+    ArtistProps,
+    add_guide,
+    add_line,
+    dot_size,
+    first_time,
+    set_axis,
+)
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
@@ -45,7 +55,8 @@ from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._result import Result
 from evalplots.metrics._survival.time_auc import TimeAucRequest
 
-_MOST_TABULATED, _MOST_DOTTED = 3, 12  # horizons
+_MOST_TABULATED = 3  # horizons whose AUCs the legend prints
+_MOST_DOTTED = 12  # horizons that each get a dot
 _ROLES = ["curve", "band", "guide", "legend", "note"]
 
 
@@ -156,32 +167,15 @@ def plot_time_auc(
     spec = with_level_and_horizon(AxesSpec("time auc", aspect=1.15, overlays=True), layer.results)
 
     state = begin(layer, with_settings(spec, unit=unit), options)
-    tr, entries = translator(state), []
-    label = tr("{} ({})", tr("Time"), escape_mathtext(unit)) if unit else tr("Time")
     if first_time(state, "chance"):
         add_guide(state, [0, 1], [0.5, 0.5], transform=state.ax.get_yaxis_transform())
+    entries = []
     for series, props in zip(layer.series, series_props.on(state), strict=True):
-        name, curve = series.name, series.result
-        x, estimates = curve.horizons, curve.auc.values()
-        auc, low, high = np.transpose([(own.value, own.low, own.high) for own in estimates])
-        air = 0.03 * np.ptp(x) or 0.1 * x[0]
-        set_axis(state, "x", label, (x[0] - air, x[-1] + air))
-        set_axis(
-            state,
-            "y",
-            tr("AUC"),
-            (min(np.fmin(low, auc).min(), 0.5) - 0.02, UNIT[1]),
-            unit="score",
-        )
-        if np.isfinite(low).any():
-            shade(state, name, Band(x, low, high, curve._confidence.level or 0), props["color"])
-        dots = {"marker": "o", "markersize": 0.7 * dot_size()} if len(x) <= _MOST_DOTTED else {}
-        cells = {
-            tr.header(tr.time(horizon, unit), own.level): printed(state, "auc", own)
-            for horizon, own in (curve.auc.items() if len(x) <= _MOST_TABULATED else ())
-        }
-        entries.append(Entry(add_line(state, x, auc, **dots | props), escape_mathtext(name), cells))
-    if entries := [entry for entry in entries if entry.name or entry.cells]:
+        line = _draw_curve(state, series, props)
+        cells = _legend_cells(state, series.result)
+        if series.name or cells:
+            entries.append(Entry(line, escape_mathtext(series.name), cells))
+    if entries:
         add_entries(state, entries, (1, 1))
     return close(state)
 
@@ -189,18 +183,56 @@ def plot_time_auc(
 @tabulates(TimeAuc)
 @dataclass
 class TimeAucLayer(CaseLayer[TimeAuc]):
+    """The layer of curves of the AUC against the horizon."""
+
     subject = "Time-dependent AUC"
     marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line is chance."}
     band_source = CitedMethod("DeLong's variance on the logit scale", "Blanche et al., 2013")
 
     def records(self, table: TableWriter, series: Series[TimeAuc]) -> Iterator[Record]:
-        tr, curve, cells = table.tr, series.result, Cells()
+        tr = table.tr
+        curve = series.result
+        cells = Cells()
         for horizon in curve._tabulated:
             label = tr("{} at {}", tr("AUC"), tr.time(horizon, _unit_of(curve)))
             cells |= table.cell("auc", curve.auc[horizon], label)
         yield Record(series.name, curve._sample, cells)
 
 
+def _draw_curve(state: AxesState, series: Series[TimeAuc], props: ArtistProps) -> Line2D:
+    """Draw one model's curve with its band, and widen the axes to hold them."""
+    tr = translator(state)
+    curve = series.result
+    x = curve.horizons
+    estimates = curve.auc.values()
+    auc, low, high = np.transpose([(area.value, area.low, area.high) for area in estimates])
+
+    unit = _unit_of(curve)
+    x_label = tr("{} ({})", tr("Time"), escape_mathtext(unit)) if unit else tr("Time")
+    margin = 0.03 * np.ptp(x) or 0.1 * x[0]
+    set_axis(state, "x", x_label, (x[0] - margin, x[-1] + margin))
+    lowest = min(np.fmin(low, auc).min(), 0.5)  # chance is always in view
+    set_axis(state, "y", tr("AUC"), (lowest - 0.02, UNIT[1]), unit="score")
+
+    if np.isfinite(low).any():
+        shade(state, series.name, Band(x, low, high, curve._confidence.level or 0), props["color"])
+    if len(x) <= _MOST_DOTTED:
+        props = {"marker": "o", "markersize": 0.7 * dot_size()} | props
+    return add_line(state, x, auc, **props)
+
+
+def _legend_cells(state: AxesState, curve: TimeAuc) -> Cells:
+    """Return the AUC at each horizon by its header; nothing if there are too many horizons."""
+    tr = translator(state)
+    cells = Cells()
+    if len(curve.horizons) <= _MOST_TABULATED:
+        for horizon, auc in curve.auc.items():
+            header = tr.header(tr.time(horizon, _unit_of(curve)), auc.level)
+            cells[header] = printed(state, "auc", auc)
+    return cells
+
+
 def _unit_of(curve: TimeAuc) -> str | None:
+    """Return the unit of a curve's times, if the user gave one."""
     assert curve._sample.horizon is not None
     return curve._sample.horizon.unit
