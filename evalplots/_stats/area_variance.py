@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.areas import Area
+from evalplots._stats.areas import Area, Influence
 from evalplots._stats.counts import (
     Spread,
+    WeightedCounts,
     distinct_rows,
     jackknife_spread,
     variance_of_sum,
@@ -21,6 +23,7 @@ from evalplots._typing import Array
 
 _MOST_RESAMPLED = 3000  # distinct scores; past that, the bootstrap's large-sample limit is used
 _MOST_RECOMPUTED = 100  # groups; with more, each is small enough for its influence to stand in
+_CHUNK = 8192  # scores at a time, so that temporaries stay in the cache
 
 
 @dataclass(frozen=True)
@@ -33,105 +36,138 @@ class AreaTerm:
     tilt: float = 0.0  # what a positive case adds by raising its class's weight in the mean
 
 
-def _unbiased(cases: float) -> float:
+def _bessel_factor(cases: float) -> float:
+    """Bessel's correction of a variance, n / (n − 1), or 1 for about a single case."""
     return cases / (cases - 1) if cases > 1.5 else 1.0
 
 
 def independent_variance(area: Area, ranking: Ranking) -> float:
-    """The jackknife's over independent cases. For AUC, this is DeLong's variance."""
+    """The area's jackknife variance if cases are independent. For AUC, this is DeLong's."""
+    influences = area.influence(ranking, area.of(ranking))
     variance = 0.0
-    for side, influence in zip(
-        ranking.sides, area.influence(ranking, area.of(ranking)), strict=True
-    ):
+    for side, influence in zip(ranking.sides, influences, strict=True):
         squares = sum(
-            (square * influence(scores) ** 2).sum() for scores, _, square in side.chunks()
+            (chunk.square * influence(chunk.scores) ** 2).sum() for chunk in side.chunks()
         )
-        variance += squares * _unbiased(side.cases)
+        variance += squares * _bessel_factor(side.cases)
     return float(variance)
 
 
 def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -> Spread:
-    """The jackknife, over groups if there are any."""
+    """The jackknife variance and bias of the sum of the terms.
+
+    If the rows have groups, whole groups are left out, unless `by_group` is False.
+    """
     weights = terms[0].cases.weights
-    are_few = weights.groups is not None and weights.groups.max() < _MOST_RECOMPUTED
-    if by_group and are_few and not weights.censoring:
-        return _recomputed(area, terms)
+    has_few_groups = weights.groups is not None and weights.groups.max() < _MOST_RECOMPUTED
+    if by_group and has_few_groups and not weights.censoring:
+        return _leave_one_group_out(area, terms)
     influence, bias = row_influence(area, terms)
-    design = weights if by_group else replace(weights, groups=None)
-    return Spread(variance_of_sum(influence, design), bias)
+    if not by_group:
+        weights = replace(weights, groups=None)
+    return Spread(variance_of_sum(influence, weights), bias)
 
 
 def row_influence(area: Area, terms: Sequence[AreaTerm]) -> tuple[Array, float]:
     """How much a unit of each row's weight moves the sum of the terms, and that sum's bias."""
     weights = terms[0].cases.weights
-    influence, bias = np.zeros(len(terms[0].cases.score)), 0.0
-    parts = {r: area.influence(r, area.of(r)) for r in {term.ranking for term in terms}}
+    rankings = {term.ranking for term in terms}  # the terms of a micro average share one
+    functions = {ranking: area.influence(ranking, area.of(ranking)) for ranking in rankings}
+
+    influence = np.zeros(len(terms[0].cases.score))
+    bias = 0.0
     for term in terms:
-        cases, sides = term.cases, zip(term.ranking.sides, parts[term.ranking], strict=True)
-        for rows, (side, part) in zip((cases.positive, ~cases.positive), sides, strict=True):
+        cases = term.cases
+        class_masks = (cases.positive, ~cases.positive)
+        for in_class, side, influence_at in zip(
+            class_masks, term.ranking.sides, functions[term.ranking], strict=True
+        ):
             # Sorted look-ups are many times faster.
-            own = side.rows is not None
-            scores, index = (side.scores, side.rows) if own else sorted_rows(cases.score, rows)
-            runs = np.array_split(scores, len(scores) // 8192 + 1)
-            moved = term.factor * np.concatenate([part(run) for run in runs])
-            bias -= moved.sum() if weights.weight_sum is None else moved @ weights.weight_sum[index]
+            if side.rows is None:
+                scores, rows = sorted_rows(cases.score, in_class)
+            else:
+                scores, rows = side.scores, side.rows
+            class_influence = term.factor * _in_chunks(influence_at, scores)
+
+            if weights.weight_sum is None:
+                bias -= class_influence.sum()
+            else:
+                bias -= float(class_influence @ weights.weight_sum[rows])
             # The jackknife over groups has its own allowance for a small sample.
-            influence[index] += moved * (
-                _unbiased(side.cases) ** 0.5 if weights.groups is None else 1
-            )
+            if weights.groups is None:
+                class_influence = class_influence * _bessel_factor(side.cases) ** 0.5
+            influence[rows] += class_influence
         if term.tilt:
             influence += term.tilt * cases.positive
     return influence, bias
 
 
-def _recomputed(area: Area, terms: Sequence[AreaTerm]) -> Spread:
-    moved: Array = np.zeros(1)
+def _in_chunks(influence_at: Influence, scores: Array) -> Array:
+    """Evaluate an influence function at sorted scores, a few thousand at a time."""
+    chunks = np.array_split(scores, len(scores) // _CHUNK + 1)
+    return np.concatenate([influence_at(chunk) for chunk in chunks])
+
+
+def _leave_one_group_out(area: Area, terms: Sequence[AreaTerm]) -> Spread:
+    """The exact jackknife over groups: every area is recomputed without each group in turn."""
+    changes: Array = np.zeros(1)
     for term in terms:
         counted = term.ranking.counted(term.ranking.outline(step=0.002))
+        changes = changes + term.factor * _change_without_each_group(area, counted)
 
-        def without(cells: Array, total: Array = counted.total) -> Array:
-            return area.of_totals(*running_totals(np.maximum(total - cells, 0)))
-
-        # A class that only one group has is gone without it, and then moves no mean.
-        moved = moved + term.factor * np.nan_to_num(
-            counted.by_group(without) - without(0 * counted.total)
-        )
-        positives, negatives = (
-            part.sum(axis=1) for part in np.split(counted.subjects.toarray(), 2, axis=1)
-        )
+        positive_cells, negative_cells = np.split(counted.subjects.toarray(), 2, axis=1)
+        positives = positive_cells.sum(axis=1)
+        negatives = negative_cells.sum(axis=1)
         proportions = (positives + negatives) / counted.total.sum()
-        moved -= term.tilt * positives / np.maximum(1 - proportions, 1e-9)
-    return jackknife_spread(moved, proportions)
+        changes -= term.tilt * positives / np.maximum(1 - proportions, 1e-9)
+    return jackknife_spread(changes, proportions)
+
+
+def _change_without_each_group(area: Area, counted: WeightedCounts) -> Array:
+    """How much the area of a ranking's counts changes when each group is left out."""
+
+    def area_without(cells: Array) -> Array:
+        return area.of_totals(*running_totals(np.maximum(counted.total - cells, 0)))
+
+    changes = counted.by_group(area_without) - area_without(np.zeros_like(counted.total))
+    # A class that only one group has is gone without it, and then moves no mean.
+    return np.asarray(np.nan_to_num(changes))
 
 
 def bootstrap_variance(
     area: Area, terms: Sequence[AreaTerm], confidence: Confidence
 ) -> tuple[float, str]:
-    """Of a mean of areas, with the method's name."""
-    first = terms[0].cases
-    if max(len(term.ranking.thresholds) for term in terms) * len(terms) > _MOST_RESAMPLED:
+    """The bootstrap variance of a mean of areas, and the name of the method that gave it."""
+    most_thresholds = max(len(term.ranking.thresholds) for term in terms)
+    if most_thresholds * len(terms) > _MOST_RESAMPLED:
         return spread_of(area, terms).variance, "bootstrap (large-sample limit)"
+
+    # Rows that agree in every term are resampled as one cell.
+    columns = []
+    for term in terms:
+        columns += [term.cases.positive, term.cases.score]
+    cell_of_row, examples = distinct_rows(columns)
+    counted = weighted_counts(cell_of_row, len(examples), terms[0].cases.weights)
+    indicators = [_score_indicator(term.cases, examples) for term in terms]
+
+    def mean_area(cells: Array) -> Array:
+        contributions = []
+        for term, indicator in zip(terms, indicators, strict=True):
+            tp, fp = running_totals(cells @ indicator)
+            contributions.append(term.factor * area.of_totals(tp, fp) + term.tilt * tp[..., -1])
+        return np.asarray(np.sum(contributions, axis=0))
+
+    return float(np.nanvar(counted.bootstrap(mean_area, confidence))), "bootstrap"
+
+
+def _score_indicator(cases: ScoredCases, rows: Array) -> Any:
+    """A sparse matrix with a 1 for each of `rows`, in the column of its class and its score.
+
+    The columns are the positives' distinct scores, descending, and then the negatives'.
+    """
     from scipy.sparse import csr_array
 
-    kind, examples = distinct_rows(
-        column for term in terms for column in (term.cases.positive, term.cases.score)
-    )
-    counted = weighted_counts(kind, len(examples), first.weights)
-
-    def into_gaps(cases: ScoredCases) -> Array:
-        levels, gap = np.unique(-cases.score[examples], return_inverse=True)
-        cell = gap + len(levels) * ~cases.positive[examples]
-        entries = (np.ones(len(cell)), (np.arange(len(cell)), cell))
-        return csr_array(entries, shape=(len(cell), 2 * len(levels)))  # type: ignore[no-any-return]
-
-    parts = [(term, into_gaps(term.cases)) for term in terms]
-
-    def total(cells: Array) -> Array:
-        sums = [(term, *running_totals(cells @ gaps)) for term, gaps in parts]
-        return np.asarray(
-            np.sum(
-                [t.factor * area.of_totals(tp, fp) + t.tilt * tp[..., -1] for t, tp, fp in sums], 0
-            )
-        )
-
-    return float(np.nanvar(counted.bootstrap(total, confidence))), "bootstrap"
+    levels, level_of_row = np.unique(-cases.score[rows], return_inverse=True)
+    columns = level_of_row + len(levels) * ~cases.positive[rows]
+    positions = (np.arange(len(rows)), columns)
+    return csr_array((np.ones(len(rows)), positions), shape=(len(rows), 2 * len(levels)))

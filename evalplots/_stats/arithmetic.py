@@ -20,9 +20,8 @@ def mean_of_defined(values: Array, weights: Any = 1.0) -> Array:
 
 
 def as_counts(weight_sum: Array) -> Array:
-    """Integers, where the totals are whole."""
-    return (
-        weight_sum.astype(np.int64)
-        if weight_sum.max(initial=0) < 2**53 and not (weight_sum % 1).any()
-        else weight_sum
-    )
+    """The totals as integers if all of them are whole numbers, and otherwise unchanged."""
+    is_exact = weight_sum.max(initial=0) < 2**53  # past that, every float looks whole
+    if is_exact and not (weight_sum % 1).any():
+        return weight_sum.astype(np.int64)
+    return weight_sum

@@ -16,20 +16,28 @@ _MOST_EXACT = 500  # cases. The exact distribution takes time in proportion to t
 
 
 def gaffke_limits(values: Array, bounds: tuple[float, float], tail: float) -> tuple[float, float]:
-    """The limits of the mean, with probability `tail` beyond each."""
+    """The limits of the mean of values within `bounds`, with probability `tail` beyond each."""
     lowest, highest = bounds
-    return _lower_limit(values, lowest, tail), 0 - _lower_limit(-values, -highest, tail)
+    low = _lower_limit(values, lowest, tail)
+    high = 0 - _lower_limit(-values, -highest, tail)  # subtracting leaves no −0
+    return low, high
 
 
 def gaffke_p_value(values: Array, bounds: tuple[float, float]) -> float:
-    """Two-sided, for a true mean of 0. It is under 2 × tail where the limits exclude 0."""
+    """The two-sided P value for a true mean of 0, of values that lie within `bounds`.
+
+    It is under 2 × tail where `gaffke_limits` exclude 0.
+    """
     lowest, highest = bounds
     if values.mean() > 0:
-        return min(2 * _distribution(np.append(values, lowest))(0), 1.0)
-    return min(2 * _distribution(np.append(-values, -highest))(0), 1.0)
+        probability_below = _distribution(np.append(values, lowest))
+    else:
+        probability_below = _distribution(np.append(-values, -highest))
+    return min(2 * probability_below(0), 1.0)
 
 
 def _lower_limit(values: Array, lowest: float, tail: float) -> float:
+    """Gaffke's lower limit of the mean, where `lowest` is the lowest possible value."""
     from scipy.optimize import brentq
 
     if values.max() == lowest:
@@ -41,22 +49,24 @@ def _lower_limit(values: Array, lowest: float, tail: float) -> float:
 def _distribution(points: Array) -> Callable[[float], float]:
     """The distribution function of the points' mean under flat Dirichlet weights."""
     points = np.sort(points)
-    within = _exact(points) if len(points) <= _MOST_EXACT + 1 else _from_three_moments(points)
+    is_small = len(points) <= _MOST_EXACT + 1
+    within_range = _exact(points) if is_small else _from_three_moments(points)
 
     def probability_below(mean: float) -> float:
         if mean >= points[-1]:
             return 1.0
         if mean <= points[0]:
             return 0.0
-        return float(within(mean))
+        return float(within_range(mean))
 
     return probability_below
 
 
 def _exact(points: Array) -> Callable[[float], float]:
-    """The density is the B-spline whose knots are the sorted points (Curry and Schoenberg 1966).
+    """The exact distribution function of the sorted points' mean under flat Dirichlet weights.
 
-    Its integral is the sum of the B-splines of the next degree that start at those points.
+    The density is the B-spline whose knots are the points (Curry and Schoenberg 1966). Its
+    integral is the sum of the B-splines of the next degree that start at those points.
     """
     from scipy.interpolate import BSpline
 
@@ -68,10 +78,14 @@ def _exact(points: Array) -> Callable[[float], float]:
 
 
 def _from_three_moments(points: Array) -> Callable[[float], float]:
-    """Pearson's type III curve: a gamma distribution with the same mean, variance and skew."""
+    """Approximate the distribution function of the points' mean under flat Dirichlet weights.
+
+    This is Pearson's type III curve: a gamma distribution with the same mean, variance and skew.
+    """
     from scipy.special import gammainc, gammaincc, ndtr
 
-    count, centre = len(points), points.mean()
+    count = len(points)
+    centre = points.mean()
     deviation = math.sqrt(points.var() / (count + 1))
     third_moment = 2 * np.mean((points - centre) ** 3) / ((count + 1) * (count + 2))
     skew = third_moment / deviation**3

@@ -7,72 +7,114 @@ from evalplots._typing import Array
 
 
 def concordance(followup: Followup, score: Array) -> tuple[float, Array]:
-    """A pair counts if one had the event while the other was followed. Equal scores count half."""
+    """Harrell's C, and how much a unit of each row's weight moves it.
+
+    A pair is comparable if one had the event while the other was still followed. It is concordant
+    if the one with the event has the higher score, and equal scores count half.
+    """
+    count = len(score)
     stage = 2 * followup.codes + ~followup.event  # at equal times, events come first
     score_codes = np.unique(score, return_inverse=True)[1]
+    distinct_scores = score_codes.max() + 1
+
     # Ties are broken so that they add no concordant pair: by score in time, and by time in score.
-    in_time = np.argsort(stage * (score_codes.max() + 1) + score_codes)
-    stage, score_codes, event, sizes = (
-        a[in_time] for a in (stage, score_codes, followup.event, followup.sizes)
-    )
-    in_score = np.argsort(score_codes * len(stage) + np.arange(len(stage)))
-    pairs = _partners(np.zeros_like(stage), stage, sizes, event)
-    agreeing = _concordant(in_score, sizes, event)
-    if score_codes.max() + 1 < len(stage):
-        agreeing[in_score] += (
-            _partners(*(a[in_score] for a in (score_codes, stage, sizes, event))) / 2
+    time_order = np.argsort(stage * distinct_scores + score_codes)
+    stage = stage[time_order]
+    score_codes = score_codes[time_order]
+    event = followup.event[time_order]
+    sizes = followup.sizes[time_order]
+    score_order = np.argsort(score_codes * count + np.arange(count))
+
+    comparable = _comparable_weight(np.zeros_like(stage), stage, sizes, event)
+    concordant = _concordant_weight(score_order, sizes, event)
+    if distinct_scores < count:
+        tied = _comparable_weight(
+            score_codes[score_order], stage[score_order], sizes[score_order], event[score_order]
         )
-    if not (total := sizes @ pairs):
-        return np.nan, np.zeros(len(stage))
-    value, influence = float(sizes @ agreeing / total), np.empty(len(stage))
-    influence[in_time] = 2 * (agreeing - value * pairs) / total
+        concordant[score_order] += tied / 2
+
+    total = sizes @ comparable
+    if not total:
+        return np.nan, np.zeros(count)
+    value = float(sizes @ concordant / total)
+    influence = np.empty(count)
+    influence[time_order] = 2 * (concordant - value * comparable) / total
     return min(value, 1.0), influence
 
 
-def _partners(block: Array, stage: Array, sizes: Array, event: Array) -> Array:
-    """The weight that each row can be compared with in its block. Both ascend."""
-    is_new_block = np.append(True, np.diff(block) != 0)
-    run = np.cumsum(is_new_block | np.append(True, np.diff(stage) != 0)) - 1
-    starts = np.flatnonzero(np.diff(run, prepend=-1))
-    own = np.cumsum(is_new_block[starts]) - 1  # each run's block
-    first = np.flatnonzero(is_new_block[starts])
-    after, events = later(np.bincount(run, sizes)), np.bincount(run, sizes * event)
-    before = np.cumsum(events) - events
-    after -= after[np.append(first[1:], len(starts)) - 1][own]
-    return np.asarray(event * after[run] + (before - before[first][own])[run])
+def _comparable_weight(block: Array, stage: Array, sizes: Array, event: Array) -> Array:
+    """For each row, the weight of the rows in its block that it can be compared with.
+
+    Those are the events at an earlier stage and, if the row is an event, all rows at a later one.
+    The rows must be sorted by `block`, and within it by `stage`, which is their order in time.
+    """
+    # A run is the rows that share both a block and a stage.
+    starts_block = np.append(True, np.diff(block) != 0)
+    starts_run = starts_block | np.append(True, np.diff(stage) != 0)
+    run_of_row = np.cumsum(starts_run) - 1
+    run_starts_block = starts_block[starts_run]
+    block_of_run = np.cumsum(run_starts_block) - 1
+    first_runs = np.flatnonzero(run_starts_block)
+    last_runs = np.append(first_runs[1:], len(block_of_run)) - 1
+
+    # Each sum runs over all blocks, so the other blocks' part is taken off.
+    weight_after = later(np.bincount(run_of_row, sizes))
+    weight_after -= weight_after[last_runs][block_of_run]
+    events = np.bincount(run_of_row, sizes * event)
+    events_before = np.cumsum(events) - events
+    events_before -= events_before[first_runs][block_of_run]
+    return np.asarray(event * weight_after[run_of_row] + events_before[run_of_row])
 
 
-def _concordant(in_score: Array, sizes: Array, event: Array) -> Array:
-    """For rows in order of time: the weight later and lower if it is an event, and that of the
-    events that are earlier and higher.
+def _concordant_weight(score_order: Array, sizes: Array, event: Array) -> Array:
+    """For each row, the weight of the rows with which it forms a concordant pair.
+
+    Those are the earlier events with a higher score and, if the row is an event, the later rows
+    with a lower score. The rows are in order of time, and `score_order` sorts them by score.
 
     Each pair is counted at the highest bit in which their ranks differ. The rows that agree in the
     bits above stand in one line of a matrix, so that a running sum counts all of its pairs.
     """
     count = len(sizes)
-    width = 1 << (count - 1).bit_length()
+    width = 1 << (count - 1).bit_length()  # of a line; rows of no weight pad it to a power of 2
+    padding = (0, width - count)
     ranks = np.arange(width, dtype=np.int32)
-    ranks[in_score] = np.arange(count)
-    # Each row's weight, its weight as an event, and what it has been paired with so far.
-    weight, as_event, found = (
-        np.pad(a, (0, width - count)) for a in (sizes, sizes * event, 0 * sizes)
-    )
+    ranks[score_order] = np.arange(count)
+    weight = np.pad(sizes, padding)
+    event_weight = np.pad(sizes * event, padding)
+    concordant = np.zeros_like(weight)
+
     while width > 1:
-        is_high = ranks & (width >> 1) > 0
-        low, high = np.flatnonzero(~is_high), np.flatnonzero(is_high)
-        lower, higher = weight[low].reshape(-1, width >> 1), as_event[high].reshape(-1, width >> 1)
-        # Of the rows before one in its line, so many are of the other half.
-        places, lines = np.arange(len(low)), np.arange(len(low)) // (width >> 1)
-        below = np.pad(lower[:, ::-1].cumsum(axis=1)[:, ::-1], ((0, 0), (0, 1))).ravel()
-        above = np.pad(higher.cumsum(axis=1), ((0, 0), (1, 0))).ravel()
-        found = np.append(
-            found[low] + above[low - places + lines],
-            found[high] + (higher.ravel() > 0) * below[high - places + lines],
+        half = width // 2
+        is_high = (ranks & half) > 0
+        low = np.flatnonzero(~is_high)
+        high = np.flatnonzero(is_high)
+        low_weight = weight[low].reshape(-1, half)
+        high_events = event_weight[high].reshape(-1, half)
+
+        # Each line's running sums, with one more entry for a sum of no rows.
+        low_from_end = low_weight[:, ::-1].cumsum(axis=1)[:, ::-1]
+        later_low = np.pad(low_from_end, ((0, 0), (0, 1))).ravel()
+        earlier_high = np.pad(high_events.cumsum(axis=1), ((0, 0), (1, 0))).ravel()
+
+        # A row's position, less its place in its own half, counts the other half's rows before
+        # it. Adding the line's number steps over the extra entry of each line above.
+        places = np.arange(len(low))
+        lines = places // half
+        is_event = high_events.ravel() > 0
+        concordant = np.append(
+            concordant[low] + earlier_high[low - places + lines],
+            concordant[high] + is_event * later_low[high - places + lines],
         )
+
         order = np.append(low, high)
-        ranks, weight, as_event, width = ranks[order], weight[order], as_event[order], width >> 1
+        ranks = ranks[order]
+        weight = weight[order]
+        event_weight = event_weight[order]
+        width = half
+
     by_rank = np.empty(len(ranks))
-    by_rank[ranks] = found
-    counted = np.empty(count)
-    counted[in_score] = by_rank[:count]
-    return counted
+    by_rank[ranks] = concordant
+    by_row = np.empty(count)
+    by_row[score_order] = by_rank[:count]
+    return by_row

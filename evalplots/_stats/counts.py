@@ -1,5 +1,6 @@
 """Cases counted into cells. A bootstrap redraws the cells, so its cost does not grow with n."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
@@ -18,7 +19,11 @@ Statistic = Callable[[Array], Array]  # from (..., cells) masses to (...) or (..
 _BLOCK = 1 << 16  # numbers drawn at a time, so that temporaries stay in the cache
 _FEWEST_GROUPS = 5
 _MOST_DELETIONS = 3000  # cells; past that, a jackknife deletes a thousandth of the cases at a time
+_RANDOM_DELETIONS = 1000
 _MOST_SUBJECTS = 2000  # more are pooled at random, which leaves the variance the same
+_SLOW_BATCH = 20  # resamples between updates of the progress bar, for a user's function
+_USUAL_TAIL = 0.025
+_MOST_DRAWS_FACTOR = 50  # times n_boot, however small the tail is
 
 
 class Spread(NamedTuple):
@@ -26,6 +31,27 @@ class Spread(NamedTuple):
 
     variance: Any
     bias: Any = 0.0
+
+
+class Prior(NamedTuple):
+    """Pseudo-counts that a bootstrap adds to the cells."""
+
+    counts: Array  # of each cell
+    classes: Array  # each cell's true class; a pseudo-case weighs as much as a case of that class
+
+
+class CensoredRows(NamedTuple):
+    """The rows behind counts whose weights were estimated from the censoring."""
+
+    cells: Array  # of each row
+    weights: Weights
+
+
+class _Deletions(NamedTuple):
+    """A batch of a jackknife's deletions."""
+
+    removed: Array  # deletions × cells: the weight that each one takes out
+    repeats: Array  # how many cases or groups each one stands for
 
 
 @dataclass(frozen=True)
@@ -38,7 +64,7 @@ class WeightedCounts:
     weighted: bool = False
     unit: float = 1.0  # what a weight of 1 is in the user's own weights
     dropped: int = 0  # rows left out for a missing value
-    censored: tuple[Array, Weights] | None = None  # each row's cell, and the estimated weights
+    censored: CensoredRows | None = None
 
     @property
     def as_given(self) -> Array:
@@ -47,20 +73,21 @@ class WeightedCounts:
 
     @property
     def simple(self) -> bool:
+        """Whether the cells hold plain counts, with no weights and no groups."""
         return self.subjects is None and not self.weighted
 
     @property
     def note(self) -> str:
         """What a method's name adds for this design."""
         if self.censored is not None and self.subjects is None:
-            return self.censored[1].note
+            return self.censored.weights.note
         return self.plain_note
 
     @property
     def plain_note(self) -> str:
-        """The same, for a method that takes the censoring weights as known."""
+        """What a method's name adds for this design, if it takes censoring weights as known."""
         if self.censored is not None:
-            return self.censored[1].note.replace("censoring", "fixed censoring")
+            return self.censored.weights.note.replace("censoring", "fixed censoring")
         return design_note(self.weighted, self.subjects is not None)
 
     @property
@@ -70,51 +97,81 @@ class WeightedCounts:
 
     def by_group(self, statistic: Statistic) -> Array:
         """The statistic in each group alone, along the first axis."""
-        step = max(1, 16 * _BLOCK // len(self.total))
-        starts = range(0, self.subjects.shape[0], step)
-        return np.concatenate([statistic(self.subjects[i : i + step].toarray()) for i in starts])
+        return np.concatenate([statistic(batch) for batch in self._group_batches()])
+
+    @property
+    def _batch_size(self) -> int:
+        """How many dense rows of cells to hold at a time."""
+        return max(1, 16 * _BLOCK // len(self.total))
+
+    @property
+    def _case_weight(self) -> Array:
+        """The weight of a typical case in each cell, or 1 in an empty cell."""
+        return np.nan_to_num(divide(self.square, self.total), nan=1)
+
+    def _group_batches(self) -> Iterator[Array]:
+        """Yield each group's weight in each cell, as dense arrays of some groups at a time."""
+        for start in range(0, self.subjects.shape[0], self._batch_size):
+            yield self.subjects[start : start + self._batch_size].toarray()
 
     def jackknife(self, statistic: Statistic) -> Spread:
-        """From leaving out each group in turn, or else each case."""
-        times, proportions, values = [], [], []
-        for removed, repeats in self._deletions():
-            left = self.total - removed  # under 0 where half a case was only supposed
-            values.append(statistic(np.where(left > 1e-12 * self.total, left, 0)))
-            times.append(repeats)
-            proportions.append(removed.sum(axis=1) / self.total.sum())
+        """The statistic's variance and bias, from leaving out each group, or else each case."""
+        values = []
+        proportions = []
+        repeats = []
+        for batch in self._deletions():
+            remaining = self.total - batch.removed  # under 0 where half a case was only supposed
+            values.append(statistic(np.where(remaining > 1e-12 * self.total, remaining, 0)))
+            proportions.append(batch.removed.sum(axis=1) / self.total.sum())
+            repeats.append(batch.repeats)
         with np.errstate(invalid="ignore"):
-            moved = np.concatenate(values) - statistic(self.total)
-        spread = jackknife_spread(moved, np.concatenate(proportions), np.concatenate(times))
+            changes = np.concatenate(values) - statistic(self.total)
+        spread = jackknife_spread(changes, np.concatenate(proportions), np.concatenate(repeats))
         if self.censored is None or self.subjects is not None:
             return spread
-        slopes, filled = np.zeros((len(self.total), *moved.shape[1:])), self.total > 0
-        slopes[filled] = (moved.T * self.total[filled] / self.square[filled]).T
-        return spread._replace(variance=self.linear_variance(slopes))
 
-    def _deletions(self) -> Iterator[tuple[Array, Array]]:
-        """Rows of masses to leave out, and how many cases or groups have each of them."""
-        step, filled = max(1, 16 * _BLOCK // len(self.total)), np.flatnonzero(self.total)
-        weight = np.nan_to_num(divide(self.square, self.total), nan=1)
+        # Estimated weights need the variance row by row, from the change per unit of weight.
+        is_filled = self.total > 0
+        slopes = np.zeros((len(self.total), *changes.shape[1:]))
+        slopes[is_filled] = (changes.T * self.total[is_filled] / self.square[is_filled]).T
+        return Spread(self.linear_variance(slopes), spread.bias)
+
+    def _deletions(self) -> Iterator[_Deletions]:
+        """Yield what a jackknife leaves out: groups, single cases, or random sets of cases."""
         if self.subjects is not None:
-            for start in range(0, self.subjects.shape[0], step):
-                removed = self.subjects[start : start + step].toarray()
-                yield removed, np.ones(len(removed))
-        elif len(filled) <= _MOST_DELETIONS:
-            for cells in np.array_split(filled, -(-len(filled) // step)):
-                removed = (cells[:, None] == np.arange(len(weight))) * weight
-                yield removed, self.total[cells] / weight[cells]
+            for groups in self._group_batches():
+                yield _Deletions(groups, np.ones(len(groups)))
+        elif np.count_nonzero(self.total) <= _MOST_DELETIONS:
+            yield from self._case_deletions()
         else:
-            rng, cases = np.random.default_rng(0), np.rint(self.total / weight).astype(np.int64)
-            each = np.nan_to_num(divide(self.total, cases))
-            for parts in range(1000, 0, -1):
-                cases -= (taken := rng.binomial(cases, 1 / parts))
-                yield (taken * each)[None], np.ones(1)
+            yield from self._random_deletions()
+
+    def _case_deletions(self) -> Iterator[_Deletions]:
+        """Yield the deletion of one case from each filled cell, standing for all its cases."""
+        case_weight = self._case_weight
+        filled = np.flatnonzero(self.total)
+        batches = math.ceil(len(filled) / self._batch_size)
+        for cells in np.array_split(filled, batches):
+            is_deleted = cells[:, None] == np.arange(len(self.total))
+            yield _Deletions(is_deleted * case_weight, self.total[cells] / case_weight[cells])
+
+    def _random_deletions(self) -> Iterator[_Deletions]:
+        """Deal the cases at random into a thousand sets, and yield the deletion of each set."""
+        rng = np.random.default_rng(0)
+        cases_left = np.rint(self.total / self._case_weight).astype(np.int64)
+        case_weight = np.nan_to_num(divide(self.total, cases_left))
+        for sets_left in range(_RANDOM_DELETIONS, 0, -1):
+            taken = rng.binomial(cases_left, 1 / sets_left)
+            cases_left -= taken
+            yield _Deletions((taken * case_weight)[None], np.ones(1))
 
     def linear_variance(self, slopes: Array) -> Array:
         """The variance of cells @ slopes, for slopes (cells, ...) that sum to 0 over the cases."""
         if self.subjects is None and self.censored is not None:
             cells, weights = self.censored
-            return np.apply_along_axis(lambda own: variance_of_sum(own[cells], weights), 0, slopes)
+            return np.apply_along_axis(
+                lambda cell_slopes: variance_of_sum(cell_slopes[cells], weights), 0, slopes
+            )
         if self.subjects is None:
             return np.asarray(self.square @ slopes**2)
         proportions = self.subjects.sum(axis=1) / self.total.sum()
@@ -124,7 +181,7 @@ class WeightedCounts:
         self,
         statistic: Statistic,
         confidence: Confidence,
-        prior: tuple[Array, Array] | None = None,
+        prior: Prior | None = None,
         *,
         slow: bool = False,
     ) -> Array:
@@ -133,46 +190,69 @@ class WeightedCounts:
         Cells are redrawn as in Rubin's Bayesian bootstrap, which never loses a class. A `slow`
         statistic is a user's function: it gets whole cases, and a few resamples at a time.
 
-        `prior` holds each cell's pseudo-count and its true class. Without them, a cell that
-        happens to be empty stays so, and a perfect score gets an interval of no width.
+        Without a `prior`, a cell that happens to be empty stays so, and a perfect score gets an
+        interval of no width.
         """
         rng = np.random.default_rng(confidence.seed)
-        width = len(self.total) + (0 if self.subjects is None else self.subjects.shape[0])
-        step = max(1, min(20 if slow else _BLOCK, _BLOCK // width))
         draws = confidence.n_boot
         if confidence.search is not None and not slow:  # as many beyond each limit as usual
-            draws = round(draws * min(0.025 / confidence.tail, 50))
+            draws = round(draws * min(_USUAL_TAIL / confidence.tail, _MOST_DRAWS_FACTOR))
         if prior is not None:
-            filled, classes = np.flatnonzero(prior[0]), prior[1]
-            unit = divide(np.bincount(classes, self.square), np.bincount(classes, self.total))
-            counts, unit = prior[0][filled], np.nan_to_num(unit, nan=1)[classes[filled]]
+            prior_cells = np.flatnonzero(prior.counts)
+            prior_counts = prior.counts[prior_cells]
+            prior_weight = self._case_weight_by_class(prior.classes)[prior_cells]
+
         values = []
-        for size in progress(np.diff([*range(0, draws, step), draws]), "Bootstrap"):
+        for size in progress(self._resample_batches(draws, slow), "Bootstrap"):
             cells = self._draw(rng, size, whole=slow)
             if prior is not None:
-                cells[:, filled] += unit * rng.gamma(counts, size=(size, len(filled)))
+                pseudo_cases = rng.gamma(prior_counts, size=(size, len(prior_cells)))
+                cells[:, prior_cells] += prior_weight * pseudo_cases
             values.append(statistic(cells))
         return np.concatenate(values)
 
-    def _draw(self, rng: np.random.Generator, size: int, whole: bool) -> Array:
+    def _case_weight_by_class(self, classes: Array) -> Array:
+        """For each cell, the weight of a typical case of its class, given each cell's class."""
+        by_class = divide(np.bincount(classes, self.square), np.bincount(classes, self.total))
+        return np.asarray(np.nan_to_num(by_class, nan=1)[classes])
+
+    def _resample_batches(self, draws: int, slow: bool) -> list[int]:
+        """Split `draws` resamples into batches that fit in the cache, and return their sizes."""
+        numbers_per_draw = len(self.total)
         if self.subjects is not None:
-            count = self.subjects.shape[0]
-            picks = rng.integers(count, size=(size, count)) + count * np.arange(size)[:, None]
-            times = np.bincount(picks.ravel(), minlength=size * count).reshape(size, count)
+            numbers_per_draw += self.subjects.shape[0]
+        size = max(1, _BLOCK // numbers_per_draw)
+        if slow:
+            size = min(size, _SLOW_BATCH)
+        return [min(size, draws - start) for start in range(0, draws, size)]
+
+    def _draw(self, rng: np.random.Generator, size: int, whole: bool) -> Array:
+        """Draw `size` resamples of the cells' weights, one to a row.
+
+        Groups are drawn with replacement, and so are cases if they must be `whole`. Otherwise
+        each cell gets the gamma weight of the Bayesian bootstrap.
+        """
+        if self.subjects is not None:
+            groups = self.subjects.shape[0]
+            picks = rng.integers(groups, size=(size, groups))
+            picks += groups * np.arange(size)[:, None]  # so that one call counts all resamples
+            times = np.bincount(picks.ravel(), minlength=size * groups).reshape(size, groups)
             return np.asarray(times @ self.subjects)
-        weight = np.nan_to_num(divide(self.square, self.total), nan=1)
+        case_weight = self._case_weight
         # Rounded, so that the scale of the weights cannot change a draw.
-        cases = np.round(np.nan_to_num(divide(self.total, weight)), 6)
+        cases = np.round(np.nan_to_num(divide(self.total, case_weight)), 6)
         if whole:
-            return np.asarray(
-                rng.multinomial(round(cases.sum()), cases / cases.sum(), size) * weight
-            )
-        return np.asarray(rng.standard_gamma(cases, (size, len(cases))) * weight)
+            counts = rng.multinomial(round(cases.sum()), cases / cases.sum(), size)
+            return np.asarray(counts * case_weight)
+        return np.asarray(rng.standard_gamma(cases, (size, len(cases))) * case_weight)
 
     def variance(
         self, statistic: Statistic, confidence: Confidence, *, slow: bool = False
     ) -> Array:
-        """The jackknife's under groups; else the bootstrap's, where the statistic is defined."""
+        """The statistic's variance: by the jackknife under groups, and else by the bootstrap.
+
+        Resamples in which the statistic is undefined are left out.
+        """
         if self.subjects is not None:
             return np.asarray(self.jackknife(statistic).variance)
         values = self.bootstrap(statistic, confidence, slow=slow)
@@ -183,26 +263,40 @@ class WeightedCounts:
 
 
 def jackknife_spread(moved: Array, proportions: Array, times: Any = 1.0) -> Spread:
-    """From how far each deletion moves an estimate, and its proportion of the cases."""
+    """The jackknife's variance and bias, from how far each deletion `moved` an estimate.
+
+    Each deletion removes its entry of `proportions` of the cases, and is counted `times` times.
+    """
     times = np.broadcast_to(times, proportions.shape)
     count = times.sum()
     with np.errstate(invalid="ignore"):
         centred = moved - times @ moved / count
+        variance = (1 - 1 / count) * (times @ centred**2)
         # Weighing the bias by size leaves none for a mean of unequal groups (Busing et al. 1999).
-        return Spread((1 - 1 / count) * (times @ centred**2), (times * (1 - proportions)) @ moved)
+        bias = (times * (1 - proportions)) @ moved
+    return Spread(variance, bias)
 
 
 def jackknife_of_sums(sums: Array, proportions: Array) -> Spread:
-    """From each group's summed influence. For a mean, this is the jackknife itself."""
+    """Approximate the jackknife from each group's summed influence and proportion of the cases.
+
+    For a mean, this is the jackknife itself.
+    """
     return jackknife_spread(-divide(sums.T, 1 - proportions).T, proportions)
 
 
 def for_groups(
     confidence: Confidence, weights: Weights, *, tests: bool = False, quiet: bool = False
 ) -> Confidence:
-    """With no level, if there are too few groups to measure the spread between them."""
-    count = np.inf if weights.groups is None else int(weights.groups.max()) + 1
-    if count >= _FEWEST_GROUPS or (confidence.level is None and not tests):
+    """Turn intervals off if there are too few groups to measure the spread between them.
+
+    That warns, unless `quiet`. `tests` says that P values are wanted, even with no interval.
+    """
+    needs_spread = confidence.level is not None or tests
+    if weights.groups is None or not needs_spread:
+        return confidence
+    count = int(weights.groups.max()) + 1
+    if count >= _FEWEST_GROUPS:
         return confidence
     if not quiet:
         warn(
@@ -210,49 +304,59 @@ def for_groups(
             "rows that belong together, such as one patient's. For each group's own result, pass "
             "the column as by=, to a curve or to plot_subgroups."
         )
-    return replace(confidence, level=None, few_groups=int(count))
+    return replace(confidence, level=None, few_groups=count)
 
 
 def weighted_counts(cells: Array, size: int, weights: Weights) -> WeightedCounts:
-    """Count rows into `size` cells."""
-    weight_sum = weights.weight_sum
-    total = np.bincount(cells, weight_sum, minlength=size).astype(float)
-    origin: dict[str, Any] = {"unit": weights.unit, "dropped": weights.dropped}
-    origin |= {"censored": (cells, weights)} if weights.censoring else {}
-    if weights.simple:
-        return WeightedCounts(total, total, **origin)
-    square = (
-        total if weights.weight is None else np.bincount(cells, squared_weight_sum(weights), size)
-    )
-    if weights.groups is None:
-        return WeightedCounts(total, square, weighted=True, **origin)
+    """Count rows into `size` cells, given each row's cell."""
+    total = np.bincount(cells, weights.weight_sum, minlength=size).astype(float)
+    square: Array = total
+    if weights.weight is not None:
+        square = np.bincount(cells, squared_weight_sum(weights), minlength=size)
 
+    if weights.groups is None:
+        subjects = None
+        weighted = not weights.simple
+    else:
+        subjects = _weight_by_group(cells, size, weights.groups, weights.weight_sum)
+        weighted = weights.weight is not None
+    censored = CensoredRows(cells, weights) if weights.censoring else None
+    return WeightedCounts(
+        total, square, subjects, weighted, weights.unit, weights.dropped, censored
+    )
+
+
+def _weight_by_group(cells: Array, size: int, groups: Array, weight_sum: Array | None) -> Any:
+    """A sparse matrix of each group's weight in each of `size` cells."""
     from scipy.sparse import csr_array
 
-    subjects = pooled_groups(weights.groups)
+    groups = pooled_groups(groups)
     entries = np.ones(len(cells)) if weight_sum is None else weight_sum
-    matrix = csr_array((entries, (subjects, cells)), shape=(subjects.max() + 1, size))
-    return WeightedCounts(total, square, matrix, weights.weight is not None, **origin)
+    return csr_array((entries, (groups, cells)), shape=(groups.max() + 1, size))
 
 
 def count_pairs(
     rows: Array, columns: Array, shape: tuple[int, int], weight_sum: Array | None = None
 ) -> Array:
-    """A flattened table of two columns of codes."""
+    """Cross-tabulate two arrays of codes, and return the table of this `shape`, flattened."""
     size = shape[0] * shape[1]
+    # Short runs of narrow integers, updated in place, stay in the cache.
     step = max(_BLOCK, 4 * size)
-    kind: Any = np.uint16 if size <= 1 << 16 else np.intp
+    dtype: Any = np.uint16 if size <= 1 << 16 else np.intp
+    row_length = min(shape[1], np.iinfo(dtype).max)  # too long only if every row code is 0
     total: Any = 0
     for start in range(0, len(rows), step):
         run = slice(start, start + step)
-        cells = rows[run].astype(kind)
-        cells *= min(shape[1], np.iinfo(kind).max)
+        cells = rows[run].astype(dtype)
+        cells *= row_length
         np.add(cells, columns[run], out=cells, casting="unsafe")
-        total = total + np.bincount(cells, None if weight_sum is None else weight_sum[run], size)
+        run_weights = None if weight_sum is None else weight_sum[run]
+        total = total + np.bincount(cells, run_weights, minlength=size)
     return np.asarray(np.zeros(size, np.int64) + total)
 
 
 def pooled_groups(subjects: Array) -> Array:
+    """Each row's group, after merging groups at random if there are more than 2,000."""
     count = int(subjects.max()) + 1
     if count <= _MOST_SUBJECTS:
         return subjects
@@ -265,39 +369,47 @@ def squared_weight_sum(weights: Weights) -> Array | None:
 
 
 def degrees_of_freedom(truth: Array, weights: Weights) -> float:
-    """One less than the cases, or groups, outside the largest class: they limit a variance."""
+    """Student's degrees of freedom: the cases, or groups, outside the largest class, less one.
+
+    The rarer classes are what limits the precision of a variance. `truth` is each row's class.
+    """
     counted = weighted_counts(truth, int(truth.max()) + 1, replace(weights, groups=None))
     cases = np.nan_to_num(divide(counted.total**2, counted.square))
     if weights.groups is None:
         return max(float(cases.sum() - cases.max()) - 1, 1)
-    return max(int(np.count_nonzero(np.bincount(weights.groups[truth != cases.argmax()]))) - 1, 1)
+    is_outside_largest = truth != cases.argmax()
+    groups = int(np.count_nonzero(np.bincount(weights.groups[is_outside_largest])))
+    return max(groups - 1, 1)
 
 
 def variance_of_sum(influence: Array, weights: Weights) -> float:
     """The variance of an estimate, from how much one unit of each row's weight moves it."""
     if weights.censoring:
-        influence, weights = weights.censoring.allowing_for_weights(influence), weights.as_given
+        influence = weights.censoring.allowing_for_weights(influence)
+        weights = weights.as_given
     weight_sum = weights.weight_sum
-    moved = influence if weight_sum is None else weight_sum * influence
+    of_row = influence if weight_sum is None else weight_sum * influence
     if weights.groups is not None:
+        of_group = np.bincount(weights.groups, of_row)
         sizes = np.bincount(weights.groups, weight_sum)
-        return float(jackknife_of_sums(np.bincount(weights.groups, moved), sizes / sizes.sum())[0])
-    return float(moved @ (influence if weights.weight is None else weights.weight * influence))
+        return float(jackknife_of_sums(of_group, sizes / sizes.sum()).variance)
+    # A row may stand for several cases, and the variance sums the square of each case's part.
+    of_case = influence if weights.weight is None else weights.weight * influence
+    return float(of_row @ of_case)
 
 
 def distinct_rows(columns: Iterable[Array]) -> tuple[Array, Array]:
-    """Each row's number among the distinct rows, and one row of each kind."""
-    kind: Any = 0
+    """Number the distinct rows. Return each row's number, and the first row with each number."""
+    row_codes: Any = 0
     for column in columns:
-        values, codes = np.unique(column, return_inverse=True)
-        _, examples, kind = np.unique(
-            kind * len(values) + codes, return_index=True, return_inverse=True
-        )
-    return kind, examples
+        values, column_codes = np.unique(column, return_inverse=True)
+        combined = row_codes * len(values) + column_codes
+        _, examples, row_codes = np.unique(combined, return_index=True, return_inverse=True)
+    return row_codes, examples
 
 
 def progress(items: Iterable[Item], label: str) -> Iterator[Item]:
-    """Show a bar once the work has taken two seconds."""
+    """Yield the items, and show a progress bar once the work has taken two seconds."""
     from tqdm import tqdm
 
     yield from tqdm(items, desc=label, delay=2, leave=False)

@@ -19,6 +19,13 @@ _FEW = 20  # classes
 _DENSE = 1 << 22  # cells that are counted directly, with no sort
 
 
+class Fraction(NamedTuple):
+    """The numerator and the denominator of a proportion."""
+
+    hits: Array
+    base: Array
+
+
 class Margins(NamedTuple):
     """Each class's right, true and predicted totals, along the last axis."""
 
@@ -29,30 +36,37 @@ class Margins(NamedTuple):
 
     @property
     def n(self) -> Array:
+        """The total of all classes, with a last axis of length 1."""
         return np.asarray(self.true.sum(axis=-1, keepdims=True))
 
-    def fraction(self, metric: str) -> tuple[Array, Array]:
+    def fraction(self, metric: str) -> Fraction:
         """The hits and the base of each class's proportion; for F1, of its Jaccard index."""
-        either = self.true + self.predicted - self.right
-        rejected = np.maximum(self.n - either, 0)
+        union = self.true + self.predicted - self.right
+        true_negatives = np.maximum(self.n - union, 0)
         return {
-            "precision": (self.right, self.predicted),
-            "recall": (self.right, self.true),
-            "specificity": (rejected, self.n - self.true),
-            "npv": (rejected, self.n - self.predicted),
-            "f1": (self.right, either),
-            "flagged": (self.predicted, self.n),
-            "accuracy": (self.right.sum(axis=-1, keepdims=True), self.n),
+            "precision": Fraction(self.right, self.predicted),
+            "recall": Fraction(self.right, self.true),
+            "specificity": Fraction(true_negatives, self.n - self.true),
+            "npv": Fraction(true_negatives, self.n - self.predicted),
+            "f1": Fraction(self.right, union),
+            "flagged": Fraction(self.predicted, self.n),
+            "accuracy": Fraction(self.right.sum(axis=-1, keepdims=True), self.n),
         }[metric]
 
     def value(self, metric: str, of: int | str = "macro", listed: Any = True) -> Array:
-        """The metric of class number `of`, or its "macro" or "weighted" average."""
+        """The metric of class number `of`, or its "macro" or "weighted" average.
+
+        `listed` marks the user's own classes, as in `weights`.
+        """
         if metric in AGREEMENTS:
             return divide(*self.agreement(metric))
         if metric in LIKELIHOOD_RATIOS:
-            return divide(*(divide(*pair) for pair in self.likelihoods(metric, int(of))))
-        if metric in OVERALL:
-            metric, of = ("accuracy", 0) if metric == "accuracy" else ("recall", "macro")
+            among_positives, among_negatives = self.likelihoods(metric, int(of))
+            return divide(divide(*among_positives), divide(*among_negatives))
+        if metric == "accuracy":
+            return divide(*self.fraction(metric))[..., 0]
+        if metric == "balanced_accuracy":
+            return self.value("recall", "macro", listed)
         values = from_proportion(metric, divide(*self.fraction(metric)))
         if isinstance(of, str):
             weights = self.weights(metric, of, listed)
@@ -60,23 +74,40 @@ class Margins(NamedTuple):
         return values[..., of]
 
     def weights(self, metric: str, kind: str, listed: Any) -> Array:
-        """Each class's weight in an average. One that is never predicted has a precision of 0."""
-        counts = (self.true > 0) | ((self.predicted > 0) & listed)
-        if metric != "precision":
-            counts &= self.fraction(metric)[1] > 0
-        return np.asarray(counts * (self.true if kind == "weighted" else 1.0))
+        """Each class's weight in an average of this `kind`, "macro" or "weighted".
 
-    def likelihoods(self, metric: str, of: int) -> list[tuple[Array, Array]]:
-        """How many positives get this result, of how many; and likewise the negatives."""
-        tp, positives, called = self.right[..., of], self.true[..., of], self.predicted[..., of]
-        pairs = [(tp, positives), (np.maximum(called - tp, 0), self.n[..., 0] - positives)]
-        return pairs if metric == "lr_positive" else [(np.maximum(n - k, 0), n) for k, n in pairs]
+        A class that is predicted but never true takes part only if it is `listed`.
+        """
+        takes_part = (self.true > 0) | ((self.predicted > 0) & listed)
+        if metric != "precision":  # a class that is never predicted has a precision of 0
+            takes_part &= self.fraction(metric).base > 0
+        weight = self.true if kind == "weighted" else 1.0
+        return np.asarray(takes_part * weight)
+
+    def likelihoods(self, metric: str, of: int) -> tuple[Fraction, Fraction]:
+        """The two fractions of class `of`'s likelihood ratio: among positives, and among negatives.
+
+        The hits are the cases predicted positive for "lr_positive", and otherwise the rest.
+        """
+        positives = self.true[..., of]
+        negatives = self.n[..., 0] - positives
+        tp = self.right[..., of]
+        fp = np.maximum(self.predicted[..., of] - tp, 0)
+        if metric == "lr_positive":
+            return Fraction(tp, positives), Fraction(fp, negatives)
+        fn = np.maximum(positives - tp, 0)
+        tn = np.maximum(negatives - fp, 0)
+        return Fraction(fn, positives), Fraction(tn, negatives)
 
     def agreement(self, metric: str) -> tuple[Array, Array]:
-        """The agreement beyond chance, and what it is measured against."""
+        """The numerator and the denominator of MCC or a kappa.
+
+        The numerator is the agreement beyond chance. The denominator is NaN where it vanishes.
+        """
         right, true, predicted, distance = (divide(total, self.n) for total in self)
         chance = (true * predicted).sum(axis=-1)
-        excess, scale = right.sum(axis=-1) - chance, 1 - chance
+        excess = right.sum(axis=-1) - chance
+        scale = 1 - chance
         if metric == "mcc":
             spread = (true * (1 - true)).sum(axis=-1) * (predicted * (1 - predicted)).sum(axis=-1)
             scale = np.sqrt(np.maximum(spread, 0))
@@ -89,28 +120,33 @@ class Margins(NamedTuple):
 
 def from_proportion(metric: str, proportion: Array) -> Array:
     # F1 is no proportion, but it rises with the Jaccard index, which is one.
+    """The metric's value from its proportion, which differ only for F1."""
     return 2 * proportion / (1 + proportion) if metric == "f1" else proportion
 
 
 def margins(true: Array, predicted: Array, size: int, cells: Array) -> Margins:
-    """Sum (..., cells) masses by class, given each cell's two classes."""
+    """Sum weights of shape (..., cells) over `size` classes, given each cell's two classes."""
+    squared_distance = (true * 1.0 - predicted) ** 2
     if size <= _FEW:  # one product is then faster than counting
-        is_true, is_predicted = (np.arange(size) == side[:, None] for side in (true, predicted))
-        apart = (true * 1.0 - predicted)[:, None] ** 2
-        columns = np.hstack([is_true & is_predicted, is_true, is_predicted, is_true * apart])
-        sums = cells @ columns
+        is_true = np.arange(size) == true[:, None]
+        is_predicted = np.arange(size) == predicted[:, None]
+        distances = is_true * squared_distance[:, None]
+        sums = cells @ np.hstack([is_true & is_predicted, is_true, is_predicted, distances])
         return Margins(*(sums[..., i * size : (i + 1) * size] for i in range(4)))
-    stack = cells.reshape(-1, len(true))
-    offsets = size * np.arange(len(stack))[:, None]
 
-    def by(classes: Array, weight_sum: Array) -> Array:
-        sums = np.bincount((offsets + classes).ravel(), weight_sum.ravel(), len(stack) * size)
+    tables = cells.reshape(-1, len(true))
+    offsets = size * np.arange(len(tables))[:, None]  # so that one call counts all tables
+
+    def sum_by(classes: Array, weight_sum: Array) -> Array:
+        sums = np.bincount((offsets + classes).ravel(), weight_sum.ravel(), len(tables) * size)
         return sums.reshape(*cells.shape[:-1], size)
 
-    right, distance = (
-        by(true, stack * k) for k in (true == predicted, (true * 1.0 - predicted) ** 2)
+    return Margins(
+        right=sum_by(true, tables * (true == predicted)),
+        true=sum_by(true, tables),
+        predicted=sum_by(predicted, tables),
+        distance=sum_by(true, tables * squared_distance),
     )
-    return Margins(right, by(true, stack), by(predicted, stack), distance)
 
 
 @dataclass(frozen=True)
@@ -123,6 +159,7 @@ class SparseConfusion:
     counted: WeightedCounts
 
     def margins(self, cells: Array | None = None) -> Margins:
+        """Each class's totals: of the observed weights, or of other weights in the same `cells`."""
         weight_sum = self.counted.total if cells is None else cells
         return margins(self.true, self.predicted, self.size, weight_sum)
 
@@ -138,40 +175,53 @@ def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> S
         return _cells(listed, size, counted)
     pairs = true.astype(np.intp) * size + predicted.astype(np.intp)
     listed = np.union1d(pairs, _always_listed(size))
-    return _cells(
-        listed, size, weighted_counts(np.searchsorted(listed, pairs), len(listed), weights)
-    )
+    cell_of_row = np.searchsorted(listed, pairs)
+    return _cells(listed, size, weighted_counts(cell_of_row, len(listed), weights))
 
 
 def merge_cells(
     parts: Sequence[tuple[SparseConfusion, Array, Array]], size: int
 ) -> SparseConfusion:
-    """Some tallies as one, given the new true and predicted class of each of their cells."""
+    """Add up some confusion matrices into one of `size` classes.
+
+    Each part is a matrix, with the new true class and the new predicted class of each of its cells.
+    """
     pairs = np.concatenate(
         [true.astype(np.intp) * size + predicted for _, true, predicted in parts]
     )
     listed = np.union1d(pairs, _always_listed(size))
-    place, each_counts = np.searchsorted(listed, pairs), [cells.counted for cells, _, _ in parts]
-    unit = max(t.unit for t in each_counts)
-    total = np.concatenate([t.total * (t.unit / unit) for t in each_counts])
-    square = np.concatenate([t.square * (t.unit / unit) ** 2 for t in each_counts])
-    total, square = (
-        np.bincount(place, weight_sums, len(listed)) for weight_sums in (total, square)
-    )
-    weighted = any(t.weighted or t.unit != unit for t in each_counts)
-    subjects = each_counts[0].subjects
+    new_cell = np.searchsorted(listed, pairs)
+
+    # Each part has scaled its weights by its own unit, so they are brought to a common one.
+    tallies = [confusion.counted for confusion, _, _ in parts]
+    unit = max(tally.unit for tally in tallies)
+    totals = np.concatenate([tally.total * (tally.unit / unit) for tally in tallies])
+    squares = np.concatenate([tally.square * (tally.unit / unit) ** 2 for tally in tallies])
+
+    subjects = tallies[0].subjects
     if subjects is not None:
         from scipy.sparse import csr_array
 
-        subjects = subjects @ csr_array(np.eye(len(listed))[place])
-    dropped = sum(t.dropped for t in each_counts)
-    return _cells(listed, size, WeightedCounts(total, square, subjects, weighted, unit, dropped))
+        subjects = subjects @ csr_array(np.eye(len(listed))[new_cell])
+    counted = WeightedCounts(
+        total=np.bincount(new_cell, totals, len(listed)),
+        square=np.bincount(new_cell, squares, len(listed)),
+        subjects=subjects,
+        weighted=any(tally.weighted or tally.unit != unit for tally in tallies),
+        unit=unit,
+        dropped=sum(tally.dropped for tally in tallies),
+    )
+    return _cells(listed, size, counted)
 
 
 def _always_listed(size: int) -> Array:
-    every = np.arange(size)
-    return np.concatenate([every * size + every, every * size + (every + 1) % size])
+    """The flat indices of the diagonal and of the cell after each, where a prior puts its cases."""
+    classes = np.arange(size)
+    diagonal = classes * size + classes
+    beside = classes * size + (classes + 1) % size
+    return np.concatenate([diagonal, beside])
 
 
 def _cells(listed: Array, size: int, counted: WeightedCounts) -> SparseConfusion:
+    """The confusion matrix of `size` classes whose cells have the flat indices `listed`."""
     return SparseConfusion(listed // size, listed % size, size, counted)

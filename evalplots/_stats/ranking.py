@@ -3,17 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from evalplots._inputs.samples import Sample, design_note
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.counts import WeightedCounts, squared_weight_sum, weighted_counts
+from evalplots._stats.counts import Prior, WeightedCounts, squared_weight_sum, weighted_counts
 from evalplots._stats.sorting import gather, sort_in_place, sorted_rows
 from evalplots._typing import Array
 
 _CHUNK = 1 << 13  # rows at a time, so that temporaries stay in the cache
+_WORTH_NARROWING = 1000  # values to look up, from which a search first narrows its range
+
+
+class Chunk(NamedTuple):
+    """A run of one class's sorted scores. A weight is 1.0 if each row counts 1."""
+
+    scores: Array
+    weight_sum: Array | float
+    square: Array | float  # the squared weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +36,7 @@ class ClassScores:
 
     @property
     def total(self) -> float:
+        """The weight of the whole class."""
         return float(self._before(len(self.scores)))
 
     @property
@@ -41,80 +51,95 @@ class ClassScores:
         return self.total / self.cases
 
     def case_weight_at_each_score(self) -> Array | float:
-        """The same among the rows that share each row's score, whatever their order."""
+        """For each row, the typical case's weight among the rows that share its score."""
         if self.running is None or self.running_square is None:
             return 1.0
         is_new = self.scores[1:] != self.scores[:-1]
         edges = np.flatnonzero(np.concatenate([[True], is_new, [True]]))
-        squares, weights = np.diff(self.running_square[edges]), np.diff(self.running[edges])
+        squares = np.diff(self.running_square[edges])
+        weights = np.diff(self.running[edges])
         np.divide(squares, weights, out=weights, where=weights > 0)
         return weights if is_new.all() else np.repeat(weights, np.diff(edges))
 
     def _before(self, position: Any) -> Any:
+        """The weight of the rows before each position in the sorted scores."""
         return position if self.running is None else self.running[position]
 
-    def positions(self, values: Array, side: Any = "left") -> Array:
-        """A search within the values' own range, which for a sorted run stays in the cache."""
-        if len(values) < 1000:
+    def positions(self, values: Array, side: Literal["left", "right"] = "left") -> Array:
+        """Where the values would go among the scores, as `np.searchsorted` gives it."""
+        if len(values) < _WORTH_NARROWING:
             return np.searchsorted(self.scores, values, side)
+        # For a sorted run of values, the scores within their range stay in the cache.
         start = np.searchsorted(self.scores, values.min())
-        window = self.scores[start : np.searchsorted(self.scores, values.max(), "right")]
-        return np.asarray(np.searchsorted(window, values, side) + start)
+        stop = np.searchsorted(self.scores, values.max(), "right")
+        return np.asarray(np.searchsorted(self.scores[start:stop], values, side) + start)
 
     def at_least(self, thresholds: Any) -> Array:
         """The weight at or above each threshold."""
         return np.asarray(self.total - self._before(self.positions(thresholds)))
 
     def square_at_least(self, thresholds: Any) -> Array:
+        """The sum of squared weights at or above each threshold."""
         if self.running_square is None:
             return self.at_least(thresholds)
         position = np.searchsorted(self.scores, thresholds)
         return np.asarray(self.running_square[-1] - self.running_square[position])
 
     def midrank(self, scores: Array) -> Array:
-        """The weight below each score, plus half of that level with it."""
+        """The weight below each score, plus half of the weight that is tied with it."""
         first = self.positions(scores)
         last = first.copy()
         tied = np.flatnonzero(self.scores.take(first, mode="clip") == scores)
         last[tied] = self.positions(scores[tied], "right")
         return np.asarray((self._before(first) + self._before(last)) / 2)
 
-    def chunks(self) -> Iterator[tuple[Array, Any, Any]]:
-        """Runs of scores, with each one's weight and squared weight."""
+    def chunks(self) -> Iterator[Chunk]:
+        """Yield the scores in short runs, with each score's weight and squared weight."""
         for start in range(0, len(self.scores), _CHUNK):
             edges = slice(start, start + _CHUNK + 1)
             weight_sum = 1.0 if self.running is None else np.diff(self.running[edges])
-            square = (
-                weight_sum if self.running_square is None else np.diff(self.running_square[edges])
-            )
-            yield self.scores[start : start + _CHUNK], weight_sum, square
+            square = weight_sum
+            if self.running_square is not None:
+                square = np.diff(self.running_square[edges])
+            yield Chunk(self.scores[start : start + _CHUNK], weight_sum, square)
 
     def landmarks(self, from_top: float, from_bottom: float) -> Array:
-        """Scores between which the weight above, and that below, changes by these proportions."""
-        span = np.log(max(2 * self.total / self._lightest, 2))
-        above, below = (
-            np.geomspace(self._lightest / 2, self.total, int(span / step) + 2)
-            for step in (from_top, from_bottom)
-        )
+        """Scores that are spaced geometrically by weight from both ends of the class.
+
+        From one to the next, the weight above changes by at most the proportion `from_top`, and
+        the weight below by at most `from_bottom`.
+        """
+        log_range = np.log(max(2 * self.total / self._lightest, 2))
+        above = np.geomspace(self._lightest / 2, self.total, int(log_range / from_top) + 2)
+        below = np.geomspace(self._lightest / 2, self.total, int(log_range / from_bottom) + 2)
         return self.at_depth(np.concatenate([self.total - above, below]))
 
     def is_block(self, scores: Array) -> Array:
-        """Whether each score holds more than a plain row's weight."""
-        ends = (self._before(self.positions(scores, side)) for side in ("right", "left"))
-        return np.asarray(np.subtract(*ends) > 1.5 * self.total / len(self.scores))
+        """Whether each score holds clearly more weight than an average row, as ties do."""
+        up_to = self._before(self.positions(scores, "right"))
+        below = self._before(self.positions(scores, "left"))
+        return np.asarray(up_to - below > 1.5 * self.total / len(self.scores))
 
     @property
     def _lightest(self) -> float:
+        """The least weight worth resolving: one case, or under weights a tenth of the mean."""
         return 1.0 if self.running_square is None else self.total / len(self.scores) / 10
 
     def at_depth(self, weight_sum: Array) -> Array:
-        """The scores that have these masses below them."""
-        position = (
-            weight_sum
-            if self.running is None
-            else np.searchsorted(self.running, weight_sum, "right") - 1
-        )
-        return np.unique(self.scores[np.clip(position.astype(int), 0, len(self.scores) - 1)])
+        """The distinct scores that have these amounts of weight below them, ascending."""
+        if self.running is None:
+            position = weight_sum.astype(int)
+        else:
+            position = np.searchsorted(self.running, weight_sum, "right") - 1
+        return np.unique(self.scores[np.clip(position, 0, len(self.scores) - 1)])
+
+
+class Priced(NamedTuple):
+    """A Cost rule with an amount for each row, and the two classes weighed by those amounts."""
+
+    rule: Any
+    positives: ClassScores
+    negatives: ClassScores
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,17 +154,18 @@ class Ranking:
     dropped: int  # rows left out for a missing value
     sample: Sample
     sign: int = 1  # −1 if the scores are the user's, negated
-    # A Cost rule with an amount for each row, and the two classes weighed by those amounts.
-    priced: tuple[Any, ClassScores, ClassScores] | None = None
+    priced: Priced | None = None
     censored: ScoredCases | None = None  # the rows, kept where the weights are estimated
     areas: dict[str, float] = field(default_factory=dict)  # those worked out so far
 
     @property
     def sides(self) -> tuple[ClassScores, ClassScores]:
+        """The two classes: the positives, and then the negatives."""
         return self.positives, self.negatives
 
     @property
     def prevalence(self) -> float:
+        """The positives' proportion of the total weight."""
         return self.positives.total / (self.positives.total + self.negatives.total)
 
     @property
@@ -150,8 +176,8 @@ class Ranking:
         return design_note(self.weighted, self.grouped is not None)
 
     def as_given(self, scores: Any) -> Any:
-        """Scores in the user's own direction, or the reverse. Subtracting leaves no −0."""
-        return scores if self.sign == 1 else 0 - scores
+        """Convert scores between the ranking's direction and the user's, in either direction."""
+        return scores if self.sign == 1 else 0 - scores  # subtracting leaves no −0
 
     @cached_property
     def thresholds(self) -> Array:
@@ -173,99 +199,135 @@ class Ranking:
         )
         # The scores next to a block of ties keep the corners on each side of it.
         blocks = marks[self.positives.is_block(marks) | self.negatives.is_block(marks)]
-        beside = [
-            side.scores.take(side.positions(blocks, way) + shift, mode="clip")
-            for side in self.sides
-            for way, shift in (("right", 0), ("left", -1))
-        ]
-        return np.unique(np.concatenate([marks, *beside]))[::-1]
+        neighbours = []
+        for side in self.sides:
+            next_above = side.scores.take(side.positions(blocks, "right"), mode="clip")
+            next_below = side.scores.take(side.positions(blocks, "left") - 1, mode="clip")
+            neighbours += [next_above, next_below]
+        return np.unique(np.concatenate([marks, *neighbours]))[::-1]
 
     def grid(self, size: int) -> Array:
-        """A few thresholds, descending, dense where either class has its extremes."""
-        depth = (1 - np.cos(np.linspace(0, np.pi, size))) / 2
-        marks = [
-            side.at_depth(np.round(depth, 9) * side.total * (1 + 1e-11)) for side in self.sides
-        ]
+        """Up to `size` thresholds from each class, descending, and dense at its extremes."""
+        quantiles = (1 - np.cos(np.linspace(0, np.pi, size))) / 2
+        # Rounded and nudged up, so that rounding error cannot choose between two rows.
+        quantiles = np.round(quantiles, 9)
+        marks = [side.at_depth(quantiles * side.total * (1 + 1e-11)) for side in self.sides]
         return np.unique(np.concatenate(marks))[::-1]
 
     def counted(self, thresholds: Array) -> WeightedCounts:
-        """The positives, then the negatives, in each gap of some descending thresholds.
+        """Count the positives, then the negatives, in each gap of some descending thresholds.
 
         Each class has len(thresholds) + 1 cells, of which the last lies below them all.
         """
         size = len(thresholds) + 1
-        if (cases := self.grouped or self.censored) is not None:
+        cases = self.grouped or self.censored
+        if cases is not None:
             gap = size - 1 - np.searchsorted(thresholds[::-1], cases.score, side="right")
             return weighted_counts(gap + size * ~cases.positive, 2 * size, cases.weights)
         edges = np.concatenate([thresholds, np.array([-np.inf], thresholds.dtype)])
-        total = [np.diff(side.at_least(edges), prepend=0) for side in self.sides]
-        square = [np.diff(side.square_at_least(edges), prepend=0) for side in self.sides]
-        weight_sums = np.concatenate(total), np.concatenate(square)
-        return WeightedCounts(*weight_sums, None, self.weighted, self.unit, self.dropped)
+        totals = [np.diff(side.at_least(edges), prepend=0) for side in self.sides]
+        squares = [np.diff(side.square_at_least(edges), prepend=0) for side in self.sides]
+        return WeightedCounts(
+            np.concatenate(totals),
+            np.concatenate(squares),
+            weighted=self.weighted,
+            unit=self.unit,
+            dropped=self.dropped,
+        )
 
 
 def running_totals(cells: Array) -> tuple[Array, Array]:
-    """True and false positives at each threshold, and last the class totals, from counted cells."""
-    true, false = np.split(cells, 2, axis=-1)
-    return true.cumsum(axis=-1), false.cumsum(axis=-1)
+    """The true and the false positives at each threshold, from the cells of `Ranking.counted`.
 
-
-def jeffreys_prior(counted: WeightedCounts) -> tuple[Array, Array]:
-    """Half a case of each class above all thresholds and below them, so in each 2×2 table's cells.
-
-    The first threshold must be infinite.
+    The last entry of each is its class's total.
     """
-    prior = np.zeros((2, len(counted.total) // 2))
-    prior[:, [0, -1]] = 0.5
-    return prior.ravel(), np.repeat([0, 1], prior.shape[1])
+    positives, negatives = np.split(cells, 2, axis=-1)
+    return positives.cumsum(axis=-1), negatives.cumsum(axis=-1)
+
+
+def jeffreys_prior(counted: WeightedCounts) -> Prior:
+    """Jeffreys' prior for a ranking's counts, whose first threshold must be infinite.
+
+    Half a case of each class lies above all thresholds and half below them. That puts half a case
+    in each cell of every threshold's 2×2 table.
+    """
+    cells_per_class = len(counted.total) // 2
+    counts = np.zeros((2, cells_per_class))
+    counts[:, [0, -1]] = 0.5
+    return Prior(counts.ravel(), classes=np.repeat([0, 1], cells_per_class))
 
 
 def rank(cases: ScoredCases, *, paired: bool = False) -> Ranking:
-    """`paired` is for a caller that keeps its own copy of the rows, to pair them with others."""
+    """Sort each class's scores.
+
+    `paired` also records each score's row. It is for a caller that keeps its own copy of the rows,
+    to pair them with another model's.
+    """
     if cases.weights.censoring and not paired:
-        cases, paired = cases.copy(), True
+        cases = cases.copy()
+        paired = True
     weights = cases.weights
-    weight_sum, square = weights.weight_sum, squared_weight_sum(weights)
-
-    def side(rows: Array) -> ClassScores:
-        if weight_sum is None and square is None and not paired:
-            return ClassScores(sort_in_place(cases.score.compress(rows)))
-        scores, index = sorted_rows(
-            cases.score, rows if weight_sum is None else rows & (weight_sum > 0)
-        )
-        return ClassScores(
-            scores, _running(weight_sum, index), _running(square, index), index if paired else None
-        )
-
-    def side_at_cost(rows: Array, amounts: Array) -> ClassScores:
-        scores, index = sorted_rows(cases.score, rows)
-        return ClassScores(scores, _running(amounts * weighed, index))
-
-    priced, weighed = None, 1 if weight_sum is None else weight_sum
-    if cases.amounts is not None:
-        rule, amounts = cases.amounts
-        priced = rule, side_at_cost(cases.positive, amounts), side_at_cost(~cases.positive, amounts)
-    grouped = None if weights.groups is None else cases if paired else cases.copy()
-    positives, negatives = side(cases.positive), side(~cases.positive)
-    design = weights.weight is not None, grouped, weights.unit, weights.dropped
+    grouped = None
+    if weights.groups is not None:
+        grouped = cases if paired else cases.copy()
+    square = squared_weight_sum(weights)
     return Ranking(
-        positives,
-        negatives,
-        *design,
-        cases.sample,
-        cases.sign,
-        priced,
-        cases if weights.censoring else None,
+        positives=_sort_class(cases, cases.positive, square, keep_rows=paired),
+        negatives=_sort_class(cases, ~cases.positive, square, keep_rows=paired),
+        weighted=weights.weight is not None,
+        grouped=grouped,
+        unit=weights.unit,
+        dropped=weights.dropped,
+        sample=cases.sample,
+        sign=cases.sign,
+        priced=_priced(cases),
+        censored=cases if weights.censoring else None,
     )
 
 
+def _sort_class(
+    cases: ScoredCases, in_class: Array, square: Array | None, *, keep_rows: bool
+) -> ClassScores:
+    """Sort the scores that the mask `in_class` selects. `square` is each row's squared weight."""
+    weight_sum = cases.weights.weight_sum
+    if weight_sum is None and square is None and not keep_rows:
+        return ClassScores(sort_in_place(cases.score.compress(in_class)))
+    if weight_sum is not None:
+        in_class = in_class & (weight_sum > 0)
+    scores, rows = sorted_rows(cases.score, in_class)
+    return ClassScores(
+        scores,
+        running=_running(weight_sum, rows),
+        running_square=_running(square, rows),
+        rows=rows if keep_rows else None,
+    )
+
+
+def _priced(cases: ScoredCases) -> Priced | None:
+    """Both classes weighed by each row's cost, or None if the rows have no costs of their own."""
+    if cases.amounts is None:
+        return None
+    rule, amounts = cases.amounts
+    if cases.weights.weight_sum is not None:
+        amounts = amounts * cases.weights.weight_sum
+
+    def sort_class(in_class: Array) -> ClassScores:
+        scores, rows = sorted_rows(cases.score, in_class)
+        return ClassScores(scores, _running(amounts, rows))
+
+    return Priced(rule, sort_class(cases.positive), sort_class(~cases.positive))
+
+
 def of_all_rows(ranking: Ranking) -> Ranking:
-    """With no allowance for censoring, for what needs no outcome: every case has a score."""
+    """The ranking without its censoring weights, for what needs a score but no outcome."""
     cases = ranking.censored
-    return ranking if cases is None else rank(replace(cases, weights=cases.weights.as_given))
+    if cases is None:
+        return ranking
+    return rank(replace(cases, weights=cases.weights.as_given))
 
 
 def _running(amounts: Array | None, index: Array) -> Array | None:
+    """The cumulative sum of `amounts[index]` after a first 0, or None if there are no amounts."""
     if amounts is None:
         return None
     running = np.zeros(len(index) + 1)

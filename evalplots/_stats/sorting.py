@@ -7,8 +7,9 @@ from evalplots._typing import Array
 
 
 def sort_in_place(values: Array) -> Array:
-    """Each thread sorts one range of the values."""
-    pieces, start = np.array_split(values, threads_for(len(values))), 0
+    """Sort the values and return them. They are partitioned, so each thread sorts one range."""
+    pieces = np.array_split(values, threads_for(len(values)))
+    start = 0
     for piece in pieces[:-1]:
         values[start:].partition(len(piece))
         start += len(piece)
@@ -17,17 +18,24 @@ def sort_in_place(values: Array) -> Array:
 
 
 def gather(values: Array, index: Array) -> Array:
-    """values[index]. Scattered reads wait on memory, and threads can wait together."""
-    gathered, parts = np.empty(len(index), values.dtype), threads_for(len(index))
-    pieces = list(zip(np.array_split(index, parts), np.array_split(gathered, parts), strict=True))
-    in_threads(lambda piece: values.take(piece[0], out=piece[1], mode="clip"), pieces)
+    """Return `values[index]`. Scattered reads wait on memory, and threads can wait together."""
+    gathered = np.empty(len(index), values.dtype)
+    threads = threads_for(len(index))
+    index_pieces = np.array_split(index, threads)
+    output_pieces = np.array_split(gathered, threads)
+
+    def fill(piece: int) -> None:
+        values.take(index_pieces[piece], out=output_pieces[piece], mode="clip")
+
+    in_threads(fill, range(threads))
     return gathered
 
 
 def sorted_rows(scores: Array, rows: Array) -> tuple[Array, Array]:
-    """The scores of some rows in order, and those rows' numbers in that order.
+    """The scores that the mask `rows` selects, ascending, and their row numbers in that order.
 
-    A sort is several times faster than an argsort, so each number rides in its score's last bits.
+    A sort is several times faster than an argsort, so each row number is stored in the last bits
+    of its score while they are sorted.
     """
     index = np.flatnonzero(rows)
     last_bits = (1 << len(scores).bit_length()) - 1

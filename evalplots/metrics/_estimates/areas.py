@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from evalplots._stats.intervals import (
     widened,
 )
 from evalplots._stats.ranking import Ranking, running_totals
+from evalplots._typing import Array
 from evalplots.metrics._estimates.bootstrap import bootstrap_estimate
 from evalplots.metrics._result import Estimate, estimate, withheld
 
@@ -34,26 +35,57 @@ AP_METHODS = ("score", "logit", "bootstrap")
 _NO_VARIANCE = 1e-20
 
 
+class _Design(NamedTuple):
+    """How much information lies behind an area, or behind a mean of areas."""
+
+    factors: Array  # each curve's weight in the mean
+    sizes: Array  # curves × 2: each curve's effective numbers of positives and of negatives
+    critical: float  # the normal critical value, or under groups Student's
+
+    def pooled(self, cases: Array) -> float:
+        """The effective number of cases of the mean, given that of each curve."""
+        return float(1 / (self.factors**2 @ (1 / cases)))
+
+
 def area_estimate(area: Area, ranking: Ranking, confidence: Confidence) -> Estimate:
+    """The area under one curve, with its interval."""
     value = area.of(ranking)
     if confidence.level is None:
         return Estimate(value)
     if confidence.method == "bootstrap":
-        counted = ranking.counted(ranking.outline(step=0.02))
-        values = counted.bootstrap(lambda c: area.of_totals(*running_totals(c)), confidence)
-        shift = value - area.of_totals(*running_totals(counted.total))  # what binning moved
-        if np.ptp(values[np.isfinite(values)]) > 1e-12:
-            return bootstrap_estimate(value, np.clip(values + shift, 0, 1), counted, confidence)
-    if (rows := ranking.grouped or ranking.censored) is None:
+        resampled = _percentile_estimate(area, ranking, confidence)
+        if resampled is not None:
+            return resampled
+
+    cases = ranking.grouped or ranking.censored
+    if cases is None:
         variance = independent_variance(area, ranking)
     else:
-        variance = spread_of(area, [AreaTerm(rows, ranking)]).variance
+        variance = spread_of(area, [AreaTerm(cases, ranking)]).variance
     independent = variance if ranking.grouped is None else independent_variance(area, ranking)
     return _interval(area, {ranking: 1.0}, value, Spread(variance), independent, confidence)
 
 
+def _percentile_estimate(area: Area, ranking: Ranking, confidence: Confidence) -> Estimate | None:
+    """The area with its bootstrap percentile limits, or None if all resamples agree."""
+
+    def area_of(cells: Array) -> Array:
+        return area.of_totals(*running_totals(cells))
+
+    value = area.of(ranking)
+    counted = ranking.counted(ranking.outline(step=0.02))
+    values = counted.bootstrap(area_of, confidence)
+    binning_error = value - area_of(counted.total)
+    if np.ptp(values[np.isfinite(values)]) > 1e-12:
+        return bootstrap_estimate(value, np.clip(values + binning_error, 0, 1), counted, confidence)
+    return None
+
+
 def pooled_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confidence) -> Estimate:
-    """The micro average. A row is in the pool once for each class, and those entries covary."""
+    """The micro average: the area of all classes' pooled scores, with its interval.
+
+    A row is in the pool once for each class, and the variance allows for those entries covarying.
+    """
     pool = terms[0].ranking
     if confidence.level is None or pool.grouped is not None:
         return area_estimate(area, pool, confidence)
@@ -69,19 +101,22 @@ def mean_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confid
     if are_classes_thin([term.ranking.positives.cases for term in terms]):
         return withheld(value)
     factors = {term.ranking: term.factor for term in terms}
-    spread = independent = spread_of(area, terms)
+    spread = spread_of(area, terms)
+    independent = spread.variance
     if terms[0].ranking.grouped is not None:
-        independent = spread_of(area, terms, by_group=False)
+        independent = spread_of(area, terms, by_group=False).variance
     if area == AUC:  # which has no bias
         spread = Spread(spread.variance)
     if confidence.method != "bootstrap":
-        return _interval(area, factors, value, spread, independent.variance, confidence)
+        return _interval(area, factors, value, spread, independent, confidence)
+
+    # The bootstrap gives only the variance, and the limits are those of the logit scale.
     variance, method = bootstrap_variance(area, terms, confidence)
-    logit = replace(confidence, method="logit")
-    found = _interval(
-        area, factors, value, Spread(variance, spread.bias), independent.variance, logit
-    )
-    return replace(found, method=method) if str(found.method).startswith("logit") else found
+    on_logit = replace(confidence, method="logit")
+    result = _interval(area, factors, value, Spread(variance, spread.bias), independent, on_logit)
+    if str(result.method).startswith("logit"):
+        return replace(result, method=method)
+    return result
 
 
 def _interval(
@@ -92,41 +127,68 @@ def _interval(
     independent: float,
     confidence: Confidence,
 ) -> Estimate:
-    """`independent` is the variance that the rows would have with no groups."""
-    first, method = next(iter(factors)), confidence.method
-    note = first.note
-    sizes = np.array([[side.cases for side in ranking.sides] for ranking in factors])
-    critical = confidence.critical()
-    if first.grouped is not None:
-        groups = np.array([groups_of_each_class(ranking) for ranking in factors])
-        # Rows that resemble each other are worth fewer; with no errors, a group is worth one.
-        is_measured = independent > _NO_VARIANCE and groups.min(axis=1).max() > 1
-        sizes = sizes / max(spread.variance / independent, 1) if is_measured else groups
-        count = groups.min() if len(factors) == 1 else first.grouped.weights.groups.max() + 1  # type: ignore[union-attr]
-        critical = confidence.critical(count - 1)
-    proportions, half = np.array(list(factors.values())), critical * math.sqrt(spread.variance)
+    """An area, or a mean of areas, with the interval of the method that `confidence` names.
 
-    if method == "delong" and area == AUC:
-        limits: Any = (max(value - half, 0), min(value + half, 1))
-        return estimate(value, limits, "DeLong" + note, confidence.level)
+    `factors` is each curve's weight in the mean. `independent` is the variance that the rows would
+    have with no groups. By default, the limits are on the logit scale, and widened on thin data.
+    """
+    first = next(iter(factors))
+    method = confidence.method
+    design = _design(factors, spread.variance, independent, confidence)
+    half = design.critical * math.sqrt(spread.variance)
     has_spread = 0 < value < 1 and spread.variance > _NO_VARIANCE
-    if method == "score" or (method in ("logit", "bootstrap") and not has_spread):
-        limits = _score_limits(area, value, proportions, sizes, confidence)
-        name = "Newcombe's score" if area == AUC else "Wilson"
-        return estimate(value, limits, name + note, confidence.level)
 
-    limits = _jackknife_limits(value, spread.bias, half)
-    name = "logit DeLong" if area == AUC and first.grouped is None else "logit jackknife"
-    if method != "logit" and (
-        is_thin(value, 1 / (proportions**2 @ (1 / sizes.min(axis=1)))) or not has_spread
-    ):
-        if area == AUC:
-            others = _score_limits(area, value, proportions, sizes, confidence)
-        else:
-            others = _boyd_limits(value, 1 / (proportions**2 @ (1 / sizes[:, 0])), confidence)
-        limits = widened(limits, others)
-        name += ", widened to " + ("Newcombe's" if area == AUC else "Boyd's")
-    return estimate(value, limits, name + note, confidence.level)
+    limits: Any
+    if method == "delong" and area == AUC:
+        limits = (max(value - half, 0), min(value + half, 1))
+        name = "DeLong"
+    elif method == "score" or (method in ("logit", "bootstrap") and not has_spread):
+        limits = _score_limits(area, value, design, confidence)
+        name = "Newcombe's score" if area == AUC else "Wilson"
+    else:
+        limits = _jackknife_limits(value, spread.bias, half)
+        name = "logit DeLong" if area == AUC and first.grouped is None else "logit jackknife"
+        smaller_class = design.pooled(design.sizes.min(axis=1))
+        if method != "logit" and (is_thin(value, smaller_class) or not has_spread):
+            model_limits, author = _thin_data_limits(area, value, design, confidence)
+            limits = widened(limits, model_limits)
+            name += f", widened to {author}'s"
+    return estimate(value, limits, name + first.note, confidence.level)
+
+
+def _design(
+    factors: dict[Ranking, float], variance: float, independent: float, confidence: Confidence
+) -> _Design:
+    """The curves' effective class sizes and the critical value, allowing for any groups.
+
+    `variance` is the estimate's, and `independent` is what it would be with no groups.
+    """
+    weights = np.array(list(factors.values()))
+    sizes = np.array([[ranking.positives.cases, ranking.negatives.cases] for ranking in factors])
+    grouped = next(iter(factors)).grouped
+    if grouped is None:
+        return _Design(weights, sizes, confidence.critical())
+
+    groups = np.array([groups_of_each_class(ranking) for ranking in factors])
+    # Rows that resemble each other are worth fewer; with no errors, a group is worth one.
+    if independent > _NO_VARIANCE and groups.min(axis=1).max() > 1:
+        design_effect = max(variance / independent, 1)
+        sizes = sizes / design_effect
+    else:
+        sizes = groups
+    assert grouped.weights.groups is not None
+    count = groups.min() if len(factors) == 1 else grouped.weights.groups.max() + 1
+    return _Design(weights, sizes, confidence.critical(count - 1))
+
+
+def _thin_data_limits(
+    area: Area, value: float, design: _Design, confidence: Confidence
+) -> tuple[Any, str]:
+    """Limits that need only the class sizes and no measured variance, and their author's name."""
+    if area == AUC:
+        return _score_limits(area, value, design, confidence), "Newcombe"
+    positives = design.pooled(design.sizes[:, 0])
+    return _boyd_limits(value, positives, confidence), "Boyd"
 
 
 def _jackknife_limits(value: float, bias: float, half: float) -> Limits:
@@ -140,22 +202,32 @@ def _jackknife_limits(value: float, bias: float, half: float) -> Limits:
 
 
 def groups_of_each_class(ranking: Ranking) -> list[int]:
-    cases: Any = ranking.grouped
-    each = (cases.weights.groups[rows] for rows in (cases.positive, ~cases.positive))
-    return [int(np.count_nonzero(np.bincount(groups))) for groups in each]
+    """How many groups have a positive case, and how many a negative one."""
+    cases = ranking.grouped
+    assert cases is not None
+    assert cases.weights.groups is not None
+    counts = []
+    for in_class in (cases.positive, ~cases.positive):
+        rows_per_group = np.bincount(cases.weights.groups[in_class])
+        counts.append(int(np.count_nonzero(rows_per_group)))
+    return counts
 
 
-def _score_limits(
-    area: Area, value: float, proportions: Any, sizes: Any, confidence: Confidence
-) -> Any:
+def _score_limits(area: Area, value: float, design: _Design, confidence: Confidence) -> Any:
+    """Score limits, from the variance that the area typically has at each true value."""
+    positives, negatives = design.sizes.T
+
     def variance_at(true: float) -> float:
-        return float(proportions**2 @ area.typical_variance(true, *sizes.T))
+        return float(design.factors**2 @ area.typical_variance(true, positives, negatives))
 
     return score_limits(value, variance_at, confidence.critical())
 
 
 def _boyd_limits(value: float, positives: float, confidence: Confidence) -> Limits:
-    """Within one case of 0 or 1 the logit has no bound, so the exact binomial limits stand in."""
+    """Boyd et al.'s (2013) logit limits of an average precision, from the number of positives.
+
+    Within one case of 0 or 1 the logit has no bound, so the exact binomial limits stand in.
+    """
     if min(value, 1 - value) * positives < 1:
         return exact_limits(value, positives, confidence.tail)
     return logit_limits(value, confidence.critical() * math.sqrt(value * (1 - value) / positives))

@@ -18,6 +18,7 @@ def bootstrap_estimate(
     confidence: Confidence,
     method: str = "bootstrap",
 ) -> Estimate:
+    """The estimate `value`, with the percentile limits of its resampled `values`."""
     low, high = percentile_limits(values, counted, confidence)
     limits = (np.minimum(low, value), np.maximum(high, value))  # as a perfect score needs
     return estimate(value, limits, method + counted.plain_note + confidence.note, confidence.level)

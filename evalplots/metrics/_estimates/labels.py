@@ -7,7 +7,7 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._stats.arithmetic import divide
-from evalplots._stats.counts import Statistic
+from evalplots._stats.counts import Prior, Statistic
 from evalplots._stats.intervals import (
     Limits,
     are_classes_thin,
@@ -29,25 +29,38 @@ from evalplots._typing import Array
 from evalplots.metrics._estimates.bootstrap import bootstrap_estimate
 from evalplots.metrics._result import Estimate, estimate, withheld
 
+_BIASED_AVERAGES = ("precision", "f1")  # their denominators vary with the predictions
+_SAMPLED_CLASSES = 200  # at most so many stand for all, in measuring a bias
+
 
 def _fraction(cells: SparseConfusion, metric: str) -> tuple[Statistic, Statistic]:
+    """Two functions of the cells' weights: each class's hits for the metric, and its base."""
     return (
-        lambda weight_sum: cells.margins(weight_sum).fraction(metric)[0],
-        lambda weight_sum: cells.margins(weight_sum).fraction(metric)[1],
+        lambda weight_sum: cells.margins(weight_sum).fraction(metric).hits,
+        lambda weight_sum: cells.margins(weight_sum).fraction(metric).base,
     )
+
+
+def _statistic(cells: SparseConfusion, metric: str, of: int | str, listed: Any) -> Statistic:
+    """The metric as a function of the cells' weights. `of` and `listed` are `Margins.value`'s."""
+    return lambda weight_sum: cells.margins(weight_sum).value(metric, of, listed)
+
+
+def _class_sizes(cells: SparseConfusion) -> Array:
+    """Each true class's effective number of cases (Kish's), or NaN if it has none."""
+    return divide(cells.margins().true ** 2, cells.margins(cells.counted.square).true)
 
 
 def class_estimates(cells: SparseConfusion, metric: str, confidence: Confidence) -> list[Estimate]:
-    """A proportion, or F1, for each class."""
-    proportion, limits, method = proportion_limits(
-        cells.counted, *_fraction(cells, metric), confidence
-    )
-    numbers = from_proportion(metric, np.array([proportion, *limits])).T
-    return [estimate(value, rest, method, confidence.level) for value, *rest in numbers]
+    """Each class's estimate of a metric that is a proportion, or of F1."""
+    hits, base = _fraction(cells, metric)
+    proportion, limits, method = proportion_limits(cells.counted, hits, base, confidence)
+    rows = from_proportion(metric, np.array([proportion, *limits])).T
+    return [estimate(value, (low, high), method, confidence.level) for value, low, high in rows]
 
 
 def class_cases(cells: SparseConfusion, metric: str, place: int) -> tuple[float, float]:
-    """One class's proportion, and the plain cases that it is worth."""
+    """The proportion of class number `place`, and its effective number of cases."""
     hits, base = _fraction(cells, metric)
     # Where all classes have one base, there is only one number of cases.
     proportions, cases = np.broadcast_arrays(
@@ -59,47 +72,68 @@ def class_cases(cells: SparseConfusion, metric: str, place: int) -> tuple[float,
 def label_estimate(
     cells: SparseConfusion, metric: str, of: int | str, confidence: Confidence, listed: Any = True
 ) -> Estimate:
-    """`of` is a class's number, "macro" or "weighted". `listed` marks the user's own classes."""
+    """A metric of a confusion matrix, with the interval that suits it.
 
-    def statistic(weight_sum: Array) -> Array:
-        return cells.margins(weight_sum).value(metric, of, listed)
-
-    is_proportion = metric in ("accuracy", "flagged") or (
-        metric in BY_CLASS and not isinstance(of, str)
-    )
+    `of` is a class's number, "macro" or "weighted". `listed` marks the user's own classes.
+    """
+    is_of_one_class = metric in BY_CLASS and not isinstance(of, str)
+    is_proportion = is_of_one_class or metric in ("accuracy", "flagged")
     if is_proportion and confidence.method != "bootstrap":
-        return class_estimates(cells, metric, confidence)[0 if metric == "accuracy" else int(of)]
-    value = float(statistic(cells.counted.total))
+        place = 0 if metric == "accuracy" else int(of)
+        return class_estimates(cells, metric, confidence)[place]
+
+    counted = cells.counted
+    statistic = _statistic(cells, metric, of, listed)
+    value = float(statistic(counted.total))
     if confidence.level is None or math.isnan(value):
         return Estimate(value)
-    if is_proportion or (
-        cells.size == 2 and cells.counted.subjects is None and metric not in LIKELIHOOD_RATIOS
-    ):
-        values = cells.counted.bootstrap(statistic, confidence, _prior(cells))
-        return bootstrap_estimate(
-            value, values, cells.counted, confidence, "bootstrap" if is_proportion else "Jeffreys"
-        )
+
     if metric in LIKELIHOOD_RATIOS:
         limits, method = _ratio_limits(cells, metric, int(of), statistic, confidence)
-    elif metric in AGREEMENTS:
+        return estimate(value, limits, method + counted.note + confidence.note, confidence.level)
+    is_ungrouped_two_by_two = cells.size == 2 and counted.subjects is None
+    if is_proportion or is_ungrouped_two_by_two:
+        values = counted.bootstrap(statistic, confidence, _prior(cells))
+        method = "bootstrap" if is_proportion else "Jeffreys"
+        return bootstrap_estimate(value, values, counted, confidence, method)
+    if metric in AGREEMENTS:
         limits, method = _agreement_limits(cells, metric, statistic, confidence)
-    else:
-        metric, of = ("recall", "macro") if metric == "balanced_accuracy" else (metric, of)
-        sizes = divide(cells.margins().true ** 2, cells.margins(cells.counted.square).true)
-        if metric in ("precision", "f1") and are_classes_thin(sizes[sizes > 0]):
-            return withheld(value)
-        limits, method = _average_limits(cells, metric, str(of), listed, statistic, confidence)
-        if not limits[0] <= value + 1e-12 <= limits[1] + 2e-12:
-            return withheld(value)
-    note = cells.counted.note if metric in LIKELIHOOD_RATIOS else cells.counted.plain_note
-    return estimate(value, limits, method + note + confidence.note, confidence.level)
+        method += counted.plain_note + confidence.note
+        return estimate(value, limits, method, confidence.level)
+    if metric == "balanced_accuracy":
+        return _average_estimate(cells, "recall", "macro", listed, value, confidence)
+    return _average_estimate(cells, metric, str(of), listed, value, confidence)
 
 
-def _prior(cells: SparseConfusion) -> tuple[Array, Array]:
-    """One right case and one wrong, spread over the classes: for a 2×2 table, Jeffreys' prior."""
-    seen = (cells.margins().true > 0) | (cells.size == 2)
-    beside = (cells.predicted - cells.true) % cells.size <= 1
-    return (beside & seen[cells.true] & seen[cells.predicted]) / seen.sum(), cells.true
+def _average_estimate(
+    cells: SparseConfusion,
+    metric: str,
+    kind: str,
+    listed: Any,
+    value: float,
+    confidence: Confidence,
+) -> Estimate:
+    """The "macro" or "weighted" average `value`, with its interval unless bias would rule it."""
+    if metric in _BIASED_AVERAGES:
+        sizes = _class_sizes(cells)
+        if are_classes_thin(sizes[sizes > 0]):
+            return withheld(value)
+    (low, high), method = _average_limits(cells, metric, kind, listed, value, confidence)
+    if not low <= value + 1e-12 <= high + 2e-12:  # the bias is larger than the margin of error
+        return withheld(value)
+    method += cells.counted.plain_note + confidence.note
+    return estimate(value, (low, high), method, confidence.level)
+
+
+def _prior(cells: SparseConfusion) -> Prior:
+    """A prior of one right case and one wrong, spread over the classes that occur.
+
+    For a 2×2 table, this is Jeffreys' prior.
+    """
+    is_seen = (cells.margins().true > 0) | (cells.size == 2)
+    is_on_or_beside_diagonal = (cells.predicted - cells.true) % cells.size <= 1
+    has_prior = is_on_or_beside_diagonal & is_seen[cells.true] & is_seen[cells.predicted]
+    return Prior(counts=has_prior / is_seen.sum(), classes=cells.true)
 
 
 def _average_limits(
@@ -107,99 +141,126 @@ def _average_limits(
     metric: str,
     kind: str,
     listed: Any,
-    statistic: Statistic,
+    value: float,
     confidence: Confidence,
 ) -> tuple[Limits, str]:
-    """Tukey's jackknife interval, which also removes the bias that many small classes add up to."""
-    value, spread = float(statistic(cells.counted.total)), cells.counted.jackknife(statistic)
+    """The limits of the "macro" or "weighted" average `value`, and the name of their method.
+
+    They are Tukey's jackknife limits, which remove the bias that many small classes add up to.
+    If a class is thin, they are widened to those that MOVER makes of each class's Wilson limits.
+    """
+    statistic = _statistic(cells, metric, kind, listed)
+    spread = cells.counted.jackknife(statistic)
     half = confidence.critical(cells.counted.df) * math.sqrt(spread.variance)
-    biases = np.zeros(2)
-    if metric in ("precision", "f1"):  # recall has none
-        # The classes' sizes may be random or, as in most benchmarks, fixed. Allow for either.
-        biases = np.nan_to_num(spread.bias) - np.array([0, _bias_of_sizes(cells, statistic)])
-    limits = widened(*(logit_limits(centre, half) for centre in np.clip(value - biases, 0, 1)))
+    # The classes' sizes may be random or, as in most benchmarks, fixed. Allow for either.
+    bias_if_random = bias_if_fixed = 0.0
+    if metric in _BIASED_AVERAGES:
+        bias_if_random = np.nan_to_num(spread.bias)
+        bias_if_fixed = bias_if_random - _bias_of_sizes(cells, statistic)
+    limits = widened(
+        logit_limits(np.clip(value - bias_if_random, 0, 1), half),
+        logit_limits(np.clip(value - bias_if_fixed, 0, 1), half),
+    )
 
     weights = cells.margins().weights(metric, kind, listed)
     proportion, cases = proportion_cases(cells.counted, *_fraction(cells, metric), confidence)
-    if not is_thin(np.nan_to_num(proportion), np.nan_to_num(cases))[weights > 0].any():
+    is_class_thin = is_thin(np.nan_to_num(proportion), np.nan_to_num(cases))
+    if not is_class_thin[weights > 0].any():
         return limits, "logit jackknife"
-    values, low, high = from_proportion(
-        metric, np.array([proportion, *wilson(proportion, cases, confidence.critical())])
-    )
-    below, above = np.nan_to_num(values - low), np.nan_to_num(high - values, nan=1)
-    reach = [math.hypot(*(weights / weights.sum() * side)) for side in (below, above)]
-    return widened(
-        limits, (value - reach[0], value + reach[1])
-    ), "logit jackknife, widened to MOVER"
+
+    class_limits = wilson(proportion, cases, confidence.critical())
+    values, low, high = from_proportion(metric, np.array([proportion, *class_limits]))
+    shares = weights / weights.sum()
+    below = math.hypot(*(shares * np.nan_to_num(values - low)))
+    above = math.hypot(*(shares * np.nan_to_num(high - values, nan=1)))
+    return widened(limits, (value - below, value + above)), "logit jackknife, widened to MOVER"
 
 
 def _bias_of_sizes(cells: SparseConfusion, statistic: Statistic) -> float:
-    """The part of the bias that comes from the classes' sizes varying: half their curvature."""
-    total, step = cells.counted.total, 0.01
-    sizes = divide(cells.margins().true ** 2, cells.margins(cells.counted.square).true)
+    """The part of a statistic's bias that comes from the classes' sizes being random.
+
+    By the delta method, each class adds half the statistic's curvature in its relative size, times
+    the variance of that size, which is one over its cases.
+    """
+    step = 0.01
+    sizes = _class_sizes(cells)
     classes = np.flatnonzero(sizes > 0)
-    sample = classes[:: len(classes) // 200 + 1]
-    bends = [
-        statistic(total * (1 + np.outer([-step, 0, step], cells.true == k))) @ [1, -2, 1]
-        for k in sample
-    ]
-    return float(np.mean(bends / sizes[sample]) * len(classes) / step**2 / 2)
+    sample = classes[:: len(classes) // _SAMPLED_CLASSES + 1]
+    second_differences = []
+    for class_number in sample:
+        scales = 1 + np.outer([-step, 0, step], cells.true == class_number)
+        second_differences.append(statistic(cells.counted.total * scales) @ [1, -2, 1])
+    return float(np.mean(second_differences / sizes[sample]) * len(classes) / step**2 / 2)
 
 
 def _agreement_limits(
     cells: SparseConfusion, metric: str, statistic: Statistic, confidence: Confidence
 ) -> tuple[Limits, str]:
-    """On Fisher's scale, which is the logit of (1 + value) / 2."""
-    value, margins = float(statistic(cells.counted.total)), cells.margins()
-    half = confidence.critical(cells.counted.df) * math.sqrt(
-        cells.counted.jackknife(statistic).variance
-    )
-    low, high = logit_limits((1 + value) / 2, half / 2)
+    """The jackknife limits of MCC or a kappa on Fisher's z scale, and the name of their method.
+
+    On thin data, they are widened to what Wilson's limits of the accuracy imply.
+    """
+    counted = cells.counted
+    value = float(statistic(counted.total))
+    variance = counted.jackknife(statistic).variance
+    half = confidence.critical(counted.df) * math.sqrt(variance)
+    low, high = logit_limits((1 + value) / 2, half / 2)  # this logit is twice Fisher's z
     limits = 2 * low - 1, 2 * high - 1
-    (accuracy,), (cases,) = proportion_cases(
-        cells.counted, *_fraction(cells, "accuracy"), confidence
-    )
-    if not (is_thin(accuracy, cases) or not half > 0):
+
+    (accuracy,), (cases,) = proportion_cases(counted, *_fraction(cells, "accuracy"), confidence)
+    if half > 0 and not is_thin(accuracy, cases):
         return limits, "Fisher's z, jackknife"
-    scale = margins.agreement("mcc" if metric == "mcc" else "kappa")[1]
-    moved = np.array(wilson(accuracy, cases, confidence.critical())) - accuracy
-    others = np.clip(value + moved / scale, -1, 1)
-    return widened(limits, others), "Fisher's z, jackknife, widened to Wilson's"
+    _, scale = cells.margins().agreement("mcc" if metric == "mcc" else "kappa")
+    accuracy_offsets = np.array(wilson(accuracy, cases, confidence.critical())) - accuracy
+    implied_limits = np.clip(value + accuracy_offsets / scale, -1, 1)
+    return widened(limits, implied_limits), "Fisher's z, jackknife, widened to Wilson's"
 
 
 def _ratio_limits(
     cells: SparseConfusion, metric: str, of: int, statistic: Statistic, confidence: Confidence
 ) -> tuple[Limits, str]:
-    def part(weight_sum: Array, which: int) -> Array:
-        return np.stack(
-            [pair[which] for pair in cells.margins(weight_sum).likelihoods(metric, of)], -1
-        )
+    """The limits of class `of`'s likelihood ratio, and the name of their method.
 
-    proportions, cases = proportion_cases(
-        cells.counted, lambda m: part(m, 0), lambda m: part(m, 1), confidence
-    )
+    They are on the log scale (Simel et al. 1991), and on thin data widened to MOVER's.
+    """
+    counted = cells.counted
+
+    def hits(weight_sum: Array) -> Array:
+        top, bottom = cells.margins(weight_sum).likelihoods(metric, of)
+        return np.stack([top.hits, bottom.hits], axis=-1)
+
+    def base(weight_sum: Array) -> Array:
+        top, bottom = cells.margins(weight_sum).likelihoods(metric, of)
+        return np.stack([top.base, bottom.base], axis=-1)
+
+    proportions, cases = proportion_cases(counted, hits, base, confidence)
+    top, bottom = proportions
     with np.errstate(all="ignore"):
-        value = proportions[0] / proportions[1]
-        variance = ((1 - proportions) / (proportions * cases)).sum()
-        if cells.counted.subjects is not None:
-            variance = cells.counted.jackknife(
-                lambda weight_sum: np.log(statistic(weight_sum))
-            ).variance
-        low, high = value * np.exp(
-            np.array([-1, 1]) * confidence.critical(cells.counted.df) * np.sqrt(variance)
-        )
-        if not is_thin(proportions, cases).any() and variance > 0:
+        if counted.subjects is None:
+            log_variance = ((1 - proportions) / (proportions * cases)).sum()
+        else:
+            spread = counted.jackknife(lambda weight_sum: np.log(statistic(weight_sum)))
+            log_variance = spread.variance
+        half = confidence.critical(counted.df) * np.sqrt(log_variance)
+        low, high = top / bottom * np.exp([-half, half])
+        if log_variance > 0 and not is_thin(proportions, cases).any():
             return (low, high), "log (Simel)"
-        (l1, l2), (u1, u2) = wilson(proportions, cases, confidence.critical())
-        others = (
-            _mover_ratio(proportions[0], l1, proportions[1], u2),
-            1 / _mover_ratio(proportions[1], l2, proportions[0], u1),
-        )
-    return widened((low, high), others), "log (Simel), widened to MOVER"
+
+        lows, highs = wilson(proportions, cases, confidence.critical())
+        top_low, bottom_low = lows
+        top_high, bottom_high = highs
+        mover_low = _mover_ratio(top, top_low, bottom, bottom_high)
+        mover_high = 1 / _mover_ratio(bottom, bottom_low, top, top_high)
+    return widened((low, high), (mover_low, mover_high)), "log (Simel), widened to MOVER"
 
 
 def _mover_ratio(top: Any, top_low: Any, bottom: Any, bottom_high: Any) -> Any:
-    """Donner and Zou's (2012) lower limit of a ratio, in a form that has no pole."""
-    product, spare = top * bottom, top_low * (2 * top - top_low)
-    root = np.sqrt(max(product**2 - spare * bottom_high * (2 * bottom - bottom_high), 0))
-    return np.nan_to_num(divide(spare, product + root))[()]
+    """Donner and Zou's (2012) lower limit of top / bottom, from a limit of each.
+
+    It is the smaller root of a quadratic, written in the form that has no pole.
+    """
+    product = top * bottom
+    constant = top_low * (2 * top - top_low)
+    discriminant = product**2 - constant * bottom_high * (2 * bottom - bottom_high)
+    limit = divide(constant, product + np.sqrt(max(discriminant, 0)))
+    return np.nan_to_num(limit)[()]  # a NumPy scalar, whose reciprocal may be infinite

@@ -16,6 +16,7 @@ from evalplots.metrics._result import Estimate, estimate
 
 
 def logit(score: Array) -> Array:
+    """The log odds of probabilities."""
     return np.asarray(np.log(score) - np.log1p(-score))
 
 
@@ -35,7 +36,7 @@ def calibration_slope(cases: ScoredCases, confidence: Confidence) -> Estimate:
 
 
 def calibration_intercept(cases: ScoredCases, confidence: Confidence) -> Estimate:
-    """The intercept of that fit, with the slope held at 1."""
+    """The intercept of a logistic fit of the outcome on the scores' logit, at a slope of 1."""
     cases = _taking(cases, _has_logit(cases))
     fit = _fit(cases, np.ones((1, len(cases.score))), offset=logit(cases.score))
     return _with_interval(fit, cases, confidence)
@@ -83,6 +84,7 @@ def observed_expected_influence(cases: ScoredCases) -> Array:
 
 
 def _observed_and_expected(cases: ScoredCases) -> tuple[float, float]:
+    """The weighted number of events, and the number that the probabilities predict."""
     observed = _total(cases.positive, cases.weights.weight_sum)
     # Every case has a risk, also one who was lost to follow-up.
     expected = _total(cases.score, cases.weights.as_given.weight_sum)
@@ -90,10 +92,12 @@ def _observed_and_expected(cases: ScoredCases) -> tuple[float, float]:
 
 
 def _total(values: Array, weight_sum: Array | None) -> float:
+    """The sum of the values, weighted if there are weights."""
     return float(values.sum() if weight_sum is None else values @ weight_sum)
 
 
 def _log_ratio_influence(cases: ScoredCases, observed: float, expected: float) -> Array:
+    """How much one unit of each row's own weight moves the log of the O/E ratio."""
     censoring = cases.weights.censoring
     events = cases.positive if censoring is None else censoring.allowing_for_weights(cases.positive)
     return np.asarray(events / observed - cases.score / expected)
@@ -112,10 +116,12 @@ def _has_logit(cases: ScoredCases) -> Array:
 
 
 def _taking(cases: ScoredCases, rows: Array) -> ScoredCases:
+    """The cases that the mask `rows` selects, with no copy if that is all of them."""
     return cases if rows.all() else cases.take(rows)
 
 
 def _fit_slope(cases: ScoredCases) -> _Coefficient | None:
+    """Fit the outcome on the scores' logit and return the slope, or None if no fit exists."""
     design = np.array([logit(cases.score), np.ones(len(cases.score))])
     return _fit(cases, design, offset=0)
 
@@ -150,7 +156,10 @@ def _fit(cases: ScoredCases, design: Array, offset: Any) -> _Coefficient | None:
 def _with_interval(
     fit: _Coefficient | None, cases: ScoredCases, confidence: Confidence
 ) -> Estimate:
-    """Scores need not follow the model, so the variance is the sandwich, in its form HC3."""
+    """A coefficient with its Wald interval, or NaN if there is no fit.
+
+    Scores need not follow the model, so the variance is the sandwich, in its form HC3.
+    """
     if fit is None:
         return Estimate(math.nan)
     half = _half_width(fit.influence, cases, confidence)

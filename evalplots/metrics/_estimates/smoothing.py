@@ -5,7 +5,7 @@ are evenly spaced, not placed at quantiles, so a small group far from the rest g
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,12 @@ from evalplots._stats.counts import WeightedCounts, weighted_counts
 from evalplots._stats.glm import logistic, newton
 from evalplots._stats.intervals import proportion_limits
 from evalplots._typing import Array
-from evalplots.metrics._estimates.losses import typical_weight
+from evalplots.metrics._estimates.losses import total_weight, typical_weight
 from evalplots.metrics._estimates.recalibration import logit
 from evalplots.metrics._result import Result
 
 _SEGMENTS = 20
+_POINTS = 101  # of the curve, evenly spaced in the probability; and as many in its logit
 _BINS = 400  # of the logit, within which scores count as equal, so that rows cost nothing more
 _MOST_LEVELS = 20  # distinct scores, up to which they are the steps of a scale
 _FEWEST_AT_LEVEL = 10  # cases, from which a level's own proportion is worth showing
@@ -52,54 +53,112 @@ class SmoothCurve(Result):
         return f"from {self.predicted[0]:.4g} to {self.predicted[-1]:.4g}"
 
 
+class _Basis(NamedTuple):
+    """Cubic B-splines on evenly spaced knots, over a range of the logit."""
+
+    start: float
+    width: float
+
+    def at(self, logits: Array) -> Array:
+        """The design matrix: each B-spline's value, in a column, at each of the logits."""
+        from scipy.interpolate import BSpline
+
+        position = np.clip((logits - self.start) / self.width, 0, 1) * _SEGMENTS
+        knots = np.arange(-3.0, _SEGMENTS + 4)
+        return np.asarray(BSpline.design_matrix(position, knots, 3).toarray())
+
+
+class _Bins(NamedTuple):
+    """The cases, counted in narrow bins of their scores' logit."""
+
+    counted: WeightedCounts  # each bin's negatives and then its positives
+    unit: float  # the weight of one typical case
+    sizes: Array  # bins × 2: the negatives and the positives, in typical cases
+    design: Array  # the basis at each bin's mean logit
+    filled: int  # how many bins hold a row
+
+
+class _SplineFit(NamedTuple):
+    """A penalised logistic spline."""
+
+    coefficients: Array
+    information: Array  # of the data alone
+    penalty: Array
+
+
 def smooth_curve(cases: ScoredCases, confidence: Confidence) -> tuple[SmoothCurve, float]:
     """The curve, and the integrated calibration index: its mean distance from the scores."""
-    from scipy.interpolate import BSpline
     from scipy.special import expit
 
-    score, weight_sum = cases.score, cases.weights.weight_sum
-    total = len(score) if weight_sum is None else weight_sum.sum()
-    unit = typical_weight(
-        (cases.positive - np.average(cases.positive, weights=weight_sum)) ** 2, cases.weights
-    )
-    least = min(0.5 * unit / total, 0.25)  # these rows cannot tell smaller probabilities apart
-    x = logit(np.clip(score, least, 1 - least))
-    start, width = x.min(), max(np.ptp(x), 1e-6)
+    score = cases.score
+    weights = cases.weights
+    prevalence = np.average(cases.positive, weights=weights.weight_sum)
+    unit = typical_weight((cases.positive - prevalence) ** 2, weights)
+    # These rows cannot tell probabilities apart that are under half a case.
+    least = min(0.5 * unit / total_weight(weights, len(score)), 0.25)
+    logits = logit(np.clip(score, least, 1 - least))
 
-    def basis(at: Array) -> Array:
-        along = np.clip((at - start) / width, 0, 1) * _SEGMENTS
-        return np.asarray(BSpline.design_matrix(along, np.arange(-3.0, _SEGMENTS + 4), 3).toarray())
+    basis = _Basis(start=logits.min(), width=max(np.ptp(logits), 1e-6))
+    bins = _count_in_bins(cases, logits, basis, unit)
+    fit = _fit(bins.design, _unseparated(bins.sizes))
 
-    place = np.minimum((x - start) * (_BINS / width), _BINS - 1).astype(np.intp)
-    counted = weighted_counts(2 * place + cases.positive, 2 * _BINS, cases.weights)
-    sizes = counted.total.reshape(-1, 2) / unit
-    sums = np.bincount(place, x if weight_sum is None else x * weight_sum, _BINS) / unit
-    design = basis(np.nan_to_num(divide(sums, sizes.sum(axis=1))))
-    coefficients, information, penalty = _fit(design, _unseparated(sizes))
-
-    ends = score.min(), score.max()
-    spread = expit(np.linspace(start, start + width, 101))
-    levels = _levels(score, filled_bins=int(np.count_nonzero(np.bincount(place))))
-    grid = np.unique(np.clip([*np.linspace(*ends, 101), *spread, *levels], *ends))
-    at = basis(logit(np.clip(grid, least, 1 - least)))
-    solved = np.linalg.solve(information + penalty, at.T)
-    # Wahba's Bayesian variance: that of the data, and an allowance for what smoothing hides.
-    variance = ((information @ solved) * solved).sum(axis=0)
-    if not counted.simple:
-        # Taking the weights as known errs on the wide side.
-        counted = replace(counted, censored=None)
-        variance = _design_variance(
-            counted, design @ solved / unit, expit(design @ coefficients), confidence, variance
-        )
-    half = confidence.critical() * np.sqrt(
-        variance + ((penalty @ solved) * solved).sum(axis=0).clip(0)
-    )
-    fitted = at @ coefficients
+    levels = _levels(score, bins.filled)
+    grid = _grid(score, basis, levels)
+    grid_design = basis.at(logit(np.clip(grid, least, 1 - least)))
+    fitted = grid_design @ fit.coefficients
+    half = confidence.critical() * np.sqrt(_logit_variance(fit, bins, grid_design, confidence))
     curve = SmoothCurve(grid, expit(fitted), expit(fitted - half), expit(fitted + half))
     if len(levels) and confidence.level is not None:
         curve = _widened_at_levels(curve, levels, cases, confidence)
+
     gaps = np.abs(np.interp(score, grid, curve.observed) - score)
-    return curve, float(np.average(gaps, weights=cases.weights.as_given.weight_sum))
+    return curve, float(np.average(gaps, weights=weights.as_given.weight_sum))
+
+
+def _count_in_bins(cases: ScoredCases, logits: Array, basis: _Basis, unit: float) -> _Bins:
+    """Count the cases in equal bins of their `logits`. `unit` is a typical case's weight."""
+    position = (logits - basis.start) * (_BINS / basis.width)
+    bin_of_row = np.minimum(position, _BINS - 1).astype(np.intp)
+    counted = weighted_counts(2 * bin_of_row + cases.positive, 2 * _BINS, cases.weights)
+    sizes = counted.total.reshape(-1, 2) / unit
+
+    weight_sum = cases.weights.weight_sum
+    weighted_logits = logits if weight_sum is None else logits * weight_sum
+    logit_sums = np.bincount(bin_of_row, weighted_logits, _BINS) / unit
+    mean_logits = np.nan_to_num(divide(logit_sums, sizes.sum(axis=1)))
+    filled = int(np.count_nonzero(np.bincount(bin_of_row)))
+    return _Bins(counted, unit, sizes, basis.at(mean_logits), filled)
+
+
+def _grid(score: Array, basis: _Basis, levels: Array) -> Array:
+    """The probabilities at which the curve is given, ascending. They include the `levels`."""
+    from scipy.special import expit
+
+    lowest, highest = score.min(), score.max()
+    even = np.linspace(lowest, highest, _POINTS)
+    even_in_logit = expit(np.linspace(basis.start, basis.start + basis.width, _POINTS))
+    return np.unique(np.clip([*even, *even_in_logit, *levels], lowest, highest))
+
+
+def _logit_variance(
+    fit: _SplineFit, bins: _Bins, grid_design: Array, confidence: Confidence
+) -> Array:
+    """The variance of the fitted logit at each row of `grid_design`.
+
+    This is Wahba's Bayesian variance: that of the data, and an allowance for what smoothing hides.
+    """
+    from scipy.special import expit
+
+    solved = np.linalg.solve(fit.information + fit.penalty, grid_design.T)
+    of_data = ((fit.information @ solved) * solved).sum(axis=0)
+    if not bins.counted.simple:
+        # Taking the weights as known errs on the wide side.
+        counted = replace(bins.counted, censored=None)
+        leverage = bins.design @ solved / bins.unit
+        mean = expit(bins.design @ fit.coefficients)
+        of_data = _design_variance(counted, leverage, mean, confidence, of_data)
+    of_smoothing = ((fit.penalty @ solved) * solved).sum(axis=0).clip(min=0)
+    return np.asarray(of_data + of_smoothing)
 
 
 def _levels(score: Array, filled_bins: int) -> Array:
@@ -129,7 +188,8 @@ def _widened_at_levels(
         return np.asarray(cells[..., ::2] + cells[..., 1::2])
 
     _, (low, high), _ = proportion_limits(counted, positives, size, confidence)
-    is_filled = divide(size(counted.total) ** 2, size(counted.square)).round(6) >= _FEWEST_AT_LEVEL
+    effective_cases = divide(size(counted.total) ** 2, size(counted.square))
+    is_filled = effective_cases.round(6) >= _FEWEST_AT_LEVEL
     at_levels = np.searchsorted(curve.predicted, levels)
 
     def margin(excess: Array) -> Array:
@@ -147,7 +207,11 @@ def _widened_at_levels(
 def _design_variance(
     counted: WeightedCounts, leverage: Array, mean: Array, confidence: Confidence, modelled: Array
 ) -> Array:
-    """The sandwich variance, which few events in a tail cannot bring under the model's own."""
+    """The sandwich variance of the fitted logits under weights or groups.
+
+    `mean` is each bin's fitted probability, and `leverage` how much its residual moves each logit.
+    Few events in a tail cannot bring the result under `modelled`, the model's own variance.
+    """
     residuals = np.column_stack([-mean, 1 - mean])
     slopes = (residuals[..., None] * leverage[:, None]).reshape(len(counted.total), -1)
     inflation = (confidence.critical(counted.df) / confidence.critical()) ** 2
@@ -155,34 +219,47 @@ def _design_variance(
 
 
 def _unseparated(sizes: Array) -> Array:
-    """Where a cut parts the outcomes wholly, half a case of each at both ends bounds a fit."""
-    negatives, positives = (np.flatnonzero(side) for side in sizes.T)
-    if (
-        len(negatives)
-        and len(positives)
-        and positives[0] < negatives[-1]
-        and negatives[0] < positives[-1]
-    ):
-        return sizes
+    """Each bin's negatives and positives, changed if need be so that a logistic fit is finite.
+
+    Where a threshold separates the outcomes, both end bins get half a case of each outcome.
+    """
+    negative_bins = np.flatnonzero(sizes[:, 0])
+    positive_bins = np.flatnonzero(sizes[:, 1])
+    if len(negative_bins) and len(positive_bins):
+        overlap = positive_bins[0] < negative_bins[-1] and negative_bins[0] < positive_bins[-1]
+        if overlap:
+            return sizes
+    end_bins = np.flatnonzero(sizes.sum(axis=1))[[0, -1]]
     sizes = sizes.copy()
-    sizes[np.flatnonzero(sizes.sum(axis=1))[[0, -1]]] += 0.5
+    sizes[end_bins] += 0.5
     return sizes
 
 
-def _fit(design: Array, sizes: Array) -> tuple[Array, Array, Array]:
-    """The coefficients, their information and their penalty, at the best restricted likelihood."""
-    design, sizes = design[sizes.any(axis=1)], sizes[sizes.any(axis=1)]
-    events, trials, size = sizes[:, 1], sizes.sum(axis=1), design.shape[1]
-    bends = np.diff(np.eye(size), 2, axis=0)
-    ridge = 1e-8 * np.eye(size)  # for a single score, which leaves the slope open
-    coefficients, fits = np.full(size, np.log(events.sum() / sizes[:, 0].sum())), []
+def _fit(design: Array, sizes: Array) -> _SplineFit:
+    """Fit the spline at each strength of penalty, and return the fit that REML prefers.
+
+    `sizes` holds the negatives and the positives at each row of `design`.
+    """
+    is_filled = sizes.any(axis=1)
+    design = design[is_filled]
+    sizes = sizes[is_filled]
+    non_events, events = sizes.T
+    trials = sizes.sum(axis=1)
+    splines = design.shape[1]
+    second_differences = np.diff(np.eye(splines), 2, axis=0)
+    ridge = 1e-8 * np.eye(splines)  # for a single score, which leaves the slope open
+
+    coefficients = np.full(splines, np.log(events.sum() / non_events.sum()))
+    candidates = []
     for strength in _PENALTIES:  # each fit starts from the stiffer one before it
-        penalty = strength * bends.T @ bends + ridge
+        penalty = strength * second_differences.T @ second_differences + ridge
         likelihood = logistic(design, events, trials, 0, penalty)
         coefficients, penalized, _ = newton(likelihood, coefficients, 100, design, decrement=1e-8)
         linear = design @ coefficients
         deviance = 2 * (trials @ np.logaddexp(0, linear) - events @ linear)
-        volume = np.linalg.slogdet(penalized)[1] - len(bends) * np.log(strength)
-        criterion = deviance + coefficients @ penalty @ coefficients + volume
-        fits.append((criterion, coefficients, penalized - penalty, penalty))
-    return min(fits, key=lambda fit: fit[0])[1:]
+        _, log_determinant = np.linalg.slogdet(penalized)
+        complexity = log_determinant - len(second_differences) * np.log(strength)
+        criterion = deviance + coefficients @ penalty @ coefficients + complexity
+        candidates.append((criterion, _SplineFit(coefficients, penalized - penalty, penalty)))
+    _, best = min(candidates, key=lambda candidate: candidate[0])
+    return best

@@ -42,19 +42,26 @@ def _mean_is_that_of_survival(cases: ScoredCases) -> bool:
 def c_index_estimate(
     value: float, influence: Array, weights: Weights, confidence: Confidence
 ) -> Estimate:
+    """Harrell's C with limits on the logit scale, from its `value` and each row's `influence`.
+
+    With few events, the limits are widened to Wilson's for a proportion of the events.
+    """
     assert weights.followup is not None
-    event, own = weights.followup.event, weights.as_given
     if confidence.level is None or math.isnan(value):
         return Estimate(value)
-    df = None if own.groups is None else degrees_of_freedom(event, own)
-    half = confidence.critical(df) * math.sqrt(variance_of_sum(influence, own))
-    limits, method = logit_limits(value, half), "logit infinitesimal jackknife"
-    counted = weighted_counts(event, 2, own)
-    events = counted.total[1] ** 2 / counted.square[1]
+    event = weights.followup.event
+    weights = weights.as_given  # C needs no censoring weights
+    df = None if weights.groups is None else degrees_of_freedom(event, weights)
+    half = confidence.critical(df) * math.sqrt(variance_of_sum(influence, weights))
+    limits = logit_limits(value, half)
+    method = "logit infinitesimal jackknife"
+
+    counted = weighted_counts(event, 2, weights)
+    events = counted.total[1] ** 2 / counted.square[1]  # Kish's number
     if is_thin(value, events) or not half > 0:
         limits = widened(limits, wilson(value, events, confidence.critical()))
         method += ", widened to Wilson's"
-    return estimate(value, limits, method + own.note, confidence.level)
+    return estimate(value, limits, method + weights.note, confidence.level)
 
 
 def kaplan_meier(followup: Followup) -> tuple[float, Array]:
@@ -64,53 +71,72 @@ def kaplan_meier(followup: Followup) -> tuple[float, Array]:
     leaving = np.bincount(followup.codes, followup.sizes, size)
     at_risk = np.maximum(later(leaving) + leaving, 1e-300)
     survival = float(np.prod(1 - events / at_risk))
-    if survival < 1e-12 or not followup.is_reached:
-        return 1.0 if survival < 1e-12 else math.nan, np.zeros(len(followup.codes))
+    if survival < 1e-12:
+        return 1.0, np.zeros(len(followup.codes))
+    if not followup.is_reached:
+        return math.nan, np.zeros(len(followup.codes))
+
+    # A row moves −log(survival) by its own event, less the hazard that it was exposed to.
     per_event = 1 / np.maximum(at_risk - events, 1e-300)
-    expected = np.cumsum(per_event * (events / at_risk))
-    return 1 - survival, survival * (
-        followup.is_case * per_event[followup.codes] - expected[followup.codes]
-    )
+    observed = followup.is_case * per_event[followup.codes]
+    expected = np.cumsum(per_event * (events / at_risk))[followup.codes]
+    return 1 - survival, survival * (observed - expected)
 
 
 def risk_limits(weights: Weights, confidence: Confidence) -> tuple[float, float, float]:
     """Kaplan–Meier's risk, and Greenwood's limits on the log–log scale."""
     assert weights.followup is not None
-    followup, own = weights.followup, weights.as_given
+    followup = weights.followup
+    weights = weights.as_given  # Kaplan–Meier allows for the censoring itself
     risk, influence = kaplan_meier(followup)
-    critical = confidence.critical(None if own.groups is None else own.groups.max())
+    df = None if weights.groups is None else weights.groups.max()
+    critical = confidence.critical(df)
     if math.isnan(risk) or confidence.level is None:
         return risk, math.nan, math.nan
     if risk in (0, 1):  # no spread to measure: those whose outcome is known are the cases
-        known = weighted_counts(followup.is_lost, 2, own)
-        low, high = wilson(risk, known.total[0] ** 2 / known.square[0], critical)
+        counted = weighted_counts(followup.is_lost, 2, weights)
+        known_cases = counted.total[0] ** 2 / counted.square[0]
+        low, high = wilson(risk, known_cases, critical)
         return risk, float(low), float(high)
     hazard = -math.log1p(-risk)
-    half = critical * np.sqrt(variance_of_sum(influence, own)) / (1 - risk) / hazard
+    half = critical * np.sqrt(variance_of_sum(influence, weights)) / (1 - risk) / hazard
     low, high = -np.expm1(-hazard * np.exp(np.clip([-half, half], -99, 99)))
     return risk, float(low), float(high)
 
 
 def benefit_of(weights: Weights, flagged: Array, threshold: float, confidence: Confidence) -> Array:
-    """The net benefit and its limits, by MOVER from those of its two independent factors."""
+    """The net benefit of treating the `flagged` rows, and its lower and upper limits.
+
+    It is share × (risk − threshold) / (1 − threshold), for the share that is flagged and their
+    Kaplan–Meier risk. The two are independent, and MOVER combines their limits.
+    """
     counted = weighted_counts(flagged, 2, weights.as_given)
     share, share_limits, _ = proportion_limits(
         counted, lambda cells: cells[..., 1], lambda cells: cells.sum(axis=-1), confidence
     )
-    if not share:
-        return np.array([0, *(share_limits[1] * np.array([-threshold / (1 - threshold), 1]))])
-    risk, *limits = risk_limits(weights.take(flagged), confidence)
-    by_share = np.abs((risk - threshold) * (np.array(share_limits) - share))
-    by_share = by_share if risk >= threshold else by_share[::-1]
-    reach = np.hypot(share * (np.array(limits) - risk), by_share) * [-1, 1]
-    return np.asarray((share * (risk - threshold) + np.append(0, reach)) / (1 - threshold))
+    if not share:  # the risk of those who might be flagged could be anything from 0 to 1
+        _, highest_share = share_limits
+        odds = threshold / (1 - threshold)
+        return np.array([0, -odds * highest_share, highest_share])
+
+    risk, risk_low, risk_high = risk_limits(weights.take(flagged), confidence)
+    from_risk = share * (np.array([risk_low, risk_high]) - risk)
+    from_share = np.abs((risk - threshold) * (np.array(share_limits) - share))
+    if risk < threshold:  # a larger share then lowers the benefit
+        from_share = from_share[::-1]
+    below, above = np.hypot(from_risk, from_share)
+    gain = share * (risk - threshold)
+    return np.array([gain, gain - below, gain + above]) / (1 - threshold)
 
 
 def benefit_influence(followup: Followup, flagged: Array, threshold: float) -> Array:
-    total, influence = followup.sizes.sum(), np.zeros(len(flagged))
-    if not (share := followup.sizes @ flagged / total):
-        return influence
-    risk, influence[flagged] = kaplan_meier(followup.take(flagged))
-    return np.asarray(
-        (share * influence + (risk - threshold) * (flagged - share) / total) / (1 - threshold)
-    )
+    """How much a unit of each row's weight moves the net benefit of treating the `flagged` rows."""
+    total = followup.sizes.sum()
+    share = followup.sizes @ flagged / total
+    if not share:
+        return np.zeros(len(flagged))
+    risk, influence_of_flagged = kaplan_meier(followup.take(flagged))
+    on_risk = np.zeros(len(flagged))
+    on_risk[flagged] = influence_of_flagged
+    through_share = (risk - threshold) * (flagged - share) / total
+    return np.asarray((share * on_risk + through_share) / (1 - threshold))
