@@ -18,12 +18,14 @@ _in_context: ContextVar[dict[str, Any]] = ContextVar("evalplots")
 
 
 def settings() -> dict[str, Any]:
+    """The current "lang", "font" and "number_format": a config_context's, or the global ones."""
     return _in_context.get(_everywhere)
 
 
 def _changes(
     lang: str | None, font: Font | EllipsisType, number_format: NumberFormat | None
 ) -> dict[str, Any]:
+    """Check the arguments of `set_config`, and return those that were passed, by name."""
     changes: dict[str, Any] = {}
     if lang is not None:
         check_choice("lang", lang, LANGUAGES)

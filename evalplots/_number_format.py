@@ -60,7 +60,8 @@ class NumberFormat:
         read_fraction(self.p_floor, "p_floor")
         check_choice("decimal_mark", self.decimal_mark, (".", ",", "·"))
         for name in ("percent", "leading_zero", "p_leading_zero", "p_significant"):
-            if not isinstance(value := getattr(self, name), bool):
+            value = getattr(self, name)
+            if not isinstance(value, bool):
                 raise TypeError(f"{name} must be True or False; got {value!r}.")
         if not isinstance(self.separator, str | None):
             raise TypeError(f"separator must be a string; got {self.separator!r}.")
@@ -72,8 +73,12 @@ class NumberFormat:
 
 
 def localized(number: str, style: NumberFormat, *, zero: bool = True) -> str:
-    """A number as Python prints it, with the style's marks, and its leading `zero` or none."""
-    number = number if zero else re.sub(r"(?<![\d,])0\.", ".", number)
+    """Rewrite a number that Python printed with the style's decimal and thousands marks.
+
+    With `zero=False`, the zero before the decimal mark is dropped.
+    """
+    if not zero:
+        number = re.sub(r"(?<![\d,])0\.", ".", number)
     if style.decimal_mark == ".":
         return number
     return number.replace(",", "\N{NO-BREAK SPACE}").replace(".", style.decimal_mark)

@@ -21,20 +21,23 @@ class EvalplotsWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn at the line of the user's code that called us."""
-    frame, level = inspect.currentframe(), 1
+    frame = inspect.currentframe()
+    level = 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, EvalplotsWarning, stacklevel=level)
 
 
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
-    if not (value is None or isinstance(value, str)) or value not in choices:
-        raise ValueError(f"{name} must be one of {listing(choices, 20)}; got {value!r}.")
+    """Raise a ValueError unless `value`, passed for the option `name`, is one of `choices`."""
+    if not isinstance(value, str | None) or value not in choices:
+        raise ValueError(f"{name} must be one of {listing(choices, most=20)}; got {value!r}.")
 
 
 @contextmanager
 def noted(note: str) -> Iterator[None]:
-    """Tell which of several things an error is about."""
+    """Add `note` to a ValueError or TypeError from the block, to say which input it is about."""
     try:
         yield
     except (ValueError, TypeError) as error:
@@ -44,6 +47,8 @@ def noted(note: str) -> Iterator[None]:
 
 
 def listing(items: Iterable[object], most: int = 6) -> str:
-    """The first few items, for a message."""
+    """The reprs of the first `most` items, joined for a message, with "…" if there are more."""
     shown = [repr(item) for item in islice(items, most + 1)]
-    return ", ".join([*shown[:most], "…"] if len(shown) > most else shown)
+    if len(shown) > most:
+        shown[most] = "…"
+    return ", ".join(shown)

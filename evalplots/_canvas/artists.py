@@ -4,6 +4,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import Collection
 from matplotlib.colors import same_color
@@ -21,7 +22,10 @@ UNIT = (-0.012, 1.012)  # so that a line along an edge is not half hidden by the
 
 
 def read_style(style: ArtistProps, probe: Artist) -> ArtistProps:
-    """The user's extra keywords under their full names, tried out on an artist of no figure."""
+    """Check the user's extra keywords, and return them under their full names.
+
+    They are tried out on `probe`, an artist of no figure, so that a mistake leaves no trace.
+    """
     style = normalize_kwargs(style, type(probe))
     for name, value in style.items():
         if not hasattr(probe, f"set_{name}"):
@@ -34,74 +38,125 @@ def read_style(style: ArtistProps, probe: Artist) -> ArtistProps:
 
 
 def read_line_style(style: ArtistProps) -> ArtistProps:
+    """Check that the user's extra keywords suit a line, and return them under their full names."""
     return read_style(style, Line2D([], []))
 
 
 def line_width() -> float:
+    """The width of a line in the current style, in points."""
     return float(mpl.rcParams["lines.linewidth"])
 
 
 def dot_size() -> float:
+    """The size of a marker in the current style, in points."""
     return float(mpl.rcParams["lines.markersize"])
 
 
 def next_props(state: AxesState, name: str = "", color: Any = None) -> ArtistProps:
-    """The colour and dashes of a model or class, which are the same in all panels of a figure."""
-    series = [pair for other in states_in(state.ax.figure) for pair in other.series]
-    is_repeat = name in dict(state.series)  # as of a second model with no name
-    known = None if is_repeat else dict(reversed(series)).get(name)
-    taken = list({id(own): own for n, own in series if is_repeat or n != name}.values())
-    cycle = mpl.rcParams["axes.prop_cycle"]
-    usual = _next_color(state)  # in any case, so that the user's own next line differs
-    if known is not None and (color is None or same_color(color, known["color"])):
-        props = known
+    """Choose and record the colour, dashes and width for the model or class called `name`.
+
+    A name looks the same in all panels of a figure, unless the user asks for another `color`.
+    """
+    in_figure = [series for panel in states_in(state.ax.figure) for series in panel.series]
+    # A name that this Axes has already is a new series, such as a second model with no name.
+    is_repeat = name in dict(state.series)
+    earlier = None
+    taken: dict[int, ArtistProps] = {}  # by identity, as a series in several panels counts once
+    for other_name, other_props in in_figure:
+        if is_repeat or other_name != name:
+            taken[id(other_props)] = other_props
+        elif earlier is None:
+            earlier = other_props
+
+    # The cycle advances in any case, so that the user's own next line differs.
+    next_color = _next_color(state)
+    if earlier is not None and (color is None or same_color(color, earlier["color"])):
+        props = earlier
     else:
-        spare = (usual, *cycle.by_key().get("color", ()))
-        color = min(spare, key=lambda c: _uses(c, taken)) if color is None else color
-        # A line cannot be asked for its dash pattern, so that comes from the style.
-        dashes = cycle.by_key().get("linestyle")
-        turn = len(taken) if dashes else _uses(color, taken) * (known is None)
-        props = {"color": color, "linestyle": (dashes or DASHES)[turn % len(dashes or DASHES)]}
+        others = list(taken.values())
+        if color is None:
+            color = _least_used_color(next_color, others)
+        props = {"color": color, "linestyle": _dashes(color, others, is_new=earlier is None)}
     state.series.append((name, props))
     return {**props, "linewidth": line_width()}
 
 
+def _least_used_color(preferred: Any, others: list[ArtistProps]) -> Any:
+    """The colour of the style's cycle that the fewest other series have; in a tie, `preferred`."""
+    cycle = mpl.rcParams["axes.prop_cycle"].by_key().get("color", ())
+    return min((preferred, *cycle), key=lambda color: _count_uses(color, others))
+
+
+def _dashes(color: Any, others: list[ArtistProps], *, is_new: bool) -> Any:
+    """The dash pattern for a series: the style's next, or one that sets it apart in its colour.
+
+    `is_new` is False for a series that another panel shows in another colour.
+    """
+    # A line cannot be asked for its dash pattern, so that comes from the style.
+    cycle = mpl.rcParams["axes.prop_cycle"].by_key().get("linestyle")
+    if cycle:
+        return cycle[len(others) % len(cycle)]
+    if not is_new:
+        return DASHES[0]
+    return DASHES[_count_uses(color, others) % len(DASHES)]
+
+
 def _next_color(state: AxesState) -> Any:
+    """Advance the Axes' colour cycle, and return the colour that it gave."""
     (probe,) = state.ax.plot([], [], scalex=False, scaley=False)
     probe.remove()
     return probe.get_color()
 
 
-def _uses(color: Any, series: list[ArtistProps]) -> int:
+def _count_uses(color: Any, series: list[ArtistProps]) -> int:
+    """How many of the series have this colour."""
     return sum(same_color(color, props["color"]) for props in series)
 
 
 def add_line(state: AxesState, x: Any, y: Any, **props: Any) -> Line2D:
+    """Draw a line without advancing the Axes' colour cycle."""
     props.setdefault("gid", "evalplots:curve")
     return state.ax.add_line(Line2D(x, y, **props))
 
 
 def add_guide(state: AxesState, x: Any, y: Any, **props: Any) -> Line2D:
-    """A quiet reference line, behind the curves."""
-    quiet = {"color": state.style.blend(0.35), "linewidth": 0.5 * line_width(), "zorder": 1.8}
-    return add_line(state, x, y, **quiet | {"linestyle": "-", "gid": "evalplots:guide"} | props)
+    """Draw a thin, faint reference line behind the curves."""
+    defaults = {
+        "color": state.style.blend(0.35),
+        "linewidth": 0.5 * line_width(),
+        "zorder": 1.8,
+        "linestyle": "-",
+        "gid": "evalplots:guide",
+    }
+    return add_line(state, x, y, **(defaults | props))
 
 
 def add_dots(state: AxesState, x: Any, y: Any, color: Any, **props: Any) -> Line2D:
-    dots = {"linestyle": "none", "marker": "o", "markersize": dot_size(), "zorder": 3}
-    edge = {"markeredgecolor": state.style.facecolor, "markeredgewidth": 0.1 * dot_size()}
-    return add_line(state, x, y, **dots | edge | {"color": color, "gid": "evalplots:dots"} | props)
+    """Draw round markers above the curves, each with a thin edge in the background's colour."""
+    defaults = {
+        "linestyle": "none",
+        "marker": "o",
+        "markersize": dot_size(),
+        "zorder": 3,
+        "markeredgecolor": state.style.facecolor,
+        "markeredgewidth": 0.1 * dot_size(),
+        "color": color,
+        "gid": "evalplots:dots",
+    }
+    return add_line(state, x, y, **(defaults | props))
 
 
 def add_band(state: AxesState, x: Any, low: Any, high: Any, color: Any, **props: Any) -> Collection:
-    faint = {"facecolor": color, "alpha": 0.18, "linewidth": 0, "gid": "evalplots:band"}
-    return state.ax.fill_between(x, low, high, **faint | props)
+    """Draw a translucent band between the curves `low` and `high`."""
+    defaults = {"facecolor": color, "alpha": 0.18, "linewidth": 0, "gid": "evalplots:band"}
+    return state.ax.fill_between(x, low, high, **(defaults | props))
 
 
 def add_swatch(state: AxesState, source: Collection | None, **props: Any) -> Artist:
-    """A legend's sample of lines or (with a facecolor) of a fill, which follows its `source`.
+    """Add an empty artist that stands for `source` in a legend, and follows changes to it.
 
-    It is on the Axes so that the user's ax.legend() finds it.
+    It is a patch if `props` has a facecolor, and otherwise a line. It is on the Axes so that the
+    user's ax.legend() finds it.
     """
     swatch: Artist = Line2D([], [], linestyle="-")
     if "facecolor" in props:
@@ -113,7 +168,10 @@ def add_swatch(state: AxesState, source: Collection | None, **props: Any) -> Art
 
 
 def first_time(state: AxesState, *what: Any) -> bool:
-    """Whether this has yet to be drawn, for what repeated calls share."""
+    """Record that `what` is drawn on this Axes, and return whether it was not there before.
+
+    Repeated calls of a plot use this to share things such as the chance line.
+    """
     is_new = what not in state.drawn
     state.drawn.add(what)
     return is_new
@@ -131,22 +189,38 @@ def set_axis(
 ) -> None:
     """Label the "x" or "y" axis and show at least these limits, unless the user has done so.
 
-    `insist` is for limits that the user asked for in this call.
+    `insist` is for limits that the user asked for in this call: they are set exactly.
     """
-    ax, key = state.ax, f"{name}lim"
+    ax = state.ax
     axis = getattr(ax, f"{name}axis")
     if not axis.get_label_text():
         axis.set_label_text(label)
-    states = filter(None, map(state_of, getattr(ax, f"get_shared_{name}_axes")().get_siblings(ax)))
-    is_ours = any(not other.overrides.is_users(other.ax, key, None) for other in states)
-    rescaled = log and axis.get_scale() != "log"
-    if is_ours and not (insist or rescaled):
-        low, high = axis.get_view_interval()
-        limits = (min(low, limits[0]), max(high, limits[1]))
-    fits = limits[0] > 0 or axis.get_scale() != "log"
-    if insist or rescaled or (fits and (is_ours or getattr(ax, f"get_autoscale{name}_on")())):
-        getattr(ax, f"set_{key}")(limits)
+
+    becomes_log = log and axis.get_scale() != "log"
+    if insist or becomes_log:
+        should_set = True
+    else:
+        has_our_limits = _has_our_limits(ax, name)
+        if has_our_limits:
+            low, high = axis.get_view_interval()
+            limits = (min(low, limits[0]), max(high, limits[1]))
+        suits_scale = limits[0] > 0 or axis.get_scale() != "log"
+        is_autoscaled = getattr(ax, f"get_autoscale{name}_on")()
+        should_set = suits_scale and (has_our_limits or is_autoscaled)
+    if should_set:
+        getattr(ax, f"set_{name}lim")(limits)
         if not insist:
-            state.overrides.set(ax, key, limits)
-    if first_time(state, "ticks", name) or rescaled:
-        number_axis(axis, PlainFormatter(not log, state.number_format, unit), log=log)
+            state.overrides.set(ax, f"{name}lim", limits)
+
+    if first_time(state, "ticks", name) or becomes_log:
+        formatter = PlainFormatter(aligned=not log, style=state.number_format, unit=unit)
+        number_axis(axis, formatter, log=log)
+
+
+def _has_our_limits(ax: Axes, name: str) -> bool:
+    """Whether the "x" or "y" limits are as a plot of ours left them, here or on a shared axis."""
+    for sibling in getattr(ax, f"get_shared_{name}_axes")().get_siblings(ax):
+        state = state_of(sibling)
+        if state is not None and not state.overrides.is_users(state.ax, f"{name}lim", None):
+            return True
+    return False

@@ -22,7 +22,7 @@ from evalplots._canvas.fonts.fallback import read_font
 from evalplots._canvas.fonts.files import restore_files
 from evalplots._canvas.layout.locator import FittingLocator, install_locator
 from evalplots._canvas.layout.plan import plan_of
-from evalplots._canvas.layout.sizing import LARGEST, draft, make_room
+from evalplots._canvas.layout.sizing import LARGEST, MM_PER_INCH, draft, make_room
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState, state_of
 from evalplots._canvas.theme import current_style
@@ -45,47 +45,66 @@ class Options(NamedTuple):
 
 
 def prepare_axes(spec: AxesSpec, options: Options) -> AxesState:
-    """Check the figure's options, and only then touch the figure."""
-    ax, title, lang, font, legend, decimals, *_ = options
-    styles, place = read_styles(options.styles, options.roles), read_legend(legend)
-    number_format = replace(settings()["number_format"], decimals=decimals)
-    check_choice("lang", lang, (None, *LANGUAGES))
-    user_font = read_font(font)
-    if not isinstance(title, str | None):
-        raise TypeError(f"title must be a string; got {type(title).__name__}.")
-    is_own = False
-    if ax is None:
-        ax, is_own = _current_axes(spec)
-    elif not isinstance(ax, Axes):
-        raise TypeError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
-    elif _is_taken(ax, spec):
-        raise ValueError(
-            "ax already holds a plot that this one cannot join. Pass another Axes, or call "
-            "ax.clear() first."
-        )
-    elif clash := _clash(ax, spec):
-        raise ValueError(f"ax already holds a plot with {clash}, and one legend cannot name both.")
+    """Find or make the Axes for a plot, apply the user's options, and return the Axes' state.
+
+    All options are checked first, so that a mistake leaves the figure untouched.
+    """
+    styles = read_styles(options.styles, options.roles)
+    legend_place = read_legend(options.legend)
+    number_format = replace(settings()["number_format"], decimals=options.decimals)
+    check_choice("lang", options.lang, (None, *LANGUAGES))
+    user_font = read_font(options.font)
+    if not isinstance(options.title, str | None):
+        raise TypeError(f"title must be a string; got {type(options.title).__name__}.")
+
+    if options.ax is None:
+        ax, is_new_figure = _current_axes(spec)
+    else:
+        _check_users_axes(options.ax, spec)
+        ax = options.ax
+        is_new_figure = False
     _check_shared_axes(ax, spec)
 
     restore_files()
     state = state_of(ax) or _new_state(ax, spec)
     state.shared_settings |= spec.shared_settings
-    if is_own:
+    if is_new_figure:
         state.own_size = tuple(ax.figure.figure.get_size_inches())
-    state.lang, state.font = lang or state.lang, user_font or state.font
-    if decimals is not None:
+    state.lang = options.lang or state.lang
+    state.font = user_font or state.font
+    if options.decimals is not None:
         state.number_format = number_format
-    state.element(RoleStyles).begin(ax, styles)
-    state.element(Callouts).hidden = state.element(RoleStyles).hides("callout")
-    state.element(AutoLegend).choose(False if styles.get("legend") == {"visible": False} else place)
-    if title is not None:
-        ax.set_title(title)
+
+    role_styles = state.element(RoleStyles)
+    role_styles.begin(ax, styles)
+    state.element(Callouts).hidden = role_styles.hides("callout")
+    if styles.get("legend") == {"visible": False}:
+        legend_place = False
+    state.element(AutoLegend).choose(legend_place)
+    if options.title is not None:
+        ax.set_title(options.title)
     return state
 
 
+def _check_users_axes(ax: object, spec: AxesSpec) -> None:
+    """Raise unless what the user passed as `ax` is an Axes that can take this plot."""
+    if not isinstance(ax, Axes):
+        raise TypeError(f"ax must be one matplotlib Axes; got {type(ax).__name__}.")
+    if _is_taken(ax, spec):
+        raise ValueError(
+            "ax already holds a plot that this one cannot join. Pass another Axes, or call "
+            "ax.clear() first."
+        )
+    if clash := _clash(ax, spec):
+        raise ValueError(f"ax already holds a plot with {clash}, and one legend cannot name both.")
+
+
 def _is_taken(ax: Axes, spec: AxesSpec) -> bool:
+    """Whether the Axes holds a plot of ours that this one cannot be drawn over."""
     state = state_of(ax)
-    return state is not None and not (spec.overlays and state.spec.kind == spec.kind)
+    if state is None:
+        return False
+    return not (spec.overlays and state.spec.kind == spec.kind)
 
 
 def _clash(ax: Axes, spec: AxesSpec) -> str | None:
@@ -99,32 +118,41 @@ def _clash(ax: Axes, spec: AxesSpec) -> str | None:
 
 
 def _may_join(ax: Axes, spec: AxesSpec) -> bool:
-    """Whether the user can have meant this Axes, without naming it."""
-    if (state := state_of(ax)) is not None:
+    """Whether a plot that was called with no `ax` should be drawn on this, the current Axes."""
+    state = state_of(ax)
+    if state is not None:
         return not (_is_taken(ax, spec) or _clash(ax, spec) or state.finished)
-    if ax.name != "rectilinear" or ax.images:
-        return spec.annotates and bool(ax.images)
+    if ax.images:
+        return spec.annotates
+    if ax.name != "rectilinear":
+        return False
     if not ax.has_data():
         return True
     if spec.view is None:
         return False
+    # The user's data belong with our curve if they lie in about the same range.
     low, high = np.reshape(spec.view, (2, 2))
-    air = 0.05 * (high - low)
-    return not ((ax.dataLim.p0 < low - air).any() or (ax.dataLim.p1 > high + air).any())
+    slack = 0.05 * (high - low)
+    is_outside = (ax.dataLim.p0 < low - slack).any() or (ax.dataLim.p1 > high + slack).any()
+    return not is_outside
 
 
 def _check_shared_axes(ax: Axes, spec: AxesSpec) -> None:
-    for i, group in enumerate((ax.get_shared_x_axes(), ax.get_shared_y_axes())):
-        states = filter(None, map(state_of, group.get_siblings(ax)))
-        if any(state.spec.places[i] != spec.places[i] for state in states):
-            raise ValueError(
-                f"ax shares its {'xy'[i]} axis with a plot that has other classes or rows along "
-                f"it, so one would get the other's names. Leave out share{'xy'[i]}=True."
-            )
+    """Raise if `ax` shares an axis with a plot that has other categories along it."""
+    for i, (name, group) in enumerate(
+        [("x", ax.get_shared_x_axes()), ("y", ax.get_shared_y_axes())]
+    ):
+        for sibling in group.get_siblings(ax):
+            state = state_of(sibling)
+            if state is not None and state.spec.places[i] != spec.places[i]:
+                raise ValueError(
+                    f"ax shares its {name} axis with a plot that has other classes or rows along "
+                    f"it, so one would get the other's names. Leave out share{name}=True."
+                )
 
 
 def _current_axes(spec: AxesSpec) -> tuple[Axes, bool]:
-    """An Axes, and whether its figure is of our making."""
+    """The current Axes if the plot may join it, or else a new figure's; and whether it is new."""
     import matplotlib.pyplot as plt
 
     if plt.get_fignums() and _may_join(plt.gca(), spec):
@@ -134,13 +162,15 @@ def _current_axes(spec: AxesSpec) -> tuple[Axes, bool]:
 
 
 def _new_state(ax: Axes, spec: AxesSpec) -> AxesState:
+    """Set up an Axes for our first plot on it: its state, its usual elements and its layout."""
     if isinstance(ax.get_axes_locator(), FittingLocator):
         _restore_frame(ax)
     if not spec.backdrop:
         ax.patch.set_visible(False)
         ax.grid(False)
     state = AxesState(ax, current_style(ax), spec)
-    state.lang, state.font = settings()["lang"], settings()["font"]
+    state.lang = settings()["lang"]
+    state.font = settings()["font"]
     state.number_format = settings()["number_format"]
     ax.add_artist(state)
     for element in (
@@ -171,12 +201,15 @@ def _restore_frame(ax: Axes) -> None:
 
 
 def finalize_axes(state: AxesState) -> Axes:
-    figure, roles = state.ax.figure.figure, state.element(RoleStyles)
+    """Finish a plot and return its Axes: apply `styles=`, size a figure of ours, fit the text."""
+    figure = state.ax.figure.figure
     state.element(SeriesColors).agree()  # notes the colours as they were drawn
-    if roles.styles:  # the texts must be there, and styled, to be measured
-        roles.apply(state.ax, state.overrides)
+    role_styles = state.element(RoleStyles)
+    if role_styles.styles:  # the texts must be there, and styled, to be measured
+        role_styles.apply(state.ax, state.overrides)
         draft(state)
-    if state.own_size == tuple(figure.get_size_inches()) and figure.axes == [state.ax]:
+    has_our_size = state.own_size == tuple(figure.get_size_inches())
+    if has_our_size and figure.axes == [state.ax]:
         make_room([state])
         state.own_size = tuple(figure.get_size_inches())
     draft(state)
@@ -205,4 +238,5 @@ def figsize(mm: float = 89, *, aspect: float = 0.75) -> tuple[float, float]:
     for name, value in (("mm", mm), ("aspect", aspect)):
         if not 0 < value < math.inf:
             raise ValueError(f"{name} must be above zero; got {value!r}.")
-    return mm / 25.4, mm / 25.4 * aspect
+    width = mm / MM_PER_INCH
+    return width, width * aspect

@@ -13,18 +13,22 @@ from evalplots._typing import Array
 
 
 def _deviate(share: Any) -> Array:
+    """The standard normal quantile of each share, kept finite at 0 and 1."""
     from scipy.special import ndtri
 
     return np.asarray(ndtri(np.clip(share, 1e-15, 1 - 1e-15)))
 
 
 def _share(deviate: Any) -> Array:
+    """The standard normal distribution function, which is the inverse of `_deviate`."""
     from scipy.special import ndtr
 
     return np.asarray(ndtr(deviate))
 
 
 class _ProbitLocator(RoomyLocator):
+    """Ticks at round percentages, symmetric about 50%."""
+
     def candidates(self, low: float, high: float) -> Iterator[Array]:
         tiny = 10.0 ** np.arange(-9, -2)
         for tail in (
@@ -35,13 +39,17 @@ class _ProbitLocator(RoomyLocator):
             [*tiny[::2], 0.05],
             [1e-6, 0.01],
         ):
-            yield np.array([*tail, 0.5, *(1 - np.array(tail[::-1]))])
+            upper_tail = 1 - np.array(tail[::-1])
+            yield np.array([*tail, 0.5, *upper_tail])
 
 
 def probit_axis(state: AxesState, name: str) -> None:
+    """Give the "x" or "y" axis a probit scale, with ticks in percent."""
     axis = getattr(state.ax, f"{name}axis")
     getattr(state.ax, f"set_{name}scale")("function", functions=(_deviate, _share))
     axis.set_major_locator(_ProbitLocator())
-    axis.set_major_formatter(PlainFormatter(False, state.number_format, "percent"))
+    axis.set_major_formatter(
+        PlainFormatter(aligned=False, style=state.number_format, unit="percent")
+    )
     axis.set_minor_locator(NullLocator())
-    first_time(state, "ticks", name)
+    first_time(state, "ticks", name)  # so that `set_axis` keeps these ticks

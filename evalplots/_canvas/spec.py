@@ -9,7 +9,10 @@ import matplotlib as mpl
 
 @dataclass(frozen=True)
 class AxesSpec:
-    """The sizes, in ems, are where a figure that we make starts. It then grows to fit."""
+    """The kind of a plot, and the shape and size of the Axes that it needs.
+
+    `width` and `height`, in ems, are where a figure that we make starts. It then grows to fit.
+    """
 
     kind: str
     width: float = 0
@@ -26,6 +29,7 @@ class AxesSpec:
     shared_settings: Mapping[str, Any] = field(default_factory=dict)
 
     def figsize(self) -> tuple[float, float]:
+        """A new figure's size in inches: the style's, cut to `aspect`, and at least this spec's."""
         em = mpl.rcParams["font.size"] / 72
         width, height = mpl.rcParams["figure.figsize"]
         if self.aspect is None:

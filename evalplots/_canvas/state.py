@@ -4,7 +4,7 @@ Being an artist, it is pickled with the figure and is gone after `ax.clear()`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -38,15 +38,27 @@ from evalplots._typing import Array
 SomeElement = TypeVar("SomeElement", bound=LayoutElement)
 
 
+class Placement(NamedTuple):
+    """Where the last fit put an Axes. Both boxes are in points."""
+
+    position: Array  # which matplotlib had given it
+    box: Array  # which we gave it instead
+
+
 class AxesState(Artist):
+    """What has been drawn on one Axes, with which options, and how it was last laid out."""
+
     def __init__(self, ax: Axes, style: Style, spec: AxesSpec) -> None:
         super().__init__()
-        self.ax, self.style, self.spec = ax, style, spec
+        self.ax = ax
+        self.style = style
+        self.spec = spec
         self.shared_settings: dict[str, Any] = {}  # of all calls that drew on it: see AxesSpec
         self.finished = False  # a report's panel, which no later plot joins unasked
         self.own_size: tuple[float, ...] | None = None  # of the figure, if we chose it
         self.is_lettered = False
-        self.lang, self.number_format = "en", NumberFormat()
+        self.lang = "en"
+        self.number_format = NumberFormat()
         self.tr: Callable[..., str] = str.format  # for the few words that elements write
         self.font: UserFont | None = None
         self.layers: list[Any] = []  # what each call drew, which only the plots look into
@@ -58,7 +70,7 @@ class AxesState(Artist):
         self.overrides = Overrides()
         # What the last fit came to, in points.
         self.margins = np.zeros(4)
-        self.placed: tuple[Array, Array] | None = None  # matplotlib's position, and our box for it
+        self.placed: Placement | None = None
         self.extent: Array | None = None  # of the Axes and all its text
         self.served: Any = None  # its fingerprint when it last got its fonts
         self.set(gid="evalplots:state", clip_on=False, zorder=-1e9)
@@ -68,16 +80,20 @@ class AxesState(Artist):
         return super().__getstate__() | {"served": None}  # type: ignore[operator]
 
     def add(self, element: SomeElement) -> SomeElement:
+        """Add a layout element, keeping all in their `order`, and return it."""
         self.elements = sorted([*self.elements, element], key=lambda element: element.order)
         return element
 
     def element(self, kind: type[SomeElement]) -> SomeElement:
-        """The Axes' one part of this kind, made if there is none yet."""
-        found = [element for element in self.elements if isinstance(element, kind)]
-        return found[0] if found else self.add(kind())
+        """The Axes' layout element of this class, made if there is none yet."""
+        for element in self.elements:
+            if isinstance(element, kind):
+                return element
+        return self.add(kind())
 
     @property
     def is_shown(self) -> bool:
+        """Whether both the Axes and its figure are visible."""
         return self.ax.get_visible() and self.ax.figure.get_visible()
 
     @property
@@ -87,26 +103,48 @@ class AxesState(Artist):
 
     @property
     def is_square(self) -> bool:
+        """Whether the layout should make it square, which it leaves alone if an aspect is set."""
         return self.spec.square and self.ax.get_aspect() == "auto"
 
     def usual_margins(self) -> Array:
+        """The margins, in points, that a layout engine is asked to keep around the Axes."""
         return usual_margins(self.ax, self.style, self.is_lettered)
 
+    def box_fitted_for(self, position: Array) -> Array | None:
+        """The box from the last fit, or None if that was not made for this matplotlib position."""
+        if self.placed is not None and np.allclose(self.placed.position, position, atol=1e-3):
+            return self.placed.box
+        return None
+
     def panel(self, room: Array, decimals: Mapping[str, int], letter: str, is_draft: bool) -> Panel:
+        """Gather what the layout needs to know about this Axes. `Panel` explains the arguments."""
         font = self.style.font.copy()
         font.set_family(self.style.family)
         if self.font is not None and not self.font.is_cjk:
             for weight in (700, 400):  # a font file must answer to both
                 font.set_family(self.font.family(weight))
-        own = self.ax, self.style, self.overrides, font, self.tr
-        return Panel(*own, room, decimals, letter, is_alone(self.ax), is_draft)
+        return Panel(
+            ax=self.ax,
+            style=self.style,
+            overrides=self.overrides,
+            font=font,
+            tr=self.tr,
+            room=room,
+            decimals=decimals,
+            letter=letter,
+            is_alone=is_alone(self.ax),
+            is_draft=is_draft,
+        )
 
     def fingerprint(self) -> Any:
-        """Everything that a user can change and that a fit depends on."""
+        """A value that changes whenever the user changes something that the layout depends on."""
         ax = self.ax
         owners = (ax, *twins_of(ax))
-        texts = [_text_state(t) for owner in owners for t in texts_of(owner, with_ticks=False)]
-        ticks = [_ticks_state(axis) for owner in owners for axis in (owner.xaxis, owner.yaxis)]
+        texts = []
+        ticks = []
+        for owner in owners:
+            texts += [_text_state(text) for text in texts_of(owner, with_ticks=False)]
+            ticks += [_ticks_state(owner.xaxis), _ticks_state(owner.yaxis)]
         lines = [line.get_visible() for line in ax.lines]
         view = ax.get_xlim(), ax.get_ylim(), ax.get_xscale(), ax.get_yscale()
         shape = ax.get_aspect(), ax.get_box_aspect(), len(ax.get_children())
@@ -118,69 +156,87 @@ class AxesState(Artist):
         """What a layout engine should keep free; or, with none, what a tight save should hold."""
         ax = self.ax
         position = from_fractions(ax.figure, ax.get_position(original=True).extents)
-        is_current = self.placed is not None and np.allclose(self.placed[0], position, atol=1e-3)
+        is_current = self.box_fitted_for(position) is not None
         is_inset = ax not in ax.figure.figure.axes
         if self.extent is not None and not is_managed(ax) and (is_current or is_inset):
             return to_pixels(ax.figure, self.extent)
-        claim = position + OUTWARD * self.usual_margins()
-        return None if is_inset else to_pixels(ax.figure, claim)
+        if is_inset:
+            return None
+        return to_pixels(ax.figure, position + OUTWARD * self.usual_margins())
 
     def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
         return Bbox.null()
 
 
 def state_of(ax: Axes) -> AxesState | None:
+    """The state of an Axes, or None if it holds no plot of ours."""
     return next((artist for artist in ax.artists if isinstance(artist, AxesState)), None)
 
 
 def with_insets(ax: Any) -> Iterator[Axes]:
+    """Yield an Axes and then its insets, at any depth."""
     yield ax
     for child in ax.child_axes:
         yield from with_insets(child)
 
 
 def states_in(figure: Any) -> list[AxesState]:
-    """Those of the whole figure, with each inset after its parent."""
-    return [
-        state for ax in figure.figure.axes for each in with_insets(ax) if (state := state_of(each))
-    ]
+    """The states of all our Axes in the root figure, with each inset after its parent."""
+    states = []
+    for parent in figure.figure.axes:
+        for ax in with_insets(parent):
+            state = state_of(ax)
+            if state is not None:
+                states.append(state)
+    return states
 
 
 def shared_decimals(states: Iterable[AxesState]) -> dict[str, int]:
-    """The most that any of these panels needs, for each metric."""
+    """For each metric, the largest number of decimals that any of these panels needs."""
     decimals: dict[str, int] = {}
     for state in states:
-        decimals |= {k: max(n, decimals.get(k, 0)) for k, n in state.decimals.items()}
+        for metric, needed in state.decimals.items():
+            decimals[metric] = max(needed, decimals.get(metric, 0))
     return decimals
 
 
 def is_alone(ax: Axes) -> bool:
     """Whether the figure has no other panel, nor a place for one."""
     root = ax.figure.figure
-    others = {other for other in root.axes if not is_docked(other)} - {
-        ax,
-        *twins_of(ax),
-    }
-    if any(other.get_visible() and other.get_label() != "<colorbar>" for other in others):
-        return False
-    return ax.get_subplotspec() is None or (cell_size(ax) > 0.7 * page_size(root)).all().item()
+    same_panel = {ax, *twins_of(ax)}
+    for other in root.axes:
+        if other in same_panel or is_docked(other):
+            continue
+        if other.get_visible() and other.get_label() != "<colorbar>":
+            return False
+    if ax.get_subplotspec() is None:
+        return True
+    fills_page = cell_size(ax) > 0.7 * page_size(root)
+    return bool(fills_page.all())
 
 
 def serve_fonts(state: AxesState) -> None:
-    """Give fonts to an Axes' text. The figure's first also serves titles and the user's Axes."""
-    ax, root = state.ax, state.ax.figure.figure
+    """Give each text of an Axes the fonts that it needs, if anything has changed.
+
+    The figure's first visible panel also does so for the figure's texts and the user's own Axes.
+    """
+    root = state.ax.figure.figure
     restore_files()
     if state.served != state.fingerprint():
-        keep_style(texts := texts_of(ax), state.style)
+        texts = texts_of(state.ax)
+        keep_style(texts, state.style)
         apply_fonts(texts, state.lang, state.font, keeps_text(root))
         state.served = state.fingerprint()
-    if state is next((other for other in states_in(root) if other.is_shown), None):
+
+    first_shown = next((other for other in states_in(root) if other.is_shown), None)
+    if state is first_shown:
         keep_style(root.texts, state.style)
-        font = state.font if state.font and state.font.is_cjk else None
-        apply_fonts(_unserved_texts(root), state.lang, font, keeps_text(root))
+        cjk_font = state.font if state.font and state.font.is_cjk else None
+        apply_fonts(_unserved_texts(root), state.lang, cjk_font, keeps_text(root))
 
 
 def _unserved_texts(figure: Any) -> list[Text]:
+    """The visible texts of a figure and its sub-figures that are on no Axes of ours."""
     texts = []
     for child in figure.get_children():
         if child in figure.subfigs:
@@ -191,7 +247,7 @@ def _unserved_texts(figure: Any) -> list[Text]:
 
 
 def texts_of(artist: Artist, *, with_ticks: bool = True) -> list[Text]:
-    """Every text that is shown, tick labels brought up to date."""
+    """All visible texts within an artist. `with_ticks` updates and includes the tick labels."""
     if not artist.get_visible():
         return []
     if isinstance(artist, Text):
@@ -204,16 +260,21 @@ def texts_of(artist: Artist, *, with_ticks: bool = True) -> list[Text]:
     return [text for child in children for text in texts_of(child, with_ticks=with_ticks)]
 
 
-def _text_state(text: Text) -> Any:
+def _text_state(text: Text) -> tuple[str, int, float]:
+    """What the size of a text depends on, for a fingerprint."""
     return text.get_text(), hash(text.get_fontproperties()), text.get_rotation()
 
 
 def _ticks_state(axis: Axis) -> Any:
-    """Bringing the labels up to date is slow, and they follow from these and from the view."""
+    """What the tick labels depend on, besides the view, for a fingerprint.
+
+    The labels themselves are not read, because bringing them up to date is slow.
+    """
     tickers = (axis.major.locator, axis.major.formatter, axis.minor.formatter)
-    label = _text_state(axis.get_major_ticks(1)[0].label1)[1:]
-    asked = (
+    _, font, rotation = _text_state(axis.get_major_ticks(1)[0].label1)
+    users_requests = (
         getattr(axis.major.locator, "wanted", None),
         getattr(axis.major.formatter, "is_plain", None),
     )
-    return tickers, asked, label, axis.get_tick_params(), axis.get_label_position()
+    tick_params = axis.get_tick_params()
+    return tickers, users_requests, font, rotation, tick_params, axis.get_label_position()

@@ -8,7 +8,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Any
 
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ft2font import LoadFlags
@@ -18,7 +17,7 @@ _HINTED = 1.025  # how much wider a raster of low dpi often makes text
 LINE = 1.22  # from baseline to baseline, in ems
 MATH = r"(?<!\\)\$(?:\\.|[^$\\])+\$"
 
-_ATOM = rf"\\\$|{MATH}|."
+_ATOM = rf"\\\$|{MATH}|."  # what is never split: a dollar sign, a formula or a character
 _WIDE = "[\u2e80-\uabff\uf900-\uffef\U00020000-\U0003ffff]"  # breaks anywhere; Hangul does not
 _INTERVAL = r"\([^()]*\d(?:[–～%-]|[,;] | to | ~ )[^()]*\)"  # stays whole
 _CLOSING = "[，。、；：？！）》」』】％ー]"
@@ -31,32 +30,46 @@ _WORD = re.compile(
 )
 
 
+# How to shorten similar names, in the order tried: the parts compared, and what replaces a run
+# of those that all the names have.
+_ABBREVIATIONS = ((_WORD, "…"), (_WORD, " "), (re.compile(_ATOM), "…"))
+_STEM = 4  # names that share this many first characters are shortened together
+
+
 def escape_mathtext(text: object) -> str:
     """The user's text, so that matplotlib draws it as typed."""
     return str(text).replace("$", r"\$").replace("\r\n", "\n").replace("\t", " ")
 
 
 def without_interval(text: str) -> str:
+    """The text without its final interval in parentheses. Footnote marks after that stay."""
     return re.sub(r"\s\([^()]*\)(?=[*†]*$)", "", text)
 
 
 @lru_cache(maxsize=1 << 15)
 def _advance(path: str, character: str) -> float:
+    """The width of a character in the font file at `path`, in ems."""
     font = get_font(path)
     if not font.get_char_index(ord(character)):
         return 0.0 if unicodedata.combining(character) else 1.0  # a CJK glyph is one em wide
     font.set_size(100, 72)
-    return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
+    glyph = font.load_char(ord(character), LoadFlags.NO_HINTING)
+    return glyph.linearHoriAdvance / 65536 / 100  # from 16.16 fixed point, at 100 points
 
 
 @lru_cache(maxsize=1 << 15)
 def _ems(path: str, text: str) -> float:
+    """The width of a text's longest line in the font file at `path`, in ems."""
     if "$" in text:
-        text = re.sub(
-            MATH, lambda m: re.sub(r"[${}^_]", "", re.sub(r"\\[a-zA-Z]+", "M", m[0])), text
-        )
+        text = re.sub(MATH, _formula_stand_in, text)
     lines = text.replace(r"\$", "$").split("\n")
     return max(sum(_advance(path, character) for character in line) for line in lines)
+
+
+def _formula_stand_in(formula: re.Match[str]) -> str:
+    """Plain text about as wide as a formula: an "M" for each command, and no markup."""
+    without_commands = re.sub(r"\\[a-zA-Z]+", "M", formula[0])
+    return re.sub(r"[${}^_]", "", without_commands)
 
 
 class TextMeasurer:
@@ -70,12 +83,15 @@ class TextMeasurer:
 
     @cached_property
     def path(self) -> str:
+        """The font's file. It is not pickled, since another machine keeps it elsewhere."""
         return findfont(self.font)
 
     def width(self, text: str, size: float) -> float:
+        """The width of the text's longest line at this font size, in points."""
         return _ems(self.path, text) * size * _HINTED
 
     def extent(self, text: str, size: float) -> tuple[float, float]:
+        """The width and height of the text at this font size, in points."""
         return self.width(text, size), (text.count("\n") + 1) * LINE * size
 
     def wrap(self, text: str, size: float, width: float, *, split_words: bool = False) -> str:
@@ -87,8 +103,10 @@ class TextMeasurer:
             lines.append("")
             for word in _WORD.findall(paragraph):
                 too_long = split_words and self.width(word.rstrip(" "), size) > width
-                for piece in re.findall(_ATOM, word) if too_long else [word]:
-                    if lines[-1] and self.width((lines[-1] + piece).rstrip(" "), size) > width:
+                pieces = re.findall(_ATOM, word) if too_long else [word]
+                for piece in pieces:
+                    extended = (lines[-1] + piece).rstrip(" ")
+                    if lines[-1] and self.width(extended, size) > width:
                         lines.append("")
                     lines[-1] += piece
         return "\n".join(line.strip(" ") for line in lines)
@@ -103,63 +121,94 @@ class TextMeasurer:
 
     def narrowest(self, text: str, size: float, lines: int) -> str:
         """The text in at most that many lines, as narrow as they can be."""
-        best, low, high = text, 0.0, self.width(text, size)
-        while lines > 1 and high - low > size / 4:
-            wrapped = self.wrap(text, size, middle := (low + high) / 2)
+        if lines <= 1:
+            return text
+        best = text
+        low, high = 0.0, self.width(text, size)
+        while high - low > size / 4:  # bisect the width, to a quarter of an em
+            middle = (low + high) / 2
+            wrapped = self.wrap(text, size, middle)
             if wrapped.count("\n") < lines:
-                best, high = wrapped, middle
+                best = wrapped
+                high = middle
             else:
                 low = middle
         return best
 
     def squeeze(self, text: str, size: float, width: float, lines: int = 1) -> str:
         """The text, made to fit: by breaking words, and then by leaving out its middle."""
-        if (fitted := self.fit(text, size, width, lines)) is not None:
+        fitted = self.fit(text, size, width, lines)
+        if fitted is not None:
             return fitted
         atoms = re.findall(_ATOM, text.replace("\n", " "))
 
-        def shortened(kept: int) -> str:
-            # Names that share their start mostly differ at the end, so both ends stay.
-            head, tail = atoms[: kept - kept // 2], atoms[len(atoms) - kept // 2 :]
-            whole = (
-                "".join(atoms)
-                if kept == len(atoms)
-                else f"{''.join(head).rstrip()}…{''.join(tail).lstrip()}"
-            )
-            return self.wrap(whole, size, width, split_words=True)
-
+        # Bisect for the most characters that can be kept.
         low, high = 0, len(atoms)
         while low < high:
             middle = (low + high + 1) // 2
-            trial = shortened(middle)
+            trial = self.wrap(_without_middle(atoms, middle), size, width, split_words=True)
             if trial.count("\n") < max(lines, 1) and self.width(trial, size) <= width:
                 low = middle
             else:
                 high = middle - 1
-        return shortened(low)
+        return self.wrap(_without_middle(atoms, low), size, width, split_words=True)
 
     def shorten(
         self, names: Sequence[str], size: float, width: float, lines: int
     ) -> list[str] | None:
-        """Each name squeezed, if they can all stay different by keeping the parts that differ."""
+        """Squeeze each name into the room; None if different names cannot be kept different.
+
+        Names that would come out the same first lose the words or letters that they share.
+        """
         distinct = list(dict.fromkeys(names))
-        sources = dict(zip(distinct, distinct, strict=True))
-        for pattern, gap in ((_WORD, "…"), (_WORD, " "), (re.compile(_ATOM), "…"), (None, "")):
-            short = {n: self.squeeze(source, size, width, lines) for n, source in sources.items()}
-            seen = Counter("".join(string.split()) for string in short.values())
-            alike = {name[:4] for name in distinct if seen["".join(short[name].split())] > 1}
-            if not alike:
-                return [short[name] for name in names]
-            for start in alike if pattern else ():
-                kin = [name for name in distinct if name[:4] == start]
-                kin = kin if len(kin) > 1 else distinct
-                sources |= zip(kin, _differing(kin, pattern, gap), strict=True)
-        return None
+        short = {name: self.squeeze(name, size, width, lines) for name in distinct}
+        stems = _ambiguous_stems(short)
+        for pattern, gap in _ABBREVIATIONS:
+            if not stems:
+                break
+            abbreviated: dict[str, str] = {}
+            for stem in stems:
+                similar = [name for name in distinct if name[:_STEM] == stem]
+                if len(similar) == 1:
+                    similar = distinct
+                abbreviated.update(zip(similar, _differing(similar, pattern, gap), strict=True))
+            for name, abbreviation in abbreviated.items():
+                short[name] = self.squeeze(abbreviation, size, width, lines)
+            stems = _ambiguous_stems(short)
+        if stems:
+            return None
+        return [short[name] for name in names]
 
 
-def _differing(names: list[str], pattern: Any, gap: str) -> list[str]:
-    """The names, with `gap` for each run of the words or letters that all of them have."""
-    parts = [pattern.findall(name) for name in names]
-    shared = set.intersection(*({part.strip(" ,;") for part in own} for own in parts))
-    kept = ("".join("\0" if part.strip(" ,;") in shared else part for part in own) for own in parts)
-    return [re.sub("[ ,;]*\0+", gap, name).strip() or gap for name in kept]
+def _without_middle(atoms: list[str], n_kept: int) -> str:
+    """Join `n_kept` of a text's characters and formulas, with "…" for those left out."""
+    if n_kept == len(atoms):
+        return "".join(atoms)
+    # Names that share their start mostly differ at the end, so both ends stay.
+    n_tail = n_kept // 2
+    head = "".join(atoms[: n_kept - n_tail])
+    tail = "".join(atoms[len(atoms) - n_tail :])
+    return f"{head.rstrip()}…{tail.lstrip()}"
+
+
+def _ambiguous_stems(short: dict[str, str]) -> set[str]:
+    """The first characters of each name whose form in `short` reads the same as another's."""
+    unspaced = {name: "".join(form.split()) for name, form in short.items()}
+    counts = Counter(unspaced.values())
+    return {name[:_STEM] for name, form in unspaced.items() if counts[form] > 1}
+
+
+def _differing(names: list[str], pattern: re.Pattern[str], gap: str) -> list[str]:
+    """The names, with `gap` for each run of the parts that all of them have.
+
+    `pattern` splits a name into its parts, which are words or letters.
+    """
+    split_names = [pattern.findall(name) for name in names]
+    part_sets = [{part.strip(" ,;") for part in parts} for parts in split_names]
+    shared = set.intersection(*part_sets)
+    abbreviations = []
+    for parts in split_names:
+        marked = "".join("\0" if part.strip(" ,;") in shared else part for part in parts)
+        abbreviation = re.sub("[ ,;]*\0+", gap, marked).strip()
+        abbreviations.append(abbreviation or gap)
+    return abbreviations

@@ -22,7 +22,10 @@ def points(size: Any) -> float:
 
 @dataclass(frozen=True)
 class Style:
-    """Artists made at draw time use this, since a style context may have ended by then."""
+    """The fonts, colours and text sizes (in points) that held when a plot was made.
+
+    Artists made at draw time use this, since a style context may have ended by then.
+    """
 
     font: FontProperties
     family: list[str]  # the font's, with any generic name as the style resolved it
@@ -45,11 +48,12 @@ class Style:
 
     def readable(self, color: Any, ratio: float) -> Rgb:
         """A colour, made just dark or light enough to have this contrast with the background."""
-        own, ink = over([color], self.facecolor)[0], to_rgb(str(readable_on(self.facecolor)))
-        mixes = np.linspace(own, ink, 41)
-        return to_rgb(
-            tuple(mixes[np.append(contrast(mixes[:-1], self.facecolor) >= ratio, True)][0])
-        )
+        opaque = over([color], self.facecolor)[0]
+        black_or_white = to_rgb(str(readable_on(self.facecolor)))
+        mixes = np.linspace(opaque, black_or_white, 41)
+        is_readable = contrast(mixes, self.facecolor) >= ratio
+        is_readable[-1] = True  # nothing has more contrast
+        return to_rgb(tuple(mixes[is_readable][0]))
 
     def blend(self, strength: float, color: Any = None) -> Rgb:
         """A tint between the background (0) and a colour (1), by default the text's."""
@@ -58,11 +62,15 @@ class Style:
 
 
 def _resolved(font: FontProperties) -> list[str]:
+    """The font's families, with a generic first one such as "serif" replaced by its face."""
     first, *rest = font.get_family()
-    return [get_font(findfont(font)).family_name if first in font_family_aliases else first, *rest]
+    if first in font_family_aliases:
+        first = get_font(findfont(font)).family_name
+    return [first, *rest]
 
 
 def current_style(ax: Axes) -> Style:
+    """Record the style from the current rcParams and the colour that shows behind the Axes."""
     rc = mpl.rcParams
     facecolor: Any = (1, 1, 1)
     for patch in (ax.figure.figure.patch, ax.figure.patch, ax.patch):
@@ -94,6 +102,7 @@ def luminance(rgb: Any) -> Array:
 
 
 def contrast(one: Any, other: Any) -> Array:
+    """The contrast ratio of two RGB colours, from 1 to 21, as WCAG 2 defines it."""
     ratio = (luminance(one) + 0.05) / (luminance(other) + 0.05)
     return np.asarray(np.maximum(ratio, 1 / ratio))
 
@@ -104,19 +113,22 @@ def readable_on(rgb: Any) -> Array:
 
 
 def read_cmap(cmap: Any) -> Colormap:
+    """The colour map for `cmap=`, which may be a name of matplotlib's or a palette of seaborn's."""
     if isinstance(cmap, Colormap):
         return cmap
     if not isinstance(cmap, str):
         raise TypeError(f"cmap must be a colour map or its name; got {type(cmap).__name__}.")
-    if cmap not in mpl.colormaps:
-        import seaborn
+    if cmap in mpl.colormaps:
+        return mpl.colormaps[cmap]
+    import seaborn
 
-        try:
-            cmap = seaborn.color_palette(cmap, as_cmap=True)
-        except (ValueError, KeyError):
-            raise ValueError(f"cmap={cmap!r} is no colour map of matplotlib or seaborn.") from None
-        return cmap if isinstance(cmap, Colormap) else mpl.colors.ListedColormap(cmap)
-    return mpl.colormaps[cmap]
+    try:
+        palette = seaborn.color_palette(cmap, as_cmap=True)
+    except (ValueError, KeyError):
+        raise ValueError(f"cmap={cmap!r} is no colour map of matplotlib or seaborn.") from None
+    if isinstance(palette, Colormap):
+        return palette
+    return mpl.colors.ListedColormap(palette)
 
 
 def read_palette(palette: Any, names: list[str]) -> list[Any]:

@@ -21,6 +21,12 @@ from evalplots._typing import Array
 # What an axis' numbers are: of cases, always in percent, or other numbers that cannot exceed 1.
 Unit = Literal["proportion", "percent", "score"] | None
 
+# Estimates for spacing tick labels, in ems.
+_DIGIT_WIDTH = 0.6
+_PERCENT_EXTRA = 0.4  # how much wider "%" is than a digit
+_LABEL_GAP = 0.7
+_END_LABEL_GAP = 0.5  # enough where only the two end ticks are left
+
 
 class NameLocator(FixedLocator):
     """A place for every name, of which only `shown` get a tick.
@@ -40,7 +46,10 @@ class NameLocator(FixedLocator):
 
 
 class NameFormatter(ScalarFormatter):
-    """Being a ScalarFormatter, it lets ``ax.ticklabel_format`` reach the other axis."""
+    """Labels each place on an axis with its name, or the form of it that was fitted to the room.
+
+    Being a ScalarFormatter, it lets ``ax.ticklabel_format`` reach the other axis.
+    """
 
     def __init__(self, places: Any, names: Sequence[str]) -> None:
         super().__init__()
@@ -64,7 +73,9 @@ class PlainFormatter(ScalarFormatter):
 
     def __init__(self, aligned: bool, style: NumberFormat, unit: Unit = None) -> None:
         super().__init__()
-        self.aligned, self.style, self.unit = aligned, style, unit
+        self.aligned = aligned
+        self.style = style
+        self.unit = unit
         self.is_plain = True
 
     def set_scientific(self, b: bool) -> None:
@@ -77,11 +88,13 @@ class PlainFormatter(ScalarFormatter):
 
     def set_useOffset(self, val: bool | float) -> None:
         super().set_useOffset(val)
-        self.is_plain = getattr(self, "is_plain", True) and val is False
+        if val is not False:
+            self.is_plain = False
 
     def set_useLocale(self, val: bool | None) -> None:
         super().set_useLocale(val)
-        self.is_plain = getattr(self, "is_plain", True) and not val
+        if val:
+            self.is_plain = False
 
     def set_locs(self, locs: Any) -> None:
         if not self.is_plain:
@@ -94,41 +107,61 @@ class PlainFormatter(ScalarFormatter):
         return self.plain(values) if self.is_plain else super().format_ticks(values)
 
     def plain(self, values: Any) -> list[str]:
+        """The labels for these ticks, in the number format and with no offset or common factor."""
         is_percent = self.unit == "percent" or (self.unit == "proportion" and self.style.percent)
-        values = np.multiply(values, 100 if is_percent else 1)
+        whole = 100 if is_percent else 1
+        values = np.multiply(values, whole)
         if self.aligned and len(values):  # zero, as a sum of steps, is often not quite zero
             values = np.where(np.abs(values) < 1e-10 * np.abs(values).max(), 0, values)
         labels = [_shortest(value) for value in values]
         if self.aligned and not any("e" in label for label in labels):
             decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
-            # In the middle of an axis, 1 is a number like any other.
-            is_past = self.axis is not None and max(self.axis.get_view_interval()) > 1.4
-            ends = (0,) if is_past else (0, 100 if is_percent else 1)
-            labels = [f"{v + 0:,.{decimals * (v not in ends)}f}" for v in np.round(values, 12)]
-        zero = self.style.leading_zero or is_percent or self.unit is None
+            labels = self._with_equal_decimals(values, decimals, whole)
+
+        has_leading_zero = self.style.leading_zero or is_percent or self.unit is None
+        suffix = "%" if is_percent else ""
         return [
-            self.fix_minus(localized(label, self.style, zero=zero)) + "%" * is_percent
+            self.fix_minus(localized(label, self.style, zero=has_leading_zero)) + suffix
             for label in labels
         ]
 
+    def _with_equal_decimals(self, values: Array, decimals: int, whole: int) -> list[str]:
+        """Print the values with these decimals, but 0 and `whole` (1, or 100%) with none."""
+        # In the middle of an axis, 1 is a number like any other.
+        goes_past_one = self.axis is not None and max(self.axis.get_view_interval()) > 1.4
+        ends = (0,) if goes_past_one else (0, whole)
+        labels = []
+        for value in np.round(values, 12):
+            digits = 0 if value in ends else decimals
+            labels.append(f"{value + 0:,.{digits}f}")  # adding 0 turns -0.0 into 0.0
+        return labels
+
 
 def _shortest(x: float) -> str:
-    if x and not 0.99e-5 <= abs(x) < 1e10:
+    """A number with no trailing zeros, and with an exponent only if it is tiny or huge."""
+    if x == 0:
+        return "0"
+    if not 0.99e-5 <= abs(x) < 1e10:
         mantissa, _, exponent = f"{x:.6e}".partition("e")
         return f"{float(mantissa):g}e{int(exponent)}"
-    return f"{x + 0:,.10g}" if abs(x) >= 1e-4 or not x else f"{x:.9f}".rstrip("0")
+    if abs(x) < 1e-4:  # where the format "g" would use an exponent
+        return f"{x:.9f}".rstrip("0")
+    return f"{x:,.10g}"
 
 
 class RoomyLocator(Locator):
-    """The first of several sets of ticks whose labels keep apart."""
+    """Chooses the first of several sets of ticks whose labels keep apart."""
 
     wanted: MaxNLocator | None = None  # what ax.locator_params asked for
+    _key: Any = None  # all that the cached ticks depend on
 
     def set_params(self, **params: Any) -> None:
-        self.wanted = MaxNLocator(steps=params.pop("steps", [1, 2, 2.5, 5, 10]), **params)
-        self._key: Any = None
+        steps = params.pop("steps", [1, 2, 2.5, 5, 10])
+        self.wanted = MaxNLocator(steps=steps, **params)
+        self._key = None
 
     def candidates(self, low: float, high: float) -> Iterator[Array]:
+        """Yield sets of ticks for this range, the densest first. They may reach beyond it."""
         raise NotImplementedError
 
     def __call__(self) -> Any:
@@ -138,51 +171,75 @@ class RoomyLocator(Locator):
     def tick_values(self, vmin: float, vmax: float) -> Any:
         axis = self.axis
         assert isinstance(axis, Axis)
-        along = int(axis is axis.axes.yaxis)
-        length = axis.axes.bbox.size[along] * 72 / axis.axes.figure.dpi
-        size = float(axis.get_major_ticks(1)[0].label1.get_fontsize())
-        key = (vmin, vmax, round(length, 2), size)
-        if getattr(self, "_key", None) != key:  # matplotlib asks many times in each draw
+        pixels = axis.axes.bbox.size[1 if _is_vertical(axis) else 0]
+        length = pixels * 72 / axis.axes.figure.dpi
+        font_size = float(axis.get_major_ticks(1)[0].label1.get_fontsize())
+        key = (vmin, vmax, round(length, 2), font_size)
+        if self._key != key:  # matplotlib asks many times in each draw
             low, high = sorted((vmin, vmax))
-            self._key, self._ticks = key, self._choose(axis, low, high, length / size, along)
+            self._ticks = self._choose(axis, low, high, length / font_size)
+            self._key = key
         return self._ticks
 
-    def _choose(self, axis: Axis, low: float, high: float, ems: float, along: int) -> Array:
-        scale = axis.get_transform()
-        extent = np.ptp(scale.transform(np.array([low, high])))
-        ticks = np.array([low])
+    def _choose(self, axis: Axis, low: float, high: float, ems: float) -> Array:
+        """The ticks for an axis that shows `low` to `high` and is `ems` long."""
         candidates = self.candidates(low, high)
         if self.wanted is not None:
-            air = 0.012 / 1.024 * (high - low)  # which a unit axis has beyond its ends
-            even = np.asarray(self.wanted.tick_values(*np.round([low + air, high - air], 14)))
+            padding = 0.012 / 1.024 * (high - low)  # which a unit axis has beyond its ends
+            unpadded = np.round([low + padding, high - padding], 14)
+            requested = np.asarray(self.wanted.tick_values(*unpadded))
             if axis.get_scale() == "linear":
-                return even
-            candidates = (c for c in candidates if ((c >= low) & (c <= high)).sum() <= len(even))
+                return requested
+            candidates = (
+                values
+                for values in candidates
+                if np.sum((values >= low) & (values <= high)) <= len(requested)
+            )
+
+        scale = axis.get_transform()
+        extent = np.ptp(scale.transform(np.array([low, high])))
+        slack = 1e-9 * (high - low if low <= 0 else low)
+        ticks = np.array([low])
         for values in candidates:
-            slack = 1e-9 * (high - low if low <= 0 else low)
             inside = values[(values >= low - slack) & (values <= high + slack)]
             if not len(inside):
                 continue
             ticks = inside
-            formatter = axis.get_major_formatter()
-            if not isinstance(formatter, PlainFormatter):  # the user's, of unknown habits
-                formatter = PlainFormatter(True, NumberFormat())
-            labels = formatter.plain(ticks)
-            widths = np.array(
-                [1.0 if along else 0.6 * len(label) + 0.4 * ("%" in label) for label in labels]
-            )
-            gaps = np.diff(scale.transform(ticks)) / extent * ems
-            if (gaps >= (widths[1:] + widths[:-1]) / 2 + 0.7).all():
+            lengths = _label_lengths(axis, ticks)
+            distances = np.diff(scale.transform(ticks)) / extent * ems
+            if (distances >= (lengths[1:] + lengths[:-1]) / 2 + _LABEL_GAP).all():
                 return ticks
-        # The two ends still give the axis a scale.
-        ends = ticks[[0, -1]]
-        is_apart = (
-            len(ticks) > 1 and np.ptp(scale.transform(ends)) / extent * ems > widths.max() + 0.5
-        )
-        return ends if is_apart else ticks[:1]
+
+        # No set fits, but the two ends of the last still give the axis a scale.
+        if len(ticks) > 1:
+            ends = ticks[[0, -1]]
+            distance = np.ptp(scale.transform(ends)) / extent * ems
+            if distance > lengths.max() + _END_LABEL_GAP:
+                return ends
+        return ticks[:1]
+
+
+def _is_vertical(axis: Axis) -> bool:
+    """Whether this is its Axes' y axis."""
+    return axis is axis.axes.yaxis
+
+
+def _label_lengths(axis: Axis, ticks: Array) -> Array:
+    """About how much of the axis the label of each tick takes, in ems."""
+    if _is_vertical(axis):
+        return np.ones(len(ticks))
+    formatter = axis.get_major_formatter()
+    if not isinstance(formatter, PlainFormatter):  # the user's, of unknown habits
+        formatter = PlainFormatter(aligned=True, style=NumberFormat())
+    labels = formatter.plain(ticks)
+    return np.array(
+        [_DIGIT_WIDTH * len(label) + _PERCENT_EXTRA * label.count("%") for label in labels]
+    )
 
 
 class NumberLocator(RoomyLocator):
+    """For a linear axis: steps of 1, 2 or 5 times a power of ten, whole ones if `integer`."""
+
     def __init__(self, integer: bool = False) -> None:
         self.integer = integer
 
@@ -221,12 +278,16 @@ class RatioLocator(RoomyLocator):
 def number_axis(
     axis: Axis, formatter: PlainFormatter, *, log: bool = False, integer: bool = False
 ) -> None:
+    """Give an axis this formatter and the locator for its scale, which `log` makes logarithmic."""
     if log and axis.get_scale() != "log":
-        (axis.axes.set_yscale if axis is axis.axes.yaxis else axis.axes.set_xscale)("log")
-    log = axis.get_scale() == "log"
-    axis.set_major_locator(RatioLocator() if log else NumberLocator(integer))
-    formatter.aligned = not log
+        if _is_vertical(axis):
+            axis.axes.set_yscale("log")
+        else:
+            axis.axes.set_xscale("log")
+    is_log = axis.get_scale() == "log"
+    axis.set_major_locator(RatioLocator() if is_log else NumberLocator(integer))
+    formatter.aligned = not is_log
     axis.set_major_formatter(formatter)
-    if log:
+    if is_log:
         axis.set_minor_locator(NullLocator())
         axis.set_minor_formatter(NullFormatter())

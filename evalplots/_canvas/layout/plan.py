@@ -19,7 +19,7 @@ from evalplots._canvas.fonts.files import keep_all_for
 from evalplots._canvas.layout.context import LayoutContext
 from evalplots._canvas.layout.letters import PanelLetters
 from evalplots._canvas.layout.locator import FittingLocator, Follower, install_locator, leaders_of
-from evalplots._canvas.layout.sizing import size_to_hold
+from evalplots._canvas.layout.sizing import MM_PER_INCH, size_to_hold
 from evalplots._canvas.layout.slots import (
     BOTTOM,
     GUTTER,
@@ -39,31 +39,38 @@ from evalplots._canvas.layout.slots import (
     usual_margins,
 )
 from evalplots._canvas.layout.solver import Layout, Solver
-from evalplots._canvas.state import AxesState, serve_fonts, state_of, states_in
+from evalplots._canvas.state import AxesState, Placement, serve_fonts, state_of, states_in
 from evalplots._typing import Array
 from evalplots._validation import warn
 
 
 class FigurePlan(Artist):
+    """Lays out all our panels of a figure whenever it is drawn after a change."""
+
     def __init__(self) -> None:
         super().__init__()
         self.letters = PanelLetters()
         self._fitted: Any = None  # all that the last fit depended on
-        self._warned = ""
+        self._warned = ""  # the last fit's warning, which is not repeated
         self.set(gid="evalplots:plan", in_layout=False, zorder=-1e9)
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_fitted": None}  # type: ignore[operator]
 
     def get_animated(self) -> bool:
-        """A figure asks this before its layout engine runs, which needs our locators in place."""
-        for state in states_in(self.figure) if self.figure else ():
-            if not isinstance(state.ax.get_axes_locator(), FittingLocator):
-                _dock(state)
-                serve_fonts(state)
+        """Put back any locator of ours that was replaced, and then answer as any artist does.
+
+        A figure calls this before its layout engine runs, which needs our locators in place.
+        """
+        if self.figure:
+            for state in states_in(self.figure):
+                if not isinstance(state.ax.get_axes_locator(), FittingLocator):
+                    _dock(state)
+                    serve_fonts(state)
         return super().get_animated()
 
     def draw(self, renderer: RendererBase) -> None:
+        """Draw nothing, but fit the layout if anything has changed, and warn of what is lost."""
         figure: Any = self.figure
         states = [state for state in states_in(figure) if state.is_shown]
         for state in states:
@@ -76,11 +83,13 @@ class FigurePlan(Artist):
             self._fitted = self._fingerprint(figure, states)
         if document := getattr(renderer, "file", None):  # a PDF reads its fonts when it is closed
             keep_all_for(document)
-        is_new, self._warned = complaint != self._warned, complaint
+        is_new = complaint != self._warned
+        self._warned = complaint
         if complaint and is_new:
             warn(complaint)
 
     def _fingerprint(self, figure: Figure, states: list[AxesState]) -> Any:
+        """A value that changes whenever the figure needs a new layout."""
         places = [ax.get_position(original=True).extents for ax in figure.axes if ax.get_visible()]
         geometry = np.concatenate([page_size(figure), *places]).round(5).tolist()
         others = [text.get_text() for text in figure.texts], len(figure.legends)
@@ -88,56 +97,92 @@ class FigurePlan(Artist):
         return geometry, others, output, [state.served for state in states]
 
     def _fit(self, figure: Figure, states: list[AxesState], renderer: RendererBase) -> str:
-        """Lay out all panels, and say what had to be left out."""
-        letters, layouts, complaint = self.letters.strings(), [], ""
-        panels = [state for state in states if state.ax in figure.axes]
-        # An inset follows its parent, and has a type scale of its own.
-        for group in filter(None, [panels, *([state] for state in states if state not in panels)]):
-            places, positions = _slots(figure, group, renderer)
-            solver = Solver(places, letters)
-            layout = _settle(solver)
-            if lost := [_where(ctx, what) for ctx in layout for what in ctx.lost]:
-                complaint = complaint or _complaint(
-                    list(dict.fromkeys(lost)), size_to_hold(places, letters)
-                )
-                layout = _settle(Solver(places, letters))
+        """Lay out all panels. Return a warning about what had to be left out, or "" if nothing."""
+        letters = self.letters.strings()
+        contexts = []
+        complaint = ""
+        for group in _layout_groups(figure, states):
+            slots, positions = _slots(figure, group, renderer)
+            layout = _settle(Solver(slots, letters))
+            lost = _all_lost(layout)
+            if lost:
+                if not complaint:
+                    complaint = _complaint(lost, size_to_hold(slots, letters))
+                # Trying larger pages has changed the elements, so fit them to this one again.
+                layout = _settle(Solver(slots, letters))
             for state, ctx in zip(group, layout, strict=True):
-                extent = ctx.box + OUTWARD * ctx.margins
-                extent[LEFT] = min(extent[LEFT], ctx.box[LEFT] + ctx.reach[0])
-                extent[RIGHT] = max(extent[RIGHT], ctx.box[LEFT] + ctx.reach[1])
-                state.placed, state.extent = (positions[state.ax], ctx.box), extent
-            layouts += layout
+                state.placed = Placement(positions[state.ax], ctx.box)
+                state.extent = _extent(ctx)
+            contexts += layout
+
         for ax in figure.axes:
             if not state_of(ax) and ax.get_axes_locator() is None and leaders_of(ax):
                 ax.set_axes_locator(Follower(ax))
-        self.letters.place(layouts, renderer)
+        self.letters.place(contexts, renderer)
         return complaint
+
+
+def _layout_groups(figure: Figure, states: list[AxesState]) -> list[list[AxesState]]:
+    """The groups that are laid out together: all the panels, and then each inset by itself.
+
+    An inset follows its parent, and has a type scale of its own.
+    """
+    panels = [state for state in states if state.ax in figure.axes]
+    insets = [[state] for state in states if state not in panels]
+    return [panels, *insets] if panels else insets
+
+
+def _extent(ctx: LayoutContext) -> Array:
+    """The box around a fitted Axes and all its text."""
+    extent: Array = ctx.box + OUTWARD * ctx.margins
+    reach_left, reach_right = ctx.reach
+    extent[LEFT] = min(extent[LEFT], ctx.box[LEFT] + reach_left)
+    extent[RIGHT] = max(extent[RIGHT], ctx.box[LEFT] + reach_right)
+    return extent
 
 
 def _dock(state: AxesState) -> None:
     """Take the Axes back from ``make_axes_locatable``, with those that it has appended."""
     ax: Any = state.ax
-    locator, whole = ax.get_axes_locator(), ax.get_position(original=True).padded(1e-6)
-    for other in ax.figure.axes if locator else ():
-        if other is ax or state_of(other) or not other.get_axes_locator() or is_docked(other):
-            continue
-        own, box = locator(ax, None), other.get_axes_locator()(other, None)
-        inner, outer = (from_fractions(ax.figure, b.extents) for b in (own, box))
-        gaps = OUTWARD * (np.roll(outer, 2) - inner)
-        if whole.contains(*box.get_points().mean(axis=0)) and gaps.max() > -1e-6:
-            side = int(gaps.argmax())
-            share = (size_of(outer) / size_of(inner))[side % 2]
-            state.add(DockedAxes(ax, other, side, float(gaps[side]), float(share)))
-            ax.set_axes_locator(None)
+    divider_locator = ax.get_axes_locator()
+    if divider_locator:
+        for other in ax.figure.axes:
+            is_users = other is not ax and not state_of(other)
+            if is_users and other.get_axes_locator() and not is_docked(other):
+                _dock_if_appended(state, divider_locator, other)
     install_locator(ax)
 
 
+def _dock_if_appended(state: AxesState, divider_locator: Any, other: Any) -> None:
+    """Make the Axes `other` part of this panel, if it lies beside ours and within our position.
+
+    `divider_locator` is the locator that ``make_axes_locatable`` gave to our Axes.
+    """
+    ax: Any = state.ax
+    our_box = from_fractions(ax.figure, divider_locator(ax, None).extents)
+    other_place = other.get_axes_locator()(other, None)
+    other_box = from_fractions(ax.figure, other_place.extents)
+    gaps = OUTWARD * (np.roll(other_box, 2) - our_box)
+
+    undivided = ax.get_position(original=True).padded(1e-6)
+    other_centre = other_place.get_points().mean(axis=0)
+    if undivided.contains(*other_centre) and gaps.max() > -1e-6:
+        side = int(gaps.argmax())
+        share = (size_of(other_box) / size_of(our_box))[side % 2]
+        state.add(DockedAxes(ax, other, side, float(gaps[side]), float(share)))
+        ax.set_axes_locator(None)
+
+
 def _settle(solver: Solver) -> Layout:
-    """A label that finds no place becomes a note, which needs room of its own."""
+    """Solve and finish the layout, again and again until no more labels become notes.
+
+    A label that finds no place becomes a note, which needs room of its own.
+    """
     while True:
-        spilled = sum(len(panel.spilled) for panel in solver.panels)
-        solver.finish(layout := solver.best())
-        if spilled == sum(len(panel.spilled) for panel in solver.panels):
+        n_spilled = sum(len(panel.spilled) for panel in solver.panels)
+        layout = solver.best()
+        solver.finish(layout)
+        if n_spilled == sum(len(panel.spilled) for panel in solver.panels):
             return layout
 
 
@@ -145,57 +190,99 @@ def _slots(
     figure: Figure, states: Sequence[AxesState], renderer: RendererBase
 ) -> tuple[dict[AxesState, Slot], Mapping[Axes, Array]]:
     """Each panel's slot, and the position that matplotlib gave each Axes."""
-    others = [ax for ax in figure.axes if ax.get_visible() and not (state_of(ax) or is_docked(ax))]
-    positions = {
-        ax: from_fractions(ax.figure, ax.get_position(original=True).extents) for ax in others
-    }
-    margins = {ax: usual_margins(ax, states[0].style, False, shrinks=False) for ax in others}
+    users_axes = [
+        ax for ax in figure.axes if ax.get_visible() and not (state_of(ax) or is_docked(ax))
+    ]
+    positions = {}
+    margins = {}
+    for ax in users_axes:
+        positions[ax] = from_fractions(ax.figure, ax.get_position(original=True).extents)
+        margins[ax] = usual_margins(ax, states[0].style, lettered=False, shrinks=False)
     for state in states:
         positions[state.ax] = install_locator(state.ax).position(renderer)
         margins[state.ax] = state.usual_margins()
-    places, page = {}, page_size(figure)
+
+    slots = {}
     for state in states:
-        ax, position = state.ax, positions[state.ax]
-        if ax not in figure.axes:
-            size = size_of(position)
-            hosts = (from_pixels(figure, other.bbox.extents) for other in figure.axes)
-            within = (box for box in hosts if (OUTWARD * (box - position) >= 0).all())
-            bounds = np.tile(next(within, np.array([0, 0, *page])).reshape(2, 2), 2)
-            room = np.clip(position + OUTWARD * np.tile(size, 2) * 0.3, bounds[0], bounds[1])
-            places[state] = Slot(position, room, position + OUTWARD * np.tile(size, 2) / 8)
+        position = positions[state.ax]
+        if state.ax not in figure.axes:
+            slots[state] = _inset_slot(figure, position)
             continue
-        room, cell = room_of(ax, positions, margins, others), cell_size(ax)
-        if is_managed(ax):
-            gutter = min(GUTTER * state.style.label_size, 0.03 * cell.min())
-            room[RIGHT] -= gutter * (page[0] - room[RIGHT] > 0.4 * cell[0])
-            room[BOTTOM] += gutter * (room[BOTTOM] > 0.4 * cell[1])
+        room = room_of(state.ax, positions, margins, users_axes)
+        if is_managed(state.ax):
+            room = _without_gutters(room, state)
             # The engine's position matters only for lining up with the user's own Axes.
-            position = position if others else room
-        places[state] = Slot(position, room, cell_of(ax))
-    return places, positions
+            if not users_axes:
+                position = room
+        slots[state] = Slot(position, room, cell_of(state.ax))
+    return slots, positions
 
 
-def _where(ctx: LayoutContext, what: str) -> str:
-    panel = ctx.panel.letter or ctx.ax.get_title() * (not ctx.panel.is_alone)
-    return f"{what} in panel {panel!r}" if panel else what
+def _inset_slot(figure: Figure, position: Array) -> Slot:
+    """The slot of an inset: a little more than its position, but within the Axes that holds it."""
+    host = np.array([0, 0, *page_size(figure)])
+    for ax in figure.axes:
+        box = from_pixels(figure, ax.bbox.extents)
+        if (OUTWARD * (box - position) >= 0).all():
+            host = box
+            break
+    outward = OUTWARD * np.tile(size_of(position), 2)
+    room = np.clip(position + outward * 0.3, np.tile(host[:2], 2), np.tile(host[2:], 2))
+    return Slot(position, room, cell=position + outward / 8)
+
+
+def _without_gutters(room: Array, state: AxesState) -> Array:
+    """A panel's room, less a gutter on its right and below it where another panel could be."""
+    cell = cell_size(state.ax)
+    cell_width, cell_height = cell
+    page_width, _ = page_size(state.ax.figure)
+    gutter = min(GUTTER * state.style.label_size, 0.03 * cell.min())
+    room = room.copy()
+    if page_width - room[RIGHT] > 0.4 * cell_width:
+        room[RIGHT] -= gutter
+    if room[BOTTOM] > 0.4 * cell_height:
+        room[BOTTOM] += gutter
+    return room
+
+
+def _all_lost(layout: Layout) -> list[str]:
+    """Name each thing that a layout leaves out, with its panel's letter or title if it helps."""
+    lost = []
+    for ctx in layout:
+        panel_name = ctx.panel.letter
+        if not panel_name and not ctx.panel.is_alone:
+            panel_name = ctx.ax.get_title()
+        where = f" in panel {panel_name!r}" if panel_name else ""
+        lost += [what + where for what in ctx.lost]
+    return list(dict.fromkeys(lost))
 
 
 def _complaint(lost: list[str], size: Array | None) -> str:
-    what = " and ".join(filter(None, [", ".join(lost[:-1]), lost[-1]]))
-    remedy = "No size of page would hold all of it, so plot fewer."
-    if size is not None:
-        width, height = np.ceil(size / 72 * 25.4)
+    """The warning that these things are left out. A page of `size`, in points, would hold them."""
+    what = lost[-1]
+    if len(lost) > 1:
+        what = f"{', '.join(lost[:-1])} and {what}"
+    if size is None:
+        remedy = "No size of page would hold all of it, so plot fewer."
+    else:
+        millimetres = np.ceil(size / 72 * MM_PER_INCH)
+        inches = millimetres / MM_PER_INCH + 0.05  # so that printing rounds them up
         remedy = (
-            f"About {width:.0f} × {height:.0f} mm would hold all of it: "
-            f"figsize=({width / 25.4 + 0.05:.1f}, {height / 25.4 + 0.05:.1f})."
+            f"About {millimetres[0]:.0f} × {millimetres[1]:.0f} mm would hold all of it: "
+            f"figsize=({inches[0]:.1f}, {inches[1]:.1f})."
         )
     return f"The figure is too small, and leaves out {what}. {remedy}"
 
 
 def plan_of(figure: Any) -> FigurePlan:
+    """The plan of the root figure, which is added if there is none yet."""
     root = figure.figure
-    found = (artist for artist in root.artists if isinstance(artist, FigurePlan))
-    return next(found, None) or root.add_artist(FigurePlan())
+    for artist in root.artists:
+        if isinstance(artist, FigurePlan):
+            return artist
+    plan = FigurePlan()
+    root.add_artist(plan)
+    return plan
 
 
 def label_panels(fig: Figure, style: str = "a") -> list[Text]:

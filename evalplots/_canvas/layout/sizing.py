@@ -7,31 +7,47 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evalplots._canvas.layout.context import ACROSS, DOWN
-from evalplots._canvas.layout.slots import EDGE, GUTTER, OUTWARD, Slot, cell_of, page_size, size_of
+from evalplots._canvas.layout.slots import (
+    BOTTOM,
+    EDGE,
+    GUTTER,
+    OUTWARD,
+    TOP,
+    Slot,
+    cell_of,
+    page_size,
+    size_of,
+)
 from evalplots._canvas.layout.solver import Layout, Solver
 from evalplots._canvas.state import AxesState, serve_fonts
 from evalplots._typing import Array
 
-LARGEST = np.array([24.0, 80.0])  # inches
-_GROWTH = 1.12
+MM_PER_INCH = 25.4
+LARGEST = np.array([24.0, 80.0])  # the width and height of a figure, in inches
+_GROWTH = 1.12  # of a length that is too short, in each round
 _ROUNDS = 24
-_NARROWER = (1, 0.88, 0.77)  # type scales
+_SHRINKING_ROUNDS = 2  # after these a row only grows, so that the search settles
+_JOURNAL_TYPE = 8  # points; smaller type than this is taken to be a journal's
+_JOURNAL_SCALES = (1, 0.88, 0.77)  # the type scales to try before a journal's figure widens
+_TALLEST_ASPECT = 1.6  # the most height over width that a panel is given
 
 
 def _draft_solver(states: Sequence[AxesState]) -> Solver:
-    """For the slots that a layout engine is going to give."""
-    places = {}
+    """A solver that needs no renderer, with slots like those that a layout engine will give."""
+    slots = {}
     for state in states:
         cell = cell_of(state.ax)
-        pad = EDGE + 0.6 * GUTTER * state.style.label_size * (len(states) > 1)
+        pad = EDGE
+        if len(states) > 1:
+            pad += 0.6 * GUTTER * state.style.label_size
         room = cell - OUTWARD * min(pad, size_of(cell).min() / 9)
-        places[state] = Slot(room, room, cell)
+        slots[state] = Slot(position=room, room=room, cell=cell)
     letters = {state.ax: "a" for state in states if state.is_lettered}
-    return Solver(places, letters, is_draft=True)
+    return Solver(slots, letters, is_draft=True)
 
 
 def draft(state: AxesState) -> None:
-    """A first fit of one panel, so that its artists are there when a plot returns."""
+    """Lay out one panel provisionally, so that its artists are there when a plot returns."""
     solver = _draft_solver([state])
     solver.finish(solver.best())
     state.ax.apply_aspect()
@@ -43,69 +59,117 @@ def make_room(states: Sequence[AxesState]) -> None:
     """Give a figure of ours the width, and each of its rows the height, that its panels need."""
     figure: Any = states[0].ax.figure
     specs: list[Any] = [state.ax.get_subplotspec() for state in states]
-    grid, rows = specs[0].get_gridspec(), np.array([spec.rowspan.start for spec in specs])
+    grid = specs[0].get_gridspec()
+    rows = np.array([spec.rowspan.start for spec in specs])
     for turn in range(_ROUNDS):
-        solver, (width, height) = _draft_solver(states), figure.get_size_inches() * 72
-        heights = height * np.array(grid.get_height_ratios()) / sum(grid.get_height_ratios())
+        width, height = figure.get_size_inches() * 72
+        ratios = grid.get_height_ratios()
+        heights = height * np.array(ratios) / sum(ratios)
         before = [width, *heights]
-        # Small type is a journal's, whose column should keep its width if it can.
-        for scale in _NARROWER if states[0].style.legend_size < 8 else _NARROWER[:1]:
-            layout = solver.attempt(scale)
-            if not any(ACROSS in ctx.crowded for ctx in layout):
-                break
-        else:
+
+        solver = _draft_solver(states)
+        layout = _attempt_within_width(solver)
+        if _is_too_narrow(layout):
             width *= _GROWTH
         for row in np.unique(rows):
-            heights[row] = _row_height(solver, layout, np.flatnonzero(rows == row), turn < 2)
+            panels = np.flatnonzero(rows == row)
+            heights[row] = _row_height(solver, layout, panels, may_shrink=turn < _SHRINKING_ROUNDS)
+
         size = np.minimum([width, heights.sum()], 72 * LARGEST)
         heights *= size[DOWN] / heights.sum()
         if np.allclose([size[ACROSS], *heights], before, atol=1):
             break
         grid.set_height_ratios(heights.tolist())
         figure.set_size_inches(size / 72)
+
     # An engine shares out what is left between the margins.
-    margins = states[0].usual_margins()[1::2].sum() + 2 * EDGE
+    margins = states[0].usual_margins()[[BOTTOM, TOP]].sum() + 2 * EDGE
     grid.set_height_ratios(np.maximum(heights - margins, 1).tolist())
     for state, spec in zip(states, specs, strict=True):
         state.ax.set_subplotspec(spec)
 
 
+def _is_too_narrow(layout: Layout) -> bool:
+    """Whether any panel needs more width."""
+    return any(ACROSS in ctx.crowded for ctx in layout)
+
+
+def _attempt_within_width(solver: Solver) -> Layout:
+    """A layout at full type size; or, for a journal, at a smaller one if that saves the width."""
+    # Small type is a journal's, whose column should keep its width if it can.
+    if solver.states[0].style.legend_size >= _JOURNAL_TYPE:
+        return solver.attempt(1)
+    for scale in _JOURNAL_SCALES:
+        layout = solver.attempt(scale)
+        if not _is_too_narrow(layout):
+            break
+    return layout
+
+
+def _free_sizes(solver: Solver, layout: Layout) -> Array:
+    """The largest width and height that each Axes can have beside its text, one panel to a row."""
+    margins = np.array([ctx.margins for ctx in layout])
+    return size_of(solver.aligned(margins))
+
+
 def _row_height(solver: Solver, layout: Layout, row: Array, may_shrink: bool) -> float:
-    """That at which the row's panels have their shape, and more while any is crowded."""
-    free, height = size_of(solver.aligned(np.array([ctx.margins for ctx in layout]))), 0.0
+    """The height, in points, at which a row's panels have their shape, or more if any is crowded.
+
+    `row` holds the panels' indices. Where a row has curves, they alone decide on its shape.
+    """
+    free_sizes = _free_sizes(solver, layout)
     has_curves = any(solver.states[i].is_framed for i in row)
+    needed = 0.0
     for i in row:
-        state, present = solver.states[i], size_of(solver.slots[i].cell)[DOWN]
-        shape = solver.aspect(i, np.ones(2))
-        if shape is None and state.is_framed:
-            shape = 1 / (state.spec.aspect or 1)
-        if shape is not None and state.is_framed == has_curves:
-            height = max(height, present + free[i, ACROSS] * min(shape, 1.6) - free[i, DOWN])
-        if layout[i].preferred and not has_curves:
-            height = max(height, present + layout[i].preferred - free[i, DOWN])
+        state = solver.states[i]
+        ctx = layout[i]
+        present = size_of(solver.slots[i].cell)[DOWN]
+        free_width, free_height = free_sizes[i]
+        aspect = solver.aspect(i, np.ones(2))
+        if aspect is None and state.is_framed:
+            aspect = 1 / (state.spec.aspect or 1)
+
+        if aspect is not None and state.is_framed == has_curves:
+            shaped_height = free_width * min(aspect, _TALLEST_ASPECT)
+            needed = max(needed, present + shaped_height - free_height)
+        if ctx.preferred and not has_curves:
+            needed = max(needed, present + ctx.preferred - free_height)
         # One of a fixed shape that is crowded both ways gets its height with its width.
-        if DOWN in layout[i].crowded and not (shape and ACROSS in layout[i].crowded):
-            height = max(height, present * _GROWTH)
-    return float(height if height and may_shrink else max(height, present))
+        grows_with_width = aspect and ACROSS in ctx.crowded
+        if DOWN in ctx.crowded and not grows_with_width:
+            needed = max(needed, present * _GROWTH)
+    if needed and may_shrink:
+        return float(needed)
+    return float(max(needed, present))
 
 
 def size_to_hold(places: Mapping[AxesState, Slot], letters: Mapping[Axes, str]) -> Array | None:
-    """A size of page, in points, at which the least type would leave nothing out."""
-    page, factors = page_size(next(iter(places)).ax.figure), np.ones(2)
+    """A size of page, in points, at which the least type would leave nothing out; or None."""
+    first_state = next(iter(places))
+    page = page_size(first_state.ax.figure)
+    factors = np.ones(2)
     while (page * factors < 72 * LARGEST.max()).all():
         larger = {state: slot.scaled(factors) for state, slot in places.items()}
-        solver, ways = Solver(larger, letters, is_draft=True), set[int]()
-        layout = solver.attempt(0)
-        free = size_of(solver.aligned(np.array([ctx.margins for ctx in layout])))
-        for i, ctx in enumerate(layout):
-            shape = solver.aspect(i, free[i])
-            for wanted in ctx.lost.values():
-                # A box of a fixed shape needs only the length that holds it back.
-                is_tied = shape is not None and len(wanted) == 2
-                ways |= (
-                    {int(free[i, DOWN] < (shape or 0) * free[i, ACROSS])} if is_tied else {*wanted}
-                )
-        if not ways:
-            return np.asarray(page * factors * np.where(factors > 1, 1.04, 1))
-        factors[list(ways)] *= _GROWTH
+        directions = _directions_to_grow(Solver(larger, letters, is_draft=True))
+        if not directions:
+            safety = np.where(factors > 1, 1.04, 1)
+            return np.asarray(page * factors * safety)
+        factors[list(directions)] *= _GROWTH
     return None
+
+
+def _directions_to_grow(solver: Solver) -> set[int]:
+    """The directions, ACROSS or DOWN, in which even the least type leaves something out."""
+    layout = solver.attempt(0)
+    free_sizes = _free_sizes(solver, layout)
+    directions: set[int] = set()
+    for i, ctx in enumerate(layout):
+        aspect = solver.aspect(i, free_sizes[i])
+        free_width, free_height = free_sizes[i]
+        for wanted in ctx.lost.values():
+            if aspect is not None and len(wanted) == 2:
+                # A box of a fixed shape needs only the length that holds it back.
+                directions.add(DOWN if free_height < aspect * free_width else ACROSS)
+            else:
+                directions.update(wanted)
+    return directions
