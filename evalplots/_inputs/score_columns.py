@@ -166,7 +166,7 @@ def _check_one_model(scores: Scores, truth: Labels, *, strict: bool) -> None:
             cause = "neither name the classes nor add up to 1"
         if sample.shape[1] == 2:
             first, second = (sample - sample.mean(axis=0)).T
-            # Logits rise together too if each row has an offset, header_list a softmax removes.
+            # Logits rise together too if each row has an offset, which a softmax removes.
             are_opposed = scores.needs_softmax and _point_apart(first, second, truth.data[rows])
             if first @ second > 0 and not are_opposed:
                 cause = "rise together, so they look like two models and not two classes"
