@@ -16,6 +16,7 @@ from functools import cache, partial
 from multiprocessing import get_context
 
 import cases
+import declared
 import numpy as np
 import pooled
 import splits
@@ -457,6 +458,7 @@ PARTS = {
         ],
     ),
     "splits": (splits.simulate_splits, splits.SETTINGS),
+    "declared": (declared.simulate_declared, declared.SETTINGS),
     "pooled": (pooled.simulate_pooled, pooled.SETTINGS),
     "stratified": (splits.simulate_stratified, splits.STRATIFIED_SETTINGS),
     "censored": (
