@@ -21,23 +21,25 @@ def computed_or_ready(
     """
     signature = inspect.signature(function)
     arguments = signature.bind(*data, **options).arguments
-    defaults = {name: signature.parameters[name].default for name in arguments}
+    defaults = {name: parameter.default for name, parameter in signature.parameters.items()}
     first: Any = data[0]
     if not isinstance(first, Result):
         for name, value in arguments.items():
-            if value is None and defaults[name] is signature.empty:
+            is_required = defaults[name] is signature.empty
+            if is_required and value is None:
                 raise TypeError(f"{name} is missing.")
         return function(*data, **options)
 
     check_kind(first, kinds, function.__name__)
-    for name, value in list(arguments.items())[1:]:
+    _, *other_arguments = arguments.items()
+    for name, value in other_arguments:
         default = None if defaults[name] is signature.empty else defaults[name]
         check_has_no_effect(first, name, value, default)
     return cast(SomeResult, first)
 
 
 def check_kind(result: object, kinds: Any, function_name: str) -> None:
-    """Refuse a result that the plot cannot draw."""
+    """Raise a TypeError unless the result is of `kinds`, the types that a plot can draw."""
     if not isinstance(result, kinds):
         raise TypeError(
             f"This plot cannot draw a {type(result).__name__}. Pass data, or what "
@@ -46,7 +48,7 @@ def check_kind(result: object, kinds: Any, function_name: str) -> None:
 
 
 def check_has_no_effect(result: object, option: str, value: Any, default: Any) -> None:
-    """Refuse an option that was given, since it cannot change a result that is computed."""
+    """Raise if an option is not at its default, since it cannot change a computed result."""
     if type(value) is not type(default) or value != default:
         raise ValueError(
             f"{option}= has no effect on a {type(result).__name__} that is already computed. Pass "
@@ -55,7 +57,7 @@ def check_has_no_effect(result: object, option: str, value: Any, default: Any) -
 
 
 def check_all_at_defaults(result: object, options: Any) -> None:
-    """Refuse any field of the dataclass `options`, or of those within it, that was given."""
+    """Raise if a field of the dataclass `options`, or of one within it, is not at its default."""
     for option in fields(options):
         value = getattr(options, option.name)
         if isinstance(value, RowOptions | IntervalOptions):

@@ -14,7 +14,7 @@ from evalplots._typing import Array
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MOST_TABULATED = 100_000
+_MOST_TABULATED = 100_000  # positive scores of a curve whose table a notebook still shows
 
 
 class Result:
@@ -25,18 +25,21 @@ class Result:
     """
 
     def __post_init__(self) -> None:
+        """Make the result's arrays read-only."""
         for value in vars(self).values():
             _lock(value)
 
     def _exported(self) -> list[str]:
-        """The attributes that `to_dict` gives."""
-        return [f.name for f in fields(self) if f.repr and f.name[0] != "_"]  # type: ignore[arg-type]
+        """Return the names of the attributes that `to_dict` gives."""
+        attributes = fields(self)  # type: ignore[arg-type]
+        return [item.name for item in attributes if item.repr and not item.name.startswith("_")]
 
     def _table(self) -> Any:
-        """Columns by name, or a list of rows."""
+        """Return the content of `to_frame`: columns by name, or a list of rows."""
         return [self.to_dict()]
 
     def _summary(self) -> str:
+        """Return the text between the parentheses of the result's repr."""
         raise NotImplementedError
 
     def to_dict(self) -> dict[str, Any]:
@@ -50,11 +53,13 @@ class Result:
         return DataFrame(self._table())
 
     def __radd__(self, other: object) -> Any:
-        """So that ``sum`` works on the results that add."""
-        return self if other == 0 and hasattr(self, "__add__") else NotImplemented
+        """Accept the 0 that ``sum`` starts from, if results of this type can be added."""
+        if other == 0 and hasattr(self, "__add__"):
+            return self
+        return NotImplemented
 
     def _repr_html_(self) -> str:
-        """In a notebook: the summary, and the table unless it is a curve's millions of rows."""
+        """Return HTML for a notebook: the summary, and the table unless it is of a huge curve."""
         heading = f"<p><code>{html.escape(repr(self))}</code></p>"
         if hasattr(self, "_ranking") and len(self._ranking.positives.scores) > _MOST_TABULATED:
             return heading
@@ -94,17 +99,27 @@ class ScoredResult(Result):
 
 
 def _lock(value: Any) -> Any:
+    """Return the value, which is made read-only in place if it is an array."""
     if isinstance(value, np.ndarray):
         value.flags.writeable = False
     return value
 
 
 def cached_array(compute: Callable[[Any], Array]) -> "cached_property[Array]":
-    """A result's array that is worked out once. It is read-only, since later numbers rest on it."""
-    return cached_property(wraps(compute)(lambda result: _lock(compute(result))))
+    """Turn a method into a cached property whose array is read-only.
+
+    Later numbers are computed from the cached array, so a user must not be able to change it.
+    """
+
+    @wraps(compute)
+    def compute_read_only(result: Any) -> Any:
+        return _lock(compute(result))
+
+    return cached_property(compute_read_only)
 
 
 def _plain(value: Any) -> Any:
+    """Convert results and NumPy values, at any depth, to Python's dicts, lists and numbers."""
     if isinstance(value, Result):
         return value.to_dict()
     if isinstance(value, np.ndarray | np.generic):
@@ -162,16 +177,16 @@ class Estimate(Result):
         return f"{self.value:.4g}{limits}"
 
     def _summary(self) -> str:
-        if not self.has_interval or self.level is None:
-            return f"{self.value:.4g}" + (
-                f", no interval: {self._withheld}" if self._withheld else ""
-            )
-        limits = f"{self.level * 100:g}% CI {self.low:.4g} to {self.high:.4g}"
-        return f"{self.value:.4g}, {limits}, {self.method}"
+        if self.has_interval and self.level is not None:
+            limits = f"{self.level * 100:g}% CI {self.low:.4g} to {self.high:.4g}"
+            return f"{self.value:.4g}, {limits}, {self.method}"
+        if self._withheld:
+            return f"{self.value:.4g}, no interval: {self._withheld}"
+        return f"{self.value:.4g}"
 
 
 def estimate(value: Any, limits: Any, method: str, level: float | None) -> Estimate:
-    """An Estimate of plain floats, which names a method only if it has an interval."""
+    """Build an Estimate of plain floats. It names its method only if it has an interval."""
     low, high = map(float, limits)
     if level is None or math.isnan(value) or math.isnan(low) or math.isnan(high):
         return Estimate(float(value))
@@ -179,5 +194,8 @@ def estimate(value: Any, limits: Any, method: str, level: float | None) -> Estim
 
 
 def withheld(value: Any) -> Estimate:
-    """An average whose classes are too small: its bias would outweigh its standard error."""
+    """Return an Estimate with no interval, for an average over classes that are too small.
+
+    The bias of such an average would outweigh its standard error.
+    """
     return Estimate(float(value), _withheld="too few cases in each class")

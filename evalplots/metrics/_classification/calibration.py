@@ -1,7 +1,7 @@
 """Whether probabilities mean what they say."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,8 +34,27 @@ from evalplots.metrics._estimates.survival import check_are_risks, risk_limits
 from evalplots.metrics._result import Estimate, ScoredResult
 
 _HISTOGRAM_BINS = 50
-_TAIL_CASES = 10
+_TAIL_CASES = 10  # at each end of the scores, which lie outside their bulk
+_LARGEST_TAIL = 0.025  # as a proportion of the cases
 _USUAL_BINS = 10
+
+
+class Strip(NamedTuple):
+    """The histograms of the two outcomes' scores, which a plot draws along its edge."""
+
+    edges: Array
+    positives: Array
+    negatives: Array
+
+
+class _Bins(NamedTuple):
+    """The bins of a calibration curve that hold any cases."""
+
+    predicted: Array  # the mean score
+    observed: Array  # the proportion of positives
+    low: Array
+    high: Array
+    sizes: Array
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,13 +110,14 @@ class Calibration(ScoredResult):
     strategy: str
     top_label: bool
     dropped: int
-    _strips: dict[bool, tuple[Array, Array, Array]]  # under True, on a log axis
+    _strips: dict[bool, Strip]  # by whether the axis is logarithmic
     _bulk: Array  # the scores' range, less the last few cases at each end
     _sample: Sample
     _confidence: Confidence
 
     def _table(self) -> Any:
-        return {n: getattr(self, n) for n in ("predicted", "observed", "low", "high", "cases")}
+        names = ("predicted", "observed", "low", "high", "cases")
+        return {name: getattr(self, name) for name in names}
 
     def _summary(self) -> str:
         names = ("brier", "slope", "intercept", "observed_expected", "ici", "ece")
@@ -222,11 +242,13 @@ class CalibrationRequest(CurveRequest[Calibration]):
 
 
 def _calibration_of(
-    given: ScoredCases | ScoredClasses, bins: int | Array, strategy: str, confidence: Confidence
+    scored: ScoredCases | ScoredClasses, bins: int | Array, strategy: str, confidence: Confidence
 ) -> Calibration:
-    cases, classes = _outcomes(given)
+    """Compute the calibration curves and statistics of one model's checked rows."""
+    cases, classes = _outcomes(scored)
     check_are_risks(cases)
-    score, weights = cases.score, cases.weights
+    score = cases.score
+    weights = cases.weights
     weight_sum = weights.as_given.weight_sum
 
     predicted, observed, low, high, sizes = _binned(cases, bins, strategy, confidence)
@@ -237,12 +259,12 @@ def _calibration_of(
     smooth, ici = smooth_curve(cases, confidence)
     histogram, _ = np.histogram(score, _HISTOGRAM_BINS, (0, 1), weights=weight_sum)
 
-    is_top_label = isinstance(given, ScoredClasses)
+    is_top_label = isinstance(scored, ScoredClasses)
     if is_top_label:
         sample = weights.sample(len(score))._replace(softmax=classes[0].softmax)
     else:
         sample = classes[0].sample
-    is_certain = score % 1 == 0
+    is_certain = score % 1 == 0  # exactly 0 or 1
     certain = is_certain.sum() if weights.counts is None else weights.counts @ is_certain
     return Calibration(
         smooth=smooth,
@@ -270,7 +292,7 @@ def _calibration_of(
 
 
 def _isotonic_fit(cases: ScoredCases) -> tuple[Array, Array]:
-    """The scores at the corners of the isotonic regression, and its values there."""
+    """Return the scores at the corners of the isotonic regression, and its values there."""
     from sklearn.isotonic import IsotonicRegression
 
     fit = IsotonicRegression()
@@ -278,82 +300,111 @@ def _isotonic_fit(cases: ScoredCases) -> tuple[Array, Array]:
     return fit.X_thresholds_, fit.y_thresholds_
 
 
-def _strips(cases: ScoredCases) -> dict[bool, tuple[Array, Array, Array]]:
-    """The edges and the two outcomes' histograms, by whether the axis is logarithmic."""
-    edges_by_log = {False: np.linspace(0, cases.score.max() or 1, _HISTOGRAM_BINS + 1)}
+def _strips(cases: ScoredCases) -> dict[bool, Strip]:
+    """Return the histograms for a linear axis (under False) and for a log axis (under True).
+
+    There are none for a log axis if every score is 0.
+    """
+    linear_edges = np.linspace(0, cases.score.max() or 1, _HISTOGRAM_BINS + 1)
+    strips = {False: Strip(linear_edges, *histograms(cases, linear_edges))}
     if cases.score.any():
-        edges_by_log[True] = even_edges(cases.score, _HISTOGRAM_BINS, log=True)
-    return {log: (edges, *histograms(cases, edges)) for log, edges in edges_by_log.items()}
+        log_edges = even_edges(cases.score, _HISTOGRAM_BINS, log=True)
+        strips[True] = Strip(log_edges, *histograms(cases, log_edges))
+    return strips
 
 
 def _bulk(cases: ScoredCases) -> Array:
-    """The range of the scores, less the last few cases at each end."""
+    """Return the range of the scores, without the last few cases at each end."""
     weights = cases.weights.as_given
     total = len(cases.score) if weights.counts is None else weights.counts.sum()
-    tail = min(_TAIL_CASES / total, 0.025)
+    tail = min(_TAIL_CASES / total, _LARGEST_TAIL)
     ends = [tail, 1 - tail]
     return np.quantile(cases.score, ends, method="inverted_cdf", weights=weights.weight_sum)
 
 
-def _outcomes(given: ScoredCases | ScoredClasses) -> tuple[ScoredCases, list[ScoredCases]]:
-    """The cases to check, and those of each class."""
-    if isinstance(given, ScoredCases):
-        check_probabilities(score := given.score.astype(float, copy=False))
-        return ScoredCases(given.positive, score, given.weights), [given]
-    if given.multilabel:
+def _outcomes(scored: ScoredCases | ScoredClasses) -> tuple[ScoredCases, list[ScoredCases]]:
+    """Return the binary cases whose calibration is checked, and the cases of each class.
+
+    With several classes, a case's score is its highest probability, and it is positive if that
+    class is the true one (top-label calibration).
+    """
+    if isinstance(scored, ScoredCases):
+        score = scored.score.astype(float, copy=False)
+        check_probabilities(score)
+        return ScoredCases(scored.positive, score, scored.weights), [scored]
+    if scored.multilabel:
         raise ValueError("With several labels a case, choose one to check with pos_label=.")
-    each = list(given.by_name.values())
-    truth, scores = np.array([c.positive for c in each]), np.array([c.score for c in each], float)
+
+    classes = list(scored.by_name.values())
+    truth = np.array([cases.positive for cases in classes])
+    scores = np.array([cases.score for cases in classes], float)
     check_probabilities(scores)
-    top = scores.argmax(axis=0), np.arange(scores.shape[1])
-    return ScoredCases(truth[top], scores[top], given.weights), each
+    top_class = scores.argmax(axis=0)
+    rows = np.arange(scores.shape[1])
+    return ScoredCases(truth[top_class, rows], scores[top_class, rows], scored.weights), classes
 
 
-def _binned(
-    cases: ScoredCases, bins: int | Array, strategy: str, confidence: Confidence
-) -> list[Array]:
-    """Each filled bin's mean score, proportion of positives, two limits and size."""
-    score, weights = cases.score, cases.weights.as_given
-    weight_sum = weights.weight_sum
-    if isinstance(bins, np.ndarray):
-        check_edges(bins, score)
-        edges = bins[1:-1]
-    elif strategy == "uniform":
-        edges = np.linspace(0, 1, bins + 1)[1:-1]
-    else:
-        edges = _quantiles(score, weights, bins)
-    place = np.searchsorted(edges, score)
-    counted = weighted_counts(2 * place + cases.positive, 2 * len(edges) + 2, weights)
+def _binned(cases: ScoredCases, bins: int | Array, strategy: str, confidence: Confidence) -> _Bins:
+    """Bin the cases by score, and estimate the proportion of positives in each filled bin."""
+    score = cases.score
+    weights = cases.weights.as_given
+    edges = _inner_edges(score, weights, bins, strategy)
+    bin_count = len(edges) + 1
+    bin_of_row = np.searchsorted(edges, score)
 
-    def size(cells: Array) -> Array:
+    # Each bin has two cells: its negatives, and then its positives.
+    counted = weighted_counts(2 * bin_of_row + cases.positive, 2 * bin_count, weights)
+
+    def positives_in(cells: Array) -> Array:
+        return cells[..., 1::2]
+
+    def cases_in(cells: Array) -> Array:
         return np.asarray(cells[..., ::2] + cells[..., 1::2])
 
-    observed, limits, _ = proportion_limits(
-        counted, lambda cells: cells[..., 1::2], size, confidence
+    observed, (low, high), _ = proportion_limits(counted, positives_in, cases_in, confidence)
+    sizes = cases_in(counted.total)
+    is_filled = sizes > 0
+    if cases.weights.censoring:  # Kaplan–Meier's risk takes the place of the proportion
+        for index in np.flatnonzero(is_filled):
+            bin_weights = cases.weights.take(bin_of_row == index)
+            observed[index], low[index], high[index] = risk_limits(bin_weights, confidence)
+
+    weight_sum = weights.weight_sum
+    weighted_score = score if weight_sum is None else score * weight_sum
+    score_sums = np.bincount(bin_of_row, weighted_score, bin_count)
+    return _Bins(
+        predicted=score_sums[is_filled] / sizes[is_filled],
+        observed=observed[is_filled],
+        low=low[is_filled],
+        high=high[is_filled],
+        sizes=as_counts(sizes[is_filled] * counted.unit),
     )
-    sizes = size(counted.total)
-    sums = np.bincount(place, score if weight_sum is None else score * weight_sum, len(sizes))
-    filled = sizes > 0
-    for own in np.flatnonzero(filled) if cases.weights.censoring else ():
-        risk = risk_limits(cases.weights.take(place == own), confidence)
-        observed[own], limits[0][own], limits[1][own] = risk
-    return [
-        sums[filled] / sizes[filled],
-        *(column[filled] for column in (observed, *limits)),
-        as_counts(sizes[filled] * counted.unit),
-    ]
 
 
-def _quantiles(score: Array, weights: Weights, bins: int) -> Array:
-    """The highest score of each bin but the last. Equal scores share a bin."""
+def _inner_edges(score: Array, weights: Weights, bins: int | Array, strategy: str) -> Array:
+    """Return the edges between the bins. `bins` is their number, or all of their edges."""
+    if isinstance(bins, np.ndarray):
+        check_edges(bins, score)
+        return bins[1:-1]
+    if strategy == "uniform":
+        return np.linspace(0, 1, bins + 1)[1:-1]
+    return _quantile_edges(score, weights, bins)
+
+
+def _quantile_edges(score: Array, weights: Weights, bins: int) -> Array:
+    """Return the edges between bins of equally many cases. Equal scores share a bin."""
     cases = len(score) if weights.counts is None else int(weights.counts.sum())
     ranks = np.arange(1, bins + 1) * (cases - 1) // bins
     if weights.weight_sum is None:
-        tops = np.sort(score)[ranks]
+        top_scores = np.sort(score)[ranks]
     else:
         order = np.argsort(score)
-        running = np.cumsum(weights.weight_sum[order])
-        tops = score[order[np.searchsorted(running * (cases / running[-1]), ranks + 0.5)]]
+        running_weight = np.cumsum(weights.weight_sum[order])
+        running_cases = running_weight * (cases / running_weight[-1])
+        top_scores = score[order[np.searchsorted(running_cases, ranks + 0.5)]]
+    edges = top_scores[:-1]
+
     # A score that fills two bins, or the last, gets its own and does not swallow those below it.
-    blocks = tops[:-1][tops[:-1] == np.append(tops[2:], tops[-1])[: bins - 1]]
-    return np.union1d(tops[:-1], np.nextafter(blocks, -1))
+    two_bins_later = np.append(top_scores[2:], top_scores[-1])[: bins - 1]
+    common_scores = edges[edges == two_bins_later]
+    return np.union1d(edges, np.nextafter(common_scores, -1))

@@ -41,15 +41,15 @@ class ClassCurves(ScoredResult):
     _area: Area
     _cases: dict[str, ScoredCases]
     _terms: dict[str, AreaTerm]  # the classes that have a curve
-    _kinds: tuple[str, ...]
+    _kinds: tuple[str, ...]  # of averages
     _confidence: Confidence
 
     @cached_property
     def curves(self) -> dict[str, Any]:
         """Each class's curve, where it has both positive and negative cases."""
         return {
-            n: curve_of(self._area, term.ranking, self._confidence)
-            for n, term in self._terms.items()
+            name: curve_of(self._area, term.ranking, self._confidence)
+            for name, term in self._terms.items()
         }
 
     @property
@@ -66,9 +66,9 @@ class ClassCurves(ScoredResult):
     @property
     def _sample(self) -> Sample:
         """The cases that a caption states."""
-        each = [cases.sample for cases in self._cases.values()]
-        checksum = hash(tuple(sample.checksum for sample in each))
-        return each[0]._replace(events=None, positive=None, truth=None, checksum=checksum)
+        samples = [cases.sample for cases in self._cases.values()]
+        checksum = hash(tuple(sample.checksum for sample in samples))
+        return samples[0]._replace(events=None, positive=None, truth=None, checksum=checksum)
 
     @property
     def dropped(self) -> int:
@@ -76,13 +76,19 @@ class ClassCurves(ScoredResult):
         return next(iter(self._cases.values())).weights.dropped
 
     def __getattr__(self, name: str) -> NoReturn:
-        """This also lets type checkers accept ``roc(y, score).fpr``."""
+        """Raise an AttributeError that says where to look instead.
+
+        Having this method also lets type checkers accept ``roc(y, score).fpr``.
+        """
         if name in AREAS:
             raise AttributeError(f"These curves have {self._area.name}, not {name}.")
         raise AttributeError(f"ClassCurves has no {name!r}. One class's curve is in .curves.")
 
     def _headline(self, name: str) -> Estimate:
-        return self.averages[self._kinds[0]] if name == self._area.name else self.__getattr__(name)
+        """Return the first average of the area `name`, which must be these curves' area."""
+        if name != self._area.name:
+            self.__getattr__(name)  # raises
+        return self.averages[self._kinds[0]]
 
     @property
     def auc(self) -> Estimate:
@@ -95,32 +101,42 @@ class ClassCurves(ScoredResult):
         return self._headline("average_precision")
 
     def _proportions(self, kind: str) -> Array:
-        sizes = [
-            t.ranking.positives.total if kind == "weighted" else 1 for t in self._terms.values()
-        ]
+        """Return each class's weight in a "macro" or a "weighted" average. They sum to 1."""
+        if kind == "weighted":
+            sizes = [term.ranking.positives.total for term in self._terms.values()]
+        else:
+            sizes = [1] * len(self._terms)
         return np.asarray(np.array(sizes) / sum(sizes))
 
     @cached_property
     def _pooled(self) -> Ranking:
-        each = list(self._cases.values())
-        rows = np.tile(np.arange(len(each[0].score)), len(each))
-        positive, score = (
-            np.concatenate([vars(c)[k] for c in each]) for k in ("positive", "score")
-        )
-        return rank(ScoredCases(positive, score, each[0].weights.take(rows)))
+        """The ranking of all classes' scores together, from which the micro average comes."""
+        classes = list(self._cases.values())
+        positive = np.concatenate([cases.positive for cases in classes])
+        score = np.concatenate([cases.score for cases in classes])
+        rows = np.tile(np.arange(len(classes[0].score)), len(classes))
+        return rank(ScoredCases(positive, score, classes[0].weights.take(rows)))
 
     def _average(self, kind: str) -> Estimate:
+        """Estimate the "micro", "macro" or "weighted" average of the classes' areas."""
         if kind == "micro":
             terms = [AreaTerm(cases, self._pooled) for cases in self._cases.values()]
             return pooled_area_estimate(self._area, terms, self._confidence)
+
+        terms = list(self._terms.values())
         proportions = self._proportions(kind)
-        areas = np.array([self._area.of(term.ranking) for term in self._terms.values()])
-        # The classes' proportions, which weigh them, vary from sample to sample too.
-        positives = sum(term.ranking.positives.total for term in self._terms.values())
-        tilts = (areas - proportions @ areas) / positives * (kind == "weighted")
-        parts = zip(self._terms.values(), proportions, tilts, strict=True)
-        terms = [replace(term, factor=proportion, tilt=tilt) for term, proportion, tilt in parts]
-        return mean_area_estimate(self._area, terms, self._confidence)
+        tilts = np.zeros(len(terms))
+        if kind == "weighted":
+            # The classes' proportions vary from sample to sample too. A class's tilt is how far
+            # one more of its cases moves the average through them.
+            areas = np.array([self._area.of(term.ranking) for term in terms])
+            positives = sum(term.ranking.positives.total for term in terms)
+            tilts = (areas - proportions @ areas) / positives
+        weighted_terms = [
+            replace(term, factor=proportion, tilt=tilt)
+            for term, proportion, tilt in zip(terms, proportions, tilts, strict=True)
+        ]
+        return mean_area_estimate(self._area, weighted_terms, self._confidence)
 
     def outline(self, average: str = "macro") -> tuple[Array, Array]:
         """Return x and y of an average curve, the area under which is that average."""
@@ -144,28 +160,43 @@ class ClassCurves(ScoredResult):
 
 
 def read_averages(average: Any) -> tuple[str, ...]:
-    kinds = tuple(average) if isinstance(average, list | tuple) and average else (average,)
+    """Check `average=`, which is one kind of average or several, and return it as a tuple."""
+    is_several = isinstance(average, list | tuple) and len(average) > 0
+    kinds = tuple(average) if is_several else (average,)
     for kind in kinds:
         check_choice("average", kind, AVERAGES)
     return kinds
 
 
 def owned(cases: dict[str, ScoredCases]) -> dict[str, ScoredCases]:
-    """The classes' rows, apart from the user's arrays. They share one copy of the weights."""
+    """Copy each class's rows, so that a result keeps no view of the user's arrays.
+
+    The classes share one copy of the weights.
+    """
     weights = next(iter(cases.values())).weights.copy()
-    return {
-        name: ScoredCases(c.positive.copy(), c.score.copy(), weights, name=name, softmax=c.softmax)
-        for name, c in cases.items()
-    }
+    copies = {}
+    for name, original in cases.items():
+        copies[name] = ScoredCases(
+            original.positive.copy(),
+            original.score.copy(),
+            weights,
+            name=name,
+            softmax=original.softmax,
+        )
+    return copies
 
 
 def class_curves(
     area: Area, cases: dict[str, ScoredCases], kinds: tuple[str, ...], confidence: Confidence
 ) -> ClassCurves:
+    """Rank each class's cases against the rest. `kinds` are the averages to report."""
     if "micro" in kinds and confidence.method == "bootstrap":
         raise ValueError('A micro average has no bootstrap. Leave out ci_method="bootstrap".')
-    terms = {name: AreaTerm(one, rank(one, paired=True)) for name, one in cases.items()}
-    defined = {n: term for n, term in terms.items() if all(s.total for s in term.ranking.sides)}
+    defined = {}
+    for name, class_cases in cases.items():
+        ranking = rank(class_cases, paired=True)
+        if ranking.positives.total and ranking.negatives.total:
+            defined[name] = AreaTerm(class_cases, ranking)
     if not defined:
         raise ValueError("No class has both positive and negative cases, so none has a curve.")
     return ClassCurves(area, cases, defined, kinds, confidence)

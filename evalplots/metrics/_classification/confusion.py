@@ -26,7 +26,9 @@ class _Metric:
         self.name = name
 
     def __get__(self, matrix: "Confusion | None", owner: type) -> Estimate:
-        return self if matrix is None else matrix._metric(self.name)  # type: ignore[return-value]
+        if matrix is None:  # looked up on the class
+            return self  # type: ignore[return-value]
+        return matrix._metric(self.name)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -60,14 +62,21 @@ class Confusion(ScoredResult):
         """The cases that a caption states."""
         if self._known_sample is not None:
             return self._known_sample
-        counted, true, positive = self._cells.counted, self._cells.margins().true, self._positive
+        counted = self._cells.counted
+        class_sizes = self._cells.margins().true
+        positive = self._positive
         name = None if positive is None else self._class_set.names[positive]
-        groups = counted.df and counted.df + 1
-        if counted.weighted or (true % 1).any() or self._background is not None:
-            return Sample(None, None, name, groups, counted.weighted)
-        return Sample(
-            int(true.sum()), None if positive is None else int(true[positive]), name, groups
-        )
+        groups = counted.df
+        if groups:
+            groups += 1  # the degrees of freedom are one fewer than the groups
+
+        is_fractional = (class_sizes % 1).any()
+        if counted.weighted or is_fractional or self._background is not None:
+            return Sample(
+                None, None, name, groups, counted.weighted
+            )  # the cells do not count cases
+        events = None if positive is None else int(class_sizes[positive])
+        return Sample(int(class_sizes.sum()), events, name, groups)
 
     @property
     def dropped(self) -> int:
@@ -90,7 +99,7 @@ class Confusion(ScoredResult):
         return self._names("other", "background")
 
     def _names(self, other: str, background: str) -> list[str]:
-        """The names of the rows and columns, with these words for the special ones."""
+        """Return the names of the rows and columns, with these words for the two special ones."""
         names = self._class_set.shown(other)
         if self._background is not None:
             names[self._background] = self._class_set.unused(background)
@@ -104,9 +113,10 @@ class Confusion(ScoredResult):
     @cached_array
     def counts(self) -> Array:
         """The matrix: rows are true classes and columns predicted ones."""
-        last, size = self._class_set.listed, len(self.classes)
+        size = len(self.classes)
         check_class_count(size)
-        cell = np.minimum(self._cells.true, last) * size + np.minimum(self._cells.predicted, last)
+        other = self._class_set.listed  # the position that gathers the classes that are not shown
+        cell = np.minimum(self._cells.true, other) * size + np.minimum(self._cells.predicted, other)
         cases = as_counts(self._cells.counted.as_given)
         counts = np.zeros(size * size, cases.dtype)
         np.add.at(counts, cell, cases)
@@ -128,7 +138,7 @@ class Confusion(ScoredResult):
         return divide(self.counts, self._totals(by))
 
     def _totals(self, by: str) -> Array:
-        """The sums that `normalized` divides by."""
+        """Return the sums of each row ("true"), each column ("pred") or all cells ("all")."""
         axis = {"true": 1, "pred": 0, "all": None}[by]
         return np.asarray(self.counts.sum(axis=axis, keepdims=True))
 
@@ -150,42 +160,44 @@ class Confusion(ScoredResult):
 
     def one_against_rest(self) -> "ClassMatrices":
         """Return a 2×2 matrix for each class that is shown."""
-        cells, matrices = self._cells, {}
+        cells = self._cells
+        matrices = {}
         for code, name in enumerate(self._class_set.names[: self._class_set.listed]):
             merged = merge_cells([(cells, cells.true == code, cells.predicted == code)], 2)
             matrices[name] = Confusion(merged, YES_NO, 1, self._confidence)
         return ClassMatrices(matrices)
 
     def __add__(self, other: object) -> "Confusion":
+        """Return the matrix of both results' cases, over the union of their classes."""
         if not isinstance(other, Confusion):
             return NotImplemented
         parts = (self, other)
-        if len({part.point and (part.point.threshold, part.point.direction) for part in parts}) > 1:
-            raise ValueError("These matrices were cut at different thresholds, so they do not add.")
-        if any(part._cells.counted.subjects is not None for part in parts):
-            raise ValueError("Matrices with groups= do not add up: one subject may be in both.")
+        _check_can_be_added(self, other)
         classes = self._class_set.union(other._class_set)
-        named = {part._class_set.keys[part._positive] for part in parts if part._named_positive}  # type: ignore[index]
-        if len(named) > 1:
-            raise ValueError(f"These matrices have different positive classes: {listing(named)}.")
+        pos_label = _shared_pos_label(parts)
+
         recoded = []
         for part in parts:
-            place = classes.places(part._class_set.keys)
-            recoded.append((part._cells, place[part._cells.true], place[part._cells.predicted]))
-        cells = merge_cells(recoded, len(classes))
+            new_code = classes.places(part._class_set.keys)
+            cells = part._cells
+            recoded.append((cells, new_code[cells.true], new_code[cells.predicted]))
+        merged = merge_cells(recoded, len(classes))
+
+        # The sum has no intervals if either part has none.
         confidence = other._confidence if other._confidence.level is None else self._confidence
         confidence = replace(confidence, search=self._confidence.search or other._confidence.search)
-        total = Confusion(cells, classes, classes.find(next(iter(named), None)), confidence)
+        total = Confusion(merged, classes, classes.find(pos_label), confidence)
         if self.point is None or total._positive is None:
             return total
-        return replace(total, point=point_of(cells, total._positive, self.point, confidence))
+        return replace(total, point=point_of(merged, total._positive, self.point, confidence))
 
     @property
     def _named_positive(self) -> bool:
+        """Whether the positive class is another than the one that would be inferred."""
         return self._positive != self._class_set.find(None)
 
     def _at_level(self, ci: float | None) -> "Confusion":
-        """The same matrix, with intervals of another level."""
+        """Return the same matrix, with intervals of the level `ci`."""
         level = read_confidence(ci).level
         if self._confidence.few_groups:
             return self
@@ -194,6 +206,7 @@ class Confusion(ScoredResult):
         return replace(self, _confidence=replace(self._confidence, level=level))
 
     def _estimate(self, metric: str, of: int | str) -> Estimate:
+        """Estimate a metric `of` the class with this code, or of the average with this name."""
         return label_estimate(self._cells, metric, of, self._confidence, self._class_set.is_listed)
 
     @property
@@ -202,6 +215,7 @@ class Confusion(ScoredResult):
         return int(np.count_nonzero((self._margins.true > 0) & (self._margins.predicted == 0)))
 
     def _metric(self, metric: str) -> Estimate:
+        """Estimate a metric of the whole matrix or, if it is per class, of the positive class."""
         if metric in OVERALL:
             return self._estimate(metric, "macro")
         if self._positive is None:
@@ -237,6 +251,32 @@ class Confusion(ScoredResult):
         return f"{len(self._class_set)} classes, accuracy={self.accuracy}"
 
 
+def _check_can_be_added(first: Confusion, second: Confusion) -> None:
+    """Refuse to add matrices that were cut at different thresholds, or that have groups."""
+    if _cut_of(first) != _cut_of(second):
+        raise ValueError("These matrices were cut at different thresholds, so they do not add.")
+    if any(matrix._cells.counted.subjects is not None for matrix in (first, second)):
+        raise ValueError("Matrices with groups= do not add up: one subject may be in both.")
+
+
+def _cut_of(matrix: Confusion) -> tuple[float, str] | None:
+    """Return the threshold and the direction that made a matrix; None if it came from labels."""
+    if matrix.point is None:
+        return None
+    return matrix.point.threshold, matrix.point.direction
+
+
+def _shared_pos_label(matrices: tuple[Confusion, ...]) -> Any:
+    """Return the positive class that the user named for any of the matrices, or None."""
+    named = set()
+    for matrix in matrices:
+        if matrix._named_positive:
+            named.add(matrix._class_set.keys[matrix._positive])  # type: ignore[index]
+    if len(named) > 1:
+        raise ValueError(f"These matrices have different positive classes: {listing(named)}.")
+    return next(iter(named), None)
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class ClassMatrices(Result):
     """A 2×2 matrix for each label, or for each class against the rest.
@@ -269,9 +309,8 @@ class ClassMatrices(Result):
     @property
     def _sample(self) -> Sample:
         """The cases that a caption states."""
-        return next(iter(self.matrices.values()))._sample._replace(
-            events=None, positive=None, truth=None
-        )
+        first = next(iter(self.matrices.values()))
+        return first._sample._replace(events=None, positive=None, truth=None)
 
     @property
     def _confidence(self) -> Confidence:
@@ -279,7 +318,10 @@ class ClassMatrices(Result):
         return next(iter(self.matrices.values()))._confidence
 
     def __getattr__(self, name: str) -> NoReturn:
-        """This also lets type checkers accept ``confusion(y, predicted).accuracy``."""
+        """Raise an AttributeError that says where to look instead.
+
+        Having this method also lets type checkers accept ``confusion(y, predicted).accuracy``.
+        """
         raise AttributeError(f"ClassMatrices has no {name!r}. See each label's in .matrices.")
 
     def __add__(self, other: object) -> "ClassMatrices":
@@ -287,20 +329,22 @@ class ClassMatrices(Result):
             return NotImplemented
         if set(self.classes) != set(other.classes):
             raise ValueError("Only results with the same labels add up.")
-        return ClassMatrices({n: one + other.matrices[n] for n, one in self.matrices.items()})
+        sums = {name: matrix + other.matrices[name] for name, matrix in self.matrices.items()}
+        return ClassMatrices(sums)
 
     def _exported(self) -> list[str]:
         return ["classes", "counts"]
 
     def _table(self) -> Any:
-        cells = zip(("tn", "fp", "fn", "tp"), self.counts.reshape(-1, 4).T, strict=True)
-        return {"class": self.classes} | dict(cells)
+        tn, fp, fn, tp = self.counts.reshape(-1, 4).T
+        return {"class": self.classes, "tn": tn, "fp": fp, "fn": fn, "tp": tp}
 
     def _summary(self) -> str:
         return listing(self.classes)
 
 
 def check_two_classes(classes: Classes) -> None:
+    """Raise unless there are exactly two classes, as a threshold needs."""
     if len(classes) != 2:
         raise ValueError(
             f"A threshold cuts scores into two classes, but there are {len(classes)} "

@@ -150,6 +150,7 @@ def confusion(
 
 
 def _of_matrix(matrix: Any, rows: RowOptions, confidence: Confidence) -> Confusion:
+    """Build a result from a ready matrix, whose rows are the true classes."""
     true, predicted, counts, classes = read_matrix(matrix, rows.classes)
     if (counts % 1).any():  # proportions and sums of weights do not say how many cases
         confidence = replace(confidence, level=None)
@@ -176,15 +177,17 @@ def confusion_of_labels(
         }
         return ClassMatrices(matrices)
 
-    truth, labels = settle_one_hot(truth, labels.levels), settle_one_hot(labels, truth.levels)
+    true_levels = truth.levels
+    truth = settle_one_hot(truth, labels.levels)
+    labels = settle_one_hot(labels, true_levels)
     check_all_labelled(truth, [labels], rows.classes)
     classes = resolve_classes([truth, labels], rows.classes)
     true = classes.encode(truth)
     cells = count_cells(true, classes.encode(labels), len(classes), weights)
     positive = classes.find(rows.pos_label)
-    # Plain cells count their own cases.
+    # Without weights, the result reads the numbers of cases from its cells.
     sample = None if weights.weight is None else sample_of(true, classes, positive, weights)
-    return Confusion(cells, classes, positive, confidence, None, sample)
+    return Confusion(cells, classes, positive, confidence, _known_sample=sample)
 
 
 def confusion_of_scores(
@@ -208,23 +211,25 @@ def confusion_of_scores(
 def _yes_or_no(
     true: Array, predicted: Array, weights: Weights, confidence: Confidence
 ) -> Confusion:
-    return Confusion(
-        count_cells(true, predicted, 2, weights),
-        YES_NO,
-        1,
-        confidence,
-        None,
-        weights.sample(len(true), true),
-    )
+    """Count the 2×2 matrix of one label, from masks of the rows that have it and are given it."""
+    cells = count_cells(true, predicted, 2, weights)
+    sample = weights.sample(len(true), true)
+    return Confusion(cells, YES_NO, 1, confidence, _known_sample=sample)
 
 
 def _cut(cases: ScoredCases, positive: int, rule: Rule, confidence: Confidence) -> Confusion:
+    """Cut the scores where `rule` says, and count the 2×2 matrix.
+
+    `positive` is the code of the positive class in that matrix, 0 or 1.
+    """
     check_two_classes(cases.classes)
     cases = priced(cases, rule)
     point = operating_point(rank(cases), rule, confidence)
-    true, predicted = cases.positive, flagged(cases.score, point)
-    if positive == 0:
-        true, predicted = ~true, ~predicted
+    true = cases.positive
+    predicted = flagged(cases.score, point)
+    if positive == 0:  # the masks serve as class codes
+        true = ~true
+        predicted = ~predicted
     cells = count_cells(true, predicted, 2, cases.weights)
     return Confusion(
         cells,

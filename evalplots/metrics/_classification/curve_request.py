@@ -32,12 +32,12 @@ SomeCurve = TypeVar("SomeCurve")
 
 @dataclass(frozen=True)
 class CurveOfModel(Generic[SomeCurve]):
-    """A curve, and whose it is."""
+    """A curve, with the model and the subgroup that it belongs to."""
 
     result: SomeCurve | None  # None for a subgroup that has only one class
     model: str
     level: str | None = None  # of `by=`; empty for the rows that have no value
-    is_reader: bool = False
+    is_reader: bool = False  # whether it gave only labels, as a human reader does
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,11 @@ class CurveRequest(Generic[SomeCurve]):
         is_mapping = isinstance(given, Mapping)
         if is_mapping and label is not None:
             raise ValueError(LABEL_FOR_MAPPING)
-        results = named_models(given, "y_true") if is_mapping else {_as_name(label): given}
+        if is_mapping:
+            results = named_models(given, "y_true")
+        else:
+            name = "" if label is None else str(label)
+            results = {name: given}
         for name, result in results.items():
             with about_model(name, is_mapping):
                 if not isinstance(result, Result):
@@ -132,9 +136,10 @@ class CurveRequest(Generic[SomeCurve]):
         return results
 
     def _of_results(
-        self, given: Any, label: str | None, by: Any, threshold: Any
+        self, computed: Any, label: str | None, by: Any, threshold: Any
     ) -> CurveSet[SomeCurve]:
-        results = self.ready_results(given, self.result_types, label, by)
+        """Return the curves of a computed result, or a mapping of them, marked at `threshold`."""
+        results = self.ready_results(computed, self.result_types, label, by)
         rules = for_each_model(threshold, list(results))
         curves = []
         for name, result in results.items():
@@ -143,11 +148,13 @@ class CurveRequest(Generic[SomeCurve]):
         return CurveSet(curves)
 
     def _of_models(self, models: ScoredModels, by: Any, threshold: Any) -> CurveSet[SomeCurve]:
+        """Compute a curve for each model or, with `by`, for each model in each subgroup."""
         rules = for_each_model(threshold, models.names)
-        variable = None
-        if by is not None and len(models.each) > len(models.names):
+        has_several_horizons = len(models.each) > len(models.names)
+        if by is not None and has_several_horizons:
             raise ValueError("by= takes one horizon. Draw each horizon on an Axes of its own.")
 
+        variable = None
         curves = []
         for model in with_costs(models, rules):
             rule = None if model.is_reader else rules.get(model.name)
@@ -163,7 +170,10 @@ class CurveRequest(Generic[SomeCurve]):
     def _of_subgroups(
         self, model: ScoredModel, variable: Variable, rule: Any
     ) -> list[CurveOfModel[SomeCurve]]:
-        """A rule chooses one threshold on all rows, which then holds in each subgroup."""
+        """Compute one model's curve at each level of `variable`.
+
+        The `rule` chooses one threshold on all rows, which is then marked on each curve.
+        """
         if rule is not None and isinstance(model.cases, ScoredCases):
             point = operating_point(rank(model.cases), rule, Confidence(None))
             rule = replace(point, _is_pooled=True)
@@ -184,22 +194,23 @@ class CurveRequest(Generic[SomeCurve]):
 
 
 def with_costs(models: ScoredModels, rules: Mapping[str, Any]) -> ScoredModels:
-    """Give each model the amounts of its rule. A row that lacks an amount is left out of all."""
-    each = []
+    """Attach to each model's cases the per-row costs of its rule, if that has any.
+
+    A row whose cost is missing under any model's rule is left out for all models.
+    """
+    priced_models = []
     for model in models:
         cases = model.cases
         if isinstance(cases, ScoredCases):
             with about_model(model.name, models.is_mapping):
-                cases = priced(without_unpriced(cases, rules.values()), rules.get(model.name))
-        each.append(replace(model, cases=cases))
-    return replace(models, each=each)
-
-
-def _as_name(label: Any) -> str:
-    return "" if label is None else str(label)
+                cases = without_unpriced(cases, rules.values())
+                cases = priced(cases, rules.get(model.name))
+        priced_models.append(replace(model, cases=cases))
+    return replace(models, each=priced_models)
 
 
 def _read_one_variable(by: Any, weights: Weights) -> Variable:
+    """Read `by=` on the rows that `weights` kept, and refuse more than one variable."""
     variable, *others = read_variables(by, weights)
     if others:
         raise ValueError("by= takes one variable here. For several, use plot_subgroups.")

@@ -28,12 +28,15 @@ from evalplots.metrics._estimates.bands import (
 )
 from evalplots.metrics._result import Estimate, ScoredResult, cached_array
 
-_MOST_CORNERS = 20_000
+_MOST_CORNERS = 20_000  # of an average of curves
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Curve(ScoredResult):
-    """A curve keeps the sorted scores, and works out its long arrays only when they are read."""
+    """The base of ROC and precision–recall curves.
+
+    It keeps the sorted scores, and computes its long arrays only when they are read.
+    """
 
     _ranking: Ranking
     _confidence: Confidence
@@ -65,11 +68,11 @@ class Curve(ScoredResult):
         return operating_point(self._ranking, threshold, replace(self._confidence, method=None))
 
     def _marked(self, threshold: Rule | None) -> Any:
-        """The same curve, with the point of a threshold or a rule."""
+        """Return the same curve with the point of a threshold or a rule, if there is one."""
         return self if threshold is None else replace(self, point=self.at(threshold))
 
     def _path(self) -> tuple[Array, Array]:
-        """X and y of the line."""
+        """Return x and y of the line that is drawn."""
         raise NotImplementedError
 
     def fold_spread(self) -> tuple[Array, Array, Array]:
@@ -80,6 +83,7 @@ class Curve(ScoredResult):
         return x, heights.mean(axis=0), heights.std(axis=0, ddof=1)
 
     def _of_folds(self, area: str) -> tuple[float, float] | None:
+        """Return the mean and the SD of the folds' attribute named `area`; None without folds."""
         if not self.folds:
             return None
         values = [getattr(fold, area).value for fold in self.folds.values()]
@@ -131,12 +135,19 @@ class Roc(Curve):
         """The partial area on McClish's scale: 0.5 is chance and 1 is perfect."""
         if self.partial_auc is None or self.max_fpr is None:
             return None
-        raw, chance = self.partial_auc, self.max_fpr**2 / 2
-        value, low, high = (
-            (1 + (area - chance) / (self.max_fpr - chance)) / 2
-            for area in (raw.value, raw.low, raw.high)
+        perfect_area = self.max_fpr
+        chance_area = self.max_fpr**2 / 2
+
+        def standardized(area: float) -> float:
+            return (1 + (area - chance_area) / (perfect_area - chance_area)) / 2
+
+        raw = self.partial_auc
+        return replace(
+            raw,
+            value=standardized(raw.value),
+            low=standardized(raw.low),
+            high=standardized(raw.high),
         )
-        return replace(raw, value=value, low=low, high=high)
 
     @property
     def fold_auc(self) -> tuple[float, float] | None:
@@ -159,13 +170,15 @@ class Roc(Curve):
         return float(np.interp(1, self.fpr + self.tpr, self.fpr))
 
     def _path(self) -> tuple[Array, Array]:
-        """X and y of the line."""
         return self.outline()
 
     def _exported(self) -> list[str]:
-        partial = ["max_fpr", "partial_auc", "partial_auc_standardized"] if self.max_fpr else []
-        folds = ["folds", "fold_auc"] if self.folds else []
-        return ["auc", "fpr", "tpr", "thresholds", "point", *partial, *folds]
+        names = ["auc", "fpr", "tpr", "thresholds", "point"]
+        if self.max_fpr:
+            names += ["max_fpr", "partial_auc", "partial_auc_standardized"]
+        if self.folds:
+            names += ["folds", "fold_auc"]
+        return names
 
     def _table(self) -> Any:
         table = {"threshold": self.thresholds, "fpr": self.fpr, "tpr": self.tpr}
@@ -181,7 +194,8 @@ class Roc(Curve):
     def _summary(self) -> str:
         if self.fold_auc is None:
             return f"auc={self.auc}"
-        return "mean fold auc={:.4g} ± {:.4g}, pooled auc={}".format(*self.fold_auc, self.auc)
+        mean, deviation = self.fold_auc
+        return f"mean fold auc={mean:.4g} ± {deviation:.4g}, pooled auc={self.auc}"
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -228,12 +242,15 @@ class PrecisionRecall(Curve):
         return self._trace("recall", self._ranking.thresholds[::-1])
 
     def _trace(self, metric: str, thresholds: Array) -> Array:
-        if metric == "cost" and self.point and self.point.costs and self.point.cost is not None:
-            return np.asarray(cost_at(self._ranking, self.point.costs, thresholds))
+        """Return a metric at each threshold. "cost" needs a point that a Cost rule chose."""
+        point = self.point
+        if metric == "cost" and point and point.costs and point.cost is not None:
+            return np.asarray(cost_at(self._ranking, point.costs, thresholds))
         positives, negatives = self._ranking.sides
-        tp, fp = positives.at_least(thresholds), negatives.at_least(thresholds)
-        proportion = divide(*fraction(metric, tp, fp, positives.total, negatives.total))
-        return from_proportion(metric, proportion)
+        tp = positives.at_least(thresholds)
+        fp = negatives.at_least(thresholds)
+        hits, base = fraction(metric, tp, fp, positives.total, negatives.total)
+        return from_proportion(metric, divide(hits, base))
 
     def outline(self, *metrics: str) -> tuple[Array, ...]:
         """Return the thresholds that a figure can show, ascending, and each metric at them.
@@ -246,10 +263,12 @@ class PrecisionRecall(Curve):
         return self._ranking.as_given(thresholds.astype(float)), *heights
 
     def _path(self) -> tuple[Array, Array]:
-        """Steps from recall 0 to 1. A precision holds for the recall it gained."""
-        _, recall, precision = (values[::-1] for values in self.outline("recall", "precision"))
-        x = np.column_stack([np.append(0, recall[:-1]), recall]).ravel()
-        return x, np.repeat(precision, 2)
+        """Return steps from recall 0 to 1. Each precision holds over the recall that it gained."""
+        _, recall, precision = self.outline("recall", "precision")
+        step_ends = recall[::-1]
+        step_starts = np.append(0, step_ends[:-1])
+        x = np.column_stack([step_starts, step_ends]).ravel()
+        return x, np.repeat(precision[::-1], 2)
 
     def band(self, metric: str | None = None) -> Band:
         """Return pointwise limits of precision by recall, or of a metric by threshold."""
@@ -259,41 +278,43 @@ class PrecisionRecall(Curve):
         return band._replace(x=self._ranking.as_given(band.x))
 
     def _exported(self) -> list[str]:
-        folds = ["folds", "fold_average_precision"] if self.folds else []
-        return [
-            "average_precision",
-            "prevalence",
-            "precision",
-            "recall",
-            "thresholds",
-            "point",
-            *folds,
-        ]
+        names = ["average_precision", "prevalence", "precision", "recall", "thresholds", "point"]
+        if self.folds:
+            names += ["folds", "fold_average_precision"]
+        return names
 
     def _table(self) -> Any:
         return {"threshold": self.thresholds, "precision": self.precision, "recall": self.recall}
 
     def _summary(self) -> str:
-        whole = f"average_precision={self.average_precision}, prevalence={self.prevalence:.4g}"
-        if (folds := self.fold_average_precision) is None:
-            return whole
-        return f"mean fold average_precision={folds[0]:.4g} ± {folds[1]:.4g}, pooled {whole}"
+        pooled = f"average_precision={self.average_precision}, prevalence={self.prevalence:.4g}"
+        if self.fold_average_precision is None:
+            return pooled
+        mean, deviation = self.fold_average_precision
+        return f"mean fold average_precision={mean:.4g} ± {deviation:.4g}, pooled {pooled}"
 
 
 def roc_of(ranking: Ranking, confidence: Confidence, max_fpr: float | None = None) -> Roc:
+    """Build the ROC curve of a ranking, with its AUC and, given `max_fpr`, its partial AUC."""
     auc = area_estimate(AUC, ranking, confidence)
-    part = None if max_fpr is None else partial_auc_estimate(ranking, max_fpr, confidence)
-    return Roc(_ranking=ranking, _confidence=confidence, auc=auc, max_fpr=max_fpr, partial_auc=part)
+    partial_auc = None if max_fpr is None else partial_auc_estimate(ranking, max_fpr, confidence)
+    return Roc(
+        _ranking=ranking, _confidence=confidence, auc=auc, max_fpr=max_fpr, partial_auc=partial_auc
+    )
 
 
 def curve_of(area: Area, ranking: Ranking, confidence: Confidence) -> Roc | PrecisionRecall:
+    """Build the curve that has this area: ROC for the AUC, and else precision–recall."""
     if area == AUC:
         return roc_of(ranking, confidence)
     return PrecisionRecall(_ranking=ranking, _confidence=confidence)
 
 
 def mean_curve(curves: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """Common x values, and each curve's heights there. Vertical steps stay vertical."""
+    """Put curves of (x, y) on a common grid, so that they can be averaged.
+
+    Return the grid, and a row of heights for each curve. Vertical steps stay vertical.
+    """
     corners = np.unique(np.concatenate([x for x, _ in curves]))
     if len(corners) > _MOST_CORNERS:
         corners = corners[np.linspace(0, len(corners) - 1, _MOST_CORNERS).astype(int)]

@@ -1,7 +1,6 @@
 """Net benefit: what acting on a model is worth at each threshold probability."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from evalplots._inputs.scored import (
 from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import WeightedCounts, for_groups
-from evalplots._stats.intervals import proportion_limits
+from evalplots._stats.intervals import Limits, proportion_limits
 from evalplots._stats.ranking import Ranking, of_all_rows, rank, running_totals
 from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Seed
 from evalplots.metrics._classification.curve_request import CurveRequest
@@ -32,6 +31,7 @@ from evalplots.metrics._result import Estimate, ScoredResult, cached_array, esti
 _LEAST_POINTS = 100  # of a drawn curve
 _OUTLINE_STEP = 0.002  # which keeps every score of up to 2,500 rows
 _LARGE_JUMP = 0.02  # the proportion of the cases that share a score
+_RARE_PREVALENCE = 0.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,36 +65,53 @@ class DecisionCurve(ScoredResult):
         return self._ranking.dropped
 
     def _counted(self) -> WeightedCounts:
-        return self._ranking.counted(
-            self.thresholds[::-1].astype(self._ranking.positives.scores.dtype)
-        )
+        """Count each class's cases between the thresholds, from the highest threshold down."""
+        score_type = self._ranking.positives.scores.dtype
+        return self._ranking.counted(self.thresholds[::-1].astype(score_type))
 
     def _benefit(self, cells: Array) -> Array:
-        true, false = running_totals(cells)
-        positives, negatives = true[..., -1:], false[..., -1:]
-        gain = cost = 1 / (positives + negatives)
+        """Return the net benefit at each threshold, from the cells of `_counted`.
+
+        It is TP / n − FP / n × t / (1 − t) at the threshold t (Vickers and Elkin 2006).
+        """
+        running_tp, running_fp = running_totals(cells)
+        positives = running_tp[..., -1:]
+        negatives = running_fp[..., -1:]
         if self._fixed_prevalence:
-            gain, cost = self.prevalence / positives, (1 - self.prevalence) / negatives
-        return np.asarray(gain * true[..., -2::-1] - cost * false[..., -2::-1] * self._odds)
+            tp_weight = self.prevalence / positives
+            fp_weight = (1 - self.prevalence) / negatives
+        else:
+            tp_weight = fp_weight = 1 / (positives + negatives)
+        tp = _at_ascending_thresholds(running_tp)
+        fp = _at_ascending_thresholds(running_fp)
+        return np.asarray(tp_weight * tp - fp_weight * fp * self._odds)
 
     @property
     def _odds(self) -> Array:
+        """Each threshold's odds, which is what a false positive costs in true positives."""
         return np.asarray(self.thresholds / (1 - self.thresholds))
 
     @cached_array
     def net_benefit(self) -> Array:
         """True positives, less false ones weighed by the threshold's odds, for each case."""
         if self._ranking.censored is not None:
-            return self._censored(Confidence(None))[0]  # type: ignore[no-any-return]
+            benefit, _, _ = self._censored_benefit(Confidence(None))
+            return np.asarray(benefit)
         return self._benefit(self._counted().total)
 
-    def _censored(self, confidence: Confidence) -> Array:
-        """By Kaplan–Meier among those who are flagged, as dcurves has it."""
-        cases: Any = self._ranking.censored
-        cuts = zip(self.thresholds, self.thresholds.astype(cases.score.dtype), strict=True)
-        return np.transpose(
-            [benefit_of(cases.weights, cases.score >= cut, t, confidence) for t, cut in cuts]
-        )
+    def _censored_benefit(self, confidence: Confidence) -> Array:
+        """Return three rows for a censored outcome: the net benefit, and its two limits.
+
+        The risk of those who are flagged is Kaplan–Meier's, as in the package dcurves.
+        """
+        cases = self._ranking.censored
+        assert cases is not None
+        cuts = self.thresholds.astype(cases.score.dtype)
+        benefits = [
+            benefit_of(cases.weights, cases.score >= cut, threshold, confidence)
+            for threshold, cut in zip(self.thresholds, cuts, strict=True)
+        ]
+        return np.transpose(benefits)
 
     @property
     def treat_all(self) -> Array:
@@ -105,42 +122,70 @@ class DecisionCurve(ScoredResult):
         """Return pointwise limits of the net benefit."""
         level = level_of(self._confidence)
         if self._ranking.censored is not None:
-            _, low, high = self._censored(self._confidence)
+            _, low, high = self._censored_benefit(self._confidence)
             return Band(self.thresholds, low, high, level)
+        below, above = self._mover_margins()
+        return Band(self.thresholds, self.net_benefit - below, self.net_benefit + above, level)
+
+    def _mover_margins(self) -> tuple[Array, Array]:
+        """Return how far the limits lie below and above the net benefit.
+
+        They combine the limits of the proportions of true and of false positives by MOVER (Zou and
+        Donner 2008).
+        """
         counted = self._counted()
+        tp, (tp_low, tp_high) = self._flagged_proportion(counted, of_positives=True)
+        fp, (fp_low, fp_high) = self._flagged_proportion(counted, of_positives=False)
+        if self._fixed_prevalence:  # the two classes are independent samples
+            tp_weight = self.prevalence
+            fp_weight = (1 - self.prevalence) * self._odds
+            correlation = np.zeros(len(self.thresholds))
+        else:  # two proportions of one whole go against each other
+            tp_weight = 1.0
+            fp_weight = self._odds
+            squared_correlation = np.nan_to_num(divide(tp * fp, (1 - tp) * (1 - fp)))
+            correlation = (-np.sqrt(squared_correlation)).clip(-1)
 
-        def part(cells: Array, side: int, whole: bool) -> Array:
-            flagged = running_totals(cells)[side]
-            base = flagged[..., -1:] if self._fixed_prevalence else cells.sum(-1, keepdims=True)
-            return np.broadcast_to(base, flagged[..., 1:].shape) if whole else flagged[..., -2::-1]
+        def margin(tp_limit: Array, fp_limit: Array) -> Array:
+            from_tp = tp_weight * np.abs(tp - tp_limit)
+            from_fp = fp_weight * np.abs(fp - fp_limit)
+            return np.asarray(
+                np.sqrt(from_tp**2 + from_fp**2 - 2 * correlation * from_tp * from_fp)
+            )
 
-        sums = [[partial(part, side=i, whole=whole) for whole in (False, True)] for i in (0, 1)]
-        (tp, tp_limits, _), (fp, fp_limits, _) = (
-            proportion_limits(counted, hits, base, self._confidence) for hits, base in sums
-        )
-        # MOVER (Zou and Donner 2008). Proportions of one whole go against each other.
-        gain = 1.0
-        cost = self._odds
-        correlation = -np.sqrt(np.nan_to_num(divide(tp * fp, (1 - tp) * (1 - fp))))
-        if self._fixed_prevalence:
-            gain, cost, correlation = self.prevalence, (1 - self.prevalence) * cost, 0 * correlation
+        return margin(tp_low, fp_high), margin(tp_high, fp_low)
 
-        def reach(end: int) -> Array:
-            a, b = gain * np.abs(tp - tp_limits[end]), cost * np.abs(fp - fp_limits[1 - end])
-            return np.asarray(np.sqrt(a**2 + b**2 - 2 * correlation.clip(-1) * a * b))
+    def _flagged_proportion(
+        self, counted: WeightedCounts, *, of_positives: bool
+    ) -> tuple[Array, Limits]:
+        """Return the proportion of true (or false) positives at each threshold, and its limits.
 
-        return Band(
-            self.thresholds, self.net_benefit - reach(0), self.net_benefit + reach(1), level
-        )
+        It is of all cases or, where the user fixed the prevalence, of that class alone.
+        """
+
+        def running_total(cells: Array) -> Array:
+            running_tp, running_fp = running_totals(cells)
+            return running_tp if of_positives else running_fp
+
+        def hits(cells: Array) -> Array:
+            return _at_ascending_thresholds(running_total(cells))
+
+        def base(cells: Array) -> Array:
+            running = running_total(cells)
+            total = running[..., -1:] if self._fixed_prevalence else cells.sum(-1, keepdims=True)
+            return np.broadcast_to(total, running[..., 1:].shape)
+
+        proportion, limits, _ = proportion_limits(counted, hits, base, self._confidence)
+        return proportion, limits
 
     def _at(self, thresholds: ArrayLike) -> "DecisionCurve":
-        """The same model's curve at other thresholds, which must ascend."""
+        """Return the same model's curve at other thresholds, which must ascend."""
         if np.array_equal(thresholds, self.thresholds):
             return self  # which may have its net benefit already
         return replace(self, thresholds=np.array(thresholds, float))
 
     def _traced(self, *, small_jumps: bool) -> "DecisionCurve":
-        """The same range, at thresholds so close that straight lines may join them.
+        """Return the curve over the same range, at thresholds that straight lines may join.
 
         The net benefit jumps just past each score. The small jumps are left out under censoring,
         where each threshold needs a Kaplan–Meier estimate of its own.
@@ -151,7 +196,8 @@ class DecisionCurve(ScoredResult):
             jumps = self._ranking.outline(_OUTLINE_STEP)
         else:
             jumps = _common_scores(of_all_rows(self._ranking))
-        points = [even, _usual_thresholds(self.prevalence), jumps, np.nextafter(jumps, 2)]
+        just_past_jumps = np.nextafter(jumps, 2)
+        points = [even, _usual_thresholds(self.prevalence), jumps, just_past_jumps]
         grid = np.unique(np.concatenate([self.thresholds, *points]))
         return self._at(grid[(grid >= start) & (grid <= end)])
 
@@ -164,6 +210,11 @@ class DecisionCurve(ScoredResult):
 
     def _summary(self) -> str:
         return f"{len(self.thresholds)} thresholds, prevalence={self.prevalence:.4g}"
+
+
+def _at_ascending_thresholds(running: Array) -> Array:
+    """Reverse running totals over descending thresholds, and drop the last, the class's size."""
+    return running[..., -2::-1]
 
 
 @takes_data
@@ -280,11 +331,11 @@ class DecisionRequest(CurveRequest[DecisionCurve]):
             prevalence = read_fraction(self.prevalence, "prevalence")
         thresholds = _usual_thresholds(prevalence) if self.thresholds is None else self.thresholds
         return DecisionCurve(
-            _read_thresholds(thresholds),
-            prevalence,
-            ranking,
-            self.prevalence is not None,
-            for_groups(confidence, cases.weights),
+            thresholds=_read_thresholds(thresholds),
+            prevalence=prevalence,
+            _ranking=ranking,
+            _fixed_prevalence=self.prevalence is not None,
+            _confidence=for_groups(confidence, cases.weights),
         )
 
 
@@ -298,15 +349,16 @@ def _read_thresholds(thresholds: Any) -> Array:
 
 
 def _usual_thresholds(prevalence: float) -> Array:
+    """Return the default thresholds: each whole percent, and finer ones for a rare outcome."""
     thresholds = np.arange(100) / 100
-    if prevalence < 0.05:  # a rare outcome is decided far below the first whole percent
-        fine = np.arange(100) * 10.0 ** np.floor(np.log10(prevalence) - 1)
-        thresholds = np.append(thresholds, fine)
+    if prevalence < _RARE_PREVALENCE:  # it is decided far below the first whole percent
+        fine_step = 10.0 ** np.floor(np.log10(prevalence) - 1)
+        thresholds = np.append(thresholds, np.arange(100) * fine_step)
     return np.round(thresholds, 12)
 
 
 def _common_scores(ranking: Ranking) -> Array:
-    """The scores at which the net benefit has a large jump."""
+    """Return the scores that so many cases share that the net benefit jumps visibly there."""
     scores = ranking.grid(2 * _LEAST_POINTS)[::-1]  # so close that they miss no common score
     above = np.nextafter(scores, 2)
     tied = sum(side.at_least(scores) - side.at_least(above) for side in ranking.sides)
@@ -315,9 +367,17 @@ def _common_scores(ranking: Ranking) -> Array:
 
 
 def net_benefit(cases: ScoredCases, threshold: float, confidence: Confidence) -> Estimate:
-    """Of treating the cases whose score is 1, and not those whose score is 0."""
+    """Estimate the net benefit of treating the cases whose score is 1, and not those with 0."""
     ranking = rank(cases)
-    curve = DecisionCurve(np.array([threshold]), ranking.prevalence, ranking, False, confidence)
-    limits = curve.band()[1:3] if confidence.level else np.full((2, 1), np.nan)
-    method = "MOVER" + ranking.note
-    return estimate(curve.net_benefit[0], np.ravel(limits), method, confidence.level)
+    curve = DecisionCurve(
+        thresholds=np.array([threshold]),
+        prevalence=ranking.prevalence,
+        _ranking=ranking,
+        _fixed_prevalence=False,
+        _confidence=confidence,
+    )
+    limits = (np.nan, np.nan)
+    if confidence.level:
+        band = curve.band()
+        limits = (band.low[0], band.high[0])
+    return estimate(curve.net_benefit[0], limits, "MOVER" + ranking.note, confidence.level)

@@ -19,6 +19,13 @@ from evalplots.metrics._classification.rules import priced
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
 from evalplots.metrics._result import ScoredResult
 
+_FEWEST_BINS = 10
+_MOST_BINS = 60
+_LOG_AXIS_QUANTILE = 0.002  # of the scores above zero, where a log axis starts
+_LOG_AXIS_RATIO = 1e-12  # the least ratio of its start to its end
+_STEP_TOLERANCE = 1e-9  # so that a rounding error adds no bin
+_UNINFORMATIVE_NAMES = {"-1", "0", "1", "False", "True", "no", "yes"}
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ScoreDistribution(ScoredResult):
@@ -60,16 +67,19 @@ class ScoreDistribution(ScoredResult):
 
 
 def histograms(cases: ScoredCases, edges: Array) -> tuple[Array, Array]:
-    """The positives and the negatives in each bin."""
+    """Count the positive and the negative cases in each bin."""
     side: Any = "right" if cases.sign == 1 else "left"  # a score on a threshold is flagged
     with np.errstate(over="ignore"):  # in the scores' own precision, as a threshold cuts them
-        place = np.searchsorted(edges[1:-1].astype(cases.score.dtype), cases.score, side)
-    cells = np.bincount(2 * place + cases.positive, cases.weights.weight_sum, 2 * len(edges) - 2)
+        inner_edges = edges[1:-1].astype(cases.score.dtype)
+    bin_of_row = np.searchsorted(inner_edges, cases.score, side)
+    bin_count = len(edges) - 1
+    cells = np.bincount(2 * bin_of_row + cases.positive, cases.weights.weight_sum, 2 * bin_count)
     negatives, positives = as_counts(cells * cases.weights.unit).reshape(-1, 2).T
     return positives, negatives
 
 
 def check_edges(edges: Array, score: Array) -> None:
+    """Raise if any score lies outside the bins' edges."""
     if score.min() < edges[0] or score.max() > edges[-1]:
         raise ValueError(
             f"bins run from {edges[0]:g} to {edges[-1]:g}, but the scores from {score.min():g} "
@@ -78,24 +88,44 @@ def check_edges(edges: Array, score: Array) -> None:
 
 
 def even_edges(score: Array, bins: int, log: bool, through: float | None = None) -> Array:
-    """Edges that span the scores. One of them is `through`, if that lies among the scores."""
-    if log and (score.min() < 0 or score.max() <= 0):
-        raise ValueError("log=True needs scores above zero.")
+    """Return the edges of about `bins` bins that span the scores, even on a linear or a log axis.
+
+    One of the edges is `through`, if that lies among the scores.
+    """
     low, high = float(score.min()), float(score.max())
-    if not log and high - low <= bins and not (score % 1).any():
+    if log:
+        if low < 0 or high <= 0:
+            raise ValueError("log=True needs scores above zero.")
+        # A few tiny scores would take up most of the axis.
+        low = max(float(np.quantile(score[score > 0], _LOG_AXIS_QUANTILE)), high * _LOG_AXIS_RATIO)
+    elif high - low <= bins and not (score % 1).any():
         return np.arange(low - 0.5, high + 1)  # one bin for each whole number
-    if log:  # a few tiny scores would take up most of the axis
-        low = max(float(np.quantile(score[score > 0], 0.002)), high * 1e-12)
-    forth, back = (np.log, np.exp) if log else (np.asarray, np.asarray)
-    start, end = forth([low, high])
-    step = end / bins - start / bins or abs(end) / 10 or 0.1
-    is_inside = through is not None and low < through < high
-    origin = float(forth(through or 0)) if is_inside else start
-    steps = np.arange(
-        np.floor((start - origin) / step + 1e-9), max(np.ceil((end - origin) / step - 1e-9), 1) + 1
-    )
-    edges = np.where(is_inside & (steps == 0), through or 0, back(origin + step * steps))
-    return edges.clip(0, 1) if 0 <= low < high <= 1 else edges
+
+    if through is not None and not low < through < high:
+        through = None
+    edges = _spaced_edges(low, high, bins, log, through)
+    are_probabilities = 0 <= low < high <= 1
+    return edges.clip(0, 1) if are_probabilities else edges
+
+
+def _spaced_edges(low: float, high: float, bins: int, log: bool, through: float | None) -> Array:
+    """Return evenly spaced edges that cover `low` to `high`, counted from `through` or `low`."""
+    to_axis = np.log if log else np.asarray
+    from_axis = np.exp if log else np.asarray
+    start, end = to_axis([low, high])
+    step = end / bins - start / bins  # divided first, as the difference may overflow
+    if step == 0:  # all scores are equal
+        step = abs(end) / 10 or 0.1
+
+    origin = start if through is None else float(to_axis(through))
+    first_step = np.floor((start - origin) / step + _STEP_TOLERANCE)
+    last_step = max(np.ceil((end - origin) / step - _STEP_TOLERANCE), 1)
+    steps = np.arange(first_step, last_step + 1)
+    edges: Array = from_axis(origin + step * steps)
+    if through is not None:
+        # Exactly, which exp(log(x)) is not. Adding 0.0 turns -0.0 into 0.0.
+        edges[steps == 0] = through + 0.0
+    return edges
 
 
 @takes_data
@@ -169,7 +199,8 @@ def score_distribution(
     >>> ep.metrics.score_distribution(y, score, bins=[0, 0.5, 1]).positives.tolist()
     [0, 2]
     """
-    confidence, given = read_confidence(ci), None if bins is None else read_bins(bins)
+    confidence = read_confidence(ci)
+    checked_bins = None if bins is None else read_bins(bins)
     rows = RowOptions(
         pos_label=pos_label,
         classes=classes,
@@ -188,22 +219,44 @@ def score_distribution(
         confidence = for_groups(confidence, cases.weights)
         point = operating_point(rank(cases), threshold, confidence)
     sample = cases.sample
-    cases = cases if cases.sign == 1 else replace(cases, score=0 - cases.score)  # as given
-    if isinstance(given, np.ndarray):
-        if log and given[0] <= 0:
-            raise ValueError("log=True needs edges above zero.")
-        check_edges(given, np.where(log & (cases.score == 0), given[0], cases.score))
-        edges = given
-    else:
-        # The square-root rule, on the smaller class.
-        fewer = np.bincount(cases.positive, cases.weights.counts).min()
-        count = given or int(np.clip(2 * np.sqrt(fewer), 10, 60))
-        edges = even_edges(cases.score, count, log, None if point is None else point.threshold)
-    known, names = cases.classes, None
-    if len(known) == 2 and not set(known.names) <= {"-1", "0", "1", "False", "True", "no", "yes"}:
-        positive = known.positive(pos_label)
-        names = known.names[positive], known.names[1 - positive]
-    counted = histograms(cases, edges)
+    if cases.sign == -1:  # bin the scores as the user gave them; 0 - x never gives -0.0
+        cases = replace(cases, score=0 - cases.score)
+    edges = _edges_for(cases, checked_bins, log, point)
+    positives, negatives = histograms(cases, edges)
     return ScoreDistribution(
-        edges, *counted, log, point, names, cases.weights.dropped, sample, confidence
+        edges=edges,
+        positives=positives,
+        negatives=negatives,
+        log=log,
+        point=point,
+        classes=_class_names(cases, pos_label),
+        dropped=cases.weights.dropped,
+        _sample=sample,
+        _confidence=confidence,
     )
+
+
+def _edges_for(
+    cases: ScoredCases, bins: int | Array | None, log: bool, point: OperatingPoint | None
+) -> Array:
+    """Check the user's edges, or else make even ones, of which one is the point's threshold."""
+    if isinstance(bins, np.ndarray):
+        if log and bins[0] <= 0:
+            raise ValueError("log=True needs edges above zero.")
+        is_zero_on_log_axis = log & (cases.score == 0)  # these count in the first bin
+        check_edges(bins, np.where(is_zero_on_log_axis, bins[0], cases.score))
+        return bins
+    if bins is None:  # the square-root rule, on the smaller class
+        smaller_class = np.bincount(cases.positive, cases.weights.counts).min()
+        bins = int(np.clip(2 * np.sqrt(smaller_class), _FEWEST_BINS, _MOST_BINS))
+    threshold = None if point is None else point.threshold
+    return even_edges(cases.score, bins, log, through=threshold)
+
+
+def _class_names(cases: ScoredCases, pos_label: Label) -> tuple[str, str] | None:
+    """Return the positive and the negative class's names, if they say more than 1 and 0 do."""
+    classes = cases.classes
+    if len(classes) != 2 or set(classes.names) <= _UNINFORMATIVE_NAMES:
+        return None
+    positive = classes.positive(pos_label)
+    return classes.names[positive], classes.names[1 - positive]

@@ -8,7 +8,7 @@ from evalplots.metrics._classification.rules import like
 
 
 def estimator_threshold(scores: Scores, cases: ScoredCases) -> float | None:
-    """A threshold that gives exactly the estimator's labels on these rows; None if none does.
+    """Find a threshold that gives exactly the estimator's labels on these rows, or None.
 
     The threshold that the estimator states is checked and not trusted, since it may be for the
     other class, or for another kind of score.
@@ -16,7 +16,8 @@ def estimator_threshold(scores: Scores, cases: ScoredCases) -> float | None:
     assert scores.predicted is not None
     labels = cases.weights.aligned(scores.predicted())
     positive = cases.classes.keys[cases.classes.names.index(cases.name)]
-    is_flagged = np.array([key == positive for key in labels.keys_or_none])[labels.data]
+    is_positive_level = np.array([key == positive for key in labels.keys_or_none])
+    is_flagged = is_positive_level[labels.data]
     if not set(labels.keys_or_none) <= set(cases.classes.keys):
         return None
 
@@ -30,7 +31,10 @@ def estimator_threshold(scores: Scores, cases: ScoredCases) -> float | None:
 
 
 def _round_thresholds(scores: Scores) -> list[float]:
-    """The stated threshold, the same as the other class sees it, and the usual one."""
+    """List the thresholds that an estimator is likely to use, the likeliest first.
+
+    They are the one that it states, that one as seen from the other class, and the default.
+    """
     stated = scores.threshold
     if scores.method == "decision_function":
         return [0.0] if stated is None else [stated, 0 - stated, 0.0]

@@ -18,6 +18,8 @@ from evalplots.metrics._classification.curve_request import CurveRequest
 from evalplots.metrics._estimates.bands import rate
 from evalplots.metrics._result import ScoredResult, cached_array
 
+_TIE_TOLERANCE = 1e-13  # gaps that differ by less are equal but for rounding
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Gain(ScoredResult):
@@ -67,9 +69,14 @@ class Gain(ScoredResult):
         return np.asarray(self._ranking.as_given(np.append([np.inf], self._ranking.thresholds)))
 
     def _proportions_at(self, thresholds: Array) -> tuple[Array, Array, Array]:
-        """The proportion flagged among all cases, positives and negatives."""
-        found, raised = (rate(side, thresholds) for side in self._ranking.sides)
-        return self.prevalence * found + (1 - self.prevalence) * raised, found, raised
+        """Return the proportions flagged among all cases, the positives and the negatives.
+
+        Each has a first 0, and then a value for each of the descending thresholds.
+        """
+        tpr = rate(self._ranking.positives, thresholds)
+        fpr = rate(self._ranking.negatives, thresholds)
+        flagged = self.prevalence * tpr + (1 - self.prevalence) * fpr
+        return flagged, tpr, fpr
 
     @cached_array
     def flagged(self) -> Array:
@@ -89,27 +96,27 @@ class Gain(ScoredResult):
     @cached_property
     def ks_threshold(self) -> float:
         """The highest threshold at which the two classes' proportions are furthest apart."""
-        _, found, raised = self._proportions_at(self._ranking.thresholds)
-        gaps = np.abs(found - raised)[1:]
-        return float(self.thresholds[1 + (gaps >= gaps.max() - 1e-13).argmax()])
+        _, tpr, fpr = self._proportions_at(self._ranking.thresholds)
+        gaps = np.abs(tpr - fpr)[1:]  # without the infinite threshold
+        is_largest = gaps >= gaps.max() - _TIE_TOLERANCE
+        return float(self.thresholds[1 + is_largest.argmax()])
 
     @property
     def _ks_proportions(self) -> list[float]:
-        """The proportion of all cases, positives and negatives flagged there."""
+        """The proportions of all cases, positives and negatives flagged at `ks_threshold`."""
         least = self._ranking.as_given(np.array([self.ks_threshold]))
         return [float(proportion[1]) for proportion in self._proportions_at(least)]
 
     @property
     def ks(self) -> float:
         """The largest gap between the two classes' cumulative proportions."""
-        _, found, raised = self._ks_proportions
-        return abs(found - raised)
+        _, tpr, fpr = self._ks_proportions
+        return abs(tpr - fpr)
 
     def at(self, flagged: float) -> float:
         """Return the gain when this proportion of the cases is flagged; ties are split evenly."""
-        return float(
-            np.interp(read_fraction(flagged, "flagged", one=True), self.flagged, self.gain)
-        )
+        proportion = read_fraction(flagged, "flagged", one=True)
+        return float(np.interp(proportion, self.flagged, self.gain))
 
     def outline(self) -> tuple[Array, Array, Array]:
         """Return the flagged proportions of all cases, positives and negatives, for a figure."""

@@ -249,7 +249,8 @@ class RocRequest(CurveRequest[Roc | ClassCurves]):
                 )
             return class_curves(AUC, owned(cases.by_name), averages, confidence)
         _check_no_average(averages)
-        return replace(roc_of(rank(cases), confidence, max_fpr), folds=_fold_curves(AUC, cases))
+        curve = roc_of(rank(cases), confidence, max_fpr)
+        return replace(curve, folds=_fold_curves(AUC, cases))
 
 
 @dataclass(frozen=True)
@@ -274,16 +275,19 @@ class PrRequest(CurveRequest[PrecisionRecall | ClassCurves]):
 
 
 def _check_no_average(kinds: tuple[str, ...]) -> None:
+    """Refuse an `average=` other than the default, for a result that is a single curve."""
     if kinds != ("macro",):
         raise ValueError("average= is for the curves of several classes, and this is one curve.")
 
 
 def _fold_curves(area: Area, cases: ScoredCases) -> dict[str, Any] | None:
+    """Return each fold's curve, with no intervals, by the fold's name; None without folds."""
     if cases.folds is None:
         return None
     curves = {}
     for name, rows in fold_rows(cases.folds).items():
-        if not (own := cases.take(rows)).has_both_classes:
+        fold = cases.take(rows)
+        if not fold.has_both_classes:
             raise one_class_fold(name, cases.weights)
-        curves[name] = curve_of(area, rank(own), Confidence(None))
+        curves[name] = curve_of(area, rank(fold), Confidence(None))
     return curves

@@ -1,4 +1,8 @@
-"""The rules that choose a threshold. Here a threshold is always a least score."""
+"""The rules that choose a threshold.
+
+Here a threshold is always the least score that is flagged, on a ranking's scale, where higher
+scores are more positive.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -19,6 +23,12 @@ from evalplots._stats.intervals import effective_cases, exact_lower_limit
 from evalplots._stats.ranking import Ranking, of_all_rows
 from evalplots._typing import Array, Data
 from evalplots.metrics._estimates.bands import design_factors
+
+_TIE_TOLERANCE = 1e-13  # relative; merits that differ by less are equal but for rounding
+_TARGET_TOLERANCE = 1e-12
+_COUNT_TOLERANCE = 1e-9  # relative, for sums of weights
+_BATCH_SIZE = 4096  # of the candidates whose exact limits, which are slow, are computed at once
+_FLOAT_DIGITS = 17  # which tell any two floats apart
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -48,13 +58,8 @@ class AtLeast:
     confidence: float | None = None
 
     def __post_init__(self) -> None:
-        if (
-            sum(
-                v is not None
-                for v in (self.recall, self.sensitivity, self.precision, self.specificity)
-            )
-            != 1
-        ):
+        targets = (self.recall, self.sensitivity, self.precision, self.specificity)
+        if sum(target is not None for target in targets) != 1:
             raise ValueError(
                 "AtLeast takes exactly one of recall=, sensitivity=, precision= and specificity=."
             )
@@ -78,8 +83,8 @@ class AtLeast:
         return getattr(self, self.name)
 
     def __repr__(self) -> str:
-        given = (f"{name}={value}" for name, value in vars(self).items() if value is not None)
-        return f"AtLeast({', '.join(given)})"
+        keywords = [f"{name}={value}" for name, value in vars(self).items() if value is not None]
+        return f"AtLeast({', '.join(keywords)})"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,7 +113,8 @@ class Cost(NamesColumns):
 
     def __post_init__(self) -> None:
         for name in self._columns:
-            object.__setattr__(self, name, amount := reusable(getattr(self, name)))
+            amount = reusable(getattr(self, name))
+            object.__setattr__(self, name, amount)
             if not hasattr(amount, "__len__"):
                 read_positive(amount, name)
 
@@ -156,7 +162,7 @@ class Top:
 
 
 def _cost_columns(cost: Cost, positive: Array, weights: Weights) -> Iterator[tuple[Column, Array]]:
-    """The amounts of each kind of error, and a mask of the rows in which it can be made."""
+    """Yield, for each kind of error, each row's cost and a mask of the rows that can have it."""
     for name, rows in (("fn", positive), ("fp", ~positive)):
         amount = getattr(cost, name)
         if not hasattr(amount, "__len__"):
@@ -169,10 +175,12 @@ def _cost_columns(cost: Cost, positive: Array, weights: Weights) -> Iterator[tup
 
 
 def amounts_of(cost: Cost, positive: Array, weights: Weights) -> Array:
-    """What an error would cost in each row."""
+    """Return each row's cost of an error: `cost.fn` if it is positive, and else `cost.fp`."""
     amounts = np.empty(len(positive))
     for column, rows in _cost_columns(cost, positive, weights):
-        if (bad := rows & ~(np.isfinite(column.data) & (column.data >= 0))).any():
+        is_valid = np.isfinite(column.data) & (column.data >= 0)
+        bad = rows & ~is_valid
+        if bad.any():
             raise ValueError(
                 f"{column.name} must be finite and not negative wherever that error can be "
                 f"made, but has {column.data[bad][0]} in {bad.sum():,} such rows."
@@ -182,11 +190,15 @@ def amounts_of(cost: Cost, positive: Array, weights: Weights) -> Array:
 
 
 def has_row_costs(rule: Any) -> bool:
+    """Return whether the rule is a Cost with an amount for each row."""
     return isinstance(rule, Cost) and rule.varies
 
 
 def unpriced_rows(rules: Iterable[Any], positive: Array, weights: Weights) -> Array:
-    """A mask of the rows to drop, as one of the rules lacks the amount of their possible error."""
+    """Return a mask of the rows whose cost of an error is missing under any of the rules.
+
+    Under ``nan_policy="raise"``, such a row is refused instead.
+    """
     unpriced = np.zeros(len(positive), bool)
     for cost in filter(has_row_costs, rules):
         for column, rows in _cost_columns(cost, positive, weights):
@@ -198,7 +210,7 @@ def unpriced_rows(rules: Iterable[Any], positive: Array, weights: Weights) -> Ar
 
 
 def without_unpriced(cases: ScoredCases, rules: Iterable[Any]) -> ScoredCases:
-    """The cases, less those whose cost is missing under one of the rules."""
+    """Drop the cases whose cost of an error is missing under any of the rules."""
     unpriced = unpriced_rows(rules, cases.positive, cases.weights)
     if not unpriced.any():
         return cases
@@ -209,7 +221,10 @@ def without_unpriced(cases: ScoredCases, rules: Iterable[Any]) -> ScoredCases:
 
 
 def priced(cases: ScoredCases, rule: Any) -> ScoredCases:
-    """With the amounts of a rule that has one for each row, and only the rows that have one."""
+    """Attach a rule's per-row costs to the cases, and drop the rows whose cost is missing.
+
+    The cases stay as they are if the rule has no such costs, or if they have costs already.
+    """
     if not has_row_costs(rule) or cases.amounts:
         return cases
     cases = without_unpriced(cases, [rule])
@@ -217,68 +232,117 @@ def priced(cases: ScoredCases, rule: Any) -> ScoredCases:
 
 
 def cost_at(ranking: Ranking, rule: Cost, thresholds: Array) -> Array | None:
-    """The mean cost of a case; None if the rule's amounts are those of other rows."""
-    (positives, negatives), cases = ranking.sides, sum(side.total for side in ranking.sides)
+    """Return the mean cost of a case at each threshold.
+
+    It is None if the rule has per-row costs that the ranking was not made with.
+    """
+    positives, negatives = ranking.sides
+    cases = positives.total + negatives.total
     if rule.varies:
-        if ranking.priced is None or ranking.priced[0] is not rule:
+        if ranking.priced is None:
             return None
-        rule, positives, negatives = Cost(), *ranking.priced[1:]
-    missed = positives.total - positives.at_least(thresholds)
-    return np.asarray(rule.per_case(negatives.at_least(thresholds), missed, cases))
+        priced_rule, positives, negatives = ranking.priced
+        if priced_rule is not rule:
+            return None
+        rule = Cost()  # these two classes are weighted by their costs, so a unit of weight costs 1
+    fn = positives.total - positives.at_least(thresholds)
+    fp = negatives.at_least(thresholds)
+    return np.asarray(rule.per_case(fp, fn, cases))
 
 
 def choose(ranking: Ranking, rule: str | AtLeast | Cost | Top, *, has_auc: bool = True) -> float:
-    beta = re.fullmatch(r"f(\d*\.?\d+)", rule) if isinstance(rule, str) else None
-    if isinstance(rule, str) and rule not in ("youden", "eer") and not (beta and float(beta[1])):
-        raise ValueError(
-            'threshold must be a number, "f1" (or another F-beta, such as "f2"), "youden", "eer", '
-            f"ep.AtLeast(...), ep.Cost(...) or ep.Top(...); got {rule!r}."
-        )
+    """Return the threshold that a rule chooses; of equally good ones, the highest.
+
+    With `has_auc`, scores that rank the cases worse than chance are refused.
+    """
+    if isinstance(rule, str):
+        _check_rule_name(rule)
     if has_auc:
         _check_above_chance(ranking)
     if isinstance(rule, Top):
         return _top(of_all_rows(ranking), rule)
-    # Lowering a threshold past negatives alone helps none but equal errors.
+
+    # Lowering a threshold past negatives alone can help only the equal error rate.
     positives, negatives = ranking.sides
-    candidates = ranking.thresholds[::-1] if rule == "eer" else np.unique(positives.scores)
-    tp, fp = positives.at_least(candidates)[::-1], negatives.at_least(candidates)[::-1]
-    candidates = candidates[::-1]
+    ascending = ranking.thresholds[::-1] if rule == "eer" else np.unique(positives.scores)
+    candidates = ascending[::-1]
+    if isinstance(rule, Cost):
+        return _cheapest(ranking, rule, candidates)
+    tp = positives.at_least(ascending)[::-1]
+    fp = negatives.at_least(ascending)[::-1]
     if isinstance(rule, AtLeast):
         return float(candidates[_meet(ranking, rule, candidates, tp, fp)])
-    if isinstance(rule, Cost):
-        costs = cost_at(ranking, rule, np.append(candidates[::-1], [np.inf]))
-        if costs is None:
-            raise ValueError(
-                "A Cost with an amount for each row needs the rows. Pass it along with y_true and "
-                "y_score, and not to a result that is already computed."
-            )
-        merit = costs[-1] - costs[-2::-1]
-        if merit.max() < -1e-13 * costs[-1]:
-            return _above_all(ranking)
-    elif beta:
-        merit = tp / (tp + fp + float(beta[1]) ** 2 * positives.total)
-    elif rule == "youden":
-        merit = tp / positives.total - fp / negatives.total
-    else:
-        merit = 1 - np.abs(1 - tp / positives.total - fp / negatives.total)
-    tied_for_best = merit >= merit.max() - 1e-13 * np.abs(merit).max()
-    return float(candidates[tied_for_best.argmax()])
+    return _first_best(candidates, _merit(ranking, rule, tp, fp))
 
 
-def _check_above_chance(ranking: Ranking) -> None:
-    if is_under_chance(ranking):
-        ways = ("low", "high")[:: ranking.sign]
-        other = "pass 1 − S(t), and not S(t)" if ranking.sample.horizon else "check pos_label="
+def _beta_of(rule: str) -> float | None:
+    """Return the beta of a rule such as "f1" or "f0.5"; None for any other name."""
+    match = re.fullmatch(r"f(\d*\.?\d+)", rule)
+    return float(match[1]) if match else None
+
+
+def _check_rule_name(rule: str) -> None:
+    """Raise unless the name is "youden", "eer" or that of an F-beta with a beta above 0."""
+    if rule not in ("youden", "eer") and not _beta_of(rule):
         raise ValueError(
-            f"The curve lies under chance (AUC {AUC.of(ranking):.3f}), so a rule would choose a "
-            f"useless threshold. If {ways[0]} values mean a positive case, pass "
-            f'direction="{ways[0]}". Else {other}.'
+            'threshold must be a number, "f1" (or another F-beta, such as "f2"), "youden", "eer", '
+            f"ep.AtLeast(...), ep.Cost(...) or ep.Top(...); got {rule!r}."
         )
 
 
+def _merit(ranking: Ranking, rule: str, tp: Array, fp: Array) -> Array:
+    """Return what a named rule maximises, given the true and false positives at each threshold."""
+    positives, negatives = ranking.sides
+    beta = _beta_of(rule)
+    if beta is not None:  # F-beta, less its constant factor of 1 + beta²
+        return np.asarray(tp / (tp + fp + beta**2 * positives.total))
+    tpr = tp / positives.total
+    fpr = fp / negatives.total
+    if rule == "youden":
+        return np.asarray(tpr - fpr)
+    return np.asarray(1 - np.abs(1 - tpr - fpr))  # highest where the two error rates are equal
+
+
+def _cheapest(ranking: Ranking, rule: Cost, candidates: Array) -> float:
+    """Return the cheapest of the descending candidates, or a threshold that flags nobody."""
+    costs = cost_at(ranking, rule, np.append(candidates[::-1], [np.inf]))
+    if costs is None:
+        raise ValueError(
+            "A Cost with an amount for each row needs the rows. Pass it along with y_true and "
+            "y_score, and not to a result that is already computed."
+        )
+    cost_of_flagging_nobody = costs[-1]
+    savings = cost_of_flagging_nobody - costs[:-1][::-1]
+    if savings.max() < -_TIE_TOLERANCE * cost_of_flagging_nobody:
+        return _above_all(ranking)
+    return _first_best(candidates, savings)
+
+
+def _first_best(candidates: Array, merit: Array) -> float:
+    """Return the first candidate whose merit is the highest, but for rounding errors."""
+    is_tied_for_best = merit >= merit.max() - _TIE_TOLERANCE * np.abs(merit).max()
+    return float(candidates[is_tied_for_best.argmax()])
+
+
+def _check_above_chance(ranking: Ranking) -> None:
+    """Raise if the scores rank the cases worse than chance, as when they point the wrong way."""
+    if not is_under_chance(ranking):
+        return
+    opposite = "low" if ranking.sign == 1 else "high"
+    advice = "pass 1 − S(t), and not S(t)" if ranking.sample.horizon else "check pos_label="
+    raise ValueError(
+        f"The curve lies under chance (AUC {AUC.of(ranking):.3f}), so a rule would choose a "
+        f"useless threshold. If {opposite} values mean a positive case, pass "
+        f'direction="{opposite}". Else {advice}.'
+    )
+
+
 def _top(ranking: Ranking, rule: Top) -> float:
-    cases, candidates = sum(side.total for side in ranking.sides), ranking.thresholds
-    most = rule.k or cases * (rule.proportion or 0)
+    """Return the lowest threshold that flags no more cases than the rule allows."""
+    positives, negatives = ranking.sides
+    cases = positives.total + negatives.total
+    most = rule.k if rule.proportion is None else cases * rule.proportion
+    assert most is not None
     if rule.k and ranking.weighted:
         raise ValueError(
             "Under sample_weight=, Top(k=) may count rows or their weight. Pass proportion= for "
@@ -286,95 +350,145 @@ def _top(ranking: Ranking, rule: Top) -> float:
         )
     if most > cases:
         raise ValueError(f"Top(k={rule.k}) asks for more than the {cases:,.0f} cases.")
-    flagged: Any = sum(side.at_least(candidates[::-1])[::-1] for side in ranking.sides)
-    if not (within := np.count_nonzero(flagged <= most * (1 + 1e-9))):
+
+    candidates = ranking.thresholds
+    ascending = candidates[::-1]
+    flagged = (positives.at_least(ascending) + negatives.at_least(ascending))[::-1]
+    allowed_candidates = np.count_nonzero(flagged <= most * (1 + _COUNT_TOLERANCE))
+    if not allowed_candidates:
         raise ValueError(
             f"Top allows {most:g} cases, but {flagged[0]:g} have the top score, and a threshold "
             "cannot part them."
         )
-    return float(candidates[within - 1])
+    return float(candidates[allowed_candidates - 1])
 
 
 def _above_all(ranking: Ranking) -> float:
-    """A round threshold that flags nobody."""
-    top = max(side.scores[-1] for side in ranking.sides)
-    return float(Context(3, ROUND_CEILING).create_decimal(float(np.nextafter(top, np.inf))))
+    """Return a threshold of three significant digits that is above every score."""
+    top_score = max(side.scores[-1] for side in ranking.sides)
+    just_above = float(np.nextafter(top_score, np.inf))
+    return float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(just_above))
 
 
 def _meet(ranking: Ranking, rule: AtLeast, candidates: Array, tp: Array, fp: Array) -> int:
-    """The position of the best candidate that meets the target."""
+    """Return the position of the best of the descending candidates that meets the rule's target.
+
+    That is the highest threshold for a target of recall, and the lowest for any other. `tp` and
+    `fp` are the true and false positives at each candidate.
+    """
     positives, negatives = ranking.sides
-    hits, misses = {
-        "recall": (tp, positives.total - tp),
-        "precision": (tp, fp),
-        "specificity": (negatives.total - fp, fp),
-    }[rule.metric]
-    proportion = hits / (hits + misses)
+    hits, misses = _hits_and_misses(rule.metric, tp, fp, positives.total, negatives.total)
+    base = hits + misses
+    proportion = hits / base
 
     def assured(positions: Array) -> Array:
+        """Return the metric at these candidates or, with a confidence, its lower limit."""
         if rule.confidence is None:
             return np.asarray(proportion[positions])
-        level = abs(2 * rule.confidence - 1) or 0.5
-        at = candidates[positions], proportion[positions], (hits + misses)[positions]
-        cases = _cases_behind(ranking, rule.metric, *at, level)
-        # Precision need not fall as the threshold does, so chance has many tries to pass it.
-        risk = (1 - rule.confidence) / (2 if rule.metric == "precision" else 1)
+        two_sided_level = abs(2 * rule.confidence - 1) or 0.5
+        cases = _cases_behind(
+            ranking,
+            rule.metric,
+            candidates[positions],
+            proportion[positions],
+            base[positions],
+            two_sided_level,
+        )
+        risk = 1 - rule.confidence
+        if rule.metric == "precision":
+            # Precision need not fall as the threshold does, so chance has many tries to pass it.
+            risk /= 2
         return exact_lower_limit(proportion[positions], cases, risk)
 
-    hopeful = np.flatnonzero(proportion >= rule.target - 1e-12)[
-        :: 1 if rule.metric == "recall" else -1
-    ]
-    for start in range(0, len(hopeful), 4096):
-        positions = hopeful[start : start + 4096]
-        met = assured(positions) >= rule.target - 1e-12
-        if met.any():
-            return int(positions[met.argmax()])
+    target = rule.target - _TARGET_TOLERANCE
+    hopeful = np.flatnonzero(proportion >= target)
+    if rule.metric != "recall":
+        hopeful = hopeful[::-1]
+    for start in range(0, len(hopeful), _BATCH_SIZE):
+        positions = hopeful[start : start + _BATCH_SIZE]
+        is_met = assured(positions) >= target
+        if is_met.any():
+            return int(positions[is_met.argmax()])
+
     reachable = assured(np.arange(len(proportion)))
+    best_value = np.floor(reachable.max() * 1e4) / 1e4  # rounded down, so that it can be met
+    best_threshold = rounded(ranking, float(candidates[reachable.argmax()]))
+    verb = "give" if rule.confidence is None else "assure"
     raise ValueError(
         f"No threshold that finds a positive case meets {rule!r}. The best {rule.metric} that "
-        f"these rows can {'give' if rule.confidence is None else 'assure'} is "
-        f"{np.floor(reachable.max() * 1e4) / 1e4:g}, at the threshold "
-        f"{rounded(ranking, float(candidates[reachable.argmax()]))}."
+        f"these rows can {verb} is {best_value:g}, at the threshold {best_threshold}."
     )
+
+
+def _hits_and_misses(
+    metric: str, tp: Array, fp: Array, positives: float, negatives: float
+) -> tuple[Array, Array]:
+    """Return the cases that count for recall, precision or specificity, and those against it."""
+    if metric == "recall":
+        return tp, positives - tp
+    if metric == "precision":
+        return tp, fp
+    return negatives - fp, fp
 
 
 def _cases_behind(
     ranking: Ranking, metric: str, thresholds: Array, proportion: Array, base: Array, level: float
 ) -> Array:
-    """The number of plain cases that each proportion is worth."""
+    """Return the effective sample size of a proportion at each threshold.
+
+    It allows for weights and for groups. `base` is the proportion's denominator, and `level` is
+    that of the interval which the size is for.
+    """
+    # These are all sums of squared weights.
     tp, fp = (side.square_at_least(thresholds) for side in ranking.sides)
-    all_positive, all_negative = (side.total**2 / side.cases for side in ranking.sides)
-    on, off = {
-        "recall": (tp, all_positive - tp),
-        "precision": (tp, fp),
-        "specificity": (all_negative - fp, fp),
-    }[metric]
-    variance = (on * (1 - proportion) ** 2 + off * proportion**2) / base**2
-    cases = effective_cases(proportion, variance, divide(base**2, on + off))
+    positives, negatives = (side.total**2 / side.cases for side in ranking.sides)
+    hits, misses = _hits_and_misses(metric, tp, fp, positives, negatives)
+
+    variance = (hits * (1 - proportion) ** 2 + misses * proportion**2) / base**2
+    kish_size = divide(base**2, hits + misses)
+    cases = effective_cases(proportion, variance, kish_size)
     if ranking.grouped is None:
         return cases
-    return np.asarray(cases * np.interp(thresholds, *design_factors(ranking, metric, level)))
+    grid, factors = design_factors(ranking, metric, level)
+    return np.asarray(cases * np.interp(thresholds, grid, factors))
 
 
 def like(scores: Array, threshold: float) -> Array:
-    """The threshold in the scores' own precision, where NumPy's `scores >= 0.7` compares."""
+    """Return the threshold as an array of one value, in the scores' dtype.
+
+    That is the precision in which NumPy evaluates ``scores >= 0.7``.
+    """
     with np.errstate(over="ignore"):
         return np.array([threshold]).astype(scores.dtype)
 
 
 def cuts_alike(ranking: Ranking, threshold: float, text: str) -> bool:
+    """Return whether a printed threshold flags the same cases as the exact one.
+
+    `text` is in the user's direction, and `threshold` on the ranking's scale.
+    """
     scores = ranking.positives.scores
-    both = np.concatenate([like(scores, threshold), like(scores, ranking.as_given(float(text)))])
-    return all(np.ptp(np.searchsorted(side.scores, both)) == 0 for side in ranking.sides)
+    printed = ranking.as_given(float(text))
+    cuts = np.concatenate([like(scores, threshold), like(scores, printed)])
+    for side in ranking.sides:
+        below_exact, below_printed = np.searchsorted(side.scores, cuts)
+        if below_exact != below_printed:
+            return False
+    return True
 
 
 def rounded(ranking: Ranking, threshold: float) -> str:
-    """In the user's direction, with the fewest digits that cut the rows the same way."""
+    """Format a threshold in the user's direction, with the fewest digits that cut the rows alike.
+
+    One that has at most five significant digits is not rounded.
+    """
     whole_digits = len(str(int(abs(threshold))))
-    if float(f"{threshold:.5g}") != threshold:
-        for digits in range(max(3, whole_digits), 17):
+    is_short = float(f"{threshold:.5g}") == threshold
+    if not is_short:
+        for digits in range(max(3, whole_digits), _FLOAT_DIGITS):
             for rounding in (ROUND_HALF_EVEN, ROUND_FLOOR):
                 near = float(Context(digits, rounding).create_decimal(threshold))
-                if cuts_alike(ranking, threshold, text := f"{ranking.as_given(near):.{digits}g}"):
+                text = f"{ranking.as_given(near):.{digits}g}"
+                if cuts_alike(ranking, threshold, text):
                     return text
     return repr(ranking.as_given(threshold)).removesuffix(".0")

@@ -110,16 +110,21 @@ class OperatingPoint(Result):
     def _target_metric(self) -> str | None:
         """The metric that the rule is about."""
         rule = self._first_rule
-        if isinstance(rule, AtLeast | Cost):
-            return rule.metric if isinstance(rule, AtLeast) else "cost"
-        subjects = {"f1": "f1", "youden": "specificity", "eer": "specificity"}
-        return "flagged" if isinstance(rule, Top) else subjects.get(rule)
+        if isinstance(rule, AtLeast):
+            return rule.metric
+        if isinstance(rule, Cost):
+            return "cost"
+        if isinstance(rule, Top):
+            return "flagged"
+        metric_of_rule = {"f1": "f1", "youden": "specificity", "eer": "specificity"}
+        return metric_of_rule.get(rule)
 
     def __float__(self) -> float:
         return self.threshold
 
     def _exported(self) -> list[str]:
-        return [*(name for name in super()._exported() if name != "rule"), "chosen"]
+        names = [name for name in super()._exported() if name != "rule"]
+        return [*names, "chosen"]
 
     def _table(self) -> Any:
         return [
@@ -128,7 +133,9 @@ class OperatingPoint(Result):
         ]
 
     def _summary(self) -> str:
-        cut = self.printed + ", direction=low" * (self.direction == "low")
+        cut = self.printed
+        if self.direction == "low":
+            cut += ", direction=low"
         if self.softmax:
             cut += " after a softmax"
         return f"threshold={cut}, precision={self.precision:.4g}, recall={self.recall:.4g}"
@@ -228,27 +235,28 @@ def choose_threshold(
 
 
 def flagged(scores: Array, point: OperatingPoint) -> Array:
-    """`scores` are a ranking's, which rise with the positive class."""
+    """Return a mask of the scores that the point's threshold calls positive.
+
+    `scores` are on a ranking's scale: for the direction "low", they are the user's, negated.
+    """
     sign = 1 if point.direction == "high" else -1
     return np.asarray(scores >= like(scores, sign * point.threshold))
 
 
 def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> OperatingPoint:
+    """Find the threshold that `rule` gives or chooses, and estimate what it achieves."""
     direction = "high" if ranking.sign == 1 else "low"
-    least = _least_score(ranking, rule, direction)
-    cut = like(ranking.positives.scores, least)
-    counted = ranking.counted(cut)
+    least_score = _least_score(ranking, rule, direction)
+    cut = like(ranking.positives.scores, least_score)
+    counted = ranking.counted(cut)  # TP, FN, FP, TN
     cells = SparseConfusion(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), 2, counted)
-    printed = rounded(ranking, least)
-    # The top scores are picked with no look at the outcomes, which leaves nothing to flatter.
-    search = search_of(ranking) if isinstance(rule, str | AtLeast | Cost) else None
-    if isinstance(rule, OperatingPoint):  # keep one spelling across figures, where it cuts alike
-        printed = rule.printed if cuts_alike(ranking, least, rule.printed) else printed
-        is_back = np.allclose(counted.as_given, [rule.tp, rule.fn, rule.fp, rule.tn], 1e-12, 0)
-        if is_back or rule._is_pooled:  # these rows had a part in the choice
-            search = rule._search
+
+    printed = rounded(ranking, least_score)
+    if isinstance(rule, OperatingPoint) and cuts_alike(ranking, least_score, rule.printed):
+        printed = rule.printed  # one spelling across figures
+    search = _search_behind(ranking, rule, counted.as_given)
     point = OperatingPoint(
-        ranking.as_given(least),
+        ranking.as_given(least_score),
         printed,
         rule=rule,
         _search=search,
@@ -257,15 +265,37 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> Ope
         softmax=ranking.sample.softmax,
         **_achieved(cells, 1, replace(confidence, search=search)),
     )
+
     if ranking.censored is not None:
-        plain = of_all_rows(ranking)
-        everyone = operating_point(plain, replace(point, _search=None), confidence)
-        point = replace(point, flagged=everyone.flagged, printed=everyone.printed)
-    cost = None if point.costs is None else cost_at(ranking, point.costs, cut)
-    return point if cost is None else replace(point, cost=float(cost[0]))
+        # Cases that are lost before the horizon have no weight in the ranking, but are flagged too.
+        on_all_rows = operating_point(
+            of_all_rows(ranking), replace(point, _search=None), confidence
+        )
+        point = replace(point, flagged=on_all_rows.flagged, printed=on_all_rows.printed)
+    if point.costs is not None:
+        cost = cost_at(ranking, point.costs, cut)
+        if cost is not None:
+            point = replace(point, cost=float(cost[0]))
+    return point
+
+
+def _search_behind(ranking: Ranking, rule: Rule, counts: Array) -> ThresholdSearch | None:
+    """Return the search that intervals must allow for, if these rows helped choose the threshold.
+
+    `counts` are TP, FN, FP and TN at the threshold. By them an earlier point's rows are recognised.
+    """
+    if isinstance(rule, str | AtLeast | Cost):
+        return search_of(ranking)
+    if isinstance(rule, OperatingPoint):
+        earlier_counts = [rule.tp, rule.fn, rule.fp, rule.tn]
+        are_same_rows = np.allclose(counts, earlier_counts, rtol=1e-12, atol=0)
+        if are_same_rows or rule._is_pooled:
+            return rule._search
+    return None  # a number, or Top, which does not look at the outcomes
 
 
 def _least_score(ranking: Ranking, rule: Rule, direction: str) -> float:
+    """Return the least score that the rule flags, on the ranking's scale."""
     if isinstance(rule, str | AtLeast | Cost | Top):
         return choose(ranking, rule)
     if isinstance(rule, OperatingPoint):
@@ -274,25 +304,31 @@ def _least_score(ranking: Ranking, rule: Rule, direction: str) -> float:
                 f'This threshold was chosen with direction="{rule.direction}". Pass that.'
             )
         return float(ranking.as_given(rule.threshold))
-    ends = [ranking.as_given(s.scores[i]) for s in ranking.sides for i in (0, -1) if len(s.scores)]
-    return float(ranking.as_given(read_cut_off(rule, min(ends), max(ends))))
+
+    extremes = []
+    for side in ranking.sides:
+        if len(side.scores):
+            extremes += [ranking.as_given(side.scores[0]), ranking.as_given(side.scores[-1])]
+    threshold = read_cut_off(rule, min(extremes), max(extremes))
+    return float(ranking.as_given(threshold))
 
 
 def point_of(
     cells: SparseConfusion, positive: int, other: OperatingPoint, confidence: Confidence
 ) -> OperatingPoint:
-    """The same threshold, with the numbers of another two-class matrix."""
-    achieved, costs = _achieved(cells, positive, confidence), other.costs
-    cases = float(cells.counted.as_given.sum())
-    cost = (
-        None if not costs or costs.varies else costs.per_case(achieved["fp"], achieved["fn"], cases)
-    )
+    """Return a point with the threshold of `other`, and the numbers of the 2×2 matrix `cells`."""
+    achieved = _achieved(cells, positive, confidence)
+    cost = None
+    if other.costs is not None and not other.costs.varies:
+        cases = float(cells.counted.as_given.sum())
+        cost = other.costs.per_case(achieved["fp"], achieved["fn"], cases)
     return replace(other, cost=cost, **achieved)
 
 
 def _achieved(cells: SparseConfusion, positive: int, confidence: Confidence) -> dict[str, Any]:
+    """Return the estimates and the four counts of a 2×2 matrix, as fields of an OperatingPoint."""
     outcome = 2 * (cells.true == positive) + (cells.predicted == positive)
-    counts = as_counts(np.bincount(outcome, cells.counted.as_given, 4)).tolist()
+    tn, fp, fn, tp = as_counts(np.bincount(outcome, cells.counted.as_given, 4)).tolist()
     proportions = ("precision", "recall", "specificity", "f1", "flagged")
     estimates = {name: label_estimate(cells, name, positive, confidence) for name in proportions}
-    return estimates | dict(zip(("tn", "fp", "fn", "tp"), counts, strict=True))
+    return estimates | {"tn": tn, "fp": fp, "fn": fn, "tp": tp}

@@ -25,7 +25,7 @@ from evalplots.metrics._comparison.compare import Comparison, compare_rows
 
 @dataclass(frozen=True)
 class Classifiers:
-    """Their checked rows, and what else is needed for their matrices and their comparison."""
+    """Classifiers' checked rows, with what is needed for their matrices and their comparison."""
 
     models: ScoredModels
     threshold: Any  # one rule, or each model's by name; None leaves the labels to `predict`
@@ -36,25 +36,31 @@ class Classifiers:
 
     @property
     def is_several(self) -> bool:
+        """Whether the models came as a mapping of names to models."""
         return self.models.is_mapping
 
     @property
     def first_cases(self) -> ScoredCases | ScoredClasses:
+        """The first model's cases, whose truth and classes all models share."""
         return self.models.each[0].cases
 
     @property
     def is_multilabel(self) -> bool:
+        """Whether a case may have several labels."""
         return isinstance(self.first_cases, ScoredClasses) and self.first_cases.multilabel
 
     @property
     def has_two_classes(self) -> bool:
+        """Whether the truth has exactly two classes."""
         return isinstance(self.first_cases, ScoredCases) and len(self.first_cases.classes) == 2
 
     @property
     def are_probabilities(self) -> bool:
+        """Whether every model's scores can be read as probabilities."""
         return all(_are_probabilities(model.cases) for model in self.models)
 
     def comparison(self, metrics: Any = None) -> Comparison:
+        """Compare the models on these metrics, or on the default ones."""
         threshold = self.threshold if isinstance(self.first_cases, ScoredCases) else None
         return compare_rows(
             self.y_true, self.outputs, self.rows, self.intervals, metrics, threshold
@@ -77,10 +83,10 @@ def read_classifiers(
 ) -> Classifiers:
     """Ask each estimator for its scores, check them, and settle where they are cut."""
     is_several = isinstance(y_score, Mapping)
-    given = named_models(y_score, "y_score") if is_several else {"": y_score}
-    check_x_is_used(rows.X, given.values())
-    outputs = dict(given)
-    for name, model in given.items():
+    by_name = named_models(y_score, "y_score") if is_several else {"": y_score}
+    check_x_is_used(rows.X, by_name.values())
+    outputs = dict(by_name)
+    for name, model in by_name.items():
         if is_estimator(model):
             where = f"y_score[{name!r}]" if is_several else "y_score"
             outputs[name] = read_scores(model, where, rows.X)
@@ -100,18 +106,24 @@ def read_classifiers(
 
 
 def _are_probabilities(cases: ScoredCases | ScoredClasses) -> bool:
+    """Return whether all scores lie from 0 to 1, and rise with the positive class."""
     if isinstance(cases, ScoredClasses):
         return all(map(_are_probabilities, cases.by_name.values()))
     return bool(cases.sign == 1 and cases.score.min() >= 0 and cases.score.max() <= 1)
 
 
 def _usual_thresholds(models: ScoredModels, outputs: Mapping[str, Any]) -> Any:
-    """One threshold for all models, or each one's by name. An estimator's is its own."""
+    """Return the default threshold if all models share it, and else each model's by name.
+
+    An estimator's is where its `predict` cuts. Other scores are cut at 0.5 if all are
+    probabilities, and else by Youden's index.
+    """
     are_probabilities = all(_are_probabilities(model.cases) for model in models)
     usual = 0.5 if are_probabilities else "youden"
     thresholds: dict[str, Rule | None] = {}
     for model in models:
-        output, cases = outputs[model.name], model.cases
+        output = outputs[model.name]
+        cases = model.cases
         if model.is_reader:
             continue
         if not isinstance(output, Scores) or output.predicted is None:

@@ -18,6 +18,7 @@ from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._typing import (
     AreaMethod,
+    Array,
     ClassNames,
     Data,
     Direction,
@@ -76,6 +77,7 @@ class Comparison(PairedScores):
 
     @property
     def _data(self) -> ComparisonData:
+        """The truth and all models' outputs."""
         return next(iter(self._evaluations.values())).data
 
     @property
@@ -123,27 +125,34 @@ class Comparison(PairedScores):
         return {name: model.point for name, model in self._evaluations.items() if model.point}
 
     def _score(self, model: str, metric: str) -> Estimate:
-        """A built-in metric, also one that was not asked for."""
+        """Return a model's estimate of a metric, which may be a built-in one not asked for."""
         key = self._metric(metric)
         if key in self._definitions:
             return self.scores[model][key]
         return self._of_all_rows(model, key)
 
     def _of_all_rows(self, model: str, metric: str) -> Estimate:
-        """A built-in metric on all rows together, whatever the folds."""
+        """Estimate a built-in metric on all rows together, whatever the folds."""
         definition = built_in(metric)
         assert isinstance(definition, ModelMetric)
         return definition.estimate(self._evaluations[model])
 
     def _metric(self, metric: str) -> str:
-        """A built-in metric that was not asked for is at hand too, if it needs nothing more."""
+        """Return the key that `metric` means in this result.
+
+        A built-in metric that was not asked for is accepted too, unless it needs costs or a
+        threshold probability, or the result is over folds.
+        """
         name = main_name(metric)
         was_asked_for = metric in self._definitions or name in self._metric_names.values()
-        other = declared(name)
-        is_at_hand = isinstance(other, ModelMetric) and not other.needs_stakes and not self._folds
-        return name if is_at_hand and not was_asked_for else super()._metric(metric)
+        definition = declared(name)
+        can_be_computed = isinstance(definition, ModelMetric) and not definition.needs_stakes
+        if can_be_computed and not was_asked_for and not self._folds:
+            return name
+        return super()._metric(metric)
 
     def _definition(self, key: str) -> ModelMetric:
+        """Return this result's metric under `key`, or else the built-in one of that name."""
         metric = self._definitions.get(key) or built_in(key)
         assert isinstance(metric, ModelMetric)
         return metric
@@ -169,12 +178,14 @@ class Comparison(PairedScores):
         return self._curve(self._name(model), AVERAGE_PRECISION)  # type: ignore[no-any-return]
 
     def _curve(self, model: str, area: Area) -> Any:
+        """Return a model's curve that has this area, with its folds' curves if there are folds."""
         curve: Any = self._evaluations[model].curve(area)
         if not self._folds:
             return curve
         if isinstance(curve, ClassCurves):
             raise ValueError("folds= needs one curve. Choose a class with pos_label=.")
-        return replace(curve, folds={n: own[model].curve(area) for n, own in self._folds.items()})
+        fold_curves = {name: fold[model].curve(area) for name, fold in self._folds.items()}
+        return replace(curve, folds=fold_curves)
 
     def _exported(self) -> list[str]:
         exported = super()._exported()
@@ -186,7 +197,8 @@ class Comparison(PairedScores):
         return f"{super()._summary()}, after a softmax of {listing(self.softmax)}"
 
     def _table(self) -> Any:
-        rows, points = super()._table(), self.points
+        rows = super()._table()
+        points = self.points
         for row in rows:
             if row["model"] in points and row["metric"] in self._of_labels:
                 row["threshold"] = points[row["model"]].threshold
@@ -331,8 +343,11 @@ def compare_rows(
 
 
 def _usual_metrics(data: ComparisonData) -> list[str]:
+    """Return the names of the default metrics for this kind of outcome and of outputs."""
     followup = data.weights.followup
-    scores = [column for outputs in data.models.values() for column in outputs.scores.values()]
+    scores: list[Array] = []
+    for outputs in data.models.values():
+        scores.extend(outputs.scores.values())
     if followup is None:
         of_labels = ["accuracy", "precision", "recall", "f1"]
         return [*of_labels, "auc"] if scores else of_labels
@@ -352,7 +367,10 @@ def evaluate(
     confidence: Confidence,
 ) -> Comparison:
     """Compute each model's metrics on all rows. `usual_metrics` stands in for metrics=None."""
-    chosen, cost = ({}, None) if metrics is None else read_metrics(metrics)
+    chosen: dict[str, ModelMetric] = {}
+    cost = None
+    if metrics is not None:
+        chosen, cost = read_metrics(metrics)
     has_scorers = any(isinstance(metric, CustomMetric) for metric in chosen.values())
     data = read_comparison(y_true, models, rows, has_scorers=has_scorers)
     rules = for_each_model(threshold, list(data.models))
@@ -370,8 +388,9 @@ def evaluate(
     evaluations = {
         name: ModelEvaluation(name, data, rules.get(name), confidence) for name in data.models
     }
-    chosen = {key: metric.for_models([*evaluations.values()]) for key, metric in chosen.items()}
-    _check_outputs_suffice(chosen, [*evaluations.values()])
+    evaluated = list(evaluations.values())
+    chosen = {key: metric.for_models(evaluated) for key, metric in chosen.items()}
+    _check_outputs_suffice(chosen, evaluated)
     scores = {
         name: {key: metric.estimate(model) for key, metric in chosen.items()}
         for name, model in evaluations.items()
@@ -388,7 +407,7 @@ def evaluate(
 
 
 def _check_threshold_is_used(threshold: Any, rules: dict[str, Any], data: ComparisonData) -> None:
-    """Refuse a threshold that has no scores to cut, and gives no metric its stakes."""
+    """Refuse a threshold that has no scores to cut, unless the net benefit or the cost uses it."""
     with_labels_only = [name for name, outputs in data.models.items() if not outputs.scores]
     gives_stakes = data.risk is not None or data.cost is threshold
     if threshold is not None and not gives_stakes and len(with_labels_only) == len(data.models):
@@ -400,7 +419,7 @@ def _check_threshold_is_used(threshold: Any, rules: dict[str, Any], data: Compar
 
 
 def _check_outputs_suffice(metrics: dict[str, ModelMetric], models: list[ModelEvaluation]) -> None:
-    """Refuse a metric of scores where there are none, or of risks where they are no risks."""
+    """Refuse a metric that needs scores if no model has any, or risks if the scores are not."""
     with_scores = [model for model in models if model.outputs.scores]
     of_risks = next((metric for metric in metrics.values() if metric.is_of_risks), None)
     if of_risks is not None:
@@ -424,7 +443,8 @@ def _over_folds(pooled: Comparison) -> Comparison:
     data = pooled._data
     assert data.folds is not None
     needs_curves = any(isinstance(metric, AreaMetric) for metric in pooled._definitions.values())
-    folds, sizes = {}, []
+    folds = {}
+    sizes = []
     for name, rows in fold_rows(data.folds).items():
         folds[name] = parts_of(pooled._evaluations, rows, Confidence(None))
         part = next(iter(folds[name].values()))
@@ -433,11 +453,15 @@ def _over_folds(pooled: Comparison) -> Comparison:
         sizes.append(part.data.sample.cases or 0)
     test_ratio = float(np.mean([size / (sum(sizes) - size) for size in sizes]))
 
-    scores, splits, class_terms = {}, {}, {}
+    scores = {}
+    splits = {}
+    class_terms = {}
     for model, estimates in pooled.scores.items():
         parts = [fold[model] for fold in folds.values()]
         means = fold_means(parts, pooled._definitions, estimates, test_ratio, pooled._confidence)
-        scores[model], splits[model], class_terms[model] = means
+        scores[model] = means.scores
+        splits[model] = means.splits
+        class_terms[model] = means.class_terms
     return replace(
         pooled,
         scores=scores,

@@ -64,30 +64,33 @@ class CvScores(PairedScores):
     _tuned: tuple[str, ...] = ()  # the best candidates of searches
 
     def _as_shown(self) -> "CvScores":
-        """Under the metrics' own names, and with each loss positive."""
+        """Return the result as a figure shows it: under the metrics' names, and losses positive."""
         assert self.splits is not None
         metrics = self._metric_names
         names = {key: _shown_name(key, metric) for key, metric in metrics.items()}
-        if len(set(names.values())) < len(names):
+        if len(set(names.values())) < len(names):  # two keys would get the same name
             names = {key: key for key in names}
         negated = [key for key, metric in metrics.items() if is_negated(metric)]
-        splits = {
-            model: {names[key]: -run[key] if key in negated else run[key] for key in run}
-            for model, run in self.splits.items()
+
+        splits: dict[str, dict[str, Array]] = {}
+        for model, scores in self.splits.items():
+            splits[model] = {}
+            for key, values in scores.items():
+                splits[model][names[key]] = -values if key in negated else values
+        definitions = {
+            names[key]: metric_of_scores(metric.removeprefix("neg_"))
+            for key, metric in metrics.items()
         }
-        shown = replace(
-            self,
-            splits=splits,
-            _definitions={
-                names[key]: metric_of_scores(name.removeprefix("neg_"))
-                for key, name in metrics.items()
-            },
-            lower_is_better=tuple(names[key] for key in (*negated, *self.lower_is_better)),
+        losses = tuple(names[key] for key in (*negated, *self.lower_is_better))
+        return _scored(
+            replace(self, splits=splits, _definitions=definitions, lower_is_better=losses)
         )
-        return _scored(shown)
 
     def _may_fix_proportions(self, *, is_tested: bool) -> bool:
-        """Whether an interval or a test may lack the class proportions' error."""
+        """Return whether an interval or a test may omit the sampling error of class proportions.
+
+        Stratified splits hide that error. `is_tested` says whether any test is shown.
+        """
         if self.is_stratified is False or not (is_tested or self._confidence.level):
             return False
         metrics = set(self._metric_names.values())
@@ -98,25 +101,29 @@ class CvScores(PairedScores):
     def _run_test(self, a: str, b: str, metric: str) -> Difference:
         assert self.splits is not None
         assert self.test_ratio is not None
-        name, both = (
-            self._definitions[metric].name,
-            [self.splits[a][metric], self.splits[b][metric]],
-        )
-        gaps = both[0] - both[1]
-        if name == "precision" and not (both[0].any() and both[1].any()):
+        name = self._definitions[metric].name
+        scores_a = self.splits[a][metric]
+        scores_b = self.splits[b][metric]
+        gaps = scores_a - scores_b
+        if name == "precision" and not (scores_a.any() and scores_b.any()):
             # scikit-learn gives 0 where nothing is flagged, so this model's was never measured.
             return Difference(float(gaps.mean()))
         if is_negated(name):
-            name, both = name.removeprefix("neg_"), [-values for values in both]
+            name = name.removeprefix("neg_")
+            scores_a = -scores_a
+            scores_b = -scores_b
+
         # In these two cases, a test that counts every repeat rejects far too often.
-        is_sparse = any(sparse_scale(values, self.test_ratio, name) for values in both)
-        is_fixed = self.is_stratified is not False and depends_on_prevalence(name)
+        is_sparse = any(
+            sparse_scale(values, self.test_ratio, name) for values in (scores_a, scores_b)
+        )
+        fixes_proportions = self.is_stratified is not False and depends_on_prevalence(name)
         return difference_of_splits(
             gaps,
             self.test_ratio,
             self._confidence,
-            counts_repeats=not (is_sparse or is_fixed),
-            is_stratified_loss=is_fixed and name in LOSSES,
+            counts_repeats=not (is_sparse or fixes_proportions),
+            is_stratified_loss=fixes_proportions and name in LOSSES,
         )
 
     def _exported(self) -> list[str]:
@@ -124,7 +131,7 @@ class CvScores(PairedScores):
 
 
 def _shown_name(key: str, metric: str) -> str:
-    """A key that the user chose stays. scikit-learn's keys give way to the metric's name."""
+    """Return the name to show for a key: the metric's if scikit-learn chose it, else the key."""
     is_scikit_learns = key == "score" or usual_name(key) == metric
     if is_scikit_learns and key == main_name(key):
         return metric.removeprefix("neg_")
@@ -177,7 +184,8 @@ def cv_scores(
     >>> result.scores["A"]["f1"]
     Estimate(0.81, 95% CI 0.7684 to 0.8516, corrected resampled t)
     """
-    confidence, is_search = read_confidence(ci), hasattr(results, "fit")
+    confidence = read_confidence(ci)
+    is_search = hasattr(results, "fit")
     check_choice("adjust", adjust, ("holm", None))
     runs = _under_shared_keys(_read_runs(results, top))
     definitions = _definitions(runs, metrics)
@@ -191,6 +199,9 @@ def cv_scores(
     losses = [
         key for key, metric in definitions.items() if is_loss(metric) and not is_negated(metric)
     ]
+    split_scores = {}
+    for name, run in runs.items():
+        split_scores[name] = {key: run.scores[key] for key in definitions}
     unscored = CvScores(
         scores={},
         reference=reference,
@@ -198,7 +209,7 @@ def cv_scores(
         adjust=adjust,
         _definitions={key: metric_of_scores(name) for key, name in definitions.items()},
         _confidence=confidence,
-        splits={name: {key: run.scores[key] for key in definitions} for name, run in runs.items()},
+        splits=split_scores,
         test_ratio=splits.test_ratio,
         is_stratified=is_stratified,
         _tested_rows=splits.tested_rows,
@@ -209,25 +220,30 @@ def cv_scores(
 
 
 def _scored(result: CvScores) -> CvScores:
-    """The result with the mean of each of its models' metrics."""
+    """Return the result with `scores` filled in: the mean over the splits of each metric."""
     assert result.splits is not None
-    scores = {
-        model: {key: _mean(result, key, values) for key, values in run.items()}
-        for model, run in result.splits.items()
-    }
+    scores = {}
+    for model, by_metric in result.splits.items():
+        scores[model] = {key: _mean(result, key, values) for key, values in by_metric.items()}
     return replace(result, scores=scores, _tested={})
 
 
 def _mean(result: CvScores, key: str, values: Array) -> Estimate:
+    """Estimate the mean of the splits' `values` of the metric `key`.
+
+    An accuracy's interval is at least Wilson's, where the number of tested rows is known.
+    """
     assert result.test_ratio is not None
-    metric, confidence, limits = result._definitions[key].name, result._confidence, None
+    metric = result._definitions[key].name
+    confidence = result._confidence
+    limits = None
     if metric == "accuracy" and result._tested_rows and 0 <= values.mean() <= 1:
         limits = wilson(values.mean(), result._tested_rows, confidence.critical())
     return mean_of_splits(values, result.test_ratio, metric, confidence, wilson=limits)
 
 
 def _read_runs(results: Any, top: int | None) -> dict[str, Run]:
-    """Each model's cross-validation, by its name."""
+    """Return each model's cross-validation by name. `top` limits a search's candidates."""
     if hasattr(results, "fit"):
         count = None if top is None else read_count(top, "top")
         return dict(list(candidates(results))[:count])
@@ -240,19 +256,19 @@ def _read_runs(results: Any, top: int | None) -> dict[str, Run]:
 
 
 def _under_shared_keys(runs: dict[str, Run]) -> dict[str, Run]:
-    """A search with one metric calls it "score". Other models may have it under its name."""
+    """Rename the key "score" of a search to its metric's name, if other models use that name."""
     keys = {key for run in runs.values() for key in run.scores}
     renamed = {}
     for name, run in runs.items():
         scoring = run.scorings.get("score")
         if scoring is not None and scoring.name in keys:
-            scores, scorings = {scoring.name: run.scores["score"]}, {scoring.name: scoring}
-            renamed[name] = replace(run, scores=scores, scorings=scorings)
+            scores = {scoring.name: run.scores["score"]}
+            renamed[name] = replace(run, scores=scores, scorings={scoring.name: scoring})
     return runs | renamed
 
 
 def _definitions(runs: dict[str, Run], metrics: Any) -> dict[str, str]:
-    """The key of each metric that is kept, and the name of what it measures."""
+    """Map the key of each metric that `metrics=` keeps to the name of what it measures."""
     first = next(iter(runs.values()))
     available = {key: _metric_name(runs, key) for key in first.scores}
     if metrics is None:
@@ -262,7 +278,8 @@ def _definitions(runs: dict[str, Run], metrics: Any) -> dict[str, str]:
     if not keys:
         raise ValueError("metrics is empty.")
     for name, run in runs.items():
-        if lacking := [key for key in keys if key not in run.scores]:
+        lacking = [key for key in keys if key not in run.scores]
+        if lacking:
             raise ValueError(
                 f"{name!r} has no {listing(lacking)}. Choose shared ones with metrics=."
             )
@@ -272,7 +289,10 @@ def _definitions(runs: dict[str, Run], metrics: Any) -> dict[str, str]:
 
 
 def _metric_name(runs: dict[str, Run], key: str) -> str:
-    """From the searches' scorer where every model has one, and else from the key."""
+    """Return the name of what the scores under `key` measure; "score" if that is unknown.
+
+    It comes from the searches' scorer where every model has one, and else from the key.
+    """
     first = next(iter(runs.values()))
     if all(key in run.scorings for run in runs.values()):
         return usual_name(first.scorings[key].name)
@@ -287,6 +307,7 @@ def _metric_name(runs: dict[str, Run], key: str) -> str:
 
 
 def _check_one_scoring(runs: dict[str, Run], key: str) -> None:
+    """Raise if the models' scores under `key` are, or may be, of different metrics."""
     models = {run.scorings[key]: name for name, run in runs.items() if key in run.scorings}
     if len(models) > 1:
         scorings = ", and ".join(f"{name!r} has {scoring}" for scoring, name in models.items())
@@ -324,14 +345,14 @@ def _check_splits_are_scorable(
 
 
 def _is_classifier(runs: dict[str, Run], definitions: dict[str, str]) -> bool | None:
-    """As a search says, or else the name of a metric; None if nothing does."""
+    """Return whether the models are classifiers; None if no search or metric's name says."""
     answers = [run.is_classifier for run in runs.values()]
     answers += map(is_of_classifier, definitions.values())
     return next((answer for answer in answers if answer is not None), None)
 
 
 def _splits(runs: dict[str, Run], cv: Any, definitions: dict[str, str], is_search: bool) -> Splits:
-    """Those that all models must have had."""
+    """Return the splits that all models share, and raise if they may have had different ones."""
     counts = {len(values): name for name, run in runs.items() for values in run.scores.values()}
     if len(counts) > 1:
         sizes = ", and ".join(f"{name!r} has {count}" for count, name in counts.items())
@@ -340,9 +361,9 @@ def _splits(runs: dict[str, Run], cv: Any, definitions: dict[str, str], is_searc
     if count < 2:
         raise ValueError("An interval needs at least two splits.")
     recorded = {name: run.splits for name, run in runs.items()}
-    given = None
+    from_cv = None
     is_needed = not all(splits and splits.test_ratio for splits in recorded.values())
     is_spent = isinstance(cv, list) and not cv  # a generator that cross_validate has read
     if cv is not None and (is_needed or not is_spent):
-        given = of_splitter(cv, count, _is_classifier(runs, definitions))
-    return shared_splits(recorded, given, count, are_same=is_search)
+        from_cv = of_splitter(cv, count, _is_classifier(runs, definitions))
+    return shared_splits(recorded, from_cv, count, are_same=is_search)

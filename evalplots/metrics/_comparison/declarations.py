@@ -162,7 +162,7 @@ _TOP_K = re.compile(r"top_([1-9]\d*)_accuracy")
 
 
 def _by_name_and_synonym() -> dict[str, Metric]:
-    """Under a synonym, a metric keeps its name and takes the synonym's label."""
+    """Index the metrics by name and by synonym, under which they take the synonym's label."""
     metrics: dict[str, Metric] = {}
     for metric in (*MODEL_METRICS, *_SHOWN_METRICS):
         metrics[metric.name] = metric
@@ -175,7 +175,7 @@ _METRICS = _by_name_and_synonym()
 
 
 def declared(name: str) -> Metric | None:
-    """The built-in metric of this name or synonym, if there is one."""
+    """Return the built-in metric of this name or synonym, or None."""
     match = _TOP_K.fullmatch(name)
     if match is None:
         return _METRICS.get(name)
@@ -192,13 +192,13 @@ def declared(name: str) -> Metric | None:
 
 
 def built_in(name: str) -> Metric:
-    """The metric of a name that our own code gives, and so must be declared."""
+    """Return the metric of a name that our own code gives, and that must thus be declared."""
     metric = declared(name)
     assert metric is not None, name
     return metric
 
 
 def main_name(name: str) -> str:
-    """The name that a synonym stands for. Any other name stays as it is."""
+    """Return the name that a synonym stands for. Any other name stays as it is."""
     metric = declared(name)
     return name if metric is None else metric.name

@@ -11,6 +11,9 @@ from evalplots._inputs.options import Confidence
 from evalplots._typing import Array
 from evalplots.metrics._result import Estimate
 
+_ROUNDING_ERROR = 1e-12
+NEGLIGIBLE_VARIANCE = 1e-24  # the square of that
+
 
 @dataclass(frozen=True, repr=False)
 class Difference(Estimate):
@@ -35,17 +38,18 @@ class Difference(Estimate):
         return f"{super()._summary()}, p_value={self.p_value:.3g}, p_adjusted={self.p_adjusted:.3g}"
 
     def _columns(self) -> dict[str, Any]:
-        """For a data frame's row, after those of the estimate that is tested."""
+        """Return the cells that this test adds to a row of a data frame."""
         limits = {"difference_low": self.low, "difference_high": self.high}
         p_values = {"p_value": self.p_value, "p_adjusted": self.p_adjusted}
         return {"difference": self.value, **limits, **p_values, "test": self.method}
 
     def _reversed(self) -> "Difference":
+        """Return the same test for the opposite difference: b minus a, for a minus b."""
         return replace(self, value=-self.value, low=-self.high, high=-self.low)
 
 
 def holm(p_values: Array) -> Array:
-    """Holm's step-down adjustment. NaN stays NaN, and is no comparison."""
+    """Return P values under Holm's (1979) step-down adjustment. NaN stays, and is not counted."""
     order = np.argsort(p_values)  # NaN last
     remaining = np.isfinite(p_values).sum() - np.arange(len(order))
     adjusted = np.empty(len(order))
@@ -56,23 +60,29 @@ def holm(p_values: Array) -> Array:
 def adjusted(
     tests: Mapping[tuple[Any, Any], Difference], a: Any, b: Any, adjust: Any
 ) -> Difference:
-    """a minus b, with its P value adjusted over a family that has them in either order."""
-    pair, p_values = (
-        (a, b) if (a, b) in tests else (b, a),
-        np.array([t.p_value for t in tests.values()]),
-    )
-    p_value = (holm(p_values) if adjust else p_values)[list(tests).index(pair)]
-    test = replace(tests[pair], p_adjusted=float(p_value))
+    """Return the test of a minus b, with its P value adjusted over all `tests` if `adjust`.
+
+    `tests` may have the pair in either order.
+    """
+    pair = (a, b) if (a, b) in tests else (b, a)
+    p_values = np.array([test.p_value for test in tests.values()])
+    if adjust:
+        p_values = holm(p_values)
+    position = list(tests).index(pair)
+    test = replace(tests[pair], p_adjusted=float(p_values[position]))
     return test if pair == (a, b) else test._reversed()
 
 
 def searched_p(p_value: float, confidence: Confidence) -> float:
-    """Allow for a threshold that was chosen on the same rows, if there is one."""
+    """Return the P value, adjusted for a threshold that was chosen on the same rows, if any."""
     return p_value if confidence.search is None else float(confidence.search.adjusted(p_value))
 
 
 def mover_margins(first: Estimate, second: Estimate, correlation: float) -> Array:
-    """How far the limits of first − second lie below and above it (Zou and Donner 2008)."""
+    """Return how far the limits of first − second lie below and above that difference.
+
+    This is MOVER, the method of variance estimates recovery (Zou and Donner 2008).
+    """
     of_first = np.abs(np.array([first.low, first.high]) - first.value)
     of_second = np.abs(np.array([second.high, second.low]) - second.value)
     with np.errstate(invalid="ignore"):
@@ -83,15 +93,18 @@ def mover_margins(first: Estimate, second: Estimate, correlation: float) -> Arra
 def from_variance(
     value: float, variance: float, method: str, df: float | None, confidence: Confidence
 ) -> Difference:
+    """Test a difference of known variance against 0: by t with `df`, or by z if that is None."""
     from scipy.special import ndtr, stdtr
 
-    if not variance >= 1e-24:  # the models never part, or always by the same amount
-        if abs(value) < 1e-12:
+    if math.isnan(variance) or variance < NEGLIGIBLE_VARIANCE:
+        # The models never differ, or always by the same amount.
+        if abs(value) < _ROUNDING_ERROR:
             return Difference(value, value, value, method, confidence.level, p_value=1.0)
         return Difference(value, method=method)
     error = math.sqrt(variance)
     half = float(confidence.critical(df)) * error
-    tail = ndtr(-abs(value) / error) if df is None else stdtr(df, -abs(value) / error)
+    statistic = abs(value) / error
+    tail = ndtr(-statistic) if df is None else stdtr(df, -statistic)
     p_value = searched_p(2 * float(tail), confidence)
     return Difference(value, value - half, value + half, method, confidence.level, p_value)
 

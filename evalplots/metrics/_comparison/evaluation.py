@@ -42,6 +42,7 @@ class ModelEvaluation:
 
     @property
     def outputs(self) -> Outputs:
+        """This model's labels and scores."""
         return self.data.models[self.name]
 
     @property
@@ -51,7 +52,7 @@ class ModelEvaluation:
 
     @property
     def positive_or_macro(self) -> int | str:
-        """Whose metric is meant: the positive class's or, of more classes, the macro average."""
+        """The positive class's code, or "macro" where metrics are averaged over the classes."""
         if self.data.positive is None and len(self.data.classes) != 2:
             return "macro"
         return self.positive
@@ -69,30 +70,34 @@ class ModelEvaluation:
 
     @property
     def _cases(self) -> dict[str, ScoredCases]:
+        """The scored cases by class name: of the positive class, or of each against the rest."""
         data = self.data
-        return {
-            data.classes.names[code]: ScoredCases(
+        outputs = self.outputs
+        cases = {}
+        for code, score in outputs.scores.items():
+            if self.positive_or_macro not in ("macro", code):
+                continue
+            name = data.classes.names[code]
+            cases[name] = ScoredCases(
                 data.true == code,
                 score,
                 data.weights,
-                name=data.classes.names[code],
-                sign=self.outputs.sign,
-                softmax=self.outputs.softmax,
+                name=name,
+                sign=outputs.sign,
+                softmax=outputs.softmax,
             )
-            for code, score in self.outputs.scores.items()
-            if self.positive_or_macro in ("macro", code)
-        }
+        return cases
 
     @property
     def sample(self) -> Sample:
-        """With the checksum of its scores, if it has one column of them."""
+        """The cases that a caption states, with the scores' checksum if they are one column."""
         if self.data.positive is not None and self.outputs.scores:
             return next(iter(self._cases.values())).sample
         return self.data.sample._replace(softmax=self.outputs.softmax)
 
     @cached_property
     def terms(self) -> list[AreaTerm]:
-        """The positive class's curve, or each class's against the rest. None without scores."""
+        """The ranked cases of the positive class, or of each class; empty without scores."""
         if self.outputs.scores and not self._defined_terms:
             raise ValueError(
                 "Only one class is present in y_true. A curve needs positive and negative cases."
@@ -101,26 +106,34 @@ class ModelEvaluation:
 
     @cached_property
     def _defined_terms(self) -> list[AreaTerm]:
-        each = [self._priced(cases) for cases in self._cases.values() if cases.has_both_classes]
-        return [AreaTerm(cases, rank(cases, paired=True), 1 / len(each)) for cases in each]
+        """The equally weighted terms of those classes that have positive and negative cases."""
+        classes = [self._priced(cases) for cases in self._cases.values() if cases.has_both_classes]
+        return [AreaTerm(cases, rank(cases, paired=True), 1 / len(classes)) for cases in classes]
 
     def _priced(self, cases: ScoredCases) -> ScoredCases:
+        """Attach the per-row costs of this model's rule to the cases, if it has any."""
         return priced(cases, self.rule)
 
     @cached_property
     def point(self) -> OperatingPoint | None:
         """Where the scores are cut, if the labels come from a cut."""
-        scores, rule = self.outputs.scores, self.rule
-        if not scores or (rule is None and (self.outputs.predicted is not None or len(scores) > 1)):
+        scores = self.outputs.scores
+        if not scores:
             return None
+        has_labels_without_a_cut = self.outputs.predicted is not None or len(scores) > 1
+        if self.rule is None and has_labels_without_a_cut:
+            return None
+
         check_two_classes(self.data.classes)
+        rule = self.rule
         if rule is None:
             self._check_cut_at_half(*scores.values())
+            rule = 0.5
         with noted(f"This happened for the model {self.name!r}."):
-            ranking = self.terms[0].ranking
-            return operating_point(ranking, 0.5 if rule is None else rule, self.confidence)
+            return operating_point(self.terms[0].ranking, rule, self.confidence)
 
     def _check_cut_at_half(self, score: Array) -> None:
+        """Raise unless the scores are probabilities, for which the default cut at 0.5 is meant."""
         low, high = sorted(self.outputs.sign * float(end) for end in (score.min(), score.max()))
         if low < 0 or high > 1 or self.outputs.sign == -1:
             raise ValueError(
@@ -132,16 +145,21 @@ class ModelEvaluation:
     @cached_property
     def predicted(self) -> Array:
         """Each row's predicted class, as a code."""
-        scores, positive = self.outputs.scores, self.data.positive
+        scores = self.outputs.scores
+        positive = self.data.positive
         if self.point is not None and positive is not None:
-            called = flagged(scores[positive], self.point)
-            return (called if positive else ~called).astype(np.intp)
+            is_flagged = flagged(scores[positive], self.point)
+            is_class_one = is_flagged if positive == 1 else ~is_flagged
+            return is_class_one.astype(np.intp)
         if self.outputs.predicted is not None:
             return self.outputs.predicted
-        return np.array(list(scores))[np.argmax(list(scores.values()), axis=0)]  # type: ignore[no-any-return]
+        codes = np.array(list(scores))
+        top_column = np.argmax(list(scores.values()), axis=0)
+        return np.asarray(codes[top_column])
 
     @cached_property
     def confusion(self) -> Confusion:
+        """The confusion matrix of the predicted classes."""
         data = self.data
         cells = count_cells(data.true, self.predicted, len(data.classes), data.weights)
         return Confusion(
@@ -150,21 +168,26 @@ class ModelEvaluation:
 
     @property
     def label_confidence(self) -> Confidence:
-        """For metrics of labels, which must allow for a threshold that was chosen here."""
-        return replace(self.confidence, search=self.point and self.point._search)
+        """How intervals are made for metrics of labels, which allow for a chosen threshold."""
+        search = None if self.point is None else self.point._search
+        return replace(self.confidence, search=search)
 
     def probabilities(self, metric: str) -> list[ScoredCases]:
-        """The positive class's against the rest, or else every class's."""
+        """Return the positive class's cases, or else every class's, checked to be probabilities.
+
+        `metric` is the name of what needs them, for the error message.
+        """
         cases = list(self._cases.values())
         if self.outputs.sign == -1:
             raise ValueError(
                 f'{metric} needs probabilities, and {self.name!r} has direction="low".'
             )
-        for one in cases:
-            check_probabilities(one.score, f"For {metric}, {self.name!r}")
+        for class_cases in cases:
+            check_probabilities(class_cases.score, f"For {metric}, {self.name!r}")
         return cases
 
     def curve(self, area: Area) -> Roc | PrecisionRecall | ClassCurves:
+        """Return the curve that has this area; with no positive class, one for each class."""
         if not self.terms:
             raise ValueError(f"{self.name!r} has labels but no scores, so it has no curve.")
         if self.positive_or_macro != "macro":
@@ -242,8 +265,13 @@ class PartEvaluation(ModelEvaluation):
 def parts_of(
     models: Mapping[str, ModelEvaluation], rows: Array, confidence: Confidence
 ) -> dict[str, PartEvaluation]:
+    """Restrict each model's evaluation to the `rows` of one subgroup or fold."""
     data = next(iter(models.values())).data.take(rows)
-    if (weight := data.weights.as_given.weight) is not None and not weight.any():
+    weight = data.weights.as_given.weight
+    if weight is not None and not weight.any():
         raise ValueError("sample_weight is zero in every row of a subgroup or fold. Drop its rows.")
     confidence = for_groups(confidence, data.weights, tests=True, quiet=True)
-    return {n: PartEvaluation(n, data, m.rule, confidence, m, rows) for n, m in models.items()}
+    return {
+        name: PartEvaluation(name, data, model.rule, confidence, whole=model, rows=rows)
+        for name, model in models.items()
+    }

@@ -19,7 +19,8 @@ from evalplots.metrics._comparison.metric_names import depends_on_prevalence
 from evalplots.metrics._comparison.split_means import mean_of_splits
 from evalplots.metrics._result import Estimate
 
-_MOST_CLASSES = 20  # of more, so many stand for all
+_MOST_CLASSES = 20  # whose effect is computed; of more classes, so many stand for all
+_CHANCE_LEVEL = 0.05  # folds count as stratified if random ones are less often as even
 _COPIES = 16  # of each case; a class grows by one copy, since not every metric takes weights
 
 
@@ -38,7 +39,11 @@ def fold_means(
     test_ratio: float,
     confidence: Confidence,
 ) -> FoldMeans:
-    """`folds` are one model's, and `pooled` has its estimates on all rows together."""
+    """Average one model's metrics over its folds, with corrected intervals.
+
+    `pooled` has its estimates on all rows together. `test_ratio` is the mean ratio of a fold's
+    cases to the others.
+    """
     names = {key: metric.known_name for key, metric in metrics.items()}
     splits = _values(folds, metrics)
     class_terms = {}
@@ -47,7 +52,8 @@ def fold_means(
         class_terms = _class_terms(folds, affected, splits)
     scores = {}
     for key, name in names.items():
-        metric, on_all_rows = metrics[key], pooled[key]
+        metric = metrics[key]
+        on_all_rows = pooled[key]
         has_wilsons = str(on_all_rows.method).startswith("Wilson")
         is_proportion = metric.printed_as == "proportion" and has_wilsons
         wilson = (on_all_rows.low, on_all_rows.high) if is_proportion else None
@@ -63,7 +69,7 @@ def fold_means(
 
 
 def _values(folds: list[PartEvaluation], metrics: Mapping[str, ModelMetric]) -> dict[str, Array]:
-    """Each metric's value in each fold."""
+    """Return each metric's value in each fold."""
     return {
         key: np.array([metric.estimate(fold).value for fold in folds])
         for key, metric in metrics.items()
@@ -73,20 +79,25 @@ def _values(folds: list[PartEvaluation], metrics: Mapping[str, ModelMetric]) -> 
 def _class_terms(
     folds: list[PartEvaluation], metrics: Mapping[str, ModelMetric], splits: dict[str, Array]
 ) -> dict[str, Array]:
-    """How far each metric's mean moves when each class grows by its size's standard error.
+    """Return how far each metric's mean moves when a class's size grows by its standard error.
 
-    It is empty unless the folds are stratified.
+    `splits` has each metric's value in each fold. The result is empty unless the folds are
+    stratified.
     """
     table = _cases_by_class(folds)
     if not metrics or not _is_stratified(table):
         return {}
     sizes = table.sum(axis=0)
-    present = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
+    by_size = np.argsort(sizes, kind="stable")
+    present = by_size[sizes[by_size] > 0]
     evenly = np.linspace(0, len(present) - 1, min(len(present), _MOST_CLASSES))
     classes = present[evenly.round().astype(int)]
 
     before = _values([_grown(fold, None) for fold in folds], metrics)
-    after = [_values([_grown(fold, code) for fold in folds], metrics) for code in classes]
+    after = []
+    for code in classes:
+        grown_folds = [_grown(fold, code) for fold in folds]
+        after.append(_values(grown_folds, metrics))
     # A class of n cases has a standard error of 1/√n of its size.
     steps = _COPIES / np.sqrt(sizes[classes]) * np.sqrt(len(present) / len(classes))
     terms = {}
@@ -100,19 +111,26 @@ def _class_terms(
 
 
 def _strata(data: ComparisonData) -> Array:
-    """Each row's class. For a censored outcome, whether it had the event at any time."""
+    """Return each row's class; for a censored outcome, whether it ever had the event."""
     followup = data.weights.followup
     return data.true if followup is None else followup.event.astype(np.intp)
 
 
 def _cases_by_class(folds: list[PartEvaluation]) -> Array:
-    """The number of cases, with a row for each fold and a column for each class."""
-    classes = max(len(folds[0].data.classes), 2)
-    return np.array([np.bincount(_strata(f.data), f.data.weights.counts, classes) for f in folds])
+    """Count the cases into a table with a row for each fold and a column for each class."""
+    class_count = max(len(folds[0].data.classes), 2)
+    rows = [
+        np.bincount(_strata(fold.data), fold.data.weights.counts, class_count) for fold in folds
+    ]
+    return np.array(rows)
 
 
 def _is_stratified(table: Array) -> bool:
-    """Whether the folds' class proportions are equal but for rounding, or too close for chance."""
+    """Return whether the folds' class proportions are equal but for rounding, or nearly so.
+
+    "Nearly" is too close for chance, by the lower tail of Pearson's chi-squared test. `table` has
+    the cases of each fold (rows) and class (columns).
+    """
     from scipy.special import chdtr
 
     table = table[:, table.any(axis=0)]
@@ -122,11 +140,12 @@ def _is_stratified(table: Array) -> bool:
     if np.abs(table - expected).max() < 1:
         return True
     df = (table.shape[0] - 1) * (table.shape[1] - 1)
-    return bool(chdtr(df, ((table - expected) ** 2 / expected).sum()) < 0.05)
+    chi_squared = ((table - expected) ** 2 / expected).sum()
+    return bool(chdtr(df, chi_squared) < _CHANCE_LEVEL)
 
 
 def _grown(fold: PartEvaluation, code: int | None) -> PartEvaluation:
-    """The fold with many copies of each case, and one more of each case of this class."""
+    """Return the fold with `_COPIES` of each case, and one more of each in the class `code`."""
     weights = fold.data.weights
     counts = np.where(_strata(fold.data) == code, _COPIES + 1.0, _COPIES)
     if weights.counts is not None:

@@ -41,6 +41,11 @@ from evalplots._typing import Array
 from evalplots._validation import listing
 from evalplots.metrics._classification.rules import Cost, unpriced_rows
 
+_ROWS_TO_PEEK_AT = 1000  # for a fraction, which shows that a column holds scores
+# Proportions of a column's rows whose whole number is no known class.
+_STRAYS_OF_SCORES = 0.5
+_STRAYS_IN_DOUBT = 0.05
+
 
 @dataclass(frozen=True)
 class Outputs:
@@ -54,12 +59,14 @@ class Outputs:
     softmax: bool = False  # whether the scores are a softmax of the user's logits
 
     def take(self, rows: Array) -> "Outputs":
-        def each(columns: dict[int, Array]) -> dict[int, Array]:
+        """Return the outputs for these rows only."""
+
+        def take_rows(columns: dict[int, Array]) -> dict[int, Array]:
             return {code: column[rows] for code, column in columns.items()}
 
         predicted = None if self.predicted is None else self.predicted[rows]
-        responses = {method: each(columns) for method, columns in self.responses.items()}
-        return Outputs(predicted, each(self.scores), responses, self.sign, self.softmax)
+        responses = {method: take_rows(columns) for method, columns in self.responses.items()}
+        return Outputs(predicted, take_rows(self.scores), responses, self.sign, self.softmax)
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,7 @@ class ComparisonData:
     risk: float | None = None  # for the metric "net_benefit": the threshold probability
 
     def take(self, rows: Array) -> "ComparisonData":
+        """Return the data of these rows only, without their folds."""
         return replace(
             self,
             true=self.true[rows],
@@ -88,7 +96,7 @@ class ComparisonData:
         )
 
     def without_unpriced(self, rules: list[Any]) -> "ComparisonData":
-        """Less the rows whose cost is missing under one of the rules, for all models alike."""
+        """Drop, for all models alike, the rows whose cost is missing under any of the rules."""
         if self.positive is None:
             return self
         unpriced = unpriced_rows(rules, self.true == self.positive, self.weights)
@@ -100,6 +108,7 @@ class ComparisonData:
 
     @property
     def sample(self) -> Sample:
+        """The cases that a caption states."""
         return sample_of(self.true, self.classes, self.positive, self.weights)
 
     def positive_class(self) -> int:
@@ -107,6 +116,7 @@ class ComparisonData:
         return self.classes.positive(None) if self.positive is None else self.positive
 
     def check_graded(self) -> None:
+        """Raise unless the classes have a meaningful order, as quadratic kappa needs."""
         if not self.is_graded:
             raise ValueError(
                 f"quadratic_kappa needs the order of the classes {listing(self.classes.keys)}. "
@@ -139,7 +149,8 @@ def read_comparison(
     check_x_is_used(X, models.values())
     directions = for_each_model(rows.direction, list(models), "direction")
     signs = {name: read_direction(directions.get(name, "high")) for name in models}
-    owners, given_answers = [], []  # an estimator has several answers
+    owners = []  # the model of each answer, as an estimator has several
+    given_answers = []
     for name, model in models.items():
         where = f"models[{name!r}]"
         if is_estimator(model) or isinstance(model, Scores):
@@ -162,7 +173,9 @@ def read_comparison(
     is_ordered = rows.classes is not None
     outputs = {}
     for name in models:
-        its_answers = [a for owner, a in zip(owners, answers, strict=True) if owner == name]
+        its_answers = [
+            answer for owner, answer in zip(owners, answers, strict=True) if owner == name
+        ]
         outputs[name] = _outputs(
             its_answers, signs[name], truth, classes, rows.pos_label, is_ordered, has_scorers
         )
@@ -194,7 +207,10 @@ def _with_one_hot_settled(
 
 
 def _classes_of(truth: Labels, answers: list[Labels | Scores], listed: Any) -> Classes:
-    """Every class that the truth has, or that some model predicts or has a column for."""
+    """Return every class that the truth has, or that some model predicts or has a column for.
+
+    `listed` is the user's `classes=`.
+    """
     predicted = [answer for answer in answers if isinstance(answer, Labels)]
     for labels in predicted:
         _check_not_ids(labels, listed)
@@ -208,6 +224,7 @@ def _classes_of(truth: Labels, answers: list[Labels | Scores], listed: Any) -> C
 
 
 def _has_meaningful_order(classes: Classes, truth: Labels, is_listed: bool) -> bool:
+    """Return whether the classes are two, or numbers, or in an order that the user gave."""
     if len(classes) == 2:
         return True
     are_numbers = not any(isinstance(key, str) for key in classes.keys)
@@ -224,8 +241,13 @@ def _outputs(
     ordered: bool,
     scorers: bool,
 ) -> Outputs:
-    """One model's answers by class code. They are copied, since a result keeps them."""
-    predicted, softmax = None, False
+    """Gather one model's answers by class code. They are copied, since a result keeps them.
+
+    `sign` is −1 for the direction "low". `ordered` says that `classes=` gave the order of score
+    columns, and `scorers` that some metric is a scorer, which needs `Outputs.responses`.
+    """
+    predicted = None
+    softmax = False
     scores: dict[int, Array] | None = None
     responses: dict[str, dict[int, Array]] = {}
     for answer in answers:
@@ -245,6 +267,7 @@ def _outputs(
 
 
 def _check_not_ids(labels: Labels, classes: Any) -> None:
+    """Refuse labels with so many distinct values that they look like IDs, unless listed."""
     if len(labels.levels) > MAX_CLASSES and classes is None:
         raise ValueError(
             f"{labels.name} has {len(labels.levels):,} distinct values, so they look like IDs. If "
@@ -253,6 +276,10 @@ def _check_not_ids(labels: Labels, classes: Any) -> None:
 
 
 def _ask_estimator(estimator: Any, name: str, X: Any, scorers: bool) -> list[Labels | Scores]:
+    """Return an estimator's labels and scores for X, as far as it has them.
+
+    With `scorers`, an estimator that has both kinds of score gives its decision function too.
+    """
     if isinstance(estimator, Scores):  # a report has asked for these already
         return [estimator.predicted(), estimator] if estimator.predicted else [estimator]
     columns: list[Labels | Scores] = []
@@ -268,6 +295,7 @@ def _ask_estimator(estimator: Any, name: str, X: Any, scorers: bool) -> list[Lab
 
 
 def _possible_classes(truth: Labels, classes: Any) -> set[Any]:
+    """Return the values that a model's labels may have: the truth's, and those of `classes=`."""
     left_out = [rows for rows in (truth.missing, truth.ignored_rows) if rows is not None]
     present = truth.take(~np.logical_or.reduce(left_out)) if left_out else truth
     known = {*present.keys, *map(key_of, truth.order)}
@@ -279,57 +307,98 @@ def _possible_classes(truth: Labels, classes: Any) -> set[Any]:
 def _labels_or_scores(
     value: Any, name: str, known: set[Any], pos_label: Any, ignored: Any
 ) -> Labels | Scores:
-    """Values that all belong to the `known` classes, or are the `ignored` label, are labels."""
+    """Read a model's output as labels or as scores, whichever its values show it to be.
+
+    Values that all belong to the `known` classes, or are the `ignored` label, are labels.
+    """
     if isinstance(value, Raw):
         return read_scores(value, name)
     column = read_column(value, name)
-    data = column.data
-    if data.ndim == 2:
-        is_one_hot = (
-            data.dtype.kind in "biu" and np.isin(data, (0, 1)).all() and (data.sum(1) == 1).all()
-        )
-        return as_labels(column, value) if is_one_hot else read_scores(value, name)
-    if data.dtype.kind == "f" and (np.abs(np.modf(data[:1000])[0]) > 0).any():
+    if column.data.ndim == 2:
+        return as_labels(column, value) if _is_one_hot(column.data) else read_scores(value, name)
+    if _starts_with_fractions(column.data):
         return read_scores(value, name)
     labels = as_labels(column, value)
-    keys = labels.keys
+    if _strays_are_scores(labels, name, known, pos_label, ignored):
+        return read_scores(value, name)
+    return labels
+
+
+def _is_one_hot(table: Array) -> bool:
+    """Return whether a table of integers or booleans has one 1 in each row, and else zeros."""
+    if table.dtype.kind not in "biu":
+        return False
+    return bool(np.isin(table, (0, 1)).all() and (table.sum(axis=1) == 1).all())
+
+
+def _starts_with_fractions(values: Array) -> bool:
+    """Return whether any of the first values is a number that is not whole."""
+    if values.dtype.kind != "f":
+        return False
+    fractions, _ = np.modf(values[:_ROWS_TO_PEEK_AT])
+    return bool((np.abs(fractions) > 0).any())
+
+
+def _strays_are_scores(
+    labels: Labels, name: str, known: set[Any], pos_label: Any, ignored: Any
+) -> bool:
+    """Return whether a column's values outside the `known` classes show that it holds scores.
+
+    Raise if it could as well be either.
+    """
     allowed = {*known, ignored, None}
-    strays = [i for i, key in enumerate(labels.keys_or_none) if key not in allowed]
-    if not strays or any(isinstance(keys[i], str) for i in strays):
-        return labels
-    if len(known) <= 2 or not all(isinstance(keys[i], int) for i in strays):
-        return read_scores(value, name)
+    stray_codes = [code for code, key in enumerate(labels.keys_or_none) if key not in allowed]
+    keys = labels.keys
+    strays = [keys[code] for code in stray_codes]
+    if not strays or any(isinstance(key, str) for key in strays):
+        return False
+    if len(known) <= 2 or not all(isinstance(key, int) for key in strays):
+        return True
+
     # Among several classes, a whole number may be a class that the truth happens to lack.
-    proportion = np.isin(labels.data, strays).mean()
-    if proportion > 0.5 and len(strays) > len(known):
-        return read_scores(value, name)
-    if proportion > 0.05 and pos_label is not None:
+    proportion = np.isin(labels.data, stray_codes).mean()
+    if proportion > _STRAYS_OF_SCORES and len(strays) > len(known):
+        return True
+    if proportion > _STRAYS_IN_DOUBT and pos_label is not None:
         raise ValueError(
-            f"{name} has {listing(keys[i] for i in strays)}, which y_true has not, so it may hold "
+            f"{name} has {listing(strays)}, which y_true has not, so it may hold "
             "labels or scores. For labels, list every class in classes=. For scores, pass "
             f"y_true == {pos_label!r} as the truth."
         )
-    return labels
+    return False
 
 
 def _response(
     scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
 ) -> dict[str, dict[int, Array]]:
-    """The name of the method that gives such scores, and each class's column of them."""
+    """Return the scores as a scorer would get them: ``{method: {class code: column}}``.
+
+    The method is "predict_proba" or "decision_function". Of two classes, both get a column.
+    """
     data = as_float_scores(scores.by_class, scores.name)
-    are_probabilities = data.min() >= 0 and data.max() <= 1
-    method = scores.method or ("predict_proba" if are_probabilities else "decision_function")
+    method = scores.method
+    if not method:
+        are_probabilities = data.min() >= 0 and data.max() <= 1
+        method = "predict_proba" if are_probabilities else "decision_function"
     if data.ndim == 2:
         codes = classes.places(column_keys(scores, truth, classes, ordered)).tolist()
         return {method: dict(zip(codes, data.T, strict=True))}
+
     code = classes.keys.index(scores.classes[-1]) if scores.classes else classes.positive(pos_label)
-    rest = {1 - code: 1 - data if method == "predict_proba" else -data} if len(classes) == 2 else {}
-    return {method: {code: data} | rest}
+    columns = {code: data}
+    if len(classes) == 2:
+        columns[1 - code] = 1 - data if method == "predict_proba" else -data
+    return {method: columns}
 
 
 def scores_by_class(
     scores: Scores, truth: Labels, classes: Classes, pos_label: Any, ordered: bool
 ) -> dict[int, Array]:
+    """Return a model's scores by class code: of every class, or of the positive class alone.
+
+    `ordered` says that `classes=` gave the order of the columns. The result is empty for a
+    two-class estimator where no class is known to be the positive one.
+    """
     if scores.data.ndim == 2 and (len(classes) > 2 or classes.find(pos_label) is None):
         keys = column_keys(scores, truth, classes, ordered)
         columns = zip(keys, as_float_scores(scores.by_class, scores.name).T, strict=True)

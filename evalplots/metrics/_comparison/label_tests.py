@@ -25,7 +25,11 @@ _HALF_IF_DISCORDANT = np.array([0, 0.5, 0.5, 0])  # over the four pairs of two m
 def mcnemar_test(
     hits_of_a: Array, hits_of_b: Array, counts: Array | None, value: float, confidence: Confidence
 ) -> Difference:
-    """The exact test, with the interval that always agrees with it (Fay and Lumbard 2021)."""
+    """Run McNemar's exact test on masks of the rows that each of two models gets right.
+
+    `value` is the difference between their proportions. Its interval always agrees with the test
+    (Fay and Lumbard 2021).
+    """
     from scipy.special import betainc
 
     cells = np.bincount(2 * hits_of_a + hits_of_b, counts, 4).astype(float)
@@ -43,34 +47,48 @@ def mcnemar_test(
 
 
 def _melded_limit(wins: float, losses: float, n: float, tail: float) -> float:
-    """The lower limit of (wins − losses) / n: a quantile of P(discordant) × (2 P(win) − 1)."""
+    """Return the lower limit of (wins − losses) / n, by melding (Fay and Lumbard 2021).
+
+    It is the `tail` quantile of P(discordant) × (2 P(win | discordant) − 1), where each of the two
+    probabilities has a beta confidence distribution.
+    """
     from scipy.optimize import brentq
     from scipy.special import betainc, betaincinv, ndtr
 
     discordant = wins + losses
+    concordant = n - discordant
     if not wins:
-        return (
-            -float(betaincinv(discordant + 1, n - discordant, 1 - tail)) if discordant < n else -1.0
-        )
+        if concordant <= 0:
+            return -1.0
+        return -float(betaincinv(discordant + 1, concordant, 1 - tail))
+
+    # A limit above 0 needs the lower distribution of P(discordant), and one below 0 the upper.
     is_ahead = bool(betainc(wins, losses + 1, 0.5) < tail)
-    shape = (discordant, n - discordant + 1) if is_ahead else (discordant + 1, n - discordant)
+    if is_ahead:
+        alpha, beta = discordant, concordant + 1
+    else:
+        alpha, beta = discordant + 1, concordant
+
+    # Integrate over P(discordant), at its quantiles on a grid of normal scores.
     z = np.linspace(-7, 7, 401)
     density = np.exp(-(z**2) / 2)
-    proportions = betaincinv(*shape, ndtr(z)) if shape[1] else np.ones(len(z))
+    p_discordant = betaincinv(alpha, beta, ndtr(z)) if beta else np.ones(len(z))
 
-    def below(limit: float) -> float:
-        chance = betainc(
-            wins, losses + 1, np.clip((1 + limit / proportions.clip(1e-300)) / 2, 0, 1)
-        )
+    def excess_chance_below(limit: float) -> float:
+        p_win = np.clip((1 + limit / p_discordant.clip(1e-300)) / 2, 0, 1)
+        chance = betainc(wins, losses + 1, p_win)
         return float(np.average(chance, weights=density)) - tail
 
-    return float(brentq(below, -1, 1, xtol=1e-14))
+    return float(brentq(excess_chance_below, -1, 1, xtol=1e-14))
 
 
 def jackknife_variance(
     a: ModelEvaluation, b: ModelEvaluation, metric: str, target: int | str
 ) -> float:
-    """The variance of the difference in a metric of labels, for the class `target` or "macro"."""
+    """Return the jackknife variance of the difference between two models' metric of labels.
+
+    `target` is the code of the class that the metric is of, or "macro".
+    """
     data = a.data
     is_listed = data.classes.is_listed
     size = len(is_listed)
@@ -100,7 +118,7 @@ def jackknife_variance(
 
 
 def _variance_for_rare_discord(counted: WeightedCounts, difference: Statistic) -> float:
-    """The variance that half a case in each discordant cell adds (Agresti and Min 2005).
+    """Return the variance that half a case in each discordant cell adds (Agresti and Min 2005).
 
     It applies to a class on which the models hardly ever differ, since that says little about how
     often they would.
@@ -108,7 +126,8 @@ def _variance_for_rare_discord(counted: WeightedCounts, difference: Statistic) -
     total = counted.total.reshape(2, 4)
     square = counted.square.reshape(2, 4)
     case_weight = np.nan_to_num(divide(square.sum(axis=1), total.sum(axis=1)))[:, None]
-    is_rare = total[:, 1:3].sum(axis=1, keepdims=True) < THIN * case_weight
+    discordant = total[:, 1:3].sum(axis=1, keepdims=True)
+    is_rare = discordant < THIN * case_weight
     added = np.where(is_rare, _HALF_IF_DISCORDANT * case_weight, 0)
     if not added.any():
         return 0.0
@@ -128,13 +147,17 @@ def log_ratio_test(
     data = a.data
     true, by_a, by_b = (codes == a.positive for codes in (data.true, a.predicted, b.predicted))
     counted = weighted_counts(4 * true + 2 * by_a + by_b, 8, data.weights)
-    square, total = (cells.reshape(2, 4).sum(axis=1) for cells in (counted.square, counted.total))
-    added = np.outer(divide(square, total), _HALF_IF_DISCORDANT).ravel()  # keeps every log finite
+    class_square = counted.square.reshape(2, 4).sum(axis=1)
+    class_total = counted.total.reshape(2, 4).sum(axis=1)
+    case_weight = divide(class_square, class_total)
+    added = np.outer(case_weight, _HALF_IF_DISCORDANT).ravel()  # keeps every log finite
 
     def log_ratios(weight_sum: Array) -> Array:
-        """Those of a and of b, and their difference."""
+        """Return the log likelihood ratios of a and of b, and their difference."""
         cells = (weight_sum + added).reshape(*weight_sum.shape[:-1], 2, 2, 2)  # truth, a, b
-        with_result = np.stack([cells[..., result, :].sum(-1), cells[..., result].sum(-1)], axis=-1)
+        result_from_a = cells[..., result, :].sum(-1)
+        result_from_b = cells[..., result].sum(-1)
+        with_result = np.stack([result_from_a, result_from_b], axis=-1)
         log_rates = np.log(with_result / cells.sum(axis=(-1, -2))[..., None])
         each_model = log_rates[..., 1, :] - log_rates[..., 0, :]
         return np.asarray(each_model @ [[1, 0, 1], [0, 1, -1]])

@@ -16,34 +16,37 @@ def read_metrics(metrics: Any) -> tuple[dict[str, ModelMetric], Cost | None]:
     """Return each metric by its name in the result, and the amounts if one of them is a Cost."""
     if isinstance(metrics, str | Cost) or callable(metrics):
         metrics = [metrics]
-    given = list(metrics.values() if isinstance(metrics, Mapping) else metrics)
-    if not given:
+    requested = list(metrics.values() if isinstance(metrics, Mapping) else metrics)
+    if not requested:
         raise ValueError("metrics is empty.")
-    costs = [metric for metric in given if isinstance(metric, Cost)]
+    costs = [metric for metric in requested if isinstance(metric, Cost)]
     if len(costs) > 1:
         raise ValueError("metrics has several Costs. Compare the models under one at a time.")
 
-    names, chosen = zip(*map(_read_metric, given), strict=True)
+    names, chosen = zip(*map(_read_metric, requested), strict=True)
     if isinstance(metrics, Mapping):
         names = tuple(map(str, metrics))
     check_distinct(names, "metrics")
-    return dict(zip(names, chosen, strict=True)), next(iter(costs), None)
+    cost = costs[0] if costs else None
+    return dict(zip(names, chosen, strict=True)), cost
 
 
-def _read_metric(given: Any) -> tuple[str, ModelMetric]:
-    """Return a metric's name in the result, and the metric."""
-    if isinstance(given, Cost):
-        given = "cost"
-    if isinstance(given, str):
-        metric = declared(main_name(given.lower()))
+def _read_metric(requested: Any) -> tuple[str, ModelMetric]:
+    """Read a name, a Cost, a function or a scorer. Return its key in the result, and its metric."""
+    if isinstance(requested, Cost):
+        requested = "cost"
+    if isinstance(requested, str):
+        key = requested.lower()
+        metric = declared(main_name(key))
         if isinstance(metric, ModelMetric):
-            return given.lower(), metric
-        _check_is_scorer_name(given)
-    scorer = read_scorer(given)
+            return key, metric
+        _check_is_scorer_name(requested)
+    scorer = read_scorer(requested)
     return scorer.name, CustomMetric(scorer.name, scorer.name, scorer=scorer)
 
 
 def _check_is_scorer_name(name: str) -> None:
+    """Raise unless scikit-learn has a scorer of this name. The message lists our own metrics."""
     from sklearn.metrics import get_scorer_names
 
     if name not in get_scorer_names():

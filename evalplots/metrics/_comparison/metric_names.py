@@ -34,23 +34,25 @@ _BOUNDS = {
 
 
 def usual_name(name: str) -> str:
-    """Our name for a metric that has several. A negated loss keeps its "neg_"."""
+    """Return our name for a metric that has several. A negated loss keeps its "neg_"."""
     if is_negated(name):
         return "neg_" + usual_name(name.removeprefix("neg_"))
     return _ALIASES.get(name, main_name(name))
 
 
 def is_negated(name: str) -> bool:
+    """Return whether the name is that of a negated loss, such as "neg_log_loss"."""
     return name.startswith("neg_")
 
 
 def _built_in(name: str) -> ModelMetric | None:
+    """Return the built-in metric of this name if models can be compared by it, or None."""
     metric = declared(name)
     return metric if isinstance(metric, ModelMetric) else None
 
 
 def metric_of_scores(name: str) -> Metric:
-    """The metric that a cross-validation's scores of this name are taken to be."""
+    """Return the metric that a cross-validation's scores of this name are taken to be."""
     metric = declared(name)
     # A column called "slope" may be any slope.
     is_ours = isinstance(metric, ModelMetric) and not isinstance(metric, CalibrationMetric)
@@ -60,14 +62,18 @@ def metric_of_scores(name: str) -> Metric:
 
 
 def _is_any_of(names: str, name: str) -> bool:
-    """Whether a name matches the pattern, perhaps as a score, an average or a negated loss."""
+    """Return whether `name` matches the pattern `names`, apart from the usual affixes.
+
+    Those are "neg_", "_score" and averages such as "_macro".
+    """
     plain = usual_name(name.lower()).removeprefix("neg_")
     return re.fullmatch(f"({names})(_score)?{_AVERAGE}", plain) is not None
 
 
 def bounds_of(name: str) -> tuple[float, float]:
-    """The least and the most that a metric can be, before any negation."""
-    if metric := _built_in(name):
+    """Return the least and the most that a metric can be, before any negation."""
+    metric = _built_in(name)
+    if metric is not None:
         return metric.bounds
     for names, bounds in _BOUNDS.items():
         if _is_any_of(names, name):
@@ -76,7 +82,9 @@ def bounds_of(name: str) -> tuple[float, float]:
 
 
 def is_loss(name: str) -> bool:
-    if metric := _built_in(name):
+    """Return whether lower values of the metric are better, before any negation."""
+    metric = _built_in(name)
+    if metric is not None:
         return metric.better == "lower"
     return _is_any_of(_LOSSES, name) and not name.startswith("d2_")
 
@@ -88,15 +96,19 @@ def is_zero_if_undefined(name: str) -> bool:
 
 
 def is_of_classifier(name: str) -> bool | None:
-    """Whether it scores a classifier; None if the name does not say."""
+    """Return whether the metric scores a classifier; None if its name does not say."""
     if _is_any_of(rf"{_OF_CLASSES}|{_AGREEMENTS}|(d2_)?(brier|log_loss)|lr_\w+", name):
         return True
     return False if _is_any_of(_OF_REGRESSION, name) else None
 
 
 def depends_on_prevalence(name: str) -> bool:
-    """All metrics may, but those that are made of rates within each class."""
-    if metric := _built_in(name):
+    """Return whether the metric may change with the class proportions.
+
+    Any metric may, except those that are made of rates within each class.
+    """
+    metric = _built_in(name)
+    if metric is not None:
         return metric.depends_on_prevalence
     within_classes = r"recall|specificity|balanced_acc(uracy)?|(roc_)?auc|auroc|lr_\w+"
     may_weigh_classes = name.endswith(("_micro", "_weighted", "_samples", "recall_score"))

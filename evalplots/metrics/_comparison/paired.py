@@ -21,6 +21,8 @@ from evalplots.metrics._result import Estimate, Result
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class PairedScores(Result):
+    """The base of results that hold several models' metrics, and test their paired differences."""
+
     scores: dict[str, dict[str, Estimate]]
     reference: str | None
     lower_is_better: tuple[str, ...]
@@ -57,11 +59,13 @@ class PairedScores(Result):
 
     def difference(self, a: str, b: str, metric: str) -> Difference:
         """Return model a's metric minus model b's, with its interval and P values."""
-        a, b, metric = self._name(a), self._name(b), self._metric(metric)
+        a, b = self._name(a), self._name(b)
+        metric = self._metric(metric)
         if a == b:
             raise ValueError(f"A difference needs two models; got {a!r} twice.")
         family = self.pairs if self.reference in (a, b) else combinations(self.scores, 2)
-        return adjusted({pair: self._test(*pair, metric) for pair in family}, a, b, self.adjust)
+        tests = {pair: self._test(*pair, metric) for pair in family}
+        return adjusted(tests, a, b, self.adjust)
 
     def _test_all(self, metrics: list[str]) -> None:
         """Run these metrics' tests now, so that none fails on a half-drawn figure."""
@@ -69,11 +73,12 @@ class PairedScores(Result):
             self._test(*pair, self._metric(metric))
 
     def _name(self, model: Any) -> str:
+        """Return a model's name as a string, and raise if the result has no such model."""
         check_choice("The model", str(model), self.scores)
         return str(model)
 
     def _metric(self, metric: str) -> str:
-        """The key of a metric in this result, which may know it by a synonym."""
+        """Return the key of a metric in this result, which may know it by a synonym."""
         return find_metric(metric, self._metric_names)
 
     @property
@@ -85,7 +90,10 @@ class PairedScores(Result):
         }
 
     def _as_named(self, key: str) -> Metric:
-        """A metric under the user's name for it, which is translated if it is ours."""
+        """Return the metric under `key`, labelled as the user named it.
+
+        If the key is one of our names for that same metric, it gets our translatable label.
+        """
         definition = self._definitions[key] if key in self._definitions else built_in(key)
         ours = declared(key)
         is_ours = isinstance(definition, CustomMetric) or not definition.is_users
@@ -94,16 +102,18 @@ class PairedScores(Result):
         return replace(definition, label=key, is_users=True)
 
     def _as_measured(self, key: str) -> Metric:
-        """The built-in metric behind a key, if any, which sets its number format."""
+        """Return the metric that sets a key's number format: the built-in one behind it, if any."""
         definition = self._definitions[key] if key in self._definitions else built_in(key)
         return self._as_named(key) if definition.is_users else definition
 
     def _test(self, a: str, b: str, metric: str) -> Difference:
+        """Return the unadjusted test of model a minus model b, which is run only once."""
         if (a, b, metric) not in self._tested:
             self._tested[a, b, metric] = self._run_test(a, b, metric)
         return self._tested[a, b, metric]
 
     def _run_test(self, a: str, b: str, metric: str) -> Difference:
+        """Test model a minus model b, by the corrected resampled t test over the splits."""
         assert self.splits is not None
         assert self.test_ratio is not None
         gaps = self.splits[a][metric] - self.splits[b][metric]
@@ -127,9 +137,10 @@ class PairedScores(Result):
         rows = []
         for model, scores in self.scores.items():
             for metric, score in scores.items():
-                rows.append({"model": model, "metric": metric, **score.to_dict()})
-                if self.reference not in (None, model):
-                    rows[-1] |= self.difference(model, str(self.reference), metric)._columns()
+                row = {"model": model, "metric": metric, **score.to_dict()}
+                if self.reference is not None and self.reference != model:
+                    row |= self.difference(model, self.reference, metric)._columns()
+                rows.append(row)
         return rows
 
     def _summary(self) -> str:

@@ -15,21 +15,26 @@ class PrecomputedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
     """
 
     def __init__(self, classes_: Array, answers: Mapping[str, Callable[[], Array]]) -> None:
-        self.classes_, self.answers = classes_, answers
+        self.classes_ = classes_
+        self.answers = answers
         self.asked: dict[str, Array] = {}
 
     def _answer(self, method: str, rows: Array) -> Array:
+        """Return what `method` gave for these rows, and record in `asked` that it was called."""
         if method not in self.asked:
             self.asked[method] = self.answers[method]()
         return self.asked[method][rows]
 
     def predict(self, X: Array) -> Array:
+        """Return the model's labels for the row numbers X."""
         return self._answer("predict", X)
 
     @available_if(lambda self: "decision_function" in self.answers)  # type: ignore[untyped-decorator]
     def decision_function(self, X: Array) -> Array:
+        """Return the model's decision values for the row numbers X."""
         return self._answer("decision_function", X)
 
     @available_if(lambda self: "predict_proba" in self.answers)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Array) -> Array:
+        """Return the model's probabilities for the row numbers X."""
         return self._answer("predict_proba", X)

@@ -12,6 +12,8 @@ from evalplots.metrics._comparison.scorer_names import Scoring, scoring_of
 from evalplots.metrics._comparison.splitters import Splits, of_indices, of_splitter
 from evalplots.metrics._comparison.subgroups import UNNAMED
 
+_DEFAULT_FOLDS = 5  # scikit-learn's, for cv=None
+
 
 @dataclass(frozen=True)
 class Run:
@@ -31,70 +33,99 @@ def is_one_model(results: Mapping[Any, Any]) -> bool:
     return any(str(key).startswith("test_") and np.ndim(results[key]) == 1 for key in results)
 
 
-def read_run(given: Any, name: str) -> Run:
-    """From cross_validate, from cross_val_score, or from a search's best candidate."""
-    if hasattr(given, "fit"):
-        return next(candidates(given, best_only=True))[1]
-    keys = list(given) if isinstance(given, Mapping) else list(headers_of(given) or ())
+def read_run(results: Any, name: str) -> Run:
+    """Read what cross_validate or cross_val_score returns, or a fitted search's best candidate.
+
+    `name` is what error messages call the results.
+    """
+    if hasattr(results, "fit"):
+        _, best_run = next(candidates(results, best_only=True))
+        return best_run
+    keys = list(results) if isinstance(results, Mapping) else list(headers_of(results) or ())
     if "params" in keys:
         raise TypeError(f"{name} looks like a search's cv_results_. Pass the fitted search itself.")
-    columns = {
-        str(key).removeprefix("test_"): given[key] for key in keys if str(key).startswith("test_")
-    }
-    if not columns and (keys or isinstance(given, Mapping)):
-        raise ValueError(
-            f'{name} has no key that starts with "test_", as those of cross_validate do. For a '
-            "frame with a column for each model, pass dict(frame)."
-        )
+
     scores = {}
-    for key, column in (columns or {"score": given}).items():
+    for key, column in _test_columns(results, keys, name).items():
         scores[key] = read_numbers(column, name).data.astype(float)
         if scores[key].ndim != 1:
             raise ValueError(f"{name} must have one score for each split; got {scores[key].shape}.")
     if "indices" not in keys:
         return Run(scores)
-    indices = given["indices"]
+    indices = results["indices"]
     return Run(scores, of_indices(zip(indices["train"], indices["test"], strict=True)))
 
 
+def _test_columns(results: Any, keys: list[Any], name: str) -> dict[str, Any]:
+    """Return the columns whose `keys` start with "test_", without that. An array is "score"."""
+    if not keys and not isinstance(results, Mapping):
+        return {"score": results}
+    test_keys = [key for key in keys if str(key).startswith("test_")]
+    if not test_keys:
+        raise ValueError(
+            f'{name} has no key that starts with "test_", as those of cross_validate do. For a '
+            "frame with a column for each model, pass dict(frame)."
+        )
+    return {str(key).removeprefix("test_"): results[key] for key in test_keys}
+
+
 def candidates(search: Any, best_only: bool = False) -> Iterator[tuple[str, Run]]:
-    """A search's candidates, best first, each named by the parameters that differ between them."""
+    """Yield the name and the scores of each candidate of a fitted search, best first.
+
+    `best_only` says that only the first will be read, so the search must have a best one.
+    """
     if not hasattr(search, "cv_results_"):
         raise TypeError(
             f"A {type(search).__name__} is not a fitted search. Pass cross_validate's results."
         )
-    table, count = search.cv_results_, search.n_splits_
+    table = search.cv_results_
+    split_count = search.n_splits_
     if "iter" in table:
         raise ValueError(
             "A halving search scores its candidates on different rows. Run cross_validate on "
             "those that you want to compare."
         )
     keys = [key.removeprefix("mean_test_") for key in table if key.startswith("mean_test_")]
-    ranks = table[f"rank_test_{search.refit if search.refit in keys else keys[0]}"]
-    order = np.argsort(ranks, kind="stable").tolist()
+    order = _best_first(search, keys, best_only)
+
+    names = _candidate_names(table["params"])
+    scorings = _scorings(search, keys)
+    is_classifier = _has_one_class_a_case(search)
+    cv = _DEFAULT_FOLDS if search.cv is None else search.cv
+    splits = of_splitter(cv, split_count, is_classifier)
+    for index in order:
+        scores = {}
+        for key in keys:
+            columns = [table[f"split{split}_test_{key}"] for split in range(split_count)]
+            scores[key] = np.array([column[index] for column in columns])
+        yield names[index], Run(scores, splits, scorings, is_classifier, is_tuned=len(names) > 1)
+
+
+def _best_first(search: Any, keys: list[str], needs_best: bool) -> list[int]:
+    """Return the indices of a search's candidates by rank. `keys` name the search's metrics."""
+    ranked_by = search.refit if search.refit in keys else keys[0]
+    ranks = search.cv_results_[f"rank_test_{ranked_by}"]
+    order: list[int] = np.argsort(ranks, kind="stable").tolist()
     if hasattr(search, "best_index_"):  # a function given as refit= may choose any candidate
         order.remove(search.best_index_)
         order.insert(0, search.best_index_)
-    elif best_only and len(order) > 1:
+    elif needs_best and len(order) > 1:
         raise ValueError(
             "This search has several metrics and no refit=, so it has no best candidate. Name the "
             "metric that chooses as its refit=, or pass the search alone to see all candidates."
         )
-
-    names, scorings = _candidate_names(table["params"]), _scorings(search, keys)
-    is_classifier = _has_one_class_a_case(search)
-    splits = of_splitter(5 if search.cv is None else search.cv, count, is_classifier)
-    for i in order:
-        scores = {k: np.array([table[f"split{j}_test_{k}"][i] for j in range(count)]) for k in keys}
-        yield names[i], Run(scores, splits, scorings, is_classifier, is_tuned=len(names) > 1)
+    return order
 
 
 def _last_step(estimator: Any) -> Any:
-    return _last_step(estimator.steps[-1][1]) if hasattr(estimator, "steps") else estimator
+    """Return the final estimator of a pipeline, however nested, or else the estimator itself."""
+    while hasattr(estimator, "steps"):
+        _, estimator = estimator.steps[-1]
+    return estimator
 
 
 def _has_one_class_a_case(search: Any) -> bool:
-    """Whether it is of a classifier that scikit-learn stratifies: not of a multilabel one."""
+    """Return whether scikit-learn stratifies a search: of a classifier that is not multilabel."""
     from sklearn.base import is_classifier
 
     fitted = _last_step(getattr(search, "best_estimator_", None))
@@ -104,7 +135,7 @@ def _has_one_class_a_case(search: Any) -> bool:
 
 
 def _scorings(search: Any, keys: list[str]) -> dict[str, Scoring]:
-    """What a search measured under each of its keys."""
+    """Return what a search measured under each of its keys, as far as that is known."""
     if search.scoring is None:
         return {"score": _default_scoring(_last_step(search.estimator))}
     if isinstance(search.scorer_, Mapping):
@@ -115,7 +146,7 @@ def _scorings(search: Any, keys: list[str]) -> dict[str, Scoring]:
 
 
 def _default_scoring(estimator: Any) -> Scoring:
-    """What an estimator's own `score` measures."""
+    """Return what an estimator's own `score` method measures."""
     from sklearn.base import is_classifier
 
     method = estimator.score.__qualname__
@@ -127,19 +158,43 @@ def _default_scoring(estimator: Any) -> Scoring:
 
 
 def _candidate_names(params: list[dict[str, Any]]) -> list[str]:
+    """Name each candidate by the parameters that differ between them, as in "C=1, gamma=0.1"."""
+    labels = _parameter_labels(params)
+    names = []
+    for candidate in params:
+        settings = [
+            f"{label}={_as_text(candidate[key])}"
+            for key, label in labels.items()
+            if key in candidate
+        ]
+        names.append(", ".join(settings))
+
+    distinct_names = []
+    for index, name in enumerate(names):
+        if names.count(name) > 1:
+            distinct_names.append(f"{name} #{index}")
+        else:
+            distinct_names.append(name or UNNAMED)
+    return distinct_names
+
+
+def _parameter_labels(params: list[dict[str, Any]]) -> dict[str, str]:
+    """Return a label for each parameter that varies between candidates, or for all if none does.
+
+    A label drops a pipeline's prefix, as in "svc__C", unless two would then be the same.
+    """
     keys = list(dict.fromkeys(key for candidate in params for key in candidate))
-    varying = [key for key in keys if len({repr(candidate.get(key)) for candidate in params}) > 1]
-    short = {key: key.rpartition("__")[2] for key in varying or keys}
-    if len(set(short.values())) < len(short):
-        short = {key: key for key in short}
-    names = [
-        ", ".join(f"{short[key]}={_as_text(candidate[key])}" for key in short if key in candidate)
-        for candidate in params
-    ]
-    return [
-        f"{name} #{i}" if names.count(name) > 1 else name or UNNAMED for i, name in enumerate(names)
-    ]
+    varying = []
+    for key in keys:
+        values = {repr(candidate.get(key)) for candidate in params}
+        if len(values) > 1:
+            varying.append(key)
+    labels = {key: key.rpartition("__")[2] for key in varying or keys}
+    if len(set(labels.values())) < len(labels):
+        return {key: key for key in labels}
+    return labels
 
 
 def _as_text(value: Any) -> str:
+    """Format a parameter's value on one line, and a float to four significant digits."""
     return f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())

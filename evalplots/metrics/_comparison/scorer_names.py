@@ -44,7 +44,10 @@ class Scoring(NamedTuple):
 
 
 def scoring_of(scorer: Any) -> Scoring:
-    """Of a scorer's name, of what make_scorer returns, or of a function of (estimator, X, y)."""
+    """Return what a scorer measures.
+
+    It may be a scorer's name, what make_scorer returns, or a function of (estimator, X, y).
+    """
     from sklearn.metrics import get_scorer
 
     scorer = get_scorer(scorer)
@@ -57,25 +60,38 @@ def scoring_of(scorer: Any) -> Scoring:
         name = getattr(scorer, "__name__", type(scorer).__name__)
         return Scoring(name, code=_code_of_lambda(scorer))
 
-    function, options = parts["function"], parts["options"]
-    if bound := _PARTIAL.fullmatch(function):
-        function, options = bound["name"].rpartition(".")[2], bound["options"] + options
-    elif function.startswith("functools.partial"):
-        function, options = "score", f"{function}{options}"
-    settings = _NEXT_OPTION.split(_ADDRESS.sub("", options).replace("'", ""))
-    if function == "log_loss":  # its labels only say which classes a split may lack
-        settings = [item for item in settings if not item.startswith("labels=")]
+    function, options = _unwrap_partial(parts["function"], parts["options"])
     return Scoring(
         function,
         is_negated=parts["negated"] is not None,
         reads_labels=parts["response"] in ("'predict'", "None"),
-        options=frozenset(item for item in settings if item and not _IDLE.fullmatch(item)),
+        options=_effective_options(function, options),
         code=_code_of_lambda(scorer._score_func) if function == "<lambda>" else None,
     )
 
 
+def _unwrap_partial(function: str, options: str) -> tuple[str, str]:
+    """Given the reprs of a function and its options, move a partial's keywords to the options."""
+    partial = _PARTIAL.fullmatch(function)
+    if partial:
+        name = partial["name"].rpartition(".")[2]
+        return name, partial["options"] + options
+    if function.startswith("functools.partial"):  # of a callable that has no name
+        return "score", function + options
+    return function, options
+
+
+def _effective_options(function: str, options: str) -> frozenset[str]:
+    """Split the repr of a scorer's options, and keep those that change what is measured."""
+    cleaned = _ADDRESS.sub("", options).replace("'", "")
+    settings = _NEXT_OPTION.split(cleaned)
+    if function == "log_loss":  # its labels only say which classes a split may lack
+        settings = [item for item in settings if not item.startswith("labels=")]
+    return frozenset(item for item in settings if item and not _IDLE.fullmatch(item))
+
+
 def _code_of_lambda(function: Any) -> Hashable:
-    """What a lambda does, wherever it was written; None for any other callable."""
+    """Return a key that is equal for lambdas with the same code; None for other callables."""
     if getattr(function, "__name__", "") != "<lambda>":
         return None
     code = function.__code__
@@ -84,6 +100,7 @@ def _code_of_lambda(function: Any) -> Hashable:
 
 @cache
 def _named_scorers() -> dict[Scoring, str]:
+    """Return the name of each of scikit-learn's own scorers, by what it measures."""
     from sklearn.metrics import get_scorer_names
 
     return {scoring_of(name): name for name in get_scorer_names()}

@@ -20,6 +20,11 @@ _OF_ONE_CLASS = (
     r"(neg_|d2_)?(precision|recall|f1|fbeta|jaccard|average_precision|brier|roc_auc"
     r"|\w+_likelihood_ratio)(_score)?(_loss)?"
 )
+_AVERAGED = "_(m[ai]cro|weighted|ov[or])"
+_MOST_SPOILT_CLASSES = 20
+_ROUNDING_ERROR = 1e-12
+# What a scorer raises when it cannot use a model's answers.
+_SCORER_ERRORS = (ValueError, TypeError, AttributeError, IndexError)
 # What scikit-learn's metric functions take. Any other function must be asked.
 _EITHER = ("predict_proba", "decision_function")
 _RESPONSES: dict[str, Any] = {
@@ -55,19 +60,21 @@ class Scorer:
 
 @dataclass(frozen=True)
 class BoundMetric:
-    """A metric on one model's answers."""
+    """A user's metric, together with one model's answers and the truth in the same labels."""
 
     metric: Scorer
     estimator: Any
     truth: Array
 
     def __call__(self, rows: Array, weight: Array | None = None) -> float:
+        """Return the metric on the rows with these numbers. A loss is not negated."""
         extra = {} if weight is None else {"sample_weight": weight}
         score = float(self.metric.call(self.estimator, rows, self.truth[rows], **extra))
         return -score if self.metric.negated else score
 
     @property
     def reads_labels(self) -> bool:
+        """Whether the metric has asked the model for labels."""
         return "predict" in self.estimator.asked
 
     def is_loss(self) -> bool:
@@ -82,111 +89,168 @@ class BoundMetric:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             perfect = function(self.truth, self.truth)
             changes = np.array([function(self.truth, y) - perfect for y in _spoilt(self.truth)])
-        return bool((changes > 1e-12).any() and not (changes < -1e-12).any())
+        ever_rises = (changes > _ROUNDING_ERROR).any()
+        ever_falls = (changes < -_ROUNDING_ERROR).any()
+        return bool(ever_rises and not ever_falls)
 
 
 def _spoilt(truth: Array) -> Iterator[Array]:
-    """The truth with half of one class's labels wrong, for each class or for 20 among them."""
+    """Yield copies of the truth, in each of which half of one class has the next class's label.
+
+    Of many classes, only some evenly spaced ones are spoilt.
+    """
     classes, codes = np.unique(truth, return_inverse=True)
-    for code in np.linspace(0, len(classes) - 1, min(len(classes), 20)).astype(int):
+    spoilt_count = min(len(classes), _MOST_SPOILT_CLASSES)
+    for code in np.linspace(0, len(classes) - 1, spoilt_count).astype(int):
+        every_other_row = np.flatnonzero(codes == code)[::2]
         labels = truth.copy()
-        labels[np.flatnonzero(codes == code)[::2]] = classes[(code + 1) % len(classes)]
+        labels[every_other_row] = classes[(code + 1) % len(classes)]
         yield labels
 
 
 def read_scorer(metric: Any) -> Scorer:
-    import sklearn.metrics as known
+    """Make a Scorer of a scikit-learn scorer, of its name, or of a function of (y_true, y_pred)."""
+    from sklearn.metrics import get_scorer
 
     if isinstance(metric, str):
-        scorer = known.get_scorer(metric)
-        name = (
-            metric
-            if re.search("_(m[ai]cro|weighted|ov[or])", metric)
-            else scoring_of(scorer).function
-        )
+        scorer = get_scorer(metric)
+        # The function's name would not say which average it is.
+        name = metric if re.search(_AVERAGED, metric) else scoring_of(scorer).function
         return Scorer(
-            scorer, name, metric.startswith("neg_"), bool(re.fullmatch(_OF_ONE_CLASS, metric))
+            scorer,
+            name,
+            negated=metric.startswith("neg_"),
+            follows_pos_label=_is_of_one_class(metric),
         )
-    if isinstance(metric, type(known.get_scorer("accuracy"))):
+    scorer_type = type(get_scorer("accuracy"))  # scikit-learn keeps it private
+    if isinstance(metric, scorer_type):
         scoring = scoring_of(metric)
-        return Scorer(metric, scoring.function, scoring.is_negated)
+        return Scorer(metric, scoring.function, negated=scoring.is_negated)
     if not callable(metric):
         raise TypeError(f"metrics must hold names, functions or scorers; got {metric!r}.")
+    return _scorer_of_function(metric)
+
+
+def _scorer_of_function(metric: Callable[..., Any]) -> Scorer:
+    """Wrap a metric function, or a partial of one. One that is not scikit-learn's gets labels."""
+    import sklearn.metrics
+
     function = metric.func if isinstance(metric, partial) else metric
     name = getattr(function, "__name__", type(metric).__name__)
-    if name not in _RESPONSES or function is not getattr(known, name, None):
+    is_scikit_learns = name in _RESPONSES and function is getattr(sklearn.metrics, name, None)
+    if not is_scikit_learns:
         return Scorer(partial(_of_labels, metric), name, function=metric)
-    options, is_loss = getattr(metric, "keywords", {}), name.endswith("_loss")
-    scorer = known.make_scorer(
+
+    options = getattr(metric, "keywords", {})
+    is_loss = name.endswith("_loss")
+    scorer = sklearn.metrics.make_scorer(
         function, response_method=_RESPONSES[name], greater_is_better=not is_loss, **options
     )
-    is_told = {"pos_label", "labels"} & set(options) or options.get("average", "binary") != "binary"
-    return Scorer(scorer, name, is_loss, bool(re.fullmatch(_OF_ONE_CLASS, name)) and not is_told)
+    names_classes = "pos_label" in options or "labels" in options
+    is_averaged = options.get("average", "binary") != "binary"
+    follows_pos_label = _is_of_one_class(name) and not (names_classes or is_averaged)
+    return Scorer(scorer, name, negated=is_loss, follows_pos_label=follows_pos_label)
+
+
+def _is_of_one_class(name: str) -> bool:
+    """Return whether scikit-learn's metric or scorer of this name has a positive class."""
+    return re.fullmatch(_OF_ONE_CLASS, name) is not None
 
 
 def _of_labels(function: Any, estimator: Any, rows: Array, truth: Array, **weights: Any) -> Any:
-    """A scorer in all but its checks, which would take longer than most functions do."""
+    """Call `function` on the truth and the estimator's labels for these rows.
+
+    This stands in for ``make_scorer``, whose checks take longer than most functions do.
+    """
     return function(truth, estimator.predict(rows), **weights)
 
 
 def bind(metric: Scorer, model: ModelEvaluation) -> BoundMetric | None:
-    """The metric on this model; None if it needs scores and the model gave only labels."""
+    """Bind a metric to a model's answers, in the first form that the metric accepts.
+
+    Return None if it needs scores, and the model gave only labels.
+    """
     if metric.function is not None:
         _check_wants_labels(metric, model)
-    data, outputs = model.data, model.outputs
-    # With the labels as given, or as 1 for the positive class and 0 for the rest.
-    ways = [False]
-    if data.positive is not None and metric.function is None:
-        ways = [True] if metric.follows_pos_label else [False, True]
+    outputs = model.outputs
+    codings = _codings_to_try(metric, model)
     errors = []
-    for binary in ways:
+    for binary in codings:
         bound = BoundMetric(metric, *_precomputed(model, binary))
         try:
             bound(np.arange(len(bound.truth)))
-        except (ValueError, TypeError, AttributeError, IndexError) as error:
-            if (
-                not outputs.responses
-                and not bound.estimator.asked
-                and isinstance(error, AttributeError)
-            ):
+        except _SCORER_ERRORS as error:
+            found_no_method = isinstance(error, AttributeError) and not bound.estimator.asked
+            if found_no_method and not outputs.responses:
                 return None
             errors.append(error)
         else:
             return bound
-    for binary in ways if outputs.predicted is None else ():
-        if by_rank := _by_rank(metric, model, binary):
-            return by_rank
-    gives = " and ".join(outputs.responses) or "predict"
+
+    if outputs.predicted is None:  # bare scores, whose kind was only a guess
+        for binary in codings:
+            by_rank = _by_rank(metric, model, binary)
+            if by_rank is not None:
+                return by_rank
+    methods = " and ".join(outputs.responses) or "predict"
     cause = str(errors[0]).replace("PrecomputedClassifier", "The model")
     raise ValueError(
         f"The metric {metric.name} cannot score {model.name!r}, whose answers are like those of "
-        f"{gives}. It said: {cause}"
+        f"{methods}. It said: {cause}"
     ) from errors[0]
 
 
+def _codings_to_try(metric: Scorer, model: ModelEvaluation) -> list[bool]:
+    """List the codings of the labels to offer a metric, in order.
+
+    False is the labels as given. True is binary: 1 for the positive class and 0 for the rest.
+    """
+    if model.data.positive is None or metric.function is not None:
+        return [False]
+    if metric.follows_pos_label:
+        return [True]
+    return [False, True]
+
+
 def _by_rank(metric: Scorer, model: ModelEvaluation, binary: bool) -> BoundMetric | None:
-    """Given scores as the other kind, for a metric that shows it reads only their order."""
+    """Bind a metric to probabilities passed off as decision values, or the other way round.
+
+    That is sound only if the metric reads nothing but their order. So return None if halving the
+    scores changes its value, or if it fails.
+    """
     ((method, columns),) = model.outputs.responses.items()
-    other = _EITHER[method == _EITHER[0]]
-    with contextlib.suppress(ValueError, TypeError, AttributeError, IndexError):
-        scaled = ({other: {k: c * scale for k, c in columns.items()}} for scale in (1, 0.5))
-        first, second = (BoundMetric(metric, *_precomputed(model, binary, one)) for one in scaled)
-        rows = np.arange(len(first.truth))
-        return first if first(rows) == second(rows) else None
+    other_method = "decision_function" if method == "predict_proba" else "predict_proba"
+
+    def bind_scaled(scale: float) -> BoundMetric:
+        scaled = {code: column * scale for code, column in columns.items()}
+        return BoundMetric(metric, *_precomputed(model, binary, {other_method: scaled}))
+
+    with contextlib.suppress(*_SCORER_ERRORS):
+        unscaled = bind_scaled(1)
+        halved = bind_scaled(0.5)
+        rows = np.arange(len(unscaled.truth))
+        if unscaled(rows) == halved(rows):
+            return unscaled
     return None
 
 
 def _check_wants_labels(metric: Scorer, model: ModelEvaluation) -> None:
-    """Nothing about a function says whether it wants labels or scores, and many take either."""
+    """Raise if it is unclear whether a user's function should get the model's labels or scores.
+
+    Nothing about a function says which it wants, and many take either. It is clear if the model
+    has no scores, if a threshold was given, or if the function fails on an estimator's scores.
+    """
     assert metric.function is not None
     if not model.outputs.responses or model.rule is not None:
         return
     if model.outputs.predicted is not None:  # an estimator, whose labels are its own
         estimator, truth = _precomputed(model, binary=False)
         scores = next(answer() for name, answer in estimator.answers.items() if name != "predict")
+        if scores.shape[1:] == (2,):
+            scores = scores[:, 1]
         try:
             with warnings.catch_warnings(action="ignore"):
-                metric.function(truth, scores[:, 1] if scores.shape[1:] == (2,) else scores)
+                metric.function(truth, scores)
         except (ValueError, TypeError, IndexError):
             return
     raise ValueError(
@@ -197,40 +261,57 @@ def _check_wants_labels(metric: Scorer, model: ModelEvaluation) -> None:
 
 
 def _precomputed(model: ModelEvaluation, binary: bool, responses: Any = None) -> tuple[Any, Array]:
-    """A classifier that answers as the model did, and the truth in the same labels."""
+    """Return a classifier that answers as the model did, and the truth in the same labels.
+
+    With `binary`, the labels are 1 for the positive class and 0 for the rest. `responses` takes
+    the place of the model's own scores.
+    """
     from evalplots.metrics._comparison.precomputed import PrecomputedClassifier
 
-    data, keys = model.data, model.data.classes.keys
-    values = np.array(keys, dtype=None if len(set(map(type, keys))) == 1 else object)
-    order = data.classes.places(sort_keys(keys)).tolist()  # scikit-learn's, for columns
+    data = model.data
+    keys = data.classes.keys
+    column_codes: list[Any]
     if binary:
-        values = (np.arange(len(keys)) == data.positive).astype(int)
-    answers = {"predict": partial(_labels, model, values)}
+        label_of_code = (np.arange(len(keys)) == data.positive).astype(int)
+        column_codes = [data.positive]
+        classes = np.arange(2)
+    else:
+        has_one_type = len({type(key) for key in keys}) == 1
+        label_of_code = np.array(keys, dtype=None if has_one_type else object)
+        column_codes = data.classes.places(sort_keys(keys)).tolist()  # in scikit-learn's order
+        classes = label_of_code[column_codes]
+
+    answers = {"predict": partial(_labels, model, label_of_code)}
     for method, columns in (responses or model.outputs.responses).items():
-        wanted: list[Any] = [data.positive] if binary else order
-        if all(code in columns for code in wanted):
-            picked = [columns[code] for code in wanted]
+        if all(code in columns for code in column_codes):
+            picked = [columns[code] for code in column_codes]
             if binary and len(keys) == 2:
-                picked.insert(0, columns[1 - wanted[0]])
+                negative = 1 - column_codes[0]
+                picked.insert(0, columns[negative])
             answers[method] = partial(_scores, method, picked)
-    return PrecomputedClassifier(np.arange(2) if binary else values[order], answers), values[
-        data.true
-    ]
+    return PrecomputedClassifier(classes, answers), label_of_code[data.true]
 
 
-def _labels(model: ModelEvaluation, values: Array) -> Array:
-    return np.asarray(values[model.predicted])
+def _labels(model: ModelEvaluation, label_of_code: Array) -> Array:
+    """Return the model's predicted classes as labels, in place of their codes."""
+    return np.asarray(label_of_code[model.predicted])
 
 
 def _scores(method: str, columns: list[Array]) -> Array:
+    """Arrange the classes' columns of scores in the shape that scikit-learn's `method` returns."""
     if len(columns) <= 2 and method == "decision_function":
         return columns[-1]
-    return np.column_stack(columns if len(columns) > 1 else [1 - columns[0], columns[0]])
+    if len(columns) == 1:
+        return np.column_stack([1 - columns[0], columns[0]])
+    return np.column_stack(columns)
 
 
 def _heeds_weights(metric: BoundMetric, rows: Array) -> bool:
-    """Whether a weight of 2 counts as two rows. A function may take weights and not use them."""
-    times = 1 + np.arange(len(rows)) ** 2 % 7
+    """Return whether the metric counts a weight of 2 as two rows.
+
+    This is tried out, since a function may take weights and not use them.
+    """
+    times = 1 + np.arange(len(rows)) ** 2 % 7  # small uneven weights
     try:
         weighted = metric(rows, times.astype(float))
     except (TypeError, ValueError):
@@ -241,14 +322,21 @@ def _heeds_weights(metric: BoundMetric, rows: Array) -> bool:
 def resampled(
     bound: Sequence[BoundMetric], models: Sequence[ModelEvaluation]
 ) -> tuple[WeightedCounts, Statistic]:
-    """The distinct rows, and each model's metric as a function of their masses."""
-    data, columns = models[0].data, [models[0].data.true]
+    """Prepare a bootstrap of the models' metrics, each of which is bound to its model.
+
+    Return the weighted counts of the distinct rows, and a function that takes such counts (or a
+    row of them for each resample) and gives each model's metric.
+    """
+    data = models[0].data
+    columns = [data.true]
     for metric, model in zip(bound, models, strict=True):
         for method, answer in metric.estimator.asked.items():
-            is_label = method == "predict"
-            columns += [model.predicted] if is_label else list(answer.reshape(len(answer), -1).T)
-    kind, examples = distinct_rows(columns)
-    counted = weighted_counts(kind, len(examples), data.weights)
+            if method == "predict":
+                columns.append(model.predicted)
+            else:
+                columns.extend(answer.reshape(len(answer), -1).T)
+    cell_of_row, examples = distinct_rows(columns)
+    counted = weighted_counts(cell_of_row, len(examples), data.weights)
     weighable = _heeds_weights(bound[0], examples)
     if counted.weighted and not weighable:
         raise ValueError(
@@ -257,9 +345,12 @@ def resampled(
 
     def values(weight_sum: Array) -> Array:
         if weighable:
-            rows, weight = examples[weight_sum > 0], weight_sum[weight_sum > 0] * counted.unit
+            is_drawn = weight_sum > 0
+            rows = examples[is_drawn]
+            weight = weight_sum[is_drawn] * counted.unit
         else:
-            rows, weight = np.repeat(examples, np.rint(weight_sum).astype(int)), None
+            rows = np.repeat(examples, np.rint(weight_sum).astype(int))
+            weight = None
         return np.array([metric(rows, weight) for metric in bound])
 
     def values_or_nan(weight_sum: Array) -> Array:
@@ -270,6 +361,8 @@ def resampled(
             return np.full(len(bound), np.nan)
 
     def statistic(cells: Array) -> Array:
-        return values(cells) if cells.ndim == 1 else np.array(list(map(values_or_nan, cells)))
+        if cells.ndim == 1:
+            return values(cells)
+        return np.array([values_or_nan(resample) for resample in cells])
 
     return counted, statistic

@@ -10,18 +10,19 @@ from evalplots._inputs.options import Confidence
 from evalplots._stats.intervals import logit_limits, widened
 from evalplots._typing import Array
 from evalplots.metrics._comparison.declarations import declared
-from evalplots.metrics._comparison.differences import Difference, from_variance
+from evalplots.metrics._comparison.differences import NEGLIGIBLE_VARIANCE, Difference, from_variance
 from evalplots.metrics._comparison.metric_names import bounds_of, is_loss, is_negated
 from evalplots.metrics._result import Estimate, estimate
 
 # Past these variances on the logit or log scale, a mean rests on too few errors for symmetric
 # limits. They were chosen by simulation: see benchmarks/splits.py.
-_SPARSE, _SPARSE_IF_REPEATED = 1 / 10, 1 / 20
+_SPARSE = 1 / 10
+_SPARSE_IF_REPEATED = 1 / 20
 _RATIO_OF_FIVE_FOLDS = 1 / 4
 
 
 def _variance(values: Array, splits: int, test_ratio: float, class_terms: Array | None) -> float:
-    """Nadeau and Bengio's (2003) variance of a mean over so many splits.
+    """Return Nadeau and Bengio's (2003) variance of a mean over this number of `splits`.
 
     The squares of `class_terms` sum to the variance of the class proportions, which stratified
     splits hide.
@@ -33,13 +34,14 @@ def _variance(values: Array, splits: int, test_ratio: float, class_terms: Array 
 
 
 def _method(class_terms: Array | None) -> str:
+    """Return the name of the method, which says whether class proportions were allowed for."""
     if class_terms is None:
         return "corrected resampled t"
     return "corrected resampled t, class proportions"
 
 
 def _splits_in_one_repeat(count: int, test_ratio: float) -> int:
-    """How many of the splits it takes to test each row once.
+    """Return how many of `count` splits it takes to test each row once.
 
     Repeats test the same few errors again, so they say nothing of those that were not seen.
     """
@@ -55,19 +57,24 @@ def difference_of_splits(
     counts_repeats: bool = True,
     is_stratified_loss: bool = False,
 ) -> Difference:
-    """The mean of one model's scores less another's, with its test.
+    """Test the mean of `gaps`, which are one model's scores less another's on each split.
+
+    Without `counts_repeats`, a repeated cross-validation counts as one repeat's splits.
 
     Over stratified folds, a difference in a loss of probabilities comes mostly from the fitted
     models, which many folds have nearly in common. So it gets the ratio of five folds at least.
     """
     if not np.isfinite(gaps).all():
         return Difference(np.nan)
-    splits, method = len(gaps), _method(class_terms)
+    splits = len(gaps)
+    method = _method(class_terms)
     one_repeat = _splits_in_one_repeat(splits, test_ratio)
     if not counts_repeats and one_repeat < splits:
-        splits, method = one_repeat, f"{method}, one repeat"
+        splits = one_repeat
+        method += ", one repeat"
     if is_stratified_loss and test_ratio < _RATIO_OF_FIVE_FOLDS - 0.01:
-        test_ratio, method = _RATIO_OF_FIVE_FOLDS, f"{method}, ratio of five folds"
+        test_ratio = _RATIO_OF_FIVE_FOLDS
+        method += ", ratio of five folds"
     variance = _variance(gaps, splits, test_ratio, class_terms)
     return from_variance(float(gaps.mean()), variance, method, splits - 1, confidence)
 
@@ -81,7 +88,7 @@ def mean_of_splits(
     class_terms: Array | None = None,
     wilson: Any = None,
 ) -> Estimate:
-    """The mean with the corrected t interval, within the bounds of the metric of this name.
+    """Estimate the splits' mean with the corrected t interval, within the metric's bounds.
 
     `class_terms` are for stratified folds whose rows are known. `wilson` has the limits of a
     proportion whose number of cases is known, and the interval is never narrower.
@@ -93,16 +100,19 @@ def mean_of_splits(
     if not np.isfinite(values).all():
         return Estimate(np.nan)
 
-    mean, count, method = float(values.mean()), len(values), _method(class_terms)
+    mean = float(values.mean())
+    count = len(values)
+    method = _method(class_terms)
 
     def half_width(splits: int) -> float:
         error = math.sqrt(_variance(values, splits, test_ratio, class_terms))
         return float(confidence.critical(splits - 1) * error)
 
     limits: Any = (math.nan, math.nan)  # splits that all agree measure no spread
-    if _variance(values, count, test_ratio, class_terms) > 1e-24:
+    if _variance(values, count, test_ratio, class_terms) > NEGLIGIBLE_VARIANCE:
         limits = (mean - half_width(count), mean + half_width(count))
-        if scale := sparse_scale(values, test_ratio, metric, class_terms):
+        scale = sparse_scale(values, test_ratio, metric, class_terms)
+        if scale is not None:
             one_repeat = _splits_in_one_repeat(count, test_ratio)
             limits = widened(limits, _skewed_limits(mean, half_width(one_repeat), scale))
             limits = np.clip(limits, 0, 1 if scale == "logit" else math.inf)
@@ -122,12 +132,15 @@ def mean_of_splits(
 def sparse_scale(
     values: Array, test_ratio: float, metric: str, class_terms: Array | None = None
 ) -> str | None:
-    """The scale, "logit" or "log", for a mean too near a bound for symmetric limits; or None.
+    """Return the scale, "logit" or "log", for a mean too near a bound for symmetric limits.
+
+    It is None if the mean is not that near.
 
     A few cases of the rare class then decide the metric. Accuracy and the other losses keep
     their plain intervals.
     """
-    mean, variance = float(values.mean()), _variance(values, len(values), test_ratio, class_terms)
+    mean = float(values.mean())
+    variance = _variance(values, len(values), test_ratio, class_terms)
     is_repeated = _splits_in_one_repeat(len(values), test_ratio) < len(values)
     most = _SPARSE_IF_REPEATED if is_repeated else _SPARSE
     if metric == "log_loss" or (metric == "brier" and is_repeated):
@@ -143,7 +156,10 @@ def sparse_scale(
 
 
 def _skewed_limits(mean: float, half: float, scale: str) -> Any:
-    """Limits that are symmetric on this scale, given half their width on the mean's own."""
+    """Return limits that are symmetric on the "logit" or "log" scale, by the delta method.
+
+    `half` is half the width of the plain interval around the mean.
+    """
     if scale == "logit":
         return logit_limits(mean, half)
     return mean * np.exp(np.array([-half, half]) / mean)

@@ -27,8 +27,10 @@ class Splits(NamedTuple):
 
 
 def of_indices(pairs: Iterable[tuple[Any, Any]]) -> Splits:
-    """From the training and the test rows of each split, as positions or as masks."""
-    ratios, checksums, tested = [], [], []
+    """Describe splits from the training and the test rows of each, as positions or as masks."""
+    ratios = []
+    checksums = []
+    tested = []
     for pair in pairs:
         train, test = map(_positions, pair)
         ratios.append(len(test) / len(train))
@@ -41,12 +43,13 @@ def of_indices(pairs: Iterable[tuple[Any, Any]]) -> Splits:
 
 
 def _positions(rows: Any) -> Array:
+    """Return the ascending positions of rows that are given as positions or as a mask."""
     rows = np.asarray(rows)
     return np.flatnonzero(rows) if rows.dtype == bool else np.sort(rows).astype(np.int64)
 
 
 def of_splitter(cv: Any, count: int, is_classifier: bool | None) -> Splits:
-    """From anything that scikit-learn takes as cv=, which gave `count` scores.
+    """Describe the splits of anything that scikit-learn takes as cv=, which gave `count` scores.
 
     A number of folds means stratified ones if the model is a classifier, and plain ones if not.
     """
@@ -58,9 +61,8 @@ def of_splitter(cv: Any, count: int, is_classifier: bool | None) -> Splits:
         )
     if isinstance(cv, numbers.Integral):
         kind = selection.StratifiedKFold if is_classifier else selection.KFold
-        return of_splitter(kind(int(cv)), count, is_classifier)._replace(
-            is_stratified=is_classifier
-        )
+        splits = of_splitter(kind(int(cv)), count, is_classifier)
+        return splits._replace(is_stratified=is_classifier)
     if isinstance(cv, Iterator):  # a search has used it up
         return Splits(count, None, "a generator")
     if isinstance(cv, selection.PredefinedSplit):
@@ -82,13 +84,14 @@ def of_splitter(cv: Any, count: int, is_classifier: bool | None) -> Splits:
 
 
 def _is_stratified(splitter: Any) -> bool | None:
+    """Return whether a splitter stratifies, by its name; None for an unknown user's splitter."""
     if "Stratified" in type(splitter).__name__:
         return True
     return False if type(splitter).__module__.startswith("sklearn.") else None
 
 
 def _ratio_from_settings(cv: Any) -> float | None:
-    """A splitter's ratio of test to training rows; None if that depends on the data."""
+    """Return a splitter's ratio of test to training rows; None if that depends on the data."""
     from sklearn import model_selection as selection
 
     k_folds = (
@@ -113,6 +116,7 @@ def _ratio_from_settings(cv: Any) -> float | None:
 
 
 def _ratio_of_shuffle(cv: Any, default_test_size: float) -> float | None:
+    """Return a shuffle splitter's ratio of test to training rows; None if it needs the total."""
     test, train = cv.test_size, cv.train_size
     if isinstance(test, numbers.Integral) != isinstance(train, numbers.Integral):
         return None  # one is a number of rows, out of an unknown total
@@ -126,37 +130,70 @@ def _ratio_of_shuffle(cv: Any, default_test_size: float) -> float | None:
 def shared_splits(
     recorded: Mapping[str, Splits | None], given: Splits | None, count: int, *, are_same: bool
 ) -> Splits:
-    """The splits that all models must have had, each of which gave `count` scores.
+    """Return the splits that all models share, and raise if they may have had different ones.
 
-    `recorded` has what each model's results say, and that outweighs `given`, which is from cv=.
-    `are_same` if there is no need to check, as for the candidates of one search.
+    Each model has `count` scores. `recorded` has what each model's results say, and that outweighs
+    `given`, which is from cv=. `are_same` skips the check, as for the candidates of one search.
     """
-    sized = {name: s if s and s.test_ratio else given for name, s in recorded.items()}
-    if given is not None and isinstance(given.identity, tuple):
-        # A list of splits says more than a search's splitter, which it must have come from.
-        sized |= {name: given for name, s in sized.items() if s and isinstance(s.identity, str)}
-    each = [splits for splits in sized.values() if splits and splits.test_ratio]
-    if len(each) < len(sized):
-        lacking = [name for name, splits in sized.items() if splits not in each]
-        raise _no_ratio(lacking, has_splitter=any(recorded[name] or given for name in lacking))
-    for splits in each:
+    of_models = _splits_with_ratios(recorded, given)
+    for splits in of_models:
         if splits.number != count:
             raise ValueError(f"cv makes {splits.number} splits, but there are {count} scores.")
-    if len(each) > 1 and not are_same:
-        _check_same(each)
-        # cv= gives a splitter's sizes, but cannot make two splitters one.
-        _check_same([s for s in recorded.values() if s and isinstance(s.identity, str | None)])
 
-    accounts = [s for s in (*recorded.values(), given) if s and s.number == count]
-    return each[0]._replace(
-        is_stratified=next(
-            (s.is_stratified for s in accounts if s.is_stratified is not None), None
-        ),
-        tested_rows=next((s.tested_rows for s in accounts if s.tested_rows), None),
-    )
+    known = [splits for splits in recorded.values() if splits is not None]
+    if len(of_models) > 1 and not are_same:
+        _check_same(of_models)
+        # cv= gives a splitter's sizes, but cannot make two splitters one.
+        _check_same([splits for splits in known if isinstance(splits.identity, str | None)])
+
+    if given is not None:
+        known.append(given)
+    return _completed(of_models[0], [splits for splits in known if splits.number == count])
+
+
+def _splits_with_ratios(
+    recorded: Mapping[str, Splits | None], from_cv: Splits | None
+) -> list[Splits]:
+    """Return the best account of each model's splits, and raise if one has no test ratio."""
+    of_models = []
+    lacking = []
+    for name, recorded_splits in recorded.items():
+        splits = _better_account(recorded_splits, from_cv)
+        if splits is not None and splits.test_ratio:
+            of_models.append(splits)
+        else:
+            lacking.append(name)
+    if lacking:
+        has_splitter = from_cv is not None or any(recorded[name] for name in lacking)
+        raise _no_ratio(lacking, has_splitter=has_splitter)
+    return of_models
+
+
+def _better_account(recorded: Splits | None, from_cv: Splits | None) -> Splits | None:
+    """Return what a model's results record of its splits, unless cv= says more."""
+    if recorded is None or not recorded.test_ratio:
+        return from_cv
+    # A list of splits says more than a search's splitter, which it must have come from.
+    cv_has_indices = from_cv is not None and isinstance(from_cv.identity, tuple)
+    if cv_has_indices and isinstance(recorded.identity, str):
+        return from_cv
+    return recorded
+
+
+def _completed(splits: Splits, accounts: list[Splits]) -> Splits:
+    """Return `splits` with the first stratification and number of rows that any account knows."""
+    is_stratified = None
+    tested_rows = None
+    for account in accounts:
+        if is_stratified is None:
+            is_stratified = account.is_stratified
+        if tested_rows is None and account.tested_rows:
+            tested_rows = account.tested_rows
+    return splits._replace(is_stratified=is_stratified, tested_rows=tested_rows)
 
 
 def _no_ratio(models: list[str], *, has_splitter: bool) -> ValueError:
+    """Return the error for models whose ratio of test to training rows is unknown."""
     if has_splitter:
         return ValueError(
             f"The sizes of the splits of {listing(models)} depend on the data. Pass "
@@ -168,8 +205,9 @@ def _no_ratio(models: list[str], *, has_splitter: bool) -> ValueError:
     )
 
 
-def _check_same(splits: list[Splits]) -> None:
-    identities = {each.identity for each in splits}
+def _check_same(of_models: list[Splits]) -> None:
+    """Raise unless the models' splits are known to be the same."""
+    identities = {splits.identity for splits in of_models}
     if None in identities:
         raise ValueError(
             "cv shuffles with no whole number as its random_state, so each model may have had "
@@ -181,7 +219,7 @@ def _check_same(splits: list[Splits]) -> None:
             "different splits. If they had the same, pass cv=list(splitter.split(X, y)) here."
         )
     if len(identities) > 1:
-        if {each.is_stratified for each in splits} == {True, False}:
+        if {splits.is_stratified for splits in of_models} == {True, False}:
             hint = "For a classifier, a number of folds means StratifiedKFold, and not KFold."
             raise ValueError(f"{_DIFFERENT} {hint}")
         raise ValueError(_DIFFERENT)

@@ -38,9 +38,13 @@ from evalplots.metrics._comparison.unpaired import SubgroupPair
 from evalplots.metrics._result import Estimate, Result
 
 UNNAMED = "model"  # the key of a model that came with no name
+_ROWS_TO_PEEK_AT = 1000  # to tell one model's class probabilities from several models' scores
+_SUM_TOLERANCE = 0.05  # how far from 1 a row of rounded probabilities may sum
 
 
 class Level(NamedTuple):
+    """One subgroup: a level of a variable, with each model's evaluation on its rows."""
+
     variable: str
     name: str  # empty for the missing one
     sample: Sample
@@ -48,6 +52,7 @@ class Level(NamedTuple):
 
     @property
     def has_few_groups(self) -> bool:
+        """Whether the subgroup has too few groups (subjects or sites) for an interval."""
         return any(part.confidence.few_groups for part in self.parts.values())
 
 
@@ -133,25 +138,35 @@ class Subgroups(Result):
         variable = self._levels[a].variable
         if a == b or variable != self._levels[b].variable:
             raise ValueError(f"A difference needs two levels of one variable; got {a!r} and {b!r}.")
-        model = next(iter(self.overall)) if model is None and len(self.overall) == 1 else model
-        check_choice("model", model if model is None else str(model), self.overall)
-        family: Iterable[Any] = self.references.items()
-        if (a, b) not in family and (b, a) not in family:
-            family = combinations(
-                [k for k, own in self._levels.items() if own.variable == variable], 2
-            )
+        if model is not None:
+            model = str(model)
+        elif len(self.overall) == 1:
+            (model,) = self.overall
+        check_choice("model", model, self.overall)
         metric = find_metric(metric, self._whole._metric_names)
-        tests = {pair: self._test(pair, str(model), metric) for pair in family}
+        tests = {pair: self._test(pair, str(model), metric) for pair in self._family(a, b)}
         return adjusted(tests, a, b, self.adjust)
 
+    def _family(self, a: Any, b: Any) -> Iterable[tuple[Any, Any]]:
+        """Return the pairs of levels over which the P value of level a against b is adjusted."""
+        with_reference = self.references.items()
+        if (a, b) in with_reference or (b, a) in with_reference:
+            return with_reference
+        variable = self._levels[a].variable
+        keys = [key for key, level in self._levels.items() if level.variable == variable]
+        return combinations(keys, 2)
+
     def _test(self, pair: tuple[Any, Any], model: str, metric: str) -> Difference:
+        """Return the unadjusted test of a model's metric between two levels, which is run once."""
         if (pair, model, metric) not in self._tested:
-            a, b = (self._levels[level].parts[model] for level in pair)
-            x, y = (self.scores[level][model][metric] for level in pair)
-            definition = self._whole._definitions[metric]
-            self._tested[pair, model, metric] = definition.subgroup_difference(
-                SubgroupPair(a, b, (x, y))
+            a, b = pair
+            compared = SubgroupPair(
+                self._levels[a].parts[model],
+                self._levels[b].parts[model],
+                scores=(self.scores[a][model][metric], self.scores[b][model][metric]),
             )
+            definition = self._whole._definitions[metric]
+            self._tested[pair, model, metric] = definition.subgroup_difference(compared)
         return self._tested[pair, model, metric]
 
     def to_dict(self) -> dict[str, Any]:
@@ -167,13 +182,11 @@ class Subgroups(Result):
             sizes = {"n": level.sample.cases, "events": level.sample.events}
             for model, scores in self.scores[key].items():
                 for metric, score in scores.items():
-                    rows.append(
-                        {**where, **sizes, "model": model, "metric": metric, **score.to_dict()}
-                    )
+                    row = {**where, **sizes, "model": model, "metric": metric, **score.to_dict()}
                     if key in self.references:
-                        rows[-1] |= self.difference(
-                            key, self.references[key], metric, model
-                        )._columns()
+                        test = self.difference(key, self.references[key], metric, model)
+                        row |= test._columns()
+                    rows.append(row)
         return rows
 
     def _summary(self) -> str:
@@ -291,21 +304,25 @@ def subgroups(
     models = _named(reusable(models))
     whole = evaluate(y_true, models, rows, metrics, usual_metrics, threshold, confidence)
     variables = read_variables(reusable(by), whole._data.weights)
-    levels, scores = {}, {}
+    levels = {}
+    scores = {}
     for variable in variables:
-        for value, name, own in variable.rows():
+        for value, name, level_rows in variable.rows():
             key = value if len(variables) == 1 else (variable.name, value)
-            parts = parts_of(whole._evaluations, own, whole._confidence)
-            levels[key] = Level(variable.name, name, next(iter(parts.values())).data.sample, parts)
-            scores[key] = {
-                model: {k: metric.estimate(part) for k, metric in whole._definitions.items()}
-                for model, part in parts.items()
-            }
+            parts = parts_of(whole._evaluations, level_rows, whole._confidence)
+            sample = next(iter(parts.values())).data.sample
+            levels[key] = Level(variable.name, name, sample, parts)
+            scores[key] = {model: _estimates_on(part, whole) for model, part in parts.items()}
     return Subgroups(scores, _references(reference_level, levels), adjust, whole, levels)
 
 
+def _estimates_on(part: PartEvaluation, whole: Comparison) -> dict[str, Estimate]:
+    """Estimate each metric of the comparison `whole` for one model on one subgroup."""
+    return {key: metric.estimate(part) for key, metric in whole._definitions.items()}
+
+
 def _usual_metrics(data: ComparisonData) -> list[str]:
-    """The AUC alone, unless some model has only labels."""
+    """Return the default metrics: the AUC alone, unless some model has only labels."""
     if data.weights.followup and data.weights.followup.horizon is None:
         return ["c_index"]
     if all(outputs.scores for outputs in data.models.values()):
@@ -314,50 +331,80 @@ def _usual_metrics(data: ComparisonData) -> list[str]:
 
 
 def _usual_metrics_at_threshold(data: ComparisonData) -> list[str]:
+    """Return the default metrics where a threshold is given, which adds its rates to the AUC."""
     usual = _usual_metrics(data)
     return ["auc", *_rates(data)] if usual == ["auc"] else usual
 
 
 def _rates(data: ComparisonData) -> list[str]:
+    """Return the names of sensitivity and specificity, or none if no class is the positive one."""
     return [] if data.positive is None else ["sensitivity", "specificity"]
 
 
 def _named(models: Any) -> Any:
-    """A frame has a column for each model, unless its rows add up to 1, as classes' do."""
+    """Return `models=` as a mapping or a frame of named models. A lone model gets `UNNAMED`.
+
+    A frame has a column for each model, unless its rows sum to 1, as one model's classes do.
+    """
     if isinstance(models, Mapping):
         return models
-    if (headers := headers_of(models)) and len(headers) > 1:
-        first = to_array(models[:1000], "models")
-        is_one = first.dtype.kind == "f" and not (np.abs(first.sum(axis=1) - 1) > 0.05).any()
-        return {UNNAMED: models} if is_one else models
-    return models if headers else {UNNAMED: models}
+    headers = headers_of(models)
+    if not headers or (len(headers) > 1 and _rows_sum_to_one(models)):
+        return {UNNAMED: models}
+    return models
 
 
-def _find_level(level: Any, levels: Mapping[Any, Level]) -> Any:
-    """By its key, or by its name as a figure prints it."""
-    *variable, value = level if isinstance(level, tuple) else (level,)
+def _rows_sum_to_one(frame: Any) -> bool:
+    """Return whether a frame's first rows hold floats that sum to about 1, or are missing."""
+    first_rows = to_array(frame[:_ROWS_TO_PEEK_AT], "models")
+    if first_rows.dtype.kind != "f":
+        return False
+    is_off = np.abs(first_rows.sum(axis=1) - 1) > _SUM_TOLERANCE
+    return not is_off.any()
+
+
+def _find_level(query: Any, levels: Mapping[Any, Level]) -> Any:
+    """Return the key of the one level that `query` means.
+
+    The query is a level's value, or its name as a figure prints it, or a tuple of a variable and
+    either of those.
+    """
+    *variable, value = query if isinstance(query, tuple) else (query,)
+    variable_names = [str(name) for name in variable]  # empty if the query names none
     wanted = None if is_missing(value) else key_of(value)
-    found = [
-        key
-        for key, own in levels.items()
-        if wanted in (key[1] if isinstance(key, tuple) else key, own.name)
-        and list(map(str, variable)) in ([], [own.variable])
-    ]
-    if not found and str(value).casefold() == "missing":
+    matches = []
+    for key, level in levels.items():
+        if variable_names and variable_names != [level.variable]:
+            continue
+        level_value = key[1] if isinstance(key, tuple) else key
+        if wanted in (level_value, level.name):
+            matches.append(key)
+
+    if not matches and str(value).casefold() == "missing":
         return _find_level((*variable, None), levels)
-    if len(found) != 1:
-        cause = "is a level of several variables, so name one too" if found else "is not a level"
-        raise ValueError(f"{level!r} {cause}. The levels are {listing(levels, 12)}.")
-    return found[0]
+    if len(matches) != 1:
+        cause = "is a level of several variables, so name one too" if matches else "is not a level"
+        raise ValueError(f"{query!r} {cause}. The levels are {listing(levels, 12)}.")
+    return matches[0]
 
 
-def _references(given: Any, levels: dict[Any, Level]) -> dict[Any, Any]:
-    if isinstance(given, Mapping):
-        given = list(given.items())
-    listed = given if isinstance(given, list) else [] if given is None else [given]
-    keys = [_find_level(level, levels) for level in listed]
-    references = {levels[key].variable: key for key in keys}
-    if len(references) < len(keys):
+def _references(reference_level: Any, levels: dict[Any, Level]) -> dict[Any, Any]:
+    """Read `reference_level=`, and map each level that is tested to its reference level."""
+    if reference_level is None:
+        return {}
+    if isinstance(reference_level, Mapping):
+        queries = list(reference_level.items())
+    elif isinstance(reference_level, list):
+        queries = reference_level
+    else:
+        queries = [reference_level]
+    keys = [_find_level(query, levels) for query in queries]
+    of_variable = {levels[key].variable: key for key in keys}
+    if len(of_variable) < len(keys):
         raise ValueError("reference_level names two levels of one variable.")
-    pairs = ((key, level.variable) for key, level in levels.items() if level.variable in references)
-    return {key: references[name] for key, name in pairs if key != references[name]}
+
+    references = {}
+    for key, level in levels.items():
+        if level.variable in of_variable and key != of_variable[level.variable]:
+            references[key] = of_variable[level.variable]
+    return references

@@ -37,17 +37,21 @@ class SubgroupPair:
 
     @property
     def parts(self) -> tuple[PartEvaluation, PartEvaluation]:
+        """The model's evaluations on the two subgroups."""
         return self.a, self.b
 
     @property
     def difference(self) -> float:
+        """The estimate in subgroup a minus that in subgroup b."""
         return self.scores[0].value - self.scores[1].value
 
     @property
     def shares_groups(self) -> bool:
         """Whether some subject has rows in both subgroups."""
         groups = self.a.whole.data.weights.groups
-        return groups is not None and bool(np.isin(groups[self.a.rows], groups[self.b.rows]).any())
+        if groups is None:
+            return False
+        return bool(np.isin(groups[self.a.rows], groups[self.b.rows]).any())
 
 
 def unpaired_delong_test(pair: SubgroupPair) -> Difference:
@@ -62,10 +66,14 @@ def unpaired_delong_test(pair: SubgroupPair) -> Difference:
 def two_proportions_test(
     first: tuple[float, float], second: tuple[float, float], pair: SubgroupPair
 ) -> Difference:
-    """Miettinen and Nurminen's score method, for two proportions with their numbers of cases."""
+    """Test two independent proportions by Miettinen and Nurminen's (1985) score method.
+
+    `first` and `second` are each a proportion and its number of cases.
+    """
     from scipy.optimize import brentq
 
-    value, confidence = pair.difference, pair.a.confidence
+    value = pair.difference
+    confidence = pair.a.confidence
 
     def excess(difference: float) -> float:
         """How far the score statistic of this difference is past the critical value."""
@@ -74,7 +82,9 @@ def two_proportions_test(
     def limit_towards(end: float) -> float:
         if confidence.level is None:
             return math.nan
-        return end if value == end else float(brentq(excess, value, end * (1 - 1e-12)))
+        if value == end:
+            return end
+        return float(brentq(excess, value, end * (1 - 1e-12)))
 
     method = "Miettinen–Nurminen" + pair.a.data.weights.note
     p_value = 2 * NormalDist().cdf(-abs(difference_score(first, second, 0)))
@@ -85,8 +95,13 @@ def two_proportions_test(
 def mover_test(
     metric: "ModelMetric", pair: SubgroupPair, correlation: float | None = None
 ) -> Difference:
-    """Zou and Donner's limits from each subgroup's own, and the P value that they imply."""
-    value, level = pair.difference, pair.a.confidence.level
+    """Combine the two subgroups' own limits by MOVER (Zou and Donner 2008) into a test.
+
+    The P value is the one that the limits imply. `correlation` is that of the two estimates, for
+    subgroups that share subjects.
+    """
+    value = pair.difference
+    level = pair.a.confidence.level
 
     def margins_at(level: float) -> Array:
         first = _pointwise(metric, pair.a, pair.scores[0], level)
@@ -111,7 +126,10 @@ def mover_test(
 def _pointwise(
     metric: "ModelMetric", part: PartEvaluation, known: Estimate, level: float
 ) -> Estimate:
-    """The estimate at this level, with no allowance for a chosen threshold."""
+    """Return a subgroup's estimate at `level`, with no allowance for a chosen threshold.
+
+    `known` is the estimate already computed, which is reused if it is such a one.
+    """
     if known.level == level and "simultaneous" not in str(known.method):
         return known
     confidence = replace(part.confidence, level=level)
@@ -119,7 +137,7 @@ def _pointwise(
 
 
 def widened_to_mover(test: Difference, mover: Difference) -> Difference:
-    """The test with limits that hold both intervals, and with the larger P value."""
+    """Return the test with limits that hold both intervals, and with the larger P value."""
     low, high = map(float, widened((test.low, test.high), (mover.low, mover.high)))
     p_value = float(np.fmax(test.p_value, mover.p_value))
     method = f"{test.method}, widened to MOVER"
@@ -127,7 +145,11 @@ def widened_to_mover(test: Difference, mover: Difference) -> Difference:
 
 
 def shared_groups_test(metric: "ModelMetric", pair: SubgroupPair) -> Difference:
-    """The paired jackknife where most groups are in both subgroups, and else correlated limits."""
+    """Test two subgroups that share some groups (subjects or sites).
+
+    The test is the paired jackknife if most groups are in both, and else MOVER with the
+    correlation of the groups' influences.
+    """
     a, b = pair.parts
     data = a.whole.data
     rows = np.concatenate([a.rows, b.rows])
@@ -136,16 +158,16 @@ def shared_groups_test(metric: "ModelMetric", pair: SubgroupPair) -> Difference:
 
     groups = pooled_groups(weights.groups)
     count = groups.max() + 1
-    moves_of_a = metric.group_influence(a, groups[: len(a.rows)], count)
-    moves_of_b = metric.group_influence(b, groups[len(a.rows) :], count)
-    lengths = math.sqrt((moves_of_a @ moves_of_a) * (moves_of_b @ moves_of_b))
-    correlation = float(np.nan_to_num(divide(moves_of_a @ moves_of_b, lengths)).clip(-1, 1))
+    influence_a = metric.group_influence(a, groups[: len(a.rows)], count)
+    influence_b = metric.group_influence(b, groups[len(a.rows) :], count)
+    lengths = math.sqrt((influence_a @ influence_a) * (influence_b @ influence_b))
+    correlation = float(np.nan_to_num(divide(influence_a @ influence_b, lengths)).clip(-1, 1))
 
     in_both = np.intersect1d(weights.groups[: len(a.rows)], weights.groups[len(a.rows) :])
     if len(in_both) <= 0.5 * (weights.groups.max() + 1):
         return mover_test(metric, pair, correlation)
 
-    variance = jackknife_spread(moves_of_a - moves_of_b, np.zeros(count)).variance
+    variance = jackknife_spread(influence_a - influence_b, np.zeros(count)).variance
     df = degrees_of_freedom(data.true[rows], weights)
     test = from_variance(pair.difference, variance, "paired jackknife, by group", df, a.confidence)
     proportions = filter(None, map(metric.as_proportion, pair.parts))

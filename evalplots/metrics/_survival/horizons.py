@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,21 @@ from evalplots._typing import Array
 from evalplots._validation import warn
 
 _MOST_HORIZONS = 50
+_LAST_HORIZON_QUANTILE = 0.9  # of the cases' times
+
+
+class _CasesByTime(NamedTuple):
+    """The rows that have a part in the AUC, in ascending order of time."""
+
+    time: Array
+    is_event: Array
+    counts: Array
 
 
 def with_horizons(outcome: Any, horizons: Any, scores: Any, rows: RowOptions) -> Censored:
-    """The outcome with the given horizons, or its own several, or else round times.
+    """Return the outcome with the horizons at which its AUC is computed.
 
+    They are `horizons`, or else the outcome's own if it has several, or else round times.
     Those run from the tenth event to the time at which a tenth of the cases are still followed.
     """
     if not isinstance(outcome, Censored):
@@ -32,12 +42,11 @@ def with_horizons(outcome: Any, horizons: Any, scores: Any, rows: RowOptions) ->
 
     models = dict(_named_scores(scores, "y_score"))
     time, is_event, counts = _judged_cases(outcome, models, rows)
-    first = _tenth_event(time, counts * (is_event & (time > 0)))
+    first = _tenth_event(time, np.where(is_event & (time > 0), counts, 0))
+    late_position = math.floor(_LAST_HORIZON_QUANTILE * (counts.sum() - 1))
     # Whoever lasts longest must be a control, so the last horizon comes before them if need be.
-    last = min(
-        _time_of_case(time, counts, math.floor(0.9 * (counts.sum() - 1))),
-        time[~is_event | (time < time.max())].max(initial=0),
-    )
+    leaves_a_control = ~is_event | (time < time.max())
+    last = min(_time_of_case(time, counts, late_position), time[leaves_a_control].max(initial=0))
     for name, model in models.items():
         end, stratum = end_of_follow_up(model, rows.X)
         if stratum is not None and end < last / 2:
@@ -53,16 +62,20 @@ def with_horizons(outcome: Any, horizons: Any, scores: Any, rows: RowOptions) ->
 
 
 def round_times(first: float, last: float, most: int) -> Array:
-    """The multiples of 1, 2 or 5 times a power of ten that lie between two times."""
+    """Return evenly spaced round times from `first` to `last`, with at most `most` steps.
+
+    The step is 1, 2 or 5 times a power of ten.
+    """
     least_step = (last - first) / most
     power = math.floor(math.log10(least_step))
-    step = next(m * 10.0**power for m in (1, 2, 5, 10) if m * 10.0**power >= least_step)
+    round_steps = [factor * 10.0**power for factor in (1, 2, 5, 10)]
+    step = next(step for step in round_steps if step >= least_step)
     multiples = np.arange(math.ceil(first / step), math.floor(last / step) + 1)
     return np.round(multiples * step, -power)
 
 
 def _named_scores(scores: Any, name: str) -> Iterator[tuple[str, Any]]:
-    """Each model or column of scores, with the name that a message would give it."""
+    """Yield each model or column of scores in nested mappings, with its name for messages."""
     if isinstance(scores, Mapping):
         for key, value in scores.items():
             yield from _named_scores(value, f"{name}[{key!r}]")
@@ -70,10 +83,8 @@ def _named_scores(scores: Any, name: str) -> Iterator[tuple[str, Any]]:
         yield name, scores
 
 
-def _judged_cases(
-    outcome: Censored, models: dict[str, Any], rows: RowOptions
-) -> tuple[Array, Array, Array]:
-    """The time, the event and the count of each row that has a part in the AUC, by time."""
+def _judged_cases(outcome: Censored, models: dict[str, Any], rows: RowOptions) -> _CasesByTime:
+    """Return the rows that are not dropped and have a weight above zero, sorted by time."""
     columns = [read_outcome(outcome)]
     if rows.nan_policy == "omit":
         columns += [_any_scores(model, rows.X, name) for name, model in models.items()]
@@ -83,24 +94,31 @@ def _judged_cases(
     order = np.argsort(time)
     if weights.weight is not None:
         order = order[weights.weight[order] > 0]
-    return time[order], event[order] == 1, counts[order]
+    return _CasesByTime(time[order], event[order] == 1, counts[order])
 
 
 def _any_scores(model: Any, X: Any, name: str) -> Column:
-    """Scores that show which rows have none. Those are the same at every horizon."""
+    """Return a model's scores at some horizon, only to see which rows lack one.
+
+    Those rows are the same at every horizon.
+    """
     if not is_survival_model(model):
         return read_scores(model, name, X if is_estimator(model) else None)
     end, _ = end_of_follow_up(model, X)
-    return predict_risks(model, X, [end if math.isfinite(end) else 1.0], name)
+    horizon = end if math.isfinite(end) else 1.0
+    return predict_risks(model, X, [horizon], name)
 
 
 def _tenth_event(time: Array, events: Array) -> float:
-    """Its time; with under 100 events, that by which a tenth of them have come."""
+    """Return the time of the tenth event; of under 100, that by which a tenth have come.
+
+    `events` has the number of events at each of the ascending times. With none, it is infinite.
+    """
     if not events.any():
         return math.inf
     return _time_of_case(time, events, min(9, events.sum() // 10))
 
 
 def _time_of_case(time: Array, counts: Array, position: float) -> float:
-    """The time at a position, from 0, if each of the ascending times were repeated its count."""
+    """Return the time of the case at `position`, from 0. `counts` has each time's cases."""
     return float(time[np.searchsorted(counts.cumsum(), position, side="right")])

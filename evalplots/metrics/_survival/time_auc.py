@@ -31,6 +31,8 @@ from evalplots.metrics._estimates.areas import area_estimate
 from evalplots.metrics._result import Estimate, Result
 from evalplots.metrics._survival.horizons import round_times, with_horizons
 
+_MOST_TABULATED = 7  # horizons
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TimeAuc(Result):
@@ -55,11 +57,14 @@ class TimeAuc(Result):
     @property
     def _tabulated(self) -> list[float]:
         """The horizons that a table gives. Of many, a few round ones."""
-        every = self.horizons
-        if len(every) < 8:
+        horizons = self.horizons
+        if len(horizons) <= _MOST_TABULATED:
             return list(self.auc)
-        few = np.intersect1d(every, round_times(every[0], every[-1], 7))
-        return list(map(float, few if len(few) > 1 else every[:: len(every) // 7 + 1]))
+        shown = np.intersect1d(horizons, round_times(horizons[0], horizons[-1], _MOST_TABULATED))
+        if len(shown) < 2:  # the user's horizons are not round
+            stride = len(horizons) // _MOST_TABULATED + 1
+            shown = horizons[::stride]
+        return [float(horizon) for horizon in shown]
 
     def _table(self) -> Any:
         return [{"horizon": horizon, **auc.to_dict()} for horizon, auc in self.auc.items()]
@@ -175,6 +180,7 @@ class TimeAucRequest(CurveRequest[TimeAuc]):
 def _auc_by_horizon(
     outcome: Censored, risks: Any, rows: RowOptions, confidence: Confidence
 ) -> TimeAuc:
+    """Estimate one model's AUC at each horizon, weighting by the inverse chance of censoring."""
     sign = read_direction(rows.direction)
     columns = [read_outcome(outcome), read_scores(risks, "y_score", rows.X)]
     (times_and_events, scores), _, weights = rows.pair(columns)
