@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.collections import LineCollection
@@ -16,8 +16,10 @@ from evalplots._typing import Array
 _PAD = 0.2  # ems around the text
 _MOST_MISSES = 20  # labels in a row that find no place, after which the Axes counts as full
 _MOST_COVERED = 0.1  # of a picture
-_NEAR, _FAR = 1.2, 7.0  # ems from its anchor to a label with no leader, and to one with
-_TRIED = 600  # places, cheapest first, for one from which the way to the anchor is clear
+_NEAR = 1.2  # the most ems from its anchor to a label with no leader line
+_FAR = 7.0  # and to a label with one
+_MOST_TRIED = 600  # places, cheapest first, for one from which the way to the anchor is clear
+_SHORTENING_COST = 1.5  # of each step to a shorter wording, in ems of distance
 
 
 @dataclass(eq=False)
@@ -35,8 +37,32 @@ class Callout:
     alone: str = ""  # a still fuller wording, where no other panel can give its numbers
     text: Annotation | None = None
 
+    @property
+    def is_optional_tag(self) -> bool:
+        """Whether it is a filled label over a picture, which may be left out with no note."""
+        return self.filled and not self.note
+
+
+class _Spot(NamedTuple):
+    """The best place for a label of some size."""
+
+    cost: float
+    lower_left: Array  # in points from the Axes' corner
+    is_on_band: bool
+
+
+class _Label(NamedTuple):
+    """A callout's chosen wording, and its box in points from the Axes' corner."""
+
+    string: str
+    lower_left: Array
+    upper_right: Array
+    is_on_band: bool
+
 
 class Callouts(LayoutElement):
+    """Places an Axes' callouts in turn, each clear of the data, the legend and those before it."""
+
     order = 30
 
     def __init__(self) -> None:
@@ -48,232 +74,379 @@ class Callouts(LayoutElement):
         return len(self.items)
 
     def keep_clear(self, ctx: LayoutContext, space: OccupancyGrid) -> None:
-        """Keep a legend from where the names of lines would like to be."""
-        box = np.array([ctx.width, ctx.height])
-        for item in (item for item in self.items if item.note and not (item.filled or item.is_dot)):
-            extent = _extent(ctx, item, item.wordings[0]) + 0.5 * ctx.text_size
-            for low in _anchors(ctx, item)[:1] - np.multiply(item.align, extent):
-                space.fill(low / box, (low + extent) / box, LINE)
+        """Mark in `space` where the names of lines would like to be, to keep a legend away."""
+        axes_size = _axes_size(ctx)
+        for callout in self.items:
+            if not callout.note or callout.filled or callout.is_dot:
+                continue
+            extent = _extent(ctx, callout, callout.wordings[0]) + 0.5 * ctx.text_size
+            anchors = _anchors(ctx, callout)
+            if len(anchors):
+                lower_left = anchors[0] - np.multiply(callout.align, extent)
+                space.fill(lower_left / axes_size, (lower_left + extent) / axes_size, LINE)
 
     def finish(self, ctx: LayoutContext) -> None:
         if not self.items:
             return
-        ax, box = ctx.ax, np.array([ctx.width, ctx.height])
-        space = OccupancyGrid(ax, not ctx.panel.is_draft)
-        if (legend := ax.get_legend()) and legend.get_visible():
-            space.fill_pixels(legend.get_window_extent(), TEXT)
-        marked = {item: _anchors(ctx, item) for item in self.items if item.is_dot or item.filled}
-        segments, colors, misses = [], [], 0
-        for item, wordings in self._worded(ctx):
-            if ctx.is_hidden(item.text):
+        space = _occupancy(ctx)
+        marks = {item: _anchors(ctx, item) for item in self.items if item.is_dot or item.filled}
+        leaders = []
+        leader_colors = []
+        misses = 0
+        for callout, wordings in self._with_wordings(ctx):
+            if ctx.is_hidden(callout.text):
                 continue
-            if (edit := ctx.overrides.edited(item.text, "text")) is not None:
-                wordings, item.note = [edit], item.note and edit.replace("\n", " ")
-            anchors, found = _anchors(ctx, item), None
-            if item.text is not None and ctx.overrides.is_users(item.text, "position", None):
-                space.fill_pixels(item.text.get_window_extent(), TEXT)
+            wordings = _take_users_wording(ctx, callout, wordings)
+            if callout.text is not None and ctx.overrides.is_users(callout.text, "position", None):
+                space.fill_pixels(callout.text.get_window_extent(), TEXT)
                 continue
-            rivals = [
-                own
-                for other, own in marked.items()
-                if len(own) and (item.filled or other is not item)
-            ]
-            if len(anchors) and misses < _MOST_MISSES and item.note not in ctx.panel.spilled:
-                found = _place(ctx, space, item, wordings, anchors, rivals * (item in marked))
-                if found is None and item.note and not self.hidden:
-                    ctx.panel.spilled.append(item.note)
-            misses = misses + 1 if found is None else 0
-            if found is not None:
-                string, low, high, on_band = found
-                space.fill(low / box, high / box, TEXT)
-                _write(ctx, item, string, (low + high) / 2, on_band)
-                nearest = np.clip(anchors[0], low, high)
-                if item.is_dot and np.hypot(*(nearest - anchors[0])) > _NEAR * ctx.text_size:
-                    segments.append(np.array([anchors[0], nearest]) / box)
-                    colors.append(item.color)
-                    for step in np.linspace(anchors[0], nearest, 12)[3:] / box:
-                        space.fill(step, step + 1e-4, LINE)
-            if item.text is not None:
-                ctx.show(item.text, found is not None)
+
+            anchors = _anchors(ctx, callout)
+            label = None
+            if len(anchors) and misses < _MOST_MISSES and callout.note not in ctx.panel.spilled:
+                label = _place(ctx, space, callout, wordings, anchors, _rivals(callout, marks))
+                if label is None and callout.note and not self.hidden:
+                    ctx.panel.spilled.append(callout.note)
+
+            if label is None:
+                misses += 1
+            else:
+                misses = 0
+                _write(ctx, space, callout, label)
+                leader = _claim_leader(ctx, space, anchors[0], label) if callout.is_dot else None
+                if leader is not None:
+                    leaders.append(leader)
+                    leader_colors.append(callout.color)
+            if callout.text is not None:
+                ctx.show(callout.text, label is not None)
+        self._draw_leaders(ctx, leaders, leader_colors)
+
+    def _draw_leaders(self, ctx: LayoutContext, segments: list[Array], colors: list[Any]) -> None:
+        """Draw the lines from dots to their labels. `segments` are in axes fractions."""
         if self._leaders is None and segments:
             self._leaders = LineCollection([], linewidths=0.5, zorder=2.9, gid=LEADER_GID)
-            ax.add_collection(self._leaders, autolim=False).set_transform(ax.transAxes)
+            ctx.ax.add_collection(self._leaders, autolim=False)
+            self._leaders.set_transform(ctx.ax.transAxes)
         if self._leaders is not None:
             self._leaders.set_segments(segments)
             ctx.overrides.offer(self._leaders, "color", colors)
 
-    def _worded(self, ctx: LayoutContext) -> Iterator[tuple[Callout, Sequence[str]]]:
-        """Over a picture, labels shorten and then the last ones go, to leave it visible."""
-        tags = [item for item in self.items if item.filled and not item.note]
+    def _with_wordings(self, ctx: LayoutContext) -> Iterator[tuple[Callout, Sequence[str]]]:
+        """Yield each callout with the wordings that it may use, fullest first.
 
-        def area(item: Callout, rank: int) -> float:
-            return float(
-                _extent(ctx, item, item.wordings[min(rank, len(item.wordings) - 1)]).prod()
-            )
-
+        Over a picture, tags shorten and then the last ones get no wording, to leave it visible.
+        """
         budget = _MOST_COVERED * ctx.width * ctx.height
-        ranks = range(max((len(item.wordings) for item in tags), default=1))
-        rank = next((r for r in ranks if sum(area(item, r) for item in tags) <= budget), ranks[-1])
-        for item in self.items:
-            if item.filled and not item.note:
-                budget -= area(item, rank)
-                yield (
-                    item,
-                    item.wordings[min(rank, len(item.wordings) - 1) :] if budget >= 0 else [],
-                )
+        tags = [callout for callout in self.items if callout.is_optional_tag]
+        rank = _fullest_rank_within(ctx, tags, budget)
+        for callout in self.items:
+            if callout.is_optional_tag:
+                budget -= _area(ctx, callout, rank)
+                wordings = _wordings_from(callout, rank) if budget >= 0 else []
+            elif ctx.panel.is_alone and callout.alone:
+                wordings = [callout.alone, *callout.wordings]
             else:
-                is_only = ctx.panel.is_alone and item.alone
-                yield item, [item.alone, *item.wordings] if is_only else item.wordings
+                wordings = callout.wordings
+            yield callout, wordings
 
 
-def _anchors(ctx: LayoutContext, item: Callout) -> Array:
-    """Those in view, in points from the Axes' corner."""
+def _wordings_from(callout: Callout, rank: int) -> Sequence[str]:
+    """A callout's wordings from the index `rank` on; its shortest if it has fewer."""
+    start = min(rank, len(callout.wordings) - 1)
+    return callout.wordings[start:]
+
+
+def _area(ctx: LayoutContext, callout: Callout, rank: int) -> float:
+    """The area of a callout's label, in square points, in the wording at the index `rank`."""
+    string = _wordings_from(callout, rank)[0]
+    return float(_extent(ctx, callout, string).prod())
+
+
+def _fullest_rank_within(ctx: LayoutContext, tags: Sequence[Callout], budget: float) -> int:
+    """The index of the first wording in which all tags cover at most `budget`; else the last."""
+    count = max((len(tag.wordings) for tag in tags), default=1)
+    for rank in range(count):
+        if sum(_area(ctx, tag, rank) for tag in tags) <= budget:
+            return rank
+    return count - 1
+
+
+def _take_users_wording(
+    ctx: LayoutContext, callout: Callout, wordings: Sequence[str]
+) -> Sequence[str]:
+    """The `wordings`, or only the user's if they edited the label. That also replaces its note."""
+    edit = ctx.overrides.edited(callout.text, "text")
+    if edit is None:
+        return wordings
+    if callout.note:
+        callout.note = edit.replace("\n", " ")
+    return [edit]
+
+
+def _occupancy(ctx: LayoutContext) -> OccupancyGrid:
+    """A new map of what labels must not cover, with the legend in it."""
+    space = OccupancyGrid(ctx.ax, not ctx.panel.is_draft)
+    legend = ctx.ax.get_legend()
+    if legend is not None and legend.get_visible():
+        space.fill_pixels(legend.get_window_extent(), TEXT)
+    return space
+
+
+def _axes_size(ctx: LayoutContext) -> Array:
+    """The Axes' width and height, in points."""
+    return np.array([ctx.width, ctx.height])
+
+
+def _anchors(ctx: LayoutContext, callout: Callout) -> Array:
+    """Those of a callout's anchors that are in view, in points from the Axes' corner."""
     ax = ctx.ax
-    fractions = (
-        ax.transData.transform(np.reshape(item.anchors, (-1, 2))) - ax.bbox.p0
-    ) / ax.bbox.size
-    return np.asarray(
-        fractions[(np.abs(fractions - 0.5) < 0.505).all(axis=1)] * (ctx.width, ctx.height)
-    )
+    pixels = ax.transData.transform(np.reshape(callout.anchors, (-1, 2)))
+    fractions = (pixels - ax.bbox.p0) / ax.bbox.size
+    in_view = (np.abs(fractions - 0.5) < 0.505).all(axis=1)
+    return np.asarray(fractions[in_view] * _axes_size(ctx))
 
 
-def _extent(ctx: LayoutContext, item: Callout, string: str) -> Array:
-    size = ctx.size_of([item.text])
-    return np.asarray(np.add(ctx.measurer().extent(string, size), (2.2 * _PAD * size, 0.1 * size)))
+def _extent(ctx: LayoutContext, callout: Callout, string: str) -> Array:
+    """The width and height, in points, of a callout's label with this string and its padding."""
+    size = ctx.size_of([callout.text])
+    padding = (2.2 * _PAD * size, 0.1 * size)
+    return np.asarray(np.add(ctx.measurer().extent(string, size), padding))
+
+
+def _rivals(callout: Callout, marks: dict[Callout, Array]) -> list[Array]:
+    """The anchors of the dots and boxes that a callout's label must not seem to belong to.
+
+    `marks` has the anchors of all dots and boxes. A tag should not hide its own box either.
+    """
+    if callout not in marks:
+        return []
+    return [
+        anchors
+        for other, anchors in marks.items()
+        if len(anchors) and (callout.filled or other is not callout)
+    ]
 
 
 def _place(
     ctx: LayoutContext,
     space: OccupancyGrid,
-    item: Callout,
+    callout: Callout,
     wordings: Sequence[str],
     anchors: Array,
     rivals: Sequence[Array],
-) -> tuple[str, Array, Array, bool] | None:
-    """The best wording, its lower left and upper right corners, and whether it is on a band."""
-    best, cheapest = None, np.inf
+) -> _Label | None:
+    """Choose a callout's wording and place; None if no wording has a free place.
+
+    A shorter wording wins only if its place is much better.
+    """
+    best = None
+    least_cost = np.inf
     for rank, string in enumerate(wordings):
-        if best is not None and item.filled:
-            break
-        extent = _extent(ctx, item, string)
-        found = (
-            _on_box(ctx, space, extent, anchors, rivals)
-            if item.filled
-            else _cheapest(ctx, space, item, extent, anchors, rivals)
-        )
-        if found is not None and string == item.alone:
-            return string, found[1], found[1] + extent, found[2]
-        if found is not None and found[0] + 1.5 * rank < cheapest:
-            cheapest, best = found[0] + 1.5 * rank, (string, found[1], found[1] + extent, found[2])
-        if cheapest <= 1.5 * (rank + 1):
+        extent = _extent(ctx, callout, string)
+        if callout.filled:
+            spot = _spot_on_box(ctx, space, extent, anchors, rivals)
+        else:
+            spot = _spot_near_anchors(ctx, space, callout, extent, anchors, rivals)
+        if spot is not None:
+            label = _Label(string, spot.lower_left, spot.lower_left + extent, spot.is_on_band)
+            if callout.filled or string == callout.alone:
+                return label
+            cost = spot.cost + _SHORTENING_COST * rank
+            if cost < least_cost:
+                best = label
+                least_cost = cost
+        if least_cost <= _SHORTENING_COST * (rank + 1):  # no shorter wording can win
             break
     return best
 
 
-def _cheapest(
+def _spot_near_anchors(
     ctx: LayoutContext,
     space: OccupancyGrid,
-    item: Callout,
+    callout: Callout,
     extent: Array,
     anchors: Array,
     rivals: Sequence[Array],
-) -> tuple[float, Array, bool] | None:
-    """The cost of the best place in ems of distance, its corner, and whether it is on a band."""
-    box, em = np.array([ctx.width, ctx.height]), ctx.text_size
-    left, bottom, covered = space.places(extent / box)
-    left, bottom = left * ctx.width, bottom * ctx.height
-    allowed = covered < LINE / 2
-    allowed[:1] = allowed[-1:] = allowed[:, :1] = allowed[:, -1:] = False  # clear of the frame
+) -> _Spot | None:
+    """The best free place for a label of size `extent`, near its anchors; None if there is none.
 
-    def distance(point: Array) -> Array:
+    It must be nearer to them than to any of the `rivals`. Its cost is in ems of distance.
+    """
+    axes_size = _axes_size(ctx)
+    em = ctx.text_size
+    # Every place on the grid is judged at once: `left` is a column, and `bottom` a row.
+    left, bottom, covered = space.places(extent / axes_size)
+    left = left * ctx.width
+    bottom = bottom * ctx.height
+
+    def distance_to(point: Array) -> Array:
+        """The distance in ems from the label's box, in each place, to a point."""
         across = np.maximum(np.maximum(left - point[0], point[0] - left - extent[0]), 0)
         up = np.maximum(np.maximum(bottom - point[1], point[1] - bottom - extent[1]), 0)
         return np.asarray(np.hypot(across, up) / em)
 
-    distances = np.array([distance(anchor) for anchor in anchors])
-    away, align = distances.min(axis=0), np.array(item.align)
-    allowed &= away <= (_FAR if item.is_dot else _NEAR)
+    distances = np.array([distance_to(anchor) for anchor in anchors])
+    distance = distances.min(axis=0)
+    allowed = covered < LINE / 2
+    allowed[:1] = allowed[-1:] = allowed[:, :1] = allowed[:, -1:] = False  # clear of the frame
+    allowed &= distance <= (_FAR if callout.is_dot else _NEAR)
     for rival in rivals:
-        allowed &= away < distance(rival[0])
-    wanted = anchors[0] - align * extent + np.sign(0.5 - align) * item.gap * em
-    pull = 0.25 if len(anchors) == 1 else 0.05
-    cost = np.abs(away - item.gap) + pull * np.hypot(left - wanted[0], bottom - wanted[1]) / em
-    cost += 2 * covered / (extent / box * CELLS).prod()  # a band is better left clear
+        allowed &= distance < distance_to(rival[0])
 
-    spots = np.argwhere(allowed)
-    i, j = spots[np.argsort(cost[allowed], kind="stable")[:_TRIED]].T
+    align = np.array(callout.align)
+    wanted = anchors[0] - align * extent + np.sign(0.5 - align) * callout.gap * em
+    displacement = np.hypot(left - wanted[0], bottom - wanted[1])
+    pull = 0.25 if len(anchors) == 1 else 0.05  # a line's label may slide along it
+    cost = np.abs(distance - callout.gap) + pull * displacement / em
+    cost += 2 * covered / _cells_under(extent, axes_size)  # a band is better left clear
+
+    cheapest_first = np.argsort(cost[allowed], kind="stable")[:_MOST_TRIED]
+    i, j = np.argwhere(allowed)[cheapest_first].T
     corners = np.column_stack([left[i, 0], bottom[0, j]])
-    starts = anchors[distances[:, i, j].argmin(axis=0)]
-    is_clear = _is_clear(
-        space, box, starts, np.clip(starts, corners, corners + extent), 0.55 * em * item.is_dot
-    )
-    for best in np.flatnonzero(is_clear)[:1]:
-        place = i[best], j[best]
-        return float(cost[place]), corners[best], bool(covered[place] >= BAND / 2)
-    return None
-
-
-def _on_box(
-    ctx: LayoutContext, space: OccupancyGrid, extent: Array, corners: Array, boxes: Sequence[Array]
-) -> tuple[float, Array, bool] | None:
-    """Like `_cheapest`, for a tag that touches its box: at a corner, outside or else inside."""
-    box, (left, bottom), (right, top) = (
-        np.array([ctx.width, ctx.height]),
-        corners.min(0),
-        corners.max(0),
-    )
-    width, height = extent
-    heights = (top, bottom - height, top - height, bottom)
-    places = np.array([(x, y) for x in (left, right - width) for y in heights])
-    if len(corners) == 1:  # a centre
-        places = corners - extent / 2 + np.outer([0, 1, -1], [0, height])
-    _, _, covered = space.places(extent / box)
-    if not covered.size:
+    nearest_anchors = anchors[distances[:, i, j].argmin(axis=0)]
+    nearest_on_label = np.clip(nearest_anchors, corners, corners + extent)
+    dot_radius = 0.55 * em if callout.is_dot else 0
+    is_clear = _is_clear(space, axes_size, nearest_anchors, nearest_on_label, dot_radius)
+    if not is_clear.any():
         return None
-    moved = np.clip(places, 0, box - extent)
-    i, j = np.minimum(np.round(moved / box * CELLS).astype(int), np.subtract(covered.shape, 1)).T
-    hidden = covered[i, j] / LINE / (extent / box * CELLS).prod()  # of other boxes' lines
-    cost = (
-        np.minimum(6 * hidden, 2)
-        + 0.1 * np.arange(len(places))
-        + np.abs(moved - places)[:, 1] / height
-    )
+    best = is_clear.argmax()
+    cell = i[best], j[best]
+    return _Spot(float(cost[cell]), corners[best], is_on_band=bool(covered[cell] >= BAND / 2))
+
+
+def _spot_on_box(
+    ctx: LayoutContext, space: OccupancyGrid, extent: Array, corners: Array, boxes: Sequence[Array]
+) -> _Spot | None:
+    """The best place for a tag of size `extent` that touches its box; None if all cover a text.
+
+    `corners` are those of its box, and `boxes` has the corners of every box.
+    """
+    axes_size = _axes_size(ctx)
+    _, _, covered_by_cell = space.places(extent / axes_size)
+    if not covered_by_cell.size:
+        return None
+    wanted = _tag_places(corners, extent)
+    places = np.clip(wanted, 0, axes_size - extent)
+    cells = np.round(places / axes_size * CELLS).astype(int)
+    i, j = np.minimum(cells, np.subtract(covered_by_cell.shape, 1)).T
+    covered = covered_by_cell[i, j]
+
+    share_on_lines = covered / LINE / _cells_under(extent, axes_size)
+    preference = 0.1 * np.arange(len(places))
+    vertical_shift = np.abs(places - wanted)[:, 1] / extent[1]
+    cost = np.minimum(6 * share_on_lines, 2) + preference + vertical_shift
     # Within a box it hides the object, or seems to label the wrong one.
-    ends, centres = (
-        np.array([(own.min(0), own.max(0)) for own in boxes]),
-        (moved + extent / 2)[:, None],
-    )
-    cost += np.minimum(((centres > ends[:, 0]) & (centres < ends[:, 1])).all(axis=2).sum(axis=1), 2)
-    cost[covered[i, j] >= TEXT / 2] = np.inf
-    return (float(cost.min()), moved[cost.argmin()], False) if np.isfinite(cost.min()) else None
+    cost += np.minimum(_count_enclosing(places + extent / 2, boxes), 2)
+    cost[covered >= TEXT / 2] = np.inf
+    if not np.isfinite(cost.min()):
+        return None
+    return _Spot(float(cost.min()), places[cost.argmin()], is_on_band=False)
 
 
-def _is_clear(space: OccupancyGrid, box: Array, starts: Array, ends: Array, radius: float) -> Array:
-    """Whether each way from an anchor to its label crosses nothing, once it has left the anchor."""
+def _tag_places(corners: Array, extent: Array) -> Array:
+    """The lower left corners at which a tag of size `extent` touches a box, best first.
+
+    They are at the box's `corners`, outside or else inside. A single corner is a centre, and the
+    tag goes on it, above it or below it.
+    """
+    width, height = extent
+    if len(corners) == 1:
+        return np.asarray(corners - extent / 2 + np.outer([0, 1, -1], [0, height]))
+    left, bottom = corners.min(axis=0)
+    right, top = corners.max(axis=0)
+    outside_then_inside = (top, bottom - height, top - height, bottom)
+    return np.array([(x, y) for x in (left, right - width) for y in outside_then_inside])
+
+
+def _count_enclosing(points: Array, boxes: Sequence[Array]) -> Array:
+    """For each point, the number of boxes that it lies within. A box is given by its corners."""
+    lower_lefts = np.array([corners.min(axis=0) for corners in boxes])
+    upper_rights = np.array([corners.max(axis=0) for corners in boxes])
+    is_between = (points[:, None] > lower_lefts) & (points[:, None] < upper_rights)
+    return np.asarray(is_between.all(axis=2).sum(axis=1))
+
+
+def _cells_under(extent: Array, axes_size: Array) -> float:
+    """How many cells of the occupancy grid a label of size `extent` covers."""
+    return float((extent / axes_size * CELLS).prod())
+
+
+def _is_clear(
+    space: OccupancyGrid, axes_size: Array, starts: Array, ends: Array, radius: float
+) -> Array:
+    """Whether each straight path from an anchor in `starts` to its label crosses no line or text.
+
+    What lies within `radius` points of the anchor is the thing labelled, and does not count.
+    """
     steps = np.linspace(0, 1, 48)[:, None, None] * (ends - starts)
-    x, y = np.moveaxis(((starts + steps) / box * CELLS).astype(int).clip(0, CELLS - 1), -1, 0)
-    has_left = np.hypot(steps[..., 0], steps[..., 1]) > radius + 1.5 * box.max() / CELLS
-    return np.asarray(~((space.cost[x, y] >= LINE) & has_left).any(axis=0))
+    cells = ((starts + steps) / axes_size * CELLS).astype(int).clip(0, CELLS - 1)
+    is_occupied = space.cost[cells[..., 0], cells[..., 1]] >= LINE
+    travelled = np.hypot(steps[..., 0], steps[..., 1])
+    has_left_anchor = travelled > radius + 1.5 * axes_size.max() / CELLS
+    return np.asarray(~(is_occupied & has_left_anchor).any(axis=0))
 
 
-def _write(ctx: LayoutContext, item: Callout, string: str, centre: Array, on_band: bool) -> None:
-    style, ax = ctx.style, ctx.ax
-    if item.text is None:
-        face = item.color if item.filled else style.facecolor
-        frame = {"boxstyle": f"square,pad={_PAD * 0.8}", "fc": face, "lw": 0}
-        look = {"ha": "center", "va": "center", "multialignment": "left"}
-        xy = tuple(np.reshape(item.anchors, (-1, 2))[0])
-        item.text = ctx.annotate(xy, "data", role="callout", zorder=4, bbox=frame, **look)
-    color: Any = style.text_color
-    if item.filled:
-        color = str(readable_on(over([item.color], style.facecolor)[0]))
-    elif item.color is not None:
-        color = style.readable(item.color, 7.5 if on_band else 4.8)
-    ctx.overrides.offer(item.text, "color", color)
+def _claim_leader(
+    ctx: LayoutContext, space: OccupancyGrid, dot: Array, label: _Label
+) -> Array | None:
+    """Mark a line from a dot to its label in `space`, and return its ends in axes fractions.
+
+    Return None if the label is near enough to need no line.
+    """
+    nearest = np.clip(dot, label.lower_left, label.upper_right)
+    if np.hypot(*(nearest - dot)) <= _NEAR * ctx.text_size:
+        return None
+    axes_size = _axes_size(ctx)
+    points_past_dot = np.linspace(dot, nearest, 12)[3:]
+    for point in points_past_dot / axes_size:
+        space.fill(point, point + 1e-4, LINE)
+    return np.asarray(np.array([dot, nearest]) / axes_size)
+
+
+def _write(ctx: LayoutContext, space: OccupancyGrid, callout: Callout, label: _Label) -> None:
+    """Write a callout's text as `label` says, and mark its box as taken in `space`."""
+    ax = ctx.ax
+    axes_size = _axes_size(ctx)
+    space.fill(label.lower_left / axes_size, label.upper_right / axes_size, TEXT)
+    if callout.text is None:
+        callout.text = _make_text(ctx, callout)
+    text = callout.text
+
+    ctx.overrides.offer(text, "color", _text_color(ctx, callout, label.is_on_band))
     # Its own background keeps grid lines out of it, but must not cut a hole in a band.
-    patch: Any = item.text.get_bbox_patch()
-    ctx.overrides.offer(patch, "visible", item.filled or (ctx.has_grid() and not on_band))
-    anchor = (ax.transData.transform(item.text.xy) - ax.bbox.p0) / ax.bbox.size
-    offset = centre - anchor * (ctx.width, ctx.height)
-    ctx.write(item.text, string, ctx.text_size)
-    ctx.overrides.set(item.text, "position", tuple(offset.tolist()))
+    has_background = callout.filled or (ctx.has_grid() and not label.is_on_band)
+    ctx.overrides.offer(text.get_bbox_patch(), "visible", has_background)
+
+    anchor_fraction = (ax.transData.transform(text.xy) - ax.bbox.p0) / ax.bbox.size
+    centre = (label.lower_left + label.upper_right) / 2
+    offset = centre - anchor_fraction * axes_size
+    ctx.write(text, label.string, ctx.text_size)
+    ctx.overrides.set(text, "position", tuple(offset.tolist()))
+
+
+def _make_text(ctx: LayoutContext, callout: Callout) -> Annotation:
+    """Add an empty text with a background to the Axes, tied to the callout's first anchor."""
+    facecolor = callout.color if callout.filled else ctx.style.facecolor
+    first_anchor = tuple(np.reshape(callout.anchors, (-1, 2))[0])
+    return ctx.annotate(
+        first_anchor,
+        "data",
+        role="callout",
+        zorder=4,
+        bbox={"boxstyle": f"square,pad={_PAD * 0.8}", "fc": facecolor, "lw": 0},
+        ha="center",
+        va="center",
+        multialignment="left",
+    )
+
+
+def _text_color(ctx: LayoutContext, callout: Callout, is_on_band: bool) -> Any:
+    """A colour for the callout's text that can be read on its fill, on a band or on the Axes."""
+    style = ctx.style
+    if callout.filled:
+        fill = over([callout.color], style.facecolor)[0]
+        return str(readable_on(fill))
+    if callout.color is None:
+        return style.text_color
+    least_contrast = 7.5 if is_on_band else 4.8
+    return style.readable(callout.color, least_contrast)

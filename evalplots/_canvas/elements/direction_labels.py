@@ -11,6 +11,8 @@ from evalplots._canvas.layout.slots import BOTTOM
 
 @dataclass(eq=False)
 class DirectionLabels(LayoutElement):
+    """Writes "← left" and "right →" under the x axis, on either side of the value `x`."""
+
     order = 8
 
     x: float
@@ -24,16 +26,33 @@ class DirectionLabels(LayoutElement):
                 ctx.annotate((0, 0), "axes fraction", role="side", ha=ha, va="top")
                 for ha in ("right", "left")
             ]
-        ax, measurer, size = ctx.ax, ctx.measurer(), ctx.size_of(self._texts)
+        ax = ctx.ax
+        size = ctx.size_of(self._texts)
         fraction = (ax.transData.transform((self.x, 0))[0] - ax.bbox.x0) / ax.bbox.width
-        middle, top = float(np.clip(fraction, 0, 1)) * ctx.width, ctx.margins[BOTTOM] + 0.4 * size
-        strings = f"← {self.left}", f"{self.right} →"
-        for text, string, end, way in zip(self._texts, strings, ctx.span(), (-1, 1), strict=True):
-            width = abs(end - middle) - size
-            if measurer.fit(string, size, width, 2) is None:
-                ctx.crowd(ACROSS)
-            ctx.write(text, measurer.squeeze(string, size, width, 3), size)
-            ctx.move(text, (middle + way * size / 2, -top))
-            width, height = measurer.extent(text.get_text(), size)
-            ctx.hang(width + size, middle - (width + size) * (way < 0))
-            ctx.reserve(BOTTOM, top + height)
+        middle = float(np.clip(fraction, 0, 1)) * ctx.width
+        depth = ctx.margins[BOTTOM] + 0.4 * size  # of the labels' tops, below the Axes
+        left_end, right_end = ctx.span()
+        left_text, right_text = self._texts
+
+        room = abs(left_end - middle) - size
+        width, height = _fit(ctx, left_text, f"← {self.left}", size, room)
+        ctx.move(left_text, (middle - size / 2, -depth))
+        ctx.hang(width + size, middle - (width + size))
+        ctx.reserve(BOTTOM, depth + height)
+
+        room = abs(right_end - middle) - size
+        width, height = _fit(ctx, right_text, f"{self.right} →", size, room)
+        ctx.move(right_text, (middle + size / 2, -depth))
+        ctx.hang(width + size, middle)
+        ctx.reserve(BOTTOM, depth + height)
+
+
+def _fit(
+    ctx: LayoutContext, text: Annotation, string: str, size: float, room: float
+) -> tuple[float, float]:
+    """Write a string, wrapped to the width `room`, and return the text's width and height."""
+    measurer = ctx.measurer()
+    if measurer.fit(string, size, room, 2) is None:
+        ctx.crowd(ACROSS)
+    ctx.write(text, measurer.squeeze(string, size, room, 3), size)
+    return measurer.extent(text.get_text(), size)

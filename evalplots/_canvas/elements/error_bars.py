@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import to_rgba
 from matplotlib.markers import CARETLEFT, CARETLEFTBASE, CARETRIGHT, CARETRIGHTBASE
 
@@ -20,7 +20,9 @@ class Arrows:
         self, state: AxesState, rows: Any, low: Any, high: Any, color: Any, outside: bool = False
     ) -> None:
         """Their points touch the ends of the axis or, with `outside`, their bases do."""
-        self.rows, self.low, self.high = np.asarray(rows), np.asarray(low), np.asarray(high)
+        self.rows = np.asarray(rows)
+        self.low = np.asarray(low)
+        self.high = np.asarray(high)
         look = {
             "markeredgewidth": 0,
             "clip_on": False,
@@ -31,6 +33,7 @@ class Arrows:
         self.tips = [add_dots(state, [], [], color, marker=caret, **look) for caret in carets]
 
     def place(self, ctx: LayoutContext, size: float) -> None:
+        """Show an arrowhead of this size wherever the present x limits cut an interval off."""
         left, right = sorted(ctx.ax.get_xlim())
         bottom, top = sorted(ctx.ax.get_ylim())
         in_view = (self.rows >= bottom) & (self.rows <= top)
@@ -54,6 +57,7 @@ class DiamondArrows(LayoutElement):
 
 
 def _row_height(ctx: LayoutContext) -> float:
+    """The height of one unit of y, in points."""
     return float(ctx.height / np.ptp(ctx.ax.get_ylim()))
 
 
@@ -66,19 +70,26 @@ class ErrorBars(LayoutElement):
         """`numbers` holds each row's value, lower limit and upper limit."""
         self.rows = np.asarray(rows, float)
         self.values, self.low, self.high = np.reshape(numbers, (-1, 3)).T
-        self.largest, self.pitch = 0.85 * dot_size(), 1.0  # the latter in rows, between two dots
-        self.dots = add_dots(state, self.values, self.rows, color, **{"markeredgewidth": 0} | props)
+        self.largest = 0.85 * dot_size()
+        self.pitch = 1.0  # from one dot to the next, in rows
+
+        dot_props = {"markeredgewidth": 0} | props
+        self.dots = add_dots(state, self.values, self.rows, color, **dot_props)
         self.lines = LineCollection(
             [], colors=[color], linewidths=0.7 * line_width(), zorder=2.5, gid="evalplots:intervals"
         )
         state.ax.add_collection(self.lines, autolim=False)
-        state.overrides.pin(
-            self.lines, {k: props[k] for k in props.keys() & {"linewidth", "alpha"}}
-        )
-        state.overrides.pin(self.dots, {k: props[k] for k in props.keys() & {"markersize"}})
-        self.squares: Any = None
-        ends = np.fmin(self.low, self.values), np.fmax(self.high, self.values)
-        self.arrows = Arrows(state, self.rows, *ends, color)
+        # What the user asked for must outlast the fitting.
+        line_props = {name: props[name] for name in props.keys() & {"linewidth", "alpha"}}
+        state.overrides.pin(self.lines, line_props)
+        size_props = {"markersize": props["markersize"]} if "markersize" in props else {}
+        state.overrides.pin(self.dots, size_props)
+
+        self.squares: PathCollection | None = None
+        # A dot out of view gets an arrow too, even if it has no interval.
+        leftmost = np.fmin(self.low, self.values)
+        rightmost = np.fmax(self.high, self.values)
+        self.arrows = Arrows(state, self.rows, leftmost, rightmost, color)
 
     def weigh(self, weights: Sequence[float]) -> None:
         """Put a square behind each dot, whose area is its weight."""
@@ -89,18 +100,28 @@ class ErrorBars(LayoutElement):
         self.areas = np.asarray(weights) / max(weights)
 
     def finish(self, ctx: LayoutContext) -> None:
+        self._clip_intervals(ctx)
+        self._size_markers(ctx)
+
+    def _clip_intervals(self, ctx: LayoutContext) -> None:
+        """Draw the part of each interval that is within the x limits."""
         left, right = sorted(ctx.ax.get_xlim())
-        low, high = np.clip(self.low, left, right), np.clip(self.high, left, right)
-        shown = low < high
-        ends = np.column_stack([low, self.rows, high, self.rows])[shown]
+        low = np.clip(self.low, left, right)
+        high = np.clip(self.high, left, right)
+        ends = np.column_stack([low, self.rows, high, self.rows])[low < high]
         self.lines.set_segments(list(ends.reshape(-1, 2, 2)))
 
+    def _size_markers(self, ctx: LayoutContext) -> None:
+        """Size the dots, squares and arrows so that those of neighbouring rows stay apart."""
         pitch = self.pitch * _row_height(ctx)
-        room, usual = max(0.7 * pitch, 1.5), self.largest * ctx.weight
+        room = max(0.7 * pitch, 1.5)
+        usual_size = self.largest * ctx.weight
+        fitted_size = min(usual_size, room)
         if self.squares is None:
-            ctx.overrides.offer(self.dots, "markersize", min(usual, room))
+            ctx.overrides.offer(self.dots, "markersize", fitted_size)
         else:  # a dot only marks the middle of its square
-            ctx.overrides.offer(self.dots, "markersize", min(0.35 * usual, room))
-            self.squares.set_sizes(self.areas * min(0.85 * pitch, 1.6 * ctx.text_size) ** 2)
+            ctx.overrides.offer(self.dots, "markersize", min(0.35 * usual_size, room))
+            largest_side = min(0.85 * pitch, 1.6 * ctx.text_size)
+            self.squares.set_sizes(self.areas * largest_side**2)
         # Arrows grow with the dots, but never shrink with them, or a cut interval would look whole.
-        self.arrows.place(ctx, max(self.dots.get_markersize(), min(usual, room)))
+        self.arrows.place(ctx, max(self.dots.get_markersize(), fitted_size))

@@ -10,67 +10,95 @@ from matplotlib.axis import Axis
 from matplotlib.text import Text
 
 from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext, LayoutElement
-from evalplots._canvas.layout.slots import LEFT, TOP, titles_of, twins_of
+from evalplots._canvas.layout.slots import BOTTOM, LEFT, RIGHT, TOP, titles_of, twins_of
 from evalplots._canvas.text import LINE
 from evalplots._typing import Array
 
-_SHARE = {"left": 0.0, "center": 0.5, "right": 1.0}  # of a text's width that is left of its place
+# For each alignment, the share of a text's width that is left of its position.
+_SHARE_BEFORE = {"left": 0.0, "center": 0.5, "right": 1.0}
+_FILL = 0.97  # the share of its room that a heading may take
 
 
 class Headings(LayoutElement):
-    """Runs after all else that stands beside the Axes, since a title goes above that."""
+    """Fits an Axes' titles, axis labels and tick labels, and reserves their margins.
+
+    It runs after all else that stands beside the Axes, since a title goes above that.
+    """
 
     order = 5
 
     def arrange(self, ctx: LayoutContext) -> None:
-        ax, (left, right) = ctx.ax, ctx.span()
-        letter = ctx.size(ctx.style.title_size) * bool(ctx.panel.letter)
-        beside = ctx.measurer("bold").width(ctx.panel.letter, letter) + 0.6 * letter
+        ax = ctx.ax
         for axis in (ax.xaxis, ax.yaxis):
             fit_axis(ctx, axis)
-        for axis in (axis for owner in (ax, *twins_of(ax)) for axis in (owner.xaxis, owner.yaxis)):
-            ctx.margins = np.maximum(ctx.margins, margins_of(ctx, axis))
-        is_corner_free = ctx.margins[LEFT] > beside and ax.spines["left"].get_visible()
-        top = ctx.margins[TOP]
-        # A letter stands at the left end of the title's line, or else beside whatever is on top.
-        ctx.reserve(TOP, 1.25 * letter + (0.5 * ctx.tick_size if is_corner_free else top))
-        left = max(left, -ctx.margins[LEFT]) + beside if letter else left
+        for owner in (ax, *twins_of(ax)):
+            for axis in (owner.xaxis, owner.yaxis):
+                ctx.margins = np.maximum(ctx.margins, margins_of(ctx, axis))
+
+        taken_on_top = ctx.margins[TOP]
+        letter_width = _reserve_letter(ctx)
+        left, right = ctx.span()
+        if ctx.panel.letter:
+            left = max(left, -ctx.margins[LEFT]) + letter_width
         for title in titles_of(ax):
-            if height := fit_heading(ctx, title, ctx.style.title_size, ACROSS, (left, right)):
-                lifted = title.get_transform().transform((0, 1))[1] - ax.bbox.y1
-                base = top * (top > 0.6 * ctx.tick_size)
-                ctx.reserve(
-                    TOP,
-                    base
-                    + lifted * 72 / ax.figure.dpi
-                    + height
-                    - 0.25 * float(title.get_fontsize()),
-                )
+            _fit_title(ctx, title, (left, right), taken_on_top)
+
+
+def _reserve_letter(ctx: LayoutContext) -> float:
+    """Reserve the top margin for the panel's letter, and return its width with the gap after it.
+
+    A letter stands in the corner over the left margin, or else above whatever is on top.
+    """
+    size = ctx.size(ctx.style.title_size) if ctx.panel.letter else 0
+    width = ctx.measurer("bold").width(ctx.panel.letter, size) + 0.6 * size
+    is_corner_free = ctx.margins[LEFT] > width and ctx.ax.spines["left"].get_visible()
+    bottom = 0.5 * ctx.tick_size if is_corner_free else ctx.margins[TOP]
+    ctx.reserve(TOP, 1.25 * size + bottom)
+    return width
+
+
+def _fit_title(
+    ctx: LayoutContext, title: Text, span: tuple[float, float], taken_on_top: float
+) -> None:
+    """Fit a title within `span`, and reserve its margin above the `taken_on_top` points."""
+    height = fit_heading(ctx, title, ctx.style.title_size, ACROSS, span)
+    if not height:
+        return
+    # A smaller margin is only the overhang of a y tick label, which does not lift the title.
+    bottom = taken_on_top if taken_on_top > 0.6 * ctx.tick_size else 0
+    pad_pixels = title.get_transform().transform((0, 1))[1] - ctx.ax.bbox.y1
+    pad = pad_pixels * 72 / ctx.ax.figure.dpi
+    descent = 0.25 * float(title.get_fontsize())
+    ctx.reserve(TOP, bottom + pad + height - descent)
 
 
 class GridLabels(LayoutElement):
-    """seaborn's grids name the axes after the first two arguments, which are not what they show."""
+    """Puts our axis labels back after a seaborn grid has replaced them.
+
+    The grid names the axes after the plot's first two `arguments`, which are not what they show.
+    """
 
     def __init__(self, ax: Axes, arguments: Sequence[Any]) -> None:
-        self.axes = [(axis, axis.get_label_text()) for axis in (ax.xaxis, ax.yaxis)]
+        self.labels = [(axis, axis.get_label_text()) for axis in (ax.xaxis, ax.yaxis)]
         self.arguments = arguments
 
     def agree(self, peers: Sequence[Self]) -> None:
-        for (axis, label), argument in zip(self.axes, self.arguments, strict=False):
+        for (axis, label), argument in zip(self.labels, self.arguments, strict=False):
             if axis.get_label_text() == argument and label != argument:
                 axis.set_label_text(label)
 
 
 def users_tick_size(ctx: LayoutContext, axis: Axis) -> float | None:
+    """The font size that the user gave to an axis' tick labels, or None."""
     label = axis.get_major_ticks(1)[0].label1
-    explicit = "labelsize" in axis.get_tick_params()
-    if explicit or ctx.overrides.is_users(label, "fontsize", ctx.style.tick_size):
+    is_in_tick_params = "labelsize" in axis.get_tick_params()
+    if is_in_tick_params or ctx.overrides.is_users(label, "fontsize", ctx.style.tick_size):
         return float(label.get_fontsize())
     return None
 
 
 def fit_axis(ctx: LayoutContext, axis: Axis) -> None:
-    """Give the tick labels and the label the figure's sizes."""
+    """Give an axis' tick labels and label the figure's font sizes, and fit the label's length."""
     if users_tick_size(ctx, axis) is None:
         ctx.overrides.set(axis.get_major_ticks(1)[0].label1, "fontsize", ctx.tick_size)
         labels = [label for tick in axis.majorTicks for label in (tick.label1, tick.label2)]
@@ -84,69 +112,122 @@ def fit_axis(ctx: LayoutContext, axis: Axis) -> None:
 
 
 def margins_of(ctx: LayoutContext, axis: Axis) -> Array:
-    """How far an axis' ticks and label reach past each side of its Axes."""
-    margins, way = np.zeros(4), int(axis is axis.axes.yaxis)
+    """How far an axis' ticks and label reach past each side of its Axes, in points."""
     if not (axis.get_visible() and axis.axes.axison):
-        return margins
-    tick: Any = axis.get_major_ticks(1)[0]
-    locs = np.asarray(axis.get_majorticklocs(), float)
-    scale = axis.get_transform()
-    start, end = scale.transform(np.array(axis.get_view_interval()))
-    places = (scale.transform(locs) - start) / (end - start)
-    in_view = np.flatnonzero(np.abs(places - 0.5) <= 0.5 + 1e-9)
-    strings = axis.get_major_formatter().format_ticks(list(locs))
-    length = (ctx.width, ctx.height)[way]
-    for side, label, line in (
-        (1 - way, tick.label1, tick.tick1line),
-        (3 - way, tick.label2, tick.tick2line),
-    ):
-        if len(in_view) and label.get_visible():
-            size, angle = float(label.get_fontsize()), math.radians(label.get_rotation())
-            extents = np.array([ctx.measurer().extent(strings[i], size) for i in in_view])
-            cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
-            extents = (extents - (0, 0.15 * size)) @ [[cos, sin], [sin, cos]]
-            margins[side] = tick.get_tick_padding() + tick.get_pad() + extents[:, 1 - way].max()
-            before = 0.5 if way else _SHARE[label.get_horizontalalignment()]
-            starts = places[in_view] * length - before * extents[:, way]
-            overhang = -starts.min(), (starts + extents[:, way]).max() - length
-            margins[way::2] = np.maximum(margins[way::2], overhang)
-        elif len(in_view) and line.get_visible():
-            margins[side] = tick.get_tick_padding()
-    if string := axis.label.get_visible() and axis.get_label_text():
-        side = 1 - way + 2 * (axis.get_label_position() in ("top", "right"))
-        size = float(axis.label.get_fontsize())
-        margins[side] += (
-            axis.labelpad + (string.count("\n") * LINE + 1.1 + 0.2 * ("$" in string)) * size
-        )
+        return np.zeros(4)
+    margins = _tick_margins(ctx, axis)
+    label = axis.get_label_text()
+    if label and axis.label.get_visible():
+        usual_side, opposite_side = _sides_of(axis)
+        side = opposite_side if axis.get_label_position() in ("top", "right") else usual_side
+        ems = label.count("\n") * LINE + 1.1
+        if "$" in label:  # a formula is taller
+            ems += 0.2
+        margins[side] += axis.labelpad + ems * float(axis.label.get_fontsize())
     return margins
 
 
+def _sides_of(axis: Axis) -> tuple[int, int]:
+    """The side of the Axes on which this axis usually has its ticks, and the opposite side."""
+    return (LEFT, RIGHT) if axis is axis.axes.yaxis else (BOTTOM, TOP)
+
+
+def _tick_margins(ctx: LayoutContext, axis: Axis) -> Array:
+    """How far an axis' ticks and their labels reach past each side of its Axes, in points."""
+    margins = np.zeros(4)
+    tick: Any = axis.get_major_ticks(1)[0]
+    fractions, strings = _ticks_in_view(axis)
+    if not strings:
+        return margins
+
+    is_y = axis is axis.axes.yaxis
+    length = ctx.height if is_y else ctx.width
+    ends = [BOTTOM, TOP] if is_y else [LEFT, RIGHT]
+    labels = (tick.label1, tick.label2)
+    lines = (tick.tick1line, tick.tick2line)
+    for side, label, line in zip(_sides_of(axis), labels, lines, strict=True):
+        if label.get_visible():
+            widths, heights = _rotated_extents(ctx, label, strings).T
+            along, outward = (heights, widths) if is_y else (widths, heights)
+            margins[side] = tick.get_tick_padding() + tick.get_pad() + outward.max()
+            # The first and last labels may also reach past the ends of the axis.
+            share_before = 0.5 if is_y else _SHARE_BEFORE[label.get_horizontalalignment()]
+            starts = fractions * length - share_before * along
+            overhangs = -starts.min(), (starts + along).max() - length
+            margins[ends] = np.maximum(margins[ends], overhangs)
+        elif line.get_visible():
+            margins[side] = tick.get_tick_padding()
+    return margins
+
+
+def _ticks_in_view(axis: Axis) -> tuple[Array, list[str]]:
+    """The positions, as fractions of the axis, and the labels of the major ticks in view."""
+    locs = np.asarray(axis.get_majorticklocs(), float)
+    scale = axis.get_transform()
+    start, end = scale.transform(np.array(axis.get_view_interval()))
+    fractions = (scale.transform(locs) - start) / (end - start)
+    in_view = np.flatnonzero(np.abs(fractions - 0.5) <= 0.5 + 1e-9)
+    strings = axis.get_major_formatter().format_ticks(list(locs))
+    return fractions[in_view], [strings[i] for i in in_view]
+
+
+def _rotated_extents(ctx: LayoutContext, label: Text, strings: Sequence[str]) -> Array:
+    """The width and height of the box around each string, at this label's size and rotation."""
+    size = float(label.get_fontsize())
+    extents = np.array([ctx.measurer().extent(string, size) for string in strings])
+    leading = 0.15 * size  # measured with each line, but not drawn
+    angle = math.radians(label.get_rotation())
+    cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
+    return np.asarray((extents - (0, leading)) @ [[cos, sin], [sin, cos]])
+
+
 def fit_heading(
-    ctx: LayoutContext, text: Text, base: float, way: int, span: tuple[float, float]
+    ctx: LayoutContext, text: Text, style_size: float, direction: int, span: tuple[float, float]
 ) -> float:
-    """Size, wrap and slide a title or axis label to stay within `span`, and return its depth."""
+    """Size, wrap and slide a title or axis label to stay within `span`, and return its height.
+
+    `direction` is that in which it reads, ACROSS or DOWN. A font size other than `style_size` is
+    the user's, and is kept.
+    """
     overrides = ctx.overrides
-    string, size = overrides.original(text, "text"), overrides.original(text, "fontsize")
+    string = overrides.original(text, "text")
     if not (string and text.get_visible()):
         return 0
+    size = overrides.original(text, "fontsize")
     # set_title() puts the style's size back, and seaborn's grids give titles the labels' size.
-    if size in (base, ctx.style.label_size):
-        overrides.set(text, "fontsize", size := ctx.size(size))
-    measurer, length = ctx.measurer(text.get_fontweight()), 0.97 * (span[1] - span[0])
-    fitted = measurer.fit(string, size, length, string.count("\n") + 2)
+    if size in (style_size, ctx.style.label_size):
+        size = ctx.size(size)
+        overrides.set(text, "fontsize", size)
+
+    measurer = ctx.measurer(text.get_fontweight())
+    room = _FILL * (span[1] - span[0])
+    lines = string.count("\n") + 1
+    fitted = measurer.fit(string, size, room, lines + 1)
     if fitted is None:
-        ctx.crowd(way)
-        fitted = measurer.wrap(string, size, length, split_words=True)
+        ctx.crowd(direction)
+        fitted = measurer.wrap(string, size, room, split_words=True)
     if fitted != text.get_text():
         overrides.set(text, "text", fitted)
-    width, depth = measurer.extent(fitted, size)
 
-    share, side = _SHARE[text.get_horizontalalignment()], (ctx.width, ctx.height)[way]
-    position, width = list(text.get_position()), width / 0.97
-    if position[way] in (share, overrides.slid.get(text)):  # else the user placed it
-        start = min(max(share * (side - width), span[0]), span[1] - width)
-        position[way] = overrides.slid[text] = round((start + share * width) / side, 6)
-        text.set_position((position[0], position[1]))
-        if way == ACROSS:
-            ctx.reach = min(ctx.reach[0], start), max(ctx.reach[1], start + width)
-    return depth
+    width, height = measurer.extent(fitted, size)
+    _slide_into_span(ctx, text, width / _FILL, direction, span)
+    return height
+
+
+def _slide_into_span(
+    ctx: LayoutContext, text: Text, width: float, direction: int, span: tuple[float, float]
+) -> None:
+    """Move a heading of this width along `direction` into `span`, unless the user placed it."""
+    share_before = _SHARE_BEFORE[text.get_horizontalalignment()]
+    position = list(text.get_position())
+    if position[direction] not in (share_before, ctx.overrides.slid.get(text)):
+        return
+
+    axes_length = ctx.width if direction == ACROSS else ctx.height
+    aligned_start = share_before * (axes_length - width)
+    start = min(max(aligned_start, span[0]), span[1] - width)
+    position[direction] = round((start + share_before * width) / axes_length, 6)
+    ctx.overrides.slid[text] = position[direction]
+    text.set_position((position[0], position[1]))
+    if direction == ACROSS:
+        ctx.reach = min(ctx.reach[0], start), max(ctx.reach[1], start + width)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,158 +12,235 @@ from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext
 from evalplots._canvas.text import LINE, MIN_SIZE, TextMeasurer, without_interval
 
 # In ems.
-HANDLE, _HANDLE_GAP = 1.5, 0.5
-_GAP, BLOCK_GAP = 1.0, 1.9
-_LEAST_NAME = 7
+HANDLE = 1.5  # the usual length of a handle
+BLOCK_GAP = 1.9  # between two blocks of rows
+RULE_GAP = 0.25  # between the rule and the first row
+_HANDLE_GAP = 0.5  # between a handle and its name
+_COLUMN_GAP = 1.0
+_LEAST_NAME = 7  # the width that names keep before numbers are left out
 
 
 @dataclass(frozen=True)
 class Table:
-    """Lengths are in points. The rows run down one block, and then down the next."""
+    """The strings of a legend, and the room that they take, in points.
+
+    The rows may be split into blocks, side by side. They run down one block, then down the next.
+    """
 
     measurer: TextMeasurer
-    size: float
+    size: float  # of the font
     names: tuple[str, ...]
     headers: tuple[str, ...]
     cells: tuple[tuple[str, ...], ...]  # for each row
-    handles: tuple[bool, ...]  # whether each row has one
+    has_handle: tuple[bool, ...]  # for each row
 
     blocks: int = 1
-    handle: float = HANDLE  # its length, in ems
-    is_edited: bool = False  # so that its headers and numbers must stay apart
-    more: str = ""  # a last line that counts the rows left out
+    handle_length: float = HANDLE  # in ems
+    is_edited: bool = False  # by the user, so that its headers and numbers must stay apart
+    footer: str = ""  # a last line that counts the rows left out
 
     @property
     def indent(self) -> float:
-        return any(self.handles) * (self.handle + _HANDLE_GAP) * self.size
+        """The width that the handles take before the names."""
+        if not any(self.has_handle):
+            return 0.0
+        return (self.handle_length + _HANDLE_GAP) * self.size
 
     @property
     def gap(self) -> float:
-        return self.size * (_GAP if self.is_ruled else _GAP / 2)
+        """The space before each column of numbers."""
+        ems = _COLUMN_GAP if self.is_ruled else _COLUMN_GAP / 2
+        return self.size * ems
 
     @property
     def pitch(self) -> float:
+        """The height of a row of one line. The smallest type is set closer."""
         return self.size * float(np.interp(self.size, [MIN_SIZE, 6.5], [1.2, 1.36]))
 
-    def depth(self, *strings: str) -> float:
-        return self.pitch + LINE * self.size * max(string.count("\n") for string in strings)
+    @property
+    def baseline(self) -> float:
+        """The distance from the top of a row of one line to its baseline."""
+        return 0.5 * self.pitch + 0.33 * self.size
+
+    def row_height(self, row: int) -> float:
+        """The height of the row that has this index."""
+        return self._height_of((self.names[row], *self.cells[row]))
+
+    def _height_of(self, strings: Iterable[str]) -> float:
+        """The height of a row that holds these strings, side by side."""
+        line_breaks = max(string.count("\n") for string in strings)
+        return self.pitch + LINE * self.size * line_breaks
+
+    def _widest(self, strings: Iterable[str]) -> float:
+        """The width of the widest of these strings."""
+        return max(self.measurer.width(string, self.size) for string in strings)
 
     @cached_property
     def rows(self) -> list[range]:
-        """Those of each block."""
-        count, each = len(self.names), math.ceil(len(self.names) / self.blocks)
-        return [range(start, min(start + each, count)) for start in range(0, count, each)]
+        """The indices of the rows in each block."""
+        count = len(self.names)
+        per_block = math.ceil(count / self.blocks)
+        return [range(start, min(start + per_block, count)) for start in range(0, count, per_block)]
 
     @cached_property
     def widths(self) -> list[list[float]]:
-        """For each block, those of the names and of each column, with what stands before them."""
+        """For each block, the width of its handles and names, then of each column with its gap."""
+        return [self._block_widths(rows) for rows in self.rows]
 
-        def widest(*strings: str) -> float:
-            return max(self.measurer.width(string, self.size) for string in strings)
-
-        blocks = []
-        for rows in self.rows:
-            columns = zip(self.headers, *(self.cells[i] for i in rows), strict=True)
-            numbers = [widest(*column) + self.gap * any(column) for column in columns]
-            blocks.append(
-                [self.indent + widest(self.more, *(self.names[i] for i in rows)), *numbers]
-            )
-        return blocks
+    def _block_widths(self, rows: range) -> list[float]:
+        """The width of these rows' handles and names, then of each column with its gap."""
+        names = [self.names[row] for row in rows]
+        widths = [self.indent + self._widest([self.footer, *names])]
+        cells = [self.cells[row] for row in rows]
+        for column in zip(self.headers, *cells, strict=True):
+            gap = self.gap if any(column) else 0
+            widths.append(self._widest(column) + gap)
+        return widths
 
     @property
     def header_height(self) -> float:
-        return self.depth(*self.headers) + 0.25 * self.size if any(self.headers) else 0
+        """The height of the headers and their rule; 0 if all headers are empty."""
+        if not any(self.headers):
+            return 0
+        return self._height_of(self.headers) + RULE_GAP * self.size
 
     @property
     def is_ruled(self) -> bool:
-        """Under its headers, or else above rows that would not look like a legend."""
-        return any(self.headers) or (bool(self.headers) and not any(self.handles))
+        """Whether a line is drawn above the rows: under headers, or over numbers with no handle."""
+        has_numbers = bool(self.headers)
+        return any(self.headers) or (has_numbers and not any(self.has_handle))
 
     @property
     def width(self) -> float:
-        return sum(map(sum, self.widths)) + (len(self.rows) - 1) * BLOCK_GAP * self.size
+        """The width of all blocks, with the gaps between them."""
+        gaps = (len(self.rows) - 1) * BLOCK_GAP * self.size
+        return sum(sum(widths) for widths in self.widths) + gaps
 
     @cached_property
     def height(self) -> float:
-        body = max(
-            sum(self.depth(self.names[i], *self.cells[i]) for i in rows) for rows in self.rows
-        )
-        return self.header_height + body + self.pitch * bool(self.more)
+        """The height of the headers, the tallest block and the footer."""
+        block_heights = [sum(map(self.row_height, rows)) for rows in self.rows]
+        footer_height = self.pitch if self.footer else 0
+        return self.header_height + max(block_heights) + footer_height
 
-    def ways(self) -> Iterator["Table"]:
-        """Its forms that have each name on one line. One model with one number needs no header."""
-        if len(self.names) == len(self.headers) == 1 and self.headers[0] and not self.is_edited:
+    def unwrapped_forms(self) -> Iterator["Table"]:
+        """Yield the forms of the table in which nothing is wrapped or left out, best first.
+
+        One model with one number reads best as a single line, with no header.
+        """
+        has_one_number = len(self.names) == 1 and len(self.headers) == 1
+        if has_one_number and self.headers[0] and not self.is_edited:
             line = as_line(self.names[0], self.headers[0], self.cells[0][0])
             yield replace(self, names=(line,), headers=(), cells=((),))
         yield self
 
     def fitted(self, ctx: LayoutContext, width: float, height: float, *, spread: bool) -> "Table":
-        """The table within that room. With `spread`, it may have several blocks side by side."""
+        """The table, wrapped and if need be cut, to fit within this width and height.
+
+        With `spread`, it may gain blocks. Whatever is left out is reported to `ctx`.
+        """
         if self.blocks > 1 and self.width > width:
             return replace(self, blocks=self.blocks - 1).fitted(ctx, width, height, spread=spread)
-        table = next((way for way in self.ways() if way.width <= width), None)
-        table = table or self._narrowed(ctx, width, 3)
+
+        table = next((form for form in self.unwrapped_forms() if form.width <= width), None)
+        if table is None:
+            table = self._narrowed(ctx, width, lines=3)
         if spread and (table.height > height or not any(table.headers)):
             table = table._spread(width)
         if table.height <= height:
             return table
+
         ctx.crowd(DOWN)
-        table = self._narrowed(ctx, width, 1)
-        table = table._spread(width) if spread else table
-        rows = max(int((height - table.header_height) / table.pitch), 2) - 1
-        if table.height <= height or (kept := rows * table.blocks) + 1 >= len(table.names):
+        table = self._narrowed(ctx, width, lines=1)
+        if spread:
+            table = table._spread(width)
+        if table.height <= height:
             return table
+        return table._truncated(ctx, width, height)
+
+    def _truncated(self, ctx: LayoutContext, width: float, height: float) -> "Table":
+        """The table with only the rows that fit, and a footer that counts the others."""
+        lines = max(int((height - self.header_height) / self.pitch), 2)
+        kept = (lines - 1) * self.blocks  # the footer takes a line
+        left_out = len(self.names) - kept
+        if left_out <= 1:  # the footer would save nothing
+            return self
         ctx.lose("legend entries", DOWN)
-        more = ctx.panel.tr("and {} more", len(table.names) - kept)
-        table = replace(table, names=table.names[:kept], cells=table.cells[:kept], more=more)
+        footer = ctx.panel.tr("and {} more", left_out)
+        table = replace(self, names=self.names[:kept], cells=self.cells[:kept], footer=footer)
         while table.blocks > 1 and table.width > width:
             table = replace(table, blocks=table.blocks - 1)
         return table
 
     def _spread(self, width: float) -> "Table":
-        """With the fewest rows at which it is no wider than this."""
-        counts = dict.fromkeys(math.ceil(len(self.names) / n) for n in range(1, len(self.names)))
-        wider = (replace(self, blocks=blocks) for blocks in counts if blocks * self.size < width)
-        return next((table for table in wider if table.width <= width), self)
+        """The table in as many blocks, and so as few rows, as fit within this width."""
+        count = len(self.names)
+        block_counts = dict.fromkeys(math.ceil(count / rows) for rows in range(1, count))
+        for blocks in block_counts:
+            if blocks * self.size >= width:  # too many to be worth measuring
+                continue
+            table = replace(self, blocks=blocks)
+            if table.width <= width:
+                return table
+        return self
 
     def _narrowed(self, ctx: LayoutContext, width: float, lines: int) -> "Table":
-        """Headers and names wrap; then names shorten; and last, numbers go."""
-        size, measurer, table = self.size, self.measurer, self
-
-        def left_over() -> float:
-            return width - table.indent - sum(table.widths[0][1:])
-
-        least = min(self.widths[0][0] - self.indent, _LEAST_NAME * size)
-        if left_over() < least:
-            table = replace(
-                self, headers=tuple(measurer.narrowest(h, size, 2) for h in self.headers)
-            )
-        if left_over() < least and (brief := self._brief()).cells != self.cells:
-            ctx.lose("intervals", ACROSS)
-            table = brief
-        while left_over() < least and table.headers:
-            ctx.lose(f"the column {self.headers[len(table.headers) - 1]!r}", ACROSS)
-            cells = tuple(row[:-1] for row in table.cells)
-            table = replace(table, headers=table.headers[:-1], cells=cells)
-        names = [measurer.fit(name, size, left_over(), lines) for name in self.names]
-        if None in names:
+        """The table within this width, with its names wrapped or shortened to `lines` lines."""
+        table = self._making_room_for_names(ctx, width)
+        room = table._room_for_names(width)
+        wrapped = [self.measurer.fit(name, self.size, room, lines) for name in self.names]
+        names = [name for name in wrapped if name is not None]
+        if len(names) < len(self.names):
             ctx.crowd(ACROSS)
-            names = [*ctx.shorten(self.names, size, left_over(), min(lines, 2))]
+            names = ctx.shorten(self.names, self.size, room, min(lines, 2))
         return replace(table, names=tuple(map(str, names)))
 
-    def _brief(self) -> "Table":
-        """With no intervals, and with headers that promise none."""
+    def _room_for_names(self, width: float) -> float:
+        """What the first block's handles and numbers leave of this width."""
+        return width - self.indent - sum(self.widths[0][1:])
+
+    def _making_room_for_names(self, ctx: LayoutContext, width: float) -> "Table":
+        """The table with its numbers narrowed until the names have their least room in `width`.
+
+        First the headers wrap, then the intervals go, and then whole columns, from the right.
+        """
+        least = min(self.widths[0][0] - self.indent, _LEAST_NAME * self.size)
+        table = self
+        if table._room_for_names(width) < least:
+            wrapped = [self.measurer.narrowest(header, self.size, 2) for header in self.headers]
+            table = replace(self, headers=tuple(wrapped))
+        if table._room_for_names(width) < least:
+            brief = self._without_intervals()
+            if brief.cells != self.cells:
+                ctx.lose("intervals", ACROSS)
+                table = brief
+        while table._room_for_names(width) < least and table.headers:
+            last_header = self.headers[len(table.headers) - 1]  # as it was before wrapping
+            ctx.lose(f"the column {last_header!r}", ACROSS)
+            cells = tuple(row[:-1] for row in table.cells)
+            table = replace(table, headers=table.headers[:-1], cells=cells)
+        return table
+
+    def _without_intervals(self) -> "Table":
+        """The table with no intervals in its cells, and no mention of them in their headers."""
         cells = tuple(tuple(map(without_interval, row)) for row in self.cells)
-        changed = (np.array(cells) != np.array(self.cells)).any(axis=0)
-        pairs = zip(self.headers, changed, strict=True)
-        headers = tuple(without_interval(header) if cut else header for header, cut in pairs)
+        had_intervals = (np.array(cells) != np.array(self.cells)).any(axis=0)
+        headers = tuple(
+            without_interval(header) if had_interval else header
+            for header, had_interval in zip(self.headers, had_intervals, strict=True)
+        )
         return replace(self, headers=headers, cells=cells)
 
 
 def as_line(name: str, header: str, cell: str) -> str:
-    """ "Forest: AUC 0.75 (95% CI 0.53–0.89)"."""
-    if cell != without_interval(cell) and (match := re.fullmatch(r"(.*) \((.*)\)", header)):
-        header, cell = match[1], cell.replace("(", f"({match[2]} ", 1)
+    """A row with one number as a single line, such as "Forest: AUC 0.75 (95% CI 0.53–0.89)"."""
+    has_interval = cell != without_interval(cell)
+    match = re.fullmatch(r"(.*) \((.*)\)", header)
+    if has_interval and match:
+        header, interval_name = match.groups()
+        cell = cell.replace("(", f"({interval_name} ", 1)
+
+    # A header that ends in a number needs a colon, or it would run into the cell's number.
     if header[-1:].isdigit() or header.endswith("%"):
         return ", ".join(filter(None, [name, f"{header}: {cell}"]))
     return ": ".join(filter(None, [name, f"{header} {cell}".strip()]))

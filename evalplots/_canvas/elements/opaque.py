@@ -14,14 +14,16 @@ from evalplots._canvas.theme import over
 
 
 class Opaque(LayoutElement):
+    """Makes our translucent artists opaque for PostScript, and restores them at the next layout."""
+
     order = 100
 
     def __init__(self) -> None:
-        self._before: list[tuple[Artist, dict[str, Any]]] = []
+        self._to_restore: list[tuple[Artist, dict[str, Any]]] = []
 
     def arrange(self, ctx: LayoutContext) -> None:
-        while self._before:
-            artist, properties = self._before.pop()
+        while self._to_restore:
+            artist, properties = self._to_restore.pop()
             artist.set(**properties)
 
     def finish(self, ctx: LayoutContext) -> None:
@@ -31,22 +33,30 @@ class Opaque(LayoutElement):
         ours = [
             child for child in ax.get_children() if str(child.get_gid()).startswith("evalplots")
         ]
-        patches = [text.get_bbox_patch() for text in ours if isinstance(text, Text)]
-        handles = legend.legend_handles if (legend := ax.get_legend()) else []
-        for artist in (*ours, *patches, *handles):
-            if isinstance(artist, Line2D | Patch | Collection) and artist.get_alpha() not in (
-                None,
-                1,
-            ):
-                self._mix(ctx, artist)
+        text_backgrounds = [text.get_bbox_patch() for text in ours if isinstance(text, Text)]
+        legend = ax.get_legend()
+        swatches = [] if legend is None else legend.legend_handles
+        for artist in (*ours, *text_backgrounds, *swatches):
+            if not isinstance(artist, Line2D | Patch | Collection):
+                continue
+            if artist.get_alpha() not in (None, 1):
+                self._make_opaque(ctx, artist)
 
-    def _mix(self, ctx: LayoutContext, artist: Any) -> None:
-        filled = not isinstance(artist, Line2D) and len(artist.get_facecolor()) > 0
-        key = "color" if isinstance(artist, Line2D) else "facecolor" if filled else "edgecolor"
-        color, alpha = getattr(artist, f"get_{key}")(), artist.get_alpha()
-        self._before.append((artist, {key: color, "alpha": alpha}))
+    def _make_opaque(self, ctx: LayoutContext, artist: Any) -> None:
+        """Replace an artist's translucent colour with the one that it shows over the background."""
+        if isinstance(artist, Line2D):
+            name = "color"
+        elif len(artist.get_facecolor()) > 0:
+            name = "facecolor"
+        else:
+            name = "edgecolor"
+        color = getattr(artist, f"get_{name}")()
+        alpha = artist.get_alpha()
+        self._to_restore.append((artist, {name: color, "alpha": alpha}))
+
         artist.set_alpha(None)
-        if filled and isinstance(artist, Collection) and ctx.ax.images:
+        if name == "facecolor" and isinstance(artist, Collection) and ctx.ax.images:
             artist.set_facecolor("none")  # a solid fill would hide the picture
         else:
-            artist.set(**{key: tuple(over([to_rgba(color, alpha)], ctx.style.facecolor)[0])})
+            mixed = over([to_rgba(color, alpha)], ctx.style.facecolor)[0]
+            artist.set(**{name: tuple(mixed)})

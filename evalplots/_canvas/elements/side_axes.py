@@ -12,9 +12,12 @@ from matplotlib.image import AxesImage
 from matplotlib.transforms import Bbox
 
 from evalplots._canvas.elements.headings import fit_axis, margins_of
-from evalplots._canvas.layout.context import LayoutContext, LayoutElement
-from evalplots._canvas.layout.slots import OUTWARD, RIGHT, TOP
+from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext, LayoutElement
+from evalplots._canvas.layout.slots import LEFT, OUTWARD, RIGHT, TOP
 from evalplots._canvas.tickers import PlainFormatter, number_axis
+
+_STRIP_GAP = 0.15  # between a strip and its parent, as a share of the strip's height
+_DOCK_CLEARANCE = 3  # points between a docked Axes and the text beside its parent
 
 
 class SideAxis(LayoutElement):
@@ -27,16 +30,19 @@ class SideAxis(LayoutElement):
         child.set_in_layout(False)
 
     def arrange(self, ctx: LayoutContext) -> None:
-        if self.child in ctx.ax.child_axes and self.child.get_visible():
-            locator: Any = self.child.get_axes_locator()
-            if isinstance(locator, _Beside):
-                locator.offset = ctx.margins[RIGHT]
-            self.child.apply_aspect(locator(self.child, None))
-            fit_axis(ctx, self.child.yaxis)
-            beyond = (self.child.bbox.x1 - ctx.ax.bbox.x1) * 72 / ctx.ax.figure.dpi
-            margins = margins_of(ctx, self.child.yaxis)
-            margins[RIGHT] += beyond
-            ctx.margins = np.maximum(ctx.margins, margins)
+        child = self.child
+        if child not in ctx.ax.child_axes or not child.get_visible():
+            return
+        locator: Any = child.get_axes_locator()
+        if isinstance(locator, _Beside):
+            locator.offset = ctx.margins[RIGHT]
+        child.apply_aspect(locator(child, None))
+        fit_axis(ctx, child.yaxis)
+
+        beyond_parent = (child.bbox.x1 - ctx.ax.bbox.x1) * 72 / ctx.ax.figure.dpi
+        margins = margins_of(ctx, child.yaxis)
+        margins[RIGHT] += beyond_parent
+        ctx.margins = np.maximum(ctx.margins, margins)
 
 
 @dataclass
@@ -44,17 +50,20 @@ class _Beside:
     """Locates a colour bar: a slim strip, `offset` points to the right of the Axes."""
 
     parent: Axes
-    rows: tuple[float, float]
+    rows: tuple[float, float]  # the range of the parent's y that has colours
     offset: float = 0
 
     def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
-        box, pt = self.parent.bbox, self.parent.figure.dpi / 72
-        width = min(max(0.035 * box.height, 3 * pt), 12 * pt)
+        """The bar's box, in fractions of the figure."""
+        box = self.parent.bbox
+        pixels_per_point = self.parent.figure.dpi / 72
+        width = min(max(0.035 * box.height, 3 * pixels_per_point), 12 * pixels_per_point)
         ends = self.parent.transData.transform([(0, y) for y in self.rows])[:, 1]
         bottom, top = np.clip(np.sort(ends), box.y0, box.y1)
         if top - bottom < 0.3 * box.height:  # zoomed away from the colours
             bottom, top = box.y0, box.y1
-        bar = Bbox.from_bounds(box.x1 + self.offset * pt + width, bottom, width, top - bottom)
+        left = box.x1 + self.offset * pixels_per_point + width
+        bar = Bbox.from_bounds(left, bottom, width, top - bottom)
         return bar.transformed(self.parent.figure.transSubfigure.inverted())
 
 
@@ -66,7 +75,10 @@ def add_colorbar(
     *,
     integer: bool,
 ) -> SideAxis:
-    """`rows` is the range of y that has colours."""
+    """Add a colour bar to the right of an image, and return the element that fits it.
+
+    `rows` is the range of y that has colours. With `integer`, its ticks are whole numbers.
+    """
     # An inset, since an ordinary colour bar makes tight_layout() raise on a constrained figure.
     ax = image.axes
     bar = ax.inset_axes((1.03, 0, 0.04, 1))
@@ -86,7 +98,8 @@ class TopStrip(LayoutElement):
     order = 3
 
     def __init__(self, parent: Axes) -> None:
-        self.parent, self._height = parent, 1.0
+        self.parent = parent
+        self._height = 1.0  # in points
         self.ax = parent.inset_axes((0, 1, 1, 0.1), in_layout=False, gid="evalplots:strip")
         self.ax.set_axes_locator(self)
         self.ax.set_axis_off()
@@ -96,43 +109,58 @@ class TopStrip(LayoutElement):
     def arrange(self, ctx: LayoutContext) -> None:
         if self.ax in ctx.ax.child_axes:
             self._height = max(1.8 * ctx.tick_size, 0.07 * ctx.width)
-            ctx.reserve(TOP, 1.15 * self._height)
+            ctx.reserve(TOP, (1 + _STRIP_GAP) * self._height)
 
     def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
-        box, height = self.parent.bbox, self._height * self.parent.figure.dpi / 72
-        strip = Bbox.from_bounds(box.x0, box.y1 + 0.15 * height, box.width, height)
+        """The strip's box, in fractions of the figure. This makes it its Axes' locator."""
+        box = self.parent.bbox
+        height = self._height * self.parent.figure.dpi / 72
+        strip = Bbox.from_bounds(box.x0, box.y1 + _STRIP_GAP * height, box.width, height)
         return strip.transformed(self.parent.figure.transSubfigure.inverted())
 
 
 class DockedAxes(LayoutElement):
-    """One that ``make_axes_locatable`` appended. It keeps its side, its gap and its thickness."""
+    """Places an Axes that ``make_axes_locatable`` appended, keeping its side, gap and thickness."""
 
     order = 3
 
     def __init__(self, parent: Axes, ax: Axes, side: int, gap: float, share: float) -> None:
-        """`gap` is in points, and `share` is of the parent's length."""
-        self.docked_to, self.ax, self.side, self.gap, self.share = parent, ax, side, gap, share
+        """`gap` is in points, and `share` is its thickness over the parent's length."""
+        self.docked_to = parent
+        self.ax = ax
+        self.side = side
+        self.gap = gap
+        self.share = share
         self._offset = gap
         ax.set_axes_locator(self)
         ax.set_in_layout(False)
 
     def get_subplotspec(self) -> SubplotSpec | None:
-        """For tight_layout, which asks the locator in place of the Axes."""
+        """The parent's place in its grid. tight_layout asks the locator for it, not the Axes."""
         return self.docked_to.get_subplotspec()
 
     def arrange(self, ctx: LayoutContext) -> None:
-        if self.ax in ctx.ax.figure.axes and self.ax.get_visible():
-            self._offset = max(self.gap, ctx.margins[self.side] + 3 * bool(ctx.margins[self.side]))
-            self.ax.apply_aspect(self(self.ax))
-            margins = np.maximum(margins_of(ctx, self.ax.xaxis), margins_of(ctx, self.ax.yaxis))
-            margins[self.side] += self._offset + self.share * (ctx.width, ctx.height)[self.side % 2]
-            ctx.margins = np.maximum(ctx.margins, margins)
+        if self.ax not in ctx.ax.figure.axes or not self.ax.get_visible():
+            return
+        taken = ctx.margins[self.side]
+        if taken:
+            taken += _DOCK_CLEARANCE
+        self._offset = max(self.gap, taken)
+        self.ax.apply_aspect(self(self.ax))
+
+        parent_length = ctx.width if self.side in (LEFT, RIGHT) else ctx.height
+        margins = np.maximum(margins_of(ctx, self.ax.xaxis), margins_of(ctx, self.ax.yaxis))
+        margins[self.side] += self._offset + self.share * parent_length
+        ctx.margins = np.maximum(ctx.margins, margins)
 
     def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
-        parent, way = self.docked_to, self.side % 2
-        box = parent.bbox.get_points().copy()
-        depths = self._offset * parent.figure.dpi / 72 + np.array(
-            [0, self.share * parent.bbox.size[way]]
-        )
-        box[:, way] = np.sort(parent.bbox.extents[self.side] + OUTWARD[self.side] * depths)
-        return Bbox(box).transformed(parent.figure.transSubfigure.inverted())
+        """The docked Axes' box, in fractions of the figure. This makes it that Axes' locator."""
+        parent = self.docked_to
+        direction = ACROSS if self.side in (LEFT, RIGHT) else DOWN
+        offset = self._offset * parent.figure.dpi / 72
+        thickness = self.share * parent.bbox.size[direction]
+        distances = np.array([offset, offset + thickness])  # of its near and far edges
+        edges = parent.bbox.extents[self.side] + OUTWARD[self.side] * distances
+        corners = parent.bbox.get_points().copy()
+        corners[:, direction] = np.sort(edges)
+        return Bbox(corners).transformed(parent.figure.transSubfigure.inverted())

@@ -4,22 +4,26 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.image import AxesImage
 from matplotlib.text import Text
 
-from evalplots._canvas.elements.matrix.cells import TextBatch
+from evalplots._canvas.elements.matrix.cells import CellText, TextBatch
 from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext, LayoutElement
 from evalplots._canvas.text import LINE, MIN_SIZE
 from evalplots._canvas.theme import contrast, over, readable_on
 from evalplots._typing import Array
 
-MOST_TEXTS = 40_000
+MOST_TEXTS = 40_000  # cells in view, past which none gets a number
+DIGIT_HEIGHT = 0.95  # the ems that one line of numbers needs
+_ONE_DIGIT = (0.55, 0.9)  # the ems across and down below which a cell can hold nothing
 _MOST_EDITABLE = 420  # cells that are each a Text; more are drawn by one artist, which is faster
+_QUIET_CONTRAST = 4.6  # the least with its cell at which a zero may have the fainter colour
+_LEADING_ZERO = r"0(?=[.,·])"
 
-Place = tuple[int, int]
+Place = tuple[int, int]  # a row and a column
 
 
 @dataclass(frozen=True)
@@ -33,34 +37,62 @@ class Lanes:
     def of(
         cls, start: float, sizes: Sequence[float], gap_after: int = 0, gap: float = 0
     ) -> "Lanes":
-        ends = start + np.cumsum(sizes) + gap * (np.arange(len(sizes)) >= gap_after)
+        """Lanes of these sizes, from `start` on, with a `gap` after the first `gap_after`."""
+        is_after_gap = np.arange(len(sizes)) >= gap_after
+        ends = start + np.cumsum(sizes) + np.where(is_after_gap, gap, 0)
         return cls(ends - np.array(sizes) / 2, np.array(sizes))
 
     @property
     def end(self) -> float:
+        """Where the last lane ends."""
         return float(self.centres[-1] + self.sizes[-1] / 2)
 
     def within(self, limits: tuple[float, float], least: float) -> tuple[int, ...]:
-        """Those that are in view and have at least this size."""
+        """The indices of the lanes within an axis' `limits` whose size is `least` or more."""
         low, high = sorted(limits)
         reach = 0.45 * self.sizes
         shown = (self.centres - reach >= low) & (self.centres + reach <= high)
         return tuple(np.flatnonzero(shown & (self.sizes >= least)).tolist())
 
 
+class _Visible(NamedTuple):
+    """The indices of the rows and columns of a grid that are in view."""
+
+    rows: tuple[int, ...]
+    columns: tuple[int, ...]
+
+    @property
+    def cell_count(self) -> int:
+        """The number of cells in view."""
+        return len(self.rows) * len(self.columns)
+
+
 @dataclass(frozen=True)
 class _Worded:
-    """Some cells of a grid. Arrays run over wordings, cells, and width and height."""
+    """Some cells of a grid, in each of their wordings, fullest first."""
 
     places: list[Place]
-    strings: list[list[str]]
-    importance: Array
-    needs: Array  # ems for each data unit
+    strings: list[list[str]]  # by wording and cell
+    importance: Array  # by cell
+    needs: Array  # ems for each data unit; by wording, cell, and width or height
+
+    def available(self, wording: int) -> int:
+        """This index of a wording, or that of the shortest if these cells have fewer."""
+        return min(wording, len(self.strings) - 1)
+
+    def characters(self, wording: int) -> str:
+        """All that the cells say in this wording, with no spaces or line breaks."""
+        return re.sub(r"\s", "", "".join(self.strings[self.available(wording)]))
+
+    def is_abridged(self, wording: int) -> bool:
+        """Whether this wording leaves out more than the zeros before decimal points."""
+        fullest = re.sub(_LEADING_ZERO, "", self.characters(0))
+        return re.sub(_LEADING_ZERO, "", self.characters(wording)) != fullest
 
 
 @dataclass(eq=False)
 class Grid:
-    """Cells past the image's edge have no colour."""
+    """The cells of one matrix, and their texts. Cells past the image's edge have no colour."""
 
     image: AxesImage
     columns: Lanes
@@ -69,165 +101,249 @@ class Grid:
     wordings: Callable[[int, int], tuple[Sequence[str], int]]
     texts: dict[Place, Text] = field(default_factory=dict)
     batch: TextBatch | None = None
-    _worded: tuple[Any, _Worded] | None = None
+    _worded: _Worded | None = None
+    _worded_for: tuple[_Visible, str] | None = None  # the cells and the font that it was made for
 
-    def in_view(self, ctx: LayoutContext, least: Any = (0, 0)) -> tuple[tuple[int, ...], ...]:
+    def in_view(self, ctx: LayoutContext, least: Any = (0, 0)) -> _Visible:
+        """The rows and columns in view whose cells have the `least` width and height, in data."""
         rows = self.rows.within(ctx.ax.get_ylim(), least[DOWN])
-        return rows, self.columns.within(ctx.ax.get_xlim(), least[ACROSS])
+        columns = self.columns.within(ctx.ax.get_xlim(), least[ACROSS])
+        return _Visible(rows, columns)
 
     def worded(self, ctx: LayoutContext, least: Any) -> _Worded:
-        rows, columns = self.in_view(ctx, least)
-        key = rows, columns, str(ctx.measurer().path)
-        if self._worded is None or self._worded[0] != key:
-            places = list(product(rows, columns)) if len(rows) * len(columns) <= MOST_TEXTS else []
-            cells = [self.wordings(*place) for place in places]
-            ways = range(max((len(words) for words, _ in cells), default=1))
-            strings = [[words[min(way, len(words) - 1)] for words, _ in cells] for way in ways]
-            ems = {
-                string: (ctx.measurer().width(string, 1), string.count("\n") * LINE + 0.95)
-                for string in set().union(*strings)
-            }
-            rooms = [(self.columns.sizes[column], self.rows.sizes[row]) for row, column in places]
-            needs = np.reshape([[ems[s] for s in way] for way in strings], (len(ways), -1, 2))
-            importance = np.array([rank for _, rank in cells], int)
-            self._worded = (
-                key,
-                _Worded(places, strings, importance, needs / np.reshape(rooms, (-1, 2))),
-            )
-        return self._worded[1]
+        """The wordings of the cells in view that have the `least` width and height, in data."""
+        visible = self.in_view(ctx, least)
+        key = visible, str(ctx.measurer().path)
+        if self._worded is None or self._worded_for != key:
+            places = []
+            if visible.cell_count <= MOST_TEXTS:
+                places = list(product(visible.rows, visible.columns))
+            self._worded = self._word_cells(ctx, places)
+            self._worded_for = key
+        return self._worded
 
-    def inks(self, ctx: LayoutContext, places: list[Place], is_zero: Array) -> list[Any]:
-        image, style = self.image, ctx.style
-        colors = image.to_rgba(image.get_array(), alpha=image.get_alpha())  # type: ignore[arg-type]
+    def _word_cells(self, ctx: LayoutContext, places: list[Place]) -> _Worded:
+        """Word and measure the cells at these places. One with few wordings repeats its last."""
+        cells = [self.wordings(*place) for place in places]
+        importance = np.array([rank for _, rank in cells], int)
+        wording_count = max((len(words) for words, _ in cells), default=1)
+        strings = []
+        for wording in range(wording_count):
+            strings.append([words[min(wording, len(words) - 1)] for words, _ in cells])
+
+        measurer = ctx.measurer()
+        ems_by_string = {
+            string: (measurer.width(string, 1), string.count("\n") * LINE + DIGIT_HEIGHT)
+            for string in set().union(*strings)
+        }
+        ems = [[ems_by_string[string] for string in wording] for wording in strings]
+        cell_sizes = [(self.columns.sizes[column], self.rows.sizes[row]) for row, column in places]
+        needs = np.reshape(ems, (wording_count, -1, 2)) / np.reshape(cell_sizes, (-1, 2))
+        return _Worded(places, strings, importance, needs)
+
+    def text_colors(self, ctx: LayoutContext, places: list[Place], is_zero: Array) -> list[Any]:
+        """A colour that can be read on the cell at each place. Zeros are fainter where possible."""
+        image = self.image
+        style = ctx.style
+        rgba = image.to_rgba(image.get_array(), alpha=image.get_alpha())  # type: ignore[arg-type]
         rows, columns = np.reshape(places, (-1, 2)).astype(int).T
-        coloured = (rows < colors.shape[0]) & (columns < colors.shape[1])
-        behind = over(colors[rows * coloured, columns * coloured], style.facecolor)
-        quiet = is_zero & (contrast(behind, style.quiet) >= 4.6)
-        return [
-            style.text_color if not is_coloured else style.quiet if is_quiet else str(ink)
-            for ink, is_coloured, is_quiet in zip(readable_on(behind), coloured, quiet, strict=True)
-        ]
+        in_image = (rows < rgba.shape[0]) & (columns < rgba.shape[1])
+        # Cells past the image read its first colour, which is not used.
+        fills = rgba[np.where(in_image, rows, 0), np.where(in_image, columns, 0)]
+        backgrounds = over(fills, style.facecolor)
+        are_quiet = is_zero & (contrast(backgrounds, style.quiet) >= _QUIET_CONTRAST)
+
+        colors: list[Any] = []
+        for readable, has_fill, is_quiet in zip(
+            readable_on(backgrounds), in_image, are_quiet, strict=True
+        ):
+            if not has_fill:
+                colors.append(style.text_color)
+            elif is_quiet:
+                colors.append(style.quiet)
+            else:
+                colors.append(str(readable))
+        return colors
+
+    def centre(self, place: Place) -> tuple[float, float]:
+        """The x and y of a cell's centre, in data."""
+        row, column = place
+        return self.columns.centres[column], self.rows.centres[row]
 
 
 def largest_size(ctx: LayoutContext, needs: Array) -> Array:
-    """The size of type at which each text fits, across and down, given its ems for a data unit."""
-    unit = np.array([ctx.width / np.ptp(ctx.ax.get_xlim()), ctx.height / np.ptp(ctx.ax.get_ylim())])
-    filling = unit / np.maximum(needs, 1e-9)
+    """The font size at which each text fits, across and down, given its ems for a data unit."""
+    points_per_unit = np.array(
+        [ctx.width / np.ptp(ctx.ax.get_xlim()), ctx.height / np.ptp(ctx.ax.get_ylim())]
+    )
+    filling = points_per_unit / np.maximum(needs, 1e-9)
     # Large type leaves some air; the smallest may nearly fill its cell.
     return np.asarray(filling * np.interp(filling, [6, 14], [0.92, 0.84]))
 
 
+def rounded_size(size: float) -> float:
+    """A font size rounded down to a quarter of a point, but not below the smallest."""
+    return float(max(np.floor(4 * size) / 4, MIN_SIZE))
+
+
 class CellLabels(LayoutElement):
-    """All cells of a figure share one size, the largest at which their fullest wording fits."""
+    """Writes the numbers in the cells of some grids.
+
+    All cells of a figure share one font size, the largest at which their fullest wording fits.
+    """
 
     def __init__(
         self, grids: list[Grid], size: float | None, *, owed: bool, grows: bool, batched: bool
     ) -> None:
-        """Unless the numbers are `owed`, they may go unremarked. `grows` is for large cells.
+        """`size` is the user's font size, or None to fit one.
 
-        If `batched`, a large grid has no Text for each cell.
+        If the numbers are `owed`, it is reported when they are crowded or left out. With `grows`,
+        large cells get type as large as a title's. If `batched`, a large grid has no Text for each
+        cell.
         """
-        self.grids, self.size, self.owed, self.grows = grids, size, owed, grows
+        self.grids = grids
+        self.size = size
+        self.owed = owed
+        self.grows = grows
         self.batched = batched
-        self._way, self._worded = 0, list[_Worded]()
+        self._wording = 0  # the index of the one that was chosen
+        self._worded: list[_Worded] = []  # for each grid
 
     def fingerprint(self) -> Any:
-        images = (grid.image for grid in self.grids)
-        return [(i.get_clim(), i.get_cmap().name, i.get_alpha(), id(i.norm)) for i in images]
+        images = [grid.image for grid in self.grids]
+        return [
+            (image.get_clim(), image.get_cmap().name, image.get_alpha(), id(image.norm))
+            for image in images
+        ]
 
     def arrange(self, ctx: LayoutContext) -> None:
-        unit = largest_size(ctx, np.ones(2))
-        least = (0, 0) if self.size else np.array([0.55, 0.9]) * MIN_SIZE / unit
-        self._way, self._worded = 0, [grid.worded(ctx, least) for grid in self.grids]
+        unit_size = largest_size(ctx, np.ones(2))  # at which one em fills one data unit
+        least_cell = (0, 0) if self.size else np.array(_ONE_DIGIT) * MIN_SIZE / unit_size
+        self._worded = [grid.worded(ctx, least_cell) for grid in self.grids]
+        self._wording = 0
         if self.size is not None:
             return
-        first = self._worded[0]
-        needs = np.max(
-            [w.needs.max(axis=1, initial=0) for w in self._worded if w.places] or [[[0, 0]]], 0
-        )
-        sizes = largest_size(ctx, needs)
-        fitting = sizes.min(axis=1)
-        said = [re.sub(r"\s", "", "".join(strings)) for strings in first.strings]
-        # A wording that only breaks its lines elsewhere says as much, so it competes on size.
-        way = next(iter(np.flatnonzero(fitting >= MIN_SIZE)), len(fitting) - 1)
-        alike = [
-            i
-            for i in range(len(fitting))
-            if said[min(i, len(said) - 1)] == said[min(way, len(said) - 1)]
-        ]
-        self._way = max(alike, key=lambda i: min(fitting[i], ctx.tick_size))
-        size, short = fitting[self._way], np.flatnonzero(sizes[self._way] < ctx.tick_size).tolist()
-        is_whole = sum(len(w.places) for w in self._worded) == sum(
-            np.prod([len(lanes) for lanes in grid.in_view(ctx)]) for grid in self.grids
-        )
-        ways = short if ctx.ax.get_aspect() == "auto" and is_whole else []
-        digits = [re.sub(r"0(?=[.,·])", "", said[min(i, len(said) - 1)]) for i in (0, self._way)]
-        if self.owed and (size < MIN_SIZE or not is_whole or digits[0] != digits[1]):
-            ctx.lose("numbers in cells", *(ways if size < MIN_SIZE else []))
-        elif self.owed and size < (0.8 if self.grows else 1) * ctx.tick_size:
-            ctx.crowd(*ways)
-        large = ctx.size(ctx.style.title_size)
-        usual = large if self.grows and min(size, unit.min() / 4) >= large else ctx.tick_size
+
+        sizes = largest_size(ctx, self._greatest_needs())
+        self._wording = self._choose_wording(ctx, sizes.min(axis=1))
+        if self.owed:
+            self._report_shortage(ctx, sizes[self._wording])
+
+        size = sizes[self._wording].min()
+        title_size = ctx.size(ctx.style.title_size)
+        are_cells_large = min(size, unit_size.min() / 4) >= title_size
+        largest = title_size if self.grows and are_cells_large else ctx.tick_size
         if size >= MIN_SIZE or self.owed:
-            ctx.cell_size = min(ctx.cell_size, usual, max(np.floor(4 * size) / 4, MIN_SIZE))
+            ctx.cell_size = min(ctx.cell_size, largest, rounded_size(size))
+
+    def _greatest_needs(self) -> Array:
+        """For each wording, the most ems for a data unit that any cell needs, across and down."""
+        by_grid = [worded.needs.max(axis=1, initial=0) for worded in self._worded if worded.places]
+        if not by_grid:
+            return np.zeros((1, 2))
+        return np.asarray(np.max(by_grid, axis=0))
+
+    def _choose_wording(self, ctx: LayoutContext, sizes: Array) -> int:
+        """The index of the fullest wording that is legible, or else of the shortest.
+
+        `sizes` has the largest font size at which each wording fits.
+        """
+        legible = np.flatnonzero(sizes >= MIN_SIZE)
+        fullest = int(legible[0]) if len(legible) else len(sizes) - 1
+        # A wording that only breaks its lines elsewhere says as much, so it competes on size.
+        contents = [self._worded[0].characters(wording) for wording in range(len(sizes))]
+        equivalents = [i for i, content in enumerate(contents) if content == contents[fullest]]
+        return max(equivalents, key=lambda wording: min(sizes[wording], ctx.tick_size))
+
+    def _report_shortage(self, ctx: LayoutContext, sizes: Array) -> None:
+        """Tell `ctx` if the numbers are left out, abridged or small.
+
+        `sizes` are the largest font sizes at which the chosen wording fits, across and down.
+        """
+        worded_count = sum(len(worded.places) for worded in self._worded)
+        visible_count = sum(grid.in_view(ctx).cell_count for grid in self.grids)
+        are_all_worded = worded_count == visible_count
+        directions = []  # in which the figure should grow; none stands for both
+        if ctx.ax.get_aspect() == "auto" and are_all_worded:
+            directions = np.flatnonzero(sizes < ctx.tick_size).tolist()
+
+        size = sizes.min()
+        comfortable_size = 0.8 * ctx.tick_size if self.grows else ctx.tick_size
+        if size < MIN_SIZE:
+            ctx.lose("numbers in cells", *directions)
+        elif not are_all_worded or self._worded[0].is_abridged(self._wording):
+            ctx.lose("numbers in cells")
+        elif size < comfortable_size:
+            ctx.crowd(*directions)
 
     def finish(self, ctx: LayoutContext) -> None:
-        size = self.size or (ctx.cell_size if np.isfinite(ctx.cell_size) else MIN_SIZE)
-        ways = [min(self._way, len(worded.strings) - 1) for worded in self._worded]
-        fits = [
-            largest_size(ctx, worded.needs[way]).min(axis=1) >= (0 if self.size else size)
-            for worded, way in zip(self._worded, ways, strict=True)
-        ]
+        shared_size = ctx.cell_size if np.isfinite(ctx.cell_size) else MIN_SIZE
+        size = self.size or shared_size
+        fits_by_grid = [self._fits(ctx, worded, size) for worded in self._worded]
         # Once a cell's text has no room, all text of less importance goes too.
-        lost = max(
-            w.importance[~fit].max(initial=0) for w, fit in zip(self._worded, fits, strict=True)
+        least_importance = max(
+            worded.importance[~fits].max(initial=0)
+            for worded, fits in zip(self._worded, fits_by_grid, strict=True)
         )
-        for grid, worded, way, fit in zip(self.grids, self._worded, ways, fits, strict=True):
-            kept = [
-                i
-                for i in np.flatnonzero(fit & (worded.importance >= lost))
-                if worded.strings[way][i]
-            ]
-            places = [worded.places[i] for i in kept]
-            inks = grid.inks(ctx, places, worded.importance[kept] == 0) if kept else []
-            cells = {
-                p: (worded.strings[way][i], ink)
-                for p, i, ink in zip(places, kept, inks, strict=True)
-            }
+        for grid, worded, fits in zip(self.grids, self._worded, fits_by_grid, strict=True):
+            is_kept = fits & (worded.importance >= least_importance)
+            cells = self._cell_texts(ctx, grid, worded, is_kept)
             is_large = len(grid.rows.sizes) * len(grid.columns.sizes) > _MOST_EDITABLE
-            _write(ctx, grid, cells, size, self.batched and is_large)
+            if self.batched and is_large:
+                _write_batch(ctx, grid, cells, size)
+            else:
+                _write_texts(ctx, grid, cells, size)
+
+    def _fits(self, ctx: LayoutContext, worded: _Worded, size: float) -> Array:
+        """Whether each cell's chosen wording fits at this font size. At the user's, all do."""
+        needs = worded.needs[worded.available(self._wording)]
+        required_size = 0 if self.size else size
+        return np.asarray(largest_size(ctx, needs).min(axis=1) >= required_size)
+
+    def _cell_texts(
+        self, ctx: LayoutContext, grid: Grid, worded: _Worded, is_kept: Array
+    ) -> dict[Place, CellText]:
+        """What to write in each cell that is kept and not empty, in the chosen wording."""
+        strings = worded.strings[worded.available(self._wording)]
+        kept = [i for i in np.flatnonzero(is_kept) if strings[i]]
+        if not kept:
+            return {}
+        places = [worded.places[i] for i in kept]
+        colors = grid.text_colors(ctx, places, is_zero=worded.importance[kept] == 0)
+        return {
+            place: CellText(grid.centre(place), strings[i], color)
+            for place, i, color in zip(places, kept, colors, strict=True)
+        }
 
 
-def _write(
-    ctx: LayoutContext, grid: Grid, cells: dict[Place, tuple[str, Any]], size: float, batched: bool
-) -> None:
-    def centre(row: int, column: int) -> tuple[float, float]:
-        return grid.columns.centres[column], grid.rows.centres[row]
+def _write_batch(ctx: LayoutContext, grid: Grid, cells: dict[Place, CellText], size: float) -> None:
+    """Write a grid's cells with one artist, which is made when first needed."""
+    if grid.batch is None:
+        grid.batch = TextBatch()
+        ctx.ax.add_artist(grid.batch)
+    grid.batch.set_texts(list(cells.values()), ctx.panel.font, size)
 
-    if batched:
-        if grid.batch is None:
-            ctx.ax.add_artist(batch := TextBatch())
-            grid.batch = batch
-        grid.batch.set_texts(
-            [(centre(*p), *cell) for p, cell in cells.items()], ctx.panel.font, size
-        )
-        return
+
+def _write_texts(ctx: LayoutContext, grid: Grid, cells: dict[Place, CellText], size: float) -> None:
+    """Write a grid's cells with a Text each, and take away the Texts of all other cells."""
     for place in grid.texts.keys() - cells.keys():
-        if ctx.overrides.is_edited(grid.texts[place]):  # to come back as the user left it
-            ctx.show(grid.texts[place], False)
+        text = grid.texts[place]
+        if ctx.overrides.is_edited(text):  # to come back as the user left it
+            ctx.show(text, False)
             continue
-        text = grid.texts.pop(place)
+        del grid.texts[place]
         ctx.overrides.forget(text)
         if text.axes is not None:
             text.remove()
-    for place, (string, ink) in cells.items():
+
+    for place, cell in cells.items():
         if place not in grid.texts:
-            text = Text(
-                *centre(*place), ha="center", va="center_baseline", fontproperties=ctx.style.font
-            )
+            text = Text(*cell.xy, ha="center", va="center_baseline", fontproperties=ctx.style.font)
             text.set_in_layout(False)
             text.set_gid("evalplots:cell")
-            grid.texts[place] = ctx.ax.add_artist(text)  # type: ignore[assignment]
-        ctx.write(grid.texts[place], string, size)
-        ctx.show(grid.texts[place], True)
-        ctx.overrides.offer(grid.texts[place], "color", ink)
+            ctx.ax.add_artist(text)
+            grid.texts[place] = text
+        text = grid.texts[place]
+        ctx.write(text, cell.string, size)
+        ctx.show(text, True)
+        ctx.overrides.offer(text, "color", cell.color)

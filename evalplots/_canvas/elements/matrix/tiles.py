@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 import numpy as np
 from matplotlib.text import Annotation
@@ -15,72 +14,104 @@ from evalplots._canvas.text import LINE, MIN_SIZE
 
 @dataclass(eq=False)
 class Tiles(LayoutElement):
-    """Lengths are in cells. A tile's first cell has its centre at the tile's origin."""
+    """Lays out square matrices in rows and columns, and writes each one's name above it.
+
+    Lengths are in cells. A tile's first cell has its centre at the tile's origin.
+    """
 
     names: list[str]
     side: float
     columns: int
-    headroom: float
+    headroom: float  # above each tile, for its name
     between: float = 0.1  # of a tile's side, between two columns
-    footroom: float = 0
-    _fitted: list[str] = field(default_factory=list)
+    footroom: float = 0  # below each tile, for its margins
+    _fitted_names: list[str] = field(default_factory=list)
     _texts: list[Annotation] = field(default_factory=list)
 
     @property
     def lefts(self) -> list[float]:
+        """The x of the origins in each column of tiles."""
         return [i * self.side * (1 + self.between) for i in range(self.columns)]
 
     @property
     def tops(self) -> list[float]:
+        """The y of the origins in each row of tiles."""
         rows = math.ceil(len(self.names) / self.columns)
         return [i * (self.side + self.headroom + self.footroom) for i in range(rows)]
 
     @property
     def origins(self) -> list[tuple[float, float]]:
+        """The origin of each tile, row by row."""
         return [(x, y) for y in self.tops for x in self.lefts][: len(self.names)]
 
     def arrange(self, ctx: LayoutContext) -> None:
         if not self.headroom:
             return
-        cell, size = ctx.width / np.ptp(ctx.ax.get_xlim()), ctx.tick_size
-        width, measurer = cell * self.side * (1 + self.between / 2), ctx.measurer()
-        lines = int((cell * self.headroom - 0.2 * size) / (LINE * size))
+        size = ctx.tick_size
+        points_per_cell = ctx.width / np.ptp(ctx.ax.get_xlim())
+        width = points_per_cell * self.side * (1 + self.between / 2)
+        lines = int((points_per_cell * self.headroom - 0.2 * size) / (LINE * size))
         if not lines:
             ctx.lose("the names of matrices")
-        elif not all(measurer.fit(name, size, width, lines) for name in self.names):
+            self._fitted_names = [""] * len(self.names)
+            return
+        if not all(ctx.measurer().fit(name, size, width, lines) for name in self.names):
             ctx.crowd()
-        self._fitted = ctx.shorten(self.names, size, width, lines) if lines else []
+        self._fitted_names = ctx.shorten(self.names, size, width, lines)
 
     def finish(self, ctx: LayoutContext) -> None:
         if self.headroom and not self._texts:
-            tops = [(x + self.side / 2 - 0.5, y - 0.5) for x, y in self.origins]
-            look = {"role": "tile", "ha": "center", "va": "bottom"}
-            self._texts = [ctx.annotate(xy, "data", **look) for xy in tops]
-        for text, name in zip_longest(self._texts, self._fitted, fillvalue=""):
-            assert isinstance(text, Annotation)
+            top_centres = [(x + self.side / 2 - 0.5, y - 0.5) for x, y in self.origins]
+            self._texts = [
+                ctx.annotate(xy, "data", role="tile", ha="center", va="bottom")
+                for xy in top_centres
+            ]
+        for text, name in zip(self._texts, self._fitted_names, strict=True):
             ctx.move(text, (0, 0.3 * ctx.tick_size))
             ctx.write(text, str(name), ctx.tick_size)
-            ctx.show(text, ctx.ax.bbox.contains(*ctx.ax.transData.transform(text.xy)))
+            is_in_view = ctx.ax.bbox.contains(*ctx.ax.transData.transform(text.xy))
+            ctx.show(text, is_in_view)
 
 
 def add_tiles(state: AxesState, names: list[str], side: float, has_margins: bool) -> Tiles:
-    """Choose the number of columns that makes the tiles largest. One bare tile has no name."""
+    """Add a tile of `side` cells for each name, in the number of columns that makes them largest.
+
+    With `has_margins`, each tile has room for totals beside it. One tile named "" has no heading.
+    """
     if names == [""]:
-        return state.add(Tiles(names, side, 1, 0))
-    cell, between = cell_size(state.ax), 1.3 if has_margins else 0.1
-    size = max(state.style.tick_size * text_scale(cell, state.style), MIN_SIZE)
-    width, height = (max(length - 7 * size, 0.5 * length) for length in cell)
+        return state.add(Tiles(names, side, columns=1, headroom=0))
+    count = len(names)
+    panel_size = cell_size(state.ax)
+    em = max(state.style.tick_size * text_scale(panel_size, state.style), MIN_SIZE)
+    # What the tick labels and axis labels are likely to leave, in points.
+    width, height = (max(length - 7 * em, 0.5 * length) for length in panel_size)
+    between = 1.3 if has_margins else 0.1
+    ems_between_rows = 5.8 if has_margins else 1.8
 
-    def tile(columns: int) -> float:
-        rows = math.ceil(len(names) / columns)
-        tall = height / rows - (1.8 + 4 * has_margins) * size
-        return float(min(width / columns / (1 + between), tall))
+    def side_in_points(columns: int) -> float:
+        """The side of a tile, when there are this many columns."""
+        rows = math.ceil(count / columns)
+        most_width = width / columns / (1 + between)
+        most_height = height / rows - ems_between_rows * em
+        return float(min(most_width, most_height))
 
-    # Fewer rows read better, so they win unless more rows give much larger tiles.
-    best = max(map(tile, range(1, len(names) + 1)))
-    fewest = next(n for n in range(len(names), 0, -1) if tile(n) >= best - 0.15 * abs(best))
-    columns = math.ceil(len(names) / math.ceil(len(names) / fewest))
-    points = max(tile(columns), size)
-    lines = 2 if max(map(len, names)) * 0.55 * size > points > 5 * size else 1
-    headroom = side * min((lines * LINE + 1.1) * size / points, 0.7)
-    return state.add(Tiles(names, side, columns, headroom, between, 0.6 * side * has_margins))
+    columns = _choose_columns({n: side_in_points(n) for n in range(1, count + 1)})
+    tile_width = max(side_in_points(columns), em)
+    longest_name_width = max(map(len, names)) * 0.55 * em
+    name_lines = 2 if 5 * em < tile_width < longest_name_width else 1
+    headroom = side * min((name_lines * LINE + 1.1) * em / tile_width, 0.7)
+    footroom = 0.6 * side if has_margins else 0.0
+    return state.add(Tiles(names, side, columns, headroom, between, footroom))
+
+
+def _choose_columns(side_by_columns: dict[int, float]) -> int:
+    """The number of columns to use, given a tile's side for each number up to that of the tiles.
+
+    Fewer rows read better, so they win unless more rows give much larger tiles.
+    """
+    count = len(side_by_columns)
+    largest = max(side_by_columns.values())
+    large_enough = largest - 0.15 * abs(largest)
+    most_columns = max(columns for columns, side in side_by_columns.items() if side >= large_enough)
+    rows = math.ceil(count / most_columns)
+    return math.ceil(count / rows)  # so that the rows are filled evenly
