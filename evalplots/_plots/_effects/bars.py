@@ -11,52 +11,81 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._effects.designs import ratio_metric
 from evalplots._plots._shared.estimates import record_estimate
 from evalplots._plots._shared.numbers import DASH
-from evalplots._plots._shared.translations import translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import OddsRatio
 
 BARS = AxesSpec("odds", aspect=1)
+# Heights, as multiples of the taller bar's:
+_BRACKET_FOOT = 1.16
+_BRACKET_TOP = 1.2
+_AXIS_TOP = 1.45
 
 
 def draw_bars(
     state: AxesState, result: OddsRatio, series_props: list[ArtistProps], style: ArtistProps
 ) -> None:
-    ax, tr, of_odds = state.ax, translator(state), result.measure == "odds ratio"
-    values = (result.odds if of_odds else result.risks)[::-1]  # the exposed group first
+    """Draw each group's odds or risk as a bar, the exposed first, under their ratio."""
+    ax = state.ax
+    tr = translator(state)
+    unexposed, exposed = result.odds if result.measure == "odds ratio" else result.risks
+    values = [exposed, unexposed]
     heights = [value if math.isfinite(value) else 0 for value in values]
     tallest = max(heights) or 1
-    colors = (
-        {} if {"color", "facecolor"} & set(style) else {"color": [k["color"] for k in series_props]}
-    )
-    props: ArtistProps = {"width": 0.56, "zorder": 2, "gid": "evalplots:bars"} | colors | style
-    ax.bar([0, 1], heights, **props)
+    props: ArtistProps = {"width": 0.56, "zorder": 2, "gid": "evalplots:bars"}
+    if "color" not in style and "facecolor" not in style:
+        props["color"] = [series["color"] for series in series_props]
+    ax.bar([0, 1], heights, **(props | style))
 
-    if result.groups is None:
-        names = [f"{tr('Actually positive')}\nTP/FN", f"{tr('Actually negative')}\nFP/TN"]
-        label = tr("Odds of a positive prediction")
-    else:
-        names = [escape_mathtext(name) for name in result.groups[::-1]]
-        label = tr("Odds of {}" if of_odds else "Risk of {}", escape_mathtext(result.event))
+    names = _bar_names(tr, result)
     name_axis(state, ax.xaxis, [0, 1], names)
     ax.set_xlim(-0.6, 1.6)
-    set_axis(state, "y", label, (0, 1.45 * tallest))
+    set_axis(state, "y", _axis_label(tr, result), (0, _AXIS_TOP * tallest))
     ax.spines[["top", "right"]].set_visible(False)
 
-    y = [1.16 * tallest, 1.2 * tallest]
-    bracket = {
-        "color": state.style.text_color,
-        "linewidth": 0.55 * line_width(),
-        "linestyle": "-",
-    }
-    add_line(state, [0, 0, 1, 1], [*y, *y[::-1]], **bracket, gid="evalplots:bracket")
+    _draw_bracket(state, result, tallest)
+    for x, (name, value, height) in enumerate(zip(names, values, heights, strict=True)):
+        text = tr.ratio(value)
+        note = f"{name.splitlines()[0]}: {text}" if name else text
+        callout = Callout([text], (x, height), (0.5, 0), 0.25, note=note)
+        state.element(Callouts).items.append(callout)
+
+
+def _bar_names(tr: Translator, result: OddsRatio) -> list[str]:
+    """Name the exposed and the unexposed group or, for a classifier, the true classes."""
+    if result.groups is None:
+        return [f"{tr('Actually positive')}\nTP/FN", f"{tr('Actually negative')}\nFP/TN"]
+    return [escape_mathtext(name) for name in reversed(result.groups)]
+
+
+def _axis_label(tr: Translator, result: OddsRatio) -> str:
+    """Say what the bars' heights are the odds, or the risk, of."""
+    if result.groups is None:
+        return tr("Odds of a positive prediction")
+    if result.measure == "odds ratio":
+        return tr("Odds of {}", escape_mathtext(result.event))
+    return tr("Risk of {}", escape_mathtext(result.event))
+
+
+def _draw_bracket(state: AxesState, result: OddsRatio, tallest: float) -> None:
+    """Join the bars, of which the higher is `tallest`, by a bracket with the ratio above it."""
+    tr = translator(state)
+    foot = _BRACKET_FOOT * tallest
+    top = _BRACKET_TOP * tallest
+    add_line(
+        state,
+        [0, 0, 1, 1],
+        [foot, top, top, foot],
+        color=state.style.text_color,
+        linewidth=0.55 * line_width(),
+        linestyle="-",
+        gid="evalplots:bracket",
+    )
     record_estimate(state, ratio_metric(result.measure), result.ratio)
     measure = tr.measure(result.measure)
-    ratio = f"{measure} {tr.estimate(result.ratio, tr.ratio, level=True)}"
     if math.isnan(result.ratio.value):
-        ratio = f"{measure} {DASH} ({tr('not estimable')})"
-    labels = state.element(Callouts).items
-    labels.append(
-        Callout([ratio, ratio.replace(" (", "\n(")], (0.5, y[1]), (0.5, 0), 0.25, note=ratio)
-    )
-    for x, (name, value, top) in enumerate(zip(names, map(tr.ratio, values), heights, strict=True)):
-        note = f"{name.splitlines()[0]}: {value}" if name else value
-        labels.append(Callout([value], (x, top), (0.5, 0), 0.25, note=note))
+        text = f"{measure} {DASH} ({tr('not estimable')})"
+    else:
+        text = f"{measure} {tr.estimate(result.ratio, tr.ratio, level=True)}"
+    on_two_lines = text.replace(" (", "\n(")
+    callout = Callout([text, on_two_lines], (0.5, top), (0.5, 0), 0.25, note=text)
+    state.element(Callouts).items.append(callout)

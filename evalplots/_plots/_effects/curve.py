@@ -7,8 +7,16 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
-from evalplots._canvas.artists import add_dots, add_guide, add_line, first_time, set_axis
+from evalplots._canvas.artists import (
+    ArtistProps,
+    add_dots,
+    add_guide,
+    add_line,
+    first_time,
+    set_axis,
+)
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
@@ -145,47 +153,73 @@ def plot_effect_curve(
     )
     name = at_text(result) if label is None else str(label)
     series_props = SeriesProps([name], palette, style)
-    drawn = (result.x >= result._bulk[0]) & (result.x <= result._bulk[1])
-    x, ratio, low, high = (own[drawn] for own in (result.x, result.ratio, result.low, result.high))
 
     spec = AxesSpec("effect", aspect=1.15, overlays=True)
     spec = with_one_value(spec, "ci", [result._confidence.level])
     spec = with_settings(spec, variable=result.variable, measure=result.measure, event=result.event)
 
     state = begin(EffectCurveLayer([Series(name, result)]), spec, options)
-    tr, (props,) = translator(state), series_props.on(state)
+    (props,) = series_props.on(state)
+    line = _draw_curve(state, result, name, props)
+    _mark_reference(state, result.reference)
+    _add_legend_entry(state, result, name, line)
+    return close(state)
+
+
+def _draw_curve(state: AxesState, result: EffectCurve, name: str, props: ArtistProps) -> Line2D:
+    """Set up the axes, and draw the curve over its band and the variable's histogram."""
+    tr = translator(state)
+    start, end = result._bulk
+    is_drawn = (result.x >= start) & (result.x <= end)
+    x = result.x[is_drawn]
+    ratio = result.ratio[is_drawn]
+    low = result.low[is_drawn]
+    high = result.high[is_drawn]
+
     has_band = bool(np.isfinite(low).any())
     y_label = tr.header(measure_label(tr, result), result._confidence.level if has_band else None)
-    edges = x if result._histogram is None else result._histogram[0]
+    edges = x if result._histogram is None else result._histogram.edges
     set_axis(state, "x", escape_mathtext(result.variable), (edges[0], edges[-1]))
     set_axis(state, "y", y_label, _range(ratio, low, high), log=True)
     if first_time(state, "no effect"):
         add_guide(state, [0, 1], [1, 1], transform=state.ax.get_yaxis_transform())
         if result._histogram is not None:
-            draw_strip(state, edges, [result._histogram[1]], [state.style.blend(0.3)])
+            draw_strip(state, edges, [result._histogram.counts], [state.style.blend(0.3)])
     if has_band:
         shade(state, name, Band(x, low, high, result._confidence.level or 0), props["color"])
     elif result._confidence.level:
         state.element(Footnote).add(
             tr("No band: the fit is penalised, or lacks its robust covariance")
         )
-    line = add_line(state, x, ratio, **props)
-    if first_time(state, "reference", result.reference):
-        add_dots(state, [result.reference], [1], state.style.text_color)
-        text = tr("{}: {}", tr("Reference"), value_text(tr, result.reference))
-        label_line(state, text, (result.reference, 1), (0, 1), gap=0.5, is_dot=True)
+    return add_line(state, x, ratio, **props)
+
+
+def _mark_reference(state: AxesState, reference: float) -> None:
+    """Put a labelled dot at the reference value, unless an earlier curve has done so."""
+    if first_time(state, "reference", reference):
+        tr = translator(state)
+        add_dots(state, [reference], [1], state.style.text_color)
+        text = tr("{}: {}", tr("Reference"), value_text(tr, reference))
+        label_line(state, text, (reference, 1), (0, 1), gap=0.5, is_dot=True)
+
+
+def _add_legend_entry(state: AxesState, result: EffectCurve, name: str, line: Line2D) -> None:
+    """Add the curve's name and P values to the legend, with a row for each if it is alone."""
+    tr = translator(state)
+    label = escape_mathtext(name)
     cells = p_cells(tr, result)
-    alone = [Entry(line, escape_mathtext(name))] * bool(name)
-    tests = zip((tr("Overall"), tr("Nonlinear")), cells.values(), strict=False)
-    alone += [number_row(state, test, tr("P"), text) for test, text in tests]
-    if alone:
-        add_entries(state, [Entry(line, escape_mathtext(name), cells, alone)], (0, 1))
-    return close(state)
+    rows_if_alone = [Entry(line, label)] if name else []
+    for test, p_value in zip((tr("Overall"), tr("Nonlinear")), cells.values(), strict=False):
+        rows_if_alone.append(number_row(state, test, tr("P"), p_value))
+    if rows_if_alone:
+        add_entries(state, [Entry(line, label, cells, rows_if_alone)], (0, 1))
 
 
 @tabulates(EffectCurve)
 @dataclass
 class EffectCurveLayer(Layer[EffectCurve]):
+    """One model's ratio along a variable."""
+
     marks: ClassVar[Mapping[str, str]] = {
         "histogram": "The axis spans percentiles 1 to 99; the histogram is on a square-root scale."
     }
@@ -212,7 +246,8 @@ class EffectCurveLayer(Layer[EffectCurve]):
 
     def records(self, table: TableWriter, series: Series[EffectCurve]) -> Iterator[Record]:
         """The tests on the variable's own row, and then the ratio at round values."""
-        tr, result = table.tr, series.result
+        tr = table.tr
+        result = series.result
         level = result._confidence.level if np.isfinite(result.low).any() else None
         header = tr.header(tr.measure(result.measure, short=True), level)
         cells: Cells = {header: "", **p_cells(tr, result)}
@@ -228,6 +263,10 @@ class EffectCurveLayer(Layer[EffectCurve]):
 
 
 def _curve_sentences(tr: Translator, result: EffectCurve, is_named: bool = False) -> Iterator[str]:
+    """Yield what a caption says of a curve's reference, terms, model and tests.
+
+    `is_named` says that the curve's name already gives the values of `at`.
+    """
     yield tr("The reference value is {}.", value_text(tr, result.reference))
     if result.at and not is_named:
         yield tr("The curve is for {}.", at_text(result))
@@ -245,21 +284,24 @@ def _curve_sentences(tr: Translator, result: EffectCurve, is_named: bool = False
 
 
 def at_text(result: EffectCurve) -> str:
+    """Write the values that the curve holds fixed, as in "sex = F"."""
     return ", ".join(f"{name} = {value}" for name, value in result.at.items())
 
 
 def value_text(tr: Translator, value: float) -> str:
+    """Write a value of the curve's variable, with at most six significant digits."""
     return tr.plain(f"{value:.6g}")
 
 
 def p_cells(tr: Translator, result: EffectCurve) -> dict[str, str]:
+    """Write the curve's P values by their headers, leaving out those that are NaN."""
     tests = {tr("Overall P"): result.p_overall, tr("Nonlinear P"): result.p_nonlinear}
     return {header: tr.p_value(p) for header, p in tests.items() if not math.isnan(p)}
 
 
 def _range(ratio: Array, low: Array, high: Array) -> tuple[float, float]:
-    """The curve and its band, but not a band that flares past five times the curve."""
+    """Choose limits that hold the curve, and its band up to a factor of five beyond it."""
     least = max(np.fmin(low, ratio).min(), ratio.min() / 5, 1e-12)
     most = min(np.fmax(high, ratio).max(), ratio.max() * 5, 1e12)
-    air = max(most / least, 1.05) ** 0.06
-    return float(least / air), float(most * air)
+    margin = max(most / least, 1.05) ** 0.06
+    return float(least / margin), float(most * margin)

@@ -18,32 +18,36 @@ def ratio_metric(measure: str) -> Metric:
 
 
 def ratio_title(tr: Translator, result: Any, is_several: bool) -> str:
-    """Such as "Odds ratios (outcome: death)"."""
+    """Write a caption's title, such as "Odds ratios (outcome: death)"."""
     measure = result.measure.capitalize()
     subject = plural(tr, measure) if is_several else tr(measure)
     return subject if result.event is None else tr("{} (outcome: {})", subject, result.event)
 
 
 def zero_cell_sentence(tr: Translator) -> str:
+    """Say that 0.5 was added to the cells of a table."""
     return tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
 
 
 def design_sentences(
     tr: Translator, design: Design, forest: Effects | None = None
 ) -> Iterator[str]:
+    """Yield what a caption says of a model: its variables, its strata and its kind.
+
+    `forest` is the result that the model belongs to. If that has arms, they already name the term.
+    """
     count = len(design.variables)
     if design.term is not None:
         term, step = design.term
         if step or not (forest and forest._arms):
-            yield tr("Each ratio is that of {}.", tr("{}, per {}", term, step) if step else term)
+            subject = tr("{}, per {}", term, step) if step else term
+            yield tr("Each ratio is that of {}.", subject)
         yield tr("Each row has a fit of its own.")
     if design.fits > 1:
-        is_crude = count == design.fits
-        yield (
-            tr("Each variable was fitted alone.")
-            if is_crude
-            else tr("The variables come from {} separate fits.", design.fits)
-        )
+        if count == design.fits:
+            yield tr("Each variable was fitted alone.")
+        else:
+            yield tr("The variables come from {} separate fits.", design.fits)
     elif count > 1:
         names = listed(tr, design.variables) if count <= _MOST_LISTED else tr("{} variables", count)
         yield tr("The model includes {}, each adjusted for the others.", names)

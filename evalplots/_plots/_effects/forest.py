@@ -18,26 +18,40 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._number_format import NumberFormat
 from evalplots._plots._effects.columns import column_texts
 from evalplots._plots._effects.designs import ratio_metric
-from evalplots._plots._effects.forest_table import forest_table
+from evalplots._plots._effects.forest_table import ForestTable, forest_table
 from evalplots._plots._shared.curves import add_entries
 from evalplots._plots._shared.estimates import record_estimate
 from evalplots._plots._shared.rows import draw_rows, rows_spec
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots.metrics import Effects, Estimate
+from evalplots.metrics import EffectCurve, Effects, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
 _POOLED = Metric("pooled", "the pooled ratio")  # as a caption names it
 _REACH = 30  # a limit this many times past every estimate is cut off
+_HEIGHT_PER_MODEL = 0.45  # in lines, for models side by side
+_OVERHANG = 0.6  # of a guide, in lines beyond the first and the last
+_DIAMOND_HALF_HEIGHT = 0.35  # in lines
+_LARGEST_LOG = 600  # of an axis limit, so that it stays finite
 Columns = Mapping[str, Sequence[Any]]  # the user's, with an entry for each row that was given
 
 
 def forest_spec(result: Effects, columns: Columns, show: Any) -> AxesSpec:
-    """It also refuses a `show` that this result cannot meet."""
+    """Size the Axes for a forest, and refuse a `show` that this result cannot meet."""
     tr = Translator(NumberFormat(), "en")
-    rows, left, right, keys, _ = forest_table(tr, result, column_texts(tr, columns), show)
-    lines = sum(not (keys and row.continues) for row in rows) * max(0.45 * len(keys), 1)
-    ratios = max(len(keys), 1)
-    return rows_spec("forest", lines, ratios + (len(left) + len(right) - ratios - 1) // 2)
+    table = forest_table(tr, result, column_texts(tr, columns), show)
+    line_height = max(_HEIGHT_PER_MODEL * len(table.keys), 1)
+    ratio_columns = max(len(table.keys), 1)
+    other_columns = len(table.left) + len(table.right) - ratio_columns
+    # There is room for one other column already, and two more are as wide as one of ratios.
+    width = ratio_columns + (other_columns - 1) // 2
+    return rows_spec("forest", _line_count(table) * line_height, width)
+
+
+def _line_count(table: ForestTable) -> int:
+    """Count a forest's lines. Models side by side share one for each term."""
+    if table.keys:
+        return sum(not row.continues for row in table.rows)
+    return len(table.rows)
 
 
 def draw_forest(
@@ -49,27 +63,41 @@ def draw_forest(
     shade: bool,
     favours: Sequence[str] | None,
 ) -> None:
+    """Draw each ratio as a dot with its interval on a log axis, between columns of text.
+
+    `series_props` styles each model's dots. The other options are those of `plot_odds_ratio`.
+    """
     tr = translator(state)
-    ratios = [*(row.ratio for row in result.rows), *filter(None, [result.pooled])]
-    rows, left, right, keys, _ = forest_table(tr, result, column_texts(tr, columns), show)
+    table = forest_table(tr, result, column_texts(tr, columns), show)
+    ratios = []
     for metric, ratio in estimates_in(result):
         record_estimate(state, metric, ratio)
+        ratios.append(ratio)
     set_axis(state, "x", measure_label(tr, result), _range(ratios), log=True)
-    drawn = draw_rows(state, rows, right, series_props, left=left, shade=shade, keys=keys)
-    last = sum(not (keys and row.continues) for row in rows) - 1
-    add_guide(state, [1, 1], [-0.6, last + 0.6])
+    drawn = draw_rows(
+        state, table.rows, table.right, series_props, left=table.left, shade=shade, keys=table.keys
+    )
+    last_line = _line_count(table) - 1
+    add_guide(state, [1, 1], [-_OVERHANG, last_line + _OVERHANG])
     if result.pooled is not None:
-        _draw_diamond(state, result.pooled, last, series_props[0]["color"])
+        _draw_diamond(state, result.pooled, last_line, series_props[0]["color"])
     if favours is not None:
         state.add(DirectionLabels(1, escape_mathtext(favours[0]), escape_mathtext(favours[1])))
-    if len(result.models) > 1 and not (keys and all(keys)):
-        names = zip(drawn, map(escape_mathtext, map(str, result.models)), strict=True)
-        add_entries(state, [Entry(error_bars.dots, name) for error_bars, name in names], None)
-    if notes := list(_notes(tr, result)):
+
+    headers_name_all_models = bool(table.keys) and all(table.keys)
+    if len(result.models) > 1 and not headers_name_all_models:
+        entries = [
+            Entry(error_bars.dots, escape_mathtext(str(model)))
+            for error_bars, model in zip(drawn, result.models, strict=True)
+        ]
+        add_entries(state, entries, None)
+    notes = list(_notes(tr, result))
+    if notes:
         state.element(Footnote).add(*notes)
 
 
 def estimates_in(result: Effects) -> list[tuple[Metric, Estimate]]:
+    """List each row's ratio and any pooled one, with the metric that a caption calls it."""
     metric = ratio_metric(result.measure)
     estimates = [(metric, row.ratio) for row in result.rows]
     if result.pooled is not None:
@@ -77,37 +105,49 @@ def estimates_in(result: Effects) -> list[tuple[Metric, Estimate]]:
     return estimates
 
 
-def measure_label(tr: Translator, result: Any) -> str:
+def measure_label(tr: Translator, result: Effects | EffectCurve) -> str:
+    """Write the label of an axis of ratios, such as "Odds ratio (outcome: death)"."""
     label = tr.measure(result.measure)
-    return (
-        label
-        if result.event is None
-        else tr("{} (outcome: {})", label, escape_mathtext(result.event))
-    )
+    if result.event is None:
+        return label
+    return tr("{} (outcome: {})", label, escape_mathtext(result.event))
 
 
 def _draw_diamond(state: AxesState, pooled: Estimate, y: float, color: Any) -> None:
+    """Draw the pooled ratio on line `y` as a diamond as wide as its interval."""
     value = pooled.value
     low, high = (pooled.low, pooled.high) if pooled.has_interval else (value, value)
-    corners = [(low, y), (value, y - 0.35), (high, y), (value, y + 0.35)]
+    corners = [
+        (low, y),
+        (value, y - _DIAMOND_HALF_HEIGHT),
+        (high, y),
+        (value, y + _DIAMOND_HALF_HEIGHT),
+    ]
     diamond = PolyCollection(
         [corners], color=color, linewidth=0.5, zorder=3, gid="evalplots:diamond"
     )
     state.ax.add_collection(diamond, autolim=False)
     state.add(DiamondArrows(state, y, low, high, color))
-    add_guide(state, [value] * 2, [-0.6, y], linestyle=":")
+    add_guide(state, [value] * 2, [-_OVERHANG, y], linestyle=":")
 
 
 def heterogeneity(tr: Translator, result: Effects) -> str:
-    assert result._pooling is not None
-    i2, tau2 = tr.count(100 * result._pooling.i2, 1), result._pooling.tau2
-    p_value = tr.p_value(result._pooling.p_heterogeneity)
-    test = f"P {p_value[0]} {p_value[1:]}" if p_value[0] in "<>" else f"P = {p_value}"
-    variance = tr.significant(tau2) if tau2 >= 1e-4 else tr.count(tau2, 4 * bool(tau2))
-    return tr("Heterogeneity: {}", f"I² = {i2}%; τ² = {variance}; {test}")
+    """Write a pooled result's I², τ² and the P value of Cochran's Q in one line."""
+    pooling = result._pooling
+    assert pooling is not None
+    i2 = tr.count(100 * pooling.i2, 1)
+    if pooling.tau2 >= 1e-4:
+        tau2 = tr.significant(pooling.tau2)
+    else:
+        tau2 = tr.count(pooling.tau2, 4 if pooling.tau2 else 0)
+    p_value = tr.p_value(pooling.p_heterogeneity)
+    is_bound = p_value[0] in "<>"
+    test = f"P {p_value[0]} {p_value[1:]}" if is_bound else f"P = {p_value}"
+    return tr("Heterogeneity: {}", f"I² = {i2}%; τ² = {tau2}; {test}")
 
 
 def _notes(tr: Translator, result: Effects) -> Iterator[str]:
+    """Yield a forest's footnotes: its heterogeneity, and what its marks mean."""
     if result._pooling is not None:
         yield heterogeneity(tr, result)
     if any(row.corrected for row in result.rows):
@@ -119,19 +159,25 @@ def _notes(tr: Translator, result: Effects) -> Iterator[str]:
 
 
 def _range(ratios: Sequence[Estimate]) -> tuple[float, float]:
+    """Choose a log axis' limits, to hold 1, every ratio, and all limits within `_REACH`."""
     with np.errstate(divide="ignore"):
         values = np.log([1, *(ratio.value for ratio in ratios)])
         limits = np.log([limit for ratio in ratios for limit in (ratio.low, ratio.high)])
     values = values[np.isfinite(values)]
-    reach = values.min() - math.log(_REACH), values.max() + math.log(_REACH)
-    shown = [*values, *limits[(limits >= reach[0]) & (limits <= reach[1])]]
+    lowest_shown = values.min() - math.log(_REACH)
+    highest_shown = values.max() + math.log(_REACH)
+    shown = [*values, *limits[(limits >= lowest_shown) & (limits <= highest_shown)]]
     low, high = min(shown), max(shown)
-    air = max(0.06 * (high - low), 0.02)
-    # A cut interval needs some length before its arrow.
-    low -= max(4 * air, 0.4) if (limits < reach[0]).any() else air
-    high += max(4 * air, 0.4) if (limits > reach[1]).any() else air
+
+    margin = max(0.06 * (high - low), 0.02)
+    arrow_margin = max(4 * margin, 0.4)  # a cut interval needs some length before its arrow
+    low -= arrow_margin if (limits < lowest_shown).any() else margin
+    high += arrow_margin if (limits > highest_shown).any() else margin
+
     # A round tick just out of reach is worth a little more range.
-    ticks, spare = np.log(np.outer(10.0 ** np.arange(-6, 7), (1, 2, 5))), 0.15 * (high - low)
+    ticks = np.log(np.outer(10.0 ** np.arange(-6, 7), (1, 2, 5)))
+    spare = 0.15 * (high - low)
     near = ticks[(ticks >= low - spare) & (ticks <= high + spare)]
-    low, high = min(low, near.min() - air / 3), max(high, near.max() + air / 3)
-    return math.exp(max(low, -600)), math.exp(min(high, 600))
+    low = min(low, near.min() - margin / 3)
+    high = max(high, near.max() + margin / 3)
+    return math.exp(max(low, -_LARGEST_LOG)), math.exp(min(high, _LARGEST_LOG))

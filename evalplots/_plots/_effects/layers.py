@@ -9,7 +9,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._plots._effects.columns import column_texts
 from evalplots._plots._effects.designs import design_sentences, ratio_title, zero_cell_sentence
 from evalplots._plots._effects.forest import Columns, estimates_in, heterogeneity
-from evalplots._plots._effects.forest_table import forest_table
+from evalplots._plots._effects.forest_table import forest_table, usual_last_column
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.layer import Layer, ModelCases, Series, tabulates
 from evalplots._plots._shared.prose import by_model, cited
@@ -73,6 +73,8 @@ class TwoByTwoForestLayer(TwoByTwoLayer):
 @tabulates(Effects)
 @dataclass
 class ForestLayer(Layer[Effects]):
+    """The ratios of models, frames or several tables, as a forest."""
+
     columns: Columns = field(default_factory=dict)  # the user's
     show: Any = None
 
@@ -106,8 +108,9 @@ class ForestLayer(Layer[Effects]):
 def _forest_records(
     table: TableWriter, result: Effects, columns: Columns, show: Any
 ) -> Iterator[Record]:
-    """The forest's own rows, after the numbers of cases if no column has them."""
-    tr, models = table.tr, result.models
+    """Yield a forest's rows for a table, after the models' cases if no column counts them."""
+    tr = table.tr
+    models = result.models
     table.estimates.extend(estimates_in(result))
     forest = forest_table(tr, result, column_texts(tr, columns), show)
     if not forest.is_counted:
@@ -133,7 +136,10 @@ def _forest_records(
 def _forest_sentences(
     tr: Translator, forest: Effects, show: Any, *, has_stars: bool
 ) -> Iterator[str]:
-    """`has_stars` says that a star marks the rows with a corrected zero cell."""
+    """Yield what a caption or a table's notes say of a forest's models, tests and pooling.
+
+    `has_stars` says that a star marks the rows with a corrected zero cell.
+    """
     if forest._arms and all(forest._arms):
         unexposed, exposed = forest._arms
         yield tr("Each ratio compares {} with {}.", exposed, unexposed)
@@ -151,16 +157,15 @@ def _forest_sentences(
 
 
 def _shown_columns(forest: Effects, show: Any) -> set[str]:
-    """The keys of the columns that `show` names, or that of the usual last column."""
+    """Return the keys of the columns that `show` names, or that of the usual last column."""
     if show is None:
-        if forest._pooling:
-            return {"weight"}
-        return {"p_interaction"} if forest.interactions else {"p"}
+        return {usual_last_column(forest)}
     entries = [show] if isinstance(show, str) else show
     return {entry[-1] if isinstance(entry, tuple) else entry for entry in entries}
 
 
 def _p_value_sentences(tr: Translator, forest: Effects, shown: set[str]) -> Iterator[str]:
+    """Yield a sentence on the test behind each column of P values in `shown`."""
     methods = {str(row.ratio.method) for row in forest.rows} if "p" in shown else set()
     if any(method.startswith(("Wald", "Woolf", "Katz")) for method in methods):
         yield tr("P values are from two-sided Wald tests.")
@@ -176,7 +181,9 @@ def _p_value_sentences(tr: Translator, forest: Effects, shown: set[str]) -> Iter
 
 
 def _pooling_sentences(tr: Translator, result: Effects) -> Iterator[str]:
-    pooling, count = result._pooling, len(result._pooled_rows)
+    """Yield the sentences on how the studies were pooled, and how far they differ."""
+    pooling = result._pooling
+    count = len(result._pooled_rows)
     assert pooling is not None
     if pooling.model == "random":
         yield tr("The pooled ratio is from a random-effects model of {} studies.", count)
@@ -185,7 +192,8 @@ def _pooling_sentences(tr: Translator, result: Effects) -> Iterator[str]:
     if pooling.is_one_stage:
         yield tr("As events are few, it is fitted to the counts, and its weights are approximate.")
     yield tr("{}.", heterogeneity(tr, result))
-    q, i2 = cited(tr, tr("Cochran's Q"), _COCHRAN), cited(tr, "I²", "Higgins & Thompson, 2002")
+    q = cited(tr, tr("Cochran's Q"), _COCHRAN)
+    i2 = cited(tr, "I²", "Higgins & Thompson, 2002")
     if pooling.is_one_stage:
         yield tr(
             "τ² and {} are from the model's maximum likelihood, and this P value from {}.", i2, q

@@ -292,6 +292,7 @@ def plot_odds_ratio(
 
 
 def _plot_bars(result: OddsRatio, palette: Any, style: ArtistProps, options: Options) -> Axes:
+    """Draw one 2×2 table as two bars, with a footnote if a zero cell was corrected."""
     series_props = SeriesProps(["", ""], palette, {})
     style = read_style(style, Rectangle((0, 0), 1, 1))
     state = begin(TwoByTwoLayer([Series("", result)]), BARS, options)
@@ -303,16 +304,17 @@ def _plot_bars(result: OddsRatio, palette: Any, style: ArtistProps, options: Opt
 
 
 def _copied(show: Any) -> Any:
-    """The layer keeps `show`, so it must be neither a generator nor the user's own list."""
+    """Copy `show` for the layer to keep, which a generator or the user's own list won't do."""
     if isinstance(show, str | None):
         return show
     return dict(show) if isinstance(show, Mapping) else list(show)
 
 
 def _dot_props(state: AxesState, series_props: SeriesProps, has_palette: bool) -> list[ArtistProps]:
-    """One or two models are in black, with the crude one hollow, as journals print them.
+    """Choose the properties of each model's dots.
 
-    They keep their colours if another panel has given them one.
+    One or two models are in black, with the crude one hollow, as journals print them. They have
+    colours if there is a palette, or if another panel has given them one.
     """
     coloured = {name for other in states_in(state.ax.figure) for name, _ in other.series}
     count = len(series_props.names)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.polynomial import Polynomial
@@ -20,7 +20,36 @@ from evalplots.metrics._effects.sources import ModelOptions, library_of, read_fi
 from evalplots.metrics._effects.terms import factor_levels, variable_of
 from evalplots.metrics._result import Estimate, Result, estimate
 
-_POINTS, _BINS = 201, 50
+_POINTS = 201  # over the data's range, and again over the range that is drawn
+_BINS = 50
+_MOST_ROUND_STEPS = 7
+_TRIAL_ROWS = 9  # made up to check a formula whose data are not at hand
+
+
+class Histogram(NamedTuple):
+    """The distribution of the curve's variable among the fitted cases."""
+
+    edges: Array
+    counts: Array
+
+
+class _Grid(NamedTuple):
+    """The values of a variable at which its curve is computed."""
+
+    x: Array
+    reference: float
+    drawn: tuple[float, float]  # the range that is drawn
+    histogram: Histogram | None
+
+
+class _Spread(NamedTuple):
+    """What is known of the values that a variable had in the fit."""
+
+    ends: tuple[float, float]
+    bulk: tuple[float, float]  # the 1st and 99th percentiles
+    median: float | None
+    values: Array | None = None
+    weights: Array | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,7 +86,7 @@ class EffectCurve(Result):
     event: str | None
     _terms: tuple[str, ...]  # as the formula writes them
     _bulk: tuple[float, float]  # the range that is drawn
-    _histogram: tuple[Array, Array] | None  # its edges and counts
+    _histogram: Histogram | None
     _design: Design
     _method: str
     _confidence: Confidence
@@ -66,7 +95,8 @@ class EffectCurve(Result):
     def _tabulated(self) -> dict[float, Estimate]:
         """The ratio at the reference and at a few round values."""
         places = np.flatnonzero(np.isin(self.x, [self.reference, *_round_values(*self._bulk)]))
-        limits, level = np.column_stack([self.low, self.high]), self._confidence.level
+        limits = np.column_stack([self.low, self.high])
+        level = self._confidence.level
         return {
             float(self.x[i]): estimate(self.ratio[i], limits[i], self._method, level)
             for i in places
@@ -125,37 +155,37 @@ def effect_curve(
     44.0
     """
     check_choice("measure", measure, (None, "odds", "risk", "rate", "hazard"))
-    confidence, library = read_confidence(ci), library_of(fit)
+    confidence = read_confidence(ci)
+    library = library_of(fit)
     if library not in ("statsmodels", "lifelines"):
         raise TypeError(f"fit must be a statsmodels or lifelines fit; got {type(fit).__name__}.")
     model = read_fit(fit, ModelOptions(confidence, pos_label, measure, data=data))
     if model.outcomes:
         raise ValueError("A multinomial model has a curve for each outcome. Fit them one by one.")
     formula = formula_of(fit, library, data)
-    if variable not in (numeric := dict.fromkeys(v for term in model.terms for v in term.inputs)):
-        raise ValueError(
-            f"variable must be one of the numeric {listing(numeric)}; got {variable!r}."
-        )
+    _check_is_numeric(variable, model)
 
     variables = dict.fromkeys(name for term in model.terms for name in term.sources)
     powers = _powers_of(variable, list(variables), formula.rows)
     moving = {variable, *powers}
-    part = model.take([i for i, term in enumerate(model.terms) if moving & {*term.sources}])
+    # The part of the model that changes along the curve. All other terms cancel in a ratio.
+    part = model.take([i for i, term in enumerate(model.terms) if moving & set(term.sources)])
     fixed = _read_at(at, variable, moving, part, formula)
     if formula.rows is not None:
-        fitted_columns = part.cases and part.cases.design
+        fitted_columns = None if part.cases is None else part.cases.design
         _check_rebuilds(formula, part, formula.rows[[*moving, *fixed]], fitted_columns)
-    x, centre, bulk, histogram = _values(formula, variable, part, reference)
+    grid = _grid(formula, variable, part, reference)
+    x = grid.x
     if formula.rows is None:
         _check_without_rows(formula, model, part, variable, x, fixed)
 
     values = {variable: x} | {name: power(x) for name, power in powers.items()} | fixed
     columns = formula.columns([term.raw for term in part.terms], values)
-    contrasts = columns - columns[np.searchsorted(x, centre)]
+    contrasts = columns - columns[np.searchsorted(x, grid.reference)]
     _check_estimable(part, contrasts, variable)
     ratio, low, high = _ratios(part, contrasts, confidence)
-    p_overall, p_nonlinear = _tests(part, contrasts, x - centre)
-    written = (re.sub(r"\[\d+\]$", "", term.raw) for term in part.terms if len(term.parts) == 1)
+    p_overall, p_nonlinear = _tests(part, contrasts, x - grid.reference)
+    underived = tuple(name for name in variables if name not in powers)
     return EffectCurve(
         x,
         ratio,
@@ -165,24 +195,45 @@ def effect_curve(
         p_nonlinear,
         variable,
         f"{part.measure} ratio",
-        reference=centre,
+        reference=grid.reference,
         at=fixed,
         event=part.event,
-        _terms=tuple(dict.fromkeys(written)),
-        _bulk=bulk,
-        _histogram=histogram,
-        _design=replace(part.design, variables=tuple(v for v in variables if v not in powers)),
+        _terms=_as_written(part),
+        _bulk=grid.drawn,
+        _histogram=grid.histogram,
+        _design=replace(part.design, variables=underived),
         _method=part.method,
         _confidence=confidence,
     )
 
 
+def _check_is_numeric(variable: str, model: Fit) -> None:
+    """Refuse a variable that is not among the model's numeric ones."""
+    numeric = dict.fromkeys(name for term in model.terms for name in term.inputs)
+    if variable not in numeric:
+        raise ValueError(
+            f"variable must be one of the numeric {listing(numeric)}; got {variable!r}."
+        )
+
+
+def _as_written(part: Fit) -> tuple[str, ...]:
+    """Return the main effects as the formula writes them, without a basis column's "[2]"."""
+    main_effects = [term.raw for term in part.terms if len(term.parts) == 1]
+    return tuple(dict.fromkeys(re.sub(r"\[\d+\]$", "", name) for name in main_effects))
+
+
+def _variances(contrasts: Array, covariance: Array) -> Array:
+    """Return the variance of each row of `contrasts` times the coefficients."""
+    return np.asarray(((contrasts @ covariance) * contrasts).sum(axis=1))
+
+
 def _ratios(part: Fit, contrasts: Array, confidence: Confidence) -> Array:
     """The ratio for each contrast, and its lower and upper limits."""
     assert part.coefficients is not None
-    logs, half = contrasts @ part.coefficients[0], np.nan
+    logs = contrasts @ part.coefficients[0]
+    half = np.nan
     if part.covariance is not None:
-        errors = np.sqrt(((contrasts @ part.covariance[0]) * contrasts).sum(axis=1).clip(0))
+        errors = np.sqrt(_variances(contrasts, part.covariance[0]).clip(0))
         half = confidence.critical(None if np.isinf(part.df) else part.df) * errors
     with np.errstate(over="ignore"):
         return np.exp([logs, logs - half, logs + half])
@@ -197,9 +248,11 @@ def _powers_of(variable: str, variables: list[str], rows: Any) -> dict[str, Poly
         return {}
     rows = rows.sort_values(variable)  # so that the codes of its bands rise with it
     columns = {name: _as_numbers(rows[name]) for name in variables if name in rows}
-    x, powers = columns.pop(variable), {}
+    x = columns.pop(variable)
+    powers = {}
     for name, column in columns.items():
-        if (polynomial := polynomial_in(x, column)) is not None:
+        polynomial = polynomial_in(x, column)
+        if polynomial is not None:
             powers[name] = polynomial
         elif is_function_of(x, column) or _is_product(x, column, columns):
             raise ValueError(
@@ -228,107 +281,151 @@ def _is_product(x: Array, column: Array, columns: Mapping[str, Array]) -> bool:
 def _check_without_rows(
     formula: Formula, model: Fit, part: Fit, variable: str, x: Array, fixed: dict[str, Any]
 ) -> None:
-    """What can be checked of a lifelines fit with no `data`."""
+    """Check, on made-up rows, that a lifelines fit with no `data` can give a curve over `x`."""
     for term in model.terms:
         if variable in term.inputs and variable not in term.sources:
             raise ValueError(
                 f"{term.raw!r} was computed from {variable!r}. Pass the frame that the model was "
                 "fitted on as data=, so that it can move with it."
             )
-    levels = set(map(variable_of, factor_levels(formula.spec) or ()))
-    varied = {k: v if k in levels else v + np.linspace(0, 1e-3, 9) for k, v in fixed.items()}
-    _check_rebuilds(formula, part, {variable: np.linspace(x[0], x[-1], 9)} | varied, None)
+    factors = set(map(variable_of, factor_levels(formula.spec) or ()))
+    rows = {variable: np.linspace(x[0], x[-1], _TRIAL_ROWS)}
+    for name, value in fixed.items():
+        # A number must vary a little to reveal a formula that uses its whole column.
+        rows[name] = value if name in factors else value + np.linspace(0, 1e-3, _TRIAL_ROWS)
+    _check_rebuilds(formula, part, rows, None)
 
 
 def _read_at(
     at: Any, variable: str, moving: set[str], part: Fit, formula: Formula
 ) -> dict[str, Any]:
-    """The value of each variable that those in `moving` interact with."""
-    given = {str(name): value for name, value in (at or {}).items()}
-    others = dict.fromkeys(v for term in part.terms for v in term.sources if v not in moving)
-    if lacking := [name for name in others if name not in given]:
+    """Read `at`, which must fix exactly the variables that those in `moving` interact with."""
+    fixed = {str(name): value for name, value in (at or {}).items()}
+    sources = dict.fromkeys(name for term in part.terms for name in term.sources)
+    interacting = [name for name in sources if name not in moving]
+    lacking = [name for name in interacting if name not in fixed]
+    if lacking:
         raise ValueError(
             f"{variable!r} interacts with {listing(lacking)}, so it has a curve for each value of "
             f"that. Choose one, as in at={{{lacking[0]!r}: ...}}."
         )
-    if spare := [name for name in given if name not in others]:
+    spare = [name for name in fixed if name not in interacting]
+    if spare:
         raise ValueError(f"at= has {listing(spare)}, which changes no ratio of {variable!r}.")
-    levels = {variable_of(f): known for f, known in (factor_levels(formula.spec) or {}).items()}
-    for name in given if formula.rows is not None else ():
-        if formula.rows[name].dtype.kind not in "iuf":
-            levels.setdefault(name, list(formula.rows[name].unique()))
-    for name, value in given.items():
-        if name not in levels:
+
+    for name, value in fixed.items():
+        levels = _levels_of(name, formula)
+        if levels is None:
             read_number(value, f"at[{name!r}]")
-        elif matches := [level for level in levels[name] if key_of(level) == key_of(value)]:
-            given[name] = matches[0].item() if isinstance(matches[0], np.generic) else matches[0]
         else:
-            raise ValueError(f"at[{name!r}] must be one of {listing(levels[name])}; got {value!r}.")
-    return given
+            fixed[name] = _matching_level(name, value, levels)
+    return fixed
 
 
-def _values(
-    formula: Formula, variable: str, part: Fit, reference: float | None
-) -> tuple[Array, float, tuple[float, float], tuple[Array, Array] | None]:
-    """The values to compute the ratio at, the reference, the range to draw, and a histogram."""
-    values = weights = median = None
-    if formula.rows is not None:
-        values = np.asarray(formula.rows[variable], float)
-        weights = part.cases.sizes if part.cases and len(part.cases.sizes) == len(values) else None
-        ends: Any = values.min(), values.max()
-        bulk: Any = np.quantile(values, [0.01, 0.99], weights=weights, method="inverted_cdf")
-        # From both sides, so that an even number of rows has the usual median.
-        sides = (
-            way * np.quantile(way * values, 0.5, weights=weights, method="inverted_cdf")
-            for way in (1, -1)
-        )
-        median = sum(sides) / 2
-    else:
-        ends = bulk = formula.knots_range(variable)
-        median = None if formula.medians is None else formula.medians[variable].iloc[0]
-    if ends is None or (reference is None and median is None):
+def _levels_of(variable: str, formula: Formula) -> Any:
+    """Return a variable's levels, from the formula or else the data; None if it is numeric."""
+    factors = factor_levels(formula.spec) or {}
+    levels_by_variable = {variable_of(factor): levels for factor, levels in factors.items()}
+    if variable in levels_by_variable:
+        return levels_by_variable[variable]
+    if formula.rows is not None and formula.rows[variable].dtype.kind not in "iuf":
+        return list(formula.rows[variable].unique())
+    return None
+
+
+def _matching_level(variable: str, value: Any, levels: Any) -> Any:
+    """Return the level that the user's value in `at` stands for, as a plain Python object."""
+    for level in levels:
+        if key_of(level) == key_of(value):
+            return level.item() if isinstance(level, np.generic) else level
+    raise ValueError(f"at[{variable!r}] must be one of {listing(levels)}; got {value!r}.")
+
+
+def _grid(formula: Formula, variable: str, part: Fit, reference: float | None) -> _Grid:
+    """Choose the values to compute the curve at. They include `reference`, or else the median."""
+    spread = _spread_of(formula, variable, part)
+    if spread is None or (reference is None and spread.median is None):
         raise ValueError(
             f"lifelines keeps no record of the values of {variable!r}. Pass the frame that the "
             "model was fitted on as data=."
         )
-    centre = float(median or 0) if reference is None else read_number(reference, "reference")
-    if not ends[0] <= centre <= ends[1]:
+    centre = float(spread.median or 0) if reference is None else read_number(reference, "reference")
+    smallest, largest = spread.ends
+    if not smallest <= centre <= largest:
         raise ValueError(
-            f"reference={centre:g} lies outside the data, from {ends[0]:g} to {ends[1]:g}."
+            f"reference={centre:g} lies outside the data, from {smallest:g} to {largest:g}."
         )
-    bulk = bulk if bulk[0] < bulk[1] else ends
-    drawn = float(min(bulk[0], centre)), float(max(bulk[1], centre))
+
+    low, high = spread.bulk
+    if not low < high:  # nearly all rows have one value
+        low, high = spread.ends
+    low = float(min(low, centre))
+    high = float(max(high, centre))
     x = np.unique(
         [
-            *np.linspace(ends[0], ends[1], _POINTS),
-            *np.linspace(*drawn, _POINTS),
+            *np.linspace(smallest, largest, _POINTS),
+            *np.linspace(low, high, _POINTS),
             centre,
-            *_round_values(*drawn),
+            *_round_values(low, high),
         ]
     )
-    if values is None:
-        return x, centre, drawn, None
-    edges, step = np.linspace(*drawn, _BINS + 1), math.ceil((drawn[1] - drawn[0]) / _BINS)
-    if not (values % 1).any():  # else some bins would hold one more whole number than others
-        edges = np.arange(math.floor(drawn[0]) - 0.5, drawn[1] + step, step)
-    return x, centre, drawn, (edges, np.histogram(values, edges, weights=weights)[0])
+    histogram = None
+    if spread.values is not None:
+        histogram = _histogram(spread.values, spread.weights, low, high)
+    return _Grid(x, centre, (low, high), histogram)
+
+
+def _spread_of(formula: Formula, variable: str, part: Fit) -> _Spread | None:
+    """Summarise a variable from the fitted rows, or else from what lifelines keeps, if any."""
+    if formula.rows is None:
+        ends = formula.knots_range(variable)
+        median = None if formula.medians is None else formula.medians[variable].iloc[0]
+        return None if ends is None else _Spread(ends, bulk=ends, median=median)
+
+    values = np.asarray(formula.rows[variable], float)
+    weights = None
+    if part.cases is not None and len(part.cases.sizes) == len(values):
+        weights = part.cases.sizes
+    low, high = np.quantile(values, [0.01, 0.99], weights=weights, method="inverted_cdf")
+    # From both sides, so that an even number of rows has the usual median.
+    lower_median = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
+    upper_median = -np.quantile(-values, 0.5, weights=weights, method="inverted_cdf")
+    median = (lower_median + upper_median) / 2
+    return _Spread((values.min(), values.max()), (low, high), median, values, weights)
+
+
+def _histogram(values: Array, weights: Array | None, low: float, high: float) -> Histogram:
+    """Count the values in about `_BINS` equal bins from `low` to `high`."""
+    edges: Array
+    if (values % 1).any():
+        edges = np.linspace(low, high, _BINS + 1)
+    else:  # each bin must hold equally many whole numbers
+        width = math.ceil((high - low) / _BINS)
+        edges = np.arange(math.floor(low) - 0.5, high + width, width)
+    counts, _ = np.histogram(values, edges, weights=weights)
+    return Histogram(edges, counts)
 
 
 def _round_values(low: float, high: float) -> Array:
-    power = 10.0 ** math.floor(math.log10((high - low) / 7))
-    step = next(s * power for s in (1, 2, 5, 10) if (high - low) / (s * power) <= 7)
-    return (
-        (np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step)
-        .round(12)
-        .clip(low, high)
-    )
+    """Return a few evenly spaced values in a range, at a step of 1, 2 or 5 times a power of 10."""
+    span = high - low
+    power = 10.0 ** math.floor(math.log10(span / _MOST_ROUND_STEPS))
+    steps = [factor * power for factor in (1, 2, 5, 10)]
+    step = next(step for step in steps if span / step <= _MOST_ROUND_STEPS)
+    multiples = np.arange(math.ceil(low / step), math.floor(high / step) + 1)
+    return (multiples * step).round(12).clip(low, high)
 
 
 def _check_rebuilds(formula: Formula, part: Fit, rows: Any, fitted: Array | None) -> None:
-    """The formula must give the columns that were fitted, and give a row's from that row alone."""
+    """Refuse a formula that cannot be trusted to give its columns at new values.
+
+    From `rows` it must give the `fitted` columns, if those are known; and it must give a row's
+    columns from that row alone.
+    """
     from pandas import DataFrame
 
-    names, rows = [term.raw for term in part.terms], DataFrame(rows)
+    names = [term.raw for term in part.terms]
+    rows = DataFrame(rows)
     built = None if rows.isna().any(axis=None) else formula.columns(names, rows)
     if built is None or not (fitted is None or np.allclose(built, fitted)):
         raise ValueError(CHANGED)
@@ -343,37 +440,60 @@ def _check_rebuilds(formula: Formula, part: Fit, rows: Any, fitted: Array | None
 
 
 def _check_estimable(part: Fit, contrasts: Array, variable: str) -> None:
-    """A basis that duplicates the intercept leaves each coefficient open, but not a contrast."""
-    if not np.isnan(part.numbers[0, :, 0]).any():
-        return
-    if (
-        part.cases is not None
-        and part.covariance is not None
-        and np.isfinite(part.cases.design).all()
-    ):
-        centred = part.cases.design - part.cases.design.mean(axis=0)
-        is_spanned = np.allclose(contrasts @ np.linalg.pinv(centred, 1e-9) @ centred, contrasts)
-        variance = np.abs(((contrasts @ part.covariance[0]) * contrasts).sum(axis=1)).max()
-        if is_spanned and variance < 100 and np.abs(part.covariance).max() < 1e6 * variance:
-            return
-    raise ValueError(
-        f"The terms of {variable!r} are not estimable: they duplicate others, or separate the "
-        'outcomes. Use fewer; and for cr(), add constraints="center".'
-    )
+    """Refuse a curve unless either its coefficients or at least its contrasts are estimable."""
+    has_all_coefficients = not np.isnan(part.numbers[0, :, 0]).any()
+    if not (has_all_coefficients or _are_contrasts_estimable(part, contrasts)):
+        raise ValueError(
+            f"The terms of {variable!r} are not estimable: they duplicate others, or separate the "
+            'outcomes. Use fewer; and for cr(), add constraints="center".'
+        )
+
+
+def _are_contrasts_estimable(part: Fit, contrasts: Array) -> bool:
+    """Tell whether the contrasts lie in the design's row space and have a usable variance.
+
+    A basis that duplicates the intercept leaves each coefficient open, but not a contrast.
+    """
+    if part.cases is None or part.covariance is None or not np.isfinite(part.cases.design).all():
+        return False
+    centred = part.cases.design - part.cases.design.mean(axis=0)
+    is_spanned = np.allclose(contrasts @ np.linalg.pinv(centred, 1e-9) @ centred, contrasts)
+    variance = np.abs(_variances(contrasts, part.covariance[0])).max()
+    is_bounded = variance < 100  # else the terms separate the outcomes
+    is_above_rounding = np.abs(part.covariance).max() < 1e6 * variance
+    return bool(is_spanned and is_bounded and is_above_rounding)
 
 
 def _tests(part: Fit, contrasts: Array, line: Array) -> tuple[float, float]:
-    """That all contrasts are zero, and that all are once the straight line is taken out."""
-    assert part.coefficients is not None
+    """Return the P values of Wald's tests that the curve is flat, and that it is straight.
+
+    `line` is each point's distance from the reference value.
+    """
     if part.covariance is None:
         return math.nan, math.nan
     scale = np.linalg.norm(contrasts, axis=0)
     scale[scale == 0] = 1
     bends = contrasts - np.outer(line, line @ contrasts / (line @ line))
-    bases, p_values = [], []
-    for matrix in (contrasts, bends):
-        _, strengths, directions = np.linalg.svd(matrix / scale, full_matrices=False)
-        bases.append(basis := directions[strengths > 1e-9] * scale)
-        values, covariance = basis @ part.coefficients[0], basis @ part.covariance[0] @ basis.T
-        p_values.append(wald_p(values, covariance, part.df) if len(basis) else math.nan)
-    return p_values[0], p_values[1] if len(bases[1]) == len(bases[0]) - 1 else math.nan
+    overall_basis = _row_basis(contrasts, scale)
+    bend_basis = _row_basis(bends, scale)
+    p_overall = _p_all_zero(part, overall_basis)
+    allows_straight_line = len(bend_basis) == len(overall_basis) - 1
+    p_nonlinear = _p_all_zero(part, bend_basis) if allows_straight_line else math.nan
+    return p_overall, p_nonlinear
+
+
+def _row_basis(matrix: Array, scale: Array) -> Array:
+    """Return a basis of a matrix's row space, judging its rank with columns divided by `scale`."""
+    _, singular_values, directions = np.linalg.svd(matrix / scale, full_matrices=False)
+    return np.asarray(directions[singular_values > 1e-9] * scale)
+
+
+def _p_all_zero(part: Fit, contrasts: Array) -> float:
+    """Test that independent contrasts of the coefficients are all 0; NaN if there are none."""
+    assert part.coefficients is not None
+    assert part.covariance is not None
+    if not len(contrasts):
+        return math.nan
+    values = contrasts @ part.coefficients[0]
+    covariance = contrasts @ part.covariance[0] @ contrasts.T
+    return wald_p(values, covariance, part.df)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import Confidence, read_confidence
@@ -22,6 +22,7 @@ from evalplots.metrics._effects.rows import (
     by_size,
     check_names,
     chosen,
+    confidence_level_of,
     effect_of,
     in_sections,
     joined,
@@ -37,6 +38,16 @@ from evalplots.metrics._effects.sources import (
 )
 from evalplots.metrics._effects.studies import check_no_summary, total_of
 from evalplots.metrics._effects.terms import plain_term
+
+_YES = ("yes", "true", "是")  # levels that mean nothing without their variable's name
+
+
+class _Source(NamedTuple):
+    """One fit, list of fits, frame or table, with the keys that the user put it under."""
+
+    heading: str | None
+    name: str | None
+    value: Any
 
 
 def effects(
@@ -112,142 +123,257 @@ def effects(
     """
     check_choice("measure", measure, (None, "odds", "risk", "rate", "hazard"))
     check_choice("pool", pool, (None, "common", "random"))
-    for option, value in {"per": per, "sections": sections, "names": names}.items():
-        if not isinstance(value, Mapping | None):
-            raise TypeError(f"{option} must be a mapping; got {type(value).__name__}.")
+    _check_mapping("per", per)
+    _check_mapping("sections", sections)
+    _check_mapping("names", names)
     sources = list(_flattened(model))
-    given = [fit for *_, own in sources for fit in (own if is_fit_list(own) else [own])]
-    libraries, is_nested = set(map(library_of, given)), any(heading for heading, *_ in sources)
+    libraries = {library_of(item) for item in _items_of(sources)}
+    _check_rows_are_needed(libraries, X, y, data)
+    confidence = read_confidence(ci)
+    are_tables = _are_tables(model, sources)
+    if not are_tables and (exposed is not None or ci_method is not None):
+        raise ValueError("exposed= and ci_method= apply only to 2×2 tables.")
+
+    options = ModelOptions(confidence, pos_label, measure, X, y, data)
+    has_subgroups = any(source.heading for source in sources)
+    has_studies = pool is not None and isinstance(model, Mapping)
+    are_model_terms = False
+    if are_tables:
+        result = _read_tables(sources, measure, exposed, pos_label, ci, ci_method)
+    elif has_subgroups or has_studies:
+        result = _read_one_row_each(sources, options, terms, per)
+        terms = per = None  # they have been applied to each fit
+    else:
+        result = _read_models(sources, options)
+        are_model_terms = any(libraries)
+    if has_subgroups:
+        result = replace(result, interactions=_interactions(result.rows))
+
+    rows = joined(result.rows)
+    if terms is not None:
+        rows = chosen(rows, terms)
+    if per:
+        rows = rescaled(rows, per)
+    if pool is not None:
+        _check_are_studies(result, is_model=are_model_terms)
+        check_no_summary(rows, are_chosen=terms is not None)
+        level = confidence_level_of(rows) or confidence.level  # a frame's headers may give it
+        rows, pooling = pooled(rows, pool, result.measure, Confidence(level))
+        result = replace(result, _pooling=pooling)
+    if sections:
+        rows = in_sections(rows, sections)
+    if sort:
+        rows = by_size(rows)
+    result = replace(result, rows=rows)
+    return _renamed(result, names) if names else result
+
+
+def _check_mapping(option: str, value: Any) -> None:
+    """Refuse a value of this option that is neither a mapping nor None."""
+    if not isinstance(value, Mapping | None):
+        raise TypeError(f"{option} must be a mapping; got {type(value).__name__}.")
+
+
+def _flattened(model: Any) -> Iterator[_Source]:
+    """Yield the sources in `model`, which is one source, a mapping or a mapping of mappings."""
+    if not isinstance(model, Mapping):
+        yield _Source(heading=None, name=None, value=model)
+        return
+    for key, value in named_models(model, "model").items():
+        if isinstance(value, Mapping):
+            for subgroup, subgroup_value in named_models(value, key).items():
+                yield _Source(heading=key, name=subgroup, value=subgroup_value)
+        else:
+            yield _Source(heading=None, name=key, value=value)
+
+
+def _items_of(sources: list[_Source]) -> Iterator[Any]:
+    """Yield each single fit, frame or table, taking lists of fits apart."""
+    for source in sources:
+        if is_fit_list(source.value):
+            yield from source.value
+        else:
+            yield source.value
+
+
+def _check_rows_are_needed(libraries: set[str | None], X: Any, y: Any, data: Any) -> None:
+    """Refuse `X`, `y` or `data` unless a model comes from the library that needs them."""
     if (X is not None or y is not None) and "sklearn" not in libraries:
         raise ValueError(
             "X= and y= apply only to scikit-learn's models. For lifelines, pass data=."
         )
     if data is not None and "lifelines" not in libraries:
         raise ValueError("data= is for lifelines' models, which keep no rows. Leave it out.")
-    confidence, is_frame = read_confidence(ci), headers_of(model) is not None
-    are_tables = not (is_frame or any(libraries) or any(map(is_estimate_table, given)))
-    if are_tables and not isinstance(model, Mapping):
+
+
+def _are_tables(model: Any, sources: list[_Source]) -> bool:
+    """Tell whether `model` holds 2×2 tables, and not fits or frames of estimates.
+
+    Tables must come in a mapping, so any other unknown object is refused.
+    """
+    items = list(_items_of(sources))
+    is_frame = headers_of(model) is not None
+    if is_frame or any(map(library_of, items)) or any(map(is_estimate_table, items)):
+        return False
+    if not isinstance(model, Mapping):
         raise TypeError(
             "model must be a fitted model, a frame of estimates, or a mapping of names to these "
             f"or to 2×2 tables; got {type(model).__name__}."
         )
-    if not are_tables and (exposed is not None or ci_method is not None):
-        raise ValueError("exposed= and ci_method= apply only to 2×2 tables.")
-    options = ModelOptions(confidence, pos_label, measure, X, y, data)
-    is_by_row = are_tables or is_nested or (pool is not None and isinstance(model, Mapping))
+    return True
+
+
+def _error_note(source: _Source) -> str:
+    """Return the note that tells which source an error is about; empty if it has no name."""
+    return "" if source.name is None else f"This happened for {source.name!r}."
+
+
+def _read_tables(
+    sources: list[_Source],
+    measure: Literal["odds", "risk", "rate", "hazard"] | None,
+    exposed: Label | Mapping[str, Label],
+    pos_label: Label,
+    ci: float | None,
+    ci_method: Literal["woolf", "exact"] | None,
+) -> Effects:
+    """Make one row of each 2×2 table, or of each ready `OddsRatio`."""
     parts = []
-    for heading, name, source in sources:
-        with noted(f"This happened for {name!r}." * (name is not None)):
-            if not are_tables:
-                part = of_source(source, None if is_by_row else name, options)
-                parts.append(_as_row(part, str(name), heading, terms, per) if is_by_row else part)
-                continue
-            of_tables: Any = {"measure": measure, "exposed": exposed, "pos_label": pos_label}
-            if not isinstance(source, OddsRatio):
-                source = odds_ratio(source, **of_tables, ci=ci, ci_method=ci_method)
-            parts.append(of_table(source, name, heading))
-    result = replace(together(parts), _arms=_shared_arms(parts))
-    if is_by_row and not are_tables:
-        result = replace(result, _designs=_shared_design(parts))
-        terms = per = None  # they chose each fit's one term
-    if is_nested:
-        result = replace(result, interactions=_interactions(result.rows))
-
-    rows = joined(result.rows)
-    rows = rows if terms is None else chosen(rows, terms)
-    rows = rescaled(rows, per) if per else rows
-    if pool is not None:
-        _check_are_studies(result, is_model=any(libraries) and not is_by_row)
-        check_no_summary(rows, are_chosen=terms is not None)
-        rows, pooling = pooled(rows, pool, result.measure, _level_of(rows, confidence))
-        result = replace(result, _pooling=pooling)
-    rows = in_sections(rows, sections) if sections else rows
-    result = replace(result, rows=by_size(rows) if sort else rows)
-    return _renamed(result, names) if names else result
+    for source in sources:
+        with noted(_error_note(source)):
+            if isinstance(source.value, OddsRatio):
+                table = source.value
+            else:
+                table = odds_ratio(
+                    source.value,
+                    measure=measure,
+                    exposed=exposed,
+                    pos_label=pos_label,
+                    ci=ci,
+                    ci_method=ci_method,
+                )
+            parts.append(of_table(table, source.name, source.heading))
+    return replace(together(parts), _arms=_shared_arms(parts))
 
 
-def _flattened(model: Any) -> Iterator[tuple[str | None, str | None, Any]]:
-    """Each source, after its heading and its name."""
-    if not isinstance(model, Mapping):
-        yield None, None, model
-        return
-    for name, source in named_models(model, "model").items():
-        if isinstance(source, Mapping):
-            yield from ((name, level, own) for level, own in named_models(source, name).items())
-        else:
-            yield None, name, source
+def _read_models(sources: list[_Source], options: ModelOptions) -> Effects:
+    """Read every term of each fit or frame, marking each row with its model's name."""
+    parts = []
+    for source in sources:
+        with noted(_error_note(source)):
+            parts.append(of_source(source.value, source.name, options))
+    return replace(together(parts), _arms=_shared_arms(parts))
 
 
-def _as_row(part: Effects, name: str, heading: str | None, terms: Any, per: Any) -> Effects:
-    """A subgroup's or a study's fit, as the one row of the term that they share."""
-    rows = part.rows if terms is None else chosen(part.rows, terms)
+def _read_one_row_each(
+    sources: list[_Source], options: ModelOptions, terms: Any, per: Any
+) -> Effects:
+    """Make one row of each subgroup's or study's fit, from the term that `terms` chooses."""
+    parts = []
+    for source in sources:
+        with noted(_error_note(source)):
+            fitted = of_source(source.value, None, options)
+            treatment = _treatment_row(fitted, terms, per)
+            parts.append(_as_one_row(fitted, treatment, str(source.name), source.heading))
+    return replace(together(parts), _arms=_shared_arms(parts), _designs=_shared_design(parts))
+
+
+def _treatment_row(fitted: Effects, terms: Any, per: Any) -> Effect:
+    """Return the one row of a fit that `terms` chooses, rescaled by `per`."""
+    rows = fitted.rows if terms is None else chosen(fitted.rows, terms)
     if len(rows) != 1 or rows[0].nonlinear:
         raise ValueError(
             "A subgroup or a study needs one ratio, and this fit has "
             f"{listing(row.term for row in rows)}. Choose the treatment's with terms=."
         )
-    (row,) = rescaled(rows, per) if per else rows
-    (variable, level), *others = row._parts
-    if not others and any(
-        len(own._parts) > 1 and variable in dict(own._parts) for own in part.rows
-    ):
+    if per:
+        rows = rescaled(rows, per)
+    (treatment,) = rows
+
+    variable, _ = treatment._parts[0]
+    is_main_effect = len(treatment._parts) == 1
+    interactions = [row for row in fitted.rows if len(row._parts) > 1]
+    if is_main_effect and any(variable in dict(row._parts) for row in interactions):
         raise ValueError(
             f"{variable!r} is in an interaction, so its coefficient holds only where the other "
             "variable is 0 or at its reference. Fit each row without the interaction."
         )
-    more = {key: getattr(row, key) for key in ("events", "n", "reference_events", "reference_n")}
-    if level is not None and row.n is not None and row.reference_n is not None:
-        more["n"] += row.reference_n
-        more["events"] = None if row.events is None else row.events + more["reference_events"]
-    more |= {"_logs": row._logs, "penalized": row.penalized, "group": heading}
-    own = effect_of(plain_term(name), row.ratio, row.p_value, **more)
-    arms = (f"{variable} = {row.reference or 0}", f"{variable} = {level or 1}")
-    if (
-        row.reference
-        and level
-        and level.casefold() not in ("yes", "true", "是")
-        and not level[0].isdigit()
-    ):
-        arms = (row.reference, level)
-    term = row.name if level is None else arms[1], row.per
-    designs = {
-        key: replace(own, sample=None, dropped=0, term=term) for key, own in part._designs.items()
-    }
-    return replace(
-        part,
-        rows=[own],
-        _given_rows=1,
-        _arms=None if row.reference_n is None and level is None else arms,
-        _designs=designs,
+    return treatment
+
+
+def _as_one_row(fitted: Effects, treatment: Effect, name: str, heading: str | None) -> Effects:
+    """Reduce a subgroup's or a study's fit to its treatment's row, under the study's name."""
+    _, level = treatment._parts[0]
+    events, n = treatment.events, treatment.n
+    if level is not None and n is not None and treatment.reference_n is not None:
+        # A level's row counts that level alone, but a study's row counts both arms.
+        n += treatment.reference_n
+        if events is not None and treatment.reference_events is not None:
+            events += treatment.reference_events
+    row = replace(
+        effect_of(plain_term(name), treatment.ratio, treatment.p_value, group=heading),
+        events=events,
+        n=n,
+        reference_events=treatment.reference_events,
+        reference_n=treatment.reference_n,
+        penalized=treatment.penalized,
+        _logs=treatment._logs,
     )
+
+    unexposed, exposed = _arm_names(treatment)
+    has_arms = level is not None or treatment.reference_n is not None
+    term_name = treatment.name if level is None else exposed
+    designs = {
+        model: replace(design, sample=None, dropped=0, term=(term_name, treatment.per))
+        for model, design in fitted._designs.items()
+    }
+    arms = (unexposed, exposed) if has_arms else None
+    return replace(fitted, rows=[row], _given_rows=1, _arms=arms, _designs=designs)
+
+
+def _arm_names(treatment: Effect) -> tuple[str, str]:
+    """Name the unexposed and the exposed arm, as "smoker = 1" where a level alone says little."""
+    variable, level = treatment._parts[0]
+    if treatment.reference and level:
+        is_vague = level.casefold() in _YES or level[0].isdigit()
+        if not is_vague:
+            return treatment.reference, level
+    return f"{variable} = {treatment.reference or 0}", f"{variable} = {level or 1}"
 
 
 def _shared_arms(parts: list[Effects]) -> tuple[str, str] | None:
-    arms = list(dict.fromkeys(part._arms for part in parts))
-    if any(own and own[::-1] in arms and own[0] != own[1] for own in arms):
-        raise ValueError(f"The rows compare their arms both ways round: {listing(arms)}.")
-    return arms[0] if len(arms) == 1 else None if None in arms else ("", "")
+    """Return the arms that all parts compare: unnamed if they differ, None if a part has none."""
+    distinct = list(dict.fromkeys(part._arms for part in parts))
+    for unexposed, exposed in filter(None, distinct):
+        if unexposed != exposed and (exposed, unexposed) in distinct:
+            raise ValueError(f"The rows compare their arms both ways round: {listing(distinct)}.")
+    if len(distinct) == 1:
+        return distinct[0]
+    if None in distinct:
+        return None
+    return ("", "")
 
 
 def _shared_design(parts: list[Effects]) -> dict[str | None, Design]:
-    """What all subgroups' or studies' fits have in common."""
+    """Describe what all subgroups' or studies' fits have in common, as one unnamed model."""
     designs = [design for part in parts for design in part._designs.values()]
-    if len(terms := dict.fromkeys(design.term for design in designs)) > 1:
-        raise ValueError(
-            f"The fits' ratios are of different terms: {listing(t and t[0] for t in terms)}."
-        )
     if not designs:
         return {}
-    return {None: designs[0] if len(set(designs)) == 1 else Design(term=designs[0].term)}
+    terms = dict.fromkeys(design.term for design in designs)
+    if len(terms) > 1:
+        term_names = [term[0] if term else None for term in terms]
+        raise ValueError(f"The fits' ratios are of different terms: {listing(term_names)}.")
+    if len(set(designs)) == 1:
+        return {None: designs[0]}
+    return {None: Design(term=designs[0].term)}
 
 
 def _interactions(rows: list[Effect]) -> dict[str, float]:
-    """For each heading, the P value between its subgroups. A row of them all is no subgroup."""
+    """Test each heading's subgroups against one another, leaving out a row of their total."""
     p_values = {}
     for heading in dict.fromkeys(row.group for row in rows if row.group):
         subgroups = [row for row in rows if row.group == heading]
         total = total_of(subgroups)
-        p_values[heading] = cochran_q([row for row in subgroups if row is not total])[2]
+        p_values[heading] = cochran_q([row for row in subgroups if row is not total]).p_value
     return p_values
 
 
@@ -261,6 +387,7 @@ def _are_terms_of_a_model(result: Effects) -> bool:
 
 
 def _check_are_studies(result: Effects, is_model: bool) -> None:
+    """Refuse to pool rows that may share patients. `is_model` says they are one fit's terms."""
     if is_model or len(result.models) > 1 or _are_terms_of_a_model(result):
         raise ValueError(
             "pool= is for independent studies, with a row each, and not a model's terms."
@@ -272,31 +399,42 @@ def _check_are_studies(result: Effects, is_model: bool) -> None:
         )
 
 
-def _level_of(rows: list[Effect], confidence: Confidence) -> Confidence:
-    """A frame's headers may give another."""
-    return Confidence(next((row.ratio.level for row in rows if row.ratio.level), confidence.level))
-
-
 def _renamed(result: Effects, names: Mapping[Any, Any]) -> Effects:
-    new = {str(old): str(name) for old, name in names.items()}
-    arms = [arm for arm in result._arms or () if arm in new]
-    variables = [v for design in result._designs.values() if design.term for v in design.variables]
-    of_rows = {old: name for old, name in new.items() if old not in (*arms, *variables)}
-    check_names(of_rows, [*result.rows, *result._headings], "names")
-    named, count = renamed([*result.rows, *result._headings], new), len(result.rows)
+    """Apply the user's `names` to the rows, headings, arms and models' variables."""
+    new_names = {str(old): str(new) for old, new in names.items()}
+
+    # Arms, and the variables that a study's fit adjusts for, have no rows but may be renamed.
+    without_rows = set(result._arms or ())
+    for design in result._designs.values():
+        if design.term:
+            without_rows.update(design.variables)
+    row_names = [old for old in new_names if old not in without_rows]
+    check_names(row_names, [*result.rows, *result._headings], "names")
+
+    arms = result._arms
+    if arms:
+        unexposed, exposed = arms
+        arms = (new_names.get(unexposed, unexposed), new_names.get(exposed, exposed))
+    designs = {
+        model: _renamed_design(design, new_names) for model, design in result._designs.items()
+    }
+    interactions = {
+        new_names.get(heading, heading): p_value for heading, p_value in result.interactions.items()
+    }
     return replace(
         result,
-        rows=named[:count],
-        _headings=tuple(named[count:]),
-        _designs={
-            model: replace(
-                own,
-                variables=tuple(new.get(v, v) for v in own.variables),
-                term=own.term and (new.get(own.term[0], own.term[0]), own.term[1]),
-            )
-            for model, own in result._designs.items()
-        },
-        interactions={new.get(heading, heading): p for heading, p in result.interactions.items()},
-        _arms=result._arms
-        and (new.get(result._arms[0], result._arms[0]), new.get(result._arms[1], result._arms[1])),
+        rows=[renamed(row, new_names) for row in result.rows],
+        interactions=interactions,
+        _headings=tuple(renamed(row, new_names) for row in result._headings),
+        _designs=designs,
+        _arms=arms,
     )
+
+
+def _renamed_design(design: Design, new_names: Mapping[str, str]) -> Design:
+    """Return a model's description with its variables and its shown term renamed."""
+    variables = tuple(new_names.get(variable, variable) for variable in design.variables)
+    if design.term is None:
+        return replace(design, variables=variables)
+    name, step = design.term
+    return replace(design, variables=variables, term=(new_names.get(name, name), step))

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from itertools import accumulate
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,77 +45,133 @@ _ROLES = {
 _INVERSE = "exp(-coef)"  # which only R's coxph prints beside its ratio
 _INTERCEPT = r"(?i)\(?intercept\)?|const(ant)?|_cons|常量|截距"
 _REFERENCE = r"(?i)(1(\.0*)?)?\s*\(?(ref\.?|referen(ce|t)|参照|参考)\)?"
-# What `Effects.to_frame` adds. In other frames, such headers may mean anything.
-_EXPORTED = (
-    "term",
-    "reference",
-    "section",
-    "per",
-    "event",
-    "baseline",
-    "ci_method",
-    "arms",
-    "pool",
-)
-_EXPORTED_FLAGS = ("corrected", "penalized", "nonlinear", "weighted", "one_stage")
-_EXPORTED_NUMBERS = ("events", "n", "reference_events", "reference_n", "weight", "i2", "tau2")
-_EXPORTED_P = ("p_overall", "p_interaction", "p_heterogeneity")
+_DASHES = ("-", "–", "—")
+
+
+@dataclass(frozen=True)
+class ExportedCells:
+    """A row's cells in the columns that `Effects.to_frame` adds, each named as its header.
+
+    They are read only from such a frame. In others, these headers may mean anything.
+    """
+
+    # The row's own:
+    term: str | None = None
+    reference: str | None = None
+    section: str | None = None
+    per: str | None = None
+    ci_method: str | None = None
+    corrected: bool = False
+    penalized: bool = False
+    nonlinear: bool = False
+    events: float | None = None
+    n: float | None = None
+    reference_events: float | None = None
+    reference_n: float | None = None
+    weight: float | None = None
+    p_overall: float | None = None
+    p_interaction: float | None = None
+    # The whole result's, the same in each row:
+    event: str | None = None
+    baseline: str | None = None
+    arms: str | None = None  # "exposed | unexposed"
+    weighted: bool = False
+    # Only in the pooled row:
+    pool: str | None = None
+    i2: float = False
+    tau2: float = False
+    p_heterogeneity: float = False
+    one_stage: bool = False
 
 
 @dataclass(frozen=True)
 class EstimateRow:
+    """One row of a frame of estimates. A blank number is NaN."""
+
     position: int  # in the frame
     name: str
-    numbers: tuple[float, ...]  # the ratio, its two limits and P
+    ratio: float
+    low: float
+    high: float
+    p_value: float
     p_bound: str | None  # such as "<0.001", in place of P
     group: str | None
+    section: str | None
     model: str | None
-    more: Mapping[str, Any]  # the exported columns, and the section
+    exported: ExportedCells
     is_heading: bool = False
 
     @property
     def has_p(self) -> bool:
-        return self.p_bound is not None or not np.isnan(self.numbers[3])
+        """Whether the row gives a P value, or a bound on it."""
+        return self.p_bound is not None or not np.isnan(self.p_value)
 
 
 @dataclass(frozen=True)
 class EstimateTable:
+    """A frame of estimates as it was read: its rows, and what its headers say of them."""
+
     rows: list[EstimateRow]
     measure: str
     level: float | None  # if the frame says
     had_intercept: bool
 
 
-def _roles(frame: Any) -> dict[str, list[Any]]:
-    headers = headers_of(frame) or ()
-    headers = tuple(header for header in headers if header != _INVERSE)
-    return {
-        role: [header for header in headers if re.fullmatch(pattern, bare(header))]
-        for role, pattern in _ROLES.items()
-    }
+class _Roles(NamedTuple):
+    """A frame's headers that fit each of `_ROLES`, in the frame's order."""
+
+    ratio: list[Any]
+    low: list[Any]
+    high: list[Any]
+    p_value: list[Any]
+    name: list[Any]
+    term: list[Any]
+    group: list[Any]
+    level: list[Any]
+    model: list[Any]
+
+
+def _roles(frame: Any) -> _Roles:
+    """Sort a frame's headers by what their columns seem to hold."""
+    headers = [header for header in headers_of(frame) or () if header != _INVERSE]
+    matches = {}
+    for role, pattern in _ROLES.items():
+        matches[role] = [header for header in headers if re.fullmatch(pattern, bare(header))]
+    return _Roles(**matches)
 
 
 def is_fitted_model(value: Any) -> bool:
+    """Tell whether this is an estimator, or an object of statsmodels or lifelines."""
     if headers_of(value) is not None or is_pandas(value):
         return False
     return is_estimator(value) or type(value).__module__.startswith(("statsmodels", "lifelines"))
 
 
 def is_fit_list(value: Any) -> bool:
+    """Tell whether this is a list or tuple of one or more fitted models."""
     return isinstance(value, list | tuple) and bool(value) and all(map(is_fitted_model, value))
 
 
 def is_estimate_table(value: Any) -> bool:
-    """Two rows under "low" and "high" alone may well be a table of counts."""
+    """Tell a frame of estimates from a table of counts, by its headers or else its fractions."""
     roles = _roles(value)
-    if roles["ratio"] or (roles["low"] and roles["high"] and len(value) != 2):
+    if roles.ratio:
         return True
-    cells = to_array(value, "The table").ravel() if len(headers_of(value) or ()) > 2 else ()
-    return any(isinstance(cell, float) and 0 < abs(cell) < np.inf and cell % 1 for cell in cells)
+    # Two rows under "low" and "high" alone may well be a table of counts.
+    if roles.low and roles.high and len(value) != 2:
+        return True
+    if len(headers_of(value) or ()) <= 2:
+        return False
+    return any(map(_has_fraction, to_array(value, "The table").ravel()))
+
+
+def _has_fraction(cell: Any) -> bool:
+    """Tell whether a cell is a finite number that is not whole."""
+    return isinstance(cell, float) and bool(np.isfinite(cell)) and cell % 1 != 0
 
 
 def holds_effects(value: Any) -> bool:
-    """Whether this is anything but a single 2×2 table."""
+    """Tell whether this is input for `effects`, and not a single 2×2 table."""
     return (
         isinstance(value, Mapping)
         or is_fit_list(value)
@@ -126,34 +181,53 @@ def holds_effects(value: Any) -> bool:
 
 
 def read_estimates(frame: Any, measure: str | None) -> EstimateTable:
-    """A frame's rows, under their headings and without any intercept."""
-    roles, headers = _roles(frame), headers_of(frame) or ()
+    """Read a frame's rows, under their headings and without any intercept.
+
+    `measure` is what the user says they are ratios of, such as "odds".
+    """
+    roles = _roles(frame)
     _check_columns(frame, roles)
-    (ratio,), (low,), (high,) = roles["ratio"], roles["low"], roles["high"]
-    is_exported = {"name", "term"} <= set(headers) and str(ratio).endswith(" ratio")
+    headers = headers_of(frame) or ()
+    ratio_header = roles.ratio[0]
+    is_exported = {"name", "term"} <= set(headers) and str(ratio_header).endswith(" ratio")
+
     typed_names = _names(frame, roles)
-    rows = _read_rows(frame, roles, typed_names, is_exported)
-    ratios = [row for row in rows if is_exported or not re.fullmatch(_INTERCEPT, row.name)]
-    level = _level(low, high)
+    all_rows = _read_rows(frame, roles, typed_names, is_exported)
+    rows = all_rows if is_exported else _without_intercept(all_rows)
+    had_intercept = len(rows) < len(all_rows)
+
+    level = _level_in_headers(roles.low[0], roles.high[0])
     if is_exported and "ci_level" in headers:
-        level = float(np.nanmax(to_numbers(to_array(frame["ci_level"], "ci_level"), "ci_level")))
-    had_intercept = len(ratios) < len(rows)
-    # lifelines sorts the rows of every model but Cox's by their "param".
-    index_names = getattr(getattr(frame, "index", None), "names", ())
-    is_cox = not had_intercept and "param" not in (*headers, *index_names)
+        levels = to_numbers(to_array(frame["ci_level"], "ci_level"), "ci_level")
+        level = float(np.nanmax(levels))
+
+    is_cox = not had_intercept and not _has_param_labels(frame)
     return EstimateTable(
-        _under_headings(ratios, typed_names),
-        _measure(ratio, measure, is_cox),
-        level,
+        rows=_under_headings(rows, typed_names),
+        measure=_measure(ratio_header, measure, is_cox),
+        level=level,
         had_intercept=had_intercept,
     )
 
 
-def _check_columns(frame: Any, roles: dict[str, list[Any]]) -> None:
+def _without_intercept(rows: list[EstimateRow]) -> list[EstimateRow]:
+    """Leave out the rows that are named as an intercept, which is no ratio."""
+    return [row for row in rows if not re.fullmatch(_INTERCEPT, row.name)]
+
+
+def _has_param_labels(frame: Any) -> bool:
+    """Tell whether rows are labelled by "param", as lifelines does for every model but Cox's."""
+    index = getattr(frame, "index", None)
+    index_names = getattr(index, "names", ())
+    return "param" in (headers_of(frame) or ()) or "param" in index_names
+
+
+def _check_columns(frame: Any, roles: _Roles) -> None:
+    """Refuse a frame that is empty, or has not exactly one column of ratios and of each limit."""
     headers = headers_of(frame) or ()
     check_distinct(headers, "The frame's header")
-    for role in ("ratio", "low", "high"):
-        if len(roles[role]) != 1:
+    for role, matches in (("ratio", roles.ratio), ("low", roles.low), ("high", roles.high)):
+        if len(matches) != 1:
             raise ValueError(
                 f"A frame of estimates needs one {role!r} column, but its headers are "
                 f"{listing(headers, 12)}. Name its columns "
@@ -164,110 +238,161 @@ def _check_columns(frame: Any, roles: dict[str, list[Any]]) -> None:
 
 
 def _read_rows(
-    frame: Any, roles: dict[str, list[Any]], typed_names: list[Any], is_exported: bool
+    frame: Any, roles: _Roles, typed_names: list[Any], is_exported: bool
 ) -> list[EstimateRow]:
-    """Every row but a sheet's empty lines."""
-    ratios = _numbers(frame, roles["ratio"][0], reference=1)
-    limits = [_numbers(frame, roles[side][0], reference=None) for side in ("low", "high")]
-    p_values, bounds = zip(*map(_read_p, _cells(frame, *roles["p_value"])), strict=True)
-    table = np.column_stack([ratios, *limits, p_values])
-    names = ["" if is_missing(name) else name_of(name) for name in typed_names]
-    _check_ratios(table, names)
+    """Read and check every row but a sheet's empty lines.
 
-    groups, models = _texts(frame, *roles["group"]), _texts(frame, *roles["model"])
+    `typed_names` are the cells of the name column. `is_exported` says that `Effects.to_frame`
+    wrote the frame.
+    """
+    ratios = _numbers(frame, roles.ratio[0], reference=1)
+    lows = _numbers(frame, roles.low[0], reference=None)
+    highs = _numbers(frame, roles.high[0], reference=None)
+    p_values, p_bounds = zip(*map(_read_p, _cells(frame, roles.p_value)), strict=True)
+    numbers = np.column_stack([ratios, lows, highs, p_values])
+    names = ["" if is_missing(name) else name_of(name) for name in typed_names]
+    _check_ratios(numbers, names)
+
+    groups = _texts(frame, roles.group)
+    models = _texts(frame, roles.model)
     if groups == names and not is_exported:  # "group" was the name column
-        groups = _texts(frame)
-    if roles["level"] and roles["name"] + roles["term"] and not any(groups):
-        groups, names = _under_variables(names, _texts(frame, *roles["level"]))
-    exported = _exported_columns(frame) if is_exported else {}
+        groups = [None] * len(frame)
+    if roles.level and (roles.name or roles.term) and not any(groups):
+        groups, names = _under_variables(names, _texts(frame, roles.level))
+    exported_columns = _exported_columns(frame) if is_exported else {}
 
     rows = []
     for i, name in enumerate(names):
-        if is_exported or name or not np.isnan(table[i]).all():
-            cells = {header: column[i] for header, column in exported.items()}
-            rows.append(
-                EstimateRow(i, name, tuple(table[i]), bounds[i], groups[i], models[i], cells)
-            )
+        is_empty_line = not name and np.isnan(numbers[i]).all()
+        if is_empty_line and not is_exported:
+            continue
+        ratio, low, high, p_value = numbers[i]
+        exported = ExportedCells(**{header: cells[i] for header, cells in exported_columns.items()})
+        row = EstimateRow(
+            position=i,
+            name=name,
+            ratio=ratio,
+            low=low,
+            high=high,
+            p_value=p_value,
+            p_bound=p_bounds[i],
+            group=groups[i],
+            section=exported.section,
+            model=models[i],
+            exported=exported,
+        )
+        rows.append(row)
     return rows
 
 
 def _under_variables(
     names: list[str], levels: list[str | None]
 ) -> tuple[list[str | None], list[str]]:
-    """Each row's group and name, where a variable is typed once beside the first of its levels."""
-    variables = accumulate(names, _or_above)
-    groups = [name if level else None for name, level in zip(variables, levels, strict=True)]
-    return groups, [level or name for level, name in zip(levels, names, strict=True)]
+    """Return each row's group and name, from a column of variables and one of levels.
+
+    A variable is typed only beside the first of its levels, and becomes the group of them all.
+    """
+    groups: list[str | None] = []
+    row_names = []
+    variable = ""
+    for name, level in zip(names, levels, strict=True):
+        variable = name or variable
+        groups.append(variable if level else None)
+        row_names.append(level or name)
+    return groups, row_names
 
 
 def _exported_columns(frame: Any) -> dict[str, list[Any]]:
+    """Read the frame's columns that are fields of `ExportedCells`, each as that field's type."""
+    types = {field.name: field.type for field in fields(ExportedCells)}
     columns: dict[str, list[Any]] = {}
     for header in map(str, headers_of(frame) or ()):
-        if header in _EXPORTED:
-            columns[header] = _texts(frame, header)
-        elif header in _EXPORTED_FLAGS:
-            columns[header] = [cell == "True" for cell in _texts(frame, header)]
-        elif header in (*_EXPORTED_NUMBERS, *_EXPORTED_P):
-            numbers = _numbers(frame, header, None).tolist()
+        if header not in types:
+            continue
+        if types[header] == str | None:
+            columns[header] = _texts(frame, [header])
+        elif types[header] is bool:
+            columns[header] = [cell == "True" for cell in _texts(frame, [header])]
+        else:
+            numbers = _numbers(frame, header, reference=None).tolist()
             columns[header] = [None if np.isnan(number) else number for number in numbers]
     return columns
 
 
-def _or_above(above: str, name: str) -> str:
-    return name or above
+def _cells(frame: Any, headers: list[Any]) -> list[Any]:
+    """Return the cells under the first of `headers`, or all None if there is no header."""
+    if not headers or headers[0] is None:
+        return [None] * len(frame)
+    return list(to_array(frame[headers[0]], "A column"))
 
 
-def _cells(frame: Any, header: Any = None, *_: Any) -> list[Any]:
-    return [None] * len(frame) if header is None else list(to_array(frame[header], "A column"))
-
-
-def _texts(frame: Any, *headers: Any) -> list[str | None]:
-    return [None if is_missing(cell) else name_of(cell) for cell in _cells(frame, *headers)]
+def _texts(frame: Any, headers: list[Any]) -> list[str | None]:
+    """Return the cells under the first of `headers` as text, with None for a blank."""
+    return [None if is_missing(cell) else name_of(cell) for cell in _cells(frame, headers)]
 
 
 def _numbers(frame: Any, header: Any, reference: float | None) -> Array:
-    """A reference level's "Ref." makes the whole column text, so its plain numbers are read."""
-    cells, name = to_array(frame[header], "A column"), f"The column {header!r}"
-    is_reference = [isinstance(c, str) and bool(re.fullmatch(_REFERENCE, c.strip())) for c in cells]
+    """Read a column as floats, with `reference` in place of a reference level's "Ref."."""
+    cells = to_array(frame[header], "A column")
+    is_reference = [_says_reference(cell) for cell in cells]
     if any(is_reference):
-        spelt = [
-            next(iter(parse_number(cell)), cell) if isinstance(cell, str) else cell
-            for cell in cells
-        ]
-        cells = np.where(is_reference, np.array(reference), np.array(spelt, object))
-    return to_numbers(cells, name).astype(float)
+        # That word has made the whole column text.
+        parsed = np.array([_parsed_if_number(cell) for cell in cells], object)
+        cells = np.where(is_reference, np.array(reference), parsed)
+    return to_numbers(cells, f"The column {header!r}").astype(float)
+
+
+def _says_reference(cell: Any) -> bool:
+    """Tell whether a cell marks a reference level, as "Ref." and "1.00 (reference)" do."""
+    return isinstance(cell, str) and bool(re.fullmatch(_REFERENCE, cell.strip()))
+
+
+def _parsed_if_number(cell: Any) -> Any:
+    """Return the number that a cell's text spells, or else the cell as it is."""
+    if not isinstance(cell, str):
+        return cell
+    return next(iter(parse_number(cell)), cell)
 
 
 def _read_p(cell: Any) -> tuple[float, str | None]:
-    """A P value, or the bound that a table prints in its place."""
-    if is_missing(cell) or key_of(cell) in ("-", "–", "—"):
+    """Read a cell as a P value and None, or as NaN and a bound such as "<0.001" or "NS"."""
+    if is_missing(cell) or key_of(cell) in _DASHES:
         return np.nan, None
     if not isinstance(cell, str):
         return float(cell), None
     if bare(cell) == "ns":
         return np.nan, name_of(cell)
-    found = re.fullmatch(r"([<>≤≥]?)\s*(.+)", key_of(cell))
-    if not (found and parse_number(found[2])):
+    match = re.fullmatch(r"([<>≤≥]?)\s*(.+)", key_of(cell))
+    if not (match and parse_number(match[2])):
         raise ValueError(f'The P value {cell!r} is neither a number nor a bound like "<0.001".')
-    return (np.nan, found[1] + found[2]) if found[1] else (parse_number(found[2])[0], None)
+    sign, number = match.groups()
+    if sign:
+        return np.nan, sign + number
+    return parse_number(number)[0], None
 
 
-def _measure(header: Any, given: str | None, is_cox: bool) -> str:
-    """What the ratios are of, by their header or else by the user's word."""
+def _measure(header: Any, stated: str | None, is_cox: bool) -> str:
+    """Decide what the ratios are of, from their header and the user's `stated` measure.
+
+    `is_cox` says that the frame could be a Cox model's, whose "exp(coef)" are hazard ratios.
+    """
     key = bare(header)
     if key == "expcoef":
-        if given is None and not is_cox:
+        if stated is None and not is_cox:
             raise ValueError(
                 f"The column {header!r} stands beside an intercept, so it is no Cox model's. An "
                 "accelerated failure time model has time ratios there, which cannot be drawn. For "
                 "another model, say what they are with measure=."
             )
-        return given or "hazard"
+        return stated or "hazard"
     named = next((name for name, pattern in _MEASURES.items() if re.fullmatch(pattern, key)), None)
-    if named and given and named != given and {named, given} != {"risk", "rate"}:
-        raise ValueError(f"measure={given!r}, but the column {header!r} holds {named} ratios.")
-    if measure := given or named:
-        return measure
+    # "RR" stands for either a risk ratio or a rate ratio.
+    if named and stated and named != stated and {named, stated} != {"risk", "rate"}:
+        raise ValueError(f"measure={stated!r}, but the column {header!r} holds {named} ratios.")
+    if stated:
+        return stated
+    if named:
+        return named
     if key == "ratio":
         return "odds"
     raise ValueError(
@@ -277,49 +402,91 @@ def _measure(header: Any, given: str | None, is_cox: bool) -> str:
     )
 
 
-def _level(*headers: object) -> float | None:
-    """0.9 from "upper 90%"; and 0.95 from "2.5 %" and "97.5 %", which are quantiles."""
-    found = [re.search(r"\d*\.?\d+", str(header)) for header in headers]
-    low, high = (None if f is None else float(f[0]) for f in found)
-    low, high = (n if n is None or n < 1 else n / (100 if n < 100 else 1000) for n in (low, high))
+def _level_in_headers(low_header: object, high_header: object) -> float | None:
+    """Return the confidence level that the limits' headers state, if they state one.
+
+    It is 0.9 for "upper 90%"; and 0.95 for "2.5 %" and "97.5 %", which are quantiles.
+    """
+    low = _proportion_in(low_header)
+    high = _proportion_in(high_header)
     if high is None or high <= 0.5:
         return None
     is_quantile = high == 0.975 if low is None else low < 0.5
-    if low is not None and not is_quantile and low != high:
-        raise ValueError(f"The limits {listing(headers)} are of different levels.")
-    return round(2 * high - 1 if is_quantile else high, 6)
+    if is_quantile:
+        return round(2 * high - 1, 6)
+    if low is not None and low != high:
+        headers = listing([low_header, high_header])
+        raise ValueError(f"The limits {headers} are of different levels.")
+    return round(high, 6)
 
 
-def _names(frame: Any, roles: dict[str, list[Any]]) -> list[Any]:
-    named = roles["name"] + roles["term"]
-    if not named and is_pandas(frame) and frame.index.dtype.kind not in "iu":
-        return [", ".join(map(str, n)) if isinstance(n, tuple) else n for n in frame.index]
-    headers = [h for h in headers_of(frame) or () if h not in roles["model"] + roles["p_value"]]
-    worded = [h for h in headers if any(isinstance(cell, str) for cell in _cells(frame, h))]
-    worded.sort(key=lambda header: header in roles["group"])
-    if not named + worded:
+def _proportion_in(header: object) -> float | None:
+    """Read a header's first number as a proportion: "0.975", "97.5" and "975" all give 0.975."""
+    match = re.search(r"\d*\.?\d+", str(header))
+    if match is None:
+        return None
+    number = float(match[0])
+    if number < 1:
+        return number
+    if number < 100:
+        return number / 100
+    return number / 1000
+
+
+def _names(frame: Any, roles: _Roles) -> list[Any]:
+    """Return the rows' names as typed: from a name column, the index, or a column of text."""
+    name_headers = roles.name + roles.term
+    if not name_headers and is_pandas(frame) and frame.index.dtype.kind not in "iu":
+        return [
+            ", ".join(map(str, label)) if isinstance(label, tuple) else label
+            for label in frame.index
+        ]
+    text_headers = []
+    for header in headers_of(frame) or ():
+        if header in roles.model + roles.p_value:
+            continue
+        if any(isinstance(cell, str) for cell in _cells(frame, [header])):
+            text_headers.append(header)
+    text_headers.sort(key=lambda header: header in roles.group)  # "group" is the last resort
+    if not name_headers and not text_headers:
         raise ValueError('The frame of estimates has no names for its rows: add a "name" column.')
-    return _cells(frame, *named, *worded)
+    return _cells(frame, name_headers + text_headers)
 
 
-def _under_headings(rows: list[EstimateRow], typed: list[Any]) -> list[EstimateRow]:
-    """A row with no ratio heads the rows after it that are indented further."""
-    indents = [len(text) - len(text.lstrip()) for text in (str(typed[r.position]) for r in rows)]
-    placed: list[EstimateRow] = []
-    above: list[tuple[int, str]] = []
-    for row, indent, following in zip(rows, indents, [*indents[1:], 0], strict=False):
-        above = [heading for heading in above if heading[0] < indent]
-        is_heading = following > indent and bool(np.isnan(row.numbers[0]))
-        above += [(indent, row.name)] * is_heading
-        if above:
-            *outer, group = filter(None, [row.group, *(name for _, name in above)])
-            more = {**row.more, "section": ": ".join(outer) or None}
-            row = replace(row, group=group, more=more, is_heading=is_heading)
+class _Heading(NamedTuple):
+    """A row that heads those after it that are indented further."""
+
+    indent: int
+    name: str
+
+
+def _under_headings(rows: list[EstimateRow], typed_names: list[Any]) -> list[EstimateRow]:
+    """Give the rows the groups and sections that the indents of their names show.
+
+    A row with no ratio heads the rows after it that are indented further. The nearest heading
+    becomes a row's group, and any headings outside that become its section.
+    """
+    names = [str(typed_names[row.position]) for row in rows]
+    indents = [len(name) - len(name.lstrip()) for name in names]
+    next_indents = [*indents[1:], 0]
+    placed = []
+    headings: list[_Heading] = []
+    for row, indent, next_indent in zip(rows, indents, next_indents, strict=False):
+        headings = [heading for heading in headings if heading.indent < indent]
+        is_heading = next_indent > indent and bool(np.isnan(row.ratio))
+        if is_heading:
+            headings.append(_Heading(indent, row.name))
+        if headings:
+            path = [row.group, *(heading.name for heading in headings)]
+            *outer, group = filter(None, path)
+            section = ": ".join(outer) or None
+            row = replace(row, group=group, section=section, is_heading=is_heading)
         placed.append(row)
     return placed
 
 
 def _check_ratios(table: Array, names: list[str]) -> None:
+    """Refuse impossible numbers. The columns of `table` are the ratio, its limits and P."""
     ratio, low, high, p_value = table.T
     for wrong, problem in (
         ((table[:, :3] < 0).any(axis=1), "is negative. Are these log ratios? Apply numpy.exp"),

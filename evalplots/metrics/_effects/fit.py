@@ -47,17 +47,23 @@ class Cases(NamedTuple):
     sizes: Array
 
     def totals(self, outcome: int, rows: Any = slice(None)) -> tuple[float | None, float]:
+        """Sum the events of one outcome, if they are known, and the cases over these rows."""
         events = None if self.events is None else _whole(self.events[outcome, rows].sum())
         return events, _whole(self.sizes[rows].sum())
 
 
 def _whole(total: float) -> float:
+    """Return a total as an int if it is whole but for rounding error."""
     return round(total) if abs(total - round(total)) < 1e-6 else float(total)
 
 
 @dataclass(frozen=True)
 class Fit:
-    """`numbers` holds, for each outcome and term, the log ratio, its two limits and P."""
+    """A regression's coefficients, in a form that does not depend on its library.
+
+    `numbers` has the shape (outcomes, terms, 4): the log ratio, its two limits and P. Where there
+    are several outcomes, the baseline has no entry.
+    """
 
     measure: str
     terms: list[Term]
@@ -73,35 +79,39 @@ class Fit:
     coefficients: Array | None = None  # also those that alone are not estimable
 
     def take(self, kept: Any) -> "Fit":
-        """With only the terms at these positions."""
+        """Return the fit with only the terms at the positions `kept`."""
         covariance = None if self.covariance is None else self.covariance[:, kept][:, :, kept]
-        terms = [self.terms[i] for i in kept]
+        cases = self.cases
+        if cases is not None:
+            cases = cases._replace(design=cases.design[:, kept])
         return replace(
             self,
-            terms=terms,
+            terms=[self.terms[i] for i in kept],
             numbers=self.numbers[:, kept],
             covariance=covariance,
-            cases=self.cases and self.cases._replace(design=self.cases.design[:, kept]),
+            cases=cases,
             coefficients=None if self.coefficients is None else self.coefficients[:, kept],
         )
 
     def reversed(self) -> "Fit":
-        """With the other of two outcomes as the event."""
-        cases, sample = self.cases, self.design.sample
+        """Return the fit with the other of its two outcomes as the event."""
+        cases = self.cases
+        sample = self.design.sample
         if cases is not None and cases.events is not None:
             cases = cases._replace(events=cases.sizes - cases.events)
         if sample and sample.cases and sample.events is not None:
             sample = sample._replace(events=sample.cases - sample.events)
+        log_ratio, low, high, p_value = np.moveaxis(self.numbers, -1, 0)
         return replace(
             self,
-            numbers=self.numbers[..., [0, 2, 1, 3]] * [-1, -1, -1, 1],
+            numbers=np.stack([-log_ratio, -high, -low, p_value], axis=-1),
             design=replace(self.design, sample=sample),
             cases=cases,
             coefficients=None if self.coefficients is None else -self.coefficients,
         )
 
     def joint_p(self, outcome: int, places: list[int]) -> float:
-        """Wald's test that all these coefficients are zero."""
+        """Return the P value of Wald's test that the coefficients at `places` are all zero."""
         values = self.numbers[outcome, places, 0]
         if self.covariance is None or np.isnan(values).any():
             return np.nan
@@ -109,21 +119,27 @@ class Fit:
 
 
 def wald_p(values: Array, covariance: Array, df: float) -> float:
+    """Return the P value of Wald's test that all `values` are 0: χ², or F if `df` is finite."""
     from scipy.special import chdtrc, fdtrc
 
-    statistic, size = values @ inverse(covariance) @ values, len(values)
-    return float(chdtrc(size, statistic) if np.isinf(df) else fdtrc(size, df, statistic / size))
+    statistic = values @ inverse(covariance) @ values
+    count = len(values)
+    if np.isinf(df):
+        return float(chdtrc(count, statistic))
+    return float(fdtrc(count, df, statistic / count))
 
 
 def by_outcome(covariance: Array, outcomes: int) -> Array:
-    """The blocks along the diagonal, for coefficients that are listed outcome by outcome."""
-    return np.array(
-        [covariance[np.ix_(i, i)] for i in np.split(np.arange(len(covariance)), outcomes)]
-    )
+    """Split a covariance matrix, ordered outcome by outcome, into each outcome's block."""
+    blocks = np.split(np.arange(len(covariance)), outcomes)
+    return np.array([covariance[np.ix_(block, block)] for block in blocks])
 
 
 def check_converged(terms: list[Term], distances: Array, advice: str) -> None:
-    """`distances` is each coefficient's from the maximum, in standard errors, so in no units."""
+    """Refuse a fit with a coefficient far from the likelihood's maximum, adding `advice`.
+
+    `distances` holds that distance for each outcome and term, in standard errors.
+    """
     distances = np.nan_to_num(np.abs(distances)).max(axis=0)
     if distances.max(initial=0) > CONVERGED:
         raise ValueError(
@@ -133,6 +149,7 @@ def check_converged(terms: list[Term], distances: Array, advice: str) -> None:
 
 
 def wald_numbers(values: Array, errors: Any, confidence: Confidence) -> Array:
+    """Stack log ratios with their Wald limits and P values, as `Fit.numbers` holds them."""
     from scipy.special import ndtr
 
     half = confidence.critical() * errors
@@ -147,27 +164,40 @@ def is_estimable(design: Array, errors: Array) -> Array:
     """
     products = design.T @ design
     norms = np.sqrt(np.diag(products))
-    strengths, directions = np.linalg.eigh(np.nan_to_num(divide(products, np.outer(norms, norms))))
-    aliased = (np.abs(directions[:, strengths < 1e-12]) > 1e-4).any(axis=1)
+    cosines = np.nan_to_num(divide(products, np.outer(norms, norms)))
+    eigenvalues, eigenvectors = np.linalg.eigh(cosines)
+    null_space = eigenvectors[:, eigenvalues < 1e-12]
+    aliased = (np.abs(null_space) > 1e-4).any(axis=1)
     two_valued = ((design == design.min(axis=0)) | (design == design.max(axis=0))).all(axis=0)
     change = np.where(two_valued, np.ptp(design, axis=0), design.std(axis=0))
     return np.asarray(~aliased & ~runs_away(errors, change))
 
 
 def runs_away(errors: Array, change: Array) -> Array:
+    """Mark the coefficients whose standard error, over a typical `change`, is NaN or huge."""
     with np.errstate(invalid="ignore"):
         return np.asarray(~(errors * change < _RUNAWAY))
 
 
+def is_intercept(design: Array) -> Array:
+    """Mark the columns of a design matrix that are constant and not 0."""
+    return np.asarray((np.ptp(design, axis=0) == 0) & (design[0] != 0))
+
+
 def check_has_baseline(design: Array) -> None:
-    """With no intercept, the coefficient of a group is its own odds or rate, and no ratio."""
-    is_constant = (np.ptp(design, axis=0) == 0) & (design[0] != 0)
-    if not is_constant.any() and (np.isin(design, (0, 1)).all(axis=0) & design.any(axis=0)).any():
+    """Refuse indicators with no intercept: their coefficients are odds or rates, not ratios."""
+    if is_intercept(design).any():
+        return
+    is_indicator = np.isin(design, (0, 1)).all(axis=0) & design.any(axis=0)
+    if is_indicator.any():
         raise ValueError(NO_BASELINE)
 
 
 def smallest_case(events: Array) -> float:
-    """What one event counts as. Rates and small weights inflate a likelihood's errors by this."""
+    """Return the weight of one event: the mean of the positive `events`, but at most 1.
+
+    Rates and small weights inflate a likelihood's variances by the inverse of this.
+    """
     return float(min(events[events > 0].mean(), 1)) if (events > 0).any() else 1.0
 
 
@@ -181,6 +211,7 @@ def level_number(levels: list[Any], pos_label: Any) -> int:
 
 
 def refuse_pos_label(pos_label: Any) -> None:
+    """Refuse any `pos_label`, for a model whose event cannot be changed after the fit."""
     if pos_label is not None:
         raise ValueError(
             "pos_label= can turn round only a logistic model of two outcomes. To change this "

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,12 @@ from evalplots._stats.arithmetic import as_counts, divide
 from evalplots._stats.counts import WeightedCounts, for_groups, weighted_counts
 from evalplots._typing import Array, Data, Label, NanPolicy, Predictions, Seed
 from evalplots._validation import check_choice
+from evalplots.metrics._effects.rows import NO_LOG_RATIO, LogRatio
 from evalplots.metrics._effects.two_by_two import TwoByTwo, from_rows, from_table
 from evalplots.metrics._result import Estimate, Result, estimate
+
+_CORRECTION = 0.5  # Haldane and Anscombe's, in cases added to each cell
+_LEAST_VARIANCE = 1e-20  # anything smaller is rounding error
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,14 +59,15 @@ class OddsRatio(Result):
     dropped: int
     _sample: Sample
     _confidence: Confidence
-    _logs: tuple[float, float]  # Wald's log ratio and its standard error
+    _logs: LogRatio  # Wald's, whatever the interval's method
 
     def _table(self) -> Any:
         test = {"p_value": self.p_value, "corrected": self.corrected}
         return [{"measure": self.measure} | self.ratio.to_dict() | test]
 
     def _summary(self) -> str:
-        return f"{self.measure}={self.ratio}" + ", corrected" * self.corrected
+        summary = f"{self.measure}={self.ratio}"
+        return f"{summary}, corrected" if self.corrected else summary
 
 
 @takes_data
@@ -143,10 +148,11 @@ def odds_ratio(
     measure = measure or "odds"
     methods = ("woolf", "exact") if measure == "odds" else ("katz",)
     confidence = read_confidence(ci, ci_method, n_boot, random_state, methods)
-    rows: dict[str, Any] = {"sample_weight": sample_weight, "counts": counts, "groups": groups}
+
     cells = {"tn": tn, "fp": fp, "fn": fn, "tp": tp}
     if y_true is None:
-        if absent := [name for name, count in cells.items() if count is None]:
+        absent = [name for name, count in cells.items() if count is None]
+        if absent:
             raise TypeError(
                 f"Pass a table, y_true and y_pred, or all four cells: {absent[0]}= is missing."
             )
@@ -154,11 +160,28 @@ def odds_ratio(
     elif any(count is not None for count in cells.values()):
         raise TypeError("Pass either data or tp=, fn=, fp= and tn=, not both.")
     if y_pred is None:
-        refuse_row_options("a table", X=X, nan_policy=nan_policy, ignore_index=ignore_index, **rows)
+        refuse_row_options(
+            "a table",
+            X=X,
+            nan_policy=nan_policy,
+            ignore_index=ignore_index,
+            sample_weight=sample_weight,
+            counts=counts,
+            groups=groups,
+        )
         table = from_table(y_true, pos_label, exposed)
     else:
         table = from_rows(
-            y_true, y_pred, pos_label, exposed, X, ignore_index, nan_policy=nan_policy, **rows
+            y_true,
+            y_pred,
+            pos_label,
+            exposed,
+            X=X,
+            ignore_index=ignore_index,
+            sample_weight=sample_weight,
+            counts=counts,
+            groups=groups,
+            nan_policy=nan_policy,
         )
     if measure == "risk" and not table.directed:
         raise ValueError(
@@ -169,69 +192,104 @@ def odds_ratio(
     return _ratio_of(table, measure, for_groups(confidence, table.weights, tests=True))
 
 
+class _Inference(NamedTuple):
+    """A table's ratio with its interval, its P value, and its logarithm for pooling."""
+
+    ratio: Estimate
+    p_value: float
+    logs: LogRatio
+
+
 def _ratio_of(table: TwoByTwo, measure: str, confidence: Confidence) -> OddsRatio:
+    """Count a table's cells and compute its ratio of "odds" or of "risk"."""
     counted = weighted_counts(table.cells, 4, table.weights)
     observed = counted.total.reshape(2, 2)
-    defined = bool(observed.sum(axis=0).all() and observed.sum(axis=1).all())
-    corrected = defined and not observed.all() and confidence.method != "exact"
-    half_case = (
-        corrected * 0.5 * (counted.square.sum() / counted.total.sum() if counted.weighted else 1)
-    )
-    cells = observed + half_case
+    is_defined = bool(observed.sum(axis=0).all() and observed.sum(axis=1).all())
+    has_zero_cell = not observed.all()
+    is_exact = confidence.method == "exact"
+    is_corrected = is_defined and has_zero_cell and not is_exact
 
-    ratio, p_value, logs = Estimate(math.nan), math.nan, (math.nan, math.nan)
-    if defined and confidence.method == "exact":
-        logs = _wald(counted, 0.5 * (not observed.all()), measure, confidence)[2]
+    half_case = 0.0
+    if is_corrected:
+        case_weight = counted.square.sum() / counted.total.sum() if counted.weighted else 1
+        half_case = _CORRECTION * case_weight
+
+    if not is_defined:
+        inference = _Inference(Estimate(math.nan), math.nan, NO_LOG_RATIO)
+    elif is_exact:
+        # Pooling still needs a finite log ratio and its standard error.
+        wald = _wald(counted, _CORRECTION if has_zero_cell else 0.0, measure, confidence)
         ratio, p_value = _conditional(counted, confidence)
-    elif defined:
-        ratio, p_value, logs = _wald(counted, half_case, measure, confidence)
-    odds, risks = divide(cells[:, 1], cells[:, 0]), divide(cells[:, 1], cells.sum(axis=1))
+        inference = _Inference(ratio, p_value, wald.logs)
+    else:
+        inference = _wald(counted, half_case, measure, confidence)
+
+    cells = observed + half_case
+    odds = divide(cells[:, 1], cells[:, 0])
+    risks = divide(cells[:, 1], cells.sum(axis=1))
+    has_event = table.cells % 2 == 1
     return OddsRatio(
-        ratio,
-        f"{measure} ratio",
-        p_value,
-        as_counts(counted.as_given.reshape(2, 2)),
-        tuple(odds.tolist()),
-        tuple(risks.tolist()),
-        corrected,
-        table.groups,
-        table.event,
-        counted.dropped,
-        table.weights.sample(len(table.cells), table.cells % 2 == 1, table.event),
-        confidence,
-        logs,
+        ratio=inference.ratio,
+        measure=f"{measure} ratio",
+        p_value=inference.p_value,
+        counts=as_counts(counted.as_given.reshape(2, 2)),
+        odds=tuple(odds.tolist()),
+        risks=tuple(risks.tolist()),
+        corrected=is_corrected,
+        groups=table.groups,
+        event=table.event,
+        dropped=counted.dropped,
+        _sample=table.weights.sample(len(table.cells), has_event, table.event),
+        _confidence=confidence,
+        _logs=inference.logs,
     )
 
 
 def _wald(
     counted: WeightedCounts, half_case: float, measure: str, confidence: Confidence
-) -> tuple[Estimate, float, tuple[float, float]]:
+) -> _Inference:
+    """Compute the ratio with Wald's interval and test on the log scale, by the delta method.
+
+    This is Woolf's method for odds and Katz's for risks. `half_case` is added to each cell.
+    """
     from scipy.special import ndtr, stdtr
 
     cells = (counted.total + half_case).reshape(2, 2)
-    base = cells[:, 0] if measure == "odds" else cells.sum(axis=1)
-    ratio = float(cells[1, 1] * base[0] / (cells[0, 1] * base[1]))
-    # The log ratio's slope in each cell.
-    slope = np.column_stack([-1 / base, 1 / cells[:, 1] - (measure == "risk") / base])
+    events = cells[:, 1]
+    if measure == "odds":
+        method = "Woolf"
+        denominators = cells[:, 0]
+        slope_in_events = 1 / events
+    else:
+        method = "Katz"
+        denominators = cells.sum(axis=1)
+        slope_in_events = 1 / events - 1 / denominators
+    ratio = float(events[1] * denominators[0] / (events[0] * denominators[1]))
+
+    # The log ratio's slope in each cell, in which the unexposed row counts negatively.
+    slope = np.column_stack([-1 / denominators, slope_in_events])
     slope = (slope * [[-1], [1]]).ravel()
-    # The floor is for groups that happen to be exactly alike.
     variance = float(counted.linear_variance(slope))
-    variance, df = variance if variance > 1e-20 else slope**2 @ counted.square, counted.df
-    error = (
-        math.nan
-        if confidence.few_groups
-        else math.sqrt(variance + 2 * half_case**2 * slope @ slope)
-    )
+    if not variance > _LEAST_VARIANCE:  # the groups happen to be exactly alike
+        variance = float(slope**2 @ counted.square)
+    if confidence.few_groups:
+        error = math.nan
+    else:
+        error = math.sqrt(variance + 2 * half_case**2 * slope @ slope)
+
     with np.errstate(over="ignore"):
-        limits = ratio * np.exp(np.array([-1, 1]) * confidence.critical(df) * error)
-    z = -abs(divide(math.log(ratio), error))
-    method = ("Woolf" if measure == "odds" else "Katz") + counted.note
-    p_value = 2 * float(ndtr(z) if df is None else stdtr(df, z))
-    return estimate(ratio, limits, method, confidence.level), p_value, (math.log(ratio), error)
+        limits = ratio * np.exp(np.array([-1, 1]) * confidence.critical(counted.df) * error)
+    statistic = -abs(divide(math.log(ratio), error))
+    tail = ndtr(statistic) if counted.df is None else stdtr(counted.df, statistic)
+    return _Inference(
+        ratio=estimate(ratio, limits, method + counted.note, confidence.level),
+        p_value=2 * float(tail),
+        logs=LogRatio(math.log(ratio), error),
+    )
 
 
 def _conditional(counted: WeightedCounts, confidence: Confidence) -> tuple[Estimate, float]:
-    """The conditional maximum-likelihood ratio, as R's fisher.test gives it."""
+    """Return the conditional maximum-likelihood ratio and Fisher's P, as R's fisher.test."""
     from scipy.stats import contingency, fisher_exact
 
     if not counted.simple:

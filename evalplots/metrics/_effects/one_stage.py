@@ -20,6 +20,8 @@ _NORMAL_REACH = 8  # in standard deviations
 
 
 class OneStageFit(NamedTuple):
+    """The estimates of a one-stage random-effects model."""
+
     mean: float  # of the true log ratios
     variance: float  # of that estimate
     tau2: float
@@ -27,7 +29,10 @@ class OneStageFit(NamedTuple):
 
 
 def fit_one_stage(tables: Sequence[Counts], measure: str) -> OneStageFit:
-    """The maximum-likelihood fit. It is finite if any table has no zero cell."""
+    """Fit the mean log ratio and τ² by maximum likelihood.
+
+    The estimates are finite if any table has no zero cell.
+    """
     from scipy.optimize import minimize
 
     likelihood = _MarginalLikelihood(tables, measure)
@@ -39,8 +44,8 @@ def fit_one_stage(tables: Sequence[Counts], measure: str) -> OneStageFit:
     mean, tau = min(fits, key=lambda fit: round(fit.fun, 9)).x
     information = likelihood.information(mean, tau)
     variance = 1 / information[0, 0] if tau == 0 else np.linalg.inv(information)[0, 0]
-    own_information = -likelihood.of_studies(mean, nu=2)
-    weights = own_information / (1 + tau**2 * own_information)
+    study_information = -likelihood.of_studies(mean, nu=2)
+    weights = study_information / (1 + tau**2 * study_information)
     return OneStageFit(float(mean), float(variance), float(tau**2), weights)
 
 
@@ -72,12 +77,20 @@ class _MarginalLikelihood:
 
     def information(self, mean: float, tau: float) -> Array:
         """The observed information, by central differences of the gradient."""
-        centre, step = np.array([mean, tau]), 1e-3 * self.narrowest
-        changes = [self.loss(centre + d)[1] - self.loss(centre - d)[1] for d in step * np.eye(2)]
+        centre = np.array([mean, tau])
+        step = 1e-3 * self.narrowest
+        changes = []
+        for shift in step * np.eye(2):
+            _, gradient_above = self.loss(centre + shift)
+            _, gradient_below = self.loss(centre - shift)
+            changes.append(gradient_above - gradient_below)
         return np.asarray(np.array(changes) / (2 * step))
 
     def _normal_scores(self, tau: float) -> Array:
-        """Even steps for the integral over a study's true log ratio, finer than any peak."""
+        """Return the standard normal values over which a study's true log ratio is integrated.
+
+        They are evenly spaced, and finer than the peak of any study's likelihood.
+        """
         steps_per_unit = max(2, min(abs(tau), 30) / (0.7 * self.narrowest))
         half = math.ceil(_NORMAL_REACH * steps_per_unit)
         return np.linspace(-_NORMAL_REACH, _NORMAL_REACH, 2 * half + 1)
@@ -96,7 +109,8 @@ def _log_likelihood(table: Counts, measure: str) -> Array:
     cells = [possible, exposed - possible, events - possible, unexposed - events + possible]
     log_ways = -gammaln(np.add(cells, 1)).sum(axis=0)
     curve = []
-    for log_ratios in np.array_split(_LOG_RATIOS, min(1 + len(possible) // 1000, 100)):  # memory
+    batch_count = min(1 + len(possible) // 1000, 100)  # to bound the memory for a large study
+    for log_ratios in np.array_split(_LOG_RATIOS, batch_count):
         terms = log_ways + np.outer(log_ratios, possible - table.exposed_events)
         peaks = terms.max(axis=1)
         curve.append(-peaks - np.log(np.exp(terms - peaks[:, None]).sum(axis=1)))

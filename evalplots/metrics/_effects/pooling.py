@@ -25,6 +25,8 @@ _LEAST_BALANCE_OF_TWO = 0.03  # Student's t on one degree of freedom allows far 
 
 @dataclass(frozen=True)
 class Pooling:
+    """The pooled ratio of several studies, and their heterogeneity."""
+
     model: str  # "common" or "random"
     ratio: Estimate
     p_value: float
@@ -46,25 +48,36 @@ class _Average(NamedTuple):
     tau2: float | None = None  # where the method estimates it
 
 
-def cochran_q(rows: Sequence[Effect]) -> tuple[float, int, float]:
-    """Q, its degrees of freedom and its P value, over the rows that have an estimate."""
+class CochranQ(NamedTuple):
+    """Cochran's (1954) test that several ratios are equal."""
+
+    statistic: float
+    df: int
+    p_value: float
+
+
+def cochran_q(rows: Sequence[Effect]) -> CochranQ:
+    """Test for heterogeneity among the rows that have an estimate; NaN for fewer than two."""
     from scipy.special import chdtrc
 
     values, errors = _logs([row for row in rows if has_estimate(row)])
     if len(values) < 2:
-        return math.nan, 0, math.nan
-    q = float((((values - np.average(values, weights=errors**-2)) / errors) ** 2).sum())
-    return q, len(values) - 1, float(chdtrc(len(values) - 1, q))
+        return CochranQ(math.nan, 0, math.nan)
+    mean = np.average(values, weights=errors**-2)
+    q = float((((values - mean) / errors) ** 2).sum())
+    df = len(values) - 1
+    return CochranQ(q, df, float(chdtrc(df, q)))
 
 
 def _logs(rows: Sequence[Effect]) -> Array:
+    """Return an array of two rows: the log ratios, and their standard errors."""
     return np.reshape([row._logs for row in rows], (-1, 2)).T
 
 
 def pooled(
     rows: Sequence[Effect], model: str, measure: str, confidence: Confidence
 ) -> tuple[list[Effect], Pooling]:
-    """The rows with their weights, and what they come to."""
+    """Pool the rows under the "common" or "random" model, and give each its weight."""
     studies = _with_estimates(rows)
     average = _average(rows, model, measure)
     if model == "random":
@@ -85,13 +98,13 @@ def pooled(
 
 
 def _typical_variance(errors: Array) -> float:
-    """Within a study, as Higgins and Thompson (2002) define it."""
+    """Return the typical variance within a study, as in Higgins and Thompson (2002)."""
     weights = errors**-2
     return float((len(weights) - 1) * weights.sum() / (weights.sum() ** 2 - weights @ weights))
 
 
 def _with_estimates(rows: Sequence[Effect]) -> list[Effect]:
-    """The rows that have a ratio and a standard error, of which there must be two."""
+    """Return the rows that have a ratio and a standard error; there must be at least two."""
     for row in rows:
         if not (has_estimate(row) or math.isnan(row.ratio.value)):
             raise ValueError(
@@ -117,6 +130,7 @@ def _average(rows: Sequence[Effect], model: str, measure: str) -> _Average:
 
 
 def _tables(studies: Sequence[Effect]) -> list[Counts]:
+    """Return the 2×2 counts of those studies that have them."""
     return [counts for counts in map(counts_of, studies) if counts is not None]
 
 
@@ -133,7 +147,7 @@ def _are_sparse(studies: Sequence[Effect], measure: str) -> bool:
 def _check_estimates_not_sparse(rows: Sequence[Effect], measure: str) -> None:
     """Refuse estimates that rest on few events, since only plain tables have another method."""
     tables = [table for table in _tables(rows) if table.events]
-    errors = [row._logs[1] for row in rows if has_estimate(row)]
+    errors = [row._logs.error for row in rows if has_estimate(row)]
     is_counted = len(tables) >= len(errors) and not np.mod(tables, 1).any()
     if is_counted and all(row._sample is None for row in rows):  # fits, and no weighted tables
         is_sparse = median(table.fewest_expected(measure) for table in tables) < len(tables)
@@ -155,7 +169,8 @@ def _check_balance(average: _Average) -> None:
     The others are then too small to reveal heterogeneity, and the interval is far too narrow if
     there is any.
     """
-    shares, count = average.weights / average.weights.sum(), len(average.studies)
+    shares = average.weights / average.weights.sum()
+    count = len(average.studies)
     effective_count = 1 / (shares @ shares)
     balance = (effective_count - 1) / (count - 1)
     if balance < (_LEAST_BALANCE_OF_TWO if count == 2 else _LEAST_BALANCE):
@@ -167,6 +182,7 @@ def _check_balance(average: _Average) -> None:
 
 
 def _ratio_and_p(average: _Average, confidence: Confidence) -> tuple[Estimate, float]:
+    """Turn a mean log ratio into a ratio with its interval, and its two-sided P value."""
     from scipy.special import ndtr, stdtr
 
     error = math.sqrt(average.variance)
@@ -180,6 +196,7 @@ def _ratio_and_p(average: _Average, confidence: Confidence) -> tuple[Estimate, f
 
 
 def _inverse_variance(studies: Sequence[Effect]) -> _Average:
+    """Pool under a common effect, weighting each log ratio by its inverse variance."""
     values, errors = _logs(studies)
     weights = errors**-2
     mean = float(np.average(values, weights=weights))
@@ -187,9 +204,10 @@ def _inverse_variance(studies: Sequence[Effect]) -> _Average:
 
 
 def _hartung_knapp(studies: Sequence[Effect]) -> _Average:
-    """REML, with the modified variance of Knapp and Hartung (2003)."""
+    """Pool with random effects by REML, with Knapp and Hartung's (2003) modified variance."""
     values, errors = _logs(studies)
-    tau2, df = _reml(values, errors**2), len(studies) - 1
+    tau2 = _reml(values, errors**2)
+    df = len(studies) - 1
     weights = 1 / (errors**2 + tau2)
     mean = float(np.average(values, weights=weights))
     # Without the floor, studies that agree by chance would seem more precise than they are.
@@ -198,6 +216,7 @@ def _hartung_knapp(studies: Sequence[Effect]) -> _Average:
 
 
 def _one_stage(studies: Sequence[Effect], measure: str) -> _Average:
+    """Pool with random effects from the tables' exact likelihood, which suits few events."""
     if all(_has_zero_cell(table, measure) for table in _tables(studies)):
         raise ValueError(
             "Every study has a zero cell, so the variance between the studies cannot be "
@@ -209,6 +228,7 @@ def _one_stage(studies: Sequence[Effect], measure: str) -> _Average:
 
 
 def _has_zero_cell(table: Counts, measure: str) -> bool:
+    """Tell whether a zero makes this table's odds ratio or risk ratio 0 or infinite."""
     cells = [table.exposed_events, table.unexposed_events]
     if measure == "odds ratio":
         cells += [table.exposed - table.exposed_events, table.unexposed - table.unexposed_events]
@@ -216,7 +236,11 @@ def _has_zero_cell(table: Counts, measure: str) -> bool:
 
 
 def _reml(values: Array, variances: Array) -> float:
-    """The variance between studies. Its likelihood can have two peaks, which a grid finds."""
+    """Estimate τ², the variance between studies, by restricted maximum likelihood.
+
+    `values` are the log ratios. The likelihood can have two peaks, so a grid brackets each root of
+    its score.
+    """
     from scipy.optimize import brentq
 
     def weights_and_squares(tau2: Array | float) -> tuple[Array, Array]:
@@ -243,7 +267,11 @@ def _reml(values: Array, variances: Array) -> float:
 
 
 def _mantel_haenszel(studies: Sequence[Effect], measure: str) -> _Average:
-    """With Robins, Breslow and Greenland's variance, in their letters, and no correction."""
+    """Pool tables under a common effect by Mantel and Haenszel's method, with no correction.
+
+    The variance is that of Robins, Breslow and Greenland, in their letters: a and b are the exposed
+    with and without the event, and c and d the unexposed.
+    """
     a, exposed, c, unexposed = np.array(_tables(studies), float).T
     b, d, n = exposed - a, unexposed - c, exposed + unexposed
     if measure == "odds ratio":

@@ -58,7 +58,7 @@ class Effects(Result):
     @property
     def _pooled_rows(self) -> list[Effect]:
         """The studies that count in the pooled ratio."""
-        return [row for row in self.rows if row.weight or math.isfinite(row._logs[0])]
+        return [row for row in self.rows if row.weight or math.isfinite(row._logs.value)]
 
     @property
     def i2(self) -> float | None:
@@ -71,7 +71,10 @@ class Effects(Result):
         return None if self._pooling is None else self._pooling.tau2
 
     def _exported(self) -> list[str]:
-        return [*super()._exported(), *["pooled", "i2", "tau2"] * bool(self._pooling)]
+        names = super()._exported()
+        if self._pooling is None:
+            return names
+        return [*names, "pooled", "i2", "tau2"]
 
     @property
     def models(self) -> list[str | None]:
@@ -80,28 +83,50 @@ class Effects(Result):
         return list(dict.fromkeys(row.model for row in rows))
 
     def _table(self) -> Any:
-        rows, pooling = [], self._pooling
-        last = [] if pooling is None else [Effect(POOLED, pooling.ratio, pooling.p_value, POOLED)]
-        for row in [*self.rows, *last]:
-            ratio, rest = row.ratio, row.to_dict()
-            numbers = {self.measure: ratio.value, "low": ratio.low, "high": ratio.high}
-            del rest["ratio"]
-            rest["p_value"] = rest.pop("p_bound") or row.p_value
-            rest |= {"ci_level": ratio.level, "ci_method": ratio.method}
-            rest |= {"event": self.event, "baseline": self.baseline}
-            rest |= {
-                "p_interaction": self.interactions.get(row.group or ""),
-                "weighted": self._weighted,
-            }
-            rest |= {"arms": self._arms and " | ".join(self._arms[::-1])}
-            if pooling is not None and row.term == POOLED:
-                rest |= {"pool": pooling.model, "i2": pooling.i2, "tau2": pooling.tau2}
-                rest |= {"p_heterogeneity": pooling.p_heterogeneity}
-                rest |= {"one_stage": pooling.is_one_stage}
-            rows.append({"name": row.name} | numbers | rest)
-        used = {k for row in rows for k, v in row.items() if v is not None and v is not False}
-        return [{key: value for key, value in row.items() if key in used} for row in rows]
+        rows = list(self.rows)
+        if self._pooling is not None:
+            rows.append(Effect(POOLED, self._pooling.ratio, self._pooling.p_value, term=POOLED))
+        records = [self._record(row) for row in rows]
+
+        # A column that is None or False throughout is left out.
+        used = set()
+        for record in records:
+            used |= {key for key, cell in record.items() if cell is not None and cell is not False}
+        return [{key: cell for key, cell in record.items() if key in used} for record in records]
+
+    def _record(self, row: Effect) -> dict[str, Any]:
+        """Return one row's cells by header, with all that `effects` needs to read it back."""
+        ratio = row.ratio
+        record: dict[str, Any] = {
+            "name": row.name,
+            self.measure: ratio.value,
+            "low": ratio.low,
+            "high": ratio.high,
+        }
+        record.update(row.to_dict())
+        del record["ratio"], record["p_bound"]
+        record.update(
+            p_value=row.p_bound or row.p_value,
+            ci_level=ratio.level,
+            ci_method=ratio.method,
+            event=self.event,
+            baseline=self.baseline,
+            p_interaction=self.interactions.get(row.group or ""),
+            weighted=self._weighted,
+            arms=" | ".join(reversed(self._arms)) if self._arms else None,
+        )
+        if self._pooling is not None and row.term == POOLED:
+            record.update(
+                pool=self._pooling.model,
+                i2=self._pooling.i2,
+                tau2=self._pooling.tau2,
+                p_heterogeneity=self._pooling.p_heterogeneity,
+                one_stage=self._pooling.is_one_stage,
+            )
+        return record
 
     def _summary(self) -> str:
-        pooled = f", pooled={self.pooled}" * bool(self._pooling)
-        return f"{self.measure}, rows=[{listing(row.term for row in self.rows)}]{pooled}"
+        summary = f"{self.measure}, rows=[{listing(row.term for row in self.rows)}]"
+        if self._pooling is not None:
+            summary += f", pooled={self.pooled}"
+        return summary

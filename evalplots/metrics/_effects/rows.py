@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,16 @@ from evalplots._inputs.samples import Sample
 from evalplots._validation import listing
 from evalplots.metrics._effects.terms import Term
 from evalplots.metrics._result import Estimate, Result
+
+
+class LogRatio(NamedTuple):
+    """The logarithm of a ratio, with its standard error."""
+
+    value: float
+    error: float
+
+
+NO_LOG_RATIO = LogRatio(math.nan, math.nan)
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,8 +85,8 @@ class Effect(Result):
     p_overall: float | None = None
     weight: float | None = None
     # The log ratio and its standard error, for pooling and for tests between rows.
-    _logs: tuple[float, float] = field(default=(math.nan, math.nan), compare=False)
-    _parts: tuple[tuple[str, str | None], ...] = ()
+    _logs: LogRatio = field(default=NO_LOG_RATIO, compare=False)
+    _parts: tuple[tuple[str, str | None], ...] = ()  # as in `Term.parts`
     # what the user may call it by, the most exact first
     _aliases: tuple[str, ...] = ()
     _position: int = field(default=0, compare=False)  # among the rows as they came
@@ -89,21 +99,49 @@ class Effect(Result):
         return f"{self.term!r}, ratio={self.ratio}, p_value={self.p_value:.3g}"
 
 
-def effect_of(term: Term, ratio: Estimate, p_value: float, **more: Any) -> Effect:
-    (variable, level), *others = term.parts
-    name = _joined(term.parts) if others else variable if level is None else level
-    group = variable if level is not None and not others else more.pop("group", None)
-    keys = (term.raw, name, ":".join(variable for variable, _ in term.parts), group or name)
-    fields = (term.raw, group, term.reference)
-    more = {"per": term.per, "_parts": term.parts, "_aliases": keys} | more
-    return Effect(name, ratio, float(p_value), *fields, **more)
+def effect_of(term: Term, ratio: Estimate, p_value: float, group: str | None = None) -> Effect:
+    """Make the row of a term, named after its variable, its level or its interaction.
+
+    `group` is the heading to put the row under. A level always stands under its variable.
+    """
+    variable, level = term.parts[0]
+    if term.is_interaction:
+        name = _interaction_name(term.parts)
+    elif level is None:
+        name = variable
+    else:
+        name = level
+        group = variable
+    return Effect(
+        name,
+        ratio,
+        float(p_value),
+        term=term.raw,
+        group=group,
+        reference=term.reference,
+        per=term.per,
+        _parts=term.parts,
+        _aliases=(term.raw, name, ":".join(term.variables), group or name),
+    )
 
 
-def _joined(parts: Iterable[tuple[str, str | None]]) -> str:
+def _interaction_name(parts: Iterable[tuple[str, str | None]]) -> str:
+    """Name an interaction by its variables and levels, as in "age × sex: F"."""
     return " × ".join(name if level is None else f"{name}: {level}" for name, level in parts)
 
 
+def _sections_of(rows: Sequence[Effect]) -> list[str | None]:
+    """List the rows' sections in the order in which they first appear."""
+    return list(dict.fromkeys(row.section for row in rows))
+
+
+def confidence_level_of(rows: Sequence[Effect]) -> float | None:
+    """Return the level of the rows' intervals, or None if no row has an interval."""
+    return next((row.ratio.level for row in rows if row.ratio.level), None)
+
+
 def check_names(names: Iterable[Any], rows: Sequence[Effect], option: str) -> None:
+    """Refuse a name that matches no row. `option` is the argument that the names came in."""
     known = {key for row in rows for key in row._aliases}
     if option == "names":
         known |= {row.reference for row in rows if row.reference}
@@ -115,71 +153,100 @@ def check_names(names: Iterable[Any], rows: Sequence[Effect], option: str) -> No
 
 
 def joined(rows: Sequence[Effect]) -> list[Effect]:
-    """Several models' rows, each term's together. A name that repeats in one model stays apart."""
+    """Order several models' rows so that those of each term follow one another.
+
+    A variable's levels stay together. If one model has a name twice, its second row is matched
+    with the other models' second.
+    """
     if len({row.model for row in rows}) == 1:
         return list(rows)
-    seen: Counter[Any] = Counter()
+    times_seen: Counter[Any] = Counter()
     blocks: dict[Any, dict[Any, list[Effect]]] = {}
     for row in rows:
         term = (row.section, row._parts, row.reference, row.per)
-        seen[row.model, term] += 1
-        place = (term, seen[row.model, term])
-        block = place if row.group is None else (row.section, row.group, row.reference)
-        blocks.setdefault(block, {}).setdefault(place, []).append(row)
-    rows = [row for block in blocks.values() for same in block.values() for row in same]
-    sections = list(dict.fromkeys(row.section for row in rows))
-    return sorted(rows, key=lambda row: sections.index(row.section))
+        times_seen[row.model, term] += 1
+        line = (term, times_seen[row.model, term])
+        block = line if row.group is None else (row.section, row.group, row.reference)
+        rows_by_line = blocks.setdefault(block, {})
+        rows_by_line.setdefault(line, []).append(row)
+
+    ordered = []
+    for rows_by_line in blocks.values():
+        for line_rows in rows_by_line.values():
+            ordered += line_rows
+    sections = _sections_of(ordered)
+    return sorted(ordered, key=lambda row: sections.index(row.section))
 
 
 def chosen(rows: list[Effect], terms: Any) -> list[Effect]:
-    wanted = [str(t) for t in read_names([terms] if isinstance(terms, str) else terms, "terms")]
+    """Keep the rows that `terms` names, in that order within each section."""
+    if isinstance(terms, str):
+        terms = [terms]
+    wanted = [str(term) for term in read_names(terms, "terms")]
     check_names(wanted, rows, "terms")
-    sections = list(dict.fromkeys(row.section for row in rows))
-    kept = [row for row in rows if _first(row, wanted) is not None]
-    return sorted(kept, key=lambda row: (sections.index(row.section), _first(row, wanted)))
+    sections = _sections_of(rows)
+    kept = [row for row in rows if _first_match(row, wanted) is not None]
+    return sorted(kept, key=lambda row: (sections.index(row.section), _first_match(row, wanted)))
 
 
-def _first(row: Effect, names: list[str]) -> int | None:
+def _first_match(row: Effect, names: list[str]) -> int | None:
+    """Return the position of the first of `names` that refers to the row, if any does."""
     return next((i for i, name in enumerate(names) if name in row._aliases), None)
 
 
 def rescaled(rows: list[Effect], per: Mapping[str, Any]) -> list[Effect]:
+    """Restate the ratios of the terms in `per` for a step of that size instead of one unit."""
     check_names(per, rows, "per")
-    per = {str(name): step for name, step in per.items()}
+    steps_by_name = {str(name): step for name, step in per.items()}
+    return [_rescaled_row(row, _steps_for(row, steps_by_name)) for row in rows]
 
-    def scale(row: Effect) -> Effect:
-        own = [key for key in row._aliases if key in per][:1]
+
+def _steps_for(row: Effect, per: Mapping[str, Any]) -> list[Sequence[Any]]:
+    """List the entries of `per` that apply to a row, each as a size and perhaps a unit."""
+    names = [alias for alias in row._aliases if alias in per][:1]
+    if not names:
         # An interaction is per the step of each of its variables.
-        keys = own or [name for name, level in row._parts if level is None and name in per]
-        if not keys:
-            return row
-        given = [per[key] if isinstance(per[key], tuple | list) else [per[key]] for key in keys]
-        steps = [read_number(entry[0], f"per[{row.term!r}]") for entry in given]
-        for unfit, cause in (
-            (row.nonlinear, "is nonlinear: draw it with plot_effect_curve"),
-            (row.per is not None, f"is already per {row.per}"),
-            (all(level for _, level in row._parts), "is a level"),
-            (not all(steps), "has a step of 0"),
-        ):
-            if unfit:
-                raise ValueError(
-                    f"per= is for a number in its own units, but {row.term!r} {cause}."
-                )
-        step = math.prod(steps)
-        units = " × ".join(" ".join([f"{entry[0]:,g}", *entry[1:]]) for entry in given)
-        with np.errstate(over="ignore", divide="ignore"):
-            value, *limits = np.array([row.ratio.value, row.ratio.low, row.ratio.high]) ** step
-        low, high = sorted(map(float, limits))
-        ratio = replace(row.ratio, value=float(value), low=low, high=high)
-        return replace(
-            row, ratio=ratio, per=units, _logs=(row._logs[0] * step, row._logs[1] * abs(step))
-        )
+        names = [name for name, level in row._parts if level is None and name in per]
+    steps = [per[name] for name in names]
+    return [step if isinstance(step, tuple | list) else [step] for step in steps]
 
-    return list(map(scale, rows))
+
+def _rescaled_row(row: Effect, steps: list[Sequence[Any]]) -> Effect:
+    """Raise a row's ratio and limits to the power of the product of the steps' sizes."""
+    if not steps:
+        return row
+    sizes = [read_number(step[0], f"per[{row.term!r}]") for step in steps]
+    _check_can_rescale(row, sizes)
+    power = math.prod(sizes)
+    step_names = [" ".join([f"{size:,g}", *unit]) for size, *unit in steps]
+    with np.errstate(over="ignore", divide="ignore"):
+        value, *limits = np.array([row.ratio.value, row.ratio.low, row.ratio.high]) ** power
+    low, high = sorted(map(float, limits))  # a negative step swaps them
+    return replace(
+        row,
+        ratio=replace(row.ratio, value=float(value), low=low, high=high),
+        per=" × ".join(step_names),
+        _logs=LogRatio(row._logs.value * power, row._logs.error * abs(power)),
+    )
+
+
+def _check_can_rescale(row: Effect, step_sizes: list[float]) -> None:
+    """Refuse a step of 0, and any step for a row that is not per unit of a number."""
+    if row.nonlinear:
+        cause = "is nonlinear: draw it with plot_effect_curve"
+    elif row.per is not None:
+        cause = f"is already per {row.per}"
+    elif all(level for _, level in row._parts):
+        cause = "is a level"
+    elif not all(step_sizes):
+        cause = "has a step of 0"
+    else:
+        return
+    raise ValueError(f"per= is for a number in its own units, but {row.term!r} {cause}.")
 
 
 def in_sections(rows: list[Effect], sections: Mapping[str, Any]) -> list[Effect]:
-    """Rows that no section lists come first, under no heading."""
+    """Put the rows under the headings of `sections`. Rows that none lists come first."""
     if any(row.section is not None for row in rows):
         raise ValueError(
             "sections= cannot regroup a multinomial model, whose outcomes head its rows."
@@ -193,27 +260,44 @@ def in_sections(rows: list[Effect], sections: Mapping[str, Any]) -> list[Effect]
 
 
 def by_size(rows: list[Effect]) -> list[Effect]:
-    """Within each section, by the first model's ratio. Levels stay under their variable."""
-    sections = list(dict.fromkeys(row.section for row in rows))
-    sizes: dict[Any, float] = {}
+    """Sort each section by the first model's ratios, the largest first and undefined ones last.
+
+    A variable's levels stay together, at the place of the largest of them.
+    """
+    sections = _sections_of(rows)
+    term_ranks: dict[Any, float] = {}
     for row in rows:
-        size = math.inf if math.isnan(row.ratio.value) else -row.ratio.value
-        sizes.setdefault((row.section, row.group, row._parts), size)
+        rank = math.inf if math.isnan(row.ratio.value) else -row.ratio.value
+        term_ranks.setdefault((row.section, row.group, row._parts), rank)
+    group_ranks: dict[Any, float] = {}
+    for (section, group, _), rank in term_ranks.items():
+        group_ranks[section, group] = min(rank, group_ranks.get((section, group), math.inf))
 
-    def key(row: Effect) -> Any:
-        own = sizes[row.section, row.group, row._parts]
-        block = [v for k, v in sizes.items() if row.group and k[:2] == (row.section, row.group)]
-        section = sections.index(row.section)
-        return section, min([own, *block]), row.group or "", own, row._parts[0][0]
+    def sort_key(row: Effect) -> tuple[int, float, str, float, str]:
+        rank = term_ranks[row.section, row.group, row._parts]
+        group_rank = group_ranks[row.section, row.group] if row.group else rank
+        variable, _ = row._parts[0]
+        return sections.index(row.section), group_rank, row.group or "", rank, variable
 
-    return sorted(rows, key=key)
+    return sorted(rows, key=sort_key)
 
 
-def renamed(rows: list[Effect], new: Mapping[str, str]) -> list[Effect]:
-    def rename(row: Effect) -> Effect:
-        parts = [(new.get(v, v), new.get(level or "", level)) for v, level in row._parts]
-        name = new.get(row.name, _joined(parts) if len(parts) > 1 else row.name)
-        group, reference = (new.get(old or "", old) for old in (row.group, row.reference))
-        return replace(row, name=new.get(row.term, name), group=group, reference=reference)
-
-    return list(map(rename, rows))
+def renamed(row: Effect, new_names: Mapping[str, str]) -> Effect:
+    """Return the row with its name, its group and its reference level renamed."""
+    if row.term in new_names:
+        name = new_names[row.term]
+    elif row.name in new_names:
+        name = new_names[row.name]
+    elif len(row._parts) > 1:
+        name = _interaction_name(
+            (new_names.get(variable, variable), new_names.get(level or "", level))
+            for variable, level in row._parts
+        )
+    else:
+        name = row.name
+    return replace(
+        row,
+        name=name,
+        group=new_names.get(row.group or "", row.group),
+        reference=new_names.get(row.reference or "", row.reference),
+    )

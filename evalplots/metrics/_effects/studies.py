@@ -12,6 +12,9 @@ from evalplots._typing import Array
 from evalplots.metrics._effects.rows import Effect
 
 _TABLE_METHODS = ("Woolf", "Katz", "exact (conditional)")  # with no weights and no groups
+# How closely a row must match the pooled others to be taken for their summary:
+_RATIO_TOLERANCE = 0.2  # in standard errors
+_ERROR_TOLERANCE = 0.05  # relative
 # As meta-analysis programs and papers name a pooled row, without spaces or what is in brackets.
 _SUMMARY_NAME = re.compile(
     r"(overall|(grand|sub)?total|pooled|summary|combined|all|metaanalysis|ivw"
@@ -32,10 +35,12 @@ class Counts(NamedTuple):
 
     @property
     def events(self) -> float:
+        """The events in both arms."""
         return self.exposed_events + self.unexposed_events
 
     @property
     def cases(self) -> float:
+        """The cases in both arms."""
         return self.exposed + self.unexposed
 
     def fewest_expected(self, measure: str) -> float:
@@ -47,10 +52,11 @@ class Counts(NamedTuple):
 
 
 def counts_of(row: Effect) -> Counts | None:
-    """None unless the row compares two arms whose counts are known."""
+    """Return the counts in a row's two arms, or None if they are not all known."""
     if row.events is None or row.reference_events is None or not row.n or row.reference_n is None:
         return None
-    exposed_events, exposed = row.events - row.reference_events, row.n - row.reference_n
+    exposed_events = row.events - row.reference_events
+    exposed = row.n - row.reference_n
     return Counts(exposed_events, exposed, row.reference_events, row.reference_n)
 
 
@@ -62,6 +68,7 @@ def is_plain_table(row: Effect) -> bool:
 
 
 def has_estimate(row: Effect) -> bool:
+    """Tell whether a row has a finite log ratio and a finite, positive standard error."""
     log_ratio, error = row._logs
     return math.isfinite(log_ratio) and 0 < error < math.inf
 
@@ -79,17 +86,20 @@ def total_of(rows: Sequence[Effect]) -> Effect | None:
 def check_no_summary(rows: Sequence[Effect], are_chosen: bool) -> None:
     """Refuse a row that already pools the others. `are_chosen` says that `terms=` listed them."""
     for row in rows:
-        if _SUMMARY_NAME.fullmatch(bare(re.sub(r"[(（\[].*", "", row.name))):
+        before_brackets = re.sub(r"[(（\[].*", "", row.name)
+        if _SUMMARY_NAME.fullmatch(bare(before_brackets)):
             raise ValueError(
                 f"{row.name!r} looks like a summary of other rows, whose patients pool= would "
                 "count twice. Drop that row. If it is a study, add its year to its name."
             )
-    if (total := total_of(rows)) is not None:
+    total = total_of(rows)
+    if total is not None:
         raise ValueError(
             f"The counts of {total.name!r} are the sums of the other rows', whose patients pool= "
             "would count twice. Drop that row."
         )
-    if not are_chosen and (summary := _unnamed_summary(rows)) is not None:
+    summary = None if are_chosen else _unnamed_summary(rows)
+    if summary is not None:
         raise ValueError(
             f"The ratio and limits of {summary.name!r} are those of the other rows pooled, whose "
             "patients pool= would count twice. Drop that row. If it is a study, list all the "
@@ -98,7 +108,7 @@ def check_no_summary(rows: Sequence[Effect], are_chosen: bool) -> None:
 
 
 def _unnamed_summary(rows: Sequence[Effect]) -> Effect | None:
-    """A frame's first or last row, if it is the others' pooled ratio but for rounding."""
+    """Return a frame's first or last row if it is the others' pooled ratio, but for rounding."""
     rows = [row for row in rows if has_estimate(row)]
     if len(rows) < 3 or any(row.n is not None for row in rows):
         return None
@@ -106,15 +116,17 @@ def _unnamed_summary(rows: Sequence[Effect]) -> Effect | None:
         log_ratios, errors = np.array([row._logs for row in others]).T
         for tau2 in (0, _dersimonian_laird(log_ratios, errors)):
             weights = 1 / (errors**2 + tau2)
-            mean, error = np.average(log_ratios, weights=weights), weights.sum() ** -0.5
-            has_that_ratio = abs(candidate._logs[0] - mean) < 0.2 * error
-            if has_that_ratio and abs(candidate._logs[1] / error - 1) < 0.05:
+            mean = np.average(log_ratios, weights=weights)
+            error = weights.sum() ** -0.5
+            has_that_ratio = abs(candidate._logs.value - mean) < _RATIO_TOLERANCE * error
+            has_that_error = abs(candidate._logs.error / error - 1) < _ERROR_TOLERANCE
+            if has_that_ratio and has_that_error:
                 return candidate
     return None
 
 
 def _dersimonian_laird(log_ratios: Array, errors: Array) -> float:
-    """The variance between studies by the method of moments, which most reviews use."""
+    """Estimate τ² by DerSimonian and Laird's method of moments, which most reviews use."""
     weights = errors**-2
     q = weights @ (log_ratios - np.average(log_ratios, weights=weights)) ** 2
     scale = weights.sum() - weights @ weights / weights.sum()

@@ -1,7 +1,7 @@
 """A 2×2 table turned the right way round: which group is exposed, and what the event is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,10 @@ _TELLING = [
 
 @dataclass(frozen=True)
 class TwoByTwo:
-    """Rows as cell numbers, 2 × exposed + event, which is the order TN, FP, FN, TP."""
+    """The cases of a 2×2 table, each as the number of its cell.
+
+    That number is 2 × exposed + event, which gives the order TN, FP, FN, TP.
+    """
 
     cells: Array
     weights: Weights
@@ -39,25 +42,30 @@ class TwoByTwo:
 
 
 def infer_positive_level(levels: list[Any]) -> int | None:
-    """The position of the level that means "yes", if the pair makes that plain."""
+    """Return the position of the level that means "yes", if the pair makes that plain."""
     keys = [key.casefold() if isinstance(key, str) else key for key in map(key_of, levels)]
-    return next((keys.index(yes) for no, yes in _TELLING if set(keys) == {no, yes}), None)
+    for no, yes in _TELLING:
+        if set(keys) == {no, yes}:
+            return keys.index(yes)
+    return None
 
 
-def from_counts(counts: Array, **names: Any) -> TwoByTwo:
+def from_counts(counts: Array) -> TwoByTwo:
+    """Make an unlabelled table from the whole counts ``[[TN, FP], [FN, TP]]``."""
     if (counts % 1).any():
         raise ValueError(
             f"A 2×2 table must hold whole counts, not proportions; got {counts.tolist()}. For "
             "weighted cases, pass the rows with sample_weight=."
         )
-    return TwoByTwo(np.arange(4), Weights(counts=counts.ravel()), **names)
+    return TwoByTwo(np.arange(4), Weights(counts=counts.ravel()))
 
 
 def from_table(value: Any, pos_label: Any, exposed: Any) -> TwoByTwo:
+    """Read a bare or labelled 2×2 table, turned as `pos_label` and `exposed` say."""
     table = read_table(value, "The table")
     if table.counts.shape != (2, 2):
-        found = f", under the headers {listing(table.labels[1], 12)}" if table.labels[1] else ""
-        raise ValueError(f"The table must be 2×2; got shape {table.counts.shape}{found}.")
+        headers = f", under the headers {listing(table.labels[1], 12)}" if table.labels[1] else ""
+        raise ValueError(f"The table must be 2×2; got shape {table.counts.shape}{headers}.")
     rows, columns = table.labels
     if rows is None and columns is None:
         if pos_label is not None or exposed is not None:
@@ -77,43 +85,63 @@ def from_table(value: Any, pos_label: Any, exposed: Any) -> TwoByTwo:
 def _from_labelled(
     table: CountTable, labels: list[list[Any]], event: Any, exposed: Any
 ) -> TwoByTwo:
+    """Turn a labelled table so that its second row is exposed and its second column the event.
+
+    `labels` holds those of the rows, then those of the columns.
+    """
+    are_both_named = exposed is not None and event is not None
+    axes, exposed = _group_axes(table, labels, event, exposed)
+    group_axis = axes[0]
+    outcome_axis = 1 - group_axis
+    group = _pick(labels[group_axis], exposed, "the exposed group", "exposed")
+    outcome = _pick(labels[outcome_axis], event, "the event", "pos_label")
+
+    def name(axis: int, position: int) -> str:
+        return _level_name(table.variables[axis], labels[axis][position])
+
+    counts = table.counts if group_axis == 0 else table.counts.T
+    counts = counts[np.ix_([1 - group, group], [1 - outcome, outcome])]
+    return replace(
+        from_counts(counts),
+        groups=(name(group_axis, 1 - group), name(group_axis, group)),
+        event=name(outcome_axis, outcome),
+        directed=are_both_named and len(axes) == 1,
+    )
+
+
+def _group_axes(
+    table: CountTable, labels: list[list[Any]], event: Any, exposed: Any
+) -> tuple[list[int], Any]:
+    """Return the axes that may hold the groups, and the exposed group's label if it is known."""
     keys = [[key_of(label) for label in axis] for axis in labels]
-    directed = exposed is not None and event is not None
-    axes = [0, 1]  # those that may hold the groups
+    axes = [0, 1]
     if isinstance(exposed, Mapping):
         if len(exposed) != 1 or not exposed.keys() <= set(table.variables):
             raise ValueError(f"exposed= must map one of {listing(table.variables)} to a label.")
         ((variable, exposed),) = exposed.items()
         axes = [table.variables.index(variable)]
-    elif exposed is None and set(keys[0]) == set(keys[1]):
+    elif exposed is None and set(keys[0]) == set(keys[1]):  # as in a confusion matrix
         exposed = event
     elif exposed is None and "exposed" in [str(key).casefold() for key in keys[1]]:
         axes = [1]
-    axes = [
-        axis
-        for axis in axes
-        if (exposed is None or key_of(exposed) in keys[axis])
-        and (event is None or key_of(event) in keys[1 - axis])
-    ]
+
+    if exposed is not None:
+        axes = [axis for axis in axes if key_of(exposed) in keys[axis]]
+    if event is not None:
+        axes = [axis for axis in axes if key_of(event) in keys[1 - axis]]
     if not axes:
         raise ValueError(
             f"exposed={exposed!r} and pos_label={event!r} must be labels on different sides of "
             f"the table, whose rows are {listing(labels[0])} and columns {listing(labels[1])}."
         )
-    axis = axes[0]
-    group = _pick(labels[axis], exposed, "the exposed group", "exposed")
-    outcome = _pick(labels[1 - axis], event, "the event", "pos_label")
-    counts = table.counts.T if axis else table.counts
-    names = [_level_name(table.variables[axis], labels[axis][i]) for i in (1 - group, group)]
-    event_name = _level_name(table.variables[1 - axis], labels[1 - axis][outcome])
-    cells, directed = (
-        np.ix_([1 - group, group], [1 - outcome, outcome]),
-        directed and len(axes) == 1,
-    )
-    return from_counts(counts[cells], groups=tuple(names), event=event_name, directed=directed)
+    return axes, exposed
 
 
 def _pick(levels: list[Any], wanted: Any, role: str, argument: str) -> int:
+    """Return the position of `wanted` among two levels or, if it is None, that of "yes".
+
+    `role` and `argument` say, in an error, what was sought and which option names it.
+    """
     keys = [key_of(level) for level in levels]
     if wanted is not None and key_of(wanted) not in keys:
         raise ValueError(f"{argument}={wanted!r} is not one of {listing(levels)}.")
@@ -124,35 +152,59 @@ def _pick(levels: list[Any], wanted: Any, role: str, argument: str) -> int:
 
 
 def _level_name(variable: Any, level: Any) -> str:
-    """ "smoker = 1" for a level that means nothing alone."""
+    """Name a level, with its variable if it means nothing alone, as in "smoker = 1"."""
     vague = not isinstance(level, str) or key_of(level).casefold() in ("yes", "no", "是", "否")
     named = isinstance(variable, str) and variable not in ("", "row_0", "col_0")
     return f"{variable} = {name_of(level)}" if vague and named else name_of(level)
 
 
 def from_rows(
-    y_true: Any, y_pred: Any, pos_label: Any, exposed: Any, X: Any, ignore_index: Any, **rows: Any
+    y_true: Any,
+    y_pred: Any,
+    pos_label: Any,
+    exposed: Any,
+    *,
+    X: Any,
+    ignore_index: Any,
+    sample_weight: Any,
+    counts: Any,
+    groups: Any,
+    nan_policy: str,
 ) -> TwoByTwo:
-    """Truth and prediction or, with `exposed`, outcome and exposure."""
+    """Cross the cases' truth with their predictions or, with `exposed`, with their groups."""
     marked = mark_ignored(read_labels(y_true, "y_true"), ignore_index, None)
-    columns = [marked, read_predicted(y_pred, "y_pred", X)]
-    (truth, second), weights = pair_rows(columns, **rows)
-    truth = settle_one_hot(truth, second.levels)
-    if exposed is None:
-        check_all_labelled(truth, [second], None)
-        classes = resolve_classes([truth, second])
-        positive = classes.positive(pos_label)
-        actual, predicted = (positive_rows(c, classes, positive) for c in (truth, second))
-        return TwoByTwo(2 * actual + predicted, weights)
-    outcomes, groups = resolve_classes([truth]), resolve_classes([second])
-    if len(groups) != 2:
-        raise ValueError(f"The exposure must have two levels; got {listing(groups.keys)}.")
-    event = outcomes.positive(pos_label)
-    group = _pick(list(groups.keys), exposed, "the exposed group", "exposed")
-    cells = 2 * positive_rows(second, groups, group) + positive_rows(truth, outcomes, event)
-    outcome, exposure = getattr(y_true, "name", None), getattr(y_pred, "name", None)
-    unexposed_name, exposed_name = (
-        _level_name(exposure, groups.keys[i]) for i in (1 - group, group)
+    (truth, predictor), weights = pair_rows(
+        [marked, read_predicted(y_pred, "y_pred", X)],
+        sample_weight=sample_weight,
+        counts=counts,
+        groups=groups,
+        nan_policy=nan_policy,
     )
-    event_name = _level_name(outcome, outcomes.keys[event])
-    return TwoByTwo(cells, weights, (unexposed_name, exposed_name), event_name, True)
+    truth = settle_one_hot(truth, predictor.levels)
+    if exposed is None:
+        check_all_labelled(truth, [predictor], None)
+        classes = resolve_classes([truth, predictor])
+        positive = classes.positive(pos_label)
+        actual = positive_rows(truth, classes, positive)
+        predicted = positive_rows(predictor, classes, positive)
+        return TwoByTwo(2 * actual + predicted, weights)
+
+    outcomes = resolve_classes([truth])
+    arms = resolve_classes([predictor])
+    if len(arms) != 2:
+        raise ValueError(f"The exposure must have two levels; got {listing(arms.keys)}.")
+    event = outcomes.positive(pos_label)
+    exposed_arm = _pick(list(arms.keys), exposed, "the exposed group", "exposed")
+    is_exposed = positive_rows(predictor, arms, exposed_arm)
+    has_event = positive_rows(truth, outcomes, event)
+
+    exposure = getattr(y_pred, "name", None)
+    unexposed_name = _level_name(exposure, arms.keys[1 - exposed_arm])
+    exposed_name = _level_name(exposure, arms.keys[exposed_arm])
+    return TwoByTwo(
+        2 * is_exposed + has_event,
+        weights,
+        groups=(unexposed_name, exposed_name),
+        event=_level_name(getattr(y_true, "name", None), outcomes.keys[event]),
+        directed=True,
+    )

@@ -22,7 +22,8 @@ def martingale_residuals(
         return np.bincount(step, values, minlength=len(steps))
 
     risk = weight * np.exp(log_hazard - log_hazard.mean())
-    at_risk = (by_step(last, risk) - by_step(first, risk))[::-1].cumsum()[::-1]
+    net_exits = by_step(last, risk) - by_step(first, risk)
+    at_risk = net_exits[::-1].cumsum()[::-1]
 
     # The j-th of d tied events sees the risk set without j/d of the tied rows' risk.
     event_steps = np.sort(last[event])

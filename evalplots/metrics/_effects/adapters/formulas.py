@@ -15,6 +15,8 @@ CHANGED = "The model's data frame has been changed since the fit. Fit it again, 
 
 
 class Formula(NamedTuple):
+    """A fitted model's formula, and what is known of the data that it was applied to."""
+
     spec: Any  # patsy's DesignInfo, formulaic's ModelSpec, or a list of plain columns
     rows: Any  # the frame that was fitted, if it is known
     medians: Any = None  # a frame of one row, which lifelines keeps in its place
@@ -23,40 +25,40 @@ class Formula(NamedTuple):
         """The design's columns of these names. `values` has only the variables in them."""
         from pandas import DataFrame
 
-        frame, known = (
-            DataFrame(values, copy=True),
-            self.medians if self.rows is None else self.rows,
-        )
-        for name in frame.columns if known is not None else ():
-            if str(known[name].dtype) == "category":
-                frame[name] = frame[name].astype(known[name].dtype)
+        frame = DataFrame(values, copy=True)
+        fitted = self.medians if self.rows is None else self.rows
+        if fitted is not None:
+            for name in frame.columns:
+                if str(fitted[name].dtype) == "category":
+                    frame[name] = frame[name].astype(fitted[name].dtype)
         if isinstance(self.spec, list):
             return np.asarray(frame[list(names)], float)
-        slices, every = self.spec.term_slices.items(), list(self.spec.column_names)
-        terms = [term for term, place in slices if set(every[place]) & set(names)]
+
+        all_names = list(self.spec.column_names)
+        slices = self.spec.term_slices.items()
+        terms = [term for term, place in slices if set(all_names[place]) & set(names)]
         if hasattr(self.spec, "factor_infos"):
             import patsy
 
             spec = self.spec.subset([term.name() for term in terms])
-            (built,) = patsy.build_design_matrices(
-                [spec], frame, patsy.NAAction(NA_types=[]), "dataframe"
-            )
+            keep_missing = patsy.NAAction(NA_types=[])
+            (built,) = patsy.build_design_matrices([spec], frame, keep_missing, "dataframe")
         else:
             built = self.spec.subset(terms).get_model_matrix(frame, na_action="ignore")
         return np.asarray(built[list(names)], float)
 
     def knots_range(self, variable: str) -> tuple[float, float] | None:
-        """A spline of the variable itself remembers where its data began and ended."""
+        """Return the boundary knots of a spline of the variable itself, which span its data."""
         for call, state in getattr(self.spec, "transform_state", {}).items():
-            if (
-                call.partition("(")[2].split(",")[0].strip("`) ") == variable
-                and "lower_bound" in state
-            ):
+            _, _, arguments = call.partition("(")
+            first_argument = arguments.split(",")[0].strip("`) ")
+            if first_argument == variable and "lower_bound" in state:
                 return state["lower_bound"], state["upper_bound"]
         return None
 
 
 def formula_of(source: Any, library: str | None, data: Any) -> Formula:
+    """Return the formula of a lifelines or statsmodels fit. Only lifelines takes `data`."""
     if library == "lifelines":
         # lifelines' own plots start from this private attribute, which has a row for each stratum.
         medians = source._central_values if len(source._central_values) == 1 else None

@@ -28,7 +28,10 @@ _ADVICE = 'Fit it again with a higher "max_steps", or another "step_size", in fi
 
 
 def read_lifelines(fitter: Any, pos_label: Any, confidence: Confidence, data: Any = None) -> Fit:
-    """A fitter keeps no covariates, so counting each level's cases needs `data`."""
+    """Read a fitted Cox model's hazard ratios, refusing one that has not converged.
+
+    A fitter keeps no covariates, so counting each level's cases needs `data`, the frame of the fit.
+    """
     kind = type(fitter).__name__
     if kind not in ("CoxPHFitter", "CoxTimeVaryingFitter"):
         raise ValueError(
@@ -54,20 +57,24 @@ def read_lifelines(fitter: Any, pos_label: Any, confidence: Confidence, data: An
 
 
 def _is_time_varying(fitter: Any) -> bool:
+    """Tell whether the model's rows are periods with their own covariates."""
     return type(fitter).__name__ == "CoxTimeVaryingFitter"
 
 
 def _has_parametric_baseline(fitter: Any) -> bool:
+    """Tell whether the baseline hazard has parameters, which are listed with the coefficients."""
     return bool(fitter.params_.index.nlevels == 2)
 
 
 def _is_interval_censored(fitter: Any) -> bool:
+    """Tell whether the model was fitted to a lower and an upper bound on each time."""
     return hasattr(fitter, "upper_bound_col")
 
 
 def _coefficients(fitter: Any, confidence: Confidence) -> Fit:
     """The covariates' log hazard ratios, without the parameters of the baseline."""
-    values, errors = np.asarray(fitter.params_), np.asarray(fitter.standard_errors_)
+    values = np.asarray(fitter.params_)
+    errors = np.asarray(fitter.standard_errors_)
     names = list(fitter.params_.index)
     if _has_parametric_baseline(fitter):
         names = [name if part == "beta_" else "Intercept" for part, name in names]
@@ -94,12 +101,16 @@ def _coefficients(fitter: Any, confidence: Confidence) -> Fit:
 
 
 def _squares(fitter: Any) -> dict[str, str]:
-    """Each column that bears another's name and has its mean square, with that other's name."""
+    """Map each column that is the square of another to that other, without the rows.
+
+    Such a column bears the other's name, and its mean is the other's mean square.
+    """
     if _has_parametric_baseline(fitter):  # which keeps no means
         return {}
-    means, count = fitter._norm_mean, len(fitter.weights)
-    mean_squares = np.asarray(means**2 + fitter._norm_std**2 * (count - 1) / count)
-    names, means = list(map(str, means.index)), np.asarray(means)
+    names = list(map(str, fitter._norm_mean.index))
+    means = np.asarray(fitter._norm_mean)
+    count = len(fitter.weights)
+    mean_squares = np.asarray(fitter._norm_mean**2 + fitter._norm_std**2 * (count - 1) / count)
     is_square = np.isclose(means[:, None], mean_squares, rtol=1e-9, atol=0)
     is_square &= ~is_square.diagonal()  # a column of 0 and 1 is its own square
     pairs = [(names[square], names[root]) for square, root in np.argwhere(is_square)]
@@ -107,6 +118,7 @@ def _squares(fitter: Any) -> dict[str, str]:
 
 
 def _design(fitter: Any, sample: Sample | None) -> Design:
+    """Describe the model's sample, strata and outcome for a caption."""
     strata = tuple(map(str, np.atleast_1d(fitter.strata or [])))
     outcome = fitter.upper_bound_col if _is_interval_censored(fitter) else fitter.event_col
     return Design(sample, strata=strata, outcome=str(outcome))
@@ -127,6 +139,7 @@ def _has_event(fitter: Any, rows: Any = None) -> Array:
 
 
 def _weights(fitter: Any, rows: Any) -> Array:
+    """Return each row's weight, in the order of `rows` or, if that is None, the fitter's."""
     if rows is None or fitter.weights_col is None:
         return np.asarray(fitter.weights, float)
     return np.asarray(rows[fitter.weights_col], float)
@@ -138,7 +151,9 @@ def _columns(fitter: Any, rows: Any) -> Any:
 
 
 def _cases(fitter: Any, fit: Fit, rows: Any) -> Cases:
-    sizes, names = _weights(fitter, rows), [term.raw for term in fit.terms]
+    """Return the fitted cases, with NaN for their covariates if `rows` is None."""
+    sizes = _weights(fitter, rows)
+    names = [term.raw for term in fit.terms]
     if rows is None:
         design = np.full((len(sizes), len(names)), np.nan)
     else:
@@ -148,13 +163,16 @@ def _cases(fitter: Any, fit: Fit, rows: Any) -> Cases:
 
 def _check_at_maximum(fitter: Any, fit: Fit, rows: Any) -> None:
     """Refuse a fit that stopped early. lifelines warns of it, but keeps no record."""
-    coefficients, covariance = np.asarray(fitter.params_), np.asarray(fitter.variance_matrix_)
+    coefficients = np.asarray(fitter.params_)
+    covariance = np.asarray(fitter.variance_matrix_)
     if not len(coefficients):
         return
     if rows is not None:
         design = _columns(fitter, rows).to_numpy(float)
-        steps = covariance @ (_residuals_of_rows(fitter, rows, design @ coefficients) @ design)
-        check_converged(fit.terms, (steps / np.sqrt(np.diag(covariance)))[None], _ADVICE)
+        score = _residuals_of_rows(fitter, rows, design @ coefficients) @ design
+        newton_step = covariance @ score
+        distances = newton_step / np.sqrt(np.diag(covariance))
+        check_converged(fit.terms, distances[None], _ADVICE)
     elif not coefficients.any():
         raise ValueError(
             f"The model has not converged: its coefficients are all still 0. {_ADVICE} If 0 is "
@@ -174,6 +192,7 @@ def _check_at_maximum(fitter: Any, fit: Fit, rows: Any) -> None:
 
 
 def _residuals_of_rows(fitter: Any, rows: Any, log_hazard: Array) -> Array:
+    """Return the martingale residual of each of `rows`, given its log partial hazard."""
     if _is_time_varying(fitter):
         entry_col, exit_col = fitter.start_col, fitter.stop_col
     else:
@@ -182,27 +201,40 @@ def _residuals_of_rows(fitter: Any, rows: Any, log_hazard: Array) -> Array:
     stratum = np.zeros(len(rows), int)
     if fitter.strata:
         stratum = rows.groupby(fitter.strata, observed=True).ngroup().to_numpy()
-    times = entry, rows[exit_col].to_numpy(float)
-    event, weight = _has_event(fitter, rows), _weights(fitter, rows)
-    return martingale_residuals(log_hazard, *times, event, weight, stratum)
+    return martingale_residuals(
+        log_hazard,
+        entry,
+        exit=rows[exit_col].to_numpy(float),
+        event=_has_event(fitter, rows),
+        weight=_weights(fitter, rows),
+        stratum=stratum,
+    )
 
 
 def _residuals_of_fitter(fitter: Any) -> tuple[Array, Array]:
     """Each row's log partial hazard and its residual."""
     hazards = fitter._predicted_partial_hazards_  # private; in the order of `durations`, by stratum
-    log_hazard, count = np.log(hazards["P"].to_numpy(float)), len(hazards)
+    log_hazard = np.log(hazards["P"].to_numpy(float))
+    count = len(hazards)
     entry = np.full(count, -np.inf) if fitter.entries is None else fitter.entries.to_numpy(float)
     stratum = hazards.index.factorize()[0] if fitter.strata else np.zeros(count, int)
-    times = entry, fitter.durations.to_numpy(float)
-    event, weight = _has_event(fitter), _weights(fitter, None)
-    return log_hazard, martingale_residuals(log_hazard, *times, event, weight, stratum)
+    residuals = martingale_residuals(
+        log_hazard,
+        entry,
+        exit=fitter.durations.to_numpy(float),
+        event=_has_event(fitter),
+        weight=_weights(fitter, None),
+        stratum=stratum,
+    )
+    return log_hazard, residuals
 
 
 def fitted_rows(fitter: Any, data: Any) -> Any:
-    """Those of a frame that the model was fitted on, which may be one subgroup's."""
+    """Return the rows of `data` that the model was fitted on, which may be one subgroup's."""
     if not (is_pandas(data) and data.ndim == 2):
         raise TypeError(f"data must be the pandas frame of the fit; got {type(data).__name__}.")
-    index, rows = fitter.weights.index, data
+    index = fitter.weights.index
+    rows = data
     is_longer = len(data) > len(index) and data.index.is_unique
     if is_longer and index.nlevels == data.index.nlevels and index.isin(data.index).all():
         rows = data.loc[index]
@@ -219,6 +251,7 @@ def fitted_rows(fitter: Any, data: Any) -> Any:
 
 
 def _has_same_times(fitter: Any, rows: Any) -> bool:
+    """Tell whether `rows` have the follow-up times of the fit, in any order."""
     if _is_time_varying(fitter):
         column, times = fitter.stop_col, fitter.start_stop_and_events["stop"]
     elif _is_interval_censored(fitter):
@@ -229,7 +262,10 @@ def _has_same_times(fitter: Any, rows: Any) -> bool:
 
 
 def _has_same_columns(fitter: Any, rows: Any) -> bool:
-    """Only private attributes tell: the covariates' means or, failing those, their spreads."""
+    """Tell whether the covariates in `rows` have the fit's means or, failing those, spreads.
+
+    lifelines keeps these only in private attributes.
+    """
     columns = _columns(fitter, rows)
     if not _has_parametric_baseline(fitter):
         return np.allclose(columns.mean(), fitter._norm_mean)

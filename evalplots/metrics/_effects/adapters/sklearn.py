@@ -37,23 +37,25 @@ _ADVICE = 'Fit it again with solver="newton-cholesky" and tol=1e-8, or with a hi
 
 
 def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Confidence) -> Fit:
+    """Read the ratios of a linear model, also at the end of a pipeline.
+
+    They have intervals only if the model is unpenalised and `X` and `y` hold its rows.
+    """
     steps = list(steps_of(estimator))
-    _check_model(model := steps[-1] if steps else estimator)
+    model = steps[-1] if steps else estimator
+    _check_model(model)
     if (X is None) != (y is None):
         raise ValueError("An interval needs both X= and y=: the rows that the model was fitted on.")
-    terms, coefficients = design_terms(steps, X), _coefficients(model)
-    penalized, design = _is_penalized(model), None
+    terms = design_terms(steps, X)
+    coefficients = _coefficients(model)
+    penalized = _is_penalized(model)
+    design = None
     if X is not None and not penalized:
         design, outcome = _rows(steps, X, y)
     elif np.min(model.n_iter_) >= model.max_iter:
         raise ValueError(f"The model has not converged in its {model.max_iter} steps. {_ADVICE}")
-    for first, *others in _levels_without_reference(terms):
-        # The same model, with the first level's coefficient as a second intercept.
-        coefficients[:, others] -= coefficients[:, [first]]
-        if design is not None:
-            design[:, first] += design[:, others].sum(axis=1)
-        for other in others:
-            terms[other] = replace(terms[other], reference=terms[first].parts[0][1])
+    _make_first_levels_references(terms, coefficients, design)
+
     numbers = wald_numbers(coefficients, np.nan, confidence)
     fit = Fit(_MEASURES[type(model).__name__], terms, numbers, penalized=penalized)
     if design is not None:
@@ -61,18 +63,38 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
         fit = _with_intervals(fit, design, outcome, model, confidence)
         fit = replace(fit, cases=Cases(design, outcome.T, np.ones(len(design))))
     fit = fit.take([i for i, term in enumerate(terms) if term.parts and not _lacks_reference(term)])
+    return _facing_the_event(fit, list(getattr(model, "classes_", [])), pos_label)
 
-    classes = list(getattr(model, "classes_", []))
+
+def _make_first_levels_references(
+    terms: list[Term], coefficients: Array, design: Array | None
+) -> None:
+    """Compare the levels of each fully one-hot variable with its first, changing all in place.
+
+    This is the same model, with the first level's coefficient as a second intercept.
+    """
+    for first, *others in _levels_without_reference(terms):
+        coefficients[:, others] -= coefficients[:, [first]]
+        if design is not None:
+            design[:, first] += design[:, others].sum(axis=1)
+        for other in others:
+            terms[other] = replace(terms[other], reference=terms[first].level)
+
+
+def _facing_the_event(fit: Fit, classes: list[Any], pos_label: Any) -> Fit:
+    """Name the fit's outcomes or its event, and reverse it if `pos_label` is the first of two."""
     if len(classes) != 2:
         refuse_pos_label(pos_label)
         return replace(fit, outcomes=tuple(map(name_of, classes)))
     event = 1 if pos_label is None else level_number(classes, pos_label)
-    name = None if key_of(classes[event]) == 1 and classes[0] != 1 else name_of(classes[event])
-    return replace(fit if event else fit.reversed(), event=name)
+    if event == 0:
+        fit = fit.reversed()
+    goes_without_saying = key_of(classes[event]) == 1 and classes[0] != 1
+    return replace(fit, event=None if goes_without_saying else name_of(classes[event]))
 
 
 def _coefficients(model: Any) -> Array:
-    """Log ratios to the first outcome, with any intercept last."""
+    """Return the log ratios of each outcome to the first, with any intercept last."""
     coefficients = np.atleast_2d(to_array(model.coef_, "coef_")).astype(float)
     if model.fit_intercept:
         coefficients = np.column_stack([coefficients, np.ravel(model.intercept_)])
@@ -84,6 +106,7 @@ def _coefficients(model: Any) -> Array:
 
 
 def _lacks_reference(term: Term) -> bool:
+    """Tell whether a term is an unscaled level that is compared with no other level."""
     return bool(term.levels) and term.reference is None and term.per is None
 
 
@@ -92,11 +115,12 @@ def _levels_without_reference(terms: list[Term]) -> list[list[int]]:
     columns: dict[str, list[int]] = {}
     for i, term in enumerate(terms):
         if _lacks_reference(term):
-            columns.setdefault(term.parts[0][0], []).append(i)
+            columns.setdefault(term.variable, []).append(i)
     return list(columns.values())
 
 
 def _check_model(model: Any) -> None:
+    """Refuse a model that is not fitted, or whose coefficients are not log ratios."""
     kind = type(model).__name__
     if type(model).__module__.startswith("sksurv."):
         raise ValueError(
@@ -117,34 +141,38 @@ def _check_model(model: Any) -> None:
 
 
 def _is_penalized(model: Any) -> bool:
+    """Tell whether the model was fitted with more than a negligible penalty."""
     if type(model).__name__ == "PoissonRegressor":
         return bool(model.alpha > 0)
     if type(model).__name__ == "LogisticRegressionCV":
         return True
     # scikit-learn 1.10 has alpha, and leaves the word "deprecated" in C.
-    inverse = getattr(model, "C", "deprecated")
-    strength = model.alpha if isinstance(inverse, str) else 1 / inverse
+    inverse_strength = getattr(model, "C", "deprecated")
+    strength = model.alpha if isinstance(inverse_strength, str) else 1 / inverse_strength
     return getattr(model, "penalty", "l2") is not None and bool(strength > _NO_PENALTY)
 
 
 def _rows(steps: list[Any], X: Any, y: Any) -> tuple[Array, Array]:
     """The design matrix, and the outcome as counts or as a column for each class but one."""
-    model, transformed = steps[-1], X
+    model = steps[-1]
     if getattr(model, "class_weight", None) is not None:
         raise ValueError(
             "Wald intervals do not hold for a model with class_weight. Leave out X= and y=, or "
             "fit it without weights."
         )
+    transformed = X
     for step in steps[:-1]:
         transformed = step.transform(transformed)
     model.predict(transformed)  # checks the columns
     features = to_array(transformed, "X")
     rows = Column("X", features, index=X.index if is_pandas(X) else None)
     is_count = not hasattr(model, "classes_")
-    (_, outcome), _ = pair_rows([rows, read_numbers(y, "y") if is_count else read_labels(y, "y")])
-    design = np.column_stack(
-        [features.astype(float), *[np.ones(len(features))] * model.fit_intercept]
-    )
+    target = read_numbers(y, "y") if is_count else read_labels(y, "y")
+    (_, outcome), _ = pair_rows([rows, target])
+    columns = [features.astype(float)]
+    if model.fit_intercept:
+        columns.append(np.ones(len(features)))
+    design = np.column_stack(columns)
     if is_count:
         return design, outcome.data.astype(float)[:, None]
     codes = outcome.recode([level_number(list(model.classes_), key) for key in outcome.keys])
@@ -154,10 +182,14 @@ def _rows(steps: list[Any], X: Any, y: Any) -> tuple[Array, Array]:
 def _with_intervals(
     fit: Fit, design: Array, outcome: Array, model: Any, confidence: Confidence
 ) -> Fit:
+    """Add Wald intervals from the information matrix, after checking that the fit converged.
+
+    `design` and `outcome` are the fitted rows. A coefficient that is not estimable becomes NaN.
+    """
     fitted = fit.numbers[..., 0]
     derivatives = log_linear(design, outcome, is_count=not hasattr(model, "classes_"))
     score, information = derivatives(fitted)
-    covariance = reported = inverse(information)
+    covariance = inverse(information)
     # On other rows this distance is about the number of coefficients. On many rows, the solver's
     # own tolerance allows more than the limit here.
     if score @ covariance @ score > 1e-3 and np.abs(score).max() > 1.5e-4 * len(design):
@@ -168,17 +200,17 @@ def _with_intervals(
         )
 
     # The solver stops early on separated data. Going on shows which errors grow without end.
-    coefficients, information, _ = newton(derivatives, fitted, 25, design, decrement=1e-5)
-    covariance = inverse(information)
-    errors = _errors(covariance, fitted)
+    refined, refined_information, _ = newton(derivatives, fitted, 25, design, decrement=1e-5)
+    errors = _errors(inverse(refined_information), fitted)
     unit = 1.0 if hasattr(model, "classes_") else smallest_case(outcome)
     estimable = is_estimable(design, errors * unit**0.5)
-    distances = np.where(estimable, divide(coefficients - fitted, errors), 0)
+    distances = np.where(estimable, divide(refined - fitted, errors), 0)
     check_converged(fit.terms, distances[:, : len(fit.terms)], _ADVICE)
-    numbers = wald_numbers(fitted, _errors(reported, fitted), confidence)
+    numbers = wald_numbers(fitted, _errors(covariance, fitted), confidence)
     numbers[~estimable] = np.nan
-    return replace(fit, numbers=numbers, covariance=by_outcome(reported, len(fitted)))
+    return replace(fit, numbers=numbers, covariance=by_outcome(covariance, len(fitted)))
 
 
 def _errors(covariance: Array, coefficients: Array) -> Array:
+    """Return the standard errors in a covariance matrix, in the shape of `coefficients`."""
     return np.asarray(np.sqrt(np.abs(np.diag(covariance))).reshape(coefficients.shape))

@@ -16,8 +16,14 @@ _SCALERS = ("StandardScaler", "RobustScaler", "MinMaxScaler", "MaxAbsScaler")
 _IMPUTERS = ("SimpleImputer", "KNNImputer", "IterativeImputer")
 _COMPONENTS = ("PCA", "TruncatedSVD")
 _ONE_TO_ONE = (
-    *("Binarizer", "FunctionTransformer", "KBinsDiscretizer", "Normalizer", "OrdinalEncoder"),
-    *("PowerTransformer", "QuantileTransformer", "TargetEncoder"),
+    "Binarizer",
+    "FunctionTransformer",
+    "KBinsDiscretizer",
+    "Normalizer",
+    "OrdinalEncoder",
+    "PowerTransformer",
+    "QuantileTransformer",
+    "TargetEncoder",
 )
 
 
@@ -48,15 +54,19 @@ def design_terms(steps: list[Any], X: Any) -> list[Term]:
     for step in steps[:-1]:
         terms = _transformed(step, terms)
     coded = {term.parts[0] for term in terms if len(term.parts) == 1}
+    return [replace(term, reference=_reference(term, coded)) for term in terms]
 
-    def reference(term: Term) -> str | None:
-        rest = [level for level in term.levels if (term.parts[0][0], level) not in coded]
-        return None if term.per else " or ".join(rest) or None
 
-    return [replace(term, reference=reference(term)) for term in terms]
+def _reference(term: Term, coded: set[tuple[str, str | None]]) -> str | None:
+    """Name the levels of the term's variable that have no column, so are not in `coded`."""
+    if term.per:  # a scaled indicator no longer compares two levels
+        return None
+    uncoded = [level for level in term.levels if (term.variable, level) not in coded]
+    return " or ".join(uncoded) or None
 
 
 def _unknown(step: Any) -> ValueError:
+    """Make the error for a step after which the coefficients cannot be interpreted."""
     return ValueError(
         f"It is not known what a coefficient means after the pipeline's {type(step).__name__}. "
         "Fit the last step alone, on a frame of the transformed columns with their names."
@@ -67,67 +77,103 @@ def _transformed(step: Any, terms: list[Term]) -> list[Term]:
     """The terms that come out of one fitted step. Each kind was checked against its source."""
     kind = type(step).__name__ if type(step).__module__.startswith("sklearn.") else None
     if kind == "ColumnTransformer" and not step.transformer_weights:
-        return [term for branch in _branches(step, terms) for term in branch]
+        return _through_branches(step, terms)
     if kind == "FunctionTransformer" and step.func is None:
         return terms
     if hasattr(step, "get_support"):
         return list(compress(terms, step.get_support()))
     if kind in _SCALERS:
         return [_scaled(term, step) for term in terms]
-    if kind == "OneHotEncoder":
-        return [level for i, term in enumerate(terms) for level in _one_hot(step, i, term)]
-    if kind == "KBinsDiscretizer" and step.encode != "ordinal":
-        return [
-            b
-            for term, edges in zip(terms, step.bin_edges_, strict=True)
-            for b in _bins(term, edges)
-        ]
     if kind == "PolynomialFeatures":
         return [_product(terms, powers) for powers in step.powers_]
-    if kind == "SplineTransformer":
-        return [term for term in terms for _ in range(step.n_features_out_ // len(terms))]
+    is_binned = kind == "KBinsDiscretizer" and step.encode != "ordinal"
+    if is_binned or kind in ("OneHotEncoder", "SplineTransformer"):
+        return _expanded(step, terms)
     if kind in (*_IMPUTERS, *_COMPONENTS, *_ONE_TO_ONE) and hasattr(step, "get_feature_names_out"):
-        given = list(getattr(step, "feature_names_in_", [term.raw for term in terms]))
-        names, known = step.get_feature_names_out(given), dict(zip(given, terms, strict=True))
-        if kind not in _ONE_TO_ONE:
-            return [known.get(name) or plain_term(name) for name in names]
-        return [replace(known[n], per=TRANSFORMED) if n in known else plain_term(n) for n in names]
+        return _by_output_names(step, terms, changes_units=kind in _ONE_TO_ONE)
     raise _unknown(step)
 
 
-def _branches(step: Any, terms: list[Term]) -> Iterator[list[Term]]:
-    known = list(getattr(step, "feature_names_in_", [term.raw for term in terms]))
-    for name, inner, columns in step.transformers_:
-        if step.output_indices_[name].stop > step.output_indices_[name].start:
-            branch = [terms[i] for i in _positions(columns, known)]
-            for one in steps_of(inner):
-                branch = _transformed(one, branch)
-            yield branch
+def _expanded(step: Any, terms: list[Term]) -> list[Term]:
+    """Return the terms of a step that turns each column into levels, bins or a spline basis."""
+    kind = type(step).__name__
+    expanded = []
+    for i, term in enumerate(terms):
+        if kind == "OneHotEncoder":
+            expanded += _one_hot(step, i, term)
+        elif kind == "KBinsDiscretizer":
+            expanded += _bins(term, step.bin_edges_[i])
+        else:
+            basis_size = step.n_features_out_ // len(terms)
+            expanded += [term] * basis_size
+    return expanded
+
+
+def _input_names(step: Any, terms: list[Term]) -> list[str]:
+    """Return the names by which a step knows the columns that it is given."""
+    return list(getattr(step, "feature_names_in_", [term.raw for term in terms]))
+
+
+def _by_output_names(step: Any, terms: list[Term], changes_units: bool) -> list[Term]:
+    """Follow the terms through a step by name. A column with a new name is a new variable."""
+    input_names = _input_names(step, terms)
+    output_names = step.get_feature_names_out(input_names)
+    term_by_name = dict(zip(input_names, terms, strict=True))
+    outputs = []
+    for name in output_names:
+        if name not in term_by_name:
+            outputs.append(plain_term(name))
+        elif changes_units:
+            outputs.append(replace(term_by_name[name], per=TRANSFORMED))
+        else:
+            outputs.append(term_by_name[name])
+    return outputs
+
+
+def _through_branches(step: Any, terms: list[Term]) -> list[Term]:
+    """Return the terms that come out of a ColumnTransformer, branch after branch."""
+    input_names = _input_names(step, terms)
+    outputs = []
+    for name, transformer, columns in step.transformers_:
+        output_slice = step.output_indices_[name]
+        if output_slice.stop <= output_slice.start:  # dropped, or given no columns
+            continue
+        branch = [terms[i] for i in _positions(columns, input_names)]
+        for inner_step in steps_of(transformer):
+            branch = _transformed(inner_step, branch)
+        outputs += branch
+    return outputs
 
 
 def _positions(columns: Any, names: list[str]) -> list[int]:
+    """Turn a ColumnTransformer's slice, names, numbers or mask into positions in `names`."""
     if isinstance(columns, slice):
         start, stop = columns.start, columns.stop
         start = names.index(start) if isinstance(start, str) else start
         stop = names.index(stop) + 1 if isinstance(stop, str) else stop  # as pandas' .loc
         return list(range(len(names))[start : stop : columns.step])
-    if isinstance((columns := np.ravel(columns))[0], str):
+    columns = np.ravel(columns)
+    if isinstance(columns[0], str):
         return [names.index(name) for name in columns]
     return list(np.arange(len(names))[columns])
 
 
 def _scaled(term: Term, scaler: Any) -> Term:
+    """Return the term with the unit that a scaler gives it, such as "SD" or "IQR"."""
     kind = type(scaler).__name__
-    if term.per == TRANSFORMED or not getattr(
-        scaler, "with_std", getattr(scaler, "with_scaling", True)
-    ):
+    divides = getattr(scaler, "with_std", getattr(scaler, "with_scaling", True))
+    if term.per == TRANSFORMED or not divides:
         return term
-    if kind == "RobustScaler" and tuple(scaler.quantile_range) == (25, 75):
-        return replace(term, per="scaled unit" if scaler.unit_variance else "IQR")
-    return replace(term, per="SD" if kind == "StandardScaler" else "scaled unit")
+    if kind == "StandardScaler":
+        return replace(term, per="SD")
+    uses_quartiles = kind == "RobustScaler" and tuple(scaler.quantile_range) == (25, 75)
+    if uses_quartiles and not scaler.unit_variance:
+        return replace(term, per="IQR")
+    return replace(term, per="scaled unit")
 
 
 def _levels(term: Term, levels: list[str], dropped: int | None = None) -> list[Term]:
+    """Make a term for each level of a variable, but the one at the position `dropped`."""
     return [
         Term(f"{term.raw}_{level}", ((term.raw, level),), levels=tuple(levels))
         for i, level in enumerate(levels)
@@ -136,35 +182,51 @@ def _levels(term: Term, levels: list[str], dropped: int | None = None) -> list[T
 
 
 def _one_hot(encoder: Any, index: int, term: Term) -> list[Term]:
-    """Rare levels share a last column."""
+    """Return the terms of a OneHotEncoder's input at `index`. Rare levels share a last one."""
     categories = list(map(name_of, encoder.categories_[index]))
-    rare = getattr(encoder, "infrequent_categories_", {index: None})[index]
-    rare = [] if rare is None else list(map(name_of, rare))
-    levels = [level for level in categories if level not in rare] + [" or ".join(rare)] * bool(rare)
-    drop = None if encoder.drop_idx_ is None else encoder.drop_idx_[index]
-    if drop is not None:
-        drop = len(levels) - 1 if categories[drop] in rare else levels.index(categories[drop])
-    return _levels(term, levels, drop)
+    infrequent = getattr(encoder, "infrequent_categories_", None)
+    rare = []
+    if infrequent is not None and infrequent[index] is not None:
+        rare = list(map(name_of, infrequent[index]))
+    levels = [level for level in categories if level not in rare]
+    if rare:
+        levels.append(" or ".join(rare))
+
+    if encoder.drop_idx_ is None or encoder.drop_idx_[index] is None:
+        return _levels(term, levels)
+    dropped = categories[encoder.drop_idx_[index]]
+    position = len(levels) - 1 if dropped in rare else levels.index(dropped)
+    return _levels(term, levels, position)
 
 
 def _bins(term: Term, edges: Any) -> list[Term]:
+    """Make a term for each bin of a variable, named as an interval such as "[20, 35)"."""
     if term.per is not None:  # the edges are not in the variable's own units
         return _levels(term, [f"bin {i + 1}" for i in range(len(edges) - 1)])
-    texts = next(
-        t for n in range(3, 18) if len({*(t := [f"{e:.{n}g}" for e in edges])}) == len(edges)
-    )
-    levels = [f"[{low}, {high})" for low, high in pairwise(texts)]
-    return _levels(term, [*levels[:-1], levels[-1][:-1] + "]"])
+    levels = [f"[{low}, {high})" for low, high in pairwise(_distinct_texts(edges))]
+    levels[-1] = levels[-1].removesuffix(")") + "]"
+    return _levels(term, levels)
+
+
+def _distinct_texts(numbers: Any) -> list[str]:
+    """Write numbers with the fewest significant digits, from three, that keep them apart."""
+    for digits in range(3, 18):
+        texts = [f"{number:.{digits}g}" for number in numbers]
+        if len(set(texts)) == len(numbers):
+            break
+    return texts
 
 
 def _product(terms: list[Term], powers: Any) -> Term:
+    """Make the term of one column of PolynomialFeatures, which has these powers of `terms`."""
     factors = list(compress(terms, powers))
     if powers.sum() == 1:
         return factors[0]
+    names = []
+    for factor, power in zip(factors, powers[powers > 0], strict=True):
+        names.append(f"{factor.raw}^{power}" if power > 1 else factor.raw)
     return Term(
-        " ".join(
-            t.raw + f"^{n}" * int(n > 1) for t, n in zip(factors, powers[powers > 0], strict=True)
-        ),
+        " ".join(names),
         tuple(part for term in factors for part in term.parts),
         per=next((term.per for term in factors if term.per), None),
         inputs=tuple(name for term in factors for name in term.inputs),

@@ -22,6 +22,7 @@ from evalplots.metrics._effects.fit import (
     check_converged,
     check_has_baseline,
     is_estimable,
+    is_intercept,
     level_number,
     refuse_pos_label,
     smallest_case,
@@ -50,9 +51,11 @@ _BY_FAMILY_AND_LINK = {
 
 
 def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit:
+    """Read the ratios of a statsmodels result, with its own intervals and P values."""
     if not (hasattr(result, "params") and hasattr(result, "model")):
         raise TypeError(f"This {type(result).__name__} is not fitted. Pass what .fit() returns.")
-    model, measure = result.model, _measure(result.model)
+    model = result.model
+    measure = _measure(model)
     if model.exog is None:
         raise ValueError(
             "This result has lost its rows to remove_data(), so its coefficients cannot be "
@@ -60,7 +63,7 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
         )
     design = np.asarray(model.exog, float)
     width = design.shape[1]  # dispersion parameters come after these
-    intercept = (np.ptp(design, axis=0) == 0) & (design[0] != 0)
+    intercept = is_intercept(design)
     columns = headers_of(getattr(model.data, "frame", None)) or ()
     terms = read_terms(model.exog_names[:width], factor_levels(formula_spec(model)), columns)
     if not _is_conditional(model):
@@ -69,11 +72,16 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
         if getattr(model, "offset", None) is None:
             check_has_baseline(design)
     values = _by_outcome(result.params)
-    numbers = np.stack([values, *[values * np.nan] * 3], axis=-1)
+    unknown = np.full_like(values, np.nan)
     fit = Fit(
-        measure, terms, numbers, penalized=_is_penalized(result), design=_design(result, measure)
+        measure,
+        terms,
+        numbers=np.stack([values, unknown, unknown, unknown], axis=-1),
+        penalized=_is_penalized(result),
+        design=_design(result, measure),
+        cases=_cases(model, design, measure),
+        coefficients=values,
     )
-    fit = replace(fit, cases=_cases(model, design, measure), coefficients=values)
     if not fit.penalized:
         fit = _with_intervals(fit, result, design, confidence)
     fit = fit.take(np.flatnonzero(~intercept))
@@ -88,11 +96,15 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
 
 
 def formula_spec(model: Any) -> Any:
+    """Return formulaic's or patsy's account of the model's formula, or None without one."""
     return getattr(model.data, "model_spec", getattr(model.data, "design_info", None))
 
 
 def _frequencies(model: Any) -> Array:
-    """The cases that each row stands for. Other models than GLM keep, but ignore, such weights."""
+    """Return the number of cases that each row stands for.
+
+    Other models than GLM keep frequency weights, but ignore them.
+    """
     ones = np.ones(len(model.endog))
     if type(model).__name__ == "GLM":
         return np.asarray(ones * model.freq_weights * model.n_trials)
@@ -100,7 +112,7 @@ def _frequencies(model: Any) -> Array:
 
 
 def _weights(model: Any) -> Any:
-    """Those that are no frequencies, if the model uses any."""
+    """Return the model's weights that are not frequencies, or None if it uses none."""
     kind = type(model).__name__
     if kind == "GLM":  # whose `weights` are those of its last iteration
         return model.var_weights
@@ -108,7 +120,10 @@ def _weights(model: Any) -> Any:
 
 
 def _cases(model: Any, design: Array, measure: str) -> Cases | None:
-    kind, weights, sizes = type(model).__name__, _weights(model), _frequencies(model)
+    """Return the fitted rows with their events and sizes; None for a conditional model."""
+    kind = type(model).__name__
+    weights = _weights(model)
+    sizes = _frequencies(model)
     if kind.startswith("Conditional"):
         return None
     if weights is not None:
@@ -120,15 +135,19 @@ def _cases(model: Any, design: Array, measure: str) -> Cases | None:
 
 
 def _events(model: Any) -> Array:
+    """Return each row's outcome: an event indicator, a count or a proportion."""
     return np.asarray(model.status if type(model).__name__ == "PHReg" else model.endog, float)
 
 
 def _design(result: Any, measure: str) -> Design:
-    model, kind = result.model, type(result.model).__name__
+    """Describe the model's sample and outcome for a caption."""
+    model = result.model
+    kind = type(model).__name__
     dropped = _count_dropped(model)
     if kind.startswith("Conditional"):  # which leaves out the groups that have one outcome
         return Design(dropped=dropped)
-    weights, cases = _weights(model), _frequencies(model)
+    weights = _weights(model)
+    cases = _frequencies(model)
     events = None
     if kind not in ("MNLogit", "OrderedModel") and measure != "mean":
         events = _whole_total((cases * _events(model)).round(6))
@@ -142,6 +161,7 @@ def _design(result: Any, measure: str) -> Design:
 
 
 def _whole_total(counts: Array) -> int | None:
+    """Return the sum of the counts, or None if any is not whole."""
     return None if (counts % 1).any() else int(counts.sum())
 
 
@@ -154,6 +174,7 @@ def _count_dropped(model: Any) -> int:
 
 
 def _count_clusters(result: Any) -> int | None:
+    """Return the number of clusters that the errors allow for, if there is one such set."""
     clusters: Any = getattr(result, "cov_kwds", {}).get("groups")
     if type(result.model).__name__ in ("GEE", "PHReg"):  # others ignore a `groups` of their own
         clusters = result.model.groups
@@ -161,16 +182,21 @@ def _count_clusters(result: Any) -> int | None:
 
 
 def _by_outcome(values: Any) -> Array:
+    """Arrange statsmodels' values for the coefficients with a row for each outcome."""
     return np.atleast_2d(np.asarray(values, float).T)
 
 
 def _measure(model: Any) -> str:
+    """Return what the model's coefficients are log ratios of, or refuse the model."""
     kind = type(model).__name__
     if kind in ("GLM", "GEE"):
         # Links inherit from one another (Probit is a Logit), so only the name will do.
-        family, link = (type(part).__name__.lower() for part in (model.family, model.family.link))
-        if (family, link) in _BY_FAMILY_AND_LINK or link == "log":
-            return _BY_FAMILY_AND_LINK.get((family, link), "mean")
+        family = type(model.family).__name__.lower()
+        link = type(model.family.link).__name__.lower()
+        if (family, link) in _BY_FAMILY_AND_LINK:
+            return _BY_FAMILY_AND_LINK[family, link]
+        if link == "log":
+            return "mean"
         raise ValueError(
             f"The coefficients of a {family} model with the {link} link are not log ratios. Fit "
             "it with a logit or a log link."
@@ -186,39 +212,53 @@ def _measure(model: Any) -> str:
 
 
 def _is_conditional(model: Any) -> bool:
+    """Tell whether the model needs no intercept, as strata or thresholds take its place."""
     return type(model).__name__.startswith(("Conditional", "PHReg", "OrderedModel"))
 
 
 def _is_penalized(result: Any) -> bool:
+    """Tell whether the result comes from `fit_regularized`."""
     if type(result.model).__name__ == "GEE":
         return not hasattr(result, "cov_naive")  # fit_regularized leaves no other trace
     return bool(re.match("L1|Regularized", type(result).__name__)) or hasattr(result, "regularized")
 
 
 def _with_intervals(fit: Fit, result: Any, design: Array, confidence: Confidence) -> Fit:
-    numbers, (outcomes, size, _), width = fit.numbers.copy(), fit.numbers.shape, design.shape[1]
+    """Add the result's limits, P values and covariance. What is not estimable becomes NaN."""
+    numbers = fit.numbers.copy()
+    outcome_count, parameter_count, _ = numbers.shape
     limits = np.asarray(result.conf_int(alpha=1 - (confidence.level or 0.95)), float)
-    numbers[..., 1:3] = limits.reshape(outcomes, size, 2)
+    numbers[..., 1:3] = limits.reshape(outcome_count, parameter_count, 2)
     numbers[..., 3] = _by_outcome(result.pvalues)
     if not hasattr(result, "constraints"):  # which hold a fit away from the maximum
-        covariance, score = _likelihood(result)
-        errors = np.sqrt(np.abs(np.diag(covariance))).reshape(outcomes, size)[:, :width]
-        estimable = is_estimable(design, errors * _case_weight(result.model) ** 0.5)
-        steps = (np.nan_to_num(covariance) @ score).reshape(outcomes, size)[:, :width]
-        numbers[:, :width][~estimable] = np.nan
-        distances = np.where(estimable, divide(steps, errors), 0)
-        check_converged(fit.terms, distances, 'Fit it with method="newton", or a higher maxiter.')
+        estimable = _estimable_at_maximum(fit, result, design)
+        numbers[:, : design.shape[1]][~estimable] = np.nan
+
     robust = getattr(result, "cov_type", "nonrobust") not in ("nonrobust", "naive")
     robust |= fit.measure == "hazard" and getattr(result.model, "groups", None) is not None
     df = getattr(result, "df_resid_inference", result.df_resid) if result.use_t else np.inf
-    covariances = by_outcome(np.asarray(result.cov_params(), float), outcomes)
+    covariances = by_outcome(np.asarray(result.cov_params(), float), outcome_count)
     method = "Wald, robust" if robust else "Wald"
     return replace(fit, numbers=numbers, covariance=covariances, df=df, method=method)
 
 
+def _estimable_at_maximum(fit: Fit, result: Any, design: Array) -> Array:
+    """Mark the estimable coefficients, and refuse the fit if one of those has not converged."""
+    shape = fit.numbers.shape[:2]
+    width = design.shape[1]  # dispersion parameters come after these
+    covariance, score = _likelihood(result)
+    errors = np.sqrt(np.abs(np.diag(covariance))).reshape(shape)[:, :width]
+    estimable = is_estimable(design, errors * _case_weight(result.model) ** 0.5)
+    newton_step = (np.nan_to_num(covariance) @ score).reshape(shape)[:, :width]
+    distances = np.where(estimable, divide(newton_step, errors), 0)
+    check_converged(fit.terms, distances, 'Fit it with method="newton", or a higher maxiter.')
+    return estimable
+
+
 def _likelihood(result: Any) -> tuple[Array, Array]:
-    """The covariance that trusts the model, whatever it was fitted with; and the score."""
-    model, params = result.model, np.ravel(np.asarray(result.params), order="F")
+    """Return the model-based covariance, even for a robust fit, and the score."""
+    model = result.model
+    params = np.ravel(np.asarray(result.params), order="F")
     kind = type(model).__name__
     if kind == "GEE":
         if not result.converged:
@@ -236,7 +276,7 @@ def _likelihood(result: Any) -> tuple[Array, Array]:
 
 
 def _case_weight(model: Any) -> float:
-    """Where the likelihood has no dispersion, its errors depend on what one case counts as."""
+    """Return the weight of one case, on which a likelihood with no dispersion depends."""
     family = type(getattr(model, "family", model)).__name__
     weights = np.ones(len(model.endog)) * getattr(model, "iweights", 1)
     if re.search("Poisson|NegativeBinomial", family):
@@ -245,24 +285,39 @@ def _case_weight(model: Any) -> float:
 
 
 def _outcomes(model: Any) -> tuple[str, ...]:
-    given = np.asarray(model.data.orig_endog)
-    if len(given) > len(model.endog):
-        given = np.delete(given, model.data.missing_row_idx, axis=0)
-    given = given.reshape(len(given), -1)
-    if given.shape[1] > 1:
-        return tuple(map(name_of, headers_of(model.data.orig_endog) or range(given.shape[1])))
-    return tuple(name_of(given[row, 0]) for row in np.unique(model.endog, return_index=True)[1])
+    """Name a multinomial model's outcomes in the order of their codes, the baseline first."""
+    labels = np.asarray(model.data.orig_endog)
+    if len(labels) > len(model.endog):
+        labels = np.delete(labels, model.data.missing_row_idx, axis=0)
+    labels = labels.reshape(len(labels), -1)
+    if labels.shape[1] > 1:  # one column for each outcome
+        return tuple(map(name_of, headers_of(model.data.orig_endog) or range(labels.shape[1])))
+    _, first_rows = np.unique(model.endog, return_index=True)
+    return tuple(name_of(labels[row, 0]) for row in first_rows)
+
+
+def _outcome_levels(names: Any) -> tuple[str, list[str]]:
+    """Return the outcome's variable and its levels, the modelled one first, from `endog_names`.
+
+    The variable is empty unless all columns are named like "died[yes]".
+    """
+    if isinstance(names, str):
+        return names, ["1", "0"]
+    column_names = list(map(name_of, names))
+    matches = [re.fullmatch(r"(.+?)\[(.*)\]", name) for name in column_names]
+    parsed = [match for match in matches if match]
+    if len(parsed) < len(column_names):
+        return "", column_names
+    return parsed[0][1], [match[2] for match in parsed]
 
 
 def _facing_the_event(fit: Fit, names: Any, pos_label: Any) -> Fit:
-    """Of two outcome columns, statsmodels models the first: with no and yes, the wrong one."""
-    if isinstance(names, str):
-        variable, levels = names, ["1", "0"]
-    else:
-        names = list(map(name_of, names))
-        parts = [re.fullmatch(r"(.+?)\[(.*)\]", name) for name in names]
-        variable = parts[0][1] if parts[0] and all(parts) else ""
-        levels = [part[2] for part in parts if part] if variable else list(names)
+    """Name the fit's event, and reverse the fit if statsmodels modelled the other level.
+
+    `names` are the outcome's columns. Of two, statsmodels models the first, which for "no" and
+    "yes" is the wrong one.
+    """
+    variable, levels = _outcome_levels(names)
     if len(levels) != 2:
         raise ValueError(
             f"The outcome {variable} has {len(levels)} levels, of which statsmodels used only the "
