@@ -187,9 +187,11 @@ def set_axis(
     insist: bool = False,
     unit: Unit = None,
 ) -> None:
-    """Label the "x" or "y" axis and show at least these limits, unless the user has done so.
+    """Give the "x" or "y" axis its label, limits and tick format.
 
-    `insist` is for limits that the user asked for in this call: they are set exactly.
+    A label or limits that the user has set on the Axes stay, with two exceptions. `insist` marks
+    limits that the user asked for in this call. And when `log` changes the scale, the old limits
+    may not be positive, so they go. `unit` says how the tick labels are written.
     """
     ax = state.ax
     axis = getattr(ax, f"{name}axis")
@@ -197,24 +199,37 @@ def set_axis(
         axis.set_label_text(label)
 
     becomes_log = log and axis.get_scale() != "log"
-    if insist or becomes_log:
-        should_set = True
-    else:
-        has_our_limits = _has_our_limits(ax, name)
-        if has_our_limits:
-            low, high = axis.get_view_interval()
-            limits = (min(low, limits[0]), max(high, limits[1]))
-        suits_scale = limits[0] > 0 or axis.get_scale() != "log"
-        is_autoscaled = getattr(ax, f"get_autoscale{name}_on")()
-        should_set = suits_scale and (has_our_limits or is_autoscaled)
-    if should_set:
+    if insist:
         getattr(ax, f"set_{name}lim")(limits)
-        if not insist:
-            state.overrides.set(ax, f"{name}lim", limits)
+    elif becomes_log:
+        _set_our_limits(state, name, limits)
+    else:
+        _show_at_least(state, name, limits)
 
     if first_time(state, "ticks", name) or becomes_log:
         formatter = PlainFormatter(aligned=not log, style=state.number_format, unit=unit)
         number_axis(axis, formatter, log=log)
+
+
+def _show_at_least(state: AxesState, name: str, limits: tuple[float, float]) -> None:
+    """Make the axis show `limits` and what earlier calls needed, unless the user has set it."""
+    ax = state.ax
+    axis = getattr(ax, f"{name}axis")
+    low, high = limits
+    if _has_our_limits(ax, name):
+        shown_low, shown_high = axis.get_view_interval()
+        low = min(low, shown_low)
+        high = max(high, shown_high)
+    elif not getattr(ax, f"get_autoscale{name}_on")():
+        return
+    if low > 0 or axis.get_scale() != "log":
+        _set_our_limits(state, name, (low, high))
+
+
+def _set_our_limits(state: AxesState, name: str, limits: tuple[float, float]) -> None:
+    """Set an axis's limits, and record them as ours, so that a later call may widen them."""
+    getattr(state.ax, f"set_{name}lim")(limits)
+    state.overrides.set(state.ax, f"{name}lim", limits)
 
 
 def _has_our_limits(ax: Axes, name: str) -> bool:

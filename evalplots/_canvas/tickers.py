@@ -138,10 +138,10 @@ class PlainFormatter(ScalarFormatter):
 
 
 def _shortest(x: float) -> str:
-    """A number with no trailing zeros, and with an exponent only if it is tiny or huge."""
+    """A finite number with commas and no trailing zeros, or with an exponent if extreme."""
     if x == 0:
         return "0"
-    if not 0.99e-5 <= abs(x) < 1e10:
+    if not 0.99e-5 <= abs(x) < 1e10:  # 0.99 lets in a 1e-5 that was rounded down
         mantissa, _, exponent = f"{x:.6e}".partition("e")
         return f"{float(mantissa):g}e{int(exponent)}"
     if abs(x) < 1e-4:  # where the format "g" would use an exponent

@@ -46,7 +46,10 @@ def softmax(logits: Array, name: str) -> Array:
 
 
 def _log_odds(logits: Array, probabilities: Array) -> Array:
-    """Return each class's log odds against the rest, from logits whose row maximum is 0."""
+    """Return each class's log odds against the rest, from logits whose row maximum is 0.
+
+    The top class has a formula of its own, because its ``1 - p`` may round to 0.
+    """
     from scipy.special import logsumexp
 
     is_top = np.arange(logits.shape[1]) == logits.argmax(axis=1, keepdims=True)

@@ -112,7 +112,7 @@ def _leave_one_group_out(area: Area, terms: Sequence[AreaTerm]) -> Spread:
     """The exact jackknife over groups: every area is recomputed without each group in turn."""
     changes: Array = np.zeros(1)
     for term in terms:
-        counted = term.ranking.counted(term.ranking.outline(step=0.002))
+        counted = term.ranking.counted(term.ranking.tracing_thresholds(step=0.002))
         changes = changes + term.factor * _change_without_each_group(area, counted)
 
         positive_cells, negative_cells = np.split(counted.subjects.toarray(), 2, axis=1)

@@ -187,9 +187,9 @@ class Ranking:
     @cached_property
     def drawn(self) -> Array:
         """The thresholds of a curve that no zoom or log axis can tell from the exact one."""
-        return self.outline(step=0.001)
+        return self.tracing_thresholds(step=0.001)
 
-    def outline(self, step: float) -> Array:
+    def tracing_thresholds(self, step: float) -> Array:
         """The thresholds, descending, that trace any curve to within `step` of its own scale."""
         if sum(len(side.scores) for side in self.sides) < 5 / step:
             return self.thresholds

@@ -77,7 +77,8 @@ def test_scores_of_exactly_zero_or_one_are_left_out_of_the_slope():
     ax = ep.plot_calibration(y, score)
     (result,) = ep.results(ax)
     assert (result.slope.value, result.intercept.value) == pytest.approx((1, 0), abs=1e-7)
-    assert "omit 200 scores of 0 or 1" in reading.text(ax)
+    assert "0 or 1 left out of the slope and intercept: 200" in reading.text(ax)
+    assert "0 or 1 left out of the slope and intercept: 200" in ep.caption(ax)
 
 
 def test_the_intercept_covers_when_the_slope_is_far_from_one():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import reading
 import samples
 import statsmodels.api as sm
 from scipy.special import logit
@@ -132,3 +133,29 @@ def test_censored_calibration_metrics_equal_those_of_the_curve():
 def test_every_metric_has_its_label_in_each_language():
     labels = {metric.label for metric in (*MODEL_METRICS, built_in("top_5_accuracy"))}
     assert labels <= set(translations())
+
+
+def test_the_proportion_flagged_counts_censored_cases_too():
+    outcome, risks = samples.survival(["a", "b"])
+    outcome = ep.Censored(outcome.time, outcome.event, horizon=2)
+    flags = {name: risk >= 0.5 for name, risk in risks.items()}
+    result = ep.metrics.compare(outcome, risks, metrics="flagged", threshold=0.5)
+    score = result.scores["a"]["flagged"]
+    limits = proportion_confint(flags["a"].sum(), len(flags["a"]), method="wilson")
+    assert (score.value, score.low, score.high) == pytest.approx((flags["a"].mean(), *limits))
+    gap = flags["a"].mean() - flags["b"].mean()
+    assert result.difference("a", "b", "flagged").value == pytest.approx(gap)
+
+    site = np.where(np.arange(len(risks["a"])) % 3, "north", "south")
+    parts = ep.metrics.subgroups(outcome, risks["a"], by=site, metrics="flagged", threshold=0.5)
+    (scores,) = parts.scores["south"].values()
+    assert scores["flagged"].value == pytest.approx(flags["a"][site == "south"].mean())
+
+
+def test_scores_that_the_slope_omits_are_counted():
+    rounded = MODELS["a"].round(1)
+    note = f"left out of the slope: {np.isin(rounded, [0, 1]).sum()} for rounded"
+    ax = ep.compare_models(Y, {"a": MODELS["a"], "rounded": rounded}, metrics="slope")
+    assert note in ep.caption(ax)
+    assert note in ep.table(ax).attrs["note"]
+    assert note in reading.text(ax)

@@ -145,3 +145,26 @@ def test_a_second_call_leaves_what_the_first_said():
         "site, sex",
     )
     assert opening() == (f"{subject} of A, by site. {subject[:-1]} for B.", "site")
+
+
+def test_a_threshold_is_called_chosen_only_for_the_curve_that_chose_it():
+    y, score = samples.binary(400)
+    ax = ep.plot_roc(y[:200], {"Train": score[:200]}, threshold="youden")
+    cut = ep.results(ax)[0].point.printed
+    ep.plot_roc(y[200:], {"Test": score[200:]}, threshold=float(cut), ax=ax)
+    assert f"The threshold of {cut} for Train was chosen on these data" in ep.caption(ax)
+
+
+def test_calls_that_share_a_name_are_told_apart():
+    y, score = samples.binary(400)
+    ax = ep.plot_roc(y[:150], {"A": score[:150]})
+    ep.plot_roc(y[150:], {"A": score[150:]}, ax=ax)
+    assert ep.table(ax)["n"].to_dict() == {"A (1)": "150", "A (2)": "250"}
+    assert "For A (2), there are 250 cases" in ep.caption(ax)
+
+
+def test_a_model_has_one_threshold_overall_and_another_by_subgroup():
+    y, score = samples.binary(400)
+    ax = ep.plot_roc(y, {"A": score}, threshold=0.5)
+    ep.plot_roc(y, {"A": score}, by=np.arange(400) % 2, threshold=0.2, ax=ax)
+    assert "0.5 for A and 0.2 for A, by subgroup" in ep.caption(ax)

@@ -275,15 +275,16 @@ def _stretched_blocks(table: Table, width: float) -> list[_Block]:
 
     Columns of numbers move apart a little, and the names get the rest.
     """
-    spare = (width - table.width) / len(table.rows)
-    extra_gap = min(spare / (len(table.headers) + 1), _MOST_EXTRA_GAP * table.size)
+    spare_per_block = (width - table.width) / len(table.widths)
+    extra_gap = min(spare_per_block / (len(table.headers) + 1), _MOST_EXTRA_GAP * table.size)
     blocks = []
     left = 0.0
     for widths in table.widths:
-        right = left + sum(widths) + spare
-        # The names and the first column of numbers are left of every column's end.
-        steps_from_right = np.add(widths[2:][::-1], extra_gap)
-        column_ends = right - np.cumsum([0, *steps_from_right])[::-1]
+        right = left + sum(widths) + spare_per_block
+        # The last column of numbers ends at the right edge, and each other where the next begins.
+        number_widths = np.add(widths[1:], extra_gap)
+        width_after_column = number_widths.sum() - np.cumsum(number_widths)
+        column_ends = right - width_after_column
         blocks.append(_Block(left, right, column_ends))
         left = right + BLOCK_GAP * table.size
     return blocks

@@ -283,9 +283,21 @@ class CalibrationLayer(CaseLayer[Calibration]):
                 yield tr("The observed risk in each bin is {}.", tr("Kaplan–Meier's"))
             yield censoring_sentence(tr)
         yield from _strategy_sentences(tr, curve, has_bars=can_be_seen(state, "intervals"))
+        yield from self.table_notes(tr, series)
         yield from self.band_sentences(tr, series.name, curve, state)
         if self.has_band(series.name, curve, state) and curve.smooth._is_widened:
             yield tr("At the scale's levels, it is widened to Wilson's limits.")
+
+    def left_out_note(self, tr: Translator, curve: Calibration) -> str:
+        """Return the note that counts the scores which the slope and intercept omit, or ""."""
+        if curve.certain and {"slope", "intercept"} & set(self.measures):
+            note = "Scores of 0 or 1 left out of the slope and intercept: {}"
+            return tr(note, tr.count(curve.certain))
+        return ""
+
+    def table_notes(self, tr: Translator, series: Series[Calibration]) -> Iterator[str]:
+        if note := self.left_out_note(tr, series.result):
+            yield tr("{}.", note)
 
     def shows_intervals(self, state: AxesState) -> bool:
         # A legend of several models and several measures has no room for intervals.
@@ -330,8 +342,7 @@ def _draw_curves(
         entry = _entry(state, line, escape_mathtext(series.name), curve, layer.measures)
         if entry.name or entry.cells:
             entries.append(entry)
-        if curve.certain and {"slope", "intercept"} & set(layer.measures):
-            note = tr("Slope and intercept omit {} scores of 0 or 1", tr.count(curve.certain))
+        if note := layer.left_out_note(tr, curve):
             state.element(Footnote).add(named_note(series.name, note))
     if entries:
         add_entries(state, entries, (0, 1))

@@ -225,8 +225,9 @@ def plot_confusion_matrix(
     summary_metrics = _read_summary(summary)
     if classes is None and top is None and threshold is None:
         check_not_ids(y_true, y_pred)
-    is_detector = isinstance(y_true, Detection)  # whose matrix takes its threshold only now
-    source = computed_or_ready(
+    # A detector's result has no matrix yet. `threshold` chooses its boxes, further down.
+    is_detector = isinstance(y_true, Detection)
+    result = computed_or_ready(
         confusion,
         Confusion | ClassMatrices | Detection | MaskIou,
         y_true,
@@ -246,8 +247,8 @@ def plot_confusion_matrix(
         n_boot=n_boot,
         random_state=random_state,
     )
-    layer, whole = _layer_for(source, threshold)
-    result, matrices = _arranged(whole, order, top, per_class, summary_metrics, is_detector)
+    layer, all_classes = _layer_for(result, threshold)
+    shown, matrices = _arranged(all_classes, order, top, per_class, summary_metrics, is_detector)
     props = read_matrix_props(
         normalize=normalize,
         values=values,
@@ -260,22 +261,23 @@ def plot_confusion_matrix(
         fontsize=fontsize,
         style=style,
     )
-    first = next(iter(matrices.values()))
-    # The user's tick names are for the classes as they were given.
-    original = whole if isinstance(whole, Confusion) and not per_class else first
+    matrix = next(iter(matrices.values()))  # the only one, unless each class has its own
+    # The user's tick names are in the order that the classes had before `order` and `top`.
+    is_one_matrix = isinstance(all_classes, Confusion) and not per_class
+    given_order = all_classes.classes if is_one_matrix else matrix.classes
     ticks = [
-        _tick_names(xticklabels, "xticklabels", original, first),
-        _tick_names(yticklabels, "yticklabels", original, first),
+        _tick_names(xticklabels, "xticklabels", given_order, matrix.classes),
+        _tick_names(yticklabels, "yticklabels", given_order, matrix.classes),
     ]
     if tags:
-        _check_binary(first, "tags")
+        _check_binary(matrix, "tags")
     elif summary_metrics:
-        _check_binary(first, "summary")
-    estimates = {metric: getattr(first, main_name(metric)) for metric in summary_metrics}
-    has_accuracy = margins and isinstance(result, Confusion) and first._background is None
+        _check_binary(matrix, "summary")
+    estimates = {metric: getattr(matrix, main_name(metric)) for metric in summary_metrics}
+    has_accuracy = margins and is_one_matrix and matrix._background is None
     layer = replace(
         layer,
-        series=[Series("", result)],
+        series=[Series("", shown)],
         wording=props.wording,
         summary=summary_metrics,
         has_accuracy_row=has_accuracy and not summary_metrics,
@@ -288,7 +290,7 @@ def plot_confusion_matrix(
     if estimates:
         add_entries(state, _summary_rows(state, estimates), corner=None)
     elif layer.has_accuracy_row:
-        accuracy_row = _accuracy_row(state, first.accuracy, layer.is_in_percent)
+        accuracy_row = _accuracy_row(state, matrix.accuracy, layer.is_in_percent)
         add_entries(state, [accuracy_row], corner=None)
     return close(state)
 
@@ -467,7 +469,7 @@ def _layer_for(
 
 
 def _arranged(
-    whole: Confusion | ClassMatrices,
+    all_classes: Confusion | ClassMatrices,
     order: str | None,
     top: int | None,
     per_class: bool,
@@ -479,13 +481,13 @@ def _arranged(
     A single matrix has the name "". Classes that never occur are not drawn if each class has its
     own matrix, or if the matrix is a detector's.
     """
-    if per_class or isinstance(whole, ClassMatrices):
-        tiles = _tiles(whole, order, top, summary=bool(summary))
+    if per_class or isinstance(all_classes, ClassMatrices):
+        tiles = _tiles(all_classes, order, top, summary=bool(summary))
         occurring = {
             name: matrix for name, matrix in tiles.matrices.items() if not _is_absent(matrix)
         }
         return tiles, occurring or tiles.matrices
-    result = arranged(whole, order, top)
+    result = arranged(all_classes, order, top)
     return result, {"": without_absent(result) if is_detector else result}
 
 
@@ -513,17 +515,16 @@ def _tiles(
     return result if isinstance(result, ClassMatrices) else result.one_against_rest()
 
 
-def _tick_names(names: Any, option: str, original: Confusion, shown: Confusion) -> list[str] | None:
-    """Return the user's tick names in the order of the classes that are `shown`, or None.
+def _tick_names(names: Any, option: str, classes: list[str], shown: list[str]) -> list[str] | None:
+    """Return the user's tick names for the classes that are `shown`, or None if there are none.
 
-    `names` is in the order of the `original` matrix, before `order` and `top` rearranged it.
-    `option` is the argument's name, for error messages.
+    `names` is in the order of `classes`. `option` is the argument's name, for error messages.
     """
     if names is None:
         return None
-    tick_names = read_names(names, option, len(original.classes))
-    name_of = dict(zip(original.classes, tick_names, strict=True))
-    return [escape_mathtext(name_of.get(name, name)) for name in shown.classes]
+    tick_names = read_names(names, option, len(classes))
+    name_of = dict(zip(classes, tick_names, strict=True))
+    return [escape_mathtext(name_of.get(name, name)) for name in shown]
 
 
 def _check_binary(result: Confusion, option: str) -> None:

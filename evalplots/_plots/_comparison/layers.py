@@ -15,7 +15,6 @@ from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Comparison, Estimate, OperatingPoint
 from evalplots.metrics._comparison.kinds.of_decisions import NetBenefit
-from evalplots.metrics._comparison.kinds.of_scores import Concordance
 from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._comparison.subgroups import UNNAMED
 
@@ -43,7 +42,7 @@ class ComparisonLayer(CaseLayer[Comparison]):
         return {name_in(result, model): point for model, point in result.points.items()}
 
     def footnotes(self, tr: Translator, series: Series[Comparison]) -> dict[str, str]:
-        return with_softmax_named(tr, super().footnotes(tr, series), series.result)
+        return with_models_named(tr, super().footnotes(tr, series), series.result)
 
     def sentences_by_model(self, tr: Translator, state: AxesState) -> list[tuple[str, list[str]]]:
         (series,) = self.series
@@ -87,12 +86,27 @@ def name_in(result: PairedScores, model: str) -> str:
     return "" if list(result.scores) == [UNNAMED] else model
 
 
-def with_softmax_named(tr: Translator, notes: dict[str, str], result: Comparison) -> dict[str, str]:
-    """Return the notes, in which that on a softmax names its models unless it holds for all."""
+def with_models_named(tr: Translator, notes: dict[str, str], result: Comparison) -> dict[str, str]:
+    """Return the footnotes, with those that hold for only some models, which they name."""
+    notes = notes | {"left out": escape_mathtext(_left_out_note(tr, result))}
     if 0 < len(result.softmax) < len(result.scores):
         models = escape_mathtext(", ".join(result.softmax))
-        return notes | {"softmax": tr("{}: {}", models, notes["softmax"])}
+        notes["softmax"] = tr("{}: {}", models, notes["softmax"])
     return notes
+
+
+def _left_out_note(tr: Translator, result: Comparison) -> str:
+    """Return the note that counts the cases which a slope omits; "" if it omits none."""
+    counts = []
+    for model, evaluation in result._evaluations.items():
+        count = max(metric.cases_left_out(evaluation) for metric in result._definitions.values())
+        if count and name_in(result, model):
+            counts.append(tr("{} for {}", tr.count(count), model))
+        elif count:
+            counts.append(tr.count(count))
+    if not counts:
+        return ""
+    return tr("Scores of 0 or 1 left out of the slope: {}", listed(tr, counts))
 
 
 def censoring_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
@@ -104,7 +118,7 @@ def censoring_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
         yield tr("{} uses all follow-up.", cited(tr, tr("Harrell's C"), "Harrell et al., 1982"))
     if "net_benefit" in metrics:
         yield flagged_risk_sentence(tr)
-    if metrics - {"c_index", "net_benefit"}:
+    if metrics - {"c_index", "net_benefit", "flagged"}:
         yield censoring_sentence(tr)
 
 
@@ -116,6 +130,8 @@ def comparison_sentences(tr: Translator, result: Comparison, *, is_tested: bool)
     yield from split_sentences(tr, result)
     if result._cost is not None:
         yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, result._cost)))
+    if note := _left_out_note(tr, result):
+        yield tr("{}.", note)
     if result.macro:
         names = listed(tr, (metric_in_prose(tr, result._as_named(key)) for key in result.macro))
         yield tr("Values of {} are macro averages over the classes.", names)
@@ -156,7 +172,7 @@ def metric_name(tr: Translator, result: PairedScores, key: str) -> str:
     if isinstance(result, Comparison):
         definition = result._as_measured(key)
         is_benefit = isinstance(definition, NetBenefit)
-        if result._sample.horizon and not isinstance(definition, Concordance):
+        if result._sample.horizon and definition.is_at_horizon:
             if is_benefit:
                 name = tr("{}, at threshold {}", name, tr.plain(result._risk))
             name = tr.at_horizon(name, result._sample)

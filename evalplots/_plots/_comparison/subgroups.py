@@ -22,7 +22,7 @@ from evalplots._plots._comparison.layers import (
     comparison_sentences,
     metric_name,
     name_in,
-    with_softmax_named,
+    with_models_named,
 )
 from evalplots._plots._comparison.rows import axis_range, axis_unit, label_and_model_names
 from evalplots._plots._shared.arguments import plots_data
@@ -252,7 +252,7 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         return {name_in(result._whole, model): point for model, point in result.points.items()}
 
     def footnotes(self, tr: Translator, series: Series[Subgroups]) -> dict[str, str]:
-        return with_softmax_named(tr, super().footnotes(tr, series), series.result._whole)
+        return with_models_named(tr, super().footnotes(tr, series), series.result._whole)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         yield from censoring_sentences(tr, series.result._whole)

@@ -16,11 +16,11 @@ from evalplots._plots._manuscript.panels import (
     cases_in,
     label_of,
     letters_of,
+    named_layers,
     names_by_checksum,
     panels_of,
     title_of,
 )
-from evalplots._plots._shared.layer import layers_of
 from evalplots._plots._shared.prose import Prose, continued, joined
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
@@ -132,7 +132,7 @@ def _shown_estimates(
     """Yield the estimates whose intervals can be seen, and whose methods must so be named."""
     for state in states:
         panel = label_of(letters, [state])
-        for layer in layers_of(state):
+        for layer in named_layers(state):
             if layer.shows_intervals(state):
                 yield from shown_in(tr, layer.estimates, layer, layer.names, panel)
 
@@ -146,7 +146,7 @@ def _abbreviations(tr: Translator, states: list[AxesState]) -> str:
     users_names = set()
     our_ratios = set()
     for state in states:
-        layers = layers_of(state)
+        layers = named_layers(state)
         shown = texts_of(state.ax, with_ticks=layers[0].has_headers_on_ticks)
         texts += [text.get_text() for text in shown]
         users_names |= {name for name, _ in state.series}

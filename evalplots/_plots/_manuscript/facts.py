@@ -1,12 +1,13 @@
 """What a caption says of the cases and the thresholds, which several panels may share."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.samples import Sample
-from evalplots._plots._manuscript.panels import cases_in
-from evalplots._plots._shared.layer import ModelCases, layers_of
+from evalplots._plots._manuscript.panels import cases_in, named_layers
+from evalplots._plots._shared.layer import ModelCases
 from evalplots._plots._shared.prose import by_model, cited, continued, listed, metric_in_prose
 from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
@@ -40,7 +41,7 @@ def of_cases(tr: Translator, state: AxesState, states: Sequence[AxesState]) -> I
     }
     sentences = [(cases.model, _of_one_model(tr, cases, real_names)) for cases in cases_in(state)]
     yield from by_model(tr, sentences)
-    for layer in layers_of(state):
+    for layer in named_layers(state):
         yield from layer.case_sentences(tr)
 
 
@@ -110,7 +111,10 @@ def of_thresholds(
     `unnamed` is what another panel calls the model that has no name in this one. `is_one_model`
     says that the whole figure has one model.
     """
-    layers = layers_of(state)
+    layers = named_layers(state)
+    whole_models = {
+        name or unnamed for layer in layers if layer.by is None for name, _ in layer.points()
+    }
     points = []
     models = set()
     for layer in layers:
@@ -118,8 +122,15 @@ def of_thresholds(
             points += [(name or unnamed, point) for name, point in layer.points()]
             models |= {cases.model or unnamed for cases in layer.cases() if cases.sample}
         else:
-            points += layer.points()
-            models |= {series.model for series in layer.series}
+            # A model that is also shown without subgroups may have another threshold there.
+            variable = layer.by or tr("Subgroup").lower()
+            for name, point in layer.points():
+                is_also_whole = (name or unnamed) in whole_models
+                model = tr("{}, by {}", name or tr("Model"), variable) if is_also_whole else name
+                points.append((model, point))
+                models.add(model)
+            if not layer.points():
+                models |= {series.model for series in layer.series}
 
     needs_no_name = is_one_model or any(layer.by is not None for layer in layers)
     for direction, sentences in _CUTS.items():
@@ -161,7 +172,11 @@ def _of_cuts(
                 yield tr(one, cut)
 
     cuts_by_choice: dict[str, list[str]] = {}
-    for cut, choice in models_by_cut:
+    origins_of_cut = Counter(cut for cut, _ in models_by_cut)
+    for (cut, choice), models in models_by_cut.items():
+        # The same number may have been chosen for one model and only applied to another.
+        if origins_of_cut[cut] > 1 and all(models):
+            cut = tr("{} for {}", cut, listed(tr, models))
         if choice:
             cuts_by_choice.setdefault(choice, []).append(cut)
     for choice, cuts in cuts_by_choice.items():

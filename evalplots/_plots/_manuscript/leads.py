@@ -4,20 +4,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalplots._canvas.state import AxesState
-from evalplots._plots._shared.layer import Layer, can_be_seen, layers_of
+from evalplots._plots._manuscript.panels import named_layers
+from evalplots._plots._shared.layer import Layer, can_be_seen
 from evalplots._plots._shared.prose import by_model, joined, listed
 from evalplots._plots._shared.translations import Translator
 
 
 def model_names(state: AxesState, known: Mapping[int | None, str]) -> list[str]:
     """The models of a panel. `known` has the names that other panels give, by checksum."""
-    return [name for layer in layers_of(state) for name in layer.model_names(known)]
+    return [name for layer in named_layers(state) for name in layer.model_names(known)]
 
 
 def lead(tr: Translator, state: AxesState, known: Mapping[int | None, str]) -> str:
     """Return a panel's opening: a sentence for each set of calls that have the same `by`."""
     by_variable: dict[str | None, list[Layer[Any]]] = {}
-    for layer in layers_of(state):
+    for layer in named_layers(state):
         by_variable.setdefault(layer.by, []).append(layer)
     return joined(tr, (_opening(tr, layers, known) for layers in by_variable.values()))
 
@@ -42,7 +43,7 @@ def _opening(tr: Translator, layers: list[Layer[Any]], known: Mapping[int | None
 
 def details(tr: Translator, state: AxesState) -> Iterator[str]:
     """Yield the sentences after a panel's opening. The caller removes those that repeat."""
-    layers = layers_of(state)
+    layers = named_layers(state)
     for layer in layers:
         yield from (tr(text) for role, text in layer.marks.items() if can_be_seen(state, role))
     for layer in layers:

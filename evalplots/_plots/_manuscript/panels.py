@@ -1,7 +1,10 @@
 """The panels that a caption or a table is about, and the models in them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from string import ascii_lowercase
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
@@ -10,7 +13,8 @@ from evalplots._canvas.layout.letters import in_reading_order
 from evalplots._canvas.layout.plan import plan_of
 from evalplots._canvas.layout.slots import titles_of
 from evalplots._canvas.state import AxesState, state_of, states_in, with_insets
-from evalplots._plots._shared.layer import ModelCases, layers_of
+from evalplots._plots._shared.layer import Layer, ModelCases, layers_of
+from evalplots._plots._shared.translations import Translator, translator
 
 
 def panels_of(source: Axes | FigureBase) -> list[AxesState]:
@@ -82,9 +86,35 @@ def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:
     return names
 
 
+def named_layers(state: AxesState) -> list[Layer[Any]]:
+    """Return an Axes' layers, in which a name that several calls share has the call's number."""
+    layers = layers_of(state)
+    calls_with_name = Counter(name for layer in layers for name in set(layer.names))
+    repeated = {name for name, calls in calls_with_name.items() if calls > 1}
+    if not repeated:
+        return layers
+    tr = translator(state)
+    return [_numbered(tr, layer, repeated, number) for number, layer in enumerate(layers, 1)]
+
+
+def _numbered(tr: Translator, layer: Layer[Any], names: set[str], number: int) -> Layer[Any]:
+    """Return a copy of a layer in which each of these names is followed by `number`."""
+    new_names = {name: f"{name} ({number})" for name in names}
+    if "" in names:
+        new_names[""] = f"{tr('Model')} {number}"
+    all_series = []
+    for series in layer.series:
+        if series.name in names:
+            model = f"{series.model or tr('Model')} {number}"
+            series = replace(series, name=new_names[series.name], model=model)
+        all_series.append(series)
+    shaded = [new_names.get(name, name) for name in layer.shaded]
+    return replace(layer, series=all_series, shaded=shaded)
+
+
 def cases_in(state: AxesState) -> list[ModelCases]:
     """Each model's cases, for all the calls that drew on an Axes."""
-    return [cases for layer in layers_of(state) for cases in layer.cases()]
+    return [cases for layer in named_layers(state) for cases in layer.cases()]
 
 
 def as_typed(text: str) -> str:

@@ -17,12 +17,13 @@ from evalplots._plots._manuscript.panels import (
     as_typed,
     label_of,
     letters_of,
+    named_layers,
     names_by_checksum,
     panels_of,
     title_of,
 )
 from evalplots._plots._shared.estimates import Printed
-from evalplots._plots._shared.layer import Layer, Series, layer_of, layers_of
+from evalplots._plots._shared.layer import Layer, Series, layer_of
 from evalplots._plots._shared.prose import Prose, joined
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
@@ -68,12 +69,12 @@ def table(source: Any, *, lang: Lang | None = None) -> "DataFrame":
     tr = Prose(parts[0].tr.style, parts[0].tr.lang)
     for part in parts:  # the panels may be in several languages
         part.writer = TableWriter(replace(part.tr, lang=tr.lang))
-    rows = _joined(parts)
+    rows = _merged_rows(parts)
     headers = dict.fromkeys(header for row in rows for header in row.cells)
     first = [header for header in (tr("Horizon"), "n", tr("Events")) if header in headers]
     frame = DataFrame(
         [{header: row.cells.get(header, "") for header in (*first, *headers)} for row in rows],
-        Index([_name_of(tr, row, rows) for row in rows]),
+        Index(_row_names(tr, rows)),
     )
     subjects = dict.fromkeys(tr(row.record.subject) for row in rows)
     frame = _without_twins(frame, tr).rename_axis(" / ".join(subjects))
@@ -100,7 +101,7 @@ class _Part:
 
 
 @dataclass
-class _Line:
+class _Row:
     """A record with its cells as text."""
 
     record: Record
@@ -135,12 +136,12 @@ def _parts_of_figure(source: Axes | FigureBase, lang: str | None, key: str) -> I
         tr = Translator(state.number_format, lang or state.lang)
         place = title_of(state) or label_of(letters, [state] if state in letters else [])
         report = figure if state.finished else None
-        for layer in layers_of(state):
+        for layer in named_layers(state):
             for series in layer.series:
                 yield _Part(layer, series, TableWriter(tr), key, place, decimals, names, report)
 
 
-def _lines(part: _Part) -> Iterator[_Line]:
+def _rows_of(part: _Part) -> Iterator[_Row]:
     """Yield a series' rows as text, with the decimals that its figure prints."""
     records = list(part.layer.records(part.writer, part.series))
     decimals = {**_decimals_needed(records), **part.decimals}
@@ -152,7 +153,7 @@ def _lines(part: _Part) -> Iterator[_Line]:
         if part.layer.by is not None and record.subject == "Model":
             record.subject = "Subgroup"
         record.name = as_typed(record.name) or part.names.get(sample.checksum, "")
-        yield _Line(record, part, cells)
+        yield _Row(record, part, cells)
 
 
 def _decimals_needed(records: list[Record]) -> dict[str, int]:
@@ -174,27 +175,40 @@ def _sample_cells(tr: Translator, sample: Sample) -> dict[str, str]:
     return cells
 
 
-def _joined(parts: list[_Part]) -> list[_Line]:
-    """Return the table's rows, grouped by subject, with the lines about one model merged."""
-    lines = [line for part in parts for line in _lines(part)]
-    # A number with no interval belongs under the same header as those that have one.
-    headers = (header for line in lines for header in line.cells)
-    with_level = {header.rpartition(" (")[0]: header for header in headers if "CI)" in header}
-    rows: list[_Line] = []
-    for line in lines:
-        line.cells = {with_level.get(header, header): text for header, text in line.cells.items()}
-        row = next((row for row in rows if _is_same(row, line)), None)
-        if row is None:
-            rows.append(line)
+def _merged_rows(parts: list[_Part]) -> list[_Row]:
+    """Return the table's rows, grouped by subject, with those about one model merged into one."""
+    unmerged = [row for part in parts for row in _rows_of(part)]
+    _unify_headers(unmerged)
+    rows = []
+    rows_by_name: dict[str, list[_Row]] = {}  # only rows of one name can merge
+    for row in unmerged:
+        namesakes = rows_by_name.setdefault(row.record.name, [])
+        earlier = next((other for other in namesakes if _is_same(other, row)), None)
+        if earlier is None:
+            namesakes.append(row)
+            rows.append(row)
             continue
-        for header, text in line.cells.items():  # the fuller text, where both print one number
-            row.cells[header] = max(row.cells.get(header, ""), text, key=len)
+        for header, text in row.cells.items():  # the fuller text, where both print one number
+            earlier.cells[header] = max(earlier.cells.get(header, ""), text, key=len)
     subjects = list(dict.fromkeys(row.record.subject for row in rows))
     return sorted(rows, key=lambda row: subjects.index(row.record.subject))
 
 
-def _is_same(one: _Line, other: _Line) -> bool:
-    """Whether two lines are about one model's scores, for the same cases and at one threshold."""
+def _unify_headers(rows: list[_Row]) -> None:
+    """Move a cell such as "AUC" under "AUC (95% CI)" if any row has that header."""
+    header_with_interval = {}
+    for row in rows:
+        for header in row.cells:
+            if "CI)" in header:
+                metric, _, _ = header.rpartition(" (")
+                header_with_interval[metric] = header
+    for row in rows:
+        cells = row.cells.items()
+        row.cells = {header_with_interval.get(header, header): text for header, text in cells}
+
+
+def _is_same(one: _Row, other: _Row) -> bool:
+    """Whether two rows are about one model's scores, for the same cases and at one threshold."""
     a, b = one.record, other.record
     if (a.name, a.subject, one.part.key) != (b.name, b.subject, other.part.key):
         return False
@@ -211,8 +225,8 @@ def _is_same(one: _Line, other: _Line) -> bool:
     return is_same_source and not differing
 
 
-def _differing_headers(one: _Line, other: _Line) -> set[str]:
-    """Return the headers under which two lines have different values, intervals aside."""
+def _differing_headers(one: _Row, other: _Row) -> set[str]:
+    """Return the headers under which two rows have different values, intervals aside."""
     return {
         header
         for header in one.cells.keys() & other.cells.keys()
@@ -229,8 +243,8 @@ def _is_same_source(a: Record, b: Record) -> bool | None:
     return None
 
 
-def _is_presumed_same(one: _Line, other: _Line) -> bool:
-    """Return whether two lines of one name, with no checksum to compare, are of one model.
+def _is_presumed_same(one: _Row, other: _Row) -> bool:
+    """Return whether two rows of one name, with no checksum to compare, are of one model.
 
     They are if the user gave the model that name or one report drew both, unless only one is
     weighted.
@@ -243,18 +257,22 @@ def _is_presumed_same(one: _Line, other: _Line) -> bool:
     return bool(model_name) or is_one_report
 
 
-def _name_of(tr: Translator, row: _Line, rows: list[_Line]) -> str:
-    """Return a row's name, with its key, and with its panel if a row elsewhere has that name."""
-    record, part = row.record, row.part
-    places = {
-        other.part.place
-        for other in rows
-        if other.record.name == record.name and other.part.key == part.key
-    }
-    where = joined_names(part.key, part.place) if len(places) > 1 else part.key
-    name = tr("{}: {}", where, record.name) if where and record.name else where + record.name
-    name = as_typed(name) or tr("Model")
-    return tr("{}, weighted", name) if record.sample and record.sample.weighted else name
+def _row_names(tr: Translator, rows: list[_Row]) -> list[str]:
+    """Return each row's name, with its key, and with its panel if a row elsewhere has that name."""
+    places: dict[tuple[str, str], set[str]] = {}
+    for row in rows:
+        places.setdefault((row.record.name, row.part.key), set()).add(row.part.place)
+
+    names = []
+    for row in rows:
+        record, part = row.record, row.part
+        is_in_several_panels = len(places[record.name, part.key]) > 1
+        where = joined_names(part.key, part.place) if is_in_several_panels else part.key
+        name = tr("{}: {}", where, record.name) if where and record.name else where + record.name
+        name = as_typed(name) or tr("Model")
+        is_weighted = record.sample and record.sample.weighted
+        names.append(tr("{}, weighted", name) if is_weighted else name)
+    return names
 
 
 def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:

@@ -122,7 +122,11 @@ def survival_panels(
         panels.append(Panel(plot_calibration, models, **shared))
         panels.append(Panel(plot_decision_curve, models, **shared))
     if len(outcome.horizons) == 1:
-        comparison = compare_rows(outcome, scores, scored_rows, intervals)
+        # Columns go in as the user gave them, as a comparison tells labels from scores itself.
+        given = y_score if is_by_name else {"": y_score}
+        comparison = compare_rows(
+            outcome, given if rows.X is None else scores, scored_rows, intervals
+        )
         panels.append(Panel(compare_models, comparison, palette=palette))
     return panels
 

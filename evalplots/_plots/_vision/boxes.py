@@ -298,7 +298,7 @@ def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[floa
     It holds the picture and all boxes. With no picture, it holds the boxes and a margin.
     """
     annotations = result._annotations
-    boxes = np.concatenate([annotations.true, annotations.pred[annotations.kept]])
+    boxes = np.concatenate([annotations.true, annotations.pred[annotations.pred_is_kept]])
     has_frame = pixels is not None or normalized or not len(boxes)
     if has_frame:
         height, width = (1, 1) if pixels is None else pixels.shape[:2]
@@ -328,7 +328,7 @@ def _by_kind(result: BoxMatch) -> dict[str, Array]:
         "hit": annotations.pred[outcomes == "hit"],
         "false alarm": annotations.pred[is_false],
         "missed": annotations.true[result.missed],
-        "crowd": np.concatenate([annotations.true[annotations.ignored], on_crowds]),
+        "crowd": np.concatenate([annotations.true[annotations.true_is_ignored], on_crowds]),
     }
 
 

@@ -115,17 +115,10 @@ def draw_mask_iou(
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     classes = reusable(classes)
-    named = len(classes) if isinstance(classes, Sized) else 0
-    pair = read_pair(true, pred, classes=named)
-    true, pred = _flat(pair.true), _flat(pair.pred)
-    if true.ndim != 2:
-        raise ValueError(f"One pair of maps can be drawn at a time; got shape {true.shape}.")
+    true, pred, scan = _read_flat_pair(true, pred, classes)
     result = mask_iou(true, pred, classes=classes, ignore_index=ignore_index)
-    if pos_label is not None and not result.binary:
-        result = _one_class(result, pos_label)
-    elif key_of(pos_label) not in (None, 1, 255):
-        raise ValueError(f"pos_label={pos_label!r} is not the masks' foreground. Pass classes=.")
-    pixels = None if image is None else _read_picture(image, pair.scan, true.shape)
+    result = _narrowed_to(result, pos_label)
+    pixels = None if image is None else _read_picture(image, scan, true.shape)
     style = {"alpha": 0.85 if pixels is None else 0.55} | read_style(style, AxesImage(None))  # type: ignore[arg-type]
 
     spec = picture_spec("masks", true.shape[1], true.shape[0], pixels)
@@ -135,17 +128,44 @@ def draw_mask_iou(
     labelled = np.asarray(true != ignore_index)
     true_mask = np.isin(true, shown)
     pred_mask = np.isin(pred, shown) & labelled
-    alike = True if result.binary else true == pred
+    # Masks may mark their foreground differently, as 1 and 255, so their values are not compared.
+    has_same_class = np.ones_like(true_mask) if result.binary else true == pred
     if pixels is not None:
         draw_picture(state, _greyed(pixels, true_mask | pred_mask))
-    key, counts = _draw_areas(state, true_mask, pred_mask, alike, labelled, style)
-    key[tr("True outline")] = _draw_outline(state, _regions(true, true_mask, shown), "--")
-    key[tr("Predicted outline")] = _draw_outline(state, _regions(pred, pred_mask, shown), "-")
+    handles, counts = _draw_areas(state, true_mask, pred_mask, has_same_class, labelled, style)
+    true_regions = _regions(true, true_mask, shown)
+    pred_regions = _regions(pred, pred_mask, shown)
+    handles[tr("True outline")] = _draw_outline(state, true_regions, "--")
+    handles[tr("Predicted outline")] = _draw_outline(state, pred_regions, "-")
     overall, *by_class = _scores(tr, result)
     add_score(state, overall)
-    add_key(state, key, counts)
+    add_key(state, handles, counts)
     state.element(Footnote).add(*by_class)
     return close(state)
+
+
+def _read_flat_pair(
+    true: Data, pred: Data, classes: ClassNames | None
+) -> tuple[Array, Array, Scan | None]:
+    """Return one pair of maps in two dimensions, and their medical image, if they are one."""
+    # The number of classes tells channels from slices, and a label map from a photograph.
+    n_classes = len(classes) if isinstance(classes, Sized) else 0
+    pair = read_pair(true, pred, n_classes=n_classes)
+    true_map = _flat(pair.true)
+    if true_map.ndim != 2:
+        raise ValueError(f"One pair of maps can be drawn at a time; got shape {true_map.shape}.")
+    return true_map, _flat(pair.pred), pair.scan
+
+
+def _narrowed_to(result: MaskIou, pos_label: Label) -> MaskIou:
+    """Return the scores of the class `pos_label` alone; with None, those of all classes."""
+    if pos_label is None:
+        return result
+    if not result.binary:
+        return _one_class(result, pos_label)
+    if key_of(pos_label) not in (1, 255):
+        raise ValueError(f"pos_label={pos_label!r} is not the masks' foreground. Pass classes=.")
+    return result
 
 
 def _greyed(pixels: Array, covered: Array) -> Array:

@@ -27,6 +27,7 @@ from evalplots.metrics._estimates.losses import mean_loss
 from evalplots.metrics._estimates.recalibration import (
     calibration_intercept,
     calibration_slope,
+    count_without_logit,
     observed_expected,
 )
 from evalplots.metrics._estimates.smoothing import SmoothCurve, smooth_curve
@@ -264,8 +265,6 @@ def _calibration_of(
         sample = weights.sample(len(score))._replace(softmax=classes[0].softmax)
     else:
         sample = classes[0].sample
-    is_certain = score % 1 == 0  # exactly 0 or 1
-    certain = is_certain.sum() if weights.counts is None else weights.counts @ is_certain
     return Calibration(
         smooth=smooth,
         predicted=predicted,
@@ -276,7 +275,7 @@ def _calibration_of(
         brier=mean_loss("brier", classes, cases.positive, confidence),
         slope=calibration_slope(cases, confidence),
         intercept=calibration_intercept(cases, confidence),
-        certain=int(certain),
+        certain=count_without_logit(cases),
         observed_expected=observed_expected(cases, confidence),
         ici=Estimate(ici),
         ece=Estimate(float(ece)),

@@ -222,5 +222,5 @@ def _marked(result: Any, rule: Any) -> Any:
     if rule is None:
         return result
     if not isinstance(result, Curve):
-        raise ValueError("threshold= needs one curve. Choose a class with pos_label=.")
+        raise ValueError("A threshold needs one positive class. Choose it with pos_label=.")
     return result._marked(rule)

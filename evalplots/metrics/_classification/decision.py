@@ -193,7 +193,7 @@ class DecisionCurve(ScoredResult):
         start, end = self.thresholds[[0, -1]]
         even = np.round(np.linspace(start, end, _LEAST_POINTS), 12)
         if small_jumps and self._ranking.censored is None:
-            jumps = self._ranking.outline(_OUTLINE_STEP)
+            jumps = self._ranking.tracing_thresholds(_OUTLINE_STEP)
         else:
             jumps = _common_scores(of_all_rows(self._ranking))
         just_past_jumps = np.nextafter(jumps, 2)

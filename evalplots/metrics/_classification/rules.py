@@ -123,11 +123,11 @@ class Cost(NamesColumns):
         """Whether it has an amount for each row."""
         return hasattr(self.fp, "__len__") or hasattr(self.fn, "__len__")
 
-    def per_case(self, fp: Any, fn: Any, n: float) -> Any:
+    def per_case(self, false_positives: Any, false_negatives: Any, n: float) -> Any:
         """Return the mean cost of these errors among `n` cases, where the amounts are fixed."""
         if self.varies:
             raise ValueError("With an amount for each row, the cost depends on which rows err.")
-        return (self.fp * fp + self.fn * fn) / n
+        return (self.fp * false_positives + self.fn * false_negatives) / n
 
 
 @dataclass(frozen=True, kw_only=True)

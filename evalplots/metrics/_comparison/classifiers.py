@@ -92,9 +92,8 @@ def read_classifiers(
             outputs[name] = read_scores(model, where, rows.X)
     rows = replace(rows, X=None)
 
-    models = read_scored_models(
-        y_true, outputs if is_several else outputs[""], rows, finds_readers=True
-    )
+    scores = outputs if is_several else outputs[""]
+    models = read_scored_models(y_true, scores, rows, finds_readers=True, takes_labels=True)
     first = models.each[0].cases
     if threshold is None:
         threshold = _usual_thresholds(models, outputs)

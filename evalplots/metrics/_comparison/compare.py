@@ -240,15 +240,16 @@ def compare(
         Each model's name, and its labels, its scores or the fitted estimator. Values that all
         belong to the truth's classes are labels.
     metrics : list or mapping, optional
-        Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv",
-        "f1", "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc",
-        "average_precision", "brier", "log_loss", "c_index", "net_benefit" (at `threshold`) and
-        "cost" (a :class:`~evalplots.Cost`, here or as `threshold`); scikit-learn's metric
-        functions, scorers or scorers' names; your own functions of ``(y_true, y_pred)``, which
-        get labels (where a model has scores, say so with `threshold` or ``make_scorer``); or a
-        mapping of your own names to these. The default is accuracy, precision, recall, F1 and,
-        given scores, AUC; for a censored outcome, AUC, Harrell's C and the Brier score. With more
-        than two classes, metrics of one class are macro averages.
+        Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1",
+        "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc", "average_precision",
+        "brier", "log_loss", "c_index", "youden", "fpr", "flagged" (the share called positive),
+        "slope" (of calibration), "observed_expected", "top_5_accuracy" (with any number),
+        "net_benefit" (at `threshold`) and "cost" (a :class:`~evalplots.Cost`, here or as
+        `threshold`); scikit-learn's metric functions, scorers or scorers' names; your own functions
+        of ``(y_true, y_pred)``, which get labels (where a model has scores, say so with `threshold`
+        or ``make_scorer``); or a mapping of your own names to these. The default is accuracy,
+        precision, recall, F1 and, given scores, AUC; for a censored outcome, AUC, Harrell's C and
+        the Brier score. With more than two classes, metrics of one class are macro averages.
     reference : str, optional
         The model that the others are tested against. Without one, all pairs are tested.
     adjust : {"holm", None}, default "holm"

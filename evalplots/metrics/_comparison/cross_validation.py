@@ -51,6 +51,8 @@ class CvScores(PairedScores):
         The mean ratio of test to training rows.
     reference : str or None
         The model that the others are tested against.
+    lower_is_better : tuple of str
+        The metrics that are losses.
     adjust : {"holm", None}
         How `Difference.p_adjusted` allows for a metric's several comparisons.
     is_stratified : bool or None

@@ -17,6 +17,7 @@ from evalplots.metrics._comparison.kinds.of_labels import (
     LabelMetric,
     LikelihoodRatio,
     Proportion,
+    ProportionFlagged,
     cleared_among_negatives,
     flagged_among_all,
     flagged_among_positives,
@@ -97,7 +98,7 @@ MODEL_METRICS = (
         ci_methods=tuple(PROPORTION_METHODS),
         depends_on_prevalence=False,
     ),
-    Proportion(
+    ProportionFlagged(
         "flagged", "Proportion flagged", scope="positive class", hits=flagged_among_all, better=None
     ),
     LikelihoodRatio("lr_positive", "LR+", is_of_positive_result=True),
@@ -126,6 +127,7 @@ MODEL_METRICS = (
         "Slope",
         measure=calibration_slope,
         row_influence=slope_influence,
+        needs_logits=True,
         bounds=_UNBOUNDED,
         printed_as="coefficient",
     ),

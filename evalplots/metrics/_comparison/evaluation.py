@@ -222,6 +222,14 @@ class ModelEvaluation:
         outputs = Outputs(labels_of(self), scores={}, responses={})
         return replace(self, data=replace(self.data, models={self.name: outputs}), rule=None)
 
+    def without_censoring(self) -> "ModelEvaluation":
+        """Return the model with the same labels, on rows that have only the user's own weights."""
+        if self.data.weights.censoring is None:
+            return self
+        data = replace(self.data, weights=self.data.weights.as_given)
+        every_row = np.arange(len(data.true))
+        return PartEvaluation(self.name, data, self.rule, self.confidence, self, every_row)
+
 
 @dataclass(frozen=True, eq=False)
 class PartEvaluation(ModelEvaluation):
@@ -255,6 +263,9 @@ class PartEvaluation(ModelEvaluation):
 
     def relabelled(self, labels_of: Callable[[ModelEvaluation], Array]) -> Self:
         return replace(self, whole=self.whole.relabelled(labels_of))
+
+    def without_censoring(self) -> Self:
+        return replace(self, data=replace(self.data, weights=self.data.weights.as_given))
 
     def with_groups(self, groups: Array) -> Self:
         """Return the same rows, with these codes as their groups."""

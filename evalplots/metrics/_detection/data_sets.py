@@ -203,9 +203,9 @@ def _joined(reading: Reading, known: TrueClasses, meanings: Numbering, classes: 
     reading.sizes.check_known(true)
     reading.sizes.check_known(pred)
     check_same_unit(true, pred)
-    if reading.true.verified is not None:
+    if reading.true.lvis_checks is not None:
         code_of = {class_id: code for code, class_id in enumerate(known.ids)}
-        pred = judged_predictions(true, pred, reading.true.verified, code_of)
+        pred = judged_predictions(true, pred, reading.true.lvis_checks, code_of)
 
     keys = _image_keys(reading)
     ids = keys if _keeps_its_order(reading) else sort_keys(keys)
@@ -218,7 +218,7 @@ def _joined(reading: Reading, known: TrueClasses, meanings: Numbering, classes: 
         names=names,
         files=_file_names(reading.true, keys),
         has_masks=reading.pred.has_masks,
-        is_lvis=reading.true.verified is not None,
+        is_lvis=reading.true.lvis_checks is not None,
     )
 
 
@@ -228,8 +228,8 @@ def _class_codes(
     """The class of each of the two sides' label values, −1 if it is dropped; and their names."""
     if known.names is not None:
         classes = {class_id: known.names[class_id] for class_id in known.ids}
-        # A heading is a class only if it is predicted, and must not take a real class's name.
-        for class_id, name in known.heading.items():
+        # A parent category is a class only if it is predicted. It must not take a class's name.
+        for class_id, name in known.parent_category.items():
             if class_id in meanings:
                 classes[class_id] = f"{name} ({class_id})" if name in classes.values() else name
     is_kept = np.array([meaning is not NoClass.DROPPED for meaning in meanings], bool)

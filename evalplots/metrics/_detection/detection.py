@@ -343,11 +343,15 @@ def _label_pairs(
     """
     matches = assign(boxes, box_overlaps(boxes), iou_threshold, across_classes=True)
     # A match of −1, for no true box, reads the entry that is appended.
-    is_on_ignored = np.append(boxes.ignored, False)[matches]
     matched_labels = np.append(boxes.true_labels, background)[matches]
-    is_excused = (matches < 0) & boxes.excused
-    is_counted = boxes.kept & ~is_on_ignored & ~is_excused
-    missed = np.setdiff1d(np.flatnonzero(~boxes.ignored), matches)
+
+    # A prediction is neither right nor wrong if it finds a box that need not be found, such as a
+    # crowd, or if it finds nothing in an image where its class was not labelled in full.
+    finds_ignored_box = np.append(boxes.true_is_ignored, False)[matches]
+    cannot_be_judged = (matches < 0) & boxes.pred_may_be_unlabelled
+    is_counted = boxes.pred_is_kept & ~finds_ignored_box & ~cannot_be_judged
+
+    missed = np.setdiff1d(np.flatnonzero(~boxes.true_is_ignored), matches)
     true = np.concatenate([matched_labels[is_counted], boxes.true_labels[missed]])
     pred = np.concatenate([boxes.pred_labels[is_counted], np.full(len(missed), background)])
     return true, pred

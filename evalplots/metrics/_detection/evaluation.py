@@ -115,12 +115,12 @@ class Evaluation:
         true = self.data.true
         low, high = sizes
         ignored = true.ignored | (true.area < low) | (true.area > high)
-        is_excused = self.pred.ignored | (self.pred.area < low) | (self.pred.area > high)
+        may_be_unlabelled = self.pred.ignored | (self.pred.area < low) | (self.pred.area > high)
         is_wanted = np.append(~ignored, False)  # the last entry answers for a match of −1
         hits = []
         for matches in self._assign(ignored):
             is_hit = is_wanted[matches]
-            is_skipped = ~is_hit & (is_excused | (matches >= 0))
+            is_skipped = ~is_hit & (may_be_unlabelled | (matches >= 0))
             hits.append(Hits.of(self.starts, is_hit, is_skipped))
         totals = np.bincount(true.labels[~ignored], minlength=len(self.data.names))
         return Judgement(hits, totals)
@@ -204,10 +204,10 @@ class Evaluation:
             pred_labels=pred.labels,
             names=self.data.names,
             scores=pred.scores,
-            kept=is_within_cap & above_cut_off(pred.scores, threshold, len(pred)),
+            pred_is_kept=is_within_cap & above_cut_off(pred.scores, threshold, len(pred)),
             crowd=true.crowd,
-            ignored=true.ignored,
+            true_is_ignored=true.ignored,
             normalized=not self.data.in_pixels,
             threshold=threshold,
-            excused=pred.ignored,
+            pred_may_be_unlabelled=pred.ignored,
         )

@@ -169,22 +169,22 @@ def effect_curve(
     powers = _powers_of(variable, list(variables), formula.rows)
     moving = {variable, *powers}
     # The part of the model that changes along the curve. All other terms cancel in a ratio.
-    part = model.take([i for i, term in enumerate(model.terms) if moving & set(term.sources)])
-    fixed = _read_at(at, variable, moving, part, formula)
+    submodel = model.take([i for i, term in enumerate(model.terms) if moving & set(term.sources)])
+    fixed = _read_at(at, variable, moving, submodel, formula)
     if formula.rows is not None:
-        fitted_columns = None if part.cases is None else part.cases.design
-        _check_rebuilds(formula, part, formula.rows[[*moving, *fixed]], fitted_columns)
-    grid = _grid(formula, variable, part, reference)
+        fitted_columns = None if submodel.cases is None else submodel.cases.design
+        _check_rebuilds(formula, submodel, formula.rows[[*moving, *fixed]], fitted_columns)
+    grid = _grid(formula, variable, submodel, reference)
     x = grid.x
     if formula.rows is None:
-        _check_without_rows(formula, model, part, variable, x, fixed)
+        _check_without_rows(formula, model, submodel, variable, x, fixed)
 
     values = {variable: x} | {name: power(x) for name, power in powers.items()} | fixed
-    columns = formula.columns([term.raw for term in part.terms], values)
+    columns = formula.columns([term.raw for term in submodel.terms], values)
     contrasts = columns - columns[np.searchsorted(x, grid.reference)]
-    _check_estimable(part, contrasts, variable)
-    ratio, low, high = _ratios(part, contrasts, confidence)
-    p_overall, p_nonlinear = _tests(part, contrasts, x - grid.reference)
+    _check_estimable(submodel, contrasts, variable)
+    ratio, low, high = _ratios(submodel, contrasts, confidence)
+    p_overall, p_nonlinear = _flat_and_linear_tests(submodel, contrasts, x - grid.reference)
     underived = tuple(name for name in variables if name not in powers)
     return EffectCurve(
         x,
@@ -194,15 +194,15 @@ def effect_curve(
         p_overall,
         p_nonlinear,
         variable,
-        f"{part.measure} ratio",
+        f"{submodel.measure} ratio",
         reference=grid.reference,
         at=fixed,
-        event=part.event,
-        _terms=_as_written(part),
+        event=submodel.event,
+        _terms=_as_written(submodel),
         _bulk=grid.drawn,
         _histogram=grid.histogram,
-        _design=replace(part.design, variables=underived),
-        _method=part.method,
+        _design=replace(submodel.design, variables=underived),
+        _method=submodel.method,
         _confidence=confidence,
     )
 
@@ -216,9 +216,9 @@ def _check_is_numeric(variable: str, model: Fit) -> None:
         )
 
 
-def _as_written(part: Fit) -> tuple[str, ...]:
+def _as_written(submodel: Fit) -> tuple[str, ...]:
     """Return the main effects as the formula writes them, without a basis column's "[2]"."""
-    main_effects = [term.raw for term in part.terms if len(term.parts) == 1]
+    main_effects = [term.raw for term in submodel.terms if len(term.parts) == 1]
     return tuple(dict.fromkeys(re.sub(r"\[\d+\]$", "", name) for name in main_effects))
 
 
@@ -227,14 +227,14 @@ def _variances(contrasts: Array, covariance: Array) -> Array:
     return np.asarray(((contrasts @ covariance) * contrasts).sum(axis=1))
 
 
-def _ratios(part: Fit, contrasts: Array, confidence: Confidence) -> Array:
+def _ratios(submodel: Fit, contrasts: Array, confidence: Confidence) -> Array:
     """The ratio for each contrast, and its lower and upper limits."""
-    assert part.coefficients is not None
-    logs = contrasts @ part.coefficients[0]
+    assert submodel.coefficients is not None
+    logs = contrasts @ submodel.coefficients[0]
     half = np.nan
-    if part.covariance is not None:
-        errors = np.sqrt(_variances(contrasts, part.covariance[0]).clip(0))
-        half = confidence.critical(None if np.isinf(part.df) else part.df) * errors
+    if submodel.covariance is not None:
+        errors = np.sqrt(_variances(contrasts, submodel.covariance[0]).clip(0))
+        half = confidence.critical(None if np.isinf(submodel.df) else submodel.df) * errors
     with np.errstate(over="ignore"):
         return np.exp([logs, logs - half, logs + half])
 
@@ -279,7 +279,7 @@ def _is_product(x: Array, column: Array, columns: Mapping[str, Array]) -> bool:
 
 
 def _check_without_rows(
-    formula: Formula, model: Fit, part: Fit, variable: str, x: Array, fixed: dict[str, Any]
+    formula: Formula, model: Fit, submodel: Fit, variable: str, x: Array, fixed: dict[str, Any]
 ) -> None:
     """Check, on made-up rows, that a lifelines fit with no `data` can give a curve over `x`."""
     for term in model.terms:
@@ -293,15 +293,15 @@ def _check_without_rows(
     for name, value in fixed.items():
         # A number must vary a little to reveal a formula that uses its whole column.
         rows[name] = value if name in factors else value + np.linspace(0, 1e-3, _TRIAL_ROWS)
-    _check_rebuilds(formula, part, rows, None)
+    _check_rebuilds(formula, submodel, rows, None)
 
 
 def _read_at(
-    at: Any, variable: str, moving: set[str], part: Fit, formula: Formula
+    at: Any, variable: str, moving: set[str], submodel: Fit, formula: Formula
 ) -> dict[str, Any]:
     """Read `at`, which must fix exactly the variables that those in `moving` interact with."""
     fixed = {str(name): value for name, value in (at or {}).items()}
-    sources = dict.fromkeys(name for term in part.terms for name in term.sources)
+    sources = dict.fromkeys(name for term in submodel.terms for name in term.sources)
     interacting = [name for name in sources if name not in moving]
     lacking = [name for name in interacting if name not in fixed]
     if lacking:
@@ -341,9 +341,9 @@ def _matching_level(variable: str, value: Any, levels: Any) -> Any:
     raise ValueError(f"at[{variable!r}] must be one of {listing(levels)}; got {value!r}.")
 
 
-def _grid(formula: Formula, variable: str, part: Fit, reference: float | None) -> _Grid:
+def _grid(formula: Formula, variable: str, submodel: Fit, reference: float | None) -> _Grid:
     """Choose the values to compute the curve at. They include `reference`, or else the median."""
-    spread = _spread_of(formula, variable, part)
+    spread = _spread_of(formula, variable, submodel)
     if spread is None or (reference is None and spread.median is None):
         raise ValueError(
             f"lifelines keeps no record of the values of {variable!r}. Pass the frame that the "
@@ -375,7 +375,7 @@ def _grid(formula: Formula, variable: str, part: Fit, reference: float | None) -
     return _Grid(x, centre, (low, high), histogram)
 
 
-def _spread_of(formula: Formula, variable: str, part: Fit) -> _Spread | None:
+def _spread_of(formula: Formula, variable: str, submodel: Fit) -> _Spread | None:
     """Summarise a variable from the fitted rows, or else from what lifelines keeps, if any."""
     if formula.rows is None:
         ends = formula.knots_range(variable)
@@ -384,8 +384,8 @@ def _spread_of(formula: Formula, variable: str, part: Fit) -> _Spread | None:
 
     values = np.asarray(formula.rows[variable], float)
     weights = None
-    if part.cases is not None and len(part.cases.sizes) == len(values):
-        weights = part.cases.sizes
+    if submodel.cases is not None and len(submodel.cases.sizes) == len(values):
+        weights = submodel.cases.sizes
     low, high = np.quantile(values, [0.01, 0.99], weights=weights, method="inverted_cdf")
     # From both sides, so that an even number of rows has the usual median.
     lower_median = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
@@ -416,7 +416,7 @@ def _round_values(low: float, high: float) -> Array:
     return (multiples * step).round(12).clip(low, high)
 
 
-def _check_rebuilds(formula: Formula, part: Fit, rows: Any, fitted: Array | None) -> None:
+def _check_rebuilds(formula: Formula, submodel: Fit, rows: Any, fitted: Array | None) -> None:
     """Refuse a formula that cannot be trusted to give its columns at new values.
 
     From `rows` it must give the `fitted` columns, if those are known; and it must give a row's
@@ -424,7 +424,7 @@ def _check_rebuilds(formula: Formula, part: Fit, rows: Any, fitted: Array | None
     """
     from pandas import DataFrame
 
-    names = [term.raw for term in part.terms]
+    names = [term.raw for term in submodel.terms]
     rows = DataFrame(rows)
     built = None if rows.isna().any(axis=None) else formula.columns(names, rows)
     if built is None or not (fitted is None or np.allclose(built, fitted)):
@@ -439,46 +439,59 @@ def _check_rebuilds(formula: Formula, part: Fit, rows: Any, fitted: Array | None
             )
 
 
-def _check_estimable(part: Fit, contrasts: Array, variable: str) -> None:
+def _check_estimable(submodel: Fit, contrasts: Array, variable: str) -> None:
     """Refuse a curve unless either its coefficients or at least its contrasts are estimable."""
-    has_all_coefficients = not np.isnan(part.numbers[0, :, 0]).any()
-    if not (has_all_coefficients or _are_contrasts_estimable(part, contrasts)):
+    has_all_coefficients = not np.isnan(submodel.numbers[0, :, 0]).any()
+    if not (has_all_coefficients or _are_contrasts_estimable(submodel, contrasts)):
         raise ValueError(
             f"The terms of {variable!r} are not estimable: they duplicate others, or separate the "
             'outcomes. Use fewer; and for cr(), add constraints="center".'
         )
 
 
-def _are_contrasts_estimable(part: Fit, contrasts: Array) -> bool:
+def _are_contrasts_estimable(submodel: Fit, contrasts: Array) -> bool:
     """Tell whether the contrasts lie in the design's row space and have a usable variance.
 
     A basis that duplicates the intercept leaves each coefficient open, but not a contrast.
     """
-    if part.cases is None or part.covariance is None or not np.isfinite(part.cases.design).all():
+    if (
+        submodel.cases is None
+        or submodel.covariance is None
+        or not np.isfinite(submodel.cases.design).all()
+    ):
         return False
-    centred = part.cases.design - part.cases.design.mean(axis=0)
+    centred = submodel.cases.design - submodel.cases.design.mean(axis=0)
     is_spanned = np.allclose(contrasts @ np.linalg.pinv(centred, 1e-9) @ centred, contrasts)
-    variance = np.abs(_variances(contrasts, part.covariance[0])).max()
+    variance = np.abs(_variances(contrasts, submodel.covariance[0])).max()
     is_bounded = variance < 100  # else the terms separate the outcomes
-    is_above_rounding = np.abs(part.covariance).max() < 1e6 * variance
+    is_above_rounding = np.abs(submodel.covariance).max() < 1e6 * variance
     return bool(is_spanned and is_bounded and is_above_rounding)
 
 
-def _tests(part: Fit, contrasts: Array, line: Array) -> tuple[float, float]:
+def _flat_and_linear_tests(fit: Fit, contrasts: Array, offsets: Array) -> tuple[float, float]:
     """Return the P values of Wald's tests that the curve is flat, and that it is straight.
 
-    `line` is each point's distance from the reference value.
+    `contrasts` has a row for each point of the curve: its design columns less those of the
+    reference value. `offsets` is each point's x less the reference value. Both P values are NaN if
+    the fit has no covariance, and the second is if the terms cannot form a straight line, or can
+    form nothing else.
     """
-    if part.covariance is None:
+    if fit.covariance is None:
         return math.nan, math.nan
+    # What is left of each column after its best straight line through the reference.
+    slopes = offsets @ contrasts / (offsets @ offsets)
+    departures = contrasts - np.outer(offsets, slopes)
+
+    # On the contrasts' own scale, a departure that is only rounding error counts as none.
     scale = np.linalg.norm(contrasts, axis=0)
     scale[scale == 0] = 1
-    bends = contrasts - np.outer(line, line @ contrasts / (line @ line))
     overall_basis = _row_basis(contrasts, scale)
-    bend_basis = _row_basis(bends, scale)
-    p_overall = _p_all_zero(part, overall_basis)
-    allows_straight_line = len(bend_basis) == len(overall_basis) - 1
-    p_nonlinear = _p_all_zero(part, bend_basis) if allows_straight_line else math.nan
+    nonlinear_basis = _row_basis(departures, scale)
+
+    p_overall = _p_all_zero(fit, overall_basis)
+    # Taking the line away removes one dimension only if the terms can form that line.
+    allows_straight_line = len(nonlinear_basis) == len(overall_basis) - 1
+    p_nonlinear = _p_all_zero(fit, nonlinear_basis) if allows_straight_line else math.nan
     return p_overall, p_nonlinear
 
 
@@ -488,12 +501,12 @@ def _row_basis(matrix: Array, scale: Array) -> Array:
     return np.asarray(directions[singular_values > 1e-9] * scale)
 
 
-def _p_all_zero(part: Fit, contrasts: Array) -> float:
+def _p_all_zero(submodel: Fit, contrasts: Array) -> float:
     """Test that independent contrasts of the coefficients are all 0; NaN if there are none."""
-    assert part.coefficients is not None
-    assert part.covariance is not None
+    assert submodel.coefficients is not None
+    assert submodel.covariance is not None
     if not len(contrasts):
         return math.nan
-    values = contrasts @ part.coefficients[0]
-    covariance = contrasts @ part.covariance[0] @ contrasts.T
-    return wald_p(values, covariance, part.df)
+    values = contrasts @ submodel.coefficients[0]
+    covariance = contrasts @ submodel.covariance[0] @ contrasts.T
+    return wald_p(values, covariance, submodel.df)

@@ -78,9 +78,9 @@ class ExportedCells:
     weighted: bool = False
     # Only in the pooled row:
     pool: str | None = None
-    i2: float = False
-    tau2: float = False
-    p_heterogeneity: float = False
+    i2: float = np.nan
+    tau2: float = np.nan
+    p_heterogeneity: float = np.nan
     one_stage: bool = False
 
 

@@ -73,7 +73,7 @@ def _percentile_estimate(area: Area, ranking: Ranking, confidence: Confidence) -
         return area.of_totals(*running_totals(cells))
 
     value = area.of(ranking)
-    counted = ranking.counted(ranking.outline(step=0.02))
+    counted = ranking.counted(ranking.tracing_thresholds(step=0.02))
     values = counted.bootstrap(area_of, confidence)
     binning_error = value - area_of(counted.total)
     if np.ptp(values[np.isfinite(values)]) > 1e-12:

@@ -14,7 +14,6 @@ from evalplots._stats.intervals import (
     is_thin,
     percentile_limits,
     proportion_cases,
-    proportion_limits,
     widened,
     wilson,
 )
@@ -27,6 +26,10 @@ from evalplots.metrics._result import Estimate, estimate
 _GRID = 40  # thresholds from each class, between which a resample treats scores as equal
 _ROUNDING = 12  # decimals, past which a difference is only rounding error
 _NARROW = 0.03  # the height of a band, under which the grid's error would show
+# The most that a rate may change between two points of a band. With groups, each point needs a
+# jackknife, so there are fewer.
+_BAND_STEP = 0.005
+_GROUPED_BAND_STEP = 0.05
 
 
 class Band(NamedTuple):
@@ -111,7 +114,7 @@ def _resampled_band(
     low, high = percentile_limits(values, counted, confidence)
 
     # The grid cuts corners, which would show beside the narrow band of millions of rows.
-    thresholds = np.append([np.inf], ranking.outline(step=0.01))
+    thresholds = np.append([np.inf], ranking.tracing_thresholds(step=0.01))
     tp, fp = (np.append(side.at_least(thresholds), side.total) for side in ranking.sides)
     exact = heights_of_totals(tp, fp)[0]
     grid_error = exact - heights(counted.total)[0]
@@ -185,12 +188,14 @@ def design_factors(ranking: Ranking, metric: str, level: float) -> tuple[Array, 
 
 
 def threshold_band(ranking: Ranking, metric: str, confidence: Confidence) -> Band:
-    """Wilson's pointwise band of a metric as a function of the threshold."""
+    """Return Wilson's pointwise band of a metric as a function of the threshold, ascending."""
     level = level_of(confidence)
-    thresholds = ranking.outline(step=0.05 if ranking.grouped else 0.005)
-    counted = ranking.counted(thresholds)
-    pointwise = replace(confidence, method=None)
-    _, limits, _ = proportion_limits(counted, *_by_threshold(metric), pointwise)
+    step = _GROUPED_BAND_STEP if ranking.grouped else _BAND_STEP
+    thresholds = ranking.tracing_thresholds(step)
+    counts = ranking.counted(thresholds)
+    hits, base = _by_threshold(metric)
+    proportion, cases = proportion_cases(counts, hits, base, confidence)
+    limits = wilson(proportion, cases, confidence.critical())
     low, high = (from_proportion(metric, limit)[::-1] for limit in limits)
     return Band(thresholds[::-1].astype(float), low, high, level)
 

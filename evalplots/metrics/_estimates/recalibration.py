@@ -110,6 +110,13 @@ def _half_width(influence: Array, cases: ScoredCases, confidence: Confidence) ->
     return float(confidence.critical(df) * math.sqrt(variance_of_sum(influence, weights)))
 
 
+def count_without_logit(cases: ScoredCases) -> int:
+    """The number of cases whose score is exactly 0 or 1, which the slope and intercept omit."""
+    is_left_out = ~_has_logit(cases)
+    counts = cases.weights.counts
+    return int(is_left_out.sum() if counts is None else counts @ is_left_out)
+
+
 def _has_logit(cases: ScoredCases) -> Array:
     """The rows whose score is not exactly 0 or 1. The others are left out of the fits."""
     return (cases.score > 0) & (cases.score < 1)

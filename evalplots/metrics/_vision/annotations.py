@@ -26,10 +26,11 @@ class ImageAnnotations:
     pred_labels: Array
     names: tuple[str, ...]
     scores: Array | None
-    kept: Array  # the predictions at or above the score cut-off
+    pred_is_kept: Array  # the predictions at or above the score cut-off
     crowd: Array
-    ignored: Array  # true boxes that need not be found: crowds, and those flagged so
-    excused: Array  # predictions that are no false alarms, under LVIS's rules
+    true_is_ignored: Array  # true boxes that need not be found: crowds, and those flagged so
+    # Predictions of a class that LVIS did not label exhaustively here. They are no false alarms.
+    pred_may_be_unlabelled: Array
     paired: bool = False
     normalized: bool = False  # known to be so, as YOLO's are
     threshold: float | None = None  # the score cut-off
@@ -92,10 +93,10 @@ def read_annotations(
         pred_labels=pred_codes,
         names=names,
         scores=scores,
-        kept=above_cut_off(scores, threshold, len(pred)),
+        pred_is_kept=above_cut_off(scores, threshold, len(pred)),
         crowd=is_crowd,
-        ignored=is_ignored,
-        excused=np.zeros(len(pred), bool),
+        true_is_ignored=is_ignored,
+        pred_may_be_unlabelled=np.zeros(len(pred), bool),
         paired=paired,
         threshold=threshold,
     )

@@ -78,16 +78,17 @@ def _read_spacing(value: Any) -> Array:
     return np.asarray(numbers)
 
 
-def read_cases(true: Any, pred: Any, spacing: Any, classes: int) -> Iterator[Case]:
-    """Each case in turn. `classes` is the number of names that the user gave."""
+def read_cases(true: Any, pred: Any, spacing: Any, n_classes: int) -> Iterator[Case]:
+    """Each case in turn. `n_classes` counts the classes that the user named."""
     spacings = Spacings(spacing, are_cases_named=isinstance(true, Mapping))
     is_volume = spacings.axes == 3
     first_has_spacing = None
     count = 0
-    for name, true_map, pred_map in _pairs(true, pred, spacings.axes, classes):
+    for name, true_map, pred_map in _pairs(true, pred, spacings.axes, n_classes):
         where = f"[{name!r}]"
-        pair = read_pair(true_map, pred_map, where, classes, is_volume)
-        if pair.scan is None and not (is_volume and pair.true.ndim == 3):
+        pair = read_pair(true_map, pred_map, where, n_classes, is_volume)
+        has_known_axes = pair.scan is not None or (is_volume and pair.true.ndim == 3)
+        if not has_known_axes:
             check_pair_has_no_channels(pair, where, "pass spacing= with three numbers")
         case = _with_spacing(name, pair, spacings.of(name, count))
         if count == 0:
@@ -167,7 +168,9 @@ def _without_single_slice(case: Case) -> Case:
     )
 
 
-def _pairs(true: Any, pred: Any, axes: int | None, classes: int) -> Iterator[tuple[Any, Any, Any]]:
+def _pairs(
+    true: Any, pred: Any, axes: int | None, n_classes: int
+) -> Iterator[tuple[Any, Any, Any]]:
     """Each case's name or position, and its two maps as they were given."""
     if isinstance(true, Mapping) != isinstance(pred, Mapping):
         raise TypeError("Pass both true and pred as mappings of cases, or neither.")
@@ -178,12 +181,14 @@ def _pairs(true: Any, pred: Any, axes: int | None, classes: int) -> Iterator[tup
         return ((name, true[name], pred[name]) for name in true)
     is_single = is_scan(true) or is_scan(pred)  # an array beside one image is one case too
     return in_step(
-        _cases(true, "true", axes, classes, is_single),
-        _cases(pred, "pred", axes, classes, is_single),
+        _cases(true, "true", axes, n_classes, is_single),
+        _cases(pred, "pred", axes, n_classes, is_single),
     )
 
 
-def _cases(value: Any, name: str, axes: int | None, classes: int, is_single: bool) -> Iterable[Any]:
+def _cases(
+    value: Any, name: str, axes: int | None, n_classes: int, is_single: bool
+) -> Iterable[Any]:
     """Return one side as an iterable of cases.
 
     `axes` is the number that a case has, if known. With `is_single`, an array is never a stack.
@@ -204,5 +209,5 @@ def _cases(value: Any, name: str, axes: int | None, classes: int, is_single: boo
         )
     if len(shape) <= (axes or 3):
         return [value]
-    check_is_stack(value, name, classes)
+    check_is_stack(value, name, n_classes)
     return value  # type: ignore[no-any-return]

@@ -13,17 +13,17 @@ _MOST_NESTED = 8  # regions. More planes that lie inside one another are the sli
 _MOST_CHANNELS = 32
 
 
-def check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
+def check_not_one_hot(stack: Any, name: str, n_classes: int = 0) -> None:
     """Refuse an array with a mask for each class along its first, second or last axis.
 
-    `classes` is the number of names that the user gave.
+    `n_classes` counts the classes that the user named.
     """
     shape = tuple(stack.shape)
     axes = list(range(len(shape) - 2)[:2])
     if len(shape) > 2 and shape[-1] < min(shape[-3:-1]):
         axes.append(len(shape) - 1)
     for axis in axes:
-        if shape[axis] > 1 and _is_one_hot(stack, axis, name, classes):
+        if shape[axis] > 1 and _is_one_hot(stack, axis, name, n_classes):
             raise ValueError(
                 f"{name} has shape {shape}, and looks one-hot: a mask for each class along axis "
                 f"{axis}. Pass a class number for each pixel, as from .argmax(axis={axis}). If the "
@@ -31,10 +31,10 @@ def check_not_one_hot(stack: Any, name: str, classes: int = 0) -> None:
             )
 
 
-def _is_one_hot(stack: Any, axis: int, name: str, classes: int) -> bool:
+def _is_one_hot(stack: Any, axis: int, name: str, n_classes: int) -> bool:
     """Whether the masks along `axis` cover each pixel once, or are as many as the classes."""
     axes = len(stack.shape)
-    is_named = stack.shape[axis] == classes and (classes > 2 or (axis == 1 and axes > 3))
+    is_named = stack.shape[axis] == n_classes and (n_classes > 2 or (axis == 1 and axes > 3))
     # A line of pixels settles most stacks, which may be on disk.
     line = tuple(slice(None) if i in (axis, axes - 1) else slice(1) for i in range(axes))
     for part in (stack[line], stack):

@@ -36,15 +36,15 @@ def is_background(name: Any, value: int = 0) -> bool:
     return bool(re.fullmatch(_BACKGROUND, text)) or (value == 0 and text == "0")
 
 
-def read_map(value: Any, name: str, classes: int = 0, is_volume: bool = False) -> Array:
+def read_map(value: Any, name: str, n_classes: int = 0, is_volume: bool = False) -> Array:
     """Return a map as whole numbers, with no spare axis of length 1.
 
-    `classes` is the number of names that the user gave. With `is_volume`, a short last axis holds
+    `n_classes` counts the classes that the user named. With `is_volume`, a short last axis holds
     slices and not colours.
     """
     pixels = _read_pixels(value, name, is_volume)
     if not (is_volume and pixels.ndim == 3):
-        check_not_one_hot(pixels, name, classes)
+        check_not_one_hot(pixels, name, n_classes)
     if not pixels.size or not pixels.ndim:
         raise ValueError(f"{name} must be a map of pixels; got shape {pixels.shape}.")
     if pixels.dtype.kind == "f":
@@ -53,7 +53,7 @@ def read_map(value: Any, name: str, classes: int = 0, is_volume: bool = False) -
     while pixels.ndim > axes and 1 in (pixels.shape[0], pixels.shape[-1]):
         pixels = pixels[0] if len(pixels) == 1 else pixels[..., 0]
     if pixels.ndim > 1 and 64 < pixels.max() <= 255 and pixels.min() == 0:
-        _check_has_regions(pixels, name, classes)
+        _check_has_regions(pixels, name, n_classes)
     return pixels.view(np.uint8) if pixels.dtype == bool else pixels
 
 
@@ -98,13 +98,13 @@ def _one_channel(pixels: Array, name: str) -> Array:
     return pixels[..., 0]
 
 
-def _check_has_regions(pixels: Array, name: str, classes: int) -> None:
+def _check_has_regions(pixels: Array, name: str, n_classes: int) -> None:
     """Refuse a mask whose many values change from pixel to pixel, as along a blurred edge."""
     if np.count_nonzero(pixels) >= pixels.size / 2:  # a mask is mostly background
         return
     counts = np.bincount(pixels.ravel().astype(np.intp))
     distinct_values = np.count_nonzero(counts)
-    if distinct_values <= max(32, classes):
+    if distinct_values <= max(32, n_classes):
         return
     two_commonest = np.argsort(counts)[-2:]
     is_rare = ~np.isin(pixels[..., 1:], two_commonest)
@@ -136,7 +136,7 @@ def check_not_blurred(pixels: Mapping[int, int], name: str) -> None:
 
 
 def read_pair(
-    true: Any, pred: Any, where: str = "", classes: int = 0, is_volume: bool = False
+    true: Any, pred: Any, where: str = "", n_classes: int = 0, is_volume: bool = False
 ) -> MapPair:
     """Two maps in any container. `where` names the pair in messages, as in "[3]"."""
     true_name, pred_name = f"true{where}", f"pred{where}"
@@ -152,8 +152,8 @@ def read_pair(
     if scan is not None:
         is_volume = len(scan.shape) == 3
 
-    true = read_map(true, true_name, classes, is_volume)
-    pred = read_map(pred, pred_name, classes, is_volume)
+    true = read_map(true, true_name, n_classes, is_volume)
+    pred = read_map(pred, pred_name, n_classes, is_volume)
     if true.shape != pred.shape:
         advice = "Resize the prediction to the truth; for class scores, take their argmax."
         if true.shape == pred.shape[::-1]:
@@ -177,14 +177,14 @@ def is_stream(value: Any) -> bool:
     return isinstance(value, Iterable) and not has_shape and not isinstance(value, str | bytes)
 
 
-def check_is_stack(stack: Any, name: str, classes: int) -> None:
+def check_is_stack(stack: Any, name: str, n_classes: int) -> None:
     """Refuse an array that holds a mask for each class, where separate maps are expected."""
-    check_not_one_hot(stack, name, classes)
+    check_not_one_hot(stack, name, n_classes)
     if name == "true":  # a model may well predict much the same for every case
         check_not_nested(stack, name)
 
 
-def _maps(value: Any, name: str, classes: int, is_single: bool) -> Iterable[Any]:
+def _maps(value: Any, name: str, n_classes: int, is_single: bool) -> Iterable[Any]:
     """Return one side as an iterable of maps. With `is_single`, an array is never a stack."""
     if is_scan(value):
         return [value]
@@ -192,7 +192,7 @@ def _maps(value: Any, name: str, classes: int, is_single: bool) -> Iterable[Any]
         return value if is_list_of_maps(value, name) else [value]
     shape = tuple(getattr(value, "shape", ()))
     if len(shape) > 2 and shape[-1] > 4 and not is_single:
-        check_is_stack(value, name, classes)
+        check_is_stack(value, name, n_classes)
         return value  # type: ignore[no-any-return]  # a stack, perhaps one on disk
     return value if is_stream(value) else [value]
 
@@ -209,14 +209,14 @@ def in_step(true: Iterable[Any], pred: Iterable[Any]) -> Iterator[tuple[int, Any
         raise ValueError("true and pred hold no maps.")
 
 
-def pairs_of_maps(true: Any, pred: Any, classes: int) -> Iterator[tuple[Array, Array]]:
-    """Each true map with its prediction. `classes` is the number of names that the user gave."""
+def pairs_of_maps(true: Any, pred: Any, n_classes: int) -> Iterator[tuple[Array, Array]]:
+    """Each true map with its prediction. `n_classes` counts the classes that the user named."""
     is_single = is_scan(true) or is_scan(pred)  # an array beside one image is one map too
-    true_maps = _maps(true, "true", classes, is_single)
-    pred_maps = _maps(pred, "pred", classes, is_single)
+    true_maps = _maps(true, "true", n_classes, is_single)
+    pred_maps = _maps(pred, "pred", n_classes, is_single)
     for number, true_map, pred_map in in_step(true_maps, pred_maps):
         where = f"[{number}]" if number else ""
-        pair = read_pair(true_map, pred_map, where, classes)
+        pair = read_pair(true_map, pred_map, where, n_classes)
         if pair.scan is None:
             check_pair_has_no_channels(pair, f"[{number}]", "pass each slice as a map of its own")
         yield pair.true, pair.pred

@@ -179,7 +179,7 @@ def matched(annotations: ImageAnnotations, iou_threshold: float, measure: str = 
     else:
         matches, outcomes = _match_and_explain(annotations, iou_threshold)
     hit_true_boxes = matches[np.array([outcome == "hit" for outcome in outcomes], bool)]
-    missed = np.setdiff1d(np.flatnonzero(~annotations.ignored), hit_true_boxes)
+    missed = np.setdiff1d(np.flatnonzero(~annotations.true_is_ignored), hit_true_boxes)
     ious = _overlaps(annotations, matches, measure)
     return BoxMatch(
         outcomes, matches, ious, missed, annotations.paired, measure, iou_threshold, annotations
@@ -221,13 +221,13 @@ def assign(
     is_other_class = annotations.pred_labels[pred] != annotations.true_labels[true]
     is_allowed = ~is_other_class
     if across_classes:
-        is_allowed |= ~annotations.ignored[true]
-    is_allowed &= annotations.kept[pred]
+        is_allowed |= ~annotations.true_is_ignored[true]
+    is_allowed &= annotations.pred_is_kept[pred]
     pred, true = pred[is_allowed], true[is_allowed]
 
     # lexsort's last key comes first. Among equal overlaps COCO takes the last true box; among
     # equal scores, the first prediction.
-    preference = [-true, -ious[pred, true], annotations.ignored[true]]
+    preference = [-true, -ious[pred, true], annotations.true_is_ignored[true]]
     if annotations.scores is None:
         keys = [pred, *preference]
     else:
@@ -275,14 +275,16 @@ def _match_and_explain(
     """Each prediction's outcome, and the true box that it found or that explains its error."""
     ious = box_overlaps(annotations)
     matches = assign(annotations, ious, iou_threshold)
-    is_false = annotations.kept & (matches < 0) & ~annotations.excused
+    is_false = annotations.pred_is_kept & (matches < 0) & ~annotations.pred_may_be_unlabelled
     outcomes = np.full(len(matches), "crowd", object)
-    is_hit = np.append(~annotations.ignored, False)[matches]  # a match of −1 reads the False
+    is_hit = np.append(~annotations.true_is_ignored, False)[
+        matches
+    ]  # a match of −1 reads the False
     outcomes[is_hit] = "hit"
-    outcomes[~annotations.kept] = "low score"
+    outcomes[~annotations.pred_is_kept] = "low score"
 
     # A column of zeros stands for no box, so that a picture with no objects has a largest IoU.
-    false_alarm_ious = np.pad(ious[is_false] * ~annotations.ignored, [(0, 0), (0, 1)])
+    false_alarm_ious = np.pad(ious[is_false] * ~annotations.true_is_ignored, [(0, 0), (0, 1)])
     is_same = annotations.pred_labels[is_false, None] == np.append(annotations.true_labels, -1)
     same_class_ious, other_class_ious = false_alarm_ious * is_same, false_alarm_ious * ~is_same
     places = reasons_for(

@@ -36,6 +36,9 @@ class Metric:
     keeps_capital: bool = False  # within a sentence, as a person's name does
     is_users: bool = False  # so that its label is printed as given, in every language
 
+    # Whether a censored outcome is judged at its horizon, and not over all follow-up.
+    is_at_horizon: ClassVar[bool] = True
+
     @property
     def known_name(self) -> str:
         """The name, if it says what is measured. That of a user's function does not."""
@@ -54,8 +57,6 @@ class ModelMetric(Metric):
 
     # Whether it can be computed only with more from the user, such as the errors' costs.
     needs_stakes: ClassVar[bool] = False
-    # Whether a censored outcome is judged at its horizon, and not over all follow-up.
-    is_at_horizon: ClassVar[bool] = True
 
     def with_stakes(
         self, data: ComparisonData, cost: Cost | None, threshold: Any
@@ -70,6 +71,10 @@ class ModelMetric(Metric):
     def is_macro_average(self, data: ComparisonData) -> bool:
         """Whether, on these data, it is the mean of each class's own value."""
         return False
+
+    def cases_left_out(self, model: ModelEvaluation) -> int:
+        """Return how many cases it cannot use, because their score is exactly 0 or 1."""
+        return 0
 
     def check_outcome(self, weights: Weights) -> None:
         """Refuse an outcome that this metric cannot judge."""

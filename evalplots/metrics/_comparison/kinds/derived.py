@@ -71,7 +71,7 @@ class TopKAccuracy(ModelMetric):
         if len(model.outputs.scores) <= max(self.k, 2):
             raise ValueError(
                 f"{self.name} needs a score for each of more than {max(self.k, 2)} classes, and "
-                f"{model.name!r} has fewer."
+                f"{model.name!r} has {len(model.outputs.scores)}."
             )
         return self.accuracy.estimate(model.relabelled(self._labels))
 

@@ -103,6 +103,24 @@ class Proportion(LabelMetric):
         return two_proportions_test(first, second, pair)
 
 
+@dataclass(frozen=True, kw_only=True)
+class ProportionFlagged(Proportion):
+    """The proportion called positive. It needs no outcome, so a censored case counts in full."""
+
+    is_at_horizon = False
+
+    def estimate(self, model: ModelEvaluation) -> Estimate:
+        self.check_outcome(model.data.weights)
+        return super().estimate(model.without_censoring())
+
+    def difference(self, a: ModelEvaluation, b: ModelEvaluation, value: float) -> Difference:
+        return super().difference(a.without_censoring(), b.without_censoring(), value)
+
+    def subgroup_difference(self, pair: SubgroupPair) -> Difference:
+        a, b = (part.without_censoring() for part in pair.parts)
+        return super().subgroup_difference(replace(pair, a=a, b=b))
+
+
 def right_among_all(model: ModelEvaluation) -> tuple[Array, Array]:
     return model.predicted == model.data.true, np.ones(len(model.predicted), bool)
 

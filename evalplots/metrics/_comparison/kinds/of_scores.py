@@ -35,6 +35,7 @@ from evalplots.metrics._estimates.areas import (
     mean_area_estimate,
 )
 from evalplots.metrics._estimates.losses import case_losses, mean_and_variance, mean_loss
+from evalplots.metrics._estimates.recalibration import count_without_logit
 from evalplots.metrics._estimates.survival import c_index_estimate
 from evalplots.metrics._result import Estimate, withheld
 
@@ -130,9 +131,15 @@ class CalibrationMetric(ModelMetric):
 
     measure: Callable[[ScoredCases, Confidence], Estimate]
     row_influence: Callable[[ScoredCases], Array]
+    needs_logits: bool = False
     needs: Literal["labels", "scores", "ranks"] = "scores"
     is_of_risks: bool = True
     better: Literal["higher", "lower"] | None = None
+
+    def cases_left_out(self, model: ModelEvaluation) -> int:
+        if not (self.needs_logits and model.outputs.scores):
+            return 0
+        return count_without_logit(self._cases(model))
 
     def _cases(self, model: ModelEvaluation) -> ScoredCases:
         name = model.data.classes.names[model.positive]

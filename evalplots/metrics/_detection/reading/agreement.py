@@ -1,8 +1,8 @@
 """The check that the truth and the predictions describe the same things.
 
-A slip in the files and a weak detector both give few hits. What tells them apart is that, after a
-slip, another reading fits far better: another order of fields, pairing of images or numbering of
-classes. Each is tried on the confident boxes, unless the user has settled it with an option.
+Misread files and a weak detector both give few hits. What tells them apart is that misread files
+fit far better when read in another way: with another order of fields, pairing of images or
+numbering of classes. Each is tried on the confident boxes, unless an option has settled it.
 """
 
 from collections import Counter
@@ -34,43 +34,43 @@ class Settled(NamedTuple):
     numbering: bool
 
 
-class Slip(NamedTuple):
+class Misreading(NamedTuple):
     """One mistake that would explain why the two sides do not agree, in words for a message."""
 
-    supposing: str  # what it takes to be so, as a clause
-    option: str  # that reads the files in this way
-    confirmation: str  # that keeps the first reading
+    cause: str  # as a clause that can follow "if"
+    correcting_option: str  # what to pass to read the files in the better way
+    keeping_option: str  # what to pass to keep the first reading; empty if that is impossible
 
 
 class _Candidate(NamedTuple):
-    """Another reading, with the slips that lead to it from the first."""
+    """Another reading, with the misreadings that lead to it from the first."""
 
     reading: Reading
-    slips: list[Slip]
+    misreadings: list[Misreading]
 
 
 def check_agreement(
     reading: Reading, known: TrueClasses, numbering: Numbering, settled: Settled
 ) -> None:
     """Refuse two sides that another reading fits far better."""
-    best, slips = _better_places(reading, settled)
+    best, misreadings = _better_places(reading, settled)
     best_numbering = numbering
     better = None if settled.numbering else _better_numbering(best, known, numbering)
     if better is not None:
-        best_numbering, slip = better
-        slips.append(slip)
-    if not slips:
+        best_numbering, misreading = better
+        misreadings.append(misreading)
+    if not misreadings:
         return
     before = np.count_nonzero(reading.found_with_class(numbering, known))
     after = np.count_nonzero(best.found_with_class(best_numbering, known))
-    suppositions = ", and if ".join(slip.supposing for slip in slips)
-    options = ", ".join(slip.option for slip in slips)
+    suppositions = ", and if ".join(misreading.cause for misreading in misreadings)
+    options = ", ".join(misreading.correcting_option for misreading in misreadings)
     message = (
         f"true and pred do not agree. As they are read, the confident boxes find {before:,} "
         f"objects, but they find {after:,} if {suppositions}. Pass {options}."
     )
-    if reading.is_possible and all(slip.confirmation for slip in slips):
-        confirmations = ", ".join(slip.confirmation for slip in slips)
+    if reading.is_possible and all(misreading.keeping_option for misreading in misreadings):
+        confirmations = ", ".join(misreading.keeping_option for misreading in misreadings)
         message += f" If the first reading is right after all, pass {confirmations}."
     raise ValueError(message)
 
@@ -78,7 +78,7 @@ def check_agreement(
 def _better_places(reading: Reading, settled: Settled) -> _Candidate:
     """Return a reading that puts the boxes in far better places, whatever their classes.
 
-    If there is none, it is `reading` itself, with no slips.
+    If there is none, it is `reading` itself, with no misreadings.
     """
     unchanged = _Candidate(reading, [])
     pairings = [] if settled.pairing else list(_other_pairings(reading))
@@ -89,7 +89,7 @@ def _better_places(reading: Reading, settled: Settled) -> _Candidate:
         unshifted = [other for other in pairings if other.reading.pairing.way != "mapping"]
         for base in [unchanged, *unshifted]:
             for other in _other_fields(base.reading, settled):
-                candidates.append(_Candidate(other.reading, base.slips + other.slips))
+                candidates.append(_Candidate(other.reading, base.misreadings + other.misreadings))
     better = [
         other
         for other in candidates
@@ -108,13 +108,17 @@ def _other_pairings(reading: Reading) -> Iterator[_Candidate]:
     confirmation = f"pair_by={reading.pairing.way!r}"
     for pair_by, pairing in reading.possible_pairings.items():
         if not np.array_equal(pairing.partners, reading.pairing.partners):
-            slip = Slip(f"the images pair by {pair_by}", f"pair_by={pair_by!r}", confirmation)
-            yield _Candidate(replace(reading, pairing=pairing), [slip])
+            misreading = Misreading(
+                f"the images pair by {pair_by}", f"pair_by={pair_by!r}", confirmation
+            )
+            yield _Candidate(replace(reading, pairing=pairing), [misreading])
     for step, neighbour in ((1, "next"), (-1, "previous")):
         supposing = f"each image of pred is out of place, and is true's {neighbour} one"
-        slip = Slip(supposing, "a mapping of pred's images to true's as pair_by=", confirmation)
+        misreading = Misreading(
+            supposing, "a mapping of pred's images to true's as pair_by=", confirmation
+        )
         pairing = shifted(reading.true, reading.pairing, step)
-        yield _Candidate(replace(reading, pairing=pairing), [slip])
+        yield _Candidate(replace(reading, pairing=pairing), [misreading])
 
 
 def _other_fields(reading: Reading, settled: Settled) -> Iterator[_Candidate]:
@@ -133,17 +137,17 @@ def _other_fields(reading: Reading, settled: Settled) -> Iterator[_Candidate]:
                 true_layout=Layout(true_format),
                 pred_layout=Layout(pred_format, score_first),
             )
-            slips = _slips_of_fields(reading, other)
-            if slips:
-                yield _Candidate(other, slips)
+            misreadings = _misreadings_of_fields(reading, other)
+            if misreadings:
+                yield _Candidate(other, misreadings)
     if reading.sizes.given is not None and not settled.box_formats:
-        slip = Slip(
+        misreading = Misreading(
             "image_sizes= has the height first",
             "image_sizes= as (width, height)",
             f"box_format={_box_formats(reading)}",
         )
         swapped = replace(reading.sizes, is_swapped=True)
-        yield _Candidate(replace(reading, sizes=swapped), [slip])
+        yield _Candidate(replace(reading, sizes=swapped), [misreading])
 
 
 def _box_formats(reading: Reading) -> tuple[str, str]:
@@ -162,40 +166,48 @@ def _other_box_formats(reading: Reading) -> Iterator[tuple[str, str]]:
             yield box_format, pred_format
 
 
-def _slips_of_fields(reading: Reading, other: Reading) -> list[Slip]:
+def _misreadings_of_fields(reading: Reading, other: Reading) -> list[Misreading]:
     """Describe how `other` differs from `reading` in the order of its fields."""
-    slips = []
+    misreadings = []
     if other.pred_layout.score_first != reading.pred_layout.score_first:
         supposing = "each line has its confidence before its box"
-        slips.append(Slip(supposing, "score_first=True", "score_first=False"))
+        misreadings.append(Misreading(supposing, "score_first=True", "score_first=False"))
     ours, theirs = _box_formats(reading), _box_formats(other)
     if theirs != ours:
         supposing = f"true's boxes are {theirs[0]} and pred's are {theirs[1]}"
-        slips.append(Slip(supposing, f"box_format={theirs}", f"box_format={ours}"))
-    elif slips and reading.pred.numbers.max(initial=0) > 2:
+        misreadings.append(Misreading(supposing, f"box_format={theirs}", f"box_format={ours}"))
+    elif misreadings and reading.pred.numbers.max(initial=0) > 2:
         # Lines in pixels are read only if their format is given.
-        slips[0] = slips[0]._replace(option=f"score_first=True, box_format={ours}")
-    return slips
+        misreadings[0] = misreadings[0]._replace(
+            correcting_option=f"score_first=True, box_format={ours}"
+        )
+    return misreadings
 
 
 def _better_numbering(
     reading: Reading, known: TrueClasses, numbering: Numbering
-) -> tuple[Numbering, Slip] | None:
-    """Return a numbering of the predicted classes that fits far better, and its slip, if any."""
+) -> tuple[Numbering, Misreading] | None:
+    """Look for a numbering of the predicted classes that fits far better than `numbering`.
+
+    Return it with the words that tell the user of it, or None if there is none. A usual rule, such
+    as counting from 1, is tried first. The matched boxes then vote for any order of classes, which
+    is taken only if it is far better even than that rule.
+    """
     if any(isinstance(label, str) and not label.isdecimal() for label in reading.pred.label_values):
         return None  # names say what they mean
-    possible = possible_numberings(known, reading.pred)
-    confirmation = _confirmation(reading, possible, numbering)
-    rule = _far_better_rule(reading, known, possible, numbering)
+    by_rule = possible_numberings(known, reading.pred)
+    keeping_option = _option_for(reading, by_rule, numbering)
+    rule = _far_better_rule(reading, known, by_rule, numbering)
+    best_so_far = by_rule[rule] if rule else numbering
 
-    voted = _numbering_by_votes(reading, known, possible[rule] if rule else numbering)
+    voted = _numbering_by_votes(reading, known, best_so_far)
     if voted is not None:
-        supposing = "the predictions number the classes in another order"
+        cause = "the predictions number the classes in another order"
         option = f"pred_classes={_as_mapping(reading, voted)}"
         option += " (check it against the model's own list of classes)"
-        return voted, Slip(supposing, option, confirmation)
+        return voted, Misreading(cause, option, keeping_option)
     if rule:
-        return possible[rule], Slip(RULES[rule], f"pred_classes={rule!r}", confirmation)
+        return best_so_far, Misreading(RULES[rule], f"pred_classes={rule!r}", keeping_option)
     return None
 
 
@@ -216,7 +228,7 @@ def _far_better_rule(
     return best_rule
 
 
-def _confirmation(reading: Reading, possible: dict[str, Numbering], numbering: Numbering) -> str:
+def _option_for(reading: Reading, possible: dict[str, Numbering], numbering: Numbering) -> str:
     """Return the option that would keep `numbering`; nothing if it leaves a label unknown."""
     if NoClass.UNKNOWN in numbering:
         return ""
@@ -237,8 +249,8 @@ def _numbering_by_votes(
 ) -> Numbering | None:
     """The one-to-one numbering that the found objects vote for, if it is far better.
 
-    A weak detector confuses two classes in one direction, or at random. Only a slip sends each of
-    several labels to a class of its own.
+    A weak detector confuses two classes in one direction, or at random. Only a misreading sends
+    each of several labels to a class of its own.
     """
     labels = reading.confident.labels[reading.finders[reading.found]]
     votes = Counter(zip(labels.tolist(), reading.true.labels[reading.found].tolist(), strict=True))

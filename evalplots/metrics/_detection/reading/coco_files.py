@@ -54,31 +54,35 @@ def read_truth(content: Any, name: str, box_format: str) -> Source:
         hint = " Pass the truth first." if isinstance(content, list) else ""
         raise ValueError(f"{name} must have 'images' and 'annotations', as COCO's truth has.{hint}")
 
-    def place(box: int) -> str:
+    def describe(box: int) -> str:
+        """Return the words by which a message points to an annotation."""
         return f"{name}, annotation {box} (counting from 0),"
 
     records = content["annotations"] or []
     listed = _by_id(content["images"], f"{name}, image")
-    crowd = _flags(records, "iscrowd", place)
-    codes, label_values = label_codes(_column(records, "category_id", place))
+    crowd = _flags(records, "iscrowd", describe)
+    codes, label_values = label_codes(_column(records, "category_id", describe))
     categories = _by_id(content.get("categories") or [], f"{name}, category")
-    heading = _heading(categories, label_values)
+    # Roboflow lists the project itself as a category. It is no class, so it gets no name.
+    parent_category = _parent_category(categories, label_values)
     return Source(
         kind="COCO",
         layout=Layout(box_format),
         images=[_image(image_id, entry) for image_id, entry in listed.items()],
-        place=place,
-        image=_places_among(list(listed), _column(records, "image_id", place), place),
-        numbers=_numbers(_column(records, "bbox", place), "bbox", place, (4,)),
+        place=describe,
+        image=_image_positions(list(listed), _column(records, "image_id", describe), describe),
+        numbers=_numbers(_column(records, "bbox", describe), "bbox", describe, (4,)),
         scores=np.zeros(len(records)),
         labels=codes,
-        area=_areas(records, place),
+        area=_areas(records, describe),
         crowd=crowd,
-        ignored=crowd | _flags(records, "ignore", place),
+        ignored=crowd | _flags(records, "ignore", describe),
         label_values=label_values,
-        names=_names({key: entry for key, entry in categories.items() if key not in heading}),
-        heading=heading,
-        verified=_verified(list(listed.values())),
+        names=_names(
+            {key: entry for key, entry in categories.items() if key not in parent_category}
+        ),
+        parent_category=parent_category,
+        lvis_checks=_lvis_checks(list(listed.values())),
     )
 
 
@@ -172,7 +176,7 @@ def _has_mask(record: Record) -> bool:
     return mask is not None
 
 
-def _places_among(ids: list[Any], owners: list[Any], place: Place) -> Array:
+def _image_positions(ids: list[Any], owners: list[Any], place: Place) -> Array:
     """Where each annotation's image stands in the list of images."""
     position = {plain_id(image_id): number for number, image_id in enumerate(ids)}
     position |= {image_id: number for number, image_id in enumerate(ids)}
@@ -242,7 +246,7 @@ def _by_id(entries: Sequence[Any], name: str) -> dict[Any, Record]:
     return dict(zip(ids, entries, strict=True))
 
 
-def _heading(categories: Mapping[Any, Record], labels: list[Any]) -> dict[Any, str]:
+def _parent_category(categories: Mapping[Any, Record], labels: list[Any]) -> dict[Any, str]:
     """Roboflow's category 0, which is the supercategory of the others and has no boxes."""
     if 0 not in categories or 0 in map(plain_id, labels):
         return {}
@@ -259,7 +263,7 @@ def _names(categories: Mapping[Any, Record]) -> dict[Any, str] | None:
     return distinct or None
 
 
-def _verified(images: list[Record]) -> list[Verified] | None:
+def _lvis_checks(images: list[Record]) -> list[Verified] | None:
     """Return what LVIS verified in each image, or None if the data set is not LVIS."""
     if not any("neg_category_ids" in image for image in images):
         return None

@@ -37,5 +37,5 @@ def judged_predictions(
     pred_keys = pred.image * len(code_of) + pred.labels
     is_present = np.isin(pred_keys, true.image * len(code_of) + true.labels)
     is_absent = np.isin(pred_keys, keys([image.absent for image in verified]))
-    is_excused = np.isin(pred_keys, keys([image.not_exhaustive for image in verified]))
-    return replace(pred, ignored=is_excused).take(is_present | is_absent)
+    may_be_unlabelled = np.isin(pred_keys, keys([image.not_exhaustive for image in verified]))
+    return replace(pred, ignored=may_be_unlabelled).take(is_present | is_absent)

@@ -41,7 +41,7 @@ class TrueClasses:
     """The truth's classes. Unless it declares them, any label may be one."""
 
     names: dict[Any, str] | None  # by id
-    heading: dict[Any, str]
+    parent_category: dict[Any, str]
     labels: list[Any]  # those that its boxes have
 
     @cached_property
@@ -56,7 +56,7 @@ class TrueClasses:
         id_of = {name.casefold(): class_id for class_id, name in names.items()}
         id_of |= {key_of(name): class_id for class_id, name in names.items()}
         id_of |= {plain_id(class_id): class_id for class_id in names}
-        return id_of | {class_id: class_id for class_id in [*names, *self.heading]}
+        return id_of | {class_id: class_id for class_id in [*names, *self.parent_category]}
 
     def find(self, label: Any) -> Any:
         """Return the id of the class that has this id or name, or `NoClass.UNKNOWN`."""
@@ -78,7 +78,7 @@ class TrueClasses:
     @cached_property
     def _id_by_name(self) -> dict[str, Any]:
         """Each declared class's id, by its name in lower case."""
-        names = self.heading | (self.names or {})
+        names = self.parent_category | (self.names or {})
         return {key_of(name).casefold(): class_id for class_id, name in names.items()}
 
 
@@ -90,7 +90,7 @@ def read_classes(true: Source, pred: Source, classes: Any) -> tuple[TrueClasses,
     names = true.names
     if names is None and true.kind == pred.kind == "YOLO":
         names = pred.names
-    known = TrueClasses(names, true.heading or {}, true.label_values)
+    known = TrueClasses(names, true.parent_category or {}, true.label_values)
     if classes is None or (names is None and true.kind != "YOLO"):
         return known, pred
 

@@ -61,8 +61,8 @@ class Source:
 
     label_values: list[Any]
     names: dict[Any, str] | None = None  # the classes, if it declares them
-    heading: dict[Any, str] | None = None  # a category that only stands over the others
-    verified: list[Verified] | None = None  # for each image, in LVIS
+    parent_category: dict[Any, str] | None = None  # a category that only stands over the others
+    lvis_checks: list[Verified] | None = None  # for each image, in LVIS
     pictures: Sequence[Any] | None = None  # each image's picture file, if they were found
     has_masks: bool = False
     is_from_ultralytics: bool = False
