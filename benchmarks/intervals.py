@@ -3,7 +3,7 @@
     python benchmarks/intervals.py [--runs 200] [--parts shapes designs classes ...] [--only auc]
 
 The worst of many settings is partly bad luck, so one that misses its target is run again, with
-five times as many new samples. It prints the tables of docs/statistics.md.
+five times as many new samples. It prints the tables of docs/reference/statistics.md.
 """
 
 import argparse

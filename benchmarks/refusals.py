@@ -2,7 +2,7 @@
 
     python benchmarks/refusals.py [--runs 20]
 
-It prints the table of docs/detection.md.
+It prints the table of docs/reference/detection.md.
 """
 
 import argparse

@@ -17,7 +17,7 @@ extensions = [
 exclude_patterns = ["_build", "_templates", "gallery/*.ipynb", "gallery/*.md"]
 templates_path = ["_templates"]
 default_role = "py:obj"
-myst_heading_anchors = 2
+myst_heading_anchors = 3
 autodoc_typehints = "none"
 # Roc and roc must not share a file where letter case does not count.
 autosummary_filename_map = {

@@ -187,7 +187,7 @@ def manuscript(source):
 
 def unlisted_citations(text):
     """The authors and years that the manual's references lack."""
-    references = (pathlib.Path(__file__).parents[1] / "docs/statistics.md").read_text(
+    references = (pathlib.Path(__file__).parents[1] / "docs/reference/statistics.md").read_text(
         encoding="utf-8"
     )
     return [

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -10,20 +11,39 @@ from nbclient import NotebookClient
 import evalplots as ep
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [
+    *ROOT.glob("README*.md"),
+    *ROOT.glob("docs/*.md"),
+    *ROOT.glob("docs/guide/*.md"),
+    *ROOT.glob("docs/reference/*.md"),
+]
 
 
 def blocks(page):
     return re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", sorted(filter(blocks, PAGES)), ids=lambda page: page.name)
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", sorted(filter(blocks, PAGES)), ids=name_of)
 def test_code_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    variables = {}
+    for block in blocks(page):
+        plt.close("all")  # as a notebook does after each cell
+        exec(compile(block, page.name, "exec"), variables)
     code = "\n".join(blocks(page))
-    exec(compile(code, page.name, "exec"), {})
     promised = set(re.findall(r'savefig\("(.+?)"', code))
     assert promised <= {path.name for path in tmp_path.iterdir()}
+
+
+@pytest.mark.parametrize("page", sorted([*PAGES, *ROOT.glob("C*.md")]), ids=name_of)
+def test_links_and_pictures_lead_to_files(page):
+    text = re.sub(r"(?ms)^```.*?^```|`[^`]*`", "", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", text)
+    assert not [target for target in targets if not (page.parent / target).exists()]
 
 
 def test_the_reference_lists_every_public_name():

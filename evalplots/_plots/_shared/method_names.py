@@ -11,7 +11,7 @@ _DELONG = "DeLong et al., 1988"
 _MOVER = "Zou & Donner, 2008"
 _KORN = "Korn & Graubard, 1998"
 _HALVES = "Politis & Romano, 1994"
-# Each part of an estimate's `method`, in words, and its source. See docs/statistics.md.
+# Each part of an estimate's `method`, in words, and its source. See docs/reference/statistics.md.
 METHODS = {
     "logit DeLong": ("DeLong's variance on the logit scale", _DELONG),
     "DeLong": ("DeLong's method", _DELONG),
