@@ -21,3 +21,7 @@ ep.plot_confusion_matrix(y, score, threshold=ep.AtLeast(recall=0.9), classes={0:
 ep.plot_roc(y, score, nan_policy="drop")  # type: ignore[arg-type]
 ep.plot_roc(y, score, lang="fr")  # type: ignore[arg-type]
 print(curve.fprs)  # type: ignore[union-attr]
+
+
+assert_type(ep.results(ep.plot_roc(y, {"A": score}))["A"].auc, Estimate)
+best: float = max(curve.auc, 0.5)

@@ -17,6 +17,7 @@ from multiprocessing import get_context
 
 import cases
 import declared
+import multilabel
 import numpy as np
 import pooled
 import splits
@@ -458,6 +459,7 @@ PARTS = {
         ],
     ),
     "splits": (splits.simulate_splits, splits.SETTINGS),
+    "multilabel": (multilabel.simulate_multilabel, multilabel.SETTINGS),
     "declared": (declared.simulate_declared, declared.SETTINGS),
     "pooled": (pooled.simulate_pooled, pooled.SETTINGS),
     "stratified": (splits.simulate_stratified, splits.STRATIFIED_SETTINGS),

@@ -5,7 +5,8 @@
     python benchmarks/speed.py 1e8           one ROC of a hundred million rows
 
 A plot is timed from the data to a saved PNG. Each time is the best of several, and memory is
-the peak that tracemalloc sees in one more run. It prints the tables of docs/reference/performance.md.
+the peak that tracemalloc sees in one more run.
+It prints the tables of docs/reference/performance.md.
 """
 
 import contextlib

@@ -1,5 +1,6 @@
 """Model-evaluation figures for matplotlib that can go into a paper as they are."""
 
+from difflib import get_close_matches
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -59,7 +60,10 @@ else:
     # Plots load on first use, so that a program which wants only numbers needs no matplotlib.
     def __getattr__(name: str) -> object:
         if name not in __all__:
-            raise AttributeError(f"module 'evalplots' has no attribute {name!r}")
+            prefixes = [public for public in __all__ if name.startswith(public)]
+            nearest = prefixes or get_close_matches(name, __all__, n=1)
+            hint = f". The nearest is {nearest[0]!r}" if nearest else ""
+            raise AttributeError(f"module 'evalplots' has no attribute {name!r}{hint}")
         return getattr(import_module("evalplots._plots"), name)
 
     def __dir__() -> list[str]:

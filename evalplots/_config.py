@@ -1,5 +1,7 @@
 """The default language, font and number format."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar

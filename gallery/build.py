@@ -1,6 +1,8 @@
 """Run every example, and write its pictures and README.md. Any error or warning stops it.
 
-python gallery/build.py [--all] [--out FOLDER]
+python gallery/build.py [--out FOLDER] [--without PACKAGE]
+
+They go into gallery/_build, which git ignores. `--out gallery` renews the committed ones.
 """
 
 import argparse
@@ -17,7 +19,6 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 
 HERE = Path(__file__).resolve().parent
-OPTIONAL = ("statsmodels", "lifelines")
 INTRO = (
     "# Gallery\n\nEach figure is what its code draws. `python gallery/build.py` writes this page.\n"
 )
@@ -66,8 +67,8 @@ def section(script, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--all", action="store_true", help="fail where an example would be skipped")
-    parser.add_argument("--out", type=Path, default=HERE)
+    parser.add_argument("--out", type=Path, default=HERE / "_build")
+    parser.add_argument("--without", help="skip the examples that use this package")
     arguments = parser.parse_args()
     folder = arguments.out / "images"
     folder.mkdir(parents=True, exist_ok=True)
@@ -80,14 +81,14 @@ def main():
         if (heading := f"## {task}\n") not in sections:
             sections.append(heading)
         source = script.read_text(encoding="utf-8")
-        absent = [name for name in OPTIONAL if name in source and not find_spec(name)]
-        if absent and not arguments.all:
-            print(f"{script.name}: skipped, as {absent[0]} is not installed")
+        if arguments.without and arguments.without in source:
+            print(f"{script.name}: skipped")
         else:
             run(script, folder)
             print(f"{script.name}: drawn")
         sections.append(section(script, folder))
     (arguments.out / "README.md").write_text("\n".join(sections), encoding="utf-8")
+    print(f"The gallery is in {arguments.out / 'README.md'}")
 
 
 if __name__ == "__main__":

@@ -66,5 +66,5 @@ def test_the_notebook_runs_in_a_real_kernel(monkeypatch):
     picture, table = ["image/png"], ["text/html"]
     assert shown == [[], picture, table, picture, table, picture, picture, picture]
     assert "Texture &amp; &lt;size&gt;" in outputs[2][0].data["text/html"]
-    assert "band: bool = False" in help_text.text
+    assert "band: 'bool' = False" in help_text.text
     assert help_text.text.split()[-1] == "True"

@@ -38,7 +38,7 @@ print(*{"matplotlib.pyplot", "seaborn", "sklearn", "scipy", "pandas"} & set(sys.
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
 def test_functions_document_each_parameter_and_have_an_example(function):
     doc = inspect.getdoc(function)
-    section = re.split(r"\n\n\w+\n-{5,}", doc.partition("Parameters\n----------\n")[2])[0]
+    section = "\n".join(re.findall(r"(?s)Parameters\n-+\n(.*?)(?=\n\n[\w ]+\n-{5,})", doc))
     headings = [line.partition(" : ")[0] for line in section.splitlines() if line[:1].strip()]
     documented = sorted(name.strip("* ") for line in headings for name in line.split(","))
     assert documented == sorted(inspect.signature(function).parameters)

@@ -1,5 +1,7 @@
 """Finding or making the Axes for a plot, and handing it back."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import replace

@@ -3,15 +3,16 @@
 import difflib
 import inspect
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from evalplots._inputs.arrays import Raw, as_frame_or_series, is_pandas
+from evalplots._inputs.batches import joined_batches
+from evalplots._inputs.mistakes.explain import Function, explains_mistakes
 from evalplots._validation import listing
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _COLUMNS = (
     "y_true",
     "y_score",
@@ -24,6 +25,7 @@ _COLUMNS = (
     "counts",
     "groups",
 )
+_BATCHED = ("y_true", "y_score", "y_pred", "models", "sample_weight", "groups")
 _RULES = ("threshold", "rule", "metrics")  # in which a string is no column, but a Cost's may be
 
 
@@ -34,26 +36,31 @@ class NamesColumns:
 
 
 def takes_data(function: Function) -> Function:
-    """Decorate a function so that its arguments may name columns of `data=`.
+    """Decorate a public function whose arguments may name columns of `data=`, or list batches.
 
-    The function gets the columns in place of their names, and never reads `data` itself.
+    The function gets whole columns in their place, and never reads `data` itself.
     """
     signature = inspect.signature(function)
 
     @wraps(function)
     def with_columns(*args: Any, data: Any = None, **keywords: Any) -> Any:
-        if data is None:
-            return function(*args, **keywords)
         call = signature.bind(*args, **keywords)
-        table = _Frame(data)
-        for name, value in call.arguments.items():
-            if name in (*_COLUMNS, *_RULES):
-                call.arguments[name] = table.resolve(value, name, is_column=name in _COLUMNS)
-        if not table.is_used:
-            raise ValueError("data= is where columns are looked up, but no argument names one.")
+        if data is not None:
+            _look_up_columns(call.arguments, _Frame(data))
+        columns = {name: value for name, value in call.arguments.items() if name in _BATCHED}
+        call.arguments.update(joined_batches(columns))
         return function(*call.args, **call.kwargs)
 
-    return with_columns  # type: ignore[return-value]
+    return explains_mistakes(with_columns)  # type: ignore[return-value]
+
+
+def _look_up_columns(arguments: dict[str, Any], table: "_Frame") -> None:
+    """Put the frame's columns in place of their names among a call's arguments."""
+    for name, value in arguments.items():
+        if name in (*_COLUMNS, *_RULES):
+            arguments[name] = table.resolve(value, name, is_column=name in _COLUMNS)
+    if not table.is_used:
+        raise ValueError("data= is where columns are looked up, but no argument names one.")
 
 
 class _Frame:

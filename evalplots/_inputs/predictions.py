@@ -16,6 +16,7 @@ from evalplots._inputs.arrays import (
     read_column,
     read_numbers,
     reusable,
+    to_array,
 )
 from evalplots._inputs.classes import Classes, check_distinct
 from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, sort_keys
@@ -26,6 +27,7 @@ from evalplots._inputs.statsmodels_fit import as_estimator
 from evalplots._typing import Array
 from evalplots._validation import warn
 
+_ROWS_TO_PEEK_AT = 1000  # for a fraction, which shows that a column holds scores
 _MOST_READER_VALUES = 6  # two labels, and the ways to write a gap
 
 
@@ -59,6 +61,22 @@ def is_estimator(value: object) -> bool:
         return False
     methods = ("predict", "predict_proba", "decision_function", "predict_survival_function")
     return any(callable(getattr(value, method, None)) for method in methods)
+
+
+def holds_fractions(value: Any) -> bool:
+    """Return whether a column or a table starts with numbers that are not whole, as scores do."""
+    if isinstance(value, Raw):
+        return True
+    if is_estimator(value) or isinstance(value, Column | Mapping | str | None):
+        return False
+    is_sliceable = isinstance(value, list | tuple | np.ndarray) and getattr(value, "ndim", 1) > 0
+    head = value[:_ROWS_TO_PEEK_AT] if is_sliceable else value
+    if is_pandas(value):
+        head = value.iloc[:_ROWS_TO_PEEK_AT]
+    values = np.atleast_1d(to_array(head, "The labels"))[:_ROWS_TO_PEEK_AT]
+    if values.dtype == object:  # as a column with gaps may be
+        values = np.array([item for item in values.flat if isinstance(item, float)])
+    return values.dtype.kind == "f" and bool((np.abs(np.modf(values)[0]) > 0).any())
 
 
 def has_scores(estimator: object) -> bool:

@@ -150,6 +150,22 @@ def _check_not_positions(scores: Scores, truth: Labels, keys: list[Any]) -> None
         )
 
 
+def are_models(scores: Scores, truth: Labels) -> bool:
+    """Whether named columns are several models' probabilities of the same one of two classes.
+
+    Such columns lie between 0 and 1 and all rise together, which one model's classes never do.
+    """
+    rows = slice(None, None, len(scores.data) // _SAMPLE + 1)
+    sample = scores.data[rows].astype(float)
+    sample = sample[np.isfinite(sample).all(axis=1)]
+    if len(sample) < 2 or sample.min() < 0 or sample.max() > 1 or _share_a_total(sample):
+        return False
+    class_names = {key: key for key in truth.counted_keys}
+    if truth.counted_keys <= set(match_headers(scores.headers or (), class_names)):
+        return False
+    return bool((np.cov(sample.T) > 0).all())
+
+
 def _check_one_model(scores: Scores, truth: Labels, *, strict: bool) -> None:
     """Refuse columns that seem to be several models or features, not one model's classes.
 

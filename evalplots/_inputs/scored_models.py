@@ -5,15 +5,20 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from evalplots._inputs.arrays import reusable
+from evalplots._inputs.arrays import headers_of, reusable
+from evalplots._inputs.headers import are_unnamed
+from evalplots._inputs.labels import Labels
+from evalplots._inputs.multilabel import read_truth
 from evalplots._inputs.options import for_each_model
 from evalplots._inputs.predictions import (
     is_estimator,
     named_models,
     read_on_shared_rows,
+    read_scores,
     scores_of_readers,
 )
 from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.score_columns import are_models
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
 from evalplots._inputs.survival import REFUSAL, Censored, by_horizon, is_by_horizon, with_risks
 from evalplots._validation import noted
@@ -109,6 +114,8 @@ def read_scored_models(
     """
     y_true = reusable(y_true)
     y_score = reusable(y_score)
+    if not name:  # a name says that the columns are one model's
+        y_score = as_several_models(y_true, y_score, rows.classes)
     is_censored = isinstance(y_true, Censored)
     if is_censored and not allows_censoring:
         raise TypeError(REFUSAL)
@@ -133,6 +140,24 @@ def read_scored_models(
                 )
             scored.append(ScoredModel(model.name, cases, model.is_reader))
     return ScoredModels(scored, is_mapping)
+
+
+def as_several_models(y_true: Any, y_score: Any, classes: Any) -> Any:
+    """Return a frame as a mapping of its columns if they can only be models; else `y_score`.
+
+    That is so where the truth has two classes, and the columns are not those classes' scores.
+    """
+    headers = headers_of(y_score)
+    if headers is None or len(headers) < 2 or are_unnamed(headers) or isinstance(y_true, Censored):
+        return y_score
+    truth = read_truth(y_true, "y_true")
+    if not isinstance(truth, Labels) or len(truth.counted_keys) != 2 or truth.one_hot:
+        return y_score
+    scores = read_scores(y_score, "y_score")
+    is_one_model = classes is not None and len(classes) > 2
+    if is_one_model or len(scores.data) != len(truth.data) or not are_models(scores, truth):
+        return y_score
+    return named_models(y_score, "y_score")
 
 
 def _maps_names_to_models(y_true: Any, y_score: Any) -> bool:

@@ -80,6 +80,22 @@ def check_not_swapped(y_true: Any, y_pred: Any) -> None:
         )
 
 
+def are_names_of_matrix(matrix: Any, names: Any) -> bool:
+    """Whether two arguments are a square table and the names of its classes, and not two columns.
+
+    A table of only 0 and 1 may be one-hot truth, so it is never taken for a matrix here.
+    """
+    if not (hasattr(matrix, "__len__") and hasattr(names, "__len__")):
+        return False
+    if isinstance(matrix, str | Mapping) or isinstance(names, str) or len(names) > MAX_CLASSES:
+        return False
+    table = to_array(matrix, "y_true")
+    if table.shape != (len(names), len(names)) or table.dtype.kind not in "iuf":
+        return False
+    is_flat = isinstance(names, Mapping) or to_array(names, "y_pred").ndim == 1
+    return is_flat and not np.isin(table, (0, 1)).all()
+
+
 def read_table(value: Any, name: str) -> CountTable:
     """Read a table of counts, with the labels and variable names of a frame's axes."""
     array = to_array(value, name)

@@ -409,7 +409,7 @@ def distinct_rows(columns: Iterable[Array]) -> tuple[Array, Array]:
 
 
 def progress(items: Iterable[Item], label: str) -> Iterator[Item]:
-    """Yield the items, and show a progress bar once the work has taken two seconds."""
+    """Yield the items, with a progress bar after two seconds if the output is a terminal."""
     from tqdm import tqdm
 
-    yield from tqdm(items, desc=label, delay=2, leave=False)
+    yield from tqdm(items, desc=label, delay=2, leave=False, disable=None)

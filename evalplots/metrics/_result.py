@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -38,6 +38,13 @@ class Result:
         """Return the content of `to_frame`: columns by name, or a list of rows."""
         return [self.to_dict()]
 
+    def _scalars(self) -> Mapping[str, float]:
+        """Return the content of `scalars`. By default, that is each float of `to_dict`."""
+        attributes = {name: getattr(self, name) for name in self._exported()}
+        numbers = {name: value for name, value in attributes.items() if isinstance(value, float)}
+        point = attributes.get("point")
+        return numbers if point is None else numbers | point.scalars()
+
     def _summary(self) -> str:
         """Return the text between the parentheses of the result's repr."""
         raise NotImplementedError
@@ -45,6 +52,13 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Return the numbers as plain dicts, lists and floats."""
         return {name: _plain(getattr(self, name)) for name in self._exported()}
+
+    def scalars(self, prefix: str = "") -> dict[str, float]:
+        """Return the main numbers as a flat dict of plain floats, for a logger.
+
+        Each key starts with `prefix`, such as "val/". An undefined number is NaN.
+        """
+        return {prefix + name: float(value) for name, value in self._scalars().items()}
 
     def to_frame(self) -> "DataFrame":
         """Return the numbers as a pandas data frame."""
@@ -131,11 +145,13 @@ def _plain(value: Any) -> Any:
     return value
 
 
-@dataclass(frozen=True, repr=False)
-class Estimate(Result):
-    """A number with its confidence interval.
+@dataclass(frozen=True, repr=False, eq=False)
+class Estimate(float, Result):  # type: ignore[misc]  # float has its own __radd__
+    """A float that also has a confidence interval.
 
-    ``float()`` and ``format()`` act on the value. An undefined number or limit is NaN.
+    It compares, adds, rounds and goes into JSON as its value does, and arithmetic gives plain
+    floats. Two estimates are equal only if their intervals are too. An undefined number or limit
+    is NaN.
 
     Attributes
     ----------
@@ -152,6 +168,8 @@ class Estimate(Result):
     Estimate(0.75, 95% CI 0.5313 to 0.8881, Wilson)
     >>> f"{recall:.0%}"
     '75%'
+    >>> recall > 0.7, 1 - recall
+    (True, 0.25)
     """
 
     value: float
@@ -161,13 +179,26 @@ class Estimate(Result):
     level: float | None = None
     _withheld: str | None = field(default=None, kw_only=True)  # why there is no interval
 
+    def __new__(cls, value: float, *_limits: Any, **_fields: Any) -> Self:
+        return super().__new__(cls, value)
+
     @property
     def has_interval(self) -> bool:
         """Whether the limits are defined."""
         return not (math.isnan(self.low) or math.isnan(self.high))
 
-    def __float__(self) -> float:
-        return self.value
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Estimate):
+            return vars(self) == vars(other)
+        return float.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        if isinstance(other, Estimate):
+            return vars(self) != vars(other)
+        return float.__ne__(self, other)
+
+    __hash__ = float.__hash__
+    __repr__ = Result.__repr__
 
     def __format__(self, spec: str) -> str:
         return format(self.value, spec) if spec else str(self)

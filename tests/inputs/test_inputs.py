@@ -118,7 +118,8 @@ def test_spellings_of_one_class():
     [
         (["Spam", "ham"], ["spam", "ham"], "differ only in letter case"),
         ([0, 1], ["0", "1"], "Convert all labels to one type"),
-        ([0, 1], [0.2, 0.9], "continuous values"),
+        ([0, 1], [-0.2, 1.9], "neither class labels nor probabilities"),
+        ([0.2, 0.9], [0.2, 0.8], "continuous values"),
         ([0, 1], ["no", "yes"], "no label in common"),
         ([0, 1, 1], [0, 1], "3 rows but y_pred has 2"),
         ([], [], "empty"),
@@ -300,7 +301,7 @@ def test_batches_are_not_taken_for_multilabel_rows(batch, wrap):
             compute(*(wrap([batch(row) for row in side]) for side in (true, said)))
     assert len(confusion(true, said).classes) == 20
     with pytest.raises(ValueError, match=r"different lengths.*concatenate"):
-        confusion([true[0], true[1, :5]], [said[0], said[1, :5]])
+        confusion([true[0], true[1, :5]], [said[0], said[1, :6]])
 
 
 def test_arrows_nulls_are_missing(tmp_path):

@@ -48,9 +48,23 @@ class _ViewersFamily(str):
     """A family for an SVG's viewer. That this machine lacks it is not worth matplotlib's log."""
 
 
+_reported_families: set[str] = set()
+
+
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """Whether a message of matplotlib's is about anything but a family for an SVG's viewer."""
-    return not any(isinstance(arg, _ViewersFamily) for arg in record.args or ())
+    """Whether a message of matplotlib's says something new, of a family that the user chose.
+
+    matplotlib reports a missing family each time that it measures or draws a text.
+    """
+    arguments = tuple(record.args or ())
+    if any(isinstance(argument, _ViewersFamily) for argument in arguments):
+        return False
+    if not (arguments and "not found" in str(record.msg)):
+        return True
+    family = str(arguments[0]).strip("[']")  # it is named alone or in a list
+    is_new = family not in _reported_families
+    _reported_families.add(family)
+    return is_new
 
 
 logging.getLogger("matplotlib.font_manager").addFilter(_is_worth_logging)

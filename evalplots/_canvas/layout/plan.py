@@ -3,6 +3,8 @@
 It is drawn first, which is after any layout engine has run and before any Axes is drawn.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Precision, recall, F1 and support for each class."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from matplotlib.colors import Colormap, Normalize
 from evalplots._canvas.artists import add_guide, line_width
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.category_labels import name_axis
+from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.matrix.cell_labels import CellLabels, Grid, Lanes
 from evalplots._canvas.elements.matrix.cells import add_cells
 from evalplots._canvas.elements.roles import RoleStyles
@@ -58,7 +61,7 @@ from evalplots._typing import (
     Styles,
 )
 from evalplots._validation import check_choice
-from evalplots.metrics import Confusion, Estimate, confusion
+from evalplots.metrics import ClassMatrices, Confusion, Estimate, OperatingPoint, confusion
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._comparison.declarations import built_in
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -68,7 +71,12 @@ from evalplots.metrics._result import Result
 _METRICS = ("precision", "recall", "f1")
 _AVERAGES = Metric("averages", "the averages")  # as a caption names them
 _MOST_NUMBERED = 100  # classes, past which rows need no numbers
-_SUMMARY_ROWS = 3  # the accuracy, the macro average and the weighted average
+_SUMMARY_ROWS = 3  # the accuracy or the micro average, and the macro and weighted averages
+_AVERAGE_KINDS = {
+    "Micro average": "micro",
+    "Macro average": "macro",
+    "Weighted average": "weighted",
+}
 _Row = list[Estimate | None]  # by metric; None for an empty cell
 _ROLES = ["cells", "cell", "rules", "guide", "note"]
 
@@ -115,12 +123,37 @@ def plot_classification_report(
     y_true : array-like or result
         The true labels; or, alone, a matrix whose rows are the true classes, or a result.
     y_pred : array-like or estimator, optional
-        The predicted labels, or scores if `threshold` is given.
+        The predicted labels, or scores. With no `threshold`, the class with the highest score is
+        predicted, and a lone or multilabel probability is cut at 0.5. After a matrix, the names of
+        its classes.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
     order : {"support", "precision", "recall", "f1"}, optional
         Put the largest classes first, or the worst by a metric.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    threshold : float, str, AtLeast, Cost or Top, optional
+        A cut-off, or the rule that picks one: see
+        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+        ``score >= threshold``.
+    ci : float, optional
+        A level, such as 0.95, to print an interval with each number.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     cmap : str or Colormap, default "Blues"
         Any colour map of matplotlib or seaborn.
     colorbar : bool, optional
@@ -129,12 +162,6 @@ def plot_classification_report(
         The size of the cells' text. By default it is fitted to the cells.
     direction : {"high", "low"}, default "high"
         Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
-    pos_label : optional
-        The positive class. It is inferred only for 0/1, −1/1 and booleans.
-    threshold : float, str, AtLeast, Cost or Top, optional
-        A cut-off, or the rule that picks one: see
-        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
-        ``score >= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -149,8 +176,6 @@ def plot_classification_report(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float, optional
-        A level, such as 0.95, to print an interval with each number.
     ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
         The interval for proportions and F1; Wilson's by default.
     n_boot : int, default 2000
@@ -162,22 +187,22 @@ def plot_classification_report(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "cells", "cell", "rules", "guide" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Passed to ``imshow``, such as ``vmax`` or ``alpha``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_confusion_matrix : Which classes are confused.
+    evalplots.compare_models : Several models, with paired tests.
+    evalplots.metrics.confusion : The numbers, with no figure.
+
+    References
+    ----------
+    Brown, Cai and DasGupta (2001). Statistical Science 16, 101–133.
+
+    Efron and Tibshirani (1993). An Introduction to the Bootstrap, chapter 11.
 
     Examples
     --------
@@ -185,12 +210,13 @@ def plot_classification_report(
     """
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
     # A ready result makes its intervals when they are read, so any level will do.
-    level = 0.95 if isinstance(y_true, Confusion) else ci
+    is_ready = isinstance(y_true, Confusion | ClassMatrices)
+    level = 0.95 if is_ready else ci
     if classes is None and threshold is None:
         check_not_ids(y_true, y_pred)
     result = computed_or_ready(
         confusion,
-        Confusion,
+        Confusion | ClassMatrices,
         y_true,
         y_pred,
         classes=classes,
@@ -208,45 +234,99 @@ def plot_classification_report(
         n_boot=n_boot,
         random_state=random_state,
     )
-    if not isinstance(result, Confusion):
-        raise ValueError(
-            "A report needs one class a case. For several labels a case, plot_confusion_matrix "
-            "draws a 2×2 for each."
-        )
     check_choice("order", order, (None, "support", *_METRICS))
     props = read_matrix_props(cmap=cmap, colorbar=colorbar, fontsize=fontsize, style=style)
-    if isinstance(y_true, Confusion):
+    if is_ready:
         result = result._at_level(ci)
     by_class = _by_class(result, order)
     overall = _summary_rows(result)
-
     spec = _report_spec(by_class.names, has_intervals=bool(ci))
+
     state = begin(ReportLayer([Series("", result)]), spec, options)
     tr = translator(state)
-    total = as_counts(result._margins.true).sum()
-    support = by_class.support + [total] * _SUMMARY_ROWS
-    text = _ReportText(by_class.rows + overall, support, tr)
-    _draw(state, by_class.names, text, props, result.accuracy.level)
+    support = by_class.support + [_support(result).sum()] * _SUMMARY_ROWS
+    summary = list(overall.values())
+    text = _ReportText(by_class.rows + summary, support, tr, has_accuracy="Accuracy" in overall)
+    _draw(state, by_class.names, list(map(tr, overall)), text, props, result._confidence.level)
     for metric, estimate in _estimates_in(by_class.rows, overall):
         record_estimate(state, metric, estimate)
     note_absent(state, by_class.absent)
-    note_withheld(state, (estimate for row in overall for estimate in row))
-    note_never_predicted(state, {"": result})
-    if result.point is not None and not state.ax.get_xlabel():
-        state.ax.set_xlabel(threshold_text(tr, result.point))
+    note_withheld(state, (estimate for row in summary for estimate in row))
+    if isinstance(result, Confusion):
+        note_never_predicted(state, {"": result})
+    elif _has_undefined(result):
+        state.element(Footnote).add(tr("Averages count an undefined value as 0"))
+    points = list(points_of_matrices(result).values())
+    if len({point.threshold for point in points}) == 1 and not state.ax.get_xlabel():
+        state.ax.set_xlabel(threshold_text(tr, points[0]))
     return close(state)
 
 
 @dataclass
-class ReportLayer(CaseLayer[Confusion]):
+class ReportLayer(CaseLayer[Confusion | ClassMatrices]):
     """The layer of a classification report."""
 
     subject = "Precision, recall and F1 by class"
     is_table = True
     has_headers_on_ticks = True
 
-    def records(self, table: TableWriter, series: Series[Confusion]) -> Iterator[Record]:
+    def points_of(self, result: Confusion | ClassMatrices) -> dict[str, OperatingPoint]:
+        return points_of_matrices(result)
+
+    def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
+        if isinstance(series.result, ClassMatrices):
+            return _records_by_label(table, series.name, series.result)
         return records_by_class(table, series.name, series.result)
+
+    def table_notes(self, tr: Translator, series: Series[Any]) -> Iterator[str]:
+        if isinstance(series.result, ClassMatrices) and _has_undefined(series.result):
+            yield tr("{}.", tr("Averages count an undefined value as 0"))
+
+
+def points_of_matrices(result: Confusion | ClassMatrices) -> dict[str, OperatingPoint]:
+    """Return where a matrix's scores were cut, under no name; or each label's, under its name."""
+    matrices = result.matrices if isinstance(result, ClassMatrices) else {"": result}
+    return {name: matrix.point for name, matrix in matrices.items() if matrix.point}
+
+
+def _has_undefined(result: ClassMatrices) -> bool:
+    """Whether some label is never true or never predicted."""
+    counts = result._label_counts
+    return not (counts.base("precision").all() and counts.base("recall").all())
+
+
+def _support(result: Confusion | ClassMatrices) -> Array:
+    """Return the number of true cases of each class or label."""
+    if isinstance(result, ClassMatrices):
+        return result._label_counts.base("recall")
+    return as_counts(result._margins.true)
+
+
+def _report_cells(
+    table: TableWriter, values: Mapping[str, Estimate], support: float, level: float | None
+) -> Cells:
+    """Return a table row's support and its metrics, whose intervals are of this `level`."""
+    tr = table.tr
+    cells: Cells = {tr("Support"): table.amount(support)}
+    for metric, estimate in values.items():
+        cells[tr.header(tr.metric(metric), level)] = report_cell(tr, metric, estimate)
+    return cells
+
+
+def _records_by_label(table: TableWriter, model: str, result: ClassMatrices) -> Iterator[Record]:
+    """Yield a table row for each label, and for the three averages."""
+    level = result._confidence.level
+    supports = _support(result)
+    for (name, matrix), support in zip(result.matrices.items(), supports, strict=True):
+        values = {metric: matrix._metric(metric) for metric in _METRICS}
+        table.estimates.extend((built_in(metric), value) for metric, value in values.items())
+        cells = _report_cells(table, values, support, level)
+        yield Record(joined_names(model, name), matrix._sample, cells, "Class")
+    for name, kind in _AVERAGE_KINDS.items():
+        values = {metric: result.average(metric, kind) for metric in _METRICS}
+        table.estimates.extend((_AVERAGES, value) for value in values.values())
+        cells = _report_cells(table, values, supports.sum(), level)
+        yield Record(joined_names(model, table.tr(name)), None, cells, "Class")
 
 
 def records_by_class(
@@ -263,10 +343,8 @@ def records_by_class(
     origin = b"".join(np.sort(total).tobytes() for total in totals)
 
     def row(name: str, values: Mapping[str, Estimate], support: float, is_mean: bool) -> Record:
-        cells: Cells = {tr("Support"): table.amount(support)}
+        cells = _report_cells(table, values, support, matrix._confidence.level)
         for metric, estimate in values.items():
-            header = tr.header(tr.metric(metric), matrix._confidence.level)
-            cells[header] = report_cell(tr, metric, estimate)
             table.estimates.append((_AVERAGES if is_mean else built_in(metric), estimate))
         return Record(joined_names(model, name), None, cells, "Class", origin)
 
@@ -284,15 +362,14 @@ def records_by_class(
     yield row(tr(total_name), {"accuracy": matrix.accuracy}, margins.true.sum(), is_mean=False)
 
 
-def _estimates_in(classes: list[_Row], overall: list[_Row]) -> Iterator[tuple[Any, Estimate]]:
+def _estimates_in(classes: list[_Row], overall: dict[str, _Row]) -> Iterator[tuple[Any, Estimate]]:
     """Yield each estimate with its metric: the classes', the averages', and then the accuracy."""
-    accuracy_row, *average_rows = overall
     for row in classes:
         cells = zip(_METRICS, row, strict=True)
         yield from ((metric, cell) for metric, cell in cells if cell is not None)
-    for row in average_rows:
-        yield from ((_AVERAGES, cell) for cell in row if cell is not None)
-    yield from (("accuracy", cell) for cell in accuracy_row if cell is not None)
+    for name in _AVERAGE_KINDS:
+        yield from ((_AVERAGES, cell) for cell in overall.get(name, []) if cell is not None)
+    yield from (("accuracy", cell) for cell in overall.get("Accuracy", []) if cell is not None)
 
 
 class _ClassRows(NamedTuple):
@@ -304,15 +381,21 @@ class _ClassRows(NamedTuple):
     absent: list[str]  # the classes that are neither true nor predicted of any case
 
 
-def _by_class(result: Confusion, order: str | None) -> _ClassRows:
+def _by_class(result: Confusion | ClassMatrices, order: str | None) -> _ClassRows:
     """Return each class's row, with the largest first or the worst by the metric `order`."""
-    if result._background is not None:
+    if isinstance(result, ClassMatrices):
+        names = result.classes
+        occurs = np.ones(len(names), bool)  # every label counts in the macro average
+    elif result._background is not None:
         check_class_count(result._class_set.listed - 1)
         raise ValueError("A detector has no accuracy. Draw its result with plot_pr_curve.")
-    class_count = result._class_set.listed
+    else:
+        names = list(result._class_set.names[: result._class_set.listed])
+        occurs = (result._margins.true + result._margins.predicted > 0)[: len(names)]
+    class_count = len(names)
     check_class_count(class_count)
     columns = {metric: list(result.per_class(metric).values())[:class_count] for metric in _METRICS}
-    support = as_counts(result._margins.true[:class_count])
+    support = _support(result)[:class_count]
 
     if order is None:
         shown = np.arange(class_count)
@@ -320,11 +403,9 @@ def _by_class(result: Confusion, order: str | None) -> _ClassRows:
         shown = np.argsort(-support, kind="stable")
     else:
         shown = np.argsort([estimate.value for estimate in columns[order]], kind="stable")
-    occurs = support + result._margins.predicted[:class_count] > 0
     if occurs.any():
         shown = shown[occurs[shown]]
 
-    names = result._class_set.names
     return _ClassRows(
         names=[escape_mathtext(names[code]) for code in shown],
         rows=[[column[code] for column in columns.values()] for code in shown],
@@ -333,11 +414,17 @@ def _by_class(result: Confusion, order: str | None) -> _ClassRows:
     )
 
 
-def _summary_rows(result: Confusion) -> list[_Row]:
-    """Return the rows of the accuracy, which stands under F1, and of the two averages."""
-    rows: list[_Row] = [[None, None, result.accuracy]]
-    for kind in ("macro", "weighted"):
-        rows.append([result.average(metric, kind) for metric in _METRICS])
+def _summary_rows(result: Confusion | ClassMatrices) -> dict[str, _Row]:
+    """Return the three last rows, by their English names.
+
+    With one class a case, the micro averages all equal the accuracy, which stands under F1.
+    """
+    rows: dict[str, _Row] = {}
+    for name, kind in _AVERAGE_KINDS.items():
+        if kind == "micro" and isinstance(result, Confusion):
+            rows["Accuracy"] = [None, None, result.accuracy]
+        else:
+            rows[name] = [result.average(metric, kind) for metric in _METRICS]
     return rows
 
 
@@ -356,6 +443,7 @@ class _ReportText:
     rows: list[_Row]
     support: list[float]
     tr: Translator
+    has_accuracy: bool  # as the first of the summary rows
 
     def __post_init__(self) -> None:
         self._are_counts_whole = all(count % 1 == 0 for count in self.support)
@@ -370,7 +458,7 @@ class _ReportText:
         estimate = self.rows[row][column]
         if estimate is None:
             return [""], importance
-        is_accuracy = row == len(self.rows) - _SUMMARY_ROWS
+        is_accuracy = self.has_accuracy and row == len(self.rows) - _SUMMARY_ROWS
         metric = "accuracy" if is_accuracy else _METRICS[column]
         one_line = report_cell(self.tr, metric, estimate)
         two_lines = one_line.replace(" (", "\n(")
@@ -383,7 +471,12 @@ def report_cell(tr: Translator, metric: str, estimate: Estimate) -> str:
 
 
 def _draw(
-    state: AxesState, names: list[str], text: _ReportText, props: MatrixProps, level: float | None
+    state: AxesState,
+    names: list[str],
+    summary_names: list[str],
+    text: _ReportText,
+    props: MatrixProps,
+    level: float | None,
 ) -> None:
     """Draw the table of the classes `names`. `level` is that of its intervals, for the headers."""
     ax = state.ax
@@ -391,7 +484,7 @@ def _draw(
     is_numbered = class_count <= _MOST_NUMBERED
     has_colorbar = not is_numbered if props.colorbar is None else props.colorbar
     class_rows = text.rows[:class_count]
-    shades = np.array([[estimate.value for estimate in row if estimate] for row in class_rows])
+    shades = np.array(class_rows, float)
     norm = _color_scale(shades, props, has_colorbar)
     image = add_cells(ax, shades, (0, 0), **props.image_options(norm))
 
@@ -404,7 +497,7 @@ def _draw(
     state.add(
         CellLabels([grid], props.fontsize, owed=is_numbered, grows=False, batched=not is_styled)
     )
-    _name_rows_and_columns(state, names, rows, columns, level)
+    _name_rows_and_columns(state, [*names, *summary_names], rows, columns, level)
 
     ruled_rows = class_count if class_count <= MOST_NUMBERED else 1
     rule_cells(state, [(0, 0)], len(_METRICS), ruled_rows)
@@ -439,8 +532,7 @@ def _name_rows_and_columns(
     """Put the rows' names down the side and the headers on top, and fit the Axes to the table."""
     ax = state.ax
     tr = translator(state)
-    summary_names = [tr("Accuracy"), tr("Macro average"), tr("Weighted average")]
-    name_axis(state, ax.yaxis, rows.centres, [*names, *summary_names], pinned=_SUMMARY_ROWS)
+    name_axis(state, ax.yaxis, rows.centres, names, pinned=_SUMMARY_ROWS)
     headers = [tr.header(tr.metric(metric), level) for metric in _METRICS]
     name_axis(state, ax.xaxis, columns.centres, [*headers, tr("Support")])
     ax.set(xlim=(-0.5, columns.end), ylim=(rows.end, -0.5))

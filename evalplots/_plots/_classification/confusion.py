@@ -1,5 +1,7 @@
 """The confusion matrix."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
@@ -16,7 +18,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_not_ids
-from evalplots._plots._classification.class_report import records_by_class
+from evalplots._plots._classification.class_report import points_of_matrices, records_by_class
 from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.cell_text import Wording
@@ -125,7 +127,9 @@ def plot_confusion_matrix(
     y_true : array-like or result
         The true labels; or, alone, a matrix whose rows are the true classes, or a result.
     y_pred : array-like or estimator, optional
-        The predicted labels, or scores if `threshold` is given.
+        The predicted labels, or scores. With no `threshold`, the class with the highest score is
+        predicted, and a lone or multilabel probability is cut at 0.5. After a matrix, the names of
+        its classes.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
@@ -150,12 +154,35 @@ def plot_confusion_matrix(
         Show only this many classes, the most confused, and gather the rest as "other".
     per_class : bool, default False
         Draw a 2×2 for each class against the rest. Multilabel input is always drawn so.
+    cmap : str or Colormap, default "Blues"
+        Any colour map of matplotlib or seaborn.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    threshold : float, str, AtLeast, Cost or Top, optional
+        A cut-off, or the rule that picks one: see
+        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
+        ``score >= threshold``.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     xticklabels, yticklabels : list of str, optional
         Other names for one axis, one for each class, in the order of `classes`.
     log : bool, default False
         Use a log colour scale, so that rare classes show.
-    cmap : str or Colormap, default "Blues"
-        Any colour map of matplotlib or seaborn.
     colorbar : bool, optional
         By default there is one unless every cell has its number and the figure has other panels,
         margins or a summary.
@@ -163,12 +190,6 @@ def plot_confusion_matrix(
         The size of the cells' text. By default it is fitted to the cells.
     direction : {"high", "low"}, default "high"
         Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
-    pos_label : optional
-        The positive class. It is inferred only for 0/1, −1/1 and booleans.
-    threshold : float, str, AtLeast, Cost or Top, optional
-        A cut-off, or the rule that picks one: see
-        :func:`~evalplots.metrics.choose_threshold`. A case is positive when
-        ``score >= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -183,8 +204,6 @@ def plot_confusion_matrix(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
         The interval for proportions and F1; Wilson's by default.
     n_boot : int, default 2000
@@ -198,22 +217,20 @@ def plot_confusion_matrix(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "cells", "cell", "rules", "margin", "tile", "legend" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Passed to ``imshow``, such as ``vmax`` or ``alpha``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_classification_report : Precision, recall and F1 for each class.
+    evalplots.compare_models : Several models, with paired tests.
+    evalplots.metrics.confusion : The numbers, with no figure.
+
+    References
+    ----------
+    Brown, Cai and DasGupta (2001). Statistical Science 16, 101–133.
 
     Examples
     --------
@@ -322,9 +339,7 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
         draw_matrices(state, matrices, props, ticks)
 
     def points_of(self, result: Any) -> dict[str, OperatingPoint]:
-        if isinstance(result, Confusion):
-            return super().points_of(result)
-        return {name: matrix.point for name, matrix in result.matrices.items() if matrix.point}
+        return points_of_matrices(result)
 
     def title(self, tr: Translator, is_several: bool) -> str:
         return super().title(tr, is_several or isinstance(self.results[0], ClassMatrices))

@@ -1,5 +1,7 @@
 """The decision curve."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -115,6 +117,23 @@ def plot_decision_curve(
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -129,8 +148,6 @@ def plot_decision_curve(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     n_boot : int, default 2000
         The number of resamples, where a bootstrap is used.
     random_state : int or Generator, default 0
@@ -145,22 +162,20 @@ def plot_decision_curve(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "curve", "band", "strategy", "callout", "legend" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the curves, such as ``color`` or ``linewidth``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_calibration : Whether the probabilities can be trusted.
+    evalplots.plot_pr_tradeoff : Precision and recall at each threshold.
+    evalplots.metrics.decision_curve : The numbers, with no figure.
+
+    References
+    ----------
+    Vickers and Elkin (2006). Medical Decision Making 26, 565–574.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Cumulative gain, lift and the Kolmogorov–Smirnov chart."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
@@ -95,14 +97,29 @@ def plot_gain(
         with the largest gap between them.
     by : array-like, optional
         Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
-    direction : {"high", "low"} or mapping, default "high"
-        Which scores mean a positive case, for all models or for each by name. With "low", it is
-        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -125,22 +142,16 @@ def plot_gain(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "curve", "guide", "dots", "callout", "legend" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the curves, such as ``color`` or ``linewidth``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_roc : How well scores rank the cases.
+    evalplots.plot_pr_curve : Precision against recall.
+    evalplots.metrics.gain : The numbers, with no figure.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """The precision–recall curve."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -40,10 +42,12 @@ from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
     area_cell,
+    area_label,
     bands_of,
     check_no_band_of_folds,
     draw_curve,
     draw_marks,
+    draw_reader,
     folds_cell,
     for_detectors,
     label_line,
@@ -84,7 +88,7 @@ from evalplots.metrics import (
     OperatingPoint,
     PrecisionRecall,
 )
-from evalplots.metrics._classification.roc_and_pr import PrRequest
+from evalplots.metrics._classification.roc_and_pr import PrOrReaderRequest
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._detection.average_precision import steps
 from evalplots.metrics._estimates.bands import Band
@@ -145,6 +149,7 @@ def plot_pr_curve(
 
     The curve is drawn in steps, so the area under it is the average precision. Several classes
     are drawn as by `plot_roc`, and so is the result of :func:`~evalplots.metrics.detection`.
+    In a mapping, a model that gives labels is a point with error bars.
 
     Parameters
     ----------
@@ -165,9 +170,6 @@ def plot_pr_curve(
         Add lines of equal F1.
     by : array-like, optional
         Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
-    direction : {"high", "low"} or mapping, default "high"
-        Which scores mean a positive case, for all models or for each by name. With "low", it is
-        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -175,6 +177,26 @@ def plot_pr_curve(
         name. Score columns follow this order unless they are named.
     average : {"macro", "weighted", "micro"} or list of these, default "macro"
         How the curves of several classes, each against the rest, are averaged.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     folds : array-like, optional
         Each row's cross-validation fold, for the folds' curves, their mean and their spread.
     data : data frame, optional
@@ -191,8 +213,6 @@ def plot_pr_curve(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : {"score", "logit", "bootstrap"}, optional
         The average precision's interval. The default is the jackknife's variance on the logit
         scale ("logit"), widened to Boyd's limits for thin data. "score" is Wilson's.
@@ -211,22 +231,22 @@ def plot_pr_curve(
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "curve", "band", "guide", "threshold", "callout", "leader", "fold", "classes",
         "legend" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the curves, such as ``color`` or ``linewidth``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_roc : How well scores rank the cases.
+    evalplots.plot_pr_tradeoff : Precision and recall at each threshold.
+    evalplots.metrics.precision_recall : The numbers, with no figure.
+
+    References
+    ----------
+    Boyd, Eng and Page (2013). ECML PKDD, 451–466.
+
+    Efron and Tibshirani (1993). An Introduction to the Bootstrap, chapter 11.
 
     Examples
     --------
@@ -249,14 +269,14 @@ def plot_pr_curve(
     intervals = IntervalOptions(
         ci=ci, ci_method=ci_method, n_boot=n_boot, random_state=random_state
     )
-    request = PrRequest(rows, intervals, average)
+    request = PrOrReaderRequest(rows, intervals, average)
     if holds_detections(y_true):
         refuse_options("to one curve, and not to a detector's", threshold=threshold, band=band)
         detectors = DetectorPrLayer(detector_series(request, y_true, y_score, label, by))
         return _plot_detectors(detectors, iso_f1, palette, style, options)
 
     curves = request.curves(y_true, y_score, label=label, by=by, threshold=threshold)
-    layer = PrLayer.of_curves(curves, lang)
+    layer = PrLayer.of_curves(curves, lang).with_readers_marked()
     spec = with_level_and_horizon(PR, layer.results)
     if are_by_class(layer.results, "average_precision", band=band):
         models = curves_by_class(layer)
@@ -298,6 +318,9 @@ class PrLayer(CaseLayer[Any]):
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         if isinstance(series.result, ClassCurves):
             yield from class_records(table, series)
+        elif series.is_reader:
+            cells = table.cells(series.result.point, PR_RATES)
+            yield Record(series.name, series.result._sample, cells)
         else:
             yield pr_record(table, series, PR_RATES)
 
@@ -386,6 +409,12 @@ def _draw_curves(
     marks = {}
     for series, props in zip(layer.series, series_props.on(state), strict=True):
         curve = series.result
+        if series.is_reader:
+            rates = {"recall": curve.point.recall, "precision": curve.point.precision}
+            header = tr.header(area_label(tr, "average_precision"), curve._confidence.level)
+            dot = draw_reader(state, rates, props["color"])
+            entries.append(Entry(dot, escape_mathtext(series.name), {header: tr("labels only")}))
+            continue
         line = draw_curve(state, series, props, bands.get(series.name))
         cells = area_cell(state, "average_precision", curve)
         entries.append(Entry(line, escape_mathtext(series.name), cells))

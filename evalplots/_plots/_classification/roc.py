@@ -1,7 +1,9 @@
 """The ROC curve."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -165,17 +167,10 @@ def plot_roc(
         1 − specificity.
     zoom : bool or float, default False
         Show only the top left corner, this wide. True picks a width that suits the curves.
-    log : bool, default False
-        Use a log axis for the false positive rate.
     max_fpr : float, optional
         Also give the partial AUC up to this false positive rate.
-    folds : array-like, optional
-        Each row's cross-validation fold, for the folds' curves, their mean and their spread.
     by : array-like, optional
         Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
-    direction : {"high", "low"} or mapping, default "high"
-        Which scores mean a positive case, for all models or for each by name. With "low", it is
-        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -183,6 +178,30 @@ def plot_roc(
         name. Score columns follow this order unless they are named.
     average : {"macro", "weighted", "micro"} or list of these, default "macro"
         How the curves of several classes, each against the rest, are averaged.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
+    log : bool, default False
+        Use a log axis for the false positive rate.
+    folds : array-like, optional
+        Each row's cross-validation fold, for the folds' curves, their mean and their spread.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -197,8 +216,6 @@ def plot_roc(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : {"score", "delong", "logit", "bootstrap"}, optional
         The AUC's interval. The default is DeLong's variance on the logit scale ("logit"),
         widened to Newcombe's limits ("score") for thin data. "delong" reproduces R's pROC.
@@ -217,22 +234,23 @@ def plot_roc(
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "curve", "band", "guide", "threshold", "callout", "leader", "dots", "intervals",
         "fold", "partial", "classes", "legend" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the curves, such as ``color`` or ``linewidth``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_pr_curve : Precision against recall.
+    evalplots.plot_pr_tradeoff : Precision and recall at each threshold.
+    evalplots.compare_models : Several models, with paired tests.
+    evalplots.metrics.roc : The numbers, with no figure.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Biometrics 44, 837–845.
+
+    Newcombe (2006). Statistics in Medicine 25, 559–573.
 
     Examples
     --------
@@ -258,7 +276,7 @@ def plot_roc(
     )
     request = RocRequest(rows, intervals, average, max_fpr)
     curves = request.curves(y_true, y_score, label=label, by=by, threshold=threshold)
-    layer = _with_readers_marked(RocLayer.of_curves(curves, lang))
+    layer = RocLayer.of_curves(curves, lang).with_readers_marked()
     spec = with_level_and_horizon(ROC, layer.results)
 
     if are_by_class(layer.results, "auc", band=band):
@@ -316,20 +334,6 @@ class RocLayer(CaseLayer[Any]):
             cells |= table.cell(_STANDARDIZED, curve.partial_auc_standardized, tr("Standardised"))
         cells |= table.threshold_cells(curve.point, ROC_RATES)
         yield Record(series.name, curve._sample, cells)
-
-
-def _with_readers_marked(layer: RocLayer) -> RocLayer:
-    """Return the layer with an operating point for each model that gave only labels.
-
-    Those labels stand as scores of 0 and 1, so the point is at a threshold between them.
-    """
-    if layer.by is not None and any(series.is_reader for series in layer.series):
-        raise ValueError("by= draws curves, and labels have none. Use plot_subgroups for them.")
-    marked = [
-        replace(series, result=series.result._marked(0.5)) if series.is_reader else series
-        for series in layer.series
-    ]
-    return replace(layer, series=marked)
 
 
 def _view(curves: list[Roc], zoom: bool | float, log: bool) -> tuple[float | None, float | None]:

@@ -1,5 +1,7 @@
 """Precision, recall and their like against the threshold."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -140,18 +142,35 @@ def plot_pr_tradeoff(
         has only the first three, with its classes pooled.
     band : bool, default False
         Shade a pointwise confidence band around each curve.
-    log : bool, default False
-        Use a log axis for the threshold, as suits rare events.
     by : array-like, optional
         Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
-    direction : {"high", "low"} or mapping, default "high"
-        Which scores mean a positive case, for all models or for each by name. With "low", it is
-        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
+    log : bool, default False
+        Use a log axis for the threshold, as suits rare events.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -166,8 +185,6 @@ def plot_pr_tradeoff(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     n_boot : int, default 2000
         The number of resamples, where a bootstrap is used.
     random_state : int or Generator, default 0
@@ -182,22 +199,24 @@ def plot_pr_tradeoff(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "curve", "band", "guide", "threshold", "callout", "legend" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the curves, such as ``color`` or ``linewidth``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_pr_curve : Precision against recall.
+    evalplots.plot_score_distribution : The scores of each class.
+    evalplots.metrics.choose_threshold : The numbers, with no figure.
+
+    References
+    ----------
+    Brown, Cai and DasGupta (2001). Statistical Science 16, 101–133.
+
+    Nair (1984). Technometrics 26, 265–275.
+
+    Youden (1950). Cancer 3, 32–35.
 
     Examples
     --------

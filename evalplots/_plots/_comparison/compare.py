@@ -1,5 +1,7 @@
 """Several models on the same cases."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -49,6 +51,8 @@ from evalplots._validation import check_choice
 from evalplots.metrics import Comparison, Confusion, OperatingPoint, compare
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._comparison.compare import MatrixComparison
+from evalplots.metrics._comparison.matrices import NO_PAIRED_TEST
 from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
@@ -132,7 +136,8 @@ def compare_models(
     Parameters
     ----------
     y_true : array-like, Censored or Comparison
-        The true labels, or a ready result.
+        The true labels; a column of 0 and 1 for each label, if a case may have several. Or,
+        alone, a mapping of names to confusion matrices, which get no paired tests; or a ready result.
     models : mapping or data frame
         Each model's name, and its labels, its scores or the fitted estimator. Values that all
         belong to the truth's classes are labels.
@@ -152,8 +157,6 @@ def compare_models(
         the Brier score. With more than two classes, metrics of one class are macro averages.
     reference : str, optional
         The model that the others are tested against. Without one, all pairs are tested.
-    adjust : {"holm", None}, default "holm"
-        Whether P values are adjusted for each metric's several comparisons.
     threshold : float, rule or mapping, optional
         Where scores are cut into labels: one rule, or one for each model by name. By
         default, probabilities are cut at 0.5 and estimators use ``predict``.
@@ -164,6 +167,30 @@ def compare_models(
         1 − specificity.
     normalize : {"true", "pred", "all"} or bool, optional
         Turn counts into proportions of each row ("true" or True), each column, or the total.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
+    adjust : {"holm", None}, default "holm"
+        Whether P values are adjusted for each metric's several comparisons.
     cmap : str or Colormap, default "Blues"
         The matrices' colour map.
     colorbar : bool, optional
@@ -175,11 +202,6 @@ def compare_models(
     direction : {"high", "low"} or mapping, default "high"
         Which scores mean a positive case, for all models or for each by name. With "low", it is
         positive when ``score <= threshold``.
-    pos_label : optional
-        The positive class. It is inferred only for 0/1, −1/1 and booleans.
-    classes : list or mapping, optional
-        The classes in order, names for the codes 0, 1, …, or a mapping of value to
-        name. Score columns follow this order unless they are named.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -194,8 +216,6 @@ def compare_models(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : str, optional
         Any method of `confusion` or `roc`. It applies to the metrics that have it.
     n_boot : int, default 2000
@@ -214,22 +234,24 @@ def compare_models(
         roles are "dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "curve",
         "fold", "band", "threshold", "callout", "leader", "legend", "cells", "cell", "rules",
         "tile", "underline" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the dots or the lines, or of the matrices' image.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_cv_scores : The scores of a cross-validation or of repeated runs.
+    evalplots.plot_subgroups : A model's metrics in each subgroup.
+    evalplots.metrics.compare : The numbers, with no figure.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Biometrics 44, 837–845.
+
+    Fay and Lumbard (2021). Statistics in Medicine 40, 1147–1159.
+
+    Holm (1979). Scandinavian Journal of Statistics 6, 65–70.
 
     Examples
     --------
@@ -273,6 +295,8 @@ def compare_models(
         n_boot=n_boot,
         random_state=random_state,
     )
+    if isinstance(result, MatrixComparison) and kind == "difference":
+        raise ValueError(NO_PAIRED_TEST)
     if result._sample.horizon and kind in ("confusion", "pr"):
         raise TypeError(REFUSAL)
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)

@@ -1,8 +1,10 @@
 """The scores of a cross-validation."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from matplotlib.axes import Axes
 
@@ -10,6 +12,7 @@ from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._comparison.layers import (
     SPLIT_MARKS,
     ComparisonLayer,
@@ -24,7 +27,7 @@ from evalplots._plots._comparison.layers import (
 from evalplots._plots._comparison.rows import draw_scores
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Layer, Series, tabulates
+from evalplots._plots._shared.layer import Layer, Series, can_be_seen, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Lang, Palette, Styles
@@ -32,9 +35,11 @@ from evalplots._validation import check_choice
 from evalplots.metrics import CvScores, cv_scores
 from evalplots.metrics._ready import computed_or_ready
 
+_RUN_MARKS = "Small dots are the runs, and large ones their means."
 _ROLES = ["dots", "intervals", "arrows", "fold", "guide", "table", "rule", "stripes", "note"]
 
 
+@explains_mistakes
 def plot_cv_scores(
     results: Any,
     *,
@@ -65,22 +70,39 @@ def plot_cv_scores(
     results : dict, fitted search or mapping
         What scikit-learn's ``cross_validate`` or ``cross_val_score`` returns; a fitted search,
         whose candidates are the models, best first; or a mapping of models' names to these, in
-        which a search stands for its best candidate.
+        which a search stands for its best candidate. A model's plain scores are a list, or a
+        mapping of metrics' names to lists.
     kind : {"metrics", "difference"}, default "metrics"
         The scores, or their paired differences with P values.
-    cv : int, splitter or list of (train, test), optional
+    cv : int, splitter, list of (train, test) or "seeds", optional
         What made the splits, for the ratio of test to training rows. A search knows its own,
-        and so do results with ``return_indices=True``.
+        and so do results with ``return_indices=True``. "seeds" is for independent runs, which get
+        a t interval and Welch's test. With ``ci=None``, plain scores need no `cv`.
     metrics : list of str, optional
         Those to keep, named without ``test_``. The default is all.
     top : int, optional
         Keep only this many of a search's best candidates.
     reference : str, optional
         The model that the others are tested against. Without one, all pairs are tested.
-    adjust : {"holm", None}, default "holm"
-        Whether P values are adjusted for each metric's several comparisons.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
+    adjust : {"holm", None}, default "holm"
+        Whether P values are adjusted for each metric's several comparisons.
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
@@ -90,22 +112,21 @@ def plot_cv_scores(
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "dots", "intervals", "arrows", "fold", "guide", "table", "rule", "stripes" and
         "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the dots, such as ``color`` or ``marker``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.compare_models : Several models, with paired tests.
+    evalplots.metrics.cv_scores : The numbers, with no figure.
+
+    References
+    ----------
+    Nadeau and Bengio (2003). Machine Learning 52, 239–281.
+
+    Welch (1947). Biometrika 34, 28–35.
 
     Examples
     --------
@@ -143,8 +164,11 @@ class CvLayer(Layer[CvScores]):
     """The layer of models' scores on the splits of a cross-validation."""
 
     subject = ComparisonLayer.subject
-    marks: ClassVar[Mapping[str, str]] = SPLIT_MARKS
     is_table = True
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        if can_be_seen(state, "fold"):
+            yield tr(_RUN_MARKS if self.results[0]._are_runs else SPLIT_MARKS["fold"])
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         (result,) = self.results
@@ -174,7 +198,9 @@ class CvDifferenceLayer(CvLayer):
     """The layer of the paired differences between those scores."""
 
     subject = DifferenceLayer.subject
-    marks = DifferenceLayer.marks
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return tr("Differences in performance" if self.results[0]._are_runs else self.subject)
 
     @property
     def shows_difference_intervals(self) -> bool:

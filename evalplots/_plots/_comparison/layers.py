@@ -4,16 +4,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.case_layer import CaseLayer, censoring_sentence, flagged_risk_sentence
+from evalplots._plots._shared.estimates import Printed
 from evalplots._plots._shared.layer import ModelCases, Series, tabulates
 from evalplots._plots._shared.prose import cited, listed, metric_in_prose
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Comparison, Estimate, OperatingPoint
+from evalplots.metrics import Comparison, CvScores, Estimate, OperatingPoint
 from evalplots.metrics._comparison.kinds.of_decisions import NetBenefit
 from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._comparison.subgroups import UNNAMED
@@ -89,10 +91,22 @@ def name_in(result: PairedScores, model: str) -> str:
 def with_models_named(tr: Translator, notes: dict[str, str], result: Comparison) -> dict[str, str]:
     """Return the footnotes, with those that hold for only some models, which they name."""
     notes = notes | {"left out": escape_mathtext(_left_out_note(tr, result))}
+    if result._label_thresholds:
+        notes["label threshold"] = escape_mathtext(_label_threshold_note(tr, result))
     if 0 < len(result.softmax) < len(result.scores):
         models = escape_mathtext(", ".join(result.softmax))
         notes["softmax"] = tr("{}: {}", models, notes["softmax"])
     return notes
+
+
+def _label_threshold_note(tr: Translator, result: Comparison) -> str:
+    """Return the note that says where multilabel models' scores were cut."""
+    cuts = {model: tr.plain(f"{cut:g}") for model, cut in result._label_thresholds.items()}
+    is_shared = len(cuts) == len(result.scores) and len(set(cuts.values())) == 1
+    each = (
+        cuts.values() if is_shared else [tr("{} for {}", cut, name) for name, cut in cuts.items()]
+    )
+    return tr("Threshold for every label: {}", listed(tr, each))
 
 
 def _left_out_note(tr: Translator, result: Comparison) -> str:
@@ -130,6 +144,8 @@ def comparison_sentences(tr: Translator, result: Comparison, *, is_tested: bool)
     yield from split_sentences(tr, result)
     if result._cost is not None:
         yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, result._cost)))
+    if result._label_thresholds:
+        yield tr("{}.", _label_threshold_note(tr, result))
     if note := _left_out_note(tr, result):
         yield tr("{}.", note)
     if result.macro:
@@ -140,7 +156,13 @@ def comparison_sentences(tr: Translator, result: Comparison, *, is_tested: bool)
 
 def split_sentences(tr: Translator, result: PairedScores) -> Iterator[str]:
     """Yield the sentence on the number and the size of the splits, if there are any."""
-    if result.splits and result.test_ratio:
+    if result.splits and result._are_runs and shows_sd(result):
+        runs = {model: len(next(iter(scores.values()))) for model, scores in result.splits.items()}
+        counts = [tr("{} for {}", count, model) for model, count in runs.items()]
+        if len(set(runs.values())) == 1:
+            counts = [str(count) for count in runs.values()]
+        yield tr("Values are means of independent runs (n = {}).", listed(tr, counts))
+    elif result.splits and result.test_ratio:
         first_model = next(iter(result.splits.values()))
         count = len(next(iter(first_model.values())))
         yield tr(
@@ -199,14 +221,30 @@ def against_reference(
     return tr.p_value(test.p_adjusted)
 
 
+def shows_sd(result: PairedScores) -> bool:
+    """Whether a standard deviation stands beside each mean, as it does for plain scores."""
+    if result.splits is None or result.test_ratio is not None:
+        return False
+    return any(len(values) > 1 for scores in result.splits.values() for values in scores.values())
+
+
+def sd_text(tr: Translator, result: PairedScores, model: str, key: str) -> Words:
+    """Return the standard deviation of a model's scores, in its metric's number format."""
+    assert isinstance(result, CvScores)
+    return Printed(tr, result._as_measured(key), Estimate(result.sd[model][key]))
+
+
 def score_cells(
     table: TableWriter, result: PairedScores, model: str, key: str, score: Estimate, label: str
 ) -> Cells:
     """Return a model's estimate under `label`, and its P value if there is a reference."""
     tr = table.tr
-    if result.splits:
+    metric_label = label
+    if result.splits and result.test_ratio:
         label = tr("{}, {}", label, tr("mean of the folds"))
     cells = table.cell(result._as_measured(key), score, label)
+    if shows_sd(result):
+        cells[tr("{}, {}", metric_label, tr("SD"))] = sd_text(tr, result, model, key)
     if result.reference is not None:
         p_value = against_reference(tr, result, model, key, table.estimates)
         cells[f"{p_header(tr, result)}, {label}"] = p_value

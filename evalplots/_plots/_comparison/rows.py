@@ -16,7 +16,14 @@ from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import Unit
-from evalplots._plots._comparison.layers import against_reference, metric_name, name_in, p_header
+from evalplots._plots._comparison.layers import (
+    against_reference,
+    metric_name,
+    name_in,
+    p_header,
+    sd_text,
+    shows_sd,
+)
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.estimates import decimals_key, need_decimals, printed, shared_level
 from evalplots._plots._shared.footnotes import note_withheld
@@ -119,8 +126,9 @@ def _draw_metrics(
         scores.append(result.scores[model][metric])
         if result.splits:
             splits.append(result.splits[model][metric])
-    quantity = tr("Mean of {} splits", len(splits[0])) if splits else tr("Estimate")
-    headers = [tr.header(quantity, shared_level(scores))]
+    headers = [tr.header(_quantity(tr, result, splits), shared_level(scores))]
+    if shows_sd(result):
+        headers.append(tr("SD"))
     if result.reference is not None:
         headers.append(p_header(tr, result))
     rows = _metric_rows(state, result, model_names, headers[0])
@@ -134,13 +142,24 @@ def _draw_metrics(
     starts = np.arange(len(metric_names)) * (len(model_names) + _GAP)
     places = np.add.outer(starts, np.arange(len(model_names))).ravel().tolist()
     for y, row, values in zip(places, rows, splits, strict=False):
-        _draw_splits(state, values, y, series_props[row.series]["color"])
+        if len(values) > 1:
+            _draw_splits(state, values, y, series_props[row.series]["color"])
     dots = _DOTS_WITH_SPLITS if splits else 1
     if len(metric_names) == 1:
         draw_rows(state, rows, headers, series_props, dots=dots)
     else:
         add_table(state, _grouped_table(metric_names, rows, places, headers, dots))
         draw_estimates(state, rows, places, series_props)
+
+
+def _quantity(tr: Translator, result: PairedScores, splits: list[Array]) -> str:
+    """Return the header of the estimates. `splits` has the scores behind each mean, if any."""
+    counts = {len(values) for values in splits}
+    if counts <= {1}:
+        return tr("Estimate")
+    if len(counts) > 1:
+        return tr("Mean")
+    return tr("Mean of {} runs" if result._are_runs else "Mean of {} splits", *counts)
 
 
 def _metric_rows(
@@ -155,6 +174,8 @@ def _metric_rows(
         for series, model in enumerate(result.scores):
             score = result.scores[model][metric]
             texts: dict[str, Words] = {header: printed(state, result._as_measured(metric), score)}
+            if shows_sd(result):
+                texts[tr("SD")] = sd_text(tr, result, model, metric)
             texts |= p_cell(state, result, model, metric)
             name = model_names[series] if name_in(result, model) else tr("Model")
             rows.append(Row(name, score, texts, series))

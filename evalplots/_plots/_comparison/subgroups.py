@@ -1,5 +1,7 @@
 """Models' metrics in each subgroup."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -114,19 +116,36 @@ def plot_subgroups(
     reference_level : optional
         The level that the others of its variable are tested against; for several variables, a
         mapping of each one's name to its level.
-    adjust : {"holm", None}, default "holm"
-        Whether P values are adjusted for each metric's several comparisons.
     threshold : float, rule or mapping, optional
         Where scores are cut into labels: one rule, or one for each model by name. By
         default, probabilities are cut at 0.5 and estimators use ``predict``.
-    direction : {"high", "low"} or mapping, default "high"
-        Which scores mean a positive case, for all models or for each by name. With "low", it is
-        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
+    adjust : {"holm", None}, default "holm"
+        Whether P values are adjusted for each metric's several comparisons.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -141,8 +160,6 @@ def plot_subgroups(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : str, optional
         Any method of `confusion` or `roc`. It applies to the metrics that have it.
     n_boot : int, default 2000
@@ -157,22 +174,21 @@ def plot_subgroups(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "dots", "intervals", "arrows", "guide", "table", "rule", "stripes" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the dots, such as ``color`` or ``marker``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.compare_models : Several models, with paired tests.
+    evalplots.metrics.subgroups : The numbers, with no figure.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Biometrics 44, 837–845.
+
+    Miettinen and Nurminen (1985). Statistics in Medicine 4, 213–226.
 
     Examples
     --------
@@ -407,7 +423,7 @@ def _draw(
             value = result.overall[model][metric].value
             overall_lines.append(_OverallLine(value, start, end, props["color"]))
 
-    estimates = [row.estimate for row in rows if row.estimate]
+    estimates = [row.estimate for row in rows if row.estimate is not None]
     limits = axis_range(estimates, ceiling=1)
     set_axis(state, "x", labels.axis, limits, unit=axis_unit(result._whole))
     left_headers = list(size_cell(tr, result._sample))

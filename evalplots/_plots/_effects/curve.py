@@ -1,5 +1,7 @@
 """A ratio along a variable."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -23,6 +25,7 @@ from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._effects.designs import design_sentences, ratio_metric, ratio_title
 from evalplots._plots._effects.forest import measure_label
 from evalplots._plots._effects.forest_table import ratio_text
@@ -57,6 +60,7 @@ from evalplots.metrics._ready import computed_or_ready
 _ROLES = ["curve", "band", "guide", "dots", "histogram", "callout", "leader", "legend", "note"]
 
 
+@explains_mistakes
 def plot_effect_curve(
     fit: Any,
     variable: str | None = None,
@@ -103,6 +107,21 @@ def plot_effect_curve(
         The level of the intervals; None for no interval.
     label : str, optional
         The model's name in the legend.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
@@ -114,22 +133,19 @@ def plot_effect_curve(
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "curve", "band", "guide", "dots", "histogram", "callout", "leader", "legend" and
         "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the curves, such as ``color`` or ``linewidth``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_odds_ratio : The ratios of a table or a model.
+    evalplots.metrics.effect_curve : The numbers, with no figure.
+
+    References
+    ----------
+    Wald (1943). Transactions of the American Mathematical Society 54, 426–482.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Odds ratios and their kin, from tables and from fitted models."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -11,6 +13,7 @@ from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState, states_in
 from evalplots._inputs.classes import read_names
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._effects.bars import BARS, draw_bars
 from evalplots._plots._effects.forest import draw_forest, forest_spec
 from evalplots._plots._effects.layers import ForestLayer, TwoByTwoForestLayer, TwoByTwoLayer
@@ -58,6 +61,7 @@ _ROLES = [
 ]
 
 
+@explains_mistakes
 def plot_odds_ratio(
     y_true: Any = None,
     y_pred: Predictions | None = None,
@@ -152,6 +156,23 @@ def plot_odds_ratio(
         What ratios under 1 and over 1 mean, such as ``("Favours drug", "Favours placebo")``.
     y : array-like, optional
         With `X`, the rows that a scikit-learn model was fitted on.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name. For a
         lifelines model, the frame that it was fitted on, which gives each level's events.
@@ -167,8 +188,6 @@ def plot_odds_ratio(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : {"woolf", "exact"}, optional
         A table's interval. Woolf's, the default, adds 0.5 to all cells if one is zero.
         "exact" gives the conditional estimate and limits. A risk ratio uses Katz's.
@@ -187,22 +206,24 @@ def plot_odds_ratio(
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "squares",
         "diamond", "side", "legend", "bars", "bracket", "callout" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the bars, or of the forest plot's dots.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_effect_curve : A ratio along a continuous variable.
+    evalplots.metrics.effects : The ratios of a fitted model.
+    evalplots.metrics.odds_ratio : The numbers, with no figure.
+
+    References
+    ----------
+    Woolf (1955). Annals of Human Genetics 19, 251–253.
+
+    Mantel and Haenszel (1959). Journal of the National Cancer Institute 22, 719–748.
+
+    Knapp and Hartung (2003). Statistics in Medicine 22, 2693–2710.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """A figure's caption."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 
 from matplotlib.axes import Axes

@@ -1,5 +1,7 @@
 """The manuscript's table."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def table(source: Any, *, lang: Lang | None = None) -> "DataFrame":
+def table(source: Any, *, lang: Lang | None = None) -> DataFrame:
     """Return a manuscript's table of formatted text, with each number as its figure prints it.
 
     A model has one row across all the panels that have the same scores, cases and weights.
@@ -287,7 +289,7 @@ def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
     return as_typed(joined(tr, note))
 
 
-def _without_twins(frame: "DataFrame", tr: Translator) -> "DataFrame":
+def _without_twins(frame: DataFrame, tr: Translator) -> DataFrame:
     """Drop the columns of recall and precision where they only repeat sensitivity and PPV."""
     for twin, kept in (("recall", "sensitivity"), ("precision", "ppv")):
         for header in [h for h in frame if h.partition(" (")[0] == tr.metric(twin)]:

@@ -27,8 +27,13 @@ from evalplots._plots._survival.time_auc import plot_time_auc
 from evalplots._plots._vision.detectors import plot_class_ap, plot_detection_errors
 from evalplots._plots._vision.score_rows import read_results
 from evalplots.metrics import Detection
+from evalplots.metrics._classification.counting import confusion_of_labels
 from evalplots.metrics._classification.thresholds import Rule
-from evalplots.metrics._comparison.classifiers import Classifiers, read_classifiers
+from evalplots.metrics._comparison.classifiers import (
+    Classifiers,
+    gives_only_labels,
+    read_classifiers,
+)
 from evalplots.metrics._comparison.compare import compare_rows
 from evalplots.metrics._ready import check_all_at_defaults
 from evalplots.metrics._result import Result
@@ -156,6 +161,8 @@ def classifier_panels(
     intervals: IntervalOptions,
 ) -> list[Panel]:
     """Return the panels for one or several classifiers."""
+    if threshold is None and gives_only_labels(y_true, y_score, rows):
+        return _panels_of_labels(y_true, y_score, palette, rows, intervals)
     task = read_classifiers(y_true, y_score, threshold, rows, intervals)
     main = _curve_options(palette, intervals)
     # A lone model's palette may name its classes, which only the first two panels colour.
@@ -164,6 +171,20 @@ def classifier_panels(
     if isinstance(task.first_cases, ScoredClasses):
         return _panels_of_classes(task, main, other)
     return _panels_of_one_class(task, main, other)
+
+
+def _panels_of_labels(
+    y_true: Any, y_pred: Any, palette: Any, rows: RowOptions, intervals: IntervalOptions
+) -> list[Panel]:
+    """Return the panels for models that give labels, and so have no curves."""
+    if not isinstance(y_pred, Mapping):
+        matrix = confusion_of_labels(y_true, y_pred, rows, intervals.read())
+        return [Panel(plot_confusion_matrix, matrix), Panel(plot_classification_report, matrix)]
+    comparison = compare_rows(y_true, y_pred, rows, intervals)
+    panels = [Panel(compare_models, comparison, palette=palette)]
+    if comparison._data.indicators is None:
+        panels.append(Panel(compare_models, comparison, kind="confusion", palette=palette))
+    return panels
 
 
 def _panels_of_classes(
@@ -176,7 +197,14 @@ def _panels_of_classes(
     models = task.models
     panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
     if task.is_multilabel:
-        return panels if task.is_several else [*panels, Panel(plot_confusion_matrix, task.matrix())]
+        if task.is_several:
+            return [*panels, Panel(compare_models, task.comparison(), palette=other["palette"])]
+        matrices = task.matrix()
+        by_label = [
+            Panel(plot_confusion_matrix, matrices),
+            Panel(plot_classification_report, matrices),
+        ]
+        return [*panels, *by_label]
     if task.are_probabilities:
         panels.append(Panel(plot_calibration, models, **other))
     if task.is_several:
@@ -211,12 +239,14 @@ def _panels_of_one_class(
             look = {"summary": True, "normalize": True, "values": "both"}
             panels.append(Panel(plot_confusion_matrix, task.matrix(), **look))
 
+    # A reader's labels have a net benefit, but no curve of the other three kinds.
+    with_scores = replace(models, each=[model for model in models if not model.is_reader])
     if task.are_probabilities:
-        panels.append(Panel(plot_calibration, models, **other))
+        panels.append(Panel(plot_calibration, with_scores, **other))
         panels.append(Panel(plot_decision_curve, models, **other))
     else:
-        panels.append(Panel(plot_gain, models, palette=main["palette"]))
-        panels.append(Panel(plot_det, models, threshold=cut, **other))
+        panels.append(Panel(plot_gain, with_scores, palette=main["palette"]))
+        panels.append(Panel(plot_det, with_scores, threshold=cut, **other))
     return panels
 
 

@@ -1,5 +1,7 @@
 """A page of the panels that suit a task, made of the public plots alone."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -84,19 +86,34 @@ def report(
     y_true : array-like, Censored or Detection
         The true labels; or, alone, a detection result, or a mapping of names to several.
     y_score : array-like, estimator or mapping, optional
-        One model's scores, or a mapping of names to several models' scores.
+        One model's scores, or a mapping of names to several models' scores. Models that give only
+        labels get matrices and tables, and no curves.
     threshold : float, str, AtLeast, Cost or Top, optional
         The cut-off of every panel, or its rule. By default an estimator's ``predict`` decides.
         Otherwise it is 0.5 for probabilities, "youden" for other scores and "f1" for boxes; and
         of more than two classes, the highest score wins.
-    direction : {"high", "low"} or mapping, default "high"
-        Which scores mean a positive case, for all models or for each by name. With "low", it is
-        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    figsize : tuple of float, optional
+        In inches. By default the figure is as large as its panels need.
+    title : str, optional
+    lang, font : optional
+        As for any plot.
+
+    Returns
+    -------
+    Figure
+
+    Other Parameters
+    ----------------
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -111,8 +128,6 @@ def report(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     n_boot : int, default 2000
         The number of resamples, where a bootstrap is used.
     random_state : int or Generator, default 0
@@ -122,15 +137,12 @@ def report(
         Axes' own cycle.
     decimals : int, optional
         The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
-    figsize : tuple of float, optional
-        In inches. By default the figure is as large as its panels need.
-    title : str, optional
-    lang, font : optional
-        As for any plot.
 
-    Returns
-    -------
-    Figure
+    See Also
+    --------
+    evalplots.plot_roc : How well scores rank the cases.
+    evalplots.plot_confusion_matrix : Which classes are confused.
+    evalplots.compare_models : Several models, with paired tests.
 
     Examples
     --------
@@ -183,6 +195,7 @@ def _drawn(
 
     is_upright = figsize is not None and figsize[1] > figsize[0]
     columns = 2 if len(panels) in (2, 4) or is_upright else 3
+    columns = min(columns, len(panels))
     rows = math.ceil(len(panels) / columns)
     side = _PANEL * (mpl.rcParams["font.size"] / 72)
     size = figsize or (columns * side, rows * side)

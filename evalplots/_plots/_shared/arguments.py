@@ -5,7 +5,8 @@ from typing import Any
 
 from evalplots._canvas.elements.headings import GridLabels
 from evalplots._canvas.state import state_of
-from evalplots._inputs.frames import Function, takes_data
+from evalplots._inputs.frames import takes_data
+from evalplots._inputs.mistakes.explain import Function
 
 
 def plots_data(plot: Function) -> Function:

@@ -52,6 +52,20 @@ class CaseLayer(Layer[SomeResult]):
         by = None if curves.by is None else curves.by.name
         return cls(series, by=by, left_out=left_out, **fields)
 
+    def with_readers_marked(self) -> Self:
+        """Return the layer with an operating point for each model that gave only labels.
+
+        Those labels stand as scores of 0 and 1, so the point is at a threshold between them.
+        """
+        if self.by is not None and any(series.is_reader for series in self.series):
+            raise ValueError("by= draws curves, and labels have none. Use plot_subgroups for them.")
+        all_series: list[Series[Any]] = self.series
+        marked = [
+            replace(series, result=series.result._marked(0.5)) if series.is_reader else series
+            for series in all_series
+        ]
+        return replace(self, series=marked)
+
     def cases(self) -> list[ModelCases]:
         results: list[Any] = self.results
         pairs = zip(self.names, results, strict=True)

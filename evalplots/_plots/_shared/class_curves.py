@@ -60,7 +60,7 @@ def curves_by_class(layer: Layer[ClassCurves]) -> list[CurvesByClass]:
         areas = {}
         if len(layer.series) == 1:
             paths = {name: curve._path() for name, curve in result.curves.items()}
-            areas = result.per_class
+            areas = result.per_class()
         averages = [
             AverageCurve(_AVERAGES[kind], result.outline(kind), area)
             for kind, area in result.averages.items()

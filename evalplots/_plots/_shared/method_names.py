@@ -47,6 +47,8 @@ METHODS = {
     "binomial-normal": ("the conditional binomial-normal model with t limits", _STIJNEN),
     "as given": ("the limits that were supplied", ""),
     "exact McNemar": ("McNemar's exact test", "Fay & Lumbard, 2021"),
+    "Student's t": ("the t distribution", "Student, 1908"),
+    "unpaired Welch": ("Welch's t test", "Welch, 1947"),
     "paired t": ("the paired t test", "Student, 1908"),
     "paired jackknife": ("a t test on the paired jackknife variance", _JACKKNIFE),
     "paired bootstrap": ("a t test on the paired bootstrap variance", _JACKKNIFE),

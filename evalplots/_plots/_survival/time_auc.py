@@ -1,5 +1,7 @@
 """The AUC against the horizon."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -99,6 +101,23 @@ def plot_time_auc(
         event (or a tenth of them) to the time at which a tenth of the cases are still followed.
     label : str, optional
         The model's name in the legend.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     direction : {"high", "low"} or mapping, default "high"
         Which scores mean a positive case, for all models or for each by name. With "low", it is
         positive when ``score <= threshold``.
@@ -114,8 +133,6 @@ def plot_time_auc(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
@@ -126,22 +143,20 @@ def plot_time_auc(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "curve", "band", "guide", "legend" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the curves, such as ``color`` or ``linewidth``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_roc : How well scores rank the cases.
+    evalplots.Censored : A time-to-event outcome.
+    evalplots.metrics.time_auc : The numbers, with no figure.
+
+    References
+    ----------
+    Blanche, Dartigues and Jacqmin-Gadda (2013). Statistics in Medicine 32, 5381–5397.
 
     Examples
     --------

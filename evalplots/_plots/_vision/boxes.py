@@ -1,5 +1,7 @@
 """True and predicted boxes, and what became of each."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -19,6 +21,7 @@ from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.state import AxesState, is_alone, state_of
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.images import read_image
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._shared.detectors import hit_sentence, low_scores_note
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Layer, Series, begin, is_first_layer, tabulates
@@ -96,6 +99,7 @@ _ROLES = (
 )
 
 
+@explains_mistakes
 def draw_iou(
     true: Data | Result,
     pred: Data | None = None,
@@ -155,6 +159,21 @@ def draw_iou(
     values : bool, default True
         Label the boxes. Labels cover at most a tenth of the picture: they shorten, and then those
         of the most confident errors stay.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     legend : bool, str or pair of float, default True
         False for none; "below"; or a matplotlib location, such as "upper left".
     decimals : int, optional
@@ -163,22 +182,21 @@ def draw_iou(
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "true", "pred", "shared", "found", "hit", "false alarm", "missed", "crowd",
         "edge", "picture", "callout", "legend" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the boxes' outlines, such as ``linewidth``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.draw_mask_iou : The overlap of two masks.
+    evalplots.plot_class_ap : A detector's average precision for each class.
+    evalplots.metrics.box_iou : The overlap of each pair of boxes.
+    evalplots.metrics.match_boxes : The numbers, with no figure.
+
+    References
+    ----------
+    Lin, Maire, Belongie and others (2014). ECCV, 740–755.
 
     Examples
     --------

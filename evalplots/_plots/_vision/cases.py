@@ -1,5 +1,7 @@
 """A segmentation's scores, case by case."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -12,6 +14,7 @@ from evalplots._canvas.artists import ArtistProps, add_dots, dot_size
 from evalplots._canvas.axes import Options
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.layer import Layer, Series, tabulates
@@ -40,6 +43,7 @@ _ROLES = ["dots", "intervals", "arrows", "cases", "table", "rule", "note"]
 _OTHER_LENGTHS = ("m", "cm", "um", "µm", "μm", "nm")
 
 
+@explains_mistakes
 def plot_case_scores(
     result: Segmentation | Mapping[str, Segmentation],
     *,
@@ -72,6 +76,21 @@ def plot_case_scores(
         the unit in the images' headers.
     reference : str, optional
         The model that the others are compared with, for paired differences and P values.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
@@ -80,22 +99,20 @@ def plot_case_scores(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "dots", "intervals", "arrows", "cases", "table", "rule" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the dots, such as ``color`` or ``marker``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_class_iou : Each class's IoU over a data set.
+    evalplots.draw_mask_iou : The overlap of two masks.
+    evalplots.metrics.segmentation : The numbers, with no figure.
+
+    References
+    ----------
+    Gaffke (2005). Mathematical Methods of Statistics 14, 451–467.
 
     Examples
     --------

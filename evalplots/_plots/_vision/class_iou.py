@@ -1,5 +1,7 @@
 """Each class's IoU or Dice, as bars."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
@@ -11,6 +13,7 @@ from evalplots._canvas.artists import ArtistProps, add_guide, next_props, read_s
 from evalplots._canvas.axes import Options
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.layer import Series, begin
@@ -26,6 +29,7 @@ from evalplots.metrics._result import Result
 _ROLES = ["bars", "dots", "guide", "table", "note"]
 
 
+@explains_mistakes
 def plot_class_iou(
     true: Data | Result,
     pred: Data | None = None,
@@ -55,13 +59,6 @@ def plot_class_iou(
     classes : list or mapping, optional
         Names for the codes 0, 1, …, a mapping of value to name, or the values to score.
         Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
-    ignore_index : int, optional
-        The true value of pixels that do not count.
-    decimals : int, optional
-        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
-    styles : mapping, optional
-        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
-        roles are "bars", "dots", "guide", "table" and "note".
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -69,15 +66,31 @@ def plot_class_iou(
         The title; mathtext works.
     lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
         The language of the library's own words, and the region of CJK glyph forms.
-    font : str or path, optional
-        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
-    **style
-        Properties of the bars.
 
     Returns
     -------
     Axes
         The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
+    ignore_index : int, optional
+        The true value of pixels that do not count.
+    decimals : int, optional
+        The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
+    styles : mapping, optional
+        Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
+        roles are "bars", "dots", "guide", "table" and "note".
+    font : str or path, optional
+        A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
+    **style
+        Properties of the bars.
+
+    See Also
+    --------
+    evalplots.draw_mask_iou : The overlap of two masks.
+    evalplots.plot_case_scores : Dice and distances for each case.
+    evalplots.metrics.mask_iou : The numbers, with no figure.
 
     Examples
     --------

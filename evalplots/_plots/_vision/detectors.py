@@ -1,5 +1,7 @@
 """Detectors on a whole data set: AP by class, and errors by reason."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, Literal
@@ -11,6 +13,7 @@ from evalplots._canvas.artists import UNIT
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import read_count
 from evalplots._plots._shared.arguments import refuse_options
 from evalplots._plots._shared.curves import SeriesProps
@@ -47,6 +50,7 @@ _REASON_NAMES = {"both": "class and localisation", "missed": "Missed"}
 _TESTED = ("AP", "AP50", "AP75")
 
 
+@explains_mistakes
 def plot_class_ap(
     result: Detection | Mapping[str, Detection],
     *,
@@ -78,6 +82,21 @@ def plot_class_ap(
         Draw COCO's twelve numbers in place of the classes.
     reference : str, optional
         The model that the others are compared with, for paired differences and P values.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
@@ -86,22 +105,20 @@ def plot_class_ap(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "dots", "intervals", "arrows", "bars", "table", "rule" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the dots, such as ``color`` or ``marker``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_detection_errors : A detector's errors by reason.
+    evalplots.plot_pr_curve : Precision against recall.
+    evalplots.metrics.detection : The numbers, with no figure.
+
+    References
+    ----------
+    Lin, Maire, Belongie and others (2014). ECCV, 740–755.
 
     Examples
     --------
@@ -286,6 +303,7 @@ def summary_estimates(result: Detection) -> dict[str, Estimate]:
     }
 
 
+@explains_mistakes
 def plot_detection_errors(
     result: Detection | Mapping[str, Detection],
     *,
@@ -311,6 +329,21 @@ def plot_detection_errors(
     threshold : float or rule, optional
         Leave out predictions whose score is below this. By default, errors are counted from the
         score of the best F1, and the gains rest on all boxes.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     palette : str, list or mapping, optional
         A seaborn palette, colours in order, or a colour for each name. The default is the
         Axes' own cycle.
@@ -319,22 +352,20 @@ def plot_detection_errors(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "dots", "intervals", "arrows", "bars", "table", "rule" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the dots, such as ``color`` or ``marker``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.plot_class_ap : A detector's average precision for each class.
+    evalplots.draw_iou : The overlap of boxes in one picture.
+    evalplots.metrics.detection : The numbers, with no figure.
+
+    References
+    ----------
+    Bolya, Foley, Hays and Hoffman (2020). ECCV, 558–573.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """A true and a predicted mask over their picture."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -17,6 +19,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.images import read_image
 from evalplots._inputs.labels import key_of
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Layer, Series, begin, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
@@ -50,6 +53,7 @@ _MOST_LISTED = 6  # classes whose IoU the footnote gives
 _ROLES = ["areas", "outline", "picture", "legend", "note"]
 
 
+@explains_mistakes
 def draw_mask_iou(
     true: Data,
     pred: Data,
@@ -81,6 +85,21 @@ def draw_mask_iou(
     classes : list or mapping, optional
         Names for the codes 0, 1, …, a mapping of value to name, or the values to score.
         Without it, maps of only 0 and 1 (or 0 and 255) are masks, and 0 is not scored.
+    ax : Axes, optional
+        Where to draw. The default is the current Axes if the plot can join what is there,
+        and otherwise a new figure.
+    title : str, optional
+        The title; mathtext works.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the library's own words, and the region of CJK glyph forms.
+
+    Returns
+    -------
+    Axes
+        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+
+    Other Parameters
+    ----------------
     ignore_index : int, optional
         The true value of pixels that do not count.
     legend : bool, str or pair of float, default True
@@ -90,22 +109,17 @@ def draw_mask_iou(
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
         roles are "areas", "outline", "picture", "legend" and "note".
-    ax : Axes, optional
-        Where to draw. The default is the current Axes if the plot can join what is there,
-        and otherwise a new figure.
-    title : str, optional
-        The title; mathtext works.
-    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
-        The language of the library's own words, and the region of CJK glyph forms.
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
         Properties of the coloured overlay, such as ``alpha``.
 
-    Returns
-    -------
-    Axes
-        The Axes drawn on. :func:`~evalplots.results` gives the numbers behind it.
+    See Also
+    --------
+    evalplots.draw_iou : The overlap of boxes in one picture.
+    evalplots.plot_class_iou : Each class's IoU over a data set.
+    evalplots.plot_case_scores : Dice and distances for each case.
+    evalplots.metrics.mask_iou : The numbers, with no figure.
 
     Examples
     --------

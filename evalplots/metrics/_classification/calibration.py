@@ -1,5 +1,7 @@
 """Whether probabilities mean what they say."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -167,6 +169,15 @@ def calibration(
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    Calibration
+
+    Other Parameters
+    ----------------
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -181,16 +192,20 @@ def calibration(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     n_boot : int, default 2000
         The number of resamples, where a bootstrap is used.
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    Calibration
+    See Also
+    --------
+    evalplots.plot_calibration : The figure of these numbers.
+
+    References
+    ----------
+    Eilers and Marx (1996). Statistical Science 11, 89–121.
+
+    Austin and Steyerberg (2019). Statistics in Medicine 38, 4051–4065.
 
     Examples
     --------

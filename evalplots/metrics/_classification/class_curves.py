@@ -16,6 +16,7 @@ from evalplots._typing import Array, Average
 from evalplots._validation import check_choice
 from evalplots.metrics._classification.curves import curve_of, mean_curve
 from evalplots.metrics._estimates.areas import mean_area_estimate, pooled_area_estimate
+from evalplots.metrics._per_class import OneMetricByClass
 from evalplots.metrics._result import Estimate, ScoredResult
 
 AVERAGES = get_args(Average)
@@ -53,10 +54,11 @@ class ClassCurves(ScoredResult):
         }
 
     @property
-    def per_class(self) -> dict[str, Estimate]:
+    def per_class(self) -> OneMetricByClass[Estimate]:
         """Each class's area."""
         defined = {name: getattr(curve, self._area.name) for name, curve in self.curves.items()}
-        return dict.fromkeys(self._cases, Estimate(np.nan)) | defined
+        areas = dict.fromkeys(self._cases, Estimate(np.nan)) | defined
+        return OneMetricByClass(areas, self._area.name)
 
     @cached_property
     def averages(self) -> dict[str, Estimate]:
@@ -153,6 +155,11 @@ class ClassCurves(ScoredResult):
         averages = {f"{kind} average": area for kind, area in self.averages.items()}
         rows = [*self.per_class.items(), *averages.items()]
         return [{"class": name, **area.to_dict()} for name, area in rows]
+
+    def _scalars(self) -> dict[str, float]:
+        area = self._area.name
+        averages = {f"{area}_{kind}": value for kind, value in self.averages.items()}
+        return {**averages, **{f"{area}/{name}": value for name, value in self.per_class.items()}}
 
     def _summary(self) -> str:
         areas = (f"{kind} {self._area.name}={area}" for kind, area in self.averages.items())

@@ -1,13 +1,15 @@
 """Confusion matrices and the metrics that follow from them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, NoReturn
 
 import numpy as np
 
 from evalplots._inputs.classes import BACKGROUND, Classes
 from evalplots._inputs.options import Confidence, read_confidence
-from evalplots._inputs.samples import Sample
+from evalplots._inputs.samples import Sample, Weights
 from evalplots._inputs.scored import YES_NO
 from evalplots._inputs.tables import check_class_count
 from evalplots._stats.arithmetic import as_counts, divide
@@ -16,6 +18,8 @@ from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.thresholds import OperatingPoint, point_of
 from evalplots.metrics._estimates.labels import class_estimates, label_estimate
+from evalplots.metrics._estimates.multilabel import AVERAGES, RATES, LabelCounts, LabelledCases
+from evalplots.metrics._per_class import SYNONYMS, MetricsByClass
 from evalplots.metrics._result import Estimate, Result, ScoredResult, cached_array
 
 
@@ -28,7 +32,7 @@ class _Metric:
     def __get__(self, matrix: "Confusion | None", owner: type) -> Estimate:
         if matrix is None:  # looked up on the class
             return self  # type: ignore[return-value]
-        return matrix._metric(self.name)
+        return matrix._metric(SYNONYMS.get(self.name, self.name))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,6 +50,11 @@ class Confusion(ScoredResult):
     accuracy, balanced_accuracy, mcc, kappa : Estimate
     precision, recall, specificity, npv, f1, lr_positive, lr_negative : Estimate
         Of the positive class. For other classes and averages, see `per_class` and `average`.
+    sensitivity, ppv : Estimate
+        Other names of recall and precision.
+    per_class : mapping
+        ``per_class("recall")`` has each class's recall, and ``per_class["cat"]`` has that class's
+        precision, recall, specificity, npv and f1.
     point : OperatingPoint or None
         Where scores were cut, if they were.
     """
@@ -142,11 +151,14 @@ class Confusion(ScoredResult):
         axis = {"true": 1, "pred": 0, "all": None}[by]
         return np.asarray(self.counts.sum(axis=axis, keepdims=True))
 
-    def per_class(self, metric: str) -> dict[str, Estimate]:
-        """Return each class's precision, recall, specificity, npv or f1 against the rest."""
-        check_choice("metric", metric, BY_CLASS)
-        proportions = class_estimates(self._cells, metric, self._confidence)
-        return dict(zip(self._class_set.names, proportions, strict=True))
+    @property
+    def per_class(self) -> MetricsByClass:
+        """Each class's precision, recall, specificity, npv and f1 against the rest."""
+
+        def estimates(metric: str) -> Iterable[Estimate]:
+            return class_estimates(self._cells, metric, self._confidence)
+
+        return MetricsByClass(self._class_set.names, BY_CLASS, estimates)
 
     def average(self, metric: str, kind: str = "macro") -> Estimate:
         """Return the "macro" or "weighted" mean of a metric over the classes.
@@ -154,9 +166,9 @@ class Confusion(ScoredResult):
         A class that is never predicted counts with a precision of 0. Left out are a class where
         another metric is undefined, and one that `classes` omits and that is never true.
         """
-        check_choice("metric", metric, BY_CLASS)
+        check_choice("metric", metric, (*BY_CLASS, *SYNONYMS))
         check_choice("kind", kind, ("macro", "weighted"))
-        return self._estimate(metric, kind)
+        return self._estimate(SYNONYMS.get(metric, metric), kind)
 
     def one_against_rest(self) -> "ClassMatrices":
         """Return a 2×2 matrix for each class that is shown."""
@@ -230,7 +242,9 @@ class Confusion(ScoredResult):
     mcc = _Metric()
     kappa = _Metric()
     precision = _Metric()
+    ppv = _Metric()
     recall = _Metric()
+    sensitivity = _Metric()
     specificity = _Metric()
     npv = _Metric()
     f1 = _Metric()
@@ -246,6 +260,16 @@ class Confusion(ScoredResult):
 
         frame = DataFrame(self.counts, index=self.classes, columns=self.classes)
         return frame.rename_axis(index="true", columns="predicted")
+
+    def _scalars(self) -> dict[str, float]:
+        margins = self._cells.margins()
+        is_listed = self._class_set.is_listed
+        numbers = {metric: margins.value(metric, "macro", is_listed) for metric in OVERALL}
+        if self._positive is not None:
+            numbers |= {metric: margins.value(metric, self._positive) for metric in BY_CLASS}
+        for kind, metric in product(("macro", "weighted"), RATES):
+            numbers[f"{metric}_{kind}"] = margins.value(metric, kind, is_listed)
+        return {name: float(value) for name, value in numbers.items()}
 
     def _summary(self) -> str:
         return f"{len(self._class_set)} classes, accuracy={self.accuracy}"
@@ -287,9 +311,48 @@ class ClassMatrices(Result):
     classes : list of str
     counts : ndarray
         One ``[[TN, FP], [FN, TP]]`` for each, as scikit-learn's ``multilabel_confusion_matrix``.
+    per_class : mapping
+        ``per_class("recall")`` has each label's recall, and ``per_class["cat"]`` has that label's
+        precision, recall, specificity, npv and f1.
     """
 
     matrices: dict[str, Confusion]
+    _cases: LabelledCases | None = None  # which the intervals of averages need
+
+    @property
+    def per_class(self) -> MetricsByClass:
+        """Each label's precision, recall, specificity, npv and f1."""
+
+        def estimates(metric: str) -> Iterable[Estimate]:
+            return (matrix._metric(metric) for matrix in self.matrices.values())
+
+        return MetricsByClass(self.classes, BY_CLASS, estimates)
+
+    def average(self, metric: str, kind: str = "macro") -> Estimate:
+        """Return the "micro", "macro" or "weighted" average of precision, recall or f1.
+
+        As in scikit-learn, a label's undefined value counts as 0. A sum of results with weights,
+        and the classes of one matrix against the rest, give no interval.
+        """
+        check_choice("metric", metric, (*RATES, *SYNONYMS))
+        check_choice("kind", kind, AVERAGES)
+        rate = SYNONYMS.get(metric, metric)
+        if self._cases is None:
+            return Estimate(self._label_counts.average(rate, kind))
+        # A threshold that was chosen for each label has flattered all of them together.
+        is_chosen = any(matrix._confidence.search for matrix in self.matrices.values())
+        return self._cases.average(rate, kind, Confidence(None) if is_chosen else self._confidence)
+
+    @property
+    def _label_counts(self) -> LabelCounts:
+        """Each label's true positives, false positives and false negatives."""
+        _, fp, fn, tp = self.counts.reshape(-1, 4).T
+        return LabelCounts(tp, fp, fn)
+
+    def _at_level(self, ci: float | None) -> "ClassMatrices":
+        """Return the same matrices, with intervals of the level `ci`."""
+        matrices = {name: matrix._at_level(ci) for name, matrix in self.matrices.items()}
+        return replace(self, matrices=matrices)
 
     @property
     def classes(self) -> list[str]:
@@ -322,7 +385,10 @@ class ClassMatrices(Result):
 
         Having this method also lets type checkers accept ``confusion(y, predicted).accuracy``.
         """
-        raise AttributeError(f"ClassMatrices has no {name!r}. See each label's in .matrices.")
+        raise AttributeError(
+            f"ClassMatrices has no {name!r}. See each label's in .matrices, or use "
+            '.per_class("f1") or .average("f1", "micro").'
+        )
 
     def __add__(self, other: object) -> "ClassMatrices":
         if not isinstance(other, ClassMatrices):
@@ -330,7 +396,24 @@ class ClassMatrices(Result):
         if set(self.classes) != set(other.classes):
             raise ValueError("Only results with the same labels add up.")
         sums = {name: matrix + other.matrices[name] for name, matrix in self.matrices.items()}
-        return ClassMatrices(sums)
+        return ClassMatrices(sums, self._cases_with(other))
+
+    def _cases_with(self, other: "ClassMatrices") -> LabelledCases | None:
+        """Return the cases of both results, if each has them and every row is one plain case."""
+        ours, theirs = self._cases, other._cases
+        if ours is None or theirs is None:
+            return None
+        if ours.weights.weight_sum is not None or theirs.weights.weight_sum is not None:
+            return None
+        columns = [other.classes.index(name) for name in self.classes]
+        true = np.concatenate([ours.true, theirs.true[:, columns]])
+        predicted = np.concatenate([ours.predicted, theirs.predicted[:, columns]])
+        return LabelledCases(true, predicted, Weights())
+
+    def _scalars(self) -> dict[str, float]:
+        counts = self._label_counts
+        pairs = product(AVERAGES, RATES)
+        return {f"{rate}_{kind}": counts.average(rate, kind) for kind, rate in pairs}
 
     def _exported(self) -> list[str]:
         return ["classes", "counts"]

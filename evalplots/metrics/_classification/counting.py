@@ -1,16 +1,23 @@
 """Counting a confusion matrix from labels or scores, or reading a ready one."""
 
-from dataclasses import replace
-from typing import Any
+from __future__ import annotations
 
-from evalplots._inputs.classes import resolve_classes
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from evalplots._inputs.arrays import reusable
+from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.frames import takes_data
-from evalplots._inputs.labels import settle_one_hot
+from evalplots._inputs.labels import Labels, settle_one_hot
 from evalplots._inputs.multilabel import Indicators, by_label, read_truth
 from evalplots._inputs.options import Confidence, read_confidence
-from evalplots._inputs.predictions import read_predicted
+from evalplots._inputs.predictions import Scores, holds_fractions, read_predicted, read_scores
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Weights, refuse_row_options
+from evalplots._inputs.score_columns import column_keys
 from evalplots._inputs.scored import (
     YES_NO,
     ScoredCases,
@@ -19,8 +26,8 @@ from evalplots._inputs.scored import (
     read_scored_classes,
     sample_of,
 )
-from evalplots._inputs.tables import check_not_swapped, read_matrix
-from evalplots._inputs.unlabelled import check_all_labelled, mark_ignored
+from evalplots._inputs.tables import are_names_of_matrix, check_not_swapped, read_matrix
+from evalplots._inputs.unlabelled import check_all_labelled, including_ignored, mark_ignored
 from evalplots._stats.counts import for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._stats.label_metrics import count_cells
@@ -39,6 +46,7 @@ from evalplots._typing import (
 from evalplots.metrics._classification.confusion import ClassMatrices, Confusion, check_two_classes
 from evalplots.metrics._classification.rules import priced
 from evalplots.metrics._classification.thresholds import Rule, flagged, operating_point
+from evalplots.metrics._estimates.multilabel import LabelledCases
 
 
 @takes_data
@@ -69,18 +77,30 @@ def confusion(
     y_true : array-like
         The true labels; or, alone, a matrix whose rows are the true classes.
     y_pred : array-like or estimator, optional
-        The predicted labels, or scores if `threshold` is given.
+        The predicted labels, or scores. With no `threshold`, the class with the highest score is
+        predicted, and a lone or multilabel probability is cut at 0.5. After a matrix, the names of
+        its classes.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
-    direction : {"high", "low"}, default "high"
-        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    Confusion or ClassMatrices
+        The latter where a case may have several labels, given as a column of 0 and 1 for each.
+
+    Other Parameters
+    ----------------
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -95,8 +115,6 @@ def confusion(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
         The interval for proportions and F1; Wilson's by default.
     n_boot : int, default 2000
@@ -104,10 +122,13 @@ def confusion(
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    Confusion or ClassMatrices
-        The latter where a case may have several labels, given as a column of 0 and 1 for each.
+    See Also
+    --------
+    evalplots.plot_confusion_matrix : The figure of these numbers.
+
+    References
+    ----------
+    Brown, Cai and DasGupta (2001). Statistical Science 16, 101–133.
 
     Examples
     --------
@@ -118,6 +139,10 @@ def confusion(
     0.6
     """
     confidence = read_confidence(ci, ci_method, n_boot, random_state, PROPORTION_METHODS)
+    y_true, y_pred = reusable(y_true), reusable(y_pred)
+    if classes is None and are_names_of_matrix(y_true, y_pred):
+        classes = cast(ClassNames, y_pred)
+        y_pred = None
     rows = RowOptions(
         pos_label=pos_label,
         classes=classes,
@@ -142,14 +167,47 @@ def confusion(
             counts=counts,
             groups=groups,
         )
-        return _of_matrix(y_true, rows, confidence)
+        return confusion_of_matrix(y_true, rows, confidence)
     if threshold is None:
-        return confusion_of_labels(y_true, y_pred, rows, confidence)
+        if not holds_fractions(y_pred) or holds_fractions(y_true):
+            return confusion_of_labels(y_true, y_pred, rows, confidence)
+        scores = read_scores(y_pred, "y_pred", X)
+        truth = read_truth(y_true, "y_true")
+        if scores.data.ndim == 2 and isinstance(truth, Labels):
+            return _of_highest_scores(truth, scores, rows, confidence)
+        threshold = usual_threshold(scores)
     cases = read_scored_classes(y_true, y_pred, rows)
     return confusion_of_scores(cases, threshold, pos_label, confidence)
 
 
-def _of_matrix(matrix: Any, rows: RowOptions, confidence: Confidence) -> Confusion:
+def usual_threshold(scores: Scores) -> float:
+    """Return 0.5, at which probabilities are cut, and refuse any other scores."""
+    low, high = np.nanmin(scores.data), np.nanmax(scores.data)
+    if low < 0 or high > 1:
+        raise ValueError(
+            f"{scores.name} holds scores from {low:g} to {high:g}, which are neither class labels "
+            "nor probabilities. Say where to cut them; for logits, that is threshold=0."
+        )
+    return 0.5
+
+
+def _of_highest_scores(
+    truth: Labels, scores: Scores, rows: RowOptions, confidence: Confidence
+) -> Confusion:
+    """Count the true class of each case against the class that has its highest score."""
+    marked = mark_ignored(truth, rows.ignore_index, rows.classes)
+    (truth, scores), _, weights = rows.pair([marked, scores])
+    truth = settle_one_hot(truth, [] if rows.pos_label is None else [rows.pos_label])
+    check_all_labelled(truth, [scores], rows.classes)
+    classes = including_ignored(resolve_classes([truth], rows.classes), truth, scores)
+    keys = column_keys(scores, truth, classes, ordered=rows.classes is not None)
+    classes = classes.including(keys)
+    predicted = classes.places(keys)[scores.data.argmax(axis=1)]
+    confidence = for_groups(confidence, weights)
+    return _of_codes(classes.encode(truth), predicted, classes, weights, rows.pos_label, confidence)
+
+
+def confusion_of_matrix(matrix: Any, rows: RowOptions, confidence: Confidence) -> Confusion:
     """Build a result from a ready matrix, whose rows are the true classes."""
     true, predicted, counts, classes = read_matrix(matrix, rows.classes)
     if (counts % 1).any():  # proportions and sums of weights do not say how many cases
@@ -171,20 +229,30 @@ def confusion_of_labels(
     if isinstance(truth, Indicators) or isinstance(labels, Indicators):
         if rows.pos_label is not None:
             raise ValueError("pos_label= has no effect here: each label gets its own matrix.")
-        matrices = {
-            name: _yes_or_no(true, predicted, weights, confidence)
-            for name, (true, predicted) in by_label(truth, labels, rows.classes).items()
-        }
-        return ClassMatrices(matrices)
+        columns = by_label(truth, labels, rows.classes)
+        true, predicted = map(np.column_stack, zip(*columns.values(), strict=True))
+        return label_matrices(columns, LabelledCases(true, predicted, weights.copy()), confidence)
 
     true_levels = truth.levels
     truth = settle_one_hot(truth, labels.levels)
     labels = settle_one_hot(labels, true_levels)
     check_all_labelled(truth, [labels], rows.classes)
     classes = resolve_classes([truth, labels], rows.classes)
-    true = classes.encode(truth)
-    cells = count_cells(true, classes.encode(labels), len(classes), weights)
-    positive = classes.find(rows.pos_label)
+    true, predicted = classes.encode(truth), classes.encode(labels)
+    return _of_codes(true, predicted, classes, weights, rows.pos_label, confidence)
+
+
+def _of_codes(
+    true: Array,
+    predicted: Array,
+    classes: Classes,
+    weights: Weights,
+    pos_label: Any,
+    confidence: Confidence,
+) -> Confusion:
+    """Count rows whose true and predicted classes are given as positions in `classes`."""
+    cells = count_cells(true, predicted, len(classes), weights)
+    positive = classes.find(pos_label)
     # Without weights, the result reads the numbers of cases from its cells.
     sample = None if weights.weight is None else sample_of(true, classes, positive, weights)
     return Confusion(cells, classes, positive, confidence, _known_sample=sample)
@@ -200,12 +268,32 @@ def confusion_of_scores(
         return _cut(cases, positive, rule, confidence)
     if not cases.multilabel:
         raise ValueError(
-            "threshold= cuts scores into two classes. With one class a case out of more, pass "
-            "the predicted labels, such as y_score.argmax(axis=1)."
+            "threshold= cuts scores into two classes. Leave it out, and of more classes the one "
+            "with the highest score is predicted, as by y_score.argmax(axis=1)."
         )
-    return ClassMatrices(
-        {name: _cut(label, 1, rule, confidence) for name, label in cases.by_name.items()}
+    matrices = {name: _cut(label, 1, rule, confidence) for name, label in cases.by_name.items()}
+    true = []
+    predicted = []
+    for name, label in cases.by_name.items():
+        point = matrices[name].point
+        assert point is not None
+        true.append(label.positive)
+        predicted.append(flagged(label.score, point))
+    labelled = LabelledCases(
+        np.column_stack(true), np.column_stack(predicted), cases.weights.copy()
     )
+    return ClassMatrices(matrices, labelled)
+
+
+def label_matrices(
+    names: Iterable[str], cases: LabelledCases, confidence: Confidence
+) -> ClassMatrices:
+    """Count a 2×2 matrix for each of the labels `names`, which are the cases' columns."""
+    matrices = {
+        name: _yes_or_no(cases.true[:, i], cases.predicted[:, i], cases.weights, confidence)
+        for i, name in enumerate(names)
+    }
+    return ClassMatrices(matrices, cases)
 
 
 def _yes_or_no(

@@ -1,5 +1,7 @@
 """Net benefit: what acting on a model is worth at each threshold probability."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -178,13 +180,13 @@ class DecisionCurve(ScoredResult):
         proportion, limits, _ = proportion_limits(counted, hits, base, self._confidence)
         return proportion, limits
 
-    def _at(self, thresholds: ArrayLike) -> "DecisionCurve":
+    def _at(self, thresholds: ArrayLike) -> DecisionCurve:
         """Return the same model's curve at other thresholds, which must ascend."""
         if np.array_equal(thresholds, self.thresholds):
             return self  # which may have its net benefit already
         return replace(self, thresholds=np.array(thresholds, float))
 
-    def _traced(self, *, small_jumps: bool) -> "DecisionCurve":
+    def _traced(self, *, small_jumps: bool) -> DecisionCurve:
         """Return the curve over the same range, at thresholds that straight lines may join.
 
         The net benefit jumps just past each score. The small jumps are left out under censoring,
@@ -207,6 +209,11 @@ class DecisionCurve(ScoredResult):
     def _table(self) -> Any:
         benefits = {"net_benefit": self.net_benefit, "treat_all": self.treat_all}
         return {"threshold": self.thresholds} | benefits
+
+    def _scalars(self) -> dict[str, float]:
+        pairs = zip(self.thresholds, self.net_benefit, strict=True)
+        benefits = {f"net_benefit/{threshold:g}": benefit for threshold, benefit in pairs}
+        return {"prevalence": self.prevalence, **benefits}
 
     def _summary(self) -> str:
         return f"{len(self.thresholds)} thresholds, prevalence={self.prevalence:.4g}"
@@ -256,6 +263,15 @@ def decision_curve(
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    DecisionCurve
+
+    Other Parameters
+    ----------------
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -270,16 +286,18 @@ def decision_curve(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     n_boot : int, default 2000
         The number of resamples, where a bootstrap is used.
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    DecisionCurve
+    See Also
+    --------
+    evalplots.plot_decision_curve : The figure of these numbers.
+
+    References
+    ----------
+    Vickers and Elkin (2006). Medical Decision Making 26, 565–574.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """How the scores of each outcome are spread."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -159,19 +161,28 @@ def score_distribution(
         class; or a fitted estimator, with `X`.
     bins : int or array-like, optional
         About how many bins, or their edges. By default there are more for more cases.
-    log : bool, default False
-        Use bins that are even on a log axis, as suits rare events. Zeros count in the first.
     threshold : float, str, AtLeast, Cost or Top, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
-    direction : {"high", "low"}, default "high"
-        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    ScoreDistribution
+
+    Other Parameters
+    ----------------
+    log : bool, default False
+        Use bins that are even on a log axis, as suits rare events. Zeros count in the first.
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -186,12 +197,10 @@ def score_distribution(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
 
-    Returns
-    -------
-    ScoreDistribution
+    See Also
+    --------
+    evalplots.plot_score_distribution : The figure of these numbers.
 
     Examples
     --------

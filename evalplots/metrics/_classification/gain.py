@@ -1,5 +1,7 @@
 """How many of the positive cases the highest scores find."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -157,13 +159,20 @@ def gain(
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
         class; or a fitted estimator, with `X`.
-    direction : {"high", "low"}, default "high"
-        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+
+    Returns
+    -------
+    Gain
+
+    Other Parameters
+    ----------------
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -177,9 +186,9 @@ def gain(
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
 
-    Returns
-    -------
-    Gain
+    See Also
+    --------
+    evalplots.plot_gain : The figure of these numbers.
 
     Examples
     --------

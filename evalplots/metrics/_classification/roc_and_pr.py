@@ -1,5 +1,7 @@
 """Computing ROC and precision–recall curves from what users pass."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
@@ -67,8 +69,6 @@ def roc(
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
         class; or a fitted estimator, with `X`.
-    direction : {"high", "low"}, default "high"
-        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -78,6 +78,18 @@ def roc(
         How the curves of several classes, each against the rest, are averaged.
     max_fpr : float, optional
         Also give the partial AUC up to this false positive rate.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    Roc or ClassCurves
+        The latter for a score column for each of more than two classes, or of several labels.
+
+    Other Parameters
+    ----------------
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     folds : array-like, optional
         Each row's cross-validation fold, for the folds' curves, their mean and their spread.
     data : data frame, optional
@@ -94,8 +106,6 @@ def roc(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : {"score", "delong", "logit", "bootstrap"}, optional
         The AUC's interval. The default is DeLong's variance on the logit scale ("logit"),
         widened to Newcombe's limits ("score") for thin data. "delong" reproduces R's pROC.
@@ -104,10 +114,15 @@ def roc(
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    Roc or ClassCurves
-        The latter for a score column for each of more than two classes, or of several labels.
+    See Also
+    --------
+    evalplots.plot_roc : The figure of these numbers.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Biometrics 44, 837–845.
+
+    Newcombe (2006). Statistics in Medicine 25, 559–573.
 
     Examples
     --------
@@ -163,8 +178,6 @@ def precision_recall(
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
         class; or a fitted estimator, with `X`.
-    direction : {"high", "low"}, default "high"
-        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -172,6 +185,18 @@ def precision_recall(
         name. Score columns follow this order unless they are named.
     average : {"macro", "weighted", "micro"} or list of these, default "macro"
         How the curves of several classes, each against the rest, are averaged.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    PrecisionRecall or ClassCurves
+        The latter for a score column for each of more than two classes, or of several labels.
+
+    Other Parameters
+    ----------------
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     folds : array-like, optional
         Each row's cross-validation fold, for the folds' curves, their mean and their spread.
     data : data frame, optional
@@ -188,8 +213,6 @@ def precision_recall(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : {"score", "logit", "bootstrap"}, optional
         The average precision's interval. The default is the jackknife's variance on the logit
         scale ("logit"), widened to Boyd's limits for thin data. "score" is Wilson's.
@@ -198,10 +221,15 @@ def precision_recall(
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    PrecisionRecall or ClassCurves
-        The latter for a score column for each of more than two classes, or of several labels.
+    See Also
+    --------
+    evalplots.plot_pr_curve : The figure of these numbers.
+
+    References
+    ----------
+    Boyd, Eng and Page (2013). ECML PKDD, 451–466.
+
+    Efron and Tibshirani (1993). An Introduction to the Bootstrap, chapter 11.
 
     Examples
     --------
@@ -272,6 +300,12 @@ class PrRequest(CurveRequest[PrecisionRecall | ClassCurves]):
         _check_no_average(averages)
         folds = _fold_curves(AVERAGE_PRECISION, cases)
         return PrecisionRecall(_ranking=rank(cases), _confidence=confidence, folds=folds)
+
+
+class PrOrReaderRequest(PrRequest):
+    """The same request, for a plot that shows a model which gives only labels as a point."""
+
+    finds_readers = True
 
 
 def _check_no_average(kinds: tuple[str, ...]) -> None:

@@ -1,5 +1,7 @@
 """Choosing a cut-off by a rule, and what it achieves."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -58,6 +60,8 @@ class OperatingPoint(Result):
     printed : str
         The threshold, rounded as far as it can be while it cuts these rows the same way.
     precision, recall, specificity, f1 : Estimate
+    sensitivity, ppv : Estimate
+        Other names of recall and precision.
     flagged : Estimate
         The proportion of cases that are called positive.
     tp, fp, fn, tn : int or float
@@ -122,6 +126,16 @@ class OperatingPoint(Result):
     def __float__(self) -> float:
         return self.threshold
 
+    @property
+    def sensitivity(self) -> Estimate:
+        """Another name of the recall."""
+        return self.recall
+
+    @property
+    def ppv(self) -> Estimate:
+        """Another name of the precision."""
+        return self.precision
+
     def _exported(self) -> list[str]:
         names = [name for name in super()._exported() if name != "rule"]
         return [*names, "chosen"]
@@ -178,13 +192,22 @@ def choose_threshold(
         A number; ``"f1"`` or any F-beta, such as ``"f2"`` or ``"f0.5"``; ``"youden"``;
         ``"eer"``, for equal error rates; a target; costs; a number of cases to flag; or a point
         chosen on other rows. Of equally good thresholds, the one that flags fewest is taken.
-    direction : {"high", "low"}, default "high"
-        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    OperatingPoint
+
+    Other Parameters
+    ----------------
+    direction : {"high", "low"}, default "high"
+        Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -199,8 +222,6 @@ def choose_threshold(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : {"wilson", "clopper-pearson", "bootstrap"}, optional
         The interval for proportions and F1; Wilson's by default.
     n_boot : int, default 2000
@@ -208,9 +229,17 @@ def choose_threshold(
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    OperatingPoint
+    See Also
+    --------
+    evalplots.plot_pr_tradeoff : The figure of these numbers.
+
+    References
+    ----------
+    Brown, Cai and DasGupta (2001). Statistical Science 16, 101–133.
+
+    Nair (1984). Technometrics 26, 265–275.
+
+    Youden (1950). Cancer 3, 32–35.
 
     Examples
     --------

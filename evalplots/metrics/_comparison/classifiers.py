@@ -1,20 +1,28 @@
 """One or several classifiers' outputs, read once for all the panels of a report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from evalplots._inputs.arrays import read_column
+from evalplots._inputs.labels import Labels, as_labels, key_of
+from evalplots._inputs.multilabel import read_truth
 from evalplots._inputs.options import IntervalOptions, for_each_model
 from evalplots._inputs.predictions import (
     Scores,
     check_x_is_used,
+    has_scores,
+    holds_fractions,
     is_estimator,
     named_models,
     read_scores,
 )
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.scored import YES_NO, ScoredCases, ScoredClasses
-from evalplots._inputs.scored_models import ScoredModels, read_scored_models
+from evalplots._inputs.scored_models import ScoredModels, as_several_models, read_scored_models
+from evalplots._inputs.statsmodels_fit import as_estimator
 from evalplots.metrics._classification.confusion import ClassMatrices, Confusion
 from evalplots.metrics._classification.counting import confusion_of_labels, confusion_of_scores
 from evalplots.metrics._classification.curve_request import with_costs
@@ -61,7 +69,8 @@ class Classifiers:
 
     def comparison(self, metrics: Any = None) -> Comparison:
         """Compare the models on these metrics, or on the default ones."""
-        threshold = self.threshold if isinstance(self.first_cases, ScoredCases) else None
+        is_cut = isinstance(self.first_cases, ScoredCases) or self.is_multilabel
+        threshold = self.threshold if is_cut else None
         return compare_rows(
             self.y_true, self.outputs, self.rows, self.intervals, metrics, threshold
         )
@@ -78,10 +87,33 @@ class Classifiers:
         return confusion_of_scores(cases, self.threshold, self.rows.pos_label, confidence)
 
 
+def gives_only_labels(y_true: Any, y_score: Any, rows: RowOptions) -> bool:
+    """Return whether the model, or every model of a mapping, gives labels and no scores."""
+    if rows.direction != "high":
+        return False
+    models = y_score.values() if isinstance(y_score, Mapping) else [y_score]
+    return all(_gives_labels(y_true, model, rows) for model in models)
+
+
+def _gives_labels(y_true: Any, model: Any, rows: RowOptions) -> bool:
+    """Return whether one model's outputs are all among the truth's classes."""
+    if is_estimator(model):
+        return not has_scores(as_estimator(model, "y_score"))
+    if isinstance(model, Iterator) or holds_fractions(model):
+        return False
+    values = read_column(model, "y_score")
+    if values.data.ndim == 2:
+        return bool(values.data.dtype.kind in "biuf" and np.isin(values.data, (0, 1)).all())
+    truth = read_truth(y_true, "y_true")
+    predicted = as_labels(values, model).counted_keys - {key_of(rows.ignore_index)}
+    return isinstance(truth, Labels) and predicted <= truth.counted_keys
+
+
 def read_classifiers(
     y_true: Any, y_score: Any, threshold: Any, rows: RowOptions, intervals: IntervalOptions
 ) -> Classifiers:
     """Ask each estimator for its scores, check them, and settle where they are cut."""
+    y_score = as_several_models(y_true, y_score, rows.classes)
     is_several = isinstance(y_score, Mapping)
     by_name = named_models(y_score, "y_score") if is_several else {"": y_score}
     check_x_is_used(rows.X, by_name.values())
@@ -93,7 +125,7 @@ def read_classifiers(
     rows = replace(rows, X=None)
 
     scores = outputs if is_several else outputs[""]
-    models = read_scored_models(y_true, scores, rows, finds_readers=True, takes_labels=True)
+    models = read_scored_models(y_true, scores, rows, finds_readers=True)
     first = models.each[0].cases
     if threshold is None:
         threshold = _usual_thresholds(models, outputs)

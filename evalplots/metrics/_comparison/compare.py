@@ -1,5 +1,7 @@
 """Several models on the same cases."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -34,20 +36,33 @@ from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule
-from evalplots.metrics._comparison.declarations import built_in, declared, main_name
+from evalplots.metrics._comparison.declarations import (
+    MULTILABEL_METRICS,
+    built_in,
+    declared,
+    main_name,
+)
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._comparison.evaluation import ModelEvaluation, PartEvaluation, parts_of
 from evalplots.metrics._comparison.folds import fold_means
 from evalplots.metrics._comparison.inputs import ComparisonData, read_comparison
 from evalplots.metrics._comparison.kinds.base import ModelMetric
 from evalplots.metrics._comparison.kinds.custom import CustomMetric
+from evalplots.metrics._comparison.kinds.derived import Rescaled
+from evalplots.metrics._comparison.kinds.of_labels import LabelMetric
 from evalplots.metrics._comparison.kinds.of_scores import AreaMetric
-from evalplots.metrics._comparison.measures import check_method_is_used, read_metrics
+from evalplots.metrics._comparison.matrices import NO_PAIRED_TEST, read_matrices
+from evalplots.metrics._comparison.measures import (
+    check_method_is_used,
+    for_multilabel,
+    read_metrics,
+)
 from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._estimates.areas import AUC_METHODS
 from evalplots.metrics._estimates.survival import check_are_risks
 from evalplots.metrics._result import Estimate
 
+_OF_LABELS = ["accuracy", "precision", "recall", "f1"]  # the default metrics
 METHODS = dict.fromkeys([*PROPORTION_METHODS, *AUC_METHODS])
 
 
@@ -94,6 +109,14 @@ class Comparison(PairedScores):
     def softmax(self) -> tuple[str, ...]:
         """The models whose scores were logits, which got a softmax."""
         return tuple(name for name, outputs in self._data.models.items() if outputs.softmax)
+
+    @property
+    def _label_thresholds(self) -> dict[str, float]:
+        """Where each multilabel model's scores were cut, for those that were."""
+        if not self._of_labels:
+            return {}
+        cuts = {name: model.label_threshold for name, model in self._evaluations.items()}
+        return {name: cut for name, cut in cuts.items() if cut is not None}
 
     @property
     def _cost(self) -> Cost | None:
@@ -147,7 +170,8 @@ class Comparison(PairedScores):
         was_asked_for = metric in self._definitions or name in self._metric_names.values()
         definition = declared(name)
         can_be_computed = isinstance(definition, ModelMetric) and not definition.needs_stakes
-        if can_be_computed and not was_asked_for and not self._folds:
+        is_plain = not self._folds and self._data.indicators is None
+        if can_be_computed and not was_asked_for and is_plain:
             return name
         return super()._metric(metric)
 
@@ -167,6 +191,11 @@ class Comparison(PairedScores):
 
     def confusion(self, model: str) -> Confusion:
         """Return one model's confusion matrix."""
+        if self._data.indicators is not None:
+            raise ValueError(
+                "With several labels a case, each label has a matrix of its own. Draw one model's "
+                "with plot_confusion_matrix, or compute them with ep.metrics.confusion."
+            )
         return self._evaluations[self._name(model)].confusion
 
     def roc(self, model: str) -> Roc | ClassCurves:
@@ -205,10 +234,22 @@ class Comparison(PairedScores):
         return rows
 
 
+class MatrixComparison(Comparison):
+    """A comparison of ready matrices. They do not say which cases both models got right."""
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """No pairs are tested."""
+        return []
+
+    def _run_test(self, a: str, b: str, metric: str) -> Difference:
+        raise ValueError(NO_PAIRED_TEST)
+
+
 @takes_data
 def compare(
     y_true: Data | Censored,
-    models: Mapping[Any, Predictions] | Data,
+    models: Mapping[Any, Predictions] | Data | None = None,
     *,
     metrics: str | Cost | Callable[..., Any] | Iterable[Any] | None = None,
     reference: str | None = None,
@@ -235,7 +276,8 @@ def compare(
     Parameters
     ----------
     y_true : array-like or Censored
-        The true labels.
+        The true labels; a column of 0 and 1 for each label, if a case may have several. Or,
+        alone, a mapping of names to confusion matrices, which get no paired tests.
     models : mapping or data frame
         Each model's name, and its labels, its scores or the fitted estimator. Values that all
         belong to the truth's classes are labels.
@@ -252,22 +294,31 @@ def compare(
         the Brier score. With more than two classes, metrics of one class are macro averages.
     reference : str, optional
         The model that the others are tested against. Without one, all pairs are tested.
-    adjust : {"holm", None}, default "holm"
-        Whether P values are adjusted for each metric's several comparisons.
     threshold : float, rule or mapping, optional
         Where scores are cut into labels: one rule, or one for each model by name. By
         default, probabilities are cut at 0.5 and estimators use ``predict``.
+    pos_label : optional
+        The positive class. It is inferred only for 0/1, −1/1 and booleans.
+    classes : list or mapping, optional
+        The classes in order, names for the codes 0, 1, …, or a mapping of value to
+        name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    Comparison
+
+    Other Parameters
+    ----------------
+    adjust : {"holm", None}, default "holm"
+        Whether P values are adjusted for each metric's several comparisons.
     folds : array-like, optional
         Each row's cross-validation fold. Each metric is then the folds' mean, with Nadeau and
         Bengio's corrected interval and test.
     direction : {"high", "low"} or mapping, default "high"
         Which scores mean a positive case, for all models or for each by name. With "low", it is
         positive when ``score <= threshold``.
-    pos_label : optional
-        The positive class. It is inferred only for 0/1, −1/1 and booleans.
-    classes : list or mapping, optional
-        The classes in order, names for the codes 0, 1, …, or a mapping of value to
-        name. Score columns follow this order unless they are named.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -282,8 +333,6 @@ def compare(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : str, optional
         Any method of `confusion` or `roc`. It applies to the metrics that have it.
     n_boot : int, default 2000
@@ -291,9 +340,17 @@ def compare(
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    Comparison
+    See Also
+    --------
+    evalplots.compare_models : The figure of these numbers.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Biometrics 44, 837–845.
+
+    Fay and Lumbard (2021). Statistics in Medicine 40, 1147–1159.
+
+    Holm (1979). Scandinavian Journal of Statistics 6, 65–70.
 
     Examples
     --------
@@ -322,11 +379,33 @@ def compare(
         ignore_index=ignore_index,
         folds=folds,
     )
+    if models is None:
+        if isinstance(y_true, Mapping) and reference is not None:
+            raise ValueError(NO_PAIRED_TEST)
+        if isinstance(y_true, Mapping) and threshold is not None:
+            raise ValueError("threshold= cuts scores, and ready matrices have none.")
+        return _of_matrices(y_true, rows, metrics, confidence)
     result = evaluate(y_true, models, rows, metrics, _usual_metrics, threshold, confidence)
     reference = None if reference is None else str(reference)
     check_choice("reference", reference, [None, *result.scores])
     result = replace(result, reference=reference, adjust=adjust)
     return result if folds is None else _over_folds(result)
+
+
+def _of_matrices(
+    matrices: Any, rows: RowOptions, metrics: Any, confidence: Confidence
+) -> MatrixComparison:
+    """Compute each model's metrics from its ready confusion matrix."""
+    evaluations = read_matrices(matrices, rows, confidence)
+    chosen, _ = read_metrics(_OF_LABELS if metrics is None else metrics)
+    for key, metric in chosen.items():
+        if not isinstance(metric, LabelMetric | Rescaled):
+            raise ValueError(
+                f"{key} cannot be computed from a confusion matrix. Pass y_true and the models' "
+                "predictions, or choose among our metrics of labels, such as 'accuracy' and 'f1'."
+            )
+    comparison = _scored(evaluations, chosen, confidence)
+    return MatrixComparison(**vars(comparison))
 
 
 def compare_rows(
@@ -350,12 +429,19 @@ def _usual_metrics(data: ComparisonData) -> list[str]:
     for outputs in data.models.values():
         scores.extend(outputs.scores.values())
     if followup is None:
-        of_labels = ["accuracy", "precision", "recall", "f1"]
-        return [*of_labels, "auc"] if scores else of_labels
+        return [*_OF_LABELS, "auc"] if scores else _OF_LABELS
     if followup.horizon is None:
         return ["c_index"]
     are_risks = all(0 <= column.min() <= column.max() <= 1 for column in scores)
     return ["auc", "c_index", "brier"] if are_risks else ["auc", "c_index"]
+
+
+def _usual_multilabel_metrics(data: ComparisonData) -> dict[str, ModelMetric]:
+    """Return the default metrics where a case may have several labels."""
+    metrics = {name: MULTILABEL_METRICS[name] for name in ("f1_micro", "f1_macro")}
+    has_scores = any(outputs.scores for outputs in data.models.values())
+    others, _ = read_metrics(["accuracy", "auc"] if has_scores else ["accuracy"])
+    return metrics | {key: for_multilabel(key, metric) for key, metric in others.items()}
 
 
 def evaluate(
@@ -378,7 +464,10 @@ def evaluate(
     data = data.without_unpriced([cost, *rules.values()])
     confidence = for_groups(confidence, data.weights, tests=True)
 
-    if not chosen:
+    if data.indicators is not None:
+        chosen = {key: for_multilabel(key, metric) for key, metric in chosen.items()}
+        chosen = chosen or _usual_multilabel_metrics(data)
+    elif not chosen:
         chosen, _ = read_metrics(usual_metrics(data))
     check_method_is_used(confidence.method, chosen.values())
     for metric in chosen.values():
@@ -392,6 +481,13 @@ def evaluate(
     evaluated = list(evaluations.values())
     chosen = {key: metric.for_models(evaluated) for key, metric in chosen.items()}
     _check_outputs_suffice(chosen, evaluated)
+    return _scored(evaluations, chosen, confidence)
+
+
+def _scored(
+    evaluations: dict[str, ModelEvaluation], chosen: dict[str, ModelMetric], confidence: Confidence
+) -> Comparison:
+    """Estimate the chosen metrics of each model, and gather them with no reference yet."""
     scores = {
         name: {key: metric.estimate(model) for key, metric in chosen.items()}
         for name, model in evaluations.items()

@@ -1,11 +1,15 @@
 """The scores of a cross-validation, with intervals that allow for its splits overlapping."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.classes import check_distinct
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import read_confidence, read_count
 from evalplots._stats.intervals import wilson
 from evalplots._typing import Array
@@ -22,6 +26,7 @@ from evalplots.metrics._comparison.metric_names import (
     usual_name,
 )
 from evalplots.metrics._comparison.paired import PairedScores, find_metric
+from evalplots.metrics._comparison.run_means import mean_of_runs, welch_test
 from evalplots.metrics._comparison.runs import Run, candidates, is_one_model, read_run
 from evalplots.metrics._comparison.split_means import (
     difference_of_splits,
@@ -47,8 +52,10 @@ class CvScores(PairedScores):
         loss stays negative. A model that was given no name is "model".
     splits : dict
         ``splits[model][metric]`` has each split's score.
-    test_ratio : float
-        The mean ratio of test to training rows.
+    sd : dict
+        ``sd[model][metric]`` is the standard deviation of those scores.
+    test_ratio : float or None
+        The mean ratio of test to training rows. None for independent runs, or if it is unknown.
     reference : str or None
         The model that the others are tested against.
     lower_is_better : tuple of str
@@ -65,7 +72,30 @@ class CvScores(PairedScores):
     _is_search: bool = False  # whether these splits ranked the models
     _tuned: tuple[str, ...] = ()  # the best candidates of searches
 
-    def _as_shown(self) -> "CvScores":
+    @property
+    def sd(self) -> dict[str, dict[str, float]]:
+        """The sample standard deviation of each model's scores, by metric."""
+        assert self.splits is not None
+        return {
+            model: {key: _sample_sd(values) for key, values in by_metric.items()}
+            for model, by_metric in self.splits.items()
+        }
+
+    def _mean(self, key: str, values: Array) -> Estimate:
+        """Estimate the mean of the splits' `values` of the metric `key`.
+
+        An accuracy's interval is at least Wilson's, where the number of tested rows is known.
+        """
+        if self.test_ratio is None:
+            return Estimate(float(values.mean()))
+        metric = self._definitions[key].name
+        confidence = self._confidence
+        limits = None
+        if metric == "accuracy" and self._tested_rows and 0 <= values.mean() <= 1:
+            limits = wilson(values.mean(), self._tested_rows, confidence.critical())
+        return mean_of_splits(values, self.test_ratio, metric, confidence, wilson=limits)
+
+    def _as_shown(self) -> CvScores:
         """Return the result as a figure shows it: under the metrics' names, and losses positive."""
         assert self.splits is not None
         metrics = self._metric_names
@@ -102,7 +132,11 @@ class CvScores(PairedScores):
 
     def _run_test(self, a: str, b: str, metric: str) -> Difference:
         assert self.splits is not None
-        assert self.test_ratio is not None
+        if self.test_ratio is None:
+            raise ValueError(
+                "A test needs to know where the scores come from. Pass the cv= that made the "
+                'splits, such as cv=5, or cv="seeds" for independent runs.'
+            )
         name = self._definitions[metric].name
         scores_a = self.splits[a][metric]
         scores_b = self.splits[b][metric]
@@ -132,6 +166,24 @@ class CvScores(PairedScores):
         return [*super()._exported(), "is_stratified"]
 
 
+class RunScores(CvScores):
+    """The scores of independent runs, such as trainings with different seeds."""
+
+    _are_runs = True
+
+    def _mean(self, key: str, values: Array) -> Estimate:
+        return mean_of_runs(values, self._definitions[key].name, self._confidence)
+
+    def _run_test(self, a: str, b: str, metric: str) -> Difference:
+        assert self.splits is not None
+        return welch_test(self.splits[a][metric], self.splits[b][metric], self._confidence)
+
+
+def _sample_sd(values: Array) -> float:
+    """Return the standard deviation with n − 1 as its divisor; NaN for a single value."""
+    return float(values.std(ddof=1)) if len(values) > 1 else math.nan
+
+
 def _shown_name(key: str, metric: str) -> str:
     """Return the name to show for a key: the metric's if scikit-learn chose it, else the key."""
     is_scikit_learns = key == "score" or usual_name(key) == metric
@@ -140,6 +192,7 @@ def _shown_name(key: str, metric: str) -> str:
     return key
 
 
+@explains_mistakes
 def cv_scores(
     results: Any,
     *,
@@ -161,10 +214,12 @@ def cv_scores(
     results : dict, fitted search or mapping
         What scikit-learn's ``cross_validate`` or ``cross_val_score`` returns; a fitted search,
         whose candidates are the models, best first; or a mapping of models' names to these, in
-        which a search stands for its best candidate.
-    cv : int, splitter or list of (train, test), optional
+        which a search stands for its best candidate. A model's plain scores are a list, or a
+        mapping of metrics' names to lists.
+    cv : int, splitter, list of (train, test) or "seeds", optional
         What made the splits, for the ratio of test to training rows. A search knows its own,
-        and so do results with ``return_indices=True``.
+        and so do results with ``return_indices=True``. "seeds" is for independent runs, which get
+        a t interval and Welch's test. With ``ci=None``, plain scores need no `cv`.
     metrics : list of str, optional
         Those to keep, named without ``test_``. The default is all.
     top : int, optional
@@ -180,6 +235,16 @@ def cv_scores(
     -------
     CvScores
 
+    See Also
+    --------
+    evalplots.plot_cv_scores : The figure of these numbers.
+
+    References
+    ----------
+    Nadeau and Bengio (2003). Machine Learning 52, 239–281.
+
+    Welch (1947). Biometrika 34, 28–35.
+
     Examples
     --------
     >>> result = ep.metrics.cv_scores({"A": {"test_f1": [0.80, 0.82, 0.78, 0.84, 0.81]}}, cv=5)
@@ -191,7 +256,14 @@ def cv_scores(
     check_choice("adjust", adjust, ("holm", None))
     runs = _under_shared_keys(_read_runs(results, top))
     definitions = _definitions(runs, metrics)
-    splits = _splits(runs, reusable(cv), definitions, is_search)
+    are_runs = isinstance(cv, str) and cv == "seeds"
+    says_nothing_of_splits = cv is None and not any(run.splits for run in runs.values())
+    if are_runs:
+        _check_are_runs(runs)
+    if are_runs or (says_nothing_of_splits and confidence.level is None):
+        splits = Splits(number=0, test_ratio=None, identity=None, is_stratified=False)
+    else:
+        splits = _splits(runs, reusable(cv), definitions, is_search)
     _check_splits_are_scorable(runs, definitions, splits)
     reference = None if reference is None else str(reference)
     check_choice("reference", reference, [None, *runs])
@@ -204,7 +276,8 @@ def cv_scores(
     split_scores = {}
     for name, run in runs.items():
         split_scores[name] = {key: run.scores[key] for key in definitions}
-    unscored = CvScores(
+    result_class = RunScores if are_runs else CvScores
+    unscored = result_class(
         scores={},
         reference=reference,
         lower_is_better=tuple(losses),
@@ -226,22 +299,8 @@ def _scored(result: CvScores) -> CvScores:
     assert result.splits is not None
     scores = {}
     for model, by_metric in result.splits.items():
-        scores[model] = {key: _mean(result, key, values) for key, values in by_metric.items()}
+        scores[model] = {key: result._mean(key, values) for key, values in by_metric.items()}
     return replace(result, scores=scores, _tested={})
-
-
-def _mean(result: CvScores, key: str, values: Array) -> Estimate:
-    """Estimate the mean of the splits' `values` of the metric `key`.
-
-    An accuracy's interval is at least Wilson's, where the number of tested rows is known.
-    """
-    assert result.test_ratio is not None
-    metric = result._definitions[key].name
-    confidence = result._confidence
-    limits = None
-    if metric == "accuracy" and result._tested_rows and 0 <= values.mean() <= 1:
-        limits = wilson(values.mean(), result._tested_rows, confidence.critical())
-    return mean_of_splits(values, result.test_ratio, metric, confidence, wilson=limits)
 
 
 def _read_runs(results: Any, top: int | None) -> dict[str, Run]:
@@ -327,6 +386,16 @@ def _check_one_scoring(runs: dict[str, Run], key: str) -> None:
             )
 
 
+def _check_are_runs(runs: dict[str, Run]) -> None:
+    """Refuse cv="seeds" for results that show themselves to be a cross-validation's."""
+    for name, run in runs.items():
+        if run.is_of_splits or run.splits is not None:
+            raise ValueError(
+                f"The scores of {name!r} come from a cross-validation, whose splits share rows and "
+                "are not independent runs. Pass the cv= that made them, such as cv=5."
+            )
+
+
 def _check_splits_are_scorable(
     runs: dict[str, Run], definitions: dict[str, str], splits: Splits
 ) -> None:
@@ -361,7 +430,9 @@ def _splits(runs: dict[str, Run], cv: Any, definitions: dict[str, str], is_searc
         raise ValueError(f"The models were scored on different splits: {sizes}.")
     (count,) = counts
     if count < 2:
-        raise ValueError("An interval needs at least two splits.")
+        raise ValueError(
+            "An interval needs at least two splits. For the scores alone, pass ci=None."
+        )
     recorded = {name: run.splits for name, run in runs.items()}
     from_cv = None
     is_needed = not all(splits and splits.test_ratio for splits in recorded.values())

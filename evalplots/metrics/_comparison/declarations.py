@@ -11,6 +11,7 @@ from evalplots._stats.areas import AUC, AVERAGE_PRECISION
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._comparison.kinds.derived import Rescaled, TopKAccuracy
+from evalplots.metrics._comparison.kinds.multilabel import LabelAverage, SubsetAccuracy
 from evalplots.metrics._comparison.kinds.of_decisions import MeanCost, NetBenefit
 from evalplots.metrics._comparison.kinds.of_labels import (
     GradedAgreement,
@@ -159,6 +160,24 @@ _SHOWN_METRICS = (
     Metric("assd", "ASSD", better="lower", bounds=_NOT_NEGATIVE, printed_as="distance"),
     Metric("gain", "Gain in AP", bounds=_AGREEMENT, printed_as="gain"),
 )
+
+# For cases with several labels. They have the names of scikit-learn's scorers.
+_RATE_LABELS = {"precision": "precision", "recall": "recall", "f1": "F1"}
+_LABEL_AVERAGES = tuple(
+    LabelAverage(
+        f"{rate}_{kind}",
+        f"{kind.capitalize()} {label}",
+        rate=rate,
+        kind=kind,
+        printed_as="score" if rate == "f1" else "proportion",
+    )
+    for rate, label in _RATE_LABELS.items()
+    for kind in ("micro", "macro", "weighted")
+)
+_SUBSET_ACCURACY = SubsetAccuracy(
+    "subset_accuracy", "Subset accuracy", accuracy=_ACCURACY, printed_as="proportion"
+)
+MULTILABEL_METRICS = {metric.name: metric for metric in (*_LABEL_AVERAGES, _SUBSET_ACCURACY)}
 
 _TOP_K = re.compile(r"top_([1-9]\d*)_accuracy")
 

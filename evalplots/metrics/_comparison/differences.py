@@ -15,7 +15,7 @@ _ROUNDING_ERROR = 1e-12
 NEGLIGIBLE_VARIANCE = 1e-24  # the square of that
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Difference(Estimate):
     """One model's metric minus another's, or one subgroup's minus another's.
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -29,6 +30,7 @@ from evalplots.metrics._classification.thresholds import (
     operating_point,
 )
 from evalplots.metrics._comparison.inputs import ComparisonData, Outputs
+from evalplots.metrics._estimates.multilabel import LabelledCases
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,8 @@ class ModelEvaluation:
     @property
     def positive_or_macro(self) -> int | str:
         """The positive class's code, or "macro" where metrics are averaged over the classes."""
+        if self.data.indicators is not None:
+            return "macro"
         if self.data.positive is None and len(self.data.classes) != 2:
             return "macro"
         return self.positive
@@ -79,7 +83,7 @@ class ModelEvaluation:
                 continue
             name = data.classes.names[code]
             cases[name] = ScoredCases(
-                data.true == code,
+                data.true == code if data.indicators is None else data.indicators[:, code],
                 score,
                 data.weights,
                 name=name,
@@ -118,7 +122,7 @@ class ModelEvaluation:
     def point(self) -> OperatingPoint | None:
         """Where the scores are cut, if the labels come from a cut."""
         scores = self.outputs.scores
-        if not scores:
+        if not scores or self.data.indicators is not None:
             return None
         has_labels_without_a_cut = self.outputs.predicted is not None or len(scores) > 1
         if self.rule is None and has_labels_without_a_cut:
@@ -144,8 +148,10 @@ class ModelEvaluation:
 
     @cached_property
     def predicted(self) -> Array:
-        """Each row's predicted class, as a code."""
+        """Each row's predicted class, as a code; for multilabel truth, a mask of its labels."""
         scores = self.outputs.scores
+        if self.label_threshold is not None:
+            return np.column_stack([score >= self.label_threshold for score in scores.values()])
         positive = self.data.positive
         if self.point is not None and positive is not None:
             is_flagged = flagged(scores[positive], self.point)
@@ -156,6 +162,30 @@ class ModelEvaluation:
         codes = np.array(list(scores))
         top_column = np.argmax(list(scores.values()), axis=0)
         return np.asarray(codes[top_column])
+
+    @cached_property
+    def label_threshold(self) -> float | None:
+        """Where the scores of all labels are cut, if the truth is multilabel and they are cut."""
+        outputs = self.outputs
+        if self.data.indicators is None or not outputs.scores:
+            return None
+        if self.rule is None and outputs.predicted is not None:
+            return None
+        if self.rule is None:
+            self._check_cut_at_half(np.array(list(outputs.scores.values())))
+            return 0.5
+        if not isinstance(self.rule, Real):
+            raise ValueError(
+                "With several labels a case, a comparison cuts all labels at one number. Pass "
+                "threshold=0.5 or the like, or the labels that your own thresholds give."
+            )
+        return float(self.rule)
+
+    @cached_property
+    def labelled(self) -> LabelledCases:
+        """The true and the predicted labels, where a case may have several."""
+        assert self.data.indicators is not None
+        return LabelledCases(self.data.indicators, self.predicted, self.data.weights)
 
     @cached_property
     def confusion(self) -> Confusion:
@@ -257,6 +287,8 @@ class PartEvaluation(ModelEvaluation):
 
     @cached_property
     def is_part_with_one_class(self) -> bool:
+        if self.data.indicators is not None:  # a label with one class is left out on its own
+            return not any(cases.has_both_classes for cases in self._cases.values())
         true, positive = self.data.true, self.data.positive
         is_of_one_class = true == (true[0] if positive is None else positive)
         return not ScoredCases(is_of_one_class, true, self.data.weights).has_both_classes

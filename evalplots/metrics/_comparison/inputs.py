@@ -7,13 +7,15 @@ import numpy as np
 
 from evalplots._inputs.arrays import Column, Raw, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
-from evalplots._inputs.labels import Labels, as_labels, key_of, read_labels, settle_one_hot
+from evalplots._inputs.labels import Labels, as_labels, key_of, settle_one_hot
+from evalplots._inputs.multilabel import Indicators, by_label, read_truth
 from evalplots._inputs.options import for_each_model
 from evalplots._inputs.predictions import (
     Scores,
     as_float_scores,
     check_x_is_used,
     has_scores,
+    holds_fractions,
     is_estimator,
     named_models,
     read_predicted,
@@ -41,7 +43,6 @@ from evalplots._typing import Array
 from evalplots._validation import listing
 from evalplots.metrics._classification.rules import Cost, unpriced_rows
 
-_ROWS_TO_PEEK_AT = 1000  # for a fraction, which shows that a column holds scores
 # Proportions of a column's rows whose whole number is no known class.
 _STRAYS_OF_SCORES = 0.5
 _STRAYS_IN_DOUBT = 0.05
@@ -51,7 +52,7 @@ _STRAYS_IN_DOUBT = 0.05
 class Outputs:
     """What one model says: class codes, scores, or (an estimator) both."""
 
-    predicted: Array | None
+    predicted: Array | None  # for multilabel truth, a column of booleans for each label
     scores: dict[int, Array]  # by class code: the positive class alone, or every class
     # For scorers: what predict_proba and decision_function would give, by class code.
     responses: dict[str, dict[int, Array]]
@@ -82,6 +83,8 @@ class ComparisonData:
     folds: Labels | None = None
     cost: Cost | None = None  # of the metric "cost"
     amounts: Array | None = None  # and so what an error costs in each row
+    # Where a case may have several labels: a column for each. `true` is then 0 in every row.
+    indicators: Array | None = None
     risk: float | None = None  # for the metric "net_benefit": the threshold probability
 
     def take(self, rows: Array) -> "ComparisonData":
@@ -92,6 +95,7 @@ class ComparisonData:
             weights=self.weights.take(rows),
             models={name: outputs.take(rows) for name, outputs in self.models.items()},
             folds=None,
+            indicators=None if self.indicators is None else self.indicators[rows],
             amounts=None if self.amounts is None else self.amounts[rows],
         )
 
@@ -141,7 +145,9 @@ def read_comparison(
         given_truth = mark_ignored(read_outcome(y_true), rows.ignore_index, rows.classes)
         possible = {0, 1}
     else:
-        labels = read_labels(y_true, "y_true")
+        labels = read_truth(y_true, "y_true")
+        if isinstance(labels, Indicators):
+            return _read_multilabel(labels, models, rows)
         _check_not_ids(labels, rows.classes)
         given_truth = labels = mark_ignored(labels, rows.ignore_index, rows.classes)
         possible = _possible_classes(labels, rows.classes)
@@ -189,6 +195,61 @@ def read_comparison(
         is_graded=_has_meaningful_order(classes, truth, is_ordered),
         folds=None if folds is None else replace(folds, data=folds.data.copy()),
     )
+
+
+def _read_multilabel(
+    given_truth: Indicators, models: dict[str, Any], rows: RowOptions
+) -> ComparisonData:
+    """Read truth with several labels a case, and each model's labels or scores for all of them."""
+    if rows.pos_label is not None or rows.direction != "high":
+        raise ValueError(
+            "With several labels a case, models are compared on all labels, so pos_label= and "
+            "direction= have no effect. For one label, pass its column of y_true and of each model."
+        )
+    check_x_is_used(rows.X, models.values())
+    owners = []
+    given_answers = []
+    for name, model in models.items():
+        for answer in _multilabel_answers(model, f"models[{name!r}]", rows.X):
+            owners.append(name)
+            given_answers.append(answer)
+    marked = mark_ignored(given_truth, rows.ignore_index, rows.classes)
+    (truth, *answers), folds, weights = rows.pair([marked, *given_answers])
+
+    outputs = dict.fromkeys(models, Outputs(None, scores={}, responses={}))
+    for name, answer in zip(owners, answers, strict=True):
+        columns = [column for _, column in by_label(truth, answer, rows.classes).values()]
+        if isinstance(answer, Scores):
+            scores = [as_float_scores(column, answer.name).copy() for column in columns]
+            outputs[name] = replace(outputs[name], scores=dict(enumerate(scores)))
+        else:
+            outputs[name] = replace(outputs[name], predicted=np.column_stack(columns))
+
+    labels = by_label(truth, answers[0], rows.classes)
+    return ComparisonData(
+        true=np.zeros(len(truth.data), np.intp),
+        classes=Classes(tuple(labels), tuple(labels), len(labels)),
+        positive=None,
+        weights=weights.copy(),
+        models=outputs,
+        is_graded=False,
+        folds=None if folds is None else replace(folds, data=folds.data.copy()),
+        indicators=np.column_stack([column for column, _ in labels.values()]),
+    )
+
+
+def _multilabel_answers(model: Any, name: str, X: Any) -> list[Column]:
+    """Return a multilabel model's labels or its scores; of an estimator, both."""
+    if isinstance(model, Scores):  # a report has asked for these already
+        return [model.predicted(), model] if model.predicted else [model]
+    if is_estimator(model):
+        answers: list[Column] = [read_predicted(model, name, X, read_truth)]
+        return [*answers, read_scores(model, name, X)] if has_scores(model) else answers
+    scores = read_scores(model, name)
+    are_labels = ((scores.data == 0) | (scores.data == 1) | np.isnan(scores.data)).all()
+    if are_labels and not scores.is_raw:
+        return [Indicators(name, scores.data == 1, scores.missing, scores.index, scores.headers)]
+    return [scores]
 
 
 def _with_one_hot_settled(
@@ -316,7 +377,7 @@ def _labels_or_scores(
     column = read_column(value, name)
     if column.data.ndim == 2:
         return as_labels(column, value) if _is_one_hot(column.data) else read_scores(value, name)
-    if _starts_with_fractions(column.data):
+    if holds_fractions(column.data):
         return read_scores(value, name)
     labels = as_labels(column, value)
     if _strays_are_scores(labels, name, known, pos_label, ignored):
@@ -329,14 +390,6 @@ def _is_one_hot(table: Array) -> bool:
     if table.dtype.kind not in "biu":
         return False
     return bool(np.isin(table, (0, 1)).all() and (table.sum(axis=1) == 1).all())
-
-
-def _starts_with_fractions(values: Array) -> bool:
-    """Return whether any of the first values is a number that is not whole."""
-    if values.dtype.kind != "f":
-        return False
-    fractions, _ = np.modf(values[:_ROWS_TO_PEEK_AT])
-    return bool((np.abs(fractions) > 0).any())
 
 
 def _strays_are_scores(

@@ -6,9 +6,15 @@ from typing import Any
 from evalplots._inputs.classes import check_distinct
 from evalplots._validation import listing
 from evalplots.metrics._classification.rules import Cost
-from evalplots.metrics._comparison.declarations import MODEL_METRICS, declared, main_name
+from evalplots.metrics._comparison.declarations import (
+    MODEL_METRICS,
+    MULTILABEL_METRICS,
+    declared,
+    main_name,
+)
 from evalplots.metrics._comparison.kinds.base import ModelMetric
 from evalplots.metrics._comparison.kinds.custom import CustomMetric
+from evalplots.metrics._comparison.kinds.of_scores import AreaMetric
 from evalplots.metrics._comparison.scorers import read_scorer
 
 
@@ -55,6 +61,28 @@ def _check_is_scorer_name(name: str) -> None:
             f"Unknown metric {name!r}. Use one of {listing(names, len(names))}, the name of a "
             "scikit-learn scorer, or a function."
         )
+
+
+def for_multilabel(key: str, metric: ModelMetric) -> ModelMetric:
+    """Return the metric that stands for `metric` where a case may have several labels.
+
+    "accuracy" needs all of a case's labels to be right, and a plain rate is the macro average.
+    """
+    if isinstance(metric, AreaMetric):
+        return metric
+    name = metric.known_name
+    if name == "accuracy":
+        name = "subset_accuracy"
+    elif name in ("precision", "recall", "f1") and not isinstance(metric, CustomMetric):
+        name += "_macro"
+    if name not in MULTILABEL_METRICS:
+        averages = [name for name in MULTILABEL_METRICS if name != "subset_accuracy"]
+        names = ["accuracy", "auc", "average_precision", *averages]
+        raise ValueError(
+            f"{key!r} does not apply where a case may have several labels. Use any of "
+            f"{listing(names, len(names))}."
+        )
+    return MULTILABEL_METRICS[name]
 
 
 def check_method_is_used(method: str | None, metrics: Iterable[ModelMetric]) -> None:

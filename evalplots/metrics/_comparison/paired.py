@@ -3,13 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations, product
-from typing import Any
+from typing import Any, ClassVar
 
 from evalplots._inputs.options import Confidence
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._classification.thresholds import OperatingPoint
-from evalplots.metrics._comparison.declarations import built_in, declared, main_name
+from evalplots.metrics._comparison.declarations import (
+    MULTILABEL_METRICS,
+    built_in,
+    declared,
+    main_name,
+)
 from evalplots.metrics._comparison.differences import Difference, adjusted
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._comparison.kinds.custom import CustomMetric
@@ -34,6 +39,8 @@ class PairedScores(Result):
     # By model and metric, for stratified folds whose rows are known: see `FoldMeans`.
     _class_terms: dict[str, dict[str, Array]] = field(default_factory=dict)
     _tested: dict[tuple[str, str, str], Difference] = field(default_factory=dict)
+    # Whether `splits` holds independent runs, and not the splits of a cross-validation.
+    _are_runs: ClassVar[bool] = False
 
     @property
     def metrics(self) -> list[str]:
@@ -95,6 +102,9 @@ class PairedScores(Result):
         If the key is one of our names for that same metric, it gets our translatable label.
         """
         definition = self._definitions[key] if key in self._definitions else built_in(key)
+        if definition.name in MULTILABEL_METRICS and not definition.is_users:
+            is_users_key = declared(key) is None and key not in MULTILABEL_METRICS
+            return replace(definition, label=key, is_users=True) if is_users_key else definition
         ours = declared(key)
         is_ours = isinstance(definition, CustomMetric) or not definition.is_users
         if ours is not None and is_ours and ours.name == definition.known_name:
@@ -143,8 +153,20 @@ class PairedScores(Result):
                 rows.append(row)
         return rows
 
+    def _scalars(self) -> dict[str, float]:
+        return by_model_and_metric(self.scores)
+
     def _summary(self) -> str:
         return f"models=[{listing(self.scores)}], metrics=[{listing(self._definitions)}]"
+
+
+def by_model_and_metric(scores: Mapping[str, Mapping[str, Estimate]]) -> dict[str, float]:
+    """Return each model's scores under keys such as "Forest/auc"."""
+    return {
+        f"{model}/{metric}": score
+        for model, by_metric in scores.items()
+        for metric, score in by_metric.items()
+    }
 
 
 def find_metric(metric: str, names: Mapping[str, str]) -> str:

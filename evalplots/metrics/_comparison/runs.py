@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ class Run:
     splits: Splits | None = None
     scorings: dict[str, Scoring] = field(default_factory=dict)
     is_classifier: bool | None = None
+    is_of_splits: bool = False  # whether its keys are those of `cross_validate`
     is_tuned: bool = False  # whether it was chosen among several candidates, on these splits
 
 
@@ -47,20 +49,26 @@ def read_run(results: Any, name: str) -> Run:
 
     scores = {}
     for key, column in _test_columns(results, keys, name).items():
-        scores[key] = read_numbers(column, name).data.astype(float)
+        values = [column] if isinstance(column, Real) else column
+        scores[key] = read_numbers(values, name).data.astype(float)
         if scores[key].ndim != 1:
             raise ValueError(f"{name} must have one score for each split; got {scores[key].shape}.")
     if "indices" not in keys:
-        return Run(scores)
+        return Run(scores, is_of_splits="fit_time" in keys)
     indices = results["indices"]
     return Run(scores, of_indices(zip(indices["train"], indices["test"], strict=True)))
 
 
 def _test_columns(results: Any, keys: list[Any], name: str) -> dict[str, Any]:
-    """Return the columns whose `keys` start with "test_", without that. An array is "score"."""
+    """Return the columns whose `keys` start with "test_", without that.
+
+    A mapping with no such keys has a column for each metric, and an array is "score".
+    """
     if not keys and not isinstance(results, Mapping):
         return {"score": results}
     test_keys = [key for key in keys if str(key).startswith("test_")]
+    if not test_keys and keys and isinstance(results, Mapping) and "fit_time" not in keys:
+        return {str(metric): results[metric] for metric in keys}
     if not test_keys:
         raise ValueError(
             f'{name} has no key that starts with "test_", as those of cross_validate do. For a '

@@ -57,7 +57,7 @@ def of_splitter(cv: Any, count: int, is_classifier: bool | None) -> Splits:
 
     if isinstance(cv, str | float):
         raise TypeError(
-            f"cv must be a number of folds, a splitter or a list of splits; got {cv!r}."
+            f'cv must be a number of folds, a splitter, a list of splits or "seeds"; got {cv!r}.'
         )
     if isinstance(cv, numbers.Integral):
         kind = selection.StratifiedKFold if is_classifier else selection.KFold
@@ -201,7 +201,8 @@ def _no_ratio(models: list[str], *, has_splitter: bool) -> ValueError:
         )
     return ValueError(
         f"The interval needs the ratio of test to training rows of {listing(models)}. Pass "
-        "the cv= that you used, or return_indices=True to cross_validate."
+        "the cv= that you used, such as cv=5, or return_indices=True to cross_validate. For "
+        'independent runs, pass cv="seeds".'
     )
 
 

@@ -1,5 +1,7 @@
 """Models' metrics in each subgroup, and the differences between subgroups."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -33,7 +35,7 @@ from evalplots.metrics._comparison.compare import METHODS, Comparison, evaluate
 from evalplots.metrics._comparison.differences import Difference, adjusted
 from evalplots.metrics._comparison.evaluation import PartEvaluation, parts_of
 from evalplots.metrics._comparison.inputs import ComparisonData
-from evalplots.metrics._comparison.paired import find_metric
+from evalplots.metrics._comparison.paired import by_model_and_metric, find_metric
 from evalplots.metrics._comparison.unpaired import SubgroupPair
 from evalplots.metrics._result import Estimate, Result
 
@@ -189,6 +191,15 @@ class Subgroups(Result):
                     rows.append(row)
         return rows
 
+    def _scalars(self) -> dict[str, float]:
+        numbers = by_model_and_metric(self.overall)
+        for level, scores in self.scores.items():
+            name = "=".join(map(str, level)) if isinstance(level, tuple) else str(level)
+            numbers |= {
+                f"{name}/{key}": score for key, score in by_model_and_metric(scores).items()
+            }
+        return numbers
+
     def _summary(self) -> str:
         return f"levels=[{listing(self._levels)}], {self._whole._summary()}"
 
@@ -234,19 +245,28 @@ def subgroups(
     reference_level : optional
         The level that the others of its variable are tested against; for several variables, a
         mapping of each one's name to its level.
-    adjust : {"holm", None}, default "holm"
-        Whether P values are adjusted for each metric's several comparisons.
     threshold : float, rule or mapping, optional
         Where scores are cut into labels: one rule, or one for each model by name. By
         default, probabilities are cut at 0.5 and estimators use ``predict``.
-    direction : {"high", "low"} or mapping, default "high"
-        Which scores mean a positive case, for all models or for each by name. With "low", it is
-        positive when ``score <= threshold``.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    Subgroups
+
+    Other Parameters
+    ----------------
+    adjust : {"holm", None}, default "holm"
+        Whether P values are adjusted for each metric's several comparisons.
+    direction : {"high", "low"} or mapping, default "high"
+        Which scores mean a positive case, for all models or for each by name. With "low", it is
+        positive when ``score <= threshold``.
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -261,8 +281,6 @@ def subgroups(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : str, optional
         Any method of `confusion` or `roc`. It applies to the metrics that have it.
     n_boot : int, default 2000
@@ -270,9 +288,15 @@ def subgroups(
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    Subgroups
+    See Also
+    --------
+    evalplots.plot_subgroups : The figure of these numbers.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Biometrics 44, 837–845.
+
+    Miettinen and Nurminen (1985). Statistics in Medicine 4, 213–226.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """A detector over a whole data set: COCO's numbers, their uncertainty, and where it fails."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +12,7 @@ import numpy as np
 
 from evalplots._inputs.classes import BACKGROUND, Classes
 from evalplots._inputs.labels import key_of
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import Confidence, read_confidence, read_count, read_fraction
 from evalplots._inputs.samples import Weights
 from evalplots._stats.arithmetic import mean_of_defined
@@ -31,6 +34,7 @@ from evalplots.metrics._detection.errors import (
 from evalplots.metrics._detection.evaluation import COCO_THRESHOLDS, Evaluation
 from evalplots.metrics._detection.intervals import ap_difference, ap_estimate, read_groups
 from evalplots.metrics._detection.reading.lvis import MOST_IN_AN_IMAGE
+from evalplots.metrics._per_class import OneMetricByClass
 from evalplots.metrics._result import Estimate, Result
 from evalplots.metrics._vision.annotations import ImageAnnotations, check_cut_off
 from evalplots.metrics._vision.matching import BoxMatch, assign, box_overlaps, matched
@@ -103,9 +107,10 @@ class Detection(Result):
         return RECALLS.copy()
 
     @property
-    def per_class(self) -> dict[str, float]:
+    def per_class(self) -> OneMetricByClass[float]:
         """Each class's average precision."""
-        return {name: float(precision.mean()) for name, precision in self.precision.items()}
+        areas = {name: float(precision.mean()) for name, precision in self.precision.items()}
+        return OneMetricByClass(areas, "average_precision")
 
     @property
     def mean_ap(self) -> float:
@@ -174,7 +179,7 @@ class Detection(Result):
         estimate = ap_estimate(value, self._evaluation.resampled[place], owners, self._confidence)
         return self._named_by_design(estimate)
 
-    def difference(self, other: "Detection", metric: str = "AP", *, of: Any = None) -> Difference:
+    def difference(self, other: Detection, metric: str = "AP", *, of: Any = None) -> Difference:
         """Return this detector's `estimate` minus another's, from the same resamples of images."""
         self._check_pairs_with(other)
         ours, theirs = self._evaluation, other._evaluation
@@ -193,7 +198,7 @@ class Detection(Result):
             return replace(estimate, method=f"{estimate.method}, by group")
         return estimate
 
-    def _check_pairs_with(self, other: "Detection") -> None:
+    def _check_pairs_with(self, other: Detection) -> None:
         """Refuse a detector that was judged on other images, or in another way."""
         ours, theirs = self._evaluation, other._evaluation
         if (self.iou_threshold, ours.most) != (other.iou_threshold, theirs.most):
@@ -325,6 +330,10 @@ class Detection(Result):
         table["high"] = [estimate.high for estimate in estimates]
         return table
 
+    def _scalars(self) -> dict[str, float]:
+        by_class = {f"AP/{name}": area for name, area in self.per_class.items()}
+        return {"mean_ap": self.mean_ap, **self.summary, **by_class}
+
     def _summary(self) -> str:
         counts = f"classes={len(self.precision)}, images={len(self.images)}"
         if self.max_detections is not None:
@@ -357,6 +366,7 @@ def _label_pairs(
     return true, pred
 
 
+@explains_mistakes
 def detection(
     true: Data | File,
     pred: Data | File,
@@ -412,19 +422,30 @@ def detection(
         How images pair; or for each image of `pred`, that of `true`.
     score_first : bool, optional
         Whether a line of a text file has its confidence before its box, and not after it.
+    ci : float, optional
+        The level of intervals for AP, which come from resampling the images.
+
+    Returns
+    -------
+    Detection
+
+    Other Parameters
+    ----------------
     groups : mapping or array-like, optional
         The video or patient of each image: by its id, or in the order of the result's
         ``images``. Intervals then resample whole groups.
-    ci : float, optional
-        The level of intervals for AP, which come from resampling the images.
     n_boot : int, default 2000
         The number of resamples, where a bootstrap is used.
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    Detection
+    See Also
+    --------
+    evalplots.plot_class_ap : The figure of these numbers.
+
+    References
+    ----------
+    Lin, Maire, Belongie and others (2014). ECCV, 740–755.
 
     Examples
     --------

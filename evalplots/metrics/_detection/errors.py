@@ -59,6 +59,11 @@ class DetectionErrors(Result):
             for reason, count in self.counts.items()
         ]
 
+    def _scalars(self) -> dict[str, float]:
+        counts = {f"count/{reason}": count for reason, count in self.counts.items()}
+        gains = {f"gain/{reason}": gain for reason, gain in self.gains.items()}
+        return {"mean_ap": self.mean_ap, **counts, **gains}
+
     def _summary(self) -> str:
         counts = ", ".join(f"{reason}: {count}" for reason, count in self.counts.items())
         return counts if self.threshold is None else f"{counts}, at score ≥ {self.threshold:g}"

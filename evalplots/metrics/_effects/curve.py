@@ -1,5 +1,7 @@
 """A ratio as a function of a variable that enters through a spline, a polynomial or a log."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Mapping
@@ -10,6 +12,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from evalplots._inputs.labels import key_of
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import Confidence, read_confidence, read_number
 from evalplots._typing import Array, Label
 from evalplots._validation import check_choice, listing
@@ -110,6 +113,7 @@ class EffectCurve(Result):
         return f"{self.measure} by {self.variable!r}, reference={self.reference:g}, {tests}"
 
 
+@explains_mistakes
 def effect_curve(
     fit: Any,
     variable: str,
@@ -145,6 +149,14 @@ def effect_curve(
     Returns
     -------
     EffectCurve
+
+    See Also
+    --------
+    evalplots.plot_effect_curve : The figure of these numbers.
+
+    References
+    ----------
+    Wald (1943). Transactions of the American Mathematical Society 54, 426–482.
 
     Examples
     --------

@@ -1,10 +1,13 @@
 """The ratios of fitted models, of frames of estimates and of several 2×2 tables."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from evalplots._inputs.arrays import headers_of
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import named_models
 from evalplots._typing import Data, Label
@@ -50,6 +53,7 @@ class _Source(NamedTuple):
     value: Any
 
 
+@explains_mistakes
 def effects(
     model: Any,
     *,
@@ -114,6 +118,18 @@ def effects(
     Returns
     -------
     Effects
+
+    See Also
+    --------
+    evalplots.plot_odds_ratio : The ratios of a table or a model.
+    evalplots.metrics.odds_ratio : The ratio of one 2×2 table.
+    evalplots.metrics.effect_curve : A ratio along a continuous variable.
+
+    References
+    ----------
+    Wald (1943). Transactions of the American Mathematical Society 54, 426–482.
+
+    Knapp and Hartung (2003). Statistics in Medicine 22, 2693–2710.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Odds ratios and risk ratios of 2×2 tables."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -111,6 +113,15 @@ def odds_ratio(
         A table's exposed group, or ``{variable: label}`` where both sides have that label.
     pos_label : optional
         The event.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    OddsRatio
+
+    Other Parameters
+    ----------------
     data : data frame, optional
         A pandas, polars or Arrow frame, whose columns the other arguments may name.
     X : array-like, optional
@@ -125,8 +136,6 @@ def odds_ratio(
         Whether rows with a missing value are refused or dropped.
     ignore_index : optional
         The true label of rows that do not count, such as -100 for padding.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
     ci_method : {"woolf", "exact"}, optional
         A table's interval. Woolf's, the default, adds 0.5 to all cells if one is zero.
         "exact" gives the conditional estimate and limits. A risk ratio uses Katz's.
@@ -135,9 +144,17 @@ def odds_ratio(
     random_state : int or Generator, default 0
         The seed of those resamples.
 
-    Returns
-    -------
-    OddsRatio
+    See Also
+    --------
+    evalplots.plot_odds_ratio : The figure of these numbers.
+
+    References
+    ----------
+    Woolf (1955). Annals of Human Genetics 19, 251–253.
+
+    Mantel and Haenszel (1959). Journal of the National Cancer Institute 22, 719–748.
+
+    Knapp and Hartung (2003). Statistics in Medicine 22, 2693–2710.
 
     Examples
     --------

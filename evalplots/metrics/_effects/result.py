@@ -125,6 +125,13 @@ class Effects(Result):
             )
         return record
 
+    def _scalars(self) -> dict[str, float]:
+        ratios: dict[str, float] = {}
+        for row in self.rows:
+            key = "/".join(filter(None, (row.model, row.section, row.group, row.name)))
+            ratios[key] = row.ratio
+        return ratios
+
     def _summary(self) -> str:
         summary = f"{self.measure}, rows=[{listing(row.term for row in self.rows)}]"
         if self._pooling is not None:

@@ -1,5 +1,7 @@
 """The AUC of a censored outcome, as a function of the horizon."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -69,6 +71,9 @@ class TimeAuc(Result):
     def _table(self) -> Any:
         return [{"horizon": horizon, **auc.to_dict()} for horizon, auc in self.auc.items()]
 
+    def _scalars(self) -> dict[str, float]:
+        return {f"auc/{horizon:g}": area for horizon, area in self.auc.items()}
+
     def _summary(self) -> str:
         return f"{len(self.horizons)} horizons, from {self.horizons[0]:g} to {self.horizons[-1]:g}"
 
@@ -99,6 +104,15 @@ def time_auc(
     horizons : array-like, optional
         The default is those of `y_true` if it has several, and else round times, from the tenth
         event (or a tenth of them) to the time at which a tenth of the cases are still followed.
+    ci : float or None, default 0.95
+        The level of the intervals; None for no interval.
+
+    Returns
+    -------
+    TimeAuc
+
+    Other Parameters
+    ----------------
     direction : {"high", "low"}, default "high"
         Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     data : data frame, optional
@@ -113,12 +127,14 @@ def time_auc(
         Each row's subject or site. Intervals and tests then follow the spread between groups.
     nan_policy : {"raise", "omit"}, default "raise"
         Whether rows with a missing value are refused or dropped.
-    ci : float or None, default 0.95
-        The level of the intervals; None for no interval.
 
-    Returns
-    -------
-    TimeAuc
+    See Also
+    --------
+    evalplots.plot_time_auc : The figure of these numbers.
+
+    References
+    ----------
+    Blanche, Dartigues and Jacqmin-Gadda (2013). Statistics in Medicine 32, 5381–5397.
 
     Examples
     --------

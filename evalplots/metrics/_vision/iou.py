@@ -1,10 +1,13 @@
 """The overlap of boxes."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import get_args
 
 import numpy as np
 
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._stats.arithmetic import divide
 from evalplots._stats.threads import in_threads, threads_for
 from evalplots._typing import Array, BoxFormat, Data, Overlap
@@ -16,6 +19,7 @@ MAX_PAIRS = 10**8
 _BLOCK = 1 << 16  # pairs at a time, so that temporaries stay in the cache
 
 
+@explains_mistakes
 def box_iou(
     true: Data, pred: Data, *, box_format: BoxFormat = "xyxy", measure: Overlap = "iou"
 ) -> Array:
@@ -35,6 +39,11 @@ def box_iou(
     -------
     ndarray
         N × M, with at most 100 million entries. Two boxes of no area give NaN.
+
+    See Also
+    --------
+    evalplots.draw_iou : The overlap of boxes in one picture.
+    evalplots.metrics.match_boxes : Hits, false alarms and misses in one picture.
 
     Examples
     --------

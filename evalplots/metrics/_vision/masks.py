@@ -1,5 +1,7 @@
 """The overlap of masks and label maps, with pixels added up before dividing."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,6 +12,7 @@ import numpy as np
 
 from evalplots._inputs.classes import Classes, read_names, resolve_classes
 from evalplots._inputs.labels import read_labels
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import Confidence, read_count
 from evalplots._inputs.samples import Sample, Weights
 from evalplots._stats.arithmetic import divide, mean_of_defined
@@ -17,6 +20,7 @@ from evalplots._stats.counts import count_pairs, progress
 from evalplots._stats.label_metrics import count_cells
 from evalplots._typing import Array, ClassNames, Data
 from evalplots.metrics._classification.confusion import Confusion
+from evalplots.metrics._per_class import OneMetricByClass
 from evalplots.metrics._result import Result
 from evalplots.metrics._vision.label_maps import check_not_blurred, pairs_of_maps
 
@@ -102,11 +106,11 @@ class MaskIou(Result):
         return areas[:, :no_class]
 
     @property
-    def per_class(self) -> dict[Any, float]:
+    def per_class(self) -> OneMetricByClass[float]:
         """Each class's IoU."""
         shared, true, pred = self._areas
         ious = divide(shared, true + pred - shared)
-        return dict(zip(self._pixel_values, ious.tolist(), strict=True))
+        return OneMetricByClass(dict(zip(self._pixel_values, ious.tolist(), strict=True)), "iou")
 
     @property
     def dice(self) -> dict[Any, float]:
@@ -141,7 +145,7 @@ class MaskIou(Result):
         # Neighbouring pixels are not independent cases, so no interval is claimed.
         return Confusion(cells, classes, positive, Confidence(None), None, Sample(None))
 
-    def __add__(self, other: object) -> "MaskIou":
+    def __add__(self, other: object) -> MaskIou:
         if not isinstance(other, MaskIou):
             return NotImplemented
         if self._ignored != other._ignored or self._class_set != other._class_set:
@@ -151,7 +155,7 @@ class MaskIou(Result):
         )
         return total._checked()
 
-    def _checked(self) -> "MaskIou":
+    def _checked(self) -> MaskIou:
         """Return this result, unless a void label or a mask's 255 seems to be taken for a class."""
         true, pred = self._values_by_side()
         never_predicted = true - pred
@@ -181,12 +185,17 @@ class MaskIou(Result):
         areas = zip(("shared_pixels", "true_pixels", "pred_pixels"), self._areas, strict=True)
         return {"class": list(self._pixel_values)} | scores | dict(areas)
 
+    def _scalars(self) -> dict[str, float]:
+        by_class = {f"iou/{name}": iou for name, iou in self.per_class.items()}
+        return {"mean_iou": self.mean_iou, "mean_dice": self.mean_dice, **by_class}
+
     def _summary(self) -> str:
         return (
             f"mean_iou={self.mean_iou:.4g}, classes={len(self._pixel_values)}, images={self.images}"
         )
 
 
+@explains_mistakes
 def mask_iou(
     true: Data, pred: Data, *, classes: ClassNames | None = None, ignore_index: int | None = None
 ) -> MaskIou:
@@ -208,6 +217,10 @@ def mask_iou(
     Returns
     -------
     MaskIou
+
+    See Also
+    --------
+    evalplots.draw_mask_iou : The figure of these numbers.
 
     Examples
     --------

@@ -1,10 +1,13 @@
 """Matching a detector's boxes to the true ones, by COCO's rule."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import read_fraction
 from evalplots._stats.arithmetic import divide, mean_of_defined
 from evalplots._typing import Array, BoxFormat, ClassNames, Data, Overlap
@@ -80,7 +83,7 @@ class BoxMatch(Result):
         """The score under which predictions were left out."""
         return self._annotations.threshold
 
-    def _scaled(self, width: float, height: float) -> "BoxMatch":
+    def _scaled(self, width: float, height: float) -> BoxMatch:
         """Return the result with its normalised boxes scaled to a picture of this size."""
         scale = np.array([width, height, width, height])
         normalised = self._annotations
@@ -103,11 +106,15 @@ class BoxMatch(Result):
             self.measure: [*self.ious, *[np.nan] * self.fn],
         }
 
+    def _scalars(self) -> dict[str, float]:
+        return {"tp": self.tp, "fp": self.fp, "fn": self.fn, "mean_iou": self.mean_iou}
+
     def _summary(self) -> str:
         counts = f"tp={self.tp}, fp={self.fp}, fn={self.fn}, mean_iou={self.mean_iou:.4g}"
         return counts if self.threshold is None else f"{counts}, at score ≥ {self.threshold:g}"
 
 
+@explains_mistakes
 def match_boxes(
     true: Data,
     pred: Data,
@@ -156,6 +163,14 @@ def match_boxes(
     Returns
     -------
     BoxMatch
+
+    See Also
+    --------
+    evalplots.draw_iou : The figure of these numbers.
+
+    References
+    ----------
+    Lin, Maire, Belongie and others (2014). ECCV, 740–755.
 
     Examples
     --------

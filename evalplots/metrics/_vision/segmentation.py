@@ -1,5 +1,7 @@
 """Overlap and surface distance for each case and class, as medical papers report them."""
 
+from __future__ import annotations
+
 import math
 import zlib
 from collections import Counter
@@ -9,6 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._stats.arithmetic import mean_of_defined
 from evalplots._stats.counts import progress
@@ -128,7 +131,7 @@ class Segmentation(Result):
 
     def difference(
         self,
-        other: "Segmentation",
+        other: Segmentation,
         metric: CaseMetric = "dice",
         *,
         of: Any = None,
@@ -148,7 +151,7 @@ class Segmentation(Result):
             test = sign_test(gaps, self._confidence)
         return replace(test, p_adjusted=test.p_value)
 
-    def _including(self, classes: list[Any]) -> "Segmentation":
+    def _including(self, classes: list[Any]) -> Segmentation:
         """Return a copy with an empty column for each of `classes` that this result lacks."""
         added = [name for name in classes if name not in self.classes]
         wider: dict[str, Any] = {}
@@ -157,7 +160,7 @@ class Segmentation(Result):
             wider[name] = np.hstack([getattr(self, name), columns])
         return replace(self, classes=[*self.classes, *added], **wider)
 
-    def _paired_rows(self, other: "Segmentation") -> list[int]:
+    def _paired_rows(self, other: Segmentation) -> list[int]:
         """Return the other model's row for each of these cases, or raise if the two do not pair."""
         place = {case: row for row, case in enumerate(other.cases)}
         rows = [place.get(case, -1) for case in self.cases]
@@ -192,6 +195,13 @@ class Segmentation(Result):
                 rows.append({"case": case, "class": name, **scores})
         return rows
 
+    def _scalars(self) -> dict[str, float]:
+        return {
+            f"{metric}/{name}": self.estimate(metric, of=name)
+            for metric in METRICS
+            for name in self.classes
+        }
+
     def _summary(self) -> str:
         return f"dice={self.estimate()}, cases={len(self.cases)}, classes={len(self.classes)}"
 
@@ -206,6 +216,7 @@ def statistic_for(metric: str, statistic: Statistic | None) -> Statistic:
     return statistic or default
 
 
+@explains_mistakes
 def segmentation(
     true: Data | Mapping[Any, Data],
     pred: Data | Mapping[Any, Data],
@@ -246,6 +257,14 @@ def segmentation(
     Returns
     -------
     Segmentation
+
+    See Also
+    --------
+    evalplots.plot_case_scores : The figure of these numbers.
+
+    References
+    ----------
+    Gaffke (2005). Mathematical Methods of Statistics 14, 451–467.
 
     Examples
     --------

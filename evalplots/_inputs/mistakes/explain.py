@@ -1,0 +1,91 @@
+"""The decorator that ends each public function's errors with a call that works."""
+
+import difflib
+import inspect
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, TypeVar
+
+from evalplots._inputs.mistakes.keywords import EXAMPLES, keyword_advice
+from evalplots._inputs.mistakes.orders import Advice, order_advice, usual_arguments
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+# An option that a message names, with the value that it suggests, if any.
+_OPTION = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|-?\d+(?:\.\d+)?|True|False|None|\[[^]…]*\])?""")
+
+
+# Whether a public function is running. Those that it calls leave the explaining to it.
+_is_within_call = ContextVar("is_within_call", default=False)
+
+
+def explains_mistakes(function: Function) -> Function:
+    """Decorate a public function, so that a failed call is looked over for the usual mistakes.
+
+    A call that succeeds is never looked at, so this costs it nothing and refuses nothing.
+    """
+    is_metric = function.__module__.startswith("evalplots.metrics")
+    path = f"ep.metrics.{function.__name__}" if is_metric else f"ep.{function.__name__}"
+
+    @wraps(function)
+    def explained(*args: Any, **keywords: Any) -> Any:
+        if _is_within_call.get():
+            return function(*args, **keywords)
+        token = _is_within_call.set(True)
+        try:
+            return function(*args, **keywords)
+        except (TypeError, ValueError) as error:
+            advice = _advice(function, str(error), args, keywords)
+            note = f"A call that works: {advice.function or path}({advice.arguments})"
+            if not advice.cause:
+                error.add_note(note)
+                raise
+            clearer = (TypeError if isinstance(error, TypeError) else ValueError)(advice.cause)
+            clearer.add_note(note)
+            raise clearer from None
+        finally:
+            _is_within_call.reset(token)
+
+    return explained  # type: ignore[return-value]
+
+
+def _advice(
+    function: Callable[..., Any], message: str, args: Sequence[Any], keywords: Mapping[str, Any]
+) -> Advice:
+    """Return the advice on a failed call. It has no cause if the error's own `message` stands."""
+    parameters = inspect.signature(function).parameters
+    if advice := order_advice(function.__name__, parameters, args, keywords):
+        return advice
+    usual = usual_arguments(function.__name__, parameters, args)
+    if advice := keyword_advice(message, usual, parameters, keywords):
+        return advice
+    option = _mended_option(message, keywords) or _lacking_option(message, parameters, keywords)
+    if option and option.partition("=")[0] + "=" not in usual:
+        return Advice("", f"{usual}, {option}")
+    return Advice("", usual)
+
+
+def _mended_option(message: str, keywords: Mapping[str, Any]) -> str:
+    """Return the option whose value a message refuses, with a value that is right; or ""."""
+    option, _, demand = message.partition(" must ")
+    if option not in keywords:
+        return ""
+    choices = re.findall(r"'[^']*'", demand.partition("; got")[0])
+    if demand.startswith("be one of") and choices:
+        nearest = difflib.get_close_matches(repr(keywords[option]), choices, n=1, cutoff=0.5)
+        return f"{option}={(nearest or choices)[0]}"
+    return f"{option}={EXAMPLES[option]}" if option in EXAMPLES else ""
+
+
+def _lacking_option(message: str, parameters: Collection[str], keywords: Mapping[str, Any]) -> str:
+    """Return the first option that a message asks for and the call lacks, with a value; or ""."""
+    values: dict[str, str] = {}
+    for option, value in _OPTION.findall(message):
+        if option in parameters and option not in keywords:
+            is_refused_value = f"read as {option}={value}" in message
+            values[option] = values.get(option) or ("" if is_refused_value else value)
+    for option, value in values.items():
+        if value or option in EXAMPLES:
+            return f"{option}={value or EXAMPLES[option]}"
+    return ""

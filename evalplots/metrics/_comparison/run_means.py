@@ -1,0 +1,42 @@
+"""The mean of a metric over independent runs, and the difference between two such means."""
+
+import math
+
+import numpy as np
+
+from evalplots._inputs.options import Confidence
+from evalplots._typing import Array
+from evalplots.metrics._comparison.differences import NEGLIGIBLE_VARIANCE, Difference, from_variance
+from evalplots.metrics._comparison.metric_names import bounds_of
+from evalplots.metrics._result import Estimate, estimate
+
+
+def mean_of_runs(values: Array, metric: str, confidence: Confidence) -> Estimate:
+    """Estimate the runs' mean with Student's t interval, within the metric's bounds."""
+    mean = float(values.mean())
+    if len(values) < 2 or not _variance_of_mean(values) > NEGLIGIBLE_VARIANCE:
+        return Estimate(mean)
+    half = confidence.critical(len(values) - 1) * math.sqrt(_variance_of_mean(values))
+    limits = np.array([mean - half, mean + half])
+    least, most = bounds_of(metric)
+    if least <= values.min() and values.max() <= most:  # else the name means something else
+        limits = limits.clip(least, most)
+    return estimate(mean, limits, "Student's t", confidence.level)
+
+
+def welch_test(first: Array, second: Array, confidence: Confidence) -> Difference:
+    """Test the first mean less the second, with Welch's (1947) degrees of freedom."""
+    difference = float(first.mean() - second.mean())
+    if min(len(first), len(second)) < 2 or math.isnan(difference):
+        return Difference(difference)
+    variances = np.array([_variance_of_mean(first), _variance_of_mean(second)])
+    variance = float(variances.sum())
+    df = None
+    if variance > NEGLIGIBLE_VARIANCE:
+        df = variance**2 / float((variances**2 / [len(first) - 1, len(second) - 1]).sum())
+    return from_variance(difference, variance, "unpaired Welch", df, confidence)
+
+
+def _variance_of_mean(values: Array) -> float:
+    """Return the squared standard error of the values' mean."""
+    return float(values.var(ddof=1) / len(values))
