@@ -12,7 +12,6 @@ import io
 import logging
 import runpy
 import warnings
-from importlib.util import find_spec
 from pathlib import Path
 
 import matplotlib as mpl

@@ -73,6 +73,7 @@ def test_its_results_can_be_shown_and_exported(english):
     for result in results:
         assert "\n" not in repr(result)
         assert json.dumps(result.to_dict())
+        assert {type(number) for number in result.scalars().values()} == {float}
         assert len(result.to_frame())
         assert "<table" in result._repr_html_()
         with pytest.raises(AttributeError):

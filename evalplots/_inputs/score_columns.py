@@ -150,6 +150,20 @@ def _check_not_positions(scores: Scores, truth: Labels, keys: list[Any]) -> None
         )
 
 
+def lacks_some_codes(scores: Scores, truth: Labels) -> bool:
+    """Whether the labels number the score columns from 0, and only miss some, as a batch may."""
+    width = scores.data.shape[1]
+    keys = truth.keys
+    if scores.headers or not set(keys) < set(range(width)):
+        return False
+    # With no 0 among them, the labels may count from 1, which then fits far better.
+    true = truth.recode(keys)
+    highest = scores.data.argmax(axis=1)
+    right_from_zero = np.count_nonzero(highest == true)
+    right_from_one = np.count_nonzero(highest + 1 == true)
+    return 0 in keys or bool(right_from_one <= 2 * right_from_zero + 5)
+
+
 def are_models(scores: Scores, truth: Labels) -> bool:
     """Whether named columns are several models' probabilities of the same one of two classes.
 

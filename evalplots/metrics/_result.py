@@ -150,8 +150,7 @@ class Estimate(float, Result):  # type: ignore[misc]  # float has its own __radd
     """A float that also has a confidence interval.
 
     It compares, adds, rounds and goes into JSON as its value does, and arithmetic gives plain
-    floats. Two estimates are equal only if their intervals are too. An undefined number or limit
-    is NaN.
+    floats. An undefined number or limit is NaN.
 
     Attributes
     ----------
@@ -187,17 +186,6 @@ class Estimate(float, Result):  # type: ignore[misc]  # float has its own __radd
         """Whether the limits are defined."""
         return not (math.isnan(self.low) or math.isnan(self.high))
 
-    def __eq__(self, other: object) -> bool:
-        if isinstance(other, Estimate):
-            return vars(self) == vars(other)
-        return float.__eq__(self, other)
-
-    def __ne__(self, other: object) -> bool:
-        if isinstance(other, Estimate):
-            return vars(self) != vars(other)
-        return float.__ne__(self, other)
-
-    __hash__ = float.__hash__
     __repr__ = Result.__repr__
 
     def __format__(self, spec: str) -> str:

@@ -209,7 +209,7 @@ def test_shards_add_up(first, second):
     true, predicted, counts = np.hstack(shards)
     expected = sk.confusion_matrix(true, predicted, sample_weight=counts)
     assert total.counts.tolist() == expected.tolist()
-    assert total.mcc == confusion(true, predicted, counts=counts).mcc
+    assert repr(total.mcc) == repr(confusion(true, predicted, counts=counts).mcc)
 
 
 def test_shards_keep_their_threshold_and_refuse_another():

@@ -25,8 +25,8 @@ def test_an_estimate_works_as_a_float():
     assert np.array([recall]).dtype == float
     assert {0.75: "found"}[recall] == "found"
     for twin in (pickle.loads(pickle.dumps(recall)), copy.deepcopy(recall)):
-        assert (twin, twin.low, twin.method) == (recall, recall.low, "Wilson")
-    assert recall != ep.metrics.confusion([[7, 1], [1, 3]]).recall  # the same value, wider limits
+        assert vars(twin) == vars(recall)
+    assert recall == ep.metrics.confusion([[7, 1], [1, 3]]).recall  # the same value, wider limits
 
 
 def test_a_subgroup_whose_metric_is_zero_is_still_drawn():
@@ -101,7 +101,8 @@ def test_independent_runs_get_students_interval_and_welchs_test():
     ax = ep.plot_cv_scores(RUNS, cv="seeds", reference="B")
     (result,) = ep.results(ax)
     mean = result.scores["A"]["score"]
-    assert (mean.low, mean.high) == pytest.approx(stats.ttest_1samp(RUNS["A"], 0).confidence_interval())
+    limits = stats.ttest_1samp(RUNS["A"], 0).confidence_interval()
+    assert (mean.low, mean.high) == pytest.approx(limits)
     assert result.sd["B"]["score"] == pytest.approx(stats.tstd(RUNS["B"]))
     welch = stats.ttest_ind(*RUNS.values(), equal_var=False)
     gap = result.difference("A", "B", "score")

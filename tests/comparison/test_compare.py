@@ -72,7 +72,7 @@ def test_labels_scores_and_estimators_mix():
     ax = ep.compare_models(TRUTH, {"labels": PREDICTED, "scores": SCORES, "model": model}, X=X)
     scores = ep.results(ax)[0].scores
     assert list(scores["labels"]) == ["accuracy", "precision", "recall", "f1", "auc"]
-    assert scores["labels"]["f1"] == scores["scores"]["f1"]
+    assert repr(scores["labels"]["f1"]) == repr(scores["scores"]["f1"])
     assert scores["model"]["accuracy"].value == model.score(X, TRUTH)
     assert np.isnan(scores["labels"]["auc"].value)
     assert {"0.750 (0.531–0.888)", "–", "scores (≥ 0.5)"} <= set(reading.strings(ax))

@@ -126,7 +126,7 @@ def test_censored_calibration_metrics_equal_those_of_the_curve():
     risks = {name: samples.sigmoid(risk - 3) for name, risk in risks.items()}
     result = ep.metrics.compare(outcome, risks, metrics=["slope", "observed_expected"])
     curve = ep.metrics.calibration(outcome, risks["a"])
-    assert list(result.scores["a"].values()) == [curve.slope, curve.observed_expected]
+    assert repr(list(result.scores["a"].values())) == repr([curve.slope, curve.observed_expected])
     assert 0 < result.difference("a", "b", "slope").p_value < 1
 
 

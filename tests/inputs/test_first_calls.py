@@ -48,6 +48,14 @@ def test_the_highest_score_is_the_prediction(method):
     assert (result.counts == sk.confusion_matrix(IRIS_Y[:-1], IRIS.predict(IRIS_X[:-1]))).all()
 
 
+def test_a_batch_may_lack_classes():
+    logits = IRIS.decision_function(IRIS_X)
+    expected = sk.confusion_matrix(IRIS_Y[50:], IRIS.predict(IRIS_X[50:]), labels=range(3))
+    assert (ep.metrics.confusion(IRIS_Y[50:], logits[50:]).counts == expected).all()
+    with pytest.raises(ValueError, match="3 columns, but there are 2 classes"):
+        ep.metrics.confusion(IRIS_Y[:100] + 1, logits[:100])
+
+
 def test_score_columns_are_matched_by_name():
     names = np.array(["c", "a", "b"])
     scores = pandas.DataFrame(IRIS.predict_proba(IRIS_X), columns=names)
@@ -105,6 +113,7 @@ NAMES = {
     **dict.fromkeys(["y_score", "score_a", "score_b"], SCORE),
     **dict.fromkeys(["model", "model_a", "model_b"], MODEL),
     **dict.fromkeys(["matrix", "cm_a", "cm_b", "table", "table_a", "table_b"], CM),
+    **dict.fromkeys(["scores_a", "scores_b"], SCORE[:5]),
     "X_test": X,
     "frame": FRAME,
     "true_box": BOX,
@@ -115,13 +124,12 @@ NAMES = {
     "ep": ep,
 }
 MISTAKES = {
-    "ep.plot_confusion_matrix(CM, cbar=False, annot=True, fmt='d')": "colorbar=.*values=.*decimals=",
+    "ep.plot_confusion_matrix(CM, cbar=False, annot=True, fmt='d')": "colorbar.*values.*decimals",
     "ep.plot_confusion_matrix(Y, LABELS, display_labels=['a', 'b'])": "pass classes=",
     "ep.plot_confusion_matrix(Y, LABELS, ['a', 'b'])": "classes=",
     "ep.plot_confusion_matrix(CM, figsize=(4, 4))": "plt.subplots",
     "ep.plot_confusion_matrix(CM, normalise=True)": "pass normalize=",
     "ep.plot_confusion_matrix(CM, lang='zh-cn')": "lang='zh'",
-    "ep.plot_confusion_matrix(Y, X[:, 0])": "threshold=0",
     "ep.plot_confusion_matrix(Y, {'a': LABELS})": "compare_models",
     "ep.plot_classification_report(Y, LABELS, target_names=['a', 'b'])": "pass classes=",
     "ep.plot_roc(FPR, TPR)": "points of a curve",

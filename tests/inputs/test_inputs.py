@@ -362,7 +362,7 @@ def test_equal_weights_of_any_size_are_no_weights(weight):
         (ep.metrics.odds_ratio, PREDICTED, "ratio"),
     ]:
         weighted = compute(TRUTH, said, sample_weight=[weight] * 100)
-        assert getattr(weighted, name) == getattr(compute(TRUTH, said), name)
+        assert repr(getattr(weighted, name)) == repr(getattr(compute(TRUTH, said), name))
     matrix = confusion(TRUTH, PREDICTED, sample_weight=[weight] * 100)
     np.testing.assert_allclose(matrix.counts, np.multiply(SCREENING, weight))
     unequal = np.arange(100) % 3 + 1.0

@@ -55,7 +55,7 @@ def test_copies_of_a_subjects_row_add_no_certainty():
 
 def test_the_same_call_gives_the_same_limits_and_another_seed_others():
     first, again, other = (metrics.confusion(Y, SCORE > 0.4, random_state=s).mcc for s in (0, 0, 1))
-    assert first == again != other
+    assert vars(first) == vars(again) != vars(other)
 
 
 def test_a_grouped_odds_ratio_has_statsmodels_clustered_error():

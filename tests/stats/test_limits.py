@@ -212,7 +212,7 @@ def test_mcnemars_test_and_its_interval_agree_also_under_equal_weights(pairs):
         stats.binomtest(pairs[0], sum(pairs)).pvalue if any(pairs) else 1
     )
     assert (test.p_value < 0.05) == (test.low > 0 or test.high < 0)
-    assert discordant(*pairs, 40, sample_weight=np.ones(40)) == test
+    assert repr(discordant(*pairs, 40, sample_weight=np.ones(40))) == repr(test)
 
 
 def test_losses_have_the_paired_t_test():

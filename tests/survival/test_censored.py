@@ -32,7 +32,7 @@ def test_estimates_and_errors_equal_rs():
         assert ours[name].value == pytest.approx(value, abs=1e-8)
         assert (ours[name].high - ours[name].low) / 2 / 1.96 == pytest.approx(error, rel=0.02)
     assert test.p_value == pytest.approx(0.01780613844, rel=0.05)
-    assert ep.metrics.roc(OUTCOME, TRIAL.a).auc == ours["auc a"]
+    assert repr(ep.metrics.roc(OUTCOME, TRIAL.a).auc) == repr(ours["auc a"])
 
 
 def test_calibration_and_net_benefit_use_kaplan_meier():
@@ -115,7 +115,7 @@ def test_horizons_equal_scikit_survivals():
 def test_a_stratified_model_keeps_its_rows_in_order():
     fit = CoxPHFitter().fit(TRIAL, "time", "cens", formula="pnodes", strata="tgrade")
     risks = 1 - fit.predict_survival_function(TRIAL, times=[1825]).iloc[0][TRIAL.index]
-    assert ep.metrics.roc(OUTCOME, fit, X=TRIAL).auc == ep.metrics.roc(OUTCOME, risks).auc
+    assert repr(ep.metrics.roc(OUTCOME, fit, X=TRIAL).auc) == repr(ep.metrics.roc(OUTCOME, risks).auc)
 
 
 def test_each_subgroup_has_its_own_censoring_weights():

@@ -38,7 +38,7 @@ def test_aalens_model_is_read_at_each_horizon():
     for horizon in (1, 3):
         risks = 1 - curves.loc[:horizon].iloc[-1].to_numpy()
         assert risks.min() < 0
-        assert result.auc[horizon] == ep.metrics.roc(at(horizon), risks.clip(0)).auc
+        assert repr(result.auc[horizon]) == repr(ep.metrics.roc(at(horizon), risks.clip(0)).auc)
         assert_risks(fit, risks.clip(0), horizon)
     nodes = lifelines.AalenAdditiveFitter().fit(NUMERIC, "years", "cens", formula="pnodes")
     assert ep.metrics.roc(at(3), nodes, X=X).auc.value == pytest.approx(0.697, abs=5e-4)
@@ -129,7 +129,7 @@ def test_a_gap_in_a_covariate_drops_its_row_and_no_other(fitter):
         ep.metrics.roc(at(3), fit, X=rows)
     others = TRIAL.drop(1)
     ours = ep.metrics.roc(at(3), fit, X=rows, nan_policy="omit")
-    assert ours.auc == ep.metrics.roc(at(3, others), fit, X=others).auc
+    assert repr(ours.auc) == repr(ep.metrics.roc(at(3, others), fit, X=others).auc)
 
 
 def test_late_entry_is_refused_where_the_model_shows_it():

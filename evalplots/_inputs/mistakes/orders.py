@@ -35,7 +35,7 @@ _USUAL = {
     "y_score": "y_true, y_score",
     "models": _TWO_MODELS,
     "pred": "true, pred",
-    "results": '{"A": [0.91, 0.93, 0.92], "B": [0.90, 0.91, 0.89]}',
+    "results": '{"A": scores_a, "B": scores_b}',
 }
 _USUAL_OF_FUNCTION = {
     "plot_subgroups": "y_true, y_score, by=site",

@@ -137,7 +137,8 @@ def compare_models(
     ----------
     y_true : array-like, Censored or Comparison
         The true labels; a column of 0 and 1 for each label, if a case may have several. Or,
-        alone, a mapping of names to confusion matrices, which get no paired tests; or a ready result.
+        alone, a mapping of names to confusion matrices, which get no paired tests; or a
+        ready result.
     models : mapping or data frame
         Each model's name, and its labels, its scores or the fitted estimator. Values that all
         belong to the truth's classes are labels.

@@ -17,7 +17,7 @@ from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import Scores, holds_fractions, read_predicted, read_scores
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Weights, refuse_row_options
-from evalplots._inputs.score_columns import column_keys
+from evalplots._inputs.score_columns import column_keys, lacks_some_codes
 from evalplots._inputs.scored import (
     YES_NO,
     ScoredCases,
@@ -200,6 +200,9 @@ def _of_highest_scores(
     truth = settle_one_hot(truth, [] if rows.pos_label is None else [rows.pos_label])
     check_all_labelled(truth, [scores], rows.classes)
     classes = including_ignored(resolve_classes([truth], rows.classes), truth, scores)
+    if rows.classes is None and lacks_some_codes(scores, truth):
+        codes = tuple(range(scores.data.shape[1]))
+        classes = resolve_classes([truth], codes)
     keys = column_keys(scores, truth, classes, ordered=rows.classes is not None)
     classes = classes.including(keys)
     predicted = classes.places(keys)[scores.data.argmax(axis=1)]

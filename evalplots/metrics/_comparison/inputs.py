@@ -83,7 +83,8 @@ class ComparisonData:
     folds: Labels | None = None
     cost: Cost | None = None  # of the metric "cost"
     amounts: Array | None = None  # and so what an error costs in each row
-    # Where a case may have several labels: a column for each. `true` is then 0 in every row.
+    # Where a case may have several labels: a column for each. `true` is then the most balanced of
+    # those columns, which gives tests their degrees of freedom.
     indicators: Array | None = None
     risk: float | None = None  # for the metric "net_benefit": the threshold probability
 
@@ -226,15 +227,17 @@ def _read_multilabel(
             outputs[name] = replace(outputs[name], predicted=np.column_stack(columns))
 
     labels = by_label(truth, answers[0], rows.classes)
+    indicators = np.column_stack([column for column, _ in labels.values()])
+    most_balanced = np.abs(indicators.mean(axis=0) - 0.5).argmin()
     return ComparisonData(
-        true=np.zeros(len(truth.data), np.intp),
+        true=indicators[:, most_balanced].astype(np.intp),
         classes=Classes(tuple(labels), tuple(labels), len(labels)),
         positive=None,
         weights=weights.copy(),
         models=outputs,
         is_graded=False,
         folds=None if folds is None else replace(folds, data=folds.data.copy()),
-        indicators=np.column_stack([column for column, _ in labels.values()]),
+        indicators=indicators,
     )
 
 

@@ -100,8 +100,14 @@ class LabelledCases:
 
     def influence(self, rate: str, kind: str) -> Array:
         """Return how much one unit of each case's weight moves an average of a rate."""
+        # Leaving a case out shrinks its rate's base too, which makes this the jackknife's value.
+        sizes = self.label_sizes(rate)
+        if kind == "micro":
+            sizes = sizes.sum()
+        correction = sizes / np.maximum(sizes - 1, 1)
         pairs = zip(self._cells(), self.counts.gradient(rate, kind), strict=True)
-        return np.asarray(sum(np.einsum("ij,j->i", cell, slope) for cell, slope in pairs))
+        parts = [np.einsum("ij,j->i", cell, slope * correction) for cell, slope in pairs]
+        return np.asarray(sum(parts))
 
     def label_sizes(self, rate: str) -> Array:
         """Return how many cases each label's rate rests on, whatever their weights."""
@@ -124,7 +130,7 @@ class LabelledCases:
         df = None if groups is None else int(groups.max())  # one fewer than the groups
         error = math.sqrt(variance_of_sum(self.influence(rate, kind), self.weights))
         limits = logit_limits(value, confidence.critical(df) * error)
-        method = "logit infinitesimal jackknife"
+        method = "logit jackknife"
         # With few errors the variance is unreliable. A case's labels may all be right together.
         all_cases = self.weights.sample(len(self.true)).cases or 0
         cases = min(self.label_sizes(rate).sum(), all_cases)

@@ -34,7 +34,7 @@ class LabelAverage(ModelMetric):
         weights = a.data.weights
         variance = variance_of_sum(self.influence(a) - self.influence(b), weights)
         df = degrees_of_freedom(a.data.true, weights)
-        method = "paired infinitesimal jackknife" + weights.note
+        method = "paired jackknife" + weights.note
         return from_variance(value, variance, method, df, a.confidence)
 
 
@@ -57,8 +57,9 @@ class SubsetAccuracy(ModelMetric):
 
 def _right_or_wrong(model: ModelEvaluation) -> PartEvaluation:
     """Return a two-class model of the same rows, which errs where any of the labels is wrong."""
-    is_wrong = (~model.labelled.is_right).astype(np.intp)
-    outputs = {model.name: Outputs(is_wrong, scores={}, responses={})}
-    data = ComparisonData(model.data.true, YES_NO, 1, model.data.weights, outputs, is_graded=True)
+    true = model.data.true
+    predicted = np.where(model.labelled.is_right, true, 1 - true)
+    outputs = {model.name: Outputs(predicted, scores={}, responses={})}
+    data = ComparisonData(true, YES_NO, 1, model.data.weights, outputs, is_graded=True)
     whole = ModelEvaluation(model.name, data, None, model.confidence)
-    return PartEvaluation(model.name, data, None, model.confidence, whole, np.arange(len(is_wrong)))
+    return PartEvaluation(model.name, data, None, model.confidence, whole, np.arange(len(true)))
