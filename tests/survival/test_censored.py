@@ -115,7 +115,8 @@ def test_horizons_equal_scikit_survivals():
 def test_a_stratified_model_keeps_its_rows_in_order():
     fit = CoxPHFitter().fit(TRIAL, "time", "cens", formula="pnodes", strata="tgrade")
     risks = 1 - fit.predict_survival_function(TRIAL, times=[1825]).iloc[0][TRIAL.index]
-    assert repr(ep.metrics.roc(OUTCOME, fit, X=TRIAL).auc) == repr(ep.metrics.roc(OUTCOME, risks).auc)
+    of_risks = repr(ep.metrics.roc(OUTCOME, risks).auc)
+    assert repr(ep.metrics.roc(OUTCOME, fit, X=TRIAL).auc) == of_risks
 
 
 def test_each_subgroup_has_its_own_censoring_weights():
