@@ -6,67 +6,68 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.arrays import is_pandas, to_array
+from evalplots._inputs.labels import PADDING
 
 # A list of shorter lists may be each case's own labels, or a table that was typed out.
 _SMALLEST_TYPED_BATCH = 8
+_BATCHES_TO_PEEK_AT = 50
+_MULTILABEL_VALUES = {0, 1, -1, PADDING}  # that a case's row of the truth may hold
+
+Sizes = tuple[int, ...]
 
 
 def joined_batches(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """Return those of a call's columns, by argument, that are lists of batches, each joined.
+    """Return a call's columns, by argument, with each list of batches joined.
 
-    A list of equally long vectors may as well have a row for each case. It is joined only if
-    another argument, or its own values, show that it cannot.
+    A list of vectors may as well have a row for each case. So it is joined only if its batches
+    together are as long as a plain column of the call, or if the truth cannot be anything else.
     """
-    values = _by_place(columns)
-    sizes = {
-        place: batch_sizes for place, value in values.items() if (batch_sizes := _sizes(value))
-    }
-    if not sizes:
-        return {}
-    whole_lengths = {_length(value) for place, value in values.items() if place not in sizes}
-    whole_lengths.discard(None)
-    if whole_lengths:
-        places = [
-            place
-            for place, batches in sizes.items()
-            if sum(batches) in whole_lengths and len(batches) not in whole_lengths
-        ]
-    else:
-        are_alike = len(sizes) > 1 and len(set(sizes.values())) == 1
-        is_sure = are_alike and any(_must_be_batches(values[place], place[0]) for place in sizes)
-        places = list(sizes) if is_sure else []
+    every_column = [column for value in columns.values() for column in _columns_in(value)]
+    lists = [column for column in every_column if _sizes(column)]
+    if not lists:
+        return dict(columns)
+    plain_lengths = {_length(column) for column in every_column if not _sizes(column)} - {None}
+    truth = columns.get("y_true")
+    are_all_batches = not plain_lengths and _must_be_batches(truth, lists)
 
-    joined: dict[str, Any] = {}
-    for argument, model in places:
-        batches = [to_array(batch, argument) for batch in values[argument, model]]
-        if len({batch.shape[1:] for batch in batches}) > 1:
-            continue  # the reader of the argument says what is wrong
-        if model is None:
-            joined[argument] = np.concatenate(batches)
-        else:
-            joined.setdefault(argument, dict(columns[argument]))[model] = np.concatenate(batches)
-    return joined
-
-
-def _by_place(columns: Mapping[str, Any]) -> dict[tuple[str, Any], Any]:
-    """Return each column under its argument and, in a mapping of models, its model; else None."""
-    values: dict[tuple[str, Any], Any] = {}
-    for argument, value in columns.items():
+    def joined(value: Any, argument: str) -> Any:
         if isinstance(value, Mapping):
-            values |= {(argument, model): column for model, column in value.items()}
-        else:
-            values[argument, None] = value
-    return values
+            if not any(map(_sizes, value.values())):
+                return value
+            return {model: joined(column, argument) for model, column in value.items()}
+        sizes = _sizes(value)
+        fills_a_column = sum(sizes) in plain_lengths and len(sizes) not in plain_lengths
+        if sizes and (are_all_batches or fills_a_column):
+            return _concatenated(value, argument)
+        return value
+
+    return {argument: joined(value, argument) for argument, value in columns.items()}
 
 
-def _sizes(value: Any) -> tuple[int, ...] | None:
-    """Return the length of each item of a list that may hold batches; None for anything else."""
+def _columns_in(value: Any) -> list[Any]:
+    """Return each model's column of a mapping, or else the one column."""
+    return list(value.values()) if isinstance(value, Mapping) else [value]
+
+
+def _concatenated(batches: Any, argument: str) -> Any:
+    """Join batches. Those of different widths stay a list, whose reader says what is wrong."""
+    if all(map(is_pandas, batches)):
+        from pandas import concat
+
+        return concat(batches)  # which keeps the index, and matches the columns by name
+    arrays = [np.atleast_1d(to_array(batch, argument)) for batch in batches]
+    if len({array.shape[1:] for array in arrays}) > 1:
+        return batches
+    return np.concatenate(arrays)
+
+
+def _sizes(value: Any) -> Sizes:
+    """Return the length of each item of a list that may hold batches; nothing for anything else."""
     if not isinstance(value, list | tuple) or not value or _length(value[0]) is None:
-        return None
+        return ()
     if isinstance(value[0], list | tuple) and len(value[0]) < _SMALLEST_TYPED_BATCH:
-        return None
-    sizes = [_length(item) for item in value]
-    return tuple(size for size in sizes if size is not None) if None not in sizes else None
+        return ()
+    return tuple(_length(item) or 1 for item in value)  # a last batch of one may be squeezed
 
 
 def _length(value: Any) -> int | None:
@@ -77,20 +78,25 @@ def _length(value: Any) -> int | None:
     return int(shape[0]) if len(shape) else None
 
 
-def _must_be_batches(items: Any, argument: str) -> bool:
-    """Whether a list of arrays cannot have one case in each."""
-    if len(items) == 1 or len(set(map(len, items))) > 1 or is_pandas(items[0]):
+def _must_be_batches(truth: Any, lists: list[Any]) -> bool:
+    """Whether the truth and the other `lists` of a call cannot have one case in each item."""
+    sizes = _sizes(truth)
+    if len(lists) < 2 or any(_sizes(column) != sizes for column in lists):
+        return False
+    if len(sizes) == 1 or is_pandas(truth[0]):
         return True
-    first = to_array(items[0], argument)
-    if first.ndim > 1:
+    is_ragged = len(set(sizes)) > 1
+    batches = [np.atleast_1d(to_array(batch, "y_true")) for batch in truth[:_BATCHES_TO_PEEK_AT]]
+    if batches[0].ndim > 1:
+        are_square_masks = not is_ragged and batches[0].shape == (sizes[0], sizes[0])
+        return not are_square_masks
+    if any(to_array(column[0], "The predictions").ndim > 1 for column in lists):
         return True
-    # A case's row of the truth holds nothing but 0 and 1.
-    return argument == "y_true" and any(_has_other_labels(item) for item in items)
 
-
-def _has_other_labels(batch: Any) -> bool:
-    """Whether true labels include a word, or a whole number other than 0 and 1."""
-    labels = to_array(batch, "y_true")
-    if labels.dtype.kind == "f":
-        return bool((labels % 1 == 0).all() and (labels > 1).any())
-    return bool(labels.dtype.kind != "b" and not np.isin(labels, (0, 1)).all())
+    # One case's own set of labels has none twice, and its row of indicators has few values.
+    label_sets = [set(batch.tolist()) for batch in batches]
+    repeats_a_label = any(
+        len(labels) < size for labels, size in zip(label_sets, sizes, strict=False)
+    )
+    are_indicators = not is_ragged and set().union(*label_sets) <= _MULTILABEL_VALUES
+    return repeats_a_label and not are_indicators

@@ -21,6 +21,11 @@ from evalplots._validation import listing
 
 BACKGROUND = ("background",)  # the key of a detector's "no object" class, unlike any label
 _HINTED_CLASSES = 6  # the most that an error message's example lists
+# A message's example of a positive class avoids these. Nothing is ever inferred from them.
+_USUAL_NEGATIVES = {
+    *("no", "false", "neg", "negative", "normal", "healthy", "well", "benign", "control", "alive"),
+    *("ham", "否", "阴性", "正常", "健康", "良性"),
+}
 
 
 @dataclass(frozen=True)
@@ -119,12 +124,14 @@ class Classes:
         """Return the positive class's position, or raise if it is not given or evident."""
         position = self.find(pos_label)
         if position is None:
+            likely = [key for key in self.keys if str(key).casefold() not in _USUAL_NEGATIVES]
+            example = (likely or self.keys)[-1]
             hint = ""
             if set(self.keys) == {-1, 0, 1}:
                 hint = " If -1 marks rows with no label, pass ignore_index=-1."
             raise ValueError(
                 f"Which of the classes {listing(self.keys)} is positive? Say so with pos_label=, "
-                f"for example pos_label={self.keys[-1]!r}.{hint}"
+                f"for example pos_label={example!r}.{hint}"
             )
         return position
 

@@ -25,7 +25,7 @@ _COLUMNS = (
     "counts",
     "groups",
 )
-_BATCHED = ("y_true", "y_score", "y_pred", "models", "sample_weight", "groups")
+_BATCHED = ("y_true", "y_score", "y_pred", "models", "sample_weight", "groups", "by")
 _RULES = ("threshold", "rule", "metrics")  # in which a string is no column, but a Cost's may be
 
 

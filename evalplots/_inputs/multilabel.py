@@ -14,6 +14,7 @@ from evalplots._typing import Array
 from evalplots._validation import listing
 
 _SMALLEST_BATCH = 8
+_ROUNDING_OF_A_TOTAL = 0.05  # of probabilities that were saved with few digits
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,13 @@ def as_indicators(column: Column) -> Column:
         data = np.array(column.levels)[column.data, None] == np.array(column.order)
         return Indicators(column.name, data, headers=column.headers)
     return column
+
+
+def are_separate_probabilities(table: Array) -> bool:
+    """Whether columns lie from 0 to 1 but do not share out one probability, as sigmoids do not."""
+    are_probabilities = np.nanmin(table) >= 0 and np.nanmax(table) <= 1
+    excess = np.abs(table.sum(axis=1) - 1)
+    return bool(are_probabilities and np.nanmax(excess) > _ROUNDING_OF_A_TOTAL)
 
 
 def by_label(truth: Column, other: Column, classes: Any) -> dict[str, tuple[Array, Array]]:

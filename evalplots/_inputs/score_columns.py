@@ -14,6 +14,8 @@ from evalplots._typing import Array
 from evalplots._validation import listing
 
 _FOR_MODELS = "For several models, pass a mapping such as dict(frame)."
+_LARGEST_BATCH = 256
+_ACCURACY_OF_A_MODEL = 0.7  # which the largest of some features would hardly reach
 _SAMPLE = 10_000  # rows, which are enough to see what kind of numbers these are
 _MOST_VARIANCE_RATIO = 4  # between two columns on one scale
 _BEYOND_CHANCE = 2  # standard errors
@@ -152,16 +154,20 @@ def _check_not_positions(scores: Scores, truth: Labels, keys: list[Any]) -> None
 
 def lacks_some_codes(scores: Scores, truth: Labels) -> bool:
     """Whether the labels number the score columns from 0, and only miss some, as a batch may."""
-    width = scores.data.shape[1]
+    rows, width = scores.data.shape
     keys = truth.keys
     if scores.headers or not set(keys) < set(range(width)):
         return False
-    # With no 0 among them, the labels may count from 1, which then fits far better.
     true = truth.recode(keys)
     highest = scores.data.argmax(axis=1)
-    right_from_zero = np.count_nonzero(highest == true)
-    right_from_one = np.count_nonzero(highest + 1 == true)
-    return 0 in keys or bool(right_from_one <= 2 * right_from_zero + 5)
+    accuracy = np.mean(highest == true)
+    # With no 0 among them, the labels may count from 1.
+    if 0 not in keys and np.mean(highest + 1 == true) >= accuracy:
+        return False
+    # A table of features would be wider than the classes too, so something must show it is none.
+    has_most_classes = len(keys) > max(2, width / 2)
+    is_fitting_batch = rows <= _LARGEST_BATCH and accuracy > _ACCURACY_OF_A_MODEL
+    return bool(has_most_classes or is_fitting_batch or _share_a_total(scores.data[:_SAMPLE]))
 
 
 def are_models(scores: Scores, truth: Labels) -> bool:

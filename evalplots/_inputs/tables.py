@@ -124,7 +124,10 @@ def read_table(value: Any, name: str) -> CountTable:
 
     counts = _read_counts(array, name)
     if rows and columns:
-        _refuse_totals(counts, rows, columns, name)
+        if _ends_in_total(counts, rows):
+            counts, rows = counts[:-1], rows[:-1]
+        if _ends_in_total(counts.T, columns):
+            counts, columns = counts[:, :-1], columns[:-1]
     return CountTable(counts, (rows, columns), variables)
 
 
@@ -162,15 +165,10 @@ def _as_numbers(headers: list[Any]) -> list[Any]:
     return numbers if len(numbers) == len(headers) else headers
 
 
-def _refuse_totals(counts: Array, rows: list[Any], columns: list[Any], name: str) -> None:
-    """Refuse a table whose last row or column is named like a total, and is one."""
-    for labels, table in ((rows, counts), (columns, counts.T)):
-        is_named_total = name_of(labels[-1]).casefold() in _TOTAL_WORDS
-        if is_named_total and np.allclose(table[-1], table[:-1].sum(0)):
-            raise ValueError(
-                f"{name} includes its totals ({labels[-1]!r}). Pass it without them, for example "
-                "from crosstab(..., margins=False)."
-            )
+def _ends_in_total(counts: Array, rows: list[Any]) -> bool:
+    """Whether a table's last row is named like a total, and is the sum of two or more others."""
+    is_named_total = name_of(rows[-1]).casefold() in _TOTAL_WORDS
+    return is_named_total and len(rows) > 2 and np.allclose(counts[-1], counts[:-1].sum(axis=0))
 
 
 def read_matrix(value: Any, classes: Any) -> MatrixCells:

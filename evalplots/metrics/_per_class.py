@@ -48,8 +48,8 @@ class MetricsByClass(Mapping[str, dict[str, Estimate]]):
             self._columns[metric] = dict(zip(self._classes, self._compute(metric), strict=True))
         return self._columns[metric]
 
-    def __getitem__(self, name: str) -> dict[str, Estimate]:
-        return {metric: self._column(metric)[name] for metric in self._metrics}
+    def __getitem__(self, name: object) -> dict[str, Estimate]:
+        return {metric: self._column(metric)[str(name)] for metric in self._metrics}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._classes)
@@ -59,3 +59,7 @@ class MetricsByClass(Mapping[str, dict[str, Estimate]]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle it as a plain dict, since its function may be a local one."""
+        return dict, (dict(self),)

@@ -181,6 +181,10 @@ class Estimate(float, Result):  # type: ignore[misc]  # float has its own __radd
     def __new__(cls, value: float, *_limits: Any, **_fields: Any) -> Self:
         return super().__new__(cls, value)
 
+    def __post_init__(self) -> None:
+        # statistics.mean, for one, builds its answer of the same type, from a Fraction.
+        object.__setattr__(self, "value", float(self.value))
+
     @property
     def has_interval(self) -> bool:
         """Whether the limits are defined."""

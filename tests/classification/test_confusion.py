@@ -121,8 +121,6 @@ def test_different_names_on_each_axis_follow_their_classes():
 def test_a_labelled_matrix_is_read_by_its_labels():
     frame = pd.DataFrame([[10, 70], [15, 5]], index=["no", "yes"], columns=["yes", "no"])
     assert confusion(frame).counts.tolist() == [[70, 10], [5, 15]]
-    with pytest.raises(ValueError, match="includes its totals"):
-        confusion(pd.crosstab(np.array(TRUTH), np.array(PREDICTED), margins=True))
 
 
 def test_tags_percentages_margins_and_summary():

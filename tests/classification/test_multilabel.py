@@ -107,7 +107,7 @@ def test_a_report_has_the_micro_f1(models):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"metrics": "mcc"}, "does not apply"),
+        ({"metrics": "mcc"}, "is not available"),
         ({"threshold": "f1"}, "at one number"),
         ({"kind": "confusion"}, "a matrix of its own"),
         ({"pos_label": 1}, "all labels"),
@@ -116,3 +116,7 @@ def test_a_report_has_the_micro_f1(models):
 def test_what_does_not_apply(options, cause):
     with pytest.raises(ValueError, match=cause):
         ep.compare_models(Y, SCORES, **options)
+
+
+def test_a_report_of_several_models_logits_has_their_curves():
+    assert len(ep.report(Y, {name: 8 * scores - 4 for name, scores in SCORES.items()}).axes) == 2

@@ -3,8 +3,10 @@
 import copy
 import json
 import pickle
+import statistics
 
 import numpy as np
+import pandas as pd
 import pytest
 import samples
 from scipy import stats
@@ -22,6 +24,7 @@ def test_an_estimate_works_as_a_float():
     assert 0.7 < recall < 0.8
     assert (recall + 1, -recall, round(recall, 1), sum([recall] * 2)) == (1.75, -0.75, 0.8, 1.5)
     assert json.dumps({"recall": recall}) == '{"recall": 0.75}'
+    assert statistics.mean([recall, recall]) == 0.75
     assert np.array([recall]).dtype == float
     assert {0.75: "found"}[recall] == "found"
     for twin in (pickle.loads(pickle.dumps(recall)), copy.deepcopy(recall)):
@@ -71,9 +74,30 @@ def test_a_list_of_each_cases_scores_is_not_batches():
     assert ep.metrics.roc(list(Y), list(SCORES)).auc == pytest.approx(expected)
 
 
-def test_each_cases_own_set_of_labels_is_not_batches():
+@pytest.mark.parametrize("wrap", [list, np.array])
+def test_each_cases_own_set_of_labels_is_not_batches(wrap):
+    true, predicted = ([wrap(labels) for labels in side] for side in ([[0, 2], [1]], [[2, 0], [1]]))
     with pytest.raises(ValueError, match="different lengths"):
-        ep.metrics.confusion([[0, 2], [1]], [[0, 1], [1]])
+        ep.metrics.confusion(true, predicted)
+
+
+def test_multilabel_rows_of_minus_one_and_one_are_not_batches():
+    with pytest.raises(ValueError, match="not one-hot"):
+        ep.metrics.roc(list(np.where(SCORES > 0.2, 1, -1)), list(SCORES))
+
+
+def test_pandas_batches_keep_their_index_and_their_columns_names():
+    frame = pd.DataFrame(SCORES, columns=list("abcd"))
+    truth = pd.Series(np.array(list("abcd"))[Y])
+    result = ep.metrics.confusion(truth, [frame[:200], frame[200:][list("dcba")]])
+    assert (result.counts == sk.confusion_matrix(Y, PREDICTED)).all()
+    with pytest.raises(ValueError, match="another order"):
+        ep.metrics.confusion(truth, [frame[200:], frame[:200]])
+
+
+def test_a_multilabel_batch_may_have_one_label_in_each_row():
+    result = ep.metrics.confusion(np.eye(3), [[0.9, 0.8, 0.1], [0.1, 0.9, 0.7], [0.1, 0.2, 0.9]])
+    assert result.average("precision", "micro") == pytest.approx(3 / 5)
 
 
 def test_results_are_found_by_name_and_in_a_figure():
@@ -122,3 +146,16 @@ def test_with_no_interval_plain_scores_need_no_cv():
 def test_folds_are_not_independent_runs():
     with pytest.raises(ValueError, match="not independent runs"):
         ep.metrics.cv_scores({"fit_time": [1, 1], "test_score": [0.8, 0.9]}, cv="seeds")
+
+
+@pytest.mark.parametrize("options", [{}, {"threshold": 0.5}])
+@pytest.mark.parametrize("columns", [1, 3])
+def test_tiny_batches_add_up_whatever_classes_they_have(options, columns):
+    truth = (np.eye(4)[Y] + np.eye(4)[Y // 2] > 0)[:40, :columns].squeeze()
+    scores = np.random.default_rng(0).random(truth.shape)
+    parts = [
+        ep.metrics.confusion(truth[i : i + 2], scores[i : i + 2], **options)
+        for i in range(0, 40, 2)
+    ]
+    count = sk.confusion_matrix if columns == 1 else sk.multilabel_confusion_matrix
+    assert (sum(parts).counts == count(truth, scores >= 0.5)).all()

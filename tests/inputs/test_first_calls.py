@@ -52,8 +52,30 @@ def test_a_batch_may_lack_classes():
     logits = IRIS.decision_function(IRIS_X)
     expected = sk.confusion_matrix(IRIS_Y[50:], IRIS.predict(IRIS_X[50:]), labels=range(3))
     assert (ep.metrics.confusion(IRIS_Y[50:], logits[50:]).counts == expected).all()
-    with pytest.raises(ValueError, match="3 columns, but there are 2 classes"):
-        ep.metrics.confusion(IRIS_Y[:100] + 1, logits[:100])
+    from_one = (IRIS_Y[48:52] + 1, logits[48:52])
+    for truth, table in (from_one, (Y, X[:, :3])):
+        with pytest.raises(ValueError, match="3 columns, but there are 2 classes"):
+            ep.metrics.confusion(truth, table)
+
+
+def test_a_crosstabs_totals_are_left_out():
+    result = ep.metrics.confusion(pandas.crosstab(Y, LABELS, margins=True))
+    assert (result.counts == sk.confusion_matrix(Y, LABELS)).all()
+
+
+def test_a_colour_does_not_fill_the_boxes():
+    ax = ep.draw_iou(BOX, BOX_B, color="red")
+    faces = [face for boxes in ax.collections for face in boxes.get_facecolor().tolist()]
+    assert [1, 0, 0, 1] not in faces
+
+
+def test_listed_fractions_are_classes():
+    assert len(ep.metrics.confusion([0, 1, 1], [0, 0.5, 1], classes=[0, 0.5, 1]).classes) == 3
+
+
+def test_the_example_of_a_positive_class_is_no_plain_negative():
+    with pytest.raises(ValueError, match="pos_label='ill'"):
+        ep.plot_roc(np.where(Y, "ill", "well"), SCORE)
 
 
 def test_score_columns_are_matched_by_name():
@@ -114,6 +136,7 @@ NAMES = {
     **dict.fromkeys(["model", "model_a", "model_b"], MODEL),
     **dict.fromkeys(["matrix", "cm_a", "cm_b", "table", "table_a", "table_b"], CM),
     **dict.fromkeys(["scores_a", "scores_b"], SCORE[:5]),
+    "site": np.arange(200) % 2,
     "X_test": X,
     "frame": FRAME,
     "true_box": BOX,
@@ -124,7 +147,7 @@ NAMES = {
     "ep": ep,
 }
 MISTAKES = {
-    "ep.plot_confusion_matrix(CM, cbar=False, annot=True, fmt='d')": "colorbar.*values.*decimals",
+    "ep.plot_confusion_matrix(CM, cbar=False, annot=True, fmt='d')": "colorbar.*values.*percent",
     "ep.plot_confusion_matrix(Y, LABELS, display_labels=['a', 'b'])": "pass classes=",
     "ep.plot_confusion_matrix(Y, LABELS, ['a', 'b'])": "classes=",
     "ep.plot_confusion_matrix(CM, figsize=(4, 4))": "plt.subplots",
@@ -149,6 +172,13 @@ MISTAKES = {
     "ep.compare_models(Y, {'a': SCORE}, folds=5)": "each row's fold",
     "ep.compare_models(Y, {'a': SCORE}, metric='auc')": "pass metrics=",
     "ep.plot_cv_scores({'a': [0.8, 0.9]})": "seeds",
+    "ep.metrics.odds_ratio(Y, SCORE)": "Cut the scores",
+    "ep.plot_subgroups(Y, SCORE, Y)": "by=",
+    "ep.plot_confusion_matrix(MODEL, X, Y, display_labels=['a', 'b'])": "X=.*classes=",
+    "ep.compare_models({'a': SCORE[:5]})": "plot_cv_scores",
+    "ep.plot_odds_ratio(CM, alpha=0.01)": "ci=0.99",
+    "ep.draw_iou(BOX, BOX_B, labels=['a', 'b'])": "true_labels=",
+    "ep.draw_iou(BOX, BOX_B, color=('green', 'red'))": "one colour",
     "ep.plot_odds_ratio(15, 5, 10, 70)": "tp=15",
     "ep.plot_odds_ratio([CM, CM_B])": "mapping",
     "ep.plot_odds_ratio(CM, measure='risk')": "direction",
@@ -175,6 +205,8 @@ def test_a_mistake_is_named_and_the_suggested_call_runs(call):
 def test_a_style_property_is_not_blamed_for_another_mistake():
     with pytest.raises(ValueError, match="negative width"):
         ep.draw_iou((50, 50, 20, 20), BOX_B, linewidths=2)
+    with pytest.raises(ValueError, match="missing"):
+        ep.draw_iou((50, 50, np.nan, 20), BOX_B, linewidths=2)
 
 
 def test_a_missing_font_is_logged_once(caplog):

@@ -55,11 +55,16 @@ def _advice(
 ) -> Advice:
     """Return the advice on a failed call. It has no cause if the error's own `message` stands."""
     parameters = inspect.signature(function).parameters
-    if advice := order_advice(function.__name__, parameters, args, keywords):
-        return advice
     usual = usual_arguments(function.__name__, parameters, args)
-    if advice := keyword_advice(message, usual, parameters, keywords):
-        return advice
+    if of_order := order_advice(function.__name__, parameters, args, keywords):
+        # The call never got as far as its keywords, so any that is unknown is still to be met.
+        unknown = " ".join(f"{keyword}=" for keyword in keywords)
+        of_keywords = keyword_advice(unknown, of_order.arguments, parameters, keywords)
+        if of_keywords is None or of_order.function:
+            return of_order
+        return Advice(f"{of_order.cause} {of_keywords.cause}", of_keywords.arguments)
+    if of_keywords := keyword_advice(message, usual, parameters, keywords):
+        return of_keywords
     option = _mended_option(message, keywords) or _lacking_option(message, parameters, keywords)
     if option and option.partition("=")[0] + "=" not in usual:
         return Advice("", f"{usual}, {option}")

@@ -1,6 +1,7 @@
 """The keywords of scikit-learn, seaborn, scikit-plot and yellowbrick, and what to type here."""
 
 import difflib
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -29,6 +30,7 @@ EXAMPLES = {
     "palette": '["navy", "orange"]',
     "pos_label": "1",
     "threshold": "0.5",
+    "true_labels": '["cat"], pred_labels=["cat"]',
     "values": "True",
 }
 
@@ -39,7 +41,7 @@ _OTHER_NAMES = {
     "label": "name estimator_name model_name labels names clf_names",
     "values": "annot include_values hide_counts show_values show_absolute",
     "colorbar": "cbar color_bar",
-    "decimals": "fmt values_format digits precision",
+    "decimals": "digits precision",
     "normalize": "percent normalized normed show_normed",
     "fontsize": "text_fontsize font_size",
     "bins": "n_bins",
@@ -65,6 +67,10 @@ _DATA = (
 _ADVICE = {
     "estimator model clf X_train y_train is_fitted": "Nothing is fitted here. Pass a fitted model "
     "in place of its predictions, and the rows to predict as X=.",
+    "fmt values_format": 'Say what the cells show with values="count" or values="percent", and '
+    "how many digits with a number, such as decimals=1.",
+    "feature_names": """Fit the model on a data frame, or rename its terms: names={"x0": "Age"}.""",
+    "colors": "The colours say what each box is. Pass one color= for all outlines.",
     "response_method": "Pass the scores themselves, such as model.decision_function(X_test).",
     "figsize dpi": "Make the Axes first, with fig, ax = plt.subplots(figsize=(5, 4)), and pass it "
     "as ax=.",
@@ -101,8 +107,9 @@ def keyword_advice(
     """
     unknown = [keyword for keyword in keywords if keyword not in parameters]
     # A keyword that is a property of an artist is fine, and then the error is about something else.
-    is_to_blame = any(keyword in message for keyword in unknown) or "missing" in message
-    if not is_to_blame:
+    is_named = any(re.search(rf"\b{keyword}['=]", message) for keyword in unknown)
+    lacks_data = message.startswith("missing a required") or message.endswith(" is missing.")
+    if not (is_named or lacks_data or "required positional" in message):
         return None
 
     sentences = []
@@ -128,6 +135,8 @@ def keyword_advice(
 
 def _our_option(keyword: str, parameters: Collection[str]) -> str | None:
     """Return the function's option that does what another library's keyword does, if it has one."""
+    if keyword == "labels" and "true_labels" in parameters:
+        return "true_labels"
     for option, other_names in _OTHER_NAMES.items():
         if option in parameters and keyword in other_names.split():
             return option

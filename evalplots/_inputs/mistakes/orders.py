@@ -80,6 +80,9 @@ def order_advice(
     kinds = [_kind(value) for value in args]
     if function in ("draw_iou", "draw_mask_iou"):
         return _of_pictures(args, kinds, keywords, usual_arguments(function, parameters, args))
+    if "odds_ratio" in function and len(args) == 2 and set(kinds) == {"scores", "labels"}:
+        cause = "An odds ratio needs two columns of labels. Cut the scores first."
+        return Advice(cause, "y_true, y_score >= 0.5")
     if "odds_ratio" in function:
         return _of_tables(args, kinds)
     if "y_true" not in parameters or not args:
@@ -93,6 +96,8 @@ def order_advice(
             "for k, (_, test) in enumerate(cv.split(X, y)): fold[test] = k.",
             f"{usual_arguments(function, parameters, args)}, folds=fold",
         )
+    if function.endswith("subgroups") and len(args) > 2:
+        return Advice("The subgroups go in by=.", usual_arguments(function, parameters, args))
     if "models" in parameters:
         return _of_comparison(args, kinds)
     return _of_one_model(args, kinds, parameters, usual_arguments(function, parameters, []))
@@ -145,6 +150,9 @@ def _of_comparison(args: Sequence[Any], kinds: list[str]) -> Advice | None:
         cause = "This compares predictions or matrices. plot_cv_scores draws scores that are ready."
         scores = '{"A": {"accuracy": 0.9, "f1": 0.8}, "B": {"accuracy": 0.8, "f1": 0.7}}, ci=None'
         return Advice(cause, scores, "ep.plot_cv_scores")
+    if kinds == ["mapping"] and {_kind(item) for item in args[0].values()} == {"scores"}:
+        cause = "Predictions need y_true before them. For cross_val_score's, use plot_cv_scores."
+        return Advice(cause, '{"A": scores_a, "B": scores_b}, cv=5', "ep.plot_cv_scores")
     if kinds[0] == "picture":  # a list of matrices has three axes too
         return Advice("Matrices go in a mapping, each under its name.", '{"A": cm_a, "B": cm_b}')
     if len(args) > 2:
@@ -168,7 +176,8 @@ def _of_tables(args: Sequence[Any], kinds: list[str]) -> Advice | None:
         return Advice(cause, _STUDIES)
     is_by_name = kinds == ["mapping"] and all(_kind(row) == "scores" for row in first.values())
     if is_by_name or kinds == ["scores"] or (len(args) > 1 and kinds[0] == "scores"):
-        return Advice("Ratios that are ready go in a data frame, with their limits.", _ESTIMATES)
+        cause = "Ratios that are ready go in a data frame, with their limits."
+        return Advice(cause, _ESTIMATES, "ep.plot_odds_ratio")
     if len(args) > 1 and kinds[0] == "table" and len(first) == 2:
         return Advice(
             "The names of a table's rows and columns go in a data frame.", _LABELLED_TABLE

@@ -88,7 +88,7 @@ from evalplots.metrics import (
     OperatingPoint,
     PrecisionRecall,
 )
-from evalplots.metrics._classification.roc_and_pr import PrOrReaderRequest
+from evalplots.metrics._classification.roc_and_pr import PrOrReaderRequest, PrRequest
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._detection.average_precision import steps
 from evalplots.metrics._estimates.bands import Band
@@ -269,7 +269,8 @@ def plot_pr_curve(
     intervals = IntervalOptions(
         ci=ci, ci_method=ci_method, n_boot=n_boot, random_state=random_state
     )
-    request = PrOrReaderRequest(rows, intervals, average)
+    request_class = PrOrReaderRequest if by is None else PrRequest  # subgroups have only curves
+    request = request_class(rows, intervals, average)
     if holds_detections(y_true):
         refuse_options("to one curve, and not to a detector's", threshold=threshold, band=band)
         detectors = DetectorPrLayer(detector_series(request, y_true, y_score, label, by))

@@ -42,6 +42,7 @@ from evalplots.metrics._effects.sources import of_table
 from evalplots.metrics._effects.user_columns import read_columns
 from evalplots.metrics._ready import computed_or_ready
 
+_LARGEST_SIGNIFICANCE_LEVEL = 0.1  # that statsmodels' users may pass as alpha=
 _ROLES = [
     "dots",
     "intervals",
@@ -232,6 +233,11 @@ def plot_odds_ratio(
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     check_choice("kind", kind, (None, "bars", "forest"))
+    if 0 < (style.get("alpha") or 1) <= _LARGEST_SIGNIFICANCE_LEVEL:
+        raise ValueError(
+            f"alpha= is the marks' opacity, and {style['alpha']:g} would hide them. For the level "
+            f"of the intervals, pass ci={1 - style['alpha']:g}."
+        )
     result: Effects | OddsRatio
     if isinstance(y_true, Effects) or (y_pred is None and holds_effects(y_true)):
         where = "to the cases of one 2×2 table"

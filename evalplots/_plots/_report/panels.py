@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.predictions import Scores, read_scores
 from evalplots._inputs.row_options import RowOptions
@@ -177,7 +179,8 @@ def _panels_of_labels(
     y_true: Any, y_pred: Any, palette: Any, rows: RowOptions, intervals: IntervalOptions
 ) -> list[Panel]:
     """Return the panels for models that give labels, and so have no curves."""
-    if not isinstance(y_pred, Mapping):
+    is_frame_of_models = headers_of(y_pred) is not None and np.ndim(y_true) == 1
+    if not (isinstance(y_pred, Mapping) or is_frame_of_models):
         matrix = confusion_of_labels(y_true, y_pred, rows, intervals.read())
         return [Panel(plot_confusion_matrix, matrix), Panel(plot_classification_report, matrix)]
     comparison = compare_rows(y_true, y_pred, rows, intervals)
@@ -197,6 +200,8 @@ def _panels_of_classes(
     models = task.models
     panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
     if task.is_multilabel:
+        if task.is_several and _is_chosen_for_each_label(task.threshold):
+            return panels  # a comparison needs one number for all labels
         if task.is_several:
             return [*panels, Panel(compare_models, task.comparison(), palette=other["palette"])]
         matrices = task.matrix()
@@ -215,6 +220,12 @@ def _panels_of_classes(
         Panel(plot_confusion_matrix, matrix, normalize=True, values="count"),
         Panel(plot_classification_report, matrix),
     ]
+
+
+def _is_chosen_for_each_label(threshold: Any) -> bool:
+    """Whether any model's threshold is a rule, and not a number or the model's own."""
+    rules = threshold.values() if isinstance(threshold, Mapping) else [threshold]
+    return not all(isinstance(rule, Real | None) for rule in rules)
 
 
 def _panels_of_one_class(

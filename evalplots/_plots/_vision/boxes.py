@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import is_color_like
 from numpy.typing import ArrayLike
 
 from evalplots._canvas.artists import ArtistProps, line_width, read_style, set_axis
@@ -224,7 +225,7 @@ def draw_iou(
     pixels = None if image is None else read_image(image)
     normalized = normalized or (result._annotations.normalized and pixels is not None)
     result = _in_pixels(result, pixels, normalized)
-    style = read_style(style, PolyCollection([]))
+    style = _read_box_style(style)
     left, top, right, bottom = _view(result, pixels, normalized)
 
     spec = picture_spec("boxes", right - left, bottom - top, pixels)
@@ -308,6 +309,15 @@ def _in_pixels(result: BoxMatch, pixels: Array | None, normalized: bool) -> BoxM
     if 0 < reach <= 1.05 and min(height, width) > 8:
         warn("Every box lies within the image's first pixel. Did you mean normalized=True?")
     return result
+
+
+def _read_box_style(style: ArtistProps) -> ArtistProps:
+    """Check the user's extra keywords. A `color` is the outlines', as it would fill the boxes."""
+    if "color" in style:
+        if not is_color_like(style["color"]):
+            raise ValueError(f"color= takes one colour for all outlines; got {style['color']!r}.")
+        style = {"edgecolor": style.pop("color"), **style}
+    return read_style(style, PolyCollection([]))
 
 
 def _view(result: BoxMatch, pixels: Array | None, normalized: bool) -> list[float]:

@@ -4,20 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Real
 from typing import Any, cast
 
 import numpy as np
 
-from evalplots._inputs.arrays import reusable
+from evalplots._inputs.arrays import Column, reusable
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.labels import Labels, settle_one_hot
-from evalplots._inputs.multilabel import Indicators, by_label, read_truth
+from evalplots._inputs.multilabel import (
+    Indicators,
+    are_separate_probabilities,
+    as_indicators,
+    by_label,
+    read_truth,
+)
 from evalplots._inputs.options import Confidence, read_confidence
-from evalplots._inputs.predictions import Scores, holds_fractions, read_predicted, read_scores
+from evalplots._inputs.predictions import (
+    Scores,
+    as_float_scores,
+    holds_fractions,
+    read_predicted,
+    read_scores,
+)
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Weights, refuse_row_options
-from evalplots._inputs.score_columns import column_keys, lacks_some_codes
+from evalplots._inputs.score_columns import column_keys, lacks_some_codes, positive_score
 from evalplots._inputs.scored import (
     YES_NO,
     ScoredCases,
@@ -26,6 +39,7 @@ from evalplots._inputs.scored import (
     read_scored_classes,
     sample_of,
 )
+from evalplots._inputs.survival import REFUSAL, Censored
 from evalplots._inputs.tables import are_names_of_matrix, check_not_swapped, read_matrix
 from evalplots._inputs.unlabelled import check_all_labelled, including_ignored, mark_ignored
 from evalplots._stats.counts import for_groups
@@ -45,7 +59,12 @@ from evalplots._typing import (
 )
 from evalplots.metrics._classification.confusion import ClassMatrices, Confusion, check_two_classes
 from evalplots.metrics._classification.rules import priced
-from evalplots.metrics._classification.thresholds import Rule, flagged, operating_point
+from evalplots.metrics._classification.thresholds import (
+    OperatingPoint,
+    Rule,
+    flagged,
+    operating_point,
+)
 from evalplots.metrics._estimates.multilabel import LabelledCases
 
 
@@ -169,18 +188,61 @@ def confusion(
         )
         return confusion_of_matrix(y_true, rows, confidence)
     if threshold is None:
-        if not holds_fractions(y_pred) or holds_fractions(y_true):
+        are_scores = holds_fractions(y_pred) and not holds_fractions(y_true)
+        if not are_scores or (classes is not None and holds_fractions(list(rows.classes))):
             return confusion_of_labels(y_true, y_pred, rows, confidence)
-        scores = read_scores(y_pred, "y_pred", X)
-        truth = read_truth(y_true, "y_true")
-        if scores.data.ndim == 2 and isinstance(truth, Labels):
-            return _of_highest_scores(truth, scores, rows, confidence)
-        threshold = usual_threshold(scores)
-    cases = read_scored_classes(y_true, y_pred, rows)
-    return confusion_of_scores(cases, threshold, pos_label, confidence)
+        return _of_scores_with_no_threshold(y_true, y_pred, rows, confidence)
+    if isinstance(y_true, Censored):
+        raise TypeError(REFUSAL)
+    truth: Column = read_truth(y_true, "y_true")
+    if isinstance(truth, Labels) and len(truth.order) > 2 and pos_label is None:
+        truth = as_indicators(truth)  # a threshold shows one-hot rows to be multilabel ones
+    return _of_cut_scores(truth, y_pred, threshold, rows, confidence)
 
 
-def usual_threshold(scores: Scores) -> float:
+def _of_cut_scores(
+    truth: Column, y_score: Any, rule: Rule, rows: RowOptions, confidence: Confidence
+) -> Confusion | ClassMatrices:
+    """Read scores and cut them. A fixed threshold needs no curve, so a batch may have one class."""
+    is_fixed = isinstance(rule, Real | OperatingPoint) and rows.direction == "high"
+    if is_fixed and isinstance(truth, Labels) and truth.counted_keys in ({0}, {1}):
+        cases = _cases_of_one_class(truth, read_scores(y_score, "y_pred", rows.X), rows)
+        return confusion_of_scores(cases, rule, rows.pos_label, confidence)
+    scored = read_scored_classes(truth, y_score, rows)
+    return confusion_of_scores(scored, rule, rows.pos_label, confidence)
+
+
+def _cases_of_one_class(truth: Labels, scores: Scores, rows: RowOptions) -> ScoredCases:
+    """Pair truth that is all 0 or all 1 with the scores of the positive class."""
+    marked = mark_ignored(truth, rows.ignore_index, rows.classes)
+    (truth, scores), _, weights = rows.pair([marked, scores])
+    classes = resolve_classes([truth], (0, 1) if rows.classes is None else rows.classes)
+    positive = classes.positive(rows.pos_label)
+    score = positive_score(scores, truth, classes, positive, ordered=True)
+    is_positive = classes.encode(truth) == positive
+    name = classes.names[positive]
+    return ScoredCases(is_positive, as_float_scores(score, "y_pred"), weights, classes, name=name)
+
+
+def _of_scores_with_no_threshold(
+    y_true: Any, y_score: Any, rows: RowOptions, confidence: Confidence
+) -> Confusion | ClassMatrices:
+    """Predict the class with the highest score; or, of one class or of labels, cut at 0.5."""
+    scores = read_scores(y_score, "y_pred", rows.X)
+    truth: Column = read_truth(y_true, "y_true")
+    if scores.data.ndim == 2 and are_separate_probabilities(scores.data):
+        truth = as_indicators(truth)  # multilabel rows may happen to have one label each
+    if scores.data.ndim == 2 and isinstance(truth, Labels):
+        return _of_highest_scores(truth, scores, rows, confidence)
+    if isinstance(truth, Labels) and len(truth.counted_keys) > 2 and rows.pos_label is None:
+        raise ValueError(
+            "y_pred has one score for each case, and y_true has more than two classes. "
+            "Pass the predicted labels, or a column of scores for each class."
+        )
+    return _of_cut_scores(truth, scores, _usual_threshold(scores), rows, confidence)
+
+
+def _usual_threshold(scores: Scores) -> float:
     """Return 0.5, at which probabilities are cut, and refuse any other scores."""
     low, high = np.nanmin(scores.data), np.nanmax(scores.data)
     if low < 0 or high > 1:

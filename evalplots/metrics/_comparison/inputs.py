@@ -8,7 +8,13 @@ import numpy as np
 from evalplots._inputs.arrays import Column, Raw, read_column
 from evalplots._inputs.classes import Classes, resolve_classes
 from evalplots._inputs.labels import Labels, as_labels, key_of, settle_one_hot
-from evalplots._inputs.multilabel import Indicators, by_label, read_truth
+from evalplots._inputs.multilabel import (
+    Indicators,
+    are_separate_probabilities,
+    as_indicators,
+    by_label,
+    read_truth,
+)
 from evalplots._inputs.options import for_each_model
 from evalplots._inputs.predictions import (
     Scores,
@@ -147,8 +153,8 @@ def read_comparison(
         possible = {0, 1}
     else:
         labels = read_truth(y_true, "y_true")
-        if isinstance(labels, Indicators):
-            return _read_multilabel(labels, models, rows)
+        if isinstance(labels, Indicators) or _has_multilabel_scores(labels, models, rows):
+            return _read_multilabel(as_indicators(labels), models, rows)
         _check_not_ids(labels, rows.classes)
         given_truth = labels = mark_ignored(labels, rows.ignore_index, rows.classes)
         possible = _possible_classes(labels, rows.classes)
@@ -198,9 +204,17 @@ def read_comparison(
     )
 
 
-def _read_multilabel(
-    given_truth: Indicators, models: dict[str, Any], rows: RowOptions
-) -> ComparisonData:
+def _has_multilabel_scores(truth: Labels, models: dict[str, Any], rows: RowOptions) -> bool:
+    """Whether the models' scores show one-hot truth to be multilabel, with one label a row."""
+    if not truth.one_hot or rows.pos_label is not None:
+        return False
+    given = [
+        read_scores(model, "models").data for model in models.values() if holds_fractions(model)
+    ]
+    return any(table.ndim == 2 and are_separate_probabilities(table) for table in given)
+
+
+def _read_multilabel(given_truth: Any, models: dict[str, Any], rows: RowOptions) -> ComparisonData:
     """Read truth with several labels a case, and each model's labels or scores for all of them."""
     if rows.pos_label is not None or rows.direction != "high":
         raise ValueError(

@@ -15,7 +15,7 @@ from evalplots.metrics._classification.confusion import Confusion
 from evalplots.metrics._classification.counting import confusion_of_matrix
 from evalplots.metrics._comparison.evaluation import ModelEvaluation
 from evalplots.metrics._comparison.inputs import ComparisonData, Outputs
-from evalplots.metrics._ready import check_all_at_defaults
+from evalplots.metrics._ready import check_all_at_defaults, check_has_no_effect
 
 NO_PAIRED_TEST = (
     "A paired test needs each case's predictions, which a confusion matrix does not have. Pass "
@@ -57,6 +57,7 @@ def read_matrices(
         with about_model(name, is_mapping=True):
             if isinstance(matrix, Confusion):
                 check_all_at_defaults(matrix, rows)
+                check_has_no_effect(matrix, "ci_method", confidence.method, default=None)
                 read[name] = matrix._at_level(confidence.level)
             else:
                 read[name] = confusion_of_matrix(matrix, rows, confidence)

@@ -79,7 +79,7 @@ def for_multilabel(key: str, metric: ModelMetric) -> ModelMetric:
         averages = [name for name in MULTILABEL_METRICS if name != "subset_accuracy"]
         names = ["accuracy", "auc", "average_precision", *averages]
         raise ValueError(
-            f"{key!r} does not apply where a case may have several labels. Use any of "
+            f"{key!r} is not available where a case may have several labels. Use any of "
             f"{listing(names, len(names))}."
         )
     return MULTILABEL_METRICS[name]
