@@ -73,6 +73,7 @@ from evalplots._typing import (
 )
 from evalplots._validation import check_choice
 from evalplots.metrics import Calibration, Estimate
+from evalplots.metrics._classification.calibration import LARGEST_TAIL, TAIL_CASES
 from evalplots.metrics._classification.calibration import CalibrationRequest
 from evalplots.metrics._result import Result
 
@@ -262,13 +263,8 @@ class CalibrationLayer(CaseLayer[Calibration]):
 
     measures: Sequence[str] = USUAL_MEASURES  # that the legend has
 
-    marks: ClassVar[Mapping[str, str]] = {
-        "guide": "The diagonal is perfect calibration.",
-        "histogram": (
-            "The histogram has positives upward and negatives downward, on a square-root scale."
-        ),
-    }
-    band_source = CitedMethod("the spline's posterior", "Marra & Wood, 2012")
+    marks: ClassVar[Mapping[str, str]] = {"guide": "The diagonal indicates perfect calibration."}
+    band_source = SPLINE_POSTERIOR
 
     @property
     def is_top_label(self) -> bool:
@@ -281,29 +277,53 @@ class CalibrationLayer(CaseLayer[Calibration]):
         return {"gaps": gaps, **notes} if gaps else notes
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        subject = "Top-label calibration curve" if self.is_top_label else "Calibration curve"
+        subject = "Calibration curve"
+        if self.is_top_label:
+            subject = "Top-label calibration curve"
+        elif all(curve.strategy == "smooth" for curve in self.results):
+            subject = "Smoothed calibration curve"
         return plural(tr, subject) if is_several else tr(subject)
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        if not can_be_seen(state, "histogram"):
+            return
         first, *others = _names_on(state)
-        if first and others and can_be_seen(state, "histogram"):
-            yield tr("The histogram is that of {}.", first)
+        scores = tr("the scores of {}", first) if first and others else tr("scores")
+        if self.is_top_label:
+            sentence = "Histograms show {} when right (up) and wrong (down), each on its own square-root scale."
+        else:
+            sentence = "Histograms show {} with (up) and without (down) the outcome, each on its own square-root scale."
+        yield tr(sentence, scores)
 
     def sentences(
         self, tr: Translator, series: Series[Calibration], state: AxesState
     ) -> Iterator[str]:
         curve = series.result
-        if curve._sample.horizon:
-            if gaps := gap_note(tr, curve._sample, curve.observed):
-                yield tr("{}.", gaps)
-            if curve.strategy not in ("smooth", "isotonic"):
-                yield tr("The observed risk in each bin is {}.", tr("Kaplan–Meier's"))
-            yield censoring_sentence(tr)
-        yield from _strategy_sentences(tr, curve, has_bars=can_be_seen(state, "intervals"))
+        if gaps := gap_note(tr, curve._sample, curve.observed):
+            yield tr("{}.", gaps)
+        if curve.strategy == "isotonic":
+            yield tr("The curve is an isotonic regression.")
+        elif curve.strategy != "smooth":
+            yield _bins_sentence(tr, curve, has_bars=can_be_seen(state, "intervals"))
         yield from self.table_notes(tr, series)
         yield from self.band_sentences(tr, series.name, curve, state)
-        if self.has_band(series.name, curve, state) and curve.smooth._is_widened:
-            yield tr("At the scale's levels, it is widened to Wilson's limits.")
+
+    def methods(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
+        yield from super().methods(tr, series)
+        if series.result.top_label:
+            sentence = "With several classes, calibration was assessed for the class with the highest probability."
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
+
+    def methods_of_marks(
+        self, tr: Translator, series: Series[Calibration], state: AxesState
+    ) -> Iterator[Statement]:
+        curve = series.result
+        yield from _curve_statements(tr, curve, has_bars=can_be_seen(state, "intervals"))
+        if self.has_band(series.name, curve, state):
+            yield from super().methods_of_marks(tr, series, state)
+            if curve.smooth._is_widened:
+                sentence = "At the levels of a discrete score, the calibration band was widened to include Wilson's limits."
+                yield Statement(Topic.INTERVALS, tr(sentence))
 
     def left_out_note(self, tr: Translator, curve: Calibration) -> str:
         """Return the note that counts the scores which the slope and intercept omit, or ""."""
@@ -370,20 +390,36 @@ def _names_on(state: AxesState) -> list[str]:
     return [name for layer in layers_of(state) for name in layer.names]
 
 
-def _strategy_sentences(tr: Translator, curve: Calibration, has_bars: bool) -> Iterator[str]:
-    """Yield the sentences on how a curve was smoothed or binned, and on its bins' error bars."""
+def _bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
+    """Return the legend's sentence on the dots of a binned curve, and on their error bars."""
+    level = curve._confidence.level
+    if level and has_bars:
+        sentence = "Dots are {} bins of the scores, with {} CIs."
+        return tr(sentence, len(curve.predicted), tr.percentage(level))
+    return tr("Dots are {} bins of the scores.", len(curve.predicted))
+
+
+def _curve_statements(tr: Translator, curve: Calibration, has_bars: bool) -> Iterator[Statement]:
+    """Yield what the Methods say of how a curve was smoothed, or of its bins."""
     if curve.strategy == "smooth":
-        spline = cited(tr, tr("a penalised spline"), "Eilers & Marx, 1996")
-        yield tr("Observed proportions are smoothed by {}.", spline)
+        spline = cited(tr("a penalised logistic spline"), "Eilers & Marx, 1996")
+        sentence = "Calibration curves were smoothed by {} in the logit of the predicted probability."
+        yield Statement(Topic.DEFINITIONS, tr(sentence, spline))
+        if np.ptp(_drawn(curve)[0]) < np.ptp(curve.smooth.predicted):
+            sentence = "They were drawn without the {} lowest and highest predictions, or {} at each end if that was fewer."
+            yield Statement(Topic.DEFINITIONS, tr(sentence, TAIL_CASES, tr.percentage(LARGEST_TAIL)))
     elif curve.strategy == "isotonic":
-        yield tr("Observed proportions are smoothed by {}.", tr("isotonic regression"))
+        yield Statement(Topic.DEFINITIONS, tr("Calibration was assessed by isotonic regression."))
     else:
-        yield tr("Each dot is one of {} bins of the scores.", len(curve.predicted))
+        is_censored = curve._sample.horizon and curve._sample.horizon.censored
+        if is_censored:
+            estimator = cited(tr("the Kaplan–Meier method"), "Kaplan & Meier, 1958")
+            sentence = "The observed risk in each calibration bin was estimated by {}."
+            yield Statement(Topic.DEFINITIONS, tr(sentence, estimator))
         if curve._confidence.level and has_bars:
-            is_censored = curve._sample.horizon and curve._sample.horizon.censored
             method = in_words(tr, "Greenwood" if is_censored else "Wilson")
-            level = tr.percentage(curve._confidence.level)
-            yield tr("Bars are {} confidence intervals, from {}.", level, method)
+            sentence = "Confidence intervals for calibration bins were based on {}."
+            yield Statement(Topic.INTERVALS, tr(sentence, method))
 
 
 def _read_measures(metrics: Sequence[str] | None) -> list[str]:

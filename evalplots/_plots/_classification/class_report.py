@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -69,7 +69,7 @@ from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1")
-_AVERAGES = Metric("averages", "the averages")  # as a caption names them
+_AVERAGES = Metric("averages", "their averages over classes")  # as the Methods name them
 _MOST_NUMBERED = 100  # classes, past which rows need no numbers
 _SUMMARY_ROWS = 3  # the accuracy or the micro average, and the macro and weighted averages
 _AVERAGE_KINDS = {
@@ -303,13 +303,17 @@ def _support(result: Confusion | ClassMatrices) -> Array:
 
 
 def _report_cells(
-    table: TableWriter, values: Mapping[str, Estimate], support: float, level: float | None
+    table: TableWriter, values: Mapping[str, Estimate], support: float, level: float | None, *, is_average: bool
 ) -> Cells:
     """Return a table row's support and its metrics, whose intervals are of this `level`."""
     tr = table.tr
     cells: Cells = {tr("Support"): table.amount(support)}
     for metric, estimate in values.items():
-        cells[tr.header(tr.metric(metric), level)] = report_cell(tr, metric, estimate)
+        definition = built_in(metric)
+        if is_average:
+            definition = replace(definition, label=_AVERAGES.label)
+        text = report_cell(tr, metric, estimate)
+        cells[tr.header(tr.metric(metric), level)] = Worded(text, definition, estimate)
     return cells
 
 
@@ -319,13 +323,11 @@ def _records_by_label(table: TableWriter, model: str, result: ClassMatrices) -> 
     supports = _support(result)
     for (name, matrix), support in zip(result.matrices.items(), supports, strict=True):
         values = {metric: matrix._metric(metric) for metric in _METRICS}
-        table.estimates.extend((built_in(metric), value) for metric, value in values.items())
-        cells = _report_cells(table, values, support, level)
+        cells = _report_cells(table, values, support, level, is_average=False)
         yield Record(joined_names(model, name), matrix._sample, cells, "Class")
     for name, kind in _AVERAGE_KINDS.items():
         values = {metric: result.average(metric, kind) for metric in _METRICS}
-        table.estimates.extend((_AVERAGES, value) for value in values.values())
-        cells = _report_cells(table, values, supports.sum(), level)
+        cells = _report_cells(table, values, supports.sum(), level, is_average=True)
         yield Record(joined_names(model, table.tr(name)), None, cells, "Class")
 
 
@@ -343,9 +345,7 @@ def records_by_class(
     origin = b"".join(np.sort(total).tobytes() for total in totals)
 
     def row(name: str, values: Mapping[str, Estimate], support: float, is_mean: bool) -> Record:
-        cells = _report_cells(table, values, support, matrix._confidence.level)
-        for metric, estimate in values.items():
-            table.estimates.append((_AVERAGES if is_mean else built_in(metric), estimate))
+        cells = _report_cells(table, values, support, matrix._confidence.level, is_average=is_mean)
         return Record(joined_names(model, name), None, cells, "Class", origin)
 
     columns = {metric: matrix.per_class(metric) for metric in _METRICS}

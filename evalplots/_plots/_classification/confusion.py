@@ -322,9 +322,6 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
     has_accuracy_row: bool = False
 
     subject = "Confusion matrix"
-    marks: ClassVar[Mapping[str, str]] = {
-        "cells": "Rows are the true classes, and columns the predicted ones."
-    }
     total_name: ClassVar[str] = "All cases"
 
     @property
@@ -341,15 +338,25 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
     def points_of(self, result: Any) -> dict[str, OperatingPoint]:
         return points_of_matrices(result)
 
+    @property
+    def is_clinical(self) -> bool:
+        return "sensitivity" in self.summary
+
     def title(self, tr: Translator, is_several: bool) -> str:
         return super().title(tr, is_several or isinstance(self.results[0], ClassMatrices))
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return base_sentences(tr, self.wording)
+        if len(states_in(state.ax.figure)) == 1:  # among panels, the axes' labels must do
+            yield tr("Rows are the true classes, and columns the predicted ones.")
+        yield from base_sentences(tr, self.wording)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         if isinstance(series.result, ClassMatrices):
-            yield tr("Each class is taken against the rest.")
+            yield tr("Each class is shown against all others.")
+
+    @property
+    def has_clinical_table(self) -> bool:
+        return True
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         result = series.result
@@ -416,12 +423,16 @@ class DetectorMatrixLayer(MatrixLayer):
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         yield from super().panel_sentences(tr, state)
         if self.least_score is not None:
-            yield tr("{}.", low_scores_note(tr, self.least_score))
-        if self.is_at_best_f1:
-            yield tr("That score gives the best F1.")
+            yield counted_boxes_sentence(tr, tr.plain(self.least_score), self.is_at_best_f1)
+
+    def cases(self) -> list[ModelCases]:
+        return images_of([Series("", self.detection)])
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         return matching_sentences(tr, self.detection, is_of_ap=False)
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        return matching_statements(tr, self.detection, is_of_ap=False)
 
 
 def _axes_of_grid(style: Mapping[str, Any]) -> Axes | None:

@@ -248,9 +248,9 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
 
     subject = "Decision curve"
     marks: ClassVar[Mapping[str, str]] = {
-        "strategy": "Thin lines are treating all and treating none."
+        "strategy": "Thin lines show treating all and treating none."
     }
-    band_source = CitedMethod("the MOVER method", "Zou & Donner, 2008")
+    band_source = "MOVER"
 
     def footnotes(self, tr: Translator, series: Series[DecisionCurve]) -> dict[str, str]:
         curve = series.result
@@ -261,8 +261,8 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
             notes["gaps"] = gaps
         return notes | super().footnotes(tr, series)
 
-    def title(self, tr: Translator, is_several: bool) -> str:
-        return cited(tr, super().title(tr, is_several), "Vickers & Elkin, 2006")
+    def methods(self, tr: Translator, series: Series[DecisionCurve]) -> Iterator[Statement]:
+        return net_benefit_statements(tr, series.result._sample)
 
     def sentences(
         self, tr: Translator, series: Series[DecisionCurve], state: AxesState
@@ -270,8 +270,6 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         curve = series.result
         if gaps := _gap_note(tr, curve):
             yield tr("{}.", gaps)
-        if curve._sample.horizon:
-            yield flagged_risk_sentence(tr)
         if curve._fixed_prevalence:
             yield tr("Net benefit is for a prevalence of {}.", tr.percentage(curve.prevalence))
         yield from self.band_sentences(tr, series.name, curve, state)

@@ -254,6 +254,10 @@ class DistributionLayer(CaseLayer[ScoreDistribution]):
 
     subject = "Distribution of the scores by outcome"
 
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        if self.points() and can_be_seen(state, "guide"):
+            yield tr("The vertical line marks the threshold.")
+
     def records(self, table: TableWriter, series: Series[ScoreDistribution]) -> Iterator[Record]:
         result = series.result
         yield Record(series.name, result._sample, table.threshold_cells(result.point, ROC_RATES))

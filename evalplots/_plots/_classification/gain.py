@@ -195,7 +195,7 @@ class GainLayer(CaseLayer[Gain]):
     """The layer of cumulative gain curves."""
 
     subject = "Cumulative gain curve"
-    marks: ClassVar[Mapping[str, str]] = {"guide": "Thin lines are a random and a perfect model."}
+    marks: ClassVar[Mapping[str, str]] = {"guide": "Thin lines show a random and a perfect model."}
 
     def records(self, table: TableWriter, series: Series[Gain]) -> Iterator[Record]:
         tr = table.tr
@@ -208,7 +208,7 @@ class LiftLayer(GainLayer):
     """The layer of lift curves."""
 
     subject = "Lift curve"
-    marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line is chance."}
+    marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates chance."}
 
 
 class KsLayer(GainLayer):

@@ -309,12 +309,8 @@ class PrLayer(CaseLayer[Any]):
         return super().title(tr, is_several or isinstance(self.results[0], ClassCurves))
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return guide_sentences(tr, state)
-
-    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        if isinstance(series.result, ClassCurves):
-            yield tr("Each class is taken against the rest.")
-        yield from super().sentences(tr, series, state)
+        yield from class_curve_sentences(tr, self.results)
+        yield from guide_sentences(tr, state)
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         if isinstance(series.result, ClassCurves):
@@ -341,8 +337,14 @@ class DetectorPrLayer(Layer[Detection]):
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         return guide_sentences(tr, state)
 
+    def cases(self) -> list[ModelCases]:
+        return images_of(self.series)
+
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         return matching_sentences(tr, series.result, is_of_ap=True)
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        return matching_statements(tr, series.result, is_of_ap=True)
 
     def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
         return class_ap_records(table, series)

@@ -276,7 +276,7 @@ def plot_roc(
     )
     request = RocRequest(rows, intervals, average, max_fpr)
     curves = request.curves(y_true, y_score, label=label, by=by, threshold=threshold)
-    layer = RocLayer.of_curves(curves, lang).with_readers_marked()
+    layer = RocLayer.of_curves(curves, lang, wording=wording).with_readers_marked()
     spec = with_level_and_horizon(ROC, layer.results)
 
     if are_by_class(layer.results, "auc", band=band):
@@ -303,9 +303,11 @@ def plot_roc(
 class RocLayer(CaseLayer[Any]):
     """The layer of ROC curves. A result is one curve, or has one for every class."""
 
+    wording: str = "rates"  # of the axes
+
     subject = "Receiver operating characteristic curve"
     marks: ClassVar[Mapping[str, str]] = {
-        "guide": "The diagonal is chance.",
+        "guide": "The diagonal indicates chance.",
         "partial": "Dark shading is the partial area, also given on the standardised scale.",
         **CURVE_MARKS,
     }
@@ -314,10 +316,16 @@ class RocLayer(CaseLayer[Any]):
     def title(self, tr: Translator, is_several: bool) -> str:
         return super().title(tr, is_several or isinstance(self.results[0], ClassCurves))
 
-    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        if isinstance(series.result, ClassCurves):
-            yield tr("Each class is taken against the rest.")
-        yield from super().sentences(tr, series, state)
+    @property
+    def is_clinical(self) -> bool:
+        return self.wording == "sensitivity"
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        return class_curve_sentences(tr, self.results)
+
+    @property
+    def has_clinical_table(self) -> bool:
+        return True
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         tr = table.tr

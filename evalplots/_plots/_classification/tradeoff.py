@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from matplotlib.axes import Axes
 
@@ -275,7 +275,13 @@ class TradeoffLayer(CaseLayer[PrecisionRecall]):
     metrics: Sequence[str] = ()  # that are drawn
 
     subject = "Performance by threshold"
-    band_source = CitedMethod("Wilson's score method", "Brown et al., 2001")
+    marks: ClassVar[Mapping[str, str]] = {"threshold": THRESHOLD_MARK}
+    band_source = "Wilson"
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        names = listed(tr, (metric_in_prose(tr, metric) for metric in self.metrics))
+        title = tr("{} by threshold", names)
+        return title[0].upper() + title[1:]
 
     def with_settings(self, spec: AxesSpec) -> AxesSpec:
         """Return the spec with the settings that all calls on the Axes must share."""
@@ -314,9 +320,17 @@ class DetectorTradeoffLayer(Layer[Detection]):
     def points(self) -> list[tuple[str, OperatingPoint]]:
         return [(series.name, series.result.point) for series in self.series if series.result.point]
 
-    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        yield from matching_sentences(tr, series.result, is_of_ap=False)
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         yield tr("The classes are pooled.")
+
+    def cases(self) -> list[ModelCases]:
+        return images_of(self.series)
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        return matching_sentences(tr, series.result, is_of_ap=False)
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        return matching_statements(tr, series.result, is_of_ap=False)
 
     def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
         if series.result.point is not None:

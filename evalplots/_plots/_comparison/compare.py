@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
@@ -323,14 +323,15 @@ class ComparedMatricesLayer(ComparisonLayer):
     wording: Wording
 
     subject = MatrixLayer.subject
-    marks = MatrixLayer.marks
+    marks: ClassVar[Mapping[str, str]] = {}
     is_table = False
 
     def points(self) -> list[tuple[str, OperatingPoint]]:
         return [(name, matrix.point) for name, matrix in self.matrices.items() if matrix.point]
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return base_sentences(tr, self.wording)
+        yield tr("Rows are the true classes, and columns the predicted ones.")
+        yield from base_sentences(tr, self.wording)
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
         for model, matrix in self.matrices.items():
@@ -341,7 +342,10 @@ class ComparedMatricesLayer(ComparisonLayer):
                 yield record
 
     def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
-        yield from ()  # it shows none of the comparison's tests
+        yield from ()  # it shows none of the comparison's metrics
+
+    def methods(self, tr: Translator, series: Series[Comparison]) -> Iterator[Statement]:
+        yield from ()
 
 
 def _check_options_apply(kind: str, **is_set: bool) -> None:

@@ -169,6 +169,13 @@ class CvLayer(Layer[CvScores]):
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if can_be_seen(state, "fold"):
             yield tr(_RUN_MARKS if self.results[0]._are_runs else SPLIT_MARKS["fold"])
+        yield from dot_sentences(tr, self, state)
+
+    def tests(self, tr: Translator) -> Tests:
+        return tests_of(self.results[0])
+
+    def methods(self, tr: Translator, series: Series[CvScores]) -> Iterator[Statement]:
+        return split_statements(tr, series.result)
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         (result,) = self.results
@@ -182,7 +189,7 @@ class CvLayer(Layer[CvScores]):
         for model, scores in shown.scores.items():
             cells = Cells()
             for key, score in scores.items():
-                label = metric_name(table.tr, shown, key)
+                label = column_name(table.tr, shown, key)
                 cells |= score_cells(table, shown, model, key, score, label)
             yield Record(joined_names(series.name, name_in(shown, model)), None, cells)
 
@@ -191,7 +198,6 @@ class CvLayer(Layer[CvScores]):
         is_tested = self.shows_difference_intervals
         yield from split_sentences(tr, result)
         yield from (tr("{}.", note) for note in split_notes(tr, result, is_tested=is_tested))
-        yield from p_value_sentences(tr, result, is_tested=is_tested)
 
 
 class CvDifferenceLayer(CvLayer):
@@ -213,10 +219,10 @@ class CvDifferenceLayer(CvLayer):
 def split_notes(tr: Translator, result: CvScores, *, is_tested: bool) -> Iterator[str]:
     """Yield notes on tuning and stratification. `is_tested` says that differences are shown."""
     if result._is_search and result._tuned:
-        yield tr("Ranked on these splits, which flatters the best")
+        yield tr("Ranked on these splits, so the best score is optimistic")
     elif result._tuned:
         names = tr("{}, {}", "", "").join(map(escape_mathtext, result._tuned))
-        yield tr("Tuned on these splits, so scored too well: {}", names)
+        yield tr("Tuned on these splits, so the score is optimistic: {}", names)
     if result._may_fix_proportions(is_tested=is_tested or result.reference is not None):
         if result.is_stratified:
             yield tr("Stratified splits: class proportions are held fixed")

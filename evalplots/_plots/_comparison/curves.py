@@ -102,13 +102,28 @@ class ComparedCurvesLayer(ComparisonLayer):
             return {}
         return {name: curve.point for name, curve in self.curves.items() if curve.point}
 
+    @property
+    def reader_names(self) -> list[str]:
+        return list(self.readers)
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        if self.is_macro:
+            yield tr("Curves are averages over the classes, each against all others.")
+
+    def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
+        return split_sentences(tr, series.result)
+
     def points(self) -> list[tuple[str, OperatingPoint]]:
         return [*self.curve_points.items(), *super().points()]
+
+    @property
+    def has_clinical_table(self) -> bool:
+        return "specificity" in self.table_rates
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
         tr = table.tr
         result = series.result
-        label = metric_name(tr, result, "auc") if self.area == "auc" else tr("AP")
+        label = column_name(tr, result, "auc") if self.area == "auc" else tr("AP")
         for model, evaluation in result._evaluations.items():
             cells = Cells()
             if model in self.readers:
@@ -143,7 +158,8 @@ class ComparedPrLayer(ComparedCurvesLayer):
     table_rates = PR_RATES
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return guide_sentences(tr, state)
+        yield from super().panel_sentences(tr, state)
+        yield from guide_sentences(tr, state)
 
 
 def plot_compared_curves(

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, ClassVar
 
 from evalplots._canvas.layout.context import Words
+import numpy as np
+
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.samples import Sample
@@ -22,7 +25,7 @@ from evalplots.metrics._comparison.subgroups import UNNAMED
 
 # What the rows' small dots stand for.
 SPLIT_MARKS = {
-    "fold": "Small dots are the splits of the cross-validation, and large ones their means."
+    "fold": "Small dots are the cross-validation splits, and large ones their means."
 }
 
 
@@ -37,8 +40,24 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
     def cases(self) -> list[ModelCases]:
         (result,) = self.results
-        evaluations = result._evaluations.items()
-        return [ModelCases(name, model.sample, result.dropped) for name, model in evaluations]
+        return [
+            ModelCases(name, model.sample, result.dropped)
+            for part in parts_of(result)
+            for name, model in part._evaluations.items()
+        ]
+
+    @property
+    def is_clinical(self) -> bool:
+        return "specificity" in self.results[0]._metric_names.values()
+
+    def tests(self, tr: Translator) -> Tests:
+        return tests_of(self.results[0])
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        return dot_sentences(tr, self, state)
+
+    def methods(self, tr: Translator, series: Series[Comparison]) -> Iterator[Statement]:
+        return comparison_statements(tr, series.result)
 
     def points_of(self, result: Comparison) -> dict[str, OperatingPoint]:
         return {name_in(result, model): point for model, point in result.points.items()}
@@ -48,7 +67,7 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
     def sentences_by_model(self, tr: Translator, state: AxesState) -> list[tuple[str, list[str]]]:
         (series,) = self.series
-        shared = [*censoring_sentences(tr, series.result), *self.table_notes(tr, series)]
+        shared = list(self.table_notes(tr, series))
         return [
             (model, [*shared, *self.band_sentences(tr, model, series.result, state)])
             for model in series.result.scores
@@ -56,17 +75,16 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
         result = series.result
-        for model, evaluation in result._evaluations.items():
-            cells = table.threshold_cells(result.points.get(model))
-            for metric in result.metrics:
-                label = metric_name(table.tr, result, metric)
-                cells |= score_cells(
-                    table, result, model, metric, result.scores[model][metric], label
-                )
-            yield Record(joined_names(series.name, model), evaluation.sample, cells)
+        for part, model in product(parts_of(result), result.scores):
+            cells = table.threshold_cells(part.points.get(model))
+            for key in result.metrics:
+                if result._part(key)[0] is part:
+                    label = column_name(table.tr, result, key)
+                    cells |= score_cells(table, result, model, key, result.scores[model][key], label)
+            yield Record(joined_names(series.name, model), part._evaluations[model].sample, cells)
 
     def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
-        return comparison_sentences(tr, series.result, is_tested=self.shows_difference_intervals)
+        return comparison_sentences(tr, series.result)
 
 
 class DifferenceLayer(ComparisonLayer):
@@ -123,24 +141,54 @@ def _left_out_note(tr: Translator, result: Comparison) -> str:
     return tr("Scores of 0 or 1 left out of the slope: {}", listed(tr, counts))
 
 
-def censoring_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
-    """Say how each of the metrics allows for censoring, if there is any."""
-    if not result._sample.horizon:
-        return
-    metrics = {metric.name for metric in result._definitions.values()}
+def parts_of(result: Comparison) -> list[Comparison]:
+    """Return the comparison at each horizon; with no horizon, the comparison itself."""
+    return list(result.by_horizon.values()) or [result]
+
+
+def dot_sentences(tr: Translator, layer: Layer[Any], state: AxesState) -> Iterator[str]:
+    """Say what the error bars of a plot of rows are, if any can be seen."""
+    level = shared_level(estimate for _, estimate in layer.estimates)
+    if level and can_be_seen(state, "intervals"):
+        yield tr("Error bars are {} CIs.", tr.percentage(level))
+
+
+def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statement]:
+    """Yield what the Methods say of a comparison's censoring, net benefit, averages and splits."""
+    metrics = set(result._metric_names.values())
+    if result._sample.horizon and metrics - {"c_index", "net_benefit", "flagged"}:
+        yield censoring_statement(tr)
     if "c_index" in metrics:
-        yield tr("{} uses all follow-up.", cited(tr, tr("Harrell's C"), "Harrell et al., 1982"))
+        index = cited(tr("Harrell's C"), "Harrell et al., 1982")
+        yield Statement(Topic.DEFINITIONS, tr("The C index was {}, over all follow-up.", index))
     if "net_benefit" in metrics:
-        yield flagged_risk_sentence(tr)
-    if metrics - {"c_index", "net_benefit", "flagged"}:
-        yield censoring_sentence(tr)
+        yield from net_benefit_statements(tr, result._sample)
+    if result.macro:
+        sentence = "Macro averages are unweighted means over the classes, each against all others."
+        yield Statement(Topic.DEFINITIONS, tr(sentence))
+    yield from split_statements(tr, result)
 
 
-def comparison_sentences(tr: Translator, result: Comparison, *, is_tested: bool) -> Iterator[str]:
-    """Yield the sentences on a comparison's splits, costs, macro averages and P values.
+def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement]:
+    """Yield what the Methods say of the splits of a cross-validation, if there are any."""
+    if result.splits and result.test_ratio:
+        sentence = "Metrics were averaged over {} cross-validation splits, with a test-to-training ratio of {}."
+        ratio = tr.plain(f"{result.test_ratio:.3g}")
+        yield Statement(Topic.DATA, tr(sentence, _split_count(result), ratio))
+    elif result._are_runs and shows_sd(result):
+        sentence = "Metrics were averaged over independent runs, so their intervals reflect only the variation between runs."
+        yield Statement(Topic.DATA, tr(sentence))
 
-    `is_tested` says that differences are shown. With a reference, P values always are.
-    """
+
+def _split_count(result: PairedScores) -> int:
+    """Return the number of splits of a cross-validation."""
+    assert result.splits is not None
+    first_model = next(iter(result.splits.values()))
+    return len(next(iter(first_model.values())))
+
+
+def comparison_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
+    """Yield the sentences on a comparison's splits, costs, cuts and macro averages."""
     yield from split_sentences(tr, result)
     if result._cost is not None:
         yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, result._cost)))
@@ -151,7 +199,6 @@ def comparison_sentences(tr: Translator, result: Comparison, *, is_tested: bool)
     if result.macro:
         names = listed(tr, (metric_in_prose(tr, result._as_named(key)) for key in result.macro))
         yield tr("Values of {} are macro averages over the classes.", names)
-    yield from p_value_sentences(tr, result, is_tested=is_tested)
 
 
 def split_sentences(tr: Translator, result: PairedScores) -> Iterator[str]:
@@ -163,46 +210,43 @@ def split_sentences(tr: Translator, result: PairedScores) -> Iterator[str]:
             counts = [str(count) for count in runs.values()]
         yield tr("Values are means of independent runs (n = {}).", listed(tr, counts))
     elif result.splits and result.test_ratio:
-        first_model = next(iter(result.splits.values()))
-        count = len(next(iter(first_model.values())))
-        yield tr(
-            "Values are means of {} splits, whose ratio of test to training cases is {}.",
-            count,
-            tr.plain(f"{result.test_ratio:.3g}"),
-        )
+        yield tr("Values are means of {} cross-validation splits.", _split_count(result))
 
 
-def p_value_sentences(tr: Translator, result: PairedScores, *, is_tested: bool) -> Iterator[str]:
-    """Yield the sentences on what the P values are against, and whether they are adjusted."""
-    if result.reference is not None:
-        yield tr("P values are against {}.", result.reference)
-    if (is_tested or result.reference is not None) and len(result.pairs) > 1:
-        yield adjustment_sentence(tr, result.adjust)
+def tests_of(result: PairedScores) -> Tests:
+    """Describe the P values of a comparison."""
+    is_adjusted = result.adjust is not None if len(result.pairs) > 1 else None
+    return Tests(result.reference or "", is_adjusted)
 
 
-def adjustment_sentence(tr: Translator, adjust: str | None) -> str:
-    """Return the sentence on whether P values are adjusted for multiple comparisons."""
-    if adjust is None:
-        return tr("P values are not adjusted for multiple comparisons.")
-    holm = cited(tr, tr("Holm's method"), "Holm, 1979")
-    return tr("P values are adjusted by {} over each metric's comparisons.", holm)
 
 
 def metric_name(tr: Translator, result: PairedScores, key: str) -> str:
-    """Return a metric's header, with its horizon, its threshold and whether lower is better."""
-    name = tr.metric(result._as_named(key))
-    if isinstance(result, Comparison):
-        definition = result._as_measured(key)
-        is_benefit = isinstance(definition, NetBenefit)
-        if result._sample.horizon and definition.is_at_horizon:
-            if is_benefit:
-                name = tr("{}, at threshold {}", name, tr.plain(result._risk))
-            name = tr.at_horizon(name, result._sample)
-        elif is_benefit and key == definition.name:
-            name = tr("Net benefit at {}", tr.plain(result._risk))
-    if key in result.macro:
-        name = tr("{} (macro)", name)
+    """Return a metric's name in a figure, with its horizon and whether lower is better."""
+    name = _measure_name(tr, result, key)
+    if isinstance(result, Comparison) and result._as_measured(key).is_at_horizon:
+        part, _ = result._part(key)
+        name = tr.at_horizon(name, part._sample)
+    name = tr("{} (macro)", name) if key in result.macro else name
     return tr("{} (lower is better)", name) if key in result.lower_is_better else name
+
+
+def column_name(tr: Translator, result: PairedScores, key: str) -> str:
+    """Return a metric's name in a table, which has a column for the horizon."""
+    name = _measure_name(tr, result, key)
+    return tr("{} (macro)", name) if key in result.macro else name
+
+
+def _measure_name(tr: Translator, result: PairedScores, key: str) -> str:
+    """Return a metric's name. That of a net benefit has its threshold."""
+    metric = result._as_named(key)
+    if isinstance(result, Comparison) and isinstance(result._as_measured(key), NetBenefit):
+        risk = tr.plain(result._risk)
+        if result._sample.horizon:
+            return tr("{}, at threshold {}", tr.metric(metric), risk)
+        if not metric.is_users:
+            return tr("Net benefit at {}", risk)
+    return tr.metric(metric)
 
 
 def p_header(tr: Translator, result: PairedScores) -> str:
@@ -210,15 +254,12 @@ def p_header(tr: Translator, result: PairedScores) -> str:
     return tr("P (Holm)") if len(result.pairs) > 1 and result.adjust else tr("P")
 
 
-def against_reference(
-    tr: Translator, result: PairedScores, model: str, key: str, estimates: list[Any]
-) -> str:
-    """Return a model's P value against the reference as text, and add the test to `estimates`."""
+def against_reference(tr: Translator, result: PairedScores, model: str, key: str) -> str | Worded:
+    """Return a model's P value against the reference, or else the word for the reference."""
     if model == result.reference:
         return tr("Ref.")
     test = result.difference(model, str(result.reference), key)
-    estimates.append((result._as_named(key), test))
-    return tr.p_value(test.p_adjusted)
+    return Worded(tr.p_value(test.p_adjusted), result._as_named(key), test)
 
 
 def shows_sd(result: PairedScores) -> bool:
@@ -228,7 +269,7 @@ def shows_sd(result: PairedScores) -> bool:
     return any(len(values) > 1 for scores in result.splits.values() for values in scores.values())
 
 
-def sd_text(tr: Translator, result: PairedScores, model: str, key: str) -> Words:
+def sd_text(tr: Translator, result: PairedScores, model: str, key: str) -> Printed:
     """Return the standard deviation of a model's scores, in its metric's number format."""
     assert isinstance(result, CvScores)
     return Printed(tr, result._as_measured(key), Estimate(result.sd[model][key]))
@@ -239,15 +280,20 @@ def score_cells(
 ) -> Cells:
     """Return a model's estimate under `label`, and its P value if there is a reference."""
     tr = table.tr
-    metric_label = label
-    if result.splits and result.test_ratio:
-        label = tr("{}, {}", label, tr("mean of the folds"))
-    cells = table.cell(result._as_measured(key), score, label)
-    if shows_sd(result):
-        cells[tr("{}, {}", metric_label, tr("SD"))] = sd_text(tr, result, model, key)
+    metric = result._as_measured(key)
+    if table.has_sd and result.splits:
+        spread = np.std(result.splits[model][key], ddof=1)
+        mean, sd = (Printed(tr, metric, Estimate(number)) for number in (score.value, spread))
+        text = f"{mean({})} ± {sd({})}"
+        cells: Cells = {f"{label} ({tr('mean ± SD')})": Worded(text, metric, Estimate(score.value))}
+    elif result.splits and result.test_ratio:
+        cells = table.cell(metric, score, tr("{}, {}", label, tr("mean of the folds")))
+    else:
+        cells = table.cell(metric, score, label)
+        if shows_sd(result):
+            cells[tr("{}, {}", label, tr("SD"))] = sd_text(tr, result, model, key)({})
     if result.reference is not None:
-        p_value = against_reference(tr, result, model, key, table.estimates)
-        cells[f"{p_header(tr, result)}, {label}"] = p_value
+        cells[tr("{}, {}", p_header(tr, result), label)] = against_reference(tr, result, model, key)
     return cells
 
 
@@ -260,7 +306,7 @@ def difference_records(
         cells = Cells()
         for key in result.metrics:
             test = result.difference(a, b, key)
-            label = metric_name(tr, result, key)
-            cells |= table.cell(result._as_measured(key), test, label)
-            cells[f"{p_header(tr, result)}, {label}"] = tr.p_value(test.p_adjusted)
-        yield Record(f"{a} − {b}", sample, cells, "Difference")
+            label = metric_name(tr, result, key).removesuffix(tr("{} (lower is better)", ""))
+            cells |= table.cell(result._as_measured(key), test, tr("Difference in {}", label))
+            cells[tr("{}, {}", p_header(tr, result), label)] = tr.p_value(test.p_adjusted)
+        yield Record(f"{a} − {b}", sample, cells, "Comparison")

@@ -54,8 +54,11 @@ def p_cell(state: AxesState, result: PairedScores, model: str, metric: str) -> d
     if result.reference is None:
         return {}
     tr = translator(state)
-    shown = current_layer(state).estimates
-    return {p_header(tr, result): against_reference(tr, result, model, metric, shown)}
+    cell = against_reference(tr, result, model, metric)
+    if isinstance(cell, str):
+        return {p_header(tr, result): cell}
+    record_estimate(state, cell.metric, cell.estimate)
+    return {p_header(tr, result): cell.text}
 
 
 def tell_apart(

@@ -245,7 +245,7 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
     """The layer of models' metrics in each subgroup."""
 
     subject = "Performance by subgroup"
-    marks: ClassVar[Mapping[str, str]] = {"guide": "A vertical line marks the value for all cases."}
+    marks: ClassVar[Mapping[str, str]] = {"guide": "The vertical line marks the overall value."}
     is_table = True
 
     @property
@@ -270,9 +270,26 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
     def footnotes(self, tr: Translator, series: Series[Subgroups]) -> dict[str, str]:
         return with_models_named(tr, super().footnotes(tr, series), series.result._whole)
 
+    @property
+    def is_clinical(self) -> bool:
+        return "specificity" in self.results[0]._whole._metric_names.values()
+
+    def tests(self, tr: Translator) -> Tests:
+        (result,) = self.results
+        if not result.references:
+            return Tests()
+        names = level_names(tr, result, in_full=True)
+        references = listed(tr, (names[level] for level in result.references.values()))
+        return Tests(references, result.adjust is not None if len(result.references) > 1 else None)
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        return dot_sentences(tr, self, state)
+
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        yield from censoring_sentences(tr, series.result._whole)
-        yield from self.table_notes(tr, series)
+        return self.table_notes(tr, series)
+
+    def methods(self, tr: Translator, series: Series[Subgroups]) -> Iterator[Statement]:
+        return comparison_statements(tr, series.result._whole)
 
     def records(self, table: TableWriter, series: Series[Subgroups]) -> Iterator[Record]:
         tr = table.tr
@@ -286,20 +303,14 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
                 cells: Cells = {tr("Model"): model} if len(result.overall) > 1 else {}
                 cells |= table.threshold_cells(result.points.get(model))
                 for metric, score in scores.items():
-                    label = metric_name(tr, result._whole, metric)
+                    label = column_name(tr, result._whole, metric)
                     cells |= table.cell(result._whole._as_measured(metric), score, label)
                     cells |= _test_cells(table, result, key, (model, metric), label)
-                yield Record(name, sample, cells, "Subgroup", may_join=False)
+                yield Record(name, sample, cells, "Subgroup", may_join=False, model=name_in(result._whole, model), level=name)
 
     def table_notes(self, tr: Translator, series: Series[Subgroups]) -> Iterator[str]:
         result = series.result
-        yield from comparison_sentences(tr, result._whole, is_tested=False)
-        if result.references:
-            names = level_names(tr, result, in_full=True)
-            references = listed(tr, (names[level] for level in result.references.values()))
-            yield tr("Differences and P values are against {}.", references)
-        if len(result.references) > 1:
-            yield adjustment_sentence(tr, result.adjust)
+        yield from comparison_sentences(tr, result._whole)
         by_model = [scores for level in result.scores.values() for scores in level.values()]
         if any(math.isnan(score.value) for scores in by_model for score in scores.values()):
             yield tr("A dash marks a value that is undefined, as where a subgroup has one class.")
@@ -316,8 +327,8 @@ def _test_cells(
         return {}
     tr = table.tr
     model, metric = column
-    difference_label = f"{tr('Difference')}, {label}"
-    p_label = f"{difference_headers(tr, result)[1]}, {label}"
+    difference_label = tr("Difference in {}", label)
+    p_label = tr("{}, {}", difference_headers(tr, result)[1], label)
     if level not in result.references:
         text = tr("Ref.") if level in result.references.values() else ""
         return {tr.header(difference_label, result._confidence.level): text, p_label: ""}

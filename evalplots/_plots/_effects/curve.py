@@ -237,12 +237,12 @@ class EffectCurveLayer(Layer[EffectCurve]):
     """One model's ratio along a variable."""
 
     marks: ClassVar[Mapping[str, str]] = {
-        "histogram": "The axis spans percentiles 1 to 99; the histogram is on a square-root scale."
+        "histogram": "The curve spans the 1st to the 99th percentile; the histogram shows the distribution on a square-root scale."
     }
 
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results
-        return tr("{} along {}", ratio_title(tr, result, is_several), result.variable)
+        return tr("{} by {}", ratio_title(tr, result, is_several), result.variable)
 
     def cases(self) -> list[ModelCases]:
         (series,) = self.series
@@ -256,9 +256,23 @@ class EffectCurveLayer(Layer[EffectCurve]):
         result = series.result
         yield from _curve_sentences(tr, result, is_named=series.name == at_text(result))
         if self.shaded and can_be_seen(state, "band") and result._confidence.level:
-            yield band_sentence(
-                tr, result._confidence.level, CitedMethod("Wald's method", "Wald, 1943")
-            )
+            yield band_sentence(tr, result._confidence.level)
+
+    def methods(self, tr: Translator, series: Series[EffectCurve]) -> Iterator[Statement]:
+        result = series.result
+        if result._terms:
+            yield Statement(Topic.DEFINITIONS, _terms_sentence(tr, result))
+        if not math.isnan(result.p_nonlinear):
+            sentence = "Overall association and nonlinearity were assessed by Wald tests."
+            yield Statement(Topic.TESTS, tr(sentence))
+        elif not math.isnan(result.p_overall):
+            yield wald_statement(tr)
+
+    def methods_of_marks(
+        self, tr: Translator, series: Series[EffectCurve], state: AxesState
+    ) -> Iterator[Statement]:
+        if self.shaded and can_be_seen(state, "band"):
+            yield band_statement(tr, plural(tr, series.result.measure.capitalize()), "Wald")
 
     def records(self, table: TableWriter, series: Series[EffectCurve]) -> Iterator[Record]:
         """The tests on the variable's own row, and then the ratio at round values."""
@@ -270,9 +284,9 @@ class EffectCurveLayer(Layer[EffectCurve]):
         name = joined_names(result.variable, series.name)
         yield Record(name, result._design.sample, cells, "Variable", may_join=False)
         for x, ratio in result._tabulated.items():
-            table.estimates.append((ratio_metric(result.measure), ratio))
             text = tr("Reference") if x == result.reference else ratio_text(tr, ratio)
-            yield Record(f"  {value_text(tr, x)}", None, {header: text}, "Variable", may_join=False)
+            cell = Worded(text, ratio_metric(result.measure), ratio)
+            yield Record(f"  {value_text(tr, x)}", None, {header: cell}, "Variable", may_join=False)
 
     def table_notes(self, tr: Translator, series: Series[EffectCurve]) -> Iterator[str]:
         return _curve_sentences(tr, series.result)
@@ -287,26 +301,18 @@ def _curve_sentences(tr: Translator, result: EffectCurve, is_named: bool = False
     if result.at and not is_named:
         yield tr("The curve is for {}.", at_text(result))
     if result._terms:
-        yield tr("The variable enters as {}.", " + ".join(result._terms))
+        yield _terms_sentence(tr, result)
     yield from design_sentences(tr, result._design)
     if math.isnan(result.p_overall):
         yield tr("{}.", tr("No band: the fit is penalised, or lacks its robust covariance"))
-    elif not math.isnan(result.p_nonlinear):
-        yield tr(
-            "P values are from Wald tests of any effect (overall), and of any bend (nonlinear)."
-        )
-    else:
-        yield tr("P values are from two-sided Wald tests.")
 
 
-def at_text(result: EffectCurve) -> str:
-    """Write the values that the curve holds fixed, as in "sex = F"."""
-    return ", ".join(f"{name} = {value}" for name, value in result.at.items())
-
-
-def value_text(tr: Translator, value: float) -> str:
-    """Write a value of the curve's variable, with at most six significant digits."""
-    return tr.plain(f"{value:.6g}")
+def _terms_sentence(tr: Translator, result: EffectCurve) -> str:
+    """Return the sentence on how the variable enters the model."""
+    if result._terms == (result.variable,):
+        return tr("The association with {} was modelled as linear.", result.variable)
+    terms = " + ".join(term_in_words(tr, term) for term in result._terms)
+    return tr("The association with {} was modelled as {}.", result.variable, terms)
 
 
 def p_cells(tr: Translator, result: EffectCurve) -> dict[str, str]:

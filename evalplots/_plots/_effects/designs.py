@@ -1,5 +1,6 @@
 """What forests and effect curves say of their ratios, and of the models behind them."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,6 +30,22 @@ def zero_cell_sentence(tr: Translator) -> str:
     return tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
 
 
+def wald_statement(tr: Translator) -> Statement:
+    """Return what the Methods say of Wald's tests of ratios."""
+    return Statement(Topic.TESTS, tr("P values for ratios were from two-sided Wald tests."))
+
+
+def term_in_words(tr: Translator, term: str) -> str:
+    """Return a formula's spline in words. Any other term stays as the formula has it."""
+    spline = re.fullmatch(r"(cr|bs)\([^,()]+, *(?:df *= *)?(\d+)((?:, *constraints *= *.center.)?)\)", term)
+    if spline is None:
+        return term
+    kind, df, _ = spline.groups()
+    if kind == "cr":
+        return tr("a natural cubic spline with {} degrees of freedom", df)
+    return tr("a cubic B-spline with {} degrees of freedom", df)
+
+
 def design_sentences(
     tr: Translator, design: Design, forest: Effects | None = None
 ) -> Iterator[str]:
@@ -41,19 +58,21 @@ def design_sentences(
         term, step = design.term
         if step or not (forest and forest._arms):
             subject = tr("{}, per {}", term, step) if step else term
-            yield tr("Each ratio is that of {}.", subject)
-        yield tr("Each row has a fit of its own.")
+            yield tr("Ratios are for {}.", subject)
+        yield tr("A separate model was fitted for each row.")
     if design.fits > 1:
         if count == design.fits:
-            yield tr("Each variable was fitted alone.")
+            yield tr("Each variable was fitted separately.")
         else:
             yield tr("The variables come from {} separate fits.", design.fits)
     elif count > 1:
         names = listed(tr, design.variables) if count <= _MOST_LISTED else tr("{} variables", count)
-        yield tr("The model includes {}, each adjusted for the others.", names)
+        yield tr("Estimates are mutually adjusted for {}.", names)
     elif count:
-        yield tr("The model's only variable is {}.", *design.variables)
+        yield tr("The model includes only {}.", *design.variables)
     if design.strata:
         yield tr("The model is stratified by {}.", listed(tr, design.strata))
+    elif design.is_stratified:
+        yield tr("The model is stratified.")
     if design.is_ordinal:
         yield tr("The odds are those of a higher level, in a proportional-odds model.")

@@ -1,7 +1,7 @@
 """The rows and columns of a forest plot."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -20,6 +20,7 @@ _SCALER_UNITS = ("SD", "IQR", "scaled unit", "transformed unit")
 _MOST_SIDE_BY_SIDE = 3
 _UNEXPOSED, _EXPOSED = 0, 1  # the arms' numbers, as in `Effects._arms`
 _USUAL_DECIMALS, _MOST_DECIMALS = 2, 7  # of a ratio
+_COEFFICIENT_DECIMALS = 3
 _LARGE_TOTAL = 100  # from here on, a sum of weights is printed without a decimal
 
 # The user's columns, with a text for each row that was given.
@@ -29,7 +30,7 @@ UsersCells = Mapping[str, Sequence[str]]
 class ColumnId(NamedTuple):
     """What identifies a column of a forest, whatever its header."""
 
-    # "events", "ratio", "p", "p_overall", "p_interaction", "weight", or a header of the user's
+    # "events", "ratio", "p", "p_overall", "p_interaction", "weight", "beta", "se", or the user's
     key: str
     part: str | int | None = None  # a model's name, or an arm's number
     is_users: bool = False
@@ -54,12 +55,16 @@ class ForestTable(NamedTuple):
     right: list[str]
     keys: list[str]  # for models side by side, the header of each one's ratios
     is_counted: bool  # whether it has events or cases
+    column_keys: dict[str, str]  # by header
 
 
 def forest_table(
-    tr: Translator, result: Effects, columns: UsersCells, show: Any = None
+    tr: Translator, result: Effects, columns: UsersCells, show: Any = None, also: Collection[str] = ()
 ) -> ForestTable:
-    """Lay out a result as text, in the columns that `show` names or else the usual ones."""
+    """Lay out a result as text, in the columns that `show` names or else the usual ones.
+
+    The columns whose keys are in `also` are added, as far as the result has them.
+    """
     is_side_by_side = 1 < len(result.models) <= _MOST_SIDE_BY_SIDE
     lines = list(_LineWriter(tr, result, columns, is_side_by_side).lines())
     if is_side_by_side:
@@ -70,6 +75,9 @@ def forest_table(
         shown = dict.fromkeys(_usual_columns(result, available), "")
     else:
         shown = _chosen_columns(show, available, result)
+    for column in available:
+        if column.key in also:
+            shown.setdefault(column, "")
     headers = {column: header or _header(tr, result, column) for column, header in shown.items()}
     header_texts = list(headers.values())
     check_distinct(header_texts, "The forest's header")
@@ -88,6 +96,7 @@ def forest_table(
         right=header_texts[first_ratio:],
         keys=keys,
         is_counted=any(column.is_built_in("events") for column in headers),
+        column_keys={header: column.key for column, header in headers.items()},
     )
 
 
@@ -223,6 +232,8 @@ def _built_in_header(tr: Translator, result: Effects, key: str) -> str:
         "p_overall": tr("Overall P"),
         "p_interaction": tr("P for interaction"),
         "weight": tr("Weight"),
+        "beta": "β",
+        "se": tr("SE"),
     }
     return headers[key]
 
@@ -329,6 +340,9 @@ class _LineWriter:
         cells[self._column("ratio", effect)] = _ratio(tr, effect)
         cells[self._column("p", effect)] = _p(tr, effect) if _shows_p(self.result, effect) else ""
         cells[ColumnId("weight")] = _weight(tr, effect.weight)
+        for key, number in {"beta": effect.coefficient, "se": effect.standard_error}.items():
+            is_estimated = math.isfinite(number) and not effect._is_baseline
+            cells[self._column(key, effect)] = _coefficient(tr, number) if is_estimated else ""
         cells.update(self._users_cells(effect))
         row = Row(
             name="" if continues else _name(tr, effect),
@@ -370,6 +384,12 @@ class _LineWriter:
         if _is_rate(self.result):
             return _counts(self.tr, None, events)
         return _counts(self.tr, events, n)
+
+
+def _coefficient(tr: Translator, number: float) -> str:
+    """Write a log ratio or its standard error to three decimals, or to two digits if it is tiny."""
+    leading_zeros = -math.floor(math.log10(abs(number))) - 1 if number else 0
+    return tr.fixed(number, min(max(_COEFFICIENT_DECIMALS, leading_zeros + 2), _MOST_DECIMALS))
 
 
 def _shows_p(result: Effects, row: Effect) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalplots._canvas.state import AxesState
@@ -20,6 +20,7 @@ from evalplots.metrics import Effects, OddsRatio
 from evalplots.metrics._effects.sources import of_table
 
 _COCHRAN = "Cochran, 1954"
+_KINDS_OF_MODEL = {"crude", "unadjusted", "adjusted", "univariable", "multivariable"}
 
 
 @tabulates(OddsRatio)
@@ -42,9 +43,26 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
             sample = sample._replace(events=None)
         return [ModelCases("", sample, result.dropped)]
 
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        (result,) = self.results
+        if not can_be_seen(state, "bars"):
+            return
+        if result.groups is None:
+            yield tr("Bars show the odds of a positive prediction in each true class.")
+        elif result.measure == "risk ratio":
+            yield tr("Bars show the risk in each group.")
+        else:
+            yield tr("Bars show the odds in each group.")
+
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         if series.result.corrected:
             yield zero_cell_sentence(tr)
+
+    def methods(self, tr: Translator, series: Series[OddsRatio]) -> Iterator[Statement]:
+        return _forest_statements(tr, of_table(series.result), self.show)
+
+    def unlisted_estimates(self, series: Series[OddsRatio]) -> list[tuple[Metric, Estimate]]:
+        return list(estimates_in(of_table(series.result)))
 
     def records(self, table: TableWriter, series: Series[OddsRatio]) -> Iterator[Record]:
         for record in _forest_records(table, of_table(series.result), self.columns, self.show):
@@ -54,7 +72,7 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
 
 _FOREST_MARKS = {
     "arrows": "An arrow marks an interval that runs past the axis.",
-    "squares": "A square's area is the study's weight, and the diamond is the pooled ratio.",
+    "squares": "Square areas are proportional to the study weights; the diamond is the pooled estimate.",
 }
 
 
@@ -83,20 +101,41 @@ class ForestLayer(Layer[Effects]):
 
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results
-        return ratio_title(tr, result, is_several=len(result.rows) > 1)
+        kinds = self._kinds_of_model
+        if not kinds:
+            return ratio_title(tr, result, is_several=len(result.rows) > 1)
+        title = tr("{} {}", listed(tr, map(tr, kinds)), continued(ratio_title(tr, result, True)))
+        return title[0].upper() + title[1:]
+
+    @property
+    def _kinds_of_model(self) -> list[str]:
+        """The models' names, if each is a word such as "crude" that can stand before "ratios"."""
+        names = [str(model).casefold() for model in self.results[0].models]
+        return names if set(names) <= _KINDS_OF_MODEL else []
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        level = confidence_level_of(self.results[0].rows)
+        if level and can_be_seen(state, "intervals"):
+            yield tr("Error bars are {} CIs.", tr.percentage(level))
+
+    def methods(self, tr: Translator, series: Series[Effects]) -> Iterator[Statement]:
+        return _forest_statements(tr, series.result, self.show)
 
     def cases(self) -> list[ModelCases]:
         designs = self.results[0]._designs.items()
         return [ModelCases(model or "", design.sample, design.dropped) for model, design in designs]
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
-        return [model for model in self.results[0].models if model]
+        return [] if self._kinds_of_model else [model for model in self.results[0].models if model]
 
     def closing_sentences(self, tr: Translator) -> Iterator[str]:
         return self.table_notes(tr, self.series[0])
 
     def ratio_abbreviations(self, tr: Translator) -> set[str]:
         return {tr.measure(self.results[0].measure, short=True)}
+
+    def unlisted_estimates(self, series: Series[Effects]) -> list[tuple[Metric, Estimate]]:
+        return list(estimates_in(series.result))
 
     def records(self, table: TableWriter, series: Series[Effects]) -> Iterator[Record]:
         return _forest_records(table, series.result, self.columns, self.show)
@@ -111,8 +150,9 @@ def _forest_records(
     """Yield a forest's rows for a table, after the models' cases if no column counts them."""
     tr = table.tr
     models = result.models
-    table.estimates.extend(estimates_in(result))
-    forest = forest_table(tr, result, column_texts(tr, columns), show)
+    if table.has_intercept:
+        result = _with_intercepts(tr, result)
+    forest = forest_table(tr, result, column_texts(tr, columns), show, also=table.wanted)
     if not forest.is_counted:
         for model, design in result._designs.items():
             if design.sample is not None:
@@ -130,7 +170,18 @@ def _forest_records(
         for header in (*forest.left, *forest.right):
             cells[header] = row.texts.get(header, "")
         sample = None if forest.is_counted else row.sample
-        yield Record(name, sample, cells, "Variable", may_join=False)
+        yield Record(name, sample, cells, "Variable", may_join=False, keys=forest.column_keys)
+
+
+def _with_intercepts(tr: Translator, result: Effects) -> Effects:
+    """Return the result with each model's intercept as its first row."""
+    if not result.intercepts:
+        raise ValueError(
+            "intercept=True needs a fitted model that has one intercept, as a logistic model has "
+            "and a Cox model has not."
+        )
+    intercepts = [replace(row, name=tr("Intercept")) for row in result.intercepts.values()]
+    return replace(result, rows=[*intercepts, *result.rows])
 
 
 def _forest_sentences(
@@ -147,7 +198,11 @@ def _forest_sentences(
     yield from by_model(
         tr, [(model or "", design_sentences(tr, design, forest)) for model, design in designs]
     )
-    yield from _p_value_sentences(tr, forest, _shown_columns(forest, show))
+    shown = _shown_columns(forest, show)
+    if "p_overall" in shown:
+        yield tr("An overall P value tests all levels of a variable together.")
+    if "p" in shown and any(row.nonlinear for row in forest.rows):
+        yield tr("A nonlinear variable has one P value for all its terms.")
     if forest._pooling is not None:
         yield from _pooling_sentences(tr, forest)
     if has_stars and any(row.corrected for row in forest.rows):
@@ -164,48 +219,62 @@ def _shown_columns(forest: Effects, show: Any) -> set[str]:
     return {entry[-1] if isinstance(entry, tuple) else entry for entry in entries}
 
 
-def _p_value_sentences(tr: Translator, forest: Effects, shown: set[str]) -> Iterator[str]:
-    """Yield a sentence on the test behind each column of P values in `shown`."""
+def _forest_statements(tr: Translator, forest: Effects, show: Any) -> Iterator[Statement]:
+    """Yield what the Methods say of a forest's pooling, and of the tests that it shows."""
+    if forest._pooling is not None:
+        yield from _pooling_statements(tr, forest)
+    shown = _shown_columns(forest, show)
     methods = {str(row.ratio.method) for row in forest.rows} if "p" in shown else set()
     if any(method.startswith(("Wald", "Woolf", "Katz")) for method in methods):
-        yield tr("P values are from two-sided Wald tests.")
+        yield wald_statement(tr)
     if any(method.startswith("exact") for method in methods):
-        yield tr("P values are from Fisher's exact test.")
+        yield Statement(Topic.TESTS, tr("P values for ratios were from Fisher's exact test."))
     if "p_overall" in shown:
-        yield tr("An overall P is from Wald's joint test of a variable's levels.")
+        sentence = "The levels of a variable were tested together by Wald's joint test."
+        yield Statement(Topic.TESTS, tr(sentence))
     if "p_interaction" in shown:
-        test = cited(tr, tr("Cochran's Q"), _COCHRAN)
-        yield tr("P for interaction is from {} between a heading's subgroups.", test)
-    if "p" in shown and any(row.nonlinear for row in forest.rows):
-        yield tr("A nonlinear variable has one P value for all its terms.")
+        test = cited(tr("Cochran's Q"), _COCHRAN)
+        yield Statement(Topic.TESTS, tr("Interaction between subgroups was tested by {}.", test))
 
 
 def _pooling_sentences(tr: Translator, result: Effects) -> Iterator[str]:
-    """Yield the sentences on how the studies were pooled, and how far they differ."""
+    """Yield the legend's sentences on how many studies were pooled, and how far they differ."""
     pooling = result._pooling
     count = len(result._pooled_rows)
     assert pooling is not None
     if pooling.model == "random":
-        yield tr("The pooled ratio is from a random-effects model of {} studies.", count)
+        yield tr("The pooled estimate is from a random-effects model of {} studies.", count)
     else:
-        yield tr("The pooled ratio is from a common-effect model of {} studies.", count)
+        yield tr("The pooled estimate is from a common-effect model of {} studies.", count)
     if pooling.is_one_stage:
-        yield tr("As events are few, it is fitted to the counts, and its weights are approximate.")
+        yield tr("The weights are approximate.")
     yield tr("{}.", heterogeneity(tr, result))
-    q = cited(tr, tr("Cochran's Q"), _COCHRAN)
-    i2 = cited(tr, "I²", "Higgins & Thompson, 2002")
-    if pooling.is_one_stage:
-        yield tr(
-            "τ² and {} are from the model's maximum likelihood, and this P value from {}.", i2, q
-        )
-    else:
-        yield tr(
-            "{} and this P value are from {}, and τ² from restricted maximum likelihood.", i2, q
-        )
-    uses_counts = pooling.is_one_stage or pooling.ratio.method == "Mantel–Haenszel"
-    if not uses_counts and any(row.ratio.value in (0, math.inf) for row in result._pooled_rows):
-        yield zero_cell_sentence(tr)
     if count < len(result.rows):
         yield tr("Studies that are not estimable, such as those with no event, are left out.")
-    if uses_counts and any(row.corrected for row in result.rows):
-        yield tr("Zero cells enter the pooled ratio with no correction.")
+
+
+def _pooling_statements(tr: Translator, result: Effects) -> Iterator[Statement]:
+    """Yield what the Methods say of how studies were pooled, and of their zero cells."""
+    pooling = result._pooling
+    assert pooling is not None
+    q = cited(tr("Cochran's Q"), _COCHRAN)
+    i2 = cited("I²", "Higgins & Thompson, 2002")
+    if pooling.is_one_stage:
+        sentences = [
+            tr("Because events were few, a random-effects model was fitted to the studies' counts."),
+            tr("Heterogeneity was tested by {}, and τ² and {} were estimated by maximum likelihood.", q, i2),
+        ]
+    else:
+        model = "a random-effects model" if pooling.model == "random" else "a common-effect model"
+        sentences = [
+            tr("Studies were pooled with {}.", tr(model)),
+            tr("Heterogeneity was assessed by {} and {}, and τ² was estimated by restricted maximum likelihood.", q, i2),
+        ]
+    uses_counts = pooling.is_one_stage or pooling.ratio.method == "Mantel–Haenszel"
+    has_zero_cell = any(row.corrected or row.ratio in (0, math.inf) for row in result._pooled_rows)
+    if has_zero_cell and uses_counts:
+        sentences.append(tr("Zero cells entered the pooled estimate with no correction."))
+    elif has_zero_cell:
+        sentence = "For pooling, {} was added to each cell of a study that had a zero cell."
+        sentences.append(tr(sentence, tr.plain(0.5)))
+    yield from (Statement(Topic.DEFINITIONS, sentence) for sentence in sentences)

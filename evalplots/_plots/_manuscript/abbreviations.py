@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 from evalplots._plots._shared.prose import clauses
 from evalplots._plots._shared.translations import Translator
 
-_ABBREVIATIONS = {
+ABBREVIATIONS = {
     "AP": "average precision",
     "AR": "average recall",
     "ASSD": "average symmetric surface distance",
-    "AUC": "area under the ROC curve",
+    "AUC": "area under the curve",
     "CI": "confidence interval",
     "ECE": "expected calibration error",
     "EER": "equal error rate",
@@ -29,11 +29,12 @@ _ABBREVIATIONS = {
     "MCC": "Matthews correlation coefficient",
     "mIoU": "mean intersection over union",
     "NPV": "negative predictive value",
-    "O/E": "ratio of observed to expected events",
+    "O/E": "observed/expected ratio",
     "OR": "odds ratio",
     "PPV": "positive predictive value",
     "RR": "risk ratio",
     "SD": "standard deviation",
+    "SE": "standard error",
     "TN": "true negatives",
     "TP": "true positives",
     "TPR": "true positive rate",
@@ -43,8 +44,7 @@ _ABBREVIATIONS = {
 def spelt_out(tr: Translator, texts: Iterable[str], unless: Collection[str] = ()) -> str:
     """Return a sentence that defines the abbreviations in `texts`, apart from those in `unless`."""
     words = set(re.findall(r"O/E|HD95|LR[+−]|[A-Za-z]+", " ".join(texts))) - set(unless)
-    form = "{}, {}" if tr.lang == "en" else "{}: {}"
     definitions = [
-        tr(form, short, tr(full)) for short, full in _ABBREVIATIONS.items() if short in words
+        tr("{0}, {1}", short, tr(full)) for short, full in ABBREVIATIONS.items() if short in words
     ]
     return tr("{}.", clauses(tr, definitions)) if definitions else ""

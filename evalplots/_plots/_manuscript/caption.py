@@ -1,4 +1,4 @@
-"""A figure's caption."""
+"""A figure's legend."""
 
 from __future__ import annotations
 
@@ -10,12 +10,11 @@ from matplotlib.figure import FigureBase
 from evalplots._canvas.state import AxesState, texts_of
 from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.abbreviations import spelt_out
-from evalplots._plots._manuscript.facts import of_cases, of_thresholds
-from evalplots._plots._manuscript.leads import details, lead, model_names
-from evalplots._plots._manuscript.methods import Shown, method_sentences, shown_in
+from evalplots._plots._manuscript.cases import design_sentences, size_sentences
+from evalplots._plots._manuscript.inference import widening_sentences
+from evalplots._plots._manuscript.leads import KnownNames, details, lead, model_names
 from evalplots._plots._manuscript.panels import (
     as_typed,
-    cases_in,
     label_of,
     letters_of,
     named_layers,
@@ -23,25 +22,46 @@ from evalplots._plots._manuscript.panels import (
     panels_of,
     title_of,
 )
-from evalplots._plots._shared.prose import Prose, continued, joined
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._manuscript.thresholds import (
+    choice_sentences,
+    cut_sentences,
+    origins_of,
+    points_in,
+)
+from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._shared.citations import without_citations
+from evalplots._plots._shared.prose import Prose, continued, joined, listed
+from evalplots._plots._shared.translations import Translator, speaks_of_cut_offs
 from evalplots._typing import Lang
+from evalplots.metrics import Estimate
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots._validation import check_choice
 
 Panels = tuple[AxesState, ...]
+_FULL_STOPS = (".", "。", "?", "？", "!", "！")
 
 
-def caption(fig: FigureBase | Axes, *, lang: Lang | None = None) -> str:
-    """Write a figure's caption from the results that were drawn.
+def caption(
+    fig: FigureBase | Axes,
+    *,
+    title: str | None = None,
+    subjects: str | None = None,
+    lang: Lang | None = None,
+) -> str:
+    """Write a figure's legend from the results that were drawn.
 
-    It says what each panel shows, its cases and thresholds, each method with its citation, and
-    the abbreviations. What several panels share is said once. Add your own title before it, and
-    the sentences for any Axes of your own.
+    It says who was studied and how many, what each panel and each mark is, the thresholds, and the
+    abbreviations. What several panels share is said once. It cites nothing: `methods` says how the
+    numbers came about. Add the sentences for any Axes of your own.
 
     Parameters
     ----------
     fig : Figure or Axes
         Panels go by the letters of `label_panels`; with none, by their titles or in reading order.
+    title : str, optional
+        The legend's first sentence.
+    subjects : str, optional
+        The people or things that are counted, in the legend's language, such as "patients".
     lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
         The language of the text. The default is the plot's own.
 
@@ -49,48 +69,78 @@ def caption(fig: FigureBase | Axes, *, lang: Lang | None = None) -> str:
     -------
     str
 
+    See Also
+    --------
+    evalplots.methods : The paragraph of methods, with citations.
+    evalplots.export : Figures, legends, tables and methods in one file.
+
     Examples
     --------
-    >>> ep.caption(ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Well", "Ill"]))[:44]
-    'Confusion matrix. Rows are the true classes,'
+    >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Well", "Ill"], pos_label="Ill")
+    >>> ep.caption(ax, subjects="patients")[:76]
+    'Confusion matrix. n = 100 patients, including 20 (20%) with the outcome “Ill'
     """
     check_choice("lang", lang, (None, *LANGUAGES))
     if not isinstance(fig, FigureBase | Axes):
         raise TypeError(f"fig must be a matplotlib Figure or Axes; got {type(fig).__name__}.")
+    for option, text in {"title": title, "subjects": subjects}.items():
+        if not isinstance(text, str | None):
+            raise TypeError(f"{option} must be text; got {type(text).__name__}.")
     states = panels_of(fig)
-    tr = Prose(states[0].number_format, lang or states[0].lang)
+    tr = Prose(states[0].number_format, lang or states[0].lang, speaks_of_cut_offs(states))
     letters = letters_of(fig, states)
     known_names = names_by_checksum(states)
 
+    sizes = list(size_sentences(tr, states, letters, subjects))
+    sentences = _sentences_by_panels(tr, states, letters, known_names)
+    if len(states) == 1:
+        opening = lead(tr, states[0], known_names, names_models=True)
+        parts = [opening, *sizes, *sentences.get(tuple(states), [])]
+    else:
+        parts = _of_several_panels(tr, states, letters, known_names, sizes, sentences, title)
+    body = without_citations(joined(tr, parts))
+    legend = as_typed(joined(tr, [body, _abbreviations(tr, states, body)]))
+    if not title:
+        return legend
+    return joined(tr, [title if title.endswith(_FULL_STOPS) else tr("{}.", title), legend])
+
+
+def _of_several_panels(
+    tr: Translator,
+    states: list[AxesState],
+    letters: Mapping[AxesState, str],
+    known_names: KnownNames,
+    sizes: list[str],
+    sentences: dict[Panels, list[str]],
+    title: str | None,
+) -> list[str]:
+    """Return a legend's parts: the models and the cases, each panel, and then what panels share."""
+    models, *others = {tuple(model_names(state, known_names)) for state in states}
+    judges_models = all(isinstance(named_layers(state)[0], CaseLayer) for state in states)
+    parts = []
+    if models and not others:
+        parts.append(tr("Results for {}.", listed(tr, models)))
+    elif not (models or others or title) and judges_models:
+        parts.append(tr("Performance of the model."))
+
     openings = {}
     for state in states:
-        opening = lead(tr, state, known_names)
-        title = title_of(state)
-        if len(states) > 1 and title not in ("", letters[state]):
-            opening = tr("{}: {}", title, opening)
+        opening = lead(tr, state, known_names, names_models=bool(others))
+        panel_title = title_of(state)
+        if panel_title not in ("", letters[state]):
+            opening = tr("{}: {}", panel_title, continued(opening))
         openings[state] = opening
-    sentences = _sentences_by_panels(tr, states, known_names)
-
-    parts = _arranged(tr, openings, sentences, letters)
-    parts += method_sentences(tr, list(_shown_estimates(tr, states, letters)))
-    parts.append(_abbreviations(tr, states))
-    return as_typed(joined(tr, parts))
+    return [*parts, *sizes, *_arranged(tr, openings, sentences, letters)]
 
 
 def _sentences_by_panels(
-    tr: Translator, states: list[AxesState], known_names: Mapping[int | None, str]
+    tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str], known: KnownNames
 ) -> dict[Panels, list[str]]:
     """Return each sentence once, under the panels that it holds for."""
-    names = {cases.model for state in states for cases in cases_in(state) if cases.sample}
-    is_one_model = len(names - {""}) < 2
+    thresholds = _threshold_sentences(tr, states, letters, known)
     panels_of_sentence: dict[str, list[AxesState]] = {}
     for state in states:
-        first_model = next(iter(model_names(state, known_names)), "")
-        sentences = [
-            *details(tr, state),
-            *of_cases(tr, state, states),
-            *of_thresholds(tr, state, first_model, is_one_model),
-        ]
+        sentences = [*details(tr, state), *design_sentences(tr, state), *thresholds[state]]
         for sentence in dict.fromkeys(sentences):
             panels_of_sentence.setdefault(sentence, []).append(state)
 
@@ -98,6 +148,37 @@ def _sentences_by_panels(
     for sentence, panels in panels_of_sentence.items():
         by_panels.setdefault(tuple(panels), []).append(sentence)
     return by_panels
+
+
+def _threshold_sentences(
+    tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str], known: KnownNames
+) -> dict[AxesState, list[str]]:
+    """Return each panel's sentences on its thresholds, and on how they were chosen."""
+    points = {}
+    places = []
+    for state in states:
+        first_model = next(iter(model_names(state, known)), "")
+        points[state] = points_in(tr, named_layers(state), unnamed=first_model)
+        panel = label_of(letters, [state])
+        is_one_curve = len(points[state]) == 1
+        places += [(panel if is_one_curve else named.model, [named]) for named in points[state]]
+    origins = origins_of(places)
+    widening = list(widening_sentences(tr, [pair for state in states for pair in _shown_in(state)]))
+
+    sentences = {}
+    for state in states:
+        models = set(model_names(state, known))
+        sentences[state] = list(cut_sentences(tr, points[state], models))
+        if choices := list(choice_sentences(tr, points[state], origins)):
+            sentences[state] += choices + widening
+    return sentences
+
+
+def _shown_in(state: AxesState) -> Iterator[tuple[Metric, Estimate]]:
+    """Yield the estimates of a panel whose intervals can be seen."""
+    for layer in named_layers(state):
+        if layer.shows_intervals(state):
+            yield from layer.estimates
 
 
 def _arranged(
@@ -128,23 +209,12 @@ def _arranged(
     return parts
 
 
-def _shown_estimates(
-    tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str]
-) -> Iterator[Shown]:
-    """Yield the estimates whose intervals can be seen, and whose methods must so be named."""
-    for state in states:
-        panel = label_of(letters, [state])
-        for layer in named_layers(state):
-            if layer.shows_intervals(state):
-                yield from shown_in(tr, layer.estimates, layer, layer.names, panel)
-
-
-def _abbreviations(tr: Translator, states: list[AxesState]) -> str:
-    """Return the sentence that defines the figure's abbreviations.
+def _abbreviations(tr: Translator, states: list[AxesState], legend: str) -> str:
+    """Return the sentence that defines the abbreviations of the figure, and of its `legend`.
 
     The user's own names are left out, as a variable may be called HR.
     """
-    texts = []
+    texts = [legend.replace("CIs", "CI")]
     users_names = set()
     our_ratios = set()
     for state in states:

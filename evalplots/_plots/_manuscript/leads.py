@@ -4,41 +4,60 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalplots._canvas.state import AxesState
+from evalplots._plots._manuscript.inference import p_value_sentences
 from evalplots._plots._manuscript.panels import named_layers
+from evalplots._plots._shared.estimates import shared_level
 from evalplots._plots._shared.layer import Layer, can_be_seen
 from evalplots._plots._shared.prose import by_model, joined, listed
 from evalplots._plots._shared.translations import Translator
 
-
-def model_names(state: AxesState, known: Mapping[int | None, str]) -> list[str]:
-    """The models of a panel. `known` has the names that other panels give, by checksum."""
-    return [name for layer in named_layers(state) for name in layer.model_names(known)]
+KnownNames = Mapping[int | None, str]  # the names that the figure gives to scores, by checksum
 
 
-def lead(tr: Translator, state: AxesState, known: Mapping[int | None, str]) -> str:
+def model_names(state: AxesState, known: KnownNames) -> list[str]:
+    """Return the distinct names of the models in a panel."""
+    return [name for layer in named_layers(state) for name in _models_of(layer, known)]
+
+
+def _models_of(layer: Layer[Any], known: KnownNames) -> list[str]:
+    """Return the names of a layer's models, without their subgroups or horizons."""
+    model_of = {series.name: series.model for series in layer.series if series.part}
+    names = layer.model_names(known)
+    if not names and not layer.cases():
+        names = layer.names
+    return list(dict.fromkeys(filter(None, (model_of.get(name, name) for name in names))))
+
+
+def lead(tr: Translator, state: AxesState, known: KnownNames, *, names_models: bool) -> str:
     """Return a panel's opening: a sentence for each set of calls that have the same `by`."""
     by_variable: dict[str | None, list[Layer[Any]]] = {}
     for layer in named_layers(state):
         by_variable.setdefault(layer.by, []).append(layer)
-    return joined(tr, (_opening(tr, layers, known) for layers in by_variable.values()))
+    names_models = names_models or len(by_variable) > 1
+    openings = (_opening(tr, layers, known, names_models) for layers in by_variable.values())
+    return joined(tr, openings)
 
 
-def _opening(tr: Translator, layers: list[Layer[Any]], known: Mapping[int | None, str]) -> str:
+def _opening(tr: Translator, layers: list[Layer[Any]], known: KnownNames, names_models: bool) -> str:
     """Return the sentence that says what these layers show, of which models, and by what."""
     first = layers[0]
-    all_series = [series for layer in layers for series in layer.series]
+    drawn = [series for layer in layers for series in layer.series if not series.is_reader]
+    models = [name for layer in layers for name in _models_of(layer, known)]
+    subject = first.title(tr, is_several=len(drawn) > 1 or len(set(models)) > 1)
+    if models and names_models:
+        subject = tr("{0} for {1}", subject, listed(tr, models))
+    if horizons := _horizons(tr, layers):
+        subject = tr("{0} at {1}", subject, listed(tr, horizons))
     if first.by is not None:
-        subject = first.title(tr, is_several=len(all_series) > 1)
-        if models := [series.model for series in all_series if series.model]:
-            subject = tr("{} of {}", subject, listed(tr, models))
-        return tr("{}.", tr("{}, by {}", subject, first.by or tr("Subgroup").lower()))
+        subject = tr("{}, by {}", subject, first.by or tr("Subgroup").lower())
+    return tr("{}.", subject)
 
-    names = [name for layer in layers for name in layer.model_names(known)]
-    if not names:
-        names = [series.name for series in all_series]
-    models = [name for name in names if name]
-    subject = first.title(tr, is_several=len(all_series) > 1 or len(models) > 1)
-    return tr("{} for {}.", subject, listed(tr, models)) if models else tr("{}.", subject)
+
+def _horizons(tr: Translator, layers: list[Layer[Any]]) -> list[str]:
+    """Return the horizons at which the layers judge a censored outcome, in words."""
+    samples = [cases.sample for layer in layers for cases in layer.cases() if cases.sample]
+    horizons = [sample.horizon for sample in samples if sample.horizon]
+    return [tr.time(horizon.time, horizon.unit) for horizon in horizons if horizon.time]
 
 
 def details(tr: Translator, state: AxesState) -> Iterator[str]:
@@ -47,13 +66,29 @@ def details(tr: Translator, state: AxesState) -> Iterator[str]:
     for layer in layers:
         yield from (tr(text) for role, text in layer.marks.items() if can_be_seen(state, role))
     for layer in layers:
+        yield from _reader_sentences(tr, layer, state)
         yield from layer.panel_sentences(tr, state)
     if state.ax.get_xscale() == state.ax.get_yscale() == "log":
         yield tr("Both axes are logarithmic.")
     elif state.ax.get_xscale() == "log":
         yield tr("The horizontal axis is logarithmic.")
-    yield from by_model(
-        tr, [pair for layer in layers for pair in layer.sentences_by_model(tr, state)]
-    )
+    of_models = [pair for layer in layers for pair in layer.sentences_by_model(tr, state)]
+    readers = {name for layer in layers for name in layer.reader_names}
+    yield from by_model(tr, [pair for pair in of_models if pair[0] not in readers])
     for layer in layers:
+        if layer.shows_intervals(state):
+            yield from p_value_sentences(tr, layer, layer.estimates)
         yield from layer.closing_sentences(tr)
+
+
+def _reader_sentences(tr: Translator, layer: Layer[Any], state: AxesState) -> Iterator[str]:
+    """Say what the single points among curves are, if there are any."""
+    if not (layer.reader_names and can_be_seen(state, "dots")):
+        return
+    readers = listed(tr, layer.reader_names)
+    level = shared_level(estimate for _, estimate in layer.estimates)
+    if level and can_be_seen(state, "intervals"):
+        sentence = "Single markers show the classifications of {}, with {} CIs."
+        yield tr(sentence, readers, tr.percentage(level))
+    else:
+        yield tr("Single markers show the classifications of {}.", readers)

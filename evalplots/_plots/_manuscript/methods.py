@@ -1,129 +1,211 @@
-"""The sentences that name each interval's and test's method, with its citation."""
+"""The paragraph of methods behind figures and tables, and the works that it cites."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from evalplots._plots._shared.layer import Layer
-from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.prose import listed, metric_in_prose
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+
+from evalplots import __version__
+from evalplots._canvas.state import states_in
+from evalplots._config import LANGUAGES
+from evalplots._plots._manuscript.abbreviations import ABBREVIATIONS
+from evalplots._plots._manuscript.method_sentences import inference_statements, scope_of
+from evalplots._plots._manuscript.panels import as_typed
+from evalplots._plots._manuscript.sources import Note, Source, sources_in
+from evalplots._plots._manuscript.thresholds import aim_of
+from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
+from evalplots._plots._shared.layer import ModelCases, Statement, Topic
+from evalplots._plots._shared.prose import Prose, continued, joined, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Difference, Estimate
+from evalplots._typing import Lang
+from evalplots._validation import check_choice
+from evalplots.metrics import OperatingPoint
+from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import Metric
 
-_WIDENED = re.compile(", widened to [^,]*")
+# What was done with the rows, each with the question that finds where it was.
+_HANDLING: dict[str, Callable[[ModelCases], Any]] = {
+    "Observations with missing values were excluded.": lambda cases: cases.dropped,
+    "Logits were converted to probabilities by the softmax function.": (
+        lambda cases: cases.sample and cases.sample.softmax
+    ),
+    "Estimates were weighted.": lambda cases: cases.sample and cases.sample.weighted,
+}
 
 
-class Shown(NamedTuple):
-    """An estimate, what it is of, and where it stands."""
+def methods(*sources: Any, lang: Lang | None = None) -> str:
+    """Write one paragraph of statistical methods for any number of figures and tables.
 
-    name: str
-    estimate: Estimate
-    panel: str = ""
-    models: tuple[str, ...] = ()
-    has_interval: bool = True  # a test may give only its P value
+    It says each method once, with its citation, and names the cohort or the model where they
+    differ. It knows only what was computed here, so add how the models were built.
 
+    Parameters
+    ----------
+    *sources : Figure, Axes or DataFrame
+        Figures, their Axes, or tables from `table`; also in a list or a mapping.
+    lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
+        The language of the text. The default is that of the first source.
 
-def method_sentences(tr: Translator, shown: Sequence[Shown]) -> Iterator[str]:
-    """Yield a sentence for each method: those of the intervals, and then those of the tests."""
-    estimates = [item for item in shown if not isinstance(item.estimate, Difference)]
-    tests = [item for item in shown if isinstance(item.estimate, Difference)]
-    yield from _interval_sentences(tr, estimates)
-    yield from _test_sentences(tr, tests)
+    Returns
+    -------
+    str
 
+    See Also
+    --------
+    evalplots.references : The works that it cites.
+    evalplots.caption : A figure's legend.
 
-def _levels(shown: Iterable[Shown]) -> list[float]:
-    """Return the distinct confidence levels, in the order in which they first occur."""
-    return list(dict.fromkeys(item.estimate.level for item in shown if item.estimate.level))
-
-
-def _interval_sentences(tr: Translator, estimates: Sequence[Shown]) -> Iterator[str]:
-    """Yield a sentence for each method of an interval, at each confidence level."""
-    for level in _levels(estimates):
-        at_level = [item for item in estimates if item.estimate.level == level]
-        first, *others = _by_method(tr, at_level)
-        yield tr("{} confidence intervals for {} use {}.", tr.percentage(level), *first)
-        for metrics, method in others:
-            yield tr("Those for {} use {}.", metrics, method)
-
-
-def _test_sentences(tr: Translator, tests: Sequence[Shown]) -> Iterator[str]:
-    """Yield a sentence for each method of a test, and one on the differences' intervals."""
-    paired = []
-    unpaired = []
-    for test in tests:
-        if str(test.estimate.method).startswith(("unpaired", "Miettinen")):
-            unpaired.append(test)
-        else:
-            paired.append(test)
-    for metrics, method in _by_method(tr, paired):
-        yield tr("P values for {} are paired and two-sided, from {}.", metrics, method)
-    for metrics, method in _by_method(tr, unpaired):
-        yield tr("P values for {} are unpaired and two-sided, from {}.", metrics, method)
-    for level in _levels(test for test in tests if test.has_interval):
-        yield tr(
-            "Each difference has the {} confidence interval that goes with its test.",
-            tr.percentage(level),
-        )
-
-
-def _by_method(tr: Translator, shown: Sequence[Shown]) -> Iterator[tuple[str, str]]:
-    """Yield, for each method, the metrics that it was used for and the method, both in words."""
-    pairs = [(item.name, str(item.estimate.method)) for item in shown]
-    # A method that is widened only for some of a metric's values is still one method.
-    wider = {
-        (name, _WIDENED.sub("", method)): method
-        for name, method in pairs
-        if _WIDENED.search(method)
-    }
-    uses: dict[str, dict[str, list[Shown]]] = {}  # by method, and then by metric
-    for item, (name, method) in zip(shown, pairs, strict=True):
-        full_method = wider.get((name, method), method)
-        uses.setdefault(full_method, {}).setdefault(name, []).append(item)
-
-    for method, by_metric in uses.items():
-        other_uses = [uses[other] for other in uses if other != method]
-        names = []
-        for name, values in by_metric.items():
-            others = [item for use in other_uses for item in use.get(name, ())]
-            names.append(_told_apart(tr, values, others))
-        yield listed(tr, names), in_words(tr, method)
-
-
-def _told_apart(tr: Translator, values: Sequence[Shown], others: Sequence[Shown]) -> str:
-    """Return the name of the metric of `values`, with the panels or models that they are of.
-
-    The name stands alone unless `others` of the same metric have another method.
+    Examples
+    --------
+    >>> ep.methods(ep.plot_odds_ratio(tp=15, fn=5, fp=10, tn=70))[:84]
+    "Confidence intervals (95%) for odds ratios were based on Woolf's method (Woolf, 1955"
     """
-    name = values[0].name
-    if not others:
+    check_choice("lang", lang, (None, *LANGUAGES))
+    layers = _read_sources(sources)
+    first = layers[0].tr
+    with_thresholds = [source for source in layers if source.layer.points()]
+    is_clinical = all(source.layer.is_clinical or source.tr.is_clinical for source in with_thresholds)
+    tr = Prose(first.style, lang or first.lang, is_clinical)
+    return as_typed(with_citations(tr, _paragraph(tr, layers)))
+
+
+def references(*sources: Any) -> list[str]:
+    """Return the whole reference of each work that `methods` cites for these figures and tables.
+
+    Parameters
+    ----------
+    *sources : Figure, Axes or DataFrame
+        Figures, their Axes, or tables from `table`; also in a list or a mapping.
+
+    Returns
+    -------
+    list of str
+        In the order of the authors' names.
+
+    See Also
+    --------
+    evalplots.methods : The paragraph that cites them.
+
+    Examples
+    --------
+    >>> (reference,) = ep.references(ep.plot_odds_ratio(tp=15, fn=5, fp=10, tn=70))
+    >>> reference[:60]
+    'Woolf B (1955). On estimating the relation between blood gro'
+    """
+    layers = _read_sources(sources)
+    return references_of(keys_cited(_paragraph(layers[0].tr, layers)))
+
+
+def has_methods(source: Any) -> bool:
+    """Whether a figure holds a plot of ours, or a frame is a table of ours."""
+    if isinstance(source, Axes | FigureBase):
+        return any(state.is_shown for state in states_in(source.figure))
+    return isinstance(getattr(source, "attrs", {}).get("note"), Note)
+
+
+def _read_sources(sources: Sequence[Any]) -> list[Source]:
+    """Return the layers of the user's figures and tables, and refuse to go on with none."""
+    layers = list(sources_in(sources))
+    if not layers:
+        raise ValueError("Pass at least one figure, Axes or table, as in ep.methods(fig1, fig2).")
+    return layers
+
+
+def _paragraph(tr: Translator, sources: list[Source]) -> str:
+    """Return the Methods, with marks in place of citations."""
+    statements = [
+        *_measures(tr, sources),
+        *_handling(tr, sources),
+        *_thresholds(tr, sources),
+        *inference_statements(tr, sources),
+    ]
+    for layer, *_, state in sources:
+        for series in layer.series:
+            statements += layer.methods(tr, series)
+            if state is not None:
+                statements += layer.methods_of_marks(tr, series, state)
+    in_order = sorted(dict.fromkeys(statements), key=lambda statement: statement.topic)
+    sentences = [statement.text for statement in in_order]
+    if any(map(_treats_model_as_fixed, sources)):
+        sentences.append(tr("Intervals treat the evaluated models as fixed."))
+    sentences.append(tr("Analyses were done with evalplots version {}.", __version__))
+    return joined(tr, sentences)
+
+
+def _measures(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
+    """Yield the sentence that lists the metrics of performance, with their abbreviations."""
+    names = []
+    for source in sources:
+        for metric, _ in source.estimates:
+            definition = declared(metric.name)
+            is_of_performance = definition is not None and metric.name not in ("score", "gain")
+            is_average = "averages" in metric.label and not metric.is_users
+            if metric.is_users or (is_of_performance and not is_average):
+                names.append(_spelt_out(tr, metric))
+    if names:
+        yield Statement(Topic.MEASURES, tr("Performance was measured by {}.", listed(tr, names)))
+
+
+def _spelt_out(tr: Translator, metric: Metric) -> str:
+    """Return a metric's name; an abbreviation, after the words that it stands for."""
+    name = metric_in_prose(tr, metric)
+    if metric.is_users or name not in ABBREVIATIONS:
         return name
-
-    panels = [item.panel for item in values]
-    other_panels = {item.panel for item in others}
-    if all(panels) and other_panels.isdisjoint(panels):
-        return tr("{} in {}", name, listed(tr, panels))
-
-    models = [model for item in values for model in item.models]
-    other_models = {model for item in others for model in item.models}
-    if models and all(models) and other_models.isdisjoint(models):
-        return tr("the {} of {}", name, listed(tr, models))
-    return tr("some values of {}", name)
+    if name == "AUC":
+        return tr("{} ({})", tr("area under the receiver operating characteristic curve"), name)
+    return tr("{} ({})", tr(ABBREVIATIONS[name]), name)
 
 
-def shown_in(
-    tr: Translator,
-    estimates: Iterable[tuple[Metric, Estimate]],
-    layer: Layer[Any],
-    models: Iterable[str],
-    panel: str = "",
-) -> Iterator[Shown]:
-    """Yield those of a layer's estimates that have a method, with their models and panel."""
-    for metric, estimate in estimates:
-        if not estimate.method:
+def _handling(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
+    """Yield the sentences on dropped rows, logits and weights, each with where it holds."""
+    for sentence, holds in _HANDLING.items():
+        where, elsewhere = [], []
+        for source in sources:
+            every_model = source.layer.cases()
+            names = source.names * len(every_model) if len(source.names) == 1 else source.names
+            for name, cases in zip(names, every_model, strict=False):
+                (where if holds(cases) else elsewhere).append(name)
+        if where and elsewhere:
+            text = tr("{}, {}", scope_of(tr, where, elsewhere), continued(tr(sentence)))
+            yield Statement(Topic.DATA, text)
+        elif where:
+            yield Statement(Topic.DATA, tr(sentence))
+
+
+def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
+    """Yield a sentence for each way in which thresholds were chosen."""
+    points = [point for source in sources for _, point in source.layer.points()]
+    chosen_here = {point.threshold for point in points if point.chosen}
+    applied = {point.threshold for point in points if _is_only_applied(point)}
+    for point in points:
+        aim = aim_of(tr, point)
+        if not aim:
             continue
-        if metric.printed_as == "coefficient":  # of calibration, whose sandwich is of this form
-            estimate = replace(estimate, method=estimate.method.replace("robust", "HC3"))
-        name = metric_in_prose(tr, metric)
-        yield Shown(name, estimate, panel, tuple(models), layer.shows_difference_intervals)
+        if point.chosen_on is not None:
+            sentence = "Thresholds were chosen in the {} data to {}, and applied unchanged to the other data."
+            text = tr(sentence, point.chosen_on, aim)
+        elif point.threshold in chosen_here & applied:
+            sentence = "Thresholds were chosen in one data set to {}, and applied unchanged to the other data."
+            text = tr(sentence, aim)
+        elif _is_only_applied(point):
+            text = tr("Thresholds were chosen in separate data to {}.", aim)
+        else:
+            text = tr("Thresholds were chosen in the evaluation data to {}.", aim)
+        yield Statement(Topic.THRESHOLDS, text)
+
+
+def _is_only_applied(point: OperatingPoint) -> bool:
+    """Whether a threshold comes from other rows than those that it is shown on."""
+    return isinstance(point.rule, OperatingPoint) and not (point.chosen or point.rule._is_pooled)
+
+
+def _treats_model_as_fixed(source: Source) -> bool:
+    """Whether a layer shows a model's performance with intervals that cover only its test cases."""
+    has_splits = any(getattr(result, "splits", None) for result in source.layer.results)
+    with_intervals = [metric for metric, estimate in source.estimates if estimate.has_interval]
+    is_of_performance = any(not metric.name.endswith(" ratio") for metric in with_intervals)
+    return source.shows_intervals and is_of_performance and not has_splits

@@ -80,7 +80,7 @@ def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:
     """
     names: dict[int | None, str] = {}
     for state in states_in(states[0].ax.figure):
-        for name, sample, _ in cases_in(state):
+        for name, sample, *_ in cases_in(state):
             if name and sample is not None and sample.checksum is not None:
                 names[sample.checksum] = name
     return names

@@ -3,40 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
 
-from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
-from evalplots._canvas.state import shared_decimals, states_in
-from evalplots._canvas.text import without_interval
-from evalplots._config import LANGUAGES, settings
-from evalplots._inputs.samples import Sample
+from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.abbreviations import spelt_out
-from evalplots._plots._manuscript.methods import Shown, method_sentences, shown_in
-from evalplots._plots._manuscript.panels import (
-    as_typed,
-    label_of,
-    letters_of,
-    named_layers,
-    names_by_checksum,
-    panels_of,
-    title_of,
+from evalplots._plots._manuscript.inference import p_value_sentences, widening_sentences
+from evalplots._plots._manuscript.panels import as_typed
+from evalplots._plots._manuscript.sources import Note, Source
+from evalplots._plots._manuscript.table_columns import add_fractions, choose_columns, read_columns
+from evalplots._plots._manuscript.table_layouts import (
+    Grid,
+    best_cells,
+    by_metric,
+    by_model,
+    usual_headers,
 )
-from evalplots._plots._shared.estimates import Printed
-from evalplots._plots._shared.layer import Layer, Series, layer_of
-from evalplots._plots._shared.prose import Prose, joined
-from evalplots._plots._shared.records import Record, TableWriter, joined_names
+from evalplots._plots._manuscript.table_of_report import table_of_report
+from evalplots._plots._manuscript.table_rows import Cell, Part, Row, merged_rows, parts_in
+from evalplots._plots._manuscript.thresholds import choice_sentences, origins_of, points_in
+from evalplots._plots._shared.citations import without_citations
+from evalplots._plots._shared.prose import Prose, clauses, joined
+from evalplots._plots._shared.records import TableWriter
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
+from evalplots.metrics import Estimate
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots._validation import check_choice
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def table(source: Any, *, lang: Lang | None = None) -> DataFrame:
+def table(
+    source: Any,
+    *,
+    columns: Iterable[str] | Mapping[str, str | None] | None = None,
+    rows: Literal["models", "metrics"] | None = None,
+    fractions: bool = False,
+    sd: bool = False,
+    best: bool = False,
+    intercept: bool = False,
+    lang: Lang | None = None,
+) -> DataFrame:
     """Return a manuscript's table of formatted text, with each number as its figure prints it.
 
     A model has one row across all the panels that have the same scores, cases and weights.
@@ -46,254 +57,170 @@ def table(source: Any, *, lang: Lang | None = None) -> DataFrame:
     source : Figure, Axes, result, list or mapping
         A figure, one of its Axes, or a result of `evalplots.metrics`; a list of these; or a
         mapping of names to results.
+    columns : list or mapping, optional
+        The columns in order, or a mapping of each to your own header. Name any metric, also one
+        that the figure does not show, such as "npv" or "youden"; "n", "events", "horizon",
+        "threshold", "tp", "fp", "fn", "tn", "difference", "p", or "p_auc" (against an AUC of 0.5);
+        for a model's ratios, "beta", "se" and "ratio"; or a header as the table has it.
+    rows : {"models", "metrics"}, optional
+        With "metrics", each model is a column, and the metrics stand under each cohort and horizon.
+        That is the default for a whole `report`, except one of a lone model's classes.
+    fractions : bool, default False
+        Add n/N to sensitivity, specificity, PPV, NPV and accuracy.
+    sd : bool, default False
+        Write a mean over folds or runs as mean ± SD, in place of its interval.
+    best : bool, default False
+        Mark each metric's best model, which `export` sets in bold.
+    intercept : bool, default False
+        Add a fitted model's intercept.
     lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
         The language of the text. The default is the plot's own.
 
     Returns
     -------
     pandas.DataFrame
-        A row for each model, class or variable, which the index names. ``to_latex(escape=True)``,
-        ``to_markdown()``, ``to_excel()`` and ``to_html()`` take it on.
-        ``attrs["note"]`` has its footnote: the methods and the abbreviations.
+        Its index names the rows. ``attrs["note"]`` has its footnote.
+
+    See Also
+    --------
+    evalplots.export : Write it into a Word, LaTeX, HTML or Excel file.
+    evalplots.methods : The methods behind its numbers.
 
     Examples
     --------
     >>> y, score = [0, 0, 0, 1, 0, 1, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9]
-    >>> ep.table(ep.plot_roc(y, score, label="Forest", ci=None)).loc["Forest"].to_dict()
-    {'n': '8', 'Events': '4', 'AUC': '0.938'}
+    >>> ax = ep.plot_roc(y, score, label="Forest", threshold=0.5, ci=None)
+    >>> ep.table(ax, columns=["n", "auc", "npv"], fractions=True).loc["Forest"].to_dict()
+    {'n': '8', 'AUC': '0.938', 'NPV': '0.750 [3/4]'}
     """
-    from pandas import DataFrame, Index
-
     check_choice("lang", lang, (None, *LANGUAGES))
-    parts = list(_parts(source, lang))
+    check_choice("rows", rows, (None, "models", "metrics"))
+    wanted = {} if columns is None else read_columns(columns)
+    parts = list(parts_in(source, lang))
     if not parts:
         raise ValueError("source has nothing to tabulate.")
-    tr = Prose(parts[0].tr.style, parts[0].tr.lang)
+    is_report = isinstance(source, FigureBase) and all(part.report is source for part in parts)
+    if is_report:
+        parts = [part for part in parts if part.layer.is_in_reports_table]
+
+    tr = _translator(parts, wanted)
     for part in parts:  # the panels may be in several languages
-        part.writer = TableWriter(replace(part.tr, lang=tr.lang))
-    rows = _merged_rows(parts)
-    headers = dict.fromkeys(header for row in rows for header in row.cells)
-    first = [header for header in (tr("Horizon"), "n", tr("Events")) if header in headers]
-    frame = DataFrame(
-        [{header: row.cells.get(header, "") for header in (*first, *headers)} for row in rows],
-        Index(_row_names(tr, rows)),
-    )
-    subjects = dict.fromkeys(tr(row.record.subject) for row in rows)
-    frame = _without_twins(frame, tr).rename_axis(" / ".join(subjects))
-    frame.attrs["note"] = _note(tr, parts, frame.columns)
+        panels_tr = replace(part.tr, lang=tr.lang, is_clinical=tr.is_clinical)
+        part.writer = TableWriter(panels_tr, tuple(wanted), has_sd=sd, has_intercept=intercept)
+    lines = merged_rows(parts)
+    _check_options_are_used(tr, lines, sd=sd, intercept=intercept)
+
+    headers = usual_headers(tr, lines)
+    overall: dict[str, Cell] = {}
+    has_row_for_each_metric = rows == "metrics"
+    if is_report and rows != "models":
+        lines, headers, is_usual, overall = table_of_report(tr, lines)
+        has_row_for_each_metric = has_row_for_each_metric or is_usual
+    if wanted:
+        headers = choose_columns(tr, lines, wanted)
+    if fractions:
+        add_fractions(lines)
+    grid = (by_metric if has_row_for_each_metric else by_model)(tr, lines, headers)
+
+    frame = _as_frame(grid)
+    sources = _sources(tr, parts, grid, overall)
+    remarks = list(_remarks(tr, overall, fractions=fractions, best=best))
+    frame.attrs.update(note=_note(tr, sources, grid, remarks), lang=tr.lang)
+    if best:
+        frame.attrs["bold"] = _places_of(best_cells(tr, lines), grid)
     return frame
 
 
-@dataclass
-class _Part:
-    """One series, and where it came from."""
-
-    layer: Layer[Any]
-    series: Series[Any]
-    writer: TableWriter
-    key: str  # in the user's mapping
-    place: str = ""  # its panel's title or letter
-    decimals: Mapping[str, int] = field(default_factory=dict)  # its figure's, for each metric
-    names: Mapping[int | None, str] = field(default_factory=dict)  # its figure's, by checksum
-    report: FigureBase | None = None  # its figure, if `report` made it and so has one set of scores
-
-    @property
-    def tr(self) -> Translator:
-        return self.writer.tr
+def _translator(parts: list[Part], wanted: Iterable[str]) -> Translator:
+    """Return the table's translator. Beside a specificity, some languages say "cut-off"."""
+    is_clinical = "specificity" in wanted or any(part.layer.has_clinical_table for part in parts)
+    return Prose(parts[0].tr.style, parts[0].tr.lang, is_clinical)
 
 
-@dataclass
-class _Row:
-    """A record with its cells as text."""
-
-    record: Record
-    part: _Part
-    cells: dict[str, str]
-
-
-def _parts(source: Any, lang: str | None, key: str = "") -> Iterator[_Part]:
-    """Yield each series in the `source` of a table. `key` is its name in the user's mapping."""
-    if isinstance(source, Mapping):
-        for name, item in source.items():
-            yield from _parts(item, lang, str(name))
-    elif isinstance(source, list | tuple) or getattr(source, "dtype", None) == "O":
-        for item in getattr(source, "flat", source):
-            yield from _parts(item, lang, key)
-    elif isinstance(source, Axes | FigureBase):
-        yield from _parts_of_figure(source, lang, key)
-    else:
-        tr = Translator(settings()["number_format"], lang or settings()["lang"])
-        layer = layer_of(source)
-        yield _Part(layer, layer.series[0], TableWriter(tr), key)
+def _check_options_are_used(tr: Translator, lines: list[Row], *, sd: bool, intercept: bool) -> None:
+    """Refuse `sd` or `intercept` for a table that has no place for them."""
+    if sd and not any("±" in header for row in lines for header in row.cells):
+        raise ValueError("sd=True is for means over folds or runs, and this table has none.")
+    if intercept and not any(tr("Intercept") in row.record.name for row in lines):
+        raise ValueError("intercept=True is for the ratios of a fitted model.")
 
 
-def _parts_of_figure(source: Axes | FigureBase, lang: str | None, key: str) -> Iterator[_Part]:
-    """Yield each series that is drawn on a figure or an Axes."""
-    states = panels_of(source)
-    figure = source.figure.figure
-    names = names_by_checksum(states)
-    letters = letters_of(figure, panels_of(figure))
-    decimals = shared_decimals(states_in(figure))
-    for state in states:
-        tr = Translator(state.number_format, lang or state.lang)
-        place = title_of(state) or label_of(letters, [state] if state in letters else [])
-        report = figure if state.finished else None
-        for layer in named_layers(state):
-            for series in layer.series:
-                yield _Part(layer, series, TableWriter(tr), key, place, decimals, names, report)
+def _as_frame(grid: Grid) -> DataFrame:
+    """Return a table's text as a data frame."""
+    from pandas import DataFrame, Index
+
+    texts = [
+        [cells[header].text if header in cells else "" for header in grid.headers]
+        for cells in grid.cells
+    ]
+    return DataFrame(texts, Index(grid.names, name=grid.corner), grid.headers)
 
 
-def _rows_of(part: _Part) -> Iterator[_Row]:
-    """Yield a series' rows as text, with the decimals that its figure prints."""
-    records = list(part.layer.records(part.writer, part.series))
-    decimals = {**_decimals_needed(records), **part.decimals}
-    for record in records:
-        sample = record.sample or Sample(None)
-        cells = _sample_cells(part.tr, sample)
-        for header, words in record.cells.items():
-            cells[as_typed(header)] = as_typed(words if isinstance(words, str) else words(decimals))
-        if part.layer.by is not None and record.subject == "Model":
-            record.subject = "Subgroup"
-        record.name = as_typed(record.name) or part.names.get(sample.checksum, "")
-        yield _Row(record, part, cells)
+def _places_of(marked: list[Cell], grid: Grid) -> list[list[Any]]:
+    """Return the position of the row, and the header, of each of these cells in a table."""
+    identities = {id(cell) for cell in marked}
+    return [
+        [position, header]
+        for position, cells in enumerate(grid.cells)
+        for header, cell in cells.items()
+        if id(cell) in identities and header in grid.headers
+    ]
 
 
-def _decimals_needed(records: list[Record]) -> dict[str, int]:
-    """Return the most decimals that any of these rows needs, for each metric."""
-    decimals: dict[str, int] = {}
-    for record in records:
-        for words in record.cells.values():
-            if isinstance(words, Printed):
-                decimals[words.key] = max(decimals.get(words.key, 0), words.decimals)
-    return decimals
+def _sources(
+    tr: Translator, parts: list[Part], grid: Grid, overall: dict[str, Cell]
+) -> dict[Part, Source]:
+    """Return each part that has a cell in the table, with the estimates in those cells."""
+    shown = [cell for cells in grid.cells for header, cell in cells.items() if header in grid.headers]
+    estimates: dict[Part, list[tuple[Metric, Estimate]]]
+    estimates = {cell.part: [] for cell in (*shown, *overall.values())}
+    for cell in (*shown, *overall.values()):
+        if cell.metric is not None and cell.estimate is not None:
+            estimates[cell.part].append((cell.metric, cell.estimate))
 
-
-def _sample_cells(tr: Translator, sample: Sample) -> dict[str, str]:
-    """Return a sample's numbers of cases and events and its horizon, where it has them."""
-    counts = {"n": sample.cases, tr("Events"): sample.events}
-    cells = {header: tr.count(count) for header, count in counts.items() if count is not None}
-    if sample.horizon and sample.horizon.time:
-        cells[tr("Horizon")] = as_typed(tr.time(sample.horizon.time, sample.horizon.unit))
-    return cells
-
-
-def _merged_rows(parts: list[_Part]) -> list[_Row]:
-    """Return the table's rows, grouped by subject, with those about one model merged into one."""
-    unmerged = [row for part in parts for row in _rows_of(part)]
-    _unify_headers(unmerged)
-    rows = []
-    rows_by_name: dict[str, list[_Row]] = {}  # only rows of one name can merge
-    for row in unmerged:
-        namesakes = rows_by_name.setdefault(row.record.name, [])
-        earlier = next((other for other in namesakes if _is_same(other, row)), None)
-        if earlier is None:
-            namesakes.append(row)
-            rows.append(row)
-            continue
-        for header, text in row.cells.items():  # the fuller text, where both print one number
-            earlier.cells[header] = max(earlier.cells.get(header, ""), text, key=len)
-    subjects = list(dict.fromkeys(row.record.subject for row in rows))
-    return sorted(rows, key=lambda row: subjects.index(row.record.subject))
-
-
-def _unify_headers(rows: list[_Row]) -> None:
-    """Move a cell such as "AUC" under "AUC (95% CI)" if any row has that header."""
-    header_with_interval = {}
-    for row in rows:
-        for header in row.cells:
-            if "CI)" in header:
-                metric, _, _ = header.rpartition(" (")
-                header_with_interval[metric] = header
-    for row in rows:
-        cells = row.cells.items()
-        row.cells = {header_with_interval.get(header, header): text for header, text in cells}
-
-
-def _is_same(one: _Row, other: _Row) -> bool:
-    """Whether two rows are about one model's scores, for the same cases and at one threshold."""
-    a, b = one.record, other.record
-    if (a.name, a.subject, one.part.key) != (b.name, b.subject, other.part.key):
-        return False
-    if not (a.may_join and b.may_join) or one.part is other.part:
-        return False
-
-    differing = _differing_headers(one, other)
-    is_same_source = _is_same_source(a, b)
-    if is_same_source is None:
-        return not differing and _is_presumed_same(one, other)
-    tr = one.part.tr
-    if tr.style != other.part.tr.style:  # then equal numbers differ in their digits
-        differing &= {tr("Threshold"), tr("Assumed prevalence")}
-    return is_same_source and not differing
-
-
-def _differing_headers(one: _Row, other: _Row) -> set[str]:
-    """Return the headers under which two rows have different values, intervals aside."""
-    return {
-        header
-        for header in one.cells.keys() & other.cells.keys()
-        if without_interval(one.cells[header]) != without_interval(other.cells[header])
-    }
-
-
-def _is_same_source(a: Record, b: Record) -> bool | None:
-    """Return whether two records have the same checksum, or else origin; None if they lack both."""
-    if a.sample and b.sample and None not in (a.sample.checksum, b.sample.checksum):
-        return a.sample.checksum == b.sample.checksum
-    if a.origin is not None and b.origin is not None:
-        return a.origin == b.origin
-    return None
-
-
-def _is_presumed_same(one: _Row, other: _Row) -> bool:
-    """Return whether two rows of one name, with no checksum to compare, are of one model.
-
-    They are if the user gave the model that name or one report drew both, unless only one is
-    weighted.
-    """
-    a, b = one.record, other.record
-    if a.sample and b.sample and bool(a.sample.weighted) != bool(b.sample.weighted):
-        return False
-    model_name = one.part.series.name if a.subject == "Class" else a.name
-    is_one_report = one.part.report is not None and one.part.report is other.part.report
-    return bool(model_name) or is_one_report
-
-
-def _row_names(tr: Translator, rows: list[_Row]) -> list[str]:
-    """Return each row's name, with its key, and with its panel if a row elsewhere has that name."""
-    places: dict[tuple[str, str], set[str]] = {}
-    for row in rows:
-        places.setdefault((row.record.name, row.part.key), set()).add(row.part.place)
-
-    names = []
-    for row in rows:
-        record, part = row.record, row.part
-        is_in_several_panels = len(places[record.name, part.key]) > 1
-        where = joined_names(part.key, part.place) if is_in_several_panels else part.key
-        name = tr("{}: {}", where, record.name) if where and record.name else where + record.name
-        name = as_typed(name) or tr("Model")
-        is_weighted = record.sample and record.sample.weighted
-        names.append(tr("{}, weighted", name) if is_weighted else name)
-    return names
-
-
-def _note(tr: Translator, parts: list[_Part], headers: Iterable[str]) -> str:
-    """Return the table's footnote: the layers' notes, the methods and the abbreviations."""
-    sentences: list[str] = []
-    shown: list[Shown] = []
+    sources = {}
     for part in parts:
+        if part in estimates:
+            layer = replace(part.layer, series=[part.series])
+            names = (part.key,) if part.key else tuple(cases.model for cases in layer.cases())
+            every_estimate = estimates[part] + layer.unlisted_estimates(part.series)
+            sources[part] = Source(layer, tr, names, every_estimate)
+    return sources
+
+
+def _remarks(
+    tr: Translator, overall: dict[str, Cell], *, fractions: bool, best: bool
+) -> Iterator[str]:
+    """Yield the note's sentences on the whole model's numbers, and on the table's own marks."""
+    if overall:
+        numbers = (tr("{}: {}", header, cell.text) for header, cell in overall.items())
+        yield tr("{}.", clauses(tr, numbers))
+    if fractions:
+        yield tr("Square brackets give n/N.")
+    if best:
+        yield tr("The best value of each metric is in bold.")
+
+
+def _note(
+    tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list[str]
+) -> Note:
+    """Return the table's footnote: what its numbers are, its thresholds and its abbreviations."""
+    sentences = list(remarks)
+    points_by_place = []
+    for part, source in sources.items():
         sentences += part.layer.table_notes(tr, part.series)
-        models = [part.key or part.series.name]
-        shown += shown_in(tr, part.writer.estimates, part.layer, models)
-    note = [*dict.fromkeys(sentences), *method_sentences(tr, shown), spelt_out(tr, headers)]
-    return as_typed(joined(tr, note))
+        sentences += p_value_sentences(tr, part.layer, source.estimates)
+        for named in points_in(tr, [source.layer], unnamed=part.key):
+            points_by_place.append((part.key or part.place or named.model, [named]))
+    estimates = [pair for source in sources.values() for pair in source.estimates]
+    texts = [*grid.headers, *grid.names] if grid.corner == tr("Metric") else grid.headers
+    has_rates = any(metric.printed_as == "proportion" for metric, _ in estimates)
+    if has_rates or tr("Threshold") in map(str.strip, texts):
+        points = [named for _, (named,) in points_by_place]
+        sentences += choice_sentences(tr, points, origins_of(points_by_place))
+    sentences += widening_sentences(tr, estimates)
 
-
-def _without_twins(frame: DataFrame, tr: Translator) -> DataFrame:
-    """Drop the columns of recall and precision where they only repeat sensitivity and PPV."""
-    for twin, kept in (("recall", "sensitivity"), ("precision", "ppv")):
-        for header in [h for h in frame if h.partition(" (")[0] == tr.metric(twin)]:
-            other = header.replace(tr.metric(twin), tr.metric(kept))
-            if other in frame and ((frame[header] == frame[other]) | (frame[header] == "")).all():
-                frame = frame.drop(columns=header)
-    return frame
+    text = without_citations(joined(tr, dict.fromkeys(sentences)))
+    note = Note(as_typed(joined(tr, [text, spelt_out(tr, [*texts, text.replace("CIs", "CI")])])))
+    note.sources = list(sources.values())
+    return note

@@ -21,11 +21,14 @@ from evalplots._plots._shared.prose import cited, listed
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
-from evalplots.metrics import OperatingPoint
+from evalplots.metrics import ClassCurves, ClassMatrices, OperatingPoint
 from evalplots.metrics._classification.curve_request import CurveSet
 
-BAYESIAN_BOOTSTRAP = CitedMethod("the Bayesian bootstrap", "Rubin, 1981")
-_GROUP_BOOTSTRAP = CitedMethod("a bootstrap of the groups", "Hesterberg, 2015")
+# The methods of bands, by their names in `method_names`.
+BAYESIAN_BOOTSTRAP = "Bayesian bootstrap"
+_GROUP_BOOTSTRAP = "bootstrap of groups"
+SPLINE_POSTERIOR = "spline posterior"
+_BLANCHE = "Blanche et al., 2013"
 
 
 @dataclass
@@ -35,7 +38,7 @@ class CaseLayer(Layer[SomeResult]):
     `band_source` is the method of its confidence bands, if it can have any.
     """
 
-    band_source: ClassVar[CitedMethod | None] = None
+    band_source: ClassVar[str | None] = None
 
     @classmethod
     def of_curves(cls, curves: CurveSet[Any], lang: str | None, **fields: Any) -> Self:
@@ -44,11 +47,13 @@ class CaseLayer(Layer[SomeResult]):
         tr = Translator(settings()["number_format"], lang or settings()["lang"])
         series = []
         left_out = []
-        for curve, name in zip(curves.curves, _names_of(tr, curves), strict=True):
+        for curve, part in zip(curves.curves, _parts_of(tr, curves), strict=True):
+            # The units of time are the user's own words, so they get no CJK brackets.
+            name = _qualified(replace(tr, lang="en") if curves.by is None else tr, curve.model, part)
             if curve.result is None:
                 left_out.append(name)
             else:
-                series.append(Series(name, curve.result, curve.model, curve.is_reader))
+                series.append(Series(name, curve.result, curve.model, curve.is_reader, part))
         by = None if curves.by is None else curves.by.name
         return cls(series, by=by, left_out=left_out, **fields)
 
@@ -101,10 +106,33 @@ class CaseLayer(Layer[SomeResult]):
             notes["chosen"] = tr("Threshold chosen on these data") if is_chosen else ""
         return notes
 
+    @property
+    def reader_names(self) -> list[str]:
+        return [series.name for series in self.series if series.is_reader]
+
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        return self.band_sentences(tr, series.name, series.result, state)
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         if series.result._sample.horizon:
-            yield censoring_sentence(tr)
-        yield from self.band_sentences(tr, series.name, series.result, state)
+            yield censoring_statement(tr)
+        if isinstance(series.result, ClassCurves | ClassMatrices):
+            yield Statement(Topic.DEFINITIONS, tr("Each class was evaluated against all others."))
+
+    def methods_of_marks(
+        self, tr: Translator, series: Series[Any], state: AxesState
+    ) -> Iterator[Statement]:
+        source = self.band_source
+        if source is None or not any(self.has_band(name, series.result, state) for name in self.shaded):
+            return
+        sample = series.result._sample
+        is_censored = sample.horizon is not None and sample.horizon.censored > 0
+        takes_weights_as_known = is_censored and source in (BAYESIAN_BOOTSTRAP, SPLINE_POSTERIOR)
+        if source == BAYESIAN_BOOTSTRAP and sample.groups:
+            source = _GROUP_BOOTSTRAP
+        if takes_weights_as_known:
+            source += ", fixed censoring weights"
+        yield band_statement(tr, self.title(tr, is_several=True), source)
 
     def has_band(self, name: str, result: Any, state: AxesState) -> bool:
         """Whether a band of confidence can be seen for the series of this name."""
@@ -114,12 +142,8 @@ class CaseLayer(Layer[SomeResult]):
         self, tr: Translator, name: str, result: Any, state: AxesState
     ) -> Iterator[str]:
         """Yield the sentence on a series' confidence band, if one can be seen."""
-        source = self.band_source
-        if source is None or not self.has_band(name, result, state):
-            return
-        if source == BAYESIAN_BOOTSTRAP and result._sample.groups:
-            source = _GROUP_BOOTSTRAP
-        yield band_sentence(tr, result._confidence.level, source)
+        if self.band_source is not None and self.has_band(name, result, state):
+            yield band_sentence(tr, result._confidence.level)
 
     def case_sentences(self, tr: Translator) -> Iterator[str]:
         if self.left_out:
@@ -133,25 +157,38 @@ class CaseLayer(Layer[SomeResult]):
         return tr("No curve, as there is only one class: {}", levels)
 
 
-def band_sentence(tr: Translator, level: float, source: CitedMethod) -> str:
-    """Return the caption's sentence on a confidence band's level and method."""
-    method = cited(tr, tr(source.words), source.citation)
-    return tr("Shading is a pointwise {} confidence band, from {}.", tr.percentage(level), method)
 
 
-def censoring_sentence(tr: Translator) -> str:
-    """Return the caption's sentence on inverse probability of censoring weights."""
-    weights = tr("the inverse Kaplan–Meier probability of being uncensored")
-    return tr(
-        "Events by the horizon are compared with those still free of one, weighted by {}.",
-        cited(tr, weights, "Blanche et al., 2013"),
-    )
 
 
-def flagged_risk_sentence(tr: Translator) -> str:
-    """Return the caption's sentence on how a net benefit allows for censoring."""
-    estimator = cited(tr, tr("Kaplan–Meier's"), "Vickers et al., 2008")
-    return tr("The risk among those flagged is {}.", estimator)
+
+
+def band_sentence(tr: Translator, level: float) -> str:
+    """Return the legend's sentence on a confidence band."""
+    return tr("Shading is the pointwise {} CI.", tr.percentage(level))
+
+
+def band_statement(tr: Translator, curves: str, method: str) -> Statement:
+    """Return what the Methods say of the bands around `curves`, such as "Decision curves"."""
+    sentence = "Pointwise confidence bands for {} were based on {}."
+    return Statement(Topic.INTERVALS, tr(sentence, continued(curves), in_words(tr, method)))
+
+
+def censoring_statement(tr: Translator) -> Statement:
+    """Return what the Methods say of inverse probability of censoring weights."""
+    weights = cited(tr("the inverse Kaplan–Meier probability of being uncensored"), _BLANCHE)
+    sentence = "Those with an event by the time horizon were compared with those still free of it, each weighted by {}."
+    return Statement(Topic.DATA, tr(sentence, weights))
+
+
+def net_benefit_statements(tr: Translator, sample: Sample) -> Iterator[Statement]:
+    """Yield what the Methods say of the net benefit, and of how it allows for censoring."""
+    benefit = cited(tr("net benefit"), "Vickers & Elkin, 2006")
+    yield Statement(Topic.DEFINITIONS, tr("Clinical usefulness was assessed by {}.", benefit))
+    if sample.horizon:
+        estimator = cited(tr("the Kaplan–Meier method"), "Vickers et al., 2008")
+        sentence = "For net benefit, the risk among those classified as positive was estimated by {}."
+        yield Statement(Topic.DEFINITIONS, tr(sentence, estimator))
 
 
 def gap_note(tr: Translator, sample: Sample, values: Array) -> str:
@@ -167,20 +204,18 @@ def missing_name(tr: Translator, others: Iterable[str]) -> str:
     return f"({name})" if name.casefold() in {other.casefold() for other in others} else name
 
 
-def _names_of(tr: Translator, curves: CurveSet[Any]) -> list[str]:
-    """Return each curve's name: its model, with its subgroup or, if those differ, its horizon."""
-    in_english = replace(tr, lang="en")  # as the units of time are the user's own words
-    times = [_horizon_text(in_english, curve.result) for curve in curves.curves]
-    names = []
+def _parts_of(tr: Translator, curves: CurveSet[Any]) -> list[str]:
+    """Return what each curve's name adds to its model's: its subgroup, or a horizon that varies."""
+    times = [_horizon_text(replace(tr, lang="en"), curve.result) for curve in curves.curves]
+    parts = []
     for curve, time in zip(curves.curves, times, strict=True):
         if curves.by is not None:
-            name = _qualified(tr, curve.model, curve.level or missing_name(tr, curves.by.names))
+            parts.append(curve.level or missing_name(tr, curves.by.names))
         elif len(set(times)) > 1 and time not in curve.model:
-            name = _qualified(in_english, curve.model, time)
+            parts.append(time)
         else:
-            name = curve.model
-        names.append(name)
-    return names
+            parts.append("")
+    return parts
 
 
 def _horizon_text(tr: Translator, result: Any) -> str:
@@ -190,5 +225,5 @@ def _horizon_text(tr: Translator, result: Any) -> str:
 
 
 def _qualified(tr: Translator, model: str, part: str) -> str:
-    """Return "model (part)", or the part alone if the model has no name."""
-    return tr("{} ({})", model, part) if model else part
+    """Return "model (part)", or just one of them if the other is empty."""
+    return tr("{} ({})", model, part) if model and part else model + part

@@ -171,6 +171,16 @@ def _draw_classes(
     return entries
 
 
+def class_curve_sentences(tr: Translator, results: list[Any]) -> Iterator[str]:
+    """Say what the curves are of, if the results have one for each class."""
+    if not isinstance(results[0], ClassCurves):
+        return
+    if len(results) > 1:
+        yield tr("Curves are averages over the classes, each against all others.")
+    else:
+        yield tr("Each class is shown against all others.")
+
+
 def class_records(table: TableWriter, series: Series[ClassCurves]) -> Iterator[Record]:
     """Yield a table row for each class's area, and one for each average."""
     tr = table.tr

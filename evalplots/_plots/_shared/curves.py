@@ -45,14 +45,12 @@ from evalplots.metrics._classification.curves import Curve
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._estimates.bands import Band
 
-THRESHOLD_MARK = "A circle marks the threshold."
+THRESHOLD_MARK = "Circles mark the threshold."
 # What the roles that ROC and precision–recall curves share stand for.
 CURVE_MARKS = {
     "fold": (
-        "Thin lines are the cross-validation folds, and the thick line and shading their mean ± SD."
+        "Thin lines are the cross-validation folds; the thick line and shading are their mean ± SD."
     ),
-    "dots": "A model that gave only labels is a single marker.",
-    "intervals": "Its bars are confidence intervals.",
     "threshold": THRESHOLD_MARK,
 }
 

@@ -58,30 +58,51 @@ def scope_sentences(tr: Translator, result: Detection | DetectionErrors) -> Iter
             yield tr("{}.", note)
 
 
+def images_of(all_series: Iterable[Series[Any]]) -> list[ModelCases]:
+    """Return how many images each detector was judged on."""
+    cases = []
+    for series in all_series:
+        images = series.result.images
+        count = images if isinstance(series.result, DetectionErrors) else len(images)
+        cases.append(ModelCases(series.name, Sample(count), dropped=0, noun="images"))
+    return cases
+
+
 def matching_sentences(
     tr: Translator, result: Detection | DetectionErrors, *, is_of_ap: bool
 ) -> Iterator[str]:
-    """Say how boxes were matched. Under "coco", only AP rests on more than one IoU threshold."""
-    if isinstance(result, Detection):
-        images = len(result.images)
-        hit_iou = result._hit_iou
-    else:
-        images = result.images
-        hit_iou = result.iou_threshold
-    yield tr(
-        "Boxes are matched as in COCO ({}), in {} images.", "Lin et al., 2014", tr.count(images)
-    )
+    """Say at which IoU boxes match. Under "coco", only AP rests on more than one threshold."""
     if is_of_ap and result.iou_threshold == "coco":
         thresholds = tr.span(tr.plain(0.5), tr.plain(0.95))
-        yield tr("Unless one is named, values are means over ten IoU thresholds, {}.", thresholds)
+        yield tr("Values are means over IoU thresholds of {}, unless one is named.", thresholds)
+    elif isinstance(result, Detection):
+        yield hit_sentence(tr, result._hit_iou)
     else:
-        yield hit_sentence(tr, hit_iou)
+        yield hit_sentence(tr, result.iou_threshold)
     yield from scope_sentences(tr, result)
+
+
+def matching_statements(
+    tr: Translator, result: Detection | DetectionErrors, *, is_of_ap: bool
+) -> Iterator[Statement]:
+    """Yield what the Methods say of how boxes were matched, and of the average precision."""
+    protocol = cited(tr("the COCO protocol"), "Lin et al., 2014")
+    yield Statement(Topic.DATA, tr("Predicted and true boxes were matched by {}.", protocol))
+    if is_of_ap:
+        sentence = "A detector's average precision was interpolated at 101 levels of recall."
+        yield Statement(Topic.DEFINITIONS, tr(sentence))
+
+
+def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool) -> str:
+    """Return the legend's sentence on the least score of the boxes that are counted."""
+    if is_at_best_f1:
+        return tr("Counts are of boxes scoring at least {}, which maximised F1.", least_score)
+    return tr("Counts are of boxes scoring at least {}.", least_score)
 
 
 def hit_sentence(tr: Translator, iou_threshold: float) -> str:
     """Return the caption's sentence on the IoU that a hit needs."""
-    return tr("A hit needs an IoU of at least {}.", tr.plain(f"{iou_threshold:g}"))
+    return tr("A correct detection has an IoU of at least {}.", tr.plain(f"{iou_threshold:g}"))
 
 
 def low_scores_note(tr: Translator, least_score: float) -> str:
@@ -95,5 +116,6 @@ def class_ap_records(table: TableWriter, series: Series[Detection]) -> Iterator[
     result = series.result
     for name in [*result.per_class, None]:
         cells = table.cell("average_precision", result.estimate(of=name), ap_label(tr, result))
-        row_name = joined_names(series.name, tr("Mean") if name is None else name)
-        yield Record(row_name, None, cells, "Class")
+        item = tr("Mean") if name is None else name
+        row_name = joined_names(series.name, item)
+        yield Record(row_name, None, cells, "Class", model=series.name, item=item)

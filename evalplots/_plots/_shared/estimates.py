@@ -108,3 +108,15 @@ def need_decimals(state: AxesState, key: str, decimals: int) -> None:
 def shared_level(estimates: Iterable[Estimate]) -> float | None:
     """The confidence level of those estimates that have an interval, for their header."""
     return next((estimate.level for estimate in estimates if estimate.level), None)
+
+
+@dataclass(frozen=True)
+class Worded:
+    """A table's cell that has its own wording, with the estimate or the test behind it."""
+
+    text: str
+    metric: Metric
+    estimate: Estimate
+
+    def __call__(self, decimals: Mapping[str, int]) -> str:
+        return self.text

@@ -6,6 +6,7 @@ Their methods take a translator, so that a caption can be in another language th
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from enum import IntEnum, auto
 from functools import singledispatch
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -37,6 +38,7 @@ class Series(Generic[SomeResult]):
     result: SomeResult
     model: str = ""  # of a subgroup's curve, whose name has its level too
     is_reader: bool = False  # whether the model gave only labels
+    part: str = ""  # the level or the horizon that its name adds to the model's
 
 
 class ModelCases(NamedTuple):
@@ -45,13 +47,32 @@ class ModelCases(NamedTuple):
     model: str
     sample: Sample | None
     dropped: int  # the number of rows left out for a missing value
+    noun: str = ""  # for what is counted, in English, if the plot knows it
 
 
-class CitedMethod(NamedTuple):
-    """A method in English words, and its citation."""
+class Topic(IntEnum):
+    """The parts of a Methods paragraph, in their order."""
 
-    words: str
-    citation: str
+    MEASURES = auto()
+    DATA = auto()
+    DEFINITIONS = auto()
+    THRESHOLDS = auto()
+    INTERVALS = auto()
+    TESTS = auto()
+
+
+class Statement(NamedTuple):
+    """A sentence of the Methods. It may have marks of citations."""
+
+    topic: Topic
+    text: str
+
+
+class Tests(NamedTuple):
+    """What a layer's P values compare, and over what they are adjusted."""
+
+    reference: str = ""  # what each is against, in words; empty for all pairs
+    is_adjusted: bool | None = None  # None where there is only one comparison to adjust over
 
 
 @dataclass
@@ -70,6 +91,7 @@ class Layer(Generic[SomeResult]):
     marks: ClassVar[Mapping[str, str]] = {}  # a sentence for each role whose artists can be seen
     is_table: ClassVar[bool] = False  # whether its estimates are in columns, and not in a legend
     has_headers_on_ticks: ClassVar[bool] = False
+    is_in_reports_table: ClassVar[bool] = True
 
     @property
     def results(self) -> list[SomeResult]:
@@ -87,7 +109,7 @@ class Layer(Generic[SomeResult]):
         """Return a note by topic on what qualifies a series' numbers; empty if nothing does."""
         return {}
 
-    # For the caption.
+    # For the legend. It says who, how many and what each mark is, and cites nothing.
 
     def title(self, tr: Translator, is_several: bool) -> str:
         """Return what it shows. `is_several` says that the panel has several series or models."""
@@ -99,8 +121,23 @@ class Layer(Generic[SomeResult]):
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         """Return the models' names. `known` has those that other panels give, by checksum."""
-        with_samples = [(name, sample) for name, sample, _ in self.cases() if sample is not None]
-        return [name or known.get(sample.checksum, "") for name, sample in with_samples]
+        with_samples = [(name, sample) for name, sample, *_ in self.cases() if sample is not None]
+        names = [name or known.get(sample.checksum, "") for name, sample in with_samples]
+        return [name for name in names if name not in self.reader_names]
+
+    @property
+    def reader_names(self) -> list[str]:
+        """The names of those who gave only labels, and are drawn as points among the curves."""
+        return []
+
+    @property
+    def is_clinical(self) -> bool:
+        """Whether its thresholds are shown with sensitivity and specificity."""
+        return False
+
+    def tests(self, tr: Translator) -> Tests:
+        """Describe its P values, should any be shown."""
+        return Tests()
 
     def points(self) -> list[tuple[str, OperatingPoint]]:
         """Return each model's name with a threshold at which it is shown."""
@@ -120,7 +157,7 @@ class Layer(Generic[SomeResult]):
         return [(series.name, list(self.sentences(tr, series, state))) for series in self.series]
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        """Say how one series' numbers came about."""
+        """Say what a reader must know of one series."""
         yield from ()
 
     def closing_sentences(self, tr: Translator) -> Iterator[str]:
@@ -145,11 +182,32 @@ class Layer(Generic[SomeResult]):
         """Return those of HR, OR and RR that are ours. Otherwise they are the user's names."""
         return set()
 
+    # For the Methods. Those of the intervals and tests follow from the estimates themselves.
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        """Say how one series' numbers came about."""
+        yield from ()
+
+    def methods_of_marks(
+        self, tr: Translator, series: Series[Any], state: AxesState
+    ) -> Iterator[Statement]:
+        """Say how what is only drawn came about, such as a band."""
+        yield from ()
+
     # For the table.
+
+    @property
+    def has_clinical_table(self) -> bool:
+        """Whether its rows give sensitivity and specificity at a threshold."""
+        return self.is_clinical
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         """Give one series' rows."""
         raise NotImplementedError
+
+    def unlisted_estimates(self, series: Series[Any]) -> list[tuple[Metric, Estimate]]:
+        """Return the estimates that its rows hold only as plain text, for the Methods."""
+        return []
 
     def table_notes(self, tr: Translator, series: Series[Any]) -> Iterator[str]:
         """Say what a reader of those rows must know."""

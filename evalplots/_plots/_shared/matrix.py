@@ -40,9 +40,9 @@ _ROOT_EXPONENT = 0.55
 TickNames = Sequence[Sequence[str] | None]  # along x and along y; None for the classes' own names
 # What the proportions are of, in a caption's words, for each value of `normalize`.
 _BASES = {
-    "true": "Proportions are of each row.",
-    "pred": "Proportions are of each column.",
-    "all": "Proportions are of all cases.",
+    "true": "Proportions are within each true class.",
+    "pred": "Proportions are within each predicted class.",
+    "all": "Proportions are of the total.",
 }
 
 

@@ -1,110 +1,169 @@
 """Each method of an interval or a test in words, with its citation."""
 
 import re
+from typing import NamedTuple
 
 from evalplots._plots._shared.prose import cited
 from evalplots._plots._shared.translations import Translator
 
-_STIJNEN = "Stijnen et al., 2010"
 _JACKKNIFE = "Efron & Tibshirani, 1993"
 _DELONG = "DeLong et al., 1988"
+_BLANCHE = "Blanche et al., 2013"
+_WILSON = "Wilson, 1927"
 _MOVER = "Zou & Donner, 2008"
 _KORN = "Korn & Graubard, 1998"
-_HALVES = "Politis & Romano, 1994"
-# Each part of an estimate's `method`, in words, and its source. See docs/reference/statistics.md.
+_STIJNEN = "Stijnen et al., 2010"
+_STUDENT = "Student, 1908"
+
+
+class Method(NamedTuple):
+    """A method in English words, and the keys of its sources in the bibliography."""
+
+    words: str
+    sources: tuple[str, ...] = ()
+    is_adapted: bool = False  # whether we have changed what its source describes
+
+
+def _method(words: str, *sources: str) -> Method:
+    return Method(words, sources)
+
+
+def _adapted(words: str, source: str) -> Method:
+    return Method(words, (source,), is_adapted=True)
+
+
+# Each part of an estimate's `method`. See docs/reference/statistics.md.
 METHODS = {
-    "logit DeLong": ("DeLong's variance on the logit scale", _DELONG),
-    "DeLong": ("DeLong's method", _DELONG),
-    "Newcombe's score": ("Newcombe's score method", "Newcombe, 2006"),
-    "Newcombe's": ("Newcombe's score method", "Newcombe, 2006"),
-    "Boyd's": ("Boyd's logit method", "Boyd et al., 2013"),
-    "Wilson": ("Wilson's score method", "Brown et al., 2001"),
-    "Wilson's": ("Wilson's score method", "Brown et al., 2001"),
-    "Clopper–Pearson": ("the exact binomial method", "Clopper & Pearson, 1934"),
-    "Jeffreys": ("Jeffreys' prior", "Brown et al., 2001"),
-    "MOVER": ("the MOVER method", _MOVER),
-    "log (Simel)": ("the log method", "Simel et al., 1991"),
-    "gamma": ("the gamma method", "Fay & Feuer, 1997"),
-    "logit jackknife": ("the jackknife on the logit scale", _JACKKNIFE),
-    "Fisher's z, jackknife": ("the jackknife on Fisher's z scale", _JACKKNIFE),
-    "Wilson, bootstrap variance": ("Wilson's method at the effective sample size", _KORN),
-    "Wilson, jackknife variance": ("Wilson's method at the effective sample size", _KORN),
-    "jackknife": ("the jackknife", _JACKKNIFE),
-    "bootstrap": ("the bootstrap", _JACKKNIFE),
-    "bootstrap variance": ("the bootstrap's variance", _JACKKNIFE),
-    "bootstrap (large-sample limit)": ("the bootstrap's large-sample variance", _JACKKNIFE),
-    "Wald": ("Wald's method", "Wald, 1943"),
-    "Woolf": ("Woolf's method", "Woolf, 1955"),
-    "Katz": ("the log method", "Katz et al., 1978"),
-    "exact (conditional)": ("the exact conditional method", "Cornfield, 1956"),
-    "Mantel–Haenszel": (
-        "the Mantel–Haenszel method",
-        "Mantel & Haenszel, 1959; Robins et al., 1986",
+    "logit DeLong": _method("DeLong's variance on the logit scale", _DELONG),
+    "DeLong": _method("DeLong's method", _DELONG),
+    "logit influence": _method("the influence function on the logit scale", _BLANCHE),
+    "influence": _method("the influence function", _BLANCHE),
+    "unpaired influence": _method("the influence function", _BLANCHE),
+    "Newcombe's score": _method("Newcombe's score method", "Newcombe, 2006"),
+    "Newcombe's": _method("Newcombe's score method", "Newcombe, 2006"),
+    "Boyd's": _method("Boyd's logit method", "Boyd et al., 2013"),
+    "Wilson": _method("Wilson's score method", _WILSON),
+    "Wilson's": _method("Wilson's score method", _WILSON),
+    "Wilson of Jaccard": _method("Wilson's score method applied to the Jaccard index", _WILSON),
+    "Clopper–Pearson": _method("the exact binomial method", "Clopper & Pearson, 1934"),
+    "Jeffreys": _adapted("the posterior under Jeffreys' prior", "Brown et al., 2001"),
+    "MOVER": _method("the method of variance estimates recovery", _MOVER),
+    "log (Simel)": _method("the log method", "Simel et al., 1991"),
+    "gamma": _adapted("the gamma method", "Fay & Feuer, 1997"),
+    "logit jackknife": _method("the jackknife on the logit scale", _JACKKNIFE),
+    "Fisher's z, jackknife": _method("the jackknife on Fisher's z scale", _JACKKNIFE),
+    "Wilson, bootstrap variance": _adapted("Wilson's method at the effective sample size", _KORN),
+    "Wilson, jackknife variance": _adapted("Wilson's method at the effective sample size", _KORN),
+    "jackknife": _method("the jackknife", _JACKKNIFE),
+    "bootstrap": _method("the bootstrap", _JACKKNIFE),
+    "bootstrap variance": _method("the bootstrap's variance", _JACKKNIFE),
+    "bootstrap (large-sample limit)": _method("the bootstrap's large-sample variance", _JACKKNIFE),
+    "Bayesian bootstrap": _method("the Bayesian bootstrap", "Rubin, 1981"),
+    "bootstrap of groups": _method("a bootstrap of whole clusters", "Hesterberg, 2015"),
+    "spline posterior": _method("the spline's posterior distribution", "Marra & Wood, 2012"),
+    "Wald": _method("Wald's method"),
+    "Woolf": _method("Woolf's method", "Woolf, 1955"),
+    "Katz": _method("the log method", "Katz et al., 1978"),
+    "exact (conditional)": _method("the exact conditional method", "Cornfield, 1956"),
+    "Mantel–Haenszel": _method(
+        "the Mantel–Haenszel method", "Mantel & Haenszel, 1959", "Robins et al., 1986"
     ),
-    "inverse variance": ("inverse-variance weights", "Cochran, 1954"),
-    "Hartung–Knapp": ("the modified Hartung–Knapp method", "Knapp & Hartung, 2003"),
-    "hypergeometric-normal": ("the hypergeometric-normal model with t limits", _STIJNEN),
-    "binomial-normal": ("the conditional binomial-normal model with t limits", _STIJNEN),
-    "as given": ("the limits that were supplied", ""),
-    "exact McNemar": ("McNemar's exact test", "Fay & Lumbard, 2021"),
-    "Student's t": ("the t distribution", "Student, 1908"),
-    "unpaired Welch": ("Welch's t test", "Welch, 1947"),
-    "paired t": ("the paired t test", "Student, 1908"),
-    "paired jackknife": ("a t test on the paired jackknife variance", _JACKKNIFE),
-    "paired bootstrap": ("a t test on the paired bootstrap variance", _JACKKNIFE),
-    "corrected resampled t": ("the corrected resampled t method", "Nadeau & Bengio, 2003"),
-    "class proportions": ("adding the sampling variance of the class proportions", ""),
-    "at least Wilson's": ("no narrower than Wilson's score interval", "Brown et al., 2001"),
-    "logit t of one repeat": ("the same method on the logit scale, with no credit for repeats", ""),
-    "one repeat": ("with no credit for repeats", ""),
-    "ratio of five folds": ("with the test-to-training ratio of five folds", ""),
-    "log t": ("the t method on the log scale", "Student, 1908"),
-    "log t of one repeat": ("the same method on the log scale, with no credit for repeats", ""),
-    "unpaired DeLong": ("DeLong's method for independent samples", _DELONG),
-    "Miettinen–Nurminen": ("the score method for two proportions", "Miettinen & Nurminen, 1985"),
-    "unpaired MOVER": ("the MOVER limits", f"{_MOVER}; Altman & Bland, 2011"),
-    "paired MOVER": ("the MOVER limits", f"{_MOVER}; Altman & Bland, 2011"),
-    "robust": ("with the sandwich variance", "White, 1980"),
-    "HC3": ("with the sandwich variance", "MacKinnon & White, 1985"),
-    "log scale": ("on the log scale", ""),
-    "censoring weights": (
-        "allowing for the censoring weights being estimated",
-        "Blanche et al., 2013",
+    "inverse variance": _method("inverse-variance weights", "Cochran, 1954"),
+    "Hartung–Knapp": _method("the modified Hartung–Knapp method", "Knapp & Hartung, 2003"),
+    "hypergeometric-normal": _method("the hypergeometric-normal model with t limits", _STIJNEN),
+    "binomial-normal": _method("the conditional binomial-normal model with t limits", _STIJNEN),
+    "as given": _method("the limits that were supplied"),
+    "exact McNemar": _method("McNemar's exact test", "McNemar, 1947"),
+    "Mann–Whitney": _method("the Mann–Whitney test", "Mann & Whitney, 1947"),
+    "Student's t": _method("the t distribution", _STUDENT),
+    "unpaired Welch": _method("Welch's t test", "Welch, 1947"),
+    "paired t": _method("the paired t test", _STUDENT),
+    "paired jackknife": _method("a t test on the paired jackknife variance", _JACKKNIFE),
+    "paired bootstrap": _method("a t test on the paired bootstrap variance", _JACKKNIFE),
+    "corrected resampled t": _method("the corrected resampled t method", "Nadeau & Bengio, 2003"),
+    "class proportions": _method("adding the sampling variance of the class proportions"),
+    "at least Wilson's": _method("no narrower than Wilson's score interval", _WILSON),
+    "logit t of one repeat": _method(
+        "the same method on the logit scale, with no credit for repeats"
     ),
-    "fixed censoring weights": ("taking the censoring weights as known", ""),
-    "logit infinitesimal jackknife": ("the infinitesimal jackknife on the logit scale", _JACKKNIFE),
-    "paired infinitesimal jackknife": ("the paired infinitesimal jackknife", _JACKKNIFE),
-    "Greenwood": ("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
-    "half-samples of images": (
-        "Wilson's method, on the variance and bias of half-samples of the images",
-        _HALVES,
+    "one repeat": _method("with no credit for repeats"),
+    "ratio of five folds": _method("with the test-to-training ratio of five folds"),
+    "log t": _method("the t method on the log scale"),
+    "log t of one repeat": _method("the same method on the log scale, with no credit for repeats"),
+    "unpaired DeLong": _method("DeLong's method for independent samples", _DELONG),
+    "Miettinen–Nurminen": _method(
+        "the score method for two proportions", "Miettinen & Nurminen, 1985"
     ),
-    "paired half-samples of images": ("a t test on paired half-samples of the images", _HALVES),
-    "Gaffke": ("Gaffke's method for a bounded mean", "Gaffke, 2005"),
-    "logit t": ("the t method on the logit scale", "Student, 1908"),
-    "order statistics": ("order statistics", "Thompson, 1936"),
-    "sign test": ("the sign test", "Dixon & Mood, 1946"),
-    "weighted": ("allowing for the weights", ""),
-    "by group": ("allowing for the groups", ""),
-    "simultaneous over thresholds": ("made simultaneous over all thresholds", "Nair, 1984"),
+    "unpaired MOVER": _method(
+        "the method of variance estimates recovery", _MOVER, "Altman & Bland, 2011"
+    ),
+    "paired MOVER": _method(
+        "the method of variance estimates recovery", _MOVER, "Altman & Bland, 2011"
+    ),
+    "robust": _method("with the sandwich variance", "White, 1980"),
+    "HC3": _method("with HC3 standard errors", "MacKinnon & White, 1985"),
+    "log scale": _method("on the log scale"),
+    "fixed censoring weights": _method("taking the censoring weights as known"),
+    "logit infinitesimal jackknife": _method(
+        "the infinitesimal jackknife on the logit scale", _JACKKNIFE
+    ),
+    "paired infinitesimal jackknife": _method("the paired infinitesimal jackknife", _JACKKNIFE),
+    "Greenwood": _method("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
+    "half-samples of images": _method(
+        "Wilson's method, with variance and bias estimated from random halves of the images"
+    ),
+    "paired half-samples of images": _method("a t test on paired random halves of the images"),
+    "Gaffke": _method("Gaffke's method for a bounded mean", "Gaffke, 2005"),
+    "logit t": _method("the t method on the logit scale"),
+    "order statistics": _method("order statistics", "Thompson, 1936"),
+    "sign test": _method("the sign test", "Dixon & Mood, 1946"),
 }
+# These parts say what a method allows for, and each gets a sentence of its own in the Methods.
+WEIGHTED = "weighted"
+CLUSTERED = "by group"
+CENSORING = "censoring weights"
+FIXED_CENSORING = "fixed censoring weights"
+SIMULTANEOUS = "simultaneous over thresholds"
+AGAINST_CHANCE = "against 0.5 by "  # starts the method of a P value that is no difference's
+_ALLOWANCES = (WEIGHTED, CLUSTERED, CENSORING, FIXED_CENSORING, SIMULTANEOUS)
+_WIDENED = "widened to "
 _PART = re.compile(r"Fisher's z, jackknife|Wilson, \w+ variance|[^, ][^,]*")
 
 
+class MethodParts(NamedTuple):
+    """An estimate's `method`, taken apart."""
+
+    base: str
+    widened_to: tuple[str, ...]  # the methods whose limits it also holds, on thin data
+    allowances: frozenset[str]
+
+
+def parts_of_method(method: str, metric: Metric) -> MethodParts:
+    """Take a method's name apart, and put it more exactly where the metric or censoring needs it."""
+    parts = _PART.findall(method)
+    allowances = frozenset(parts).intersection(_ALLOWANCES)
+    widened_to = tuple(part.removeprefix(_WIDENED) for part in parts if part.startswith(_WIDENED))
+    base = ", ".join(part for part in parts if part not in allowances and _WIDENED not in part)
+    if CENSORING in allowances:  # DeLong's method knows no censoring
+        base = base.replace("DeLong", "influence")
+    if metric.printed_as == "coefficient":  # of calibration, whose sandwich is of this form
+        base = base.replace("robust", "HC3")
+    if metric.name == "f1" and base == "Wilson":
+        base = "Wilson of Jaccard"
+    return MethodParts(base, widened_to, allowances)
+
+
 def in_words(tr: Translator, method: str) -> str:
-    """Return an estimate's `method` in words, with a citation for each of its parts.
+    """Return a method in words, with a mark that cites each of its parts.
 
     A part that is not known, as from a frame of estimates, stays as it is.
     """
-    parts = []
+    words = []
     for part in _PART.findall(method):
-        name = part.removeprefix("widened to ")
-        words = name
-        if name in METHODS:
-            english, citation = METHODS[name]
-            words = cited(tr, tr(english), citation)
-        if name != part:
-            words = tr("widened where data are sparse by {}", words)
-        parts.append(words)
-    comma = tr("{}, {}", "", "")
-    return comma.join(parts)
+        if part not in METHODS:
+            words.append(part)
+        elif METHODS[part].is_adapted:
+            words.append(adapted(tr(METHODS[part].words), *METHODS[part].sources))
+        else:
+            words.append(cited(tr(METHODS[part].words), *METHODS[part].sources))
+    return tr("{}, {}", "", "").join(words)

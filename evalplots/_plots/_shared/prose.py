@@ -7,9 +7,11 @@ from evalplots._plots._shared.translations import Translator, as_metric
 from evalplots.metrics._comparison.kinds.base import Metric
 
 _PLURALS = {"curve": "curves", "matrix": "matrices", "ratio": "ratios", "chart": "charts"}
+# For metrics whose header makes sense only within its figure.
+_PROSE_NAMES = {"slope": "calibration slope", "intercept": "calibration intercept"}
 _SPACED = ("en", "ko")
 _CJK = "[\u3041-\u30ff\u4e00-\u9fff]"
-_SEAM = re.compile(rf"(?<={_CJK})\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)])\0+(?={_CJK})")
+_SEAM = re.compile(rf"(?<={_CJK})\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)²])\0+(?={_CJK})")
 
 
 class Prose(Translator):
@@ -29,7 +31,7 @@ def listed(tr: Translator, items: Iterable[str]) -> str:
 
 def continued(sentence: str) -> str:
     """Return a sentence with no capital, to follow a comma. An abbreviation keeps its case."""
-    is_common = re.match("[A-Z][a-z]|A ", sentence)
+    is_common = re.match("[A-Z][a-z]+ |A ", sentence)
     return sentence[0].lower() + sentence[1:] if is_common else sentence
 
 
@@ -45,15 +47,12 @@ def by_model(tr: Translator, models: Sequence[tuple[str, Iterable[str]]]) -> Ite
 
     shared_first = sorted(names_of_sentence.items(), key=lambda pair: len(pair[1]) < len(models))
     for sentence, names in shared_first:
-        if len(names) == len(models) or all(_is_horizon_in(name, sentence) for name in names):
+        if len(names) == len(models):
             yield sentence
         else:
-            yield tr("For {}, {}", listed(tr, names), continued(sentence))
+            yield tr("{}: {}", listed(tr, names), continued(sentence))
 
 
-def _is_horizon_in(name: str, sentence: str) -> bool:
-    """Return whether a name is a horizon, such as "1 year", that the sentence already has."""
-    return name[0].isdigit() and " " in name and f" {name}" in sentence
 
 
 def joined(tr: Translator, sentences: Iterable[str]) -> str:
@@ -67,9 +66,6 @@ def clauses(tr: Translator, items: Iterable[str]) -> str:
     return tr("{}; {}", "", "").join(items)
 
 
-def cited(tr: Translator, what: str, source: str) -> str:
-    """Return `what` with its source in brackets, if it has one."""
-    return tr("{} ({})", what, source) if source else what
 
 
 def plural(tr: Translator, english: str) -> str:
@@ -86,8 +82,10 @@ def metric_in_prose(tr: Translator, metric: Metric | str) -> str:
     It loses its capital, unless it is a person's name, an abbreviation or the user's own.
     """
     metric = as_metric(metric)
+    if metric.name in _PROSE_NAMES and not metric.is_users:
+        return tr(_PROSE_NAMES[metric.name])
     if metric.name.endswith(" ratio") and not metric.is_users:
-        return tr("the {}", tr.metric(metric).lower())
+        return plural(tr, metric.label).lower()
     name = tr.metric(metric)
     is_common_noun = name[1:2].islower() and not (metric.keeps_capital or metric.is_users)
     return name[0].lower() + name[1:] if is_common_noun else name

@@ -1,6 +1,6 @@
 """The rows of a manuscript's table, and the cells that many kinds of row have."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,20 +28,25 @@ class Record:
     subject: str = "Model"  # what the name is of, which heads the names
     origin: Hashable = None  # the same for rows of one result that has no checksum
     may_join: bool = True  # whether another panel's row about the same thing adds to this one
+    # The parts of its name, by which a table can have a column for each model.
+    model: str | None = None  # None if the name is the model's
+    level: str = ""  # the subgroup
+    item: str = ""  # the class or the like, if the row has one number of it for each model
+    keys: Mapping[str, str] = field(default_factory=dict)  # for `columns=`, by header
 
 
 @dataclass(frozen=True)
 class TableWriter:
-    """Writes cells, and keeps their estimates, so that the table's note can name their methods."""
+    """Writes a table's cells, in the form that the user asked for."""
 
     tr: Translator
-    estimates: list[tuple[Metric, Estimate]] = field(default_factory=list)
+    wanted: tuple[str, ...] = ()  # the keys of `columns=`, some of which a figure may not show
+    has_sd: bool = False  # whether a mean over splits or runs is written with its SD
+    has_intercept: bool = False
 
     def words(self, metric: Metric | str, value: Estimate | float, percent: bool = False) -> Words:
         """Return an estimate's text. A string stands for a built-in metric."""
-        words = Printed(self.tr, as_metric(metric), as_estimate(value), percent)
-        self.estimates.append((words.metric, words.estimate))
-        return words
+        return Printed(self.tr, as_metric(metric), as_estimate(value), percent)
 
     def cell(
         self, metric: Metric | str, value: Estimate | float, label: str = "", percent: bool = False

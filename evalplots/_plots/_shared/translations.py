@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -14,6 +14,13 @@ from evalplots._plots._shared.numbers import NumberPrinter
 from evalplots.metrics import Estimate
 from evalplots.metrics._comparison.declarations import built_in
 from evalplots.metrics._comparison.kinds.base import Metric
+
+# Beside sensitivity and specificity, a threshold has another name. A threshold probability has not.
+_CUT_OFF_WORDS = {
+    "zh": ("阈值(?!概率)", "截断值"),
+    "zh-TW": ("閾值(?!機率)", "切點"),
+    "ja": ("閾値(?!確率)", "カットオフ値"),
+}
 
 
 @cache
@@ -32,7 +39,14 @@ def as_metric(metric: Metric | str) -> Metric:
 
 def translator(state: AxesState) -> "Translator":
     """Return a translator for the language and the number format of an Axes."""
-    return Translator(state.number_format, state.lang)
+    is_clinical = state.lang in _CUT_OFF_WORDS and speaks_of_cut_offs(states_in(state.ax.figure))
+    return Translator(state.number_format, state.lang, is_clinical)
+
+
+def speaks_of_cut_offs(states: Iterable[AxesState]) -> bool:
+    """Whether every plot that has a threshold shows sensitivity and specificity at it."""
+    with_thresholds = [layer for state in states for layer in state.layers if layer.points()]
+    return bool(with_thresholds) and all(layer.is_clinical for layer in with_thresholds)
 
 
 @dataclass(frozen=True)
@@ -40,9 +54,13 @@ class Translator(NumberPrinter):
     """Call it with the English, which must be in one of the tables, and what fills its braces."""
 
     lang: str
+    is_clinical: bool = False  # whether thresholds go with sensitivity and specificity
 
     def __call__(self, english: str, *fields: object) -> str:
-        return translations()[english][self.lang].format(*fields)
+        phrase = translations()[english][self.lang]
+        if self.is_clinical and self.lang in _CUT_OFF_WORDS:
+            phrase = re.sub(*_CUT_OFF_WORDS[self.lang], phrase)
+        return phrase.format(*fields)
 
     def metric(self, metric: Metric | str) -> str:
         """A metric's label in this language, or as the user gave it."""

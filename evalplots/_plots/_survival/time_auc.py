@@ -201,8 +201,9 @@ class TimeAucLayer(CaseLayer[TimeAuc]):
     """The layer of curves of the AUC against the horizon."""
 
     subject = "Time-dependent AUC"
-    marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line is chance."}
-    band_source = CitedMethod("DeLong's variance on the logit scale", "Blanche et al., 2013")
+    marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates chance."}
+    band_source = "logit influence"
+    is_in_reports_table = False  # its horizons are not the report's
 
     def records(self, table: TableWriter, series: Series[TimeAuc]) -> Iterator[Record]:
         tr = table.tr

@@ -271,7 +271,7 @@ class BoxesLayer(Layer[BoxMatch]):
             yield tr("{}.", low_scores_note(tr, result.threshold))
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        yield tr("Solid: predicted. Dashed: true.")
+        yield tr("Solid boxes are predicted, and dashed boxes true.")
         if not series.result.paired:
             yield hit_sentence(tr, series.result.iou_threshold)
 

@@ -141,12 +141,23 @@ def plot_case_scores(
 class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
     """Each class's segmentation score, with a small dot for each case."""
 
-    subject = "Segmentation scores by class"
-    marks: ClassVar[Mapping[str, str]] = {"cases": "Small dots are the cases."}
+    marks: ClassVar[Mapping[str, str]] = {"cases": "Small dots are individual cases."}
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return tr("{} by class", self.rows.label(tr))
+
+    def cases(self) -> list[ModelCases]:
+        return [
+            ModelCases(series.name, Sample(len(series.result.cases)), dropped=0, noun="cases")
+            for series in self.series
+        ]
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        yield from case_sentences(tr, series.result, self.rows)
-        yield from self.test_sentences(tr)
+        return case_sentences(tr, series.result, self.rows)
+
+    def methods(self, tr: Translator, series: Series[Segmentation]) -> Iterator[Statement]:
+        sentence = "Segmentations were scored in each case, and then summarised over the cases."
+        yield Statement(Topic.DEFINITIONS, tr(sentence))
 
 
 @tabulates(Segmentation)
@@ -269,20 +280,18 @@ def _cases_counted(result: Segmentation, name: str | None) -> int:
 
 def case_sentences(tr: Translator, result: Segmentation, rows: ScoreRows) -> Iterator[str]:
     """For a caption: which cases count, and what a failure scores."""
-    if len(result.cases) > 1:
-        yield tr("There are {} cases.", tr.count(len(result.cases)))
     is_ever_absent = not result.in_truth.all()
     if is_ever_absent and result._score_absent:
-        yield tr("Rightly leaving out a structure is a perfect score.")
-        yield tr("A structure that is invented scores as one that is missed.")
+        yield tr("A structure that is absent and not predicted has a perfect score.")
+        yield tr("A falsely predicted structure scores as a missed one does.")
     elif is_ever_absent:
         yield tr("Each structure is scored only in the cases that truly have it.")
     if rows.metric in DISTANCES:
-        yield tr("A structure that is missed is infinitely far, and has no dot.")
+        yield tr("A missed structure has an infinite distance, and no dot.")
     else:
-        yield tr("A structure that is missed scores 0.")
+        yield tr("A missed structure scores 0.")
     if None in rows.names:
-        yield tr("The last row is of each case's mean over its classes.")
+        yield tr("The last row summarises each case's mean over its classes.")
 
 
 def _label(metric: str, unit: str | None, has_spacing: bool, statistic: Any, tr: Translator) -> str:

@@ -209,11 +209,16 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
     subject = "Average precision by class"
 
     def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
-        return scope_of_boxes(tr, series.result)
+        return scope_of_boxes(tr, series.result) | super().footnotes(tr, series)
+
+    def cases(self) -> list[ModelCases]:
+        return images_of(self.series)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        yield from matching_sentences(tr, series.result, is_of_ap=True)
-        yield from self.test_sentences(tr)
+        return matching_sentences(tr, series.result, is_of_ap=True)
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        return matching_statements(tr, series.result, is_of_ap=True)
 
     def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
         yield from super().table_notes(tr, series)
@@ -242,6 +247,9 @@ class DetectorTable(Layer[Detection]):
 
     def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
         return scope_sentences(tr, series.result)
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        return matching_statements(tr, series.result, is_of_ap=True)
 
 
 def _read_detectors(result: Any, reference: str | None = None) -> dict[str, Detection]:
@@ -405,41 +413,29 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
             notes["cut"] = low_scores_note(tr, errors.threshold)
         return notes
 
-    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        threshold, *others = {errors.threshold for errors in self.results}
-        if threshold is not None and not others and not self.results[0]._is_cut_by_default:
-            yield tr("{}.", low_scores_note(tr, threshold))
+    def cases(self) -> list[ModelCases]:
+        return images_of(self.series)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         yield from matching_sentences(tr, series.result, is_of_ap=False)
-        gains = tr("Each gain comes from mending one reason's errors alone")
-        yield tr("{}.", cited(tr, gains, "Bolya et al., 2020"))
-        yield from self._default_cut_sentences(tr)
+        yield from self._cut_sentences(tr, series.result)
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        yield from matching_statements(tr, series.result, is_of_ap=True)
+        analysis = cited("TIDE", "Bolya et al., 2020")
+        sentence = "Errors were classified as in {}, and each gain in average precision came from correcting one kind alone."
+        yield Statement(Topic.DEFINITIONS, tr(sentence, analysis))
 
     def table_notes(self, tr: Translator, series: Series[DetectionErrors]) -> Iterator[str]:
         yield from scope_sentences(tr, series.result)
-        yield from self._default_cut_sentences(tr)
+        yield from self._cut_sentences(tr, series.result)
 
-    def _default_cut_sentences(self, tr: Translator) -> Iterator[str]:
-        """Say from which scores the errors are counted, where the user did not choose them."""
-        cuts = [
-            tr.plain(errors.threshold)
-            for errors in self.results
-            if errors._is_cut_by_default and errors.threshold is not None
-        ]
-        if cuts:
-            yield tr(
-                "Errors are counted among boxes with a score of at least {}, which gives the best "
-                "F1.",
-                " / ".join(cuts),
-            )
-            yield tr("The gains rest on all boxes.")
-
-
-@layer_of.register
-def _errors_layer(errors: DetectionErrors) -> Layer[Any]:
-    """Return the layer that tabulates errors which were not drawn."""
-    return ErrorsLayer([Series("", errors)], rows=error_rows({"": errors}))
+    def _cut_sentences(self, tr: Translator, errors: DetectionErrors) -> Iterator[str]:
+        """Say from which score the errors are counted, and on which boxes the gains rest."""
+        if errors.threshold is not None:
+            yield counted_boxes_sentence(tr, tr.plain(errors.threshold), errors._is_cut_by_default)
+            if errors._is_cut_by_default:
+                yield tr("Gains are based on all boxes.")
 
 
 def error_rows(errors: Mapping[str, Any]) -> ScoreRows:

@@ -115,7 +115,8 @@ def with_tests(
     # The classes are one family of tests, and the means another.
     tests = adjusted_by_family(tests, family_of=lambda key: rows.names[key[1]] is None)
     by_model = {model: [tests[model, row] for row in places] for model in models}
-    return replace(rows, tests=by_model, reference=reference, is_adjusted=len(tests) > 1)
+    of_classes = [key for key in tests if rows.names[key[1]] is not None]
+    return replace(rows, tests=by_model, reference=reference, is_adjusted=len(of_classes) > 1)
 
 
 @dataclass(kw_only=True)
@@ -130,20 +131,34 @@ class ScoreRowsLayer(Layer[SomeResult]):
     def shows_difference_intervals(self) -> bool:
         return True
 
-    def test_sentences(self, tr: Translator) -> Iterator[str]:
-        """Yield the caption's sentences on the reference model and the adjustment of P values."""
-        if self.rows.reference is not None:
-            yield tr("Differences and P values are against {}.", self.rows.reference)
-        if self.rows.is_adjusted:
-            holm = cited(tr, tr("Holm's method"), "Holm, 1979")
-            yield tr("P values are adjusted by {} over all classes or metrics.", holm)
+    def tests(self, tr: Translator) -> Tests:
+        return Tests(self.rows.reference or "", self.rows.is_adjusted or None)
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        level = shared_level(estimate for _, estimate in self.estimates)
+        if level and can_be_seen(state, "intervals"):
+            yield tr("Error bars are {} CIs.", tr.percentage(level))
+
+    def footnotes(self, tr: Translator, series: Series[Any]) -> dict[str, str]:
+        return {"mean's test": self.mean_test_note(tr)}
+
+    def mean_test_note(self, tr: Translator) -> str:
+        """Return the note that the mean's P is no part of the classes' adjustment, or ""."""
+        if not (self.rows.is_adjusted and None in self.rows.names):
+            return ""
+        if len(self.rows.tests) == 1:
+            return tr("The P value of the mean is not adjusted")
+        return tr("The P values of the means are adjusted only over the models")
+
+    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+        if note := self.mean_test_note(tr):
+            yield tr("{}.", note)
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         return row_records(table, self.rows, series.name)
 
     def table_notes(self, tr: Translator, series: Series[Any]) -> Iterator[str]:
-        if self.rows.reference is not None:
-            yield tr("Differences and P values are against {}.", self.rows.reference)
+        return self.closing_sentences(tr)
 
 
 def row_records(table: TableWriter, rows: ScoreRows, model: str) -> Iterator[Record]:
@@ -157,7 +172,9 @@ def row_records(table: TableWriter, rows: ScoreRows, model: str) -> Iterator[Rec
         tested = rows.test_cells(tr, model, row, partial(table.words, rows.metric))
         for header, words in tested.items():
             cells[tr("{}: {}", rows.label(tr), header)] = words
-        yield Record(joined_names(model, rows.name(tr, row)), None, cells, rows.subject, "rows")
+        item = rows.name(tr, row)
+        name = joined_names(model, item)
+        yield Record(name, None, cells, rows.subject, origin="rows", model=model, item=item)
 
 
 def series_of(results: Mapping[str, SomeResult]) -> list[Series[SomeResult]]:

@@ -37,8 +37,8 @@ from evalplots.metrics._estimates.survival import check_are_risks, risk_limits
 from evalplots.metrics._result import Estimate, ScoredResult
 
 _HISTOGRAM_BINS = 50
-_TAIL_CASES = 10  # at each end of the scores, which lie outside their bulk
-_LARGEST_TAIL = 0.025  # as a proportion of the cases
+TAIL_CASES = 10  # at each end of the scores, which lie outside their bulk
+LARGEST_TAIL = 0.025  # as a proportion of the cases
 _USUAL_BINS = 10
 
 
@@ -331,7 +331,7 @@ def _bulk(cases: ScoredCases) -> Array:
     """Return the range of the scores, without the last few cases at each end."""
     weights = cases.weights.as_given
     total = len(cases.score) if weights.counts is None else weights.counts.sum()
-    tail = min(_TAIL_CASES / total, _LARGEST_TAIL)
+    tail = min(TAIL_CASES / total, LARGEST_TAIL)
     ends = [tail, 1 - tail]
     return np.quantile(cases.score, ends, method="inverted_cdf", weights=weights.weight_sum)
 

@@ -112,9 +112,12 @@ class PairedScores(Result):
         return replace(definition, label=key, is_users=True)
 
     def _as_measured(self, key: str) -> Metric:
-        """Return the metric that sets a key's number format: the built-in one behind it, if any."""
+        """Return the metric that sets a key's number format: the built-in one, under the user's name."""
         definition = self._definitions[key] if key in self._definitions else built_in(key)
-        return self._as_named(key) if definition.is_users else definition
+        named = self._as_named(key)
+        if definition.is_users:
+            return named
+        return replace(definition, label=named.label, is_users=named.is_users)
 
     def _test(self, a: str, b: str, metric: str) -> Difference:
         """Return the unadjusted test of model a minus model b, which is run only once."""

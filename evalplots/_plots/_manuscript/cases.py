@@ -1,0 +1,171 @@
+"""What a legend says of the cases: how many there are, and how they count."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from evalplots._canvas.state import AxesState
+from evalplots._inputs.samples import Sample
+from evalplots._plots._manuscript.panels import cases_in, label_of, named_layers
+from evalplots._plots._shared.layer import ModelCases
+from evalplots._plots._shared.prose import by_model, listed
+from evalplots._plots._shared.translations import Translator
+
+_BARE_LABELS = {"1", "True", "yes"}  # names of a positive class that say nothing
+_MOST_COHORTS = 6  # whose sizes are given one by one
+
+
+class _Counted(NamedTuple):
+    """One model's cases in one panel."""
+
+    state: AxesState
+    name: str  # of its subgroup, or else of its model
+    sample: Sample
+    noun: str
+
+
+def size_sentences(
+    tr: Translator,
+    states: Sequence[AxesState],
+    letters: Mapping[AxesState, str],
+    subjects: str | None,
+) -> Iterator[str]:
+    """Yield a sentence for each distinct set of cases, under its name if the figure has several."""
+    cohorts = _cohorts([counted for state in states for counted in _counted_in(state)])
+    if len(cohorts) > _MOST_COHORTS:
+        sizes = [cohort[0].sample.cases or 0 for cohort in cohorts]
+        size = _size(tr, tr("{} to {}", tr.count(min(sizes)), tr.count(max(sizes))), subjects)
+        yield tr("{} in each group.", size)
+        return
+    for cohort in cohorts:
+        text = _described(tr, cohort, subjects)
+        others = [counted for other in cohorts if other is not cohort for counted in other]
+        is_everywhere = {counted.state for counted in cohort} == set(states)
+        if others or not is_everywhere:
+            text = tr("{}: {}", _name_of(tr, cohort, others, letters), text)
+        yield tr("{}.", text)
+
+
+def _counted_in(state: AxesState) -> Iterator[_Counted]:
+    """Yield each model's cases in a panel, if their number is known."""
+    for layer in named_layers(state):
+        levels = {series.name: series.part for series in layer.series if layer.by is not None}
+        models = {series.name: series.model for series in layer.series if series.part}
+        for name, sample, _, noun in layer.cases():
+            if sample is not None and sample.cases is not None:
+                yield _Counted(state, levels.get(name, models.get(name, name)), sample, noun)
+
+
+def _cohorts(every_model: list[_Counted]) -> list[list[_Counted]]:
+    """Gather the models whose counts agree, and so can share a sentence."""
+    cohorts: list[list[_Counted]] = []
+    for counted in every_model:
+        fitting = (
+            cohort for cohort in cohorts if all(_agree(counted, other) for other in cohort)
+        )
+        cohort = next(fitting, None)
+        if cohort is None:
+            cohorts.append([counted])
+        else:
+            cohort.append(counted)
+    return cohorts
+
+
+def _agree(one: _Counted, other: _Counted) -> bool:
+    """Whether two sets of cases have the same size, and the same events where both count them."""
+    a, b = one.sample, other.sample
+    if (a.cases, one.noun) != (b.cases, other.noun):
+        return False
+    if a.events is None or b.events is None:
+        return True
+    if a.horizon and b.horizon and a.horizon.time != b.horizon.time:
+        return True
+    are_named_alike = a.positive == b.positive or (
+        a.truth == b.truth and bool({a.positive, b.positive} & _BARE_LABELS)
+    )
+    return (a.events, a.horizon) == (b.events, b.horizon) and are_named_alike
+
+
+def _name_of(
+    tr: Translator, cohort: list[_Counted], others: list[_Counted], letters: Mapping[AxesState, str]
+) -> str:
+    """Return what tells a cohort from the `others`: its panels, its names, or both."""
+    panels = list(dict.fromkeys(counted.state for counted in cohort))
+    where = label_of(letters, panels)
+    if where and not any(counted.state in panels for counted in others):
+        return tr("In {}", where)
+    names = [counted.name or tr("Model") for counted in cohort]
+    if where and any(counted.name in names for counted in others):
+        return tr("{} in {}", listed(tr, names), where)
+    return listed(tr, names)
+
+
+def _size(tr: Translator, count: str, subjects: str | None) -> str:
+    """Return words such as "n = 332 women"."""
+    return tr("n = {} {}", count, subjects) if subjects else f"n = {count}"
+
+
+def _described(tr: Translator, cohort: list[_Counted], subjects: str | None) -> str:
+    """Return a cohort's size with its events, as a clause."""
+    first = cohort[0]
+    cases = first.sample.cases or 0
+    if first.noun == "images" and not subjects:
+        return tr("n = {} images", tr.count(cases))
+    size = _size(tr, tr.count(cases), subjects)
+    with_events = [counted.sample for counted in cohort if counted.sample.events is not None]
+    if not with_events:
+        return size
+    if censored := [sample for sample in with_events if sample.horizon]:
+        return tr("{}, with {}", size, _events_by_horizon(tr, censored))
+
+    sample = with_events[0]
+    events = sample.events or 0
+    if sample.positive is None:
+        return tr("{}, with {}", size, tr("{} events", tr.count(events)))
+    share = _rounded_percentage(tr, events / cases)
+    names = [sample.positive for sample in with_events if sample.positive not in _BARE_LABELS]
+    if names:
+        sentence = "{}, including {} ({}) with the outcome “{}”"
+        return tr(sentence, size, tr.count(events), share, names[0])
+    return tr("{}, including {} ({}) with the outcome", size, tr.count(events), share)
+
+
+def _rounded_percentage(tr: Translator, proportion: float) -> str:
+    """Return a whole percentage, or one of two significant digits if it is near 0 or 100%."""
+    if 0.1 <= proportion <= 0.99:
+        return tr.percentage(round(proportion, 2))
+    if proportion > 0.99:
+        return tr.percentage(1 - float(f"{1 - proportion:.1g}"))
+    return tr.percentage(float(f"{proportion:.2g}"))
+
+
+def _events_by_horizon(tr: Translator, samples: list[Sample]) -> str:
+    """Return the events and the censorings by each horizon; with none, over all follow-up."""
+    by_time = {}
+    over_all_follow_up = ""
+    for sample in samples:
+        assert sample.horizon is not None
+        time, unit, censored, _ = sample.horizon
+        counts = tr.count(sample.events or 0), tr.count(censored)
+        if time is None:
+            over_all_follow_up = tr("{} events ({} censored)", *counts)
+        else:
+            by_time[time] = tr("{} events ({} censored) by {}", *counts, tr.time(time, unit))
+    return listed(tr, (by_time[time] for time in sorted(by_time))) if by_time else over_all_follow_up
+
+
+def design_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
+    """Yield a panel's sentences on weights, clusters, and rows or subgroups that are left out."""
+    yield from by_model(tr, [(cases.model, _of_one_model(tr, cases)) for cases in cases_in(state)])
+    for layer in named_layers(state):
+        yield from layer.case_sentences(tr)
+
+
+def _of_one_model(tr: Translator, cases: ModelCases) -> Iterator[str]:
+    """Yield the sentences on one model's weights, clusters and dropped rows."""
+    sample = cases.sample or Sample(None)
+    if sample.weighted:
+        yield tr("Estimates are weighted.")
+    if sample.groups:
+        yield tr("Observations come from {} clusters.", tr.count(sample.groups))
+    if cases.dropped:
+        yield tr("Observations with missing values (n = {}) were excluded.", tr.count(cases.dropped))

@@ -1,0 +1,250 @@
+"""The sentences of the Methods on intervals and tests, from the estimates that are shown."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from evalplots._plots._manuscript.inference import is_test
+from evalplots._plots._manuscript.sources import Source
+from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.layer import Statement, Topic
+from evalplots._plots._shared.method_names import (
+    CENSORING,
+    CLUSTERED,
+    FIXED_CENSORING,
+    SIMULTANEOUS,
+    WEIGHTED,
+    MethodParts,
+    in_words,
+    parts_of_method,
+)
+from evalplots._plots._shared.prose import clauses, continued, listed, metric_in_prose
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Difference
+from evalplots.metrics._comparison.declarations import declared
+from evalplots.metrics._comparison.kinds.base import ModelMetric
+
+# What sets some estimates of a metric apart from its others, where no name does.
+_DESIGNS = {
+    CENSORING: "{} with censoring",
+    CLUSTERED: "{} in clustered data",
+    WEIGHTED: "weighted {}",
+}
+
+
+class _Use(NamedTuple):
+    """One method, used for one metric in one layer."""
+
+    metric: str  # in words
+    method: MethodParts
+    level: float | None
+    is_test: bool
+    has_interval: bool  # a test may be shown by its P value alone
+    is_at_threshold: bool  # whether its metric is of labels
+    names: tuple[str, ...]  # of the layer's models or cohorts
+
+
+def inference_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
+    """Yield the sentences on each interval's and each test's method, and on what they allow for."""
+    uses = list(dict.fromkeys(use for source in sources for use in _uses(tr, source)))
+    intervals = [use for use in uses if not use.is_test]
+    tests = [use for use in uses if use.is_test]
+    for text in _of_choice(tr, sources, uses):
+        yield Statement(Topic.THRESHOLDS, text)
+    for text in (*_of_intervals(tr, intervals), *_of_widening(tr, uses), *_of_designs(tr, uses)):
+        yield Statement(Topic.INTERVALS, text)
+    for text in (*_of_chance(tr, sources), *_of_tests(tr, tests), *_of_adjustment(tr, sources)):
+        yield Statement(Topic.TESTS, text)
+
+
+def _uses(tr: Translator, source: Source) -> Iterator[_Use]:
+    """Yield the method of each estimate that a layer shows with an interval or a P value."""
+    if not source.shows_intervals:
+        return
+    for metric, estimate in source.estimates:
+        is_difference = isinstance(estimate, Difference)
+        if not (is_test(estimate) if is_difference else estimate.has_interval):
+            continue
+        definition = declared(metric.name)
+        yield _Use(
+            metric_in_prose(tr, metric),
+            parts_of_method(str(estimate.method), metric),
+            estimate.level,
+            is_test=is_difference,
+            has_interval=estimate.has_interval and source.layer.shows_difference_intervals,
+            is_at_threshold=isinstance(definition, ModelMetric) and definition.needs == "labels",
+            names=source.names,
+        )
+
+
+def scope_of(tr: Translator, names: Iterable[str], others: Iterable[str]) -> str:
+    """Return the words that open a sentence which holds for `names`, and not for `others`."""
+    names = list(names)
+    if names and all(names) and set(names).isdisjoint(others):
+        return tr("For {}", listed(tr, names))
+    return tr("In some analyses")
+
+
+def _names_of(uses: Iterable[_Use]) -> list[str]:
+    """Return the models or cohorts of these uses. One that has no name is ""."""
+    return [name for use in uses for name in use.names or ("",)]
+
+
+def _metrics(tr: Translator, uses: Iterable[_Use]) -> str:
+    """Return the metrics of these uses, as a list in prose."""
+    return listed(tr, (use.metric for use in uses))
+
+
+def _by_method(tr: Translator, uses: Sequence[_Use]) -> list[tuple[str, str]]:
+    """Return each method with the metrics that it was used for, both in words."""
+    by_method: dict[str, dict[str, list[_Use]]] = {}  # and then by metric
+    for use in uses:
+        by_method.setdefault(use.method.base, {}).setdefault(use.metric, []).append(use)
+
+    pairs = []
+    described = set()
+    for method, by_metric in by_method.items():
+        names = []
+        for metric, here in by_metric.items():
+            elsewhere = [use for use in uses if use.metric == metric and use not in here]
+            names.append(_told_apart(tr, here, elsewhere, is_first=metric not in described))
+            described.add(metric)
+        pairs.append((in_words(tr, method), listed(tr, names)))
+    return pairs
+
+
+def _told_apart(tr: Translator, here: list[_Use], elsewhere: list[_Use], *, is_first: bool) -> str:
+    """Return the name of a metric that has one method `here`, and maybe another `elsewhere`."""
+    metric = here[0].metric
+    if not elsewhere:
+        return metric
+    names = _names_of(here)
+    if all(names) and set(names).isdisjoint(_names_of(elsewhere)):
+        return tr("the {} of {}", metric, listed(tr, names))
+    for allowance, words in _DESIGNS.items():
+        is_always_here = all(allowance in use.method.allowances for use in here)
+        if is_always_here and not any(allowance in use.method.allowances for use in elsewhere):
+            return tr(words, metric)
+    is_plain = not any(use.method.allowances for use in here)
+    if is_first or (is_plain and all(use.method.allowances for use in elsewhere)):
+        return metric
+    return tr("the remaining estimates of {}", metric)
+
+
+def _method_list(tr: Translator, pairs: list[tuple[str, str]]) -> str:
+    """Return several methods, each with its metrics, as a list in prose."""
+    *others, last = (tr("{1} for {0}", metrics, method) for method, metrics in pairs)
+    return tr("{}; and {}", clauses(tr, others), last) if others else last
+
+
+def _of_intervals(tr: Translator, intervals: Sequence[_Use]) -> Iterator[str]:
+    """Yield a sentence on the intervals' methods, for each confidence level."""
+    for level in dict.fromkeys(use.level for use in intervals if use.level):
+        pairs = _by_method(tr, [use for use in intervals if use.level == level])
+        percent = tr.percentage(level)
+        if len(pairs) == 1:
+            ((method, metrics),) = pairs
+            yield tr("Confidence intervals ({}) for {} were based on {}.", percent, metrics, method)
+        else:
+            yield tr("Confidence intervals ({}) were based on {}.", percent, _method_list(tr, pairs))
+
+
+def _of_widening(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
+    """Yield the sentence on the intervals that also hold another method's limits."""
+    by_method: dict[str, list[_Use]] = {}
+    for use in uses:
+        for method in use.method.widened_to:
+            by_method.setdefault(in_words(tr, method), []).append(use)
+    if by_method:
+        pairs = [(method, _metrics(tr, widened)) for method, widened in by_method.items()]
+        sentence = "Where data were sparse, intervals were widened to include the limits from {}."
+        yield tr(sentence, _method_list(tr, pairs))
+
+
+def _of_designs(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
+    """Yield the sentences on how variances allow for weights, clusters and censoring."""
+    sentences = {
+        WEIGHTED: tr("Variances allowed for the weights."),
+        CLUSTERED: tr("Variances allowed for the correlation within clusters."),
+    }
+    for allowance, sentence in sentences.items():
+        here = [use for use in uses if allowance in use.method.allowances]
+        elsewhere = [use for use in uses if use not in here]
+        if here and elsewhere:
+            scope = scope_of(tr, _names_of(here), _names_of(elsewhere))
+            yield tr("{}, {}", scope, continued(sentence))
+        elif here:
+            yield sentence
+
+    estimated = [use for use in uses if CENSORING in use.method.allowances]
+    fixed = [use for use in uses if FIXED_CENSORING in use.method.allowances]
+    if estimated:
+        sentence = "For {}, variances allowed for the estimation of the censoring weights."
+        yield tr(sentence, _metrics(tr, estimated))
+    if fixed:
+        yield tr("For {}, the censoring weights were taken as known.", _metrics(tr, fixed))
+
+
+def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[_Use]) -> Iterator[str]:
+    """Yield the sentences on whether inference allows for a threshold chosen on the same rows."""
+    simultaneous = [use for use in uses if SIMULTANEOUS in use.method.allowances]
+    with_plain_inference = [
+        source
+        for source in sources
+        if any(point.chosen and point._search is None for _, point in source.layer.points())
+        and any(use.is_at_threshold for use in _uses(tr, source))
+    ]
+    if simultaneous:
+        band = cited(tr("simultaneous over all thresholds"), "Nair, 1984")
+        sentence = "In the data that chose a threshold, inference on {} was made {}; point estimates were not corrected for optimism."
+        yield tr(sentence, _metrics(tr, simultaneous), band)
+    if with_plain_inference:
+        sentence = tr("Estimates and intervals were not corrected for the choice of threshold.")
+        if simultaneous:
+            names = [name for source in with_plain_inference for name in source.names]
+            scope = scope_of(tr, names, _names_of(simultaneous))
+            sentence = tr("{}, {}", scope, continued(sentence))
+        yield sentence
+
+
+def _of_chance(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
+    """Yield the sentence on the tests of an AUC against 0.5."""
+    methods = [str(estimate.method) for source in sources for _, estimate in source.estimates]
+    tests = [name.removeprefix(AGAINST_CHANCE) for name in methods if name.startswith(AGAINST_CHANCE)]
+    if tests:
+        words = listed(tr, (in_words(tr, test) for test in tests))
+        yield tr("Each AUC was compared with 0.5 by {}, with two-sided P values.", words)
+
+
+def _of_tests(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
+    """Yield a sentence on the paired tests, one on the unpaired, and one on their intervals."""
+    unpaired = [use for use in tests if use.method.base.startswith(("unpaired", "Miettinen"))]
+    paired = [use for use in tests if use not in unpaired]
+    for uses, kind in ((paired, "paired"), (unpaired, "unpaired")):
+        pairs = _by_method(tr, uses)
+        if len(pairs) == 1:
+            ((method, metrics),) = pairs
+            sentence = "Differences in {} were assessed with two-sided {} tests, using {}."
+            yield tr(sentence, metrics, tr(kind), method)
+        elif pairs:
+            sentence = "Differences were assessed with two-sided {} tests, using {}."
+            yield tr(sentence, tr(kind), _method_list(tr, pairs))
+    with_intervals = [use for use in tests if use.has_interval]
+    if with_intervals:
+        yield tr("Confidence intervals for differences were obtained by the same methods.")
+    if any(use.method.base == "exact McNemar" for use in with_intervals):
+        interval = cited(tr("the exact interval that agrees with it"), "Fay & Lumbard, 2021")
+        yield tr("McNemar's test was accompanied by {}.", interval)
+
+
+def _of_adjustment(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
+    """Yield the sentence on whether the P values are adjusted for multiple comparisons."""
+    tested = [source for source in sources if any(use.is_test for use in _uses(tr, source))]
+    adjustments = {source.layer.tests(tr).is_adjusted for source in tested}
+    holm = cited(tr("Holm's method"), "Holm, 1979")
+    if True in adjustments:
+        sentence = "Where a column is marked Holm, its P values were adjusted by {}; confidence intervals were not adjusted."
+        if adjustments == {True}:
+            sentence = "P values were adjusted for multiple comparisons by {}; confidence intervals were not adjusted."
+        yield tr(sentence, holm)
+    elif False in adjustments:
+        yield tr("P values were not adjusted for multiple comparisons.")

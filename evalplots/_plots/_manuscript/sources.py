@@ -1,0 +1,68 @@
+"""What the Methods are written from: each series of a figure or a table, and its estimates."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+
+from evalplots._canvas.state import AxesState
+from evalplots._plots._manuscript.inference import Estimates
+from evalplots._plots._manuscript.panels import named_layers, panels_of, title_of
+from evalplots._plots._shared.layer import Layer
+from evalplots._plots._shared.translations import Translator
+
+
+class Source(NamedTuple):
+    """One layer of a figure or a table."""
+
+    layer: Layer[Any]
+    tr: Translator  # in the language of that figure or table
+    names: tuple[str, ...]  # of its models or cohorts, by which a sentence can point to it
+    estimates: Estimates  # that are shown
+    shows_intervals: bool = True
+    state: AxesState | None = None  # if it is drawn
+
+
+class Note(str):
+    """A table's note, which also keeps what the table was made from.
+
+    pandas copies a frame's `attrs` at every step, and writes them into files as JSON. As text, this
+    survives both. Only a copy in memory keeps its sources.
+    """
+
+    sources: list[Source]
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
+def sources_in(value: Any) -> Iterator[Source]:
+    """Yield the layers of a figure, an Axes or a table of ours, or of a list or mapping of them."""
+    if isinstance(value, Axes | FigureBase):
+        for state in panels_of(value):
+            yield from _of_panel(state)
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from sources_in(item)
+    elif isinstance(note := getattr(value, "attrs", {}).get("note"), Note):
+        yield from note.sources
+    else:
+        raise TypeError(
+            "Each source must be a figure, an Axes or a table from ep.table; got "
+            f"{type(value).__name__}. For a result, pass ep.table(result)."
+        )
+
+
+def _of_panel(state: AxesState) -> Iterator[Source]:
+    """Yield each layer of an Axes. A panel's title names it better than its models do."""
+    tr = Translator(state.number_format, state.lang)
+    layers = named_layers(state)
+    for layer in layers:
+        names = tuple(cases.model for cases in layer.cases())
+        if title_of(state) and len(layers) == 1:
+            names = (title_of(state),)
+        yield Source(layer, tr, names, layer.estimates, layer.shows_intervals(state), state)

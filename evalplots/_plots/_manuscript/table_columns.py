@@ -1,0 +1,258 @@
+"""Choosing a table's columns, and adding those that its figure does not show."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from evalplots._plots._manuscript.table_rows import Cell, Part, Row, cell_of, unify_headers
+from evalplots._plots._shared.method_names import AGAINST_CHANCE
+from evalplots._plots._shared.estimates import Worded
+from evalplots._plots._shared.records import Cells
+from evalplots._plots._shared.translations import Translator
+from evalplots._validation import listing
+from evalplots.metrics import Comparison, Confusion, Difference, Estimate, OperatingPoint, Roc
+from evalplots.metrics._comparison.declarations import built_in, declared, main_name
+from evalplots.metrics._comparison.kinds.base import ModelMetric
+from evalplots.metrics._comparison.kinds.of_labels import LabelMetric
+
+# The columns that are no metrics, with their English headers.
+_HEADERS = {
+    "events": "Events",
+    "horizon": "Horizon",
+    "model": "Model",
+    "threshold": "Threshold",
+    "support": "Support",
+    "tp": "TP",
+    "fp": "FP",
+    "fn": "FN",
+    "tn": "TN",
+}
+_COUNTS = ("tp", "fp", "fn", "tn")
+# Each proportion's numerator, and what its denominator has beyond that.
+_FRACTIONS = {
+    "recall": (("tp",), ("fn",)),
+    "specificity": (("tn",), ("fp",)),
+    "precision": (("tp",), ("fp",)),
+    "npv": (("tn",), ("fn",)),
+    "accuracy": (("tp", "tn"), ("fp", "fn")),
+}
+
+
+def read_columns(columns: Any) -> dict[str, str | None]:
+    """Return the keys of `columns=`, in order, each with the user's header for it or None."""
+    if isinstance(columns, str):
+        columns = [columns]
+    headers = dict(columns) if isinstance(columns, Mapping) else dict.fromkeys(columns)
+    if not headers or not all(isinstance(key, str) for key in headers):
+        raise ValueError(f'columns must name some, as in ["auc", "threshold"]; got {columns!r}.')
+    return headers
+
+
+def choose_columns(tr: Translator, rows: list[Row], columns: Mapping[str, str | None]) -> list[str]:
+    """Leave each row only the cells of these columns, and return their headers in order."""
+    available = list(dict.fromkeys(header for row in rows for header in row.cells))
+    kept: list[dict[str, Cell]] = [{} for _ in rows]
+    headers: list[str] = []
+    for key, users_header in columns.items():
+        found = [replace(row, cells=_cells_of(tr, row, key)) for row in rows]
+        unify_headers(found)
+        usual = list(dict.fromkeys(header for row in found for header in row.cells))
+        if not usual:
+            raise ValueError(_no_such_column(key, available))
+        names = _renamed(tr, usual, users_header)
+        headers += names.values()
+        for cells, row in zip(kept, found, strict=True):
+            cells |= {names[header]: cell for header, cell in row.cells.items()}
+    if len(set(headers)) < len(headers):
+        raise ValueError(f"columns gives one header twice: {listing(headers, 20)}.")
+    for row, cells in zip(rows, kept, strict=True):
+        row.cells = cells
+    return headers
+
+
+def _renamed(tr: Translator, headers: list[str], users_header: str | None) -> dict[str, str]:
+    """Return the new name of each of one key's headers. Several keep what tells them apart."""
+    if users_header is None:
+        return {header: header for header in headers}
+    if len(headers) == 1:
+        return {headers[0]: users_header}
+    return {header: tr("{}: {}", users_header, header) for header in headers}
+
+
+def _no_such_column(key: str, available: list[str]) -> str:
+    """Return the message for a key of `columns=` that no row has."""
+    hint = ""
+    if isinstance(declared(key), LabelMetric) or key in ("youden", "threshold", *_COUNTS):
+        hint = " It needs a threshold: pass threshold= to the plot."
+    if key == "p":
+        hint = ' For tests between models, pass reference= to the plot; against 0.5, use "p_auc".'
+    return f"columns has {key!r}, which no row has.{hint} The table has {listing(available, 30)}."
+
+
+def _cells_of(tr: Translator, row: Row, key: str) -> dict[str, Cell]:
+    """Return a row's cells for one key: those that it has, or else those that can be computed."""
+    cells = {header: cell for header, cell in row.cells.items() if _is_meant(tr, row, header, key)}
+    metric = declared(key)
+    if len(cells) > 1 and metric is not None:  # it may stand under two of its names
+        cells = {h: cell for h, cell in cells.items() if h.startswith(tr.metric(metric))} or cells
+    if cells:
+        return dict(_under_name(tr, header, cell, key) for header, cell in cells.items())
+    for part in row.parts:
+        if computed := _computed(part, row, key):
+            return {header: cell_of(words, part, part.decimals) for header, words in computed.items()}
+    return {}
+
+
+def _under_name(tr: Translator, header: str, cell: Cell, key: str) -> tuple[str, Cell]:
+    """Return a header and its cell, with the metric under the name that the user asked for."""
+    metric = declared(key)
+    if metric is None or cell.metric is None or cell.metric.is_users:
+        return header, cell
+    if cell.metric.label not in (built_in(metric.name).label, *dict(metric.synonyms).values()):
+        return header, cell
+    return header.replace(tr.metric(cell.metric), tr.metric(metric)), cell._replace(metric=metric)
+
+
+def _is_meant(tr: Translator, row: Row, header: str, key: str) -> bool:
+    """Whether a key of `columns=` means the row's cell under this header."""
+    cell = row.cells[header]
+    is_p_value = header in (tr("P"), tr("P (Holm)")) or header.startswith(
+        (tr("{}, {}", tr("P"), ""), tr("{}, {}", tr("P (Holm)"), ""))
+    )
+    if key == "p" and is_p_value:
+        return True
+    if key in (header, header.partition(" (")[0], row.record.keys.get(header)):
+        return True
+    if key in _HEADERS:
+        return header == tr(_HEADERS[key])
+    if cell.metric is None or is_p_value:
+        return False
+    if isinstance(cell.estimate, Difference):
+        return key == "difference"
+    return cell.metric.name == main_name(key) or (key == "ratio" and "ratio" in cell.metric.name)
+
+
+def _computed(part: Part, row: Row, key: str) -> Cells:
+    """Return the cell of a key that the figure does not show, if the row's result can give it."""
+    if row.record.subject not in ("Model", "Subgroup"):
+        return {}
+    table = part.writer
+    result = part.series.result
+    metric = declared(key)
+    if key == "p_auc":
+        return _p_against_chance(part, row)
+    if key in _COUNTS:
+        counts = counts_of(part, row)
+        return {table.tr(_HEADERS[key]): table.amount(counts[key])} if counts else {}
+    if key == "threshold":
+        return {} if part.series.is_reader else table.threshold_cells(_point_of(part, row))
+    if not isinstance(metric, ModelMetric):
+        return {}
+
+    name = metric.name
+    if isinstance(result, Comparison):
+        score = _of_comparison(_at_horizon_of(result, row), row.record.name, metric)
+        return {} if score is None or math.isnan(score) else table.cell(key, score)
+    source = result if isinstance(result, Confusion) else _point_of(part, row)
+    if source is not None and (isinstance(metric, LabelMetric) or name == "youden"):
+        return table.cell(key, _of_labels(source, name))
+    value = None if part.series.is_reader else getattr(result, name, None)
+    return table.cell(key, value) if isinstance(value, Estimate) else {}
+
+
+def _of_comparison(result: Comparison, model: str, metric: ModelMetric) -> Estimate | None:
+    """Return a metric that a comparison was not asked for, unless that needs more of the user."""
+    evaluation = result._evaluations[model]
+    has_labels = evaluation.outputs.predicted is not None or bool(result._of_labels)
+    lacks_threshold = metric.needs == "labels" and evaluation.rule is None and not has_labels
+    is_multilabel = result._data.indicators is not None
+    if result.splits or metric.needs_stakes or lacks_threshold or is_multilabel:
+        return None
+    return result._of_all_rows(model, metric.name)
+
+
+def _at_horizon_of(result: Comparison, row: Row) -> Comparison:
+    """Return the part of a comparison that a row is about."""
+    horizon = row.record.sample.horizon if row.record.sample else None
+    return result.by_horizon[horizon.time] if horizon and horizon.time else result
+
+
+def _point_of(part: Part, row: Row) -> OperatingPoint | None:
+    """Return the threshold at which a row's model is shown, if there is one."""
+    result = part.series.result
+    if isinstance(result, Comparison):
+        return dict(part.layer.points()).get(row.record.name)
+    point = result if isinstance(result, OperatingPoint) else getattr(result, "point", None)
+    return point if isinstance(point, OperatingPoint) else None
+
+
+def _of_labels(source: Confusion | OperatingPoint, name: str) -> Estimate:
+    """Return a metric of a 2×2 matrix, or of the labels at a threshold."""
+    estimate = source._metric if isinstance(source, Confusion) else source._estimate
+    if name == "flagged" and isinstance(source, OperatingPoint):
+        return source.flagged
+    if name != "youden":
+        return estimate(name)
+    balanced = estimate("balanced_accuracy")
+    value, low, high = (2 * number - 1 for number in (balanced.value, balanced.low, balanced.high))
+    return replace(balanced, value=value, low=low, high=high)
+
+
+def _p_against_chance(part: Part, row: Row) -> Cells:
+    """Return the P value of a row's AUC against 0.5, if the row has a ROC curve."""
+    curve = part.series.result
+    if isinstance(curve, Comparison) and not curve.splits:
+        comparison = _at_horizon_of(curve, row)
+        if comparison._evaluations[row.record.name].terms:
+            curve = comparison.roc(row.record.name)
+    if not isinstance(curve, Roc) or part.series.is_reader:
+        return {}
+    method = f"{AGAINST_CHANCE}{curve._p_method}"
+    test = Estimate(curve.p_value, method=method)
+    return {part.tr("P (AUC = 0.5)"): Worded(part.tr.p_value(test), built_in("auc"), test)}
+
+
+def counts_of(part: Part, row: Row) -> dict[str, float]:
+    """Return a row's true and false positives and negatives; nothing if it has no such table."""
+    source: Any = part.series.result
+    if isinstance(source, Comparison):
+        comparison = _at_horizon_of(source, row)
+        if comparison.splits or comparison._data.positive is None:
+            return {}
+        source = comparison.confusion(row.record.name)
+    if isinstance(source, Confusion) and len(source.classes) == 2 and source._positive is not None:
+        yes = source._positive
+        no = 1 - yes
+        cells = (source.counts[place] for place in ((yes, yes), (no, yes), (yes, no), (no, no)))
+        return dict(zip(_COUNTS, cells, strict=True))
+    point = _point_of(part, row)
+    return {} if point is None else {name: getattr(point, name) for name in _COUNTS}
+
+
+def add_fractions(rows: list[Row]) -> None:
+    """Write n/N after each proportion that is a plain fraction of the row's counts."""
+    fractions = [(row, header, text) for row in rows for header, text in _fractions_in(row)]
+    if not fractions:
+        raise ValueError(
+            "fractions=True needs a sensitivity, specificity, PPV, NPV or accuracy of two classes, "
+            "with no weights, censoring or folds."
+        )
+    for row, header, text in fractions:
+        cell = row.cells[header]
+        row.cells[header] = cell._replace(text=f"{cell.text} [{text}]")
+
+
+def _fractions_in(row: Row) -> Iterator[tuple[str, str]]:
+    """Yield the header and the n/N of each of a row's proportions."""
+    sample = row.record.sample
+    if sample is None or sample.weighted or sample.horizon or row.record.subject == "Class":
+        return
+    for header, cell in row.cells.items():
+        if cell.metric is None or cell.metric.name not in _FRACTIONS:
+            continue
+        if isinstance(cell.estimate, Difference) or not (counts := counts_of(cell.part, row)):
+            continue
+        hits, misses = (sum(counts[name] for name in side) for side in _FRACTIONS[cell.metric.name])
+        count = cell.part.tr.count
+        yield header, f"{count(hits)}/{count(hits + misses)}"

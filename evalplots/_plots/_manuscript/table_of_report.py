@@ -1,0 +1,46 @@
+"""The one table of a whole report, whose panels have rows of several kinds."""
+
+from typing import NamedTuple
+
+from evalplots._plots._manuscript.table_layouts import scores_first, usual_headers
+from evalplots._plots._manuscript.table_rows import Cell, Row
+from evalplots._plots._shared.translations import Translator
+
+_OF_CLASSES = ("auc", "average_precision", "precision", "recall", "f1")
+
+
+class ReportTable(NamedTuple):
+    """The rows of a report that make its table, and how they are laid out."""
+
+    rows: list[Row]
+    headers: list[str]
+    has_row_for_each_metric: bool
+    overall: dict[str, Cell]  # by header: numbers of the whole model, which go in the note
+
+
+def table_of_report(tr: Translator, rows: list[Row]) -> ReportTable:
+    """Choose a report's main rows: a detector's scores, a lone model's classes, or the models."""
+    if of_detectors := [row for row in rows if row.record.item]:
+        headers = [header for header in usual_headers(tr, of_detectors) if header != tr("Objects")]
+        return ReportTable(of_detectors, headers, has_row_for_each_metric=True, overall={})
+
+    of_models = [row for row in rows if row.record.subject == "Model"]
+    of_classes = [row for row in rows if row.record.subject == "Class"]
+    if not any(tr("Support") in row.cells for row in of_classes):
+        headers = scores_first(of_models or rows, usual_headers(tr, of_models or rows))
+        return ReportTable(of_models or rows, headers, bool(of_models), overall={})
+
+    metrics = {header: cell.metric for row in of_classes for header, cell in row.cells.items()}
+    headers = [tr("Support")]
+    for name in _OF_CLASSES:
+        # A label's own matrix calls its recall the sensitivity. The last name is the table's.
+        headers += [header for header, metric in metrics.items() if metric and metric.name == name][-1:]
+    with_numbers = [row for row in of_classes if set(row.cells) & set(headers[1:])]
+    overall = {
+        header: cell
+        for row in rows
+        if row not in with_numbers
+        for header, cell in row.cells.items()
+        if cell.estimate is not None
+    }
+    return ReportTable(with_numbers, headers, has_row_for_each_metric=False, overall=overall)

@@ -1,0 +1,140 @@
+"""What a legend, a table's note and the Methods say of thresholds, and of how they were chosen."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.layer import Layer
+from evalplots._plots._shared.prose import continued, listed, metric_in_prose
+from evalplots._plots._shared.thresholds import amounts_in_words
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import OperatingPoint
+from evalplots.metrics._classification.rules import AtLeast, Cost, Top
+
+# For each direction: the sentence for one threshold, and that for several.
+_CUTS = {
+    "high": (
+        "Scores of at least {} were classified as positive.",
+        "Scores were classified as positive at or above {}.",
+    ),
+    "low": (
+        "Scores of at most {} were classified as positive.",
+        "Scores were classified as positive at or below {}.",
+    ),
+}
+
+
+class NamedPoint(NamedTuple):
+    """A threshold, with the model that it cuts."""
+
+    model: str
+    point: OperatingPoint
+    is_by_subgroup: bool  # whether it is applied to each of several subgroups
+
+
+# For a threshold that was chosen on one part of a figure and applied to another: that part.
+Origins = Mapping[float, str]
+
+
+def points_in(tr: Translator, layers: Sequence[Layer[Any]], unnamed: str = "") -> list[NamedPoint]:
+    """Return the layers' thresholds. `unnamed` is what to call a model that has no name here."""
+    whole_models = {
+        name or unnamed for layer in layers if layer.by is None for name, _ in layer.points()
+    }
+    points = []
+    for layer in layers:
+        for name, point in layer.points():
+            model = name if layer.by is not None else name or unnamed
+            # A model that is also shown without subgroups may have another threshold there.
+            if layer.by is not None and (name or unnamed) in whole_models:
+                model = tr("{}, by {}", name or tr("Model"), layer.by or tr("Subgroup").lower())
+            points.append(NamedPoint(model, point, layer.has_subgroups))
+    return points
+
+
+def origins_of(places: Sequence[tuple[str, Sequence[NamedPoint]]]) -> Origins:
+    """Find the thresholds that one of these named places chose, and that another only applies."""
+    choosers: dict[float, list[str]] = {}
+    applied = set()
+    for place, points in places:
+        for _, point, _ in points:
+            if point.chosen and place:
+                choosers.setdefault(point.threshold, []).append(place)
+            elif isinstance(point.rule, OperatingPoint):
+                applied.add(point.threshold)
+    return {threshold: choosers[threshold][0] for threshold in applied & choosers.keys()}
+
+
+def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]) -> Iterator[str]:
+    """Yield the sentences that give the thresholds.
+
+    A lone threshold names its models unless it holds for all of `models`.
+    """
+    for direction, (for_one, for_several) in _CUTS.items():
+        models_by_cut: dict[str, list[str]] = {}
+        for model, point, _ in points:
+            if point.direction == direction:
+                models_by_cut.setdefault(tr.plain(point.printed), []).append(model)
+
+        are_named = all(all(names) for names in models_by_cut.values())
+        if len(models_by_cut) > 1 and are_named:
+            cuts = [tr("{} for {}", cut, listed(tr, names)) for cut, names in models_by_cut.items()]
+            yield tr(for_several, listed(tr, cuts))
+            continue
+        for cut, names in models_by_cut.items():
+            if are_named and not models <= set(names):
+                yield tr("{}: {}", listed(tr, names), continued(tr(for_one, cut)))
+            else:
+                yield tr(for_one, cut)
+
+
+def choice_sentences(
+    tr: Translator, points: Sequence[NamedPoint], origins: Origins
+) -> Iterator[str]:
+    """Yield the sentences that say in which data, and to what end, the thresholds were chosen."""
+    by_choice: dict[tuple[str, str], list[NamedPoint]] = {}
+    for named in points:
+        if aim := aim_of(tr, named.point):
+            by_choice.setdefault((_where_chosen(tr, named, origins), aim), []).append(named)
+
+    for (where, aim), chosen in by_choice.items():
+        models = [named.model for named in chosen]
+        if len(chosen) < len(points) and all(models):
+            yield tr("For {}, the threshold was chosen in {} to {}.", listed(tr, models), where, aim)
+        elif len({named.point.threshold for named in chosen}) > 1:
+            yield tr("Each threshold was chosen in {} to {}.", where, aim)
+        else:
+            yield tr("The threshold was chosen in {} to {}.", where, aim)
+
+
+def _where_chosen(tr: Translator, named: NamedPoint, origins: Origins) -> str:
+    """Return the data that chose a threshold, in words."""
+    point = named.point
+    if point.chosen_on is not None:
+        return tr("the {} data", point.chosen_on)
+    if point.threshold in origins:
+        return tr("the data of {}", origins[point.threshold])
+    if point.chosen or not isinstance(point.rule, OperatingPoint) or point.rule._is_pooled:
+        return tr("all subgroups combined") if named.is_by_subgroup else tr("these data")
+    return tr("other data")
+
+
+def aim_of(tr: Translator, point: OperatingPoint) -> str:
+    """Return what a threshold was chosen to do, with a mark of any citation; "" for a number."""
+    rule: Any = point._first_rule
+    if isinstance(rule, Top):
+        most = tr.count(rule.k) if rule.k else tr.percentage(rule.proportion or 0)
+        return tr("classify at most {} as positive", most)
+    if isinstance(rule, AtLeast):
+        metric = metric_in_prose(tr, rule.name)
+        if rule.confidence is None:
+            return tr("reach a {} of at least {}", metric, tr.percentage(rule.target))
+        targets = tr.percentage(rule.target), tr.percentage(rule.confidence)
+        return tr("reach a {} of at least {} with {} confidence", metric, *targets)
+    if isinstance(rule, Cost):
+        return tr("minimise the cost, at {}", amounts_in_words(tr, rule))
+    if rule == "youden":
+        return tr("maximise {}", cited(tr("Youden's index"), "Youden, 1950"))
+    if rule == "eer":
+        return tr("make the two error rates equal")
+    return tr("maximise {}", tr.plain(rule.upper())) if isinstance(rule, str) else ""
