@@ -22,8 +22,9 @@ from evalplots._inputs.scored_models import (
 from evalplots._stats.ranking import rank
 from evalplots._validation import noted
 from evalplots.metrics._classification.curves import Curve
+from evalplots.metrics._classification.level_rows import levels_of
 from evalplots.metrics._classification.rules import priced, without_unpriced
-from evalplots.metrics._classification.thresholds import operating_point
+from evalplots.metrics._classification.shared_threshold import share_threshold
 from evalplots.metrics._ready import check_all_at_defaults, check_has_no_effect, check_kind
 from evalplots.metrics._result import Result
 
@@ -172,19 +173,21 @@ class CurveRequest(Generic[SomeCurve]):
     ) -> list[CurveOfModel[SomeCurve]]:
         """Compute one model's curve at each level of `variable`.
 
-        The `rule` chooses one threshold on all rows, which is then marked on each curve.
+        The `rule` chooses one threshold, on all rows or on one level's. Each curve marks that one.
         """
+        levels = levels_of([variable])
+        shared = None
         if rule is not None and isinstance(model.cases, ScoredCases):
-            point = operating_point(rank(model.cases), rule, Confidence(None))
-            rule = replace(point, _is_pooled=True)
+            shared = share_threshold(model.cases, rank(model.cases), rule, levels, Confidence(None))
 
         curves: list[CurveOfModel[SomeCurve]] = []
-        for _, level, rows in variable.rows():
+        for _, level, rows in levels.values():
             cases = model.cases.take(rows)
+            level_rule = rule if shared is None else shared.for_rows(rows)
             curve = None
             if cases.has_both_classes:
                 with noted(f"This happened for the subgroup {level or 'Missing'!r}."):
-                    curve = _marked(self.of_cases(cases), rule)
+                    curve = _marked(self.of_cases(cases), level_rule)
             curves.append(CurveOfModel(curve, model.name, level, model.is_reader))
         if all(curve.result is None for curve in curves):
             raise ValueError(

@@ -14,8 +14,19 @@ from evalplots._stats.arithmetic import divide
 from evalplots._stats.label_metrics import from_proportion
 from evalplots._stats.ranking import Ranking
 from evalplots._typing import Array
+from evalplots.metrics._classification.against_chance import (
+    MANN_WHITNEY,
+    mann_whitney_p,
+    method_against_chance,
+    wald_p,
+)
 from evalplots.metrics._classification.rules import cost_at
-from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
+from evalplots.metrics._classification.thresholds import (
+    OperatingPoint,
+    Rule,
+    SettledPoint,
+    operating_point,
+)
 from evalplots.metrics._estimates.areas import area_estimate
 from evalplots.metrics._estimates.bands import (
     Band,
@@ -42,6 +53,7 @@ class Curve(ScoredResult):
     _confidence: Confidence
     point: OperatingPoint | None = None
     folds: dict[str, Self] | None = None
+    _positive: int = 1  # the code of the positive class in a confusion matrix of these rows
 
     @property
     def direction(self) -> str:
@@ -65,11 +77,16 @@ class Curve(ScoredResult):
 
     def at(self, threshold: Rule) -> OperatingPoint:
         """Return the point at a threshold, or the one that a rule chooses."""
-        return operating_point(self._ranking, threshold, replace(self._confidence, method=None))
+        return self._point_at(threshold)
 
-    def _marked(self, threshold: Rule | None) -> Any:
+    def _point_at(self, rule: Rule | SettledPoint) -> OperatingPoint:
+        """Return the point of a rule, which may also be a threshold that subgroups share."""
+        confidence = replace(self._confidence, method=None)
+        return operating_point(self._ranking, rule, confidence, self._positive)
+
+    def _marked(self, threshold: Rule | SettledPoint | None) -> Any:
         """Return the same curve with the point of a threshold or a rule, if there is one."""
-        return self if threshold is None else replace(self, point=self.at(threshold))
+        return self if threshold is None else replace(self, point=self._point_at(threshold))
 
     def _path(self) -> tuple[Array, Array]:
         """Return x and y of the line that is drawn."""
@@ -101,6 +118,9 @@ class Roc(Curve):
         infinite), as in scikit-learn with ``drop_intermediate=False``.
     auc : Estimate
         Of all rows pooled, also under ``folds=``; the folds' mean is in `fold_auc`.
+    p_value : float
+        The two-sided P value against an AUC of 0.5. It is Mann and Whitney's, corrected for ties
+        and not for continuity. Under weights, groups or censoring it is Wald's, on the logit scale.
     partial_auc, partial_auc_standardized : Estimate or None
         The area up to `max_fpr`, raw and on McClish's scale, where 0.5 is chance.
     max_fpr : float or None
@@ -129,6 +149,18 @@ class Roc(Curve):
     def tpr(self) -> Array:
         """The true positive rate at each threshold."""
         return rate(self._ranking.positives, self._ranking.thresholds)
+
+    @cached_property
+    def p_value(self) -> float:
+        """The two-sided P value against an AUC of 0.5."""
+        if self._p_method == MANN_WHITNEY:
+            return mann_whitney_p(self._ranking)
+        return wald_p(self._ranking)
+
+    @property
+    def _p_method(self) -> str:
+        """The name of the test behind `p_value`."""
+        return method_against_chance(self._ranking)
 
     @property
     def partial_auc_standardized(self) -> Estimate | None:

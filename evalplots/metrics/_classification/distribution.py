@@ -18,7 +18,12 @@ from evalplots._stats.counts import for_groups
 from evalplots._stats.ranking import rank
 from evalplots._typing import Array, ClassNames, Data, Direction, Label, NanPolicy, Predictions
 from evalplots.metrics._classification.rules import priced
-from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, operating_point
+from evalplots.metrics._classification.thresholds import (
+    OperatingPoint,
+    Rule,
+    operating_point,
+    positive_code,
+)
 from evalplots.metrics._result import ScoredResult
 
 _FEWEST_BINS = 10
@@ -226,7 +231,7 @@ def score_distribution(
     if threshold is not None:
         cases = priced(cases, threshold)
         confidence = for_groups(confidence, cases.weights)
-        point = operating_point(rank(cases), threshold, confidence)
+        point = operating_point(rank(cases), threshold, confidence, positive_code(cases))
     sample = cases.sample
     if cases.sign == -1:  # bin the scores as the user gave them; 0 - x never gives -0.0
         cases = replace(cases, score=0 - cases.score)

@@ -34,6 +34,7 @@ from evalplots.metrics._classification.class_curves import (
 )
 from evalplots.metrics._classification.curve_request import CurveRequest
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc, curve_of, roc_of
+from evalplots.metrics._classification.thresholds import positive_code
 from evalplots.metrics._estimates.areas import AP_METHODS, AUC_METHODS
 
 
@@ -278,7 +279,7 @@ class RocRequest(CurveRequest[Roc | ClassCurves]):
             return class_curves(AUC, owned(cases.by_name), averages, confidence)
         _check_no_average(averages)
         curve = roc_of(rank(cases), confidence, max_fpr)
-        return replace(curve, folds=_fold_curves(AUC, cases))
+        return replace(curve, folds=_fold_curves(AUC, cases), _positive=positive_code(cases))
 
 
 @dataclass(frozen=True)
@@ -299,7 +300,12 @@ class PrRequest(CurveRequest[PrecisionRecall | ClassCurves]):
             return class_curves(AVERAGE_PRECISION, owned(cases.by_name), averages, confidence)
         _check_no_average(averages)
         folds = _fold_curves(AVERAGE_PRECISION, cases)
-        return PrecisionRecall(_ranking=rank(cases), _confidence=confidence, folds=folds)
+        return PrecisionRecall(
+            _ranking=rank(cases),
+            _confidence=confidence,
+            folds=folds,
+            _positive=positive_code(cases),
+        )
 
 
 class PrOrReaderRequest(PrRequest):

@@ -6,7 +6,7 @@ scores are more positive.
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any
 
@@ -161,6 +161,81 @@ class Top:
             read_count(self.k, "k")
 
 
+@dataclass(frozen=True)
+class Choose(NamesColumns):
+    """A rule for choosing a threshold, with where to choose and whether to widen the intervals.
+
+    Parameters
+    ----------
+    rule : str, AtLeast, Cost or Top
+        The rule: see :func:`~evalplots.metrics.choose_threshold`.
+    on : optional
+        A level of ``by=``, such as the development cohort. The threshold is chosen on that level's
+        rows and applied to all levels. By default it is chosen on all rows.
+    widen : bool, default True
+        Whether the intervals and tests of the rows that chose the threshold allow for that choice.
+        With False they can be repeated from the counts, but they are too optimistic.
+
+    Examples
+    --------
+    >>> y, score = [0, 1, 0, 1, 0, 1], [0.2, 0.4, 0.3, 0.9, 0.5, 0.7]
+    >>> cohort = ["Development"] * 4 + ["Validation"] * 2
+    >>> rule = ep.Choose("youden", on="Development")
+    >>> point = ep.metrics.subgroups(y, {"A": score}, by=cohort, threshold=rule).points["A"]
+    >>> point.threshold, point.chosen_on
+    (0.4, 'Development')
+    >>> ep.metrics.choose_threshold(y, score, ep.Choose("f1", widen=False)).recall.method
+    'Wilson'
+    """
+
+    rule: str | AtLeast | Cost | Top
+    _: KW_ONLY
+    on: Any = None
+    widen: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.rule, str | AtLeast | Cost | Top):
+            raise TypeError(
+                'Choose takes a rule that chooses: a name such as "youden", ep.AtLeast(...), '
+                f"ep.Cost(...) or ep.Top(...); got {self.rule!r}. Pass a threshold that is already "
+                "fixed as it is."
+            )
+        if isinstance(self.rule, str):
+            _check_rule_name(self.rule)
+        if not isinstance(self.widen, bool | np.bool_):
+            raise TypeError(f"widen must be True or False; got {self.widen!r}.")
+
+
+@dataclass(frozen=True, eq=False)
+class RuleWithSubgroups:
+    """A rule with its call's `by=`, of which one level may be what chooses the threshold."""
+
+    rule: Any
+    by: Any
+
+
+def bare_rule(rule: Any) -> Any:
+    """Return the rule inside any wrappers. Anything else is returned as it is."""
+    while isinstance(rule, Choose | RuleWithSubgroups):
+        rule = rule.rule
+    return rule
+
+
+def names_a_level(rule: Any) -> bool:
+    """Return whether the rule is to choose on one level of `by=`."""
+    return isinstance(rule, Choose) and rule.on is not None
+
+
+def check_names_no_level(rule: Any) -> None:
+    """Refuse a rule that names a level, in a call that has no `by=`."""
+    if names_a_level(rule):
+        raise ValueError(
+            f"Choose(on={rule.on!r}) names a level of by=, and this call has no by=. Pass by= to a "
+            "curve or to plot_subgroups. Or choose the threshold on those rows alone, and pass "
+            "that point."
+        )
+
+
 def _cost_columns(cost: Cost, positive: Array, weights: Weights) -> Iterator[tuple[Column, Array]]:
     """Yield, for each kind of error, each row's cost and a mask of the rows that can have it."""
     for name, rows in (("fn", positive), ("fp", ~positive)):
@@ -191,7 +266,8 @@ def amounts_of(cost: Cost, positive: Array, weights: Weights) -> Array:
 
 def has_row_costs(rule: Any) -> bool:
     """Return whether the rule is a Cost with an amount for each row."""
-    return isinstance(rule, Cost) and rule.varies
+    cost = bare_rule(rule)
+    return isinstance(cost, Cost) and cost.varies
 
 
 def unpriced_rows(rules: Iterable[Any], positive: Array, weights: Weights) -> Array:
@@ -200,7 +276,7 @@ def unpriced_rows(rules: Iterable[Any], positive: Array, weights: Weights) -> Ar
     Under ``nan_policy="raise"``, such a row is refused instead.
     """
     unpriced = np.zeros(len(positive), bool)
-    for cost in filter(has_row_costs, rules):
+    for cost in filter(has_row_costs, map(bare_rule, rules)):
         for column, rows in _cost_columns(cost, positive, weights):
             missing = rows & np.isnan(column.data)
             if missing.any() and weights.nan_policy == "raise":
@@ -227,8 +303,9 @@ def priced(cases: ScoredCases, rule: Any) -> ScoredCases:
     """
     if not has_row_costs(rule) or cases.amounts:
         return cases
-    cases = without_unpriced(cases, [rule])
-    return replace(cases, amounts=(rule, amounts_of(rule, cases.positive, cases.weights)))
+    cost = bare_rule(rule)
+    cases = without_unpriced(cases, [cost])
+    return replace(cases, amounts=(cost, amounts_of(cost, cases.positive, cases.weights)))
 
 
 def cost_at(ranking: Ranking, rule: Cost, thresholds: Array) -> Array | None:

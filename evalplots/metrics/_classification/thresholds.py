@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,10 +13,10 @@ import numpy as np
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_confidence, read_cut_off
 from evalplots._inputs.row_options import RowOptions
-from evalplots._inputs.scored import read_scored
+from evalplots._inputs.scored import ScoredCases, read_scored
 from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import as_counts
-from evalplots._stats.counts import for_groups
+from evalplots._stats.counts import WeightedCounts, for_groups
 from evalplots._stats.intervals import PROPORTION_METHODS
 from evalplots._stats.label_metrics import SparseConfusion
 from evalplots._stats.ranking import Ranking, of_all_rows, rank
@@ -31,8 +34,11 @@ from evalplots._typing import (
 )
 from evalplots.metrics._classification.rules import (
     AtLeast,
+    Choose,
     Cost,
     Top,
+    bare_rule,
+    check_names_no_level,
     choose,
     cost_at,
     cuts_alike,
@@ -43,13 +49,16 @@ from evalplots.metrics._classification.rules import (
 from evalplots.metrics._estimates.labels import label_estimate
 from evalplots.metrics._result import Estimate, Result
 
+_OF_BOXES = ("precision", "recall", "f1")  # the metrics that need no true negatives
+
 
 @dataclass(frozen=True, repr=False)
 class OperatingPoint(Result):
     """A threshold and what it achieves on the rows that were given.
 
     A threshold that a rule chose on these same rows looks better here than it is. The values are
-    still those of the table, but the intervals are widened to allow for the choice.
+    still those of the table, but the intervals are widened to allow for the choice, unless
+    the rule is a `Choose` with ``widen=False``.
 
     Attributes
     ----------
@@ -59,7 +68,9 @@ class OperatingPoint(Result):
     direction : {"high", "low"}
     printed : str
         The threshold, rounded as far as it can be while it cuts these rows the same way.
-    precision, recall, specificity, f1 : Estimate
+    precision, recall, specificity, npv, f1 : Estimate
+    youden : Estimate
+        Youden's index: sensitivity + specificity − 1.
     sensitivity, ppv : Estimate
         Other names of recall and precision.
     flagged : Estimate
@@ -70,7 +81,9 @@ class OperatingPoint(Result):
     rule
         What chose the threshold.
     chosen : bool
-        Whether it was chosen on these rows.
+        Whether the outcomes of these rows helped to choose it. `Top` looks at no outcome.
+    chosen_on : str or None
+        The name of the one level of ``by=`` that chose it, on the points of all levels.
     softmax : bool
         Whether the scores were logits, so that the threshold applies to their softmax.
     """
@@ -87,17 +100,21 @@ class OperatingPoint(Result):
     fn: float
     tn: float
     rule: Any = field(compare=False)
-    _search: ThresholdSearch | None
+    _search: ThresholdSearch | None  # which the intervals are widened for
     _confidence: Confidence = field(compare=False)
     direction: str = "high"
     cost: float | None = None
     softmax: bool = False
-    _is_pooled: bool = False  # it is to be marked on parts of its rows
+    chosen_on: str | None = None
+    _is_chosen: bool = False
+    _score_sum: float = field(default=math.nan, compare=False)  # to tell rows with equal counts
+    _cells: SparseConfusion | None = field(default=None, compare=False)  # None for a detector's
+    _positive: int = field(default=1, compare=False)  # the code of the positive class in `_cells`
 
     @property
     def chosen(self) -> bool:
-        """Whether a rule chose the threshold on these same rows."""
-        return self._search is not None
+        """Whether the outcomes of these rows helped to choose the threshold."""
+        return self._is_chosen
 
     @property
     def costs(self) -> Cost | None:
@@ -107,8 +124,25 @@ class OperatingPoint(Result):
 
     @property
     def _first_rule(self) -> Any:
-        """What chose the threshold, here or on other rows."""
-        return self.rule._first_rule if isinstance(self.rule, OperatingPoint) else self.rule
+        """What chose the threshold, here or on other rows. It is never a `Choose`."""
+        return bare_rule(self._first_point.rule)
+
+    @property
+    def _first_point(self) -> OperatingPoint:
+        """The point on the rows where the threshold was chosen or first given."""
+        *_, first = self._history()
+        return first
+
+    def _history(self) -> Iterator[OperatingPoint]:
+        """Yield this point, then the one that it took its threshold from, and so on."""
+        point = self
+        while isinstance(point, OperatingPoint):
+            yield point
+            point = point.rule
+
+    def _has_counts(self, counts: Array) -> bool:
+        """Return whether its TP, FN, FP and TN are these. By them its rows are recognised."""
+        return bool(np.allclose(counts, [self.tp, self.fn, self.fp, self.tn], rtol=1e-12, atol=0))
 
     @property
     def _target_metric(self) -> str | None:
@@ -136,9 +170,38 @@ class OperatingPoint(Result):
         """Another name of the precision."""
         return self.precision
 
+    @cached_property
+    def npv(self) -> Estimate:
+        """The negative predictive value."""
+        return self._estimate("npv")
+
+    @cached_property
+    def youden(self) -> Estimate:
+        """Youden's index, which is the balanced accuracy on a scale from −1 to 1."""
+        balanced = self._estimate("balanced_accuracy")
+        return replace(
+            balanced,
+            value=2 * balanced.value - 1,
+            low=2 * balanced.low - 1,
+            high=2 * balanced.high - 1,
+        )
+
+    def _estimate(self, metric: str) -> Estimate:
+        """Estimate a metric of the 2×2 table, with the interval that a confusion matrix gives it.
+
+        For a detector, a metric that needs true negatives is NaN.
+        """
+        if self._cells is None:
+            return getattr(self, metric) if metric in _OF_BOXES else Estimate(math.nan)
+        confidence = replace(self._confidence, search=self._search)
+        return label_estimate(self._cells, metric, self._positive, confidence)
+
     def _exported(self) -> list[str]:
-        names = [name for name in super()._exported() if name != "rule"]
-        return [*names, "chosen"]
+        names = [name for name in super()._exported() if name not in ("rule", "chosen_on")]
+        names.append("chosen")
+        if self.chosen_on is not None:
+            names.append("chosen_on")
+        return names
 
     def _table(self) -> Any:
         return [
@@ -155,7 +218,16 @@ class OperatingPoint(Result):
         return f"threshold={cut}, precision={self.precision:.4g}, recall={self.recall:.4g}"
 
 
-Rule: TypeAlias = float | str | AtLeast | Cost | Top | OperatingPoint
+Rule: TypeAlias = float | str | AtLeast | Cost | Top | Choose | OperatingPoint
+
+
+@dataclass(frozen=True)
+class SettledPoint:
+    """A point to apply to rows whose part in choosing its threshold is already known."""
+
+    point: OperatingPoint
+    is_chosen_here: bool  # whether those rows include any on which it was chosen
+    chosen_on: str | None = None
 
 
 @takes_data
@@ -188,10 +260,11 @@ def choose_threshold(
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
         class; or a fitted estimator, with `X`.
-    rule : float, str, AtLeast, Cost, Top or OperatingPoint
+    rule : float, str, AtLeast, Cost, Top, Choose or OperatingPoint
         A number; ``"f1"`` or any F-beta, such as ``"f2"`` or ``"f0.5"``; ``"youden"``;
         ``"eer"``, for equal error rates; a target; costs; a number of cases to flag; or a point
         chosen on other rows. Of equally good thresholds, the one that flags fewest is taken.
+        :class:`~evalplots.Choose` wraps a rule, to leave its intervals plain.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     classes : list or mapping, optional
@@ -260,7 +333,15 @@ def choose_threshold(
     )
     cases = read_scored(y_true, y_score, rows, allows_censoring=True)
     cases = priced(cases, rule)
-    return operating_point(rank(cases), rule, for_groups(confidence, cases.weights))
+    confidence = for_groups(confidence, cases.weights)
+    return operating_point(rank(cases), rule, confidence, positive_code(cases))
+
+
+def positive_code(cases: ScoredCases) -> int:
+    """Return the code, 0 or 1, that the positive class has in the cases' 2×2 matrix."""
+    names = cases.classes.names
+    is_first_of_two = len(names) == 2 and names[0] == cases.name
+    return 0 if is_first_of_two else 1
 
 
 def flagged(scores: Array, point: OperatingPoint) -> Array:
@@ -272,34 +353,45 @@ def flagged(scores: Array, point: OperatingPoint) -> Array:
     return np.asarray(scores >= like(scores, sign * point.threshold))
 
 
-def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> OperatingPoint:
-    """Find the threshold that `rule` gives or chooses, and estimate what it achieves."""
+def operating_point(
+    ranking: Ranking, rule: Rule | SettledPoint, confidence: Confidence, positive: int = 1
+) -> OperatingPoint:
+    """Find the threshold that `rule` gives or chooses, and estimate what it achieves.
+
+    `positive` is the code that the positive class has in a confusion matrix of these rows.
+    """
+    check_names_no_level(rule)
+    source = rule.point if isinstance(rule, SettledPoint) else rule
     direction = "high" if ranking.sign == 1 else "low"
-    least_score = _least_score(ranking, rule, direction)
+    least_score = _least_score(ranking, bare_rule(source), direction)
     cut = like(ranking.positives.scores, least_score)
     counted = ranking.counted(cut)  # TP, FN, FP, TN
     cells = SparseConfusion(np.array([1, 1, 0, 0]), np.array([1, 0, 1, 0]), 2, counted)
 
     printed = rounded(ranking, least_score)
-    if isinstance(rule, OperatingPoint) and cuts_alike(ranking, least_score, rule.printed):
-        printed = rule.printed  # one spelling across figures
-    search = _search_behind(ranking, rule, counted.as_given)
+    if isinstance(source, OperatingPoint) and cuts_alike(ranking, least_score, source.printed):
+        printed = source.printed  # one spelling across figures
+    is_chosen, search = _choice_behind(ranking, rule, counted.as_given)
     point = OperatingPoint(
         ranking.as_given(least_score),
         printed,
-        rule=rule,
+        rule=source,
         _search=search,
         _confidence=confidence,
         direction=direction,
         softmax=ranking.sample.softmax,
+        chosen_on=rule.chosen_on if isinstance(rule, SettledPoint) else None,
+        _is_chosen=is_chosen,
+        _score_sum=score_sum(ranking),
+        _cells=_in_matrix_order(counted, positive),
+        _positive=positive,
         **_achieved(cells, 1, replace(confidence, search=search)),
     )
 
     if ranking.censored is not None:
         # Cases that are lost before the horizon have no weight in the ranking, but are flagged too.
-        on_all_rows = operating_point(
-            of_all_rows(ranking), replace(point, _search=None), confidence
-        )
+        as_given = SettledPoint(point, is_chosen_here=False)
+        on_all_rows = operating_point(of_all_rows(ranking), as_given, confidence)
         point = replace(point, flagged=on_all_rows.flagged, printed=on_all_rows.printed)
     if point.costs is not None:
         cost = cost_at(ranking, point.costs, cut)
@@ -308,19 +400,45 @@ def operating_point(ranking: Ranking, rule: Rule, confidence: Confidence) -> Ope
     return point
 
 
-def _search_behind(ranking: Ranking, rule: Rule, counts: Array) -> ThresholdSearch | None:
-    """Return the search that intervals must allow for, if these rows helped choose the threshold.
+def score_sum(ranking: Ranking) -> float:
+    """Return the sum of the scores, which tells apart sets of rows that have the same counts."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return float(sum(side.scores.sum(dtype=float) for side in ranking.sides))
 
-    `counts` are TP, FN, FP and TN at the threshold. By them an earlier point's rows are recognised.
+
+def _in_matrix_order(counted: WeightedCounts, positive: int) -> SparseConfusion:
+    """Put the counts TP, FN, FP and TN in the order of a matrix whose positive class has this code.
+
+    Cells are resampled in their order, so only then are the intervals exactly the matrix's.
     """
-    if isinstance(rule, str | AtLeast | Cost):
-        return search_of(ranking)
+    if positive == 1:
+        counted = replace(counted, total=counted.total[::-1], square=counted.square[::-1])
+        if counted.subjects is not None:
+            counted = replace(counted, subjects=counted.subjects[:, ::-1])
+        if counted.censored is not None:
+            rows = counted.censored._replace(cells=3 - counted.censored.cells)
+            counted = replace(counted, censored=rows)
+    return SparseConfusion(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), 2, counted)
+
+
+def _choice_behind(
+    ranking: Ranking, rule: Rule | SettledPoint, counts: Array
+) -> tuple[bool, ThresholdSearch | None]:
+    """Return whether these rows helped choose the threshold, and any search to widen for.
+
+    `counts` are TP, FN, FP and TN at the threshold.
+    """
+    if isinstance(rule, SettledPoint) and rule.is_chosen_here:
+        return rule.point.chosen, rule.point._search
     if isinstance(rule, OperatingPoint):
-        earlier_counts = [rule.tp, rule.fn, rule.fp, rule.tn]
-        are_same_rows = np.allclose(counts, earlier_counts, rtol=1e-12, atol=0)
-        if are_same_rows or rule._is_pooled:
-            return rule._search
-    return None  # a number, or Top, which does not look at the outcomes
+        for earlier in rule._history():
+            if earlier.chosen and earlier._has_counts(counts):
+                return True, earlier._search
+    if not isinstance(bare_rule(rule), str | AtLeast | Cost):
+        return False, None  # a number, another cohort's point, or Top, which looks at no outcome
+    if isinstance(rule, Choose) and not rule.widen:
+        return True, None
+    return True, search_of(ranking)
 
 
 def _least_score(ranking: Ranking, rule: Rule, direction: str) -> float:
@@ -351,7 +469,15 @@ def point_of(
     if other.costs is not None and not other.costs.varies:
         cases = float(cells.counted.as_given.sum())
         cost = other.costs.per_case(achieved["fp"], achieved["fn"], cases)
-    return replace(other, cost=cost, **achieved)
+    return replace(
+        other,
+        cost=cost,
+        _cells=cells,
+        _positive=positive,
+        _search=confidence.search,
+        _confidence=replace(confidence, search=None),
+        **achieved,
+    )
 
 
 def _achieved(cells: SparseConfusion, positive: int, confidence: Confidence) -> dict[str, Any]:

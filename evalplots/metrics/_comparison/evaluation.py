@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from evalplots._inputs.levels import read_variables
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, check_probabilities
@@ -22,13 +23,10 @@ from evalplots._validation import noted
 from evalplots.metrics._classification.class_curves import ClassCurves, class_curves
 from evalplots.metrics._classification.confusion import Confusion, check_two_classes
 from evalplots.metrics._classification.curves import PrecisionRecall, Roc, curve_of
-from evalplots.metrics._classification.rules import priced
-from evalplots.metrics._classification.thresholds import (
-    OperatingPoint,
-    Rule,
-    flagged,
-    operating_point,
-)
+from evalplots.metrics._classification.level_rows import levels_of
+from evalplots.metrics._classification.rules import RuleWithSubgroups, check_names_no_level, priced
+from evalplots.metrics._classification.shared_threshold import SharedThreshold, share_threshold
+from evalplots.metrics._classification.thresholds import OperatingPoint, Rule, flagged
 from evalplots.metrics._comparison.inputs import ComparisonData, Outputs
 from evalplots.metrics._estimates.multilabel import LabelledCases
 
@@ -39,8 +37,11 @@ class ModelEvaluation:
 
     name: str
     data: ComparisonData
-    rule: Rule | None
+    rule: Rule | RuleWithSubgroups | None
     confidence: Confidence
+
+    def __post_init__(self) -> None:
+        check_names_no_level(self.rule)
 
     @property
     def outputs(self) -> Outputs:
@@ -121,6 +122,11 @@ class ModelEvaluation:
     @cached_property
     def point(self) -> OperatingPoint | None:
         """Where the scores are cut, if the labels come from a cut."""
+        return None if self.cut is None else self.cut.point
+
+    @cached_property
+    def cut(self) -> SharedThreshold | None:
+        """The point where the scores are cut, if they are, with the subgroup that chose it."""
         scores = self.outputs.scores
         if not scores or self.data.indicators is not None:
             return None
@@ -133,8 +139,20 @@ class ModelEvaluation:
         if rule is None:
             self._check_cut_at_half(*scores.values())
             rule = 0.5
+        levels = {}
+        if isinstance(rule, RuleWithSubgroups):
+            levels = levels_of(read_variables(rule.by, self.data.weights))
+            rule = rule.rule
         with noted(f"This happened for the model {self.name!r}."):
-            return operating_point(self.terms[0].ranking, rule, self.confidence)
+            term = self.terms[0]
+            return share_threshold(
+                term.cases, term.ranking, rule, levels, self.confidence, self._positive_of_two
+            )
+
+    @property
+    def _positive_of_two(self) -> int:
+        """The code of the positive class in a 2×2 matrix."""
+        return 0 if self.data.positive == 0 else 1
 
     def _check_cut_at_half(self, score: Array) -> None:
         """Raise unless the scores are probabilities, for which the default cut at 0.5 is meant."""
@@ -221,7 +239,8 @@ class ModelEvaluation:
         if not self.terms:
             raise ValueError(f"{self.name!r} has labels but no scores, so it has no curve.")
         if self.positive_or_macro != "macro":
-            return curve_of(area, self.terms[0].ranking, self.confidence)
+            curve = curve_of(area, self.terms[0].ranking, self.confidence)
+            return replace(curve, _positive=self._positive_of_two)
         return class_curves(area, self._cases, ("macro",), self.confidence)
 
     @cached_property
@@ -280,10 +299,16 @@ class PartEvaluation(ModelEvaluation):
     def predicted(self) -> Array:
         return np.asarray(self.whole.predicted[self.rows])
 
+    @cached_property
+    def has_choosing_rows(self) -> bool:
+        """Whether its rows include any that may have chosen the threshold."""
+        return self.whole.cut is None or self.whole.cut.is_chosen_among(self.rows)
+
     @property
     def label_confidence(self) -> Confidence:
-        search = None if self.is_pointwise else self.whole.label_confidence.search
-        return replace(self.confidence, search=search)
+        if self.is_pointwise or not self.has_choosing_rows:
+            return replace(self.confidence, search=None)
+        return replace(self.confidence, search=self.whole.label_confidence.search)
 
     @cached_property
     def is_part_with_one_class(self) -> bool:

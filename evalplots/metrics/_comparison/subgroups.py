@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from evalplots._inputs.arrays import headers_of, is_missing, reusable, to_array
+from evalplots._inputs.arrays import headers_of, reusable, to_array
 from evalplots._inputs.frames import takes_data
-from evalplots._inputs.labels import key_of
 from evalplots._inputs.levels import read_variables
-from evalplots._inputs.options import Confidence, read_confidence
+from evalplots._inputs.options import Confidence, for_each_model, read_confidence
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.survival import Censored
@@ -29,12 +28,15 @@ from evalplots._typing import (
     Seed,
 )
 from evalplots._validation import check_choice, listing
-from evalplots.metrics._classification.rules import Cost
+from evalplots.metrics._classification.level_rows import find_level, levels_of
+from evalplots.metrics._classification.rules import Cost, RuleWithSubgroups, names_a_level
+from evalplots.metrics._classification.shared_threshold import named_level
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule
 from evalplots.metrics._comparison.compare import METHODS, Comparison, evaluate
-from evalplots.metrics._comparison.differences import Difference, adjusted
+from evalplots.metrics._comparison.differences import Difference, adjusted, searched_p
 from evalplots.metrics._comparison.evaluation import PartEvaluation, parts_of
 from evalplots.metrics._comparison.inputs import ComparisonData
+from evalplots.metrics._comparison.kinds.base import ModelMetric
 from evalplots.metrics._comparison.paired import by_model_and_metric, find_metric
 from evalplots.metrics._comparison.unpaired import SubgroupPair
 from evalplots.metrics._result import Estimate, Result
@@ -76,7 +78,8 @@ class Subgroups(Result):
     references : dict
         For each level that is tested, the level that it is tested against.
     points : dict of str to OperatingPoint
-        Where each model's scores were cut, once for all rows.
+        Where each model's scores were cut, once for all rows. Its ``chosen_on`` names the level
+        that chose the threshold, if one did.
     adjust : {"holm", None}
         How `Difference.p_adjusted` allows for the comparisons of one model's metric.
     """
@@ -136,7 +139,7 @@ class Subgroups(Result):
         `model` is needed if there are several. P is adjusted over the comparisons with the
         reference levels or, if this is none of them, over all pairs of the variable's levels.
         """
-        a, b = (_find_level(level, self._levels) for level in (level_a, level_b))
+        a, b = (find_level(level, self._levels) for level in (level_a, level_b))
         variable = self._levels[a].variable
         if a == b or variable != self._levels[b].variable:
             raise ValueError(f"A difference needs two levels of one variable; got {a!r} and {b!r}.")
@@ -168,7 +171,7 @@ class Subgroups(Result):
                 scores=(self.scores[a][model][metric], self.scores[b][model][metric]),
             )
             definition = self._whole._definitions[metric]
-            self._tested[pair, model, metric] = definition.subgroup_difference(compared)
+            self._tested[pair, model, metric] = _subgroup_test(definition, compared)
         return self._tested[pair, model, metric]
 
     def to_dict(self) -> dict[str, Any]:
@@ -326,18 +329,56 @@ def subgroups(
     )
     usual_metrics = _usual_metrics if threshold is None else _usual_metrics_at_threshold
     models = _named(reusable(models))
-    whole = evaluate(y_true, models, rows, metrics, usual_metrics, threshold, confidence)
-    variables = read_variables(reusable(by), whole._data.weights)
+    by = reusable(by)
+    rules = _with_subgroups(threshold, by)
+    whole = evaluate(y_true, models, rows, metrics, usual_metrics, rules, confidence)
+    rows_by_level = levels_of(read_variables(by, whole._data.weights))
+    for rule in for_each_model(threshold, list(whole.scores)).values():
+        if names_a_level(rule):  # a wrong name is refused even if no metric needs the threshold
+            named_level(rule, rows_by_level)
+
     levels = {}
     scores = {}
-    for variable in variables:
-        for value, name, level_rows in variable.rows():
-            key = value if len(variables) == 1 else (variable.name, value)
-            parts = parts_of(whole._evaluations, level_rows, whole._confidence)
-            sample = next(iter(parts.values())).data.sample
-            levels[key] = Level(variable.name, name, sample, parts)
-            scores[key] = {model: _estimates_on(part, whole) for model, part in parts.items()}
+    for key, level in rows_by_level.items():
+        parts = parts_of(whole._evaluations, level.rows, whole._confidence)
+        sample = next(iter(parts.values())).data.sample
+        levels[key] = Level(level.variable, level.name, sample, parts)
+        scores[key] = {model: _estimates_on(part, whole) for model, part in parts.items()}
     return Subgroups(scores, _references(reference_level, levels), adjust, whole, levels)
+
+
+def _with_subgroups(threshold: Any, by: Any) -> Any:
+    """Return `threshold=` with `by` attached to each rule that one level may have to itself."""
+    if isinstance(threshold, Mapping):
+        return {model: _with_subgroups(rule, by) for model, rule in threshold.items()}
+    if isinstance(threshold, list | tuple):
+        return [_with_subgroups(rule, by) for rule in threshold]
+    if names_a_level(threshold) or isinstance(threshold, OperatingPoint):
+        return RuleWithSubgroups(threshold, by)
+    return threshold
+
+
+def _subgroup_test(metric: ModelMetric, pair: SubgroupPair) -> Difference:
+    """Test a metric between two subgroups, allowing for a threshold that only one of them chose.
+
+    A threshold that both helped to choose, or neither, favours neither. Otherwise the limits are
+    the plain ones of a stricter level, which hold at all thresholds at once.
+    """
+    a, b = pair.parts
+    if metric.needs != "labels" or a.has_choosing_rows == b.has_choosing_rows:
+        return metric.subgroup_difference(pair)
+    search = a.whole.label_confidence.search
+    widened = replace(a.confidence, search=search)
+    if search is not None and widened.level is not None:
+        strict_level = 1 - 2 * widened.tail
+        a = replace(a, confidence=replace(a.confidence, level=strict_level))
+        b = replace(b, confidence=replace(b.confidence, level=strict_level))
+
+    test = metric.subgroup_difference(replace(pair, a=a, b=b))
+    if test.method is None:  # there is no test
+        return test
+    p_value = searched_p(test.p_value, widened)
+    return replace(test, method=test.method + widened.note, level=widened.level, p_value=p_value)
 
 
 def _estimates_on(part: PartEvaluation, whole: Comparison) -> dict[str, Estimate]:
@@ -387,31 +428,6 @@ def _rows_sum_to_one(frame: Any) -> bool:
     return not is_off.any()
 
 
-def _find_level(query: Any, levels: Mapping[Any, Level]) -> Any:
-    """Return the key of the one level that `query` means.
-
-    The query is a level's value, or its name as a figure prints it, or a tuple of a variable and
-    either of those.
-    """
-    *variable, value = query if isinstance(query, tuple) else (query,)
-    variable_names = [str(name) for name in variable]  # empty if the query names none
-    wanted = None if is_missing(value) else key_of(value)
-    matches = []
-    for key, level in levels.items():
-        if variable_names and variable_names != [level.variable]:
-            continue
-        level_value = key[1] if isinstance(key, tuple) else key
-        if wanted in (level_value, level.name):
-            matches.append(key)
-
-    if not matches and str(value).casefold() == "missing":
-        return _find_level((*variable, None), levels)
-    if len(matches) != 1:
-        cause = "is a level of several variables, so name one too" if matches else "is not a level"
-        raise ValueError(f"{query!r} {cause}. The levels are {listing(levels, 12)}.")
-    return matches[0]
-
-
 def _references(reference_level: Any, levels: dict[Any, Level]) -> dict[Any, Any]:
     """Read `reference_level=`, and map each level that is tested to its reference level."""
     if reference_level is None:
@@ -422,7 +438,7 @@ def _references(reference_level: Any, levels: dict[Any, Level]) -> dict[Any, Any
         queries = reference_level
     else:
         queries = [reference_level]
-    keys = [_find_level(query, levels) for query in queries]
+    keys = [find_level(query, levels) for query in queries]
     of_variable = {levels[key].variable: key for key in keys}
     if len(of_variable) < len(keys):
         raise ValueError("reference_level names two levels of one variable.")

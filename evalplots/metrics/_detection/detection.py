@@ -21,6 +21,7 @@ from evalplots._stats.ranking import Ranking
 from evalplots._typing import Array, BoxFormat, ClassNames, Data, File, Seed
 from evalplots._validation import check_choice, listing, warn
 from evalplots.metrics._classification.confusion import Confusion
+from evalplots.metrics._classification.rules import bare_rule, check_names_no_level
 from evalplots.metrics._classification.thresholds import OperatingPoint, Rule
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._detection.average_precision import RECALLS
@@ -284,7 +285,8 @@ class Detection(Result):
 
     def at(self, threshold: Rule) -> OperatingPoint:
         """Return precision, recall and F1 over all classes, at a score or a rule's choice."""
-        return point_at(self._ranked, threshold)
+        check_names_no_level(threshold)
+        return point_at(self._ranked, bare_rule(threshold))  # it has no intervals to widen
 
     def _rate_by_score(self, metric: str) -> tuple[Array, Array]:
         """Ascending scores, and one of precision, recall and F1 at each."""
