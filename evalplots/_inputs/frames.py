@@ -110,6 +110,8 @@ class _Frame:
             value = getattr(record, field.name)
             if field.name in record._columns and isinstance(value, str):
                 columns[field.name] = self.resolve(value, field.name)
+            elif isinstance(value, NamesColumns):  # as a Cost is, inside a Choose
+                columns[field.name] = self._resolve_fields(value)
         return replace(record, **columns)
 
     def _are_names(self, value: Any) -> bool:

@@ -163,6 +163,12 @@ def test_top_and_costs_for_each_row_choose_on_a_level():
     assert point.cost == pytest.approx(total_cost(cheapest) / len(DEVELOPMENT))
 
 
+def test_a_wrapped_cost_may_name_a_column_and_give_the_metric_its_amounts():
+    cost = ep.Cost(fn="weight")
+    result = by_cohort(ep.Choose(cost, on="Development"), metrics="cost")
+    assert result.scores["Development"]["new"]["cost"] == pytest.approx(ready_point(cost).cost)
+
+
 def test_plain_intervals_and_tests_can_be_repeated_from_the_counts():
     rule = ep.Choose("youden", widen=False)
     result = ep.metrics.compare("ill", ["new", "old"], threshold=rule, data=FRAME)
@@ -238,6 +244,7 @@ def test_a_point_has_the_intervals_of_its_matrix(options):
     matrix = ep.metrics.confusion("ill", "new", threshold="f1", **options)
     compared = ep.metrics.compare("ill", "new", metrics="youden", threshold="f1", **options)
     pairs = [(point._estimate(metric), getattr(matrix, metric)) for metric in METRICS]
+    pairs += [(matrix.point._estimate("mcc"), matrix.mcc)]
     pairs += [(point.npv, matrix.npv), (point.youden, compared.scores["new"]["youden"])]
     for ours, expected in pairs:
         assert ours.to_dict() == pytest.approx(expected.to_dict())

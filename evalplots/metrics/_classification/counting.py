@@ -377,7 +377,7 @@ def _cut(cases: ScoredCases, positive: int, rule: Rule, confidence: Confidence) 
     """
     check_two_classes(cases.classes)
     cases = priced(cases, rule)
-    point = operating_point(rank(cases), rule, confidence)
+    point = operating_point(rank(cases), rule, confidence, positive)
     true = cases.positive
     predicted = flagged(cases.score, point)
     if positive == 0:  # the masks serve as class codes

@@ -10,7 +10,7 @@ from evalplots._inputs.scored import ScoredCases
 from evalplots._typing import Array
 from evalplots.metrics._classification.confusion import check_two_classes
 from evalplots.metrics._classification.decision import net_benefit
-from evalplots.metrics._classification.rules import Cost, amounts_of
+from evalplots.metrics._classification.rules import Cost, amounts_of, bare_rule
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._comparison.evaluation import ModelEvaluation
 from evalplots.metrics._comparison.inputs import ComparisonData
@@ -36,7 +36,7 @@ class MeanCost(ModelMetric):
     ) -> ComparisonData:
         check_two_classes(data.classes)
         is_positive = data.true == data.positive_class()
-        amounts = cost or threshold
+        amounts = cost or bare_rule(threshold)
         if not isinstance(amounts, Cost):
             raise ValueError(
                 'The metric "cost" needs amounts. Pass ep.Cost(fp=..., fn=...) in its place, or as '
