@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 
+from evalplots._inputs.classes import check_distinct
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
 from evalplots._inputs.options import Confidence, IntervalOptions, for_each_model, read_confidence
@@ -45,8 +47,16 @@ from evalplots.metrics._comparison.declarations import (
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._comparison.evaluation import ModelEvaluation, PartEvaluation, parts_of
 from evalplots.metrics._comparison.folds import fold_means
+from evalplots.metrics._comparison.horizons import (
+    HorizonData,
+    about_horizon,
+    check_all_priced,
+    check_thresholds_are_numbers,
+    has_several_horizons,
+    read_horizons,
+)
 from evalplots.metrics._comparison.inputs import ComparisonData, read_comparison
-from evalplots.metrics._comparison.kinds.base import ModelMetric
+from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
 from evalplots.metrics._comparison.kinds.custom import CustomMetric
 from evalplots.metrics._comparison.kinds.derived import Rescaled
 from evalplots.metrics._comparison.kinds.of_labels import LabelMetric
@@ -57,7 +67,7 @@ from evalplots.metrics._comparison.measures import (
     for_multilabel,
     read_metrics,
 )
-from evalplots.metrics._comparison.paired import PairedScores
+from evalplots.metrics._comparison.paired import PairedScores, find_metric
 from evalplots.metrics._estimates.areas import AUC_METHODS
 from evalplots.metrics._estimates.survival import check_are_risks
 from evalplots.metrics._result import Estimate
@@ -84,6 +94,8 @@ class Comparison(PairedScores):
         Under ``folds=``, ``splits[model][metric]`` has each fold's value.
     test_ratio : float or None
         Under ``folds=``, the mean ratio of a fold's cases to the others.
+    by_horizon : dict of float to Comparison
+        For a censored outcome, the comparison at each horizon alone, in ascending order.
     """
 
     _definitions: Mapping[str, ModelMetric]
@@ -99,6 +111,18 @@ class Comparison(PairedScores):
     def _sample(self) -> Sample:
         """The cases that a caption states."""
         return self._data.sample
+
+    @property
+    def by_horizon(self) -> dict[float, Comparison]:
+        """The comparison at each horizon alone. It is empty if the outcome has no horizon."""
+        followup = self._data.weights.followup
+        if followup is None or followup.horizon is None:
+            return {}
+        return {followup.horizon: self}
+
+    def _part(self, key: str) -> tuple[Comparison, str]:
+        """Return the comparison at one horizon that is behind `key`, and its own key for it."""
+        return self, key
 
     @property
     def dropped(self) -> int:
@@ -246,6 +270,84 @@ class MatrixComparison(Comparison):
         raise ValueError(NO_PAIRED_TEST)
 
 
+class MetricAtHorizon(NamedTuple):
+    """What a key of a comparison at several horizons stands for."""
+
+    horizon: float  # the last, for a metric over all follow-up
+    key: str  # in the comparison at that horizon
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class HorizonsComparison(Comparison):
+    """A comparison at several horizons, whose metrics have keys such as "auc at 3".
+
+    A metric over all follow-up keeps its plain key. That metric, `points` and the cases that a
+    caption states are those of the last horizon.
+    """
+
+    _by_horizon: dict[float, Comparison]
+    _sources: dict[str, MetricAtHorizon]
+
+    @property
+    def by_horizon(self) -> dict[float, Comparison]:
+        """The comparison at each horizon alone, in ascending order."""
+        return dict(self._by_horizon)
+
+    def _part(self, key: str) -> tuple[Comparison, str]:
+        source = self._sources[self._metric(key)]
+        return self._by_horizon[source.horizon], source.key
+
+    def _metric(self, metric: str) -> str:
+        """Return the key that `metric` means. A bare "auc" means none, as it names no horizon."""
+        names = self._metric_names
+        for key, definition in self._definitions.items():
+            if definition.is_at_horizon:
+                names[key] = key
+        return find_metric(metric, names)
+
+    def _as_named(self, key: str) -> Metric:
+        part, part_key = self._part(key)
+        return part._as_named(part_key)
+
+    def _run_test(self, a: str, b: str, metric: str) -> Difference:
+        part, part_key = self._part(metric)
+        return part._test(a, b, part_key)
+
+    def confusion(self, model: str) -> Confusion:
+        """Refuse, since each horizon has a matrix of its own: see `by_horizon`."""
+        self._refuse("confusion", model)
+
+    def roc(self, model: str) -> Roc | ClassCurves:
+        """Refuse, since each horizon has a curve of its own: see `by_horizon`."""
+        self._refuse("roc", model)
+
+    def precision_recall(self, model: str) -> PrecisionRecall | ClassCurves:
+        """Refuse, since each horizon has a curve of its own: see `by_horizon`."""
+        self._refuse("precision_recall", model)
+
+    def _refuse(self, method: str, model: str) -> NoReturn:
+        """Raise the error for a method that describes one horizon."""
+        first = next(iter(self._by_horizon))
+        raise ValueError(
+            f"This comparison has {len(self._by_horizon)} horizons, and a curve or a matrix is of "
+            f"one. Choose it, as in result.by_horizon[{first:g}].{method}({model!r}). To draw the "
+            "ROC curves of all horizons, use plot_roc."
+        )
+
+    def _exported(self) -> list[str]:
+        of_all_horizons = [name for name in super()._exported() if name != "points"]
+        return [*of_all_horizons, "by_horizon"]
+
+    def _table(self) -> Any:
+        rows = []
+        for row in super()._table():
+            key = row["metric"]
+            is_at_horizon = self._definitions[key].is_at_horizon
+            horizon = self._sources[key].horizon if is_at_horizon else math.nan
+            rows.append({"model": row["model"], "metric": key, "horizon": horizon} | row)
+        return rows
+
+
 @takes_data
 def compare(
     y_true: Data | Censored,
@@ -277,10 +379,12 @@ def compare(
     ----------
     y_true : array-like or Censored
         The true labels; a column of 0 and 1 for each label, if a case may have several. Or,
-        alone, a mapping of names to confusion matrices, which get no paired tests.
+        alone, a mapping of names to confusion matrices, which get no paired tests. With
+        several horizons, the result has keys such as "auc at 3", and `by_horizon`.
     models : mapping or data frame
         Each model's name, and its labels, its scores or the fitted estimator. Values that all
-        belong to the truth's classes are labels.
+        belong to the truth's classes are labels. For several horizons, each is a survival model, a
+        column for each horizon, or one marker if no metric needs risks.
     metrics : list or mapping, optional
         Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1",
         "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc", "average_precision",
@@ -385,11 +489,18 @@ def compare(
         if isinstance(y_true, Mapping) and threshold is not None:
             raise ValueError("threshold= cuts scores, and ready matrices have none.")
         return _of_matrices(y_true, rows, metrics, confidence)
-    result = evaluate(y_true, models, rows, metrics, _usual_metrics, threshold, confidence)
     reference = None if reference is None else str(reference)
-    check_choice("reference", reference, [None, *result.scores])
-    result = replace(result, reference=reference, adjust=adjust)
-    return result if folds is None else _over_folds(result)
+
+    def finished(result: Comparison) -> Comparison:
+        """Give a comparison at one horizon, or at none, its reference and its folds."""
+        check_choice("reference", reference, [None, *result.scores])
+        result = replace(result, reference=reference, adjust=adjust)
+        return result if folds is None else _over_folds(result)
+
+    if has_several_horizons(y_true):
+        parts = _evaluate_horizons(y_true, models, rows, metrics, threshold, confidence)
+        return _joined({horizon: finished(part) for horizon, part in parts.items()})
+    return finished(evaluate(y_true, models, rows, metrics, _usual_metrics, threshold, confidence))
 
 
 def _of_matrices(
@@ -418,6 +529,9 @@ def compare_rows(
 ) -> Comparison:
     """Do what `compare` does with no reference, for options that have been gathered already."""
     confidence = intervals.read(METHODS)
+    if has_several_horizons(y_true):
+        parts = _evaluate_horizons(y_true, models, rows, metrics, threshold, confidence)
+        return _joined({horizon: replace(part, adjust="holm") for horizon, part in parts.items()})
     result = evaluate(y_true, models, rows, metrics, _usual_metrics, threshold, confidence)
     return replace(result, adjust="holm")
 
@@ -434,6 +548,14 @@ def _usual_metrics(data: ComparisonData) -> list[str]:
         return ["c_index"]
     are_risks = all(0 <= column.min() <= column.max() <= 1 for column in scores)
     return ["auc", "c_index", "brier"] if are_risks else ["auc", "c_index"]
+
+
+def _usual_metrics_at_horizons(horizons: HorizonData) -> list[str]:
+    """Return the names of the default metrics that suit the outputs at every horizon."""
+    have_risks = all("brier" in _usual_metrics(data) for data in horizons.at.values())
+    if have_risks and not horizons.markers:
+        return ["auc", "c_index", "brier"]
+    return ["auc", "c_index"]
 
 
 def _usual_multilabel_metrics(data: ComparisonData) -> dict[str, ModelMetric]:
@@ -462,13 +584,96 @@ def evaluate(
     data = read_comparison(y_true, models, rows, has_scorers=has_scorers)
     rules = for_each_model(threshold, list(data.models))
     data = data.without_unpriced([cost, *rules.values()])
-    confidence = for_groups(confidence, data.weights, tests=True)
-
     if data.indicators is not None:
         chosen = {key: for_multilabel(key, metric) for key, metric in chosen.items()}
         chosen = chosen or _usual_multilabel_metrics(data)
     elif not chosen:
         chosen, _ = read_metrics(usual_metrics(data))
+    return _evaluate_data(data, chosen, cost, threshold, confidence)
+
+
+def _evaluate_horizons(
+    outcome: Any,
+    models: Any,
+    rows: RowOptions,
+    metrics: Any,
+    threshold: Any,
+    confidence: Confidence,
+) -> dict[float, Comparison]:
+    """Compute the same metrics on the same rows at each horizon, in ascending order."""
+    horizons = read_horizons(outcome, models, rows)
+    if metrics is None:
+        metrics = _usual_metrics_at_horizons(horizons)
+    chosen, cost = read_metrics(metrics)
+    of_risks = next((key for key, metric in chosen.items() if metric.is_of_risks), None)
+    if of_risks is not None:
+        horizons.check_are_risks(of_risks)
+    check_thresholds_are_numbers(for_each_model(threshold, horizons.names))
+
+    parts = {}
+    for horizon, data in horizons.at.items():
+        with about_horizon(horizon):
+            check_all_priced(data, cost)
+            parts[horizon] = _evaluate_data(data, chosen, cost, threshold, confidence)
+    return parts
+
+
+def _joined(parts: dict[float, Comparison]) -> HorizonsComparison:
+    """Gather the comparisons at ascending horizons into one, metric by metric."""
+    last = parts[max(parts)]
+    sources = _sources_of_keys(last._definitions, list(parts))
+    scores: dict[str, dict[str, Estimate]] = {model: {} for model in last.scores}
+    splits: dict[str, dict[str, Array]] = {model: {} for model in last.scores}
+    for key, source in sources.items():
+        part = parts[source.horizon]
+        for model in last.scores:
+            scores[model][key] = part.scores[model][source.key]
+            if part.splits is not None:
+                splits[model][key] = part.splits[model][source.key]
+    losses = [key for key, source in sources.items() if source.key in last.lower_is_better]
+    return HorizonsComparison(
+        scores=scores,
+        reference=last.reference,
+        lower_is_better=tuple(losses),
+        adjust=last.adjust,
+        splits=None if last.splits is None else splits,
+        test_ratio=last.test_ratio,
+        _definitions={key: last._definitions[source.key] for key, source in sources.items()},
+        _confidence=last._confidence,
+        _evaluations=last._evaluations,
+        _folds=last._folds,
+        _by_horizon=parts,
+        _sources=sources,
+    )
+
+
+def _sources_of_keys(
+    metrics: Mapping[str, ModelMetric], horizons: list[float]
+) -> dict[str, MetricAtHorizon]:
+    """Give each metric a key at each ascending horizon, or one key if it is over all follow-up."""
+    keys = []
+    sources = []
+    for key, metric in metrics.items():
+        if metric.is_at_horizon:
+            keys += [f"{key} at {horizon:g}" for horizon in horizons]
+            sources += [MetricAtHorizon(horizon, key) for horizon in horizons]
+        else:
+            keys.append(key)
+            sources.append(MetricAtHorizon(horizons[-1], key))
+    check_distinct(keys, "The list of metrics at each horizon")
+    return dict(zip(keys, sources, strict=True))
+
+
+def _evaluate_data(
+    data: ComparisonData,
+    chosen: dict[str, ModelMetric],
+    cost: Cost | None,
+    threshold: Any,
+    confidence: Confidence,
+) -> Comparison:
+    """Compute the chosen metrics of each model. The data have been read already."""
+    rules = for_each_model(threshold, list(data.models))
+    confidence = for_groups(confidence, data.weights, tests=True)
     check_method_is_used(confidence.method, chosen.values())
     for metric in chosen.values():
         metric.check_outcome(data.weights)

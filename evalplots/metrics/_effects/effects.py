@@ -343,7 +343,7 @@ def _as_one_row(fitted: Effects, treatment: Effect, name: str, heading: str | No
         for model, design in fitted._designs.items()
     }
     arms = (unexposed, exposed) if has_arms else None
-    return replace(fitted, rows=[row], _given_rows=1, _arms=arms, _designs=designs)
+    return replace(fitted, rows=[row], _given_rows=1, _arms=arms, _designs=designs, intercepts={})
 
 
 def _arm_names(treatment: Effect) -> tuple[str, str]:

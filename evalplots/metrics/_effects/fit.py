@@ -31,12 +31,13 @@ class Design:
 
     sample: Sample | None = None
     dropped: int = 0
-    strata: tuple[str, ...] = ()
+    strata: tuple[str, ...] = ()  # the variables' names, if the library keeps them
     variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
     fits: int = 1  # of a list, in which no variable is adjusted for another fit's
     outcome: str = ""  # as the model names it
     is_ordinal: bool = False
     term: tuple[str, str | None] | None = None  # where each row has a fit: its term and step
+    is_stratified: bool = False  # also where the strata have no names
 
 
 class Cases(NamedTuple):
@@ -77,6 +78,7 @@ class Fit:
     df: float = np.inf  # the residual degrees of freedom, where the model uses Student's t
     cases: Cases | None = None
     coefficients: Array | None = None  # also those that alone are not estimable
+    intercept: Array | None = None  # its four numbers, if it has a meaning beside the terms
 
     def take(self, kept: Any) -> "Fit":
         """Return the fit with only the terms at the positions `kept`."""
@@ -101,10 +103,10 @@ class Fit:
             cases = cases._replace(events=cases.sizes - cases.events)
         if sample and sample.cases and sample.events is not None:
             sample = sample._replace(events=sample.cases - sample.events)
-        log_ratio, low, high, p_value = np.moveaxis(self.numbers, -1, 0)
         return replace(
             self,
-            numbers=np.stack([-log_ratio, -high, -low, p_value], axis=-1),
+            numbers=_negated(self.numbers),
+            intercept=None if self.intercept is None else _negated(self.intercept),
             design=replace(self.design, sample=sample),
             cases=cases,
             coefficients=None if self.coefficients is None else -self.coefficients,
@@ -116,6 +118,12 @@ class Fit:
         if self.covariance is None or np.isnan(values).any():
             return np.nan
         return wald_p(values, self.covariance[outcome][np.ix_(places, places)], self.df)
+
+
+def _negated(numbers: Array) -> Array:
+    """Return the numbers of the inverse ratios, in the form of `Fit.numbers`."""
+    log_ratio, low, high, p_value = np.moveaxis(numbers, -1, 0)
+    return np.stack([-log_ratio, -high, -low, p_value], axis=-1)
 
 
 def wald_p(values: Array, covariance: Array, df: float) -> float:
@@ -170,7 +178,12 @@ def is_estimable(design: Array, errors: Array) -> Array:
     aliased = (np.abs(null_space) > 1e-4).any(axis=1)
     two_valued = ((design == design.min(axis=0)) | (design == design.max(axis=0))).all(axis=0)
     change = np.where(two_valued, np.ptp(design, axis=0), design.std(axis=0))
-    return np.asarray(~aliased & ~runs_away(errors, change))
+    is_runaway = runs_away(errors, change)
+    # A variable far from 0 also gives the intercept a huge error. So the intercept has run off
+    # only if another coefficient has too, as when the reference level has no events.
+    has_huge_error = runs_away(errors, np.ones(design.shape[1]))
+    is_runaway |= is_intercept(design) & has_huge_error & is_runaway.any(axis=-1, keepdims=True)
+    return np.asarray(~aliased & ~is_runaway)
 
 
 def runs_away(errors: Array, change: Array) -> Array:

@@ -29,6 +29,9 @@ class Effects(Result):
         The outcome that a multinomial model compares the others with.
     interactions : dict of str to float
         For each heading over subgroups, the P value of Cochran's Q between them.
+    intercepts : dict
+        Each single fit's intercept as an `Effect`, by the model's name; None for a lone model. Its
+        ratio is the odds, rate or mean where all variables are 0 or at their reference levels.
     pooled : Estimate or None
         Under ``pool=``, the studies' ratio.
     i2, tau2 : float or None
@@ -49,6 +52,7 @@ class Effects(Result):
     _arms: tuple[str, str] | None = None
     _weighted: bool = False  # whether the counts are sums of weights
     _had_intercept: bool = False  # a frame's, which was left out
+    intercepts: dict[str | None, Effect] = field(default_factory=dict, repr=False)
 
     @property
     def pooled(self) -> Estimate | None:

@@ -37,6 +37,9 @@ class Effect(Result):
     ratio : Estimate
         NaN where it cannot be estimated.
     p_value : float
+    coefficient, standard_error : float
+        The log ratio and its standard error, for the step in `per`; NaN where there is none. For
+        a frame of estimates or a table, they are those that pooling uses.
     term : str
         The model's own name for the coefficient.
     group, reference : str or None
@@ -92,6 +95,18 @@ class Effect(Result):
     _position: int = field(default=0, compare=False)  # among the rows as they came
     _sample: Sample | None = field(default=None, compare=False)  # of a table
     _is_baseline: bool = False  # a frame's own reference row
+
+    @property
+    def coefficient(self) -> float:
+        """The log ratio, or NaN if there is no finite one."""
+        value = float(self._logs.value)
+        return value if math.isfinite(value) else math.nan
+
+    @property
+    def standard_error(self) -> float:
+        """The standard error of the log ratio, or NaN if there is no finite, positive one."""
+        error = float(self._logs.error)
+        return error if 0 < error < math.inf else math.nan
 
     def _summary(self) -> str:
         if self.nonlinear:

@@ -10,6 +10,7 @@ import numpy as np
 
 from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import Confidence
+from evalplots._typing import Array
 from evalplots._validation import listing
 from evalplots.metrics._effects.adapters.lifelines import read_lifelines
 from evalplots.metrics._effects.adapters.sklearn import read_sklearn
@@ -64,11 +65,13 @@ def together(parts: list[Effects]) -> Effects:
     rows: list[Effect] = []
     headings: list[Effect] = []
     designs: dict[str | None, Design] = {}
+    intercepts: dict[str | None, Effect] = {}
     offset = 0
     for part in parts:
         rows += [replace(row, _position=offset + row._position) for row in part.rows]
         headings += [replace(row, _position=offset + row._position) for row in part._headings]
         designs.update(part._designs)
+        intercepts.update(part.intercepts)
         offset += part._given_rows
 
     levels = {row.ratio.level for row in rows} - {None}
@@ -85,6 +88,7 @@ def together(parts: list[Effects]) -> Effects:
         _given_rows=offset,
         _headings=tuple(headings),
         _designs=designs,
+        intercepts=intercepts,
     )
 
 
@@ -157,10 +161,12 @@ def _of_list(fits: Any, name: str | None, options: ModelOptions) -> Effects:
             f"A list of fits counts as one model, but {listing(repeated)} is in several of them. "
             "To compare or pool the fits, pass a mapping of their names to them."
         )
-    samples = {(design.sample, design.dropped, design.strata) for design in designs}
+    samples = {
+        (design.sample, design.dropped, design.strata, design.is_stratified) for design in designs
+    }
     design = designs[0] if len(samples) == 1 else Design()
     design = replace(design, variables=tuple(variables), fits=len(fits))
-    return replace(together(parts), _designs={name: design})
+    return replace(together(parts), _designs={name: design}, intercepts={})
 
 
 def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
@@ -182,7 +188,9 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
             elif place in curve_places:
                 continue
             else:
-                row = _of_coefficient(fit, outcome, place, confidence)
+                row = _of_coefficient(
+                    fit, fit.terms[place], fit.numbers[outcome, place], confidence
+                )
             row = replace(
                 _with_counts(row, fit, outcome, place),
                 p_overall=_p_overall(fit, outcome, place),
@@ -203,19 +211,28 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
         _given_rows=len(rows),
         _designs={model: replace(fit.design, variables=tuple(variables))},
         _weighted=bool(fit.design.sample and fit.design.sample.weighted),
+        intercepts=_intercepts(fit, model, confidence),
     )
 
 
-def _of_coefficient(fit: Fit, outcome: int, place: int, confidence: Confidence) -> Effect:
-    """Make the row of the coefficient at `place`, for the outcome of this number."""
-    log_ratio, log_low, log_high, p_value = fit.numbers[outcome, place]
+def _intercepts(fit: Fit, model: str | None, confidence: Confidence) -> dict[str | None, Effect]:
+    """Return the row of a fit's intercept under the model's name, or nothing if it has none."""
+    if fit.intercept is None:
+        return {}
+    row = _of_coefficient(fit, plain_term("Intercept"), fit.intercept, confidence)
+    return {model: replace(row, model=model, penalized=fit.penalized)}
+
+
+def _of_coefficient(fit: Fit, term: Term, numbers: Array, confidence: Confidence) -> Effect:
+    """Make the row of one coefficient, from its log ratio, that ratio's limits and its P value."""
+    log_ratio, log_low, log_high, p_value = numbers
     with np.errstate(over="ignore"):
         value, *limits = np.exp([log_ratio, log_low, log_high])
     ratio = estimate(value, limits, fit.method, confidence.level)
     df = None if np.isinf(fit.df) else fit.df
     critical = Confidence(confidence.level or 0.95).critical(df)
     error = (log_high - log_low) / 2 / critical
-    return replace(effect_of(fit.terms[place], ratio, p_value), _logs=LogRatio(log_ratio, error))
+    return replace(effect_of(term, ratio, p_value), _logs=LogRatio(log_ratio, error))
 
 
 def _level_places(variable: str, terms: Sequence[Term]) -> list[int]:

@@ -20,6 +20,7 @@ class Term:
     inputs: tuple[str, ...] = ()  # the numeric variables that it is computed from
     levels: tuple[str, ...] = ()  # all levels of its variable, where a pipeline encodes it
     sources: tuple[str, ...] = ()  # all columns that it is computed from, also through a level
+    is_centered: bool = False  # by a pipeline's step that keeps its unit, so that no row says so
 
     @property
     def variables(self) -> list[str]:

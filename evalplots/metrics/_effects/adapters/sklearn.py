@@ -62,8 +62,39 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
         check_has_baseline(design)
         fit = _with_intervals(fit, design, outcome, model, confidence)
         fit = replace(fit, cases=Cases(design, outcome.T, np.ones(len(design))))
-    fit = fit.take([i for i, term in enumerate(terms) if term.parts and not _lacks_reference(term)])
+    shown = [i for i, term in enumerate(terms) if term.parts and not _lacks_reference(term)]
+    fit = replace(fit, intercept=_intercept(fit, coefficients, shown, model, confidence))
+    fit = fit.take(shown)
     return _facing_the_event(fit, list(getattr(model, "classes_", [])), pos_label)
+
+
+def _intercept(
+    fit: Fit, coefficients: Array, shown: list[int], model: Any, confidence: Confidence
+) -> Array | None:
+    """Return the four numbers of the intercept that goes with the terms at `shown`, if any does.
+
+    The other columns are constants, which share it: the model's own intercept, a polynomial's
+    bias, and the first level of each fully one-hot variable.
+    """
+    constants = [i for i in range(coefficients.shape[1]) if i not in shown]
+    is_multinomial = len(coefficients) > 1
+    if is_multinomial or not constants or any(term.is_centered for term in fit.terms):
+        return None
+    if len(constants) == 1:
+        return np.asarray(fit.numbers[0, constants[0]])
+    if fit.cases is None or fit.cases.events is None:
+        return wald_numbers(coefficients[0, constants].sum(), np.nan, confidence)
+
+    design = fit.cases.design
+    if np.ptp(design[:, constants], axis=0).any():  # an encoder gave some rows no level
+        return None
+    # Only the constants' sum is estimable, so its interval comes from a design with one of them.
+    total = coefficients[:, constants] @ design[0, constants]
+    merged_coefficients = np.column_stack([coefficients[:, shown], total])
+    merged_design = np.column_stack([design[:, shown], np.ones(len(design))])
+    merged = replace(fit.take(shown), numbers=wald_numbers(merged_coefficients, np.nan, confidence))
+    merged = _with_intervals(merged, merged_design, fit.cases.events.T, model, confidence)
+    return np.asarray(merged.numbers[0, -1])
 
 
 def _make_first_levels_references(

@@ -162,8 +162,11 @@ def _scaled(term: Term, scaler: Any) -> Term:
     """Return the term with the unit that a scaler gives it, such as "SD" or "IQR"."""
     kind = type(scaler).__name__
     divides = getattr(scaler, "with_std", getattr(scaler, "with_scaling", True))
-    if term.per == TRANSFORMED or not divides:
+    if term.per == TRANSFORMED:
         return term
+    if not divides:
+        centers = scaler.with_mean if kind == "StandardScaler" else scaler.with_centering
+        return replace(term, is_centered=term.is_centered or centers)
     if kind == "StandardScaler":
         return replace(term, per="SD")
     uses_quartiles = kind == "RobustScaler" and tuple(scaler.quantile_range) == (25, 75)
@@ -230,4 +233,5 @@ def _product(terms: list[Term], powers: Any) -> Term:
         tuple(part for term in factors for part in term.parts),
         per=next((term.per for term in factors if term.per), None),
         inputs=tuple(name for term in factors for name in term.inputs),
+        is_centered=any(term.is_centered for term in factors),
     )

@@ -84,6 +84,7 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
     )
     if not fit.penalized:
         fit = _with_intervals(fit, result, design, confidence)
+    fit = replace(fit, intercept=_intercept(fit, model, design))
     fit = fit.take(np.flatnonzero(~intercept))
     if type(model).__name__ == "MNLogit":
         refuse_pos_label(pos_label)
@@ -93,6 +94,16 @@ def read_statsmodels(result: Any, pos_label: Any, confidence: Confidence) -> Fit
         order = " < ".join(map(name_of, model.labels))
         return replace(fit, event=order, design=replace(fit.design, is_ordinal=True))
     return _facing_the_event(fit, model.endog_names, pos_label)
+
+
+def _intercept(fit: Fit, model: Any, design: Array) -> Array | None:
+    """Return the four numbers of the model's intercept, if it has just one, of a column of ones."""
+    if _is_conditional(model) or type(model).__name__ == "MNLogit":
+        return None
+    constants = np.flatnonzero(is_intercept(design))
+    if len(constants) != 1 or design[0, constants[0]] != 1:
+        return None
+    return np.asarray(fit.numbers[0, constants[0]])
 
 
 def formula_spec(model: Any) -> Any:
@@ -157,7 +168,9 @@ def _design(result: Any, measure: str) -> Design:
         groups=_count_clusters(result),
         weighted=bool((cases % 1).any() or (weights is not None and np.any(weights != 1))),
     )
-    return Design(sample, dropped, outcome=str(model.endog_names))
+    # PHReg turns its strata into a bare array, so their variable's name is lost.
+    is_stratified = kind == "PHReg" and model.strata is not None
+    return Design(sample, dropped, outcome=str(model.endog_names), is_stratified=is_stratified)
 
 
 def _whole_total(counts: Array) -> int | None:
