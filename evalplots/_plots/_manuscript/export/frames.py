@@ -1,0 +1,105 @@
+"""A DataFrame, read into a table of text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evalplots._plots._manuscript.export.document import Row, Span, Table, plain
+from evalplots._plots._shared.translations import Translator
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_SPACES_PER_LEVEL = 2
+
+
+def read_table(tr: Translator, frame: DataFrame, number: int, title: str) -> Table:
+    """Return the table that a frame holds, with the note and the bold cells of its `attrs`."""
+    label = tr("Table {}", number)
+    if frame.empty:
+        raise ValueError(f"The frame for {title or label!r} is empty.")
+    note = _text_of(frame.attrs.get("note")).strip()
+    bold_cells = {tuple(map(_text_of, pair)) for pair in frame.attrs.get("bold", [])}
+
+    headers = [_text_of(header) for header in frame.columns]
+    # Column by column, so that each keeps its type.
+    columns = [[_text_of(value) for value in column.array] for _, column in frame.items()]
+    if _has_row_names(frame):
+        headers.insert(0, _text_of(tuple(frame.index.names)))
+        names = [_levels_of(key) for key in frame.index]
+    else:
+        names = [(name,) for name in columns.pop(0)]
+
+    rows: list[Row] = []
+    earlier_groups: list[str] = []
+    for place, (*groups, name) in enumerate(names):
+        rows += _group_headings(groups, earlier_groups, len(columns))
+        earlier_groups = groups
+        texts = [name, *(column[place] for column in columns)]
+        cells = [
+            Span(text.strip(), is_bold=(name, header) in bold_cells)
+            for header, text in zip(headers, texts, strict=True)
+        ]
+        rows.append(Row(cells, level=len(groups) + _indent_of(name)))
+
+    header_row = Row([Span(header.strip(), is_bold=True) for header in headers])
+    labelled_note = tr("Note: {}", note) if note else ""
+    return Table(number, label, title, header_row, _with_bold_headings(rows), labelled_note)
+
+
+def _text_of(value: object) -> str:
+    """Return a cell or a header as text. A missing value is empty, and no number is rounded."""
+    from pandas import isna
+
+    if isinstance(value, tuple):  # the levels of a MultiIndex
+        return ", ".join(filter(None, map(_text_of, value)))
+    if isna(value) is True:
+        return ""
+    if isinstance(value, float | np.floating):
+        # Fifteen digits drop the noise of 0.1 + 0.2, and str() drops that of a float32.
+        return f"{float(str(value)):.15g}"
+    return plain(str(value))
+
+
+def _has_row_names(frame: DataFrame) -> bool:
+    """Return whether the index says more than pandas' default, which only counts the rows."""
+    is_named = any(name is not None for name in frame.index.names)
+    return is_named or list(map(str, frame.index)) != list(map(str, range(len(frame))))
+
+
+def _levels_of(key: object) -> tuple[str, ...]:
+    """Return a row's groups and then its name, without the levels that are empty."""
+    levels = key if isinstance(key, tuple) else (key,)
+    return tuple(filter(None, map(_text_of, levels))) or ("",)
+
+
+def _indent_of(name: str) -> int:
+    """Return the levels of indent that a name's leading spaces stand for."""
+    return (len(name) - len(name.lstrip(" "))) // _SPACES_PER_LEVEL
+
+
+def _group_headings(groups: list[str], earlier: list[str], n_columns: int) -> Iterator[Row]:
+    """Yield a heading for each of a row's groups that the row before it was not in."""
+    for level, group in enumerate(groups):
+        if groups[: level + 1] != earlier[: level + 1]:
+            yield Row([Span(group.strip()), *[Span("")] * n_columns], level)
+
+
+def _with_bold_headings(rows: list[Row]) -> list[Row]:
+    """Make the outer headings bold if they divide the whole table, as cohorts do.
+
+    Among other rows, as "Sex" is beside "Age", a heading is only a variable with levels.
+    """
+    if not all(row.is_heading for row in rows if row.level == 0):
+        return rows
+    styled = []
+    for row in rows:
+        name, *others = row.cells
+        if row.level == 0:
+            name = name._replace(is_bold=True)
+        styled.append(replace(row, cells=[name, *others]))
+    return styled

@@ -1,0 +1,136 @@
+"""The user's figures and frames, read into a document."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from string import ascii_lowercase
+from typing import TYPE_CHECKING, TypeAlias, cast
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, FigureBase
+
+from evalplots._canvas.state import AxesState, states_in
+from evalplots._config import LANGUAGES, settings
+from evalplots._plots._manuscript.caption import caption
+from evalplots._plots._manuscript.export.document import (
+    Document,
+    Picture,
+    Section,
+    Span,
+    Table,
+    plain,
+)
+from evalplots._plots._manuscript.export.frames import read_table
+from evalplots._plots._manuscript.methods import has_methods, methods, references
+from evalplots._plots._shared.translations import Translator
+from evalplots._typing import Lang
+from evalplots._validation import check_choice
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Item: TypeAlias = "FigureBase | Axes | DataFrame"
+Source: TypeAlias = "Figure | DataFrame"
+
+
+def read_document(items: object, subjects: str | None, lang: Lang | None) -> Document:
+    """Check the arguments of `export`, and number and describe its figures and tables."""
+    titled = [(title, _source_of(item, title)) for title, item in _with_titles(items)]
+    if not titled:
+        raise ValueError("items is empty, so there is nothing to export.")
+    sources = [source for _, source in titled]
+    lang = lang or _language_of(sources)
+    tr = Translator(settings()["number_format"], lang)
+
+    numbered: list[Picture | Table] = []
+    n_figures = n_tables = 0
+    for title, source in titled:
+        if isinstance(source, Figure):
+            n_figures += 1
+            heading, legend = _legend_of(source, title, subjects, lang)
+            numbered.append(Picture(n_figures, tr("Figure {}", n_figures), heading, legend, source))
+        else:
+            n_tables += 1
+            numbered.append(read_table(tr, source, n_tables, title))
+    return Document(numbered, _sections(tr, sources, lang), tr)
+
+
+def _with_titles(items: object) -> list[tuple[str, object]]:
+    """Return each item after its title, which is "" if it has none."""
+    if isinstance(items, list | tuple):
+        return [("", item) for item in items]
+    if not isinstance(items, Mapping):
+        return [("", items)]
+    for title in items:
+        if not isinstance(title, str):
+            raise TypeError(
+                f"The keys of items are titles, and must be text; got {type(title).__name__}."
+            )
+    return [(plain(title).strip(), item) for title, item in items.items()]
+
+
+def _source_of(item: object, title: str) -> Source:
+    """Return the whole figure or the frame that an item stands for."""
+    from pandas import DataFrame
+
+    if isinstance(item, Axes | FigureBase):
+        return item.get_figure(root=True)
+    if isinstance(item, DataFrame):
+        return item
+    which = f"The item {title!r}" if title else "Each item"
+    raise TypeError(
+        f"{which} must be a matplotlib Figure or Axes, or a pandas DataFrame; "
+        f"got {type(item).__name__}. ep.table(result) makes a table of a result."
+    )
+
+
+def _plots_in(figure: Figure) -> list[AxesState]:
+    """Return the states of the figure's Axes that show one of our plots."""
+    return [state for state in states_in(figure) if state.is_shown]
+
+
+def _language_of(sources: list[Source]) -> Lang:
+    """Return the language of our first figure, else of our first table, else the configured one."""
+    figures = [source for source in sources if isinstance(source, Figure)]
+    frames = [source for source in sources if not isinstance(source, Figure)]
+    languages = [state.lang for figure in figures for state in _plots_in(figure)]
+    languages += [frame.attrs["lang"] for frame in frames if "lang" in frame.attrs]
+    languages.append(settings()["lang"])
+    check_choice('attrs["lang"]', languages[0], LANGUAGES)
+    return cast(Lang, languages[0])
+
+
+def _legend_of(
+    figure: Figure, title: str, subjects: str | None, lang: Lang
+) -> tuple[str, list[Span]]:
+    """Return a figure's title with its full stop, and the rest of its legend."""
+    if not _plots_in(figure):
+        return title, []
+    legend = plain(caption(figure, title=title or None, subjects=subjects, lang=lang))
+    if title and legend.startswith((f"{title}.", f"{title}。")):
+        title = legend[: len(title) + 1]
+    return title, _with_bold_letters(legend.removeprefix(title), len(figure.axes))
+
+
+def _with_bold_letters(legend: str, n_axes: int) -> list[Span]:
+    """Split a legend so that its panels' labels, such as "(a)" and "(a–c)", are bold."""
+    if n_axes < 2:
+        return [Span(legend)]
+    letter = f"[{ascii_lowercase[:n_axes]}]"  # so not a unit such as "(s)"
+    label = rf"([(（]{letter}(?:(?:, |[–、～]){letter})*[)）])"
+    texts = re.split(label, legend, flags=re.IGNORECASE)
+    return [Span(text, is_bold=place % 2 == 1) for place, text in enumerate(texts) if text]
+
+
+def _sections(tr: Translator, sources: list[Source], lang: Lang) -> list[Section]:
+    """Return Methods and the references for the sources that are ours, if they have any."""
+    ours = [source for source in sources if has_methods(source)]
+    if not ours:
+        return []
+    sections = []
+    if paragraph := plain(methods(*ours, lang=lang)):
+        sections.append(Section(tr("Methods"), [paragraph], is_list=False))
+    if works := [plain(work) for work in references(*ours)]:
+        sections.append(Section(tr("References"), works, is_list=True))
+    return sections
