@@ -11,6 +11,7 @@ import contextlib
 import io
 import logging
 import runpy
+import tempfile
 import warnings
 from pathlib import Path
 
@@ -32,7 +33,8 @@ class Raise(logging.Handler):
 
 def run(script, folder):
     with warnings.catch_warnings(action="error"), mpl.rc_context():
-        with contextlib.redirect_stdout(io.StringIO()) as printed:
+        # An example may write files of its own.
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch), contextlib.redirect_stdout(io.StringIO()) as printed:
             runpy.run_path(str(script))
         if printed.getvalue():
             (folder / f"{script.stem}.txt").write_text(printed.getvalue(), encoding="utf-8")

@@ -181,8 +181,9 @@ def table_text(source):
 
 
 def manuscript(source):
-    """A figure's caption, with a line for each sentence, and its table."""
-    return ep.caption(source).replace(". ", ".\n") + "\n\n" + table_text(source)
+    """A figure's legend and Methods, with a line for each sentence, and its table."""
+    texts = (write(source).replace(". ", ".\n") for write in (ep.caption, ep.methods))
+    return "\n\n".join([*texts, table_text(source)])
 
 
 def unlisted_citations(text):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evalplots._inputs.arrays import is_pandas, to_array
+from evalplots._inputs.arrays import JOIN_BATCHES, is_pandas, to_array
 from evalplots._inputs.labels import PADDING
 
 # A list of shorter lists may be each case's own labels, or a table that was typed out.
@@ -29,6 +29,9 @@ def joined_batches(columns: Mapping[str, Any]) -> dict[str, Any]:
     plain_lengths = {_length(column) for column in every_column if not _sizes(column)} - {None}
     truth = columns.get("y_true")
     are_all_batches = not plain_lengths and _must_be_batches(truth, lists)
+
+    if not plain_lengths and not are_all_batches:
+        _check_not_one_hot_by_chance(truth, lists)
 
     def joined(value: Any, argument: str) -> Any:
         if isinstance(value, Mapping):
@@ -100,3 +103,22 @@ def _must_be_batches(truth: Any, lists: list[Any]) -> bool:
     )
     are_indicators = not is_ragged and set().union(*label_sets) <= _MULTILABEL_VALUES
     return repeats_a_label and not are_indicators
+
+
+def _check_not_one_hot_by_chance(truth: Any, lists: list[Any]) -> None:
+    """Refuse batches that each have one positive, which would pass for one-hot rows.
+
+    They are one-hot rows if each item of the predictions adds up to 1 too.
+    """
+    sizes = _sizes(truth)
+    if len(set(sizes)) != 1 or isinstance(truth[0], list | tuple):
+        return
+    tables = [to_array(column[:_BATCHES_TO_PEEK_AT], "The batches") for column in lists]
+    if any(table.ndim != 2 or table.dtype.kind not in "biuf" for table in tables):
+        return
+    is_one_hot, *add_up = (np.allclose(table.sum(axis=1), 1, atol=0.05) for table in tables)
+    if is_one_hot and not all(add_up):
+        raise ValueError(
+            f"y_true is a list of {len(sizes)} runs of {sizes[0]} labels. {JOIN_BATCHES} If each "
+            "is one case's row, join them with numpy.stack."
+        )

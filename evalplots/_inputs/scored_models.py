@@ -177,8 +177,8 @@ def lone_name(y_true: Any, y_score: Any, label: str | None, *, is_split: bool) -
         if _maps_names_to_models(y_true, y_score):
             raise ValueError(LABEL_FOR_MAPPING)
         return str(label)
-    has_several_curves = len(y_true.horizons) > 1 if isinstance(y_true, Censored) else is_split
-    return "" if has_several_curves else _estimator_name(y_score)
+    has_several_horizons = isinstance(y_true, Censored) and len(y_true.horizons) > 1
+    return "" if has_several_horizons or is_split else _estimator_name(y_score)
 
 
 def _estimator_name(model: Any) -> str:

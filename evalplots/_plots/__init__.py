@@ -19,6 +19,8 @@ from evalplots._plots._comparison.subgroups import plot_subgroups
 from evalplots._plots._effects.curve import plot_effect_curve
 from evalplots._plots._effects.odds_ratio import plot_odds_ratio
 from evalplots._plots._manuscript.caption import caption
+from evalplots._plots._manuscript.export.export import export
+from evalplots._plots._manuscript.methods import methods, references
 from evalplots._plots._manuscript.table import table
 from evalplots._plots._report.report import report
 from evalplots._plots._survival.time_auc import plot_time_auc
@@ -35,8 +37,10 @@ __all__ = [
     "config_context",
     "draw_iou",
     "draw_mask_iou",
+    "export",
     "figsize",
     "label_panels",
+    "methods",
     "plot_calibration",
     "plot_case_scores",
     "plot_class_ap",
@@ -56,6 +60,7 @@ __all__ = [
     "plot_score_distribution",
     "plot_subgroups",
     "plot_time_auc",
+    "references",
     "report",
     "results",
     "set_config",

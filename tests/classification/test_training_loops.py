@@ -159,3 +159,18 @@ def test_tiny_batches_add_up_whatever_classes_they_have(options, columns):
     ]
     count = sk.confusion_matrix if columns == 1 else sk.multilabel_confusion_matrix
     assert (sum(parts).counts == count(truth, scores >= 0.5)).all()
+
+
+def test_batches_with_one_positive_each_are_not_one_hot_rows():
+    true = [np.array([0, 1]), np.array([1, 0]), np.array([0, 1])]
+    scores = [np.array([0.2, 0.9]), np.array([0.3, 0.6]), np.array([0.6, 0.7])]
+    with pytest.raises(ValueError, match=r"concatenate.*stack"):
+        ep.metrics.confusion(true, scores)
+
+
+def test_an_untrained_networks_two_logits():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=64)
+    logits = rng.normal(size=(64, 1)) * [3, 2] + rng.normal(size=(64, 2))
+    expected = sk.confusion_matrix(truth, logits.argmax(axis=1))
+    assert (ep.metrics.confusion(truth, logits).counts == expected).all()

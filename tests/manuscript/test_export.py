@@ -191,7 +191,7 @@ def test_latex_escapes_text_and_spells_out_symbols(tmp_path):
 
 
 def test_markdown_has_png_figures_and_escaped_tables(tmp_path):
-    frame = frame_of({"  a|b": ["0.50"], "*<b>_": ["$1"]}, bold=[["  a|b", "C0"]])
+    frame = frame_of({"  a|b": ["0.50"], "*<b>_": ["$1"]}, bold=[["  a|b", "C0", "0.50"]])
     path = ep.export(tmp_path / "a.md", {"Flow": plt.figure(figsize=(1, 1)), "Costs": frame})
     assert path.read_text("utf-8").split("\n\n") == [
         "![Figure 1](a-figure1.png)",
@@ -205,7 +205,7 @@ def test_markdown_has_png_figures_and_escaped_tables(tmp_path):
 
 def test_a_word_table_has_three_rules_indents_and_aligned_points(tmp_path):
     rows = {"Cohort": [""], "  a": ["1.5"], "    b": ["100.25"]}
-    path = ep.export(tmp_path / "a.docx", frame_of(rows, bold=[["  a", "C0"]]))
+    path = ep.export(tmp_path / "a.docx", frame_of(rows, bold=[["  a", "C0", "1.5"]]))
     (table,) = docx.Document(path).tables
     rules = [row._tr.xpath("w:tc[1]//w:tcBorders/*") for row in table.rows]
     sides = [[rule.tag.partition("}")[2] for rule in row] for row in rules]

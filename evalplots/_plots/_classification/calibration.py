@@ -33,7 +33,8 @@ from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
 from evalplots._plots._shared.arguments import plots_data
-from evalplots._plots._shared.case_layer import CaseLayer, censoring_sentence, gap_note
+from evalplots._plots._shared.case_layer import SPLINE_POSTERIOR, CaseLayer, gap_note
+from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -46,15 +47,16 @@ from evalplots._plots._shared.curves import (
 from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import close, named_note
 from evalplots._plots._shared.layer import (
-    CitedMethod,
     Series,
+    Statement,
+    Topic,
     begin,
     can_be_seen,
     layers_of,
     tabulates,
 )
 from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.prose import cited, plural
+from evalplots._plots._shared.prose import plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -73,8 +75,11 @@ from evalplots._typing import (
 )
 from evalplots._validation import check_choice
 from evalplots.metrics import Calibration, Estimate
-from evalplots.metrics._classification.calibration import LARGEST_TAIL, TAIL_CASES
-from evalplots.metrics._classification.calibration import CalibrationRequest
+from evalplots.metrics._classification.calibration import (
+    LARGEST_TAIL,
+    TAIL_CASES,
+    CalibrationRequest,
+)
 from evalplots.metrics._result import Result
 
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
@@ -290,9 +295,15 @@ class CalibrationLayer(CaseLayer[Calibration]):
         first, *others = _names_on(state)
         scores = tr("the scores of {}", first) if first and others else tr("scores")
         if self.is_top_label:
-            sentence = "Histograms show {} when right (up) and wrong (down), each on its own square-root scale."
+            sentence = (
+                "Histograms show {} when right (up) and wrong (down), each on its own square-root"
+                " scale."
+            )
         else:
-            sentence = "Histograms show {} with (up) and without (down) the outcome, each on its own square-root scale."
+            sentence = (
+                "Histograms show {} with (up) and without (down) the outcome, each on its own "
+                "square-root scale."
+            )
         yield tr(sentence, scores)
 
     def sentences(
@@ -311,7 +322,10 @@ class CalibrationLayer(CaseLayer[Calibration]):
     def methods(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
         if series.result.top_label:
-            sentence = "With several classes, calibration was assessed for the class with the highest probability."
+            sentence = (
+                "With several classes, calibration was assessed for the class with the highest "
+                "probability."
+            )
             yield Statement(Topic.DEFINITIONS, tr(sentence))
 
     def methods_of_marks(
@@ -322,7 +336,10 @@ class CalibrationLayer(CaseLayer[Calibration]):
         if self.has_band(series.name, curve, state):
             yield from super().methods_of_marks(tr, series, state)
             if curve.smooth._is_widened:
-                sentence = "At the levels of a discrete score, the calibration band was widened to include Wilson's limits."
+                sentence = (
+                    "At the levels of a discrete score, the calibration band was widened to "
+                    "include Wilson's limits."
+                )
                 yield Statement(Topic.INTERVALS, tr(sentence))
 
     def left_out_note(self, tr: Translator, curve: Calibration) -> str:
@@ -345,7 +362,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
         curve = series.result
         cells = Cells()
         for metric in self.measures:
-            cells |= table.cell(metric, getattr(curve, metric), measure_name(table.tr, metric))
+            cells |= table.cell(metric, getattr(curve, metric))
         yield Record(series.name, curve._sample, cells)
 
 
@@ -403,11 +420,18 @@ def _curve_statements(tr: Translator, curve: Calibration, has_bars: bool) -> Ite
     """Yield what the Methods say of how a curve was smoothed, or of its bins."""
     if curve.strategy == "smooth":
         spline = cited(tr("a penalised logistic spline"), "Eilers & Marx, 1996")
-        sentence = "Calibration curves were smoothed by {} in the logit of the predicted probability."
+        sentence = (
+            "Calibration curves were smoothed by {} in the logit of the predicted probability."
+        )
         yield Statement(Topic.DEFINITIONS, tr(sentence, spline))
         if np.ptp(_drawn(curve)[0]) < np.ptp(curve.smooth.predicted):
-            sentence = "They were drawn without the {} lowest and highest predictions, or {} at each end if that was fewer."
-            yield Statement(Topic.DEFINITIONS, tr(sentence, TAIL_CASES, tr.percentage(LARGEST_TAIL)))
+            sentence = (
+                "They were drawn without the {} lowest and highest predictions, or {} at each end"
+                " if that was fewer."
+            )
+            yield Statement(
+                Topic.DEFINITIONS, tr(sentence, TAIL_CASES, tr.percentage(LARGEST_TAIL))
+            )
     elif curve.strategy == "isotonic":
         yield Statement(Topic.DEFINITIONS, tr("Calibration was assessed by isotonic regression."))
     else:

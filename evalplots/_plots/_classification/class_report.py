@@ -27,7 +27,7 @@ from evalplots._canvas.tickers import PlainFormatter
 from evalplots._inputs.tables import check_class_count, check_not_ids
 from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import CaseLayer
-from evalplots._plots._shared.estimates import record_estimate
+from evalplots._plots._shared.estimates import Worded, record_estimate
 from evalplots._plots._shared.footnotes import (
     close,
     note_absent,
@@ -303,7 +303,12 @@ def _support(result: Confusion | ClassMatrices) -> Array:
 
 
 def _report_cells(
-    table: TableWriter, values: Mapping[str, Estimate], support: float, level: float | None, *, is_average: bool
+    table: TableWriter,
+    values: Mapping[str, Estimate],
+    support: float,
+    level: float | None,
+    *,
+    is_average: bool,
 ) -> Cells:
     """Return a table row's support and its metrics, whose intervals are of this `level`."""
     tr = table.tr

@@ -13,7 +13,7 @@ from matplotlib.colors import Colormap
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
-from evalplots._canvas.state import AxesState, is_alone
+from evalplots._canvas.state import AxesState, is_alone, states_in
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
@@ -23,10 +23,16 @@ from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.cell_text import Wording
 from evalplots._plots._shared.curves import add_entries, number_row
-from evalplots._plots._shared.detectors import low_scores_note, matching_sentences, scope_of_boxes
+from evalplots._plots._shared.detectors import (
+    counted_boxes_sentence,
+    images_of,
+    matching_sentences,
+    matching_statements,
+    scope_of_boxes,
+)
 from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import close, note_absent
-from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.layer import ModelCases, Series, Statement, begin, tabulates
 from evalplots._plots._shared.matrix import (
     MatrixProps,
     TickNames,
@@ -432,7 +438,7 @@ class DetectorMatrixLayer(MatrixLayer):
         return matching_sentences(tr, self.detection, is_of_ap=False)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, self.detection, is_of_ap=False)
+        return matching_statements(tr, is_of_ap=False)
 
 
 def _axes_of_grid(style: Mapping[str, Any]) -> Axes | None:

@@ -21,7 +21,7 @@ from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
 from evalplots._plots._shared.arguments import plots_data
-from evalplots._plots._shared.case_layer import CaseLayer, flagged_risk_sentence, gap_note
+from evalplots._plots._shared.case_layer import CaseLayer, gap_note, net_benefit_statements
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -33,9 +33,8 @@ from evalplots._plots._shared.curves import (
     with_level_and_horizon,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import CitedMethod, Series, begin, tabulates
+from evalplots._plots._shared.layer import Series, Statement, begin, tabulates
 from evalplots._plots._shared.numbers import DECIMALS
-from evalplots._plots._shared.prose import cited
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (

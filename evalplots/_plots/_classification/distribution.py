@@ -22,9 +22,9 @@ from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.curves import SeriesProps, add_entries, label_threshold, number_row
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.layer import Series, begin, can_be_seen, tabulates
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
-from evalplots._plots._shared.translations import translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     Array,
     ClassNames,

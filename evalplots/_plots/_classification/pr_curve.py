@@ -30,6 +30,7 @@ from evalplots._plots._shared.class_curves import (
     AverageCurve,
     CurvesByClass,
     are_by_class,
+    class_curve_sentences,
     class_props,
     class_records,
     curves_by_class,
@@ -58,12 +59,22 @@ from evalplots._plots._shared.detectors import (
     class_ap_records,
     detector_series,
     holds_detections,
+    images_of,
     matching_sentences,
+    matching_statements,
     scope_of_boxes,
     scope_sentences,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Layer, Series, begin, can_be_seen, tabulates
+from evalplots._plots._shared.layer import (
+    Layer,
+    ModelCases,
+    Series,
+    Statement,
+    begin,
+    can_be_seen,
+    tabulates,
+)
 from evalplots._plots._shared.records import PR_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -344,7 +355,7 @@ class DetectorPrLayer(Layer[Detection]):
         return matching_sentences(tr, series.result, is_of_ap=True)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, series.result, is_of_ap=True)
+        return matching_statements(tr, is_of_ap=True)
 
     def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
         return class_ap_records(table, series)

@@ -31,6 +31,7 @@ from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP, CaseLayer
 from evalplots._plots._shared.class_curves import (
     are_by_class,
+    class_curve_sentences,
     class_props,
     class_records,
     curves_by_class,

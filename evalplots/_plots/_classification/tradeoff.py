@@ -29,6 +29,7 @@ from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.class_curves import XY
 from evalplots._plots._shared.curves import (
+    THRESHOLD_MARK,
     SeriesProps,
     add_entries,
     check_one_curve_each,
@@ -41,20 +42,24 @@ from evalplots._plots._shared.curves import (
 from evalplots._plots._shared.detectors import (
     detector_series,
     holds_detections,
+    images_of,
     matching_sentences,
+    matching_statements,
     scope_of_boxes,
     scope_sentences,
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import (
-    CitedMethod,
     Layer,
+    ModelCases,
     Series,
+    Statement,
     begin,
     current_layer,
     tabulates,
 )
+from evalplots._plots._shared.prose import listed, metric_in_prose
 from evalplots._plots._shared.records import PR_RATES, ROC_RATES, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -283,6 +288,9 @@ class TradeoffLayer(CaseLayer[PrecisionRecall]):
         title = tr("{} by threshold", names)
         return title[0].upper() + title[1:]
 
+    def banded(self, tr: Translator) -> str:
+        return tr("proportions by threshold")
+
     def with_settings(self, spec: AxesSpec) -> AxesSpec:
         """Return the spec with the settings that all calls on the Axes must share."""
         return with_level_and_horizon(spec, self.results)
@@ -330,7 +338,7 @@ class DetectorTradeoffLayer(Layer[Detection]):
         return matching_sentences(tr, series.result, is_of_ap=False)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, series.result, is_of_ap=False)
+        return matching_statements(tr, is_of_ap=False)
 
     def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
         if series.result.point is not None:

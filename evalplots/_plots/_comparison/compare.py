@@ -21,7 +21,7 @@ from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.cell_text import Wording
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_never_predicted
-from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.layer import Series, Statement, begin
 from evalplots._plots._shared.matrix import (
     MatrixProps,
     base_sentences,

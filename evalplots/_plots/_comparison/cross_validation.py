@@ -17,17 +17,19 @@ from evalplots._plots._comparison.layers import (
     SPLIT_MARKS,
     ComparisonLayer,
     DifferenceLayer,
+    column_name,
     difference_records,
-    metric_name,
+    dot_sentences,
     name_in,
-    p_value_sentences,
     score_cells,
     split_sentences,
+    split_statements,
+    tests_of,
 )
 from evalplots._plots._comparison.rows import draw_scores
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Layer, Series, can_be_seen, tabulates
+from evalplots._plots._shared.layer import Layer, Series, Statement, Tests, can_be_seen, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Lang, Palette, Styles

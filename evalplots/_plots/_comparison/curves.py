@@ -22,7 +22,12 @@ from evalplots._plots._classification.pr_curve import (
     pr_mark,
 )
 from evalplots._plots._classification.roc import ROC, RocLayer, draw_roc_axes, roc_mark
-from evalplots._plots._comparison.layers import ComparisonLayer, metric_name, score_cells
+from evalplots._plots._comparison.layers import (
+    ComparisonLayer,
+    column_name,
+    score_cells,
+    split_sentences,
+)
 from evalplots._plots._comparison.rows import p_cell, tell_apart
 from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP
 from evalplots._plots._shared.class_curves import are_by_class
@@ -63,6 +68,7 @@ class ComparedCurvesLayer(ComparisonLayer):
     curves: dict[str, Any]  # of the models that have scores, each with its threshold
     bands: dict[str, Band]
     readers: dict[str, dict[str, Estimate]]  # of the others: the two rates that place each
+    wording: str = "rates"  # of a ROC's axes
 
     area: ClassVar[str]
     spec: ClassVar[AxesSpec]
@@ -72,7 +78,7 @@ class ComparedCurvesLayer(ComparisonLayer):
     band_source = BAYESIAN_BOOTSTRAP
 
     @classmethod
-    def of_comparison(cls, result: Comparison, band: bool) -> Self:
+    def of_comparison(cls, result: Comparison, band: bool, wording: str) -> Self:
         """Make the layer, working out each model's curve, band and test."""
         models = result._evaluations
         curve_of = result.roc if cls.area == "auc" else result.precision_recall
@@ -88,7 +94,9 @@ class ComparedCurvesLayer(ComparisonLayer):
             for name in models
             if name not in curves
         }
-        return cls([Series("", result)], curves=curves, bands=bands, readers=readers)
+        return cls(
+            [Series("", result)], curves=curves, bands=bands, readers=readers, wording=wording
+        )
 
     @property
     def is_macro(self) -> bool:
@@ -101,6 +109,10 @@ class ComparedCurvesLayer(ComparisonLayer):
         if self.is_macro:
             return {}
         return {name: curve.point for name, curve in self.curves.items() if curve.point}
+
+    @property
+    def is_clinical(self) -> bool:
+        return self.wording == "sensitivity"
 
     @property
     def reader_names(self) -> list[str]:
@@ -176,7 +188,7 @@ def plot_compared_curves(
     """
     is_roc = kind == "roc"
     layer_class = ComparedRocLayer if is_roc else ComparedPrLayer
-    layer = layer_class.of_comparison(result, band)
+    layer = layer_class.of_comparison(result, band, wording)
     areas = {name: result._score(name, layer.area) for name in layer.curves}
 
     state = begin(layer, with_level_and_horizon(layer.spec, [result]), options)

@@ -5,16 +5,29 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, ClassVar
 
-from evalplots._canvas.layout.context import Words
 import numpy as np
 
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.samples import Sample
-from evalplots._plots._shared.case_layer import CaseLayer, censoring_sentence, flagged_risk_sentence
-from evalplots._plots._shared.estimates import Printed
-from evalplots._plots._shared.layer import ModelCases, Series, tabulates
-from evalplots._plots._shared.prose import cited, listed, metric_in_prose
+from evalplots._plots._shared.case_layer import (
+    CaseLayer,
+    censoring_statement,
+    net_benefit_statements,
+)
+from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.estimates import Printed, Worded, shared_level
+from evalplots._plots._shared.layer import (
+    Layer,
+    ModelCases,
+    Series,
+    Statement,
+    Tests,
+    Topic,
+    can_be_seen,
+    tabulates,
+)
+from evalplots._plots._shared.prose import listed, metric_in_prose
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
@@ -24,9 +37,7 @@ from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._comparison.subgroups import UNNAMED
 
 # What the rows' small dots stand for.
-SPLIT_MARKS = {
-    "fold": "Small dots are the cross-validation splits, and large ones their means."
-}
+SPLIT_MARKS = {"fold": "Small dots are the cross-validation splits, and large ones their means."}
 
 
 @tabulates(Comparison)
@@ -80,7 +91,9 @@ class ComparisonLayer(CaseLayer[Comparison]):
             for key in result.metrics:
                 if result._part(key)[0] is part:
                     label = column_name(table.tr, result, key)
-                    cells |= score_cells(table, result, model, key, result.scores[model][key], label)
+                    cells |= score_cells(
+                        table, result, model, key, result.scores[model][key], label
+                    )
             yield Record(joined_names(series.name, model), part._evaluations[model].sample, cells)
 
     def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
@@ -172,11 +185,17 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
 def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement]:
     """Yield what the Methods say of the splits of a cross-validation, if there are any."""
     if result.splits and result.test_ratio:
-        sentence = "Metrics were averaged over {} cross-validation splits, with a test-to-training ratio of {}."
+        sentence = (
+            "Metrics were averaged over {} cross-validation splits, with a test-to-training ratio"
+            " of {}."
+        )
         ratio = tr.plain(f"{result.test_ratio:.3g}")
         yield Statement(Topic.DATA, tr(sentence, _split_count(result), ratio))
     elif result._are_runs and shows_sd(result):
-        sentence = "Metrics were averaged over independent runs, so their intervals reflect only the variation between runs."
+        sentence = (
+            "Metrics were averaged over independent runs, so their intervals reflect only the "
+            "variation between runs."
+        )
         yield Statement(Topic.DATA, tr(sentence))
 
 
@@ -217,8 +236,6 @@ def tests_of(result: PairedScores) -> Tests:
     """Describe the P values of a comparison."""
     is_adjusted = result.adjust is not None if len(result.pairs) > 1 else None
     return Tests(result.reference or "", is_adjusted)
-
-
 
 
 def metric_name(tr: Translator, result: PairedScores, key: str) -> str:
@@ -282,7 +299,7 @@ def score_cells(
     tr = table.tr
     metric = result._as_measured(key)
     if table.has_sd and result.splits:
-        spread = np.std(result.splits[model][key], ddof=1)
+        spread = float(np.std(result.splits[model][key], ddof=1))
         mean, sd = (Printed(tr, metric, Estimate(number)) for number in (score.value, spread))
         text = f"{mean({})} ± {sd({})}"
         cells: Cells = {f"{label} ({tr('mean ± SD')})": Worded(text, metric, Estimate(score.value))}

@@ -25,9 +25,15 @@ from evalplots._plots._comparison.layers import (
     shows_sd,
 )
 from evalplots._plots._shared.curves import SeriesProps
-from evalplots._plots._shared.estimates import decimals_key, need_decimals, printed, shared_level
+from evalplots._plots._shared.estimates import (
+    decimals_key,
+    need_decimals,
+    printed,
+    record_estimate,
+    shared_level,
+)
 from evalplots._plots._shared.footnotes import note_withheld
-from evalplots._plots._shared.layer import Layer, begin, current_layer
+from evalplots._plots._shared.layer import Layer, begin
 from evalplots._plots._shared.numbers import decimals_apart
 from evalplots._plots._shared.rows import (
     Row,

@@ -19,9 +19,10 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.survival import Censored
 from evalplots._plots._comparison.layers import (
-    adjustment_sentence,
-    censoring_sentences,
+    column_name,
     comparison_sentences,
+    comparison_statements,
+    dot_sentences,
     metric_name,
     name_in,
     with_models_named,
@@ -32,7 +33,7 @@ from evalplots._plots._shared.case_layer import CaseLayer, missing_name
 from evalplots._plots._shared.curves import SeriesProps, size_cell
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close, note_withheld
-from evalplots._plots._shared.layer import ModelCases, Series, begin, tabulates
+from evalplots._plots._shared.layer import ModelCases, Series, Statement, Tests, begin, tabulates
 from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec
@@ -306,7 +307,15 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
                     label = column_name(tr, result._whole, metric)
                     cells |= table.cell(result._whole._as_measured(metric), score, label)
                     cells |= _test_cells(table, result, key, (model, metric), label)
-                yield Record(name, sample, cells, "Subgroup", may_join=False, model=name_in(result._whole, model), level=name)
+                yield Record(
+                    name,
+                    sample,
+                    cells,
+                    "Subgroup",
+                    may_join=False,
+                    model=name_in(result._whole, model),
+                    level=name,
+                )
 
     def table_notes(self, tr: Translator, series: Series[Subgroups]) -> Iterator[str]:
         result = series.result

@@ -26,10 +26,16 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
-from evalplots._plots._effects.designs import design_sentences, ratio_metric, ratio_title
+from evalplots._plots._effects.designs import (
+    design_sentences,
+    ratio_metric,
+    ratio_title,
+    term_in_words,
+    wald_statement,
+)
 from evalplots._plots._effects.forest import measure_label
 from evalplots._plots._effects.forest_table import ratio_text
-from evalplots._plots._shared.case_layer import band_sentence
+from evalplots._plots._shared.case_layer import band_sentence, band_statement
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -40,16 +46,19 @@ from evalplots._plots._shared.curves import (
     with_one_value,
     with_settings,
 )
+from evalplots._plots._shared.estimates import Worded
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import (
-    CitedMethod,
     Layer,
     ModelCases,
     Series,
+    Statement,
+    Topic,
     begin,
     can_be_seen,
     tabulates,
 )
+from evalplots._plots._shared.prose import plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array, Font, Label, Lang, LegendPlace, Palette, Styles
@@ -237,7 +246,10 @@ class EffectCurveLayer(Layer[EffectCurve]):
     """One model's ratio along a variable."""
 
     marks: ClassVar[Mapping[str, str]] = {
-        "histogram": "The curve spans the 1st to the 99th percentile; the histogram shows the distribution on a square-root scale."
+        "histogram": (
+            "The curve spans the 1st to the 99th percentile; the histogram shows the distribution"
+            " on a square-root scale."
+        )
     }
 
     def title(self, tr: Translator, is_several: bool) -> str:
@@ -313,6 +325,16 @@ def _terms_sentence(tr: Translator, result: EffectCurve) -> str:
         return tr("The association with {} was modelled as linear.", result.variable)
     terms = " + ".join(term_in_words(tr, term) for term in result._terms)
     return tr("The association with {} was modelled as {}.", result.variable, terms)
+
+
+def value_text(tr: Translator, value: float) -> str:
+    """Write a value of the curve's variable, with at most six significant digits."""
+    return tr.plain(f"{value:.6g}")
+
+
+def at_text(result: EffectCurve) -> str:
+    """Write the values that the curve holds fixed, as in "sex = F"."""
+    return ", ".join(f"{name} = {value}" for name, value in result.at.items())
 
 
 def p_cells(tr: Translator, result: EffectCurve) -> dict[str, str]:

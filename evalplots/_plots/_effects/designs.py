@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.prose import listed, plural
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects
@@ -37,7 +38,9 @@ def wald_statement(tr: Translator) -> Statement:
 
 def term_in_words(tr: Translator, term: str) -> str:
     """Return a formula's spline in words. Any other term stays as the formula has it."""
-    spline = re.fullmatch(r"(cr|bs)\([^,()]+, *(?:df *= *)?(\d+)((?:, *constraints *= *.center.)?)\)", term)
+    spline = re.fullmatch(
+        r"(cr|bs)\([^,()]+, *(?:df *= *)?(\d+)((?:, *constraints *= *.center.)?)\)", term
+    )
     if spline is None:
         return term
     kind, df, _ = spline.groups()

@@ -59,7 +59,11 @@ class ForestTable(NamedTuple):
 
 
 def forest_table(
-    tr: Translator, result: Effects, columns: UsersCells, show: Any = None, also: Collection[str] = ()
+    tr: Translator,
+    result: Effects,
+    columns: UsersCells,
+    show: Any = None,
+    also: Collection[str] = (),
 ) -> ForestTable:
     """Lay out a result as text, in the columns that `show` names or else the usual ones.
 

@@ -7,16 +7,32 @@ from typing import Any
 
 from evalplots._canvas.state import AxesState
 from evalplots._plots._effects.columns import column_texts
-from evalplots._plots._effects.designs import design_sentences, ratio_title, zero_cell_sentence
+from evalplots._plots._effects.designs import (
+    design_sentences,
+    ratio_title,
+    wald_statement,
+    zero_cell_sentence,
+)
 from evalplots._plots._effects.forest import Columns, estimates_in, heterogeneity
 from evalplots._plots._effects.forest_table import forest_table, usual_last_column
 from evalplots._plots._shared.case_layer import CaseLayer
-from evalplots._plots._shared.layer import Layer, ModelCases, Series, tabulates
-from evalplots._plots._shared.prose import by_model, cited
+from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.layer import (
+    Layer,
+    ModelCases,
+    Series,
+    Statement,
+    Topic,
+    can_be_seen,
+    tabulates,
+)
+from evalplots._plots._shared.prose import by_model, continued, listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import side_by_side
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Effects, OddsRatio
+from evalplots.metrics import Effects, Estimate, OddsRatio
+from evalplots.metrics._comparison.kinds.base import Metric
+from evalplots.metrics._effects.rows import confidence_level_of
 from evalplots.metrics._effects.sources import of_table
 
 _COCHRAN = "Cochran, 1954"
@@ -72,7 +88,9 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
 
 _FOREST_MARKS = {
     "arrows": "An arrow marks an interval that runs past the axis.",
-    "squares": "Square areas are proportional to the study weights; the diamond is the pooled estimate.",
+    "squares": (
+        "Square areas are proportional to the study weights; the diamond is the pooled estimate."
+    ),
 }
 
 
@@ -196,7 +214,8 @@ def _forest_sentences(
         yield tr("Each ratio compares {} with {}.", exposed, unexposed)
     designs = forest._designs.items()
     yield from by_model(
-        tr, [(model or "", design_sentences(tr, design, forest)) for model, design in designs]
+        tr,
+        [(_in_prose(tr, model), design_sentences(tr, design, forest)) for model, design in designs],
     )
     shown = _shown_columns(forest, show)
     if "p_overall" in shown:
@@ -209,6 +228,13 @@ def _forest_sentences(
         yield "* " + zero_cell_sentence(tr)
     if any(row.penalized for row in forest.rows):
         yield "† " + tr("{}.", tr("Penalised estimate, no interval"))
+
+
+def _in_prose(tr: Translator, model: str | None) -> str:
+    """Return a model's name, or "the crude estimates" for a name that is such an adjective."""
+    if model and model.casefold() in _KINDS_OF_MODEL:
+        return tr("the {} estimates", tr(model.casefold()))
+    return model or ""
 
 
 def _shown_columns(forest: Effects, show: Any) -> set[str]:
@@ -261,14 +287,26 @@ def _pooling_statements(tr: Translator, result: Effects) -> Iterator[Statement]:
     i2 = cited("I²", "Higgins & Thompson, 2002")
     if pooling.is_one_stage:
         sentences = [
-            tr("Because events were few, a random-effects model was fitted to the studies' counts."),
-            tr("Heterogeneity was tested by {}, and τ² and {} were estimated by maximum likelihood.", q, i2),
+            tr(
+                "Because events were few, a random-effects model was fitted to the studies' counts."
+            ),
+            tr(
+                "Heterogeneity was tested by {}, and τ² and {} were estimated by maximum "
+                "likelihood.",
+                q,
+                i2,
+            ),
         ]
     else:
         model = "a random-effects model" if pooling.model == "random" else "a common-effect model"
         sentences = [
             tr("Studies were pooled with {}.", tr(model)),
-            tr("Heterogeneity was assessed by {} and {}, and τ² was estimated by restricted maximum likelihood.", q, i2),
+            tr(
+                "Heterogeneity was assessed by {} and {}, and τ² was estimated by restricted "
+                "maximum likelihood.",
+                q,
+                i2,
+            ),
         ]
     uses_counts = pooling.is_one_stage or pooling.ratio.method == "Mantel–Haenszel"
     has_zero_cell = any(row.corrected or row.ratio in (0, math.inf) for row in result._pooled_rows)

@@ -28,14 +28,13 @@ from evalplots._plots._manuscript.thresholds import (
     origins_of,
     points_in,
 )
-from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.prose import Prose, continued, joined, listed
 from evalplots._plots._shared.translations import Translator, speaks_of_cut_offs
 from evalplots._typing import Lang
+from evalplots._validation import check_choice
 from evalplots.metrics import Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
-from evalplots._validation import check_choice
 
 Panels = tuple[AxesState, ...]
 _FULL_STOPS = (".", "。", "?", "？", "!", "！")
@@ -116,7 +115,7 @@ def _of_several_panels(
 ) -> list[str]:
     """Return a legend's parts: the models and the cases, each panel, and then what panels share."""
     models, *others = {tuple(model_names(state, known_names)) for state in states}
-    judges_models = all(isinstance(named_layers(state)[0], CaseLayer) for state in states)
+    judges_models = all(_judges_a_model(state) for state in states)
     parts = []
     if models and not others:
         parts.append(tr("Results for {}.", listed(tr, models)))
@@ -131,6 +130,13 @@ def _of_several_panels(
             opening = tr("{}: {}", panel_title, continued(opening))
         openings[state] = opening
     return [*parts, *sizes, *_arranged(tr, openings, sentences, letters)]
+
+
+def _judges_a_model(state: AxesState) -> bool:
+    """Whether a panel shows how a model performs on a data set, and not ratios or one picture."""
+    layer = named_layers(state)[0]
+    is_of_ratios = any(metric.name.endswith(" ratio") for metric, _ in layer.estimates)
+    return bool(layer.cases()) and not is_of_ratios
 
 
 def _sentences_by_panels(

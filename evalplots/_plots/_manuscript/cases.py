@@ -59,9 +59,7 @@ def _cohorts(every_model: list[_Counted]) -> list[list[_Counted]]:
     """Gather the models whose counts agree, and so can share a sentence."""
     cohorts: list[list[_Counted]] = []
     for counted in every_model:
-        fitting = (
-            cohort for cohort in cohorts if all(_agree(counted, other) for other in cohort)
-        )
+        fitting = (cohort for cohort in cohorts if all(_agree(counted, other) for other in cohort))
         cohort = next(fitting, None)
         if cohort is None:
             cohorts.append([counted])
@@ -150,7 +148,9 @@ def _events_by_horizon(tr: Translator, samples: list[Sample]) -> str:
             over_all_follow_up = tr("{} events ({} censored)", *counts)
         else:
             by_time[time] = tr("{} events ({} censored) by {}", *counts, tr.time(time, unit))
-    return listed(tr, (by_time[time] for time in sorted(by_time))) if by_time else over_all_follow_up
+    return (
+        listed(tr, (by_time[time] for time in sorted(by_time))) if by_time else over_all_follow_up
+    )
 
 
 def design_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
@@ -168,4 +168,6 @@ def _of_one_model(tr: Translator, cases: ModelCases) -> Iterator[str]:
     if sample.groups:
         yield tr("Observations come from {} clusters.", tr.count(sample.groups))
     if cases.dropped:
-        yield tr("Observations with missing values (n = {}) were excluded.", tr.count(cases.dropped))
+        yield tr(
+            "Observations with missing values (n = {}) were excluded.", tr.count(cases.dropped)
+        )

@@ -38,7 +38,9 @@ def lead(tr: Translator, state: AxesState, known: KnownNames, *, names_models: b
     return joined(tr, openings)
 
 
-def _opening(tr: Translator, layers: list[Layer[Any]], known: KnownNames, names_models: bool) -> str:
+def _opening(
+    tr: Translator, layers: list[Layer[Any]], known: KnownNames, names_models: bool
+) -> str:
     """Return the sentence that says what these layers show, of which models, and by what."""
     first = layers[0]
     drawn = [series for layer in layers for series in layer.series if not series.is_reader]

@@ -8,6 +8,7 @@ from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import (
+    AGAINST_CHANCE,
     CENSORING,
     CLUSTERED,
     FIXED_CENSORING,
@@ -131,9 +132,8 @@ def _told_apart(tr: Translator, here: list[_Use], elsewhere: list[_Use], *, is_f
 
 
 def _method_list(tr: Translator, pairs: list[tuple[str, str]]) -> str:
-    """Return several methods, each with its metrics, as a list in prose."""
-    *others, last = (tr("{1} for {0}", metrics, method) for method, metrics in pairs)
-    return tr("{}; and {}", clauses(tr, others), last) if others else last
+    """Return several methods, each after its metrics, as a list in prose."""
+    return clauses(tr, (tr("for {0}, {1}", metrics, method) for method, metrics in pairs))
 
 
 def _of_intervals(tr: Translator, intervals: Sequence[_Use]) -> Iterator[str]:
@@ -145,7 +145,11 @@ def _of_intervals(tr: Translator, intervals: Sequence[_Use]) -> Iterator[str]:
             ((method, metrics),) = pairs
             yield tr("Confidence intervals ({}) for {} were based on {}.", percent, metrics, method)
         else:
-            yield tr("Confidence intervals ({}) were based on {}.", percent, _method_list(tr, pairs))
+            yield tr(
+                "Confidence intervals ({}) were based on these methods: {}.",
+                percent,
+                _method_list(tr, pairs),
+            )
 
 
 def _of_widening(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
@@ -154,9 +158,18 @@ def _of_widening(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
     for use in uses:
         for method in use.method.widened_to:
             by_method.setdefault(in_words(tr, method), []).append(use)
-    if by_method:
-        pairs = [(method, _metrics(tr, widened)) for method, widened in by_method.items()]
-        sentence = "Where data were sparse, intervals were widened to include the limits from {}."
+    pairs = [(method, _metrics(tr, widened)) for method, widened in by_method.items()]
+    if len(pairs) == 1:
+        ((method, metrics),) = pairs
+        sentence = (
+            "Where data were sparse, intervals for {} were widened to include the limits from {}."
+        )
+        yield tr(sentence, metrics, method)
+    elif pairs:
+        sentence = (
+            "Where data were sparse, intervals were widened to include a second method's limits: "
+            "{}."
+        )
         yield tr(sentence, _method_list(tr, pairs))
 
 
@@ -195,7 +208,10 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[_Use]) 
     ]
     if simultaneous:
         band = cited(tr("simultaneous over all thresholds"), "Nair, 1984")
-        sentence = "In the data that chose a threshold, inference on {} was made {}; point estimates were not corrected for optimism."
+        sentence = (
+            "In the data that chose a threshold, inference on {} was made {}; point estimates "
+            "were not corrected for optimism."
+        )
         yield tr(sentence, _metrics(tr, simultaneous), band)
     if with_plain_inference:
         sentence = tr("Estimates and intervals were not corrected for the choice of threshold.")
@@ -209,7 +225,9 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[_Use]) 
 def _of_chance(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
     """Yield the sentence on the tests of an AUC against 0.5."""
     methods = [str(estimate.method) for source in sources for _, estimate in source.estimates]
-    tests = [name.removeprefix(AGAINST_CHANCE) for name in methods if name.startswith(AGAINST_CHANCE)]
+    tests = [
+        name.removeprefix(AGAINST_CHANCE) for name in methods if name.startswith(AGAINST_CHANCE)
+    ]
     if tests:
         words = listed(tr, (in_words(tr, test) for test in tests))
         yield tr("Each AUC was compared with 0.5 by {}, with two-sided P values.", words)
@@ -223,10 +241,10 @@ def _of_tests(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
         pairs = _by_method(tr, uses)
         if len(pairs) == 1:
             ((method, metrics),) = pairs
-            sentence = "Differences in {} were assessed with two-sided {} tests, using {}."
-            yield tr(sentence, metrics, tr(kind), method)
+            sentence = "Two-sided P values for {} differences in {} were based on {}."
+            yield tr(sentence, tr(kind), metrics, method)
         elif pairs:
-            sentence = "Differences were assessed with two-sided {} tests, using {}."
+            sentence = "Two-sided P values for {} differences were based on these methods: {}."
             yield tr(sentence, tr(kind), _method_list(tr, pairs))
     with_intervals = [use for use in tests if use.has_interval]
     if with_intervals:
@@ -242,9 +260,10 @@ def _of_adjustment(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
     adjustments = {source.layer.tests(tr).is_adjusted for source in tested}
     holm = cited(tr("Holm's method"), "Holm, 1979")
     if True in adjustments:
-        sentence = "Where a column is marked Holm, its P values were adjusted by {}; confidence intervals were not adjusted."
-        if adjustments == {True}:
-            sentence = "P values were adjusted for multiple comparisons by {}; confidence intervals were not adjusted."
+        sentence = (
+            "P values labelled Holm were adjusted for multiple comparisons by {}; confidence "
+            "intervals were not adjusted."
+        )
         yield tr(sentence, holm)
     elif False in adjustments:
         yield tr("P values were not adjusted for multiple comparisons.")

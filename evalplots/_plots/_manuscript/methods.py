@@ -15,15 +15,13 @@ from evalplots._plots._manuscript.abbreviations import ABBREVIATIONS
 from evalplots._plots._manuscript.method_sentences import inference_statements, scope_of
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source, sources_in
-from evalplots._plots._manuscript.thresholds import aim_of
-from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._manuscript.thresholds import aim_of, is_only_applied, points_in
 from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
 from evalplots._plots._shared.layer import ModelCases, Statement, Topic
 from evalplots._plots._shared.prose import Prose, continued, joined, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
-from evalplots.metrics import OperatingPoint
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import Metric
 
@@ -68,7 +66,9 @@ def methods(*sources: Any, lang: Lang | None = None) -> str:
     layers = _read_sources(sources)
     first = layers[0].tr
     with_thresholds = [source for source in layers if source.layer.points()]
-    is_clinical = all(source.layer.is_clinical or source.tr.is_clinical for source in with_thresholds)
+    is_clinical = all(
+        source.layer.is_clinical or source.tr.is_clinical for source in with_thresholds
+    )
     tr = Prose(first.style, lang or first.lang, is_clinical)
     return as_typed(with_citations(tr, _paragraph(tr, layers)))
 
@@ -163,7 +163,8 @@ def _spelt_out(tr: Translator, metric: Metric) -> str:
 def _handling(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     """Yield the sentences on dropped rows, logits and weights, each with where it holds."""
     for sentence, holds in _HANDLING.items():
-        where, elsewhere = [], []
+        where: list[str] = []
+        elsewhere: list[str] = []
         for source in sources:
             every_model = source.layer.cases()
             names = source.names * len(every_model) if len(source.names) == 1 else source.names
@@ -178,29 +179,31 @@ def _handling(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
 
 def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     """Yield a sentence for each way in which thresholds were chosen."""
-    points = [point for source in sources for _, point in source.layer.points()]
-    chosen_here = {point.threshold for point in points if point.chosen}
-    applied = {point.threshold for point in points if _is_only_applied(point)}
-    for point in points:
+    points = points_in(tr, [source.layer for source in sources])
+    chosen_here = {named.point.threshold for named in points if named.point.chosen}
+    applied = {named.point.threshold for named in points if is_only_applied(named)}
+    for named in points:
+        point = named.point
         aim = aim_of(tr, point)
         if not aim:
             continue
         if point.chosen_on is not None:
-            sentence = "Thresholds were chosen in the {} data to {}, and applied unchanged to the other data."
+            sentence = (
+                "Thresholds were chosen in the {} data to {}, and applied unchanged to the other "
+                "data."
+            )
             text = tr(sentence, point.chosen_on, aim)
         elif point.threshold in chosen_here & applied:
-            sentence = "Thresholds were chosen in one data set to {}, and applied unchanged to the other data."
+            sentence = (
+                "Thresholds were chosen in one data set to {}, and applied unchanged to the other"
+                " data."
+            )
             text = tr(sentence, aim)
-        elif _is_only_applied(point):
+        elif is_only_applied(named):
             text = tr("Thresholds were chosen in separate data to {}.", aim)
         else:
             text = tr("Thresholds were chosen in the evaluation data to {}.", aim)
         yield Statement(Topic.THRESHOLDS, text)
-
-
-def _is_only_applied(point: OperatingPoint) -> bool:
-    """Whether a threshold comes from other rows than those that it is shown on."""
-    return isinstance(point.rule, OperatingPoint) and not (point.chosen or point.rule._is_pooled)
 
 
 def _treats_model_as_fixed(source: Source) -> bool:

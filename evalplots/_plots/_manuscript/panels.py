@@ -66,11 +66,15 @@ def label_of(letters: Mapping[AxesState, str], group: Iterable[AxesState]) -> st
     distinct = list(dict.fromkeys(letters[state] for state in group if letters[state]))
     if not distinct:
         return ""
-    are_single = all(len(letter) == 1 for letter in distinct)
-    are_consecutive = are_single and "".join(distinct).lower() in ascii_lowercase
-    if are_consecutive and len(distinct) > 2:
-        return f"({distinct[0]}–{distinct[-1]})"
-    return f"({', '.join(distinct)})"
+    runs: list[list[str]] = []  # of letters that follow one another in the alphabet
+    for letter in distinct:
+        follows = runs and len(letter) == 1 and (runs[-1][-1] + letter).lower() in ascii_lowercase
+        if follows:
+            runs[-1].append(letter)
+        else:
+            runs.append([letter])
+    texts = [f"{run[0]}–{run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs]
+    return f"({', '.join(texts)})"
 
 
 def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:

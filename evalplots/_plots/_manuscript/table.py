@@ -29,9 +29,9 @@ from evalplots._plots._shared.prose import Prose, clauses, joined
 from evalplots._plots._shared.records import TableWriter
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
+from evalplots._validation import check_choice
 from evalplots.metrics import Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
-from evalplots._validation import check_choice
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -156,12 +156,12 @@ def _as_frame(grid: Grid) -> DataFrame:
     return DataFrame(texts, Index(grid.names, name=grid.corner), grid.headers)
 
 
-def _places_of(marked: list[Cell], grid: Grid) -> list[list[Any]]:
-    """Return the position of the row, and the header, of each of these cells in a table."""
+def _places_of(marked: list[Cell], grid: Grid) -> list[list[str]]:
+    """Return each of these cells' row name, header and text, which find it after any sorting."""
     identities = {id(cell) for cell in marked}
     return [
-        [position, header]
-        for position, cells in enumerate(grid.cells)
+        [name, header, cell.text]
+        for name, cells in zip(grid.names, grid.cells, strict=True)
         for header, cell in cells.items()
         if id(cell) in identities and header in grid.headers
     ]
@@ -171,7 +171,9 @@ def _sources(
     tr: Translator, parts: list[Part], grid: Grid, overall: dict[str, Cell]
 ) -> dict[Part, Source]:
     """Return each part that has a cell in the table, with the estimates in those cells."""
-    shown = [cell for cells in grid.cells for header, cell in cells.items() if header in grid.headers]
+    shown = [
+        cell for cells in grid.cells for header, cell in cells.items() if header in grid.headers
+    ]
     estimates: dict[Part, list[tuple[Metric, Estimate]]]
     estimates = {cell.part: [] for cell in (*shown, *overall.values())}
     for cell in (*shown, *overall.values()):
@@ -201,9 +203,7 @@ def _remarks(
         yield tr("The best value of each metric is in bold.")
 
 
-def _note(
-    tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list[str]
-) -> Note:
+def _note(tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list[str]) -> Note:
     """Return the table's footnote: what its numbers are, its thresholds and its abbreviations."""
     sentences = list(remarks)
     points_by_place = []

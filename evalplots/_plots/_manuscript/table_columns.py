@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from evalplots._plots._manuscript.table_rows import Cell, Part, Row, cell_of, unify_headers
-from evalplots._plots._shared.method_names import AGAINST_CHANCE
 from evalplots._plots._shared.estimates import Worded
+from evalplots._plots._shared.method_names import AGAINST_CHANCE
 from evalplots._plots._shared.records import Cells
 from evalplots._plots._shared.translations import Translator
 from evalplots._validation import listing
@@ -100,7 +100,9 @@ def _cells_of(tr: Translator, row: Row, key: str) -> dict[str, Cell]:
         return dict(_under_name(tr, header, cell, key) for header, cell in cells.items())
     for part in row.parts:
         if computed := _computed(part, row, key):
-            return {header: cell_of(words, part, part.decimals) for header, words in computed.items()}
+            return {
+                header: cell_of(words, part, part.decimals) for header, words in computed.items()
+            }
     return {}
 
 

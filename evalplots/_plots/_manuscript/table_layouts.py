@@ -5,13 +5,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evalplots._plots._manuscript.table_rows import Cell, Row, row_names
+from evalplots._plots._shared.method_names import AGAINST_CHANCE
 from evalplots._plots._shared.records import joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference
 
 _INDENT = "  "
 # In a report, the metrics of the scores come before the threshold and what follows from it.
-_OF_SCORES = ("auc", "average_precision", "c_index", "brier", "slope", "intercept", "observed_expected")
+_OF_SCORES = (
+    "auc",
+    "average_precision",
+    "c_index",
+    "brier",
+    "slope",
+    "intercept",
+    "observed_expected",
+)
 
 
 class Grid(NamedTuple):
@@ -27,7 +36,9 @@ def usual_headers(tr: Translator, rows: list[Row]) -> list[str]:
     """Return the rows' headers: the horizon and the counts, and then the rest as they occur."""
     headers = dict.fromkeys(header for row in rows for header in row.cells)
     first = [header for header in (tr("Horizon"), "n", tr("Events")) if header in headers]
-    return [header for header in dict.fromkeys([*first, *headers]) if not _is_twin(tr, rows, header)]
+    return [
+        header for header in dict.fromkeys([*first, *headers]) if not _is_twin(tr, rows, header)
+    ]
 
 
 def _is_twin(tr: Translator, rows: list[Row], header: str) -> bool:
@@ -36,14 +47,23 @@ def _is_twin(tr: Translator, rows: list[Row], header: str) -> bool:
         if header.partition(" (")[0] == tr.metric(twin):
             other = header.replace(tr.metric(twin), tr.metric(kept))
             filled = [row.cells for row in rows if header in row.cells]
-            return all(other in cells and cells[other].text == cells[header].text for cells in filled)
+            return all(
+                other in cells and cells[other].text == cells[header].text for cells in filled
+            )
     return False
 
 
 def scores_first(rows: list[Row], headers: list[str]) -> list[str]:
     """Return the headers with the counts first, then the metrics of scores, and then the rest."""
-    metrics = {header: cell.metric for row in rows for header, cell in row.cells.items() if cell.metric}
-    of_scores = [header for name in _OF_SCORES for header in headers if header in metrics and metrics[header].name == name]
+    metrics = {
+        header: cell.metric for row in rows for header, cell in row.cells.items() if cell.metric
+    }
+    of_scores = [
+        header
+        for name in _OF_SCORES
+        for header in headers
+        if header in metrics and metrics[header].name == name
+    ]
     first_metric = next((place for place, header in enumerate(headers) if header in metrics), 0)
     return list(dict.fromkeys([*headers[:first_metric], *of_scores, *headers]))
 
@@ -57,7 +77,9 @@ def by_model(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
 def by_metric(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
     """Lay a table out with a column for each model, and metrics under each cohort and horizon."""
     if any(row.record.subject == "Variable" for row in rows):
-        raise ValueError('rows="metrics" is for models\' performance, and not for a model\'s ratios.')
+        raise ValueError(
+            "rows=\"metrics\" is for models' performance, and not for a model's ratios."
+        )
     entries = list(_entries(tr, rows, headers, with_place=False))
     if len({entry[:3] for entry in entries}) < len(entries):  # one model, in several panels
         entries = list(_entries(tr, rows, headers, with_place=True))
@@ -90,7 +112,9 @@ class _Entry(NamedTuple):
     cell: Cell
 
 
-def _entries(tr: Translator, rows: list[Row], headers: list[str], with_place: bool) -> Iterator[_Entry]:
+def _entries(
+    tr: Translator, rows: list[Row], headers: list[str], with_place: bool
+) -> Iterator[_Entry]:
     """Yield each cell with its place. `with_place` adds a row's panel to its section's name."""
     has_models = any(_model_of(row) for row in rows)
     for row in rows:
@@ -126,7 +150,9 @@ def best_cells(tr: Translator, rows: list[Row]) -> list[Cell]:
         sample = row.record.sample
         cohort = (row.record.level, row.record.item, horizon, str(sample and sample.truth))
         for header, cell in row.cells.items():
-            if _has_better_side(cell) and (row.record.item or row.record.subject in ("Model", "Subgroup")):
+            if _has_better_side(cell) and (
+                row.record.item or row.record.subject in ("Model", "Subgroup")
+            ):
                 rivals.setdefault((*cohort, header), []).append(cell)
 
     best = []

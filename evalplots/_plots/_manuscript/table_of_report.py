@@ -34,7 +34,9 @@ def table_of_report(tr: Translator, rows: list[Row]) -> ReportTable:
     headers = [tr("Support")]
     for name in _OF_CLASSES:
         # A label's own matrix calls its recall the sensitivity. The last name is the table's.
-        headers += [header for header, metric in metrics.items() if metric and metric.name == name][-1:]
+        headers += [header for header, metric in metrics.items() if metric and metric.name == name][
+            -1:
+        ]
     with_numbers = [row for row in of_classes if set(row.cells) & set(headers[1:])]
     overall = {
         header: cell

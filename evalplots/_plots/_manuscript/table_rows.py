@@ -1,7 +1,7 @@
 """A table's rows, gathered from the layers of figures and results, with one row for each model."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes

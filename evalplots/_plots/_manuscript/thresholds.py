@@ -57,11 +57,11 @@ def origins_of(places: Sequence[tuple[str, Sequence[NamedPoint]]]) -> Origins:
     choosers: dict[float, list[str]] = {}
     applied = set()
     for place, points in places:
-        for _, point, _ in points:
-            if point.chosen and place:
-                choosers.setdefault(point.threshold, []).append(place)
-            elif isinstance(point.rule, OperatingPoint):
-                applied.add(point.threshold)
+        for named in points:
+            if named.point.chosen and place:
+                choosers.setdefault(named.point.threshold, []).append(place)
+            elif is_only_applied(named):
+                applied.add(named.point.threshold)
     return {threshold: choosers[threshold][0] for threshold in applied & choosers.keys()}
 
 
@@ -83,7 +83,7 @@ def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]
             continue
         for cut, names in models_by_cut.items():
             if are_named and not models <= set(names):
-                yield tr("{}: {}", listed(tr, names), continued(tr(for_one, cut)))
+                yield tr("{}, {}", tr("For {}", listed(tr, names)), continued(tr(for_one, cut)))
             else:
                 yield tr(for_one, cut)
 
@@ -100,7 +100,9 @@ def choice_sentences(
     for (where, aim), chosen in by_choice.items():
         models = [named.model for named in chosen]
         if len(chosen) < len(points) and all(models):
-            yield tr("For {}, the threshold was chosen in {} to {}.", listed(tr, models), where, aim)
+            yield tr(
+                "For {}, the threshold was chosen in {} to {}.", listed(tr, models), where, aim
+            )
         elif len({named.point.threshold for named in chosen}) > 1:
             yield tr("Each threshold was chosen in {} to {}.", where, aim)
         else:
@@ -114,9 +116,18 @@ def _where_chosen(tr: Translator, named: NamedPoint, origins: Origins) -> str:
         return tr("the {} data", point.chosen_on)
     if point.threshold in origins:
         return tr("the data of {}", origins[point.threshold])
-    if point.chosen or not isinstance(point.rule, OperatingPoint) or point.rule._is_pooled:
-        return tr("all subgroups combined") if named.is_by_subgroup else tr("these data")
-    return tr("other data")
+    if is_only_applied(named):
+        return tr("other data")
+    return tr("all subgroups combined") if named.is_by_subgroup else tr("these data")
+
+
+def is_only_applied(named: NamedPoint) -> bool:
+    """Whether a threshold comes from other rows than those that it is shown on."""
+    point = named.point
+    if point.chosen or point._first_point is point:
+        return False
+    # `Top` looks at no outcome, so it is never called chosen. A subgroup has it from all rows.
+    return point._first_point.chosen or not named.is_by_subgroup
 
 
 def aim_of(tr: Translator, point: OperatingPoint) -> str:

@@ -100,7 +100,7 @@ def survival_panels(
 ) -> list[Panel]:
     """Return the panels for a censored outcome.
 
-    Calibration and net benefit need risks, and the table of metrics needs a single horizon.
+    Calibration and net benefit need risks.
     """
     inputs = given_models(outcome, y_score, rows, name="")
     scores = {model.name: read_scores(model.scores, "y_score", model.rows.X) for model in inputs}
@@ -128,7 +128,7 @@ def survival_panels(
     if are_risks:
         panels.append(Panel(plot_calibration, models, **shared))
         panels.append(Panel(plot_decision_curve, models, **shared))
-    if len(outcome.horizons) == 1:
+    if outcome.horizons:
         # Columns go in as the user gave them, as a comparison tells labels from scores itself.
         given = y_score if is_by_name else {"": y_score}
         comparison = compare_rows(
@@ -150,7 +150,7 @@ def _curve_options(palette: Any, intervals: IntervalOptions) -> dict[str, Any]:
 
 def _may_be_risks(scores: Scores, horizons: int) -> bool:
     """Return whether the scores lie between 0 and 1, with a column for each of several horizons."""
-    has_one_for_each_horizon = horizons < 2 or scores.data.ndim == 2
+    has_one_for_each_horizon = horizons < 2 or (scores.data.ndim == 2 and scores.classes is None)
     return has_one_for_each_horizon and 0 <= np.nanmin(scores.data) <= np.nanmax(scores.data) <= 1
 
 

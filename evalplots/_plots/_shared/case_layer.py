@@ -7,17 +7,21 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from evalplots._canvas.state import AxesState
+from evalplots._canvas.text import escape_mathtext
 from evalplots._config import LANGUAGES, settings
 from evalplots._inputs.samples import Sample
+from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import (
-    CitedMethod,
     Layer,
     ModelCases,
     Series,
     SomeResult,
+    Statement,
+    Topic,
     can_be_seen,
 )
-from evalplots._plots._shared.prose import cited, listed
+from evalplots._plots._shared.method_names import in_words
+from evalplots._plots._shared.prose import continued, listed
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
@@ -49,7 +53,9 @@ class CaseLayer(Layer[SomeResult]):
         left_out = []
         for curve, part in zip(curves.curves, _parts_of(tr, curves), strict=True):
             # The units of time are the user's own words, so they get no CJK brackets.
-            name = _qualified(replace(tr, lang="en") if curves.by is None else tr, curve.model, part)
+            name = _qualified(
+                replace(tr, lang="en") if curves.by is None else tr, curve.model, part
+            )
             if curve.result is None:
                 left_out.append(name)
             else:
@@ -102,8 +108,7 @@ class CaseLayer(Layer[SomeResult]):
         if getattr(result, "softmax", False):
             notes["softmax"] = tr("Softmax applied to the scores")
         if points := self.points_of(result).values():
-            is_chosen = any(point.chosen for point in points)
-            notes["chosen"] = tr("Threshold chosen on these data") if is_chosen else ""
+            notes["chosen"] = _choice_note(tr, points)
         return notes
 
     @property
@@ -123,7 +128,9 @@ class CaseLayer(Layer[SomeResult]):
         self, tr: Translator, series: Series[Any], state: AxesState
     ) -> Iterator[Statement]:
         source = self.band_source
-        if source is None or not any(self.has_band(name, series.result, state) for name in self.shaded):
+        if source is None or not any(
+            self.has_band(name, series.result, state) for name in self.shaded
+        ):
             return
         sample = series.result._sample
         is_censored = sample.horizon is not None and sample.horizon.censored > 0
@@ -132,7 +139,11 @@ class CaseLayer(Layer[SomeResult]):
             source = _GROUP_BOOTSTRAP
         if takes_weights_as_known:
             source += ", fixed censoring weights"
-        yield band_statement(tr, self.title(tr, is_several=True), source)
+        yield band_statement(tr, self.banded(tr), source)
+
+    def banded(self, tr: Translator) -> str:
+        """Return what its bands are around, in words."""
+        return self.title(tr, is_several=True)
 
     def has_band(self, name: str, result: Any, state: AxesState) -> bool:
         """Whether a band of confidence can be seen for the series of this name."""
@@ -157,10 +168,14 @@ class CaseLayer(Layer[SomeResult]):
         return tr("No curve, as there is only one class: {}", levels)
 
 
-
-
-
-
+def _choice_note(tr: Translator, points: Iterable[OperatingPoint]) -> str:
+    """Return the footnote on the data that chose these thresholds; "" if those are not shown."""
+    for point in points:
+        if point.chosen_on is not None:
+            return tr("Threshold chosen on {}", escape_mathtext(point.chosen_on))
+        if point.chosen:
+            return tr("Threshold chosen on these data")
+    return ""
 
 
 def band_sentence(tr: Translator, level: float) -> str:
@@ -177,7 +192,10 @@ def band_statement(tr: Translator, curves: str, method: str) -> Statement:
 def censoring_statement(tr: Translator) -> Statement:
     """Return what the Methods say of inverse probability of censoring weights."""
     weights = cited(tr("the inverse Kaplan–Meier probability of being uncensored"), _BLANCHE)
-    sentence = "Those with an event by the time horizon were compared with those still free of it, each weighted by {}."
+    sentence = (
+        "Those with an event by the time horizon were compared with those still free of it, each "
+        "weighted by {}."
+    )
     return Statement(Topic.DATA, tr(sentence, weights))
 
 
@@ -187,7 +205,9 @@ def net_benefit_statements(tr: Translator, sample: Sample) -> Iterator[Statement
     yield Statement(Topic.DEFINITIONS, tr("Clinical usefulness was assessed by {}.", benefit))
     if sample.horizon:
         estimator = cited(tr("the Kaplan–Meier method"), "Vickers et al., 2008")
-        sentence = "For net benefit, the risk among those classified as positive was estimated by {}."
+        sentence = (
+            "For net benefit, the risk among those classified as positive was estimated by {}."
+        )
         yield Statement(Topic.DEFINITIONS, tr(sentence, estimator))
 
 

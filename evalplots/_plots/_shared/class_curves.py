@@ -15,7 +15,7 @@ from evalplots._plots._shared.estimates import shared_level
 from evalplots._plots._shared.footnotes import note_absent, note_withheld
 from evalplots._plots._shared.layer import Layer, Series, current_layer, is_first_layer
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
-from evalplots._plots._shared.translations import translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
 from evalplots.metrics import ClassCurves, Estimate
 

@@ -1,9 +1,11 @@
 """What every plot of a detector says of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from evalplots._plots._shared.layer import Series
+from evalplots._inputs.samples import Sample
+from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.layer import ModelCases, Series, Statement, Topic
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Detection, DetectionErrors
@@ -82,9 +84,7 @@ def matching_sentences(
     yield from scope_sentences(tr, result)
 
 
-def matching_statements(
-    tr: Translator, result: Detection | DetectionErrors, *, is_of_ap: bool
-) -> Iterator[Statement]:
+def matching_statements(tr: Translator, *, is_of_ap: bool) -> Iterator[Statement]:
     """Yield what the Methods say of how boxes were matched, and of the average precision."""
     protocol = cited(tr("the COCO protocol"), "Lin et al., 2014")
     yield Statement(Topic.DATA, tr("Predicted and true boxes were matched by {}.", protocol))

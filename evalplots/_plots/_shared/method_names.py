@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from evalplots._plots._shared.prose import cited
+from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.translations import Translator
+from evalplots.metrics._comparison.kinds.base import Metric
 
 _JACKKNIFE = "Efron & Tibshirani, 1993"
 _DELONG = "DeLong et al., 1988"
@@ -139,7 +140,7 @@ class MethodParts(NamedTuple):
 
 
 def parts_of_method(method: str, metric: Metric) -> MethodParts:
-    """Take a method's name apart, and put it more exactly where the metric or censoring needs it."""
+    """Take a method's name apart, and make it more exact for the metric and for censoring."""
     parts = _PART.findall(method)
     allowances = frozenset(parts).intersection(_ALLOWANCES)
     widened_to = tuple(part.removeprefix(_WIDENED) for part in parts if part.startswith(_WIDENED))

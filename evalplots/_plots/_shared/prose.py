@@ -8,7 +8,12 @@ from evalplots.metrics._comparison.kinds.base import Metric
 
 _PLURALS = {"curve": "curves", "matrix": "matrices", "ratio": "ratios", "chart": "charts"}
 # For metrics whose header makes sense only within its figure.
-_PROSE_NAMES = {"slope": "calibration slope", "intercept": "calibration intercept"}
+_PROSE_NAMES = {
+    "slope": "calibration slope",
+    "intercept": "calibration intercept",
+    "dice": "Dice coefficient",
+}
+_PROPER_NAMES = ("Brier", "Cohen", "Dice", "Kolmogorov", "Youden")
 _SPACED = ("en", "ko")
 _CJK = "[\u3041-\u30ff\u4e00-\u9fff]"
 _SEAM = re.compile(rf"(?<={_CJK})\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)²])\0+(?={_CJK})")
@@ -30,8 +35,8 @@ def listed(tr: Translator, items: Iterable[str]) -> str:
 
 
 def continued(sentence: str) -> str:
-    """Return a sentence with no capital, to follow a comma. An abbreviation keeps its case."""
-    is_common = re.match("[A-Z][a-z]+ |A ", sentence)
+    """Return a sentence with no capital, to follow a comma. Names keep their case."""
+    is_common = re.match("[A-Z][a-z]|A ", sentence) and not sentence.startswith(_PROPER_NAMES)
     return sentence[0].lower() + sentence[1:] if is_common else sentence
 
 
@@ -50,9 +55,7 @@ def by_model(tr: Translator, models: Sequence[tuple[str, Iterable[str]]]) -> Ite
         if len(names) == len(models):
             yield sentence
         else:
-            yield tr("{}: {}", listed(tr, names), continued(sentence))
-
-
+            yield tr("{}, {}", tr("For {}", listed(tr, names)), continued(sentence))
 
 
 def joined(tr: Translator, sentences: Iterable[str]) -> str:
@@ -64,8 +67,6 @@ def joined(tr: Translator, sentences: Iterable[str]) -> str:
 def clauses(tr: Translator, items: Iterable[str]) -> str:
     """Join the items with the language's semicolon."""
     return tr("{}; {}", "", "").join(items)
-
-
 
 
 def plural(tr: Translator, english: str) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, states_in
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.numbers import NumberPrinter
 from evalplots.metrics import Estimate
@@ -51,7 +51,11 @@ def speaks_of_cut_offs(states: Iterable[AxesState]) -> bool:
 
 @dataclass(frozen=True)
 class Translator(NumberPrinter):
-    """Call it with the English, which must be in one of the tables, and what fills its braces."""
+    """Call it with the English, which must be in one of the tables, and what fills its braces.
+
+    Numbered braces tell apart phrases that are alike only in English, such as "{} for {}" (a value
+    for a model) and "{0} for {1}" (a figure of a model).
+    """
 
     lang: str
     is_clinical: bool = False  # whether thresholds go with sensitivity and specificity

@@ -38,7 +38,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import CitedMethod, Series, begin, tabulates
+from evalplots._plots._shared.layer import Series, begin, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import translator
 from evalplots._typing import (

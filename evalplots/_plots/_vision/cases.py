@@ -15,9 +15,10 @@ from evalplots._canvas.axes import Options
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
+from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_absent
-from evalplots._plots._shared.layer import Layer, Series, tabulates
+from evalplots._plots._shared.layer import Layer, ModelCases, Series, Statement, Topic, tabulates
 from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator
 from evalplots._plots._vision.score_rows import (

@@ -157,7 +157,9 @@ class ClassIouLayer(MaskLayer):
     """A bar of IoU for each class."""
 
     subject = "Intersection over union by class"
-    marks: ClassVar[Mapping[str, str]] = {"guide": "The vertical line is the mean over the classes."}
+    marks: ClassVar[Mapping[str, str]] = {
+        "guide": "The vertical line is the mean over the classes."
+    }
     drawn_column = "IoU"
 
 

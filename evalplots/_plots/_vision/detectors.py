@@ -16,19 +16,30 @@ from evalplots._canvas.state import AxesState
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import read_count
 from evalplots._plots._shared.arguments import refuse_options
+from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.detectors import (
     ap_label,
     class_ap_records,
+    counted_boxes_sentence,
+    images_of,
     low_scores_note,
     matching_sentences,
+    matching_statements,
     of_boxes,
     scope_of_boxes,
     scope_sentences,
 )
 from evalplots._plots._shared.footnotes import close, note_absent
-from evalplots._plots._shared.layer import Layer, Series, layer_of, tabulates
-from evalplots._plots._shared.prose import cited
+from evalplots._plots._shared.layer import (
+    Layer,
+    ModelCases,
+    Series,
+    Statement,
+    Topic,
+    layer_of,
+    tabulates,
+)
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._vision.score_rows import (
@@ -218,7 +229,7 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
         return matching_sentences(tr, series.result, is_of_ap=True)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, series.result, is_of_ap=True)
+        return matching_statements(tr, is_of_ap=True)
 
     def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
         yield from super().table_notes(tr, series)
@@ -249,7 +260,7 @@ class DetectorTable(Layer[Detection]):
         return scope_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, series.result, is_of_ap=True)
+        return matching_statements(tr, is_of_ap=True)
 
 
 def _read_detectors(result: Any, reference: str | None = None) -> dict[str, Detection]:
@@ -421,9 +432,12 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         yield from self._cut_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        yield from matching_statements(tr, series.result, is_of_ap=True)
+        yield from matching_statements(tr, is_of_ap=True)
         analysis = cited("TIDE", "Bolya et al., 2020")
-        sentence = "Errors were classified as in {}, and each gain in average precision came from correcting one kind alone."
+        sentence = (
+            "Errors were classified as in {}, and each gain in average precision came from "
+            "correcting one kind alone."
+        )
         yield Statement(Topic.DEFINITIONS, tr(sentence, analysis))
 
     def table_notes(self, tr: Translator, series: Series[DetectionErrors]) -> Iterator[str]:
@@ -436,6 +450,12 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
             yield counted_boxes_sentence(tr, tr.plain(errors.threshold), errors._is_cut_by_default)
             if errors._is_cut_by_default:
                 yield tr("Gains are based on all boxes.")
+
+
+@layer_of.register
+def _errors_layer(errors: DetectionErrors) -> Layer[Any]:
+    """Return the layer that tabulates errors which were not drawn."""
+    return ErrorsLayer([Series("", errors)], rows=error_rows({"": errors}))
 
 
 def error_rows(errors: Mapping[str, Any]) -> ScoreRows:

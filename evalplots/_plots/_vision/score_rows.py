@@ -14,9 +14,8 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.predictions import named_models
 from evalplots._plots._shared.curves import SeriesProps
-from evalplots._plots._shared.estimates import printed
-from evalplots._plots._shared.layer import Layer, Series, SomeResult, begin
-from evalplots._plots._shared.prose import cited
+from evalplots._plots._shared.estimates import printed, shared_level
+from evalplots._plots._shared.layer import Layer, Series, SomeResult, Tests, begin, can_be_seen
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec, side_by_side
 from evalplots._plots._shared.translations import Translator, translator

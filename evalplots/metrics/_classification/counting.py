@@ -265,6 +265,9 @@ def _of_highest_scores(
     if rows.classes is None and lacks_some_codes(scores, truth):
         codes = tuple(range(scores.data.shape[1]))
         classes = resolve_classes([truth], codes)
+    if scores.needs_softmax and not scores.headers:
+        # An untrained network's two logits may rise together, as two models' scores do.
+        scores = replace(scores, is_raw=True)
     keys = column_keys(scores, truth, classes, ordered=rows.classes is not None)
     classes = classes.including(keys)
     predicted = classes.places(keys)[scores.data.argmax(axis=1)]

@@ -112,7 +112,7 @@ class PairedScores(Result):
         return replace(definition, label=key, is_users=True)
 
     def _as_measured(self, key: str) -> Metric:
-        """Return the metric that sets a key's number format: the built-in one, under the user's name."""
+        """Return the built-in metric that sets a key's number format, under the user's name."""
         definition = self._definitions[key] if key in self._definitions else built_in(key)
         named = self._as_named(key)
         if definition.is_users:

@@ -23,7 +23,7 @@ def read_table(tr: Translator, frame: DataFrame, number: int, title: str) -> Tab
     if frame.empty:
         raise ValueError(f"The frame for {title or label!r} is empty.")
     note = _text_of(frame.attrs.get("note")).strip()
-    bold_cells = {tuple(map(_text_of, pair)) for pair in frame.attrs.get("bold", [])}
+    bold_cells = {tuple(map(_text_of, cell)) for cell in frame.attrs.get("bold", [])}
 
     headers = [_text_of(header) for header in frame.columns]
     # Column by column, so that each keeps its type.
@@ -41,7 +41,7 @@ def read_table(tr: Translator, frame: DataFrame, number: int, title: str) -> Tab
         earlier_groups = groups
         texts = [name, *(column[place] for column in columns)]
         cells = [
-            Span(text.strip(), is_bold=(name, header) in bold_cells)
+            Span(text.strip(), is_bold=(name, header, text) in bold_cells)
             for header, text in zip(headers, texts, strict=True)
         ]
         rows.append(Row(cells, level=len(groups) + _indent_of(name)))
