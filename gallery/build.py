@@ -34,7 +34,11 @@ class Raise(logging.Handler):
 def run(script, folder):
     with warnings.catch_warnings(action="error"), mpl.rc_context():
         # An example may write files of its own.
-        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch), contextlib.redirect_stdout(io.StringIO()) as printed:
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            contextlib.chdir(scratch),
+            contextlib.redirect_stdout(io.StringIO()) as printed,
+        ):
             runpy.run_path(str(script))
         if printed.getvalue():
             (folder / f"{script.stem}.txt").write_text(printed.getvalue(), encoding="utf-8")

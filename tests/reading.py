@@ -1,6 +1,5 @@
 """What a reader sees in a figure, and what would keep them from reading it."""
 
-import pathlib
 import re
 from itertools import combinations
 
@@ -32,7 +31,6 @@ class _Proof(RendererAgg):
             self.lines.append((s, outline, prop.get_size_in_points(), gc.get_rgb()))
 
 
-CITATION = r"[（(]([A-Z]\w+)[^()（）]*, (\d{4})[)）]"
 # Abbreviations and people's names, which papers in every language print in Latin letters.
 LATIN_ON_FIGURES = {
     *("AP", "AR", "ASSD", "AUC", "CI", "ECE", "FN", "FP", "GIoU", "HD", "ICI", "IoU", "KS"),
@@ -186,13 +184,8 @@ def manuscript(source):
     return "\n\n".join([*texts, table_text(source)])
 
 
-def unlisted_citations(text):
-    """The authors and years that the manual's references lack."""
-    references = (pathlib.Path(__file__).parents[1] / "docs/reference/statistics.md").read_text(
-        encoding="utf-8"
-    )
-    return [
-        (author, year)
-        for author, year in re.findall(CITATION, text)
-        if not re.search(rf"(?m)^(\d+\.|-) {author}\b.*\({year}\)", references)
-    ]
+
+
+def citations(text):
+    """The first author and the year of each work that an English text cites."""
+    return set(re.findall(r"([A-Z][\w'-]+)(?: et al\.| & [\w'-]+)?, (\d{4})[;)]", text))

@@ -59,6 +59,15 @@ def survival(model_names):
     return ep.Censored(rows.time.to_numpy(), rows.died.to_numpy()), risks
 
 
+def risks_at_a_horizon():
+    """A censored outcome with a horizon, and two models' probabilities of an event by then."""
+    rows = patients()
+    _, scores = survival(["A", "B"])
+    risks = {name: 1 / (1 + np.exp(score.mean() - score)) for name, score in scores.items()}
+    horizon = round(rows.time.median(), 1)
+    return ep.Censored(rows.time.to_numpy(), rows.died.to_numpy(), horizon=horizon), risks
+
+
 def sites(site_names, n=300):
     """Of unequal sizes, in the order given."""
     codes = (np.arange(n) * 37 % n / n) ** 1.3 * len(site_names)

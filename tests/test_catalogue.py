@@ -85,17 +85,24 @@ def test_no_english_is_left_on_it(japanese):
     assert set(re.findall("[A-Za-z]{2,}", texts)) <= reading.LATIN_ON_FIGURES | FROM_THE_CATALOGUE
 
 
-def test_its_caption_has_the_same_numbers_and_no_english_in_each_language(japanese):
+@pytest.mark.parametrize("write", [ep.caption, ep.methods])
+def test_its_texts_have_the_same_numbers_and_no_english_in_each_language(japanese, write):
     def numbers(text):
         return sorted(re.findall(r"\d[\d.,]*\d", text))
 
-    in_english = ep.caption(japanese, lang="en")
-    assert not reading.unlisted_citations(in_english)
+    in_english = write(japanese, lang="en")
     for lang in ("zh", "zh-TW", "ja", "ko"):
-        text = ep.caption(japanese, lang=lang)
+        text = write(japanese, lang=lang)
         assert numbers(text) == numbers(in_english)
-        words = re.findall(r"\b[a-z]{3,}\b", re.sub(reading.CITATION, "", text))
-        assert set(words) <= {"logit", "age", "bmi"}
+        words = re.findall(r"\b[a-z]{3,}\b", text)
+        assert set(words) <= {"logit", "logistic", "softmax", "evalplots", "age", "bmi"}
+
+
+def test_its_references_are_just_the_works_that_its_methods_cite(japanese):
+    cited = reading.citations(ep.methods(japanese, lang="en"))
+    listed = [re.match(r"(\S+) .*?\((\d{4})\)", work).groups() for work in ep.references(japanese)]
+    assert sorted(cited) == sorted(listed)
+    assert not reading.citations(ep.caption(japanese, lang="en"))
 
 
 def test_a_second_draw_and_a_pickled_copy_look_the_same(japanese):

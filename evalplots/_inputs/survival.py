@@ -314,7 +314,8 @@ def one_horizon(outcome: Censored, *, is_needed: bool = True) -> float | None:
     """Return the only horizon, and refuse several. There may be none unless `is_needed`."""
     if len(outcome.horizons) > 1:
         raise ValueError(
-            "This takes one horizon. The plots of curves take several, and so does time_auc."
+            "This takes one horizon. The plots of curves take several, and so do compare_models "
+            "and time_auc."
         )
     if is_needed and not outcome.horizons:
         raise ValueError("This needs the time at which to judge: pass horizon= to Censored.")

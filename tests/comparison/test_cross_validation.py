@@ -99,7 +99,7 @@ def test_folds_give_the_folds_mean():
     assert (test.low, test.high) == pytest.approx(theirs.interval(0.95))
     assert f"{each['B'].mean():.3f} (" in reading.text(ax)
     assert len(reading.artists(ax, "fold")) == 6
-    assert "Nadeau" in ep.caption(ax)
+    assert "Nadeau" in ep.methods(ax)
 
 
 def test_a_loss_under_the_users_own_key_is_still_negated():

@@ -1,5 +1,6 @@
 """What fitted searches and metrics' names say about a cross-validation."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -57,7 +58,7 @@ def test_searches_with_different_metrics_are_refused(first, second):
                 response_method="predict_proba",
             ),
             "neg_log_loss",
-            "Log loss (lower is better)",
+            "Log loss",
         ),
     ],
 )
@@ -152,17 +153,18 @@ def test_other_limits_are_left_as_they_are():
 
 def test_the_scores_sign_settles_whether_a_key_is_a_negated_loss():
     results = {"test_rmse": -NEAR_ONE, "test_neg_predictive_value": NEAR_ONE}
-    table = ep.table(cv_scores(results, cv=5))
-    assert [cell[:5] for cell in table.iloc[0]] == ["0.938", "0.938"]
-    assert ["lower is better" in header for header in table] == [True, False]
+    result = cv_scores(results, cv=5)
+    assert [cell[:5] for cell in ep.table(result).iloc[0]] == ["0.938", "0.938"]
+    names = reading.text(ep.plot_cv_scores(result))
+    assert names.count("lower is better") == 1
+    assert re.search(r"(?i)rmse\s\(lower is better", names)
 
 
 def test_a_tuned_model_among_others_is_pointed_out():
     tuned = selection.GridSearchCV(GaussianNB(), {"var_smoothing": [1e-9, 0.1]}, cv=3).fit(X, Y)
     ax = ep.plot_cv_scores({"Tuned": tuned, "Plain": search()})
-    note = "Tuned on these splits, so scored too well: Tuned"
-    assert note in reading.text(ax)
-    assert f"{note}." in ep.caption(ax)
+    assert "Tuned on these splits, so the score is optimistic: Tuned" in reading.text(ax)
+    assert "Scores of Tuned are optimistic" in ep.caption(ax)
 
 
 def test_unnamed_scores_beside_a_search_with_its_own_scorer_must_be_named():

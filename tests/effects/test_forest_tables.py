@@ -56,7 +56,9 @@ def test_zero_cells_enter_mantel_haenszel_as_they_are():
         [r.weight for r in result.rows]
     )
     assert diamond.get_paths()[0].vertices[[1, 0, 2], 0] == pytest.approx(limits(result.pooled))
-    assert ("of 2 studies" in ep.caption(ax), "no correction" in ep.caption(ax)) == (True, True)
+    assert "of 2 studies" in ep.caption(ax)
+    assert "no correction" in ep.methods(ax)
+    assert "evaluated models" not in ep.methods(ax)
 
 
 def test_a_pooled_risk_ratio():
@@ -135,7 +137,7 @@ def test_crude_and_adjusted_share_a_line():
     assert table.iloc[2, 1].startswith(f"{np.exp(crude[0].params['race[T.b]']):.2f} (")
     assert table.iloc[0, 3] == f"{adjusted.wald_test_terms(scalar=True).table.pvalue['race']:.3f}"
     assert set(table.to_numpy().flat) - {""} <= set(reading.strings(ax))
-    assert "fitted alone" in ep.caption(ax)
+    assert "fitted separately" in ep.caption(ax)
 
 
 def test_models_of_different_rows_have_their_own_counts():

@@ -110,13 +110,14 @@ def test_with_no_heterogeneity_it_is_conditional_logistic_regression():
     assert np.log(numbers(result)[:3]) == pytest.approx(expected, rel=1e-3)
 
 
-def test_the_caption_names_the_one_stage_model_also_after_a_file():
+def test_the_methods_name_the_one_stage_model_also_after_a_file():
     result = pool(CATHETERS)
     saved = pd.read_csv(io.StringIO(result.to_frame().to_csv(index=False)))
     for source in (result, saved):
-        caption = ep.caption(ep.plot_odds_ratio(source))
-        for words in ("hypergeometric-normal", "17 studies", "model's maximum", "no correction"):
-            assert words in caption
+        ax = ep.plot_odds_ratio(source)
+        assert "17 studies" in ep.caption(ax)
+        for words in ("hypergeometric-normal", "by maximum likelihood", "no correction"):
+            assert words in ep.methods(ax)
 
 
 def test_the_frame_of_some_tables_pools_as_they_do():

@@ -122,10 +122,10 @@ def test_other_columns_stay_as_they_are():
         (ep.plot_subgroups, {"by": np.arange(300) < 150}),
     ],
 )
-def test_the_figure_and_its_caption_say_so(plot, options):
+def test_the_figure_and_its_methods_say_so(plot, options):
     ax = plot(Y2, TWO, **options)
     assert NOTE in reading.text(ax.figure)
-    assert "by a softmax" in ep.caption(ax)
+    assert "by the softmax function" in ep.methods(ax)
 
 
 def test_only_the_model_that_got_a_softmax_is_named():

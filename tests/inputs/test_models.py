@@ -72,4 +72,4 @@ def test_a_report_passes_on_its_options():
     colors = [line.get_color() for line in reading.artists(figure.axes[0], "curve")]
     assert plt.cm.colors.same_color(colors, ["red", "navy"])
     assert ep.results(figure.axes[0])[0]._confidence.n_boot == 50
-    assert list(ep.table(figure).index) == ["A", "B"]
+    assert list(ep.table(figure).columns) == ["A", "B"]

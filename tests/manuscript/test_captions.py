@@ -1,4 +1,4 @@
-"""Captions say what was drawn, once."""
+"""Legends say who was studied and what was drawn, once."""
 
 import re
 
@@ -14,12 +14,34 @@ from lifelines.datasets import load_rossi
 from statsmodels.genmod.families import Binomial
 
 import evalplots as ep
-from evalplots._plots._shared import method_names
+
+ROC = "Receiver operating characteristic curve"
 
 
-def test_each_citation_is_in_the_references():
-    for _, source in method_names.METHODS.values():
-        assert not reading.unlisted_citations(f"({source.replace('; ', ') (')})")
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: ep.report(*samples.binary(), threshold="youden", classes=["Well", "Diabetes"]),
+        lambda: ep.report(*samples.models(), threshold="youden"),
+        lambda: ep.report(*samples.risks_at_a_horizon(), threshold="youden"),
+    ],
+    ids=["one model", "several", "censored"],
+)
+def test_a_whole_report_takes_at_most_170_words_and_cites_nothing(draw):
+    legend = ep.caption(draw(), subjects="women")
+    assert len(re.findall(r"\S*\w\S*", legend)) <= 170
+    assert not reading.citations(legend)
+
+
+def test_subjects_and_a_title_are_the_users_words():
+    y, score = samples.binary()
+    ax = ep.plot_roc(y, score, classes=["Well", "Diabetes"])
+    counts = f"n = 300 women, including {y.sum()} ({y.mean():.0%}) with the outcome “Diabetes”."
+    assert ep.caption(ax, title="Screening", subjects="women").startswith(
+        f"Screening. {ROC}. {counts}"
+    )
+    with pytest.raises(TypeError, match="subjects must be text"):
+        ep.caption(ax, subjects=300)
 
 
 def test_shared_facts_are_said_once_under_their_letters():
@@ -35,12 +57,11 @@ def test_shared_facts_are_said_once_under_their_letters():
     text = ep.caption(figure)
     assert re.findall(r"\(([A-D])\) [A-Z]", text) == ["A", "B", "D"]
     for fact in (
-        f"In (A, B), there are 296 cases, of which {y[4:].sum()} are positive (“Ill”).",
-        "Rows dropped for missing values: 4.",
-        "P values are against Bayes.",
-        "Holm's method (Holm, 1979) over each metric's comparisons",
-        "for the odds ratio use the exact conditional method",
-        "AUC, area under the ROC curve",
+        f"In (A, B), n = 296, including {y[4:].sum()} (",
+        "with missing values (n = 4) were excluded.",
+        "P values are for comparisons with Bayes, by DeLong's method.",
+        "by Holm's method",
+        "AUC, area under the curve",
     ):
         assert text.count(fact) == 1
 
@@ -48,31 +69,42 @@ def test_shared_facts_are_said_once_under_their_letters():
 @pytest.mark.parametrize(
     ("rule", "words"),
     [
-        ("youden", "chosen on these data to maximise Youden's index"),
+        ("youden", "chosen in these data to maximise Youden's index."),
         ("f0.5", "to maximise F0.5."),
-        (
-            ep.AtLeast(sensitivity=0.9, confidence=0.8),
-            "a sensitivity of at least 90% with 80% conf",
-        ),
+        (ep.AtLeast(sensitivity=0.9, confidence=0.8), "sensitivity of at least 90% with 80% conf"),
         (ep.Cost(fp=1, fn=20), "at 1 for a false positive and 20 for a false negative"),
-        (
-            ep.metrics.choose_threshold(*samples.binary(seed=1), "f1"),
-            "on other data to maximise F1",
-        ),
+        (ep.metrics.choose_threshold(*samples.binary(seed=1), "f1"), "other data to maximise F1"),
     ],
 )
 def test_a_threshold_is_said_with_how_it_was_chosen(rule, words):
     ax = ep.plot_confusion_matrix(*samples.binary(), threshold=rule, summary=True)
     text, point = ep.caption(ax), ep.results(ax)[0].point
-    assert f"A score of {point.printed} or more" in text
+    assert f"Scores of at least {point.printed} were classified as positive." in text
     assert words in text
-    assert ("Nair, 1984" in text) == point.chosen
+    assert ("widened" in text) == point.chosen
+    assert ("Nair, 1984" in ep.methods(ax)) == point.chosen
+
+
+def test_plain_intervals_still_say_that_these_data_chose_the_threshold():
+    rule = ep.Choose("youden", widen=False)
+    ax = ep.plot_confusion_matrix(*samples.binary(), threshold=rule, summary=True)
+    assert "chosen in these data" in ep.caption(ax)
+    assert "widened" not in ep.caption(ax)
+    assert "not corrected for the choice of threshold" in ep.methods(ax)
+
+
+def test_a_threshold_from_one_cohort_names_it():
+    y, score = samples.binary()
+    cohort = np.where(np.arange(300) < 200, "Development", "Validation")
+    ax = ep.plot_roc(y, score, by=cohort, threshold=ep.Choose("youden", on="Development"))
+    assert "The threshold was chosen in the Development data" in ep.caption(ax)
+    assert "other data" not in ep.caption(ax)
 
 
 def test_it_describes_only_what_can_be_seen():
     y, score = samples.binary()
     plain = ep.caption(ep.plot_roc(y, score, band=True, groups=np.arange(300) % 30, n_boot=50))
-    assert all(s in plain for s in ("diagonal", "Shading", "30 groups", "allowing for the groups"))
+    assert all(words in plain for words in ("diagonal", "Shading", "30 clusters"))
     bare = ep.plot_roc(y, score, legend=False, styles={"guide": False}, ax=plt.figure().subplots())
     assert not re.search("diagonal|Shading|interval|AUC", ep.caption(bare))
     with pytest.raises(ValueError, match="holds no plot"):
@@ -84,13 +116,12 @@ def test_what_holds_for_one_curve_names_it():
     ax = ep.plot_roc(y, scores["Forest"], label="Train")
     design = {"groups": np.arange(300) % 30, "sample_weight": 1 + y, "n_boot": 50}
     text = ep.caption(ep.plot_roc(y, scores["Bayes"], label="Test", band=True, ax=ax, **design))
-    for fact in ("the cases come from 30", "estimates use the cases' weights", "shading is"):
+    for fact in ("observations come from 30", "estimates are weighted", "shading is"):
         assert f"For Test, {fact}" in text
-    assert "the AUC of Train use DeLong" in text
     ax = ep.plot_calibration(y, scores["Forest"], label="Smooth")
     text = ep.caption(ep.plot_calibration(y, scores["Bayes"], label="Bins", bins=5, ax=ax))
-    assert "For Smooth, observed proportions are smoothed" in text
-    assert "For Bins, each dot is one of 5 bins" in text
+    assert "For Smooth, shading is" in text
+    assert re.search(r"For Bins, [^.]*\b5\b", text)
 
 
 def test_a_class_keeps_its_name_only_for_the_same_outcome():
@@ -101,23 +132,63 @@ def test_a_class_keeps_its_name_only_for_the_same_outcome():
     ep.plot_pr_curve(1 - y, score, ax=three)
     text = ep.caption(figure)
     assert "(a) Training: " in text
-    assert "In (a, b), there are 300 cases, of which 150 are positive (“Dead”)." in text
-    assert "(c) There are 300 cases, of which 150 are positive (“1”)." in text
+    assert "In (a, b), n = 300, including 150 (50%) with the outcome “Dead”." in text
+    assert "In (c), n = 300, including 150 (50%) with the outcome." in text
+
+
+def test_equal_counts_of_different_cases_are_not_taken_for_the_total():
+    y, score = np.arange(300) % 2, samples.binary()[1]
+    counts = "n = 150, including 75 (50%) with the outcome."
+    ax = ep.plot_roc(y, score, by=np.repeat(["North", "South"], 150))
+    assert f"In each of North and South, {counts}" in ep.caption(ax)
+
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    ep.plot_roc(y[:150], score[:150], ax=left)
+    ep.plot_roc(1 - y[150:], score[150:], ax=right)
+    assert f"In each of (a, b), {counts}" in ep.caption(figure)
+
+
+def test_cohorts_go_by_their_panels_titles():
+    y, score = samples.binary()
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    ep.plot_roc(y[:200], score[:200], title="Development", ax=left)
+    ep.plot_roc(y[200:], score[200:], title="Validation", ax=right)
+    ep.label_panels(figure)
+    assert f"Development: n = 200, including {y[:200].sum()} (" in ep.caption(figure)
+    assert f"Validation: n = 100, including {y[200:].sum()} (" in ep.caption(figure)
+
+
+def test_readers_are_not_called_models_and_have_no_p_values_among_curves():
+    y, score = samples.binary()
+    reader = (samples.models()[1]["Forest"] > 0.4).astype(int)
+    ax = ep.compare_models(y, {"Net": score, "Dr A": reader}, kind="roc", reference="Net")
+    text = ep.caption(ax)
+    assert text.startswith(f"{ROC} for Net.")
+    assert "Single markers show the classifications of Dr A" in text
+    assert "P values" not in text
+    assert "P" not in reading.strings(ax)
+
+
+def test_intervals_beside_adjusted_p_values_are_called_unadjusted():
+    ax = ep.compare_models(*samples.models(), kind="difference", metrics="auc")
+    assert "adjusted for multiple comparisons by Holm's method; CIs are not." in ep.caption(ax)
+    assert "Difference in AUC (95% CI)" in ep.table(ax)
 
 
 def test_a_forest_says_what_its_model_holds():
     rows = load_rossi().assign(age=lambda rows: rows.age.mask(rows.index < 10), n=2)
     fit = smf.glm("arrest ~ fin + age + prio", rows, family=Binomial(), freq_weights=rows.n).fit()
     text = ep.caption(ep.plot_odds_ratio(fit, terms=["age"], names={"age": "Age"}))
-    assert "includes fin, Age and prio, each adjusted" in text
-    assert (
-        f"844 cases and {2 * rows.arrest[10:].sum()} events. Rows dropped for missing values: 10"
-        in text
-    )
+    assert "mutually adjusted for fin, Age and prio" in text
+    assert f"n = 844, with {2 * rows.arrest[10:].sum()} events." in text
+    assert "missing values (n = 10) were excluded" in text
+
     cox = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="age", strata="fin")
-    assert "only variable is age. The model is stratified by fin" in ep.caption(
-        ep.plot_odds_ratio(cox)
-    )
+    text = ep.caption(ep.plot_odds_ratio(cox))
+    assert "The model includes only age. The model is stratified by fin." in text
+    rows = load_rossi()
+    fit = smf.phreg("week ~ age + prio", rows, status=rows.arrest, strata=rows.fin).fit()
+    assert "The model is stratified" in ep.caption(ep.plot_odds_ratio(fit))
 
 
 def test_an_assumed_prevalence_is_stated_everywhere():
@@ -129,22 +200,19 @@ def test_an_assumed_prevalence_is_stated_everywhere():
 
 def test_a_second_call_leaves_what_the_first_said():
     y, scores = samples.models()
-    site = samples.sites(["North", "South"])
-    by = {"site": pd.Series(site, name="site"), "sex": pd.Series(np.arange(300) % 2, name="sex")}
-    subject = "Receiver operating characteristic curves"
+    site = pd.Series(samples.sites(["North", "South"]), name="site")
+    sex = pd.Series(np.arange(300) % 2, name="sex")
 
-    def opening(**second):
+    def check(opening, legend_title, **second):
         ax = plt.subplots(figsize=(8, 8))[1]
-        ep.plot_roc(y, scores["Logistic"], label="A", by=by["site"], ax=ax)
+        ep.plot_roc(y, scores["Logistic"], label="A", by=site, ax=ax)
         ep.plot_roc(y, scores["Forest"], label="B", ax=ax, **second)
-        return ep.caption(ax).partition(" The diagonal")[0], ax.get_legend().get_title().get_text()
+        assert ep.caption(ax).startswith(opening)
+        assert ax.get_legend().get_title().get_text() == legend_title
 
-    assert opening(by=by["site"]) == (f"{subject} of A and B, by site.", "site")
-    assert opening(by=by["sex"]) == (
-        f"{subject} of A, by site. {subject} of B, by sex.",
-        "site, sex",
-    )
-    assert opening() == (f"{subject} of A, by site. {subject[:-1]} for B.", "site")
+    check(f"{ROC}s for A and B, by site.", "site", by=site)
+    check(f"{ROC}s for A, by site. {ROC}s for B, by sex.", "site, sex", by=sex)
+    check(f"{ROC}s for A, by site. {ROC} for B.", "site")
 
 
 def test_a_threshold_is_called_chosen_only_for_the_curve_that_chose_it():
@@ -152,7 +220,7 @@ def test_a_threshold_is_called_chosen_only_for_the_curve_that_chose_it():
     ax = ep.plot_roc(y[:200], {"Train": score[:200]}, threshold="youden")
     cut = ep.results(ax)[0].point.printed
     ep.plot_roc(y[200:], {"Test": score[200:]}, threshold=float(cut), ax=ax)
-    assert f"The threshold of {cut} for Train was chosen on these data" in ep.caption(ax)
+    assert "For Train, the threshold was chosen in the same data" in ep.caption(ax)
 
 
 def test_calls_that_share_a_name_are_told_apart():
@@ -160,7 +228,7 @@ def test_calls_that_share_a_name_are_told_apart():
     ax = ep.plot_roc(y[:150], {"A": score[:150]})
     ep.plot_roc(y[150:], {"A": score[150:]}, ax=ax)
     assert ep.table(ax)["n"].to_dict() == {"A (1)": "150", "A (2)": "250"}
-    assert "For A (2), there are 250 cases" in ep.caption(ax)
+    assert "A (2): n = 250" in ep.caption(ax)
 
 
 def test_a_model_has_one_threshold_overall_and_another_by_subgroup():

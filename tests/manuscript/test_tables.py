@@ -34,7 +34,7 @@ PRINTED = {
     "detection_curves": "AP",
     "tradeoff_cost": "Precision|Recall|Cost",
     "compare_metrics": "Accuracy|Precision|Recall|F1|AUC",
-    "compare_difference": "AUC|Accuracy|F1|P",
+    "compare_difference": "Difference in AUC|Difference in Accuracy|Difference in F1|P",
     "compare_roc": "AUC|P",
     "subgroups": "AUC|Sensitivity|Specificity",
     "subgroups_reference": "AUC|Difference|P",
@@ -141,13 +141,9 @@ def test_a_multiclass_report_has_a_row_for_each_class_and_a_note():
     assert table.index.is_unique
     assert "Precision" not in table
     assert table.loc["0", ["AUC (95% CI)", "AP (95% CI)", "F1 (95% CI)"]].all()
-    note = ep.table(
-        ep.plot_roc(*samples.binary(), threshold="youden", ax=plt.figure().subplots())
-    ).attrs["note"]
-    assert (
-        "sensitivity and specificity use Wilson's score method (Brown et al., 2001), made sim"
-        in note
-    )
+    table = ep.table(ep.plot_roc(*samples.binary(), threshold="youden", ax=plt.figure().subplots()))
+    assert "widened to allow for that choice" in table.attrs["note"]
+    assert "inference on sensitivity and specificity was made simultaneous" in ep.methods(table)
 
 
 def test_a_forest_counts_its_models_cases_and_events():

@@ -137,7 +137,7 @@ def test_the_figure_and_the_caption_name_the_horizon():
     }
     early = TRIAL[TRIAL.time < 1825]
     events, lost = early.cens.sum(), sum(early.cens == 0)
-    counts = f"{events} had had the event, {lost} were censored and {686 - len(early)} still"
+    counts = f"n = 686, with {events} events ({lost} censored) by 1825 days"
     assert counts in ep.caption(figure)
     assert "Cases are weighted" not in reading.text(figure)
 
@@ -193,17 +193,20 @@ def test_the_top_and_the_flagged_count_every_case():
     assert point.flagged.value == pytest.approx(flagged / len(TRIAL))
 
 
-def test_a_caption_says_where_the_weights_are_taken_as_known():
-    known = "taking the censoring weights as known"
-    assert known not in ep.caption(ep.plot_roc(OUTCOME, TRIAL.b, threshold=0.5))
+def test_the_methods_say_where_the_weights_are_taken_as_known():
+    of_auc = ep.methods(ep.plot_roc(OUTCOME, TRIAL.b, threshold=0.5))
+    assert "known" not in of_auc
+    assert "DeLong" not in of_auc
     ax = ep.compare_models(OUTCOME, {"b": TRIAL.b}, metrics=["mcc"], threshold=0.5)
-    assert known in ep.caption(ax)
+    assert "For MCC, the censoring weights were taken as known." in ep.methods(ax)
+    for banded in (ep.plot_roc(OUTCOME, TRIAL.b, band=True), ep.plot_calibration(OUTCOME, TRIAL.b)):
+        assert "taking the censoring weights as known" in ep.methods(banded)
 
 
 def test_bins_with_no_follow_up_are_noted_and_leave_no_ece():
     late = ep.Censored(TRIAL.time, TRIAL.cens, horizon=2500)
     ax = ep.plot_calibration(late, TRIAL.b, strategy="quantile")
-    assert "nobody is followed" in ep.caption(ax)
+    assert "nobody was followed" in ep.caption(ax)
     assert np.isnan(float(ep.results(ax)[0].ece))
 
 

@@ -222,7 +222,7 @@ def test_every_output_states_the_default_cut(saved_down_to_nothing):
     for plot in (ep.plot_confusion_matrix, ep.plot_detection_errors):
         ax = plot(found)
         assert "0.75 (best F1)" in reading.text(ax)
-        assert "best F1" in ep.caption(ax)
+        assert "at least 0.75, which maximised F1" in ep.caption(ax)
     assert "at least 0.75" in ep.table(found.errors()).attrs["note"]
     assert "0.75" in repr(found.errors())
 
@@ -307,7 +307,7 @@ def test_a_result_becomes_a_report_a_table_and_a_caption():
     found = detection(truth, results, iou_threshold="coco")
     assert list(ep.table(found).iloc[0]) == [f"{x:.3f}" for x in cocos(truth, results)]
     figure = ep.report(found)
-    assert "in 15 images" in ep.caption(figure)
+    assert "n = 15 images" in ep.caption(figure)
     assert len(ep.results(figure.axes[0])) == 1
     with pytest.raises(ValueError, match="classes= has no effect"):
         ep.report(found, classes=["a"])

@@ -141,7 +141,7 @@ def test_means_and_their_difference_rest_on_the_cases_that_have_the_structure():
     table = ep.table(ax)
     assert (list(table["Cases"]), list(table["Invented"])) == (["10", "10"], ["0", "4"])
     assert "only in the cases that truly have it" in ep.caption(ax)
-    assert "Gaffke, 2005" in ep.caption(ax)
+    assert "Gaffke, 2005" in ep.methods(ax)
 
 
 def test_healthy_cases_count_for_both_models_on_request():
@@ -149,7 +149,7 @@ def test_healthy_cases_count_for_both_models_on_request():
     mean_a, mean_b = (sums + np.array([4, 0])) / 14
     assert [a.estimate().value, b.estimate().value] == pytest.approx([mean_a, mean_b])
     assert b.difference(a).value == pytest.approx(mean_b - mean_a)
-    assert "is a perfect score" in ep.caption(ep.plot_case_scores(a))
+    assert "a perfect score" in ep.caption(ep.plot_case_scores(a))
     with pytest.raises(ValueError, match="score_absent="):
         b.difference(lesions_and_healthy_cases()[0])
 

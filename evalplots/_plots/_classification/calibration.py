@@ -33,7 +33,7 @@ from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
 from evalplots._plots._shared.arguments import plots_data
-from evalplots._plots._shared.case_layer import SPLINE_POSTERIOR, CaseLayer, gap_note
+from evalplots._plots._shared.case_layer import SPLINE_POSTERIOR, CaseLayer, gap_note, gap_sentence
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import (
     SeriesProps,
@@ -293,7 +293,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
         if not can_be_seen(state, "histogram"):
             return
         first, *others = _names_on(state)
-        scores = tr("the scores of {}", first) if first and others else tr("scores")
+        scores = tr("the predictions of {}", first) if first and others else tr("predictions")
         if self.is_top_label:
             sentence = (
                 "Histograms show {} when right (up) and wrong (down), each on its own square-root"
@@ -310,8 +310,8 @@ class CalibrationLayer(CaseLayer[Calibration]):
         self, tr: Translator, series: Series[Calibration], state: AxesState
     ) -> Iterator[str]:
         curve = series.result
-        if gaps := gap_note(tr, curve._sample, curve.observed):
-            yield tr("{}.", gaps)
+        if gap_note(tr, curve._sample, curve.observed):
+            yield gap_sentence(tr)
         if curve.strategy == "isotonic":
             yield tr("The curve is an isotonic regression.")
         elif curve.strategy != "smooth":
@@ -426,8 +426,8 @@ def _curve_statements(tr: Translator, curve: Calibration, has_bars: bool) -> Ite
         yield Statement(Topic.DEFINITIONS, tr(sentence, spline))
         if np.ptp(_drawn(curve)[0]) < np.ptp(curve.smooth.predicted):
             sentence = (
-                "They were drawn without the {} lowest and highest predictions, or {} at each end"
-                " if that was fewer."
+                "The most extreme predictions ({} observations or {} at each end, whichever was "
+                "fewer) were used in the fit but not drawn."
             )
             yield Statement(
                 Topic.DEFINITIONS, tr(sentence, TAIL_CASES, tr.percentage(LARGEST_TAIL))

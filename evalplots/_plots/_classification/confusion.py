@@ -164,7 +164,7 @@ def plot_confusion_matrix(
         Any colour map of matplotlib or seaborn.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
-    threshold : float, str, AtLeast, Cost or Top, optional
+    threshold : float, str, AtLeast, Cost, Top or Choose, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.

@@ -21,7 +21,12 @@ from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
 from evalplots._plots._shared.arguments import plots_data
-from evalplots._plots._shared.case_layer import CaseLayer, gap_note, net_benefit_statements
+from evalplots._plots._shared.case_layer import (
+    CaseLayer,
+    gap_note,
+    gap_sentence,
+    net_benefit_statements,
+)
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -267,8 +272,8 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         self, tr: Translator, series: Series[DecisionCurve], state: AxesState
     ) -> Iterator[str]:
         curve = series.result
-        if gaps := _gap_note(tr, curve):
-            yield tr("{}.", gaps)
+        if _gap_note(tr, curve):
+            yield gap_sentence(tr)
         if curve._fixed_prevalence:
             yield tr("Net benefit is for a prevalence of {}.", tr.percentage(curve.prevalence))
         yield from self.band_sentences(tr, series.name, curve, state)

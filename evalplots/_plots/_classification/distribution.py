@@ -91,7 +91,7 @@ def plot_score_distribution(
         class; or a fitted estimator, with `X`.
     bins : int or array-like, optional
         About how many bins, or their edges. By default there are more for more cases.
-    threshold : float, str, AtLeast, Cost or Top, optional
+    threshold : float, str, AtLeast, Cost, Top or Choose, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.

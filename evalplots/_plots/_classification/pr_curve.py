@@ -171,7 +171,7 @@ def plot_pr_curve(
         fitted estimator, with `X`; or a mapping of models' names to any of these.
     label : str, optional
         The model's name in the legend.
-    threshold : float, str, AtLeast, Cost or Top, optional
+    threshold : float, str, AtLeast, Cost, Top or Choose, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.

@@ -30,6 +30,7 @@ from evalplots._plots._comparison.rows import draw_scores
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Layer, Series, Statement, Tests, can_be_seen, tabulates
+from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Lang, Palette, Styles
@@ -199,7 +200,16 @@ class CvLayer(Layer[CvScores]):
         result = series.result
         is_tested = self.shows_difference_intervals
         yield from split_sentences(tr, result)
-        yield from (tr("{}.", note) for note in split_notes(tr, result, is_tested=is_tested))
+        if result._is_search and result._tuned:
+            yield tr("Settings were ranked on the same splits, so the best score is optimistic.")
+        elif result._tuned:
+            sentence = "Scores of {} are optimistic, as the same splits were used for tuning."
+            yield tr(sentence, listed(tr, result._tuned))
+        if result._may_fix_proportions(is_tested=is_tested or result.reference is not None):
+            if result.is_stratified:
+                yield tr("Splits were stratified, so CIs treat the class proportions as fixed.")
+            else:
+                yield tr("If splits were stratified, CIs treat the class proportions as fixed.")
 
 
 class CvDifferenceLayer(CvLayer):
@@ -219,7 +229,7 @@ class CvDifferenceLayer(CvLayer):
 
 
 def split_notes(tr: Translator, result: CvScores, *, is_tested: bool) -> Iterator[str]:
-    """Yield notes on tuning and stratification. `is_tested` says that differences are shown."""
+    """Yield footnotes on tuning and stratification. `is_tested` says that differences are shown."""
     if result._is_search and result._tuned:
         yield tr("Ranked on these splits, so the best score is optimistic")
     elif result._tuned:

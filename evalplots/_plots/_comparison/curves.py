@@ -206,7 +206,8 @@ def plot_compared_curves(
         cells: Cells = {header: tr("labels only")}
         if name in areas:
             cells[header] = printed(state, layer.area, areas[name])
-            cells |= p_cell(state, result, name, layer.area)
+            if list(areas) != [result.reference]:  # which, alone among readers, has no test
+                cells |= p_cell(state, result, name, layer.area)
         entries.append(Entry(_draw_model(state, layer, name, props), escape_mathtext(name), cells))
 
     marks = {}

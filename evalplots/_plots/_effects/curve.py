@@ -245,6 +245,7 @@ def _add_legend_entry(state: AxesState, result: EffectCurve, name: str, line: Li
 class EffectCurveLayer(Layer[EffectCurve]):
     """One model's ratio along a variable."""
 
+    is_of_performance = False
     marks: ClassVar[Mapping[str, str]] = {
         "histogram": (
             "The curve spans the 1st to the 99th percentile; the histogram shows the distribution"

@@ -48,6 +48,7 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
     show: Any = None
 
     is_table = True
+    is_of_performance = False
 
     def title(self, tr: Translator, is_several: bool) -> str:
         return ratio_title(tr, self.results[0], is_several)
@@ -116,6 +117,7 @@ class ForestLayer(Layer[Effects]):
 
     marks = _FOREST_MARKS
     is_table = True
+    is_of_performance = False
 
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results

@@ -120,7 +120,7 @@ def _of_several_panels(
     if models and not others:
         parts.append(tr("Results for {}.", listed(tr, models)))
     elif not (models or others or title) and judges_models:
-        parts.append(tr("Performance of the model."))
+        parts.append(tr("Model performance."))
 
     openings = {}
     for state in states:
@@ -135,8 +135,7 @@ def _of_several_panels(
 def _judges_a_model(state: AxesState) -> bool:
     """Whether a panel shows how a model performs on a data set, and not ratios or one picture."""
     layer = named_layers(state)[0]
-    is_of_ratios = any(metric.name.endswith(" ratio") for metric, _ in layer.estimates)
-    return bool(layer.cases()) and not is_of_ratios
+    return layer.is_of_performance and bool(layer.cases())
 
 
 def _sentences_by_panels(

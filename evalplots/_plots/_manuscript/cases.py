@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evalplots._canvas.state import AxesState
+from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
-from evalplots._plots._manuscript.panels import cases_in, label_of, named_layers
+from evalplots._plots._manuscript.panels import cases_in, label_of, named_layers, title_of
 from evalplots._plots._shared.layer import ModelCases
 from evalplots._plots._shared.prose import by_model, listed
 from evalplots._plots._shared.translations import Translator
@@ -21,6 +22,7 @@ class _Counted(NamedTuple):
     name: str  # of its subgroup, or else of its model
     sample: Sample
     noun: str
+    is_subgroup: bool
 
 
 def size_sentences(
@@ -40,8 +42,10 @@ def size_sentences(
         text = _described(tr, cohort, subjects)
         others = [counted for other in cohorts if other is not cohort for counted in other]
         is_everywhere = {counted.state for counted in cohort} == set(states)
-        if others or not is_everywhere:
-            text = tr("{}: {}", _name_of(tr, cohort, others, letters), text)
+        if _has_several_sets(cohort):
+            text = tr("In each of {}, {}", _names_of_sets(tr, cohort, letters), text)
+        elif others or not is_everywhere:
+            text = _under_name(tr, text, cohort, others, letters)
         yield tr("{}.", text)
 
 
@@ -52,7 +56,8 @@ def _counted_in(state: AxesState) -> Iterator[_Counted]:
         models = {series.name: series.model for series in layer.series if series.part}
         for name, sample, _, noun in layer.cases():
             if sample is not None and sample.cases is not None:
-                yield _Counted(state, levels.get(name, models.get(name, name)), sample, noun)
+                short_name = levels.get(name, models.get(name, name))
+                yield _Counted(state, short_name, sample, noun, is_subgroup=name in levels)
 
 
 def _cohorts(every_model: list[_Counted]) -> list[list[_Counted]]:
@@ -83,18 +88,47 @@ def _agree(one: _Counted, other: _Counted) -> bool:
     return (a.events, a.horizon) == (b.events, b.horizon) and are_named_alike
 
 
-def _name_of(
-    tr: Translator, cohort: list[_Counted], others: list[_Counted], letters: Mapping[AxesState, str]
+def _has_several_sets(cohort: list[_Counted]) -> bool:
+    """Whether equal counts are of different cases, as those of a stratified split are."""
+    subgroups = {counted.name for counted in cohort if counted.is_subgroup}
+    truths_by_horizon: dict[Horizon | None, set[int]] = {}
+    for counted in cohort:
+        if counted.sample.truth is not None:
+            truths_by_horizon.setdefault(counted.sample.horizon, set()).add(counted.sample.truth)
+    return len(subgroups) > 1 or any(len(truths) > 1 for truths in truths_by_horizon.values())
+
+
+def _names_of_sets(tr: Translator, cohort: list[_Counted], letters: Mapping[AxesState, str]) -> str:
+    """Return the names of a cohort's sets of cases, or else the panels that they are in."""
+    panels = list(dict.fromkeys(counted.state for counted in cohort))
+    has_sets_in_one_panel = any(
+        _has_several_sets([counted for counted in cohort if counted.state is panel])
+        for panel in panels
+    )
+    if has_sets_in_one_panel:
+        return listed(tr, (counted.name or tr("Model") for counted in cohort))
+    return label_of(letters, panels)
+
+
+def _under_name(
+    tr: Translator,
+    text: str,
+    cohort: list[_Counted],
+    others: list[_Counted],
+    letters: Mapping[AxesState, str],
 ) -> str:
-    """Return what tells a cohort from the `others`: its panels, its names, or both."""
+    """Put before `text` what tells a cohort from the `others`: its panels, its names, or both."""
     panels = list(dict.fromkeys(counted.state for counted in cohort))
     where = label_of(letters, panels)
     if where and not any(counted.state in panels for counted in others):
-        return tr("In {}", where)
+        titles = [title_of(panel) for panel in panels]
+        if all(titles) and not any(title_of(counted.state) in titles for counted in others):
+            return tr("{}: {}", listed(tr, titles), text)
+        return tr("In {}, {}", where, text)
     names = [counted.name or tr("Model") for counted in cohort]
     if where and any(counted.name in names for counted in others):
-        return tr("{} in {}", listed(tr, names), where)
-    return listed(tr, names)
+        return tr("{}: {}", tr("{} in {}", listed(tr, names), where), text)
+    return tr("{}: {}", listed(tr, names), text)
 
 
 def _size(tr: Translator, count: str, subjects: str | None) -> str:

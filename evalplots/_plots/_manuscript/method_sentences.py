@@ -161,14 +161,11 @@ def _of_widening(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
     pairs = [(method, _metrics(tr, widened)) for method, widened in by_method.items()]
     if len(pairs) == 1:
         ((method, metrics),) = pairs
-        sentence = (
-            "Where data were sparse, intervals for {} were widened to include the limits from {}."
-        )
+        sentence = "Where necessary, intervals for {} were widened to include the limits from {}."
         yield tr(sentence, metrics, method)
     elif pairs:
         sentence = (
-            "Where data were sparse, intervals were widened to include a second method's limits: "
-            "{}."
+            "Where necessary, intervals were widened to include a second method's limits: {}."
         )
         yield tr(sentence, _method_list(tr, pairs))
 

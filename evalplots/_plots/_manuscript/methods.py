@@ -23,7 +23,6 @@ from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
 from evalplots.metrics._comparison.declarations import declared
-from evalplots.metrics._comparison.kinds.base import Metric
 
 # What was done with the rows, each with the question that finds where it was.
 _HANDLING: dict[str, Callable[[ModelCases], Any]] = {
@@ -138,25 +137,32 @@ def _paragraph(tr: Translator, sources: list[Source]) -> str:
 
 def _measures(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     """Yield the sentence that lists the metrics of performance, with their abbreviations."""
-    names = []
+    synonyms: dict[tuple[str, bool], list[str]] = {}  # such as sensitivity and recall
     for source in sources:
         for metric, _ in source.estimates:
             definition = declared(metric.name)
             is_of_performance = definition is not None and metric.name not in ("score", "gain")
             is_average = "averages" in metric.label and not metric.is_users
             if metric.is_users or (is_of_performance and not is_average):
-                names.append(_spelt_out(tr, metric))
+                key = metric.name, metric.is_users
+                synonyms.setdefault(key, []).append(metric_in_prose(tr, metric))
+    names = []
+    for (_, is_users), metrics_names in synonyms.items():
+        name, *others = dict.fromkeys(metrics_names)
+        if others and name not in ABBREVIATIONS:
+            names.append(tr("{} ({})", name, listed(tr, others)))
+        else:
+            names += [_spelt_out(tr, each, is_users) for each in (name, *others)]
     if names:
         yield Statement(Topic.MEASURES, tr("Performance was measured by {}.", listed(tr, names)))
 
 
-def _spelt_out(tr: Translator, metric: Metric) -> str:
-    """Return a metric's name; an abbreviation, after the words that it stands for."""
-    name = metric_in_prose(tr, metric)
-    if metric.is_users or name not in ABBREVIATIONS:
+def _spelt_out(tr: Translator, name: str, is_users: bool) -> str:
+    """Return a metric's name; an abbreviation of ours, after the words that it stands for."""
+    if is_users or name not in ABBREVIATIONS:
         return name
     if name == "AUC":
-        return tr("{} ({})", tr("area under the receiver operating characteristic curve"), name)
+        return tr("{} ({})", tr("the area under the receiver operating characteristic curve"), name)
     return tr("{} ({})", tr(ABBREVIATIONS[name]), name)
 
 
@@ -209,6 +215,7 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
 def _treats_model_as_fixed(source: Source) -> bool:
     """Whether a layer shows a model's performance with intervals that cover only its test cases."""
     has_splits = any(getattr(result, "splits", None) for result in source.layer.results)
-    with_intervals = [metric for metric, estimate in source.estimates if estimate.has_interval]
-    is_of_performance = any(not metric.name.endswith(" ratio") for metric in with_intervals)
-    return source.shows_intervals and is_of_performance and not has_splits
+    has_intervals = source.shows_intervals and any(
+        estimate.has_interval for _, estimate in source.estimates
+    )
+    return source.layer.is_of_performance and has_intervals and not has_splits

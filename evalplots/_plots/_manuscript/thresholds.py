@@ -100,9 +100,10 @@ def choice_sentences(
     for (where, aim), chosen in by_choice.items():
         models = [named.model for named in chosen]
         if len(chosen) < len(points) and all(models):
-            yield tr(
-                "For {}, the threshold was chosen in {} to {}.", listed(tr, models), where, aim
-            )
+            # Beside the data of other curves, "these data" would be unclear.
+            source = tr("the same data") if where == tr("these data") else where
+            sentence = "For {}, the threshold was chosen in {} to {}."
+            yield tr(sentence, listed(tr, models), source, aim)
         elif len({named.point.threshold for named in chosen}) > 1:
             yield tr("Each threshold was chosen in {} to {}.", where, aim)
         else:

@@ -88,7 +88,7 @@ def report(
     y_score : array-like, estimator or mapping, optional
         One model's scores, or a mapping of names to several models' scores. Models that give only
         labels get matrices and tables, and no curves.
-    threshold : float, str, AtLeast, Cost or Top, optional
+    threshold : float, str, AtLeast, Cost, Top or Choose, optional
         The cut-off of every panel, or its rule. By default an estimator's ``predict`` decides.
         Otherwise it is 0.5 for probabilities, "youden" for other scores and "f1" for boxes; and
         of more than two classes, the highest score wins.

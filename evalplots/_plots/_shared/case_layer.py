@@ -157,8 +157,14 @@ class CaseLayer(Layer[SomeResult]):
             yield band_sentence(tr, result._confidence.level)
 
     def case_sentences(self, tr: Translator) -> Iterator[str]:
-        if self.left_out:
-            yield tr("{}.", self.no_curve_note(tr, listed(tr, self.left_out)))
+        if not self.left_out:
+            return
+        first: Any = self.results[0]
+        if first._sample.horizon:
+            sentence = "There is no curve for {}, with no event or no follow-up to the horizon."
+        else:
+            sentence = "There is no curve for {}, in which only one outcome occurred."
+        yield tr(sentence, listed(tr, self.left_out))
 
     def no_curve_note(self, tr: Translator, levels: str) -> str:
         """Return the note that says why the subgroups `levels` have no curve."""
@@ -216,6 +222,11 @@ def gap_note(tr: Translator, sample: Sample, values: Array) -> str:
     if sample.horizon and np.isnan(values).any():
         return tr("No estimate where nobody is followed to the horizon")
     return ""
+
+
+def gap_sentence(tr: Translator) -> str:
+    """Return what a legend says where a figure has the `gap_note`."""
+    return tr("Estimates are omitted where nobody was followed up to the time horizon.")
 
 
 def missing_name(tr: Translator, others: Iterable[str]) -> str:

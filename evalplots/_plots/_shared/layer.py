@@ -92,6 +92,7 @@ class Layer(Generic[SomeResult]):
     is_table: ClassVar[bool] = False  # whether its estimates are in columns, and not in a legend
     has_headers_on_ticks: ClassVar[bool] = False
     is_in_reports_table: ClassVar[bool] = True
+    is_of_performance: ClassVar[bool] = True  # of a model, and not of effects such as odds ratios
 
     @property
     def results(self) -> list[SomeResult]:

@@ -104,7 +104,7 @@ def confusion(
         name. Score columns follow this order unless they are named.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
-    threshold : float, str, AtLeast, Cost or Top, optional
+    threshold : float, str, AtLeast, Cost, Top or Choose, optional
         A cut-off, or the rule that picks one: see
         :func:`~evalplots.metrics.choose_threshold`. A case is positive when
         ``score >= threshold``.
