@@ -184,8 +184,6 @@ def manuscript(source):
     return "\n\n".join([*texts, table_text(source)])
 
 
-
-
 def citations(text):
     """The first author and the year of each work that an English text cites."""
     return set(re.findall(r"([A-Z][\w'-]+)(?: et al\.| & [\w'-]+)?, (\d{4})[;)]", text))

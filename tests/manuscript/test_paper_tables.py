@@ -122,9 +122,7 @@ def test_machine_learning_has_means_with_sds_and_the_best_in_bold():
     assert bold == {("B", "Accuracy"), ("A", "Log loss")}
 
 
-@pytest.mark.parametrize(
-    "arguments", [samples.binary, samples.models, samples.risks_at_a_horizon]
-)
+@pytest.mark.parametrize("arguments", [samples.binary, samples.models, samples.risks_at_a_horizon])
 def test_a_report_has_a_column_for_each_model_and_each_metric_once(arguments):
     truth, scores = arguments()
     figure = ep.report(truth, scores)
