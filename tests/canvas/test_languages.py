@@ -18,7 +18,19 @@ LATIN_IN_CAPTIONS = {
     *("COCO", "MOVER", "ROC", "logit", "softmax", "Boyd", "Cochran", "Fisher", "Gaffke"),
     *("Greenwood", "Haenszel", "Harrell", "Hartung", "Hausdorff", "Jeffreys", "Kaplan", "Knapp"),
     *("Mantel", "Meier", "Newcombe", "Wald", "Welch", "Wilson", "Youden"),
-    *("HC", "Jaccard", "Mann", "SD", "SE", "TIDE", "Whitney", "evalplots", "logistic"),
+    *(
+        "Cox",
+        "HC",
+        "Poisson",
+        "Jaccard",
+        "Mann",
+        "SD",
+        "SE",
+        "TIDE",
+        "Whitney",
+        "evalplots",
+        "logistic",
+    ),
 }
 
 

@@ -137,7 +137,7 @@ def test_crude_and_adjusted_share_a_line():
     assert table.iloc[2, 1].startswith(f"{np.exp(crude[0].params['race[T.b]']):.2f} (")
     assert table.iloc[0, 3] == f"{adjusted.wald_test_terms(scalar=True).table.pvalue['race']:.3f}"
     assert set(table.to_numpy().flat) - {""} <= set(reading.strings(ax))
-    assert "fitted separately" in ep.caption(ax)
+    assert "Crude estimates are from a separate model for each variable" in ep.caption(ax)
 
 
 def test_models_of_different_rows_have_their_own_counts():

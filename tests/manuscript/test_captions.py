@@ -59,8 +59,7 @@ def test_shared_facts_are_said_once_under_their_letters():
     for fact in (
         f"In (A, B), n = 296, including {y[4:].sum()} (",
         "with missing values (n = 4) were excluded.",
-        "P values are for comparisons with Bayes, by DeLong's method.",
-        "by Holm's method",
+        "P values are for comparisons with Bayes (DeLong's method), with Holm's adjustment.",
         "AUC, area under the curve",
     ):
         assert text.count(fact) == 1
@@ -97,7 +96,7 @@ def test_a_threshold_from_one_cohort_names_it():
     y, score = samples.binary()
     cohort = np.where(np.arange(300) < 200, "Development", "Validation")
     ax = ep.plot_roc(y, score, by=cohort, threshold=ep.Choose("youden", on="Development"))
-    assert "The threshold was chosen in the Development data" in ep.caption(ax)
+    assert "The threshold was chosen in the development cohort" in ep.caption(ax)
     assert "other data" not in ep.caption(ax)
 
 
@@ -116,7 +115,7 @@ def test_what_holds_for_one_curve_names_it():
     ax = ep.plot_roc(y, scores["Forest"], label="Train")
     design = {"groups": np.arange(300) % 30, "sample_weight": 1 + y, "n_boot": 50}
     text = ep.caption(ep.plot_roc(y, scores["Bayes"], label="Test", band=True, ax=ax, **design))
-    for fact in ("observations come from 30", "estimates are weighted", "shading is"):
+    for fact in ("observations are grouped in 30", "estimates are weighted", "shading is"):
         assert f"For Test, {fact}" in text
     ax = ep.plot_calibration(y, scores["Forest"], label="Smooth")
     text = ep.caption(ep.plot_calibration(y, scores["Bayes"], label="Bins", bins=5, ax=ax))
@@ -171,7 +170,7 @@ def test_readers_are_not_called_models_and_have_no_p_values_among_curves():
 
 def test_intervals_beside_adjusted_p_values_are_called_unadjusted():
     ax = ep.compare_models(*samples.models(), kind="difference", metrics="auc")
-    assert "adjusted for multiple comparisons by Holm's method; CIs are not." in ep.caption(ax)
+    assert "with Holm's adjustment; CIs are not adjusted." in ep.caption(ax)
     assert "Difference in AUC (95% CI)" in ep.table(ax)
 
 
@@ -179,13 +178,13 @@ def test_a_forest_says_what_its_model_holds():
     rows = load_rossi().assign(age=lambda rows: rows.age.mask(rows.index < 10), n=2)
     fit = smf.glm("arrest ~ fin + age + prio", rows, family=Binomial(), freq_weights=rows.n).fit()
     text = ep.caption(ep.plot_odds_ratio(fit, terms=["age"], names={"age": "Age"}))
-    assert "mutually adjusted for fin, Age and prio" in text
+    assert "one model that includes fin, Age and prio" in text
     assert f"n = 844, with {2 * rows.arrest[10:].sum()} events." in text
     assert "missing values (n = 10) were excluded" in text
 
     cox = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="age", strata="fin")
     text = ep.caption(ep.plot_odds_ratio(cox))
-    assert "The model includes only age. The model is stratified by fin." in text
+    assert "a model that includes only age. The model is stratified by fin." in text
     rows = load_rossi()
     fit = smf.phreg("week ~ age + prio", rows, status=rows.arrest, strata=rows.fin).fit()
     assert "The model is stratified" in ep.caption(ep.plot_odds_ratio(fit))
@@ -235,4 +234,30 @@ def test_a_model_has_one_threshold_overall_and_another_by_subgroup():
     y, score = samples.binary(400)
     ax = ep.plot_roc(y, {"A": score}, threshold=0.5)
     ep.plot_roc(y, {"A": score}, by=np.arange(400) % 2, threshold=0.2, ax=ax)
-    assert "0.5 for A and 0.2 for A, by subgroup" in ep.caption(ax)
+    assert "≥ 0.5 for A and ≥ 0.2 for A, by subgroup" in ep.caption(ax)
+
+
+def test_p_values_that_allow_for_a_chosen_threshold_say_so():
+    ax = ep.compare_models(
+        *samples.models(), metrics="recall", threshold="youden", reference="Bayes"
+    )
+    assert "P values at the threshold are corrected for its choice" in ep.caption(ax)
+
+
+def test_the_c_index_is_not_said_to_be_at_the_horizon():
+    outcome, risks = samples.risks_at_a_horizon()
+    text = ep.caption(ep.compare_models(outcome, risks, metrics=["auc", "c_index"]))
+    assert re.match(r"AUC at t = [\d.]+, and Harrell's C over all follow-up", text)
+
+
+def test_a_meta_analysis_counts_the_people_of_all_its_studies():
+    tables = {"A": [[70, 10], [5, 15]], "B": [[40, 20], [30, 10]]}
+    assert "n = 200, with 55 events." in ep.caption(ep.plot_odds_ratio(tables, pool="common"))
+
+
+@pytest.mark.parametrize(
+    ("subjects", "count"),
+    [("患者", "患者共 300 例"), ("结节", "结节共 300 个"), ("图像", "图像共 300 幅")],
+)
+def test_chinese_counts_with_the_subjects_measure_word(subjects, count):
+    assert count in ep.caption(ep.plot_roc(*samples.binary()), subjects=subjects, lang="zh")

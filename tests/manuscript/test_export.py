@@ -156,8 +156,9 @@ def test_latex_has_pdf_figures_with_truetype_fonts_and_the_figure_stays_as_it_wa
     ax = roc()
     before = (ax.figure.dpi, *ax.figure.get_size_inches(), mpl.rcParams["pdf.fonttype"])
     source = ep.export(tmp_path / "my 100%.tex", ax).read_text("utf-8")
-    assert r"\includegraphics[width=180.00bp]{my_100_-figure1.pdf}" in source
-    with pymupdf.open(tmp_path / "my_100_-figure1.pdf") as pdf:
+    (picture,) = tmp_path.glob("my_100_-*-figure1.pdf")
+    assert rf"\includegraphics[width=180.00bp]{{{picture.name}}}" in source
+    with pymupdf.open(picture) as pdf:
         assert {font[1] for font in pdf[0].get_fonts()} == {"ttf"}
     assert (ax.figure.dpi, *ax.figure.get_size_inches(), mpl.rcParams["pdf.fonttype"]) == before
     assert plt.get_fignums() == [ax.figure.number]
@@ -321,3 +322,16 @@ def test_a_failure_leaves_the_existing_files_as_they_were(tmp_path, monkeypatch)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == old
 
     assert ep.export(tmp_path / "a.md", figures).read_bytes() != old["a.md"]
+
+
+def test_documents_with_like_names_keep_their_own_pictures(tmp_path):
+    for name in ("my paper.md", "my.paper.md", "my_paper.md"):
+        ep.export(tmp_path / name, roc())
+    assert len(list(tmp_path.glob("*.png"))) == 3
+
+
+def test_a_figure_that_shrinks_past_reading_gives_a_warning(tmp_path):
+    ax = roc()
+    ax.figure.set_size_inches(24, 3)
+    with pytest.warns(ep.EvalplotsWarning, match="Figure 1 is scaled to 28%"):
+        ep.export(tmp_path / "paper.tex", ax)

@@ -132,3 +132,118 @@ def test_a_report_has_a_column_for_each_model_and_each_metric_once(arguments):
     assert table.index.is_unique
     assert sum(name.strip().startswith("AUC") for name in table.index) == 1
     assert list(ep.table(figure, rows="models").index) == models
+
+
+FOLDS = np.arange(300) % 5
+
+
+def test_chosen_columns_keep_the_folds_mean():
+    aucs = [sk.roc_auc_score(Y[k == FOLDS], SCORES["Forest"][k == FOLDS]) for k in range(5)]
+    table = ep.table(ep.plot_roc(Y, SCORES, folds=FOLDS), columns=["auc"], best=True)
+    assert table.loc["Forest"].item() == f"{np.mean(aucs):.3f} ± {np.std(aucs, ddof=1):.3f}"
+    assert [row for row, *_ in table.attrs["bold"]] == ["Logistic"]
+    assert "each of 5 cross-validation folds" in ep.methods(table)
+
+    labels = SCORES["Forest"] >= 0.5
+    f1s = [sk.f1_score(Y[k == FOLDS], labels[k == FOLDS]) for k in range(5)]
+    result = ep.metrics.compare(Y, SCORES, folds=FOLDS, metrics="accuracy")
+    assert ep.table(result, columns="f1").loc["Forest"].item().startswith(f"{np.mean(f1s):.3f} (")
+
+
+def test_tests_are_of_the_chosen_metrics_alone():
+    result = ep.metrics.compare(Y, SCORES, metrics="auc", threshold=0.5, reference="Bayes")
+    table = ep.table(result, columns=["accuracy", "difference", "p"])
+    assert list(table) == [
+        "Accuracy (95% CI)",
+        "Difference in Accuracy (95% CI)",
+        "P (Holm), Accuracy",
+    ]
+    gap = np.subtract(*(sk.accuracy_score(Y, SCORES[name] >= 0.5) for name in ("Forest", "Bayes")))
+    assert table.loc["Forest"].iloc[1].startswith(f"{gap:.3f} (")
+    assert "Scores of at least 0.5 were classified as positive." in table.attrs["note"]
+
+
+def test_scores_are_not_cut_unasked():
+    with pytest.raises(ValueError, match="pass threshold="):
+        ep.table(ep.metrics.compare(Y, SCORES, metrics="auc"), columns=["tp"])
+
+
+def test_subgroups_take_further_metrics_and_fractions():
+    site = np.asarray(samples.sites(["North", "South"]))
+    result = ep.metrics.subgroups(Y, SCORES["Forest"], by=site, threshold=0.4)
+    tn, _, fn, _ = sk.confusion_matrix(
+        Y[site == "South"], SCORES["Forest"][site == "South"] >= 0.4
+    ).ravel()
+    cell = ep.table(result, columns="npv", fractions=True).loc["South"].item()
+    assert cell.startswith(f"{tn / (tn + fn):.3f} (")
+    assert cell.endswith(f"[{tn}/{tn + fn}]")
+
+
+def at_two_horizons():
+    rows = load_rossi()
+    risk = rows.prio.to_numpy() / 40 + 0.1
+    outcome = ep.Censored(rows.week, rows.arrest, horizon=[20, 40], unit="weeks")
+    return outcome, np.column_stack([risk / 2, risk])
+
+
+def test_chosen_columns_never_lose_the_horizon():
+    outcome, risks = at_two_horizons()
+    result = ep.metrics.compare(outcome, {"A": risks, "B": risks / 2})
+    assert list(ep.table(result, columns="auc")["Horizon"]) == 2 * ["20 weeks"] + 2 * ["40 weeks"]
+    by_metric = ep.table(result, columns=["auc", "c_index"], rows="metrics")
+    assert list(by_metric.index[::2]) == ["20 weeks", "40 weeks", "All follow-up"]
+    assert (
+        "The time horizon is 20 weeks."
+        in ep.table(result.by_horizon[20], columns="auc").attrs["note"]
+    )
+    differences = ep.table(ep.compare_models(result, kind="difference"))
+    assert list(differences["Horizon"]) == ["20 weeks", "40 weeks"]
+
+
+def test_one_score_for_several_horizons_gets_no_brier_score():
+    outcome, risks = at_two_horizons()
+    with pytest.raises(ValueError, match="no row has"):
+        ep.table(ep.metrics.compare(outcome, {"A": risks[:, 0]}), columns="brier")
+
+
+def test_a_report_of_one_unnamed_model_at_two_horizons_has_one_column():
+    table = ep.table(ep.report(*at_two_horizons()))
+    assert list(table) == ["Model"]
+    assert sum(name.strip().startswith("AUC") for name in table.index) == 2
+
+
+def test_a_report_of_several_models_of_classes_has_each_ones_accuracy():
+    y, scores = samples.multiclass()
+    models = {"A": scores, "B": np.roll(scores, 1, axis=1) / 2 + scores / 2}
+    accuracies = ep.table(ep.report(y, models)).loc["Accuracy (95% CI)"]
+    for name, model in models.items():
+        assert accuracies[name].startswith(f"{sk.accuracy_score(y, model.argmax(axis=1)):.3f} (")
+
+
+def test_an_intercept_leaves_crude_and_adjusted_rows_joined():
+    def fit(terms):
+        return smf.logit(f"arrest ~ {terms}", load_rossi()).fit(disp=0)
+
+    result = ep.metrics.effects({"Crude": [fit("age"), fit("prio")], "Adjusted": fit("age + prio")})
+    table = ep.table(result, columns={"beta": "B"}, intercept=True)
+    assert list(table) == ["B, Crude", "B, Adjusted"]
+    assert list(table.index[-3:]) == ["age", "prio", "Intercept"]
+    assert "Confidence intervals" not in ep.methods(table)
+
+
+def test_only_the_widened_model_is_said_to_be():
+    rules = {"Forest": "youden", "Bayes": ep.Choose("youden", widen=False)}
+    ax = ep.plot_roc(Y, {name: SCORES[name] for name in rules}, threshold=rules)
+    assert "CIs for Forest are widened" in ep.table(ax).attrs["note"]
+
+
+def test_best_needs_rivals():
+    with pytest.raises(ValueError, match="two models"):
+        ep.table(ep.plot_roc(Y, SCORES["Forest"]), best=True)
+
+
+@pytest.mark.parametrize("change", [lambda table: table.T, lambda table: table.rename(str.upper)])
+def test_the_best_stays_bold_in_a_changed_frame(change, tmp_path):
+    table = ep.table(ep.plot_roc(Y, SCORES), columns="auc", best=True)
+    ep.export(tmp_path / "paper.md", change(table))
+    assert f"**{table.loc['Logistic'].item()}**" in (tmp_path / "paper.md").read_text("utf-8")

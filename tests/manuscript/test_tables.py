@@ -142,8 +142,8 @@ def test_a_multiclass_report_has_a_row_for_each_class_and_a_note():
     assert "Precision" not in table
     assert table.loc["0", ["AUC (95% CI)", "AP (95% CI)", "F1 (95% CI)"]].all()
     table = ep.table(ep.plot_roc(*samples.binary(), threshold="youden", ax=plt.figure().subplots()))
-    assert "widened to allow for that choice" in table.attrs["note"]
-    assert "inference on sensitivity and specificity was made simultaneous" in ep.methods(table)
+    assert "CIs at the threshold are widened" in table.attrs["note"]
+    assert "intervals for sensitivity and specificity in the data that chose" in ep.methods(table)
 
 
 def test_a_forest_counts_its_models_cases_and_events():

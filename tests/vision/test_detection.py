@@ -222,7 +222,7 @@ def test_every_output_states_the_default_cut(saved_down_to_nothing):
     for plot in (ep.plot_confusion_matrix, ep.plot_detection_errors):
         ax = plot(found)
         assert "0.75 (best F1)" in reading.text(ax)
-        assert "at least 0.75, which maximised F1" in ep.caption(ax)
+        assert "under 0.75, the threshold that maximised F1" in ep.caption(ax)
     assert "at least 0.75" in ep.table(found.errors()).attrs["note"]
     assert "0.75" in repr(found.errors())
 

@@ -292,8 +292,12 @@ class CalibrationLayer(CaseLayer[Calibration]):
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if not can_be_seen(state, "histogram"):
             return
-        first, *others = _names_on(state)
-        scores = tr("the predictions of {}", first) if first and others else tr("predictions")
+        first, *others = [series for layer in layers_of(state) for series in layer.series]
+        scores = tr("predictions")
+        if others and first.model and first.model != others[0].model:
+            scores = tr("the predictions of {}", first.name)
+        elif others and first.part:
+            scores = tr("the predictions for {}", first.part)
         if self.is_top_label:
             sentence = (
                 "Histograms show {} when right (up) and wrong (down), each on its own square-root"
@@ -409,11 +413,21 @@ def _names_on(state: AxesState) -> list[str]:
 
 def _bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
     """Return the legend's sentence on the dots of a binned curve, and on their error bars."""
+    if curve._sample.horizon:
+        dots = tr(
+            "Points are Kaplan–Meier risks in {} groups of predicted risk", len(curve.predicted)
+        )
+    else:
+        dots = tr(
+            "Points are observed proportions in {} groups of predicted probability",
+            len(curve.predicted),
+        )
     level = curve._confidence.level
-    if level and has_bars:
-        sentence = "Dots are {} bins of the scores, with {} CIs."
-        return tr(sentence, len(curve.predicted), tr.percentage(level))
-    return tr("Dots are {} bins of the scores.", len(curve.predicted))
+    return (
+        tr("{}, with {} CIs.", dots, tr.percentage(level))
+        if level and has_bars
+        else tr("{}.", dots)
+    )
 
 
 def _curve_statements(tr: Translator, curve: Calibration, has_bars: bool) -> Iterator[Statement]:
@@ -442,6 +456,10 @@ def _curve_statements(tr: Translator, curve: Calibration, has_bars: bool) -> Ite
             yield Statement(Topic.DEFINITIONS, tr(sentence, estimator))
         if curve._confidence.level and has_bars:
             method = in_words(tr, "Greenwood" if is_censored else "Wilson")
+            if is_censored and np.isin(curve.observed, (0, 1)).any():
+                method = tr(
+                    "{}, or on {} where the risk was 0 or 1", method, in_words(tr, "Wilson")
+                )
             sentence = "Confidence intervals for calibration bins were based on {}."
             yield Statement(Topic.INTERVALS, tr(sentence, method))
 

@@ -37,6 +37,7 @@ from evalplots._plots._shared.curves import (
     with_horizon,
     with_level_and_horizon,
 )
+from evalplots._plots._shared.estimates import Worded
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, Statement, begin, tabulates
 from evalplots._plots._shared.numbers import DECIMALS
@@ -55,8 +56,9 @@ from evalplots._typing import (
     Seed,
     Styles,
 )
-from evalplots.metrics import DecisionCurve
+from evalplots.metrics import DecisionCurve, Estimate
 from evalplots.metrics._classification.decision import DecisionRequest
+from evalplots.metrics._comparison.declarations import built_in
 from evalplots.metrics._result import Result
 
 _ROLES = ["curve", "band", "strategy", "callout", "legend", "note"]
@@ -283,7 +285,11 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         curve = series.result
         columns = self.columns or _legend_columns([curve], useful_range([curve], whole=False)[1])
         cells = Cells()
-        for threshold, benefit in _benefits(tr, curve, columns).items():
+        values = curve._at(columns.thresholds).net_benefit.tolist()
+        for (threshold, text), value in zip(
+            _benefits(tr, curve, columns).items(), values, strict=True
+        ):
+            benefit = Worded(text, built_in("net_benefit"), Estimate(value))
             cells[tr("Net benefit at {}", threshold)] = benefit
         if curve._fixed_prevalence:
             cells[tr("Assumed prevalence")] = tr.percentage(curve.prevalence)

@@ -56,6 +56,7 @@ from evalplots._plots._shared.curves import (
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.prose import plural
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -315,7 +316,11 @@ class RocLayer(CaseLayer[Any]):
     band_source = BAYESIAN_BOOTSTRAP
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        return super().title(tr, is_several or isinstance(self.results[0], ClassCurves))
+        is_several = is_several or isinstance(self.results[0], ClassCurves)
+        if self.results[0]._sample.horizon:
+            subject = "Time-dependent receiver operating characteristic curve"
+            return plural(tr, subject) if is_several else tr(subject)
+        return super().title(tr, is_several)
 
     @property
     def is_clinical(self) -> bool:

@@ -21,7 +21,7 @@ from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.cell_text import Wording
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_never_predicted
-from evalplots._plots._shared.layer import Series, Statement, begin
+from evalplots._plots._shared.layer import Layer, Series, Statement, begin
 from evalplots._plots._shared.matrix import (
     MatrixProps,
     base_sentences,
@@ -325,6 +325,10 @@ class ComparedMatricesLayer(ComparisonLayer):
     subject = MatrixLayer.subject
     marks: ClassVar[Mapping[str, str]] = {}
     is_table = False
+    names_horizon = False
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return Layer.title(self, tr, is_several)
 
     def points(self) -> list[tuple[str, OperatingPoint]]:
         return [(name, matrix.point) for name, matrix in self.matrices.items() if matrix.point]

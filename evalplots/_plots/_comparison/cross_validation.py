@@ -19,7 +19,9 @@ from evalplots._plots._comparison.layers import (
     DifferenceLayer,
     column_name,
     difference_records,
+    differences_in_words,
     dot_sentences,
+    metrics_in_words,
     name_in,
     score_cells,
     split_sentences,
@@ -30,7 +32,7 @@ from evalplots._plots._comparison.rows import draw_scores
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Layer, Series, Statement, Tests, can_be_seen, tabulates
-from evalplots._plots._shared.prose import listed
+from evalplots._plots._shared.prose import listed, opening
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Lang, Palette, Styles
@@ -169,6 +171,9 @@ class CvLayer(Layer[CvScores]):
     subject = ComparisonLayer.subject
     is_table = True
 
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return opening(metrics_in_words(tr, self.results[0]._as_shown()))
+
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if can_be_seen(state, "fold"):
             yield tr(_RUN_MARKS if self.results[0]._are_runs else SPLIT_MARKS["fold"])
@@ -207,9 +212,9 @@ class CvLayer(Layer[CvScores]):
             yield tr(sentence, listed(tr, result._tuned))
         if result._may_fix_proportions(is_tested=is_tested or result.reference is not None):
             if result.is_stratified:
-                yield tr("Splits were stratified, so CIs treat the class proportions as fixed.")
+                yield tr("Splits were stratified, so class proportions were held fixed.")
             else:
-                yield tr("If splits were stratified, CIs treat the class proportions as fixed.")
+                yield tr("If splits were stratified, class proportions were held fixed.")
 
 
 class CvDifferenceLayer(CvLayer):
@@ -218,14 +223,15 @@ class CvDifferenceLayer(CvLayer):
     subject = DifferenceLayer.subject
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        return tr("Differences in performance" if self.results[0]._are_runs else self.subject)
+        return differences_in_words(tr, self.results[0]._as_shown())
 
     @property
     def shows_difference_intervals(self) -> bool:
         return True
 
     def records(self, table: TableWriter, series: Series[CvScores]) -> Iterator[Record]:
-        return difference_records(table, series.result._as_shown(), sample=None)
+        shown = series.result._as_shown()
+        return difference_records(table, shown, sample=None, keys=shown.metrics)
 
 
 def split_notes(tr: Translator, result: CvScores, *, is_tested: bool) -> Iterator[str]:

@@ -44,7 +44,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import note_withheld
-from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.layer import Layer, Series, begin
 from evalplots._plots._shared.records import (
     PR_RATES,
     ROC_RATES,
@@ -75,6 +75,7 @@ class ComparedCurvesLayer(ComparisonLayer):
     axis_rates: ClassVar[tuple[str, str]]  # along x and y
     table_rates: ClassVar[tuple[str, ...]]
     is_table = False
+    names_horizon = False
     band_source = BAYESIAN_BOOTSTRAP
 
     @classmethod
@@ -97,6 +98,9 @@ class ComparedCurvesLayer(ComparisonLayer):
         return cls(
             [Series("", result)], curves=curves, bands=bands, readers=readers, wording=wording
         )
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return Layer.title(self, tr, is_several)
 
     @property
     def is_macro(self) -> bool:
@@ -145,6 +149,12 @@ class ComparedCurvesLayer(ComparisonLayer):
                 area = result._score(model, self.area)
                 cells |= score_cells(table, result, model, self.area, area, label)
                 cells |= table.threshold_cells(dict(self.points()).get(model), self.table_rates)
+            for key in result.metrics:  # the others that the table's columns ask for
+                if key in table.wanted and result._metric_names[key] != self.area:
+                    score = result.scores[model][key]
+                    cells |= score_cells(
+                        table, result, model, key, score, column_name(tr, result, key)
+                    )
             yield Record(joined_names(series.name, model), evaluation.sample, cells)
 
 

@@ -1,7 +1,7 @@
 """What the plots of several models' scores say of them, and the cells that they share."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, ClassVar
 
@@ -16,7 +16,7 @@ from evalplots._plots._shared.case_layer import (
     net_benefit_statements,
 )
 from evalplots._plots._shared.citations import cited
-from evalplots._plots._shared.estimates import Printed, Worded, shared_level
+from evalplots._plots._shared.estimates import Printed, PValue, Worded, shared_level
 from evalplots._plots._shared.layer import (
     Layer,
     ModelCases,
@@ -27,7 +27,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.prose import listed, metric_in_prose
+from evalplots._plots._shared.prose import listed, metric_in_prose, opening, times_in_words
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
@@ -36,8 +36,9 @@ from evalplots.metrics._comparison.kinds.of_decisions import NetBenefit
 from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._comparison.subgroups import UNNAMED
 
+_MOST_LISTED = 6  # of the metrics that a legend names
 # What the rows' small dots stand for.
-SPLIT_MARKS = {"fold": "Small dots are the cross-validation splits, and large ones their means."}
+SPLIT_MARKS = {"fold": "Small dots are individual splits, and large markers their means."}
 
 
 @tabulates(Comparison)
@@ -48,6 +49,10 @@ class ComparisonLayer(CaseLayer[Comparison]):
     subject = "Performance metrics"
     marks: ClassVar[Mapping[str, str]] = SPLIT_MARKS
     is_table = True
+    names_horizon = True
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return opening(metrics_in_words(tr, self.results[0]))
 
     def cases(self) -> list[ModelCases]:
         (result,) = self.results
@@ -78,11 +83,15 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
     def sentences_by_model(self, tr: Translator, state: AxesState) -> list[tuple[str, list[str]]]:
         (series,) = self.series
-        shared = list(self.table_notes(tr, series))
+        shared = [*self.table_notes(tr, series), *macro_sentences(tr, series.result)]
         return [
             (model, [*shared, *self.band_sentences(tr, model, series.result, state)])
             for model in series.result.scores
         ]
+
+    def with_columns(self, keys: Collection[str]) -> Layer[Any]:
+        (series,) = self.series
+        return replace(self, series=[replace(series, result=series.result._with_metrics(keys))])
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
         result = series.result
@@ -106,12 +115,48 @@ class DifferenceLayer(ComparisonLayer):
     subject = "Paired differences in performance"
     marks: ClassVar[Mapping[str, str]] = {}
 
+    def title(self, tr: Translator, is_several: bool) -> str:
+        return differences_in_words(tr, self.results[0])
+
     @property
     def shows_difference_intervals(self) -> bool:
         return True
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
-        return difference_records(table, series.result, series.result._sample)
+        for part in parts_of(series.result):
+            keys = [key for key in series.result.metrics if series.result._part(key)[0] is part]
+            yield from difference_records(table, series.result, part._sample, keys)
+
+
+def metrics_in_words(tr: Translator, result: PairedScores) -> str:
+    """Return a result's metrics as a list in prose, with the time that each is for."""
+    names: dict[bool, list[str]] = {True: [], False: []}  # by whether they are at a horizon
+    for key in result.metrics:
+        name = metric_in_prose(tr, result._as_named(key))
+        names[result._as_measured(key).is_at_horizon].append(name)
+    every_name = dict.fromkeys(names[True] + names[False])
+    horizons = (
+        [part._sample.horizon for part in result.by_horizon.values()]
+        if isinstance(result, Comparison)
+        else []
+    )
+    if not horizons:
+        return (
+            listed(tr, every_name) if len(every_name) <= _MOST_LISTED else tr("performance metrics")
+        )
+    parts = []
+    if names[True]:
+        parts.append(tr("{0} at {1}", listed(tr, names[True]), times_in_words(tr, horizons)))
+    if names[False]:
+        parts.append(tr("{} over all follow-up", listed(tr, names[False])))
+    return parts[0] if len(parts) == 1 else tr("{}, and {}", *parts)
+
+
+def differences_in_words(tr: Translator, result: PairedScores) -> str:
+    """Return the opening of a legend of the differences between models."""
+    if result.reference is None:
+        return tr("Differences between models in {}", metrics_in_words(tr, result))
+    return tr("Differences from {} in {}", result.reference, metrics_in_words(tr, result))
 
 
 def name_in(result: PairedScores, model: str) -> str:
@@ -173,7 +218,7 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
         yield censoring_statement(tr)
     if "c_index" in metrics:
         index = cited(tr("Harrell's C"), "Harrell et al., 1982")
-        yield Statement(Topic.DEFINITIONS, tr("The C index was {}, over all follow-up.", index))
+        yield Statement(Topic.DEFINITIONS, tr("{} was computed over all follow-up.", index))
     if "net_benefit" in metrics:
         yield from net_benefit_statements(tr, result._sample)
     if result.macro:
@@ -184,7 +229,11 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
 
 def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement]:
     """Yield what the Methods say of the splits of a cross-validation, if there are any."""
-    if result.splits and result.test_ratio:
+    if result.splits and result.test_ratio and result._fold_count:
+        yield Statement(
+            Topic.DATA, tr("Metrics were averaged over {}.", _splits_in_words(tr, result))
+        )
+    elif result.splits and result.test_ratio:
         sentence = (
             "Metrics were averaged over {} cross-validation splits, with a test-to-training ratio"
             " of {}."
@@ -199,6 +248,16 @@ def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement
         yield Statement(Topic.DATA, tr(sentence))
 
 
+def _splits_in_words(tr: Translator, result: PairedScores) -> str:
+    """Return words such as "5-fold cross-validation repeated 3 times"."""
+    count, folds = _split_count(result), result._fold_count
+    if folds is None or count % folds:
+        return tr("{} cross-validation splits", count)
+    if count == folds:
+        return tr("{}-fold cross-validation", folds)
+    return tr("{}-fold cross-validation repeated {} times", folds, count // folds)
+
+
 def _split_count(result: PairedScores) -> int:
     """Return the number of splits of a cross-validation."""
     assert result.splits is not None
@@ -207,7 +266,7 @@ def _split_count(result: PairedScores) -> int:
 
 
 def comparison_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
-    """Yield the sentences on a comparison's splits, costs, cuts and macro averages."""
+    """Yield the sentences on a comparison's splits, costs and cuts."""
     yield from split_sentences(tr, result)
     if result._cost is not None:
         yield tr("{}.", tr("Errors cost {}", amounts_in_words(tr, result._cost)))
@@ -215,6 +274,10 @@ def comparison_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
         yield tr("{}.", _label_threshold_note(tr, result))
     if note := _left_out_note(tr, result):
         yield tr("{}.", note)
+
+
+def macro_sentences(tr: Translator, result: Comparison) -> Iterator[str]:
+    """Yield the legend's sentence on macro averages. A table's headers say it themselves."""
     if result.macro:
         names = listed(tr, (metric_in_prose(tr, result._as_named(key)) for key in result.macro))
         yield tr("Values of {} are macro averages over the classes.", names)
@@ -229,7 +292,7 @@ def split_sentences(tr: Translator, result: PairedScores) -> Iterator[str]:
             counts = [str(count) for count in runs.values()]
         yield tr("Values are means of independent runs (n = {}).", listed(tr, counts))
     elif result.splits and result.test_ratio:
-        yield tr("Values are means of {} cross-validation splits.", _split_count(result))
+        yield tr("Values are means over {}.", _splits_in_words(tr, result))
 
 
 def tests_of(result: PairedScores) -> Tests:
@@ -276,7 +339,7 @@ def against_reference(tr: Translator, result: PairedScores, model: str, key: str
     if model == result.reference:
         return tr("Ref.")
     test = result.difference(model, str(result.reference), key)
-    return Worded(tr.p_value(test.p_adjusted), result._as_named(key), test)
+    return PValue(tr.p_value(test.p_adjusted), result._as_named(key), test)
 
 
 def shows_sd(result: PairedScores) -> bool:
@@ -300,30 +363,33 @@ def score_cells(
     metric = result._as_measured(key)
     if table.has_sd and result.splits:
         spread = float(np.std(result.splits[model][key], ddof=1))
-        mean, sd = (Printed(tr, metric, Estimate(number)) for number in (score.value, spread))
-        text = f"{mean({})} ± {sd({})}"
-        cells: Cells = {f"{label} ({tr('mean ± SD')})": Worded(text, metric, Estimate(score.value))}
+        mean = Printed(tr, metric, Estimate(score.value), spread=spread)
+        cells: Cells = {f"{label} ({tr('mean ± SD')})": mean}
     elif result.splits and result.test_ratio:
         cells = table.cell(metric, score, tr("{}, {}", label, tr("mean of the folds")))
     else:
         cells = table.cell(metric, score, label)
         if shows_sd(result):
             cells[tr("{}, {}", label, tr("SD"))] = sd_text(tr, result, model, key)({})
+    if "difference" in table.wanted and result.reference not in (None, model):
+        test = result.difference(model, str(result.reference), key)
+        cells |= table.cell(metric, test, tr("Difference in {}", label))
     if result.reference is not None:
         cells[tr("{}, {}", p_header(tr, result), label)] = against_reference(tr, result, model, key)
     return cells
 
 
 def difference_records(
-    table: TableWriter, result: PairedScores, sample: Sample | None
+    table: TableWriter, result: PairedScores, sample: Sample | None, keys: Collection[str]
 ) -> Iterator[Record]:
-    """Yield a table row for each pair of models, with each metric's difference and P value."""
+    """Yield a table row for each pair of models, with these metrics' differences and P values."""
     tr = table.tr
     for a, b in result.pairs:
         cells = Cells()
-        for key in result.metrics:
+        for key in keys:
             test = result.difference(a, b, key)
-            label = metric_name(tr, result, key).removesuffix(tr("{} (lower is better)", ""))
-            cells |= table.cell(result._as_measured(key), test, tr("Difference in {}", label))
-            cells[tr("{}, {}", p_header(tr, result), label)] = tr.p_value(test.p_adjusted)
+            metric = result._as_measured(key)
+            label = column_name(tr, result, key)
+            cells |= table.cell(metric, test, tr("Difference in {}", label))
+            cells[tr("{}, {}", p_header(tr, result), label)] = table.p_value(metric, test)
         yield Record(f"{a} − {b}", sample, cells, "Comparison")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, product
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -23,7 +23,9 @@ from evalplots._plots._comparison.layers import (
     comparison_sentences,
     comparison_statements,
     dot_sentences,
+    macro_sentences,
     metric_name,
+    metrics_in_words,
     name_in,
     with_models_named,
 )
@@ -33,8 +35,16 @@ from evalplots._plots._shared.case_layer import CaseLayer, missing_name
 from evalplots._plots._shared.curves import SeriesProps, size_cell
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close, note_withheld
-from evalplots._plots._shared.layer import ModelCases, Series, Statement, Tests, begin, tabulates
-from evalplots._plots._shared.prose import listed
+from evalplots._plots._shared.layer import (
+    Layer,
+    ModelCases,
+    Series,
+    Statement,
+    Tests,
+    begin,
+    tabulates,
+)
+from evalplots._plots._shared.prose import by_level, opening
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec
 from evalplots._plots._shared.translations import Translator, translator
@@ -246,8 +256,18 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
     """The layer of models' metrics in each subgroup."""
 
     subject = "Performance by subgroup"
-    marks: ClassVar[Mapping[str, str]] = {"guide": "The vertical line marks the overall value."}
+    marks: ClassVar[Mapping[str, str]] = {"guide": "Vertical lines mark the overall values."}
     is_table = True
+    names_horizon = True
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        (result,) = self.results
+        metrics = opening(metrics_in_words(tr, result._whole))
+        return by_level(tr, metrics, "", [level.name for level in result._levels.values()])
+
+    def model_names(self, known: Mapping[int | None, str]) -> list[str]:
+        # The figure does not show a lone model's name, which may be only that of a column.
+        return super().model_names(known) if len(self.results[0].overall) > 1 else []
 
     @property
     def has_subgroups(self) -> bool:
@@ -279,18 +299,26 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         (result,) = self.results
         if not result.references:
             return Tests()
-        names = level_names(tr, result, in_full=True)
-        references = listed(tr, (names[level] for level in result.references.values()))
+        names = level_names(tr, result)
+        levels = set(result.references.values())
+        references = (
+            names[levels.pop()] if len(levels) == 1 else tr("each variable's reference level")
+        )
         return Tests(references, result.adjust is not None if len(result.references) > 1 else None)
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         return dot_sentences(tr, self, state)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        return self.table_notes(tr, series)
+        yield from self.table_notes(tr, series)
+        yield from macro_sentences(tr, series.result._whole)
 
     def methods(self, tr: Translator, series: Series[Subgroups]) -> Iterator[Statement]:
         return comparison_statements(tr, series.result._whole)
+
+    def with_columns(self, keys: Collection[str]) -> Layer[Any]:
+        (series,) = self.series
+        return replace(self, series=[replace(series, result=series.result._with_metrics(keys))])
 
     def records(self, table: TableWriter, series: Series[Subgroups]) -> Iterator[Record]:
         tr = table.tr
@@ -299,6 +327,9 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         for key, name in names.items():
             is_overall = key is _OVERALL
             sample = result._sample if is_overall else result._levels[key].sample
+            evaluations: Mapping[str, Any] = (
+                result._whole._evaluations if is_overall else result._levels[key].parts
+            )
             scores_by_model = result.overall if is_overall else result.scores[key]
             for model, scores in scores_by_model.items():
                 cells: Cells = {tr("Model"): model} if len(result.overall) > 1 else {}
@@ -315,6 +346,7 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
                     may_join=False,
                     model=name_in(result._whole, model),
                     level=name,
+                    evaluation=evaluations[model],
                 )
 
     def table_notes(self, tr: Translator, series: Series[Subgroups]) -> Iterator[str]:
@@ -343,7 +375,7 @@ def _test_cells(
         return {tr.header(difference_label, result._confidence.level): text, p_label: ""}
     test = result.difference(level, result.references[level], metric, model)
     cells = table.cell(result._whole._as_measured(metric), test, difference_label)
-    return cells | {p_label: tr.p_value(test.p_adjusted)}
+    return cells | {p_label: table.p_value(result._whole._as_measured(metric), test)}
 
 
 def _blocks(result: Subgroups) -> list[list[Column]]:

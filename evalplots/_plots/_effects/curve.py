@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
@@ -27,7 +28,9 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._effects.designs import (
+    covariate_sentences,
     design_sentences,
+    kind_statements,
     ratio_metric,
     ratio_title,
     term_in_words,
@@ -58,7 +61,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.prose import plural
+from evalplots._plots._shared.prose import continued, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array, Font, Label, Lang, LegendPlace, Palette, Styles
@@ -183,7 +186,9 @@ def plot_effect_curve(
     spec = with_one_value(spec, "ci", [result._confidence.level])
     spec = with_settings(spec, variable=result.variable, measure=result.measure, event=result.event)
 
-    state = begin(EffectCurveLayer([Series(name, result)]), spec, options)
+    layer = EffectCurveLayer([Series(name, result)])
+    state = begin(layer, spec, options)
+    layer.ax = state.ax
     (props,) = series_props.on(state)
     line = _draw_curve(state, result, name, props)
     _mark_reference(state, result.reference)
@@ -245,17 +250,28 @@ def _add_legend_entry(state: AxesState, result: EffectCurve, name: str, line: Li
 class EffectCurveLayer(Layer[EffectCurve]):
     """One model's ratio along a variable."""
 
+    ax: Axes | None = None  # whose x label may be the user's name for the variable
+
     is_of_performance = False
     marks: ClassVar[Mapping[str, str]] = {
         "histogram": (
-            "The curve spans the 1st to the 99th percentile; the histogram shows the distribution"
-            " on a square-root scale."
+            "The curve spans the 1st to the 99th percentile of the variable, whose distribution "
+            "the histogram shows on a square-root scale."
         )
     }
 
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results
-        return tr("{} by {}", ratio_title(tr, result, is_several), result.variable)
+        return tr("{} by {}", ratio_title(tr, result, is_several), self.variable)
+
+    @property
+    def variable(self) -> str:
+        """The variable's name, as the x axis has it but with no unit in brackets."""
+        name = self.results[0].variable
+        label = "" if self.ax is None else self.ax.get_xlabel()
+        if label in ("", escape_mathtext(name)):
+            return name
+        return continued(re.sub(r"\s*[(（].*[)）]$", "", label.replace("\n", " ")) or name)
 
     def cases(self) -> list[ModelCases]:
         (series,) = self.series
@@ -267,14 +283,17 @@ class EffectCurveLayer(Layer[EffectCurve]):
         self, tr: Translator, series: Series[EffectCurve], state: AxesState
     ) -> Iterator[str]:
         result = series.result
-        yield from _curve_sentences(tr, result, is_named=series.name == at_text(result))
+        yield from _curve_sentences(
+            tr, result, self.variable, is_named=series.name == at_text(result)
+        )
         if self.shaded and can_be_seen(state, "band") and result._confidence.level:
             yield band_sentence(tr, result._confidence.level)
 
     def methods(self, tr: Translator, series: Series[EffectCurve]) -> Iterator[Statement]:
         result = series.result
+        yield from kind_statements(tr, result.measure, [result._design])
         if result._terms:
-            yield Statement(Topic.DEFINITIONS, _terms_sentence(tr, result))
+            yield Statement(Topic.DEFINITIONS, _terms_sentence(tr, result, self.variable))
         if not math.isnan(result.p_nonlinear):
             sentence = "Overall association and nonlinearity were assessed by Wald tests."
             yield Statement(Topic.TESTS, tr(sentence))
@@ -302,10 +321,12 @@ class EffectCurveLayer(Layer[EffectCurve]):
             yield Record(f"  {value_text(tr, x)}", None, {header: cell}, "Variable", may_join=False)
 
     def table_notes(self, tr: Translator, series: Series[EffectCurve]) -> Iterator[str]:
-        return _curve_sentences(tr, series.result)
+        return _curve_sentences(tr, series.result, series.result.variable)
 
 
-def _curve_sentences(tr: Translator, result: EffectCurve, is_named: bool = False) -> Iterator[str]:
+def _curve_sentences(
+    tr: Translator, result: EffectCurve, variable: str, is_named: bool = False
+) -> Iterator[str]:
     """Yield what a caption says of a curve's reference, terms, model and tests.
 
     `is_named` says that the curve's name already gives the values of `at`.
@@ -314,18 +335,19 @@ def _curve_sentences(tr: Translator, result: EffectCurve, is_named: bool = False
     if result.at and not is_named:
         yield tr("The curve is for {}.", at_text(result))
     if result._terms:
-        yield _terms_sentence(tr, result)
+        yield _terms_sentence(tr, result, variable)
+    yield from covariate_sentences(tr, result._design, result.variable)
     yield from design_sentences(tr, result._design)
     if math.isnan(result.p_overall):
         yield tr("{}.", tr("No band: the fit is penalised, or lacks its robust covariance"))
 
 
-def _terms_sentence(tr: Translator, result: EffectCurve) -> str:
+def _terms_sentence(tr: Translator, result: EffectCurve, variable: str) -> str:
     """Return the sentence on how the variable enters the model."""
     if result._terms == (result.variable,):
-        return tr("The association with {} was modelled as linear.", result.variable)
+        return tr("The association with {} was modelled as linear.", variable)
     terms = " + ".join(term_in_words(tr, term) for term in result._terms)
-    return tr("The association with {} was modelled as {}.", result.variable, terms)
+    return tr("The association with {} was modelled as {}.", variable, terms)
 
 
 def value_text(tr: Translator, value: float) -> str:

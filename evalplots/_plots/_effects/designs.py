@@ -1,15 +1,14 @@
 """What forests and effect curves say of their ratios, and of the models behind them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.prose import listed, plural
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
-from evalplots.metrics._effects.fit import Design
+from evalplots.metrics._effects.fit import Design, shared_kind
 
 _MOST_LISTED = 15  # of a model's variables
 
@@ -19,10 +18,14 @@ def ratio_metric(measure: str) -> Metric:
     return Metric(measure, measure.capitalize(), better=None, printed_as="ratio")
 
 
-def ratio_title(tr: Translator, result: Any, is_several: bool) -> str:
-    """Write a caption's title, such as "Odds ratios (outcome: death)"."""
+def ratio_title(
+    tr: Translator, result: Any, is_several: bool, designs: Iterable[Design] = ()
+) -> str:
+    """Write a legend's opening, such as "Odds ratios from logistic regression (outcome: death)"."""
     measure = result.measure.capitalize()
     subject = plural(tr, measure) if is_several else tr(measure)
+    if kind := shared_kind(designs):
+        subject = tr("{} from {}", subject, tr(kind))
     return subject if result.event is None else tr("{} (outcome: {})", subject, result.event)
 
 
@@ -49,30 +52,53 @@ def term_in_words(tr: Translator, term: str) -> str:
     return tr("a cubic B-spline with {} degrees of freedom", df)
 
 
-def design_sentences(
-    tr: Translator, design: Design, forest: Effects | None = None
-) -> Iterator[str]:
-    """Yield what a caption says of a model: its variables, its strata and its kind.
+def kind_statements(tr: Translator, measure: str, designs: Iterable[Design]) -> Iterator[Statement]:
+    """Yield what the Methods say of the kind of regression behind these ratios."""
+    if kind := shared_kind(designs):
+        ratios = plural(tr, measure.capitalize())
+        yield Statement(Topic.MEASURES, tr("{} were estimated by {}.", ratios, tr(kind)))
 
-    `forest` is the result that the model belongs to. If that has arms, they already name the term.
-    """
+
+def adjustment_sentences(tr: Translator, design: Design, estimates: str) -> Iterator[str]:
+    """Yield what a forest's legend says of a model's variables. `estimates` opens the sentence."""
     count = len(design.variables)
-    if design.term is not None:
-        term, step = design.term
-        if step or not (forest and forest._arms):
-            subject = tr("{}, per {}", term, step) if step else term
-            yield tr("Ratios are for {}.", subject)
-        yield tr("A separate model was fitted for each row.")
-    if design.fits > 1:
-        if count == design.fits:
-            yield tr("Each variable was fitted separately.")
-        else:
-            yield tr("The variables come from {} separate fits.", design.fits)
+    if design.term is not None and count > 1:
+        yield tr(
+            "{} are from a separate model for each row, which includes {}.",
+            estimates,
+            _variables(tr, design.variables),
+        )
+    elif design.term is not None and count:
+        yield tr("{} are from a separate unadjusted model for each row.", estimates)
+    elif design.term is not None:
+        yield tr("{} are from a separate model for each row.", estimates)
+    elif 1 < design.fits == count:
+        yield tr("{} are from a separate model for each variable.", estimates)
+    elif design.fits > 1:
+        yield tr("{} are from {} separate models.", estimates, design.fits)
     elif count > 1:
-        names = listed(tr, design.variables) if count <= _MOST_LISTED else tr("{} variables", count)
-        yield tr("Estimates are mutually adjusted for {}.", names)
+        yield tr(
+            "{} are from one model that includes {}.", estimates, _variables(tr, design.variables)
+        )
     elif count:
-        yield tr("The model includes only {}.", *design.variables)
+        yield tr("{} are from a model that includes only {}.", estimates, *design.variables)
+
+
+def covariate_sentences(tr: Translator, design: Design, variable: str) -> Iterator[str]:
+    """Yield what a legend says of the variables for which that of a curve is adjusted."""
+    if others := [name for name in design.variables if name != variable]:
+        yield tr("Estimates are adjusted for {}.", _variables(tr, others))
+    elif design.variables:
+        yield tr("Estimates are unadjusted.")
+
+
+def _variables(tr: Translator, names: Sequence[str]) -> str:
+    """Return the names as a list in prose, or their number if they are many."""
+    return listed(tr, names) if len(names) <= _MOST_LISTED else tr("{} variables", len(names))
+
+
+def design_sentences(tr: Translator, design: Design) -> Iterator[str]:
+    """Yield what a legend says of a model's strata, and of an ordered outcome."""
     if design.strata:
         yield tr("The model is stratified by {}.", listed(tr, design.strata))
     elif design.is_stratified:

@@ -1,14 +1,17 @@
 """What a caption and a table say of `plot_odds_ratio`'s bars and forests."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalplots._canvas.state import AxesState
+from evalplots._inputs.samples import Sample
 from evalplots._plots._effects.columns import column_texts
 from evalplots._plots._effects.designs import (
+    adjustment_sentences,
     design_sentences,
+    kind_statements,
     ratio_title,
     wald_statement,
     zero_cell_sentence,
@@ -87,6 +90,7 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
             yield record
 
 
+_KEYS_WITH_NO_INTERVAL = {"n", "events", "beta", "se", "p", "p_overall", "p_interaction", "weight"}
 _FOREST_MARKS = {
     "arrows": "An arrow marks an interval that runs past the axis.",
     "squares": (
@@ -114,6 +118,7 @@ class ForestLayer(Layer[Effects]):
 
     columns: Columns = field(default_factory=dict)  # the user's
     show: Any = None
+    table_keys: Collection[str] = ()  # of a table's `columns=`, in place of those of `show`
 
     marks = _FOREST_MARKS
     is_table = True
@@ -122,9 +127,12 @@ class ForestLayer(Layer[Effects]):
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results
         kinds = self._kinds_of_model
+        ratios = ratio_title(
+            tr, result, bool(kinds) or len(result.rows) > 1, result._designs.values()
+        )
         if not kinds:
-            return ratio_title(tr, result, is_several=len(result.rows) > 1)
-        title = tr("{} {}", listed(tr, map(tr, kinds)), continued(ratio_title(tr, result, True)))
+            return ratios
+        title = tr("{} {}", listed(tr, map(tr, kinds)), continued(ratios))
         return title[0].upper() + title[1:]
 
     @property
@@ -139,10 +147,13 @@ class ForestLayer(Layer[Effects]):
             yield tr("Error bars are {} CIs.", tr.percentage(level))
 
     def methods(self, tr: Translator, series: Series[Effects]) -> Iterator[Statement]:
-        return _forest_statements(tr, series.result, self.show)
+        return _forest_statements(tr, series.result, self.table_keys or self.show)
 
     def cases(self) -> list[ModelCases]:
-        designs = self.results[0]._designs.items()
+        (result,) = self.results
+        if total := _total_sample(result):
+            return [ModelCases("", total, dropped=0)]
+        designs = result._designs.items()
         return [ModelCases(model or "", design.sample, design.dropped) for model, design in designs]
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
@@ -155,13 +166,32 @@ class ForestLayer(Layer[Effects]):
         return {tr.measure(self.results[0].measure, short=True)}
 
     def unlisted_estimates(self, series: Series[Effects]) -> list[tuple[Metric, Estimate]]:
-        return list(estimates_in(series.result))
+        has_ratios = not self.table_keys or set(self.table_keys) - _KEYS_WITH_NO_INTERVAL
+        return list(estimates_in(series.result)) if has_ratios else []
+
+    def with_columns(self, keys: Collection[str]) -> Layer[Any]:
+        return replace(self, table_keys=keys)
 
     def records(self, table: TableWriter, series: Series[Effects]) -> Iterator[Record]:
         return _forest_records(table, series.result, self.columns, self.show)
 
     def table_notes(self, tr: Translator, series: Series[Effects]) -> Iterator[str]:
-        return _forest_sentences(tr, series.result, self.show, has_stars=True)
+        return _forest_sentences(tr, series.result, self.table_keys or self.show, has_stars=True)
+
+
+def _total_sample(result: Effects) -> Sample | None:
+    """Return the cases of all pooled studies, or those of the one row above the subgroups."""
+    if result._pooling is not None:
+        rows = result._pooled_rows
+    else:
+        rows = [row for row in result.rows if row.group is None]
+        if len(rows) != 1 or not result.interactions:
+            return None
+    if any(row.n is None or row.events is None for row in rows) or result._weighted:
+        return None
+    cases = sum(row.n or 0 for row in rows)
+    events = sum(row.events or 0 for row in rows)
+    return Sample(int(cases), int(events))
 
 
 def _forest_records(
@@ -194,14 +224,19 @@ def _forest_records(
 
 
 def _with_intercepts(tr: Translator, result: Effects) -> Effects:
-    """Return the result with each model's intercept as its first row."""
+    """Return the result with each model's intercept as its last row."""
     if not result.intercepts:
         raise ValueError(
             "intercept=True needs a fitted model that has one intercept, as a logistic model has "
             "and a Cox model has not."
         )
-    intercepts = [replace(row, name=tr("Intercept")) for row in result.intercepts.values()]
-    return replace(result, rows=[*intercepts, *result.rows])
+    # A row's position also decides the order of the models.
+    positions = {row.model: row._position for row in reversed(result.rows)}
+    intercepts = [
+        replace(row, name=tr("Intercept"), _position=positions[row.model])
+        for row in result.intercepts.values()
+    ]
+    return replace(result, rows=[*result.rows, *intercepts])
 
 
 def _forest_sentences(
@@ -214,10 +249,17 @@ def _forest_sentences(
     if forest._arms and all(forest._arms):
         unexposed, exposed = forest._arms
         yield tr("Each ratio compares {} with {}.", exposed, unexposed)
-    designs = forest._designs.items()
+    designs = forest._designs
+    for design in designs.values():
+        if design.term is not None and (design.term[1] or not forest._arms):
+            term, step = design.term
+            yield tr("Each ratio is for {}.", tr("{}, per {}", term, step) if step else term)
+    for model, design in designs.items():
+        yield from adjustment_sentences(
+            tr, design, _estimates_of(tr, model if len(designs) > 1 else None)
+        )
     yield from by_model(
-        tr,
-        [(_in_prose(tr, model), design_sentences(tr, design, forest)) for model, design in designs],
+        tr, [(model or "", design_sentences(tr, design)) for model, design in designs.items()]
     )
     shown = _shown_columns(forest, show)
     if "p_overall" in shown:
@@ -232,11 +274,14 @@ def _forest_sentences(
         yield "† " + tr("{}.", tr("Penalised estimate, no interval"))
 
 
-def _in_prose(tr: Translator, model: str | None) -> str:
-    """Return a model's name, or "the crude estimates" for a name that is such an adjective."""
-    if model and model.casefold() in _KINDS_OF_MODEL:
-        return tr("the {} estimates", tr(model.casefold()))
-    return model or ""
+def _estimates_of(tr: Translator, model: str | None) -> str:
+    """Return words for a model's estimates that can open a sentence, such as "Crude estimates"."""
+    if not model:
+        return tr("Estimates")
+    if model.casefold() in _KINDS_OF_MODEL:
+        words = tr("{} estimates", tr(model.casefold()))
+        return words[0].upper() + words[1:]
+    return tr("Estimates for {}", model)
 
 
 def _shown_columns(forest: Effects, show: Any) -> set[str]:
@@ -249,6 +294,7 @@ def _shown_columns(forest: Effects, show: Any) -> set[str]:
 
 def _forest_statements(tr: Translator, forest: Effects, show: Any) -> Iterator[Statement]:
     """Yield what the Methods say of a forest's pooling, and of the tests that it shows."""
+    yield from kind_statements(tr, forest.measure, forest._designs.values())
     if forest._pooling is not None:
         yield from _pooling_statements(tr, forest)
     shown = _shown_columns(forest, show)

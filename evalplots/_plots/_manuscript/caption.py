@@ -93,7 +93,7 @@ def caption(
     sizes = list(size_sentences(tr, states, letters, subjects))
     sentences = _sentences_by_panels(tr, states, letters, known_names)
     if len(states) == 1:
-        opening = lead(tr, states[0], known_names, names_models=True)
+        opening = lead(tr, states[0], known_names, names_models=not title)
         parts = [opening, *sizes, *sentences.get(tuple(states), [])]
     else:
         parts = _of_several_panels(tr, states, letters, known_names, sizes, sentences, title)
@@ -117,7 +117,7 @@ def _of_several_panels(
     models, *others = {tuple(model_names(state, known_names)) for state in states}
     judges_models = all(_judges_a_model(state) for state in states)
     parts = []
-    if models and not others:
+    if models and not (others or title):
         parts.append(tr("Results for {}.", listed(tr, models)))
     elif not (models or others or title) and judges_models:
         parts.append(tr("Model performance."))
@@ -129,7 +129,12 @@ def _of_several_panels(
         if panel_title not in ("", letters[state]):
             opening = tr("{}: {}", panel_title, continued(opening))
         openings[state] = opening
-    return [*parts, *sizes, *_arranged(tr, openings, sentences, letters)]
+    # What holds for the cases of all panels follows their numbers.
+    shared = sentences.get(tuple(states), [])
+    of_cases = [text for text in design_sentences(tr, states[0]) if text in shared]
+    if of_cases:
+        sentences = sentences | {tuple(states): [text for text in shared if text not in of_cases]}
+    return [*parts, *sizes, *of_cases, *_arranged(tr, openings, sentences, letters)]
 
 
 def _judges_a_model(state: AxesState) -> bool:
@@ -168,7 +173,9 @@ def _threshold_sentences(
         is_one_curve = len(points[state]) == 1
         places += [(panel if is_one_curve else named.model, [named]) for named in points[state]]
     origins = origins_of(places)
-    widening = list(widening_sentences(tr, [pair for state in states for pair in _shown_in(state)]))
+    shown = [pair for state in states for pair in _shown_in(state)]
+    every_point = [named for _, (named,) in places]
+    widening = list(widening_sentences(tr, shown, every_point))
 
     sentences = {}
     for state in states:
@@ -207,6 +214,8 @@ def _arranged(
             add((state,), unsaid.pop((state,), []))
 
     for panels, texts in unsaid.items():
+        if not texts:
+            continue
         where = label_of(letters, panels)
         if len(panels) == len(openings):
             where = tr("both panels") if len(panels) == 2 else tr("all panels")
@@ -229,5 +238,7 @@ def _abbreviations(tr: Translator, states: list[AxesState], legend: str) -> str:
         users_names |= {name for name, _ in state.series}
         for layer in layers:
             users_names |= set(layer.names)
+            if layer.shows_intervals(state):  # a draft of the layout may have left some out
+                texts += [tr.metric(metric) for metric, _ in layer.estimates if not metric.is_users]
             our_ratios |= layer.ratio_abbreviations(tr)
     return spelt_out(tr, texts, unless=users_names | ({"HR", "OR", "RR"} - our_ratios))

@@ -1,5 +1,6 @@
 """What a legend says of the cases: how many there are, and how they count."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,26 @@ from evalplots._plots._shared.prose import by_model, listed
 from evalplots._plots._shared.translations import Translator
 
 _BARE_LABELS = {"1", "True", "yes"}  # names of a positive class that say nothing
+_COUNTERS = {  # Chinese measure words, each with the endings of the nouns that take it
+    "例": (
+        "患者",
+        "病人",
+        "例",
+        "受试者",
+        "受試者",
+        "儿",
+        "兒",
+        "童",
+        "女",
+        "性",
+        "妇",
+        "婦",
+        "对象",
+        "對象",
+    ),
+    "名": ("者", "人", "民", "生", "员", "員", "户", "戶"),
+    "幅": ("像", "图", "圖", "片"),
+}
 _MOST_COHORTS = 6  # whose sizes are given one by one
 
 
@@ -46,17 +67,25 @@ def size_sentences(
             text = tr("In each of {}, {}", _names_of_sets(tr, cohort, letters), text)
         elif others or not is_everywhere:
             text = _under_name(tr, text, cohort, others, letters)
-        yield tr("{}.", text)
+        yield tr("{}.", _with_counter(tr, text, subjects))
+
+
+def _with_counter(tr: Translator, text: str, subjects: str | None) -> str:
+    """Return a Chinese count with the measure word that suits the subjects, in place of 例."""
+    if not (subjects and tr.lang.startswith("zh")):
+        return text
+    word = next((word for word, endings in _COUNTERS.items() if subjects.endswith(endings)), None)
+    other = "个" if tr.lang == "zh" else "個"
+    return re.sub(r"(?<=\d) 例", f" {word or other}", text)
 
 
 def _counted_in(state: AxesState) -> Iterator[_Counted]:
     """Yield each model's cases in a panel, if their number is known."""
     for layer in named_layers(state):
         levels = {series.name: series.part for series in layer.series if layer.by is not None}
-        models = {series.name: series.model for series in layer.series if series.part}
         for name, sample, _, noun in layer.cases():
             if sample is not None and sample.cases is not None:
-                short_name = levels.get(name, models.get(name, name))
+                short_name = levels.get(name, layer.model_of(name))
                 yield _Counted(state, short_name, sample, noun, is_subgroup=name in levels)
 
 
@@ -200,7 +229,7 @@ def _of_one_model(tr: Translator, cases: ModelCases) -> Iterator[str]:
     if sample.weighted:
         yield tr("Estimates are weighted.")
     if sample.groups:
-        yield tr("Observations come from {} clusters.", tr.count(sample.groups))
+        yield tr("Observations are grouped in {} clusters.", tr.count(sample.groups))
     if cases.dropped:
         yield tr(
             "Observations with missing values (n = {}) were excluded.", tr.count(cases.dropped)

@@ -4,9 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evalplots._plots._shared.citations import without_citations
+from evalplots._plots._manuscript.thresholds import NamedPoint
 from evalplots._plots._shared.layer import Layer
-from evalplots._plots._shared.method_names import SIMULTANEOUS, in_words, parts_of_method
+from evalplots._plots._shared.method_names import (
+    SIMULTANEOUS,
+    parts_of_method,
+    short_name,
+)
+from evalplots._plots._shared.prose import cohort_in_prose, listed
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -27,26 +32,58 @@ def p_value_sentences(tr: Translator, layer: Layer[Any], shown: Estimates) -> It
     tests = [(metric, test) for metric, test in shown if is_test(test)]
     if not tests:
         return
-    reference, is_adjusted = layer.tests(tr)
-    methods = {parts_of_method(str(test.method), metric).base for metric, test in tests}
-    method = without_citations(in_words(tr, *methods)) if len(methods) == 1 else ""
-    if reference and method:
-        yield tr("P values are for comparisons with {}, by {}.", reference, method)
-    elif reference:
-        yield tr("P values are for comparisons with {}.", reference)
-    elif method:
-        yield tr("P values are from {}.", method)
-
-    if is_adjusted and layer.shows_difference_intervals:
-        yield tr("P values are adjusted for multiple comparisons by Holm's method; CIs are not.")
+    reference, is_adjusted, has_mean_apart = layer.tests(tr)
+    names = {
+        short_name(tr, parts_of_method(str(test.method), metric).base) for metric, test in tests
+    }
+    sentence = (
+        tr("P values are for comparisons with {}", reference)
+        if reference
+        else tr("P values are for pairwise comparisons")
+    )
+    if len(names) == 1:
+        sentence = tr("{} ({})", sentence, *names)
+    if is_adjusted and has_mean_apart:
+        sentence = tr("{}, with Holm's adjustment over the classes", sentence)
     elif is_adjusted:
-        yield tr("P values are adjusted for multiple comparisons by Holm's method.")
+        sentence = tr("{}, with Holm's adjustment", sentence)
     elif is_adjusted is False:
-        yield tr("P values are not adjusted for multiple comparisons.")
+        sentence = tr("{}, with no adjustment for multiple comparisons", sentence)
+    if is_adjusted and layer.shows_difference_intervals:
+        sentence = tr("{}; CIs are not adjusted", sentence)
+    yield tr("{}.", sentence)
 
 
-def widening_sentences(tr: Translator, shown: Estimates) -> Iterator[str]:
-    """Say that intervals allow for the choice of a threshold, if any that is `shown` does."""
-    with_intervals = [estimate for _, estimate in shown if estimate.has_interval]
-    if any(SIMULTANEOUS in str(estimate.method) for estimate in with_intervals):
+def widening_sentences(
+    tr: Translator, shown: Estimates, points: Sequence[NamedPoint]
+) -> Iterator[str]:
+    """Say which intervals and P values allow for the choice of a threshold, among those `shown`."""
+    widened = [estimate for _, estimate in shown if SIMULTANEOUS in str(estimate.method)]
+    has_intervals = any(estimate.has_interval for estimate in widened)
+    has_tests = any(map(is_test, widened))
+    if not (has_intervals or has_tests):
+        return
+    plain = [
+        estimate
+        for metric, estimate in shown
+        if metric.printed_as == "proportion"
+        and estimate.has_interval
+        and SIMULTANEOUS not in str(estimate.method)
+    ]
+    models = [named.model for named in points if named.point._search is not None]
+    cohorts = [named.point.chosen_on for named in points if named.point.chosen_on is not None]
+    if has_intervals and plain and cohorts:
+        yield tr(
+            "CIs in {} are widened to allow for the choice of threshold.",
+            cohort_in_prose(tr, cohorts[0]),
+        )
+    elif has_intervals and plain and models and all(models):
+        yield tr("CIs for {} are widened to allow for the choice of threshold.", listed(tr, models))
+    elif has_intervals and plain:
         yield tr("CIs in the data that chose the threshold are widened to allow for that choice.")
+    elif has_intervals:
+        yield tr(
+            "CIs at the threshold are widened to allow for its having been chosen in these data."
+        )
+    if has_tests:
+        yield tr("P values at the threshold are corrected for its choice, and are conservative.")

@@ -8,7 +8,7 @@ from evalplots._plots._manuscript.inference import p_value_sentences
 from evalplots._plots._manuscript.panels import named_layers
 from evalplots._plots._shared.estimates import shared_level
 from evalplots._plots._shared.layer import Layer, can_be_seen
-from evalplots._plots._shared.prose import by_model, joined, listed
+from evalplots._plots._shared.prose import by_level, by_model, joined, listed, times_in_words
 from evalplots._plots._shared.translations import Translator
 
 KnownNames = Mapping[int | None, str]  # the names that the figure gives to scores, by checksum
@@ -21,11 +21,10 @@ def model_names(state: AxesState, known: KnownNames) -> list[str]:
 
 def _models_of(layer: Layer[Any], known: KnownNames) -> list[str]:
     """Return the names of a layer's models, without their subgroups or horizons."""
-    model_of = {series.name: series.model for series in layer.series if series.part}
     names = layer.model_names(known)
     if not names and not layer.cases():
         names = layer.names
-    return list(dict.fromkeys(filter(None, (model_of.get(name, name) for name in names))))
+    return list(dict.fromkeys(filter(None, map(layer.model_of, names))))
 
 
 def lead(tr: Translator, state: AxesState, known: KnownNames, *, names_models: bool) -> str:
@@ -47,19 +46,15 @@ def _opening(
     models = [name for layer in layers for name in _models_of(layer, known)]
     subject = first.title(tr, is_several=len(drawn) > 1 or len(set(models)) > 1)
     if models and names_models:
-        subject = tr("{0} for {1}", subject, listed(tr, models))
-    if horizons := _horizons(tr, layers):
-        subject = tr("{0} at {1}", subject, listed(tr, horizons))
-    if first.by is not None:
-        subject = tr("{}, by {}", subject, first.by or tr("Subgroup").lower())
-    return tr("{}.", subject)
-
-
-def _horizons(tr: Translator, layers: list[Layer[Any]]) -> list[str]:
-    """Return the horizons at which the layers judge a censored outcome, in words."""
+        form = "{0}, for {1}" if first.names_horizon and len(subject.split()) > 2 else "{0} for {1}"
+        subject = tr(form, subject, listed(tr, models))
     samples = [cases.sample for layer in layers for cases in layer.cases() if cases.sample]
-    horizons = [sample.horizon for sample in samples if sample.horizon]
-    return [tr.time(horizon.time, horizon.unit) for horizon in horizons if horizon.time]
+    horizons = [sample.horizon for sample in samples if sample.horizon and sample.horizon.time]
+    if horizons and not first.names_horizon:
+        subject = tr("{0} at {1}", subject, times_in_words(tr, horizons))
+    if first.by is not None:
+        subject = by_level(tr, subject, first.by, [series.part for series in drawn])
+    return tr("{}.", subject)
 
 
 def details(tr: Translator, state: AxesState) -> Iterator[str]:

@@ -205,11 +205,13 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[_Use]) 
     ]
     if simultaneous:
         band = cited(tr("simultaneous over all thresholds"), "Nair, 1984")
+        has_tests = any(use.is_test for use in simultaneous)
+        what = tr("confidence intervals and P values" if has_tests else "confidence intervals")
         sentence = (
-            "In the data that chose a threshold, inference on {} was made {}; point estimates "
-            "were not corrected for optimism."
+            "To allow for that choice, {} for {} in the data that chose the threshold were made "
+            "{}; point estimates were not corrected for optimism."
         )
-        yield tr(sentence, _metrics(tr, simultaneous), band)
+        yield tr(sentence, what, _metrics(tr, simultaneous), band)
     if with_plain_inference:
         sentence = tr("Estimates and intervals were not corrected for the choice of threshold.")
         if simultaneous:

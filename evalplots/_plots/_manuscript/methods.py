@@ -18,7 +18,14 @@ from evalplots._plots._manuscript.sources import Note, Source, sources_in
 from evalplots._plots._manuscript.thresholds import aim_of, is_only_applied, points_in
 from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
 from evalplots._plots._shared.layer import ModelCases, Statement, Topic
-from evalplots._plots._shared.prose import Prose, continued, joined, listed, metric_in_prose
+from evalplots._plots._shared.prose import (
+    Prose,
+    cohort_in_prose,
+    continued,
+    joined,
+    listed,
+    metric_in_prose,
+)
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
@@ -195,10 +202,9 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
             continue
         if point.chosen_on is not None:
             sentence = (
-                "Thresholds were chosen in the {} data to {}, and applied unchanged to the other "
-                "data."
+                "Thresholds were chosen in {} to {}, and applied unchanged to the other data."
             )
-            text = tr(sentence, point.chosen_on, aim)
+            text = tr(sentence, cohort_in_prose(tr, point.chosen_on), aim)
         elif point.threshold in chosen_here & applied:
             sentence = (
                 "Thresholds were chosen in one data set to {}, and applied unchanged to the other"

@@ -84,9 +84,11 @@ def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:
     """
     names: dict[int | None, str] = {}
     for state in states_in(states[0].ax.figure):
-        for name, sample, *_ in cases_in(state):
-            if name and sample is not None and sample.checksum is not None:
-                names[sample.checksum] = name
+        for layer in named_layers(state):
+            for name, sample, *_ in layer.cases():
+                model = layer.model_of(name)
+                if model and sample is not None and sample.checksum is not None:
+                    names[sample.checksum] = model
     return names
 
 

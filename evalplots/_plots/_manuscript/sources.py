@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
@@ -45,8 +46,10 @@ def sources_in(value: Any) -> Iterator[Source]:
     if isinstance(value, Axes | FigureBase):
         for state in panels_of(value):
             yield from _of_panel(state)
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from sources_in(list(value.values()))
+    elif isinstance(value, list | tuple | np.ndarray) and getattr(value, "dtype", "O") == "O":
+        for item in value:
             yield from sources_in(item)
     elif isinstance(note := getattr(value, "attrs", {}).get("note"), Note):
         yield from note.sources

@@ -13,7 +13,12 @@ from evalplots._plots._manuscript.abbreviations import spelt_out
 from evalplots._plots._manuscript.inference import p_value_sentences, widening_sentences
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source
-from evalplots._plots._manuscript.table_columns import add_fractions, choose_columns, read_columns
+from evalplots._plots._manuscript.table_columns import (
+    add_fractions,
+    choose_columns,
+    metrics_behind,
+    read_columns,
+)
 from evalplots._plots._manuscript.table_layouts import (
     Grid,
     best_cells,
@@ -22,8 +27,21 @@ from evalplots._plots._manuscript.table_layouts import (
     usual_headers,
 )
 from evalplots._plots._manuscript.table_of_report import table_of_report
-from evalplots._plots._manuscript.table_rows import Cell, Part, Row, merged_rows, parts_in
-from evalplots._plots._manuscript.thresholds import choice_sentences, origins_of, points_in
+from evalplots._plots._manuscript.table_rows import (
+    Cell,
+    Part,
+    Row,
+    merged_rows,
+    parts_in,
+    sign_thresholds,
+    with_columns,
+)
+from evalplots._plots._manuscript.thresholds import (
+    choice_sentences,
+    cut_sentences,
+    origins_of,
+    points_in,
+)
 from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.prose import Prose, clauses, joined
 from evalplots._plots._shared.records import TableWriter
@@ -104,12 +122,15 @@ def table(
         parts = [part for part in parts if part.layer.is_in_reports_table]
 
     tr = _translator(parts, wanted)
+    if wanted:
+        with_columns(parts, metrics_behind(wanted))
     for part in parts:  # the panels may be in several languages
         panels_tr = replace(part.tr, lang=tr.lang, is_clinical=tr.is_clinical)
         part.writer = TableWriter(panels_tr, tuple(wanted), has_sd=sd, has_intercept=intercept)
     lines = merged_rows(parts)
     _check_options_are_used(tr, lines, sd=sd, intercept=intercept)
 
+    sign_thresholds(tr, lines)
     headers = usual_headers(tr, lines)
     overall: dict[str, Cell] = {}
     has_row_for_each_metric = rows == "metrics"
@@ -117,7 +138,7 @@ def table(
         lines, headers, is_usual, overall = table_of_report(tr, lines)
         has_row_for_each_metric = has_row_for_each_metric or is_usual
     if wanted:
-        headers = choose_columns(tr, lines, wanted)
+        headers = choose_columns(tr, lines, _with_horizon(wanted, lines, has_row_for_each_metric))
     if fractions:
         add_fractions(lines)
     grid = (by_metric if has_row_for_each_metric else by_model)(tr, lines, headers)
@@ -125,9 +146,10 @@ def table(
     frame = _as_frame(grid)
     sources = _sources(tr, parts, grid, overall)
     remarks = list(_remarks(tr, overall, fractions=fractions, best=best))
+    remarks += _on_follow_up(tr, lines, grid, has_row_for_each_metric)
     frame.attrs.update(note=_note(tr, sources, grid, remarks), lang=tr.lang)
     if best:
-        frame.attrs["bold"] = _places_of(best_cells(tr, lines), grid)
+        frame.attrs["bold"] = _places_of(best_cells(lines), grid)
     return frame
 
 
@@ -143,6 +165,37 @@ def _check_options_are_used(tr: Translator, lines: list[Row], *, sd: bool, inter
         raise ValueError("sd=True is for means over folds or runs, and this table has none.")
     if intercept and not any(tr("Intercept") in row.record.name for row in lines):
         raise ValueError("intercept=True is for the ratios of a fitted model.")
+
+
+def _with_horizon(
+    wanted: dict[str, str | None], lines: list[Row], has_row_for_each_metric: bool
+) -> dict[str, str | None]:
+    """Return the columns with the horizon's if only that tells rows apart. Headings replace it."""
+    if has_row_for_each_metric:
+        return {key: header for key, header in wanted.items() if key != "horizon"}
+    if len({row.horizon for row in lines}) > 1 and not {"horizon", "Horizon"} & wanted.keys():
+        return {"horizon": None} | wanted
+    return wanted
+
+
+def _on_follow_up(
+    tr: Translator, lines: list[Row], grid: Grid, has_row_for_each_metric: bool
+) -> Iterator[str]:
+    """Yield the note's sentences on a horizon that the table does not name, and on its counts."""
+    horizons = {row.horizon for row in lines} - {""}
+    cells = [cell for by_header in grid.cells for cell in by_header.values()]
+    if horizons and not has_row_for_each_metric:
+        is_over_all_time = [not cell.metric.is_at_horizon for cell in cells if cell.metric]
+        is_named = any(cell.text in horizons for cell in cells)
+        if not (is_named or all(is_over_all_time)):
+            yield tr("The time horizon is {}.", *horizons)
+        if any(is_over_all_time):
+            yield tr("The C index is over all follow-up.")
+    has_counts = {tr(header) for header in ("TP", "FP", "FN", "TN")} & {
+        text.strip() for text in (*grid.headers, *grid.names)
+    }
+    if horizons and has_counts:
+        yield tr("True and false positives and negatives are weighted for censoring.")
 
 
 def _as_frame(grid: Grid) -> DataFrame:
@@ -200,7 +253,7 @@ def _remarks(
     if fractions:
         yield tr("Square brackets give n/N.")
     if best:
-        yield tr("The best value of each metric is in bold.")
+        yield tr("Bold type marks the best model's value.")
 
 
 def _note(tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list[str]) -> Note:
@@ -215,10 +268,16 @@ def _note(tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list
     estimates = [pair for source in sources.values() for pair in source.estimates]
     texts = [*grid.headers, *grid.names] if grid.corner == tr("Metric") else grid.headers
     has_rates = any(metric.printed_as == "proportion" for metric, _ in estimates)
-    if has_rates or tr("Threshold") in map(str.strip, texts):
-        points = [named for _, (named,) in points_by_place]
+    points = [named for _, (named,) in points_by_place]
+    is_at_threshold = has_rates or {tr("Threshold"), tr("TP"), tr("FP"), tr("FN"), tr("TN")} & set(
+        map(str.strip, texts)
+    )
+    if is_at_threshold:
+        printed = {cell.text.strip("≤≥ ") for cells in grid.cells for cell in cells.values()}
+        if not all(tr.plain(named.point.printed) in printed for named in points):
+            sentences += cut_sentences(tr, points, {named.model for named in points})
         sentences += choice_sentences(tr, points, origins_of(points_by_place))
-    sentences += widening_sentences(tr, estimates)
+    sentences += widening_sentences(tr, estimates, points)
 
     text = without_citations(joined(tr, dict.fromkeys(sentences)))
     note = Note(as_typed(joined(tr, [text, spelt_out(tr, [*texts, text.replace("CIs", "CI")])])))

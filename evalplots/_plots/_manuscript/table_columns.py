@@ -1,8 +1,10 @@
 """Choosing a table's columns, and adding those that its figure does not show."""
 
 import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from evalplots._plots._manuscript.table_rows import Cell, Part, Row, cell_of, unify_headers
@@ -11,9 +13,18 @@ from evalplots._plots._shared.method_names import AGAINST_CHANCE
 from evalplots._plots._shared.records import Cells
 from evalplots._plots._shared.translations import Translator
 from evalplots._validation import listing
-from evalplots.metrics import Comparison, Confusion, Difference, Estimate, OperatingPoint, Roc
+from evalplots.metrics import (
+    Comparison,
+    Confusion,
+    Difference,
+    Estimate,
+    OperatingPoint,
+    Roc,
+    Subgroups,
+)
 from evalplots.metrics._comparison.declarations import built_in, declared, main_name
 from evalplots.metrics._comparison.kinds.base import ModelMetric
+from evalplots.metrics._comparison.kinds.derived import Rescaled
 from evalplots.metrics._comparison.kinds.of_labels import LabelMetric
 
 # The columns that are no metrics, with their English headers.
@@ -28,6 +39,7 @@ _HEADERS = {
     "fn": "FN",
     "tn": "TN",
 }
+_WORD = re.compile(r"[A-Za-z0-9]+|.")
 _COUNTS = ("tp", "fp", "fn", "tn")
 # Each proportion's numerator, and what its denominator has beyond that.
 _FRACTIONS = {
@@ -49,17 +61,25 @@ def read_columns(columns: Any) -> dict[str, str | None]:
     return headers
 
 
+def metrics_behind(keys: Collection[str]) -> list[str]:
+    """Return the keys, with a metric of labels if a threshold or its counts are among them."""
+    needs_labels = not {"threshold", *_COUNTS}.isdisjoint(keys)
+    return [*keys, "accuracy"] if needs_labels else list(keys)
+
+
 def choose_columns(tr: Translator, rows: list[Row], columns: Mapping[str, str | None]) -> list[str]:
     """Leave each row only the cells of these columns, and return their headers in order."""
     available = list(dict.fromkeys(header for row in rows for header in row.cells))
     kept: list[dict[str, Cell]] = [{} for _ in rows]
     headers: list[str] = []
+    metrics = {metric.name for key in columns if (metric := declared(key)) is not None}
     for key, users_header in columns.items():
-        found = [replace(row, cells=_cells_of(tr, row, key)) for row in rows]
+        meant = _headers_meant(tr, rows, key, metrics)
+        found = [replace(row, cells=_cells_of(tr, row, key, meant)) for row in rows]
         unify_headers(found)
         usual = list(dict.fromkeys(header for row in found for header in row.cells))
         if not usual:
-            raise ValueError(_no_such_column(key, available))
+            raise ValueError(_no_such_column(key, available, rows))
         names = _renamed(tr, usual, users_header)
         headers += names.values()
         for cells, row in zip(kept, found, strict=True):
@@ -77,22 +97,57 @@ def _renamed(tr: Translator, headers: list[str], users_header: str | None) -> di
         return {header: header for header in headers}
     if len(headers) == 1:
         return {headers[0]: users_header}
-    return {header: tr("{}: {}", users_header, header) for header in headers}
+    words = [_WORD.findall(header) for header in headers]
+    start = _shared_start(words)
+    end = _shared_start([each[start:][::-1] for each in words])
+    distinct = ["".join(each[start : len(each) - end]) for each in words]
+    return {
+        header: tr("{}, {}", users_header, part) if part else users_header
+        for header, part in zip(headers, distinct, strict=True)
+    }
 
 
-def _no_such_column(key: str, available: list[str]) -> str:
+def _shared_start(lists: list[list[str]]) -> int:
+    """Return how many items all the lists start with."""
+    at_each_place = zip(*lists, strict=False)
+    return len(list(takewhile(lambda items: len(set(items)) == 1, at_each_place)))
+
+
+def _no_such_column(key: str, available: list[str], rows: list[Row]) -> str:
     """Return the message for a key of `columns=` that no row has."""
+    metric = declared(key)
+    is_of_labels = isinstance(metric, LabelMetric | Rescaled) or key in ("threshold", *_COUNTS)
+    has_labels = any(
+        part.layer.points() or isinstance(part.series.result, Confusion)
+        for row in rows
+        for part in row.parts
+    )
     hint = ""
-    if isinstance(declared(key), LabelMetric) or key in ("youden", "threshold", *_COUNTS):
+    if is_of_labels and not has_labels:
         hint = " It needs a threshold: pass threshold= to the plot."
-    if key == "p":
+    elif isinstance(metric, ModelMetric) and metric.is_of_risks:
+        hint = " It needs predicted probabilities, in plot_calibration or compare_models."
+    elif key in ("p", "difference"):
         hint = ' For tests between models, pass reference= to the plot; against 0.5, use "p_auc".'
     return f"columns has {key!r}, which no row has.{hint} The table has {listing(available, 30)}."
 
 
-def _cells_of(tr: Translator, row: Row, key: str) -> dict[str, Cell]:
-    """Return a row's cells for one key: those that it has, or else those that can be computed."""
-    cells = {header: cell for header, cell in row.cells.items() if _is_meant(tr, row, header, key)}
+def _headers_meant(tr: Translator, rows: list[Row], key: str, metrics: set[str]) -> set[str]:
+    """Return the headers that a key means. Tests are only those of the chosen `metrics`, if any."""
+    cells = [
+        (header, cell)
+        for row in rows
+        for header, cell in row.cells.items()
+        if _is_meant(tr, row, header, key)
+    ]
+    if key in ("p", "difference") and metrics:
+        return {header for header, cell in cells if not cell.metric or cell.metric.name in metrics}
+    return {header for header, _ in cells}
+
+
+def _cells_of(tr: Translator, row: Row, key: str, meant: set[str]) -> dict[str, Cell]:
+    """Return a row's cells for one key: those under the headers `meant`, or else computed ones."""
+    cells = {header: cell for header, cell in row.cells.items() if header in meant}
     metric = declared(key)
     if len(cells) > 1 and metric is not None:  # it may stand under two of its names
         cells = {h: cell for h, cell in cells.items() if h.startswith(tr.metric(metric))} or cells
@@ -119,20 +174,19 @@ def _under_name(tr: Translator, header: str, cell: Cell, key: str) -> tuple[str,
 def _is_meant(tr: Translator, row: Row, header: str, key: str) -> bool:
     """Whether a key of `columns=` means the row's cell under this header."""
     cell = row.cells[header]
-    is_p_value = header in (tr("P"), tr("P (Holm)")) or header.startswith(
-        (tr("{}, {}", tr("P"), ""), tr("{}, {}", tr("P (Holm)"), ""))
-    )
-    if key == "p" and is_p_value:
+    if key == "p" and cell.is_p_value:
         return True
     if key in (header, header.partition(" (")[0], row.record.keys.get(header)):
         return True
     if key in _HEADERS:
         return header == tr(_HEADERS[key])
-    if cell.metric is None or is_p_value:
+    if cell.metric is None or cell.is_p_value:
         return False
     if isinstance(cell.estimate, Difference):
         return key == "difference"
-    return cell.metric.name == main_name(key) or (key == "ratio" and "ratio" in cell.metric.name)
+    return cell.metric.name == main_name(key.removeprefix("neg_")) or (
+        key == "ratio" and "ratio" in cell.metric.name
+    )
 
 
 def _computed(part: Part, row: Row, key: str) -> Cells:
@@ -146,32 +200,22 @@ def _computed(part: Part, row: Row, key: str) -> Cells:
         return _p_against_chance(part, row)
     if key in _COUNTS:
         counts = counts_of(part, row)
-        return {table.tr(_HEADERS[key]): table.amount(counts[key])} if counts else {}
+        return {table.tr(_HEADERS[key]): table.amount(counts[key])} if key in counts else {}
     if key == "threshold":
         return {} if part.series.is_reader else table.threshold_cells(_point_of(part, row))
     if not isinstance(metric, ModelMetric):
         return {}
 
     name = metric.name
-    if isinstance(result, Comparison):
-        score = _of_comparison(_at_horizon_of(result, row), row.record.name, metric)
-        return {} if score is None or math.isnan(score) else table.cell(key, score)
+    if isinstance(result, Comparison | Subgroups):  # which have added all that they can
+        return {}
     source = result if isinstance(result, Confusion) else _point_of(part, row)
-    if source is not None and (isinstance(metric, LabelMetric) or name == "youden"):
+    if source is not None and isinstance(metric, LabelMetric | Rescaled):
         return table.cell(key, _of_labels(source, name))
-    value = None if part.series.is_reader else getattr(result, name, None)
+    if part.series.is_reader or getattr(result, "folds", None):
+        return {}
+    value = getattr(result, name, None)
     return table.cell(key, value) if isinstance(value, Estimate) else {}
-
-
-def _of_comparison(result: Comparison, model: str, metric: ModelMetric) -> Estimate | None:
-    """Return a metric that a comparison was not asked for, unless that needs more of the user."""
-    evaluation = result._evaluations[model]
-    has_labels = evaluation.outputs.predicted is not None or bool(result._of_labels)
-    lacks_threshold = metric.needs == "labels" and evaluation.rule is None and not has_labels
-    is_multilabel = result._data.indicators is not None
-    if result.splits or metric.needs_stakes or lacks_threshold or is_multilabel:
-        return None
-    return result._of_all_rows(model, metric.name)
 
 
 def _at_horizon_of(result: Comparison, row: Row) -> Comparison:
@@ -191,14 +235,13 @@ def _point_of(part: Part, row: Row) -> OperatingPoint | None:
 
 def _of_labels(source: Confusion | OperatingPoint, name: str) -> Estimate:
     """Return a metric of a 2×2 matrix, or of the labels at a threshold."""
-    estimate = source._metric if isinstance(source, Confusion) else source._estimate
-    if name == "flagged" and isinstance(source, OperatingPoint):
+    if isinstance(source, OperatingPoint) and name == "flagged":
         return source.flagged
-    if name != "youden":
-        return estimate(name)
-    balanced = estimate("balanced_accuracy")
-    value, low, high = (2 * number - 1 for number in (balanced.value, balanced.low, balanced.high))
-    return replace(balanced, value=value, low=low, high=high)
+    estimate = source._metric if isinstance(source, Confusion) else source._estimate
+    metric = built_in(name)
+    if isinstance(metric, Rescaled):
+        return metric.of_base(estimate(metric.base.name))
+    return estimate(name)
 
 
 def _p_against_chance(part: Part, row: Row) -> Cells:
@@ -220,16 +263,26 @@ def counts_of(part: Part, row: Row) -> dict[str, float]:
     source: Any = part.series.result
     if isinstance(source, Comparison):
         comparison = _at_horizon_of(source, row)
-        if comparison.splits or comparison._data.positive is None:
+        if comparison.splits or not _has_two_by_two(comparison):
             return {}
         source = comparison.confusion(row.record.name)
+    if isinstance(source, Subgroups):
+        if not _has_two_by_two(source._whole):
+            return {}
+        source = row.record.evaluation.confusion
     if isinstance(source, Confusion) and len(source.classes) == 2 and source._positive is not None:
         yes = source._positive
         no = 1 - yes
         cells = (source.counts[place] for place in ((yes, yes), (no, yes), (yes, no), (no, no)))
         return dict(zip(_COUNTS, cells, strict=True))
     point = _point_of(part, row)
-    return {} if point is None else {name: getattr(point, name) for name in _COUNTS}
+    counts = {} if point is None else {name: getattr(point, name) for name in _COUNTS}
+    return {name: count for name, count in counts.items() if not math.isnan(count)}
+
+
+def _has_two_by_two(comparison: Comparison) -> bool:
+    """Whether a comparison has a positive class, and labels that the user asked for."""
+    return comparison._data.positive is not None and bool(comparison._of_labels)
 
 
 def add_fractions(rows: list[Row]) -> None:
@@ -253,7 +306,10 @@ def _fractions_in(row: Row) -> Iterator[tuple[str, str]]:
     for header, cell in row.cells.items():
         if cell.metric is None or cell.metric.name not in _FRACTIONS:
             continue
-        if isinstance(cell.estimate, Difference) or not (counts := counts_of(cell.part, row)):
+        if isinstance(cell.estimate, Difference):
+            continue
+        counts = counts_of(cell.part, row)
+        if len(counts) < len(_COUNTS):
             continue
         hits, misses = (sum(counts[name] for name in side) for side in _FRACTIONS[cell.metric.name])
         count = cell.part.tr.count

@@ -122,11 +122,13 @@ def _entries(
         # A mapping's keys name the models, unless those have names of their own.
         model = _model_of(row) if has_models else row.part.key
         key = row.part.key if has_models else ""
-        horizon = row.cells[tr("Horizon")].text if tr("Horizon") in row.cells else ""
-        section = joined_names(key, row.part.place if with_place else "", record.level, horizon)
+        cohort = joined_names(key, row.part.place if with_place else "", record.level)
         for header in headers:
             if header not in row.cells or header in (tr("Horizon"), tr("Model")):
                 continue
+            metric = row.cells[header].metric
+            is_over_all_time = row.horizon and metric and not metric.is_at_horizon
+            section = joined_names(cohort, tr("All follow-up") if is_over_all_time else row.horizon)
             if record.item:
                 place = joined_names(section, header), record.item
             else:
@@ -139,16 +141,15 @@ def _model_of(row: Row) -> str:
     return row.record.name if row.record.model is None else row.record.model
 
 
-def best_cells(tr: Translator, rows: list[Row]) -> list[Cell]:
+def best_cells(rows: list[Row]) -> list[Cell]:
     """Return each metric's best cells, among the models of one cohort and horizon.
 
     Cells that print the same value are equally good.
     """
     rivals: dict[tuple[str, ...], list[Cell]] = {}
     for row in rows:
-        horizon = row.cells[tr("Horizon")].text if tr("Horizon") in row.cells else ""
         sample = row.record.sample
-        cohort = (row.record.level, row.record.item, horizon, str(sample and sample.truth))
+        cohort = (row.record.level, row.record.item, row.horizon, str(sample and sample.truth))
         for header, cell in row.cells.items():
             if _has_better_side(cell) and (
                 row.record.item or row.record.subject in ("Model", "Subgroup")
@@ -160,6 +161,11 @@ def best_cells(tr: Translator, rows: list[Row]) -> list[Cell]:
         if len(cells) > 1:
             winner = max(cells, key=_merit)
             best += [cell for cell in cells if cell.text.split()[0] == winner.text.split()[0]]
+    if not best:
+        raise ValueError(
+            "best=True needs two models of one cohort, and a metric of which more or less is "
+            "known to be better."
+        )
     return best
 
 

@@ -26,7 +26,10 @@ def table_of_report(tr: Translator, rows: list[Row]) -> ReportTable:
 
     of_models = [row for row in rows if row.record.subject == "Model"]
     of_classes = [row for row in rows if row.record.subject == "Class"]
-    if not any(tr("Support") in row.cells for row in of_classes):
+    has_class_scores = any(tr("Support") in row.cells for row in of_classes)
+    is_one_model = len({row.record.name for row in of_models}) < 2
+    has_two_classes = any(tr("TP") in row.cells for row in of_models)
+    if has_two_classes or not (has_class_scores and is_one_model):
         headers = scores_first(of_models or rows, usual_headers(tr, of_models or rows))
         return ReportTable(of_models or rows, headers, bool(of_models), overall={})
 

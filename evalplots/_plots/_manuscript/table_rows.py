@@ -1,6 +1,6 @@
 """A table's rows, gathered from the layers of figures and results, with one row for each model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from evalplots._plots._manuscript.panels import (
     panels_of,
     title_of,
 )
-from evalplots._plots._shared.estimates import Printed, Worded
+from evalplots._plots._shared.estimates import Printed, PValue, Worded
 from evalplots._plots._shared.layer import Layer, Series, layer_of
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
@@ -54,6 +54,7 @@ class Cell(NamedTuple):
     part: Part
     metric: Metric | None = None
     estimate: Estimate | None = None
+    is_p_value: bool = False  # of a difference
 
 
 @dataclass(eq=False)
@@ -67,6 +68,11 @@ class Row:
     @property
     def part(self) -> Part:
         return self.parts[0]
+
+    @property
+    def horizon(self) -> str:
+        """The time at which its censored outcome is judged, in words; or ""."""
+        return _horizon_of(self.part.tr, self.record.sample or Sample(None))
 
 
 def parts_in(source: Any, lang: str | None, key: str = "") -> Iterator[Part]:
@@ -106,7 +112,7 @@ def cell_of(words: Words, part: Part, decimals: Mapping[str, int]) -> Cell:
     """Return a cell whose number has at least these decimals, by metric."""
     text = as_typed(words if isinstance(words, str) else words(decimals))
     if isinstance(words, Printed | Worded):
-        return Cell(text, part, words.metric, words.estimate)
+        return Cell(text, part, words.metric, words.estimate, isinstance(words, PValue))
     return Cell(text, part)
 
 
@@ -143,9 +149,34 @@ def _sample_cells(tr: Translator, sample: Sample) -> dict[str, str]:
     """Return a sample's numbers of cases and events and its horizon, where it has them."""
     counts = {"n": sample.cases, tr("Events"): sample.events}
     cells = {header: tr.count(count) for header, count in counts.items() if count is not None}
-    if sample.horizon and sample.horizon.time:
-        cells[tr("Horizon")] = as_typed(tr.time(sample.horizon.time, sample.horizon.unit))
+    if horizon := _horizon_of(tr, sample):
+        cells[tr("Horizon")] = horizon
     return cells
+
+
+def _horizon_of(tr: Translator, sample: Sample) -> str:
+    """Return a sample's horizon in words, or "" if it has none."""
+    horizon = sample.horizon
+    return as_typed(tr.time(horizon.time, horizon.unit)) if horizon and horizon.time else ""
+
+
+def with_columns(parts: list[Part], keys: Collection[str]) -> None:
+    """Give each part the layer and the series that have these keys of `columns=`, if any can."""
+    for part in parts:
+        layer = part.layer.with_columns(keys)
+        place = next(i for i, series in enumerate(part.layer.series) if series is part.series)
+        part.layer, part.series = layer, layer.series[place]
+
+
+def sign_thresholds(tr: Translator, rows: list[Row]) -> None:
+    """Write "≥" before each plain threshold, if another has "≤"."""
+    header = tr("Threshold")
+    with_cuts = [row for row in rows if header in row.cells]
+    if any(row.cells[header].text.startswith("≤") for row in with_cuts):
+        for row in with_cuts:
+            cell = row.cells[header]
+            if not cell.text.startswith("≤"):
+                row.cells[header] = cell._replace(text=f"≥ {cell.text}")
 
 
 def merged_rows(parts: list[Part]) -> list[Row]:

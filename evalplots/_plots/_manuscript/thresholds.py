@@ -5,22 +5,15 @@ from typing import Any, NamedTuple
 
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import Layer
-from evalplots._plots._shared.prose import continued, listed, metric_in_prose
-from evalplots._plots._shared.thresholds import amounts_in_words
+from evalplots._plots._shared.prose import cohort_in_prose, listed, metric_in_prose
+from evalplots._plots._shared.thresholds import amounts_in_words, cut_text
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import OperatingPoint
 from evalplots.metrics._classification.rules import AtLeast, Cost, Top
 
-# For each direction: the sentence for one threshold, and that for several.
-_CUTS = {
-    "high": (
-        "Scores of at least {} were classified as positive.",
-        "Scores were classified as positive at or above {}.",
-    ),
-    "low": (
-        "Scores of at most {} were classified as positive.",
-        "Scores were classified as positive at or below {}.",
-    ),
+_CUTS = {  # by direction
+    "high": "{} of at least {} were classified as positive.",
+    "low": "{} of at most {} were classified as positive.",
 }
 
 
@@ -70,22 +63,19 @@ def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]
 
     A lone threshold names its models unless it holds for all of `models`.
     """
-    for direction, (for_one, for_several) in _CUTS.items():
-        models_by_cut: dict[str, list[str]] = {}
-        for model, point, _ in points:
-            if point.direction == direction:
-                models_by_cut.setdefault(tr.plain(point.printed), []).append(model)
-
-        are_named = all(all(names) for names in models_by_cut.values())
-        if len(models_by_cut) > 1 and are_named:
-            cuts = [tr("{} for {}", cut, listed(tr, names)) for cut, names in models_by_cut.items()]
-            yield tr(for_several, listed(tr, cuts))
-            continue
-        for cut, names in models_by_cut.items():
-            if are_named and not models <= set(names):
-                yield tr("{}, {}", tr("For {}", listed(tr, names)), continued(tr(for_one, cut)))
-            else:
-                yield tr(for_one, cut)
+    models_by_cut: dict[str, list[str]] = {}
+    for model, point, _ in points:
+        models_by_cut.setdefault(cut_text(tr, point, signed=True), []).append(model)
+    are_named = all(named.model for named in points)
+    holds_for_all = len(models_by_cut) == 1 and models <= {named.model for named in points}
+    if are_named and points and not holds_for_all:
+        cuts = [tr("{1} for {0}", listed(tr, names), cut) for cut, names in models_by_cut.items()]
+        yield tr("Results were classified as positive at {}.", listed(tr, cuts))
+        return
+    for _, point, _ in points:
+        # A marker has values in its own units.
+        noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
+        yield tr(_CUTS[point.direction], noun, tr.plain(point.printed))
 
 
 def choice_sentences(
@@ -114,7 +104,7 @@ def _where_chosen(tr: Translator, named: NamedPoint, origins: Origins) -> str:
     """Return the data that chose a threshold, in words."""
     point = named.point
     if point.chosen_on is not None:
-        return tr("the {} data", point.chosen_on)
+        return cohort_in_prose(tr, point.chosen_on)
     if point.threshold in origins:
         return tr("the data of {}", origins[point.threshold])
     if is_only_applied(named):

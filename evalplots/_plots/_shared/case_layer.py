@@ -121,6 +121,13 @@ class CaseLayer(Layer[SomeResult]):
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         if series.result._sample.horizon:
             yield censoring_statement(tr)
+        if folds := getattr(series.result, "folds", None):
+            sentence = (
+                "Areas under the curves were computed in each of {} cross-validation folds, and "
+                "summarised as mean ± standard deviation. The folds' curves were averaged "
+                "vertically."
+            )
+            yield Statement(Topic.DATA, tr(sentence, len(folds)))
         if isinstance(series.result, ClassCurves | ClassMatrices):
             yield Statement(Topic.DEFINITIONS, tr("Each class was evaluated against all others."))
 
@@ -137,9 +144,10 @@ class CaseLayer(Layer[SomeResult]):
         takes_weights_as_known = is_censored and source in (BAYESIAN_BOOTSTRAP, SPLINE_POSTERIOR)
         if source == BAYESIAN_BOOTSTRAP and sample.groups:
             source = _GROUP_BOOTSTRAP
-        if takes_weights_as_known:
-            source += ", fixed censoring weights"
         yield band_statement(tr, self.banded(tr), source)
+        if takes_weights_as_known:
+            sentence = "The bands for {} took the censoring weights as known."
+            yield Statement(Topic.INTERVALS, tr(sentence, continued(self.banded(tr))))
 
     def banded(self, tr: Translator) -> str:
         """Return what its bands are around, in words."""

@@ -35,13 +35,14 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_palette
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.case_layer import CaseLayer
-from evalplots._plots._shared.estimates import printed, record_estimate
+from evalplots._plots._shared.estimates import Printed, printed, record_estimate
 from evalplots._plots._shared.layer import Layer, Series, current_layer, is_first_layer, layers_of
 from evalplots._plots._shared.thresholds import cut_text, threshold_text
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
 from evalplots.metrics import Detection, Estimate, OperatingPoint
 from evalplots.metrics._classification.curves import Curve
+from evalplots.metrics._comparison.declarations import built_in
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._estimates.bands import Band
 
@@ -221,13 +222,15 @@ def area_label(tr: Translator, metric: str) -> str:
 def folds_cell(tr: Translator, area: str, curve: Any) -> dict[str, Words]:
     """Return the folds' mean ± SD by its header. `area` is "auc" or "average_precision"."""
     header = f"{area_label(tr, area)} ({tr('mean ± SD, {} folds', len(curve.folds))})"
-    return {header: " ± ".join(map(tr.score, getattr(curve, f"fold_{area}")))}
+    mean, spread = getattr(curve, f"fold_{area}")
+    return {header: Printed(tr, built_in(area), Estimate(mean), spread=spread)}
 
 
 def area_cell(state: AxesState, area: str, curve: Any) -> dict[str, Words]:
     """Return a curve's "auc" or "average_precision" by its header; with folds, their mean ± SD."""
     tr = translator(state)
     if curve.folds:
+        record_estimate(state, area, Estimate(getattr(curve, f"fold_{area}")[0]))
         return folds_cell(tr, area, curve)
     estimate = getattr(curve, area)
     return {tr.header(area_label(tr, area), estimate.level): printed(state, area, estimate)}

@@ -76,7 +76,7 @@ def matching_sentences(
     """Say at which IoU boxes match. Under "coco", only AP rests on more than one threshold."""
     if is_of_ap and result.iou_threshold == "coco":
         thresholds = tr.span(tr.plain(0.5), tr.plain(0.95))
-        yield tr("Values are means over IoU thresholds of {}, unless one is named.", thresholds)
+        yield tr("AP is averaged over IoU thresholds of {}.", thresholds)
     elif isinstance(result, Detection):
         yield hit_sentence(tr, result._hit_iou)
     else:
@@ -96,8 +96,11 @@ def matching_statements(tr: Translator, *, is_of_ap: bool) -> Iterator[Statement
 def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool) -> str:
     """Return the legend's sentence on the least score of the boxes that are counted."""
     if is_at_best_f1:
-        return tr("Counts are of boxes scoring at least {}, which maximised F1.", least_score)
-    return tr("Counts are of boxes scoring at least {}.", least_score)
+        return tr(
+            "Detections scoring under {}, the threshold that maximised F1, are not counted.",
+            least_score,
+        )
+    return tr("Detections scoring under {} are not counted.", least_score)
 
 
 def hit_sentence(tr: Translator, iou_threshold: float) -> str:

@@ -30,6 +30,7 @@ class Printed:
     metric: Metric
     estimate: Estimate
     percent: bool = False  # even where the format does not ask for it
+    spread: float | None = None  # a standard deviation, which follows after ±
 
     @property
     def is_difference(self) -> bool:
@@ -63,6 +64,8 @@ class Printed:
     def __call__(self, decimals: Mapping[str, int]) -> str:
         """Return the text, given the decimals that the figure needs for each metric."""
         form = partial(self._number, decimals=max(self.decimals, decimals.get(self.key, 0)))
+        if self.spread is not None:
+            return f"{form(self.estimate.value)} ± {form(self.spread)}"
         return self.tr.estimate(self.estimate, form, signed=self.is_difference)
 
     def _number(self, value: float, decimals: int) -> str:
@@ -120,3 +123,7 @@ class Worded:
 
     def __call__(self, decimals: Mapping[str, int]) -> str:
         return self.text
+
+
+class PValue(Worded):
+    """A table's cell that holds the P value of a difference."""

@@ -4,7 +4,7 @@ Each plot has a subclass of `Layer` in its own file, with its subject, sentences
 Their methods take a translator, so that a caption can be in another language than its figure.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum, auto
 from functools import singledispatch
@@ -73,6 +73,7 @@ class Tests(NamedTuple):
 
     reference: str = ""  # what each is against, in words; empty for all pairs
     is_adjusted: bool | None = None  # None where there is only one comparison to adjust over
+    has_mean_apart: bool = False  # whether a mean's P value is no part of that adjustment
 
 
 @dataclass
@@ -92,6 +93,7 @@ class Layer(Generic[SomeResult]):
     is_table: ClassVar[bool] = False  # whether its estimates are in columns, and not in a legend
     has_headers_on_ticks: ClassVar[bool] = False
     is_in_reports_table: ClassVar[bool] = True
+    names_horizon: ClassVar[bool] = False  # whether its `title` says when outcomes are judged
     is_of_performance: ClassVar[bool] = True  # of a model, and not of effects such as odds ratios
 
     @property
@@ -103,6 +105,11 @@ class Layer(Generic[SomeResult]):
     def names(self) -> list[str]:
         """Each series' name."""
         return [series.name for series in self.series]
+
+    def model_of(self, name: str) -> str:
+        """Return a series' name without the subgroup or the horizon that it may have."""
+        models = {series.name: series.model for series in self.series if series.part}
+        return models.get(name, name)
 
     # For the figure.
 
@@ -201,6 +208,10 @@ class Layer(Generic[SomeResult]):
     def has_clinical_table(self) -> bool:
         """Whether its rows give sensitivity and specificity at a threshold."""
         return self.is_clinical
+
+    def with_columns(self, keys: Collection[str]) -> "Layer[Any]":
+        """Return the layer as it would be if it showed these keys of a table's `columns=`."""
+        return self
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         """Give one series' rows."""

@@ -85,12 +85,14 @@ METHODS = {
     "class proportions": _method("adding the sampling variance of the class proportions"),
     "at least Wilson's": _method("no narrower than Wilson's score interval", _WILSON),
     "logit t of one repeat": _method(
-        "the same method on the logit scale, with no credit for repeats"
+        "the same method on the logit scale, with the variance of a single repeat"
     ),
-    "one repeat": _method("with no credit for repeats"),
+    "one repeat": _method("using the variance and degrees of freedom of a single repeat"),
     "ratio of five folds": _method("with the test-to-training ratio of five folds"),
     "log t": _method("the t method on the log scale"),
-    "log t of one repeat": _method("the same method on the log scale, with no credit for repeats"),
+    "log t of one repeat": _method(
+        "the same method on the log scale, with the variance of a single repeat"
+    ),
     "unpaired DeLong": _method("DeLong's method for independent samples", _DELONG),
     "Miettinen–Nurminen": _method(
         "the score method for two proportions", "Miettinen & Nurminen, 1985"
@@ -104,14 +106,14 @@ METHODS = {
     "robust": _method("with the sandwich variance", "White, 1980"),
     "HC3": _method("with HC3 standard errors", "MacKinnon & White, 1985"),
     "log scale": _method("on the log scale"),
-    "fixed censoring weights": _method("taking the censoring weights as known"),
     "logit infinitesimal jackknife": _method(
         "the infinitesimal jackknife on the logit scale", _JACKKNIFE
     ),
     "paired infinitesimal jackknife": _method("the paired infinitesimal jackknife", _JACKKNIFE),
     "Greenwood": _method("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
-    "half-samples of images": _method(
-        "Wilson's method, with variance and bias estimated from random halves of the images"
+    "half-samples of images": _adapted(
+        "Wilson's method, with variance and bias estimated from random halves of the images",
+        _WILSON,
     ),
     "paired half-samples of images": _method("a t test on paired random halves of the images"),
     "Gaffke": _method("Gaffke's method for a bounded mean", "Gaffke, 2005"),
@@ -152,6 +154,13 @@ def parts_of_method(method: str, metric: Metric) -> MethodParts:
     if metric.name == "f1" and base == "Wilson":
         base = "Wilson of Jaccard"
     return MethodParts(base, widened_to, allowances)
+
+
+def short_name(tr: Translator, method: str) -> str:
+    """Return a method's main part in words, with no article and no citation, for brackets."""
+    main = _PART.findall(method)[0]
+    words = tr(METHODS[main].words) if main in METHODS else main
+    return re.sub("^(the|a) ", "", words)
 
 
 def in_words(tr: Translator, method: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from evalplots._plots._shared.translations import Translator, as_metric
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -12,8 +13,13 @@ _PROSE_NAMES = {
     "slope": "calibration slope",
     "intercept": "calibration intercept",
     "dice": "Dice coefficient",
+    "c_index": "Harrell's C",
 }
-_PROPER_NAMES = ("Brier", "Cohen", "Dice", "Kolmogorov", "Youden")
+_PROPER_NAMES = ("Brier", "Cohen", "Cox", "Dice", "Harrell", "Kaplan", "Kolmogorov", "Youden")
+_COHORTS = (
+    *("development", "derivation", "train", "training", "validation", "test", "testing"),
+    *("internal", "external"),
+)
 _SPACED = ("en", "ko")
 _CJK = "[\u3041-\u30ff\u4e00-\u9fff]"
 _SEAM = re.compile(rf"(?<={_CJK})\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)²])\0+(?={_CJK})")
@@ -90,3 +96,40 @@ def metric_in_prose(tr: Translator, metric: Metric | str) -> str:
     name = tr.metric(metric)
     is_common_noun = name[1:2].islower() and not (metric.keeps_capital or metric.is_users)
     return name[0].lower() + name[1:] if is_common_noun else name
+
+
+def cohort_in_prose(tr: Translator, name: str) -> str:
+    """Return words for the rows of a level, such as "the development cohort" for "Development"."""
+    words = name.split()
+    if tr.lang != "en" or not words or words[0].casefold() not in _COHORTS:
+        return name
+    has_noun = words[-1].casefold() in ("cohort", "set", "data", "sample", "group")
+    noun = "set" if words[0].casefold() in ("train", "training", "test", "testing") else "cohort"
+    return f"the {continued(name)}" if has_noun else f"the {continued(name)} {noun}"
+
+
+def is_cohort(name: str) -> bool:
+    """Whether a level's name is that of a data set, such as "Validation", and not a subgroup's."""
+    return name.casefold().startswith(_COHORTS) or name.endswith(("集", "队列", "隊列"))
+
+
+def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:
+    """Return words such as "Curves, by sex". With no `variable`, the levels' names decide."""
+    if variable:
+        return tr("{}, by {}", subject, variable)
+    return tr(
+        "{} in each cohort" if all(map(is_cohort, levels)) else "{} in each subgroup", subject
+    )
+
+
+def opening(words: str) -> str:
+    """Return words with the capital that opens a sentence. Names such as mIoU keep their case."""
+    return words[0].upper() + words[1:] if words.split()[0].islower() else words
+
+
+def times_in_words(tr: Translator, horizons: Iterable[Any]) -> str:
+    """Return horizons as a list in prose, such as "1, 3 and 5 years"."""
+    *earlier, last = dict.fromkeys((horizon.time, horizon.unit) for horizon in horizons)
+    if last[1] is None or any(unit != last[1] for _, unit in earlier):
+        return listed(tr, (tr.time(*each) for each in (*earlier, last)))
+    return listed(tr, [*(tr.plain(f"{time:.6g}") for time, _ in earlier), tr.time(*last)])

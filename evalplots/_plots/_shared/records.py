@@ -6,10 +6,10 @@ from typing import Any
 
 from evalplots._canvas.layout.context import Words
 from evalplots._inputs.samples import Sample
-from evalplots._plots._shared.estimates import Printed, as_estimate
+from evalplots._plots._shared.estimates import Printed, PValue, as_estimate
 from evalplots._plots._shared.thresholds import cut_text
 from evalplots._plots._shared.translations import Translator, as_metric
-from evalplots.metrics import Estimate, OperatingPoint
+from evalplots.metrics import Difference, Estimate, OperatingPoint
 from evalplots.metrics._comparison.declarations import main_name
 from evalplots.metrics._comparison.kinds.base import Metric
 
@@ -33,6 +33,7 @@ class Record:
     level: str = ""  # the subgroup
     item: str = ""  # the class or the like, if the row has one number of it for each model
     keys: Mapping[str, str] = field(default_factory=dict)  # for `columns=`, by header
+    evaluation: Any = None  # of a subgroup's model, from which its counts can be had
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class TableWriter:
         """Return an estimate under `label`, or else under its metric's name."""
         header = self.tr.header(label or self.tr.metric(metric), as_estimate(value).level)
         return {header: self.words(metric, value, percent)}
+
+    def p_value(self, metric: Metric | str, test: Difference) -> PValue:
+        """Return the P value of a difference in a metric, adjusted if the result adjusts it."""
+        return PValue(self.tr.p_value(test.p_adjusted), as_metric(metric), test)
 
     def cells(self, result: Any, metrics: Iterable[str]) -> Cells:
         """Return the estimates that are a result's attributes."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +18,16 @@ from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_absent
-from evalplots._plots._shared.layer import Layer, ModelCases, Series, Statement, Topic, tabulates
+from evalplots._plots._shared.layer import (
+    Layer,
+    ModelCases,
+    Series,
+    Statement,
+    Topic,
+    can_be_seen,
+    tabulates,
+)
+from evalplots._plots._shared.prose import metric_in_prose, opening
 from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator
 from evalplots._plots._vision.score_rows import (
@@ -142,10 +151,16 @@ def plot_case_scores(
 class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
     """Each class's segmentation score, with a small dot for each case."""
 
-    marks: ClassVar[Mapping[str, str]] = {"cases": "Small dots are individual cases."}
-
     def title(self, tr: Translator, is_several: bool) -> str:
-        return tr("{} by class", self.rows.label(tr))
+        return tr("{} by class", opening(metric_in_prose(tr, self.rows.metric)))
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        statistic = tr("means" if self.rows.header == "Mean" else "medians")
+        if can_be_seen(state, "cases"):
+            yield tr("Small dots are individual cases, and large markers their {}.", statistic)
+        else:
+            yield tr("Markers are {} over the cases.", statistic)
+        yield from super().panel_sentences(tr, state)
 
     def cases(self) -> list[ModelCases]:
         return [
@@ -291,6 +306,8 @@ def case_sentences(tr: Translator, result: Segmentation, rows: ScoreRows) -> Ite
         yield tr("A missed structure has an infinite distance, and no dot.")
     else:
         yield tr("A missed structure scores 0.")
+    if "Invented" in rows.counts:
+        yield tr("An invented structure is predicted but absent.")
     if None in rows.names:
         yield tr("The last row summarises each case's mean over its classes.")
 

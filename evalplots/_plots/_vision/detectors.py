@@ -219,6 +219,13 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
 
     subject = "Average precision by class"
 
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        shown = sum(name is not None for name in self.rows.names)
+        classes = sum(map(bool, self.results[0].support.values()))
+        if self.rows.subject == "Class" and shown < classes:
+            yield tr("{} of {} classes are shown; the mean is over all.", shown, classes)
+        yield from super().panel_sentences(tr, state)
+
     def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
         return scope_of_boxes(tr, series.result) | super().footnotes(tr, series)
 
@@ -226,7 +233,15 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
         return images_of(self.series)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        return matching_sentences(tr, series.result, is_of_ap=True)
+        if self.rows.subject == "Class":
+            yield from matching_sentences(tr, series.result, is_of_ap=True)
+            return
+        yield tr(
+            "AP50 and AP75 are at IoU thresholds of 0.5 and 0.75; the others are averaged over "
+            "0.5–0.95."
+        )
+        yield tr("AR1, AR10 and AR100 allow that many detections of a class in an image.")
+        yield from scope_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         return matching_statements(tr, is_of_ap=True)
@@ -428,6 +443,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         return images_of(self.series)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        yield tr("Markers show the gain in AP from correcting each type of error alone.")
         yield from matching_sentences(tr, series.result, is_of_ap=False)
         yield from self._cut_sentences(tr, series.result)
 

@@ -14,7 +14,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.predictions import named_models
 from evalplots._plots._shared.curves import SeriesProps
-from evalplots._plots._shared.estimates import printed, shared_level
+from evalplots._plots._shared.estimates import PValue, printed, shared_level
 from evalplots._plots._shared.layer import Layer, Series, SomeResult, Tests, begin, can_be_seen
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec, side_by_side
@@ -22,6 +22,7 @@ from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics import Difference, Estimate
+from evalplots.metrics._comparison.declarations import built_in
 from evalplots.metrics._comparison.differences import adjusted_by_family
 
 
@@ -76,7 +77,7 @@ class ScoreRows:
         p_header = tr("P (Holm)") if self.is_adjusted else tr("P")
         return {
             tr.header(tr("Difference"), level): show(test),
-            p_header: tr.p_value(test.p_adjusted),
+            p_header: PValue(tr.p_value(test.p_adjusted), built_in(self.metric), test),
         }
 
 
@@ -131,7 +132,9 @@ class ScoreRowsLayer(Layer[SomeResult]):
         return True
 
     def tests(self, tr: Translator) -> Tests:
-        return Tests(self.rows.reference or "", self.rows.is_adjusted or None)
+        return Tests(
+            self.rows.reference or "", self.rows.is_adjusted or None, None in self.rows.names
+        )
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         level = shared_level(estimate for _, estimate in self.estimates)
@@ -149,15 +152,12 @@ class ScoreRowsLayer(Layer[SomeResult]):
             return tr("The P value of the mean is not adjusted")
         return tr("The P values of the means are adjusted only over the models")
 
-    def closing_sentences(self, tr: Translator) -> Iterator[str]:
-        if note := self.mean_test_note(tr):
-            yield tr("{}.", note)
-
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         return row_records(table, self.rows, series.name)
 
     def table_notes(self, tr: Translator, series: Series[Any]) -> Iterator[str]:
-        return self.closing_sentences(tr)
+        if note := self.mean_test_note(tr):
+            yield tr("{}.", note)
 
 
 def row_records(table: TableWriter, rows: ScoreRows, model: str) -> Iterator[Record]:

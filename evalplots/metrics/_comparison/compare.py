@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, NoReturn
 
@@ -101,6 +101,40 @@ class Comparison(PairedScores):
     _definitions: Mapping[str, ModelMetric]
     _evaluations: dict[str, ModelEvaluation]
     _folds: dict[str, dict[str, PartEvaluation]] = field(default_factory=dict)
+    _has_risks: bool = True  # False where one score serves several horizons
+
+    def _with_metrics(self, names: Collection[str]) -> Comparison:
+        """Return the comparison with those of these built-in metrics that it can add unaided."""
+        added = {name: metric for name in names if (metric := self._to_add(name)) is not None}
+        if not added:
+            return self
+        rescored = _scored(self._evaluations, {**self._definitions, **added}, self._confidence)
+        if self._folds:
+            rescored = _over_folds(rescored)
+        rescored = replace(
+            rescored, reference=self.reference, adjust=self.adjust, _has_risks=self._has_risks
+        )
+        return type(self)(**vars(rescored))
+
+    def _to_add(self, name: str) -> ModelMetric | None:
+        """Return a built-in metric, unless the result has it or it needs more of the user."""
+        metric = declared(name)
+        if not isinstance(metric, ModelMetric) or metric.needs_stakes:
+            return None
+        if metric.name in self._metric_names.values() or self._data.indicators is not None:
+            return None
+        models = list(self._evaluations.values())
+        # Scores are not cut at 0.5 unasked.
+        has_labels = self._of_labels or all(
+            model.rule is not None or model.outputs.predicted is not None for model in models
+        )
+        has_scores = any(model.outputs.scores for model in models)
+        if not (has_labels if metric.needs == "labels" else has_scores):
+            return None
+        if metric.is_of_risks and not self._has_risks:
+            return None
+        _check_outputs_suffice({name: metric}, models)
+        return metric.for_models(models)
 
     @property
     def _data(self) -> ComparisonData:
@@ -292,6 +326,10 @@ class HorizonsComparison(Comparison):
     def by_horizon(self) -> dict[float, Comparison]:
         """The comparison at each horizon alone, in ascending order."""
         return dict(self._by_horizon)
+
+    def _with_metrics(self, names: Collection[str]) -> Comparison:
+        parts = self._by_horizon.items()
+        return _joined({horizon: part._with_metrics(names) for horizon, part in parts})
 
     def _part(self, key: str) -> tuple[Comparison, str]:
         source = self._sources[self._metric(key)]
@@ -614,7 +652,8 @@ def _evaluate_horizons(
     for horizon, data in horizons.at.items():
         with about_horizon(horizon):
             check_all_priced(data, cost)
-            parts[horizon] = _evaluate_data(data, chosen, cost, threshold, confidence)
+            part = _evaluate_data(data, chosen, cost, threshold, confidence)
+            parts[horizon] = replace(part, _has_risks=not horizons.markers)
     return parts
 
 
@@ -642,6 +681,7 @@ def _joined(parts: dict[float, Comparison]) -> HorizonsComparison:
         _confidence=last._confidence,
         _evaluations=last._evaluations,
         _folds=last._folds,
+        _fold_count=last._fold_count,
         _by_horizon=parts,
         _sources=sources,
     )
@@ -770,5 +810,6 @@ def _over_folds(pooled: Comparison) -> Comparison:
         splits=splits,
         test_ratio=test_ratio,
         _folds=folds,
+        _fold_count=len(folds),
         _class_terms=class_terms,
     )

@@ -288,6 +288,7 @@ def cv_scores(
         test_ratio=splits.test_ratio,
         is_stratified=is_stratified,
         _tested_rows=splits.tested_rows,
+        _fold_count=splits.folds,
         _is_search=is_search,
         _tuned=tuple(name for name, run in runs.items() if run.is_tuned),
     )

@@ -1,5 +1,6 @@
 """One model in a comparison: its labels, matrix and curves, each made when first needed."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -192,7 +193,7 @@ class ModelEvaluation:
         if self.rule is None:
             self._check_cut_at_half(np.array(list(outputs.scores.values())))
             return 0.5
-        if not isinstance(self.rule, Real):
+        if not isinstance(self.rule, Real) or math.isnan(self.rule):
             raise ValueError(
                 "With several labels a case, a comparison cuts all labels at one number. Pass "
                 "threshold=0.5 or the like, or the labels that your own thresholds give."

@@ -36,6 +36,7 @@ class PairedScores(Result):
     _confidence: Confidence
     splits: dict[str, dict[str, Array]] | None = None
     test_ratio: float | None = None
+    _fold_count: int | None = None  # k, if the splits are known to be of k-fold cross-validation
     # By model and metric, for stratified folds whose rows are known: see `FoldMeans`.
     _class_terms: dict[str, dict[str, Array]] = field(default_factory=dict)
     _tested: dict[tuple[str, str, str], Difference] = field(default_factory=dict)

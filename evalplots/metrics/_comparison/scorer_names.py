@@ -1,8 +1,11 @@
 """What a scikit-learn scorer measures. Its repr is the only public record of that."""
 
+import functools
 import re
 from collections.abc import Hashable
+from copy import copy
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 _SCORER = re.compile(
@@ -51,11 +54,7 @@ def scoring_of(scorer: Any) -> Scoring:
     from sklearn.metrics import get_scorer
 
     scorer = get_scorer(scorer)
-    try:
-        parts = _SCORER.fullmatch(repr(scorer))
-    except AttributeError:
-        # The repr fails on a callable that has no name, as a partial before scikit-learn 1.7.
-        return Scoring("score", is_negated=scorer._sign < 0)
+    parts = _SCORER.fullmatch(_repr_of(scorer))
     if parts is None:
         name = getattr(scorer, "__name__", type(scorer).__name__)
         return Scoring(name, code=_code_of_lambda(scorer))
@@ -68,6 +67,18 @@ def scoring_of(scorer: Any) -> Scoring:
         options=_effective_options(function, options),
         code=_code_of_lambda(scorer._score_func) if function == "<lambda>" else None,
     )
+
+
+def _repr_of(scorer: Any) -> str:
+    """Return a scorer's repr, which before scikit-learn 1.7 fails if its function has no name."""
+    try:
+        return repr(scorer)
+    except AttributeError:
+        function = scorer._score_func
+        name = repr(function) if isinstance(function, functools.partial) else "score"
+        named = copy(scorer)
+        named._score_func = SimpleNamespace(__name__=name)
+        return repr(named)
 
 
 def _unwrap_partial(function: str, options: str) -> tuple[str, str]:

@@ -24,6 +24,7 @@ class Splits(NamedTuple):
     identity: Hashable  # the same for the same splits; None if they differ from run to run
     is_stratified: bool | None = None
     tested_rows: int | None = None  # the number of rows that are in any test set
+    folds: int | None = None  # of a k-fold cross-validation, which may have been repeated
 
 
 def of_indices(pairs: Iterable[tuple[Any, Any]]) -> Splits:
@@ -80,6 +81,7 @@ def of_splitter(cv: Any, count: int, is_classifier: bool | None) -> Splits:
         ratio,
         repr(cv) if is_repeatable else None,
         is_stratified=_is_stratified(cv),
+        folds=round(1 / ratio) + 1 if ratio and "KFold" in type(cv).__name__ else None,
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
@@ -151,6 +151,17 @@ class Subgroups(Result):
         metric = find_metric(metric, self._whole._metric_names)
         tests = {pair: self._test(pair, str(model), metric) for pair in self._family(a, b)}
         return adjusted(tests, a, b, self.adjust)
+
+    def _with_metrics(self, names: Collection[str]) -> Subgroups:
+        """Return the result with those of these built-in metrics that it can add unaided."""
+        whole = self._whole._with_metrics(names)
+        if whole is self._whole:
+            return self
+        scores = {
+            key: {model: _estimates_on(part, whole) for model, part in level.parts.items()}
+            for key, level in self._levels.items()
+        }
+        return replace(self, scores=scores, _whole=whole)
 
     def _family(self, a: Any, b: Any) -> Iterable[tuple[Any, Any]]:
         """Return the pairs of levels over which the P value of level a against b is adjusted."""

@@ -16,7 +16,7 @@ from evalplots.metrics._effects.estimate_tables import (
     is_estimate_table,
     is_fit_list,
 )
-from evalplots.metrics._effects.fit import Design
+from evalplots.metrics._effects.fit import Design, shared_kind
 from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
 from evalplots.metrics._effects.pooling import cochran_q, pooled
 from evalplots.metrics._effects.result import Effects
@@ -380,7 +380,7 @@ def _shared_design(parts: list[Effects]) -> dict[str | None, Design]:
         raise ValueError(f"The fits' ratios are of different terms: {listing(term_names)}.")
     if len(set(designs)) == 1:
         return {None: designs[0]}
-    return {None: Design(term=designs[0].term)}
+    return {None: Design(term=designs[0].term, kind=shared_kind(designs))}
 
 
 def _interactions(rows: list[Effect]) -> dict[str, float]:

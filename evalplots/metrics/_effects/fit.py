@@ -1,5 +1,6 @@
 """A regression's coefficients, whichever library fitted it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -38,6 +39,13 @@ class Design:
     is_ordinal: bool = False
     term: tuple[str, str | None] | None = None  # where each row has a fit: its term and step
     is_stratified: bool = False  # also where the strata have no names
+    kind: str = ""  # such as "logistic regression", if it has a usual name
+
+
+def shared_kind(designs: Iterable[Design]) -> str:
+    """Return the kind of regression that all these models are, or "" if they differ."""
+    kinds = {design.kind for design in designs}
+    return kinds.pop() if len(kinds) == 1 else ""
 
 
 class Cases(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import PurePath
 from typing import NamedTuple
+from zlib import crc32
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -52,7 +53,10 @@ class Picture:
 
     def file_name(self, document_name: str, suffix: str) -> str:
         """Return the name of the figure's own file, with no character that TeX or a link reads."""
-        stem = re.sub(r"[^\w-]", "_", PurePath(document_name).stem)
+        given = PurePath(document_name).stem
+        stem = re.sub(r"[^\w-]", "_", given)
+        if stem != given:  # then another document's name may have become the same
+            stem += f"-{crc32(given.encode()):08x}"
         return f"{stem}-figure{self.number}.{suffix}"
 
     def saved_as(self, suffix: str) -> bytes:

@@ -23,7 +23,7 @@ def read_table(tr: Translator, frame: DataFrame, number: int, title: str) -> Tab
     if frame.empty:
         raise ValueError(f"The frame for {title or label!r} is empty.")
     note = _text_of(frame.attrs.get("note")).strip()
-    bold_cells = {tuple(map(_text_of, cell)) for cell in frame.attrs.get("bold", [])}
+    bold_marks = _bold_marks(frame)
 
     headers = [_text_of(header) for header in frame.columns]
     # Column by column, so that each keeps its type.
@@ -41,7 +41,7 @@ def read_table(tr: Translator, frame: DataFrame, number: int, title: str) -> Tab
         earlier_groups = groups
         texts = [name, *(column[place] for column in columns)]
         cells = [
-            Span(text.strip(), is_bold=(name, header, text) in bold_cells)
+            Span(text.strip(), is_bold=any(mark <= {name, header, text} for mark in bold_marks))
             for header, text in zip(headers, texts, strict=True)
         ]
         rows.append(Row(cells, level=len(groups) + _indent_of(name)))
@@ -49,6 +49,18 @@ def read_table(tr: Translator, frame: DataFrame, number: int, title: str) -> Tab
     header_row = Row([Span(header.strip(), is_bold=True) for header in headers])
     labelled_note = tr("Note: {}", note) if note else ""
     return Table(number, label, title, header_row, _with_bold_headings(rows), labelled_note)
+
+
+def _bold_marks(frame: DataFrame) -> list[set[str]]:
+    """Return each bold cell's text, with those of its row's and column's names that still exist.
+
+    With these, a cell is found after the frame has been transposed or renamed.
+    """
+    names = {_text_of(name) for name in (*frame.index, *frame.columns)}
+    marks = []
+    for row, header, text in frame.attrs.get("bold", []):
+        marks.append({_text_of(text)} | names & {_text_of(row), _text_of(header)})
+    return marks
 
 
 def _text_of(value: object) -> str:

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
 from evalplots._canvas.state import AxesState, states_in
+from evalplots._canvas.text import MIN_SIZE
 from evalplots._config import LANGUAGES, settings
 from evalplots._plots._manuscript.caption import caption
 from evalplots._plots._manuscript.export.document import (
@@ -25,7 +26,7 @@ from evalplots._plots._manuscript.export.frames import read_table
 from evalplots._plots._manuscript.methods import has_methods, methods, references
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
-from evalplots._validation import check_choice
+from evalplots._validation import check_choice, warn
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -49,7 +50,9 @@ def read_document(items: object, subjects: str | None, lang: Lang | None) -> Doc
         if isinstance(source, Figure):
             n_figures += 1
             heading, legend = _legend_of(source, title, subjects, lang)
-            numbered.append(Picture(n_figures, tr("Figure {}", n_figures), heading, legend, source))
+            picture = Picture(n_figures, tr("Figure {}", n_figures), heading, legend, source)
+            _warn_of_small_type(picture)
+            numbered.append(picture)
         else:
             n_tables += 1
             numbered.append(read_table(tr, source, n_tables, title))
@@ -134,3 +137,14 @@ def _sections(tr: Translator, sources: list[Source], lang: Lang) -> list[Section
     if works := [plain(work) for work in references(*ours)]:
         sections.append(Section(tr("References"), works, is_list=True))
     return sections
+
+
+def _warn_of_small_type(picture: Picture) -> None:
+    """Warn if a figure is scaled so far down to fit the page that its type cannot be read."""
+    sizes = [state.style.legend_size for state in states_in(picture.figure)]
+    if sizes and min(sizes) * picture.scale < MIN_SIZE:
+        warn(
+            f"Figure {picture.number} is scaled to {picture.scale:.0%} to fit the page, so its "
+            f"type is under {MIN_SIZE:g} pt. Draw it within 170 × 242 mm, with fewer panels or "
+            'under plt.style.context("evalplots.paper").'
+        )

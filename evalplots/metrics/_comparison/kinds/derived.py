@@ -37,7 +37,11 @@ class Rescaled(ModelMetric):
                 f"{self.name} needs two classes, and there are {len(classes)}. For more, use "
                 f"{self.base.name!r}."
             )
-        return _moved(self.base.estimate(model), self.slope, self.intercept)
+        return self.of_base(self.base.estimate(model))
+
+    def of_base(self, estimate: Estimate) -> Estimate:
+        """Return this metric, given the estimate of its base."""
+        return _moved(estimate, self.slope, self.intercept)
 
     def difference(self, a: ModelEvaluation, b: ModelEvaluation, value: float) -> Difference:
         return _moved(self.base.difference(a, b, value / self.slope), self.slope)

@@ -121,7 +121,13 @@ def _design(fitter: Any, sample: Sample | None) -> Design:
     """Describe the model's sample, strata and outcome for a caption."""
     strata = tuple(map(str, np.atleast_1d(fitter.strata or [])))
     outcome = fitter.upper_bound_col if _is_interval_censored(fitter) else fitter.event_col
-    return Design(sample, strata=strata, outcome=str(outcome), is_stratified=bool(strata))
+    return Design(
+        sample,
+        strata=strata,
+        outcome=str(outcome),
+        is_stratified=bool(strata),
+        kind="Cox regression",
+    )
 
 
 def _has_event(fitter: Any, rows: Any = None) -> Array:

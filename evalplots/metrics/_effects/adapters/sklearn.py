@@ -15,6 +15,7 @@ from evalplots._typing import Array
 from evalplots.metrics._effects.adapters.sklearn_features import design_terms, steps_of
 from evalplots.metrics._effects.fit import (
     Cases,
+    Design,
     Fit,
     by_outcome,
     check_converged,
@@ -57,7 +58,9 @@ def read_sklearn(estimator: Any, X: Any, y: Any, pos_label: Any, confidence: Con
     _make_first_levels_references(terms, coefficients, design)
 
     numbers = wald_numbers(coefficients, np.nan, confidence)
-    fit = Fit(_MEASURES[type(model).__name__], terms, numbers, penalized=penalized)
+    measure = _MEASURES[type(model).__name__]
+    kind = "logistic regression" if measure == "odds" else "Poisson regression"
+    fit = Fit(measure, terms, numbers, penalized=penalized, design=Design(kind=kind))
     if design is not None:
         check_has_baseline(design)
         fit = _with_intervals(fit, design, outcome, model, confidence)

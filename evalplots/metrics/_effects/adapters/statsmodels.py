@@ -41,6 +41,20 @@ _BY_MODEL = {
     "NegativeBinomialP": "rate",
     "PHReg": "hazard",
 }
+_KINDS = {  # by a model's class, or by a GLM's family and link
+    "Logit": "logistic regression",
+    "MNLogit": "multinomial logistic regression",
+    "ConditionalLogit": "conditional logistic regression",
+    "OrderedModel": "ordinal logistic regression",
+    "Poisson": "Poisson regression",
+    "NegativeBinomial": "negative binomial regression",
+    "NegativeBinomialP": "negative binomial regression",
+    "PHReg": "Cox regression",
+    "binomial logit": "logistic regression",
+    "binomial log": "log-binomial regression",
+    "poisson log": "Poisson regression",
+    "negativebinomial log": "negative binomial regression",
+}
 _BY_FAMILY_AND_LINK = {
     ("binomial", "logit"): "odds",
     ("binomial", "log"): "risk",
@@ -156,7 +170,7 @@ def _design(result: Any, measure: str) -> Design:
     kind = type(model).__name__
     dropped = _count_dropped(model)
     if kind.startswith("Conditional"):  # which leaves out the groups that have one outcome
-        return Design(dropped=dropped)
+        return Design(dropped=dropped, kind=_kind(model))
     weights = _weights(model)
     cases = _frequencies(model)
     events = None
@@ -170,7 +184,23 @@ def _design(result: Any, measure: str) -> Design:
     )
     # PHReg turns its strata into a bare array, so their variable's name is lost.
     is_stratified = kind == "PHReg" and model.strata is not None
-    return Design(sample, dropped, outcome=str(model.endog_names), is_stratified=is_stratified)
+    return Design(
+        sample,
+        dropped,
+        outcome=str(model.endog_names),
+        is_stratified=is_stratified,
+        kind=_kind(model),
+    )
+
+
+def _kind(model: Any) -> str:
+    """Return the usual name of a model's kind of regression, or "" if it has none."""
+    name = type(model).__name__
+    if name == "GEE":
+        return "generalised estimating equations"
+    if name == "GLM":
+        name = f"{type(model.family).__name__} {type(model.family.link).__name__}".lower()
+    return _KINDS.get(name, "")
 
 
 def _whole_total(counts: Array) -> int | None:
