@@ -1,5 +1,6 @@
 """Coefficients, standard errors and intercepts are those of the libraries' own summaries."""
 
+import fitted
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,7 +22,6 @@ ROWS["visits"] = RNG.poisson(np.exp(0.3 + 0.1 * ROWS.age))
 ROWS["time"] = RNG.exponential(size=300)
 ROWS["grade"] = RNG.integers(3, size=300)
 WARD = np.arange(300) % 12
-EXACT = {"C": 1e12, "tol": 1e-10, "max_iter": 5000}
 
 
 def logit(terms="age + site", rows=ROWS, **options):
@@ -98,7 +98,7 @@ def test_each_named_fit_has_its_intercept_whatever_the_level():
     ],
 )
 def test_scikit_learn(step, columns, terms):
-    model = make_pipeline(step, LogisticRegression(**EXACT)).fit(ROWS[columns], ROWS.ill)
+    model = make_pipeline(step, fitted.unpenalised()).fit(ROWS[columns], ROWS.ill)
     expected = logit(terms)
     assert_summary(ep.metrics.effects(model, X=ROWS[columns], y=ROWS.ill), expected, rel=2e-3)
     bare = ep.metrics.effects(model, pos_label=0).intercepts[None]
@@ -162,7 +162,9 @@ def test_an_intercept_is_not_estimable_if_the_reference_level_has_no_events():
     rows = ROWS.assign(ill=ROWS.ill.where(ROWS.site != "a", 0))
     fit = smf.glm("ill ~ site", rows, family=sm.families.Binomial()).fit(cov_type="HC0")
     assert np.isnan(ep.metrics.effects(fit).intercepts[None].coefficient)
-    model = make_pipeline(OneHotEncoder(), LogisticRegression(C=1e12)).fit(rows[["site"]], rows.ill)
+    model = make_pipeline(OneHotEncoder(), fitted.unpenalised("lbfgs")).fit(
+        rows[["site"]], rows.ill
+    )
     result = ep.metrics.effects(model, X=rows[["site"]], y=rows.ill)
     assert np.isnan(result.intercepts[None].coefficient)
     far_from_zero = logit("I(age + 2000)")

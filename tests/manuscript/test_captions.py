@@ -115,7 +115,7 @@ def test_what_holds_for_one_curve_names_it():
     ax = ep.plot_roc(y, scores["Forest"], label="Train")
     design = {"groups": np.arange(300) % 30, "sample_weight": 1 + y, "n_boot": 50}
     text = ep.caption(ep.plot_roc(y, scores["Bayes"], label="Test", band=True, ax=ax, **design))
-    for fact in ("observations are grouped in 30", "estimates are weighted", "shading is"):
+    for fact in ("observations are grouped in 30", "estimates are weighted;", "shading is"):
         assert f"For Test, {fact}" in text
     ax = ep.plot_calibration(y, scores["Forest"], label="Smooth")
     text = ep.caption(ep.plot_calibration(y, scores["Bayes"], label="Bins", bins=5, ax=ax))
@@ -247,7 +247,7 @@ def test_p_values_that_allow_for_a_chosen_threshold_say_so():
 def test_the_c_index_is_not_said_to_be_at_the_horizon():
     outcome, risks = samples.risks_at_a_horizon()
     text = ep.caption(ep.compare_models(outcome, risks, metrics=["auc", "c_index"]))
-    assert re.match(r"AUC at t = [\d.]+, and Harrell's C over all follow-up", text)
+    assert re.match(r"AUC at t = [\d.]+, and Harrell's C index over all follow-up", text)
 
 
 def test_a_meta_analysis_counts_the_people_of_all_its_studies():
@@ -261,3 +261,18 @@ def test_a_meta_analysis_counts_the_people_of_all_its_studies():
 )
 def test_chinese_counts_with_the_subjects_measure_word(subjects, count):
     assert count in ep.caption(ep.plot_roc(*samples.binary()), subjects=subjects, lang="zh")
+
+
+def test_a_forest_of_subgroups_says_what_each_row_compares():
+    rows = load_rossi()
+    fits = {
+        variable: {
+            str(level): CoxPHFitter().fit(part, "week", "arrest", formula="fin + age")
+            for level, part in rows.groupby(variable)
+        }
+        for variable in ("wexp", "paro")
+    }
+    text = ep.caption(ep.plot_odds_ratio(fits, terms=["fin"], names={"fin": "financial aid"}))
+    assert "n = 432, with 114 events." in text
+    assert "compares those with and without financial aid." in text
+    assert "A model was fitted in each subgroup, adjusted for age." in text

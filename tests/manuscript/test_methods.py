@@ -33,7 +33,7 @@ def test_a_method_that_several_figures_share_is_said_once():
 def test_where_methods_differ_it_names_the_cohort():
     clustered = roc(title="Validation", groups=np.arange(300) % 30, n_boot=50)
     text = ep.methods(roc(title="Development"), clustered)
-    assert "For Validation, variances allowed for the correlation within clusters." in text
+    assert "For Validation, variances allowed for clustering by the leave-one-cluster-out" in text
 
 
 def test_a_development_and_a_validation_panel_share_their_sentences():

@@ -50,7 +50,7 @@ def test_columns_are_chosen_ordered_and_renamed():
     ("options", "message"),
     [
         ({"columns": ["sensitivity"]}, "pass threshold= to the plot"),
-        ({"columns": ["p"]}, "pass reference= to the plot"),
+        ({"columns": ["p"]}, "pass reference= to compare_models"),
         ({"columns": ["aucc"]}, "no row has.*AUC"),
         ({"columns": []}, "must name some"),
         ({"columns": {"auc": "A", "n": "A"}}, "one header twice"),
@@ -234,7 +234,7 @@ def test_an_intercept_leaves_crude_and_adjusted_rows_joined():
 def test_only_the_widened_model_is_said_to_be():
     rules = {"Forest": "youden", "Bayes": ep.Choose("youden", widen=False)}
     ax = ep.plot_roc(Y, {name: SCORES[name] for name in rules}, threshold=rules)
-    assert "CIs for Forest are widened" in ep.table(ax).attrs["note"]
+    assert "For Forest, CIs at the threshold are widened" in ep.table(ax).attrs["note"]
 
 
 def test_best_needs_rivals():
@@ -247,3 +247,23 @@ def test_the_best_stays_bold_in_a_changed_frame(change, tmp_path):
     table = ep.table(ep.plot_roc(Y, SCORES), columns="auc", best=True)
     ep.export(tmp_path / "paper.md", change(table))
     assert f"**{table.loc['Logistic'].item()}**" in (tmp_path / "paper.md").read_text("utf-8")
+
+
+def test_chosen_columns_never_lose_a_subgroups_model():
+    result = ep.metrics.subgroups(Y, SCORES, by=samples.sites(["North", "South"]))
+    assert list(ep.table(result, columns="auc")["Model"]) == 3 * list(SCORES)
+
+
+def test_the_proportion_flagged_is_that_of_each_horizons_risks():
+    outcome, risks = at_two_horizons()
+    scores = ep.metrics.compare(outcome, {"A": risks}, metrics="flagged", threshold=0.16).scores[
+        "A"
+    ]
+    assert [scores["flagged at 20"], scores["flagged at 40"]] == pytest.approx(
+        (risks >= 0.16).mean(axis=0)
+    )
+
+
+def test_a_note_on_one_model_names_it():
+    models = {"Exact": SCORES["Forest"], "Rounded": SCORES["Forest"].round(1)}
+    assert "For Rounded, scores of 0 or 1" in ep.table(ep.plot_calibration(Y, models)).attrs["note"]

@@ -4,7 +4,10 @@ import lifelines
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
+import sksurv
 from lifelines.datasets import load_gbsg2
+from packaging.version import Version
 from sklearn.pipeline import make_pipeline
 from sksurv.ensemble import RandomSurvivalForest
 from sksurv.linear_model import CoxPHSurvivalAnalysis
@@ -53,14 +56,21 @@ def test_aalens_model_ends_where_its_fit_stopped():
         ep.metrics.roc(at(deaths.years.max()), fit, X=X)
 
 
+def survival_forest(**options):
+    is_ahead = Version(sklearn.__version__).release >= (1, 10)
+    if is_ahead and Version(sksurv.__version__).release < (0, 29):
+        pytest.skip("This scikit-survival cannot grow its trees with this scikit-learn.")
+    return RandomSurvivalForest(n_estimators=2, **options)
+
+
 def fitted_on_two_years(kind):
     if kind in ("Cox", "Aalen"):
         fitter = lifelines.CoxPHFitter() if kind == "Cox" else lifelines.AalenAdditiveFitter()
         return fitter.fit(TWO_YEARS, "years", "cens")
-    model = {
-        "forest": RandomSurvivalForest(2, max_depth=2, random_state=0),
-        "wrapped": as_concordance_index_ipcw_scorer(make_pipeline(CoxPHSurvivalAnalysis())),
-    }[kind]
+    if kind == "forest":
+        model = survival_forest(max_depth=2, random_state=0)
+    else:
+        model = as_concordance_index_ipcw_scorer(make_pipeline(CoxPHSurvivalAnalysis()))
     return model.fit(X, Surv.from_arrays(TWO_YEARS.cens, TWO_YEARS.years))
 
 
@@ -182,7 +192,7 @@ def test_risks_that_are_sorted_by_stratum_are_refused():
 
 def test_a_model_with_no_curves_says_what_to_pass():
     outcome = Surv.from_arrays(TRIAL.cens == 1, TRIAL.years)
-    forest = RandomSurvivalForest(n_estimators=2, low_memory=True).fit(X, outcome)
+    forest = survival_forest(low_memory=True).fit(X, outcome)
     with pytest.raises(ValueError, match=r"pass model.predict\(X\)"):
         ep.metrics.roc(at(3), forest, X=X)
 

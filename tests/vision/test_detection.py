@@ -1,6 +1,7 @@
 """A detector on a whole data set, against pycocotools."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -222,7 +223,7 @@ def test_every_output_states_the_default_cut(saved_down_to_nothing):
     for plot in (ep.plot_confusion_matrix, ep.plot_detection_errors):
         ax = plot(found)
         assert "0.75 (best F1)" in reading.text(ax)
-        assert "under 0.75, the threshold that maximised F1" in ep.caption(ax)
+        assert re.search(r"0\.75, [\w ]*maximised F1", ep.caption(ax))
     assert "at least 0.75" in ep.table(found.errors()).attrs["note"]
     assert "0.75" in repr(found.errors())
 

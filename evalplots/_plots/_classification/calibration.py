@@ -354,6 +354,10 @@ class CalibrationLayer(CaseLayer[Calibration]):
         return ""
 
     def table_notes(self, tr: Translator, series: Series[Calibration]) -> Iterator[str]:
+        if series.result.top_label:
+            yield tr(
+                "Calibration is of the most probable class; the Brier score is of all classes."
+            )
         if note := self.left_out_note(tr, series.result):
             yield tr("{}.", note)
 

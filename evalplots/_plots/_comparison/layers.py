@@ -217,7 +217,7 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
     if result._sample.horizon and metrics - {"c_index", "net_benefit", "flagged"}:
         yield censoring_statement(tr)
     if "c_index" in metrics:
-        index = cited(tr("Harrell's C"), "Harrell et al., 1982")
+        index = cited(tr("Harrell's C index"), "Harrell et al., 1982")
         yield Statement(Topic.DEFINITIONS, tr("{} was computed over all follow-up.", index))
     if "net_benefit" in metrics:
         yield from net_benefit_statements(tr, result._sample)

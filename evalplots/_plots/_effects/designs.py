@@ -7,6 +7,7 @@ from typing import Any
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.prose import listed, plural
 from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._effects.fit import Design, shared_kind
 
@@ -62,17 +63,7 @@ def kind_statements(tr: Translator, measure: str, designs: Iterable[Design]) -> 
 def adjustment_sentences(tr: Translator, design: Design, estimates: str) -> Iterator[str]:
     """Yield what a forest's legend says of a model's variables. `estimates` opens the sentence."""
     count = len(design.variables)
-    if design.term is not None and count > 1:
-        yield tr(
-            "{} are from a separate model for each row, which includes {}.",
-            estimates,
-            _variables(tr, design.variables),
-        )
-    elif design.term is not None and count:
-        yield tr("{} are from a separate unadjusted model for each row.", estimates)
-    elif design.term is not None:
-        yield tr("{} are from a separate model for each row.", estimates)
-    elif 1 < design.fits == count:
+    if 1 < design.fits == count:
         yield tr("{} are from a separate model for each variable.", estimates)
     elif design.fits > 1:
         yield tr("{} are from {} separate models.", estimates, design.fits)
@@ -82,6 +73,30 @@ def adjustment_sentences(tr: Translator, design: Design, estimates: str) -> Iter
         )
     elif count:
         yield tr("{} are from a model that includes only {}.", estimates, *design.variables)
+
+
+def row_fit_sentences(tr: Translator, design: Design, forest: Effects) -> Iterator[str]:
+    """Yield what a legend says of a forest with a fit for each subgroup or study."""
+    assert design.term is not None
+    term, step = design.term
+    if step:
+        yield tr("Each ratio is for {}.", tr("{}, per {}", term, step))
+    elif not forest._arms and term in design.indicators:
+        yield tr("Each ratio compares those with and without {}.", term)
+    elif not forest._arms:  # which would name the term themselves
+        yield tr("Each ratio is for one unit of {}.", term)
+
+    unit = tr("subgroup" if forest._pooling is None else "study")
+    if design.covariates:
+        yield tr(
+            "A model was fitted in each {}, adjusted for {}.",
+            unit,
+            _variables(tr, design.covariates),
+        )
+    elif design.covariates is None:
+        yield tr("A model was fitted in each {}.", unit)
+    else:
+        yield tr("An unadjusted model was fitted in each {}.", unit)
 
 
 def covariate_sentences(tr: Translator, design: Design, variable: str) -> Iterator[str]:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.samples import Sample
 from evalplots._plots._effects.columns import column_texts
@@ -13,6 +15,7 @@ from evalplots._plots._effects.designs import (
     design_sentences,
     kind_statements,
     ratio_title,
+    row_fit_sentences,
     wald_statement,
     zero_cell_sentence,
 )
@@ -180,18 +183,25 @@ class ForestLayer(Layer[Effects]):
 
 
 def _total_sample(result: Effects) -> Sample | None:
-    """Return the cases of all pooled studies, or those of the one row above the subgroups."""
-    if result._pooling is not None:
-        rows = result._pooled_rows
-    else:
-        rows = [row for row in result.rows if row.group is None]
-        if len(rows) != 1 or not result.interactions:
-            return None
-    if any(row.n is None or row.events is None for row in rows) or result._weighted:
+    """Return the cases of all pooled studies, or those that each variable's subgroups add up to."""
+    sets_of_rows = [result._pooled_rows] if result._pooling is not None else []
+    if not sets_of_rows and result.interactions:
+        overall = [row for row in result.rows if row.group is None]
+        by_variable = [
+            [row for row in result.rows if row.group == group] for group in result.interactions
+        ]
+        sets_of_rows = [overall] if len(overall) == 1 else by_variable
+    counts: list[Any] = [[(row.n, row.events) for row in rows] for rows in sets_of_rows]
+    if result._weighted or any(None in pair for pairs in counts for pair in pairs):
         return None
-    cases = sum(row.n or 0 for row in rows)
-    events = sum(row.events or 0 for row in rows)
-    return Sample(int(cases), int(events))
+    totals = {tuple(int(total) for total in np.sum(pairs, axis=0)) for pairs in counts}
+    is_known = len(totals) == 1 and (
+        result._pooling or len(sets_of_rows) > 1 or len(sets_of_rows[0]) == 1
+    )
+    if not is_known:  # one variable's levels may overlap, or include their total
+        return None
+    cases, events = totals.pop()
+    return Sample(cases, events)
 
 
 def _forest_records(
@@ -250,14 +260,12 @@ def _forest_sentences(
         unexposed, exposed = forest._arms
         yield tr("Each ratio compares {} with {}.", exposed, unexposed)
     designs = forest._designs
-    for design in designs.values():
-        if design.term is not None and (design.term[1] or not forest._arms):
-            term, step = design.term
-            yield tr("Each ratio is for {}.", tr("{}, per {}", term, step) if step else term)
     for model, design in designs.items():
-        yield from adjustment_sentences(
-            tr, design, _estimates_of(tr, model if len(designs) > 1 else None)
-        )
+        if design.term is not None:
+            yield from row_fit_sentences(tr, design, forest)
+        else:
+            estimates = _estimates_of(tr, model if len(designs) > 1 else None)
+            yield from adjustment_sentences(tr, design, estimates)
     yield from by_model(
         tr, [(model or "", design_sentences(tr, design)) for model, design in designs.items()]
     )

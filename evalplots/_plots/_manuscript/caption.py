@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 
 from matplotlib.axes import Axes
@@ -37,6 +38,7 @@ from evalplots.metrics import Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
 Panels = tuple[AxesState, ...]
+_ROC = re.compile(r"ROC\s*(curve|曲线|曲線|곡선)")
 _FULL_STOPS = (".", "。", "?", "？", "!", "！")
 
 
@@ -94,6 +96,8 @@ def caption(
     sentences = _sentences_by_panels(tr, states, letters, known_names)
     if len(states) == 1:
         opening = lead(tr, states[0], known_names, names_models=not title)
+        if title and _is_said_by(tr, title, opening):
+            opening = ""
         parts = [opening, *sizes, *sentences.get(tuple(states), [])]
     else:
         parts = _of_several_panels(tr, states, letters, known_names, sizes, sentences, title)
@@ -102,6 +106,12 @@ def caption(
     if not title:
         return legend
     return joined(tr, [title if title.endswith(_FULL_STOPS) else tr("{}.", title), legend])
+
+
+def _is_said_by(tr: Translator, title: str, opening: str) -> bool:
+    """Whether the user's title already holds a panel's opening, also as "ROC curve"."""
+    in_full = _ROC.sub(tr("Receiver operating characteristic curve"), title)
+    return opening.rstrip("s.。").casefold() in in_full.casefold()
 
 
 def _of_several_panels(

@@ -9,7 +9,7 @@ from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.panels import cases_in, label_of, named_layers, title_of
 from evalplots._plots._shared.layer import ModelCases
-from evalplots._plots._shared.prose import by_model, listed
+from evalplots._plots._shared.prose import by_model, clauses, listed
 from evalplots._plots._shared.translations import Translator
 
 _BARE_LABELS = {"1", "True", "yes"}  # names of a positive class that say nothing
@@ -211,9 +211,9 @@ def _events_by_horizon(tr: Translator, samples: list[Sample]) -> str:
             over_all_follow_up = tr("{} events ({} censored)", *counts)
         else:
             by_time[time] = tr("{} events ({} censored) by {}", *counts, tr.time(time, unit))
-    return (
-        listed(tr, (by_time[time] for time in sorted(by_time))) if by_time else over_all_follow_up
-    )
+    in_order = [by_time[time] for time in sorted(by_time)] or [over_all_follow_up]
+    # In other languages these are clauses, which no "and" can join.
+    return listed(tr, in_order) if tr.lang == "en" else clauses(tr, in_order)
 
 
 def design_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
@@ -227,7 +227,7 @@ def _of_one_model(tr: Translator, cases: ModelCases) -> Iterator[str]:
     """Yield the sentences on one model's weights, clusters and dropped rows."""
     sample = cases.sample or Sample(None)
     if sample.weighted:
-        yield tr("Estimates are weighted.")
+        yield tr("Estimates are weighted; the numbers of cases and their percentages are not.")
     if sample.groups:
         yield tr("Observations are grouped in {} clusters.", tr.count(sample.groups))
     if cases.dropped:

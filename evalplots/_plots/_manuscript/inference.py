@@ -74,13 +74,17 @@ def widening_sentences(
     cohorts = [named.point.chosen_on for named in points if named.point.chosen_on is not None]
     if has_intervals and plain and cohorts:
         yield tr(
-            "CIs in {} are widened to allow for the choice of threshold.",
+            "In {}, CIs at the threshold are widened to allow for its choice.",
             cohort_in_prose(tr, cohorts[0]),
         )
     elif has_intervals and plain and models and all(models):
-        yield tr("CIs for {} are widened to allow for the choice of threshold.", listed(tr, models))
+        yield tr(
+            "For {}, CIs at the threshold are widened to allow for its choice.", listed(tr, models)
+        )
     elif has_intervals and plain:
-        yield tr("CIs in the data that chose the threshold are widened to allow for that choice.")
+        yield tr(
+            "In the data that chose the threshold, CIs at it are widened to allow for that choice."
+        )
     elif has_intervals:
         yield tr(
             "CIs at the threshold are widened to allow for its having been chosen in these data."

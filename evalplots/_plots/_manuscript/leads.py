@@ -69,6 +69,8 @@ def details(tr: Translator, state: AxesState) -> Iterator[str]:
         yield tr("Both axes are logarithmic.")
     elif state.ax.get_xscale() == "log":
         yield tr("The horizontal axis is logarithmic.")
+    elif state.ax.get_yscale() == "log":
+        yield tr("The vertical axis is logarithmic.")
     of_models = [pair for layer in layers for pair in layer.sentences_by_model(tr, state)]
     readers = {name for layer in layers for name in layer.reader_names}
     yield from by_model(tr, [pair for pair in of_models if pair[0] not in readers])

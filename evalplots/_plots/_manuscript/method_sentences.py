@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalplots._plots._manuscript.inference import is_test
 from evalplots._plots._manuscript.sources import Source
-from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import (
     AGAINST_CHANCE,
@@ -36,6 +36,7 @@ class _Use(NamedTuple):
     """One method, used for one metric in one layer."""
 
     metric: str  # in words
+    key: str  # the same for its synonyms
     method: MethodParts
     level: float | None
     is_test: bool
@@ -46,7 +47,7 @@ class _Use(NamedTuple):
 
 def inference_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
     """Yield the sentences on each interval's and each test's method, and on what they allow for."""
-    uses = list(dict.fromkeys(use for source in sources for use in _uses(tr, source)))
+    uses = _under_one_name([use for source in sources for use in _uses(tr, source)])
     intervals = [use for use in uses if not use.is_test]
     tests = [use for use in uses if use.is_test]
     for text in _of_choice(tr, sources, uses):
@@ -68,6 +69,7 @@ def _uses(tr: Translator, source: Source) -> Iterator[_Use]:
         definition = declared(metric.name)
         yield _Use(
             metric_in_prose(tr, metric),
+            metric.label if metric.is_users or "averages" in metric.label else metric.name,
             parts_of_method(str(estimate.method), metric),
             estimate.level,
             is_test=is_difference,
@@ -75,6 +77,13 @@ def _uses(tr: Translator, source: Source) -> Iterator[_Use]:
             is_at_threshold=isinstance(definition, ModelMetric) and definition.needs == "labels",
             names=source.names,
         )
+
+
+def _under_one_name(uses: list[_Use]) -> list[_Use]:
+    """Return the distinct uses, with each metric under the first of its names."""
+    first_names: dict[str, str] = {}
+    renamed = [use._replace(metric=first_names.setdefault(use.key, use.metric)) for use in uses]
+    return list(dict.fromkeys(renamed))
 
 
 def scope_of(tr: Translator, names: Iterable[str], others: Iterable[str]) -> str:
@@ -172,10 +181,21 @@ def _of_widening(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
 
 def _of_designs(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
     """Yield the sentences on how variances allow for weights, clusters and censoring."""
-    sentences = {
-        WEIGHTED: tr("Variances allowed for the weights."),
-        CLUSTERED: tr("Variances allowed for the correlation within clusters."),
-    }
+    is_resampled = all(
+        "bootstrap" in use.method.base or "half-samples" in use.method.base
+        for use in uses
+        if CLUSTERED in use.method.allowances
+    )
+    of_weights = "Variances were those of weighted sums."
+    if not any(CLUSTERED in use.method.allowances for use in uses):
+        of_weights = "Variances were those of weighted sums of independent observations."
+    of_clusters = "Resampling was of whole clusters."
+    if not is_resampled:
+        of_clusters = (
+            "Variances allowed for clustering by the leave-one-cluster-out jackknife or its "
+            "linear approximation, with limits from the t distribution."
+        )
+    sentences = {WEIGHTED: tr(of_weights), CLUSTERED: tr(of_clusters)}
     for allowance, sentence in sentences.items():
         here = [use for use in uses if allowance in use.method.allowances]
         elsewhere = [use for use in uses if use not in here]
@@ -248,6 +268,13 @@ def _of_tests(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
     with_intervals = [use for use in tests if use.has_interval]
     if with_intervals:
         yield tr("Confidence intervals for differences were obtained by the same methods.")
+    if any(use.method.base == "paired jackknife" and use.is_at_threshold for use in tests):
+        correction = adapted(
+            tr("half a case was added to each discordant cell"), "Agresti & Min, 2005"
+        )
+        yield tr(
+            "Where fewer than five classifications differed in one of two classes, {}.", correction
+        )
     if any(use.method.base == "exact McNemar" for use in with_intervals):
         interval = cited(tr("the exact interval that agrees with it"), "Fay & Lumbard, 2021")
         yield tr("McNemar's test was accompanied by {}.", interval)
@@ -260,8 +287,8 @@ def _of_adjustment(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
     holm = cited(tr("Holm's method"), "Holm, 1979")
     if True in adjustments:
         sentence = (
-            "P values labelled Holm were adjusted for multiple comparisons by {}; confidence "
-            "intervals were not adjusted."
+            "Where indicated, P values were adjusted for multiple comparisons by {}; confidence "
+            "intervals were not."
         )
         yield tr(sentence, holm)
     elif False in adjustments:

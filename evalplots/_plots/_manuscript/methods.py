@@ -31,12 +31,12 @@ from evalplots._typing import Lang
 from evalplots._validation import check_choice
 from evalplots.metrics._comparison.declarations import declared
 
+_WITH_ARTICLE = ("95th", "Brier", "Dice", "Matthews", "calibration slope", "observed/expected")
+_SOFTMAX = "Logits were converted to probabilities by the softmax function."
 # What was done with the rows, each with the question that finds where it was.
 _HANDLING: dict[str, Callable[[ModelCases], Any]] = {
     "Observations with missing values were excluded.": lambda cases: cases.dropped,
-    "Logits were converted to probabilities by the softmax function.": (
-        lambda cases: cases.sample and cases.sample.softmax
-    ),
+    _SOFTMAX: lambda cases: cases.sample and cases.sample.softmax,
     "Estimates were weighted.": lambda cases: cases.sample and cases.sample.weighted,
 }
 
@@ -160,6 +160,8 @@ def _measures(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
             names.append(tr("{} ({})", name, listed(tr, others)))
         else:
             names += [_spelt_out(tr, each, is_users) for each in (name, *others)]
+    if tr.lang == "en":
+        names = [f"the {name}" if name.startswith(_WITH_ARTICLE) else name for name in names]
     if names:
         yield Statement(Topic.MEASURES, tr("Performance was measured by {}.", listed(tr, names)))
 
@@ -183,7 +185,9 @@ def _handling(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
             names = source.names * len(every_model) if len(source.names) == 1 else source.names
             for name, cases in zip(names, every_model, strict=False):
                 (where if holds(cases) else elsewhere).append(name)
-        if where and elsewhere:
+        is_told_apart = all(where) and set(where).isdisjoint(elsewhere)
+        # Logits are converted wherever there are any, so the sentence needs no scope.
+        if where and elsewhere and (is_told_apart or sentence != _SOFTMAX):
             text = tr("{}, {}", scope_of(tr, where, elsewhere), continued(tr(sentence)))
             yield Statement(Topic.DATA, text)
         elif where:

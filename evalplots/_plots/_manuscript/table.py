@@ -22,8 +22,8 @@ from evalplots._plots._manuscript.table_columns import (
 from evalplots._plots._manuscript.table_layouts import (
     Grid,
     best_cells,
-    by_metric,
-    by_model,
+    grid_of_metrics,
+    grid_of_models,
     usual_headers,
 )
 from evalplots._plots._manuscript.table_of_report import table_of_report
@@ -43,8 +43,8 @@ from evalplots._plots._manuscript.thresholds import (
     points_in,
 )
 from evalplots._plots._shared.citations import without_citations
-from evalplots._plots._shared.prose import Prose, clauses, joined
-from evalplots._plots._shared.records import TableWriter
+from evalplots._plots._shared.prose import Prose, by_model, clauses, joined
+from evalplots._plots._shared.records import TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
@@ -138,10 +138,12 @@ def table(
         lines, headers, is_usual, overall = table_of_report(tr, lines)
         has_row_for_each_metric = has_row_for_each_metric or is_usual
     if wanted:
-        headers = choose_columns(tr, lines, _with_horizon(wanted, lines, has_row_for_each_metric))
+        headers = choose_columns(
+            tr, lines, _with_row_names(tr, wanted, lines, has_row_for_each_metric)
+        )
     if fractions:
         add_fractions(lines)
-    grid = (by_metric if has_row_for_each_metric else by_model)(tr, lines, headers)
+    grid = (grid_of_metrics if has_row_for_each_metric else grid_of_models)(tr, lines, headers)
 
     frame = _as_frame(grid)
     sources = _sources(tr, parts, grid, overall)
@@ -167,15 +169,22 @@ def _check_options_are_used(tr: Translator, lines: list[Row], *, sd: bool, inter
         raise ValueError("intercept=True is for the ratios of a fitted model.")
 
 
-def _with_horizon(
-    wanted: dict[str, str | None], lines: list[Row], has_row_for_each_metric: bool
+def _with_row_names(
+    tr: Translator, wanted: dict[str, str | None], lines: list[Row], has_row_for_each_metric: bool
 ) -> dict[str, str | None]:
-    """Return the columns with the horizon's if only that tells rows apart. Headings replace it."""
+    """Return the columns with those of the horizon and the model, if they tell rows apart.
+
+    With a row for each metric, headings say both.
+    """
+    keys = {"horizon": tr("Horizon"), "model": tr("Model")}
     if has_row_for_each_metric:
-        return {key: header for key, header in wanted.items() if key != "horizon"}
-    if len({row.horizon for row in lines}) > 1 and not {"horizon", "Horizon"} & wanted.keys():
-        return {"horizon": None} | wanted
-    return wanted
+        return {key: header for key, header in wanted.items() if key not in keys}
+    needed: dict[str, str | None] = {}
+    for key, header in keys.items():
+        texts = {row.cells[header].text for row in lines if header in row.cells}
+        if len(texts) > 1 and key not in wanted and header not in wanted:
+            needed[key] = None
+    return needed | wanted
 
 
 def _on_follow_up(
@@ -256,12 +265,22 @@ def _remarks(
         yield tr("Bold type marks the best model's value.")
 
 
+def _layers_notes(tr: Translator, parts: Iterable[Part]) -> Iterator[str]:
+    """Yield the layers' own notes. One that holds for only some series of a kind names them."""
+    by_kind: dict[type, list[tuple[str, list[str]]]] = {}
+    for part in parts:
+        name = joined_names(part.key, part.series.name) or part.place
+        notes = list(part.layer.table_notes(tr, part.series))
+        by_kind.setdefault(type(part.layer), []).append((name, notes))
+    for named_notes in by_kind.values():
+        yield from by_model(tr, named_notes)
+
+
 def _note(tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list[str]) -> Note:
     """Return the table's footnote: what its numbers are, its thresholds and its abbreviations."""
-    sentences = list(remarks)
+    sentences = [*remarks, *_layers_notes(tr, sources)]
     points_by_place = []
     for part, source in sources.items():
-        sentences += part.layer.table_notes(tr, part.series)
         sentences += p_value_sentences(tr, part.layer, source.estimates)
         for named in points_in(tr, [source.layer], unnamed=part.key):
             points_by_place.append((part.key or part.place or named.model, [named]))

@@ -81,6 +81,8 @@ def choose_columns(tr: Translator, rows: list[Row], columns: Mapping[str, str | 
         if not usual:
             raise ValueError(_no_such_column(key, available, rows))
         names = _renamed(tr, usual, users_header)
+        if key in ("p", "difference") and users_header is None:
+            names = _under_users_names(tr, found, names, columns)
         headers += names.values()
         for cells, row in zip(kept, found, strict=True):
             cells |= {names[header]: cell for header, cell in row.cells.items()}
@@ -107,6 +109,19 @@ def _renamed(tr: Translator, headers: list[str], users_header: str | None) -> di
     }
 
 
+def _under_users_names(
+    tr: Translator, rows: list[Row], names: dict[str, str], keys: Collection[str]
+) -> dict[str, str]:
+    """Return the headers of tests with each metric as `keys` call it, such as "sensitivity"."""
+    renamed = dict(names)
+    for row in rows:
+        for header, cell in row.cells.items():
+            for key in keys:
+                if cell.metric is not None and cell.metric.name == main_name(key):
+                    renamed[header], _ = _under_name(tr, header, cell, key)
+    return renamed
+
+
 def _shared_start(lists: list[list[str]]) -> int:
     """Return how many items all the lists start with."""
     at_each_place = zip(*lists, strict=False)
@@ -128,7 +143,10 @@ def _no_such_column(key: str, available: list[str], rows: list[Row]) -> str:
     elif isinstance(metric, ModelMetric) and metric.is_of_risks:
         hint = " It needs predicted probabilities, in plot_calibration or compare_models."
     elif key in ("p", "difference"):
-        hint = ' For tests between models, pass reference= to the plot; against 0.5, use "p_auc".'
+        hint = (
+            " For tests, pass reference= to compare_models, or reference_level= to plot_subgroups."
+            ' For the AUC against 0.5, use "p_auc".'
+        )
     return f"columns has {key!r}, which no row has.{hint} The table has {listing(available, 30)}."
 
 

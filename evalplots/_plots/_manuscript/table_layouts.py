@@ -68,13 +68,13 @@ def scores_first(rows: list[Row], headers: list[str]) -> list[str]:
     return list(dict.fromkeys([*headers[:first_metric], *of_scores, *headers]))
 
 
-def by_model(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
+def grid_of_models(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
     """Lay a table out with a row for each model, class or variable."""
     subjects = dict.fromkeys(tr(row.record.subject) for row in rows)
     return Grid(" / ".join(subjects), headers, row_names(tr, rows), [row.cells for row in rows])
 
 
-def by_metric(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
+def grid_of_metrics(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
     """Lay a table out with a column for each model, and metrics under each cohort and horizon."""
     if any(row.record.subject == "Variable" for row in rows):
         raise ValueError(

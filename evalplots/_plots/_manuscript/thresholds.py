@@ -23,6 +23,7 @@ class NamedPoint(NamedTuple):
     model: str
     point: OperatingPoint
     is_by_subgroup: bool  # whether it is applied to each of several subgroups
+    is_of_detections: bool = False
 
 
 # For a threshold that was chosen on one part of a figure and applied to another: that part.
@@ -36,12 +37,13 @@ def points_in(tr: Translator, layers: Sequence[Layer[Any]], unnamed: str = "") -
     }
     points = []
     for layer in layers:
+        is_of_detections = any(cases.noun == "images" for cases in layer.cases())
         for name, point in layer.points():
             model = name if layer.by is not None else name or unnamed
             # A model that is also shown without subgroups may have another threshold there.
             if layer.by is not None and (name or unnamed) in whole_models:
                 model = tr("{}, by {}", name or tr("Model"), layer.by or tr("Subgroup").lower())
-            points.append(NamedPoint(model, point, layer.has_subgroups))
+            points.append(NamedPoint(model, point, layer.has_subgroups, is_of_detections))
     return points
 
 
@@ -64,15 +66,25 @@ def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]
     A lone threshold names its models unless it holds for all of `models`.
     """
     models_by_cut: dict[str, list[str]] = {}
-    for model, point, _ in points:
+    for model, point, *_ in points:
         models_by_cut.setdefault(cut_text(tr, point, signed=True), []).append(model)
     are_named = all(named.model for named in points)
     holds_for_all = len(models_by_cut) == 1 and models <= {named.model for named in points}
     if are_named and points and not holds_for_all:
         cuts = [tr("{1} for {0}", listed(tr, names), cut) for cut, names in models_by_cut.items()]
-        yield tr("Results were classified as positive at {}.", listed(tr, cuts))
+        if points[0].is_of_detections:
+            yield tr("Detections were kept at a confidence of {}.", listed(tr, cuts))
+        elif len(cuts) > 1:
+            yield tr("Each was classified as positive at its own threshold: {}.", listed(tr, cuts))
+        else:
+            yield tr("Results were classified as positive at {}.", *cuts)
         return
-    for _, point, _ in points:
+    for _, point, _, is_of_detections in points:
+        if is_of_detections:
+            yield tr(
+                "Detections were kept at a confidence of {}.", cut_text(tr, point, signed=True)
+            )
+            continue
         # A marker has values in its own units.
         noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
         yield tr(_CUTS[point.direction], noun, tr.plain(point.printed))

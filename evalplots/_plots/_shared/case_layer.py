@@ -130,6 +130,9 @@ class CaseLayer(Layer[SomeResult]):
             yield Statement(Topic.DATA, tr(sentence, len(folds)))
         if isinstance(series.result, ClassCurves | ClassMatrices):
             yield Statement(Topic.DEFINITIONS, tr("Each class was evaluated against all others."))
+        if isinstance(series.result, ClassCurves) and "macro" in series.result.averages:
+            sentence = "Macro averages are unweighted means over the classes."
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
 
     def methods_of_marks(
         self, tr: Translator, series: Series[Any], state: AxesState

@@ -179,6 +179,8 @@ def class_curve_sentences(tr: Translator, results: list[Any]) -> Iterator[str]:
         yield tr("Curves are averages over the classes, each against all others.")
     else:
         yield tr("Each class is shown against all others.")
+        if "macro" in results[0].averages:
+            yield tr("The macro average is the unweighted mean over the classes.")
 
 
 def class_records(table: TableWriter, series: Series[ClassCurves]) -> Iterator[Record]:

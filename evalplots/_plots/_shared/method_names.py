@@ -37,6 +37,8 @@ def _adapted(words: str, source: str) -> Method:
 METHODS = {
     "logit DeLong": _method("DeLong's variance on the logit scale", _DELONG),
     "DeLong": _method("DeLong's method", _DELONG),
+    "logit DeLong of a design": _adapted("DeLong's variance on the logit scale", _DELONG),
+    "DeLong of a design": _adapted("DeLong's method", _DELONG),
     "logit influence": _method("the influence function on the logit scale", _BLANCHE),
     "influence": _method("the influence function", _BLANCHE),
     "unpaired influence": _method("the influence function", _BLANCHE),
@@ -129,6 +131,11 @@ FIXED_CENSORING = "fixed censoring weights"
 SIMULTANEOUS = "simultaneous over thresholds"
 AGAINST_CHANCE = "against 0.5 by "  # starts the method of a P value that is no difference's
 _ALLOWANCES = (WEIGHTED, CLUSTERED, CENSORING, FIXED_CENSORING, SIMULTANEOUS)
+_FOR_DESIGNS = {
+    "logit DeLong": "logit DeLong of a design",
+    "DeLong": "DeLong of a design",
+    "Wilson": "Wilson, jackknife variance",
+}
 _WIDENED = "widened to "
 _PART = re.compile(r"Fisher's z, jackknife|Wilson, \w+ variance|[^, ][^,]*")
 
@@ -151,6 +158,8 @@ def parts_of_method(method: str, metric: Metric) -> MethodParts:
         base = base.replace("DeLong", "influence")
     if metric.printed_as == "coefficient":  # of calibration, whose sandwich is of this form
         base = base.replace("robust", "HC3")
+    if allowances & {WEIGHTED, CLUSTERED}:  # which the methods as published know nothing of
+        base = _FOR_DESIGNS.get(base, base)
     if metric.name == "f1" and base == "Wilson":
         base = "Wilson of Jaccard"
     return MethodParts(base, widened_to, allowances)

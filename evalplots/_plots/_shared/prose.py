@@ -13,7 +13,7 @@ _PROSE_NAMES = {
     "slope": "calibration slope",
     "intercept": "calibration intercept",
     "dice": "Dice coefficient",
-    "c_index": "Harrell's C",
+    "c_index": "Harrell's C index",
 }
 _PROPER_NAMES = ("Brier", "Cohen", "Cox", "Dice", "Harrell", "Kaplan", "Kolmogorov", "Youden")
 _COHORTS = (
@@ -130,6 +130,6 @@ def opening(words: str) -> str:
 def times_in_words(tr: Translator, horizons: Iterable[Any]) -> str:
     """Return horizons as a list in prose, such as "1, 3 and 5 years"."""
     *earlier, last = dict.fromkeys((horizon.time, horizon.unit) for horizon in horizons)
-    if last[1] is None or any(unit != last[1] for _, unit in earlier):
+    if tr.lang != "en" or last[1] is None or any(unit != last[1] for _, unit in earlier):
         return listed(tr, (tr.time(*each) for each in (*earlier, last)))
     return listed(tr, [*(tr.plain(f"{time:.6g}") for time, _ in earlier), tr.time(*last)])

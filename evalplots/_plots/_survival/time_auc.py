@@ -40,7 +40,7 @@ from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter
-from evalplots._plots._shared.translations import translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     Data,
     Direction,
@@ -204,6 +204,11 @@ class TimeAucLayer(CaseLayer[TimeAuc]):
     marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates chance."}
     band_source = "logit influence"
     is_in_reports_table = False  # its horizons are not the report's
+
+    def table_notes(self, tr: Translator, series: Series[TimeAuc]) -> Iterator[str]:
+        horizon = series.result._sample.horizon
+        if not (horizon and horizon.time):
+            yield tr("Events are counted over all follow-up.")
 
     def records(self, table: TableWriter, series: Series[TimeAuc]) -> Iterator[Record]:
         tr = table.tr

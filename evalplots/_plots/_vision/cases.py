@@ -160,6 +160,8 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
             yield tr("Small dots are individual cases, and large markers their {}.", statistic)
         else:
             yield tr("Markers are {} over the cases.", statistic)
+        if self.rows.tests and self.rows.header == "Median":
+            yield tr("Differences are medians of the paired differences.")
         yield from super().panel_sentences(tr, state)
 
     def cases(self) -> list[ModelCases]:
@@ -174,6 +176,12 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
     def methods(self, tr: Translator, series: Series[Segmentation]) -> Iterator[Statement]:
         sentence = "Segmentations were scored in each case, and then summarised over the cases."
         yield Statement(Topic.DEFINITIONS, tr(sentence))
+        if self.rows.metric in DISTANCES:
+            sentence = (
+                "Surface distances were pooled over both directions, from truth to prediction and"
+                " back."
+            )
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
 
 
 @tabulates(Segmentation)

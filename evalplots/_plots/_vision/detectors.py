@@ -223,7 +223,14 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
         shown = sum(name is not None for name in self.rows.names)
         classes = sum(map(bool, self.results[0].support.values()))
         if self.rows.subject == "Class" and shown < classes:
-            yield tr("{} of {} classes are shown; the mean is over all.", shown, classes)
+            supports = [self.results[0].support[name] for name in self.rows.names if name]
+            most = sorted(self.results[0].support.values(), reverse=True)[:shown]
+            which = tr(
+                "the most objects" if sorted(supports, reverse=True) == most else "the lowest AP"
+            )
+            yield tr(
+                "The {} classes with {} are shown; the mean is over all {}.", shown, which, classes
+            )
         yield from super().panel_sentences(tr, state)
 
     def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
@@ -462,10 +469,17 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
 
     def _cut_sentences(self, tr: Translator, errors: DetectionErrors) -> Iterator[str]:
         """Say from which score the errors are counted, and on which boxes the gains rest."""
-        if errors.threshold is not None:
-            yield counted_boxes_sentence(tr, tr.plain(errors.threshold), errors._is_cut_by_default)
-            if errors._is_cut_by_default:
-                yield tr("Gains are based on all boxes.")
+        if errors.threshold is None:
+            return
+        least = tr.plain(errors.threshold)
+        if errors._is_cut_by_default:
+            sentence = (
+                "Error counts use detections scoring at least {}, which maximised F1; gains in AP"
+                " use all detections."
+            )
+            yield tr(sentence, least)
+        else:
+            yield counted_boxes_sentence(tr, least, is_at_best_f1=False)
 
 
 @layer_of.register

@@ -153,7 +153,10 @@ class CurveRequest(Generic[SomeCurve]):
         rules = for_each_model(threshold, models.names)
         has_several_horizons = len(models.each) > len(models.names)
         if by is not None and has_several_horizons:
-            raise ValueError("by= takes one horizon. Draw each horizon on an Axes of its own.")
+            raise ValueError(
+                "by= takes one horizon. Draw each horizon, or each cohort, on an Axes of its own."
+                " ep.table of that figure then has both."
+            )
 
         variable = None
         curves = []

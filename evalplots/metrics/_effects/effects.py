@@ -318,7 +318,7 @@ def _treatment_row(fitted: Effects, terms: Any, per: Any) -> Effect:
 
 def _as_one_row(fitted: Effects, treatment: Effect, name: str, heading: str | None) -> Effects:
     """Reduce a subgroup's or a study's fit to its treatment's row, under the study's name."""
-    _, level = treatment._parts[0]
+    variable, level = treatment._parts[0]
     events, n = treatment.events, treatment.n
     if level is not None and n is not None and treatment.reference_n is not None:
         # A level's row counts that level alone, but a study's row counts both arms.
@@ -339,7 +339,13 @@ def _as_one_row(fitted: Effects, treatment: Effect, name: str, heading: str | No
     has_arms = level is not None or treatment.reference_n is not None
     term_name = treatment.name if level is None else exposed
     designs = {
-        model: replace(design, sample=None, dropped=0, term=(term_name, treatment.per))
+        model: replace(
+            design,
+            sample=None,
+            dropped=0,
+            term=(term_name, treatment.per),
+            covariates=tuple(name for name in design.variables if name != variable),
+        )
         for model, design in fitted._designs.items()
     }
     arms = (unexposed, exposed) if has_arms else None
@@ -378,9 +384,14 @@ def _shared_design(parts: list[Effects]) -> dict[str | None, Design]:
     if len(terms) > 1:
         term_names = [term[0] if term else None for term in terms]
         raise ValueError(f"The fits' ratios are of different terms: {listing(term_names)}.")
+    # A variable may be 0 or 1 in one subgroup alone.
+    indicators = tuple(
+        name for name in designs[0].indicators if all(name in each.indicators for each in designs)
+    )
+    designs = [replace(design, indicators=indicators) for design in designs]
     if len(set(designs)) == 1:
         return {None: designs[0]}
-    return {None: Design(term=designs[0].term, kind=shared_kind(designs))}
+    return {None: Design(term=designs[0].term, indicators=indicators, kind=shared_kind(designs))}
 
 
 def _interactions(rows: list[Effect]) -> dict[str, float]:
@@ -453,4 +464,11 @@ def _renamed_design(design: Design, new_names: Mapping[str, str]) -> Design:
     if design.term is None:
         return replace(design, variables=variables)
     name, step = design.term
-    return replace(design, variables=variables, term=(new_names.get(name, name), step))
+    covariates = design.covariates and tuple(
+        new_names.get(each, each) for each in design.covariates
+    )
+    indicators = tuple(new_names.get(each, each) for each in design.indicators)
+    term = (new_names.get(name, name), step)
+    return replace(
+        design, variables=variables, term=term, covariates=covariates, indicators=indicators
+    )

@@ -39,6 +39,8 @@ class Design:
     is_ordinal: bool = False
     term: tuple[str, str | None] | None = None  # where each row has a fit: its term and step
     is_stratified: bool = False  # also where the strata have no names
+    indicators: tuple[str, ...] = ()  # the variables that are 0 or 1, where the rows are not kept
+    covariates: tuple[str, ...] | None = None  # beside `term`; None if the rows' fits differ
     kind: str = ""  # such as "logistic regression", if it has a usual name
 
 

@@ -107,8 +107,6 @@ class Proportion(LabelMetric):
 class ProportionFlagged(Proportion):
     """The proportion called positive. It needs no outcome, so a censored case counts in full."""
 
-    is_at_horizon = False
-
     def estimate(self, model: ModelEvaluation) -> Estimate:
         self.check_outcome(model.data.weights)
         return super().estimate(model.without_censoring())

@@ -109,23 +109,31 @@ def _squares(fitter: Any) -> dict[str, str]:
         return {}
     names = list(map(str, fitter._norm_mean.index))
     means = np.asarray(fitter._norm_mean)
-    count = len(fitter.weights)
-    mean_squares = np.asarray(fitter._norm_mean**2 + fitter._norm_std**2 * (count - 1) / count)
+    mean_squares = _mean_squares(fitter)
     is_square = np.isclose(means[:, None], mean_squares, rtol=1e-9, atol=0)
     is_square &= ~is_square.diagonal()  # a column of 0 and 1 is its own square
     pairs = [(names[square], names[root]) for square, root in np.argwhere(is_square)]
     return {square: root for square, root in pairs if root.casefold() in square.casefold()}
 
 
+def _mean_squares(fitter: Any) -> Array:
+    """Return the mean of each column's square, from the means and spreads that lifelines keeps."""
+    count = len(fitter.weights)
+    return np.asarray(fitter._norm_mean**2 + fitter._norm_std**2 * (count - 1) / count)
+
+
 def _design(fitter: Any, sample: Sample | None) -> Design:
     """Describe the model's sample, strata and outcome for a caption."""
     strata = tuple(map(str, np.atleast_1d(fitter.strata or [])))
     outcome = fitter.upper_bound_col if _is_interval_censored(fitter) else fitter.event_col
+    is_indicator = np.isclose(fitter._norm_mean, _mean_squares(fitter), rtol=1e-9, atol=0)
+    indicators = tuple(map(str, fitter._norm_mean.index[is_indicator]))
     return Design(
         sample,
         strata=strata,
         outcome=str(outcome),
         is_stratified=bool(strata),
+        indicators=indicators,
         kind="Cox regression",
     )
 
