@@ -98,7 +98,7 @@ def test_each_named_fit_has_its_intercept_whatever_the_level():
     ],
 )
 def test_scikit_learn(step, columns, terms):
-    model = make_pipeline(step, fitted.unpenalised()).fit(ROWS[columns], ROWS.ill)
+    model = make_pipeline(step, fitted.unpenalised("lbfgs")).fit(ROWS[columns], ROWS.ill)
     expected = logit(terms)
     assert_summary(ep.metrics.effects(model, X=ROWS[columns], y=ROWS.ill), expected, rel=2e-3)
     bare = ep.metrics.effects(model, pos_label=0).intercepts[None]

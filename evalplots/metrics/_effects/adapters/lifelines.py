@@ -122,18 +122,24 @@ def _mean_squares(fitter: Any) -> Array:
     return np.asarray(fitter._norm_mean**2 + fitter._norm_std**2 * (count - 1) / count)
 
 
+def _indicators(fitter: Any) -> tuple[str, ...]:
+    """Return the columns of 0 and 1, which equal their squares. A parametric fit does not tell."""
+    if _has_parametric_baseline(fitter):
+        return ()
+    is_indicator = np.isclose(fitter._norm_mean, _mean_squares(fitter), rtol=1e-9, atol=0)
+    return tuple(map(str, fitter._norm_mean.index[is_indicator]))
+
+
 def _design(fitter: Any, sample: Sample | None) -> Design:
     """Describe the model's sample, strata and outcome for a caption."""
     strata = tuple(map(str, np.atleast_1d(fitter.strata or [])))
     outcome = fitter.upper_bound_col if _is_interval_censored(fitter) else fitter.event_col
-    is_indicator = np.isclose(fitter._norm_mean, _mean_squares(fitter), rtol=1e-9, atol=0)
-    indicators = tuple(map(str, fitter._norm_mean.index[is_indicator]))
     return Design(
         sample,
         strata=strata,
         outcome=str(outcome),
         is_stratified=bool(strata),
-        indicators=indicators,
+        indicators=_indicators(fitter),
         kind="Cox regression",
     )
 
