@@ -170,15 +170,14 @@ def _maps_names_to_models(y_true: Any, y_score: Any) -> bool:
 def lone_name(y_true: Any, y_score: Any, label: str | None, *, is_split: bool) -> str:
     """Return the name of a model that comes alone: `label`, or else an estimator's class.
 
-    The class is left out if there are several horizons, or subgroups (`is_split`), whose names it
-    would only lengthen.
+    The class is left out for subgroups (`is_split`) and for a censored outcome, whose horizons may
+    name the curves of one panel and not those of the next.
     """
     if label is not None:
         if _maps_names_to_models(y_true, y_score):
             raise ValueError(LABEL_FOR_MAPPING)
         return str(label)
-    has_several_horizons = isinstance(y_true, Censored) and len(y_true.horizons) > 1
-    return "" if has_several_horizons or is_split else _estimator_name(y_score)
+    return "" if isinstance(y_true, Censored) or is_split else _estimator_name(y_score)
 
 
 def _estimator_name(model: Any) -> str:

@@ -137,7 +137,7 @@ def test_the_figure_and_the_caption_name_the_horizon():
     }
     early = TRIAL[TRIAL.time < 1825]
     events, lost = early.cens.sum(), sum(early.cens == 0)
-    counts = f"n = 686, with {events} events ({lost} censored) by 1825 days"
+    counts = f"n = 686; by 1825 days, {events} had an event and {lost} were censored"
     assert counts in ep.caption(figure)
     assert "Cases are weighted" not in reading.text(figure)
 

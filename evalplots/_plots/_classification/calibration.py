@@ -309,6 +309,9 @@ class CalibrationLayer(CaseLayer[Calibration]):
                 "square-root scale."
             )
         yield tr(sentence, scores)
+        horizon = first.result._sample.horizon
+        if horizon and horizon.censored:
+            yield tr("They are weighted for censoring.")
 
     def sentences(
         self, tr: Translator, series: Series[Calibration], state: AxesState

@@ -309,6 +309,7 @@ class DetectorTradeoffLayer(Layer[Detection]):
     """The rates of all classes' boxes together, at one IoU."""
 
     subject = TradeoffLayer.subject
+    marks: ClassVar[Mapping[str, str]] = TradeoffLayer.marks
 
     def with_settings(self, spec: AxesSpec) -> AxesSpec:
         """Return the spec with the settings that all calls on the Axes must share."""

@@ -1,7 +1,7 @@
 """What the plots of several models' scores say of them, and the cells that they share."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, ClassVar
 
@@ -45,6 +45,8 @@ SPLIT_MARKS = {"fold": "Small dots are individual splits, and large markers thei
 @dataclass
 class ComparisonLayer(CaseLayer[Comparison]):
     """Each model's metrics, in rows. The other kinds of comparison build on it."""
+
+    has_differences: bool = field(default=False, kw_only=True)  # as columns of a table
 
     subject = "Performance metrics"
     marks: ClassVar[Mapping[str, str]] = SPLIT_MARKS
@@ -91,7 +93,12 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
     def with_columns(self, keys: Collection[str]) -> Layer[Any]:
         (series,) = self.series
-        return replace(self, series=[replace(series, result=series.result._with_metrics(keys))])
+        series = replace(series, result=series.result._with_metrics(keys))
+        return replace(self, series=[series], has_differences="difference" in keys)
+
+    @property
+    def shows_difference_intervals(self) -> bool:
+        return self.has_differences
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
         result = series.result

@@ -293,7 +293,10 @@ class EffectCurveLayer(Layer[EffectCurve]):
         result = series.result
         yield from kind_statements(tr, result.measure, [result._design])
         if result._terms:
-            yield Statement(Topic.DEFINITIONS, _terms_sentence(tr, result, self.variable))
+            terms = _terms_sentence(tr, result, self.variable)  # a forest's model may be another
+            yield Statement(
+                Topic.DEFINITIONS, tr("In the model for its curve, {}", continued(terms))
+            )
         if not math.isnan(result.p_nonlinear):
             sentence = "Overall association and nonlinearity were assessed by Wald tests."
             yield Statement(Topic.TESTS, tr(sentence))

@@ -97,7 +97,8 @@ _KEYS_WITH_NO_INTERVAL = {"n", "events", "beta", "se", "p", "p_overall", "p_inte
 _FOREST_MARKS = {
     "arrows": "An arrow marks an interval that runs past the axis.",
     "squares": (
-        "Square areas are proportional to the study weights; the diamond is the pooled estimate."
+        "Square areas are proportional to the study weights; the diamond and the dotted line mark"
+        " the pooled estimate."
     ),
 }
 

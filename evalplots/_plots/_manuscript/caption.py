@@ -16,6 +16,7 @@ from evalplots._plots._manuscript.inference import widening_sentences
 from evalplots._plots._manuscript.leads import KnownNames, details, lead, model_names
 from evalplots._plots._manuscript.panels import (
     as_typed,
+    cases_in,
     label_of,
     letters_of,
     named_layers,
@@ -189,7 +190,11 @@ def _threshold_sentences(
 
     sentences = {}
     for state in states:
-        models = set(model_names(state, known))
+        # What is said of scores cannot be of those who gave only labels.
+        readers = {
+            name for name, sample, *_ in cases_in(state) if sample and sample.checksum is None
+        }
+        models = set(model_names(state, known)) - readers
         sentences[state] = list(cut_sentences(tr, points[state], models))
         if choices := list(choice_sentences(tr, points[state], origins)):
             sentences[state] += choices + widening

@@ -176,7 +176,7 @@ def _described(tr: Translator, cohort: list[_Counted], subjects: str | None) -> 
     if not with_events:
         return size
     if censored := [sample for sample in with_events if sample.horizon]:
-        return tr("{}, with {}", size, _events_by_horizon(tr, censored))
+        return tr("{}; {}", size, _events_by_horizon(tr, censored))
 
     sample = with_events[0]
     events = sample.events or 0
@@ -208,12 +208,12 @@ def _events_by_horizon(tr: Translator, samples: list[Sample]) -> str:
         time, unit, censored, _ = sample.horizon
         counts = tr.count(sample.events or 0), tr.count(censored)
         if time is None:
-            over_all_follow_up = tr("{} events ({} censored)", *counts)
+            over_all_follow_up = tr("{} had an event and {} were censored", *counts)
         else:
-            by_time[time] = tr("{} events ({} censored) by {}", *counts, tr.time(time, unit))
-    in_order = [by_time[time] for time in sorted(by_time)] or [over_all_follow_up]
-    # In other languages these are clauses, which no "and" can join.
-    return listed(tr, in_order) if tr.lang == "en" else clauses(tr, in_order)
+            by_time[time] = tr(
+                "by {2}, {0} had an event and {1} were censored", *counts, tr.time(time, unit)
+            )
+    return clauses(tr, [by_time[time] for time in sorted(by_time)] or [over_all_follow_up])
 
 
 def design_sentences(tr: Translator, state: AxesState) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evalplots._plots._manuscript.inference import is_test
-from evalplots._plots._manuscript.sources import Source
+from evalplots._plots._manuscript.sources import Source, metric_key
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import (
@@ -69,7 +69,7 @@ def _uses(tr: Translator, source: Source) -> Iterator[_Use]:
         definition = declared(metric.name)
         yield _Use(
             metric_in_prose(tr, metric),
-            metric.label if metric.is_users or "averages" in metric.label else metric.name,
+            metric_key(metric),
             parts_of_method(str(estimate.method), metric),
             estimate.level,
             is_test=is_difference,

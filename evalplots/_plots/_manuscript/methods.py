@@ -14,7 +14,7 @@ from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.abbreviations import ABBREVIATIONS
 from evalplots._plots._manuscript.method_sentences import inference_statements, scope_of
 from evalplots._plots._manuscript.panels import as_typed
-from evalplots._plots._manuscript.sources import Note, Source, sources_in
+from evalplots._plots._manuscript.sources import Note, Source, metric_key, sources_in
 from evalplots._plots._manuscript.thresholds import aim_of, is_only_applied, points_in
 from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
 from evalplots._plots._shared.layer import ModelCases, Statement, Topic
@@ -30,8 +30,9 @@ from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
 from evalplots.metrics._comparison.declarations import declared
+from evalplots.metrics._comparison.kinds.base import Metric
 
-_WITH_ARTICLE = ("95th", "Brier", "Dice", "Matthews", "calibration slope", "observed/expected")
+_WITH_ARTICLE = ("95th", "Brier", "Dice", "Matthews", "calibration ", "observed/expected")
 _SOFTMAX = "Logits were converted to probabilities by the softmax function."
 # What was done with the rows, each with the question that finds where it was.
 _HANDLING: dict[str, Callable[[ModelCases], Any]] = {
@@ -144,22 +145,22 @@ def _paragraph(tr: Translator, sources: list[Source]) -> str:
 
 def _measures(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     """Yield the sentence that lists the metrics of performance, with their abbreviations."""
-    synonyms: dict[tuple[str, bool], list[str]] = {}  # such as sensitivity and recall
+    synonyms: dict[str, dict[str, Metric]] = {}  # such as sensitivity and recall, by their names
     for source in sources:
         for metric, _ in source.estimates:
             definition = declared(metric.name)
             is_of_performance = definition is not None and metric.name not in ("score", "gain")
             is_average = "averages" in metric.label and not metric.is_users
             if metric.is_users or (is_of_performance and not is_average):
-                key = metric.name, metric.is_users
-                synonyms.setdefault(key, []).append(metric_in_prose(tr, metric))
+                by_name = synonyms.setdefault(metric_key(metric), {})
+                by_name.setdefault(metric_in_prose(tr, metric).casefold(), metric)
     names = []
-    for (_, is_users), metrics_names in synonyms.items():
-        name, *others = dict.fromkeys(metrics_names)
+    for by_name in synonyms.values():
+        name, *others = (metric_in_prose(tr, metric) for metric in by_name.values())
         if others and name not in ABBREVIATIONS:
             names.append(tr("{} ({})", name, listed(tr, others)))
         else:
-            names += [_spelt_out(tr, each, is_users) for each in (name, *others)]
+            names.append(_spelt_out(tr, name, next(iter(by_name.values())).is_users))
     if tr.lang == "en":
         names = [f"the {name}" if name.startswith(_WITH_ARTICLE) else name for name in names]
     if names:

@@ -12,6 +12,7 @@ from evalplots._plots._manuscript.inference import Estimates
 from evalplots._plots._manuscript.panels import named_layers, panels_of, title_of
 from evalplots._plots._shared.layer import Layer
 from evalplots._plots._shared.translations import Translator
+from evalplots.metrics._comparison.kinds.base import Metric
 
 
 class Source(NamedTuple):
@@ -69,3 +70,9 @@ def _of_panel(state: AxesState) -> Iterator[Source]:
         if title_of(state) and len(layers) == 1:
             names = (title_of(state),)
         yield Source(layer, tr, names, layer.estimates, layer.shows_intervals(state), state)
+
+
+def metric_key(metric: Metric) -> str:
+    """Return what is the same for all the names of one metric, such as recall and sensitivity."""
+    has_synonyms = metric.known_name in ("recall", "precision") and "averages" not in metric.label
+    return metric.name if has_synonyms else metric.label.casefold()

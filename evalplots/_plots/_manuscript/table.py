@@ -200,6 +200,8 @@ def _on_follow_up(
             yield tr("The time horizon is {}.", *horizons)
         if any(is_over_all_time):
             yield tr("The C index is over all follow-up.")
+    if horizons and tr("Events") in map(str.strip, (*grid.headers, *grid.names)):
+        yield tr("Events are those by the time horizon.")
     has_counts = {tr(header) for header in ("TP", "FP", "FN", "TN")} & {
         text.strip() for text in (*grid.headers, *grid.names)
     }

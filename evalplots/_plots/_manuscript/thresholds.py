@@ -73,16 +73,17 @@ def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]
     if are_named and points and not holds_for_all:
         cuts = [tr("{1} for {0}", listed(tr, names), cut) for cut, names in models_by_cut.items()]
         if points[0].is_of_detections:
-            yield tr("Detections were kept at a confidence of {}.", listed(tr, cuts))
+            yield tr("Printed values are for detections with a confidence of {}.", listed(tr, cuts))
         elif len(cuts) > 1:
-            yield tr("Each was classified as positive at its own threshold: {}.", listed(tr, cuts))
+            yield tr("The thresholds for a positive result were {}.", listed(tr, cuts))
         else:
             yield tr("Results were classified as positive at {}.", *cuts)
         return
     for _, point, _, is_of_detections in points:
         if is_of_detections:
             yield tr(
-                "Detections were kept at a confidence of {}.", cut_text(tr, point, signed=True)
+                "Printed values are for detections with a confidence of {}.",
+                cut_text(tr, point, signed=True),
             )
             continue
         # A marker has values in its own units.

@@ -25,13 +25,14 @@ from evalplots._plots._shared.prose import continued, listed
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
-from evalplots.metrics import ClassCurves, ClassMatrices, OperatingPoint
+from evalplots.metrics import ClassCurves, ClassMatrices, Confusion, OperatingPoint
 from evalplots.metrics._classification.curve_request import CurveSet
 
 # The methods of bands, by their names in `method_names`.
 BAYESIAN_BOOTSTRAP = "Bayesian bootstrap"
 _GROUP_BOOTSTRAP = "bootstrap of groups"
 SPLINE_POSTERIOR = "spline posterior"
+_MOST_CLASSES = 8  # whose sizes a legend lists
 _BLANCHE = "Blanche et al., 2013"
 
 
@@ -168,6 +169,13 @@ class CaseLayer(Layer[SomeResult]):
             yield band_sentence(tr, result._confidence.level)
 
     def case_sentences(self, tr: Translator) -> Iterator[str]:
+        sizes = [_class_sizes(result) for result in self.results]
+        if 2 < len(sizes[0]) <= _MOST_CLASSES and all(each == sizes[0] for each in sizes):
+            counts = [
+                tr("{} ({})", tr.of_class(name), f"n = {tr.count(n)}")
+                for name, n in sizes[0].items()
+            ]
+            yield tr("The classes are {}.", listed(tr, counts))
         if not self.left_out:
             return
         first: Any = self.results[0]
@@ -183,6 +191,20 @@ class CaseLayer(Layer[SomeResult]):
         if first._sample.horizon:
             return tr("No curve, for want of an event or of follow-up to the horizon: {}", levels)
         return tr("No curve, as there is only one class: {}", levels)
+
+
+def _class_sizes(result: Any) -> dict[str, float]:
+    """Return the cases of each class, if a result of several classes has counted them."""
+    if isinstance(result, ClassCurves):
+        return {name: curve._sample.events or 0 for name, curve in result.curves.items()}
+    if (
+        isinstance(result, Confusion)
+        and result._sample.cases == result.counts.sum()
+        and not result._sample.weighted
+    ):
+        sizes = zip(map(str, result.classes), result.counts.sum(axis=1), strict=True)
+        return {name: size for name, size in sizes if size}
+    return {}
 
 
 def _choice_note(tr: Translator, points: Iterable[OperatingPoint]) -> str:

@@ -114,7 +114,8 @@ METHODS = {
     "paired infinitesimal jackknife": _method("the paired infinitesimal jackknife", _JACKKNIFE),
     "Greenwood": _method("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
     "half-samples of images": _adapted(
-        "Wilson's method, with variance and bias estimated from random halves of the images",
+        "a method specific to evalplots, in which Wilson's limits are taken at an effective "
+        "sample size estimated from random halves of the images, and widened for bias",
         _WILSON,
     ),
     "paired half-samples of images": _method("a t test on paired random halves of the images"),

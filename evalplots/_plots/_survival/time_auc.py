@@ -38,7 +38,8 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.layer import Series, Statement, Topic, begin, tabulates
+from evalplots._plots._shared.method_names import in_words
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -204,6 +205,15 @@ class TimeAucLayer(CaseLayer[TimeAuc]):
     marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates chance."}
     band_source = "logit influence"
     is_in_reports_table = False  # its horizons are not the report's
+
+    def methods_of_marks(
+        self, tr: Translator, series: Series[TimeAuc], state: AxesState
+    ) -> Iterator[Statement]:
+        yield from super().methods_of_marks(tr, series, state)
+        is_widened = any("widened" in str(auc.method) for auc in series.result.auc.values())
+        if is_widened and self.has_band(series.name, series.result, state):
+            sentence = "Where necessary, that band was widened to include the limits from {}."
+            yield Statement(Topic.INTERVALS, tr(sentence, in_words(tr, "Newcombe's")))
 
     def table_notes(self, tr: Translator, series: Series[TimeAuc]) -> Iterator[str]:
         horizon = series.result._sample.horizon

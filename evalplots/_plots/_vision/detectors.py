@@ -229,7 +229,10 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
                 "the most objects" if sorted(supports, reverse=True) == most else "the lowest AP"
             )
             yield tr(
-                "The {} classes with {} are shown; the mean is over all {}.", shown, which, classes
+                "The {} classes with {} are shown; the mean is over all {} classes present.",
+                shown,
+                which,
+                classes,
             )
         yield from super().panel_sentences(tr, state)
 
