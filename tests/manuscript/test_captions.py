@@ -115,7 +115,7 @@ def test_what_holds_for_one_curve_names_it():
     ax = ep.plot_roc(y, scores["Forest"], label="Train")
     design = {"groups": np.arange(300) % 30, "sample_weight": 1 + y, "n_boot": 50}
     text = ep.caption(ep.plot_roc(y, scores["Bayes"], label="Test", band=True, ax=ax, **design))
-    for fact in ("observations are grouped in 30", "estimates are weighted;", "shading is"):
+    for fact in ("observations are grouped in 30", "estimates are weighted", "shading is"):
         assert f"For Test, {fact}" in text
     ax = ep.plot_calibration(y, scores["Forest"], label="Smooth")
     text = ep.caption(ep.plot_calibration(y, scores["Bayes"], label="Bins", bins=5, ax=ax))

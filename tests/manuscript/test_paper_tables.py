@@ -266,4 +266,7 @@ def test_the_proportion_flagged_is_that_of_each_horizons_risks():
 
 def test_a_note_on_one_model_names_it():
     models = {"Exact": SCORES["Forest"], "Rounded": SCORES["Forest"].round(1)}
-    assert "For Rounded, scores of 0 or 1" in ep.table(ep.plot_calibration(Y, models)).attrs["note"]
+    assert (
+        "For Rounded, predictions of exactly 0 or 1"
+        in ep.table(ep.plot_calibration(Y, models)).attrs["note"]
+    )

@@ -328,6 +328,12 @@ class CalibrationLayer(CaseLayer[Calibration]):
 
     def methods(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
+        if series.result._sample.horizon and {"slope", "observed_expected"} <= set(self.measures):
+            sentence = (
+                "The calibration slope came from a logistic fit weighted for censoring, and the "
+                "observed risk in O/E from the Kaplan–Meier estimate."
+            )
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
         if series.result.top_label:
             sentence = (
                 "With several classes, calibration was assessed for the class with the highest "
@@ -361,8 +367,12 @@ class CalibrationLayer(CaseLayer[Calibration]):
             yield tr(
                 "Calibration is of the most probable class; the Brier score is of all classes."
             )
-        if note := self.left_out_note(tr, series.result):
-            yield tr("{}.", note)
+        if self.left_out_note(tr, series.result):
+            sentence = (
+                "Predictions of exactly 0 or 1 (n = {}) were excluded from the calibration slope "
+                "and intercept."
+            )
+            yield tr(sentence, tr.count(series.result.certain))
 
     def shows_intervals(self, state: AxesState) -> bool:
         # A legend of several models and several measures has no room for intervals.

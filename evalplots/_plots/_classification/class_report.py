@@ -34,7 +34,7 @@ from evalplots._plots._shared.footnotes import (
     note_never_predicted,
     note_withheld,
 )
-from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.layer import Series, Statement, Topic, begin
 from evalplots._plots._shared.matrix import (
     MOST_NUMBERED,
     MatrixProps,
@@ -69,7 +69,7 @@ from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1")
-_AVERAGES = Metric("averages", "their averages over classes")  # as the Methods name them
+_AVERAGES = Metric("averages", "averages over classes")  # as the Methods name them
 _MOST_NUMBERED = 100  # classes, past which rows need no numbers
 _SUMMARY_ROWS = 3  # the accuracy or the micro average, and the macro and weighted averages
 _AVERAGE_KINDS = {
@@ -272,6 +272,14 @@ class ReportLayer(CaseLayer[Confusion | ClassMatrices]):
 
     def points_of(self, result: Confusion | ClassMatrices) -> dict[str, OperatingPoint]:
         return points_of_matrices(result)
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        yield from super().methods(tr, series)
+        sentence = (
+            "Macro averages weigh the classes equally, and weighted averages by their numbers of "
+            "cases."
+        )
+        yield Statement(Topic.DEFINITIONS, tr(sentence))
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         if isinstance(series.result, ClassMatrices):

@@ -295,7 +295,7 @@ class EffectCurveLayer(Layer[EffectCurve]):
         if result._terms:
             terms = _terms_sentence(tr, result, self.variable)  # a forest's model may be another
             yield Statement(
-                Topic.DEFINITIONS, tr("In the model for its curve, {}", continued(terms))
+                Topic.DEFINITIONS, tr("For the dose–response curve, {}", continued(terms))
             )
         if not math.isnan(result.p_nonlinear):
             sentence = "Overall association and nonlinearity were assessed by Wald tests."

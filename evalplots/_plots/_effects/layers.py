@@ -259,7 +259,11 @@ def _forest_sentences(
     """
     if forest._arms and all(forest._arms):
         unexposed, exposed = forest._arms
-        yield tr("Each ratio compares {} with {}.", exposed, unexposed)
+        variable = exposed.removesuffix(" = 1")
+        if unexposed == f"{variable} = 0":
+            yield tr("Each ratio compares those with and without {}.", variable)
+        else:
+            yield tr("Each ratio compares {} with {}.", exposed, unexposed)
     designs = forest._designs
     for model, design in designs.items():
         if design.term is not None:

@@ -249,7 +249,7 @@ def _abbreviations(tr: Translator, states: list[AxesState], legend: str) -> str:
     for state in states:
         layers = named_layers(state)
         shown = texts_of(state.ax, with_ticks=layers[0].has_headers_on_ticks)
-        texts += [text.get_text() for text in shown]
+        texts += [text.get_text().replace("/\n", "/") for text in shown]
         users_names |= {name for name, _ in state.series}
         for layer in layers:
             users_names |= set(layer.names)

@@ -227,7 +227,7 @@ def _of_one_model(tr: Translator, cases: ModelCases) -> Iterator[str]:
     """Yield the sentences on one model's weights, clusters and dropped rows."""
     sample = cases.sample or Sample(None)
     if sample.weighted:
-        yield tr("Estimates are weighted; the numbers of cases and their percentages are not.")
+        yield tr("Estimates are weighted; the sample sizes given here are not.")
     if sample.groups:
         yield tr("Observations are grouped in {} clusters.", tr.count(sample.groups))
     if cases.dropped:

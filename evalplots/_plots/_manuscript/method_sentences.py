@@ -62,15 +62,20 @@ def _uses(tr: Translator, source: Source) -> Iterator[_Use]:
     """Yield the method of each estimate that a layer shows with an interval or a P value."""
     if not source.shows_intervals:
         return
+    is_censored = any(CENSORING in str(estimate.method) for _, estimate in source.estimates)
     for metric, estimate in source.estimates:
         is_difference = isinstance(estimate, Difference)
         if not (is_test(estimate) if is_difference else estimate.has_interval):
             continue
         definition = declared(metric.name)
+        method = str(estimate.method)
+        # Before anybody is censored, the influence function is DeLong's variance.
+        if is_censored and "DeLong" in method and CENSORING not in method:
+            method += f", {CENSORING}"
         yield _Use(
             metric_in_prose(tr, metric),
             metric_key(metric),
-            parts_of_method(str(estimate.method), metric),
+            parts_of_method(method, metric),
             estimate.level,
             is_test=is_difference,
             has_interval=estimate.has_interval and source.layer.shows_difference_intervals,

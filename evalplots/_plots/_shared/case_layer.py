@@ -176,6 +176,9 @@ class CaseLayer(Layer[SomeResult]):
                 for name, n in sizes[0].items()
             ]
             yield tr("The classes are {}.", listed(tr, counts))
+        results: list[Any] = self.results
+        if any(isinstance(result, Confusion) and result._sample.weighted for result in results):
+            yield tr("Counts in the figure are weighted.")
         if not self.left_out:
             return
         first: Any = self.results[0]

@@ -465,6 +465,11 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
             "correcting one kind alone."
         )
         yield Statement(Topic.DEFINITIONS, tr(sentence, analysis))
+        sentence = (
+            "As in TIDE, those gains are in a mean over classes that counts a class with "
+            "detections but no true object as 0."
+        )
+        yield Statement(Topic.DEFINITIONS, tr(sentence))
 
     def table_notes(self, tr: Translator, series: Series[DetectionErrors]) -> Iterator[str]:
         yield from scope_sentences(tr, series.result)

@@ -441,7 +441,7 @@ def _renamed(result: Effects, names: Mapping[Any, Any]) -> Effects:
     arms = result._arms
     if arms:
         unexposed, exposed = arms
-        arms = (new_names.get(unexposed, unexposed), new_names.get(exposed, exposed))
+        arms = (_renamed_arm(unexposed, new_names), _renamed_arm(exposed, new_names))
     designs = {
         model: _renamed_design(design, new_names) for model, design in result._designs.items()
     }
@@ -456,6 +456,12 @@ def _renamed(result: Effects, names: Mapping[Any, Any]) -> Effects:
         _designs=designs,
         _arms=arms,
     )
+
+
+def _renamed_arm(arm: str, new_names: Mapping[str, str]) -> str:
+    """Return an arm's new name. One such as "trt = 1" follows that of its variable."""
+    variable, equals, level = arm.partition(" = ")
+    return new_names.get(arm, new_names.get(variable, variable) + equals + level)
 
 
 def _renamed_design(design: Design, new_names: Mapping[str, str]) -> Design:
