@@ -78,7 +78,7 @@ def test_scores_of_exactly_zero_or_one_are_left_out_of_the_slope():
     (result,) = ep.results(ax)
     assert (result.slope.value, result.intercept.value) == pytest.approx((1, 0), abs=1e-7)
     assert "0 or 1 left out of the slope and intercept: 200" in reading.text(ax)
-    assert "0 or 1 left out of the slope and intercept: 200" in ep.caption(ax)
+    assert "exactly 0 or 1 (n = 200) were excluded" in ep.caption(ax)
 
 
 def test_the_intercept_covers_when_the_slope_is_far_from_one():
