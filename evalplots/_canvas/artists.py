@@ -114,9 +114,10 @@ def _count_uses(color: Any, series: list[ArtistProps]) -> int:
 
 
 def add_line(state: AxesState, x: Any, y: Any, **props: Any) -> Line2D:
-    """Draw a line without advancing the Axes' colour cycle."""
+    """Draw a line without advancing the Axes' colour cycle. With `on=`, on that child Axes."""
     props.setdefault("gid", "evalplots:curve")
-    return state.ax.add_line(Line2D(x, y, **props))
+    ax: Axes = props.pop("on", state.ax)
+    return ax.add_line(Line2D(x, y, **props))
 
 
 def add_guide(state: AxesState, x: Any, y: Any, **props: Any) -> Line2D:

@@ -29,7 +29,7 @@ class AxesSpec:
     shared_settings: Mapping[str, Any] = field(default_factory=dict)
 
     def figsize(self) -> tuple[float, float]:
-        """A new figure's size in inches: the style's, cut to `aspect`, and at least this spec's."""
+        """A new figure's size in inches: the style's, cut to `aspect`, or else this spec's."""
         em = mpl.rcParams["font.size"] / 72
         width, height = mpl.rcParams["figure.figsize"]
         if self.aspect is None:
@@ -37,4 +37,12 @@ class AxesSpec:
         else:
             width = min(width, height * self.aspect * 1.1)
             height = min(height, width / self.aspect)
-        return max(width, self.width * em), max(height, self.height * em)
+        width = max(width, self.width * em)
+        return min(width, style_width() or width), max(height, self.height * em)
+
+
+def style_width() -> float | None:
+    """The width in inches that the style gives figures; None if it leaves matplotlib's default."""
+    width, _ = mpl.rcParams["figure.figsize"]
+    default_width, _ = mpl.rcParamsDefault["figure.figsize"]
+    return None if width == default_width else float(width)

@@ -144,7 +144,7 @@ class AxesState(Artist):
         ticks = []
         for owner in owners:
             texts += [_text_state(text) for text in texts_of(owner, with_ticks=False)]
-            ticks += [_ticks_state(owner.xaxis), _ticks_state(owner.yaxis)]
+            ticks += [ticks_state(owner.xaxis), ticks_state(owner.yaxis)]
         lines = [line.get_visible() for line in ax.lines]
         view = ax.get_xlim(), ax.get_ylim(), ax.get_xscale(), ax.get_yscale()
         shape = ax.get_aspect(), ax.get_box_aspect(), len(ax.get_children())
@@ -265,7 +265,7 @@ def _text_state(text: Text) -> tuple[str, int, float]:
     return text.get_text(), hash(text.get_fontproperties()), text.get_rotation()
 
 
-def _ticks_state(axis: Axis) -> Any:
+def ticks_state(axis: Axis) -> Any:
     """What the tick labels depend on, besides the view, for a fingerprint.
 
     The labels themselves are not read, because bringing them up to date is slow.

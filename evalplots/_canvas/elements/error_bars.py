@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import to_rgba
 from matplotlib.markers import CARETLEFT, CARETLEFTBASE, CARETRIGHT, CARETRIGHTBASE
@@ -17,9 +18,17 @@ class Arrows:
     """Arrowheads at the ends of the x axis, for the intervals that run past them."""
 
     def __init__(
-        self, state: AxesState, rows: Any, low: Any, high: Any, color: Any, outside: bool = False
+        self,
+        state: AxesState,
+        ax: Axes,
+        rows: Any,
+        low: Any,
+        high: Any,
+        color: Any,
+        outside: bool = False,
     ) -> None:
         """Their points touch the ends of the axis or, with `outside`, their bases do."""
+        self.ax = ax
         self.rows = np.asarray(rows)
         self.low = np.asarray(low)
         self.high = np.asarray(high)
@@ -30,12 +39,14 @@ class Arrows:
             "gid": "evalplots:arrows",
         }
         carets = (CARETLEFTBASE, CARETRIGHTBASE) if outside else (CARETLEFT, CARETRIGHT)
-        self.tips = [add_dots(state, [], [], color, marker=caret, **look) for caret in carets]
+        self.tips = [
+            add_dots(state, [], [], color, on=ax, marker=caret, **look) for caret in carets
+        ]
 
     def place(self, ctx: LayoutContext, size: float) -> None:
         """Show an arrowhead of this size wherever the present x limits cut an interval off."""
-        left, right = sorted(ctx.ax.get_xlim())
-        bottom, top = sorted(ctx.ax.get_ylim())
+        left, right = sorted(self.ax.get_xlim())
+        bottom, top = sorted(self.ax.get_ylim())
         in_view = (self.rows >= bottom) & (self.rows <= top)
         are_cut = (in_view & (self.low < left), in_view & (self.high > right))
         for tips, is_cut, edge in zip(self.tips, are_cut, (left, right), strict=True):
@@ -50,15 +61,15 @@ class DiamondArrows(LayoutElement):
 
     def __init__(self, state: AxesState, row: float, low: float, high: float, color: Any) -> None:
         # Inside the axis, the diamond would hide them.
-        self.arrows = Arrows(state, [row], [low], [high], color, outside=True)
+        self.arrows = Arrows(state, state.ax, [row], [low], [high], color, outside=True)
 
     def finish(self, ctx: LayoutContext) -> None:
-        self.arrows.place(ctx, min(0.7 * _row_height(ctx), 0.9 * ctx.text_size))
+        self.arrows.place(ctx, min(0.7 * _row_height(ctx.ax), 0.9 * ctx.text_size))
 
 
-def _row_height(ctx: LayoutContext) -> float:
+def _row_height(ax: Axes) -> float:
     """The height of one unit of y, in points."""
-    return float(ctx.height / np.ptp(ctx.ax.get_ylim()))
+    return float(ax.bbox.height * 72 / ax.figure.dpi / np.ptp(ax.get_ylim()))
 
 
 class ErrorBars(LayoutElement):
@@ -66,19 +77,21 @@ class ErrorBars(LayoutElement):
 
     order = 5
 
-    def __init__(self, state: AxesState, rows: Any, numbers: Any, color: Any, **props: Any) -> None:
+    def __init__(
+        self, state: AxesState, ax: Axes, rows: Any, numbers: Any, color: Any, **props: Any
+    ) -> None:
         """`numbers` holds each row's value, lower limit and upper limit."""
+        self.ax = ax
         self.rows = np.asarray(rows, float)
         self.values, self.low, self.high = np.reshape(numbers, (-1, 3)).T
         self.largest = 0.85 * dot_size()
-        self.pitch = 1.0  # from one dot to the next, in rows
 
         dot_props = {"markeredgewidth": 0} | props
-        self.dots = add_dots(state, self.values, self.rows, color, **dot_props)
+        self.dots = add_dots(state, self.values, self.rows, color, on=ax, **dot_props)
         self.lines = LineCollection(
             [], colors=[color], linewidths=0.7 * line_width(), zorder=2.5, gid="evalplots:intervals"
         )
-        state.ax.add_collection(self.lines, autolim=False)
+        ax.add_collection(self.lines, autolim=False)
         # What the user asked for must outlast the fitting.
         line_props = {name: props[name] for name in props.keys() & {"linewidth", "alpha"}}
         state.overrides.pin(self.lines, line_props)
@@ -89,23 +102,22 @@ class ErrorBars(LayoutElement):
         # A dot out of view gets an arrow too, even if it has no interval.
         leftmost = np.fmin(self.low, self.values)
         rightmost = np.fmax(self.high, self.values)
-        self.arrows = Arrows(state, self.rows, leftmost, rightmost, color)
+        self.arrows = Arrows(state, ax, self.rows, leftmost, rightmost, color)
 
     def weigh(self, weights: Sequence[float]) -> None:
         """Put a square behind each dot, whose area is its weight."""
-        ax: Any = self.dots.axes
         color = to_rgba(self.dots.get_color(), 0.45)
-        look = {"linewidth": 0, "zorder": 2.4, "gid": "evalplots:squares"}
-        self.squares = ax.scatter(self.values, self.rows, marker="s", color=color, **look)
+        look: Any = {"linewidth": 0, "zorder": 2.4, "gid": "evalplots:squares"}
+        self.squares = self.ax.scatter(self.values, self.rows, marker="s", color=color, **look)
         self.areas = np.asarray(weights) / max(weights)
 
     def finish(self, ctx: LayoutContext) -> None:
-        self._clip_intervals(ctx)
+        self._clip_intervals()
         self._size_markers(ctx)
 
-    def _clip_intervals(self, ctx: LayoutContext) -> None:
+    def _clip_intervals(self) -> None:
         """Draw the part of each interval that is within the x limits."""
-        left, right = sorted(ctx.ax.get_xlim())
+        left, right = sorted(self.ax.get_xlim())
         low = np.clip(self.low, left, right)
         high = np.clip(self.high, left, right)
         ends = np.column_stack([low, self.rows, high, self.rows])[low < high]
@@ -113,7 +125,7 @@ class ErrorBars(LayoutElement):
 
     def _size_markers(self, ctx: LayoutContext) -> None:
         """Size the dots, squares and arrows so that those of neighbouring rows stay apart."""
-        pitch = self.pitch * _row_height(ctx)
+        pitch = _row_height(self.ax)
         room = max(0.7 * pitch, 1.5)
         usual_size = self.largest * ctx.weight
         fitted_size = min(usual_size, room)

@@ -224,7 +224,8 @@ def _slide_into_span(
         return
 
     axes_length = ctx.width if direction == ACROSS else ctx.height
-    aligned_start = share_before * (axes_length - width)
+    is_title = text in titles_of(ctx.ax)
+    aligned_start = share_before * ((ctx.body_width if is_title else axes_length) - width)
     start = min(max(aligned_start, span[0]), span[1] - width)
     position[direction] = round((start + share_before * width) / axes_length, 6)
     ctx.overrides.slid[text] = position[direction]

@@ -137,6 +137,12 @@ class LayoutContext:
         self.indent = 0.0  # where notes start
         self.preferred = 0.0  # the height that a table would like
         self.tallest = np.inf  # the most height that a table can use
+        self.body_width = (
+            self.width
+        )  # with any plots beside the Axes, over which a title is centred
+        self.children_height = 0.0  # of the plots that are stacked under the Axes
+        self.earlier_children_height = 0.0  # the same in the pass before
+        self.height_share = 1.0  # of any height that the panel gains, which goes to the Axes itself
         self.cell_size = np.inf  # the font size of the numbers in cells
         self.legend_below = False
         self.legend_overhang = 0.0  # how far left of the Axes the row's tables start
@@ -240,12 +246,14 @@ class LayoutContext:
         self.overrides.offer(text, "text", string)
         self.resize(text, size)
 
-    def annotate(self, xy: Any, coords: Any, *, role: str, **options: Any) -> Annotation:
+    def annotate(
+        self, xy: Any, coords: Any, *, role: str, on: Axes | None = None, **options: Any
+    ) -> Annotation:
         """Add an empty text whose position is an offset, in points, from `xy` in `coords`.
 
-        `role` is the name by which `styles=` finds it.
+        `role` is the name by which `styles=` finds it, and `on` is a child Axes to put it on.
         """
-        text = self.ax.annotate(
+        text = (on or self.ax).annotate(
             "",
             xy,
             (0, 0),

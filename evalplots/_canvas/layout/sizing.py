@@ -19,6 +19,7 @@ from evalplots._canvas.layout.slots import (
     size_of,
 )
 from evalplots._canvas.layout.solver import Layout, Solver
+from evalplots._canvas.spec import style_width
 from evalplots._canvas.state import AxesState, serve_fonts
 from evalplots._typing import Array
 
@@ -27,8 +28,7 @@ LARGEST = np.array([24.0, 80.0])  # the width and height of a figure, in inches
 _GROWTH = 1.12  # of a length that is too short, in each round
 _ROUNDS = 24
 _SHRINKING_ROUNDS = 2  # after these a row only grows, so that the search settles
-_JOURNAL_TYPE = 8  # points; smaller type than this is taken to be a journal's
-_JOURNAL_SCALES = (1, 0.88, 0.77)  # the type scales to try before a journal's figure widens
+_SMALLER_SCALES = (0.84, 0.72, 0.62)  # of type, to try before a figure outgrows its style's width
 _TALLEST_ASPECT = 1.6  # the most height over width that a panel is given
 
 
@@ -95,14 +95,12 @@ def _is_too_narrow(layout: Layout) -> bool:
 
 
 def _attempt_within_width(solver: Solver) -> Layout:
-    """A layout at full type size; or, for a journal, at a smaller one if that saves the width."""
-    # Small type is a journal's, whose column should keep its width if it can.
-    if solver.states[0].style.legend_size >= _JOURNAL_TYPE:
-        return solver.attempt(1)
-    for scale in _JOURNAL_SCALES:
-        layout = solver.attempt(scale)
-        if not _is_too_narrow(layout):
-            break
+    """A layout at full type size; or at a smaller one, if that keeps the width of the style."""
+    layout = solver.attempt(1)
+    if style_width() is not None:
+        for scale in _SMALLER_SCALES:
+            if _is_too_narrow(layout):
+                layout = solver.attempt(scale)
     return layout
 
 
@@ -133,7 +131,7 @@ def _row_height(solver: Solver, layout: Layout, row: Array, may_shrink: bool) ->
             shaped_height = free_width * min(aspect, _TALLEST_ASPECT)
             needed = max(needed, present + shaped_height - free_height)
         if ctx.preferred and not has_curves:
-            needed = max(needed, present + ctx.preferred - free_height)
+            needed = max(needed, present + (ctx.preferred - free_height) / ctx.height_share)
         # One of a fixed shape that is crowded both ways gets its height with its width.
         grows_with_width = aspect and ACROSS in ctx.crowded
         if DOWN in ctx.crowded and not grows_with_width:

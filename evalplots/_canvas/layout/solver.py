@@ -31,6 +31,7 @@ _ALIKE = 0.75  # a panel shrinks this far at most, to match one in another row
 _STEP = 0.93  # from one type scale to the next
 
 _MOST_MARGIN = 0.88  # of a room's width or height
+_MOST_FOR_ROWS = 0.97  # whose margins may hold further plots
 # The least share of its room's shorter side that the data should have, in each direction.
 _LEAST_FOR_CURVES = 0.52
 _LEAST_FOR_OTHERS = 0.42
@@ -194,8 +195,9 @@ class Solver:
         margins = self._usual_margins
         boxes = self._boxes(margins, np.full(n_panels, np.inf), roomy)
         legend_below = np.zeros(n_panels, bool)
+        layout: Layout = []
         for turn in range(_PASSES):
-            layout = self._arrange(boxes, scale, legend_below)
+            layout = self._arrange(boxes, scale, legend_below, earlier=layout)
             needed = np.array([ctx.margins for ctx in layout])
             margins = needed if turn < _FREE_PASSES else np.maximum(needed, margins)
             tallest = np.array([ctx.tallest for ctx in layout])
@@ -207,15 +209,17 @@ class Solver:
             _check_share(state, ctx, size_of(free))
         return layout
 
-    def _arrange(self, boxes: Array, scale: float, legend_below: Array) -> Layout:
+    def _arrange(self, boxes: Array, scale: float, legend_below: Array, earlier: Layout) -> Layout:
         """Have all elements fit themselves to these boxes, and report the margins that they need.
 
         `legend_below` has a flag for each panel, and is updated for the next pass: once one legend
-        of a row goes below its Axes, all do.
+        of a row goes below its Axes, all do. `earlier` is the layout of the pass before, if any.
         """
         layout = [
             LayoutContext(panel, box, scale) for panel, box in zip(self.panels, boxes, strict=True)
         ]
+        for ctx, before in zip(layout, earlier, strict=False):
+            ctx.earlier_children_height = before.children_height
         for state, ctx, is_below in zip(self.states, layout, legend_below, strict=True):
             state.ax.apply_aspect(to_fractions(state.ax.figure, ctx.box))
             ctx.legend_below = is_below
@@ -257,7 +261,8 @@ class Solver:
         rooms = np.array([slot.room for slot in self.slots])
         # Margins that would take nearly all of the room are scaled down.
         totals = margins[:, :2] + margins[:, 2:]
-        shrinkage = np.minimum(_MOST_MARGIN * size_of(rooms) / (totals + 1e-9), 1)
+        most = [[_MOST_MARGIN if state.spec.aspect else _MOST_FOR_ROWS] for state in self.states]
+        shrinkage = np.minimum(most * size_of(rooms) / (totals + 1e-9), 1)
         margins = margins * np.tile(shrinkage, 2)
         for i, (state, slot) in enumerate(zip(self.states, self.slots, strict=True)):
             keeps_position = not roomy or state.ax.get_subplotspec() is None

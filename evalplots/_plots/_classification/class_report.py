@@ -275,11 +275,11 @@ class ReportLayer(CaseLayer[Confusion | ClassMatrices]):
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
-        sentence = (
-            "Macro averages weigh the classes equally, and weighted averages by their numbers of "
-            "cases."
-        )
-        yield Statement(Topic.DEFINITIONS, tr(sentence))
+        for sentence in (
+            "Macro averages are unweighted means over the classes.",
+            "Weighted averages weigh the classes by their numbers of cases.",
+        ):
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         if isinstance(series.result, ClassMatrices):

@@ -438,7 +438,7 @@ class DetectorMatrixLayer(MatrixLayer):
         return matching_sentences(tr, self.detection, is_of_ap=False)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, is_of_ap=False)
+        return matching_statements(tr, self.detection, is_of_ap=False)
 
 
 def _axes_of_grid(style: Mapping[str, Any]) -> Axes | None:

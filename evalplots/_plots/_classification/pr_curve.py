@@ -355,7 +355,7 @@ class DetectorPrLayer(Layer[Detection]):
         return matching_sentences(tr, series.result, is_of_ap=True)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, is_of_ap=True)
+        return matching_statements(tr, series.result, is_of_ap=True)
 
     def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
         return class_ap_records(table, series)

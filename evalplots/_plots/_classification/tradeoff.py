@@ -339,7 +339,7 @@ class DetectorTradeoffLayer(Layer[Detection]):
         return matching_sentences(tr, series.result, is_of_ap=False)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, is_of_ap=False)
+        return matching_statements(tr, series.result, is_of_ap=False)
 
     def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
         if series.result.point is not None:

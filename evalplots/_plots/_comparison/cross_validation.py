@@ -225,6 +225,10 @@ class CvDifferenceLayer(CvLayer):
     def title(self, tr: Translator, is_several: bool) -> str:
         return differences_in_words(tr, self.results[0]._as_shown())
 
+    def model_names(self, known: Mapping[int | None, str]) -> list[str]:
+        reference = self.results[0].reference
+        return [name for name in super().model_names(known) if name != reference]
+
     @property
     def shows_difference_intervals(self) -> bool:
         return True

@@ -1,17 +1,16 @@
 """A comparison's metrics, and its differences, as rows of dots."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from evalplots._canvas.artists import ArtistProps, add_dots, add_guide, dot_size, set_axis
+from evalplots._canvas.artists import ArtistProps, add_dots, add_guide, dot_size
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.table import Cell, TableColumn, TextTable
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
@@ -36,23 +35,25 @@ from evalplots._plots._shared.footnotes import note_withheld
 from evalplots._plots._shared.layer import Layer, begin
 from evalplots._plots._shared.numbers import decimals_apart
 from evalplots._plots._shared.rows import (
+    DrawnPane,
+    Pane,
     Row,
-    add_table,
-    draw_estimates,
+    RowAxis,
     draw_rows,
     marker_props,
     rows_spec,
-    text_columns,
 )
-from evalplots._plots._shared.thresholds import with_cuts
+from evalplots._plots._shared.thresholds import cut_text, with_cuts
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
-from evalplots.metrics import Estimate
+from evalplots.metrics import Comparison, Estimate
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._comparison.paired import PairedScores
 
-_GAP = 0.4  # rows between two metrics
 _SIGNIFICANCE = 0.05
 _DOTS_WITH_SPLITS = 3  # how many dots high a row is, where it shows the splits too
+_MOST_ALONE = 4  # of unlike metrics that each get an axis; past that, like ones share theirs
+_IDEALS = {"slope": 1, "observed_expected": 1}
 
 
 def p_cell(state: AxesState, result: PairedScores, model: str, metric: str) -> dict[str, str]:
@@ -93,72 +94,136 @@ def draw_scores(
         raise ValueError('kind="difference" needs at least two models.')
     if kind == "difference" or result.reference is not None:
         result._test_all(result.metrics)
-    # Each metric's differences have a heading, and its scores a gap.
-    rows_per_metric = len(result.pairs) + 1 if kind == "difference" else len(result.scores) + _GAP
-    row_count = rows_per_metric * len(result.metrics)
+    groups = _on_one_axis(result)
+    lines = len(result.pairs) if kind == "difference" else len(result.scores)
+    rows_per_pane = (lines + 0.4) * len(result.metrics) / len(groups)
     if result.splits:
-        spec = rows_spec(kind, row_count * 1.4, columns=2)
-    else:
-        spec = rows_spec(kind, row_count)
-    spec = replace(spec, places=(None, (kind, rows_per_metric, result.metrics)))
+        rows_per_pane *= 1.4
+    has_tests = kind == "difference" or result.reference is not None
+    spec = rows_spec(kind, rows_per_pane, 1.3 if has_tests else 1, len(groups))
+    spec = replace(spec, places=(None, (kind, lines, result.metrics)))
 
     state = begin(layer, spec, options)
     dot_props = marker_props(list(series_props.on(state)), series_props.style)
     if kind == "difference":
-        _draw_differences(state, result, dot_props)
+        _draw_differences(state, result, groups, dot_props)
     else:
-        _draw_metrics(state, result, dot_props)
+        _draw_metrics(state, result, groups, dot_props)
     return state
 
 
-def label_and_model_names(
-    tr: Translator, result: PairedScores, label: str
-) -> tuple[str, list[str]]:
-    """Return an axis label and the models' names, with each threshold in the one it qualifies."""
+def _on_one_axis(result: PairedScores) -> list[list[str]]:
+    """Return the keys of the metrics on each axis. Only those of one scale can share it."""
+    by_scale: dict[str, list[str]] = {}
+    for key in result.metrics:
+        by_scale.setdefault(_scale_of(result, key), []).append(key)
+    if len(by_scale) > 1 and len(result.metrics) <= _MOST_ALONE:
+        return [[key] for key in result.metrics]
+    return list(by_scale.values())
+
+
+def _scale_of(result: PairedScores, key: str) -> str:
+    """Return a word that is the same for the metrics of one scale, such as accuracy and AUC."""
+    metric = result._as_measured(key)
+    if not metric.known_name or metric.name == "score":  # of which we know nothing
+        return key
+    is_best_at_one = metric.better == "higher" and metric.bounds[1] == 1
+    return "best at 1" if is_best_at_one else metric.name
+
+
+def model_names_and_label(
+    tr: Translator, result: PairedScores, keys: Sequence[str], subject: str
+) -> tuple[list[str], str]:
+    """Return the models' names, and the label of an axis of these metrics.
+
+    A threshold that the models share goes into the label, and otherwise each into its model's name.
+    """
     points = dict.fromkeys(result.scores) | result.points
-    return with_cuts(tr, label, points, mixed=len(result.metrics) > 1)
+    label, names = with_cuts(tr, subject, points, mixed=len(keys) > 1)
+    of_labels = result._of_labels if isinstance(result, Comparison) else []
+    return names, subject if set(keys).isdisjoint(of_labels) else label
+
+
+def pane_heading(tr: Translator, result: PairedScores, key: str) -> str:
+    """Return the name of a metric that has a plot of its own, with the threshold that it is at."""
+    name = metric_name(tr, result, key)
+    _, label = model_names_and_label(tr, result, [key], name)
+    if label == name or getattr(result._as_measured(key), "needs_stakes", False):
+        return name
+    point = next(iter(result.points.values()))
+    return tr("{} at {}", name, cut_text(tr, point))
+
+
+def interval_header(tr: Translator, quantity: str, level: float | None) -> str:
+    """Return the header of estimates whose heading has named them, such as "(95% CI)"."""
+    return tr.header("" if quantity == tr("Estimate") else quantity, level).strip()
 
 
 def _draw_metrics(
-    state: AxesState, result: PairedScores, series_props: Sequence[ArtistProps]
+    state: AxesState,
+    result: PairedScores,
+    groups: list[list[str]],
+    series_props: Sequence[ArtistProps],
 ) -> None:
     """Draw a dot and an interval for each model's metrics, with their numbers beside them."""
     tr = translator(state)
-    metric_names = [metric_name(tr, result, metric) for metric in result.metrics]
-    subject = metric_names[0] if len(metric_names) == 1 else tr("Estimate")
-    x_label, model_names = label_and_model_names(tr, result, subject)
+    names_metrics = any(len(keys) > 1 for keys in groups)
+    panes = [
+        _pane_of_scores(state, result, keys, names_metrics, len(groups) > 1) for keys in groups
+    ]
+    dots = _DOTS_WITH_SPLITS if result.splits else 1
+    is_shaded = names_metrics and len(result.scores) > 1
+    drawn = draw_rows(state, panes, series_props, shade=is_shaded, dots=dots)
 
-    # These lists have an item for each row: the models, within each metric.
-    scores = []
-    splits = []
-    for metric, model in product(result.metrics, result.scores):
-        scores.append(result.scores[model][metric])
-        if result.splits:
-            splits.append(result.splits[model][metric])
-    headers = [tr.header(_quantity(tr, result, splits), shared_level(scores))]
+    for keys, pane in zip(groups, drawn, strict=True):
+        add_ideal_line(state, pane, result._as_measured(keys[0]))
+        for y, (key, model) in zip(pane.places, product(keys, result.scores), strict=True):
+            if result.splits and len(result.splits[model][key]) > 1:
+                color = series_props[list(result.scores).index(model)]["color"]
+                _draw_splits(state, pane, result.splits[model][key], y, color)
+    note_withheld(state, [score for scores in result.scores.values() for score in scores.values()])
+    splits = _splits_of(result, result.metrics)
+    if any(np.isnan(values).any() and not np.isnan(values).all() for values in splits):
+        state.element(Footnote).add(tr("No mean where a split has no score"))
+
+
+def _splits_of(result: PairedScores, keys: Iterable[str]) -> list[Array]:
+    """Return every model's scores on the splits, for these metrics; none if there are no splits."""
+    return [by_key[key] for key in keys for by_key in (result.splits or {}).values()]
+
+
+def _pane_of_scores(
+    state: AxesState, result: PairedScores, keys: list[str], names_metrics: bool, has_peers: bool
+) -> Pane:
+    """Return the pane of these metrics.
+
+    With `names_metrics`, the rows name them. Otherwise the axis does or, among peers, the heading.
+    """
+    tr = translator(state)
+    subject = tr("Estimate") if names_metrics else metric_name(tr, result, keys[0])
+    model_names, label = model_names_and_label(tr, result, keys, subject)
+    scores = [result.scores[model][key] for key, model in product(keys, result.scores)]
+    splits = _splits_of(result, keys)
+    quantity = _quantity(tr, result, splits)
+    has_heading = has_peers and not names_metrics
+    write_header = interval_header if has_heading else Translator.header
+    headers = [write_header(tr, quantity, shared_level(scores))]
     if shows_sd(result):
         headers.append(tr("SD"))
     if result.reference is not None:
         headers.append(p_header(tr, result))
-    rows = _metric_rows(state, result, model_names, headers[0])
 
-    note_withheld(state, scores)
-    if any(np.isnan(values).any() and not np.isnan(values).all() for values in splits):
-        state.element(Footnote).add(tr("No mean where a split has no score"))
-    split_scores = [Estimate(value) for values in splits for value in values]
-    _set_score_axis(state, result, x_label, scores + split_scores)
-
-    starts = np.arange(len(metric_names)) * (len(model_names) + _GAP)
-    places = np.add.outer(starts, np.arange(len(model_names))).ravel().tolist()
-    for y, row, values in zip(places, rows, splits, strict=False):
-        if len(values) > 1:
-            _draw_splits(state, values, y, series_props[row.series]["color"])
-    dots = _DOTS_WITH_SPLITS if splits else 1
-    if len(metric_names) == 1:
-        draw_rows(state, rows, headers, series_props, dots=dots)
-    else:
-        add_table(state, _grouped_table(metric_names, rows, places, headers, dots))
-        draw_estimates(state, rows, places, series_props)
+    rows = []
+    for key in keys:
+        of_models = _rows_of_models(state, result, key, model_names, headers[0])
+        rows += (
+            _under_metric(of_models, metric_name(tr, result, key)) if names_metrics else of_models
+        )
+    shown = scores + [Estimate(value) for values in splits for value in values]
+    axis = score_axis(result, keys, shown, "" if has_heading else label)
+    if has_peers and label == tr("Estimate"):  # which the header has said
+        axis = axis._replace(label="")
+    return Pane(rows, headers, axis, pane_heading(tr, result, keys[0]) if has_heading else "")
 
 
 def _quantity(tr: Translator, result: PairedScores, splits: list[Array]) -> str:
@@ -171,119 +236,131 @@ def _quantity(tr: Translator, result: PairedScores, splits: list[Array]) -> str:
     return tr("Mean of {} runs" if result._are_runs else "Mean of {} splits", *counts)
 
 
-def _metric_rows(
-    state: AxesState, result: PairedScores, model_names: list[str], header: str
+def _rows_of_models(
+    state: AxesState, result: PairedScores, key: str, model_names: list[str], header: str
 ) -> list[Row]:
-    """Return a row for each model within each metric, with its estimate under `header`."""
+    """Return a row of one metric for each model, with its estimate under `header`."""
     tr = translator(state)
+    values = {model: scores[key].value for model, scores in result.scores.items()}
+    tell_apart(state, result, key, values)
     rows = []
-    for metric in result.metrics:
-        values = {model: scores[metric].value for model, scores in result.scores.items()}
-        tell_apart(state, result, metric, values)
-        for series, model in enumerate(result.scores):
-            score = result.scores[model][metric]
-            texts: dict[str, Words] = {header: printed(state, result._as_measured(metric), score)}
-            if shows_sd(result):
-                texts[tr("SD")] = sd_text(tr, result, model, metric)
-            texts |= p_cell(state, result, model, metric)
-            name = model_names[series] if name_in(result, model) else tr("Model")
-            rows.append(Row(name, score, texts, series))
+    for series, model in enumerate(result.scores):
+        score = result.scores[model][key]
+        texts: dict[str, Words] = {header: printed(state, result._as_measured(key), score)}
+        if shows_sd(result):
+            texts[tr("SD")] = sd_text(tr, result, model, key)
+        texts |= p_cell(state, result, model, key)
+        rows.append(
+            Row(model_names[series] if name_in(result, model) else "", score, texts, series)
+        )
     return rows
 
 
-def _set_score_axis(
-    state: AxesState, result: PairedScores, label: str, scores: Sequence[Estimate]
-) -> None:
-    """Set the x axis so that it holds all the scores and their limits."""
+def _under_metric(rows: list[Row], metric: str) -> list[Row]:
+    """Return the rows as one entry of this name, with their own names in a second column."""
+    return [
+        replace(row, name=metric, model=row.name, continues=index > 0)
+        for index, row in enumerate(rows)
+    ]
+
+
+def score_axis(
+    result: PairedScores, keys: Sequence[str], scores: Sequence[Estimate], label: str
+) -> RowAxis:
+    """Return an axis of these metrics that holds all the scores, their limits and any ideal."""
+    metric = result._as_measured(keys[0])
+    if metric.known_name in _IDEALS:
+        scores = [*scores, Estimate(_IDEALS[metric.known_name])]
     ends = np.array(_ends(scores))
-    # A ratio in the hundreds would leave no room for the metrics between 0 and 1.
-    log = "lr_positive" in result._metric_names.values() and bool(ends.min() > 0)
-    limits = (ends.min() / 1.3, ends.max() * 1.3) if log else axis_range(scores, ceiling=1)
-    set_axis(state, "x", label, limits, log=log, unit=axis_unit(result))
+    if metric.known_name == "lr_positive" and ends.min() > 0:  # which may run into the hundreds
+        return RowAxis(label, (ends.min() / 1.3, ends.max() * 1.3), log=True)
+    return RowAxis(label, axis_range(scores, ceiling=1), unit=_axis_unit(result, keys))
 
 
-def _draw_splits(state: AxesState, values: Array, y: float, color: Any) -> None:
+def add_ideal_line(state: AxesState, pane: DrawnPane, metric: Metric) -> None:
+    """Draw a line at a metric's ideal value, if that lies within its range, as a slope's does."""
+    if metric.known_name in _IDEALS:
+        ideal = _IDEALS[metric.known_name]
+        add_guide(state, [ideal, ideal], pane.y_span, on=pane.ax)
+
+
+def _draw_splits(state: AxesState, pane: DrawnPane, values: Array, y: float, color: Any) -> None:
     """Draw a small dot for each split's score, just under the mean's dot at `y`."""
     heights = np.full(len(values), y + 0.27)
     if len(values) > 10:  # stagger them over three lines, so that they overlap less
         heights += 0.06 * (np.arange(len(values)) % 3 - 1)
     faint = {"markersize": 0.45 * dot_size(), "markeredgewidth": 0, "alpha": 0.45}
-    add_dots(state, values, heights, color, gid="evalplots:fold", **faint)
-
-
-def _grouped_table(
-    metric_names: list[str], rows: list[Row], places: list[float], headers: list[str], dots: int
-) -> TextTable:
-    """Return a table in which each metric's name stands once, beside the rows of its models.
-
-    `places` has each row's y, and `dots` says how many dots high a row is.
-    """
-    model_count = len(rows) // len(metric_names)
-    starts = places[::model_count]
-    ends = places[model_count - 1 :: model_count]
-    metric_cells = [
-        Cell(y + (model_count - 1) / 2, name, bold=True, rows=model_count)
-        for y, name in zip(starts, metric_names, strict=True)
-    ]
-    model_cells = [Cell(y, row.name) for y, row in zip(places, rows, strict=True)]
-    columns = [
-        TableColumn("", metric_cells, left=True, names=True),
-        TableColumn("", model_cells, left=True, names=True),
-        *text_columns(rows, places, headers),
-    ]
-    stripes = [(y - 0.5 - _GAP / 2, y + model_count - 0.5 + _GAP / 2) for y in starts[1::2]]
-    return TextTable(columns, ends, stripes, dots)
+    add_dots(state, values, heights, color, on=pane.ax, gid="evalplots:fold", **faint)
 
 
 def _draw_differences(
-    state: AxesState, result: PairedScores, series_props: Sequence[ArtistProps]
+    state: AxesState,
+    result: PairedScores,
+    groups: list[list[str]],
+    series_props: Sequence[ArtistProps],
 ) -> None:
-    """Draw each pair's difference with its P value, under a heading for each metric."""
+    """Draw each pair's difference with its P value, under the name of each metric."""
+    tests = [result.difference(a, b, key) for key in result.metrics for a, b in result.pairs]
+    level = shared_level(tests)
+    panes = [_pane_of_differences(state, result, keys, level) for keys in groups]
+    if len(groups) == len(result.metrics) > 1:  # each metric's name can head its own plot
+        panes = [_with_heading(pane) for pane in panes]
+    for pane in draw_rows(state, panes, series_props):
+        add_guide(state, [0, 0], pane.y_span, on=pane.ax)
+    note_withheld(state, tests)
+
+
+def _with_heading(pane: Pane) -> Pane:
+    """Return a pane with its first row, which names its metric, as its heading."""
+    heading, *rows = pane.rows
+    return pane._replace(rows=[replace(row, indent=0) for row in rows], heading=heading.name)
+
+
+def _pane_of_differences(
+    state: AxesState, result: PairedScores, keys: list[str], level: float | None
+) -> Pane:
+    """Return the pane of the differences in these metrics."""
     tr = translator(state)
     models = list(result.scores)
-    tests_by_metric = {}
-    for metric in result.metrics:
-        tests_by_metric[metric] = [result.difference(a, b, metric) for a, b in result.pairs]
-    all_tests = [test for tests in tests_by_metric.values() for test in tests]
-    difference_header = tr.header(tr("Difference"), shared_level(all_tests))
-    p_value_header = p_header(tr, result)
-    x_label, name_of = _difference_labels(tr, result)
-
+    headers = [tr.header(tr("Difference"), level), p_header(tr, result)]
+    label, name_of = _difference_labels(tr, result, keys)
     rows = []
-    for metric, tests in tests_by_metric.items():
-        rows.append(Row(metric_name(tr, result, metric), heading=True))
-        for (a, b), test in zip(result.pairs, tests, strict=True):
-            texts: dict[str, Words] = {
-                difference_header: printed(state, result._as_measured(metric), test),
-                p_value_header: tr.p_value(test.p_adjusted),
-            }
+    tests = []
+    for key in keys:
+        rows.append(Row(metric_name(tr, result, key), heading=True))
+        for a, b in result.pairs:
+            test = result.difference(a, b, key)
+            texts: list[Words] = [
+                printed(state, result._as_measured(key), test),
+                tr.p_value(test.p_adjusted),
+            ]
             name = name_of[a] if result.reference else f"{name_of[a]} − {name_of[b]}"
-            rows.append(Row(name, test, texts, series=models.index(a), indent=1))
-
-    limits = axis_range([*all_tests, Estimate(0)], ceiling=math.inf)
-    set_axis(state, "x", x_label, limits, unit=axis_unit(result))
-    draw_rows(state, rows, [difference_header, p_value_header], series_props)
-    add_guide(state, [0, 0], [-0.6, len(rows) - 0.4])
-    note_withheld(state, all_tests)
+            cells = dict(zip(headers, texts, strict=True))
+            rows.append(Row(name, test, cells, series=models.index(a), indent=1))
+            tests.append(test)
+    limits = axis_range([*tests, Estimate(0)], ceiling=math.inf)
+    return Pane(rows, headers, RowAxis(label, limits, unit=_axis_unit(result, keys)))
 
 
-def _difference_labels(tr: Translator, result: PairedScores) -> tuple[str, dict[str, str]]:
+def _difference_labels(
+    tr: Translator, result: PairedScores, keys: list[str]
+) -> tuple[str, dict[str, str]]:
     """Return the label of an axis of differences, and each model's name as it is shown."""
     reference = result.reference
     if reference is None:
         label = tr("Difference")
     else:
         label = tr("Difference from {}", escape_mathtext(reference))
-    label, model_names = label_and_model_names(tr, result, label)
+    model_names, label = model_names_and_label(tr, result, keys, label)
     name_of = dict(zip(result.scores, model_names, strict=True))
     if reference is not None:  # it has no row, so its own threshold goes into the label
         label = label.replace(escape_mathtext(reference), name_of[reference], 1)
     return label, name_of
 
 
-def axis_unit(result: PairedScores) -> Unit:
-    """Return "proportion" if all the metrics are proportions, and otherwise None."""
-    kinds = {result._as_measured(key).printed_as for key in result.metrics}
+def _axis_unit(result: PairedScores, keys: Iterable[str]) -> Unit:
+    """Return "proportion" if all these metrics are proportions, and otherwise None."""
+    kinds = {result._as_measured(key).printed_as for key in keys}
     return "proportion" if kinds == {"proportion"} else None
 
 

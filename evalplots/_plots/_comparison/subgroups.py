@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain, product
-from typing import Any, ClassVar, Literal, NamedTuple
+from itertools import product
+from typing import Any, ClassVar, Literal
 
 from matplotlib.axes import Axes
 
-from evalplots._canvas.artists import ArtistProps, add_guide, set_axis
+from evalplots._canvas.artists import ArtistProps, add_guide
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.layout.context import Words
@@ -29,7 +29,12 @@ from evalplots._plots._comparison.layers import (
     name_in,
     with_models_named,
 )
-from evalplots._plots._comparison.rows import axis_range, axis_unit, label_and_model_names
+from evalplots._plots._comparison.rows import (
+    interval_header,
+    model_names_and_label,
+    pane_heading,
+    score_axis,
+)
 from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import CaseLayer, missing_name
 from evalplots._plots._shared.curves import SeriesProps, size_cell
@@ -46,7 +51,7 @@ from evalplots._plots._shared.layer import (
 )
 from evalplots._plots._shared.prose import by_level, opening
 from evalplots._plots._shared.records import Cells, Record, TableWriter
-from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec
+from evalplots._plots._shared.rows import Pane, Row, draw_rows, marker_props, rows_spec
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     AreaMethod,
@@ -69,7 +74,6 @@ from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
-_MOST_SIDE_BY_SIDE = 3
 _OVERALL = object()  # in place of a level
 _ROLES = ["dots", "intervals", "arrows", "guide", "table", "rule", "stripes", "note"]
 Column = tuple[str, str]  # a model and a metric
@@ -233,20 +237,20 @@ def plot_subgroups(
         n_boot=n_boot,
         random_state=random_state,
     )
-    blocks = _blocks(result)
-    for (level, reference), (model, metric) in product(result.references.items(), chain(*blocks)):
+    models_and_metrics = list(product(result.overall, result._whole.metrics))
+    for (level, reference), (model, metric) in product(
+        result.references.items(), models_and_metrics
+    ):
         result.difference(level, reference, metric, model)  # so that none fails while drawing
-    if _has_metrics_as_series(result, blocks):
-        names = [metric for _, metric in blocks[0]]
-    else:
-        names = [name_in(result._whole, model) for model, _ in blocks[0]]
-    series_props = SeriesProps(names, palette, style)
-    is_stacked = bool(result.references) or len(names) > _MOST_SIDE_BY_SIDE
+    # A lone model's palette colours its metrics.
+    is_by_metric = palette is not None and len(result.overall) == 1 < len(result._whole.metrics)
+    model_names = [name_in(result._whole, model) for model in result.overall]
+    series_props = SeriesProps(
+        result._whole.metrics if is_by_metric else model_names, palette, style
+    )
 
-    layer = SubgroupsLayer([Series("", result)])
-    state = begin(layer, _subgroups_spec(result, blocks, is_stacked), options)
-    dot_props = marker_props(list(series_props.on(state)), series_props.style)
-    _draw(state, result, blocks, dot_props, is_stacked)
+    state = begin(SubgroupsLayer([Series("", result)]), _subgroups_spec(result), options)
+    _draw(state, result, marker_props(list(series_props.on(state)), series_props.style))
     return close(state)
 
 
@@ -378,130 +382,75 @@ def _test_cells(
     return cells | {p_label: table.p_value(result._whole._as_measured(metric), test)}
 
 
-def _blocks(result: Subgroups) -> list[list[Column]]:
-    """Group the pairs of a model and a metric into blocks, each of which lists all levels.
+def _subgroups_spec(result: Subgroups) -> AxesSpec:
+    """Return the spec of a panel with a plot for each metric."""
+    variables = {level.variable for level in result._levels.values()}
+    # All cases are one more level.
+    lines = len(result.overall) * (len(result._levels) + 1) + len(variables)
+    columns = 2.3 if result.references else 1  # the estimate, its difference and the P value
+    spec = rows_spec("subgroups", lines, columns, panes=len(result._whole.metrics))
+    return replace(spec, places=(None, (list(result._levels), list(result.overall))))
 
-    A lone model's few metrics share one block. Otherwise each metric has a block of its models.
+
+def _draw(state: AxesState, result: Subgroups, dot_props: list[ArtistProps]) -> None:
+    """Draw a plot for each metric, its lines at the values for all cases, and the notes.
+
+    `dot_props` styles each model or, if there are more of them than models, each metric.
     """
-    models = list(result.overall)
-    metrics = result._whole.metrics
-    if len(models) == 1 and len(metrics) <= _MOST_SIDE_BY_SIDE and not result.references:
-        return [[(models[0], metric) for metric in metrics]]
-    return [[(model, metric) for model in models] for metric in metrics]
-
-
-def _has_metrics_as_series(result: Subgroups, blocks: list[list[Column]]) -> bool:
-    """Return whether the colours stand for one model's metrics, and not for models."""
-    return len(blocks[0]) > len(result.overall)
-
-
-def _subgroups_spec(result: Subgroups, blocks: list[list[Column]], is_stacked: bool) -> AxesSpec:
-    """Return the spec of an Axes for the rows. If `is_stacked`, each series has its own line."""
-    series_count = len(blocks[0])
-    lines_per_level: float
-    if is_stacked:
-        lines_per_level = series_count
-        columns = 3 if result.references else 1  # the estimate, its difference and the P value
-    else:
-        lines_per_level = max(1, 0.5 * series_count)
-        columns = series_count
-    # A block has all cases as one more level, and a heading.
-    lines_per_block = lines_per_level * (len(result._levels) + 1) + 1
-    spec = rows_spec("subgroups", len(blocks) * lines_per_block, columns)
-    return replace(spec, places=(None, (list(result._levels), blocks)))
-
-
-class _Labels(NamedTuple):
-    """The words that name the estimates."""
-
-    axis: str
-    metrics: list[str]
-    headers: list[str]  # one for each series if they are side by side, and otherwise one
-    models: list[str]  # for a column of their own; empty unless several models are stacked
-
-
-class _OverallLine(NamedTuple):
-    """A vertical line at one series' value for all cases, down the lines of its block."""
-
-    value: float
-    start: int
-    end: int
-    color: Any
-
-
-def _labels(
-    tr: Translator, result: Subgroups, blocks: list[list[Column]], is_stacked: bool
-) -> _Labels:
-    """Return the axis label, and the names and headers of the metrics and the models."""
-    whole = result._whole
-    metrics = [metric_name(tr, whole, metric) for metric in whole.metrics]
-    subject = metrics[0] if len(metrics) == 1 else tr("Estimate")
-    axis_label, models = label_and_model_names(tr, whole, subject)
-
-    if _has_metrics_as_series(result, blocks):
-        column_names = metrics
-    elif len(models) > 1 and not is_stacked:
-        column_names = models
-    else:
-        column_names = [subject]
-    headers = [tr.header(name, result._confidence.level) for name in column_names]
-    stacked_models = models if is_stacked and len(models) > 1 else []
-    return _Labels(axis_label, metrics, headers, stacked_models)
-
-
-def _draw(
-    state: AxesState,
-    result: Subgroups,
-    blocks: list[list[Column]],
-    dot_props: Sequence[ArtistProps],
-    is_stacked: bool,
-) -> None:
-    """Draw each block's rows, its lines at the values for all cases, and the notes."""
     tr = translator(state)
-    labels = _labels(tr, result, blocks, is_stacked)
-    is_side_by_side = len(labels.headers) > 1
-    has_headings = len(blocks) > 1
-    has_several_series = len(dot_props) > 1
+    whole = result._whole
+    models = list(result.overall)
+    is_by_metric = len(dot_props) > len(models)
+    panes = [
+        _pane(state, result, metric, first_series=index if is_by_metric else 0)
+        for index, metric in enumerate(whole.metrics)
+    ]
+    key: list[str] = []
+    if len(models) > 1:
+        key, _ = model_names_and_label(tr, whole, whole.metrics, "")
+    else:  # the row of all cases is a series of its own, with a diamond
+        diamonds = [props | {"marker": "D"} for props in dot_props]
+        panes = [_with_overall_apart(pane, offset=len(dot_props)) for pane in panes]
+        dot_props = dot_props + diamonds
+    has_groups = len(models) > 1 or any(row.heading for row in panes[0].rows)
+    left = list(size_cell(tr, result._sample))
+    drawn = draw_rows(state, panes, dot_props, left=left, shade=has_groups, key=key)
 
-    rows: list[Row] = []
-    overall_lines = []
-    for block, heading in zip(blocks, labels.metrics, strict=False):
-        if has_headings:
-            rows.append(Row(heading, heading=True))
-        start = _line_count(rows, is_side_by_side)
-        rows += _rows(state, result, block, labels, indent=1 if has_headings else 0)
-        end = _line_count(rows, is_side_by_side)
-        for (model, metric), props in zip(block, dot_props, strict=True):
+    for metric, pane in zip(whole.metrics, drawn, strict=True):
+        for model, props in zip(models, dot_props, strict=False):
+            tint = {"color": state.style.blend(0.45, props["color"])} if key else {}
             value = result.overall[model][metric].value
-            overall_lines.append(_OverallLine(value, start, end, props["color"]))
-
-    estimates = [row.estimate for row in rows if row.estimate is not None]
-    limits = axis_range(estimates, ceiling=1)
-    set_axis(state, "x", labels.axis, limits, unit=axis_unit(result._whole))
-    left_headers = list(size_cell(tr, result._sample))
-    if labels.models:
-        left_headers.append(tr("Model"))
-    draw_rows(
-        state,
-        rows,
-        labels.headers + difference_headers(tr, result),
-        dot_props,
-        left=left_headers,
-        keys=labels.headers if is_side_by_side else [],
-        shade=has_several_series and not has_headings,
+            add_guide(state, [value, value], pane.y_span, on=pane.ax, **tint)
+    note_withheld(
+        state, [row.estimate for pane in panes for row in pane.rows if row.estimate is not None]
     )
-    for line in overall_lines:
-        tint = {"color": state.style.blend(0.45, line.color)} if has_several_series else {}
-        add_guide(state, [line.value, line.value], [line.start - 0.5, line.end - 0.5], **tint)
-    note_withheld(state, estimates)
     _note_few_groups(state, result)
 
 
-def _line_count(rows: list[Row], is_side_by_side: bool) -> int:
-    """Return how many lines the rows take. Side by side, a level's rows share one."""
-    if is_side_by_side:
-        return sum(not row.continues for row in rows)
-    return len(rows)
+def _with_overall_apart(pane: Pane, offset: int) -> Pane:
+    """Return the pane with its first row in a series that is `offset` further on."""
+    overall, *levels = pane.rows
+    return pane._replace(rows=[replace(overall, series=overall.series + offset), *levels])
+
+
+def _pane(state: AxesState, result: Subgroups, metric: str, first_series: int) -> Pane:
+    """Return one metric's pane. Its heading names the metric; if it is alone, its axis does."""
+    tr = translator(state)
+    whole = result._whole
+    level = result._confidence.level
+    name = metric_name(tr, whole, metric)
+    if len(whole.metrics) > 1:
+        heading = pane_heading(tr, whole, metric)
+        header = interval_header(tr, "", level)
+        label = ""
+    else:
+        heading = ""
+        header = tr.header(column_name(tr, whole, metric), level)
+        _, label = model_names_and_label(tr, whole, [metric], name)
+    rows = list(_rows(state, result, metric, header, first_series))
+    estimates = [row.estimate for row in rows if row.estimate is not None]
+    axis = score_axis(whole, [metric], estimates, label)
+    return Pane(rows, [header, *difference_headers(tr, result)], axis, heading)
 
 
 def _note_few_groups(state: AxesState, result: Subgroups) -> None:
@@ -533,9 +482,9 @@ def difference_headers(tr: Translator, result: Subgroups) -> list[str]:
 
 
 def _rows(
-    state: AxesState, result: Subgroups, block: list[Column], labels: _Labels, indent: int
+    state: AxesState, result: Subgroups, metric: str, header: str, first_series: int
 ) -> Iterator[Row]:
-    """Yield one block's rows: all cases, and then each variable's heading and its levels."""
+    """Yield one metric's rows: all cases, and then each variable's heading and its levels."""
     tr = translator(state)
     variable = ""
     names = {_OVERALL: tr("All cases"), **level_names(tr, result)}
@@ -543,28 +492,23 @@ def _rows(
         level = result._levels.get(key)
         if level and level.variable != variable:
             variable = level.variable
-            yield Row(escape_mathtext(variable), heading=True, indent=indent)
+            yield Row(escape_mathtext(variable), heading=True)
         scores = result.scores[key] if level else result.overall
         sample = level.sample if level else result._sample
 
-        for series, (model, metric) in enumerate(block):
-            is_first = series == 0
+        for index, model in enumerate(result.overall):
             score = scores[model][metric]
-            header = labels.headers[series % len(labels.headers)]
             texts: Cells = {header: printed(state, result._whole._as_measured(metric), score)}
-            if labels.models:
-                texts[tr("Model")] = labels.models[series]
-            if is_first:
-                texts |= size_cell(tr, sample)
+            texts |= size_cell(tr, sample)
             test_texts = _test_texts(state, result, key, (model, metric))
             texts |= zip(difference_headers(tr, result), test_texts, strict=False)
             yield Row(
-                escape_mathtext(name) if is_first else "",
+                escape_mathtext(name),
                 score,
                 texts,
-                series,
-                indent=indent + 1 if variable else indent,
-                continues=not is_first,
+                first_series + index,
+                indent=1 if variable else 0,
+                continues=index > 0,
             )
 
 

@@ -37,7 +37,7 @@ from evalplots._plots._effects.designs import (
     wald_statement,
 )
 from evalplots._plots._effects.forest import measure_label
-from evalplots._plots._effects.forest_table import ratio_text
+from evalplots._plots._effects.forest_table import column_decimals, ratio_text
 from evalplots._plots._shared.case_layer import band_sentence, band_statement
 from evalplots._plots._shared.curves import (
     SeriesProps,
@@ -318,8 +318,9 @@ class EffectCurveLayer(Layer[EffectCurve]):
         cells: Cells = {header: "", **p_cells(tr, result)}
         name = joined_names(result.variable, series.name)
         yield Record(name, result._design.sample, cells, "Variable", may_join=False)
+        decimals = column_decimals(result._tabulated.values())
         for x, ratio in result._tabulated.items():
-            text = tr("Reference") if x == result.reference else ratio_text(tr, ratio)
+            text = tr("Reference") if x == result.reference else ratio_text(tr, ratio, decimals)
             cell = Worded(text, ratio_metric(result.measure), ratio)
             yield Record(f"  {value_text(tr, x)}", None, {header: cell}, "Variable", may_join=False)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import PolyCollection
 
-from evalplots._canvas.artists import ArtistProps, add_guide, set_axis
+from evalplots._canvas.artists import ArtistProps, add_guide
 from evalplots._canvas.elements.direction_labels import DirectionLabels
 from evalplots._canvas.elements.error_bars import DiamondArrows
 from evalplots._canvas.elements.footnote import Footnote
@@ -18,17 +18,17 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._number_format import NumberFormat
 from evalplots._plots._effects.columns import column_texts
 from evalplots._plots._effects.designs import ratio_metric
-from evalplots._plots._effects.forest_table import ForestTable, forest_table
+from evalplots._plots._effects.forest_table import forest_table
 from evalplots._plots._shared.curves import add_entries
 from evalplots._plots._shared.estimates import record_estimate
-from evalplots._plots._shared.rows import draw_rows, rows_spec
+from evalplots._plots._shared.rows import Pane, RowAxis, draw_rows, rows_spec, without_constant
 from evalplots._plots._shared.translations import Translator, translator
+from evalplots._typing import LegendPlace
 from evalplots.metrics import EffectCurve, Effects, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
 _POOLED = Metric("pooled", "the pooled ratio")  # as a caption names it
 _REACH = 30  # a limit this many times past every estimate is cut off
-_HEIGHT_PER_MODEL = 0.45  # in lines, for models side by side
 _OVERHANG = 0.6  # of a guide, in lines beyond the first and the last
 _DIAMOND_HALF_HEIGHT = 0.35  # in lines
 _LARGEST_LOG = 600  # of an axis limit, so that it stays finite
@@ -38,20 +38,9 @@ Columns = Mapping[str, Sequence[Any]]  # the user's, with an entry for each row 
 def forest_spec(result: Effects, columns: Columns, show: Any) -> AxesSpec:
     """Size the Axes for a forest, and refuse a `show` that this result cannot meet."""
     tr = Translator(NumberFormat(), "en")
-    table = forest_table(tr, result, column_texts(tr, columns), show)
-    line_height = max(_HEIGHT_PER_MODEL * len(table.keys), 1)
-    ratio_columns = max(len(table.keys), 1)
-    other_columns = len(table.left) + len(table.right) - ratio_columns
-    # There is room for one other column already, and two more are as wide as one of ratios.
-    width = ratio_columns + (other_columns - 1) // 2
-    return rows_spec("forest", _line_count(table) * line_height, width)
-
-
-def _line_count(table: ForestTable) -> int:
-    """Count a forest's lines. Models side by side share one for each term."""
-    if table.keys:
-        return sum(not row.continues for row in table.rows)
-    return len(table.rows)
+    table = forest_table(tr, result, column_texts(tr, columns), show, is_stacked=True)
+    other_columns = len(table.left) + len(table.right) - 1  # each under half as wide as the ratios
+    return rows_spec("forest", len(table.rows), columns=0.8 + 0.4 * other_columns)
 
 
 def draw_forest(
@@ -62,34 +51,40 @@ def draw_forest(
     show: Any,
     shade: bool,
     favours: Sequence[str] | None,
+    legend: LegendPlace,
 ) -> None:
     """Draw each ratio as a dot with its interval on a log axis, between columns of text.
 
     `series_props` styles each model's dots. The other options are those of `plot_odds_ratio`.
     """
     tr = translator(state)
-    table = forest_table(tr, result, column_texts(tr, columns), show)
+    table = forest_table(tr, result, column_texts(tr, columns), show, is_stacked=True)
     ratios = []
     for metric, ratio in estimates_in(result):
         record_estimate(state, metric, ratio)
         ratios.append(ratio)
-    set_axis(state, "x", measure_label(tr, result), _range(ratios), log=True)
-    drawn = draw_rows(
-        state, table.rows, table.right, series_props, left=table.left, shade=shade, keys=table.keys
+    names = [escape_mathtext(str(model)) for model in result.models]
+    has_key = len(names) > 1 and legend is True
+    left = table.left
+    if show is None and not columns:  # what the user asks for stays
+        left = without_constant(state, table.rows, left)
+    axis = RowAxis(measure_label(tr, result), _range(ratios), log=True)
+    (pane,) = draw_rows(
+        state,
+        [Pane(table.rows, table.right, axis)],
+        series_props,
+        left=left,
+        shade=shade,
+        key=names if has_key else [],
     )
-    last_line = _line_count(table) - 1
-    add_guide(state, [1, 1], [-_OVERHANG, last_line + _OVERHANG])
+    add_guide(state, [1, 1], pane.y_span)
     if result.pooled is not None:
-        _draw_diamond(state, result.pooled, last_line, series_props[0]["color"])
+        _draw_diamond(state, result.pooled, pane.places[-1], series_props[0]["color"])
     if favours is not None:
         state.add(DirectionLabels(1, escape_mathtext(favours[0]), escape_mathtext(favours[1])))
 
-    headers_name_all_models = bool(table.keys) and all(table.keys)
-    if len(result.models) > 1 and not headers_name_all_models:
-        entries = [
-            Entry(error_bars.dots, escape_mathtext(str(model)))
-            for error_bars, model in zip(drawn, result.models, strict=True)
-        ]
+    if len(names) > 1 and not has_key:
+        entries = [Entry(bars.dots, name) for bars, name in zip(pane.bars, names, strict=True)]
         add_entries(state, entries, None)
     notes = list(_notes(tr, result))
     if notes:

@@ -1,7 +1,7 @@
 """The rows and columns of a forest plot."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -53,7 +53,7 @@ class ForestTable(NamedTuple):
     rows: list[Row]
     left: list[str]  # the headers on each side of the plot
     right: list[str]
-    keys: list[str]  # for models side by side, the header of each one's ratios
+    is_side_by_side: bool  # whether each model has columns of its own, and the models share a line
     is_counted: bool  # whether it has events or cases
     column_keys: dict[str, str]  # by header
 
@@ -64,10 +64,12 @@ def forest_table(
     columns: UsersCells,
     show: Any = None,
     also: Collection[str] = (),
+    is_stacked: bool = False,
 ) -> ForestTable:
     """Lay out a result as text, in the columns that `show` names or else the usual ones.
 
-    The columns whose keys are in `also` are added, as far as the result has them.
+    The columns whose keys are in `also` are added, as far as the result has them. If
+    `is_stacked`, each model will have a line of its own, so their estimates share their headers.
     """
     is_side_by_side = 1 < len(result.models) <= _MOST_SIDE_BY_SIDE
     lines = list(_LineWriter(tr, result, columns, is_side_by_side).lines())
@@ -78,30 +80,42 @@ def forest_table(
     if show is None:
         shown = dict.fromkeys(_usual_columns(result, available), "")
     else:
-        shown = _chosen_columns(show, available, result)
+        shown = _chosen_columns(show, available, result, is_stacked)
     for column in available:
         if column.key in also:
             shown.setdefault(column, "")
-    headers = {column: header or _header(tr, result, column) for column, header in shown.items()}
-    header_texts = list(headers.values())
+    headers = {}
+    distinct = {}  # each header, by the column that it stands for
+    for column, header in shown.items():
+        shared = _stacked(column) if is_stacked else column
+        headers[column] = header or _header(tr, result, shared)
+        distinct[shared, headers[column]] = headers[column]
+    header_texts = list(distinct.values())
     check_distinct(header_texts, "The forest's header")
 
     rows = []
     for row, cells in lines:
-        texts = {headers[column]: text for column, text in cells.items() if column in headers}
+        texts = {
+            headers[column]: text for column, text in cells.items() if column in headers and text
+        }
         rows.append(replace(row, texts=texts))
-    keys = []
-    if is_side_by_side:
-        keys = [headers.get(ColumnId("ratio", model), "") for model in result.models]
-    first_ratio = next((i for i, column in enumerate(headers) if column.is_built_in("ratio")), 0)
+    first_ratio = next(
+        (i for i, (column, _) in enumerate(distinct) if column.is_built_in("ratio")), 0
+    )
     return ForestTable(
         rows,
         left=header_texts[:first_ratio],
         right=header_texts[first_ratio:],
-        keys=keys,
+        is_side_by_side=is_side_by_side and not is_stacked,
         is_counted=any(column.is_built_in("events") for column in headers),
         column_keys={header: column.key for column, header in headers.items()},
     )
+
+
+def _stacked(column: ColumnId) -> ColumnId:
+    """Return the column that a model's estimates go into, where each model has its own line."""
+    is_of_estimates = not column.is_users and column.key in ("ratio", "p", "beta", "se")
+    return column._replace(part=None) if is_of_estimates else column
 
 
 def _available_columns(lines: list[_Line], users_columns: UsersCells) -> list[ColumnId]:
@@ -165,7 +179,9 @@ def _usual_columns(result: Effects, available: list[ColumnId]) -> list[ColumnId]
     return [*counts, *users, *sorted(estimates, key=by_model_and_key)]
 
 
-def _chosen_columns(show: Any, available: list[ColumnId], result: Effects) -> dict[ColumnId, str]:
+def _chosen_columns(
+    show: Any, available: list[ColumnId], result: Effects, is_stacked: bool
+) -> dict[ColumnId, str]:
     """Map each column that `show` names to the user's header for it, or else to ""."""
     if isinstance(show, str):
         show = [show]
@@ -176,7 +192,7 @@ def _chosen_columns(show: Any, available: list[ColumnId], result: Effects) -> di
         for column in columns:
             if header is None:
                 words = []
-            elif len(columns) > 1:
+            elif len(columns) > 1 and not (is_stacked and _stacked(column).part is None):
                 words = [_part_name(result, column), header]
             else:
                 words = [header]
@@ -272,6 +288,8 @@ class _LineWriter:
         self.users_columns = users_columns
         self.is_side_by_side = is_side_by_side
         self.models = result.models
+        ratios = [row.ratio for row in result.rows if not math.isnan(row.ratio.value)]
+        self.decimals = column_decimals([*ratios, *filter(None, [result.pooled])])
 
     def lines(self) -> Iterator[_Line]:
         """Yield all lines of the forest, from top to bottom."""
@@ -341,7 +359,7 @@ class _LineWriter:
             cells = _arm_cells(tr, [effect])
         else:
             cells = {self._column("events", effect): self._counts_text(effect.events, effect.n)}
-        cells[self._column("ratio", effect)] = _ratio(tr, effect)
+        cells[self._column("ratio", effect)] = _ratio(tr, effect, self.decimals)
         cells[self._column("p", effect)] = _p(tr, effect) if _shows_p(self.result, effect) else ""
         cells[ColumnId("weight")] = _weight(tr, effect.weight)
         for key, number in {"beta": effect.coefficient, "se": effect.standard_error}.items():
@@ -366,7 +384,7 @@ class _LineWriter:
         pooling = self.result._pooling
         assert pooling is not None
         cells = _arm_cells(tr, self.result._pooled_rows) if self.result._arms else {}
-        cells[ColumnId("ratio")] = ratio_text(tr, pooling.ratio)
+        cells[ColumnId("ratio")] = ratio_text(tr, pooling.ratio, self.decimals)
         cells[ColumnId("weight")] = _weight(tr, 1)
         cells[ColumnId("p")] = tr.p_value(pooling.p_value)
         name = tr("Common effect") if pooling.model == "common" else tr("Random effects")
@@ -467,7 +485,7 @@ def _name(tr: Translator, row: Effect) -> str:
     return tr("{}, per {}", name, step)
 
 
-def _ratio(tr: Translator, row: Effect) -> str:
+def _ratio(tr: Translator, row: Effect, decimals: int) -> str:
     """Write a row's ratio with the marks of its footnotes, or the reason that it has none."""
     if row._is_baseline:
         return tr("Reference")
@@ -475,7 +493,7 @@ def _ratio(tr: Translator, row: Effect) -> str:
         return tr("nonlinear")
     if math.isnan(row.ratio.value):
         return tr("not estimable")
-    text = ratio_text(tr, row.ratio)
+    text = ratio_text(tr, row.ratio, decimals)
     if row.corrected:
         text += "*"
     if row.penalized:
@@ -483,15 +501,25 @@ def _ratio(tr: Translator, row: Effect) -> str:
     return text
 
 
-def ratio_text(tr: Translator, ratio: Estimate) -> str:
-    """Write a ratio and its interval with two decimals, or with more where two would mislead."""
+def ratio_text(tr: Translator, ratio: Estimate, decimals: int) -> str:
+    """Write a ratio and its interval."""
+    return tr.estimate(ratio, partial(tr.ratio, decimals=decimals))
+
+
+def column_decimals(ratios: Iterable[Estimate]) -> int:
+    """Return the decimals of a column of ratios: two, or more if two would mislead in any row."""
+    return max(map(_decimals_needed, ratios), default=_USUAL_DECIMALS)
+
+
+def _decimals_needed(ratio: Estimate) -> int:
+    """Return the decimals that tell a ratio from its limits, and a limit near 1 from 1."""
     low, high = ratio.low, ratio.high
     decimals = _decimals_to_separate(ratio)
     excludes_one = not low <= 1 <= high
     seems_to_touch_one = any(end != 1 and round(end, decimals) == 1 for end in (low, high))
     if excludes_one and seems_to_touch_one:
-        decimals = min(decimals_apart(1, low, high), decimals + 2)
-    return tr.estimate(ratio, partial(tr.ratio, decimals=decimals))
+        return min(decimals_apart(1, low, high), decimals + 2)
+    return decimals
 
 
 def _decimals_to_separate(ratio: Estimate) -> int:

@@ -34,7 +34,7 @@ from evalplots._plots._shared.layer import (
 )
 from evalplots._plots._shared.prose import by_model, continued, listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
-from evalplots._plots._shared.rows import side_by_side
+from evalplots._plots._shared.rows import Row
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects, Estimate, OddsRatio
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -220,18 +220,29 @@ def _forest_records(
                 name = joined_names(tr("All cases"), model)
                 yield Record(name, design.sample, {}, "Variable", may_join=False)
 
-    rows = side_by_side(forest.rows, len(forest.keys))[0] if forest.keys else forest.rows
+    rows = _on_shared_lines(forest.rows) if forest.is_side_by_side else forest.rows
     name = ""
     for row in rows:
         if not row.continues:
             name = "  " * row.indent + row.name
         cells = Cells()
-        if len(models) > 1 and not forest.keys:  # each model has a row of its own
+        if len(models) > 1 and not forest.is_side_by_side:  # each model has a row of its own
             cells[tr("Model")] = "" if row.estimate is None else str(models[row.series])
         for header in (*forest.left, *forest.right):
             cells[header] = row.texts.get(header, "")
         sample = None if forest.is_counted else row.sample
         yield Record(name, sample, cells, "Variable", may_join=False, keys=forest.column_keys)
+
+
+def _on_shared_lines(rows: list[Row]) -> list[Row]:
+    """Return the rows with each that continues another merged into it."""
+    lines: list[Row] = []
+    for row in rows:
+        if row.continues:
+            lines[-1] = replace(lines[-1], texts={**row.texts, **lines[-1].texts})
+        else:
+            lines.append(row)
+    return lines
 
 
 def _with_intercepts(tr: Translator, result: Effects) -> Effects:

@@ -314,7 +314,7 @@ def plot_odds_ratio(
 
     state = begin(layer, forest_spec(forest, users_columns, show), options)
     dots = _dot_props(state, series_props, has_palette=palette is not None)
-    draw_forest(state, forest, dots, users_columns, show, shade, favours)
+    draw_forest(state, forest, dots, users_columns, show, shade, favours, legend)
     return close(state)
 
 

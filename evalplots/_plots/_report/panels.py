@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,6 +51,14 @@ class Panel:
         self.plot = plot
         self.data = data
         self.options = options
+
+    @property
+    def shape(self) -> Literal["square", "rows", "matrices"]:
+        """What it draws. Rows of estimates, and several models' matrices, need more width."""
+        if self.options.get("kind") == "confusion":
+            return "matrices"
+        is_of_rows = self.plot in (compare_models, plot_class_ap, plot_detection_errors)
+        return "rows" if is_of_rows else "square"
 
     def draw(self, ax: Axes, look: dict[str, Any]) -> None:
         """Call the plot on `ax`. `look` has the options that all panels share, such as the font."""
@@ -239,7 +247,6 @@ def _panels_of_one_class(
     cut = task.threshold
     if task.is_several:
         panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
-        panels += _comparison_panels(task, other["palette"])
     else:
         panels = [
             Panel(plot_roc, models, threshold=cut, **main),
@@ -258,13 +265,15 @@ def _panels_of_one_class(
     else:
         panels.append(Panel(plot_gain, with_scores, palette=main["palette"]))
         panels.append(Panel(plot_det, with_scores, threshold=cut, **other))
+    if task.is_several:
+        panels += _comparison_panels(task, other["palette"])
     return panels
 
 
 def _comparison_panels(task: Classifiers, palette: Any) -> list[Panel]:
-    """Return the panels of several models' metrics and of their confusion matrices."""
+    """Return the panels of several models' confusion matrices and of their metrics."""
     comparison = task.comparison()
     return [
-        Panel(compare_models, comparison, palette=palette),
         Panel(compare_models, comparison, kind="confusion", palette=palette),
+        Panel(compare_models, comparison, palette=palette),
     ]

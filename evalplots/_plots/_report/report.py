@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +16,7 @@ from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
+from evalplots._plots._report.page import COLUMNS, plan_page
 from evalplots._plots._report.panels import (
     Panel,
     classifier_panels,
@@ -37,8 +37,6 @@ from evalplots._typing import (
 )
 from evalplots.metrics import Detection
 from evalplots.metrics._classification.thresholds import Rule
-
-_PANEL = 24.7  # ems across, which makes three of them 183 mm in the paper style
 
 
 class ReportFigure(Figure):
@@ -193,20 +191,12 @@ def _drawn(
     """
     import matplotlib.pyplot as plt
 
-    is_upright = figsize is not None and figsize[1] > figsize[0]
-    columns = 2 if len(panels) in (2, 4) or is_upright else 3
-    columns = min(columns, len(panels))
-    rows = math.ceil(len(panels) / columns)
-    side = _PANEL * (mpl.rcParams["font.size"] / 72)
-    size = figsize or (columns * side, rows * side)
-    figure = plt.figure(figsize=size, layout="constrained", FigureClass=ReportFigure)
+    page = plan_page(panels, figsize)
+    figure = plt.figure(figsize=page.size, layout="constrained", FigureClass=ReportFigure)
     try:
-        grid = figure.add_gridspec(rows, columns)
-        for number, panel in enumerate(panels):
-            row, column = divmod(number, columns)
-            # A last panel that is alone with a gap, which only wide plots are, takes the gap too.
-            cell = grid[row, column:] if panel is panels[-1] else grid[row, column]
-            panel.draw(figure.add_subplot(cell), look)
+        grid = figure.add_gridspec(len(page.heights), COLUMNS, height_ratios=page.heights)
+        for panel, cell in zip(panels, page.cells, strict=True):
+            panel.draw(figure.add_subplot(grid[cell]), look)
     except BaseException:
         plt.close(figure)
         raise

@@ -84,10 +84,19 @@ def matching_sentences(
     yield from scope_sentences(tr, result)
 
 
-def matching_statements(tr: Translator, *, is_of_ap: bool) -> Iterator[Statement]:
+def matching_statements(
+    tr: Translator, result: Detection | DetectionErrors, *, is_of_ap: bool
+) -> Iterator[Statement]:
     """Yield what the Methods say of how boxes were matched, and of the average precision."""
     protocol = cited(tr("the COCO protocol"), "Lin et al., 2014")
     yield Statement(Topic.DATA, tr("Predicted and true boxes were matched by {}.", protocol))
+    if is_of_ap and result.iou_threshold == "coco":
+        yield Statement(Topic.DATA, next(matching_sentences(tr, result, is_of_ap=True)))
+    elif result.iou_threshold != "coco":
+        yield Statement(
+            Topic.DATA,
+            tr("A match required an IoU of at least {}.", tr.plain(f"{result.iou_threshold:g}")),
+        )
     if is_of_ap:
         sentence = "A detector's average precision was interpolated at 101 levels of recall."
         yield Statement(Topic.DEFINITIONS, tr(sentence))
@@ -97,10 +106,11 @@ def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool
     """Return the legend's sentence on the least score of the boxes that are counted."""
     if is_at_best_f1:
         return tr(
-            "Detections scoring under {}, the threshold that maximised F1, are not counted.",
+            "Detections with a confidence under {}, the threshold that maximised F1, are not "
+            "counted.",
             least_score,
         )
-    return tr("Detections scoring under {} are not counted.", least_score)
+    return tr("Detections with a confidence under {} are not counted.", least_score)
 
 
 def hit_sentence(tr: Translator, iou_threshold: float) -> str:

@@ -1,20 +1,35 @@
-"""Estimates in rows, between a column of names and columns of numbers."""
+"""Estimates in rows, between names and numbers. All the plots of rows are drawn here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
+import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
-from evalplots._canvas.artists import MARKERS, ArtistProps
+from evalplots._canvas.artists import MARKERS, ArtistProps, set_axis
 from evalplots._canvas.elements.error_bars import ErrorBars
-from evalplots._canvas.elements.table import Cell, TableColumn, TextTable
+from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.elements.panes import Panes, add_pane
+from evalplots._canvas.elements.table import KeyEntry, TextTable
+from evalplots._canvas.elements.table_columns import Cell, TableColumn
 from evalplots._canvas.layout.context import Words
-from evalplots._canvas.spec import AxesSpec
+from evalplots._canvas.spec import AxesSpec, style_width
 from evalplots._canvas.state import AxesState
-from evalplots._canvas.tickers import NameFormatter
+from evalplots._canvas.tickers import NameFormatter, PlainFormatter, Unit, number_axis
 from evalplots._inputs.samples import Sample
+from evalplots._plots._shared.translations import translator
 from evalplots.metrics import Estimate
+
+_GAP = 0.4  # rows between two entries, where each has a line for each model
+_MOST_ACROSS = 3  # plots that stand side by side in a figure of ours
+# In ems, to start a figure's size with.
+_NAMES_WIDTH = 20
+_COLUMN_WIDTH = 17  # of a column of estimates, with its share of the plot
+_ROW_HEIGHT = 1.6
+_FRAME_HEIGHT = 7  # of the headers, the axis and the margins
 
 
 @dataclass(frozen=True)
@@ -35,13 +50,56 @@ class Row:
     quiet: bool = False  # its first text is a word, and no number
     weight: float | None = None  # which the area of its square shows
     is_total: bool = False
+    model: str = ""  # a second name, for a column of its own
 
 
-def rows_spec(kind: str, rows: float, columns: int = 1) -> AxesSpec:
-    """Return the spec of an Axes with room for `rows` lines and `columns` columns of estimates."""
-    width = 30 + 11 * columns if columns > 1 else 0
-    height = 1.6 * rows + 7
+class RowAxis(NamedTuple):
+    """The x axis of a plot of rows."""
+
+    label: str
+    limits: tuple[float, float]
+    log: bool = False
+    unit: Unit = None
+
+
+class Pane(NamedTuple):
+    """Rows on one axis. A plot has several where its metrics differ in their scale."""
+
+    rows: Sequence[Row]
+    headers: Sequence[str]  # of the columns to the right, of which the first has the estimates
+    axis: RowAxis
+    heading: str = ""  # above the plot, in place of the axis' label
+
+
+class DrawnPane(NamedTuple):
+    """What was drawn of a pane, for a plot that adds marks of its own."""
+
+    ax: Axes
+    places: list[float]  # the y of each row
+    bars: list[ErrorBars]  # of each series
+
+    @property
+    def y_span(self) -> list[float]:
+        """The ends of a vertical line through all rows."""
+        return [self.places[0] - 0.6, self.places[-1] + 0.6]
+
+
+def rows_spec(kind: str, rows: float, columns: float = 1, panes: int = 1) -> AxesSpec:
+    """Return the spec of a panel of `panes`, each with `rows` lines and `columns` of estimates."""
+    height = _ROW_HEIGHT * rows + _FRAME_HEIGHT
+    width_across = _NAMES_WIDTH + _COLUMN_WIDTH * columns * panes
+    if 1 < panes <= _MOST_ACROSS and columns == 1 and _may_be_as_wide(width_across):
+        width = width_across
+    else:
+        width = _NAMES_WIDTH + _COLUMN_WIDTH * columns
+        height *= panes
     return AxesSpec(kind, width, height, aspect=None, places=(None, rows), backdrop=False)
+
+
+def _may_be_as_wide(ems: float) -> bool:
+    """Whether a figure of ours can have about this width, which its style may not allow."""
+    inches = ems * float(mpl.rcParams["font.size"]) / 72
+    return (style_width() or inches) >= 0.9 * inches
 
 
 def marker_props(series_props: Sequence[ArtistProps], style: ArtistProps) -> list[ArtistProps]:
@@ -52,13 +110,92 @@ def marker_props(series_props: Sequence[ArtistProps], style: ArtistProps) -> lis
     ]
 
 
-def draw_estimates(
+def draw_rows(
     state: AxesState,
+    panes: Sequence[Pane],
+    series_props: Sequence[ArtistProps],
+    *,
+    left: Sequence[str] = (),
+    shade: bool = False,
+    key: Sequence[str] = (),
+    dots: int = 1,
+) -> list[DrawnPane]:
+    """Draw each pane's dots and intervals, with a table around them.
+
+    `left` names the columns before the Axes. `shade` stripes every other group of rows. `key` has
+    the series' names, to show above the first plot. `dots` says how many dots high a row is.
+    """
+    drawn: list[DrawnPane] = []
+    tables = []
+    for pane in panes:
+        ax = add_pane(state) if drawn else state.ax
+        _set_axis(state, ax, pane.axis)
+        places = _places(pane.rows)
+        bars = _draw_estimates(state, ax, pane.rows, places, series_props)
+        columns = _left_columns(pane.rows, places, left) + _right_columns(pane, places)
+        table = TextTable(ax, columns, _ends(pane.rows, places), dots=dots, heading=pane.heading)
+        if shade:
+            table.stripes = _stripes(pane.rows, places)
+        if not drawn:
+            table.key = [KeyEntry(each.dots, name) for each, name in zip(bars, key, strict=False)]
+        for dots_of_series, name in table.key:
+            dots_of_series.set_label(name)  # for the user's own ax.legend()
+        _add_name_ticks(ax, columns[0])
+        drawn.append(DrawnPane(ax, places, bars))
+        tables.append(table)
+    names = {tuple((row.name, row.model) for row in pane.rows) for pane in panes}
+    state.add(Panes(tables, have_same_rows=len(names) == 1))
+    return drawn
+
+
+def without_constant(state: AxesState, rows: Sequence[Row], headers: Sequence[str]) -> list[str]:
+    """Return these headers, but for any column that only repeats one text, which becomes a note."""
+    kept = []
+    for header in headers:
+        texts = [row.texts.get(header, "") for row in rows if row.estimate is not None]
+        entries = sum(not row.continues for row in rows if row.estimate is not None)
+        if entries > 1 and len(set(texts)) == 1 and texts[0]:
+            state.element(Footnote).add(translator(state)("{}: {}", header, texts[0]), topic=header)
+        else:
+            kept.append(header)
+    return kept
+
+
+def _set_axis(state: AxesState, ax: Axes, axis: RowAxis) -> None:
+    """Set up the x axis of the panel's own Axes or of a child, and hide the rest of its frame."""
+    if ax is state.ax:
+        set_axis(state, "x", axis.label, axis.limits, log=axis.log, unit=axis.unit)
+    else:
+        formatter = PlainFormatter(not axis.log, state.number_format, axis.unit)
+        number_axis(ax.xaxis, formatter, log=axis.log)
+        ax.set(xlabel=axis.label, xlim=axis.limits)
+    ax.spines[["left", "right", "top"]].set_visible(False)
+
+
+def _places(rows: Sequence[Row]) -> list[float]:
+    """Return each row's y. Where models have lines of their own, a gap parts the entries."""
+    gap = _GAP if any(row.continues for row in rows) else 0
+    places = [0.0]
+    for above, row in pairwise(rows):
+        starts_entry = not row.continues and above.estimate is not None
+        places.append(places[-1] + 1 + (gap if starts_entry else 0))
+    return places
+
+
+def _entries(rows: Sequence[Row]) -> list[range]:
+    """Return the positions of each row that continues no other, with those that continue it."""
+    starts = [index for index, row in enumerate(rows) if not row.continues]
+    return [range(start, end) for start, end in pairwise([*starts, len(rows)])]
+
+
+def _draw_estimates(
+    state: AxesState,
+    ax: Axes,
     rows: Sequence[Row],
     places: Sequence[float],
     series_props: Sequence[ArtistProps],
 ) -> list[ErrorBars]:
-    """Draw and return a set of dots and intervals for each series. `places` has each row's y."""
+    """Draw and return a set of dots and intervals for each series."""
     drawn = []
     for series, props in enumerate(series_props):
         heights = []
@@ -67,129 +204,77 @@ def draw_estimates(
             if row.series == series and row.estimate is not None:
                 heights.append(y)
                 numbers.append((row.estimate.value, row.estimate.low, row.estimate.high))
-        bars = state.add(ErrorBars(state, heights, numbers, **props))
+        bars = state.add(ErrorBars(state, ax, heights, numbers, **props))
         if weights := [row.weight for row in rows if row.weight is not None]:
             bars.weigh(weights)
         drawn.append(bars)
-    state.ax.spines[["left", "right", "top"]].set_visible(False)
     return drawn
 
 
-def text_columns(
-    rows: Sequence[Row],
-    places: Sequence[float],
-    headers: Sequence[str],
-    left: Sequence[str] = (),
-    keys: Sequence[str] = (),
+def _left_columns(
+    rows: Sequence[Row], places: Sequence[float], headers: Sequence[str]
 ) -> list[TableColumn]:
-    """Return the columns of text: `left` before the Axes, and `headers` after it.
+    """Return the names, the columns of these `headers`, and the models' names if there are any.
 
-    The first of `headers` and those in `keys` hold the estimates, so a narrow panel keeps them.
+    What holds for all the lines of an entry stands once, at their middle.
     """
-    estimate_headers = {*headers[:1], *keys}
-    columns = []
-    for header in [*left, *headers]:
-        is_estimate = header in estimate_headers
-        cells = [
-            Cell(y, row.texts.get(header, ""), quiet=row.quiet and is_estimate, bold=row.is_total)
-            for y, row in zip(places, rows, strict=True)
-        ]
-        columns.append(TableColumn(header, cells, left=header in left, optional=not is_estimate))
+    has_headings = any(row.heading for row in rows)
+    names = []
+    cells: dict[str, list[Cell]] = {header: [] for header in headers}
+    for entry in _entries(rows):
+        first = rows[entry[0]]
+        middle = (places[entry[0]] + places[entry[-1]]) / 2
+        is_bold = first.is_total or bool(first.model) or (has_headings and not first.indent)
+        names.append(Cell(middle, first.name, is_bold, first.indent, rows=len(entry)))
+        for header in headers:
+            texts = [rows[index].texts.get(header, "") for index in entry]
+            if all(text in (texts[0], "") for text in texts):
+                cells[header].append(Cell(middle, texts[0], bold=first.is_total))
+            else:
+                cells[header] += [
+                    Cell(places[i], text) for i, text in zip(entry, texts, strict=True)
+                ]
+
+    columns = [TableColumn("", names, left=True, names=True)]
+    columns += [TableColumn(header, cells[header], left=True, optional=True) for header in headers]
+    if any(row.model for row in rows):
+        models = [Cell(y, row.model) for y, row in zip(places, rows, strict=True)]
+        columns.append(TableColumn("", models, left=True, names=True))
     return columns
 
 
-def draw_rows(
-    state: AxesState,
-    rows: Sequence[Row],
-    headers: Sequence[str],
-    series_props: Sequence[ArtistProps],
-    *,
-    left: Sequence[str] = (),
-    shade: bool = False,
-    keys: Sequence[str] = (),
-    dots: int = 1,
-) -> list[ErrorBars]:
-    """Draw the rows' dots and intervals with a table around them, and return each series' bars.
-
-    `headers` name the columns to the right of the Axes, and `left` those before it. `shade` stripes
-    every other group. `keys` has each series' own header; rows that continue then share the line
-    above. `dots` says how many stand above one another in a row.
-    """
-    if keys:
-        lines, dot_heights = side_by_side(rows, len(keys))
-    else:
-        lines = list(rows)
-        dot_heights = [float(y) for y in range(len(rows))]
-    columns = [_name_column(lines), *text_columns(lines, range(len(lines)), headers, left, keys)]
-
-    drawn = draw_estimates(state, rows, dot_heights, series_props)
-    if keys:
-        for bars in drawn:
-            bars.pitch = 1.3 / len(keys)
-    # A series' header shows its marker, in place of a legend.
-    markers = {header: bars.dots for header, bars in zip(keys, drawn, strict=False) if header}
-    for index, column in enumerate(columns):
-        if column.header in markers:
-            columns[index] = replace(column, key=markers[column.header])
-
-    stripes = _stripes(lines) if shade else []
-    dots_per_line = max(len(keys), 1) * dots
-    add_table(state, TextTable(columns, _last_lines(lines), stripes, dots_per_line))
-    return drawn
+def _right_columns(pane: Pane, places: Sequence[float]) -> list[TableColumn]:
+    """Return the columns after the Axes. A narrow panel keeps at least the first."""
+    columns = []
+    for index, header in enumerate(pane.headers):
+        is_estimate = index == 0
+        cells = [
+            Cell(y, row.texts.get(header, ""), quiet=row.quiet and is_estimate, bold=row.is_total)
+            for y, row in zip(places, pane.rows, strict=True)
+        ]
+        columns.append(TableColumn(header, cells, optional=not is_estimate))
+    return columns
 
 
-def _name_column(lines: Sequence[Row]) -> TableColumn:
-    """Return the column of names. Totals are bold, as are outermost names if there are headings."""
-    has_headings = any(line.heading for line in lines)
-    cells = []
-    for y, line in enumerate(lines):
-        is_bold = line.is_total or (has_headings and not line.indent)
-        cells.append(Cell(y, line.name, is_bold, line.indent))
-    return TableColumn("", cells, left=True, names=True)
+def _stripes(rows: Sequence[Row], places: Sequence[float]) -> list[tuple[float, float]]:
+    """Return the y span of every other group of rows. A row with no indent starts a group."""
+    starts = [index for index, row in enumerate(rows) if not (row.indent or row.continues)]
+    borders = [(places[index - 1] + places[index]) / 2 for index in starts[1:]]
+    spans = list(pairwise([*borders, places[-1] + 0.6]))
+    return spans[::2]
 
 
-def _stripes(lines: Sequence[Row]) -> list[tuple[float, float]]:
-    """Return the y span of every other group of lines. A line with no indent starts a group."""
-    starts = [y for y, line in enumerate(lines) if not (line.indent or line.continues)]
-    spans = list(pairwise([*starts, len(lines)]))
-    return [(start - 0.5, end - 0.5) for start, end in spans[::2]]
+def _ends(rows: Sequence[Row], places: Sequence[float]) -> list[float]:
+    """Return the y of each row that a table may end on: the last of an entry that is no heading."""
+    ends = [places[entry[-1]] for entry in _entries(rows)[:-1] if not rows[entry[-1]].heading]
+    return [*ends, places[-1]]
 
 
-def _last_lines(lines: Sequence[Row]) -> list[int]:
-    """Return the y of each line that ends an entry: it is no heading, and none continues it."""
-    ends = []
-    for y, (line, next_line) in enumerate(pairwise(lines)):
-        if not line.heading and not next_line.continues:
-            ends.append(y)
-    return [*ends, len(lines) - 1]
-
-
-def side_by_side(rows: Sequence[Row], series: int) -> tuple[list[Row], list[float]]:
-    """Merge each row that continues into the line above.
-
-    Return the lines, and the y of each row's dot. `series` is the number of dots in a line.
-    """
-    lines: list[Row] = []
-    dot_heights = []
-    for row in rows:
-        if row.continues:
-            lines[-1] = replace(lines[-1], texts={**row.texts, **lines[-1].texts})
-        else:
-            lines.append(row)
-        from_middle = row.series - (series - 1) / 2
-        dot_heights.append(len(lines) - 1 + from_middle * 0.8 / series)
-    return lines, dot_heights
-
-
-def add_table(state: AxesState, table: TextTable) -> None:
-    """Add a table, with an unseen y tick for each name in its first column.
-
-    Through those ticks, `set_yticklabels` and `tick_params` reach the names.
-    """
-    state.add(table)
-    named = {cell.y: str(cell.words) for cell in table.columns[0].cells if cell.words}
-    state.ax.yaxis.set_major_locator(FixedLocator(list(named)))
-    state.ax.yaxis.set_major_formatter(NameFormatter(list(named), list(named.values())))
-    for tick in state.ax.yaxis.get_major_ticks():  # tick_params would outlast ax.clear()
+def _add_name_ticks(ax: Axes, names: TableColumn) -> None:
+    """Add an unseen y tick for each name, by which `set_yticklabels` and `tick_params` reach it."""
+    named = {cell.y: str(cell.words) for cell in names.cells if cell.words}
+    ax.yaxis.set_major_locator(FixedLocator(list(named)))
+    ax.yaxis.set_major_formatter(NameFormatter(list(named), list(named.values())))
+    for tick in ax.yaxis.get_major_ticks(max(len(named), 1)):  # tick_params would outlast clear()
         tick.label1.set_visible(False)
         tick.tick1line.set_visible(False)

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 
 from evalplots._canvas.artists import ArtistProps, add_dots, dot_size
 from evalplots._canvas.axes import Options
+from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
@@ -29,7 +30,7 @@ from evalplots._plots._shared.layer import (
 )
 from evalplots._plots._shared.prose import metric_in_prose, opening
 from evalplots._plots._shared.records import Record, TableWriter
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._vision.score_rows import (
     ScoreRows,
     ScoreRowsLayer,
@@ -49,6 +50,8 @@ from evalplots.metrics._vision.segmentation import (
     statistic_for,
 )
 
+_FAILURES = {"Missed": "{} missed in {}", "Invented": "{} invented in {}"}  # with their notes
+_MOST_NOTED = 2  # counts that are not 0, past which they get a column
 _ROLES = ["dots", "intervals", "arrows", "cases", "table", "rule", "note"]
 _OTHER_LENGTHS = ("m", "cm", "um", "µm", "μm", "nm")
 
@@ -139,10 +142,14 @@ def plot_case_scores(
 
     series_props = SeriesProps(results, palette, style)
     layer = CaseScoresLayer(series_of(results), rows=rows)
+    rare = [header for header in _FAILURES if header in rows.counts and _is_rare(rows, header)]
+    layer.noted_counts = rare
     state, props, places = draw_score_rows(
-        layer, _axis_limits(rows, scores), series_props, options, height=1.7
+        layer, _axis_limits(rows, scores), series_props, options, height=1.4
     )
     _draw_cases(state, scores, places, props)
+    for header in rare:
+        state.element(Footnote).add(*_failure_notes(translator(state), rows, header), topic=header)
     classes = map(str, next(iter(results.values())).classes)
     note_absent(state, [name for name in classes if name not in rows.names])
     return close(state)
@@ -200,6 +207,27 @@ class SegmentationTable(Layer[Segmentation]):
         yield from rows.values()
 
 
+def _is_rare(rows: ScoreRows, header: str) -> bool:
+    """Whether a count is 0 for all but a few of the classes and models, which a note can name."""
+    counts = [
+        count
+        for by_row in rows.counts[header].values()
+        for name, count in zip(rows.names, by_row, strict=True)
+        if name is not None
+    ]
+    return sum(map(bool, counts)) <= _MOST_NOTED
+
+
+def _failure_notes(tr: Translator, rows: ScoreRows, header: str) -> Iterator[str]:
+    """Yield a note for each class that a model missed, or invented, in any case."""
+    for model, counts in rows.counts[header].items():
+        for name, count in zip(rows.names, counts, strict=True):
+            if count and name is not None:
+                cases = tr("1 case") if count == 1 else tr("{} cases", tr.count(count))
+                note = tr(_FAILURES[header], escape_mathtext(name), cases)
+                yield tr("{}: {}", escape_mathtext(model), note) if model else note
+
+
 def _read_models(result: Any, reference: str | None) -> dict[str, Segmentation]:
     """Each model's result, checked to pair with the others', and with every class of theirs."""
     results = read_results(result, Segmentation, reference)
@@ -244,7 +272,7 @@ def _draw_cases(state: AxesState, scores: Array, places: Array, props: list[Arti
     faint = {"markersize": 0.5 * dot_size(), "markeredgewidth": 0, "zorder": 1.5}
     for series, model_props in enumerate(props):
         x = scores[:, series]
-        y = places[:, [series]] + _scattered(x.shape[1]) * 0.56 / len(props)
+        y = places[:, [series]] + _scattered(x.shape[1]) * 0.56
         color = state.style.blend(0.45, model_props["color"])
         shown = np.isfinite(x)
         add_dots(state, x[shown], y[shown], color, gid="evalplots:cases", **faint)
@@ -315,7 +343,7 @@ def case_sentences(tr: Translator, result: Segmentation, rows: ScoreRows) -> Ite
     else:
         yield tr("A missed structure scores 0.")
     if "Invented" in rows.counts:
-        yield tr("An invented structure is predicted but absent.")
+        yield tr("“Invented” counts the cases in which an absent structure was predicted.")
     if None in rows.names:
         yield tr("The last row summarises each case's mean over its classes.")
 

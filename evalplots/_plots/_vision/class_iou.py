@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from evalplots._canvas.artists import ArtistProps, add_guide, next_props, read_style, set_axis
+from evalplots._canvas.artists import ArtistProps, add_guide, next_props, read_style
 from evalplots._canvas.axes import Options
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
@@ -17,7 +17,7 @@ from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.layer import Series, begin
-from evalplots._plots._shared.rows import Row, draw_rows, rows_spec
+from evalplots._plots._shared.rows import Pane, Row, RowAxis, draw_rows, rows_spec
 from evalplots._plots._shared.translations import translator
 from evalplots._plots._vision.masks import MaskLayer
 from evalplots._typing import Array, ClassNames, Data, Font, Lang, Styles
@@ -116,15 +116,14 @@ def plot_class_iou(
     layer = layer_class([Series("", result)])
     state = begin(layer, rows_spec(layer.subject, len(shown) + 1), options)
     tr = translator(state)
-    set_axis(state, "x", tr("Dice") if is_dice else tr("IoU"), (0, 1), unit="score")
-    _draw_bars(state, values[shown], style)
-
     rows = [
         Row(escape_mathtext(names[i]), None, {"": printed(state, "iou", values[i])}) for i in shown
     ]
     mean_name = tr("Mean") if is_dice else tr("mIoU")
     rows.append(Row(mean_name, Estimate(mean), {"": printed(state, "iou", mean)}))
-    draw_rows(state, rows, [""], [{"color": state.style.text_color, "marker": "D"}])
+    axis = RowAxis(tr("Dice") if is_dice else tr("IoU"), (0, 1), unit="score")
+    draw_rows(state, [Pane(rows, [""], axis)], [{"color": state.style.text_color, "marker": "D"}])
+    _draw_bars(state, values[shown], style)
     line = {"color": state.style.text_color, "zorder": 3}
     add_guide(state, [mean] * 2, [-0.6, len(shown)], **line)
     note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])

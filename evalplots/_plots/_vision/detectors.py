@@ -254,7 +254,7 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
         yield from scope_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, is_of_ap=True)
+        return matching_statements(tr, series.result, is_of_ap=True)
 
     def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
         yield from super().table_notes(tr, series)
@@ -285,7 +285,7 @@ class DetectorTable(Layer[Detection]):
         return scope_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, is_of_ap=True)
+        return matching_statements(tr, series.result, is_of_ap=True)
 
 
 def _read_detectors(result: Any, reference: str | None = None) -> dict[str, Detection]:
@@ -458,7 +458,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         yield from self._cut_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        yield from matching_statements(tr, is_of_ap=True)
+        yield from matching_statements(tr, series.result, is_of_ap=True)
         analysis = cited("TIDE", "Bolya et al., 2020")
         sentence = (
             "Errors were classified as in {}, and each gain in average precision came from "
@@ -466,8 +466,8 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         )
         yield Statement(Topic.DEFINITIONS, tr(sentence, analysis))
         sentence = (
-            "As in TIDE, those gains are in a mean over classes that counts a class with "
-            "detections but no true object as 0."
+            "For these gains, the mean AP also included any class that had detections but no true"
+            " objects, with an AP of 0."
         )
         yield Statement(Topic.DEFINITIONS, tr(sentence))
 
@@ -482,7 +482,8 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         least = tr.plain(errors.threshold)
         if errors._is_cut_by_default:
             sentence = (
-                "Error counts use detections scoring at least {}, which maximised F1; gains in AP"
+                "Error counts use detections with a confidence of at least {}, which maximised "
+                "F1; gains in AP"
                 " use all detections."
             )
             yield tr(sentence, least)

@@ -7,17 +7,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalplots._canvas.artists import ArtistProps, set_axis
+from evalplots._canvas.artists import ArtistProps
 from evalplots._canvas.axes import Options
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._canvas.tickers import Unit
 from evalplots._inputs.predictions import named_models
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.estimates import PValue, printed, shared_level
 from evalplots._plots._shared.layer import Layer, Series, SomeResult, Tests, begin, can_be_seen
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
-from evalplots._plots._shared.rows import Row, draw_rows, marker_props, rows_spec, side_by_side
+from evalplots._plots._shared.rows import (
+    Pane,
+    Row,
+    RowAxis,
+    draw_rows,
+    marker_props,
+    rows_spec,
+    without_constant,
+)
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
@@ -39,8 +48,8 @@ class ScoreRows:
     reference: str | None = None
     is_adjusted: bool = False
     subject: str = "Class"
-    header: str = "AP"  # over a lone model's numbers, where the axis says the rest
-    axis: Callable[[Translator], str] | None = None  # in place of `label`, for a lone model
+    header: str = "AP"  # over the numbers, where the axis says the rest
+    axis: Callable[[Translator], str] | None = None  # in place of `label`
 
     def name(self, tr: Translator, row: int) -> str:
         """Return the translated name of a row."""
@@ -124,6 +133,7 @@ class ScoreRowsLayer(Layer[SomeResult]):
     """Models whose scores stand side by side, with a row for each class or the like."""
 
     rows: ScoreRows
+    noted_counts: Sequence[str] = ()  # the headers of those that the figure has in notes
 
     is_table = True
 
@@ -203,36 +213,28 @@ def draw_score_rows(
     rows = layer.rows
     models = list(rows.scores)
     row_count = len(rows.names)
-    lines = row_count * height * max(1, 0.3 + 0.55 * len(models))
-    columns = len(models) + 1.5 * len(rows.tests)
-    if height > 1:
-        columns += 0.5
-    state = begin(layer, rows_spec(layer.subject, lines, columns), options)  # type: ignore[arg-type]
+    lines = row_count * (len(models) + 0.4 * (len(models) > 1)) * height
+    spec = rows_spec(layer.subject, lines, columns=2.3 if rows.tests else 1)
+    state = begin(layer, spec, options)
     tr = translator(state)
     props = marker_props(list(series_props.on(state)), series_props.style)
 
-    level = _interval_level(rows)
-    if len(models) > 1:
-        keys = [escape_mathtext(model) for model in models]
-        headers = keys
-        label = tr.header(rows.label(tr), level)
-    else:
-        keys = []
-        headers = [tr.header(tr(rows.header), level)]
-        label = (rows.axis or rows.label)(tr)
-    drawn, test_headers = _rows_to_draw(state, rows, headers)
-    set_axis(state, "x", label, limits, unit="score" if limits[1] < 1.1 else None)
-
-    if height == 1:
-        dots = 1
-    elif keys:
-        dots = 2
-    else:
-        dots = 3
-    left = [tr(name) for name in rows.counts]
-    draw_rows(state, drawn, [*headers, *test_headers], props, left=left, keys=keys, dots=dots)
-    dot_y = side_by_side(drawn, len(models))[1]
-    return DrawnRows(state, props, np.reshape(dot_y, (row_count, len(models))))
+    header = tr.header(tr(rows.header), _interval_level(rows))
+    drawn, test_headers = _rows_to_draw(state, rows, header)
+    unit: Unit = "score" if limits[1] < 1.1 else None
+    axis = RowAxis((rows.axis or rows.label)(tr), limits, unit=unit)
+    (pane,) = draw_rows(
+        state,
+        [Pane(drawn, [header, *test_headers], axis)],
+        props,
+        left=without_constant(
+            state, drawn, [tr(name) for name in rows.counts if name not in layer.noted_counts]
+        ),
+        shade=len(models) > 1,
+        key=[escape_mathtext(model) for model in models] if len(models) > 1 else [],
+        dots=1 if height == 1 else 3,
+    )
+    return DrawnRows(state, props, np.reshape(pane.places, (row_count, len(models))))
 
 
 def _interval_level(rows: ScoreRows) -> float | None:
@@ -244,40 +246,27 @@ def _interval_level(rows: ScoreRows) -> float | None:
     return None
 
 
-def _rows_to_draw(
-    state: AxesState, rows: ScoreRows, headers: list[str]
-) -> tuple[list[Row], list[str]]:
-    """Return a `Row` for each model in each row, and the headers of the tests' columns.
-
-    `headers` has the header of each model's scores.
-    """
+def _rows_to_draw(state: AxesState, rows: ScoreRows, header: str) -> tuple[list[Row], list[str]]:
+    """Return a `Row` for each model in each row, and the headers of the tests' columns."""
     tr = translator(state)
     show = partial(printed, state, rows.metric)
+    test_headers: list[str] = []
     drawn = []
-    test_headers = []
     for row, row_name in enumerate(rows.names):
         name = escape_mathtext(rows.name(tr, row))
-        for series, (model, header) in enumerate(zip(rows.scores, headers, strict=True)):
+        tests = {model: rows.test_cells(tr, model, row, show) for model in rows.tests}
+        if rows.reference is not None:
+            test_headers = list(next(iter(tests.values())))
+            tests[rows.reference] = {test_headers[0]: tr("Ref.")}
+        for series, model in enumerate(rows.scores):
             score = rows.scores[model][row]
-            texts: dict[str, Words] = {header: show(score), **_count_cells(tr, rows, row)}
-            for test_header, words in rows.test_cells(tr, model, row, show).items():
-                if len(rows.tests) > 1:
-                    test_header = tr("{}, {}", test_header, header)
-                texts[test_header] = words
-                if test_header not in test_headers:
-                    test_headers.append(test_header)
-            is_total = series == 0 and row_name is None
-            drawn.append(Row(name, score, texts, series, continues=series > 0, is_total=is_total))
+            texts: dict[str, Words] = {header: show(score), **tests.get(model, {})}
+            for count_header, by_model in rows.counts.items():
+                texts[tr(count_header)] = tr.count(by_model[model][row])
+            drawn.append(
+                Row(name, score, texts, series, continues=series > 0, is_total=row_name is None)
+            )
     return drawn, test_headers
-
-
-def _count_cells(tr: Translator, rows: ScoreRows, row: int) -> dict[str, str]:
-    """Return one row's counts by header: one number if the models agree, and otherwise all."""
-    cells = {}
-    for header, by_model in rows.counts.items():
-        texts = [tr.count(counts[row]) for counts in by_model.values()]
-        cells[tr(header)] = texts[0] if len(set(texts)) == 1 else " / ".join(texts)
-    return cells
 
 
 def draw_bars(state: AxesState, rows: ScoreRows, props: ArtistProps) -> None:

@@ -1,0 +1,86 @@
+"""Where a report's panels go. Each gets a slot of its own shape, so that the page is full."""
+
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import matplotlib as mpl
+import numpy as np
+
+from evalplots._canvas.spec import style_width
+from evalplots._plots._report.panels import Panel
+
+COLUMNS = 6  # of the grid, which one, two or three panels can share
+_LOW = 0.6  # the height of a row with no square, beside that of the others
+
+# In ems.
+_SQUARE = 24.7  # the width of a square panel, which makes three of them 183 mm in the paper style
+_WIDE = 37  # that of each of two wide panels
+_LEAST_FOR_THREE = 60  # the width of a page that holds three squares in a row
+
+# In inches.
+_NARROWEST_PAGE = 4.5
+_GUTTER = 5 / 25.4  # between a journal's columns
+
+
+class Page(NamedTuple):
+    """A report's grid."""
+
+    size: tuple[float, float]  # in inches
+    heights: list[float]  # the rows' ratios
+    cells: list[tuple[int, slice]]  # each panel's row and columns
+
+
+def plan_page(panels: list[Panel], figsize: tuple[float, float] | None) -> Page:
+    """Return the grid for these panels, on a page of `figsize` or else of a size that suits it."""
+    em = mpl.rcParams["font.size"] / 72
+    width = _styles_page_width()
+    if figsize is None:
+        is_narrow = width is not None and width < _LEAST_FOR_THREE * em
+    else:
+        is_narrow = figsize[1] > figsize[0]
+    rows = _in_rows([panel.shape for panel in panels], is_narrow)
+
+    cells = []
+    for number, shapes in enumerate(rows):
+        edges = np.cumsum([0, *_spans(shapes)]).tolist()
+        cells += [(number, slice(start, end)) for start, end in pairwise(edges)]
+    heights = [1.0 if "square" in shapes else _LOW for shapes in rows]
+    width = width or em * max(2 * _SQUARE, *map(_natural_width, rows))
+    return Page(figsize or (width, sum(heights) * min(_SQUARE * em, width / 2)), heights, cells)
+
+
+def _styles_page_width() -> float | None:
+    """Return the style's width in inches, if it has one. That of a journal's column is doubled."""
+    width = style_width()
+    if width is not None and width < _NARROWEST_PAGE:
+        return 2 * width + _GUTTER
+    return width
+
+
+def _in_rows(shapes: list[str], is_narrow: bool) -> list[list[str]]:
+    """Part the panels' shapes into rows. A square that is left over joins the next wide panel."""
+    across = {"square": 3, "rows": 2, "matrices": 1}
+    if is_narrow:
+        across = {"square": 2, "rows": 1, "matrices": 1}
+    elif shapes == ["square"] * 4:
+        across["square"] = 2
+
+    rows: list[list[str]] = []
+    for shape, of_one_shape in groupby(shapes):
+        run = list(of_one_shape)
+        if rows and rows[-1] == ["square"] and not is_narrow:
+            rows[-1].append(run.pop())
+        rows += [run[start : start + across[shape]] for start in range(0, len(run), across[shape])]
+    return rows
+
+
+def _spans(shapes: list[str]) -> list[int]:
+    """Return how many of the grid's columns each panel of a row takes."""
+    if len(set(shapes)) > 1:
+        return [COLUMNS // 3, 2 * COLUMNS // 3]
+    return [COLUMNS // len(shapes)] * len(shapes)
+
+
+def _natural_width(shapes: list[str]) -> float:
+    """Return the width in ems that suits a row of these shapes."""
+    return sum(_SQUARE if shape == "square" else _WIDE for shape in shapes)
