@@ -1,6 +1,7 @@
 """What a reader sees in a figure, and what would keep them from reading it."""
 
 import re
+from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
@@ -73,11 +74,17 @@ def legend(ax):
 
 def cells(ax):
     """A matrix's texts, in reading order."""
-    found = []
+    lines = defaultdict(list)  # by each cell's y and x, with the height at which they are drawn
     for artist in artists(ax, "cell"):
-        is_one = isinstance(artist, Text)
-        found += [(artist.get_position(), artist.get_text())] if is_one else artist.texts
-    return [cell[1] for cell in sorted(found, key=lambda cell: cell[0][::-1])]
+        if isinstance(artist, Text):
+            x, y = artist.get_position()
+            _, height = artist.get_transform().transform((x, y))
+            lines[y, x].append((height, artist.get_text()))
+        else:
+            for (x, y), words, _ in artist.texts:
+                lines[y, x].append((0, words.joined()))
+    top_down = [sorted(lines[place], reverse=True) for place in sorted(lines)]
+    return ["\n".join(string for _, string in cell) for cell in top_down]
 
 
 def tick_names(axis):
@@ -116,7 +123,9 @@ def faults(figure):
         inward = (outline.vertices[:4] + outline.vertices[:4].mean(axis=0)) / 2
         x, y = np.minimum(inward.astype(int), np.array(page.shape[1::-1]) - 1).T
         contrast = _brightness(page[y, x]) / _brightness(color[:3])
-        if np.median(np.maximum(contrast, 1 / contrast)) < 4.4:
+        # On mid-tones, white reads better than its ratio suggests.
+        least_contrast = 2.95 if min(color) > 0.95 else 4.4
+        if np.median(np.maximum(contrast, 1 / contrast)) < least_contrast:
             found.append(f"faint: {string}")
         elif _is_struck(page, outline):
             found.append(f"struck: {string}")

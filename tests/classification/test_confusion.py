@@ -148,6 +148,70 @@ def test_rare_classes_can_be_seen():
     assert isinstance(ep.plot_confusion_matrix(matrix, log=True).images[0].norm, LogNorm)
 
 
+def test_numbers_grow_with_their_cells_up_to_a_cap():
+    def size(classes, inches):
+        _, ax = plt.subplots(figsize=(inches, inches))
+        return reading.sizes(ep.plot_confusion_matrix(77 * np.eye(classes, dtype=int), ax=ax))["77"]
+
+    assert 10 == size(9, 5) < size(4, 5) < size(2, 5) <= size(2, 9) == 25
+
+
+def test_small_cells_do_not_hold_back_large_ones_beside_them():
+    figure, (left, right) = plt.subplots(1, 2, figsize=(8, 4))
+    ep.plot_confusion_matrix([[70, 10], [5, 15]], ax=left)
+    ep.plot_confusion_matrix(777 * np.eye(12, dtype=int), ax=right)
+    sizes = reading.sizes(figure)
+    assert sizes["777"] < sizes["True label"] < sizes["70"]
+
+
+@pytest.mark.parametrize("classes", [2, 21])  # with a Text for each part, and with one artist
+def test_a_percentage_is_smaller_than_its_count(classes):
+    _, ax = plt.subplots(figsize=(9, 9))
+    ep.plot_confusion_matrix(77 * np.eye(classes, dtype=int), values="both", ax=ax)
+    sizes = reading.sizes(ax)
+    assert sizes["100%"] < 0.9 * sizes["77"]
+
+
+def test_a_cells_lines_make_room_for_the_users_size():
+    styles = {"cell": {"fontsize": 30}}
+    ax = ep.plot_confusion_matrix(TRUTH, PREDICTED, values="both", tags=True, styles=styles)
+    assert reading.sizes(ax)["88%"] == 30
+    assert reading.faults(ax) == []
+
+
+def test_numbers_are_white_from_mid_blue_on():
+    ax = ep.plot_confusion_matrix([[310, 47], [183, 187]])
+    colors = {text.get_text(): text.get_color() for text in reading.artists(ax, "cell")}
+    assert colors == {"310": "white", "47": "black", "183": "white", "187": "white"}
+
+
+@pytest.mark.parametrize("plot", [ep.plot_confusion_matrix, ep.plot_classification_report])
+def test_a_colour_bar_changes_no_shade(plot):
+    bare, barred = (plot(TRUTH, PREDICTED, colorbar=shown).images[0] for shown in (False, True))
+    np.testing.assert_array_equal(*(image.to_rgba(image.get_array()) for image in (bare, barred)))
+
+
+def test_shades_follow_the_root_of_a_count_and_a_proportion_itself():
+    matrix = [[100, 25], [4, 0]]
+    assert ep.plot_confusion_matrix(matrix, values=False).images[0].norm(25) == 0.5
+    assert ep.plot_confusion_matrix(matrix, normalize=True).images[0].norm(0.25) == 0.25
+
+
+def test_a_colour_bar_is_drawn_where_colours_say_more_than_the_cells():
+    def has_bar(**options):
+        return ep.plot_confusion_matrix(TRUTH, PREDICTED, **options).images[0].colorbar is not None
+
+    assert not has_bar()
+    assert has_bar(values=False)
+    assert has_bar(normalize=True, values="count")
+
+
+def test_few_classes_get_a_small_figure_unless_a_size_was_chosen():
+    assert ep.plot_confusion_matrix(TRUTH, PREDICTED).figure.get_figwidth() < 4.2
+    with plt.rc_context({"figure.figsize": (5, 5)}):
+        assert ep.plot_confusion_matrix(TRUTH, PREDICTED).figure.get_figwidth() == 5
+
+
 def test_orders():
     matrix = np.diag([50, 90, 70, 60])
     matrix[0, 2], matrix[3, 1] = 30, 5

@@ -33,11 +33,22 @@ def test_values_equal_rs(cells, woolf, fisher, p_value):
 def test_the_screening_example(data):
     ax = ep.plot_odds_ratio(*data)
     assert [bar.get_height() for bar in ax.patches] == pytest.approx([3, 1 / 7])
-    wanted = {"3.00", "0.14", "TP/FN", "FP/TN", "Odds ratio 21.00 (95% CI 6.26–70.40)"}
+    wanted = {"15/5 = 3.00", "10/70 = 0.14", "TP/FN", "Odds ratio 21.00 (95% CI 6.26–70.40)"}
     assert wanted <= set(reading.strings(ax))
     forest = ep.plot_odds_ratio(*data, kind="forest")
     assert forest.get_xscale() == "log"
     assert "21.00 (6.26–70.40)" in reading.strings(forest)
+
+
+def test_risks_show_their_counts():
+    table = pd.DataFrame([[15, 5], [10, 70]], index=["Smokers", "Others"], columns=["ill", "well"])
+    ax = ep.plot_odds_ratio(table, exposed="Smokers", pos_label="ill", measure="risk")
+    assert {"15/20 = 0.75", "10/80 = 0.12"} <= set(reading.strings(ax))
+
+
+def test_corrected_odds_show_the_observed_counts():
+    ax = ep.plot_odds_ratio([[4, 0], [2, 6]])
+    assert {"2.60 (6/2)", "0.11 (0/4)"} <= set(reading.strings(ax))
 
 
 @pytest.mark.parametrize("kind", ["bars", "forest"])

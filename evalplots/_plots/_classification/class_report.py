@@ -16,6 +16,7 @@ from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.category_labels import name_axis
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.matrix.cell_labels import CellLabels, Grid, Lanes
+from evalplots._canvas.elements.matrix.cell_type import CellWords
 from evalplots._canvas.elements.matrix.cells import add_cells
 from evalplots._canvas.elements.roles import RoleStyles
 from evalplots._canvas.elements.side_axes import add_colorbar
@@ -41,6 +42,7 @@ from evalplots._plots._shared.matrix import (
     names_on_top,
     read_matrix_props,
     rule_cells,
+    start_of,
 )
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.thresholds import threshold_text
@@ -78,6 +80,7 @@ _AVERAGE_KINDS = {
     "Weighted average": "weighted",
 }
 _Row = list[Estimate | None]  # by metric; None for an empty cell
+_PALE_DEPTH = 0.55  # of the colour map, so that all the numbers on it can be black
 _ROLES = ["cells", "cell", "rules", "guide", "note"]
 
 
@@ -155,7 +158,8 @@ def plot_classification_report(
     Other Parameters
     ----------------
     cmap : str or Colormap, default "Blues"
-        Any colour map of matplotlib or seaborn.
+        Any colour map of matplotlib or seaborn. Shades run evenly from the tenth below the lowest
+        value up to 1. Under numbers, only the map's first half is used, unless you pass ``vmax``.
     colorbar : bool, optional
         By default there is one only past 100 classes, where the rows lose their numbers.
     fontsize : float, optional
@@ -461,21 +465,21 @@ class _ReportText:
     def __post_init__(self) -> None:
         self._are_counts_whole = all(count % 1 == 0 for count in self.support)
 
-    def __call__(self, row: int, column: int) -> tuple[list[str], int]:
+    def __call__(self, row: int, column: int) -> tuple[list[CellWords], int]:
         """Return a cell's wordings, the preferred one first, and its importance."""
         importance = 1  # the same for all cells
         if column == len(_METRICS):
             count = self.support[row]
             text = self.tr.count(count) if self._are_counts_whole else self.tr.significant(count)
-            return [text], importance
+            return [CellWords(text)], importance
         estimate = self.rows[row][column]
         if estimate is None:
-            return [""], importance
+            return [CellWords("")], importance
         is_accuracy = self.has_accuracy and row == len(self.rows) - _SUMMARY_ROWS
         metric = "accuracy" if is_accuracy else _METRICS[column]
         one_line = report_cell(self.tr, metric, estimate)
         two_lines = one_line.replace(" (", "\n(")
-        return [one_line, two_lines], importance
+        return [CellWords(one_line), CellWords(two_lines)], importance
 
 
 def report_cell(tr: Translator, metric: str, estimate: Estimate) -> str:
@@ -498,7 +502,9 @@ def _draw(
     has_colorbar = not is_numbered if props.colorbar is None else props.colorbar
     class_rows = text.rows[:class_count]
     shades = np.array(class_rows, float)
-    norm = _color_scale(shades, props, has_colorbar)
+    norm = _color_scale(shades, props)
+    if is_numbered and "vmax" not in props.style:
+        props = replace(props, cmap=start_of(props.cmap, _PALE_DEPTH))
     image = add_cells(ax, shades, (0, 0), **props.image_options(norm))
 
     summary_height = _summary_row_height(ax, class_count)
@@ -522,13 +528,11 @@ def _draw(
         state.add(add_colorbar(image, (-0.5, class_count - 0.5), "", formatter, integer=False))
 
 
-def _color_scale(shades: Array, props: MatrixProps, has_colorbar: bool) -> Normalize:
+def _color_scale(shades: Array, props: MatrixProps) -> Normalize:
     """Return a scale that starts at the tenth below the lowest value, and at 0.8 at most."""
     tenths = math.floor(np.nanmin(shades, initial=1) * 10 - 0.01)
     bottom = max(min(tenths, 8) / 10, 0)
-    # With no colour bar to read, the colours stay pale enough for all numbers to be black.
-    top = 1 if has_colorbar else 1 + 0.9 * (1 - bottom)
-    return Normalize(props.style.get("vmin", bottom), props.style.get("vmax", top))
+    return Normalize(props.style.get("vmin", bottom), props.style.get("vmax", 1))
 
 
 def _summary_row_height(ax: Axes, class_count: int) -> float:

@@ -161,7 +161,9 @@ def plot_confusion_matrix(
     per_class : bool, default False
         Draw a 2×2 for each class against the rest. Multilabel input is always drawn so.
     cmap : str or Colormap, default "Blues"
-        Any colour map of matplotlib or seaborn.
+        Any colour map of matplotlib or seaborn; "Blues" stops short of its darkest navy. A cell's
+        shade follows the square root of its count, from 0 to the largest, so that a few errors
+        show. Under `normalize` it follows the proportion itself.
     pos_label : optional
         The positive class. It is inferred only for 0/1, −1/1 and booleans.
     threshold : float, str, AtLeast, Cost, Top or Choose, optional
@@ -190,10 +192,12 @@ def plot_confusion_matrix(
     log : bool, default False
         Use a log colour scale, so that rare classes show.
     colorbar : bool, optional
-        By default there is one unless every cell has its number and the figure has other panels,
-        margins or a summary.
+        By default there is one only where the colours say more than the cells: past 30 classes,
+        with ``values=False``, or on a lone matrix that is coloured by proportion and prints counts.
+        It never changes a cell's shade.
     fontsize : float, optional
-        The size of the cells' text. By default it is fitted to the cells.
+        The size of the cells' numbers, which by default grow with the cells. A tag, and a
+        percentage under its count, are smaller.
     direction : {"high", "low"}, default "high"
         Which scores mean a positive case. With "low", it is positive when ``score <= threshold``.
     data : data frame, optional

@@ -193,10 +193,10 @@ def compare_models(
     adjust : {"holm", None}, default "holm"
         Whether P values are adjusted for each metric's several comparisons.
     cmap : str or Colormap, default "Blues"
-        The matrices' colour map.
+        The matrices' colour map. A cell's shade follows the square root of its count or, under
+        `normalize`, its proportion.
     colorbar : bool, optional
-        By default there is one unless every cell has its number and the figure has other panels,
-        margins or a summary.
+        By default there is one only past 30 classes. It never changes a cell's shade.
     folds : array-like, optional
         Each row's cross-validation fold. Each metric is then the folds' mean, with Nadeau and
         Bengio's corrected interval and test.

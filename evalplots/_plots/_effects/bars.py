@@ -43,11 +43,31 @@ def draw_bars(
     ax.spines[["top", "right"]].set_visible(False)
 
     _draw_bracket(state, result, tallest)
-    for x, (name, value, height) in enumerate(zip(names, values, heights, strict=True)):
-        text = tr.ratio(value)
+    fractions = _fractions(tr, result)
+    for x, name in enumerate(names):
+        value = tr.ratio(values[x])
+        if result.corrected:  # the observed counts then do not give the bar's height exactly
+            first, second = value, f"({fractions[x]})"
+        else:
+            first, second = fractions[x], f"= {value}"
+        text = f"{first} {second}"
         note = f"{name.splitlines()[0]}: {text}" if name else text
-        callout = Callout([text], (x, height), (0.5, 0), 0.25, note=note)
+        callout = Callout([text, f"{first}\n{second}"], (x, heights[x]), (0.5, 0), 0.25, note=note)
         state.element(Callouts).items.append(callout)
+
+
+def _fractions(tr: Translator, result: OddsRatio) -> list[str]:
+    """Write each group's odds or risk in its observed counts, as in "15/5", the exposed first."""
+    fractions = []
+    for non_events, events in result.counts[::-1]:
+        divisor = non_events if result.measure == "odds ratio" else non_events + events
+        fractions.append(f"{_amount(tr, events)}/{_amount(tr, divisor)}")
+    return fractions
+
+
+def _amount(tr: Translator, count: float) -> str:
+    """Write a number of cases in full, or a sum of weights to three digits."""
+    return tr.significant(count) if count % 1 else tr.count(count)
 
 
 def _bar_names(tr: Translator, result: OddsRatio) -> list[str]:

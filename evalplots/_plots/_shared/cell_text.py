@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalplots._canvas.elements.matrix.cell_type import CellWords
 from evalplots._plots._shared.numbers import DASH, decimals_for
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.arithmetic import divide
@@ -117,39 +118,42 @@ class CellText:
         """Return a proportion as text: a percentage, unless the cells show shares."""
         return self.tr.proportion(proportion, self.decimals, percent=self.wording.values != "share")
 
-    def __call__(self, row: int, column: int) -> tuple[list[str], int]:
+    def __call__(self, row: int, column: int) -> tuple[list[CellWords], int]:
         """Return a cell's wordings, the fullest first, and its importance."""
         last = len(self.counts) - 1
         count = self.counts[row, column]
         total = self.totals[row, column]
         if row == column == self.matrix._background:
-            return [DASH], _EMPTY
+            return [CellWords(DASH)], _EMPTY
         if row == column == last and self.matrix.has_other and self.wording.values:
             # Among the gathered classes, a case can be right or confused with another of them.
             right = self.matrix.other_right
-            right_text = self._lines(right, total)[0]
-            wrong_text = self._lines(max(count - right, 0), total)[0]
-            return [f"✓{right_text}\n✗{wrong_text}"], _DIAGONAL
+            right_text = self._words(right, total).number
+            wrong_text = self._words(max(count - right, 0), total).number
+            return [CellWords(f"✓{right_text}\n✗{wrong_text}")], _DIAGONAL
 
-        lines = self._lines(count, total)
-        first_line = lines[0] if lines else ""
-        without_leading_zero = re.sub(r"^([<>]?)0(?=[.,·])", r"\1", first_line)
-        wordings = ["\n".join(lines), first_line, without_leading_zero]
+        words = self._words(count, total)
+        without_leading_zero = re.sub(r"^([<>]?)0(?=[.,·])", r"\1", words.number)
+        wordings = [words, CellWords(words.number), CellWords(without_leading_zero)]
         if self.wording.tags:
             positive = self.matrix._positive
             tag = self.tags[row == positive, column == positive]
-            wordings.insert(0, "\n".join([tag, *lines]))
+            wordings.insert(0, words._replace(above=tag) if words.number else CellWords(tag))
         if row == column:
             return wordings, _DIAGONAL
         return wordings, _ERRORS if count else _EMPTY
 
-    def _lines(self, count: float, total: float) -> list[str]:
-        """Return a cell's lines of text: its count, its proportion of `total`, both or neither."""
+    def _words(self, count: float, total: float) -> CellWords:
+        """Return what a cell says: its count, its proportion of `total`, both or neither."""
         values = self.wording.values
-        lines = [self.count(count)] if values in ("count", "both") else []
-        if values not in (None, "count"):
-            lines.append(self.proportion(count / total if total else np.nan))
-        return lines
+        if values is None:
+            return CellWords("")
+        if values == "count":
+            return CellWords(self.count(count))
+        proportion = self.proportion(count / total if total else np.nan)
+        if values == "both":
+            return CellWords(self.count(count), below=proportion)
+        return CellWords(proportion)
 
     def margins(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
         """Return the columns to the right and the rows below, each by its header."""

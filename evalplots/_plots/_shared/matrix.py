@@ -8,8 +8,16 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Colormap, LinearSegmentedColormap, LogNorm, Normalize, PowerNorm
+from matplotlib.colors import (
+    Colormap,
+    LinearSegmentedColormap,
+    ListedColormap,
+    LogNorm,
+    Normalize,
+    PowerNorm,
+)
 from matplotlib.image import AxesImage
+from matplotlib.patheffects import withStroke
 
 from evalplots._canvas.artists import ArtistProps, add_line, line_width, read_style
 from evalplots._canvas.elements.category_labels import name_axis
@@ -35,8 +43,10 @@ from evalplots.metrics import Confusion
 
 MOST_NUMBERED = 30  # classes, past which cells need no number, and lines would hide their colours
 _DEFAULT_CMAP = "Blues"
+_FEW_CLASSES = 3
+_NARROW_PAGE = 0.75  # the width over the height to which a page is cut for so few classes
 _SCALE_KEYS = ("vmin", "vmax")
-_ROOT_EXPONENT = 0.55
+_DEFAULT_DEPTH = 0.88  # of the default colour map, whose darkest end is nearly black
 TickNames = Sequence[Sequence[str] | None]  # along x and along y; None for the classes' own names
 # What the proportions are of, in a caption's words, for each value of `normalize`.
 _BASES = {
@@ -65,15 +75,18 @@ class MatrixProps:
     def has_colorbar(self, state: AxesState, matrices: Mapping[str, Confusion]) -> bool:
         """Return whether to draw a colour bar.
 
-        By default there is none where every cell has its number and other things need the room.
+        By default there is one only where the colours say something that the cells do not.
         """
         if self.colorbar is not None:
             return self.colorbar
+        wording = self.wording
         first = next(iter(matrices.values()))
-        is_numbered = self.wording.values is not None and len(first.counts) <= MOST_NUMBERED
+        is_numbered = wording.values is not None and len(first.counts) <= MOST_NUMBERED
         if not is_numbered:
             return True
-        return is_alone(state.ax) and len(matrices) == 1 and not self.wording.totals
+        has_counts_on_proportions = bool(wording.normalize) and wording.values == "count"
+        has_room = is_alone(state.ax) and len(matrices) == 1 and not wording.totals
+        return has_counts_on_proportions and has_room
 
 
 def read_matrix_props(
@@ -111,10 +124,16 @@ def read_matrix_props(
             cmap = ramp
     scale = {key: style.pop(key) for key in _SCALE_KEYS if key in style}
     image_style = read_style(style, AxesImage(None))  # type: ignore[arg-type]
-    if cmap == _DEFAULT_CMAP and mpl.rcParams["image.cmap"] == "Greys":  # as in evalplots.greyscale
-        cmap = "Greys"
+    if cmap == _DEFAULT_CMAP:
+        is_greyscale = mpl.rcParams["image.cmap"] == "Greys"  # as in evalplots.greyscale
+        cmap = start_of(read_cmap("Greys" if is_greyscale else cmap), _DEFAULT_DEPTH)
     wording = Wording(normalize, values, margins, totals or margins, tags)
     return MatrixProps(wording, read_cmap(cmap), log, colorbar, fontsize, image_style | scale)
+
+
+def start_of(cmap: Colormap, share: float) -> Colormap:
+    """Return a colour map of this first `share` of another's colours, under the same name."""
+    return ListedColormap(cmap(np.linspace(0, share, 256)), cmap.name)
 
 
 def base_sentences(tr: Translator, wording: Wording | None) -> Iterator[str]:
@@ -138,6 +157,11 @@ def matrix_spec(matrices: Mapping[str, Confusion], props: MatrixProps) -> AxesSp
         width = side + text_width + 4
         if len(first.counts) > 12:
             width += 5
+        # On all of matplotlib's default page, a few cells would dwarf their names. A size that
+        # the user or a style has chosen is kept.
+        is_default_page = mpl.rcParams["figure.figsize"] == mpl.rcParamsDefault["figure.figsize"]
+        if is_default_page and len(first.counts) <= _FEW_CLASSES and not has_margins:
+            spec = replace(spec, aspect=_NARROW_PAGE)
         return replace(spec, width=width, height=side + 6)
 
     columns = len(matrices) if len(matrices) <= 3 else math.ceil(math.sqrt(1.5 * len(matrices)))
@@ -192,7 +216,7 @@ def draw_matrices(
 
     tiles = add_tiles(state, tile_names, size, wording.totals)
     texts = wording.cell_texts(list(matrices.values()), tr)
-    grids = _draw_cells(state, tiles, texts, props, has_colorbar)
+    grids = _draw_cells(state, tiles, texts, props)
     if size <= MOST_NUMBERED:
         rule_cells(state, tiles.origins, size, size)
     _underline_tile_names(state, tiles, size, colors)
@@ -210,13 +234,13 @@ def draw_matrices(
 
 
 def _draw_cells(
-    state: AxesState, tiles: Tiles, texts: list[CellText], props: MatrixProps, has_colorbar: bool
+    state: AxesState, tiles: Tiles, texts: list[CellText], props: MatrixProps
 ) -> list[Grid]:
     """Draw each tile's colours, margins and numbers, and return its grid of cells."""
     wording = props.wording
     size = len(texts[0].counts)
     all_shades = [_shades(text.matrix, wording.normalize) for text in texts]
-    image_options = props.image_options(_scale(all_shades, props, has_colorbar))
+    image_options = props.image_options(_scale(all_shades, props))
 
     grids = []
     for (x, y), shades, text in zip(tiles.origins, all_shades, texts, strict=True):
@@ -239,6 +263,8 @@ def _draw_cells(
 
 def _underline_tile_names(state: AxesState, tiles: Tiles, size: int, colors: Sequence[Any]) -> None:
     """Draw a bar in its model's colour along the top of each tile of `size` classes."""
+    # Without a gap, a blue bar would merge with the blue cells.
+    gap = withStroke(linewidth=3.4 * line_width(), foreground=state.style.facecolor)
     for (x, y), color in zip(tiles.origins, colors, strict=False):
         add_line(
             state,
@@ -248,6 +274,7 @@ def _underline_tile_names(state: AxesState, tiles: Tiles, size: int, colors: Seq
             linewidth=1.6 * line_width(),
             solid_capstyle="butt",
             linestyle="-",
+            path_effects=[gap],
             zorder=3,
             gid="evalplots:underline",
         )
@@ -333,7 +360,7 @@ def _shades(matrix: Confusion, normalize: str | None) -> Array:
     return shades
 
 
-def _scale(shades: list[Array], props: MatrixProps, colorbar: bool) -> Normalize:
+def _scale(shades: list[Array], props: MatrixProps) -> Normalize:
     """Return the one colour scale for all the matrices' `shades`."""
     filled = np.concatenate([np.ma.compressed(shade[shade > 0]) for shade in shades])
     top = 1 if props.wording.normalize in ("true", "pred") or not filled.size else filled.max()
@@ -341,9 +368,10 @@ def _scale(shades: list[Array], props: MatrixProps, colorbar: bool) -> Normalize
     limits = props.style.get("vmin", least), props.style.get("vmax", top)
     if props.log:
         return LogNorm(*limits)
-    # Where no one reads counts from the colours, a root scale keeps a few errors visible.
-    is_read = colorbar or props.wording.normalize or not props.wording.values
-    return Normalize(*limits) if is_read else PowerNorm(_ROOT_EXPONENT, *limits)
+    if props.wording.normalize:
+        return Normalize(*limits)
+    # A square root keeps a few errors visible beside a large class.
+    return PowerNorm(0.5, *limits)
 
 
 def rule_cells(state: AxesState, origins: Any, columns: int, rows: int) -> None:
@@ -351,8 +379,9 @@ def rule_cells(state: AxesState, origins: Any, columns: int, rows: int) -> None:
     vertical = [[(x, 0), (x, rows)] for x in range(1, columns)]
     horizontal = [[(0, y), (columns, y)] for y in range(1, rows)]
     lines = np.reshape(vertical + horizontal, (-1, 2, 2)) - 0.5
-    # The more rows there are, the thinner the lines must be.
-    width = float(np.interp(rows, [2, 10, 30], [1.1, 0.6, 0.3])) * line_width()
+    # The more cells there are, the thinner the lines must be.
+    cells_across = max(rows, columns) * math.sqrt(len(origins))
+    width = float(np.interp(cells_across, [2, 3, 10, 30], [1.8, 1.1, 0.7, 0.3])) * line_width()
     rules = LineCollection([line + origin for origin in origins for line in lines])
     rules.set(color=state.style.facecolor, linewidth=width, capstyle="butt")
     state.ax.add_collection(rules, autolim=False).set(gid="evalplots:rules", in_layout=False)

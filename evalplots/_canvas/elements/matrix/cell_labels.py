@@ -3,21 +3,32 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.image import AxesImage
 from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
 
+from evalplots._canvas.elements.matrix.cell_type import (
+    DIGIT_HEIGHT,
+    CellSizes,
+    CellWords,
+    cell_sizes,
+    grown_size,
+    ink_on,
+    largest_size,
+    rises,
+    rounded_size,
+)
 from evalplots._canvas.elements.matrix.cells import CellText, TextBatch
 from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext, LayoutElement
 from evalplots._canvas.text import LINE, MIN_SIZE
-from evalplots._canvas.theme import contrast, over, readable_on
+from evalplots._canvas.theme import contrast, over
 from evalplots._typing import Array
 
 MOST_TEXTS = 40_000  # cells in view, past which none gets a number
-DIGIT_HEIGHT = 0.95  # the ems that one line of numbers needs
 _ONE_DIGIT = (0.55, 0.9)  # the ems across and down below which a cell can hold nothing
 _MOST_EDITABLE = 420  # cells that are each a Text; more are drawn by one artist, which is faster
 _QUIET_CONTRAST = 4.6  # the least with its cell at which a zero may have the fainter colour
@@ -72,17 +83,18 @@ class _Worded:
     """Some cells of a grid, in each of their wordings, fullest first."""
 
     places: list[Place]
-    strings: list[list[str]]  # by wording and cell
+    words: list[list[CellWords]]  # by wording and cell
     importance: Array  # by cell
     needs: Array  # ems for each data unit; by wording, cell, and width or height
 
     def available(self, wording: int) -> int:
         """This index of a wording, or that of the shortest if these cells have fewer."""
-        return min(wording, len(self.strings) - 1)
+        return min(wording, len(self.words) - 1)
 
     def characters(self, wording: int) -> str:
         """All that the cells say in this wording, with no spaces or line breaks."""
-        return re.sub(r"\s", "", "".join(self.strings[self.available(wording)]))
+        cells = self.words[self.available(wording)]
+        return re.sub(r"\s", "", "".join(chain.from_iterable(cells)))
 
     def is_abridged(self, wording: int) -> bool:
         """Whether this wording leaves out more than the zeros before decimal points."""
@@ -98,8 +110,8 @@ class Grid:
     columns: Lanes
     rows: Lanes
     # The ways to word cell (row, column), fullest first, and how important it is; a zero has 0.
-    wordings: Callable[[int, int], tuple[Sequence[str], int]]
-    texts: dict[Place, Text] = field(default_factory=dict)
+    wordings: Callable[[int, int], tuple[Sequence[CellWords], int]]
+    texts: dict[tuple[Place, str], Text] = field(default_factory=dict)  # by place and part
     batch: TextBatch | None = None
     _worded: _Worded | None = None
     _worded_for: tuple[_Visible, str] | None = None  # the cells and the font that it was made for
@@ -127,19 +139,15 @@ class Grid:
         cells = [self.wordings(*place) for place in places]
         importance = np.array([rank for _, rank in cells], int)
         wording_count = max((len(words) for words, _ in cells), default=1)
-        strings = []
+        by_wording = []
         for wording in range(wording_count):
-            strings.append([words[min(wording, len(words) - 1)] for words, _ in cells])
+            by_wording.append([words[min(wording, len(words) - 1)] for words, _ in cells])
 
-        measurer = ctx.measurer()
-        ems_by_string = {
-            string: (measurer.width(string, 1), string.count("\n") * LINE + DIGIT_HEIGHT)
-            for string in set().union(*strings)
-        }
-        ems = [[ems_by_string[string] for string in wording] for wording in strings]
-        cell_sizes = [(self.columns.sizes[column], self.rows.sizes[row]) for row, column in places]
-        needs = np.reshape(ems, (wording_count, -1, 2)) / np.reshape(cell_sizes, (-1, 2))
-        return _Worded(places, strings, importance, needs)
+        ems_by_words = {words: _ems(ctx, words) for words in set().union(*by_wording)}
+        ems = [[ems_by_words[words] for words in wording] for wording in by_wording]
+        extents = [(self.columns.sizes[column], self.rows.sizes[row]) for row, column in places]
+        needs = np.reshape(ems, (wording_count, -1, 2)) / np.reshape(extents, (-1, 2))
+        return _Worded(places, by_wording, importance, needs)
 
     def text_colors(self, ctx: LayoutContext, places: list[Place], is_zero: Array) -> list[Any]:
         """A colour that can be read on the cell at each place. Zeros are fainter where possible."""
@@ -154,15 +162,13 @@ class Grid:
         are_quiet = is_zero & (contrast(backgrounds, style.quiet) >= _QUIET_CONTRAST)
 
         colors: list[Any] = []
-        for readable, has_fill, is_quiet in zip(
-            readable_on(backgrounds), in_image, are_quiet, strict=True
-        ):
+        for ink, has_fill, is_quiet in zip(ink_on(backgrounds), in_image, are_quiet, strict=True):
             if not has_fill:
                 colors.append(style.text_color)
             elif is_quiet:
                 colors.append(style.quiet)
             else:
-                colors.append(str(readable))
+                colors.append(str(ink))
         return colors
 
     def centre(self, place: Place) -> tuple[float, float]:
@@ -171,25 +177,17 @@ class Grid:
         return self.columns.centres[column], self.rows.centres[row]
 
 
-def largest_size(ctx: LayoutContext, needs: Array) -> Array:
-    """The font size at which each text fits, across and down, given its ems for a data unit."""
-    points_per_unit = np.array(
-        [ctx.width / np.ptp(ctx.ax.get_xlim()), ctx.height / np.ptp(ctx.ax.get_ylim())]
-    )
-    filling = points_per_unit / np.maximum(needs, 1e-9)
-    # Large type leaves some air; the smallest may nearly fill its cell.
-    return np.asarray(filling * np.interp(filling, [6, 14], [0.92, 0.84]))
-
-
-def rounded_size(size: float) -> float:
-    """A font size rounded down to a quarter of a point, but not below the smallest."""
-    return float(max(np.floor(4 * size) / 4, MIN_SIZE))
+def _ems(ctx: LayoutContext, words: CellWords) -> tuple[float, float]:
+    """The width and height of a cell's words. In the least type, all parts are of one size."""
+    string = words.joined()
+    return ctx.measurer().width(string, 1), string.count("\n") * LINE + DIGIT_HEIGHT
 
 
 class CellLabels(LayoutElement):
     """Writes the numbers in the cells of some grids.
 
-    All cells of a figure share one font size, the largest at which their fullest wording fits.
+    The cells of a figure share one font size, which suits the smallest of them. Only much larger
+    cells depart from it, and they take the titles' size, so that the figure has few sizes.
     """
 
     def __init__(
@@ -198,7 +196,7 @@ class CellLabels(LayoutElement):
         """`size` is the user's font size, or None to fit one.
 
         If the numbers are `owed`, it is reported when they are crowded or left out. With `grows`,
-        large cells get type as large as a title's. If `batched`, a large grid has no Text for each
+        large cells get larger type than the ticks'. If `batched`, a large grid has no Text for each
         cell.
         """
         self.grids = grids
@@ -208,6 +206,7 @@ class CellLabels(LayoutElement):
         self.batched = batched
         self._wording = 0  # the index of the one that was chosen
         self._worded: list[_Worded] = []  # for each grid
+        self._suitable_size = MIN_SIZE  # for these cells, whatever the other panels need
 
     def fingerprint(self) -> Any:
         images = [grid.image for grid in self.grids]
@@ -230,11 +229,23 @@ class CellLabels(LayoutElement):
             self._report_shortage(ctx, sizes[self._wording])
 
         size = sizes[self._wording].min()
+        if self.grows:
+            self._suitable_size = grown_size(ctx, size)
+        else:
+            self._suitable_size = min(ctx.tick_size, rounded_size(size))
+        # A table whose type is as large as it wants does not hold back a matrix beside it.
+        has_a_say = self.grows or size < ctx.tick_size
+        if has_a_say and (size >= MIN_SIZE or self.owed):
+            ctx.cell_size = min(ctx.cell_size, self._suitable_size)
+
+    def _number_size(self, ctx: LayoutContext) -> float:
+        """The font size of the numbers, once all panels have had their say in `ctx.cell_size`."""
+        if self.size is not None:
+            return self.size
         title_size = ctx.size(ctx.style.title_size)
-        are_cells_large = min(size, unit_size.min() / 4) >= title_size
-        largest = title_size if self.grows and are_cells_large else ctx.tick_size
-        if size >= MIN_SIZE or self.owed:
-            ctx.cell_size = min(ctx.cell_size, largest, rounded_size(size))
+        if ctx.cell_size < title_size <= self._suitable_size:
+            return title_size
+        return min(ctx.cell_size, self._suitable_size)
 
     def _greatest_needs(self) -> Array:
         """For each wording, the most ems for a data unit that any cell needs, across and down."""
@@ -277,8 +288,8 @@ class CellLabels(LayoutElement):
             ctx.crowd(*directions)
 
     def finish(self, ctx: LayoutContext) -> None:
-        shared_size = ctx.cell_size if np.isfinite(ctx.cell_size) else MIN_SIZE
-        size = self.size or shared_size
+        size = self._number_size(ctx)
+        sizes = cell_sizes(ctx, size)
         fits_by_grid = [self._fits(ctx, worded, size) for worded in self._worded]
         # Once a cell's text has no room, all text of less importance goes too.
         least_importance = max(
@@ -290,9 +301,9 @@ class CellLabels(LayoutElement):
             cells = self._cell_texts(ctx, grid, worded, is_kept)
             is_large = len(grid.rows.sizes) * len(grid.columns.sizes) > _MOST_EDITABLE
             if self.batched and is_large:
-                _write_batch(ctx, grid, cells, size)
+                _write_batch(ctx, grid, cells, sizes)
             else:
-                _write_texts(ctx, grid, cells, size)
+                _write_texts(ctx, grid, cells, sizes)
 
     def _fits(self, ctx: LayoutContext, worded: _Worded, size: float) -> Array:
         """Whether each cell's chosen wording fits at this font size. At the user's, all do."""
@@ -304,46 +315,69 @@ class CellLabels(LayoutElement):
         self, ctx: LayoutContext, grid: Grid, worded: _Worded, is_kept: Array
     ) -> dict[Place, CellText]:
         """What to write in each cell that is kept and not empty, in the chosen wording."""
-        strings = worded.strings[worded.available(self._wording)]
-        kept = [i for i in np.flatnonzero(is_kept) if strings[i]]
+        words = worded.words[worded.available(self._wording)]
+        kept = [i for i in np.flatnonzero(is_kept) if any(words[i])]
         if not kept:
             return {}
         places = [worded.places[i] for i in kept]
         colors = grid.text_colors(ctx, places, is_zero=worded.importance[kept] == 0)
         return {
-            place: CellText(grid.centre(place), strings[i], color)
+            place: CellText(grid.centre(place), words[i], color)
             for place, i, color in zip(places, kept, colors, strict=True)
         }
 
 
-def _write_batch(ctx: LayoutContext, grid: Grid, cells: dict[Place, CellText], size: float) -> None:
+def _write_batch(
+    ctx: LayoutContext, grid: Grid, cells: dict[Place, CellText], sizes: CellSizes
+) -> None:
     """Write a grid's cells with one artist, which is made when first needed."""
     if grid.batch is None:
         grid.batch = TextBatch()
         ctx.ax.add_artist(grid.batch)
-    grid.batch.set_texts(list(cells.values()), ctx.panel.font, size)
+    grid.batch.set_texts(list(cells.values()), ctx.panel.font, sizes)
 
 
-def _write_texts(ctx: LayoutContext, grid: Grid, cells: dict[Place, CellText], size: float) -> None:
-    """Write a grid's cells with a Text each, and take away the Texts of all other cells."""
-    for place in grid.texts.keys() - cells.keys():
-        text = grid.texts[place]
+def _write_texts(
+    ctx: LayoutContext, grid: Grid, cells: dict[Place, CellText], sizes: CellSizes
+) -> None:
+    """Write each part of each cell with a Text, and take away the grid's other Texts."""
+    wanted = {(place, part) for place, cell in cells.items() for part in cell.words.parts()}
+    for key in grid.texts.keys() - wanted:
+        text = grid.texts[key]
         if ctx.overrides.is_edited(text):  # to come back as the user left it
             ctx.show(text, False)
             continue
-        del grid.texts[place]
+        del grid.texts[key]
         ctx.overrides.forget(text)
         if text.axes is not None:
             text.remove()
 
     for place, cell in cells.items():
-        if place not in grid.texts:
-            text = Text(*cell.xy, ha="center", va="center_baseline", fontproperties=ctx.style.font)
-            text.set_in_layout(False)
-            text.set_gid("evalplots:cell")
-            ctx.ax.add_artist(text)
-            grid.texts[place] = text
-        text = grid.texts[place]
-        ctx.write(text, cell.string, size)
-        ctx.show(text, True)
-        ctx.overrides.offer(text, "color", cell.color)
+        texts = {}
+        for part, string in cell.words.parts().items():
+            if (place, part) not in grid.texts:
+                grid.texts[place, part] = _add_text(ctx, cell.xy)
+            text = texts[part] = grid.texts[place, part]
+            ctx.write(text, string, sizes.of(part))
+            ctx.show(text, True)
+            ctx.overrides.offer(text, "color", cell.color)
+        _stack(ctx, cell.words, texts)
+
+
+def _add_text(ctx: LayoutContext, xy: tuple[float, float]) -> Text:
+    """Add an empty Text that is centred on a cell's centre, `xy`."""
+    text = Text(*xy, ha="center", va="center_baseline", fontproperties=ctx.style.font)
+    text.set_in_layout(False)
+    text.set_gid("evalplots:cell")
+    ctx.ax.add_artist(text)
+    return text
+
+
+def _stack(ctx: LayoutContext, words: CellWords, texts: dict[str, Text]) -> None:
+    """Put the Texts of a cell's parts one above another, at the sizes that the user left them."""
+    sizes = {part: float(text.get_fontsize()) for part, text in texts.items()}
+    for part, rise in rises(words, sizes).items():
+        transform = ctx.ax.transData
+        if rise:
+            transform += ScaledTranslation(0, rise / 72, ctx.ax.figure.dpi_scale_trans)
+        ctx.overrides.offer(texts[part], "transform", transform)

@@ -1,5 +1,6 @@
 """Artists for a grid of cells: its colours as vectors, and its many texts at once."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.collections import QuadMesh
 from matplotlib.font_manager import FontProperties
 from matplotlib.image import AxesImage
 
+from evalplots._canvas.elements.matrix.cell_type import CellSizes, CellWords, rises
 from evalplots._canvas.text import LINE
 from evalplots._typing import Array
 
@@ -62,8 +64,17 @@ class CellText(NamedTuple):
     """What is written in one cell."""
 
     xy: tuple[float, float]  # its centre, in data
-    string: str
+    words: CellWords
     color: Any
+
+
+class _Line(NamedTuple):
+    """One line of a cell's text, and where it starts, in pixels from the cell's centre."""
+
+    string: str
+    font: FontProperties
+    left: float
+    baseline: float
 
 
 class TextBatch(Artist):
@@ -75,33 +86,45 @@ class TextBatch(Artist):
         super().__init__()
         self.texts: list[CellText] = []
         self.font = FontProperties()
+        self.sizes = CellSizes(0, 0)
         self.set(gid="evalplots:cell", in_layout=False)
 
-    def set_texts(self, texts: list[CellText], font: FontProperties, size: float) -> None:
-        """Replace all the texts, and set them in this font at this size."""
+    def set_texts(self, texts: list[CellText], font: FontProperties, sizes: CellSizes) -> None:
+        """Replace all the texts, and set them in this font at these sizes."""
         self.texts = texts
-        self.font = font.copy()
-        self.font.set_size(size)
+        self.font = font
+        self.sizes = sizes
 
     def draw(self, renderer: RendererBase) -> None:
         if not (self.get_visible() and self.texts):
             return
-        em: Any = renderer.points_to_pixels(self.font.get_size())
         _, canvas_height = renderer.get_canvas_width_height()
         centres = self.get_transform().transform([text.xy for text in self.texts])
-        widths: dict[str, float] = {}  # many cells say the same, and measuring is slow
+        # Many cells say the same, and measuring is slow.
+        distinct_words = {text.words for text in self.texts}
+        lines = {words: list(self._typeset(words, renderer)) for words in distinct_words}
         gc = renderer.new_gc()
         renderer.open_group("text", self.get_gid())
         for (x, y), text in zip(centres.tolist(), self.texts, strict=True):
             gc.set_foreground(text.color)
-            lines = text.string.split("\n")
-            for i, line in enumerate(lines):
-                if line not in widths:
-                    widths[line] = renderer.get_text_width_height_descent(line, self.font, False)[0]
-                lines_above_centre = (len(lines) - 1) / 2 - i
-                baseline = y + lines_above_centre * LINE * em - _DIGIT_MIDDLE * em
+            for line in lines[text.words]:
+                baseline = y + line.baseline
                 if renderer.flipy():
                     baseline = canvas_height - baseline
-                renderer.draw_text(gc, x - widths[line] / 2, baseline, line, self.font, 0)
+                renderer.draw_text(gc, x + line.left, baseline, line.string, line.font, 0)
         renderer.close_group("text")
         gc.restore()
+
+    def _typeset(self, words: CellWords, renderer: RendererBase) -> Iterator[_Line]:
+        """Yield the lines of a cell that says these words."""
+        pixels_per_point: Any = renderer.points_to_pixels(1)
+        sizes = {part: self.sizes.of(part) for part in words.parts()}
+        for part, rise in rises(words, sizes).items():
+            font = self.font.copy()
+            font.set_size(sizes[part])
+            strings = words.parts()[part].split("\n")
+            for i, string in enumerate(strings):
+                width, _, _ = renderer.get_text_width_height_descent(string, font, False)
+                lines_above_middle = (len(strings) - 1) / 2 - i
+                baseline = rise + (lines_above_middle * LINE - _DIGIT_MIDDLE) * sizes[part]
+                yield _Line(string, font, -width / 2, baseline * pixels_per_point)

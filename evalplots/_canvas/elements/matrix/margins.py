@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.text import Annotation
 
-from evalplots._canvas.elements.matrix.cell_labels import DIGIT_HEIGHT, largest_size, rounded_size
+from evalplots._canvas.elements.matrix.cell_type import DIGIT_HEIGHT, largest_size, rounded_size
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement
 from evalplots._canvas.layout.slots import BOTTOM, LEFT, RIGHT, TOP
 from evalplots._canvas.text import MIN_SIZE
