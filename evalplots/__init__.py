@@ -9,9 +9,8 @@ from evalplots._inputs.arrays import Raw
 from evalplots._inputs.survival import Censored
 from evalplots._number_format import NumberFormat
 from evalplots._validation import EvalplotsWarning
+from evalplots._version import __version__ as __version__
 from evalplots.metrics._classification.rules import AtLeast, Choose, Cost, Top
-
-__version__ = "0.3.0"
 
 __all__ = [
     "AtLeast",

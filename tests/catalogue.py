@@ -13,7 +13,7 @@ MANY = {}  # plots that take up to 100 classes or 60 rows
 FEW = {}  # plots that take up to 10 models
 # Tables with many columns.
 WIDE = {"subgroups", "subgroups_reference", "forest_models", "forest_pooled", "odds_subgroups"}
-WIDE |= {"detection_ap", "case_scores"}
+WIDE |= {"detection_ap", "case_scores", "compare_scales"}
 
 
 def entry(group):
@@ -26,13 +26,33 @@ def draw(name, names=None, **options):
 
 
 def call(name, names=None):
-    of_classes = name in MANY or name.startswith(("confusion", "iou", "mask"))
-    default = ["cat", "dog", "bird", "fish"] if of_classes else ["Logistic", "Forest", "Bayes"]
-    return PLOTS[name](list(names or default))
+    return PLOTS[name](list(names or usual_names(name)))
+
+
+def usual_names(name):
+    """Names that suit what the entry calls by them, for its baseline."""
+    if name in (
+        "roc_by_low",
+        "subgroups",
+        "subgroups_reference",
+        "odds_subgroups",
+        "forest_pooled",
+    ):
+        return ["Leeds", "Lyon", "Osaka"]
+    if name in ("confusion_binary", "score_distribution"):
+        return ["Benign", "Malignant"]
+    if name == "forest":
+        return ["Smoking", "Diabetes", "Obesity", "Stroke"]
+    if name == "case_scores":
+        return ["Liver", "Spleen", "Kidney"]
+    if name in MANY or name.startswith(("confusion", "iou", "mask", "detection")):
+        return ["cat", "dog", "bird", "fish"]
+    return ["Logistic", "Forest", "Bayes"]
 
 
 def plus_one(names):
-    return [*names, f"{names[0]}′"]
+    further = {"Logistic": "Boosting", "cat": "horse", "Leeds": "Perth"}.get(names[0])
+    return [*names, further if further and further not in names else f"{names[0]}′"]
 
 
 @entry(MANY)
@@ -158,6 +178,12 @@ def compare_one_metric(names):
 
 
 @entry(FEW)
+def compare_scales(names):
+    options = {"metrics": ["auc", "brier", "net_benefit"], "threshold": 0.15}
+    return ep.compare_models, samples.models(names), options
+
+
+@entry(FEW)
 def compare_difference(names):
     options = {"kind": "difference", "metrics": ["auc", "accuracy", "f1"], "reference": names[0]}
     return ep.compare_models, samples.models(plus_one(names[:9])), options | {"n_boot": 200}
@@ -192,7 +218,7 @@ def roc_by_low(names):
 
 @entry(FEW)
 def subgroups_reference(names):
-    y, models = samples.models(plus_one(names)[:2], 600)
+    y, models = samples.models(["Logistic", "Forest"], 600)
     options = {"by": samples.sites(names, 600), "reference_level": names[0]}
     return ep.plot_subgroups, (y, models), options
 
@@ -200,7 +226,7 @@ def subgroups_reference(names):
 @entry(FEW)
 def subgroups(names):
     y, score = samples.binary(600)
-    by = {"age": np.where(np.arange(600) % 7 < 3, "<65", "≥65"), "bmi": samples.sites(names, 600)}
+    by = {"Age": np.where(np.arange(600) % 7 < 3, "<65", "≥65"), "Site": samples.sites(names, 600)}
     return ep.plot_subgroups, (y, score), {"by": by, "threshold": 0.4}
 
 
@@ -240,7 +266,7 @@ def forest(names):
 
 @entry(FEW)
 def forest_models(names):
-    frames = {name: samples.estimates(["age", "bmi"], seed) for seed, name in enumerate(names)}
+    frames = {name: samples.estimates(["Age", "BMI"], seed) for seed, name in enumerate(names)}
     return ep.plot_odds_ratio, (frames,), {"shade": True}
 
 

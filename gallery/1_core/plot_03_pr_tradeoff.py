@@ -19,6 +19,7 @@ X = scale(cancer.data[["mean texture", "mean smoothness", "mean compactness"]])
 risk = cross_val_predict(LogisticRegression(), X, y, method="predict_proba")
 
 rule = ep.AtLeast(recall=0.9, confidence=0.95)
-_, (left, right) = plt.subplots(1, 2, figsize=(9, 5), layout="constrained")
+plt.style.use("evalplots.paper")
+_, (left, right) = plt.subplots(1, 2, figsize=ep.figsize(mm=150, aspect=0.56), layout="constrained")
 ep.plot_pr_tradeoff(y, risk, threshold=rule, band=True, ax=left)
 ep.plot_pr_curve(y, risk, threshold=rule, ax=right)

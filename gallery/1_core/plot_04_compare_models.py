@@ -6,6 +6,7 @@ Three classifiers on the same tumours: their metrics, their paired differences f
 and their errors.
 """
 
+import matplotlib.pyplot as plt
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
@@ -25,6 +26,7 @@ models = {
 }
 risks = {name: cross_val_predict(m, X, y, method="predict_proba") for name, m in models.items()}
 
+plt.style.use("evalplots.paper")
 ep.compare_models(y, risks)
 ep.compare_models(y, risks, kind="difference", reference="Tree", metrics=["auc", "accuracy", "f1"])
-ep.compare_models(y, risks, kind="confusion", classes=["benign", "malignant"])
+ep.compare_models(y, risks, kind="confusion", classes=["Benign", "Malignant"])

@@ -17,6 +17,8 @@ texture = pd.qcut(cancer.data["mean texture"], 2, labels=["Fine", "Coarse"])
 size = pd.qcut(cancer.data["mean radius"], 3, labels=["Small", "Medium", "Large"])
 tables = {name: pd.crosstab(texture[size == name], outcome) for name in size.cat.categories}
 
-_, (left, right) = plt.subplots(1, 2, figsize=(10, 2.8), width_ratios=[2, 3], layout="constrained")
+plt.style.use("evalplots.paper")
+size = ep.figsize(mm=183, aspect=0.24)
+_, (left, right) = plt.subplots(1, 2, figsize=size, width_ratios=[1, 2], layout="constrained")
 ep.plot_odds_ratio(pd.crosstab(texture, outcome), exposed="Coarse", pos_label="malignancy", ax=left)
 ep.plot_odds_ratio(tables, exposed="Coarse", pos_label="malignancy", ci_method="exact", ax=right)

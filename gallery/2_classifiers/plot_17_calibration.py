@@ -17,6 +17,7 @@ y = cancer.target == 0  # malignant
 X = cancer.data[["mean texture", "mean smoothness", "mean compactness", "mean symmetry"]]
 risk = cross_val_predict(GaussianNB(), X, y, method="predict_proba")
 
-_, (left, right) = plt.subplots(1, 2, figsize=(9, 5.6), layout="constrained")
+plt.style.use("evalplots.paper")
+_, (left, right) = plt.subplots(1, 2, figsize=ep.figsize(mm=183, aspect=0.5), layout="constrained")
 ep.plot_calibration(y, risk, ax=left)
 ep.plot_score_distribution(y, risk, classes=["Benign", "Malignant"], threshold="youden", ax=right)

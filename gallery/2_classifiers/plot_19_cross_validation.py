@@ -27,4 +27,5 @@ scoring = ["roc_auc", "accuracy"]
 runs = {name: cross_validate(m, X, y, cv=cv, scoring=scoring) for name, m in models.items()}
 
 plt.style.use("evalplots.paper")
-ep.plot_cv_scores(runs, cv=cv, reference="Discriminant")
+_, ax = plt.subplots(figsize=ep.figsize(mm=140, aspect=0.42), layout="constrained")
+ep.plot_cv_scores(runs, cv=cv, reference="Discriminant", ax=ax)

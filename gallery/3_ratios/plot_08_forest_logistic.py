@@ -6,6 +6,7 @@ Two models of the odds of voting Republican, in the American National Election S
 Needs statsmodels.
 """
 
+import matplotlib.pyplot as plt
 import pandas as pd
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -20,4 +21,7 @@ fits = {
 }
 
 names = {"age": "Age", "income": "Income band", "selfLR": "Conservatism, 1 to 7"}
-ep.plot_odds_ratio(fits, names=names, per={"age": (10, "years"), "income": 5}, shade=True)
+plt.style.use("evalplots.paper")
+_, ax = plt.subplots(figsize=ep.figsize(mm=140, aspect=0.45), layout="constrained")
+per = {"age": (10, "years"), "income": 5}
+ep.plot_odds_ratio(fits, names=names, per=per, shade=True, ax=ax)

@@ -12,12 +12,12 @@ from lifelines.datasets import load_gbsg2
 
 import evalplots as ep
 
-women = load_gbsg2()
+women = load_gbsg2().assign(horTh=lambda rows: rows.horTh.str.capitalize())
 formula = "horTh + tgrade + menostat + age + tsize + pnodes"
 fit = CoxPHFitter().fit(women, "time", "cens", formula=formula)
 
 names = {"horTh": "Hormone therapy", "tgrade": "Tumour grade", "menostat": "Menopause"}
 names |= {"age": "Age", "tsize": "Size", "pnodes": "Positive nodes"}
 per = {"age": (10, "years"), "tsize": (10, "mm"), "pnodes": 5}
-with plt.style.context("evalplots.paper"):
-    ep.plot_odds_ratio(fit, names=names, per=per, shade=True)
+plt.style.use("evalplots.paper")
+ep.plot_odds_ratio(fit, names=names, per=per, shade=True)

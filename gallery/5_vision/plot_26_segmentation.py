@@ -35,7 +35,9 @@ models = {
 }
 
 plt.style.use("evalplots.paper")
-figure, axes = plt.subplots(2, figsize=ep.figsize(mm=183, aspect=0.52), layout="constrained")
+figure, axes = plt.subplots(
+    2, figsize=ep.figsize(mm=183, aspect=0.62), height_ratios=[5, 4], layout="constrained"
+)
 ep.plot_case_scores(models, reference="U-Net", ax=axes[0])
 ep.plot_case_scores(models, reference="U-Net", metric="hd95", unit="mm", ax=axes[1])
 ep.label_panels(figure)

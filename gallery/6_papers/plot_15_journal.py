@@ -43,7 +43,6 @@ cells = {"classes": ["Benign", "Malignant"], "normalize": True, "values": "both"
 ep.plot_confusion_matrix(y, risks["Full"], threshold=0.33, summary=True, ax=ax["d"], **cells)
 forest = {
     "per": {"age": (10, "years"), "pnodes": 5},
-    "show": ["events", "ratio", ("Adjusted", "p")],
 }
 ep.plot_odds_ratio({"Crude": crude, "Adjusted": cox}, data=trial, names=names, ax=ax["e"], **forest)
 ep.label_panels(fig)

@@ -70,7 +70,7 @@ def test_each_of_several_models_keeps_its_threshold():
     low = fixed(0.2).fit(X, Y)
     probability = low.predict_proba(X)[:, 1]
     figure = ep.report(Y, {"Low": low, "Plain": probability}, X=X, ci=None)
-    (comparison,) = ep.results(figure.axes[3])
+    (comparison,) = ep.results(figure.axes[-1])
     for name, labels in {"Low": low.predict(X), "Plain": probability >= 0.5}.items():
         assert comparison.confusion(name).counts.tolist() == confusion_matrix(Y, labels).tolist()
 

@@ -13,7 +13,7 @@ READER = (SCORE >= 0.5).astype(int)
 def test_a_reader_has_one_row_whichever_class_is_positive():
     figure = ep.report(Y, {"Model": 1 - SCORE, "Reader": READER}, pos_label=0)
     assert list(ep.table(figure).columns) == ["Model", "Reader"]
-    sensitivity = ep.results(figure.axes[2])[0].scores["Reader"]["recall"]
+    sensitivity = ep.results(figure.axes[-1])[0].scores["Reader"]["recall"]
     assert sensitivity.value == pytest.approx((READER[Y == 0] == 0).mean())
 
 

@@ -235,7 +235,7 @@ def test_models_are_joined_by_name():
     rows = ep.results(ax)[0].rows
     assert [row.name + row.model for row in rows] == ["ageA", "ageB", "bmiA", "bmiB", "smokerB"]
     assert rows[1].ratio.value == pytest.approx(np.exp(fits["B"].params["age"]))
-    assert row_names(ax) == ["age", "bmi", "smoker"]
+    assert row_names(ax) == ["A", "B", "age", "bmi", "smoker"]  # the key, and then the rows
     assert {"A OR (95% CI)", "B OR (95% CI)"} <= set(ep.table(ax))
 
 

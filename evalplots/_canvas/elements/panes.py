@@ -58,7 +58,7 @@ class _Place:
 
 def add_pane(state: AxesState) -> Axes:
     """Add a child Axes for one more plot of rows, with no backdrop or grid."""
-    child = state.ax.inset_axes((1, 0, 1, 1), in_layout=False, gid="evalplots:pane")
+    child = state.ax.inset_axes((1, 0, 1, 1), in_layout=False)
     child.set_axes_locator(_Place(state.ax))
     child.patch.set_visible(False)
     child.grid(False)

@@ -21,6 +21,7 @@ _LEAST_SHARE = 0.22  # which they keep even at the cost of text
 _SHARE_SCALE = 0.85
 _SHARE_SIZE = 6.5
 
+_TIGHT = 1.0  # lines; the height of a row that has none to spare
 _LINE_CLEARANCE = 0.15  # lines of a row's height that stay empty
 _TWO_LINES = 2 + _LINE_CLEARANCE  # the height, in lines, of a row in which cells can wrap
 
@@ -68,6 +69,8 @@ def fit_columns(
     least_plots = max(plots * _LEAST_PLOT * size, _LEAST_SHARE * ctx.room_width)
     budget = ctx.room_width - min(least_plots, PLOT_SHARE * ctx.room_width)
     good_budget = (1 - PLOT_SHARE) * ctx.room_width
+    if row_lines < _TIGHT:  # the rows cannot spare the height that a wrapped header takes
+        good_budget = budget
     tried = []
     for fitted in _wrappings(ctx, columns, size, row_lines):
         if total_width(fitted, size) <= good_budget:

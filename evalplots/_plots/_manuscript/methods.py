@@ -8,7 +8,6 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
-from evalplots import __version__
 from evalplots._canvas.state import states_in
 from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.abbreviations import ABBREVIATIONS
@@ -29,6 +28,7 @@ from evalplots._plots._shared.prose import (
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
+from evalplots._version import __version__
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import Metric
 

@@ -18,6 +18,7 @@ _WIDE = 37  # that of each of two wide panels
 _LEAST_FOR_THREE = 60  # the width of a page that holds three squares in a row
 
 # In inches.
+TALLEST_PAGE = 9.5  # of the text on a sheet of A4, which a report in a journal's style keeps to
 _NARROWEST_PAGE = 4.5
 _GUTTER = 5 / 25.4  # between a journal's columns
 
@@ -34,17 +35,21 @@ def plan_page(panels: list[Panel], figsize: tuple[float, float] | None) -> Page:
     """Return the grid for these panels, on a page of `figsize` or else of a size that suits it."""
     em = mpl.rcParams["font.size"] / 72
     width = _styles_page_width()
+    shapes: list[str] = [panel.shape for panel in panels]
     if figsize is None:
-        is_narrow = width is not None and width < _LEAST_FOR_THREE * em
+        # With wide panels too, two squares to a row would make the page far too long.
+        is_narrow = (
+            width is not None and width < _LEAST_FOR_THREE * em and set(shapes) == {"square"}
+        )
     else:
         is_narrow = figsize[1] > figsize[0]
-    rows = _in_rows([panel.shape for panel in panels], is_narrow)
+    rows = _in_rows(shapes, is_narrow)
 
     cells = []
-    for number, shapes in enumerate(rows):
-        edges = np.cumsum([0, *_spans(shapes)]).tolist()
+    for number, row in enumerate(rows):
+        edges = np.cumsum([0, *_spans(row)]).tolist()
         cells += [(number, slice(start, end)) for start, end in pairwise(edges)]
-    heights = [1.0 if "square" in shapes else _LOW for shapes in rows]
+    heights = [1.0 if "square" in row else _LOW for row in rows]
     width = width or em * max(2 * _SQUARE, *map(_natural_width, rows))
     return Page(figsize or (width, sum(heights) * min(_SQUARE * em, width / 2)), heights, cells)
 
@@ -78,6 +83,8 @@ def _spans(shapes: list[str]) -> list[int]:
     """Return how many of the grid's columns each panel of a row takes."""
     if len(set(shapes)) > 1:
         return [COLUMNS // 3, 2 * COLUMNS // 3]
+    if shapes == ["square"]:
+        return [COLUMNS // 2]
     return [COLUMNS // len(shapes)] * len(shapes)
 
 

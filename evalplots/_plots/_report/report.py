@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 
 from evalplots._canvas.layout.plan import label_panels
 from evalplots._canvas.layout.sizing import make_room
+from evalplots._canvas.spec import style_width
 from evalplots._canvas.state import states_in
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
-from evalplots._plots._report.page import COLUMNS, plan_page
+from evalplots._plots._report.page import COLUMNS, TALLEST_PAGE, plan_page
 from evalplots._plots._report.panels import (
     Panel,
     classifier_panels,
@@ -175,6 +176,8 @@ def report(
         state.finished = True
     if figsize is None:
         make_room(states)
+        if style_width() is not None and figure.get_figheight() < 1.3 * TALLEST_PAGE:
+            figure.set_figheight(min(figure.get_figheight(), TALLEST_PAGE))  # the type shrinks
     if title is not None:
         points = float(figure.suptitle(title).get_fontsize())
         if figsize is None:

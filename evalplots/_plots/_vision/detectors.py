@@ -153,13 +153,20 @@ def plot_class_ap(
     series_props = SeriesProps(results, palette, style)
     layer_class = CocoSummaryLayer if summary else ClassApLayer
     layer = layer_class(series_of(results), rows=rows)
-    state, props, _ = draw_score_rows(layer, (0, UNIT[1]), series_props, options)
+    state, props, _ = draw_score_rows(layer, _ap_limits(rows), series_props, options)
     if len(results) == 1:
         draw_bars(state, rows, props[0])
     if not summary:
         _note_hidden_classes(state, rows, first, support)
     _note_withheld_intervals(state, rows, first)
     return close(state)
+
+
+def _ap_limits(rows: ScoreRows) -> tuple[float, float]:
+    """Return limits from 0, for the bars, to a little past the highest score or limit."""
+    ends = [(score.value, score.high) for scores in rows.scores.values() for score in scores]
+    highest = np.nan_to_num(ends).max()
+    return 0, UNIT[1] if highest > 0.75 else max(1.08 * highest, 0.05)
 
 
 def _chosen_class_rows(

@@ -1,0 +1,113 @@
+"""Row plots give each scale an axis, and their marks the room that they need."""
+
+import pickle
+
+import catalogue
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import reading
+import samples
+
+import evalplots as ep
+
+Y, SCORES = samples.models()
+UNLIKE = {"metrics": ["auc", "brier", "net_benefit"], "threshold": 0.15}
+
+
+def plots_of(ax):
+    ax.figure.draw_without_rendering()
+    return [ax, *ax.child_axes]
+
+
+def test_each_scale_has_an_axis_that_holds_its_own_estimates():
+    ax = ep.compare_models(Y, SCORES, **UNLIKE)
+    scores = ep.results(ax)[0].scores
+    for plot, metric in zip(plots_of(ax), UNLIKE["metrics"], strict=True):
+        values = [scores[model][metric].value for model in SCORES]
+        assert [dots.get_xdata()[0] for dots in reading.artists(plot, "dots")] == values
+        left, right = plot.get_xlim()
+        assert left < min(values) < max(values) < right < left + 0.3
+
+
+def test_metrics_of_one_scale_share_an_axis_but_not_in_subgroups():
+    assert len(plots_of(ep.compare_models(Y, SCORES))) == 1
+    assert len(plots_of(catalogue.draw("subgroups"))) == 3
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize(("size", "is_across"), [((11, 1.8), True), ((5, 6), False)])
+def test_the_slots_shape_decides_between_side_by_side_and_stacked(size, is_across, layout):
+    _, ax = plt.subplots(figsize=size, layout=layout)
+    boxes = np.array(
+        [p.bbox.extents for p in plots_of(ep.compare_models(Y, SCORES, ax=ax, **UNLIKE))]
+    )
+    lefts, bottoms, rights, tops = boxes.T
+    if is_across:
+        assert np.ptp(tops) < 0.5
+        assert (lefts[1:] > rights[:-1]).all()
+    else:
+        assert np.ptp(lefts) < 0.5
+        assert (tops[1:] < bottoms[:-1]).all()
+        assert np.ptp(tops - bottoms) < 2
+    assert reading.faults(ax) == []
+
+
+@pytest.mark.parametrize("name", sorted(catalogue.WIDE | {"compare_metrics", "forest"}))
+def test_marks_have_two_fifths_of_the_width(name):
+    ax = catalogue.draw(name)
+    in_top_row = [plot for plot in plots_of(ax) if plot.bbox.y1 > ax.bbox.y1 - 1]
+    assert sum(plot.bbox.width for plot in in_top_row) > 0.385 * ax.figure.bbox.width
+
+
+def test_edits_of_each_axis_stay_through_a_resize_and_a_pickle():
+    ax = ep.compare_models(Y, SCORES, **UNLIKE)
+    ax.set_xlim(0.5, 1)
+    ax.child_axes[0].set_xlim(0, 0.1)
+    copy = pickle.loads(pickle.dumps(ax.figure))
+    copy.set_size_inches(5, 6)
+    first, second, _ = plots_of(copy.axes[0])
+    assert (first.get_xlim(), second.get_xlim()) == ((0.5, 1), (0, 0.1))
+    assert any(len(arrows.get_xdata()) for arrows in reading.artists(second, "arrows"))
+
+
+def test_a_lone_unnamed_model_has_no_name():
+    outcome, risks = samples.risks_at_a_horizon()
+    assert "Model" not in reading.strings(ep.report(outcome, risks["A"]))
+
+
+def test_a_column_of_one_value_and_a_rare_count_are_notes():
+    strings = reading.strings(catalogue.draw("case_scores"))
+    assert not {"Cases", "Missed"} & set(strings)
+    assert "Cases: 20    Kidney missed in 1 case" in strings
+
+
+def test_a_column_of_ratios_has_one_number_of_decimals():
+    frame = pd.DataFrame(
+        {"name": ["A", "B"], "ratio": [1.5, 1.004], "low": [1.1, 1.003], "high": [2.0, 1.005]}
+    )
+    table = ep.table(ep.plot_odds_ratio(frame))
+    assert list(table.iloc[:, 0]) == ["1.500 (1.100–2.000)", "1.004 (1.003–1.005)"]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: catalogue.draw("forest_pooled").figure,
+        lambda: catalogue.draw("subgroups").figure,
+        lambda: ep.report(*samples.binary()),
+    ],
+    ids=["forest", "subgroups", "report"],
+)
+def test_a_styles_width_holds(draw):
+    with plt.style.context("evalplots.thesis"):
+        figure = draw()
+        assert figure.get_figwidth() * 25.4 == pytest.approx(150, abs=0.1)
+        assert reading.faults(figure) == []
+
+
+def test_a_survival_reports_rows_fill_their_slot():
+    *_, curve, rows = ep.report(*samples.risks_at_a_horizon()).axes
+    plots = plots_of(rows)
+    assert plots[0].bbox.y1 - plots[-1].bbox.y0 > 0.9 * curve.bbox.height
