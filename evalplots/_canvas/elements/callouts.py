@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
 from matplotlib.text import Annotation
 
-from evalplots._canvas.layout.context import LayoutContext, LayoutElement
+from evalplots._canvas.layout.context import LayoutContext, LayoutElement, Overrides
 from evalplots._canvas.layout.occupancy import BAND, CELLS, LEADER_GID, LINE, TEXT, OccupancyGrid
 from evalplots._canvas.theme import over, readable_on
 from evalplots._typing import Array
@@ -20,6 +21,8 @@ _NEAR = 1.2  # the most ems from its anchor to a label with no leader line
 _FAR = 7.0  # and to a label with one
 _MOST_TRIED = 600  # places, cheapest first, for one from which the way to the anchor is clear
 _SHORTENING_COST = 1.5  # of each step to a shorter wording, in ems of distance
+_CLEARANCE = 0.4  # ems by which a line's name is nearer to it than to any other line
+_LINE_SAMPLES = 200  # points along a line, at which its distance from a label is measured
 
 
 @dataclass(eq=False)
@@ -35,6 +38,7 @@ class Callout:
     is_dot: bool = False  # it may stand off at the end of a leader, but never nearer another dot
     note: str = ""  # what goes below the Axes if it finds no place
     alone: str = ""  # a still fuller wording, where no other panel can give its numbers
+    line: Line2D | None = None  # that it names, and must be nearer to than to any other
     text: Annotation | None = None
 
     @property
@@ -49,6 +53,13 @@ class _Spot(NamedTuple):
     cost: float
     lower_left: Array  # in points from the Axes' corner
     is_on_band: bool
+
+
+class _Rivals(NamedTuple):
+    """What a label must not seem to belong to, in points from the Axes' corner."""
+
+    marks: Sequence[Array]  # the anchors of each dot and box
+    lines: Array  # points along other lines
 
 
 class _Label(NamedTuple):
@@ -73,6 +84,15 @@ class Callouts(LayoutElement):
     def fingerprint(self) -> Any:
         return len(self.items)
 
+    def withdraw(self, callout: Callout, overrides: Overrides) -> None:
+        """Take a callout off the Axes, unless the user has edited its label."""
+        text = callout.text
+        if text is not None and overrides.is_edited(text):
+            return
+        self.items.remove(callout)
+        if text is not None and text.axes is not None:
+            text.remove()
+
     def keep_clear(self, ctx: LayoutContext, space: OccupancyGrid) -> None:
         """Mark in `space` where the names of lines would like to be, to keep a legend away."""
         axes_size = _axes_size(ctx)
@@ -87,6 +107,7 @@ class Callouts(LayoutElement):
 
     def finish(self, ctx: LayoutContext) -> None:
         if not self.items:
+            self._draw_leaders(ctx, [], [])
             return
         space = _occupancy(ctx)
         marks = {item: _anchors(ctx, item) for item in self.items if item.is_dot or item.filled}
@@ -104,7 +125,8 @@ class Callouts(LayoutElement):
             anchors = _anchors(ctx, callout)
             label = None
             if len(anchors) and misses < _MOST_MISSES and callout.note not in ctx.panel.spilled:
-                label = _place(ctx, space, callout, wordings, anchors, _rivals(callout, marks))
+                rivals = _Rivals(_rival_marks(callout, marks), self._rival_lines(ctx, callout))
+                label = _place(ctx, space, callout, wordings, anchors, rivals)
                 if label is None and callout.note and not self.hidden:
                     ctx.panel.spilled.append(callout.note)
 
@@ -120,6 +142,16 @@ class Callouts(LayoutElement):
             if callout.text is not None:
                 ctx.show(callout.text, label is not None)
         self._draw_leaders(ctx, leaders, leader_colors)
+
+    def _rival_lines(self, ctx: LayoutContext, callout: Callout) -> Array:
+        """Points along the lines that a line's name is not true of; none for other callouts."""
+        points = [np.empty((0, 2))]
+        if callout.line is not None:
+            namesakes = [item.line for item in self.items if item.wordings == callout.wordings]
+            for line in ctx.ax.lines:
+                if line.get_visible() and line.get_linestyle() != "None" and line not in namesakes:
+                    points.append(_points_along(ctx, line))
+        return np.concatenate(points)
 
     def _draw_leaders(self, ctx: LayoutContext, segments: list[Array], colors: list[Any]) -> None:
         """Draw the lines from dots to their labels. `segments` are in axes fractions."""
@@ -206,6 +238,19 @@ def _anchors(ctx: LayoutContext, callout: Callout) -> Array:
     return np.asarray(fractions[in_view] * _axes_size(ctx))
 
 
+def _points_along(ctx: LayoutContext, line: Line2D) -> Array:
+    """Evenly spaced points along a line, in points from the Axes' corner."""
+    pixels = line.get_transform().transform(line.get_path().vertices)
+    fractions = (pixels[np.isfinite(pixels).all(axis=1)] - ctx.ax.bbox.p0) / ctx.ax.bbox.size
+    if len(fractions) < 2:
+        return np.empty((0, 2))
+    # What runs far out of view would use up the samples.
+    x, y = (fractions.clip(-0.5, 1.5) * _axes_size(ctx)).T
+    travelled = np.append(0, np.hypot(np.diff(x), np.diff(y)).cumsum())
+    stops = np.linspace(0, travelled[-1], _LINE_SAMPLES)
+    return np.column_stack([np.interp(stops, travelled, x), np.interp(stops, travelled, y)])
+
+
 def _extent(ctx: LayoutContext, callout: Callout, string: str) -> Array:
     """The width and height, in points, of a callout's label with this string and its padding."""
     size = ctx.size_of([callout.text])
@@ -213,7 +258,7 @@ def _extent(ctx: LayoutContext, callout: Callout, string: str) -> Array:
     return np.asarray(np.add(ctx.measurer().extent(string, size), padding))
 
 
-def _rivals(callout: Callout, marks: dict[Callout, Array]) -> list[Array]:
+def _rival_marks(callout: Callout, marks: dict[Callout, Array]) -> list[Array]:
     """The anchors of the dots and boxes that a callout's label must not seem to belong to.
 
     `marks` has the anchors of all dots and boxes. A tag should not hide its own box either.
@@ -233,7 +278,7 @@ def _place(
     callout: Callout,
     wordings: Sequence[str],
     anchors: Array,
-    rivals: Sequence[Array],
+    rivals: _Rivals,
 ) -> _Label | None:
     """Choose a callout's wording and place; None if no wording has a free place.
 
@@ -244,7 +289,7 @@ def _place(
     for rank, string in enumerate(wordings):
         extent = _extent(ctx, callout, string)
         if callout.filled:
-            spot = _spot_on_box(ctx, space, extent, anchors, rivals)
+            spot = _spot_on_box(ctx, space, extent, anchors, rivals.marks)
         else:
             spot = _spot_near_anchors(ctx, space, callout, extent, anchors, rivals)
         if spot is not None:
@@ -266,7 +311,7 @@ def _spot_near_anchors(
     callout: Callout,
     extent: Array,
     anchors: Array,
-    rivals: Sequence[Array],
+    rivals: _Rivals,
 ) -> _Spot | None:
     """The best free place for a label of size `extent`, near its anchors; None if there is none.
 
@@ -290,7 +335,7 @@ def _spot_near_anchors(
     allowed = covered < LINE / 2
     allowed[:1] = allowed[-1:] = allowed[:, :1] = allowed[:, -1:] = False  # clear of the frame
     allowed &= distance <= (_FAR if callout.is_dot else _NEAR)
-    for rival in rivals:
+    for rival in rivals.marks:
         allowed &= distance < distance_to(rival[0])
 
     align = np.array(callout.align)
@@ -307,11 +352,19 @@ def _spot_near_anchors(
     nearest_on_label = np.clip(nearest_anchors, corners, corners + extent)
     dot_radius = 0.55 * em if callout.is_dot else 0
     is_clear = _is_clear(space, axes_size, nearest_anchors, nearest_on_label, dot_radius)
-    if not is_clear.any():
-        return None
-    best = is_clear.argmax()
-    cell = i[best], j[best]
-    return _Spot(float(cost[cell]), corners[best], is_on_band=bool(covered[cell] >= BAND / 2))
+    for place in np.flatnonzero(is_clear):
+        cell = i[place], j[place]
+        rival_distance = _least_distance(rivals.lines, corners[place], extent) / em
+        if rival_distance > distance[cell] + _CLEARANCE:
+            is_on_band = bool(covered[cell] >= BAND / 2)
+            return _Spot(float(cost[cell]), corners[place], is_on_band)
+    return None
+
+
+def _least_distance(points: Array, lower_left: Array, extent: Array) -> float:
+    """The distance from a label's box to the nearest of these points; infinite if there is none."""
+    offsets = points - np.clip(points, lower_left, lower_left + extent)
+    return float(np.hypot(*offsets.T).min(initial=np.inf))
 
 
 def _spot_on_box(

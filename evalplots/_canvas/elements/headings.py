@@ -2,21 +2,30 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
 
 from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext, LayoutElement
 from evalplots._canvas.layout.slots import BOTTOM, LEFT, RIGHT, TOP, titles_of, twins_of
+from evalplots._canvas.state import state_of
 from evalplots._canvas.text import LINE
 from evalplots._typing import Array
 
 # For each alignment, the share of a text's width that is left of its position.
 _SHARE_BEFORE = {"left": 0.0, "center": 0.5, "right": 1.0}
 _FILL = 0.97  # the share of its room that a heading may take
+
+
+class _TitleSeat(NamedTuple):
+    """Where a panel of curves would have its title, if it were alone in its row."""
+
+    axes_top: float  # on the page
+    lift: float  # above that, to clear what stands on the Axes, such as a histogram
 
 
 class Headings(LayoutElement):
@@ -27,6 +36,19 @@ class Headings(LayoutElement):
 
     order = 5
 
+    def __init__(self) -> None:
+        self._peers: Sequence[Headings] = ()
+        self._seat: _TitleSeat | None = None  # None unless the panel has curves and a title
+        self._title_margin = 0.0  # what the titles take, with no lift
+        self._lifted: list[Text] = []  # the titles that we raised to the line of their row
+
+    def agree(self, peers: Sequence[Self]) -> None:
+        self._peers = peers
+
+    def fingerprint(self) -> Any:
+        # set_title() gives the titles a new transform, which undoes their lift.
+        return [id(title.get_transform()) for title in self._lifted]
+
     def arrange(self, ctx: LayoutContext) -> None:
         ax = ctx.ax
         for axis in (ax.xaxis, ax.yaxis):
@@ -35,13 +57,49 @@ class Headings(LayoutElement):
             for axis in (owner.xaxis, owner.yaxis):
                 ctx.margins = np.maximum(ctx.margins, margins_of(ctx, axis))
 
-        taken_on_top = ctx.margins[TOP]
+        # A smaller margin is only the overhang of a y tick label, which does not lift the title.
+        lift = ctx.margins[TOP] if ctx.margins[TOP] > 0.6 * ctx.tick_size else 0
         letter_width = _reserve_letter(ctx)
         left, right = ctx.span()
         if ctx.panel.letter:
             left = max(left, -ctx.margins[LEFT]) + letter_width
-        for title in titles_of(ax):
-            _fit_title(ctx, title, (left, right), taken_on_top)
+        self._title_margin = max(_fit_title(ctx, title, (left, right)) for title in titles_of(ax))
+
+        self._seat = None
+        if self._title_margin:
+            ctx.reserve(TOP, lift + self._title_margin)
+            state = state_of(ax)
+            if state is not None and state.is_framed:
+                self._seat = _TitleSeat(ctx.box[TOP], lift)
+
+    def _lift_to_row(self) -> float:
+        """How far above the Axes the highest title of its row starts; 0 if that is its own."""
+        if self._seat is None:
+            return 0
+        seats = [peer._seat for peer in self._peers if peer._seat is not None]
+        lifts = [seat.lift for seat in seats if abs(seat.axes_top - self._seat.axes_top) < 0.5]
+        highest = max(lifts, default=0)
+        return highest if highest > self._seat.lift else 0
+
+    def stack(self, ctx: LayoutContext) -> None:
+        if lift := self._lift_to_row():
+            ctx.reserve(TOP, lift + self._title_margin)
+
+    def finish(self, ctx: LayoutContext) -> None:
+        for title in self._lifted:
+            ctx.overrides.set(title, "transform", ctx.overrides.original(title, "transform"))
+        self._lifted = []
+        lift = self._lift_to_row()
+        if self._seat is None or not lift:
+            return
+
+        # matplotlib sets a title's y at each draw, so the lift goes into its transform.
+        shift = ScaledTranslation(0, lift / 72, ctx.ax.figure.dpi_scale_trans)
+        for title in titles_of(ctx.ax):
+            has_users_y = title.get_position()[1] != 1 and not self._seat.lift
+            if title.get_text() and not has_users_y:
+                ctx.overrides.set(title, "transform", title.get_transform() + shift)
+                self._lifted.append(title)
 
 
 def _reserve_letter(ctx: LayoutContext) -> float:
@@ -57,19 +115,16 @@ def _reserve_letter(ctx: LayoutContext) -> float:
     return width
 
 
-def _fit_title(
-    ctx: LayoutContext, title: Text, span: tuple[float, float], taken_on_top: float
-) -> None:
-    """Fit a title within `span`, and reserve its margin above the `taken_on_top` points."""
+def _fit_title(ctx: LayoutContext, title: Text, span: tuple[float, float]) -> float:
+    """Fit a title within `span`, and return the margin that it takes; 0 if there is no title."""
     height = fit_heading(ctx, title, ctx.style.title_size, ACROSS, span)
     if not height:
-        return
-    # A smaller margin is only the overhang of a y tick label, which does not lift the title.
-    bottom = taken_on_top if taken_on_top > 0.6 * ctx.tick_size else 0
-    pad_pixels = title.get_transform().transform((0, 1))[1] - ctx.ax.bbox.y1
+        return 0
+    unlifted = ctx.overrides.original(title, "transform")
+    pad_pixels = unlifted.transform((0, 1))[1] - ctx.ax.bbox.y1
     pad = pad_pixels * 72 / ctx.ax.figure.dpi
     descent = 0.25 * float(title.get_fontsize())
-    ctx.reserve(TOP, bottom + pad + height - descent)
+    return float(pad + height - descent)
 
 
 class GridLabels(LayoutElement):

@@ -50,6 +50,7 @@ class Entry:
     name: str
     cells: Mapping[str, Words] = field(default_factory=dict)
     alone: Sequence["Entry"] = ()  # the rows that stand for it while it is the only entry
+    is_key: bool = False  # whether it explains a dash pattern, after the rows that it applies to
 
     @property
     def artist(self) -> Any:
@@ -74,6 +75,8 @@ class AutoLegend(LayoutElement):
         self.entries: list[Entry] = []
         self.corner: tuple[float, float] | None = CORNERS[0]  # None if it must go below
         self.choice: LegendPlace = True  # the user's, through legend=
+        self.abbreviations: dict[str, str] = {}  # of headers, for where room is short
+        self._last_headers: list[str] = []  # of the columns that `add_cells` made
         self._box: TableBox | None = None
         self._rows: list[Entry] = []  # those of the legend as it is, with the user's names
         self._loc: tuple[float, float] | None = None  # in axes fractions; None if the user's
@@ -108,6 +111,14 @@ class AutoLegend(LayoutElement):
             options |= from_rc("loc")
         self._replace_legend(old, options)
 
+    def add_cells(self, handle: Artist, cells: Mapping[str, Words]) -> None:
+        """Give more numbers to the row of an artist. New columns come after all others."""
+        self._last_headers += [header for header in cells if header not in self._last_headers]
+        for rows in (self.entries, self._rows):
+            for i, row in enumerate(rows):
+                if row.handle is handle:
+                    rows[i] = replace(row, cells={**row.cells, **cells})
+
     def _take_over(self, old: Legend) -> dict[str, Any]:
         """Take the rows of a legend to be replaced, and return the options that the next keeps.
 
@@ -141,6 +152,7 @@ class AutoLegend(LayoutElement):
             if label not in listed_names and handle not in new_handles:
                 self.entries.append(Entry(handle, label))
         self.entries += new_entries
+        self.entries.sort(key=lambda entry: entry.is_key)
 
     def _label_handles(self) -> None:
         """Label the entries' artists, so that the user's own `ax.legend()` finds them."""
@@ -206,8 +218,9 @@ class AutoLegend(LayoutElement):
 
     def _expanded(self) -> list[Entry]:
         """The rows to show: the entries, or the rows that stand for a single entry."""
-        if len(self.entries) == 1 and self.entries[0].alone:
-            return list(self.entries[0].alone)
+        subjects = [entry for entry in self.entries if not entry.is_key]
+        if len(subjects) == 1 and subjects[0].alone:
+            return list(subjects[0].alone)
         return list(self.entries)
 
     def _adopt(self, legend: Legend, rows: list[Entry], is_free: bool) -> None:
@@ -338,11 +351,27 @@ class AutoLegend(LayoutElement):
         already_named = {entry.name for peer in self._earlier for entry in peer.entries}
         return [i for i, row in enumerate(self._rows) if row.cells or row.name not in already_named]
 
+    def _headers_of(self, rows: Sequence[Entry]) -> tuple[str, ...]:
+        """The headers of the columns that any of these rows has, from left to right."""
+        headers = dict.fromkeys(header for row in rows for header in row.cells)
+        first = [header for header in headers if header not in self._last_headers]
+        last = [header for header in self._last_headers if header in headers]
+        return (*first, *last)
+
+    def _names_of(self, rows: Sequence[Entry]) -> tuple[str, ...]:
+        """The rows' names. Among several, a model with none is numbered, as in the caption."""
+        names = [row.name for row in rows]
+        if sum(not row.is_blank for row in rows) > 1:
+            for i, row in enumerate(rows):
+                if row.cells and not (row.name or row.is_blank):
+                    names[i] = f"{self.state.tr('Model')} {i + 1}"
+        return tuple(names)
+
     def _full_table(self, ctx: LayoutContext) -> Table:
         """The table of the rows that are shown, before anything is wrapped or left out."""
         assert self._box is not None
         rows = [self._rows[i] for i in self._shown]
-        headers = tuple(dict.fromkeys(header for row in rows for header in row.cells))
+        headers = self._headers_of(rows)
         cells = [tuple(ctx.say(row.cells.get(header, "")) for header in headers) for row in rows]
         headers, edited_cells = self._box.with_users_edits(ctx, self._shown, headers, cells)
 
@@ -353,13 +382,14 @@ class AutoLegend(LayoutElement):
         return Table(
             measurer=ctx.measurer(),
             size=size,
-            names=tuple(row.name for row in rows),
+            names=self._names_of(rows),
             headers=headers,
             cells=edited_cells,
             has_handle=tuple(not row.is_blank for row in rows),
             blocks=self._box.blocks,
             handle_length=self._box.handle_length,
             is_edited=self._box.is_edited(ctx),
+            abbreviations=self.abbreviations,
         )
 
     def arrange(self, ctx: LayoutContext) -> None:

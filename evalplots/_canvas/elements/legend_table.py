@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ RULE_GAP = 0.25  # between the rule and the first row
 _HANDLE_GAP = 0.5  # between a handle and its name
 _COLUMN_GAP = 1.0
 _LEAST_NAME = 7  # the width that names keep before numbers are left out
+_UNBROKEN_SLASH = "\N{DIVISION SLASH}"  # stands in for a slash, after which a line may break
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Table:
     handle_length: float = HANDLE  # in ems
     is_edited: bool = False  # by the user, so that its headers and numbers must stay apart
     footer: str = ""  # a last line that counts the rows left out
+    abbreviations: Mapping[str, str] = field(default_factory=dict)  # of headers that have one
 
     @property
     def indent(self) -> float:
@@ -202,24 +204,30 @@ class Table:
     def _making_room_for_names(self, ctx: LayoutContext, width: float) -> "Table":
         """The table with its numbers narrowed until the names have their least room in `width`.
 
-        First the headers wrap, then the intervals go, and then whole columns, from the right.
+        First the headers shorten or wrap, then the intervals go, and then columns, from the right.
         """
         least = min(self.widths[0][0] - self.indent, _LEAST_NAME * self.size)
         table = self
         if table._room_for_names(width) < least:
-            wrapped = [self.measurer.narrowest(header, self.size, 2) for header in self.headers]
-            table = replace(self, headers=tuple(wrapped))
+            table = replace(self, headers=tuple(map(self._narrow_header, self.headers)))
         if table._room_for_names(width) < least:
             brief = self._without_intervals()
             if brief.cells != self.cells:
                 ctx.lose("intervals", ACROSS)
-                table = brief
+                table = replace(brief, headers=tuple(map(self._narrow_header, brief.headers)))
         while table._room_for_names(width) < least and table.headers:
             last_header = self.headers[len(table.headers) - 1]  # as it was before wrapping
             ctx.lose(f"the column {last_header!r}", ACROSS)
             cells = tuple(row[:-1] for row in table.cells)
             table = replace(table, headers=table.headers[:-1], cells=cells)
         return table
+
+    def _narrow_header(self, header: str) -> str:
+        """A header's abbreviation, or else the header on two lines. One like "O/E" stays whole."""
+        if header in self.abbreviations:
+            return self.abbreviations[header]
+        wrapped = self.measurer.narrowest(header.replace("/", _UNBROKEN_SLASH), self.size, 2)
+        return wrapped.replace(_UNBROKEN_SLASH, "/")
 
     def _without_intervals(self) -> "Table":
         """The table with no intervals in its cells, and no mention of them in their headers."""

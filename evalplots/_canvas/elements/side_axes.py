@@ -16,7 +16,8 @@ from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext, Layout
 from evalplots._canvas.layout.slots import LEFT, OUTWARD, RIGHT, TOP
 from evalplots._canvas.tickers import PlainFormatter, number_axis
 
-_STRIP_GAP = 0.15  # between a strip and its parent, as a share of the strip's height
+_STRIP_GAP = 0.15  # between a strip and its parent, as a share of the height of its rows
+_SHARED_ROW = 0.7  # the height of each of a strip's several rows, as a share of a lone one's
 _DOCK_CLEARANCE = 3  # points between a docked Axes and the text beside its parent
 
 
@@ -93,29 +94,44 @@ def add_colorbar(
 
 
 class TopStrip(LayoutElement):
-    """A bare Axes above its parent. Being a child, it lifts the parent's title."""
+    """A bare Axes above its parent, with rows. Being a child, it lifts the parent's title."""
 
     order = 3
 
     def __init__(self, parent: Axes) -> None:
         self.parent = parent
-        self._height = 1.0  # in points
+        self._n_rows = 0
+        self._row_height = 1.0  # in points
         self.ax = parent.inset_axes((0, 1, 1, 0.1), in_layout=False, gid="evalplots:strip")
         self.ax.set_axes_locator(self)
         self.ax.set_axis_off()
         for axis in (self.ax.xaxis, self.ax.yaxis):
             axis.set_visible(False)
 
+    @property
+    def is_attached(self) -> bool:
+        """Whether the strip has not been removed from its parent."""
+        return self.ax in self.parent.child_axes
+
+    def add_row(self) -> float:
+        """Add a row of height 1 under the others, and return the y of its bottom."""
+        self._n_rows += 1
+        self.ax.set_ylim(-self._n_rows, 0)
+        return -self._n_rows
+
     def arrange(self, ctx: LayoutContext) -> None:
-        if self.ax in ctx.ax.child_axes:
-            self._height = max(1.8 * ctx.tick_size, 0.07 * ctx.width)
-            ctx.reserve(TOP, (1 + _STRIP_GAP) * self._height)
+        if self.is_attached:
+            self._row_height = max(1.8 * ctx.tick_size, 0.07 * ctx.width)
+            if self._n_rows > 1:
+                self._row_height *= _SHARED_ROW
+            ctx.reserve(TOP, (self._n_rows + _STRIP_GAP) * self._row_height)
 
     def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
         """The strip's box, in fractions of the figure. This makes it its Axes' locator."""
         box = self.parent.bbox
-        height = self._height * self.parent.figure.dpi / 72
-        strip = Bbox.from_bounds(box.x0, box.y1 + _STRIP_GAP * height, box.width, height)
+        row_height = self._row_height * self.parent.figure.dpi / 72
+        bottom = box.y1 + _STRIP_GAP * row_height
+        strip = Bbox.from_bounds(box.x0, bottom, box.width, self._n_rows * row_height)
         return strip.transformed(self.parent.figure.transSubfigure.inverted())
 
 

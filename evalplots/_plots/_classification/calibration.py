@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
@@ -41,6 +42,7 @@ from evalplots._plots._shared.curves import (
     at_horizon,
     draw_strip,
     number_row,
+    strip_of,
     with_level_and_horizon,
     with_settings,
 )
@@ -56,7 +58,7 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.prose import plural
+from evalplots._plots._shared.prose import listed, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -83,7 +85,7 @@ from evalplots.metrics._classification.calibration import (
 from evalplots.metrics._result import Result
 
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
-_MOST_SHADED_SUBGROUPS = 3
+_MOST_DETAILED = 3  # curves on an Axes, past which their bands and histograms cannot be read
 _MEASURES = ("slope", "intercept", "observed_expected", "brier", "ici", "ece")
 USUAL_MEASURES = ("slope", "intercept", "observed_expected", "brier")
 _ROLES = ["curve", "band", "guide", "dots", "intervals", "histogram", "legend", "note"]
@@ -147,11 +149,11 @@ def plot_calibration(
         What the legend prints: any of "slope", "intercept", "observed_expected", "brier", "ici"
         and "ece". The default is the first four; chance alone makes the others look large.
     band : bool, default False
-        Shade every smooth curve's pointwise band. By default only the first model's is shaded,
-        or those of up to three subgroups.
+        Shade every smooth curve's pointwise band, however many there are. By default the bands
+        are shaded while the Axes has at most three curves.
     histogram : bool, default True
-        Show the first model's scores along the top: positives upward, negatives downward.
-        Subgroups have none.
+        Show each model's scores in a strip along the top: positives upward in its colour, and
+        negatives downward. Subgroups, and more than three curves, have none.
     by : array-like, optional
         Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
     pos_label : optional
@@ -267,6 +269,9 @@ class CalibrationLayer(CaseLayer[Calibration]):
     """The layer of calibration curves."""
 
     measures: Sequence[str] = USUAL_MEASURES  # that the legend has
+    # These two are filled in as the layer is drawn.
+    with_histogram: list[str] = field(default_factory=list)  # the series that have one
+    default_bands: list[Artist] = field(default_factory=list)  # which `band=` did not ask for
 
     marks: ClassVar[Mapping[str, str]] = {"guide": "The diagonal indicates perfect calibration."}
     band_source = SPLINE_POSTERIOR
@@ -292,12 +297,13 @@ class CalibrationLayer(CaseLayer[Calibration]):
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if not can_be_seen(state, "histogram"):
             return
-        first, *others = [series for layer in layers_of(state) for series in layer.series]
+        layers = [layer for layer in layers_of(state) if isinstance(layer, CalibrationLayer)]
+        shown = [name for layer in layers for name in layer.with_histogram]
         scores = tr("predictions")
-        if others and first.model and first.model != others[0].model:
-            scores = tr("the predictions of {}", first.name)
-        elif others and first.part:
-            scores = tr("the predictions for {}", first.part)
+        if len(shown) == len(_names_on(state)) > 1:
+            scores = tr("each curve's predictions, in its colour,")
+        elif len(_names_on(state)) > 1 and all(shown):
+            scores = tr("the predictions of {}", listed(tr, shown))
         if self.is_top_label:
             sentence = (
                 "Histograms show {} when right (up) and wrong (down), each on its own square-root"
@@ -309,8 +315,8 @@ class CalibrationLayer(CaseLayer[Calibration]):
                 "square-root scale."
             )
         yield tr(sentence, scores)
-        horizon = first.result._sample.horizon
-        if horizon and horizon.censored:
+        horizons = [curve._sample.horizon for curve in self.results]
+        if self.with_histogram and any(horizon and horizon.censored for horizon in horizons):
             yield tr("They are weighted for censoring.")
 
     def sentences(
@@ -397,20 +403,21 @@ def _draw_curves(
     histogram: bool,
     log: bool,
 ) -> None:
-    """Draw each curve, the first model's histogram and the legend. The axes start at `floor`."""
+    """Draw each curve, its band and its histogram, and the legend. The axes start at `floor`."""
     tr = translator(state)
-    # The first model has the band and the histogram. Subgroups are peers: a few all have a band.
-    are_peers = layer.by is not None
-    all_have_bands = band or (are_peers and len(layer.series) <= _MOST_SHADED_SUBGROUPS)
+    are_few = len(_names_on(state)) <= _MOST_DETAILED
+    if not are_few:
+        _remove_details(state)
     entries = []
     for series, props in zip(layer.series, series_props.on(state), strict=True):
         curve = series.result
-        is_first = first_time(state, "model") and not are_peers
-        is_shaded = all_have_bands or is_first
-        line = _draw_curve(state, curve, props, floor, shaded=is_shaded)
-        if curve.strategy == "smooth" and is_shaded:
+        line, shading = _draw_curve(state, curve, props, floor, shaded=band or are_few)
+        if shading is not None:
             layer.shaded.append(series.name)
-        if histogram and is_first:
+            if not band:
+                layer.default_bands.append(shading)
+        if histogram and are_few and layer.by is None:
+            layer.with_histogram.append(series.name)
             edges, *histograms = curve._strips[log]
             draw_strip(state, edges, histograms, [props["color"], state.style.blend(0.3)])
 
@@ -421,6 +428,19 @@ def _draw_curves(
             state.element(Footnote).add(named_note(series.name, note))
     if entries:
         add_entries(state, entries, (0, 1))
+
+
+def _remove_details(state: AxesState) -> None:
+    """Remove earlier calls' histograms and default bands, which would pass for every curve's."""
+    if strip := strip_of(state):
+        strip.ax.remove()
+    for layer in layers_of(state):
+        if isinstance(layer, CalibrationLayer) and layer.default_bands:
+            for shading in layer.default_bands:
+                if shading.axes is not None:  # else the user has removed it
+                    shading.remove()
+            layer.default_bands = []
+            layer.shaded = []
 
 
 def _names_on(state: AxesState) -> list[str]:
@@ -544,27 +564,28 @@ def _with_margin(low: float, high: float, log: bool) -> tuple[float, float]:
 
 def _draw_curve(
     state: AxesState, curve: Calibration, props: ArtistProps, floor: float, *, shaded: bool
-) -> Any:
-    """Draw a curve as a line, or its bins as dots with error bars, and return the legend's handle.
+) -> tuple[Artist, Artist | None]:
+    """Draw a curve as a line, or its bins as dots with error bars. Return that, and any band.
 
     Nothing is drawn under `floor`, where a log axis ends. `shaded` adds a smooth curve's band.
     """
     x, *heights = _drawn(curve)
     y, low, high = np.maximum(heights, floor)
+    shading = None
     if curve.strategy == "smooth":
         if floor:  # scores too small to tell apart share one height, which a log axis would stretch
             start = max(int(np.argmax(y != y[0])) - 1, 0)
             x, y, low, high = (values[start:] for values in (x, y, low, high))
         if shaded:
-            add_band(state, x, low, high, props["color"])
+            shading = add_band(state, x, low, high, props["color"])
     if curve.strategy in ("smooth", "isotonic") and len(x) > 1:
-        return add_line(state, x, y, **props)
+        return add_line(state, x, y, **props), shading
     segments = np.column_stack([x, low, x, high]).reshape(-1, 2, 2)
     bars = LineCollection(list(segments[np.isfinite(low)]), gid="evalplots:intervals")
     bars.set(color=props["color"], linewidth=0.6 * props["linewidth"], alpha=0.7)
     state.ax.add_collection(bars, autolim=False)
     y = np.where(heights[0] < floor, np.nan, y)  # a log axis has no place for 0
-    return add_dots(state, x, y, **{"markersize": 0.8 * dot_size()} | props)
+    return add_dots(state, x, y, **{"markersize": 0.8 * dot_size()} | props), shading
 
 
 def _entry(

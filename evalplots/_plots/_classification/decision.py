@@ -230,7 +230,8 @@ def plot_decision_curve(
             shade(state, name, bands[name], props["color"])
         line = add_line(state, lines[name].thresholds, lines[name].net_benefit, **props)
         cells = {tr("At {}", at): text for at, text in _benefits(tr, curve, layer.columns).items()}
-        entries.append(Entry(line, escape_mathtext(name), cells))
+        rows_if_alone = [] if name else [Entry(line, tr("Net benefit"), cells)]
+        entries.append(Entry(line, escape_mathtext(name), cells, rows_if_alone))
         if layer.by is not None or state.shared_settings.get("horizon") == "several":
             first_time(state, "treat all")  # so that the first curve's line has its colour too
         _draw_default_strategies(state, curve.prevalence, props["color"], end)
@@ -370,12 +371,14 @@ def _draw_default_strategies(state: AxesState, prevalence: float, color: Any, en
         x = np.linspace(0, min(2 * prevalence, (1 + prevalence) / 2), 100)
         # The net benefit of treating all (Vickers & Elkin, 2006).
         benefit = prevalence - (1 - prevalence) * x / (1 - x)
-        add_guide(state, x, benefit, **props | tint)
+        line = add_guide(state, x, benefit, **props | tint)
         anchors = np.column_stack([x, benefit])[benefit > 0.1 * prevalence][::-3]
         text = tr("Treat all")
         anchors = np.roll(anchors, -len(anchors) // 4, axis=0)
-        label_line(state, text, anchors, (1, 1), note=tr("Sloping line: treat all"), **tint)
+        note = tr("Sloping line: treat all")
+        label_line(state, text, anchors, (1, 1), note=note, line=line, **tint)
     if first_time(state, "treat none"):
-        add_guide(state, [0, 1], [0, 0], **props)
+        line = add_guide(state, [0, 1], [0, 0], **props)
         anchors = np.column_stack([np.linspace(0.02, 0.98, 20) * end, np.zeros(20)])
-        label_line(state, tr("Treat none"), anchors, (0, 0), note=tr("Level line: treat none"))
+        note = tr("Level line: treat none")
+        label_line(state, tr("Treat none"), anchors, (0, 0), note=note, line=line)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from evalplots._canvas.artists import UNIT_SQUARE, add_guide, add_line, first_time, set_axis
 from evalplots._canvas.axes import Options
@@ -21,17 +22,16 @@ from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP, CaseLayer
 from evalplots._plots._shared.curves import (
     THRESHOLD_MARK,
-    Mark,
     SeriesProps,
     add_entries,
     bands_of,
     check_one_curve_each,
-    draw_marks,
     shade,
     with_level_and_horizon,
 )
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.operating_points import Mark, draw_marks
 from evalplots._plots._shared.records import ROC_RATES, Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -221,9 +221,9 @@ def plot_det(
         line = add_line(state, *_errors(curve), **props)
         entries.append(Entry(line, escape_mathtext(name), _equal_error_cell(tr, curve)))
         if curve.point is not None:
-            marks[name] = _mark(tr, curve.point, limits, props["color"])
-    draw_marks(state, marks, (0, 0))
+            marks[name] = _mark(tr, curve.point, limits, line)
     add_entries(state, entries, (1, 1))
+    draw_marks(state, marks, (0, 0))
     return close(state)
 
 
@@ -257,12 +257,14 @@ def _equal_error_cell(tr: Translator, curve: Roc) -> Cells:
     return {tr("EER"): tr.proportion(curve.equal_error_rate, percent=True)}
 
 
-def _mark(tr: Translator, point: OperatingPoint, limits: tuple[float, float], color: Any) -> Mark:
+def _mark(
+    tr: Translator, point: OperatingPoint, limits: tuple[float, float], curve: Line2D
+) -> Mark:
     """Return the mark of a threshold at its two error rates, kept within the axes' `limits`."""
     fpr, fnr = 1 - point.specificity.value, 1 - point.recall.value
     values = {tr("FPR"): tr.proportion(fpr), tr("FNR"): tr.proportion(fnr)}
     x, y = np.clip([fpr, fnr], *limits)  # these axes have no place for 0 or 1
-    return Mark(point, (x, y), color, values)
+    return Mark(point, (x, y), curve, values)
 
 
 def _errors(curve: Roc) -> tuple[Array, Array]:

@@ -19,10 +19,11 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import CaseLayer
-from evalplots._plots._shared.curves import SeriesProps, add_entries, label_threshold, number_row
+from evalplots._plots._shared.curves import SeriesProps, add_entries, number_row
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, can_be_seen, tabulates
+from evalplots._plots._shared.operating_points import draw_threshold_line
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -191,7 +192,7 @@ def plot_score_distribution(
     set_axis(state, "y", tr("Proportion of each outcome"), (0, top), unit="proportion")
     entries = _draw_histograms(state, result, series_props)
     if result.point is not None:
-        label_threshold(state, result.point, top, color=None)
+        draw_threshold_line(state, result.point, top)
         entries += _rate_rows(state, result.point)
     add_entries(state, entries, (1, 1))
     return close(state)

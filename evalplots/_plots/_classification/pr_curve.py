@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from evalplots._canvas.artists import (
     UNIT,
@@ -39,16 +40,12 @@ from evalplots._plots._shared.class_curves import (
 )
 from evalplots._plots._shared.curves import (
     CURVE_MARKS,
-    Mark,
     SeriesProps,
     add_entries,
     area_cell,
-    area_label,
     bands_of,
     check_no_band_of_folds,
     draw_curve,
-    draw_marks,
-    draw_reader,
     folds_cell,
     for_detectors,
     label_line,
@@ -75,6 +72,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
+from evalplots._plots._shared.operating_points import Mark, draw_marks, draw_reader
 from evalplots._plots._shared.records import PR_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -425,21 +423,20 @@ def _draw_curves(
         curve = series.result
         if series.is_reader:
             rates = {"recall": curve.point.recall, "precision": curve.point.precision}
-            header = tr.header(area_label(tr, "average_precision"), curve._confidence.level)
             dot = draw_reader(state, rates, props["color"])
-            entries.append(Entry(dot, escape_mathtext(series.name), {header: tr("labels only")}))
+            entries.append(Entry(dot, escape_mathtext(series.name)))
             continue
         line = draw_curve(state, series, props, bands.get(series.name))
         cells = area_cell(state, "average_precision", curve)
         entries.append(Entry(line, escape_mathtext(series.name), cells))
         if curve.point is not None:
-            marks[series.name] = pr_mark(tr, curve.point, props["color"])
-    draw_marks(state, marks, (1, 1))
+            marks[series.name] = pr_mark(tr, curve.point, line)
     # Each subgroup's prevalence is in the legend, and a line for each would bury the curves.
     if layer.by is None:
         for curve in layer.results:
             draw_prevalence(state, curve.prevalence)
     add_entries(state, entries, (0, 0))
+    draw_marks(state, marks, (1, 1))
 
 
 def draw_pr_axes(state: AxesState, iso_f1: bool = False) -> None:
@@ -455,9 +452,10 @@ def draw_prevalence(state: AxesState, prevalence: float) -> None:
     """Draw and label a horizontal line at the prevalence, unless it is there already."""
     printed = translator(state).proportion(prevalence)
     if first_time(state, "prevalence", printed):
-        add_guide(state, [0, 1], [prevalence] * 2)
+        line = add_guide(state, [0, 1], [prevalence] * 2)
         text = translator(state)("Prevalence {}", printed)
-        label_line(state, text, [(x, prevalence) for x in np.linspace(0.02, 0.9, 12)], (0, 0))
+        anchors = [(x, prevalence) for x in np.linspace(0.02, 0.9, 12)]
+        label_line(state, text, anchors, (0, 0), line=line)
 
 
 def _draw_iso_f1(state: AxesState) -> None:
@@ -465,15 +463,15 @@ def _draw_iso_f1(state: AxesState) -> None:
     for f1 in (0.2, 0.4, 0.6, 0.8):
         recall = np.geomspace(f1 / (2 - f1), 1, 80)
         precision = f1 * recall / (2 * recall - f1)
-        add_guide(state, recall, precision, color=state.style.blend(0.2))
+        line = add_guide(state, recall, precision, color=state.style.blend(0.2))
         anchors = np.column_stack([recall, precision])[::-5]
-        label_line(state, f"F1 {translator(state).plain(f1)}", anchors, (1, 1), note="")
+        label_line(state, f"F1 {translator(state).plain(f1)}", anchors, (1, 1), note="", line=line)
 
 
-def pr_mark(tr: Translator, point: OperatingPoint, color: Any) -> Mark:
+def pr_mark(tr: Translator, point: OperatingPoint, curve: Line2D) -> Mark:
     """Return the mark of a threshold at its recall and precision."""
     recall, precision = point.recall.value, point.precision.value
     values = {tr("Precision"): tr.proportion(precision), tr("Recall"): tr.proportion(recall)}
     if np.isnan(precision):  # nothing is flagged, so there is a label at the start but no dot
-        return Mark(point, (recall, 1), "none", values)
-    return Mark(point, (recall, precision), color, values)
+        return Mark(point, (recall, 1), curve, values, has_dot=False)
+    return Mark(point, (recall, precision), curve, values)

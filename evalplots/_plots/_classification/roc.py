@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from evalplots._canvas.artists import (
     UNIT,
@@ -39,7 +40,6 @@ from evalplots._plots._shared.class_curves import (
 )
 from evalplots._plots._shared.curves import (
     CURVE_MARKS,
-    Mark,
     SeriesProps,
     add_entries,
     area_cell,
@@ -47,8 +47,6 @@ from evalplots._plots._shared.curves import (
     at_horizon,
     bands_of,
     draw_curve,
-    draw_marks,
-    draw_reader,
     folds_cell,
     number_row,
     with_level_and_horizon,
@@ -56,6 +54,7 @@ from evalplots._plots._shared.curves import (
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.operating_points import Mark, draw_marks, draw_reader
 from evalplots._plots._shared.prose import plural
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
@@ -147,7 +146,8 @@ def plot_roc(
 
     A score column for each of more than two classes, or of several labels, gives each one's
     curve against the rest and their average. Past seven classes, only the worst three are named.
-    In a mapping, a model that gives labels, such as a human reader, is a point with error bars.
+    In a mapping, a model that gives labels, such as a human reader, is a point with error bars,
+    and the legend has its sensitivity and specificity.
 
     Parameters
     ----------
@@ -412,9 +412,8 @@ def _draw_curves(
         name, curve = escape_mathtext(series.name), series.result
         if series.is_reader:
             rates = {"specificity": curve.point.specificity, "sensitivity": curve.point.recall}
-            header = tr.header(tr("AUC"), curve._confidence.level)
             dot = draw_reader(state, rates, props["color"])
-            entries.append(Entry(dot, name, {header: tr("labels only")}))
+            entries.append(Entry(dot, name))
             continue
 
         line = draw_curve(state, series, props, bands.get(series.name))
@@ -425,9 +424,9 @@ def _draw_curves(
             entries.append(Entry(line, name or tr("Whole curve"), cells))
             entries += _draw_partial(state, curve, props)
         if curve.point is not None:
-            marks[series.name] = roc_mark(tr, curve.point, props["color"], wording)
-    draw_marks(state, marks, (0, 1))
+            marks[series.name] = roc_mark(tr, curve.point, line, wording)
     add_entries(state, entries, (1, 0))
+    draw_marks(state, marks, (0, 1))
 
 
 def _draw_partial(state: AxesState, curve: Roc, props: ArtistProps) -> list[Entry]:
@@ -452,11 +451,11 @@ def _draw_partial(state: AxesState, curve: Roc, props: ArtistProps) -> list[Entr
     ]
 
 
-def roc_mark(tr: Translator, point: OperatingPoint, color: Any, wording: str) -> Mark:
+def roc_mark(tr: Translator, point: OperatingPoint, curve: Line2D, wording: str) -> Mark:
     """Return the mark of a threshold on a ROC, with its rates in the axes' `wording`."""
     recall, specificity = point.recall.value, point.specificity.value
     values = {tr("TPR"): recall, tr("FPR"): 1 - specificity}
     if wording == "sensitivity":
         values = {tr("Sensitivity"): recall, tr("Specificity"): specificity}
     texts = {name: tr.proportion(value) for name, value in values.items()}
-    return Mark(point, (1 - specificity, recall), color, texts)
+    return Mark(point, (1 - specificity, recall), curve, texts)

@@ -9,10 +9,21 @@ from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
-from evalplots._canvas.artists import DASHES, UNIT, ArtistProps, add_dots, add_line, set_axis
+from evalplots._canvas.artists import (
+    DASHES,
+    UNIT,
+    ArtistProps,
+    add_dots,
+    add_line,
+    add_swatch,
+    first_time,
+    line_width,
+    set_axis,
+)
 from evalplots._canvas.axes import Options
-from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.elements.legend import AutoLegend, Entry
 from evalplots._canvas.elements.side_axes import SideAxis
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.layout.context import Words
@@ -35,7 +46,6 @@ from evalplots._plots._shared.curves import (
     check_one_curve_each,
     for_detectors,
     has_band,
-    label_threshold,
     shade,
     with_level_and_horizon,
 )
@@ -54,10 +64,17 @@ from evalplots._plots._shared.layer import (
     Layer,
     ModelCases,
     Series,
+    SomeResult,
     Statement,
     begin,
-    current_layer,
+    layers_of,
     tabulates,
+)
+from evalplots._plots._shared.operating_points import (
+    OperatingPoints,
+    draw_threshold_line,
+    rate_cells,
+    tabulate_thresholds,
 )
 from evalplots._plots._shared.prose import listed, metric_in_prose
 from evalplots._plots._shared.records import PR_RATES, ROC_RATES, Record, TableWriter, joined_names
@@ -125,7 +142,8 @@ def plot_pr_tradeoff(
     """Draw precision and recall against the threshold.
 
     One model's metrics differ in colour. With several models, or a `label`, colour stands for
-    the model and dashes for the metric.
+    the model and dashes for the metric. The legend of several has a row for each model, without
+    intervals; :func:`~evalplots.table` has those.
 
     Parameters
     ----------
@@ -143,8 +161,9 @@ def plot_pr_tradeoff(
     metrics : list of str, optional
         Any of "precision", "recall", "f1", "specificity", "flagged" (the proportion of cases called
         positive) and "cost", which takes its costs from ``threshold=ep.Cost(...)``. The default
-        is precision, recall, and whatever else the threshold's rule is about. A detection result
-        has only the first three, with its classes pooled.
+        is precision, recall, and whatever else the threshold's rule is about; of several models,
+        only the first two are then drawn, and the legend has all. A detection result has only the
+        first three, with its classes pooled.
     band : bool, default False
         Shade a pointwise confidence band around each curve.
     by : array-like, optional
@@ -247,13 +266,15 @@ def plot_pr_tradeoff(
         refuse_options("to scored cases, and not to boxes", band=band)
         detectors = detector_series(request, y_true, y_score, label, by)
         layer = DetectorTradeoffLayer(_with_points(detectors, threshold))
-        chosen = _read_metrics(RATES if metrics is None else metrics, layer.results)
+        layer.metrics = _read_metrics(RATES if metrics is None else metrics, layer.results)
+        chosen = layer.drawn = _drawn_metrics(layer, is_default=metrics is None)
         traces = [_of_detector(series, chosen) for series in layer.series]
     else:
         curves = request.curves(y_true, y_score, label=label, by=by, threshold=threshold)
         layer = TradeoffLayer.of_curves(curves, lang)
         check_one_curve_each(layer.results)
-        chosen = layer.metrics = _read_metrics(metrics, layer.results)
+        layer.metrics = _read_metrics(metrics, layer.results)
+        chosen = layer.drawn = _drawn_metrics(layer, is_default=metrics is None)
         traces = [_of_curve(series, chosen, band) for series in layer.series]
 
     # Colours tell the models apart if there may be several, and else the metrics.
@@ -269,22 +290,37 @@ def plot_pr_tradeoff(
     set_axis(state, "x", layer.threshold_label(tr), (low, high), log=log)
     y_unit: Unit = "score" if "f1" in chosen else "proportion"
     set_axis(state, "y", _y_label(tr, chosen), UNIT, unit=y_unit)
-    _draw_traces(state, traces, series_props, is_by_model)
+    top_cost = _add_cost_axis(state, traces) if "cost" in chosen else 1.0
+    if is_by_model:
+        _draw_by_model(state, traces, layer.metrics, series_props, top_cost)
+    else:
+        _draw_by_metric(state, traces[0], series_props, top_cost)
     return close(state)
 
 
 @dataclass
-class TradeoffLayer(CaseLayer[PrecisionRecall]):
-    """The layer of a classifier's metrics against the threshold."""
+class _MetricsLayer(Layer[SomeResult]):
+    """What the layers of classifiers and of detectors share."""
 
-    metrics: Sequence[str] = ()  # that are drawn
+    metrics: Sequence[str] = ()  # that the legend has
+    drawn: Sequence[str] = ()  # those of them that have a line
+
+    def shows_intervals(self, state: AxesState) -> bool:
+        # A legend with a row for each model has no room for intervals.
+        n_models = sum(len(layer.series) for layer in layers_of(state))
+        return super().shows_intervals(state) and n_models == 1
+
+
+@dataclass
+class TradeoffLayer(_MetricsLayer[PrecisionRecall], CaseLayer[PrecisionRecall]):
+    """The layer of a classifier's metrics against the threshold."""
 
     subject = "Performance by threshold"
     marks: ClassVar[Mapping[str, str]] = {"threshold": THRESHOLD_MARK}
     band_source = "Wilson"
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        names = listed(tr, (metric_in_prose(tr, metric) for metric in self.metrics))
+        names = listed(tr, (metric_in_prose(tr, metric) for metric in self.drawn))
         title = tr("{} by threshold", names)
         return title[0].upper() + title[1:]
 
@@ -305,7 +341,7 @@ class TradeoffLayer(CaseLayer[PrecisionRecall]):
 
 
 @dataclass
-class DetectorTradeoffLayer(Layer[Detection]):
+class DetectorTradeoffLayer(_MetricsLayer[Detection]):
     """The rates of all classes' boxes together, at one IoU."""
 
     subject = TradeoffLayer.subject
@@ -400,38 +436,115 @@ def _with_points(detectors: list[Series[Detection]], threshold: Any) -> list[Ser
     return marked
 
 
-def _draw_traces(
-    state: AxesState, traces: list[_Traces], series_props: SeriesProps, is_by_model: bool
+def _draw_by_metric(
+    state: AxesState, model: _Traces, series_props: SeriesProps, top_cost: float
 ) -> None:
-    """Draw each model's lines, bands and threshold, and the legend.
-
-    If `is_by_model`, colours stand for models and dashes for metrics; otherwise colours for
-    metrics.
-    """
-    all_props = list(series_props.on(state))
-    top_cost = _add_cost_axis(state, traces) if "cost" in traces[0].lines else 1.0
-    are_subgroups = current_layer(state).by is not None
+    """Draw a lone model's metrics, each in its own colour and with its own row in the legend."""
     entries = []
-    for number, model in enumerate(traces):
-        for place, metric in enumerate(model.lines):
-            if is_by_model:
-                dashes = {"linestyle": DASHES[place]}
-                props = all_props[number] | dashes | series_props.style
-            else:
-                props = all_props[place]
-            if metric in model.bands:
-                shade(state, model.name, model.bands[metric], props["color"], step="pre")
-            entry = _draw_metric(state, model, metric, top_cost if metric == "cost" else 1.0, props)
-            if is_by_model:
-                entry = replace(entry, name=joined_names(escape_mathtext(model.name), entry.name))
-            entries.append(entry)
-
-        if model.point is not None and are_subgroups:  # which share their threshold
-            label_threshold(state, model.point, 1, color=None)
-        elif model.point is not None:
-            color = all_props[number]["color"] if is_by_model else None
-            label_threshold(state, model.point, 1, color, model.name)
+    for metric, props in zip(model.lines, series_props.on(state), strict=True):
+        line = _draw_metric(state, model, metric, top_cost, props)
+        entries.append(_metric_entry(state, line, metric, model.point))
+    if model.point is not None:
+        draw_threshold_line(state, model.point, 1)
     add_entries(state, entries, (0.5, 0))
+
+
+def _draw_by_model(
+    state: AxesState,
+    models: list[_Traces],
+    metrics: Sequence[str],
+    series_props: SeriesProps,
+    top_cost: float,
+) -> None:
+    """Draw each model in its colour, with dashes for the metric. The legend prints `metrics`."""
+    dashes = _dashes_by_metric(state)
+    is_threshold_shared = len(models) > 1 and _share_threshold(models)
+    on_axes = state.element(OperatingPoints)
+    entries = []
+    for model, props in zip(models, series_props.on(state), strict=True):
+        lines = {}
+        for metric in model.lines:
+            look = props | {"linestyle": dashes[metric]} | series_props.style
+            lines[metric] = _draw_metric(state, model, metric, top_cost, look)
+        entry = _model_entry(state, model, lines)
+        entries.append(entry)
+
+        if model.point is None:
+            continue
+        on_axes.thresholds[entry.handle] = model.point
+        if is_threshold_shared:
+            label = draw_threshold_line(state, model.point, 1)
+        else:
+            label = draw_threshold_line(state, model.point, 1, props["color"], model.name)
+        if label is not None:
+            on_axes.labels.append(label)
+    add_entries(state, entries + _key_entries(state, dashes), (0.5, 0))
+    tabulate_thresholds(state)
+    for model, entry in zip(models, entries, strict=True):
+        if model.point is not None:
+            cells = _point_cells(state, model.point, metrics)
+            state.element(AutoLegend).add_cells(entry.handle, cells)
+
+
+def _share_threshold(models: Iterable[_Traces]) -> bool:
+    """Return whether all these models are cut at one threshold, or none has any."""
+    return len({model.point.printed if model.point else None for model in models}) == 1
+
+
+def _dashes_by_metric(state: AxesState) -> dict[str, Any]:
+    """Return the dash pattern of each metric that any call has drawn on the Axes."""
+    layers = [layer for layer in layers_of(state) if isinstance(layer, _MetricsLayer)]
+    metrics = dict.fromkeys(metric for layer in layers for metric in layer.drawn)
+    return dict(zip(metrics, DASHES, strict=False))
+
+
+def _key_entries(state: AxesState, dashes: Mapping[str, Any]) -> list[Entry]:
+    """Return the legend's rows that explain the dashes, but for those that it has already."""
+    if len(dashes) == 1:  # the axis names that metric
+        return []
+    entries = []
+    for metric, pattern in dashes.items():
+        if first_time(state, "key", metric):
+            look = {"color": state.style.quiet, "linewidth": line_width(), "linestyle": pattern}
+            swatch = add_swatch(state, None, **look)
+            entries.append(Entry(swatch, translator(state).metric(metric), is_key=True))
+    return entries
+
+
+def _model_entry(state: AxesState, model: _Traces, lines: Mapping[str, Line2D]) -> Entry:
+    """Return a model's legend entry, which is one row for all its lines.
+
+    If the model is alone in the legend, each line has a row of its own, with its interval.
+    """
+    name = escape_mathtext(model.name)
+    rows_if_alone = []
+    for metric, line in lines.items():
+        row = _metric_entry(state, line, metric, model.point)
+        rows_if_alone.append(replace(row, name=joined_names(name, row.name)))
+
+    first_line = next(iter(lines.values()))
+    swatch = add_swatch(state, None, color=first_line.get_color())
+    state.sources[swatch] = first_line  # so that it follows the user's edits
+    return Entry(swatch, name, alone=rows_if_alone)
+
+
+def _point_cells(
+    state: AxesState, point: OperatingPoint, metrics: Sequence[str]
+) -> dict[str, Words]:
+    """Return the metrics at a threshold by their headers, without intervals."""
+    tr = translator(state)
+    rates = {metric: getattr(point, metric) for metric in metrics if metric != "cost"}
+    cells = rate_cells(state, rates)
+    if "cost" in metrics and point.cost is not None:
+        cells[tr.metric("cost")] = tr.significant(point.cost)
+    return cells
+
+
+def _drawn_metrics(layer: _MetricsLayer[Any], is_default: bool) -> list[str]:
+    """Return the metrics that get a line. More than two for each of several models would tangle."""
+    if is_default and len(layer.series) > 1:
+        return ["precision", "recall"]
+    return list(layer.metrics)
 
 
 def _read_metrics(metrics: Any, curves: Sequence[PrecisionRecall | Detection]) -> list[str]:
@@ -506,31 +619,37 @@ def _add_cost_axis(state: AxesState, curves: Iterable[_Traces]) -> float:
 
 
 def _draw_metric(
-    state: AxesState,
-    curve: _Traces,
-    metric: str,
-    unit: float,
-    props: ArtistProps,
-) -> Entry:
-    """Draw one metric's line with a dot at the threshold, and return its legend entry.
+    state: AxesState, model: _Traces, metric: str, top_cost: float, props: ArtistProps
+) -> Line2D:
+    """Draw one metric's line, with its band and a dot at the threshold, and return the line.
 
-    `unit` is the metric's value at a height of 1, which differs from 1 only for a cost.
+    `top_cost` is the cost that is drawn at a height of 1.
     """
-    tr = translator(state)
-    point = curve.point
-    thresholds, values = curve.lines[metric]
+    unit = top_cost if metric == "cost" else 1.0
+    if metric in model.bands:
+        shade(state, model.name, model.bands[metric], props["color"], step="pre")
+    thresholds, values = model.lines[metric]
     line = add_line(state, thresholds, values / unit, **{"drawstyle": "steps-pre"} | props)
+    if model.point is not None:
+        at_threshold = getattr(model.point, metric)
+        height = at_threshold / unit if metric == "cost" else at_threshold.value
+        x = model.point.threshold
+        add_dots(state, [x], [height], props["color"], gid="evalplots:threshold")
+    return line
+
+
+def _metric_entry(
+    state: AxesState, line: Line2D, metric: str, point: OperatingPoint | None
+) -> Entry:
+    """Return the legend entry of a metric's line, with its estimate at any threshold."""
+    tr = translator(state)
     name = tr.metric(metric)
     if point is None:
         return Entry(line, name)
     words: Words
     if metric == "cost":
         assert point.cost is not None
-        value = point.cost
-        words = tr.significant(value)
+        words = tr.significant(point.cost)
     else:
-        estimate = getattr(point, metric)
-        value = estimate.value
-        words = printed(state, metric, estimate)
-    add_dots(state, [point.threshold], [value / unit], props["color"], gid="evalplots:threshold")
+        words = printed(state, metric, getattr(point, metric))
     return Entry(line, name, {tr.header(tr("Estimate"), point.recall.level): words})

@@ -37,14 +37,13 @@ from evalplots._plots._shared.curves import (
     area_label,
     check_no_band_of_folds,
     draw_curve,
-    draw_marks,
-    draw_reader,
     has_band,
     with_level_and_horizon,
 )
 from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import note_withheld
 from evalplots._plots._shared.layer import Layer, Series, begin
+from evalplots._plots._shared.operating_points import draw_marks, draw_reader
 from evalplots._plots._shared.records import (
     PR_RATES,
     ROC_RATES,
@@ -211,26 +210,26 @@ def plot_compared_curves(
     tell_apart(state, result, layer.area, {name: area.value for name, area in areas.items()})
     header = tr.header(_area_name(tr, layer), shared_level(areas.values()))
 
-    entries = []
+    entries = {}
     for name, props in all_props.items():
-        cells: Cells = {header: tr("labels only")}
+        cells = Cells()
         if name in areas:
             cells[header] = printed(state, layer.area, areas[name])
             if list(areas) != [result.reference]:  # which, alone among readers, has no test
                 cells |= p_cell(state, result, name, layer.area)
-        entries.append(Entry(_draw_model(state, layer, name, props), escape_mathtext(name), cells))
+        entries[name] = Entry(_draw_model(state, layer, name, props), escape_mathtext(name), cells)
 
     marks = {}
     for name, point in layer.curve_points.items():
-        color = all_props[name]["color"]
-        marks[name] = roc_mark(tr, point, color, wording) if is_roc else pr_mark(tr, point, color)
+        line = entries[name].handle
+        marks[name] = roc_mark(tr, point, line, wording) if is_roc else pr_mark(tr, point, line)
     if any(mark.point.chosen for mark in marks.values()):
         state.element(Footnote).add(tr("Threshold chosen on these data"), topic="chosen")
     elif marks:
         state.element(Footnote).add(topic="chosen")
     note_withheld(state, areas.values())
+    add_entries(state, list(entries.values()), (1, 0) if is_roc else (0, 0))
     draw_marks(state, marks, (0, 1) if is_roc else (1, 1))
-    add_entries(state, entries, (1, 0) if is_roc else (0, 0))
     return state
 
 

@@ -1,25 +1,19 @@
-"""What the plots of curves share: a line for each model, its legend entry and its threshold."""
+"""What the plots of curves share: a line for each model, its band and its legend entry."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.transforms import blended_transform_factory
 
 from evalplots._canvas.artists import (
-    MARKERS,
     ArtistProps,
     add_band,
-    add_dots,
-    add_guide,
     add_line,
-    dot_size,
-    first_time,
-    line_width,
     next_props,
     read_line_style,
 )
@@ -36,11 +30,10 @@ from evalplots._canvas.theme import read_palette
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.estimates import Printed, printed, record_estimate
-from evalplots._plots._shared.layer import Layer, Series, current_layer, is_first_layer, layers_of
-from evalplots._plots._shared.thresholds import cut_text, threshold_text
+from evalplots._plots._shared.layer import Layer, Series, current_layer, layers_of
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
-from evalplots.metrics import Detection, Estimate, OperatingPoint
+from evalplots.metrics import Detection, Estimate
 from evalplots.metrics._classification.curves import Curve
 from evalplots.metrics._comparison.declarations import built_in
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -236,29 +229,6 @@ def area_cell(state: AxesState, area: str, curve: Any) -> dict[str, Words]:
     return {tr.header(area_label(tr, area), estimate.level): printed(state, area, estimate)}
 
 
-def draw_reader(state: AxesState, rates: Mapping[str, Estimate], color: Any) -> Artist:
-    """Draw a model that gave only labels: a point, with the intervals of its x and y metrics."""
-    x_rate, y_rate = rates.values()
-    x, x_ends = x_rate.value, [x_rate.low, x_rate.high]
-    y, y_ends = y_rate.value, [y_rate.low, y_rate.high]
-    if "specificity" in rates:  # whose axis is the false positive rate
-        x = 1 - x
-        x_ends = [1 - end for end in x_ends]
-    horizontal = [(end, y) for end in x_ends]
-    vertical = [(x, end) for end in y_ends]
-    defined = [bar for bar in (horizontal, vertical) if np.isfinite(bar).all()]
-    bars = LineCollection(defined, colors=[color])
-    bars.set(linewidth=0.6 * line_width(), zorder=2.5, gid="evalplots:intervals")
-    state.ax.add_collection(bars, autolim=False)
-    for metric, rate in rates.items():
-        record_estimate(state, metric, rate)
-
-    earlier = sum(line.get_gid() == "evalplots:dots" for line in state.ax.lines)
-    markers = MARKERS[1:]  # a circle marks a threshold
-    look = {"marker": markers[earlier % len(markers)], "markersize": 1.4 * dot_size()}
-    return add_dots(state, [x], [y], color, **look)
-
-
 def draw_curve(
     state: AxesState, series: Series[Any], props: ArtistProps, band: Band | None
 ) -> Line2D:
@@ -276,99 +246,41 @@ def shade(state: AxesState, name: str, band: Band, color: Any, **props: Any) -> 
     add_band(state, band.x, band.low, band.high, color, **props)
 
 
+def strip_of(state: AxesState) -> TopStrip | None:
+    """Return the strip of histograms above the Axes, if it has one."""
+    strips = (element for element in state.elements if isinstance(element, TopStrip))
+    return next((strip for strip in strips if strip.is_attached), None)
+
+
 def draw_strip(
     state: AxesState, edges: Array, counts: Sequence[Array], colors: Sequence[Any]
 ) -> None:
-    """Draw one or two histograms above the Axes. Of two, the second hangs downward."""
-    strip = state.add(TopStrip(state.ax)).ax
-    baseline = np.full(len(edges) - 1, 0.5 * (len(counts) - 1))
-    transform = blended_transform_factory(state.ax.transData, strip.transAxes)
+    """Draw a row of one or two histograms above the Axes. Of two, the second hangs downward."""
+    strip = strip_of(state) or state.add(TopStrip(state.ax))
+    bottom = strip.add_row()
+    tallest = 1.0 if len(counts) == 1 else 0.45  # which leaves a gap between two rows
+    baseline = np.full(len(edges) - 1, bottom + 0.5 * (len(counts) - 1))
+    transform = blended_transform_factory(state.ax.transData, strip.ax.transData)
     gap = 0.12 * np.diff(edges)
     left, right = edges[:-1] + gap, edges[1:] - gap
     for histogram, sign, color in zip(counts, (1, -1), colors, strict=False):
         # On a root scale, so that a spike at one end leaves the rest visible.
         heights = np.sqrt(histogram / (histogram.max() or 1))
-        tips = baseline + sign * (1 - baseline) * heights
+        tips = baseline + sign * tallest * heights
         corners = np.column_stack([left, baseline, left, tips, right, tips, right, baseline])
         bars = PolyCollection(list(corners[histogram > 0].reshape(-1, 4, 2)), transform=transform)
         bars.set(facecolor=color, linewidth=0, snap=False, gid="evalplots:histogram")
-        strip.add_collection(bars, autolim=False)
+        strip.ax.add_collection(bars, autolim=False)
 
 
 def label_line(
     state: AxesState, text: str, anchors: Any, align: tuple[float, float], **options: Any
-) -> None:
+) -> Callout:
     """Label a reference line, as near to the first of `anchors` as there is room.
 
     `align` is the point of the text that touches the anchor. `options` go to the `Callout`.
     """
     look: dict[str, Any] = {"color": state.style.quiet, "gap": 0.2, "note": text} | options
-    state.element(Callouts).items.append(Callout([text], anchors, align, **look))
-
-
-def label_threshold(
-    state: AxesState, point: OperatingPoint, top: float, color: Any, name: str = ""
-) -> None:
-    """Draw and label a line from a threshold on the x axis up to `top`, unless it is there.
-
-    `name` is the model's, for the footnote that stands in if the label has no room.
-    """
-    if not first_time(state, "threshold", point.printed):
-        return
-    tint = {} if color is None else {"color": color}
-    add_guide(state, [point.threshold, point.threshold], [0, top], **tint)
-    anchors = [(point.threshold, top * y) for y in np.linspace(0.04, 0.96, 16)]
-    text = threshold_text(translator(state), point)
-    note = f"{escape_mathtext(name)}: {text}" if name else text
-    label_line(state, text, anchors, (0, 0), note=note, **tint)
-
-
-class Mark(NamedTuple):
-    """A threshold's place on a curve, and the values to print if it is the only one."""
-
-    point: OperatingPoint
-    xy: tuple[float, float]
-    color: Any
-    values: Mapping[str, str]
-
-
-def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, float]) -> None:
-    """Draw a dot at each series' threshold, and say what the threshold is."""
-    tr = translator(state)
-    layer = current_layer(state)
-    for mark in marks.values():
-        x, y = mark.xy
-        size = 1.2 * dot_size()
-        add_dots(state, [x], [y], mark.color, gid="evalplots:threshold", markersize=size)
-
-    points = [mark.point for mark in marks.values()]
-    if len(marks) > 1 and len({point.printed for point in points}) == 1:
-        state.element(Footnote).add(f"● {threshold_text(tr, points[-1])}")
-    elif len(marks) > 1 and layer.by is not None:  # a model's subgroups share its threshold
-        models = {series.name: series.model for series in layer.series}
-        for name, mark in marks.items():
-            cut = cut_text(tr, mark.point, signed=True)
-            state.element(Footnote).add(f"● {escape_mathtext(models[name])} {cut}")
-    else:
-        is_only = len(marks) == 1 and is_first_layer(state)
-        for name, mark in marks.items():
-            state.element(Callouts).items.append(_callout(tr, name, mark, align, is_only))
-
-
-def _callout(
-    tr: Translator, name: str, mark: Mark, align: tuple[float, float], is_only: bool
-) -> Callout:
-    """Return the label of a threshold's dot. The only one on its Axes has room for more words."""
-    heading = threshold_text(tr, mark.point)
-    brief = cut_text(tr, mark.point, signed=True)
-    values = [f"{metric} {value}" for metric, value in mark.values.items()]
-    return Callout(
-        [heading, brief] if is_only else [brief],
-        mark.xy,
-        align,
-        gap=0.5,
-        color=None if mark.color == "none" else mark.color,
-        is_dot=True,
-        note=f"● {escape_mathtext(name)} {brief}" if name else f"● {heading}",
-        alone="\n".join([heading, *values]) if is_only else "",
-    )
+    callout = Callout([text], anchors, align, **look)
+    state.element(Callouts).items.append(callout)
+    return callout

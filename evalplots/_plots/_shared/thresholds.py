@@ -1,11 +1,14 @@
 """Thresholds in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import OperatingPoint
 from evalplots.metrics._classification.rules import Cost
+
+_MOST_ADDED_ZEROS = 2  # thresholds that need more to line up are on different scales
 
 
 def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> str:
@@ -14,6 +17,23 @@ def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> 
     if point.direction == "low":
         return f"≤ {number}"
     return f"≥ {number}" if signed else number
+
+
+def cut_column(tr: Translator, points: Sequence[OperatingPoint]) -> list[str]:
+    """Return thresholds as a column's texts, with one number of decimals if they are of a scale.
+
+    All have a sign if low scores are positive for any.
+    """
+    numbers = [point.printed for point in points]
+    if not any("e" in number or "inf" in number for number in numbers):
+        decimals = [len(number.partition(".")[2]) for number in numbers]
+        if max(decimals) - min(decimals) <= _MOST_ADDED_ZEROS:
+            numbers = [f"{Decimal(number):.{max(decimals)}f}" for number in numbers]
+    texts = [tr.plain(number) for number in numbers]
+    if all(point.direction == "high" for point in points):
+        return texts
+    signs = ["≤" if point.direction == "low" else "≥" for point in points]
+    return [f"{sign} {text}" for sign, text in zip(signs, texts, strict=True)]
 
 
 def threshold_text(tr: Translator, point: OperatingPoint) -> str:

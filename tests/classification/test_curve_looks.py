@@ -1,0 +1,111 @@
+"""What several models' curves show, and where their names and numbers stand."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+import reading
+import samples
+from matplotlib.colors import to_hex
+from sklearn.metrics import precision_score, recall_score
+
+import evalplots as ep
+
+Y, MODELS = samples.models()
+CUTS = {"Logistic": 0.4, "Forest": 0.35, "Bayes": 0.3}
+
+
+def histogram_colors(ax):
+    bars = [bar for strip in ax.child_axes for bar in reading.artists(strip, "histogram")]
+    return [to_hex(bar.get_facecolor()[0]) for bar in bars[::2]]
+
+
+def test_three_calibration_curves_all_have_details_and_four_have_none():
+    ax = ep.plot_calibration(Y, MODELS)
+    curves = reading.artists(ax, "curve")
+    assert histogram_colors(ax) == [to_hex(curve.get_color()) for curve in curves]
+    assert len(reading.artists(ax, "band")) == 3
+
+    ep.plot_calibration(Y, MODELS["Bayes"] ** 2, label="Squared", ax=ax)
+    assert histogram_colors(ax) == reading.artists(ax, "band") == []
+    assert "Shading" not in ep.caption(ax)
+    assert "Histograms" not in ep.caption(ax)
+
+
+def test_a_readers_row_has_its_sensitivity_and_specificity():
+    labels = 1 * (MODELS["Forest"] > 0.5)
+    ax = ep.plot_roc(Y, {"Reader": labels, "Logistic": MODELS["Logistic"]})
+    assert {"Sensitivity", "Specificity"} <= set(reading.strings(ax))
+    rates = recall_score(Y, labels), recall_score(Y, labels, pos_label=0)
+    assert reading.legend(ax)[0] == "Reader: {:.3f}, {:.3f}".format(*rates)
+
+
+def test_thresholds_of_separate_calls_move_to_a_column():
+    _, ax = plt.subplots()
+    for name, cut in CUTS.items():
+        ep.plot_roc(Y, MODELS[name], label=name, threshold=cut, ax=ax)
+        ax.figure.draw_without_rendering()
+    assert [row.split(", ")[-1] for row in reading.legend(ax)] == ["0.40", "0.35", "0.30"]
+    assert reading.artists(ax, "callout") == reading.artists(ax, "note") == []
+
+
+def test_thresholds_keep_their_labels_where_there_is_no_legend():
+    ax = ep.plot_roc(Y, MODELS, threshold=CUTS, legend=False)
+    assert {"≥ 0.4", "≥ 0.35", "≥ 0.3"} <= set(reading.strings(ax))
+
+
+def test_a_tradeoff_has_a_row_for_each_model_and_a_key():
+    ax = ep.plot_pr_tradeoff(Y, MODELS, threshold=CUTS)
+    ax.figure.draw_without_rendering()
+    flagged = MODELS["Logistic"] >= 0.4
+    rates = precision_score(Y, flagged), recall_score(Y, flagged)
+    rows = reading.legend(ax)
+    assert rows[0] == "Logistic: 0.40, {:.3f}, {:.3f}".format(*rates)
+    assert rows[3:] == ["Precision", "Recall"]
+
+    chosen = ep.plot_pr_tradeoff(Y, MODELS, threshold="f1", ax=plt.figure().gca())
+    assert len(reading.artists(chosen, "curve")) == 6
+
+
+def test_titles_of_a_row_share_a_line_also_when_set_again():
+    figure, (left, right) = plt.subplots(1, 2, figsize=(8, 4))
+    ep.plot_roc(Y, MODELS, ax=left, title="Title")
+    ep.plot_calibration(Y, MODELS, ax=right, title="Title")
+    for _ in range(2):
+        figure.draw_without_rendering()
+        heights = [ax.title.get_window_extent().y0 for ax in (left, right)]
+        assert heights[0] == pytest.approx(heights[1], abs=0.5)
+        left.set_title("Title")
+
+
+def test_treat_all_is_nearest_to_its_line_or_is_a_note():
+    _, (crowded, ax) = plt.subplots(1, 2, figsize=(4.8, 2.4))
+    ep.plot_decision_curve(*samples.binary(separation=1.5, prevalence=0.15), ax=crowded)
+    ep.plot_decision_curve(*samples.binary(), ax=ax)
+    assert reading.strings(ax).count("Sloping line: treat all") == 1
+    (label,) = (text for text in ax.texts if text.get_text() == "Treat all")
+    box = label.get_window_extent()
+
+    def distance(line):
+        points = ax.transData.transform(line.get_path().interpolated(50).vertices)
+        return np.nanmin(np.hypot(*(points - points.clip(box.min, box.max)).T))
+
+    lines = reading.artists(ax, "strategy") + reading.artists(ax, "curve")
+    assert min(lines, key=distance) is lines[0]
+
+
+def test_no_swatch_lacks_a_name():
+    ax = ep.plot_decision_curve(Y, MODELS["Forest"])
+    ax.figure.draw_without_rendering()
+    assert reading.legend(ax)[0].startswith("Net benefit: ")
+    ep.plot_decision_curve(Y, MODELS["Bayes"], ax=ax)
+    ax.figure.draw_without_rendering()
+    assert [row.split(":")[0] for row in reading.legend(ax)] == ["Model 1", "Model 2"]
+
+
+@pytest.mark.filterwarnings("ignore:The figure is too small")
+def test_a_narrow_header_does_not_wrap_at_its_slash():
+    _, ax = plt.subplots(figsize=(1.6, 2.4))
+    ep.plot_calibration(
+        Y, MODELS, ax=ax, metrics=["observed_expected", "slope", "intercept", "brier"]
+    )
+    assert "O/E" in reading.strings(ax)
