@@ -34,7 +34,7 @@ risks = {
 }
 
 plt.style.use("evalplots.paper")
-size = ep.figsize(mm=183, aspect=0.45)
+size = ep.figsize(mm=183, aspect=0.52)
 figure, (top, bottom) = plt.subplots(2, figsize=size, height_ratios=[5, 2], layout="constrained")
 by = trial[["Age, years", "Hormone therapy", "Tumour grade"]]
 model = {"With receptor": risks["With receptor"]}

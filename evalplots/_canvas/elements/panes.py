@@ -14,6 +14,7 @@ from matplotlib.transforms import Bbox
 from evalplots._canvas.elements.headings import fit_axis, margins_of
 from evalplots._canvas.elements.table import END_MARGIN, HEADER_Y, TextTable
 from evalplots._canvas.elements.table_columns import (
+    BESIDE,
     PLOT_SHARE,
     TableColumn,
     fit_columns,
@@ -29,7 +30,6 @@ from evalplots._canvas.text import LINE, MIN_SIZE
 # In ems.
 _LEAST_PITCH = 1.05  # from one row to the next
 _COMFORTABLE_PITCH = 1.35
-_BESIDE = 1.6  # between one plot's numbers and the next plot
 _BELOW = 0.7  # between one plot's tick labels and the next plot's heading
 _HEADER_AND_AXIS = 4.3  # what a stacked plot takes beyond its rows, roughly
 _LETTER_AND_NOTE = 2.5  # what a panel takes beyond its plots, roughly
@@ -135,7 +135,7 @@ class Panes(LayoutElement):
             table.fitted = [each for each in fitted if each.column in table.columns]
 
         text_width = first.reach(LEFT, size) + sum(t.reach(RIGHT, size) for t in self.tables)
-        all_plots = ctx.room_width - text_width - len(others) * _BESIDE * size
+        all_plots = ctx.room_width - text_width - len(others) * BESIDE * size
         plot_width = max(all_plots / len(self.tables), size)
         for table in self.tables:
             table.fit_labels(ctx, size, plot_width)
@@ -144,7 +144,7 @@ class Panes(LayoutElement):
 
         right = first.reach(RIGHT, size)
         for table in others:
-            right += _BESIDE * size
+            right += BESIDE * size
             table.last_y = first.last_y
             table.ax.set_ylim(first.ax.get_ylim())
             depth = _place(ctx, table.ax, ctx.width + right, 0, plot_width, ctx.height)

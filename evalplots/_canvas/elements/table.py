@@ -1,5 +1,6 @@
 """The text around one Axes of rows: its columns, its heading, and the key to its marks."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -31,6 +32,8 @@ HEADER_Y = -END_MARGIN
 _LIFT = 0.2  # of a header, above its rule
 _KEY_WIDTH = 1.1  # of the mark before a name in the key
 _KEY_GAP = 1.2  # between two names in the key
+
+_BARE_NUMBER = re.compile(r"[−<]?[\d.,·]+%?")
 
 # A text's key is its column and its row. A header's row is one past the last.
 _TextKey = tuple[int, int]
@@ -202,6 +205,7 @@ class TextTable:
         cells = [*column.cells, Cell(HEADER_Y, "", quiet=True)]
         strings = [*fitted.strings, fitted.header]
 
+        interval_width = 0.0 if column.names else _interval_width(ctx, fitted.strings, size)
         written = set()
         for row, (cell, string) in enumerate(zip(cells, strings, strict=True)):
             if not (string and low <= cell.y <= high):
@@ -216,7 +220,13 @@ class TextTable:
                 look["fontweight"] = "bold"
             text = self._text(ctx, (index, row), (0 if column.left else 1, cell.y), **look)
             ctx.write(text, string, size)
-            ctx.move(text, (x + INDENT * size * cell.indent, _LIFT * size if is_header else 0))
+            # A number with no interval stands under the other estimates, and not their limits.
+            shift = (
+                -interval_width
+                if interval_width and _BARE_NUMBER.fullmatch(string)
+                else INDENT * size * cell.indent
+            )
+            ctx.move(text, (x + (0 if is_header else shift), _LIFT * size if is_header else 0))
             written.add((index, row))
         return written
 
@@ -304,3 +314,12 @@ class TextTable:
 def _count_lines(string: str) -> int:
     """The number of lines in a string."""
     return string.count("\n") + 1
+
+
+def _interval_width(ctx: LayoutContext, strings: Sequence[str], size: float) -> float:
+    """The width in points of the first interval in a column, with its space; 0 if it has none."""
+    for string in strings:
+        _, bracket, interval = string.partition(" (")
+        if bracket:
+            return ctx.measurer().width(bracket + interval, size)
+    return 0

@@ -10,9 +10,11 @@ from evalplots._canvas.text import without_interval
 
 # In ems.
 GAP = 1.0  # between two columns
+BESIDE = 1.6  # between one plot's numbers and the next plot
 INDENT = 1.0  # for each level of a cell's indent
 _LEAST_NAME = 7  # the width that names keep before numbers are left out
 _LEAST_PLOT = 7  # the width that each plot keeps
+_WORTH_WRAPPING = 2  # the least width that wrapping must save
 _NARROWEST_WRAP = 5.5  # a tower of shorter lines is hard to read
 
 PLOT_SHARE = 0.4  # of a panel's width, which its marks should have
@@ -66,9 +68,10 @@ def fit_columns(
 
     `row_lines` is the height of a row, in lines of text.
     """
+    room = ctx.room_width - (plots - 1) * BESIDE * size
     least_plots = max(plots * _LEAST_PLOT * size, _LEAST_SHARE * ctx.room_width)
-    budget = ctx.room_width - min(least_plots, PLOT_SHARE * ctx.room_width)
-    good_budget = (1 - PLOT_SHARE) * ctx.room_width
+    budget = room - min(least_plots, PLOT_SHARE * ctx.room_width)
+    good_budget = room - PLOT_SHARE * ctx.room_width
     if row_lines < _TIGHT:  # the rows cannot spare the height that a wrapped header takes
         good_budget = budget
     tried = []
@@ -81,8 +84,13 @@ def fit_columns(
     if total_width(narrowest, size) <= budget:
         if ctx.scale > _SHARE_SCALE and size > _SHARE_SIZE:
             ctx.crowd(ACROSS)
-        # Nothing wraps that gains no width by it.
-        return min(tried, key=lambda fitted: round(total_width(fitted, size)))
+        # The marks cannot have their share, so nothing wraps that gains them little.
+        enough = min(total_width(narrowest, size) + _WORTH_WRAPPING * size, budget)
+        return next(fitted for fitted in tried if total_width(fitted, size) <= enough)
+    if row_lines >= _TWO_LINES and size < 7:  # numbers wrap last of all
+        narrowest = [_wrap(ctx, each, size, row_lines, 3 if each.names else 2) for each in columns]
+        if total_width(narrowest, size) <= budget:
+            return narrowest
     if row_lines < _TWO_LINES:  # taller rows would let the names wrap
         ctx.crowd(ACROSS, DOWN)
     else:
@@ -112,16 +120,11 @@ def total_width(columns: Sequence[FittedColumn], size: float) -> float:
 def _wrappings(
     ctx: LayoutContext, columns: Sequence[TableColumn], size: float, row_lines: float
 ) -> Iterator[list[FittedColumn]]:
-    """Yield the columns ever narrower: headers wrap first, then names, then numbers."""
+    """Yield the columns ever narrower: headers wrap first, and then names."""
     yield [_wrap(ctx, column, size, row_lines=0) for column in columns]
     for name_lines in (1, 2, 3):
         yield [
             _wrap(ctx, column, size, row_lines if column.names else 1, name_lines)
-            for column in columns
-        ]
-    if row_lines >= _TWO_LINES and size < 7:
-        yield [
-            _wrap(ctx, column, size, row_lines, most_lines=3 if column.names else 2)
             for column in columns
         ]
 

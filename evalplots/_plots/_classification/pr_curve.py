@@ -37,6 +37,7 @@ from evalplots._plots._shared.class_curves import (
     curves_by_class,
     draw_by_class,
     draw_classifiers,
+    faint_class_sentences,
 )
 from evalplots._plots._shared.curves import (
     CURVE_MARKS,
@@ -318,7 +319,7 @@ class PrLayer(CaseLayer[Any]):
         return super().title(tr, is_several or isinstance(self.results[0], ClassCurves))
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        yield from class_curve_sentences(tr, self.results)
+        yield from class_curve_sentences(tr, self.results, state)
         yield from guide_sentences(tr, state)
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
@@ -344,7 +345,12 @@ class DetectorPrLayer(Layer[Detection]):
         return scope_of_boxes(tr, series.result)
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return guide_sentences(tr, state)
+        if len(self.series) > 1:
+            yield tr("Each curve is a detector's mean over the classes.")
+        else:
+            yield tr("The thick curve is the mean over the classes.")
+            yield from faint_class_sentences(tr, state)
+        yield from guide_sentences(tr, state)
 
     def cases(self) -> list[ModelCases]:
         return images_of(self.series)

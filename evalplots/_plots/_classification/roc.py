@@ -327,7 +327,7 @@ class RocLayer(CaseLayer[Any]):
         return self.wording == "sensitivity"
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return class_curve_sentences(tr, self.results)
+        return class_curve_sentences(tr, self.results, state)
 
     @property
     def has_clinical_table(self) -> bool:

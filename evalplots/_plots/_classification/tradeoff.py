@@ -310,6 +310,11 @@ class _MetricsLayer(Layer[SomeResult]):
         n_models = sum(len(layer.series) for layer in layers_of(state))
         return super().shows_intervals(state) and n_models == 1
 
+    def title(self, tr: Translator, is_several: bool) -> str:
+        names = listed(tr, (metric_in_prose(tr, metric) for metric in self.drawn))
+        title = tr("{} by threshold", names)
+        return title[0].upper() + title[1:]
+
 
 @dataclass
 class TradeoffLayer(_MetricsLayer[PrecisionRecall], CaseLayer[PrecisionRecall]):
@@ -318,11 +323,6 @@ class TradeoffLayer(_MetricsLayer[PrecisionRecall], CaseLayer[PrecisionRecall]):
     subject = "Performance by threshold"
     marks: ClassVar[Mapping[str, str]] = {"threshold": THRESHOLD_MARK}
     band_source = "Wilson"
-
-    def title(self, tr: Translator, is_several: bool) -> str:
-        names = listed(tr, (metric_in_prose(tr, metric) for metric in self.drawn))
-        title = tr("{} by threshold", names)
-        return title[0].upper() + title[1:]
 
     def banded(self, tr: Translator) -> str:
         return tr("proportions by threshold")

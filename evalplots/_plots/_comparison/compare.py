@@ -133,6 +133,9 @@ def compare_models(
 ) -> Axes:
     """Compare several models on the same cases. Each keeps its place and colour in every kind.
 
+    Metrics of different scales get an axis each: the first is returned, and the others are its
+    ``child_axes``.
+
     Parameters
     ----------
     y_true : array-like, Censored or Comparison

@@ -271,6 +271,11 @@ def score_axis(
     metric = result._as_measured(keys[0])
     if metric.known_name in _IDEALS:
         scores = [*scores, Estimate(_IDEALS[metric.known_name])]
+    elif (
+        len(scores) == 1 and metric.known_name
+    ):  # which alone would fill its axis, and show nothing
+        scale = (0.5, 1) if metric.known_name in ("auc", "c_index") else (0, metric.bounds[1])
+        scores = [*scores, *map(Estimate, scale)]
     ends = np.array(_ends(scores))
     if metric.known_name == "lr_positive" and ends.min() > 0:  # which may run into the hundreds
         return RowAxis(label, (ends.min() / 1.3, ends.max() * 1.3), log=True)

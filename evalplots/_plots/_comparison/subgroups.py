@@ -114,8 +114,9 @@ def plot_subgroups(
 ) -> Axes:
     """Draw one or several models' metrics in each subgroup, beside those of all cases.
 
-    Levels keep a categorical's order. Otherwise they are sorted, with numbers and months in
-    theirs. A threshold is chosen once, on all rows.
+    Each metric has an axis of its own: the first is returned, and the others are its
+    ``child_axes``. Levels keep a categorical's order. Otherwise they are sorted, with numbers and
+    months in theirs. A threshold is chosen once, on all rows.
 
     Parameters
     ----------

@@ -99,7 +99,8 @@ def report(
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     figsize : tuple of float, optional
-        In inches. By default the figure is as large as its panels need.
+        In inches. By default the figure is as large as its panels need, within the width of a
+        style that sets one.
     title : str, optional
     lang, font : optional
         As for any plot.

@@ -13,7 +13,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._plots._shared.curves import SeriesProps, add_entries, area_entry, area_label
 from evalplots._plots._shared.estimates import shared_level
 from evalplots._plots._shared.footnotes import note_absent, note_withheld
-from evalplots._plots._shared.layer import Layer, Series, current_layer, is_first_layer
+from evalplots._plots._shared.layer import Layer, Series, can_be_seen, current_layer, is_first_layer
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
@@ -171,7 +171,7 @@ def _draw_classes(
     return entries
 
 
-def class_curve_sentences(tr: Translator, results: list[Any]) -> Iterator[str]:
+def class_curve_sentences(tr: Translator, results: list[Any], state: AxesState) -> Iterator[str]:
     """Say what the curves are of, if the results have one for each class."""
     if not isinstance(results[0], ClassCurves):
         return
@@ -179,8 +179,17 @@ def class_curve_sentences(tr: Translator, results: list[Any]) -> Iterator[str]:
         yield tr("Curves are averages over the classes, each against all others.")
     else:
         yield tr("Each class is shown against all others.")
+        yield from faint_class_sentences(tr, state)
         if "macro" in results[0].averages:
             yield tr("The macro average is the unweighted mean over the classes.")
+
+
+def faint_class_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
+    """Say which classes have a colour, if the others are faint."""
+    if can_be_seen(state, "classes"):
+        yield tr(
+            "The {} classes with the smallest areas are coloured, and the others grey.", _WORST
+        )
 
 
 def class_records(table: TableWriter, series: Series[ClassCurves]) -> Iterator[Record]:

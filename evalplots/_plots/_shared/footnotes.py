@@ -21,9 +21,14 @@ def close(state: AxesState) -> Axes:
     tr = state.tr = translator(state)
     layer = current_layer(state)
     all_notes = [layer.footnotes(tr, series) for series in layer.series]
+    # A reader's labels were cut by nobody here, so what holds of all thresholds needs no names.
+    of_models = [
+        notes for series, notes in zip(layer.series, all_notes, strict=True) if not series.is_reader
+    ]
     for name, notes in zip(layer.names, all_notes, strict=True):
         for topic, note in notes.items():
-            holds_for_all = all(others.get(topic) == note for others in all_notes)
+            peers = of_models if topic == "chosen" else all_notes
+            holds_for_all = all(others.get(topic) == note for others in peers)
             is_of_lone_model = len(all_notes) == 1 and topic in _OF_ONE_MODEL
             if not note:
                 state.element(Footnote).add(topic=topic)

@@ -125,6 +125,7 @@ def draw_rows(
     `left` names the columns before the Axes. `shade` stripes every other group of rows. `key` has
     the series' names, to show above the first plot. `dots` says how many dots high a row is.
     """
+    reference = translator(state)("Ref.")
     drawn: list[DrawnPane] = []
     tables = []
     for pane in panes:
@@ -132,7 +133,7 @@ def draw_rows(
         _set_axis(state, ax, pane.axis)
         places = _places(pane.rows)
         bars = _draw_estimates(state, ax, pane.rows, places, series_props)
-        columns = _left_columns(pane.rows, places, left) + _right_columns(pane, places)
+        columns = _left_columns(pane.rows, places, left) + _right_columns(pane, places, reference)
         table = TextTable(ax, columns, _ends(pane.rows, places), dots=dots, heading=pane.heading)
         if shade:
             table.stripes = _stripes(pane.rows, places)
@@ -243,15 +244,19 @@ def _left_columns(
     return columns
 
 
-def _right_columns(pane: Pane, places: Sequence[float]) -> list[TableColumn]:
-    """Return the columns after the Axes. A narrow panel keeps at least the first."""
+def _right_columns(pane: Pane, places: Sequence[float], reference: str) -> list[TableColumn]:
+    """Return the columns after the Axes, of which a narrow panel keeps at least the first.
+
+    Words that stand in for a number, such as that for the `reference`, are quiet.
+    """
     columns = []
     for index, header in enumerate(pane.headers):
         is_estimate = index == 0
-        cells = [
-            Cell(y, row.texts.get(header, ""), quiet=row.quiet and is_estimate, bold=row.is_total)
-            for y, row in zip(places, pane.rows, strict=True)
-        ]
+        cells = []
+        for y, row in zip(places, pane.rows, strict=True):
+            words = row.texts.get(header, "")
+            is_quiet = words == reference or (row.quiet and is_estimate)
+            cells.append(Cell(y, words, bold=row.is_total and not is_quiet, quiet=is_quiet))
         columns.append(TableColumn(header, cells, optional=not is_estimate))
     return columns
 
