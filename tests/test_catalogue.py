@@ -24,7 +24,17 @@ import evalplots as ep
 
 # A group's tests run in one process, and so share their figures.
 NAMES = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in catalogue.PLOTS]
-FROM_THE_CATALOGUE = {"Favours", "drug", "placebo", "age", "bmi"}
+FROM_THE_CATALOGUE = {
+    "Favours",
+    "drug",
+    "placebo",
+    "age",
+    "Age",
+    "BMI",
+    "Site",
+    "Logistic",
+    "Forest",
+}
 
 
 @pytest.fixture(scope="module", params=NAMES)

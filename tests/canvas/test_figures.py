@@ -155,7 +155,7 @@ def test_a_note_stays_with_each_panel_where_others_differ():
 
 
 def test_each_threshold_label_is_nearest_to_its_own_point():
-    ax = ep.plot_roc(Y, MODELS, threshold="youden")
+    ax = ep.plot_roc(Y, MODELS, threshold="youden", legend=False)
     assert reading.faults(ax) == []
     dots = [ax.transData.transform(dot.get_xydata()[0]) for dot in reading.artists(ax, "threshold")]
     labels = [label for label in reading.artists(ax, "callout") if label.get_visible()]
