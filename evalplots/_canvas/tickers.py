@@ -128,7 +128,7 @@ class PlainFormatter(ScalarFormatter):
     def _with_equal_decimals(self, values: Array, decimals: int, whole: int) -> list[str]:
         """Print the values with these decimals, but 0 and `whole` (1, or 100%) with none."""
         # In the middle of an axis, 1 is a number like any other.
-        goes_past_one = self.axis is not None and max(self.axis.get_view_interval()) > 1.4
+        goes_past_one = self.axis is not None and max(self.axis.get_view_interval()) > 1.15
         ends = (0,) if goes_past_one else (0, whole)
         labels = []
         for value in np.round(values, 12):

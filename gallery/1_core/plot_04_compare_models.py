@@ -28,5 +28,7 @@ risks = {name: cross_val_predict(m, X, y, method="predict_proba") for name, m in
 
 plt.style.use("evalplots.paper")
 ep.compare_models(y, risks)
-ep.compare_models(y, risks, kind="difference", reference="Tree", metrics=["auc", "accuracy", "f1"])
+_, ax = plt.subplots(figsize=ep.figsize(mm=120, aspect=0.42))
+metrics = ["auc", "accuracy", "f1"]
+ep.compare_models(y, risks, kind="difference", reference="Tree", metrics=metrics, ax=ax)
 ep.compare_models(y, risks, kind="confusion", classes=["Benign", "Malignant"])

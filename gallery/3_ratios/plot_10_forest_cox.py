@@ -20,4 +20,5 @@ names = {"horTh": "Hormone therapy", "tgrade": "Tumour grade", "menostat": "Meno
 names |= {"age": "Age", "tsize": "Size", "pnodes": "Positive nodes"}
 per = {"age": (10, "years"), "tsize": (10, "mm"), "pnodes": 5}
 plt.style.use("evalplots.paper")
-ep.plot_odds_ratio(fit, names=names, per=per, shade=True)
+_, ax = plt.subplots(figsize=ep.figsize(mm=120, aspect=0.55))
+ep.plot_odds_ratio(fit, names=names, per=per, shade=True, ax=ax)

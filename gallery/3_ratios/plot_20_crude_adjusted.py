@@ -22,5 +22,5 @@ names = {"horTh": "Hormone therapy", "tgrade": "Tumour grade", "age": "Age", "pn
 plt.style.use("evalplots.paper")
 fig, ax = plt.subplots(figsize=ep.figsize(mm=140, aspect=0.55))
 fits, per = {"Crude": crude, "Adjusted": adjusted}, {"age": (10, "years"), "pnodes": 5}
-ep.plot_odds_ratio(fits, data=trial, names=names, per=per, ax=ax)
+ep.plot_odds_ratio(fits, data=trial, names=names, per=per, shade=True, ax=ax)
 print(ep.caption(ax), ep.table(ax).to_string(), sep="\n\n")

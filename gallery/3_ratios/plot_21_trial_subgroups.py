@@ -33,5 +33,6 @@ fits = {"All women": cox(trial)} | {
 
 plt.style.use("evalplots.paper")
 fig, ax = plt.subplots(figsize=ep.figsize(mm=183, aspect=0.4))
-ep.plot_odds_ratio(fits, data=trial, favours=("Favours tamoxifen", "Favours control"), ax=ax)
+favours = ("Favours tamoxifen", "Favours control")
+ep.plot_odds_ratio(fits, data=trial, favours=favours, shade=True, ax=ax)
 print(ep.caption(ax))

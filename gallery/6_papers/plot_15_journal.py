@@ -41,9 +41,7 @@ ep.plot_calibration(y, risks, ax=ax["b"])
 ep.plot_decision_curve(y, risks, ax=ax["c"])
 cells = {"classes": ["Benign", "Malignant"], "normalize": True, "values": "both"}
 ep.plot_confusion_matrix(y, risks["Full"], threshold=0.33, summary=True, ax=ax["d"], **cells)
-forest = {
-    "per": {"age": (10, "years"), "pnodes": 5},
-}
+forest = {"per": {"age": (10, "years"), "pnodes": 5}, "shade": True}
 ep.plot_odds_ratio({"Crude": crude, "Adjusted": cox}, data=trial, names=names, ax=ax["e"], **forest)
 ep.label_panels(fig)
 print(ep.caption(fig), ep.table([ax[panel] for panel in "abcd"]).T.to_string(), sep="\n\n")

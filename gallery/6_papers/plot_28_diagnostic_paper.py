@@ -14,7 +14,7 @@ import evalplots as ep
 
 data = load_breast_cancer(as_frame=True)
 diagnosis = data.target.map({0: "恶性", 1: "良性"})
-names = {"核半径": "mean radius", "核凹度": "mean concavity", "核纹理": "mean texture"}
+names = {"核半径": "mean radius", "最大核周长": "worst perimeter", "核纹理": "mean texture"}
 markers = {name: data.data[column] for name, column in names.items()}
 
 with plt.style.context("evalplots.thesis"), ep.config_context(lang="zh"):

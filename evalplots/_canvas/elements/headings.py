@@ -279,8 +279,11 @@ def _slide_into_span(
         return
 
     axes_length = ctx.width if direction == ACROSS else ctx.height
-    is_title = text in titles_of(ctx.ax)
-    aligned_start = share_before * ((ctx.body_width if is_title else axes_length) - width)
+    if direction == DOWN:
+        body_length = ctx.height - ctx.headroom
+    else:
+        body_length = ctx.body_width if text in titles_of(ctx.ax) else ctx.width
+    aligned_start = share_before * (body_length - width)
     start = min(max(aligned_start, span[0]), span[1] - width)
     position[direction] = round((start + share_before * width) / axes_length, 6)
     ctx.overrides.slid[text] = position[direction]

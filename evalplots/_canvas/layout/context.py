@@ -137,9 +137,8 @@ class LayoutContext:
         self.indent = 0.0  # where notes start
         self.preferred = 0.0  # the height that a table would like
         self.tallest = np.inf  # the most height that a table can use
-        self.body_width = (
-            self.width
-        )  # with any plots beside the Axes, over which a title is centred
+        self.body_width = self.width  # with any plots beside it, over which a title is centred
+        self.headroom = 0.0  # the top of the Axes that holds only names, and no data
         self.children_height = 0.0  # of the plots that are stacked under the Axes
         self.earlier_children_height = 0.0  # the same in the pass before
         self.height_share = 1.0  # of any height that the panel gains, which goes to the Axes itself

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from evalplots._canvas.artists import (
     DASHES,
@@ -290,11 +291,15 @@ def plot_pr_tradeoff(
     set_axis(state, "x", layer.threshold_label(tr), (low, high), log=log)
     y_unit: Unit = "score" if "f1" in chosen else "proportion"
     set_axis(state, "y", _y_label(tr, chosen), UNIT, unit=y_unit)
-    top_cost = _add_cost_axis(state, traces) if "cost" in chosen else 1.0
+    top_cost = _top_cost(traces) if "cost" in chosen else 1.0
+    cost_color = None
     if is_by_model:
         _draw_by_model(state, traces, layer.metrics, series_props, top_cost)
     else:
-        _draw_by_metric(state, traces[0], series_props, top_cost)
+        colors = _draw_by_metric(state, traces[0], series_props, top_cost)
+        cost_color = colors.get("cost")
+    if "cost" in chosen:
+        _add_cost_axis(state, top_cost, cost_color)
     return close(state)
 
 
@@ -438,15 +443,18 @@ def _with_points(detectors: list[Series[Detection]], threshold: Any) -> list[Ser
 
 def _draw_by_metric(
     state: AxesState, model: _Traces, series_props: SeriesProps, top_cost: float
-) -> None:
-    """Draw a lone model's metrics, each in its own colour and with its own row in the legend."""
+) -> dict[str, Any]:
+    """Draw a lone model's metrics, each with its own legend row, and return their colours."""
     entries = []
+    colors = {}
     for metric, props in zip(model.lines, series_props.on(state), strict=True):
         line = _draw_metric(state, model, metric, top_cost, props)
         entries.append(_metric_entry(state, line, metric, model.point))
+        colors[metric] = props["color"]
     if model.point is not None:
         draw_threshold_line(state, model.point, 1)
     add_entries(state, entries, (0.5, 0))
+    return colors
 
 
 def _draw_by_model(
@@ -459,6 +467,8 @@ def _draw_by_model(
     """Draw each model in its colour, with dashes for the metric. The legend prints `metrics`."""
     dashes = _dashes_by_metric(state)
     is_threshold_shared = len(models) > 1 and _share_threshold(models)
+    # Lines at several thresholds would tangle with the curves. Dots and the legend show them.
+    is_in_legend = len(models) > 1 and state.element(AutoLegend).choice is not False
     on_axes = state.element(OperatingPoints)
     entries = []
     for model, props in zip(models, series_props.on(state), strict=True):
@@ -472,9 +482,10 @@ def _draw_by_model(
         if model.point is None:
             continue
         on_axes.thresholds[entry.handle] = model.point
+        label = None
         if is_threshold_shared:
             label = draw_threshold_line(state, model.point, 1)
-        else:
+        elif not is_in_legend:
             label = draw_threshold_line(state, model.point, 1, props["color"], model.name)
         if label is not None:
             on_axes.labels.append(label)
@@ -605,17 +616,27 @@ def _threshold_range(curves: Iterable[_Traces], log: bool) -> tuple[float, float
     return low - margin, high + margin
 
 
-def _add_cost_axis(state: AxesState, curves: Iterable[_Traces]) -> float:
-    """Add an axis for costs on the right, and return the cost at its top."""
-    top = max(float(curve.lines["cost"][1].max()) for curve in curves) or 1.0
+def _top_cost(curves: Iterable[_Traces]) -> float:
+    """Return a round cost above all that are drawn, so that both axes' ticks are level."""
+    highest = max(float(curve.lines["cost"][1].max()) for curve in curves) or 1.0
+    first_tick, second_tick, *_ = MaxNLocator(5, steps=[1, 2, 2.5, 4, 5, 10]).tick_values(
+        0, highest
+    )
+    return float(5 * (second_tick - first_tick))
+
+
+def _add_cost_axis(state: AxesState, top: float, color: Any) -> None:
+    """Add an axis for costs up to `top` on the right, in their curve's `color` if given."""
     to_cost = partial(operator.mul, top)
     to_height = partial(operator.mul, 1 / top)
     side: Any = state.ax.secondary_yaxis("right", functions=(to_cost, to_height))
     side.set_ylabel(translator(state)("Cost per case"))
     number_axis(side.yaxis, PlainFormatter(True, state.number_format))
+    side.yaxis.set_major_locator(MultipleLocator(top / 5))
+    if color is not None:
+        side.set_color(state.style.readable(color, 4.5))
     state.add(LineWeights(side))
     state.add(SideAxis(side))
-    return top
 
 
 def _draw_metric(

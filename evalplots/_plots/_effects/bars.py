@@ -82,7 +82,7 @@ def _axis_label(tr: Translator, result: OddsRatio) -> str:
     if result.groups is None:
         return tr("Odds of a positive prediction")
     if result.measure == "odds ratio":
-        return tr("Odds of {}", escape_mathtext(result.event))
+        return tr("Odds of {} (events/non-events)", escape_mathtext(result.event))
     return tr("Risk of {}", escape_mathtext(result.event))
 
 

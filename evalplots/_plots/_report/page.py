@@ -9,8 +9,9 @@ import numpy as np
 from evalplots._canvas.spec import style_width
 from evalplots._plots._report.panels import Panel
 
-COLUMNS = 6  # of the grid, which one, two or three panels can share
-_LOW = 0.6  # the height of a row with no square, beside that of the others
+COLUMNS = 12  # of the grid, which one to four panels can share
+# The height of a row, by its tallest shape.
+_HEIGHTS = {"square": 1.0, "rows": 0.6, "matrices": 0.6, "one row": 0.25}
 
 # In ems.
 _SQUARE = 24.7  # the width of a square panel, which makes three of them 183 mm in the paper style
@@ -49,7 +50,7 @@ def plan_page(panels: list[Panel], figsize: tuple[float, float] | None) -> Page:
     for number, row in enumerate(rows):
         edges = np.cumsum([0, *_spans(row)]).tolist()
         cells += [(number, slice(start, end)) for start, end in pairwise(edges)]
-    heights = [1.0 if "square" in row else _LOW for row in rows]
+    heights = [max(_HEIGHTS[shape] for shape in row) for row in rows]
     width = width or em * max(2 * _SQUARE, *map(_natural_width, rows))
     return Page(figsize or (width, sum(heights) * min(_SQUARE * em, width / 2)), heights, cells)
 
@@ -64,11 +65,13 @@ def _styles_page_width() -> float | None:
 
 def _in_rows(shapes: list[str], is_narrow: bool) -> list[list[str]]:
     """Part the panels' shapes into rows. A square that is left over joins the next wide panel."""
-    across = {"square": 3, "rows": 2, "matrices": 1}
+    across = {"square": 3, "rows": 2, "one row": 1, "matrices": 1}
     if is_narrow:
-        across = {"square": 2, "rows": 1, "matrices": 1}
+        across |= {"square": 2, "rows": 1}
     elif shapes == ["square"] * 4:
         across["square"] = 2
+    elif shapes == ["square"] * 4 + ["one row"]:  # which is too low to stand beside a square
+        across["square"] = 4
 
     rows: list[list[str]] = []
     for shape, of_one_shape in groupby(shapes):

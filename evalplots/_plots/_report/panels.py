@@ -53,10 +53,12 @@ class Panel:
         self.options = options
 
     @property
-    def shape(self) -> Literal["square", "rows", "matrices"]:
+    def shape(self) -> Literal["square", "rows", "one row", "matrices"]:
         """What it draws. Rows of estimates, and several models' matrices, need more width."""
         if self.options.get("kind") == "confusion":
             return "matrices"
+        if self.plot is compare_models and len(self.data[0]._evaluations) == 1:
+            return "one row"
         is_of_rows = self.plot in (compare_models, plot_class_ap, plot_detection_errors)
         return "rows" if is_of_rows else "square"
 

@@ -150,6 +150,9 @@ def plot_case_scores(
     _draw_cases(state, scores, places, props)
     for header in rare:
         state.element(Footnote).add(*_failure_notes(translator(state), rows, header), topic=header)
+    if _reaches_below_the_cases(rows, scores):
+        note = translator(state)("Intervals allow for rare misses that these cases may lack")
+        state.element(Footnote).add(note)
     classes = map(str, next(iter(results.values())).classes)
     note_absent(state, [name for name in classes if name not in rows.names])
     return close(state)
@@ -216,6 +219,15 @@ def _is_rare(rows: ScoreRows, header: str) -> bool:
         if name is not None
     ]
     return sum(map(bool, counts)) <= _MOST_NOTED
+
+
+def _reaches_below_the_cases(rows: ScoreRows, scores: Array) -> bool:
+    """Whether Gaffke's interval of some mean starts under every case, which looks like an error."""
+    for model, estimates in enumerate(rows.scores.values()):
+        for row, estimate in enumerate(estimates):
+            if estimate.method == "Gaffke" and not (scores[row, model] <= estimate.low).any():
+                return True
+    return False
 
 
 def _failure_notes(tr: Translator, rows: ScoreRows, header: str) -> Iterator[str]:

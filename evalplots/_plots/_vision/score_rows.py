@@ -84,8 +84,10 @@ class ScoreRows:
         level = next((test.level for test in self.tests[model] if test.level), None)
         test = self.tests[model][row]
         p_header = tr("P (Holm)") if self.is_adjusted else tr("P")
+        # The median of the paired differences is not the difference of the medians beside it.
+        header = tr("Median difference" if self.header == "Median" else "Difference")
         return {
-            tr.header(tr("Difference"), level): show(test),
+            tr.header(header, level): show(test),
             p_header: PValue(tr.p_value(test.p_adjusted), built_in(self.metric), test),
         }
 

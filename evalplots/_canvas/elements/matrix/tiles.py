@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 from matplotlib.text import Annotation
@@ -27,6 +28,7 @@ class Tiles(LayoutElement):
     footroom: float = 0  # below each tile, for its margins
     _fitted_names: list[str] = field(default_factory=list)
     _texts: list[Annotation] = field(default_factory=list)
+    _column_names: dict[tuple[float, float], Annotation] = field(default_factory=dict)
 
     @property
     def lefts(self) -> list[float]:
@@ -49,6 +51,7 @@ class Tiles(LayoutElement):
             return
         size = ctx.tick_size
         points_per_cell = ctx.width / np.ptp(ctx.ax.get_xlim())
+        ctx.headroom = points_per_cell * self.headroom
         width = points_per_cell * self.side * (1 + self.between / 2)
         lines = int((points_per_cell * self.headroom - 0.2 * size) / (LINE * size))
         if not lines:
@@ -71,6 +74,37 @@ class Tiles(LayoutElement):
             ctx.write(text, str(name), ctx.tick_size)
             is_in_view = ctx.ax.bbox.contains(*ctx.ax.transData.transform(text.xy))
             ctx.show(text, is_in_view)
+        if not self.footroom:  # with margins, the names of the columns stand on top
+            self._repeat_column_names(ctx)
+
+    def _repeat_column_names(self, ctx: LayoutContext) -> None:
+        """Copy the x tick labels under the tiles that have neither a tile nor the axis below."""
+        last_x, last_y = self.origins[-1]
+        stranded = [x for x in self.lefts if x > last_x]
+        if not stranded:
+            return
+        bottom = last_y - self.headroom - 0.5
+        labels = [
+            label for label in ctx.ax.get_xticklabels() if label.get_position()[0] < self.side
+        ]
+        shown = set()
+        for x, label in product(stranded, labels):
+            xy = (x + label.get_position()[0], bottom)
+            if xy not in self._column_names:
+                self._column_names[xy] = ctx.annotate(xy, "data", role="tile")
+            copy = self._column_names[xy]
+            copy.set(
+                ha=label.get_horizontalalignment(),
+                va=label.get_verticalalignment(),
+                rotation=label.get_rotation(),
+                rotation_mode=label.get_rotation_mode(),
+            )
+            ctx.move(copy, (0, -0.4 * ctx.tick_size))
+            ctx.write(copy, label.get_text(), float(label.get_fontsize()))
+            if ctx.ax.bbox.contains(*ctx.ax.transData.transform(xy)):
+                shown.add(xy)
+        for xy, copy in self._column_names.items():
+            ctx.show(copy, xy in shown)
 
 
 def add_tiles(state: AxesState, names: list[str], side: float, has_margins: bool) -> Tiles:
