@@ -16,6 +16,7 @@ class Horizon(NamedTuple):
     unit: str | None
     censored: int  # before it
     at_risk: int
+    event_name: str | None = None
 
 
 class RiskSets(NamedTuple):
@@ -38,6 +39,7 @@ class Followup:
     event: Array
     horizon: float | None
     unit: str | None
+    event_name: str | None
     weight: Array | None  # the user's
     counts: Array | None
 
@@ -123,7 +125,7 @@ class Followup:
         counts = np.ones(len(self.codes)) if self.counts is None else self.counts
         censored = int(counts @ self.is_lost)
         at_risk = int(counts @ ~self.is_case) - censored
-        return Horizon(self.horizon, self.unit, censored, at_risk)
+        return Horizon(self.horizon, self.unit, censored, at_risk, self.event_name)
 
 
 def later(values: Array) -> Array:

@@ -50,6 +50,8 @@ class Censored(NamesColumns):
     censor_value : optional
         The value of `event` that means a censoring, such as 1 or "Alive"; the other means an
         event. It is needed where the column has a name such as "CNSR" or "censored".
+    event_name : str, optional
+        What the event is, such as "recurrence", for the figure's legend.
 
     Examples
     --------
@@ -64,6 +66,7 @@ class Censored(NamesColumns):
     horizon: float | Data | None = None
     unit: str | None = None
     censor_value: Label = None
+    event_name: str | None = None
     _columns = ("time", "event")
 
     def __post_init__(self) -> None:
@@ -72,6 +75,8 @@ class Censored(NamesColumns):
         check_distinct(self.horizons, "horizon")
         if not isinstance(self.unit, str | None):
             raise TypeError(f'unit must be a word, such as "years"; got {self.unit!r}.')
+        if not isinstance(self.event_name, str | None):
+            raise TypeError(f'event_name must be text, such as "death"; got {self.event_name!r}.')
         if self.censor_value is None:
             check_event_name(self.event)
         elif not np.isscalar(self.censor_value):
@@ -140,6 +145,7 @@ def followed(outcome: Censored, rows: Column, weights: Weights) -> Followup:
         event=rows.data[:, 1] == 1,
         horizon=None,
         unit=outcome.unit,
+        event_name=outcome.event_name,
         weight=weights.weight,
         counts=weights.counts,
     )

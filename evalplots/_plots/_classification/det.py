@@ -15,6 +15,7 @@ from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.probit import probit_axis
 from evalplots._canvas.spec import AxesSpec
+from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
@@ -30,7 +31,7 @@ from evalplots._plots._shared.curves import (
     with_level_and_horizon,
 )
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.layer import Series, Statement, Topic, begin
 from evalplots._plots._shared.operating_points import Mark, draw_marks
 from evalplots._plots._shared.records import ROC_RATES, Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
@@ -245,6 +246,18 @@ class DetLayer(CaseLayer[Roc]):
         "guide": "On the diagonal, both error rates are equal.",
     }
     band_source = BAYESIAN_BOOTSTRAP
+
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        yield tr("Both axes are on the normal-deviate scale.")
+        yield from super().panel_sentences(tr, state)
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        yield from super().methods(tr, series)
+        sentence = (
+            "The equal error rate (EER) is that at which the false positive and false negative"
+            " rates are equal, by linear interpolation between thresholds."
+        )
+        yield Statement(Topic.DEFINITIONS, tr(sentence))
 
     def records(self, table: TableWriter, series: Series[Roc]) -> Iterator[Record]:
         curve = series.result

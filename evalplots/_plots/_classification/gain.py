@@ -29,7 +29,7 @@ from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.curves import SeriesProps, add_entries, label_line
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.layer import Series, Statement, Topic, begin, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -196,6 +196,14 @@ class GainLayer(CaseLayer[Gain]):
 
     subject = "Cumulative gain curve"
     marks: ClassVar[Mapping[str, str]] = {"guide": "Thin lines show a random and a perfect model."}
+    definition: ClassVar[str] = (
+        "Cumulative gain is the proportion of all positives that lie among a given proportion of"
+        " the highest-ranked observations."
+    )
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        yield from super().methods(tr, series)
+        yield Statement(Topic.DEFINITIONS, tr(self.definition))
 
     def records(self, table: TableWriter, series: Series[Gain]) -> Iterator[Record]:
         tr = table.tr
@@ -209,6 +217,10 @@ class LiftLayer(GainLayer):
 
     subject = "Lift curve"
     marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates chance."}
+    definition = (
+        "Lift is the prevalence among a given proportion of the highest-ranked observations,"
+        " divided by the overall prevalence."
+    )
 
 
 class KsLayer(GainLayer):
@@ -218,6 +230,10 @@ class KsLayer(GainLayer):
     marks: ClassVar[Mapping[str, str]] = {
         "dots": "The dotted line is the largest gap between the classes."
     }
+    definition = (
+        "The Kolmogorov–Smirnov statistic is the largest difference between the true and the false"
+        " positive rate."
+    )
 
 
 def _found_cell(tr: Translator, curve: Gain) -> Cells:

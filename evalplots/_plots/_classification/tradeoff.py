@@ -102,7 +102,8 @@ from evalplots.metrics._detection.cut_offs import RATES
 from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._result import Result
 
-_METRICS = ("precision", "recall", "f1", "specificity", "flagged", "cost")
+_CLINICAL_NAMES = {"sensitivity": "recall", "ppv": "precision"}
+_METRICS = ("precision", "recall", "f1", "specificity", "flagged", "cost", *_CLINICAL_NAMES)
 _ROLES = ["curve", "band", "guide", "threshold", "callout", "legend", "note"]
 
 
@@ -164,7 +165,8 @@ def plot_pr_tradeoff(
         positive) and "cost", which takes its costs from ``threshold=ep.Cost(...)``. The default
         is precision, recall, and whatever else the threshold's rule is about; of several models,
         only the first two are then drawn, and the legend has all. A detection result has only the
-        first three, with its classes pooled.
+        first three, with its classes pooled. "sensitivity" and "ppv" are recall and precision
+        under their clinical names.
     band : bool, default False
         Shade a pointwise confidence band around each curve.
     by : array-like, optional
@@ -342,7 +344,9 @@ class TradeoffLayer(_MetricsLayer[PrecisionRecall], CaseLayer[PrecisionRecall]):
 
     def records(self, table: TableWriter, series: Series[PrecisionRecall]) -> Iterator[Record]:
         others = [metric for metric in ("specificity", "flagged") if metric in self.metrics]
-        yield pr_record(table, series, [*PR_RATES, *others])
+        names = {_usual_name(metric): metric for metric in self.metrics}
+        rates = [names.get(rate, rate) for rate in PR_RATES]
+        yield pr_record(table, series, [*rates, *others])
 
 
 @dataclass
@@ -410,21 +414,26 @@ class _Traces(NamedTuple):
     direction: str = "high"
 
 
+def _usual_name(metric: str) -> str:
+    """Return the name by which a curve knows a metric, such as "recall" for "sensitivity"."""
+    return _CLINICAL_NAMES.get(metric, metric)
+
+
 def _of_curve(series: Series[PrecisionRecall], metrics: list[str], band: bool) -> _Traces:
     """Return a classifier's line for each metric, with their bands if `band`."""
     curve = series.result
-    thresholds, recall, *heights = curve.outline("recall", *metrics)
+    thresholds, recall, *heights = curve.outline("recall", *map(_usual_name, metrics))
     lines = {metric: (thresholds, y) for metric, y in zip(metrics, heights, strict=True)}
     bands = {}
     if has_band(band, curve):
-        bands = {metric: curve.band(metric) for metric in metrics if metric != "cost"}
+        bands = {metric: curve.band(_usual_name(metric)) for metric in metrics if metric != "cost"}
     return _Traces(series.name, lines, (thresholds, recall), curve.point, bands, curve.direction)
 
 
 def _of_detector(series: Series[Detection], metrics: list[str]) -> _Traces:
     """Return a detector's line for each metric."""
     result = series.result
-    lines = {metric: result._rate_by_score(metric) for metric in metrics}
+    lines = {metric: result._rate_by_score(_usual_name(metric)) for metric in metrics}
     return _Traces(series.name, lines, result._rate_by_score("recall"), result.point, bands={})
 
 

@@ -134,6 +134,8 @@ class ForestLayer(Layer[Effects]):
         ratios = ratio_title(
             tr, result, bool(kinds) or len(result.rows) > 1, result._designs.values()
         )
+        if result.interactions:
+            ratios = tr("{} in each subgroup", ratios)
         if not kinds:
             return ratios
         title = tr("{} {}", listed(tr, map(tr, kinds)), continued(ratios))
@@ -288,6 +290,8 @@ def _forest_sentences(
     shown = _shown_columns(forest, show)
     if "p_overall" in shown:
         yield tr("An overall P value tests all levels of a variable together.")
+    if forest.interactions and "p_interaction" in shown:
+        yield tr("A P value for interaction compares the ratios of a variable's subgroups.")
     if "p" in shown and any(row.nonlinear for row in forest.rows):
         yield tr("A nonlinear variable has one P value for all its terms.")
     if forest._pooling is not None:

@@ -40,6 +40,10 @@ from evalplots.metrics._comparison.kinds.base import Metric
 
 Panels = tuple[AxesState, ...]
 _ROC = re.compile(r"ROC\s*(curve|曲线|曲線|곡선)")
+_SYNONYMS = {
+    ("Recall", "Sensitivity"): "Recall is the same as sensitivity.",
+    ("Precision", "PPV"): "Precision is the same as PPV.",
+}
 _FULL_STOPS = (".", "。", "?", "？", "!", "！")
 
 
@@ -102,7 +106,7 @@ def caption(
         parts = [opening, *sizes, *sentences.get(tuple(states), [])]
     else:
         parts = _of_several_panels(tr, states, letters, known_names, sizes, sentences, title)
-    body = without_citations(joined(tr, parts))
+    body = without_citations(joined(tr, [*parts, *_synonym_sentences(tr, states)]))
     legend = as_typed(joined(tr, [body, _abbreviations(tr, states, body)]))
     if not title:
         return legend
@@ -126,11 +130,10 @@ def _of_several_panels(
 ) -> list[str]:
     """Return a legend's parts: the models and the cases, each panel, and then what panels share."""
     models, *others = {tuple(model_names(state, known_names)) for state in states}
-    judges_models = all(_judges_a_model(state) for state in states)
     parts = []
     if models and not (others or title):
         parts.append(tr("Results for {}.", listed(tr, models)))
-    elif not (models or others or title) and judges_models:
+    elif not title and any(map(_judges_a_model, states)):
         parts.append(tr("Model performance."))
 
     openings = {}
@@ -236,6 +239,17 @@ def _arranged(
             where = tr("both panels") if len(panels) == 2 else tr("all panels")
         parts.append(tr("In {}, {}", where, continued(joined(tr, texts))))
     return parts
+
+
+def _synonym_sentences(tr: Translator, states: list[AxesState]) -> Iterator[str]:
+    """Say that two names are of one metric, where the figure has both."""
+    names: set[str] = set()
+    for state in states:
+        for layer in named_layers(state):
+            names |= {metric.label for metric, _ in layer.estimates if not metric.is_users}
+    for pair, sentence in _SYNONYMS.items():
+        if names.issuperset(pair):
+            yield tr(sentence)
 
 
 def _abbreviations(tr: Translator, states: list[AxesState], legend: str) -> str:

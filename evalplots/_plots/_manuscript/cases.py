@@ -205,14 +205,17 @@ def _events_by_horizon(tr: Translator, samples: list[Sample]) -> str:
     over_all_follow_up = ""
     for sample in samples:
         assert sample.horizon is not None
-        time, unit, censored, _ = sample.horizon
-        counts = tr.count(sample.events or 0), tr.count(censored)
-        if time is None:
-            over_all_follow_up = tr("{} had an event and {} were censored", *counts)
+        horizon = sample.horizon
+        events, censored = tr.count(sample.events or 0), tr.count(horizon.censored)
+        if horizon.event_name:
+            sentence = "{0} had the outcome “{2}” and {1} were censored"
+            counts = tr(sentence, events, censored, horizon.event_name)
         else:
-            by_time[time] = tr(
-                "by {2}, {0} had an event and {1} were censored", *counts, tr.time(time, unit)
-            )
+            counts = tr("{} had an event and {} were censored", events, censored)
+        if horizon.time is None:
+            over_all_follow_up = counts
+        else:
+            by_time[horizon.time] = tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), counts)
     return clauses(tr, [by_time[time] for time in sorted(by_time)] or [over_all_follow_up])
 
 

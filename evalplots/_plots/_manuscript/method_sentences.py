@@ -109,6 +109,12 @@ def _metrics(tr: Translator, uses: Iterable[_Use]) -> str:
     return listed(tr, (use.metric for use in uses))
 
 
+def _quantities(tr: Translator, uses: Iterable[_Use]) -> str:
+    """Return what these uses estimate, as a list in prose: metrics, or differences in them."""
+    names = (tr("differences in {}", use.metric) if use.is_test else use.metric for use in uses)
+    return listed(tr, names)
+
+
 def _by_method(tr: Translator, uses: Sequence[_Use]) -> list[tuple[str, str]]:
     """Return each method with the metrics that it was used for, both in words."""
     by_method: dict[str, dict[str, list[_Use]]] = {}  # and then by metric
@@ -172,7 +178,7 @@ def _of_widening(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
     for use in uses:
         for method in use.method.widened_to:
             by_method.setdefault(in_words(tr, method), []).append(use)
-    pairs = [(method, _metrics(tr, widened)) for method, widened in by_method.items()]
+    pairs = [(method, _quantities(tr, widened)) for method, widened in by_method.items()]
     if len(pairs) == 1:
         ((method, metrics),) = pairs
         sentence = "Where necessary, intervals for {} were widened to include the limits from {}."
@@ -271,7 +277,9 @@ def _of_tests(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
             sentence = "Two-sided P values for {} differences were based on these methods: {}."
             yield tr(sentence, tr(kind), _method_list(tr, pairs))
     with_intervals = [use for use in tests if use.has_interval]
-    if with_intervals:
+    if any(use.method.widened_to for use in with_intervals):
+        yield tr("Confidence intervals for differences were otherwise obtained by these methods.")
+    elif with_intervals:
         yield tr("Confidence intervals for differences were obtained by the same methods.")
     if any(use.method.base == "paired jackknife" and use.is_at_threshold for use in tests):
         correction = adapted(

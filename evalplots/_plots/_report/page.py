@@ -9,7 +9,7 @@ import numpy as np
 from evalplots._canvas.spec import style_width
 from evalplots._plots._report.panels import Panel
 
-COLUMNS = 12  # of the grid, which one to four panels can share
+COLUMNS = 6  # of the grid, which one, two or three panels can share
 # The height of a row, by its tallest shape.
 _HEIGHTS = {"square": 1.0, "rows": 0.6, "matrices": 0.6, "one row": 0.25}
 
@@ -68,10 +68,8 @@ def _in_rows(shapes: list[str], is_narrow: bool) -> list[list[str]]:
     across = {"square": 3, "rows": 2, "one row": 1, "matrices": 1}
     if is_narrow:
         across |= {"square": 2, "rows": 1}
-    elif shapes == ["square"] * 4:
+    elif [shape for shape in shapes if shape != "one row"] == ["square"] * 4:
         across["square"] = 2
-    elif shapes == ["square"] * 4 + ["one row"]:  # which is too low to stand beside a square
-        across["square"] = 4
 
     rows: list[list[str]] = []
     for shape, of_one_shape in groupby(shapes):

@@ -91,12 +91,18 @@ def matching_statements(
     protocol = cited(tr("the COCO protocol"), "Lin et al., 2014")
     yield Statement(Topic.DATA, tr("Predicted and true boxes were matched by {}.", protocol))
     if is_of_ap and result.iou_threshold == "coco":
-        yield Statement(Topic.DATA, next(matching_sentences(tr, result, is_of_ap=True)))
-    elif result.iou_threshold != "coco":
-        yield Statement(
-            Topic.DATA,
-            tr("A match required an IoU of at least {}.", tr.plain(f"{result.iou_threshold:g}")),
-        )
+        thresholds = tr.span(tr.plain(0.5), tr.plain(0.95))
+        sentence = "Unless one threshold is stated, AP was averaged over IoU thresholds of {}."
+        yield Statement(Topic.DATA, tr(sentence, thresholds))
+    elif isinstance(result, DetectionErrors):
+        sentence = "Errors and their gains in AP were computed at an IoU threshold of {}."
+        yield Statement(Topic.DATA, tr(sentence, tr.plain(f"{result.iou_threshold:g}")))
+    elif is_of_ap:
+        sentence = "AP was computed at an IoU threshold of {}."
+        yield Statement(Topic.DATA, tr(sentence, tr.plain(f"{result._hit_iou:g}")))
+    else:
+        sentence = "In counts and rates of detections, a match required an IoU of at least {}."
+        yield Statement(Topic.DATA, tr(sentence, tr.plain(f"{result._hit_iou:g}")))
     if is_of_ap:
         sentence = "A detector's average precision was interpolated at 101 levels of recall."
         yield Statement(Topic.DEFINITIONS, tr(sentence))

@@ -472,11 +472,12 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
             "correcting one kind alone."
         )
         yield Statement(Topic.DEFINITIONS, tr(sentence, analysis))
-        sentence = (
-            "For these gains, the mean AP also included any class that had detections but no true"
-            " objects, with an AP of 0."
-        )
-        yield Statement(Topic.DEFINITIONS, tr(sentence))
+        if series.result._has_absent_class:
+            sentence = (
+                "For these gains, the mean AP also included any class that had detections but no"
+                " true objects, with an AP of 0."
+            )
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
 
     def table_notes(self, tr: Translator, series: Series[DetectionErrors]) -> Iterator[str]:
         yield from scope_sentences(tr, series.result)

@@ -51,6 +51,7 @@ class DetectionErrors(Result):
     max_detections: int | None
     _has_masks: bool
     _is_lvis: bool
+    _has_absent_class: bool  # one that is predicted, and has no true box
 
     def _table(self) -> Any:
         gain = "box_ap_gain" if self._has_masks else "gain"
@@ -131,6 +132,7 @@ def errors_of(
         max_detections=evaluation.cap,
         _has_masks=evaluation.data.has_masks,
         _is_lvis=evaluation.data.is_lvis,
+        _has_absent_class=not totals[evaluation.pred.labels[is_false]].all(),
     )
 
 
