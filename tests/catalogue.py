@@ -295,7 +295,9 @@ def iou_canvas(names):
 @entry(FEW)
 def iou_scene(names):
     options = {"image": samples.photo(), "classes": plus_one(names)}
-    return ep.draw_iou, samples.scene(2 + 2 * len(names), len(names) + 1), options
+    true, pred = samples.scene(2 + 2 * len(names), len(names) + 1)
+    pred["boxes"][0] += (14, 9, 14, 9)  # a duplicate, which would lie right under its hit
+    return ep.draw_iou, (true, pred), options
 
 
 @entry(FEW)

@@ -67,7 +67,7 @@ def has(artist, name, value):
 def test_every_role_is_documented_and_keeps_its_edits(name):
     ax = catalogue.draw(name)
     roles = by_role(ax)
-    empty = {"arrows", "intervals"} if name == "class_iou" else set()  # its mean has no limits
+    empty = {"arrows", "intervals"} if name == "class_iou" else set()  # its scores have no limits
     assert set(roles) - empty <= documented_roles(catalogue.call(name)[0])
     edits = [(role, a, edit_of(a, i)) for role, own in roles.items() for i, a in enumerate(own)]
     for _, artist, props in edits:

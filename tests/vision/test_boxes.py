@@ -212,6 +212,33 @@ def test_thirty_boxes_on_a_photograph_are_all_labelled():
     )
 
 
+def test_labels_hide_no_edge_and_hits_lie_on_top():
+    true = {"boxes": [[55, 35, 325, 150], [470, 290, 630, 420]], "labels": ["roof", "tree"]}
+    boxes = [[65, 45, 320, 160], [45, 60, 300, 145], [480, 300, 635, 415]]
+    pred = {"boxes": boxes, "labels": ["roof"] * 3, "scores": [0.9, 0.5, 0.6]}
+    ax = ep.draw_iou(true, pred, image=samples.photo())
+    assert "wrong class" in reading.text(ax)
+    labels = [
+        text.get_bbox_patch() for text in reading.artists(ax, "callout") if text.get_visible()
+    ]
+    assert len(labels) == 4
+    for outlines in ax.collections:
+        for path in outlines.get_paths():
+            edges = ax.transData.transform_path(path)
+            for label in labels:
+                assert not edges.intersects_bbox(label.get_window_extent(), filled=False)
+    assert sorted(ax.collections, key=lambda boxes: boxes.zorder)[-1].get_gid() == "evalplots:hit"
+
+
+def test_a_pairs_label_leaves_the_pictured_object_in_view():
+    ax = ep.draw_iou([168, 85, 448, 385], [215, 50, 490, 330], image=samples.photo())
+    assert reading.faults(ax) == []
+    (label,) = reading.artists(ax, "callout")
+    (shared,) = reading.artists(ax, "shared")
+    intersection = ax.transData.transform_path(shared.get_paths()[0]).get_extents()
+    assert not label.get_window_extent().overlaps(intersection)
+
+
 def test_a_detectors_confusion_matrix_has_a_background():
     true = [
         {"boxes": [[0, 0, 10, 10], [20, 0, 30, 10], [40, 0, 50, 10]], "labels": ["a", "b", "b"]}

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import reading
 import samples
+from matplotlib.colors import same_color
 from PIL import Image
 from sklearn.metrics import f1_score, jaccard_score
 
@@ -98,12 +99,45 @@ def test_bad_maps_are_refused(true, pred, message):
 
 def test_the_overlay_shows_overlap_missed_and_extra():
     ax = ep.draw_mask_iou(TRUE, PRED)
-    assert reading.legend(ax)[:3] == ["Overlap: 2 px", "Missed: 2 px", "Extra: 2 px"]
+    assert reading.legend(ax)[:3] == ["Overlap: 2", "Missed: 2", "Extra: 2"]
     assert "IoU 0.333, Dice 0.500" in " ".join(reading.text(ax).split())
     swatches = [
         np.round(np.array(h.get_facecolor()[:3]) * 255) for h in ax.get_legend().legend_handles[:3]
     ]
     np.testing.assert_array_equal(ax.images[0].get_array()[0, [1, 2, 0], :3], swatches)
+
+
+def test_the_key_has_the_colours_that_the_picture_shows():
+    true, pred = (np.kron(side, np.ones((20, 20), int)) for side in (TRUE, PRED))
+    ax = ep.draw_mask_iou(true, pred, image=np.full((40, 60, 3), 30, np.uint8))
+    ax.figure.canvas.draw()
+    drawn = np.asarray(ax.figure.canvas.buffer_rgba())[::-1] / 255
+    *fills, dashed, solid = ax.get_legend().legend_handles
+    for fill, x in zip(fills, (30, 50, 10), strict=True):
+        column, row = ax.transData.transform((x, 20)).astype(int)
+        np.testing.assert_allclose(drawn[row, column], fill.get_facecolor(), atol=0.02)
+    for line, outline in zip((dashed, solid), reading.artists(ax, "outline"), strict=True):
+        assert same_color(line.get_color(), outline.get_edgecolor()[0])
+    assert "Pixels" in reading.strings(ax)
+
+
+def test_long_outlines_are_thin():
+    few, many = (
+        ep.draw_mask_iou(TRUE, PRED),
+        ep.draw_mask_iou(*samples.label_maps(5), classes=list("abcde")),
+    )
+    wide, thin = (reading.artists(ax, "outline")[0].get_linewidth()[0] for ax in (few, many))
+    assert thin < 0.7 * wide
+
+
+def test_each_classes_iou_stands_under_its_name():
+    ax = ep.draw_mask_iou(*samples.label_maps(3), classes=["road", "car", "sky"])
+    assert reading.faults(ax) == []
+    boxes = {text.get_text(): text.get_window_extent() for text in reading.artists(ax, "note")}
+    for name, iou in ep.results(ax)[0].per_class.items():
+        number = boxes[f"{iou:.3f}"]
+        assert number.x1 == pytest.approx(boxes[name].x1, abs=1)
+        assert number.y1 < boxes[name].y0
 
 
 def test_one_class_or_all():
@@ -115,14 +149,16 @@ def test_one_class_or_all():
     )
     ax = ep.draw_mask_iou(true, pred, **options)
     assert f"mIoU {each.mean():.3f}" in reading.text(ax)
-    assert f"Wrong class: {(true != pred).sum():,} px" in reading.legend(ax)
+    assert f"Wrong class: {(true != pred).sum():,}" in reading.legend(ax)
 
 
 def test_bars_of_each_class():
     true, pred = samples.label_maps(5)
     each = jaccard_score(true.ravel(), pred.ravel(), average=None)
     ax = ep.plot_class_iou(true, pred, order="iou")
-    assert [bar.get_width() for bar in ax.patches] == pytest.approx(sorted(each))
+    assert [bar.get_width() for bar in ax.patches] == pytest.approx([*sorted(each), each.mean()])
+    assert reading.strings(ax).count("IoU") == 2  # over the numbers, and under the axis
+    assert min(ax.patches[0].get_facecolor()) > 0.7
     assert {"mIoU", f"{each.mean():.3f}"} <= set(reading.strings(ax))
 
 
@@ -173,8 +209,7 @@ def test_every_named_class_is_drawn():
         ({"classes": ["sky", "road", "car"], "ignore_index": 2}, 24),
     ]:
         assert (
-            reading.legend(ep.draw_mask_iou(street, street, **options))[0]
-            == f"Overlap: {pixels} px"
+            reading.legend(ep.draw_mask_iou(street, street, **options))[0] == f"Overlap: {pixels}"
         )
 
 
@@ -196,9 +231,9 @@ def test_the_background_is_left_clear(classes, background):
 
 def test_a_structure_against_a_named_background_is_missed_or_extra():
     ax = ep.draw_mask_iou(TRUE, PRED, classes=NAMES[:2])
-    assert reading.legend(ax)[:3] == ["Overlap: 2 px", "Missed: 2 px", "Extra: 2 px"]
+    assert reading.legend(ax)[:3] == ["Overlap: 2", "Missed: 2", "Extra: 2"]
     ax = ep.draw_mask_iou(ORGANS, ORGANS, classes=NAMES, pos_label="background")
-    assert reading.legend(ax)[0] == "Overlap: 32 px"
+    assert reading.legend(ax)[0] == "Overlap: 32"
 
 
 @pytest.mark.parametrize("mode", ["LA", "RGBA", "RGB", "1", "CMYK"])

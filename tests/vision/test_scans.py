@@ -114,7 +114,7 @@ def test_an_image_of_one_slice_is_a_picture():
     for image in (nifti, itk, lambda pixels: itk(pixels[..., 0], SPACING[:2])):
         assert segmentation(image(true), image(pred)).assd.item() == pytest.approx(expected)
         ax = ep.draw_mask_iou(image(true), image(pred), image=image(true * 200))
-        assert reading.legend(ax)[0] == f"Overlap: {(true & pred).sum()} px"
+        assert reading.legend(ax)[0] == f"Overlap: {(true & pred).sum()}"
 
 
 def test_an_image_with_channels_is_refused_but_thin_slices_are_not():

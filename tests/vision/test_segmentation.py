@@ -116,7 +116,8 @@ def test_a_mask_result_draws_dice_and_a_matrix_of_pixels():
     np.testing.assert_equal(matrix.counts, confusion_matrix(true.ravel(), pred.ravel()))
     assert not matrix.accuracy.has_interval
     widths = [bar.get_width() for bar in ep.plot_class_iou(result, metric="dice").patches]
-    assert widths == pytest.approx(f1_score(true.ravel(), pred.ravel(), average=None))
+    each = f1_score(true.ravel(), pred.ravel(), average=None)
+    assert widths == pytest.approx([*each, each.mean()])
 
 
 def lesions_and_healthy_cases(**options):

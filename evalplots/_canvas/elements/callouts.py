@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.text import Annotation
 
+from evalplots._canvas.elements.tag_place import Outlines, hiding_cost, tag_places
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement, Overrides
 from evalplots._canvas.layout.occupancy import BAND, CELLS, LEADER_GID, LINE, TEXT, OccupancyGrid
 from evalplots._canvas.theme import over, readable_on
@@ -21,7 +22,10 @@ _NEAR = 1.2  # the most ems from its anchor to a label with no leader line
 _FAR = 7.0  # and to a label with one
 _MOST_TRIED = 600  # places, cheapest first, for one from which the way to the anchor is clear
 _SHORTENING_COST = 1.5  # of each step to a shorter wording, in ems of distance
+_WRAPPING_COST = 0.3  # of each step to a tag's next wording, beside the costs of its place
+_OMISSION_COST = 4.0  # of a tag's wording that leaves words out
 _CLEARANCE = 0.4  # ems by which a line's name is nearer to it than to any other line
+_THINNEST_OUTLINE = 0.5  # points that a tag leaves for a box's edge, at least
 _LINE_SAMPLES = 200  # points along a line, at which its distance from a label is measured
 
 
@@ -39,6 +43,7 @@ class Callout:
     note: str = ""  # what goes below the Axes if it finds no place
     alone: str = ""  # a still fuller wording, where no other panel can give its numbers
     line: Line2D | None = None  # that it names, and must be nearer to than to any other
+    boxes: Any = ()  # in data: the two opposite corners of each box that a filled label may touch
     text: Annotation | None = None
 
     @property
@@ -58,7 +63,7 @@ class _Spot(NamedTuple):
 class _Rivals(NamedTuple):
     """What a label must not seem to belong to, in points from the Axes' corner."""
 
-    marks: Sequence[Array]  # the anchors of each dot and box
+    marks: Sequence[Array]  # the anchors of each other dot
     lines: Array  # points along other lines
 
 
@@ -78,6 +83,7 @@ class Callouts(LayoutElement):
 
     def __init__(self) -> None:
         self.items: list[Callout] = []
+        self.outlines: list[PolyCollection] = []  # of boxes, whose edges no tag should hide
         self.hidden = False  # by the user's styles, so that none becomes a note either
         self._leaders: LineCollection | None = None
 
@@ -110,7 +116,8 @@ class Callouts(LayoutElement):
             self._draw_leaders(ctx, [], [])
             return
         space = _occupancy(ctx)
-        marks = {item: _anchors(ctx, item) for item in self.items if item.is_dot or item.filled}
+        marks = {item: _anchors(ctx, item) for item in self.items if item.is_dot}
+        outlines = _outlines(ctx, self.outlines)
         leaders = []
         leader_colors = []
         misses = 0
@@ -125,8 +132,11 @@ class Callouts(LayoutElement):
             anchors = _anchors(ctx, callout)
             label = None
             if len(anchors) and misses < _MOST_MISSES and callout.note not in ctx.panel.spilled:
-                rivals = _Rivals(_rival_marks(callout, marks), self._rival_lines(ctx, callout))
-                label = _place(ctx, space, callout, wordings, anchors, rivals)
+                if callout.filled:
+                    label = _place_tag(ctx, space, callout, wordings, outlines)
+                else:
+                    rivals = _Rivals(_rival_marks(callout, marks), self._rival_lines(ctx, callout))
+                    label = _place(ctx, space, callout, wordings, anchors, rivals)
                 if label is None and callout.note and not self.hidden:
                     ctx.panel.spilled.append(callout.note)
 
@@ -238,6 +248,23 @@ def _anchors(ctx: LayoutContext, callout: Callout) -> Array:
     return np.asarray(fractions[in_view] * _axes_size(ctx))
 
 
+def _boxes_in_points(ctx: LayoutContext, corners: Any) -> Array:
+    """Each box's left, bottom, right and top, in points, from two opposite corners in data."""
+    pixels = ctx.ax.transData.transform(np.reshape(corners, (-1, 2)))
+    points = (pixels - ctx.ax.bbox.p0) / ctx.ax.bbox.size * _axes_size(ctx)
+    return np.sort(points.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+
+
+def _outlines(ctx: LayoutContext, collections: Sequence[PolyCollection]) -> Outlines:
+    """The visible boxes of these collections, with the width of the widest line."""
+    shown = [boxes for boxes in collections if boxes.get_visible() and boxes.axes is not None]
+    corners = [np.asarray(path.vertices)[[0, 2]] for boxes in shown for path in boxes.get_paths()]
+    widths = [np.max(boxes.get_linewidth()) for boxes in shown]
+    # A dark edge is the same box again.
+    distinct = np.unique(_boxes_in_points(ctx, corners), axis=0) if corners else np.empty((0, 4))
+    return Outlines(distinct, half_width=max([_THINNEST_OUTLINE, *widths]) / 2)
+
+
 def _points_along(ctx: LayoutContext, line: Line2D) -> Array:
     """Evenly spaced points along a line, in points from the Axes' corner."""
     pixels = line.get_transform().transform(line.get_path().vertices)
@@ -254,22 +281,16 @@ def _points_along(ctx: LayoutContext, line: Line2D) -> Array:
 def _extent(ctx: LayoutContext, callout: Callout, string: str) -> Array:
     """The width and height, in points, of a callout's label with this string and its padding."""
     size = ctx.size_of([callout.text])
-    padding = (2.2 * _PAD * size, 0.1 * size)
+    is_tall_tag = callout.filled and not string.isascii()  # CJK fonts have taller lines
+    padding = (2.2 * _PAD * size, (0.2 if is_tall_tag else 0.1) * size)
     return np.asarray(np.add(ctx.measurer().extent(string, size), padding))
 
 
 def _rival_marks(callout: Callout, marks: dict[Callout, Array]) -> list[Array]:
-    """The anchors of the dots and boxes that a callout's label must not seem to belong to.
-
-    `marks` has the anchors of all dots and boxes. A tag should not hide its own box either.
-    """
+    """The anchors of the other dots, which a dot's label must not seem to belong to."""
     if callout not in marks:
         return []
-    return [
-        anchors
-        for other, anchors in marks.items()
-        if len(anchors) and (callout.filled or other is not callout)
-    ]
+    return [anchors for other, anchors in marks.items() if len(anchors) and other is not callout]
 
 
 def _place(
@@ -288,13 +309,10 @@ def _place(
     least_cost = np.inf
     for rank, string in enumerate(wordings):
         extent = _extent(ctx, callout, string)
-        if callout.filled:
-            spot = _spot_on_box(ctx, space, extent, anchors, rivals.marks)
-        else:
-            spot = _spot_near_anchors(ctx, space, callout, extent, anchors, rivals)
+        spot = _spot_near_anchors(ctx, space, callout, extent, anchors, rivals)
         if spot is not None:
             label = _Label(string, spot.lower_left, spot.lower_left + extent, spot.is_on_band)
-            if callout.filled or string == callout.alone:
+            if string == callout.alone:
                 return label
             cost = spot.cost + _SHORTENING_COST * rank
             if cost < least_cost:
@@ -367,56 +385,60 @@ def _least_distance(points: Array, lower_left: Array, extent: Array) -> float:
     return float(np.hypot(*offsets.T).min(initial=np.inf))
 
 
-def _spot_on_box(
-    ctx: LayoutContext, space: OccupancyGrid, extent: Array, corners: Array, boxes: Sequence[Array]
-) -> _Spot | None:
-    """The best place for a tag of size `extent` that touches its box; None if all cover a text.
+def _place_tag(
+    ctx: LayoutContext,
+    space: OccupancyGrid,
+    callout: Callout,
+    wordings: Sequence[str],
+    outlines: Outlines,
+) -> _Label | None:
+    """Choose a filled label's wording and place; None if every place covers a text.
 
-    `corners` are those of its box, and `boxes` has the corners of every box.
+    It takes a second line to stay by its box, and loses words only to keep an edge in view.
+    """
+    best = None
+    least_cost = np.inf
+    for rank, string in enumerate(dict.fromkeys(wordings)):
+        wording_cost = _WRAPPING_COST * rank
+        if string.split() != wordings[0].split():
+            wording_cost += _OMISSION_COST
+        if wording_cost >= least_cost:
+            break
+        extent = _extent(ctx, callout, string)
+        spot = _spot_on_box(ctx, space, callout, extent, outlines)
+        if spot is not None and spot.cost + wording_cost < least_cost:
+            best = _Label(string, spot.lower_left, spot.lower_left + extent, is_on_band=False)
+            least_cost = spot.cost + wording_cost
+    return best
+
+
+def _spot_on_box(
+    ctx: LayoutContext, space: OccupancyGrid, callout: Callout, extent: Array, outlines: Outlines
+) -> _Spot | None:
+    """The best place for a tag of size `extent`, by its box; None if all cover a text.
+
+    A tag that is aligned by its centre goes on its anchor, unless it would hide an edge there.
     """
     axes_size = _axes_size(ctx)
     _, _, covered_by_cell = space.places(extent / axes_size)
     if not covered_by_cell.size:
         return None
-    wanted = _tag_places(corners, extent)
-    places = np.clip(wanted, 0, axes_size - extent)
-    cells = np.round(places / axes_size * CELLS).astype(int)
+    own = _boxes_in_points(ctx, callout.boxes).clip(0, np.tile(axes_size, 2))
+    tags, costs = tag_places(own, extent, outlines, axes_size, ctx.text_size)
+    if callout.align == (0.5, 0.5):
+        lower_left = np.clip(_anchors(ctx, callout)[0] - extent / 2, 0, axes_size - extent)
+        centred = np.hstack([lower_left, lower_left + extent])[None]
+        tags = np.vstack([centred, tags])
+        costs = np.append(hiding_cost(centred, outlines, ctx.text_size) - 1, costs)
+
+    cells = np.round(tags[:, :2] / axes_size * CELLS).astype(int)
     i, j = np.minimum(cells, np.subtract(covered_by_cell.shape, 1)).T
     covered = covered_by_cell[i, j]
-
-    share_on_lines = covered / LINE / _cells_under(extent, axes_size)
-    preference = 0.1 * np.arange(len(places))
-    vertical_shift = np.abs(places - wanted)[:, 1] / extent[1]
-    cost = np.minimum(6 * share_on_lines, 2) + preference + vertical_shift
-    # Within a box it hides the object, or seems to label the wrong one.
-    cost += np.minimum(_count_enclosing(places + extent / 2, boxes), 2)
-    cost[covered >= TEXT / 2] = np.inf
-    if not np.isfinite(cost.min()):
+    share_on_lines = covered / LINE / _cells_under(extent, axes_size)  # the user's own too
+    costs = np.where(covered < TEXT / 2, costs + 0.5 * share_on_lines, np.inf)
+    if not np.isfinite(costs).any():
         return None
-    return _Spot(float(cost.min()), places[cost.argmin()], is_on_band=False)
-
-
-def _tag_places(corners: Array, extent: Array) -> Array:
-    """The lower left corners at which a tag of size `extent` touches a box, best first.
-
-    They are at the box's `corners`, outside or else inside. A single corner is a centre, and the
-    tag goes on it, above it or below it.
-    """
-    width, height = extent
-    if len(corners) == 1:
-        return np.asarray(corners - extent / 2 + np.outer([0, 1, -1], [0, height]))
-    left, bottom = corners.min(axis=0)
-    right, top = corners.max(axis=0)
-    outside_then_inside = (top, bottom - height, top - height, bottom)
-    return np.array([(x, y) for x in (left, right - width) for y in outside_then_inside])
-
-
-def _count_enclosing(points: Array, boxes: Sequence[Array]) -> Array:
-    """For each point, the number of boxes that it lies within. A box is given by its corners."""
-    lower_lefts = np.array([corners.min(axis=0) for corners in boxes])
-    upper_rights = np.array([corners.max(axis=0) for corners in boxes])
-    is_between = (points[:, None] > lower_lefts) & (points[:, None] < upper_rights)
-    return np.asarray(is_between.all(axis=2).sum(axis=1))
+    return _Spot(float(costs.min()), tags[costs.argmin(), :2], is_on_band=False)
 
 
 def _cells_under(extent: Array, axes_size: Array) -> float:

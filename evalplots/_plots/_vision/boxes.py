@@ -81,7 +81,10 @@ _REASONS = {
     "both": "class and localisation",
     "background": "background",
 }
-_SHARED: ArtistProps = {"facecolor": GREY, "alpha": 0.3}
+_SHARED: ArtistProps = {"facecolor": GREY, "alpha": 0.45}
+_SHARED_ON_DARK: ArtistProps = {"facecolor": "0.92", "alpha": 0.5}
+# From the bottom up. Dashes let a solid line show through them, and nothing may hide a hit.
+_STACKING = ("crowd", "pred", "true", "false alarm", "missed", "found", "hit")
 _MOST_LABELS = 200
 _ROLES = (
     "true",
@@ -158,8 +161,9 @@ def draw_iou(
     normalized : bool, default False
         Whether coordinates are proportions of the image's width and height, and not pixels.
     values : bool, default True
-        Label the boxes. Labels cover at most a tenth of the picture: they shorten, and then those
-        of the most confident errors stay.
+        Label the boxes. A label hides no box's edge if there is a free place by its own box. Labels
+        cover at most a tenth of the picture: they shorten, and then those of the most confident
+        errors stay.
     ax : Axes, optional
         Where to draw. The default is the current Axes if the plot can join what is there,
         and otherwise a new figure.
@@ -383,22 +387,38 @@ def _draw_boxes(state: AxesState, result: BoxMatch, style: ArtistProps) -> None:
     if result.paired:
         shared = _intersections(result._annotations.true, result._annotations.pred)
         has_area = (shared[:, 2:] > shared[:, :2]).all(axis=1)
-        shared_props = _SHARED | {"linewidth": 0, "gid": "evalplots:shared"}
+        tint = _SHARED_ON_DARK if _is_on_dark_picture(state) else _SHARED
+        shared_props = tint | {"linewidth": 0, "zorder": 1.8, "gid": "evalplots:shared"}
         _add_rectangles(state.ax, shared[has_area], shared_props)
 
-    is_on_picture = any(np.ptp(image.get_array()) for image in state.ax.images)  # type: ignore[arg-type]
-    for kind, boxes in kinds.items():
+    is_on_picture = _is_on_picture(state)
+    outlines = state.element(Callouts).outlines
+    for kind in sorted(kinds, key=_STACKING.index):
         props = _props_on_paper(state, kind)
         if is_on_picture:
             props["edgecolor"] = _KINDS[kind].color
         if is_on_picture and _is_visible(state, kind):
-            # A dark edge keeps an outline visible on every photograph.
-            edge_width = 1.7 * style.get("linewidth", width)
-            edge = {"gid": "evalplots:edge", "edgecolor": "0.15", "linewidth": edge_width}
-            _add_rectangles(state.ax, boxes, edge)
+            # A dark edge keeps an outline visible on every photograph. It lies under all outlines.
+            edge = {"gid": "evalplots:edge", "edgecolor": "0.15", "zorder": 1.9}
+            edge["linewidth"] = 1.7 * style.get("linewidth", width)
+            outlines += _add_rectangles(state.ax, kinds[kind], edge)
         props = {"gid": f"evalplots:{kind}", "linewidth": width} | props
-        _add_rectangles(state.ax, boxes, props | style | _role_style(state, kind))
+        outlines += _add_rectangles(state.ax, kinds[kind], props | style | _role_style(state, kind))
     _add_legend(state, result, kinds, style)
+
+
+def _is_on_picture(state: AxesState) -> bool:
+    """Whether the boxes lie on an image that is not blank."""
+    return any(np.ptp(image.get_array()) for image in state.ax.images)  # type: ignore[arg-type]
+
+
+def _is_on_dark_picture(state: AxesState) -> bool:
+    """Whether the boxes lie on an image so dark that only a pale tint shows on it."""
+    if not state.ax.images:
+        return False
+    image = state.ax.images[-1]
+    sample = np.asarray(image.get_array())[::8, ::8]
+    return bool(image.to_rgba(sample)[..., :3].mean() < 0.65)
 
 
 def _is_visible(state: AxesState, kind: str) -> bool:
@@ -414,12 +434,14 @@ def _props_on_paper(state: AxesState, kind: str) -> ArtistProps:
     }
 
 
-def _add_rectangles(ax: Axes, boxes: Array, props: ArtistProps) -> None:
-    """Add the boxes to the Axes as one collection, if there are any."""
-    if len(boxes):
-        outlines = PolyCollection(_corners(boxes), facecolor="none", joinstyle="miter")
-        outlines.set(**{"zorder": 2, "in_layout": False} | props)
-        ax.add_collection(outlines, autolim=False)
+def _add_rectangles(ax: Axes, boxes: Array, props: ArtistProps) -> list[PolyCollection]:
+    """Add the boxes to the Axes, and return what was added: one collection, or none."""
+    if not len(boxes):
+        return []
+    outlines = PolyCollection(_corners(boxes), facecolor="none", joinstyle="miter")
+    outlines.set(**{"zorder": 2, "in_layout": False} | props)
+    ax.add_collection(outlines, autolim=False)
+    return [outlines]
 
 
 def _add_legend(
@@ -466,6 +488,7 @@ def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
     else:
         order = np.argsort(-scores, kind="stable")
 
+    is_on_picture = result.paired and _is_on_picture(state)
     hits = []
     for index in order.tolist():
         outcome = result.outcomes[index]
@@ -478,39 +501,52 @@ def _labels(state: AxesState, result: BoxMatch) -> Iterator[Callout]:
             true_name = names[annotations.true_labels[index]]
             if true_name != name:
                 name = f"{true_name} → {name}"
-            yield _pair_label(state, result, index, f"{name}\n{overlap}".strip(), value)
+            text = f"{name}\n{overlap}".strip()
+            yield _pair_label(state, result, index, text, value, is_on_picture)
         elif outcome == "hit":
-            hits.append(_box_label(state, box, "hit", name, score, overlap))
+            found = annotations.true[result.matches[index]]
+            hits.append(_box_label(state, [box, found], "hit", name, score, overlap))
         elif outcome not in ("crowd", "low score"):
             reason = tr(_REASONS[outcome]) if outcome in _REASONS else overlap
-            yield _box_label(state, box, "false alarm", name, score, reason)
+            yield _box_label(state, [box], "false alarm", name, score, reason)
     if not result.paired:
         for index in result.missed.tolist():
             name = names[annotations.true_labels[index]] or tr("Missed")
-            yield _box_label(state, annotations.true[index], "missed", name)
+            yield _box_label(state, [annotations.true[index]], "missed", name)
     yield from hits
 
 
 def _box_label(
-    state: AxesState, box: Array, kind: str, name: str, score: str = "", reason: str = ""
+    state: AxesState, boxes: list[Array], kind: str, name: str, score: str = "", reason: str = ""
 ) -> Callout:
-    """Return a label for a corner of a box, with shorter wordings for when room is scarce."""
+    """Return a label for an edge of one of `boxes`, with other wordings for when room is scarce."""
     name_and_score = f"{name} {score}".strip()
-    longest = ", ".join(filter(None, [name_and_score, reason]))
+    parts = list(filter(None, [name_and_score, reason]))
     shorter = name_and_score or reason
-    shortest = name or shorter
-    corners = box[[0, 1, 0, 3, 2, 1, 2, 3]]
+    wordings = [", ".join(parts), ",\n".join(parts), shorter, name or shorter]
     color = _role_style(state, kind).get("edgecolor", _KINDS[kind].color)
-    return Callout([longest, shorter, shortest], corners, color=color, filled=True)
+    return Callout(wordings, _corners(boxes[0][None]), color=color, filled=True, boxes=boxes)
 
 
-def _pair_label(state: AxesState, result: BoxMatch, index: int, text: str, short: str) -> Callout:
-    """Return a label for the middle of a pair's intersection: `text`, or `short` if need be."""
+def _pair_label(
+    state: AxesState, result: BoxMatch, index: int, text: str, short: str, is_on_picture: bool
+) -> Callout:
+    """Return a pair's label: `text`, or `short` if need be.
+
+    It goes in the middle of the intersection, but to an edge if it would hide a picture there.
+    """
     annotations = result._annotations
-    shared = _intersections(annotations.true[[index]], annotations.pred[[index]])
-    centre = shared.reshape(2, 2).mean(axis=0)
-    note = text.replace("\n", " ") if len(annotations.pred) == 1 else ""
-    return Callout([text, short], centre, color=state.style.facecolor, filled=True, note=note)
+    true, pred = annotations.true[[index]], annotations.pred[[index]]
+    centre = _intersections(true, pred).reshape(2, 2).mean(axis=0)
+    return Callout(
+        [text, short],
+        centre,
+        align=(0, 0) if is_on_picture else (0.5, 0.5),
+        color=state.style.facecolor,
+        filled=True,
+        note=text.replace("\n", " ") if len(annotations.pred) == 1 else "",
+        boxes=[pred, true],
+    )
 
 
 def _add_notes(state: AxesState, result: BoxMatch, values: bool) -> None:

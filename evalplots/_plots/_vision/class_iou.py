@@ -26,7 +26,7 @@ from evalplots.metrics import Estimate, MaskIou, mask_iou
 from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
-_ROLES = ["bars", "dots", "guide", "table", "note"]
+_ROLES = ["bars", "dots", "guide", "table", "rule", "note"]
 
 
 @explains_mistakes
@@ -80,7 +80,7 @@ def plot_class_iou(
         The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
-        roles are "bars", "dots", "guide", "table" and "note".
+        roles are "bars", "dots", "guide", "table", "rule" and "note".
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
@@ -116,16 +116,21 @@ def plot_class_iou(
     layer = layer_class([Series("", result)])
     state = begin(layer, rows_spec(layer.subject, len(shown) + 1), options)
     tr = translator(state)
-    rows = [
-        Row(escape_mathtext(names[i]), None, {"": printed(state, "iou", values[i])}) for i in shown
-    ]
-    mean_name = tr("Mean") if is_dice else tr("mIoU")
-    rows.append(Row(mean_name, Estimate(mean), {"": printed(state, "iou", mean)}))
-    axis = RowAxis(tr("Dice") if is_dice else tr("IoU"), (0, 1), unit="score")
-    draw_rows(state, [Pane(rows, [""], axis)], [{"color": state.style.text_color, "marker": "D"}])
-    _draw_bars(state, values[shown], style)
-    line = {"color": state.style.text_color, "zorder": 3}
-    add_guide(state, [mean] * 2, [-0.6, len(shown)], **line)
+    header = tr("Dice") if is_dice else tr("IoU")
+
+    def row(name: str, score: float, is_total: bool = False) -> Row:
+        """Return a row with its dot and its number."""
+        return Row(name, Estimate(score), {header: printed(state, "iou", score)}, is_total=is_total)
+
+    rows = [row(escape_mathtext(names[i]), values[i]) for i in shown]
+    rows.append(row(tr("Mean") if is_dice else tr("mIoU"), mean, is_total=True))
+    color = style.get("facecolor", style.get("color"))
+    if color is None:
+        color = next_props(state)["color"]
+    axis = RowAxis(header, (0, 1), unit="score")
+    (pane,) = draw_rows(state, [Pane(rows, [header], axis)], [{"color": color, "clip_on": False}])
+    _draw_bars(state, np.append(values[shown], mean), color, style)
+    add_guide(state, [mean] * 2, pane.y_span)
     note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])
     return close(state)
 
@@ -144,11 +149,11 @@ def _classes_in_order(result: MaskIou, scores: Array, order: str | None) -> Arra
     return shown
 
 
-def _draw_bars(state: AxesState, scores: Array, style: ArtistProps) -> None:
-    """Draw a bar for each score, in the next colour of the cycle unless `style` has one."""
-    props: dict[str, Any] = {"height": 0.68, "linewidth": 0, "gid": "evalplots:bars"}
+def _draw_bars(state: AxesState, scores: Array, color: Any, style: ArtistProps) -> None:
+    """Draw a bar behind each dot, in a tint of its `color` unless `style` has a colour."""
+    props: dict[str, Any] = {"height": 0.62, "linewidth": 0, "zorder": 1, "gid": "evalplots:bars"}
     if "color" not in style and "facecolor" not in style:
-        props["color"] = next_props(state)["color"]
+        props["color"] = state.style.blend(0.22, color)
     state.ax.barh(np.arange(len(scores)), np.nan_to_num(scores), **(props | style))
 
 

@@ -8,12 +8,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.contour import ContourSet
 from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
 from evalplots._canvas.artists import ArtistProps, line_width, read_style
 from evalplots._canvas.axes import Options
-from evalplots._canvas.elements.footnote import Footnote
+from evalplots._canvas.elements.note_table import NoteTable
+from evalplots._canvas.elements.roles import RoleStyles
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.arrays import reusable
@@ -49,8 +51,10 @@ _AREAS = {
     "Wrong class": PURPLE,
     "Ignored": GREY,
 }
-_MOST_LISTED = 6  # classes whose IoU the footnote gives
-_ROLES = ["areas", "outline", "picture", "legend", "note"]
+_MOST_LISTED = 6  # classes whose IoU the table under the picture gives
+_DARKEST = 0.42  # the grey that black becomes under an area, whose colour would else turn muddy
+_TRUE_DASHES = (0, (4, 3))  # with gaps that show in a thin line
+_ROLES = ["areas", "outline", "picture", "legend", "note", "rules"]
 
 
 @explains_mistakes
@@ -108,7 +112,7 @@ def draw_mask_iou(
         The digits after the mark, in place of those of :class:`~evalplots.NumberFormat`.
     styles : mapping, optional
         Properties for each role, as in ``{"note": {"color": "red"}}``; False hides a role. The
-        roles are "areas", "outline", "picture", "legend" and "note".
+        roles are "areas", "outline", "picture", "legend", "note" and "rules".
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
@@ -133,7 +137,7 @@ def draw_mask_iou(
     result = mask_iou(true, pred, classes=classes, ignore_index=ignore_index)
     result = _narrowed_to(result, pos_label)
     pixels = None if image is None else _read_picture(image, scan, true.shape)
-    style = {"alpha": 0.85 if pixels is None else 0.55} | read_style(style, AxesImage(None))  # type: ignore[arg-type]
+    style = {"alpha": 0.85 if pixels is None else 0.58} | read_style(style, AxesImage(None))  # type: ignore[arg-type]
 
     spec = picture_spec("masks", true.shape[1], true.shape[0], pixels)
     state = begin(MaskLayer([Series("", result)]), spec, options)
@@ -145,16 +149,16 @@ def draw_mask_iou(
     # Masks may mark their foreground differently, as 1 and 255, so their values are not compared.
     has_same_class = np.ones_like(true_mask) if result.binary else true == pred
     if pixels is not None:
-        draw_picture(state, _greyed(pixels, true_mask | pred_mask))
-    handles, counts = _draw_areas(state, true_mask, pred_mask, has_same_class, labelled, style)
-    true_regions = _regions(true, true_mask, shown)
-    pred_regions = _regions(pred, pred_mask, shown)
-    handles[tr("True outline")] = _draw_outline(state, true_regions, "--")
-    handles[tr("Predicted outline")] = _draw_outline(state, pred_regions, "-")
-    overall, *by_class = _scores(tr, result)
-    add_score(state, overall)
-    add_key(state, handles, counts)
-    state.element(Footnote).add(*by_class)
+        pixels = _greyed(pixels, true_mask | pred_mask)
+        draw_picture(state, pixels)
+    areas = _areas(true_mask, pred_mask, has_same_class, labelled)
+    _draw_areas(state, areas, true.shape, style)
+    key = {tr(name): _swatch(name, area, pixels, style["alpha"]) for name, area in areas.items()}
+    key |= _draw_outlines(state, _regions(true, true_mask, shown), _regions(pred, pred_mask, shown))
+    counts = {tr(name): tr.count(area.sum()) for name, area in areas.items()}
+    add_score(state, _overall_scores(tr, result))
+    add_key(state, key, counts, header=tr("Pixels"))
+    _add_class_scores(state, result)
     return close(state)
 
 
@@ -183,20 +187,28 @@ def _narrowed_to(result: MaskIou, pos_label: Label) -> MaskIou:
 
 
 def _greyed(pixels: Array, covered: Array) -> Array:
-    """Return a copy that is grey where `covered`, so that areas keep their swatches' colours."""
+    """Return a copy that is a light grey where `covered`, so that areas keep their colours."""
     pixels = pixels.copy()
-    pixels[covered, :3] = pixels[covered, :3].mean(axis=1, keepdims=True)
+    grey = pixels[covered, :3].mean(axis=1, keepdims=True)
+    pixels[covered, :3] = 255 * _DARKEST + (1 - _DARKEST) * grey
     return pixels
 
 
 def _regions(label_map: Array, mask: Array, shown: list[int]) -> Iterator[Array]:
-    """Yield the masks to outline: `mask` as a whole, or its part for each value in `shown`."""
+    """Yield the masks to outline: `mask` as a whole, or its part for each value in `shown`.
+
+    A part is NaN where an earlier one lay, so that the border of two is drawn only once.
+    """
     if 0 not in shown:
         yield mask
         return
     # The classes fill the picture, so their common outline would be just its frame.
+    is_outlined = np.zeros_like(mask)
     for value in shown:
-        yield mask & (label_map == value)
+        part = mask & (label_map == value)
+        if part.any():
+            yield np.where(is_outlined, np.float32(np.nan), part)
+        is_outlined |= part
 
 
 @tabulates(MaskIou)
@@ -262,10 +274,8 @@ def _one_class(result: MaskIou, pos_label: Any) -> MaskIou:
     raise ValueError(f"pos_label={pos_label!r} is not one of {listing(result.per_class)}.")
 
 
-def _draw_areas(
-    state: AxesState, true: Array, pred: Array, alike: Any, labelled: Array, style: dict[str, Any]
-) -> tuple[dict[str, ArtistProps], dict[str, str]]:
-    """Colour the pixels by outcome, and return the legend's entries and their counts.
+def _areas(true: Array, pred: Array, alike: Any, labelled: Array) -> dict[str, Array]:
+    """Return the pixels of each outcome that the legend lists, by its name in `_AREAS`.
 
     `true` and `pred` are masks of the classes shown. `alike` marks where the two maps have the same
     class, and `labelled` the pixels that are not ignored.
@@ -274,62 +284,97 @@ def _draw_areas(
     areas = [both & alike, true & ~pred, pred & ~true, both & ~np.asarray(alike), ~labelled]
     # The overlap, misses and extras are listed even if empty, unless the truth fills the picture.
     always_listed = 1 if (true | ~labelled).all() else 3
-    tr = translator(state)
-    overlay = np.zeros((*true.shape, 4), np.uint8)
-    key = {}
-    counts = {}
-    for number, (area, (name, color)) in enumerate(zip(areas, _AREAS.items(), strict=True)):
-        overlay[area] = np.round(np.append(color, 1) * 255)
-        if number < always_listed or area.any():
-            key[tr(name)] = {"facecolor": color, "alpha": max(style["alpha"], 0.7)}
-            counts[tr(name)] = tr("{} px", tr.count(area.sum()))
-    extent = (0, true.shape[1], true.shape[0], 0)
+    return {
+        name: area
+        for number, (name, area) in enumerate(zip(_AREAS, areas, strict=True))
+        if number < always_listed or area.any()
+    }
+
+
+def _draw_areas(
+    state: AxesState, areas: dict[str, Array], shape: tuple[int, ...], style: ArtistProps
+) -> None:
+    """Colour the pixels by outcome."""
+    height, width = shape
+    overlay = np.zeros((height, width, 4), np.uint8)
+    for name, area in areas.items():
+        overlay[area] = np.round(np.append(_AREAS[name], 1) * 255)
     options: dict[str, Any] = {
         "origin": "upper",
         "aspect": "equal",
         "interpolation": "nearest",
     } | style
-    state.ax.imshow(overlay, extent=extent, gid="evalplots:areas", **options)
+    state.ax.imshow(overlay, extent=(0, width, height, 0), gid="evalplots:areas", **options)
     frame_picture(state)
-    return key, counts
 
 
-def _draw_outline(state: AxesState, masks: Iterable[Array], dashes: Any) -> ArtistProps:
-    """Outline each mask, and return the properties of the legend's line.
+def _swatch(name: str, area: Array, pixels: Array | None, alpha: float) -> ArtistProps:
+    """Return the legend's fill for an area: the colour that it has, on average, in the picture."""
+    color = _AREAS[name]
+    if pixels is None or not area.any():
+        return {"facecolor": color, "alpha": alpha}
+    beneath = pixels[area, :3].mean(axis=0) / 255
+    return {"facecolor": tuple(alpha * np.array(color) + (1 - alpha) * beneath)}
 
-    Outlines tell the areas apart where colour cannot.
+
+def _draw_outlines(
+    state: AxesState, true: Iterable[Array], pred: Iterable[Array]
+) -> dict[str, ArtistProps]:
+    """Outline the true and the predicted regions, and return the legend's lines by name.
+
+    Outlines tell the areas apart where colour cannot. The longer they are, the thinner.
     """
     ax = state.ax
-    width = 0.6 * line_width()
-    color = "white" if len(ax.images) > 1 else state.style.text_color  # photographs are mostly dark
-    for mask in filter(np.any, masks):
-        # A contour runs midway between pixel centres, which is along the pixels' edges.
-        x, y = (np.arange(-0.5, size + 1) for size in mask.shape[::-1])
-        props: dict[str, Any] = {"colors": [color], "linewidths": width, "linestyles": dashes}
-        ax.contour(x, y, np.pad(mask, 1), [0.5], **props).set(
-            in_layout=False, gid="evalplots:outline"
-        )
-        ax.set(xlim=(0, mask.shape[1]), ylim=(mask.shape[0], 0))
-    return {"color": state.style.text_color, "linewidth": width, "linestyle": dashes}
+    tr = translator(state)
+    color = state.style.text_color
+    height, width = np.shape(ax.images[-1].get_array())[:2]  # type: ignore[arg-type]
+    outlines = [_outline(ax, mask, color, _TRUE_DASHES) for mask in true if mask.any()]
+    outlines += [_outline(ax, mask, color, "-") for mask in pred if mask.any()]
+    ax.set(xlim=(0, width), ylim=(height, 0))
+
+    # A contour has a vertex for each pixel that it passes.
+    length = sum(len(path) for outline in outlines for path in outline.get_paths())
+    thinning = float(np.interp(length / max(width, height), [10, 50], [1, 0.5]))
+    linewidth = 0.6 * thinning * line_width()
+    for outline in outlines:
+        outline.set_linewidth(linewidth)
+
+    line = {"color": color, "linewidth": linewidth}
+    users = state.element(RoleStyles).styles.get("outline", {})
+    line |= {name: users[name] for name in line.keys() & users.keys()}
+    return {
+        tr("True outline"): line | {"linestyle": _TRUE_DASHES},
+        tr("Predicted outline"): line | {"linestyle": "-"},
+    }
 
 
-def _scores(tr: Translator, result: MaskIou) -> list[str]:
-    """Return the lines under the picture: the overall scores, then each class's if they are few."""
+def _outline(ax: Axes, mask: Array, color: Any, dashes: Any) -> ContourSet:
+    """Draw a line around a mask."""
+    # A contour runs midway between pixel centres, which is along the pixels' edges.
+    x, y = (np.arange(-0.5, size + 1) for size in mask.shape[::-1])
+    props: dict[str, Any] = {"colors": [color], "linestyles": [dashes], "algorithm": "serial"}
+    outline = ax.contour(x, y, np.pad(mask, 1), [0.5], **props)
+    outline.set(in_layout=False, gid="evalplots:outline")
+    return outline
+
+
+def _overall_scores(tr: Translator, result: MaskIou) -> str:
+    """Return the line under the picture: the scores of the one class, or the means of several."""
     iou, dice = tr.score(result.mean_iou), tr.score(result.mean_dice)
+    if len(result.per_class) != 1:
+        return f"{tr('mIoU {}', iou)}, {tr('mean Dice {}', dice)}"
+    (name,) = result.per_class
+    prefix = "" if result.binary else f"{escape_mathtext(tr.of_class(str(name)))}: "
+    return f"{prefix}{tr('IoU')} {iou}, {tr('Dice')} {dice}"
 
-    def class_name(name: Any) -> str:
-        return escape_mathtext(tr.of_class(str(name)))
 
-    if len(result.per_class) == 1:
-        (name,) = result.per_class
-        prefix = "" if result.binary else f"{class_name(name)}: "
-        return [f"{prefix}{tr('IoU')} {iou}, {tr('Dice')} {dice}"]
-    by_class = [
-        f"{class_name(name)}: {tr('IoU')} {tr.score(value)}"
-        for name, value in result.per_class.items()
-        if not np.isnan(value)
-    ]
-    means = f"{tr('mIoU {}', iou)}, {tr('mean Dice {}', dice)}"
-    if len(by_class) > _MOST_LISTED:
-        return [means]
-    return [means, *by_class]
+def _add_class_scores(state: AxesState, result: MaskIou) -> None:
+    """Add a table of each class's IoU, if there are several classes and not too many."""
+    tr = translator(state)
+    scores = {
+        escape_mathtext(str(name)): tr.score(iou)
+        for name, iou in result.per_class.items()
+        if not np.isnan(iou)
+    }
+    if len(result.per_class) > 1 and 0 < len(scores) <= _MOST_LISTED:
+        state.add(NoteTable(tr("Class"), tr("IoU"), scores))

@@ -10,6 +10,7 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState, is_alone, states_in
 from evalplots._plots._shared.curves import add_entries
 from evalplots._plots._shared.layer import is_first_layer
+from evalplots._plots._shared.translations import translator
 from evalplots._typing import Array
 
 # From Okabe and Ito's set, which stays distinct under every common colour blindness.
@@ -60,15 +61,18 @@ class _Written(LayoutElement):
         self.score = ""
 
 
-def add_key(state: AxesState, key: Mapping[str, ArtistProps], counts: Mapping[str, str]) -> None:
+def add_key(
+    state: AxesState, key: Mapping[str, ArtistProps], counts: Mapping[str, str], header: str = ""
+) -> None:
     """Add a legend below the picture, of lines or (for props with a facecolor) fills.
 
-    `key` and `counts` are by entry. A lone picture has its counts in the legend. In a grid, each
-    picture has its counts under it, and one legend lists the entries of all.
+    `key` and `counts` are by entry. A lone picture has its counts in the legend, under `header`.
+    In a grid, each picture has its counts under it, and one legend lists the entries of all.
     """
     is_only = is_alone(state.ax) and is_first_layer(state)
     if counts and not is_only:
-        add_score(state, ", ".join(f"{name} {count}" for name, count in counts.items()))
+        line = ", ".join(f"{name} {count}" for name, count in counts.items())
+        add_score(state, translator(state)("{}: {}", header, line) if header else line)
 
     pictures = [other for other in states_in(state.ax.figure) if other.spec.kind == state.spec.kind]
     whole_key: dict[str, ArtistProps] = {}
@@ -81,7 +85,7 @@ def add_key(state: AxesState, key: Mapping[str, ArtistProps], counts: Mapping[st
         for name, props in whole_key.items():
             if name not in known:
                 known[name] = props
-                cells = {"": counts[name]} if is_only and name in counts else {}
+                cells = {header: counts[name]} if is_only and name in counts else {}
                 entries.append(Entry(add_swatch(other, None, **props), name, cells))
         if entries:
             add_entries(other, entries, None)
