@@ -147,7 +147,7 @@ def test_more_lines_on_the_trade_off():
     ]
     assert reading.legend(ax) == printed
     # At the top of the cost axis is the dearest threshold, which misses five cases.
-    assert reading.artists(ax, "curve")[3].get_ydata() * 1.1 == pytest.approx([0.8, 0.1, 1.1, 1])
+    assert reading.artists(ax, "curve")[3].get_ydata() * 1.25 == pytest.approx([0.8, 0.1, 1.1, 1])
     with pytest.raises(ValueError, match="needs costs"):
         ep.plot_pr_tradeoff(TRUTH, SCORES, metrics=["cost"])
 

@@ -72,7 +72,7 @@ def test_a_crosstab_is_read_by_its_labels():
     vague = table.rename(index={"exposed": "drug", "unexposed": "placebo"})
     with pytest.raises(ValueError, match="exposed="):
         odds_ratio(vague)
-    assert {"drug", "Odds of event = 1"} <= set(
+    assert {"drug", "Odds of event = 1 (events/non-events)"} <= set(
         reading.strings(ep.plot_odds_ratio(vague, exposed="drug"))
     )
 

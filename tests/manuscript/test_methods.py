@@ -84,3 +84,55 @@ def test_what_is_no_figure_or_table_is_refused(write):
         write(ep.metrics.roc(Y, SCORES["Forest"]))
     with pytest.raises(TypeError, match="must be a figure"):
         write(pickle.loads(pickle.dumps(ep.table(roc()))))
+
+
+@pytest.mark.parametrize(
+    ("plot", "options", "words"),
+    [
+        (ep.plot_det, {}, "equal error rate"),
+        (ep.plot_gain, {}, "Cumulative gain is"),
+        (ep.plot_gain, {"kind": "lift"}, "Lift is"),
+        (ep.plot_gain, {"kind": "ks"}, "Kolmogorov–Smirnov statistic is"),
+    ],
+)
+def test_a_printed_number_with_no_interval_is_defined(plot, options, words):
+    assert words in ep.methods(plot(Y, SCORES["Forest"], **options))
+
+
+def test_a_class_with_no_object_is_mentioned_only_where_there_is_one():
+    true = [{"boxes": [[0, 0, 9, 9], [20, 0, 29, 9]], "labels": ["cat", "dog"]}]
+    mentions = []
+    for label in ("dog", "fox"):
+        pred = [
+            {
+                "boxes": [[0, 0, 9, 9], [40, 0, 49, 9]],
+                "labels": ["cat", label],
+                "scores": [0.9, 0.8],
+            }
+        ]
+        result = ep.metrics.detection(true, pred, classes=["cat", "dog", "fox"])
+        mentions.append("no true objects" in ep.methods(ep.plot_detection_errors(result)))
+    assert mentions == [False, True]
+
+
+def test_a_mean_iou_says_whether_it_has_the_background():
+    true, pred = [[0, 1, 2, 2]], [[0, 1, 1, 2]]
+    every = ep.plot_class_iou(true, pred, classes=["Background", "Liver", "Tumour"])
+    assert "The mean includes the background." in ep.caption(every)
+    some = ep.plot_class_iou(true, pred, classes={1: "Liver", 2: "Tumour"})
+    assert "The mean is over the classes Liver and Tumour." in ep.caption(some)
+
+
+def test_a_censored_event_is_named_on_request():
+    time, event = [1, 2, 3, 6, 7, 8], [1, 0, 1, 0, 1, 0]
+    outcome = ep.Censored(time, event, horizon=5, unit="years", event_name="relapse")
+    legend = ep.caption(ep.plot_roc(outcome, [0.9, 0.5, 0.8, 0.3, 0.4, 0.1]))
+    assert "by 5 years, 2 had the outcome “relapse” and 1 " in legend
+
+
+def test_a_trade_off_keeps_the_clinical_names_that_it_is_given():
+    names = ["sensitivity", "ppv"]
+    ax = ep.plot_pr_tradeoff(Y, SCORES["Forest"], threshold=0.5, metrics=names, band=True)
+    texts = " ".join([ep.caption(ax), *ep.table(ax).columns])
+    assert "Sensitivity and PPV by threshold" in texts
+    assert "recall" not in texts.lower()

@@ -25,7 +25,16 @@ from evalplots._inputs.images import read_image
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._shared.detectors import hit_sentence, low_scores_note
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Layer, Series, begin, is_first_layer, tabulates
+from evalplots._plots._shared.layer import (
+    Layer,
+    Series,
+    Statement,
+    Topic,
+    begin,
+    can_be_seen,
+    is_first_layer,
+    tabulates,
+)
 from evalplots._plots._shared.numbers import decimals_for
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
@@ -276,8 +285,22 @@ class BoxesLayer(Layer[BoxMatch]):
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         yield tr("Solid boxes are predicted, and dashed boxes true.")
-        if not series.result.paired:
-            yield hit_sentence(tr, series.result.iou_threshold)
+        if series.result.paired:
+            return
+        if series.result._annotations.scores is not None and can_be_seen(state, "callout"):
+            yield tr("The first number in a label is the detector's confidence.")
+        yield hit_sentence(tr, series.result.iou_threshold)
+
+    def methods(self, tr: Translator, series: Series[BoxMatch]) -> Iterator[Statement]:
+        if series.result.paired:
+            sentence = (
+                "Each predicted box was compared with the true box that it was paired with, by {}."
+            )
+        else:
+            sentence = (
+                "In single images, each predicted box was matched with at most one true box, by {}."
+            )
+        yield Statement(Topic.DATA, tr(sentence, tr.overlap(series.result.measure)))
 
     def records(self, table: TableWriter, series: Series[BoxMatch]) -> Iterator[Record]:
         tr, result = table.tr, series.result

@@ -22,8 +22,18 @@ from evalplots._inputs.arrays import reusable
 from evalplots._inputs.images import read_image
 from evalplots._inputs.labels import key_of
 from evalplots._inputs.mistakes.explain import explains_mistakes
+from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Layer, Series, begin, tabulates
+from evalplots._plots._shared.layer import (
+    Layer,
+    ModelCases,
+    Series,
+    Statement,
+    Topic,
+    begin,
+    tabulates,
+)
+from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._vision.picture import (
@@ -54,6 +64,7 @@ _AREAS = {
 _MOST_LISTED = 6  # classes whose IoU the table under the picture gives
 _DARKEST = 0.42  # the grey that black becomes under an area, whose colour would else turn muddy
 _TRUE_DASHES = (0, (4, 3))  # with gaps that show in a thin line
+_MOST_NAMED = 4  # classes that a legend lists
 _ROLES = ["areas", "outline", "picture", "legend", "note", "rules"]
 
 
@@ -220,10 +231,45 @@ class MaskLayer(Layer[MaskIou]):
     # The column that its figure prints with decimals of its own, if any.
     drawn_column: ClassVar[str | None] = None
 
-    def case_sentences(self, tr: Translator) -> Iterator[str]:
-        for result in self.results:
-            if result.images > 1:
-                yield tr("Pixels are pooled over {} images.", tr.count(result.images))
+    def cases(self) -> list[ModelCases]:
+        return [
+            ModelCases(series.name, Sample(series.result.images), dropped=0, noun="images")
+            for series in self.series
+            if series.result.images > 1
+        ]
+
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        result = series.result
+        if result.images > 1:
+            yield tr("Each class's pixels are pooled over all images.")
+        scored = {name: iou for name, iou in result.per_class.items() if not np.isnan(iou)}
+        if len(scored) < 2:
+            return
+        if any(is_background(name, result._pixel_values[name][0]) for name in scored):
+            yield tr("The mean includes the background.")
+        elif len(scored) <= _MOST_NAMED:
+            yield tr("The mean is over the classes {}.", listed(tr, map(str, scored)))
+        else:
+            yield tr("The mean is over {} classes.", tr.count(len(scored)))
+
+    def methods(self, tr: Translator, series: Series[MaskIou]) -> Iterator[Statement]:
+        if self.drawn_column != "Dice":
+            sentence = (
+                "A class's IoU is the overlap of its true and predicted pixels divided by their "
+                "union."
+            )
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
+        if self.drawn_column != "IoU":
+            sentence = (
+                "A class's Dice coefficient is twice the overlap of its true and predicted pixels"
+                " divided by the sum of their numbers."
+            )
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
+        if series.result.images > 1:
+            sentence = "For a set of images, pixels were pooled before each class was scored."
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
+        if len(series.result.per_class) > 1:
+            yield Statement(Topic.DEFINITIONS, tr("Means over the classes are unweighted."))
 
     def records(self, table: TableWriter, series: Series[MaskIou]) -> Iterator[Record]:
         tr, result = table.tr, series.result
