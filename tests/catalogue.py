@@ -131,7 +131,7 @@ def roc_zoom_log(names):
 @entry(MANY)
 def roc_classes(names):
     options = {"classes": plus_one(names), "average": ["macro", "micro"]}
-    return ep.plot_roc, samples.multiclass(len(names) + 1), options
+    return ep.plot_roc, samples.uneven_classes(len(names) + 1), options
 
 
 @entry(FEW)
@@ -358,8 +358,11 @@ def calibration(names):
 
 @entry(FEW)
 def calibration_bins(names):
-    y, score = samples.binary(20_000, separation=1.5, prevalence=0.02)
-    return ep.plot_calibration, (y, score**2 / 4), {"bins": 8, "log": True, "metrics": "ece"}
+    return (
+        ep.plot_calibration,
+        samples.rare_risks(20_000),
+        {"bins": 8, "log": True, "metrics": "ece"},
+    )
 
 
 @entry(FEW)

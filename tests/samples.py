@@ -85,6 +85,24 @@ def multiclass(classes=4, n=None, seed=0):
     return y, odds / odds.sum(axis=1, keepdims=True)
 
 
+def uneven_classes(classes=4, seed=0):
+    """As `multiclass`, but each class is rarer and harder to find than the one before."""
+    rng = np.random.default_rng(seed)
+    sizes = np.geomspace(600, 60, classes).astype(int)
+    y = np.repeat(np.arange(classes), sizes)
+    logits = rng.normal(size=(len(y), classes)) + np.eye(classes)[y] * np.linspace(3, 0, classes)
+    odds = np.exp(logits) * sizes
+    return y, odds / odds.sum(axis=1, keepdims=True)
+
+
+def rare_risks(n=5000, seed=0):
+    """A rare outcome, and risks that are a little too extreme."""
+    rng = np.random.default_rng(seed)
+    logits = rng.uniform(-2, 1.7, n)
+    y = rng.random(n) < 1 / (1 + np.exp(3 - 0.8 * logits))
+    return y, 1 / (1 + np.exp(3.2 - logits))
+
+
 def labels(classes=4, n=None, seed=0):
     y, probabilities = multiclass(classes, n, seed)
     return y, probabilities.argmax(axis=1)

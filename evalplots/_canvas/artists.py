@@ -153,7 +153,7 @@ def add_band(state: AxesState, x: Any, low: Any, high: Any, color: Any, **props:
     return state.ax.fill_between(x, low, high, **(defaults | props))
 
 
-def add_swatch(state: AxesState, source: Collection | None, **props: Any) -> Artist:
+def add_swatch(state: AxesState, source: Collection | Line2D | None, **props: Any) -> Artist:
     """Add an empty artist that stands for `source` in a legend, and follows changes to it.
 
     It is a patch if `props` has a facecolor, and otherwise a line. It is on the Axes so that the

@@ -16,6 +16,6 @@ X, y = load_digits(return_X_y=True)
 scores = cross_val_predict(LogisticRegression(), X / 160, y, method="predict_proba")
 
 plt.style.use("evalplots.paper")
-_, (left, right) = plt.subplots(1, 2, figsize=ep.figsize(mm=183, aspect=0.52), layout="constrained")
+_, (left, right) = plt.subplots(1, 2, figsize=ep.figsize(mm=183, aspect=0.48), layout="constrained")
 ep.plot_roc(y, scores, zoom=0.3, ax=left)
 ep.plot_pr_curve(y, scores, ax=right)

@@ -1,11 +1,15 @@
 """What several models' curves show, and where their names and numbers stand."""
 
+import re
+
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import reading
 import samples
 from matplotlib.colors import to_hex
+from matplotlib.text import Text
 from sklearn.metrics import precision_score, recall_score
 
 import evalplots as ep
@@ -109,3 +113,73 @@ def test_a_narrow_header_does_not_wrap_at_its_slash():
         Y, MODELS, ax=ax, metrics=["observed_expected", "slope", "intercept", "brier"]
     )
     assert "O/E" in reading.strings(ax)
+
+
+def box_of(artist, string):
+    (text,) = (text for text in artist.findobj(Text) if text.get_text() == string)
+    return text.get_window_extent()
+
+
+@pytest.mark.parametrize(
+    ("plot", "name"), [(ep.plot_decision_curve, "Treat all"), (ep.plot_gain, "Perfect")]
+)
+def test_the_lines_of_several_prevalences_share_one_key(plot, name):
+    ax = plot(Y, MODELS["Forest"], label="All")
+    assert name in reading.strings(ax)
+    plot(Y[:100], MODELS["Forest"][:100], label="Some", ax=ax)
+    assert reading.strings(ax).count(name) == 1
+    assert reading.legend(ax)[-1] == name
+    dashed = [line.get_color() for line in ax.lines if line.is_dashed() and len(line.get_xdata())]
+    assert dashed == [curve.get_color() for curve in reading.artists(ax, "curve")]
+
+
+def test_subgroups_variable_heads_their_names_and_their_sizes_come_once():
+    figure, axes = plt.subplots(1, 3, figsize=(15, 5))
+    data = {"y": Y, "risk": MODELS["Forest"], "site": samples.sites(["North", "South"])}
+    rows = pd.DataFrame(data)
+    ep.plot_roc("y", "risk", by="site", data=rows, ax=axes[0])
+    ep.plot_pr_curve("y", "risk", by="site", data=rows, ax=axes[1])
+    ep.plot_roc("y", "risk", by="site", data=rows[:200], ax=axes[2])
+    assert reading.strings(figure).count("Events/N") == 2  # the last panel has other cases
+    legend = axes[0].get_legend()
+    assert box_of(legend, "Site").y1 == pytest.approx(box_of(legend, "Events/N").y1, abs=1)
+    legend.remove()
+    assert reading.strings(figure).count("Events/N") == 2
+
+
+def test_folds_have_keys_unless_they_are_hidden():
+    options = {"folds": np.arange(len(Y)) % 3}
+    assert {"Each fold", "± 1 SD"} <= set(reading.strings(ep.plot_roc(Y, MODELS, **options)))
+    ax = ep.plot_roc(Y, MODELS, styles={"fold": False}, ax=plt.figure().gca(), **options)
+    assert "Each fold" not in reading.strings(ax)
+
+
+def test_a_lone_calibration_names_its_bars_and_aligns_its_decimals():
+    ax = ep.plot_calibration(Y, MODELS["Forest"])
+    assert "↑ Events   ↓ Non-events" in reading.strings(ax)
+    decimals = re.findall(r"\.(\d+)", " ".join(reading.legend(ax)))
+    assert [len(digits) for digits in decimals] == [3] * 12
+
+
+def test_the_outcomes_keys_stand_above_the_header_in_the_strips_colours():
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    ep.plot_calibration(Y, MODELS["Forest"], ax=left)
+    ep.plot_score_distribution(Y, MODELS["Forest"], threshold=0.5, ax=right)
+    figure.draw_without_rendering()
+    legend = right.get_legend()
+    assert legend.get_texts()[1].get_window_extent().y0 > box_of(legend, "Estimate (95% CI)").y1
+    assert [to_hex(reading.artists(right, "curve")[0].get_color())] == histogram_colors(left)
+
+
+def test_a_thresholds_label_is_clear_of_the_bands_edge():
+    ax = ep.plot_roc(*samples.binary(), threshold="youden", band=True, n_boot=200)
+    ax.figure.draw_without_rendering()
+    (label,), (band,) = reading.artists(ax, "callout"), reading.artists(ax, "band")
+    outline = band.get_paths()[0].transformed(ax.transData)
+    assert not outline.intersects_bbox(label.get_window_extent(), filled=False)
+
+
+def test_log_axes_hold_every_bin_that_has_events():
+    ax = ep.plot_calibration(*samples.rare_risks(), bins=8, log=True)
+    (dots,) = reading.artists(ax, "curve") + reading.artists(ax, "dots")
+    assert np.isfinite(dots.get_ydata()).all()

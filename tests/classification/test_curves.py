@@ -95,7 +95,7 @@ def test_folds():
     folds = np.arange(len(y)) % 5
     areas = [sk.roc_auc_score(y[folds == k], score[folds == k]) for k in range(5)]
     ax = ep.plot_roc(y, score, folds=folds)
-    assert reading.legend(ax) == [
+    assert reading.legend(ax)[:1] == [
         f"AUC (mean ± SD, 5 folds) {np.mean(areas):.3f} ± {np.std(areas, ddof=1):.3f}"
     ]
     assert len(reading.artists(ax, "fold")) == 5
@@ -213,7 +213,11 @@ def test_of_many_classes_the_worst_are_named():
     y, scores = samples.multiclass(12)
     worst = np.argsort(sk.roc_auc_score(y, scores, multi_class="ovr", average=None))[:3]
     names = [entry.partition(":")[0] for entry in reading.legend(ep.plot_roc(y, scores, ci=None))]
-    assert names == ["Macro average", *(f"Class {k}" for k in worst), "9 other classes, range"]
+    assert names == [
+        "Macro average",
+        *(f"Class {k}" for k in sorted(worst)),
+        "9 other classes, range",
+    ]
 
 
 def test_curves_of_several_classes_say_what_they_have_instead():

@@ -202,16 +202,16 @@ def test_a_second_call_leaves_what_the_first_said():
     site = pd.Series(samples.sites(["North", "South"]), name="site")
     sex = pd.Series(np.arange(300) % 2, name="sex")
 
-    def check(opening, legend_title, **second):
+    def check(opening, header, **second):
         ax = plt.subplots(figsize=(8, 8))[1]
         ep.plot_roc(y, scores["Logistic"], label="A", by=site, ax=ax)
         ep.plot_roc(y, scores["Forest"], label="B", ax=ax, **second)
         assert ep.caption(ax).startswith(opening)
-        assert ax.get_legend().get_title().get_text() == legend_title
+        assert header in reading.strings(ax)
 
-    check(f"{ROC}s for A and B, by site.", "site", by=site)
-    check(f"{ROC}s for A, by site. {ROC}s for B, by sex.", "site, sex", by=sex)
-    check(f"{ROC}s for A, by site. {ROC} for B.", "site")
+    check(f"{ROC}s for A and B, by site.", "Site", by=site)
+    check(f"{ROC}s for A, by site. {ROC}s for B, by sex.", "Site, sex", by=sex)
+    check(f"{ROC}s for A, by site. {ROC} for B.", "Site")
 
 
 def test_a_threshold_is_called_chosen_only_for_the_curve_that_chose_it():

@@ -50,7 +50,8 @@ class Entry:
     name: str
     cells: Mapping[str, Words] = field(default_factory=dict)
     alone: Sequence["Entry"] = ()  # the rows that stand for it while it is the only entry
-    is_key: bool = False  # whether it explains a dash pattern, after the rows that it applies to
+    is_key: bool = False  # whether it explains a kind of mark, after the rows that it applies to
+    explains: Artist | None = None  # one of a key's marks, with which the key is hidden
 
     @property
     def artist(self) -> Any:
@@ -64,6 +65,11 @@ class Entry:
         """Whether it is a row of numbers that stands for no artist."""
         return isinstance(self.handle, Artist) and self.handle.get_gid() == BLANK_GID
 
+    @property
+    def is_hidden_key(self) -> bool:
+        """Whether it explains marks that the user has hidden."""
+        return self.explains is not None and not self.explains.get_visible()
+
 
 class AutoLegend(LayoutElement):
     """Draws the Axes' legend as a table, and places it for as long as the user does not."""
@@ -76,6 +82,9 @@ class AutoLegend(LayoutElement):
         self.corner: tuple[float, float] | None = CORNERS[0]  # None if it must go below
         self.choice: LegendPlace = True  # the user's, through legend=
         self.abbreviations: dict[str, str] = {}  # of headers, for where room is short
+        self.names_header = ""  # what the names are levels of; the user's title replaces it
+        self.shared_headers: set[str] = set()  # of columns that a figure needs only once
+        self._repeated_headers: set[str] = set()  # those of them that another panel shows
         self._last_headers: list[str] = []  # of the columns that `add_cells` made
         self._box: TableBox | None = None
         self._rows: list[Entry] = []  # those of the legend as it is, with the user's names
@@ -323,8 +332,9 @@ class AutoLegend(LayoutElement):
 
     def fingerprint(self) -> Any:
         legend = self.state.ax.get_legend()
-        looks = [look_of(entry.handle) for entry in self.entries]
+        looks: list[Any] = [look_of(entry.handle) for entry in self.entries]
         looks += [look_of(source) for source in self.state.sources.values()]
+        looks += [entry.is_hidden_key for entry in self.entries]
         is_visible = legend is not None and legend.get_visible()
         return legend, looks, is_visible, self._is_placed_by_us()
 
@@ -342,18 +352,34 @@ class AutoLegend(LayoutElement):
 
         spec = self.state.spec
         self._earlier = []
+        earlier_peers = peers[: peers.index(self)]
         if spec.picture and self._loc is not None:
-            earlier_peers = peers[: peers.index(self)]
             self._earlier = [peer for peer in earlier_peers if peer.state.spec.kind == spec.kind]
+        self._repeated_headers = {
+            header
+            for header in self.shared_headers
+            if any(peer._column(header) == self._column(header) for peer in earlier_peers)
+        }
+
+    def _column(self, header: str) -> dict[str, Words]:
+        """The cells under a header, by their rows' names; none if the table cannot be seen."""
+        if self._box is None or not (self._is_set_by_us() and self._box.legend.get_visible()):
+            return {}
+        return {row.name: row.cells[header] for row in self._rows if header in row.cells}
 
     def _rows_to_show(self) -> list[int]:
         """The indices of the rows that the table has. A grid of pictures names each kind once."""
         already_named = {entry.name for peer in self._earlier for entry in peer.entries}
-        return [i for i, row in enumerate(self._rows) if row.cells or row.name not in already_named]
+        return [
+            i
+            for i, row in enumerate(self._rows)
+            if (row.cells or row.name not in already_named) and not row.is_hidden_key
+        ]
 
     def _headers_of(self, rows: Sequence[Entry]) -> tuple[str, ...]:
         """The headers of the columns that any of these rows has, from left to right."""
-        headers = dict.fromkeys(header for row in rows for header in row.cells)
+        all_headers = dict.fromkeys(header for row in rows for header in row.cells)
+        headers = [header for header in all_headers if header not in self._repeated_headers]
         first = [header for header in headers if header not in self._last_headers]
         last = [header for header in self._last_headers if header in headers]
         return (*first, *last)
@@ -361,7 +387,7 @@ class AutoLegend(LayoutElement):
     def _names_of(self, rows: Sequence[Entry]) -> tuple[str, ...]:
         """The rows' names. Among several, a model with none is numbered, as in the caption."""
         names = [row.name for row in rows]
-        if sum(not row.is_blank for row in rows) > 1:
+        if sum(not (row.is_blank or row.is_key) for row in rows) > 1:
             for i, row in enumerate(rows):
                 if row.cells and not (row.name or row.is_blank):
                     names[i] = f"{self.state.tr('Model')} {i + 1}"
@@ -386,6 +412,7 @@ class AutoLegend(LayoutElement):
             headers=headers,
             cells=edited_cells,
             has_handle=tuple(not row.is_blank for row in rows),
+            names_header="" if self._box.legend.get_title().get_text() else self.names_header,
             blocks=self._box.blocks,
             handle_length=self._box.handle_length,
             is_edited=self._box.is_edited(ctx),

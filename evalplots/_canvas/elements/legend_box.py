@@ -1,6 +1,7 @@
 """The box that draws a matplotlib legend's entries as a table."""
 
 from collections.abc import Hashable, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -142,21 +143,31 @@ class TableBox(OffsetBox):
         self._size = np.array([width, table.height])
 
         blocks = _stretched_blocks(table, width)
+        rule_depths = [table.header_top + table.header_height - RULE_GAP * table.size]
         for index, (block, rows) in enumerate(zip(blocks, table.rows, strict=True)):
             self._put_headers(ctx, table, index, block)
-            top = table.header_height
+            top = 0.0
             for row in rows:
+                if row == max(rows.start, table.body.start):
+                    top += table.header_height
+                if gap := table.gap_above(row):
+                    rule_depths.append(top + gap / 2)
+                    top += gap
                 self._put_row(ctx, table, row, entries[row], block, top)
                 top += table.row_height(row)
 
         last_line = table.indent, table.height - table.pitch + table.baseline
         self._write(ctx, "footer", table.footer, table.size, last_line, quiet=True, ha="left")
         if table.is_ruled:
-            self._put_rule(ctx, table, blocks)
+            self._put_rules(ctx, table, blocks, rule_depths)
 
     def _put_headers(self, ctx: LayoutContext, table: Table, index: int, block: _Block) -> None:
         """Write the headers above the block that has this `index`."""
-        depth = table.header_height - RULE_GAP * table.size - table.pitch + table.baseline
+        bottom = table.header_top + table.header_height - RULE_GAP * table.size
+        depth = bottom - table.pitch + table.baseline
+        if table.header_height:
+            key, start = (index, "names"), (block.left, depth)
+            self._write(ctx, key, table.names_header, table.size, start, quiet=True, ha="left")
         for column, header in enumerate(table.headers):
             place = block.column_ends[column], depth
             self._write(ctx, (index, column), header, table.size, place, quiet=True)
@@ -187,12 +198,14 @@ class TableBox(OffsetBox):
             place = block.column_ends[column], baseline + _drop(cell, size)
             self._write(ctx, (self.handles[entry], column), cell, size, place)
 
-    def _put_rule(self, ctx: LayoutContext, table: Table, blocks: list[_Block]) -> None:
-        """Draw a line under the headers of each block."""
-        y = RULE_GAP * table.size - table.header_height
+    def _put_rules(
+        self, ctx: LayoutContext, table: Table, blocks: list[_Block], depths: list[float]
+    ) -> None:
+        """Draw a line across each block at each of these depths."""
         vertices = []
-        for block in blocks:
-            vertices += [(block.left, y), (block.right, y), (np.nan, np.nan)]  # NaN breaks the line
+        for block, depth in product(blocks, depths):
+            # NaN breaks the line.
+            vertices += [(block.left, -depth), (block.right, -depth), (np.nan, np.nan)]
         self._rule.set(
             data=np.transpose(vertices),
             color=ctx.style.blend(0.35),

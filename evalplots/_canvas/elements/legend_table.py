@@ -17,6 +17,7 @@ BLOCK_GAP = 1.9  # between two blocks of rows
 RULE_GAP = 0.25  # between the rule and the first row
 _HANDLE_GAP = 0.5  # between a handle and its name
 _COLUMN_GAP = 1.0
+_KEY_GAP = 0.5  # between the keys and the table proper
 _LEAST_NAME = 7  # the width that names keep before numbers are left out
 _UNBROKEN_SLASH = "\N{DIVISION SLASH}"  # stands in for a slash, after which a line may break
 
@@ -26,6 +27,7 @@ class Table:
     """The strings of a legend, and the room that they take, in points.
 
     The rows may be split into blocks, side by side. They run down one block, then down the next.
+    Keys, which are rows with no numbers, stand above the headers or under a closing rule.
     """
 
     measurer: TextMeasurer
@@ -35,6 +37,7 @@ class Table:
     cells: tuple[tuple[str, ...], ...]  # for each row
     has_handle: tuple[bool, ...]  # for each row
 
+    names_header: str = ""  # what the names are levels of
     blocks: int = 1
     handle_length: float = HANDLE  # in ems
     is_edited: bool = False  # by the user, so that its headers and numbers must stay apart
@@ -85,26 +88,48 @@ class Table:
         return [range(start, min(start + per_block, count)) for start in range(0, count, per_block)]
 
     @cached_property
+    def body(self) -> range:
+        """The rows under the headers: all but the keys at either end. Blocks keep their keys."""
+        with_numbers = [row for row, cells in enumerate(self.cells) if any(cells)]
+        if self.blocks > 1 or not (with_numbers and any(self.headers)):
+            return range(len(self.names))
+        return range(with_numbers[0], with_numbers[-1] + 1)
+
+    @property
+    def header_top(self) -> float:
+        """The depth at which the headers start, under any keys."""
+        return sum(map(self.row_height, range(self.body.start)))
+
+    def gap_above(self, row: int) -> float:
+        """The room for the rule over a row, if it is the first key after the numbers."""
+        return _KEY_GAP * self.size if row == self.body.stop else 0
+
+    @cached_property
     def widths(self) -> list[list[float]]:
         """For each block, the width of its handles and names, then of each column with its gap."""
         return [self._block_widths(rows) for rows in self.rows]
 
     def _block_widths(self, rows: range) -> list[float]:
         """The width of these rows' handles and names, then of each column with its gap."""
-        names = [self.names[row] for row in rows]
-        widths = [self.indent + self._widest([self.footer, *names])]
+        names = [self.names[row] for row in rows if row in self.body]
+        names_width = self.indent + self._widest([self.footer, *names])
+        widths = [max(names_width, self._widest([self.names_header]))]
         cells = [self.cells[row] for row in rows]
         for column in zip(self.headers, *cells, strict=True):
             gap = self.gap if any(column) else 0
             widths.append(self._widest(column) + gap)
+        # A key has no numbers, so its name may run on over their columns.
+        if keys := [self.names[row] for row in rows if row not in self.body]:
+            widths[0] = max(widths[0], self.indent + self._widest(keys) - sum(widths[1:]))
         return widths
 
     @property
     def header_height(self) -> float:
-        """The height of the headers and their rule; 0 if all headers are empty."""
+        """The height of the headers with their rule and gaps; 0 if all headers are empty."""
         if not any(self.headers):
             return 0
-        return self._height_of(self.headers) + RULE_GAP * self.size
+        gap_under_keys = _KEY_GAP if self.body.start else 0
+        return self._height_of(self.headers) + (gap_under_keys + RULE_GAP) * self.size
 
     @property
     def is_ruled(self) -> bool:
@@ -121,19 +146,22 @@ class Table:
     @cached_property
     def height(self) -> float:
         """The height of the headers, the tallest block and the footer."""
-        block_heights = [sum(map(self.row_height, rows)) for rows in self.rows]
+        block_heights = [
+            sum(self.gap_above(row) + self.row_height(row) for row in rows) for rows in self.rows
+        ]
         footer_height = self.pitch if self.footer else 0
         return self.header_height + max(block_heights) + footer_height
 
     def unwrapped_forms(self) -> Iterator["Table"]:
         """Yield the forms of the table in which nothing is wrapped or left out, best first.
 
-        One model with one number reads best as a single line, with no header.
+        One model with one number reads best as a single line, with no header, over any keys.
         """
-        has_one_number = len(self.names) == 1 and len(self.headers) == 1
+        has_one_number = self.body == range(1) and len(self.headers) == 1
         if has_one_number and self.headers[0] and not self.is_edited:
             line = as_line(self.names[0], self.headers[0], self.cells[0][0])
-            yield replace(self, names=(line,), headers=(), cells=((),))
+            names = (line, *self.names[1:])
+            yield replace(self, names=names, names_header="", headers=(), cells=((),) * len(names))
         yield self
 
     def fitted(self, ctx: LayoutContext, width: float, height: float, *, spread: bool) -> "Table":
@@ -195,7 +223,8 @@ class Table:
         if len(names) < len(self.names):
             ctx.crowd(ACROSS)
             names = ctx.shorten(self.names, self.size, room, min(lines, 2))
-        return replace(table, names=tuple(map(str, names)))
+        (names_header,) = ctx.shorten([self.names_header], self.size, room + self.indent, 1)
+        return replace(table, names=tuple(map(str, names)), names_header=names_header)
 
     def _room_for_names(self, width: float) -> float:
         """What the first block's handles and numbers leave of this width."""

@@ -9,6 +9,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import LogNorm
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.image import AxesImage
+from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
 from evalplots._canvas.elements.headings import fit_axis, margins_of
@@ -17,7 +18,8 @@ from evalplots._canvas.layout.slots import LEFT, OUTWARD, RIGHT, TOP
 from evalplots._canvas.tickers import PlainFormatter, number_axis
 
 _STRIP_GAP = 0.15  # between a strip and its parent, as a share of the height of its rows
-_SHARED_ROW = 0.7  # the height of each of a strip's several rows, as a share of a lone one's
+_HEADING_HEIGHT = 1.25  # ems, of the line that says what a strip shows
+_SHARED_ROW = 0.8  # the height of each of a strip's several rows, as a share of a lone one's
 _DOCK_CLEARANCE = 3  # points between a docked Axes and the text beside its parent
 
 
@@ -98,8 +100,11 @@ class TopStrip(LayoutElement):
 
     order = 3
 
-    def __init__(self, parent: Axes) -> None:
+    def __init__(self, parent: Axes, heading: str) -> None:
+        """`heading` says what the rows show, on a line above them."""
         self.parent = parent
+        self.heading = heading
+        self._text: Annotation | None = None
         self._n_rows = 0
         self._row_height = 1.0  # in points
         self.ax = parent.inset_axes((0, 1, 1, 0.1), in_layout=False, gid="evalplots:strip")
@@ -124,14 +129,36 @@ class TopStrip(LayoutElement):
             self._row_height = max(1.8 * ctx.tick_size, 0.07 * ctx.width)
             if self._n_rows > 1:
                 self._row_height *= _SHARED_ROW
-            ctx.reserve(TOP, (self._n_rows + _STRIP_GAP) * self._row_height)
+            # The Axes holds the heading too, so that a title clears it.
+            self.ax.set_ylim(top=self._fit_heading(ctx) / self._row_height)
+            ctx.reserve(TOP, (self._height_in_rows + _STRIP_GAP) * self._row_height)
+
+    @property
+    def _height_in_rows(self) -> float:
+        """The height of the rows and the heading, of which a row has 1."""
+        return self._n_rows + self.ax.get_ylim()[1]
+
+    def _fit_heading(self, ctx: LayoutContext) -> float:
+        """Write the heading, unless there are no bars to be seen. Return its height in points."""
+        if self._text is None:
+            self._text = ctx.annotate(
+                (0, 1), "axes fraction", role="note", on=self.ax, va="top", color=ctx.style.quiet
+            )
+        ctx.write(self._text, self.heading, ctx.text_size)
+        ctx.show(self._text, any(bars.get_visible() for bars in self.ax.collections))
+        if ctx.is_hidden(self._text) or not self._text.get_visible():
+            return 0
+        size = ctx.size_of([self._text])
+        width = ctx.measurer().width(self._text.get_text(), size)
+        ctx.move(self._text, (ctx.hang(width, 0), 0))
+        return _HEADING_HEIGHT * size
 
     def __call__(self, ax: Any, renderer: RendererBase | None = None) -> Bbox:
         """The strip's box, in fractions of the figure. This makes it its Axes' locator."""
         box = self.parent.bbox
         row_height = self._row_height * self.parent.figure.dpi / 72
         bottom = box.y1 + _STRIP_GAP * row_height
-        strip = Bbox.from_bounds(box.x0, bottom, box.width, self._n_rows * row_height)
+        strip = Bbox.from_bounds(box.x0, bottom, box.width, self._height_in_rows * row_height)
         return strip.transformed(self.parent.figure.transSubfigure.inverted())
 
 

@@ -15,6 +15,7 @@ from evalplots._typing import Array
 
 # What covering one cell costs. Each level outweighs any amount of the one before.
 BAND, LINE, TEXT = 1.0, 1e5, 1e10
+_BAND_EDGE = 100 * BAND  # a text reads well on a band or off it, but not half on it
 CELLS = 128  # along each side
 LEADER_GID = "evalplots:leader"
 _MOST_MARKERS = 500  # that are mapped for one artist
@@ -124,6 +125,7 @@ class OccupancyGrid:
         rows = np.arange(CELLS)
         inside = (rows >= low[:, None]) & (rows <= high[:, None])
         np.maximum(self.cost, BAND * inside, out=self.cost)
+        self._trace(outline, _BAND_EDGE)
 
     def fill_pixels(self, box: Bbox, cost: float) -> None:
         """Raise to `cost` the cells under a box that is given in pixels."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -13,7 +14,6 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from evalplots._canvas.artists import (
-    UNIT,
     UNIT_SQUARE,
     ArtistProps,
     add_band,
@@ -44,9 +44,10 @@ from evalplots._plots._shared.curves import (
     number_row,
     strip_of,
     with_level_and_horizon,
+    with_margin,
     with_settings,
 )
-from evalplots._plots._shared.estimates import printed, shared_level
+from evalplots._plots._shared.estimates import Printed, printed, shared_level
 from evalplots._plots._shared.footnotes import close, named_note
 from evalplots._plots._shared.layer import (
     Series,
@@ -58,6 +59,7 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.method_names import in_words
+from evalplots._plots._shared.numbers import DECIMALS
 from evalplots._plots._shared.prose import listed, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
@@ -87,6 +89,7 @@ from evalplots.metrics._result import Result
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
 _MOST_DETAILED = 3  # curves on an Axes, past which their bands and histograms cannot be read
 _MEASURES = ("slope", "intercept", "observed_expected", "brier", "ici", "ece")
+_SCORES = ("brier", "ici", "ece")  # which need three decimals, where the others would do with two
 USUAL_MEASURES = ("slope", "intercept", "observed_expected", "brier")
 _ROLES = ["curve", "band", "guide", "dots", "intervals", "histogram", "legend", "note"]
 
@@ -254,8 +257,8 @@ def plot_calibration(
 
     state = begin(layer, spec, options)
     x_label, y_label = _axis_labels(state, layer)
-    set_axis(state, "x", x_label, _with_margin(low, right, log), log=log, unit="proportion")
-    set_axis(state, "y", y_label, _with_margin(low, high, log), log=log, unit="proportion")
+    set_axis(state, "x", x_label, with_margin(low, right, log), log=log, unit="proportion")
+    set_axis(state, "y", y_label, with_margin(low, high, log), log=log, unit="proportion")
     if first_time(state, "ideal", low):
         add_guide(state, [low, 1], [low, 1])
 
@@ -419,7 +422,8 @@ def _draw_curves(
         if histogram and are_few and layer.by is None:
             layer.with_histogram.append(series.name)
             edges, *histograms = curve._strips[log]
-            draw_strip(state, edges, histograms, [props["color"], state.style.blend(0.3)])
+            colors = [props["color"], state.style.blend(0.3)]
+            draw_strip(state, edges, histograms, colors, _strip_heading(tr, curve))
 
         entry = _entry(state, line, escape_mathtext(series.name), curve, layer.measures)
         if entry.name or entry.cells:
@@ -428,6 +432,13 @@ def _draw_curves(
             state.element(Footnote).add(named_note(series.name, note))
     if entries:
         add_entries(state, entries, (0, 1))
+
+
+def _strip_heading(tr: Translator, curve: Calibration) -> str:
+    """Return the words that say which cases the upward and the downward bars count."""
+    if curve.top_label:
+        return tr("↑ Correct   ↓ Incorrect")
+    return tr("↑ Events   ↓ Non-events")
 
 
 def _remove_details(state: AxesState) -> None:
@@ -533,6 +544,9 @@ def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
     if not all(True in curve._strips for curve in curves):
         raise ValueError("log=True needs scores above zero.")
     lowest = min(curve._strips[True][0][0] for curve in curves)
+    for curve in curves:
+        if curve.strategy in ("quantile", "uniform"):  # a bin's dot may lie below every score
+            lowest = curve.observed[curve.observed > 0].min(initial=lowest)
     return min(max(lowest, 1e-6 * right), right / 10), right, top
 
 
@@ -552,14 +566,6 @@ def _drawn(curve: Calibration) -> list[Array]:
         return [x, *heights]
     within = np.unique(x.clip(*curve._bulk))
     return [within, *(np.interp(within, x, values) for values in heights)]
-
-
-def _with_margin(low: float, high: float, log: bool) -> tuple[float, float]:
-    """Return axis limits a little wider than `low` to `high`."""
-    margin = UNIT[1] - 1
-    if log:
-        return low * (low / high) ** margin, high * (high / low) ** margin
-    return low - margin * (high - low), high + margin * (high - low)
 
 
 def _draw_curve(
@@ -596,19 +602,39 @@ def _entry(
     If the model is alone in the legend, each measure has a row of its own, with its interval.
     """
     tr = translator(state)
-    estimates = {metric: getattr(curve, metric) for metric in metrics}
-    header = tr.header(tr("Estimate"), shared_level(estimates.values()))
-    cells = {}
-    rows_if_alone = [Entry(line, name)] if name else []
-    for metric, estimate in estimates.items():
-        label = measure_name(tr, metric)
-        with_interval = printed(state, metric, estimate)
-        cells[label] = replace(with_interval, estimate=Estimate(estimate.value))
-        if len(metrics) == 1:
-            rows_if_alone = [Entry(line, name, {tr.header(label, estimate.level): with_interval})]
-        else:
-            rows_if_alone.append(number_row(state, label, header, with_interval))
+    measures = {
+        measure_name(tr, metric): printed(state, metric, getattr(curve, metric))
+        for metric in metrics
+    }
+    cells = {
+        label: replace(words, estimate=Estimate(words.estimate.value))
+        for label, words in measures.items()
+    }
+    if len(measures) == 1:
+        ((label, words),) = measures.items()
+        rows_if_alone = [Entry(line, name, {tr.header(label, words.estimate.level): words})]
+    else:
+        rows_if_alone = [Entry(line, name)] if name else []
+        rows_if_alone += _measure_rows(state, measures)
     return Entry(line, name, cells, rows_if_alone)
+
+
+def _measure_rows(state: AxesState, measures: Mapping[str, Printed]) -> list[Entry]:
+    """Return a row for each measure, with columns of estimates and intervals whose digits align."""
+    tr = translator(state)
+    estimates = [words.estimate for words in measures.values()]
+    level = shared_level(estimates)
+    is_signed = any(estimate.low < 0 for estimate in estimates)
+    has_score = any(words.metric.name in _SCORES for words in measures.values())
+    rows = []
+    for label, words in measures.items():
+        aligned = replace(words, ratio_decimals=DECIMALS) if has_score else words
+        row = number_row(state, label, tr("Estimate"), aligned.value)
+        if level is not None:
+            interval = {tr.level(level): partial(aligned.limits, signed=is_signed)}
+            row = replace(row, cells={**row.cells, **interval})
+        rows.append(row)
+    return rows
 
 
 def measure_name(tr: Translator, metric: str) -> str:

@@ -41,6 +41,7 @@ from evalplots._plots._shared.estimates import Worded
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, Statement, begin, tabulates
 from evalplots._plots._shared.numbers import DECIMALS
+from evalplots._plots._shared.prevalence_lines import PrevalenceLines
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -232,10 +233,9 @@ def plot_decision_curve(
         cells = {tr("At {}", at): text for at, text in _benefits(tr, curve, layer.columns).items()}
         rows_if_alone = [] if name else [Entry(line, tr("Net benefit"), cells)]
         entries.append(Entry(line, escape_mathtext(name), cells, rows_if_alone))
-        if layer.by is not None or state.shared_settings.get("horizon") == "several":
-            first_time(state, "treat all")  # so that the first curve's line has its colour too
         _draw_default_strategies(state, curve.prevalence, props["color"], end)
     add_entries(state, entries, (1, 1))
+    state.element(PrevalenceLines).add_key(state)
     return close(state)
 
 
@@ -366,17 +366,14 @@ def _draw_default_strategies(state: AxesState, prevalence: float, color: Any, en
     tr = translator(state)
     props = {"color": state.style.quiet, "gid": "evalplots:strategy"}
     if first_time(state, "treat all", round(prevalence, 9)):
-        is_another = not first_time(state, "treat all")  # another cohort's takes its model's colour
-        tint = {"color": color} if is_another else {}
         x = np.linspace(0, min(2 * prevalence, (1 + prevalence) / 2), 100)
         # The net benefit of treating all (Vickers & Elkin, 2006).
         benefit = prevalence - (1 - prevalence) * x / (1 - x)
-        line = add_guide(state, x, benefit, **props | tint)
+        line = add_guide(state, x, benefit, **props)
         anchors = np.column_stack([x, benefit])[benefit > 0.1 * prevalence][::-3]
-        text = tr("Treat all")
         anchors = np.roll(anchors, -len(anchors) // 4, axis=0)
-        note = tr("Sloping line: treat all")
-        label_line(state, text, anchors, (1, 1), note=note, line=line, **tint)
+        label = {"anchors": anchors, "align": (1, 1), "note": tr("Sloping line: treat all")}
+        state.element(PrevalenceLines).add(state, line, color, text=tr("Treat all"), **label)
     if first_time(state, "treat none"):
         line = add_guide(state, [0, 1], [0, 0], **props)
         anchors = np.column_stack([np.linspace(0.02, 0.98, 20) * end, np.zeros(20)])

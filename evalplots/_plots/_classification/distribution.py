@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import StepPatch
 from numpy.typing import ArrayLike
 
-from evalplots._canvas.artists import add_line, set_axis
+from evalplots._canvas.artists import ArtistProps, add_line, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
@@ -19,7 +19,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import CaseLayer
-from evalplots._plots._shared.curves import SeriesProps, add_entries, number_row
+from evalplots._plots._shared.curves import SeriesProps, add_entries, number_row, with_margin
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, can_be_seen, tabulates
@@ -81,7 +81,8 @@ def plot_score_distribution(
     """Draw a histogram of the scores for each outcome.
 
     Each outcome's bars add up to 1, so that a rare one shows. With a threshold, the legend gives
-    the sensitivity and the specificity.
+    the sensitivity and the specificity. Unless you pass a palette, the negative cases are grey, as
+    they are above a calibration curve.
 
     Parameters
     ----------
@@ -182,7 +183,9 @@ def plot_score_distribution(
         ignore_index=ignore_index,
         ci=ci,
     )
-    series_props = SeriesProps(result.classes or ("Positives", "Negatives"), palette, style)
+    # By default the positive cases have the colour of the figure's unnamed model.
+    names = [""] if palette is None else result.classes or ("Positives", "Negatives")
+    series_props = SeriesProps(names, palette, style)
     top = _HEADROOM * max(float(np.max(counts / counts.sum())) for counts in _histograms(result))
 
     layer = DistributionLayer([Series("", result)])
@@ -190,7 +193,7 @@ def plot_score_distribution(
     tr = translator(state)
     set_axis(state, "x", tr("Score"), _score_range(result), log=result.log)
     set_axis(state, "y", tr("Proportion of each outcome"), (0, top), unit="proportion")
-    entries = _draw_histograms(state, result, series_props)
+    entries = _draw_histograms(state, result, _outcome_props(state, series_props))
     if result.point is not None:
         draw_threshold_line(state, result.point, top)
         entries += _rate_rows(state, result.point)
@@ -210,11 +213,19 @@ def _score_range(result: ScoreDistribution) -> tuple[float, float]:
         ends.append(result.point.threshold)
     if result.log:
         ends = [end for end in ends if end > 0]
-    return min(ends), max(ends)
+    return with_margin(min(ends), max(ends), result.log)
+
+
+def _outcome_props(state: AxesState, series_props: SeriesProps) -> list[ArtistProps]:
+    """Return the line properties of the positive cases, and of the negative ones."""
+    props = list(series_props.on(state))
+    if len(props) == 1:
+        props.append(props[0] | {"color": state.style.blend(0.5), "zorder": 1.9})
+    return props
 
 
 def _draw_histograms(
-    state: AxesState, result: ScoreDistribution, series_props: SeriesProps
+    state: AxesState, result: ScoreDistribution, outcome_props: list[ArtistProps]
 ) -> list[Entry]:
     """Draw each outcome's histogram as a filled outline, and return their legend entries."""
     tr = translator(state)
@@ -225,7 +236,7 @@ def _draw_histograms(
     size_label = tr("weighted n") if result._sample.weighted else "n"
 
     entries = []
-    for name, counts, props in zip(names, _histograms(result), series_props.on(state), strict=True):
+    for name, counts, props in zip(names, _histograms(result), outcome_props, strict=True):
         total = counts.sum()
         proportions = counts / total
         fill = StepPatch(proportions, result.edges, color=props["color"], alpha=0.2, linewidth=0)

@@ -30,6 +30,7 @@ from evalplots._plots._shared.curves import SeriesProps, add_entries, label_line
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, Statement, Topic, begin, tabulates
+from evalplots._plots._shared.prevalence_lines import PrevalenceLines
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -186,6 +187,7 @@ def plot_gain(
     for series, props in zip(layer.series, series_props.on(state), strict=True):
         entries += draw(state, series.name, series.result, props)
     add_entries(state, entries, (1, 1) if is_lift else (1, 0))
+    state.element(PrevalenceLines).add_key(state)
     return close(state)
 
 
@@ -251,12 +253,25 @@ def _draw_gain(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> 
     tr = translator(state)
     set_axis(state, "y", tr("Proportion of positives found"), UNIT, unit="proportion")
     if first_time(state, "chance"):
-        add_guide(state, [0, 1], [0, 1])
+        diagonal = add_guide(state, [0, 1], [0, 1])
+        anchors = [(x, x) for x in np.linspace(0.55, 0.85, 8)]
+        label_line(state, tr("Random"), anchors, (0, 1), note="", line=diagonal)
     if first_time(state, "perfect", round(curve.prevalence, 9)):
-        add_guide(state, [0, curve.prevalence, 1], [0, 1, 1])
+        _draw_perfect_model(state, curve.prevalence, props["color"])
     flagged, found, _ = curve.outline()
     line = add_line(state, flagged, found, **props)
     return [Entry(line, escape_mathtext(name), _found_cell(tr, curve))]
+
+
+def _draw_perfect_model(state: AxesState, prevalence: float, color: Any) -> None:
+    """Draw and name the gain of a model that flags all positives first. `color` is its curve's."""
+    tr = translator(state)
+    line = add_guide(state, [0, prevalence, 1], [0, 1, 1])
+    on_rise = [(prevalence * y, y) for y in np.linspace(0.9, 0.5, 8)]
+    on_top = [(x, 1) for x in np.linspace(prevalence, 1, 16)]
+    note = tr("Upper thin line: perfect model")
+    label = {"anchors": on_rise + on_top, "align": (1, 0), "note": note}
+    state.element(PrevalenceLines).add(state, line, color, text=tr("Perfect"), **label)
 
 
 def _draw_lift(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> list[Entry]:
@@ -279,20 +294,17 @@ def _draw_ks(state: AxesState, name: str, curve: Gain, props: ArtistProps) -> li
     set_axis(state, "y", tr("Proportion of each class flagged"), UNIT, unit="proportion")
     flagged, found, false_positive_rate = curve.outline()
     line = add_line(state, flagged, found, **props)
-    add_line(
-        state,
-        flagged,
-        false_positive_rate,
-        **props | {"color": state.style.blend(0.5, props["color"])},
-    )
+    paler = props | {"color": state.style.blend(0.5, props["color"])}
+    negatives_line = add_line(state, flagged, false_positive_rate, **paler)
     x, *ends = curve._ks_proportions
     add_dots(state, [x, x], ends, props["color"], linestyle=":", linewidth=0.7 * props["linewidth"])
     if first_time(state, "classes"):
         # The labels try the places near the middle first.
         anchor_x = np.linspace(0.1, 0.9, 17)[np.argsort(np.abs(np.arange(17) - 7))]
-        for text, y in ((tr("Positives"), found), (tr("Negatives"), false_positive_rate)):
-            anchors = np.column_stack([anchor_x, np.interp(anchor_x, flagged, y)])
-            label_line(state, text, anchors, (0, 1), note="")
+        for text, named_line in ((tr("Positives"), line), (tr("Negatives"), negatives_line)):
+            anchor_y = np.interp(anchor_x, flagged, np.asarray(named_line.get_ydata()))
+            anchors = np.column_stack([anchor_x, anchor_y])
+            label_line(state, text, anchors, (0, 1), note="", line=named_line)
     return [Entry(line, escape_mathtext(name), {"KS": printed(state, "ks", curve.ks)})]
 
 

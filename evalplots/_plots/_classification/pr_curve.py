@@ -43,6 +43,7 @@ from evalplots._plots._shared.curves import (
     CURVE_MARKS,
     SeriesProps,
     add_entries,
+    add_fold_keys,
     area_cell,
     bands_of,
     check_no_band_of_folds,
@@ -442,6 +443,7 @@ def _draw_curves(
         for curve in layer.results:
             draw_prevalence(state, curve.prevalence)
     add_entries(state, entries, (0, 0))
+    add_fold_keys(state)
     draw_marks(state, marks, (1, 1))
 
 

@@ -42,6 +42,7 @@ from evalplots._plots._shared.curves import (
     CURVE_MARKS,
     SeriesProps,
     add_entries,
+    add_fold_keys,
     area_cell,
     area_entry,
     at_horizon,
@@ -60,6 +61,7 @@ from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     AreaMethod,
+    Array,
     Average,
     ClassNames,
     Data,
@@ -361,9 +363,18 @@ def _view(curves: list[Roc], zoom: bool | float, log: bool) -> tuple[float | Non
     elif zoom is not False:
         corner = read_fraction(zoom, "zoom", one=True)
     if log:
-        least_rate = min(fpr[fpr > 0].min() for fpr, _ in paths)
+        # Left of where the curves rise into a corner, the axis would be empty.
+        lowest_tpr = 1 - (corner or 1)
+        least_rate = min(_first_rate_in_view(fpr, tpr, lowest_tpr) for fpr, tpr in paths)
         log_from = float(min(least_rate / 1.5, 0.01))
     return corner, log_from
+
+
+def _first_rate_in_view(fpr: Array, tpr: Array, lowest_tpr: float) -> float:
+    """Return the false positive rate, above 0, of a curve's last point before `lowest_tpr`."""
+    last_below = max(int(np.searchsorted(tpr, lowest_tpr)) - 1, 0)
+    rates = fpr[last_below:]
+    return float(rates[rates > 0].min())
 
 
 def draw_roc_axes(
@@ -426,6 +437,7 @@ def _draw_curves(
         if curve.point is not None:
             marks[series.name] = roc_mark(tr, curve.point, line, wording)
     add_entries(state, entries, (1, 0))
+    add_fold_keys(state)
     draw_marks(state, marks, (0, 1))
 
 

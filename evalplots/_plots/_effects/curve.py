@@ -214,7 +214,8 @@ def _draw_curve(state: AxesState, result: EffectCurve, name: str, props: ArtistP
     if first_time(state, "no effect"):
         add_guide(state, [0, 1], [1, 1], transform=state.ax.get_yaxis_transform())
         if result._histogram is not None:
-            draw_strip(state, edges, [result._histogram.counts], [state.style.blend(0.3)])
+            grey = state.style.blend(0.3)
+            draw_strip(state, edges, [result._histogram.counts], [grey], tr("Distribution"))
     if has_band:
         shade(state, name, Band(x, low, high, result._confidence.level or 0), props["color"])
     elif result._confidence.level:

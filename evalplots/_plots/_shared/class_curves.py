@@ -21,6 +21,7 @@ from evalplots.metrics import ClassCurves, Estimate
 
 _MOST_NAMED = 7
 _WORST = 3  # the classes that are named, where there are too many to name all
+_BROKEN = ((0, (2.5, 1.5)), (0, (1, 1)))  # the dashes of a second average, and of a third
 _AVERAGES = {"macro": "Macro average", "weighted": "Weighted average", "micro": "Micro average"}
 
 XY = tuple[Array, Array]
@@ -48,7 +49,8 @@ class CurvesByClass(NamedTuple):
         defined = [name for name, area in self.areas.items() if not math.isnan(area.value)]
         if len(defined) <= _MOST_NAMED:
             return defined
-        return sorted(defined, key=lambda name: self.areas[name].value)[:_WORST]
+        worst = sorted(defined, key=lambda name: self.areas[name].value)[:_WORST]
+        return [name for name in defined if name in worst]  # so that all panels have one order
 
 
 def curves_by_class(layer: Layer[ClassCurves]) -> list[CurvesByClass]:
@@ -134,12 +136,23 @@ def draw_by_class(
     average_entries = []
     for curves, props in zip(models, model_props, strict=True):
         for place, average in enumerate(curves.averages):
-            # A model's further averages are ever paler.
-            color = state.style.blend(0.55**place, props["color"]) if place else props["color"]
-            line = add_line(state, *average.path, **props | {"color": color})
+            line = add_line(state, *average.path, **_average_props(state, props, place))
             name = joined_names(curves.model, tr(average.name))
             average_entries.append(area_entry(state, line, name, header, metric, average.area))
     add_entries(state, average_entries + class_entries, corner)
+
+
+def _average_props(state: AxesState, props: ArtistProps, place: int) -> ArtistProps:
+    """Return the looks of a model's average that has this `place` among its averages.
+
+    Averages often coincide, so the further ones are paler and broken, and the first shows through.
+    """
+    if place == 0:
+        return props
+    return props | {
+        "color": state.style.blend(0.6, props["color"]),
+        "linestyle": _BROKEN[place - 1],
+    }
 
 
 def _draw_classes(

@@ -1,5 +1,6 @@
 """What the plots of curves share: a line for each model, its band and its legend entry."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,15 +12,19 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import blended_transform_factory
 
 from evalplots._canvas.artists import (
+    UNIT,
     ArtistProps,
     add_band,
     add_line,
+    add_swatch,
+    first_time,
     next_props,
     read_line_style,
 )
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import BLANK_GID, AutoLegend, Entry
+from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.elements.side_axes import TopStrip
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.layout.context import Words
@@ -111,6 +116,14 @@ def at_horizon(state: AxesState, label: str) -> str:
     return tr("{} at {}", label, tr.time(*horizon)) if isinstance(horizon, tuple) else label
 
 
+def with_margin(low: float, high: float, log: bool) -> tuple[float, float]:
+    """Return axis limits a little wider than `low` to `high`."""
+    margin = UNIT[1] - 1
+    if log:
+        return low * (low / high) ** margin, high * (high / low) ** margin
+    return low - margin * (high - low), high + margin * (high - low)
+
+
 def has_band(band: bool, result: Any) -> bool:
     """Return whether a result gets the `band` that was asked for; not with too few groups."""
     return band and not result._confidence.few_groups
@@ -153,15 +166,16 @@ def add_entries(
     """
     layer = current_layer(state)
     state.tr = translator(state)
+    auto_legend = state.element(AutoLegend)
     if isinstance(layer, CaseLayer) and layer.by is not None:
         entries = _with_sizes(translator(state), list(entries), layer)
+        auto_legend.shared_headers.update(size_cell(translator(state), layer.results[0]._sample))
+        auto_legend.names_header = _variables_header(state)
         if layer.left_out:
             note = layer.no_curve_note(translator(state), ", ".join(layer.left_out))
             state.element(Footnote).add(escape_mathtext(note))
-    auto_legend = state.element(AutoLegend)
     auto_legend.corner = corner
     auto_legend.add(entries)
-    _name_variables(state)
 
 
 def _with_sizes(tr: Translator, entries: list[Entry], layer: Layer[Any]) -> list[Entry]:
@@ -177,16 +191,14 @@ def _with_sizes(tr: Translator, entries: list[Entry], layer: Layer[Any]) -> list
     return entries
 
 
-def _name_variables(state: AxesState) -> None:
-    """Head the legend with the variables of `by=`, unless the user has given it a title."""
-
-    def title(layers: list[Layer[Any]]) -> str:
-        return escape_mathtext(", ".join(dict.fromkeys(layer.by for layer in layers if layer.by)))
-
-    layers = layers_of(state)
-    legend = state.ax.get_legend()
-    if legend and layers[-1].by and legend.get_title().get_text() in ("", title(layers[:-1])):
-        legend.set_title(title(layers))
+def _variables_header(state: AxesState) -> str:
+    """Return the variables of `by=` on an Axes, as the header of their levels' names."""
+    variables = dict.fromkeys(layer.by for layer in layers_of(state) if layer.by)
+    header = ", ".join(variables)
+    # A word such as "cohort" gets a capital, as the other headers have; "eGFR" or "p53" must not.
+    if re.match(r"[a-z]+\b", header):
+        header = header[0].upper() + header[1:]
+    return escape_mathtext(header)
 
 
 def size_cell(tr: Translator, sample: Sample) -> dict[str, Words]:
@@ -205,6 +217,26 @@ def draw_folds(state: AxesState, curve: Curve, props: ArtistProps) -> Line2D:
     x, mean, spread = curve.fold_spread()
     add_band(state, x, (mean - spread).clip(0), (mean + spread).clip(max=1), props["color"])
     return add_line(state, x, mean, **props)
+
+
+def add_fold_keys(state: AxesState) -> None:
+    """If the current layer has folds, explain their lines and shading at the end of the legend."""
+    has_folds = any(curve.folds for curve in current_layer(state).results)
+    if not (has_folds and first_time(state, "keys of folds")):
+        return
+    tr = translator(state)
+    fold: Any = next(artists_of(state.ax, "fold"))
+    shading: Any = next(artists_of(state.ax, "band"))
+    keys = [
+        Entry(add_swatch(state, fold), tr("Each fold"), is_key=True, explains=fold),
+        Entry(
+            add_swatch(state, shading, facecolor="none"),
+            tr("± 1 SD"),
+            is_key=True,
+            explains=shading,
+        ),
+    ]
+    state.element(AutoLegend).add(keys)
 
 
 def area_label(tr: Translator, metric: str) -> str:
@@ -253,12 +285,15 @@ def strip_of(state: AxesState) -> TopStrip | None:
 
 
 def draw_strip(
-    state: AxesState, edges: Array, counts: Sequence[Array], colors: Sequence[Any]
+    state: AxesState, edges: Array, counts: Sequence[Array], colors: Sequence[Any], heading: str
 ) -> None:
-    """Draw a row of one or two histograms above the Axes. Of two, the second hangs downward."""
-    strip = strip_of(state) or state.add(TopStrip(state.ax))
+    """Draw a row of one or two histograms above the Axes. Of two, the second hangs downward.
+
+    `heading` says what all rows show.
+    """
+    strip = strip_of(state) or state.add(TopStrip(state.ax, heading))
     bottom = strip.add_row()
-    tallest = 1.0 if len(counts) == 1 else 0.45  # which leaves a gap between two rows
+    tallest = 1.0 if len(counts) == 1 else 0.4  # which leaves a gap between two rows
     baseline = np.full(len(edges) - 1, bottom + 0.5 * (len(counts) - 1))
     transform = blended_transform_factory(state.ax.transData, strip.ax.transData)
     gap = 0.12 * np.diff(edges)

@@ -31,6 +31,7 @@ class Printed:
     estimate: Estimate
     percent: bool = False  # even where the format does not ask for it
     spread: float | None = None  # a standard deviation, which follows after ±
+    ratio_decimals: int = 2  # of a ratio or a coefficient
 
     @property
     def is_difference(self) -> bool:
@@ -63,10 +64,25 @@ class Printed:
 
     def __call__(self, decimals: Mapping[str, int]) -> str:
         """Return the text, given the decimals that the figure needs for each metric."""
-        form = partial(self._number, decimals=max(self.decimals, decimals.get(self.key, 0)))
+        form = partial(self._number, decimals=self._decimals_in(decimals))
         if self.spread is not None:
             return f"{form(self.estimate.value)} ± {form(self.spread)}"
         return self.tr.estimate(self.estimate, form, signed=self.is_difference)
+
+    def value(self, decimals: Mapping[str, int]) -> str:
+        """Return the text of the value alone, for a table whose intervals have a column."""
+        return self._number(self.estimate.value, self._decimals_in(decimals))
+
+    def limits(self, decimals: Mapping[str, int], *, signed: bool) -> str:
+        """Return the text of the interval alone. `signed` is for a column with negative limits."""
+        if not self.estimate.has_interval:
+            return ""
+        form = partial(self._number, decimals=self._decimals_in(decimals))
+        return self.tr.span(form(self.estimate.low), form(self.estimate.high), signed=signed)
+
+    def _decimals_in(self, figure: Mapping[str, int]) -> int:
+        """The decimals to print, given those that the figure needs for each metric."""
+        return max(self.decimals, figure.get(self.key, 0))
 
     def _number(self, value: float, decimals: int) -> str:
         """Return the value or a limit as text, in the form that suits the metric."""
@@ -77,9 +93,9 @@ class Printed:
         if self.is_difference or kind == "distance":
             return tr.fixed(value, decimals)
         if kind == "ratio":
-            return tr.ratio(value)
+            return tr.ratio(value, self.ratio_decimals)
         if kind == "coefficient":
-            return tr.coefficient(value)
+            return tr.coefficient(value, self.ratio_decimals)
         return tr.score(value, decimals)
 
 
