@@ -22,6 +22,7 @@ _WIDE = "[\u2e80-\uabff\uf900-\uffef\U00020000-\U0003ffff]"  # breaks anywhere; 
 _INTERVAL = r"\([^()]*\d(?:[–～%-]|[,;] | to | ~ )[^()]*\)"  # stays whole
 _CLOSING = "[，。、；：？！）》」』】％ー]"
 _OPENING = "[（《「『【]"
+_SHORT_TERM = re.compile(f"{_WIDE}{{1,3}}")  # which is surely one word, such as 样本数
 # A word ends at spaces, after _ - /, between camelCase humps and beside any ideograph.
 _WORD = re.compile(
     rf"{_OPENING}*(?:{_WIDE}|(?:{MATH}|{_INTERVAL}|(?!{_WIDE})[^ ])+?"
@@ -96,7 +97,7 @@ class TextMeasurer:
 
     def wrap(self, text: str, size: float, width: float, *, split_words: bool = False) -> str:
         """Break lines between words. A word that is too long stays whole, unless `split_words`."""
-        if self.width(text, size) <= width:
+        if self.width(text, size) <= width or (_SHORT_TERM.fullmatch(text) and not split_words):
             return text
         lines = []
         for paragraph in text.split("\n"):

@@ -33,7 +33,7 @@ names = {"horTh": "Hormone therapy", "tgrade": "Tumour grade", "age": "Age", "pn
 )
 
 plt.style.use("evalplots.paper")
-size = ep.figsize(mm=183, aspect=0.75)
+size = ep.figsize(mm=183, aspect=0.79)
 fig, ax = plt.subplot_mosaic("abc;dee", figsize=size, height_ratios=[7, 5])
 roc = {"kind": "roc", "reference": "Texture", "wording": "sensitivity"}
 ep.compare_models(y, risks, threshold={"Full": 0.33}, ax=ax["a"], **roc)

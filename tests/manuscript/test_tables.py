@@ -63,6 +63,10 @@ def test_each_number_of_a_table_is_the_figures(name, style):
     assert len(table.columns) > PRINTED[name].count("|")
     cells = {re.sub(r"\s", " ", cell) for cell in table.to_numpy().flat} - {""}
     assert cells
+    if name == "calibration":  # whose intervals have a column of their own
+        numbers = re.compile(r"−?[\d.·]+")
+        shown = set(numbers.findall(" ".join(shown)))
+        cells = set(numbers.findall(" ".join(cells)))
     # One number alone stands in a line with its name.
     assert all(
         cell in shown or any(cell in text for text in shown if ": " in text) for cell in cells

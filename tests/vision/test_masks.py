@@ -209,7 +209,8 @@ def test_every_named_class_is_drawn():
         ({"classes": ["sky", "road", "car"], "ignore_index": 2}, 24),
     ]:
         assert (
-            reading.legend(ep.draw_mask_iou(street, street, **options))[0] == f"Overlap: {pixels}"
+            reading.legend(ep.draw_mask_iou(street, street, **options))[0]
+            == f"Overlap: Pixels {pixels}"
         )
 
 

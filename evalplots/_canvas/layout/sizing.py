@@ -84,7 +84,12 @@ def make_room(states: Sequence[AxesState]) -> None:
 
     # An engine shares out what is left between the margins.
     margins = states[0].usual_margins()[[BOTTOM, TOP]].sum() + 2 * EDGE
-    grid.set_height_ratios(np.maximum(heights - margins, 1).tolist())
+    shares = np.maximum(heights - margins, 1)
+    if len(heights) > 1:
+        # A row's margins shrink with its share, so a very low row would be left with too little.
+        shares = np.maximum(shares, 0.7 * margins)
+        figure.set_figheight(min((shares + margins).sum() / 72, LARGEST[DOWN]))
+    grid.set_height_ratios(shares.tolist())
     for state, spec in zip(states, specs, strict=True):
         state.ax.set_subplotspec(spec)
 

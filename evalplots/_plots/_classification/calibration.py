@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -59,7 +60,6 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.numbers import DECIMALS
 from evalplots._plots._shared.prose import listed, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
@@ -89,7 +89,7 @@ from evalplots.metrics._result import Result
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
 _MOST_DETAILED = 3  # curves on an Axes, past which their bands and histograms cannot be read
 _MEASURES = ("slope", "intercept", "observed_expected", "brier", "ici", "ece")
-_SCORES = ("brier", "ici", "ece")  # which need three decimals, where the others would do with two
+_DIGIT_SPACE = "\N{FIGURE SPACE}"
 USUAL_MEASURES = ("slope", "intercept", "observed_expected", "brier")
 _ROLES = ["curve", "band", "guide", "dots", "intervals", "histogram", "legend", "note"]
 
@@ -619,19 +619,28 @@ def _entry(
     return Entry(line, name, cells, rows_if_alone)
 
 
+def _at_the_mark(words: Printed, column: list[Printed], decimals: Mapping[str, int]) -> str:
+    """Return a value, padded so that its decimal mark is in line with those of its `column`."""
+
+    def places(other: Printed) -> int:
+        return len(re.findall(r"\d*$", other.value(decimals))[0])
+
+    return words.value(decimals) + _DIGIT_SPACE * (max(map(places, column)) - places(words))
+
+
 def _measure_rows(state: AxesState, measures: Mapping[str, Printed]) -> list[Entry]:
     """Return a row for each measure, with columns of estimates and intervals whose digits align."""
     tr = translator(state)
     estimates = [words.estimate for words in measures.values()]
     level = shared_level(estimates)
     is_signed = any(estimate.low < 0 for estimate in estimates)
-    has_score = any(words.metric.name in _SCORES for words in measures.values())
     rows = []
     for label, words in measures.items():
-        aligned = replace(words, ratio_decimals=DECIMALS) if has_score else words
-        row = number_row(state, label, tr("Estimate"), aligned.value)
+        row = number_row(
+            state, label, tr("Estimate"), partial(_at_the_mark, words, list(measures.values()))
+        )
         if level is not None:
-            interval = {tr.level(level): partial(aligned.limits, signed=is_signed)}
+            interval = {tr.level(level): partial(words.limits, signed=is_signed)}
             row = replace(row, cells={**row.cells, **interval})
         rows.append(row)
     return rows

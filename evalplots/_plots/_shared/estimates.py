@@ -31,7 +31,6 @@ class Printed:
     estimate: Estimate
     percent: bool = False  # even where the format does not ask for it
     spread: float | None = None  # a standard deviation, which follows after ±
-    ratio_decimals: int = 2  # of a ratio or a coefficient
 
     @property
     def is_difference(self) -> bool:
@@ -93,9 +92,9 @@ class Printed:
         if self.is_difference or kind == "distance":
             return tr.fixed(value, decimals)
         if kind == "ratio":
-            return tr.ratio(value, self.ratio_decimals)
+            return tr.ratio(value)
         if kind == "coefficient":
-            return tr.coefficient(value, self.ratio_decimals)
+            return tr.coefficient(value)
         return tr.score(value, decimals)
 
 

@@ -83,9 +83,9 @@ class NumberPrinter:
             decimals = -math.floor(math.log10(value))
         return self.count(value, decimals)
 
-    def coefficient(self, value: float, decimals: int = 2) -> str:
+    def coefficient(self, value: float) -> str:
         """Return a coefficient, such as a calibration slope, to the decimals of a ratio."""
-        return self.count(value, self._ratio_decimals(decimals))
+        return self.count(value, self._ratio_decimals(2))
 
     def p_value(self, value: float) -> str:
         """Return a P value to the format's digits, or as "<" its floor or ">0.99"."""
