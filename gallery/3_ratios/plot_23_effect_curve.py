@@ -17,6 +17,6 @@ formula = "cr(age, df=4, constraints='center') + horTh + tgrade + np.log(pnodes)
 fit = CoxPHFitter().fit(trial, "time", "cens", formula=formula)
 
 plt.style.use("evalplots.paper")
-ax = ep.plot_effect_curve(fit, "age", reference=50, data=trial)
-ax.set_xlabel("Age, years")
+names = {"age": "Age, years", "horTh": "hormone therapy", "tgrade": "grade", "pnodes": "nodes"}
+ax = ep.plot_effect_curve(fit, "age", reference=50, names=names, data=trial)
 print(ep.caption(ax), ep.table(ax).to_string(), sep="\n\n")

@@ -21,6 +21,7 @@ with ep.config_context(lang="zh"):
     fig, ax = plt.subplot_mosaic("aa;bc", figsize=(5.9, 8.55), height_ratios=[6, 5])
     ep.plot_confusion_matrix(y, scores.argmax(1), classes=names, normalize=True, ax=ax["a"])
     ep.plot_classification_report(y, scores.argmax(1), classes=names, ax=ax["b"])
-    ep.plot_pr_tradeoff(y, scores, pos_label=8, threshold="f1", title="识别“八”的阈值", ax=ax["c"])
+    eight = {"classes": names, "pos_label": "八", "title": "识别“八”的阈值"}
+    ep.plot_pr_tradeoff(y, scores, threshold="f1", ax=ax["c"], **eight)
     ep.label_panels(fig, "(a)")
     print(ep.caption(fig), ep.table(ax["b"]).to_string(), sep="\n\n")

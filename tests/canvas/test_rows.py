@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import reading
 import samples
+from matplotlib.colors import same_color
 
 import evalplots as ep
 
@@ -111,3 +112,56 @@ def test_a_survival_reports_rows_fill_their_slot():
     *_, curve, rows = ep.report(*samples.risks_at_a_horizon()).axes
     plots = plots_of(rows)
     assert plots[0].bbox.y1 - plots[-1].bbox.y0 > 0.9 * curve.bbox.height
+
+
+def test_new_names_for_the_rows_reach_every_stacked_plot():
+    ax = plt.subplots(figsize=(5, 7))[1]
+    ep.compare_models(Y, SCORES, **UNLIKE, ax=ax)
+    ax.set_yticklabels(["A", "B", "C"])
+    ax.figure.draw_without_rendering()
+    for pane in (ax, *ax.child_axes):
+        assert {"A", "B", "C"} <= {text.get_text() for text in pane.texts}
+
+
+def test_a_plot_that_the_user_removes_is_left_out():
+    ax = ep.compare_models(Y, SCORES, **UNLIKE)
+    ax.child_axes[0].remove()
+    assert "Brier" not in reading.text(ax)
+
+
+def test_a_title_over_several_plots_takes_none_of_their_width():
+    ax = ep.compare_models(Y, SCORES, **UNLIKE, title="Title")
+    ax.figure.draw_without_rendering()
+    right = max(text.get_window_extent().x1 for text in ax.child_axes[-1].texts)
+    assert right > 0.97 * ax.figure.bbox.x1
+
+
+def test_larger_type_in_the_rows_does_not_shrink_the_title():
+    ax = ep.plot_odds_ratio(samples.estimates(samples.names(4)), title="Title")
+    size = ax.title.get_fontsize()
+    ax.tick_params(labelsize=12)
+    ax.figure.draw_without_rendering()
+    assert ax.title.get_fontsize() == size
+
+
+def test_intervals_and_the_key_follow_recoloured_dots():
+    ax = ep.plot_subgroups(Y, SCORES, by=samples.sites(["N", "S"]))
+    ax.figure.draw_without_rendering()
+    reading.artists(ax, "dots")[0].set_color("red")
+    ax.figure.draw_without_rendering()
+    assert same_color(reading.artists(ax, "intervals")[0].get_color(), ["red"])
+    key = [line for line in ax.lines if line.get_label() == "_nolegend_"]
+    assert same_color(key[0].get_color(), "red")
+
+
+def test_a_palette_may_name_a_lone_model_of_several_metrics():
+    options = {"metrics": ["auc", "brier"], "palette": {"A": "red"}}
+    ax = ep.plot_subgroups(Y, {"A": SCORES["Forest"]}, by=samples.sites(["N", "S"]), **options)
+    assert same_color(reading.artists(ax, "dots")[0].get_color(), "red")
+
+
+def test_one_narrow_ratio_adds_no_false_precision_to_the_others():
+    limits = {"term": ["a", "b"], "low": [1.00001, 4.1], "high": [1.00003, 45]}
+    ax = ep.plot_odds_ratio(pd.DataFrame({"OR": [1.00002, 12.3], **limits}))
+    assert "1.00002 (1.00001–1.00003)" in reading.text(ax)
+    assert "12.30 (4.10–45.00)" in reading.text(ax)

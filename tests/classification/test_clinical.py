@@ -40,7 +40,7 @@ def test_the_measures_of_calibration():
         assert ours.value == pytest.approx(fit.params[0])
         assert 1 < (ours.high - ours.low) / np.ptp(fit.conf_int()[0]) < 1.015  # HC3 against HC0
     assert result.brier.value == pytest.approx(sk.brier_score_loss(Y, SCORE))
-    assert f"Slope: {slope.params[0]:.3f}, " in reading.legend(ax)[0]
+    assert f"Slope: {slope.params[0]:.2f}" in reading.legend(ax)[0]
 
 
 def test_an_isotonic_curve():

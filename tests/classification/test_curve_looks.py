@@ -157,8 +157,8 @@ def test_folds_have_keys_unless_they_are_hidden():
 def test_a_lone_calibration_names_its_bars_and_aligns_its_decimals():
     ax = ep.plot_calibration(Y, MODELS["Forest"])
     assert "↑ Events   ↓ Non-events" in reading.strings(ax)
-    decimals = re.findall(r"\.(\d+)", " ".join(reading.legend(ax)))
-    assert [len(digits) for digits in decimals] == [3] * 12
+    places = re.findall(r": −?\d\.([\d\N{FIGURE SPACE}]+)", " ".join(reading.legend(ax)))
+    assert [len(after_the_mark) for after_the_mark in places] == [3] * 4
 
 
 def test_the_outcomes_keys_stand_above_the_header_in_the_strips_colours():

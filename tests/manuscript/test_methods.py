@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import samples
+import statsmodels.api as sm
 
 import evalplots as ep
 from evalplots._plots._shared.citations import bibliography
@@ -136,3 +137,27 @@ def test_a_trade_off_keeps_the_clinical_names_that_it_is_given():
     texts = " ".join([ep.caption(ax), *ep.table(ax).columns])
     assert "Sensitivity and PPV by threshold" in texts
     assert "recall" not in texts.lower()
+
+
+def test_half_cases_are_mentioned_only_where_they_were_added():
+    labels = SCORES["Forest"] > 0.5
+    nearly = labels.copy()
+    nearly[:2] = ~nearly[:2]
+    mentions = []
+    for other in (SCORES["Bayes"] > 0.3, nearly):
+        ax = ep.compare_models(Y, {"A": labels, "B": other}, metrics="ppv", reference="A")
+        mentions.append("half a case" in ep.methods(ax))
+    assert mentions == [False, True]
+
+
+def test_a_threshold_that_was_given_is_not_said_to_be_chosen():
+    assert "Thresholds were chosen" in ep.methods(roc(threshold="youden"))
+    assert "Where indicated, thresholds" in ep.methods(roc(threshold="youden"), roc(threshold=0.2))
+
+
+def test_an_effect_curve_takes_names_for_its_variables():
+    votes = sm.datasets.anes96.load_pandas().data
+    fit = sm.Logit.from_formula("vote ~ age + educ", votes).fit(disp=False)
+    ax = ep.plot_effect_curve(fit, "age", names={"age": "Age, years", "educ": "education"})
+    assert ax.get_xlabel() == "Age, years"
+    assert "age was modelled as linear. Estimates are adjusted for education." in ep.caption(ax)

@@ -65,8 +65,9 @@ def test_each_number_of_a_table_is_the_figures(name, style):
     assert cells
     if name == "calibration":  # whose intervals have a column of their own
         numbers = re.compile(r"−?[\d.·]+")
-        shown = set(numbers.findall(" ".join(shown)))
-        cells = set(numbers.findall(" ".join(cells)))
+        rows = [numbers.findall(row.replace("95%", "")) for row in reading.legend(ax)]
+        assert [numbers.findall(cell) for cell in table.iloc[0]] == rows
+        return
     # One number alone stands in a line with its name.
     assert all(
         cell in shown or any(cell in text for text in shown if ": " in text) for cell in cells
@@ -147,7 +148,7 @@ def test_a_multiclass_report_has_a_row_for_each_class_and_a_note():
     assert table.loc["0", ["AUC (95% CI)", "AP (95% CI)", "F1 (95% CI)"]].all()
     table = ep.table(ep.plot_roc(*samples.binary(), threshold="youden", ax=plt.figure().subplots()))
     assert "CIs at the threshold are widened" in table.attrs["note"]
-    assert "intervals for sensitivity and specificity in the data that chose" in ep.methods(table)
+    assert "intervals for sensitivity and specificity at a chosen threshold" in ep.methods(table)
 
 
 def test_a_forest_counts_its_models_cases_and_events():

@@ -208,10 +208,8 @@ def test_every_named_class_is_drawn():
         ({"classes": {1: "road", 2: "car"}}, 24),
         ({"classes": ["sky", "road", "car"], "ignore_index": 2}, 24),
     ]:
-        assert (
-            reading.legend(ep.draw_mask_iou(street, street, **options))[0]
-            == f"Overlap: Pixels {pixels}"
-        )
+        key = reading.legend(ep.draw_mask_iou(street, street, **options))
+        assert key[0].removesuffix(" px") == f"Overlap: {pixels}"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
-from matplotlib.colors import to_rgba
+from matplotlib.colors import same_color, to_rgba
 from matplotlib.markers import CARETLEFT, CARETLEFTBASE, CARETRIGHT, CARETRIGHTBASE
 
 from evalplots._canvas.artists import add_dots, dot_size, line_width
@@ -98,6 +98,7 @@ class ErrorBars(LayoutElement):
         size_props = {"markersize": props["markersize"]} if "markersize" in props else {}
         state.overrides.pin(self.dots, size_props)
 
+        self._color = to_rgba(color)  # of the dots, as last seen
         self.squares: PathCollection | None = None
         # A dot out of view gets an arrow too, even if it has no interval.
         leftmost = np.fmin(self.low, self.values)
@@ -111,9 +112,28 @@ class ErrorBars(LayoutElement):
         self.squares = self.ax.scatter(self.values, self.rows, marker="s", color=color, **look)
         self.areas = np.asarray(weights) / max(weights)
 
+    def fingerprint(self) -> Any:
+        return to_rgba(self.dots.get_color())
+
     def finish(self, ctx: LayoutContext) -> None:
+        if self.ax is not ctx.ax and self.ax not in ctx.ax.child_axes:  # the user removed it
+            return
+        self._follow_color()
         self._clip_intervals()
         self._size_markers(ctx)
+
+    def _follow_color(self) -> None:
+        """If the user recoloured the dots, recolour what still has their old colour."""
+        old, self._color = self._color, to_rgba(self.dots.get_color())
+        if old == self._color:
+            return
+        if same_color(self.lines.get_edgecolor(), old):  # type: ignore[arg-type]
+            self.lines.set_color([self._color])
+        if same_color(self.dots.get_markeredgecolor(), old):
+            self.dots.set_markeredgecolor(self._color)
+        for tips in self.arrows.tips:
+            if same_color(tips.get_color(), old):
+                tips.set_color(self._color)
 
     def _clip_intervals(self) -> None:
         """Draw the part of each interval that is within the x limits."""

@@ -279,14 +279,27 @@ def _slide_into_span(
         return
 
     axes_length = ctx.width if direction == ACROSS else ctx.height
-    if direction == DOWN:
-        body_length = ctx.height - ctx.headroom
-    else:
-        body_length = ctx.body_width if text in titles_of(ctx.ax) else ctx.width
-    aligned_start = share_before * (body_length - width)
+    body_length = ctx.width if direction == ACROSS else ctx.height - ctx.headroom
+    shift = _title_shift(ctx, text) if text in titles_of(ctx.ax) else 0
+    aligned_start = share_before * (body_length - width) + shift
     start = min(max(aligned_start, span[0]), span[1] - width)
-    position[direction] = round((start + share_before * width) / axes_length, 6)
+    position[direction] = round((start - shift + share_before * width) / axes_length, 6)
     ctx.overrides.slid[text] = position[direction]
     text.set_position((position[0], position[1]))
     if direction == ACROSS:
         ctx.reach = min(ctx.reach[0], start), max(ctx.reach[1], start + width)
+
+
+def _title_shift(ctx: LayoutContext, title: Text) -> float:
+    """How far right a title moves, in points, to head the plots beside its Axes too."""
+    return _SHARE_BEFORE[title.get_horizontalalignment()] * (ctx.body_width - ctx.width)
+
+
+def shift_titles(ctx: LayoutContext) -> None:
+    """Move the titles over all plots of their panel.
+
+    The shift goes into their transform, as a layout engine would make room for an x past 1.
+    """
+    for title in titles_of(ctx.ax):
+        shift = ScaledTranslation(_title_shift(ctx, title) / 72, 0, ctx.ax.figure.dpi_scale_trans)
+        ctx.overrides.set(title, "transform", ctx.overrides.original(title, "transform") + shift)

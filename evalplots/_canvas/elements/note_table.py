@@ -18,13 +18,19 @@ _BASELINE = 1.05  # below the top of a row
 _MOST_HEIGHT = 0.4  # of the room's height, past which the table is left out
 
 
+class _Key(NamedTuple):
+    """Which text of the table is meant."""
+
+    column: int
+    row: int  # 0 for the header
+    is_label: bool  # of its row, before this column, and so aligned on the left
+
+
 class _Cell(NamedTuple):
     """A string and its place, in points from the Axes' lower left corner."""
 
     string: str
     place: tuple[float, float]
-    is_header: bool
-    is_label: bool  # of its row, and so aligned on the left
 
 
 class NoteTable(LayoutElement):
@@ -36,9 +42,8 @@ class NoteTable(LayoutElement):
         """`subject` stands before the names, and `label` before the `numbers`."""
         self.labels = (subject, label)
         self.columns = list(numbers.items())
-        # A cell's key is (column, row). The labels before column i have the column ~i.
-        self._cells: dict[tuple[int, int], _Cell] = {}
-        self._texts: dict[tuple[int, int], Annotation] = {}
+        self._cells: dict[_Key, _Cell] = {}
+        self._texts: dict[_Key, Annotation] = {}
         self._segments: list[list[tuple[float, float]]] = []  # of the rules, in points
         self._rules: LineCollection | None = None
 
@@ -64,9 +69,9 @@ class NoteTable(LayoutElement):
         column_ends = np.linspace(left + label_width, left + width, len(bands[0]) + 1)[1:]
         for band in bands:
             top = -ctx.margins[BOTTOM] - _GAP_ABOVE * size
-            self._put_column(~band[0], self.labels, left, top, size)
+            self._put_column(band[0], self.labels, (left, top), size, is_label=True)
             for index, end in zip(band, column_ends, strict=False):
-                self._put_column(index, columns[index], end, top, size)
+                self._put_column(index, columns[index], (end, top), size, is_label=False)
             rule_y = top - _ROW_HEIGHT * size
             self._segments.append([(left, rule_y), (left + width, rule_y)])
             ctx.margins[BOTTOM] += (_GAP_ABOVE + 2 * _ROW_HEIGHT) * size
@@ -82,18 +87,24 @@ class NoteTable(LayoutElement):
         return list(zip(map(str, ctx.shorten(names, size, room, 1)), numbers, strict=True))
 
     def _put_column(
-        self, index: int, strings: tuple[str, str], x: float, top: float, size: float
+        self,
+        index: int,
+        strings: tuple[str, str],
+        corner: tuple[float, float],
+        size: float,
+        is_label: bool,
     ) -> None:
-        """Record the places of a header and of what stands under it."""
+        """Record the places of a header, which hangs from `corner`, and of what stands under it."""
+        x, top = corner
         for row, string in enumerate(strings):
             baseline = top - (row * _ROW_HEIGHT + _BASELINE) * size
-            self._cells[index, row] = _Cell(string, (x, baseline), row == 0, index < 0)
+            self._cells[_Key(index, row, is_label)] = _Cell(string, (x, baseline))
 
     def finish(self, ctx: LayoutContext) -> None:
         for key, cell in self._cells.items():
             if key not in self._texts:
-                color = ctx.style.quiet if cell.is_header else ctx.style.text_color
-                align = "left" if cell.is_label else "right"
+                color = ctx.style.quiet if key.row == 0 else ctx.style.text_color
+                align = "left" if key.is_label else "right"
                 self._texts[key] = ctx.annotate(
                     (0, 0), "axes fraction", role="note", ha=align, va="baseline", color=color
                 )

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.transforms import Bbox
 
-from evalplots._canvas.elements.headings import fit_axis, margins_of
+from evalplots._canvas.elements.headings import fit_axis, margins_of, shift_titles
 from evalplots._canvas.elements.table import END_MARGIN, HEADER_Y, TextTable
 from evalplots._canvas.elements.table_columns import (
     BESIDE,
@@ -81,20 +81,27 @@ class Panes(LayoutElement):
         self._is_side_by_side = False
 
     def fingerprint(self) -> Any:
-        children = [table.ax for table in self.tables[1:]]
+        children = [table.ax for table in self.tables[1:] if table.ax.figure is not None]
         return [(ax.get_xlim(), ax.get_xscale(), ticks_state(ax.xaxis)) for ax in children]
 
     def arrange(self, ctx: LayoutContext) -> None:
-        first = self.tables[0]
+        first, *others = self.tables
+        others = [table for table in others if table.ax in ctx.ax.child_axes]  # unless removed
+        self.tables = [first, *others]
         for table in self.tables:
-            table.take_users_names()
+            if self.have_same_rows:
+                table.take_users_names(first.ax)
+            table.take_users_names(table.ax)
             table.take_edits(ctx)
         self._size = size = self._text_size(ctx)
+        crowded_before = set(ctx.crowded)
         self._is_side_by_side = self._suits_side_by_side(ctx)
         if self._is_side_by_side:
             self._arrange_across(ctx)
         else:
             self._arrange_down(ctx)
+        if size != ctx.text_size and not ctx.panel.is_draft:
+            ctx.crowded = crowded_before  # smaller type elsewhere would not shrink the user's
         ctx.reserve(LEFT, first.reach(LEFT, size))
         ctx.ax.yaxis.labelpad = ctx.margins[LEFT] + size / 2
         ctx.indent = -ctx.margins[LEFT]
@@ -224,6 +231,8 @@ class Panes(LayoutElement):
             table.write(ctx, size)
             is_shaded_by_first = self._is_side_by_side and table is not first
             table.shade(ctx, None if is_shaded_by_first else (left, right))
+        if len(self.tables) > 1:
+            shift_titles(ctx)
 
 
 def _line_up(ctx: LayoutContext, tables: list[TextTable], size: float) -> None:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LogNorm, to_hex
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
@@ -46,6 +47,23 @@ class SideAxis(LayoutElement):
         margins = margins_of(ctx, child.yaxis)
         margins[RIGHT] += beyond_parent
         ctx.margins = np.maximum(ctx.margins, margins)
+
+
+class CurvesAxis(SideAxis):
+    """A second y axis for one curve, whose colour it keeps."""
+
+    def __init__(self, child: Axes, curve: Line2D) -> None:
+        super().__init__(child)
+        self.curve = curve
+        self._color: str | None = None  # of the curve, as last seen
+
+    def fingerprint(self) -> str:
+        return to_hex(self.curve.get_color())
+
+    def finish(self, ctx: LayoutContext) -> None:
+        if self._color != self.fingerprint():
+            self._color = self.fingerprint()
+            self.child.set_color(ctx.style.readable(self._color, 4.5))  # type: ignore[attr-defined]
 
 
 @dataclass

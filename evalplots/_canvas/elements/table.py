@@ -90,9 +90,9 @@ class TextTable:
         is_left = side == LEFT
         return [fitted for fitted in self.fitted if fitted.column.left == is_left]
 
-    def take_users_names(self) -> None:
-        """If the user set tick labels on the y axis, put them in the first column."""
-        axis = self.ax.yaxis
+    def take_users_names(self, ax: Axes) -> None:
+        """If the user set tick labels on the y axis of `ax`, put them in the first column."""
+        axis = ax.yaxis
         formatter = axis.get_major_formatter()
         if isinstance(formatter, FuncFormatter | FixedFormatter):
             places = list(axis.get_majorticklocs())

@@ -277,8 +277,18 @@ class ReportLayer(CaseLayer[Confusion | ClassMatrices]):
     def points_of(self, result: Confusion | ClassMatrices) -> dict[str, OperatingPoint]:
         return points_of_matrices(result)
 
+    def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        yield from super().sentences(tr, series, state)
+        if isinstance(series.result, ClassMatrices):
+            yield tr("An observation can have several labels, or none.")
+            yield tr("Support is the number that truly have a label, and in averages their sum.")
+        else:
+            yield tr("Support is the true number in a class.")
+
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
+        if isinstance(series.result, ClassMatrices):
+            yield Statement(Topic.DEFINITIONS, tr("Micro averages pool the counts of all labels."))
         for sentence in (
             "Macro averages are unweighted means over the classes.",
             "Weighted averages weigh the classes by their numbers of cases.",

@@ -150,7 +150,7 @@ def plot_score_distribution(
     font : str or path, optional
         A family name, or a .ttf, .otf or .ttc file. CJK text needs none.
     **style
-        Properties of the curves, such as ``color`` or ``linewidth``.
+        Properties of the curves, such as ``linewidth``. ``color`` is that of the positive cases.
 
     See Also
     --------

@@ -25,7 +25,7 @@ from evalplots._canvas.artists import (
 )
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import AutoLegend, Entry
-from evalplots._canvas.elements.side_axes import SideAxis
+from evalplots._canvas.elements.side_axes import CurvesAxis, SideAxis
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.spec import AxesSpec
@@ -294,14 +294,14 @@ def plot_pr_tradeoff(
     y_unit: Unit = "score" if "f1" in chosen else "proportion"
     set_axis(state, "y", _y_label(tr, chosen), UNIT, unit=y_unit)
     top_cost = _top_cost(traces) if "cost" in chosen else 1.0
-    cost_color = None
+    cost_curve = None
     if is_by_model:
         _draw_by_model(state, traces, layer.metrics, series_props, top_cost)
     else:
-        colors = _draw_by_metric(state, traces[0], series_props, top_cost)
-        cost_color = colors.get("cost")
+        lines = _draw_by_metric(state, traces[0], series_props, top_cost)
+        cost_curve = lines.get("cost")
     if "cost" in chosen:
-        _add_cost_axis(state, top_cost, cost_color)
+        _add_cost_axis(state, top_cost, cost_curve)
     return close(state)
 
 
@@ -452,18 +452,17 @@ def _with_points(detectors: list[Series[Detection]], threshold: Any) -> list[Ser
 
 def _draw_by_metric(
     state: AxesState, model: _Traces, series_props: SeriesProps, top_cost: float
-) -> dict[str, Any]:
-    """Draw a lone model's metrics, each with its own legend row, and return their colours."""
-    entries = []
-    colors = {}
-    for metric, props in zip(model.lines, series_props.on(state), strict=True):
-        line = _draw_metric(state, model, metric, top_cost, props)
-        entries.append(_metric_entry(state, line, metric, model.point))
-        colors[metric] = props["color"]
+) -> dict[str, Line2D]:
+    """Draw and return a lone model's line for each metric, each with its own legend row."""
+    lines = {
+        metric: _draw_metric(state, model, metric, top_cost, props)
+        for metric, props in zip(model.lines, series_props.on(state), strict=True)
+    }
+    entries = [_metric_entry(state, line, metric, model.point) for metric, line in lines.items()]
     if model.point is not None:
         draw_threshold_line(state, model.point, 1)
     add_entries(state, entries, (0.5, 0))
-    return colors
+    return lines
 
 
 def _draw_by_model(
@@ -583,7 +582,7 @@ def _read_metrics(metrics: Any, curves: Sequence[PrecisionRecall | Detection]) -
         raise ValueError("metrics is empty.")
     for metric in chosen:
         check_choice("Each of metrics", metric, _METRICS)
-    check_distinct(chosen, "metrics")
+    check_distinct([_usual_name(metric) for metric in chosen], "metrics, with its synonyms,")
     if "cost" in chosen and not costed:
         raise ValueError('The metric "cost" needs costs: pass threshold=ep.Cost(fp=..., fn=...).')
     return chosen
@@ -634,18 +633,16 @@ def _top_cost(curves: Iterable[_Traces]) -> float:
     return float(5 * (second_tick - first_tick))
 
 
-def _add_cost_axis(state: AxesState, top: float, color: Any) -> None:
-    """Add an axis for costs up to `top` on the right, in their curve's `color` if given."""
+def _add_cost_axis(state: AxesState, top: float, curve: Line2D | None) -> None:
+    """Add an axis for costs up to `top` on the right, in the colour of their lone `curve`."""
     to_cost = partial(operator.mul, top)
     to_height = partial(operator.mul, 1 / top)
     side: Any = state.ax.secondary_yaxis("right", functions=(to_cost, to_height))
     side.set_ylabel(translator(state)("Cost per case"))
     number_axis(side.yaxis, PlainFormatter(True, state.number_format))
     side.yaxis.set_major_locator(MultipleLocator(top / 5))
-    if color is not None:
-        side.set_color(state.style.readable(color, 4.5))
     state.add(LineWeights(side))
-    state.add(SideAxis(side))
+    state.add(SideAxis(side) if curve is None else CurvesAxis(side, curve))
 
 
 def _draw_metric(

@@ -206,8 +206,8 @@ def _pane_of_scores(
     splits = _splits_of(result, keys)
     quantity = _quantity(tr, result, splits)
     has_heading = has_peers and not names_metrics
-    write_header = interval_header if has_heading else Translator.header
-    headers = [write_header(tr, quantity, shared_level(scores))]
+    level = shared_level(scores)
+    headers = [interval_header(tr, quantity, level) if has_heading else tr.header(quantity, level)]
     if shows_sd(result):
         headers.append(tr("SD"))
     if result.reference is not None:
@@ -271,9 +271,8 @@ def score_axis(
     metric = result._as_measured(keys[0])
     if metric.known_name in _IDEALS:
         scores = [*scores, Estimate(_IDEALS[metric.known_name])]
-    elif (
-        len(scores) == 1 and metric.known_name
-    ):  # which alone would fill its axis, and show nothing
+    elif len(scores) == 1 and metric.known_name:
+        # A lone interval would fill its axis, and show nothing.
         scale = (0.5, 1) if metric.known_name in ("auc", "c_index") else (0, metric.bounds[1])
         scores = [*scores, *map(Estimate, scale)]
     ends = np.array(_ends(scores))
@@ -358,7 +357,8 @@ def _difference_labels(
         label = tr("Difference from {}", escape_mathtext(reference))
     model_names, label = model_names_and_label(tr, result, keys, label)
     name_of = dict(zip(result.scores, model_names, strict=True))
-    if reference is not None:  # it has no row, so its own threshold goes into the label
+    is_at_threshold = isinstance(result, Comparison) and not set(keys).isdisjoint(result._of_labels)
+    if reference is not None and is_at_threshold:  # with no row, its threshold goes into the label
         label = label.replace(escape_mathtext(reference), name_of[reference], 1)
     return label, name_of
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, ClassVar, Literal
@@ -243,15 +243,15 @@ def plot_subgroups(
         result.references.items(), models_and_metrics
     ):
         result.difference(level, reference, metric, model)  # so that none fails while drawing
-    # A lone model's palette colours its metrics.
-    is_by_metric = palette is not None and len(result.overall) == 1 < len(result._whole.metrics)
     model_names = [name_in(result._whole, model) for model in result.overall]
+    is_by_metric = _colours_metrics(palette, model_names, result._whole.metrics)
     series_props = SeriesProps(
         result._whole.metrics if is_by_metric else model_names, palette, style
     )
 
     state = begin(SubgroupsLayer([Series("", result)]), _subgroups_spec(result), options)
-    _draw(state, result, marker_props(list(series_props.on(state)), series_props.style))
+    dot_props = marker_props(list(series_props.on(state)), series_props.style)
+    _draw(state, result, dot_props, is_by_metric)
     return close(state)
 
 
@@ -383,6 +383,13 @@ def _test_cells(
     return cells | {p_label: table.p_value(result._whole._as_measured(metric), test)}
 
 
+def _colours_metrics(palette: Any, models: list[str], metrics: Sequence[str]) -> bool:
+    """Whether a palette is for the metrics, as a lone model's is unless it names that model."""
+    if palette is None or len(models) > 1 or len(metrics) == 1:
+        return False
+    return not (isinstance(palette, Mapping) and models[0] in map(str, palette))
+
+
 def _subgroups_spec(result: Subgroups) -> AxesSpec:
     """Return the spec of a panel with a plot for each metric."""
     variables = {level.variable for level in result._levels.values()}
@@ -393,15 +400,16 @@ def _subgroups_spec(result: Subgroups) -> AxesSpec:
     return replace(spec, places=(None, (list(result._levels), list(result.overall))))
 
 
-def _draw(state: AxesState, result: Subgroups, dot_props: list[ArtistProps]) -> None:
+def _draw(
+    state: AxesState, result: Subgroups, dot_props: list[ArtistProps], is_by_metric: bool
+) -> None:
     """Draw a plot for each metric, its lines at the values for all cases, and the notes.
 
-    `dot_props` styles each model or, if there are more of them than models, each metric.
+    `dot_props` styles each model or, with `is_by_metric`, each metric.
     """
     tr = translator(state)
     whole = result._whole
     models = list(result.overall)
-    is_by_metric = len(dot_props) > len(models)
     panes = [
         _pane(state, result, metric, first_series=index if is_by_metric else 0)
         for index, metric in enumerate(whole.metrics)

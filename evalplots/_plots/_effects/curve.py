@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -65,6 +65,7 @@ from evalplots._plots._shared.prose import continued, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array, Font, Label, Lang, LegendPlace, Palette, Styles
+from evalplots._validation import check_choice
 from evalplots.metrics import EffectCurve, effect_curve
 from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._ready import computed_or_ready
@@ -79,6 +80,7 @@ def plot_effect_curve(
     *,
     reference: float | None = None,
     at: Mapping[str, Any] | None = None,
+    names: Mapping[str, str] | None = None,
     data: Any = None,
     measure: Literal["odds", "risk", "rate", "hazard"] | None = None,
     pos_label: Label = None,
@@ -109,6 +111,8 @@ def plot_effect_curve(
         The value at which the ratio is 1. The default is the median.
     at : mapping, optional
         The value of each variable that this one interacts with, as in ``{"sex": "F"}``.
+    names : mapping, optional
+        New names for the model's variables, for the axis and the figure's legend.
     data : data frame, optional
         The frame that a lifelines model was fitted on, since it keeps no covariates.
     measure : {"odds", "risk", "rate", "hazard"}, optional
@@ -179,6 +183,8 @@ def plot_effect_curve(
         pos_label=pos_label,
         ci=ci,
     )
+    if names is not None:
+        result = _renamed(result, names)
     name = at_text(result) if label is None else str(label)
     series_props = SeriesProps([name], palette, style)
 
@@ -194,6 +200,27 @@ def plot_effect_curve(
     _mark_reference(state, result.reference)
     _add_legend_entry(state, result, name, line)
     return close(state)
+
+
+def _renamed(result: EffectCurve, names: Mapping[str, str]) -> EffectCurve:
+    """Return the curve with the user's names for its variables."""
+    if not isinstance(names, Mapping):
+        raise TypeError(f"names must map variables to new names; got {type(names).__name__}.")
+    design = result._design
+    for name in names:
+        check_choice("Each key of names", name, [*design.variables, *design.strata])
+
+    def renamed(old_names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(str(names.get(name, name)) for name in old_names)
+
+    (variable,) = renamed([result.variable])
+    return replace(
+        result,
+        variable=variable,
+        at=dict(zip(renamed(result.at), result.at.values(), strict=True)),
+        _terms=renamed(result._terms),
+        _design=replace(design, variables=renamed(design.variables), strata=renamed(design.strata)),
+    )
 
 
 def _draw_curve(state: AxesState, result: EffectCurve, name: str, props: ArtistProps) -> Line2D:
@@ -267,12 +294,13 @@ class EffectCurveLayer(Layer[EffectCurve]):
 
     @property
     def variable(self) -> str:
-        """The variable's name, as the x axis has it but with no unit in brackets."""
+        """The variable's name, as the x axis has it but with no unit after it."""
         name = self.results[0].variable
         label = "" if self.ax is None else self.ax.get_xlabel()
         if label in ("", escape_mathtext(name)):
-            return name
-        return continued(re.sub(r"\s*[(（].*[)）]$", "", label.replace("\n", " ")) or name)
+            label = name
+        without_unit = re.sub(r"\s*[(（].*[)）]$|[,，] ?\S+$", "", label.replace("\n", " "))
+        return continued(without_unit or name)
 
     def cases(self) -> list[ModelCases]:
         (series,) = self.series
@@ -289,6 +317,8 @@ class EffectCurveLayer(Layer[EffectCurve]):
         )
         if self.shaded and can_be_seen(state, "band") and result._confidence.level:
             yield band_sentence(tr, result._confidence.level)
+        if not math.isnan(result.p_nonlinear) and can_be_seen(state, "legend"):
+            yield tr("P values are from Wald tests of overall association and of nonlinearity.")
 
     def methods(self, tr: Translator, series: Series[EffectCurve]) -> Iterator[Statement]:
         result = series.result

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from evalplots._plots._shared.layer import Statement, Topic
-from evalplots._plots._shared.prose import listed, plural
+from evalplots._plots._shared.prose import continued, listed, plural
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -25,6 +25,8 @@ def ratio_title(
     """Write a legend's opening, such as "Odds ratios from logistic regression (outcome: death)"."""
     measure = result.measure.capitalize()
     subject = plural(tr, measure) if is_several else tr(measure)
+    if getattr(result, "interactions", None):
+        subject = tr("Subgroup {}", continued(subject))
     if kind := shared_kind(designs):
         subject = tr("{} from {}", subject, tr(kind))
     return subject if result.event is None else tr("{} (outcome: {})", subject, result.event)

@@ -502,13 +502,18 @@ def _ratio(tr: Translator, row: Effect, decimals: int) -> str:
 
 
 def ratio_text(tr: Translator, ratio: Estimate, decimals: int) -> str:
-    """Write a ratio and its interval."""
+    """Write a ratio and its interval, with the column's `decimals` or as many as it needs."""
+    decimals = max(decimals, _decimals_needed(ratio))
     return tr.estimate(ratio, partial(tr.ratio, decimals=decimals))
 
 
 def column_decimals(ratios: Iterable[Estimate]) -> int:
-    """Return the decimals of a column of ratios: two, or more if two would mislead in any row."""
-    return max(map(_decimals_needed, ratios), default=_USUAL_DECIMALS)
+    """Return the decimals of a column of ratios: two, or three if two would mislead in any row.
+
+    A row that needs still more keeps them to itself, as they would be false precision in the rest.
+    """
+    one_more = _USUAL_DECIMALS + 1
+    return one_more if one_more in map(_decimals_needed, ratios) else _USUAL_DECIMALS
 
 
 def _decimals_needed(ratio: Estimate) -> int:

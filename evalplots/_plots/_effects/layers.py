@@ -76,6 +76,12 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
             yield tr("Bars show the risk in each group.")
         else:
             yield tr("Bars show the odds in each group.")
+        if result.groups is not None and can_be_seen(state, "bracket"):
+            unexposed, exposed = result.groups
+            sentence = tr("The bracket gives the ratio of {} to {}", exposed, unexposed)
+            if result.ratio.has_interval and result.ratio.level:
+                sentence = tr("{}, with its {} CI", sentence, tr.percentage(result.ratio.level))
+            yield tr("{}.", sentence)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         if series.result.corrected:
@@ -134,8 +140,6 @@ class ForestLayer(Layer[Effects]):
         ratios = ratio_title(
             tr, result, bool(kinds) or len(result.rows) > 1, result._designs.values()
         )
-        if result.interactions:
-            ratios = tr("{} in each subgroup", ratios)
         if not kinds:
             return ratios
         title = tr("{} {}", listed(tr, map(tr, kinds)), continued(ratios))

@@ -53,7 +53,10 @@ def size_sentences(
     subjects: str | None,
 ) -> Iterator[str]:
     """Yield a sentence for each distinct set of cases, under its name if the figure has several."""
-    cohorts = _cohorts([counted for state in states for counted in _counted_in(state)])
+    every_model = [counted for state in states for counted in _counted_in(state)]
+    if subjects:  # which stands for each plot's own noun
+        every_model = [counted._replace(noun="") for counted in every_model]
+    cohorts = _cohorts(every_model)
     if len(cohorts) > _MOST_COHORTS:
         sizes = [cohort[0].sample.cases or 0 for cohort in cohorts]
         size = _size(tr, tr("{} to {}", tr.count(min(sizes)), tr.count(max(sizes))), subjects)
@@ -184,6 +187,8 @@ def _described(tr: Translator, cohort: list[_Counted], subjects: str | None) -> 
         return tr("{}, with {}", size, tr("{} events", tr.count(events)))
     share = _rounded_percentage(tr, events / cases)
     names = [sample.positive for sample in with_events if sample.positive not in _BARE_LABELS]
+    if names and str(names[0])[-1:].isnumeric():  # which in some languages would run into the count
+        return tr("{}, including {} ({}) of class “{}”", size, tr.count(events), share, names[0])
     if names:
         sentence = "{}, including {} ({}) with the outcome “{}”"
         return tr(sentence, size, tr.count(events), share, names[0])

@@ -12,6 +12,7 @@ from evalplots._plots._shared.method_names import (
     CENSORING,
     CLUSTERED,
     FIXED_CENSORING,
+    HALF_CASES,
     SIMULTANEOUS,
     WEIGHTED,
     MethodParts,
@@ -239,8 +240,8 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[_Use]) 
         has_tests = any(use.is_test for use in simultaneous)
         what = tr("confidence intervals and P values" if has_tests else "confidence intervals")
         sentence = (
-            "To allow for that choice, {} for {} in the data that chose the threshold were made "
-            "{}; point estimates were not corrected for optimism."
+            "To allow for that choice, {} for {} at a chosen threshold, in the data that chose it, "
+            "were made {}; point estimates were not corrected for optimism."
         )
         yield tr(sentence, what, _metrics(tr, simultaneous), band)
     if with_plain_inference:
@@ -281,13 +282,14 @@ def _of_tests(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
         yield tr("Confidence intervals for differences were otherwise obtained by these methods.")
     elif with_intervals:
         yield tr("Confidence intervals for differences were obtained by the same methods.")
-    if any(use.method.base == "paired jackknife" and use.is_at_threshold for use in tests):
+    if padded := [use for use in tests if HALF_CASES in use.method.allowances]:
         correction = adapted(
             tr("half a case was added to each discordant cell"), "Agresti & Min, 2005"
         )
-        yield tr(
-            "Where fewer than five classifications differed in one of two classes, {}.", correction
+        sentence = (
+            "In the jackknife for {}, where under five classifications of a class differed, {}."
         )
+        yield tr(sentence, _metrics(tr, padded), correction)
     if any(use.method.base == "exact McNemar" for use in with_intervals):
         interval = cited(tr("the exact interval that agrees with it"), "Fay & Lumbard, 2021")
         yield tr("McNemar's test was accompanied by {}.", interval)

@@ -200,6 +200,7 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     points = points_in(tr, [source.layer for source in sources])
     chosen_here = {named.point.threshold for named in points if named.point.chosen}
     applied = {named.point.threshold for named in points if is_only_applied(named)}
+    has_given = any(not aim_of(tr, named.point) for named in points)
     for named in points:
         point = named.point
         aim = aim_of(tr, point)
@@ -220,6 +221,8 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
             text = tr("Thresholds were chosen in separate data to {}.", aim)
         else:
             text = tr("Thresholds were chosen in the evaluation data to {}.", aim)
+        if has_given:
+            text = tr("{}, {}", tr("Where indicated"), continued(text))
         yield Statement(Topic.THRESHOLDS, text)
 
 

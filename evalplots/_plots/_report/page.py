@@ -11,7 +11,7 @@ from evalplots._plots._report.panels import Panel
 
 COLUMNS = 6  # of the grid, which one, two or three panels can share
 # The height of a row, by its tallest shape.
-_HEIGHTS = {"square": 1.0, "rows": 0.6, "matrices": 0.6, "one row": 0.25}
+_HEIGHTS = {"square": 1.0, "rows": 0.6, "matrices": 1.0, "one row": 0.25}
 
 # In ems.
 _SQUARE = 24.7  # the width of a square panel, which makes three of them 183 mm in the paper style

@@ -28,7 +28,7 @@ from evalplots._plots._comparison.compare import compare_models
 from evalplots._plots._survival.time_auc import plot_time_auc
 from evalplots._plots._vision.detectors import plot_class_ap, plot_detection_errors
 from evalplots._plots._vision.score_rows import read_results
-from evalplots.metrics import Detection
+from evalplots.metrics import Comparison, Detection, Segmentation
 from evalplots.metrics._classification.counting import confusion_of_labels
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._comparison.classifiers import (
@@ -41,6 +41,7 @@ from evalplots.metrics._ready import check_all_at_defaults
 from evalplots.metrics._result import Result
 from evalplots.metrics._survival.time_auc import TimeAucRequest
 
+_MOST_IN_HALF_A_ROW = 6  # columns of matrices
 _MOST_CLASSES = 11  # which with their mean are as many rows as COCO's numbers
 
 
@@ -56,7 +57,9 @@ class Panel:
     def shape(self) -> Literal["square", "rows", "one row", "matrices"]:
         """What it draws. Rows of estimates, and several models' matrices, need more width."""
         if self.options.get("kind") == "confusion":
-            return "matrices"
+            comparison = self.data[0]
+            columns = len(comparison._evaluations) * len(comparison._data.classes.names)
+            return "matrices" if columns > _MOST_IN_HALF_A_ROW else "rows"
         if self.plot is compare_models and len(self.data[0]._evaluations) == 1:
             return "one row"
         is_of_rows = self.plot in (compare_models, plot_class_ap, plot_detection_errors)
@@ -73,6 +76,8 @@ def detector_panels(
     """Return the panels for a detection result, or for a mapping of names to several."""
     if not isinstance(source, Result | Mapping):
         raise TypeError("y_score is missing.")
+    if isinstance(source, Segmentation):
+        raise TypeError("A segmentation has no report. Draw it with ep.plot_case_scores(result).")
     first, *others = read_results(source, Detection).values()
     check_all_at_defaults(first, rows)
     check_all_at_defaults(first, intervals)
@@ -194,10 +199,9 @@ def _panels_of_labels(
         matrix = confusion_of_labels(y_true, y_pred, rows, intervals.read())
         return [Panel(plot_confusion_matrix, matrix), Panel(plot_classification_report, matrix)]
     comparison = compare_rows(y_true, y_pred, rows, intervals)
-    panels = [Panel(compare_models, comparison, palette=palette)]
-    if comparison._data.indicators is None:
-        panels.append(Panel(compare_models, comparison, kind="confusion", palette=palette))
-    return panels
+    if comparison._data.indicators is not None:  # several labels a case have no one matrix
+        return [Panel(compare_models, comparison, palette=palette)]
+    return _comparison_panels(comparison, palette)
 
 
 def _panels_of_classes(
@@ -223,7 +227,7 @@ def _panels_of_classes(
     if task.are_probabilities:
         panels.append(Panel(plot_calibration, models, **other))
     if task.is_several:
-        return [*panels, *_comparison_panels(task, other["palette"])]
+        return [*panels, *_comparison_panels(task.comparison(), other["palette"])]
     matrix = task.matrix()
     return [
         *panels,
@@ -268,13 +272,12 @@ def _panels_of_one_class(
         panels.append(Panel(plot_gain, with_scores, palette=main["palette"]))
         panels.append(Panel(plot_det, with_scores, threshold=cut, **other))
     if task.is_several:
-        panels += _comparison_panels(task, other["palette"])
+        panels += _comparison_panels(task.comparison(), other["palette"])
     return panels
 
 
-def _comparison_panels(task: Classifiers, palette: Any) -> list[Panel]:
+def _comparison_panels(comparison: Comparison, palette: Any) -> list[Panel]:
     """Return the panels of several models' confusion matrices and of their metrics."""
-    comparison = task.comparison()
     return [
         Panel(compare_models, comparison, kind="confusion", palette=palette),
         Panel(compare_models, comparison, palette=palette),

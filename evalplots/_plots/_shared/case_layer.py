@@ -130,7 +130,8 @@ class CaseLayer(Layer[SomeResult]):
             )
             yield Statement(Topic.DATA, tr(sentence, len(folds)))
         if isinstance(series.result, ClassCurves | ClassMatrices):
-            yield Statement(Topic.DEFINITIONS, tr("Each class was evaluated against all others."))
+            sentence = "Each class was evaluated separately, as present or absent."
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
         if isinstance(series.result, ClassCurves) and "macro" in series.result.averages:
             sentence = "Macro averages are unweighted means over the classes."
             yield Statement(Topic.DEFINITIONS, tr(sentence))

@@ -89,23 +89,26 @@ def matching_statements(
 ) -> Iterator[Statement]:
     """Yield what the Methods say of how boxes were matched, and of the average precision."""
     protocol = cited(tr("the COCO protocol"), "Lin et al., 2014")
-    yield Statement(Topic.DATA, tr("Predicted and true boxes were matched by {}.", protocol))
-    if is_of_ap and result.iou_threshold == "coco":
-        thresholds = tr.span(tr.plain(0.5), tr.plain(0.95))
-        sentence = "Unless one threshold is stated, AP was averaged over IoU thresholds of {}."
-        yield Statement(Topic.DATA, tr(sentence, thresholds))
-    elif isinstance(result, DetectionErrors):
-        sentence = "Errors and their gains in AP were computed at an IoU threshold of {}."
-        yield Statement(Topic.DATA, tr(sentence, tr.plain(f"{result.iou_threshold:g}")))
-    elif is_of_ap:
-        sentence = "AP was computed at an IoU threshold of {}."
-        yield Statement(Topic.DATA, tr(sentence, tr.plain(f"{result._hit_iou:g}")))
-    else:
+    sentence = "Boxes were matched by their intersection over union (IoU), following {}."
+    yield Statement(Topic.DATA, tr(sentence, protocol))
+    if isinstance(result, DetectionErrors):
+        return  # whose own sentence gives its threshold
+    iou = tr.plain(f"{result._hit_iou:g}")
+    if not is_of_ap:
         sentence = "In counts and rates of detections, a match required an IoU of at least {}."
-        yield Statement(Topic.DATA, tr(sentence, tr.plain(f"{result._hit_iou:g}")))
-    if is_of_ap:
-        sentence = "A detector's average precision was interpolated at 101 levels of recall."
-        yield Statement(Topic.DEFINITIONS, tr(sentence))
+        yield Statement(Topic.DATA, tr(sentence, iou))
+    elif result.iou_threshold == "coco":
+        sentence = (
+            "Average precision (AP) was interpolated at 101 levels of recall and, unless one"
+            " threshold is stated, averaged over IoU thresholds of {}."
+        )
+        yield Statement(Topic.DATA, tr(sentence, tr.span(tr.plain(0.5), tr.plain(0.95))))
+    else:
+        sentence = (
+            "Average precision (AP) was interpolated at 101 levels of recall, at an IoU threshold"
+            " of {}."
+        )
+        yield Statement(Topic.DATA, tr(sentence, iou))
 
 
 def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool) -> str:

@@ -130,8 +130,9 @@ CLUSTERED = "by group"
 CENSORING = "censoring weights"
 FIXED_CENSORING = "fixed censoring weights"
 SIMULTANEOUS = "simultaneous over thresholds"
+HALF_CASES = "half cases added"
 AGAINST_CHANCE = "against 0.5 by "  # starts the method of a P value that is no difference's
-_ALLOWANCES = (WEIGHTED, CLUSTERED, CENSORING, FIXED_CENSORING, SIMULTANEOUS)
+_ALLOWANCES = (WEIGHTED, CLUSTERED, CENSORING, FIXED_CENSORING, SIMULTANEOUS, HALF_CASES)
 _FOR_DESIGNS = {
     "logit DeLong": "logit DeLong of a design",
     "DeLong": "DeLong of a design",

@@ -60,7 +60,9 @@ def with_cuts(
     (cut,) = cuts
     if cut is None:
         return label, names
-    return tr("{}; labels at threshold {}" if mixed else "{}, at threshold {}", label, cut), names
+    return tr(
+        "{}; classified at threshold {}" if mixed else "{}, at threshold {}", label, cut
+    ), names
 
 
 def amounts_in_words(tr: Translator, cost: Cost) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -17,7 +18,7 @@ from evalplots._canvas.artists import ArtistProps, line_width, read_style, set_a
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.elements.roles import RoleStyles
+from evalplots._canvas.elements.roles import RoleStyles, artists_of
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.state import AxesState, is_alone, state_of
 from evalplots._canvas.text import escape_mathtext
@@ -31,7 +32,6 @@ from evalplots._plots._shared.layer import (
     Statement,
     Topic,
     begin,
-    can_be_seen,
     is_first_layer,
     tabulates,
 )
@@ -94,6 +94,7 @@ _SHARED: ArtistProps = {"facecolor": GREY, "alpha": 0.45}
 _SHARED_ON_DARK: ArtistProps = {"facecolor": "0.92", "alpha": 0.5}
 # From the bottom up. Dashes let a solid line show through them, and nothing may hide a hit.
 _STACKING = ("crowd", "pred", "true", "false alarm", "missed", "found", "hit")
+_DECIMAL = re.compile(r"[.,·]\d")
 _MOST_LABELS = 200
 _ROLES = (
     "true",
@@ -287,8 +288,10 @@ class BoxesLayer(Layer[BoxMatch]):
         yield tr("Solid boxes are predicted, and dashed boxes true.")
         if series.result.paired:
             return
-        if series.result._annotations.scores is not None and can_be_seen(state, "callout"):
-            yield tr("The first number in a label is the detector's confidence.")
+        callouts: list[Any] = list(artists_of(state.ax, "callout"))
+        labels = [label.get_text() for label in callouts if label.get_visible()]
+        if series.result._annotations.scores is not None and any(map(_DECIMAL.search, labels)):
+            yield tr("Numbers in labels are the detector's confidence, unless marked otherwise.")
         yield hit_sentence(tr, series.result.iou_threshold)
 
     def methods(self, tr: Translator, series: Series[BoxMatch]) -> Iterator[Statement]:

@@ -151,7 +151,9 @@ def plot_case_scores(
     for header in rare:
         state.element(Footnote).add(*_failure_notes(translator(state), rows, header), topic=header)
     if _reaches_below_the_cases(rows, scores):
-        note = translator(state)("Intervals allow for rare misses that these cases may lack")
+        note = translator(state)(
+            "CIs allow for occasional failures, and so can reach below every case"
+        )
         state.element(Footnote).add(note)
     classes = map(str, next(iter(results.values())).classes)
     note_absent(state, [name for name in classes if name not in rows.names])
@@ -181,7 +183,8 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         ]
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        return case_sentences(tr, series.result, self.rows)
+        counts = {key: by for key, by in self.rows.counts.items() if key not in self.noted_counts}
+        return case_sentences(tr, series.result, replace(self.rows, counts=counts))
 
     def methods(self, tr: Translator, series: Series[Segmentation]) -> Iterator[Statement]:
         sentence = "Segmentations were scored in each case, and then summarised over the cases."

@@ -99,6 +99,11 @@ def plot_class_iou(
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
     check_choice("order", order, (None, "iou", "support"))  # before a stream is used up
     check_choice("metric", metric, (None, "iou", "dice"))
+    if isinstance(pred, Mapping):
+        raise TypeError(
+            "plot_class_iou draws one model. To compare several, pass {name: "
+            "ep.metrics.segmentation(true, pred)} to ep.plot_case_scores."
+        )
     style = read_style(style, Rectangle((0, 0), 1, 1))
     result = computed_or_ready(
         mask_iou, MaskIou, true, pred, classes=classes, ignore_index=ignore_index
@@ -127,8 +132,8 @@ def plot_class_iou(
     color = style.get("facecolor", style.get("color"))
     if color is None:
         color = next_props(state)["color"]
-    axis = RowAxis(header, (0, 1), unit="score")
-    (pane,) = draw_rows(state, [Pane(rows, [header], axis)], [{"color": color, "clip_on": False}])
+    axis = RowAxis(header, (0, 1.02), unit="score")
+    (pane,) = draw_rows(state, [Pane(rows, [header], axis)], [{"color": color}])
     _draw_bars(state, np.append(values[shown], mean), color, style)
     add_guide(state, [mean] * 2, pane.y_span)
     note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])

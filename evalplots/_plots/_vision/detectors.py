@@ -468,10 +468,11 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         yield from matching_statements(tr, series.result, is_of_ap=True)
         analysis = cited("TIDE", "Bolya et al., 2020")
         sentence = (
-            "Errors were classified as in {}, and each gain in average precision came from "
-            "correcting one kind alone."
+            "Errors were classified as in {}, at an IoU threshold of {}; each gain is the rise in "
+            "average precision at that threshold from correcting one kind of error alone."
         )
-        yield Statement(Topic.DEFINITIONS, tr(sentence, analysis))
+        iou = tr.plain(f"{series.result.iou_threshold:g}")
+        yield Statement(Topic.DEFINITIONS, tr(sentence, analysis, iou))
         if series.result._has_absent_class:
             sentence = (
                 "For these gains, the mean AP also included any class that had detections but no"

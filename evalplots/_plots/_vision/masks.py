@@ -168,7 +168,10 @@ def draw_mask_iou(
     key |= _draw_outlines(state, _regions(true, true_mask, shown), _regions(pred, pred_mask, shown))
     counts = {tr(name): tr.count(area.sum()) for name, area in areas.items()}
     add_score(state, _overall_scores(tr, result))
-    add_key(state, key, counts, header=tr("Pixels"))
+    if len(counts) == 1:  # too little for a table, so the unit goes with the number
+        add_key(state, key, {name: tr("{} px", count) for name, count in counts.items()})
+    else:
+        add_key(state, key, counts, header=tr("Pixels"))
     _add_class_scores(state, result)
     return close(state)
 

@@ -84,8 +84,8 @@ def _melded_limit(wins: float, losses: float, n: float, tail: float) -> float:
 
 def jackknife_variance(
     a: ModelEvaluation, b: ModelEvaluation, metric: str, target: int | str
-) -> float:
-    """Return the jackknife variance of the difference between two models' metric of labels.
+) -> tuple[float, str]:
+    """Return the jackknife variance of two models' difference in a metric of labels, and its name.
 
     `target` is the code of the class that the metric is of, or "macro".
     """
@@ -112,9 +112,8 @@ def jackknife_variance(
             return np.asarray(first - second)
 
     variance = float(counted.jackknife(difference).variance)
-    if size == 2:
-        variance += _variance_for_rare_discord(counted, difference)
-    return variance
+    added = _variance_for_rare_discord(counted, difference) if size == 2 else 0
+    return variance + added, "paired jackknife, half cases added" if added else "paired jackknife"
 
 
 def _variance_for_rare_discord(counted: WeightedCounts, difference: Statistic) -> float:

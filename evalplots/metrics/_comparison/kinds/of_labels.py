@@ -54,8 +54,8 @@ class LabelMetric(ModelMetric):
         return model.confusion._estimate(self.name, self.target(model))
 
     def _paired_test(self, a: ModelEvaluation, b: ModelEvaluation, value: float) -> Difference:
-        variance = jackknife_variance(a, b, self.name, self.target(a))
-        return paired_t_test(a, value, variance, "paired jackknife", confidence_for_labels(a, b))
+        variance, method = jackknife_variance(a, b, self.name, self.target(a))
+        return paired_t_test(a, value, variance, method, confidence_for_labels(a, b))
 
     def group_influence(self, part: PartEvaluation, groups: Array, count: int) -> Array:
         part = part.with_groups(groups)
