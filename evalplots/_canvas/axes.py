@@ -20,11 +20,12 @@ from evalplots._canvas.elements.opaque import Opaque
 from evalplots._canvas.elements.roles import RoleStyles, read_styles
 from evalplots._canvas.elements.series_colors import SeriesColors
 from evalplots._canvas.elements.weights import LineWeights
+from evalplots._canvas.figure import OwnFigure, OwnLayout
 from evalplots._canvas.fonts.fallback import read_font
 from evalplots._canvas.fonts.files import restore_files
 from evalplots._canvas.layout.locator import FittingLocator, install_locator
 from evalplots._canvas.layout.plan import plan_of
-from evalplots._canvas.layout.sizing import LARGEST, MM_PER_INCH, draft, make_room
+from evalplots._canvas.layout.sizing import LARGEST, MM_PER_INCH, Draft, draft, make_room
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState, state_of
 from evalplots._canvas.theme import current_style
@@ -160,7 +161,8 @@ def _current_axes(spec: AxesSpec) -> tuple[Axes, bool]:
     if plt.get_fignums() and _may_join(plt.gca(), spec):
         return plt.gca(), False
     size = np.minimum(spec.figsize(), LARGEST)
-    return plt.figure(figsize=tuple(size), layout="constrained").add_subplot(), True
+    figure = plt.figure(figsize=tuple(size), layout=OwnLayout(), FigureClass=OwnFigure)
+    return figure.add_subplot(), True
 
 
 def _new_state(ax: Axes, spec: AxesSpec) -> AxesState:
@@ -209,13 +211,29 @@ def finalize_axes(state: AxesState) -> Axes:
     role_styles = state.element(RoleStyles)
     if role_styles.styles:  # the texts must be there, and styled, to be measured
         role_styles.apply(state.ax, state.overrides)
-        draft(state)
+        draft([state])
+    if getattr(figure, "is_being_filled", False):  # and then laid out as a whole
+        return state.ax
     has_our_size = state.own_size == tuple(figure.get_size_inches())
     if has_our_size and figure.axes == [state.ax]:
-        make_room([state])
+        tried = make_room([state])
         state.own_size = tuple(figure.get_size_inches())
-    draft(state)
+        _lay_out_alone(state, tried)
+    else:
+        draft([state])
     return state.ax
+
+
+def _lay_out_alone(state: AxesState, tried: Draft | None) -> None:
+    """Lay out the only plot of a figure of ours; for good, unless the user changes something."""
+    figure = state.ax.figure.figure
+    engine = figure.get_layout_engine()
+    if isinstance(engine, OwnLayout) and engine.lone_plot(figure):
+        engine.execute(figure)
+        (ctx,) = draft([state], tried)
+        plan_of(figure).keep(state, ctx)
+    else:
+        draft([state], tried)
 
 
 def figsize(mm: float = 89, *, aspect: float = 0.75) -> tuple[float, float]:

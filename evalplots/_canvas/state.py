@@ -215,19 +215,23 @@ def is_alone(ax: Axes) -> bool:
     return bool(fills_page.all())
 
 
-def serve_fonts(state: AxesState) -> None:
-    """Give each text of an Axes the fonts that it needs, if anything has changed.
-
-    The figure's first visible panel also does so for the figure's texts and the user's own Axes.
-    """
-    root = state.ax.figure.figure
+def serve_own_fonts(state: AxesState) -> None:
+    """Give each text of an Axes the fonts that it needs, if anything has changed."""
     restore_files()
     if state.served != state.fingerprint():
         texts = texts_of(state.ax)
         keep_style(texts, state.style)
-        apply_fonts(texts, state.lang, state.font, keeps_text(root))
+        apply_fonts(texts, state.lang, state.font, keeps_text(state.ax.figure))
         state.served = state.fingerprint()
 
+
+def serve_fonts(state: AxesState) -> None:
+    """Give an Axes' texts their fonts, as it is about to be measured or drawn.
+
+    The figure's first visible panel also does so for the figure's texts and the user's own Axes.
+    """
+    root = state.ax.figure.figure
+    serve_own_fonts(state)
     first_shown = next((other for other in states_in(root) if other.is_shown), None)
     if state is first_shown:
         keep_style(root.texts, state.style)

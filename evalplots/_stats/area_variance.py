@@ -22,7 +22,7 @@ from evalplots._stats.sorting import sorted_rows
 from evalplots._typing import Array
 
 _MOST_RESAMPLED = 3000  # distinct scores; past that, the bootstrap's large-sample limit is used
-_MOST_RECOMPUTED = 100  # groups; with more, each is small enough for its influence to stand in
+MOST_RECOMPUTED = 100  # groups; with more, each is small enough for its influence to stand in
 _CHUNK = 8192  # scores at a time, so that temporaries stay in the cache
 
 
@@ -59,7 +59,7 @@ def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -
     If the rows have groups, whole groups are left out, unless `by_group` is False.
     """
     weights = terms[0].cases.weights
-    has_few_groups = weights.groups is not None and weights.groups.max() < _MOST_RECOMPUTED
+    has_few_groups = weights.groups is not None and weights.groups.max() < MOST_RECOMPUTED
     if by_group and has_few_groups and not weights.censoring:
         return _leave_one_group_out(area, terms)
     influence, bias = row_influence(area, terms)

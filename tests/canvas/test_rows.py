@@ -165,3 +165,19 @@ def test_one_narrow_ratio_adds_no_false_precision_to_the_others():
     ax = ep.plot_odds_ratio(pd.DataFrame({"OR": [1.00002, 12.3], **limits}))
     assert "1.00002 (1.00001–1.00003)" in reading.text(ax)
     assert "12.30 (4.10–45.00)" in reading.text(ax)
+
+
+def test_a_recoloured_model_changes_on_every_axis_and_a_new_legend_has_its_dots():
+    ax = ep.plot_subgroups(Y, SCORES, by=samples.sites(["N", "S"]), metrics=["auc", "brier"])
+    dots = reading.artists(ax, "dots")[: len(SCORES)]
+    dots[0].set_color("red")
+    legend = ax.legend(["One", "Two", "Three"])
+    ax.figure.draw_without_rendering()
+    assert same_color(ax.child_axes[0].lines[0].get_color(), "red")
+    assert [h.get_marker() for h in legend.legend_handles] == [d.get_marker() for d in dots]
+
+
+def test_the_sides_of_a_forest_turn_with_its_axis():
+    ax = ep.plot_odds_ratio(samples.estimates(samples.names(4)), favours=("Lower", "Higher"))
+    ax.invert_xaxis()
+    assert {"← Higher", "Lower →"} <= set(reading.strings(ax))

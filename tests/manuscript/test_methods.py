@@ -161,3 +161,21 @@ def test_an_effect_curve_takes_names_for_its_variables():
     ax = ep.plot_effect_curve(fit, "age", names={"age": "Age, years", "educ": "education"})
     assert ax.get_xlabel() == "Age, years"
     assert "age was modelled as linear. Estimates are adjusted for education." in ep.caption(ax)
+
+
+@pytest.mark.parametrize(("clusters", "is_approximated"), [(50, False), (150, True)])
+def test_the_jackknife_is_said_to_be_approximated_only_where_it_is(clusters, is_approximated):
+    methods = ep.methods(roc(groups=np.arange(len(Y)) % clusters))
+    assert ("linear approximation" in methods) is is_approximated
+
+
+def test_a_t_test_gives_its_degrees_of_freedom():
+    ax = ep.compare_models(Y, SCORES, metrics="brier", reference="Forest")
+    assert "observations outside the largest class" in ep.methods(ax)
+
+
+def test_bars_of_odds_have_no_test_but_their_table_has():
+    ax = ep.plot_odds_ratio(tp=15, fn=5, fp=10, tn=70)
+    assert "Wald test" not in ep.methods(ax)
+    assert "Wald test" in ep.methods(ep.table(ax))
+    assert "TP, true positives" in ep.caption(ax)

@@ -342,23 +342,24 @@ def _spot_near_anchors(
     left = left * ctx.width
     bottom = bottom * ctx.height
 
-    def distance_to(point: Array) -> Array:
-        """The distance in ems from the label's box, in each place, to a point."""
+    def squared_distance_to(point: Array) -> Array:
+        """The square of the distance in points from the label's box, in each place, to a point."""
         across = np.maximum(np.maximum(left - point[0], point[0] - left - extent[0]), 0)
         up = np.maximum(np.maximum(bottom - point[1], point[1] - bottom - extent[1]), 0)
-        return np.asarray(np.hypot(across, up) / em)
+        return np.asarray(across**2 + up**2)
 
-    distances = np.array([distance_to(anchor) for anchor in anchors])
-    distance = distances.min(axis=0)
+    squares = np.array([squared_distance_to(anchor) for anchor in anchors])
+    least_square = squares.min(axis=0)
+    distance = np.sqrt(least_square) / em
     allowed = covered < LINE / 2
     allowed[:1] = allowed[-1:] = allowed[:, :1] = allowed[:, -1:] = False  # clear of the frame
     allowed &= distance <= (_FAR if callout.is_dot else _NEAR)
     for rival in rivals.marks:
-        allowed &= distance < distance_to(rival[0])
+        allowed &= least_square < squared_distance_to(rival[0])
 
     align = np.array(callout.align)
     wanted = anchors[0] - align * extent + np.sign(0.5 - align) * callout.gap * em
-    displacement = np.hypot(left - wanted[0], bottom - wanted[1])
+    displacement = np.sqrt((left - wanted[0]) ** 2 + (bottom - wanted[1]) ** 2)
     pull = 0.25 if len(anchors) == 1 else 0.05  # a line's label may slide along it
     cost = np.abs(distance - callout.gap) + pull * displacement / em
     cost += 2 * covered / _cells_under(extent, axes_size)  # a band is better left clear
@@ -366,7 +367,7 @@ def _spot_near_anchors(
     cheapest_first = np.argsort(cost[allowed], kind="stable")[:_MOST_TRIED]
     i, j = np.argwhere(allowed)[cheapest_first].T
     corners = np.column_stack([left[i, 0], bottom[0, j]])
-    nearest_anchors = anchors[distances[:, i, j].argmin(axis=0)]
+    nearest_anchors = anchors[squares[:, i, j].argmin(axis=0)]
     nearest_on_label = np.clip(nearest_anchors, corners, corners + extent)
     dot_radius = 0.55 * em if callout.is_dot else 0
     is_clear = _is_clear(space, axes_size, nearest_anchors, nearest_on_label, dot_radius)

@@ -33,15 +33,16 @@ class DirectionLabels(LayoutElement):
         depth = ctx.margins[BOTTOM] + 0.4 * size  # of the labels' tops, below the Axes
         left_end, right_end = ctx.span()
         left_text, right_text = self._texts
+        left, right = (self.right, self.left) if ax.xaxis_inverted() else (self.left, self.right)
 
         room = abs(left_end - middle) - size
-        width, height = _fit(ctx, left_text, f"← {self.left}", size, room)
+        width, height = _fit(ctx, left_text, f"← {left}", size, room)
         ctx.move(left_text, (middle - size / 2, -depth))
         ctx.hang(width + size, middle - (width + size))
         ctx.reserve(BOTTOM, depth + height)
 
         room = abs(right_end - middle) - size
-        width, height = _fit(ctx, right_text, f"{self.right} →", size, room)
+        width, height = _fit(ctx, right_text, f"{right} →", size, room)
         ctx.move(right_text, (middle + size / 2, -depth))
         ctx.hang(width + size, middle)
         ctx.reserve(BOTTOM, depth + height)

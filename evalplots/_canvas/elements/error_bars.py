@@ -88,22 +88,26 @@ class ErrorBars(LayoutElement):
 
         dot_props = {"markeredgewidth": 0} | props
         self.dots = add_dots(state, self.values, self.rows, color, on=ax, **dot_props)
+        # What the user asked for must outlast the fitting.
+        size_props = {"markersize": props["markersize"]} if "markersize" in props else {}
+        state.overrides.pin(self.dots, size_props)
+        self._line_props = {name: props[name] for name in props.keys() & {"linewidth", "alpha"}}
+        self._color = to_rgba(color)  # of the dots, as last seen
+        self.followers: list[ErrorBars] = []  # of the same series, on the panel's other axes
+        self.squares: PathCollection | None = None
+
+    def add_intervals(self, state: AxesState) -> None:
+        """Draw the intervals. All series' dots come first, as `ax.legend(names)` goes by order."""
+        color = self.dots.get_color()
         self.lines = LineCollection(
             [], colors=[color], linewidths=0.7 * line_width(), zorder=2.5, gid="evalplots:intervals"
         )
-        ax.add_collection(self.lines, autolim=False)
-        # What the user asked for must outlast the fitting.
-        line_props = {name: props[name] for name in props.keys() & {"linewidth", "alpha"}}
-        state.overrides.pin(self.lines, line_props)
-        size_props = {"markersize": props["markersize"]} if "markersize" in props else {}
-        state.overrides.pin(self.dots, size_props)
-
-        self._color = to_rgba(color)  # of the dots, as last seen
-        self.squares: PathCollection | None = None
+        self.ax.add_collection(self.lines, autolim=False)
+        state.overrides.pin(self.lines, self._line_props)
         # A dot out of view gets an arrow too, even if it has no interval.
         leftmost = np.fmin(self.low, self.values)
         rightmost = np.fmax(self.high, self.values)
-        self.arrows = Arrows(state, ax, self.rows, leftmost, rightmost, color)
+        self.arrows = Arrows(state, self.ax, self.rows, leftmost, rightmost, color)
 
     def weigh(self, weights: Sequence[float]) -> None:
         """Put a square behind each dot, whose area is its weight."""
@@ -131,9 +135,9 @@ class ErrorBars(LayoutElement):
             self.lines.set_color([self._color])
         if same_color(self.dots.get_markeredgecolor(), old):
             self.dots.set_markeredgecolor(self._color)
-        for tips in self.arrows.tips:
-            if same_color(tips.get_color(), old):
-                tips.set_color(self._color)
+        for marks in (*self.arrows.tips, *(follower.dots for follower in self.followers)):
+            if same_color(marks.get_color(), old):
+                marks.set_color(self._color)
 
     def _clip_intervals(self) -> None:
         """Draw the part of each interval that is within the x limits."""

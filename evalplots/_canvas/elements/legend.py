@@ -323,6 +323,11 @@ class AutoLegend(LayoutElement):
         """Whether the Axes' present legend is the one that we draw as a table."""
         return self._box is not None and self._box.legend is self.state.ax.get_legend()
 
+    @property
+    def is_free(self) -> bool:
+        """Whether the layout chooses the legend's place, which the user has left to it."""
+        return self._loc is not None
+
     def _is_placed_by_us(self) -> bool:
         """Whether the legend is still where we last put it."""
         if self._loc is None or self._box is None or not self._is_set_by_us():

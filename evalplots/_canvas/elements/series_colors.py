@@ -29,6 +29,9 @@ class SeriesColors(LayoutElement):
         self.state = state
         self._colors: dict[Line2D, str] = {}
 
+    def fingerprint(self) -> list[str]:
+        return [str(line.get_color()) for line in self._colors]
+
     def agree(self, peers: Sequence[Self] = ()) -> None:
         curves: list[Any] = list(artists_of(self.state.ax, "curve"))
         old_colors = self._colors

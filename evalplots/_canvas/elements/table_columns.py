@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from evalplots._canvas.layout.context import ACROSS, DOWN, LayoutContext, Words
 from evalplots._canvas.text import without_interval
 
@@ -137,7 +135,7 @@ def _cell_width(ctx: LayoutContext, cell: Cell, string: str, size: float) -> flo
 
 def _lines_for(cell: Cell, row_lines: float, most_lines: int = 3) -> int:
     """The number of lines that a cell has room for, where a row is `row_lines` lines high."""
-    return int(np.clip(cell.rows * row_lines - _LINE_CLEARANCE, 1, most_lines))
+    return int(min(max(cell.rows * row_lines - _LINE_CLEARANCE, 1), most_lines))
 
 
 def _on_one_line(ctx: LayoutContext, cell: Cell) -> str:
@@ -170,7 +168,9 @@ def _wrap(
     cell_widths = []
     for cell, string in zip(column.cells, unwrapped, strict=True):
         lines = _lines_for(cell, row_lines, most_lines)
-        wrapped = measurer.fit(string, size, _NARROWEST_WRAP * size, lines)
+        wrapped = (
+            string if lines == 1 else measurer.fit(string, size, _NARROWEST_WRAP * size, lines)
+        )
         if not wrapped:
             wrapped = measurer.narrowest(string, size, lines)
         strings.append(wrapped)

@@ -15,6 +15,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.text import Text
 
+from evalplots._canvas.elements.legend import AutoLegend
 from evalplots._canvas.elements.side_axes import DockedAxes
 from evalplots._canvas.fonts.fallback import keeps_text
 from evalplots._canvas.fonts.files import keep_all_for
@@ -89,6 +90,16 @@ class FigurePlan(Artist):
         self._warned = complaint
         if complaint and is_new:
             warn(complaint)
+
+    def keep(self, state: AxesState, ctx: LayoutContext) -> None:
+        """Take the draft of a figure's only panel as its fit, if a renderer could add nothing."""
+        legend = state.ax.get_legend()
+        has_free_legend = legend is None or state.element(AutoLegend).is_free
+        if ctx.lost or ctx.panel.spilled or not has_free_legend:
+            return
+        state.placed = Placement(install_locator(state.ax).position(None), ctx.box)
+        state.extent = _extent(ctx)
+        self._fitted = self._fingerprint(state.ax.figure.figure, [state])
 
     def _fingerprint(self, figure: Figure, states: list[AxesState]) -> Any:
         """A value that changes whenever the figure needs a new layout."""

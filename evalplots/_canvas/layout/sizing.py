@@ -1,7 +1,7 @@
 """The size that a figure needs: to give it to one of ours, or to suggest it for the user's."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,10 +17,11 @@ from evalplots._canvas.layout.slots import (
     cell_of,
     page_size,
     size_of,
+    to_fractions,
 )
 from evalplots._canvas.layout.solver import Layout, Solver
 from evalplots._canvas.spec import style_width
-from evalplots._canvas.state import AxesState, serve_fonts
+from evalplots._canvas.state import AxesState, serve_own_fonts
 from evalplots._typing import Array
 
 MM_PER_INCH = 25.4
@@ -32,7 +33,7 @@ _SMALLER_SCALES = (0.84, 0.72, 0.62)  # of type, to try before a figure outgrows
 _TALLEST_ASPECT = 1.6  # the most height over width that a panel is given
 
 
-def _draft_solver(states: Sequence[AxesState]) -> Solver:
+def _draft_solver(states: Sequence[AxesState], earlier: Layout | None = None) -> Solver:
     """A solver that needs no renderer, with slots like those that a layout engine will give."""
     slots = {}
     for state in states:
@@ -43,31 +44,59 @@ def _draft_solver(states: Sequence[AxesState]) -> Solver:
         room = cell - OUTWARD * min(pad, size_of(cell).min() / 9)
         slots[state] = Slot(position=room, room=room, cell=cell)
     letters = {state.ax: "a" for state in states if state.is_lettered}
-    return Solver(slots, letters, is_draft=True)
+    return Solver(slots, letters, is_draft=True, earlier=earlier)
 
 
-def draft(state: AxesState) -> None:
-    """Lay out one panel provisionally, so that its artists are there when a plot returns."""
-    solver = _draft_solver([state])
-    solver.finish(solver.best())
-    state.ax.apply_aspect()
-    state.placed = None
-    serve_fonts(state)
+class Draft(NamedTuple):
+    """A layout that was made with no renderer, and the solver that can finish it."""
+
+    solver: Solver
+    layout: Layout
+
+    @property
+    def is_best(self) -> bool:
+        """Whether it has the largest type that its solver would try, and crowds no panel."""
+        has_largest_type = self.layout[0].scale == self.solver.scales()[0]
+        return has_largest_type and not any(ctx.crowded for ctx in self.layout)
 
 
-def make_room(states: Sequence[AxesState]) -> None:
-    """Give a figure of ours the width, and each of its rows the height, that its panels need."""
+def draft(states: Sequence[AxesState], tried: Draft | None = None) -> Layout:
+    """Lay out panels provisionally, so that their artists are there when a plot returns.
+
+    `tried` is a draft for the figure's present size, which is taken if none could be better.
+    """
+    if tried is not None and tried.is_best:
+        solver, layout = tried
+    else:
+        solver = _draft_solver(states)
+        layout = solver.best()
+    for ctx in layout:
+        ctx.ax.apply_aspect(to_fractions(ctx.ax.figure, ctx.box))
+    solver.finish(layout)
+    for state in states:
+        state.placed = None
+        serve_own_fonts(state)
+    return layout
+
+
+def make_room(states: Sequence[AxesState]) -> Draft | None:
+    """Give a figure of ours the width, and each of its rows the height, that its panels need.
+
+    Return the draft for that size, if the search has made one.
+    """
     figure: Any = states[0].ax.figure
     specs: list[Any] = [state.ax.get_subplotspec() for state in states]
     grid = specs[0].get_gridspec()
     rows = np.array([spec.rowspan.start for spec in specs])
+    settled = None
+    layout = None
     for turn in range(_ROUNDS):
         width, height = figure.get_size_inches() * 72
         ratios = grid.get_height_ratios()
         heights = height * np.array(ratios) / sum(ratios)
         before = [width, *heights]
 
-        solver = _draft_solver(states)
+        solver = _draft_solver(states, earlier=layout)
         layout = _attempt_within_width(solver)
         if _is_too_narrow(layout):
             width *= _GROWTH
@@ -78,19 +107,27 @@ def make_room(states: Sequence[AxesState]) -> None:
         size = np.minimum([width, heights.sum()], 72 * LARGEST)
         heights *= size[DOWN] / heights.sum()
         if np.allclose([size[ACROSS], *heights], before, atol=1):
+            settled = Draft(solver, layout)
             break
         grid.set_height_ratios(heights.tolist())
         figure.set_size_inches(size / 72)
 
+    if len(heights) > 1:
+        _share_out_height(states, heights)
+    return settled
+
+
+def _share_out_height(states: Sequence[AxesState], heights: Array) -> None:
+    """Set the grid's ratios so that a layout engine gives the rows these heights, in points."""
+    figure: Any = states[0].ax.figure
     # An engine shares out what is left between the margins.
     margins = states[0].usual_margins()[[BOTTOM, TOP]].sum() + 2 * EDGE
-    shares = np.maximum(heights - margins, 1)
-    if len(heights) > 1:
-        # A row's margins shrink with its share, so a very low row would be left with too little.
-        shares = np.maximum(shares, 0.7 * margins)
-        figure.set_figheight(min((shares + margins).sum() / 72, LARGEST[DOWN]))
-    grid.set_height_ratios(shares.tolist())
-    for state, spec in zip(states, specs, strict=True):
+    # A row's margins shrink with its share, so a very low row would be left with too little.
+    shares = np.maximum(heights - margins, 0.7 * margins)
+    figure.set_figheight(min((shares + margins).sum() / 72, LARGEST[DOWN]))
+    for state in states:
+        spec: Any = state.ax.get_subplotspec()
+        spec.get_gridspec().set_height_ratios(shares.tolist())
         state.ax.set_subplotspec(spec)
 
 

@@ -185,8 +185,10 @@ def _has_tick_labels(axis: Axis) -> bool:
 
 def is_managed(ax: Axes) -> bool:
     """Whether a layout engine will make room for what overhangs this Axes."""
-    engine = ax.figure.figure.get_layout_engine()
+    figure = ax.figure.figure
+    engine = figure.get_layout_engine()
     active = isinstance(engine, ConstrainedLayoutEngine | TightLayoutEngine)
+    active |= getattr(figure, "is_laid_out", False)
     return active and ax.get_in_layout() and ax.get_subplotspec() is not None
 
 

@@ -55,15 +55,19 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
 
     is_table = True
     is_of_performance = False
+    has_headers_on_ticks = True
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        return ratio_title(tr, self.results[0], is_several)
+        (result,) = self.results
+        if result.groups is None and result.measure == "odds ratio":
+            return tr("Diagnostic odds ratio")
+        return ratio_title(tr, result, is_several)
 
     def cases(self) -> list[ModelCases]:
         (result,) = self.results
         sample = result._sample
         if result.groups is None:  # then what it counts as an event may be a prediction
-            sample = sample._replace(events=None)
+            sample = sample._replace(events=None, truth=None)
         return [ModelCases("", sample, result.dropped)]
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
@@ -87,7 +91,7 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
         if series.result.corrected:
             yield zero_cell_sentence(tr)
 
-    def methods(self, tr: Translator, series: Series[OddsRatio]) -> Iterator[Statement]:
+    def methods_of_table(self, tr: Translator, series: Series[OddsRatio]) -> Iterator[Statement]:
         return _forest_statements(tr, of_table(series.result), self.show)
 
     def unlisted_estimates(self, series: Series[OddsRatio]) -> list[tuple[Metric, Estimate]]:
@@ -113,6 +117,9 @@ class TwoByTwoForestLayer(TwoByTwoLayer):
     """One table's ratio, as a forest of one row."""
 
     marks = _FOREST_MARKS
+
+    def methods(self, tr: Translator, series: Series[OddsRatio]) -> Iterator[Statement]:
+        return self.methods_of_table(tr, series)
 
     def closing_sentences(self, tr: Translator) -> Iterator[str]:
         return _forest_sentences(tr, of_table(self.results[0]), self.show, has_stars=False)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from evalplots._plots._manuscript.inference import is_test
 from evalplots._plots._manuscript.sources import Source, metric_key
+from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import (
@@ -21,6 +22,7 @@ from evalplots._plots._shared.method_names import (
 )
 from evalplots._plots._shared.prose import clauses, continued, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
+from evalplots._stats.area_variance import MOST_RECOMPUTED
 from evalplots.metrics import Difference
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import ModelMetric
@@ -31,6 +33,7 @@ _DESIGNS = {
     CLUSTERED: "{} in clustered data",
     WEIGHTED: "weighted {}",
 }
+_T_TESTS = ("paired t", "paired jackknife", "paired bootstrap", "paired jackknife, log scale")
 
 
 class _Use(NamedTuple):
@@ -43,7 +46,10 @@ class _Use(NamedTuple):
     is_test: bool
     has_interval: bool  # a test may be shown by its P value alone
     is_at_threshold: bool  # whether its metric is of labels
+    is_area: bool  # under a ROC or a precision–recall curve
     names: tuple[str, ...]  # of the layer's models or cohorts
+    clusters: int  # the most that any of its models has; 0 with none
+    has_classes: bool  # whether its cases each have a true class, as a segmentation's do not
 
 
 def inference_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
@@ -64,6 +70,7 @@ def _uses(tr: Translator, source: Source) -> Iterator[_Use]:
     if not source.shows_intervals:
         return
     is_censored = any(CENSORING in str(estimate.method) for _, estimate in source.estimates)
+    samples = [cases.sample for cases in source.layer.cases() if cases.sample]
     for metric, estimate in source.estimates:
         is_difference = isinstance(estimate, Difference)
         if not (is_test(estimate) if is_difference else estimate.has_interval):
@@ -81,7 +88,10 @@ def _uses(tr: Translator, source: Source) -> Iterator[_Use]:
             is_test=is_difference,
             has_interval=estimate.has_interval and source.layer.shows_difference_intervals,
             is_at_threshold=isinstance(definition, ModelMetric) and definition.needs == "labels",
+            is_area=metric.known_name in ("auc", "average_precision"),
             names=source.names,
+            clusters=max((sample.groups or 0 for sample in samples), default=0),
+            has_classes=isinstance(source.layer, CaseLayer),
         )
 
 
@@ -193,19 +203,15 @@ def _of_widening(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
 
 def _of_designs(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
     """Yield the sentences on how variances allow for weights, clusters and censoring."""
-    is_resampled = all(
-        "bootstrap" in use.method.base or "half-samples" in use.method.base
-        for use in uses
-        if CLUSTERED in use.method.allowances
-    )
+    is_resampled = all(_is_resampled(use) for use in uses if CLUSTERED in use.method.allowances)
     of_weights = "Variances were those of weighted sums."
     if not any(CLUSTERED in use.method.allowances for use in uses):
         of_weights = "Variances were those of weighted sums of independent observations."
     of_clusters = "Resampling was of whole clusters."
     if not is_resampled:
         of_clusters = (
-            "Variances allowed for clustering by the leave-one-cluster-out jackknife or its "
-            "linear approximation, with limits from the t distribution."
+            "Variances allowed for clustering by the leave-one-cluster-out jackknife, with limits"
+            " from the t distribution on the number of clusters less one."
         )
     sentences = {WEIGHTED: tr(of_weights), CLUSTERED: tr(of_clusters)}
     for allowance, sentence in sentences.items():
@@ -217,6 +223,10 @@ def _of_designs(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
         elif here:
             yield sentence
 
+    if approximated := [use for use in uses if _is_jackknife_approximated(use)]:
+        sentence = "For {}, that jackknife was replaced by its linear approximation."
+        yield tr(sentence, _metrics(tr, approximated))
+
     estimated = [use for use in uses if CENSORING in use.method.allowances]
     fixed = [use for use in uses if FIXED_CENSORING in use.method.allowances]
     if estimated:
@@ -224,6 +234,21 @@ def _of_designs(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
         yield tr(sentence, _metrics(tr, estimated))
     if fixed:
         yield tr("For {}, the censoring weights were taken as known.", _metrics(tr, fixed))
+
+
+def _is_jackknife_approximated(use: _Use) -> bool:
+    """Whether a clustered variance comes from influence values, with no cluster truly left out."""
+    if CLUSTERED not in use.method.allowances or _is_resampled(use):
+        return False
+    if use.method.allowances & {CENSORING, FIXED_CENSORING}:
+        return True
+    is_recomputed = use.is_at_threshold or (use.is_area and use.clusters <= MOST_RECOMPUTED)
+    return not is_recomputed
+
+
+def _is_resampled(use: _Use) -> bool:
+    """Whether a method draws random samples of the cases, or of their clusters."""
+    return "bootstrap" in use.method.base or "half-samples" in use.method.base
 
 
 def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[_Use]) -> Iterator[str]:
@@ -277,6 +302,12 @@ def _of_tests(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
         elif pairs:
             sentence = "Two-sided P values for {} differences were based on these methods: {}."
             yield tr(sentence, tr(kind), _method_list(tr, pairs))
+    if any(use.has_classes and use.method.base in _T_TESTS for use in tests):
+        yield tr(
+            "Degrees of freedom for t tests were one less than the number of {} outside the largest"
+            " class.",
+            tr("clusters" if any(use.clusters for use in tests) else "observations"),
+        )
     with_intervals = [use for use in tests if use.has_interval]
     if any(use.method.widened_to for use in with_intervals):
         yield tr("Confidence intervals for differences were otherwise obtained by these methods.")

@@ -133,7 +133,9 @@ def _paragraph(tr: Translator, sources: list[Source]) -> str:
     for layer, *_, state in sources:
         for series in layer.series:
             statements += layer.methods(tr, series)
-            if state is not None:
+            if state is None:
+                statements += layer.methods_of_table(tr, series)
+            else:
                 statements += layer.methods_of_marks(tr, series, state)
     in_order = sorted(dict.fromkeys(statements), key=lambda statement: statement.topic)
     sentences = [statement.text for statement in in_order]

@@ -8,8 +8,9 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from evalplots._canvas.figure import OwnFigure, OwnLayout
 from evalplots._canvas.layout.plan import label_panels
-from evalplots._canvas.layout.sizing import make_room
+from evalplots._canvas.layout.sizing import draft, make_room
 from evalplots._canvas.spec import style_width
 from evalplots._canvas.state import states_in
 from evalplots._inputs.arrays import reusable
@@ -40,7 +41,7 @@ from evalplots.metrics import Detection
 from evalplots.metrics._classification.thresholds import Rule
 
 
-class ReportFigure(Figure):
+class ReportFigure(OwnFigure):
     """A figure that a notebook shows only once."""
 
     def _repr_html_(self) -> str | None:
@@ -175,10 +176,10 @@ def report(
     states = states_in(figure)
     for state in states:
         state.finished = True
-    if figsize is None:
-        make_room(states)
-        if style_width() is not None and figure.get_figheight() < 1.3 * TALLEST_PAGE:
-            figure.set_figheight(min(figure.get_figheight(), TALLEST_PAGE))  # the type shrinks
+    draft(states, make_room(states) if figsize is None else None)
+    is_for_a_page = figsize is None and style_width() is not None
+    if is_for_a_page and figure.get_figheight() < 1.3 * TALLEST_PAGE:
+        figure.set_figheight(min(figure.get_figheight(), TALLEST_PAGE))  # the type shrinks
     if title is not None:
         points = float(figure.suptitle(title).get_fontsize())
         if figsize is None:
@@ -196,7 +197,9 @@ def _drawn(
     import matplotlib.pyplot as plt
 
     page = plan_page(panels, figsize)
-    figure = plt.figure(figsize=page.size, layout="constrained", FigureClass=ReportFigure)
+    figure = plt.figure(figsize=page.size, layout=OwnLayout(), FigureClass=ReportFigure)
+    assert isinstance(figure, ReportFigure)
+    figure.is_being_filled = True
     try:
         grid = figure.add_gridspec(len(page.heights), COLUMNS, height_ratios=page.heights)
         for panel, cell in zip(panels, page.cells, strict=True):
@@ -204,4 +207,5 @@ def _drawn(
     except BaseException:
         plt.close(figure)
         raise
+    figure.is_being_filled = False
     return figure

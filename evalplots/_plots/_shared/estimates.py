@@ -63,7 +63,19 @@ class Printed:
 
     def __call__(self, decimals: Mapping[str, int]) -> str:
         """Return the text, given the decimals that the figure needs for each metric."""
-        form = partial(self._number, decimals=self._decimals_in(decimals))
+        places = self._decimals_in(decimals)
+        if places not in self._texts:
+            self._texts[places] = self._with_interval(places)
+        return self._texts[places]
+
+    @cached_property
+    def _texts(self) -> dict[int, str]:
+        """The texts so far, by their decimals. A layout asks for them in each of its passes."""
+        return {}
+
+    def _with_interval(self, decimals: int) -> str:
+        """Return the value with its interval, or with its spread."""
+        form = partial(self._number, decimals=decimals)
         if self.spread is not None:
             return f"{form(self.estimate.value)} ± {form(self.spread)}"
         return self.tr.estimate(self.estimate, form, signed=self.is_difference)

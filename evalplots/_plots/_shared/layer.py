@@ -202,6 +202,10 @@ class Layer(Generic[SomeResult]):
         """Say how what is only drawn came about, such as a band."""
         yield from ()
 
+    def methods_of_table(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        """Say how what only its table has came about, such as a P value."""
+        yield from ()
+
     # For the table.
 
     @property

@@ -62,7 +62,9 @@ METHODS = {
     "bootstrap variance": _method("the bootstrap's variance", _JACKKNIFE),
     "bootstrap (large-sample limit)": _method("the bootstrap's large-sample variance", _JACKKNIFE),
     "Bayesian bootstrap": _method("the Bayesian bootstrap", "Rubin, 1981"),
-    "bootstrap of groups": _method("a bootstrap of whole clusters", "Hesterberg, 2015"),
+    "bootstrap of groups": _method(
+        "expanded percentiles of a bootstrap of whole clusters", "Hesterberg, 2015"
+    ),
     "spline posterior": _method("the spline's posterior distribution", "Marra & Wood, 2012"),
     "Wald": _method("Wald's method"),
     "Woolf": _method("Woolf's method", "Woolf, 1955"),
@@ -114,9 +116,11 @@ METHODS = {
     "paired infinitesimal jackknife": _method("the paired infinitesimal jackknife", _JACKKNIFE),
     "Greenwood": _method("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
     "half-samples of images": _adapted(
-        "a method specific to evalplots, in which Wilson's limits are taken at an effective "
-        "sample size estimated from random halves of the images, and widened for bias",
-        _WILSON,
+        "Wilson's limits at the sample size at which a proportion would vary as much as the "
+        "estimate"
+        " does in random half-samples of the images, widened for a bias that is estimated from the"
+        " same half-samples and assumed to fall as 1/√n",
+        "Politis & Romano, 1994",
     ),
     "paired half-samples of images": _method("a t test on paired random halves of the images"),
     "Gaffke": _method("Gaffke's method for a bounded mean", "Gaffke, 2005"),

@@ -126,6 +126,8 @@ def draw_rows(
     the series' names, to show above the first plot. `dots` says how many dots high a row is.
     """
     reference = translator(state)("Ref.")
+    if len(panes) > 1:  # the next axis below is another metric's, and no shared one
+        state.ax.xaxis.set_tick_params(labelbottom=True)
     drawn: list[DrawnPane] = []
     tables = []
     for pane in panes:
@@ -137,11 +139,14 @@ def draw_rows(
         table = TextTable(ax, columns, _ends(pane.rows, places), dots=dots, heading=pane.heading)
         if shade:
             table.stripes = _stripes(pane.rows, places)
-        if not drawn:
+        if drawn:
+            for leader, follower in zip(drawn[0].bars, bars, strict=True):
+                leader.followers.append(follower)
+        else:
             table.key = [KeyEntry(each.dots, name) for each, name in zip(bars, key, strict=False)]
         for dots_of_series, name in table.key:
             dots_of_series.set_label(name)  # for the user's own ax.legend()
-        _add_name_ticks(ax, columns[0])
+        _add_name_ticks(ax, columns[0], is_child=bool(drawn))
         drawn.append(DrawnPane(ax, places, bars))
         tables.append(table)
     names = {tuple((row.name, row.model) for row in pane.rows) for pane in panes}
@@ -209,6 +214,8 @@ def _draw_estimates(
         if weights := [row.weight for row in rows if row.weight is not None]:
             bars.weigh(weights)
         drawn.append(bars)
+    for bars in drawn:
+        bars.add_intervals(state)
     return drawn
 
 
@@ -275,11 +282,14 @@ def _ends(rows: Sequence[Row], places: Sequence[float]) -> list[float]:
     return [*ends, places[-1]]
 
 
-def _add_name_ticks(ax: Axes, names: TableColumn) -> None:
+def _add_name_ticks(ax: Axes, names: TableColumn, is_child: bool) -> None:
     """Add an unseen y tick for each name, by which `set_yticklabels` and `tick_params` reach it."""
     named = {cell.y: str(cell.words) for cell in names.cells if cell.words}
     ax.yaxis.set_major_locator(FixedLocator(list(named)))
     ax.yaxis.set_major_formatter(NameFormatter(list(named), list(named.values())))
+    if is_child:  # which has no label either, and so need not make its ticks
+        ax.yaxis.set_visible(False)
+        return
     for tick in ax.yaxis.get_major_ticks(max(len(named), 1)):  # tick_params would outlast clear()
         tick.label1.set_visible(False)
         tick.tick1line.set_visible(False)

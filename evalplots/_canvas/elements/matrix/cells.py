@@ -7,15 +7,19 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
-from matplotlib.collections import QuadMesh
+from matplotlib.collections import PathCollection, QuadMesh
 from matplotlib.font_manager import FontProperties
 from matplotlib.image import AxesImage
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D, IdentityTransform
 
 from evalplots._canvas.elements.matrix.cell_type import CellSizes, CellWords, rises
 from evalplots._canvas.text import LINE
 from evalplots._typing import Array
 
 _MOST_VECTORS = 100 * 100  # cells that are drawn as shapes; more are drawn as pixels
+_MOST_GLYPH_CELLS = 50 * 50  # past which a picture of pixels gets outlines of their texts
 _DIGIT_MIDDLE = 0.35  # ems above the baseline
 
 
@@ -77,6 +81,9 @@ class _Line(NamedTuple):
     baseline: float
 
 
+_Lines = dict[CellWords, list[_Line]]
+
+
 class TextBatch(Artist):
     """Draws many centred texts of one font. A Text for each would spend its time on layout."""
 
@@ -98,13 +105,21 @@ class TextBatch(Artist):
     def draw(self, renderer: RendererBase) -> None:
         if not (self.get_visible() and self.texts):
             return
-        _, canvas_height = renderer.get_canvas_width_height()
         centres = self.get_transform().transform([text.xy for text in self.texts])
         # Many cells say the same, and measuring is slow.
         distinct_words = {text.words for text in self.texts}
         lines = {words: list(self._typeset(words, renderer)) for words in distinct_words}
-        gc = renderer.new_gc()
         renderer.open_group("text", self.get_gid())
+        if len(self.texts) > _MOST_GLYPH_CELLS and not renderer.option_scale_image():
+            self._as_outlines(centres, lines, renderer).draw(renderer)
+        else:
+            self._write(centres, lines, renderer)
+        renderer.close_group("text")
+
+    def _write(self, centres: Array, lines: _Lines, renderer: RendererBase) -> None:
+        """Write each cell's lines as text, around its centre in pixels."""
+        _, canvas_height = renderer.get_canvas_width_height()
+        gc = renderer.new_gc()
         for (x, y), text in zip(centres.tolist(), self.texts, strict=True):
             gc.set_foreground(text.color)
             for line in lines[text.words]:
@@ -112,8 +127,27 @@ class TextBatch(Artist):
                 if renderer.flipy():
                     baseline = canvas_height - baseline
                 renderer.draw_text(gc, x + line.left, baseline, line.string, line.font, 0)
-        renderer.close_group("text")
         gc.restore()
+
+    def _as_outlines(self, centres: Array, lines: _Lines, renderer: RendererBase) -> PathCollection:
+        """Return the texts as filled shapes, which become pixels ten times as fast as glyphs do."""
+        to_pixels = Affine2D().scale(renderer.points_to_pixels(1))
+
+        def outline(line: _Line) -> Path:
+            place = to_pixels + Affine2D().translate(line.left, line.baseline)
+            return TextPath((0, 0), line.string, prop=line.font).transformed(place)
+
+        shapes = {
+            words: Path.make_compound_path(*map(outline, own)) for words, own in lines.items()
+        }
+        outlines = PathCollection(
+            [shapes[text.words] for text in self.texts],
+            offsets=centres,
+            facecolors=[text.color for text in self.texts],
+            linewidths=0,
+        )
+        outlines.set(transform=IdentityTransform(), figure=self.figure, snap=False)
+        return outlines
 
     def _typeset(self, words: CellWords, renderer: RendererBase) -> Iterator[_Line]:
         """Yield the lines of a cell that says these words."""
