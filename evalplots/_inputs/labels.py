@@ -77,6 +77,8 @@ class Labels(Column):
 
 def key_of(label: Any) -> Any:
     """Return a label's key, which all spellings of one class share, as 1, 1.0 and True do."""
+    if type(label) is int:  # the commonest, and the test for any number below is slow
+        return label
     if isinstance(label, np.generic):
         label = label.item()
     if isinstance(label, bytes):

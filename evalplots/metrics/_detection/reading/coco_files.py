@@ -3,10 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from evalplots._inputs.labels import key_of
@@ -25,6 +26,17 @@ from evalplots.metrics._detection.reading.sources import (
 Record = Mapping[str, Any]
 
 
+class _Result(msgspec.Struct, gc=False, omit_defaults=True):
+    """One result as detectors usually write it. It is parsed several times as fast as a dict."""
+
+    image_id: int | str
+    category_id: int | str
+    bbox: tuple[float, float, float, float]
+    score: float
+    file_name: str = None  # type: ignore[assignment]  # it may be absent, but not null
+    segmentation: Any = None
+
+
 def load(path: Path) -> Any:
     """Parse a JSON file, with errors that name the file."""
     try:
@@ -33,6 +45,14 @@ def load(path: Path) -> Any:
         raise ValueError(f"{path}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not JSON in UTF-8. Save it in that encoding.") from None
+
+
+def load_results(path: Path) -> Any:
+    """Parse a file of results: into `_Result`s if it has the usual form, and else as any JSON."""
+    try:
+        return msgspec.json.decode(path.read_bytes().decode("utf-8-sig"), type=list[_Result])
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return load(path)  # it may yet be readable, and if not, the message must say where
 
 
 def is_coco_set(value: Any) -> bool:
@@ -107,7 +127,8 @@ def read_results(content: Any, name: str, box_format: str) -> Source:
 
     records = content["annotations"] or []
     owners = _column(records, "image_id", place)
-    if records and "file_name" in records[0]:
+    first = _as_mapping(records[0]) if records else {}
+    if "file_name" in first:
         image, images = _images_by_file(owners, _column(records, "file_name", place))
     else:
         image, images = _images_by_id(owners, content.get("images") or [], name)
@@ -124,9 +145,14 @@ def read_results(content: Any, name: str, box_format: str) -> Source:
         labels=codes,
         label_values=label_values,
         names=_names(categories),
-        has_masks=bool(records) and _has_mask(records[0]),
+        has_masks=_has_mask(first),
         is_from_ultralytics=not categories and _is_from_ultralytics(images, label_values),
     )
+
+
+def _as_mapping(record: Record | _Result) -> Record:
+    """Return a record as the mapping that its file holds."""
+    return msgspec.to_builtins(record) if isinstance(record, _Result) else record
 
 
 def _image(image_id: Any, entry: Record) -> Image:
@@ -194,8 +220,9 @@ def _image_positions(ids: list[Any], owners: list[Any], place: Place) -> Array:
 
 def _column(records: Sequence[Any], key: str, place: Place) -> list[Any]:
     """Return every record's value for `key`, and refuse a record that has none."""
+    getter = attrgetter if records and isinstance(records[0], _Result) else itemgetter
     try:
-        values = list(map(itemgetter(key), records))
+        values = list(map(getter(key), records))
     except (KeyError, TypeError):
         values = [record.get(key) if isinstance(record, Mapping) else None for record in records]
     if type(None) in set(map(type, values)):

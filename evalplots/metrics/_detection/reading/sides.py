@@ -11,6 +11,7 @@ from evalplots.metrics._detection.reading.coco_files import (
     is_coco_set,
     is_records,
     load,
+    load_results,
     read_results,
     read_truth,
     truth_of_records,
@@ -97,7 +98,7 @@ def _read_predictions(value: Any, box_format: str | None) -> Source:
     if isinstance(value, Path) and value.is_dir():
         return from_yolo(value, box_format, is_truth=False)
     if isinstance(value, Path):
-        return read_results(load(value), str(value), box_format or "xywh")
+        return read_results(load_results(value), str(value), box_format or "xywh")
     if is_coco_set(value) or is_records(value):
         return read_results(value, "pred", box_format or "xywh")
     return from_dicts(value, box_format or "xyxy", is_truth=False)
