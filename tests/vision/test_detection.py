@@ -10,6 +10,7 @@ from coco_scenes import NAMES, cocos, scenes, scenes_without_ties, twelve
 
 import evalplots as ep
 from evalplots.metrics import detection
+from evalplots.metrics._detection import half_samples
 
 
 def as_yolo(folder, rows, newline="\n", start=""):
@@ -109,6 +110,72 @@ def test_an_ignored_box_need_not_be_found():
     extra = {"image_id": 0, "category_id": 2, "bbox": [0, 0, 50, 50], "ignore": 1}
     flagged = truth | {"annotations": [*truth["annotations"], extra]}
     np.testing.assert_allclose(twelve(flagged, results), cocos(truth, results))
+
+
+def plain_ap(boxes, true_count):
+    """The AP of a class's boxes that count, given whether each is a hit, by falling score."""
+    hits = np.cumsum(boxes)
+    precision = hits / np.arange(1, len(hits) + 1)
+    recalls = np.linspace(0, 1, 101)
+    return np.mean([precision[hits / true_count >= recall].max(initial=0) for recall in recalls])
+
+
+@pytest.mark.parametrize("batch_bytes", [1 << 27, 20_000])
+def test_every_half_has_the_ap_of_a_plain_loop(batch_bytes, monkeypatch):
+    monkeypatch.setattr(half_samples, "_BATCH_BYTES", batch_bytes)
+    rng = np.random.default_rng(0)
+    # By falling score, with more false alarms in a row than a byte can count.
+    kinds = rng.choice(["hit", "false", "crowd"], 1200, p=[0.5, 0.4, 0.1])
+    kinds[100:800] = "false"
+    images = rng.integers(12, size=len(kinds))
+    true, pred = [], []
+    for image in range(12):
+        rows = np.flatnonzero(images == image)
+        boxes = np.column_stack([10 * rows, 0 * rows, 10 * rows + 5, 0 * rows + 5])
+        labels = np.zeros(len(rows), int)
+        is_real = kinds[rows] != "false"
+        crowd = kinds[rows][is_real] == "crowd"
+        true.append({"boxes": boxes[is_real], "labels": labels[is_real], "iscrowd": crowd})
+        pred.append({"boxes": boxes, "labels": labels, "scores": 1 - rows / len(kinds)})
+    groups = np.arange(12) // 2
+    found = detection(true, pred, groups=groups, ci=0.95, n_boot=100)
+
+    draws = np.random.default_rng(found._confidence.seed)
+    for ap in found._evaluation.resampled[:, 0, 0]:
+        is_drawn = draws.permutation(6)[groups[images]] % 2 == 1
+        is_hit = kinds[is_drawn & (kinds != "crowd")] == "hit"
+        assert ap == pytest.approx(plain_ap(is_hit, is_hit.sum()), abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {},
+        {"score": "0.5"},
+        {"score": np.nan},
+        {"image_id": 1.0},
+        {"bbox": [0, 0, 5]},
+        {"category_id": None},
+        {"file_name": None},
+        {"file_name": "1.jpg"},
+        {"segmentation": {"size": [9, 9], "counts": "a"}},
+        {"keypoints": [np.inf]},
+    ],
+    ids=str,
+)
+def test_a_file_of_results_reads_as_the_list_that_it_holds(change, tmp_path):
+    truth, results = scenes(1)
+    results[0] |= change
+    path = tmp_path / "results.json"
+    path.write_text(json.dumps(results))
+
+    def outcome(pred):
+        try:
+            return repr(detection(truth, pred))
+        except ValueError as error:
+            return str(error).replace(str(path), "pred")
+
+    assert outcome(path) == outcome({"annotations": results})
 
 
 def test_resamples_are_cocos_numbers_on_the_drawn_images():

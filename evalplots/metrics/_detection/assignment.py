@@ -38,7 +38,9 @@ def overlapping(true: Boxes, pred: Boxes, keys: tuple[Array, Array], least: floa
     """
     blocks = []
     for pred_rows, true_rows in _same_key(*keys):
-        shared = intersection(pred.corners[pred_rows].T, true.corners[true_rows].T)
+        pred_corners = pred.corners.take(pred_rows, axis=0)
+        true_corners = true.corners.take(true_rows, axis=0)
+        shared = intersection(pred_corners.T, true_corners.T)
         # With a crowd, it is the proportion of the prediction that lies inside.
         pred_size = pred.size[pred_rows]
         union = np.where(
@@ -52,14 +54,15 @@ def overlapping(true: Boxes, pred: Boxes, keys: tuple[Array, Array], least: floa
 def _same_key(true_keys: Array, pred_keys: Array) -> Iterator[tuple[Array, Array]]:
     """Yield the predicted and true rows of all pairs with equal keys, a block at a time."""
     order = np.argsort(true_keys, kind="stable")
-    sorted_keys = true_keys[order]
-    first = np.searchsorted(sorted_keys, pred_keys, "left")
-    pair_counts = np.searchsorted(sorted_keys, pred_keys, "right") - first
+    keys, starts, counts = np.unique(true_keys[order], return_index=True, return_counts=True)
+    paired = np.flatnonzero(np.isin(pred_keys, keys))
+    places = keys.searchsorted(pred_keys[paired])
+    first, pair_counts = starts[places], counts[places]
     total = np.cumsum(pair_counts)
     cuts = np.searchsorted(total, np.arange(_BLOCK, total.max(initial=0), _BLOCK))
-    for block in np.split(np.arange(len(pred_keys)), cuts):
-        pred_rows = np.repeat(block, pair_counts[block])
-        yield pred_rows, order[first[pred_rows] + place_in_run(pred_rows)]
+    for block in np.split(np.arange(len(paired)), cuts):
+        members = np.repeat(block, pair_counts[block])
+        yield paired[members], order[first[members] + place_in_run(members)]
 
 
 def in_rounds(pairs: Pairs, turn: Array) -> list[Pairs]:

@@ -1,4 +1,4 @@
-"""COCO's interpolated precision, for all classes at once and for any weights of the boxes."""
+"""COCO's interpolated precision, for all classes at once."""
 
 from dataclasses import dataclass
 
@@ -17,45 +17,32 @@ class Hits:
     starts: Array  # of each class, and the end of the last
     hits: Array
     skipped: Array  # the predictions that count neither way
-    skipped_before_hit: Array  # how many of those come before each hit
-    skipped_before_class: Array  # and before each of `starts`
 
     @classmethod
     def of(cls, starts: Array, is_hit: Array, is_skipped: Array) -> "Hits":
         """Build it from masks over the ranked predictions, and the row where each class starts."""
-        hits = np.flatnonzero(is_hit)
-        skipped = np.flatnonzero(is_skipped)
-        return cls(starts, hits, skipped, skipped.searchsorted(hits), skipped.searchsorted(starts))
+        return cls(starts, np.flatnonzero(is_hit), np.flatnonzero(is_skipped))
 
-    def precision(
-        self, totals: Array, running: Array | None = None, recalls: Array = RECALLS
-    ) -> Array:
+    def precision(self, totals: Array, recalls: Array = RECALLS) -> Array:
         """Return the best precision at each recall or beyond, as classes × recalls.
 
-        `totals` counts each class's true boxes; a class with none has NaN. `running` is the total
-        weight before each prediction, if they do not all count once.
+        `totals` counts each class's true boxes; a class with none has NaN.
         """
-        if running is None:
-            running = np.arange(self.starts[-1] + 1)
         bounds = self.hits.searchsorted(self.starts)  # where each class starts among the hits
         hits_per_class = np.diff(bounds)
 
-        # Weights are summed over all classes, so each class subtracts the sum at its own start.
-        weight_through_hit = running[self.hits + 1]
-        hit_weight = np.append(0, np.cumsum(weight_through_hit - running[self.hits]))
-        hit_weight_at_start = hit_weight[bounds[:-1]]
-        true_positives = hit_weight[1:] - np.repeat(hit_weight_at_start, hits_per_class)
+        # Boxes are counted over all classes, so each class subtracts the count at its own start.
+        true_positives = np.arange(1, len(self.hits) + 1) - np.repeat(bounds[:-1], hits_per_class)
+        counted_at_start = np.repeat(self._counted_before(self.starts[:-1]), hits_per_class)
+        predicted = self._counted_before(self.hits + 1) - counted_at_start
 
-        skipped_weight = np.append(0, np.cumsum(running[self.skipped + 1] - running[self.skipped]))
-        counted = weight_through_hit - skipped_weight[self.skipped_before_hit]
-        counted_at_start = running[self.starts] - skipped_weight[self.skipped_before_class]
-        predicted = counted - np.repeat(counted_at_start[:-1], hits_per_class)
-        precision = true_positives / np.maximum(predicted, 1)
-
-        needed = hit_weight_at_start[:, None] + _hits_needed(totals, recalls)
-        first_hits = hit_weight[1:].searchsorted(needed)
-        interpolated = _best_from(precision, first_hits, class_ends=bounds[1:])
+        first_hits = bounds[:-1, None] + hits_needed(totals, recalls) - 1
+        interpolated = _best_from(true_positives / predicted, first_hits, class_ends=bounds[1:])
         return np.where(totals[:, None] > 0, interpolated, np.nan)
+
+    def _counted_before(self, rows: Array) -> Array:
+        """Return how many predictions that are not skipped come before each of `rows`."""
+        return np.asarray(rows - self.skipped.searchsorted(rows))
 
     def recall(self, totals: Array, among: Array) -> Array:
         """Return each class's recall, counting only the predictions that `among` marks."""
@@ -76,7 +63,7 @@ def _best_from(precision: Array, first_hits: Array, class_ends: Array) -> Array:
     return np.maximum.accumulate(best[:, ::-1], axis=1)[:, ::-1]
 
 
-def _hits_needed(totals: Array, recalls: Array) -> Array:
+def hits_needed(totals: Array, recalls: Array) -> Array:
     """Return the fewest hits, and at least 1, that reach each recall, as classes × recalls.
 
     Rounding must fall as in `hits / total >= recall`, which is COCO's test.

@@ -219,16 +219,14 @@ class Detection(Result):
         evaluation = self._evaluation
         check_choice("metric", metric, evaluation.levels)
         level = list(evaluation.levels).index(metric)
-        true = evaluation.data.true
-        is_counted = ~true.ignored
         if of is None:
             column = -1  # the mean follows the classes
+            owners = np.concatenate(evaluation.true_groups)
         else:
             names = list(self.precision)
             check_choice("of", str(of), [None, *names])
             column = names.index(str(of))
-            is_counted &= true.labels == column
-        owners = evaluation.groups[true.image[is_counted]]
+            owners = evaluation.true_groups[column]
         return _LocatedAp(np.s_[:, level, column], float(evaluation.ap[level, column]), owners)
 
     def errors(self, threshold: Rule | None = None) -> DetectionErrors:

@@ -20,6 +20,7 @@ from evalplots.metrics._detection.assignment import (
 from evalplots.metrics._detection.average_precision import Hits
 from evalplots.metrics._detection.boxes import Boxes
 from evalplots.metrics._detection.data_sets import DataSet
+from evalplots.metrics._detection.half_samples import RankedClass, ap_in_halves, draw_halves
 from evalplots.metrics._vision.annotations import ImageAnnotations, above_cut_off
 from evalplots.metrics._vision.matching import HIGHEST_THRESHOLD
 
@@ -57,11 +58,12 @@ class Evaluation:
     def _ranks(self) -> _Ranks:
         """The predictions' ranks by score, within each class and within each image."""
         pred = self.data.pred
-        order = np.lexsort([-pred.scores, pred.labels])  # stable, so ties keep the images' order
-        keys = self._key(pred)
-        grouped = order[np.argsort(keys[order], kind="stable")]
+        # The sorts are stable, so ties keep the images' order.
+        by_score = np.argsort(-pred.scores, kind="stable")
+        order = _sorted_by(pred.labels, by_score)
+        grouped = _sorted_by(pred.image, order)
         turn = np.empty(len(pred), np.intp)
-        turn[grouped] = place_in_run(keys[grouped])
+        turn[grouped] = place_in_run(self._key(pred)[grouped])
         return _Ranks(order[turn[order] < self.most], turn)
 
     def _key(self, boxes: Boxes) -> Array:
@@ -140,15 +142,14 @@ class Evaluation:
         """The APs that can be reported, each with the thresholds that it averages over."""
         return LEVELS if len(self.thresholds) > 1 else {"AP": LEVELS["AP"]}
 
-    def by_level(self, ap: Array) -> Array:
-        """Average thresholds × classes into levels × classes, and add the classes' mean last."""
-        class_ap = np.array([ap[level].mean(axis=0) for level in self.levels.values()])
-        return np.column_stack([class_ap, mean_of_defined(class_ap)])
+    def _by_level(self, ap: Array) -> Array:
+        """Average the first axis, of the thresholds, into one of `levels`."""
+        return np.array([ap[level].mean(axis=0) for level in self.levels.values()])
 
     @cached_property
     def ap(self) -> Array:
         """The AP at each of `levels` (rows) for each class and, last, for their mean."""
-        return self.by_level(self.precision.mean(axis=2))
+        return _with_mean(self._by_level(self.precision.mean(axis=2)))
 
     def summary(self) -> dict[str, float]:
         """Return COCO's twelve numbers. Those by size are NaN unless the boxes are in pixels."""
@@ -172,23 +173,43 @@ class Evaluation:
 
     @cached_property
     def resampled(self) -> Array:
-        """`by_level` in random halves of the groups. One seed draws the same halves for all.
+        """`ap` in each random half of the groups. One seed draws the same halves for all.
 
         Halves vary about the whole as the whole does about the truth. A bootstrap sees only a
         third of the bias that interpolation gives AP, and too little of its spread.
         """
-        rng = np.random.default_rng(self.confidence.seed)
+        classes = self._ranked_classes()
+        batches = []
+        for halves in draw_halves(self.groups.max() + 1, self.judged.totals.max(), self.confidence):
+            ap = np.empty((halves.shape[1], len(self.levels), len(classes)))
+            for label, boxes in enumerate(progress(classes, "Resampling classes")):
+                ap[:, :, label] = self._by_level(ap_in_halves(boxes, halves)).T
+            batches.append(_with_mean(ap))
+        return np.concatenate(batches)
+
+    def _ranked_classes(self) -> list[RankedClass]:
+        """Return each class's boxes with their groups and outcomes."""
+        is_hit = np.zeros((len(self.thresholds), len(self.pred)), bool)
+        is_skipped = np.zeros_like(is_hit)
+        for threshold, hits in enumerate(self.judged.hits):
+            is_hit[threshold, hits.hits] = True
+            is_skipped[threshold, hits.skipped] = True
+        pred_groups = self.groups[self.pred.image]
+        classes = []
+        for label, true_groups in enumerate(self.true_groups):
+            rows = slice(self.starts[label], self.starts[label + 1])
+            classes.append(
+                RankedClass(true_groups, pred_groups[rows], is_hit[:, rows], is_skipped[:, rows])
+            )
+        return classes
+
+    @cached_property
+    def true_groups(self) -> list[Array]:
+        """For each class, the group of each true box that should be found."""
         wanted = self.data.true.take(~self.data.true.ignored)
-        running = np.zeros(len(self.pred) + 1, np.int64)  # the weight before each prediction
-        resamples = []
-        for _ in progress(range(self.confidence.n_boot), "Resamples"):
-            group_weights = rng.permutation(self.groups.max() + 1) % 2
-            image_weights = group_weights[self.groups]
-            np.cumsum(image_weights[self.pred.image], out=running[1:])
-            totals = np.bincount(wanted.labels, image_weights[wanted.image], len(self.data.names))
-            ap = [hits.precision(totals, running).mean(axis=1) for hits in self.judged.hits]
-            resamples.append(self.by_level(np.array(ap)))
-        return np.array(resamples)
+        images = wanted.image[np.argsort(wanted.labels, kind="stable")]
+        class_sizes = np.bincount(wanted.labels, minlength=len(self.data.names))
+        return np.split(self.groups[images], np.cumsum(class_sizes)[:-1])
 
     def image(self, number: int, threshold: float | None) -> ImageAnnotations:
         """Return the boxes of the image at this position, with `threshold` as the cut-off."""
@@ -211,3 +232,15 @@ class Evaluation:
             threshold=threshold,
             pred_may_be_unlabelled=pred.ignored,
         )
+
+
+def _with_mean(class_ap: Array) -> Array:
+    """Add the mean of the classes after them, along the last axis."""
+    return np.concatenate([class_ap, mean_of_defined(class_ap)[..., None]], axis=-1)
+
+
+def _sorted_by(codes: Array, rows: Array) -> Array:
+    """Return `rows` in order of their `codes`, and otherwise in the order that they have."""
+    # NumPy sorts integers of up to 16 bits in linear time.
+    narrow_codes = codes.astype(np.min_scalar_type(codes.max(initial=0)))
+    return np.asarray(rows[np.argsort(narrow_codes[rows], kind="stable")])
