@@ -1,8 +1,8 @@
 """Cases counted into cells. A bootstrap redraws the cells, so its cost does not grow with n."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights, design_note
 from evalplots._stats.arithmetic import divide
+from evalplots._stats.cell_sums import CellSums, SparseRows
 from evalplots._typing import Array
 from evalplots._validation import warn
 
@@ -50,13 +51,17 @@ class CensoredRows(NamedTuple):
 class _Deletions(NamedTuple):
     """A batch of a jackknife's deletions."""
 
-    removed: Array  # deletions × cells: the weight that each one takes out
+    removed: SparseRows  # what each one takes out of the numbers that a statistic gets
+    weight: Array  # of the cases that each one takes out
     repeats: Array  # how many cases or groups each one stands for
 
 
 @dataclass(frozen=True)
 class WeightedCounts:
-    """The weight in each cell, and what its sampling error depends on."""
+    """The weight in each cell, and what its sampling error depends on.
+
+    A statistic is a function of the cells' weights or, if there are `sums`, of those sums.
+    """
 
     total: Array
     square: Array  # the sum of squared weights: total² / square cases would be as informative
@@ -65,6 +70,7 @@ class WeightedCounts:
     unit: float = 1.0  # what a weight of 1 is in the user's own weights
     dropped: int = 0  # rows left out for a missing value
     censored: CensoredRows | None = None
+    sums: CellSums | None = None
 
     @property
     def as_given(self) -> Array:
@@ -95,38 +101,46 @@ class WeightedCounts:
         """Student's degrees of freedom, under groups."""
         return None if self.subjects is None else int(self.subjects.shape[0]) - 1
 
+    def summed(self, cells: Array) -> Array:
+        """What a statistic gets for these weights of the cells."""
+        return cells if self.sums is None else self.sums.of(cells)
+
+    @cached_property
+    def observed(self) -> Array:
+        """What a statistic gets for the observed weights."""
+        return self.summed(self.total)
+
+    @cached_property
+    def observed_square(self) -> Array:
+        """What a statistic gets for the squared weights."""
+        return self.summed(self.square)
+
     def by_group(self, statistic: Statistic) -> Array:
         """The statistic in each group alone, along the first axis."""
-        return np.concatenate([statistic(batch) for batch in self._group_batches()])
-
-    @property
-    def _batch_size(self) -> int:
-        """How many dense rows of cells to hold at a time."""
-        return max(1, 16 * _BLOCK // len(self.total))
+        return np.concatenate([statistic(batch.removed.dense()) for batch in self._deletions])
 
     @property
     def _case_weight(self) -> Array:
         """The weight of a typical case in each cell, or 1 in an empty cell."""
         return np.nan_to_num(divide(self.square, self.total), nan=1)
 
-    def _group_batches(self) -> Iterator[Array]:
-        """Yield each group's weight in each cell, as dense arrays of some groups at a time."""
-        for start in range(0, self.subjects.shape[0], self._batch_size):
-            yield self.subjects[start : start + self._batch_size].toarray()
+    def left_out(self, statistic: Statistic) -> Array:
+        """The statistic without each group, or else each case, along the first axis."""
+        values = []
+        for batch in self._deletions:
+            remaining = self.observed - batch.removed.dense()
+            remaining *= remaining > 1e-12 * self.observed  # less is only rounding error
+            values.append(statistic(remaining))
+        return np.concatenate(values)
 
     def jackknife(self, statistic: Statistic) -> Spread:
         """The statistic's variance and bias, from leaving out each group, or else each case."""
-        values = []
-        proportions = []
-        repeats = []
-        for batch in self._deletions():
-            remaining = self.total - batch.removed  # under 0 where half a case was only supposed
-            values.append(statistic(np.where(remaining > 1e-12 * self.total, remaining, 0)))
-            proportions.append(batch.removed.sum(axis=1) / self.total.sum())
-            repeats.append(batch.repeats)
+        values = self.left_out(statistic)
         with np.errstate(invalid="ignore"):
-            changes = np.concatenate(values) - statistic(self.total)
-        spread = jackknife_spread(changes, np.concatenate(proportions), np.concatenate(repeats))
+            changes = values - statistic(self.observed)
+        proportions = np.concatenate([batch.weight for batch in self._deletions]) / self.total.sum()
+        repeats = np.concatenate([batch.repeats for batch in self._deletions])
+        spread = jackknife_spread(changes, proportions, repeats)
         if self.censored is None or self.subjects is not None:
             return spread
 
@@ -136,34 +150,55 @@ class WeightedCounts:
         slopes[is_filled] = (changes.T * self.total[is_filled] / self.square[is_filled]).T
         return Spread(self.linear_variance(slopes), spread.bias)
 
-    def _deletions(self) -> Iterator[_Deletions]:
-        """Yield what a jackknife leaves out: groups, single cases, or random sets of cases."""
+    @cached_property
+    def _deletions(self) -> list[_Deletions]:
+        """What every jackknife leaves out: groups, single cases, or random sets of cases."""
         if self.subjects is not None:
-            for groups in self._group_batches():
-                yield _Deletions(groups, np.ones(len(groups)))
-        elif np.count_nonzero(self.total) <= _MOST_DELETIONS:
-            yield from self._case_deletions()
-        else:
-            yield from self._random_deletions()
+            return list(self._group_deletions())
+        if np.count_nonzero(self.total) <= _MOST_DELETIONS:
+            return list(self._case_deletions())
+        return list(self._random_deletions())
+
+    def _group_deletions(self) -> Iterator[_Deletions]:
+        """Yield the deletion of each group."""
+        for batch in _batches(self.subjects.shape[0], len(self.observed)):
+            groups = self.subjects[batch]
+            count = groups.shape[0]
+            group = np.repeat(np.arange(count), np.diff(groups.indptr))
+            removed = SparseRows(group, groups.indices, groups.data, groups.shape)
+            weight = np.bincount(group, groups.data, count)
+            yield _Deletions(self.summed_rows(removed), weight, np.ones(count))
 
     def _case_deletions(self) -> Iterator[_Deletions]:
         """Yield the deletion of one case from each filled cell, standing for all its cases."""
         case_weight = self._case_weight
+        available = np.minimum(case_weight, self.total)  # less where half a case was supposed
         filled = np.flatnonzero(self.total)
-        batches = math.ceil(len(filled) / self._batch_size)
-        for cells in np.array_split(filled, batches):
-            is_deleted = cells[:, None] == np.arange(len(self.total))
-            yield _Deletions(is_deleted * case_weight, self.total[cells] / case_weight[cells])
+        for batch in _batches(len(filled), len(self.observed)):
+            cells = filled[batch]
+            shape = (len(cells), len(self.total))
+            removed = SparseRows(np.arange(len(cells)), cells, available[cells], shape)
+            cases = self.total[cells] / case_weight[cells]
+            yield _Deletions(self.summed_rows(removed), case_weight[cells], cases)
 
     def _random_deletions(self) -> Iterator[_Deletions]:
         """Deal the cases at random into a thousand sets, and yield the deletion of each set."""
         rng = np.random.default_rng(0)
         cases_left = np.rint(self.total / self._case_weight).astype(np.int64)
         case_weight = np.nan_to_num(divide(self.total, cases_left))
-        for sets_left in range(_RANDOM_DELETIONS, 0, -1):
-            taken = rng.binomial(cases_left, 1 / sets_left)
-            cases_left -= taken
-            yield _Deletions((taken * case_weight)[None], np.ones(1))
+        countdown = range(_RANDOM_DELETIONS, 0, -1)
+        for batch in _batches(_RANDOM_DELETIONS, max(len(self.total), len(self.observed))):
+            sets = np.empty((len(countdown[batch]), len(self.total)))
+            for weights, sets_left in zip(sets, countdown[batch], strict=True):
+                taken = rng.binomial(cases_left, 1 / sets_left)
+                cases_left -= taken
+                np.multiply(taken, case_weight, out=weights)
+            removed = self.summed_rows(SparseRows.of(sets))
+            yield _Deletions(removed, sets.sum(axis=1), np.ones(len(sets)))
+
+    def summed_rows(self, rows: SparseRows) -> SparseRows:
+        """What a statistic gets for each of these rows of the cells' weights."""
+        return rows if self.sums is None else SparseRows.of(self.sums.of_rows(rows))
 
     def linear_variance(self, slopes: Array) -> Array:
         """The variance of cells @ slopes, for slopes (cells, ...) that sum to 0 over the cases."""
@@ -208,7 +243,7 @@ class WeightedCounts:
             if prior is not None:
                 pseudo_cases = rng.gamma(prior_counts, size=(size, len(prior_cells)))
                 cells[:, prior_cells] += prior_weight * pseudo_cases
-            values.append(statistic(cells))
+            values.append(statistic(self.summed(cells)))
         return np.concatenate(values)
 
     def _case_weight_by_class(self, classes: Array) -> Array:
@@ -260,6 +295,12 @@ class WeightedCounts:
         values = np.where(defined, values, np.nan)
         centred = values - divide(np.nansum(values, axis=0), defined.sum(axis=0))
         return divide(np.nansum(centred**2, axis=0), defined.sum(axis=0))
+
+
+def _batches(count: int, width: int) -> list[slice]:
+    """Split `count` rows of `width` numbers into batches that are small enough to hold densely."""
+    size = max(1, 4 * _BLOCK // width)
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def jackknife_spread(moved: Array, proportions: Array, times: Any = 1.0) -> Spread:

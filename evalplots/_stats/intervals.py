@@ -89,8 +89,8 @@ def proportion_cases(
     def ratio(cells: Array) -> Array:
         return np.minimum(divide(hits(cells), base(cells)), 1)
 
-    proportion = ratio(counted.total)
-    cases = divide(base(counted.total) ** 2, base(counted.square))  # Kish's number
+    proportion = ratio(counted.observed)
+    cases = divide(base(counted.observed) ** 2, base(counted.observed_square))  # Kish's number
     if counted.weighted:
         variance = _weighted_variance(counted, hits, base, proportion)
         cases = effective_cases(proportion, variance, cases)
@@ -105,13 +105,13 @@ def _weighted_variance(
     counted: WeightedCounts, hits: Statistic, base: Statistic, proportion: Array
 ) -> Array:
     """The linearised variance of the weighted proportion hits / base, ignoring any groups."""
-    total = base(counted.total)
+    total = base(counted.observed)
     if counted.censored is not None and counted.subjects is None:
-        unit_cells = np.eye(len(counted.total))
+        unit_cells = counted.summed(np.eye(len(counted.total)))
         slopes = divide(hits(unit_cells) - proportion * base(unit_cells), total)
         return counted.linear_variance(slopes)
-    hit_squares = hits(counted.square)
-    miss_squares = base(counted.square) - hit_squares
+    hit_squares = hits(counted.observed_square)
+    miss_squares = base(counted.observed_square) - hit_squares
     return divide(hit_squares * (1 - proportion) ** 2 + miss_squares * proportion**2, total**2)
 
 

@@ -1,13 +1,15 @@
 """The metrics of hard labels, from a sparse confusion matrix or a stack of resampled ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evalplots._inputs.samples import Weights
 from evalplots._stats.arithmetic import divide
+from evalplots._stats.cell_sums import CellSums
 from evalplots._stats.counts import WeightedCounts, count_pairs, weighted_counts
 from evalplots._typing import Array
 
@@ -15,7 +17,6 @@ OVERALL = ("accuracy", "balanced_accuracy", "mcc", "kappa")
 BY_CLASS = ("precision", "recall", "specificity", "npv", "f1")
 AGREEMENTS = ("mcc", "kappa", "quadratic_kappa")
 LIKELIHOOD_RATIOS = ("lr_positive", "lr_negative")
-_FEW = 20  # classes
 _DENSE = 1 << 22  # cells that are counted directly, with no sort
 
 
@@ -34,6 +35,12 @@ class Margins(NamedTuple):
     predicted: Array
     distance: Array  # each true class's sum of squared distances to the predicted one
 
+    @classmethod
+    def of(cls, sums: Array) -> "Margins":
+        """Name the four parts of what `margin_sums` gives."""
+        size = sums.shape[-1] // 4
+        return cls(*(sums[..., part * size : (part + 1) * size] for part in range(4)))
+
     @property
     def n(self) -> Array:
         """The total of all classes, with a last axis of length 1."""
@@ -41,17 +48,20 @@ class Margins(NamedTuple):
 
     def fraction(self, metric: str) -> Fraction:
         """The hits and the base of each class's proportion; for F1, of its Jaccard index."""
+        if metric == "precision":
+            return Fraction(self.right, self.predicted)
+        if metric == "recall":
+            return Fraction(self.right, self.true)
+        if metric == "flagged":
+            return Fraction(self.predicted, self.n)
+        if metric == "accuracy":
+            return Fraction(self.right.sum(axis=-1, keepdims=True), self.n)
         union = self.true + self.predicted - self.right
-        true_negatives = np.maximum(self.n - union, 0)
-        return {
-            "precision": Fraction(self.right, self.predicted),
-            "recall": Fraction(self.right, self.true),
-            "specificity": Fraction(true_negatives, self.n - self.true),
-            "npv": Fraction(true_negatives, self.n - self.predicted),
-            "f1": Fraction(self.right, union),
-            "flagged": Fraction(self.predicted, self.n),
-            "accuracy": Fraction(self.right.sum(axis=-1, keepdims=True), self.n),
-        }[metric]
+        if metric == "f1":
+            return Fraction(self.right, union)
+        n = self.n
+        positives = {"specificity": self.true, "npv": self.predicted}[metric]
+        return Fraction(np.maximum(n - union, 0), n - positives)
 
     def value(self, metric: str, of: int | str = "macro", listed: Any = True) -> Array:
         """The metric of class number `of`, or its "macro" or "weighted" average.
@@ -70,7 +80,8 @@ class Margins(NamedTuple):
         values = from_proportion(metric, divide(*self.fraction(metric)))
         if isinstance(of, str):
             weights = self.weights(metric, of, listed)
-            return divide((np.nan_to_num(values) * weights).sum(axis=-1), weights.sum(axis=-1))
+            defined = np.fmax(values, 0)  # which puts 0 for NaN
+            return divide((defined * weights).sum(axis=-1), weights.sum(axis=-1))
         return values[..., of]
 
     def weights(self, metric: str, kind: str, listed: Any) -> Array:
@@ -104,7 +115,8 @@ class Margins(NamedTuple):
 
         The numerator is the agreement beyond chance. The denominator is NaN where it vanishes.
         """
-        right, true, predicted, distance = (divide(total, self.n) for total in self)
+        n = self.n
+        right, true, predicted, distance = (divide(total, n) for total in self)
         chance = (true * predicted).sum(axis=-1)
         excess = right.sum(axis=-1) - chance
         scale = 1 - chance
@@ -124,29 +136,13 @@ def from_proportion(metric: str, proportion: Array) -> Array:
     return 2 * proportion / (1 + proportion) if metric == "f1" else proportion
 
 
-def margins(true: Array, predicted: Array, size: int, cells: Array) -> Margins:
-    """Sum weights of shape (..., cells) over `size` classes, given each cell's two classes."""
+def margin_sums(true: Array, predicted: Array, size: int) -> CellSums:
+    """The sums of cells that are the `Margins` of `size` classes, given each cell's two classes."""
+    places = np.array([true, true, predicted, true], np.intp) + size * np.arange(4)[:, None]
+    whole = np.ones(len(true))
     squared_distance = (true * 1.0 - predicted) ** 2
-    if size <= _FEW:  # one product is then faster than counting
-        is_true = np.arange(size) == true[:, None]
-        is_predicted = np.arange(size) == predicted[:, None]
-        distances = is_true * squared_distance[:, None]
-        sums = cells @ np.hstack([is_true & is_predicted, is_true, is_predicted, distances])
-        return Margins(*(sums[..., i * size : (i + 1) * size] for i in range(4)))
-
-    tables = cells.reshape(-1, len(true))
-    offsets = size * np.arange(len(tables))[:, None]  # so that one call counts all tables
-
-    def sum_by(classes: Array, weight_sum: Array) -> Array:
-        sums = np.bincount((offsets + classes).ravel(), weight_sum.ravel(), len(tables) * size)
-        return sums.reshape(*cells.shape[:-1], size)
-
-    return Margins(
-        right=sum_by(true, tables * (true == predicted)),
-        true=sum_by(true, tables),
-        predicted=sum_by(predicted, tables),
-        distance=sum_by(true, tables * squared_distance),
-    )
+    factors = np.array([true == predicted, whole, whole, squared_distance])
+    return CellSums(places, factors, 4 * size)
 
 
 @dataclass(frozen=True)
@@ -158,10 +154,14 @@ class SparseConfusion:
     size: int
     counted: WeightedCounts
 
-    def margins(self, cells: Array | None = None) -> Margins:
-        """Each class's totals: of the observed weights, or of other weights in the same `cells`."""
-        weight_sum = self.counted.total if cells is None else cells
-        return margins(self.true, self.predicted, self.size, weight_sum)
+    @cached_property
+    def by_class(self) -> WeightedCounts:
+        """The same counts, for statistics that take the margins and not the cells."""
+        return replace(self.counted, sums=margin_sums(self.true, self.predicted, self.size))
+
+    def margins(self) -> Margins:
+        """Each class's totals."""
+        return Margins.of(self.by_class.observed)
 
 
 def count_cells(true: Array, predicted: Array, size: int, weights: Weights) -> SparseConfusion:
@@ -202,7 +202,9 @@ def merge_cells(
     if subjects is not None:
         from scipy.sparse import csr_array
 
-        subjects = subjects @ csr_array(np.eye(len(listed))[new_cell])
+        old_cell = np.arange(len(new_cell))
+        shape = (len(new_cell), len(listed))
+        subjects = subjects @ csr_array((np.ones(len(new_cell)), (old_cell, new_cell)), shape=shape)
     counted = WeightedCounts(
         total=np.bincount(new_cell, totals, len(listed)),
         square=np.bincount(new_cell, squares, len(listed)),

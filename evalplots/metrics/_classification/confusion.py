@@ -1,7 +1,8 @@
 """Confusion matrices and the metrics that follow from them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from typing import Any, NoReturn
 
@@ -65,6 +66,9 @@ class Confusion(ScoredResult):
     _confidence: Confidence
     point: OperatingPoint | None = None
     _known_sample: Sample | None = None
+    # The estimates made so far. A changed copy starts with none.
+    _known: dict[tuple[str, int | str], Estimate] = field(default_factory=dict, init=False)
+    _known_by_class: dict[str, list[Estimate]] = field(default_factory=dict, init=False)
 
     @property
     def _sample(self) -> Sample:
@@ -136,10 +140,10 @@ class Confusion(ScoredResult):
         """How much of the other/other cell was classified right."""
         return float(self._margins.right[self._class_set.listed :].sum())
 
-    @property
+    @cached_property
     def _margins(self) -> Margins:
         """Each class's true, predicted and right cases."""
-        return self._cells.margins(self._cells.counted.as_given)
+        return Margins.of(self._cells.by_class.summed(self._cells.counted.as_given))
 
     def normalized(self, by: str = "true") -> Array:
         """Return proportions of each row ("true"), each column ("pred") or the total ("all")."""
@@ -154,11 +158,13 @@ class Confusion(ScoredResult):
     @property
     def per_class(self) -> MetricsByClass:
         """Each class's precision, recall, specificity, npv and f1 against the rest."""
+        return MetricsByClass(self._class_set.names, BY_CLASS, self._class_estimates)
 
-        def estimates(metric: str) -> Iterable[Estimate]:
-            return class_estimates(self._cells, metric, self._confidence)
-
-        return MetricsByClass(self._class_set.names, BY_CLASS, estimates)
+    def _class_estimates(self, metric: str) -> list[Estimate]:
+        """Estimate a metric of every class, once for both a figure and its table."""
+        if metric not in self._known_by_class:
+            self._known_by_class[metric] = class_estimates(self._cells, metric, self._confidence)
+        return self._known_by_class[metric]
 
     def average(self, metric: str, kind: str = "macro") -> Estimate:
         """Return the "macro" or "weighted" mean of a metric over the classes.
@@ -219,7 +225,11 @@ class Confusion(ScoredResult):
 
     def _estimate(self, metric: str, of: int | str) -> Estimate:
         """Estimate a metric `of` the class with this code, or of the average with this name."""
-        return label_estimate(self._cells, metric, of, self._confidence, self._class_set.is_listed)
+        if (metric, of) not in self._known:
+            self._known[metric, of] = label_estimate(
+                self._cells, metric, of, self._confidence, self._class_set.is_listed
+            )
+        return self._known[metric, of]
 
     @property
     def _never_predicted(self) -> int:

@@ -1,11 +1,13 @@
 """Paired tests of two models' labels."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._stats.arithmetic import divide
+from evalplots._stats.cell_sums import joined_sums
 from evalplots._stats.counts import (
     Statistic,
     WeightedCounts,
@@ -14,10 +16,11 @@ from evalplots._stats.counts import (
     weighted_counts,
 )
 from evalplots._stats.intervals import THIN
-from evalplots._stats.label_metrics import margins
+from evalplots._stats.label_metrics import margin_sums
 from evalplots._typing import Array
 from evalplots.metrics._comparison.differences import Difference, from_variance, searched_p
 from evalplots.metrics._comparison.evaluation import ModelEvaluation
+from evalplots.metrics._estimates.labels import label_statistic
 
 _HALF_IF_DISCORDANT = np.array([0, 0.5, 0.5, 0])  # over the four pairs of two models' labels
 
@@ -101,13 +104,12 @@ def jackknife_variance(
         columns = [data.true, a.predicted, b.predicted]
         cell_of_row, examples = distinct_rows(columns)
         true, *predicted = (column[examples] for column in columns)
-    counted = weighted_counts(cell_of_row, len(true), data.weights)
+    both_margins = joined_sums(*(margin_sums(true, labels, size) for labels in predicted))
+    counted = replace(weighted_counts(cell_of_row, len(true), data.weights), sums=both_margins)
+    statistic = label_statistic(metric, target, is_listed)
 
-    def difference(weight_sum: Array) -> Array:
-        first, second = (
-            margins(true, labels, size, weight_sum).value(metric, target, is_listed)
-            for labels in predicted
-        )
+    def difference(sums: Array) -> Array:
+        first, second = map(statistic, np.split(sums, 2, axis=-1))
         with np.errstate(invalid="ignore"):
             return np.asarray(first - second)
 
@@ -130,8 +132,10 @@ def _variance_for_rare_discord(counted: WeightedCounts, difference: Statistic) -
     added = np.where(is_rare, _HALF_IF_DISCORDANT * case_weight, 0)
     if not added.any():
         return 0.0
-    plain = WeightedCounts(counted.total, counted.square)
-    padded = WeightedCounts((total + added).ravel(), (square + added * case_weight).ravel())
+    plain = WeightedCounts(counted.total, counted.square, sums=counted.sums)
+    padded = replace(
+        plain, total=(total + added).ravel(), square=(square + added * case_weight).ravel()
+    )
     gain = padded.jackknife(difference).variance - plain.jackknife(difference).variance
     return float(max(np.nan_to_num(gain), 0))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._stats.arithmetic import divide
+from evalplots._stats.cell_sums import SparseRows
 from evalplots._stats.counts import Prior, Statistic
 from evalplots._stats.intervals import (
     Limits,
@@ -22,6 +23,7 @@ from evalplots._stats.label_metrics import (
     AGREEMENTS,
     BY_CLASS,
     LIKELIHOOD_RATIOS,
+    Margins,
     SparseConfusion,
     from_proportion,
 )
@@ -33,38 +35,38 @@ _BIASED_AVERAGES = ("precision", "f1")  # their denominators vary with the predi
 _SAMPLED_CLASSES = 200  # at most so many stand for all, in measuring a bias
 
 
-def _fraction(cells: SparseConfusion, metric: str) -> tuple[Statistic, Statistic]:
-    """Two functions of the cells' weights: each class's hits for the metric, and its base."""
+def _fraction(metric: str) -> tuple[Statistic, Statistic]:
+    """Two functions of a matrix's margins: each class's hits for the metric, and its base."""
     return (
-        lambda weight_sum: cells.margins(weight_sum).fraction(metric).hits,
-        lambda weight_sum: cells.margins(weight_sum).fraction(metric).base,
+        lambda sums: Margins.of(sums).fraction(metric).hits,
+        lambda sums: Margins.of(sums).fraction(metric).base,
     )
 
 
-def _statistic(cells: SparseConfusion, metric: str, of: int | str, listed: Any) -> Statistic:
-    """The metric as a function of the cells' weights. `of` and `listed` are `Margins.value`'s."""
-    return lambda weight_sum: cells.margins(weight_sum).value(metric, of, listed)
+def label_statistic(metric: str, of: int | str, listed: Any) -> Statistic:
+    """The metric as a function of a matrix's margins. `of` and `listed` are `Margins.value`'s."""
+    return lambda sums: Margins.of(sums).value(metric, of, listed)
 
 
 def _class_sizes(cells: SparseConfusion) -> Array:
     """Each true class's effective number of cases (Kish's), or NaN if it has none."""
-    return divide(cells.margins().true ** 2, cells.margins(cells.counted.square).true)
+    return divide(cells.margins().true ** 2, Margins.of(cells.by_class.observed_square).true)
 
 
 def class_estimates(cells: SparseConfusion, metric: str, confidence: Confidence) -> list[Estimate]:
     """Each class's estimate of a metric that is a proportion, or of F1."""
-    hits, base = _fraction(cells, metric)
-    proportion, limits, method = proportion_limits(cells.counted, hits, base, confidence)
+    hits, base = _fraction(metric)
+    proportion, limits, method = proportion_limits(cells.by_class, hits, base, confidence)
     rows = from_proportion(metric, np.array([proportion, *limits])).T
     return [estimate(value, (low, high), method, confidence.level) for value, low, high in rows]
 
 
 def class_cases(cells: SparseConfusion, metric: str, place: int) -> tuple[float, float]:
     """The proportion of class number `place`, and its effective number of cases."""
-    hits, base = _fraction(cells, metric)
+    hits, base = _fraction(metric)
     # Where all classes have one base, there is only one number of cases.
     proportions, cases = np.broadcast_arrays(
-        *proportion_cases(cells.counted, hits, base, Confidence(None))
+        *proportion_cases(cells.by_class, hits, base, Confidence(None))
     )
     return float(proportions[place]), float(cases[place])
 
@@ -82,9 +84,9 @@ def label_estimate(
         place = 0 if metric == "accuracy" else int(of)
         return class_estimates(cells, metric, confidence)[place]
 
-    counted = cells.counted
-    statistic = _statistic(cells, metric, of, listed)
-    value = float(statistic(counted.total))
+    counted = cells.by_class
+    statistic = label_statistic(metric, of, listed)
+    value = float(statistic(counted.observed))
     if confidence.level is None or math.isnan(value):
         return Estimate(value)
 
@@ -121,7 +123,7 @@ def _average_estimate(
     (low, high), method = _average_limits(cells, metric, kind, listed, value, confidence)
     if not low <= value + 1e-12 <= high + 2e-12:  # the bias is larger than the margin of error
         return withheld(value)
-    method += cells.counted.plain_note + confidence.note
+    method += cells.by_class.plain_note + confidence.note
     return estimate(value, (low, high), method, confidence.level)
 
 
@@ -149,9 +151,9 @@ def _average_limits(
     They are Tukey's jackknife limits, which remove the bias that many small classes add up to.
     If a class is thin, they are widened to those that MOVER makes of each class's Wilson limits.
     """
-    statistic = _statistic(cells, metric, kind, listed)
-    spread = cells.counted.jackknife(statistic)
-    half = confidence.critical(cells.counted.df) * math.sqrt(spread.variance)
+    statistic = label_statistic(metric, kind, listed)
+    spread = cells.by_class.jackknife(statistic)
+    half = confidence.critical(cells.by_class.df) * math.sqrt(spread.variance)
     # The classes' sizes may be random or, as in most benchmarks, fixed. Allow for either.
     bias_if_random = bias_if_fixed = 0.0
     if metric in _BIASED_AVERAGES:
@@ -163,7 +165,7 @@ def _average_limits(
     )
 
     weights = cells.margins().weights(metric, kind, listed)
-    proportion, cases = proportion_cases(cells.counted, *_fraction(cells, metric), confidence)
+    proportion, cases = proportion_cases(cells.by_class, *_fraction(metric), confidence)
     is_class_thin = is_thin(np.nan_to_num(proportion), np.nan_to_num(cases))
     if not is_class_thin[weights > 0].any():
         return limits, "logit jackknife"
@@ -186,10 +188,14 @@ def _bias_of_sizes(cells: SparseConfusion, statistic: Statistic) -> float:
     sizes = _class_sizes(cells)
     classes = np.flatnonzero(sizes > 0)
     sample = classes[:: len(classes) // _SAMPLED_CLASSES + 1]
+    counted = cells.by_class
     second_differences = []
     for class_number in sample:
-        scales = 1 + np.outer([-step, 0, step], cells.true == class_number)
-        second_differences.append(statistic(cells.counted.total * scales) @ [1, -2, 1])
+        own_cells = np.flatnonzero(cells.true == class_number)
+        shape = (1, len(cells.true))
+        row = SparseRows(np.zeros_like(own_cells), own_cells, counted.total[own_cells], shape)
+        changes = np.outer([-step, 0, step], counted.summed_rows(row).dense())
+        second_differences.append(statistic(counted.observed + changes) @ [1, -2, 1])
     return float(np.mean(second_differences / sizes[sample]) * len(classes) / step**2 / 2)
 
 
@@ -200,14 +206,14 @@ def _agreement_limits(
 
     On thin data, they are widened to what Wilson's limits of the accuracy imply.
     """
-    counted = cells.counted
-    value = float(statistic(counted.total))
+    counted = cells.by_class
+    value = float(statistic(counted.observed))
     variance = counted.jackknife(statistic).variance
     half = confidence.critical(counted.df) * math.sqrt(variance)
     low, high = logit_limits((1 + value) / 2, half / 2)  # this logit is twice Fisher's z
     limits = 2 * low - 1, 2 * high - 1
 
-    (accuracy,), (cases,) = proportion_cases(counted, *_fraction(cells, "accuracy"), confidence)
+    (accuracy,), (cases,) = proportion_cases(counted, *_fraction("accuracy"), confidence)
     if half > 0 and not is_thin(accuracy, cases):
         return limits, "Fisher's z, jackknife"
     _, scale = cells.margins().agreement("mcc" if metric == "mcc" else "kappa")
@@ -223,14 +229,14 @@ def _ratio_limits(
 
     They are on the log scale (Simel et al. 1991), and on thin data widened to MOVER's.
     """
-    counted = cells.counted
+    counted = cells.by_class
 
-    def hits(weight_sum: Array) -> Array:
-        top, bottom = cells.margins(weight_sum).likelihoods(metric, of)
+    def hits(sums: Array) -> Array:
+        top, bottom = Margins.of(sums).likelihoods(metric, of)
         return np.stack([top.hits, bottom.hits], axis=-1)
 
-    def base(weight_sum: Array) -> Array:
-        top, bottom = cells.margins(weight_sum).likelihoods(metric, of)
+    def base(sums: Array) -> Array:
+        top, bottom = Margins.of(sums).likelihoods(metric, of)
         return np.stack([top.base, bottom.base], axis=-1)
 
     proportions, cases = proportion_cases(counted, hits, base, confidence)
@@ -239,7 +245,7 @@ def _ratio_limits(
         if counted.subjects is None:
             log_variance = ((1 - proportions) / (proportions * cases)).sum()
         else:
-            spread = counted.jackknife(lambda weight_sum: np.log(statistic(weight_sum)))
+            spread = counted.jackknife(lambda sums: np.log(statistic(sums)))
             log_variance = spread.variance
         half = confidence.critical(counted.df) * np.sqrt(log_variance)
         low, high = top / bottom * np.exp([-half, half])

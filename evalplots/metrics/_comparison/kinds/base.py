@@ -175,10 +175,6 @@ def with_censoring(influence: Array, weights: Weights) -> Array:
 
 def jackknife_by_group(counted: WeightedCounts, statistic: Statistic, count: int) -> Array:
     """How far the statistic falls when each of `count` groups is left out."""
-
-    def without(group_cells: Array) -> Array:
-        return statistic(np.maximum(counted.total - group_cells, 0))
-
-    moved = statistic(counted.total) - counted.by_group(without)
+    moved = statistic(counted.observed) - counted.left_out(statistic)
     moved = np.nan_to_num(moved, posinf=0, neginf=0).ravel()
     return np.pad(moved, (0, count - len(moved)))

@@ -25,7 +25,7 @@ from evalplots.metrics._comparison.label_tests import (
     mcnemar_test,
 )
 from evalplots.metrics._comparison.unpaired import SubgroupPair, two_proportions_test
-from evalplots.metrics._estimates.labels import class_cases
+from evalplots.metrics._estimates.labels import class_cases, label_statistic
 from evalplots.metrics._result import Estimate
 
 
@@ -59,13 +59,8 @@ class LabelMetric(ModelMetric):
 
     def group_influence(self, part: PartEvaluation, groups: Array, count: int) -> Array:
         part = part.with_groups(groups)
-        cells = part.confusion._cells
-        target = self.target(part)
-
-        def statistic(weight_sum: Array, /) -> Array:
-            return cells.margins(weight_sum).value(self.name, target, part.data.classes.is_listed)
-
-        return jackknife_by_group(cells.counted, statistic, count)
+        statistic = label_statistic(self.name, self.target(part), part.data.classes.is_listed)
+        return jackknife_by_group(part.confusion._cells.by_class, statistic, count)
 
 
 @dataclass(frozen=True, kw_only=True)
