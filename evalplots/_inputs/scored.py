@@ -1,6 +1,7 @@
 """Truth and scores, as one two-class problem or as one for each class."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 
 YES_NO = Classes((0, 1), ("no", "yes"), 2)
+_BLOCK_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class ScoredCases:
     amounts: tuple[Any, Array] | None = None  # a Cost rule, and what an error costs in each row
     softmax: bool = False  # whether `score` is a softmax of the user's logits
 
-    @property
+    @cached_property
     def sample(self) -> Sample:
         """The cases as a caption states them, with a checksum of their scores and weights."""
         sample = self.weights.sample(len(self.score), self.positive, self.name)
@@ -102,10 +104,14 @@ def _checksum(values: Array, positive: Array) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class ScoredClasses:
-    """Each class against the rest, on the same rows."""
+    """Each class against the rest, on the same rows.
+
+    Its arrays are no views of the user's, so that results can keep them and share them.
+    """
 
     by_name: dict[str, ScoredCases]
     multilabel: bool
+    rankings: dict[str, Any] = field(default_factory=dict, init=False)  # those made so far
 
     @property
     def weights(self) -> Weights:
@@ -255,10 +261,11 @@ def _each_label(
 
     Labels do not exclude each other, so their scores get no softmax.
     """
+    weights = weights.copy()
     by_name = {}
     for name, (positive, column) in by_label(truth, scores, classes).items():
-        score = as_float_scores(column, "y_score")
-        by_name[name] = ScoredCases(positive, score, weights, YES_NO, folds, name)
+        score = as_float_scores(column, "y_score").copy()
+        by_name[name] = ScoredCases(positive.copy(), score, weights, YES_NO, folds, name)
     return ScoredClasses(by_name, multilabel=True)
 
 
@@ -280,16 +287,27 @@ def _each_class(
     """
     keys = column_keys(scores, truth, classes, ordered)
     classes = classes.including(keys)
-    columns = as_float_scores(scores.by_class, "y_score")
+    columns = _transposed(as_float_scores(scores.by_class, "y_score"))
+    column_of_key = dict(zip(keys, columns, strict=True))
     codes = classes.encode(truth)
+    weights = weights.copy()
     by_name = {}
     for code, (key, name) in enumerate(zip(classes.keys, classes.names, strict=True)):
-        if key in keys:
-            score = columns[:, keys.index(key)]
+        if key in column_of_key:
+            score = column_of_key[key]
             by_name[name] = ScoredCases(
                 codes == code, score, weights, name=name, softmax=scores.needs_softmax
             )
     return ScoredClasses(by_name, multilabel=False)
+
+
+def _transposed(table: Array) -> Array:
+    """Return a copy with a row for each column. Copying in blocks keeps the reads in the cache."""
+    columns = np.empty(table.shape[::-1], table.dtype)
+    for start in range(0, len(table), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        columns[:, rows] = table[rows].T
+    return columns
 
 
 def _check_both_classes(positive: Array, weights: Weights, detail: str) -> None:

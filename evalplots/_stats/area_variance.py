@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.areas import Area, Influence
 from evalplots._stats.counts import (
@@ -53,19 +54,32 @@ def independent_variance(area: Area, ranking: Ranking) -> float:
     return float(variance)
 
 
-def spread_of(area: Area, terms: Sequence[AreaTerm], *, by_group: bool = True) -> Spread:
+def spread_of(area: Area, terms: Sequence[AreaTerm]) -> Spread:
     """The jackknife variance and bias of the sum of the terms.
 
-    If the rows have groups, whole groups are left out, unless `by_group` is False.
+    If the rows have groups, whole groups are left out.
     """
     weights = terms[0].cases.weights
-    has_few_groups = weights.groups is not None and weights.groups.max() < MOST_RECOMPUTED
-    if by_group and has_few_groups and not weights.censoring:
+    if is_recomputed_by_group(weights):
         return _leave_one_group_out(area, terms)
     influence, bias = row_influence(area, terms)
-    if not by_group:
-        weights = replace(weights, groups=None)
     return Spread(variance_of_sum(influence, weights), bias)
+
+
+def grouped_and_independent(area: Area, terms: Sequence[AreaTerm]) -> tuple[Spread, float]:
+    """What `spread_of` gives for grouped rows, and the variance that they would have ungrouped."""
+    weights = terms[0].cases.weights
+    influence, bias = row_influence(area, terms)
+    independent = variance_of_sum(influence, replace(weights, groups=None))
+    if is_recomputed_by_group(weights):
+        return spread_of(area, terms), independent
+    return Spread(variance_of_sum(influence, weights), bias), independent
+
+
+def is_recomputed_by_group(weights: Weights) -> bool:
+    """Whether the jackknife is the exact one, which recomputes an area without each group."""
+    has_few_groups = weights.groups is not None and weights.groups.max() < MOST_RECOMPUTED
+    return bool(has_few_groups and not weights.censoring)
 
 
 def row_influence(area: Area, terms: Sequence[AreaTerm]) -> tuple[Array, float]:

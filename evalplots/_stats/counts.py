@@ -281,20 +281,19 @@ class WeightedCounts:
             return np.asarray(counts * case_weight)
         return np.asarray(rng.standard_gamma(cases, (size, len(cases))) * case_weight)
 
-    def variance(
-        self, statistic: Statistic, confidence: Confidence, *, slow: bool = False
-    ) -> Array:
-        """The statistic's variance: by the jackknife under groups, and else by the bootstrap.
-
-        Resamples in which the statistic is undefined are left out.
-        """
+    def variance(self, statistic: Statistic, confidence: Confidence) -> Array:
+        """The statistic's variance: by the jackknife under groups, and else by the bootstrap."""
         if self.subjects is not None:
             return np.asarray(self.jackknife(statistic).variance)
-        values = self.bootstrap(statistic, confidence, slow=slow)
-        defined = np.isfinite(values)
-        values = np.where(defined, values, np.nan)
-        centred = values - divide(np.nansum(values, axis=0), defined.sum(axis=0))
-        return divide(np.nansum(centred**2, axis=0), defined.sum(axis=0))
+        return variance_of_resamples(self.bootstrap(statistic, confidence))
+
+
+def variance_of_resamples(values: Array) -> Array:
+    """The variance along the first axis, leaving out the values that are undefined."""
+    defined = np.isfinite(values)
+    values = np.where(defined, values, np.nan)
+    centred = values - divide(np.nansum(values, axis=0), defined.sum(axis=0))
+    return divide(np.nansum(centred**2, axis=0), defined.sum(axis=0))
 
 
 def _batches(count: int, width: int) -> list[slice]:

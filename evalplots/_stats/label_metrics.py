@@ -59,9 +59,10 @@ class Margins(NamedTuple):
         union = self.true + self.predicted - self.right
         if metric == "f1":
             return Fraction(self.right, union)
-        n = self.n
         positives = {"specificity": self.true, "npv": self.predicted}[metric]
-        return Fraction(np.maximum(n - union, 0), n - positives)
+        # From their own total, so that no rounding error is left if one class has every case.
+        negatives = positives.sum(axis=-1, keepdims=True) - positives
+        return Fraction(np.clip(self.n - union, 0, negatives), negatives)
 
     def value(self, metric: str, of: int | str = "macro", listed: Any = True) -> Array:
         """The metric of class number `of`, or its "macro" or "weighted" average.
@@ -116,7 +117,9 @@ class Margins(NamedTuple):
         The numerator is the agreement beyond chance. The denominator is NaN where it vanishes.
         """
         n = self.n
-        right, true, predicted, distance = (divide(total, n) for total in self)
+        right, true, distance = (divide(sums, n) for sums in (self.right, self.true, self.distance))
+        # By their own total, so that a class that is always predicted has exactly 1.
+        predicted = divide(self.predicted, self.predicted.sum(axis=-1, keepdims=True))
         chance = (true * predicted).sum(axis=-1)
         excess = right.sum(axis=-1) - chance
         scale = 1 - chance

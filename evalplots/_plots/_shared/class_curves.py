@@ -54,20 +54,20 @@ class CurvesByClass(NamedTuple):
 
 
 def curves_by_class(layer: Layer[ClassCurves]) -> list[CurvesByClass]:
-    """Return each model's curves. Of several models, only the averages are worked out."""
+    """Return each model's curves. Of several models, only the averages are kept."""
     models = []
     for series in layer.series:
         result = series.result
-        paths = {}
-        areas = {}
-        if len(layer.series) == 1:
-            paths = {name: curve._path() for name, curve in result.curves.items()}
-            areas = result.per_class()
+        paths = result._class_paths()
         averages = [
-            AverageCurve(_AVERAGES[kind], result.outline(kind), area)
+            AverageCurve(_AVERAGES[kind], result._average_path(kind, paths), area)
             for kind, area in result.averages.items()
         ]
-        models.append(CurvesByClass(series.name, paths, areas, averages))
+        if len(layer.series) > 1:
+            models.append(CurvesByClass(series.name, {}, {}, averages))
+        else:
+            curves = CurvesByClass(series.name, paths, result._areas(), averages)
+            models.append(curves._replace(areas=result._areas(with_intervals=curves.named_classes)))
     return models
 
 

@@ -350,12 +350,13 @@ def _outcomes(scored: ScoredCases | ScoredClasses) -> tuple[ScoredCases, list[Sc
         raise ValueError("With several labels a case, choose one to check with pos_label=.")
 
     classes = list(scored.by_name.values())
-    truth = np.array([cases.positive for cases in classes])
-    scores = np.array([cases.score for cases in classes], float)
+    scores = np.array([cases.score for cases in classes])
     check_probabilities(scores)
-    top_class = scores.argmax(axis=0)
-    rows = np.arange(scores.shape[1])
-    return ScoredCases(truth[top_class, rows], scores[top_class, rows], scored.weights), classes
+    top_score = scores.max(axis=0)
+    is_right = np.zeros(len(top_score), bool)
+    for cases in reversed(classes):  # so that of equal scores, the first class's counts
+        np.copyto(is_right, cases.positive, where=cases.score == top_score)
+    return ScoredCases(is_right, top_score.astype(float), scored.weights), classes
 
 
 def _binned(cases: ScoredCases, bins: int | Array, strategy: str, confidence: Confidence) -> _Bins:

@@ -1,6 +1,7 @@
 """One curve for each class against the rest, and their averages."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NoReturn, get_args
 
@@ -8,13 +9,13 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Sample
-from evalplots._inputs.scored import ScoredCases
+from evalplots._inputs.scored import ScoredCases, ScoredClasses
 from evalplots._stats.area_variance import AreaTerm
 from evalplots._stats.areas import AREAS, Area
 from evalplots._stats.ranking import Ranking, rank
 from evalplots._typing import Array, Average
 from evalplots._validation import check_choice
-from evalplots.metrics._classification.curves import curve_of, mean_curve
+from evalplots.metrics._classification.curves import common_grid, curve_of
 from evalplots.metrics._estimates.areas import mean_area_estimate, pooled_area_estimate
 from evalplots.metrics._per_class import OneMetricByClass
 from evalplots.metrics._result import Estimate, ScoredResult
@@ -44,21 +45,34 @@ class ClassCurves(ScoredResult):
     _terms: dict[str, AreaTerm]  # the classes that have a curve
     _kinds: tuple[str, ...]  # of averages
     _confidence: Confidence
+    _known_curves: dict[str, Any] = field(default_factory=dict, init=False)  # those made so far
 
     @cached_property
     def curves(self) -> dict[str, Any]:
         """Each class's curve, where it has both positive and negative cases."""
-        return {
-            name: curve_of(self._area, term.ranking, self._confidence)
-            for name, term in self._terms.items()
-        }
+        return {name: self._curve(name) for name in self._terms}
+
+    def _curve(self, name: str) -> Any:
+        """Return one class's curve, which is made only once."""
+        if name not in self._known_curves:
+            ranking = self._terms[name].ranking
+            self._known_curves[name] = curve_of(self._area, ranking, self._confidence)
+        return self._known_curves[name]
 
     @property
     def per_class(self) -> OneMetricByClass[Estimate]:
         """Each class's area."""
-        defined = {name: getattr(curve, self._area.name) for name, curve in self.curves.items()}
-        areas = dict.fromkeys(self._cases, Estimate(np.nan)) | defined
-        return OneMetricByClass(areas, self._area.name)
+        return OneMetricByClass(self._areas(with_intervals=self._terms), self._area.name)
+
+    def _areas(self, with_intervals: Collection[str] = ()) -> dict[str, Estimate]:
+        """Return each class's area, with an interval only for the classes that are named."""
+        areas = dict.fromkeys(self._cases, Estimate(np.nan))
+        for name, term in self._terms.items():
+            if name in with_intervals:
+                areas[name] = getattr(self._curve(name), self._area.name)
+            else:
+                areas[name] = Estimate(self._area.of(term.ranking))
+        return areas
 
     @cached_property
     def averages(self) -> dict[str, Estimate]:
@@ -143,10 +157,27 @@ class ClassCurves(ScoredResult):
     def outline(self, average: str = "macro") -> tuple[Array, Array]:
         """Return x and y of an average curve, the area under which is that average."""
         check_choice("average", average, AVERAGES)
-        if average == "micro":
-            return curve_of(self._area, self._pooled, Confidence(None))._path()
-        x, heights = mean_curve([curve._path() for curve in self.curves.values()])
-        return x, self._proportions(average) @ heights
+        return self._average_path(average, {} if average == "micro" else self._class_paths())
+
+    def _class_paths(self) -> dict[str, tuple[Array, Array]]:
+        """Return x and y of each class's line."""
+        return {name: self._path_of(term.ranking) for name, term in self._terms.items()}
+
+    def _average_path(
+        self, kind: str, class_paths: dict[str, tuple[Array, Array]]
+    ) -> tuple[Array, Array]:
+        """Return x and y of an average's line. The "micro" one does not read `class_paths`."""
+        if kind == "micro":
+            return self._path_of(self._pooled)
+        grid = common_grid(list(class_paths.values()))
+        height = np.zeros(len(grid))
+        for proportion, path in zip(self._proportions(kind), class_paths.values(), strict=True):
+            height += proportion * np.interp(grid, *path)
+        return np.maximum(grid, 0), height
+
+    def _path_of(self, ranking: Ranking) -> tuple[Array, Array]:
+        """Return x and y of the line of one ranking."""
+        return curve_of(self._area, ranking, Confidence(None))._path()
 
     def _exported(self) -> list[str]:
         return [self._area.name, "averages", "per_class"]
@@ -175,35 +206,19 @@ def read_averages(average: Any) -> tuple[str, ...]:
     return kinds
 
 
-def owned(cases: dict[str, ScoredCases]) -> dict[str, ScoredCases]:
-    """Copy each class's rows, so that a result keeps no view of the user's arrays.
-
-    The classes share one copy of the weights.
-    """
-    weights = next(iter(cases.values())).weights.copy()
-    copies = {}
-    for name, original in cases.items():
-        copies[name] = ScoredCases(
-            original.positive.copy(),
-            original.score.copy(),
-            weights,
-            name=name,
-            softmax=original.softmax,
-        )
-    return copies
-
-
 def class_curves(
-    area: Area, cases: dict[str, ScoredCases], kinds: tuple[str, ...], confidence: Confidence
+    area: Area, classes: ScoredClasses, kinds: tuple[str, ...], confidence: Confidence
 ) -> ClassCurves:
     """Rank each class's cases against the rest. `kinds` are the averages to report."""
     if "micro" in kinds and confidence.method == "bootstrap":
         raise ValueError('A micro average has no bootstrap. Leave out ci_method="bootstrap".')
     defined = {}
-    for name, class_cases in cases.items():
-        ranking = rank(class_cases, paired=True)
+    for name, class_cases in classes.by_name.items():
+        if name not in classes.rankings:  # a report's ROC and PR curves share them
+            classes.rankings[name] = rank(class_cases, paired=True)
+        ranking = classes.rankings[name]
         if ranking.positives.total and ranking.negatives.total:
             defined[name] = AreaTerm(class_cases, ranking)
     if not defined:
         raise ValueError("No class has both positive and negative cases, so none has a curve.")
-    return ClassCurves(area, cases, defined, kinds, confidence)
+    return ClassCurves(area, classes.by_name, defined, kinds, confidence)

@@ -96,8 +96,10 @@ class Curve(ScoredResult):
         """Return false positive rates or recalls, and the folds' mean and SD at them."""
         if not self.folds:
             raise ValueError("This curve has no folds: pass folds= where it is computed.")
-        x, heights = mean_curve([fold._path() for fold in self.folds.values()])
-        return x, heights.mean(axis=0), heights.std(axis=0, ddof=1)
+        paths = [fold._path() for fold in self.folds.values()]
+        grid = common_grid(paths)
+        heights = np.array([np.interp(grid, *path) for path in paths])
+        return np.maximum(grid, 0), heights.mean(axis=0), heights.std(axis=0, ddof=1)
 
     def _of_folds(self, area: str) -> tuple[float, float] | None:
         """Return the mean and the SD of the folds' attribute named `area`; None without folds."""
@@ -342,14 +344,15 @@ def curve_of(area: Area, ranking: Ranking, confidence: Confidence) -> Roc | Prec
     return PrecisionRecall(_ranking=ranking, _confidence=confidence)
 
 
-def mean_curve(curves: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """Put curves of (x, y) on a common grid, so that they can be averaged.
+def common_grid(curves: Sequence[tuple[Array, Array]]) -> Array:
+    """Return the x at which curves of (x, y) are read, so that they can be averaged.
 
-    Return the grid, and a row of heights for each curve. Vertical steps stay vertical.
+    Each corner is there from the left and from the right, so vertical steps stay vertical. The
+    first x is therefore just under 0.
     """
     corners = np.unique(np.concatenate([x for x, _ in curves]))
     if len(corners) > _MOST_CORNERS:
         corners = corners[np.linspace(0, len(corners) - 1, _MOST_CORNERS).astype(int)]
-    x = np.repeat(corners, 2)  # each from the left, then from the right
-    x[::2] = np.nextafter(corners, -1)
-    return np.maximum(x, 0), np.array([np.interp(x, *curve) for curve in curves])
+    grid = np.repeat(corners, 2)
+    grid[::2] = np.nextafter(corners, -1)
+    return grid

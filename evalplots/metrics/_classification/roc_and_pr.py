@@ -29,7 +29,6 @@ from evalplots._typing import (
 from evalplots.metrics._classification.class_curves import (
     ClassCurves,
     class_curves,
-    owned,
     read_averages,
 )
 from evalplots.metrics._classification.curve_request import CurveRequest
@@ -276,7 +275,7 @@ class RocRequest(CurveRequest[Roc | ClassCurves]):
                 raise ValueError(
                     "max_fpr= and folds= need one curve. Choose a class with pos_label=."
                 )
-            return class_curves(AUC, owned(cases.by_name), averages, confidence)
+            return class_curves(AUC, cases, averages, confidence)
         _check_no_average(averages)
         curve = roc_of(rank(cases), confidence, max_fpr)
         return replace(curve, folds=_fold_curves(AUC, cases), _positive=positive_code(cases))
@@ -297,7 +296,7 @@ class PrRequest(CurveRequest[PrecisionRecall | ClassCurves]):
         if isinstance(cases, ScoredClasses):
             if self.rows.folds is not None:
                 raise ValueError("folds= needs one curve. Choose a class with pos_label=.")
-            return class_curves(AVERAGE_PRECISION, owned(cases.by_name), averages, confidence)
+            return class_curves(AVERAGE_PRECISION, cases, averages, confidence)
         _check_no_average(averages)
         folds = _fold_curves(AVERAGE_PRECISION, cases)
         return PrecisionRecall(

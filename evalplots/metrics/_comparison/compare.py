@@ -67,7 +67,7 @@ from evalplots.metrics._comparison.measures import (
     for_multilabel,
     read_metrics,
 )
-from evalplots.metrics._comparison.paired import PairedScores, find_metric
+from evalplots.metrics._comparison.paired import PairedScores, find_metric, merged, tests_without
 from evalplots.metrics._estimates.areas import AUC_METHODS
 from evalplots.metrics._estimates.survival import check_are_risks
 from evalplots.metrics._result import Estimate
@@ -108,13 +108,19 @@ class Comparison(PairedScores):
         added = {name: metric for name in names if (metric := self._to_add(name)) is not None}
         if not added:
             return self
-        rescored = _scored(self._evaluations, {**self._definitions, **added}, self._confidence)
+        extra = _scored(self._evaluations, added, self._confidence)
         if self._folds:
-            rescored = _over_folds(rescored)
-        rescored = replace(
-            rescored, reference=self.reference, adjust=self.adjust, _has_risks=self._has_risks
+            extra = _over_folds(extra)
+        losses = [key for key in self.lower_is_better if key not in added]
+        return replace(
+            self,
+            scores=merged(self.scores, extra.scores),
+            splits=self.splits and merged(self.splits, extra.splits or {}),
+            lower_is_better=(*losses, *extra.lower_is_better),
+            _definitions={**self._definitions, **added},
+            _class_terms=merged(self._class_terms, extra._class_terms),
+            _tested=tests_without(self._tested, added),
         )
-        return type(self)(**vars(rescored))
 
     def _to_add(self, name: str) -> ModelMetric | None:
         """Return a built-in metric, unless the result has it or it needs more of the user."""

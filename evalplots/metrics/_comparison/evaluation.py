@@ -12,7 +12,7 @@ import numpy as np
 from evalplots._inputs.levels import read_variables
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Sample
-from evalplots._inputs.scored import ScoredCases, check_probabilities
+from evalplots._inputs.scored import ScoredCases, ScoredClasses, check_probabilities
 from evalplots._stats.area_variance import AreaTerm
 from evalplots._stats.areas import Area
 from evalplots._stats.concordance import concordance
@@ -242,7 +242,8 @@ class ModelEvaluation:
         if self.positive_or_macro != "macro":
             curve = curve_of(area, self.terms[0].ranking, self.confidence)
             return replace(curve, _positive=self._positive_of_two)
-        return class_curves(area, self._cases, ("macro",), self.confidence)
+        classes = ScoredClasses(self._cases, multilabel=self.data.indicators is not None)
+        return class_curves(area, classes, ("macro",), self.confidence)
 
     @cached_property
     def concordance(self) -> tuple[float, Array]:

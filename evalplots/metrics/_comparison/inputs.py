@@ -76,7 +76,7 @@ class Outputs:
         return Outputs(predicted, take_rows(self.scores), responses, self.sign, self.softmax)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ComparisonData:
     """The truth, and each model's outputs."""
 

@@ -1,6 +1,6 @@
 """What the results of several models on the same cases, or on the same splits, share."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from typing import Any, ClassVar
@@ -171,6 +171,23 @@ def by_model_and_metric(scores: Mapping[str, Mapping[str, Estimate]]) -> dict[st
         for model, by_metric in scores.items()
         for metric, score in by_metric.items()
     }
+
+
+def merged(
+    by_model: Mapping[str, dict[str, Any]], extra: Mapping[str, dict[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    """Return each model's values by metric, followed by its `extra` ones."""
+    return {model: values | extra[model] for model, values in by_model.items()}
+
+
+def tests_without(
+    tested: Mapping[Any, Difference], metrics: Collection[str]
+) -> dict[Any, Difference]:
+    """Return the tests that have been run, but for those whose key ends in one of the `metrics`.
+
+    A built-in metric that is added takes the place of a user's function of the same name.
+    """
+    return {key: test for key, test in tested.items() if key[-1] not in metrics}
 
 
 def find_metric(metric: str, names: Mapping[str, str]) -> str:

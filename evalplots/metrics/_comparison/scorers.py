@@ -3,7 +3,7 @@
 import contextlib
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from evalplots._inputs.labels import sort_keys
-from evalplots._stats.counts import Statistic, WeightedCounts, distinct_rows, weighted_counts
 from evalplots._typing import Array
 from evalplots.metrics._comparison.evaluation import ModelEvaluation
 from evalplots.metrics._comparison.scorer_names import scoring_of
@@ -304,65 +303,3 @@ def _scores(method: str, columns: list[Array]) -> Array:
     if len(columns) == 1:
         return np.column_stack([1 - columns[0], columns[0]])
     return np.column_stack(columns)
-
-
-def _heeds_weights(metric: BoundMetric, rows: Array) -> bool:
-    """Return whether the metric counts a weight of 2 as two rows.
-
-    This is tried out, since a function may take weights and not use them.
-    """
-    times = 1 + np.arange(len(rows)) ** 2 % 7  # small uneven weights
-    try:
-        weighted = metric(rows, times.astype(float))
-    except (TypeError, ValueError):
-        return False
-    return bool(np.isclose(weighted, metric(np.repeat(rows, times)), rtol=1e-7, equal_nan=True))
-
-
-def resampled(
-    bound: Sequence[BoundMetric], models: Sequence[ModelEvaluation]
-) -> tuple[WeightedCounts, Statistic]:
-    """Prepare a bootstrap of the models' metrics, each of which is bound to its model.
-
-    Return the weighted counts of the distinct rows, and a function that takes such counts (or a
-    row of them for each resample) and gives each model's metric.
-    """
-    data = models[0].data
-    columns = [data.true]
-    for metric, model in zip(bound, models, strict=True):
-        for method, answer in metric.estimator.asked.items():
-            if method == "predict":
-                columns.append(model.predicted)
-            else:
-                columns.extend(answer.reshape(len(answer), -1).T)
-    cell_of_row, examples = distinct_rows(columns)
-    counted = weighted_counts(cell_of_row, len(examples), data.weights)
-    weighable = _heeds_weights(bound[0], examples)
-    if counted.weighted and not weighable:
-        raise ValueError(
-            f"The metric {bound[0].metric.name} does not use sample_weight: it cannot be weighted."
-        )
-
-    def values(weight_sum: Array) -> Array:
-        if weighable:
-            is_drawn = weight_sum > 0
-            rows = examples[is_drawn]
-            weight = weight_sum[is_drawn] * counted.unit
-        else:
-            rows = np.repeat(examples, np.rint(weight_sum).astype(int))
-            weight = None
-        return np.array([metric(rows, weight) for metric in bound])
-
-    def values_or_nan(weight_sum: Array) -> Array:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return values(weight_sum)
-        except (ValueError, ZeroDivisionError):  # as when a resample lacks a class
-            return np.full(len(bound), np.nan)
-
-    def statistic(cells: Array) -> Array:
-        if cells.ndim == 1:
-            return values(cells)
-        return np.array([values_or_nan(resample) for resample in cells])
-
-    return counted, statistic

@@ -37,7 +37,12 @@ from evalplots.metrics._comparison.differences import Difference, adjusted, sear
 from evalplots.metrics._comparison.evaluation import PartEvaluation, parts_of
 from evalplots.metrics._comparison.inputs import ComparisonData
 from evalplots.metrics._comparison.kinds.base import ModelMetric
-from evalplots.metrics._comparison.paired import by_model_and_metric, find_metric
+from evalplots.metrics._comparison.paired import (
+    by_model_and_metric,
+    find_metric,
+    merged,
+    tests_without,
+)
 from evalplots.metrics._comparison.unpaired import SubgroupPair
 from evalplots.metrics._result import Estimate, Result
 
@@ -157,11 +162,17 @@ class Subgroups(Result):
         whole = self._whole._with_metrics(names)
         if whole is self._whole:
             return self
+        added = {
+            key: metric
+            for key, metric in whole._definitions.items()
+            if metric is not self._whole._definitions.get(key)
+        }
         scores = {
-            key: {model: _estimates_on(part, whole) for model, part in level.parts.items()}
+            key: merged(self.scores[key], _estimates_on(level.parts, added))
             for key, level in self._levels.items()
         }
-        return replace(self, scores=scores, _whole=whole)
+        tested = tests_without(self._tested, added)
+        return replace(self, scores=scores, _whole=whole, _tested=tested)
 
     def _family(self, a: Any, b: Any) -> Iterable[tuple[Any, Any]]:
         """Return the pairs of levels over which the P value of level a against b is adjusted."""
@@ -354,7 +365,7 @@ def subgroups(
         parts = parts_of(whole._evaluations, level.rows, whole._confidence)
         sample = next(iter(parts.values())).data.sample
         levels[key] = Level(level.variable, level.name, sample, parts)
-        scores[key] = {model: _estimates_on(part, whole) for model, part in parts.items()}
+        scores[key] = _estimates_on(parts, whole._definitions)
     return Subgroups(scores, _references(reference_level, levels), adjust, whole, levels)
 
 
@@ -392,9 +403,14 @@ def _subgroup_test(metric: ModelMetric, pair: SubgroupPair) -> Difference:
     return replace(test, method=test.method + widened.note, level=widened.level, p_value=p_value)
 
 
-def _estimates_on(part: PartEvaluation, whole: Comparison) -> dict[str, Estimate]:
-    """Estimate each metric of the comparison `whole` for one model on one subgroup."""
-    return {key: metric.estimate(part) for key, metric in whole._definitions.items()}
+def _estimates_on(
+    parts: Mapping[str, PartEvaluation], metrics: Mapping[str, ModelMetric]
+) -> dict[str, dict[str, Estimate]]:
+    """Estimate each model's metrics on one subgroup."""
+    return {
+        model: {key: metric.estimate(part) for key, metric in metrics.items()}
+        for model, part in parts.items()
+    }
 
 
 def _usual_metrics(data: ComparisonData) -> list[str]:

@@ -11,6 +11,7 @@ from evalplots._inputs.options import Confidence
 from evalplots._stats.area_variance import (
     AreaTerm,
     bootstrap_variance,
+    grouped_and_independent,
     independent_variance,
     spread_of,
 )
@@ -101,10 +102,11 @@ def mean_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confid
     if are_classes_thin([term.ranking.positives.cases for term in terms]):
         return withheld(value)
     factors = {term.ranking: term.factor for term in terms}
-    spread = spread_of(area, terms)
-    independent = spread.variance
-    if terms[0].ranking.grouped is not None:
-        independent = spread_of(area, terms, by_group=False).variance
+    if terms[0].ranking.grouped is None:
+        spread = spread_of(area, terms)
+        independent = spread.variance
+    else:
+        spread, independent = grouped_and_independent(area, terms)
     if area == AUC:  # which has no bias
         spread = Spread(spread.variance)
     if confidence.method != "bootstrap":

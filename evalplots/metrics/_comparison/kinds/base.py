@@ -9,7 +9,7 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights
-from evalplots._stats.counts import Statistic, WeightedCounts, degrees_of_freedom, variance_of_sum
+from evalplots._stats.counts import degrees_of_freedom, variance_of_sum
 from evalplots._typing import Array
 from evalplots.metrics._classification.rules import Cost
 from evalplots.metrics._comparison.differences import Difference, from_variance
@@ -171,10 +171,3 @@ def with_censoring(influence: Array, weights: Weights) -> Array:
     if weights.censoring is None:
         return influence
     return weights.censoring.allowing_for_weights(influence)
-
-
-def jackknife_by_group(counted: WeightedCounts, statistic: Statistic, count: int) -> Array:
-    """How far the statistic falls when each of `count` groups is left out."""
-    moved = statistic(counted.observed) - counted.left_out(statistic)
-    moved = np.nan_to_num(moved, posinf=0, neginf=0).ravel()
-    return np.pad(moved, (0, count - len(moved)))

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -12,13 +12,14 @@ from evalplots._inputs.samples import Weights
 from evalplots._typing import Array
 from evalplots.metrics._comparison.differences import Difference
 from evalplots.metrics._comparison.evaluation import ModelEvaluation, PartEvaluation
+from evalplots.metrics._comparison.inputs import ComparisonData
 from evalplots.metrics._comparison.kinds.base import (
     ModelMetric,
     confidence_for_labels,
-    jackknife_by_group,
     paired_t_test,
 )
-from evalplots.metrics._comparison.scorers import BoundMetric, Scorer, bind, resampled
+from evalplots.metrics._comparison.resampling import Resampled, count_for, resample_together
+from evalplots.metrics._comparison.scorers import Scorer, bind
 from evalplots.metrics._estimates.bootstrap import bootstrap_estimate
 from evalplots.metrics._result import Estimate, estimate
 
@@ -30,6 +31,11 @@ class CustomMetric(ModelMetric):
     scorer: Scorer
     better: Literal["higher", "lower"] | None = None
     is_users: bool = True
+    models: Sequence[ModelEvaluation] = field(default=(), compare=False)  # resampled together
+    # What has been resampled so far, by the rows and the model's name.
+    _known: dict[tuple[ComparisonData, str], Resampled | None] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
     @property
     def known_name(self) -> str:
@@ -47,7 +53,8 @@ class CustomMetric(ModelMetric):
             bound = bind(self.scorer, model)
             if bound is not None:
                 needs: Literal["labels", "scores"] = "labels" if bound.reads_labels else "scores"
-                return replace(self, needs=needs, better="lower" if bound.is_loss() else None)
+                better: Literal["lower"] | None = "lower" if bound.is_loss() else None
+                return replace(self, needs=needs, better=better, models=models)
         return replace(self, needs="scores")
 
     def estimate(self, model: ModelEvaluation) -> Estimate:
@@ -61,20 +68,20 @@ class CustomMetric(ModelMetric):
             return Estimate(math.nan)
 
     def _estimate(self, model: ModelEvaluation) -> Estimate:
-        bound = bind(self.scorer, model)
-        if bound is None:
+        # With folds, the interval comes from the spread between them.
+        if model.confidence.level is None or model.data.folds is not None:
+            bound = bind(self.scorer, model)
+            return Estimate(math.nan if bound is None else count_for(bound, model).observed())
+        resampled = self._resampled(model)
+        if resampled is None:
             return Estimate(math.nan)
-        counted, statistic = resampled([bound], [model])
-        value = float(statistic(counted.total)[0])
-        confidence = model.label_confidence if bound.reads_labels else model.confidence
-        if confidence.level is None:
-            return Estimate(value)
 
+        value, counted = resampled.value, resampled.counted
+        confidence = model.label_confidence if resampled.reads_labels else model.confidence
         if counted.subjects is None and confidence.search is None:
-            values = counted.bootstrap(statistic, confidence, slow=True)[:, 0]
-            result = bootstrap_estimate(value, values, counted, confidence)
+            result = bootstrap_estimate(value, resampled.values, counted, confidence)
         else:  # percentiles would need more groups, or far more resamples
-            error = math.sqrt(counted.variance(statistic, confidence, slow=True)[0])
+            error = math.sqrt(resampled.variance)
             half = confidence.critical(counted.df) * error
             method = "bootstrap variance" if counted.df is None else "jackknife"
             method += counted.plain_note + confidence.note
@@ -84,25 +91,49 @@ class CustomMetric(ModelMetric):
         has_width = result.high - result.low > 1e-12 * abs(value)
         return result if has_width else Estimate(value)
 
-    def _bound(self, model: ModelEvaluation) -> BoundMetric:
-        bound = bind(self.scorer, model)
-        assert bound is not None  # as the model has an estimate
-        return bound
+    def _resampled(self, model: ModelEvaluation) -> Resampled | None:
+        """Return the model's resampled values, or None if it lacks the scores that are needed.
+
+        They are computed once, and serve every level of confidence and every test.
+        """
+        if (model.data, model.name) not in self._known:
+            # Models are compared on all rows, and never within a subgroup.
+            self._resample([model] if isinstance(model, PartEvaluation) else self.models)
+        return self._known[model.data, model.name]
+
+    def _resample(self, models: Sequence[ModelEvaluation]) -> None:
+        """Score models of the same rows on the same resamples, and keep the values."""
+        metrics = {}
+        for model in models:
+            bound = bind(self.scorer, model)
+            if bound is None:
+                self._known[model.data, model.name] = None
+            else:
+                metrics[model.name] = count_for(bound, model)
+        if not metrics:
+            return
+        names = sorted(metrics)  # so that the order of the models changes no draw
+        data, confidence = models[0].data, models[0].confidence
+        results = resample_together([metrics[name] for name in names], data.weights, confidence)
+        for name, resampled in zip(names, results, strict=True):
+            self._known[data, name] = resampled
 
     def _paired_test(self, a: ModelEvaluation, b: ModelEvaluation, value: float) -> Difference:
-        bound = [self._bound(a), self._bound(b)]
-        confidence = confidence_for_labels(a, b) if bound[0].reads_labels else a.confidence
-        counted, both_values = resampled(bound, [a, b])
-
-        def difference(cells: Array) -> Array:
-            first, second = both_values(cells).T
-            return np.asarray(first - second)
-
-        variance = counted.variance(difference, confidence, slow=True)
+        first, second = self._resampled(a), self._resampled(b)
+        assert first is not None  # as both models have an estimate
+        assert second is not None
+        confidence = confidence_for_labels(a, b) if first.reads_labels else a.confidence
         method = "paired bootstrap" if a.data.weights.groups is None else "paired jackknife"
-        return paired_t_test(a, value, variance, method, confidence)
+        return paired_t_test(a, value, first.minus(second).variance, method, confidence)
 
     def group_influence(self, part: PartEvaluation, groups: Array, count: int) -> Array:
-        part = part.with_groups(groups)
-        counted, statistic = resampled([self._bound(part)], [part])
-        return jackknife_by_group(counted, statistic, count)
+        present, codes = np.unique(groups, return_inverse=True)
+        own_codes = part.data.weights.groups
+        assert own_codes is not None
+        if not np.array_equal(codes, own_codes):  # very many groups have been pooled
+            part = part.with_groups(codes)
+        resampled = self._resampled(part)
+        assert resampled is not None  # as the subgroup has an estimate
+        influence = np.zeros(count)
+        influence[present] = resampled.value - resampled.values
+        return np.nan_to_num(influence, posinf=0, neginf=0)

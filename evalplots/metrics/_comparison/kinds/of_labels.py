@@ -16,7 +16,6 @@ from evalplots.metrics._comparison.kinds.base import (
     ModelMetric,
     NumberKind,
     confidence_for_labels,
-    jackknife_by_group,
     paired_t_test,
 )
 from evalplots.metrics._comparison.label_tests import (
@@ -60,7 +59,9 @@ class LabelMetric(ModelMetric):
     def group_influence(self, part: PartEvaluation, groups: Array, count: int) -> Array:
         part = part.with_groups(groups)
         statistic = label_statistic(self.name, self.target(part), part.data.classes.is_listed)
-        return jackknife_by_group(part.confusion._cells.by_class, statistic, count)
+        counted = part.confusion._cells.by_class
+        moved = statistic(counted.observed) - counted.left_out(statistic)
+        return np.pad(np.nan_to_num(moved, posinf=0, neginf=0), (0, count - len(moved)))
 
 
 @dataclass(frozen=True, kw_only=True)
