@@ -32,10 +32,14 @@ def better_order(
     column_of = {key: column for column, key in enumerate(keys)}
     codes = truth.recode([column_of[key] for key in truth.keys])
     data = scores.by_class
+    means, deviations = np.empty((2, len(keys)))
+    sums = np.empty((len(keys), len(keys)))
     with np.errstate(all="ignore"):
-        means = np.array([column.mean(dtype=float) for column in data.T])
-        deviations = np.array([column.std(dtype=float) for column in data.T])
-        sums = np.column_stack([np.bincount(codes, column, len(keys)) for column in data.T])
+        for place, scattered in enumerate(data.T):
+            column = scattered.astype(float)  # gathered once, which is most of the work
+            means[place] = column.mean()
+            deviations[place] = column.std()
+            sums[:, place] = np.bincount(codes, column, len(keys))
         class_sizes = np.bincount(codes, minlength=len(keys))
         fit = np.nan_to_num((sums - np.outer(class_sizes, means)) / deviations)  # class × column
     if (fit.diagonal() >= fit.max(axis=1)).all():

@@ -203,3 +203,57 @@ def test_nor_is_a_users_key_in_cross_validation_or_for_a_built_in_metric():
     assert "0.816 (" in reading.text(ax)
     table = ep.table(compare(Y, {"m": P}, metrics={"slope": "auc"}))
     assert table["slope (95% CI)"].item().startswith(f"{sk.roc_auc_score(Y, P):.3f}")
+
+
+RANDOM = np.random.default_rng(0)
+TRUTH = np.arange(240) % 2
+GUESSES = {name: np.where(RANDOM.random(240) < 0.8, TRUTH, 1 - TRUTH) for name in "ABC"}
+SITES, SUBJECTS = RANDOM.integers(2, size=240), RANDOM.permutation(240) // 4
+CHECKS = 8  # at most so many calls on each model's rows find out what a function takes
+
+
+class CountedAccuracy:
+    def __init__(self):
+        self.calls = 0
+
+    def __call__(self, y_true, y_pred):
+        self.calls += 1
+        return np.mean(y_true == y_pred)
+
+
+@pytest.mark.parametrize(
+    ("options", "resamples"),
+    [
+        ({}, 200),
+        ({"ci": None}, 200),
+        ({"groups": SUBJECTS}, 60),
+        ({"folds": np.arange(240) % 3}, 20),
+    ],
+)
+def test_a_function_is_called_once_for_each_model_and_resample(options, resamples):
+    metric = CountedAccuracy()
+    result = compare(TRUTH, GUESSES, metrics={"own": metric}, n_boot=200, **options)
+    assert all(0 < result.difference(a, b, "own").p_value <= 1 for a, b in result.pairs)
+    assert metric.calls <= len(GUESSES) * (resamples + CHECKS)
+
+
+@pytest.mark.parametrize(("options", "resamples"), [({"ci": 0.9}, 200), ({"groups": SUBJECTS}, 60)])
+def test_tests_and_tables_of_subgroups_call_a_function_no_more(options, resamples):
+    metric = CountedAccuracy()
+    result = ep.metrics.subgroups(
+        TRUTH, GUESSES["A"], by=SITES, metrics={"own": metric}, n_boot=200, **options
+    )
+    calls = metric.calls
+    assert calls <= 3 * (resamples + CHECKS)  # all rows, and two levels
+    assert 0 < result.difference(0, 1, "own").p_value <= 1
+    ep.table(ep.plot_subgroups(result), columns=["own", "f1"])
+    assert metric.calls == calls
+
+
+def test_shared_resamples_give_the_paired_variance_in_any_order_of_the_models():
+    metrics = {"own": CountedAccuracy()}
+    test = compare(TRUTH, GUESSES, metrics=metrics).difference("A", "C", "own")
+    gaps = 1.0 * (GUESSES["A"] == TRUTH) - (GUESSES["C"] == TRUTH)
+    assert test.high - test.value == pytest.approx(1.98 * gaps.std() / 240**0.5, rel=0.05)
+    backwards = compare(TRUTH, dict(reversed(GUESSES.items())), metrics=metrics)
+    assert backwards.difference("A", "C", "own").high == test.high

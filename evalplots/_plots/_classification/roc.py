@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -286,14 +286,14 @@ def plot_roc(
     if are_by_class(layer.results, "auc", band=band):
         models = curves_by_class(layer)
         series_props = class_props(models, palette, style)
-        each_class = [curve for result in layer.results for curve in result.curves.values()]
+        each_class = (path for result in layer.results for path in result._class_paths().values())
         view = _view(each_class, zoom, log)
         state = begin(layer, spec, options)
         draw_roc_axes(state, wording, *view)
         draw_classifiers(state, models, series_props, "auc", (1, 0))
         return close(state)
 
-    view = _view(layer.results, zoom, log)
+    view = _view((curve.outline() for curve in layer.results), zoom, log)
     bands = bands_of(layer, band)
     series_props = SeriesProps(layer.names, palette, style)
     state = begin(layer, spec, options)
@@ -352,9 +352,11 @@ class RocLayer(CaseLayer[Any]):
         yield Record(series.name, curve._sample, cells)
 
 
-def _view(curves: list[Roc], zoom: bool | float, log: bool) -> tuple[float | None, float | None]:
+def _view(
+    outlines: Iterable[tuple[Array, Array]], zoom: bool | float, log: bool
+) -> tuple[float | None, float | None]:
     """Return the width of the corner that is shown, and where a logarithmic axis starts."""
-    paths = [curve.outline() for curve in curves] if zoom is True or log else []
+    paths = list(outlines) if zoom is True or log else []
     corner = log_from = None
     if zoom is True:
         # Each curve should pass the corner well within view.

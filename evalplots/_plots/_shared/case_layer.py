@@ -200,7 +200,7 @@ class CaseLayer(Layer[SomeResult]):
 def _class_sizes(result: Any) -> dict[str, float]:
     """Return the cases of each class, if a result of several classes has counted them."""
     if isinstance(result, ClassCurves):
-        return {name: curve._sample.events or 0 for name, curve in result.curves.items()}
+        return {name: term.ranking.sample.events or 0 for name, term in result._terms.items()}
     if (
         isinstance(result, Confusion)
         and result._sample.cases == result.counts.sum()
