@@ -226,3 +226,16 @@ def test_curves_of_several_classes_say_what_they_have_instead():
         _ = curves.average_precision
     with pytest.raises(AttributeError, match="One class's curve is in"):
         _ = curves.fpr
+
+
+@pytest.mark.parametrize("plot", [ep.plot_roc, ep.plot_pr_curve])
+def test_faint_classes_keep_their_areas_with_only_their_corners(plot):
+    random = np.random.default_rng(0)
+    true = np.arange(500) % 10
+    scores = random.dirichlet(np.ones(10), 500).round(2)
+    ax = plot(true, ep.Raw(scores))
+    (faint,) = (lines for lines in ax.collections if lines.get_gid() == "evalplots:classes")
+    areas = sorted(np.trapezoid(y, x) for x, y in map(np.transpose, faint.get_segments()))
+    area_of = sk.roc_auc_score if plot is ep.plot_roc else sk.average_precision_score
+    expected = sorted(area_of(true == code, scores[:, code]) for code in range(10))
+    assert areas == pytest.approx(expected[3:])

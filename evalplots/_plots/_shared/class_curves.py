@@ -173,7 +173,7 @@ def _draw_classes(
 
     if others := [name for name in curves.paths if name not in named]:
         faint = {"color": state.style.blend(0.3), "linewidth": 0.45 * line_width()}
-        paths = [np.column_stack(curves.paths[name]) for name in others]
+        paths = [_corners(*curves.paths[name]) for name in others]
         lines = LineCollection(paths, zorder=1.9, gid="evalplots:classes", **faint)
         state.ax.add_collection(lines, autolim=False)
         values = [curves.areas[name].value for name in others]
@@ -182,6 +182,19 @@ def _draw_classes(
         entries.append(Entry(handle, tr("{} other classes, range", len(others)), {header: span}))
     note_absent(state, [name for name in curves.areas if name not in curves.paths])
     return entries
+
+
+def _corners(x: Array, y: Array) -> Array:
+    """Return a line's points as rows, without those inside a level or an upright stretch.
+
+    A rare class has few corners among thousands of points, and the line looks the same.
+    """
+    moves = np.flatnonzero((np.diff(x) != 0) | (np.diff(y) != 0))
+    across, up = (np.sign(values[moves + 1] - values[moves]) for values in (x, y))
+    keeps_direction = (across[1:] == across[:-1]) & (up[1:] == up[:-1])
+    goes_straight_on = keeps_direction & (across[1:] * up[1:] == 0)
+    kept = np.concatenate([[0], moves[1:][~goes_straight_on], [len(x) - 1]])
+    return np.column_stack([x[kept], y[kept]])
 
 
 def class_curve_sentences(tr: Translator, results: list[Any], state: AxesState) -> Iterator[str]:
