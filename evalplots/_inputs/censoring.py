@@ -20,9 +20,9 @@ class Horizon(NamedTuple):
 
 
 class RiskSets(NamedTuple):
-    """The censoring process at each distinct time before the horizon."""
+    """The censoring process at each distinct time of a censoring before the horizon."""
 
-    time_index: Array  # of each row; rows that reach the horizon share the last
+    time_index: Array  # of each row: how many of those times it outlasts
     censored: Array  # the weight censored at each time
     remaining: Array  # the weight still followed after each time
 
@@ -72,6 +72,20 @@ class Followup:
         return np.asarray(~self.event & (self.codes < self._count_up_to("left")))
 
     @cached_property
+    def _lost_rows(self) -> Array:
+        """The numbers of those rows, by which they are reached faster than by a mask."""
+        return np.flatnonzero(self.is_lost)
+
+    @property
+    def is_control(self) -> Array:
+        """A mask of the rows that are known to be free of the event at the horizon."""
+        return np.asarray(~(self.is_case | self.is_lost))
+
+    def has_weight(self, rows: Array) -> bool:
+        """Whether any row of this mask has a weight above zero."""
+        return bool((rows & (self.sizes > 0)).any())
+
+    @cached_property
     def sizes(self) -> Array:
         """Each row's count times the user's weight, with no allowance for censoring."""
         sizes = np.ones(len(self.codes)) if self.counts is None else self.counts
@@ -85,13 +99,28 @@ class Followup:
     @property
     def is_reached(self) -> bool:
         """Whether anybody is known to be free of the event at the horizon."""
-        return bool(self.sizes @ ~(self.is_case | self.is_lost))
+        return self.has_weight(self.is_control)
+
+    def _times_passed(self, rows: Array, *, inclusive: bool) -> tuple[Array, int]:
+        """Count the distinct times of this mask's rows: those before each row's own, and all.
+
+        With `inclusive`, a time that equals a row's own counts as before it.
+        """
+        is_theirs = np.zeros(len(self.times), bool)
+        is_theirs[self.codes.compress(rows)] = True
+        passed = np.cumsum(is_theirs)
+        if not inclusive:
+            passed -= is_theirs
+        return passed[self.codes], int(np.count_nonzero(is_theirs))
+
+    def event_times_reached(self) -> tuple[Array, int]:
+        """At how many of the event times up to the horizon each row is at risk; and of how many."""
+        return self._times_passed(self.is_case, inclusive=True)
 
     @cached_property
     def _risk_sets(self) -> RiskSets:
         """The weight censored at each time before the horizon, and that left after it."""
-        last = self._count_up_to("left")
-        time_index = np.minimum(self.codes, last)
+        time_index, last = self._times_passed(self.is_lost, inclusive=False)
         censored = np.bincount(time_index, self.sizes * self.is_lost, last + 1)
         remaining = later(np.bincount(time_index, self.sizes, last + 1))
         return RiskSets(time_index, censored[:-1], remaining[:-1])
@@ -111,20 +140,28 @@ class Followup:
         also moves the weights of all that come after it (Blanche and others, 2013).
         """
         time_index, censored, remaining = self._risk_sets
-        direct = np.where(self.is_lost, 0, influence) * self.inverse_weights
-        total_by_time = np.bincount(time_index, direct * self.sizes, len(censored) + 1)
+        lost = self._lost_rows
+        moved = influence.astype(float)
+        moved[lost] = 0
+        moved *= self.inverse_weights
+        total_by_time = np.bincount(time_index, moved * self.sizes, len(censored) + 1)
         total_after = later(total_by_time)[:-1]
         remaining = np.where(remaining > 0, remaining, np.inf)
-        if_lost = np.append(total_after / (remaining + censored), 0)
-        if_staying = np.append(0, np.cumsum(if_lost[:-1] * censored / remaining))
-        return np.asarray(direct + self.is_lost * if_lost[time_index] - if_staying[time_index])
+        if_lost = total_after / (remaining + censored)
+        if_staying = np.append(0, np.cumsum(if_lost * censored / remaining))
+        moved[lost] += if_lost[time_index[lost]]
+        moved -= if_staying[time_index]
+        return moved
+
+    def _count_cases(self, rows: Array) -> int:
+        """Count the cases that the rows of this mask stand for."""
+        return int(np.count_nonzero(rows) if self.counts is None else self.counts.sum(where=rows))
 
     @property
     def summary(self) -> Horizon:
         """The horizon, with the numbers of cases censored before it and still at risk at it."""
-        counts = np.ones(len(self.codes)) if self.counts is None else self.counts
-        censored = int(counts @ self.is_lost)
-        at_risk = int(counts @ ~self.is_case) - censored
+        censored = self._count_cases(self.is_lost)
+        at_risk = self._count_cases(self.is_control)
         return Horizon(self.horizon, self.unit, censored, at_risk, self.event_name)
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 from typing import Any, Self
 
@@ -67,6 +68,13 @@ class Labels(Column):
     def keys_or_none(self) -> list[Any]:
         """`keys`, with None for a missing value, which may not be compared."""
         return [None if is_missing(level) else key_of(level) for level in self.levels]
+
+    @cached_property
+    def sorted_codes(self) -> Array:
+        """Each row's class, as its position among the sorted keys."""
+        keys = self.keys
+        code_of = {key: code for code, key in enumerate(sort_keys(set(keys)))}
+        return self.recode([code_of[key] for key in keys])
 
     def recode(self, table: Sequence[int]) -> Array:
         """Return the rows, with level i replaced by table[i]."""

@@ -3,13 +3,14 @@
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from evalplots._inputs.arrays import Column, read_numbers
 from evalplots._inputs.censoring import Followup, Horizon
-from evalplots._inputs.labels import Labels, read_labels, sort_keys
+from evalplots._inputs.labels import Labels, read_labels
 from evalplots._typing import Array
 from evalplots._validation import check_choice
 
@@ -64,9 +65,20 @@ class Weights:
     @property
     def as_given(self) -> "Weights":
         """The user's own weights, with no allowance for censoring."""
-        if self.followup is None:
-            return self
+        return self if self.followup is None else self._without_followup
+
+    @cached_property
+    def _without_followup(self) -> "Weights":
+        """Kept, so that what these weights work out serves every estimate."""
+        assert self.followup is not None
         return replace(self, weight=self.followup.weight, followup=None)
+
+    @cached_property
+    def group_proportions(self) -> Array:
+        """Each group's proportion of the total weight."""
+        assert self.groups is not None
+        sizes = np.bincount(self.groups, self.weight_sum)
+        return np.asarray(sizes / sizes.sum())
 
     @property
     def note(self) -> str:
@@ -186,7 +198,7 @@ def pair_rows(
     if sample_weight is not None:
         design["weight"] = _read_amounts(sample_weight, "sample_weight")
     if groups is not None:
-        design["groups"] = read_labels(groups, "groups")
+        design["groups"] = read_groups(groups)
     all_columns = [*columns, *design.values()]
     check_rows_pair(all_columns)
 
@@ -199,6 +211,11 @@ def pair_rows(
         _weights(design), dropped=dropped, sources=sources, kept=keep, nan_policy=nan_policy
     )
     return list(columns), weights
+
+
+def read_groups(groups: Any) -> Labels:
+    """Read each row's subject, unless that was done already for several models."""
+    return groups if isinstance(groups, Labels) else read_labels(groups, "groups")
 
 
 def _without_values(column: Column) -> Column:
@@ -288,11 +305,10 @@ def _rescaled(weight: Array) -> tuple[Array | None, float]:
 
 def _group_codes(subjects: Labels) -> Array:
     """Number each row's subject, in sorted order so that the rows' order plays no part."""
-    keys = subjects.keys
-    code_of = {key: code for code, key in enumerate(sort_keys(set(keys)))}
-    if len(code_of) < 2:
+    codes = subjects.sorted_codes
+    if not codes.any():
         raise ValueError("groups names only one subject; an interval needs several.")
-    return subjects.recode([code_of[key] for key in keys])
+    return codes
 
 
 def check_rows_pair(columns: Sequence[Column]) -> None:

@@ -18,6 +18,7 @@ from evalplots._inputs.predictions import (
     scores_of_readers,
 )
 from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.samples import read_groups
 from evalplots._inputs.score_columns import are_models
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, read_scored_classes
 from evalplots._inputs.survival import REFUSAL, Censored, by_horizon, is_by_horizon, with_risks
@@ -86,6 +87,8 @@ def given_models(
             readers = scores_of_readers(y_true, models, rows.ignore_index)
         models = read_on_shared_rows(models | readers, rows.X, rows.nan_policy)
         rows = replace(rows, X=None)
+    if rows.groups is not None:  # thousands of subjects are slow to number for each model anew
+        rows = replace(rows, groups=read_groups(rows.groups))
 
     directions = for_each_model(rows.direction, list(models), "direction")
     unpaired = []

@@ -156,9 +156,9 @@ def at_horizon(
 ) -> tuple[Labels, Weights]:
     """The outcome as 0 and 1, and the weights that make up for those who were lost."""
     followup = replace(followup, horizon=horizon)
-    if followup.sizes @ followup.event == 0:
+    if not followup.has_weight(followup.event):
         raise ValueError("event is 0 in every row, so there is no event to predict.")
-    if followup.sizes @ followup.is_case == 0:
+    if not followup.has_weight(followup.is_case):
         is_counted_event = followup.event & (followup.sizes > 0)
         first = followup.times[followup.codes[is_counted_event].min()]
         raise ValueError(
@@ -308,8 +308,10 @@ def _check_columns(scores: Scores, horizons: list[float], are_risks: bool) -> No
             f"{scores.name} has {scores.data.shape[1]} columns for {len(horizons)} horizons. Pass "
             "one for each, in their order. For several models, pass a mapping."
         )
+    if not are_risks:
+        return
     means = np.nanmean(scores.data, axis=0)[np.argsort(horizons)]
-    if are_risks and (np.diff(means) < -1e-9).any():
+    if (np.diff(means) < -1e-9).any():
         raise ValueError(
             f"The risks in {scores.name} fall as the horizon grows. Put the columns in the order "
             "of the horizons; and for survival probabilities, pass 1 − S(t)."

@@ -10,6 +10,7 @@ from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.areas import Area, Influence
+from evalplots._stats.arithmetic import dot
 from evalplots._stats.counts import (
     Spread,
     WeightedCounts,
@@ -37,7 +38,7 @@ class AreaTerm:
     tilt: float = 0.0  # what a positive case adds by raising its class's weight in the mean
 
 
-def _bessel_factor(cases: float) -> float:
+def bessel_factor(cases: float) -> float:
     """Bessel's correction of a variance, n / (n − 1), or 1 for about a single case."""
     return cases / (cases - 1) if cases > 1.5 else 1.0
 
@@ -50,7 +51,7 @@ def independent_variance(area: Area, ranking: Ranking) -> float:
         squares = sum(
             (chunk.square * influence(chunk.scores) ** 2).sum() for chunk in side.chunks()
         )
-        variance += squares * _bessel_factor(side.cases)
+        variance += squares * bessel_factor(side.cases)
     return float(variance)
 
 
@@ -61,7 +62,7 @@ def spread_of(area: Area, terms: Sequence[AreaTerm]) -> Spread:
     """
     weights = terms[0].cases.weights
     if is_recomputed_by_group(weights):
-        return _leave_one_group_out(area, terms)
+        return jackknife_spread(*_leave_one_group_out(area, terms))
     influence, bias = row_influence(area, terms)
     return Spread(variance_of_sum(influence, weights), bias)
 
@@ -80,6 +81,25 @@ def is_recomputed_by_group(weights: Weights) -> bool:
     """Whether the jackknife is the exact one, which recomputes an area without each group."""
     has_few_groups = weights.groups is not None and weights.groups.max() < MOST_RECOMPUTED
     return bool(has_few_groups and not weights.censoring)
+
+
+def jackknife_changes(area: Area, terms: Sequence[AreaTerm]) -> Array:
+    """How each row, or each of a few groups, moves the sum of the terms.
+
+    The changes of a difference between two models are the difference of their changes.
+    """
+    if is_recomputed_by_group(terms[0].cases.weights):
+        changes, _ = _leave_one_group_out(area, terms)
+    else:
+        changes, _ = row_influence(area, terms)
+    return changes
+
+
+def variance_of_changes(changes: Array, weights: Weights) -> float:
+    """The jackknife variance of an estimate that has these `jackknife_changes`."""
+    if is_recomputed_by_group(weights):
+        return float((len(changes) - 1) * np.var(changes))
+    return variance_of_sum(changes, weights)
 
 
 def row_influence(area: Area, terms: Sequence[AreaTerm]) -> tuple[Array, float]:
@@ -106,10 +126,10 @@ def row_influence(area: Area, terms: Sequence[AreaTerm]) -> tuple[Array, float]:
             if weights.weight_sum is None:
                 bias -= class_influence.sum()
             else:
-                bias -= float(class_influence @ weights.weight_sum[rows])
+                bias -= dot(class_influence, weights.weight_sum[rows])
             # The jackknife over groups has its own allowance for a small sample.
             if weights.groups is None:
-                class_influence = class_influence * _bessel_factor(side.cases) ** 0.5
+                class_influence = class_influence * bessel_factor(side.cases) ** 0.5
             influence[rows] += class_influence
         if term.tilt:
             influence += term.tilt * cases.positive
@@ -122,8 +142,8 @@ def _in_chunks(influence_at: Influence, scores: Array) -> Array:
     return np.concatenate([influence_at(chunk) for chunk in chunks])
 
 
-def _leave_one_group_out(area: Area, terms: Sequence[AreaTerm]) -> Spread:
-    """The exact jackknife over groups: every area is recomputed without each group in turn."""
+def _leave_one_group_out(area: Area, terms: Sequence[AreaTerm]) -> tuple[Array, Array]:
+    """How the sum of the terms changes without each group, and each group's part of the cases."""
     changes: Array = np.zeros(1)
     for term in terms:
         counted = term.ranking.counted(term.ranking.tracing_thresholds(step=0.002))
@@ -134,7 +154,7 @@ def _leave_one_group_out(area: Area, terms: Sequence[AreaTerm]) -> Spread:
         negatives = negative_cells.sum(axis=1)
         proportions = (positives + negatives) / counted.total.sum()
         changes -= term.tilt * positives / np.maximum(1 - proportions, 1e-9)
-    return jackknife_spread(changes, proportions)
+    return changes, proportions
 
 
 def _change_without_each_group(area: Area, counted: WeightedCounts) -> Array:

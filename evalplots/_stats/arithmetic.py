@@ -1,10 +1,15 @@
-"""Division and means that are quietly NaN where they are undefined."""
+"""Sums of products; and division and means that are quietly NaN where they are undefined."""
 
 from typing import Any
 
 import numpy as np
 
 from evalplots._typing import Array
+
+
+def dot(first: Array, second: Array) -> float:
+    """The sum of two vectors' products. `@` would wake BLAS's threads, which then spin."""
+    return float(np.einsum("i,i", first, second))
 
 
 def divide(numerator: Any, denominator: Any) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights, design_note
-from evalplots._stats.arithmetic import divide
+from evalplots._stats.arithmetic import divide, dot
 from evalplots._stats.cell_sums import CellSums, SparseRows
 from evalplots._typing import Array
 from evalplots._validation import warn
@@ -313,7 +313,7 @@ def jackknife_spread(moved: Array, proportions: Array, times: Any = 1.0) -> Spre
         centred = moved - times @ moved / count
         variance = (1 - 1 / count) * (times @ centred**2)
         # Weighing the bias by size leaves none for a mean of unequal groups (Busing et al. 1999).
-        bias = (times * (1 - proportions)) @ moved
+        bias = np.einsum("i,i...", times * (1 - proportions), moved)
     return Spread(variance, bias)
 
 
@@ -431,11 +431,10 @@ def variance_of_sum(influence: Array, weights: Weights) -> float:
     of_row = influence if weight_sum is None else weight_sum * influence
     if weights.groups is not None:
         of_group = np.bincount(weights.groups, of_row)
-        sizes = np.bincount(weights.groups, weight_sum)
-        return float(jackknife_of_sums(of_group, sizes / sizes.sum()).variance)
+        return float(jackknife_of_sums(of_group, weights.group_proportions).variance)
     # A row may stand for several cases, and the variance sums the square of each case's part.
     of_case = influence if weights.weight is None else weights.weight * influence
-    return float(of_row @ of_case)
+    return dot(of_row, of_case)
 
 
 def distinct_rows(columns: Iterable[Array]) -> tuple[Array, Array]:

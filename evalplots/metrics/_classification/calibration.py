@@ -381,8 +381,8 @@ def _binned(cases: ScoredCases, bins: int | Array, strategy: str, confidence: Co
     is_filled = sizes > 0
     if cases.weights.censoring:  # Kaplan–Meier's risk takes the place of the proportion
         for index in np.flatnonzero(is_filled):
-            bin_weights = cases.weights.take(bin_of_row == index)
-            observed[index], low[index], high[index] = risk_limits(bin_weights, confidence)
+            rows = np.flatnonzero(bin_of_row == index)
+            observed[index], low[index], high[index] = risk_limits(cases.weights, rows, confidence)
 
     weight_sum = weights.weight_sum
     weighted_score = score if weight_sum is None else score * weight_sum

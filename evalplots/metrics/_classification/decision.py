@@ -27,7 +27,7 @@ from evalplots._stats.ranking import Ranking, of_all_rows, rank, running_totals
 from evalplots._typing import Array, ClassNames, Data, Label, NanPolicy, Predictions, Seed
 from evalplots.metrics._classification.curve_request import CurveRequest
 from evalplots.metrics._estimates.bands import Band, level_of
-from evalplots.metrics._estimates.survival import benefit_of, check_are_risks
+from evalplots.metrics._estimates.survival import benefit_margins, check_are_risks, net_benefits
 from evalplots.metrics._result import Estimate, ScoredResult, cached_array, estimate
 
 _LEAST_POINTS = 100  # of a drawn curve
@@ -96,24 +96,12 @@ class DecisionCurve(ScoredResult):
     @cached_array
     def net_benefit(self) -> Array:
         """True positives, less false ones weighed by the threshold's odds, for each case."""
-        if self._ranking.censored is not None:
-            benefit, _, _ = self._censored_benefit(Confidence(None))
-            return np.asarray(benefit)
-        return self._benefit(self._counted().total)
-
-    def _censored_benefit(self, confidence: Confidence) -> Array:
-        """Return three rows for a censored outcome: the net benefit, and its two limits.
-
-        The risk of those who are flagged is Kaplan–Meier's, as in the package dcurves.
-        """
         cases = self._ranking.censored
-        assert cases is not None
-        cuts = self.thresholds.astype(cases.score.dtype)
-        benefits = [
-            benefit_of(cases.weights, cases.score >= cut, threshold, confidence)
-            for threshold, cut in zip(self.thresholds, cuts, strict=True)
-        ]
-        return np.transpose(benefits)
+        if cases is None:
+            return self._benefit(self._counted().total)
+        # The risk of those who are flagged is Kaplan–Meier's, as in the package dcurves.
+        assert cases.weights.followup is not None
+        return net_benefits(cases.weights.followup, cases.score, self.thresholds)
 
     @property
     def treat_all(self) -> Array:
@@ -123,11 +111,19 @@ class DecisionCurve(ScoredResult):
     def band(self) -> Band:
         """Return pointwise limits of the net benefit."""
         level = level_of(self._confidence)
-        if self._ranking.censored is not None:
-            _, low, high = self._censored_benefit(self._confidence)
-            return Band(self.thresholds, low, high, level)
-        below, above = self._mover_margins()
+        cases = self._ranking.censored
+        below, above = self._mover_margins() if cases is None else self._censored_margins(cases)
         return Band(self.thresholds, self.net_benefit - below, self.net_benefit + above, level)
+
+    def _censored_margins(self, cases: ScoredCases) -> tuple[Array, Array]:
+        """Return how far the limits lie below and above the net benefit of a censored outcome."""
+        cuts = self.thresholds.astype(cases.score.dtype)
+        margins = [
+            benefit_margins(cases.weights, cases.score >= cut, threshold, self._confidence)
+            for threshold, cut in zip(self.thresholds, cuts, strict=True)
+        ]
+        below, above = np.transpose(margins)
+        return below, above
 
     def _mover_margins(self) -> tuple[Array, Array]:
         """Return how far the limits lie below and above the net benefit.

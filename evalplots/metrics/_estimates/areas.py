@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalplots._inputs.options import Confidence
+from evalplots._inputs.scored import ScoredCases
 from evalplots._stats.area_variance import (
     AreaTerm,
     bootstrap_variance,
     grouped_and_independent,
     independent_variance,
+    is_recomputed_by_group,
     spread_of,
 )
 from evalplots._stats.areas import AUC, Area
 from evalplots._stats.counts import Spread
+from evalplots._stats.horizon_auc import HorizonSample, Ranks
 from evalplots._stats.intervals import (
     Limits,
     are_classes_thin,
@@ -26,7 +29,7 @@ from evalplots._stats.intervals import (
     score_limits,
     widened,
 )
-from evalplots._stats.ranking import Ranking, running_totals
+from evalplots._stats.ranking import Ranking, rank, running_totals
 from evalplots._typing import Array
 from evalplots.metrics._estimates.bootstrap import bootstrap_estimate
 from evalplots.metrics._result import Estimate, estimate, withheld
@@ -48,6 +51,16 @@ class _Design(NamedTuple):
         return float(1 / (self.factors**2 @ (1 / cases)))
 
 
+class _Sizes(NamedTuple):
+    """How many cases and groups lie behind the curves of an area, or of a mean of areas."""
+
+    factors: Array  # each curve's weight in the mean
+    cases: Array  # curves × 2: Kish's numbers of positives and of negatives
+    groups: Array | None  # curves × 2: how many groups have a positive, and how many a negative
+    group_count: int  # that which sets the degrees of freedom
+    note: str  # what a method's name adds for this design
+
+
 def area_estimate(area: Area, ranking: Ranking, confidence: Confidence) -> Estimate:
     """The area under one curve, with its interval."""
     value = area.of(ranking)
@@ -64,7 +77,35 @@ def area_estimate(area: Area, ranking: Ranking, confidence: Confidence) -> Estim
     else:
         variance = spread_of(area, [AreaTerm(cases, ranking)]).variance
     independent = variance if ranking.grouped is None else independent_variance(area, ranking)
-    return _interval(area, {ranking: 1.0}, value, Spread(variance), independent, confidence)
+    sizes = _sizes({ranking: 1.0})
+    return _interval(area, sizes, value, Spread(variance), independent, confidence)
+
+
+def horizon_auc_estimates(
+    sample: HorizonSample, models: Sequence[Ranks], confidence: Confidence
+) -> list[Estimate]:
+    """The AUC of each model's ranks at one horizon, with its interval."""
+    weights = sample.weights
+    assert weights.followup is not None
+    is_case = weights.followup.is_case
+    if is_recomputed_by_group(weights):  # nobody is lost yet, so this is a plain ROC curve
+        scored = [ScoredCases(is_case, ranks.of_row.astype(float), weights) for ranks in models]
+        return [area_estimate(AUC, rank(cases, paired=True), confidence) for cases in scored]
+
+    if confidence.level is None:
+        return [Estimate(sample.placements(ranks).auc) for ranks in models]
+    cases = np.array([[sample.cases.cases, sample.controls.cases]])
+    sizes = _Sizes(np.ones(1), cases, None, 0, weights.note)
+    if weights.groups is not None:
+        groups = _groups_in_classes(is_case, weights.groups)
+        sizes = sizes._replace(groups=np.array([groups]), group_count=min(groups))
+
+    def estimate_of(ranks: Ranks) -> Estimate:
+        placements = sample.placements(ranks)
+        variance, independent = sample.variances(placements)
+        return _interval(AUC, sizes, placements.auc, Spread(variance), independent, confidence)
+
+    return [estimate_of(ranks) for ranks in models]
 
 
 def _percentile_estimate(area: Area, ranking: Ranking, confidence: Confidence) -> Estimate | None:
@@ -91,7 +132,8 @@ def pooled_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Conf
     if confidence.level is None or pool.grouped is not None:
         return area_estimate(area, pool, confidence)
     variance = spread_of(area, terms).variance
-    return _interval(area, {pool: 1.0}, area.of(pool), Spread(variance), variance, confidence)
+    sizes = _sizes({pool: 1.0})
+    return _interval(area, sizes, area.of(pool), Spread(variance), variance, confidence)
 
 
 def mean_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confidence) -> Estimate:
@@ -101,7 +143,7 @@ def mean_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confid
         return Estimate(value)
     if are_classes_thin([term.ranking.positives.cases for term in terms]):
         return withheld(value)
-    factors = {term.ranking: term.factor for term in terms}
+    sizes = _sizes({term.ranking: term.factor for term in terms})
     if terms[0].ranking.grouped is None:
         spread = spread_of(area, terms)
         independent = spread.variance
@@ -110,12 +152,12 @@ def mean_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confid
     if area == AUC:  # which has no bias
         spread = Spread(spread.variance)
     if confidence.method != "bootstrap":
-        return _interval(area, factors, value, spread, independent, confidence)
+        return _interval(area, sizes, value, spread, independent, confidence)
 
     # The bootstrap gives only the variance, and the limits are those of the logit scale.
     variance, method = bootstrap_variance(area, terms, confidence)
     on_logit = replace(confidence, method="logit")
-    result = _interval(area, factors, value, Spread(variance, spread.bias), independent, on_logit)
+    result = _interval(area, sizes, value, Spread(variance, spread.bias), independent, on_logit)
     if str(result.method).startswith("logit"):
         return replace(result, method=method)
     return result
@@ -123,7 +165,7 @@ def mean_area_estimate(area: Area, terms: Sequence[AreaTerm], confidence: Confid
 
 def _interval(
     area: Area,
-    factors: dict[Ranking, float],
+    sizes: _Sizes,
     value: float,
     spread: Spread,
     independent: float,
@@ -131,12 +173,11 @@ def _interval(
 ) -> Estimate:
     """An area, or a mean of areas, with the interval of the method that `confidence` names.
 
-    `factors` is each curve's weight in the mean. `independent` is the variance that the rows would
-    have with no groups. By default, the limits are on the logit scale, and widened on thin data.
+    `independent` is the variance that the rows would have with no groups. By default, the limits
+    are on the logit scale, and widened on thin data.
     """
-    first = next(iter(factors))
     method = confidence.method
-    design = _design(factors, spread.variance, independent, confidence)
+    design = _design(sizes, spread.variance, independent, confidence)
     half = design.critical * math.sqrt(spread.variance)
     has_spread = 0 < value < 1 and spread.variance > _NO_VARIANCE
 
@@ -149,38 +190,43 @@ def _interval(
         name = "Newcombe's score" if area == AUC else "Wilson"
     else:
         limits = _jackknife_limits(value, spread.bias, half)
-        name = "logit DeLong" if area == AUC and first.grouped is None else "logit jackknife"
+        name = "logit DeLong" if area == AUC and sizes.groups is None else "logit jackknife"
         smaller_class = design.pooled(design.sizes.min(axis=1))
         if method != "logit" and (is_thin(value, smaller_class) or not has_spread):
             model_limits, author = _thin_data_limits(area, value, design, confidence)
             limits = widened(limits, model_limits)
             name += f", widened to {author}'s"
-    return estimate(value, limits, name + first.note, confidence.level)
+    return estimate(value, limits, name + sizes.note, confidence.level)
 
 
-def _design(
-    factors: dict[Ranking, float], variance: float, independent: float, confidence: Confidence
-) -> _Design:
+def _sizes(factors: dict[Ranking, float]) -> _Sizes:
+    """The sizes of these curves, each of which is given with its weight in the mean."""
+    first = next(iter(factors))
+    weights = np.array(list(factors.values()))
+    cases = np.array([[ranking.positives.cases, ranking.negatives.cases] for ranking in factors])
+    if first.grouped is None:
+        return _Sizes(weights, cases, None, 0, first.note)
+    groups = np.array([groups_of_each_class(ranking) for ranking in factors])
+    assert first.grouped.weights.groups is not None
+    count = groups.min() if len(factors) == 1 else first.grouped.weights.groups.max() + 1
+    return _Sizes(weights, cases, groups, count, first.note)
+
+
+def _design(sizes: _Sizes, variance: float, independent: float, confidence: Confidence) -> _Design:
     """The curves' effective class sizes and the critical value, allowing for any groups.
 
     `variance` is the estimate's, and `independent` is what it would be with no groups.
     """
-    weights = np.array(list(factors.values()))
-    sizes = np.array([[ranking.positives.cases, ranking.negatives.cases] for ranking in factors])
-    grouped = next(iter(factors)).grouped
-    if grouped is None:
-        return _Design(weights, sizes, confidence.critical())
+    if sizes.groups is None:
+        return _Design(sizes.factors, sizes.cases, confidence.critical())
 
-    groups = np.array([groups_of_each_class(ranking) for ranking in factors])
     # Rows that resemble each other are worth fewer; with no errors, a group is worth one.
-    if independent > _NO_VARIANCE and groups.min(axis=1).max() > 1:
+    if independent > _NO_VARIANCE and sizes.groups.min(axis=1).max() > 1:
         design_effect = max(variance / independent, 1)
-        sizes = sizes / design_effect
+        effective = sizes.cases / design_effect
     else:
-        sizes = groups
-    assert grouped.weights.groups is not None
-    count = groups.min() if len(factors) == 1 else grouped.weights.groups.max() + 1
-    return _Design(weights, sizes, confidence.critical(count - 1))
+        effective = sizes.groups
+    return _Design(sizes.factors, effective, confidence.critical(sizes.group_count - 1))
 
 
 def _thin_data_limits(
@@ -208,11 +254,15 @@ def groups_of_each_class(ranking: Ranking) -> list[int]:
     cases = ranking.grouped
     assert cases is not None
     assert cases.weights.groups is not None
-    counts = []
-    for in_class in (cases.positive, ~cases.positive):
-        rows_per_group = np.bincount(cases.weights.groups[in_class])
-        counts.append(int(np.count_nonzero(rows_per_group)))
-    return counts
+    return _groups_in_classes(cases.positive, cases.weights.groups)
+
+
+def _groups_in_classes(positive: Array, groups: Array) -> list[int]:
+    """How many groups have a row in the mask `positive`, and how many a row outside it."""
+    rows_per_group = np.bincount(groups)
+    positives_per_group = np.bincount(groups.compress(positive), minlength=len(rows_per_group))
+    negatives_per_group = rows_per_group - positives_per_group
+    return [int(np.count_nonzero(rows)) for rows in (positives_per_group, negatives_per_group)]
 
 
 def _score_limits(area: Area, value: float, design: _Design, confidence: Confidence) -> Any:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from evalplots._inputs.censoring import Followup, later
+from evalplots._inputs.censoring import Followup
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
@@ -12,6 +12,7 @@ from evalplots._stats.areas import AUC, is_under_chance
 from evalplots._stats.counts import degrees_of_freedom, variance_of_sum, weighted_counts
 from evalplots._stats.intervals import is_thin, logit_limits, proportion_limits, widened, wilson
 from evalplots._stats.ranking import rank
+from evalplots._stats.sorting import sorted_rows
 from evalplots._typing import Array
 from evalplots.metrics._result import Estimate, estimate
 
@@ -35,7 +36,8 @@ def _mean_is_that_of_survival(cases: ScoredCases) -> bool:
     On few cases, this shows the mistake where the AUC alone could be chance.
     """
     mean = np.average(cases.score, weights=cases.weights.as_given.weight_sum)
-    _, low, high = risk_limits(cases.weights, Confidence(0.99))
+    every_row = np.arange(len(cases.score))
+    _, low, high = risk_limits(cases.weights, every_row, Confidence(0.99))
     return bool(low <= 1 - mean <= high and not low <= mean <= high)
 
 
@@ -64,30 +66,42 @@ def c_index_estimate(
     return estimate(value, limits, method + weights.note, confidence.level)
 
 
-def kaplan_meier(followup: Followup) -> tuple[float, Array]:
-    """The risk by the horizon, and each row's influence on it. NaN if follow-up ends first."""
-    size = int(followup.codes.max()) + 1
-    events = np.bincount(followup.codes, followup.sizes * followup.is_case, size)
-    leaving = np.bincount(followup.codes, followup.sizes, size)
-    at_risk = np.maximum(later(leaving) + leaving, 1e-300)
+def _at_risk(leaving: Array) -> Array:
+    """The weight at risk at each time, from that whose follow-up ends there. It is never zero."""
+    return np.asarray(np.maximum(np.cumsum(leaving[::-1])[::-1], 1e-300))
+
+
+def _product_limit(events: Array, at_risk: Array, is_reached: bool) -> float:
+    """Kaplan–Meier's risk. It is NaN if some survive, but the horizon is not reached."""
     survival = float(np.prod(1 - events / at_risk))
     if survival < 1e-12:
-        return 1.0, np.zeros(len(followup.codes))
-    if not followup.is_reached:
-        return math.nan, np.zeros(len(followup.codes))
+        return 1.0
+    return 1 - survival if is_reached else math.nan
+
+
+def kaplan_meier(followup: Followup) -> tuple[float, Array]:
+    """The risk by the horizon, and each row's influence on it. NaN if follow-up ends first."""
+    steps, last = followup.event_times_reached()
+    events = np.bincount(steps, followup.sizes * followup.is_case, last + 1)
+    at_risk = _at_risk(np.bincount(steps, followup.sizes, last + 1))
+    risk = _product_limit(events, at_risk, followup.is_reached)
+    if risk == 1 or math.isnan(risk):
+        return risk, np.zeros(len(steps))
 
     # A row moves −log(survival) by its own event, less the hazard that it was exposed to.
     per_event = 1 / np.maximum(at_risk - events, 1e-300)
-    observed = followup.is_case * per_event[followup.codes]
-    expected = np.cumsum(per_event * (events / at_risk))[followup.codes]
-    return 1 - survival, survival * (observed - expected)
+    observed = followup.is_case * per_event[steps]
+    expected = np.cumsum(per_event * (events / at_risk))[steps]
+    return risk, (1 - risk) * (observed - expected)
 
 
-def risk_limits(weights: Weights, confidence: Confidence) -> tuple[float, float, float]:
-    """Kaplan–Meier's risk, and Greenwood's limits on the log–log scale."""
+def risk_limits(
+    weights: Weights, rows: Array, confidence: Confidence
+) -> tuple[float, float, float]:
+    """Kaplan–Meier's risk of these rows, and Greenwood's limits on the log–log scale."""
     assert weights.followup is not None
-    followup = weights.followup
-    weights = weights.as_given  # Kaplan–Meier allows for the censoring itself
+    followup = weights.followup.take(rows)
+    weights = weights.as_given.take(rows)  # Kaplan–Meier allows for the censoring itself
     risk, influence = kaplan_meier(followup)
     df = None if weights.groups is None else weights.groups.max()
     critical = confidence.critical(df)
@@ -104,11 +118,41 @@ def risk_limits(weights: Weights, confidence: Confidence) -> tuple[float, float,
     return risk, float(low), float(high)
 
 
-def benefit_of(weights: Weights, flagged: Array, threshold: float, confidence: Confidence) -> Array:
-    """The net benefit of treating the `flagged` rows, and its lower and upper limits.
+def net_benefits(followup: Followup, score: Array, thresholds: Array) -> Array:
+    """The net benefit of treating the rows that score at least each of some ascending thresholds.
 
     It is share × (risk − threshold) / (1 − threshold), for the share that is flagged and their
-    Kaplan–Meier risk. The two are independent, and MOVER combines their limits.
+    Kaplan–Meier risk.
+    """
+    steps, last = followup.event_times_reached()
+    sizes = followup.sizes
+    event_sizes = sizes * followup.is_case
+    is_counted_control = followup.is_control & (sizes > 0)
+    ordered, rows = sorted_rows(score, np.ones(len(score), bool))
+    first_flagged = np.searchsorted(ordered, thresholds.astype(score.dtype))
+    newly_flagged = np.split(rows, first_flagged)[1:]
+
+    # From the highest threshold down, each adds its rows to the life table of those above it.
+    events = np.zeros(last + 1)
+    leaving = np.zeros(last + 1)
+    is_reached = False
+    gains = []
+    for threshold, added in zip(thresholds[::-1], newly_flagged[::-1], strict=True):
+        np.add.at(events, steps[added], event_sizes[added])
+        np.add.at(leaving, steps[added], sizes[added])
+        is_reached |= bool(is_counted_control[added].any())
+        flagged = leaving.sum()
+        risk = _product_limit(events, _at_risk(leaving), is_reached)
+        gains.append(flagged * (risk - threshold) if flagged else 0.0)
+    return np.asarray(np.flip(gains) / sizes.sum() / (1 - thresholds))
+
+
+def benefit_margins(
+    weights: Weights, flagged: Array, threshold: float, confidence: Confidence
+) -> Array:
+    """How far the limits lie below and above the net benefit of treating the `flagged` rows.
+
+    The share that is flagged and their risk are independent, and MOVER combines their limits.
     """
     counted = weighted_counts(flagged, 2, weights.as_given)
     share, share_limits, _ = proportion_limits(
@@ -117,16 +161,14 @@ def benefit_of(weights: Weights, flagged: Array, threshold: float, confidence: C
     if not share:  # the risk of those who might be flagged could be anything from 0 to 1
         _, highest_share = share_limits
         odds = threshold / (1 - threshold)
-        return np.array([0, -odds * highest_share, highest_share])
+        return np.array([odds * highest_share, highest_share])
 
-    risk, risk_low, risk_high = risk_limits(weights.take(flagged), confidence)
+    risk, risk_low, risk_high = risk_limits(weights, np.flatnonzero(flagged), confidence)
     from_risk = share * (np.array([risk_low, risk_high]) - risk)
     from_share = np.abs((risk - threshold) * (np.array(share_limits) - share))
     if risk < threshold:  # a larger share then lowers the benefit
         from_share = from_share[::-1]
-    below, above = np.hypot(from_risk, from_share)
-    gain = share * (risk - threshold)
-    return np.array([gain, gain - below, gain + above]) / (1 - threshold)
+    return np.asarray(np.hypot(from_risk, from_share) / (1 - threshold))
 
 
 def benefit_influence(followup: Followup, flagged: Array, threshold: float) -> Array:

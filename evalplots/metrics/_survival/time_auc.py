@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,11 +11,11 @@ import numpy as np
 from evalplots._inputs.arrays import reusable
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, IntervalOptions
-from evalplots._inputs.predictions import as_float_scores, read_scores
+from evalplots._inputs.predictions import Scores, as_float_scores, read_scores
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample
-from evalplots._inputs.scored import ScoredCases, check_sign, read_direction
-from evalplots._inputs.scored_models import about_model, given_models, lone_name
+from evalplots._inputs.scored import check_sign, read_direction
+from evalplots._inputs.scored_models import GivenModel, about_model, given_models, lone_name
 from evalplots._inputs.survival import (
     Censored,
     at_horizon,
@@ -24,12 +24,11 @@ from evalplots._inputs.survival import (
     read_outcome,
     with_risks,
 )
-from evalplots._stats.areas import AUC
 from evalplots._stats.counts import for_groups
-from evalplots._stats.ranking import rank
+from evalplots._stats.horizon_auc import HorizonSample, Ranks
 from evalplots._typing import Array, Data, Direction, NanPolicy, Predictions
 from evalplots.metrics._classification.curve_request import CurveOfModel, CurveRequest, CurveSet
-from evalplots.metrics._estimates.areas import area_estimate
+from evalplots.metrics._estimates.areas import horizon_auc_estimates
 from evalplots.metrics._result import Estimate, Result
 from evalplots.metrics._survival.horizons import round_times, with_horizons
 
@@ -166,7 +165,9 @@ class TimeAucRequest(CurveRequest[TimeAuc]):
         y_score = reusable(y_score)
         outcome = with_horizons(y_true, self.horizons, y_score, self.rows)
         risks, X = with_risks(outcome, y_score, self.rows.X)
-        return _auc_by_horizon(outcome, risks, replace(self.rows, X=X), self.intervals.read())
+        model = GivenModel("", risks, replace(self.rows, X=X))
+        (curve,) = _auc_by_horizon(outcome, [model], self.intervals.read())
+        return curve
 
     def curves(
         self,
@@ -185,37 +186,68 @@ class TimeAucRequest(CurveRequest[TimeAuc]):
         outcome = with_horizons(y_true, self.horizons, y_score, self.rows)
         name = lone_name(outcome, y_score, label, is_split=False)
         models = given_models(outcome, y_score, self.rows, name)
-        curves = []
-        for model in models:
-            with about_model(model.name, is_mapping=len(models) > 1):
-                curve = _auc_by_horizon(outcome, model.scores, model.rows, self.intervals.read())
-            curves.append(CurveOfModel(curve, model.name))
-        return CurveSet(curves)
+        curves = _auc_by_horizon(outcome, models, self.intervals.read())
+        names = [model.name for model in models]
+        return CurveSet(list(map(CurveOfModel, curves, names)))
 
 
 def _auc_by_horizon(
-    outcome: Censored, risks: Any, rows: RowOptions, confidence: Confidence
-) -> TimeAuc:
-    """Estimate one model's AUC at each horizon, weighting by the inverse chance of censoring."""
-    sign = read_direction(rows.direction)
-    columns = [read_outcome(outcome), read_scores(risks, "y_score", rows.X)]
-    (times_and_events, scores), _, weights = rows.pair(columns)
+    outcome: Censored, models: list[GivenModel], confidence: Confidence
+) -> list[TimeAuc]:
+    """Estimate each model's AUC at each horizon, weighting by the inverse chance of censoring."""
+    is_mapping = len(models) > 1
+    truth = read_outcome(outcome)
+    scores = []
+    for model in models:
+        with about_model(model.name, is_mapping):
+            given = read_scores(model.scores, "y_score", model.rows.X)
+            # All models keep the same rows, so any one's outcome and weights serve them all.
+            (times_and_events, kept), _, weights = model.rows.pair([truth, given])
+            scores.append(kept)
     confidence = for_groups(confidence, weights)
     followup = followed(outcome, times_and_events, weights)
-
-    areas = {}
-    for one_horizon_only, column in by_horizon(outcome, scores, are_risks=False):
-        if column.data.ndim == 2:
-            raise ValueError(
-                "y_score has several columns for one horizon. For models, pass a mapping."
-            )
-        check_sign(sign, column)
-        (horizon,) = one_horizon_only.horizons
-        truth, censoring_weights = at_horizon(followup, horizon, weights)
-        score = sign * as_float_scores(column.data, "y_score")
-        cases = ScoredCases(truth.data == 1, score, censoring_weights)
-        areas[horizon] = area_estimate(AUC, rank(cases, paired=True), confidence)
-
-    areas = dict(sorted(areas.items()))
     sample = weights.under(followup).sample(len(followup.event), followup.event)
-    return TimeAuc(np.array(list(areas)), areas, weights.dropped, sample, confidence)
+
+    # With the rows in order of time, each horizon reads its weights from memory in sequence.
+    time_order = np.argsort(followup.codes)
+    followup = followup.take(time_order)
+    weights = weights.take(time_order)
+    ranks_of_models = [
+        _ranks_by_horizon(outcome, model, model_scores, time_order, is_mapping)
+        for model, model_scores in zip(models, scores, strict=True)
+    ]
+    areas = {}
+    for horizon, *ranks in zip(outcome.horizons, *ranks_of_models, strict=True):
+        _, censoring_weights = at_horizon(followup, horizon, weights)
+        classes = HorizonSample.of(censoring_weights)
+        areas[horizon] = horizon_auc_estimates(classes, ranks, confidence)
+
+    horizons = sorted(areas)
+    curves = []
+    for position in range(len(models)):
+        auc = {horizon: areas[horizon][position] for horizon in horizons}
+        curves.append(TimeAuc(np.array(horizons), auc, weights.dropped, sample, confidence))
+    return curves
+
+
+def _ranks_by_horizon(
+    outcome: Censored, model: GivenModel, scores: Scores, order: Array, is_mapping: bool
+) -> Iterator[Ranks]:
+    """Yield the ranks of a model's `scores` at each horizon, with the rows in this `order`.
+
+    A column that serves several horizons is sorted only once.
+    """
+    with about_model(model.name, is_mapping):
+        sign = read_direction(model.rows.direction)
+        ranked = np.empty(0)
+        for _, column in by_horizon(outcome, scores, are_risks=False):
+            if column.data.ndim == 2:
+                raise ValueError(
+                    "y_score has several columns for one horizon. For models, pass a mapping."
+                )
+            check_sign(sign, column)
+            score = np.ascontiguousarray(column.data)
+            if not np.array_equal(score, ranked):
+                ranked = score
+                ranks = Ranks.of(sign * as_float_scores(score, "y_score")[order])
+            yield ranks

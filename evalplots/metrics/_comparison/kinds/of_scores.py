@@ -10,7 +10,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.area_variance import row_influence, spread_of
+from evalplots._stats.area_variance import row_influence, variance_of_changes
 from evalplots._stats.areas import AUC, Area
 from evalplots._stats.intervals import are_classes_thin, is_thin
 from evalplots._typing import Array
@@ -69,8 +69,8 @@ class AreaMetric(ModelMetric):
             if max(fewest_groups) < 2:  # one group has no spread
                 return Difference(value)
 
-        subtracted = [replace(term, factor=-term.factor) for term in b.terms]
-        variance = float(spread_of(self.area, [*a.terms, *subtracted]).variance)
+        changes = a.area_changes(self.area) - b.area_changes(self.area)
+        variance = variance_of_changes(changes, weights)
         if self.area == AUC and weights.as_given.simple:
             return from_variance(value, variance, "DeLong" + weights.note, None, a.confidence)
         return paired_t_test(a, value, variance, "paired jackknife", a.confidence)
