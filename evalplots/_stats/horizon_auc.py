@@ -54,7 +54,7 @@ class HorizonClass(NamedTuple):
 
         Ties count half.
         """
-        at_rank = np.bincount(ranks, self.shares, distinct)
+        at_rank: Array = np.bincount(ranks, self.shares, distinct)
         below = np.cumsum(at_rank)
         at_rank /= 2
         below -= at_rank

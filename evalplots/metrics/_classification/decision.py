@@ -66,10 +66,14 @@ class DecisionCurve(ScoredResult):
         """The number of rows left out for a missing value."""
         return self._ranking.dropped
 
-    def _counted(self) -> WeightedCounts:
-        """Count each class's cases between the thresholds, from the highest threshold down."""
-        score_type = self._ranking.positives.scores.dtype
-        return self._ranking.counted(self.thresholds[::-1].astype(score_type))
+    def _counted(self, *, by_group: bool) -> WeightedCounts:
+        """Count each class's cases between the thresholds, from the highest threshold down.
+
+        Only an interval needs them `by_group`, which takes a pass over the rows.
+        """
+        ranking = self._ranking if by_group else replace(self._ranking, grouped=None)
+        score_type = ranking.positives.scores.dtype
+        return ranking.counted(self.thresholds[::-1].astype(score_type))
 
     def _benefit(self, cells: Array) -> Array:
         """Return the net benefit at each threshold, from the cells of `_counted`.
@@ -98,7 +102,7 @@ class DecisionCurve(ScoredResult):
         """True positives, less false ones weighed by the threshold's odds, for each case."""
         cases = self._ranking.censored
         if cases is None:
-            return self._benefit(self._counted().total)
+            return self._benefit(self._counted(by_group=False).total)
         # The risk of those who are flagged is Kaplan–Meier's, as in the package dcurves.
         assert cases.weights.followup is not None
         return net_benefits(cases.weights.followup, cases.score, self.thresholds)
@@ -131,7 +135,7 @@ class DecisionCurve(ScoredResult):
         They combine the limits of the proportions of true and of false positives by MOVER (Zou and
         Donner 2008).
         """
-        counted = self._counted()
+        counted = self._counted(by_group=True)
         tp, (tp_low, tp_high) = self._flagged_proportion(counted, of_positives=True)
         fp, (fp_low, fp_high) = self._flagged_proportion(counted, of_positives=False)
         if self._fixed_prevalence:  # the two classes are independent samples

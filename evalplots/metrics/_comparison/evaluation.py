@@ -13,7 +13,7 @@ from evalplots._inputs.levels import read_variables
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, ScoredClasses, check_probabilities
-from evalplots._stats.area_variance import AreaTerm, jackknife_changes
+from evalplots._stats.area_variance import AreaTerm
 from evalplots._stats.areas import Area
 from evalplots._stats.concordance import concordance
 from evalplots._stats.counts import for_groups
@@ -116,15 +116,15 @@ class ModelEvaluation:
         classes = [self._priced(cases) for cases in self._cases.values() if cases.has_both_classes]
         return [AreaTerm(cases, rank(cases, paired=True), 1 / len(classes)) for cases in classes]
 
-    def area_changes(self, area: Area) -> Array:
-        """How each row or group moves this area, which is computed once for all pairs of models."""
-        if area.name not in self._area_changes:
-            self._area_changes[area.name] = jackknife_changes(area, self.terms)
-        return self._area_changes[area.name]
+    def computed_once(self, name: str, compute: Callable[[], Array]) -> Array:
+        """Return what `compute` gives, which is kept by `name` for every pair of models."""
+        if name not in self._computed:
+            self._computed[name] = compute()
+        return self._computed[name]
 
     @cached_property
-    def _area_changes(self) -> dict[str, Array]:
-        """The changes of those areas that have been tested, by name."""
+    def _computed(self) -> dict[str, Array]:
+        """What `computed_once` has kept."""
         return {}
 
     def _priced(self, cases: ScoredCases) -> ScoredCases:

@@ -17,6 +17,7 @@ from evalplots.metrics._effects.studies import Counts
 # Each study's likelihood is computed once, at these log ratios. Beyond them it is flat or nil.
 _LOG_RATIOS = np.linspace(-15, 15, 601)
 _NORMAL_REACH = 8  # in standard deviations
+_NEGLIGIBLE_LOG = -100  # of a term that adds nothing to a sum of at least 1
 
 
 class OneStageFit(NamedTuple):
@@ -113,5 +114,7 @@ def _log_likelihood(table: Counts, measure: str) -> Array:
     for log_ratios in np.array_split(_LOG_RATIOS, batch_count):
         terms = log_ways + np.outer(log_ratios, possible - table.exposed_events)
         peaks = terms.max(axis=1)
-        curve.append(-peaks - np.log(np.exp(terms - peaks[:, None]).sum(axis=1)))
+        terms -= peaks[:, None]
+        np.maximum(terms, _NEGLIGIBLE_LOG, out=terms)  # exp is slow where it underflows
+        curve.append(-peaks - np.log(np.exp(terms, out=terms).sum(axis=1)))
     return np.concatenate(curve)

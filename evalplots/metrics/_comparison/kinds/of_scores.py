@@ -10,7 +10,7 @@ import numpy as np
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Weights
 from evalplots._inputs.scored import ScoredCases
-from evalplots._stats.area_variance import row_influence, variance_of_changes
+from evalplots._stats.area_variance import jackknife_changes, row_influence, variance_of_changes
 from evalplots._stats.areas import AUC, Area
 from evalplots._stats.intervals import are_classes_thin, is_thin
 from evalplots._typing import Array
@@ -59,6 +59,10 @@ class AreaMetric(ModelMetric):
     def influence(self, model: ModelEvaluation) -> Array:
         return with_censoring(row_influence(self.area, model.terms)[0], model.data.weights)
 
+    def _changes(self, model: ModelEvaluation) -> Array:
+        """Return how each row or group moves the model's area."""
+        return model.computed_once(self.name, lambda: jackknife_changes(self.area, model.terms))
+
     def _paired_test(self, a: ModelEvaluation, b: ModelEvaluation, value: float) -> Difference:
         weights = a.data.weights
         class_sizes = [term.ranking.positives.cases for term in a.terms]
@@ -69,8 +73,7 @@ class AreaMetric(ModelMetric):
             if max(fewest_groups) < 2:  # one group has no spread
                 return Difference(value)
 
-        changes = a.area_changes(self.area) - b.area_changes(self.area)
-        variance = variance_of_changes(changes, weights)
+        variance = variance_of_changes(self._changes(a) - self._changes(b), weights)
         if self.area == AUC and weights.as_given.simple:
             return from_variance(value, variance, "DeLong" + weights.note, None, a.confidence)
         return paired_t_test(a, value, variance, "paired jackknife", a.confidence)
@@ -150,7 +153,7 @@ class CalibrationMetric(ModelMetric):
         return self.measure(self._cases(model), model.confidence)
 
     def influence(self, model: ModelEvaluation) -> Array:
-        return self.row_influence(self._cases(model))
+        return model.computed_once(self.name, lambda: self.row_influence(self._cases(model)))
 
 
 @dataclass(frozen=True, kw_only=True)
