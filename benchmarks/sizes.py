@@ -264,7 +264,7 @@ def export(rows):
 
 def scikit_learns_grid():
     y, models = risks(1000, 3)
-    figure, grid = plt.subplots(2, 3, figsize=(12, 8))
+    figure, grid = plt.subplots(2, 3, figsize=(12, 8), layout="constrained")
     for left, middle, right in grid:
         for name, score in models.items():
             sk.RocCurveDisplay.from_predictions(y, score, name=name, ax=left)

@@ -33,7 +33,7 @@ _SMALLER_SCALES = (0.84, 0.72, 0.62)  # of type, to try before a figure outgrows
 _TALLEST_ASPECT = 1.6  # the most height over width that a panel is given
 
 
-def _draft_solver(states: Sequence[AxesState], earlier: Layout | None = None) -> Solver:
+def _draft_solver(states: Sequence[AxesState]) -> Solver:
     """A solver that needs no renderer, with slots like those that a layout engine will give."""
     slots = {}
     for state in states:
@@ -44,7 +44,7 @@ def _draft_solver(states: Sequence[AxesState], earlier: Layout | None = None) ->
         room = cell - OUTWARD * min(pad, size_of(cell).min() / 9)
         slots[state] = Slot(position=room, room=room, cell=cell)
     letters = {state.ax: "a" for state in states if state.is_lettered}
-    return Solver(slots, letters, is_draft=True, earlier=earlier)
+    return Solver(slots, letters, is_draft=True)
 
 
 class Draft(NamedTuple):
@@ -89,14 +89,13 @@ def make_room(states: Sequence[AxesState]) -> Draft | None:
     grid = specs[0].get_gridspec()
     rows = np.array([spec.rowspan.start for spec in specs])
     settled = None
-    layout = None
     for turn in range(_ROUNDS):
         width, height = figure.get_size_inches() * 72
         ratios = grid.get_height_ratios()
         heights = height * np.array(ratios) / sum(ratios)
         before = [width, *heights]
 
-        solver = _draft_solver(states, earlier=layout)
+        solver = _draft_solver(states)
         layout = _attempt_within_width(solver)
         if _is_too_narrow(layout):
             width *= _GROWTH

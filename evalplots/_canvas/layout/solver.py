@@ -54,13 +54,8 @@ class Solver:
     """
 
     def __init__(
-        self,
-        places: Mapping[AxesState, Slot],
-        letters: Mapping[Axes, str],
-        is_draft: bool = False,
-        earlier: Layout | None = None,
+        self, places: Mapping[AxesState, Slot], letters: Mapping[Axes, str], is_draft: bool = False
     ) -> None:
-        """An `earlier` layout of these panels, on a page of about this size, saves a pass."""
         self.states = list(places)
         self.slots = list(places.values())
         decimals = shared_decimals(self.states)
@@ -68,11 +63,9 @@ class Solver:
             state.panel(slot.room, decimals, letters.get(state.ax, ""), is_draft)
             for state, slot in places.items()
         ]
-        if earlier is None:
-            margins = [usual_margins(p.ax, p.style, bool(p.letter)) for p in self.panels]
-        else:
-            margins = [ctx.margins for ctx in earlier]
-        self._first_margins = np.array(margins)
+        self._usual_margins = np.array(
+            [usual_margins(panel.ax, panel.style, bool(panel.letter)) for panel in self.panels]
+        )
         self._rows = self._groups(lambda a, b: self._in_line(a, b, DOWN))
         self._same_level = self._groups(self._need_same_level)
         self._same_width = self._groups(lambda a, b: self._share_axis(a, b, ACROSS))
@@ -200,7 +193,7 @@ class Solver:
         If `roomy`, an Axes may grow past matplotlib's position for it, to fill its room.
         """
         n_panels = len(self.states)
-        margins = self._first_margins
+        margins = self._usual_margins
         boxes = self._boxes(margins, np.full(n_panels, np.inf), roomy)
         legend_below = np.zeros(n_panels, bool)
         layout: Layout = []
