@@ -211,7 +211,7 @@ def logistic_fit(rows, levels, formula):
 
 @timed
 def forest(levels):
-    return partial(ep.plot_odds_ratio, logistic_fit(100 * levels, levels, "y ~ x + C(site)"))
+    return partial(ep.plot_odds_ratio, logistic_fit(40 * levels, levels, "y ~ x + C(site)"))
 
 
 @timed

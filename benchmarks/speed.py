@@ -4,9 +4,9 @@
     python benchmarks/speed.py growth        time and memory from 1e6 to 1e7 rows
     python benchmarks/speed.py 1e8           one ROC of a hundred million rows
 
-A plot is timed from the data to a saved PNG. Each time is the best of several, and memory is
-the peak that tracemalloc sees in one more run.
-It prints the tables of docs/reference/performance.md.
+A plot is timed from the data to a saved PNG, and is called as users call it, with no `ax=`. Each
+time is the best of several, and memory is the peak that tracemalloc sees in one more run.
+It prints the table of docs/reference/performance.md.
 """
 
 import contextlib
@@ -22,11 +22,13 @@ from pathlib import Path
 
 import faster_coco_eval
 import hotcoco
+import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
 import pauc
 from fairlearn.metrics import MetricFrame
+from IPython.core.pylabtools import print_figure
 from lifelines.utils import concordance_index
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from medpy.metric.binary import assd, hd95
 from pycocotools import mask as coco_mask
@@ -48,11 +50,24 @@ def work(name, peer):
     return lambda prepare: WORK.setdefault(name, (peer, prepare)) and prepare
 
 
-def saved(draw, size=(6.4, 4.8)):
+def saved(draw):
+    """Return a call that draws on a figure of the plot's own, and saves it."""
+
     def run():
-        figure = Figure(size, layout="constrained")
-        draw(figure.subplots())
-        figure.savefig(io.BytesIO(), format="png")
+        draw()
+        plt.gcf().savefig(io.BytesIO(), format="png")
+        plt.close("all")
+
+    return run
+
+
+def in_notebook(draw):
+    """Return a call that draws, and renders the figure as IPython's inline backend does."""
+
+    def run():
+        draw()
+        print_figure(plt.gcf(), "png")
+        plt.close("all")
 
     return run
 
@@ -76,19 +91,17 @@ def boxes(n, seed):
     return np.hstack([rng.uniform(0, 900, (n, 2)), rng.uniform(10, 100, (n, 2))])
 
 
-def curves(ours, theirs, n=1e7, weighted=False, **options):
+def curves(ours, theirs, n=1e7, weighted=False, shown=saved):
     def prepare():
         data = scored(n)
         weights = {"sample_weight": np.random.default_rng(1).random(int(n))} if weighted else {}
-        return (
-            saved(lambda ax: ours(*data, ax=ax, **weights, **options)),
-            saved(lambda ax: theirs(*data, ax=ax, **weights)),
-        )
+        return shown(partial(ours, *data, **weights)), shown(partial(theirs, *data, **weights))
 
     return prepare
 
 
-def plain_tradeoff(y, score, ax):
+def plain_tradeoff(y, score):
+    ax = plt.gca()
     precision, recall, thresholds = sk.precision_recall_curve(y, score)
     ax.plot(thresholds, precision[:-1], label="Precision")
     ax.plot(thresholds, recall[:-1], label="Recall")
@@ -150,9 +163,9 @@ def losses():
     return ours, lambda: stats.bootstrap((y, *models.values()), differences, **options)
 
 
-@work("Ten subgroups of 1e5 rows, AUC and two rates, numbers", "MetricFrame, 200 resamples")
+@work("Ten subgroups of 2,000 rows, AUC and two rates, numbers", "MetricFrame, 200 resamples")
 def by_subgroup():
-    y, score = scored(1e6)
+    y, score = scored(2e4)
     site = np.random.default_rng(1).permutation(len(y)) % 10
     theirs = {
         "auc": sk.roc_auc_score,
@@ -209,18 +222,18 @@ def strings():
     return counting([names[codes] for codes in labelled(1e6, 10)])
 
 
-def matrix(classes, n, size, values):
+def matrix(classes, n, values=True, shown=saved):
     data = labelled(n, classes)
     display = sk.ConfusionMatrixDisplay.from_predictions
     return (
-        saved(lambda ax: ep.plot_confusion_matrix(*data, values=values, ax=ax), size),
-        saved(lambda ax: display(*data, include_values=values, ax=ax), size),
+        shown(partial(ep.plot_confusion_matrix, *data, values=values)),
+        shown(partial(display, *data, include_values=values)),
     )
 
 
 MATRIX = "ConfusionMatrixDisplay"
-work("Matrix, 30 classes, every number", MATRIX)(lambda: matrix(30, 1e4, (10, 9), True))
-work("Matrix, 1,000 classes, no number", MATRIX)(lambda: matrix(1000, 1e5, (10, 9), False))
+work("Matrix, 30 classes, every number", MATRIX)(lambda: matrix(30, 1e4))
+work("Matrix, 1,000 classes, no number", MATRIX)(lambda: matrix(1000, 1e5, values=False))
 
 
 @work("IoU of 5,000 × 5,000 boxes", "pycocotools")
@@ -312,15 +325,14 @@ def rectangles():
     true = boxes(500, 0)
     pred = true + np.random.default_rng(1).uniform(0, 6, true.shape)
 
-    def loop(ax):
+    def loop():
+        ax = plt.gca()
         for side, color, dashes in ((true, "C0", "-"), (pred, "C1", "--")):
             for x, y, width, height in side:
                 ax.add_patch(Rectangle((x, y), width, height, fill=False, ec=color, ls=dashes))
         ax.set(xlim=(0, 1000), ylim=(1000, 0), aspect="equal")
 
-    return saved(lambda ax: ep.draw_iou(true, pred, box_format="xywh", values=False, ax=ax)), saved(
-        loop
-    )
+    return saved(partial(ep.draw_iou, true, pred, box_format="xywh", values=False)), saved(loop)
 
 
 @work("mIoU of 100 maps of 1024×2048", "the bincount idiom")
@@ -355,20 +367,21 @@ def start_up():
     )
 
 
-work("ROC, 1,000 rows", "RocCurveDisplay")(curves(*ROC, n=1000))
-work("Matrix, 2×2", MATRIX)(lambda: matrix(2, 1000, (6.4, 4.8), True))
+for way, shown in {"saved": saved, "in a notebook": in_notebook}.items():
+    work(f"ROC, 1,000 rows, {way}", "RocCurveDisplay")(curves(*ROC, n=1000, shown=shown))
+    work(f"PR curve, 1,000 rows, {way}", "PrecisionRecallDisplay")(curves(*PR, n=1000, shown=shown))
+    work(f"Matrix, 2×2, {way}", MATRIX)(partial(matrix, 2, 1000, shown=shown))
+    work(f"Matrix, 10 classes, {way}", MATRIX)(partial(matrix, 10, 1000, shown=shown))
 
 
-@work("Grid of 2×3 plots, 1,000 rows", "six displays")
-def grid():
+def grid(layout):
     y, score = scored(1000)
     models = {"A": score, "B": score**2, "C": np.sqrt(score)}
 
     def page(draw):
-        figure = Figure((12, 8), layout="constrained")
-        for row in figure.subplots(2, 3):
+        _, rows = plt.subplots(2, 3, figsize=(12, 8), layout=layout)
+        for row in rows:
             draw(*row)
-        figure.savefig(io.BytesIO(), format="png")
 
     def ours(a, b, c):
         ep.plot_roc(y, models, ax=a)
@@ -381,7 +394,11 @@ def grid():
             PR[1](y, own, name=name, ax=b)
         sk.ConfusionMatrixDisplay.from_predictions(y, score > 0.5, colorbar=False, ax=c)
 
-    return lambda: page(ours), lambda: page(theirs)
+    return saved(partial(page, ours)), saved(partial(page, theirs))
+
+
+work("Grid of 2×3 plots, constrained layout", "six displays")(partial(grid, "constrained"))
+work("Grid of 2×3 plots, no layout engine", "six displays")(partial(grid, None))
 
 
 def seconds(*calls):
@@ -433,17 +450,18 @@ def growth():
             "90% positives": {"prevalence": 0.9},
         }.items():
             data = [scored(n, **options) for n in (1e6, 1e7)]
-            calls = [saved(lambda ax, d=d, plot=plot: plot(*d, ax=ax)) for d in data]
+            calls = [saved(partial(plot, *rows)) for rows in data]
             (small, large), (least, most) = seconds(*calls), map(megabytes, calls)
             print(f"| `{plot.__name__}` | {name} | {large / small:.1f} | {most / least:.1f} |")
 
 
 if __name__ == "__main__":
+    mpl.use("agg")
     if sys.argv[1:] == ["growth"]:
         growth()
     elif sys.argv[1:] == ["1e8"]:
         rows = scored(1e8)
-        call = saved(lambda ax: ep.plot_roc(*rows, ax=ax))
+        call = saved(partial(ep.plot_roc, *rows))
         print(f"{seconds(call)[0]:.1f} s, {megabytes(call):,.0f} MB")
     else:
         compare_with_peers(sys.argv[1:])

@@ -228,7 +228,7 @@ def _lay_out_alone(state: AxesState, tried: Draft | None) -> None:
     """Lay out the only plot of a figure of ours; for good, unless the user changes something."""
     figure = state.ax.figure.figure
     engine = figure.get_layout_engine()
-    if isinstance(engine, OwnLayout) and engine.lone_plot(figure):
+    if tried is not None and isinstance(engine, OwnLayout) and engine.lone_plot(figure):
         engine.execute(figure)
         (ctx,) = draft([state], tried)
         plan_of(figure).keep(state, ctx)

@@ -29,6 +29,7 @@ from evalplots._validation import warn
 
 _ROWS_TO_PEEK_AT = 1000  # for a fraction, which shows that a column holds scores
 _MOST_READER_VALUES = 6  # two labels, and the ways to write a gap
+_MOST_MODELS = 200
 
 
 @dataclass(frozen=True)
@@ -217,9 +218,11 @@ def reader_scores(y_true: Any, value: Any, name: str, ignore_index: Any) -> Scor
     column = read_column(value, name)
     if column.data.ndim != 1:
         return None
-    first_values = set(map(str, column.data[:1000].tolist()))
-    if len(first_values) > _MOST_READER_VALUES:
-        return None
+    first_values = set()
+    for item in column.data[:1000].tolist():
+        first_values.add(str(item))
+        if len(first_values) > _MOST_READER_VALUES:
+            return None
 
     ignored = key_of(ignore_index)
     truth = replace(read_labels(y_true, "y_true"), ignored=ignored)
@@ -267,8 +270,8 @@ def read_on_shared_rows(models: Mapping[str, Any], X: Any, nan_policy: str) -> d
     return {name: replace(scores, missing=missing) for name, scores in by_name.items()}
 
 
-def named_models(models: Any, name: str) -> dict[str, Any]:
-    """Return the models by name, from a mapping or a frame with a column for each."""
+def named_models(models: Any, name: str, most: int = _MOST_MODELS) -> dict[str, Any]:
+    """Return at `most` so many models by name, from a mapping or a frame with a column for each."""
     if not isinstance(models, Mapping):
         headers = headers_of(models)
         if headers is None:
@@ -280,6 +283,11 @@ def named_models(models: Any, name: str) -> dict[str, Any]:
         models = {header: models[header] for header in headers}
     if not models:
         raise ValueError(f"{name} is empty.")
+    if len(models) > most:
+        raise ValueError(
+            f"{name} has {len(models):,} entries, and at most {most:,} can be shown together. Pass "
+            "the ones that matter, or a part at a time."
+        )
     check_distinct([str(key) for key in models], name)
     return {str(key): reusable(value) for key, value in models.items()}
 

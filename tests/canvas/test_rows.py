@@ -181,3 +181,20 @@ def test_the_sides_of_a_forest_turn_with_its_axis():
     ax = ep.plot_odds_ratio(samples.estimates(samples.names(4)), favours=("Lower", "Higher"))
     ax.invert_xaxis()
     assert {"← Higher", "Lower →"} <= set(reading.strings(ax))
+
+
+def test_all_pairs_of_many_models_are_refused_and_a_reference_serves():
+    many = {f"M{i}": SCORES["Forest"] ** (1 + i / 10) for i in range(16)}
+    with pytest.raises(ValueError, match=r"120 rows.*reference='M0'"):
+        ep.compare_models(Y, many, kind="difference", metrics="brier")
+    assert not plt.get_fignums()
+    ax = ep.compare_models(Y, many, kind="difference", metrics="brier", reference="M0")
+    assert len(ep.table(ax)) == 15
+
+
+def test_too_many_models_or_rows_are_refused_before_any_drawing():
+    with pytest.raises(ValueError, match="201 entries"):
+        ep.plot_roc(Y, dict.fromkeys(range(201), SCORES["Forest"]))
+    with pytest.raises(ValueError, match="the most is 2,500"):
+        ep.plot_odds_ratio(samples.estimates([f"x{i}" for i in range(2600)]))
+    assert not plt.get_fignums()

@@ -63,12 +63,14 @@ class Draft(NamedTuple):
 def draft(states: Sequence[AxesState], tried: Draft | None = None) -> Layout:
     """Lay out panels provisionally, so that their artists are there when a plot returns.
 
-    `tried` is a draft for the figure's present size, which is taken if none could be better.
+    `tried` is a settled draft for the figure's present size. It is taken if none could be better.
     """
-    if tried is not None and tried.is_best:
-        solver, layout = tried
-    else:
+    if tried is None:
         solver = _draft_solver(states)
+        # One pass makes the artists, unless the panel is so crowded that it would leave some out.
+        tried = Draft(solver, solver.attempt(solver.scales()[0], passes=1))
+    solver, layout = tried
+    if not tried.is_best:
         layout = solver.best()
     for ctx in layout:
         ctx.ax.apply_aspect(to_fractions(ctx.ax.figure, ctx.box))

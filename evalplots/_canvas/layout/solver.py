@@ -187,7 +187,7 @@ class Solver:
             # Most that do not fit in their positions fit in their rooms, at the same scale.
             current = (low + high) // 2 if trials[current].roomy else low
 
-    def attempt(self, scale: float, roomy: bool = True) -> Layout:
+    def attempt(self, scale: float, roomy: bool = True, passes: int = _PASSES) -> Layout:
         """At one type scale, fit text to the boxes and the boxes to the text, until both settle.
 
         If `roomy`, an Axes may grow past matplotlib's position for it, to fill its room.
@@ -197,7 +197,7 @@ class Solver:
         boxes = self._boxes(margins, np.full(n_panels, np.inf), roomy)
         legend_below = np.zeros(n_panels, bool)
         layout: Layout = []
-        for turn in range(_PASSES):
+        for turn in range(passes):
             layout = self._arrange(boxes, scale, legend_below, earlier=layout)
             needed = np.array([ctx.margins for ctx in layout])
             margins = needed if turn < _FREE_PASSES else np.maximum(needed, margins)

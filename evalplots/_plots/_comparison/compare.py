@@ -147,7 +147,8 @@ def compare_models(
         belong to the truth's classes are labels.
     kind : {"metrics", "difference", "confusion", "roc", "pr"}, default "metrics"
         Metrics as grouped dots; their paired differences with P values; confusion matrices on
-        one colour scale; or curves, on which a model that gave only labels is a point.
+        one colour scale; or curves, on which a model that gave only labels is a point. With no
+        `reference`, "difference" draws all pairs, of at most 15 models.
     metrics : list or mapping, optional
         Any of "accuracy", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1",
         "mcc", "kappa", "quadratic_kappa", "lr_positive", "lr_negative", "auc", "average_precision",

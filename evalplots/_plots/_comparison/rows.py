@@ -53,6 +53,7 @@ from evalplots.metrics._comparison.paired import PairedScores
 _SIGNIFICANCE = 0.05
 _DOTS_WITH_SPLITS = 3  # how many dots high a row is, where it shows the splits too
 _MOST_ALONE = 4  # of unlike metrics that each get an axis; past that, like ones share theirs
+_MOST_PAIRED = 15  # models, of which all pairs are drawn
 _IDEALS = {"slope": 1, "observed_expected": 1}
 
 
@@ -92,6 +93,12 @@ def draw_scores(
     """Run the tests, begin the layer, and draw the scores or, by `kind`, their differences."""
     if kind == "difference" and not result.pairs:
         raise ValueError('kind="difference" needs at least two models.')
+    if kind == "difference" and result.reference is None and len(result.scores) > _MOST_PAIRED:
+        raise ValueError(
+            f"All pairs of {len(result.scores)} models make {len(result.pairs):,} rows, which "
+            f"nobody can read; the most is {_MOST_PAIRED} models. Compare each with one of them, "
+            f"as in reference={next(iter(result.scores))!r}."
+        )
     if kind == "difference" or result.reference is not None:
         result._test_all(result.metrics)
     groups = _on_one_axis(result)

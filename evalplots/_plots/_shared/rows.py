@@ -24,6 +24,7 @@ from evalplots._plots._shared.translations import translator
 from evalplots.metrics import Estimate
 
 _GAP = 0.4  # rows between two entries, where each has a line for each model
+_MOST_ROWS = 2500
 _MOST_ACROSS = 3  # plots that stand side by side in a figure of ours
 # In ems, to start a figure's size with.
 _NAMES_WIDTH = 20
@@ -86,6 +87,12 @@ class DrawnPane(NamedTuple):
 
 def rows_spec(kind: str, rows: float, columns: float = 1, panes: int = 1) -> AxesSpec:
     """Return the spec of a panel of `panes`, each with `rows` lines and `columns` of estimates."""
+    if rows > _MOST_ROWS:
+        raise ValueError(
+            f"This plot would have about {rows:,.0f} rows, and the most is "
+            f"{_MOST_ROWS:,}. Draw fewer, as with top= or terms=, or pass the result from "
+            "ep.metrics to ep.table."
+        )
     height = _ROW_HEIGHT * rows + _FRAME_HEIGHT
     width_across = _NAMES_WIDTH + _COLUMN_WIDTH * columns * panes
     if 1 < panes <= _MOST_ACROSS and columns == 1 and _may_be_as_wide(width_across):

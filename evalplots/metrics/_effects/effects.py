@@ -44,6 +44,8 @@ from evalplots.metrics._effects.terms import plain_term
 
 _YES = ("yes", "true", "是")  # levels that mean nothing without their variable's name
 
+_MOST_STUDIES = 2000
+
 
 class _Source(NamedTuple):
     """One fit, list of fits, frame or table, with the keys that the user put it under."""
@@ -195,9 +197,9 @@ def _flattened(model: Any) -> Iterator[_Source]:
     if not isinstance(model, Mapping):
         yield _Source(heading=None, name=None, value=model)
         return
-    for key, value in named_models(model, "model").items():
+    for key, value in named_models(model, "model", _MOST_STUDIES).items():
         if isinstance(value, Mapping):
-            for subgroup, subgroup_value in named_models(value, key).items():
+            for subgroup, subgroup_value in named_models(value, key, _MOST_STUDIES).items():
                 yield _Source(heading=key, name=subgroup, value=subgroup_value)
         else:
             yield _Source(heading=None, name=key, value=value)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, product
 from typing import Any, NamedTuple
 
@@ -93,8 +94,11 @@ class _Worded:
 
     def characters(self, wording: int) -> str:
         """All that the cells say in this wording, with no spaces or line breaks."""
-        cells = self.words[self.available(wording)]
-        return re.sub(r"\s", "", "".join(chain.from_iterable(cells)))
+        return self._characters[self.available(wording)]
+
+    @cached_property
+    def _characters(self) -> list[str]:
+        return ["".join("".join(chain.from_iterable(cells)).split()) for cells in self.words]
 
     def is_abridged(self, wording: int) -> bool:
         """Whether this wording leaves out more than the zeros before decimal points."""
