@@ -72,7 +72,7 @@ class AxesState(Artist):
         self.margins = np.zeros(4)
         self.placed: Placement | None = None
         self.extent: Array | None = None  # of the Axes and all its text
-        self.served: Any = None  # its fingerprint when it last got its fonts
+        self.served: Any = None  # its text fingerprint when it last got its fonts
         self.set(gid="evalplots:state", clip_on=False, zorder=-1e9)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -136,21 +136,24 @@ class AxesState(Artist):
             is_draft=is_draft,
         )
 
-    def fingerprint(self) -> Any:
-        """A value that changes whenever the user changes something that the layout depends on."""
+    def text_fingerprint(self) -> Any:
+        """A value that changes whenever some text may need other fonts."""
         ax = self.ax
-        owners = (ax, *twins_of(ax))
         texts = []
         ticks = []
-        for owner in owners:
+        for owner in (ax, *twins_of(ax)):
             texts += [_text_state(text) for text in texts_of(owner, with_ticks=False)]
             ticks += [ticks_state(owner.xaxis), ticks_state(owner.yaxis)]
-        lines = [line.get_visible() for line in ax.lines]
         view = ax.get_xlim(), ax.get_ylim(), ax.get_xscale(), ax.get_yscale()
-        shape = ax.get_aspect(), ax.get_box_aspect(), len(ax.get_children())
-        elements = [element.fingerprint() for element in self.elements]
         fonts = self.lang, self.font, keeps_text(ax.figure), self.style.is_current
-        return id(self), fonts, texts, ticks, lines, view, shape, elements
+        return id(self), fonts, texts, ticks, view
+
+    def fingerprint(self) -> Any:
+        """A value that changes with all that the layout depends on, once the fonts are served."""
+        ax = self.ax
+        lines = [line.get_visible() for line in ax.lines]
+        shape = ax.get_aspect(), ax.get_box_aspect(), len(ax.get_children())
+        return self.served, lines, shape, [element.fingerprint() for element in self.elements]
 
     def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox | None:
         """What a layout engine should keep free; or, with none, what a tight save should hold."""
@@ -218,11 +221,11 @@ def is_alone(ax: Axes) -> bool:
 def serve_own_fonts(state: AxesState) -> None:
     """Give each text of an Axes the fonts that it needs, if anything has changed."""
     restore_files()
-    if state.served != state.fingerprint():
+    if state.served != state.text_fingerprint():
         texts = texts_of(state.ax)
         keep_style(texts, state.style)
         apply_fonts(texts, state.lang, state.font, keeps_text(state.ax.figure))
-        state.served = state.fingerprint()
+        state.served = state.text_fingerprint()
 
 
 def serve_fonts(state: AxesState) -> None:

@@ -20,6 +20,7 @@ _MOST_MISSES = 20  # labels in a row that find no place, after which the Axes co
 _MOST_COVERED = 0.1  # of a picture
 _NEAR = 1.2  # the most ems from its anchor to a label with no leader line
 _FAR = 7.0  # and to a label with one
+_FIRST_TRIED = 20
 _MOST_TRIED = 600  # places, cheapest first, for one from which the way to the anchor is clear
 _SHORTENING_COST = 1.5  # of each step to a shorter wording, in ems of distance
 _WRAPPING_COST = 0.3  # of each step to a tag's next wording, beside the costs of its place
@@ -370,8 +371,14 @@ def _spot_near_anchors(
     nearest_anchors = anchors[squares[:, i, j].argmin(axis=0)]
     nearest_on_label = np.clip(nearest_anchors, corners, corners + extent)
     dot_radius = 0.55 * em if callout.is_dot else 0
-    is_clear = _is_clear(space, axes_size, nearest_anchors, nearest_on_label, dot_radius)
-    for place in np.flatnonzero(is_clear):
+
+    def clear_places() -> Iterator[int]:
+        """Yield the places with a clear way to their anchor. Mostly an early one will do."""
+        for batch in np.split(np.arange(len(corners)), [_FIRST_TRIED]):
+            starts, ends = nearest_anchors[batch], nearest_on_label[batch]
+            yield from batch[_is_clear(space, axes_size, starts, ends, dot_radius)]
+
+    for place in clear_places():
         cell = i[place], j[place]
         rival_distance = _least_distance(rivals.lines, corners[place], extent) / em
         if rival_distance > distance[cell] + _CLEARANCE:

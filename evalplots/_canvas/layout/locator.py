@@ -41,7 +41,7 @@ class FittingLocator:
         position = self.position(renderer)
         state = state_of(ax)
         # The plan makes room for these, so a layout engine must not do so too.
-        for artist in (ax.xaxis, ax.yaxis, ax.get_legend()):
+        for artist in (ax.xaxis, ax.yaxis, ax.get_legend(), *ax.spines.values()):
             if artist is not None:
                 artist.set_in_layout(state is None)
         if state is None or not ax.get_visible():

@@ -82,6 +82,7 @@ class FigurePlan(Artist):
         if self._fitted != self._fingerprint(figure, states):
             complaint = self._fit(figure, states, renderer)
             for state in states:
+                state.served = None  # the fit may show other names
                 serve_fonts(state)
             self._fitted = self._fingerprint(figure, states)
         if document := getattr(renderer, "file", None):  # a PDF reads its fonts when it is closed
@@ -107,7 +108,7 @@ class FigurePlan(Artist):
         geometry = np.concatenate([page_size(figure), *places]).round(5).tolist()
         others = [text.get_text() for text in figure.texts], len(figure.legends)
         output = type(figure.canvas), keeps_text(figure)
-        return geometry, others, output, [state.served for state in states]
+        return geometry, others, output, [state.fingerprint() for state in states]
 
     def _fit(self, figure: Figure, states: list[AxesState], renderer: RendererBase) -> str:
         """Lay out all panels. Return a warning about what had to be left out, or "" if nothing."""
