@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import matplotlib as mpl
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from evalplots._canvas.layout.slots import EDGE, OUTWARD, page_size, titles_of, to_fractions
+from evalplots._canvas.layout.slots import EDGE, OUTWARD, TOP, page_size, titles_of, to_fractions
 from evalplots._canvas.state import AxesState, state_of
 
 
@@ -21,9 +23,11 @@ class OwnLayout(ConstrainedLayoutEngine):
         if state is None:
             return super().execute(fig)
         page = (0, 0, *page_size(fig))
-        position = page - OUTWARD * (EDGE + state.usual_margins())
-        state.ax.set_position(to_fractions(fig, position))
-        state.ax.set_in_layout(True)  # which set_position turns off
+        position = to_fractions(fig, page - OUTWARD * (EDGE + state.usual_margins()))
+        if not np.allclose(position.extents, state.ax.get_position(original=True).extents):
+            # By way of the grid, which tight_layout() takes to be where the Axes is.
+            fig.subplotpars.update(*position.extents)
+            state.ax.set_subplotspec(state.ax.get_subplotspec())  # type: ignore[arg-type]
         return None
 
     def lone_plot(self, figure: Figure) -> AxesState | None:
@@ -32,11 +36,23 @@ class OwnLayout(ConstrainedLayoutEngine):
             return None
         (ax,) = figure.axes
         state = state_of(ax)
+        spec = ax.get_subplotspec()
+        fills_figure = spec is not None and spec.get_geometry() == (1, 1, 0, 0)
+        if state is None or not (fills_figure and ax.get_in_layout()) or _has_raised_title(state):
+            return None
         may_overhang = [*figure.get_children(), *ax.texts, *ax.artists, *ax.tables, *ax.child_axes]
         may_overhang += [artist for artist in ax.get_children() if not artist.get_clip_on()]
         ours = {figure.patch, ax, state, *ax.spines.values(), *titles_of(ax)}
         needs_room = any(artist.get_in_layout() for artist in set(may_overhang) - ours)
-        return state if ax.get_in_layout() and not needs_room else None
+        return None if needs_room else state
+
+
+def _has_raised_title(state: AxesState) -> bool:
+    """Whether the user has put a title above the margin that the layout keeps for it."""
+    ax = state.ax
+    height = ax.bbox.height * 72 / ax.figure.dpi
+    lifts = [(title.get_position()[1] - 1) * height for title in titles_of(ax) if title.get_text()]
+    return any(lift > state.margins[TOP] - state.style.tick_size and lift > 0 for lift in lifts)
 
 
 class OwnFigure(Figure):
@@ -49,7 +65,9 @@ class OwnFigure(Figure):
         """Save the figure, as `matplotlib.figure.Figure.savefig` does."""
         engine = self.get_layout_engine()
         has_users_axes = not all(state_of(ax) for ax in self.axes)  # which the plan must dock first
-        if has_users_axes or not isinstance(engine, OwnLayout):
+        rc = mpl.rcParams  # under two of which a figure cannot be left with no engine
+        is_engine_forced = rc["figure.autolayout"] or rc["figure.constrained_layout.use"]
+        if has_users_axes or is_engine_forced or not isinstance(engine, OwnLayout):
             return super().savefig(fname, **options)
         engine.execute(self)
         self.set_layout_engine(None)

@@ -153,7 +153,9 @@ class AxesState(Artist):
         ax = self.ax
         lines = [line.get_visible() for line in ax.lines]
         shape = ax.get_aspect(), ax.get_box_aspect(), len(ax.get_children())
-        return self.served, lines, shape, [element.fingerprint() for element in self.elements]
+        paddings = ax.xaxis.labelpad, ax.yaxis.labelpad
+        elements = [element.fingerprint() for element in self.elements]
+        return self.served, lines, shape, paddings, elements
 
     def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox | None:
         """What a layout engine should keep free; or, with none, what a tight save should hold."""

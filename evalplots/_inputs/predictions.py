@@ -285,8 +285,8 @@ def named_models(models: Any, name: str, most: int = _MOST_MODELS) -> dict[str, 
         raise ValueError(f"{name} is empty.")
     if len(models) > most:
         raise ValueError(
-            f"{name} has {len(models):,} entries, and at most {most:,} can be shown together. Pass "
-            "the ones that matter, or a part at a time."
+            f"{name} has {len(models):,} entries, and at most {most:,} are taken in one call. "
+            "Pass the ones that matter, or a part at a time."
         )
     check_distinct([str(key) for key in models], name)
     return {str(key): reusable(value) for key, value in models.items()}

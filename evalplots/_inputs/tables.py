@@ -41,7 +41,8 @@ def check_class_count(count: int, about: str = "") -> None:
     if count > MAX_CLASSES:
         raise ValueError(
             f"A matrix can have at most {MAX_CLASSES:,} classes; this one has {about}{count:,}. "
-            "Check that these are labels and not IDs, or choose some with classes= or top=."
+            "Check that these are labels and not IDs, or choose some with classes=. "
+            "plot_confusion_matrix also takes top=."
         )
 
 

@@ -14,6 +14,7 @@ from evalplots._typing import Array, ProportionMethod
 PROPORTION_METHODS = get_args(ProportionMethod)
 Limits = tuple[Array, Array]
 THIN = 5  # the usual bound on n·p·(1 − p) for a normal approximation
+_ROUNDING = 1e-12
 
 
 def is_thin(value: Any, cases: Any) -> Any:
@@ -74,6 +75,8 @@ def effective_cases(proportion: Any, variance: Any, kish: Any) -> Array:
     On thin data it is at most what the weights alone imply, which is Kish's number.
     """
     cases = divide(proportion * (1 - proportion), variance)
+    # At 0 and 1 there is no variance, but for what rounding leaves.
+    cases = np.where(proportion * (1 - proportion) == 0, np.nan, cases)
     is_unreliable = is_thin(proportion, kish) | ~np.isfinite(cases)
     return np.where(is_unreliable, np.fmin(cases, kish), cases)
 
@@ -90,6 +93,8 @@ def proportion_cases(
         return np.minimum(divide(hits(cells), base(cells)), 1)
 
     proportion = ratio(counted.observed)
+    if counted.weighted:  # whose sums are differences of other sums
+        proportion = np.where(proportion > 1 - _ROUNDING, 1.0, proportion)
     cases = divide(base(counted.observed) ** 2, base(counted.observed_square))  # Kish's number
     if counted.weighted:
         variance = _weighted_variance(counted, hits, base, proportion)

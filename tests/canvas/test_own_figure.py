@@ -58,3 +58,44 @@ def test_outlines_of_many_numbers_have_the_ink_of_their_glyphs(monkeypatch):
     monkeypatch.setattr("evalplots._canvas.elements.matrix.cells._MOST_GLYPH_CELLS", np.inf)
     as_glyphs = 1 - pixels(ax.figure)[..., 0]
     assert 0.7 < np.corrcoef(as_outlines.ravel(), as_glyphs.ravel())[0, 1] < 1
+
+
+def test_edits_before_the_first_save_are_laid_out():
+    ax = ep.plot_roc(Y, SCORE)
+    ax.set_ylabel(ax.get_ylabel(), labelpad=40)
+    pixels(ax.figure)
+    assert ax.yaxis.label.get_window_extent().x0 >= 0
+
+    ax = ep.plot_pr_curve(Y, SCORE)
+    title = ax.set_title("High", y=1.1)
+    pixels(ax.figure)
+    assert title.get_window_extent().y1 < ax.figure.bbox.y1 + 2
+
+
+def test_the_legend_makes_way_for_a_curve_that_the_user_moved():
+    ax = ep.plot_roc(Y, SCORE)
+    (curve,) = reading.artists(ax, "curve")
+    curve.set_ydata(0.08 * curve.get_ydata())
+    pixels(ax.figure)
+    assert reading.faults(ax.figure) == []
+
+
+def test_a_default_of_tight_layout_changes_nothing():
+    usual = pixels(ep.plot_roc(Y, SCORE).figure)
+    plt.close("all")
+    with plt.rc_context({"figure.autolayout": True}):
+        assert np.array_equal(pixels(ep.plot_roc(Y, SCORE).figure), usual)
+
+
+def test_tight_layout_leaves_the_plot_large():
+    ax = ep.plot_roc(Y, SCORE)
+    with pytest.warns(UserWarning, match="changed to tight"):
+        plt.tight_layout()
+    pixels(ax.figure)
+    assert ax.get_position().x1 > 0.93
+
+
+def test_a_long_legend_leaves_the_plot_square():
+    ax = ep.plot_roc(Y, dict.fromkeys(samples.names(60), SCORE))
+    pixels(ax.figure)
+    assert ax.bbox.height == pytest.approx(ax.bbox.width, abs=1)

@@ -61,10 +61,10 @@ def place_below(
     """
     padding = _frame_padding(legend, if_unseen=0)
     pad = padding * table.size
-    share_of_height = 0.5 if ctx.is_least else 0.4
-    table = table.fitted(
-        ctx, ctx.room_width - 2 * pad, share_of_height * ctx.room_height, spread=True
-    )
+    most_height = (0.5 if ctx.is_least else 0.4) * ctx.room_height
+    # On a long page, a table may have all that a square plot leaves.
+    most_height = max(most_height, ctx.room_height - 1.25 * ctx.room_width)
+    table = table.fitted(ctx, ctx.room_width - 2 * pad, most_height, spread=True)
 
     # A table is as wide as its Axes, unless that would tear it apart or it needs more.
     wanted_overhang = max(ctx.legend_overhang, overhang(ctx, table))

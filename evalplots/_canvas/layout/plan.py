@@ -54,6 +54,7 @@ class FigurePlan(Artist):
         super().__init__()
         self.letters = PanelLetters()
         self._fitted: Any = None  # all that the last fit depended on
+        self._kept: Axes | None = None  # whose draft is the fit, until the first draw
         self._warned = ""  # the last fit's warning, which is not repeated
         self.set(gid="evalplots:plan", in_layout=False, zorder=-1e9)
 
@@ -65,6 +66,9 @@ class FigurePlan(Artist):
 
         A figure calls this before its layout engine runs, which needs our locators in place.
         """
+        if self._kept is not None and self._kept.stale:  # the user has changed it since
+            self._fitted = None
+        self._kept = None
         if self.figure:
             for state in states_in(self.figure):
                 if not isinstance(state.ax.get_axes_locator(), FittingLocator):
@@ -101,6 +105,8 @@ class FigurePlan(Artist):
         state.placed = Placement(install_locator(state.ax).position(None), ctx.box)
         state.extent = _extent(ctx)
         self._fitted = self._fingerprint(state.ax.figure.figure, [state])
+        self._kept = state.ax
+        state.ax.stale = False
 
     def _fingerprint(self, figure: Figure, states: list[AxesState]) -> Any:
         """A value that changes whenever the figure needs a new layout."""

@@ -282,6 +282,8 @@ class Solver:
         if ax.get_aspect() != "auto" and ax.get_adjustable() == "box":
             return float(ax.get_aspect()) * ax.get_data_ratio()
         is_long = _is_long(size_of(self.slots[i].cell)) and _is_long(free)
+        # A figure of ours is tall only for its legend's sake.
+        is_long &= state.own_size is None or bool(free[ACROSS] > free[DOWN])
         return 1.0 if state.is_square and not is_long else None
 
     def aligned(self, margins: Array, roomy: bool = True) -> Array:

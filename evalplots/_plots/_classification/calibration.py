@@ -304,7 +304,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
         shown = [name for layer in layers for name in layer.with_histogram]
         scores = tr("predictions")
         if len(shown) == len(_names_on(state)) > 1:
-            scores = tr("each curve's predictions, in its colour,")
+            scores = tr("each curve's predictions")
         elif len(_names_on(state)) > 1 and all(shown):
             scores = tr("the predictions of {}", listed(tr, shown))
         if self.is_top_label:
@@ -342,6 +342,14 @@ class CalibrationLayer(CaseLayer[Calibration]):
                 "The calibration slope came from a logistic fit weighted for censoring, and the "
                 "observed risk in O/E from the Kaplan–Meier estimate."
             )
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
+        if series.result.strategy == "quantile":
+            sentence = (
+                "Calibration groups were formed by quantiles of each curve's predicted risks."
+            )
+            yield Statement(Topic.DEFINITIONS, tr(sentence))
+        elif series.result.strategy == "uniform":
+            sentence = "Calibration groups were intervals of predicted risk of equal width."
             yield Statement(Topic.DEFINITIONS, tr(sentence))
         if series.result.top_label:
             sentence = (

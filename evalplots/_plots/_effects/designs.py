@@ -11,6 +11,7 @@ from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._effects.fit import Design, shared_kind
 
+_BARE_OUTCOMES = {"y", "e", "outcome", "target", "label", "event", "status", "endog", "cens"}
 _MOST_LISTED = 15  # of a model's variables
 
 
@@ -29,7 +30,16 @@ def ratio_title(
         subject = tr("Subgroup {}", continued(subject))
     if kind := shared_kind(designs):
         subject = tr("{} from {}", subject, tr(kind))
-    return subject if result.event is None else tr("{} (outcome: {})", subject, result.event)
+    outcome = result.event or _named_outcome(designs)
+    return tr("{} (outcome: {})", subject, outcome) if outcome else subject
+
+
+def _named_outcome(designs: Iterable[Design]) -> str:
+    """Return the name of the models' outcome, if they share one that tells a reader anything."""
+    # A survival model's is that of a column of flags, such as "status".
+    names = {design.outcome if "Cox" not in design.kind else "" for design in designs}
+    name = names.pop() if len(names) == 1 else ""
+    return name if name.isalpha() and name.casefold() not in _BARE_OUTCOMES else ""
 
 
 def zero_cell_sentence(tr: Translator) -> str:

@@ -134,7 +134,7 @@ def _of_several_panels(
     if models and not (others or title):
         parts.append(tr("Results for {}.", listed(tr, models)))
     elif not title and any(map(_judges_a_model, states)):
-        parts.append(tr("Model performance."))
+        parts.append(tr("Predictive performance."))
 
     openings = {}
     for state in states:

@@ -19,6 +19,7 @@ from evalplots._plots._shared.method_names import (
     MethodParts,
     in_words,
     parts_of_method,
+    resamples_sentence,
 )
 from evalplots._plots._shared.prose import clauses, continued, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
@@ -57,12 +58,12 @@ def inference_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[
     uses = _under_one_name([use for source in sources for use in _uses(tr, source)])
     intervals = [use for use in uses if not use.is_test]
     tests = [use for use in uses if use.is_test]
-    for text in _of_choice(tr, sources, uses):
-        yield Statement(Topic.THRESHOLDS, text)
     for text in (*_of_intervals(tr, intervals), *_of_widening(tr, uses), *_of_designs(tr, uses)):
         yield Statement(Topic.INTERVALS, text)
     for text in (*_of_chance(tr, sources), *_of_tests(tr, tests), *_of_adjustment(tr, sources)):
         yield Statement(Topic.TESTS, text)
+    for text in (*_of_choice(tr, sources, uses), *_of_resampling(tr, sources)):
+        yield Statement(Topic.AMENDMENTS, text)
 
 
 def _uses(tr: Translator, source: Source) -> Iterator[_Use]:
@@ -265,8 +266,9 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[_Use]) 
         has_tests = any(use.is_test for use in simultaneous)
         what = tr("confidence intervals and P values" if has_tests else "confidence intervals")
         sentence = (
-            "To allow for that choice, {} for {} at a chosen threshold, in the data that chose it, "
-            "were made {}; point estimates were not corrected for optimism."
+            "At a threshold that was chosen in the same data, these {} for {} were then adjusted "
+            "to "
+            "be {}; point estimates were not corrected for optimism."
         )
         yield tr(sentence, what, _metrics(tr, simultaneous), band)
     if with_plain_inference:
@@ -276,6 +278,13 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[_Use]) 
             scope = scope_of(tr, names, _names_of(simultaneous))
             sentence = tr("{}, {}", scope, continued(sentence))
         yield sentence
+
+
+def _of_resampling(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
+    """Yield a sentence for each number of resamples that is behind an estimate."""
+    for source in sources:
+        if any(map(_is_resampled, _uses(tr, source))):
+            yield from (resamples_sentence(tr, result) for result in source.layer.results)
 
 
 def _of_chance(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:

@@ -140,7 +140,7 @@ def _paragraph(tr: Translator, sources: list[Source]) -> str:
     in_order = sorted(dict.fromkeys(statements), key=lambda statement: statement.topic)
     sentences = [statement.text for statement in in_order]
     if any(map(_treats_model_as_fixed, sources)):
-        sentences.append(tr("Intervals treat the evaluated models as fixed."))
+        sentences.append(tr("Intervals reflect only sampling variation in the evaluation data."))
     sentences.append(tr("Analyses were done with evalplots version {}.", __version__))
     return joined(tr, sentences)
 

@@ -20,7 +20,7 @@ from evalplots._plots._shared.layer import (
     Topic,
     can_be_seen,
 )
-from evalplots._plots._shared.method_names import in_words
+from evalplots._plots._shared.method_names import in_words, resamples_sentence
 from evalplots._plots._shared.prose import continued, listed
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
@@ -150,6 +150,8 @@ class CaseLayer(Layer[SomeResult]):
         if source == BAYESIAN_BOOTSTRAP and sample.groups:
             source = _GROUP_BOOTSTRAP
         yield band_statement(tr, self.banded(tr), source)
+        if source in (BAYESIAN_BOOTSTRAP, _GROUP_BOOTSTRAP):
+            yield Statement(Topic.AMENDMENTS, resamples_sentence(tr, series.result))
         if takes_weights_as_known:
             sentence = "The bands for {} took the censoring weights as known."
             yield Statement(Topic.INTERVALS, tr(sentence, continued(self.banded(tr))))

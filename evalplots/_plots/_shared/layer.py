@@ -59,6 +59,7 @@ class Topic(IntEnum):
     THRESHOLDS = auto()
     INTERVALS = auto()
     TESTS = auto()
+    AMENDMENTS = auto()  # to both intervals and tests
 
 
 class Statement(NamedTuple):

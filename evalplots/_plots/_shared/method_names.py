@@ -1,7 +1,7 @@
 """Each method of an interval or a test in words, with its citation."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.translations import Translator
@@ -116,10 +116,8 @@ METHODS = {
     "paired infinitesimal jackknife": _method("the paired infinitesimal jackknife", _JACKKNIFE),
     "Greenwood": _method("Greenwood's variance on the log–log scale", "Greenwood, 1926"),
     "half-samples of images": _adapted(
-        "Wilson's limits at the sample size at which a proportion would vary as much as the "
-        "estimate"
-        " does in random half-samples of the images, widened for a bias that is estimated from the"
-        " same half-samples and assumed to fall as 1/√n",
+        "Wilson's method at an effective sample size estimated from random half-samples of the"
+        " images, with the limits widened for the bias that those half-samples show",
         "Politis & Romano, 1994",
     ),
     "paired half-samples of images": _method("a t test on paired random halves of the images"),
@@ -192,3 +190,8 @@ def in_words(tr: Translator, method: str) -> str:
         else:
             words.append(cited(tr(METHODS[part].words), *METHODS[part].sources))
     return tr("{}, {}", "", "").join(words)
+
+
+def resamples_sentence(tr: Translator, result: Any) -> str:
+    """Return what the Methods say of the number of resamples behind a result."""
+    return tr("The number of resamples was {}.", tr.count(result._confidence.n_boot))

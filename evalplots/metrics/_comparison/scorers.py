@@ -76,6 +76,21 @@ class BoundMetric:
         """Whether the metric has asked the model for labels."""
         return "predict" in self.estimator.asked
 
+    def check_ignores_order(self) -> None:
+        """Refuse a function whose value depends on where a row stands, as rows are resampled."""
+        if self.metric.function is None:
+            return
+        rows = np.arange(len(self.truth))
+        shuffled = np.random.default_rng(0).permutation(rows)
+        with warnings.catch_warnings(action="ignore"):
+            if np.isclose(self(rows), self(shuffled), equal_nan=True):
+                return
+        raise ValueError(
+            f"The metric {self.metric.name} changes with the order of the rows, so it cannot be "
+            "resampled. It may use nothing but the truth and the labels that it is given. For an "
+            "amount that differs by row, use ep.Cost or sample_weight=."
+        )
+
     def is_loss(self) -> bool:
         """Whether lower is better. Scorers say so, and a function shows it by trial.
 

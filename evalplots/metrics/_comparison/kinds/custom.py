@@ -52,6 +52,7 @@ class CustomMetric(ModelMetric):
         for model in models:
             bound = bind(self.scorer, model)
             if bound is not None:
+                bound.check_ignores_order()
                 needs: Literal["labels", "scores"] = "labels" if bound.reads_labels else "scores"
                 better: Literal["lower"] | None = "lower" if bound.is_loss() else None
                 return replace(self, needs=needs, better=better, models=models)
