@@ -99,3 +99,9 @@ def test_a_long_legend_leaves_the_plot_square():
     ax = ep.plot_roc(Y, dict.fromkeys(samples.names(60), SCORE))
     pixels(ax.figure)
     assert ax.bbox.height == pytest.approx(ax.bbox.width, abs=1)
+
+
+def test_matrices_on_one_scale_change_their_colours_together():
+    ax = ep.compare_models(*samples.models(), kind="confusion")
+    ax.images[0].set_cmap("Reds")
+    assert {image.get_cmap().name for image in ax.images} == {"Reds"}

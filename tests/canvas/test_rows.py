@@ -174,6 +174,8 @@ def test_a_recoloured_model_changes_on_every_axis_and_a_new_legend_has_its_dots(
     legend = ax.legend(["One", "Two", "Three"])
     ax.figure.draw_without_rendering()
     assert same_color(ax.child_axes[0].lines[0].get_color(), "red")
+    assert reading.artists(ax, "guide")[0].get_color() == pytest.approx((1, 0.55, 0.55))
+    assert "Forest" not in reading.strings(ax)
     assert [h.get_marker() for h in legend.legend_handles] == [d.get_marker() for d in dots]
 
 

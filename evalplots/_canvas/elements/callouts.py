@@ -431,8 +431,8 @@ def _spot_on_box(
     _, _, covered_by_cell = space.places(extent / axes_size)
     if not covered_by_cell.size:
         return None
-    own = _boxes_in_points(ctx, callout.boxes).clip(0, np.tile(axes_size, 2))
-    tags, costs = tag_places(own, extent, outlines, axes_size, ctx.text_size)
+    own_boxes = _boxes_in_points(ctx, callout.boxes).clip(0, np.tile(axes_size, 2))
+    tags, costs = tag_places(own_boxes, extent, outlines, axes_size, ctx.text_size)
     if callout.align == (0.5, 0.5):
         lower_left = np.clip(_anchors(ctx, callout)[0] - extent / 2, 0, axes_size - extent)
         centred = np.hstack([lower_left, lower_left + extent])[None]

@@ -7,11 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import same_color, to_rgba
+from matplotlib.lines import Line2D
 from matplotlib.markers import CARETLEFT, CARETLEFTBASE, CARETRIGHT, CARETRIGHTBASE
 
 from evalplots._canvas.artists import add_dots, dot_size, line_width
 from evalplots._canvas.layout.context import LayoutContext, LayoutElement
 from evalplots._canvas.state import AxesState
+
+TINT = 0.45  # the strength of a series' colour in its guides
 
 
 class Arrows:
@@ -94,6 +97,7 @@ class ErrorBars(LayoutElement):
         self._line_props = {name: props[name] for name in props.keys() & {"linewidth", "alpha"}}
         self._color = to_rgba(color)  # of the dots, as last seen
         self.followers: list[ErrorBars] = []  # of the same series, on the panel's other axes
+        self.guides: list[Line2D] = []  # in a tint of its colour
         self.squares: PathCollection | None = None
 
     def add_intervals(self, state: AxesState) -> None:
@@ -122,11 +126,11 @@ class ErrorBars(LayoutElement):
     def finish(self, ctx: LayoutContext) -> None:
         if self.ax is not ctx.ax and self.ax not in ctx.ax.child_axes:  # the user removed it
             return
-        self._follow_color()
+        self._follow_color(ctx)
         self._clip_intervals()
         self._size_markers(ctx)
 
-    def _follow_color(self) -> None:
+    def _follow_color(self, ctx: LayoutContext) -> None:
         """If the user recoloured the dots, recolour what still has their old colour."""
         old, self._color = self._color, to_rgba(self.dots.get_color())
         if old == self._color:
@@ -135,6 +139,9 @@ class ErrorBars(LayoutElement):
             self.lines.set_color([self._color])
         if same_color(self.dots.get_markeredgecolor(), old):
             self.dots.set_markeredgecolor(self._color)
+        for guide in self.guides:
+            if same_color(guide.get_color(), ctx.style.blend(TINT, old)):
+                guide.set_color(ctx.style.blend(TINT, self._color))
         for marks in (*self.arrows.tips, *(follower.dots for follower in self.followers)):
             if same_color(marks.get_color(), old):
                 marks.set_color(self._color)

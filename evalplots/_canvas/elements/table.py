@@ -131,7 +131,8 @@ class TextTable:
         self._labels = []
         x = 0.0
         line = 0
-        for dots, name in self.key:
+        key = self.key if self.ax.get_legend() is None else ()  # the user's legend takes its place
+        for dots, name in key:
             name = squeezed(name, room - _KEY_WIDTH * size, lines=1)
             width = _KEY_WIDTH * size + measurer.width(name, size)
             if x and x + width > room:
@@ -141,7 +142,7 @@ class TextTable:
             x += width + _KEY_GAP * size
         if self.heading:  # next to the rule, in line with the headings of other plots
             heading = squeezed(self.heading, room, lines=3)
-            line += bool(self.key) + heading.count("\n")
+            line += bool(key) + heading.count("\n")
             self._labels.append(_Label(heading, 0, line))
 
     def header_height(self, size: float) -> float:
@@ -234,6 +235,8 @@ class TextTable:
         """Write the heading and the key, and return the keys of their texts."""
         is_in_view = min(self.ax.get_ylim()) <= HEADER_Y
         last_line = max((label.line for label in self._labels), default=0)
+        for mark in self._key_marks.values():
+            mark.set_visible(False)
         written = set()
         for index, label in enumerate(self._labels):
             y = (_LIFT + (last_line - label.line) * LINE) * size

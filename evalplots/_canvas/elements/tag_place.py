@@ -34,21 +34,21 @@ class Outlines(NamedTuple):
 
 
 def tag_places(
-    own: Array, extent: Array, outlines: Outlines, axes_size: Array, em: float
+    own_boxes: Array, extent: Array, outlines: Outlines, axes_size: Array, em: float
 ) -> tuple[Array, Array]:
-    """The boxes that a tag of size `extent` could take by one of its `own`, and their costs."""
-    outlines = _within(outlines, own, extent + (_REACH + _CLEARANCE) * em)
+    """The boxes that a tag of size `extent` could take by one of its `own_boxes`, and their costs."""
+    outlines = _within(outlines, own_boxes, extent + (_REACH + _CLEARANCE) * em)
     # A box that is much like its own is most likely of the same object.
-    is_same_object = _shares_of_union(outlines.boxes, own[0]) > 0.5
-    guides = np.vstack([own, _nearest(outlines.boxes, own[0])])
+    is_same_object = _shares_of_union(outlines.boxes, own_boxes[0]) > 0.5
+    guides = np.vstack([own_boxes, _nearest(outlines.boxes, own_boxes[0])])
     tags = _lined_up(guides, extent, outlines.half_width, axes_size)
-    costs = np.min([_cost_by(box, tags, outlines.half_width, em) for box in own], axis=0)
+    costs = np.min([_cost_by(box, tags, outlines.half_width, em) for box in own_boxes], axis=0)
     best = np.argsort(costs, kind="stable")[: min(np.isfinite(costs).sum(), _MOST_TRIED)]
     tags, costs = tags[best], costs[best]
 
     others = _grown(outlines.boxes[~is_same_object], _CLEARANCE * em)
     costs += _BY_ANOTHER * _shared_areas(tags, others).any(axis=1)
-    costs += _WITHIN * _encloses(own, tags).any(axis=1)
+    costs += _WITHIN * _encloses(own_boxes, tags).any(axis=1)
     return tags, costs + hiding_cost(tags, outlines, em)
 
 
@@ -61,10 +61,10 @@ def hiding_cost(tags: Array, outlines: Outlines, em: float) -> Array:
     return np.where(hidden_ems > 1e-6, _HIDING + hidden_ems, 0)
 
 
-def _within(outlines: Outlines, own: Array, reach: Array) -> Outlines:
-    """Only those outlines that come within `reach`, across and up, of the `own` boxes."""
+def _within(outlines: Outlines, own_boxes: Array, reach: Array) -> Outlines:
+    """Only those outlines that come within `reach`, across and up, of the `own_boxes` boxes."""
     margin = reach + outlines.half_width
-    area = np.hstack([own[:, :2].min(axis=0) - margin, own[:, 2:].max(axis=0) + margin])
+    area = np.hstack([own_boxes[:, :2].min(axis=0) - margin, own_boxes[:, 2:].max(axis=0) + margin])
     is_near = _shared_areas(area[None], _grown(outlines.boxes, outlines.half_width))[0] > 0
     return Outlines(outlines.boxes[is_near], outlines.half_width)
 

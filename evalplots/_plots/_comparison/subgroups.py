@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 
 from evalplots._canvas.artists import ArtistProps, add_guide
 from evalplots._canvas.axes import Options
+from evalplots._canvas.elements.error_bars import TINT
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.spec import AxesSpec
@@ -426,10 +427,10 @@ def _draw(
     drawn = draw_rows(state, panes, dot_props, left=left, shade=has_groups, key=key)
 
     for metric, pane in zip(whole.metrics, drawn, strict=True):
-        for model, props in zip(models, dot_props, strict=False):
-            tint = {"color": state.style.blend(0.45, props["color"])} if key else {}
+        for model, props, bars in zip(models, dot_props, pane.bars, strict=False):
+            tint = {"color": state.style.blend(TINT, props["color"])} if key else {}
             value = result.overall[model][metric].value
-            add_guide(state, [value, value], pane.y_span, on=pane.ax, **tint)
+            bars.guides.append(add_guide(state, [value, value], pane.y_span, on=pane.ax, **tint))
     note_withheld(
         state, [row.estimate for pane in panes for row in pane.rows if row.estimate is not None]
     )

@@ -60,6 +60,8 @@ def inference_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[
     tests = [use for use in uses if use.is_test]
     for text in (*_of_intervals(tr, intervals), *_of_widening(tr, uses), *_of_designs(tr, uses)):
         yield Statement(Topic.INTERVALS, text)
+    for text in _of_censoring(tr, uses):
+        yield Statement(Topic.INTERVALS, text)
     for text in (*_of_chance(tr, sources), *_of_tests(tr, tests), *_of_adjustment(tr, sources)):
         yield Statement(Topic.TESTS, text)
     for text in (*_of_choice(tr, sources, uses), *_of_resampling(tr, sources)):
@@ -203,7 +205,7 @@ def _of_widening(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
 
 
 def _of_designs(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
-    """Yield the sentences on how variances allow for weights, clusters and censoring."""
+    """Yield the sentences on how variances allow for weights and clusters."""
     is_resampled = all(_is_resampled(use) for use in uses if CLUSTERED in use.method.allowances)
     of_weights = "Variances were those of weighted sums."
     if not any(CLUSTERED in use.method.allowances for use in uses):
@@ -228,6 +230,9 @@ def _of_designs(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
         sentence = "For {}, that jackknife was replaced by its linear approximation."
         yield tr(sentence, _metrics(tr, approximated))
 
+
+def _of_censoring(tr: Translator, uses: Sequence[_Use]) -> Iterator[str]:
+    """Yield the sentences on whether variances allow for the estimated censoring weights."""
     estimated = [use for use in uses if CENSORING in use.method.allowances]
     fixed = [use for use in uses if FIXED_CENSORING in use.method.allowances]
     if estimated:
@@ -299,7 +304,7 @@ def _of_chance(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
 
 
 def _of_tests(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
-    """Yield a sentence on the paired tests, one on the unpaired, and one on their intervals."""
+    """Yield a sentence on the paired tests, one on the unpaired, and those on their details."""
     unpaired = [use for use in tests if use.method.base.startswith(("unpaired", "Miettinen"))]
     paired = [use for use in tests if use not in unpaired]
     for uses, kind in ((paired, "paired"), (unpaired, "unpaired")):
@@ -317,6 +322,11 @@ def _of_tests(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
             " class.",
             tr("clusters" if any(use.clusters for use in tests) else "observations"),
         )
+    yield from _of_differences(tr, tests)
+
+
+def _of_differences(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
+    """Yield the sentences on the intervals that go with the tests."""
     with_intervals = [use for use in tests if use.has_interval]
     if any(use.method.widened_to for use in with_intervals):
         yield tr("Confidence intervals for differences were otherwise obtained by these methods.")

@@ -242,9 +242,11 @@ def _draw_cells(
     all_shades = [_shades(text.matrix, wording.normalize) for text in texts]
     image_options = props.image_options(_scale(all_shades, props))
 
-    grids = []
+    grids: list[Grid] = []
     for (x, y), shades, text in zip(tiles.origins, all_shades, texts, strict=True):
         image = add_cells(state.ax, shades, (x, y), **image_options)
+        if grids:  # so that a new colour map on one tile reaches them all
+            image.colorizer = grids[0].image.colorizer
         columns = Lanes.of(x - 0.5, [1] * size)
         rows = Lanes.of(y - 0.5, [1] * size)
         grids.append(Grid(image, columns, rows, text))

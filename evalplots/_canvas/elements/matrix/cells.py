@@ -138,7 +138,8 @@ class TextBatch(Artist):
             return TextPath((0, 0), line.string, prop=line.font).transformed(place)
 
         shapes = {
-            words: Path.make_compound_path(*map(outline, own)) for words, own in lines.items()
+            words: Path.make_compound_path(*map(outline, typeset))
+            for words, typeset in lines.items()
         }
         outlines = PathCollection(
             [shapes[text.words] for text in self.texts],
