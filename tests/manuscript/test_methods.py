@@ -119,9 +119,9 @@ def test_a_class_with_no_object_is_mentioned_only_where_there_is_one():
 def test_a_mean_iou_says_whether_it_has_the_background():
     true, pred = [[0, 1, 2, 2]], [[0, 1, 1, 2]]
     every = ep.plot_class_iou(true, pred, classes=["Background", "Liver", "Tumour"])
-    assert "The mean includes the background." in ep.caption(every)
+    assert "Mean scores include the background." in ep.caption(every)
     some = ep.plot_class_iou(true, pred, classes={1: "Liver", 2: "Tumour"})
-    assert "The mean is over the classes Liver and Tumour." in ep.caption(some)
+    assert "Mean scores are over the classes Liver and Tumour." in ep.caption(some)
 
 
 def test_a_censored_event_is_named_on_request():

@@ -283,7 +283,7 @@ class ReportLayer(CaseLayer[Confusion | ClassMatrices]):
             yield tr("An observation can have several labels, or none.")
             yield tr("Support is the number that truly have a label, and in averages their sum.")
         else:
-            yield tr("Support is the true number in a class.")
+            yield tr("Support is the number of observations that are truly in a class.")
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from super().methods(tr, series)

@@ -31,8 +31,8 @@ from evalplots._plots._effects.designs import (
     covariate_sentences,
     design_sentences,
     kind_statements,
+    named_outcome,
     ratio_metric,
-    ratio_title,
     term_in_words,
     wald_statement,
 )
@@ -290,7 +290,10 @@ class EffectCurveLayer(Layer[EffectCurve]):
 
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results
-        return tr("{} by {}", ratio_title(tr, result, is_several), self.variable)
+        measure = result.measure.capitalize()
+        title = tr("{} by {}", plural(tr, measure) if is_several else tr(measure), self.variable)
+        outcome = result.event or named_outcome([result._design])
+        return tr("{} (outcome: {})", title, outcome) if outcome else title
 
     @property
     def variable(self) -> str:
@@ -317,6 +320,8 @@ class EffectCurveLayer(Layer[EffectCurve]):
         )
         if self.shaded and can_be_seen(state, "band") and result._confidence.level:
             yield band_sentence(tr, result._confidence.level)
+            if _is_cut_off(result, state.ax.get_ylim()):
+                yield tr("The band runs past the axis in places.")
         if not math.isnan(result.p_nonlinear) and can_be_seen(state, "legend"):
             yield tr("P values are from Wald tests of overall association and of nonlinearity.")
 
@@ -357,6 +362,14 @@ class EffectCurveLayer(Layer[EffectCurve]):
 
     def table_notes(self, tr: Translator, series: Series[EffectCurve]) -> Iterator[str]:
         return _curve_sentences(tr, series.result, series.result.variable)
+
+
+def _is_cut_off(result: EffectCurve, limits: tuple[float, float]) -> bool:
+    """Whether the drawn part of the band reaches past these limits of the y axis."""
+    start, end = result._bulk
+    is_drawn = (result.x >= start) & (result.x <= end)
+    is_outside = (result.low < min(limits)) | (result.high > max(limits))
+    return bool((is_drawn & is_outside).any())
 
 
 def _curve_sentences(

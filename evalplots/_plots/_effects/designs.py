@@ -30,11 +30,11 @@ def ratio_title(
         subject = tr("Subgroup {}", continued(subject))
     if kind := shared_kind(designs):
         subject = tr("{} from {}", subject, tr(kind))
-    outcome = result.event or _named_outcome(designs)
+    outcome = result.event or named_outcome(designs)
     return tr("{} (outcome: {})", subject, outcome) if outcome else subject
 
 
-def _named_outcome(designs: Iterable[Design]) -> str:
+def named_outcome(designs: Iterable[Design]) -> str:
     """Return the name of the models' outcome, if they share one that tells a reader anything."""
     # A survival model's is that of a column of flags, such as "status".
     names = {design.outcome if "Cox" not in design.kind else "" for design in designs}

@@ -134,7 +134,8 @@ def _of_several_panels(
     if models and not (others or title):
         parts.append(tr("Results for {}.", listed(tr, models)))
     elif not title and any(map(_judges_a_model, states)):
-        parts.append(tr("Predictive performance."))
+        are_images = any(cases.noun for state in states for cases in cases_in(state))
+        parts.append(tr("Model performance." if are_images else "Predictive performance."))
 
     openings = {}
     for state in states:

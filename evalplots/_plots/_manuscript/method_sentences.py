@@ -352,8 +352,8 @@ def _of_adjustment(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
     holm = cited(tr("Holm's method"), "Holm, 1979")
     if True in adjustments:
         sentence = (
-            "Where indicated, P values were adjusted for multiple comparisons by {}; confidence "
-            "intervals were not."
+            "Where indicated, P values were adjusted by {} over the comparisons made in one metric;"
+            " confidence intervals were not."
         )
         yield tr(sentence, holm)
     elif False in adjustments:

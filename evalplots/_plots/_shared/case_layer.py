@@ -124,9 +124,8 @@ class CaseLayer(Layer[SomeResult]):
             yield censoring_statement(tr)
         if folds := getattr(series.result, "folds", None):
             sentence = (
-                "Areas under the curves were computed in each of {} cross-validation folds, and "
-                "summarised as mean ± standard deviation. The folds' curves were averaged "
-                "vertically."
+                "Where curves are drawn, those of the {} cross-validation folds were averaged"
+                " vertically, and their areas are given as mean ± standard deviation."
             )
             yield Statement(Topic.DATA, tr(sentence, len(folds)))
         if isinstance(series.result, ClassCurves | ClassMatrices):

@@ -277,7 +277,7 @@ def draw_iou(
 class BoxesLayer(Layer[BoxMatch]):
     """The matched boxes of one picture, as captions and tables describe them."""
 
-    subject = "True and predicted boxes"
+    subject = "True and predicted boxes in one image"
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         (result,) = self.results

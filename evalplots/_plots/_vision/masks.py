@@ -230,7 +230,7 @@ def _regions(label_map: Array, mask: Array, shown: list[int]) -> Iterator[Array]
 class MaskLayer(Layer[MaskIou]):
     """The overlap of masks, as captions and tables describe it."""
 
-    subject = "Overlap of the true and predicted masks"
+    subject = "True and predicted masks in one image"
     # The column that its figure prints with decimals of its own, if any.
     drawn_column: ClassVar[str | None] = None
 
@@ -249,11 +249,11 @@ class MaskLayer(Layer[MaskIou]):
         if len(scored) < 2:
             return
         if any(is_background(name, result._pixel_values[name][0]) for name in scored):
-            yield tr("The mean includes the background.")
+            yield tr("Mean scores include the background.")
         elif len(scored) <= _MOST_NAMED:
-            yield tr("The mean is over the classes {}.", listed(tr, map(str, scored)))
+            yield tr("Mean scores are over the classes {}.", listed(tr, map(str, scored)))
         else:
-            yield tr("The mean is over {} classes.", tr.count(len(scored)))
+            yield tr("Mean scores are over {} classes.", tr.count(len(scored)))
 
     def methods(self, tr: Translator, series: Series[MaskIou]) -> Iterator[Statement]:
         if self.drawn_column != "Dice":
