@@ -36,7 +36,7 @@ class Outlines(NamedTuple):
 def tag_places(
     own_boxes: Array, extent: Array, outlines: Outlines, axes_size: Array, em: float
 ) -> tuple[Array, Array]:
-    """The boxes that a tag of size `extent` could take by one of its its own boxes, and their costs."""
+    """The places that a tag of size `extent` could take by its own boxes, and their costs."""
     outlines = _within(outlines, own_boxes, extent + (_REACH + _CLEARANCE) * em)
     # A box that is much like its own is most likely of the same object.
     is_same_object = _shares_of_union(outlines.boxes, own_boxes[0]) > 0.5

@@ -124,8 +124,8 @@ class CaseLayer(Layer[SomeResult]):
             yield censoring_statement(tr)
         if folds := getattr(series.result, "folds", None):
             sentence = (
-                "Where curves are drawn, those of the {} cross-validation folds were averaged"
-                " vertically, and their areas are given as mean ± standard deviation."
+                "An area under the curve that is given as mean ± standard deviation was computed in"
+                " each of {} cross-validation folds."
             )
             yield Statement(Topic.DATA, tr(sentence, len(folds)))
         if isinstance(series.result, ClassCurves | ClassMatrices):
@@ -138,6 +138,8 @@ class CaseLayer(Layer[SomeResult]):
     def methods_of_marks(
         self, tr: Translator, series: Series[Any], state: AxesState
     ) -> Iterator[Statement]:
+        if getattr(series.result, "folds", None):
+            yield Statement(Topic.DATA, tr("The folds' curves were averaged vertically."))
         source = self.band_source
         if source is None or not any(
             self.has_band(name, series.result, state) for name in self.shaded
