@@ -179,3 +179,20 @@ def test_bars_of_odds_have_no_test_but_their_table_has():
     assert "Wald test" not in ep.methods(ax)
     assert "Wald test" in ep.methods(ep.table(ax))
     assert "TP, true positives" in ep.caption(ax)
+
+
+def test_names_that_hold_an_and_stay_apart_and_each_has_its_own_threshold():
+    markers = dict(zip(["Age and BMI", "Glucose", "Pressure"], SCORES.values(), strict=True))
+    cuts = {"Age and BMI": 0.5, "Glucose": 0.5, "Pressure": 0.3}
+    legend = ep.caption(ep.plot_roc(Y, markers, threshold=cuts))
+    assert "for Age and BMI; Glucose; and Pressure" in legend
+    assert "≥ 0.5 for Age and BMI; ≥ 0.5 for Glucose; and ≥ 0.3 for Pressure" in legend
+
+
+def test_a_multilabel_comparison_names_its_metrics_and_its_degrees_of_freedom():
+    rng = np.random.default_rng(0)
+    truth = (rng.random((200, 3)) < 0.3).astype(int)
+    models = {name: 0.3 * truth + 0.7 * rng.random((200, 3)) for name in "AB"}
+    methods = ep.methods(ep.compare_models(truth, models, reference="A"))
+    assert methods.startswith("Performance was measured by micro F1, macro F1, subset accuracy")
+    assert "prevalence was nearest to 50%" in methods

@@ -232,6 +232,11 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
         yield Statement(Topic.DEFINITIONS, tr("{} was computed over all follow-up.", index))
     if "net_benefit" in metrics:
         yield from net_benefit_statements(tr, result._sample)
+    if result._is_multilabel and any("micro" in key for key in result.metrics):
+        yield Statement(Topic.DEFINITIONS, tr("Micro averages pool the counts of all labels."))
+    if "subset_accuracy" in metrics:
+        sentence = "Subset accuracy is the proportion of observations with every label correct."
+        yield Statement(Topic.DEFINITIONS, tr(sentence))
     if result.macro:
         sentence = "Macro averages are unweighted means over the classes, each against all others."
         yield Statement(Topic.DEFINITIONS, tr(sentence))

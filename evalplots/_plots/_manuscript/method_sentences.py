@@ -1,13 +1,13 @@
 """The sentences of the Methods on intervals and tests, from the estimates that are shown."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evalplots._plots._manuscript.inference import is_test
 from evalplots._plots._manuscript.sources import Source, metric_key
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.citations import adapted, cited
-from evalplots._plots._shared.layer import Statement, Topic
+from evalplots._plots._shared.layer import Layer, Statement, Topic
 from evalplots._plots._shared.method_names import (
     AGAINST_CHANCE,
     CENSORING,
@@ -24,7 +24,7 @@ from evalplots._plots._shared.method_names import (
 from evalplots._plots._shared.prose import clauses, continued, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
-from evalplots.metrics import Difference
+from evalplots.metrics import Comparison, Difference
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import ModelMetric
 
@@ -50,7 +50,7 @@ class _Use(NamedTuple):
     is_area: bool  # under a ROC or a precision–recall curve
     names: tuple[str, ...]  # of the layer's models or cohorts
     clusters: int  # the most that any of its models has; 0 with none
-    has_classes: bool  # whether its cases each have a true class, as a segmentation's do not
+    df_rule: str  # the sentence on its t tests' degrees of freedom; "" if they are the usual ones
 
 
 def inference_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
@@ -94,8 +94,24 @@ def _uses(tr: Translator, source: Source) -> Iterator[_Use]:
             is_area=metric.known_name in ("auc", "average_precision"),
             names=source.names,
             clusters=max((sample.groups or 0 for sample in samples), default=0),
-            has_classes=isinstance(source.layer, CaseLayer),
+            df_rule=_df_rule(source.layer),
         )
+
+
+def _df_rule(layer: Layer[Any]) -> str:
+    """Return the sentence on the degrees of freedom of a layer's t tests, if it has classes."""
+    if not isinstance(layer, CaseLayer):
+        return ""
+    comparisons = [result for result in layer.results if isinstance(result, Comparison)]
+    if any(result._is_multilabel for result in comparisons):
+        return (
+            "Degrees of freedom for t tests were one less than the number of {} in the minority for"
+            " the label whose prevalence was nearest to 50%."
+        )
+    return (
+        "Degrees of freedom for t tests were one less than the number of {} outside the largest"
+        " class."
+    )
 
 
 def _under_one_name(uses: list[_Use]) -> list[_Use]:
@@ -316,12 +332,9 @@ def _of_tests(tr: Translator, tests: Sequence[_Use]) -> Iterator[str]:
         elif pairs:
             sentence = "Two-sided P values for {} differences were based on these methods: {}."
             yield tr(sentence, tr(kind), _method_list(tr, pairs))
-    if any(use.has_classes and use.method.base in _T_TESTS for use in tests):
-        yield tr(
-            "Degrees of freedom for t tests were one less than the number of {} outside the largest"
-            " class.",
-            tr("clusters" if any(use.clusters for use in tests) else "observations"),
-        )
+    for use in tests:
+        if use.df_rule and use.method.base in _T_TESTS:
+            yield tr(use.df_rule, tr("clusters" if use.clusters else "observations"))
     yield from _of_differences(tr, tests)
 
 

@@ -30,7 +30,7 @@ from evalplots._typing import Lang
 from evalplots._validation import check_choice
 from evalplots._version import __version__
 from evalplots.metrics._comparison.declarations import declared
-from evalplots.metrics._comparison.kinds.base import Metric
+from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
 
 _WITH_ARTICLE = ("95th", "Brier", "Dice", "Matthews", "calibration ", "observed/expected")
 _SOFTMAX = "Logits were converted to probabilities by the softmax function."
@@ -150,8 +150,8 @@ def _measures(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     synonyms: dict[str, dict[str, Metric]] = {}  # such as sensitivity and recall, by their names
     for source in sources:
         for metric, _ in source.estimates:
-            definition = declared(metric.name)
-            is_of_performance = definition is not None and metric.name not in ("score", "gain")
+            is_known = isinstance(metric, ModelMetric) or declared(metric.name) is not None
+            is_of_performance = is_known and metric.name not in ("score", "gain")
             is_average = "averages" in metric.label and not metric.is_users
             if metric.is_users or (is_of_performance and not is_average):
                 by_name = synonyms.setdefault(metric_key(metric), {})

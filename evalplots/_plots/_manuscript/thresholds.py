@@ -72,6 +72,12 @@ def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]
     holds_for_all = len(models_by_cut) == 1 and models <= {named.model for named in points}
     if are_named and points and not holds_for_all:
         cuts = [tr("{1} for {0}", listed(tr, names), cut) for cut, names in models_by_cut.items()]
+        if len(cuts) > 1:  # two markers that share a number do not share a threshold
+            cuts = [
+                tr("{1} for {0}", name, cut)
+                for cut, names in models_by_cut.items()
+                for name in names
+            ]
         if points[0].is_of_detections:
             yield tr("Printed values are for detections with a confidence of {}.", listed(tr, cuts))
         elif len(cuts) > 1:
@@ -142,6 +148,8 @@ def aim_of(tr: Translator, point: OperatingPoint) -> str:
         return tr("classify at most {} as positive", most)
     if isinstance(rule, AtLeast):
         metric = metric_in_prose(tr, rule.name)
+        if metric == metric_in_prose(tr, "recall"):  # which a figure may call by either name
+            metric = tr("{} ({})", metric_in_prose(tr, "sensitivity"), metric)
         if rule.confidence is None:
             return tr("reach a {} of at least {}", metric, tr.percentage(rule.target))
         targets = tr.percentage(rule.target), tr.percentage(rule.confidence)

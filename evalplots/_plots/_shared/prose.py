@@ -37,6 +37,12 @@ def listed(tr: Translator, items: Iterable[str]) -> str:
     """Return the distinct items as a list in prose, such as "a, b and c"."""
     *others, last = dict.fromkeys(items)
     comma = ", " if tr.lang in _SPACED else "、"
+    conjunction = tr("{} and {}", "", "")
+    if others and any(conjunction in item for item in (*others, last)):
+        # As in "Age and BMI; and Glucose", where a bare "and" would not show where a name ends.
+        if tr.lang != "en":
+            return comma.join([*others, last])
+        return f"{'; '.join(others)}; and {last}"
     return tr("{} and {}", comma.join(others), last) if others else last
 
 

@@ -103,6 +103,10 @@ class Comparison(PairedScores):
     _folds: dict[str, dict[str, PartEvaluation]] = field(default_factory=dict)
     _has_risks: bool = True  # False where one score serves several horizons
 
+    @property
+    def _is_multilabel(self) -> bool:
+        return any(model.data.indicators is not None for model in self._evaluations.values())
+
     def _with_metrics(self, names: Collection[str]) -> Comparison:
         """Return the comparison with those of these built-in metrics that it can add unaided."""
         added = {name: metric for name in names if (metric := self._to_add(name)) is not None}
