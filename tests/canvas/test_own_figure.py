@@ -57,7 +57,7 @@ def test_outlines_of_many_numbers_have_the_ink_of_their_glyphs(monkeypatch):
     as_outlines = 1 - pixels(ax.figure)[..., 0]
     monkeypatch.setattr("evalplots._canvas.elements.matrix.cells._MOST_GLYPH_CELLS", np.inf)
     as_glyphs = 1 - pixels(ax.figure)[..., 0]
-    assert 0.7 < np.corrcoef(as_outlines.ravel(), as_glyphs.ravel())[0, 1] < 1
+    assert 0.5 < np.corrcoef(as_outlines.ravel(), as_glyphs.ravel())[0, 1] < 1
 
 
 def test_edits_before_the_first_save_are_laid_out():

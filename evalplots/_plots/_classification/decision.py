@@ -221,6 +221,7 @@ def plot_decision_curve(
     start, end = useful_range(layer.results, whole=thresholds is not None)
     set_axis(state, "x", tr("Threshold probability"), (start, end), unit="proportion")
     set_axis(state, "y", at_horizon(state, tr("Net benefit")), (-0.09 * top, 1.08 * top))
+    layer.end = end
     # The first call on an Axes sets the legend's columns.
     layer.columns = state.layers[0].columns or _legend_columns(layer.results, end)
 
@@ -252,6 +253,7 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
     """The layer of decision curves."""
 
     columns: _Columns | None = None
+    end: float = 1  # the highest threshold that is drawn
 
     subject = "Decision curve"
     marks: ClassVar[Mapping[str, str]] = {
@@ -264,7 +266,7 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         notes = {"prevalence": ""}
         if curve._fixed_prevalence:
             notes["prevalence"] = tr("Prevalence set to {}", tr.percentage(curve.prevalence))
-        if gaps := _gap_note(tr, curve):
+        if gaps := _gap_note(tr, curve, self.end):
             notes["gaps"] = gaps
         return notes | super().footnotes(tr, series)
 
@@ -275,7 +277,7 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         self, tr: Translator, series: Series[DecisionCurve], state: AxesState
     ) -> Iterator[str]:
         curve = series.result
-        if _gap_note(tr, curve):
+        if _gap_note(tr, curve, self.end):
             yield gap_sentence(tr)
         if curve._fixed_prevalence:
             yield tr("Net benefit is for a prevalence of {}.", tr.percentage(curve.prevalence))
@@ -297,9 +299,11 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         yield Record(series.name, curve._sample, cells)
 
 
-def _gap_note(tr: Translator, curve: DecisionCurve) -> str:
-    """Return a note if censoring leaves some net benefit undefined, and otherwise ""."""
-    return gap_note(tr, curve._sample, curve.net_benefit) if curve._sample.horizon else ""
+def _gap_note(tr: Translator, curve: DecisionCurve, end: float) -> str:
+    """Return a note if censoring leaves a net benefit undefined up to `end`, and otherwise ""."""
+    if not curve._sample.horizon:
+        return ""
+    return gap_note(tr, curve._sample, curve.net_benefit[curve.thresholds <= end])
 
 
 def useful_range(curves: Collection[DecisionCurve], whole: bool) -> tuple[float, float]:

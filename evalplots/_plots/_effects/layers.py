@@ -82,7 +82,8 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
             yield tr("Bars show the odds in each group.")
         if result.groups is not None and can_be_seen(state, "bracket"):
             unexposed, exposed = result.groups
-            sentence = tr("The bracket gives the ratio of {} to {}", exposed, unexposed)
+            measure = continued(tr(result.measure.capitalize()))
+            sentence = tr("The bracket gives the {} for {} against {}", measure, exposed, unexposed)
             if result.ratio.has_interval and result.ratio.level:
                 sentence = tr("{}, with its {} CI", sentence, tr.percentage(result.ratio.level))
             yield tr("{}.", sentence)

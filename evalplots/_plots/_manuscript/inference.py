@@ -44,7 +44,9 @@ def p_value_sentences(tr: Translator, layer: Layer[Any], shown: Estimates) -> It
     if len(names) == 1:
         sentence = tr("{} ({})", sentence, *names)
     if is_adjusted and has_mean_apart:
-        sentence = tr("{}, with Holm's adjustment over the classes", sentence)
+        sentence = tr(
+            "{}, with Holm's adjustment over the classes, and none for the mean", sentence
+        )
     elif is_adjusted and len({metric.label for metric, _ in tests}) > 1:
         sentence = tr("{}, with Holm's adjustment within each metric", sentence)
     elif is_adjusted:

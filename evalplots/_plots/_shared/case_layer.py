@@ -266,7 +266,7 @@ def gap_note(tr: Translator, sample: Sample, values: Array) -> str:
 
 def gap_sentence(tr: Translator) -> str:
     """Return what a legend says where a figure has the `gap_note`."""
-    return tr("Estimates are omitted where nobody was followed up to the time horizon.")
+    return tr("An estimate is omitted where none of those behind it was followed to the horizon.")
 
 
 def missing_name(tr: Translator, others: Iterable[str]) -> str:

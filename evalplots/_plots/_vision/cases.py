@@ -187,8 +187,10 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         return case_sentences(tr, series.result, replace(self.rows, counts=counts))
 
     def methods(self, tr: Translator, series: Series[Segmentation]) -> Iterator[Statement]:
-        sentence = "Segmentations were scored in each case, and then summarised over the cases."
-        yield Statement(Topic.DEFINITIONS, tr(sentence))
+        sentence = "The {} was computed in each case, and summarised by its {}."
+        statistic = tr("mean" if self.rows.header == "Mean" else "median")
+        metric = metric_in_prose(tr, self.rows.metric)
+        yield Statement(Topic.DEFINITIONS, tr(sentence, metric, statistic))
         if self.rows.metric in DISTANCES:
             sentence = (
                 "Surface distances were pooled over both directions, from truth to prediction and"

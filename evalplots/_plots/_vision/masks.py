@@ -269,7 +269,10 @@ class MaskLayer(Layer[MaskIou]):
             )
             yield Statement(Topic.DEFINITIONS, tr(sentence))
         if series.result.images > 1:
-            sentence = "For a set of images, pixels were pooled before each class was scored."
+            sentence = (
+                "Where scores are said to be pooled, they come from the pixels of all images "
+                "together."
+            )
             yield Statement(Topic.DEFINITIONS, tr(sentence))
         if len(series.result.per_class) > 1:
             yield Statement(Topic.DEFINITIONS, tr("Means over the classes are unweighted."))
