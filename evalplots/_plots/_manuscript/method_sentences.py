@@ -109,8 +109,8 @@ def _df_rule(layer: Layer[Any]) -> str:
             " the label whose prevalence was nearest to 50%."
         )
     return (
-        "As the rarer outcomes limit precision, the degrees of freedom of t tests were set"
-        " conservatively to the number of {} outside the largest class, less one."
+        "The t tests conservatively took their degrees of freedom from the number of {} outside"
+        " the largest class, less one."
     )
 
 

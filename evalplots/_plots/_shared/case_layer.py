@@ -124,8 +124,8 @@ class CaseLayer(Layer[SomeResult]):
             yield censoring_statement(tr)
         if folds := getattr(series.result, "folds", None):
             sentence = (
-                "An area under the curve that is given as mean ± standard deviation was computed in"
-                " each of {} cross-validation folds."
+                "The curves' areas were computed in each of {} cross-validation folds, and are"
+                " reported as mean ± standard deviation."
             )
             yield Statement(Topic.DATA, tr(sentence, len(folds)))
         if isinstance(series.result, ClassCurves | ClassMatrices):
@@ -266,7 +266,7 @@ def gap_note(tr: Translator, sample: Sample, values: Array) -> str:
 
 def gap_sentence(tr: Translator) -> str:
     """Return what a legend says where a figure has the `gap_note`."""
-    return tr("An estimate is omitted where none of those behind it was followed to the horizon.")
+    return tr("A point is omitted where nobody in its risk group was followed up for long enough.")
 
 
 def missing_name(tr: Translator, others: Iterable[str]) -> str:

@@ -269,11 +269,8 @@ class MaskLayer(Layer[MaskIou]):
             )
             yield Statement(Topic.DEFINITIONS, tr(sentence))
         if series.result.images > 1:
-            sentence = (
-                "Where scores are said to be pooled, they come from the pixels of all images "
-                "together."
-            )
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+            sentence = "The {} over a set of images was computed from all their pixels pooled."
+            yield Statement(Topic.DEFINITIONS, tr(sentence, tr(self.drawn_column or "IoU")))
         if len(series.result.per_class) > 1:
             yield Statement(Topic.DEFINITIONS, tr("Means over the classes are unweighted."))
 
