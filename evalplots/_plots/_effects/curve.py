@@ -223,11 +223,16 @@ def _renamed(result: EffectCurve, names: Mapping[str, str]) -> EffectCurve:
     )
 
 
+def _is_drawn(result: EffectCurve) -> Array:
+    """Mark the points of a curve that lie within the bulk of its variable."""
+    start, end = result._bulk
+    return (result.x >= start) & (result.x <= end)
+
+
 def _draw_curve(state: AxesState, result: EffectCurve, name: str, props: ArtistProps) -> Line2D:
     """Set up the axes, and draw the curve over its band and the variable's histogram."""
     tr = translator(state)
-    start, end = result._bulk
-    is_drawn = (result.x >= start) & (result.x <= end)
+    is_drawn = _is_drawn(result)
     x = result.x[is_drawn]
     ratio = result.ratio[is_drawn]
     low = result.low[is_drawn]
@@ -366,8 +371,7 @@ class EffectCurveLayer(Layer[EffectCurve]):
 
 def _is_cut_off(result: EffectCurve, limits: tuple[float, float]) -> bool:
     """Whether the drawn part of the band reaches past these limits of the y axis."""
-    start, end = result._bulk
-    is_drawn = (result.x >= start) & (result.x <= end)
+    is_drawn = _is_drawn(result)
     is_outside = (result.low < min(limits)) | (result.high > max(limits))
     return bool((is_drawn & is_outside).any())
 

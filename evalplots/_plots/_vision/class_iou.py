@@ -9,9 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from evalplots._canvas.artists import ArtistProps, add_guide, next_props, read_style
+from evalplots._canvas.artists import add_guide, next_props, read_style
 from evalplots._canvas.axes import Options
-from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._shared.estimates import printed
@@ -20,6 +19,7 @@ from evalplots._plots._shared.layer import Series, begin
 from evalplots._plots._shared.rows import Pane, Row, RowAxis, draw_rows, rows_spec
 from evalplots._plots._shared.translations import translator
 from evalplots._plots._vision.masks import MaskLayer
+from evalplots._plots._vision.score_rows import draw_bars
 from evalplots._typing import Array, ClassNames, Data, Font, Lang, Styles
 from evalplots._validation import check_choice
 from evalplots.metrics import Estimate, MaskIou, mask_iou
@@ -134,7 +134,7 @@ def plot_class_iou(
         color = next_props(state)["color"]
     axis = RowAxis(header, (0, 1.02), unit="score")
     (pane,) = draw_rows(state, [Pane(rows, [header], axis)], [{"color": color}])
-    _draw_bars(state, np.append(values[shown], mean), color, style)
+    draw_bars(state, np.append(values[shown], mean), color, style)
     add_guide(state, [mean] * 2, pane.y_span)
     note_absent(state, [str(name) for name, iou in result.per_class.items() if np.isnan(iou)])
     return close(state)
@@ -152,14 +152,6 @@ def _classes_in_order(result: MaskIou, scores: Array, order: str | None) -> Arra
     if np.isfinite(scores).any():
         shown = shown[~np.isnan(scores[shown])]
     return shown
-
-
-def _draw_bars(state: AxesState, scores: Array, color: Any, style: ArtistProps) -> None:
-    """Draw a bar behind each dot, in a tint of its `color` unless `style` has a colour."""
-    props: dict[str, Any] = {"height": 0.62, "linewidth": 0, "zorder": 1, "gid": "evalplots:bars"}
-    if "color" not in style and "facecolor" not in style:
-        props["color"] = state.style.blend(0.22, color)
-    state.ax.barh(np.arange(len(scores)), np.nan_to_num(scores), **(props | style))
 
 
 class ClassIouLayer(MaskLayer):

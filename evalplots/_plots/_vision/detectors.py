@@ -155,7 +155,7 @@ def plot_class_ap(
     layer = layer_class(series_of(results), rows=rows)
     state, props, _ = draw_score_rows(layer, _ap_limits(rows), series_props, options)
     if len(results) == 1:
-        draw_bars(state, rows, props[0])
+        draw_bars(state, next(iter(rows.scores.values())), props[0]["color"])
     if not summary:
         _note_hidden_classes(state, rows, first, support)
     _note_withheld_intervals(state, rows, first)
@@ -437,7 +437,7 @@ def plot_detection_errors(
     layer = ErrorsLayer(series_of(errors), rows=rows)
     state, props, _ = draw_score_rows(layer, limits, series_props, options)
     if len(errors) == 1:
-        draw_bars(state, rows, props[0])
+        draw_bars(state, next(iter(rows.scores.values())), props[0]["color"])
     return close(state)
 
 

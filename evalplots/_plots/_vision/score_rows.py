@@ -271,10 +271,14 @@ def _rows_to_draw(state: AxesState, rows: ScoreRows, header: str) -> tuple[list[
     return drawn, test_headers
 
 
-def draw_bars(state: AxesState, rows: ScoreRows, props: ArtistProps) -> None:
-    """Draw pale bars behind a lone model's dots, so that the eye finds each one's row."""
-    (scores,) = rows.scores.values()
-    widths = np.nan_to_num([score.value for score in scores])
-    color = state.style.blend(0.22, props["color"])
-    bars: Any = {"color": color, "linewidth": 0, "zorder": 1, "gid": "evalplots:bars"}
-    state.ax.barh(np.arange(len(widths)), widths, 0.62, **bars)
+def draw_bars(state: AxesState, scores: Any, color: Any, style: ArtistProps | None = None) -> None:
+    """Draw pale bars behind a lone model's dots, so that the eye finds each one's row.
+
+    They are a tint of the dots' `color`, unless the user's `style` has a colour.
+    """
+    style = style or {}
+    props: dict[str, Any] = {"height": 0.62, "linewidth": 0, "zorder": 1, "gid": "evalplots:bars"}
+    if "color" not in style and "facecolor" not in style:
+        props["color"] = state.style.blend(0.22, color)
+    widths = np.nan_to_num(np.asarray(scores, float))
+    state.ax.barh(np.arange(len(widths)), widths, **(props | style))
