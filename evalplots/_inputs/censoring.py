@@ -18,6 +18,7 @@ class Horizon(NamedTuple):
     at_risk: int
     event_name: str | None = None
     competing: int | None = None  # events by it; None if the outcome has no competing risks
+    competing_names: tuple[str, ...] = ()  # if the user's codes for them are words
 
     @property
     def has_competing(self) -> bool:
@@ -54,6 +55,7 @@ class Followup:
     event_name: str | None
     weight: Array | None  # the user's
     counts: Array | None
+    competing_names: tuple[str, ...] = ()
 
     def take(self, rows: Array) -> "Followup":
         """Return the follow-up of these rows alone, whose weights are estimated anew."""
@@ -196,7 +198,15 @@ class Followup:
         competing = None
         if self.competing is not None:
             competing = self._count_cases(self.has_ended & self.competing)
-        return Horizon(self.horizon, self.unit, censored, at_risk, self.event_name, competing)
+        return Horizon(
+            self.horizon,
+            self.unit,
+            censored,
+            at_risk,
+            self.event_name,
+            competing,
+            self.competing_names,
+        )
 
 
 def later(values: Array) -> Array:

@@ -116,17 +116,40 @@ REFUSAL = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class _TimesAndStatuses(Column):
+    """A censored outcome's rows, with the user's words for its competing events."""
+
+    competing_names: tuple[str, ...] = ()
+
+
 def read_outcome(outcome: Censored) -> Column:
     """Read a censored outcome as two columns: the time, and the status from `read_status`."""
     time = read_numbers(outcome.time, "time")
     event = read_labels(outcome.event, "event")
     check_rows_pair([time, event])
     check_times(time.data, outcome.unit)
-    data = np.column_stack([time.data, read_status(event, outcome.censor_value, outcome.cause)])
+    status = read_status(event, outcome.censor_value, outcome.cause)
+    data = np.column_stack([time.data, status])
     gaps = [column.missing for column in (time, event) if column.missing is not None]
     missing = np.logical_or.reduce(gaps) if gaps else None
     index = event.index if time.index is None else time.index
-    return Column("y_true", data, missing, index)
+    competing_names = _competing_names(event, status)
+    return _TimesAndStatuses("y_true", data, missing, index, competing_names=competing_names)
+
+
+def _competing_names(event: Labels, status: Array) -> tuple[str, ...]:
+    """Return the codes of the competing events, if all are words."""
+    competes = status == COMPETING
+    if event.missing is not None:
+        competes &= ~event.missing
+    codes = [event.keys[level] for level in np.unique(event.data[competes])]
+    return tuple(map(str, codes)) if all(map(_is_a_word, codes)) else ()
+
+
+def _is_a_word(code: Label) -> bool:
+    """Whether the code of an event can serve as its name."""
+    return isinstance(code, str) and not code.isdigit()
 
 
 def check_times(times: Array, unit: str | None) -> None:
@@ -154,8 +177,7 @@ def followed(outcome: Censored, rows: Column, weights: Weights) -> Followup:
     weights = weights.copy()  # a result keeps the follow-up, and these may be the user's arrays
     status = rows.data[:, 1]
     competing = status == COMPETING
-    is_named = isinstance(outcome.cause, str) and not outcome.cause.isdigit()
-    cause_name = str(outcome.cause) if is_named else None
+    cause_name = str(outcome.cause) if _is_a_word(outcome.cause) else None
     return Followup(
         times,
         codes,
@@ -166,6 +188,7 @@ def followed(outcome: Censored, rows: Column, weights: Weights) -> Followup:
         event_name=outcome.event_name or cause_name,
         weight=weights.weight,
         counts=weights.counts,
+        competing_names=rows.competing_names if isinstance(rows, _TimesAndStatuses) else (),
     )
 
 

@@ -15,7 +15,7 @@ from evalplots._plots._shared import translations
 
 LANGUAGES = ["zh", "zh-TW", "ja", "ko"]
 LATIN_IN_CAPTIONS = {
-    *("Altman", "Bland", "Lin", "LOWESS", "Nikolov"),
+    *("Altman", "Bland", "EER", "Lin", "LOWESS", "Nikolov"),
     *("COCO", "MOVER", "ROC", "logit", "softmax", "Boyd", "Cochran", "Fisher", "Gaffke"),
     *("Greenwood", "Haenszel", "Harrell", "Hartung", "Hausdorff", "Jeffreys", "Kaplan", "Knapp"),
     *("Aalen", "Johansen", "Gray", "Log", "log", "rank", "Brookmeyer", "Crowley", "NR"),

@@ -193,8 +193,8 @@ def test_a_users_name_is_never_taken_for_one_of_ours(name):
     assert ax.get_xlabel() == name
     assert f"{agreement(Y, P > 0.5):.3f} (" in reading.text(ax)
     assert ep.table(ax).filter(regex=f"^{name} ").shape[1] == 1
-    assert f"intervals (95%) for {name} were based on the bootstrap" in ep.methods(ax)
-    assert f"P values for paired differences in {name} were" in ep.methods(ax)
+    assert f"{name}, with 95% confidence intervals (CIs) based on the bootstrap" in ep.methods(ax)
+    assert f"Paired comparisons of {name} used" in ep.methods(ax)
 
 
 def test_nor_is_a_users_key_in_cross_validation_or_for_a_built_in_metric():

@@ -36,9 +36,9 @@ def test_a_whole_report_takes_at_most_170_words_and_cites_nothing(draw):
 def test_subjects_and_a_title_are_the_users_words():
     y, score = samples.binary()
     ax = ep.plot_roc(y, score, classes=["Well", "Diabetes"])
-    counts = f"n = 300 women, including {y.sum()} ({y.mean():.0%}) with the outcome “Diabetes”."
+    counts = f"300 women, including {y.sum()} ({y.mean():.0%}) with diabetes."
     assert ep.caption(ax, title="Screening", subjects="women").startswith(
-        f"Screening. {ROC}. {counts}"
+        f"Screening. {ROC} in {counts}"
     )
     with pytest.raises(TypeError, match="subjects must be text"):
         ep.caption(ax, subjects=300)
@@ -57,7 +57,7 @@ def test_shared_facts_are_said_once_under_their_letters():
     text = ep.caption(figure)
     assert re.findall(r"\(([A-D])\) [A-Z]", text) == ["A", "B", "D"]
     for fact in (
-        f"In (A, B), n = 296, including {y[4:].sum()} (",
+        f"In (A, B), n = 296; {y[4:].sum()} (",
         "with missing values (n = 4) were excluded.",
         "P values are for comparisons with Bayes (DeLong's method), with Holm's adjustment.",
         "AUC, area under the curve",
@@ -78,7 +78,7 @@ def test_shared_facts_are_said_once_under_their_letters():
 def test_a_threshold_is_said_with_how_it_was_chosen(rule, words):
     ax = ep.plot_confusion_matrix(*samples.binary(), threshold=rule, summary=True)
     text, point = ep.caption(ax), ep.results(ax)[0].point
-    assert f"Scores of at least {point.printed} were classified as positive." in text
+    assert f"Scores of at least {point.printed} were classified as positive, a threshold" in text
     assert words in text
     assert ("widened" in text) == point.chosen
     assert ("Nair, 1984" in ep.methods(ax)) == point.chosen
@@ -96,7 +96,7 @@ def test_a_threshold_from_one_cohort_names_it():
     y, score = samples.binary()
     cohort = np.where(np.arange(300) < 200, "Development", "Validation")
     ax = ep.plot_roc(y, score, by=cohort, threshold=ep.Choose("youden", on="Development"))
-    assert "The threshold was chosen in the development cohort" in ep.caption(ax)
+    assert "a threshold chosen in the development cohort" in ep.caption(ax)
     assert "other data" not in ep.caption(ax)
 
 
@@ -116,7 +116,7 @@ def test_what_holds_for_one_curve_names_it():
     design = {"groups": np.arange(300) % 30, "sample_weight": 1 + y, "n_boot": 50}
     text = ep.caption(ep.plot_roc(y, scores["Bayes"], label="Test", band=True, ax=ax, **design))
     for fact in ("observations are grouped in 30", "estimates are weighted", "shading is"):
-        assert f"For Test, {fact}" in text
+        assert f"For the test set, {fact}" in text
     ax = ep.plot_calibration(y, scores["Forest"], label="Smooth")
     text = ep.caption(ep.plot_calibration(y, scores["Bayes"], label="Bins", bins=5, ax=ax))
     assert "For Smooth, shading is" in text
@@ -131,7 +131,7 @@ def test_a_class_keeps_its_name_only_for_the_same_outcome():
     ep.plot_pr_curve(1 - y, score, ax=three)
     text = ep.caption(figure)
     assert "(a) Training: " in text
-    assert "In (a, b), n = 300, including 150 (50%) with the outcome “Dead”." in text
+    assert "In (a, b), n = 300, including 150 (50%) deaths." in text
     assert "In (c), n = 300, including 150 (50%) with the outcome." in text
 
 
@@ -163,7 +163,7 @@ def test_readers_are_not_called_models_and_have_no_p_values_among_curves():
     ax = ep.compare_models(y, {"Net": score, "Dr A": reader}, kind="roc", reference="Net")
     text = ep.caption(ax)
     assert text.startswith(f"{ROC} for Net.")
-    assert "is for a yes/no reading (Dr A)" in text
+    assert "marks the performance of Dr A" in text
     assert "P values" not in text
     assert "P" not in reading.strings(ax)
 
@@ -178,7 +178,7 @@ def test_a_forest_says_what_its_model_holds():
     rows = load_rossi().assign(age=lambda rows: rows.age.mask(rows.index < 10), n=2)
     fit = smf.glm("arrest ~ fin + age + prio", rows, family=Binomial(), freq_weights=rows.n).fit()
     text = ep.caption(ep.plot_odds_ratio(fit, terms=["age"], names={"age": "Age"}))
-    assert "one model that includes fin, Age and prio" in text
+    assert "one model that includes fin, age and prio" in text
     assert f"n = 844, with {2 * rows.arrest[10:].sum()} events." in text
     assert "missing values (n = 10) were excluded" in text
 
@@ -209,9 +209,9 @@ def test_a_second_call_leaves_what_the_first_said():
         assert ep.caption(ax).startswith(opening)
         assert header in reading.strings(ax)
 
-    check(f"{ROC}s for A and B, by site.", "Site", by=site)
-    check(f"{ROC}s for A, by site. {ROC}s for B, by sex.", "Site, sex", by=sex)
-    check(f"{ROC}s for A, by site. {ROC} for B.", "Site")
+    check(f"{ROC}s for A and B according to site.", "Site", by=site)
+    check(f"{ROC}s for A according to site. {ROC}s for B according to sex.", "Site, sex", by=sex)
+    check(f"{ROC}s for A according to site. {ROC} for B.", "Site")
 
 
 def test_a_threshold_is_called_chosen_only_for_the_curve_that_chose_it():
@@ -219,7 +219,7 @@ def test_a_threshold_is_called_chosen_only_for_the_curve_that_chose_it():
     ax = ep.plot_roc(y[:200], {"Train": score[:200]}, threshold="youden")
     cut = ep.results(ax)[0].point.printed
     ep.plot_roc(y[200:], {"Test": score[200:]}, threshold=float(cut), ax=ax)
-    assert "For Train, the threshold was chosen in the same data" in ep.caption(ax)
+    assert "For the training set, the threshold was chosen in the same data" in ep.caption(ax)
 
 
 def test_calls_that_share_a_name_are_told_apart():
@@ -234,7 +234,7 @@ def test_a_model_has_one_threshold_overall_and_another_by_subgroup():
     y, score = samples.binary(400)
     ax = ep.plot_roc(y, {"A": score}, threshold=0.5)
     ep.plot_roc(y, {"A": score}, by=np.arange(400) % 2, threshold=0.2, ax=ax)
-    assert "≥ 0.5 for A and ≥ 0.2 for “A, by subgroup”" in ep.caption(ax)
+    assert "≥ 0.5 for “A” and ≥ 0.2 for “A, by subgroup”" in ep.caption(ax)
 
 
 def test_p_values_that_allow_for_a_chosen_threshold_say_so():
@@ -284,8 +284,8 @@ def test_the_legend_calls_subjects_and_clusters_by_their_names():
     score[0] = np.nan
     ax = ep.plot_roc(y, {"New model": score}, groups=np.arange(120) // 2, nan_policy="omit")
     legend = ep.caption(ax, subjects=("eyes", "patients"))
-    assert "for the New model." in legend
-    assert "Eyes came from 60 patients. Eyes with missing values (n = 1) were excluded." in legend
+    assert "for the new model in 119 eyes (60 patients)," in legend
+    assert "Eyes with missing values (n = 1) were excluded." in legend
     with pytest.raises(TypeError, match="or a pair"):
         ep.caption(ax, subjects=("eyes", "patients", "clinics"))
 
@@ -302,4 +302,4 @@ def test_a_forest_of_subgroup_fits_counts_the_cases_that_the_fits_know():
             str(level): CoxPHFitter().fit(rows, "week", "arrest", formula="fin")
             for level, rows in rossi.groupby(variable)
         }
-    assert "n = 432 men, with 114 events." in ep.caption(ep.plot_odds_ratio(fits), subjects="men")
+    assert "in 432 men, with 114 events." in ep.caption(ep.plot_odds_ratio(fits), subjects="men")

@@ -34,7 +34,7 @@ def test_a_method_that_several_figures_share_is_said_once():
 def test_where_methods_differ_it_names_the_cohort():
     clustered = roc(title="Validation", groups=np.arange(300) % 30, n_boot=50)
     text = ep.methods(roc(title="Development"), clustered)
-    assert "For Validation, variances allowed for clustering by the leave-one-cluster-out" in text
+    assert "For the validation cohort, variances accounted for clustering by a leave-one" in text
 
 
 def test_a_development_and_a_validation_panel_share_their_sentences():
@@ -51,7 +51,7 @@ def test_a_development_and_a_validation_panel_share_their_sentences():
 def test_metrics_keep_the_names_that_the_user_gave():
     ax = ep.compare_models(Y, SCORES, metrics=["sensitivity", "ppv"])
     for text in (ep.methods(ax), ep.methods(ep.table(ax))):
-        assert "sensitivity and PPV" in text
+        assert "sensitivity and positive predictive value (PPV)" in text
         assert "recall" not in text
         assert "precision" not in text
 
@@ -59,7 +59,7 @@ def test_metrics_keep_the_names_that_the_user_gave():
 def test_two_names_of_one_metric_are_listed_as_one():
     sensitivity = ep.compare_models(Y, SCORES, metrics="sensitivity")
     recall = ep.compare_models(Y, SCORES, metrics="recall", ax=plt.figure().subplots())
-    assert "measured by sensitivity (recall)." in ep.methods(sensitivity, recall)
+    assert "summarised by sensitivity (recall), with" in ep.methods(sensitivity, recall)
 
 
 def test_only_what_a_table_shows_has_its_method():
@@ -166,12 +166,7 @@ def test_an_effect_curve_takes_names_for_its_variables():
 @pytest.mark.parametrize(("clusters", "is_approximated"), [(50, False), (150, True)])
 def test_the_jackknife_is_said_to_be_approximated_only_where_it_is(clusters, is_approximated):
     methods = ep.methods(roc(groups=np.arange(len(Y)) % clusters))
-    assert ("linearised form" in methods) is is_approximated
-
-
-def test_a_t_test_gives_its_degrees_of_freedom():
-    ax = ep.compare_models(Y, SCORES, metrics="brier", reference="Forest")
-    assert "observations with the rarer outcome minus one" in ep.methods(ax)
+    assert ("linearised for" in methods) is is_approximated
 
 
 def test_bars_of_odds_have_no_test_but_their_table_has():
@@ -186,13 +181,37 @@ def test_names_that_hold_an_and_stay_apart_and_each_has_its_own_threshold():
     cuts = {"Age and BMI": 0.5, "Glucose": 0.5, "Pressure": 0.3}
     legend = ep.caption(ep.plot_roc(Y, markers, threshold=cuts))
     assert "for “Age and BMI”, “Glucose” and “Pressure”" in legend
-    assert "≥ 0.5 for “Age and BMI”, ≥ 0.5 for Glucose and ≥ 0.3 for Pressure" in legend
+    assert "≥ 0.5 for “Age and BMI”, ≥ 0.5 for “Glucose” and ≥ 0.3 for “Pressure”" in legend
 
 
-def test_a_multilabel_comparison_names_its_metrics_and_its_degrees_of_freedom():
+def test_a_multilabel_comparison_names_its_metrics():
     rng = np.random.default_rng(0)
     truth = (rng.random((200, 3)) < 0.3).astype(int)
     models = {name: 0.3 * truth + 0.7 * rng.random((200, 3)) for name in "AB"}
     methods = ep.methods(ep.compare_models(truth, models, reference="A"))
-    assert methods.startswith("Performance was measured by micro F1, macro F1, subset accuracy")
-    assert "prevalence was nearest to 50%" in methods
+    assert "was summarised by micro F1, macro F1 and subset accuracy" in methods
+
+
+def test_each_topic_has_its_metrics_and_their_intervals_together():
+    text = ep.methods(ep.report(Y, SCORES["Forest"]))
+    in_order = ["Discrimination", "DeLong", "Classification", "Wilson", "Calibration", "HC3"]
+    in_order += ["Overall performance", "gamma", "Clinical usefulness"]
+    assert sorted(in_order, key=text.index) == in_order
+    assert text.count("confidence intervals (CIs)") == 1
+    assert text.index("(CIs)") < text.index(" CIs")
+    assert len(text.split()) < 270
+
+
+def test_an_interval_never_ends_the_sentence_of_another_analysis():
+    fit = sm.Logit(Y, sm.add_constant(SCORES["Forest"])).fit(disp=0)
+    regression = ep.plot_odds_ratio(fit)
+    text = ep.methods(regression, ep.plot_odds_ratio(tp=15, fn=5, fp=10, tn=70))
+    assert "by logistic regression. " in text
+    assert "from 2 × 2 tables. " in text
+    assert "Wald's method" in text
+    assert "Woolf's method" in text
+
+
+def test_clusters_go_by_the_users_names():
+    ax = ep.plot_roc(Y, SCORES["Forest"], groups=np.arange(len(Y)) // 2)
+    assert "clustering of eyes within patients" in ep.methods(ax, subjects=("eyes", "patients"))

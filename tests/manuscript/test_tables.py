@@ -148,7 +148,7 @@ def test_a_multiclass_report_has_a_row_for_each_class_and_a_note():
     assert table.loc["0", ["AUC (95% CI)", "AP (95% CI)", "F1 (95% CI)"]].all()
     table = ep.table(ep.plot_roc(*samples.binary(), threshold="youden", ax=plt.figure().subplots()))
     assert "CIs at the threshold are widened" in table.attrs["note"]
-    assert "these confidence intervals for sensitivity and specificity were" in ep.methods(table)
+    assert "CIs for sensitivity and specificity were made simultaneous" in ep.methods(table)
 
 
 def test_a_forest_counts_its_models_cases_and_events():

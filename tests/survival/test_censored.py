@@ -198,15 +198,15 @@ def test_the_methods_say_where_the_weights_are_taken_as_known():
     assert "known" not in of_auc
     assert "DeLong" not in of_auc
     ax = ep.compare_models(OUTCOME, {"b": TRIAL.b}, metrics=["mcc"], threshold=0.5)
-    assert "For MCC, the censoring weights were taken as known." in ep.methods(ax)
+    assert "For the MCC, the censoring weights were taken as known." in ep.methods(ax)
     for banded in (ep.plot_roc(OUTCOME, TRIAL.b, band=True), ep.plot_calibration(OUTCOME, TRIAL.b)):
-        assert "took the censoring weights as known" in ep.methods(banded)
+        assert "taking the censoring weights as known" in ep.methods(banded)
 
 
 def test_bins_with_no_follow_up_are_noted_and_leave_no_ece():
     late = ep.Censored(TRIAL.time, TRIAL.cens, horizon=2500)
     ax = ep.plot_calibration(late, TRIAL.b, strategy="quantile")
-    assert "no point if its follow-up ends with a censoring" in ep.caption(ax)
+    assert "no point where censoring leaves its risk undefined" in ep.caption(ax)
     assert np.isnan(float(ep.results(ax)[0].ece))
 
 

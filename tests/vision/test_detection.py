@@ -291,7 +291,7 @@ def test_every_output_states_the_default_cut(saved_down_to_nothing):
         ax = plot(found)
         assert "0.75 (best F1)" in reading.text(ax)
         assert re.search(r"0\.75, [\w ]*maximised F1", ep.caption(ax))
-    assert "a confidence of 0.75" in ep.table(found.errors()).attrs["note"]
+    assert "a confidence threshold of 0.75" in ep.table(found.errors()).attrs["note"]
     assert "0.75" in repr(found.errors())
 
 
@@ -375,7 +375,7 @@ def test_a_result_becomes_a_report_a_table_and_a_caption():
     found = detection(truth, results, iou_threshold="coco")
     assert list(ep.table(found).iloc[0]) == [f"{x:.3f}" for x in cocos(truth, results)]
     figure = ep.report(found)
-    assert "n = 15 images" in ep.caption(figure)
+    assert "Data are from 15 images, containing 39 annotated objects" in ep.caption(figure)
     assert len(ep.results(figure.axes[0])) == 1
     with pytest.raises(ValueError, match="classes= has no effect"):
         ep.report(found, classes=["a"])

@@ -34,15 +34,18 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
+from evalplots._plots._classification.calibration_methods import (
+    GROUPINGS,
+    groups_sentence,
+    smoothing_sentence,
+)
 from evalplots._plots._classification.optimism import draw_optimism, holds_optimism
 from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.case_layer import (
     SPLINE_POSTERIOR,
     CaseLayer,
     gap_note,
-    risk_estimator,
 )
-from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -66,8 +69,7 @@ from evalplots._plots._shared.layer import (
     layers_of,
     tabulates,
 )
-from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.prose import listed, plural
+from evalplots._plots._shared.prose import listed, plural, without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -87,8 +89,6 @@ from evalplots._typing import (
 from evalplots._validation import check_choice
 from evalplots.metrics import Calibration, Estimate
 from evalplots.metrics._classification.calibration import (
-    LARGEST_TAIL,
-    TAIL_CASES,
     CalibrationRequest,
 )
 from evalplots.metrics._ready import check_all_at_defaults
@@ -294,6 +294,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
     default_bands: list[Artist] = field(default_factory=list)  # which `band=` did not ask for
 
     marks: ClassVar[Mapping[str, str]] = {"guide": "The diagonal indicates perfect calibration."}
+    topic = Topic.CALIBRATION
     band_source = SPLINE_POSTERIOR
 
     @property
@@ -332,22 +333,20 @@ class CalibrationLayer(CaseLayer[Calibration]):
         else:
             sentence = (
                 "Histograms show {} for those with (up) and without (down) the outcome, each on "
-                "its "
-                "own square-root scale."
+                "its own square-root scale."
             )
-        yield tr(sentence, scores)
+        text = tr(sentence, scores)
         horizons = [curve._sample.horizon for curve in self.results]
         if self.with_histogram and any(horizon and horizon.censored for horizon in horizons):
-            yield tr("Their counts are weighted for censoring.")
+            text = tr("{} and weighted for censoring.", without_stop(tr, text))
+        yield text
 
     def sentences(
         self, tr: Translator, series: Series[Calibration], state: AxesState
     ) -> Iterator[str]:
         curve = series.result
         if gap_note(tr, curve._sample, curve.observed):
-            yield tr(
-                "A group has no point if its follow-up ends with a censoring before the horizon."
-            )
+            yield tr("A group has no point where censoring leaves its risk undefined.")
         if curve.strategy == "isotonic":
             yield tr("The curve is an isotonic regression.")
         elif curve.strategy != "smooth":
@@ -357,33 +356,24 @@ class CalibrationLayer(CaseLayer[Calibration]):
 
     def methods(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
-        horizon = series.result._sample.horizon
-        if horizon and {"slope", "observed_expected"} <= set(self.measures):
-            sentence = (
-                "The calibration slope came from a logistic fit weighted for censoring, and the "
-                "observed risk in O/E from {}."
-            )
-            yield Statement(Topic.DEFINITIONS, tr(sentence, risk_estimator(tr, horizon)))
-        if series.result.strategy == "quantile":
-            sentence = (
-                "Calibration groups were formed by quantiles of each curve's predicted risks."
-            )
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
-        elif series.result.strategy == "uniform":
-            sentence = "Calibration groups were intervals of predicted risk of equal width."
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
         if series.result.top_label:
             sentence = (
                 "With several classes, calibration was assessed for the class with the highest "
                 "probability."
             )
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+            yield Statement(Topic.CALIBRATION, tr(sentence))
+
+    def methods_of_table(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
+        if "ece" in self.measures and series.result.strategy in GROUPINGS:
+            groups = tr(GROUPINGS[series.result.strategy])
+            yield Statement(Topic.CALIBRATION, tr("The ECE was computed over {}.", groups))
 
     def methods_of_marks(
         self, tr: Translator, series: Series[Calibration], state: AxesState
     ) -> Iterator[Statement]:
         curve = series.result
-        yield from _curve_statements(tr, curve, has_bars=can_be_seen(state, "intervals"))
+        text = _curve_method(tr, curve, has_bars=can_be_seen(state, "intervals"))
+        yield Statement(Topic.CALIBRATION, text)
         if self.has_band(series.name, curve, state):
             yield from super().methods_of_marks(tr, series, state)
             if curve.smooth._is_widened:
@@ -391,7 +381,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
                     "At the levels of a discrete score, the calibration band was widened to "
                     "include Wilson's limits."
                 )
-                yield Statement(Topic.INTERVALS, tr(sentence))
+                yield Statement(Topic.CALIBRATION, tr(sentence))
 
     def left_out_note(self, tr: Translator, curve: Calibration) -> str:
         """Return the note that counts the scores which the slope and intercept omit, or ""."""
@@ -511,41 +501,14 @@ def _bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
     )
 
 
-def _curve_statements(tr: Translator, curve: Calibration, has_bars: bool) -> Iterator[Statement]:
-    """Yield what the Methods say of how a curve was smoothed, or of its bins."""
+def _curve_method(tr: Translator, curve: Calibration, has_bars: bool) -> str:
+    """Return what the Methods say of how a curve was smoothed, or of its groups."""
     if curve.strategy == "smooth":
-        spline = cited(tr("a penalised logistic spline"), "Eilers & Marx, 1996")
-        sentence = (
-            "Calibration curves were smoothed by {} in the logit of the predicted probability."
-        )
-        yield Statement(Topic.DEFINITIONS, tr(sentence, spline))
-        if np.ptp(_drawn(curve)[0]) < np.ptp(curve.smooth.predicted):
-            sentence = (
-                "The most extreme predictions (at most {} observations or {} at each end) were "
-                "used in the fit but not drawn."
-            )
-            yield Statement(
-                Topic.DEFINITIONS, tr(sentence, TAIL_CASES, tr.percentage(LARGEST_TAIL))
-            )
-    elif curve.strategy == "isotonic":
-        yield Statement(Topic.DEFINITIONS, tr("Calibration was assessed by isotonic regression."))
-    else:
-        yield from _bin_statements(tr, curve, has_bars)
-
-
-def _bin_statements(tr: Translator, curve: Calibration, has_bars: bool) -> Iterator[Statement]:
-    """Yield what the Methods say of the observed risk in each bin, and of its interval."""
-    horizon = curve._sample.horizon
-    method = in_words(tr, "Wilson")
-    if horizon and horizon.censored:
-        sentence = "The observed risk in each calibration group was estimated by {}."
-        yield Statement(Topic.DEFINITIONS, tr(sentence, risk_estimator(tr, horizon)))
-        method = in_words(tr, horizon.limits_method)
-        if np.isin(curve.observed, (0, 1)).any():
-            method = tr("{}, or on {} where the risk was 0 or 1", method, in_words(tr, "Wilson"))
-    if curve._confidence.level and has_bars:
-        sentence = "Confidence intervals for calibration groups were based on {}."
-        yield Statement(Topic.INTERVALS, tr(sentence, method))
+        is_trimmed = np.ptp(_drawn(curve)[0]) < np.ptp(curve.smooth.predicted)
+        return smoothing_sentence(tr, is_trimmed)
+    if curve.strategy == "isotonic":
+        return tr("Calibration curves were fitted by isotonic regression.")
+    return groups_sentence(tr, curve, has_bars)
 
 
 def _read_measures(metrics: Sequence[str] | None) -> list[str]:

@@ -44,6 +44,7 @@ from evalplots._plots._shared.matrix import (
     rule_cells,
     start_of,
 )
+from evalplots._plots._shared.prose import without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.thresholds import threshold_text
 from evalplots._plots._shared.translations import Translator, translator
@@ -287,12 +288,11 @@ class ReportLayer(CaseLayer[Confusion | ClassMatrices]):
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
         if isinstance(series.result, ClassMatrices):
-            yield Statement(Topic.DEFINITIONS, tr("Micro averages pool the counts of all labels."))
-        for sentence in (
-            "Macro averages are unweighted means over the classes.",
-            "Weighted averages weigh the classes by their numbers of cases.",
-        ):
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+            yield Statement(Topic.AVERAGES, tr("Micro averages pooled the counts of all labels."))
+        macro = without_stop(tr, tr("Macro averages were unweighted means over the classes."))
+        yield Statement(
+            Topic.AVERAGES, tr("{}, and weighted averages were weighted by class size.", macro)
+        )
 
     def records(self, table: TableWriter, series: Series[Any]) -> Iterator[Record]:
         if isinstance(series.result, ClassMatrices):

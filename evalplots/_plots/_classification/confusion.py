@@ -32,7 +32,7 @@ from evalplots._plots._shared.detectors import (
 )
 from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import close, note_absent
-from evalplots._plots._shared.layer import ModelCases, Series, Statement, begin, tabulates
+from evalplots._plots._shared.layer import ModelCases, Series, Statement, Topic, begin, tabulates
 from evalplots._plots._shared.matrix import (
     MatrixProps,
     TickNames,
@@ -418,6 +418,8 @@ class DetectorMatrixLayer(MatrixLayer):
     detection: Detection
     least_score: float | None  # of the boxes that count
     is_at_best_f1: bool  # whether that score was chosen for the user
+
+    topic = Topic.DETECTION
 
     def draw(
         self, state: AxesState, matrices: dict[str, Confusion], props: MatrixProps, ticks: TickNames

@@ -37,7 +37,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import Worded
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, Statement, begin, tabulates
+from evalplots._plots._shared.layer import Series, Statement, Topic, begin, tabulates
 from evalplots._plots._shared.numbers import DECIMALS
 from evalplots._plots._shared.prevalence_lines import PrevalenceLines
 from evalplots._plots._shared.records import Cells, Record, TableWriter
@@ -257,6 +257,7 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
     marks: ClassVar[Mapping[str, str]] = {
         "strategy": "Thin lines show the treat-all and treat-none strategies."
     }
+    topic = Topic.USEFULNESS
     band_source = "MOVER"
 
     def footnotes(self, tr: Translator, series: Series[DecisionCurve]) -> dict[str, str]:
@@ -276,10 +277,7 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
     ) -> Iterator[str]:
         curve = series.result
         if series.name in self.with_gaps:
-            yield tr(
-                "Net benefit is not drawn at thresholds where all those classified as positive "
-                "left follow-up before the time horizon, the last by censoring."
-            )
+            yield tr("Net benefit is not drawn at thresholds where censoring leaves it undefined.")
         if curve._fixed_prevalence:
             yield tr("Net benefit is for a prevalence of {}.", tr.percentage(curve.prevalence))
         yield from self.band_sentences(tr, series.name, curve, state)

@@ -34,7 +34,7 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, Statement, Topic, begin
 from evalplots._plots._shared.operating_points import Mark, draw_marks
 from evalplots._plots._shared.records import ROC_RATES, Cells, Record, TableWriter
-from evalplots._plots._shared.translations import Translator, translator
+from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots._typing import (
     Array,
     ClassNames,
@@ -53,6 +53,7 @@ from evalplots._typing import (
 from evalplots.metrics import OperatingPoint, Roc
 from evalplots.metrics._classification.roc_and_pr import RocRequest
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._result import Result
 
 _ROLES = ["curve", "band", "guide", "threshold", "callout", "leader", "legend", "note"]
@@ -245,22 +246,24 @@ class DetLayer(CaseLayer[Roc]):
         "threshold": THRESHOLD_MARK,
         "guide": "On the diagonal, both error rates are equal.",
     }
+    topic = Topic.DISCRIMINATION
     band_source = BAYESIAN_BOOTSTRAP
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         yield tr("Both axes are on the normal-deviate scale.")
         yield from super().panel_sentences(tr, state)
 
-    def other_metrics(self) -> list[str]:
-        return ["equal error rate"]
+    def other_metrics(self) -> list[Metric]:
+        return [as_metric("eer")]
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
         sentence = (
-            "The equal error rate (EER) is that at which the false positive and false negative"
-            " rates are equal, by linear interpolation between thresholds."
+            "The EER is the rate at which false positive and false negative rates are equal, and "
+            "was "
+            "found by linear interpolation between thresholds."
         )
-        yield Statement(Topic.DEFINITIONS, tr(sentence))
+        yield Statement(Topic.DISCRIMINATION, tr(sentence))
 
     def records(self, table: TableWriter, series: Series[Roc]) -> Iterator[Record]:
         curve = series.result

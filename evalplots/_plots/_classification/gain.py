@@ -32,7 +32,7 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, Statement, Topic, begin, tabulates
 from evalplots._plots._shared.prevalence_lines import PrevalenceLines
 from evalplots._plots._shared.records import Cells, Record, TableWriter
-from evalplots._plots._shared.translations import Translator, translator
+from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots._typing import (
     ClassNames,
     Data,
@@ -49,6 +49,7 @@ from evalplots._typing import (
 from evalplots._validation import check_choice
 from evalplots.metrics import Gain
 from evalplots.metrics._classification.gain import GainRequest
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._result import Result
 
 TOP = 0.1  # the proportion of cases that the legend reports on
@@ -197,19 +198,20 @@ class GainLayer(CaseLayer[Gain]):
     """The layer of cumulative gain curves."""
 
     subject = "Cumulative gain curve"
+    topic = Topic.DISCRIMINATION
     marks: ClassVar[Mapping[str, str]] = {"guide": "Thin lines show a random and a perfect model."}
-    measure: ClassVar[str] = "cumulative gain"
+    measure: ClassVar[Metric] = Metric("cumulative_gain", "cumulative gain")
     definition: ClassVar[str] = (
         "Cumulative gain is the proportion of all positives that lie among a given proportion of"
         " the highest-ranked observations."
     )
 
-    def other_metrics(self) -> list[str]:
+    def other_metrics(self) -> list[Metric]:
         return [self.measure]
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
-        yield Statement(Topic.DEFINITIONS, tr(self.definition))
+        yield Statement(Topic.DISCRIMINATION, tr(self.definition))
 
     def records(self, table: TableWriter, series: Series[Gain]) -> Iterator[Record]:
         tr = table.tr
@@ -222,7 +224,7 @@ class LiftLayer(GainLayer):
     """The layer of lift curves."""
 
     subject = "Lift curve"
-    measure = "lift"
+    measure = Metric("lift", "lift")
     marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates chance."}
     definition = (
         "Lift is the prevalence among a given proportion of the highest-ranked observations,"
@@ -234,7 +236,7 @@ class KsLayer(GainLayer):
     """The layer of a Kolmogorov–Smirnov chart."""
 
     subject = "Kolmogorov–Smirnov chart"
-    measure = "Kolmogorov–Smirnov statistic"
+    measure = as_metric("ks")
     marks: ClassVar[Mapping[str, str]] = {
         "dots": "The dotted line is the largest gap between the classes."
     }

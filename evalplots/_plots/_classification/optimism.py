@@ -23,6 +23,7 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.scored_models import LABEL_FOR_MAPPING
+from evalplots._plots._classification.calibration_methods import smoothing_sentence
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import (
@@ -43,7 +44,6 @@ from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots._validation import check_choice
 from evalplots.metrics import Estimate, Optimism
-from evalplots.metrics._classification.calibration import LARGEST_TAIL, TAIL_CASES
 
 
 @tabulates(Optimism)
@@ -121,35 +121,21 @@ class OptimismLayer(CaseLayer[Optimism]):
         if result._sample.groups:
             sentences.append(tr("Resampling was of whole clusters."))
         sentences += self._exclusion_sentences(tr, result)
-        if result._sample.horizon and "slope" in self.measures_of(result):
-            sentences.append(
-                tr("The calibration slope came from a logistic fit weighted for censoring.")
-            )
         if "cox_slope" in self.measures_of(result):
             sentence = (
                 "The Cox slope was the coefficient of log(−log(1 − predicted risk)) in a Cox "
                 "regression over all follow-up."
             )
             sentences.append(tr(sentence))
-        sentences.append(tr("No confidence intervals were computed for the corrected estimates."))
         for text in sentences:
-            yield Statement(Topic.DEFINITIONS, text)
+            yield Statement(Topic.VALIDATION, text)
 
     def methods_of_marks(
         self, tr: Translator, series: Series[Optimism], state: AxesState
     ) -> Iterator[Statement]:
-        spline = cited(tr("a penalised logistic spline"), "Eilers & Marx, 1996")
-        smoothing = (
-            "Calibration curves were smoothed by {} in the logit of the predicted probability."
-        )
-        tails = (
-            "The most extreme predictions ({} observations or {} at each end, whichever was "
-            "fewer) were used in the fit but not drawn."
-        )
-        correction = "The curve was corrected for optimism at each predicted probability."
-        yield Statement(Topic.DEFINITIONS, tr(smoothing, spline))
-        yield Statement(Topic.DEFINITIONS, tr(tails, TAIL_CASES, tr.percentage(LARGEST_TAIL)))
-        yield Statement(Topic.DEFINITIONS, tr(correction))
+        yield Statement(Topic.CALIBRATION, smoothing_sentence(tr, is_trimmed=True))
+        correction = "The calibration curve was corrected in the same way at each predicted risk."
+        yield Statement(Topic.VALIDATION, tr(correction))
 
     def records(self, table: TableWriter, series: Series[Optimism]) -> Iterator[Record]:
         result = series.result

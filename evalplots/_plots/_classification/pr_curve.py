@@ -70,6 +70,7 @@ from evalplots._plots._shared.layer import (
     ModelCases,
     Series,
     Statement,
+    Topic,
     begin,
     can_be_seen,
     tabulates,
@@ -314,6 +315,7 @@ class PrLayer(CaseLayer[Any]):
 
     subject = "Precision–recall curve"
     marks = CURVE_MARKS
+    topic = Topic.DISCRIMINATION
     band_source = BAYESIAN_BOOTSTRAP
 
     def title(self, tr: Translator, is_several: bool) -> str:
@@ -337,6 +339,7 @@ class PrLayer(CaseLayer[Any]):
 class DetectorPrLayer(Layer[Detection]):
     """The layer of a detector's interpolated curve for each class, and their mean."""
 
+    topic = Topic.DETECTION
     subject = PrLayer.subject
 
     def title(self, tr: Translator, is_several: bool) -> str:
@@ -346,10 +349,13 @@ class DetectorPrLayer(Layer[Detection]):
         return scope_of_boxes(tr, series.result)
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        over = tr("the classes")
+        if self.results[0].iou_threshold == "coco":
+            over = tr("the classes and IoU thresholds")
         if len(self.series) > 1:
-            yield tr("Each curve is a detector's mean over the classes.")
+            yield tr("Each curve is a detector's mean over {}.", over)
         else:
-            yield tr("The thick curve is the mean over the classes.")
+            yield tr("The thick curve is the mean over {}.", over)
             yield from faint_class_sentences(tr, state)
         yield from guide_sentences(tr, state)
 
@@ -357,8 +363,6 @@ class DetectorPrLayer(Layer[Detection]):
         return images_of(self.series)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        if series.result.iou_threshold == "coco":
-            yield tr("Curves are averaged over the same IoU thresholds as AP.")
         yield from matching_sentences(tr, series.result, is_of_ap=True)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:

@@ -54,7 +54,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.layer import Series, Topic, begin, tabulates
 from evalplots._plots._shared.operating_points import Mark, draw_marks, draw_reader
 from evalplots._plots._shared.prose import plural
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
@@ -315,6 +315,7 @@ class RocLayer(CaseLayer[Any]):
         "partial": "Dark shading is the partial area, also given on the standardised scale.",
         **CURVE_MARKS,
     }
+    topic = Topic.DISCRIMINATION
     band_source = BAYESIAN_BOOTSTRAP
 
     def title(self, tr: Translator, is_several: bool) -> str:

@@ -67,6 +67,7 @@ from evalplots._plots._shared.layer import (
     Series,
     SomeResult,
     Statement,
+    Topic,
     begin,
     layers_of,
     tabulates,
@@ -329,6 +330,7 @@ class TradeoffLayer(_MetricsLayer[PrecisionRecall], CaseLayer[PrecisionRecall]):
 
     subject = "Performance by threshold"
     marks: ClassVar[Mapping[str, str]] = {"threshold": THRESHOLD_MARK}
+    topic = Topic.CLASSIFICATION
     band_source = "Wilson"
 
     def banded(self, tr: Translator) -> str:
@@ -354,6 +356,7 @@ class DetectorTradeoffLayer(_MetricsLayer[Detection]):
     """The rates of all classes' boxes together, at one IoU."""
 
     subject = TradeoffLayer.subject
+    topic = Topic.DETECTION
     marks: ClassVar[Mapping[str, str]] = TradeoffLayer.marks
 
     def with_settings(self, spec: AxesSpec) -> AxesSpec:

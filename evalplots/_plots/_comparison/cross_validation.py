@@ -31,7 +31,15 @@ from evalplots._plots._comparison.layers import (
 from evalplots._plots._comparison.rows import draw_scores
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Layer, Series, Statement, Tests, can_be_seen, tabulates
+from evalplots._plots._shared.layer import (
+    Layer,
+    Series,
+    Statement,
+    Tests,
+    Topic,
+    can_be_seen,
+    tabulates,
+)
 from evalplots._plots._shared.prose import listed, opening
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
@@ -183,7 +191,19 @@ class CvLayer(Layer[CvScores]):
         return tests_of(self.results[0])
 
     def methods(self, tr: Translator, series: Series[CvScores]) -> Iterator[Statement]:
-        return split_statements(tr, series.result)
+        result = series.result
+        yield from split_statements(tr, result)
+        is_tested = self.shows_difference_intervals or result.reference is not None
+        if result._may_fix_proportions(is_tested=is_tested):
+            sentence = (
+                "If splits were stratified, inference is conditional on the class proportions."
+            )
+            if result.is_stratified:
+                sentence = (
+                    "Because of the stratification, inference is conditional on the class "
+                    "proportions."
+                )
+            yield Statement(Topic.VARIANCES, tr(sentence))
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         (result,) = self.results
@@ -203,18 +223,12 @@ class CvLayer(Layer[CvScores]):
 
     def table_notes(self, tr: Translator, series: Series[CvScores]) -> Iterator[str]:
         result = series.result
-        is_tested = self.shows_difference_intervals
         yield from split_sentences(tr, result)
         if result._is_search and result._tuned:
             yield tr("Settings were ranked on the same splits, so the best score is optimistic.")
         elif result._tuned:
             sentence = "Scores of {} are optimistic, as the same splits were used for tuning."
             yield tr(sentence, listed(tr, result._tuned))
-        if result._may_fix_proportions(is_tested=is_tested or result.reference is not None):
-            if result.is_stratified:
-                yield tr("Splits were stratified, so class proportions were held fixed.")
-            else:
-                yield tr("If splits were stratified, class proportions were held fixed.")
 
 
 class CvDifferenceLayer(CvLayer):

@@ -42,7 +42,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import note_withheld
-from evalplots._plots._shared.layer import Layer, Series, begin
+from evalplots._plots._shared.layer import Layer, Series, Topic, begin
 from evalplots._plots._shared.operating_points import draw_marks, draw_reader
 from evalplots._plots._shared.records import (
     PR_RATES,
@@ -75,6 +75,7 @@ class ComparedCurvesLayer(ComparisonLayer):
     table_rates: ClassVar[tuple[str, ...]]
     is_table = False
     names_horizon = False
+    topic = Topic.DISCRIMINATION
     band_source = BAYESIAN_BOOTSTRAP
 
     @classmethod

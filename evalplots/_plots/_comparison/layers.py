@@ -179,7 +179,7 @@ def differences_in_words(tr: Translator, result: PairedScores) -> str:
     if result.reference is None:
         return tr("Differences between models in {}", metrics)
     reference = models_in_prose(tr, [result.reference])
-    return tr("Differences in {0} (each model minus {1})", metrics, reference)
+    return tr("Differences in {0} relative to {1}", metrics, reference)
 
 
 def name_in(result: PairedScores, model: str) -> str:
@@ -241,11 +241,11 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
         yield from censoring_statements(tr, result._sample.horizon)
     if "c_index" in metrics:
         index = cited(tr("Harrell's C index"), "Harrell et al., 1982")
-        yield Statement(Topic.DEFINITIONS, tr("{} was computed over all follow-up.", index))
+        yield Statement(Topic.DISCRIMINATION, tr("{} was computed over all follow-up.", index))
     if "c_index" in metrics and result._sample.horizon and result._sample.horizon.has_competing:
         sentence = "For that index, those with a competing event remained at risk throughout"
         sentence = cited(tr(sentence), "Wolbers et al., 2009")
-        yield Statement(Topic.DEFINITIONS, tr("{}.", sentence))
+        yield Statement(Topic.DISCRIMINATION, tr("{}.", sentence))
     if "uno_c" in metrics and result._sample.horizon:
         yield from _uno_statements(tr, result._sample.horizon)
     if "scaled_brier" in metrics:
@@ -253,19 +253,21 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
             "The scaled Brier score was one minus the ratio of the Brier score to that of a null "
             "model, which predicts the observed risk for everyone"
         )
-        yield Statement(Topic.DEFINITIONS, tr("{}.", cited(tr(sentence), "Kattan & Gerds, 2018")))
+        yield Statement(
+            Topic.OVERALL_PERFORMANCE, tr("{}.", cited(tr(sentence), "Kattan & Gerds, 2018"))
+        )
     if result._data.is_continuous:
         yield from regression_statements(tr, metrics)
     if "net_benefit" in metrics:
         yield from net_benefit_statements(tr, result._sample)
     if result._is_multilabel and any("micro" in key for key in result.metrics):
-        yield Statement(Topic.DEFINITIONS, tr("Micro averages pool the counts of all labels."))
+        yield Statement(Topic.AVERAGES, tr("Micro averages pooled the counts of all labels."))
     if "subset_accuracy" in metrics:
         sentence = "Subset accuracy is the proportion of observations with every label correct."
-        yield Statement(Topic.DEFINITIONS, tr(sentence))
+        yield Statement(Topic.CLASSIFICATION, tr(sentence))
     if result.macro:
-        sentence = "Macro averages are unweighted means over the classes, each against all others."
-        yield Statement(Topic.DEFINITIONS, tr(sentence))
+        sentence = "Macro averages were unweighted means over the classes, each against all others."
+        yield Statement(Topic.AVERAGES, tr(sentence))
     yield from split_statements(tr, result)
 
 
@@ -277,17 +279,19 @@ def _uno_statements(tr: Translator, horizon: Horizon) -> Iterator[Statement]:
         "{} was computed {}, with each pair weighted by the inverse Kaplan–Meier probability that "
         "both were uncensored."
     )
-    yield Statement(Topic.DEFINITIONS, tr(sentence, index, span))
+    yield Statement(Topic.DISCRIMINATION, tr(sentence, index, span))
     if horizon.has_competing:
         sentence = "Each event was also compared with those who had had a competing event before it"
-        yield Statement(Topic.DEFINITIONS, tr("{}.", cited(tr(sentence), "Wolbers et al., 2014")))
+        yield Statement(
+            Topic.DISCRIMINATION, tr("{}.", cited(tr(sentence), "Wolbers et al., 2014"))
+        )
 
 
 def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement]:
     """Yield what the Methods say of the splits of a cross-validation, if there are any."""
     if result.splits and result.test_ratio and result._fold_count:
         yield Statement(
-            Topic.DATA, tr("Metrics were averaged over {}.", _splits_in_words(tr, result))
+            Topic.AVERAGES, tr("Metrics were averaged over {}.", _splits_in_words(tr, result))
         )
     elif result.splits and result.test_ratio:
         sentence = (
@@ -295,25 +299,28 @@ def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement
             " of {}."
         )
         ratio = tr.plain(f"{result.test_ratio:.3g}")
-        yield Statement(Topic.DATA, tr(sentence, _split_count(result), ratio))
+        yield Statement(Topic.AVERAGES, tr(sentence, _split_count(result), ratio))
     elif result._are_runs and shows_sd(result):
         sentence = (
             "Metrics were averaged over independent runs, so their intervals reflect only the "
             "variation between runs."
         )
-        yield Statement(Topic.DATA, tr(sentence))
+        yield Statement(Topic.AVERAGES, tr(sentence))
 
 
 def _splits_in_words(tr: Translator, result: PairedScores) -> str:
-    """Return words such as "5-fold cross-validation repeated 3 times"."""
+    """Return words such as "stratified 5-fold cross-validation repeated 3 times"."""
     count, folds = _split_count(result), result._fold_count
     if folds is None or count % folds:
         return tr("{} cross-validation splits", count)
+    words = tr("{}-fold cross-validation", folds)
+    if isinstance(result, CvScores) and result.is_stratified:
+        words = tr("stratified {}", words)
     if count == folds:
-        return tr("{}-fold cross-validation", folds)
+        return words
     if count == 2 * folds:
-        return tr("{}-fold cross-validation repeated twice", folds)
-    return tr("{}-fold cross-validation repeated {} times", folds, count // folds)
+        return tr("{} repeated twice", words)
+    return tr("{} repeated {} times", words, count // folds)
 
 
 def _split_count(result: PairedScores) -> int:

@@ -51,6 +51,7 @@ from evalplots._plots._shared.layer import (
     begin,
     tabulates,
 )
+from evalplots._plots._shared.names import names_in_prose
 from evalplots._plots._shared.prose import by_level, listed, opening
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.rows import Pane, Row, draw_rows, marker_props, rows_spec
@@ -274,7 +275,9 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         levels = result._levels.values()
         variables = [level.variable for level in levels]
         if all(variables) and not any(name.startswith("by[") for name in variables):
-            return tr("{} in subgroups defined by {}", metrics, listed(tr, variables))
+            return tr(
+                "{} in subgroups defined by {}", metrics, listed(tr, names_in_prose(tr, variables))
+            )
         return by_level(tr, metrics, "", [level.name for level in levels])
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:

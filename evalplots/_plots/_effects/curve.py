@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -36,10 +36,11 @@ from evalplots._plots._effects.designs import (
     ratio_metric,
     term_in_words,
     wald_statement,
+    with_outcome,
 )
 from evalplots._plots._effects.forest import measure_label
 from evalplots._plots._effects.forest_table import column_decimals, ratio_text
-from evalplots._plots._shared.case_layer import band_sentence, band_statement
+from evalplots._plots._shared.case_layer import band_sentence
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -67,7 +68,8 @@ from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array, Font, Label, Lang, LegendPlace, Palette, Styles
 from evalplots._validation import check_choice
-from evalplots.metrics import EffectCurve, effect_curve
+from evalplots.metrics import EffectCurve, Estimate, effect_curve
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._ready import computed_or_ready
 
@@ -286,20 +288,16 @@ class EffectCurveLayer(Layer[EffectCurve]):
 
     ax: Axes | None = None  # whose x label may be the user's name for the variable
 
+    topic = Topic.RATIOS
+    names_scale = True
     is_of_performance = False
-    marks: ClassVar[Mapping[str, str]] = {
-        "histogram": (
-            "The curve spans the 1st to the 99th percentile, and the histogram shows the "
-            "distribution on a square-root scale."
-        )
-    }
 
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results
         measure = result.measure.capitalize()
-        title = tr("{} by {}", plural(tr, measure) if is_several else tr(measure), self.variable)
+        ratios = plural(tr, measure) if is_several else tr(measure)
         outcome = result.event or named_outcome([result._design])
-        return tr("{} (outcome: {})", title, outcome) if outcome else title
+        return tr("{} by {}", with_outcome(tr, ratios, outcome), self.variable)
 
     @property
     def _label(self) -> str:
@@ -332,6 +330,19 @@ class EffectCurveLayer(Layer[EffectCurve]):
             yield band_sentence(tr, result._confidence.level)
             if _is_cut_off(result, state.ax.get_ylim()):
                 yield tr("The band runs past the axis in places.")
+        if can_be_seen(state, "guide") and state.ax.get_yscale() == "log":
+            yield tr(
+                "The vertical axis is logarithmic, and the horizontal line marks a ratio of 1."
+            )
+        elif can_be_seen(state, "guide"):
+            yield tr("The horizontal line marks a ratio of 1.")
+        elif state.ax.get_yscale() == "log":
+            yield tr("The vertical axis is logarithmic.")
+        if can_be_seen(state, "histogram"):
+            yield tr(
+                "The histogram shows the predictor's distribution on a square-root scale; the "
+                "curve spans its 1st to 99th percentiles."
+            )
         if not math.isnan(result.p_nonlinear) and can_be_seen(state, "legend"):
             yield tr("P values are from Wald tests of overall association and of nonlinearity.")
 
@@ -339,23 +350,24 @@ class EffectCurveLayer(Layer[EffectCurve]):
         result = series.result
         yield from kind_statements(tr, result.measure, [result._design])
         if knots := knots_in_words(tr, result._terms):
-            yield Statement(Topic.DEFINITIONS, tr("Curves of ratios were modelled by {}.", knots))
+            yield Statement(
+                Topic.RATIOS,
+                tr("Nonlinear associations were modelled by {}.", knots),
+            )
         elif result._terms:
             terms = _terms_sentence(tr, result, self.variable)  # a forest's model may be another
-            yield Statement(
-                Topic.DEFINITIONS, tr("For the dose–response curve, {}", continued(terms))
-            )
+            yield Statement(Topic.RATIOS, tr("For the dose–response curve, {}", continued(terms)))
         if not math.isnan(result.p_nonlinear):
             sentence = "Overall association and nonlinearity were assessed by Wald tests."
-            yield Statement(Topic.TESTS, tr(sentence))
+            yield Statement(Topic.RATIOS, tr(sentence))
         elif not math.isnan(result.p_overall):
-            yield wald_statement(tr)
+            yield wald_statement(tr, result.measure)
 
-    def methods_of_marks(
-        self, tr: Translator, series: Series[EffectCurve], state: AxesState
-    ) -> Iterator[Statement]:
-        if self.shaded and can_be_seen(state, "band"):
-            yield band_statement(tr, plural(tr, series.result.measure.capitalize()), "Wald")
+    def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:
+        if not (self.shaded and can_be_seen(state, "band")):
+            return []
+        (result,) = self.results
+        return [(ratio_metric(result.measure), ratio) for ratio in result._tabulated.values()]
 
     def records(self, table: TableWriter, series: Series[EffectCurve]) -> Iterator[Record]:
         """The tests on the variable's own row, and then the ratio at round values."""
@@ -391,7 +403,10 @@ def _curve_sentences(
     `is_named` says that the curve's name already gives the values of `at`.
     """
     variable, unit = name_and_unit(label)
-    yield tr("The reference value is {}.", f"{value_text(tr, result.reference)} {unit}".strip())
+    yield tr(
+        "Ratios are relative to a reference value of {}.",
+        f"{value_text(tr, result.reference)} {unit}".strip(),
+    )
     if result.at and not is_named:
         yield tr("The curve is for {}.", at_text(result))
     if knots_in_words(tr, result._terms):  # so that panels can share the sentence

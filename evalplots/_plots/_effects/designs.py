@@ -1,10 +1,11 @@
 """What forests and effect curves say of their ratios, and of the models behind them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from evalplots._plots._shared.layer import Statement, Topic
+from evalplots._plots._shared.names import kind_of_label, name_in_prose, names_in_prose
 from evalplots._plots._shared.prose import continued, listed, plural
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects
@@ -30,15 +31,24 @@ def ratio_metric(measure: str) -> Metric:
 def ratio_title(
     tr: Translator, result: Any, is_several: bool, designs: Iterable[Design] = ()
 ) -> str:
-    """Write a legend's opening, such as "Odds ratios from logistic regression (outcome: death)"."""
+    """Write an opening such as "Odds ratios for death, estimated by logistic regression"."""
     measure = result.measure.capitalize()
     subject = plural(tr, measure) if is_several else tr(measure)
     if getattr(result, "interactions", None):
         subject = tr("Subgroup {}", continued(subject))
+    subject = with_outcome(tr, subject, result.event or named_outcome(designs))
     if kind := shared_kind(designs):
-        subject = tr("{} from {}", subject, tr(kind))
-    outcome = result.event or named_outcome(designs)
-    return tr("{} (outcome: {})", subject, outcome) if outcome else subject
+        return tr("{}, estimated by {}", subject, tr(kind))
+    return subject
+
+
+def with_outcome(tr: Translator, subject: str, outcome: str, form: str = "{0} for {1}") -> str:
+    """Return words such as "Odds ratios for death". A name that may be no noun goes in brackets."""
+    if not outcome:
+        return subject
+    if tr.lang == "en" and kind_of_label(outcome) != "noun":
+        return tr("{} (outcome: {})", subject, outcome)
+    return tr(form, subject, name_in_prose(tr, outcome))
 
 
 def named_outcome(designs: Iterable[Design]) -> str:
@@ -60,9 +70,10 @@ def zero_cell_sentence(tr: Translator) -> str:
     return tr("A cell was zero, so {} was added to each.", tr.plain(0.5))
 
 
-def wald_statement(tr: Translator) -> Statement:
+def wald_statement(tr: Translator, measure: str) -> Statement:
     """Return what the Methods say of Wald's tests of ratios."""
-    return Statement(Topic.TESTS, tr("P values for ratios were from two-sided Wald tests."))
+    ratios = continued(plural(tr, measure.capitalize()))
+    return Statement(Topic.RATIOS, tr("P values for {} were from two-sided Wald tests.", ratios))
 
 
 def term_in_words(tr: Translator, term: str) -> str:
@@ -107,7 +118,15 @@ def kind_statements(tr: Translator, measure: str, designs: Iterable[Design]) -> 
     """Yield what the Methods say of the kind of regression behind these ratios."""
     if kind := shared_kind(designs):
         ratios = plural(tr, measure.capitalize())
-        yield Statement(Topic.MEASURES, tr("{} were estimated by {}.", ratios, tr(kind)))
+        yield Statement(Topic.RATIOS, tr("{} were estimated by {}.", ratios, tr(kind)), (measure,))
+
+
+def adjustment_statements(tr: Translator, designs: Collection[Design]) -> Iterator[Statement]:
+    """Yield what the Methods say of a forest that has both crude and adjusted ratios."""
+    has_crude = any(1 < design.fits == len(design.variables) for design in designs)
+    has_adjusted = any(1 == design.fits < len(design.variables) for design in designs)
+    if has_crude and has_adjusted:
+        yield Statement(Topic.RATIOS, tr("Both univariable and multivariable models were fitted."))
 
 
 def adjustment_sentences(tr: Translator, design: Design, estimates: str) -> Iterator[str]:
@@ -122,19 +141,24 @@ def adjustment_sentences(tr: Translator, design: Design, estimates: str) -> Iter
             "{} are from one model that includes {}.", estimates, _variables(tr, design.variables)
         )
     elif count:
-        yield tr("{} are from a model that includes only {}.", estimates, *design.variables)
+        yield tr(
+            "{} are from a model that includes only {}.",
+            estimates,
+            _variables(tr, design.variables),
+        )
 
 
 def row_fit_sentences(tr: Translator, design: Design, forest: Effects) -> Iterator[str]:
     """Yield what a legend says of a forest with a fit for each subgroup or study."""
     assert design.term is not None
     term, step = design.term
+    name = name_in_prose(tr, term)
     if step:
-        yield tr("Each ratio is for {}.", tr("{}, per {}", term, step))
+        yield tr("Each ratio is for {}.", tr("{}, per {}", name, step))
     elif not forest._arms and term in design.indicators:
-        yield tr("Each ratio compares those with and without {}.", term)
+        yield tr("Each ratio compares those with and without {}.", name)
     elif not forest._arms:  # which would name the term themselves
-        yield tr("Each ratio is for one unit of {}.", term)
+        yield tr("Each ratio is for one unit of {}.", name)
 
     unit = tr("subgroup" if forest._pooling is None else "study")
     if design.covariates:
@@ -163,13 +187,13 @@ def _variables(tr: Translator, names: Sequence[str]) -> str:
         return tr("{} variables", len(names))
     short_names = [name_and_unit(name)[0] for name in names]
     are_distinct = len(set(short_names)) == len(names)
-    return listed(tr, short_names if are_distinct else names)
+    return listed(tr, names_in_prose(tr, short_names if are_distinct else names))
 
 
 def design_sentences(tr: Translator, design: Design) -> Iterator[str]:
     """Yield what a legend says of a model's strata, and of an ordered outcome."""
     if design.strata:
-        yield tr("The model is stratified by {}.", listed(tr, design.strata))
+        yield tr("The model is stratified by {}.", _variables(tr, design.strata))
     elif design.is_stratified:
         yield tr("The model is stratified.")
     if design.is_ordinal:

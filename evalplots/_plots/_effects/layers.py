@@ -12,6 +12,7 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._effects.columns import column_texts
 from evalplots._plots._effects.designs import (
     adjustment_sentences,
+    adjustment_statements,
     design_sentences,
     kind_statements,
     ratio_title,
@@ -32,7 +33,8 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.prose import by_model, continued, listed
+from evalplots._plots._shared.names import name_in_prose, names_in_prose
+from evalplots._plots._shared.prose import by_model, continued, listed, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import Row
 from evalplots._plots._shared.translations import Translator
@@ -57,6 +59,7 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
     columns: Columns = field(default_factory=dict)  # the user's, for a forest
     show: Any = None
 
+    topic = Topic.RATIOS
     is_table = True
     is_of_performance = False
     has_headers_on_ticks = True
@@ -96,6 +99,9 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
         if series.result.corrected:
             yield zero_cell_sentence(tr)
 
+    def methods(self, tr: Translator, series: Series[OddsRatio]) -> Iterator[Statement]:
+        return _forest_statements(tr, of_table(series.result), show=())
+
     def methods_of_table(self, tr: Translator, series: Series[OddsRatio]) -> Iterator[Statement]:
         return _forest_statements(tr, of_table(series.result), self.show)
 
@@ -112,8 +118,8 @@ _KEYS_WITH_NO_INTERVAL = {"n", "events", "beta", "se", "p", "p_overall", "p_inte
 _FOREST_MARKS = {
     "arrows": "An arrow marks an interval that runs past the axis.",
     "squares": (
-        "Square areas are proportional to the study weights; the diamond and the dotted line mark"
-        " the pooled estimate."
+        "Squares are the study estimates, with areas proportional to their weights; the diamond "
+        "and the dotted line mark the pooled estimate."
     ),
 }
 
@@ -143,6 +149,8 @@ class ForestLayer(Layer[Effects]):
     table_keys: Collection[str] = ()  # of a table's `columns=`, in place of those of `show`
 
     marks = _FOREST_MARKS
+    names_scale = True
+    topic = Topic.RATIOS
     is_table = True
     is_of_performance = False
 
@@ -166,7 +174,19 @@ class ForestLayer(Layer[Effects]):
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         level = confidence_level_of(self.results[0].rows)
         if level and can_be_seen(state, "intervals"):
-            yield tr("Error bars are {} CIs.", tr.percentage(level))
+            sentence = "Markers are point estimates, and error bars are {} CIs."
+            if can_be_seen(state, "squares"):
+                sentence = "Error bars are {} CIs."
+            yield tr(sentence, tr.percentage(level))
+        is_logarithmic = state.ax.get_xscale() == "log"
+        if can_be_seen(state, "guide") and is_logarithmic:
+            yield tr(
+                "The axis is logarithmic, and the vertical line at 1 indicates no association."
+            )
+        elif can_be_seen(state, "guide"):
+            yield tr("The vertical line at 1 indicates no association.")
+        elif is_logarithmic:
+            yield tr("The horizontal axis is logarithmic.")
 
     def methods(self, tr: Translator, series: Series[Effects]) -> Iterator[Statement]:
         return _forest_statements(tr, series.result, self.table_keys or self.show)
@@ -305,7 +325,7 @@ def _forest_sentences(
     if "p_overall" in shown:
         yield tr("An overall P value tests all levels of a variable together.")
     if forest.interactions and "p_interaction" in shown:
-        yield tr("A P value for interaction compares the ratios of a variable's subgroups.")
+        yield tr("P values for interaction compare the subgroups of each variable.")
     if "p" in shown and any(row.nonlinear for row in forest.rows):
         yield tr("A nonlinear variable has one P value for all its terms.")
     if forest._pooling is not None:
@@ -321,7 +341,8 @@ def _arms_sentence(tr: Translator, unexposed: str, exposed: str) -> str:
     variable, _, level = exposed.rpartition(" = ")
     reference = unexposed.removeprefix(f"{variable} = ")
     if not variable:
-        return tr("Each ratio compares {} with {}.", exposed, unexposed)
+        return tr("Each ratio compares {} with {}.", *names_in_prose(tr, [exposed, unexposed]))
+    variable = name_in_prose(tr, variable)
     if (reference.casefold(), level.casefold()) in _ABSENT_AND_PRESENT:
         return tr("Each ratio compares those with and without {}.", variable)
     return tr("Each ratio compares level {1} of {0} with level {2}.", variable, level, reference)
@@ -348,20 +369,30 @@ def _shown_columns(forest: Effects, show: Any) -> set[str]:
 def _forest_statements(tr: Translator, forest: Effects, show: Any) -> Iterator[Statement]:
     """Yield what the Methods say of a forest's pooling, and of the tests that it shows."""
     yield from kind_statements(tr, forest.measure, forest._designs.values())
+    methods = {str(row.ratio.method) for row in forest.rows if row.ratio.method}
+    if methods and all(method.startswith(("Woolf", "Katz", "exact")) for method in methods):
+        ratios = plural(tr, forest.measure.capitalize())
+        text = tr("{} were calculated from 2 × 2 tables.", ratios)
+        yield Statement(Topic.RATIOS, text, (forest.measure,))
+    yield from adjustment_statements(tr, forest._designs.values())
     if forest._pooling is not None:
         yield from _pooling_statements(tr, forest)
+
     shown = _shown_columns(forest, show)
-    methods = {str(row.ratio.method) for row in forest.rows} if "p" in shown else set()
-    if any(method.startswith(("Wald", "Woolf", "Katz")) for method in methods):
-        yield wald_statement(tr)
-    if any(method.startswith("exact") for method in methods):
-        yield Statement(Topic.TESTS, tr("P values for ratios were from Fisher's exact test."))
+    if "p" in shown and any(method.startswith(("Wald", "Woolf", "Katz")) for method in methods):
+        yield wald_statement(tr, forest.measure)
+    if "p" in shown and any(method.startswith("exact") for method in methods):
+        yield Statement(Topic.RATIOS, tr("P values for ratios were from Fisher's exact test."))
     if "p_overall" in shown:
         sentence = "The levels of a variable were tested together by Wald's joint test."
-        yield Statement(Topic.TESTS, tr(sentence))
+        yield Statement(Topic.RATIOS, tr(sentence))
     if "p_interaction" in shown:
-        test = cited(tr("Cochran's Q"), _COCHRAN)
-        yield Statement(Topic.TESTS, tr("Interaction between subgroups was tested by {}.", test))
+        test = cited(tr("Cochran's Q test"), _COCHRAN)
+        sentence = (
+            "P values for interaction were from {} of heterogeneity across the subgroups' "
+            "estimates."
+        )
+        yield Statement(Topic.RATIOS, tr(sentence, test))
 
 
 def _pooling_sentences(tr: Translator, result: Effects) -> Iterator[str]:
@@ -387,28 +418,21 @@ def _pooling_statements(tr: Translator, result: Effects) -> Iterator[Statement]:
     q = cited(tr("Cochran's Q"), _COCHRAN)
     i2 = cited("I²", "Higgins & Thompson, 2002")
     if pooling.is_one_stage:
-        sentences = [
-            tr(
-                "Because events were few, a random-effects model was fitted to the studies' counts."
-            ),
-            tr(
-                "Heterogeneity was tested by {}, and τ² and {} were estimated by maximum "
-                "likelihood.",
-                q,
-                i2,
-            ),
-        ]
+        model = tr(
+            "Because events were few, a random-effects model was fitted to the studies' counts."
+        )
+        sentence = (
+            "Heterogeneity was tested by {}, and τ² and {} were estimated by maximum likelihood."
+        )
     else:
-        model = "a random-effects model" if pooling.model == "random" else "a common-effect model"
-        sentences = [
-            tr("Studies were pooled with {}.", tr(model)),
-            tr(
-                "Heterogeneity was assessed by {} and {}, and τ² was estimated by restricted "
-                "maximum likelihood.",
-                q,
-                i2,
-            ),
-        ]
+        kind = "a random-effects model" if pooling.model == "random" else "a common-effect model"
+        model = tr("Studies were pooled with {}.", tr(kind))
+        sentence = (
+            "Heterogeneity was assessed by {} and {}, and τ² was estimated by restricted maximum "
+            "likelihood."
+        )
+    yield Statement(Topic.POOLING, model, ("pooled",))
+    sentences = [tr(sentence, q, i2)]
     uses_counts = pooling.is_one_stage or pooling.ratio.method == "Mantel–Haenszel"
     has_zero_cell = any(row.corrected or row.ratio in (0, math.inf) for row in result._pooled_rows)
     if has_zero_cell and uses_counts:
@@ -416,4 +440,4 @@ def _pooling_statements(tr: Translator, result: Effects) -> Iterator[Statement]:
     elif has_zero_cell:
         sentence = "For pooling, {} was added to each cell of a study that had a zero cell."
         sentences.append(tr(sentence, tr.plain(0.5)))
-    yield from (Statement(Topic.DEFINITIONS, sentence) for sentence in sentences)
+    yield from (Statement(Topic.POOLING, sentence) for sentence in sentences)

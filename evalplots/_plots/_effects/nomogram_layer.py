@@ -10,7 +10,12 @@ import numpy as np
 
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._effects.designs import name_and_unit, named_outcome, term_in_words
+from evalplots._plots._effects.designs import (
+    name_and_unit,
+    named_outcome,
+    term_in_words,
+    with_outcome,
+)
 from evalplots._plots._effects.nomogram_scales import number_stretches, number_text
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import (
@@ -161,8 +166,8 @@ class NomogramLayer(Layer[Nomogram]):
         return continued(name_and_unit(self.name_of(variable))[0])
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        title = tr("Nomogram based on {}", tr(self.result._design.kind))
-        return tr("{} (outcome: {})", title, self._outcome) if self._outcome else title
+        title = with_outcome(tr, tr("Nomogram"), self._outcome, "{} for predicting {}")
+        return tr("{0} based on {1}", title, tr(self.result._design.kind))
 
     def cases(self) -> list[ModelCases]:
         design = self.result._design
@@ -172,8 +177,8 @@ class NomogramLayer(Layer[Nomogram]):
         self, tr: Translator, series: Series[Nomogram], state: AxesState
     ) -> Iterator[str]:
         yield tr(
-            "Each variable's value is read up to the top scale for its points, and the total "
-            "points are read down to the {}.",
+            "To use it, read each predictor's points from the top scale, add them up, and read the "
+            "{} below the total.",
             self._quantity(tr),
         )
         for scale in self.result._scales:
@@ -194,20 +199,20 @@ class NomogramLayer(Layer[Nomogram]):
         if result._is_penalized:
             kind = tr("penalised {}", kind)
         variables = in_turn(tr, map(self._in_prose, result.variables))
-        sentence = "A {} was constructed from a model of {}, fitted by {}."
+        sentence = "A {0} was constructed from a {2} model with {1} as predictors."
         name = cited(tr("nomogram"), "Iasonos et al., 2008")
-        yield Statement(Topic.DEFINITIONS, tr(sentence, name, variables, kind))
+        yield Statement(Topic.MODEL, tr(sentence, name, variables, kind))
         for variable, terms in self._transforms(tr).items():
             sentence = "The association with {} was modelled as {}."
-            yield Statement(Topic.DEFINITIONS, tr(sentence, self._in_prose(variable), terms))
+            yield Statement(Topic.MODEL, tr(sentence, self._in_prose(variable), terms))
         sentence = (
             "Points were proportional to each variable's contribution to the linear predictor, "
             "with the widest range of contributions set to 0–100."
         )
-        yield Statement(Topic.DEFINITIONS, tr(sentence))
+        yield Statement(Topic.MODEL, tr(sentence))
         if result.horizons:
             sentence = "Total points were converted to the {} with the model's baseline hazard."
-            yield Statement(Topic.DEFINITIONS, tr(sentence, self._quantity(tr)))
+            yield Statement(Topic.MODEL, tr(sentence, self._quantity(tr)))
 
     def _transforms(self, tr: Translator) -> dict[str, str]:
         """Return the terms in words of each variable that a formula bends."""

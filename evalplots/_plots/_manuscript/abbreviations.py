@@ -13,13 +13,14 @@ ABBREVIATIONS = {
     "AUC": "area under the curve",
     "CCC": "concordance correlation coefficient",
     "CI": "confidence interval",
+    "D²": "fraction of the loss explained",
     "ECE": "expected calibration error",
     "EER": "equal error rate",
     "FN": "false negatives",
     "FNR": "false negative rate",
     "FP": "false positives",
     "FPR": "false positive rate",
-    "HD95": "95th percentile of the Hausdorff distance",
+    "HD95": "95th-percentile Hausdorff distance",
     "HR": "hazard ratio",
     "IBS": "integrated Brier score",
     "ICI": "integrated calibration index",
@@ -50,7 +51,7 @@ ABBREVIATIONS = {
 
 def spelt_out(tr: Translator, texts: Iterable[str], unless: Collection[str] = ()) -> str:
     """Return a sentence that defines the abbreviations in `texts`, apart from those in `unless`."""
-    words = set(re.findall(r"O/E|HD95|R²|LR[+−]|[A-Za-z]+", " ".join(texts))) - set(unless)
+    words = set(re.findall(r"O/E|HD95|[DR]²|LR[+−]|[A-Za-z]+", " ".join(texts))) - set(unless)
     definitions = [
         tr("{0}, {1}", short, tr(full)) for short, full in ABBREVIATIONS.items() if short in words
     ]

@@ -12,12 +12,13 @@ from evalplots._canvas.state import AxesState, texts_of
 from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.abbreviations import spelt_out
 from evalplots._plots._manuscript.cases import (
+    DATA_ARE_FROM,
     Subjects,
     design_sentences,
     read_subjects,
     size_sentences,
 )
-from evalplots._plots._manuscript.inference import widening_sentences
+from evalplots._plots._manuscript.inference import names_of_tests, widening_sentences
 from evalplots._plots._manuscript.leads import KnownNames, details, lead, model_names
 from evalplots._plots._manuscript.panels import (
     as_typed,
@@ -31,12 +32,13 @@ from evalplots._plots._manuscript.panels import (
 )
 from evalplots._plots._manuscript.thresholds import (
     choice_sentences,
-    cut_sentences,
     origins_of,
     points_in,
+    threshold_sentences,
 )
 from evalplots._plots._shared.citations import without_citations
-from evalplots._plots._shared.prose import Prose, continued, joined, models_in_prose
+from evalplots._plots._shared.layer import Topic
+from evalplots._plots._shared.prose import Prose, continued, joined, models_in_prose, without_stop
 from evalplots._plots._shared.translations import Translator, speaks_of_cut_offs
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
@@ -46,6 +48,8 @@ from evalplots.metrics._comparison.kinds.base import Metric
 Panels = tuple[AxesState, ...]
 _ROC = re.compile(r"ROC\s*(curve|曲线|曲線|곡선)")
 _SYNONYMS = (("Recall", "Sensitivity"), ("Precision", "PPV"))
+_LINKS = {"en": "; ", "zh": "，", "zh-TW": "，"}  # of a panel's opening with its first sentence
+_MOST_WORDS_JOINED = 28
 _FULL_STOPS = (".", "。", "?", "？", "!", "！")
 
 
@@ -70,7 +74,8 @@ def caption(
         The legend's first sentence.
     subjects : str or pair of str, optional
         The people or things that are counted, in the legend's language, such as "patients". A pair
-        also names the clusters of `groups=`, as in ``("eyes", "patients")``.
+        also names the clusters of `groups=`, as in ``("eyes", "patients")``. Where the figure does
+        not know their number, as with scores of cross-validation, give it too: "569 tumours".
     lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
         The language of the text. The default is the plot's own.
 
@@ -86,8 +91,8 @@ def caption(
     Examples
     --------
     >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Well", "Ill"], pos_label="Ill")
-    >>> ep.caption(ax, subjects="patients")[:76]
-    'Confusion matrix. n = 100 patients, including 20 (20%) with the outcome “Ill'
+    >>> ep.caption(ax, subjects="patients")[:53]
+    'Confusion matrix for 100 patients; 20 (20%) were ill.'
     """
     check_choice("lang", lang, (None, *LANGUAGES))
     if not isinstance(fig, FigureBase | Axes):
@@ -104,10 +109,10 @@ def caption(
     sizes = list(size_sentences(tr, states, letters))
     sentences = _sentences_by_panels(tr, states, letters, known_names)
     if len(states) == 1:
-        opening = lead(tr, states[0], known_names, names_models=not title)
-        if title and _is_said_by(tr, title, opening):
-            opening = ""
-        parts = [opening, *sizes, *sentences.get(tuple(states), [])]
+        parts = [
+            *_of_one_panel(tr, states[0], known_names, sizes, title),
+            *sentences.get(tuple(states), []),
+        ]
     else:
         parts = _of_several_panels(tr, states, letters, known_names, sizes, sentences, title)
     body = without_citations(joined(tr, [*parts, *_synonym_sentences(tr, states)]))
@@ -115,6 +120,30 @@ def caption(
     if not title:
         return legend
     return joined(tr, [title if title.endswith(_FULL_STOPS) else tr("{}.", title), legend])
+
+
+def _of_one_panel(
+    tr: Translator, state: AxesState, known_names: KnownNames, sizes: list[str], title: str | None
+) -> list[str]:
+    """Return what a lone panel shows, and in whom; in English, as one sentence if they fit."""
+    if title and _is_said_by(tr, title, lead(tr, state, known_names, names_models=False)):
+        return sizes
+    names_models = not _has_names(title, model_names(state, known_names))
+    opening = lead(tr, state, known_names, names_models=names_models)
+    subject = without_stop(tr, opening)
+    if len(sizes) != 1 or not sizes[0].startswith(DATA_ARE_FROM) or ". " in subject:
+        return [opening, *sizes]
+    link = " in "
+    if subject.endswith((" plot", " matrix", " chart")):
+        link = " for "
+    elif " in " in subject or ", for " in subject:
+        link = ", based on "
+    return [subject + link + sizes[0].removeprefix(DATA_ARE_FROM)]
+
+
+def _has_names(title: str | None, names: list[str]) -> bool:
+    """Whether the user's title holds all of these names."""
+    return title is not None and all(name.casefold() in title.casefold() for name in names)
 
 
 def _is_said_by(tr: Translator, title: str, opening: str) -> bool:
@@ -133,29 +162,41 @@ def _of_several_panels(
     title: str | None,
 ) -> list[str]:
     """Return a legend's parts: the models and the cases, each panel, and then what panels share."""
-    models, *others = {tuple(model_names(state, known_names)) for state in states}
-    parts = []
-    if models and not (others or title):
-        parts.append(tr("Results for {}.", models_in_prose(tr, models)))
-    elif not title and any(map(_judges_a_model, states)):
-        are_images = any(cases.noun for state in states for cases in cases_in(state))
-        parts.append(tr("Model performance." if are_images else "Predictive performance."))
-    elif not (title or any(named_layers(state)[0].is_of_performance for state in states)):
-        parts.append(tr("Associations with the outcome."))
-
+    models = _main_models(states, known_names)
+    parts = [] if title else list(_heading(tr, states, models))
     openings = {}
     for state in states:
-        opening = lead(tr, state, known_names, names_models=bool(others))
+        names_models = model_names(state, known_names) != models
+        opening = lead(tr, state, known_names, names_models=names_models)
         panel_title = title_of(state)
         if panel_title not in ("", letters[state]) and named_layers(state)[0].is_title_in_legend:
             opening = tr("{}: {}", panel_title, continued(opening))
         openings[state] = opening
     # What holds for the cases of all panels follows their numbers.
     shared = sentences.get(tuple(states), [])
-    of_cases = [text for text in design_sentences(tr, states[0]) if text in shared]
+    of_cases = [text for text in design_sentences(tr, states[0], states) if text in shared]
     if of_cases:
         sentences = sentences | {tuple(states): [text for text in shared if text not in of_cases]}
     return [*parts, *sizes, *of_cases, *_arranged(tr, openings, sentences, letters)]
+
+
+def _main_models(states: list[AxesState], known_names: KnownNames) -> list[str]:
+    """Return the models that most panels show, if no panel has any other; otherwise none."""
+    by_panel = [model_names(state, known_names) for state in states]
+    models = max(by_panel, key=len)
+    has_all = all(set(names) <= set(models) for names in by_panel)
+    return models if has_all and by_panel.count(models) > len(states) / 2 else []
+
+
+def _heading(tr: Translator, states: list[AxesState], models: list[str]) -> Iterator[str]:
+    """Yield a first sentence for a figure of several panels to which the user gave none."""
+    if models:
+        yield tr("Results for {}.", models_in_prose(tr, models))
+    elif any(map(_judges_a_model, states)):
+        are_images = any(cases.noun for state in states for cases in cases_in(state))
+        yield tr("Model performance." if are_images else "Predictive performance.")
+    elif all(named_layers(state)[0].topic == Topic.RATIOS for state in states):
+        yield tr("Associations with the outcome.")
 
 
 def _judges_a_model(state: AxesState) -> bool:
@@ -169,9 +210,17 @@ def _sentences_by_panels(
 ) -> dict[Panels, list[str]]:
     """Return each sentence once, under the panels that it holds for."""
     thresholds = _threshold_sentences(tr, states, letters, known)
+    # Panels with different tests can share their sentence on P values if it names none.
+    names_tests = (
+        len({name for state in states for name in names_of_tests(tr, _shown_in(state))}) == 1
+    )
     panels_of_sentence: dict[str, list[AxesState]] = {}
     for state in states:
-        sentences = [*design_sentences(tr, state), *details(tr, state), *thresholds[state]]
+        sentences = [
+            *design_sentences(tr, state, states),
+            *details(tr, state, names_tests=names_tests),
+            *thresholds[state],
+        ]
         for sentence in dict.fromkeys(sentences):
             panels_of_sentence.setdefault(sentence, []).append(state)
 
@@ -198,12 +247,15 @@ def _threshold_sentences(
     every_point = [named for _, (named,) in places]
     widening = list(widening_sentences(tr, shown, every_point))
 
+    # Panels that cut the same models can share a sentence, if it names them wherever one needs to.
+    cut_models = {state: {named.model for named in points[state]} for state in states}
     sentences = {}
     for state in states:
-        models = set(model_names(state, known))
-        sentences[state] = list(cut_sentences(tr, points[state], models))
-        if choices := list(choice_sentences(tr, points[state], origins)):
-            sentences[state] += choices + widening
+        alike = [other for other in states if cut_models[other] == cut_models[state]]
+        models = {name for other in alike for name in model_names(other, known)}
+        sentences[state] = threshold_sentences(tr, points[state], models, origins)
+        if any(choice_sentences(tr, points[state], origins)):
+            sentences[state] += widening
     return sentences
 
 
@@ -230,11 +282,12 @@ def _arranged(
 
     for opening in dict.fromkeys(openings.values()):  # panels that show the same go together
         alike = tuple(state for state in openings if openings[state] == opening)
-        add(alike, [opening, *unsaid.pop(alike, [])])
+        add(alike, _with_first_mark(tr, opening, unsaid.pop(alike, [])))
         for state in alike:
             add((state,), unsaid.pop((state,), []))
 
-    for panels, texts in unsaid.items():
+    for panels in sorted(unsaid, key=len, reverse=True):
+        texts = unsaid[panels]
         if not texts:
             continue
         where = label_of(letters, panels)
@@ -242,6 +295,18 @@ def _arranged(
             where = tr("both panels") if len(panels) == 2 else tr("all panels")
         parts.append(tr("In {}, {}", where, continued(joined(tr, texts))))
     return parts
+
+
+def _with_first_mark(tr: Translator, opening: str, sentences: list[str]) -> list[str]:
+    """Return a panel's sentences, of which the first joins its opening if both are short."""
+    if tr.lang not in _LINKS or not sentences:
+        return [opening, *sentences]
+    first, *others = sentences
+    link = _LINKS[tr.lang]
+    together = without_stop(tr, opening) + link + continued(first)
+    if together.count(link) > 1 or len(together.split()) > _MOST_WORDS_JOINED:
+        return [opening, *sentences]
+    return [together, *others]
 
 
 def _synonym_sentences(tr: Translator, states: list[AxesState]) -> Iterator[str]:
@@ -252,11 +317,11 @@ def _synonym_sentences(tr: Translator, states: list[AxesState]) -> Iterator[str]
             names |= {metric.label for metric, _ in layer.estimates if not metric.is_users}
     recall, precision = (names.issuperset(pair) for pair in _SYNONYMS)
     if recall and precision:
-        yield tr("Recall is another name for sensitivity, and precision for PPV.")
+        yield tr("Recall equals sensitivity, and precision equals PPV.")
     elif recall:
-        yield tr("Recall is another name for sensitivity.")
+        yield tr("Recall equals sensitivity.")
     elif precision:
-        yield tr("Precision is another name for PPV.")
+        yield tr("Precision equals PPV.")
 
 
 def _abbreviations(tr: Translator, states: list[AxesState], legend: str) -> str:

@@ -7,13 +7,19 @@ from typing import NamedTuple
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
+from evalplots._plots._manuscript.counts import BARE_LABELS, are_causes_of_one_cohort, with_events
 from evalplots._plots._manuscript.panels import cases_in, label_of, named_layers, title_of
 from evalplots._plots._shared.layer import ModelCases
-from evalplots._plots._shared.prose import Prose, by_model, clauses, in_turn, listed, times_in_words
+from evalplots._plots._shared.prose import (
+    Prose,
+    by_model,
+    cohort_in_prose,
+    listed,
+    opening,
+)
 from evalplots._plots._shared.translations import Translator
 
 Subjects = str | tuple[str, str] | None
-_BARE_LABELS = {"1", "True", "yes"}  # names of a positive class that say nothing
 _COUNTERS = {  # Chinese measure words, each with the endings of the nouns that take it
     "例": (
         "患者",
@@ -32,9 +38,13 @@ _COUNTERS = {  # Chinese measure words, each with the endings of the nouns that 
         "對象",
     ),
     "名": ("者", "人", "民", "生", "员", "員", "户", "戶"),
+    "只": ("眼",),
     "幅": ("像", "图", "圖"),
     "张": ("片",),
 }
+_SIZE = "n = "
+DATA_ARE_FROM = "Data are from "
+_OPENS_WITH_A_COUNT = re.compile(r"^\d[\d,]*(\s|[^\x00-\x7f])")  # "569 tumours", not "3D scans"
 _MOST_COHORTS = 6  # whose sizes are given one by one
 
 
@@ -46,6 +56,7 @@ class _Counted(NamedTuple):
     sample: Sample
     noun: str
     is_subgroup: bool
+    objects: int | None
 
 
 def read_subjects(subjects: Subjects) -> tuple[str | None, str | None]:
@@ -64,25 +75,59 @@ def size_sentences(
     tr: Prose, states: Sequence[AxesState], letters: Mapping[AxesState, str]
 ) -> Iterator[str]:
     """Yield a sentence for each distinct set of cases, under its name if the figure has several."""
-    subjects = tr.subjects
     every_model = [counted for state in states for counted in _counted_in(state)]
-    if subjects:  # which stands for each plot's own noun
+    if tr.subjects:  # which stands for each plot's own noun
         every_model = [counted._replace(noun="") for counted in every_model]
     cohorts = _cohorts(every_model)
+    if not cohorts and tr.subjects and _OPENS_WITH_A_COUNT.search(tr.subjects):
+        yield tr("Data are from {}.", tr.subjects)
     if len(cohorts) > _MOST_COHORTS:
         sizes = [cohort[0].sample.cases or 0 for cohort in cohorts]
-        size = _size(tr, tr("{} to {}", tr.count(min(sizes)), tr.count(max(sizes))), subjects)
-        yield tr("{} in each group.", size)
+        span = tr("{} to {}", tr.count(min(sizes)), tr.count(max(sizes)))
+        yield tr("{} in each group.", _size(tr, span))
         return
     for cohort in cohorts:
-        text = _described(tr, cohort, subjects)
+        text = _described(tr, cohort, with_clusters=_sizes_name_clusters(tr, states))
         others = [counted for other in cohorts if other is not cohort for counted in other]
         is_everywhere = {counted.state for counted in cohort} == set(states)
+        has_noun = bool(tr.subjects) or cohort[0].noun == "images"
         if _has_several_sets(cohort):
             text = tr("In each of {}, {}", _names_of_sets(tr, cohort, letters), text)
         elif others or not is_everywhere:
             text = _under_name(tr, text, cohort, others, letters)
-        yield tr("{}.", _with_counter(tr, text, subjects))
+        elif tr.lang == "en" and has_noun:
+            text = f"{DATA_ARE_FROM}{text.removeprefix(_SIZE)}"
+        yield tr("{}.", text)
+
+
+def _size(tr: Prose, count: str) -> str:
+    """Return words such as "n = 332 women"."""
+    return tr("n = {} {}", count, tr.subjects) if tr.subjects else f"{_SIZE}{count}"
+
+
+def _described(tr: Prose, cohort: list[_Counted], *, with_clusters: bool) -> str:
+    """Return a cohort's size with its events, as a clause."""
+    first = cohort[0]
+    count = tr.count(first.sample.cases or 0)
+    size = tr("n = {} images", count) if first.noun == "images" else _size(tr, count)
+    objects = {each.objects for each in cohort if each.objects is not None}
+    if len(objects) == 1:
+        size = _with_counter(tr, size, tr.subjects)
+        return tr("{}, containing {} annotated objects", size, tr.count(*objects))
+    text = _with_counter(tr, with_events(tr, size, [each.sample for each in cohort]), tr.subjects)
+    if not with_clusters:
+        return text
+    size = _with_counter(tr, size, tr.subjects)
+    clusters = tr("{} ({} {})", "", tr.count(first.sample.groups or 0), tr.clusters)
+    return text.replace(size, size + _with_counter(tr, clusters, tr.clusters), 1)
+
+
+def _sizes_name_clusters(tr: Prose, states: Sequence[AxesState]) -> bool:
+    """Whether the clusters have a name, and one number wherever the cases have one."""
+    samples = [counted.sample for state in states for counted in _counted_in(state)]
+    sizes = {(sample.cases, sample.groups) for sample in samples}
+    is_one_to_one = len(sizes) == len({cases for cases, _ in sizes}) <= _MOST_COHORTS
+    return bool(tr.clusters) and is_one_to_one and all(groups for _, groups in sizes)
 
 
 def _with_counter(tr: Translator, text: str, subjects: str | None) -> str:
@@ -92,7 +137,7 @@ def _with_counter(tr: Translator, text: str, subjects: str | None) -> str:
     word = next((word for word, endings in _COUNTERS.items() if subjects.endswith(endings)), None)
     word = word or "个"
     if tr.lang == "zh-TW":
-        word = {"个": "個", "张": "張"}.get(word, word)
+        word = {"个": "個", "张": "張", "只": "隻"}.get(word, word)
     return re.sub(r"(?<=\d) 例", f" {word}", text)
 
 
@@ -100,10 +145,10 @@ def _counted_in(state: AxesState) -> Iterator[_Counted]:
     """Yield each model's cases in a panel, if their number is known."""
     for layer in named_layers(state):
         levels = {series.name: series.part for series in layer.series if layer.by is not None}
-        for name, sample, _, noun in layer.cases():
+        for name, sample, _, noun, objects in layer.cases():
             if sample is not None and sample.cases is not None:
                 short_name = levels.get(name, layer.model_of(name))
-                yield _Counted(state, short_name, sample, noun, is_subgroup=name in levels)
+                yield _Counted(state, short_name, sample, noun, name in levels, objects)
 
 
 def _cohorts(every_model: list[_Counted]) -> list[list[_Counted]]:
@@ -126,13 +171,15 @@ def _agree(one: _Counted, other: _Counted) -> bool:
         return False
     if a.events is None or b.events is None:
         return True
+    if a.events != b.events and are_causes_of_one_cohort([a, b]):
+        return True
     if bool(a.horizon) != bool(b.horizon):  # a Cox fit counts its events over all follow-up
         censored, fitted = (a, b) if a.horizon else (b, a)
         return _is_of_a_fit(fitted) and (fitted.events or 0) >= (censored.events or 0)
     if a.horizon and b.horizon and a.horizon.time != b.horizon.time:
         return True
     are_named_alike = a.positive == b.positive or (
-        a.truth == b.truth and bool({a.positive, b.positive} & _BARE_LABELS)
+        a.truth == b.truth and bool({a.positive, b.positive} & BARE_LABELS)
     )
     may_be_same = are_named_alike or _is_of_a_fit(a) or _is_of_a_fit(b)
     return (a.events, a.horizon) == (b.events, b.horizon) and may_be_same
@@ -166,7 +213,7 @@ def _names_of_sets(tr: Translator, cohort: list[_Counted], letters: Mapping[Axes
 
 
 def _under_name(
-    tr: Translator,
+    tr: Prose,
     text: str,
     cohort: list[_Counted],
     others: list[_Counted],
@@ -178,106 +225,47 @@ def _under_name(
     if where and not any(counted.state in panels for counted in others):
         titles = [title_of(panel) for panel in panels]
         if all(titles) and not any(title_of(counted.state) in titles for counted in others):
-            return tr("{}: {}", listed(tr, titles), text)
+            return _of_named_cohort(tr, listed(tr, titles), text)
+        if tr.lang == "en" and tr.subjects:
+            return f"Data in {where} are from {text.removeprefix(_SIZE)}"
         return tr("In {}, {}", where, text)
     names = [counted.name or tr("Model") for counted in cohort]
     if where and any(counted.name in names for counted in others):
         return tr("{}: {}", tr("{} in {}", listed(tr, names), where), text)
-    return tr("{}: {}", listed(tr, names), text)
+    return _of_named_cohort(tr, listed(tr, names), text)
 
 
-def _size(tr: Translator, count: str, subjects: str | None) -> str:
-    """Return words such as "n = 332 women"."""
-    return tr("n = {} {}", count, subjects) if subjects else f"n = {count}"
+def _of_named_cohort(tr: Prose, name: str, text: str) -> str:
+    """Put a cohort's name before its size, as the sentence's subject if it can be one."""
+    in_prose = cohort_in_prose(tr, name)
+    if in_prose == name or not tr.subjects:
+        return tr("{}: {}", name, text)
+    return f"{opening(in_prose)} comprised {text.removeprefix(_SIZE)}"
 
 
-def _described(tr: Translator, cohort: list[_Counted], subjects: str | None) -> str:
-    """Return a cohort's size with its events, as a clause."""
-    first = cohort[0]
-    cases = first.sample.cases or 0
-    if first.noun == "images" and not subjects:
-        return tr("n = {} images", tr.count(cases))
-    size = _size(tr, tr.count(cases), subjects)
-    with_events = [counted.sample for counted in cohort if counted.sample.events is not None]
-    if not with_events:
-        return size
-    if censored := [sample for sample in with_events if sample.horizon]:
-        return tr("{}; {}", size, _events_by_horizon(tr, censored))
+def design_sentences(tr: Prose, state: AxesState, states: Sequence[AxesState]) -> Iterator[str]:
+    """Yield a panel's sentences on weights, clusters, and rows or subgroups that are left out.
 
-    sample = with_events[0]
-    events = sample.events or 0
-    if sample.positive is None:
-        return tr("{}, with {}", size, tr("{} events", tr.count(events)))
-    share = _rounded_percentage(tr, events / cases)
-    names = [sample.positive for sample in with_events if sample.positive not in _BARE_LABELS]
-    if names and str(names[0])[-1:].isnumeric():  # which in some languages would run into the count
-        return tr("{}, including {} ({}) of class “{}”", size, tr.count(events), share, names[0])
-    if names:
-        sentence = "{}, including {} ({}) with the outcome “{}”"
-        return tr(sentence, size, tr.count(events), share, names[0])
-    return tr("{}, including {} ({}) with the outcome", size, tr.count(events), share)
-
-
-def _rounded_percentage(tr: Translator, proportion: float) -> str:
-    """Return a whole percentage, or one of two significant digits if it is near 0 or 100%."""
-    if 0.1 <= proportion <= 0.99:
-        return tr.percentage(round(proportion, 2))
-    if proportion > 0.99:
-        return tr.percentage(1 - float(f"{1 - proportion:.1g}"))
-    return tr.percentage(float(f"{proportion:.2g}"))
-
-
-def _events_by_horizon(tr: Translator, samples: list[Sample]) -> str:
-    """Return the events and the censorings by each horizon; with none, over all follow-up."""
-    by_time = {sample.horizon.time: sample for sample in samples if sample.horizon}
-    times = sorted(time for time in by_time if time is not None)
-    if not times:
-        return _events(tr, [by_time[None]])
-    in_order = [by_time[time] for time in times]
-    if tr.lang == "en" and len(in_order) > 1:
-        when = times_in_words(tr, (sample.horizon for sample in in_order))
-        return f"{tr('by {0}, {1}', when, _events(tr, in_order))}, respectively"
-    parts = [
-        tr("by {0}, {1}", times_in_words(tr, [sample.horizon]), _events(tr, [sample]))
-        for sample in in_order
+    `states` are all the panels of its legend.
+    """
+    with_clusters = not _sizes_name_clusters(tr, states)
+    of_models = [
+        (cases.model, _of_one_model(tr, cases, with_clusters)) for cases in cases_in(state)
     ]
-    return clauses(tr, parts)
-
-
-def _events(tr: Translator, samples: list[Sample]) -> str:
-    """Return the numbers with an event and of the censored, for one horizon or for several."""
-    horizons = [sample.horizon for sample in samples if sample.horizon]
-    events = in_turn(tr, [tr.count(sample.events or 0) for sample in samples])
-    censored = in_turn(tr, [tr.count(horizon.censored) for horizon in horizons])
-    name = horizons[0].event_name
-    if horizons[0].has_competing:
-        competing = in_turn(tr, [tr.count(horizon.competing or 0) for horizon in horizons])
-        if name:
-            sentence = "{0} had the event ({3}), {1} had a competing event and {2} were censored"
-        else:
-            sentence = "{} had the event, {} had a competing event and {} were censored"
-        return tr(sentence, events, competing, censored, name)
-    if name:
-        return tr("{0} had an event ({2}) and {1} were censored", events, censored, name)
-    return tr("{} had an event and {} were censored", events, censored)
-
-
-def design_sentences(tr: Prose, state: AxesState) -> Iterator[str]:
-    """Yield a panel's sentences on weights, clusters, and rows or subgroups that are left out."""
-    yield from by_model(tr, [(cases.model, _of_one_model(tr, cases)) for cases in cases_in(state)])
+    yield from by_model(tr, of_models)
     for layer in named_layers(state):
         yield from layer.case_sentences(tr)
 
 
-def _of_one_model(tr: Prose, cases: ModelCases) -> Iterator[str]:
+def _of_one_model(tr: Prose, cases: ModelCases, with_clusters: bool) -> Iterator[str]:
     """Yield the sentences on one model's weights, clusters and dropped rows."""
     sample = cases.sample or Sample(None)
     if sample.weighted:
         yield tr("Estimates are weighted; the sample sizes given here are not.")
-    if sample.groups and tr.clusters:
+    if sample.groups and tr.clusters and with_clusters:
         sentence = tr("Observations came from {} {}.", tr.count(sample.groups), tr.clusters)
         yield _with_counter(tr, sentence, tr.clusters)
-    elif sample.groups:
+    elif sample.groups and with_clusters:
         yield tr("Observations are grouped in {} clusters.", tr.count(sample.groups))
     if cases.dropped:
         yield tr(

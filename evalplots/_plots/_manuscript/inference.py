@@ -1,7 +1,7 @@
 """What a legend and a table's note say of the P values and the intervals that they show."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from evalplots._plots._manuscript.thresholds import NamedPoint
@@ -24,30 +24,31 @@ def is_test(estimate: Estimate) -> bool:
     return isinstance(estimate, Difference) and not math.isnan(estimate.p_value)
 
 
-def p_value_sentences(tr: Translator, layer: Layer[Any], shown: Estimates) -> Iterator[str]:
+def names_of_tests(tr: Translator, shown: Iterable[tuple[Metric, Estimate]]) -> set[str]:
+    """Return the short name of each test among the estimates `shown`."""
+    tests = [(metric, str(test.method)) for metric, test in shown if is_test(test)]
+    return {short_name(tr, parts_of_method(method, metric).base) for metric, method in tests}
+
+
+def p_value_sentences(
+    tr: Translator, layer: Layer[Any], shown: Estimates, *, names_test: bool = True
+) -> Iterator[str]:
     """Say what the P values among those `shown` compare, and whether they are adjusted.
 
     Their test is named if they all have the same one. The Methods name every test.
     """
-    tests = [(metric, test) for metric, test in shown if is_test(test)]
-    if not tests:
+    names = names_of_tests(tr, shown)
+    if not names:
         return
-    reference, is_adjusted, has_mean_apart = layer.tests(tr)
-    names = {
-        short_name(tr, parts_of_method(str(test.method), metric).base) for metric, test in tests
-    }
-    sentence = (
-        tr("P values are for comparisons with {}", _reference_in_prose(tr, layer, reference))
-        if reference
-        else tr("P values are for pairwise comparisons")
-    )
-    if len(names) == 1:
+    reference, is_adjusted, _ = layer.tests(tr)
+    sentence = tr("P values are for pairwise comparisons")
+    if reference:
+        sentence = tr("P values are for comparisons with {}", models_in_prose(tr, [reference]))
+    if names_test and len(names) == 1:
         sentence = tr("{} ({})", sentence, *names)
-    if is_adjusted and has_mean_apart:
-        sentence = tr(
-            "{}, with Holm's adjustment over the classes, and none for the mean", sentence
-        )
-    elif is_adjusted and len({metric.label for metric, _ in tests}) > 1:
+
+    tested_metrics = {metric.label for metric, estimate in shown if is_test(estimate)}
+    if is_adjusted and len(tested_metrics) > 1:
         sentence = tr("{}, with Holm's adjustment within each metric", sentence)
     elif is_adjusted:
         sentence = tr("{}, with Holm's adjustment", sentence)
@@ -56,12 +57,6 @@ def p_value_sentences(tr: Translator, layer: Layer[Any], shown: Estimates) -> It
     if is_adjusted and layer.shows_difference_intervals:
         sentence = tr("{}; CIs are not adjusted", sentence)
     yield tr("{}.", sentence)
-
-
-def _reference_in_prose(tr: Translator, layer: Layer[Any], reference: str) -> str:
-    """Return what the tests are against: a model's name as prose has it, or else our own words."""
-    names = [*layer.names, *(cases.model for cases in layer.cases())]
-    return models_in_prose(tr, [reference]) if reference in names else reference
 
 
 def widening_sentences(
@@ -75,10 +70,7 @@ def widening_sentences(
         if has_plain_intervals:
             yield _where_widened(tr, points)
         else:
-            yield tr(
-                "CIs at the threshold are widened to allow for its having been chosen in these "
-                "data."
-            )
+            yield tr("CIs at the threshold are widened to allow for that choice.")
     if any(map(is_test, widened)):
         yield tr("P values at the threshold are corrected for its choice, and are conservative.")
 

@@ -13,7 +13,6 @@ from evalplots._plots._shared.prose import (
     by_level,
     by_model,
     joined,
-    listed,
     models_in_prose,
     times_in_words,
 )
@@ -58,14 +57,15 @@ def _opening(
     if horizons and not first.names_horizon:
         subject = tr("{0} at {1}", subject, times_in_words(tr, horizons))
     if models and names_models:
-        form = "{0}, for {1}" if first.names_horizon and len(subject.split()) > 2 else "{0} for {1}"
+        is_long = first.names_horizon and (horizons or first.shows_difference_intervals)
+        form = "{0}, for {1}" if is_long and len(subject.split()) > 2 else "{0} for {1}"
         subject = tr(form, subject, models_in_prose(tr, models))
     if first.by is not None:
         subject = by_level(tr, subject, first.by, [series.part for series in drawn])
     return tr("{}.", subject)
 
 
-def details(tr: Translator, state: AxesState) -> Iterator[str]:
+def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[str]:
     """Yield the sentences after a panel's opening. The caller removes those that repeat."""
     layers = named_layers(state)
     for layer in layers:
@@ -77,18 +77,15 @@ def details(tr: Translator, state: AxesState) -> Iterator[str]:
     for layer in layers:
         yield from _reader_sentences(tr, layer, state)
         yield from layer.panel_sentences(tr, state)
-    if state.ax.get_xscale() == state.ax.get_yscale() == "log":
-        yield tr("Both axes are logarithmic.")
-    elif state.ax.get_xscale() == "log":
-        yield tr("The horizontal axis is logarithmic.")
-    elif state.ax.get_yscale() == "log":
-        yield tr("The vertical axis is logarithmic.")
+    if not any(layer.names_scale for layer in layers):
+        yield from _scale_sentences(tr, state)
     of_models = [pair for layer in layers for pair in layer.sentences_by_model(tr, state)]
     readers = {name for layer in layers for name in layer.reader_names}
     yield from by_model(tr, [pair for pair in of_models if pair[0] not in readers])
     for layer in layers:
         if layer.shows_intervals(state):
-            yield from p_value_sentences(tr, layer, layer.estimates)
+            for sentence in p_value_sentences(tr, layer, layer.estimates, names_test=names_tests):
+                yield sentence if len(layers) == 1 else _for_tested_models(tr, layer, sentence)
         yield from layer.closing_sentences(tr)
 
 
@@ -96,13 +93,30 @@ def _reader_sentences(tr: Translator, layer: Layer[Any], state: AxesState) -> It
     """Say what the single points among curves are, if there are any."""
     if not (layer.reader_names and can_be_seen(state, "dots")):
         return
-    readers = listed(tr, layer.reader_names)
+    readers = models_in_prose(tr, layer.reader_names)
     if len(layer.reader_names) > 1:
-        sentence = tr("The separate markers are for yes/no readings ({})", readers)
+        sentence = tr("Single points mark the performance of {}", readers)
     else:
-        sentence = tr("The separate marker is for a yes/no reading ({})", readers)
+        sentence = tr("The single point marks the performance of {}", readers)
     level = shared_level(estimate for _, estimate in layer.estimates)
     if level and can_be_seen(state, "intervals"):
         yield tr("{}, with {} CIs.", sentence, tr.percentage(level))
     else:
         yield tr("{}.", sentence)
+
+
+def _scale_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
+    """Say which axes are logarithmic, if any is."""
+    if state.ax.get_xscale() == state.ax.get_yscale() == "log":
+        yield tr("Both axes are logarithmic.")
+    elif state.ax.get_xscale() == "log":
+        yield tr("The horizontal axis is logarithmic.")
+    elif state.ax.get_yscale() == "log":
+        yield tr("The vertical axis is logarithmic.")
+
+
+def _for_tested_models(tr: Translator, layer: Layer[Any], sentence: str) -> str:
+    """Put a layer's tested models before its sentence on P values, to tell it from others'."""
+    reference = layer.tests(tr).reference
+    models = [name for name in layer.model_names({}) if name and name != reference]
+    return tr("{}, {}", tr("For {}", models_in_prose(tr, models)), sentence) if models else sentence

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -10,33 +11,38 @@ from matplotlib.figure import FigureBase
 
 from evalplots._canvas.state import states_in
 from evalplots._config import LANGUAGES
-from evalplots._plots._manuscript.abbreviations import ABBREVIATIONS
-from evalplots._plots._manuscript.method_sentences import inference_statements, scope_of
+from evalplots._plots._manuscript.cases import Subjects, read_subjects
+from evalplots._plots._manuscript.comparison_methods import comparison_statements
+from evalplots._plots._manuscript.interval_methods import amendment_statements, with_intervals
+from evalplots._plots._manuscript.measures import opening_statements
 from evalplots._plots._manuscript.panels import as_typed
-from evalplots._plots._manuscript.sources import Note, Source, metric_key, sources_in
+from evalplots._plots._manuscript.sources import Note, Source, sources_in
 from evalplots._plots._manuscript.thresholds import aim_of, is_only_applied, points_in
+from evalplots._plots._manuscript.uses import scope_of, uses_in
 from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
 from evalplots._plots._shared.layer import ModelCases, Statement, Topic
 from evalplots._plots._shared.prose import (
     Prose,
     cohort_in_prose,
+    cohorts_in_prose,
     continued,
     joined,
-    listed,
-    metric_in_prose,
+    opening,
+    without_stop,
 )
-from evalplots._plots._shared.translations import Translator
+from evalplots._plots._shared.translations import SPACED, Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
 from evalplots._version import __version__
-from evalplots.metrics._comparison.declarations import declared
-from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
 
-_WITH_ARTICLE = (
-    *("95th", "Brier", "Cox slope", "Dice", "Kolmogorov", "Matthews"),
-    *("calibration ", "equal error", "observed/expected", "scaled Brier", "integrated Brier"),
-    *("lower limit", "upper limit"),
-)
+# Only a model is judged by these. A marker or a reader may be judged by the others.
+_TOPICS_OF_MODELS = {
+    Topic.DETECTION,
+    Topic.SEGMENTATION,
+    Topic.PREDICTION_ERROR,
+    Topic.CALIBRATION,
+    Topic.OVERALL_PERFORMANCE,
+}
 _SOFTMAX = "Logits were converted to probabilities by the softmax function."
 # What was done with the rows, each with the question that finds where it was.
 _HANDLING: dict[str, Callable[[ModelCases], Any]] = {
@@ -46,7 +52,7 @@ _HANDLING: dict[str, Callable[[ModelCases], Any]] = {
 }
 
 
-def methods(*sources: Any, lang: Lang | None = None) -> str:
+def methods(*sources: Any, subjects: Subjects = None, lang: Lang | None = None) -> str:
     """Write one paragraph of statistical methods for any number of figures and tables.
 
     It says each method once, with its citation, and names the cohort or the model where they
@@ -56,6 +62,8 @@ def methods(*sources: Any, lang: Lang | None = None) -> str:
     ----------
     *sources : Figure, Axes or DataFrame
         Figures, their Axes, or tables from `table`; also in a list or a mapping.
+    subjects : str or pair of str, optional
+        The people or things that are counted, as in `caption`. A pair also names their clusters.
     lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
         The language of the text. The default is that of the first source.
 
@@ -70,8 +78,8 @@ def methods(*sources: Any, lang: Lang | None = None) -> str:
 
     Examples
     --------
-    >>> ep.methods(ep.plot_odds_ratio(tp=15, fn=5, fp=10, tn=70))[:84]
-    "Confidence intervals (95%) for odds ratios were based on Woolf's method (Woolf, 1955"
+    >>> ep.methods(ep.plot_odds_ratio(tp=15, fn=5, fp=10, tn=70))[:81]
+    'Odds ratios were calculated from 2 × 2 tables, with 95% confidence intervals (CIs'
     """
     check_choice("lang", lang, (None, *LANGUAGES))
     layers = _read_sources(sources)
@@ -80,8 +88,9 @@ def methods(*sources: Any, lang: Lang | None = None) -> str:
     is_clinical = all(
         source.layer.is_clinical or source.tr.is_clinical for source in with_thresholds
     )
-    tr = Prose(first.style, lang or first.lang, is_clinical)
-    return as_typed(with_citations(tr, _paragraph(tr, layers)))
+    tr = Prose(first.style, lang or first.lang, is_clinical, *read_subjects(subjects))
+    paragraph = with_citations(tr, _paragraph(tr, layers))
+    return as_typed(_with_intervals_defined(tr, paragraph))
 
 
 def references(*sources: Any) -> list[str]:
@@ -108,7 +117,8 @@ def references(*sources: Any) -> list[str]:
     'Woolf B (1955). On estimating the relation between blood gro'
     """
     layers = _read_sources(sources)
-    return references_of(keys_cited(_paragraph(layers[0].tr, layers)))
+    tr = Prose(layers[0].tr.style, "en")
+    return references_of(keys_cited(_paragraph(tr, layers)))
 
 
 def has_methods(source: Any) -> bool:
@@ -126,62 +136,82 @@ def _read_sources(sources: Sequence[Any]) -> list[Source]:
     return layers
 
 
-def _paragraph(tr: Translator, sources: list[Source]) -> str:
-    """Return the Methods, with marks in place of citations."""
+def _paragraph(tr: Prose, sources: list[Source]) -> str:
+    """Return the Methods, with marks in place of citations.
+
+    Within a topic come its metrics, their definitions, their intervals, and then what is drawn.
+    """
     statements = [
-        *_measures(tr, sources),
         *_handling(tr, sources),
         *_thresholds(tr, sources),
-        *inference_statements(tr, sources),
+        *with_intervals(tr, _definitions(tr, sources), sources),
+        *amendment_statements(tr, sources),
+        *comparison_statements(tr, sources),
+        *_of_marks_and_tables(tr, sources),
     ]
-    for layer, *_, state in sources:
-        for series in layer.series:
-            statements += layer.methods(tr, series)
-            if state is None:
-                statements += layer.methods_of_table(tr, series)
-            else:
-                statements += layer.methods_of_marks(tr, series, state)
-    in_order = sorted(dict.fromkeys(statements), key=lambda statement: statement.topic)
-    sentences = [statement.text for statement in in_order]
-    if any(map(_treats_model_as_fixed, sources)):
-        sentences.append(tr("Intervals reflect only sampling variation in the evaluation data."))
+    in_order = sorted(statements, key=lambda statement: statement.topic)
+    sentences = _said_once(tr, [statement.text for statement in in_order])
+    if _treats_model_as_fixed(tr, sources):
+        sentences.append(
+            tr("CIs for performance metrics do not include uncertainty from model fitting.")
+        )
     sentences.append(tr("Analyses were done with evalplots version {}.", __version__))
     return joined(tr, sentences)
 
 
-def _measures(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
-    """Yield the sentence that lists the metrics of performance, with their abbreviations."""
-    synonyms: dict[str, dict[str, Metric]] = {}  # such as sensitivity and recall, by their names
+def _definitions(tr: Translator, sources: list[Source]) -> dict[Statement, list[Source]]:
+    """Return the sentences that name and define the metrics, each with the layers it holds for."""
+    definitions = dict.fromkeys(opening_statements(tr, sources), sources)
     for source in sources:
-        for metric, _ in source.estimates:
-            is_known = isinstance(metric, ModelMetric) or declared(metric.name) is not None
-            is_of_performance = is_known and metric.name not in ("score", "gain")
-            is_average = "averages" in metric.label and not metric.is_users
-            if metric.is_users or (is_of_performance and not is_average):
-                by_name = synonyms.setdefault(metric_key(metric), {})
-                by_name.setdefault(metric_in_prose(tr, metric).casefold(), metric)
-    names = []
-    for by_name in synonyms.values():
-        name, *others = (metric_in_prose(tr, metric) for metric in by_name.values())
-        if others and name not in ABBREVIATIONS:
-            names.append(tr("{} ({})", name, listed(tr, others)))
-        else:
-            names.append(_spelt_out(tr, name, next(iter(by_name.values())).is_users))
-    for source in sources:
-        names += [_spelt_out(tr, tr(name), is_users=False) for name in source.layer.other_metrics()]
-    if tr.lang == "en":
-        names = [f"the {name}" if name.startswith(_WITH_ARTICLE) else name for name in names]
-    if names:
-        yield Statement(Topic.MEASURES, tr("Performance was measured by {}.", listed(tr, names)))
+        for series in source.layer.series:
+            for statement in source.layer.methods(tr, series):
+                definitions[statement] = [*definitions.get(statement, []), source]
+    return definitions
 
 
-def _spelt_out(tr: Translator, name: str, is_users: bool) -> str:
-    """Return a metric's name; an abbreviation of ours, after the words that it stands for."""
-    if is_users or name not in ABBREVIATIONS:
-        return name
-    if name == "AUC":
-        return tr("{} ({})", tr("the area under the receiver operating characteristic curve"), name)
-    return tr("{} ({})", tr(ABBREVIATIONS[name]), name)
+def _of_marks_and_tables(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
+    """Yield the sentences on what only a figure, or only a table, has."""
+    for layer, *_, state in sources:
+        for series in layer.series:
+            if state is None:
+                yield from layer.methods_of_table(tr, series)
+            else:
+                yield from layer.methods_of_marks(tr, series, state)
+
+
+def _said_once(tr: Translator, sentences: list[str]) -> list[str]:
+    """Return the distinct sentences, without any that a longer one begins with."""
+    distinct = list(dict.fromkeys(sentences))
+    comma = tr("{}, {}", "", "")
+
+    def is_extended(sentence: str) -> bool:
+        openings = (sentence, without_stop(tr, sentence) + comma)
+        return any(other != sentence and other.startswith(openings) for other in distinct)
+
+    return [sentence for sentence in distinct if not is_extended(sentence)]
+
+
+def _with_intervals_defined(tr: Translator, paragraph: str) -> str:
+    """Spell out the first mention of confidence intervals."""
+    short = tr("CIs")
+    in_full = tr("{} ({})", tr("confidence intervals"), short)
+    mention = re.search(rf"(?<![A-Za-z]){short}(?![A-Za-z])", paragraph)
+    if mention is None:
+        return paragraph
+    before, after = paragraph[: mention.start()], paragraph[mention.end() :]
+    if tr.lang not in SPACED:  # the spaces were there to part Latin letters from other scripts
+        return tr("{} {}", before.rstrip(), in_full) + after.lstrip()
+    if before.endswith(". "):
+        in_full = opening(in_full)
+    return before + in_full + after
+
+
+def _treats_model_as_fixed(tr: Translator, sources: list[Source]) -> bool:
+    """Whether a model's performance has intervals, and all of them cover only its test cases."""
+    results = [result for source in sources for result in source.layer.results]
+    if any(getattr(result, "splits", None) for result in results):
+        return False
+    return any(use.topic in _TOPICS_OF_MODELS and not use.is_test for use in uses_in(tr, sources))
 
 
 def _handling(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
@@ -242,13 +272,4 @@ def _other_cohorts(tr: Translator, sources: list[Source], chooser: str) -> str:
             levels += [series.part for series in layer.series if series.part not in ("", chooser)]
     if not levels:
         return tr("the other data")
-    return listed(tr, (cohort_in_prose(tr, level) for level in levels))
-
-
-def _treats_model_as_fixed(source: Source) -> bool:
-    """Whether a layer shows a model's performance with intervals that cover only its test cases."""
-    has_splits = any(getattr(result, "splits", None) for result in source.layer.results)
-    has_intervals = source.shows_intervals and any(
-        estimate.has_interval for _, estimate in source.estimates
-    )
-    return source.layer.is_of_performance and has_intervals and not has_splits
+    return cohorts_in_prose(tr, levels)

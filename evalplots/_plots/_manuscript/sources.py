@@ -12,7 +12,6 @@ from evalplots._plots._manuscript.inference import Estimates
 from evalplots._plots._manuscript.panels import named_layers, panels_of, title_of
 from evalplots._plots._shared.layer import Layer
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics._comparison.kinds.base import Metric
 
 
 class Source(NamedTuple):
@@ -24,6 +23,13 @@ class Source(NamedTuple):
     estimates: Estimates  # that are shown
     shows_intervals: bool = True
     state: AxesState | None = None  # if it is drawn
+
+    @property
+    def with_inference(self) -> Estimates:
+        """The estimates whose intervals or P values can be seen, as numbers or as a band."""
+        printed = self.estimates if self.shows_intervals else []
+        banded = [] if self.state is None else self.layer.banded_estimates(self.state)
+        return [*printed, *banded]
 
 
 class Note(str):
@@ -70,9 +76,3 @@ def _of_panel(state: AxesState) -> Iterator[Source]:
         if title_of(state) and len(layers) == 1:
             names = (title_of(state),)
         yield Source(layer, tr, names, layer.estimates, layer.shows_intervals(state), state)
-
-
-def metric_key(metric: Metric) -> str:
-    """Return what is the same for all the names of one metric, such as recall and sensitivity."""
-    has_synonyms = metric.known_name in ("recall", "precision") and "averages" not in metric.label
-    return metric.name if has_synonyms else metric.label.casefold()

@@ -192,26 +192,29 @@ def _on_follow_up(
 ) -> Iterator[str]:
     """Yield the note's sentences on a horizon that the table does not name, and on its counts."""
     horizons = {row.horizon for row in lines} - {""}
-    cells = [cell for by_header in grid.cells for cell in by_header.values()]
-    if horizons and not has_row_for_each_metric:
-        is_over_all_time = [not cell.metric.is_at_horizon for cell in cells if cell.metric]
-        is_named = any(cell.text in horizons for cell in cells)
-        if not (is_named or all(is_over_all_time)):
-            yield tr("The time horizon is {}.", *horizons)
-        over_all_time = {
-            cell.metric.name for cell in cells if cell.metric and not cell.metric.is_at_horizon
-        }
-        if over_all_time - {"cox_slope"}:
-            yield tr("The C index is over all follow-up.")
-        if "cox_slope" in over_all_time:
-            yield tr("The Cox slope is over all follow-up.")
-    if horizons and tr("Events") in map(str.strip, (*grid.headers, *grid.names)):
+    if not horizons:
+        return
+    if not has_row_for_each_metric:
+        yield from _on_spans_of_metrics(tr, grid, horizons)
+    headings = {text.strip() for text in (*grid.headers, *grid.names)}
+    if tr("Events") in headings:
         yield tr("Events are those by the time horizon.")
-    has_counts = {tr(header) for header in ("TP", "FP", "FN", "TN")} & {
-        text.strip() for text in (*grid.headers, *grid.names)
-    }
-    if horizons and has_counts:
+    if headings.intersection(map(tr, ("TP", "FP", "FN", "TN"))):
         yield tr("True and false positives and negatives are weighted for censoring.")
+
+
+def _on_spans_of_metrics(tr: Translator, grid: Grid, horizons: set[str]) -> Iterator[str]:
+    """Say at which time the metrics are, and which of them are over all follow-up."""
+    cells = [cell for by_header in grid.cells for cell in by_header.values()]
+    metrics = [cell.metric for cell in cells if cell.metric]
+    is_named = any(cell.text in horizons for cell in cells)
+    if not is_named and any(metric.is_at_horizon for metric in metrics):
+        yield tr("The time horizon is {}.", *horizons)
+    over_all_time = {metric.name for metric in metrics if not metric.is_at_horizon}
+    if over_all_time - {"cox_slope"}:
+        yield tr("The C index is over all follow-up.")
+    if "cox_slope" in over_all_time:
+        yield tr("The Cox slope is over all follow-up.")
 
 
 def _as_frame(grid: Grid) -> DataFrame:

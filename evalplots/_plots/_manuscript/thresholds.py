@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.detectors import counted_boxes_sentence
 from evalplots._plots._shared.layer import Layer
-from evalplots._plots._shared.prose import cohort_in_prose, listed, metric_in_prose, models_in_prose
+from evalplots._plots._shared.prose import (
+    cohort_in_prose,
+    continued,
+    each_model_in_prose,
+    listed,
+    metric_in_prose,
+    models_in_prose,
+    without_stop,
+)
 from evalplots._plots._shared.thresholds import amounts_in_words, cut_text
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import OperatingPoint
@@ -61,47 +69,63 @@ def origins_of(places: Sequence[tuple[str, Sequence[NamedPoint]]]) -> Origins:
     return {threshold: choosers[threshold][0] for threshold in applied & choosers.keys()}
 
 
+def threshold_sentences(
+    tr: Translator, points: Sequence[NamedPoint], models: set[str], origins: Origins
+) -> list[str]:
+    """Return the sentences on the thresholds and their choice; one, if all were chosen alike."""
+    cuts = list(dict.fromkeys(cut_sentences(tr, points, models)))
+    choices = list(choice_sentences(tr, points, origins))
+    reasons = {(_where_chosen(tr, named, origins), aim_of(tr, named.point)) for named in points}
+    if not (len(cuts) == len(choices) == len(reasons) == 1):
+        return [*cuts, *choices]
+    sentence = "{}, a threshold chosen in {} to {}."
+    if len({named.point.threshold for named in points}) > 1:
+        sentence = "{}, each chosen in {} to {}."
+    return [tr(sentence, without_stop(tr, cuts[0]), *reasons.pop())]
+
+
+def _is_for_all(tr: Translator, points: Sequence[NamedPoint], models: set[str]) -> bool:
+    """Whether there is one threshold, and it holds for all of `models`."""
+    cuts = {cut_text(tr, named.point, signed=True) for named in points}
+    return len(cuts) == 1 and models <= {named.model for named in points}
+
+
 def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]) -> Iterator[str]:
     """Yield the sentences that give the thresholds.
 
     A lone threshold names its models unless it holds for all of `models`.
     """
-    models_by_cut: dict[str, list[str]] = {}
-    for model, point, *_ in points:
-        models_by_cut.setdefault(cut_text(tr, point, signed=True), []).append(model)
-    are_named = all(named.model for named in points)
-    holds_for_all = len(models_by_cut) == 1 and models <= {named.model for named in points}
-    if are_named and points and not holds_for_all:
-        cuts = [
-            tr("{1} for {0}", models_in_prose(tr, names), cut)
-            for cut, names in models_by_cut.items()
-        ]
-        if len(cuts) > 1:  # two markers that share a number do not share a threshold
-            cuts = [
-                tr("{1} for {0}", models_in_prose(tr, [name]), cut)
-                for cut, names in models_by_cut.items()
-                for name in names
-            ]
-        if points[0].is_of_detections:
-            yield tr("Printed values are for detections with a confidence of {}.", listed(tr, cuts))
-        elif len(cuts) > 1:
-            yield tr("The thresholds for a positive result were {}.", listed(tr, cuts))
-        else:
-            yield tr("The threshold for a positive result was {}.", *cuts)
+    if points and all(named.model for named in points) and not _is_for_all(tr, points, models):
+        yield _cuts_by_model(tr, points)
         return
     for _, point, _, is_of_detections in points:
         if _is_detectors_default(points):  # in the words of its matrix and its errors
             yield counted_boxes_sentence(tr, tr.plain(point.printed), is_at_best_f1=True)
-            continue
-        if is_of_detections:
-            yield tr(
-                "Printed values are for detections with a confidence of {}.",
-                cut_text(tr, point, signed=True),
-            )
-            continue
-        # A marker has values in its own units.
-        noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
-        yield tr(_CUTS[point.direction], noun, tr.plain(point.printed))
+        elif is_of_detections:
+            cut = cut_text(tr, point, signed=True)
+            yield tr("Printed values are for detections with a confidence of {}.", cut)
+        else:
+            yield _cut_sentence(tr, point)
+
+
+def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
+    """Return the sentence that gives each named model's threshold."""
+    pairs = dict.fromkeys((named.model, cut_text(tr, named.point, signed=True)) for named in points)
+    models, cuts = zip(*pairs, strict=True)
+    if len(set(cuts)) == 1 and not points[0].is_of_detections:
+        scope = tr("For {}", models_in_prose(tr, models))
+        return tr("{}, {}", scope, continued(_cut_sentence(tr, points[0].point)))
+    names = each_model_in_prose(tr, models)
+    phrases = listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
+    if points[0].is_of_detections:
+        return tr("Printed values are for detections with a confidence of {}.", phrases)
+    return tr("The thresholds for a positive result were {}.", phrases)
+
+
+def _cut_sentence(tr: Translator, point: OperatingPoint) -> str:
+    """Return the sentence that gives one threshold. A marker has values in its own units."""
+    noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
+    return tr(_CUTS[point.direction], noun, tr.plain(point.printed))
 
 
 def _is_detectors_default(points: Sequence[NamedPoint]) -> bool:

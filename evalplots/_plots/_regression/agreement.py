@@ -39,6 +39,7 @@ from evalplots._plots._shared.curves import SeriesProps, label_line
 from evalplots._plots._shared.estimates import record_estimate
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, can_be_seen, layers_of
+from evalplots._plots._shared.names import names_in_prose
 from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -231,7 +232,7 @@ class AgreementLayer(PointsLayer):
     def difference_sentence(self, tr: Translator) -> str:
         if self.compared is None:
             return super().difference_sentence(tr)
-        first, second = self.compared
+        first, second = names_in_prose(tr, self.compared)
         return tr("Bias is the mean of {} minus {}.", second, first)
 
     def records(self, table: TableWriter, series: Series[Regression]) -> Iterator[Record]:
@@ -243,7 +244,7 @@ class AgreementLayer(PointsLayer):
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if self.compared:
-            first, second = self.compared
+            first, second = names_in_prose(tr, self.compared)
             yield tr("Differences are {} minus {}.", second, first)
         if can_be_seen(state, "curve") and can_be_seen(state, "limits"):
             yield tr(

@@ -27,7 +27,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import Printed, need_decimals, printed, shared_level
 from evalplots._plots._shared.layer import Series, Statement, Topic, can_be_seen, layers_of
-from evalplots._plots._shared.prose import listed
+from evalplots._plots._shared.prose import listed, without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.regression_definitions import regression_statements
 from evalplots._plots._shared.translations import Translator, as_metric, translator
@@ -130,26 +130,21 @@ class PointsLayer(CaseLayer[Regression]):
 
     def methods(self, tr: Translator, series: Series[Regression]) -> Iterator[Statement]:
         yield from regression_statements(tr, self.defined_measures)
-        sentences = []
         if series.result in self.folds:
             sentence = (
                 "The measures were computed in each of {} cross-validation folds, and are reported "
                 "as mean ± standard deviation."
             )
-            sentences.append(tr(sentence, len(self.folds[series.result])))
+            yield Statement(Topic.AVERAGES, tr(sentence, len(self.folds[series.result])))
         if _LIMITS.keys() & set(self.defined_measures):
-            limits = cited(tr("95% limits of agreement"), "Bland & Altman, 1986")
-            sentence = "The {} were the mean difference ± 1.96 standard deviations."
-            sentences.append(tr(sentence, limits))
+            text = tr("The limits were the mean ± 1.96 standard deviations of the differences.")
             if series.result._sample.groups:
-                analysis = cited(tr("one-way analysis of variance"), "Bland & Altman, 2007")
-                sentence = (
-                    "For repeated measurements, this standard deviation combined the variances "
-                    "within and between subjects from a {}."
+                variances = tr("the within- and between-subject variances")
+                sentence = "{}, combining {} of the repeated measurements."
+                text = tr(
+                    sentence, without_stop(tr, text), cited(variances, "Bland & Altman, 2007")
                 )
-                sentences.append(tr(sentence, analysis))
-        for text in sentences:
-            yield Statement(Topic.DEFINITIONS, text)
+            yield Statement(Topic.AGREEMENT, text)
 
     def methods_of_marks(
         self, tr: Translator, series: Series[Regression], state: AxesState
@@ -157,20 +152,17 @@ class PointsLayer(CaseLayer[Regression]):
         if series.name not in self.smoothed or not can_be_seen(state, "curve"):
             return
         smoother = cited(tr("locally weighted linear regression"), "Cleveland, 1979")
-        sentence = (
-            "Smooth curves were fitted by {}, with a span of two thirds and no robustness "
-            "iterations."
-        )
-        yield Statement(Topic.DEFINITIONS, tr(sentence, smoother))
+        sentence = "Smooth curves were fitted by {}, with a span of two thirds."
+        yield Statement(Topic.CALIBRATION, tr(sentence, smoother))
         if state.ax.get_xscale() == "log":
             sentence = "On logarithmic axes, the curves were fitted to the logarithms."
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+            yield Statement(Topic.CALIBRATION, tr(sentence))
         if len(series.result._cases.observed) > MOST_EXACT:
             sentence = (
                 "Samples of more than {} observations were averaged within {} equal intervals "
                 "before smoothing."
             )
-            yield Statement(Topic.DEFINITIONS, tr(sentence, tr.count(MOST_EXACT), tr.count(BINS)))
+            yield Statement(Topic.CALIBRATION, tr(sentence, tr.count(MOST_EXACT), tr.count(BINS)))
 
     def records(self, table: TableWriter, series: Series[Regression]) -> Iterator[Record]:
         tr = table.tr

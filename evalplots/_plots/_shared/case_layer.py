@@ -22,7 +22,8 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
 )
 from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.prose import continued, listed
+from evalplots._plots._shared.names import names_in_prose
+from evalplots._plots._shared.prose import continued, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
@@ -125,22 +126,23 @@ class CaseLayer(Layer[SomeResult]):
             yield from censoring_statements(tr, horizon)
         if folds := getattr(series.result, "folds", None):
             sentence = (
-                "The curves' areas were computed in each of {} cross-validation folds, and are"
-                " reported as mean ± standard deviation."
+                "Areas were computed in each of {} cross-validation folds, and are reported as "
+                "mean "
+                "± standard deviation."
             )
-            yield Statement(Topic.DATA, tr(sentence, len(folds)))
+            yield Statement(Topic.AVERAGES, tr(sentence, len(folds)))
         if isinstance(series.result, ClassCurves | ClassMatrices):
-            sentence = "Each class was evaluated separately, as present or absent."
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+            sentence = "Each class was evaluated against all other observations (one versus rest)."
+            yield Statement(Topic.CLASSES, tr(sentence))
         if isinstance(series.result, ClassCurves) and "macro" in series.result.averages:
-            sentence = "Macro averages are unweighted means over the classes."
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+            sentence = "Macro averages were unweighted means over the classes."
+            yield Statement(Topic.AVERAGES, tr(sentence))
 
     def methods_of_marks(
         self, tr: Translator, series: Series[Any], state: AxesState
     ) -> Iterator[Statement]:
         if getattr(series.result, "folds", None):
-            yield Statement(Topic.DATA, tr("The folds' curves were averaged vertically."))
+            yield Statement(Topic.AVERAGES, tr("Mean curves were obtained by vertical averaging."))
         source = self.band_source
         if source is None or not any(
             self.has_band(name, series.result, state) for name in self.shaded
@@ -151,13 +153,14 @@ class CaseLayer(Layer[SomeResult]):
         takes_weights_as_known = is_censored and source in (BAYESIAN_BOOTSTRAP, SPLINE_POSTERIOR)
         if source == BAYESIAN_BOOTSTRAP and sample.groups:
             source = _GROUP_BOOTSTRAP
-        yield band_statement(tr, self.banded(tr), source)
+        method = in_words(tr, source)
         if source in (BAYESIAN_BOOTSTRAP, _GROUP_BOOTSTRAP):
-            resamples = tr.count(series.result._confidence.n_boot)
-            yield Statement(Topic.INTERVALS, tr("These bands used {} resamples.", resamples))
+            method = tr("{}, from {} resamples", method, tr.count(series.result._confidence.n_boot))
+        curves = continued(self.banded(tr))
+        sentence = tr("Pointwise confidence bands for {} were based on {}.", curves, method)
         if takes_weights_as_known:
-            sentence = "The bands for {} took the censoring weights as known."
-            yield Statement(Topic.INTERVALS, tr(sentence, continued(self.banded(tr))))
+            sentence = tr("{}, taking the censoring weights as known.", without_stop(tr, sentence))
+        yield Statement(self.topic, sentence)
 
     def banded(self, tr: Translator) -> str:
         """Return what its bands are around, in words."""
@@ -177,9 +180,10 @@ class CaseLayer(Layer[SomeResult]):
     def case_sentences(self, tr: Translator) -> Iterator[str]:
         sizes = [_class_sizes(result) for result in self.results]
         if 2 < len(sizes[0]) <= _MOST_CLASSES and all(each == sizes[0] for each in sizes):
+            names = names_in_prose(tr, map(tr.of_class, sizes[0]))
             counts = [
-                tr("{} ({})", tr.of_class(name), f"n = {tr.count(n)}")
-                for name, n in sizes[0].items()
+                tr("{} ({})", name, f"n = {tr.count(size)}")
+                for name, size in zip(names, sizes[0].values(), strict=True)
             ]
             yield tr("The classes are {}.", listed(tr, counts))
         results: list[Any] = self.results
@@ -235,23 +239,17 @@ def band_sentence(tr: Translator, level: float) -> str:
     return tr("Shading is the pointwise {} CI.", tr.percentage(level))
 
 
-def band_statement(tr: Translator, curves: str, method: str) -> Statement:
-    """Return what the Methods say of the bands around `curves`, such as "Decision curves"."""
-    sentence = "Pointwise confidence bands for {} were based on {}."
-    return Statement(Topic.INTERVALS, tr(sentence, continued(curves), in_words(tr, method)))
-
-
 def censoring_statements(tr: Translator, horizon: Horizon) -> Iterator[Statement]:
     """Yield what the Methods say of inverse probability of censoring weights."""
-    weights = cited(tr("the inverse Kaplan–Meier probability of being uncensored"), _BLANCHE)
+    weighting = cited(tr("inverse probability weighting"), _BLANCHE)
     sentence = (
-        "Those with an event by the time horizon were compared with those still free of it, each "
-        "weighted by {}."
+        "Estimates at a given time allowed for censoring by {}, with the censoring distribution "
+        "estimated by the Kaplan–Meier method."
     )
-    yield Statement(Topic.DATA, tr(sentence, weights))
+    yield Statement(Topic.CENSORING, tr(sentence, weighting))
     if horizon.has_competing:
         sentence = "Those with a competing event counted as free of the event, and not as censored."
-        yield Statement(Topic.DATA, tr(sentence))
+        yield Statement(Topic.CENSORING, tr(sentence))
 
 
 def risk_estimator(tr: Translator, horizon: Horizon) -> str:
@@ -264,15 +262,15 @@ def risk_estimator(tr: Translator, horizon: Horizon) -> str:
 def net_benefit_statements(tr: Translator, sample: Sample) -> Iterator[Statement]:
     """Yield what the Methods say of the net benefit, and of how it allows for censoring."""
     benefit = cited(tr("net benefit"), "Vickers & Elkin, 2006")
-    yield Statement(Topic.DEFINITIONS, tr("Clinical usefulness was assessed by {}.", benefit))
-    if sample.horizon:
-        estimator = cited(tr("the Kaplan–Meier method"), "Vickers et al., 2008")
-        if sample.horizon.has_competing:
-            estimator = risk_estimator(tr, sample.horizon)
-        sentence = (
-            "For net benefit, the risk among those classified as positive was estimated by {}."
-        )
-        yield Statement(Topic.DEFINITIONS, tr(sentence, estimator))
+    text = tr("Clinical usefulness was assessed by {}.", benefit)
+    if sample.horizon is None:
+        yield Statement(Topic.USEFULNESS, text, ("net_benefit",))
+        return
+    estimator = cited(tr("the Kaplan–Meier method"), "Vickers et al., 2008")
+    if sample.horizon.has_competing:
+        estimator = risk_estimator(tr, sample.horizon)
+    sentence = "{}, with risks estimated by {}."
+    yield Statement(Topic.USEFULNESS, tr(sentence, without_stop(tr, text), estimator))
 
 
 def gap_note(tr: Translator, sample: Sample, values: Array) -> str:

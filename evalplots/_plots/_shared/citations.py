@@ -10,6 +10,7 @@ from evalplots._plots._shared.translations import Translator
 
 # Until a paragraph is whole, a citation is a mark in its text. Only the first of each is kept.
 _MARK = re.compile("\x01(~?)([^\x02]*)\x02")
+_AFTER_WORDS = "\x03"  # tells a citation's bracket from any other
 
 
 def cited(what: str, *keys: str) -> str:
@@ -44,9 +45,15 @@ def with_citations(tr: Translator, text: str) -> str:
         if not new_keys:
             return ""
         works = tr("{}; {}", "", "").join(_author_and_year(tr, key) for key in new_keys)
-        return tr("{} ({})", "", tr("adapted from {}", works) if is_adapted else works)
+        if is_adapted:
+            works = tr("adapted from {}", works)
+        return tr("{} ({})", _AFTER_WORDS, works)
 
-    return _MARK.sub(citation, text)
+    # A citation that follows a bracket goes into it.
+    brackets = tr("{} ({})", _AFTER_WORDS, "")
+    two_brackets = brackets[-1] + brackets[:-1]
+    with_works = _MARK.sub(citation, text).replace(two_brackets, tr("{}; {}", "", ""))
+    return with_works.replace(_AFTER_WORDS, "")
 
 
 def _author_and_year(tr: Translator, key: str) -> str:

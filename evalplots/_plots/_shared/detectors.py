@@ -6,6 +6,7 @@ from typing import Any
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import ModelCases, Series, Statement, Topic
+from evalplots._plots._shared.prose import without_stop
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Detection, DetectionErrors
@@ -72,9 +73,12 @@ def images_of(all_series: Iterable[Series[Any]]) -> list[ModelCases]:
     """Return how many images each detector was judged on."""
     cases = []
     for series in all_series:
-        images = series.result.images
-        count = images if isinstance(series.result, DetectionErrors) else len(images)
-        cases.append(ModelCases(series.name, Sample(count), dropped=0, noun="images"))
+        result = series.result
+        if isinstance(result, DetectionErrors):
+            images, objects = result.images, None
+        else:
+            images, objects = len(result.images), sum(result.support.values())
+        cases.append(ModelCases(series.name, Sample(images), 0, noun="images", objects=objects))
     return cases
 
 
@@ -103,32 +107,35 @@ def matching_statements(
             "Instance masks were matched by the intersection over union (IoU) of their pixels,"
             " following {}."
         )
-    yield Statement(Topic.DATA, tr(sentence, protocol))
+    matching = tr(sentence, protocol)
+    is_coco = result.iou_threshold == "coco"
+    if not is_coco and isinstance(result, Detection):  # the errors' own sentence has theirs
+        iou = tr.plain(f"{result.iou_threshold:g}")
+        matching = tr("{}, at an IoU threshold of {}.", without_stop(tr, matching), iou)
+    yield Statement(Topic.DATA, matching)
+
     if isinstance(result, DetectionErrors):
-        return  # whose own sentence gives its threshold
-    iou = tr.plain(f"{result._hit_iou:g}")
-    if not is_of_ap:
+        return
+    if is_of_ap and is_coco:
+        sentence = (
+            "Average precision was interpolated at 101 levels of recall for each class and, unless"
+            " one threshold is stated, averaged over IoU thresholds of {}."
+        )
+        yield Statement(Topic.DETECTION, tr(sentence, tr.span(tr.plain(0.5), tr.plain(0.95))))
+    elif is_of_ap:
+        sentence = "Average precision was interpolated at 101 levels of recall for each class."
+        yield Statement(Topic.DETECTION, tr(sentence))
+    elif is_coco:
         sentence = "In counts and rates of detections, a match required an IoU of at least {}."
-        yield Statement(Topic.DATA, tr(sentence, iou))
-    elif result.iou_threshold == "coco":
-        sentence = (
-            "Average precision (AP) was interpolated at 101 levels of recall and, unless one"
-            " threshold is stated, averaged over IoU thresholds of {}."
-        )
-        yield Statement(Topic.DATA, tr(sentence, tr.span(tr.plain(0.5), tr.plain(0.95))))
-    else:
-        sentence = (
-            "Average precision (AP) was interpolated at 101 levels of recall, at an IoU threshold"
-            " of {}."
-        )
-        yield Statement(Topic.DATA, tr(sentence, iou))
+        yield Statement(Topic.DETECTION, tr(sentence, tr.plain(f"{result._hit_iou:g}")))
 
 
 def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool) -> str:
     """Return the legend's sentence on the least score of the boxes that are counted."""
     if is_at_best_f1:
         sentence = (
-            "Detections are counted from a confidence of {}, which maximised F1 in these data."
+            "Detections are counted at a confidence threshold of {}, which maximised F1 in these "
+            "data."
         )
         return tr(sentence, least_score)
     return tr("Detections with a confidence under {} are not counted.", least_score)

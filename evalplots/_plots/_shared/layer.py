@@ -48,16 +48,33 @@ class ModelCases(NamedTuple):
     sample: Sample | None
     dropped: int  # the number of rows left out for a missing value
     noun: str = ""  # for what is counted, in English, if the plot knows it
+    objects: int | None = None  # the true ones in a detector's images
 
 
 class Topic(IntEnum):
     """The parts of a Methods paragraph, in their order."""
 
-    MEASURES = auto()
     DATA = auto()
-    DEFINITIONS = auto()
+    RATIOS = auto()
+    POOLING = auto()
+    SURVIVAL = auto()
+    MODEL = auto()
+    DETECTION = auto()
+    SEGMENTATION = auto()
+    DISCRIMINATION = auto()
     THRESHOLDS = auto()
-    INTERVALS = auto()
+    CLASSIFICATION = auto()
+    CENSORING = auto()
+    PREDICTION_ERROR = auto()  # of a continuous outcome
+    CALIBRATION = auto()
+    OVERALL_PERFORMANCE = auto()
+    USEFULNESS = auto()
+    AGREEMENT = auto()
+    OTHER_METRICS = auto()
+    CLASSES = auto()
+    AVERAGES = auto()  # over classes, folds or runs
+    VALIDATION = auto()
+    VARIANCES = auto()
     TESTS = auto()
     AMENDMENTS = auto()  # to both intervals and tests
 
@@ -67,6 +84,8 @@ class Statement(NamedTuple):
 
     topic: Topic
     text: str
+    # The names of the metrics that it brings in. Their intervals' method can then end it.
+    introduces: tuple[str, ...] = ()
 
 
 class Tests(NamedTuple):
@@ -90,11 +109,13 @@ class Layer(Generic[SomeResult]):
     shaded: list[str] = field(default_factory=list)  # the series that have a band
 
     subject: ClassVar[str] = ""  # what it shows, in the singular
+    topic: ClassVar[Topic] = Topic.OTHER_METRICS  # of its bands, and of metrics that have none
     marks: ClassVar[Mapping[str, str]] = {}  # a sentence for each role whose artists can be seen
     is_table: ClassVar[bool] = False  # whether its estimates are in columns, and not in a legend
     has_headers_on_ticks: ClassVar[bool] = False
     is_in_reports_table: ClassVar[bool] = True
     names_horizon: ClassVar[bool] = False  # whether its `title` says when outcomes are judged
+    names_scale: ClassVar[bool] = False  # whether its sentences say that an axis is logarithmic
     is_title_in_legend: ClassVar[bool] = True  # that of its panel, among several
     is_of_performance: ClassVar[bool] = True  # of a model, and not of effects such as odds ratios
 
@@ -194,8 +215,12 @@ class Layer(Generic[SomeResult]):
 
     # For the Methods. Those of the intervals and tests follow from the estimates themselves.
 
-    def other_metrics(self) -> list[str]:
-        """Return the English names of the metrics that it shows, beyond its `estimates`."""
+    def other_metrics(self) -> list[Metric]:
+        """Return the metrics that it shows, beyond its `estimates`."""
+        return []
+
+    def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:
+        """Return estimates from its curves, if visible bands are made of their intervals."""
         return []
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:

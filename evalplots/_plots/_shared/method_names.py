@@ -1,11 +1,10 @@
 """Each method of an interval or a test in words, with its citation."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.translations import Translator
-from evalplots._stats.intervals import THIN
 from evalplots.metrics._comparison.kinds.base import Metric
 
 _JACKKNIFE = "Efron & Tibshirani, 1993"
@@ -40,9 +39,9 @@ METHODS = {
     "DeLong": _method("DeLong's method", _DELONG),
     "logit DeLong of a design": _adapted("DeLong's variance on the logit scale", _DELONG),
     "DeLong of a design": _adapted("DeLong's method", _DELONG),
-    "logit influence": _method("the influence function on the logit scale", _BLANCHE),
-    "influence": _method("the influence function", _BLANCHE),
-    "unpaired influence": _method("the influence function", _BLANCHE),
+    "logit influence": _method("the influence-function variance on the logit scale", _BLANCHE),
+    "influence": _method("the influence-function variance", _BLANCHE),
+    "unpaired influence": _method("the influence-function variance", _BLANCHE),
     "Newcombe's score": _method("Newcombe's score method", "Newcombe, 2006"),
     "Newcombe's": _method("Newcombe's score method", "Newcombe, 2006"),
     "Boyd's": _method("Boyd's logit method", "Boyd et al., 2013"),
@@ -53,7 +52,7 @@ METHODS = {
     "Jeffreys": _adapted("the posterior under Jeffreys' prior", "Brown et al., 2001"),
     "MOVER": _method("the method of variance estimates recovery", _MOVER),
     "log (Simel)": _method("the log method", "Simel et al., 1991"),
-    "gamma": _adapted("the gamma method", "Fay & Feuer, 1997"),
+    "gamma": _adapted("a gamma approximation", "Fay & Feuer, 1997"),
     "logit jackknife": _method("the jackknife on the logit scale", _JACKKNIFE),
     "Fisher's z, jackknife": _method("the jackknife on Fisher's z scale", _JACKKNIFE),
     "Wilson, bootstrap variance": _adapted("Wilson's method at the effective sample size", _KORN),
@@ -64,7 +63,7 @@ METHODS = {
     "bootstrap (large-sample limit)": _method("the bootstrap's large-sample variance", _JACKKNIFE),
     "Bayesian bootstrap": _method("the Bayesian bootstrap", "Rubin, 1981"),
     "bootstrap of groups": _method(
-        "expanded percentiles of a bootstrap of whole clusters", "Hesterberg, 2015"
+        "a cluster bootstrap with expanded percentile limits", "Hesterberg, 2015"
     ),
     "spline posterior": _method("the spline's posterior distribution", "Marra & Wood, 2012"),
     "Wald": _method("Wald's method"),
@@ -84,24 +83,17 @@ METHODS = {
     "Student's t": _method("the t distribution", _STUDENT),
     "unpaired Welch": _method("Welch's t test", "Welch, 1947"),
     "paired t": _method("the paired t test", _STUDENT),
-    "paired jackknife": _method("a t test on the paired jackknife variance", _JACKKNIFE),
-    "paired bootstrap": _method("a t test on the paired bootstrap variance", _JACKKNIFE),
+    "paired jackknife": _method("a t test with a jackknife variance", _JACKKNIFE),
+    "paired bootstrap": _method("a t test with a bootstrap variance", _JACKKNIFE),
     "corrected resampled t": _method("the corrected resampled t method", "Nadeau & Bengio, 2003"),
-    "class proportions": _method("adding the sampling variance of the class proportions"),
-    "at least Wilson's": _method("no narrower than Wilson's score interval", _WILSON),
-    "logit t of one repeat": _method(
-        "the same method on the logit scale, counting only one repeat's number of splits"
-    ),
-    "one repeat": _method("conservatively counting the splits of only one repeat"),
+    "class proportions": _method("with the sampling variance of the class proportions added"),
+    "at least Wilson's": _method("with Wilson's score interval as the minimum width", _WILSON),
+    "logit t of one repeat": _method("a more conservative logit-scale version of the method"),
     "ratio of five folds": _method("with the test-to-training ratio of five folds"),
     "log t": _method("the t method on the log scale"),
-    "log t of one repeat": _method(
-        "the same method on the log scale, counting only one repeat's number of splits"
-    ),
-    "unpaired DeLong": _method("DeLong's method for independent samples", _DELONG),
-    "Miettinen–Nurminen": _method(
-        "the score method for two proportions", "Miettinen & Nurminen, 1985"
-    ),
+    "log t of one repeat": _method("a more conservative log-scale version of the method"),
+    "unpaired DeLong": _method("DeLong's method", _DELONG),
+    "Miettinen–Nurminen": _method("the two-sample score method", "Miettinen & Nurminen, 1985"),
     "unpaired MOVER": _method(
         "the method of variance estimates recovery", _MOVER, "Altman & Bland, 2011"
     ),
@@ -114,9 +106,9 @@ METHODS = {
     "logit infinitesimal jackknife": _method(
         "the infinitesimal jackknife on the logit scale", _JACKKNIFE
     ),
-    "paired infinitesimal jackknife": _method("the paired infinitesimal jackknife", _JACKKNIFE),
+    "paired infinitesimal jackknife": _method("the infinitesimal jackknife", _JACKKNIFE),
     "paired infinitesimal t": _method(
-        "a t test on the paired infinitesimal jackknife variance", _JACKKNIFE
+        "a t test with an infinitesimal jackknife variance", _JACKKNIFE
     ),
     "infinitesimal jackknife of the log ratio": _method(
         "the infinitesimal jackknife of the log ratio of Brier scores", _JACKKNIFE
@@ -127,22 +119,23 @@ METHODS = {
         "the infinitesimal jackknife on the log–log scale", _JACKKNIFE
     ),
     "half-samples of images": _adapted(
-        "Wilson's method at an effective sample size estimated from random half-samples of the"
-        " images, with the limits widened for the bias that those half-samples show",
+        "Wilson's method, with the effective sample size and a bias allowance estimated by"
+        " subsampling half of the images",
         "Politis & Romano, 1994",
     ),
-    "paired half-samples of images": _method("a t test on paired random halves of the images"),
-    "Gaffke": _method("Gaffke's method for a bounded mean", "Gaffke, 2005"),
+    "paired half-samples of images": _method(
+        "a t test with its variance from half-samples of the images"
+    ),
+    "Gaffke": _method("Gaffke's bounded-mean method", "Gaffke, 2005"),
     "logit t": _method("the t method on the logit scale"),
     "order statistics": _method("order statistics", "Thompson, 1936"),
     "sign test": _method("the sign test", "Dixon & Mood, 1946"),
-    "jackknife t": _method("the t distribution with the jackknife's variance", _JACKKNIFE),
+    "jackknife t": _method("the t distribution with a jackknife variance", _JACKKNIFE),
     "log jackknife": _method("the jackknife on the log scale", _JACKKNIFE),
-    "jackknife of log(1 − R²)": _method("the jackknife on the scale of log(1 − R²)", _JACKKNIFE),
+    "jackknife of log(1 − R²)": _method("the jackknife of log(1 − R²)", _JACKKNIFE),
     "Satterthwaite": _adapted("with Satterthwaite's degrees of freedom", "Pan & Wall, 2002"),
     "MOVER of bias and SD": _adapted(
-        "the method of variance estimates recovery, combining a t interval for the bias with a"
-        " gamma interval for the variance",
+        "the method of variance estimates recovery",
         "Zou, 2013",
     ),
 }
@@ -161,8 +154,17 @@ CENSORING = "censoring weights"
 FIXED_CENSORING = "fixed censoring weights"
 SIMULTANEOUS = "simultaneous over thresholds"
 HALF_CASES = "half cases added"
+ONE_REPEAT = "one repeat"
 AGAINST_CHANCE = "against 0.5 by "  # starts the method of a P value that is no difference's
-_ALLOWANCES = (WEIGHTED, CLUSTERED, CENSORING, FIXED_CENSORING, SIMULTANEOUS, HALF_CASES)
+_ALLOWANCES = (
+    WEIGHTED,
+    CLUSTERED,
+    CENSORING,
+    FIXED_CENSORING,
+    SIMULTANEOUS,
+    HALF_CASES,
+    ONE_REPEAT,
+)
 _FOR_DESIGNS = {
     "logit DeLong": "logit DeLong of a design",
     "DeLong": "DeLong of a design",
@@ -217,18 +219,4 @@ def in_words(tr: Translator, method: str) -> str:
             words.append(adapted(tr(METHODS[part].words), *METHODS[part].sources))
         else:
             words.append(cited(tr(METHODS[part].words), *METHODS[part].sources))
-    return tr("{}, {}", "", "").join(words)
-
-
-def resamples_sentence(tr: Translator, result: Any) -> str:
-    """Return what the Methods say of the number of resamples behind a result."""
-    return tr("The number of resamples was {}.", tr.count(result._confidence.n_boot))
-
-
-def widened_area_sentence(tr: Translator, area: str, method: str) -> str:
-    """Return what the Methods say of the thin data on which an area's limits are widened."""
-    sentence = (
-        "Where {0} was near 1 or a class was small ({0} × (1 − {0}) × the size of the smaller "
-        "class < {1}), the limits were widened to include those from {2}."
-    )
-    return tr(sentence, area, THIN, method)
+    return tr("{0} {1}", "", "").join(words)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from evalplots._plots._shared.names import is_proper, name_in_prose, names_in_prose, needs_article
 from evalplots._plots._shared.translations import SPACED, Translator, as_metric
 from evalplots.metrics._comparison.kinds.base import Metric
 
@@ -17,17 +18,11 @@ _PROSE_NAMES = {
     "c_index": "Harrell's C index",
     "uno_c": "Uno's C index",
 }
-_PROPER_NAMES = (
-    *("Brier", "Cohen", "Cox", "Dice", "Harrell", "Kaplan", "Kolmogorov", "Uno's", "Youden"),
-    # In the names of common clinical variables.
-    *("Apgar", "Barthel", "Breslow", "Charlson", "Child–Pugh", "Child-Pugh", "Clark", "Framingham"),
-    *("Glasgow", "Gleason", "Karnofsky", "Ki-67", "Ki67", "Killip", "Nottingham", "Rankin"),
-)
 _COHORTS = (
     *("development", "derivation", "train", "training", "validation", "test", "testing"),
-    *("internal", "external"),
+    *("internal", "external", "temporal"),
 )
-_NAME_WITH_NOUN = re.compile(r"(?![Tt]he |[Oo]ur )\S.* (model|score|classifier|nomogram|detector)")
+_COHORT_NOUNS = ("cohort", "set", "data", "sample", "group")
 
 
 @dataclass(frozen=True)
@@ -58,34 +53,39 @@ def in_turn(tr: Translator, items: Iterable[str]) -> str:
     comma = ", " if tr.lang in SPACED else "、"
     conjunction = tr("{} and {}", "", "")
     if others and any(conjunction in item and "“" not in item for item in (*others, last)):
-        # As in "Age and BMI; and Glucose", where a bare "and" would not show where a name ends.
+        # As in "Age and BMI, and Glucose", where a bare "and" would not show where a name ends.
         if tr.lang != "en":
             return comma.join([*others, last])
-        return f"{'; '.join(others)}; and {last}"
+        separator = ", " if len(others) == 1 else "; "
+        return separator.join([*others, f"and {last}"])
     return tr("{} and {}", comma.join(others), last) if others else last
 
 
 def models_in_prose(tr: Translator, names: Iterable[str]) -> str:
-    """Return models' names as a list in prose.
+    """Return models' or cohorts' names as a list in prose."""
+    names = list(names)
+    if all(map(_is_plain_cohort, names)):
+        return cohorts_in_prose(tr, names)
+    return listed(tr, each_model_in_prose(tr, names))
+
+
+def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
+    """Return models' names as they stand within one sentence.
 
     In English, one such as "Cox model" gets its article. If one could be read as two, all are put
     in quotes.
     """
     names = list(names)
     if tr.lang != "en":
-        return listed(tr, names)
+        return names
     if any(" and " in name or ", " in name for name in names):
-        return listed(tr, (f"“{name}”" for name in names))
-    return listed(
-        tr, (f"the {name}" if _NAME_WITH_NOUN.fullmatch(name) else name for name in names)
-    )
+        return [f"“{name}”" for name in names]
+    return [f"the {name}" if needs_article(name) else name for name in names_in_prose(tr, names)]
 
 
 def continued(sentence: str) -> str:
     """Return a sentence with no capital, to follow a comma. Names keep their case."""
-    is_common = re.match("[A-Z][a-z](?![A-Z])|A ", sentence) and not sentence.startswith(
-        _PROPER_NAMES
-    )
+    is_common = re.match("[A-Z][a-z](?![A-Z])|A ", sentence) and not is_proper(sentence)
     return sentence[0].lower() + sentence[1:] if is_common else sentence
 
 
@@ -143,12 +143,30 @@ def metric_in_prose(tr: Translator, metric: Metric | str) -> str:
 
 def cohort_in_prose(tr: Translator, name: str) -> str:
     """Return words for the rows of a level, such as "the development cohort" for "Development"."""
-    words = name.split()
-    if tr.lang != "en" or not words or words[0].casefold() not in _COHORTS:
+    if tr.lang != "en" or not _is_plain_cohort(name):
         return name
-    has_noun = words[-1].casefold() in ("cohort", "set", "data", "sample", "group")
-    noun = "set" if words[0].casefold() in ("train", "training", "test", "testing") else "cohort"
-    return f"the {continued(name)}" if has_noun else f"the {continued(name)} {noun}"
+    words = ["training" if word == "train" else word for word in name.casefold().split()]
+    if words[-1] not in _COHORT_NOUNS:
+        words.append("set" if words[-1].startswith(("train", "test")) else "cohort")
+    return " ".join(["the", *words])
+
+
+def _is_plain_cohort(name: str) -> bool:
+    """Whether a name has only the usual words for a data set, as "External validation" has."""
+    words = name.casefold().split()
+    return bool(words) and words[0] in _COHORTS and set(words) <= {*_COHORTS, *_COHORT_NOUNS}
+
+
+def cohorts_in_prose(tr: Translator, names: Iterable[str]) -> str:
+    """Return words such as "the internal validation and external validation cohorts"."""
+    cohorts = [cohort_in_prose(tr, name) for name in dict.fromkeys(names)]
+    matches = [re.fullmatch("the (.+) cohort", cohort) for cohort in cohorts]
+    kinds = [match[1] for match in matches if match]
+    return (
+        f"the {listed(tr, kinds)} cohorts"
+        if len(kinds) == len(cohorts) > 1
+        else listed(tr, cohorts)
+    )
 
 
 def is_cohort(name: str) -> bool:
@@ -157,9 +175,9 @@ def is_cohort(name: str) -> bool:
 
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:
-    """Return words such as "Curves, by sex". With no `variable`, the levels' names decide."""
+    """Return words such as "Curves according to sex". With no `variable`, the levels decide."""
     if variable:
-        return tr("{}, by {}", subject, variable)
+        return tr("{} according to {}", subject, name_in_prose(tr, variable))
     return tr(
         "{} in each cohort" if all(map(is_cohort, levels)) else "{} in each subgroup", subject
     )
@@ -176,3 +194,8 @@ def times_in_words(tr: Translator, horizons: Iterable[Any]) -> str:
     if tr.lang != "en" or last[1] is None or any(unit != last[1] for _, unit in earlier):
         return listed(tr, (tr.time(*each) for each in (*earlier, last)))
     return listed(tr, [*(tr.plain(f"{time:.6g}") for time, _ in earlier), tr.time(*last)])
+
+
+def without_stop(tr: Translator, sentence: str) -> str:
+    """Return a sentence without its full stop, so that a clause can follow."""
+    return sentence.removesuffix(tr("{}.", ""))

@@ -10,7 +10,6 @@ from evalplots._canvas.state import AxesState, states_in
 from evalplots._inputs.censoring import Horizon
 from evalplots._plots._shared.case_layer import (
     band_sentence,
-    band_statement,
     missing_name,
     risk_estimator,
 )
@@ -25,6 +24,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
+from evalplots._plots._shared.names import name_in_prose
 from evalplots._plots._shared.prose import in_turn
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
@@ -36,7 +36,11 @@ from evalplots.metrics._survival.survival import ALL
 _SURVIVAL = Metric("survival", "Survival", printed_as="proportion")
 _INCIDENCE = Metric("incidence", "Cumulative incidence", better="lower", printed_as="proportion")
 _MEDIAN = Metric("median", "Median time to event", bounds=(0, math.inf))
-_QUANTILES = {2: "its median", 3: "its tertiles", 4: "its quartiles", 5: "its quintiles"}
+_DEATH = re.compile(
+    r"(?!.*(?: or |/|或|または|또는)).*(death|died|dead|mortality|死亡|사망).*", re.IGNORECASE
+)
+_TESTS = {"log-rank": ("the log-rank test", "Mantel, 1966"), "Gray": ("Gray's test", "Gray, 1988")}
+_QUANTILES = {2: "the median", 3: "the tertiles", 4: "the quartiles", 5: "the quintiles"}
 
 
 @tabulates(Survival)
@@ -46,7 +50,11 @@ class SurvivalLayer(Layer[Survival]):
 
     is_turned: bool = False  # whether 1 − S is drawn in place of S
 
-    marks: ClassVar[Mapping[str, str]] = {"censored": "Tick marks show censored times."}
+    marks: ClassVar[Mapping[str, str]] = {
+        "censored": "Tick marks show censored times.",
+        "table": "Numbers at risk are given below the plot.",
+    }
+    topic = Topic.SURVIVAL
     is_of_performance = False
     is_in_reports_table = False
     names_horizon = True
@@ -140,20 +148,23 @@ class SurvivalLayer(Layer[Survival]):
 
     def title(self, tr: Translator, is_several: bool) -> str:
         result = self.result
-        if self._follow_up.has_competing and self._follow_up.event_name:
-            subject = tr("Cumulative incidence of {}", self._follow_up.event_name)
+        event = self._follow_up.event_name
+        if self._follow_up.has_competing and event:
+            subject = tr("Cumulative incidence of {}", name_in_prose(tr, event))
         elif self._follow_up.has_competing:
             subject = tr("Cumulative incidence")
         elif self.rises:
             subject = tr("Kaplan–Meier estimates of cumulative incidence")
+        elif event and not _DEATH.fullmatch(event):
+            subject = tr("Kaplan–Meier estimates of event-free survival")
         else:
             subject = tr("Kaplan–Meier estimates of survival")
         if result.cut_offs:
-            return tr("{0}, by risk group", subject)
+            return tr("{} by risk group", subject)
         if result._by:
-            return tr("{}, by {}", subject, result._by)
+            return tr("{} according to {}", subject, name_in_prose(tr, result._by))
         if result._by is not None:
-            return tr("{0}, by group", subject)
+            return tr("{} by group", subject)
         return subject
 
     def cases(self) -> list[ModelCases]:
@@ -167,9 +178,7 @@ class SurvivalLayer(Layer[Survival]):
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         yield from self._group_sentences(tr)
         if self._takes_cut_offs_from_a_panel(state):
-            yield tr("These are the quantiles of the other cohort, applied unchanged.")
-        if self.shows_intervals(state) and self.result._horizons:
-            yield tr("Events are counted over all follow-up.")
+            yield tr("These cut-offs were derived in the other cohort and applied unchanged.")
         if self.shows_intervals(state):
             yield from self._number_sentences(tr, [estimate for _, estimate in self.estimates])
 
@@ -186,19 +195,25 @@ class SurvivalLayer(Layer[Survival]):
         if not result.cut_offs:
             return
         cuts = in_turn(tr, [tr.plain(f"{cut:.15g}") for cut in result.cut_offs])
-        score = tr("The score")
-        if result._is_of_model:
-            score = tr("Predicted risk at {}", tr.time(max(result._horizons), self.unit))
+        score = self._score_in_words(tr)
         if result._are_quantiles:
-            quantiles = tr(_QUANTILES.get(len(result.curves), "equally spaced quantiles"))
-            sentence = "{} was cut at {}; the higher-risk groups begin at {}."
-            if len(result.cut_offs) == 1:
-                sentence = "{} was cut at {}; the high-risk group begins at {}."
-            yield tr(sentence, score, quantiles, cuts)
+            yield tr(
+                "Groups are defined by {} of {} ({}).", self._quantiles_in_words(tr), score, cuts
+            )
         else:
-            yield tr("{} was cut at {}.", score, cuts)
+            yield tr("Groups are defined by cutting {} at {}.", score, cuts)
         if result._is_low_risky:
             yield tr("Lower scores mean a higher risk.")
+
+    def _score_in_words(self, tr: Translator) -> str:
+        """Return what was cut into risk groups."""
+        if self.result._is_of_model:
+            return tr("predicted risk at {}", tr.time(max(self.result._horizons), self.unit))
+        return tr("the risk score")
+
+    def _quantiles_in_words(self, tr: Translator) -> str:
+        """Return words such as "the tertiles"."""
+        return tr(_QUANTILES.get(len(self.result.curves), "equally spaced quantiles"))
 
     def _number_sentences(self, tr: Translator, shown: list[Estimate]) -> Iterator[str]:
         """Say what the P value tests, and why some of the estimates `shown` are missing."""
@@ -213,32 +228,48 @@ class SurvivalLayer(Layer[Survival]):
             yield tr("A dash means that nobody in the group was followed up for that long.")
 
     def methods(self, tr: Translator, series: Series[Survival]) -> Iterator[Statement]:
-        result = self.result
-        quantity = tr.metric(self._metric)
-        estimator = risk_estimator(tr, self._follow_up)
-        yield Statement(Topic.DEFINITIONS, tr("{} was estimated by {}.", quantity, estimator))
-        if result._are_quantiles:
-            sentence = (
-                "Cut-offs that were derived here were quantiles of the score, and were not "
-                "optimised."
-            )
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+        sentence = "{} was estimated by {}."
+        if self._follow_up.has_competing:
+            sentence = "{} in the presence of competing risks was estimated by {}."
+        text = tr(sentence, tr.metric(self._metric), risk_estimator(tr, self._follow_up))
+        yield Statement(Topic.SURVIVAL, text, (self._metric.name,))
+
+    def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:
+        if not (self.shaded and can_be_seen(state, "band")):
+            return []
+        points = []
+        for curve in self.result.curves.values():
+            with_limits = curve.time[(curve.value > 0) & (curve.value < 1)]
+            points += [curve.at(time) for time in with_limits[:1]]  # all share one method
+        return [(self._metric, point) for point in points]
 
     def methods_of_marks(
         self, tr: Translator, series: Series[Survival], state: AxesState
     ) -> Iterator[Statement]:
-        if self.shaded and can_be_seen(state, "band"):
-            yield band_statement(tr, tr.metric(self._metric), self._follow_up.limits_method)
+        yield from self._group_statements(tr)
+        if self._takes_cut_offs_from_a_panel(state):
+            sentence = "Cut-offs derived in one cohort were applied unchanged to the other."
+            yield Statement(Topic.SURVIVAL, tr(sentence))
         if self.shows_intervals(state):
-            yield from self.methods_of_table(tr, series)
+            yield from self._test_statements(tr)
 
     def methods_of_table(self, tr: Translator, series: Series[Survival]) -> Iterator[Statement]:
-        if self.result.test == "log-rank":
-            test = cited(tr("the log-rank test"), "Mantel, 1966")
-            yield Statement(Topic.TESTS, tr("Groups were compared by {}.", test))
-        elif self.result.test == "Gray":
-            test = cited(tr("Gray's test"), "Gray, 1988")
-            yield Statement(Topic.TESTS, tr("Groups were compared by {}.", test))
+        yield from self._group_statements(tr)
+        yield from self._test_statements(tr)
+
+    def _group_statements(self, tr: Translator) -> Iterator[Statement]:
+        """Say how the risk groups were formed, if their cut-offs were derived here."""
+        if self.result._are_quantiles:
+            sentence = "Risk groups were defined by {} of {}."
+            text = tr(sentence, self._quantiles_in_words(tr), self._score_in_words(tr))
+            yield Statement(Topic.SURVIVAL, text)
+
+    def _test_statements(self, tr: Translator) -> Iterator[Statement]:
+        """Say which test compared the groups, if any did."""
+        if self.result.test:
+            words, source = _TESTS[self.result.test]
+            test = cited(tr(words), source)
+            yield Statement(Topic.SURVIVAL, tr("Groups were compared by {}.", test))
 
     def records(self, table: TableWriter, series: Series[Survival]) -> Iterator[Record]:
         tr = table.tr

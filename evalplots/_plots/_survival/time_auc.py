@@ -33,10 +33,9 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, Statement, Topic, begin, tabulates
-from evalplots._plots._shared.method_names import in_words, widened_area_sentence
+from evalplots._plots._shared.layer import Series, begin, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter
-from evalplots._plots._shared.translations import Translator, translator
+from evalplots._plots._shared.translations import as_metric, translator
 from evalplots._plots._survival.time_brier import TimeBrierLayer, draw_brier_curves
 from evalplots._plots._survival.time_curves import (
     TimeCurveLayer,
@@ -216,16 +215,7 @@ class TimeAucLayer(TimeCurveLayer[TimeAuc]):
 
     subject = "Time-dependent AUC"
     marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates chance."}
-    band_source = "logit influence"
-
-    def methods_of_marks(
-        self, tr: Translator, series: Series[TimeAuc], state: AxesState
-    ) -> Iterator[Statement]:
-        yield from super().methods_of_marks(tr, series, state)
-        is_widened = any("widened" in str(auc.method) for auc in series.result.auc.values())
-        if is_widened and self.has_band(series.name, series.result, state):
-            sentence = widened_area_sentence(tr, "AUC", in_words(tr, "Newcombe's"))
-            yield Statement(Topic.INTERVALS, sentence)
+    metric = as_metric("auc")
 
     def records(self, table: TableWriter, series: Series[TimeAuc]) -> Iterator[Record]:
         curve = series.result

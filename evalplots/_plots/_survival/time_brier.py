@@ -34,16 +34,12 @@ class TimeBrierLayer(TimeCurveLayer[TimeBrier]):
     marks: ClassVar[Mapping[str, str]] = {
         "guide": "The null model predicts the observed risk for everyone; lower scores are better."
     }
-    band_source = "gamma"
+    metric = as_metric("brier")
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         yield from super().sentences(tr, series, state)
         if _has_integral(series.result) and self.shows_intervals(state):
             yield _span_sentence(tr, series.result)
-
-    def other_metrics(self) -> list[str]:
-        is_listed = any(metric.name == "brier" for metric, _ in self.estimates)
-        return [] if is_listed else ["Brier score"]
 
     def methods(self, tr: Translator, series: Series[TimeBrier]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
@@ -54,7 +50,7 @@ class TimeBrierLayer(TimeCurveLayer[TimeBrier]):
                 "points, and divided by the length of that period"
             )
             text = tr(sentence, *_span(tr, curve), len(curve.horizons))
-            yield Statement(Topic.DEFINITIONS, tr("{}.", cited(text, "Graf et al., 1999")))
+            yield Statement(Topic.OVERALL_PERFORMANCE, tr("{}.", cited(text, "Graf et al., 1999")))
 
     def table_notes(self, tr: Translator, series: Series[TimeBrier]) -> Iterator[str]:
         yield from super().table_notes(tr, series)

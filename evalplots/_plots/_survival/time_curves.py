@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from matplotlib.lines import Line2D
@@ -10,11 +10,13 @@ from matplotlib.lines import Line2D
 from evalplots._canvas.artists import ArtistProps, add_line, dot_size, set_axis
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
-from evalplots._plots._shared.case_layer import CaseLayer
+from evalplots._plots._shared.case_layer import CaseLayer, band_sentence
 from evalplots._plots._shared.curves import shade
 from evalplots._plots._shared.layer import Series
 from evalplots._plots._shared.records import Cells, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
+from evalplots.metrics import Estimate
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._estimates.bands import Band
 from evalplots.metrics._survival.over_time import TimeCurve
 
@@ -26,7 +28,26 @@ _MOST_DOTTED = 12  # horizons that each get a dot
 class TimeCurveLayer(CaseLayer[SomeCurve]):
     """A layer of curves of one metric against the horizon."""
 
+    metric: ClassVar[Metric]
     is_in_reports_table = False  # its horizons are not the report's
+
+    def sentences(
+        self, tr: Translator, series: Series[SomeCurve], state: AxesState
+    ) -> Iterator[str]:
+        level = series.result._confidence.level
+        if level and self.has_band(series.name, series.result, state):
+            yield band_sentence(tr, level)
+
+    def other_metrics(self) -> list[Metric]:
+        return [self.metric]
+
+    def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:
+        return [
+            (self.metric, estimate)
+            for series in self.series
+            if self.has_band(series.name, series.result, state)
+            for estimate in series.result._estimates.values()
+        ]
 
     def table_notes(self, tr: Translator, series: Series[SomeCurve]) -> Iterator[str]:
         yield tr("Events are counted over all follow-up.")

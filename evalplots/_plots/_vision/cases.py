@@ -172,6 +172,8 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
 
     unit: str | None = None  # of the spacing, if the user named it
 
+    topic = Topic.SEGMENTATION
+
     def title(self, tr: Translator, is_several: bool) -> str:
         return tr("{} by class", opening(metric_in_prose(tr, self.rows.metric)))
 
@@ -196,7 +198,10 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         if self.rows.metric == "surface_dice":
             yield from surface_dice_legend(tr, self.results[0], self.unit)
         yield from region_sentences(tr, series.result)
-        yield from case_sentences(tr, series.result, replace(self.rows, counts=counts))
+        has_failures = any(result.failures() for result in self.results)
+        yield from case_sentences(
+            tr, series.result, replace(self.rows, counts=counts), has_failures
+        )
 
     def table_notes(self, tr: Translator, series: Series[Any]) -> Iterator[str]:
         if self.rows.metric == "surface_dice":
@@ -205,30 +210,32 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         yield from super().table_notes(tr, series)
 
     def methods(self, tr: Translator, series: Series[Segmentation]) -> Iterator[Statement]:
-        sentence = "The {} was computed in each case, and summarised by its {}."
+        sentence = "Per-case values of the {} were summarised by their {}."
         statistic = tr("mean" if self.rows.header == "Mean" else "median")
         metric = metric_in_prose(tr, self.rows.metric)
-        yield Statement(Topic.DEFINITIONS, tr(sentence, metric, statistic))
+        yield Statement(Topic.SEGMENTATION, tr(sentence, metric, statistic))
         definitions = list(region_sentences(tr, series.result))
         if self.rows.metric == "surface_dice":
             definitions += surface_dice_methods(tr, self.results[0], self.unit)
         for definition in definitions:
-            yield Statement(Topic.DEFINITIONS, definition)
+            yield Statement(Topic.SEGMENTATION, definition)
         if self.rows.metric in DISTANCES:
             sentence = (
-                "Surface distances were pooled over both directions, from truth to prediction and"
-                " back."
+                "Distances from the true to the predicted surface and in the reverse direction "
+                "were pooled."
             )
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+            yield Statement(Topic.SEGMENTATION, tr(sentence))
         models_with_misses = sum(result.missed() > 0 for result in self.results)
         if self.rows.metric in DISTANCES and self.rows.tests and models_with_misses > 1:
             sentence = "Where both models missed a structure, their difference was taken as zero."
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+            yield Statement(Topic.SEGMENTATION, tr(sentence))
 
 
 @tabulates(Segmentation)
 class SegmentationTable(Layer[Segmentation]):
     """A result that was not drawn: a row for each class, with all its metrics."""
+
+    topic = Topic.SEGMENTATION
 
     def records(self, table: TableWriter, series: Series[Segmentation]) -> Iterator[Record]:
         rows: dict[str, Record] = {}
@@ -382,7 +389,9 @@ def _cases_counted(result: Segmentation, name: str | None) -> int:
     return int(np.isfinite(result.values(of=name)).sum())
 
 
-def case_sentences(tr: Translator, result: Segmentation, rows: ScoreRows) -> Iterator[str]:
+def case_sentences(
+    tr: Translator, result: Segmentation, rows: ScoreRows, has_failures: bool
+) -> Iterator[str]:
     """For a caption: which cases count, and what a failure scores."""
     is_ever_absent = not result.in_truth.all()
     if is_ever_absent and result._score_absent:
@@ -390,14 +399,14 @@ def case_sentences(tr: Translator, result: Segmentation, rows: ScoreRows) -> Ite
         yield tr("A falsely predicted structure scores as a missed one does.")
     elif is_ever_absent:
         yield tr("Each structure is scored only in the cases that truly have it.")
-    if rows.metric in DISTANCES:
-        yield tr("A missed structure has an infinite distance, and no dot.")
-    else:
-        yield tr("A missed structure scores 0.")
+    if has_failures and rows.metric in DISTANCES:
+        yield tr("Missed structures count as an infinite distance and are not plotted.")
+    elif has_failures:
+        yield tr("Missed structures score 0.")
     if "Invented" in rows.counts:
         yield tr("“Invented” counts the cases in which an absent structure was predicted.")
     if None in rows.names:
-        yield tr("The last row summarises each case's mean over its classes.")
+        yield tr("The last row is for each case's mean over the classes.")
 
 
 def _label(

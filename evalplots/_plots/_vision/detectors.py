@@ -224,6 +224,7 @@ def _note_withheld_intervals(state: AxesState, rows: ScoreRows, result: Detectio
 class ClassApLayer(ScoreRowsLayer[Detection]):
     """The average precision of each class, for one or several detectors."""
 
+    topic = Topic.DETECTION
     subject = "Average precision by class"
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
@@ -257,8 +258,6 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
             "AP50 and AP75 are at IoU thresholds of 0.5 and 0.75; the others are averaged over "
             "0.5–0.95."
         )
-        yield tr("AR1, AR10 and AR100 allow that many detections of a class in an image.")
-        yield tr("Small objects cover under 32² pixels, and large ones over 96².")
         yield from scope_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
@@ -272,12 +271,22 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
 class CocoSummaryLayer(ClassApLayer):
     """COCO's twelve standard numbers, for one or several detectors."""
 
-    subject = "Average precision and recall"
+    subject = "COCO summary metrics"
+
+    def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        yield from super().methods(tr, series)
+        sentence = (
+            "Average recall allowed 1, 10 or 100 detections per class and image; small objects "
+            "covered under 32² pixels, and large ones over 96²."
+        )
+        yield Statement(Topic.DETECTION, tr(sentence))
 
 
 @tabulates(Detection)
 class DetectorTable(Layer[Detection]):
     """A result that was not drawn: one row of COCO's twelve numbers, or else each class's AP."""
+
+    topic = Topic.DETECTION
 
     def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
         result = series.result
@@ -445,7 +454,8 @@ def plot_detection_errors(
 class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
     """The count of each kind of error, and the AP that mending it would gain."""
 
-    subject = "Detection errors by reason"
+    topic = Topic.DETECTION
+    subject = "Detection errors by type"
 
     def footnotes(self, tr: Translator, series: Series[DetectionErrors]) -> dict[str, str]:
         errors = series.result
@@ -465,30 +475,33 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         return images_of(self.series)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        yield tr("Markers show the gain in AP from correcting each type of error alone.")
-        yield tr(
-            "A background error has an IoU under 0.1 with every object; missed objects exclude "
-            "those with a "
-            "class or localisation error."
-        )
-        yield from matching_sentences(tr, series.result, is_of_ap=False)
-        yield from self._cut_sentences(tr, series.result)
+        errors = series.result
+        if errors.threshold is not None and errors._is_cut_by_default:
+            yield tr(
+                "Markers show the gain in AP, over all detections, from correcting each type alone."
+            )
+        else:
+            yield tr("Markers show the gain in AP from correcting each type of error alone.")
+        yield from matching_sentences(tr, errors, is_of_ap=False)
+        if errors.threshold is not None:
+            yield counted_boxes_sentence(tr, tr.plain(errors.threshold), errors._is_cut_by_default)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from matching_statements(tr, series.result, is_of_ap=True)
         analysis = cited("TIDE", "Bolya et al., 2020")
         sentence = (
-            "Errors were classified as in {}, at an IoU threshold of {}; each gain is the rise in "
-            "average precision at that threshold from correcting one kind of error alone."
+            "Errors were classified as in {}, with IoU thresholds of {} for a match and 0.1 for "
+            "background; each type's impact was the gain in average precision from correcting it "
+            "alone."
         )
         iou = tr.plain(f"{series.result.iou_threshold:g}")
-        yield Statement(Topic.DEFINITIONS, tr(sentence, analysis, iou))
+        yield Statement(Topic.DETECTION, tr(sentence, analysis, iou))
         if series.result._has_absent_class:
             sentence = (
-                "For these gains, the mean AP also included any class that had detections but no"
-                " true objects, with an AP of 0."
+                "For these gains, any class with detections but no true objects counted with an "
+                "average precision of 0."
             )
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
+            yield Statement(Topic.DETECTION, tr(sentence))
 
     def table_notes(self, tr: Translator, series: Series[DetectionErrors]) -> Iterator[str]:
         yield from scope_sentences(tr, series.result)

@@ -35,9 +35,10 @@ from evalplots._plots._shared.layer import (
     begin,
     tabulates,
 )
+from evalplots._plots._shared.names import names_in_prose
 from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
-from evalplots._plots._shared.translations import Translator, translator
+from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots._plots._vision.picture import (
     FALSE_ALARM,
     GREY,
@@ -53,6 +54,7 @@ from evalplots._plots._vision.picture import (
 from evalplots._typing import Array, ClassNames, Data, File, Font, Label, Lang, LegendPlace, Styles
 from evalplots._validation import listing
 from evalplots.metrics import MaskIou, mask_iou
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._vision.label_files import NIFTI_SUFFIXES, read_label_file
 from evalplots.metrics._vision.label_maps import is_background, read_pair
 from evalplots.metrics._vision.scans import Scan, is_scan, on_grid_of, read_scan
@@ -241,6 +243,7 @@ def _regions(label_map: Array, mask: Array, shown: list[int]) -> Iterator[Array]
 class MaskLayer(Layer[MaskIou]):
     """The overlap of masks, as captions and tables describe it."""
 
+    topic = Topic.SEGMENTATION
     subject = "True and predicted masks in one image"
     # The column that its figure prints with decimals of its own, if any.
     drawn_column: ClassVar[str | None] = None
@@ -262,34 +265,26 @@ class MaskLayer(Layer[MaskIou]):
         if any(is_background(name, result._pixel_values[name][0]) for name in scored):
             yield tr("Mean scores include the background.")
         elif len(scored) <= _MOST_NAMED:
-            yield tr("Mean scores are over the classes {}.", listed(tr, map(str, scored)))
+            yield tr(
+                "Mean scores are over the classes {}.",
+                listed(tr, names_in_prose(tr, map(str, scored))),
+            )
         else:
             yield tr("Mean scores are over {} classes.", tr.count(len(scored)))
 
-    def other_metrics(self) -> list[str]:
-        names = {"IoU": "IoU", "Dice": "Dice coefficient"}
-        return [name for column, name in names.items() if self.drawn_column in (None, column)]
+    def other_metrics(self) -> list[Metric]:
+        names = {"IoU": "iou", "Dice": "dice"}
+        shown = [name for column, name in names.items() if self.drawn_column in (None, column)]
+        return [as_metric(name) for name in shown]
 
     def methods(self, tr: Translator, series: Series[MaskIou]) -> Iterator[Statement]:
-        if self.drawn_column != "Dice":
-            sentence = (
-                "A class's IoU is the overlap of its true and predicted pixels divided by their "
-                "union."
-            )
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
-        if self.drawn_column != "IoU":
-            sentence = (
-                "A class's Dice coefficient is twice the overlap of its true and predicted pixels"
-                " divided by the sum of their numbers."
-            )
-            yield Statement(Topic.DEFINITIONS, tr(sentence))
         if series.result.images > 1:
             sentence = (
                 "Where pixels were pooled, {} was computed once, from the pixels of all images."
             )
-            yield Statement(Topic.DEFINITIONS, tr(sentence, tr(self.drawn_column or "IoU")))
+            yield Statement(Topic.SEGMENTATION, tr(sentence, tr(self.drawn_column or "IoU")))
         if len(series.result.per_class) > 1:
-            yield Statement(Topic.DEFINITIONS, tr("Means over the classes are unweighted."))
+            yield Statement(Topic.SEGMENTATION, tr("Means over the classes were unweighted."))
 
     def records(self, table: TableWriter, series: Series[MaskIou]) -> Iterator[Record]:
         tr, result = table.tr, series.result

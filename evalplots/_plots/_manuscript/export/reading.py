@@ -57,7 +57,7 @@ def read_document(items: object, subjects: Subjects, lang: Lang | None) -> Docum
         else:
             n_tables += 1
             numbered.append(read_table(tr, source, n_tables, title))
-    return Document(numbered, _sections(tr, sources, lang), tr)
+    return Document(numbered, _sections(tr, sources, subjects, lang), tr)
 
 
 def _with_titles(items: object) -> list[tuple[str, object]]:
@@ -127,13 +127,15 @@ def _with_bold_letters(legend: str, n_axes: int) -> list[Span]:
     return [Span(text, is_bold=place % 2 == 1) for place, text in enumerate(texts) if text]
 
 
-def _sections(tr: Translator, sources: list[Source], lang: Lang) -> list[Section]:
+def _sections(
+    tr: Translator, sources: list[Source], subjects: Subjects, lang: Lang
+) -> list[Section]:
     """Return Methods and the references for the sources that are ours, if they have any."""
     ours = [source for source in sources if has_methods(source)]
     if not ours:
         return []
     sections = []
-    if paragraph := plain(methods(*ours, lang=lang)):
+    if paragraph := plain(methods(*ours, subjects=subjects, lang=lang)):
         sections.append(Section(tr("Methods"), [paragraph], is_list=False))
     if works := [plain(work) for work in references(*ours)]:
         sections.append(Section(tr("References"), works, is_list=True))

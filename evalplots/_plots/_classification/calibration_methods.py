@@ -1,0 +1,45 @@
+"""What the Methods say of how a calibration curve is smoothed, or of its groups."""
+
+import numpy as np
+
+from evalplots._plots._shared.case_layer import risk_estimator
+from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.method_names import in_words
+from evalplots._plots._shared.prose import without_stop
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Calibration
+from evalplots.metrics._classification.calibration import LARGEST_TAIL
+
+GROUPINGS = {  # by strategy
+    "quantile": "quantile groups of predicted risk",
+    "uniform": "equal-width intervals of predicted risk",
+}
+
+
+def smoothing_sentence(tr: Translator, is_trimmed: bool) -> str:
+    """Return what the Methods say of a smooth curve, which may be drawn without its ends."""
+    spline = cited(tr("a penalised logistic spline"), "Eilers & Marx, 1996")
+    sentence = tr("Calibration curves were fitted with {} in the logit of predicted risk.", spline)
+    if not is_trimmed:
+        return sentence
+    trimmed = "{}, and drawn without the most extreme predictions (at most {} at each end)."
+    return tr(trimmed, without_stop(tr, sentence), tr.percentage(LARGEST_TAIL))
+
+
+def groups_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
+    """Return what the Methods say of a curve's groups, their observed risks and their intervals."""
+    groups = tr(GROUPINGS.get(curve.strategy, "groups of predicted risk"))
+    sentence = tr("Calibration curves were plotted in {}", groups)
+    horizon = curve._sample.horizon
+    method = in_words(tr, "Wilson")
+    if horizon and horizon.censored:
+        sentence = tr(
+            "{}; observed risks were estimated by {}", sentence, risk_estimator(tr, horizon)
+        )
+        method = in_words(tr, horizon.limits_method)
+        if np.isin(curve.observed, (0, 1)).any():
+            method = tr("{}, or on {} where the risk was 0 or 1", method, in_words(tr, "Wilson"))
+    level = curve._confidence.level
+    if level and has_bars:
+        return tr("{}, with {} CIs based on {}.", sentence, tr.percentage(level), method)
+    return tr("{}.", sentence)

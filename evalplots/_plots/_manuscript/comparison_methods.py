@@ -1,0 +1,99 @@
+"""What the Methods say of the tests that compare models or subgroups."""
+
+from collections.abc import Iterator, Sequence
+
+from evalplots._plots._manuscript.sources import Source
+from evalplots._plots._manuscript.uses import Use, by_method, method_list, metrics_of, uses_in
+from evalplots._plots._shared.citations import adapted, cited
+from evalplots._plots._shared.layer import Statement, Topic
+from evalplots._plots._shared.method_names import AGAINST_CHANCE, HALF_CASES, in_words
+from evalplots._plots._shared.prose import continued, listed
+from evalplots._plots._shared.translations import Translator
+
+
+def comparison_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
+    """Yield the sentences on each test's method, their adjustment and their intervals."""
+    for text in _of_chance(tr, sources):
+        yield Statement(Topic.DISCRIMINATION, text)
+    tests = [use for use in uses_in(tr, sources) if use.is_test]
+    if not tests:
+        return
+    tested = [source for source in sources if any(use.is_test for use in uses_in(tr, [source]))]
+    is_any_adjusted = any(source.layer.tests(tr).is_adjusted for source in tested)
+    sentences = [
+        *_of_tests(tr, tests),
+        *_of_adjustment(tr, tested),
+        *_of_differences(tr, tests, is_any_adjusted),
+    ]
+    yield from (Statement(Topic.TESTS, text) for text in sentences)
+
+
+def _of_chance(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
+    """Yield the sentence on the tests of an AUC against 0.5."""
+    methods = [str(estimate.method) for source in sources for _, estimate in source.estimates]
+    tests = [
+        name.removeprefix(AGAINST_CHANCE) for name in methods if name.startswith(AGAINST_CHANCE)
+    ]
+    if tests:
+        words = listed(tr, (in_words(tr, test) for test in tests))
+        yield tr("Each AUC was compared with 0.5 by {}, with two-sided P values.", words)
+
+
+def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
+    """Yield a sentence on the paired tests, and one on the unpaired."""
+    unpaired = [use for use in tests if use.method.base.startswith(("unpaired", "Miettinen"))]
+    paired = [use for use in tests if use not in unpaired]
+    for uses, kind in ((paired, "Paired comparisons"), (unpaired, "Unpaired comparisons")):
+        methods = by_method(tr, uses)
+        if len(methods) == 1:
+            ((method, metrics),) = methods
+            yield tr("{} of {} used {}.", tr(kind), metrics, method)
+        elif methods:
+            yield tr("{} used {}.", tr(kind), method_list(tr, methods))
+    if padded := [use for use in tests if HALF_CASES in use.method.allowances]:
+        correction = adapted(
+            tr("half a case was added to each discordant cell"), "Agresti & Min, 2005"
+        )
+        sentence = "For {}, where fewer than five classifications of a class were discordant, {}."
+        yield tr(sentence, metrics_of(tr, padded), correction)
+
+
+def _of_adjustment(tr: Translator, tested: Sequence[Source]) -> Iterator[str]:
+    """Yield the sentences on the tests' sides, and on any adjustment for multiple comparisons."""
+    families = [source.layer.tests(tr) for source in tested]
+    adjustments = {family.is_adjusted for family in families}
+    if True not in adjustments:
+        if False in adjustments:
+            yield tr("P values were two-sided, and were not adjusted for multiple comparisons.")
+        else:
+            yield tr("P values were two-sided.")
+        return
+
+    holm = cited(tr("Holm's method"), "Holm, 1979")
+    if False in adjustments:
+        yield tr("P values were two-sided.")
+        sentence = tr("They were adjusted for multiple comparisons within each metric by {}.", holm)
+        yield tr("{}, {}", tr("Where indicated"), continued(sentence))
+    else:
+        sentence = (
+            "P values were two-sided, and were adjusted for multiple comparisons within each "
+            "metric "
+            "by {}."
+        )
+        yield tr(sentence, holm)
+    if any(family.has_mean_apart for family in families):
+        yield tr("The mean over the classes was tested separately from the individual classes.")
+
+
+def _of_differences(tr: Translator, tests: Sequence[Use], is_adjusted: bool) -> Iterator[str]:
+    """Yield the sentences on the intervals that go with the tests."""
+    with_intervals = [use for use in tests if use.has_interval]
+    if not with_intervals:
+        return
+    sentence = tr("CIs for the differences came from the same methods")
+    if any(use.method.base == "exact McNemar" for use in with_intervals):
+        interval = cited(
+            tr("the matching exact interval for McNemar's test"), "Fay & Lumbard, 2021"
+        )
+        sentence = tr("{}, with {}", sentence, interval)
+    yield tr("{}, and were not adjusted.", sentence) if is_adjusted else tr("{}.", sentence)

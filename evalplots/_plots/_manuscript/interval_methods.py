@@ -1,0 +1,238 @@
+"""What the Methods say of confidence intervals, and of what their variances allow for."""
+
+from collections.abc import Iterator, Sequence
+
+from evalplots._plots._manuscript.sources import Source
+from evalplots._plots._manuscript.uses import (
+    MethodFor,
+    Use,
+    by_method,
+    method_list,
+    metrics_of,
+    names_of,
+    scope_of,
+    uses_in,
+)
+from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.layer import Statement, Topic
+from evalplots._plots._shared.method_names import (
+    CENSORING,
+    CLUSTERED,
+    EXACT_JACKKNIVES,
+    FIXED_CENSORING,
+    ONE_REPEAT,
+    SIMULTANEOUS,
+    WEIGHTED,
+    in_words,
+)
+from evalplots._plots._shared.prose import Prose, continued, listed, without_stop
+from evalplots._plots._shared.translations import Translator
+from evalplots._stats.area_variance import MOST_RECOMPUTED
+
+_OF_THIN_AREAS = {"Newcombe's", "Boyd's"}  # the methods to which one area's limits are widened
+
+
+def with_intervals(
+    tr: Translator, statements: dict[Statement, list[Source]], sources: Sequence[Source]
+) -> list[Statement]:
+    """Return the statements with each interval's method added.
+
+    `statements` has the layers that each holds for. A sentence whose metrics share one method ends
+    with it. The other methods get a sentence for each topic.
+    """
+    unsaid = _intervals_in(tr, sources)
+    completed = []
+    for statement, holds_for in statements.items():
+        intervals = [
+            use
+            for use in unsaid
+            if use.topic == statement.topic and use.name in statement.introduces
+        ]
+        is_of_its_layers = {use._replace(metric="") for use in intervals} <= {
+            use._replace(metric="") for use in _intervals_in(tr, holds_for)
+        }
+        has_every_metric = {use.name for use in intervals} == set(statement.introduces)
+        methods = {(use.method.base, use.level) for use in intervals}
+        if len(methods) == 1 and is_of_its_layers and has_every_metric:
+            completed.append(_ended_with_method(tr, statement, intervals[0]))
+            unsaid = [use for use in unsaid if use not in intervals]
+        else:
+            completed.append(statement)
+    return [*completed, *_of_intervals(tr, unsaid)]
+
+
+def _intervals_in(tr: Translator, sources: Sequence[Source]) -> list[Use]:
+    """Return the uses that are intervals of single estimates, and not tests."""
+    return [use for use in uses_in(tr, sources) if use.level and not use.is_test]
+
+
+def _ended_with_method(tr: Translator, statement: Statement, interval: Use) -> Statement:
+    """Return a statement that goes on to name its intervals' level and method."""
+    text = tr(
+        "{}, with {} CIs based on {}.",
+        without_stop(tr, statement.text),
+        tr.percentage(interval.level or 0),
+        in_words(tr, interval.method.base),
+    )
+    return statement._replace(text=text)
+
+
+def _of_intervals(tr: Translator, intervals: Sequence[Use]) -> Iterator[Statement]:
+    """Yield a sentence on the intervals' methods, for each topic and confidence level."""
+    for topic, level in dict.fromkeys((use.topic, use.level) for use in intervals):
+        alike = [use for use in intervals if (use.topic, use.level) == (topic, level)]
+        methods = by_method(tr, alike)
+        percent = tr.percentage(level or 0)
+        if len(methods) == 1:
+            ((method, metrics),) = methods
+            text = tr("The {} CIs for {} were based on {}.", percent, metrics, method)
+        else:
+            text = tr("The {} CIs were based on {}.", percent, method_list(tr, methods))
+        yield Statement(topic, text)
+
+
+def amendment_statements(tr: Prose, sources: Sequence[Source]) -> Iterator[Statement]:
+    """Yield the sentences on how intervals and tests depart from their plain methods."""
+    uses = uses_in(tr, sources)
+    for topic in dict.fromkeys(use.topic for use in uses):
+        of_topic = [use for use in uses if use.topic == topic]
+        yield from (Statement(topic, text) for text in _of_widening(tr, of_topic))
+    yield from (Statement(Topic.CENSORING, text) for text in _of_censoring(tr, uses))
+    yield from (Statement(Topic.VARIANCES, text) for text in _of_designs(tr, uses))
+    for text in _of_choice(tr, sources, uses):
+        has_tests = any(use.is_test and use.is_at_threshold for use in uses)
+        yield Statement(Topic.AMENDMENTS if has_tests else Topic.CLASSIFICATION, text)
+    yield from _of_resampling(tr, sources)
+    if of_one_repeat := [use for use in uses if ONE_REPEAT in use.method.allowances]:
+        quantities = _quantities(tr, of_one_repeat)
+        sentence = "For {}, the variance conservatively counted the splits of only one repeat."
+        yield Statement(Topic.AMENDMENTS, tr(sentence, quantities))
+
+
+def _quantities(tr: Translator, uses: Sequence[Use]) -> str:
+    """Return what these uses estimate, as a list in prose: metrics, and differences in them."""
+    names = [use.metric for use in uses if not use.is_test]
+    if tests := [use for use in uses if use.is_test]:
+        names.append(tr("differences in {}", metrics_of(tr, tests)))
+    return listed(tr, names)
+
+
+def _of_widening(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
+    """Yield the sentences on the intervals that also hold another method's limits."""
+    widened: dict[str, list[Use]] = {}  # by that other method
+    for use in uses:
+        for method in use.method.widened_to:
+            widened.setdefault(method, []).append(use)
+
+    by_condition: dict[str, list[MethodFor]] = {}
+    for method, of_method in widened.items():
+        condition = "Where events or errors were few"
+        if method in _OF_THIN_AREAS:
+            condition = "Where an estimate was near 1 or one class was small"
+        methods = by_condition.setdefault(tr(condition), [])
+        methods.append(MethodFor(in_words(tr, method), _quantities(tr, of_method)))
+
+    for condition, methods in by_condition.items():
+        if len(methods) == 1:
+            ((method, metrics),) = methods
+            sentence = "{}, CIs for {} were widened to include the limits from {}."
+            yield tr(sentence, condition, metrics, method)
+        else:
+            sentence = "{}, CIs were widened to include the limits from {}."
+            yield tr(sentence, condition, method_list(tr, methods))
+
+
+def _of_designs(tr: Prose, uses: Sequence[Use]) -> Iterator[str]:
+    """Yield the sentences on how variances allow for weights and clusters."""
+    of_weights = "Variances took account of the weights."
+    if not any(CLUSTERED in use.method.allowances for use in uses):
+        of_weights = (
+            "Variances took account of the weights, and treated observations as independent."
+        )
+    sentences = {WEIGHTED: tr(of_weights), CLUSTERED: _cluster_sentence(tr, uses)}
+    for allowance, sentence in sentences.items():
+        here = [use for use in uses if allowance in use.method.allowances]
+        elsewhere = [use for use in uses if use not in here]
+        if here and elsewhere:
+            scope = scope_of(tr, names_of(here), names_of(elsewhere))
+            yield tr("{}, {}", scope, continued(sentence))
+        elif here:
+            yield sentence
+
+
+def _cluster_sentence(tr: Prose, uses: Sequence[Use]) -> str:
+    """Return the sentence on how the methods allow for clusters."""
+    clustered = [use for use in uses if CLUSTERED in use.method.allowances]
+    by_jackknife = [use for use in clustered if not use.is_resampled]
+    approximated = [use for use in by_jackknife if _is_jackknife_approximated(use)]
+    method = tr(
+        "a leave-one-cluster-out jackknife" if by_jackknife else "resampling whole clusters"
+    )
+    if approximated:
+        method = tr("{} (linearised for {})", method, metrics_of(tr, approximated))
+    if tr.subjects and tr.clusters:
+        sentence = "Variances accounted for the clustering of {} within {} by {}."
+        return tr(sentence, tr.subjects, tr.clusters, method)
+    return tr("Variances accounted for clustering by {}.", method)
+
+
+def _is_jackknife_approximated(use: Use) -> bool:
+    """Whether a clustered variance comes from influence values, with no cluster truly left out."""
+    if use.method.allowances & {CENSORING, FIXED_CENSORING}:
+        return True
+    if use.method.base in EXACT_JACKKNIVES:
+        return False
+    is_recomputed = use.is_at_threshold or (use.is_area and use.clusters <= MOST_RECOMPUTED)
+    return not is_recomputed
+
+
+def _of_censoring(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
+    """Yield the sentences on whether variances allow for the estimated censoring weights."""
+    estimated = [use for use in uses if CENSORING in use.method.allowances]
+    fixed = [use for use in uses if FIXED_CENSORING in use.method.allowances]
+    if estimated and fixed:
+        sentence = "For {}, variances allowed for the estimation of the censoring weights."
+        yield tr(sentence, metrics_of(tr, estimated))
+    elif estimated:
+        yield tr("Variances accounted for the estimation of the censoring weights.")
+    if fixed:
+        yield tr("For {}, the censoring weights were taken as known.", metrics_of(tr, fixed))
+
+
+def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -> Iterator[str]:
+    """Yield the sentences on whether inference allows for a threshold chosen on the same rows."""
+    simultaneous = [use for use in uses if SIMULTANEOUS in use.method.allowances]
+    with_plain_inference = [
+        source
+        for source in sources
+        if any(point.chosen and point._search is None for _, point in source.layer.points())
+        and any(use.is_at_threshold for use in uses_in(tr, [source]))
+    ]
+    if simultaneous:
+        band = cited(tr("simultaneous over all thresholds"), "Nair, 1984")
+        has_tests = any(use.is_test for use in simultaneous)
+        what = tr("CIs and P values" if has_tests else "CIs")
+        sentence = (
+            "In the data from which a threshold was chosen, {} for {} were made {} to allow for "
+            "that choice; point estimates were not corrected for optimism."
+        )
+        yield tr(sentence, what, metrics_of(tr, simultaneous), band)
+    if with_plain_inference:
+        sentence = tr("Estimates and intervals were not corrected for the choice of threshold.")
+        if simultaneous:
+            names = [name for source in with_plain_inference for name in source.names]
+            scope = scope_of(tr, names, names_of(simultaneous))
+            sentence = tr("{}, {}", scope, continued(sentence))
+        yield sentence
+
+
+def _of_resampling(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
+    """Yield a sentence for each number of resamples that is behind an estimate."""
+    for source in sources:
+        resampled = [use for use in uses_in(tr, [source]) if use.is_resampled]
+        if not resampled:
+            continue
+        topic = Topic.AMENDMENTS if any(use.is_test for use in resampled) else resampled[-1].topic
+        for result in source.layer.results:
+            resamples = tr.count(result._confidence.n_boot)
+            yield Statement(topic, tr("Resampling was repeated {} times.", resamples))

@@ -1,0 +1,156 @@
+"""Which method stands behind each interval and test that is shown, and for which metric."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from evalplots._plots._manuscript.inference import is_test
+from evalplots._plots._manuscript.measures import metric_key, metric_list, short_names, topic_of
+from evalplots._plots._manuscript.sources import Source
+from evalplots._plots._shared.layer import Topic
+from evalplots._plots._shared.method_names import (
+    CENSORING,
+    CLUSTERED,
+    WEIGHTED,
+    MethodParts,
+    in_words,
+    parts_of_method,
+)
+from evalplots._plots._shared.prose import clauses, models_in_prose
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Difference
+from evalplots.metrics._comparison.declarations import declared
+from evalplots.metrics._comparison.kinds.base import ModelMetric
+
+# What sets some estimates of a metric apart from its others, where no name does.
+_DESIGNS = {
+    CENSORING: "{} with censoring",
+    CLUSTERED: "{} in clustered data",
+    WEIGHTED: "{} in weighted data",
+}
+
+
+class Use(NamedTuple):
+    """One method, used for one metric in one layer."""
+
+    metric: str  # in words
+    name: str  # of the metric in our code
+    topic: Topic
+    method: MethodParts
+    level: float | None
+    is_test: bool
+    has_interval: bool  # a test may be shown by its P value alone
+    is_at_threshold: bool  # whether its metric is of labels
+    is_area: bool  # under a ROC or a precision–recall curve
+    names: tuple[str, ...]  # of the layer's models or cohorts
+    clusters: int  # the most that any of its models has; 0 with none
+
+    @property
+    def is_resampled(self) -> bool:
+        """Whether its method draws random samples of the cases, or of their clusters."""
+        return "bootstrap" in self.method.base or "half-samples" in self.method.base
+
+
+class MethodFor(NamedTuple):
+    """A method and the metrics that it was used for, both in words."""
+
+    method: str
+    metrics: str
+
+
+def uses_in(tr: Translator, sources: Sequence[Source]) -> list[Use]:
+    """Return the distinct uses in these layers, with each metric under one of its names."""
+    names = short_names(tr, [metric for source in sources for metric, _ in source.with_inference])
+    return list(dict.fromkeys(use for source in sources for use in _uses_of(source, names)))
+
+
+def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
+    """Yield the method of each estimate that a layer shows with an interval or a P value."""
+    estimates = source.with_inference
+    is_censored = any(CENSORING in str(estimate.method) for _, estimate in estimates)
+    samples = [cases.sample for cases in source.layer.cases() if cases.sample]
+    is_over_splits = any(getattr(result, "splits", None) for result in source.layer.results)
+    for metric, estimate in estimates:
+        is_difference = isinstance(estimate, Difference)
+        if not (is_test(estimate) if is_difference else estimate.has_interval):
+            continue
+        definition = declared(metric.name)
+        method = str(estimate.method)
+        # Before anybody is censored, the influence function is DeLong's variance.
+        if is_censored and "DeLong" in method and CENSORING not in method:
+            method += f", {CENSORING}"
+        yield Use(
+            names[metric_key(metric)],
+            metric.name,
+            Topic.AVERAGES if is_over_splits else topic_of(metric, source.layer),
+            parts_of_method(method, metric),
+            estimate.level,
+            is_test=is_difference,
+            has_interval=estimate.has_interval and source.layer.shows_difference_intervals,
+            is_at_threshold=isinstance(definition, ModelMetric) and definition.needs == "labels",
+            is_area=metric.known_name in ("auc", "average_precision"),
+            names=source.names,
+            clusters=max((sample.groups or 0 for sample in samples), default=0),
+        )
+
+
+def scope_of(tr: Translator, names: Iterable[str], others: Iterable[str]) -> str:
+    """Return the words that open a sentence which holds for `names`, and not for `others`."""
+    names = list(names)
+    if names and all(names) and set(names).isdisjoint(others):
+        return tr("For {}", models_in_prose(tr, names))
+    return tr("In some analyses")
+
+
+def names_of(uses: Iterable[Use]) -> list[str]:
+    """Return the models or cohorts of these uses. One that has no name is ""."""
+    return [name for use in uses for name in use.names or ("",)]
+
+
+def metrics_of(tr: Translator, uses: Iterable[Use]) -> str:
+    """Return the metrics of these uses, as a list in prose."""
+    return metric_list(tr, (use.metric for use in uses))
+
+
+def by_method(tr: Translator, uses: Sequence[Use]) -> list[MethodFor]:
+    """Return each method of these uses, with its metrics."""
+    grouped: dict[str, dict[str, list[Use]]] = {}  # by method, and then by metric
+    for use in uses:
+        grouped.setdefault(use.method.base, {}).setdefault(use.metric, []).append(use)
+
+    methods = []
+    described = set()
+    for method, by_metric in grouped.items():
+        names = []
+        for metric, here in by_metric.items():
+            elsewhere = [use for use in uses if use.metric == metric and use not in here]
+            names.append(_told_apart(tr, here, elsewhere, is_first=metric not in described))
+            described.add(metric)
+        methods.append(MethodFor(in_words(tr, method), metric_list(tr, names)))
+    return methods
+
+
+def _told_apart(tr: Translator, here: list[Use], elsewhere: list[Use], *, is_first: bool) -> str:
+    """Return the name of a metric that has one method `here`, and maybe another `elsewhere`."""
+    metric = here[0].metric
+    if not elsewhere:
+        return metric
+    names = names_of(here)
+    if all(names) and set(names).isdisjoint(names_of(elsewhere)):
+        return tr("the {} of {}", metric.removeprefix("the "), models_in_prose(tr, names))
+    for allowance, words in _DESIGNS.items():
+        is_always_here = all(allowance in use.method.allowances for use in here)
+        if is_always_here and not any(allowance in use.method.allowances for use in elsewhere):
+            return tr(words, metric)
+    is_plain = not any(use.method.allowances for use in here)
+    if is_first or (is_plain and all(use.method.allowances for use in elsewhere)):
+        return metric
+    return tr("the remaining estimates of {}", metric)
+
+
+def method_list(tr: Translator, methods: Sequence[MethodFor]) -> str:
+    """Return words such as "one method for these metrics, and another for those"."""
+    if tr.lang != "en":
+        return clauses(tr, (tr("for {0}, {1}", metrics, method) for method, metrics in methods))
+    *others, last = (f"{method} for {metrics}" for method, metrics in methods)
+    separator = ", " if len(others) == 1 else "; "
+    return separator.join([*others, f"and {last}"]) if others else last

@@ -1,0 +1,118 @@
+"""Users' names of variables, models and classes, for the middle of an English sentence.
+
+A name that heads an axis has a capital, which prose drops unless the name is a proper one. Only a
+list can tell "Random forest" from "Wells score", so a name that is not on it stays as typed.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import Literal
+
+from evalplots._plots._shared.translations import Translator
+
+_WORD = re.compile(r"[^\s\-–/(),]+")
+_CAPITALISED = re.compile("[A-Z][a-z]+")
+_CONDITION_ENDINGS = ("osis", "itis", "oma", "emia", "pathy", "penia", "plasia", "tension")
+_DRUG_ENDINGS = (
+    "azole",
+    "cillin",
+    "icine",
+    "mab",
+    "mycin",
+    "olol",
+    "parin",
+    "platin",
+    "statin",
+    "tinib",
+)
+_NOUN_ENDINGS = (
+    *_CONDITION_ENDINGS,
+    *_DRUG_ENDINGS,
+    "ation",
+    "ction",
+    "ssion",
+    "ology",
+    "logist",
+    "therapy",
+)
+_NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
+
+LabelKind = Literal["noun", "adjective", "death", "unknown"]
+
+
+@cache
+def _words(kind: str) -> frozenset[str]:
+    """Return the words of one section of the list."""
+    text = files(__package__).joinpath("words.txt").read_text("utf-8")
+    sections = dict(re.findall(r"^\[(\w+)\].*\n([^\[]*)", text, re.MULTILINE))
+    return frozenset(sections[kind].split())
+
+
+def names_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
+    """Return the names without their capitals; or all as typed, if any might be a proper name."""
+    names = list(names)
+    if tr.lang != "en":
+        return names
+    in_prose = [_without_capitals(name) for name in names]
+    return names if None in in_prose else [str(name) for name in in_prose]
+
+
+def name_in_prose(tr: Translator, name: str) -> str:
+    """Return one name without its capital, unless it might be a proper name."""
+    return names_in_prose(tr, [name])[0]
+
+
+def is_proper(text: str) -> bool:
+    """Whether a text opens with a proper name that is common in our users' fields."""
+    first = _WORD.match(text)
+    return bool(first and first[0].removesuffix("'s").lower() in _words("proper"))
+
+
+def _without_capitals(name: str) -> str | None:
+    """Return a name as prose has it, or None if it has a capital that may be needed."""
+    words = _WORD.findall(name)
+    capitalised = [word for word in words if _CAPITALISED.fullmatch(word) and not is_proper(word)]
+    is_part_of_a_name = len(words) > 1 and not name.count(" ") and words[0] not in capitalised
+    if not capitalised or is_part_of_a_name or _NUMBERED.fullmatch(name):
+        return name
+    if len(words) == 1 and words[0].lower() in _words("modifiers"):  # "Clinical" alone is a label
+        return None
+    if not all(map(_is_common, capitalised)):
+        return None
+    return _WORD.sub(lambda word: word[0].lower() if word[0] in capitalised else word[0], name)
+
+
+def _is_noun(word: str) -> bool:
+    """Whether a word is a common noun that we know."""
+    word = word.lower()
+    nouns = _words("nouns") | _words("conditions") | _words("counted")
+    return word in nouns or word.removesuffix("s") in nouns or word.endswith(_NOUN_ENDINGS)
+
+
+def _is_common(word: str) -> bool:
+    """Whether a word is one that we know to need no capital."""
+    return _is_noun(word) or word.lower() in _words("modifiers") | _words("states")
+
+
+def needs_article(name: str) -> bool:
+    """Whether a name such as "Cox model" or "radiologist" takes "the" within a sentence."""
+    words = name.split()
+    if not words or words[0].lower() in ("the", "our", "a", "an", "my", "no"):
+        return False
+    is_counted = words[-1] in _words("counted") or words[-1].endswith("logist")
+    return is_counted and words[-1].islower()
+
+
+def kind_of_label(label: str) -> LabelKind:
+    """Return how an outcome's name fits a sentence: as what one has, or as what one is."""
+    words = label.lower().split()
+    if not words or words[0] in ("no", "not", "non", "with", "without", "has", "had", "is"):
+        return "unknown"
+    if words in (["died"], ["dead"], ["deceased"]):
+        return "death"
+    if len(words) == 1 and words[0] in _words("states"):
+        return "adjective"
+    is_condition = words[-1] in _words("conditions") or words[-1].endswith(_CONDITION_ENDINGS)
+    return "noun" if is_condition else "unknown"

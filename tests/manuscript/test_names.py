@@ -1,0 +1,71 @@
+"""Users' names read as prose where that is safe, and stay as typed where it is not."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+import samples
+
+import evalplots as ep
+
+Y, SCORES = samples.models()
+
+
+@pytest.mark.parametrize(
+    ("names", "in_prose"),
+    [
+        (["Logistic regression", "Random Forest"], "logistic regression and random forest"),
+        (["Cox model", "Tumour size"], "the Cox model and tumour size"),
+        (["Gleason score", "Naive Bayes"], "the Gleason score and naive Bayes"),
+        (["U-Net", "C-reactive protein"], "U-Net and C-reactive protein"),
+        (["Model 1", "Age"], "Model 1 and age"),
+        (["Geneva score", "Age"], "the Geneva score and Age"),
+        (["Clinical", "Combined"], "Clinical and Combined"),
+        (["Train", "Test"], "the training set and the test set"),
+        (["Internal carotid stenosis", "Age"], "internal carotid stenosis and age"),
+    ],
+)
+def test_only_common_words_lose_their_capitals(names, in_prose):
+    ax = ep.plot_roc(Y, dict(zip(names, SCORES.values(), strict=False)))
+    assert f"curves for {in_prose}." in ep.caption(ax)
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [
+        ("Acute kidney injury", ", including {} with acute kidney injury."),
+        ("AKI", ", including {} with AKI."),
+        ("Parkinson's disease", ", including {} with Parkinson's disease."),
+        ("Malignant", "; {} were malignant."),
+        ("Died", ", including {} deaths."),
+        ("No recurrence", ", including {} labelled “No recurrence”."),
+        ("Spam", ", including {} labelled “Spam”."),
+    ],
+)
+def test_the_outcome_is_worded_by_its_kind(label, words):
+    ax = ep.plot_roc(Y, SCORES["Forest"], classes=["Other", label])
+    events = f"{Y.sum()} ({Y.mean():.0%})"
+    assert f"in 300 patients{words.format(events)}" in ep.caption(ax, subjects="patients")
+
+
+def test_cohorts_are_the_subjects_of_their_sentences():
+    cohort = np.repeat(["Development", "External validation"], [200, 100])
+    legend = ep.caption(ep.plot_roc(Y, SCORES["Forest"], by=cohort), subjects="women")
+    assert f"The development cohort comprised 200 women, including {Y[:200].sum()} " in legend
+    assert "The external validation cohort comprised 100 women" in legend
+
+
+def test_a_count_of_subjects_is_used_only_where_the_figure_has_none():
+    ax = ep.plot_cv_scores({"A": [0.9, 0.8, 0.85], "B": [0.7, 0.8, 0.75]}, cv=3)
+    assert " in 569 tumours." in ep.caption(ax, subjects="569 tumours")
+    assert "3D scans" not in ep.caption(ax, subjects="3D scans")
+
+
+def test_two_causes_in_two_panels_count_their_cases_once():
+    status = np.repeat(["relapse", "death", "second cancer", "censored"], [30, 20, 10, 40])
+    time = np.random.default_rng(0).exponential(size=100)
+    figure, axes = plt.subplots(1, 2)
+    for ax, cause in zip(axes, ["relapse", "death"], strict=True):
+        ep.plot_survival(ep.Censored(time, status, cause=cause), ax=ax)
+    legend = ep.caption(figure, subjects="patients")
+    assert legend.count("100 patients") == 1
+    assert "was relapse in 30, death in 20 and another event in 10, and 40 were censored" in legend
