@@ -153,3 +153,13 @@ def test_multiclass_models():
     assert sk.auc(*reading.artists(ax, "curve")[0].get_data()) == pytest.approx(auc)
     assert reading.legend(ax)[0].startswith(f"a: {auc:.3f}")
     assert "AUC (macro) (95% CI)" in reading.strings(ax)
+
+
+@pytest.mark.parametrize("kind", ["roc", "pr"])
+def test_two_calls_on_one_axes_say_what_each_tests(kind):
+    a, b, c = list(MODELS.values())[:3]
+    ax = ep.compare_models(Y, {"A": a, "B": b, "C": c}, kind=kind, reference="A", n_boot=20)
+    assert " vs " not in reading.text(ax.figure)
+    ep.compare_models(Y, {"D": a**2, "E": b**2}, kind=kind, reference="E", n_boot=20, ax=ax)
+    assert "P (Holm): B and C vs A" in reading.text(ax.figure)
+    assert "P: D vs E" in reading.text(ax.figure)

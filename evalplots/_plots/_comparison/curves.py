@@ -25,6 +25,7 @@ from evalplots._plots._classification.roc import ROC, RocLayer, draw_roc_axes, r
 from evalplots._plots._comparison.layers import (
     ComparisonLayer,
     column_name,
+    p_header,
     score_cells,
     split_sentences,
 )
@@ -42,8 +43,9 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import note_withheld
-from evalplots._plots._shared.layer import Layer, Series, begin
+from evalplots._plots._shared.layer import Layer, Series, begin, layers_of
 from evalplots._plots._shared.operating_points import draw_marks, draw_reader
+from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.records import (
     PR_RATES,
     ROC_RATES,
@@ -112,6 +114,14 @@ class ComparedCurvesLayer(ComparisonLayer):
         if self.is_macro:
             return {}
         return {name: curve.point for name, curve in self.curves.items() if curve.point}
+
+    @property
+    def tested_models(self) -> list[str]:
+        """The models that have a P value against the reference. A reader has none."""
+        reference = self.results[0].reference
+        if reference is None:
+            return []
+        return [name for name in self.curves if name != reference]
 
     @property
     def is_clinical(self) -> bool:
@@ -215,7 +225,7 @@ def plot_compared_curves(
         cells = Cells()
         if name in areas:
             cells[header] = printed(state, layer.area, areas[name])
-            if list(areas) != [result.reference]:  # which, alone among readers, has no test
+            if layer.tested_models:
                 cells |= p_cell(state, result, name, layer.area)
         entries[name] = Entry(_draw_model(state, layer, name, props), escape_mathtext(name), cells)
 
@@ -229,8 +239,25 @@ def plot_compared_curves(
         state.element(Footnote).add(topic="chosen")
     note_withheld(state, areas.values())
     add_entries(state, list(entries.values()), (1, 0) if is_roc else (0, 0))
+    _note_what_is_tested(state)
     draw_marks(state, marks, (0, 1) if is_roc else (1, 1))
     return state
+
+
+def _note_what_is_tested(state: AxesState) -> None:
+    """Where several calls have P values in one legend, say which models each call compares.
+
+    Each call has its own reference, and Holm's adjustment counts only its own tests.
+    """
+    compared = [layer for layer in layers_of(state) if isinstance(layer, ComparedCurvesLayer)]
+    tested = [layer for layer in compared if layer.tested_models]
+    if len(tested) < 2 or state.ax.get_legend() is None:
+        return
+    tr = translator(state)
+    for layer in tested:
+        (result,) = layer.results
+        pairs = tr("{} vs {}", listed(tr, layer.tested_models), result.reference)
+        state.element(Footnote).add(tr("{}: {}", p_header(tr, result), escape_mathtext(pairs)))
 
 
 def _area_name(tr: Translator, layer: ComparedCurvesLayer) -> str:
