@@ -1,10 +1,14 @@
 """A journal's house style for numbers."""
 
+import math
 import re
 from dataclasses import dataclass
 
 from evalplots._inputs.options import read_count, read_fraction
 from evalplots._validation import check_choice
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_PLAIN_EXPONENTS = range(-4, 6)  # of the amounts from 0.0001 to under a million
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,3 +86,20 @@ def localized(number: str, style: NumberFormat, *, zero: bool = True) -> str:
     if style.decimal_mark == ".":
         return number
     return number.replace(",", "\N{NO-BREAK SPACE}").replace(".", style.decimal_mark)
+
+
+def exponent_of(size: float) -> int:
+    """Return the exponent of a number in scientific notation, once rounded to three digits."""
+    if not math.isfinite(size):
+        return 0
+    return int(f"{size:.2e}".partition("e")[2])
+
+
+def is_extreme(size: float) -> bool:
+    """Whether an amount is so small or so large that a paper gives it a power of ten."""
+    return exponent_of(size) not in _PLAIN_EXPONENTS
+
+
+def power_of_ten(exponent: int) -> str:
+    """Return text such as "10⁻⁷". Unlike a formula, it serves in tables as well as figures."""
+    return "10" + str(exponent).translate(_SUPERSCRIPTS)

@@ -15,11 +15,12 @@ from matplotlib.ticker import (
     ScalarFormatter,
 )
 
-from evalplots._number_format import NumberFormat, localized
+from evalplots._number_format import NumberFormat, exponent_of, is_extreme, localized, power_of_ten
 from evalplots._typing import Array
 
-# What an axis' numbers are: of cases, always in percent, or other numbers that cannot exceed 1.
-Unit = Literal["proportion", "percent", "score"] | None
+# What an axis' numbers are: of cases, always in percent, other numbers that cannot exceed 1, or
+# measurements of any size.
+Unit = Literal["proportion", "percent", "score", "amount"] | None
 
 # Estimates for spacing tick labels, in ems.
 _DIGIT_WIDTH = 0.6
@@ -118,12 +119,33 @@ class PlainFormatter(ScalarFormatter):
             decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
             labels = self._with_equal_decimals(values, decimals, whole)
 
-        has_leading_zero = self.style.leading_zero or is_percent or self.unit is None
+        if self.unit == "amount":
+            labels = self._with_powers_if_shorter(values, labels)
+
+        has_leading_zero = self.style.leading_zero or is_percent or self.unit in (None, "amount")
         suffix = "%" if is_percent else ""
         return [
             self.fix_minus(localized(label, self.style, zero=has_leading_zero)) + suffix
             for label in labels
         ]
+
+    def _with_powers_if_shorter(self, values: Array, labels: list[str]) -> list[str]:
+        """Return labels such as "2×10⁻⁷" for very small or large amounts, and otherwise `labels`.
+
+        Close values, such as 1,000,001 and 1,000,002, are shorter as they are.
+        """
+        sizes = np.abs(values[values != 0])
+        if not len(sizes):
+            return labels
+        if self.aligned:
+            powers = _with_shared_power(values)
+            needs_power = is_extreme(sizes.max())
+        else:
+            powers = [_with_own_power(value) for value in values]
+            needs_power = is_extreme(sizes.max()) or is_extreme(sizes.min())
+        is_longer = max(map(len, powers)) > max(map(len, labels))
+        has_exponent = any("e" in label for label in labels)
+        return powers if has_exponent or (needs_power and not is_longer) else labels
 
     def _with_equal_decimals(self, values: Array, decimals: int, whole: int) -> list[str]:
         """Print the values with these decimals, but 0 and `whole` (1, or 100%) with none."""
@@ -147,6 +169,23 @@ def _shortest(x: float) -> str:
     if abs(x) < 1e-4:  # where the format "g" would use an exponent
         return f"{x:.9f}".rstrip("0")
     return f"{x:,.10g}"
+
+
+def _with_shared_power(values: Array) -> list[str]:
+    """Label a linear axis' ticks with the power of ten of the largest, and with equal decimals."""
+    exponent = exponent_of(np.abs(values).max())
+    mantissas = values / 10.0**exponent
+    decimals = max(len(f"{mantissa:.10g}".partition(".")[2]) for mantissa in mantissas)
+    power = power_of_ten(exponent)
+    return [f"{mantissa:.{decimals}f}×{power}" if mantissa else "0" for mantissa in mantissas]
+
+
+def _with_own_power(value: float) -> str:
+    """Label a log axis' tick, as in "10⁶" or "2×10⁶"."""
+    exponent = exponent_of(value)
+    mantissa = f"{value / 10.0**exponent:.10g}"
+    power = power_of_ten(exponent)
+    return power if mantissa == "1" else f"{mantissa}×{power}"
 
 
 class RoomyLocator(Locator):

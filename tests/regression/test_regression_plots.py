@@ -143,3 +143,37 @@ def test_a_report_asks_each_regressor_once():
     assert len(figure.axes) == 4
     with pytest.raises(ValueError, match="threshold= applies only to classes"):
         ep.report(Y, PREDICTED, threshold=0.5)
+
+
+def compare_one(y, predicted, **options):
+    return ep.compare_models(y, {"A": predicted}, **options)
+
+
+@pytest.mark.parametrize("plot", [*PLOTS, compare_one])
+@pytest.mark.parametrize(("scale", "power"), [(1e-7, "⁻⁷"), (1e10, "¹⁰"), (1e-19, "⁻¹⁹")])
+def test_extreme_amounts_have_a_power_of_ten(plot, scale, power):
+    assert 1 < mean_absolute_error(Y, PREDICTED) < 10
+    ordinary = ep.table(plot(Y, PREDICTED, metrics=["mae"], ax=plt.figure().gca()))
+    ax = plot(scale * Y, scale * PREDICTED, metrics=["mae"], ax=plt.figure().gca())
+    expected = f"{ordinary['MAE (95% CI)'].item()} × 10{power}"
+    assert ep.table(ax)["MAE (95% CI)"].item() == expected
+    assert expected in reading.text(ax.figure)
+    assert all(name == "0" or "×10" in name for name in reading.tick_names(ax.xaxis))
+
+
+def test_a_power_of_ten_covers_the_spread_and_yields_to_whole_numbers():
+    folds = np.arange(200) % 4
+    errors = [mean_absolute_error(Y[folds == k], PREDICTED[folds == k]) for k in range(4)]
+    ax = ep.plot_regression(1e6 * Y, 1e6 * PREDICTED, folds=folds)
+    assert f"({np.mean(errors):.2f} ± {np.std(errors, ddof=1):.2f}) × 10⁶" in reading.text(
+        ax.figure
+    )
+    ax = ep.plot_regression(1e6 * Y, 1e6 * PREDICTED, decimals=0, ax=plt.figure().gca())
+    assert f"{1e6 * mean_absolute_error(Y, PREDICTED):,.0f} (" in reading.text(ax.figure)
+
+
+def test_the_deviation_of_equal_scores_is_zero_and_not_rounding_error():
+    scores = np.full(3, 0.1)
+    assert scores.std() > 0
+    ax = ep.plot_cv_scores({"A": {"rmse": scores}}, cv="seeds")
+    assert "× 10" not in reading.text(ax.figure)

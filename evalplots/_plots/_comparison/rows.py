@@ -25,7 +25,7 @@ from evalplots._plots._comparison.layers import (
 )
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.estimates import (
-    decimals_key,
+    Printed,
     need_decimals,
     printed,
     record_estimate,
@@ -33,7 +33,6 @@ from evalplots._plots._shared.estimates import (
 )
 from evalplots._plots._shared.footnotes import note_withheld
 from evalplots._plots._shared.layer import Layer, begin
-from evalplots._plots._shared.numbers import decimals_apart, decimals_for_amount
 from evalplots._plots._shared.rows import (
     DrawnPane,
     Pane,
@@ -79,14 +78,12 @@ def tell_apart(
     reference = result.reference
     if reference is None or reference not in values:
         return
-    is_amount = result._as_measured(metric).printed_as == "amount"
-    decimals_for = decimals_for_amount if is_amount else decimals_apart
     for model, value in values.items():
         if model == reference:
             continue
         if result.difference(model, reference, metric).p_adjusted < _SIGNIFICANCE:
-            decimals = decimals_for(value, values[reference])
-            need_decimals(state, decimals_key(result._as_measured(metric)), decimals)
+            words = Printed(translator(state), result._as_measured(metric), Estimate(value))
+            need_decimals(state, words.key, words.decimals_apart_from(values[reference]))
 
 
 def draw_scores(
@@ -379,8 +376,10 @@ def _difference_labels(
 
 
 def _axis_unit(result: PairedScores, keys: Iterable[str]) -> Unit:
-    """Return "proportion" if all these metrics are proportions, and otherwise None."""
+    """Return "proportion" or "amount" if all these metrics are that, and otherwise None."""
     kinds = {result._as_measured(key).printed_as for key in keys}
+    if kinds == {"amount"}:
+        return "amount"
     return "proportion" if kinds == {"proportion"} else None
 
 

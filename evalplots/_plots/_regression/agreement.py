@@ -202,8 +202,8 @@ def plot_agreement(
     difference = tr("Predicted − observed")
     if methods is not None:
         difference = escape_mathtext(f"{methods[1]} − {methods[0]}")
-    set_axis(state, "x", with_unit(state, tr("Mean of both")), x_limits, log=log)
-    set_axis(state, "y", with_unit(state, difference), y_limits)
+    set_axis(state, "x", with_unit(state, tr("Mean of both")), x_limits, log=log, unit="amount")
+    set_axis(state, "y", with_unit(state, difference), y_limits, unit="amount")
 
     looks = draw_clouds(state, layer, clouds, series_props)
     pairs = zip(layer.series, looks, strict=True)

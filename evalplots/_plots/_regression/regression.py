@@ -193,8 +193,8 @@ def plot_regression(
     state = begin(layer, spec_of("regression", layer, log=log), options)
     tr = translator(state)
     observed = tr("Observed {}", quantity) if quantity else tr("Observed value")
-    set_axis(state, "x", predicted_label(state, quantity), limits, log=log)
-    set_axis(state, "y", with_unit(state, observed), limits, log=log)
+    set_axis(state, "x", predicted_label(state, quantity), limits, log=log, unit="amount")
+    set_axis(state, "y", with_unit(state, observed), limits, log=log, unit="amount")
     _draw_identity(state)
 
     looks = draw_clouds(state, layer, clouds, series_props)

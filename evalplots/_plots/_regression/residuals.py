@@ -201,8 +201,10 @@ def plot_residuals(
     x_label = predicted_label(state, quantity)
     if variable is not None:
         x_label = escape_mathtext(variable) or tr("Covariate")
-    set_axis(state, "x", x_label, range_of((cloud.x for cloud in clouds), log), log=log)
-    set_axis(state, "y", with_unit(state, tr("Observed − predicted")), y_limits)
+    set_axis(
+        state, "x", x_label, range_of((cloud.x for cloud in clouds), log), log=log, unit="amount"
+    )
+    set_axis(state, "y", with_unit(state, tr("Observed − predicted")), y_limits, unit="amount")
     if first_time(state, "zero"):
         add_guide(state, [0, 1], [0, 0], transform=state.ax.get_yaxis_transform())
 

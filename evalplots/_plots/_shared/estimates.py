@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from evalplots._canvas.state import AxesState
-from evalplots._plots._shared.numbers import DECIMALS, decimals_apart, decimals_for_amount
+from evalplots._number_format import exponent_of, is_extreme, power_of_ten
+from evalplots._plots._shared.numbers import (
+    DECIMALS,
+    decimals_apart,
+    decimals_for_amount,
+    size_of_amount,
+)
 from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -38,9 +44,38 @@ class Printed:
 
     @property
     def key(self) -> str:
-        """The key under which the figure keeps these decimals. Differences have their own."""
+        """The key under which the figure keeps these decimals.
+
+        Differences have their own, and so have numbers with a power of ten.
+        """
         key = decimals_key(self.metric)
-        return f"difference in {key}" if self.is_difference else key
+        if self.is_difference:
+            key = f"difference in {key}"
+        return f"mantissa of {key}" if self.exponent else key
+
+    @cached_property
+    def exponent(self) -> int:
+        """That of the power of ten which a very small or large amount is given; otherwise 0."""
+        if self.metric.printed_as != "amount" or not is_extreme(self._size):
+            return 0
+        if self._size > 1 and self.tr.style.decimals == 0:  # the user asks for whole numbers
+            return 0
+        return exponent_of(self._size)
+
+    @property
+    def _size(self) -> float:
+        """The size of an amount."""
+        return size_of_amount(self.estimate.value, self.estimate.low, self.estimate.high)
+
+    def _mantissa(self, amount: float) -> float:
+        """Return the value, or a number that is printed beside it, without the power of ten."""
+        return amount / 10.0**self.exponent
+
+    def decimals_apart_from(self, other: float) -> int:
+        """Return the decimals at which the value does not look like another of its metric."""
+        if self.metric.printed_as == "amount":
+            return decimals_for_amount(self._mantissa(self.estimate.value), self._mantissa(other))
+        return decimals_apart(self.estimate.value, other)
 
     @cached_property
     def decimals(self) -> int:
@@ -51,7 +86,7 @@ class Printed:
         if self.metric.printed_as == "gain":  # in AP, of which a ten-thousandth does not matter
             return DECIMALS
         if self.metric.printed_as == "amount":
-            return decimals_for_amount(value, *limits)
+            return decimals_for_amount(*map(self._mantissa, (value, *limits)))
         if self.metric.printed_as == "distance":
             return _decimals_for_digits(size, 2) if 0 < size < 0.01 else 2
         if 10 <= size < math.inf:  # an amount
@@ -78,20 +113,28 @@ class Printed:
     def _with_interval(self, decimals: int) -> str:
         """Return the value with its interval, or with its spread."""
         form = partial(self._number, decimals=decimals)
-        if self.spread is not None:
-            return f"{form(self.estimate.value)} ± {form(self.spread)}"
-        return self.tr.estimate(self.estimate, form, signed=self.is_difference)
+        if self.spread is None:
+            return self._with_power(
+                self.tr.estimate(self.estimate, form, signed=self.is_difference)
+            )
+        text = f"{form(self.estimate.value)} ± {form(self.spread)}"
+        return self._with_power(f"({text})") if self.exponent else text
+
+    def _with_power(self, mantissas: str) -> str:
+        """Return the text with the power of ten that its numbers share, if they have one."""
+        return f"{mantissas} × {power_of_ten(self.exponent)}" if self.exponent else mantissas
 
     def value(self, decimals: Mapping[str, int]) -> str:
         """Return the text of the value alone, for a table whose intervals have a column."""
-        return self._number(self.estimate.value, self._decimals_in(decimals))
+        return self._with_power(self._number(self.estimate.value, self._decimals_in(decimals)))
 
     def limits(self, decimals: Mapping[str, int], *, signed: bool) -> str:
         """Return the text of the interval alone. `signed` is for a column with negative limits."""
         if not self.estimate.has_interval:
             return ""
         form = partial(self._number, decimals=self._decimals_in(decimals))
-        return self.tr.span(form(self.estimate.low), form(self.estimate.high), signed=signed)
+        span = self.tr.span(form(self.estimate.low), form(self.estimate.high), signed=signed)
+        return self._with_power(span)
 
     def _decimals_in(self, figure: Mapping[str, int]) -> int:
         """The decimals to print, given those that the figure needs for each metric."""
@@ -104,7 +147,7 @@ class Printed:
         if kind == "proportion" and (self.percent or tr.style.percent):
             return tr.proportion(value, decimals, percent=True)
         if kind == "amount":
-            return tr.amount(value, decimals)
+            return tr.amount(self._mantissa(value), decimals)
         if self.is_difference or kind == "distance":
             return tr.fixed(value, decimals)
         if kind == "ratio":

@@ -32,15 +32,19 @@ def decimals_apart(*values: float) -> int:
     return 6
 
 
-def decimals_for_amount(value: float, *limits: float) -> int:
-    """Return the decimals for an amount of any size, and for its limits.
-
-    The value gets three significant digits, and up to five if it would look like a limit. A value
-    near zero takes its size from the limits.
-    """
+def size_of_amount(value: float, *limits: float) -> float:
+    """Return the size that decides an amount's digits. A value near zero takes its limits'."""
     sizes = [abs(value), *(abs(limit) / 2 for limit in limits)]
-    largest = max(filter(math.isfinite, sizes), default=0)
-    if largest < 1e-14:  # zero, but for rounding error
+    return max(filter(math.isfinite, sizes), default=0)
+
+
+def decimals_for_amount(value: float, *limits: float) -> int:
+    """Return the decimals for an amount and for its limits.
+
+    The value gets three significant digits, and up to five if it would look like a limit.
+    """
+    largest = size_of_amount(value, *limits)
+    if largest == 0:
         return 0
     least = 2 - math.floor(math.log10(largest))
     others = [limit for limit in limits if math.isfinite(limit) and limit != value]

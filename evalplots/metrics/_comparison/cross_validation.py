@@ -181,7 +181,9 @@ class RunScores(CvScores):
 
 def _sample_sd(values: Array) -> float:
     """Return the standard deviation with n − 1 as its divisor; NaN for a single value."""
-    return float(values.std(ddof=1)) if len(values) > 1 else math.nan
+    if len(values) < 2:
+        return math.nan
+    return float((values - values[0]).std(ddof=1))  # so that equal values give exactly 0
 
 
 def _shown_name(key: str, metric: str) -> str:
