@@ -28,6 +28,17 @@ _PERCENT_EXTRA = 0.4  # how much wider "%" is than a digit
 _LABEL_GAP = 0.7
 _END_LABEL_GAP = 0.5  # enough where only the two end ticks are left
 
+_ENOUGH_TICKS = 5  # on a log axis of measurements
+# The multiples of each power of ten that get a tick there, the sparsest first.
+_MULTIPLES = (
+    (1,),
+    (1, 3),
+    (1, 2, 5),
+    (1, 2, 3, 5),
+    (1, 1.5, 2, 3, 5, 7),
+    (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8),
+)
+
 
 class NameLocator(FixedLocator):
     """A place for every name, of which only `shown` get a tick.
@@ -324,6 +335,29 @@ class RatioLocator(RoomyLocator):
             yield 10.0 ** powers[powers % step == 0]
 
 
+class AmountLocator(RatioLocator):
+    """For a log axis of measurements, off which values are read: five ticks or more if they fit."""
+
+    def candidates(self, low: float, high: float) -> Iterator[Array]:
+        sparse_to_dense = []
+        for ticks in self._ever_denser(low, high):
+            sparse_to_dense.append(ticks)
+            if np.count_nonzero((ticks >= low) & (ticks <= high)) >= _ENOUGH_TICKS:
+                break
+        yield from reversed(sparse_to_dense)
+        yield from super().candidates(low, high)
+
+    def _ever_denser(self, low: float, high: float) -> Iterator[Array]:
+        """Yield sets of round numbers for this range, the sparsest first."""
+        if high / low < 3.5:  # where the axis is nearly linear
+            for bins in (5, 7, 10, 15):
+                yield np.asarray(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
+            return
+        powers = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        for multiples in _MULTIPLES:
+            yield np.outer(10.0**powers, multiples).ravel()
+
+
 def number_axis(
     axis: Axis, formatter: PlainFormatter, *, log: bool = False, integer: bool = False
 ) -> None:
@@ -334,7 +368,8 @@ def number_axis(
         else:
             axis.axes.set_xscale("log")
     is_log = axis.get_scale() == "log"
-    axis.set_major_locator(RatioLocator() if is_log else NumberLocator(integer))
+    log_locator = AmountLocator if formatter.unit == "amount" else RatioLocator
+    axis.set_major_locator(log_locator() if is_log else NumberLocator(integer))
     formatter.aligned = not is_log
     axis.set_major_formatter(formatter)
     if is_log:

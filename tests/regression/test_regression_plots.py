@@ -177,3 +177,12 @@ def test_the_deviation_of_equal_scores_is_zero_and_not_rounding_error():
     assert scores.std() > 0
     ax = ep.plot_cv_scores({"A": {"rmse": scores}}, cv="seeds")
     assert "× 10" not in reading.text(ax.figure)
+
+
+@pytest.mark.parametrize("plot", PLOTS)
+@pytest.mark.parametrize(("low", "high"), [(2.6, 6.4), (11, 45), (13, 120), (3, 400)])
+def test_a_log_axis_has_enough_ticks_to_read_values_off(plot, low, high):
+    observed = np.geomspace(low, high, 20)
+    ax = plot(observed, observed * np.tile([0.99, 1.01], 10), log=True)
+    reading.text(ax.figure)
+    assert 5 <= len(reading.tick_names(ax.xaxis)) <= 11
