@@ -119,3 +119,31 @@ def test_what_a_search_knows_outweighs_cv():
         ep.metrics.cv_scores({"search": search(cv=one), **validate(two)}, cv=two)
     with pytest.raises(ValueError, match="different metrics"):
         ep.metrics.cv_scores({"a": search(cv=one), "b": search(cv=one, scoring="roc_auc")})
+
+
+def test_every_scorer_of_classes_or_numbers_has_its_own_name_in_words():
+    names = [
+        name for name in sk.get_scorer_names() if "cluster" not in function_of(name).__module__
+    ]
+    names = [name for name in names if name != "max_error"]  # the old name of neg_max_error
+    values = np.array([0.5, 0.6, 0.55])
+    scores = {f"test_{name}": -values if name.startswith("neg_") else values for name in names}
+    result = ep.metrics.cv_scores({"A": scores}, cv=3)
+    for lang in ("en", "ja"):
+        headers = ep.table(result, lang=lang).columns
+        assert len(headers) == len(names)
+        assert not [header for header in headers if "_" in header or "jaccard" in header]
+
+
+def function_of(scorer_name):
+    return sk.get_scorer(scorer_name)._score_func
+
+
+def test_a_scorer_is_named_in_words_unless_the_user_named_it():
+    scoring = {"f1_macro": "f1_macro", "my_f1": "f1_macro"}
+    shown = reading.text(ep.plot_cv_scores(validate(3, scoring=scoring), cv=3).figure)
+    assert "Macro F1" in shown
+    assert "my_f1" in shown
+    search = selection.GridSearchCV(GaussianNB(), {}, scoring="neg_mean_squared_error", cv=3)
+    ax = ep.plot_cv_scores(search.fit(X, Y), ax=Figure().subplots())
+    assert ax.get_xlabel() == "Mean squared error (lower is better)"

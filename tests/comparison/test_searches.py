@@ -48,7 +48,7 @@ def test_searches_with_different_metrics_are_refused(first, second):
     ("first", "second", "label"),
     [
         (sk.make_scorer(sk.f1_score), "f1", "F1"),
-        (sk.make_scorer(sk.f1_score, average="macro"), "f1_macro", "f1_macro"),
+        (sk.make_scorer(sk.f1_score, average="macro"), "f1_macro", "Macro F1"),
         (sk.make_scorer(sk.accuracy_score), None, "Accuracy"),
         (lambda model, X, y: 0.5, lambda model, X, y: 0.5, "Score"),
         (

@@ -200,3 +200,8 @@ def test_numbered_classes_stay_classes():
     grades = {"A": [1, 2, 3, 3]}
     assert ep.metrics.compare([1, 2, 2, 3], grades).scores["A"]["accuracy"] == 0.75
     assert ep.metrics.compare([1, 2, 2, 3], grades, metrics="r2", ci=None).scores["A"]["r2"] == 0.5
+
+
+def test_a_scorer_is_named_in_words():
+    result = ep.metrics.compare(Y, MODELS, metrics="neg_median_absolute_error", ci=None)
+    assert "Median absolute error" in ep.table(result).columns

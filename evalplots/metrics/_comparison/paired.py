@@ -19,6 +19,7 @@ from evalplots.metrics._comparison.differences import Difference, adjusted
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._comparison.kinds.custom import CustomMetric
 from evalplots.metrics._comparison.metric_names import usual_name
+from evalplots.metrics._comparison.scorer_labels import labelled_scorer
 from evalplots.metrics._comparison.split_means import difference_of_splits
 from evalplots.metrics._estimates.losses import LOSSES
 from evalplots.metrics._result import Estimate, Result
@@ -100,7 +101,7 @@ class PairedScores(Result):
     def _as_named(self, key: str) -> Metric:
         """Return the metric under `key`, labelled as the user named it.
 
-        If the key is one of our names for that same metric, it gets our translatable label.
+        If the key is our name or scikit-learn's for that same metric, it gets a translatable label.
         """
         definition = self._definitions[key] if key in self._definitions else built_in(key)
         if definition.name in MULTILABEL_METRICS and not definition.is_users:
@@ -110,7 +111,7 @@ class PairedScores(Result):
         is_ours = isinstance(definition, CustomMetric) or not definition.is_users
         if ours is not None and is_ours and ours.name == definition.known_name:
             return ours
-        return replace(definition, label=key, is_users=True)
+        return labelled_scorer(key, definition) or replace(definition, label=key, is_users=True)
 
     def _as_measured(self, key: str) -> Metric:
         """Return the built-in metric that sets a key's number format, under the user's name."""
