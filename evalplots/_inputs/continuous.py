@@ -141,6 +141,13 @@ class PairedValues:
         """Return these rows alone."""
         return PairedValues(self.observed[rows], self.predicted[rows], self.weights.take(rows))
 
+    def with_weight(self) -> "PairedValues":
+        """Return the rows that have any weight, so that no other counts as a case or a group."""
+        weight = self.weights.weight
+        if weight is None or weight.all():
+            return self
+        return self.take(weight > 0)
+
     @property
     def sample(self) -> Sample:
         """The cases as a caption states them, with checksums of the truth and the predictions."""

@@ -1,5 +1,7 @@
 """Comparisons, subgroups and cross-validation of models that predict a number."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -205,3 +207,29 @@ def test_numbered_classes_stay_classes():
 def test_a_scorer_is_named_in_words():
     result = ep.metrics.compare(Y, MODELS, metrics="neg_median_absolute_error", ci=None)
     assert "Median absolute error" in ep.table(result).columns
+
+
+def numbers_of(test):
+    return [test.value, test.low, test.high, test.p_value]
+
+
+@pytest.mark.parametrize("rows_per_group", [None, 4, 9])  # with 9, too few groups have weight
+def test_rows_of_weight_zero_change_no_test(rows_per_group):
+    rows = np.arange(60)
+    weight = np.where((rows < 36) & (rows % 7 > 0), 1.0 + rows % 3, 0)
+    half = rows % 2
+    metrics = ["rmse", "mae", "r2", "bias", "slope", "ccc"]
+
+    def tests(kept):
+        options = {"metrics": metrics, "sample_weight": weight[kept]}
+        if rows_per_group:
+            options["groups"] = kept // rows_per_group
+        models = {name: values[kept] for name, values in MODELS.items()}
+        with warnings.catch_warnings(action="ignore", category=ep.EvalplotsWarning):
+            of_models = ep.metrics.compare(Y[kept], models, **options)
+            of_halves = ep.metrics.subgroups(Y[kept], models["Ridge"], by=half[kept], **options)
+        every_test = [of_models.difference("Linear", "Ridge", metric) for metric in metrics]
+        every_test += [of_halves.difference(0, 1, metric) for metric in metrics]
+        return [numbers_of(test) for test in every_test]
+
+    np.testing.assert_allclose(tests(rows), tests(rows[weight > 0]), rtol=1e-9)

@@ -746,7 +746,7 @@ def _evaluate_data(
 ) -> Comparison:
     """Compute the chosen metrics of each model. The data have been read already."""
     rules = for_each_model(threshold, list(data.models))
-    confidence = for_groups(confidence, data.weights, tests=True)
+    confidence = for_groups(confidence, data.tested_weights, tests=True)
     check_method_is_used(confidence.method, chosen.values())
     for metric in chosen.values():
         metric.check_outcome(data.weights)

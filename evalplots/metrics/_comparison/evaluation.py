@@ -319,6 +319,11 @@ class PartEvaluation(ModelEvaluation):
     rows: Array
     is_pointwise: bool = False  # whether its intervals ignore that a threshold was chosen
 
+    @property
+    def tested_rows(self) -> Array:
+        """Those of its `rows` that a test counts."""
+        return self.whole.data.tested_rows(self.rows)
+
     def _priced(self, cases: ScoredCases) -> ScoredCases:
         return cases
 
@@ -369,7 +374,7 @@ def parts_of(
     weight = data.weights.as_given.weight
     if weight is not None and not weight.any():
         raise ValueError("sample_weight is zero in every row of a subgroup or fold. Drop its rows.")
-    confidence = for_groups(confidence, data.weights, tests=True, quiet=True)
+    confidence = for_groups(confidence, data.tested_weights, tests=True, quiet=True)
     return {
         name: PartEvaluation(name, data, model.rule, confidence, whole=model, rows=rows)
         for name, model in models.items()

@@ -1,6 +1,7 @@
 """Several models' outputs on the same rows, each told apart as labels or scores."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -138,11 +139,27 @@ class ComparisonData:
             return PairedValues(self.true, self.true, self.weights).sample._replace(checksum=None)
         return sample_of(self.true, self.classes, self.positive, self.weights)
 
+    def tested_rows(self, rows: Array) -> Array:
+        """Return those `rows` that a test counts: for a continuous outcome, those with weight."""
+        weight = self.weights.weight
+        if weight is None or not self.is_continuous:
+            return rows
+        return np.asarray(rows[weight[rows] > 0])
+
+    @cached_property
+    def tested_weights(self) -> Weights:
+        """The weights of all the rows that a test counts."""
+        weight = self.weights.weight
+        if weight is None or not self.is_continuous:
+            return self.weights
+        return self.weights.take(weight > 0)
+
     def degrees_of_freedom(self, rows: Array | None = None) -> float:
         """Return Student's degrees of freedom for a test on these rows; by default, on all."""
-        true, weights = self.true, self.weights
+        true, weights = self.true, self.tested_weights
         if rows is not None:
-            true, weights = true[rows], weights.take(rows)
+            rows = self.tested_rows(rows)
+            true, weights = true[rows], self.weights.take(rows)
         if not self.is_continuous:
             return degrees_of_freedom(true, weights)
         if weights.groups is not None:

@@ -51,14 +51,14 @@ class SubgroupPair:
         groups = self.a.whole.data.weights.groups
         if groups is None:
             return False
-        return bool(np.isin(groups[self.a.rows], groups[self.b.rows]).any())
+        return bool(np.isin(groups[self.a.tested_rows], groups[self.b.tested_rows]).any())
 
     @property
     def shares_most_groups(self) -> bool:
         """Whether more than half of the two subgroups' subjects have rows in both."""
         groups = self.a.whole.data.weights.groups
         assert groups is not None
-        in_a, in_b = groups[self.a.rows], groups[self.b.rows]
+        in_a, in_b = groups[self.a.tested_rows], groups[self.b.tested_rows]
         return len(np.intersect1d(in_a, in_b)) > 0.5 * len(np.union1d(in_a, in_b))
 
 

@@ -136,7 +136,7 @@ MEASURES: dict[str, Callable[[PairedValues], Linearised]] = {
 
 def regression_estimate(name: str, cases: PairedValues, confidence: Confidence) -> Estimate:
     """The measure of this name, with its interval; or with the reason why it lacks either."""
-    cases = _with_weight(cases)
+    cases = cases.with_weight()
     value = MEASURES[name](cases).value
     if math.isnan(value):
         return Estimate(value, _withheld=_why_no_interval(name, cases))
@@ -151,14 +151,6 @@ def regression_estimate(name: str, cases: PairedValues, confidence: Confidence) 
     if math.isnan(low) or math.isnan(high):
         return Estimate(value, _withheld=_why_no_interval(name, cases))
     return estimate(value, (low, high), method + cases.weights.note, confidence.level)
-
-
-def _with_weight(cases: PairedValues) -> PairedValues:
-    """The rows that have any weight, so that no other counts as a case or as a group."""
-    weight = cases.weights.weight
-    if weight is None or weight.all():
-        return cases
-    return cases.take(weight > 0)
 
 
 def _has_too_few(cases: PairedValues) -> bool:

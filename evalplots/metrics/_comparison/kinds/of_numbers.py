@@ -46,10 +46,10 @@ class RegressionMetric(ModelMetric):
         if not pair.shares_most_groups:
             return super()._shared_groups_test(pair)
         a, b = pair.parts
-        data = a.whole.data.take(np.concatenate([a.rows, b.rows]))
+        data = a.whole.data.take(np.concatenate([a.tested_rows, b.tested_rows]))
         assert data.weights.groups is not None
         count = data.weights.groups.max() + 1
-        groups_by_part = np.split(data.weights.groups, [len(a.rows)])
+        groups_by_part = np.split(data.weights.groups, [len(a.tested_rows)])
         # Leaving out a group that a subgroup lacks does not move that subgroup's estimate.
         estimates = [np.full(count, score.value) for score in pair.scores]
         for values, groups, part in zip(estimates, groups_by_part, pair.parts, strict=True):
@@ -59,7 +59,9 @@ class RegressionMetric(ModelMetric):
 
     def _left_out(self, model: ModelEvaluation) -> Array:
         """Return the model's metric without each case or, if there are groups, each group."""
-        return model.computed_once(self.name, lambda: left_out(self.name, model.values))
+        return model.computed_once(
+            self.name, lambda: left_out(self.name, model.values.with_weight())
+        )
 
     def _jackknife_test(
         self, value: float, gaps: Array, data: ComparisonData, confidence: Confidence
@@ -68,10 +70,11 @@ class RegressionMetric(ModelMetric):
 
         Satterthwaite's degrees of freedom are fewer where a few large errors make the variance.
         """
+        observed = data.true[data.tested_rows(np.arange(len(data.true)))]
         scale = 1.0
         if self.printed_as == "amount":  # what is rounding error must not depend on the unit
-            scale = float(np.abs(data.true).max()) or 1.0
-        jackknife = LeaveOut(data.weights, len(data.true))
+            scale = float(np.abs(observed).max()) or 1.0
+        jackknife = LeaveOut(data.tested_weights, len(observed))
         deviations = jackknife.deviations(gaps / scale)
         variance = jackknife.covariance(deviations, deviations)
         df = data.degrees_of_freedom()
