@@ -27,6 +27,7 @@ def as_yolo(folder, rows, newline="\n", start=""):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.filterwarnings("ignore:.*Such copies")
 def test_the_twelve_numbers_equal_cocos(seed):
     truth, results = scenes(seed)
     results += [results[0] | {"score": 0.99, "bbox": [0, 0, 5, 5]}] * 99 * (seed < 2)  # the cap

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 import reading
-from coco_scenes import cocos, scenes, twelve
+from coco_scenes import cocos, scenes, scenes_without_ties, twelve
 from PIL import Image
 
 import evalplots as ep
@@ -499,3 +499,18 @@ def test_lvis_gives_the_numbers_of_its_own_evaluator():
     assert "classes verified in an image" in reading.text(ep.plot_class_ap(found))
     false_alarms = sum(found.image(image, 0).fp for image in found.images)
     assert false_alarms == sum(found.errors(0).counts.values()) - found.errors(0).counts["missed"]
+
+
+def test_results_that_are_listed_twice_warn_and_keep_cocos_numbers(tmp_path):
+    truth, results = scenes_without_ties(0)
+    first = results[0]
+    other_class = 2 if first["category_id"] != 2 else 5
+    results += [first | {"category_id": other_class}, first | {"image_id": 0}]
+    twelve(truth, results)  # these are no copies, so any warning fails the test
+    repeated = [*results, results[7], results[3], results[7]]
+    path = tmp_path / "results.json"
+    path.write_text(json.dumps(repeated))
+    message = rf"results.json, result {len(results)} .* 3 of the {len(repeated)} .*false alarms"
+    with pytest.warns(ep.EvalplotsWarning, match=message):
+        numbers = twelve(truth, path)
+    np.testing.assert_allclose(numbers, cocos(truth, repeated), atol=1e-12)

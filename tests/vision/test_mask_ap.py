@@ -233,3 +233,13 @@ def test_the_extra_is_named_if_it_is_missing(monkeypatch):
     assert detection(truth, results, iou_type="box").mean_ap > 0
     with pytest.raises(ImportError, match=r"evalplots\[masks\]"):
         detection(truth, results, iou_type="mask")
+
+
+@pytest.mark.parametrize("form", [list, encoded])
+def test_a_result_is_a_copy_only_if_its_mask_is_the_same(form):
+    truth, results = outlined_scenes(0, is_plain=True)
+    first = results[0] | {"segmentation": form([[0, 0, 30, 5, 10, 30]])}
+    other = first | {"segmentation": form([[0, 0, 40, 5, 10, 30]])}
+    detection(truth, [first, other, *results[1:]], iou_type="mask")  # any warning fails the test
+    with pytest.warns(ep.EvalplotsWarning, match="Such copies make up 1 of"):
+        detection(truth, [first, first, *results[1:]], iou_type="mask")

@@ -32,6 +32,7 @@ from evalplots.metrics._detection.reading.pairing import (
     usual_pairing,
 )
 from evalplots.metrics._detection.reading.readings import Reading
+from evalplots.metrics._detection.reading.repeats import warn_of_repeats
 from evalplots.metrics._detection.reading.sides import check_boxes, read_sides
 from evalplots.metrics._detection.reading.sources import Image, Source, label_array
 from evalplots.metrics._detection.reading.stray_images import check_no_strays
@@ -124,6 +125,8 @@ def read_data_set(true: Any, pred: Any, options: ReadingOptions, least_iou: floa
     data = _joined(_with_unlabelled_images(reading), known, meanings, options.classes)
     if not options.settled.numbering:
         _check_numbering_is_shown(reading, known)
+    if pred_side.kind == "COCO":
+        warn_of_repeats(pred_side)
     return data
 
 
