@@ -87,20 +87,47 @@ def order_advice(
     kinds = [_kind(value) for value in args]
     if function in ("draw_iou", "draw_mask_iou"):
         return _of_pictures(args, kinds, usual_arguments(function, parameters, args))
-    if "odds_ratio" in function and len(args) == 2 and set(kinds) == {"scores", "labels"}:
-        cause = "An odds ratio needs two columns of labels. Cut the scores first."
-        return Advice(cause, "y_true, y_score >= 0.5")
     if "odds_ratio" in function:
-        return _of_tables(args, kinds)
+        return _of_uncut_scores(kinds) or _of_tables(args, kinds)
     if function == "optimism":
-        is_misordered = len(args) > 2 or kinds[:1] == ["model"]
-        cause = "The outcome comes first, then the model, and the predictors go in X=."
-        return Advice(cause, _USUAL_OF_FUNCTION[function]) if is_misordered else None
+        return _of_optimism(kinds)
     if "y_true" not in parameters or not args:
         return None
-    if len(args) > 1 and kinds[0] == "frame" and kinds[1] == "name":
-        names = ", ".join(repr(value) for value in args[1:3])
-        return Advice("The frame goes in data=, after the columns' names.", f"{names}, data=frame")
+    return (
+        _of_frame_first(args, kinds)
+        or _of_options(function, parameters, args, keywords)
+        or _of_predictions(function, parameters, args, kinds)
+    )
+
+
+def _of_uncut_scores(kinds: list[str]) -> Advice | None:
+    """Recognise scores beside labels, where an odds ratio needs labels on both sides."""
+    if sorted(kinds) != ["labels", "scores"]:
+        return None
+    cause = "An odds ratio needs two columns of labels. Cut the scores first."
+    return Advice(cause, "y_true, y_score >= 0.5")
+
+
+def _of_optimism(kinds: list[str]) -> Advice | None:
+    """Recognise scikit-learn's order, which has the model first or the predictors by position."""
+    if len(kinds) > 2 or kinds[:1] == ["model"]:
+        cause = "The outcome comes first, then the model, and the predictors go in X=."
+        return Advice(cause, _USUAL_OF_FUNCTION["optimism"])
+    return None
+
+
+def _of_frame_first(args: Sequence[Any], kinds: list[str]) -> Advice | None:
+    """Recognise a data frame that comes before its columns' names."""
+    if kinds[:2] != ["frame", "name"]:
+        return None
+    names = ", ".join(repr(value) for value in args[1:3])
+    return Advice("The frame goes in data=, after the columns' names.", f"{names}, data=frame")
+
+
+def _of_options(
+    function: str, parameters: Collection[str], args: Sequence[Any], keywords: Mapping[str, Any]
+) -> Advice | None:
+    """Recognise a splitter in place of each row's fold, and subgroups passed by position."""
     if "folds" in keywords and _kind(keywords["folds"]) in ("number", "splits"):
         return Advice(
             "folds= takes each row's fold. To make it from a splitter: fold = np.empty(len(y)); "
@@ -109,7 +136,14 @@ def order_advice(
         )
     if function.endswith("subgroups") and len(args) > 2:
         return Advice("The subgroups go in by=.", usual_arguments(function, parameters, args))
-    if function in _OF_NUMBERS and kinds[:1] != ["model"]:
+    return None
+
+
+def _of_predictions(
+    function: str, parameters: Collection[str], args: Sequence[Any], kinds: list[str]
+) -> Advice | None:
+    """Recognise mistakes in the truth and the predictions, of one model or of several."""
+    if function in _OF_NUMBERS and kinds[0] != "model":
         return None  # what is a mistake with classes, such as a mapping of models, is none here
     if "models" in parameters:
         return _of_comparison(args, kinds)
