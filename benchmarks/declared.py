@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 from outcomes import record
 from scipy.special import expit, logit
-from sklearn.linear_model import LogisticRegression
+from scores import unpenalised
 
 from evalplots import metrics
 
@@ -27,7 +27,7 @@ def draw(rows, prevalence, separation, rng):
 
 def values_of(y, risk):
     flagged = risk >= THRESHOLD
-    fit = LogisticRegression(C=1e9).fit(logit(risk)[:, None], y)
+    fit = unpenalised().fit(logit(risk)[:, None], y)
     return {
         "youden": flagged[y].mean() - flagged[~y].mean(),
         "fpr": flagged[~y].mean(),

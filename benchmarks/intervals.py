@@ -29,9 +29,8 @@ from outcomes import both_checks, record
 from scenes import detectors
 from scipy import optimize
 from scipy.special import logit, softmax
-from scores import SHAPES, Model, Truth
+from scores import SHAPES, Model, Truth, unpenalised
 from sklearn import metrics as sk
-from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from evalplots import Censored, Cost, metrics
@@ -260,7 +259,7 @@ def simulate_censored(setting, runs, only):
     }
     others = {
         "O/E": y.mean() / risk.mean(),
-        "calibration slope": LogisticRegression(C=1e9)
+        "calibration slope": unpenalised()
         .fit(logit(risk.clip(max=1 - 1e-12))[:, None], y)
         .coef_.item(),
         "calibration bin": true["precision"],

@@ -16,6 +16,14 @@ SHAPES = (
 _POPULATION = 200_000  # of each class, at evenly spaced quantiles
 
 
+def unpenalised(solver="lbfgs", **options):
+    """A logistic regression with a negligible penalty. scikit-learn 1.10 has alpha for 1 / C."""
+    model = LogisticRegression(solver=solver, **options)
+    if "alpha" in model.get_params():
+        return model.set_params(alpha=1e-9)
+    return model.set_params(C=1e9)
+
+
 def latent(shape, strength, positive, noise, chance):
     """Scores from standard normal `noise`; `chance` is uniform, and decides who is hidden."""
     if shape == "exponential":
@@ -60,7 +68,7 @@ def _fitted(model):
         lambda s: sk.roc_auc_score(y, latent(plain, s, y, noise, chance)) - model.auc, 0.01, 12
     )
     scores = latent(model.shape, strength, y, noise, chance)[:, None]
-    fit = LogisticRegression(C=1e9, solver="newton-cholesky").fit(scores, y, weight)
+    fit = unpenalised("newton-cholesky").fit(scores, y, weight)
     return strength, fit.coef_.item(), fit.intercept_.item()
 
 
@@ -78,9 +86,7 @@ class Truth:
         fpr, tpr, _ = sk.roc_curve(y, p)
         tp, fp = model.prevalence * tpr[1:], (1 - model.prevalence) * fpr[1:]
         at = [np.interp(0.6, np.append(0, tpr[1:]), np.append(0, side)) for side in (tp, fp)]
-        fit = LogisticRegression(C=1e9, solver="newton-cholesky", tol=1e-9).fit(
-            logit(p)[:, None], y, weight
-        )
+        fit = unpenalised("newton-cholesky", tol=1e-9).fit(logit(p)[:, None], y, weight)
         self.values = {
             "auc": sk.roc_auc_score(y, p),
             "average_precision": sk.average_precision_score(y, p, **weighted),
