@@ -15,17 +15,29 @@ from matplotlib.ticker import (
     ScalarFormatter,
 )
 
-from evalplots._number_format import NumberFormat, localized
+from evalplots._number_format import NumberFormat, exponent_of, is_extreme, localized, power_of_ten
 from evalplots._typing import Array
 
-# What an axis' numbers are: of cases, always in percent, or other numbers that cannot exceed 1.
-Unit = Literal["proportion", "percent", "score"] | None
+# What an axis' numbers are: of cases, always in percent, other numbers that cannot exceed 1, or
+# measurements of any size.
+Unit = Literal["proportion", "percent", "score", "amount"] | None
 
 # Estimates for spacing tick labels, in ems.
 _DIGIT_WIDTH = 0.6
 _PERCENT_EXTRA = 0.4  # how much wider "%" is than a digit
 _LABEL_GAP = 0.7
 _END_LABEL_GAP = 0.5  # enough where only the two end ticks are left
+
+_ENOUGH_TICKS = 5  # on a log axis of measurements
+# The multiples of each power of ten that get a tick there, the sparsest first.
+_MULTIPLES = (
+    (1,),
+    (1, 3),
+    (1, 2, 5),
+    (1, 2, 3, 5),
+    (1, 1.5, 2, 3, 5, 7),
+    (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8),
+)
 
 
 class NameLocator(FixedLocator):
@@ -118,12 +130,33 @@ class PlainFormatter(ScalarFormatter):
             decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
             labels = self._with_equal_decimals(values, decimals, whole)
 
-        has_leading_zero = self.style.leading_zero or is_percent or self.unit is None
+        if self.unit == "amount":
+            labels = self._with_powers_if_shorter(values, labels)
+
+        has_leading_zero = self.style.leading_zero or is_percent or self.unit in (None, "amount")
         suffix = "%" if is_percent else ""
         return [
             self.fix_minus(localized(label, self.style, zero=has_leading_zero)) + suffix
             for label in labels
         ]
+
+    def _with_powers_if_shorter(self, values: Array, labels: list[str]) -> list[str]:
+        """Return labels such as "2×10⁻⁷" for very small or large amounts, and otherwise `labels`.
+
+        Close values, such as 1,000,001 and 1,000,002, are shorter as they are.
+        """
+        sizes = np.abs(values[values != 0])
+        if not len(sizes):
+            return labels
+        if self.aligned:
+            powers = _with_shared_power(values)
+            needs_power = is_extreme(sizes.max())
+        else:
+            powers = [_with_own_power(value) for value in values]
+            needs_power = is_extreme(sizes.max()) or is_extreme(sizes.min())
+        is_longer = max(map(len, powers)) > max(map(len, labels))
+        has_exponent = any("e" in label for label in labels)
+        return powers if has_exponent or (needs_power and not is_longer) else labels
 
     def _with_equal_decimals(self, values: Array, decimals: int, whole: int) -> list[str]:
         """Print the values with these decimals, but 0 and `whole` (1, or 100%) with none."""
@@ -147,6 +180,23 @@ def _shortest(x: float) -> str:
     if abs(x) < 1e-4:  # where the format "g" would use an exponent
         return f"{x:.9f}".rstrip("0")
     return f"{x:,.10g}"
+
+
+def _with_shared_power(values: Array) -> list[str]:
+    """Label a linear axis' ticks with the power of ten of the largest, and with equal decimals."""
+    exponent = exponent_of(np.abs(values).max())
+    mantissas = values / 10.0**exponent
+    decimals = max(len(f"{mantissa:.10g}".partition(".")[2]) for mantissa in mantissas)
+    power = power_of_ten(exponent)
+    return [f"{mantissa:.{decimals}f}×{power}" if mantissa else "0" for mantissa in mantissas]
+
+
+def _with_own_power(value: float) -> str:
+    """Label a log axis' tick, as in "10⁶" or "2×10⁶"."""
+    exponent = exponent_of(value)
+    mantissa = f"{value / 10.0**exponent:.10g}"
+    power = power_of_ten(exponent)
+    return power if mantissa == "1" else f"{mantissa}×{power}"
 
 
 class RoomyLocator(Locator):
@@ -285,6 +335,29 @@ class RatioLocator(RoomyLocator):
             yield 10.0 ** powers[powers % step == 0]
 
 
+class AmountLocator(RatioLocator):
+    """For a log axis of measurements, off which values are read: five ticks or more if they fit."""
+
+    def candidates(self, low: float, high: float) -> Iterator[Array]:
+        sparse_to_dense = []
+        for ticks in self._ever_denser(low, high):
+            sparse_to_dense.append(ticks)
+            if np.count_nonzero((ticks >= low) & (ticks <= high)) >= _ENOUGH_TICKS:
+                break
+        yield from reversed(sparse_to_dense)
+        yield from super().candidates(low, high)
+
+    def _ever_denser(self, low: float, high: float) -> Iterator[Array]:
+        """Yield sets of round numbers for this range, the sparsest first."""
+        if high / low < 3.5:  # where the axis is nearly linear
+            for bins in (5, 7, 10, 15):
+                yield np.asarray(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
+            return
+        powers = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        for multiples in _MULTIPLES:
+            yield np.outer(10.0**powers, multiples).ravel()
+
+
 def number_axis(
     axis: Axis, formatter: PlainFormatter, *, log: bool = False, integer: bool = False
 ) -> None:
@@ -295,7 +368,8 @@ def number_axis(
         else:
             axis.axes.set_xscale("log")
     is_log = axis.get_scale() == "log"
-    axis.set_major_locator(RatioLocator() if is_log else NumberLocator(integer))
+    log_locator = AmountLocator if formatter.unit == "amount" else RatioLocator
+    axis.set_major_locator(log_locator() if is_log else NumberLocator(integer))
     formatter.aligned = not is_log
     axis.set_major_formatter(formatter)
     if is_log:
