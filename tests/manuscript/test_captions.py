@@ -131,7 +131,7 @@ def test_a_class_keeps_its_name_only_for_the_same_outcome():
     ep.plot_pr_curve(1 - y, score, ax=three)
     text = ep.caption(figure)
     assert "(a) Training: " in text
-    assert "In (a, b), n = 300, including 150 (50%) deaths." in text
+    assert "In (a, b), n = 300; 150 (50%) died." in text
     assert "In (c), n = 300, including 150 (50%) with the outcome." in text
 
 

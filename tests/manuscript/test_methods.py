@@ -215,3 +215,37 @@ def test_an_interval_never_ends_the_sentence_of_another_analysis():
 def test_clusters_go_by_the_users_names():
     ax = ep.plot_roc(Y, SCORES["Forest"], groups=np.arange(len(Y)) // 2)
     assert "clustering of eyes within patients" in ep.methods(ax, subjects=("eyes", "patients"))
+
+
+def test_each_threshold_of_overlap_is_named():
+    scenes = [samples.scene(8, 3, seed=seed) for seed in range(4)]
+    true, pred = zip(*scenes, strict=True)
+    axes = [
+        ep.plot_class_ap(ep.metrics.detection(true, pred, iou_threshold=threshold))
+        for threshold in (0.3, "coco")
+    ]
+    text = ep.methods(axes)
+    assert "at an IoU threshold of 0.3 or as the mean over IoU thresholds of 0.5–0.95" in text
+
+
+def test_cross_validation_is_not_claimed_for_a_held_out_figure():
+    folds = ep.compare_models(Y, SCORES, metrics=["auc"], folds=np.arange(len(Y)) % 5)
+    assert "Where indicated" not in ep.methods(folds)
+    text = ep.methods(ep.plot_roc(Y, SCORES), folds)
+    assert "Where indicated, metrics were averaged over" in text
+    assert "For these means, the 95% CIs for the AUC" in text
+
+
+def test_two_confidence_levels_name_their_cohorts():
+    first = ep.plot_roc(Y, SCORES["Forest"], ci=0.9, title="Development")
+    second = ep.plot_roc(Y, SCORES["Bayes"], title="Validation")
+    text = ep.methods(first, second)
+    assert "For the development cohort, the 90% " in text
+    assert "For the validation cohort, the 95% " in text
+
+
+def test_a_scorer_of_numbers_is_not_called_classification():
+    observed = np.random.default_rng(0).normal(size=50)
+    models = {"A": 0.9 * observed, "B": 0.5 * observed}
+    ax = ep.compare_models(observed, models, metrics=["neg_mean_squared_error"], n_boot=20)
+    assert ep.methods(ax).startswith("Performance was measured by the mean squared error")

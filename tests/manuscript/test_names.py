@@ -4,6 +4,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import samples
+from lifelines import CoxPHFitter
+from lifelines.datasets import load_rossi
 
 import evalplots as ep
 
@@ -19,6 +21,8 @@ Y, SCORES = samples.models()
         (["U-Net", "C-reactive protein"], "U-Net and C-reactive protein"),
         (["Model 1", "Age"], "Model 1 and age"),
         (["Geneva score", "Age"], "the Geneva score and Age"),
+        (["Oklahoma", "Age"], "Oklahoma and Age"),
+        (["Temporal", "Spatial"], "Temporal and Spatial"),
         (["Clinical", "Combined"], "Clinical and Combined"),
         (["Train", "Test"], "the training set and the test set"),
         (["Internal carotid stenosis", "Age"], "internal carotid stenosis and age"),
@@ -36,7 +40,9 @@ def test_only_common_words_lose_their_capitals(names, in_prose):
         ("AKI", ", including {} with AKI."),
         ("Parkinson's disease", ", including {} with Parkinson's disease."),
         ("Malignant", "; {} were malignant."),
-        ("Died", ", including {} deaths."),
+        ("Death", "; {} died."),
+        ("In-hospital death", ", including {} in-hospital deaths."),
+        ("Free of disease", ", including {} labelled “Free of disease”."),
         ("No recurrence", ", including {} labelled “No recurrence”."),
         ("Spam", ", including {} labelled “Spam”."),
     ],
@@ -58,6 +64,9 @@ def test_a_count_of_subjects_is_used_only_where_the_figure_has_none():
     ax = ep.plot_cv_scores({"A": [0.9, 0.8, 0.85], "B": [0.7, 0.8, 0.75]}, cv=3)
     assert " in 569 tumours." in ep.caption(ax, subjects="569 tumours")
     assert "3D scans" not in ep.caption(ax, subjects="3D scans")
+    roc = ep.plot_roc(Y, SCORES["Forest"])
+    assert " in 300 tumours, " in ep.caption(roc, subjects="569 tumours")
+    assert "患者共 569 例。" in ep.caption(ax, subjects="569 例患者", lang="zh")
 
 
 def test_two_causes_in_two_panels_count_their_cases_once():
@@ -68,4 +77,46 @@ def test_two_causes_in_two_panels_count_their_cases_once():
         ep.plot_survival(ep.Censored(time, status, cause=cause), ax=ax)
     legend = ep.caption(figure, subjects="patients")
     assert legend.count("100 patients") == 1
-    assert "was relapse in 30, death in 20 and another event in 10, and 40 were censored" in legend
+    assert "was relapse in 30, death in 20 and another event in 10, treated as competing" in legend
+
+
+def test_a_title_must_hold_a_models_whole_name_to_stand_for_it():
+    ax = ep.plot_roc(Y, {"Age": SCORES["Forest"], "B": SCORES["Bayes"]})
+    assert "for age and B" in ep.caption(ax, title="Stage of diabetes")
+    assert "for age and B" not in ep.caption(ax, title="Age against B")
+
+
+def test_cut_offs_name_the_cohort_that_they_come_from():
+    outcome, risks = samples.survival(["Cox"])
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_survival(outcome, risks["Cox"], bins=3, title="Training", ax=left)
+    cut_offs = ep.results(left)[0].cut_offs
+    ep.plot_survival(outcome, risks["Cox"] + 0.1, bins=cut_offs, title="Validation", ax=right)
+    ep.label_panels(figure)
+    legend = ep.caption(figure)
+    assert "for the training set (a) and the validation cohort (b)" in legend
+    assert legend.count("the tertiles of the risk score in the training set") == 1
+    assert "applied unchanged to the validation cohort." in ep.methods(figure)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        ep.plot_odds_ratio,
+        lambda fit, **names: ep.plot_effect_curve(fit, "prio", data=load_rossi(), **names),
+        lambda fit, **names: ep.plot_nomogram(fit, data=load_rossi(), horizons=[26], **names),
+    ],
+)
+def test_a_fits_outcome_takes_its_name_from_names(draw):
+    fit = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="np.log(age) + prio")
+    assert " relapse" in ep.caption(draw(fit, names={"arrest": "Relapse"}))
+
+
+def test_a_transformed_variable_goes_by_the_users_name():
+    fit = CoxPHFitter().fit(
+        load_rossi(), "week", "arrest", formula="np.log(prio + 1) + np.log(age)"
+    )
+    names = {"prio": "Prior convictions", "age": "Age at release"}
+    text = ep.methods(ep.plot_nomogram(fit, data=load_rossi(), horizons=[26], names=names))
+    assert "Age at release entered the model as its natural logarithm." in text
+    assert "as log(prior convictions + 1)" in text

@@ -200,7 +200,7 @@ def test_the_methods_say_where_the_weights_are_taken_as_known():
     ax = ep.compare_models(OUTCOME, {"b": TRIAL.b}, metrics=["mcc"], threshold=0.5)
     assert "For the MCC, the censoring weights were taken as known." in ep.methods(ax)
     for banded in (ep.plot_roc(OUTCOME, TRIAL.b, band=True), ep.plot_calibration(OUTCOME, TRIAL.b)):
-        assert "taking the censoring weights as known" in ep.methods(banded)
+        assert "taking any censoring weights as known" in ep.methods(banded)
 
 
 def test_bins_with_no_follow_up_are_noted_and_leave_no_ece():

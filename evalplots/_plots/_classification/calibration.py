@@ -44,6 +44,7 @@ from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.case_layer import (
     SPLINE_POSTERIOR,
     CaseLayer,
+    censored_calibration_statements,
     gap_note,
 )
 from evalplots._plots._shared.curves import (
@@ -69,7 +70,7 @@ from evalplots._plots._shared.layer import (
     layers_of,
     tabulates,
 )
-from evalplots._plots._shared.prose import listed, plural, without_stop
+from evalplots._plots._shared.prose import models_in_prose, plural, without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -320,11 +321,9 @@ class CalibrationLayer(CaseLayer[Calibration]):
             return
         layers = [layer for layer in layers_of(state) if isinstance(layer, CalibrationLayer)]
         shown = [name for layer in layers for name in layer.with_histogram]
-        scores = tr("predictions")
-        if len(shown) == len(_names_on(state)) > 1:
-            scores = tr("each curve's predictions")
-        elif len(_names_on(state)) > 1 and all(shown):
-            scores = tr("the predictions of {}", listed(tr, shown))
+        scores = tr("predicted probabilities")
+        if len(shown) < len(_names_on(state)) and all(shown):
+            scores = tr("the predicted probabilities of {}", models_in_prose(tr, shown))
         if self.is_top_label:
             sentence = (
                 "Histograms show {} when right (up) and wrong (down), each on its own square-root"
@@ -356,6 +355,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
 
     def methods(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
+        yield from censored_calibration_statements(tr, series.result._sample.horizon, self.measures)
         if series.result.top_label:
             sentence = (
                 "With several classes, calibration was assessed for the class with the highest "

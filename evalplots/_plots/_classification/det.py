@@ -260,8 +260,7 @@ class DetLayer(CaseLayer[Roc]):
         yield from super().methods(tr, series)
         sentence = (
             "The EER is the rate at which false positive and false negative rates are equal, and "
-            "was "
-            "found by linear interpolation between thresholds."
+            "was found by linear interpolation between thresholds."
         )
         yield Statement(Topic.DISCRIMINATION, tr(sentence))
 

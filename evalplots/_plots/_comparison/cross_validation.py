@@ -191,26 +191,30 @@ class CvLayer(Layer[CvScores]):
         return tests_of(self.results[0])
 
     def methods(self, tr: Translator, series: Series[CvScores]) -> Iterator[Statement]:
-        result = series.result
-        yield from split_statements(tr, result)
+        yield from split_statements(tr, series.result)
+        for text in self._stratification_sentences(tr, series.result):
+            yield Statement(Topic.VARIANCES, text)
+
+    def _stratification_sentences(self, tr: Translator, result: CvScores) -> Iterator[str]:
+        """Say that the class proportions count as fixed, where that may matter."""
         is_tested = self.shows_difference_intervals or result.reference is not None
-        if result._may_fix_proportions(is_tested=is_tested):
-            sentence = (
+        if not result._may_fix_proportions(is_tested=is_tested):
+            return
+        if result.is_stratified:
+            yield tr(
+                "Because of the stratification, inference is conditional on the class proportions."
+            )
+        else:
+            yield tr(
                 "If splits were stratified, inference is conditional on the class proportions."
             )
-            if result.is_stratified:
-                sentence = (
-                    "Because of the stratification, inference is conditional on the class "
-                    "proportions."
-                )
-            yield Statement(Topic.VARIANCES, tr(sentence))
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         (result,) = self.results
         return [] if result._is_search else [name_in(result, model) for model in result.scores]
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        return self.table_notes(tr, series)
+        return self._split_sentences(tr, series.result)
 
     def records(self, table: TableWriter, series: Series[CvScores]) -> Iterator[Record]:
         shown = series.result._as_shown()
@@ -222,7 +226,11 @@ class CvLayer(Layer[CvScores]):
             yield Record(joined_names(series.name, name_in(shown, model)), None, cells)
 
     def table_notes(self, tr: Translator, series: Series[CvScores]) -> Iterator[str]:
-        result = series.result
+        yield from self._split_sentences(tr, series.result)
+        yield from self._stratification_sentences(tr, series.result)
+
+    def _split_sentences(self, tr: Translator, result: CvScores) -> Iterator[str]:
+        """Say what the splits are, and whether they also chose the settings."""
         yield from split_sentences(tr, result)
         if result._is_search and result._tuned:
             yield tr("Settings were ranked on the same splits, so the best score is optimistic.")
@@ -235,6 +243,7 @@ class CvDifferenceLayer(CvLayer):
     """The layer of the paired differences between those scores."""
 
     subject = DifferenceLayer.subject
+    names_reference = True
 
     def title(self, tr: Translator, is_several: bool) -> str:
         return differences_in_words(tr, self.results[0]._as_shown())

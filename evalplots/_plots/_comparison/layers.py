@@ -13,6 +13,7 @@ from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.case_layer import (
     CaseLayer,
+    censored_calibration_statements,
     censoring_statements,
     net_benefit_statements,
 )
@@ -128,6 +129,7 @@ class DifferenceLayer(ComparisonLayer):
     """The layer of the paired differences between models' metrics."""
 
     subject = "Paired differences in performance"
+    names_reference = True
     marks: ClassVar[Mapping[str, str]] = {}
 
     def title(self, tr: Translator, is_several: bool) -> str:
@@ -248,6 +250,7 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
         yield Statement(Topic.DISCRIMINATION, tr("{}.", sentence))
     if "uno_c" in metrics and result._sample.horizon:
         yield from _uno_statements(tr, result._sample.horizon)
+    yield from censored_calibration_statements(tr, result._sample.horizon, metrics)
     if "scaled_brier" in metrics:
         sentence = (
             "The scaled Brier score was one minus the ratio of the Brier score to that of a null "
@@ -290,22 +293,21 @@ def _uno_statements(tr: Translator, horizon: Horizon) -> Iterator[Statement]:
 def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement]:
     """Yield what the Methods say of the splits of a cross-validation, if there are any."""
     if result.splits and result.test_ratio and result._fold_count:
-        yield Statement(
-            Topic.AVERAGES, tr("Metrics were averaged over {}.", _splits_in_words(tr, result))
-        )
+        text = tr("Metrics were averaged over {}.", _splits_in_words(tr, result))
     elif result.splits and result.test_ratio:
         sentence = (
             "Metrics were averaged over {} cross-validation splits, with a test-to-training ratio"
             " of {}."
         )
-        ratio = tr.plain(f"{result.test_ratio:.3g}")
-        yield Statement(Topic.AVERAGES, tr(sentence, _split_count(result), ratio))
+        text = tr(sentence, _split_count(result), tr.plain(f"{result.test_ratio:.3g}"))
     elif result._are_runs and shows_sd(result):
-        sentence = (
+        text = tr(
             "Metrics were averaged over independent runs, so their intervals reflect only the "
             "variation between runs."
         )
-        yield Statement(Topic.AVERAGES, tr(sentence))
+    else:
+        return
+    yield Statement(Topic.AVERAGES, text, is_of_splits=True)
 
 
 def _splits_in_words(tr: Translator, result: PairedScores) -> str:

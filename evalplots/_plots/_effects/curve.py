@@ -35,6 +35,7 @@ from evalplots._plots._effects.designs import (
     named_outcome,
     ratio_metric,
     term_in_words,
+    transform_sentence,
     wald_statement,
     with_outcome,
 )
@@ -54,6 +55,7 @@ from evalplots._plots._shared.curves import (
 from evalplots._plots._shared.estimates import Worded
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import (
+    ALL_OF,
     Layer,
     ModelCases,
     Series,
@@ -115,7 +117,7 @@ def plot_effect_curve(
     at : mapping, optional
         The value of each variable that this one interacts with, as in ``{"sex": "F"}``.
     names : mapping, optional
-        New names for the model's variables, for the axis and the figure's legend.
+        New names for the model's variables and outcome, for the axis and the figure's legend.
     data : data frame, optional
         The frame that a lifelines model was fitted on, since it keeps no covariates.
     measure : {"odds", "risk", "rate", "hazard"}, optional
@@ -209,9 +211,10 @@ def _renamed(result: EffectCurve, names: Mapping[str, str]) -> EffectCurve:
     """Return the curve with the user's names for its variables."""
     if not isinstance(names, Mapping):
         raise TypeError(f"names must map variables to new names; got {type(names).__name__}.")
-    design = result._design
+    design = result._design.with_event_named(names)
+    known = [name for name in (*design.variables, *design.strata, design.outcome) if name]
     for name in names:
-        check_choice("Each key of names", name, [*design.variables, *design.strata])
+        check_choice("Each key of names", name, known)
 
     def renamed(old_names: Iterable[str]) -> tuple[str, ...]:
         return tuple(str(names.get(name, name)) for name in old_names)
@@ -296,7 +299,7 @@ class EffectCurveLayer(Layer[EffectCurve]):
         (result,) = self.results
         measure = result.measure.capitalize()
         ratios = plural(tr, measure) if is_several else tr(measure)
-        outcome = result.event or named_outcome([result._design])
+        outcome = named_outcome(result.event, [result._design])
         return tr("{} by {}", with_outcome(tr, ratios, outcome), self.variable)
 
     @property
@@ -315,9 +318,9 @@ class EffectCurveLayer(Layer[EffectCurve]):
 
     def cases(self) -> list[ModelCases]:
         (series,) = self.series
-        return [
-            ModelCases(series.name, series.result._design.sample, series.result._design.dropped)
-        ]
+        design = series.result._design
+        event = named_outcome(series.result.event, [design])
+        return [ModelCases(series.name, design.sample, design.dropped, event_name=event)]
 
     def sentences(
         self, tr: Translator, series: Series[EffectCurve], state: AxesState
@@ -352,7 +355,8 @@ class EffectCurveLayer(Layer[EffectCurve]):
         if knots := knots_in_words(tr, result._terms):
             yield Statement(
                 Topic.RATIOS,
-                tr("Nonlinear associations were modelled by {}.", knots),
+                tr("Associations with {} were modelled by {}.", ALL_OF, knots),
+                item=self.variable,
             )
         elif result._terms:
             terms = _terms_sentence(tr, result, self.variable)  # a forest's model may be another
@@ -423,8 +427,7 @@ def _terms_sentence(tr: Translator, result: EffectCurve, variable: str) -> str:
     """Return the sentence on how the variable enters the model."""
     if result._terms == (result.variable,):
         return tr("The association with {} was modelled as linear.", variable)
-    terms = " + ".join(term_in_words(tr, term) for term in result._terms)
-    return tr("The association with {} was modelled as {}.", variable, terms)
+    return transform_sentence(tr, result._column, variable, result._terms)
 
 
 def value_text(tr: Translator, value: float) -> str:

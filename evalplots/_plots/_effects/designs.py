@@ -5,21 +5,31 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from evalplots._plots._shared.layer import Statement, Topic
-from evalplots._plots._shared.names import kind_of_label, name_in_prose, names_in_prose
-from evalplots._plots._shared.prose import continued, listed, plural
+from evalplots._plots._shared.names import (
+    is_noun_phrase,
+    name_in_prose,
+    names_in_prose,
+)
+from evalplots._plots._shared.prose import continued, listed, opening, plural
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._effects.fit import Design, shared_kind
 
 _BARE_OUTCOMES = {"y", "e", "outcome", "target", "label", "event", "status", "endog", "cens"}
-_EVENTS = {"death", "recurrence", "relapse", "progression", "死亡", "复发", "进展"}
+_CHINESE_EVENTS = re.compile("死亡|复发|进展|转移|復發|進展|轉移")
 _SPLINE = re.compile(
     r"(?P<kind>cr|bs)\([^,()]+, *(?:df *= *)?(?P<df>\d+)(?:, *constraints *= *.center.)?\)"
 )
 _WITH_UNIT = re.compile(
     r"(?P<name>.+?)(?: \(|\s*（)(?P<in_brackets>.+)[)）]|(?P<before>.+)[,，] ?(?P<after_comma>\S+)"
 )
+_TRANSFORMS = {
+    "log": "natural logarithm",
+    "log2": "base-2 logarithm",
+    "log10": "base-10 logarithm",
+    "sqrt": "square root",
+}
 _MOST_LISTED = 15  # of a model's variables
 
 
@@ -36,7 +46,7 @@ def ratio_title(
     subject = plural(tr, measure) if is_several else tr(measure)
     if getattr(result, "interactions", None):
         subject = tr("Subgroup {}", continued(subject))
-    subject = with_outcome(tr, subject, result.event or named_outcome(designs))
+    subject = with_outcome(tr, subject, named_outcome(result.event, designs))
     if kind := shared_kind(designs):
         return tr("{}, estimated by {}", subject, tr(kind))
     return subject
@@ -46,23 +56,28 @@ def with_outcome(tr: Translator, subject: str, outcome: str, form: str = "{0} fo
     """Return words such as "Odds ratios for death". A name that may be no noun goes in brackets."""
     if not outcome:
         return subject
-    if tr.lang == "en" and kind_of_label(outcome) != "noun":
+    if tr.lang == "en" and not is_noun_phrase(outcome):
         return tr("{} (outcome: {})", subject, outcome)
     return tr(form, subject, name_in_prose(tr, outcome))
 
 
-def named_outcome(designs: Iterable[Design]) -> str:
-    """Return the name of the models' outcome, if they share one that tells a reader anything."""
-    names = {_outcome_of(design) for design in designs}
-    name = names.pop() if len(names) == 1 else ""
+def named_outcome(event: str | None, designs: Iterable[Design]) -> str:
+    """Return the user's name for the models' outcome, their `event`, or a telling column's name."""
+    designs = list(designs)
+    given = {design.event_name for design in designs}
+    if len(given) == 1 and all(given):
+        return given.pop()
+    if event:
+        return event
+    columns = {_outcome_of(design) for design in designs}
+    name = columns.pop() if len(columns) == 1 else ""
     return name if name.isalpha() and name.casefold() not in _BARE_OUTCOMES else ""
 
 
 def _outcome_of(design: Design) -> str:
     """Return a model's outcome. A Cox model's column of flags seldom has the name of its event."""
-    if "Cox" in design.kind and design.outcome.casefold() not in _EVENTS:
-        return ""
-    return design.outcome
+    is_event = is_noun_phrase(design.outcome) or _CHINESE_EVENTS.search(design.outcome)
+    return design.outcome if is_event or "Cox" not in design.kind else ""
 
 
 def zero_cell_sentence(tr: Translator) -> str:
@@ -84,6 +99,25 @@ def term_in_words(tr: Translator, term: str) -> str:
     if spline["kind"] == "cr":
         return tr("a natural cubic spline with {} degrees of freedom", spline["df"])
     return tr("a cubic B-spline with {} degrees of freedom", spline["df"])
+
+
+def transform_sentence(tr: Translator, column: str, name: str, terms: Sequence[str]) -> str:
+    """Say how a formula's `terms` bring in a `column`, whose name in prose is `name`."""
+    code = [re.sub(r"^I\((.*)\)$", r"\1", term).replace("np.", "") for term in terms]
+    for function, words in _TRANSFORMS.items():
+        if code == [f"{function}({column})"]:
+            return tr("{} entered the model as its {}.", opening(name), tr(words))
+    written = [_formula_in_words(tr, term, column, name) for term in code]
+    return tr("The association with {} was modelled as {}.", name, " + ".join(written))
+
+
+def _formula_in_words(tr: Translator, term: str, column: str, name: str) -> str:
+    """Return a term as a paper writes it: a spline in words, and others with the user's name."""
+    if _SPLINE.fullmatch(term):
+        return term_in_words(tr, term)
+    term = re.sub(r"log1p\(([^()]*)\)", r"log(\1 + 1)", term)
+    term = re.sub(r" ?\*\* ?2\b(?!\.)", "²", term)
+    return re.sub(rf"(?<![\w.]){re.escape(column)}(?![A-Za-z0-9_(])", lambda _: name, term)
 
 
 def knots_in_words(tr: Translator, terms: Sequence[str]) -> str:

@@ -15,6 +15,7 @@ from evalplots._plots._effects.designs import (
     adjustment_statements,
     design_sentences,
     kind_statements,
+    named_outcome,
     ratio_title,
     row_fit_sentences,
     wald_statement,
@@ -193,10 +194,13 @@ class ForestLayer(Layer[Effects]):
 
     def cases(self) -> list[ModelCases]:
         (result,) = self.results
+        event = named_outcome(result.event, result._designs.values())
         if total := _total_sample(result):
-            return [ModelCases("", total, dropped=0)]
-        designs = result._designs.items()
-        return [ModelCases(model or "", design.sample, design.dropped) for model, design in designs]
+            return [ModelCases("", total, dropped=0, event_name=event)]
+        return [
+            ModelCases(model or "", design.sample, design.dropped, event_name=event)
+            for model, design in result._designs.items()
+        ]
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         return [] if self._kinds_of_model else [model for model in self.results[0].models if model]

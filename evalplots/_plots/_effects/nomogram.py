@@ -90,7 +90,8 @@ def plot_nomogram(
     patient : mapping or row of a frame, optional
         One value for each variable. These are marked, with their points and their prediction.
     names : mapping, optional
-        New names for variables, levels and terms. A key such as "sex = 1" is one variable's level.
+        New names for variables, levels, terms and the outcome's column. A key such as "sex = 1" is
+        one variable's level.
     ranges : mapping, optional
         The ends of a numeric variable's scale, as in ``{"age": (20, 90)}``. The default is its
         range in the data.

@@ -13,7 +13,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._effects.designs import (
     name_and_unit,
     named_outcome,
-    term_in_words,
+    transform_sentence,
     with_outcome,
 )
 from evalplots._plots._effects.nomogram_scales import number_stretches, number_text
@@ -27,7 +27,8 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.prose import continued, in_turn
+from evalplots._plots._shared.names import is_noun_phrase, name_in_prose
+from evalplots._plots._shared.prose import continued, in_turn, listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator
 from evalplots._validation import listing, noted
@@ -35,6 +36,7 @@ from evalplots.metrics import Nomogram
 from evalplots.metrics._effects.adapters.predictors import as_frame
 from evalplots.metrics._effects.scales import LevelScale, NumberScale, multiples, round_steps
 
+_DEATH = re.compile("death|mortality|死亡|사망", re.IGNORECASE)
 _PERIODS = {
     "years": "{}-year",
     "months": "{}-month",
@@ -77,7 +79,7 @@ def read_names(result: Nomogram, names: Any) -> dict[str, str]:
     """Read `names=`. A coefficient's own name, such as "sex[T.M]", becomes "sex = M"."""
     if not isinstance(names, Mapping | None):
         raise TypeError(f"names must map variables to new names; got {type(names).__name__}.")
-    known = {term.variable for term in result._terms} | set(result.variables)
+    known = {term.variable for term in result._terms} | {*result.variables, result._design.outcome}
     for scale in result._scales:
         if isinstance(scale, LevelScale):
             known |= {*scale.levels, *(f"{scale.variable} = {level}" for level in scale.levels)}
@@ -100,6 +102,8 @@ class NomogramLayer(Layer[Nomogram]):
     wants_risk: bool = False
     patient: Patient | None = None
 
+    subject = "Nomogram"
+    is_said_by_subject = True
     is_of_performance = False
 
     @property
@@ -159,23 +163,25 @@ class NomogramLayer(Layer[Nomogram]):
     @property
     def _outcome(self) -> str:
         """The event's name, if it tells a reader anything."""
-        return self.result.event or named_outcome([self.result._design])
+        return named_outcome(
+            self.result.event, [self.result._design.with_event_named(self.new_names)]
+        )
 
     def _in_prose(self, variable: str) -> str:
         """Return a variable's name for the middle of a sentence, without its unit."""
         return continued(name_and_unit(self.name_of(variable))[0])
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        title = with_outcome(tr, tr("Nomogram"), self._outcome, "{} for predicting {}")
-        return tr("{0} based on {1}", title, tr(self.result._design.kind))
+        return with_outcome(tr, tr(self.subject), self._outcome, "{} for predicting {}")
 
     def cases(self) -> list[ModelCases]:
         design = self.result._design
-        return [ModelCases("", design.sample, design.dropped)]
+        return [ModelCases("", design.sample, design.dropped, event_name=self._outcome)]
 
     def sentences(
         self, tr: Translator, series: Series[Nomogram], state: AxesState
     ) -> Iterator[str]:
+        yield tr("It is based on a {} model.", tr(self.result._design.kind))
         yield tr(
             "To use it, read each predictor's points from the top scale, add them up, and read the "
             "{} below the total.",
@@ -190,8 +196,26 @@ class NomogramLayer(Layer[Nomogram]):
             yield tr(sentence, tr.count(self.patient.total, 1))
 
     def _quantity(self, tr: Translator) -> str:
-        """Return what is predicted, for the middle of a sentence."""
-        return tr("predicted survival probability" if self.shows_survival else "predicted risk")
+        """Return what is predicted and for which times, for the middle of a sentence."""
+        outcome = self._outcome
+        is_event_known = is_noun_phrase(outcome) if tr.lang == "en" else bool(outcome)
+        if not self.shows_survival:
+            quantity = tr("predicted risk")
+        elif is_event_known and not _DEATH.fullmatch(outcome):
+            quantity = tr(
+                "predicted probability of remaining free of {}", name_in_prose(tr, outcome)
+            )
+        else:
+            quantity = tr("predicted survival probability")
+        if not self.result.horizons:
+            return quantity
+        unit = self.result.unit
+        times = [tr.time(horizon, unit) for horizon in self.result.horizons]
+        if unit in _PERIODS and tr.lang != "en":  # as the scales have it
+            times = [
+                tr(_PERIODS[unit], number_text(tr, horizon)) for horizon in self.result.horizons
+            ]
+        return tr("{0} at {1}", quantity, listed(tr, times))
 
     def methods(self, tr: Translator, series: Series[Nomogram]) -> Iterator[Statement]:
         result = self.result
@@ -199,12 +223,13 @@ class NomogramLayer(Layer[Nomogram]):
         if result._is_penalized:
             kind = tr("penalised {}", kind)
         variables = in_turn(tr, map(self._in_prose, result.variables))
-        sentence = "A {0} was constructed from a {2} model with {1} as predictors."
+        sentence = "A {0} was constructed from a {2} model that included {1}."
         name = cited(tr("nomogram"), "Iasonos et al., 2008")
         yield Statement(Topic.MODEL, tr(sentence, name, variables, kind))
-        for variable, terms in self._transforms(tr).items():
-            sentence = "The association with {} was modelled as {}."
-            yield Statement(Topic.MODEL, tr(sentence, self._in_prose(variable), terms))
+        for variable, terms in self._transforms().items():
+            yield Statement(
+                Topic.MODEL, transform_sentence(tr, variable, self._in_prose(variable), terms)
+            )
         sentence = (
             "Points were proportional to each variable's contribution to the linear predictor, "
             "with the widest range of contributions set to 0–100."
@@ -214,15 +239,15 @@ class NomogramLayer(Layer[Nomogram]):
             sentence = "Total points were converted to the {} with the model's baseline hazard."
             yield Statement(Topic.MODEL, tr(sentence, self._quantity(tr)))
 
-    def _transforms(self, tr: Translator) -> dict[str, str]:
-        """Return the terms in words of each variable that a formula bends."""
+    def _transforms(self) -> dict[str, list[str]]:
+        """Return the terms of each variable that a formula bends."""
         transforms = {}
         for scale in self.result._scales:
             terms = [term for term in self.result._terms if term.sources == (scale.variable,)]
             written = dict.fromkeys(re.sub(r"\[[^\[]*\]$", "", term.raw) for term in terms)
             is_curved = isinstance(scale, NumberScale) and not scale.is_straight
             if is_curved and set(written) - {scale.variable}:
-                transforms[scale.variable] = " + ".join(_in_words(tr, each) for each in written)
+                transforms[scale.variable] = list(written)
         return transforms
 
     def records(self, table: TableWriter, series: Series[Nomogram]) -> Iterator[Record]:
@@ -256,14 +281,6 @@ class NomogramLayer(Layer[Nomogram]):
             "The points of all variables are added, and their total gives the {}.",
             self._quantity(tr),
         )
-
-
-def _in_words(tr: Translator, term: str) -> str:
-    """Return a formula's term as a paper writes it: a spline in words, and others without code."""
-    term = re.sub(r"^I\((.*)\)$", r"\1", term).replace("np.", "")
-    term = re.sub(r"log1p\(([^()]*)\)", r"log(\1 + 1)", term)
-    term = re.sub(r" ?\*\* ?2\b(?!\.)", "²", term)
-    return term_in_words(tr, term)
 
 
 def _total_step(most: float) -> float:

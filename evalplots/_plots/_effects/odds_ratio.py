@@ -132,7 +132,7 @@ def plot_odds_ratio(
     terms : list of str, optional
         The variables or terms to show, in this order.
     names : mapping, optional
-        New names for variables, levels and terms.
+        New names for variables, levels and terms; and for the outcome's column, for the legend.
     sections : mapping, optional
         Each heading, and the terms under it.
     sort : bool, default False

@@ -12,9 +12,9 @@ from evalplots._canvas.state import AxesState, texts_of
 from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.abbreviations import spelt_out
 from evalplots._plots._manuscript.cases import (
-    DATA_ARE_FROM,
     Subjects,
     design_sentences,
+    named_cohort,
     read_subjects,
     size_sentences,
 )
@@ -38,7 +38,16 @@ from evalplots._plots._manuscript.thresholds import (
 )
 from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.layer import Topic
-from evalplots._plots._shared.prose import Prose, continued, joined, models_in_prose, without_stop
+from evalplots._plots._shared.prose import (
+    Prose,
+    cohort_in_prose,
+    continued,
+    each_model_in_prose,
+    joined,
+    listed,
+    models_in_prose,
+    without_stop,
+)
 from evalplots._plots._shared.translations import Translator, speaks_of_cut_offs
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
@@ -99,12 +108,14 @@ def caption(
         raise TypeError(f"fig must be a matplotlib Figure or Axes; got {type(fig).__name__}.")
     if not isinstance(title, str | None):
         raise TypeError(f"title must be text; got {type(title).__name__}.")
-    subjects, clusters = read_subjects(subjects)
+    names = read_subjects(subjects)
     states = panels_of(fig)
     language = lang or states[0].lang
-    tr = Prose(states[0].number_format, language, speaks_of_cut_offs(states), subjects, clusters)
     letters = letters_of(fig, states)
     known_names = names_by_checksum(states)
+    models = [name for state in states for name in model_names(state, known_names)]
+    is_clinical = speaks_of_cut_offs(states)
+    tr = Prose(states[0].number_format, language, is_clinical, names, tuple(models))
 
     sizes = list(size_sentences(tr, states, letters))
     sentences = _sentences_by_panels(tr, states, letters, known_names)
@@ -123,27 +134,33 @@ def caption(
 
 
 def _of_one_panel(
-    tr: Translator, state: AxesState, known_names: KnownNames, sizes: list[str], title: str | None
+    tr: Prose, state: AxesState, known_names: KnownNames, sizes: list[str], title: str | None
 ) -> list[str]:
     """Return what a lone panel shows, and in whom; in English, as one sentence if they fit."""
-    if title and _is_said_by(tr, title, lead(tr, state, known_names, names_models=False)):
+    layers = named_layers(state)
+    is_plain = layers[0].by is None and layers[0].is_said_by_subject
+    bare = tr(layers[0].subject) if is_plain else lead(tr, state, known_names, names_models=False)
+    if title and _is_said_by(tr, title, bare):
         return sizes
     names_models = not _has_names(title, model_names(state, known_names))
     opening = lead(tr, state, known_names, names_models=names_models)
-    subject = without_stop(tr, opening)
-    if len(sizes) != 1 or not sizes[0].startswith(DATA_ARE_FROM) or ". " in subject:
+    cohort = named_cohort(tr, [state])
+    if tr.lang != "en":
+        return [tr("The figure shows {}", opening) if title else opening, *sizes]
+    if not cohort or len({layer.by for layer in layers}) > 1:
         return [opening, *sizes]
-    link = " in "
+    subject = without_stop(tr, opening)
     if subject.endswith((" plot", " matrix", " chart")):
-        link = " for "
-    elif " in " in subject or ", for " in subject:
-        link = ", based on "
-    return [subject + link + sizes[0].removeprefix(DATA_ARE_FROM)]
+        return [f"{subject} for {cohort}."]
+    is_crowded = " in " in subject or ", for " in subject
+    return [f"{subject}, based on {cohort}." if is_crowded else f"{subject} in {cohort}."]
 
 
 def _has_names(title: str | None, names: list[str]) -> bool:
     """Whether the user's title holds all of these names."""
-    return title is not None and all(name.casefold() in title.casefold() for name in names)
+    # Only Latin letters mark off a word, as Chinese has no spaces.
+    words = [rf"(?<![A-Za-z]){re.escape(name)}(?![A-Za-z])" for name in names]
+    return title is not None and all(re.search(word, title, re.IGNORECASE) for word in words)
 
 
 def _is_said_by(tr: Translator, title: str, opening: str) -> bool:
@@ -163,28 +180,78 @@ def _of_several_panels(
 ) -> list[str]:
     """Return a legend's parts: the models and the cases, each panel, and then what panels share."""
     models = _main_models(states, known_names)
-    parts = [] if title else list(_heading(tr, states, models))
-    openings = {}
-    for state in states:
-        names_models = model_names(state, known_names) != models
-        opening = lead(tr, state, known_names, names_models=names_models)
-        panel_title = title_of(state)
-        if panel_title not in ("", letters[state]) and named_layers(state)[0].is_title_in_legend:
-            opening = tr("{}: {}", panel_title, continued(opening))
-        openings[state] = opening
+    is_any_other = any(model_names(state, known_names) != models for state in states)
+    parts: list[str] = []
+    if not title:
+        parts += _heading(tr, states, models)
+    elif models and is_any_other and not _has_names(title, models):
+        parts.append(tr("Results are for {}.", models_in_prose(tr, models)))
+    openings = _openings(tr, states, letters, known_names, models)
+
     # What holds for the cases of all panels follows their numbers.
     shared = sentences.get(tuple(states), [])
     of_cases = [text for text in design_sentences(tr, states[0], states) if text in shared]
     if of_cases:
         sentences = sentences | {tuple(states): [text for text in shared if text not in of_cases]}
-    return [*parts, *sizes, *of_cases, *_arranged(tr, openings, sentences, letters)]
+    first, *others = _arranged(tr, openings, sentences, letters)
+    if len(set(openings.values())) == 1:  # which then says what the whole figure shows
+        return [*parts, first, *sizes, *of_cases, *others]
+    return [*parts, *sizes, *of_cases, first, *others]
+
+
+def _openings(
+    tr: Translator,
+    states: list[AxesState],
+    letters: Mapping[AxesState, str],
+    known_names: KnownNames,
+    main_models: list[str],
+) -> dict[AxesState, str]:
+    """Return each panel's opening with its title. Panels that differ only in title share one."""
+    panels_by_lead: dict[str, list[AxesState]] = {}
+    for state in states:
+        names_models = model_names(state, known_names) != main_models
+        panels_by_lead.setdefault(
+            lead(tr, state, known_names, names_models=names_models), []
+        ).append(state)
+
+    openings: dict[AxesState, str] = {}
+    for text, panels in panels_by_lead.items():
+        titles = [_title_to_say(panel, letters[panel], text) for panel in panels]
+        if len(set(titles)) == len(panels) > 1 and all(titles):
+            openings |= dict.fromkeys(panels, _with_titles(tr, text, panels, letters))
+            continue
+        for panel, title in zip(panels, titles, strict=True):
+            openings[panel] = tr("{}: {}", title, continued(text)) if title else text
+    return {state: openings[state] for state in states}
+
+
+def _title_to_say(state: AxesState, letter: str, opening: str) -> str:
+    """Return a panel's title, unless its label or its opening has those words already."""
+    title = title_of(state)
+    is_said = title == letter or _has_names(opening, [title])
+    return title if named_layers(state)[0].is_title_in_legend and not is_said else ""
+
+
+def _with_titles(
+    tr: Translator, opening: str, panels: list[AxesState], letters: Mapping[AxesState, str]
+) -> str:
+    """Return an opening such as "ROC curves for the training set (a) and the test set (b)."."""
+    if tr.lang != "en":
+        keys = [tr("{0}, {1}", letters[panel], title_of(panel)) for panel in panels]
+        return tr("{}.", tr("{}: {}", without_stop(tr, opening), tr("{}, {}", "", "").join(keys)))
+    titles = [cohort_in_prose(tr, title_of(panel)) for panel in panels]
+    names = each_model_in_prose(tr, titles)
+    places = [
+        tr("{} ({})", name, letters[panel]) for name, panel in zip(names, panels, strict=True)
+    ]
+    return tr("{}.", tr("{0}, for {1}", without_stop(tr, opening), listed(tr, places)))
 
 
 def _main_models(states: list[AxesState], known_names: KnownNames) -> list[str]:
     """Return the models that most panels show, if no panel has any other; otherwise none."""
     by_panel = [model_names(state, known_names) for state in states]
     models = max(by_panel, key=len)
-    has_all = all(set(names) <= set(models) for names in by_panel)
+    has_all = all(names and set(names) <= set(models) for names in by_panel)
     return models if has_all and by_panel.count(models) > len(states) / 2 else []
 
 
@@ -282,7 +349,10 @@ def _arranged(
 
     for opening in dict.fromkeys(openings.values()):  # panels that show the same go together
         alike = tuple(state for state in openings if openings[state] == opening)
-        add(alike, _with_first_mark(tr, opening, unsaid.pop(alike, [])))
+        if len(alike) == len(openings):  # which needs no label
+            parts += [opening, *unsaid.pop(alike, [])]
+        else:
+            add(alike, _with_first_mark(tr, opening, unsaid.pop(alike, [])))
         for state in alike:
             add((state,), unsaid.pop((state,), []))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from evalplots._canvas.state import AxesState
@@ -11,6 +12,7 @@ from evalplots._plots._manuscript.counts import BARE_LABELS, are_causes_of_one_c
 from evalplots._plots._manuscript.panels import cases_in, label_of, named_layers, title_of
 from evalplots._plots._shared.layer import ModelCases
 from evalplots._plots._shared.prose import (
+    Names,
     Prose,
     by_model,
     cohort_in_prose,
@@ -20,31 +22,8 @@ from evalplots._plots._shared.prose import (
 from evalplots._plots._shared.translations import Translator
 
 Subjects = str | tuple[str, str] | None
-_COUNTERS = {  # Chinese measure words, each with the endings of the nouns that take it
-    "例": (
-        "患者",
-        "病人",
-        "例",
-        "受试者",
-        "受試者",
-        "儿",
-        "兒",
-        "童",
-        "女",
-        "性",
-        "妇",
-        "婦",
-        "对象",
-        "對象",
-    ),
-    "名": ("者", "人", "民", "生", "员", "員", "户", "戶"),
-    "只": ("眼",),
-    "幅": ("像", "图", "圖"),
-    "张": ("片",),
-}
-_SIZE = "n = "
-DATA_ARE_FROM = "Data are from "
-_OPENS_WITH_A_COUNT = re.compile(r"^\d[\d,]*(\s|[^\x00-\x7f])")  # "569 tumours", not "3D scans"
+# As in "569 tumours" or "569 例患者", and not in "3D scans".
+_WITH_COUNT = re.compile(r"(?P<count>\d[\d,]*)(?: ?[例名个個幅张張只隻] ?| )(?P<noun>\D.*)")
 _MOST_COHORTS = 6  # whose sizes are given one by one
 
 
@@ -57,69 +36,100 @@ class _Counted(NamedTuple):
     noun: str
     is_subgroup: bool
     objects: int | None
+    event_name: str
 
 
-def read_subjects(subjects: Subjects) -> tuple[str | None, str | None]:
-    """Return the user's names for what is counted, and for its clusters."""
+def read_subjects(subjects: Subjects) -> Names:
+    """Return the user's names for what is counted and for its clusters, and any count."""
     match subjects:
-        case str() | None:
-            return subjects, None
+        case None:
+            return Names()
+        case str() if parts := _WITH_COUNT.fullmatch(subjects):
+            return Names(parts["noun"], size=int(parts["count"].replace(",", "")))
+        case str():
+            return Names(subjects)
         case [str() as counted, str() as clusters]:
-            return counted, clusters
+            return read_subjects(counted)._replace(clusters=clusters)
     raise TypeError(
         f'subjects must be text, or a pair such as ("eyes", "patients"); got {subjects!r}.'
     )
+
+
+def named_cohort(tr: Prose, states: Sequence[AxesState]) -> str:
+    """Return words such as "332 women, including …", if all panels are of those; otherwise ""."""
+    cohorts = _cohorts_in(tr, states)
+    if not cohorts and tr.names.size:
+        return _size(tr, tr.count(tr.names.size))
+    if len(cohorts) != 1 or _has_several_sets(cohorts[0]):
+        return ""
+    (cohort,) = cohorts
+    is_everywhere = _is_everywhere(cohort, states) or cohort[0].sample.cases == tr.names.size
+    has_noun = tr.subjects or cohort[0].noun == "images"
+    return _described(tr, cohort, states) if is_everywhere and has_noun else ""
 
 
 def size_sentences(
     tr: Prose, states: Sequence[AxesState], letters: Mapping[AxesState, str]
 ) -> Iterator[str]:
     """Yield a sentence for each distinct set of cases, under its name if the figure has several."""
-    every_model = [counted for state in states for counted in _counted_in(state)]
-    if tr.subjects:  # which stands for each plot's own noun
-        every_model = [counted._replace(noun="") for counted in every_model]
-    cohorts = _cohorts(every_model)
-    if not cohorts and tr.subjects and _OPENS_WITH_A_COUNT.search(tr.subjects):
-        yield tr("Data are from {}.", tr.subjects)
+    if text := named_cohort(tr, states):
+        yield tr("Data are from {}.", text)
+        return
+    cohorts = _cohorts_in(tr, states)
     if len(cohorts) > _MOST_COHORTS:
         sizes = [cohort[0].sample.cases or 0 for cohort in cohorts]
         span = tr("{} to {}", tr.count(min(sizes)), tr.count(max(sizes)))
-        yield tr("{} in each group.", _size(tr, span))
+        yield tr(
+            "There are {} in each group." if tr.subjects else "{} in each group.", _size(tr, span)
+        )
         return
     for cohort in cohorts:
-        text = _described(tr, cohort, with_clusters=_sizes_name_clusters(tr, states))
+        text = _described(tr, cohort, states)
         others = [counted for other in cohorts if other is not cohort for counted in other]
-        is_everywhere = {counted.state for counted in cohort} == set(states)
-        has_noun = bool(tr.subjects) or cohort[0].noun == "images"
         if _has_several_sets(cohort):
-            text = tr("In each of {}, {}", _names_of_sets(tr, cohort, letters), text)
-        elif others or not is_everywhere:
+            sentence = "Each of {} has {}" if tr.subjects else "In each of {}, {}"
+            text = tr(sentence, _names_of_sets(tr, cohort, letters), text)
+        elif others or not _is_everywhere(cohort, states):
             text = _under_name(tr, text, cohort, others, letters)
-        elif tr.lang == "en" and has_noun:
-            text = f"{DATA_ARE_FROM}{text.removeprefix(_SIZE)}"
         yield tr("{}.", text)
 
 
+def _cohorts_in(tr: Prose, states: Sequence[AxesState]) -> list[list[_Counted]]:
+    """Return the sets of cases in these panels, each with the models that were judged on it."""
+    every_model = [counted for state in states for counted in _counted_in(state)]
+    if tr.subjects:  # which stands for each plot's own noun
+        every_model = [counted._replace(noun="") for counted in every_model]
+    return _cohorts(every_model)
+
+
+def _is_everywhere(cohort: list[_Counted], states: Sequence[AxesState]) -> bool:
+    """Whether each of these panels shows the cohort."""
+    return {counted.state for counted in cohort} == set(states)
+
+
 def _size(tr: Prose, count: str) -> str:
-    """Return words such as "n = 332 women"."""
-    return tr("n = {} {}", count, tr.subjects) if tr.subjects else f"{_SIZE}{count}"
+    """Return words such as "332 women"; with no name for them, "n = 332"."""
+    return tr("{1} {0}", tr.subjects, count) if tr.subjects else f"n = {count}"
 
 
-def _described(tr: Prose, cohort: list[_Counted], *, with_clusters: bool) -> str:
+def _described(tr: Prose, cohort: list[_Counted], states: Sequence[AxesState]) -> str:
     """Return a cohort's size with its events, as a clause."""
     first = cohort[0]
     count = tr.count(first.sample.cases or 0)
-    size = tr("n = {} images", count) if first.noun == "images" else _size(tr, count)
-    objects = {each.objects for each in cohort if each.objects is not None}
+    size = tr("{} images", count) if first.noun == "images" else _size(tr, count)
+    has_clusters = _sizes_name_clusters(tr, states)
+    if has_clusters:
+        of_clusters = replace(tr, names=Names(tr.names.clusters))  # for their own measure word
+        size = of_clusters(
+            "{} ({} {})", size, tr.count(first.sample.groups or 0), tr.names.clusters
+        )
+
+    objects = {counted.objects for counted in cohort if counted.objects is not None}
     if len(objects) == 1:
-        size = _with_counter(tr, size, tr.subjects)
         return tr("{}, containing {} annotated objects", size, tr.count(*objects))
-    text = _with_counter(tr, with_events(tr, size, [each.sample for each in cohort]), tr.subjects)
-    if not with_clusters:
-        return text
-    size = _with_counter(tr, size, tr.subjects)
-    clusters = tr("{} ({} {})", "", tr.count(first.sample.groups or 0), tr.clusters)
-    return text.replace(size, size + _with_counter(tr, clusters, tr.clusters), 1)
+    event_name = next((counted.event_name for counted in cohort if counted.event_name), "")
+    samples = [counted.sample for counted in cohort]
+    return with_events(tr, size, samples, event_name, unit=tr.subjects if has_clusters else None)
 
 
 def _sizes_name_clusters(tr: Prose, states: Sequence[AxesState]) -> bool:
@@ -127,28 +137,17 @@ def _sizes_name_clusters(tr: Prose, states: Sequence[AxesState]) -> bool:
     samples = [counted.sample for state in states for counted in _counted_in(state)]
     sizes = {(sample.cases, sample.groups) for sample in samples}
     is_one_to_one = len(sizes) == len({cases for cases, _ in sizes}) <= _MOST_COHORTS
-    return bool(tr.clusters) and is_one_to_one and all(groups for _, groups in sizes)
-
-
-def _with_counter(tr: Translator, text: str, subjects: str | None) -> str:
-    """Return a Chinese count with the measure word that suits the subjects, in place of 例."""
-    if not (subjects and tr.lang.startswith("zh")):
-        return text
-    word = next((word for word, endings in _COUNTERS.items() if subjects.endswith(endings)), None)
-    word = word or "个"
-    if tr.lang == "zh-TW":
-        word = {"个": "個", "张": "張", "只": "隻"}.get(word, word)
-    return re.sub(r"(?<=\d) 例", f" {word}", text)
+    return bool(tr.names.clusters) and is_one_to_one and all(groups for _, groups in sizes)
 
 
 def _counted_in(state: AxesState) -> Iterator[_Counted]:
     """Yield each model's cases in a panel, if their number is known."""
     for layer in named_layers(state):
         levels = {series.name: series.part for series in layer.series if layer.by is not None}
-        for name, sample, _, noun, objects in layer.cases():
+        for name, sample, _, noun, event_name, objects in layer.cases():
             if sample is not None and sample.cases is not None:
                 short_name = levels.get(name, layer.model_of(name))
-                yield _Counted(state, short_name, sample, noun, name in levels, objects)
+                yield _Counted(state, short_name, sample, noun, name in levels, objects, event_name)
 
 
 def _cohorts(every_model: list[_Counted]) -> list[list[_Counted]]:
@@ -226,9 +225,7 @@ def _under_name(
         titles = [title_of(panel) for panel in panels]
         if all(titles) and not any(title_of(counted.state) in titles for counted in others):
             return _of_named_cohort(tr, listed(tr, titles), text)
-        if tr.lang == "en" and tr.subjects:
-            return f"Data in {where} are from {text.removeprefix(_SIZE)}"
-        return tr("In {}, {}", where, text)
+        return tr("Data in {} are from {}" if tr.subjects else "In {}, {}", where, text)
     names = [counted.name or tr("Model") for counted in cohort]
     if where and any(counted.name in names for counted in others):
         return tr("{}: {}", tr("{} in {}", listed(tr, names), where), text)
@@ -240,7 +237,7 @@ def _of_named_cohort(tr: Prose, name: str, text: str) -> str:
     in_prose = cohort_in_prose(tr, name)
     if in_prose == name or not tr.subjects:
         return tr("{}: {}", name, text)
-    return f"{opening(in_prose)} comprised {text.removeprefix(_SIZE)}"
+    return tr("{} comprised {}", opening(in_prose), text)
 
 
 def design_sentences(tr: Prose, state: AxesState, states: Sequence[AxesState]) -> Iterator[str]:
@@ -262,9 +259,11 @@ def _of_one_model(tr: Prose, cases: ModelCases, with_clusters: bool) -> Iterator
     sample = cases.sample or Sample(None)
     if sample.weighted:
         yield tr("Estimates are weighted; the sample sizes given here are not.")
-    if sample.groups and tr.clusters and with_clusters:
-        sentence = tr("Observations came from {} {}.", tr.count(sample.groups), tr.clusters)
-        yield _with_counter(tr, sentence, tr.clusters)
+    if sample.groups and tr.names.clusters and with_clusters:
+        of_clusters = tr if tr.lang == "en" else replace(tr, names=Names(tr.names.clusters))
+        yield of_clusters(
+            "Observations came from {} {}.", tr.count(sample.groups), tr.names.clusters
+        )
     elif sample.groups and with_clusters:
         yield tr("Observations are grouped in {} clusters.", tr.count(sample.groups))
     if cases.dropped:

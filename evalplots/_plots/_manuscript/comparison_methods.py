@@ -6,7 +6,7 @@ from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import Use, by_method, method_list, metrics_of, uses_in
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Topic
-from evalplots._plots._shared.method_names import AGAINST_CHANCE, HALF_CASES, in_words
+from evalplots._plots._shared.method_names import AGAINST_CHANCE, HALF_CASES, ONE_REPEAT, in_words
 from evalplots._plots._shared.prose import continued, listed
 from evalplots._plots._shared.translations import Translator
 
@@ -50,6 +50,13 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
             yield tr("{} of {} used {}.", tr(kind), metrics, method)
         elif methods:
             yield tr("{} used {}.", tr(kind), method_list(tr, methods))
+    if of_one_repeat := [use for use in tests if ONE_REPEAT in use.method.allowances]:
+        text = tr(
+            "The variance and degrees of freedom conservatively counted only one repeat's splits."
+        )
+        if of_one_repeat != list(tests):
+            text = tr("{}, {}", tr("For {}", metrics_of(tr, of_one_repeat)), continued(text))
+        yield text
     if padded := [use for use in tests if HALF_CASES in use.method.allowances]:
         correction = adapted(
             tr("half a case was added to each discordant cell"), "Agresti & Min, 2005"
@@ -60,29 +67,24 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
 
 def _of_adjustment(tr: Translator, tested: Sequence[Source]) -> Iterator[str]:
     """Yield the sentences on the tests' sides, and on any adjustment for multiple comparisons."""
-    families = [source.layer.tests(tr) for source in tested]
-    adjustments = {family.is_adjusted for family in families}
+    tests = [source.layer.tests(tr) for source in tested]
+    adjustments = {each.is_adjusted for each in tests}
     if True not in adjustments:
         if False in adjustments:
-            yield tr("P values were two-sided, and were not adjusted for multiple comparisons.")
+            yield tr("These tests were two-sided, with no adjustment for multiple comparisons.")
         else:
-            yield tr("P values were two-sided.")
+            yield tr("These tests were two-sided.")
         return
 
+    families = {each.family for each in tests if each.is_adjusted}
+    over = tr("for multiple comparisons within each metric")
+    if len(families) == 1 and all(families):
+        over = tr("across {} within each metric", tr(*families))
     holm = cited(tr("Holm's method"), "Holm, 1979")
+    sentence = "These tests were two-sided, and their P values were adjusted {} by {}."
     if False in adjustments:
-        yield tr("P values were two-sided.")
-        sentence = tr("They were adjusted for multiple comparisons within each metric by {}.", holm)
-        yield tr("{}, {}", tr("Where indicated"), continued(sentence))
-    else:
-        sentence = (
-            "P values were two-sided, and were adjusted for multiple comparisons within each "
-            "metric "
-            "by {}."
-        )
-        yield tr(sentence, holm)
-    if any(family.has_mean_apart for family in families):
-        yield tr("The mean over the classes was tested separately from the individual classes.")
+        sentence = "These tests were two-sided; where indicated, P values were adjusted {} by {}."
+    yield tr(sentence, over, holm)
 
 
 def _of_differences(tr: Translator, tests: Sequence[Use], is_adjusted: bool) -> Iterator[str]:

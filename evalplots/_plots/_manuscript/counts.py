@@ -5,20 +5,26 @@ from collections.abc import Sequence
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.names import kind_of_label, name_in_prose
-from evalplots._plots._shared.prose import in_turn, listed
+from evalplots._plots._shared.prose import either, in_turn, listed
 from evalplots._plots._shared.translations import Translator
 
 BARE_LABELS = {"1", "True", "yes", "Yes"}  # names of a positive class that say nothing
 _WITH_OUTCOME = {  # by how the outcome's name fits a sentence
     "noun": "{}, including {} ({}) with {}",
     "adjective": "{}; {} ({}) were {}",
-    "death": "{}, including {} ({}) deaths",
+    "died": "{}; {} ({}) died",
+    "kind of death": "{}, including {} ({}) {}s",
     "unknown": "{}, including {} ({}) labelled “{}”",
 }
 
 
-def with_events(tr: Translator, size: str, samples: Sequence[Sample]) -> str:
-    """Return a cohort's `size` with its events. `samples` are its models' views of it."""
+def with_events(
+    tr: Translator, size: str, samples: Sequence[Sample], event_name: str, unit: str | None
+) -> str:
+    """Return a cohort's `size` with its events. `samples` are its models' views of it.
+
+    `event_name` is that of a fitted model. `unit` says what the events count, if that is unclear.
+    """
     with_counts = [sample for sample in samples if sample.events is not None]
     if not with_counts:
         return size
@@ -27,23 +33,29 @@ def with_events(tr: Translator, size: str, samples: Sequence[Sample]) -> str:
 
     sample = with_counts[0]
     events = tr.count(sample.events or 0)
-    if sample.positive is None:
+    names = [each.positive for each in with_counts if each.positive not in {None, *BARE_LABELS}]
+    if event_name and tr.lang != "en":  # in English, the panel's opening has just named it
+        names.append(event_name)
+    if sample.positive is None and not names:
         return tr("{}, with {}", size, tr("{} events", events))
+    if unit and tr.lang == "en":
+        events = f"{events} {unit}"
     share = _rounded_percentage(tr, (sample.events or 0) / (sample.cases or 1))
-    names = [
-        str(each.positive) for each in with_counts if each.positive not in {None, *BARE_LABELS}
-    ]
     if not names:
         return tr("{}, including {} ({}) with the outcome", size, events, share)
-    name = names[0]
-    if name[-1:].isnumeric() and kind_of_label(name) == "unknown":  # it would run into the count
-        return tr("{}, including {} ({}) of class “{}”", size, events, share, name)
+    sentence, name = _outcome_in_words(tr, str(names[0]))
+    return tr(sentence, size, events, share, name)
+
+
+def _outcome_in_words(tr: Translator, name: str) -> tuple[str, str]:
+    """Return the form of clause that suits an outcome's name, and the name as it stands there."""
+    ends_in_a_digit = name[-1:].isnumeric()  # so that it could run into the count
     kind = kind_of_label(name) if tr.lang == "en" else "noun"
-    if kind == "adjective":
-        name = name.lower()
-    elif kind == "noun":
-        name = name_in_prose(tr, name)
-    return tr(_WITH_OUTCOME[kind], size, events, share, name)
+    if ends_in_a_digit and (kind == "unknown" or tr.lang != "en"):
+        return "{}, including {} ({}) of class “{}”", name
+    if kind == "unknown":
+        return _WITH_OUTCOME[kind], name
+    return _WITH_OUTCOME[kind], name.lower() if kind == "adjective" else name_in_prose(tr, name)
 
 
 def _rounded_percentage(tr: Translator, proportion: float) -> str:
@@ -71,10 +83,12 @@ def _with_follow_up(tr: Translator, size: str, samples: Sequence[Sample]) -> str
             outcomes = tr("by {0}, {1}", tr.time(last.time, last.unit), outcomes)
         return tr("{}; {}", size, outcomes)
 
-    counts = [
-        tr("{0} by {1}", tr.count(count), tr.time(horizon.time or 0, horizon.unit))
-        for count, horizon in (*earlier, (events, last))
-    ]
+    in_order = [*earlier, (events, last)]
+    counts = [tr.count(count) for count, _ in in_order]
+    spans = [tr.time(horizon.time or 0, horizon.unit) for _, horizon in in_order]
+    numbers = tr("{0} by {1}", in_turn(tr, counts), in_turn(tr, spans))
+    if tr.lang == "en":  # which reads better pair by pair
+        numbers = in_turn(tr, [tr("{0} by {1}", *pair) for pair in zip(counts, spans, strict=True)])
     kind = tr("events")
     if last.event_name:
         kind = tr("events ({})", name_in_prose(tr, last.event_name))
@@ -82,7 +96,7 @@ def _with_follow_up(tr: Translator, size: str, samples: Sequence[Sample]) -> str
     if last.has_competing:
         others = tr("{0} and {1}", _competing(tr, last), others)
     sentence = "{0}. The number of {1} was {2}; by {3}, {4}"
-    return tr(sentence, size, kind, in_turn(tr, counts), tr.time(times[-1], last.unit), others)
+    return tr(sentence, size, kind, numbers, spans[-1], others)
 
 
 def _outcomes(tr: Translator, events: int, horizon: Horizon) -> str:
@@ -100,7 +114,7 @@ def _competing(tr: Translator, horizon: Horizon) -> str:
     """Return the number with a competing event, with the names of those events."""
     words = tr("{} had a competing event", tr.count(horizon.competing or 0))
     names = [name_in_prose(tr, name) for name in horizon.competing_names]
-    return tr("{} ({})", words, tr("{} or {}", "", "").join(names)) if names else words
+    return tr("{} ({})", words, either(tr, names)) if names else words
 
 
 def are_causes_of_one_cohort(samples: Sequence[Sample]) -> bool:
@@ -126,7 +140,7 @@ def _with_causes(
     ]
     if others := events + (horizon.competing or 0) - sum(causes.values()):
         counts.append(tr("{0} in {1}", tr("another event"), tr.count(others)))
-    sentence = "the first event was {}, and {} were censored"
+    sentence = "the first event was {}, treated as competing risks, and {} were censored"
     outcomes = tr(sentence, listed(tr, counts), tr.count(horizon.censored))
     if horizon.time is not None:
         outcomes = tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), outcomes)

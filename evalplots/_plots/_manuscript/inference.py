@@ -40,7 +40,7 @@ def p_value_sentences(
     names = names_of_tests(tr, shown)
     if not names:
         return
-    reference, is_adjusted, _ = layer.tests(tr)
+    reference, is_adjusted, family = layer.tests(tr)
     sentence = tr("P values are for pairwise comparisons")
     if reference:
         sentence = tr("P values are for comparisons with {}", models_in_prose(tr, [reference]))
@@ -48,13 +48,16 @@ def p_value_sentences(
         sentence = tr("{} ({})", sentence, *names)
 
     tested_metrics = {metric.label for metric, estimate in shown if is_test(estimate)}
-    if is_adjusted and len(tested_metrics) > 1:
+    if is_adjusted and family:
+        sentence = tr("{}, with Holm's adjustment across {}", sentence, tr(family))
+    elif is_adjusted and len(tested_metrics) > 1:
         sentence = tr("{}, with Holm's adjustment within each metric", sentence)
     elif is_adjusted:
         sentence = tr("{}, with Holm's adjustment", sentence)
     elif is_adjusted is False:
         sentence = tr("{}, with no adjustment for multiple comparisons", sentence)
-    if is_adjusted and layer.shows_difference_intervals:
+    has_intervals = any(estimate.has_interval for _, estimate in shown if is_test(estimate))
+    if is_adjusted and has_intervals and layer.shows_difference_intervals:
         sentence = tr("{}; CIs are not adjusted", sentence)
     yield tr("{}.", sentence)
 

@@ -20,7 +20,6 @@ from evalplots._plots._shared.method_names import (
     CLUSTERED,
     EXACT_JACKKNIVES,
     FIXED_CENSORING,
-    ONE_REPEAT,
     SIMULTANEOUS,
     WEIGHTED,
     in_words,
@@ -41,6 +40,7 @@ def with_intervals(
     with it. The other methods get a sentence for each topic.
     """
     unsaid = _intervals_in(tr, sources)
+    has_other_intervals = any(use.topic != Topic.AVERAGES for use in unsaid)
     completed = []
     for statement, holds_for in statements.items():
         intervals = [
@@ -52,13 +52,13 @@ def with_intervals(
             use._replace(metric="") for use in _intervals_in(tr, holds_for)
         }
         has_every_metric = {use.name for use in intervals} == set(statement.introduces)
-        methods = {(use.method.base, use.level) for use in intervals}
+        methods = {(use.method.base, use.resamples, use.level) for use in intervals}
         if len(methods) == 1 and is_of_its_layers and has_every_metric:
             completed.append(_ended_with_method(tr, statement, intervals[0]))
             unsaid = [use for use in unsaid if use not in intervals]
         else:
             completed.append(statement)
-    return [*completed, *_of_intervals(tr, unsaid)]
+    return [*completed, *_of_intervals(tr, unsaid, has_other_intervals)]
 
 
 def _intervals_in(tr: Translator, sources: Sequence[Source]) -> list[Use]:
@@ -72,13 +72,18 @@ def _ended_with_method(tr: Translator, statement: Statement, interval: Use) -> S
         "{}, with {} CIs based on {}.",
         without_stop(tr, statement.text),
         tr.percentage(interval.level or 0),
-        in_words(tr, interval.method.base),
+        interval.method_in_words(tr),
     )
     return statement._replace(text=text)
 
 
-def _of_intervals(tr: Translator, intervals: Sequence[Use]) -> Iterator[Statement]:
-    """Yield a sentence on the intervals' methods, for each topic and confidence level."""
+def _of_intervals(
+    tr: Translator, intervals: Sequence[Use], has_other_intervals: bool
+) -> Iterator[Statement]:
+    """Yield a sentence on the intervals' methods, for each topic and confidence level.
+
+    `has_other_intervals` says that not all are of means over splits.
+    """
     for topic, level in dict.fromkeys((use.topic, use.level) for use in intervals):
         alike = [use for use in intervals if (use.topic, use.level) == (topic, level)]
         methods = by_method(tr, alike)
@@ -88,6 +93,11 @@ def _of_intervals(tr: Translator, intervals: Sequence[Use]) -> Iterator[Statemen
             text = tr("The {} CIs for {} were based on {}.", percent, metrics, method)
         else:
             text = tr("The {} CIs were based on {}.", percent, method_list(tr, methods))
+        others = [use for use in intervals if use.topic == topic and use.level != level]
+        if others:
+            text = tr("{}, {}", scope_of(tr, names_of(alike), names_of(others)), continued(text))
+        elif topic == Topic.AVERAGES and has_other_intervals:
+            text = tr("{}, {}", tr("For these means"), continued(text))
         yield Statement(topic, text)
 
 
@@ -102,11 +112,6 @@ def amendment_statements(tr: Prose, sources: Sequence[Source]) -> Iterator[State
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
         yield Statement(Topic.AMENDMENTS if has_tests else Topic.CLASSIFICATION, text)
-    yield from _of_resampling(tr, sources)
-    if of_one_repeat := [use for use in uses if ONE_REPEAT in use.method.allowances]:
-        quantities = _quantities(tr, of_one_repeat)
-        sentence = "For {}, the variance conservatively counted the splits of only one repeat."
-        yield Statement(Topic.AMENDMENTS, tr(sentence, quantities))
 
 
 def _quantities(tr: Translator, uses: Sequence[Use]) -> str:
@@ -163,16 +168,16 @@ def _of_designs(tr: Prose, uses: Sequence[Use]) -> Iterator[str]:
 def _cluster_sentence(tr: Prose, uses: Sequence[Use]) -> str:
     """Return the sentence on how the methods allow for clusters."""
     clustered = [use for use in uses if CLUSTERED in use.method.allowances]
-    by_jackknife = [use for use in clustered if not use.is_resampled]
+    by_jackknife = [use for use in clustered if not use.resamples]
     approximated = [use for use in by_jackknife if _is_jackknife_approximated(use)]
     method = tr(
         "a leave-one-cluster-out jackknife" if by_jackknife else "resampling whole clusters"
     )
     if approximated:
         method = tr("{} (linearised for {})", method, metrics_of(tr, approximated))
-    if tr.subjects and tr.clusters:
+    if tr.subjects and tr.names.clusters:
         sentence = "Variances accounted for the clustering of {} within {} by {}."
-        return tr(sentence, tr.subjects, tr.clusters, method)
+        return tr(sentence, tr.subjects, tr.names.clusters, method)
     return tr("Variances accounted for clustering by {}.", method)
 
 
@@ -194,7 +199,7 @@ def _of_censoring(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
         sentence = "For {}, variances allowed for the estimation of the censoring weights."
         yield tr(sentence, metrics_of(tr, estimated))
     elif estimated:
-        yield tr("Variances accounted for the estimation of the censoring weights.")
+        yield tr("Variances of the weighted estimates accounted for estimation of the weights.")
     if fixed:
         yield tr("For {}, the censoring weights were taken as known.", metrics_of(tr, fixed))
 
@@ -224,15 +229,3 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
             scope = scope_of(tr, names, names_of(simultaneous))
             sentence = tr("{}, {}", scope, continued(sentence))
         yield sentence
-
-
-def _of_resampling(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
-    """Yield a sentence for each number of resamples that is behind an estimate."""
-    for source in sources:
-        resampled = [use for use in uses_in(tr, [source]) if use.is_resampled]
-        if not resampled:
-            continue
-        topic = Topic.AMENDMENTS if any(use.is_test for use in resampled) else resampled[-1].topic
-        for result in source.layer.results:
-            resamples = tr.count(result._confidence.n_boot)
-            yield Statement(topic, tr("Resampling was repeated {} times.", resamples))

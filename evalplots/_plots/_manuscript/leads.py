@@ -57,8 +57,9 @@ def _opening(
     if horizons and not first.names_horizon:
         subject = tr("{0} at {1}", subject, times_in_words(tr, horizons))
     if models and names_models:
-        is_long = first.names_horizon and (horizons or first.shows_difference_intervals)
-        form = "{0}, for {1}" if is_long and len(subject.split()) > 2 else "{0} for {1}"
+        # A comma keeps the models apart from a time or a reference model that ends the subject.
+        has_tail = first.names_reference or (first.names_horizon and horizons)
+        form = "{0}, for {1}" if has_tail and len(subject.split()) > 2 else "{0} for {1}"
         subject = tr(form, subject, models_in_prose(tr, models))
     if first.by is not None:
         subject = by_level(tr, subject, first.by, [series.part for series in drawn])

@@ -7,9 +7,9 @@ from evalplots._plots._manuscript.abbreviations import ABBREVIATIONS
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import Layer, Statement, Topic
-from evalplots._plots._shared.prose import listed, metric_in_prose
+from evalplots._plots._shared.prose import either, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator, as_metric
-from evalplots.metrics._comparison.declarations import REGRESSION_METRICS, declared
+from evalplots.metrics._comparison.declarations import MULTILABEL_METRICS, declared
 from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
 
 _OPENINGS = {
@@ -67,11 +67,10 @@ def topic_of(metric: Metric, layer: Layer[Any]) -> Topic:
         return Topic.POOLING
     if metric.known_name in _TOPICS:
         return _TOPICS[metric.known_name]
-    definition = metric if isinstance(metric, ModelMetric) else declared(metric.known_name)
-    is_of_classes = isinstance(definition, ModelMetric) and metric.name not in REGRESSION_METRICS
-    if is_of_classes and not metric.is_users:
+    definition = declared(metric.known_name) or MULTILABEL_METRICS.get(metric.known_name)
+    if isinstance(definition, ModelMetric):
         return Topic.CLASSIFICATION
-    return layer.topic if declared(metric.known_name) is None else Topic.OTHER_METRICS
+    return Topic.OTHER_METRICS if metric.is_users else layer.topic
 
 
 def short_names(tr: Translator, metrics: Iterable[Metric]) -> dict[str, str]:
@@ -135,9 +134,8 @@ def metric_list(tr: Translator, names: Iterable[str]) -> str:
 def _metrics_of(source: Source) -> Iterator[Metric]:
     """Yield the metrics of performance that a layer shows, without averages and gains."""
     for metric, _ in source.estimates:
-        is_known = isinstance(metric, ModelMetric) or declared(metric.name) is not None
         is_derived = metric.name in ("score", "gain") or "averages" in metric.label
-        if metric.is_users or (is_known and not is_derived):
+        if metric.is_users or (source.layer.is_of_performance and not is_derived):
             yield metric
     yield from source.layer.other_metrics()
 
@@ -169,7 +167,7 @@ def _full_name(tr: Translator, synonyms: list[Metric], is_censored: bool) -> str
         name = _spelt_out(tr, name, is_censored)
     words = _with_article(tr, name)
     if other_names:
-        words = tr("{} ({})", words, tr("{} or {}", "", "").join(other_names))
+        words = tr("{} ({})", words, either(tr, other_names))
     return cited(words, "Lin, 1989") if metric.name == "ccc" else words
 
 

@@ -20,13 +20,15 @@ from evalplots._plots._manuscript.sources import Note, Source, sources_in
 from evalplots._plots._manuscript.thresholds import aim_of, is_only_applied, points_in
 from evalplots._plots._manuscript.uses import scope_of, uses_in
 from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
-from evalplots._plots._shared.layer import ModelCases, Statement, Topic
+from evalplots._plots._shared.layer import ALL_OF, ONE_OF, ModelCases, Statement, Topic
 from evalplots._plots._shared.prose import (
     Prose,
     cohort_in_prose,
     cohorts_in_prose,
     continued,
+    either,
     joined,
+    listed,
     opening,
     without_stop,
 )
@@ -88,7 +90,7 @@ def methods(*sources: Any, subjects: Subjects = None, lang: Lang | None = None) 
     is_clinical = all(
         source.layer.is_clinical or source.tr.is_clinical for source in with_thresholds
     )
-    tr = Prose(first.style, lang or first.lang, is_clinical, *read_subjects(subjects))
+    tr = Prose(first.style, lang or first.lang, is_clinical, read_subjects(subjects))
     paragraph = with_citations(tr, _paragraph(tr, layers))
     return as_typed(_with_intervals_defined(tr, paragraph))
 
@@ -150,7 +152,7 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
         *_of_marks_and_tables(tr, sources),
     ]
     in_order = sorted(statements, key=lambda statement: statement.topic)
-    sentences = _said_once(tr, [statement.text for statement in in_order])
+    sentences = _said_once(tr, _with_items_listed(tr, in_order))
     if _treats_model_as_fixed(tr, sources):
         sentences.append(
             tr("CIs for performance metrics do not include uncertainty from model fitting.")
@@ -159,13 +161,33 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
     return joined(tr, sentences)
 
 
+def _with_items_listed(tr: Translator, statements: list[Statement]) -> list[str]:
+    """Return each distinct text, with the items of all its statements in the place for them."""
+    items: dict[str, list[str]] = {}
+    for statement in statements:
+        items.setdefault(statement.text, []).append(statement.item)
+    sentences = []
+    for text, of_text in items.items():
+        before, slot, after = text.partition(ALL_OF if ALL_OF in text else ONE_OF)
+        words = listed(tr, of_text) if slot == ALL_OF else either(tr, of_text)
+        sentences.append(tr("{0}{1}{2}", before, words, after) if slot else text)
+    return sentences
+
+
 def _definitions(tr: Translator, sources: list[Source]) -> dict[Statement, list[Source]]:
     """Return the sentences that name and define the metrics, each with the layers it holds for."""
     definitions = dict.fromkeys(opening_statements(tr, sources), sources)
+    without_splits = [
+        source for source in sources if source.layer.is_of_performance and not source.has_splits
+    ]
     for source in sources:
         for series in source.layer.series:
             for statement in source.layer.methods(tr, series):
-                definitions[statement] = [*definitions.get(statement, []), source]
+                scoped = statement
+                if statement.is_of_splits and without_splits:
+                    text = tr("{}, {}", tr("Where indicated"), continued(statement.text))
+                    scoped = statement._replace(text=text)
+                definitions[scoped] = [*definitions.get(scoped, []), source]
     return definitions
 
 
@@ -180,21 +202,22 @@ def _of_marks_and_tables(tr: Translator, sources: list[Source]) -> Iterator[Stat
 
 
 def _said_once(tr: Translator, sentences: list[str]) -> list[str]:
-    """Return the distinct sentences, without any that a longer one begins with."""
-    distinct = list(dict.fromkeys(sentences))
+    """Return the sentences without any that a longer one begins with.
+
+    A clause that extends a sentence must therefore say itself where it holds.
+    """
     comma = tr("{}, {}", "", "")
 
     def is_extended(sentence: str) -> bool:
         openings = (sentence, without_stop(tr, sentence) + comma)
-        return any(other != sentence and other.startswith(openings) for other in distinct)
+        return any(other != sentence and other.startswith(openings) for other in sentences)
 
-    return [sentence for sentence in distinct if not is_extended(sentence)]
+    return [sentence for sentence in sentences if not is_extended(sentence)]
 
 
 def _with_intervals_defined(tr: Translator, paragraph: str) -> str:
     """Spell out the first mention of confidence intervals."""
-    short = tr("CIs")
-    in_full = tr("{} ({})", tr("confidence intervals"), short)
+    short, in_full = tr("CIs"), tr("confidence intervals (CIs)")
     mention = re.search(rf"(?<![A-Za-z]){short}(?![A-Za-z])", paragraph)
     if mention is None:
         return paragraph
@@ -208,8 +231,7 @@ def _with_intervals_defined(tr: Translator, paragraph: str) -> str:
 
 def _treats_model_as_fixed(tr: Translator, sources: list[Source]) -> bool:
     """Whether a model's performance has intervals, and all of them cover only its test cases."""
-    results = [result for source in sources for result in source.layer.results]
-    if any(getattr(result, "splits", None) for result in results):
+    if any(source.has_splits for source in sources):
         return False
     return any(use.topic in _TOPICS_OF_MODELS and not use.is_test for use in uses_in(tr, sources))
 

@@ -25,6 +25,14 @@ class Source(NamedTuple):
     state: AxesState | None = None  # if it is drawn
 
     @property
+    def has_splits(self) -> bool:
+        """Whether its numbers are means over folds or runs."""
+        return any(
+            getattr(result, "splits", None) or getattr(result, "folds", None)
+            for result in self.layer.results
+        )
+
+    @property
     def with_inference(self) -> Estimates:
         """The estimates whose intervals or P values can be seen, as numbers or as a band."""
         printed = self.estimates if self.shows_intervals else []

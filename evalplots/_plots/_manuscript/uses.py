@@ -1,5 +1,6 @@
 """Which method stands behind each interval and test that is shown, and for which metric."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from evalplots.metrics import Difference
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import ModelMetric
 
+_RESAMPLED = re.compile(r"bootstrap(?! \(large-sample)|half-samples")
 # What sets some estimates of a metric apart from its others, where no name does.
 _DESIGNS = {
     CENSORING: "{} with censoring",
@@ -43,11 +45,11 @@ class Use(NamedTuple):
     is_area: bool  # under a ROC or a precision–recall curve
     names: tuple[str, ...]  # of the layer's models or cohorts
     clusters: int  # the most that any of its models has; 0 with none
+    resamples: int  # 0 for a method that draws none
 
-    @property
-    def is_resampled(self) -> bool:
-        """Whether its method draws random samples of the cases, or of their clusters."""
-        return "bootstrap" in self.method.base or "half-samples" in self.method.base
+    def method_in_words(self, tr: Translator) -> str:
+        """Return its method with any number of resamples, and marks of its citations."""
+        return in_words(tr, self.method.base, self.resamples)
 
 
 class MethodFor(NamedTuple):
@@ -68,7 +70,6 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
     estimates = source.with_inference
     is_censored = any(CENSORING in str(estimate.method) for _, estimate in estimates)
     samples = [cases.sample for cases in source.layer.cases() if cases.sample]
-    is_over_splits = any(getattr(result, "splits", None) for result in source.layer.results)
     for metric, estimate in estimates:
         is_difference = isinstance(estimate, Difference)
         if not (is_test(estimate) if is_difference else estimate.has_interval):
@@ -78,11 +79,13 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
         # Before anybody is censored, the influence function is DeLong's variance.
         if is_censored and "DeLong" in method and CENSORING not in method:
             method += f", {CENSORING}"
+        parts = parts_of_method(method, metric)
+        is_resampled = _RESAMPLED.search(parts.base)
         yield Use(
             names[metric_key(metric)],
             metric.name,
-            Topic.AVERAGES if is_over_splits else topic_of(metric, source.layer),
-            parts_of_method(method, metric),
+            Topic.AVERAGES if source.has_splits else topic_of(metric, source.layer),
+            parts,
             estimate.level,
             is_test=is_difference,
             has_interval=estimate.has_interval and source.layer.shows_difference_intervals,
@@ -90,6 +93,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             is_area=metric.known_name in ("auc", "average_precision"),
             names=source.names,
             clusters=max((sample.groups or 0 for sample in samples), default=0),
+            resamples=source.layer.results[0]._confidence.n_boot if is_resampled else 0,
         )
 
 
@@ -115,7 +119,7 @@ def by_method(tr: Translator, uses: Sequence[Use]) -> list[MethodFor]:
     """Return each method of these uses, with its metrics."""
     grouped: dict[str, dict[str, list[Use]]] = {}  # by method, and then by metric
     for use in uses:
-        grouped.setdefault(use.method.base, {}).setdefault(use.metric, []).append(use)
+        grouped.setdefault(use.method_in_words(tr), {}).setdefault(use.metric, []).append(use)
 
     methods = []
     described = set()
@@ -125,7 +129,7 @@ def by_method(tr: Translator, uses: Sequence[Use]) -> list[MethodFor]:
             elsewhere = [use for use in uses if use.metric == metric and use not in here]
             names.append(_told_apart(tr, here, elsewhere, is_first=metric not in described))
             described.add(metric)
-        methods.append(MethodFor(in_words(tr, method), metric_list(tr, names)))
+        methods.append(MethodFor(method, metric_list(tr, names)))
     return methods
 
 

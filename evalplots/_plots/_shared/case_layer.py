@@ -1,6 +1,6 @@
 """The layer of results that rest on rows of cases, as all of a classifier's do."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -127,10 +127,9 @@ class CaseLayer(Layer[SomeResult]):
         if folds := getattr(series.result, "folds", None):
             sentence = (
                 "Areas were computed in each of {} cross-validation folds, and are reported as "
-                "mean "
-                "± standard deviation."
+                "mean ± standard deviation."
             )
-            yield Statement(Topic.AVERAGES, tr(sentence, len(folds)))
+            yield Statement(Topic.AVERAGES, tr(sentence, len(folds)), is_of_splits=True)
         if isinstance(series.result, ClassCurves | ClassMatrices):
             sentence = "Each class was evaluated against all other observations (one versus rest)."
             yield Statement(Topic.CLASSES, tr(sentence))
@@ -153,13 +152,12 @@ class CaseLayer(Layer[SomeResult]):
         takes_weights_as_known = is_censored and source in (BAYESIAN_BOOTSTRAP, SPLINE_POSTERIOR)
         if source == BAYESIAN_BOOTSTRAP and sample.groups:
             source = _GROUP_BOOTSTRAP
-        method = in_words(tr, source)
-        if source in (BAYESIAN_BOOTSTRAP, _GROUP_BOOTSTRAP):
-            method = tr("{}, from {} resamples", method, tr.count(series.result._confidence.n_boot))
+        is_resampled = source in (BAYESIAN_BOOTSTRAP, _GROUP_BOOTSTRAP)
+        method = in_words(tr, source, series.result._confidence.n_boot if is_resampled else 0)
         curves = continued(self.banded(tr))
         sentence = tr("Pointwise confidence bands for {} were based on {}.", curves, method)
         if takes_weights_as_known:
-            sentence = tr("{}, taking the censoring weights as known.", without_stop(tr, sentence))
+            sentence = tr("{}, taking any censoring weights as known.", without_stop(tr, sentence))
         yield Statement(self.topic, sentence)
 
     def banded(self, tr: Translator) -> str:
@@ -259,6 +257,24 @@ def risk_estimator(tr: Translator, horizon: Horizon) -> str:
     return cited(tr("the Kaplan–Meier method"), "Kaplan & Meier, 1958")
 
 
+def censored_calibration_statements(
+    tr: Translator, horizon: Horizon | None, metrics: Collection[str]
+) -> Iterator[Statement]:
+    """Define the measures of calibration at a horizon, which are not those of a Cox model."""
+    if horizon is None:
+        return
+    if "slope" in metrics:
+        coefficients = tr("slope and intercept" if "intercept" in metrics else "slope")
+        sentence = (
+            "At the time horizon, the {} came from censoring-weighted logistic regression on the "
+            "logit of predicted risk."
+        )
+        yield Statement(Topic.CALIBRATION, tr(sentence, coefficients))
+    if "observed_expected" in metrics:
+        sentence = "The observed risk in O/E was estimated by {}."
+        yield Statement(Topic.CALIBRATION, tr(sentence, risk_estimator(tr, horizon)))
+
+
 def net_benefit_statements(tr: Translator, sample: Sample) -> Iterator[Statement]:
     """Yield what the Methods say of the net benefit, and of how it allows for censoring."""
     benefit = cited(tr("net benefit"), "Vickers & Elkin, 2006")
@@ -269,7 +285,7 @@ def net_benefit_statements(tr: Translator, sample: Sample) -> Iterator[Statement
     estimator = cited(tr("the Kaplan–Meier method"), "Vickers et al., 2008")
     if sample.horizon.has_competing:
         estimator = risk_estimator(tr, sample.horizon)
-    sentence = "{}, with risks estimated by {}."
+    sentence = "{}, using {} for censored outcomes."
     yield Statement(Topic.USEFULNESS, tr(sentence, without_stop(tr, text), estimator))
 
 

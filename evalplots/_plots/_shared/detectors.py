@@ -5,8 +5,7 @@ from typing import Any
 
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.citations import cited
-from evalplots._plots._shared.layer import ModelCases, Series, Statement, Topic
-from evalplots._plots._shared.prose import without_stop
+from evalplots._plots._shared.layer import ONE_OF, ModelCases, Series, Statement, Topic
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Detection, DetectionErrors
@@ -107,27 +106,21 @@ def matching_statements(
             "Instance masks were matched by the intersection over union (IoU) of their pixels,"
             " following {}."
         )
-    matching = tr(sentence, protocol)
-    is_coco = result.iou_threshold == "coco"
-    if not is_coco and isinstance(result, Detection):  # the errors' own sentence has theirs
-        iou = tr.plain(f"{result.iou_threshold:g}")
-        matching = tr("{}, at an IoU threshold of {}.", without_stop(tr, matching), iou)
-    yield Statement(Topic.DATA, matching)
-
+    yield Statement(Topic.DATA, tr(sentence, protocol))
     if isinstance(result, DetectionErrors):
-        return
-    if is_of_ap and is_coco:
-        sentence = (
-            "Average precision was interpolated at 101 levels of recall for each class and, unless"
-            " one threshold is stated, averaged over IoU thresholds of {}."
-        )
-        yield Statement(Topic.DETECTION, tr(sentence, tr.span(tr.plain(0.5), tr.plain(0.95))))
-    elif is_of_ap:
-        sentence = "Average precision was interpolated at 101 levels of recall for each class."
-        yield Statement(Topic.DETECTION, tr(sentence))
-    elif is_coco:
+        return  # whose own sentence gives its threshold
+    iou = tr.plain(f"{result._hit_iou:g}")
+    if not is_of_ap:
         sentence = "In counts and rates of detections, a match required an IoU of at least {}."
-        yield Statement(Topic.DETECTION, tr(sentence, tr.plain(f"{result._hit_iou:g}")))
+        yield Statement(Topic.DETECTION, tr(sentence, ONE_OF), item=iou)
+        return
+    thresholds = tr("at an IoU threshold of {}", iou)
+    if result.iou_threshold == "coco":
+        thresholds = tr(
+            "as the mean over IoU thresholds of {}", tr.span(tr.plain(0.5), tr.plain(0.95))
+        )
+    sentence = "Average precision was computed for each class {}, with 101-point interpolation."
+    yield Statement(Topic.DETECTION, tr(sentence, ONE_OF), item=thresholds)
 
 
 def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool) -> str:

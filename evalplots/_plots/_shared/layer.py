@@ -28,6 +28,9 @@ from evalplots.metrics._comparison.kinds.base import Metric
 
 SomeResult = TypeVar("SomeResult", covariant=True)
 SomeLayerClass = TypeVar("SomeLayerClass", bound="type[Layer[Any]]")
+# Marks in a statement for its items, which are listed with "and" or with "or".
+ALL_OF = "\x04"
+ONE_OF = "\x05"
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class ModelCases(NamedTuple):
     sample: Sample | None
     dropped: int  # the number of rows left out for a missing value
     noun: str = ""  # for what is counted, in English, if the plot knows it
+    event_name: str = ""  # of a fitted model, whose sample has no name for its events
     objects: int | None = None  # the true ones in a detector's images
 
 
@@ -86,6 +90,9 @@ class Statement(NamedTuple):
     text: str
     # The names of the metrics that it brings in. Their intervals' method can then end it.
     introduces: tuple[str, ...] = ()
+    # What fills `ALL_OF` or `ONE_OF` in its text. Statements that differ only in this become one.
+    item: str = ""
+    is_of_splits: bool = False  # so that it needs a scope beside results that have none
 
 
 class Tests(NamedTuple):
@@ -93,7 +100,7 @@ class Tests(NamedTuple):
 
     reference: str = ""  # what each is against, in words; empty for all pairs
     is_adjusted: bool | None = None  # None where there is only one comparison to adjust over
-    has_mean_apart: bool = False  # whether a mean's P value is no part of that adjustment
+    family: str = ""  # what that adjustment is over, in English, if it is not just the models
 
 
 @dataclass
@@ -115,6 +122,8 @@ class Layer(Generic[SomeResult]):
     has_headers_on_ticks: ClassVar[bool] = False
     is_in_reports_table: ClassVar[bool] = True
     names_horizon: ClassVar[bool] = False  # whether its `title` says when outcomes are judged
+    is_said_by_subject: ClassVar[bool] = False  # so that a title with that word needs no opening
+    names_reference: ClassVar[bool] = False  # whether its `title` ends with a reference model
     names_scale: ClassVar[bool] = False  # whether its sentences say that an axis is logarithmic
     is_title_in_legend: ClassVar[bool] = True  # that of its panel, among several
     is_of_performance: ClassVar[bool] = True  # of a model, and not of effects such as odds ratios

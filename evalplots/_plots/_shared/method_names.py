@@ -88,10 +88,10 @@ METHODS = {
     "corrected resampled t": _method("the corrected resampled t method", "Nadeau & Bengio, 2003"),
     "class proportions": _method("with the sampling variance of the class proportions added"),
     "at least Wilson's": _method("with Wilson's score interval as the minimum width", _WILSON),
-    "logit t of one repeat": _method("a more conservative logit-scale version of the method"),
+    "logit t of one repeat": _method("the same method on the logit scale, counting one repeat"),
     "ratio of five folds": _method("with the test-to-training ratio of five folds"),
     "log t": _method("the t method on the log scale"),
-    "log t of one repeat": _method("a more conservative log-scale version of the method"),
+    "log t of one repeat": _method("the same method on the log scale, counting one repeat"),
     "unpaired DeLong": _method("DeLong's method", _DELONG),
     "Miettinen–Nurminen": _method("the two-sample score method", "Miettinen & Nurminen, 1985"),
     "unpaired MOVER": _method(
@@ -119,8 +119,8 @@ METHODS = {
         "the infinitesimal jackknife on the log–log scale", _JACKKNIFE
     ),
     "half-samples of images": _adapted(
-        "Wilson's method, with the effective sample size and a bias allowance estimated by"
-        " subsampling half of the images",
+        "Wilson's method with an effective sample size and a bias allowance estimated from random "
+        "half-samples of the images",
         "Politis & Romano, 1994",
     ),
     "paired half-samples of images": _method(
@@ -206,17 +206,19 @@ def short_name(tr: Translator, method: str) -> str:
     return re.sub("^(the|a) ", "", words)
 
 
-def in_words(tr: Translator, method: str) -> str:
+def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
     """Return a method in words, with a mark that cites each of its parts.
 
     A part that is not known, as from a frame of estimates, stays as it is.
     """
-    words = []
+    texts = []
     for part in _PART.findall(method):
         if part not in METHODS:
-            words.append(part)
-        elif METHODS[part].is_adapted:
-            words.append(adapted(tr(METHODS[part].words), *METHODS[part].sources))
-        else:
-            words.append(cited(tr(METHODS[part].words), *METHODS[part].sources))
-    return tr("{0} {1}", "", "").join(words)
+            texts.append(part)
+            continue
+        words, sources, is_adapted = METHODS[part]
+        text = tr(words)
+        if resamples and not texts:
+            text = tr("{} ({})", text, tr("{} resamples", tr.count(resamples)))
+        texts.append(adapted(text, *sources) if is_adapted else cited(text, *sources))
+    return tr("{0} {1}", "", "").join(texts)

@@ -14,7 +14,22 @@ from evalplots._plots._shared.translations import Translator
 
 _WORD = re.compile(r"[^\s\-–/(),]+")
 _CAPITALISED = re.compile("[A-Z][a-z]+")
-_CONDITION_ENDINGS = ("osis", "itis", "oma", "emia", "pathy", "penia", "plasia", "tension")
+_CONDITION_ENDINGS = (
+    "osis",
+    "itis",
+    "noma",
+    "lioma",
+    "phoma",
+    "rcoma",
+    "ucoma",
+    "stoma",
+    "atoma",
+    "emia",
+    "pathy",
+    "penia",
+    "plasia",
+    "tension",
+)
 _DRUG_ENDINGS = (
     "azole",
     "cillin",
@@ -39,7 +54,7 @@ _NOUN_ENDINGS = (
 )
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
-LabelKind = Literal["noun", "adjective", "death", "unknown"]
+LabelKind = Literal["noun", "adjective", "died", "kind of death", "unknown"]
 
 
 @cache
@@ -96,23 +111,38 @@ def _is_common(word: str) -> bool:
     return _is_noun(word) or word.lower() in _words("modifiers") | _words("states")
 
 
-def needs_article(name: str) -> bool:
-    """Whether a name such as "Cox model" or "radiologist" takes "the" within a sentence."""
+def needs_article(name: str, is_alone: bool) -> bool:
+    """Whether a name such as "Cox model" takes "the". "Random forest" does so outside a list."""
     words = name.split()
     if not words or words[0].lower() in ("the", "our", "a", "an", "my", "no"):
         return False
-    is_counted = words[-1] in _words("counted") or words[-1].endswith("logist")
-    return is_counted and words[-1].islower()
+    last = words[-1]
+    if is_alone and len(words) > 1 and last in ("forest", "tree", "machine"):
+        return True
+    return last.islower() and (last in _words("counted") or last.endswith("logist"))
 
 
 def kind_of_label(label: str) -> LabelKind:
     """Return how an outcome's name fits a sentence: as what one has, or as what one is."""
     words = label.lower().split()
-    if not words or words[0] in ("no", "not", "non", "with", "without", "has", "had", "is"):
+    if not words or _words("links").intersection(words):
         return "unknown"
-    if words in (["died"], ["dead"], ["deceased"]):
-        return "death"
+    if words in (["died"], ["dead"], ["deceased"], ["death"], ["mortality"]):
+        return "died"
+    if words[-1] == "death" and "or" not in words:
+        return "kind of death"
     if len(words) == 1 and words[0] in _words("states"):
         return "adjective"
     is_condition = words[-1] in _words("conditions") or words[-1].endswith(_CONDITION_ENDINGS)
     return "noun" if is_condition else "unknown"
+
+
+def is_noun_phrase(label: str) -> bool:
+    """Whether an outcome's name can follow a preposition, as in "odds ratios for death"."""
+    is_death = label.lower() in ("death", "mortality")
+    return is_death or kind_of_label(label) in ("noun", "kind of death")
+
+
+def may_be_proper(names: Iterable[str]) -> bool:
+    """Whether any of these names has a capital that may be needed."""
+    return None in map(_without_capitals, names)

@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from evalplots._plots._shared.names import is_proper, name_in_prose, names_in_prose, needs_article
+from evalplots._plots._shared.names import (
+    is_proper,
+    may_be_proper,
+    name_in_prose,
+    names_in_prose,
+    needs_article,
+)
 from evalplots._plots._shared.translations import SPACED, Translator, as_metric
 from evalplots.metrics._comparison.kinds.base import Metric
 
@@ -22,24 +28,59 @@ _COHORTS = (
     *("development", "derivation", "train", "training", "validation", "test", "testing"),
     *("internal", "external", "temporal"),
 )
+_MEASURE_WORDS = {  # of Chinese, each with the endings of the nouns that take it
+    "例": "患者 病人 例 受试者 受試者 儿 兒 童 女 性 妇 婦 对象 對象",
+    "名": "者 人 民 生 员 員 户 戶",
+    "只": "眼",
+    "幅": "像 图 圖",
+    "张": "片",
+}
+_TRADITIONAL = {"个": "個", "张": "張", "只": "隻"}
+_MAY_NAME_A_MODEL = ("train", "test", "testing", "internal", "external")
 _COHORT_NOUNS = ("cohort", "set", "data", "sample", "group")
+
+
+class Names(NamedTuple):
+    """What the user calls the things that are counted."""
+
+    subjects: str | None = None
+    clusters: str | None = None  # the groups that the subjects come from
+    size: int | None = None  # of the subjects, for a figure that does not know it
 
 
 @dataclass(frozen=True)
 class Prose(Translator):
-    """A translator of running text. In English, it calls the observations by their own name."""
+    """A translator of running text, which calls the observations by their own name."""
 
-    subjects: str | None = None
-    clusters: str | None = None  # the name of the groups that the subjects come from
+    names: Names = field(default_factory=Names)
+    models: tuple[str, ...] = ()  # all of the figure, so that each name has one form throughout
+
+    @property
+    def subjects(self) -> str | None:
+        """The user's name for the things that are counted."""
+        return self.names.subjects
 
     def phrase(self, english: str) -> str:
         phrase = super().phrase(english)
-        if not self.subjects or self.lang != "en":
+        if not self.subjects:
+            return phrase
+        if self.lang.startswith("zh"):
+            return phrase.replace("} 例", "} " + _measure_word(self.subjects, self.lang))
+        if self.lang != "en":
             return phrase
         subjects = self.subjects.replace("{", "{{").replace("}", "}}")
         phrase = phrase.replace("Observations", opening(subjects))
         phrase = phrase.replace("observations", subjects)
         return phrase.replace("individual cases", f"individual {subjects}")
+
+
+def _measure_word(noun: str, lang: str) -> str:
+    """Return the Chinese measure word that suits a noun."""
+    fitting = (
+        word for word, endings in _MEASURE_WORDS.items() if noun.endswith(tuple(endings.split()))
+    )
+    word = next(fitting, "个")
+    return _TRADITIONAL.get(word, word) if lang == "zh-TW" else word
 
 
 def listed(tr: Translator, items: Iterable[str]) -> str:
@@ -61,12 +102,25 @@ def in_turn(tr: Translator, items: Iterable[str]) -> str:
     return tr("{} and {}", comma.join(others), last) if others else last
 
 
+def either(tr: Translator, items: Iterable[str]) -> str:
+    """Return the distinct items joined by "or"."""
+    return tr("{} or {}", "", "").join(dict.fromkeys(items))
+
+
 def models_in_prose(tr: Translator, names: Iterable[str]) -> str:
     """Return models' or cohorts' names as a list in prose."""
     names = list(names)
-    if all(map(_is_plain_cohort, names)):
+    peers = _with_peers(tr, names)
+    is_ambiguous = len(peers) == 1 and names[0].casefold() in _MAY_NAME_A_MODEL
+    if all(map(_is_plain_cohort, peers)) and not is_ambiguous:
         return cohorts_in_prose(tr, names)
     return listed(tr, each_model_in_prose(tr, names))
+
+
+def _with_peers(tr: Translator, names: list[str]) -> set[str]:
+    """Return these names, with the figure's other models if they are among them."""
+    models = set(tr.models) if isinstance(tr, Prose) else set()
+    return models if models.issuperset(names) else set(names)
 
 
 def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
@@ -80,7 +134,9 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
         return names
     if any(" and " in name or ", " in name for name in names):
         return [f"“{name}”" for name in names]
-    return [f"the {name}" if needs_article(name) else name for name in names_in_prose(tr, names)]
+    if not may_be_proper(_with_peers(tr, names)):
+        names = names_in_prose(tr, names)
+    return [f"the {name}" if needs_article(name, len(names) == 1) else name for name in names]
 
 
 def continued(sentence: str) -> str:
@@ -137,7 +193,11 @@ def metric_in_prose(tr: Translator, metric: Metric | str) -> str:
     if metric.name.endswith(" ratio") and not metric.is_users:
         return plural(tr, metric.label).lower()
     name = tr.metric(metric)
-    is_common_noun = name[1:2].islower() and not (metric.keeps_capital or metric.is_users)
+    is_common_noun = (
+        name[1:2].islower()
+        and not is_proper(name)
+        and not (metric.keeps_capital or metric.is_users)
+    )
     return name[0].lower() + name[1:] if is_common_noun else name
 
 
@@ -154,7 +214,9 @@ def cohort_in_prose(tr: Translator, name: str) -> str:
 def _is_plain_cohort(name: str) -> bool:
     """Whether a name has only the usual words for a data set, as "External validation" has."""
     words = name.casefold().split()
-    return bool(words) and words[0] in _COHORTS and set(words) <= {*_COHORTS, *_COHORT_NOUNS}
+    if words in ([], ["temporal"]):  # which is also a lobe
+        return False
+    return words[0] in _COHORTS and set(words) <= {*_COHORTS, *_COHORT_NOUNS}
 
 
 def cohorts_in_prose(tr: Translator, names: Iterable[str]) -> str:
@@ -171,7 +233,9 @@ def cohorts_in_prose(tr: Translator, names: Iterable[str]) -> str:
 
 def is_cohort(name: str) -> bool:
     """Whether a level's name is that of a data set, such as "Validation", and not a subgroup's."""
-    return name.casefold().startswith(_COHORTS) or name.endswith(("集", "队列", "隊列"))
+    return (
+        name.casefold().startswith(_COHORTS) and name.casefold() != "temporal"
+    ) or name.endswith(("集", "队列", "隊列"))
 
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:

@@ -13,7 +13,8 @@ _DEFINITIONS = {
     ),
     "slope": (
         Topic.CALIBRATION,
-        "The slope came from linear regression of the observed on the predicted values.",
+        "For the continuous outcome, the slope came from linear regression of the observed on the"
+        " predicted values.",
     ),
     "bias": (Topic.AGREEMENT, "Bias was the mean of the predicted minus the observed values."),
 }

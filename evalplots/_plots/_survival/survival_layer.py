@@ -4,10 +4,11 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from evalplots._canvas.state import AxesState, states_in
 from evalplots._inputs.censoring import Horizon
+from evalplots._plots._manuscript.panels import title_of
 from evalplots._plots._shared.case_layer import (
     band_sentence,
     missing_name,
@@ -25,7 +26,7 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.names import name_in_prose
-from evalplots._plots._shared.prose import in_turn
+from evalplots._plots._shared.prose import cohort_in_prose, cohorts_in_prose, in_turn, without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
@@ -36,11 +37,16 @@ from evalplots.metrics._survival.survival import ALL
 _SURVIVAL = Metric("survival", "Survival", printed_as="proportion")
 _INCIDENCE = Metric("incidence", "Cumulative incidence", better="lower", printed_as="proportion")
 _MEDIAN = Metric("median", "Median time to event", bounds=(0, math.inf))
-_DEATH = re.compile(
-    r"(?!.*(?: or |/|或|または|또는)).*(death|died|dead|mortality|死亡|사망).*", re.IGNORECASE
-)
 _TESTS = {"log-rank": ("the log-rank test", "Mantel, 1966"), "Gray": ("Gray's test", "Gray, 1988")}
 _QUANTILES = {2: "the median", 3: "the tertiles", 4: "the quartiles", 5: "the quintiles"}
+
+
+class _Origin(NamedTuple):
+    """The curves whose quantiles other curves use as cut-offs."""
+
+    layer: "SurvivalLayer"
+    cohort: str  # in words
+    others: str  # the cohorts to which they are applied, in words
 
 
 @tabulates(Survival)
@@ -51,7 +57,7 @@ class SurvivalLayer(Layer[Survival]):
     is_turned: bool = False  # whether 1 − S is drawn in place of S
 
     marks: ClassVar[Mapping[str, str]] = {
-        "censored": "Tick marks show censored times.",
+        "censored": "Tick marks show censoring times.",
         "table": "Numbers at risk are given below the plot.",
     }
     topic = Topic.SURVIVAL
@@ -155,10 +161,8 @@ class SurvivalLayer(Layer[Survival]):
             subject = tr("Cumulative incidence")
         elif self.rises:
             subject = tr("Kaplan–Meier estimates of cumulative incidence")
-        elif event and not _DEATH.fullmatch(event):
-            subject = tr("Kaplan–Meier estimates of event-free survival")
         else:
-            subject = tr("Kaplan–Meier estimates of survival")
+            subject = tr("Kaplan–Meier curves" if len(result.curves) > 1 else "Kaplan–Meier curve")
         if result.cut_offs:
             return tr("{} by risk group", subject)
         if result._by:
@@ -176,32 +180,37 @@ class SurvivalLayer(Layer[Survival]):
             yield band_sentence(tr, level)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        yield from self._group_sentences(tr)
-        if self._takes_cut_offs_from_a_panel(state):
-            yield tr("These cut-offs were derived in the other cohort and applied unchanged.")
+        yield from self._group_sentences(tr, self._origin_of_cut_offs(tr, state))
         if self.shows_intervals(state):
             yield from self._number_sentences(tr, [estimate for _, estimate in self.estimates])
 
-    def _takes_cut_offs_from_a_panel(self, state: AxesState) -> bool:
-        """Whether its cut-offs are the quantiles of other curves of the figure."""
-        layers = [layer for panel in states_in(state.ax.figure) for layer in panel.layers]
-        results = [layer.result for layer in layers if isinstance(layer, SurvivalLayer)]
-        quantiles = [result.cut_offs for result in results if result._are_quantiles]
-        return not self.result._are_quantiles and self.result.cut_offs in quantiles
+    def _origin_of_cut_offs(self, tr: Translator, state: AxesState) -> _Origin | None:
+        """Return the panel whose quantiles are its cut-offs, if the figure applies them again."""
+        sharing = [
+            (panel, layer)
+            for panel in states_in(state.ax.figure)
+            for layer in panel.layers
+            if isinstance(layer, SurvivalLayer) and layer.result.cut_offs == self.result.cut_offs
+        ]
+        deriving = [(panel, layer) for panel, layer in sharing if layer.result._are_quantiles]
+        if len(deriving) != 1 or len(sharing) < 2:
+            return None
+        ((panel, layer),) = deriving
+        cohort = cohort_in_prose(tr, title_of(panel)) or tr("the derivation cohort")
+        titles = [title_of(other) for other, _ in sharing if other is not panel]
+        others = cohorts_in_prose(tr, titles) if titles and all(titles) else tr("the other data")
+        return _Origin(layer, cohort, others)
 
-    def _group_sentences(self, tr: Translator) -> Iterator[str]:
+    def _group_sentences(self, tr: Translator, origin: _Origin | None = None) -> Iterator[str]:
         """Say where the risk groups were cut."""
         result = self.result
         if not result.cut_offs:
             return
         cuts = in_turn(tr, [tr.plain(f"{cut:.15g}") for cut in result.cut_offs])
-        score = self._score_in_words(tr)
-        if result._are_quantiles:
-            yield tr(
-                "Groups are defined by {} of {} ({}).", self._quantiles_in_words(tr), score, cuts
-            )
+        if origin or result._are_quantiles:
+            yield tr("Groups are defined by {} ({}).", self._quantiles_in_words(tr, origin), cuts)
         else:
-            yield tr("Groups are defined by cutting {} at {}.", score, cuts)
+            yield tr("Groups are defined by cutting {} at {}.", self._score_in_words(tr), cuts)
         if result._is_low_risky:
             yield tr("Lower scores mean a higher risk.")
 
@@ -211,9 +220,14 @@ class SurvivalLayer(Layer[Survival]):
             return tr("predicted risk at {}", tr.time(max(self.result._horizons), self.unit))
         return tr("the risk score")
 
-    def _quantiles_in_words(self, tr: Translator) -> str:
-        """Return words such as "the tertiles"."""
-        return tr(_QUANTILES.get(len(self.result.curves), "equally spaced quantiles"))
+    def _quantiles_in_words(self, tr: Translator, origin: _Origin | None) -> str:
+        """Return words such as "the tertiles of the risk score in the training cohort"."""
+        layer = origin.layer if origin else self
+        quantiles = tr(_QUANTILES.get(len(layer.result.curves), "equally spaced quantiles"))
+        score = layer._score_in_words(tr)
+        if origin:
+            return tr("{0} of {1} in {2}", quantiles, score, origin.cohort)
+        return tr("{0} of {1}", quantiles, score)
 
     def _number_sentences(self, tr: Translator, shown: list[Estimate]) -> Iterator[str]:
         """Say what the P value tests, and why some of the estimates `shown` are missing."""
@@ -246,10 +260,7 @@ class SurvivalLayer(Layer[Survival]):
     def methods_of_marks(
         self, tr: Translator, series: Series[Survival], state: AxesState
     ) -> Iterator[Statement]:
-        yield from self._group_statements(tr)
-        if self._takes_cut_offs_from_a_panel(state):
-            sentence = "Cut-offs derived in one cohort were applied unchanged to the other."
-            yield Statement(Topic.SURVIVAL, tr(sentence))
+        yield from self._group_statements(tr, self._origin_of_cut_offs(tr, state))
         if self.shows_intervals(state):
             yield from self._test_statements(tr)
 
@@ -257,19 +268,25 @@ class SurvivalLayer(Layer[Survival]):
         yield from self._group_statements(tr)
         yield from self._test_statements(tr)
 
-    def _group_statements(self, tr: Translator) -> Iterator[Statement]:
-        """Say how the risk groups were formed, if their cut-offs were derived here."""
-        if self.result._are_quantiles:
-            sentence = "Risk groups were defined by {} of {}."
-            text = tr(sentence, self._quantiles_in_words(tr), self._score_in_words(tr))
-            yield Statement(Topic.SURVIVAL, text)
+    def _group_statements(
+        self, tr: Translator, origin: _Origin | None = None
+    ) -> Iterator[Statement]:
+        """Say how the risk groups were formed, if their cut-offs were derived in the figure."""
+        if not (origin or self.result._are_quantiles):
+            return
+        text = tr("Risk groups were defined by {}.", self._quantiles_in_words(tr, origin))
+        if origin:
+            sentence = "{}, and these cut-offs were applied unchanged to {}."
+            text = tr(sentence, without_stop(tr, text), origin.others)
+        yield Statement(Topic.SURVIVAL, text)
 
     def _test_statements(self, tr: Translator) -> Iterator[Statement]:
         """Say which test compared the groups, if any did."""
         if self.result.test:
             words, source = _TESTS[self.result.test]
-            test = cited(tr(words), source)
-            yield Statement(Topic.SURVIVAL, tr("Groups were compared by {}.", test))
+            quantity = tr.metric(self._metric)
+            sentence = "{} was compared between groups by {}."
+            yield Statement(Topic.SURVIVAL, tr(sentence, quantity, cited(tr(words), source)))
 
     def records(self, table: TableWriter, series: Series[Survival]) -> Iterator[Record]:
         tr = table.tr

@@ -20,6 +20,7 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.layer import (
+    ALL_OF,
     Layer,
     ModelCases,
     Series,
@@ -210,25 +211,29 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         yield from super().table_notes(tr, series)
 
     def methods(self, tr: Translator, series: Series[Segmentation]) -> Iterator[Statement]:
-        sentence = "Per-case values of the {} were summarised by their {}."
-        statistic = tr("mean" if self.rows.header == "Mean" else "median")
-        metric = metric_in_prose(tr, self.rows.metric)
-        yield Statement(Topic.SEGMENTATION, tr(sentence, metric, statistic))
+        name = metric_in_prose(tr, self.rows.metric)
+        is_distance = self.rows.metric in DISTANCES
+        summary = "the mean for the {}" if self.rows.header == "Mean" else "the median for the {}"
+        sentence = "Metrics were computed for each case and structure, and summarised by {}."
+        yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=tr(summary, name))
+
         definitions = list(region_sentences(tr, series.result))
         if self.rows.metric == "surface_dice":
             definitions += surface_dice_methods(tr, self.results[0], self.unit)
-        for definition in definitions:
-            yield Statement(Topic.SEGMENTATION, definition)
-        if self.rows.metric in DISTANCES:
-            sentence = (
-                "Distances from the true to the predicted surface and in the reverse direction "
-                "were pooled."
-            )
-            yield Statement(Topic.SEGMENTATION, tr(sentence))
+        yield from (Statement(Topic.SEGMENTATION, text) for text in definitions)
+        if is_distance:
+            sentence = "Surface distances were pooled over both directions for the {}."
+            yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
+
         models_with_misses = sum(result.missed() > 0 for result in self.results)
-        if self.rows.metric in DISTANCES and self.rows.tests and models_with_misses > 1:
+        if models_with_misses:
+            value = tr("an infinite distance" if is_distance else "an overlap of 0")
+            yield Statement(
+                Topic.SEGMENTATION, tr("A missed structure was given {}.", ALL_OF), item=value
+            )
+        if is_distance and self.rows.tests and models_with_misses > 1:
             sentence = "Where both models missed a structure, their difference was taken as zero."
-            yield Statement(Topic.SEGMENTATION, tr(sentence))
+            yield Statement(Topic.AMENDMENTS, tr(sentence))
 
 
 @tabulates(Segmentation)
@@ -406,7 +411,7 @@ def case_sentences(
     if "Invented" in rows.counts:
         yield tr("“Invented” counts the cases in which an absent structure was predicted.")
     if None in rows.names:
-        yield tr("The last row is for each case's mean over the classes.")
+        yield tr("The last row is based on the mean over the classes within each case.")
 
 
 def _label(

@@ -490,12 +490,15 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         yield from matching_statements(tr, series.result, is_of_ap=True)
         analysis = cited("TIDE", "Bolya et al., 2020")
         sentence = (
-            "Errors were classified as in {}, with IoU thresholds of {} for a match and 0.1 for "
-            "background; each type's impact was the gain in average precision from correcting it "
-            "alone."
+            "Errors were classified as in {0}, with IoU thresholds of {1} for a match and 0.1 for "
+            "background; each type's impact was the gain in average precision at an IoU of {1} "
+            "from correcting it alone."
         )
         iou = tr.plain(f"{series.result.iou_threshold:g}")
         yield Statement(Topic.DETECTION, tr(sentence, analysis, iou))
+        if series.result.threshold is not None and series.result._is_cut_by_default:
+            sentence = "Errors were counted at the confidence threshold that maximised F1."
+            yield Statement(Topic.DETECTION, tr(sentence))
         if series.result._has_absent_class:
             sentence = (
                 "For these gains, any class with detections but no true objects counted with an "

@@ -16,7 +16,16 @@ from evalplots._canvas.tickers import Unit
 from evalplots._inputs.predictions import named_models
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.estimates import PValue, printed, shared_level
-from evalplots._plots._shared.layer import Layer, Series, SomeResult, Tests, begin, can_be_seen
+from evalplots._plots._shared.layer import (
+    Layer,
+    Series,
+    SomeResult,
+    Statement,
+    Tests,
+    Topic,
+    begin,
+    can_be_seen,
+)
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import (
     Pane,
@@ -144,9 +153,29 @@ class ScoreRowsLayer(Layer[SomeResult]):
         return True
 
     def tests(self, tr: Translator) -> Tests:
-        return Tests(
-            self.rows.reference or "", self.rows.is_adjusted or None, None in self.rows.names
-        )
+        family = "classes" if len(self.rows.tests) == 1 else "classes and models"
+        return Tests(self.rows.reference or "", self.rows.is_adjusted or None, family)
+
+    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+        if note := self.mean_test_note(tr):
+            yield tr("{}.", note)
+
+    def _mean_test_statements(self, tr: Translator) -> Iterator[Statement]:
+        """Say in the Methods that the mean's P value is no part of the classes' adjustment."""
+        if not self.mean_test_note(tr):
+            return
+        sentence = "The P value for the mean over the classes was not adjusted."
+        if len(self.rows.tests) > 1:
+            sentence = "P values for the mean over the classes were adjusted only across models."
+        yield Statement(Topic.TESTS, tr(sentence))
+
+    def methods_of_marks(
+        self, tr: Translator, series: Series[Any], state: AxesState
+    ) -> Iterator[Statement]:
+        return self._mean_test_statements(tr)
+
+    def methods_of_table(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
+        return self._mean_test_statements(tr)
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         level = shared_level(estimate for _, estimate in self.estimates)

@@ -87,6 +87,7 @@ class EffectCurve(Result):
     reference: float
     at: dict[str, Any]
     event: str | None
+    _column: str  # the variable's name in the formula
     _terms: tuple[str, ...]  # as the formula writes them
     _bulk: tuple[float, float]  # the range that is drawn
     _histogram: Histogram | None
@@ -210,6 +211,7 @@ def effect_curve(
         reference=grid.reference,
         at=fixed,
         event=submodel.event,
+        _column=variable,
         _terms=_as_written(submodel),
         _bulk=grid.drawn,
         _histogram=grid.histogram,

@@ -100,7 +100,7 @@ def effects(
     terms : list of str, optional
         The variables or terms to show, in this order.
     names : mapping, optional
-        New names for variables, levels and terms.
+        New names for variables, levels and terms; and for the outcome's column, for the legend.
     sections : mapping, optional
         Each heading, and the terms under it.
     sort : bool, default False
@@ -443,9 +443,10 @@ def _renamed(result: Effects, names: Mapping[Any, Any]) -> Effects:
     """Apply the user's `names` to the rows, headings, arms and models' variables."""
     new_names = {str(old): str(new) for old, new in names.items()}
 
-    # Arms, and the variables that a study's fit adjusts for, have no rows but may be renamed.
+    # Arms, outcomes and the variables that a study's fit adjusts for have no rows.
     without_rows = set(result._arms or ())
     for design in result._designs.values():
+        without_rows.add(design.outcome)
         if design.term:
             without_rows.update(design.variables)
     row_names = [old for old in new_names if old not in without_rows]
@@ -478,7 +479,8 @@ def _renamed_arm(arm: str, new_names: Mapping[str, str]) -> str:
 
 
 def _renamed_design(design: Design, new_names: Mapping[str, str]) -> Design:
-    """Return a model's description with its variables and its shown term renamed."""
+    """Return a model's description with its outcome, its variables and its shown term renamed."""
+    design = design.with_event_named(new_names)
     variables = tuple(new_names.get(variable, variable) for variable in design.variables)
     if design.term is None:
         return replace(design, variables=variables)

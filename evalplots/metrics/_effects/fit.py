@@ -1,6 +1,6 @@
 """A regression's coefficients, whichever library fitted it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -36,12 +36,17 @@ class Design:
     variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
     fits: int = 1  # of a list, in which no variable is adjusted for another fit's
     outcome: str = ""  # as the model names it
+    event_name: str = ""  # the user's, through `names=`
     is_ordinal: bool = False
     term: tuple[str, str | None] | None = None  # where each row has a fit: its term and step
     is_stratified: bool = False  # also where the strata have no names
     indicators: tuple[str, ...] = ()  # the variables that are 0 or 1, where the rows are not kept
     covariates: tuple[str, ...] | None = None  # beside `term`; None if the rows' fits differ
     kind: str = ""  # such as "logistic regression", if it has a usual name
+
+    def with_event_named(self, names: Mapping[str, str]) -> "Design":
+        """Return the design with the new name that `names` has for its outcome, if any."""
+        return replace(self, event_name=str(names.get(self.outcome, self.event_name)))
 
 
 def shared_kind(designs: Iterable[Design]) -> str:
