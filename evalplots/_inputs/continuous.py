@@ -61,6 +61,9 @@ class Continuous(NamesColumns):
 _NEARLY_ALL = 0.9
 _MOST_CLASSES = 20
 _FEWEST = 5  # rows in a fold
+_ROUNDING_OF_A_FIT = 1e-13  # relative to the largest value
+_ROUNDING_OF_ONE_VALUE = 4 * float(np.finfo(float).eps)  # relative to that value
+_LEAST_OF_RANGE = 1e-6  # an error of this share of the range is real, however large an offset is
 REFUSAL = f"This is for classes, and y_true is a continuous outcome. Use {FOR_CONTINUOUS}."
 
 
@@ -124,6 +127,30 @@ def check_parts_have_errors(weights: Weights, parts: Iterable[Array], option: st
         )
 
 
+def rounding_error_of(observed: Array) -> float:
+    """Return the largest error in a prediction of these values that is put down to rounding."""
+    low, high = float(observed.min()), float(observed.max())
+    error = _ROUNDING_OF_A_FIT * max(abs(low), abs(high))
+    if high == low:
+        return error
+    return min(error, _LEAST_OF_RANGE * (high - low))
+
+
+def without_rounding_error(predicted: Array, observed: Array) -> Array:
+    """Return the predictions, with the observed value for each that misses it only by rounding.
+
+    Unless all rows are that close, each is judged by its own size, so that small values keep
+    their errors beside large ones.
+    """
+    errors = np.abs(predicted - observed)
+    is_exact = errors <= rounding_error_of(observed)
+    if not is_exact.any():
+        return predicted
+    if not is_exact.all():
+        is_exact &= errors <= _ROUNDING_OF_ONE_VALUE * np.abs(observed)
+    return np.where(is_exact, observed, predicted)
+
+
 @dataclass(frozen=True, eq=False)
 class PairedValues:
     """Each row's observed value and one model's prediction, as finite floats."""
@@ -184,7 +211,9 @@ def read_paired_values(y_true: Any, y_pred: Any, rows: RowOptions) -> PairedValu
     """Read the truth and one model's predictions, as copies that a result may keep."""
     columns = [read_observed(y_true), read_predictions(y_pred, "y_pred", rows.X)]
     (observed, predicted), _, weights = rows.pair(columns)
-    return PairedValues(observed.data.astype(float), predicted.data.astype(float), weights.copy())
+    truth = observed.data.astype(float)
+    predictions = without_rounding_error(predicted.data.astype(float), truth)
+    return PairedValues(truth, predictions, weights.copy())
 
 
 def _one_finite_column(column: Column) -> Column:

@@ -15,6 +15,7 @@ from evalplots._plots._shared.numbers import (
 )
 from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots.metrics import Difference, Estimate
+from evalplots.metrics._comparison.differences import ROUNDING_ERROR
 from evalplots.metrics._comparison.kinds.base import Metric
 
 
@@ -94,7 +95,7 @@ class Printed:
         if self.is_difference:
             return decimals_apart(0, value, *limits)
         decimals = max(decimals_apart(value, other) for other in (0, 1, *limits))
-        if 0 < value < 0.01:  # as a rare outcome's numbers are
+        if ROUNDING_ERROR < value < 0.01:  # as a rare outcome's numbers are
             decimals = max(decimals, min(_decimals_for_digits(value, 2), 6))
         return decimals
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, NoReturn
 import numpy as np
 
 from evalplots._inputs.classes import check_distinct
-from evalplots._inputs.continuous import Continuous
+from evalplots._inputs.continuous import Continuous, without_rounding_error
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.levels import fold_rows
 from evalplots._inputs.options import Confidence, IntervalOptions, for_each_model, read_confidence
@@ -43,7 +43,7 @@ from evalplots.metrics._comparison.declarations import (
     MULTILABEL_METRICS,
     main_name,
 )
-from evalplots.metrics._comparison.differences import Difference
+from evalplots.metrics._comparison.differences import Difference, difference_of, no_difference
 from evalplots.metrics._comparison.evaluation import ModelEvaluation, PartEvaluation, parts_of
 from evalplots.metrics._comparison.folds import fold_means
 from evalplots.metrics._comparison.horizons import (
@@ -258,11 +258,21 @@ class Comparison(PairedScores):
 
     def _run_test(self, a: str, b: str, metric: str) -> Difference:
         if self._folds:
-            return super()._run_test(a, b, metric)
-        value = self._score(a, metric).value - self._score(b, metric).value
-        return self._definition(metric).difference(
-            self._evaluations[a], self._evaluations[b], value
-        )
+            test = super()._run_test(a, b, metric)
+        else:
+            value = difference_of(self._score(a, metric).value, self._score(b, metric).value)
+            models = self._evaluations[a], self._evaluations[b]
+            test = self._definition(metric).difference(*models, value)
+        if test.method and self._predict_alike(a, b):
+            return no_difference(test.method, self._confidence.level)
+        return test
+
+    def _predict_alike(self, a: str, b: str) -> bool:
+        """Return whether two models' predicted numbers differ only by rounding."""
+        if not self._data.is_continuous:
+            return False
+        first, second = self._evaluations[a].predicted, self._evaluations[b].predicted
+        return np.array_equal(without_rounding_error(first, second), second)
 
     def confusion(self, model: str) -> Confusion:
         """Return one model's confusion matrix."""

@@ -15,7 +15,7 @@ from evalplots._stats.intervals import wilson
 from evalplots._typing import Array
 from evalplots._validation import check_choice, listing
 from evalplots.metrics._comparison.declarations import main_name
-from evalplots.metrics._comparison.differences import Difference
+from evalplots.metrics._comparison.differences import Difference, zero_if_rounding
 from evalplots.metrics._comparison.metric_names import (
     depends_on_prevalence,
     is_loss,
@@ -93,7 +93,8 @@ class CvScores(PairedScores):
         limits = None
         if metric == "accuracy" and self._tested_rows and 0 <= values.mean() <= 1:
             limits = wilson(values.mean(), self._tested_rows, confidence.critical())
-        return mean_of_splits(values, self.test_ratio, metric, confidence, wilson=limits)
+        size = self._definitions[key].scale_of(values)
+        return mean_of_splits(values, self.test_ratio, metric, confidence, wilson=limits, size=size)
 
     def _as_shown(self) -> CvScores:
         """Return the result as a figure shows it: under the metrics' names, and losses positive."""
@@ -160,6 +161,7 @@ class CvScores(PairedScores):
             self._confidence,
             counts_repeats=not (is_sparse or fixes_proportions),
             is_stratified_loss=fixes_proportions and name in LOSSES,
+            size=self._size_of_scores(a, b, metric),
         )
 
     def _exported(self) -> list[str]:
@@ -172,18 +174,20 @@ class RunScores(CvScores):
     _are_runs = True
 
     def _mean(self, key: str, values: Array) -> Estimate:
-        return mean_of_runs(values, self._definitions[key].name, self._confidence)
+        metric = self._definitions[key]
+        return mean_of_runs(values, metric.name, self._confidence, metric.scale_of(values))
 
     def _run_test(self, a: str, b: str, metric: str) -> Difference:
         assert self.splits is not None
-        return welch_test(self.splits[a][metric], self.splits[b][metric], self._confidence)
+        size = self._size_of_scores(a, b, metric)
+        return welch_test(self.splits[a][metric], self.splits[b][metric], self._confidence, size)
 
 
 def _sample_sd(values: Array) -> float:
     """Return the standard deviation with n − 1 as its divisor; NaN for a single value."""
     if len(values) < 2:
         return math.nan
-    return float((values - values[0]).std(ddof=1))  # so that equal values give exactly 0
+    return zero_if_rounding(float(values.std(ddof=1)), float(abs(values).max()))
 
 
 def _shown_name(key: str, metric: str) -> str:

@@ -11,8 +11,7 @@ from evalplots._inputs.options import Confidence
 from evalplots._typing import Array
 from evalplots.metrics._result import Estimate
 
-_ROUNDING_ERROR = 1e-12
-NEGLIGIBLE_VARIANCE = 1e-24  # the square of that
+ROUNDING_ERROR = 1e-12  # in a number whose scale is 1
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -90,16 +89,46 @@ def mover_margins(first: Estimate, second: Estimate, correlation: float) -> Arra
         return np.asarray(np.sqrt(squares))
 
 
+def zero_if_rounding(value: float, scale: float) -> float:
+    """Return 0 for what is only the rounding error of numbers of this size, and else the value."""
+    return 0.0 if abs(value) < ROUNDING_ERROR * scale else value
+
+
+def difference_of(first: float, second: float) -> float:
+    """Return first − second, which is exactly 0 if they differ only by rounding."""
+    return zero_if_rounding(first - second, abs(first))
+
+
+def has_spread(variance: float, scale: float) -> bool:
+    """Return whether a variance is more than the rounding error of numbers of this size."""
+    error = ROUNDING_ERROR * scale
+    return bool(variance > error * error)
+
+
+def no_difference(method: str | None, level: float | None) -> Difference:
+    """Return the test of two models that never differ."""
+    return Difference(0.0, 0.0, 0.0, method, level, p_value=1.0)
+
+
 def from_variance(
-    value: float, variance: float, method: str, df: float | None, confidence: Confidence
+    value: float,
+    variance: float,
+    method: str,
+    df: float | None,
+    confidence: Confidence,
+    scale: float = 1.0,
 ) -> Difference:
-    """Test a difference of known variance against 0: by t with `df`, or by z if that is None."""
+    """Test a difference of known variance against 0: by t with `df`, or by z if that is None.
+
+    `scale` is the size of the numbers behind it, by which rounding error is judged.
+    """
     from scipy.special import ndtr, stdtr
 
-    if math.isnan(variance) or variance < NEGLIGIBLE_VARIANCE:
+    value = zero_if_rounding(value, scale)
+    if not has_spread(variance, scale):
         # The models never differ, or always by the same amount.
-        if abs(value) < _ROUNDING_ERROR:
-            return Difference(value, value, value, method, confidence.level, p_value=1.0)
+        if value == 0:
+            return no_difference(method, confidence.level)
         return Difference(value, method=method)
     error = math.sqrt(variance)
     half = float(confidence.critical(df)) * error

@@ -64,6 +64,7 @@ def fold_means(
             confidence,
             class_terms=class_terms.get(key),
             wilson=wilson,
+            size=metric.scale_of(splits[key]),
         )
     return FoldMeans(scores, splits, class_terms)
 

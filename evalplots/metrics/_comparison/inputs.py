@@ -15,6 +15,7 @@ from evalplots._inputs.continuous import (
     is_regression,
     read_observed,
     read_predictions,
+    without_rounding_error,
 )
 from evalplots._inputs.labels import IF_CONTINUOUS, Labels, as_labels, key_of, settle_one_hot
 from evalplots._inputs.levels import fold_rows
@@ -268,12 +269,13 @@ def _read_continuous(y_true: Any, models: dict[str, Any], rows: RowOptions) -> C
     (observed, *predictions), folds, weights = rows.pair(columns)
     if folds is not None:
         check_parts_have_errors(weights, fold_rows(folds).values(), "folds")
-    outputs = {
-        name: Outputs(predicted.data.astype(float), scores={}, responses={})
-        for name, predicted in zip(models, predictions, strict=True)
-    }
+    truth = observed.data.astype(float)
+    outputs = {}
+    for name, column in zip(models, predictions, strict=True):
+        predicted = without_rounding_error(column.data.astype(float), truth)
+        outputs[name] = Outputs(predicted, scores={}, responses={})
     return ComparisonData(
-        true=observed.data.astype(float),
+        true=truth,
         classes=Classes((), (), 0),
         positive=None,
         weights=weights.copy(),

@@ -19,6 +19,7 @@ from evalplots.metrics._comparison.kinds.base import ModelMetric
 from evalplots.metrics._comparison.kinds.custom import CustomMetric
 from evalplots.metrics._comparison.kinds.of_numbers import RegressionMetric
 from evalplots.metrics._comparison.kinds.of_scores import AreaMetric
+from evalplots.metrics._comparison.metric_names import bounds_of
 from evalplots.metrics._comparison.scorers import read_scorer
 
 
@@ -81,7 +82,8 @@ def declared_for(name: str, data: ComparisonData) -> ModelMetric | None:
 def for_continuous(key: str, metric: ModelMetric) -> ModelMetric:
     """Return the metric that stands for `metric` where the outcome is continuous."""
     if isinstance(metric, CustomMetric):
-        return replace(metric, printed_as="amount")
+        has_no_unit = bounds_of(metric.name)[1] == 1  # as R² and explained variance have none
+        return metric if has_no_unit else replace(metric, printed_as="amount")
     if metric.name not in REGRESSION_METRICS:
         names = listing(REGRESSION_METRICS, len(REGRESSION_METRICS))
         raise ValueError(

@@ -142,7 +142,13 @@ class PairedScores(Result):
             self._confidence,
             class_terms=class_terms,
             is_stratified_loss=class_terms is not None and name in LOSSES,
+            size=self._size_of_scores(a, b, metric),
         )
+
+    def _size_of_scores(self, a: str, b: str, metric: str) -> float:
+        """Return the size by which rounding error is judged in two models' scores on the splits."""
+        assert self.splits is not None
+        return self._definitions[metric].scale_of(self.splits[a][metric], self.splits[b][metric])
 
     def _exported(self) -> list[str]:
         of_splits = [] if self.splits is None else ["splits", "test_ratio"]

@@ -6,15 +6,23 @@ import numpy as np
 
 from evalplots._inputs.options import Confidence
 from evalplots._typing import Array
-from evalplots.metrics._comparison.differences import NEGLIGIBLE_VARIANCE, Difference, from_variance
+from evalplots.metrics._comparison.differences import (
+    Difference,
+    difference_of,
+    from_variance,
+    has_spread,
+)
 from evalplots.metrics._comparison.metric_names import bounds_of
 from evalplots.metrics._result import Estimate, estimate
 
 
-def mean_of_runs(values: Array, metric: str, confidence: Confidence) -> Estimate:
-    """Estimate the runs' mean with Student's t interval, within the metric's bounds."""
+def mean_of_runs(values: Array, metric: str, confidence: Confidence, size: float) -> Estimate:
+    """Estimate the runs' mean with Student's t interval, within the metric's bounds.
+
+    `size` is that of the scores, by which rounding error is judged.
+    """
     mean = float(values.mean())
-    if len(values) < 2 or not _variance_of_mean(values) > NEGLIGIBLE_VARIANCE:
+    if len(values) < 2 or not has_spread(_variance_of_mean(values), size):
         return Estimate(mean)
     half = confidence.critical(len(values) - 1) * math.sqrt(_variance_of_mean(values))
     limits = np.array([mean - half, mean + half])
@@ -24,17 +32,20 @@ def mean_of_runs(values: Array, metric: str, confidence: Confidence) -> Estimate
     return estimate(mean, limits, "Student's t", confidence.level)
 
 
-def welch_test(first: Array, second: Array, confidence: Confidence) -> Difference:
-    """Test the first mean less the second, with Welch's (1947) degrees of freedom."""
-    difference = float(first.mean() - second.mean())
+def welch_test(first: Array, second: Array, confidence: Confidence, size: float) -> Difference:
+    """Test the first mean less the second, with Welch's (1947) degrees of freedom.
+
+    `size` is that of the scores, by which rounding error is judged.
+    """
+    difference = difference_of(float(first.mean()), float(second.mean()))
     if min(len(first), len(second)) < 2 or math.isnan(difference):
         return Difference(difference)
     variances = np.array([_variance_of_mean(first), _variance_of_mean(second)])
     variance = float(variances.sum())
     df = None
-    if variance > NEGLIGIBLE_VARIANCE:
+    if has_spread(variance, size):
         df = variance**2 / float((variances**2 / [len(first) - 1, len(second) - 1]).sum())
-    return from_variance(difference, variance, "unpaired Welch", df, confidence)
+    return from_variance(difference, variance, "unpaired Welch", df, confidence, size)
 
 
 def _variance_of_mean(values: Array) -> float:

@@ -10,7 +10,12 @@ from evalplots._inputs.options import Confidence
 from evalplots._stats.intervals import logit_limits, widened
 from evalplots._typing import Array
 from evalplots.metrics._comparison.declarations import declared
-from evalplots.metrics._comparison.differences import NEGLIGIBLE_VARIANCE, Difference, from_variance
+from evalplots.metrics._comparison.differences import (
+    Difference,
+    from_variance,
+    has_spread,
+    zero_if_rounding,
+)
 from evalplots.metrics._comparison.metric_names import bounds_of, is_loss, is_negated
 from evalplots.metrics._result import Estimate, estimate
 
@@ -56,6 +61,7 @@ def difference_of_splits(
     class_terms: Array | None = None,
     counts_repeats: bool = True,
     is_stratified_loss: bool = False,
+    size: float = 1.0,
 ) -> Difference:
     """Test the mean of `gaps`, which are one model's scores less another's on each split.
 
@@ -63,6 +69,8 @@ def difference_of_splits(
 
     Over stratified folds, a difference in a loss of probabilities comes mostly from the fitted
     models, which many folds have nearly in common. So it gets the ratio of five folds at least.
+
+    `size` is that of the scores, by which rounding error is judged.
     """
     if not np.isfinite(gaps).all():
         return Difference(np.nan)
@@ -76,7 +84,7 @@ def difference_of_splits(
         test_ratio = _RATIO_OF_FIVE_FOLDS
         method += ", ratio of five folds"
     variance = _variance(gaps, splits, test_ratio, class_terms)
-    return from_variance(float(gaps.mean()), variance, method, splits - 1, confidence)
+    return from_variance(float(gaps.mean()), variance, method, splits - 1, confidence, size)
 
 
 def mean_of_splits(
@@ -87,20 +95,24 @@ def mean_of_splits(
     *,
     class_terms: Array | None = None,
     wilson: Any = None,
+    size: float = 1.0,
 ) -> Estimate:
     """Estimate the splits' mean with the corrected t interval, within the metric's bounds.
 
     `class_terms` are for stratified folds whose rows are known. `wilson` has the limits of a
-    proportion whose number of cases is known, and the interval is never narrower.
+    proportion whose number of cases is known, and the interval is never narrower. `size` is that
+    of the scores, by which rounding error is judged.
     """
     if is_negated(metric):
         name = metric.removeprefix("neg_")
-        loss = mean_of_splits(-values, test_ratio, name, confidence, class_terms=class_terms)
+        loss = mean_of_splits(
+            -values, test_ratio, name, confidence, class_terms=class_terms, size=size
+        )
         return replace(loss, value=-loss.value, low=-loss.high, high=-loss.low)
     if not np.isfinite(values).all():
         return Estimate(np.nan)
 
-    mean = float(values.mean())
+    mean = zero_if_rounding(float(values.mean()), float(np.abs(values).max()))
     count = len(values)
     method = _method(class_terms)
 
@@ -109,7 +121,7 @@ def mean_of_splits(
         return float(confidence.critical(splits - 1) * error)
 
     limits: Any = (math.nan, math.nan)  # splits that all agree measure no spread
-    if _variance(values, count, test_ratio, class_terms) > NEGLIGIBLE_VARIANCE:
+    if has_spread(_variance(values, count, test_ratio, class_terms), size):
         limits = (mean - half_width(count), mean + half_width(count))
         scale = sparse_scale(values, test_ratio, metric, class_terms)
         if scale is not None:

@@ -17,7 +17,12 @@ from evalplots._stats.arithmetic import divide
 from evalplots._stats.counts import jackknife_spread, pooled_groups
 from evalplots._stats.intervals import difference_score, is_thin, widened
 from evalplots._typing import Array
-from evalplots.metrics._comparison.differences import Difference, from_variance, mover_margins
+from evalplots.metrics._comparison.differences import (
+    Difference,
+    difference_of,
+    from_variance,
+    mover_margins,
+)
 from evalplots.metrics._comparison.evaluation import PartEvaluation
 from evalplots.metrics._result import Estimate
 
@@ -43,7 +48,7 @@ class SubgroupPair:
     @property
     def difference(self) -> float:
         """The estimate in subgroup a minus that in subgroup b."""
-        return self.scores[0].value - self.scores[1].value
+        return difference_of(self.scores[0].value, self.scores[1].value)
 
     @property
     def shares_groups(self) -> bool:
@@ -176,7 +181,9 @@ def shared_groups_test(metric: "ModelMetric", pair: SubgroupPair) -> Difference:
 
     variance = jackknife_spread(influence_a - influence_b, np.zeros(count)).variance
     df = data.degrees_of_freedom(rows)
-    test = from_variance(pair.difference, variance, "paired jackknife, by group", df, a.confidence)
+    scale = metric.scale_of(*(score.value for score in pair.scores))
+    method = "paired jackknife, by group"
+    test = from_variance(pair.difference, variance, method, df, a.confidence, scale)
     proportions = filter(None, map(metric.as_proportion, pair.parts))
     if any(is_thin(value, cases) for value, cases in proportions):
         return widened_to_mover(test, mover_test(metric, pair, correlation))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalplots._inputs.continuous import PairedValues
+from evalplots._inputs.continuous import PairedValues, rounding_error_of
 from evalplots._inputs.options import Confidence
 from evalplots._stats.spread import NORMAL_95, centred, is_constant, variance_of_one_case
 from evalplots._typing import Array
@@ -22,6 +22,7 @@ _MUST_VARY = {
     "ccc": ("observed", "predicted"),
 }
 _ROUNDING_OF_A_FIT = 1e-11
+_LEAST_OF_AN_ERROR = 1e-6  # a bias of this share of the largest error is always real
 
 
 class Linearised(NamedTuple):
@@ -140,7 +141,7 @@ def regression_estimate(name: str, cases: PairedValues, confidence: Confidence) 
     value = MEASURES[name](cases).value
     if math.isnan(value):
         return Estimate(value, _withheld=_why_no_interval(name, cases))
-    if name == "bias" and abs(value) < _ROUNDING_OF_A_FIT * abs(cases.errors).max():
+    if name == "bias" and _is_rounding_error(value, cases):
         value = 0.0  # as a least-squares fit has on its own rows
     if confidence.level is None:
         return Estimate(value)
@@ -151,6 +152,13 @@ def regression_estimate(name: str, cases: PairedValues, confidence: Confidence) 
     if math.isnan(low) or math.isnan(high):
         return Estimate(value, _withheld=_why_no_interval(name, cases))
     return estimate(value, (low, high), method + cases.weights.note, confidence.level)
+
+
+def _is_rounding_error(mean_error: float, cases: PairedValues) -> bool:
+    """Whether the errors cancel but for rounding, in themselves or in the outcome."""
+    largest = float(np.abs(cases.errors).max())
+    of_outcome = min(rounding_error_of(cases.observed), _LEAST_OF_AN_ERROR * largest)
+    return abs(mean_error) < max(_ROUNDING_OF_A_FIT * largest, of_outcome)
 
 
 def _has_too_few(cases: PairedValues) -> bool:

@@ -13,6 +13,7 @@ from evalplots._inputs.continuous import (
     check_parts_have_errors,
     read_observed,
     read_predictions,
+    without_rounding_error,
 )
 from evalplots._inputs.headers import are_unnamed
 from evalplots._inputs.labels import Labels
@@ -82,8 +83,9 @@ def regressions(
     unit = y_true.unit if isinstance(y_true, Continuous) else None
     computed = RegressionSet([], variable)
     for name, predicted in zip(models, others, strict=False):
+        predictions = without_rounding_error(predicted, observed)
         for level, level_rows in _levels(variable).items():
-            cases = PairedValues(observed, predicted, weights)
+            cases = PairedValues(observed, predictions, weights)
             if level is not None:
                 cases = cases.take(level_rows)
             result = Regression(cases, for_groups(confidence, cases.weights), unit)

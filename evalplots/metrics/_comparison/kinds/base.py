@@ -45,6 +45,12 @@ class Metric:
         """The name, if it says what is measured. That of a user's function does not."""
         return self.name
 
+    def scale_of(self, *values: Array | float) -> float:
+        """Return the size by which rounding error in these values is judged: 1 without a unit."""
+        if self.printed_as != "amount":
+            return 1.0
+        return float(np.abs(np.hstack(values)).max()) or 1.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelMetric(Metric):
@@ -147,13 +153,18 @@ class ModelMetric(Metric):
 
 
 def paired_t_test(
-    model: ModelEvaluation, value: float, variance: Any, method: str, confidence: Confidence
+    model: ModelEvaluation,
+    value: float,
+    variance: Any,
+    method: str,
+    confidence: Confidence,
+    scale: float = 1.0,
 ) -> Difference:
     """Test a difference between two models, of which `model` is either, given its variance."""
     weights = model.data.weights
     df = model.data.degrees_of_freedom()
     method += weights.note + confidence.note
-    return from_variance(value, float(variance), method, df, confidence)
+    return from_variance(value, float(variance), method, df, confidence, scale)
 
 
 def confidence_for_labels(a: ModelEvaluation, b: ModelEvaluation) -> Confidence:

@@ -129,7 +129,8 @@ class CustomMetric(ModelMetric):
         assert second is not None
         confidence = confidence_for_labels(a, b) if first.reads_labels else a.confidence
         method = "paired bootstrap" if a.data.weights.groups is None else "paired jackknife"
-        return paired_t_test(a, value, first.minus(second).variance, method, confidence)
+        scale = self.scale_of(first.value, second.value)
+        return paired_t_test(a, value, first.minus(second).variance, method, confidence, scale)
 
     def group_influence(self, part: PartEvaluation, groups: Array, count: int) -> Array:
         present, codes = np.unique(groups, return_inverse=True)

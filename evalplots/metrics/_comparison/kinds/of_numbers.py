@@ -6,10 +6,16 @@ from typing import Literal
 
 import numpy as np
 
+from evalplots._inputs.continuous import rounding_error_of
 from evalplots._inputs.options import Confidence
 from evalplots._stats.leave_out import LeaveOut
 from evalplots._typing import Array
-from evalplots.metrics._comparison.differences import NEGLIGIBLE_VARIANCE, Difference, from_variance
+from evalplots.metrics._comparison.differences import (
+    ROUNDING_ERROR,
+    Difference,
+    from_variance,
+    has_spread,
+)
 from evalplots.metrics._comparison.evaluation import ModelEvaluation
 from evalplots.metrics._comparison.inputs import ComparisonData
 from evalplots.metrics._comparison.kinds.base import ModelMetric
@@ -73,13 +79,14 @@ class RegressionMetric(ModelMetric):
         observed = data.true[data.tested_rows(np.arange(len(data.true)))]
         scale = 1.0
         if self.printed_as == "amount":  # what is rounding error must not depend on the unit
-            scale = float(np.abs(observed).max()) or 1.0
+            scale = rounding_error_of(observed) / ROUNDING_ERROR or 1.0
         jackknife = LeaveOut(data.tested_weights, len(observed))
         deviations = jackknife.deviations(gaps / scale)
         variance = jackknife.covariance(deviations, deviations)
         df = data.degrees_of_freedom()
-        if variance > NEGLIGIBLE_VARIANCE:
+        if has_spread(variance, scale=1):
             df = float(np.fmin(df, jackknife.satterthwaite_df(deviations)))
         method = "paired jackknife, Satterthwaite" + data.weights.note
         test = from_variance(value / scale, variance, method, df, confidence)
+        value = value if test.value else 0.0
         return replace(test, value=value, low=test.low * scale, high=test.high * scale)
