@@ -257,3 +257,27 @@ def test_shared_resamples_give_the_paired_variance_in_any_order_of_the_models():
     assert test.high - test.value == pytest.approx(1.98 * gaps.std() / 240**0.5, rel=0.05)
     backwards = compare(TRUTH, dict(reversed(GUESSES.items())), metrics=metrics)
     assert backwards.difference("A", "C", "own").high == test.high
+
+
+@pytest.mark.parametrize(
+    ("scorer", "label"),
+    [
+        ("explained_variance", "Explained variance"),
+        ("jaccard", "Jaccard index"),
+        ("top_k_accuracy", "Top-k accuracy"),
+        ("matthews_corrcoef", "MCC"),
+        ("neg_brier_score", "Brier score"),
+        ("positive_likelihood_ratio", "LR+"),
+        ("neg_negative_likelihood_ratio", "LR−"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:'k' .2. greater than")
+def test_a_scorer_is_named_in_words_unless_the_user_named_it(scorer, label):
+    y, models = [0, 0, 0, 1, 1, 1], {"A": [0.1, 0.2, 0.7, 0.3, 0.8, 0.9]}
+
+    def header(metrics):
+        result = ep.metrics.compare(y, models, metrics=metrics, threshold=0.5, ci=None)
+        return ep.table(result).columns[-1]
+
+    assert header([scorer]) == label
+    assert header({"my_score": scorer}) == "my_score"

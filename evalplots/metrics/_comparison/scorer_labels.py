@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from evalplots.metrics._comparison.declarations import MULTILABEL_METRICS
+from evalplots.metrics._comparison.declarations import MULTILABEL_METRICS, declared
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._comparison.kinds.custom import CustomMetric
+from evalplots.metrics._comparison.metric_names import usual_name
 
 # By the scorer's name, less any "neg_".
 _LABELS = {
@@ -38,6 +39,12 @@ _LABELS = {
     "roc_auc_ovo_weighted": "Weighted one-vs-one AUC",
     **{name: metric.label for name, metric in MULTILABEL_METRICS.items()},
 }
+# `compare` keys a scorer by its function, whose name is not always the scorer's.
+_SCORER_OF_FUNCTION = {
+    "explained_variance_score": "explained_variance",
+    "jaccard_score": "jaccard",
+    "top_k_accuracy_score": "top_k_accuracy",
+}
 
 
 def labelled_scorer(key: str, metric: Metric) -> Metric | None:
@@ -45,6 +52,10 @@ def labelled_scorer(key: str, metric: Metric) -> Metric | None:
     name = key.removeprefix("neg_")
     is_negated_loss = isinstance(metric, CustomMetric) and metric.scorer.negated
     scorer_name = metric.name if is_negated_loss else metric.known_name.removeprefix("neg_")
-    if name not in _LABELS or name != scorer_name:
+    if name != scorer_name:
         return None
+    name = _SCORER_OF_FUNCTION.get(name, name)
+    if name not in _LABELS:
+        # Such as "matthews_corrcoef", which we call "mcc".
+        return declared(usual_name(name)) if usual_name(name) != name else None
     return replace(metric, label=_LABELS[name], is_users=False, keeps_capital=name == "jaccard")

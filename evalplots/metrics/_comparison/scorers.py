@@ -35,6 +35,7 @@ _RESPONSES: dict[str, Any] = {
     **dict.fromkeys(["precision_score", "recall_score", "f1_score", "fbeta_score"], "predict"),
     **dict.fromkeys(["matthews_corrcoef", "cohen_kappa_score"], "predict"),
     **dict.fromkeys(["hamming_loss", "zero_one_loss"], "predict"),
+    "explained_variance_score": "predict",
 }
 
 
