@@ -192,8 +192,10 @@ def _with_shared_power(values: Array) -> list[str]:
 
 
 def _with_own_power(value: float) -> str:
-    """Label a log axis' tick, as in "10⁶" or "2×10⁶"."""
+    """Label a log axis' tick, as in "10⁶" or "2×10⁶"; but from 1 to under 100, as it is."""
     exponent = exponent_of(value)
+    if exponent in (0, 1):
+        return _shortest(value)
     mantissa = f"{value / 10.0**exponent:.10g}"
     power = power_of_ten(exponent)
     return power if mantissa == "1" else f"{mantissa}×{power}"

@@ -186,3 +186,30 @@ def test_a_log_axis_has_enough_ticks_to_read_values_off(plot, low, high):
     ax = plot(observed, observed * np.tile([0.99, 1.01], 10), log=True)
     reading.text(ax.figure)
     assert 5 <= len(reading.tick_names(ax.xaxis)) <= 11
+
+
+@pytest.mark.parametrize(("boundary", "powers"), [(1e6, ["⁵", "⁶"]), (1e-4, ["⁻⁵", "⁻⁴"])])
+def test_a_metric_has_powers_of_ten_in_all_rows_or_in_none(boundary, powers):
+    y = boundary * Y
+    models = {"A": y + 0.9 * boundary, "B": y + 1.2 * boundary}
+    expected = [f"9.00 × 10{powers[0]}", f"1.20 × 10{powers[1]}"]
+    options = {"metrics": ["mae"], "ci": None}
+    for plot in (ep.compare_models, ep.plot_regression):
+        ax = plot(y, models, ax=plt.figure().gca(), **options)
+        assert set(expected) <= set(reading.strings(ax))
+        assert list(ep.table(ax)["MAE"]) == expected
+    assert list(ep.table(ep.metrics.compare(y, models, **options))["MAE"]) == expected
+    results = {name: ep.metrics.regression(y, values, ci=None) for name, values in models.items()}
+    assert list(ep.table(results)["MAE"]) == expected
+
+
+def test_a_mean_near_zero_takes_the_form_of_its_spread():
+    errors = np.array([1, -1, 1, -1 + 4e-6])[np.arange(200) % 4]
+    result = ep.metrics.compare(Y, {"A": Y + errors}, folds=np.arange(200) % 4, metrics="bias")
+    assert ep.table(result, sd=True).iloc[0, -1] == f"0.000 ± {np.std(errors[:4], ddof=1):.3f}"
+
+
+def test_a_log_axis_with_powers_of_ten_writes_one_as_it_is():
+    y = np.geomspace(1e-12, 1e12, 20)
+    ax = ep.plot_regression(y, 2 * y, log=True, ci=None, smooth=False)
+    assert {"1", "10⁶"} <= set(reading.tick_names(ax.xaxis))

@@ -83,7 +83,8 @@ def tell_apart(
             continue
         if result.difference(model, reference, metric).p_adjusted < _SIGNIFICANCE:
             words = Printed(translator(state), result._as_measured(metric), Estimate(value))
-            need_decimals(state, words.key, words.decimals_apart_from(values[reference]))
+            for form in words.forms:
+                need_decimals(state, form.key, form.decimals_apart_from(values[reference]))
 
 
 def draw_scores(

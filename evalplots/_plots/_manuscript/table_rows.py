@@ -1,7 +1,8 @@
 """A table's rows, gathered from the layers of figures and results, with one row for each model."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
@@ -116,10 +117,12 @@ def cell_of(words: Words, part: Part, decimals: Mapping[str, int]) -> Cell:
     return Cell(text, part)
 
 
-def _rows_of(part: Part) -> Iterator[Row]:
-    """Yield a series' rows as text, with the decimals that its figure prints."""
-    records = list(part.layer.records(part.writer, part.series))
-    decimals = {**_decimals_needed(records), **part.decimals}
+def _rows_of(part: Part, records: list[Record], powers: Mapping[str, int]) -> Iterator[Row]:
+    """Yield a series' records as text, with the decimals that its figure prints.
+
+    `powers` has the metrics that have powers of ten in the table, unless a figure says otherwise.
+    """
+    decimals = {**_decimals_needed(records), **powers, **part.decimals}
     for record in records:
         sample = record.sample or Sample(None)
         every_cell = {**_sample_cells(part.tr, sample), **record.cells}
@@ -138,11 +141,16 @@ def _rows_of(part: Part) -> Iterator[Row]:
 def _decimals_needed(records: list[Record]) -> dict[str, int]:
     """Return the most decimals that any of these rows needs, for each metric."""
     decimals: dict[str, int] = {}
-    for record in records:
-        for words in record.cells.values():
-            if isinstance(words, Printed):
-                decimals[words.key] = max(decimals.get(words.key, 0), words.decimals)
+    for words in _estimates_in(records):
+        for key, needed in words.needs.items():
+            decimals[key] = max(decimals.get(key, 0), needed)
     return decimals
+
+
+def _estimates_in(records: Iterable[Record]) -> list[Printed]:
+    """Return the cells of these rows that hold estimates."""
+    cells = (words for record in records for words in record.cells.values())
+    return [words for words in cells if isinstance(words, Printed)]
 
 
 def _sample_cells(tr: Translator, sample: Sample) -> dict[str, str]:
@@ -181,7 +189,10 @@ def sign_thresholds(tr: Translator, rows: list[Row]) -> None:
 
 def merged_rows(parts: list[Part]) -> list[Row]:
     """Return the table's rows, grouped by subject, with those about one model merged into one."""
-    unmerged = [row for part in parts for row in _rows_of(part)]
+    records = {part: list(part.layer.records(part.writer, part.series)) for part in parts}
+    estimates = _estimates_in(chain.from_iterable(records.values()))
+    powers = {words.power_key: 1 for words in estimates if words.exponent}
+    unmerged = [row for part in parts for row in _rows_of(part, records[part], powers)]
     unify_headers(unmerged)
     rows = []
     rows_by_name: dict[str, list[Row]] = {}  # only rows of one name can merge

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from evalplots._canvas.state import AxesState
@@ -38,6 +38,7 @@ class Printed:
     estimate: Estimate
     percent: bool = False  # even where the format does not ask for it
     spread: float | None = None  # a standard deviation, which follows after ±
+    follows_power: bool = False  # whether it has a power of ten because others of its metric do
 
     @property
     def is_difference(self) -> bool:
@@ -49,15 +50,48 @@ class Printed:
 
         Differences have their own, and so have numbers with a power of ten.
         """
+        return f"mantissa of {self._column}" if self.exponent else self._column
+
+    @property
+    def power_key(self) -> str:
+        """The key under which the figure keeps 1 if these numbers have powers of ten, or else 0."""
+        is_limit = self._column in ("lower_limit", "upper_limit")
+        return f"power of {'limits' if is_limit else self._column}"
+
+    @property
+    def _column(self) -> str:
+        """A name for the numbers that are printed alike: a metric's, or its differences."""
         key = decimals_key(self.metric)
-        if self.is_difference:
-            key = f"difference in {key}"
-        return f"mantissa of {key}" if self.exponent else key
+        return f"difference in {key}" if self.is_difference else key
+
+    @property
+    def needs(self) -> dict[str, int]:
+        """What it asks of the figure, by key. Another amount may yet give it a power of ten."""
+        needs = {form.key: form.decimals for form in self.forms}
+        if self.metric.printed_as == "amount":
+            needs[self.power_key] = int(self.exponent != 0)
+        return needs
+
+    @property
+    def forms(self) -> list["Printed"]:
+        """The ways in which it may be printed: as by itself, and beside powers of ten."""
+        return [self, self._beside_powers] if self.metric.printed_as == "amount" else [self]
+
+    @cached_property
+    def _beside_powers(self) -> "Printed":
+        """The same amount, in a figure where another of its metric has a power of ten."""
+        return replace(self, follows_power=True)
+
+    def _form_in(self, figure: Mapping[str, int]) -> "Printed":
+        """Return the form that all numbers of its metric have in the figure."""
+        return self._beside_powers if figure.get(self.power_key) else self
 
     @cached_property
     def exponent(self) -> int:
         """That of the power of ten which a very small or large amount is given; otherwise 0."""
-        if self.metric.printed_as != "amount" or not is_extreme(self._size):
+        if self.metric.printed_as != "amount":
+            return 0
+        if not (self.follows_power or is_extreme(self._size)):
             return 0
         if self._size > 1 and self.tr.style.decimals == 0:  # the user asks for whole numbers
             return 0
@@ -66,7 +100,14 @@ class Printed:
     @property
     def _size(self) -> float:
         """The size of an amount."""
-        return size_of_amount(self.estimate.value, self.estimate.low, self.estimate.high)
+        return size_of_amount(self.estimate.value, *self._limits)
+
+    @property
+    def _limits(self) -> tuple[float, ...]:
+        """The interval's limits; or the spread, for a mean that is near zero beside it."""
+        if self.spread is not None and self.spread > 2 * abs(self.estimate.value):
+            return (self.spread,)
+        return self.estimate.low, self.estimate.high
 
     def _mantissa(self, amount: float) -> float:
         """Return the value, or a number that is printed beside it, without the power of ten."""
@@ -87,7 +128,7 @@ class Printed:
         if self.metric.printed_as == "gain":  # in AP, of which a ten-thousandth does not matter
             return DECIMALS
         if self.metric.printed_as == "amount":
-            return decimals_for_amount(*map(self._mantissa, (value, *limits)))
+            return decimals_for_amount(*map(self._mantissa, (value, *self._limits)))
         if self.metric.printed_as == "distance":
             return _decimals_for_digits(size, 2) if 0 < size < 0.01 else 2
         if 10 <= size < math.inf:  # an amount
@@ -101,10 +142,11 @@ class Printed:
 
     def __call__(self, decimals: Mapping[str, int]) -> str:
         """Return the text, given the decimals that the figure needs for each metric."""
-        places = self._decimals_in(decimals)
-        if places not in self._texts:
-            self._texts[places] = self._with_interval(places)
-        return self._texts[places]
+        form = self._form_in(decimals)
+        places = form._decimals_in(decimals)
+        if places not in form._texts:
+            form._texts[places] = form._with_interval(places)
+        return form._texts[places]
 
     @cached_property
     def _texts(self) -> dict[int, str]:
@@ -113,12 +155,12 @@ class Printed:
 
     def _with_interval(self, decimals: int) -> str:
         """Return the value with its interval, or with its spread."""
-        form = partial(self._number, decimals=decimals)
+        number = partial(self._number, decimals=decimals)
         if self.spread is None:
             return self._with_power(
-                self.tr.estimate(self.estimate, form, signed=self.is_difference)
+                self.tr.estimate(self.estimate, number, signed=self.is_difference)
             )
-        text = f"{form(self.estimate.value)} ± {form(self.spread)}"
+        text = f"{number(self.estimate.value)} ± {number(self.spread)}"
         return self._with_power(f"({text})") if self.exponent else text
 
     def _with_power(self, mantissas: str) -> str:
@@ -127,15 +169,17 @@ class Printed:
 
     def value(self, decimals: Mapping[str, int]) -> str:
         """Return the text of the value alone, for a table whose intervals have a column."""
-        return self._with_power(self._number(self.estimate.value, self._decimals_in(decimals)))
+        form = self._form_in(decimals)
+        return form._with_power(form._number(self.estimate.value, form._decimals_in(decimals)))
 
     def limits(self, decimals: Mapping[str, int], *, signed: bool) -> str:
         """Return the text of the interval alone. `signed` is for a column with negative limits."""
         if not self.estimate.has_interval:
             return ""
-        form = partial(self._number, decimals=self._decimals_in(decimals))
-        span = self.tr.span(form(self.estimate.low), form(self.estimate.high), signed=signed)
-        return self._with_power(span)
+        form = self._form_in(decimals)
+        number = partial(form._number, decimals=form._decimals_in(decimals))
+        span = self.tr.span(number(self.estimate.low), number(self.estimate.high), signed=signed)
+        return form._with_power(span)
 
     def _decimals_in(self, figure: Mapping[str, int]) -> int:
         """The decimals to print, given those that the figure needs for each metric."""
@@ -168,7 +212,8 @@ def printed(
 ) -> Printed:
     """Return the words for a number that the figure shows, and record it for the caption."""
     words = Printed(translator(state), as_metric(metric), as_estimate(value), percent)
-    need_decimals(state, words.key, words.decimals)
+    for key, needed in words.needs.items():
+        need_decimals(state, key, needed)
     record_estimate(state, words.metric, words.estimate)
     return words
 
