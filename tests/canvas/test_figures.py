@@ -303,3 +303,14 @@ def test_letters_go_to_the_users_axes_too_and_are_replaced():
         assert (box.x0 < ax.bbox.x0, 0 < box.y1 - ax.bbox.y1 < 60) == (True, True)
     with pytest.raises(ValueError, match="first label"):
         ep.label_panels(figure, "panel")
+
+
+@pytest.mark.parametrize("kind", ["eps", "ps"])
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_a_postscript_file_holds_the_drawing(kind, layout, tmp_path):
+    figure, ax = plt.subplots(layout=layout)
+    ep.plot_roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], threshold=0.5, ax=ax)
+    figure.savefig(path := tmp_path / f"roc.{kind}")
+    _, drawing = path.read_text().split("%%EndProlog")
+    assert "/A glyphshow" in drawing  # of "AUC"
+    assert "stroke" in drawing

@@ -5,7 +5,8 @@ It is drawn first, which is after any layout engine has run and before any Axes 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,11 @@ class FigurePlan(Artist):
     def draw(self, renderer: RendererBase) -> None:
         """Draw nothing, but fit the layout if anything has changed, and warn of what is lost."""
         figure: Any = self.figure
+        with _lending(renderer, figure.canvas):
+            self._update(figure, renderer)
+
+    def _update(self, figure: Figure, renderer: RendererBase) -> None:
+        """Bring the fonts and the layout up to date for this renderer."""
         states = [state for state in states_in(figure) if state.is_shown]
         for state in states:
             serve_fonts(state)
@@ -140,6 +146,23 @@ class FigurePlan(Artist):
                 ax.set_axes_locator(Follower(ax))
         self.letters.place(contexts, renderer)
         return complaint
+
+
+@contextmanager
+def _lending(renderer: RendererBase, canvas: Any) -> Iterator[None]:
+    """Have artists that are measured with no renderer use this one.
+
+    A vector format's canvas keeps none, so matplotlib would start to save the figure again to get
+    one. In PostScript, that discards all that the first save goes on to draw.
+    """
+    if hasattr(canvas, "get_renderer"):
+        yield
+        return
+    canvas.get_renderer = lambda: renderer
+    try:
+        yield
+    finally:
+        del canvas.get_renderer
 
 
 def _layout_groups(figure: Figure, states: list[AxesState]) -> list[list[AxesState]]:
