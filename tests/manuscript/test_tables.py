@@ -193,3 +193,23 @@ def test_percentages_reach_ticks_and_leave_the_auc_alone():
 def test_a_bad_format_is_refused_by_name(options):
     with pytest.raises((TypeError, ValueError), match=next(iter(options))):
         ep.NumberFormat(**options)
+
+
+@pytest.mark.parametrize("kind", ["roc", "pr"])
+@pytest.mark.parametrize(
+    ("second_call", "expected"),
+    [
+        ({"C": 2, "D": 3}, ["A", "B", "C", "D"]),
+        ({"A": 0, "D": 3}, ["A", "B", "D"]),  # one model, drawn twice
+        ({"A": 2, "D": 3}, ["A (1)", "B", "A (2)", "D"]),
+    ],
+)
+def test_two_comparisons_on_one_axes_keep_their_models_names(kind, second_call, expected):
+    y = np.arange(40) % 2
+    scores = y + np.random.default_rng(0).normal(size=(4, 40))
+    ax = plt.figure().gca()
+    for call in ({"A": 0, "B": 1}, second_call):
+        models = {name: scores[row] for name, row in call.items()}
+        ep.compare_models(y, models, kind=kind, ci=None, ax=ax)
+    assert list(ep.table(ax).index) == expected
+    assert list(ep.table(ax, rows="metrics").columns) == expected

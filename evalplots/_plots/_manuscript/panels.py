@@ -15,6 +15,7 @@ from evalplots._canvas.layout.slots import titles_of
 from evalplots._canvas.state import AxesState, state_of, states_in, with_insets
 from evalplots._plots._shared.layer import Layer, ModelCases, layers_of
 from evalplots._plots._shared.translations import Translator, translator
+from evalplots.metrics._comparison.paired import PairedScores
 
 
 def panels_of(source: Axes | FigureBase) -> list[AxesState]:
@@ -95,12 +96,20 @@ def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:
 def named_layers(state: AxesState) -> list[Layer[Any]]:
     """Return an Axes' layers, in which a name that several calls share has the call's number."""
     layers = layers_of(state)
-    calls_with_name = Counter(name for layer in layers for name in set(layer.names))
+    calls_with_name = Counter(name for layer in layers for name in _names_of_models(layer))
     repeated = {name for name, calls in calls_with_name.items() if calls > 1}
     if not repeated:
         return layers
     tr = translator(state)
-    return [_numbered(tr, layer, repeated, number) for number, layer in enumerate(layers, 1)]
+    return [
+        _numbered(tr, layer, repeated & _names_of_models(layer), number)
+        for number, layer in enumerate(layers, 1)
+    ]
+
+
+def _names_of_models(layer: Layer[Any]) -> set[str]:
+    """Return the names of a layer's series, but for a comparison, which names its own models."""
+    return {series.name for series in layer.series if not isinstance(series.result, PairedScores)}
 
 
 def _numbered(tr: Translator, layer: Layer[Any], names: set[str], number: int) -> Layer[Any]:

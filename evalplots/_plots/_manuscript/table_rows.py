@@ -42,6 +42,8 @@ class Part:
     decimals: Mapping[str, int] = field(default_factory=dict)  # its figure's, for each metric
     names: Mapping[int | None, str] = field(default_factory=dict)  # its figure's, by checksum
     report: FigureBase | None = None  # its figure, if `report` made it and so has one set of scores
+    ax: Axes | None = None  # on which it is drawn
+    call: int = 0  # the number of the call that drew it there, from 1
 
     @property
     def tr(self) -> Translator:
@@ -104,9 +106,12 @@ def _parts_of_figure(source: Axes | FigureBase, lang: str | None, key: str) -> I
         tr = Translator(state.number_format, lang or state.lang)
         place = title_of(state) or label_of(letters, [state] if state in letters else [])
         report = figure if state.finished else None
-        for layer in named_layers(state):
+        for call, layer in enumerate(named_layers(state), 1):
             for series in layer.series:
-                yield Part(layer, series, TableWriter(tr), key, place, decimals, names, report)
+                writer = TableWriter(tr)
+                yield Part(
+                    layer, series, writer, key, place, decimals, names, report, state.ax, call
+                )
 
 
 def cell_of(words: Words, part: Part, decimals: Mapping[str, int]) -> Cell:
@@ -207,8 +212,23 @@ def merged_rows(parts: list[Part]) -> list[Row]:
         for header, cell in row.cells.items():  # the fuller text, where both print one number
             if header not in earlier.cells or len(cell.text) > len(earlier.cells[header].text):
                 earlier.cells[header] = cell
+    for namesakes in rows_by_name.values():
+        _number_by_call(namesakes)
     subjects = list(dict.fromkeys(row.record.subject for row in rows))
     return sorted(rows, key=lambda row: subjects.index(row.record.subject))
+
+
+def _number_by_call(namesakes: list[Row]) -> None:
+    """Add the call's number to rows of one name that several calls on one Axes gave."""
+    calls: dict[tuple[Axes | None, str], set[int]] = {}
+    for row in namesakes:
+        calls.setdefault((row.part.ax, row.record.subject), set()).add(row.part.call)
+    for row in namesakes:
+        record = row.record
+        if record.may_join and len(calls[row.part.ax, record.subject]) > 1:
+            record.name = f"{record.name} ({row.part.call})"
+            if record.model is not None:
+                record.model = f"{record.model} ({row.part.call})"
 
 
 def _model_and_level(record: Record) -> str:
