@@ -7,7 +7,6 @@ import pickle
 import shutil
 import subprocess
 import sys
-from itertools import pairwise
 from pathlib import Path
 
 import catalogue
@@ -254,37 +253,3 @@ def test_a_figure_keeps_its_styles_face_after_the_context():
         within, after = roc().figure, roc().figure
         expected = reading.pixels(within)
     np.testing.assert_array_equal(reading.pixels(after), expected)
-
-
-def tiny_agreement():
-    observed, predicted = samples.amounts(50)
-    return ep.plot_agreement(1e-14 * observed, 1e-14 * predicted, ax=plt.subplots()[1])
-
-
-@pytest.mark.parametrize("options", [{}, {"bbox_inches": "tight"}])
-def test_core_fonts_have_signs_and_raised_exponents(options, caplog):
-    caplog.set_level(logging.ERROR, "matplotlib.font_manager")  # it finds no "normal" Helvetica
-    ax = tiny_agreement()
-    with mpl.rc_context({"pdf.use14corefonts": True, "ps.useafm": True}):
-        pdf, eps = (saved(ax.figure, kind, **options) for kind in ("pdf", "eps"))
-    assert b"/question" not in eps
-    assert b"/endash" in eps
-    with pymupdf.open(stream=pdf) as document:
-        assert "?" not in document[0].get_text()
-        blocks = document[0].get_text("dict")["blocks"]
-    spans = [span for block in blocks for line in block["lines"] for span in line["spans"]]
-    base, exponent = next(pair for pair in pairwise(spans) if pair[1]["text"] == "–14")
-    assert base["text"].endswith("10")
-    assert exponent["size"] < base["size"]
-    assert exponent["origin"][1] < base["origin"][1]
-    assert exponent["origin"][0] == pytest.approx(base["bbox"][2], abs=0.5)
-    assert "10⁻¹⁴" in reading.text(ax)  # in other formats, afterwards
-
-
-@pytest.mark.parametrize("style", ["evalplots.paper", "evalplots.thesis"])
-def test_our_styles_can_draw_every_superscript(style):
-    with plt.style.context(style):
-        ax = tiny_agreement()
-        ax.set_title("10⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-        with pymupdf.open(stream=saved(ax.figure, "pdf")) as document:
-            assert set("⁻⁰¹²³⁴⁵⁶⁷⁸⁹") <= set(document[0].get_text())

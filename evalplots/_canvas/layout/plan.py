@@ -18,7 +18,6 @@ from matplotlib.text import Text
 
 from evalplots._canvas.elements.legend import AutoLegend
 from evalplots._canvas.elements.side_axes import DockedAxes
-from evalplots._canvas.fonts.core import adapt_to_core_fonts
 from evalplots._canvas.fonts.fallback import keeps_text
 from evalplots._canvas.fonts.files import keep_all_for
 from evalplots._canvas.layout.context import LayoutContext
@@ -81,7 +80,6 @@ class FigurePlan(Artist):
     def draw(self, renderer: RendererBase) -> None:
         """Draw nothing, but fit the layout if anything has changed, and warn of what is lost."""
         figure: Any = self.figure
-        adapt_to_core_fonts(renderer)
         with _lending(renderer, figure.canvas):
             self._update(figure, renderer)
 
