@@ -294,9 +294,9 @@ def _entry(
     measures = {}
     for measure in layer.measures:
         estimate, spread = layer.summary(series.result, measure)
-        words = printed(state, metric_of(measure), estimate)
+        words = printed(state, metric_of(measure), estimate, spread=spread)
         _share_decimals(state, words)
-        measures[short_name(tr, measure)] = replace(words, spread=spread)
+        measures[short_name(tr, measure)] = words
     level = shared_level(words.estimate for words in measures.values())
     if len(measures) < 2:
         headers = [layer.header(tr, label, series.result, level) for label in measures]

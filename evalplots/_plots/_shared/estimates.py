@@ -208,10 +208,15 @@ def _decimals_for_digits(size: float, digits: int) -> int:
 
 
 def printed(
-    state: AxesState, metric: Metric | str, value: Estimate | float, *, percent: bool = False
+    state: AxesState,
+    metric: Metric | str,
+    value: Estimate | float,
+    *,
+    percent: bool = False,
+    spread: float | None = None,
 ) -> Printed:
     """Return the words for a number that the figure shows, and record it for the caption."""
-    words = Printed(translator(state), as_metric(metric), as_estimate(value), percent)
+    words = Printed(translator(state), as_metric(metric), as_estimate(value), percent, spread)
     for key, needed in words.needs.items():
         need_decimals(state, key, needed)
     record_estimate(state, words.metric, words.estimate)
