@@ -4,6 +4,7 @@ import pickle
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import samples
 import statsmodels.api as sm
@@ -249,3 +250,23 @@ def test_a_scorer_of_numbers_is_not_called_classification():
     models = {"A": 0.9 * observed, "B": 0.5 * observed}
     ax = ep.compare_models(observed, models, metrics=["neg_mean_squared_error"], n_boot=20)
     assert ep.methods(ax).startswith("Performance was measured by the mean squared error")
+
+
+def test_subgroups_and_cohorts_are_named_in_the_methods():
+    sex = pd.Series(np.tile(["F", "M"], len(Y) // 2), name="Sex")
+    ax = ep.plot_subgroups(Y, SCORES["Forest"], by=sex, metrics=["recall"], threshold=0.4)
+    assert "in subgroups defined by sex, with the same threshold" in ep.methods(ax)
+    cohort = np.repeat(["Development", "Validation"], len(Y) // 2)
+    text = ep.methods(ep.plot_roc(Y, SCORES["Forest"], by=cohort))
+    assert "separately in the development and validation cohorts." in text
+
+
+def test_censoring_weights_are_claimed_only_for_the_metrics_that_use_them():
+    outcome, risks = samples.survival(["Cox"])
+    outcome = ep.Censored(outcome.time, outcome.event, horizon=2)
+    risk = samples.sigmoid(risks["Cox"] - 3)
+    text = ep.methods(ep.plot_calibration(outcome, risk), ep.plot_decision_curve(outcome, risk))
+    weighted = "For the calibration slope, the calibration intercept and the Brier score, censoring"
+    assert weighted in text
+    assert "the intercept from the same model with the slope fixed at 1" in text
+    assert "inverse probability" not in ep.methods(ep.plot_decision_curve(outcome, risk))

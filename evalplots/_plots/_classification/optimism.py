@@ -37,7 +37,15 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import Worded, printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, Statement, Topic, begin, tabulates
+from evalplots._plots._shared.layer import (
+    Series,
+    Statement,
+    Topic,
+    begin,
+    can_be_seen,
+    layers_of,
+    tabulates,
+)
 from evalplots._plots._shared.numbers import DECIMALS
 from evalplots._plots._shared.prose import continued, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter
@@ -54,10 +62,6 @@ class OptimismLayer(CaseLayer[Optimism]):
     measures: Sequence[str] | None = None  # that the legend has; None for all
 
     marks: ClassVar[Mapping[str, str]] = {
-        "curve": (
-            "Dashed lines show apparent calibration, and solid lines show calibration corrected "
-            "for optimism."
-        ),
         "guide": "The diagonal indicates perfect calibration.",
     }
 
@@ -79,6 +83,16 @@ class OptimismLayer(CaseLayer[Optimism]):
         return {"refits": refits, **super().footnotes(tr, series)}
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        if can_be_seen(state, "curve") and sum(len(layer.series) for layer in layers_of(state)) > 1:
+            yield tr(
+                "Dashed curves show apparent calibration, and solid curves calibration corrected "
+                "for optimism."
+            )
+        elif can_be_seen(state, "curve"):
+            yield tr(
+                "The dashed curve shows apparent calibration, and the solid curve calibration "
+                "corrected for optimism."
+            )
         if any(metric.name == "c_index" for metric, _ in self.estimates):
             yield tr("The C index is over all follow-up.")
         if any(metric.name == "cox_slope" for metric, _ in self.estimates):

@@ -14,7 +14,6 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.case_layer import (
     CaseLayer,
     censored_calibration_statements,
-    censoring_statements,
     net_benefit_statements,
 )
 from evalplots._plots._shared.citations import cited
@@ -239,8 +238,6 @@ def dot_sentences(tr: Translator, layer: Layer[Any], state: AxesState) -> Iterat
 def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statement]:
     """Yield what the Methods say of a comparison's censoring, net benefit, averages and splits."""
     metrics = set(result._metric_names.values())
-    if result._sample.horizon and metrics - {"c_index", "uno_c", "net_benefit", "flagged"}:
-        yield from censoring_statements(tr, result._sample.horizon)
     if "c_index" in metrics:
         index = cited(tr("Harrell's C index"), "Harrell et al., 1982")
         yield Statement(Topic.DISCRIMINATION, tr("{} was computed over all follow-up.", index))

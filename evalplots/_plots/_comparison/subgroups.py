@@ -48,11 +48,12 @@ from evalplots._plots._shared.layer import (
     Series,
     Statement,
     Tests,
+    Topic,
     begin,
     tabulates,
 )
 from evalplots._plots._shared.names import names_in_prose
-from evalplots._plots._shared.prose import by_level, listed, opening
+from evalplots._plots._shared.prose import by_level, listed, opening, without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.rows import Pane, Row, draw_rows, marker_props, rows_spec
 from evalplots._plots._shared.translations import Translator, translator
@@ -272,13 +273,25 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results
         metrics = opening(metrics_in_words(tr, result._whole))
-        levels = result._levels.values()
-        variables = [level.variable for level in levels]
-        if all(variables) and not any(name.startswith("by[") for name in variables):
-            return tr(
-                "{} in subgroups defined by {}", metrics, listed(tr, names_in_prose(tr, variables))
-            )
-        return by_level(tr, metrics, "", [level.name for level in levels])
+        if variables := self._variables_in_prose(tr):
+            return tr("{} in subgroups defined by {}", metrics, variables)
+        return by_level(tr, metrics, "", [level.name for level in result._levels.values()])
+
+    def _variables_in_prose(self, tr: Translator) -> str:
+        """Return the variables that make the subgroups, or "" if any has no name."""
+        variables = [level.variable for level in self.results[0]._levels.values()]
+        if not all(variables) or any(name.startswith("by[") for name in variables):
+            return ""
+        return listed(tr, names_in_prose(tr, variables))
+
+    def _scope_statement(self, tr: Translator) -> Statement:
+        """Say in the Methods within which subgroups the performance was estimated."""
+        variables = self._variables_in_prose(tr)
+        subgroups = tr("subgroups defined by {}", variables) if variables else tr("each subgroup")
+        text = tr("Performance was estimated overall and in {}.", subgroups)
+        if self.points():
+            text = tr("{}, with the same threshold in every subgroup.", without_stop(tr, text))
+        return Statement(Topic.DATA, text)
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         # The figure does not show a lone model's name, which may be only that of a column.
@@ -329,7 +342,8 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         yield from macro_sentences(tr, series.result._whole)
 
     def methods(self, tr: Translator, series: Series[Subgroups]) -> Iterator[Statement]:
-        return comparison_statements(tr, series.result._whole)
+        yield self._scope_statement(tr)
+        yield from comparison_statements(tr, series.result._whole)
 
     def with_columns(self, keys: Collection[str]) -> Layer[Any]:
         (series,) = self.series

@@ -23,7 +23,7 @@ from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, states_in
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._effects.designs import (
@@ -335,16 +335,20 @@ class EffectCurveLayer(Layer[EffectCurve]):
                 yield tr("The band runs past the axis in places.")
         if can_be_seen(state, "guide") and state.ax.get_yscale() == "log":
             yield tr(
-                "The vertical axis is logarithmic, and the horizontal line marks a ratio of 1."
+                "The vertical axis is logarithmic, and the horizontal line at 1 indicates no "
+                "association."
             )
         elif can_be_seen(state, "guide"):
-            yield tr("The horizontal line marks a ratio of 1.")
+            yield tr("The horizontal line at 1 indicates no association.")
         elif state.ax.get_yscale() == "log":
             yield tr("The vertical axis is logarithmic.")
         if can_be_seen(state, "histogram"):
+            # Several panels can share the sentence if it names no variable.
+            is_alone = len(states_in(state.ax.figure)) == 1
             yield tr(
-                "The histogram shows the predictor's distribution on a square-root scale; the "
-                "curve spans its 1st to 99th percentiles."
+                "The histogram shows the distribution of {} on a square-root scale; the curve "
+                "spans its 1st to 99th percentiles.",
+                self.variable if is_alone else tr("the predictor"),
             )
         if not math.isnan(result.p_nonlinear) and can_be_seen(state, "legend"):
             yield tr("P values are from Wald tests of overall association and of nonlinearity.")

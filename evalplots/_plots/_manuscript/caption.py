@@ -18,6 +18,7 @@ from evalplots._plots._manuscript.cases import (
     read_subjects,
     size_sentences,
 )
+from evalplots._plots._manuscript.counts import BARE_LABELS
 from evalplots._plots._manuscript.inference import names_of_tests, widening_sentences
 from evalplots._plots._manuscript.leads import KnownNames, details, lead, model_names
 from evalplots._plots._manuscript.panels import (
@@ -38,6 +39,7 @@ from evalplots._plots._manuscript.thresholds import (
 )
 from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.layer import Topic
+from evalplots._plots._shared.names import is_noun_phrase, name_in_prose
 from evalplots._plots._shared.prose import (
     Prose,
     cohort_in_prose,
@@ -259,17 +261,23 @@ def _heading(tr: Translator, states: list[AxesState], models: list[str]) -> Iter
     """Yield a first sentence for a figure of several panels to which the user gave none."""
     if models:
         yield tr("Results for {}.", models_in_prose(tr, models))
-    elif any(map(_judges_a_model, states)):
-        are_images = any(cases.noun for state in states for cases in cases_in(state))
-        yield tr("Model performance." if are_images else "Predictive performance.")
+    elif outcome := _outcome_of(tr, states):
+        yield tr("Predictive performance for {}.", outcome)
+    elif any(named_layers(state)[0].is_of_performance for state in states):
+        yield tr("Model performance.")
     elif all(named_layers(state)[0].topic == Topic.RATIOS for state in states):
         yield tr("Associations with the outcome.")
 
 
-def _judges_a_model(state: AxesState) -> bool:
-    """Whether a panel shows how a model performs on a data set, and not ratios or one picture."""
-    layer = named_layers(state)[0]
-    return layer.is_of_performance and bool(layer.cases())
+def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
+    """Return the name of what the panels' models predict, if it is one, and fits a sentence."""
+    judging = [state for state in states if named_layers(state)[0].is_of_performance]
+    samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
+    names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
+    match list(names - {None, *BARE_LABELS}):
+        case [str() as name] if is_noun_phrase(name) or (tr.lang != "en" and not name.isascii()):
+            return name_in_prose(tr, name)
+    return ""
 
 
 def _sentences_by_panels(

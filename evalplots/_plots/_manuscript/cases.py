@@ -8,7 +8,12 @@ from typing import NamedTuple
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
-from evalplots._plots._manuscript.counts import BARE_LABELS, are_causes_of_one_cohort, with_events
+from evalplots._plots._manuscript.counts import (
+    BARE_LABELS,
+    are_causes_of_one_cohort,
+    with_classes,
+    with_events,
+)
 from evalplots._plots._manuscript.panels import cases_in, label_of, named_layers, title_of
 from evalplots._plots._shared.layer import ModelCases
 from evalplots._plots._shared.prose import (
@@ -35,8 +40,7 @@ class _Counted(NamedTuple):
     sample: Sample
     noun: str
     is_subgroup: bool
-    objects: int | None
-    event_name: str
+    cases: ModelCases  # with what else the layer knows of them
 
 
 def read_subjects(subjects: Subjects) -> Names:
@@ -124,10 +128,14 @@ def _described(tr: Prose, cohort: list[_Counted], states: Sequence[AxesState]) -
             "{} ({} {})", size, tr.count(first.sample.groups or 0), tr.names.clusters
         )
 
-    objects = {counted.objects for counted in cohort if counted.objects is not None}
+    known = [counted.cases for counted in cohort]
+    objects = {cases.objects for cases in known if cases.objects is not None}
     if len(objects) == 1:
         return tr("{}, containing {} annotated objects", size, tr.count(*objects))
-    event_name = next((counted.event_name for counted in cohort if counted.event_name), "")
+    classes = {frozenset(cases.classes): cases.classes for cases in known if len(cases.classes) > 2}
+    if len(classes) == 1:
+        return with_classes(tr, size, dict(*classes.values()))
+    event_name = next((cases.event_name for cases in known if cases.event_name), "")
     samples = [counted.sample for counted in cohort]
     return with_events(tr, size, samples, event_name, unit=tr.subjects if has_clusters else None)
 
@@ -144,10 +152,10 @@ def _counted_in(state: AxesState) -> Iterator[_Counted]:
     """Yield each model's cases in a panel, if their number is known."""
     for layer in named_layers(state):
         levels = {series.name: series.part for series in layer.series if layer.by is not None}
-        for name, sample, _, noun, event_name, objects in layer.cases():
-            if sample is not None and sample.cases is not None:
-                short_name = levels.get(name, layer.model_of(name))
-                yield _Counted(state, short_name, sample, noun, name in levels, objects, event_name)
+        for cases in layer.cases():
+            if cases.sample is not None and cases.sample.cases is not None:
+                name = levels.get(cases.model, layer.model_of(cases.model))
+                yield _Counted(state, name, cases.sample, cases.noun, cases.model in levels, cases)
 
 
 def _cohorts(every_model: list[_Counted]) -> list[list[_Counted]]:

@@ -7,7 +7,7 @@ from evalplots._plots._manuscript.uses import Use, by_method, method_list, metri
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import AGAINST_CHANCE, HALF_CASES, ONE_REPEAT, in_words
-from evalplots._plots._shared.prose import continued, listed
+from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.translations import Translator
 
 
@@ -22,7 +22,7 @@ def comparison_statements(tr: Translator, sources: Sequence[Source]) -> Iterator
     is_any_adjusted = any(source.layer.tests(tr).is_adjusted for source in tested)
     sentences = [
         *_of_tests(tr, tests),
-        *_of_adjustment(tr, tested),
+        *_of_adjustment(tr, tested, has_several_metrics=len({use.metric for use in tests}) > 1),
         *_of_differences(tr, tests, is_any_adjusted),
     ]
     yield from (Statement(Topic.TESTS, text) for text in sentences)
@@ -51,12 +51,14 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
         elif methods:
             yield tr("{} used {}.", tr(kind), method_list(tr, methods))
     if of_one_repeat := [use for use in tests if ONE_REPEAT in use.method.allowances]:
-        text = tr(
-            "The variance and degrees of freedom conservatively counted only one repeat's splits."
-        )
+        tested = tr("these comparisons")
         if of_one_repeat != list(tests):
-            text = tr("{}, {}", tr("For {}", metrics_of(tr, of_one_repeat)), continued(text))
-        yield text
+            tested = tr("the comparisons of {}", metrics_of(tr, of_one_repeat))
+        sentence = (
+            "For {}, the variance correction and degrees of freedom were conservatively based on "
+            "the number of splits in a single repeat."
+        )
+        yield tr(sentence, tested)
     if padded := [use for use in tests if HALF_CASES in use.method.allowances]:
         correction = adapted(
             tr("half a case was added to each discordant cell"), "Agresti & Min, 2005"
@@ -65,7 +67,9 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
         yield tr(sentence, metrics_of(tr, padded), correction)
 
 
-def _of_adjustment(tr: Translator, tested: Sequence[Source]) -> Iterator[str]:
+def _of_adjustment(
+    tr: Translator, tested: Sequence[Source], *, has_several_metrics: bool
+) -> Iterator[str]:
     """Yield the sentences on the tests' sides, and on any adjustment for multiple comparisons."""
     tests = [source.layer.tests(tr) for source in tested]
     adjustments = {each.is_adjusted for each in tests}
@@ -77,9 +81,11 @@ def _of_adjustment(tr: Translator, tested: Sequence[Source]) -> Iterator[str]:
         return
 
     families = {each.family for each in tests if each.is_adjusted}
-    over = tr("for multiple comparisons within each metric")
+    over = tr("for multiple comparisons")
     if len(families) == 1 and all(families):
-        over = tr("across {} within each metric", tr(*families))
+        over = tr("across {}", tr(*families))
+    if has_several_metrics:
+        over = tr("{} within each metric", over)
     holm = cited(tr("Holm's method"), "Holm, 1979")
     sentence = "These tests were two-sided, and their P values were adjusted {} by {}."
     if False in adjustments:

@@ -1,14 +1,15 @@
 """How many cases a cohort has, and how many of them have the outcome, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
-from evalplots._plots._shared.names import kind_of_label, name_in_prose
+from evalplots._plots._shared.names import kind_of_label, name_in_prose, names_in_prose
 from evalplots._plots._shared.prose import either, in_turn, listed
 from evalplots._plots._shared.translations import Translator
 
 BARE_LABELS = {"1", "True", "yes", "Yes"}  # names of a positive class that say nothing
+_MOST_CLASSES = 8  # whose sizes a legend lists
 _WITH_OUTCOME = {  # by how the outcome's name fits a sentence
     "noun": "{}, including {} ({}) with {}",
     "adjective": "{}; {} ({}) were {}",
@@ -45,6 +46,18 @@ def with_events(
         return tr("{}, including {} ({}) with the outcome", size, events, share)
     sentence, name = _outcome_in_words(tr, str(names[0]))
     return tr(sentence, size, events, share, name)
+
+
+def with_classes(tr: Translator, size: str, classes: Mapping[str, float]) -> str:
+    """Return a cohort's `size` with that of each class, unless there are too many to list."""
+    if len(classes) > _MOST_CLASSES:
+        return tr("{}, in {} classes", size, tr.count(len(classes)))
+    names = names_in_prose(tr, map(tr.of_class, classes))
+    counts = [
+        tr("{} (n = {})", name, tr.count(count))
+        for name, count in zip(names, classes.values(), strict=True)
+    ]
+    return tr("{0}: {1}", size, listed(tr, counts))
 
 
 def _outcome_in_words(tr: Translator, name: str) -> tuple[str, str]:
@@ -135,13 +148,14 @@ def _with_causes(
     """Return `size` with the events of each cause, where each is the event of some panel."""
     events, horizon = first
     counts = [
-        tr("{0} in {1}", name_in_prose(tr, str(name)), tr.count(count))
+        tr("{} (n = {})", name_in_prose(tr, str(name)), tr.count(count))
         for name, count in causes.items()
     ]
     if others := events + (horizon.competing or 0) - sum(causes.values()):
-        counts.append(tr("{0} in {1}", tr("another event"), tr.count(others)))
-    sentence = "the first event was {}, treated as competing risks, and {} were censored"
-    outcomes = tr(sentence, listed(tr, counts), tr.count(horizon.censored))
+        counts.append(tr("{} (n = {})", tr("other events"), tr.count(others)))
+    censored = tr("{} were censored", tr.count(horizon.censored))
+    sentence = "{}; {}. The events, analysed as competing risks, were {}"
     if horizon.time is not None:
-        outcomes = tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), outcomes)
-    return tr("{}; {}", size, outcomes)
+        censored = tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), censored)
+        sentence = "{}; {}. The events by then, analysed as competing risks, were {}"
+    return tr(sentence, size, censored, listed(tr, counts))

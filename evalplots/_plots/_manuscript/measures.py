@@ -40,6 +40,13 @@ _METRICS_BY_TOPIC = {  # those of labels need no entry
     Topic.AGREEMENT: ("bias", "lower_limit", "upper_limit", "ccc"),
 }
 _TOPICS = {name: topic for topic, names in _METRICS_BY_TOPIC.items() for name in names}
+_WITH_OWN_ESTIMATOR = (
+    "observed_expected",
+    "net_benefit",
+    "flagged",
+    "ece",
+    "uno_c",
+)  # under censoring
 _LIMITS = ("lower_limit", "upper_limit")
 _WITH_ARTICLE = (
     *("AUC", "ASSD", "CCC", "ECE", "EER", "HD95", "IBS", "ICI", "KS", "MAE", "MCC", "RMSE"),
@@ -111,6 +118,35 @@ def opening_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[St
         yield Statement(
             topic, tr(_OPENINGS[topic], metric_list(tr, names)), tuple(sorted(introduced))
         )
+
+
+def censoring_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
+    """Yield the sentences on the metrics that rest on inverse probability of censoring weights."""
+    weighted: list[Metric] = []
+    has_competing = False
+    for source in sources:
+        samples = [cases.sample for cases in source.layer.cases() if cases.sample]
+        horizons = [sample.horizon for sample in samples if sample.horizon]
+        metrics = [
+            metric
+            for metric in _metrics_of(source)
+            if metric.is_at_horizon and metric.known_name not in _WITH_OWN_ESTIMATOR
+        ]
+        if horizons and metrics:
+            weighted += metrics
+            has_competing |= any(horizon.has_competing for horizon in horizons)
+    if not weighted:
+        return
+    sentence = (
+        "For {}, censoring was handled by {}, with the censoring distribution estimated by the "
+        "Kaplan–Meier method."
+    )
+    names = listed(tr, short_names(tr, weighted).values())
+    weighting = cited(tr("inverse probability weighting"), "Blanche et al., 2013")
+    yield Statement(Topic.CENSORING, tr(sentence, names, weighting))
+    if has_competing:
+        sentence = "Those with a competing event counted as free of the event, and not as censored."
+        yield Statement(Topic.CENSORING, tr(sentence))
 
 
 def _in_order(metrics: Iterable[list[Metric]]) -> list[list[Metric]]:

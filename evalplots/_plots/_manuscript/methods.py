@@ -14,18 +14,19 @@ from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.cases import Subjects, read_subjects
 from evalplots._plots._manuscript.comparison_methods import comparison_statements
 from evalplots._plots._manuscript.interval_methods import amendment_statements, with_intervals
-from evalplots._plots._manuscript.measures import opening_statements
+from evalplots._plots._manuscript.measures import censoring_statements, opening_statements
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source, sources_in
 from evalplots._plots._manuscript.thresholds import aim_of, is_only_applied, points_in
 from evalplots._plots._manuscript.uses import scope_of, uses_in
 from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
-from evalplots._plots._shared.layer import ALL_OF, ONE_OF, ModelCases, Statement, Topic
+from evalplots._plots._shared.layer import ALL_OF, EACH_CLAUSE, ONE_OF, ModelCases, Statement, Topic
 from evalplots._plots._shared.prose import (
     Prose,
     cohort_in_prose,
     cohorts_in_prose,
     continued,
+    coordinated,
     either,
     joined,
     listed,
@@ -147,6 +148,7 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
         *_handling(tr, sources),
         *_thresholds(tr, sources),
         *with_intervals(tr, _definitions(tr, sources), sources),
+        *censoring_statements(tr, sources),
         *amendment_statements(tr, sources),
         *comparison_statements(tr, sources),
         *_of_marks_and_tables(tr, sources),
@@ -166,12 +168,16 @@ def _with_items_listed(tr: Translator, statements: list[Statement]) -> list[str]
     items: dict[str, list[str]] = {}
     for statement in statements:
         items.setdefault(statement.text, []).append(statement.item)
-    sentences = []
-    for text, of_text in items.items():
-        before, slot, after = text.partition(ALL_OF if ALL_OF in text else ONE_OF)
-        words = listed(tr, of_text) if slot == ALL_OF else either(tr, of_text)
-        sentences.append(tr("{0}{1}{2}", before, words, after) if slot else text)
-    return sentences
+    return [_filled(tr, text, of_text) for text, of_text in items.items()]
+
+
+def _filled(tr: Translator, text: str, items: list[str]) -> str:
+    """Return a text with the items in place of its mark for them, if it has one."""
+    for mark, join in ((ALL_OF, listed), (ONE_OF, either), (EACH_CLAUSE, coordinated)):
+        if mark in text:
+            before, _, after = text.partition(mark)
+            return tr("{0}{1}{2}", before, join(tr, items), after)
+    return text
 
 
 def _definitions(tr: Translator, sources: list[Source]) -> dict[Statement, list[Source]]:

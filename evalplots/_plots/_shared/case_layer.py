@@ -22,8 +22,14 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
 )
 from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.names import names_in_prose
-from evalplots._plots._shared.prose import continued, listed, without_stop
+from evalplots._plots._shared.names import name_in_prose
+from evalplots._plots._shared.prose import (
+    cohorts_in_prose,
+    continued,
+    is_cohort,
+    listed,
+    without_stop,
+)
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
 from evalplots._validation import check_choice
@@ -34,8 +40,6 @@ from evalplots.metrics._classification.curve_request import CurveSet
 BAYESIAN_BOOTSTRAP = "Bayesian bootstrap"
 _GROUP_BOOTSTRAP = "bootstrap of groups"
 SPLINE_POSTERIOR = "spline posterior"
-_MOST_CLASSES = 8  # whose sizes a legend lists
-_BLANCHE = "Blanche et al., 2013"
 
 
 @dataclass
@@ -83,7 +87,12 @@ class CaseLayer(Layer[SomeResult]):
     def cases(self) -> list[ModelCases]:
         results: list[Any] = self.results
         pairs = zip(self.names, results, strict=True)
-        return [ModelCases(name, result._sample, result.dropped) for name, result in pairs]
+        return [
+            ModelCases(
+                name, result._sample, result.dropped, classes=tuple(_class_sizes(result).items())
+            )
+            for name, result in pairs
+        ]
 
     def points_of(self, result: Any) -> dict[str, OperatingPoint]:
         """Return a result's thresholds, by their own names if it has several."""
@@ -122,8 +131,9 @@ class CaseLayer(Layer[SomeResult]):
         return self.band_sentences(tr, series.name, series.result, state)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        if horizon := series.result._sample.horizon:
-            yield from censoring_statements(tr, horizon)
+        if self.by is not None:
+            sentence = "Performance was evaluated separately in {}."
+            yield Statement(Topic.DATA, tr(sentence, self._levels_in_words(tr)))
         if folds := getattr(series.result, "folds", None):
             sentence = (
                 "Areas were computed in each of {} cross-validation folds, and are reported as "
@@ -160,6 +170,15 @@ class CaseLayer(Layer[SomeResult]):
             sentence = tr("{}, taking any censoring weights as known.", without_stop(tr, sentence))
         yield Statement(self.topic, sentence)
 
+    def _levels_in_words(self, tr: Translator) -> str:
+        """Return the cohorts or the subgroups that `by=` makes, for the middle of a sentence."""
+        levels = [series.part for series in self.series]
+        if all(map(is_cohort, levels)):
+            return cohorts_in_prose(tr, levels)
+        if self.by:
+            return tr("subgroups defined by {}", name_in_prose(tr, self.by))
+        return tr("each subgroup")
+
     def banded(self, tr: Translator) -> str:
         """Return what its bands are around, in words."""
         return self.title(tr, is_several=True)
@@ -176,16 +195,9 @@ class CaseLayer(Layer[SomeResult]):
             yield band_sentence(tr, result._confidence.level)
 
     def case_sentences(self, tr: Translator) -> Iterator[str]:
-        sizes = [_class_sizes(result) for result in self.results]
-        if 2 < len(sizes[0]) <= _MOST_CLASSES and all(each == sizes[0] for each in sizes):
-            names = names_in_prose(tr, map(tr.of_class, sizes[0]))
-            counts = [
-                tr("{} ({})", name, f"n = {tr.count(size)}")
-                for name, size in zip(names, sizes[0].values(), strict=True)
-            ]
-            yield tr("The classes are {}.", listed(tr, counts))
         results: list[Any] = self.results
-        if sizes[0] and sum(sizes[0].values()) != results[0]._sample.cases:
+        sizes = _class_sizes(results[0])
+        if sizes and sum(sizes.values()) != results[0]._sample.cases:
             yield tr("Observations can belong to several classes, or to none.")
         if any(isinstance(result, Confusion) and result._sample.weighted for result in results):
             yield tr("Counts in the figure are weighted.")
@@ -237,19 +249,6 @@ def band_sentence(tr: Translator, level: float) -> str:
     return tr("Shading is the pointwise {} CI.", tr.percentage(level))
 
 
-def censoring_statements(tr: Translator, horizon: Horizon) -> Iterator[Statement]:
-    """Yield what the Methods say of inverse probability of censoring weights."""
-    weighting = cited(tr("inverse probability weighting"), _BLANCHE)
-    sentence = (
-        "Estimates at a given time allowed for censoring by {}, with the censoring distribution "
-        "estimated by the Kaplan–Meier method."
-    )
-    yield Statement(Topic.CENSORING, tr(sentence, weighting))
-    if horizon.has_competing:
-        sentence = "Those with a competing event counted as free of the event, and not as censored."
-        yield Statement(Topic.CENSORING, tr(sentence))
-
-
 def risk_estimator(tr: Translator, horizon: Horizon) -> str:
     """Return the method of an observed risk, in words and with its source."""
     if horizon.has_competing:
@@ -264,12 +263,14 @@ def censored_calibration_statements(
     if horizon is None:
         return
     if "slope" in metrics:
-        coefficients = tr("slope and intercept" if "intercept" in metrics else "slope")
-        sentence = (
-            "At the time horizon, the {} came from censoring-weighted logistic regression on the "
-            "logit of predicted risk."
+        text = tr(
+            "At the time horizon, the slope came from censoring-weighted logistic regression on "
+            "the logit of predicted risk."
         )
-        yield Statement(Topic.CALIBRATION, tr(sentence, coefficients))
+        if "intercept" in metrics:
+            sentence = "{}, and the intercept from the same model with the slope fixed at 1."
+            text = tr(sentence, without_stop(tr, text))
+        yield Statement(Topic.CALIBRATION, text)
     if "observed_expected" in metrics:
         sentence = "The observed risk in O/E was estimated by {}."
         yield Statement(Topic.CALIBRATION, tr(sentence, risk_estimator(tr, horizon)))

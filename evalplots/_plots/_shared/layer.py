@@ -28,9 +28,10 @@ from evalplots.metrics._comparison.kinds.base import Metric
 
 SomeResult = TypeVar("SomeResult", covariant=True)
 SomeLayerClass = TypeVar("SomeLayerClass", bound="type[Layer[Any]]")
-# Marks in a statement for its items, which are listed with "and" or with "or".
+# Marks in a statement for its items, which are listed with "and", with "or", or as clauses.
 ALL_OF = "\x04"
 ONE_OF = "\x05"
+EACH_CLAUSE = "\x06"
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class ModelCases(NamedTuple):
     noun: str = ""  # for what is counted, in English, if the plot knows it
     event_name: str = ""  # of a fitted model, whose sample has no name for its events
     objects: int | None = None  # the true ones in a detector's images
+    classes: tuple[tuple[str, float], ...] = ()  # each one's name and size, if there are several
 
 
 class Topic(IntEnum):
@@ -68,10 +70,10 @@ class Topic(IntEnum):
     DISCRIMINATION = auto()
     THRESHOLDS = auto()
     CLASSIFICATION = auto()
-    CENSORING = auto()
     PREDICTION_ERROR = auto()  # of a continuous outcome
     CALIBRATION = auto()
     OVERALL_PERFORMANCE = auto()
+    CENSORING = auto()
     USEFULNESS = auto()
     AGREEMENT = auto()
     OTHER_METRICS = auto()
@@ -90,7 +92,7 @@ class Statement(NamedTuple):
     text: str
     # The names of the metrics that it brings in. Their intervals' method can then end it.
     introduces: tuple[str, ...] = ()
-    # What fills `ALL_OF` or `ONE_OF` in its text. Statements that differ only in this become one.
+    # What fills a mark such as `ALL_OF` in its text. Statements of one text become one.
     item: str = ""
     is_of_splits: bool = False  # so that it needs a scope beside results that have none
 

@@ -88,10 +88,10 @@ METHODS = {
     "corrected resampled t": _method("the corrected resampled t method", "Nadeau & Bengio, 2003"),
     "class proportions": _method("with the sampling variance of the class proportions added"),
     "at least Wilson's": _method("with Wilson's score interval as the minimum width", _WILSON),
-    "logit t of one repeat": _method("the same method on the logit scale, counting one repeat"),
+    "logit t of one repeat": _method("a logit-scale interval calculated as for a single repeat"),
     "ratio of five folds": _method("with the test-to-training ratio of five folds"),
     "log t": _method("the t method on the log scale"),
-    "log t of one repeat": _method("the same method on the log scale, counting one repeat"),
+    "log t of one repeat": _method("a log-scale interval calculated as for a single repeat"),
     "unpaired DeLong": _method("DeLong's method", _DELONG),
     "Miettinen–Nurminen": _method("the two-sample score method", "Miettinen & Nurminen, 1985"),
     "unpaired MOVER": _method(

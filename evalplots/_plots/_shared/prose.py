@@ -102,6 +102,13 @@ def in_turn(tr: Translator, items: Iterable[str]) -> str:
     return tr("{} and {}", comma.join(others), last) if others else last
 
 
+def coordinated(tr: Translator, items: Iterable[str]) -> str:
+    """Return the distinct clauses in a row. Only English joins them as it joins nouns."""
+    if tr.lang == "en":
+        return listed(tr, items)
+    return tr("{}, {}", "", "").join(dict.fromkeys(items))
+
+
 def either(tr: Translator, items: Iterable[str]) -> str:
     """Return the distinct items joined by "or"."""
     return tr("{} or {}", "", "").join(dict.fromkeys(items))

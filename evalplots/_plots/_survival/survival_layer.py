@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -26,7 +26,14 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.names import name_in_prose
-from evalplots._plots._shared.prose import cohort_in_prose, cohorts_in_prose, in_turn, without_stop
+from evalplots._plots._shared.prose import (
+    cohort_in_prose,
+    cohorts_in_prose,
+    continued,
+    in_turn,
+    listed,
+    without_stop,
+)
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
@@ -124,7 +131,9 @@ class SurvivalLayer(Layer[Survival]):
                 value = replace(value, value=1 - value, low=1 - value.high, high=1 - value.low)
             time = tr.time(horizon, self.unit)
             when = (
-                tr("{} at {}", tr.metric(self._metric), time) if names_metric else tr("At {}", time)
+                tr("{} at {}", tr.metric(self._metric), time)
+                if names_metric
+                else tr("At {0}", time)
             )
             cells[tr.header(when, self.result._confidence.level)] = Printed(tr, self._metric, value)
         return cells
@@ -181,6 +190,10 @@ class SurvivalLayer(Layer[Survival]):
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         yield from self._group_sentences(tr, self._origin_of_cut_offs(tr, state))
+        if self.shows_intervals(state) and self.result._horizons:
+            times = listed(tr, (tr.time(horizon, self.unit) for horizon in self.result._horizons))
+            sentence = "The key gives the events over all follow-up, and {} at {}."
+            yield tr(sentence, continued(tr.metric(self._metric)), times)
         if self.shows_intervals(state):
             yield from self._number_sentences(tr, [estimate for _, estimate in self.estimates])
 
@@ -208,6 +221,7 @@ class SurvivalLayer(Layer[Survival]):
             return
         cuts = in_turn(tr, [tr.plain(f"{cut:.15g}") for cut in result.cut_offs])
         if origin or result._are_quantiles:
+            cuts = in_turn(tr, _rounded_alike(tr, result.cut_offs))
             yield tr("Groups are defined by {} ({}).", self._quantiles_in_words(tr, origin), cuts)
         else:
             yield tr("Groups are defined by cutting {} at {}.", self._score_in_words(tr), cuts)
@@ -312,3 +326,14 @@ class SurvivalLayer(Layer[Survival]):
         yield from self._group_sentences(tr)
         values = [value for horizon in result._horizons for value in result.at(horizon).values()]
         yield from self._number_sentences(tr, values)
+
+
+def _rounded_alike(tr: Translator, quantiles: Sequence[float]) -> list[str]:
+    """Return quantiles with one number of decimals: three digits of each, or all that they have."""
+    smallest = min((abs(value) for value in quantiles if value), default=1)
+    decimals = max(2 - math.floor(math.log10(smallest)), 0)
+    while len({round(value, decimals) for value in quantiles}) < len(set(quantiles)):
+        decimals += 1
+    while decimals and all(round(value, decimals - 1) == value for value in quantiles):
+        decimals -= 1
+    return [tr.count(value, decimals) for value in quantiles]

@@ -21,6 +21,7 @@ from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.layer import (
     ALL_OF,
+    EACH_CLAUSE,
     Layer,
     ModelCases,
     Series,
@@ -215,7 +216,10 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         is_distance = self.rows.metric in DISTANCES
         summary = "the mean for the {}" if self.rows.header == "Mean" else "the median for the {}"
         sentence = "Metrics were computed for each case and structure, and summarised by {}."
-        yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=tr(summary, name))
+        yield Statement(Topic.SEGMENTATION, tr(sentence, EACH_CLAUSE), item=tr(summary, name))
+        if None in self.rows.names:
+            sentence = "Values of the {} were also averaged over the classes within each case."
+            yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
 
         definitions = list(region_sentences(tr, series.result))
         if self.rows.metric == "surface_dice":
@@ -227,10 +231,9 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
 
         models_with_misses = sum(result.missed() > 0 for result in self.results)
         if models_with_misses:
-            value = tr("an infinite distance" if is_distance else "an overlap of 0")
-            yield Statement(
-                Topic.SEGMENTATION, tr("A missed structure was given {}.", ALL_OF), item=value
-            )
+            value = tr("infinity for the {}" if is_distance else "0 for the {}", name)
+            text = tr("A missed structure was scored as {}.", EACH_CLAUSE)
+            yield Statement(Topic.SEGMENTATION, text, item=value)
         if is_distance and self.rows.tests and models_with_misses > 1:
             sentence = "Where both models missed a structure, their difference was taken as zero."
             yield Statement(Topic.AMENDMENTS, tr(sentence))
@@ -407,7 +410,7 @@ def case_sentences(
     if has_failures and rows.metric in DISTANCES:
         yield tr("Missed structures count as an infinite distance and are not plotted.")
     elif has_failures:
-        yield tr("Missed structures score 0.")
+        yield tr("The {} of a missed structure is 0.", metric_in_prose(tr, rows.metric))
     if "Invented" in rows.counts:
         yield tr("“Invented” counts the cases in which an absent structure was predicted.")
     if None in rows.names:

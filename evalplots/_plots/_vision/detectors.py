@@ -40,6 +40,7 @@ from evalplots._plots._shared.layer import (
     layer_of,
     tabulates,
 )
+from evalplots._plots._shared.prose import each_model_in_prose, listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._vision.score_rows import (
@@ -261,7 +262,10 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
         yield from scope_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, series.result, is_of_ap=True)
+        yield from matching_statements(tr, series.result, is_of_ap=True)
+        if None in self.rows.names and self.rows.subject == "Class":
+            sentence = "Mean average precision was the unweighted mean over the classes."
+            yield Statement(Topic.DETECTION, tr(sentence))
 
     def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
         yield from super().table_notes(tr, series)
@@ -476,15 +480,36 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         errors = series.result
+        iou = tr.plain(f"{errors.iou_threshold:g}")
+        sentence = "Markers show the gain in AP at IoU {} from correcting each type alone."
         if errors.threshold is not None and errors._is_cut_by_default:
-            yield tr(
-                "Markers show the gain in AP, over all detections, from correcting each type alone."
+            sentence = (
+                "Markers show the gain in AP at IoU {} from correcting each type alone, over all "
+                "detections."
             )
-        else:
-            yield tr("Markers show the gain in AP from correcting each type of error alone.")
+        yield tr(sentence, iou)
         yield from matching_sentences(tr, errors, is_of_ap=False)
-        if errors.threshold is not None:
+        if errors.threshold is not None and not self._has_own_cuts:
             yield counted_boxes_sentence(tr, tr.plain(errors.threshold), errors._is_cut_by_default)
+
+    @property
+    def _has_own_cuts(self) -> bool:
+        """Whether there are several detectors, each counted at its own best F1."""
+        are_default = (
+            errors._is_cut_by_default and errors.threshold is not None for errors in self.results
+        )
+        return len(self.results) > 1 and all(are_default)
+
+    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+        if self._has_own_cuts:
+            names = each_model_in_prose(tr, self.names)
+            cuts = [tr.plain(errors.threshold or 0) for errors in self.results]
+            pairs = listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
+            sentence = (
+                "Errors are counted at the confidence threshold that maximised F1 in these data "
+                "({})."
+            )
+            yield tr(sentence, pairs)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from matching_statements(tr, series.result, is_of_ap=True)

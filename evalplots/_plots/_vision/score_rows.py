@@ -157,8 +157,10 @@ class ScoreRowsLayer(Layer[SomeResult]):
         return Tests(self.rows.reference or "", self.rows.is_adjusted or None, family)
 
     def closing_sentences(self, tr: Translator) -> Iterator[str]:
-        if note := self.mean_test_note(tr):
-            yield tr("{}.", note)
+        if self.mean_test_note(tr) and len(self.rows.tests) == 1:
+            yield tr("The P value for the mean over the classes is not adjusted.")
+        elif self.mean_test_note(tr):
+            yield tr("P values for the mean over the classes are adjusted only across models.")
 
     def _mean_test_statements(self, tr: Translator) -> Iterator[Statement]:
         """Say in the Methods that the mean's P value is no part of the classes' adjustment."""
