@@ -257,7 +257,7 @@ def test_a_meta_analysis_counts_the_people_of_all_its_studies():
 
 @pytest.mark.parametrize(
     ("subjects", "count"),
-    [("患者", "患者共 300 例"), ("结节", "结节共 300 个"), ("图像", "图像共 300 幅")],
+    [("患者", "共 300 例患者"), ("结节", "共 300 个结节"), ("图像", "共 300 幅图像")],
 )
 def test_chinese_counts_with_the_subjects_measure_word(subjects, count):
     assert count in ep.caption(ep.plot_roc(*samples.binary()), subjects=subjects, lang="zh")

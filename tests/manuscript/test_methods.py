@@ -234,7 +234,7 @@ def test_cross_validation_is_not_claimed_for_a_held_out_figure():
     assert "Where indicated" not in ep.methods(folds)
     text = ep.methods(ep.plot_roc(Y, SCORES), folds)
     assert "Where indicated, metrics were averaged over" in text
-    assert "For these means, the 95% CIs for the AUC" in text
+    assert "In cross-validation, the 95% CIs for the AUC" in text
 
 
 def test_two_confidence_levels_name_their_cohorts():
@@ -268,5 +268,31 @@ def test_censoring_weights_are_claimed_only_for_the_metrics_that_use_them():
     text = ep.methods(ep.plot_calibration(outcome, risk), ep.plot_decision_curve(outcome, risk))
     weighted = "For the calibration slope, the calibration intercept and the Brier score, censoring"
     assert weighted in text
-    assert "the intercept from the same model with the slope fixed at 1" in text
+    assert "the intercept came from the same model with the slope fixed at 1" in text
     assert "inverse probability" not in ep.methods(ep.plot_decision_curve(outcome, risk))
+
+
+def test_a_t_test_says_what_limits_its_degrees_of_freedom():
+    ax = ep.compare_models(Y, SCORES, metrics=["brier"], reference="Bayes")
+    assert "observations with the rarer outcome, minus one" in ep.methods(ax)
+
+
+def test_tests_over_folds_are_told_from_those_on_one_set():
+    options = {"metrics": ["auc"], "reference": "Bayes"}
+    folds = ep.compare_models(Y, SCORES, folds=np.arange(len(Y)) % 5, **options)
+    text = ep.methods(folds, ep.compare_models(Y, SCORES, **options))
+    assert "In cross-validation, paired comparisons of the AUC used the corrected" in text
+    assert "Elsewhere, paired comparisons of the AUC used DeLong's method" in text
+
+
+def test_a_widened_test_is_not_called_by_its_first_methods_name():
+    site = np.tile(["North", "South"], 20)
+    ax = ep.plot_subgroups(Y[:40], SCORES["Forest"][:40], by=site, reference_level="North")
+    assert "DeLong" not in ep.caption(ax)
+    assert "the larger P value and the wider limits were reported" in ep.methods(ax)
+
+
+def test_limits_of_agreement_are_cited_even_if_no_legend_prints_them():
+    observed = np.random.default_rng(0).normal(size=50)
+    ax = ep.plot_agreement(observed, {"A": 0.9 * observed, "B": 0.5 * observed}, metrics=["ccc"])
+    assert "95% limits of agreement (Bland & Altman, 1986)" in ep.methods(ax)

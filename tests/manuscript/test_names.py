@@ -1,5 +1,7 @@
 """Users' names read as prose where that is safe, and stay as typed where it is not."""
 
+import re
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -66,7 +68,7 @@ def test_a_count_of_subjects_is_used_only_where_the_figure_has_none():
     assert "3D scans" not in ep.caption(ax, subjects="3D scans")
     roc = ep.plot_roc(Y, SCORES["Forest"])
     assert " in 300 tumours, " in ep.caption(roc, subjects="569 tumours")
-    assert "患者共 569 例。" in ep.caption(ax, subjects="569 例患者", lang="zh")
+    assert "共 569 例患者。" in ep.caption(ax, subjects="569 例患者", lang="zh")
 
 
 def test_two_causes_in_two_panels_count_their_cases_once():
@@ -121,3 +123,25 @@ def test_a_transformed_variable_goes_by_the_users_name():
     text = ep.methods(ep.plot_nomogram(fit, data=load_rossi(), horizons=[26], names=names))
     assert "Age at release entered the model as its natural logarithm." in text
     assert "as log(prior convictions + 1)" in text
+
+
+def test_titles_that_head_several_panels_are_said_once():
+    figure, axes = plt.subplots(2, 2)
+    for row, title, rows in zip(
+        axes, ["Development", "Validation"], np.split(np.arange(300), [200]), strict=True
+    ):
+        ep.plot_roc(Y[rows], SCORES["Forest"][rows], title=title, ax=row[0])
+        ep.plot_decision_curve(Y[rows], SCORES["Forest"][rows], title=title, ax=row[1])
+    legend = ep.caption(figure)
+    assert "the development cohort in (a, b) and the validation cohort in (c, d)." in legend
+    assert "(b, d) Decision curves; " in legend
+
+
+def test_no_space_parts_two_chinese_words():
+    fit = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="age + prio")
+    ax = ep.plot_odds_ratio(fit, names={"age": "年龄", "prio": "前科", "arrest": "复发"}, lang="zh")
+    outcome, risks = samples.survival(["Cox"])
+    outcome = ep.Censored(outcome.time, outcome.event, horizon=2, unit="年")
+    curves = ep.plot_survival(outcome, risks["Cox"], bins=2, lang="zh")
+    text = ep.caption(ax) + ep.caption(curves) + ep.methods(ax, curves)
+    assert not re.search("[\u4e00-\u9fff] [\u4e00-\u9fff]", text)

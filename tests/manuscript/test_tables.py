@@ -213,3 +213,10 @@ def test_two_comparisons_on_one_axes_keep_their_models_names(kind, second_call, 
         ep.compare_models(y, models, kind=kind, ci=None, ax=ax)
     assert list(ep.table(ax).index) == expected
     assert list(ep.table(ax, rows="metrics").columns) == expected
+
+
+def test_a_classifier_and_a_regressor_of_one_name_keep_their_own_rows():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_cv_scores({"Forest": {"test_roc_auc": [0.8, 0.9, 0.85]}}, cv=3, ax=left)
+    ep.plot_cv_scores({"Forest": {"test_r2": [0.5, 0.4, 0.45]}}, cv=3, ax=right)
+    assert len(ep.table(figure)) == 2

@@ -201,9 +201,7 @@ class CvLayer(Layer[CvScores]):
         if not result._may_fix_proportions(is_tested=is_tested):
             return
         if result.is_stratified:
-            yield tr(
-                "Because of the stratification, inference is conditional on the class proportions."
-            )
+            yield tr("With stratified splits, inference is conditional on the class proportions.")
         else:
             yield tr(
                 "If splits were stratified, inference is conditional on the class proportions."
@@ -243,7 +241,7 @@ class CvDifferenceLayer(CvLayer):
     """The layer of the paired differences between those scores."""
 
     subject = DifferenceLayer.subject
-    names_reference = True
+    ends_with_names = True
 
     def title(self, tr: Translator, is_several: bool) -> str:
         return differences_in_words(tr, self.results[0]._as_shown())

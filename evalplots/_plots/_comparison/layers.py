@@ -19,6 +19,7 @@ from evalplots._plots._shared.case_layer import (
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.estimates import Printed, PValue, Worded, shared_level
 from evalplots._plots._shared.layer import (
+    ONE_OF,
     Layer,
     ModelCases,
     Series,
@@ -128,7 +129,7 @@ class DifferenceLayer(ComparisonLayer):
     """The layer of the paired differences between models' metrics."""
 
     subject = "Paired differences in performance"
-    names_reference = True
+    ends_with_names = True
     marks: ClassVar[Mapping[str, str]] = {}
 
     def title(self, tr: Translator, is_several: bool) -> str:
@@ -290,7 +291,7 @@ def _uno_statements(tr: Translator, horizon: Horizon) -> Iterator[Statement]:
 def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement]:
     """Yield what the Methods say of the splits of a cross-validation, if there are any."""
     if result.splits and result.test_ratio and result._fold_count:
-        text = tr("Metrics were averaged over {}.", _splits_in_words(tr, result))
+        text = tr("Metrics were averaged over {}.", ONE_OF)
     elif result.splits and result.test_ratio:
         sentence = (
             "Metrics were averaged over {} cross-validation splits, with a test-to-training ratio"
@@ -304,7 +305,8 @@ def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement
         )
     else:
         return
-    yield Statement(Topic.AVERAGES, text, is_of_splits=True)
+    splits = _splits_in_words(tr, result) if ONE_OF in text else ""
+    yield Statement(Topic.AVERAGES, text, item=splits, is_of_splits=True)
 
 
 def _splits_in_words(tr: Translator, result: PairedScores) -> str:

@@ -266,6 +266,7 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
     """The layer of models' metrics in each subgroup."""
 
     subject = "Performance by subgroup"
+    ends_with_names = True
     marks: ClassVar[Mapping[str, str]] = {"guide": "Vertical lines mark the overall values."}
     is_table = True
     names_horizon = True
@@ -294,8 +295,15 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         return Statement(Topic.DATA, text)
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
-        # The figure does not show a lone model's name, which may be only that of a column.
-        return super().model_names(known) if len(self.results[0].overall) > 1 else []
+        names = super().model_names(known)
+        # A lone model's name may be only that of a column, such as "prob".
+        is_column = (
+            len(names) == 1
+            and names[0].isascii()
+            and names[0].isidentifier()
+            and names[0].islower()
+        )
+        return [] if is_column else names
 
     @property
     def has_subgroups(self) -> bool:

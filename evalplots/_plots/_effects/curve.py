@@ -30,10 +30,10 @@ from evalplots._plots._effects.designs import (
     covariate_sentences,
     design_sentences,
     kind_statements,
-    knots_in_words,
     name_and_unit,
     named_outcome,
     ratio_metric,
+    spline_sentence,
     term_in_words,
     transform_sentence,
     wald_statement,
@@ -356,12 +356,8 @@ class EffectCurveLayer(Layer[EffectCurve]):
     def methods(self, tr: Translator, series: Series[EffectCurve]) -> Iterator[Statement]:
         result = series.result
         yield from kind_statements(tr, result.measure, [result._design])
-        if knots := knots_in_words(tr, result._terms):
-            yield Statement(
-                Topic.RATIOS,
-                tr("Associations with {} were modelled by {}.", ALL_OF, knots),
-                item=self.variable,
-            )
+        if spline := spline_sentence(tr, result._terms, ALL_OF):
+            yield Statement(Topic.RATIOS, spline, item=self.variable)
         elif result._terms:
             terms = _terms_sentence(tr, result, self.variable)  # a forest's model may be another
             yield Statement(Topic.RATIOS, tr("For the dose–response curve, {}", continued(terms)))
@@ -417,7 +413,7 @@ def _curve_sentences(
     )
     if result.at and not is_named:
         yield tr("The curve is for {}.", at_text(result))
-    if knots_in_words(tr, result._terms):  # so that panels can share the sentence
+    if spline_sentence(tr, result._terms, variable):  # so that panels can share the sentence
         yield tr("The curve is {}.", term_in_words(tr, *result._terms))
     elif result._terms:
         yield _terms_sentence(tr, result, continued(variable))

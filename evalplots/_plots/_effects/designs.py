@@ -7,6 +7,7 @@ from typing import Any
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.names import (
     is_noun_phrase,
+    is_survivable,
     name_in_prose,
     names_in_prose,
 )
@@ -17,7 +18,6 @@ from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._effects.fit import Design, shared_kind
 
 _BARE_OUTCOMES = {"y", "e", "outcome", "target", "label", "event", "status", "endog", "cens"}
-_CHINESE_EVENTS = re.compile("死亡|复发|进展|转移|復發|進展|轉移")
 _SPLINE = re.compile(
     r"(?P<kind>cr|bs)\([^,()]+, *(?:df *= *)?(?P<df>\d+)(?:, *constraints *= *.center.)?\)"
 )
@@ -29,6 +29,12 @@ _TRANSFORMS = {
     "log2": "base-2 logarithm",
     "log10": "base-10 logarithm",
     "sqrt": "square root",
+}
+_KNOTS = {  # by their number
+    1: "one interior knot at the median",
+    2: "interior knots at the tertiles",
+    3: "interior knots at the quartiles",
+    4: "interior knots at the quintiles",
 }
 _MOST_LISTED = 15  # of a model's variables
 
@@ -76,7 +82,9 @@ def named_outcome(event: str | None, designs: Iterable[Design]) -> str:
 
 def _outcome_of(design: Design) -> str:
     """Return a model's outcome. A Cox model's column of flags seldom has the name of its event."""
-    is_event = is_noun_phrase(design.outcome) or _CHINESE_EVENTS.search(design.outcome)
+    is_event = (
+        is_noun_phrase(design.outcome) or is_survivable(design.outcome) or "死亡" in design.outcome
+    )
     return design.outcome if is_event or "Cox" not in design.kind else ""
 
 
@@ -120,24 +128,24 @@ def _formula_in_words(tr: Translator, term: str, column: str, name: str) -> str:
     return re.sub(rf"(?<![\w.]){re.escape(column)}(?![A-Za-z0-9_(])", lambda _: name, term)
 
 
-def knots_in_words(tr: Translator, terms: Sequence[str]) -> str:
-    """Return where the knots lie, if the terms are one spline that chose its own; otherwise ""."""
+def spline_sentence(tr: Translator, terms: Sequence[str], variables: str) -> str:
+    """Say where the knots lie, if the terms are one spline that chose its own; otherwise ""."""
     spline = _SPLINE.fullmatch(terms[0]) if len(terms) == 1 else None
     if spline is None:
         return ""
     if spline["kind"] == "cr":
-        kind, values = tr("natural cubic splines"), tr("the predictor's distinct values")
+        kind, values = "A natural cubic spline", "the distinct values"
         knots = int(spline["df"]) - 2 + ("center" in terms[0])
     else:
-        kind, values = tr("cubic B-splines"), tr("the predictor")
+        kind, values = "A cubic B-spline", "the observed values"
         knots = int(spline["df"]) - 3
-    if knots == 1:
-        return tr("{}, with one interior knot at the median of {}", kind, values)
-    if knots > 1:
-        return tr(
-            "{}, with {} interior knots at equally spaced quantiles of {}", kind, knots, values
-        )
-    return ""
+    if knots < 1:
+        return ""
+    places = tr("{} interior knots at equally spaced quantiles", knots)
+    if knots in _KNOTS:
+        places = tr(_KNOTS[knots])
+    sentence = "{} was used for {}, with {} of {} and boundary knots at the extremes."
+    return tr(sentence, tr(kind), variables, places, tr(values))
 
 
 def name_and_unit(label: str) -> tuple[str, str]:

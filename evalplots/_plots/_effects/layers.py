@@ -133,7 +133,7 @@ class TwoByTwoForestLayer(TwoByTwoLayer):
     def methods(self, tr: Translator, series: Series[OddsRatio]) -> Iterator[Statement]:
         return self.methods_of_table(tr, series)
 
-    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         return _forest_sentences(tr, of_table(self.results[0]), self.show, has_stars=False)
 
     def ratio_abbreviations(self, tr: Translator) -> set[str]:
@@ -205,7 +205,7 @@ class ForestLayer(Layer[Effects]):
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         return [] if self._kinds_of_model else [model for model in self.results[0].models if model]
 
-    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         return self.table_notes(tr, self.series[0])
 
     def ratio_abbreviations(self, tr: Translator) -> set[str]:

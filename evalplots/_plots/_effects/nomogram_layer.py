@@ -27,7 +27,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.names import is_noun_phrase, name_in_prose
+from evalplots._plots._shared.names import is_survivable, name_in_prose
 from evalplots._plots._shared.prose import continued, in_turn, listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator
@@ -36,7 +36,6 @@ from evalplots.metrics import Nomogram
 from evalplots.metrics._effects.adapters.predictors import as_frame
 from evalplots.metrics._effects.scales import LevelScale, NumberScale, multiples, round_steps
 
-_DEATH = re.compile("death|mortality|死亡|사망", re.IGNORECASE)
 _PERIODS = {
     "years": "{}-year",
     "months": "{}-month",
@@ -181,7 +180,7 @@ class NomogramLayer(Layer[Nomogram]):
     def sentences(
         self, tr: Translator, series: Series[Nomogram], state: AxesState
     ) -> Iterator[str]:
-        yield tr("It is based on a {} model.", tr(self.result._design.kind))
+        yield tr("The nomogram is based on a {} model.", tr(self.result._design.kind))
         yield tr(
             "To use it, read each predictor's points from the top scale, add them up, and read the "
             "{} below the total.",
@@ -197,15 +196,11 @@ class NomogramLayer(Layer[Nomogram]):
 
     def _quantity(self, tr: Translator) -> str:
         """Return what is predicted and for which times, for the middle of a sentence."""
-        outcome = self._outcome
-        is_event_known = is_noun_phrase(outcome) if tr.lang == "en" else bool(outcome)
-        if not self.shows_survival:
-            quantity = tr("predicted risk")
-        elif is_event_known and not _DEATH.fullmatch(outcome):
-            quantity = tr(
-                "predicted probability of remaining free of {}", name_in_prose(tr, outcome)
-            )
-        else:
+        quantity = tr("predicted risk")
+        if self.shows_survival and is_survivable(self._outcome):
+            event = name_in_prose(tr, self._outcome)
+            quantity = tr("predicted probability of remaining free of {}", event)
+        elif self.shows_survival:
             quantity = tr("predicted survival probability")
         if not self.result.horizons:
             return quantity

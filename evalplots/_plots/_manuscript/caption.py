@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 
 from matplotlib.axes import Axes
@@ -14,22 +13,26 @@ from evalplots._plots._manuscript.abbreviations import spelt_out
 from evalplots._plots._manuscript.cases import (
     Subjects,
     design_sentences,
-    named_cohort,
     read_subjects,
     size_sentences,
 )
-from evalplots._plots._manuscript.counts import BARE_LABELS
 from evalplots._plots._manuscript.inference import names_of_tests, widening_sentences
-from evalplots._plots._manuscript.leads import KnownNames, details, lead, model_names
+from evalplots._plots._manuscript.leads import KnownNames, details, model_names
+from evalplots._plots._manuscript.openings import (
+    has_names,
+    heading_sentences,
+    main_models_of,
+    of_one_panel,
+    panel_openings,
+    title_sentences,
+)
 from evalplots._plots._manuscript.panels import (
     as_typed,
-    cases_in,
     label_of,
     letters_of,
     named_layers,
     names_by_checksum,
     panels_of,
-    title_of,
 )
 from evalplots._plots._manuscript.thresholds import (
     choice_sentences,
@@ -38,15 +41,10 @@ from evalplots._plots._manuscript.thresholds import (
     threshold_sentences,
 )
 from evalplots._plots._shared.citations import without_citations
-from evalplots._plots._shared.layer import Topic
-from evalplots._plots._shared.names import is_noun_phrase, name_in_prose
 from evalplots._plots._shared.prose import (
     Prose,
-    cohort_in_prose,
     continued,
-    each_model_in_prose,
     joined,
-    listed,
     models_in_prose,
     without_stop,
 )
@@ -57,7 +55,6 @@ from evalplots.metrics import Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
 Panels = tuple[AxesState, ...]
-_ROC = re.compile(r"ROC\s*(curve|曲线|曲線|곡선)")
 _SYNONYMS = (("Recall", "Sensitivity"), ("Precision", "PPV"))
 _LINKS = {"en": "; ", "zh": "，", "zh-TW": "，"}  # of a panel's opening with its first sentence
 _MOST_WORDS_JOINED = 28
@@ -123,7 +120,7 @@ def caption(
     sentences = _sentences_by_panels(tr, states, letters, known_names)
     if len(states) == 1:
         parts = [
-            *_of_one_panel(tr, states[0], known_names, sizes, title),
+            *of_one_panel(tr, states[0], known_names, sizes, title),
             *sentences.get(tuple(states), []),
         ]
     else:
@@ -133,42 +130,6 @@ def caption(
     if not title:
         return legend
     return joined(tr, [title if title.endswith(_FULL_STOPS) else tr("{}.", title), legend])
-
-
-def _of_one_panel(
-    tr: Prose, state: AxesState, known_names: KnownNames, sizes: list[str], title: str | None
-) -> list[str]:
-    """Return what a lone panel shows, and in whom; in English, as one sentence if they fit."""
-    layers = named_layers(state)
-    is_plain = layers[0].by is None and layers[0].is_said_by_subject
-    bare = tr(layers[0].subject) if is_plain else lead(tr, state, known_names, names_models=False)
-    if title and _is_said_by(tr, title, bare):
-        return sizes
-    names_models = not _has_names(title, model_names(state, known_names))
-    opening = lead(tr, state, known_names, names_models=names_models)
-    cohort = named_cohort(tr, [state])
-    if tr.lang != "en":
-        return [tr("The figure shows {}", opening) if title else opening, *sizes]
-    if not cohort or len({layer.by for layer in layers}) > 1:
-        return [opening, *sizes]
-    subject = without_stop(tr, opening)
-    if subject.endswith((" plot", " matrix", " chart")):
-        return [f"{subject} for {cohort}."]
-    is_crowded = " in " in subject or ", for " in subject
-    return [f"{subject}, based on {cohort}." if is_crowded else f"{subject} in {cohort}."]
-
-
-def _has_names(title: str | None, names: list[str]) -> bool:
-    """Whether the user's title holds all of these names."""
-    # Only Latin letters mark off a word, as Chinese has no spaces.
-    words = [rf"(?<![A-Za-z]){re.escape(name)}(?![A-Za-z])" for name in names]
-    return title is not None and all(re.search(word, title, re.IGNORECASE) for word in words)
-
-
-def _is_said_by(tr: Translator, title: str, opening: str) -> bool:
-    """Whether the user's title already holds a panel's opening, also as "ROC curve"."""
-    in_full = _ROC.sub(tr("Receiver operating characteristic curve"), title)
-    return opening.rstrip("s.。").casefold() in in_full.casefold()
 
 
 def _of_several_panels(
@@ -181,14 +142,17 @@ def _of_several_panels(
     title: str | None,
 ) -> list[str]:
     """Return a legend's parts: the models and the cases, each panel, and then what panels share."""
-    models = _main_models(states, known_names)
+    models = main_models_of(states, known_names)
+    titles = list(title_sentences(tr, states, letters))
+    openings = panel_openings(tr, states, letters, known_names, models, names_titles=not titles)
+    is_one_opening = len(set(openings.values())) == 1  # which then says what the figure shows
+
+    heading: list[str] = []
     is_any_other = any(model_names(state, known_names) != models for state in states)
-    parts: list[str] = []
-    if not title:
-        parts += _heading(tr, states, models)
-    elif models and is_any_other and not _has_names(title, models):
-        parts.append(tr("Results are for {}.", models_in_prose(tr, models)))
-    openings = _openings(tr, states, letters, known_names, models)
+    if not title and (models or not is_one_opening):
+        heading += heading_sentences(tr, states, models)
+    elif models and is_any_other and not has_names(title, models):
+        heading.append(tr("Results are for {}.", models_in_prose(tr, models)))
 
     # What holds for the cases of all panels follows their numbers.
     shared = sentences.get(tuple(states), [])
@@ -196,88 +160,9 @@ def _of_several_panels(
     if of_cases:
         sentences = sentences | {tuple(states): [text for text in shared if text not in of_cases]}
     first, *others = _arranged(tr, openings, sentences, letters)
-    if len(set(openings.values())) == 1:  # which then says what the whole figure shows
-        return [*parts, first, *sizes, *of_cases, *others]
-    return [*parts, *sizes, *of_cases, first, *others]
-
-
-def _openings(
-    tr: Translator,
-    states: list[AxesState],
-    letters: Mapping[AxesState, str],
-    known_names: KnownNames,
-    main_models: list[str],
-) -> dict[AxesState, str]:
-    """Return each panel's opening with its title. Panels that differ only in title share one."""
-    panels_by_lead: dict[str, list[AxesState]] = {}
-    for state in states:
-        names_models = model_names(state, known_names) != main_models
-        panels_by_lead.setdefault(
-            lead(tr, state, known_names, names_models=names_models), []
-        ).append(state)
-
-    openings: dict[AxesState, str] = {}
-    for text, panels in panels_by_lead.items():
-        titles = [_title_to_say(panel, letters[panel], text) for panel in panels]
-        if len(set(titles)) == len(panels) > 1 and all(titles):
-            openings |= dict.fromkeys(panels, _with_titles(tr, text, panels, letters))
-            continue
-        for panel, title in zip(panels, titles, strict=True):
-            openings[panel] = tr("{}: {}", title, continued(text)) if title else text
-    return {state: openings[state] for state in states}
-
-
-def _title_to_say(state: AxesState, letter: str, opening: str) -> str:
-    """Return a panel's title, unless its label or its opening has those words already."""
-    title = title_of(state)
-    is_said = title == letter or _has_names(opening, [title])
-    return title if named_layers(state)[0].is_title_in_legend and not is_said else ""
-
-
-def _with_titles(
-    tr: Translator, opening: str, panels: list[AxesState], letters: Mapping[AxesState, str]
-) -> str:
-    """Return an opening such as "ROC curves for the training set (a) and the test set (b)."."""
-    if tr.lang != "en":
-        keys = [tr("{0}, {1}", letters[panel], title_of(panel)) for panel in panels]
-        return tr("{}.", tr("{}: {}", without_stop(tr, opening), tr("{}, {}", "", "").join(keys)))
-    titles = [cohort_in_prose(tr, title_of(panel)) for panel in panels]
-    names = each_model_in_prose(tr, titles)
-    places = [
-        tr("{} ({})", name, letters[panel]) for name, panel in zip(names, panels, strict=True)
-    ]
-    return tr("{}.", tr("{0}, for {1}", without_stop(tr, opening), listed(tr, places)))
-
-
-def _main_models(states: list[AxesState], known_names: KnownNames) -> list[str]:
-    """Return the models that most panels show, if no panel has any other; otherwise none."""
-    by_panel = [model_names(state, known_names) for state in states]
-    models = max(by_panel, key=len)
-    has_all = all(names and set(names) <= set(models) for names in by_panel)
-    return models if has_all and by_panel.count(models) > len(states) / 2 else []
-
-
-def _heading(tr: Translator, states: list[AxesState], models: list[str]) -> Iterator[str]:
-    """Yield a first sentence for a figure of several panels to which the user gave none."""
-    if models:
-        yield tr("Results for {}.", models_in_prose(tr, models))
-    elif outcome := _outcome_of(tr, states):
-        yield tr("Predictive performance for {}.", outcome)
-    elif any(named_layers(state)[0].is_of_performance for state in states):
-        yield tr("Model performance.")
-    elif all(named_layers(state)[0].topic == Topic.RATIOS for state in states):
-        yield tr("Associations with the outcome.")
-
-
-def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
-    """Return the name of what the panels' models predict, if it is one, and fits a sentence."""
-    judging = [state for state in states if named_layers(state)[0].is_of_performance]
-    samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
-    names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
-    match list(names - {None, *BARE_LABELS}):
-        case [str() as name] if is_noun_phrase(name) or (tr.lang != "en" and not name.isascii()):
-            return name_in_prose(tr, name)
-    return ""
+    if is_one_opening:
+        return [*heading, first, *titles, *sizes, *of_cases, *others]
+    return [*heading, *titles, *sizes, *of_cases, first, *others]
 
 
 def _sentences_by_panels(

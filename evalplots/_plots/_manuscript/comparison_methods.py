@@ -3,11 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from evalplots._plots._manuscript.sources import Source
-from evalplots._plots._manuscript.uses import Use, by_method, method_list, metrics_of, uses_in
+from evalplots._plots._manuscript.uses import (
+    Use,
+    by_method,
+    is_over_splits,
+    method_list,
+    metrics_of,
+    split_scope,
+    uses_in,
+)
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import AGAINST_CHANCE, HALF_CASES, ONE_REPEAT, in_words
-from evalplots._plots._shared.prose import listed
+from evalplots._plots._shared.prose import continued, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 
 
@@ -20,12 +28,16 @@ def comparison_statements(tr: Translator, sources: Sequence[Source]) -> Iterator
         return
     tested = [source for source in sources if any(use.is_test for use in uses_in(tr, [source]))]
     is_any_adjusted = any(source.layer.tests(tr).is_adjusted for source in tested)
-    sentences = [
-        *_of_tests(tr, tests),
-        *_of_adjustment(tr, tested, has_several_metrics=len({use.metric for use in tests}) > 1),
-        *_of_differences(tr, tests, is_any_adjusted),
-    ]
+    sentences = list(dict.fromkeys(_of_all_tests(tr, tests)))
+    has_no_family = all(source.layer.tests(tr).is_adjusted is None for source in tested)
+    if has_no_family and len(sentences) == 1:
+        sentences = [tr("{}, with two-sided P values.", without_stop(tr, *sentences))]
+    else:
+        has_several_metrics = len({use.metric for use in tests}) > 1
+        sentences += _of_adjustment(tr, tested, has_several_metrics=has_several_metrics)
     yield from (Statement(Topic.TESTS, text) for text in sentences)
+    for text in _of_differences(tr, tests, is_any_adjusted):
+        yield Statement(Topic.AMENDMENTS, text)
 
 
 def _of_chance(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
@@ -39,8 +51,21 @@ def _of_chance(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
         yield tr("Each AUC was compared with 0.5 by {}, with two-sided P values.", words)
 
 
+def _of_all_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
+    """Yield the sentences on the tests: apart for means over splits, if there are others too."""
+    over_splits = [use for use in tests if is_over_splits(use)]
+    others = [use for use in tests if not is_over_splits(use)]
+    if not (over_splits and others):
+        yield from _of_tests(tr, tests)
+        return
+    for uses, scope in ((over_splits, split_scope(tr, over_splits)), (others, tr("Elsewhere"))):
+        first, *details = _of_tests(tr, uses)
+        yield tr("{}, {}", scope, continued(first))
+        yield from details
+
+
 def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
-    """Yield a sentence on the paired tests, and one on the unpaired."""
+    """Yield a sentence on the paired tests, one on the unpaired, and those on their details."""
     unpaired = [use for use in tests if use.method.base.startswith(("unpaired", "Miettinen"))]
     paired = [use for use in tests if use not in unpaired]
     for uses, kind in ((paired, "Paired comparisons"), (unpaired, "Unpaired comparisons")):
@@ -50,6 +75,16 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
             yield tr("{} of {} used {}.", tr(kind), metrics, method)
         elif methods:
             yield tr("{} used {}.", tr(kind), method_list(tr, methods))
+    yield from _of_degrees_of_freedom(tr, tests)
+    yield from _of_thin_data(tr, tests)
+
+
+def _of_degrees_of_freedom(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
+    """Yield the sentences on t tests that have fewer degrees of freedom than a reader expects."""
+    for use in tests:
+        if use.df_rule:
+            limit = tr(use.df_rule, tr("clusters" if use.clusters else "observations"))
+            yield tr("Degrees of freedom for t tests were conservatively {}, minus one.", limit)
     if of_one_repeat := [use for use in tests if ONE_REPEAT in use.method.allowances]:
         tested = tr("these comparisons")
         if of_one_repeat != list(tests):
@@ -59,6 +94,19 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
             "the number of splits in a single repeat."
         )
         yield tr(sentence, tested)
+
+
+def _of_thin_data(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
+    """Yield the sentences on how the tests change where they have little to go by."""
+    if widened := [use for use in tests if use.method.widened_to]:
+        others = listed(
+            tr, (in_words(tr, name) for use in widened for name in use.method.widened_to)
+        )
+        sentence = (
+            "Where events or errors were few, differences in {} were also assessed by {}, and the "
+            "larger P value and the wider limits were reported."
+        )
+        yield tr(sentence, metrics_of(tr, widened), others)
     if padded := [use for use in tests if HALF_CASES in use.method.allowances]:
         correction = adapted(
             tr("half a case was added to each discordant cell"), "Agresti & Min, 2005"

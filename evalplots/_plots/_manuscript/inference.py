@@ -26,8 +26,13 @@ def is_test(estimate: Estimate) -> bool:
 
 def names_of_tests(tr: Translator, shown: Iterable[tuple[Metric, Estimate]]) -> set[str]:
     """Return the short name of each test among the estimates `shown`."""
-    tests = [(metric, str(test.method)) for metric, test in shown if is_test(test)]
-    return {short_name(tr, parts_of_method(method, metric).base) for metric, method in tests}
+    names = set()
+    for metric, estimate in shown:
+        if is_test(estimate):
+            parts = parts_of_method(str(estimate.method), metric, is_test=True)
+            # A test that is widened reports the P value of whichever method gives the larger.
+            names |= {short_name(tr, method) for method in (parts.base, *parts.widened_to)}
+    return names
 
 
 def p_value_sentences(
@@ -41,9 +46,15 @@ def p_value_sentences(
     if not names:
         return
     reference, is_adjusted, family = layer.tests(tr)
+    is_single = sum(is_test(estimate) for _, estimate in shown) == 1
     sentence = tr("P values are for pairwise comparisons")
     if reference:
-        sentence = tr("P values are for comparisons with {}", models_in_prose(tr, [reference]))
+        form = (
+            "The P value is for the comparison with {}"
+            if is_single
+            else "P values are for comparisons with {}"
+        )
+        sentence = tr(form, models_in_prose(tr, [reference]))
     if names_test and len(names) == 1:
         sentence = tr("{} ({})", sentence, *names)
 

@@ -11,6 +11,7 @@ from evalplots._plots._manuscript.uses import (
     metrics_of,
     names_of,
     scope_of,
+    split_scope,
     uses_in,
 )
 from evalplots._plots._shared.citations import cited
@@ -24,7 +25,7 @@ from evalplots._plots._shared.method_names import (
     WEIGHTED,
     in_words,
 )
-from evalplots._plots._shared.prose import Prose, continued, listed, without_stop
+from evalplots._plots._shared.prose import Prose, continued, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
 
@@ -97,7 +98,7 @@ def _of_intervals(
         if others:
             text = tr("{}, {}", scope_of(tr, names_of(alike), names_of(others)), continued(text))
         elif topic == Topic.AVERAGES and has_other_intervals:
-            text = tr("{}, {}", tr("For these means"), continued(text))
+            text = tr("{}, {}", split_scope(tr, alike), continued(text))
         yield Statement(topic, text)
 
 
@@ -105,21 +106,13 @@ def amendment_statements(tr: Prose, sources: Sequence[Source]) -> Iterator[State
     """Yield the sentences on how intervals and tests depart from their plain methods."""
     uses = uses_in(tr, sources)
     for topic in dict.fromkeys(use.topic for use in uses):
-        of_topic = [use for use in uses if use.topic == topic]
+        of_topic = [use for use in uses if use.topic == topic and not use.is_test]
         yield from (Statement(topic, text) for text in _of_widening(tr, of_topic))
     yield from (Statement(Topic.CENSORING, text) for text in _of_censoring(tr, uses))
     yield from (Statement(Topic.VARIANCES, text) for text in _of_designs(tr, uses))
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
         yield Statement(Topic.AMENDMENTS if has_tests else Topic.CLASSIFICATION, text)
-
-
-def _quantities(tr: Translator, uses: Sequence[Use]) -> str:
-    """Return what these uses estimate, as a list in prose: metrics, and differences in them."""
-    names = [use.metric for use in uses if not use.is_test]
-    if tests := [use for use in uses if use.is_test]:
-        names.append(tr("differences in {}", metrics_of(tr, tests)))
-    return listed(tr, names)
 
 
 def _of_widening(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
@@ -135,7 +128,7 @@ def _of_widening(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
         if method in _OF_THIN_AREAS:
             condition = "Where an estimate was near 1 or one class was small"
         methods = by_condition.setdefault(tr(condition), [])
-        methods.append(MethodFor(in_words(tr, method), _quantities(tr, of_method)))
+        methods.append(MethodFor(in_words(tr, method), metrics_of(tr, of_method)))
 
     for condition, methods in by_condition.items():
         if len(methods) == 1:
@@ -221,11 +214,8 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
             "In the data from which a threshold was chosen, {} for {} were made {} to allow for "
             "that choice; point estimates were not corrected for optimism."
         )
-        yield tr(sentence, what, metrics_of(tr, simultaneous), band)
+        text = tr(sentence, what, metrics_of(tr, simultaneous), band)
+        yield tr("{}, {}", tr("Where indicated"), continued(text)) if with_plain_inference else text
     if with_plain_inference:
-        sentence = tr("Estimates and intervals were not corrected for the choice of threshold.")
-        if simultaneous:
-            names = [name for source in with_plain_inference for name in source.names]
-            scope = scope_of(tr, names, names_of(simultaneous))
-            sentence = tr("{}, {}", scope, continued(sentence))
-        yield sentence
+        text = tr("Estimates and intervals were not corrected for the choice of threshold.")
+        yield tr("{}, {}", tr("Elsewhere"), continued(text)) if simultaneous else text

@@ -34,31 +34,40 @@ def _models_of(layer: Layer[Any], known: KnownNames) -> list[str]:
     return list(dict.fromkeys(filter(None, map(layer.model_of, names))))
 
 
-def lead(tr: Translator, state: AxesState, known: KnownNames, *, names_models: bool) -> str:
+def lead(
+    tr: Translator,
+    state: AxesState,
+    known: KnownNames,
+    *,
+    names_models: bool,
+    is_plural: bool = False,
+) -> str:
     """Return a panel's opening: a sentence for each set of calls that have the same `by`."""
     by_variable: dict[str | None, list[Layer[Any]]] = {}
     for layer in named_layers(state):
         by_variable.setdefault(layer.by, []).append(layer)
     names_models = names_models or len(by_variable) > 1
-    openings = (_opening(tr, layers, known, names_models) for layers in by_variable.values())
+    openings = (
+        _opening(tr, layers, known, names_models, is_plural) for layers in by_variable.values()
+    )
     return joined(tr, openings)
 
 
 def _opening(
-    tr: Translator, layers: list[Layer[Any]], known: KnownNames, names_models: bool
+    tr: Translator, layers: list[Layer[Any]], known: KnownNames, names_models: bool, is_plural: bool
 ) -> str:
     """Return the sentence that says what these layers show, of which models, and by what."""
     first = layers[0]
     drawn = [series for layer in layers for series in layer.series if not series.is_reader]
     models = [name for layer in layers for name in _models_of(layer, known)]
-    subject = first.title(tr, is_several=len(drawn) > 1 or len(set(models)) > 1)
+    subject = first.title(tr, is_several=is_plural or len(drawn) > 1 or len(set(models)) > 1)
     samples = [cases.sample for layer in layers for cases in layer.cases() if cases.sample]
     horizons = [sample.horizon for sample in samples if sample.horizon and sample.horizon.time]
     if horizons and not first.names_horizon:
         subject = tr("{0} at {1}", subject, times_in_words(tr, horizons))
     if models and names_models:
-        # A comma keeps the models apart from a time or a reference model that ends the subject.
-        has_tail = first.names_reference or (first.names_horizon and horizons)
+        # A comma keeps the models apart from a time or other names that end the subject.
+        has_tail = first.ends_with_names or (first.names_horizon and horizons)
         form = "{0}, for {1}" if has_tail and len(subject.split()) > 2 else "{0} for {1}"
         subject = tr(form, subject, models_in_prose(tr, models))
     if first.by is not None:
@@ -87,7 +96,7 @@ def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[
         if layer.shows_intervals(state):
             for sentence in p_value_sentences(tr, layer, layer.estimates, names_test=names_tests):
                 yield sentence if len(layers) == 1 else _for_tested_models(tr, layer, sentence)
-        yield from layer.closing_sentences(tr)
+        yield from layer.closing_sentences(tr, state)
 
 
 def _reader_sentences(tr: Translator, layer: Layer[Any], state: AxesState) -> Iterator[str]:

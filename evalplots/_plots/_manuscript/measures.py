@@ -11,6 +11,7 @@ from evalplots._plots._shared.prose import either, listed, metric_in_prose
 from evalplots._plots._shared.translations import Translator, as_metric
 from evalplots.metrics._comparison.declarations import MULTILABEL_METRICS, declared
 from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
+from evalplots.metrics._comparison.kinds.of_numbers import RegressionMetric
 
 _OPENINGS = {
     Topic.DETECTION: "Detection performance was assessed by {}.",
@@ -62,8 +63,15 @@ def metric_key(metric: Metric) -> str:
     """Return what is the same for all the names of one metric, such as recall and sensitivity."""
     if metric.known_name in _LIMITS:
         return "limits of agreement"
+    if _is_regression_slope(metric):
+        return "regression slope"
     has_synonyms = metric.known_name in ("recall", "precision") and "averages" not in metric.label
     return metric.name if has_synonyms else metric.label.casefold()
+
+
+def _is_regression_slope(metric: Metric) -> bool:
+    """Whether a slope is that of predicted numbers, and not that of probabilities."""
+    return metric.name == "slope" and isinstance(metric, RegressionMetric)
 
 
 def topic_of(metric: Metric, layer: Layer[Any]) -> Topic:
@@ -97,6 +105,8 @@ def _short_name(tr: Translator, metric: Metric) -> str:
     """Return what the Methods call a metric once it has been introduced."""
     if metric.known_name in _LIMITS:
         return _with_article(tr, tr("limits of agreement"))
+    if _is_regression_slope(metric):
+        return tr("the regression slope")
     name = metric_in_prose(tr, metric)
     return name if metric.is_users else _with_article(tr, name)
 
@@ -193,6 +203,8 @@ def _full_name(tr: Translator, synonyms: list[Metric], is_censored: bool) -> str
     name = metric_in_prose(tr, metric)
     if metric.is_users:
         return name
+    if _is_regression_slope(metric):
+        return tr("the slope of the linear regression of observed on predicted values")
     if metric.name in _LIMITS:
         return cited(_with_article(tr, tr("95% limits of agreement")), "Bland & Altman, 1986")
 

@@ -18,7 +18,7 @@ from evalplots._plots._manuscript.measures import censoring_statements, opening_
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source, sources_in
 from evalplots._plots._manuscript.thresholds import aim_of, is_only_applied, points_in
-from evalplots._plots._manuscript.uses import scope_of, uses_in
+from evalplots._plots._manuscript.uses import is_over_splits, scope_of, uses_in
 from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
 from evalplots._plots._shared.layer import ALL_OF, EACH_CLAUSE, ONE_OF, ModelCases, Statement, Topic
 from evalplots._plots._shared.prose import (
@@ -155,10 +155,7 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
     ]
     in_order = sorted(statements, key=lambda statement: statement.topic)
     sentences = _said_once(tr, _with_items_listed(tr, in_order))
-    if _treats_model_as_fixed(tr, sources):
-        sentences.append(
-            tr("CIs for performance metrics do not include uncertainty from model fitting.")
-        )
+    sentences += _of_fixed_models(tr, sources)
     sentences.append(tr("Analyses were done with evalplots version {}.", __version__))
     return joined(tr, sentences)
 
@@ -235,11 +232,15 @@ def _with_intervals_defined(tr: Translator, paragraph: str) -> str:
     return before + in_full + after
 
 
-def _treats_model_as_fixed(tr: Translator, sources: list[Source]) -> bool:
-    """Whether a model's performance has intervals, and all of them cover only its test cases."""
-    if any(source.has_splits for source in sources):
-        return False
-    return any(use.topic in _TOPICS_OF_MODELS and not use.is_test for use in uses_in(tr, sources))
+def _of_fixed_models(tr: Translator, sources: list[Source]) -> Iterator[str]:
+    """Say that a model's intervals cover only its test cases, if it has any such intervals."""
+    uses = uses_in(tr, sources)
+    if not any(use.topic in _TOPICS_OF_MODELS and not use.is_test for use in uses):
+        return
+    text = tr("CIs for performance metrics do not include uncertainty from model fitting.")
+    if any(map(is_over_splits, uses)):
+        text = tr("{}, {}", tr("On fixed evaluation sets"), text)
+    yield text
 
 
 def _handling(tr: Translator, sources: list[Source]) -> Iterator[Statement]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
@@ -27,7 +27,8 @@ from evalplots._plots._shared.layer import Layer, Series, layer_of
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Estimate
-from evalplots.metrics._comparison.kinds.base import Metric
+from evalplots.metrics._comparison.declarations import declared
+from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
 
 
 @dataclass(eq=False)
@@ -296,9 +297,24 @@ def _is_presumed_same(one: Row, other: Row) -> bool:
     a, b = one.record, other.record
     if a.sample and b.sample and bool(a.sample.weighted) != bool(b.sample.weighted):
         return False
+    if {_kind_of_outcome(one), _kind_of_outcome(other)} == {"numbers", "classes"}:
+        return False  # as of a random forest that classifies, and one that predicts a number
     model_name = one.part.series.name if a.subject == "Class" else a.name
     is_one_report = one.part.report is not None and one.part.report is other.part.report
     return bool(model_name) or is_one_report
+
+
+def _kind_of_outcome(row: Row) -> Literal["numbers", "classes"] | None:
+    """Return what a row's model predicts, if its metrics tell."""
+    definitions = [declared(cell.metric.known_name) for cell in row.cells.values() if cell.metric]
+    known = [
+        metric
+        for metric in definitions
+        if isinstance(metric, ModelMetric) and metric.name != "slope"
+    ]
+    if not known:
+        return None
+    return "numbers" if any(metric.needs == "numbers" for metric in known) else "classes"
 
 
 def row_names(tr: Translator, rows: list[Row]) -> list[str]:

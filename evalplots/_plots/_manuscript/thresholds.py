@@ -105,7 +105,7 @@ def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]
             cut = cut_text(tr, point, signed=True)
             yield tr("Printed values are for detections with a confidence of {}.", cut)
         else:
-            yield _cut_sentence(tr, point)
+            yield _cut_sentence(tr, point, *(models if len(models) == 1 else ()))
 
 
 def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
@@ -122,9 +122,11 @@ def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
     return tr("The thresholds for a positive result were {}.", phrases)
 
 
-def _cut_sentence(tr: Translator, point: OperatingPoint) -> str:
+def _cut_sentence(tr: Translator, point: OperatingPoint, model: str = "") -> str:
     """Return the sentence that gives one threshold. A marker has values in its own units."""
     noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
+    if model and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
+        noun = model
     return tr(_CUTS[point.direction], noun, tr.plain(point.printed))
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evalplots._plots._manuscript.inference import is_test
 from evalplots._plots._manuscript.measures import metric_key, metric_list, short_names, topic_of
 from evalplots._plots._manuscript.sources import Source
-from evalplots._plots._shared.layer import Topic
+from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.method_names import (
     CENSORING,
     CLUSTERED,
@@ -18,11 +18,18 @@ from evalplots._plots._shared.method_names import (
 )
 from evalplots._plots._shared.prose import clauses, models_in_prose
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Difference
+from evalplots.metrics import Comparison, Difference
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import ModelMetric
 
 _RESAMPLED = re.compile(r"bootstrap(?! \(large-sample)|half-samples")
+_T_TESTS = (
+    "paired t",
+    "paired jackknife",
+    "paired bootstrap",
+    "paired jackknife, log scale",
+    "paired infinitesimal t",
+)
 # What sets some estimates of a metric apart from its others, where no name does.
 _DESIGNS = {
     CENSORING: "{} with censoring",
@@ -45,6 +52,7 @@ class Use(NamedTuple):
     is_area: bool  # under a ROC or a precision–recall curve
     names: tuple[str, ...]  # of the layer's models or cohorts
     clusters: int  # the most that any of its models has; 0 with none
+    df_rule: str  # what limits a t test's degrees of freedom; "" if they are the usual ones
     resamples: int  # 0 for a method that draws none
 
     def method_in_words(self, tr: Translator) -> str:
@@ -79,7 +87,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
         # Before anybody is censored, the influence function is DeLong's variance.
         if is_censored and "DeLong" in method and CENSORING not in method:
             method += f", {CENSORING}"
-        parts = parts_of_method(method, metric)
+        parts = parts_of_method(method, metric, is_test=is_difference)
         is_resampled = _RESAMPLED.search(parts.base)
         yield Use(
             names[metric_key(metric)],
@@ -93,8 +101,22 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             is_area=metric.known_name in ("auc", "average_precision"),
             names=source.names,
             clusters=max((sample.groups or 0 for sample in samples), default=0),
+            df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",
             resamples=source.layer.results[0]._confidence.n_boot if is_resampled else 0,
         )
+
+
+def _df_rule(layer: Layer[Any]) -> str:
+    """Return what limits the degrees of freedom of a layer's t tests, if it has classes."""
+    results = [getattr(result, "_whole", result) for result in layer.results]
+    comparisons = [result for result in results if isinstance(result, Comparison)]
+    if not comparisons or any(result._data.is_continuous for result in comparisons):
+        return ""
+    if any(result._is_multilabel for result in comparisons):
+        return "the number of {} in the minority for the most balanced label"
+    if all(result._sample.events is not None for result in comparisons):
+        return "the number of {} with the rarer outcome"
+    return "the number of {} outside the largest class"
 
 
 def scope_of(tr: Translator, names: Iterable[str], others: Iterable[str]) -> str:
@@ -103,6 +125,17 @@ def scope_of(tr: Translator, names: Iterable[str], others: Iterable[str]) -> str
     if names and all(names) and set(names).isdisjoint(others):
         return tr("For {}", models_in_prose(tr, names))
     return tr("In some analyses")
+
+
+def is_over_splits(use: Use) -> bool:
+    """Whether a use is of a mean over folds or runs."""
+    return use.topic == Topic.AVERAGES
+
+
+def split_scope(tr: Translator, uses: Iterable[Use]) -> str:
+    """Return the words that open a sentence which holds only for these means over splits."""
+    are_folds = all(use.method.base.startswith("corrected resampled") for use in uses)
+    return tr("In cross-validation" if are_folds else "Where models were fitted repeatedly")
 
 
 def names_of(uses: Iterable[Use]) -> list[str]:

@@ -54,6 +54,7 @@ from evalplots._typing import (
     Styles,
 )
 from evalplots.metrics import Regression
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._regression.request import regressions
 from evalplots.metrics._result import Result
 
@@ -222,6 +223,9 @@ class AgreementLayer(PointsLayer):
     labels: list[Callout] = field(default_factory=list)  # of its lines, once they are drawn
 
     subject = "Bland–Altman plot"
+
+    def other_metrics(self) -> list[Metric]:
+        return [metric_of(measure) for measure in _LINES]
 
     @property
     def defined_measures(self) -> Sequence[str]:

@@ -212,7 +212,7 @@ class RegressionLayer(PointsLayer):
     subject = "Observed against predicted values"
     marks: ClassVar[Mapping[str, str]] = {"guide": "The diagonal indicates perfect prediction."}
 
-    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if "bias" in self.measures:
             yield self.difference_sentence(tr)
 

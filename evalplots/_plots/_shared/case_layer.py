@@ -13,6 +13,7 @@ from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import (
+    ALL_OF,
     Layer,
     ModelCases,
     Series,
@@ -24,6 +25,7 @@ from evalplots._plots._shared.layer import (
 from evalplots._plots._shared.method_names import in_words
 from evalplots._plots._shared.names import name_in_prose
 from evalplots._plots._shared.prose import (
+    clauses,
     cohorts_in_prose,
     continued,
     is_cohort,
@@ -260,20 +262,23 @@ def censored_calibration_statements(
     tr: Translator, horizon: Horizon | None, metrics: Collection[str]
 ) -> Iterator[Statement]:
     """Define the measures of calibration at a horizon, which are not those of a Cox model."""
-    if horizon is None:
+    if horizon is None or horizon.time is None:
         return
+    definitions = []
     if "slope" in metrics:
-        text = tr(
-            "At the time horizon, the slope came from censoring-weighted logistic regression on "
-            "the logit of predicted risk."
+        definitions.append(
+            tr(
+                "the slope came from censoring-weighted logistic regression on the logit of "
+                "predicted risk"
+            )
         )
-        if "intercept" in metrics:
-            sentence = "{}, and the intercept from the same model with the slope fixed at 1."
-            text = tr(sentence, without_stop(tr, text))
-        yield Statement(Topic.CALIBRATION, text)
+    if "slope" in metrics and "intercept" in metrics:
+        definitions.append(tr("the intercept came from the same model with the slope fixed at 1"))
     if "observed_expected" in metrics:
-        sentence = "The observed risk in O/E was estimated by {}."
-        yield Statement(Topic.CALIBRATION, tr(sentence, risk_estimator(tr, horizon)))
+        definitions.append(tr("the observed risk in O/E came from {}", risk_estimator(tr, horizon)))
+    if definitions:
+        text = tr("At {}, {}.", ALL_OF, clauses(tr, definitions))
+        yield Statement(Topic.CALIBRATION, text, item=tr.time(horizon.time, horizon.unit))
 
 
 def net_benefit_statements(tr: Translator, sample: Sample) -> Iterator[Statement]:

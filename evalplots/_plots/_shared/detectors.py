@@ -126,10 +126,7 @@ def matching_statements(
 def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool) -> str:
     """Return the legend's sentence on the least score of the boxes that are counted."""
     if is_at_best_f1:
-        sentence = (
-            "Detections are counted at a confidence threshold of {}, which maximised F1 in these "
-            "data."
-        )
+        sentence = "Counts are at a confidence threshold of {}, which maximised F1 in these data."
         return tr(sentence, least_score)
     return tr("Detections with a confidence under {} are not counted.", least_score)
 

@@ -125,7 +125,7 @@ class Layer(Generic[SomeResult]):
     is_in_reports_table: ClassVar[bool] = True
     names_horizon: ClassVar[bool] = False  # whether its `title` says when outcomes are judged
     is_said_by_subject: ClassVar[bool] = False  # so that a title with that word needs no opening
-    names_reference: ClassVar[bool] = False  # whether its `title` ends with a reference model
+    ends_with_names: ClassVar[bool] = False  # whether its `title` ends with a model or variables
     names_scale: ClassVar[bool] = False  # whether its sentences say that an axis is logarithmic
     is_title_in_legend: ClassVar[bool] = True  # that of its panel, among several
     is_of_performance: ClassVar[bool] = True  # of a model, and not of effects such as odds ratios
@@ -202,7 +202,7 @@ class Layer(Generic[SomeResult]):
         """Say what a reader must know of one series."""
         yield from ()
 
-    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         """Say what comes after the models' sentences, and names no model."""
         yield from ()
 

@@ -40,8 +40,8 @@ METHODS = {
     "logit DeLong of a design": _adapted("DeLong's variance on the logit scale", _DELONG),
     "DeLong of a design": _adapted("DeLong's method", _DELONG),
     "logit influence": _method("the influence-function variance on the logit scale", _BLANCHE),
-    "influence": _method("the influence-function variance", _BLANCHE),
-    "unpaired influence": _method("the influence-function variance", _BLANCHE),
+    "influence": _method("a test with the influence-function variance", _BLANCHE),
+    "unpaired influence": _method("a test with the influence-function variance", _BLANCHE),
     "Newcombe's score": _method("Newcombe's score method", "Newcombe, 2006"),
     "Newcombe's": _method("Newcombe's score method", "Newcombe, 2006"),
     "Boyd's": _method("Boyd's logit method", "Boyd et al., 2013"),
@@ -86,6 +86,9 @@ METHODS = {
     "paired jackknife": _method("a t test with a jackknife variance", _JACKKNIFE),
     "paired bootstrap": _method("a t test with a bootstrap variance", _JACKKNIFE),
     "corrected resampled t": _method("the corrected resampled t method", "Nadeau & Bengio, 2003"),
+    "corrected resampled t test": _method(
+        "the corrected resampled t test", "Nadeau & Bengio, 2003"
+    ),
     "class proportions": _method("with the sampling variance of the class proportions added"),
     "at least Wilson's": _method("with Wilson's score interval as the minimum width", _WILSON),
     "logit t of one repeat": _method("a logit-scale interval calculated as for a single repeat"),
@@ -106,7 +109,9 @@ METHODS = {
     "logit infinitesimal jackknife": _method(
         "the infinitesimal jackknife on the logit scale", _JACKKNIFE
     ),
-    "paired infinitesimal jackknife": _method("the infinitesimal jackknife", _JACKKNIFE),
+    "paired infinitesimal jackknife": _method(
+        "a test with the infinitesimal jackknife variance", _JACKKNIFE
+    ),
     "paired infinitesimal t": _method(
         "a t test with an infinitesimal jackknife variance", _JACKKNIFE
     ),
@@ -182,7 +187,7 @@ class MethodParts(NamedTuple):
     allowances: frozenset[str]
 
 
-def parts_of_method(method: str, metric: Metric) -> MethodParts:
+def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> MethodParts:
     """Take a method's name apart, and make it more exact for the metric and for censoring."""
     parts = _PART.findall(method)
     allowances = frozenset(parts).intersection(_ALLOWANCES)
@@ -194,6 +199,8 @@ def parts_of_method(method: str, metric: Metric) -> MethodParts:
         base = base.replace("robust", "HC3")
     if allowances & {WEIGHTED, CLUSTERED}:  # which the methods as published know nothing of
         base = _FOR_DESIGNS.get(base, base)
+    if is_test:
+        base = base.replace("corrected resampled t", "corrected resampled t test")
     if metric.name == "f1" and base == "Wilson":
         base = "Wilson of Jaccard"
     return MethodParts(base, widened_to, allowances)

@@ -52,6 +52,7 @@ _NOUN_ENDINGS = (
     "logist",
     "therapy",
 )
+_CHINESE_CONDITIONS = re.compile("复发|进展|转移|復發|進展|轉移")
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
 LabelKind = Literal["noun", "adjective", "died", "kind of death", "unknown"]
@@ -141,6 +142,14 @@ def is_noun_phrase(label: str) -> bool:
     """Whether an outcome's name can follow a preposition, as in "odds ratios for death"."""
     is_death = label.lower() in ("death", "mortality")
     return is_death or kind_of_label(label) in ("noun", "kind of death")
+
+
+def is_survivable(event: str) -> bool:
+    """Whether an event is a condition, so that to be free of it is more than to survive."""
+    is_an_endpoint = "生存" in event  # as in 无复发生存
+    return kind_of_label(event) == "noun" or bool(
+        _CHINESE_CONDITIONS.search(event) and not is_an_endpoint
+    )
 
 
 def may_be_proper(names: Iterable[str]) -> bool:

@@ -11,11 +11,6 @@ _DEFINITIONS = {
         "R² was one minus the ratio of the mean squared error to the variance of the observed "
         "values.",
     ),
-    "slope": (
-        Topic.CALIBRATION,
-        "For the continuous outcome, the slope came from linear regression of the observed on the"
-        " predicted values.",
-    ),
     "bias": (Topic.AGREEMENT, "Bias was the mean of the predicted minus the observed values."),
 }
 

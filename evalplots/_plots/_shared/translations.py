@@ -24,6 +24,8 @@ _CUT_OFF_WORDS = {
 SPACED = ("en", "ko")  # the languages that have spaces between words
 _CJK = "[\u3041-\u30ff\u4e00-\u9fff]"
 _SEAM = re.compile(rf"(?<={_CJK})\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)²])\0+(?={_CJK})")
+# A phrase has a space beside a field that is usually a number, which a Chinese name does not need.
+_NEEDLESS_SPACE = re.compile(rf"(?<={_CJK})(\0+ \0*| \0+)(?={_CJK})")
 
 
 @cache
@@ -68,6 +70,7 @@ class Translator(NumberPrinter):
             return self.phrase(english).format(*fields)
         # Where a field's Latin word or number meets Chinese or Japanese, a space parts them.
         text = self.phrase(english).format(*(f"\0{field}\0" for field in fields))
+        text = _NEEDLESS_SPACE.sub("", text)
         return _SEAM.sub(" ", text).replace("\0", "")
 
     def phrase(self, english: str) -> str:

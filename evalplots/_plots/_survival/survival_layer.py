@@ -25,7 +25,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.names import name_in_prose
+from evalplots._plots._shared.names import is_survivable, name_in_prose
 from evalplots._plots._shared.prose import (
     cohort_in_prose,
     cohorts_in_prose,
@@ -193,9 +193,16 @@ class SurvivalLayer(Layer[Survival]):
         if self.shows_intervals(state) and self.result._horizons:
             times = listed(tr, (tr.time(horizon, self.unit) for horizon in self.result._horizons))
             sentence = "The key gives the events over all follow-up, and {} at {}."
-            yield tr(sentence, continued(tr.metric(self._metric)), times)
+            yield tr(sentence, self._quantity_in_words(tr), times)
         if self.shows_intervals(state):
             yield from self._number_sentences(tr, [estimate for _, estimate in self.estimates])
+
+    def _quantity_in_words(self, tr: Translator) -> str:
+        """Return what the curves show, which is not plain survival if the event is not death."""
+        event = self._follow_up.event_name or ""
+        if not self.rises and is_survivable(event):
+            return tr("the probability of remaining free of {}", name_in_prose(tr, event))
+        return continued(tr.metric(self._metric))
 
     def _origin_of_cut_offs(self, tr: Translator, state: AxesState) -> _Origin | None:
         """Return the panel whose quantiles are its cut-offs, if the figure applies them again."""
@@ -222,7 +229,10 @@ class SurvivalLayer(Layer[Survival]):
         cuts = in_turn(tr, [tr.plain(f"{cut:.15g}") for cut in result.cut_offs])
         if origin or result._are_quantiles:
             cuts = in_turn(tr, _rounded_alike(tr, result.cut_offs))
-            yield tr("Groups are defined by {} ({}).", self._quantiles_in_words(tr, origin), cuts)
+            sentence = "Groups are defined by {}, with cut-offs of {}."
+            if len(result.cut_offs) == 1:
+                sentence = "Groups are defined by {}, with a cut-off of {}."
+            yield tr(sentence, self._quantiles_in_words(tr, origin), cuts)
         else:
             yield tr("Groups are defined by cutting {} at {}.", self._score_in_words(tr), cuts)
         if result._is_low_risky:

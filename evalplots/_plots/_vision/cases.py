@@ -215,7 +215,7 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         name = metric_in_prose(tr, self.rows.metric)
         is_distance = self.rows.metric in DISTANCES
         summary = "the mean for the {}" if self.rows.header == "Mean" else "the median for the {}"
-        sentence = "Metrics were computed for each case and structure, and summarised by {}."
+        sentence = "Metrics were computed for each case and class, and summarised by {}."
         yield Statement(Topic.SEGMENTATION, tr(sentence, EACH_CLAUSE), item=tr(summary, name))
         if None in self.rows.names:
             sentence = "Values of the {} were also averaged over the classes within each case."

@@ -500,7 +500,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         )
         return len(self.results) > 1 and all(are_default)
 
-    def closing_sentences(self, tr: Translator) -> Iterator[str]:
+    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if self._has_own_cuts:
             names = each_model_in_prose(tr, self.names)
             cuts = [tr.plain(errors.threshold or 0) for errors in self.results]

@@ -10,7 +10,7 @@ import numpy as np
 from evalplots._canvas.artists import ArtistProps
 from evalplots._canvas.axes import Options
 from evalplots._canvas.layout.context import Words
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, states_in
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import Unit
 from evalplots._inputs.predictions import named_models
@@ -156,10 +156,17 @@ class ScoreRowsLayer(Layer[SomeResult]):
         family = "classes" if len(self.rows.tests) == 1 else "classes and models"
         return Tests(self.rows.reference or "", self.rows.is_adjusted or None, family)
 
-    def closing_sentences(self, tr: Translator) -> Iterator[str]:
-        if self.mean_test_note(tr) and len(self.rows.tests) == 1:
-            yield tr("The P value for the mean over the classes is not adjusted.")
-        elif self.mean_test_note(tr):
+    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        # Each panel with tests says it, so that it follows their shared sentence on P values.
+        layers = [layer for panel in states_in(state.ax.figure) for layer in panel.layers]
+        with_means = [
+            each for each in layers if isinstance(each, ScoreRowsLayer) and each.mean_test_note(tr)
+        ]
+        if not (self.rows.is_adjusted and with_means):
+            return
+        if len(with_means[0].rows.tests) == 1:
+            yield tr("The mean over the classes is tested without adjustment.")
+        else:
             yield tr("P values for the mean over the classes are adjusted only across models.")
 
     def _mean_test_statements(self, tr: Translator) -> Iterator[Statement]:

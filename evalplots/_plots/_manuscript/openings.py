@@ -1,0 +1,187 @@
+"""How a legend and each of its panels open, given the user's titles."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+from evalplots._canvas.state import AxesState
+from evalplots._plots._manuscript.cases import (
+    named_cohort,
+)
+from evalplots._plots._manuscript.counts import BARE_LABELS
+from evalplots._plots._manuscript.leads import KnownNames, lead, model_names
+from evalplots._plots._manuscript.panels import (
+    cases_in,
+    label_of,
+    named_layers,
+    title_of,
+)
+from evalplots._plots._shared.layer import Topic
+from evalplots._plots._shared.names import is_noun_phrase, name_in_prose
+from evalplots._plots._shared.prose import (
+    Prose,
+    cohort_in_prose,
+    continued,
+    coordinated,
+    each_model_in_prose,
+    listed,
+    models_in_prose,
+    without_stop,
+)
+from evalplots._plots._shared.translations import Translator
+
+_ROC = re.compile(r"ROC\s*(curve|曲线|曲線|곡선)")
+_HEADINGS = {  # of a figure whose panels all have this topic
+    Topic.DETECTION: "Detection performance",
+    Topic.SEGMENTATION: "Segmentation accuracy",
+    Topic.RATIOS: "Associations with the outcome",
+    Topic.SURVIVAL: "Time-to-event outcomes",
+}
+
+
+def of_one_panel(
+    tr: Prose, state: AxesState, known_names: KnownNames, sizes: list[str], title: str | None
+) -> list[str]:
+    """Return what a lone panel shows, and in whom; in English, as one sentence if they fit."""
+    layers = named_layers(state)
+    is_plain = layers[0].by is None and layers[0].is_said_by_subject
+    bare = tr(layers[0].subject) if is_plain else lead(tr, state, known_names, names_models=False)
+    if title and _is_said_by(tr, title, bare):
+        return sizes
+    names_models = not has_names(title, model_names(state, known_names))
+    opening = lead(tr, state, known_names, names_models=names_models)
+    cohort = named_cohort(tr, [state])
+    if tr.lang != "en":
+        return [tr("The figure shows {}", opening) if title else opening, *sizes]
+    if not cohort or len({layer.by for layer in layers}) > 1:
+        return [opening, *sizes]
+    subject = without_stop(tr, opening)
+    if subject.endswith((" plot", " matrix", " chart")):
+        return [f"{subject} for {cohort}."]
+    is_crowded = " in " in subject or ", for " in subject
+    return [f"{subject}, based on {cohort}." if is_crowded else f"{subject} in {cohort}."]
+
+
+def has_names(title: str | None, names: list[str]) -> bool:
+    """Whether the user's title holds all of these names."""
+    # Only Latin letters mark off a word, as Chinese has no spaces.
+    words = [rf"(?<![A-Za-z]){re.escape(name)}(?![A-Za-z])" for name in names]
+    return title is not None and all(re.search(word, title, re.IGNORECASE) for word in words)
+
+
+def _is_said_by(tr: Translator, title: str, opening: str) -> bool:
+    """Whether the user's title already holds a panel's opening, also as "ROC curve"."""
+    in_full = _ROC.sub(tr("Receiver operating characteristic curve"), title)
+    return opening.rstrip("s.。").casefold() in in_full.casefold()
+
+
+def title_sentences(
+    tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str]
+) -> Iterator[str]:
+    """Say once which panels have which title, if each title heads several, as a cohort's does."""
+    panels_by_title: dict[str, list[AxesState]] = {}
+    for state in states:
+        panels_by_title.setdefault(_title_to_say(state, letters[state], ""), []).append(state)
+    are_shared = all(len(panels) > 1 for panels in panels_by_title.values())
+    if len(panels_by_title) > 1 and all(panels_by_title) and are_shared:
+        names = each_model_in_prose(tr, (cohort_in_prose(tr, title) for title in panels_by_title))
+        labels = [label_of(letters, panels) for panels in panels_by_title.values()]
+        keys = (tr("{1} in {0}", *pair) for pair in zip(labels, names, strict=True))
+        yield tr("The panels show {}.", coordinated(tr, keys))
+
+
+def panel_openings(
+    tr: Translator,
+    states: list[AxesState],
+    letters: Mapping[AxesState, str],
+    known_names: KnownNames,
+    main_models: list[str],
+    *,
+    names_titles: bool,
+) -> dict[AxesState, str]:
+    """Return each panel's opening with its title. Panels that differ only in title share one."""
+
+    def lead_of(state: AxesState, is_plural: bool) -> str:
+        names_models = model_names(state, known_names) != main_models
+        return lead(tr, state, known_names, names_models=names_models, is_plural=is_plural)
+
+    panels_by_lead: dict[str, list[AxesState]] = {}
+    for state in states:
+        panels_by_lead.setdefault(lead_of(state, is_plural=False), []).append(state)
+
+    openings: dict[AxesState, str] = {}
+    for text, panels in panels_by_lead.items():
+        titles = [_title_to_say(panel, letters[panel], text) for panel in panels]
+        shared = lead_of(panels[0], is_plural=len(panels) > 1)
+        if not (names_titles and any(titles)):
+            openings |= dict.fromkeys(panels, shared)
+        elif len(set(titles)) == len(panels) > 1 and all(titles):
+            openings |= dict.fromkeys(panels, _with_titles(tr, shared, panels, letters))
+        else:
+            for panel, title in zip(panels, titles, strict=True):
+                openings[panel] = tr("{}: {}", title, continued(text)) if title else text
+    return {state: openings[state] for state in states}
+
+
+def _title_to_say(state: AxesState, letter: str, opening: str) -> str:
+    """Return a panel's title, unless its label or its opening has those words already."""
+    title = title_of(state)
+    is_said = title == letter or has_names(opening, [title])
+    return title if named_layers(state)[0].is_title_in_legend and not is_said else ""
+
+
+def _with_titles(
+    tr: Translator, opening: str, panels: list[AxesState], letters: Mapping[AxesState, str]
+) -> str:
+    """Return an opening such as "ROC curves for the training set (a) and the test set (b)."."""
+    if tr.lang != "en":
+        keys = [tr("{0}, {1}", letters[panel], title_of(panel)) for panel in panels]
+        return tr("{}.", tr("{}: {}", without_stop(tr, opening), tr("{}, {}", "", "").join(keys)))
+    titles = [cohort_in_prose(tr, title_of(panel)) for panel in panels]
+    names = each_model_in_prose(tr, titles)
+    places = [
+        tr("{} ({})", name, letters[panel]) for name, panel in zip(names, panels, strict=True)
+    ]
+    form = "{0}, for {1}" if " for " in opening else "{0} for {1}"
+    return tr("{}.", tr(form, without_stop(tr, opening), listed(tr, places)))
+
+
+def main_models_of(states: list[AxesState], known_names: KnownNames) -> list[str]:
+    """Return the models that most panels show, if no panel has any other; otherwise none."""
+    by_panel = [model_names(state, known_names) for state in states]
+    models = max(by_panel, key=len)
+    has_all = all(names and set(names) <= set(models) for names in by_panel)
+    return models if has_all and by_panel.count(models) > len(states) / 2 else []
+
+
+def heading_sentences(tr: Translator, states: list[AxesState], models: list[str]) -> Iterator[str]:
+    """Yield a first sentence for a figure of several panels to which the user gave none."""
+    layers = [named_layers(state)[0] for state in states]
+    topics = {layer.topic for layer in layers}
+    if len(topics) == 1 and layers[0].topic in _HEADINGS:
+        heading = tr(_HEADINGS[layers[0].topic])
+    elif any(layer.is_of_performance for layer in layers):
+        heading = tr("Predictive performance")
+    else:
+        return
+    if models:
+        heading = tr("{0} of {1}", heading, models_in_prose(tr, models))
+    if outcome := _outcome_of(tr, states):
+        heading = (
+            tr("{0} for {1}", heading, outcome)
+            if tr.lang == "en"
+            else tr("{} (outcome: {})", heading, outcome)
+        )
+    yield tr("{}.", heading)
+
+
+def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
+    """Return the name of what the panels' models predict, if it is one, and fits a sentence."""
+    judging = [state for state in states if named_layers(state)[0].is_of_performance]
+    samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
+    names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
+    match list(names - {None, *BARE_LABELS}):
+        case [str() as name] if is_noun_phrase(name) or (tr.lang != "en" and not name.isascii()):
+            return name_in_prose(tr, name)
+    return ""
