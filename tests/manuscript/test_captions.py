@@ -59,7 +59,7 @@ def test_shared_facts_are_said_once_under_their_letters():
     for fact in (
         f"In (A, B), n = 296; {y[4:].sum()} (",
         "with missing values (n = 4) were excluded.",
-        "P values are for comparisons with Bayes (DeLong's method), with Holm's adjustment.",
+        "P values are for comparisons with Bayes (DeLong's test), with Holm's adjustment.",
         "AUC, area under the curve",
     ):
         assert text.count(fact) == 1
@@ -274,7 +274,7 @@ def test_a_forest_of_subgroups_says_what_each_row_compares():
     }
     text = ep.caption(ep.plot_odds_ratio(fits, terms=["fin"], names={"fin": "financial aid"}))
     assert "n = 432, with 114 events." in text
-    assert "compares those with and without financial aid." in text
+    assert "is for financial aid versus no financial aid." in text
     assert "A model was fitted in each subgroup, adjusted for age." in text
 
 

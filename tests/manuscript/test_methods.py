@@ -152,7 +152,7 @@ def test_half_cases_are_mentioned_only_where_they_were_added():
 
 
 def test_a_threshold_that_was_given_is_not_said_to_be_chosen():
-    assert "Thresholds were chosen" in ep.methods(roc(threshold="youden"))
+    assert "The threshold was chosen" in ep.methods(roc(threshold="youden"))
     assert "Where indicated, thresholds" in ep.methods(roc(threshold="youden"), roc(threshold=0.2))
 
 
@@ -268,7 +268,7 @@ def test_censoring_weights_are_claimed_only_for_the_metrics_that_use_them():
     text = ep.methods(ep.plot_calibration(outcome, risk), ep.plot_decision_curve(outcome, risk))
     weighted = "For the calibration slope, the calibration intercept and the Brier score, censoring"
     assert weighted in text
-    assert "the intercept came from the same model with the slope fixed at 1" in text
+    assert "the intercept with the slope fixed at 1" in text
     assert "inverse probability" not in ep.methods(ep.plot_decision_curve(outcome, risk))
 
 
@@ -282,7 +282,7 @@ def test_tests_over_folds_are_told_from_those_on_one_set():
     folds = ep.compare_models(Y, SCORES, folds=np.arange(len(Y)) % 5, **options)
     text = ep.methods(folds, ep.compare_models(Y, SCORES, **options))
     assert "In cross-validation, paired comparisons of the AUC used the corrected" in text
-    assert "Elsewhere, paired comparisons of the AUC used DeLong's method" in text
+    assert "Elsewhere, paired comparisons of the AUC used DeLong's test" in text
 
 
 def test_a_widened_test_is_not_called_by_its_first_methods_name():

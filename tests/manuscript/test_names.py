@@ -23,6 +23,8 @@ Y, SCORES = samples.models()
         (["U-Net", "C-reactive protein"], "U-Net and C-reactive protein"),
         (["Model 1", "Age"], "Model 1 and age"),
         (["Geneva score", "Age"], "the Geneva score and Age"),
+        (["Hormonal therapy", "Age"], "hormonal therapy and age"),
+        (["Hispanic ethnicity", "Age"], "Hispanic ethnicity and age"),
         (["Oklahoma", "Age"], "Oklahoma and Age"),
         (["Temporal", "Spatial"], "Temporal and Spatial"),
         (["Clinical", "Combined"], "Clinical and Combined"),

@@ -1,5 +1,7 @@
 """Scores for each case, against MedPy and SciPy."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 import samples
@@ -264,3 +266,13 @@ def test_names_and_maps_that_would_mislead_are_refused():
     with pytest.raises(ValueError, match="one-hot"):
         segmentation(*(np.stack([m == v for v in range(4)]) for m in (true, pred)), spacing=[1] * 3)
     assert segmentation([true], [pred], classes={"background": 0, "liver": 1}).classes == ["liver"]
+
+
+def test_distances_that_differ_by_rounding_are_ties_of_the_sign_test():
+    first = segmentation(*samples.organs(1, cases=10))
+    distances = np.full_like(first.hd95, 0.1 + 0.2)
+    distances[:6] = 1
+    worse = dataclasses.replace(first, hd95=distances)
+    better = dataclasses.replace(first, hd95=np.full_like(distances, 0.3))
+    p_value = worse.difference(better, "hd95", of=1).p_value
+    assert p_value == pytest.approx(stats.binomtest(6, 10).pvalue)

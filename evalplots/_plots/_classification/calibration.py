@@ -44,7 +44,7 @@ from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.case_layer import (
     SPLINE_POSTERIOR,
     CaseLayer,
-    censored_calibration_statements,
+    calibration_statements,
     gap_note,
 )
 from evalplots._plots._shared.curves import (
@@ -355,7 +355,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
 
     def methods(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
-        yield from censored_calibration_statements(tr, series.result._sample.horizon, self.measures)
+        yield from calibration_statements(tr, series.result._sample.horizon, self.measures)
         if series.result.top_label:
             sentence = (
                 "With several classes, calibration was assessed for the class with the highest "

@@ -24,7 +24,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.scored_models import LABEL_FOR_MAPPING
 from evalplots._plots._classification.calibration_methods import smoothing_sentence
-from evalplots._plots._shared.case_layer import CaseLayer, censored_calibration_statements
+from evalplots._plots._shared.case_layer import CaseLayer, calibration_statements
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import (
     SeriesProps,
@@ -126,7 +126,7 @@ class OptimismLayer(CaseLayer[Optimism]):
         result = series.result
         yield from super().methods(tr, series)
         measures = self.measures_of(result)
-        yield from censored_calibration_statements(tr, result._sample.horizon, measures)
+        yield from calibration_statements(tr, result._sample.horizon, measures)
         bootstrap = cited(tr("the bootstrap correction for optimism"), "Harrell et al., 1996")
         sentence = (
             "Internal validation used {}: the model was refitted in each of {} resamples, and the "

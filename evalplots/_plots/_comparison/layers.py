@@ -13,7 +13,7 @@ from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.case_layer import (
     CaseLayer,
-    censored_calibration_statements,
+    calibration_statements,
     net_benefit_statements,
 )
 from evalplots._plots._shared.citations import cited
@@ -248,7 +248,7 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
         yield Statement(Topic.DISCRIMINATION, tr("{}.", sentence))
     if "uno_c" in metrics and result._sample.horizon:
         yield from _uno_statements(tr, result._sample.horizon)
-    yield from censored_calibration_statements(tr, result._sample.horizon, metrics)
+    yield from calibration_statements(tr, result._sample.horizon, metrics)
     if "scaled_brier" in metrics:
         sentence = (
             "The scaled Brier score was one minus the ratio of the Brier score to that of a null "

@@ -198,7 +198,7 @@ def row_fit_sentences(tr: Translator, design: Design, forest: Effects) -> Iterat
     if step:
         yield tr("Each ratio is for {}.", tr("{}, per {}", name, step))
     elif not forest._arms and term in design.indicators:
-        yield tr("Each ratio compares those with and without {}.", name)
+        yield tr("Each ratio is for {0} versus no {0}.", name)
     elif not forest._arms:  # which would name the term themselves
         yield tr("Each ratio is for one unit of {}.", name)
 

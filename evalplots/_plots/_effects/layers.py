@@ -348,7 +348,7 @@ def _arms_sentence(tr: Translator, unexposed: str, exposed: str) -> str:
         return tr("Each ratio compares {} with {}.", *names_in_prose(tr, [exposed, unexposed]))
     variable = name_in_prose(tr, variable)
     if (reference.casefold(), level.casefold()) in _ABSENT_AND_PRESENT:
-        return tr("Each ratio compares those with and without {}.", variable)
+        return tr("Each ratio is for {0} versus no {0}.", variable)
     return tr("Each ratio compares level {1} of {0} with level {2}.", variable, level, reference)
 
 

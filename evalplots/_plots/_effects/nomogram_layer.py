@@ -191,8 +191,12 @@ class NomogramLayer(Layer[Nomogram]):
                 sentence = "The scale for {} is folded where its association changes direction."
                 yield tr(sentence, self._in_prose(scale.variable))
         if self.patient is not None and can_be_seen(state, "dots"):
-            sentence = "Dots mark an example patient, with a total of {} points."
-            yield tr(sentence, tr.count(self.patient.total, 1))
+            total = self.patient.total
+            text = tr("Dots mark an example patient, with a total of {} points", tr.count(total, 1))
+            if not self.result.horizons:
+                risk = tr.proportion(self.prediction(total, None), 2)
+                text = tr("{} and a predicted risk of {}", text, risk)
+            yield tr("{}.", text)
 
     def _quantity(self, tr: Translator) -> str:
         """Return what is predicted and for which times, for the middle of a sentence."""

@@ -105,7 +105,7 @@ def _with_follow_up(tr: Translator, size: str, samples: Sequence[Sample]) -> str
     kind = tr("events")
     if last.event_name:
         kind = tr("events ({})", name_in_prose(tr, last.event_name))
-    others = tr("{} were censored", tr.count(last.censored))
+    others = tr("{} observations had been censored", tr.count(last.censored))
     if last.has_competing:
         others = tr("{0} and {1}", _competing(tr, last), others)
     sentence = "{0}. The number of {1} was {2}; by {3}, {4}"

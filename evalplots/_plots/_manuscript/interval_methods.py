@@ -125,7 +125,9 @@ def _of_widening(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
     by_condition: dict[str, list[MethodFor]] = {}
     for method, of_method in widened.items():
         condition = "Where events or errors were few"
-        if method in _OF_THIN_AREAS:
+        if all(use.is_high for of_any in widened.values() for use in of_any):
+            condition = "For estimates near 1"
+        elif method in _OF_THIN_AREAS:
             condition = "Where an estimate was near 1 or one class was small"
         methods = by_condition.setdefault(tr(condition), [])
         methods.append(MethodFor(in_words(tr, method), metrics_of(tr, of_method)))

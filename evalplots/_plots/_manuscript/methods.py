@@ -154,18 +154,10 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
         *_of_marks_and_tables(tr, sources),
     ]
     in_order = sorted(statements, key=lambda statement: statement.topic)
-    sentences = _said_once(tr, _with_items_listed(tr, in_order))
+    sentences = _said_once(tr, [statement.text for statement in in_order])
     sentences += _of_fixed_models(tr, sources)
     sentences.append(tr("Analyses were done with evalplots version {}.", __version__))
     return joined(tr, sentences)
-
-
-def _with_items_listed(tr: Translator, statements: list[Statement]) -> list[str]:
-    """Return each distinct text, with the items of all its statements in the place for them."""
-    items: dict[str, list[str]] = {}
-    for statement in statements:
-        items.setdefault(statement.text, []).append(statement.item)
-    return [_filled(tr, text, of_text) for text, of_text in items.items()]
 
 
 def _filled(tr: Translator, text: str, items: list[str]) -> str:
@@ -179,18 +171,22 @@ def _filled(tr: Translator, text: str, items: list[str]) -> str:
 
 def _definitions(tr: Translator, sources: list[Source]) -> dict[Statement, list[Source]]:
     """Return the sentences that name and define the metrics, each with the layers it holds for."""
-    definitions = dict.fromkeys(opening_statements(tr, sources), sources)
-    without_splits = [
-        source for source in sources if source.layer.is_of_performance and not source.has_splits
-    ]
+    items: dict[Statement, list[str]] = {}  # by the statement without its item
+    layers: dict[Statement, list[Source]] = {}
     for source in sources:
         for series in source.layer.series:
             for statement in source.layer.methods(tr, series):
-                scoped = statement
-                if statement.is_of_splits and without_splits:
-                    text = tr("{}, {}", tr("Where indicated"), continued(statement.text))
-                    scoped = statement._replace(text=text)
-                definitions[scoped] = [*definitions.get(scoped, []), source]
+                frame = statement._replace(item="")
+                items.setdefault(frame, []).append(statement.item)
+                layers.setdefault(frame, []).append(source)
+
+    has_unsplit = any(each.layer.is_of_performance and not each.has_splits for each in sources)
+    definitions = dict.fromkeys(opening_statements(tr, sources), sources)
+    for frame, holds_for in layers.items():
+        text = _filled(tr, frame.text, items[frame])
+        if frame.is_of_splits and has_unsplit:
+            text = tr("{}, {}", tr("Where indicated"), continued(text))
+        definitions[frame._replace(text=text)] = holds_for
     return definitions
 
 
@@ -205,10 +201,11 @@ def _of_marks_and_tables(tr: Translator, sources: list[Source]) -> Iterator[Stat
 
 
 def _said_once(tr: Translator, sentences: list[str]) -> list[str]:
-    """Return the sentences without any that a longer one begins with.
+    """Return the distinct sentences without any that a longer one begins with.
 
     A clause that extends a sentence must therefore say itself where it holds.
     """
+    sentences = list(dict.fromkeys(sentences))
     comma = tr("{}, {}", "", "")
 
     def is_extended(sentence: str) -> bool:
@@ -268,25 +265,23 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     chosen_here = {named.point.threshold for named in points if named.point.chosen}
     applied = {named.point.threshold for named in points if is_only_applied(named)}
     has_given = any(not aim_of(tr, named.point) for named in points)
+    is_single = len({named.point.threshold for named in points if aim_of(tr, named.point)}) == 1
+    subject = tr("The threshold was" if is_single else "Thresholds were")
     for named in points:
         point = named.point
         aim = aim_of(tr, point)
         if not aim:
             continue
         if point.chosen_on is not None:
-            sentence = "Thresholds were chosen in {} to {}, and applied unchanged to {}."
+            sentence = "{} chosen in {} to {}, and applied unchanged to {}."
             others = _other_cohorts(tr, sources, point.chosen_on)
-            text = tr(sentence, cohort_in_prose(tr, point.chosen_on), aim, others)
+            text = tr(sentence, subject, cohort_in_prose(tr, point.chosen_on), aim, others)
         elif point.threshold in chosen_here & applied:
-            sentence = (
-                "Thresholds were chosen in one data set to {}, and applied unchanged to the other"
-                " data."
-            )
-            text = tr(sentence, aim)
-        elif is_only_applied(named):
-            text = tr("Thresholds were chosen in separate data to {}.", aim)
+            sentence = "{} chosen in {} to {}, and applied unchanged to {}."
+            text = tr(sentence, subject, tr("one data set"), aim, tr("the other data"))
         else:
-            text = tr("Thresholds were chosen in the evaluation data to {}.", aim)
+            data = tr("separate data" if is_only_applied(named) else "the evaluation data")
+            text = tr("{} chosen in {} to {}.", subject, data, aim)
         if has_given:
             text = tr("{}, {}", tr("Where indicated"), continued(text))
         yield Statement(Topic.THRESHOLDS, text)

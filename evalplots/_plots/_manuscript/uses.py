@@ -30,6 +30,7 @@ _T_TESTS = (
     "paired jackknife, log scale",
     "paired infinitesimal t",
 )
+_NEAR_ONE = 0.9
 # What sets some estimates of a metric apart from its others, where no name does.
 _DESIGNS = {
     CENSORING: "{} with censoring",
@@ -52,6 +53,7 @@ class Use(NamedTuple):
     is_area: bool  # under a ROC or a precision–recall curve
     names: tuple[str, ...]  # of the layer's models or cohorts
     clusters: int  # the most that any of its models has; 0 with none
+    is_high: bool  # whether its interval is widened, and its estimate is near 1
     df_rule: str  # what limits a t test's degrees of freedom; "" if they are the usual ones
     resamples: int  # 0 for a method that draws none
 
@@ -101,6 +103,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             is_area=metric.known_name in ("auc", "average_precision"),
             names=source.names,
             clusters=max((sample.groups or 0 for sample in samples), default=0),
+            is_high=bool(parts.widened_to) and estimate.value >= _NEAR_ONE,
             df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",
             resamples=source.layer.results[0]._confidence.n_boot if is_resampled else 0,
         )

@@ -258,24 +258,28 @@ def risk_estimator(tr: Translator, horizon: Horizon) -> str:
     return cited(tr("the Kaplan–Meier method"), "Kaplan & Meier, 1958")
 
 
-def censored_calibration_statements(
+def calibration_statements(
     tr: Translator, horizon: Horizon | None, metrics: Collection[str]
 ) -> Iterator[Statement]:
-    """Define the measures of calibration at a horizon, which are not those of a Cox model."""
+    """Define the measures of calibration, which at a horizon are not those of a Cox model."""
     if horizon is None or horizon.time is None:
+        if "intercept" in metrics:
+            sentence = "The calibration intercept was estimated with the slope fixed at 1."
+            yield Statement(Topic.CALIBRATION, tr(sentence))
         return
     definitions = []
     if "slope" in metrics:
-        definitions.append(
-            tr(
-                "the slope came from censoring-weighted logistic regression on the logit of "
-                "predicted risk"
-            )
+        fitted = tr("the slope was")
+        if "intercept" in metrics:
+            fitted = tr("the slope, and the intercept with the slope fixed at 1, were")
+        sentence = (
+            "{} estimated by censoring-weighted logistic regression on the logit of predicted risk"
         )
-    if "slope" in metrics and "intercept" in metrics:
-        definitions.append(tr("the intercept came from the same model with the slope fixed at 1"))
+        definitions.append(tr(sentence, fitted))
     if "observed_expected" in metrics:
-        definitions.append(tr("the observed risk in O/E came from {}", risk_estimator(tr, horizon)))
+        definitions.append(
+            tr("the observed risk for O/E was estimated by {}", risk_estimator(tr, horizon))
+        )
     if definitions:
         text = tr("At {}, {}.", ALL_OF, clauses(tr, definitions))
         yield Statement(Topic.CALIBRATION, text, item=tr.time(horizon.time, horizon.unit))

@@ -61,9 +61,10 @@ METHODS = {
     "bootstrap": _method("the bootstrap", _JACKKNIFE),
     "bootstrap variance": _method("the bootstrap's variance", _JACKKNIFE),
     "bootstrap (large-sample limit)": _method("the bootstrap's large-sample variance", _JACKKNIFE),
-    "Bayesian bootstrap": _method("the Bayesian bootstrap", "Rubin, 1981"),
+    "Bayesian bootstrap": _method("the Bayesian bootstrap under Jeffreys' prior", "Rubin, 1981"),
     "bootstrap of groups": _method(
-        "a cluster bootstrap with expanded percentile limits", "Hesterberg, 2015"
+        "a cluster bootstrap with Jeffreys' prior and expanded percentile limits",
+        "Hesterberg, 2015",
     ),
     "spline posterior": _method("the spline's posterior distribution", "Marra & Wood, 2012"),
     "Wald": _method("Wald's method"),
@@ -95,7 +96,8 @@ METHODS = {
     "ratio of five folds": _method("with the test-to-training ratio of five folds"),
     "log t": _method("the t method on the log scale"),
     "log t of one repeat": _method("a log-scale interval calculated as for a single repeat"),
-    "unpaired DeLong": _method("DeLong's method", _DELONG),
+    "DeLong test": _method("DeLong's test", _DELONG),
+    "unpaired DeLong": _method("DeLong's test", _DELONG),
     "Miettinen–Nurminen": _method("the two-sample score method", "Miettinen & Nurminen, 1985"),
     "unpaired MOVER": _method(
         "the method of variance estimates recovery", _MOVER, "Altman & Bland, 2011"
@@ -134,7 +136,9 @@ METHODS = {
     "Gaffke": _method("Gaffke's bounded-mean method", "Gaffke, 2005"),
     "logit t": _method("the t method on the logit scale"),
     "order statistics": _method("order statistics", "Thompson, 1936"),
-    "sign test": _method("the sign test", "Dixon & Mood, 1946"),
+    "sign test": _method(
+        "the sign test with ties counted against a difference", "Dixon & Mood, 1946"
+    ),
     "jackknife t": _method("the t distribution with a jackknife variance", _JACKKNIFE),
     "log jackknife": _method("the jackknife on the log scale", _JACKKNIFE),
     "jackknife of log(1 − R²)": _method("the jackknife of log(1 − R²)", _JACKKNIFE),
@@ -201,6 +205,7 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
         base = _FOR_DESIGNS.get(base, base)
     if is_test:
         base = base.replace("corrected resampled t", "corrected resampled t test")
+        base = "DeLong test" if base == "DeLong" else base
     if metric.name == "f1" and base == "Wilson":
         base = "Wilson of Jaccard"
     return MethodParts(base, widened_to, allowances)

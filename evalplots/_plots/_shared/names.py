@@ -53,6 +53,7 @@ _NOUN_ENDINGS = (
     "therapy",
 )
 _CHINESE_CONDITIONS = re.compile("复发|进展|转移|復發|進展|轉移")
+_ADJECTIVE_ENDINGS = ("al", "ary", "ic", "ive", "ous", "ular")
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
 LabelKind = Literal["noun", "adjective", "died", "kind of death", "unknown"]
@@ -95,7 +96,11 @@ def _without_capitals(name: str) -> str | None:
         return name
     if len(words) == 1 and words[0].lower() in _words("modifiers"):  # "Clinical" alone is a label
         return None
-    if not all(map(_is_common, capitalised)):
+    # In "Hormonal therapy", the ending and the noun show that the first word is an adjective.
+    is_adjective = (
+        len(words) > 1 and words[0].endswith(_ADJECTIVE_ENDINGS) and _is_plain_noun(words[-1])
+    )
+    if not all(_is_common(word) or (is_adjective and word == words[0]) for word in capitalised):
         return None
     return _WORD.sub(lambda word: word[0].lower() if word[0] in capitalised else word[0], name)
 
@@ -105,6 +110,11 @@ def _is_noun(word: str) -> bool:
     word = word.lower()
     nouns = _words("nouns") | _words("conditions") | _words("counted")
     return word in nouns or word.removesuffix("s") in nouns or word.endswith(_NOUN_ENDINGS)
+
+
+def _is_plain_noun(word: str) -> bool:
+    """Whether a word is a noun in lower case, and not one that follows names, as "score" does."""
+    return word.islower() and _is_noun(word) and word not in _words("counted")
 
 
 def _is_common(word: str) -> bool:

@@ -240,18 +240,17 @@ def cohorts_in_prose(tr: Translator, names: Iterable[str]) -> str:
 
 def is_cohort(name: str) -> bool:
     """Whether a level's name is that of a data set, such as "Validation", and not a subgroup's."""
-    return (
-        name.casefold().startswith(_COHORTS) and name.casefold() != "temporal"
-    ) or name.endswith(("集", "队列", "隊列"))
+    return _is_plain_cohort(name) or name.endswith(("集", "队列", "隊列"))
 
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:
-    """Return words such as "Curves according to sex". With no `variable`, the levels decide."""
+    """Return words such as "Curves according to sex", or "Curves in each cohort"."""
+    are_cohorts = all(map(is_cohort, levels))
+    if are_cohorts and variable.casefold() in ("", *_COHORT_NOUNS):
+        return tr("{} in each cohort", subject)
     if variable:
         return tr("{} according to {}", subject, name_in_prose(tr, variable))
-    return tr(
-        "{} in each cohort" if all(map(is_cohort, levels)) else "{} in each subgroup", subject
-    )
+    return tr("{} in each subgroup", subject)
 
 
 def opening(words: str) -> str:

@@ -17,6 +17,7 @@ from evalplots._plots._shared.case_layer import (
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.estimates import Printed, Worded
 from evalplots._plots._shared.layer import (
+    ALL_OF,
     Layer,
     ModelCases,
     Series,
@@ -32,6 +33,7 @@ from evalplots._plots._shared.prose import (
     continued,
     in_turn,
     listed,
+    opening,
     without_stop,
 )
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
@@ -266,11 +268,18 @@ class SurvivalLayer(Layer[Survival]):
             yield tr("A dash means that nobody in the group was followed up for that long.")
 
     def methods(self, tr: Translator, series: Series[Survival]) -> Iterator[Statement]:
-        sentence = "{} was estimated by {}."
-        if self._follow_up.has_competing:
-            sentence = "{} in the presence of competing risks was estimated by {}."
-        text = tr(sentence, tr.metric(self._metric), risk_estimator(tr, self._follow_up))
-        yield Statement(Topic.SURVIVAL, text, (self._metric.name,))
+        estimator = risk_estimator(tr, self._follow_up)
+        introduced = (self._metric.name,)
+        if not self._follow_up.has_competing:
+            text = tr("{} was estimated by {}.", opening(self._quantity_in_words(tr)), estimator)
+            yield Statement(Topic.SURVIVAL, text, introduced)
+            return
+        event = name_in_prose(tr, self._follow_up.event_name or "") or tr("the event of interest")
+        sentence = (
+            "Cumulative incidences of {} were estimated by {}, treating other events as "
+            "competing risks."
+        )
+        yield Statement(Topic.SURVIVAL, tr(sentence, ALL_OF, estimator), introduced, item=event)
 
     def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:
         if not (self.shaded and can_be_seen(state, "band")):
@@ -308,9 +317,11 @@ class SurvivalLayer(Layer[Survival]):
         """Say which test compared the groups, if any did."""
         if self.result.test:
             words, source = _TESTS[self.result.test]
-            quantity = tr.metric(self._metric)
-            sentence = "{} was compared between groups by {}."
-            yield Statement(Topic.SURVIVAL, tr(sentence, quantity, cited(tr(words), source)))
+            curves = "Kaplan–Meier curves"
+            if self._follow_up.has_competing:
+                curves = "Cumulative incidence curves"
+            sentence = "{} were compared by {}."
+            yield Statement(Topic.SURVIVAL, tr(sentence, tr(curves), cited(tr(words), source)))
 
     def records(self, table: TableWriter, series: Series[Survival]) -> Iterator[Record]:
         tr = table.tr

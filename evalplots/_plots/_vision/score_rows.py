@@ -165,7 +165,7 @@ class ScoreRowsLayer(Layer[SomeResult]):
         if not (self.rows.is_adjusted and with_means):
             return
         if len(with_means[0].rows.tests) == 1:
-            yield tr("The mean over the classes is tested without adjustment.")
+            yield tr("The P value for the mean over the classes is unadjusted.")
         else:
             yield tr("P values for the mean over the classes are adjusted only across models.")
 

@@ -15,7 +15,7 @@ from evalplots._stats.arithmetic import mean_of_defined
 from evalplots._stats.counts import progress
 from evalplots._typing import Array, ClassNames, Data, File
 from evalplots._validation import check_choice
-from evalplots.metrics._comparison.differences import Difference
+from evalplots.metrics._comparison.differences import ROUNDING_ERROR, Difference
 from evalplots.metrics._result import Estimate, Result
 from evalplots.metrics._vision.case_scores import (
     CaseScores,
@@ -151,8 +151,9 @@ class Segmentation(Result):
         others = other.values(metric, of=of)[rows]
         if metric == "surface_dice":
             self._check_same_tolerances(other)
-        # Two infinite distances are a tie.
-        gaps = np.subtract(scores, others, out=np.zeros(len(scores)), where=scores != others)
+        # Two infinite distances are a tie, as are two that differ only by rounding.
+        is_tie = np.isclose(scores, others, rtol=ROUNDING_ERROR, atol=0)
+        gaps = np.subtract(scores, others, out=np.zeros(len(scores)), where=~is_tie)
         gaps = gaps[~np.isnan(gaps)]
         if statistic == "mean":
             test = mean_difference(gaps, self._confidence)
