@@ -153,7 +153,9 @@ def test_half_cases_are_mentioned_only_where_they_were_added():
 
 def test_a_threshold_that_was_given_is_not_said_to_be_chosen():
     assert "The threshold was chosen" in ep.methods(roc(threshold="youden"))
-    assert "Where indicated, thresholds" in ep.methods(roc(threshold="youden"), roc(threshold=0.2))
+    assert "Where indicated, the threshold" in ep.methods(
+        roc(threshold="youden"), roc(threshold=0.2)
+    )
 
 
 def test_an_effect_curve_takes_names_for_its_variables():

@@ -1,6 +1,7 @@
 """How many cases a cohort has, and how many of them have the outcome, in words."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
@@ -80,36 +81,49 @@ def _rounded_percentage(tr: Translator, proportion: float) -> str:
     return tr.percentage(float(f"{proportion:.2g}"))
 
 
+class _EventsBy(NamedTuple):
+    """The number of events by a horizon."""
+
+    events: int
+    horizon: Horizon
+
+
 def _with_follow_up(tr: Translator, size: str, samples: Sequence[Sample]) -> str:
     """Return `size` with the events by each horizon; with none, over all follow-up."""
-    horizons = [(sample.events or 0, sample.horizon) for sample in samples if sample.horizon]
-    causes = {horizon.event_name: events for events, horizon in horizons}
+    counted = [
+        _EventsBy(sample.events or 0, sample.horizon) for sample in samples if sample.horizon
+    ]
+    causes = {horizon.event_name: events for events, horizon in counted}
     if len(causes) > 1 and are_causes_of_one_cohort(samples):
-        return _with_causes(tr, size, causes, horizons[0])
+        return _with_causes(tr, size, causes, counted[0])
 
-    by_time = {horizon.time: (events, horizon) for events, horizon in horizons}
+    by_time = {each.horizon.time: each for each in counted}
     times = sorted(time for time in by_time if time is not None)
-    *earlier, (events, last) = [by_time[time] for time in times] or [by_time[None]]
-    if not earlier:
-        outcomes = _outcomes(tr, events, last)
-        if last.time is not None:
-            outcomes = tr("by {0}, {1}", tr.time(last.time, last.unit), outcomes)
-        return tr("{}; {}", size, outcomes)
+    if len(times) > 1:
+        return _with_several_horizons(tr, size, [by_time[time] for time in times])
+    events, horizon = by_time[times[0] if times else None]
+    outcomes = _outcomes(tr, events, horizon)
+    if horizon.time is not None:
+        outcomes = tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), outcomes)
+    return tr("{}; {}", size, outcomes)
 
-    in_order = [*earlier, (events, last)]
-    counts = [tr.count(count) for count, _ in in_order]
-    spans = [tr.time(horizon.time or 0, horizon.unit) for _, horizon in in_order]
+
+def _with_several_horizons(tr: Translator, size: str, counted: Sequence[_EventsBy]) -> str:
+    """Return `size` with the events by each horizon, and the censorings by the last."""
+    counts = [tr.count(events) for events, _ in counted]
+    spans = [tr.time(horizon.time or 0, horizon.unit) for _, horizon in counted]
     numbers = tr("{0} by {1}", in_turn(tr, counts), in_turn(tr, spans))
     if tr.lang == "en":  # which reads better pair by pair
         numbers = in_turn(tr, [tr("{0} by {1}", *pair) for pair in zip(counts, spans, strict=True)])
+
+    last = counted[-1].horizon
     kind = tr("events")
     if last.event_name:
         kind = tr("events ({})", name_in_prose(tr, last.event_name))
     others = tr("{} observations had been censored", tr.count(last.censored))
     if last.has_competing:
         others = tr("{0} and {1}", _competing(tr, last), others)
-    sentence = "{0}. The number of {1} was {2}; by {3}, {4}"
-    return tr(sentence, size, kind, numbers, spans[-1], others)
+    return tr("{0}. The number of {1} was {2}; by {3}, {4}", size, kind, numbers, spans[-1], others)
 
 
 def _outcomes(tr: Translator, events: int, horizon: Horizon) -> str:
@@ -142,9 +156,7 @@ def are_causes_of_one_cohort(samples: Sequence[Sample]) -> bool:
     return len(shared) == 1
 
 
-def _with_causes(
-    tr: Translator, size: str, causes: dict[str | None, int], first: tuple[int, Horizon]
-) -> str:
+def _with_causes(tr: Translator, size: str, causes: dict[str | None, int], first: _EventsBy) -> str:
     """Return `size` with the events of each cause, where each is the event of some panel."""
     events, horizon = first
     counts = [

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalplots._canvas.state import AxesState
+from evalplots._inputs.censoring import Horizon
 from evalplots._plots._manuscript.inference import p_value_sentences
 from evalplots._plots._manuscript.panels import named_layers
 from evalplots._plots._shared.curves import THRESHOLD_MARK
@@ -61,18 +62,27 @@ def _opening(
     drawn = [series for layer in layers for series in layer.series if not series.is_reader]
     models = [name for layer in layers for name in _models_of(layer, known)]
     subject = first.title(tr, is_several=is_plural or len(drawn) > 1 or len(set(models)) > 1)
-    samples = [cases.sample for layer in layers for cases in layer.cases() if cases.sample]
-    horizons = [sample.horizon for sample in samples if sample.horizon and sample.horizon.time]
+    horizons = _horizons_of(layers)
     if horizons and not first.names_horizon:
         subject = tr("{0} at {1}", subject, times_in_words(tr, horizons))
     if models and names_models:
-        # A comma keeps the models apart from a time or other names that end the subject.
-        has_tail = first.ends_with_names or (first.names_horizon and horizons)
-        form = "{0}, for {1}" if has_tail and len(subject.split()) > 2 else "{0} for {1}"
-        subject = tr(form, subject, models_in_prose(tr, models))
+        has_tail = first.ends_with_names or bool(first.names_horizon and horizons)
+        subject = _for_models(tr, subject, models, has_tail)
     if first.by is not None:
         subject = by_level(tr, subject, first.by, [series.part for series in drawn])
     return tr("{}.", subject)
+
+
+def _horizons_of(layers: list[Layer[Any]]) -> list[Horizon]:
+    """Return the horizons at which these layers judge a censored outcome."""
+    samples = [cases.sample for layer in layers for cases in layer.cases() if cases.sample]
+    return [sample.horizon for sample in samples if sample.horizon and sample.horizon.time]
+
+
+def _for_models(tr: Translator, subject: str, models: list[str], has_tail: bool) -> str:
+    """Add the models to a subject; after a comma, if it ends with a time or with other names."""
+    form = "{0}, for {1}" if has_tail and len(subject.split()) > 2 else "{0} for {1}"
+    return tr(form, subject, models_in_prose(tr, models))
 
 
 def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[str]:

@@ -168,11 +168,8 @@ def heading_sentences(tr: Translator, states: list[AxesState], models: list[str]
     if models:
         heading = tr("{0} of {1}", heading, models_in_prose(tr, models))
     if outcome := _outcome_of(tr, states):
-        heading = (
-            tr("{0} for {1}", heading, outcome)
-            if tr.lang == "en"
-            else tr("{} (outcome: {})", heading, outcome)
-        )
+        form = "{0} for {1}" if tr.lang == "en" else "{} (outcome: {})"
+        heading = tr(form, heading, outcome)
     yield tr("{}.", heading)
 
 
