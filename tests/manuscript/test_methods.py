@@ -260,7 +260,7 @@ def test_subgroups_and_cohorts_are_named_in_the_methods():
     assert "in subgroups defined by sex, with the same threshold" in ep.methods(ax)
     cohort = np.repeat(["Development", "Validation"], len(Y) // 2)
     text = ep.methods(ep.plot_roc(Y, SCORES["Forest"], by=cohort))
-    assert "separately in the development and validation cohorts." in text
+    assert "separately in the development cohort and the validation cohort." in text
 
 
 def test_censoring_weights_are_claimed_only_for_the_metrics_that_use_them():
@@ -270,7 +270,7 @@ def test_censoring_weights_are_claimed_only_for_the_metrics_that_use_them():
     text = ep.methods(ep.plot_calibration(outcome, risk), ep.plot_decision_curve(outcome, risk))
     weighted = "For the calibration slope, the calibration intercept and the Brier score, censoring"
     assert weighted in text
-    assert "the intercept with the slope fixed at 1" in text
+    assert "with the slope fixed at 1 for the intercept" in text
     assert "inverse probability" not in ep.methods(ep.plot_decision_curve(outcome, risk))
 
 

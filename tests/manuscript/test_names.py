@@ -147,3 +147,23 @@ def test_no_space_parts_two_chinese_words():
     curves = ep.plot_survival(outcome, risks["Cox"], bins=2, lang="zh")
     text = ep.caption(ax) + ep.caption(curves) + ep.methods(ax, curves)
     assert not re.search("[\u4e00-\u9fff] [\u4e00-\u9fff]", text)
+
+
+def test_a_markers_unit_follows_its_cut_off():
+    markers = {"CRP (mg/L)": 100 * SCORES["Forest"], "Model (v2)": SCORES["Bayes"]}
+    ax = ep.plot_roc(Y, markers, threshold={"CRP (mg/L)": 40, "Model (v2)": 0.3})
+    assert "≥ 40 mg/L for CRP and ≥ 0.3 for " in ep.caption(ax)
+
+
+@pytest.mark.parametrize(
+    ("event", "label"),
+    [
+        ("recurrence or death", "Event-free probability"),
+        ("death", "Survival probability"),
+        ("OS", "Survival probability"),
+    ],
+)
+def test_freedom_from_a_condition_is_not_called_survival(event, label):
+    outcome, _ = samples.survival(["Cox"])
+    ax = ep.plot_survival(ep.Censored(outcome.time, outcome.event, event_name=event))
+    assert ax.get_ylabel() == label

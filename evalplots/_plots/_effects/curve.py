@@ -346,8 +346,8 @@ class EffectCurveLayer(Layer[EffectCurve]):
             # Several panels can share the sentence if it names no variable.
             is_alone = len(states_in(state.ax.figure)) == 1
             yield tr(
-                "The histogram shows the distribution of {} on a square-root scale; the curve "
-                "spans its 1st to 99th percentiles.",
+                "The histogram shows the distribution of {} (square root of the count); the curve"
+                " spans its 1st to 99th percentiles.",
                 self.variable if is_alone else tr("the predictor"),
             )
         if not math.isnan(result.p_nonlinear) and can_be_seen(state, "legend"):

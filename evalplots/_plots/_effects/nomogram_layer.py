@@ -150,14 +150,16 @@ class NomogramLayer(Layer[Nomogram]):
         if horizon is None:
             outcome = self._outcome
             return tr("Risk of {}", escape_mathtext(outcome)) if outcome else tr("Predicted risk")
+        after_period, at_time = "{} risk", "Risk at {}"
+        if self.shows_survival and is_survivable(self._outcome):
+            after_period, at_time = "{} event-free probability", "Event-free probability at {}"
+        elif self.shows_survival:
+            after_period, at_time = "{} survival", "Survival at {}"
         unit = self.result.unit
         if unit in _PERIODS:
-            period = tr(_PERIODS[unit], number_text(tr, horizon))
-            return tr("{} survival" if self.shows_survival else "{} risk", period)
-        time = tr.time(horizon, unit)
-        if unit is not None and tr.lang != "en":  # in which the unit needs no other form
-            return tr("{} survival" if self.shows_survival else "{} risk", time)
-        return tr("Survival at {}" if self.shows_survival else "Risk at {}", time)
+            return tr(after_period, tr(_PERIODS[unit], number_text(tr, horizon)))
+        needs_no_other_form = unit is not None and tr.lang != "en"
+        return tr(after_period if needs_no_other_form else at_time, tr.time(horizon, unit))
 
     @property
     def _outcome(self) -> str:
@@ -180,7 +182,7 @@ class NomogramLayer(Layer[Nomogram]):
     def sentences(
         self, tr: Translator, series: Series[Nomogram], state: AxesState
     ) -> Iterator[str]:
-        yield tr("The nomogram is based on a {} model.", tr(self.result._design.kind))
+        yield tr("The scales are derived from a {} model.", tr(self.result._design.kind))
         yield tr(
             "To use it, read each predictor's points from the top scale, add them up, and read the "
             "{} below the total.",

@@ -124,11 +124,9 @@ def _of_widening(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
 
     by_condition: dict[str, list[MethodFor]] = {}
     for method, of_method in widened.items():
-        condition = "Where events or errors were few"
-        if all(use.is_high for of_any in widened.values() for use in of_any):
-            condition = "For estimates near 1"
-        elif method in _OF_THIN_AREAS:
-            condition = "Where an estimate was near 1 or one class was small"
+        condition = "Where an estimate rested on few errors"
+        if method in _OF_THIN_AREAS:
+            condition = _why_thin([use for of_any in widened.values() for use in of_any])
         methods = by_condition.setdefault(tr(condition), [])
         methods.append(MethodFor(in_words(tr, method), metrics_of(tr, of_method)))
 
@@ -140,6 +138,15 @@ def _of_widening(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
         else:
             sentence = "{}, CIs were widened to include the limits from {}."
             yield tr(sentence, condition, method_list(tr, methods))
+
+
+def _why_thin(areas: Sequence[Use]) -> str:
+    """Return, in English, the condition under which these areas' intervals were widened."""
+    if all(use.is_high for use in areas):
+        return "Where an estimate was too near 1 for the sample size"
+    if any(use.is_high for use in areas):
+        return "Where an estimate was near 1, or events or non-events were few"
+    return "Where events or non-events were few"
 
 
 def _of_designs(tr: Prose, uses: Sequence[Use]) -> Iterator[str]:

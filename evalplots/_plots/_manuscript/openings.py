@@ -110,6 +110,15 @@ def panel_openings(
     for state in states:
         panels_by_lead.setdefault(lead_of(state, is_plural=False), []).append(state)
 
+    # Where one title only repeats its panel's opening, the others are such headings too.
+    is_any_repeated = any(
+        title_of(panels[0]) and has_names(text, [title_of(panels[0])])
+        for text, panels in panels_by_lead.items()
+    )
+    is_one_kind = len({type(named_layers(state)[0]) for state in states}) == 1
+    if is_any_repeated and is_one_kind and len(panels_by_lead) == len(states):
+        names_titles = False
+
     openings: dict[AxesState, str] = {}
     for text, panels in panels_by_lead.items():
         titles = [_title_to_say(panel, letters[panel], text) for panel in panels]
@@ -177,6 +186,8 @@ def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
     """Return the name of what the panels' models predict, if it is one, and fits a sentence."""
     judging = [state for state in states if named_layers(state)[0].is_of_performance]
     samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
+    if any(sample.events is None for sample in samples):  # as with several classes
+        return ""
     names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
     match list(names - {None, *BARE_LABELS}):
         case [str() as name] if is_noun_phrase(name) or (tr.lang != "en" and not name.isascii()):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.detectors import counted_boxes_sentence
 from evalplots._plots._shared.layer import Layer
+from evalplots._plots._shared.names import split_unit
 from evalplots._plots._shared.prose import (
     cohort_in_prose,
     continued,
@@ -115,7 +116,9 @@ def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
     if len(set(cuts)) == 1 and not points[0].is_of_detections:
         scope = tr("For {}", models_in_prose(tr, models))
         return tr("{}, {}", scope, continued(_cut_sentence(tr, points[0].point)))
-    names = each_model_in_prose(tr, models)
+    bare_names, units = zip(*map(split_unit, models), strict=True)
+    names = each_model_in_prose(tr, bare_names)
+    cuts = tuple(f"{cut} {unit}".strip() for cut, unit in zip(cuts, units, strict=True))
     phrases = listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
     if points[0].is_of_detections:
         return tr("Printed values are for detections with a confidence of {}.", phrases)

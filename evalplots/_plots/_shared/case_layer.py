@@ -26,7 +26,7 @@ from evalplots._plots._shared.method_names import in_words
 from evalplots._plots._shared.names import name_in_prose
 from evalplots._plots._shared.prose import (
     clauses,
-    cohorts_in_prose,
+    cohort_in_prose,
     continued,
     is_cohort,
     listed,
@@ -134,8 +134,8 @@ class CaseLayer(Layer[SomeResult]):
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         if self.by is not None:
-            sentence = "Performance was evaluated separately in {}."
-            yield Statement(Topic.DATA, tr(sentence, self._levels_in_words(tr)))
+            text = tr("Performance was evaluated separately in {}.", ALL_OF)
+            yield Statement(Topic.DATA, text, item=self._level_in_words(tr, series))
         if folds := getattr(series.result, "folds", None):
             sentence = (
                 "Areas were computed in each of {} cross-validation folds, and are reported as "
@@ -172,11 +172,10 @@ class CaseLayer(Layer[SomeResult]):
             sentence = tr("{}, taking any censoring weights as known.", without_stop(tr, sentence))
         yield Statement(self.topic, sentence)
 
-    def _levels_in_words(self, tr: Translator) -> str:
-        """Return the cohorts or the subgroups that `by=` makes, for the middle of a sentence."""
-        levels = [series.part for series in self.series]
-        if all(map(is_cohort, levels)):
-            return cohorts_in_prose(tr, levels)
+    def _level_in_words(self, tr: Translator, series: Series[Any]) -> str:
+        """Return a series' cohort, or else the subgroups that `by=` makes, for a sentence."""
+        if all(is_cohort(each.part) for each in self.series):
+            return cohort_in_prose(tr, series.part)
         if self.by:
             return tr("subgroups defined by {}", name_in_prose(tr, self.by))
         return tr("each subgroup")
@@ -269,13 +268,13 @@ def calibration_statements(
         return
     definitions = []
     if "slope" in metrics:
-        fitted = tr("the slope was")
-        if "intercept" in metrics:
-            fitted = tr("the slope, and the intercept with the slope fixed at 1, were")
+        fitted = tr("the slope and intercept were" if "intercept" in metrics else "the slope was")
         sentence = (
             "{} estimated by censoring-weighted logistic regression on the logit of predicted risk"
         )
         definitions.append(tr(sentence, fitted))
+        if "intercept" in metrics:
+            definitions[-1] = tr("{}, with the slope fixed at 1 for the intercept", definitions[-1])
     if "observed_expected" in metrics:
         definitions.append(
             tr("the observed risk for O/E was estimated by {}", risk_estimator(tr, horizon))

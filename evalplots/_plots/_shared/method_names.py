@@ -137,7 +137,7 @@ METHODS = {
     "logit t": _method("the t method on the logit scale"),
     "order statistics": _method("order statistics", "Thompson, 1936"),
     "sign test": _method(
-        "the sign test with ties counted against a difference", "Dixon & Mood, 1946"
+        "the sign test with ties counted in favour of the null hypothesis", "Dixon & Mood, 1946"
     ),
     "jackknife t": _method("the t distribution with a jackknife variance", _JACKKNIFE),
     "log jackknife": _method("the jackknife on the log scale", _JACKKNIFE),

@@ -54,6 +54,9 @@ _NOUN_ENDINGS = (
 )
 _CHINESE_CONDITIONS = re.compile("复发|进展|转移|復發|進展|轉移")
 _ADJECTIVE_ENDINGS = ("al", "ary", "ic", "ive", "ous", "ular")
+_WITH_UNIT = re.compile(
+    r"(?P<name>.+?) ?[(（](?P<unit>[a-zµμ]{0,4}(?:g|mol|U|IU|Eq|L)/\S+|mmHg|[mc]m|kg|years|岁)[)）]"
+)
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
 LabelKind = Literal["noun", "adjective", "died", "kind of death", "unknown"]
@@ -79,6 +82,12 @@ def names_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
 def name_in_prose(tr: Translator, name: str) -> str:
     """Return one name without its capital, unless it might be a proper name."""
     return names_in_prose(tr, [name])[0]
+
+
+def split_unit(name: str) -> tuple[str, str]:
+    """Split a marker's name such as "CRP (mg/L)" from its unit, which is "" if there is none."""
+    parts = _WITH_UNIT.fullmatch(name)
+    return (parts["name"], parts["unit"]) if parts else (name, "")
 
 
 def is_proper(text: str) -> bool:

@@ -85,6 +85,11 @@ class SurvivalLayer(Layer[Survival]):
         return self.is_turned or self.result._is_incidence
 
     @property
+    def is_event_free(self) -> bool:
+        """Whether it shows freedom from an event that is not death, and so not plain survival."""
+        return not self.rises and is_survivable(self._follow_up.event_name or "")
+
+    @property
     def unit(self) -> str | None:
         """The unit of the times, if the user gave one."""
         return self._follow_up.unit
@@ -202,7 +207,7 @@ class SurvivalLayer(Layer[Survival]):
     def _quantity_in_words(self, tr: Translator) -> str:
         """Return what the curves show, which is not plain survival if the event is not death."""
         event = self._follow_up.event_name or ""
-        if not self.rises and is_survivable(event):
+        if self.is_event_free:
             return tr("the probability of remaining free of {}", name_in_prose(tr, event))
         return continued(tr.metric(self._metric))
 

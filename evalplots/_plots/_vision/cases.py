@@ -175,9 +175,11 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
     unit: str | None = None  # of the spacing, if the user named it
 
     topic = Topic.SEGMENTATION
+    row_noun = "structures"
+    rows_and_models = "structures and models"
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        return tr("{} by class", opening(metric_in_prose(tr, self.rows.metric)))
+        return tr("{} by structure", opening(metric_in_prose(tr, self.rows.metric)))
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         statistic = tr("means" if self.rows.header == "Mean" else "medians")
@@ -215,10 +217,15 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         name = metric_in_prose(tr, self.rows.metric)
         is_distance = self.rows.metric in DISTANCES
         summary = "the mean for the {}" if self.rows.header == "Mean" else "the median for the {}"
-        sentence = "Metrics were computed for each case and class, and summarised by {}."
+        sentence = (
+            "Metrics were computed for individual cases, structure by structure, and summarised "
+            "by {}."
+        )
         yield Statement(Topic.SEGMENTATION, tr(sentence, EACH_CLAUSE), item=tr(summary, name))
         if None in self.rows.names:
-            sentence = "Values of the {} were also averaged over the classes within each case."
+            sentence = (
+                "Values of the {} were also averaged over the structures of individual cases."
+            )
             yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
 
         definitions = list(region_sentences(tr, series.result))
@@ -226,7 +233,9 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
             definitions += surface_dice_methods(tr, self.results[0], self.unit)
         yield from (Statement(Topic.SEGMENTATION, text) for text in definitions)
         if is_distance:
-            sentence = "Surface distances were pooled over both directions for the {}."
+            sentence = (
+                "Distances from the true to the predicted surface and back were pooled for the {}."
+            )
             yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
 
         models_with_misses = sum(result.missed() > 0 for result in self.results)
@@ -414,7 +423,7 @@ def case_sentences(
     if "Invented" in rows.counts:
         yield tr("“Invented” counts the cases in which an absent structure was predicted.")
     if None in rows.names:
-        yield tr("The last row is based on the mean over the classes within each case.")
+        yield tr("In the last row, values are first averaged over the structures.")
 
 
 def _label(

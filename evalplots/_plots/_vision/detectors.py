@@ -484,8 +484,8 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         sentence = "Markers show the gain in AP at IoU {} from correcting each type alone."
         if errors.threshold is not None and errors._is_cut_by_default:
             sentence = (
-                "Markers show the gain in AP at IoU {} from correcting each type alone, at any "
-                "confidence."
+                "Markers show the gain in AP at IoU {}, computed from all detections, from "
+                "correcting each type alone."
             )
         yield tr(sentence, iou)
         yield from matching_sentences(tr, errors, is_of_ap=False)

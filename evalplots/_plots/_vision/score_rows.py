@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -146,6 +146,9 @@ class ScoreRowsLayer(Layer[SomeResult]):
     rows: ScoreRows
     noted_counts: Sequence[str] = ()  # the headers of those that the figure has in notes
 
+    # What its rows are, in English; and those with the models, over which P values are adjusted.
+    row_noun: ClassVar[str] = "classes"
+    rows_and_models: ClassVar[str] = "classes and models"
     is_table = True
 
     @property
@@ -153,7 +156,7 @@ class ScoreRowsLayer(Layer[SomeResult]):
         return True
 
     def tests(self, tr: Translator) -> Tests:
-        family = "classes" if len(self.rows.tests) == 1 else "classes and models"
+        family = self.row_noun if len(self.rows.tests) == 1 else self.rows_and_models
         return Tests(self.rows.reference or "", self.rows.is_adjusted or None, family)
 
     def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
@@ -165,18 +168,18 @@ class ScoreRowsLayer(Layer[SomeResult]):
         if not (self.rows.is_adjusted and with_means):
             return
         if len(with_means[0].rows.tests) == 1:
-            yield tr("The P value for the mean over the classes is unadjusted.")
+            yield tr("The P value in the Mean row is unadjusted.")
         else:
-            yield tr("P values for the mean over the classes are adjusted only across models.")
+            yield tr("P values in the Mean row are adjusted only across models.")
 
     def _mean_test_statements(self, tr: Translator) -> Iterator[Statement]:
         """Say in the Methods that the mean's P value is no part of the classes' adjustment."""
         if not self.mean_test_note(tr):
             return
-        sentence = "The P value for the mean over the classes was not adjusted."
+        sentence = "The P value for the mean over the {} was not adjusted."
         if len(self.rows.tests) > 1:
-            sentence = "P values for the mean over the classes were adjusted only across models."
-        yield Statement(Topic.TESTS, tr(sentence))
+            sentence = "P values for the mean over the {} were adjusted only across models."
+        yield Statement(Topic.TESTS, tr(sentence, tr(self.row_noun)))
 
     def methods_of_marks(
         self, tr: Translator, series: Series[Any], state: AxesState
