@@ -16,6 +16,7 @@ plt.style.use("evalplots.paper")
 trial = load_gbsg2().eval("years = time / 365.25")
 outcome = ep.Censored("years", "cens", horizon=3, unit="years", event_name="recurrence or death")
 names = {
+    "cens": "recurrence or death",
     "tsize": "Tumour size, mm",
     "tgrade": "Grade",
     "pnodes": "Positive nodes",

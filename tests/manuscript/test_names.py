@@ -167,3 +167,6 @@ def test_freedom_from_a_condition_is_not_called_survival(event, label):
     outcome, _ = samples.survival(["Cox"])
     ax = ep.plot_survival(ep.Censored(outcome.time, outcome.event, event_name=event))
     assert ax.get_ylabel() == label
+    at_horizon = ep.Censored(outcome.time, outcome.event, horizon=2, event_name=event)
+    headers = ep.table(ep.plot_survival(at_horizon)).columns
+    assert any(header.startswith(label.split()[0]) for header in headers)

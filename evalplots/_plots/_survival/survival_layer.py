@@ -44,6 +44,7 @@ from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._survival.survival import ALL
 
 _SURVIVAL = Metric("survival", "Survival", printed_as="proportion")
+_EVENT_FREE = replace(_SURVIVAL, label="Event-free probability")
 _INCIDENCE = Metric("incidence", "Cumulative incidence", better="lower", printed_as="proportion")
 _MEDIAN = Metric("median", "Median time to event", bounds=(0, math.inf))
 _TESTS = {"log-rank": ("the log-rank test", "Mantel, 1966"), "Gray": ("Gray's test", "Gray, 1988")}
@@ -161,7 +162,9 @@ class SurvivalLayer(Layer[Survival]):
 
     @property
     def _metric(self) -> Metric:
-        return _INCIDENCE if self.rises else _SURVIVAL
+        if self.rises:
+            return _INCIDENCE
+        return _EVENT_FREE if self.is_event_free else _SURVIVAL
 
     def footnotes(self, tr: Translator, series: Series[Survival]) -> dict[str, str]:
         dropped = self.result.dropped
