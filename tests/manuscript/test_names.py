@@ -101,6 +101,8 @@ def test_cut_offs_name_the_cohort_that_they_come_from():
     legend = ep.caption(figure)
     assert "for the training set (a) and the validation cohort (b)" in legend
     assert legend.count("the tertiles of the risk score in the training set") == 1
+    printed = re.search(r"cut-offs of (\S+) and (\S+)\.", legend.replace("−", "-")).groups()
+    assert tuple(map(float, printed)) == tuple(cut_offs)
     assert "applied unchanged to the validation cohort." in ep.methods(figure)
 
 
@@ -153,6 +155,10 @@ def test_a_markers_unit_follows_its_cut_off():
     markers = {"CRP (mg/L)": 100 * SCORES["Forest"], "Model (v2)": SCORES["Bayes"]}
     ax = ep.plot_roc(Y, markers, threshold={"CRP (mg/L)": 40, "Model (v2)": 0.3})
     assert "≥ 40 mg/L for CRP and ≥ 0.3 for " in ep.caption(ax)
+    plt.figure()
+    alone = ep.plot_roc(Y, {"CRP (mg/L)": markers["CRP (mg/L)"]}, threshold=40)
+    assert "CRP values of at least 40 mg/L were" in ep.caption(alone)
+    assert "以 CRP ≥ 40 mg/L 判为阳性" in ep.caption(alone, lang="zh")
 
 
 @pytest.mark.parametrize(

@@ -300,7 +300,7 @@ class EffectCurveLayer(Layer[EffectCurve]):
         measure = result.measure.capitalize()
         ratios = plural(tr, measure) if is_several else tr(measure)
         outcome = named_outcome(result.event, [result._design])
-        return tr("{} by {}", with_outcome(tr, ratios, outcome), self.variable)
+        return tr("{0} according to {1}", with_outcome(tr, ratios, outcome), self.variable)
 
     @property
     def _label(self) -> str:

@@ -15,7 +15,7 @@ from evalplots._plots._manuscript.uses import (
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import AGAINST_CHANCE, HALF_CASES, ONE_REPEAT, in_words
-from evalplots._plots._shared.prose import continued, listed, without_stop
+from evalplots._plots._shared.prose import continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 
 
@@ -146,7 +146,10 @@ def _of_differences(tr: Translator, tests: Sequence[Use], is_adjusted: bool) -> 
     with_intervals = [use for use in tests if use.has_interval]
     if not with_intervals:
         return
-    sentence = tr("CIs for the differences came from the same methods")
+    levels = either(tr, (tr.percentage(use.level) for use in with_intervals if use.level))
+    sentence = tr(
+        "The {} CIs for the differences were based on the same methods as the tests", levels
+    )
     if any(use.method.base == "exact McNemar" for use in with_intervals):
         interval = cited(
             tr("the matching exact interval for McNemar's test"), "Fay & Lumbard, 2021"

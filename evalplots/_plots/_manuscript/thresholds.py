@@ -114,6 +114,8 @@ def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
     pairs = dict.fromkeys((named.model, cut_text(tr, named.point, signed=True)) for named in points)
     models, cuts = zip(*pairs, strict=True)
     if len(set(cuts)) == 1 and not points[0].is_of_detections:
+        if len(models) == 1 and split_unit(*models)[1]:
+            return _cut_sentence(tr, points[0].point, *models)  # which then names the marker
         scope = tr("For {}", models_in_prose(tr, models))
         return tr("{}, {}", scope, continued(_cut_sentence(tr, points[0].point)))
     bare_names, units = zip(*map(split_unit, models), strict=True)
@@ -127,10 +129,13 @@ def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
 
 def _cut_sentence(tr: Translator, point: OperatingPoint, model: str = "") -> str:
     """Return the sentence that gives one threshold. A marker has values in its own units."""
+    name, unit = split_unit(model)
     noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
-    if model and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
-        noun = model
-    return tr(_CUTS[point.direction], noun, tr.plain(point.printed))
+    if name and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
+        noun = name
+    elif unit:
+        noun = tr("{} values", name)
+    return tr(_CUTS[point.direction], noun, f"{tr.plain(point.printed)} {unit}".strip())
 
 
 def _is_detectors_default(points: Sequence[NamedPoint]) -> bool:

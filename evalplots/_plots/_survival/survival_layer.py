@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -238,7 +238,6 @@ class SurvivalLayer(Layer[Survival]):
             return
         cuts = in_turn(tr, [tr.plain(f"{cut:.15g}") for cut in result.cut_offs])
         if origin or result._are_quantiles:
-            cuts = in_turn(tr, _rounded_alike(tr, result.cut_offs))
             sentence = "Groups are defined by {}, with cut-offs of {}."
             if len(result.cut_offs) == 1:
                 sentence = "Groups are defined by {}, with a cut-off of {}."
@@ -355,14 +354,3 @@ class SurvivalLayer(Layer[Survival]):
         yield from self._group_sentences(tr)
         values = [value for horizon in result._horizons for value in result.at(horizon).values()]
         yield from self._number_sentences(tr, values)
-
-
-def _rounded_alike(tr: Translator, quantiles: Sequence[float]) -> list[str]:
-    """Return quantiles with one number of decimals: three digits of each, or all that they have."""
-    smallest = min((abs(value) for value in quantiles if value), default=1)
-    decimals = max(2 - math.floor(math.log10(smallest)), 0)
-    while len({round(value, decimals) for value in quantiles}) < len(set(quantiles)):
-        decimals += 1
-    while decimals and all(round(value, decimals - 1) == value for value in quantiles):
-        decimals -= 1
-    return [tr.count(value, decimals) for value in quantiles]

@@ -217,15 +217,10 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         name = metric_in_prose(tr, self.rows.metric)
         is_distance = self.rows.metric in DISTANCES
         summary = "the mean for the {}" if self.rows.header == "Mean" else "the median for the {}"
-        sentence = (
-            "Metrics were computed for individual cases, structure by structure, and summarised "
-            "by {}."
-        )
+        sentence = "Metrics were computed for each structure in each case, and summarised by {}."
         yield Statement(Topic.SEGMENTATION, tr(sentence, EACH_CLAUSE), item=tr(summary, name))
         if None in self.rows.names:
-            sentence = (
-                "Values of the {} were also averaged over the structures of individual cases."
-            )
+            sentence = "Values of the {} were also averaged over the structures within each case."
             yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
 
         definitions = list(region_sentences(tr, series.result))
