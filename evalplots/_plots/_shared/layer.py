@@ -92,7 +92,8 @@ class Statement(NamedTuple):
     text: str
     # The names of the metrics that it brings in. Their intervals' method can then end it.
     introduces: tuple[str, ...] = ()
-    # What fills a mark such as `ALL_OF` in its text. Statements of one text become one.
+    # What fills a mark such as `ALL_OF` in its text, in a statement from a layer's `methods`.
+    # Statements that differ only in this become one sentence.
     item: str = ""
     is_of_splits: bool = False  # so that it needs a scope beside results that have none
 

@@ -14,43 +14,17 @@ from evalplots._plots._shared.translations import Translator
 
 _WORD = re.compile(r"[^\s\-–/(),]+")
 _CAPITALISED = re.compile("[A-Z][a-z]+")
-_CONDITION_ENDINGS = (
-    "osis",
-    "itis",
-    "noma",
-    "lioma",
-    "phoma",
-    "rcoma",
-    "ucoma",
-    "stoma",
-    "atoma",
-    "emia",
-    "pathy",
-    "penia",
-    "plasia",
-    "tension",
-)
+# A bare "oma" would also fit Oklahoma.
+_OMA_ENDINGS = ("noma", "lioma", "phoma", "rcoma", "ucoma", "stoma", "atoma")
+_CONDITION_ENDINGS = (*_OMA_ENDINGS, "osis", "itis", "emia", "pathy", "penia", "plasia", "tension")
 _DRUG_ENDINGS = (
-    "azole",
-    "cillin",
-    "icine",
-    "mab",
-    "mycin",
-    "olol",
-    "parin",
-    "platin",
-    "statin",
-    "tinib",
+    *("azole", "cillin", "icine", "mab", "mycin"),
+    *("olol", "parin", "platin", "statin", "tinib"),
 )
 _NOUN_ENDINGS = (
     *_CONDITION_ENDINGS,
     *_DRUG_ENDINGS,
-    "ation",
-    "ction",
-    "ssion",
-    "ology",
-    "logist",
-    "therapy",
+    *("ation", "ction", "ssion", "ology", "logist", "therapy"),
 )
 _CHINESE_CONDITIONS = re.compile("复发|进展|转移|復發|進展|轉移")
 _ADJECTIVE_ENDINGS = ("al", "ary", "ic", "ive", "ous", "ular")
