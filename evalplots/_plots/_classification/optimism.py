@@ -43,7 +43,7 @@ from evalplots._plots._shared.layer import (
     Topic,
     begin,
     can_be_seen,
-    layers_of,
+    count_series,
     tabulates,
 )
 from evalplots._plots._shared.numbers import DECIMALS
@@ -83,7 +83,7 @@ class OptimismLayer(CaseLayer[Optimism]):
         return {"refits": refits, **super().footnotes(tr, series)}
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        if can_be_seen(state, "curve") and sum(len(layer.series) for layer in layers_of(state)) > 1:
+        if can_be_seen(state, "curve") and count_series(state) > 1:
             yield tr(
                 "Dashed curves show apparent calibration, and solid curves calibration corrected "
                 "for optimism."

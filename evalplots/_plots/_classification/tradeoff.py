@@ -69,6 +69,7 @@ from evalplots._plots._shared.layer import (
     Statement,
     Topic,
     begin,
+    count_series,
     layers_of,
     tabulates,
 )
@@ -315,7 +316,7 @@ class _MetricsLayer(Layer[SomeResult]):
 
     def shows_intervals(self, state: AxesState) -> bool:
         # A legend with a row for each model has no room for intervals.
-        n_models = sum(len(layer.series) for layer in layers_of(state))
+        n_models = count_series(state)
         return super().shows_intervals(state) and n_models == 1
 
     def title(self, tr: Translator, is_several: bool) -> str:

@@ -290,8 +290,10 @@ def _uno_statements(tr: Translator, horizon: Horizon) -> Iterator[Statement]:
 
 def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement]:
     """Yield what the Methods say of the splits of a cross-validation, if there are any."""
+    splits = ""
     if result.splits and result.test_ratio and result._fold_count:
         text = tr("Metrics were averaged over {}.", ONE_OF)
+        splits = _splits_in_words(tr, result)
     elif result.splits and result.test_ratio:
         sentence = (
             "Metrics were averaged over {} cross-validation splits, with a test-to-training ratio"
@@ -305,7 +307,6 @@ def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement
         )
     else:
         return
-    splits = _splits_in_words(tr, result) if ONE_OF in text else ""
     yield Statement(Topic.AVERAGES, text, item=splits, is_of_splits=True)
 
 

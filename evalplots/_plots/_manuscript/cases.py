@@ -142,10 +142,12 @@ def _described(tr: Prose, cohort: list[_Counted], states: Sequence[AxesState]) -
 
 def _sizes_name_clusters(tr: Prose, states: Sequence[AxesState]) -> bool:
     """Whether the clusters have a name, and one number wherever the cases have one."""
+    if not tr.names.clusters:
+        return False
     samples = [counted.sample for state in states for counted in _counted_in(state)]
     sizes = {(sample.cases, sample.groups) for sample in samples}
     is_one_to_one = len(sizes) == len({cases for cases, _ in sizes}) <= _MOST_COHORTS
-    return bool(tr.names.clusters) and is_one_to_one and all(groups for _, groups in sizes)
+    return is_one_to_one and all(groups for _, groups in sizes)
 
 
 def _counted_in(state: AxesState) -> Iterator[_Counted]:

@@ -7,6 +7,7 @@ from evalplots._plots._manuscript.uses import (
     MethodFor,
     Use,
     by_method,
+    is_over_splits,
     method_list,
     metrics_of,
     names_of,
@@ -41,7 +42,7 @@ def with_intervals(
     with it. The other methods get a sentence for each topic.
     """
     unsaid = _intervals_in(tr, sources)
-    has_other_intervals = any(use.topic != Topic.AVERAGES for use in unsaid)
+    has_other_intervals = not all(map(is_over_splits, unsaid))
     completed = []
     for statement, holds_for in statements.items():
         intervals = [
@@ -49,12 +50,9 @@ def with_intervals(
             for use in unsaid
             if use.topic == statement.topic and use.name in statement.introduces
         ]
-        is_of_its_layers = {use._replace(metric="") for use in intervals} <= {
-            use._replace(metric="") for use in _intervals_in(tr, holds_for)
-        }
         has_every_metric = {use.name for use in intervals} == set(statement.introduces)
         methods = {(use.method.base, use.resamples, use.level) for use in intervals}
-        if len(methods) == 1 and is_of_its_layers and has_every_metric:
+        if len(methods) == 1 and has_every_metric and _are_all_from(tr, intervals, holds_for):
             completed.append(_ended_with_method(tr, statement, intervals[0]))
             unsaid = [use for use in unsaid if use not in intervals]
         else:
@@ -65,6 +63,12 @@ def with_intervals(
 def _intervals_in(tr: Translator, sources: Sequence[Source]) -> list[Use]:
     """Return the uses that are intervals of single estimates, and not tests."""
     return [use for use in uses_in(tr, sources) if use.level and not use.is_test]
+
+
+def _are_all_from(tr: Translator, intervals: list[Use], sources: Sequence[Source]) -> bool:
+    """Whether the sources have each of these intervals, however its metric is worded."""
+    theirs = {use._replace(metric="") for use in _intervals_in(tr, sources)}
+    return all(use._replace(metric="") in theirs for use in intervals)
 
 
 def _ended_with_method(tr: Translator, statement: Statement, interval: Use) -> Statement:

@@ -27,7 +27,6 @@ from evalplots._plots._regression.layer import (
     PointsLayer,
     add_legend,
     check_words,
-    count_series,
     draw_clouds,
     metric_of,
     read_measures,
@@ -38,7 +37,7 @@ from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.curves import SeriesProps, label_line
 from evalplots._plots._shared.estimates import record_estimate
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, begin, can_be_seen, layers_of
+from evalplots._plots._shared.layer import Series, begin, can_be_seen, count_series, layers_of
 from evalplots._plots._shared.names import names_in_prose
 from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator

@@ -26,7 +26,13 @@ from evalplots._plots._shared.curves import (
     with_settings,
 )
 from evalplots._plots._shared.estimates import Printed, need_decimals, printed, shared_level
-from evalplots._plots._shared.layer import Series, Statement, Topic, can_be_seen, layers_of
+from evalplots._plots._shared.layer import (
+    Series,
+    Statement,
+    Topic,
+    can_be_seen,
+    count_series,
+)
 from evalplots._plots._shared.prose import listed, without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.regression_definitions import regression_statements
@@ -234,11 +240,6 @@ def predicted_label(state: AxesState, quantity: str | None) -> str:
     """Return the label of an axis of predictions."""
     tr = translator(state)
     return with_unit(state, tr("Predicted {}", quantity) if quantity else tr("Predicted value"))
-
-
-def count_series(state: AxesState) -> int:
-    """Return the number of series that all calls have drawn on an Axes."""
-    return sum(len(layer.series) for layer in layers_of(state))
 
 
 def draw_clouds(

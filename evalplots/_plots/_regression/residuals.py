@@ -27,7 +27,6 @@ from evalplots._plots._regression.layer import (
     PointsLayer,
     add_legend,
     check_words,
-    count_series,
     draw_clouds,
     draw_smooth_curves,
     predicted_label,
@@ -38,7 +37,7 @@ from evalplots._plots._regression.layer import (
 from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, begin, can_be_seen
+from evalplots._plots._shared.layer import Series, begin, can_be_seen, count_series
 from evalplots._plots._shared.names import name_in_prose
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (

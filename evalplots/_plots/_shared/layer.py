@@ -315,6 +315,11 @@ def begin(layer: Layer[Any], spec: AxesSpec, options: Options) -> AxesState:
     return state
 
 
+def count_series(state: AxesState) -> int:
+    """Return the number of series that all calls have drawn on an Axes."""
+    return sum(len(layer.series) for layer in layers_of(state))
+
+
 def can_be_seen(state: AxesState, role: str) -> bool:
     """Whether some visible artist of this role has anything to show."""
     return any(artist.get_visible() and _has_data(artist) for artist in artists_of(state.ax, role))
