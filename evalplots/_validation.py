@@ -1,10 +1,12 @@
 """The package's warning, and the check of a named option."""
 
 import inspect
+import os
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from typing import TypeGuard
 
 _LIBRARIES = ("evalplots", "matplotlib")  # a figure warns while matplotlib draws it
 
@@ -17,6 +19,11 @@ class EvalplotsWarning(UserWarning):
     >>> import warnings
     >>> warnings.simplefilter("error", ep.EvalplotsWarning)
     """
+
+
+def is_path(value: object) -> TypeGuard[str | os.PathLike[str]]:
+    """Whether this names a file or a folder."""
+    return isinstance(value, str | os.PathLike)
 
 
 def warn(message: str) -> None:

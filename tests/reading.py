@@ -203,7 +203,8 @@ def table_text(source):
 
 def manuscript(source):
     """A figure's legend and Methods, with a line for each sentence, and its table."""
-    texts = (write(source).replace(". ", ".\n") for write in (ep.caption, ep.methods))
+    methods = re.sub(r"(statsmodels|lifelines|scikit-learn) \d\S*", r"\1 X", ep.methods(source))
+    texts = (text.replace(". ", ".\n") for text in (ep.caption(source), methods))
     return "\n\n".join([*texts, table_text(source)])
 
 

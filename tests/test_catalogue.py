@@ -110,6 +110,7 @@ def test_its_texts_have_the_same_numbers_and_no_english_in_each_language(japanes
             "logistic",
             "softmax",
             "evalplots",
+            "statsmodels",
             "age",
             "bmi",
             "log",

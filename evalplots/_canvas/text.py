@@ -22,9 +22,11 @@ _WIDE = "[\u2e80-\uabff\uf900-\uffef\U00020000-\U0003ffff]"  # breaks anywhere; 
 _INTERVAL = r"\([^()]*\d(?:[–～%-]|[,;] | to | ~ )[^()]*\)"  # stays whole
 _CLOSING = "[，。、；：？！）》」』】％ー]"
 _OPENING = "[（《「『【]"
-_SHORT_TERM = re.compile(f"{_WIDE}{{1,3}}")  # which is surely one word, such as 样本数
+_SHORT_TERM = re.compile(f"{_WIDE}{{1,3}}|{_WIDE}{{1,4}} [A-Z]")  # such as 样本数 or 交互作用 P
+_SHORT_ASIDE = "（[^（） ]{1,7}）"  # such as （事件数/例数）, which stays whole
 # A word ends at spaces, after _ - /, between camelCase humps and beside any ideograph.
 _WORD = re.compile(
+    rf"{_SHORT_ASIDE}{_CLOSING}* *|"
     rf"{_OPENING}*(?:{_WIDE}|(?:{MATH}|{_INTERVAL}|(?!{_WIDE})[^ ])+?"
     rf"(?:(?<=[_/-])(?=[^\W\d])|(?<=[a-z]{{2}})(?=[A-Z][a-z])|(?= |$|{_WIDE})))"
     rf"(?:{_CLOSING}|[,.;:)])* *| +"

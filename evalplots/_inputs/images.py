@@ -1,6 +1,5 @@
 """Pictures in any layout, as arrays that `imshow` draws as they are meant."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from PIL import Image, ImageOps
 
 from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._typing import Array
+from evalplots._validation import is_path
 
 _CHANNELS = (1, 3, 4)  # grey, RGB and RGBA
 _DARKEST_BYTES = 32  # an image whose brightest pixel is lower would be nearly black as bytes
@@ -19,7 +19,7 @@ def read_image(value: Any, size: tuple[float, float] | None = None) -> Array:
 
     `size` is for a path, as in `read_picture_file`.
     """
-    if isinstance(value, str | os.PathLike):
+    if is_path(value):
         return read_picture_file(Path(value).expanduser(), size)
     if isinstance(value, Image.Image) and not value.mode.startswith(("I", "F")):
         value = value.convert("RGBA")  # palettes and CMYK would be misread as arrays

@@ -9,8 +9,10 @@ import catalogue
 import pytest
 import reading
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 
 import evalplots as ep
+from evalplots._canvas.text import TextMeasurer
 from evalplots._plots._shared import translations
 
 LANGUAGES = ["zh", "zh-TW", "ja", "ko"]
@@ -83,3 +85,9 @@ def test_a_context_holds_for_its_own_thread_and_block_only():
         thread.join()
         assert title() == "혼동 행렬"
     assert [*elsewhere, title()] == ["Confusion matrix"] * 2
+
+
+def test_a_chinese_header_wraps_between_its_terms():
+    measurer = TextMeasurer(FontProperties())
+    assert measurer.narrowest("强化降压组（事件数/例数）", 10, 2) == "强化降压组\n（事件数/例数）"
+    assert measurer.narrowest("交互作用 P", 10, 2) == "交互作用 P"

@@ -98,7 +98,7 @@ def test_a_low_marker_keeps_its_units(plot):
     point = ep.results(ax)[0].point
     assert (point.threshold, point.tp) == (cut, Y @ (cut >= ALBUMIN))
     assert f"≤ {cut:g}" in reading.text(ax)
-    assert f"Values of at most {cut:g} were" in ep.caption(ax)
+    assert f"values of at most {cut:g} were" in ep.caption(ax).lower()
 
 
 def test_directions_by_model_and_across_data_sets():

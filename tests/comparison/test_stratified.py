@@ -128,7 +128,7 @@ def test_repeats_of_a_few_errors_get_the_logit_interval_of_one_repeat():
     mean, error = aucs.mean(), np.sqrt((1 / 5 + 1 / 4) * aucs.var(ddof=1))
     low, _ = expit(stats.t(4, logit(mean), error / mean / (1 - mean)).interval(0.95))
     assert ep.results(ax)[0].scores["model"]["roc_auc"].low == pytest.approx(low)
-    assert "logit-scale interval calculated as for a single repeat" in ep.methods(ax)
+    assert "on the logit scale, counting only one repeat" in ep.methods(ax)
 
 
 @pytest.mark.parametrize("metric", ["neg_log_loss", "neg_brier_score"])
@@ -186,7 +186,7 @@ def test_the_figure_says_when_the_class_proportions_are_held_fixed(metric, cv, s
         assert "proportions" not in reading.text(ax) + ep.caption(ax)
     else:
         assert f"{start}class proportions are held fixed" in reading.text(ax)
-        assert "conditional on the class proportions" in ep.methods(ax)
+        assert "treats the class proportions as fixed" in ep.methods(ax)
 
 
 def brier_interval(y, risk, folds, **options):

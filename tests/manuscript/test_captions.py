@@ -78,7 +78,7 @@ def test_shared_facts_are_said_once_under_their_letters():
 def test_a_threshold_is_said_with_how_it_was_chosen(rule, words):
     ax = ep.plot_confusion_matrix(*samples.binary(), threshold=rule, summary=True)
     text, point = ep.caption(ax), ep.results(ax)[0].point
-    assert f"Scores of at least {point.printed} were classified as positive, a threshold" in text
+    assert f"Scores of at least {point.printed} were classified as positive. This threshold" in text
     assert words in text
     assert ("widened" in text) == point.chosen
     assert ("Nair, 1984" in ep.methods(ax)) == point.chosen
@@ -96,7 +96,7 @@ def test_a_threshold_from_one_cohort_names_it():
     y, score = samples.binary()
     cohort = np.where(np.arange(300) < 200, "Development", "Validation")
     ax = ep.plot_roc(y, score, by=cohort, threshold=ep.Choose("youden", on="Development"))
-    assert "a threshold chosen in the development cohort" in ep.caption(ax)
+    assert "This threshold was chosen in the development cohort" in ep.caption(ax)
     assert "other data" not in ep.caption(ax)
 
 
@@ -115,11 +115,11 @@ def test_what_holds_for_one_curve_names_it():
     ax = ep.plot_roc(y, scores["Forest"], label="Train")
     design = {"groups": np.arange(300) % 30, "sample_weight": 1 + y, "n_boot": 50}
     text = ep.caption(ep.plot_roc(y, scores["Bayes"], label="Test", band=True, ax=ax, **design))
-    for fact in ("observations are grouped in 30", "estimates are weighted", "shading is"):
+    for fact in ("observations are grouped in 30", "estimates are weighted", "shading shows"):
         assert f"For the test set, {fact}" in text
     ax = ep.plot_calibration(y, scores["Forest"], label="Smooth")
     text = ep.caption(ep.plot_calibration(y, scores["Bayes"], label="Bins", bins=5, ax=ax))
-    assert "For Smooth, shading is" in text
+    assert "For Smooth, shading shows" in text
     assert re.search(r"For Bins, [^.]*\b5\b", text)
 
 
@@ -179,7 +179,7 @@ def test_a_forest_says_what_its_model_holds():
     fit = smf.glm("arrest ~ fin + age + prio", rows, family=Binomial(), freq_weights=rows.n).fit()
     text = ep.caption(ep.plot_odds_ratio(fit, terms=["age"], names={"age": "Age"}))
     assert "one model that includes fin, age and prio" in text
-    assert f"n = 844, with {2 * rows.arrest[10:].sum()} events." in text
+    assert f"n = 844 ({2 * rows.arrest[10:].sum()} events)." in text
     assert "missing values (n = 10) were excluded" in text
 
     cox = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="age", strata="fin")
@@ -252,7 +252,7 @@ def test_the_c_index_is_not_said_to_be_at_the_horizon():
 
 def test_a_meta_analysis_counts_the_people_of_all_its_studies():
     tables = {"A": [[70, 10], [5, 15]], "B": [[40, 20], [30, 10]]}
-    assert "n = 200, with 55 events." in ep.caption(ep.plot_odds_ratio(tables, pool="common"))
+    assert "n = 200 (55 events)." in ep.caption(ep.plot_odds_ratio(tables, pool="common"))
 
 
 @pytest.mark.parametrize(
@@ -273,7 +273,7 @@ def test_a_forest_of_subgroups_says_what_each_row_compares():
         for variable in ("wexp", "paro")
     }
     text = ep.caption(ep.plot_odds_ratio(fits, terms=["fin"], names={"fin": "financial aid"}))
-    assert "n = 432, with 114 events." in text
+    assert "n = 432 (114 events)." in text
     assert "is for financial aid versus no financial aid." in text
     assert "A model was fitted in each subgroup, adjusted for age." in text
 
@@ -302,4 +302,15 @@ def test_a_forest_of_subgroup_fits_counts_the_cases_that_the_fits_know():
             str(level): CoxPHFitter().fit(rows, "week", "arrest", formula="fin")
             for level, rows in rossi.groupby(variable)
         }
-    assert "in 432 men, with 114 events." in ep.caption(ep.plot_odds_ratio(fits), subjects="men")
+    assert "in 432 men (114 events)." in ep.caption(ep.plot_odds_ratio(fits), subjects="men")
+
+
+def test_a_panel_with_another_panels_threshold_points_to_it():
+    y, scores = samples.models()
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(y, scores, threshold="youden", ax=left)
+    ep.plot_confusion_matrix(y, scores["Forest"], threshold="youden", ax=right)
+    assert "the threshold is the same as in (a)." in ep.caption(figure)
+    right.clear()
+    ep.plot_confusion_matrix(y, scores["Forest"], threshold="f2", ax=right)
+    assert "the same as in" not in ep.caption(figure)

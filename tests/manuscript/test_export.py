@@ -335,3 +335,20 @@ def test_a_figure_that_shrinks_past_reading_gives_a_warning(tmp_path):
     ax.figure.set_size_inches(24, 3)
     with pytest.warns(ep.EvalplotsWarning, match="Figure 1 is scaled to 28%"):
         ep.export(tmp_path / "paper.tex", ax)
+
+
+def test_each_figure_can_count_its_own_subjects(tmp_path):
+    y, score = samples.binary()
+    items = {"First": ep.plot_roc(y, score), "Second": ep.plot_pr_curve(y, score)}
+    subjects = {"First": "eyes", "Second": "slides"}
+    text = ep.export(tmp_path / "paper.md", items, subjects=subjects).read_text("utf-8")
+    assert text.index("300 eyes") < text.index("Second") < text.index("300 slides")
+    with pytest.raises(ValueError, match="these are not: 'Frist'"):
+        ep.export(tmp_path / "paper.md", items, subjects={"Frist": "eyes"})
+
+
+@pytest.mark.parametrize("suffix", [".html", ".tex"])
+def test_a_split_table_is_titled_as_continued(tmp_path, suffix):
+    wide = pd.DataFrame({f"Column {n}": ["0.875 (0.801–0.923)"] for n in range(12)}, index=["A"])
+    text = ep.export(tmp_path / f"paper{suffix}", {"Wide": wide}).read_text("utf-8")
+    assert text.count("Table 1 (continued)") == 1

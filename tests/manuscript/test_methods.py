@@ -2,12 +2,16 @@
 
 import pickle
 
+import lifelines
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 import samples
 import statsmodels.api as sm
+from lifelines import CoxPHFitter
+from lifelines.datasets import load_rossi
+from sklearn.metrics import roc_auc_score
 
 import evalplots as ep
 from evalplots._plots._shared.citations import bibliography
@@ -35,7 +39,7 @@ def test_a_method_that_several_figures_share_is_said_once():
 def test_where_methods_differ_it_names_the_cohort():
     clustered = roc(title="Validation", groups=np.arange(300) % 30, n_boot=50)
     text = ep.methods(roc(title="Development"), clustered)
-    assert "For the validation cohort, variances accounted for clustering by a leave-one" in text
+    assert "For the validation cohort, to account for clustering, variances were" in text
 
 
 def test_a_development_and_a_validation_panel_share_their_sentences():
@@ -129,7 +133,7 @@ def test_a_censored_event_is_named_on_request():
     time, event = [1, 2, 3, 6, 7, 8], [1, 0, 1, 0, 1, 0]
     outcome = ep.Censored(time, event, horizon=5, unit="years", event_name="relapse")
     legend = ep.caption(ep.plot_roc(outcome, [0.9, 0.5, 0.8, 0.3, 0.4, 0.1]))
-    assert "by 5 years, 2 had an event (relapse) and 1 " in legend
+    assert "by 5 years, 2 experienced relapse and 1 was censored" in legend
 
 
 def test_a_trade_off_keeps_the_clinical_names_that_it_is_given():
@@ -169,7 +173,7 @@ def test_an_effect_curve_takes_names_for_its_variables():
 @pytest.mark.parametrize(("clusters", "is_approximated"), [(50, False), (150, True)])
 def test_the_jackknife_is_said_to_be_approximated_only_where_it_is(clusters, is_approximated):
     methods = ep.methods(roc(groups=np.arange(len(Y)) % clusters))
-    assert ("linearised for" in methods) is is_approximated
+    assert ("linear approximation" in methods) is is_approximated
 
 
 def test_bars_of_odds_have_no_test_but_their_table_has():
@@ -235,8 +239,8 @@ def test_cross_validation_is_not_claimed_for_a_held_out_figure():
     folds = ep.compare_models(Y, SCORES, metrics=["auc"], folds=np.arange(len(Y)) % 5)
     assert "Where indicated" not in ep.methods(folds)
     text = ep.methods(ep.plot_roc(Y, SCORES), folds)
-    assert "Where indicated, metrics were averaged over" in text
-    assert "In cross-validation, the 95% CIs for the AUC" in text
+    assert "Where indicated, performance was estimated by" in text
+    assert "over the folds, with 95% CIs based on the corrected resampled t method" in text
 
 
 def test_two_confidence_levels_name_their_cohorts():
@@ -268,15 +272,18 @@ def test_censoring_weights_are_claimed_only_for_the_metrics_that_use_them():
     outcome = ep.Censored(outcome.time, outcome.event, horizon=2)
     risk = samples.sigmoid(risks["Cox"] - 3)
     text = ep.methods(ep.plot_calibration(outcome, risk), ep.plot_decision_curve(outcome, risk))
-    weighted = "For the calibration slope, the calibration intercept and the Brier score, censoring"
+    weighted = (
+        "of the calibration slope, the calibration intercept and the Brier score used inverse"
+    )
     assert weighted in text
-    assert "with the slope fixed at 1 for the intercept" in text
+    assert "from the same regression with the slope fixed at 1" in text
     assert "inverse probability" not in ep.methods(ep.plot_decision_curve(outcome, risk))
 
 
 def test_a_t_test_says_what_limits_its_degrees_of_freedom():
     ax = ep.compare_models(Y, SCORES, metrics=["brier"], reference="Bayes")
-    assert "observations with the rarer outcome, minus one" in ep.methods(ax)
+    df = min(Y.sum(), len(Y) - Y.sum()) - 1
+    assert f"the t test used {df} degrees of freedom (the number of observations" in ep.methods(ax)
 
 
 def test_tests_over_folds_are_told_from_those_on_one_set():
@@ -298,3 +305,36 @@ def test_limits_of_agreement_are_cited_even_if_no_legend_prints_them():
     observed = np.random.default_rng(0).normal(size=50)
     ax = ep.plot_agreement(observed, {"A": 0.9 * observed, "B": 0.5 * observed}, metrics=["ccc"])
     assert "95% limits of agreement (Bland & Altman, 1986)" in ep.methods(ax)
+
+
+def test_it_points_to_the_interval_that_was_widened():
+    nearly_perfect = Y + np.random.default_rng(0).normal(0, 0.35, len(Y))
+    text = ep.methods(ep.plot_roc(Y, {"New": nearly_perfect, "Old": SCORES["Bayes"]}))
+    area = roc_auc_score(Y, nearly_perfect)
+    assert f"one estimate of the AUC ({area:.3f}) was close to 1, its CI was widened" in text
+
+
+def test_the_interval_of_a_difference_in_likelihood_ratios_is_not_that_of_its_test():
+    ax = ep.compare_models(Y, SCORES, metrics=["lr_positive"], kind="difference", threshold=0.3)
+    assert "these came from the method of variance estimates recovery" in ep.methods(ax)
+
+
+def test_each_topic_has_its_own_horizons():
+    rng = np.random.default_rng(0)
+    risk = rng.uniform(0.1, 0.9, 300)
+    times = rng.exponential(1 / risk)
+    had_event = rng.random(300) < 0.8
+
+    def outcome(horizon):
+        return ep.Censored(times, had_event, horizon=horizon, unit="years")
+
+    text = ep.methods(ep.plot_roc(outcome([2, 1]), risk), ep.plot_decision_curve(outcome(3), risk))
+    assert "Discrimination at 1 and 2 years was" in text
+    assert "Clinical usefulness at 3 years was" in text
+
+
+def test_it_names_the_library_that_fitted_a_model_and_the_models_variables():
+    fit = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="age + prio")
+    text = ep.methods(ep.plot_odds_ratio(fit))
+    assert "The multivariable model included age and prio." in text
+    assert f"with lifelines {lifelines.__version__} and evalplots {ep.__version__}." in text

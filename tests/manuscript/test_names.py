@@ -22,7 +22,7 @@ Y, SCORES = samples.models()
         (["Gleason score", "Naive Bayes"], "the Gleason score and naive Bayes"),
         (["U-Net", "C-reactive protein"], "U-Net and C-reactive protein"),
         (["Model 1", "Age"], "Model 1 and age"),
-        (["Geneva score", "Age"], "the Geneva score and Age"),
+        (["Padua score", "Age"], "the Padua score and Age"),
         (["Hormonal therapy", "Age"], "hormonal therapy and age"),
         (["Hispanic ethnicity", "Age"], "Hispanic ethnicity and age"),
         (["Oklahoma", "Age"], "Oklahoma and Age"),
@@ -176,3 +176,51 @@ def test_freedom_from_a_condition_is_not_called_survival(event, label):
     at_horizon = ep.Censored(outcome.time, outcome.event, horizon=2, event_name=event)
     headers = ep.table(ep.plot_survival(at_horizon)).columns
     assert any(header.startswith(label.split()[0]) for header in headers)
+
+
+@pytest.mark.parametrize(
+    ("name", "in_prose"),
+    [
+        ("Postcode deprivation", "postcode deprivation"),
+        ("Padua score", "Padua score"),
+        ("Risk score", "risk score"),
+        ("Injury Severity Score", "Injury Severity Score"),
+        ("Hispanic origin", "Hispanic origin"),
+        ("Meniere's disease", "Meniere's disease"),
+        ("eGFR category", "eGFR category"),
+    ],
+)
+def test_a_variable_keeps_its_capital_only_if_it_seems_a_proper_name(name, in_prose):
+    halves = np.arange(len(Y)) % 2
+    ax = ep.plot_subgroups(Y, SCORES["Forest"], by={"Sex": halves, name: halves[::-1]})
+    assert f"defined by sex and {in_prose}." in ep.caption(ax)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("Death", "3 died and"),
+        ("Graft thrombosis", "3 experienced graft thrombosis and"),
+        ("Loss of vision", "3 experienced loss of vision and"),
+        ("Overall survival", "3 had an event (overall survival) and"),
+        ("PFS", "3 had an event (PFS) and"),
+        ("Discharged home", "3 had an event (discharged home) and"),
+        ("Died in hospital", "3 had an event (died in hospital) and"),
+    ],
+)
+def test_an_event_is_worded_by_its_kind(name, words):
+    outcome = ep.Censored([1, 2, 3, 4, 5], [1, 0, 1, 1, 0], event_name=name)
+    assert words in ep.caption(ep.plot_survival(outcome))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("PIVKA-II (mAU/mL)", "PIVKA-II values of at least 0.5 mAU/mL"),
+        ("eGFR (mL/min/1.73m²)", "eGFR values of at least 0.5 mL/min/1.73m²"),
+        ("Stiffness (kPa)", "tiffness values of at least 0.5 kPa"),
+        ("Radiomics (PET/CT)", "scores of at least 0.5 were"),
+    ],
+)
+def test_a_markers_unit_goes_with_its_cut_off(name, words):
+    assert words in ep.caption(ep.plot_roc(Y, SCORES["Forest"], label=name, threshold=0.5))

@@ -77,7 +77,7 @@ def test_causes_may_have_names_and_the_legend_counts_them_apart():
     ax = ep.plot_roc(ep.Censored(ROWS.time, named, horizon=7.5, cause="relapse"), ROWS.risk)
     assert ep.results(ax)[0].auc == pytest.approx(0.7628266606, abs=1e-8)
     censored, events, competing = ROWS.status[ROWS.time < 7.5].value_counts().sort_index()
-    counts = f"{events} had an event (relapse), {competing} had a competing event (death) and "
+    counts = f"{events} experienced relapse, {competing} had a competing event (death) and "
     assert f"{counts}{censored} were censored" in ep.caption(ax)
 
 

@@ -19,6 +19,7 @@ from evalplots._canvas.fonts.files import PREFIX, FontFile, keep_for, register
 from evalplots._canvas.fonts.subsets import BOLD_WEIGHT, Face, face
 from evalplots._canvas.text import MATH
 from evalplots._canvas.theme import Style
+from evalplots._validation import is_path
 
 _REGIONS = {"zh": "SC", "zh-TW": "TC", "ja": "JP", "ko": "KR"}
 _SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
@@ -97,7 +98,7 @@ def read_font(font: object) -> UserFont | None:
     """Check `font=`, which is an installed family, a font file or None, and describe the font."""
     if font is None:
         return None
-    if not isinstance(font, str | os.PathLike):
+    if not is_path(font):
         raise TypeError(f"font must be a family name or a path; got {type(font).__name__}.")
     text = os.fspath(font)
     has_font_suffix = Path(text).suffix.lower() in _SUFFIXES

@@ -2,7 +2,6 @@
 
 import difflib
 import inspect
-import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 
 from evalplots._inputs.mistakes.keywords import EXAMPLES, keyword_advice
 from evalplots._inputs.mistakes.orders import Advice, order_advice, usual_arguments
+from evalplots._validation import is_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # An option that a message names, with the value that it suggests, if any.
@@ -58,7 +58,7 @@ def explains_mistakes(function: Function) -> Function:
 
 def _reads_files(args: Sequence[Any]) -> bool:
     """Whether a call's first argument is a file or a folder."""
-    return bool(args) and isinstance(args[0], str | os.PathLike) and Path(args[0]).exists()
+    return bool(args) and is_path(args[0]) and Path(args[0]).exists()
 
 
 def _advice(

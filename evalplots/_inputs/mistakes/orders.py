@@ -168,6 +168,20 @@ def _of_one_model(
         return Advice(cause, usual)
     if kinds[:2] in (["scores", "labels"], ["mapping", "labels"]):
         return Advice("The true labels come first, and the predictions second.", usual)
+    if advice := _of_mappings(args, kinds, usual, takes_scores=takes_scores):
+        return advice
+    if takes_scores and _has_several_columns(args, kinds):
+        return Advice("Several models go in a mapping, each under its name.", _TWO_MODELS)
+    if len(args) > 2 and "rule" not in parameters:
+        option = _likely_option(kinds[2], parameters)
+        return Advice("Only the data are passed by position. Name the rest.", f"{usual}, {option}")
+    return None
+
+
+def _of_mappings(
+    args: Sequence[Any], kinds: list[str], usual: str, *, takes_scores: bool
+) -> Advice | None:
+    """Recognise a mapping of the wrong things, or one that this function does not take."""
     if kinds == ["mapping"] and takes_scores and all(map(_is_pair, args[0].values())):
         cause = "For models with different cases, call once for each, on the same Axes."
         return Advice(cause, 'y_true, y_score, label="A", ax=ax')
@@ -176,14 +190,14 @@ def _of_one_model(
     if kinds[1:] == ["mapping"] and not takes_scores:
         arguments = 'y_true, {"A": y_pred_a, "B": y_pred_b}, kind="confusion"'
         return Advice("This takes one model's predictions.", arguments, "ep.compare_models")
-    if takes_scores and _has_several_columns(args, kinds):
-        return Advice("Several models go in a mapping, each under its name.", _TWO_MODELS)
-    if len(args) > 2 and "rule" not in parameters:
-        option = 'classes=["cat", "dog"]' if kinds[2] != "name" else 'title="Test set"'
-        if kinds[2] == "name" and "label" in parameters:
-            option = 'label="Forest"'
-        return Advice("Only the data are passed by position. Name the rest.", f"{usual}, {option}")
     return None
+
+
+def _likely_option(kind: str, parameters: Collection[str]) -> str:
+    """Return an example of the keyword that a third argument of this kind was meant for."""
+    if kind != "name":
+        return 'classes=["cat", "dog"]'
+    return 'label="Forest"' if "label" in parameters else 'title="Test set"'
 
 
 def _of_comparison(args: Sequence[Any], kinds: list[str]) -> Advice | None:

@@ -14,6 +14,7 @@ GROUPINGS = {  # by strategy
     "quantile": "quantile groups of predicted risk",
     "uniform": "equal-width intervals of predicted risk",
 }
+_QUANTILES = {3: "tertiles", 4: "quartiles", 5: "quintiles", 10: "deciles"}
 
 
 def smoothing_sentence(tr: Translator, is_trimmed: bool) -> str:
@@ -29,6 +30,8 @@ def smoothing_sentence(tr: Translator, is_trimmed: bool) -> str:
 def groups_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
     """Return what the Methods say of a curve's groups, their observed risks and their intervals."""
     groups = tr(GROUPINGS.get(curve.strategy, "groups of predicted risk"))
+    if curve.strategy == "quantile" and len(curve.predicted) in _QUANTILES:
+        groups = tr("{} of predicted risk", tr(_QUANTILES[len(curve.predicted)]))
     sentence = tr("Calibration curves were plotted in {}", groups)
     horizon = curve._sample.horizon
     method = in_words(tr, "Wilson")

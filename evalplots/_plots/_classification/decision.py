@@ -272,6 +272,11 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
     def methods(self, tr: Translator, series: Series[DecisionCurve]) -> Iterator[Statement]:
         return net_benefit_statements(tr, series.result._sample)
 
+    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        # The key of a lone, unnamed curve has a row that says so itself.
+        if self.shows_intervals(state) and any(self.names):
+            yield tr("The key gives net benefit at selected thresholds.")
+
     def sentences(
         self, tr: Translator, series: Series[DecisionCurve], state: AxesState
     ) -> Iterator[str]:

@@ -201,10 +201,12 @@ class CvLayer(Layer[CvScores]):
         if not result._may_fix_proportions(is_tested=is_tested):
             return
         if result.is_stratified:
-            yield tr("With stratified splits, inference is conditional on the class proportions.")
+            yield tr(
+                "As the folds were stratified, inference treats the class proportions as fixed."
+            )
         else:
             yield tr(
-                "If splits were stratified, inference is conditional on the class proportions."
+                "If the folds were stratified, inference treats the class proportions as fixed."
             )
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:

@@ -292,7 +292,7 @@ def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement
     """Yield what the Methods say of the splits of a cross-validation, if there are any."""
     splits = ""
     if result.splits and result.test_ratio and result._fold_count:
-        text = tr("Metrics were averaged over {}.", ONE_OF)
+        text = tr("Performance was estimated by {} and averaged over the folds.", ONE_OF)
         splits = _splits_in_words(tr, result)
     elif result.splits and result.test_ratio:
         sentence = (
@@ -307,7 +307,8 @@ def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement
         )
     else:
         return
-    yield Statement(Topic.AVERAGES, text, item=splits, is_of_splits=True)
+    metrics = tuple(sorted({result._as_measured(key).name for key in result.metrics}))
+    yield Statement(Topic.AVERAGES, text, metrics, item=splits, is_of_splits=True)
 
 
 def _splits_in_words(tr: Translator, result: PairedScores) -> str:

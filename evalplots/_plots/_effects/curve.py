@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -28,6 +28,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._effects.designs import (
     covariate_sentences,
+    covariate_statements,
     design_sentences,
     kind_statements,
     name_and_unit,
@@ -316,6 +317,9 @@ class EffectCurveLayer(Layer[EffectCurve]):
         """The variable's name for the middle of a sentence."""
         return continued(name_and_unit(self._label)[0])
 
+    def libraries(self) -> Sequence[str]:
+        return self.results[0]._design.libraries
+
     def cases(self) -> list[ModelCases]:
         (series,) = self.series
         design = series.result._design
@@ -346,8 +350,8 @@ class EffectCurveLayer(Layer[EffectCurve]):
             # Several panels can share the sentence if it names no variable.
             is_alone = len(states_in(state.ax.figure)) == 1
             yield tr(
-                "The histogram shows the distribution of {} (square root of the count); the curve"
-                " spans its 1st to 99th percentiles.",
+                "The histogram shows the distribution of {}, with counts on a square-root scale; "
+                "the curve spans its 1st to 99th percentiles.",
                 self.variable if is_alone else tr("the predictor"),
             )
         if not math.isnan(result.p_nonlinear) and can_be_seen(state, "legend"):
@@ -361,6 +365,7 @@ class EffectCurveLayer(Layer[EffectCurve]):
         elif result._terms:
             terms = _terms_sentence(tr, result, self.variable)  # a forest's model may be another
             yield Statement(Topic.RATIOS, tr("For the dose–response curve, {}", continued(terms)))
+        yield from covariate_statements(tr, result._design, result.variable, self.variable)
         if not math.isnan(result.p_nonlinear):
             sentence = "Overall association and nonlinearity were assessed by Wald tests."
             yield Statement(Topic.RATIOS, tr(sentence))

@@ -1,17 +1,18 @@
 """What forests and effect curves say of their ratios, and of the models behind them."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.names import (
+    is_known_event,
     is_noun_phrase,
     is_survivable,
-    name_in_prose,
-    names_in_prose,
+    variable_in_prose,
+    variables_in_prose,
 )
-from evalplots._plots._shared.prose import continued, listed, opening, plural
+from evalplots._plots._shared.prose import continued, listed, models_in_prose, opening, plural
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -64,7 +65,7 @@ def with_outcome(tr: Translator, subject: str, outcome: str, form: str = "{0} fo
         return subject
     if tr.lang == "en" and not is_noun_phrase(outcome):
         return tr("{} (outcome: {})", subject, outcome)
-    return tr(form, subject, name_in_prose(tr, outcome))
+    return tr(form, subject, variable_in_prose(tr, outcome))
 
 
 def named_outcome(event: str | None, designs: Iterable[Design]) -> str:
@@ -83,7 +84,7 @@ def named_outcome(event: str | None, designs: Iterable[Design]) -> str:
 def _outcome_of(design: Design) -> str:
     """Return a model's outcome. A Cox model's column of flags seldom has the name of its event."""
     is_event = (
-        is_noun_phrase(design.outcome) or is_survivable(design.outcome) or "死亡" in design.outcome
+        is_known_event(design.outcome) or is_survivable(design.outcome) or "死亡" in design.outcome
     )
     return design.outcome if is_event or "Cox" not in design.kind else ""
 
@@ -158,23 +159,49 @@ def name_and_unit(label: str) -> tuple[str, str]:
 
 def kind_statements(tr: Translator, measure: str, designs: Iterable[Design]) -> Iterator[Statement]:
     """Yield what the Methods say of the kind of regression behind these ratios."""
-    if kind := shared_kind(designs):
-        ratios = plural(tr, measure.capitalize())
-        yield Statement(Topic.RATIOS, tr("{} were estimated by {}.", ratios, tr(kind)), (measure,))
+    designs = list(designs)
+    kind = shared_kind(designs)
+    if not kind:
+        return
+    regression = tr(kind)
+    if any(map(_is_crude, designs)) and any(map(_is_adjusted, designs)):
+        regression = tr("univariable and multivariable {}", regression)
+    ratios = plural(tr, measure.capitalize())
+    yield Statement(Topic.RATIOS, tr("{} were estimated by {}.", ratios, regression), (measure,))
 
 
-def adjustment_statements(tr: Translator, designs: Collection[Design]) -> Iterator[Statement]:
-    """Yield what the Methods say of a forest that has both crude and adjusted ratios."""
-    has_crude = any(1 < design.fits == len(design.variables) for design in designs)
-    has_adjusted = any(1 == design.fits < len(design.variables) for design in designs)
-    if has_crude and has_adjusted:
-        yield Statement(Topic.RATIOS, tr("Both univariable and multivariable models were fitted."))
+def _is_crude(design: Design) -> bool:
+    """Whether each of several variables has a fit of its own."""
+    return 1 < design.fits == len(design.variables)
+
+
+def _is_adjusted(design: Design) -> bool:
+    """Whether one fit has several variables, and all of them may be drawn."""
+    return 1 == design.fits < len(design.variables) and design.term is None
+
+
+def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement]:
+    """Yield what the Methods say of the variables in a forest's models."""
+    designs = forest._designs
+    adjusted = {model: design for model, design in designs.items() if _is_adjusted(design)}
+    for model, design in adjusted.items():
+        variables = _variables(tr, design.variables)
+        text = tr("The multivariable model included {}.", variables)
+        if len(adjusted) > 1:
+            text = tr("{} included {}.", opening(models_in_prose(tr, [str(model)])), variables)
+        yield Statement(Topic.RATIOS, text)
+    if forest.interactions and all(forest.interactions):
+        variables = _variables(tr, list(forest.interactions))
+        yield Statement(Topic.RATIOS, tr("Subgroups were defined by {}.", variables))
+    for design in designs.values():
+        if design.term is not None:
+            yield Statement(Topic.RATIOS, _row_model_sentence(tr, design, forest))
 
 
 def adjustment_sentences(tr: Translator, design: Design, estimates: str) -> Iterator[str]:
     """Yield what a forest's legend says of a model's variables. `estimates` opens the sentence."""
     count = len(design.variables)
-    if 1 < design.fits == count:
+    if _is_crude(design):
         yield tr("{} are from a separate model for each variable.", estimates)
     elif design.fits > 1:
         yield tr("{} are from {} separate models.", estimates, design.fits)
@@ -194,25 +221,37 @@ def row_fit_sentences(tr: Translator, design: Design, forest: Effects) -> Iterat
     """Yield what a legend says of a forest with a fit for each subgroup or study."""
     assert design.term is not None
     term, step = design.term
-    name = name_in_prose(tr, term)
+    name = variable_in_prose(tr, term)
     if step:
         yield tr("Each ratio is for {}.", tr("{}, per {}", name, step))
     elif not forest._arms and term in design.indicators:
         yield tr("Each ratio is for {0} versus no {0}.", name)
     elif not forest._arms:  # which would name the term themselves
         yield tr("Each ratio is for one unit of {}.", name)
+    yield _row_model_sentence(tr, design, forest)
 
+
+def _row_model_sentence(tr: Translator, design: Design, forest: Effects) -> str:
+    """Say that each subgroup or study has its own model, and what that adjusts for."""
     unit = tr("subgroup" if forest._pooling is None else "study")
     if design.covariates:
-        yield tr(
-            "A model was fitted in each {}, adjusted for {}.",
-            unit,
-            _variables(tr, design.covariates),
-        )
-    elif design.covariates is None:
-        yield tr("A model was fitted in each {}.", unit)
-    else:
-        yield tr("An unadjusted model was fitted in each {}.", unit)
+        covariates = _variables(tr, design.covariates)
+        return tr("A model was fitted in each {}, adjusted for {}.", unit, covariates)
+    if design.covariates is None:
+        return tr("A model was fitted in each {}.", unit)
+    return tr("An unadjusted model was fitted in each {}.", unit)
+
+
+def covariate_statements(
+    tr: Translator, design: Design, variable: str, name: str
+) -> Iterator[Statement]:
+    """Yield what the Methods say of the variables for which that of a curve is adjusted.
+
+    `name` is that variable's in prose.
+    """
+    if others := [other for other in design.variables if other != variable]:
+        text = tr("The association with {} was adjusted for {}.", name, _variables(tr, others))
+        yield Statement(Topic.RATIOS, text)
 
 
 def covariate_sentences(tr: Translator, design: Design, variable: str) -> Iterator[str]:
@@ -229,7 +268,7 @@ def _variables(tr: Translator, names: Sequence[str]) -> str:
         return tr("{} variables", len(names))
     short_names = [name_and_unit(name)[0] for name in names]
     are_distinct = len(set(short_names)) == len(names)
-    return listed(tr, names_in_prose(tr, short_names if are_distinct else names))
+    return listed(tr, variables_in_prose(tr, short_names if are_distinct else names))
 
 
 def design_sentences(tr: Translator, design: Design) -> Iterator[str]:

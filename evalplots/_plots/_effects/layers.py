@@ -1,7 +1,7 @@
 """What a caption and a table say of `plot_odds_ratio`'s bars and forests."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -34,13 +34,14 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.names import name_in_prose, names_in_prose
+from evalplots._plots._shared.names import names_in_prose, variable_in_prose
 from evalplots._plots._shared.prose import by_model, continued, listed, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import Row
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects, Estimate, OddsRatio
 from evalplots.metrics._comparison.kinds.base import Metric
+from evalplots.metrics._effects.fit import libraries_of
 from evalplots.metrics._effects.rows import Effect, confidence_level_of
 from evalplots.metrics._effects.sources import of_table
 
@@ -191,6 +192,9 @@ class ForestLayer(Layer[Effects]):
 
     def methods(self, tr: Translator, series: Series[Effects]) -> Iterator[Statement]:
         return _forest_statements(tr, series.result, self.table_keys or self.show)
+
+    def libraries(self) -> Sequence[str]:
+        return libraries_of(self.results[0]._designs.values())
 
     def cases(self) -> list[ModelCases]:
         (result,) = self.results
@@ -346,7 +350,7 @@ def _arms_sentence(tr: Translator, unexposed: str, exposed: str) -> str:
     reference = unexposed.removeprefix(f"{variable} = ")
     if not variable:
         return tr("Each ratio compares {} with {}.", *names_in_prose(tr, [exposed, unexposed]))
-    variable = name_in_prose(tr, variable)
+    variable = variable_in_prose(tr, variable)
     if (reference.casefold(), level.casefold()) in _ABSENT_AND_PRESENT:
         return tr("Each ratio is for {0} versus no {0}.", variable)
     return tr("Each ratio compares level {1} of {0} with level {2}.", variable, level, reference)
@@ -378,7 +382,7 @@ def _forest_statements(tr: Translator, forest: Effects, show: Any) -> Iterator[S
         ratios = plural(tr, forest.measure.capitalize())
         text = tr("{} were calculated from 2 × 2 tables.", ratios)
         yield Statement(Topic.RATIOS, text, (forest.measure,))
-    yield from adjustment_statements(tr, forest._designs.values())
+    yield from adjustment_statements(tr, forest)
     if forest._pooling is not None:
         yield from _pooling_statements(tr, forest)
 

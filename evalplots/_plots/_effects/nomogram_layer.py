@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.names import is_survivable, name_in_prose
+from evalplots._plots._shared.names import is_survivable, variable_in_prose
 from evalplots._plots._shared.prose import continued, in_turn, listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator
@@ -175,6 +175,9 @@ class NomogramLayer(Layer[Nomogram]):
     def title(self, tr: Translator, is_several: bool) -> str:
         return with_outcome(tr, tr(self.subject), self._outcome, "{} for predicting {}")
 
+    def libraries(self) -> Sequence[str]:
+        return self.result._design.libraries
+
     def cases(self) -> list[ModelCases]:
         design = self.result._design
         return [ModelCases("", design.sample, design.dropped, event_name=self._outcome)]
@@ -204,7 +207,7 @@ class NomogramLayer(Layer[Nomogram]):
         """Return what is predicted and for which times, for the middle of a sentence."""
         quantity = tr("predicted risk")
         if self.shows_survival and is_survivable(self._outcome):
-            event = name_in_prose(tr, self._outcome)
+            event = variable_in_prose(tr, self._outcome)
             quantity = tr("predicted probability of remaining free of {}", event)
         elif self.shows_survival:
             quantity = tr("predicted survival probability")

@@ -17,7 +17,13 @@ from evalplots._plots._manuscript.cases import (
     size_sentences,
 )
 from evalplots._plots._manuscript.inference import names_of_tests, widening_sentences
-from evalplots._plots._manuscript.leads import KnownNames, details, model_names
+from evalplots._plots._manuscript.leads import (
+    KnownNames,
+    circle_sentences,
+    details,
+    has_circles,
+    model_names,
+)
 from evalplots._plots._manuscript.openings import (
     has_names,
     heading_sentences,
@@ -35,7 +41,9 @@ from evalplots._plots._manuscript.panels import (
     panels_of,
 )
 from evalplots._plots._manuscript.thresholds import (
+    NamedPoint,
     choice_sentences,
+    marked_threshold_sentences,
     origins_of,
     points_in,
     threshold_sentences,
@@ -57,6 +65,13 @@ from evalplots.metrics._comparison.kinds.base import Metric
 Panels = tuple[AxesState, ...]
 _SYNONYMS = (("Recall", "Sensitivity"), ("Precision", "PPV"))
 _LINKS = {"en": "; ", "zh": "，", "zh-TW": "，"}  # of a panel's opening with its first sentence
+_PLURAL_OPENINGS = {
+    "The P value is ": "P values are ",
+    "The key gives ": "Keys give ",
+    "The circle marks ": "Circles mark ",
+    "The thick line is a LOWESS curve": "Thick lines are LOWESS curves",
+    "Numbers at risk are given below the plot": "Numbers at risk are given below the plots",
+}
 _MOST_WORDS_JOINED = 28
 _FULL_STOPS = (".", "。", "?", "？", "!", "！")
 
@@ -186,8 +201,17 @@ def _sentences_by_panels(
 
     by_panels: dict[Panels, list[str]] = {}
     for sentence, panels in panels_of_sentence.items():
-        by_panels.setdefault(tuple(panels), []).append(sentence)
+        text = _for_several_panels(sentence) if len(panels) > 1 else sentence
+        by_panels.setdefault(tuple(panels), []).append(text)
     return by_panels
+
+
+def _for_several_panels(sentence: str) -> str:
+    """Return an English sentence in the plural, if each panel has one of what it is about."""
+    for singular, plural in _PLURAL_OPENINGS.items():
+        if sentence.startswith(singular):
+            return plural + sentence.removeprefix(singular)
+    return sentence
 
 
 def _threshold_sentences(
@@ -209,14 +233,44 @@ def _threshold_sentences(
 
     # Panels that cut the same models can share a sentence, if it names them wherever one needs to.
     cut_models = {state: {named.model for named in points[state]} for state in states}
-    sentences = {}
+    models = {}
+    plain = {}
     for state in states:
         alike = [other for other in states if cut_models[other] == cut_models[state]]
-        models = {name for other in alike for name in model_names(other, known)}
-        sentences[state] = threshold_sentences(tr, points[state], models, origins)
+        models[state] = {name for other in alike for name in model_names(other, known)}
+        plain[state] = threshold_sentences(tr, points[state], models[state], origins)
+
+    sentences = {}
+    for state in states:
+        is_shared = any(plain[other] == plain[state] for other in states if other is not state)
+        earlier = states[: states.index(state)]
+        sources = [other for other in earlier if _repeats(points[state], points[other])]
+        if sources and not is_shared:
+            same = tr("The threshold is the same as in {}.", label_of(letters, sources[:1]))
+            sentences[state] = [*circle_sentences(tr, state), same]
+            continue
+        # A detector's sentence on its threshold is also that of its other plots.
+        is_of_cases = not any(named.is_of_detections for named in points[state])
+        if has_circles(state) and plain[state] and is_of_cases and not is_shared:
+            sentences[state] = marked_threshold_sentences(tr, points[state], models[state], origins)
+        else:
+            sentences[state] = [*circle_sentences(tr, state), *plain[state]]
         if any(choice_sentences(tr, points[state], origins)):
             sentences[state] += widening
     return sentences
+
+
+def _repeats(points: list[NamedPoint], others: list[NamedPoint]) -> bool:
+    """Whether a panel's only threshold is one that another panel gives for the same model."""
+    if len(points) != 1 or not points[0].model or not points[0].point.chosen:
+        return False
+    model, point, *_ = points[0]
+    return any(
+        other.model == model
+        and other.point.threshold == point.threshold
+        and other.point._first_rule == point._first_rule
+        for other in others
+    )
 
 
 def _shown_in(state: AxesState) -> Iterator[tuple[Metric, Estimate]]:

@@ -4,38 +4,49 @@ from collections.abc import Iterator, Sequence
 
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import (
+    MethodFor,
     Use,
     by_method,
     is_over_splits,
     method_list,
     metrics_of,
     split_scope,
-    uses_in,
 )
 from evalplots._plots._shared.citations import adapted, cited
-from evalplots._plots._shared.layer import Statement, Topic
-from evalplots._plots._shared.method_names import AGAINST_CHANCE, HALF_CASES, ONE_REPEAT, in_words
+from evalplots._plots._shared.layer import Statement, Tests, Topic
+from evalplots._plots._shared.method_names import (
+    AGAINST_CHANCE,
+    HALF_CASES,
+    ONE_REPEAT,
+    WEIGHTED,
+    in_words,
+)
 from evalplots._plots._shared.prose import continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 
+_TEST_OF_LOG_RATIOS = "paired jackknife, log scale"
 
-def comparison_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
+
+def comparison_statements(
+    tr: Translator, sources: Sequence[Source], uses: Sequence[Use]
+) -> Iterator[Statement]:
     """Yield the sentences on each test's method, their adjustment and their intervals."""
     for text in _of_chance(tr, sources):
         yield Statement(Topic.DISCRIMINATION, text)
-    tests = [use for use in uses_in(tr, sources) if use.is_test]
+    tests = [use for use in uses if use.is_test]
     if not tests:
         return
-    tested = [source for source in sources if any(use.is_test for use in uses_in(tr, [source]))]
-    is_any_adjusted = any(source.layer.tests(tr).is_adjusted for source in tested)
-    sentences = list(dict.fromkeys(_of_all_tests(tr, tests)))
-    has_no_family = all(source.layer.tests(tr).is_adjusted is None for source in tested)
-    if has_no_family and len(sentences) == 1:
-        sentences = [tr("{}, with two-sided P values.", without_stop(tr, *sentences))]
+    families = [source.layer.tests(tr) for source in sources if source.has_tests]
+    p_values = _p_values_clause(tr, families, tests)
+    naming = list(_naming_sentences(tr, tests))
+    if len(naming) == 1:
+        naming = [tr("{}; P values were {}.", without_stop(tr, *naming), p_values)]
     else:
-        has_several_metrics = len({use.metric for use in tests}) > 1
-        sentences += _of_adjustment(tr, tested, has_several_metrics=has_several_metrics)
-    yield from (Statement(Topic.TESTS, text) for text in sentences)
+        naming.append(tr("P values from these tests were {}.", p_values))
+
+    for text in (*naming, *_of_degrees_of_freedom(tr, tests), *_of_thin_data(tr, tests)):
+        yield Statement(Topic.TESTS, text)
+    is_any_adjusted = any(family.is_adjusted for family in families)
     for text in _of_differences(tr, tests, is_any_adjusted):
         yield Statement(Topic.AMENDMENTS, text)
 
@@ -51,21 +62,21 @@ def _of_chance(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
         yield tr("Each AUC was compared with 0.5 by {}, with two-sided P values.", words)
 
 
-def _of_all_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
-    """Yield the sentences on the tests: apart for means over splits, if there are others too."""
+def _naming_sentences(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
+    """Yield the sentences that name the tests: apart for means over splits, if there are others."""
     over_splits = [use for use in tests if is_over_splits(use)]
     others = [use for use in tests if not is_over_splits(use)]
     if not (over_splits and others):
         yield from _of_tests(tr, tests)
         return
     for uses, scope in ((over_splits, split_scope(tr, over_splits)), (others, tr("Elsewhere"))):
-        first, *details = _of_tests(tr, uses)
+        first, *later = _of_tests(tr, uses)
         yield tr("{}, {}", scope, continued(first))
-        yield from details
+        yield from later
 
 
 def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
-    """Yield a sentence on the paired tests, one on the unpaired, and those on their details."""
+    """Yield a sentence on the paired tests, and one on the unpaired."""
     unpaired = [use for use in tests if use.method.base.startswith(("unpaired", "Miettinen"))]
     paired = [use for use in tests if use not in unpaired]
     for uses, kind in ((paired, "Paired comparisons"), (unpaired, "Unpaired comparisons")):
@@ -75,16 +86,28 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
             yield tr("{} of {} used {}.", tr(kind), metrics, method)
         elif methods:
             yield tr("{} used {}.", tr(kind), method_list(tr, methods))
-    yield from _of_degrees_of_freedom(tr, tests)
-    yield from _of_thin_data(tr, tests)
 
 
 def _of_degrees_of_freedom(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
     """Yield the sentences on t tests that have fewer degrees of freedom than a reader expects."""
-    for use in tests:
-        if use.df_rule:
-            limit = tr(use.df_rule, tr("clusters" if use.clusters else "observations"))
-            yield tr("Degrees of freedom for t tests were conservatively {}, minus one.", limit)
+    limited = [use for use in tests if use.df_rule]
+    # Under weights the numbers are effective ones, which a reader could not count.
+    has_weights = any(WEIGHTED in use.method.allowances for use in limited)
+    numbers = {use.df for use in tests if use.df is not None}
+    for use in limited:
+        counted = tr(use.df_rule, tr("clusters" if use.clusters else "observations"))
+        if use.df and use.df % 1 == 0 and len(numbers) == 1 and not has_weights:
+            sentence = (
+                "To be conservative, the t test used {} degrees of freedom (the number of {}, "
+                "minus one)."
+            )
+            yield tr(sentence, tr.count(use.df), counted)
+        else:
+            size = tr("the effective number" if has_weights else "the number")
+            sentence = (
+                "To be conservative, degrees of freedom for t tests were {} of {}, minus one."
+            )
+            yield tr(sentence, size, counted)
     if of_one_repeat := [use for use in tests if ONE_REPEAT in use.method.allowances]:
         tested = tr("these comparisons")
         if of_one_repeat != list(tests):
@@ -115,30 +138,24 @@ def _of_thin_data(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
         yield tr(sentence, metrics_of(tr, padded), correction)
 
 
-def _of_adjustment(
-    tr: Translator, tested: Sequence[Source], *, has_several_metrics: bool
-) -> Iterator[str]:
-    """Yield the sentences on the tests' sides, and on any adjustment for multiple comparisons."""
-    tests = [source.layer.tests(tr) for source in tested]
-    adjustments = {each.is_adjusted for each in tests}
+def _p_values_clause(tr: Translator, families: Sequence[Tests], tests: Sequence[Use]) -> str:
+    """Return what the P values were: two-sided, and maybe adjusted for multiple comparisons."""
+    adjustments = {family.is_adjusted for family in families}
     if True not in adjustments:
         if False in adjustments:
-            yield tr("These tests were two-sided, with no adjustment for multiple comparisons.")
-        else:
-            yield tr("These tests were two-sided.")
-        return
+            return tr("two-sided and not adjusted for multiple comparisons")
+        return tr("two-sided")
 
-    families = {each.family for each in tests if each.is_adjusted}
+    scopes = {family.family for family in families if family.is_adjusted}
     over = tr("for multiple comparisons")
-    if len(families) == 1 and all(families):
-        over = tr("across {}", tr(*families))
-    if has_several_metrics:
+    if len(scopes) == 1 and all(scopes):
+        over = tr("across {}", tr(*scopes))
+    if len({use.metric for use in tests}) > 1:
         over = tr("{} within each metric", over)
     holm = cited(tr("Holm's method"), "Holm, 1979")
-    sentence = "These tests were two-sided, and their P values were adjusted {} by {}."
     if False in adjustments:
-        sentence = "These tests were two-sided; where indicated, P values were adjusted {} by {}."
-    yield tr(sentence, over, holm)
+        return tr("two-sided and, where indicated, adjusted {} by {}", over, holm)
+    return tr("two-sided and adjusted {} by {}", over, holm)
 
 
 def _of_differences(tr: Translator, tests: Sequence[Use], is_adjusted: bool) -> Iterator[str]:
@@ -147,12 +164,16 @@ def _of_differences(tr: Translator, tests: Sequence[Use], is_adjusted: bool) -> 
     if not with_intervals:
         return
     levels = either(tr, (tr.percentage(use.level) for use in with_intervals if use.level))
-    sentence = tr(
-        "The {} CIs for the differences were based on the same methods as the tests", levels
-    )
-    if any(use.method.base == "exact McNemar" for use in with_intervals):
-        interval = cited(
-            tr("the matching exact interval for McNemar's test"), "Fay & Lumbard, 2021"
-        )
-        sentence = tr("{}, with {}", sentence, interval)
-    yield tr("{}, and were not adjusted.", sentence) if is_adjusted else tr("{}.", sentence)
+    text = tr("Differences are reported with the corresponding {} CIs.", levels)
+    if is_adjusted:
+        text = tr("Differences are reported with the corresponding unadjusted {} CIs.", levels)
+
+    exceptions = []  # the intervals that are not simply those of their tests
+    if of_mcnemar := [use for use in with_intervals if use.method.base == "exact McNemar"]:
+        method = cited(tr("the exact method that matches McNemar's test"), "Fay & Lumbard, 2021")
+        exceptions.append(MethodFor(method, metrics_of(tr, of_mcnemar)))
+    if of_ratios := [use for use in with_intervals if use.method.base == _TEST_OF_LOG_RATIOS]:
+        exceptions.append(MethodFor(in_words(tr, "MOVER"), metrics_of(tr, of_ratios)))
+    for method, metrics in exceptions:
+        text = tr("{}; for {}, these came from {}.", without_stop(tr, text), metrics, method)
+    yield text

@@ -1,15 +1,25 @@
 """How many cases a cohort has, and how many of them have the outcome, in words."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
-from evalplots._plots._shared.names import kind_of_label, name_in_prose, names_in_prose
+from evalplots._plots._shared.names import (
+    is_noun_phrase,
+    kind_of_label,
+    name_in_prose,
+    names_in_prose,
+    variable_in_prose,
+    variables_in_prose,
+)
 from evalplots._plots._shared.prose import either, in_turn, listed
 from evalplots._plots._shared.translations import Translator
 
 BARE_LABELS = {"1", "True", "yes", "Yes"}  # names of a positive class that say nothing
+# An event may be named by its endpoint, such as "overall survival" or "PFS", which nobody suffers.
+_ENDPOINT = re.compile(r"(?i:survival|mortality|free|time to)|\b[A-Z]{1,3}S\b")
 _MOST_CLASSES = 8  # whose sizes a legend lists
 _WITH_OUTCOME = {  # by how the outcome's name fits a sentence
     "noun": "{}, including {} ({}) with {}",
@@ -39,7 +49,7 @@ def with_events(
     if event_name and tr.lang != "en":  # in English, the panel's opening has just named it
         names.append(event_name)
     if sample.positive is None and not names:
-        return tr("{}, with {}", size, tr("{} events", events))
+        return tr("{} ({})", size, tr("{} events", events))
     if unit and tr.lang == "en":
         events = f"{events} {unit}"
     share = _rounded_percentage(tr, (sample.events or 0) / (sample.cases or 1))
@@ -112,35 +122,52 @@ def _with_several_horizons(tr: Translator, size: str, counted: Sequence[_EventsB
     """Return `size` with the events by each horizon, and the censorings by the last."""
     counts = [tr.count(events) for events, _ in counted]
     spans = [tr.time(horizon.time or 0, horizon.unit) for _, horizon in counted]
-    numbers = tr("{0} by {1}", in_turn(tr, counts), in_turn(tr, spans))
-    if tr.lang == "en":  # which reads better pair by pair
-        numbers = in_turn(tr, [tr("{0} by {1}", *pair) for pair in zip(counts, spans, strict=True)])
-
     last = counted[-1].horizon
-    kind = tr("events")
-    if last.event_name:
-        kind = tr("events ({})", name_in_prose(tr, last.event_name))
-    others = tr("{} observations had been censored", tr.count(last.censored))
+    others = tr("{} had been censored", tr.count(last.censored))
     if last.has_competing:
         others = tr("{0} and {1}", _competing(tr, last), others)
+
+    if tr.lang == "en":  # which reads best pair by pair, with the verb in the first
+        first = _had_event(tr, counted[0].events, last.event_name)
+        counts[0] = re.sub(" (?=died|experienced)", " had ", first, count=1)
+        pairs = [f"{count} by {span}" for count, span in zip(counts, spans, strict=True)]
+        return f"{size}; {', '.join(pairs[:-1])} and {pairs[-1]}. By {spans[-1]}, {others}"
+    numbers = tr("{0} by {1}", in_turn(tr, counts), in_turn(tr, spans))
+    kind = tr("events ({})", last.event_name) if last.event_name else tr("events")
     return tr("{0}. The number of {1} was {2}; by {3}, {4}", size, kind, numbers, spans[-1], others)
+
+
+def _had_event(tr: Translator, events: int, name: str | None) -> str:
+    """Return words such as "12 died", "12 experienced relapse" or "12 had an event"."""
+    count = tr.count(events)
+    if not name:
+        return tr("{} had an event", count)
+    if tr.lang == "en" and kind_of_label(name) == "died":
+        return f"{count} died"
+    if tr.lang == "en" and is_noun_phrase(name) and not _ENDPOINT.search(name):
+        return f"{count} experienced {variable_in_prose(tr, name)}"
+    return tr("{0} had an event ({1})", count, variable_in_prose(tr, name))
 
 
 def _outcomes(tr: Translator, events: int, horizon: Horizon) -> str:
     """Return the numbers with an event, with a competing one, and of the censored."""
-    had_event = tr("{} had an event", tr.count(events))
-    if horizon.event_name:
-        name = name_in_prose(tr, horizon.event_name)
-        had_event = tr("{0} had an event ({1})", tr.count(events), name)
+    had_event = _had_event(tr, events, horizon.event_name)
     if horizon.has_competing:
         had_event = tr("{}, {}", had_event, _competing(tr, horizon))
-    return tr("{0} and {1}", had_event, tr("{} were censored", tr.count(horizon.censored)))
+    return tr("{0} and {1}", had_event, _censored(tr, horizon))
+
+
+def _censored(tr: Translator, horizon: Horizon) -> str:
+    """Return the number of the censored, as a clause."""
+    if horizon.censored == 1:
+        return tr("{} was censored", tr.count(1))
+    return tr("{} were censored", tr.count(horizon.censored))
 
 
 def _competing(tr: Translator, horizon: Horizon) -> str:
     """Return the number with a competing event, with the names of those events."""
     words = tr("{} had a competing event", tr.count(horizon.competing or 0))
-    names = [name_in_prose(tr, name) for name in horizon.competing_names]
+    names = variables_in_prose(tr, horizon.competing_names)
     return tr("{} ({})", words, either(tr, names)) if names else words
 
 
@@ -160,12 +187,12 @@ def _with_causes(tr: Translator, size: str, causes: dict[str | None, int], first
     """Return `size` with the events of each cause, where each is the event of some panel."""
     events, horizon = first
     counts = [
-        tr("{} (n = {})", name_in_prose(tr, str(name)), tr.count(count))
+        tr("{} (n = {})", variable_in_prose(tr, str(name)), tr.count(count))
         for name, count in causes.items()
     ]
     if others := events + (horizon.competing or 0) - sum(causes.values()):
         counts.append(tr("{} (n = {})", tr("other events"), tr.count(others)))
-    censored = tr("{} were censored", tr.count(horizon.censored))
+    censored = _censored(tr, horizon)
     sentence = "{}; {}. The events, analysed as competing risks, were {}"
     if horizon.time is not None:
         censored = tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), censored)

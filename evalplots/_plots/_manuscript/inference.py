@@ -16,6 +16,8 @@ from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
+_LONGEST_NAME = 30  # in characters, of a test that a legend names
+
 Estimates = Sequence[tuple[Metric, Estimate]]
 
 
@@ -40,7 +42,7 @@ def p_value_sentences(
 ) -> Iterator[str]:
     """Say what the P values among those `shown` compare, and whether they are adjusted.
 
-    Their test is named if they all have the same one. The Methods name every test.
+    Their test is named if all have the same one, and its name is short. The Methods name all.
     """
     names = names_of_tests(tr, shown)
     if not names:
@@ -55,7 +57,7 @@ def p_value_sentences(
             else "P values are for comparisons with {}"
         )
         sentence = tr(form, models_in_prose(tr, [reference]))
-    if names_test and len(names) == 1:
+    if names_test and len(names) == 1 and len(min(names)) <= _LONGEST_NAME:
         sentence = tr("{} ({})", sentence, *names)
 
     tested_metrics = {metric.label for metric, estimate in shown if is_test(estimate)}

@@ -1,6 +1,8 @@
 """What the Methods say of confidence intervals, and of what their variances allow for."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import (
@@ -24,24 +26,34 @@ from evalplots._plots._shared.method_names import (
     FIXED_CENSORING,
     SIMULTANEOUS,
     WEIGHTED,
+    WIDENED,
     in_words,
 )
-from evalplots._plots._shared.prose import Prose, continued, without_stop
+from evalplots._plots._shared.prose import Prose, continued, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
+from evalplots.metrics import Difference
 
 _OF_THIN_AREAS = {"Newcombe's", "Boyd's"}  # the methods to which one area's limits are widened
+_MOST_LISTED = 3  # of the estimates whose intervals are widened
+
+
+class _Values(NamedTuple):
+    """The values of some metrics, by whether their intervals were widened."""
+
+    widened: set[float]
+    plain: set[float]
 
 
 def with_intervals(
-    tr: Translator, statements: dict[Statement, list[Source]], sources: Sequence[Source]
+    tr: Translator, statements: dict[Statement, list[Source]], uses: Sequence[Use]
 ) -> list[Statement]:
     """Return the statements with each interval's method added.
 
     `statements` has the layers that each holds for. A sentence whose metrics share one method ends
     with it. The other methods get a sentence for each topic.
     """
-    unsaid = _intervals_in(tr, sources)
+    unsaid = intervals_among(uses)
     has_other_intervals = not all(map(is_over_splits, unsaid))
     completed = []
     for statement, holds_for in statements.items():
@@ -60,14 +72,14 @@ def with_intervals(
     return [*completed, *_of_intervals(tr, unsaid, has_other_intervals)]
 
 
-def _intervals_in(tr: Translator, sources: Sequence[Source]) -> list[Use]:
+def intervals_among(uses: Sequence[Use]) -> list[Use]:
     """Return the uses that are intervals of single estimates, and not tests."""
-    return [use for use in uses_in(tr, sources) if use.level and not use.is_test]
+    return [use for use in uses if use.level and not use.is_test]
 
 
 def _are_all_from(tr: Translator, intervals: list[Use], sources: Sequence[Source]) -> bool:
     """Whether the sources have each of these intervals, however its metric is worded."""
-    theirs = {use._replace(metric="") for use in _intervals_in(tr, sources)}
+    theirs = {use._replace(metric="") for use in intervals_among(uses_in(tr, sources))}
     return all(use._replace(metric="") in theirs for use in intervals)
 
 
@@ -106,51 +118,85 @@ def _of_intervals(
         yield Statement(topic, text)
 
 
-def amendment_statements(tr: Prose, sources: Sequence[Source]) -> Iterator[Statement]:
+def amendment_statements(
+    tr: Prose, sources: Sequence[Source], uses: Sequence[Use]
+) -> Iterator[Statement]:
     """Yield the sentences on how intervals and tests depart from their plain methods."""
-    uses = uses_in(tr, sources)
     for topic in dict.fromkeys(use.topic for use in uses):
-        of_topic = [use for use in uses if use.topic == topic and not use.is_test]
-        yield from (Statement(topic, text) for text in _of_widening(tr, of_topic))
-    yield from (Statement(Topic.CENSORING, text) for text in _of_censoring(tr, uses))
+        widened = [
+            use for use in intervals_among(uses) if use.topic == topic and use.method.widened_to
+        ]
+        if widened:
+            yield Statement(topic, _widening_sentence(tr, widened, sources))
     yield from (Statement(Topic.VARIANCES, text) for text in _of_designs(tr, uses))
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
         yield Statement(Topic.AMENDMENTS if has_tests else Topic.CLASSIFICATION, text)
 
 
-def _of_widening(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
-    """Yield the sentences on the intervals that also hold another method's limits."""
-    widened: dict[str, list[Use]] = {}  # by that other method
-    for use in uses:
-        for method in use.method.widened_to:
-            widened.setdefault(method, []).append(use)
+def _widening_sentence(tr: Translator, widened: Sequence[Use], sources: Sequence[Source]) -> str:
+    """Return the sentence on the intervals that also hold another method's limits."""
+    by_other_method: dict[str, list[Use]] = {}
+    for use in widened:
+        for name in use.method.widened_to:
+            by_other_method.setdefault(name, []).append(use)
+    methods = [
+        MethodFor(in_words(tr, name), metrics_of(tr, uses))
+        for name, uses in by_other_method.items()
+    ]
 
-    by_condition: dict[str, list[MethodFor]] = {}
-    for method, of_method in widened.items():
-        condition = "Where an estimate rested on few errors"
-        if method in _OF_THIN_AREAS:
-            condition = _why_thin([use for of_any in widened.values() for use in of_any])
-        methods = by_condition.setdefault(tr(condition), [])
-        methods.append(MethodFor(in_words(tr, method), metrics_of(tr, of_method)))
-
-    for condition, methods in by_condition.items():
-        if len(methods) == 1:
-            ((method, metrics),) = methods
-            sentence = "{}, CIs for {} were widened to include the limits from {}."
-            yield tr(sentence, condition, metrics, method)
-        else:
-            sentence = "{}, CIs were widened to include the limits from {}."
-            yield tr(sentence, condition, method_list(tr, methods))
+    values = _values_of({use.name for use in widened}, sources)
+    condition = _why_widened(tr, widened, values)
+    if len(methods) > 1:
+        sentence = "{}, CIs were widened to include the limits from {}."
+        return tr(sentence, condition, method_list(tr, methods))
+    ((method, metrics),) = methods
+    if len(values.widened) == 1 and widened[0].is_high:
+        value = tr.plain(f"{min(values.widened):.3f}")
+        subject = tr("one estimate of {} ({})", metrics, value) if values.plain else metrics
+        sentence = "Because {} was close to 1, its CI was widened to include the limits from {}."
+        return tr(sentence, subject, method)
+    sentence = "{}, CIs for {} were widened to include the limits from {}."
+    return tr(sentence, condition, metrics, method)
 
 
-def _why_thin(areas: Sequence[Use]) -> str:
-    """Return, in English, the condition under which these areas' intervals were widened."""
-    if all(use.is_high for use in areas):
-        return "Where an estimate was too near 1 for the sample size"
-    if any(use.is_high for use in areas):
-        return "Where an estimate was near 1, or events or non-events were few"
-    return "Where events or non-events were few"
+def _values_of(metrics: Collection[str], sources: Sequence[Source]) -> _Values:
+    """Return the values of these metrics that are shown with an interval."""
+    values = _Values(set(), set())
+    for source in sources:
+        for metric, estimate in source.with_inference:
+            is_difference = isinstance(estimate, Difference)
+            if metric.name not in metrics or is_difference or not estimate.has_interval:
+                continue
+            if WIDENED in str(estimate.method):
+                values.widened.add(estimate.value)
+            else:
+                values.plain.add(estimate.value)
+    return values
+
+
+def _why_widened(tr: Translator, widened: Sequence[Use], values: _Values) -> str:
+    """Return the clause that says which intervals were widened, and why."""
+    if all(use.is_high for use in widened):
+        return _near_one(tr, values)
+    if not all(_OF_THIN_AREAS.issuperset(use.method.widened_to) for use in widened):
+        return tr("Where an estimate rested on few errors")
+    if any(use.is_high for use in widened):
+        return tr("Where an estimate was near 1, or events or non-events were few")
+    return tr("Where events or non-events were few")
+
+
+def _near_one(tr: Translator, values: _Values) -> str:
+    """Return a clause that points to the widened estimates, which are all near 1."""
+    if not values.plain:
+        return tr("Because the estimates were close to 1")
+    if len(values.widened) <= _MOST_LISTED:
+        numbers = (tr.plain(f"{value:.3f}") for value in sorted(values.widened))
+        return tr("For estimates close to 1 (here, {})", listed(tr, numbers))
+    least = math.floor(100 * min(values.widened)) / 100
+    if max(values.plain) < least < 1:
+        return tr("For estimates close to 1 (here, at least {})", tr.plain(f"{least:.2f}"))
+    return tr("Where an estimate was too close to 1 for the sample size")
 
 
 def _of_designs(tr: Prose, uses: Sequence[Use]) -> Iterator[str]:
@@ -179,12 +225,16 @@ def _cluster_sentence(tr: Prose, uses: Sequence[Use]) -> str:
     method = tr(
         "a leave-one-cluster-out jackknife" if by_jackknife else "resampling whole clusters"
     )
-    if approximated:
-        method = tr("{} (linearised for {})", method, metrics_of(tr, approximated))
+    if approximated and approximated == clustered:
+        method = tr("the linear approximation to {}", method)
+    elif approximated:
+        method = tr(
+            "{} (or, for {}, its linear approximation)", method, metrics_of(tr, approximated)
+        )
     if tr.subjects and tr.names.clusters:
-        sentence = "Variances accounted for the clustering of {} within {} by {}."
+        sentence = "To account for the clustering of {} within {}, variances were estimated by {}."
         return tr(sentence, tr.subjects, tr.names.clusters, method)
-    return tr("Variances accounted for clustering by {}.", method)
+    return tr("To account for clustering, variances were estimated by {}.", method)
 
 
 def _is_jackknife_approximated(use: Use) -> bool:
@@ -195,19 +245,6 @@ def _is_jackknife_approximated(use: Use) -> bool:
         return False
     is_recomputed = use.is_at_threshold or (use.is_area and use.clusters <= MOST_RECOMPUTED)
     return not is_recomputed
-
-
-def _of_censoring(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
-    """Yield the sentences on whether variances allow for the estimated censoring weights."""
-    estimated = [use for use in uses if CENSORING in use.method.allowances]
-    fixed = [use for use in uses if FIXED_CENSORING in use.method.allowances]
-    if estimated and fixed:
-        sentence = "For {}, variances allowed for the estimation of the censoring weights."
-        yield tr(sentence, metrics_of(tr, estimated))
-    elif estimated:
-        yield tr("Variances of the weighted estimates accounted for estimation of the weights.")
-    if fixed:
-        yield tr("For {}, the censoring weights were taken as known.", metrics_of(tr, fixed))
 
 
 def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -> Iterator[str]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalplots._canvas.state import AxesState
-from evalplots._inputs.censoring import Horizon
 from evalplots._plots._manuscript.inference import p_value_sentences
 from evalplots._plots._manuscript.panels import named_layers
 from evalplots._plots._shared.curves import THRESHOLD_MARK
@@ -62,7 +61,7 @@ def _opening(
     drawn = [series for layer in layers for series in layer.series if not series.is_reader]
     models = [name for layer in layers for name in _models_of(layer, known)]
     subject = first.title(tr, is_several=is_plural or len(drawn) > 1 or len(set(models)) > 1)
-    horizons = _horizons_of(layers)
+    horizons = [horizon for layer in layers for horizon in layer.horizons()]
     if horizons and not first.names_horizon:
         subject = tr("{0} at {1}", subject, times_in_words(tr, horizons))
     if models and names_models:
@@ -71,12 +70,6 @@ def _opening(
     if first.by is not None:
         subject = by_level(tr, subject, first.by, [series.part for series in drawn])
     return tr("{}.", subject)
-
-
-def _horizons_of(layers: list[Layer[Any]]) -> list[Horizon]:
-    """Return the horizons at which these layers judge a censored outcome."""
-    samples = [cases.sample for layer in layers for cases in layer.cases() if cases.sample]
-    return [sample.horizon for sample in samples if sample.horizon and sample.horizon.time]
 
 
 def _for_models(tr: Translator, subject: str, models: list[str], has_tail: bool) -> str:
@@ -90,9 +83,7 @@ def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[
     layers = named_layers(state)
     for layer in layers:
         for role, text in layer.marks.items():
-            if role == "threshold" and len(layer.points()) > 1 and text == THRESHOLD_MARK:
-                text = "Circles mark the threshold on each curve."
-            if can_be_seen(state, role):
+            if can_be_seen(state, role) and text != THRESHOLD_MARK:  # which goes with its value
                 yield tr(text)
     for layer in layers:
         yield from _reader_sentences(tr, layer, state)
@@ -107,6 +98,19 @@ def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[
             for sentence in p_value_sentences(tr, layer, layer.estimates, names_test=names_tests):
                 yield sentence if len(layers) == 1 else _for_tested_models(tr, layer, sentence)
         yield from layer.closing_sentences(tr, state)
+
+
+def has_circles(state: AxesState) -> bool:
+    """Whether a panel marks thresholds on its curves."""
+    is_declared = any(THRESHOLD_MARK in layer.marks.values() for layer in named_layers(state))
+    return is_declared and can_be_seen(state, "threshold")
+
+
+def circle_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
+    """Say what the circles on a panel's curves are, if it has any."""
+    if has_circles(state):
+        count = sum(len(layer.points()) for layer in named_layers(state))
+        yield tr("Circles mark the threshold on each curve." if count > 1 else THRESHOLD_MARK)
 
 
 def _reader_sentences(tr: Translator, layer: Layer[Any], state: AxesState) -> Iterator[str]:

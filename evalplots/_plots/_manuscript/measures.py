@@ -1,28 +1,40 @@
 """The sentences that open each topic of the Methods, by naming its metrics."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from evalplots._plots._manuscript.abbreviations import ABBREVIATIONS
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import Layer, Statement, Topic
-from evalplots._plots._shared.prose import either, listed, metric_in_prose
+from evalplots._plots._shared.prose import (
+    at_times,
+    continued,
+    coordinated,
+    either,
+    joined,
+    listed,
+    metric_in_prose,
+    times_in_words,
+    without_stop,
+)
 from evalplots._plots._shared.translations import Translator, as_metric
 from evalplots.metrics._comparison.declarations import MULTILABEL_METRICS, declared
 from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
 from evalplots.metrics._comparison.kinds.of_numbers import RegressionMetric
 
-_OPENINGS = {
-    Topic.DETECTION: "Detection performance was assessed by {}.",
-    Topic.SEGMENTATION: "Segmentation accuracy was assessed by {}.",
-    Topic.DISCRIMINATION: "Discrimination was assessed by {}.",
-    Topic.CLASSIFICATION: "Classification performance was summarised by {}.",
-    Topic.PREDICTION_ERROR: "Predictive accuracy was measured by {}.",
-    Topic.CALIBRATION: "Calibration was quantified by {}.",
-    Topic.OVERALL_PERFORMANCE: "Overall performance was measured by {}.",
-    Topic.AGREEMENT: "Agreement was assessed by {}.",
-    Topic.OTHER_METRICS: "Performance was measured by {}.",
+_ASSESSED = "{} was assessed by {}."
+_MEASURED = "{} was measured by {}."
+_OPENINGS = {  # the aspect of performance that a topic is about, and the sentence that it opens
+    Topic.DETECTION: ("Detection performance", _ASSESSED),
+    Topic.SEGMENTATION: ("Segmentation accuracy", _ASSESSED),
+    Topic.DISCRIMINATION: ("Discrimination", _ASSESSED),
+    Topic.CLASSIFICATION: ("Classification performance", "{} was summarised by {}."),
+    Topic.PREDICTION_ERROR: ("Predictive accuracy", _MEASURED),
+    Topic.CALIBRATION: ("Calibration", _ASSESSED),
+    Topic.OVERALL_PERFORMANCE: ("Overall performance", _MEASURED),
+    Topic.AGREEMENT: ("Agreement", _ASSESSED),
+    Topic.OTHER_METRICS: ("Performance", _MEASURED),
 }
 _METRICS_BY_TOPIC = {  # those of labels need no entry
     Topic.DISCRIMINATION: (
@@ -41,22 +53,25 @@ _METRICS_BY_TOPIC = {  # those of labels need no entry
     Topic.AGREEMENT: ("bias", "lower_limit", "upper_limit", "ccc"),
 }
 _TOPICS = {name: topic for topic, names in _METRICS_BY_TOPIC.items() for name in names}
-_WITH_OWN_ESTIMATOR = (
-    "observed_expected",
-    "net_benefit",
-    "flagged",
-    "ece",
-    "uno_c",
-)  # under censoring
 _LIMITS = ("lower_limit", "upper_limit")
 _WITH_ARTICLE = (
     *("AUC", "ASSD", "CCC", "ECE", "EER", "HD95", "IBS", "ICI", "KS", "MAE", "MCC", "RMSE"),
     *("95", "area ", "average symmetric", "Brier", "calibration ", "coefficient ", "Cox slope"),
     *("cumulative/", "Dice", "equal error", "expected ", "false positive", "integrated "),
     *("Kolmogorov", "limits of", "Matthews", "mean ", "observed/", "partial AUC", "root mean "),
-    *("scaled Brier", "surface Dice"),
+    *("F1 score", "scaled Brier", "surface Dice"),
 )
 _CLINICAL_NAMES = ("Sensitivity", "Specificity", "PPV", "NPV")  # in their usual order
+
+
+class _Opening(NamedTuple):
+    """What the first sentence of a topic says."""
+
+    topic: Topic
+    aspect: str  # of performance, in words and with any horizons
+    metrics: str  # in words
+    introduces: tuple[str, ...]  # their names in our code
+    is_single: bool  # whether it has one metric
 
 
 def metric_key(metric: Metric) -> str:
@@ -111,52 +126,64 @@ def _short_name(tr: Translator, metric: Metric) -> str:
     return name if metric.is_users else _with_article(tr, name)
 
 
-def opening_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
-    """Yield a sentence for each topic that lists its metrics, with their abbreviations."""
+def opening_statements(
+    tr: Translator, sources: Sequence[Source], with_intervals: Collection[Topic]
+) -> Iterator[Statement]:
+    """Yield the sentences that list each topic's metrics, with their abbreviations.
+
+    Topics with one metric that are not `with_intervals` have little to say, and share a sentence.
+    """
+    openings = list(_openings(tr, sources))
+    short = [each for each in openings if each.is_single and each.topic not in with_intervals]
+    for each in openings:
+        if each not in short[1:]:
+            text = _in_one_sentence(tr, short if each in short else [each])
+            yield Statement(each.topic, text, each.introduces)
+
+
+def _openings(tr: Translator, sources: Sequence[Source]) -> Iterator[_Opening]:
+    """Yield the opening of each topic that its layers do not introduce themselves, in order."""
     by_topic: dict[Topic, dict[str, list[Metric]]] = {}  # and then by key, which joins synonyms
     for source in sources:
-        for metric in _metrics_of(source):
+        for metric in metrics_shown(source):
             by_key = by_topic.setdefault(topic_of(metric, source.layer), {})
             by_key.setdefault(metric_key(metric), []).append(metric)
 
     is_censored = _is_auc_time_dependent(sources)
-    for topic, by_key in by_topic.items():
-        if topic not in _OPENINGS:  # which its layers introduce themselves
-            continue
-        names = [_full_name(tr, synonyms, is_censored) for synonyms in _in_order(by_key.values())]
-        introduced = {metric.name for synonyms in by_key.values() for metric in synonyms}
-        yield Statement(
-            topic, tr(_OPENINGS[topic], metric_list(tr, names)), tuple(sorted(introduced))
-        )
+    for topic in sorted(by_topic.keys() & _OPENINGS.keys()):
+        metrics = _in_order(by_topic[topic].values())
+        names = [_full_name(tr, synonyms, is_censored) for synonyms in metrics]
+        times = [_times_of(tr, synonyms[0], sources) for synonyms in metrics]
+        aspect = tr(_OPENINGS[topic][0])
+        if len(set(times)) == 1:
+            aspect = at_times(tr, aspect, times[0])
+        else:
+            names = [at_times(tr, *pair) for pair in zip(names, times, strict=True)]
+        introduced = tuple(sorted({metric.name for synonyms in metrics for metric in synonyms}))
+        yield _Opening(topic, aspect, metric_list(tr, names), introduced, len(metrics) == 1)
 
 
-def censoring_statements(tr: Translator, sources: Sequence[Source]) -> Iterator[Statement]:
-    """Yield the sentences on the metrics that rest on inverse probability of censoring weights."""
-    weighted: list[Metric] = []
-    has_competing = False
-    for source in sources:
-        samples = [cases.sample for cases in source.layer.cases() if cases.sample]
-        horizons = [sample.horizon for sample in samples if sample.horizon]
-        metrics = [
-            metric
-            for metric in _metrics_of(source)
-            if metric.is_at_horizon and metric.known_name not in _WITH_OWN_ESTIMATOR
-        ]
-        if horizons and metrics:
-            weighted += metrics
-            has_competing |= any(horizon.has_competing for horizon in horizons)
-    if not weighted:
-        return
-    sentence = (
-        "For {}, censoring was handled by {}, with the censoring distribution estimated by the "
-        "Kaplan–Meier method."
-    )
-    names = listed(tr, short_names(tr, weighted).values())
-    weighting = cited(tr("inverse probability weighting"), "Blanche et al., 2013")
-    yield Statement(Topic.CENSORING, tr(sentence, names, weighting))
-    if has_competing:
-        sentence = "Those with a competing event counted as free of the event, and not as censored."
-        yield Statement(Topic.CENSORING, tr(sentence))
+def _times_of(tr: Translator, metric: Metric, sources: Sequence[Source]) -> str:
+    """Return the horizons at which a metric is given; "" if any of its outcomes is not censored."""
+    key = metric_key(metric)
+    layers = [each.layer for each in sources if key in map(metric_key, metrics_shown(each))]
+    is_censored = all(sample.horizon for layer in layers for sample in layer.samples())
+    horizons = [horizon for layer in layers for horizon in layer.horizons()]
+    if not (horizons and is_censored and metric.is_at_horizon):
+        return ""
+    return times_in_words(tr, sorted(horizons, key=lambda horizon: horizon.time or 0))
+
+
+def _in_one_sentence(tr: Translator, openings: Sequence[_Opening]) -> str:
+    """Return words such as "Discrimination was assessed by this, and calibration by that."."""
+    others = openings[1:]
+    sentences = [tr(_OPENINGS[each.topic][1], each.aspect, each.metrics) for each in openings]
+    if not others or tr.lang in ("ja", "ko"):  # whose verbs would change their form
+        return joined(tr, sentences)
+    if tr.lang != "en":
+        return tr("{}.", coordinated(tr, (without_stop(tr, text) for text in sentences)))
+    *middle, last = (f"{continued(each.aspect)} by {each.metrics}" for each in others)
+    return ", ".join([without_stop(tr, sentences[0]), *middle, f"and {last}."])
 
 
 def _in_order(metrics: Iterable[list[Metric]]) -> list[list[Metric]]:
@@ -171,13 +198,13 @@ def metric_list(tr: Translator, names: Iterable[str]) -> str:
     """Return a list of metrics in prose, in which the slope and the intercept are one item."""
     names = list(dict.fromkeys(names))
     slope, intercept = (_short_name(tr, as_metric(name)) for name in ("slope", "intercept"))
-    if slope in names and intercept in names:
+    if slope in names and intercept in names and len(names) <= 3:  # a longer list needs its commas
         names[names.index(slope)] = tr("the calibration slope and intercept")
         names.remove(intercept)
     return listed(tr, names)
 
 
-def _metrics_of(source: Source) -> Iterator[Metric]:
+def metrics_shown(source: Source) -> Iterator[Metric]:
     """Yield the metrics of performance that a layer shows, without averages and gains."""
     for metric, _ in source.estimates:
         is_derived = metric.name in ("score", "gain") or "averages" in metric.label
@@ -191,7 +218,7 @@ def _is_auc_time_dependent(sources: Sequence[Source]) -> bool:
     samples = [
         cases.sample
         for source in sources
-        if any(metric.known_name == "auc" for metric in _metrics_of(source))
+        if any(metric.known_name == "auc" for metric in metrics_shown(source))
         for cases in source.layer.cases()
     ]
     return bool(samples) and all(sample and sample.horizon for sample in samples)

@@ -12,13 +12,23 @@ from matplotlib.figure import FigureBase
 from evalplots._canvas.state import states_in
 from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.cases import Subjects, read_subjects
+from evalplots._plots._manuscript.censoring_methods import censoring_statements
 from evalplots._plots._manuscript.comparison_methods import comparison_statements
-from evalplots._plots._manuscript.interval_methods import amendment_statements, with_intervals
-from evalplots._plots._manuscript.measures import censoring_statements, opening_statements
+from evalplots._plots._manuscript.interval_methods import (
+    amendment_statements,
+    intervals_among,
+    with_intervals,
+)
+from evalplots._plots._manuscript.measures import opening_statements
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source, sources_in
-from evalplots._plots._manuscript.thresholds import aim_of, is_only_applied, points_in
-from evalplots._plots._manuscript.uses import is_over_splits, scope_of, uses_in
+from evalplots._plots._manuscript.thresholds import (
+    aim_of,
+    cut_sentences,
+    is_only_applied,
+    points_in,
+)
+from evalplots._plots._manuscript.uses import Use, is_over_splits, scope_of, uses_in
 from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
 from evalplots._plots._shared.layer import ALL_OF, EACH_CLAUSE, ONE_OF, ModelCases, Statement, Topic
 from evalplots._plots._shared.prose import (
@@ -144,19 +154,22 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
 
     Within a topic come its metrics, their definitions, their intervals, and then what is drawn.
     """
+    uses = uses_in(tr, sources)
     statements = [
         *_handling(tr, sources),
         *_thresholds(tr, sources),
-        *with_intervals(tr, _definitions(tr, sources), sources),
-        *censoring_statements(tr, sources),
-        *amendment_statements(tr, sources),
-        *comparison_statements(tr, sources),
+        *censoring_statements(tr, sources, uses),
+        *with_intervals(tr, _definitions(tr, sources, uses), uses),
+        *amendment_statements(tr, sources, uses),
+        *comparison_statements(tr, sources, uses),
         *_of_marks_and_tables(tr, sources),
     ]
     in_order = sorted(statements, key=lambda statement: statement.topic)
     sentences = _said_once(tr, [statement.text for statement in in_order])
-    sentences += _of_fixed_models(tr, sources)
-    sentences.append(tr("Analyses were done with evalplots version {}.", __version__))
+    sentences += _of_fixed_models(tr, uses)
+    libraries = [library for source in sources for library in source.layer.libraries()]
+    software = listed(tr, [*libraries, f"evalplots {__version__}"])
+    sentences.append(tr("Analyses were performed with {}.", software))
     return joined(tr, sentences)
 
 
@@ -169,7 +182,9 @@ def _filled(tr: Translator, text: str, items: list[str]) -> str:
     return text
 
 
-def _definitions(tr: Translator, sources: list[Source]) -> dict[Statement, list[Source]]:
+def _definitions(
+    tr: Translator, sources: list[Source], uses: list[Use]
+) -> dict[Statement, list[Source]]:
     """Return the sentences that name and define the metrics, each with the layers it holds for."""
     items: dict[Statement, list[str]] = {}  # by the statement without its item
     layers: dict[Statement, list[Source]] = {}
@@ -181,7 +196,8 @@ def _definitions(tr: Translator, sources: list[Source]) -> dict[Statement, list[
                 layers.setdefault(frame, []).append(source)
 
     has_unsplit = any(each.layer.is_of_performance and not each.has_splits for each in sources)
-    definitions = dict.fromkeys(opening_statements(tr, sources), sources)
+    topics_with_intervals = {use.topic for use in intervals_among(uses)}
+    definitions = dict.fromkeys(opening_statements(tr, sources, topics_with_intervals), sources)
     for frame, holds_for in layers.items():
         text = _filled(tr, frame.text, items[frame])
         if frame.is_of_splits and has_unsplit:
@@ -229,9 +245,8 @@ def _with_intervals_defined(tr: Translator, paragraph: str) -> str:
     return before + in_full + after
 
 
-def _of_fixed_models(tr: Translator, sources: list[Source]) -> Iterator[str]:
+def _of_fixed_models(tr: Translator, uses: list[Use]) -> Iterator[str]:
     """Say that a model's intervals cover only its test cases, if it has any such intervals."""
-    uses = uses_in(tr, sources)
     if not any(use.topic in _TOPICS_OF_MODELS and not use.is_test for use in uses):
         return
     text = tr("CIs for performance metrics do not include uncertainty from model fitting.")
@@ -260,8 +275,15 @@ def _handling(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
 
 
 def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
-    """Yield a sentence for each way in which thresholds were chosen."""
+    """Yield a sentence for each way in which thresholds were chosen; or give a lone, fixed one."""
     points = points_in(tr, [source.layer for source in sources])
+    cuts = {(named.point.threshold, named.point.direction) for named in points}
+    is_fixed = not any(aim_of(tr, named.point) or named.is_of_detections for named in points)
+    if len(cuts) == 1 and is_fixed:
+        for text in cut_sentences(tr, points, {named.model for named in points}):
+            yield Statement(Topic.THRESHOLDS, text)
+        return
+
     chosen_here = {named.point.threshold for named in points if named.point.chosen}
     applied = {named.point.threshold for named in points if is_only_applied(named)}
     has_given = any(not aim_of(tr, named.point) for named in points)

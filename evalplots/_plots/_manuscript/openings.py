@@ -18,7 +18,7 @@ from evalplots._plots._manuscript.panels import (
     title_of,
 )
 from evalplots._plots._shared.layer import Topic
-from evalplots._plots._shared.names import is_noun_phrase, name_in_prose
+from evalplots._plots._shared.names import is_known_event, name_in_prose
 from evalplots._plots._shared.prose import (
     Prose,
     cohort_in_prose,
@@ -53,7 +53,8 @@ def of_one_panel(
     opening = lead(tr, state, known_names, names_models=names_models)
     cohort = named_cohort(tr, [state])
     if tr.lang != "en":
-        return [tr("The figure shows {}", opening) if title else opening, *sizes]
+        needs_verb = title and not without_stop(tr, opening).endswith(("图", "圖", "図"))
+        return [tr("The figure shows {}", opening) if needs_verb else opening, *sizes]
     if not cohort or len({layer.by for layer in layers}) > 1:
         return [opening, *sizes]
     subject = without_stop(tr, opening)
@@ -168,18 +169,20 @@ def heading_sentences(tr: Translator, states: list[AxesState], models: list[str]
     """Yield a first sentence for a figure of several panels to which the user gave none."""
     layers = [named_layers(state)[0] for state in states]
     topics = {layer.topic for layer in layers}
+    names = models_in_prose(tr, models) if models else ""
     if len(topics) == 1 and layers[0].topic in _HEADINGS:
         heading = tr(_HEADINGS[layers[0].topic])
     elif any(layer.is_of_performance for layer in layers):
         heading = tr("Predictive performance")
     else:
         return
-    if models:
-        heading = tr("{0} of {1}", heading, models_in_prose(tr, models))
-    if outcome := _outcome_of(tr, states):
-        form = "{0} for {1}" if tr.lang == "en" else "{} (outcome: {})"
-        heading = tr(form, heading, outcome)
-    yield tr("{}.", heading)
+    outcome = _outcome_of(tr, states)
+    if outcome and names:
+        yield tr("Performance of {} in predicting {}.", names, outcome)
+    elif outcome:
+        yield tr("Performance in predicting {}.", outcome)
+    else:
+        yield tr("{}.", tr("{0} of {1}", heading, names) if names else heading)
 
 
 def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
@@ -190,6 +193,6 @@ def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
         return ""
     names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
     match list(names - {None, *BARE_LABELS}):
-        case [str() as name] if is_noun_phrase(name) or (tr.lang != "en" and not name.isascii()):
+        case [str() as name] if is_known_event(name) or (tr.lang != "en" and not name.isascii()):
             return name_in_prose(tr, name)
     return ""

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
 from evalplots._canvas.state import AxesState
-from evalplots._plots._manuscript.inference import Estimates
+from evalplots._plots._manuscript.inference import Estimates, is_test
 from evalplots._plots._manuscript.panels import named_layers, panels_of, title_of
 from evalplots._plots._shared.layer import Layer
 from evalplots._plots._shared.translations import Translator
@@ -31,6 +31,11 @@ class Source(NamedTuple):
             getattr(result, "splits", None) or getattr(result, "folds", None)
             for result in self.layer.results
         )
+
+    @property
+    def has_tests(self) -> bool:
+        """Whether it shows the P value of any difference."""
+        return any(is_test(estimate) for _, estimate in self.with_inference)
 
     @property
     def with_inference(self) -> Estimates:

@@ -16,7 +16,7 @@ from evalplots._plots._shared.prose import (
     models_in_prose,
     without_stop,
 )
-from evalplots._plots._shared.thresholds import amounts_in_words, cut_text
+from evalplots._plots._shared.thresholds import amounts_in_words, cut_column, cut_text
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import OperatingPoint
 from evalplots.metrics._classification.rules import AtLeast, Cost, Top
@@ -73,22 +73,50 @@ def origins_of(places: Sequence[tuple[str, Sequence[NamedPoint]]]) -> Origins:
 def threshold_sentences(
     tr: Translator, points: Sequence[NamedPoint], models: set[str], origins: Origins
 ) -> list[str]:
-    """Return the sentences on the thresholds and their choice; one, if all were chosen alike."""
+    """Return the sentences on the thresholds and their choice."""
     cuts = list(dict.fromkeys(cut_sentences(tr, points, models)))
+    return _with_choices(tr, cuts, points, origins)
+
+
+def _with_choices(
+    tr: Translator, cuts: list[str], points: Sequence[NamedPoint], origins: Origins
+) -> list[str]:
+    """Add to the sentences on `cuts` how they were chosen; as a clause, if all were alike."""
     choices = list(choice_sentences(tr, points, origins))
     reasons = {(_where_chosen(tr, named, origins), aim_of(tr, named.point)) for named in points}
     if not (len(cuts) == len(choices) == len(reasons) == 1):
         return [*cuts, *choices]
-    sentence = "{}, a threshold chosen in {} to {}."
+    sentence = "{}. This threshold was chosen in {} to {}."
     if len({named.point.threshold for named in points}) > 1:
         sentence = "{}, each chosen in {} to {}."
     return [tr(sentence, without_stop(tr, cuts[0]), *reasons.pop())]
 
 
-def _is_for_all(tr: Translator, points: Sequence[NamedPoint], models: set[str]) -> bool:
+def marked_threshold_sentences(
+    tr: Translator, points: Sequence[NamedPoint], models: set[str], origins: Origins
+) -> list[str]:
+    """Return `threshold_sentences` for points that are drawn as circles, which they explain too."""
+    circles = tr(
+        "Circles mark the thresholds" if len(points) > 1 else "The circle marks the threshold"
+    )
+    has_own_cuts = all(named.model for named in points) and not _is_one_cut(points)
+    if tr.lang == "en" and has_own_cuts:
+        cuts = [tr("{} for a positive result ({}).", circles, _each_cut(tr, points))]
+        return _with_choices(tr, cuts, points, origins)
+    if len(points) > 1 and _is_one_cut(points):
+        circles = tr("Circles mark the threshold")
+    first, *others = threshold_sentences(tr, points, models, origins)
+    return [tr("{}; {}", circles, continued(first)), *others]
+
+
+def _is_one_cut(points: Sequence[NamedPoint]) -> bool:
+    """Whether all these thresholds are printed alike."""
+    return len({(named.point.printed, named.point.direction) for named in points}) == 1
+
+
+def _is_for_all(points: Sequence[NamedPoint], models: set[str]) -> bool:
     """Whether there is one threshold, and it holds for all of `models`."""
-    cuts = {cut_text(tr, named.point, signed=True) for named in points}
-    return len(cuts) == 1 and models <= {named.model for named in points}
+    return _is_one_cut(points) and models <= {named.model for named in points}
 
 
 def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]) -> Iterator[str]:
@@ -96,7 +124,7 @@ def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]
 
     A lone threshold names its models unless it holds for all of `models`.
     """
-    if points and all(named.model for named in points) and not _is_for_all(tr, points, models):
+    if points and all(named.model for named in points) and not _is_for_all(points, models):
         yield _cuts_by_model(tr, points)
         return
     for _, point, _, is_of_detections in points:
@@ -111,20 +139,25 @@ def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]
 
 def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
     """Return the sentence that gives each named model's threshold."""
-    pairs = dict.fromkeys((named.model, cut_text(tr, named.point, signed=True)) for named in points)
-    models, cuts = zip(*pairs, strict=True)
-    if len(set(cuts)) == 1 and not points[0].is_of_detections:
+    models = list(dict.fromkeys(named.model for named in points))
+    if _is_one_cut(points) and not points[0].is_of_detections:
         if len(models) == 1 and split_unit(*models)[1]:
             return _cut_sentence(tr, points[0].point, *models)  # which then names the marker
         scope = tr("For {}", models_in_prose(tr, models))
         return tr("{}, {}", scope, continued(_cut_sentence(tr, points[0].point)))
-    bare_names, units = zip(*map(split_unit, models), strict=True)
-    names = each_model_in_prose(tr, bare_names)
-    cuts = tuple(f"{cut} {unit}".strip() for cut, unit in zip(cuts, units, strict=True))
-    phrases = listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
+    phrases = _each_cut(tr, points)
     if points[0].is_of_detections:
         return tr("Printed values are for detections with a confidence of {}.", phrases)
     return tr("The thresholds for a positive result were {}.", phrases)
+
+
+def _each_cut(tr: Translator, points: Sequence[NamedPoint]) -> str:
+    """Return words such as "≥ 5 mg/L for CRP and ≥ 0.3 for the model"."""
+    texts = cut_column(tr, [named.point for named in points], signed=True)
+    pairs = dict.fromkeys(zip((named.model for named in points), texts, strict=True))
+    names = each_model_in_prose(tr, (split_unit(model)[0] for model, _ in pairs))
+    cuts = [f"{cut} {split_unit(model)[1]}".strip() for model, cut in pairs]
+    return listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
 
 
 def _cut_sentence(tr: Translator, point: OperatingPoint, model: str = "") -> str:

@@ -55,6 +55,7 @@ class Use(NamedTuple):
     clusters: int  # the most that any of its models has; 0 with none
     is_high: bool  # whether its interval is widened, and its estimate is near 1
     df_rule: str  # what limits a t test's degrees of freedom; "" if they are the usual ones
+    df: float | None  # of a t test
     resamples: int  # 0 for a method that draws none
 
     def method_in_words(self, tr: Translator) -> str:
@@ -79,7 +80,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
     """Yield the method of each estimate that a layer shows with an interval or a P value."""
     estimates = source.with_inference
     is_censored = any(CENSORING in str(estimate.method) for _, estimate in estimates)
-    samples = [cases.sample for cases in source.layer.cases() if cases.sample]
+    samples = source.layer.samples()
     for metric, estimate in estimates:
         is_difference = isinstance(estimate, Difference)
         if not (is_test(estimate) if is_difference else estimate.has_interval):
@@ -105,6 +106,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             clusters=max((sample.groups or 0 for sample in samples), default=0),
             is_high=bool(parts.widened_to) and estimate.value >= _NEAR_ONE,
             df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",
+            df=estimate._df if isinstance(estimate, Difference) else None,
             resamples=source.layer.results[0]._confidence.n_boot if is_resampled else 0,
         )
 
@@ -116,10 +118,10 @@ def _df_rule(layer: Layer[Any]) -> str:
     if not comparisons or any(result._data.is_continuous for result in comparisons):
         return ""
     if any(result._is_multilabel for result in comparisons):
-        return "the number of {} in the minority for the most balanced label"
+        return "{} in the minority for the most balanced label"
     if all(result._sample.events is not None for result in comparisons):
-        return "the number of {} with the rarer outcome"
-    return "the number of {} outside the largest class"
+        return "{} with the less frequent outcome"
+    return "{} outside the largest class"
 
 
 def scope_of(tr: Translator, names: Iterable[str], others: Iterable[str]) -> str:

@@ -38,7 +38,7 @@ from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, can_be_seen, count_series
-from evalplots._plots._shared.names import name_in_prose
+from evalplots._plots._shared.names import variable_in_prose
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     Data,
@@ -227,7 +227,7 @@ class ResidualLayer(PointsLayer):
     def title(self, tr: Translator, is_several: bool) -> str:
         if self.variable is None:
             return tr("Residuals (observed minus predicted) against predicted values")
-        variable = name_in_prose(tr, self.variable) or tr("a covariate")
+        variable = variable_in_prose(tr, self.variable) or tr("a covariate")
         return tr("Residuals (observed minus predicted) against {}", variable)
 
     def footnotes(self, tr: Translator, series: Series[Any]) -> dict[str, str]:

@@ -23,9 +23,9 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
 )
 from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.names import name_in_prose
+from evalplots._plots._shared.names import variable_in_prose
 from evalplots._plots._shared.prose import (
-    clauses,
+    at_times,
     cohort_in_prose,
     continued,
     is_cohort,
@@ -177,7 +177,7 @@ class CaseLayer(Layer[SomeResult]):
         if all(is_cohort(each.part) for each in self.series):
             return cohort_in_prose(tr, series.part)
         if self.by:
-            return tr("subgroups defined by {}", name_in_prose(tr, self.by))
+            return tr("subgroups defined by {}", variable_in_prose(tr, self.by))
         return tr("each subgroup")
 
     def banded(self, tr: Translator) -> str:
@@ -247,7 +247,7 @@ def _choice_note(tr: Translator, points: Iterable[OperatingPoint]) -> str:
 
 def band_sentence(tr: Translator, level: float) -> str:
     """Return the legend's sentence on a confidence band."""
-    return tr("Shading is the pointwise {} CI.", tr.percentage(level))
+    return tr("Shading shows pointwise {} CIs.", tr.percentage(level))
 
 
 def risk_estimator(tr: Translator, horizon: Horizon) -> str:
@@ -261,41 +261,38 @@ def calibration_statements(
     tr: Translator, horizon: Horizon | None, metrics: Collection[str]
 ) -> Iterator[Statement]:
     """Define the measures of calibration, which at a horizon are not those of a Cox model."""
-    if horizon is None or horizon.time is None:
+    is_at_horizon = horizon is not None and horizon.time is not None
+    if is_at_horizon and "slope" in metrics:
+        text = tr("The slope came from a logistic regression on the logit of predicted risk.")
         if "intercept" in metrics:
-            sentence = "The calibration intercept was estimated with the slope fixed at 1."
-            yield Statement(Topic.CALIBRATION, tr(sentence))
-        return
-    definitions = []
-    if "slope" in metrics:
-        fitted = tr("the slope and intercept were" if "intercept" in metrics else "the slope was")
-        sentence = (
-            "{} estimated by censoring-weighted logistic regression on the logit of predicted risk"
-        )
-        definitions.append(tr(sentence, fitted))
-        if "intercept" in metrics:
-            definitions[-1] = tr("{}, with the slope fixed at 1 for the intercept", definitions[-1])
-    if "observed_expected" in metrics:
-        definitions.append(
-            tr("the observed risk for O/E was estimated by {}", risk_estimator(tr, horizon))
-        )
-    if definitions:
-        text = tr("At {}, {}.", ALL_OF, clauses(tr, definitions))
-        yield Statement(Topic.CALIBRATION, text, item=tr.time(horizon.time, horizon.unit))
+            sentence = "{}, and the intercept from the same regression with the slope fixed at 1."
+            text = tr(sentence, without_stop(tr, text))
+        yield Statement(Topic.CALIBRATION, text)
+    elif "intercept" in metrics:
+        sentence = "The calibration intercept was estimated with the slope fixed at 1."
+        yield Statement(Topic.CALIBRATION, tr(sentence))
+    if horizon and is_at_horizon and "observed_expected" in metrics:
+        yield _observed_risk_statement(tr, horizon, tr.metric("observed_expected"))
+
+
+def _observed_risk_statement(tr: Translator, horizon: Horizon, metric: str) -> Statement:
+    """Return what the Methods say of the observed risks in a metric, which is given in words."""
+    text = tr("Observed risks for {} were estimated by {}.", ALL_OF, risk_estimator(tr, horizon))
+    return Statement(Topic.CENSORING, text, item=metric)
 
 
 def net_benefit_statements(tr: Translator, sample: Sample) -> Iterator[Statement]:
     """Yield what the Methods say of the net benefit, and of how it allows for censoring."""
     benefit = cited(tr("net benefit"), "Vickers & Elkin, 2006")
-    text = tr("Clinical usefulness was assessed by {}.", benefit)
-    if sample.horizon is None:
+    horizon = sample.horizon
+    if horizon is None or horizon.time is None:
+        text = tr("{} was assessed by {}.", tr("Clinical usefulness"), benefit)
         yield Statement(Topic.USEFULNESS, text, ("net_benefit",))
         return
-    estimator = cited(tr("the Kaplan–Meier method"), "Vickers et al., 2008")
-    if sample.horizon.has_competing:
-        estimator = risk_estimator(tr, sample.horizon)
-    sentence = "{}, using {} for censored outcomes."
-    yield Statement(Topic.USEFULNESS, tr(sentence, without_stop(tr, text), estimator))
+    text = tr("{} was assessed by {}.", at_times(tr, tr("Clinical usefulness"), ALL_OF), benefit)
+    time = tr.time(horizon.time, horizon.unit)
+    yield Statement(Topic.USEFULNESS, text, ("net_benefit",), item=time)
+    yield _observed_risk_statement(tr, horizon, cited(tr("net benefit"), "Vickers et al., 2008"))
 
 
 def gap_note(tr: Translator, sample: Sample, values: Array) -> str:

@@ -45,7 +45,7 @@ from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._estimates.bands import Band
 
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
-THRESHOLD_MARK = "The threshold is marked by a circle."
+THRESHOLD_MARK = "The circle marks the threshold."
 # What the roles that ROC and precision–recall curves share stand for.
 CURVE_MARKS = {
     "fold": (

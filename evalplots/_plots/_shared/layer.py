@@ -4,7 +4,7 @@ Each plot has a subclass of `Layer` in its own file, with its subject, sentences
 Their methods take a translator, so that a caption can be in another language than its figure.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum, auto
 from functools import singledispatch
@@ -19,6 +19,7 @@ from evalplots._canvas.axes import Options, prepare_axes
 from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
+from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.prose import plural
 from evalplots._plots._shared.records import Record, TableWriter
@@ -61,9 +62,9 @@ class Topic(IntEnum):
     """The parts of a Methods paragraph, in their order."""
 
     DATA = auto()
+    SURVIVAL = auto()
     RATIOS = auto()
     POOLING = auto()
-    SURVIVAL = auto()
     MODEL = auto()
     DETECTION = auto()
     SEGMENTATION = auto()
@@ -73,8 +74,8 @@ class Topic(IntEnum):
     PREDICTION_ERROR = auto()  # of a continuous outcome
     CALIBRATION = auto()
     OVERALL_PERFORMANCE = auto()
-    CENSORING = auto()
     USEFULNESS = auto()
+    CENSORING = auto()
     AGREEMENT = auto()
     OTHER_METRICS = auto()
     CLASSES = auto()
@@ -162,6 +163,15 @@ class Layer(Generic[SomeResult]):
         """Return each model's cases."""
         return []
 
+    def samples(self) -> list[Sample]:
+        """Return the sample of each model that has one."""
+        return [cases.sample for cases in self.cases() if cases.sample]
+
+    def horizons(self) -> list[Horizon]:
+        """Return the times at which it judges a censored outcome."""
+        horizons = [sample.horizon for sample in self.samples()]
+        return [horizon for horizon in horizons if horizon and horizon.time]
+
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         """Return the models' names. `known` has those that other panels give, by checksum."""
         with_samples = [(name, sample) for name, sample, *_ in self.cases() if sample is not None]
@@ -229,6 +239,10 @@ class Layer(Generic[SomeResult]):
 
     def other_metrics(self) -> list[Metric]:
         """Return the metrics that it shows, beyond its `estimates`."""
+        return []
+
+    def libraries(self) -> Sequence[str]:
+        """Return the libraries that fitted its models, each with its version."""
         return []
 
     def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:

@@ -14,7 +14,6 @@ _WILSON = "Wilson, 1927"
 _MOVER = "Zou & Donner, 2008"
 _KORN = "Korn & Graubard, 1998"
 _STIJNEN = "Stijnen et al., 2010"
-_STUDENT = "Student, 1908"
 
 
 class Method(NamedTuple):
@@ -81,9 +80,9 @@ METHODS = {
     "as given": _method("the limits that were supplied"),
     "exact McNemar": _method("McNemar's exact test", "McNemar, 1947"),
     "Mann–Whitney": _method("the Mann–Whitney test", "Mann & Whitney, 1947"),
-    "Student's t": _method("the t distribution", _STUDENT),
+    "Student's t": _method("the t distribution"),
     "unpaired Welch": _method("Welch's t test", "Welch, 1947"),
-    "paired t": _method("the paired t test", _STUDENT),
+    "paired t": _method("the paired t test"),
     "paired jackknife": _method("a t test with a jackknife variance", _JACKKNIFE),
     "paired bootstrap": _method("a t test with a bootstrap variance", _JACKKNIFE),
     "corrected resampled t": _method("the corrected resampled t method", "Nadeau & Bengio, 2003"),
@@ -92,10 +91,12 @@ METHODS = {
     ),
     "class proportions": _method("with the sampling variance of the class proportions added"),
     "at least Wilson's": _method("with Wilson's score interval as the minimum width", _WILSON),
-    "logit t of one repeat": _method("a logit-scale interval calculated as for a single repeat"),
+    "logit t of one repeat": _method(
+        "the same method on the logit scale, counting only one repeat"
+    ),
     "ratio of five folds": _method("with the test-to-training ratio of five folds"),
     "log t": _method("the t method on the log scale"),
-    "log t of one repeat": _method("a log-scale interval calculated as for a single repeat"),
+    "log t of one repeat": _method("the same method on the log scale, counting only one repeat"),
     "DeLong test": _method("DeLong's test", _DELONG),
     "unpaired DeLong": _method("DeLong's test", _DELONG),
     "Miettinen–Nurminen": _method("the two-sample score method", "Miettinen & Nurminen, 1985"),
@@ -126,18 +127,18 @@ METHODS = {
         "the infinitesimal jackknife on the log–log scale", _JACKKNIFE
     ),
     "half-samples of images": _adapted(
-        "Wilson's method with an effective sample size and a bias allowance estimated from random "
-        "half-samples of the images",
+        "Wilson's method, with the variance and bias estimated from random half-samples of the "
+        "images",
         "Politis & Romano, 1994",
     ),
     "paired half-samples of images": _method(
-        "a t test with its variance from half-samples of the images"
+        "a t test, with the variance estimated from random half-samples of the images"
     ),
     "Gaffke": _method("Gaffke's bounded-mean method", "Gaffke, 2005"),
     "logit t": _method("the t method on the logit scale"),
     "order statistics": _method("order statistics", "Thompson, 1936"),
     "sign test": _method(
-        "the sign test with ties counted in favour of the null hypothesis", "Dixon & Mood, 1946"
+        "the sign test (with ties counted against a difference)", "Dixon & Mood, 1946"
     ),
     "jackknife t": _method("the t distribution with a jackknife variance", _JACKKNIFE),
     "log jackknife": _method("the jackknife on the log scale", _JACKKNIFE),
@@ -179,7 +180,7 @@ _FOR_DESIGNS = {
     "DeLong": "DeLong of a design",
     "Wilson": "Wilson, jackknife variance",
 }
-_WIDENED = "widened to "
+WIDENED = "widened to "
 _PART = re.compile(r"Fisher's z, jackknife|Wilson, \w+ variance|[^, ][^,]*")
 
 
@@ -195,8 +196,8 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
     """Take a method's name apart, and make it more exact for the metric and for censoring."""
     parts = _PART.findall(method)
     allowances = frozenset(parts).intersection(_ALLOWANCES)
-    widened_to = tuple(part.removeprefix(_WIDENED) for part in parts if part.startswith(_WIDENED))
-    base = ", ".join(part for part in parts if part not in allowances and _WIDENED not in part)
+    widened_to = tuple(part.removeprefix(WIDENED) for part in parts if part.startswith(WIDENED))
+    base = ", ".join(part for part in parts if part not in allowances and WIDENED not in part)
     if CENSORING in allowances:  # DeLong's method knows no censoring
         base = base.replace("DeLong", "influence")
     if metric.printed_as == "coefficient":  # of calibration, whose sandwich is of this form

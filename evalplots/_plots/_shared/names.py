@@ -1,13 +1,16 @@
 """Users' names of variables, models and classes, for the middle of an English sentence.
 
 A name that heads an axis has a capital, which prose drops unless the name is a proper one. Only a
-list can tell "Random forest" from "Wells score", so a name that is not on it stays as typed.
+list can tell "Random forest" from "Wells score". A model or a group may be called anything, so a
+name that is not on the list stays as typed. A variable is seldom a proper name, so it keeps its
+capital only if it is known as one, or has the form of one.
 """
 
 import re
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from itertools import takewhile
 from typing import Literal
 
 from evalplots._plots._shared.translations import Translator
@@ -16,7 +19,19 @@ _WORD = re.compile(r"[^\s\-–/(),]+")
 _CAPITALISED = re.compile("[A-Z][a-z]+")
 # A bare "oma" would also fit Oklahoma.
 _OMA_ENDINGS = ("noma", "lioma", "phoma", "rcoma", "ucoma", "stoma", "atoma")
-_CONDITION_ENDINGS = (*_OMA_ENDINGS, "osis", "itis", "emia", "pathy", "penia", "plasia", "tension")
+_CONDITION_ENDINGS = (
+    *_OMA_ENDINGS,
+    "osis",
+    "itis",
+    "emia",
+    "pathy",
+    "penia",
+    "plasia",
+    "tension",
+    "algia",
+    "rrhage",
+    "plegia",
+)
 _DRUG_ENDINGS = (
     *("azole", "cillin", "icine", "mab", "mycin"),
     *("olol", "parin", "platin", "statin", "tinib"),
@@ -28,9 +43,11 @@ _NOUN_ENDINGS = (
 )
 _CHINESE_CONDITIONS = re.compile("复发|进展|转移|復發|進展|轉移")
 _ADJECTIVE_ENDINGS = ("al", "ary", "ic", "ive", "ous", "ular")
-_WITH_UNIT = re.compile(
-    r"(?P<name>.+?) ?[(（](?P<unit>[a-zµμ]{0,4}(?:g|mol|U|IU|Eq|L)/\S+|mmHg|[mc]m|kg|years|岁)[)）]"
+_UNIT = (
+    r"[A-Za-zµμ]{0,4}(?:g|mol|U|Eq|L|m|copies|cells)/(?:\d*[a-zµμ]|L)\S*"  # mAU/mL, but not PET/CT
+    r"|[×x]? ?10\S*/L|mmHg|[mcµμ]m[²³]?|m[Ls]|kg|kPa|HU|%|years|岁"
 )
+_WITH_UNIT = re.compile(rf"(?P<name>.+?) ?[(（](?P<unit>{_UNIT})[)）]")
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
 LabelKind = Literal["noun", "adjective", "died", "kind of death", "unknown"]
@@ -56,6 +73,25 @@ def names_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
 def name_in_prose(tr: Translator, name: str) -> str:
     """Return one name without its capital, unless it might be a proper name."""
     return names_in_prose(tr, [name])[0]
+
+
+def variable_in_prose(tr: Translator, name: str) -> str:
+    """Return the name of a variable or an event without its capital, unless it seems to need it."""
+    if tr.lang != "en":
+        return name
+    if known := _without_capitals(name):
+        return known
+    first, *others = _WORD.findall(name)
+    has_later_capital = any(_CAPITALISED.fullmatch(word) and not is_proper(word) for word in others)
+    is_eponym = bool(others) and others[0] in _words("named") and not _is_common(first)
+    if has_later_capital or is_eponym:
+        return name
+    return name.replace(first, first.lower(), 1)
+
+
+def variables_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
+    """Return each of these variables' names as `variable_in_prose` does."""
+    return [variable_in_prose(tr, name) for name in names]
 
 
 def split_unit(name: str) -> tuple[str, str]:
@@ -131,10 +167,26 @@ def kind_of_label(label: str) -> LabelKind:
     return "noun" if is_condition else "unknown"
 
 
-def is_noun_phrase(label: str) -> bool:
-    """Whether an outcome's name can follow a preposition, as in "odds ratios for death"."""
+def is_known_event(label: str) -> bool:
+    """Whether an outcome's name is that of a death, or of a condition that we know."""
     is_death = label.lower() in ("death", "mortality")
     return is_death or kind_of_label(label) in ("noun", "kind of death")
+
+
+def is_noun_phrase(label: str) -> bool:
+    """Whether an outcome's name can follow a preposition, as in "odds ratios for preterm birth"."""
+    if is_known_event(label):
+        return True
+    words = label.lower().split()
+    is_column_name = "_" in label or (len(words) == 1 and not label[:1].isupper())
+    if not words or is_column_name or not re.search("[a-z]{3}", label.lower()):
+        return False
+    is_clause = words[0] in _words("links") or words[0] in ("yes", "true", "false")
+    # The words before a link decide, as in "Loss of vision" and "Died in hospital".
+    head = [*takewhile(lambda word: word not in _words("links"), words)] or words
+    is_adjective = head[-1].endswith(("dead", "ive", "ous")) or head[-1] in _words("states")
+    has_participle = any(word.endswith("ed") for word in (head[0], head[-1]))
+    return not (is_clause or is_adjective or has_participle)
 
 
 def is_survivable(event: str) -> bool:

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from evalplots._plots._shared.names import (
     is_proper,
     may_be_proper,
-    name_in_prose,
     names_in_prose,
     needs_article,
+    split_unit,
+    variable_in_prose,
 )
 from evalplots._plots._shared.translations import SPACED, Translator, as_metric
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -34,6 +35,7 @@ _MEASURE_WORDS = {  # of Chinese, each with the endings of the nouns that take i
     "只": "眼",
     "幅": "像 图 圖",
     "张": "片",
+    "次": "测量 測量 测定 測定 读数 讀數 检查 檢查 住院 就诊 就診",
 }
 _TRADITIONAL = {"个": "個", "张": "張", "只": "隻"}
 _MAY_NAME_A_MODEL = ("train", "test", "testing", "internal", "external")
@@ -126,8 +128,14 @@ def models_in_prose(tr: Translator, names: Iterable[str]) -> str:
 
 def _with_peers(tr: Translator, names: list[str]) -> set[str]:
     """Return these names, with the figure's other models if they are among them."""
-    models = set(tr.models) if isinstance(tr, Prose) else set()
+    models = set(_without_units(list(tr.models))) if isinstance(tr, Prose) else set()
     return models if models.issuperset(names) else set(names)
+
+
+def _without_units(names: list[str]) -> list[str]:
+    """Return markers' names without their units, unless only those tell them apart."""
+    bare_names = [split_unit(name)[0] for name in names]
+    return bare_names if len(set(bare_names)) == len(set(names)) else names
 
 
 def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
@@ -136,7 +144,7 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
     In English, one such as "Cox model" gets its article. If one could be read as two, all are put
     in quotes.
     """
-    names = list(names)
+    names = _without_units(list(names))
     if tr.lang != "en":
         return names
     if any(" and " in name or ", " in name for name in names):
@@ -197,6 +205,8 @@ def metric_in_prose(tr: Translator, metric: Metric | str) -> str:
     metric = as_metric(metric)
     if metric.name in _PROSE_NAMES and not metric.is_users:
         return tr(_PROSE_NAMES[metric.name])
+    if metric.label == "F1" and not metric.is_users:
+        return tr("F1 score")
     if metric.name.endswith(" ratio") and not metric.is_users:
         return plural(tr, metric.label).lower()
     name = tr.metric(metric)
@@ -249,8 +259,15 @@ def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str])
     if are_cohorts and variable.casefold() in ("", *_COHORT_NOUNS):
         return tr("{} in each cohort", subject)
     if variable:
-        return tr("{} according to {}", subject, name_in_prose(tr, variable))
+        return according_to(tr, subject, variable)
     return tr("{} in each subgroup", subject)
+
+
+def according_to(tr: Translator, subject: str, variable: str) -> str:
+    """Return words such as "Curves according to sex"."""
+    # The Chinese phrase has the word for grouping, with which a variable's name may end too.
+    name = re.sub("(?<=..)(分组|分組|组别|組別)$", "", variable_in_prose(tr, variable))
+    return tr("{} according to {}", subject, name)
 
 
 def opening(words: str) -> str:
@@ -264,6 +281,11 @@ def times_in_words(tr: Translator, horizons: Iterable[Any]) -> str:
     if tr.lang != "en" or last[1] is None or any(unit != last[1] for _, unit in earlier):
         return listed(tr, (tr.time(*each) for each in (*earlier, last)))
     return listed(tr, [*(tr.plain(f"{time:.6g}") for time, _ in earlier), tr.time(*last)])
+
+
+def at_times(tr: Translator, subject: str, times: str) -> str:
+    """Return words such as "calibration at 3 years"; with no times, the subject alone."""
+    return tr("{} at {}", subject, times) if times else subject
 
 
 def without_stop(tr: Translator, sentence: str) -> str:

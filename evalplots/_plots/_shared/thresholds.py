@@ -19,18 +19,22 @@ def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> 
     return f"≥ {number}" if signed else number
 
 
-def cut_column(tr: Translator, points: Sequence[OperatingPoint]) -> list[str]:
-    """Return thresholds as a column's texts, with one number of decimals if they are of a scale.
+def aligned(numbers: list[str]) -> list[str]:
+    """Return probabilities with one number of decimals. Markers keep their own precision."""
+    if any("e" in number or not 0 <= float(number) <= 1 for number in numbers):
+        return numbers
+    decimals = [len(number.partition(".")[2]) for number in numbers]
+    if max(decimals) - min(decimals) > _MOST_ADDED_ZEROS:
+        return numbers
+    return [f"{Decimal(number):.{max(decimals)}f}" for number in numbers]
 
-    All have a sign if low scores are positive for any.
-    """
-    numbers = [point.printed for point in points]
-    if not any("e" in number or "inf" in number for number in numbers):
-        decimals = [len(number.partition(".")[2]) for number in numbers]
-        if max(decimals) - min(decimals) <= _MOST_ADDED_ZEROS:
-            numbers = [f"{Decimal(number):.{max(decimals)}f}" for number in numbers]
-    texts = [tr.plain(number) for number in numbers]
-    if all(point.direction == "high" for point in points):
+
+def cut_column(
+    tr: Translator, points: Sequence[OperatingPoint], *, signed: bool = False
+) -> list[str]:
+    """Return thresholds as a column's texts, with signs if `signed` or low scores are positive."""
+    texts = [tr.plain(number) for number in aligned([point.printed for point in points])]
+    if not signed and all(point.direction == "high" for point in points):
         return texts
     signs = ["≤" if point.direction == "low" else "≥" for point in points]
     return [f"{sign} {text}" for sign, text in zip(signs, texts, strict=True)]

@@ -255,10 +255,9 @@ def _set_axes(state: AxesState, layer: SurvivalLayer) -> None:
     if layer.rises:  # a rare event's curves would lie flat on the floor
         highest = max(np.fmax(*layer.path_of(curve)[::2]).max() for curve in curves)
         top = min(1.4 * highest or top, top)
-    y_label = "Cumulative incidence" if layer.rises else "Survival probability"
-    if layer.is_event_free:
-        y_label = "Event-free probability"
-    set_axis(state, "y", tr(y_label), (UNIT[0] * top, top), unit="proportion")
+    set_axis(
+        state, "y", escape_mathtext(layer.axis_label(tr)), (UNIT[0] * top, top), unit="proportion"
+    )
 
 
 def _draw_curve(

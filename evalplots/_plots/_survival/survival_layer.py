@@ -26,8 +26,9 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.names import is_survivable, name_in_prose
+from evalplots._plots._shared.names import is_survivable, variable_in_prose
 from evalplots._plots._shared.prose import (
+    according_to,
     cohort_in_prose,
     cohorts_in_prose,
     continued,
@@ -37,6 +38,7 @@ from evalplots._plots._shared.prose import (
     without_stop,
 )
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
+from evalplots._plots._shared.thresholds import aligned
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Array
 from evalplots.metrics import Estimate, Survival, SurvivalCurve
@@ -107,6 +109,15 @@ class SurvivalLayer(Layer[Survival]):
         assert horizon is not None
         return horizon
 
+    def axis_label(self, tr: Translator) -> str:
+        """Return what the y axis shows. Among competing risks, it names the cause."""
+        event = self._follow_up.event_name
+        if self._follow_up.has_competing and event:
+            return tr("Cumulative incidence of {}", variable_in_prose(tr, event))
+        if self.rises:
+            return tr("Cumulative incidence")
+        return tr("Event-free probability" if self.is_event_free else "Survival probability")
+
     def level_names(self, tr: Translator) -> dict[Any, str]:
         """Return each level's name. A lone curve of all cases needs none."""
         result = self.result
@@ -173,11 +184,8 @@ class SurvivalLayer(Layer[Survival]):
 
     def title(self, tr: Translator, is_several: bool) -> str:
         result = self.result
-        event = self._follow_up.event_name
-        if self._follow_up.has_competing and event:
-            subject = tr("Cumulative incidence of {}", name_in_prose(tr, event))
-        elif self._follow_up.has_competing:
-            subject = tr("Cumulative incidence")
+        if self._follow_up.has_competing:
+            subject = self.axis_label(tr)
         elif self.rises:
             subject = tr("Kaplan–Meier estimates of cumulative incidence")
         else:
@@ -185,7 +193,7 @@ class SurvivalLayer(Layer[Survival]):
         if result.cut_offs:
             return tr("{} by risk group", subject)
         if result._by:
-            return tr("{} according to {}", subject, name_in_prose(tr, result._by))
+            return according_to(tr, subject, result._by)
         if result._by is not None:
             return tr("{} by group", subject)
         return subject
@@ -202,7 +210,7 @@ class SurvivalLayer(Layer[Survival]):
         yield from self._group_sentences(tr, self._origin_of_cut_offs(tr, state))
         if self.shows_intervals(state) and self.result._horizons:
             times = listed(tr, (tr.time(horizon, self.unit) for horizon in self.result._horizons))
-            sentence = "The key gives the events over all follow-up, and {} at {}."
+            sentence = "The key gives the number of events during follow-up, and {} at {}."
             yield tr(sentence, self._quantity_in_words(tr), times)
         if self.shows_intervals(state):
             yield from self._number_sentences(tr, [estimate for _, estimate in self.estimates])
@@ -211,7 +219,7 @@ class SurvivalLayer(Layer[Survival]):
         """Return what the curves show, which is not plain survival if the event is not death."""
         event = self._follow_up.event_name or ""
         if self.is_event_free:
-            return tr("the probability of remaining free of {}", name_in_prose(tr, event))
+            return tr("the probability of remaining free of {}", variable_in_prose(tr, event))
         return continued(tr.metric(self._metric))
 
     def _origin_of_cut_offs(self, tr: Translator, state: AxesState) -> _Origin | None:
@@ -236,7 +244,7 @@ class SurvivalLayer(Layer[Survival]):
         result = self.result
         if not result.cut_offs:
             return
-        cuts = in_turn(tr, [tr.plain(f"{cut:.15g}") for cut in result.cut_offs])
+        cuts = in_turn(tr, map(tr.plain, aligned([f"{cut:.15g}" for cut in result.cut_offs])))
         if origin or result._are_quantiles:
             sentence = "Groups are defined by {}, with cut-offs of {}."
             if len(result.cut_offs) == 1:
@@ -281,7 +289,9 @@ class SurvivalLayer(Layer[Survival]):
             text = tr("{} was estimated by {}.", opening(self._quantity_in_words(tr)), estimator)
             yield Statement(Topic.SURVIVAL, text, introduced)
             return
-        event = name_in_prose(tr, self._follow_up.event_name or "") or tr("the event of interest")
+        event = variable_in_prose(tr, self._follow_up.event_name or "") or tr(
+            "the event of interest"
+        )
         sentence = (
             "Cumulative incidences of {} were estimated by {}, treating other events as "
             "competing risks."

@@ -33,7 +33,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, begin, tabulates
+from evalplots._plots._shared.layer import Series, Topic, begin, tabulates
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import as_metric, translator
 from evalplots._plots._survival.time_brier import TimeBrierLayer, draw_brier_curves
@@ -215,6 +215,7 @@ class TimeAucLayer(TimeCurveLayer[TimeAuc]):
 
     subject = "Time-dependent AUC"
     marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates chance."}
+    topic = Topic.DISCRIMINATION
     metric = as_metric("auc")
 
     def records(self, table: TableWriter, series: Series[TimeAuc]) -> Iterator[Record]:

@@ -21,6 +21,7 @@ from evalplots._plots._survival.time_curves import (
     band_of,
     draw_time_curve,
     horizon_cells,
+    span_of,
 )
 from evalplots.metrics import Estimate, TimeBrier
 
@@ -34,6 +35,7 @@ class TimeBrierLayer(TimeCurveLayer[TimeBrier]):
     marks: ClassVar[Mapping[str, str]] = {
         "guide": "The null model predicts the observed risk for everyone; lower scores are better."
     }
+    topic = Topic.OVERALL_PERFORMANCE
     metric = as_metric("brier")
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
@@ -49,7 +51,7 @@ class TimeBrierLayer(TimeCurveLayer[TimeBrier]):
                 "The Brier score was integrated from {} to {} by the trapezoidal rule over {} time "
                 "points, and divided by the length of that period"
             )
-            text = tr(sentence, *_span(tr, curve), len(curve.horizons))
+            text = tr(sentence, *span_of(tr, curve), len(curve.horizons))
             yield Statement(Topic.OVERALL_PERFORMANCE, tr("{}.", cited(text, "Graf et al., 1999")))
 
     def table_notes(self, tr: Translator, series: Series[TimeBrier]) -> Iterator[str]:
@@ -130,14 +132,6 @@ def _header(tr: Translator, curve: TimeBrier) -> str:
     return tr.header(tr.metric("integrated_brier"), curve.integrated.level)
 
 
-def _span(tr: Translator, curve: TimeBrier) -> tuple[str, str]:
-    """Return the first and the last horizon, with their unit or else "t =" said once."""
-    first, last = curve.horizons[[0, -1]]
-    if curve._unit is None:
-        return tr.time(first, None), tr.plain(f"{last:g}")
-    return tr.plain(f"{first:g}"), tr.time(last, curve._unit)
-
-
 def _span_sentence(tr: Translator, curve: TimeBrier) -> str:
     """Return the sentence on the period that the integrated score is for."""
-    return tr("The IBS is the mean score from {} to {}.", *_span(tr, curve))
+    return tr("The IBS is the mean score from {} to {}.", *span_of(tr, curve))

@@ -12,7 +12,8 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.case_layer import CaseLayer, band_sentence
 from evalplots._plots._shared.curves import shade
-from evalplots._plots._shared.layer import Series
+from evalplots._plots._shared.layer import Series, Statement
+from evalplots._plots._shared.prose import metric_in_prose
 from evalplots._plots._shared.records import Cells, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Estimate
@@ -37,6 +38,14 @@ class TimeCurveLayer(CaseLayer[SomeCurve]):
         level = series.result._confidence.level
         if level and self.has_band(series.name, series.result, state):
             yield band_sentence(tr, level)
+
+    def methods_of_marks(
+        self, tr: Translator, series: Series[SomeCurve], state: AxesState
+    ) -> Iterator[Statement]:
+        if len(series.result.horizons) > 1:
+            sentence = "The {} was plotted over time, at horizons from {} to {}."
+            name = metric_in_prose(tr, self.metric)
+            yield Statement(self.topic, tr(sentence, name, *span_of(tr, series.result)))
 
     def other_metrics(self) -> list[Metric]:
         return [self.metric]
@@ -86,3 +95,11 @@ def draw_time_curve(state: AxesState, series: Series[Any], props: ArtistProps) -
     if len(x) <= _MOST_DOTTED:
         props = {"marker": "o", "markersize": 0.7 * dot_size()} | props
     return add_line(state, x, [score.value for score in curve._estimates.values()], **props)
+
+
+def span_of(tr: Translator, curve: TimeCurve) -> tuple[str, str]:
+    """Return the first and the last horizon, with their unit or else "t =" said once."""
+    first, last = curve.horizons[[0, -1]]
+    if curve._unit is None:
+        return tr.time(first, None), tr.plain(f"{last:g}")
+    return tr.plain(f"{first:g}"), tr.time(last, curve._unit)

@@ -61,12 +61,11 @@ from evalplots._typing import (
     Overlap,
     Styles,
 )
-from evalplots._validation import warn
+from evalplots._validation import is_path, warn
 from evalplots.metrics import BoxMatch, match_boxes
 from evalplots.metrics._detection.reading.one_image import read_label_files, stated_size
 from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
-from evalplots.metrics._vision.label_folders import is_path
 
 
 class _Kind(NamedTuple):

@@ -220,7 +220,7 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         sentence = "Metrics were computed for each structure in each case, and summarised by {}."
         yield Statement(Topic.SEGMENTATION, tr(sentence, EACH_CLAUSE), item=tr(summary, name))
         if None in self.rows.names:
-            sentence = "Values of the {} were also averaged over the structures within each case."
+            sentence = "Each case's mean {} over the structures was summarised in the same way."
             yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
 
         definitions = list(region_sentences(tr, series.result))
@@ -228,9 +228,7 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
             definitions += surface_dice_methods(tr, self.results[0], self.unit)
         yield from (Statement(Topic.SEGMENTATION, text) for text in definitions)
         if is_distance:
-            sentence = (
-                "Distances from the true to the predicted surface and back were pooled for the {}."
-            )
+            sentence = "For the {}, the distances from each surface to the other were pooled."
             yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
 
         models_with_misses = sum(result.missed() > 0 for result in self.results)
@@ -418,7 +416,7 @@ def case_sentences(
     if "Invented" in rows.counts:
         yield tr("“Invented” counts the cases in which an absent structure was predicted.")
     if None in rows.names:
-        yield tr("In the last row, values are first averaged over the structures.")
+        yield tr("The last row is based on each case's mean over the structures.")
 
 
 def _label(

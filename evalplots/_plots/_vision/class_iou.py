@@ -21,11 +21,10 @@ from evalplots._plots._shared.translations import translator
 from evalplots._plots._vision.masks import MaskLayer
 from evalplots._plots._vision.score_rows import draw_bars
 from evalplots._typing import Array, ClassNames, Data, File, Font, Lang, Styles
-from evalplots._validation import check_choice
+from evalplots._validation import check_choice, is_path
 from evalplots.metrics import Estimate, MaskIou, mask_iou
 from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
-from evalplots.metrics._vision.label_folders import is_path
 
 _ROLES = ["bars", "dots", "guide", "table", "rule", "note"]
 

@@ -37,6 +37,7 @@ from evalplots._plots._shared.layer import (
     Series,
     Statement,
     Topic,
+    can_be_seen,
     layer_of,
     tabulates,
 )
@@ -481,13 +482,14 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         errors = series.result
         iou = tr.plain(f"{errors.iou_threshold:g}")
-        sentence = "Markers show the gain in AP at IoU {} from correcting each type alone."
+        marks = tr("Bars" if can_be_seen(state, "bars") else "Markers")
+        score = tr("AP at {} {}", tr("IoU"), iou)
         if errors.threshold is not None and errors._is_cut_by_default:
-            sentence = (
-                "Markers show the gain in AP at IoU {}, computed from all detections, from "
-                "correcting each type alone."
+            score = tr(
+                "{} ({})", tr("AP"), tr("{}, {}", f"{tr('IoU')} {iou}", tr("over all detections"))
             )
-        yield tr(sentence, iou)
+        sentence = "{} show how much {} would rise if that type of error alone were corrected."
+        yield tr(sentence, marks, score)
         yield from matching_sentences(tr, errors, is_of_ap=False)
         if errors.threshold is not None and not self._has_own_cuts:
             yield counted_boxes_sentence(tr, tr.plain(errors.threshold), errors._is_cut_by_default)

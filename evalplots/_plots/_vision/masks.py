@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -52,7 +51,7 @@ from evalplots._plots._vision.picture import (
     picture_spec,
 )
 from evalplots._typing import Array, ClassNames, Data, File, Font, Label, Lang, LegendPlace, Styles
-from evalplots._validation import listing
+from evalplots._validation import is_path, listing
 from evalplots.metrics import MaskIou, mask_iou
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._vision.label_files import NIFTI_SUFFIXES, read_label_file
@@ -184,7 +183,7 @@ def draw_mask_iou(
 
 def _opened(label_map: Any) -> Any:
     """Return a label map's content if it is a file, and otherwise the map itself."""
-    if isinstance(label_map, str | PathLike):
+    if is_path(label_map):
         return read_label_file(label_map)
     return label_map
 
@@ -308,7 +307,7 @@ def _flat(pixels: Array) -> Array:
 
 def _read_picture(image: Any, scan: Scan | None, shape: tuple[int, ...]) -> Array:
     """The picture under maps of this shape, which lie on the grid of `scan` if there is one."""
-    if isinstance(image, str | PathLike):
+    if is_path(image):
         path = Path(image).expanduser()
         if not path.name.lower().endswith(NIFTI_SUFFIXES):
             return read_picture_file(path, (shape[1], shape[0]))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ class Difference(Estimate):
 
     p_value: float = math.nan
     p_adjusted: float = math.nan
+    _df: float | None = field(default=None, kw_only=True)  # of a t test
 
     def _summary(self) -> str:
         return f"{super()._summary()}, p_value={self.p_value:.3g}, p_adjusted={self.p_adjusted:.3g}"
@@ -135,7 +136,8 @@ def from_variance(
     statistic = abs(value) / error
     tail = ndtr(-statistic) if df is None else stdtr(df, -statistic)
     p_value = searched_p(2 * float(tail), confidence)
-    return Difference(value, value - half, value + half, method, confidence.level, p_value)
+    low, high = value - half, value + half
+    return Difference(value, low, high, method, confidence.level, p_value, _df=df)
 
 
 def adjusted_by_family(

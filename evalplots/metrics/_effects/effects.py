@@ -16,7 +16,7 @@ from evalplots.metrics._effects.estimate_tables import (
     is_estimate_table,
     is_fit_list,
 )
-from evalplots.metrics._effects.fit import Design, shared_kind
+from evalplots.metrics._effects.fit import Design, libraries_of, shared_kind
 from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
 from evalplots.metrics._effects.pooling import cochran_q, pooled
 from evalplots.metrics._effects.result import Effects
@@ -404,7 +404,8 @@ def _shared_design(parts: list[Effects]) -> dict[str | None, Design]:
     designs = [replace(design, indicators=indicators) for design in designs]
     if len(set(designs)) == 1:
         return {None: designs[0]}
-    return {None: Design(term=designs[0].term, indicators=indicators, kind=shared_kind(designs))}
+    shared = Design(kind=shared_kind(designs), libraries=libraries_of(designs))
+    return {None: replace(shared, term=designs[0].term, indicators=indicators)}
 
 
 def _interactions(rows: list[Effect]) -> dict[str, float]:

@@ -43,6 +43,7 @@ class Design:
     indicators: tuple[str, ...] = ()  # the variables that are 0 or 1, where the rows are not kept
     covariates: tuple[str, ...] | None = None  # beside `term`; None if the rows' fits differ
     kind: str = ""  # such as "logistic regression", if it has a usual name
+    libraries: tuple[str, ...] = ()  # that fitted it, each with its version
 
     def with_event_named(self, names: Mapping[str, str]) -> "Design":
         """Return the design with the new name that `names` has for its outcome, if any."""
@@ -53,6 +54,11 @@ def shared_kind(designs: Iterable[Design]) -> str:
     """Return the kind of regression that all these models are, or "" if they differ."""
     kinds = {design.kind for design in designs}
     return kinds.pop() if len(kinds) == 1 else ""
+
+
+def libraries_of(designs: Iterable[Design]) -> tuple[str, ...]:
+    """Return the distinct libraries that fitted these models."""
+    return tuple(dict.fromkeys(library for design in designs for library in design.libraries))
 
 
 class Cases(NamedTuple):

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from evalplots.metrics._effects.estimate_tables import (
     is_fitted_model,
     read_estimates,
 )
-from evalplots.metrics._effects.fit import Design, Fit, shared_kind
+from evalplots.metrics._effects.fit import Design, Fit, libraries_of, shared_kind
 from evalplots.metrics._effects.odds_ratio import OddsRatio
 from evalplots.metrics._effects.pooling import Pooling
 from evalplots.metrics._effects.result import POOLED, Effects
@@ -135,9 +136,11 @@ def read_fit(source: Any, options: ModelOptions) -> Fit:
         fit = read_lifelines(source, options.pos_label, confidence, options.data)
     else:
         fit = read_sklearn(source, options.X, options.y, options.pos_label, confidence)
+        library = "scikit-learn"
     if measure not in (None, fit.measure) and (fit.measure, measure) != ("rate", "risk"):
         raise ValueError(f"measure={measure!r}, but this model's link gives {fit.measure} ratios.")
-    return replace(fit, measure=measure or fit.measure)
+    design = replace(fit.design, libraries=(f"{library} {version(library)}",))
+    return replace(fit, measure=measure or fit.measure, design=design)
 
 
 def _with_columns_of(fit: Any, options: ModelOptions) -> ModelOptions:
@@ -166,6 +169,7 @@ def _of_list(fits: Any, name: str | None, options: ModelOptions) -> Effects:
     }
     design = designs[0] if len(samples) == 1 else Design()
     design = replace(design, kind=shared_kind(designs), variables=tuple(variables), fits=len(fits))
+    design = replace(design, libraries=libraries_of(designs))
     return replace(together(parts), _designs={name: design}, intercepts={})
 
 

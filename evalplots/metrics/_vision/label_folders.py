@@ -7,15 +7,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from evalplots._validation import listing
+from evalplots._validation import is_path, listing
 from evalplots.metrics._vision.label_files import NIFTI_SUFFIXES
 
 _SUFFIXES = (*NIFTI_SUFFIXES, ".png")
-
-
-def is_path(value: Any) -> bool:
-    """Whether this names a file or a folder."""
-    return isinstance(value, str | os.PathLike)
 
 
 def with_files_named(true: Any, pred: Any) -> tuple[Any, Any]:

@@ -10,6 +10,7 @@ from PIL import Image
 
 from evalplots._inputs.arrays import to_array, to_numbers
 from evalplots._typing import Array
+from evalplots._validation import is_path
 from evalplots.metrics._vision.channels import (
     check_no_channels,
     check_not_nested,
@@ -18,7 +19,6 @@ from evalplots.metrics._vision.channels import (
 from evalplots.metrics._vision.label_files import read_label_file
 from evalplots.metrics._vision.label_folders import (
     is_folder,
-    is_path,
     pairs_by_name,
     with_files_named,
 )

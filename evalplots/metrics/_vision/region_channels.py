@@ -7,8 +7,8 @@ import numpy as np
 
 from evalplots._inputs.arrays import to_array
 from evalplots._typing import Array
+from evalplots._validation import is_path
 from evalplots.metrics._vision.label_files import read_label_file
-from evalplots.metrics._vision.label_folders import is_path
 from evalplots.metrics._vision.label_maps import is_stream
 from evalplots.metrics._vision.scans import is_scan
 

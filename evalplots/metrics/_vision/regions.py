@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from evalplots._typing import Array
-from evalplots._validation import listing, warn
-from evalplots.metrics._vision.label_folders import is_path
+from evalplots._validation import is_path, listing, warn
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,7 @@ class Table:
     header: Row
     rows: list[Row]
     note: str
+    continuation: str  # such as "Table 1 (continued)", over each later block of a wide table
 
 
 class Section(NamedTuple):

@@ -24,7 +24,7 @@ def export(
     path: File,
     items: Item | Sequence[Item] | Mapping[str, Any],
     *,
-    subjects: Subjects = None,
+    subjects: Subjects | Mapping[str, Subjects] = None,
     lang: Lang | None = None,
 ) -> Path:
     """Write numbered figures with their legends, tables with their notes, Methods and references.
@@ -42,8 +42,9 @@ def export(
         A mapping of titles to figures and tables, in the order of the document. A list, or one
         item alone, has no titles. An Axes stands for its whole figure. A table is a frame from
         `table`, or your own.
-    subjects : str or pair of str, optional
-        What the legends call the people or things that were counted, such as "patients".
+    subjects : str, pair of str or mapping, optional
+        What the legends call the people or things that were counted, such as "patients"; see
+        `caption`. Where the figures differ in this, map their titles to such names.
     lang : {"en", "zh", "zh-TW", "ja", "ko"}, optional
         The language of the legends, the labels and Methods. The default is that of the first
         figure, or else of the first table.

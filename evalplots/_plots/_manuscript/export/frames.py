@@ -48,7 +48,9 @@ def read_table(tr: Translator, frame: DataFrame, number: int, title: str) -> Tab
 
     header_row = Row([Span(header.strip(), is_bold=True) for header in headers])
     labelled_note = tr("Note: {}", note) if note else ""
-    return Table(number, label, title, header_row, _with_bold_headings(rows), labelled_note)
+    continuation = tr("{} (continued)", label)
+    body = _with_bold_headings(rows)
+    return Table(number, label, title, header_row, body, labelled_note, continuation)
 
 
 def _bold_marks(frame: DataFrame) -> list[set[str]]:

@@ -148,13 +148,16 @@ def _picture(picture: Picture, image_name: str) -> Iterator[str]:
 def _table(table: Table) -> Iterator[str]:
     """Yield a table, with its title above it and its note below."""
     caption = rf"\caption[]{{{_escaped(table.title)}}}\label{{table{table.number}}}\\"
+    continuation = rf"\caption*{{\textbf{{{_escaped(table.continuation)}}}}}\\"
     blocks = typeset(table)
     for block in blocks:
         is_first = block is blocks[0]
         is_last = block is blocks[-1]
         if not is_first:
             yield r"\addtocounter{table}{-1} % the same table goes on"
-        yield from _block(block, caption if is_first else "", table.note if is_last else "")
+        yield from _block(
+            block, caption if is_first else continuation, table.note if is_last else ""
+        )
     yield r"\medskip"
 
 

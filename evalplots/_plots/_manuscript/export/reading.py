@@ -27,7 +27,7 @@ from evalplots._plots._manuscript.export.frames import read_table
 from evalplots._plots._manuscript.methods import has_methods, methods, references
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
-from evalplots._validation import check_choice, warn
+from evalplots._validation import check_choice, listing, warn
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -36,12 +36,15 @@ Item: TypeAlias = "FigureBase | Axes | DataFrame"
 Source: TypeAlias = "Figure | DataFrame"
 
 
-def read_document(items: object, subjects: Subjects, lang: Lang | None) -> Document:
+def read_document(
+    items: object, subjects: Subjects | Mapping[str, Subjects], lang: Lang | None
+) -> Document:
     """Check the arguments of `export`, and number and describe its figures and tables."""
     titled = [(title, _source_of(item, title)) for title, item in _with_titles(items)]
     if not titled:
         raise ValueError("items is empty, so there is nothing to export.")
     sources = [source for _, source in titled]
+    subjects_of = _subjects_by_title(subjects, [title for title, _ in titled])
     lang = lang or _language_of(sources)
     tr = Translator(settings()["number_format"], lang)
 
@@ -50,14 +53,33 @@ def read_document(items: object, subjects: Subjects, lang: Lang | None) -> Docum
     for title, source in titled:
         if isinstance(source, Figure):
             n_figures += 1
-            heading, legend = _legend_of(source, title, subjects, lang)
+            heading, legend = _legend_of(source, title, subjects_of.get(title), lang)
             picture = Picture(n_figures, tr("Figure {}", n_figures), heading, legend, source)
             _warn_of_small_type(picture)
             numbered.append(picture)
         else:
             n_tables += 1
             numbered.append(read_table(tr, source, n_tables, title))
-    return Document(numbered, _sections(tr, sources, subjects, lang), tr)
+
+    # The Methods are of all items, so they use a name only if every figure has the same one.
+    names = [subjects_of.get(title) for title, source in titled if isinstance(source, Figure)]
+    names = names or list(subjects_of.values())
+    shared = names[0] if names and names.count(names[0]) == len(names) else None
+    return Document(numbered, _sections(tr, sources, shared, lang), tr)
+
+
+def _subjects_by_title(
+    subjects: Subjects | Mapping[str, Subjects], titles: list[str]
+) -> dict[str, Subjects]:
+    """Return what each item counts, by its title."""
+    if not isinstance(subjects, Mapping):
+        return dict.fromkeys(titles, subjects)
+    by_title = {plain(str(title)).strip(): names for title, names in subjects.items()}
+    if unknown := [title for title in by_title if title not in titles]:
+        raise ValueError(
+            f"The keys of subjects must be titles in items, and these are not: {listing(unknown)}."
+        )
+    return by_title
 
 
 def _with_titles(items: object) -> list[tuple[str, object]]:

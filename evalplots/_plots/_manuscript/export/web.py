@@ -86,8 +86,7 @@ def _table(table: Table, heading: str) -> Iterator[str]:
     yield '<section class="table">'
     for place, block in enumerate(typeset(table)):
         yield f'<table style="font-size: {block.size}pt">'
-        if place == 0:
-            yield f"<caption>{escape(heading)}</caption>"
+        yield f"<caption>{escape(table.continuation if place else heading)}</caption>"
         yield from _grid(block)
         yield "</table>"
     if table.note:

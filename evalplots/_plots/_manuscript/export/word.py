@@ -122,7 +122,7 @@ def _add_table(word: WordFile, table: Table, heading: str) -> None:
     word.add_paragraph(heading, style="Table Title")
     for place, block in enumerate(typeset(table)):
         if place > 0:
-            word.add_paragraph(style="Table Text")  # Word joins tables that touch
+            word.add_paragraph(table.continuation, style="Table Title")
         _add_block(word, block)
     word.add_paragraph(table.note, style="Table Note")
 

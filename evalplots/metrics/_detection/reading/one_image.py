@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from evalplots._validation import is_path
 from evalplots.metrics._detection.reading.numbering import names_by_id
 from evalplots.metrics._detection.reading.sides import check_boxes
 from evalplots.metrics._detection.reading.voc_files import from_voc
 from evalplots.metrics._detection.reading.yolo_files import from_yolo, text_lines
-from evalplots.metrics._vision.label_folders import is_path
 
 
 def stated_size(true: Any) -> tuple[float, float] | None:

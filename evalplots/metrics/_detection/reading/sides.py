@@ -1,12 +1,11 @@
 """What kind of thing each side of a data set is, and whether its boxes can be."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evalplots._validation import check_choice
+from evalplots._validation import check_choice, is_path
 from evalplots.metrics._detection.reading.coco_files import (
     is_coco_set,
     is_records,
@@ -55,7 +54,7 @@ def read_sides(
 
 def _unwrapped(value: Any) -> Any:
     """A path as a Path, and one of pycocotools' objects as the data set that it holds."""
-    if isinstance(value, str | os.PathLike):
+    if is_path(value):
         return Path(value).expanduser()
     if is_coco_set(getattr(value, "dataset", None)):
         return value.dataset
