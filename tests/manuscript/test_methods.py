@@ -11,7 +11,6 @@ import samples
 import statsmodels.api as sm
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
-from sklearn.metrics import roc_auc_score
 
 import evalplots as ep
 from evalplots._plots._shared.citations import bibliography
@@ -307,11 +306,13 @@ def test_limits_of_agreement_are_cited_even_if_no_legend_prints_them():
     assert "95% limits of agreement (Bland & Altman, 1986)" in ep.methods(ax)
 
 
-def test_it_points_to_the_interval_that_was_widened():
+def test_it_says_why_an_interval_was_widened():
     nearly_perfect = Y + np.random.default_rng(0).normal(0, 0.35, len(Y))
-    text = ep.methods(ep.plot_roc(Y, {"New": nearly_perfect, "Old": SCORES["Bayes"]}))
-    area = roc_auc_score(Y, nearly_perfect)
-    assert f"one estimate of the AUC ({area:.3f}) was close to 1, its CI was widened" in text
+    alone = ep.methods(ep.plot_roc(Y, nearly_perfect, ax=plt.figure().gca()))
+    assert "Because the AUC was close to 1, its CI was widened" in alone
+    both = {"New": nearly_perfect, "Old": SCORES["Bayes"]}
+    together = ep.methods(ep.plot_roc(Y, both, ax=plt.figure().gca()))
+    assert "Where an estimate was close to 1, CIs for the AUC were widened" in together
 
 
 def test_the_interval_of_a_difference_in_likelihood_ratios_is_not_that_of_its_test():

@@ -22,12 +22,13 @@ Y, SCORES = samples.models()
         (["Gleason score", "Naive Bayes"], "the Gleason score and naive Bayes"),
         (["U-Net", "C-reactive protein"], "U-Net and C-reactive protein"),
         (["Model 1", "Age"], "Model 1 and age"),
-        (["Padua score", "Age"], "the Padua score and Age"),
+        (["Padua score", "Age"], "the Padua score and age"),
         (["Hormonal therapy", "Age"], "hormonal therapy and age"),
         (["Hispanic ethnicity", "Age"], "Hispanic ethnicity and age"),
         (["Oklahoma", "Age"], "Oklahoma and Age"),
         (["Temporal", "Spatial"], "Temporal and Spatial"),
-        (["Clinical", "Combined"], "Clinical and Combined"),
+        (["Clinical", "Combined"], "the clinical model and the combined model"),
+        (["Logistic regression", "Catboost"], "logistic regression and Catboost"),
         (["Train", "Test"], "the training set and the test set"),
         (["Internal carotid stenosis", "Age"], "internal carotid stenosis and age"),
     ],
@@ -164,7 +165,9 @@ def test_a_markers_unit_follows_its_cut_off():
 @pytest.mark.parametrize(
     ("event", "label"),
     [
-        ("recurrence or death", "Event-free probability"),
+        ("recurrence", "Event-free probability"),
+        ("recurrence or death", "Recurrence-free survival"),
+        ("Death or disease progression", "Progression-free survival"),
         ("death", "Survival probability"),
         ("OS", "Survival probability"),
     ],
@@ -224,3 +227,29 @@ def test_an_event_is_worded_by_its_kind(name, words):
 )
 def test_a_markers_unit_goes_with_its_cut_off(name, words):
     assert words in ep.caption(ep.plot_roc(Y, SCORES["Forest"], label=name, threshold=0.5))
+
+
+def test_two_endpoints_share_a_sentence_of_the_methods():
+    outcome, _ = samples.survival(["Cox"])
+    figure, axes = plt.subplots(1, 2)
+    for ax, event in zip(axes, ["death", "progression or death"], strict=True):
+        ep.plot_survival(ep.Censored(outcome.time, outcome.event, event_name=event), ax=ax)
+    assert "to estimate overall survival and progression-free survival, with" in ep.methods(figure)
+
+
+def test_a_quantity_is_named_in_the_legend():
+    observed = np.random.default_rng(0).normal(size=40)
+    predicted = observed + np.random.default_rng(1).normal(size=40)
+    ax = ep.plot_agreement(observed, predicted, quantity="Birth weight")
+    assert ax.get_xlabel() == "Mean birth weight"
+    assert ep.caption(ax).startswith("Bland–Altman plot of birth weight.")
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_regression(observed, predicted, quantity="birth weight", ax=left)
+    ep.plot_residuals(observed, predicted, ax=right)
+    assert ep.caption(figure).startswith("Performance in predicting birth weight.")
+
+
+def test_a_lone_panels_title_opens_its_legend():
+    ax = ep.plot_roc(Y, SCORES["Forest"], title="Screening in primary care")
+    assert ep.caption(ax).startswith("Screening in primary care. Receiver")
+    assert ep.caption(ax, title="Mine").startswith("Mine. Receiver")

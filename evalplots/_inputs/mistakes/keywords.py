@@ -79,6 +79,8 @@ _ADVICE = {
     "unit units": 'A continuous outcome takes it, as in ep.Continuous(y_true, unit="mm"), and so '
     "does plot_case_scores.",
     "sample_weight groups": "This takes only independent rows of equal weight.",
+    "reference": "To test models against one of them, call ep.compare_models, which also draws "
+    'curves with kind="roc" or kind="pr".',
     "show": "Call plt.show() afterwards.",
     "xlabel ylabel xlim ylim grid": 'Set it on the Axes that is returned: ax.set(xlabel="Text").',
     "title_fontsize": "Set the title afterwards, with ax.set_title(text, fontsize=14).",

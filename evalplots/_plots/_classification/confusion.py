@@ -13,7 +13,7 @@ from matplotlib.colors import Colormap
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import Entry
-from evalplots._canvas.state import AxesState, is_alone, states_in
+from evalplots._canvas.state import AxesState, is_alone
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.classes import read_names
 from evalplots._inputs.scored import YES_NO
@@ -38,6 +38,7 @@ from evalplots._plots._shared.matrix import (
     TickNames,
     base_sentences,
     draw_matrices,
+    layout_sentences,
     matrix_spec,
     read_matrix_props,
 )
@@ -356,8 +357,7 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
         return super().title(tr, is_several or isinstance(self.results[0], ClassMatrices))
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        if len(states_in(state.ax.figure)) == 1:  # among panels, the axes' labels must do
-            yield tr("Rows are the true classes, and columns the predicted ones.")
+        yield from layout_sentences(tr, state)
         yield from base_sentences(tr, self.wording)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:

@@ -27,6 +27,7 @@ from evalplots._plots._shared.matrix import (
     MatrixProps,
     base_sentences,
     draw_matrices,
+    layout_sentences,
     matrix_spec,
     read_matrix_props,
 )
@@ -345,7 +346,7 @@ class ComparedMatricesLayer(ComparisonLayer):
         return [(name, matrix.point) for name, matrix in self.matrices.items() if matrix.point]
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        yield tr("Rows are the true classes, and columns the predicted ones.")
+        yield from layout_sentences(tr, state)
         yield from base_sentences(tr, self.wording)
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:

@@ -239,11 +239,8 @@ def dot_sentences(tr: Translator, layer: Layer[Any], state: AxesState) -> Iterat
 def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statement]:
     """Yield what the Methods say of a comparison's censoring, net benefit, averages and splits."""
     metrics = set(result._metric_names.values())
-    if "c_index" in metrics:
-        index = cited(tr("Harrell's C index"), "Harrell et al., 1982")
-        yield Statement(Topic.DISCRIMINATION, tr("{} was computed over all follow-up.", index))
     if "c_index" in metrics and result._sample.horizon and result._sample.horizon.has_competing:
-        sentence = "For that index, those with a competing event remained at risk throughout"
+        sentence = "For Harrell's C index, those with a competing event remained at risk throughout"
         sentence = cited(tr(sentence), "Wolbers et al., 2009")
         yield Statement(Topic.DISCRIMINATION, tr("{}.", sentence))
     if "uno_c" in metrics and result._sample.horizon:

@@ -52,7 +52,7 @@ from evalplots._plots._shared.layer import (
     begin,
     tabulates,
 )
-from evalplots._plots._shared.names import variables_in_prose
+from evalplots._plots._shared.names import split_unit, variables_in_prose
 from evalplots._plots._shared.prose import by_level, listed, opening, without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.rows import Pane, Row, draw_rows, marker_props, rows_spec
@@ -283,7 +283,7 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         variables = [level.variable for level in self.results[0]._levels.values()]
         if not all(variables) or any(name.startswith("by[") for name in variables):
             return ""
-        return listed(tr, variables_in_prose(tr, variables))
+        return listed(tr, variables_in_prose(tr, (split_unit(name)[0] for name in variables)))
 
     def _scope_statement(self, tr: Translator) -> Statement:
         """Say in the Methods within which subgroups the performance was estimated."""

@@ -51,9 +51,9 @@ def ratio_title(
     """Write an opening such as "Odds ratios for death, estimated by logistic regression"."""
     measure = result.measure.capitalize()
     subject = plural(tr, measure) if is_several else tr(measure)
+    subject = with_outcome(tr, subject, named_outcome(result.event, designs))
     if getattr(result, "interactions", None):
         subject = tr("Subgroup {}", continued(subject))
-    subject = with_outcome(tr, subject, named_outcome(result.event, designs))
     if kind := shared_kind(designs):
         return tr("{}, estimated by {}", subject, tr(kind))
     return subject

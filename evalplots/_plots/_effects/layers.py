@@ -34,7 +34,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.names import names_in_prose, variable_in_prose
+from evalplots._plots._shared.names import variable_in_prose, variables_in_prose
 from evalplots._plots._shared.prose import by_model, continued, listed, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import Row
@@ -117,13 +117,7 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
 
 
 _KEYS_WITH_NO_INTERVAL = {"n", "events", "beta", "se", "p", "p_overall", "p_interaction", "weight"}
-_FOREST_MARKS = {
-    "arrows": "An arrow marks an interval that runs past the axis.",
-    "squares": (
-        "Squares are the study estimates, with areas proportional to their weights; the diamond "
-        "and the dotted line mark the pooled estimate."
-    ),
-}
+_FOREST_MARKS = {"arrows": "An arrow marks an interval that runs past the axis."}
 
 
 class TwoByTwoForestLayer(TwoByTwoLayer):
@@ -174,12 +168,22 @@ class ForestLayer(Layer[Effects]):
         return names if set(names) <= _KINDS_OF_MODEL else []
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        level = confidence_level_of(self.results[0].rows)
-        if level and can_be_seen(state, "intervals"):
-            sentence = "Markers are point estimates, and error bars are {} CIs."
-            if can_be_seen(state, "squares"):
-                sentence = "Error bars are {} CIs."
-            yield tr(sentence, tr.percentage(level))
+        (result,) = self.results
+        yield from _arms_sentences(tr, result)  # before the marks; its later repeat is dropped
+        level = confidence_level_of(result.rows)
+        has_bars = can_be_seen(state, "intervals")
+        if can_be_seen(state, "squares"):
+            yield tr(
+                "Squares are the study estimates, with areas proportional to their weights; the "
+                "diamond and the dotted line mark the pooled estimate."
+            )
+            if level and has_bars:
+                sentence = "Error bars and the width of the diamond show {} CIs."
+                yield tr(sentence, tr.percentage(level))
+        elif level and has_bars:
+            yield tr(
+                "Markers are point estimates, and error bars are {} CIs.", tr.percentage(level)
+            )
         is_logarithmic = state.ax.get_xscale() == "log"
         if can_be_seen(state, "guide") and is_logarithmic:
             yield tr(
@@ -317,8 +321,7 @@ def _forest_sentences(
 
     `has_stars` says that a star marks the rows with a corrected zero cell.
     """
-    if forest._arms and all(forest._arms):
-        yield _arms_sentence(tr, *forest._arms)
+    yield from _arms_sentences(tr, forest)
     designs = forest._designs
     for model, design in designs.items():
         if design.term is not None:
@@ -344,16 +347,20 @@ def _forest_sentences(
         yield "† " + tr("{}.", tr("Penalised estimate, no interval"))
 
 
-def _arms_sentence(tr: Translator, unexposed: str, exposed: str) -> str:
+def _arms_sentences(tr: Translator, forest: Effects) -> Iterator[str]:
     """Say which two arms each ratio compares. An arm may be named as in "smoker = yes"."""
+    if not (forest._arms and all(forest._arms)):
+        return
+    unexposed, exposed = forest._arms
     variable, _, level = exposed.rpartition(" = ")
     reference = unexposed.removeprefix(f"{variable} = ")
+    name = variable_in_prose(tr, variable)
     if not variable:
-        return tr("Each ratio compares {} with {}.", *names_in_prose(tr, [exposed, unexposed]))
-    variable = variable_in_prose(tr, variable)
-    if (reference.casefold(), level.casefold()) in _ABSENT_AND_PRESENT:
-        return tr("Each ratio is for {0} versus no {0}.", variable)
-    return tr("Each ratio compares level {1} of {0} with level {2}.", variable, level, reference)
+        yield tr("Each ratio compares {} with {}.", *variables_in_prose(tr, [exposed, unexposed]))
+    elif (reference.casefold(), level.casefold()) in _ABSENT_AND_PRESENT:
+        yield tr("Each ratio is for {0} versus no {0}.", name)
+    else:
+        yield tr("Each ratio compares level {1} of {0} with level {2}.", name, level, reference)
 
 
 def _estimates_of(tr: Translator, model: str | None) -> str:

@@ -27,8 +27,8 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.names import is_survivable, variable_in_prose
-from evalplots._plots._shared.prose import continued, in_turn, listed
+from evalplots._plots._shared.names import endpoint_of, is_survivable, variable_in_prose
+from evalplots._plots._shared.prose import continued, in_turn, listed, opening
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator
 from evalplots._validation import listing, noted
@@ -150,6 +150,8 @@ class NomogramLayer(Layer[Nomogram]):
         if horizon is None:
             outcome = self._outcome
             return tr("Risk of {}", escape_mathtext(outcome)) if outcome else tr("Predicted risk")
+        if self.shows_survival and (endpoint := endpoint_of(tr, self._outcome)):
+            return tr("{} at {}", opening(endpoint), tr.time(horizon, self.result.unit))
         after_period, at_time = "{} risk", "Risk at {}"
         if self.shows_survival and is_survivable(self._outcome):
             after_period, at_time = "{} event-free probability", "Event-free probability at {}"
@@ -173,6 +175,10 @@ class NomogramLayer(Layer[Nomogram]):
         return continued(name_and_unit(self.name_of(variable))[0])
 
     def title(self, tr: Translator, is_several: bool) -> str:
+        if self.shows_survival and not is_survivable(self._outcome):
+            return tr("{} for predicting {}", tr(self.subject), continued(tr("Survival")))
+        if self.shows_survival and (endpoint := endpoint_of(tr, self._outcome)):
+            return tr("{} for predicting {}", tr(self.subject), endpoint)
         return with_outcome(tr, tr(self.subject), self._outcome, "{} for predicting {}")
 
     def libraries(self) -> Sequence[str]:
@@ -206,7 +212,9 @@ class NomogramLayer(Layer[Nomogram]):
     def _quantity(self, tr: Translator) -> str:
         """Return what is predicted and for which times, for the middle of a sentence."""
         quantity = tr("predicted risk")
-        if self.shows_survival and is_survivable(self._outcome):
+        if self.shows_survival and (endpoint := endpoint_of(tr, self._outcome)):
+            quantity = tr("predicted {}", endpoint)
+        elif self.shows_survival and is_survivable(self._outcome):
             event = variable_in_prose(tr, self._outcome)
             quantity = tr("predicted probability of remaining free of {}", event)
         elif self.shows_survival:

@@ -25,10 +25,12 @@ from evalplots._plots._manuscript.leads import (
     model_names,
 )
 from evalplots._plots._manuscript.openings import (
+    all_models_of,
     has_names,
     heading_sentences,
     main_models_of,
     of_one_panel,
+    own_title,
     panel_openings,
     title_sentences,
 )
@@ -94,7 +96,7 @@ def caption(
     fig : Figure or Axes
         Panels go by the letters of `label_panels`; with none, by their titles or in reading order.
     title : str, optional
-        The legend's first sentence.
+        The legend's first sentence. The default for one panel is its own title.
     subjects : str or pair of str, optional
         The people or things that are counted, in the legend's language, such as "patients". A pair
         also names the clusters of `groups=`, as in ``("eyes", "patients")``. Where the figure does
@@ -134,6 +136,7 @@ def caption(
     sizes = list(size_sentences(tr, states, letters))
     sentences = _sentences_by_panels(tr, states, letters, known_names)
     if len(states) == 1:
+        title = title or own_title(tr, states[0], known_names)
         parts = [
             *of_one_panel(tr, states[0], known_names, sizes, title),
             *sentences.get(tuple(states), []),
@@ -165,7 +168,7 @@ def _of_several_panels(
     heading: list[str] = []
     is_any_other = any(model_names(state, known_names) != models for state in states)
     if not title and (models or not is_one_opening):
-        heading += heading_sentences(tr, states, models)
+        heading += heading_sentences(tr, states, models or all_models_of(states, known_names))
     elif models and is_any_other and not has_names(title, models):
         heading.append(tr("Results are for {}.", models_in_prose(tr, models)))
 

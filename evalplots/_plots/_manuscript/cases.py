@@ -21,6 +21,7 @@ from evalplots._plots._shared.prose import (
     Prose,
     by_model,
     cohort_in_prose,
+    is_cohort,
     listed,
     opening,
 )
@@ -233,7 +234,8 @@ def _under_name(
     where = label_of(letters, panels)
     if where and not any(counted.state in panels for counted in others):
         titles = [title_of(panel) for panel in panels]
-        if all(titles) and not any(title_of(counted.state) in titles for counted in others):
+        is_told_apart = not any(title_of(counted.state) in titles for counted in others)
+        if all(map(is_cohort, titles)) and is_told_apart:
             return _of_named_cohort(tr, listed(tr, titles), text)
         return tr("Data in {} are from {}" if tr.subjects else "In {}, {}", where, text)
     names = [counted.name or tr("Model") for counted in cohort]

@@ -21,14 +21,14 @@ from evalplots._plots._shared.method_names import (
     WEIGHTED,
     in_words,
 )
-from evalplots._plots._shared.prose import continued, either, listed, without_stop
+from evalplots._plots._shared.prose import Prose, continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 
 _TEST_OF_LOG_RATIOS = "paired jackknife, log scale"
 
 
 def comparison_statements(
-    tr: Translator, sources: Sequence[Source], uses: Sequence[Use]
+    tr: Prose, sources: Sequence[Source], uses: Sequence[Use]
 ) -> Iterator[Statement]:
     """Yield the sentences on each test's method, their adjustment and their intervals."""
     for text in _of_chance(tr, sources):
@@ -88,14 +88,15 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
             yield tr("{} used {}.", tr(kind), method_list(tr, methods))
 
 
-def _of_degrees_of_freedom(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
+def _of_degrees_of_freedom(tr: Prose, tests: Sequence[Use]) -> Iterator[str]:
     """Yield the sentences on t tests that have fewer degrees of freedom than a reader expects."""
     limited = [use for use in tests if use.df_rule]
     # Under weights the numbers are effective ones, which a reader could not count.
     has_weights = any(WEIGHTED in use.method.allowances for use in limited)
     numbers = {use.df for use in tests if use.df is not None}
+    clusters = tr.names.clusters or tr("clusters")
     for use in limited:
-        counted = tr(use.df_rule, tr("clusters" if use.clusters else "observations"))
+        counted = tr(use.df_rule, clusters if use.clusters else tr("observations"))
         if use.df and use.df % 1 == 0 and len(numbers) == 1 and not has_weights:
             sentence = (
                 "To be conservative, the t test used {} degrees of freedom (the number of {}, "

@@ -1,8 +1,6 @@
 """What the Methods say of confidence intervals, and of what their variances allow for."""
 
-import math
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import (
@@ -17,32 +15,23 @@ from evalplots._plots._manuscript.uses import (
     split_scope,
     uses_in,
 )
-from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import (
     CENSORING,
     CLUSTERED,
     EXACT_JACKKNIVES,
     FIXED_CENSORING,
+    HALF_SAMPLES,
     SIMULTANEOUS,
     WEIGHTED,
-    WIDENED,
     in_words,
 )
-from evalplots._plots._shared.prose import Prose, continued, listed, without_stop
+from evalplots._plots._shared.prose import Prose, continued, either, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
-from evalplots.metrics import Difference
 
 _OF_THIN_AREAS = {"Newcombe's", "Boyd's"}  # the methods to which one area's limits are widened
-_MOST_LISTED = 3  # of the estimates whose intervals are widened
-
-
-class _Values(NamedTuple):
-    """The values of some metrics, by whether their intervals were widened."""
-
-    widened: set[float]
-    plain: set[float]
 
 
 def with_intervals(
@@ -128,6 +117,7 @@ def amendment_statements(
         ]
         if widened:
             yield Statement(topic, _widening_sentence(tr, widened, sources))
+    yield from (Statement(Topic.DETECTION, text) for text in _of_half_samples(tr, uses))
     yield from (Statement(Topic.VARIANCES, text) for text in _of_designs(tr, uses))
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
@@ -145,40 +135,29 @@ def _widening_sentence(tr: Translator, widened: Sequence[Use], sources: Sequence
         for name, uses in by_other_method.items()
     ]
 
-    values = _values_of({use.name for use in widened}, sources)
-    condition = _why_widened(tr, widened, values)
+    condition = _why_widened(tr, widened)
     if len(methods) > 1:
         sentence = "{}, CIs were widened to include the limits from {}."
         return tr(sentence, condition, method_list(tr, methods))
     ((method, metrics),) = methods
-    if len(values.widened) == 1 and widened[0].is_high:
-        value = tr.plain(f"{min(values.widened):.3f}")
-        subject = tr("one estimate of {} ({})", metrics, value) if values.plain else metrics
+    if widened[0].is_high and _is_only_value(widened, sources):
         sentence = "Because {} was close to 1, its CI was widened to include the limits from {}."
-        return tr(sentence, subject, method)
+        return tr(sentence, metrics, method)
     sentence = "{}, CIs for {} were widened to include the limits from {}."
     return tr(sentence, condition, metrics, method)
 
 
-def _values_of(metrics: Collection[str], sources: Sequence[Source]) -> _Values:
-    """Return the values of these metrics that are shown with an interval."""
-    values = _Values(set(), set())
-    for source in sources:
-        for metric, estimate in source.with_inference:
-            is_difference = isinstance(estimate, Difference)
-            if metric.name not in metrics or is_difference or not estimate.has_interval:
-                continue
-            if WIDENED in str(estimate.method):
-                values.widened.add(estimate.value)
-            else:
-                values.plain.add(estimate.value)
-    return values
+def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
+    """Whether the metrics of these uses have just one value in all the sources."""
+    names = {use.name for use in uses}
+    estimates = [pair for source in sources for pair in source.with_inference]
+    return len({estimate.value for metric, estimate in estimates if metric.name in names}) == 1
 
 
-def _why_widened(tr: Translator, widened: Sequence[Use], values: _Values) -> str:
-    """Return the clause that says which intervals were widened, and why."""
+def _why_widened(tr: Translator, widened: Sequence[Use]) -> str:
+    """Return the clause that says where intervals were widened."""
     if all(use.is_high for use in widened):
-        return _near_one(tr, values)
+        return tr("Where an estimate was close to 1")
     if not all(_OF_THIN_AREAS.issuperset(use.method.widened_to) for use in widened):
         return tr("Where an estimate rested on few errors")
     if any(use.is_high for use in widened):
@@ -186,17 +165,18 @@ def _why_widened(tr: Translator, widened: Sequence[Use], values: _Values) -> str
     return tr("Where events or non-events were few")
 
 
-def _near_one(tr: Translator, values: _Values) -> str:
-    """Return a clause that points to the widened estimates, which are all near 1."""
-    if not values.plain:
-        return tr("Because the estimates were close to 1")
-    if len(values.widened) <= _MOST_LISTED:
-        numbers = (tr.plain(f"{value:.3f}") for value in sorted(values.widened))
-        return tr("For estimates close to 1 (here, {})", listed(tr, numbers))
-    least = math.floor(100 * min(values.widened)) / 100
-    if max(values.plain) < least < 1:
-        return tr("For estimates close to 1 (here, at least {})", tr.plain(f"{least:.2f}"))
-    return tr("Where an estimate was too close to 1 for the sample size")
+def _of_half_samples(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
+    """Yield the sentence on how Wilson's method is adapted to a detector's metrics."""
+    of_images = [use for use in intervals_among(uses) if use.method.base == HALF_SAMPLES]
+    if not of_images:
+        return
+    counts = either(tr, (tr.count(use.resamples) for use in of_images))
+    halves = adapted(tr("{} random half-samples of the images", counts), "Politis & Romano, 1994")
+    sentence = (
+        "In the CIs for {}, the effective sample size and an allowance for small-sample bias were "
+        "estimated from {}."
+    )
+    yield tr(sentence, metrics_of(tr, of_images), halves)
 
 
 def _of_designs(tr: Prose, uses: Sequence[Use]) -> Iterator[str]:

@@ -232,6 +232,8 @@ def _full_name(tr: Translator, synonyms: list[Metric], is_censored: bool) -> str
         return name
     if _is_regression_slope(metric):
         return tr("the slope of the linear regression of observed on predicted values")
+    if metric.name == "c_index":
+        return cited(tr("{} over all follow-up", name), "Harrell et al., 1982")
     if metric.name in _LIMITS:
         return cited(_with_article(tr, tr("95% limits of agreement")), "Bland & Altman, 1986")
 

@@ -18,7 +18,12 @@ from evalplots._plots._manuscript.panels import (
     title_of,
 )
 from evalplots._plots._shared.layer import Topic
-from evalplots._plots._shared.names import is_known_event, name_in_prose
+from evalplots._plots._shared.names import (
+    is_known_event,
+    name_in_prose,
+    split_unit,
+    variable_in_prose,
+)
 from evalplots._plots._shared.prose import (
     Prose,
     cohort_in_prose,
@@ -32,6 +37,7 @@ from evalplots._plots._shared.prose import (
 from evalplots._plots._shared.translations import Translator
 
 _ROC = re.compile(r"ROC\s*(curve|曲线|曲線|곡선)")
+_MOST_MODELS = 3  # in a heading that is not that of each panel
 _HEADINGS = {  # of a figure whose panels all have this topic
     Topic.DETECTION: "Detection performance",
     Topic.SEGMENTATION: "Segmentation accuracy",
@@ -62,6 +68,13 @@ def of_one_panel(
         return [f"{subject} for {cohort}."]
     is_crowded = " in " in subject or ", for " in subject
     return [f"{subject}, based on {cohort}." if is_crowded else f"{subject} in {cohort}."]
+
+
+def own_title(tr: Prose, state: AxesState, known_names: KnownNames) -> str | None:
+    """Return a lone panel's title as that of its legend, unless its opening has those words."""
+    opening = lead(tr, state, known_names, names_models=True)
+    title = _title_to_say(state, "", opening)
+    return title if title and "$" not in title else None  # a formula is no plain text
 
 
 def has_names(title: str | None, names: list[str]) -> bool:
@@ -137,7 +150,7 @@ def panel_openings(
 def _title_to_say(state: AxesState, letter: str, opening: str) -> str:
     """Return a panel's title, unless its label or its opening has those words already."""
     title = title_of(state)
-    is_said = title == letter or has_names(opening, [title])
+    is_said = title == letter or has_names(opening, [split_unit(title)[0]])
     return title if named_layers(state)[0].is_title_in_legend and not is_said else ""
 
 
@@ -148,13 +161,19 @@ def _with_titles(
     if tr.lang != "en":
         keys = [tr("{0}, {1}", letters[panel], title_of(panel)) for panel in panels]
         return tr("{}.", tr("{}: {}", without_stop(tr, opening), tr("{}, {}", "", "").join(keys)))
-    titles = [cohort_in_prose(tr, title_of(panel)) for panel in panels]
+    titles = [_title_in_prose(tr, title_of(panel)) for panel in panels]
     names = each_model_in_prose(tr, titles)
     places = [
         tr("{} ({})", name, letters[panel]) for name, panel in zip(names, panels, strict=True)
     ]
     form = "{0}, for {1}" if " for " in opening else "{0} for {1}"
     return tr("{}.", tr(form, without_stop(tr, opening), listed(tr, places)))
+
+
+def _title_in_prose(tr: Translator, title: str) -> str:
+    """Return a panel's title for the middle of a sentence, if it is a cohort or an endpoint."""
+    is_endpoint = title.endswith((" survival", " mortality"))
+    return variable_in_prose(tr, title) if is_endpoint else cohort_in_prose(tr, title)
 
 
 def main_models_of(states: list[AxesState], known_names: KnownNames) -> list[str]:
@@ -165,6 +184,13 @@ def main_models_of(states: list[AxesState], known_names: KnownNames) -> list[str
     return models if has_all and by_panel.count(models) > len(states) / 2 else []
 
 
+def all_models_of(states: list[AxesState], known_names: KnownNames) -> list[str]:
+    """Return the models of all panels, if each panel names its own and they are few."""
+    by_panel = [model_names(state, known_names) for state in states]
+    models = list(dict.fromkeys(name for names in by_panel for name in names))
+    return models if all(by_panel) and len(models) <= _MOST_MODELS else []
+
+
 def heading_sentences(tr: Translator, states: list[AxesState], models: list[str]) -> Iterator[str]:
     """Yield a first sentence for a figure of several panels to which the user gave none."""
     layers = [named_layers(state)[0] for state in states]
@@ -173,7 +199,8 @@ def heading_sentences(tr: Translator, states: list[AxesState], models: list[str]
     if len(topics) == 1 and layers[0].topic in _HEADINGS:
         heading = tr(_HEADINGS[layers[0].topic])
     elif any(layer.is_of_performance for layer in layers):
-        heading = tr("Predictive performance")
+        has_classes = any(len(cases.classes) > 2 for layer in layers for cases in layer.cases())
+        heading = tr("Classification performance" if has_classes else "Predictive performance")
     else:
         return
     outcome = _outcome_of(tr, states)
@@ -188,6 +215,9 @@ def heading_sentences(tr: Translator, states: list[AxesState], models: list[str]
 def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
     """Return the name of what the panels' models predict, if it is one, and fits a sentence."""
     judging = [state for state in states if named_layers(state)[0].is_of_performance]
+    quantities = {named_layers(state)[0].predicted_quantity() for state in judging} - {""}
+    if len(quantities) == 1:
+        return variable_in_prose(tr, *quantities)
     samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
     if any(sample.events is None for sample in samples):  # as with several classes
         return ""

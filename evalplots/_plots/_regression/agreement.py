@@ -38,7 +38,7 @@ from evalplots._plots._shared.curves import SeriesProps, label_line
 from evalplots._plots._shared.estimates import record_estimate
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, can_be_seen, count_series, layers_of
-from evalplots._plots._shared.names import names_in_prose
+from evalplots._plots._shared.names import names_in_prose, variable_in_prose
 from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -71,6 +71,7 @@ def plot_agreement(
     *,
     label: str | None = None,
     unit: str | None = None,
+    quantity: str | None = None,
     names: tuple[str, str] | None = None,
     metrics: Sequence[str] | None = None,
     log: bool = False,
@@ -110,6 +111,8 @@ def plot_agreement(
         The model's name in the legend.
     unit : str, optional
         That of the values, such as "MPa". The default is that of :class:`~evalplots.Continuous`.
+    quantity : str, optional
+        What is measured, for the legend and for labels such as "Mean blood pressure".
     names : pair of str, optional
         What the first and the second values are, in place of "observed" and "predicted".
     metrics : list of str, optional
@@ -183,11 +186,13 @@ def plot_agreement(
     rows = RowOptions(
         X=X, sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy
     )
-    check_words(unit=unit)
+    check_words(unit=unit, quantity=quantity)
     methods = _read_names(names)
     measures = read_measures(metrics, _USUAL_MEASURES)
     computed = regressions(y_true, y_pred, rows, ci, label=label, by=by)
-    layer = AgreementLayer.of_curves(computed, lang, measures=measures, unit=unit, compared=methods)
+    layer = AgreementLayer.of_curves(
+        computed, lang, measures=measures, unit=unit, quantity=quantity, compared=methods
+    )
     series_props = SeriesProps(layer.names, palette, style)
     clouds = []
     for result in layer.results:
@@ -203,7 +208,8 @@ def plot_agreement(
     difference = tr("Predicted − observed")
     if methods is not None:
         difference = escape_mathtext(f"{methods[1]} − {methods[0]}")
-    set_axis(state, "x", with_unit(state, tr("Mean of both")), x_limits, log=log, unit="amount")
+    mean = tr("Mean {}", variable_in_prose(tr, quantity)) if quantity else tr("Mean of both")
+    set_axis(state, "x", with_unit(state, mean), x_limits, log=log, unit="amount")
     set_axis(state, "y", with_unit(state, difference), y_limits, unit="amount")
 
     looks = draw_clouds(state, layer, clouds, series_props)
@@ -222,6 +228,11 @@ class AgreementLayer(PointsLayer):
     labels: list[Callout] = field(default_factory=list)  # of its lines, once they are drawn
 
     subject = "Bland–Altman plot"
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        if self.quantity:
+            return tr("{0} of {1}", tr(self.subject), variable_in_prose(tr, self.quantity))
+        return tr(self.subject)
 
     def other_metrics(self) -> list[Metric]:
         return [metric_of(measure) for measure in _LINES]

@@ -54,10 +54,14 @@ class PointsLayer(CaseLayer[Regression]):
 
     measures: Sequence[str] = ()  # that the legend has
     unit: str | None = None
+    quantity: str | None = None  # what the values are of
     folds: dict[Regression, list[Regression]] = field(default_factory=dict)
     # These two are filled in as the layer is drawn.
     shares: dict[str, tuple[float, ...]] = field(default_factory=dict)  # within a series' shades
     smoothed: list[str] = field(default_factory=list)  # the series that have a curve
+
+    def predicted_quantity(self) -> str:
+        return self.quantity or ""
 
     def unit_of(self, result: Regression) -> str | None:
         """Return the unit of a result's values, if it is known."""

@@ -34,6 +34,7 @@ from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import begin, tabulates
+from evalplots._plots._shared.names import variable_in_prose
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     Data,
@@ -181,7 +182,7 @@ def plot_regression(
     measures = read_measures(metrics, _USUAL_MEASURES)
     computed = regressions(y_true, y_pred, rows, ci, label=label, by=by)
     layer = RegressionLayer.of_curves(
-        computed, lang, measures=measures, unit=unit, folds=computed.folds
+        computed, lang, measures=measures, unit=unit, quantity=quantity, folds=computed.folds
     )
     series_props = SeriesProps(layer.names, palette, style)
     every_model = [result._cases for result in layer.results]
@@ -211,6 +212,11 @@ class RegressionLayer(PointsLayer):
 
     subject = "Observed against predicted values"
     marks: ClassVar[Mapping[str, str]] = {"guide": "The diagonal indicates perfect prediction."}
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        if self.quantity:
+            return tr("Observed against predicted {}", variable_in_prose(tr, self.quantity))
+        return tr(self.subject)
 
     def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if "bias" in self.measures:

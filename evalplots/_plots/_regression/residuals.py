@@ -34,11 +34,11 @@ from evalplots._plots._regression.layer import (
     spec_of,
     with_unit,
 )
-from evalplots._plots._shared.arguments import plots_data, refuse_options
+from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, can_be_seen, count_series
-from evalplots._plots._shared.names import variable_in_prose
+from evalplots._plots._shared.names import split_unit, variable_in_prose
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
     Data,
@@ -180,14 +180,14 @@ def plot_residuals(
         X=X, sample_weight=sample_weight, counts=counts, groups=groups, nan_policy=nan_policy
     )
     check_words(unit=unit, quantity=quantity)
-    if against is not None:
-        refuse_options("to an axis of predictions, and not with against=", quantity=quantity)
     if isinstance(against, str) and against in (headers_of(X) or ()):
         against = X[against]
     measures = read_measures(metrics, usual=())
     computed = regressions(y_true, y_pred, rows, ci, label=label, by=by, against=against)
     variable = None if against is None else str(getattr(against, "name", None) or "")
-    layer = ResidualLayer.of_curves(computed, lang, measures=measures, unit=unit, variable=variable)
+    layer = ResidualLayer.of_curves(
+        computed, lang, measures=measures, unit=unit, quantity=quantity, variable=variable
+    )
     series_props = SeriesProps(layer.names, palette, style)
     clouds = []
     for result in layer.results:
@@ -225,9 +225,16 @@ class ResidualLayer(PointsLayer):
     marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates no error."}
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        if self.variable is None:
+        quantity = variable_in_prose(tr, self.quantity or "")
+        if self.variable is None and not quantity:
             return tr("Residuals (observed minus predicted) against predicted values")
-        variable = variable_in_prose(tr, self.variable) or tr("a covariate")
+        if self.variable is None:
+            return tr(
+                "Residuals (observed minus predicted) against {}", tr("predicted {}", quantity)
+            )
+        variable = variable_in_prose(tr, split_unit(self.variable)[0]) or tr("a covariate")
+        if quantity:
+            return tr("Residuals (observed minus predicted {}) against {}", quantity, variable)
         return tr("Residuals (observed minus predicted) against {}", variable)
 
     def footnotes(self, tr: Translator, series: Series[Any]) -> dict[str, str]:

@@ -159,6 +159,10 @@ class Layer(Generic[SomeResult]):
         """Return what it shows. `is_several` says that the panel has several series or models."""
         return plural(tr, self.subject) if is_several else tr(self.subject)
 
+    def predicted_quantity(self) -> str:
+        """Return the user's name for a number that is predicted, or ""."""
+        return ""
+
     def cases(self) -> list[ModelCases]:
         """Return each model's cases."""
         return []

@@ -29,7 +29,7 @@ from evalplots._canvas.elements.matrix.tiles import Tiles, add_tiles
 from evalplots._canvas.elements.roles import RoleStyles
 from evalplots._canvas.elements.side_axes import add_colorbar
 from evalplots._canvas.spec import AxesSpec
-from evalplots._canvas.state import AxesState, is_alone, state_of
+from evalplots._canvas.state import AxesState, is_alone, state_of, states_in
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_cmap
 from evalplots._canvas.tickers import PlainFormatter, Unit
@@ -50,9 +50,9 @@ _DEFAULT_DEPTH = 0.88  # of the default colour map, whose darkest end is nearly 
 TickNames = Sequence[Sequence[str] | None]  # along x and along y; None for the classes' own names
 # What the proportions are of, in a caption's words, for each value of `normalize`.
 _BASES = {
-    "true": "Proportions are within each true class.",
-    "pred": "Proportions are within each predicted class.",
-    "all": "Proportions are of the total.",
+    "true": "{} are calculated within each true class (row).",
+    "pred": "{} are calculated within each predicted class (column).",
+    "all": "{} are of the total.",
 }
 
 
@@ -136,10 +136,18 @@ def start_of(cmap: Colormap, share: float) -> Colormap:
     return ListedColormap(cmap(np.linspace(0, share, 256)), cmap.name)
 
 
+def layout_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
+    """Say what a lone matrix's rows and columns are. Among panels, the axes' labels must do."""
+    if len(states_in(state.ax.figure)) == 1:
+        yield tr("Rows are the true classes, and columns the predicted ones.")
+
+
 def base_sentences(tr: Translator, wording: Wording | None) -> Iterator[str]:
     """Say what the proportions are of, if the cells show any."""
     if wording is not None and (wording.normalize or wording.values not in (None, "count")):
-        yield tr(_BASES[wording.normalize or "true"])
+        is_proportion = wording.values in (None, "share") and not tr.style.percent
+        shares = tr("Proportions" if is_proportion else "Percentages")
+        yield tr(_BASES[wording.normalize or "true"], shares)
 
 
 def matrix_spec(matrices: Mapping[str, Confusion], props: MatrixProps) -> AxesSpec:

@@ -39,8 +39,8 @@ METHODS = {
     "logit DeLong of a design": _adapted("DeLong's variance on the logit scale", _DELONG),
     "DeLong of a design": _adapted("DeLong's method", _DELONG),
     "logit influence": _method("the influence-function variance on the logit scale", _BLANCHE),
-    "influence": _method("a test with the influence-function variance", _BLANCHE),
-    "unpaired influence": _method("a test with the influence-function variance", _BLANCHE),
+    "influence": _method("a Wald test with the influence-function variance", _BLANCHE),
+    "unpaired influence": _method("a Wald test with the influence-function variance", _BLANCHE),
     "Newcombe's score": _method("Newcombe's score method", "Newcombe, 2006"),
     "Newcombe's": _method("Newcombe's score method", "Newcombe, 2006"),
     "Boyd's": _method("Boyd's logit method", "Boyd et al., 2013"),
@@ -113,7 +113,7 @@ METHODS = {
         "the infinitesimal jackknife on the logit scale", _JACKKNIFE
     ),
     "paired infinitesimal jackknife": _method(
-        "a test with the infinitesimal jackknife variance", _JACKKNIFE
+        "a Wald test with the infinitesimal jackknife variance", _JACKKNIFE
     ),
     "paired infinitesimal t": _method(
         "a t test with an infinitesimal jackknife variance", _JACKKNIFE
@@ -126,11 +126,7 @@ METHODS = {
     "log–log infinitesimal jackknife": _method(
         "the infinitesimal jackknife on the log–log scale", _JACKKNIFE
     ),
-    "half-samples of images": _adapted(
-        "Wilson's method, with the variance and bias estimated from random half-samples of the "
-        "images",
-        "Politis & Romano, 1994",
-    ),
+    "half-samples of images": _method("Wilson's score method at an effective sample size", _WILSON),
     "paired half-samples of images": _method(
         "a t test, with the variance estimated from random half-samples of the images"
     ),
@@ -138,7 +134,7 @@ METHODS = {
     "logit t": _method("the t method on the logit scale"),
     "order statistics": _method("order statistics", "Thompson, 1936"),
     "sign test": _method(
-        "the sign test (with ties counted against a difference)", "Dixon & Mood, 1946"
+        "the sign test (with ties counted in favour of the null hypothesis)", "Dixon & Mood, 1946"
     ),
     "jackknife t": _method("the t distribution with a jackknife variance", _JACKKNIFE),
     "log jackknife": _method("the jackknife on the log scale", _JACKKNIFE),
@@ -165,6 +161,7 @@ FIXED_CENSORING = "fixed censoring weights"
 SIMULTANEOUS = "simultaneous over thresholds"
 HALF_CASES = "half cases added"
 ONE_REPEAT = "one repeat"
+HALF_SAMPLES = "half-samples of images"  # a method whose resamples have a sentence of their own
 AGAINST_CHANCE = "against 0.5 by "  # starts the method of a P value that is no difference's
 _ALLOWANCES = (
     WEIGHTED,

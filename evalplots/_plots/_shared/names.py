@@ -42,10 +42,16 @@ _NOUN_ENDINGS = (
     *("ation", "ction", "ssion", "ology", "logist", "therapy"),
 )
 _CHINESE_CONDITIONS = re.compile("复发|进展|转移|復發|進展|轉移")
+# The events whose composite with death has a usual name.
+_RECURRENCE = "(?:disease |distant )?(?:progression|recurrence|relapse|metastasis)"
+_OR_DEATH = re.compile(
+    f"(?P<first>{_RECURRENCE}) or death|death or (?P<last>{_RECURRENCE})", re.IGNORECASE
+)
+_CHINESE_OR_DEATH = re.compile(f"(?:疾病)?(?P<first>{_CHINESE_CONDITIONS.pattern})或死亡")
 _ADJECTIVE_ENDINGS = ("al", "ary", "ic", "ive", "ous", "ular")
 _UNIT = (
     r"[A-Za-zµμ]{0,4}(?:g|mol|U|Eq|L|m|copies|cells)/(?:\d*[a-zµμ]|L)\S*"  # mAU/mL, but not PET/CT
-    r"|[×x]? ?10\S*/L|mmHg|[mcµμ]m[²³]?|m[Ls]|kg|kPa|HU|%|years|岁"
+    r"|[×x]? ?10\S*/L|mmHg|[mcµμ]m[²³]?|m[Ls]|kg|kPa|HU|%|years|months|weeks|days|岁"
 )
 _WITH_UNIT = re.compile(rf"(?P<name>.+?) ?[(（](?P<unit>{_UNIT})[)）]")
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
@@ -61,13 +67,23 @@ def _words(kind: str) -> frozenset[str]:
     return frozenset(sections[kind].split())
 
 
-def names_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
-    """Return the names without their capitals; or all as typed, if any might be a proper name."""
+def names_in_prose(tr: Translator, names: Iterable[str], peers: Iterable[str] = ()) -> list[str]:
+    """Return the names without their capitals, apart from those that might be proper names.
+
+    Single words are labels, which all stay as typed if one does, here or among their `peers`.
+    """
     names = list(names)
     if tr.lang != "en":
         return names
-    in_prose = [_without_capitals(name) for name in names]
-    return names if None in in_prose else [str(name) for name in in_prose]
+    labels = {name for name in (*names, *peers) if " " not in name}
+    if None not in map(_without_capitals, labels):
+        labels = set()
+    return [name if name in labels else _without_capitals(name) or name for name in names]
+
+
+def as_a_model(name: str) -> str:
+    """Return a model's name such as "Combined" with the noun that it lacks; any other as it is."""
+    return f"{name.lower()} model" if name.lower() in _words("models") else name
 
 
 def name_in_prose(tr: Translator, name: str) -> str:
@@ -79,7 +95,8 @@ def variable_in_prose(tr: Translator, name: str) -> str:
     """Return the name of a variable or an event without its capital, unless it seems to need it."""
     if tr.lang != "en":
         return name
-    if known := _without_capitals(name):
+    known = _without_capitals(name)
+    if known is not None:
         return known
     first, *others = _WORD.findall(name)
     has_later_capital = any(_CAPITALISED.fullmatch(word) and not is_proper(word) for word in others)
@@ -197,6 +214,11 @@ def is_survivable(event: str) -> bool:
     )
 
 
-def may_be_proper(names: Iterable[str]) -> bool:
-    """Whether any of these names has a capital that may be needed."""
-    return None in map(_without_capitals, names)
+def endpoint_of(tr: Translator, event: str) -> str:
+    """Return a name such as "relapse-free survival" for "relapse or death"; "" if there is none."""
+    if tr.lang == "en" and (parts := _OR_DEATH.fullmatch(event)):
+        condition = variable_in_prose(tr, parts["first"] or parts["last"])
+        return f"{condition.removeprefix('disease ')}-free survival"
+    if tr.lang.startswith("zh") and (parts := _CHINESE_OR_DEATH.fullmatch(event)):
+        return tr("{}-free survival", parts["first"])
+    return ""

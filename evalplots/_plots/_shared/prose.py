@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from evalplots._plots._shared.names import (
+    as_a_model,
     is_proper,
-    may_be_proper,
     names_in_prose,
     needs_article,
     split_unit,
@@ -149,8 +149,13 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
         return names
     if any(" and " in name or ", " in name for name in names):
         return [f"“{name}”" for name in names]
-    if not may_be_proper(_with_peers(tr, names)):
-        names = names_in_prose(tr, names)
+    peers = _with_peers(tr, names)
+    if isinstance(tr, Prose) and peers.issubset(
+        _without_units(list(tr.models))
+    ):  # and not levels, such as "Full"
+        names = [as_a_model(name) for name in names]
+        peers = {as_a_model(name) for name in peers}
+    names = names_in_prose(tr, names, peers)
     return [f"the {name}" if needs_article(name, len(names) == 1) else name for name in names]
 
 

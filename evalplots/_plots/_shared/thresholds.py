@@ -57,9 +57,10 @@ def with_cuts(
     names = [escape_mathtext(name) for name in points]
     cuts = {None if point is None else cut_text(tr, point) for point in points.values()}
     if len(cuts) > 1:
-        for place, point in enumerate(points.values()):
-            if point is not None:
-                names[place] += f" ({cut_text(tr, point, signed=True)})"
+        by_place = {place: point for place, point in enumerate(points.values()) if point}
+        texts = cut_column(tr, list(by_place.values()), signed=True)
+        for place, text in zip(by_place, texts, strict=True):
+            names[place] += f" ({text})"
         return label, names
     (cut,) = cuts
     if cut is None:

@@ -245,7 +245,9 @@ def _set_axes(state: AxesState, layer: SurvivalLayer) -> None:
     tr = translator(state)
     curves = layer.result.curves.values()
     unit = layer.unit
-    x_label = tr("{} ({})", tr("Time"), escape_mathtext(unit)) if unit else tr("Time")
+    x_label = tr("Time")
+    if unit:  # A Chinese sentence counts 个月, and an axis has no measure word.
+        x_label = tr("{} ({})", x_label, escape_mathtext(unit.lstrip("个個") or unit))
     last_time = max(curve.time[-1] for curve in curves) or 1
     set_axis(state, "x", x_label, (0, 1.01 * last_time))
     if unit in _MONTHS and first_time(state, "months"):

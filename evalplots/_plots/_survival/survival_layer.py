@@ -26,7 +26,13 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.names import is_survivable, variable_in_prose
+from evalplots._plots._shared.names import (
+    endpoint_of,
+    is_survivable,
+    kind_of_label,
+    variable_in_prose,
+    variables_in_prose,
+)
 from evalplots._plots._shared.prose import (
     according_to,
     cohort_in_prose,
@@ -116,6 +122,8 @@ class SurvivalLayer(Layer[Survival]):
             return tr("Cumulative incidence of {}", variable_in_prose(tr, event))
         if self.rises:
             return tr("Cumulative incidence")
+        if endpoint := endpoint_of(tr, event or ""):
+            return opening(endpoint)
         return tr("Event-free probability" if self.is_event_free else "Survival probability")
 
     def level_names(self, tr: Translator) -> dict[Any, str]:
@@ -143,17 +151,14 @@ class SurvivalLayer(Layer[Survival]):
         self, tr: Translator, curve: SurvivalCurve, *, names_metric: bool = False
     ) -> dict[str, Any]:
         """Return a curve's value at each horizon, by a header that may name the metric too."""
+        name = self.axis_label(tr) if self.is_event_free else tr.metric(self._metric)
         cells = {}
         for horizon in self.result._horizons:
             value = curve.at(horizon)
             if self.rises and not curve._is_incidence:
                 value = replace(value, value=1 - value, low=1 - value.high, high=1 - value.low)
             time = tr.time(horizon, self.unit)
-            when = (
-                tr("{} at {}", tr.metric(self._metric), time)
-                if names_metric
-                else tr("At {0}", time)
-            )
+            when = tr("{} at {}", name, time) if names_metric else tr("At {0}", time)
             cells[tr.header(when, self.result._confidence.level)] = Printed(tr, self._metric, value)
         return cells
 
@@ -219,7 +224,8 @@ class SurvivalLayer(Layer[Survival]):
         """Return what the curves show, which is not plain survival if the event is not death."""
         event = self._follow_up.event_name or ""
         if self.is_event_free:
-            return tr("the probability of remaining free of {}", variable_in_prose(tr, event))
+            name = variable_in_prose(tr, event)
+            return endpoint_of(tr, event) or tr("the probability of remaining free of {}", name)
         return continued(tr.metric(self._metric))
 
     def _origin_of_cut_offs(self, tr: Translator, state: AxesState) -> _Origin | None:
@@ -285,18 +291,20 @@ class SurvivalLayer(Layer[Survival]):
     def methods(self, tr: Translator, series: Series[Survival]) -> Iterator[Statement]:
         estimator = risk_estimator(tr, self._follow_up)
         introduced = (self._metric.name,)
-        if not self._follow_up.has_competing:
-            text = tr("{} was estimated by {}.", opening(self._quantity_in_words(tr)), estimator)
-            yield Statement(Topic.SURVIVAL, text, introduced)
+        event = self._follow_up.event_name or ""
+        if self._follow_up.has_competing:
+            sentence = "Cumulative incidence was estimated by {}, treating {} as competing risks."
+            causes = variables_in_prose(tr, [event, *self._follow_up.competing_names])
+            if not (event and self._follow_up.competing_names):
+                causes = [causes[0] or tr("the event of interest"), tr("other events")]
+            for cause in causes:
+                yield Statement(Topic.SURVIVAL, tr(sentence, estimator, ALL_OF), introduced, cause)
             return
-        event = variable_in_prose(tr, self._follow_up.event_name or "") or tr(
-            "the event of interest"
-        )
-        sentence = (
-            "Cumulative incidences of {} were estimated by {}, treating other events as "
-            "competing risks."
-        )
-        yield Statement(Topic.SURVIVAL, tr(sentence, ALL_OF, estimator), introduced, item=event)
+        quantity = self._quantity_in_words(tr)
+        if not self.rises and (kind_of_label(event) == "died" or event == "死亡"):
+            quantity = tr("overall survival")
+        text = tr("{} was used to estimate {}.", opening(estimator), ALL_OF)
+        yield Statement(Topic.SURVIVAL, text, introduced, item=quantity)
 
     def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:
         if not (self.shaded and can_be_seen(state, "band")):

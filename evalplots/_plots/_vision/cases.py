@@ -217,10 +217,13 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         name = metric_in_prose(tr, self.rows.metric)
         is_distance = self.rows.metric in DISTANCES
         summary = "the mean for the {}" if self.rows.header == "Mean" else "the median for the {}"
-        sentence = "Metrics were computed for each structure in each case, and summarised by {}."
+        sentence = (
+            "Each structure was scored separately, and scores were summarised across "
+            "observations by {}."
+        )
         yield Statement(Topic.SEGMENTATION, tr(sentence, EACH_CLAUSE), item=tr(summary, name))
         if None in self.rows.names:
-            sentence = "Each case's mean {} over the structures was summarised in the same way."
+            sentence = "For an overall value, the {} was first averaged over the structures."
             yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
 
         definitions = list(region_sentences(tr, series.result))
@@ -416,7 +419,7 @@ def case_sentences(
     if "Invented" in rows.counts:
         yield tr("“Invented” counts the cases in which an absent structure was predicted.")
     if None in rows.names:
-        yield tr("The last row is based on each case's mean over the structures.")
+        yield tr("In the Mean row, values were first averaged over the structures.")
 
 
 def _label(
