@@ -1,6 +1,7 @@
 """Effect curves, against each model's own predictions and contrasts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import reading
 import samples
@@ -92,3 +93,12 @@ def test_a_frame_that_changed_after_the_fit_is_refused():
     rows["age"] /= 10
     with pytest.raises(ValueError, match="changed since the fit"):
         ep.plot_effect_curve(fit, "age")
+
+
+@pytest.mark.parametrize("step", [1, 0.1, 0.01])
+def test_evenly_spread_rounded_values_give_a_level_histogram(step):
+    rows = {"x": np.tile(np.arange(130), 10) * step}
+    rows["y"] = np.random.default_rng(0).integers(2, size=1300)
+    fit = smf.logit("y ~ x", pd.DataFrame(rows)).fit(disp=0)
+    counts = ep.results(ep.plot_effect_curve(fit, "x"))[0]._histogram.counts
+    assert len(set(counts[:-1])) == 1  # the last bin may reach past the values

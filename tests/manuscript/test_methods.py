@@ -11,6 +11,7 @@ import samples
 import statsmodels.api as sm
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
+from sklearn.model_selection import RepeatedKFold
 
 import evalplots as ep
 from evalplots._plots._shared.citations import bibliography
@@ -339,3 +340,30 @@ def test_it_names_the_library_that_fitted_a_model_and_the_models_variables():
     text = ep.methods(ep.plot_odds_ratio(fit))
     assert "The multivariable model included age and prio." in text
     assert f"with lifelines {lifelines.__version__} and evalplots {ep.__version__}." in text
+
+
+def test_a_threshold_that_one_titled_panel_chose_names_both_cohorts():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(*samples.binary(), threshold="youden", title="Training", ax=left)
+    point = ep.results(left)[0].point
+    ep.plot_roc(*samples.binary(seed=1), threshold=point, title="Validation", ax=right)
+    ep.label_panels(figure)
+    assert "chosen in the training set to maximise" in ep.caption(figure)
+    text = ep.methods(figure)
+    assert "chosen in the training set to maximise" in text
+    assert "applied unchanged to the validation cohort." in text
+
+
+def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
+    noise = np.random.default_rng(0).normal(size=(3, 15))
+    scores = {
+        "A": 0.8 + 0.02 * noise[0],
+        "B": 0.78 + 0.02 * noise[1],
+        "C": np.minimum(0.97 + 0.03 * noise[2], 1),
+    }
+    folds = {name: {"test_roc_auc": values} for name, values in scores.items()}
+    cv = RepeatedKFold(n_splits=5, n_repeats=3, random_state=0)
+    ax = ep.plot_cv_scores(folds, cv=cv, reference="A")
+    methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
+    assert ["one repeat" in method for method in methods] == [False, True]
+    assert "For those comparisons of the AUC that rested on few errors, the" in ep.methods(ax)

@@ -44,6 +44,7 @@ def test_only_common_words_lose_their_capitals(names, in_prose):
         ("Acute kidney injury", ", including {} with acute kidney injury."),
         ("AKI", ", including {} with AKI."),
         ("Parkinson's disease", ", including {} with Parkinson's disease."),
+        ("Fraud", ", including {} cases of fraud."),
         ("Malignant", "; {} were malignant."),
         ("Death", "; {} died."),
         ("In-hospital death", ", including {} in-hospital deaths."),

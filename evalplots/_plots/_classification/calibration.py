@@ -47,6 +47,7 @@ from evalplots._plots._shared.case_layer import (
     calibration_statements,
     gap_note,
 )
+from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import (
     SeriesProps,
     add_entries,
@@ -377,11 +378,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
         if self.has_band(series.name, curve, state):
             yield from super().methods_of_marks(tr, series, state)
             if curve.smooth._is_widened:
-                sentence = (
-                    "At the levels of a discrete score, the calibration band was widened to "
-                    "include Wilson's limits."
-                )
-                yield Statement(Topic.CALIBRATION, tr(sentence))
+                yield Statement(Topic.CALIBRATION, _discrete_band_sentence(tr, series.model))
 
     def left_out_note(self, tr: Translator, curve: Calibration) -> str:
         """Return the note that counts the scores which the slope and intercept omit, or ""."""
@@ -499,6 +496,16 @@ def _bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
         if level and has_bars
         else tr("{}.", dots)
     )
+
+
+def _discrete_band_sentence(tr: Translator, model: str) -> str:
+    """Return what the Methods say of the band of a model that gives few distinct predictions."""
+    wilson = cited(tr("Wilson's interval at each common value"), "Wilson, 1927")
+    if not model:
+        sentence = "As predictions took few distinct values, the band was widened to include {}."
+        return tr(sentence, wilson)
+    sentence = "For {}, which takes few distinct values, the band was widened to include {}."
+    return tr(sentence, models_in_prose(tr, [model]), wilson)
 
 
 def _curve_method(tr: Translator, curve: Calibration, has_bars: bool) -> str:

@@ -41,6 +41,7 @@ from evalplots._plots._manuscript.panels import (
     named_layers,
     names_by_checksum,
     panels_of,
+    title_of,
 )
 from evalplots._plots._manuscript.thresholds import (
     NamedPoint,
@@ -54,6 +55,7 @@ from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.prose import (
     Prose,
     continued,
+    is_cohort,
     joined,
     models_in_prose,
     without_stop,
@@ -226,7 +228,7 @@ def _threshold_sentences(
     for state in states:
         first_model = next(iter(model_names(state, known)), "")
         points[state] = points_in(tr, named_layers(state), unnamed=first_model)
-        panel = label_of(letters, [state])
+        panel = title_of(state) if is_cohort(title_of(state)) else label_of(letters, [state])
         is_one_curve = len(points[state]) == 1
         places += [(panel if is_one_curve else named.model, [named]) for named in points[state]]
     origins = origins_of(places)

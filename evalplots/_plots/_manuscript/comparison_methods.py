@@ -109,15 +109,29 @@ def _of_degrees_of_freedom(tr: Prose, tests: Sequence[Use]) -> Iterator[str]:
                 "To be conservative, degrees of freedom for t tests were {} of {}, minus one."
             )
             yield tr(sentence, size, counted)
-    if of_one_repeat := [use for use in tests if ONE_REPEAT in use.method.allowances]:
-        tested = tr("these comparisons")
-        if of_one_repeat != list(tests):
-            tested = tr("the comparisons of {}", metrics_of(tr, of_one_repeat))
+    if any(ONE_REPEAT in use.method.allowances for use in tests):
         sentence = (
             "For {}, the variance correction and degrees of freedom were conservatively based on "
             "the number of splits in a single repeat."
         )
-        yield tr(sentence, tested)
+        yield tr(sentence, _comparisons_of_one_repeat(tr, tests))
+
+
+def _comparisons_of_one_repeat(tr: Translator, tests: Sequence[Use]) -> str:
+    """Return words for the tests that count only one repeat of a cross-validation."""
+    of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
+    if len(of_one) == len(tests):
+        return tr("these comparisons")
+    # Where a metric's tests differ in this, it is few errors that decide.
+    of_all_repeats = {use.metric for use in tests if use not in of_one and is_over_splits(use)}
+    parts = []
+    if always := [use for use in of_one if use.metric not in of_all_repeats]:
+        parts.append(tr("all comparisons of {}", metrics_of(tr, always)))
+    if sometimes := [use for use in of_one if use.metric in of_all_repeats]:
+        parts.append(
+            tr("those comparisons of {} that rested on few errors", metrics_of(tr, sometimes))
+        )
+    return listed(tr, parts)
 
 
 def _of_thin_data(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:

@@ -23,6 +23,7 @@ _ENDPOINT = re.compile(r"(?i:survival|mortality|free|time to)|\b[A-Z]{1,3}S\b")
 _MOST_CLASSES = 8  # whose sizes a legend lists
 _WITH_OUTCOME = {  # by how the outcome's name fits a sentence
     "noun": "{}, including {} ({}) with {}",
+    "act": "{}, including {} ({}) cases of {}",
     "adjective": "{}; {} ({}) were {}",
     "died": "{}; {} ({}) died",
     "kind of death": "{}, including {} ({}) {}s",

@@ -16,7 +16,7 @@ from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
-_LONGEST_NAME = 30  # in characters, of a test that a legend names
+_LONGEST_NAME = 40  # in characters, of a test that a legend names
 
 Estimates = Sequence[tuple[Metric, Estimate]]
 

@@ -15,19 +15,18 @@ from evalplots._plots._manuscript.uses import (
     split_scope,
     uses_in,
 )
-from evalplots._plots._shared.citations import adapted, cited
+from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import (
     CENSORING,
     CLUSTERED,
     EXACT_JACKKNIVES,
     FIXED_CENSORING,
-    HALF_SAMPLES,
     SIMULTANEOUS,
     WEIGHTED,
     in_words,
 )
-from evalplots._plots._shared.prose import Prose, continued, either, without_stop
+from evalplots._plots._shared.prose import Prose, continued, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
 
@@ -117,7 +116,6 @@ def amendment_statements(
         ]
         if widened:
             yield Statement(topic, _widening_sentence(tr, widened, sources))
-    yield from (Statement(Topic.DETECTION, text) for text in _of_half_samples(tr, uses))
     yield from (Statement(Topic.VARIANCES, text) for text in _of_designs(tr, uses))
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
@@ -163,20 +161,6 @@ def _why_widened(tr: Translator, widened: Sequence[Use]) -> str:
     if any(use.is_high for use in widened):
         return tr("Where an estimate was near 1, or events or non-events were few")
     return tr("Where events or non-events were few")
-
-
-def _of_half_samples(tr: Translator, uses: Sequence[Use]) -> Iterator[str]:
-    """Yield the sentence on how Wilson's method is adapted to a detector's metrics."""
-    of_images = [use for use in intervals_among(uses) if use.method.base == HALF_SAMPLES]
-    if not of_images:
-        return
-    counts = either(tr, (tr.count(use.resamples) for use in of_images))
-    halves = adapted(tr("{} random half-samples of the images", counts), "Politis & Romano, 1994")
-    sentence = (
-        "In the CIs for {}, the effective sample size and an allowance for small-sample bias were "
-        "estimated from {}."
-    )
-    yield tr(sentence, metrics_of(tr, of_images), halves)
 
 
 def _of_designs(tr: Prose, uses: Sequence[Use]) -> Iterator[str]:

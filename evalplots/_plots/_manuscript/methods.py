@@ -38,6 +38,7 @@ from evalplots._plots._shared.prose import (
     continued,
     coordinated,
     either,
+    is_cohort,
     joined,
     listed,
     opening,
@@ -300,7 +301,8 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
             text = tr(sentence, subject, cohort_in_prose(tr, point.chosen_on), aim, others)
         elif point.threshold in chosen_here & applied:
             sentence = "{} chosen in {} to {}, and applied unchanged to {}."
-            text = tr(sentence, subject, tr("one data set"), aim, tr("the other data"))
+            origin, others = _chooser_and_others(tr, sources, point.threshold)
+            text = tr(sentence, subject, origin, aim, others)
         else:
             data = tr("separate data" if is_only_applied(named) else "the evaluation data")
             text = tr("{} chosen in {} to {}.", subject, data, aim)
@@ -319,3 +321,16 @@ def _other_cohorts(tr: Translator, sources: list[Source], chooser: str) -> str:
     if not levels:
         return tr("the other data")
     return cohorts_in_prose(tr, levels)
+
+
+def _chooser_and_others(tr: Translator, sources: list[Source], threshold: float) -> tuple[str, str]:
+    """Return words for the data that chose a threshold, and for those to which it was applied."""
+    choosers: list[str] = []
+    others: list[str] = []
+    for source in sources:
+        for _, point in source.layer.points():
+            if point.threshold == threshold:
+                (choosers if point.chosen else others).extend(source.names or [""])
+    if all(map(is_cohort, choosers + others)):
+        return cohorts_in_prose(tr, choosers), cohorts_in_prose(tr, others)
+    return tr("one data set"), tr("the other data")

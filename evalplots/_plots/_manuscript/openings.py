@@ -66,7 +66,7 @@ def of_one_panel(
     subject = without_stop(tr, opening)
     if subject.endswith((" plot", " matrix", " chart")):
         return [f"{subject} for {cohort}."]
-    is_crowded = " in " in subject or ", for " in subject
+    is_crowded = any(words in subject for words in (" in ", ", for ", " plot of "))
     return [f"{subject}, based on {cohort}." if is_crowded else f"{subject} in {cohort}."]
 
 

@@ -11,6 +11,7 @@ from evalplots._plots._shared.prose import (
     cohort_in_prose,
     continued,
     each_model_in_prose,
+    is_cohort,
     listed,
     metric_in_prose,
     models_in_prose,
@@ -209,9 +210,10 @@ def _where_chosen(tr: Translator, named: NamedPoint, origins: Origins) -> str:
     if point.chosen_on is not None:
         return cohort_in_prose(tr, point.chosen_on)
     if point.threshold in origins:
-        return tr("the data of {}", origins[point.threshold])
+        place = origins[point.threshold]
+        return cohort_in_prose(tr, place) if is_cohort(place) else tr("the data of {}", place)
     if is_only_applied(named):
-        return tr("other data")
+        return tr("separate data")
     return tr("all subgroups combined") if named.is_by_subgroup else tr("these data")
 
 
@@ -232,8 +234,8 @@ def aim_of(tr: Translator, point: OperatingPoint) -> str:
         return tr("classify at most {} as positive", most)
     if isinstance(rule, AtLeast):
         metric = metric_in_prose(tr, rule.name)
-        if metric == metric_in_prose(tr, "recall"):  # which a figure may call by either name
-            metric = tr("{} ({})", metric_in_prose(tr, "sensitivity"), metric)
+        if tr.is_clinical and metric == metric_in_prose(tr, "recall"):  # as the figure calls it
+            metric = metric_in_prose(tr, "sensitivity")
         if rule.confidence is None:
             return tr("reach a {} of at least {}", metric, tr.percentage(rule.target))
         targets = tr.percentage(rule.target), tr.percentage(rule.confidence)

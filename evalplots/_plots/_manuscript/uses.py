@@ -11,7 +11,6 @@ from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.method_names import (
     CENSORING,
     CLUSTERED,
-    HALF_SAMPLES,
     WEIGHTED,
     MethodParts,
     in_words,
@@ -61,8 +60,7 @@ class Use(NamedTuple):
 
     def method_in_words(self, tr: Translator) -> str:
         """Return its method with any number of resamples, and marks of its citations."""
-        resamples = 0 if self.method.base == HALF_SAMPLES else self.resamples
-        return in_words(tr, self.method.base, resamples)
+        return in_words(tr, self.method.base, self.resamples)
 
 
 class MethodFor(NamedTuple):

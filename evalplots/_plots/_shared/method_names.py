@@ -91,12 +91,10 @@ METHODS = {
     ),
     "class proportions": _method("with the sampling variance of the class proportions added"),
     "at least Wilson's": _method("with Wilson's score interval as the minimum width", _WILSON),
-    "logit t of one repeat": _method(
-        "the same method on the logit scale, counting only one repeat"
-    ),
+    "logit t of one repeat": _method("a logit-scale analysis of a single repeat"),
     "ratio of five folds": _method("with the test-to-training ratio of five folds"),
     "log t": _method("the t method on the log scale"),
-    "log t of one repeat": _method("the same method on the log scale, counting only one repeat"),
+    "log t of one repeat": _method("a log-scale analysis of a single repeat"),
     "DeLong test": _method("DeLong's test", _DELONG),
     "unpaired DeLong": _method("DeLong's test", _DELONG),
     "Miettinen–Nurminen": _method("the two-sample score method", "Miettinen & Nurminen, 1985"),
@@ -126,11 +124,11 @@ METHODS = {
     "log–log infinitesimal jackknife": _method(
         "the infinitesimal jackknife on the log–log scale", _JACKKNIFE
     ),
-    "half-samples of images": _method("Wilson's score method at an effective sample size", _WILSON),
     "paired half-samples of images": _method(
         "a t test, with the variance estimated from random half-samples of the images"
     ),
     "Gaffke": _method("Gaffke's bounded-mean method", "Gaffke, 2005"),
+    "Gaffke test": _method("Gaffke's conservative bounded-mean test", "Gaffke, 2005"),
     "logit t": _method("the t method on the logit scale"),
     "order statistics": _method("order statistics", "Thompson, 1936"),
     "sign test": _method(
@@ -161,7 +159,6 @@ FIXED_CENSORING = "fixed censoring weights"
 SIMULTANEOUS = "simultaneous over thresholds"
 HALF_CASES = "half cases added"
 ONE_REPEAT = "one repeat"
-HALF_SAMPLES = "half-samples of images"  # a method whose resamples have a sentence of their own
 AGAINST_CHANCE = "against 0.5 by "  # starts the method of a P value that is no difference's
 _ALLOWANCES = (
     WEIGHTED,
@@ -203,7 +200,7 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
         base = _FOR_DESIGNS.get(base, base)
     if is_test:
         base = base.replace("corrected resampled t", "corrected resampled t test")
-        base = "DeLong test" if base == "DeLong" else base
+        base = f"{base} test" if base in ("DeLong", "Gaffke") else base
     if metric.name == "f1" and base == "Wilson":
         base = "Wilson of Jaccard"
     return MethodParts(base, widened_to, allowances)
@@ -221,6 +218,8 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
 
     A part that is not known, as from a frame of estimates, stays as it is.
     """
+    if method == "half-samples of images":
+        return _half_samples_in_words(tr, resamples)
     texts = []
     for part in _PART.findall(method):
         if part not in METHODS:
@@ -232,3 +231,10 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
             text = tr("{} ({})", text, tr("{} resamples", tr.count(resamples)))
         texts.append(adapted(text, *sources) if is_adapted else cited(text, *sources))
     return tr("{0} {1}", "", "").join(texts)
+
+
+def _half_samples_in_words(tr: Translator, resamples: int) -> str:
+    """Return the method of a detector's intervals, which joins those of two sources."""
+    halves = tr("{} random half-samples of the images", tr.count(resamples))
+    words = "{}, with the effective sample size and a bias allowance estimated from {}"
+    return tr(words, in_words(tr, "Wilson"), adapted(halves, "Politis & Romano, 1994"))

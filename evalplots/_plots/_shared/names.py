@@ -56,7 +56,7 @@ _UNIT = (
 _WITH_UNIT = re.compile(rf"(?P<name>.+?) ?[(（](?P<unit>{_UNIT})[)）]")
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
-LabelKind = Literal["noun", "adjective", "died", "kind of death", "unknown"]
+LabelKind = Literal["noun", "act", "adjective", "died", "kind of death", "unknown"]
 
 
 @cache
@@ -180,6 +180,8 @@ def kind_of_label(label: str) -> LabelKind:
         return "kind of death"
     if len(words) == 1 and words[0] in _words("states"):
         return "adjective"
+    if words[-1] in _words("acts"):
+        return "act"
     is_condition = words[-1] in _words("conditions") or words[-1].endswith(_CONDITION_ENDINGS)
     return "noun" if is_condition else "unknown"
 
@@ -187,7 +189,7 @@ def kind_of_label(label: str) -> LabelKind:
 def is_known_event(label: str) -> bool:
     """Whether an outcome's name is that of a death, or of a condition that we know."""
     is_death = label.lower() in ("death", "mortality")
-    return is_death or kind_of_label(label) in ("noun", "kind of death")
+    return is_death or kind_of_label(label) in ("noun", "act", "kind of death")
 
 
 def is_noun_phrase(label: str) -> bool:
@@ -209,7 +211,7 @@ def is_noun_phrase(label: str) -> bool:
 def is_survivable(event: str) -> bool:
     """Whether an event is a condition, so that to be free of it is more than to survive."""
     is_an_endpoint = "生存" in event  # as in 无复发生存
-    return kind_of_label(event) == "noun" or bool(
+    return kind_of_label(event) in ("noun", "act") or bool(
         _CHINESE_CONDITIONS.search(event) and not is_an_endpoint
     )
 

@@ -410,14 +410,21 @@ def _spread_of(formula: Formula, variable: str, submodel: Fit) -> _Spread | None
 
 def _histogram(values: Array, weights: Array | None, low: float, high: float) -> Histogram:
     """Count the values in about `_BINS` equal bins from `low` to `high`."""
-    edges: Array
-    if (values % 1).any():
-        edges = np.linspace(low, high, _BINS + 1)
-    else:  # each bin must hold equally many whole numbers
-        width = math.ceil((high - low) / _BINS)
-        edges = np.arange(math.floor(low) - 0.5, high + width, width)
+    edges: Array = np.linspace(low, high, _BINS + 1)
+    if step := _rounding_step(values):  # each bin must hold equally many of the possible values
+        width = step * math.ceil(round((high - low) / _BINS / step, 6))
+        first = step * (math.floor(round(low / step, 6)) - 0.5)
+        edges = np.arange(first, high + width, width)
     counts, _ = np.histogram(values, edges, weights=weights)
     return Histogram(edges, counts)
+
+
+def _rounding_step(values: Array) -> float | None:
+    """Return 1, 0.1 or 0.01, if the values are all rounded to that."""
+    for decimals in range(3):
+        if np.allclose(values, values.round(decimals), rtol=1e-7, atol=0):
+            return 10.0**-decimals
+    return None
 
 
 def _round_values(low: float, high: float) -> Array:
