@@ -71,7 +71,7 @@ def test_shared_facts_are_said_once_under_their_letters():
         ("youden", "chosen in these data to maximise Youden's index."),
         ("f0.5", "to maximise F0.5."),
         (ep.AtLeast(sensitivity=0.9, confidence=0.8), "sensitivity of at least 90% with 80% conf"),
-        (ep.Cost(fp=1, fn=20), "at 1 for a false positive and 20 for a false negative"),
+        (ep.Cost(fp=1, fn=20), "(1 for a false positive and 20 for a false negative"),
         (
             ep.metrics.choose_threshold(*samples.binary(seed=1), "f1"),
             "separate data to maximise F1",

@@ -138,8 +138,9 @@ def test_titles_that_head_several_panels_are_said_once():
     ):
         ep.plot_roc(Y[rows], SCORES["Forest"][rows], title=title, ax=row[0])
         ep.plot_decision_curve(Y[rows], SCORES["Forest"][rows], title=title, ax=row[1])
-    legend = ep.caption(figure)
-    assert "the development cohort in (a, b) and the validation cohort in (c, d)." in legend
+    legend = ep.caption(figure, subjects="women")
+    assert "The development cohort (a, b) comprised 200 women" in legend
+    assert legend.count("validation cohort") == 1
     assert "(b, d) Decision curves; " in legend
 
 
@@ -254,3 +255,21 @@ def test_a_lone_panels_title_opens_its_legend():
     ax = ep.plot_roc(Y, SCORES["Forest"], title="Screening in primary care")
     assert ep.caption(ax).startswith("Screening in primary care. Receiver")
     assert ep.caption(ax, title="Mine").startswith("Mine. Receiver")
+
+
+def test_two_endpoints_of_one_size_give_that_size_once():
+    figure, axes = plt.subplots(1, 2)
+    events = {"death": [1, 0, 0, 1, 0], "progression or death": [1, 1, 0, 1, 0]}
+    for ax, (name, had_event) in zip(axes, events.items(), strict=True):
+        ep.plot_survival(ep.Censored([1, 2, 3, 4, 5], had_event, event_name=name), ax=ax)
+    assert (
+        "Each panel is based on 5 patients. In (a), 2 died and 3 were censored. In (b), 3 "
+        "experienced progression or death and 2 were censored."
+    ) in ep.caption(figure, subjects="patients")
+
+
+def test_chinese_counts_months_with_their_measure_word():
+    outcome = ep.Censored([5, 10, 15, 20], [1, 0, 1, 0], horizon=12, unit="月")
+    ax = ep.plot_survival(outcome, lang="zh")
+    assert "12 个月" in ep.caption(ax)
+    assert ax.get_xlabel() == "时间（月）"

@@ -42,7 +42,7 @@ def test_the_calibration_band_holds_each_level_of_a_scale():
     assert (curve.low[at_levels] <= wilson[:, 0] + 1e-9).all()
     assert (curve.high[at_levels] >= wilson[:, 1] - 1e-9).all()
     assert (curve.high - curve.low)[at_levels].max() < 1.5 * np.ptp(wilson, axis=1).max()
-    assert "widened to include Wilson's limits" in ep.methods(ax)
+    assert "widened to include Wilson's interval" in ep.methods(ax)
 
 
 def test_macro_ap_of_many_small_classes_of_random_size():

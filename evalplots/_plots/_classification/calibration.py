@@ -317,7 +317,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
             subject = "Smoothed calibration curve"
         return plural(tr, subject) if is_several else tr(subject)
 
-    def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if not can_be_seen(state, "histogram"):
             return
         layers = [layer for layer in layers_of(state) if isinstance(layer, CalibrationLayer)]

@@ -383,5 +383,5 @@ def _draw_default_strategies(state: AxesState, prevalence: float, color: Any, en
     if first_time(state, "treat none"):
         line = add_guide(state, [0, 1], [0, 0], **props)
         anchors = np.column_stack([np.linspace(0.02, 0.98, 20) * end, np.zeros(20)])
-        note = tr("Level line: treat none")
+        note = tr("Horizontal line: treat none")
         label_line(state, tr("Treat none"), anchors, (0, 0), note=note, line=line)

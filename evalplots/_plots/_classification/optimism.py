@@ -42,12 +42,10 @@ from evalplots._plots._shared.layer import (
     Statement,
     Topic,
     begin,
-    can_be_seen,
-    count_series,
     tabulates,
 )
 from evalplots._plots._shared.numbers import DECIMALS
-from evalplots._plots._shared.prose import continued, plural
+from evalplots._plots._shared.prose import continued
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots._validation import check_choice
@@ -73,7 +71,7 @@ class OptimismLayer(CaseLayer[Optimism]):
         return replace(self, measures=None)
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        return plural(tr, "Apparent and optimism-corrected calibration curve")
+        return tr("Calibration curves before (dashed) and after (solid) correction for optimism")
 
     def footnotes(self, tr: Translator, series: Series[Optimism]) -> dict[str, str]:
         result = series.result
@@ -83,16 +81,6 @@ class OptimismLayer(CaseLayer[Optimism]):
         return {"refits": refits, **super().footnotes(tr, series)}
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        if can_be_seen(state, "curve") and count_series(state) > 1:
-            yield tr(
-                "Dashed curves show apparent calibration, and solid curves calibration corrected "
-                "for optimism."
-            )
-        elif can_be_seen(state, "curve"):
-            yield tr(
-                "The dashed curve shows apparent calibration, and the solid curve calibration "
-                "corrected for optimism."
-            )
         if any(metric.name == "c_index" for metric, _ in self.estimates):
             yield tr("The C index is over all follow-up.")
         if any(metric.name == "cox_slope" for metric, _ in self.estimates):

@@ -1,7 +1,7 @@
 """What forests and effect curves say of their ratios, and of the models behind them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from evalplots._plots._shared.layer import Statement, Topic
@@ -57,6 +57,21 @@ def ratio_title(
     if kind := shared_kind(designs):
         return tr("{}, estimated by {}", subject, tr(kind))
     return subject
+
+
+def risk_factor_title(tr: Translator, forest: Effects) -> str:
+    """Return the title that Chinese papers give to a model's forest; "" for any other forest."""
+    designs = list(forest._designs.values())
+    outcome = named_outcome(forest.event, designs)
+    if not (outcome and shared_kind(designs)):
+        return ""
+    if len(designs) == 1 and _is_adjusted(designs[0]):
+        regression = tr("multivariable {}", tr(shared_kind(designs)))
+    elif len(designs) == 2 and _has_crude_and_adjusted(designs):
+        regression = tr("univariable and multivariable {}", tr(shared_kind(designs)))
+    else:
+        return ""
+    return tr("Forest plot of {} for {}", regression, outcome)
 
 
 def with_outcome(tr: Translator, subject: str, outcome: str, form: str = "{0} for {1}") -> str:
@@ -164,7 +179,7 @@ def kind_statements(tr: Translator, measure: str, designs: Iterable[Design]) -> 
     if not kind:
         return
     regression = tr(kind)
-    if any(map(_is_crude, designs)) and any(map(_is_adjusted, designs)):
+    if _has_crude_and_adjusted(designs):
         regression = tr("univariable and multivariable {}", regression)
     ratios = plural(tr, measure.capitalize())
     yield Statement(Topic.RATIOS, tr("{} were estimated by {}.", ratios, regression), (measure,))
@@ -178,6 +193,11 @@ def _is_crude(design: Design) -> bool:
 def _is_adjusted(design: Design) -> bool:
     """Whether one fit has several variables, and all of them may be drawn."""
     return 1 == design.fits < len(design.variables) and design.term is None
+
+
+def _has_crude_and_adjusted(designs: Collection[Design]) -> bool:
+    """Whether these are both univariable and multivariable models."""
+    return any(map(_is_crude, designs)) and any(map(_is_adjusted, designs))
 
 
 def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement]:

@@ -17,6 +17,7 @@ from evalplots._plots._effects.designs import (
     kind_statements,
     named_outcome,
     ratio_title,
+    risk_factor_title,
     row_fit_sentences,
     wald_statement,
     zero_cell_sentence,
@@ -153,6 +154,8 @@ class ForestLayer(Layer[Effects]):
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results
         kinds = self._kinds_of_model
+        if tr.lang.startswith("zh") and (title := risk_factor_title(tr, result)):
+            return title
         ratios = ratio_title(
             tr, result, bool(kinds) or len(result.rows) > 1, result._designs.values()
         )

@@ -16,12 +16,10 @@ from evalplots._plots._manuscript.cases import (
     read_subjects,
     size_sentences,
 )
-from evalplots._plots._manuscript.inference import names_of_tests, widening_sentences
+from evalplots._plots._manuscript.inference import names_of_tests
 from evalplots._plots._manuscript.leads import (
     KnownNames,
-    circle_sentences,
     details,
-    has_circles,
     model_names,
 )
 from evalplots._plots._manuscript.openings import (
@@ -32,30 +30,23 @@ from evalplots._plots._manuscript.openings import (
     of_one_panel,
     own_title,
     panel_openings,
+    shared_titles,
     title_sentences,
 )
+from evalplots._plots._manuscript.panel_thresholds import thresholds_by_panel
 from evalplots._plots._manuscript.panels import (
     as_typed,
+    estimates_shown,
     label_of,
     letters_of,
     named_layers,
     names_by_checksum,
     panels_of,
-    title_of,
-)
-from evalplots._plots._manuscript.thresholds import (
-    NamedPoint,
-    choice_sentences,
-    marked_threshold_sentences,
-    origins_of,
-    points_in,
-    threshold_sentences,
 )
 from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.prose import (
     Prose,
     continued,
-    is_cohort,
     joined,
     models_in_prose,
     without_stop,
@@ -63,8 +54,6 @@ from evalplots._plots._shared.prose import (
 from evalplots._plots._shared.translations import Translator, speaks_of_cut_offs
 from evalplots._typing import Lang
 from evalplots._validation import check_choice
-from evalplots.metrics import Estimate
-from evalplots.metrics._comparison.kinds.base import Metric
 
 Panels = tuple[AxesState, ...]
 _SYNONYMS = (("Recall", "Sensitivity"), ("Precision", "PPV"))
@@ -72,7 +61,6 @@ _LINKS = {"en": "; ", "zh": "，", "zh-TW": "，"}  # of a panel's opening with 
 _PLURAL_OPENINGS = {
     "The P value is ": "P values are ",
     "The key gives ": "Keys give ",
-    "The circle marks ": "Circles mark ",
     "The thick line is a LOWESS curve": "Thick lines are LOWESS curves",
     "Numbers at risk are given below the plot": "Numbers at risk are given below the plots",
 }
@@ -163,8 +151,9 @@ def _of_several_panels(
 ) -> list[str]:
     """Return a legend's parts: the models and the cases, each panel, and then what panels share."""
     models = main_models_of(states, known_names)
-    titles = list(title_sentences(tr, states, letters))
-    openings = panel_openings(tr, states, letters, known_names, models, names_titles=not titles)
+    labels = shared_titles(states, letters)
+    titles = list(title_sentences(tr, labels, sizes))
+    openings = panel_openings(tr, states, letters, known_names, models, names_titles=not labels)
     is_one_opening = len(set(openings.values())) == 1  # which then says what the figure shows
 
     heading: list[str] = []
@@ -189,10 +178,10 @@ def _sentences_by_panels(
     tr: Prose, states: list[AxesState], letters: Mapping[AxesState, str], known: KnownNames
 ) -> dict[Panels, list[str]]:
     """Return each sentence once, under the panels that it holds for."""
-    thresholds = _threshold_sentences(tr, states, letters, known)
+    thresholds = thresholds_by_panel(tr, states, letters, known)
     # Panels with different tests can share their sentence on P values if it names none.
     names_tests = (
-        len({name for state in states for name in names_of_tests(tr, _shown_in(state))}) == 1
+        len({name for state in states for name in names_of_tests(tr, estimates_shown(state))}) == 1
     )
     panels_of_sentence: dict[str, list[AxesState]] = {}
     for state in states:
@@ -217,72 +206,6 @@ def _for_several_panels(sentence: str) -> str:
         if sentence.startswith(singular):
             return plural + sentence.removeprefix(singular)
     return sentence
-
-
-def _threshold_sentences(
-    tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str], known: KnownNames
-) -> dict[AxesState, list[str]]:
-    """Return each panel's sentences on its thresholds, and on how they were chosen."""
-    points = {}
-    places = []
-    for state in states:
-        first_model = next(iter(model_names(state, known)), "")
-        points[state] = points_in(tr, named_layers(state), unnamed=first_model)
-        panel = title_of(state) if is_cohort(title_of(state)) else label_of(letters, [state])
-        is_one_curve = len(points[state]) == 1
-        places += [(panel if is_one_curve else named.model, [named]) for named in points[state]]
-    origins = origins_of(places)
-    shown = [pair for state in states for pair in _shown_in(state)]
-    every_point = [named for _, (named,) in places]
-    widening = list(widening_sentences(tr, shown, every_point))
-
-    # Panels that cut the same models can share a sentence, if it names them wherever one needs to.
-    cut_models = {state: {named.model for named in points[state]} for state in states}
-    models = {}
-    plain = {}
-    for state in states:
-        alike = [other for other in states if cut_models[other] == cut_models[state]]
-        models[state] = {name for other in alike for name in model_names(other, known)}
-        plain[state] = threshold_sentences(tr, points[state], models[state], origins)
-
-    sentences = {}
-    for state in states:
-        is_shared = any(plain[other] == plain[state] for other in states if other is not state)
-        earlier = states[: states.index(state)]
-        sources = [other for other in earlier if _repeats(points[state], points[other])]
-        if sources and not is_shared:
-            same = tr("The threshold is the same as in {}.", label_of(letters, sources[:1]))
-            sentences[state] = [*circle_sentences(tr, state), same]
-            continue
-        # A detector's sentence on its threshold is also that of its other plots.
-        is_of_cases = not any(named.is_of_detections for named in points[state])
-        if has_circles(state) and plain[state] and is_of_cases and not is_shared:
-            sentences[state] = marked_threshold_sentences(tr, points[state], models[state], origins)
-        else:
-            sentences[state] = [*circle_sentences(tr, state), *plain[state]]
-        if any(choice_sentences(tr, points[state], origins)):
-            sentences[state] += widening
-    return sentences
-
-
-def _repeats(points: list[NamedPoint], others: list[NamedPoint]) -> bool:
-    """Whether a panel's only threshold is one that another panel gives for the same model."""
-    if len(points) != 1 or not points[0].model or not points[0].point.chosen:
-        return False
-    model, point, *_ = points[0]
-    return any(
-        other.model == model
-        and other.point.threshold == point.threshold
-        and other.point._first_rule == point._first_rule
-        for other in others
-    )
-
-
-def _shown_in(state: AxesState) -> Iterator[tuple[Metric, Estimate]]:
-    """Yield the estimates of a panel whose intervals can be seen."""
-    for layer in named_layers(state):
-        if layer.shows_intervals(state):
-            yield from layer.estimates
 
 
 def _arranged(

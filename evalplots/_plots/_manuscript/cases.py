@@ -11,6 +11,7 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.counts import (
     BARE_LABELS,
     are_causes_of_one_cohort,
+    outcomes_in_words,
     with_classes,
     with_events,
 )
@@ -88,6 +89,9 @@ def size_sentences(
             "There are {} in each group." if tr.subjects else "{} in each group.", _size(tr, span)
         )
         return
+    if len(cohorts) == len(states) and _are_endpoints(cohorts):
+        yield from _endpoint_sentences(tr, cohorts, letters)
+        return
     for cohort in cohorts:
         text = _described(tr, cohort, states)
         others = [counted for other in cohorts if other is not cohort for counted in other]
@@ -97,6 +101,29 @@ def size_sentences(
         elif others or not _is_everywhere(cohort, states):
             text = _under_name(tr, text, cohort, others, letters)
         yield tr("{}.", text)
+
+
+def _are_endpoints(cohorts: list[list[_Counted]]) -> bool:
+    """Whether each of several panels follows equally many cases, to an event of its own."""
+    if len(cohorts) < 2 or any(len(cohort) > 1 for cohort in cohorts):
+        return False
+    samples = [counted.sample for (counted,) in cohorts]
+    events = {sample.horizon.event_name for sample in samples if sample.horizon} - {None}
+    panels = {counted.state for (counted,) in cohorts}
+    is_one_size = len({(sample.cases, sample.groups) for sample in samples}) == 1
+    return is_one_size and len(events) == len(panels) == len(cohorts) and not samples[0].groups
+
+
+def _endpoint_sentences(
+    tr: Prose, cohorts: list[list[_Counted]], letters: Mapping[AxesState, str]
+) -> Iterator[str]:
+    """Give the size that the panels share, and then each one's events."""
+    yield tr("Each panel is based on {}.", _size(tr, tr.count(cohorts[0][0].sample.cases or 0)))
+    for (counted,) in cohorts:
+        sample = counted.sample
+        assert sample.horizon is not None
+        outcomes = outcomes_in_words(tr, sample.events or 0, sample.horizon)
+        yield tr("{}.", tr("In {}, {}", label_of(letters, [counted.state]), outcomes))
 
 
 def _cohorts_in(tr: Prose, states: Sequence[AxesState]) -> list[list[_Counted]]:
@@ -236,7 +263,7 @@ def _under_name(
         titles = [title_of(panel) for panel in panels]
         is_told_apart = not any(title_of(counted.state) in titles for counted in others)
         if all(map(is_cohort, titles)) and is_told_apart:
-            return _of_named_cohort(tr, listed(tr, titles), text)
+            return _of_named_cohort(tr, listed(tr, titles), text, where if len(panels) > 1 else "")
         return tr("Data in {} are from {}" if tr.subjects else "In {}, {}", where, text)
     names = [counted.name or tr("Model") for counted in cohort]
     if where and any(counted.name in names for counted in others):
@@ -244,12 +271,12 @@ def _under_name(
     return _of_named_cohort(tr, listed(tr, names), text)
 
 
-def _of_named_cohort(tr: Prose, name: str, text: str) -> str:
-    """Put a cohort's name before its size, as the sentence's subject if it can be one."""
+def _of_named_cohort(tr: Prose, name: str, text: str, panels: str = "") -> str:
+    """Put a cohort's name and any `panels` before its size; as the subject, if it can be one."""
     in_prose = cohort_in_prose(tr, name)
     if in_prose == name or not tr.subjects:
-        return tr("{}: {}", name, text)
-    return tr("{} comprised {}", opening(in_prose), text)
+        return tr("{}: {}", f"{name} {panels}".strip(), text)
+    return tr("{} comprised {}", f"{opening(in_prose)} {panels}".strip(), text)
 
 
 def design_sentences(tr: Prose, state: AxesState, states: Sequence[AxesState]) -> Iterator[str]:

@@ -23,6 +23,7 @@ from evalplots._plots._shared.method_names import (
 )
 from evalplots._plots._shared.prose import Prose, continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
+from evalplots.metrics._comparison.metric_names import depends_on_prevalence
 
 _TEST_OF_LOG_RATIOS = "paired jackknife, log scale"
 
@@ -126,7 +127,10 @@ def _comparisons_of_one_repeat(tr: Translator, tests: Sequence[Use]) -> str:
     of_all_repeats = {use.metric for use in tests if use not in of_one and is_over_splits(use)}
     parts = []
     if always := [use for use in of_one if use.metric not in of_all_repeats]:
-        parts.append(tr("all comparisons of {}", metrics_of(tr, always)))
+        metrics = metrics_of(tr, always)
+        if all(depends_on_prevalence(use.name) for use in always):
+            metrics = tr("{} ({})", metrics, tr("sensitive to the class proportions"))
+        parts.append(tr("all comparisons of {}", metrics))
     if sometimes := [use for use in of_one if use.metric in of_all_repeats]:
         parts.append(
             tr("those comparisons of {} that rested on few errors", metrics_of(tr, sometimes))

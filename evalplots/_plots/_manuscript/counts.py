@@ -113,10 +113,7 @@ def _with_follow_up(tr: Translator, size: str, samples: Sequence[Sample]) -> str
     if len(times) > 1:
         return _with_several_horizons(tr, size, [by_time[time] for time in times])
     events, horizon = by_time[times[0] if times else None]
-    outcomes = _outcomes(tr, events, horizon)
-    if horizon.time is not None:
-        outcomes = tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), outcomes)
-    return tr("{}; {}", size, outcomes)
+    return tr("{}; {}", size, outcomes_in_words(tr, events, horizon))
 
 
 def _with_several_horizons(tr: Translator, size: str, counted: Sequence[_EventsBy]) -> str:
@@ -150,12 +147,15 @@ def _had_event(tr: Translator, events: int, name: str | None) -> str:
     return tr("{0} had an event ({1})", count, variable_in_prose(tr, name))
 
 
-def _outcomes(tr: Translator, events: int, horizon: Horizon) -> str:
+def outcomes_in_words(tr: Translator, events: int, horizon: Horizon) -> str:
     """Return the numbers with an event, with a competing one, and of the censored."""
     had_event = _had_event(tr, events, horizon.event_name)
     if horizon.has_competing:
         had_event = tr("{}, {}", had_event, _competing(tr, horizon))
-    return tr("{0} and {1}", had_event, _censored(tr, horizon))
+    outcomes = tr("{0} and {1}", had_event, _censored(tr, horizon))
+    if horizon.time is None:
+        return outcomes
+    return tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), outcomes)
 
 
 def _censored(tr: Translator, horizon: Horizon) -> str:

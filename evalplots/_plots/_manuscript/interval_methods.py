@@ -155,7 +155,7 @@ def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
 def _why_widened(tr: Translator, widened: Sequence[Use]) -> str:
     """Return the clause that says where intervals were widened."""
     if all(use.is_high for use in widened):
-        return tr("Where an estimate was close to 1")
+        return tr("Where an estimate was close to 1 for its sample size")
     if not all(_OF_THIN_AREAS.issuperset(use.method.widened_to) for use in widened):
         return tr("Where an estimate rested on few errors")
     if any(use.is_high for use in widened):
@@ -224,11 +224,12 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
         band = cited(tr("simultaneous over all thresholds"), "Nair, 1984")
         has_tests = any(use.is_test for use in simultaneous)
         what = tr("CIs and P values" if has_tests else "CIs")
-        sentence = (
-            "In the data from which a threshold was chosen, {} for {} were made {} to allow for "
-            "that choice; point estimates were not corrected for optimism."
-        )
-        text = tr(sentence, what, metrics_of(tr, simultaneous), band)
+        points = [point for source in sources for _, point in source.layer.points()]
+        scope = "In the data from which a threshold was chosen"
+        if all(point.chosen for point in points):
+            scope = "To allow for the choice of threshold"
+        sentence = "{}, {} for {} were made {}; point estimates were not corrected for optimism."
+        text = tr(sentence, tr(scope), what, metrics_of(tr, simultaneous), band)
         yield tr("{}, {}", tr("Where indicated"), continued(text)) if with_plain_inference else text
     if with_plain_inference:
         text = tr("Estimates and intervals were not corrected for the choice of threshold.")

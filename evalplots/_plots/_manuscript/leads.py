@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.state import AxesState
 from evalplots._plots._manuscript.inference import p_value_sentences
 from evalplots._plots._manuscript.panels import named_layers
@@ -100,17 +101,12 @@ def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[
         yield from layer.closing_sentences(tr, state)
 
 
-def has_circles(state: AxesState) -> bool:
-    """Whether a panel marks thresholds on its curves."""
+def count_circles(state: AxesState) -> int:
+    """Return the number of marks of thresholds that can be seen on a panel's curves."""
     is_declared = any(THRESHOLD_MARK in layer.marks.values() for layer in named_layers(state))
-    return is_declared and can_be_seen(state, "threshold")
-
-
-def circle_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
-    """Say what the circles on a panel's curves are, if it has any."""
-    if has_circles(state):
-        count = sum(len(layer.points()) for layer in named_layers(state))
-        yield tr("Circles mark the threshold on each curve." if count > 1 else THRESHOLD_MARK)
+    if not is_declared:
+        return 0
+    return sum(artist.get_visible() for artist in artists_of(state.ax, "threshold"))
 
 
 def _reader_sentences(tr: Translator, layer: Layer[Any], state: AxesState) -> Iterator[str]:

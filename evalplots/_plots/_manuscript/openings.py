@@ -30,6 +30,7 @@ from evalplots._plots._shared.prose import (
     continued,
     coordinated,
     each_model_in_prose,
+    is_cohort,
     listed,
     models_in_prose,
     without_stop,
@@ -66,7 +67,7 @@ def of_one_panel(
     subject = without_stop(tr, opening)
     if subject.endswith((" plot", " matrix", " chart")):
         return [f"{subject} for {cohort}."]
-    is_crowded = any(words in subject for words in (" in ", ", for ", " plot of "))
+    is_crowded = any(words in subject for words in (" in ", ", for ", " plot of ", " for optimism"))
     return [f"{subject}, based on {cohort}." if is_crowded else f"{subject} in {cohort}."]
 
 
@@ -90,19 +91,25 @@ def _is_said_by(tr: Translator, title: str, opening: str) -> bool:
     return opening.rstrip("s.。").casefold() in in_full.casefold()
 
 
-def title_sentences(
-    tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str]
-) -> Iterator[str]:
-    """Say once which panels have which title, if each title heads several, as a cohort's does."""
+def shared_titles(states: list[AxesState], letters: Mapping[AxesState, str]) -> dict[str, str]:
+    """Return the label of each title's panels, if each heads several, as a cohort's does."""
     panels_by_title: dict[str, list[AxesState]] = {}
     for state in states:
         panels_by_title.setdefault(_title_to_say(state, letters[state], ""), []).append(state)
     are_shared = all(len(panels) > 1 for panels in panels_by_title.values())
-    if len(panels_by_title) > 1 and all(panels_by_title) and are_shared:
-        names = each_model_in_prose(tr, (cohort_in_prose(tr, title) for title in panels_by_title))
-        labels = [label_of(letters, panels) for panels in panels_by_title.values()]
-        keys = (tr("{1} in {0}", *pair) for pair in zip(labels, names, strict=True))
-        yield tr("The panels show {}.", coordinated(tr, keys))
+    if len(panels_by_title) < 2 or not (all(panels_by_title) and are_shared):
+        return {}
+    return {title: label_of(letters, panels) for title, panels in panels_by_title.items()}
+
+
+def title_sentences(tr: Translator, titles: Mapping[str, str], sizes: list[str]) -> Iterator[str]:
+    """Say which panels have each of the shared `titles`, unless the sentences on sizes do."""
+    said = " ".join(sizes)
+    if all(is_cohort(title) and label in said for title, label in titles.items()):
+        return
+    names = each_model_in_prose(tr, (cohort_in_prose(tr, title) for title in titles))
+    keys = (tr("{1} in {0}", *pair) for pair in zip(titles.values(), names, strict=True))
+    yield tr("The panels show {}.", coordinated(tr, keys))
 
 
 def panel_openings(
@@ -116,7 +123,12 @@ def panel_openings(
 ) -> dict[AxesState, str]:
     """Return each panel's opening with its title. Panels that differ only in title share one."""
 
+    has_outcome = bool(_outcome_of(tr, states))  # which the legend then has named already
+
     def lead_of(state: AxesState, is_plural: bool) -> str:
+        layer = named_layers(state)[0]
+        if has_outcome and layer.is_said_by_subject:
+            return tr("{}.", tr(layer.subject))
         names_models = model_names(state, known_names) != main_models
         return lead(tr, state, known_names, names_models=names_models, is_plural=is_plural)
 
@@ -223,6 +235,11 @@ def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
         return ""
     names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
     match list(names - {None, *BARE_LABELS}):
-        case [str() as name] if is_known_event(name) or (tr.lang != "en" and not name.isascii()):
+        case [str() as name] if is_known_event(name) or (tr.lang != "en" and _is_cjk_noun(name)):
             return name_in_prose(tr, name)
     return ""
+
+
+def _is_cjk_noun(name: str) -> bool:
+    """Whether a name is in Chinese or the like, and is no adjective such as 恶性 (malignant)."""
+    return not name.isascii() and not name.endswith(("性", "异常", "異常"))

@@ -1,7 +1,7 @@
 """The panels that a caption or a table is about, and the models in them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from string import ascii_lowercase
 from typing import Any
@@ -15,6 +15,8 @@ from evalplots._canvas.layout.slots import titles_of
 from evalplots._canvas.state import AxesState, state_of, states_in, with_insets
 from evalplots._plots._shared.layer import Layer, ModelCases, layers_of
 from evalplots._plots._shared.translations import Translator, translator
+from evalplots.metrics import Estimate
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._comparison.paired import PairedScores
 
 
@@ -135,3 +137,10 @@ def cases_in(state: AxesState) -> list[ModelCases]:
 def as_typed(text: str) -> str:
     """Return a figure's text for a manuscript, with no escaped dollar signs or line breaks."""
     return text.replace(r"\$", "$").replace("\n", " ")
+
+
+def estimates_shown(state: AxesState) -> Iterator[tuple[Metric, Estimate]]:
+    """Yield the estimates of a panel whose intervals can be seen."""
+    for layer in named_layers(state):
+        if layer.shows_intervals(state):
+            yield from layer.estimates

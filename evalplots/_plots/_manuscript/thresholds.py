@@ -93,21 +93,23 @@ def _with_choices(
     return [tr(sentence, without_stop(tr, cuts[0]), *reasons.pop())]
 
 
+def circles_in_words(tr: Translator, points: Sequence[NamedPoint], circles: int) -> str:
+    """Return the clause that says what this number of circles stands for."""
+    if len(points) > 1 and not _is_one_cut(points):
+        return tr("Circles mark the thresholds")
+    return tr("Circles mark the threshold" if circles > 1 else "The circle marks the threshold")
+
+
 def marked_threshold_sentences(
-    tr: Translator, points: Sequence[NamedPoint], models: set[str], origins: Origins
+    tr: Translator, points: Sequence[NamedPoint], models: set[str], origins: Origins, marks: str
 ) -> list[str]:
-    """Return `threshold_sentences` for points that are drawn as circles, which they explain too."""
-    circles = tr(
-        "Circles mark the thresholds" if len(points) > 1 else "The circle marks the threshold"
-    )
+    """Return `threshold_sentences`, joined to the clause on the thresholds' `marks`."""
     has_own_cuts = all(named.model for named in points) and not _is_one_cut(points)
     if tr.lang == "en" and has_own_cuts:
-        cuts = [tr("{} for a positive result ({}).", circles, _each_cut(tr, points))]
+        cuts = [tr("{} for a positive result ({}).", marks, _each_cut(tr, points))]
         return _with_choices(tr, cuts, points, origins)
-    if len(points) > 1 and _is_one_cut(points):
-        circles = tr("Circles mark the threshold")
     first, *others = threshold_sentences(tr, points, models, origins)
-    return [tr("{}; {}", circles, continued(first)), *others]
+    return [tr("{}; {}", marks, continued(first)), *others]
 
 
 def _is_one_cut(points: Sequence[NamedPoint]) -> bool:
@@ -241,7 +243,7 @@ def aim_of(tr: Translator, point: OperatingPoint) -> str:
         targets = tr.percentage(rule.target), tr.percentage(rule.confidence)
         return tr("reach a {} of at least {} with {} confidence", metric, *targets)
     if isinstance(rule, Cost):
-        return tr("minimise the cost, at {}", amounts_in_words(tr, rule))
+        return tr("minimise the total cost ({})", amounts_in_words(tr, rule))
     if rule == "youden":
         return tr("maximise {}", cited(tr("Youden's index"), "Youden, 1950"))
     if rule == "eer":

@@ -39,7 +39,18 @@ _DRUG_ENDINGS = (
 _NOUN_ENDINGS = (
     *_CONDITION_ENDINGS,
     *_DRUG_ENDINGS,
-    *("ation", "ction", "ssion", "ology", "logist", "therapy"),
+    *(
+        "ation",
+        "ction",
+        "ssion",
+        "ology",
+        "logist",
+        "therapy",
+        "graphy",
+        "metry",
+        "scopy",
+        "ectomy",
+    ),
 )
 _CHINESE_CONDITIONS = re.compile("复发|进展|转移|復發|進展|轉移")
 # The events whose composite with death has a usual name.

@@ -21,6 +21,7 @@ _CUT_OFF_WORDS = {
     "zh-TW": ("閾值(?!機率)", "切點"),
     "ja": ("閾値(?!確率)", "カットオフ値"),
 }
+_COUNTED_MONTHS = {"zh-TW": "個月", "ja": "か月"}
 SPACED = ("en", "ko")  # the languages that have spaces between words
 _CJK = "[\u3041-\u30ff\u4e00-\u9fff]"
 _SEAM = re.compile(rf"(?<={_CJK})\0+(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9%)²])\0+(?={_CJK})")
@@ -107,6 +108,8 @@ class Translator(NumberPrinter):
         number = self.plain(f"{time:.6g}")
         if unit is None:
             return f"t = {number}"
+        if unit == "月":  # "12 月" would be December
+            unit = _COUNTED_MONTHS.get(self.lang, "个月")
         is_one = time == 1 and unit in ("years", "months", "weeks", "days", "hours")
         return f"{number} {escape_mathtext(unit[:-1] if is_one else unit)}"
 

@@ -1,0 +1,98 @@
+"""What each panel of a legend says of its thresholds, given what the other panels say."""
+
+from collections.abc import Mapping
+
+from evalplots._canvas.state import AxesState
+from evalplots._plots._manuscript.inference import widening_sentences
+from evalplots._plots._manuscript.leads import KnownNames, count_circles, model_names
+from evalplots._plots._manuscript.panels import estimates_shown, label_of, named_layers, title_of
+from evalplots._plots._manuscript.thresholds import (
+    NamedPoint,
+    Origins,
+    choice_sentences,
+    circles_in_words,
+    marked_threshold_sentences,
+    origins_of,
+    points_in,
+    threshold_sentences,
+)
+from evalplots._plots._shared.prose import is_cohort
+from evalplots._plots._shared.translations import Translator
+
+PointsByPanel = Mapping[AxesState, list[NamedPoint]]
+
+
+def thresholds_by_panel(
+    tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str], known: KnownNames
+) -> dict[AxesState, list[str]]:
+    """Return each panel's sentences on its thresholds, their marks, and how they were chosen."""
+    points = {}
+    for state in states:
+        first_model = next(iter(model_names(state, known)), "")
+        points[state] = points_in(tr, named_layers(state), unnamed=first_model)
+    origins = _origins(points, letters)
+    models = {state: _models_to_tell_apart(state, points, known) for state in states}
+    plain = {
+        state: threshold_sentences(tr, points[state], models[state], origins) for state in states
+    }
+    shown = [pair for state in states for pair in estimates_shown(state)]
+    every_point = [named for state in states for named in points[state]]
+    widening = list(widening_sentences(tr, shown, every_point))
+    circles = sum(map(count_circles, states))
+
+    sentences = {}
+    for state in states:
+        marks = circles_in_words(tr, points[state], circles) if count_circles(state) else ""
+        on_marks = [tr("{}.", marks)] if marks else []
+        is_shared = list(plain.values()).count(plain[state]) > 1
+        source = None if is_shared else _panel_with_its_threshold(state, points)
+        if source is not None:
+            same = tr("The threshold is the same as in {}.", label_of(letters, [source]))
+            sentences[state] = [*on_marks, same]
+            continue
+        # A detector's sentence on its threshold is also that of its other plots.
+        is_of_detections = any(named.is_of_detections for named in points[state])
+        if marks and plain[state] and not (is_shared or is_of_detections):
+            sentences[state] = marked_threshold_sentences(
+                tr, points[state], models[state], origins, marks
+            )
+        else:
+            sentences[state] = [*on_marks, *plain[state]]
+        if any(choice_sentences(tr, points[state], origins)):
+            sentences[state] += widening
+    return sentences
+
+
+def _origins(points: PointsByPanel, letters: Mapping[AxesState, str]) -> Origins:
+    """Find the cohort, the panel or the curve that chose each threshold which another applies."""
+    places = []
+    for state, of_panel in points.items():
+        panel = title_of(state) if is_cohort(title_of(state)) else label_of(letters, [state])
+        places += [(panel if len(of_panel) == 1 else named.model, [named]) for named in of_panel]
+    return origins_of(places)
+
+
+def _models_to_tell_apart(state: AxesState, points: PointsByPanel, known: KnownNames) -> set[str]:
+    """Return the models of all panels that cut the same ones, and so can share a sentence."""
+    cut_models = {panel: {named.model for named in points[panel]} for panel in points}
+    alike = [panel for panel in points if cut_models[panel] == cut_models[state]]
+    return {name for panel in alike for name in model_names(panel, known)}
+
+
+def _panel_with_its_threshold(state: AxesState, points: PointsByPanel) -> AxesState | None:
+    """Return an earlier panel that chose a panel's only threshold alike, for the same model."""
+    if len(points[state]) != 1:
+        return None
+    model, point, *_ = points[state][0]
+    if not (model and point.chosen):
+        return None
+    panels = list(points)
+    for panel in panels[: panels.index(state)]:
+        for other_model, other, *_ in points[panel]:
+            is_same_cut = (other.threshold, other._first_rule) == (
+                point.threshold,
+                point._first_rule,
+            )
+            if other_model == model and is_same_cut and other.chosen:
+                return panel
+    return None
