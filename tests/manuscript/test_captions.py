@@ -317,3 +317,19 @@ def test_a_panel_with_another_panels_threshold_points_to_it():
     right.clear()
     ep.plot_confusion_matrix(y, scores["Forest"], threshold="f2", ax=right)
     assert "the same as in" not in ep.caption(figure)
+
+
+def test_a_threshold_that_other_cases_chose_anew_is_not_called_the_same():
+    y, points = [0, 0, 0, 1, 1, 1] * 10, [1, 2, 2, 3, 3, 4] * 10
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(y, {"Score": points, "Other": np.arange(60) % 6}, threshold="youden", ax=left)
+    ep.plot_roc(y[:30], points[:30], label="Score", threshold="youden", ax=right)
+    assert "the same as in" not in ep.caption(figure)
+
+
+def test_one_panels_quantity_does_not_head_another_outcomes_panel():
+    weights = np.random.default_rng(0).normal(size=(2, 40))
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_regression(*weights, quantity="birth weight", ax=left)
+    ep.plot_roc(*samples.binary(), ax=right)
+    assert "in predicting birth weight" not in ep.caption(figure)

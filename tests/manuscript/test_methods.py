@@ -338,7 +338,7 @@ def test_each_topic_has_its_own_horizons():
 def test_it_names_the_library_that_fitted_a_model_and_the_models_variables():
     fit = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="age + prio")
     text = ep.methods(ep.plot_odds_ratio(fit))
-    assert "The multivariable model included age and prio." in text
+    assert "The multivariable model for arrest included age and prio." in text
     assert f"with lifelines {lifelines.__version__} and evalplots {ep.__version__}." in text
 
 
@@ -366,4 +366,35 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     ax = ep.plot_cv_scores(folds, cv=cv, reference="A")
     methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
-    assert "For those comparisons of the AUC that rested on few errors, the" in ep.methods(ax)
+    assert "counted only one repeat in tests of the AUC (for C)." in ep.methods(ax)
+
+
+def test_a_fixed_threshold_is_claimed_only_for_the_models_that_it_cuts():
+    score = SCORES["Forest"]
+    labels = (SCORES["Bayes"] > 0.5).astype(int)
+    mixed = ep.compare_models(Y, {"A": score, "Reader": labels}, threshold=0.3)
+    assert "For A, scores of at least 0.3 were" in ep.methods(mixed)
+    cut = ep.plot_confusion_matrix(Y, score, threshold=0.3, summary=True, ax=plt.figure().gca())
+    given = ep.plot_confusion_matrix(Y, labels, summary=True, ax=plt.figure().gca())
+    assert "Scores of at least 0.3 were" in ep.methods(cut)
+    assert "at least 0.3" not in ep.methods(cut, given)
+
+
+def test_groups_that_ties_have_merged_are_not_called_quintiles():
+    score = SCORES["Forest"]
+    even = ep.plot_calibration(Y, score, bins=5, strategy="quantile", ax=plt.figure().gca())
+    assert "in quintiles" in ep.methods(even)
+    tied = np.maximum(score, np.quantile(score, 0.6))
+    merged = ep.plot_calibration(Y, tied, bins=10, strategy="quantile", ax=plt.figure().gca())
+    assert "in quantile groups" in ep.methods(merged)
+
+
+def test_the_competing_events_of_two_figures_stay_apart():
+    def incidence(cause, other):
+        codes = [cause, other, "censored", cause, other, cause]
+        outcome = ep.Censored([1, 2, 3, 4, 5, 6], codes, cause=cause, event_name=cause)
+        return ep.plot_survival(outcome, ax=plt.figure().gca())
+
+    text = ep.methods(incidence("relapse", "death"), incidence("stroke", "bleeding"))
+    assert "treating death and relapse as" in text
+    assert "treating bleeding and stroke as" in text

@@ -46,6 +46,7 @@ from evalplots._plots._shared.case_layer import (
     CaseLayer,
     calibration_statements,
     gap_note,
+    observed_risk_statement,
 )
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import (
@@ -375,6 +376,9 @@ class CalibrationLayer(CaseLayer[Calibration]):
         curve = series.result
         text = _curve_method(tr, curve, has_bars=can_be_seen(state, "intervals"))
         yield Statement(Topic.CALIBRATION, text)
+        horizon = curve._sample.horizon
+        if horizon and horizon.censored and curve.strategy not in ("smooth", "isotonic"):
+            yield observed_risk_statement(tr, horizon, tr("the calibration curves"))
         if self.has_band(series.name, curve, state):
             yield from super().methods_of_marks(tr, series, state)
             if curve.smooth._is_widened:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from evalplots._plots._shared.case_layer import risk_estimator
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.method_names import in_words
 from evalplots._plots._shared.prose import without_stop
@@ -28,17 +27,16 @@ def smoothing_sentence(tr: Translator, is_trimmed: bool) -> str:
 
 
 def groups_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
-    """Return what the Methods say of a curve's groups, their observed risks and their intervals."""
+    """Return what the Methods say of a curve's groups, and of their intervals."""
     groups = tr(GROUPINGS.get(curve.strategy, "groups of predicted risk"))
-    if curve.strategy == "quantile" and len(curve.predicted) in _QUANTILES:
+    # Ties merge groups, which are then no longer of one size.
+    are_even = np.ptp(curve.cases) <= 1 + 0.1 * np.mean(curve.cases)
+    if curve.strategy == "quantile" and are_even and len(curve.predicted) in _QUANTILES:
         groups = tr("{} of predicted risk", tr(_QUANTILES[len(curve.predicted)]))
     sentence = tr("Calibration curves were plotted in {}", groups)
     horizon = curve._sample.horizon
     method = in_words(tr, "Wilson")
     if horizon and horizon.censored:
-        sentence = tr(
-            "{}; observed risks were estimated by {}", sentence, risk_estimator(tr, horizon)
-        )
         method = in_words(tr, horizon.limits_method)
         if np.isin(curve.observed, (0, 1)).any():
             method = tr("{}, or on {} where the risk was 0 or 1", method, in_words(tr, "Wilson"))

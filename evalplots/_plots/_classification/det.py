@@ -22,7 +22,6 @@ from evalplots._inputs.row_options import RowOptions
 from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP, CaseLayer
 from evalplots._plots._shared.curves import (
-    THRESHOLD_MARK,
     SeriesProps,
     add_entries,
     bands_of,
@@ -243,7 +242,6 @@ class DetLayer(CaseLayer[Roc]):
 
     subject = "Detection error trade-off curve"
     marks: ClassVar[Mapping[str, str]] = {
-        "threshold": THRESHOLD_MARK,
         "guide": "On the diagonal, both error rates are equal.",
     }
     topic = Topic.DISCRIMINATION

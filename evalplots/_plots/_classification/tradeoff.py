@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -41,7 +41,6 @@ from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.class_curves import XY
 from evalplots._plots._shared.curves import (
-    THRESHOLD_MARK,
     SeriesProps,
     add_entries,
     check_one_curve_each,
@@ -330,7 +329,6 @@ class TradeoffLayer(_MetricsLayer[PrecisionRecall], CaseLayer[PrecisionRecall]):
     """The layer of a classifier's metrics against the threshold."""
 
     subject = "Performance by threshold"
-    marks: ClassVar[Mapping[str, str]] = {"threshold": THRESHOLD_MARK}
     topic = Topic.CLASSIFICATION
     band_source = "Wilson"
 
@@ -358,7 +356,6 @@ class DetectorTradeoffLayer(_MetricsLayer[Detection]):
 
     subject = TradeoffLayer.subject
     topic = Topic.DETECTION
-    marks: ClassVar[Mapping[str, str]] = TradeoffLayer.marks
 
     def with_settings(self, spec: AxesSpec) -> AxesSpec:
         """Return the spec with the settings that all calls on the Axes must share."""

@@ -22,6 +22,7 @@ from evalplots._plots._comparison.layers import (
     differences_in_words,
     dot_sentences,
     metrics_in_words,
+    model_with,
     name_in,
     score_cells,
     split_sentences,
@@ -45,7 +46,7 @@ from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Lang, Palette, Styles
 from evalplots._validation import check_choice
-from evalplots.metrics import CvScores, cv_scores
+from evalplots.metrics import CvScores, Estimate, cv_scores
 from evalplots.metrics._ready import computed_or_ready
 
 _RUN_MARKS = "Small dots are the runs, and large ones their means."
@@ -186,6 +187,9 @@ class CvLayer(Layer[CvScores]):
         if can_be_seen(state, "fold"):
             yield tr(_RUN_MARKS if self.results[0]._are_runs else SPLIT_MARKS["fold"])
         yield from dot_sentences(tr, self, state)
+
+    def model_with(self, estimate: Estimate) -> str:
+        return model_with(self.results[0], estimate)
 
     def tests(self, tr: Translator) -> Tests:
         return tests_of(self.results[0])

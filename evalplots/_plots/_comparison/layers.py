@@ -40,7 +40,7 @@ from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_
 from evalplots._plots._shared.regression_definitions import regression_statements
 from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Comparison, CvScores, Estimate, OperatingPoint
+from evalplots.metrics import Comparison, CvScores, Difference, Estimate, OperatingPoint
 from evalplots.metrics._comparison.kinds.of_decisions import NetBenefit
 from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._comparison.subgroups import UNNAMED
@@ -76,6 +76,9 @@ class ComparisonLayer(CaseLayer[Comparison]):
     @property
     def is_clinical(self) -> bool:
         return "specificity" in self.results[0]._metric_names.values()
+
+    def model_with(self, estimate: Estimate) -> str:
+        return model_with(self.results[0], estimate)
 
     def tests(self, tr: Translator) -> Tests:
         return tests_of(self.results[0])
@@ -182,6 +185,22 @@ def differences_in_words(tr: Translator, result: PairedScores) -> str:
         return tr("Differences between models in {}", metrics)
     reference = models_in_prose(tr, [result.reference])
     return tr("Differences in {0} relative to {1}", metrics, reference)
+
+
+def model_with(result: PairedScores, estimate: Estimate) -> str:
+    """Return the only named model with this mean over splits, or this test against a reference."""
+    if not result.splits:
+        return ""
+    candidates = {model: list(scores.values()) for model, scores in result.scores.items()}
+    if isinstance(estimate, Difference) and result.reference is not None:
+        reference = result.reference
+        candidates = {
+            model: [result.difference(model, reference, key) for key in result.metrics]
+            for model in result.scores
+            if model != reference
+        }
+    models = [model for model, estimates in candidates.items() if estimate in estimates]
+    return name_in(result, models[0]) if len(models) == 1 else ""
 
 
 def name_in(result: PairedScores, model: str) -> str:

@@ -206,9 +206,14 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
     adjusted = {model: design for model, design in designs.items() if _is_adjusted(design)}
     for model, design in adjusted.items():
         variables = _variables(tr, design.variables)
-        text = tr("The multivariable model included {}.", variables)
+        outcome = named_outcome(forest.event, [design])
         if len(adjusted) > 1:
             text = tr("{} included {}.", opening(models_in_prose(tr, [str(model)])), variables)
+        elif outcome and (tr.lang != "en" or is_noun_phrase(outcome)):
+            sentence = "The multivariable model for {} included {}."
+            text = tr(sentence, variable_in_prose(tr, outcome), variables)
+        else:  # another figure may have another
+            text = tr("A multivariable model included {}.", variables)
         yield Statement(Topic.RATIOS, text)
     if forest.interactions and all(forest.interactions):
         variables = _variables(tr, list(forest.interactions))

@@ -118,7 +118,11 @@ def _endpoint_sentences(
     tr: Prose, cohorts: list[list[_Counted]], letters: Mapping[AxesState, str]
 ) -> Iterator[str]:
     """Give the size that the panels share, and then each one's events."""
-    yield tr("Each panel is based on {}.", _size(tr, tr.count(cohorts[0][0].sample.cases or 0)))
+    count = tr.count(cohorts[0][0].sample.cases or 0)
+    if tr.subjects:
+        yield tr("Each panel is based on {1} {0}.", tr.subjects, count)
+    else:
+        yield tr("In each panel, {}.", f"n = {count}")
     for (counted,) in cohorts:
         sample = counted.sample
         assert sample.horizon is not None

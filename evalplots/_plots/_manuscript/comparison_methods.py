@@ -10,6 +10,7 @@ from evalplots._plots._manuscript.uses import (
     is_over_splits,
     method_list,
     metrics_of,
+    narrowed_metrics,
     split_scope,
 )
 from evalplots._plots._shared.citations import adapted, cited
@@ -23,7 +24,6 @@ from evalplots._plots._shared.method_names import (
 )
 from evalplots._plots._shared.prose import Prose, continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics._comparison.metric_names import depends_on_prevalence
 
 _TEST_OF_LOG_RATIOS = "paired jackknife, log scale"
 
@@ -110,32 +110,23 @@ def _of_degrees_of_freedom(tr: Prose, tests: Sequence[Use]) -> Iterator[str]:
                 "To be conservative, degrees of freedom for t tests were {} of {}, minus one."
             )
             yield tr(sentence, size, counted)
-    if any(ONE_REPEAT in use.method.allowances for use in tests):
-        sentence = (
-            "For {}, the variance correction and degrees of freedom were conservatively based on "
-            "the number of splits in a single repeat."
-        )
-        yield tr(sentence, _comparisons_of_one_repeat(tr, tests))
+    yield from _of_one_repeat(tr, tests)
 
 
-def _comparisons_of_one_repeat(tr: Translator, tests: Sequence[Use]) -> str:
-    """Return words for the tests that count only one repeat of a cross-validation."""
+def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
+    """Say which tests count only one repeat of a cross-validation, if any does."""
     of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
-    if len(of_one) == len(tests):
-        return tr("these comparisons")
-    # Where a metric's tests differ in this, it is few errors that decide.
-    of_all_repeats = {use.metric for use in tests if use not in of_one and is_over_splits(use)}
-    parts = []
-    if always := [use for use in of_one if use.metric not in of_all_repeats]:
-        metrics = metrics_of(tr, always)
-        if all(depends_on_prevalence(use.name) for use in always):
-            metrics = tr("{} ({})", metrics, tr("sensitive to the class proportions"))
-        parts.append(tr("all comparisons of {}", metrics))
-    if sometimes := [use for use in of_one if use.metric in of_all_repeats]:
-        parts.append(
-            tr("those comparisons of {} that rested on few errors", metrics_of(tr, sometimes))
-        )
-    return listed(tr, parts)
+    if not of_one:
+        return
+    metrics = narrowed_metrics(tr, of_one, [use for use in tests if is_over_splits(use)])
+    which = (
+        tr("tests of {}", metrics) if metrics else tr("some tests of {}", metrics_of(tr, of_one))
+    )
+    sentence = (
+        "As repeats reuse the same observations, the variance correction and degrees of freedom "
+        "conservatively counted only one repeat in {}."
+    )
+    yield tr(sentence, which)
 
 
 def _of_thin_data(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:

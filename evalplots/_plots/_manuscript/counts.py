@@ -126,8 +126,7 @@ def _with_several_horizons(tr: Translator, size: str, counted: Sequence[_EventsB
         others = tr("{0} and {1}", _competing(tr, last), others)
 
     if tr.lang == "en":  # which reads best pair by pair, with the verb in the first
-        first = _had_event(tr, counted[0].events, last.event_name)
-        counts[0] = re.sub(" (?=died|experienced)", " had ", first, count=1)
+        counts[0] = _had_event(tr, counted[0].events, last.event_name, auxiliary=" had")
         pairs = [f"{count} by {span}" for count, span in zip(counts, spans, strict=True)]
         return f"{size}; {', '.join(pairs[:-1])} and {pairs[-1]}. By {spans[-1]}, {others}"
     numbers = tr("{0} by {1}", in_turn(tr, counts), in_turn(tr, spans))
@@ -135,15 +134,15 @@ def _with_several_horizons(tr: Translator, size: str, counted: Sequence[_EventsB
     return tr("{0}. The number of {1} was {2}; by {3}, {4}", size, kind, numbers, spans[-1], others)
 
 
-def _had_event(tr: Translator, events: int, name: str | None) -> str:
-    """Return words such as "12 died", "12 experienced relapse" or "12 had an event"."""
+def _had_event(tr: Translator, events: int, name: str | None, auxiliary: str = "") -> str:
+    """Return words such as "12 died" or "12 had an event"; with an `auxiliary`, "12 had died"."""
     count = tr.count(events)
     if not name:
         return tr("{} had an event", count)
     if tr.lang == "en" and kind_of_label(name) == "died":
-        return f"{count} died"
+        return f"{count}{auxiliary} died"
     if tr.lang == "en" and is_noun_phrase(name) and not _ENDPOINT.search(name):
-        return f"{count} experienced {variable_in_prose(tr, name)}"
+        return f"{count}{auxiliary} experienced {variable_in_prose(tr, name)}"
     return tr("{0} had an event ({1})", count, variable_in_prose(tr, name))
 
 

@@ -11,6 +11,7 @@ from evalplots._plots._manuscript.uses import (
     method_list,
     metrics_of,
     names_of,
+    narrowed_metrics,
     scope_of,
     split_scope,
     uses_in,
@@ -52,7 +53,9 @@ def with_intervals(
         ]
         has_every_metric = {use.name for use in intervals} == set(statement.introduces)
         methods = {(use.method.base, use.resamples, use.level) for use in intervals}
-        if len(methods) == 1 and has_every_metric and _are_all_from(tr, intervals, holds_for):
+        # A detector's method is long, and comes best after its metric has been defined.
+        can_end_it = len(methods) == 1 and has_every_metric and statement.topic != Topic.DETECTION
+        if can_end_it and _are_all_from(tr, intervals, holds_for):
             completed.append(_ended_with_method(tr, statement, intervals[0]))
             unsaid = [use for use in unsaid if use not in intervals]
         else:
@@ -111,10 +114,11 @@ def amendment_statements(
 ) -> Iterator[Statement]:
     """Yield the sentences on how intervals and tests depart from their plain methods."""
     for topic in dict.fromkeys(use.topic for use in uses):
-        widened = [
-            use for use in intervals_among(uses) if use.topic == topic and use.method.widened_to
-        ]
-        if widened:
+        intervals = [use for use in intervals_among(uses) if use.topic == topic]
+        widened = [use for use in intervals if use.method.widened_to]
+        if widened and topic == Topic.AVERAGES:
+            yield from (Statement(topic, text) for text in _of_skewed_means(tr, intervals))
+        elif widened:
             yield Statement(topic, _widening_sentence(tr, widened, sources))
     yield from (Statement(Topic.VARIANCES, text) for text in _of_designs(tr, uses))
     for text in _of_choice(tr, sources, uses):
@@ -143,6 +147,21 @@ def _widening_sentence(tr: Translator, widened: Sequence[Use], sources: Sequence
         return tr(sentence, metrics, method)
     sentence = "{}, CIs for {} were widened to include the limits from {}."
     return tr(sentence, condition, metrics, method)
+
+
+def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
+    """Say which means over splits have intervals that also hold limits from another scale."""
+    for method in dict.fromkeys(name for use in means for name in use.method.widened_to):
+        widened = [use for use in means if method in use.method.widened_to]
+        metrics = narrowed_metrics(tr, widened, means)
+        which = (
+            tr("CIs for {}", metrics) if metrics else tr("some CIs for {}", metrics_of(tr, widened))
+        )
+        sentence = (
+            "Because symmetric limits are unreliable near a metric's bounds, {} were widened to "
+            "include the limits from {}."
+        )
+        yield tr(sentence, which, in_words(tr, method))
 
 
 def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:

@@ -7,7 +7,6 @@ from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.state import AxesState
 from evalplots._plots._manuscript.inference import p_value_sentences
 from evalplots._plots._manuscript.panels import named_layers
-from evalplots._plots._shared.curves import THRESHOLD_MARK
 from evalplots._plots._shared.estimates import shared_level
 from evalplots._plots._shared.layer import Layer, can_be_seen
 from evalplots._plots._shared.prose import (
@@ -84,7 +83,7 @@ def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[
     layers = named_layers(state)
     for layer in layers:
         for role, text in layer.marks.items():
-            if can_be_seen(state, role) and text != THRESHOLD_MARK:  # which goes with its value
+            if can_be_seen(state, role):
                 yield tr(text)
     for layer in layers:
         yield from _reader_sentences(tr, layer, state)
@@ -103,9 +102,6 @@ def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[
 
 def count_circles(state: AxesState) -> int:
     """Return the number of marks of thresholds that can be seen on a panel's curves."""
-    is_declared = any(THRESHOLD_MARK in layer.marks.values() for layer in named_layers(state))
-    if not is_declared:
-        return 0
     return sum(artist.get_visible() for artist in artists_of(state.ax, "threshold"))
 
 

@@ -127,14 +127,16 @@ def _short_name(tr: Translator, metric: Metric) -> str:
 
 
 def opening_statements(
-    tr: Translator, sources: Sequence[Source], with_intervals: Collection[Topic]
+    tr: Translator, sources: Sequence[Source], topics_with_intervals: Collection[Topic]
 ) -> Iterator[Statement]:
     """Yield the sentences that list each topic's metrics, with their abbreviations.
 
-    Topics with one metric that are not `with_intervals` have little to say, and share a sentence.
+    Topics with one metric and no intervals have little to say, and share a sentence.
     """
     openings = list(_openings(tr, sources))
-    short = [each for each in openings if each.is_single and each.topic not in with_intervals]
+    short = [
+        each for each in openings if each.is_single and each.topic not in topics_with_intervals
+    ]
     for each in openings:
         if each not in short[1:]:
             text = _in_one_sentence(tr, short if each in short else [each])
@@ -169,7 +171,8 @@ def _times_of(tr: Translator, metric: Metric, sources: Sequence[Source]) -> str:
     layers = [each.layer for each in sources if key in map(metric_key, metrics_shown(each))]
     is_censored = all(sample.horizon for layer in layers for sample in layer.samples())
     horizons = [horizon for layer in layers for horizon in layer.horizons()]
-    if not (horizons and is_censored and metric.is_at_horizon):
+    has_one_unit = len({horizon.unit for horizon in horizons}) == 1
+    if not (has_one_unit and is_censored and metric.is_at_horizon):
         return ""
     return times_in_words(tr, sorted(horizons, key=lambda horizon: horizon.time or 0))
 

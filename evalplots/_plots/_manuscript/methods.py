@@ -19,7 +19,7 @@ from evalplots._plots._manuscript.interval_methods import (
     intervals_among,
     with_intervals,
 )
-from evalplots._plots._manuscript.measures import opening_statements
+from evalplots._plots._manuscript.measures import metrics_shown, opening_statements, topic_of
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source, sources_in
 from evalplots._plots._manuscript.thresholds import (
@@ -158,12 +158,13 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
     uses = uses_in(tr, sources)
     statements = [
         *_handling(tr, sources),
+        *_fixed_threshold(tr, sources),
         *_thresholds(tr, sources),
         *censoring_statements(tr, sources, uses),
         *with_intervals(tr, _definitions(tr, sources, uses), uses),
         *amendment_statements(tr, sources, uses),
         *comparison_statements(tr, sources, uses),
-        *_of_marks_and_tables(tr, sources),
+        *(each for source in sources for each in _of_marks_or_table(tr, source) if not each.item),
     ]
     in_order = sorted(statements, key=lambda statement: statement.topic)
     sentences = _said_once(tr, [statement.text for statement in in_order])
@@ -190,11 +191,13 @@ def _definitions(
     items: dict[Statement, list[str]] = {}  # by the statement without its item
     layers: dict[Statement, list[Source]] = {}
     for source in sources:
-        for series in source.layer.series:
-            for statement in source.layer.methods(tr, series):
-                frame = statement._replace(item="")
-                items.setdefault(frame, []).append(statement.item)
-                layers.setdefault(frame, []).append(source)
+        layer = source.layer
+        statements = [each for series in layer.series for each in layer.methods(tr, series)]
+        statements += [each for each in _of_marks_or_table(tr, source) if each.item]
+        for statement in statements:
+            frame = statement._replace(item="")
+            items.setdefault(frame, []).append(statement.item)
+            layers.setdefault(frame, []).append(source)
 
     has_unsplit = any(each.layer.is_of_performance and not each.has_splits for each in sources)
     topics_with_intervals = {use.topic for use in intervals_among(uses)}
@@ -207,14 +210,13 @@ def _definitions(
     return definitions
 
 
-def _of_marks_and_tables(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
+def _of_marks_or_table(tr: Translator, source: Source) -> Iterator[Statement]:
     """Yield the sentences on what only a figure, or only a table, has."""
-    for layer, *_, state in sources:
-        for series in layer.series:
-            if state is None:
-                yield from layer.methods_of_table(tr, series)
-            else:
-                yield from layer.methods_of_marks(tr, series, state)
+    for series in source.layer.series:
+        if source.state is None:
+            yield from source.layer.methods_of_table(tr, series)
+        else:
+            yield from source.layer.methods_of_marks(tr, series, source.state)
 
 
 def _said_once(tr: Translator, sentences: list[str]) -> list[str]:
@@ -275,16 +277,30 @@ def _handling(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
             yield Statement(Topic.DATA, tr(sentence))
 
 
-def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
-    """Yield a sentence for each way in which thresholds were chosen; or give a lone, fixed one."""
-    points = points_in(tr, [source.layer for source in sources])
+def _fixed_threshold(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
+    """Give the threshold, if there is just one, which nothing chose and every classifier has."""
+    layers = [source.layer for source in sources]
+    points = points_in(tr, layers)
     cuts = {(named.point.threshold, named.point.direction) for named in points}
     is_fixed = not any(aim_of(tr, named.point) or named.is_of_detections for named in points)
-    if len(cuts) == 1 and is_fixed:
-        for text in cut_sentences(tr, points, {named.model for named in points}):
-            yield Statement(Topic.THRESHOLDS, text)
+    classifying = [source.layer for source in sources if _classifies(source)]
+    if len(cuts) != 1 or not is_fixed or not all(layer.points() for layer in classifying):
         return
+    models = {layer.model_of(cases.model) for layer in classifying for cases in layer.cases()}
+    for text in cut_sentences(tr, points, models):
+        yield Statement(Topic.THRESHOLDS, text)
 
+
+def _classifies(source: Source) -> bool:
+    """Whether a layer has a threshold, or any metric of predicted labels."""
+    topics = {topic_of(metric, source.layer) for metric in metrics_shown(source)}
+    return bool(source.layer.points()) or Topic.CLASSIFICATION in topics
+
+
+def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
+    """Yield a sentence for each way in which thresholds were chosen."""
+    points = points_in(tr, [source.layer for source in sources])
+    labels = {metric.label for source in sources for metric in metrics_shown(source)}
     chosen_here = {named.point.threshold for named in points if named.point.chosen}
     applied = {named.point.threshold for named in points if is_only_applied(named)}
     has_given = any(not aim_of(tr, named.point) for named in points)
@@ -292,7 +308,7 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     subject = tr("The threshold was" if is_single else "Thresholds were")
     for named in points:
         point = named.point
-        aim = aim_of(tr, point)
+        aim = aim_of(tr, point, has_sensitivity="Sensitivity" in labels)
         if not aim:
             continue
         if point.chosen_on is not None:

@@ -228,7 +228,9 @@ def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
     """Return the name of what the panels' models predict, if it is one, and fits a sentence."""
     judging = [state for state in states if named_layers(state)[0].is_of_performance]
     quantities = {named_layers(state)[0].predicted_quantity() for state in judging} - {""}
-    if len(quantities) == 1:
+    truths = {cases.sample and cases.sample.truth for state in judging for cases in cases_in(state)}
+    is_named_by_all = all(named_layers(state)[0].predicted_quantity() for state in judging)
+    if len(quantities) == 1 and (is_named_by_all or (len(truths) == 1 and None not in truths)):
         return variable_in_prose(tr, *quantities)
     samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
     if any(sample.events is None for sample in samples):  # as with several classes

@@ -38,13 +38,13 @@ def thresholds_by_panel(
     shown = [pair for state in states for pair in estimates_shown(state)]
     every_point = [named for state in states for named in points[state]]
     widening = list(widening_sentences(tr, shown, every_point))
-    circles = sum(map(count_circles, states))
 
     sentences = {}
     for state in states:
+        is_shared = list(plain.values()).count(plain[state]) > 1
+        circles = sum(map(count_circles, states if is_shared else [state]))
         marks = circles_in_words(tr, points[state], circles) if count_circles(state) else ""
         on_marks = [tr("{}.", marks)] if marks else []
-        is_shared = list(plain.values()).count(plain[state]) > 1
         source = None if is_shared else _panel_with_its_threshold(state, points)
         if source is not None:
             same = tr("The threshold is the same as in {}.", label_of(letters, [source]))
@@ -88,6 +88,8 @@ def _panel_with_its_threshold(state: AxesState, points: PointsByPanel) -> AxesSt
         return None
     panels = list(points)
     for panel in panels[: panels.index(state)]:
+        if _truths_in(panel) != _truths_in(state):  # other cases chose it anew
+            continue
         for other_model, other, *_ in points[panel]:
             is_same_cut = (other.threshold, other._first_rule) == (
                 point.threshold,
@@ -96,3 +98,8 @@ def _panel_with_its_threshold(state: AxesState, points: PointsByPanel) -> AxesSt
             if other_model == model and is_same_cut and other.chosen:
                 return panel
     return None
+
+
+def _truths_in(state: AxesState) -> set[int | None]:
+    """Return the checksums of a panel's true labels."""
+    return {sample.truth for layer in named_layers(state) for sample in layer.samples()}

@@ -158,9 +158,14 @@ def _each_cut(tr: Translator, points: Sequence[NamedPoint]) -> str:
     """Return words such as "≥ 5 mg/L for CRP and ≥ 0.3 for the model"."""
     texts = cut_column(tr, [named.point for named in points], signed=True)
     pairs = dict.fromkeys(zip((named.model for named in points), texts, strict=True))
-    names = each_model_in_prose(tr, (split_unit(model)[0] for model, _ in pairs))
+    names = each_model_in_prose(tr, (_as_cut(tr, split_unit(model)[0]) for model, _ in pairs))
     cuts = [f"{cut} {split_unit(model)[1]}".strip() for model, cut in pairs]
     return listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
+
+
+def _as_cut(tr: Translator, name: str) -> str:
+    """Return what stands before "≥" in Chinese: a marker's name, or a model's output."""
+    return tr("the output of {}", name) if name.endswith("模型") and tr.lang != "en" else name
 
 
 def _cut_sentence(tr: Translator, point: OperatingPoint, model: str = "") -> str:
@@ -168,7 +173,7 @@ def _cut_sentence(tr: Translator, point: OperatingPoint, model: str = "") -> str
     name, unit = split_unit(model)
     noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
     if name and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
-        noun = name
+        noun = _as_cut(tr, name)
     elif unit:
         noun = tr("{} values", name)
     return tr(_CUTS[point.direction], noun, f"{tr.plain(point.printed)} {unit}".strip())
@@ -228,15 +233,18 @@ def is_only_applied(named: NamedPoint) -> bool:
     return point._first_point.chosen or not named.is_by_subgroup
 
 
-def aim_of(tr: Translator, point: OperatingPoint) -> str:
-    """Return what a threshold was chosen to do, with a mark of any citation; "" for a number."""
+def aim_of(tr: Translator, point: OperatingPoint, *, has_sensitivity: bool = False) -> str:
+    """Return what a threshold was chosen to do, with a mark of any citation; "" for a number.
+
+    `has_sensitivity` says that the text around it calls the recall by that name.
+    """
     rule: Any = point._first_rule
     if isinstance(rule, Top):
         most = tr.count(rule.k) if rule.k else tr.percentage(rule.proportion or 0)
         return tr("classify at most {} as positive", most)
     if isinstance(rule, AtLeast):
         metric = metric_in_prose(tr, rule.name)
-        if tr.is_clinical and metric == metric_in_prose(tr, "recall"):  # as the figure calls it
+        if (tr.is_clinical or has_sensitivity) and rule.name == "recall":
             metric = metric_in_prose(tr, "sensitivity")
         if rule.confidence is None:
             return tr("reach a {} of at least {}", metric, tr.percentage(rule.target))

@@ -16,7 +16,7 @@ from evalplots._plots._shared.method_names import (
     in_words,
     parts_of_method,
 )
-from evalplots._plots._shared.prose import clauses, models_in_prose
+from evalplots._plots._shared.prose import clauses, listed, models_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Comparison, Difference
 from evalplots.metrics._comparison.declarations import declared
@@ -52,6 +52,7 @@ class Use(NamedTuple):
     is_at_threshold: bool  # whether its metric is of labels
     is_area: bool  # under a ROC or a precision–recall curve
     names: tuple[str, ...]  # of the layer's models or cohorts
+    model: str  # whose mean over splits, or whose test, it is; "" if that is not known
     clusters: int  # the most that any of its models has; 0 with none
     is_high: bool  # whether its interval is widened, and its estimate is near 1
     df_rule: str  # what limits a t test's degrees of freedom; "" if they are the usual ones
@@ -103,6 +104,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             is_at_threshold=isinstance(definition, ModelMetric) and definition.needs == "labels",
             is_area=metric.known_name in ("auc", "average_precision"),
             names=source.names,
+            model=source.layer.model_with(estimate),
             clusters=max((sample.groups or 0 for sample in samples), default=0),
             is_high=bool(parts.widened_to) and estimate.value >= _NEAR_ONE,
             df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",
@@ -151,6 +153,24 @@ def names_of(uses: Iterable[Use]) -> list[str]:
 def metrics_of(tr: Translator, uses: Iterable[Use]) -> str:
     """Return the metrics of these uses, as a list in prose."""
     return metric_list(tr, (use.metric for use in uses))
+
+
+def narrowed_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -> str | None:
+    """Return the metrics of `some` of these uses, with their models where others are left out.
+
+    Return None if that takes a model's name which is not known.
+    """
+    whole, in_part = [], []
+    for metric in dict.fromkeys(use.metric for use in some):
+        models = [use.model for use in some if use.metric == metric]
+        others = [use.model for use in uses if use.metric == metric and use not in some]
+        if not others:
+            whole.append(metric)
+        elif all(models) and set(models).isdisjoint(others):
+            in_part.append(tr("{} (for {})", metric, models_in_prose(tr, models)))
+        else:
+            return None
+    return listed(tr, whole + in_part)
 
 
 def by_method(tr: Translator, uses: Sequence[Use]) -> list[MethodFor]:

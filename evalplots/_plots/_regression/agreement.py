@@ -112,7 +112,7 @@ def plot_agreement(
     unit : str, optional
         That of the values, such as "MPa". The default is that of :class:`~evalplots.Continuous`.
     quantity : str, optional
-        What is measured, for the legend and for labels such as "Mean blood pressure".
+        What is measured, for :func:`~evalplots.caption` and for labels such as "Mean weight".
     names : pair of str, optional
         What the first and the second values are, in place of "observed" and "predicted".
     metrics : list of str, optional
@@ -208,7 +208,9 @@ def plot_agreement(
     difference = tr("Predicted − observed")
     if methods is not None:
         difference = escape_mathtext(f"{methods[1]} − {methods[0]}")
-    mean = tr("Mean {}", variable_in_prose(tr, quantity)) if quantity else tr("Mean of both")
+    mean = tr("Mean of both")
+    if quantity and not quantity.lower().startswith(("mean ", "平均")):
+        mean = tr("Mean {}", variable_in_prose(tr, quantity))
     set_axis(state, "x", with_unit(state, mean), x_limits, log=log, unit="amount")
     set_axis(state, "y", with_unit(state, difference), y_limits, unit="amount")
 

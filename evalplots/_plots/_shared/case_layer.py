@@ -272,10 +272,10 @@ def calibration_statements(
         sentence = "The calibration intercept was estimated with the slope fixed at 1."
         yield Statement(Topic.CALIBRATION, tr(sentence))
     if horizon and is_at_horizon and "observed_expected" in metrics:
-        yield _observed_risk_statement(tr, horizon, tr.metric("observed_expected"))
+        yield observed_risk_statement(tr, horizon, tr.metric("observed_expected"))
 
 
-def _observed_risk_statement(tr: Translator, horizon: Horizon, metric: str) -> Statement:
+def observed_risk_statement(tr: Translator, horizon: Horizon, metric: str) -> Statement:
     """Return what the Methods say of the observed risks in a metric, which is given in words."""
     text = tr("Observed risks for {} were estimated by {}.", ALL_OF, risk_estimator(tr, horizon))
     return Statement(Topic.CENSORING, text, item=metric)
@@ -292,7 +292,7 @@ def net_benefit_statements(tr: Translator, sample: Sample) -> Iterator[Statement
     text = tr("{} was assessed by {}.", at_times(tr, tr("Clinical usefulness"), ALL_OF), benefit)
     time = tr.time(horizon.time, horizon.unit)
     yield Statement(Topic.USEFULNESS, text, ("net_benefit",), item=time)
-    yield _observed_risk_statement(tr, horizon, cited(tr("net benefit"), "Vickers et al., 2008"))
+    yield observed_risk_statement(tr, horizon, cited(tr("net benefit"), "Vickers et al., 2008"))
 
 
 def gap_note(tr: Translator, sample: Sample, values: Array) -> str:

@@ -45,13 +45,11 @@ from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._estimates.bands import Band
 
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
-THRESHOLD_MARK = "The circle marks the threshold."
 # What the roles that ROC and precision–recall curves share stand for.
 CURVE_MARKS = {
     "fold": (
         "Thin lines are the cross-validation folds; the thick line and shading are their mean ± SD."
     ),
-    "threshold": THRESHOLD_MARK,
 }
 
 

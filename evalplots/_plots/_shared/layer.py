@@ -67,6 +67,7 @@ class Topic(IntEnum):
     POOLING = auto()
     MODEL = auto()
     DETECTION = auto()
+    DETECTION_ERRORS = auto()
     SEGMENTATION = auto()
     DISCRIMINATION = auto()
     THRESHOLDS = auto()
@@ -93,7 +94,7 @@ class Statement(NamedTuple):
     text: str
     # The names of the metrics that it brings in. Their intervals' method can then end it.
     introduces: tuple[str, ...] = ()
-    # What fills a mark such as `ALL_OF` in its text, in a statement from a layer's `methods`.
+    # What fills a mark such as `ALL_OF` in its text, in a statement from a layer.
     # Statements that differ only in this become one sentence.
     item: str = ""
     is_of_splits: bool = False  # so that it needs a scope beside results that have none
@@ -244,6 +245,10 @@ class Layer(Generic[SomeResult]):
     def other_metrics(self) -> list[Metric]:
         """Return the metrics that it shows, beyond its `estimates`."""
         return []
+
+    def model_with(self, estimate: Estimate) -> str:
+        """Return the model whose estimate, or whose test against a reference, this is; else ""."""
+        return ""
 
     def libraries(self) -> Sequence[str]:
         """Return the libraries that fitted its models, each with its version."""

@@ -145,7 +145,7 @@ def layout_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
 def base_sentences(tr: Translator, wording: Wording | None) -> Iterator[str]:
     """Say what the proportions are of, if the cells show any."""
     if wording is not None and (wording.normalize or wording.values not in (None, "count")):
-        is_proportion = wording.values in (None, "share") and not tr.style.percent
+        is_proportion = wording.values in (None, "count", "share") and not tr.style.percent
         shares = tr("Proportions" if is_proportion else "Percentages")
         yield tr(_BASES[wording.normalize or "true"], shares)
 

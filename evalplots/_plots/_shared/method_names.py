@@ -124,9 +124,7 @@ METHODS = {
     "log–log infinitesimal jackknife": _method(
         "the infinitesimal jackknife on the log–log scale", _JACKKNIFE
     ),
-    "paired half-samples of images": _method(
-        "a t test, with the variance estimated from random half-samples of the images"
-    ),
+    "paired half-samples of images": _method("a t test with a half-sample variance"),
     "Gaffke": _method("Gaffke's bounded-mean method", "Gaffke, 2005"),
     "Gaffke test": _method("Gaffke's conservative bounded-mean test", "Gaffke, 2005"),
     "logit t": _method("the t method on the logit scale"),
@@ -174,7 +172,7 @@ _FOR_DESIGNS = {
     "DeLong": "DeLong of a design",
     "Wilson": "Wilson, jackknife variance",
 }
-WIDENED = "widened to "
+_WIDENED = "widened to "
 _PART = re.compile(r"Fisher's z, jackknife|Wilson, \w+ variance|[^, ][^,]*")
 
 
@@ -190,8 +188,8 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
     """Take a method's name apart, and make it more exact for the metric and for censoring."""
     parts = _PART.findall(method)
     allowances = frozenset(parts).intersection(_ALLOWANCES)
-    widened_to = tuple(part.removeprefix(WIDENED) for part in parts if part.startswith(WIDENED))
-    base = ", ".join(part for part in parts if part not in allowances and WIDENED not in part)
+    widened_to = tuple(part.removeprefix(_WIDENED) for part in parts if part.startswith(_WIDENED))
+    base = ", ".join(part for part in parts if part not in allowances and _WIDENED not in part)
     if CENSORING in allowances:  # DeLong's method knows no censoring
         base = base.replace("DeLong", "influence")
     if metric.printed_as == "coefficient":  # of calibration, whose sandwich is of this form
@@ -236,5 +234,5 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
 def _half_samples_in_words(tr: Translator, resamples: int) -> str:
     """Return the method of a detector's intervals, which joins those of two sources."""
     halves = tr("{} random half-samples of the images", tr.count(resamples))
-    words = "{}, with the effective sample size and a bias allowance estimated from {}"
+    words = "{}, with the effective sample size and the small-sample bias estimated from {}"
     return tr(words, in_words(tr, "Wilson"), adapted(halves, "Politis & Romano, 1994"))

@@ -52,6 +52,8 @@ _NOUN_ENDINGS = (
         "ectomy",
     ),
 )
+_ABSTRACT_ENDINGS = ("ance", "ence", "ility", "ivity", "ment", "ness", "sion", "tion")
+_LONGEST_PLACE = 8  # with such an ending, as Florence has
 _CHINESE_CONDITIONS = re.compile("复发|进展|转移|復發|進展|轉移")
 # The events whose composite with death has a usual name.
 _RECURRENCE = "(?:disease |distant )?(?:progression|recurrence|relapse|metastasis)"
@@ -65,6 +67,9 @@ _UNIT = (
     r"|[×x]? ?10\S*/L|mmHg|[mcµμ]m[²³]?|m[Ls]|kg|kPa|HU|%|years|months|weeks|days|岁"
 )
 _WITH_UNIT = re.compile(rf"(?P<name>.+?) ?[(（](?P<unit>{_UNIT})[)）]")
+_LONGEST_SYMBOL = 3  # such as "Hb" or "Plt"
+_NETWORKS = ("ANN", "CNN", "DNN", "LSTM", "MLP", "RNN")
+_BARE_OUTCOMES = ("yes", "true", "false", "status", "event", "outcome", "endpoint", "label")
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
 LabelKind = Literal["noun", "act", "adjective", "died", "kind of death", "unknown"]
@@ -112,7 +117,8 @@ def variable_in_prose(tr: Translator, name: str) -> str:
     first, *others = _WORD.findall(name)
     has_later_capital = any(_CAPITALISED.fullmatch(word) and not is_proper(word) for word in others)
     is_eponym = bool(others) and others[0] in _words("named") and not _is_common(first)
-    if has_later_capital or is_eponym:
+    is_symbol = len(first) <= _LONGEST_SYMBOL or not re.search("[aeiouy]", first.lower())
+    if has_later_capital or is_eponym or is_symbol:
         return name
     return name.replace(first, first.lower(), 1)
 
@@ -156,7 +162,9 @@ def _is_noun(word: str) -> bool:
     """Whether a word is a common noun that we know."""
     word = word.lower()
     nouns = _words("nouns") | _words("conditions") | _words("counted")
-    return word in nouns or word.removesuffix("s") in nouns or word.endswith(_NOUN_ENDINGS)
+    is_abstract = len(word) > _LONGEST_PLACE and word.endswith(_ABSTRACT_ENDINGS)
+    is_listed = word in nouns or word.removesuffix("s") in nouns
+    return is_listed or is_abstract or word.endswith(_NOUN_ENDINGS)
 
 
 def _is_plain_noun(word: str) -> bool:
@@ -177,6 +185,8 @@ def needs_article(name: str, is_alone: bool) -> bool:
     last = words[-1]
     if is_alone and len(words) > 1 and last in ("forest", "tree", "machine"):
         return True
+    if last in _NETWORKS:
+        return is_alone or len(words) > 1
     return last.islower() and (last in _words("counted") or last.endswith("logist"))
 
 
@@ -208,10 +218,11 @@ def is_noun_phrase(label: str) -> bool:
     if is_known_event(label):
         return True
     words = label.lower().split()
-    is_column_name = "_" in label or (len(words) == 1 and not label[:1].isupper())
+    is_one_word = len(words) == 1 and label.islower() and not label.endswith(_ABSTRACT_ENDINGS)
+    is_column_name = "_" in label or is_one_word
     if not words or is_column_name or not re.search("[a-z]{3}", label.lower()):
         return False
-    is_clause = words[0] in _words("links") or words[0] in ("yes", "true", "false")
+    is_clause = words[0] in _words("links") or label.lower() in _BARE_OUTCOMES
     # The words before a link decide, as in "Loss of vision" and "Died in hospital".
     head = [*takewhile(lambda word: word not in _words("links"), words)] or words
     is_adjective = head[-1].endswith(("dead", "ive", "ous")) or head[-1] in _words("states")

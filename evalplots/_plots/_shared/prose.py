@@ -150,9 +150,9 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
     if any(" and " in name or ", " in name for name in names):
         return [f"“{name}”" for name in names]
     peers = _with_peers(tr, names)
-    if isinstance(tr, Prose) and peers.issubset(
-        _without_units(list(tr.models))
-    ):  # and not levels, such as "Full"
+    # A level may be called "Full" too, and two models "Clinical" and "Clinical model".
+    are_models = isinstance(tr, Prose) and peers.issubset(_without_units(list(tr.models)))
+    if are_models and len({as_a_model(name).lower() for name in peers}) == len(peers):
         names = [as_a_model(name) for name in names]
         peers = {as_a_model(name) for name in peers}
     names = names_in_prose(tr, names, peers)

@@ -293,12 +293,18 @@ class SurvivalLayer(Layer[Survival]):
         introduced = (self._metric.name,)
         event = self._follow_up.event_name or ""
         if self._follow_up.has_competing:
-            sentence = "Cumulative incidence was estimated by {}, treating {} as competing risks."
-            causes = variables_in_prose(tr, [event, *self._follow_up.competing_names])
-            if not (event and self._follow_up.competing_names):
-                causes = [causes[0] or tr("the event of interest"), tr("other events")]
-            for cause in causes:
-                yield Statement(Topic.SURVIVAL, tr(sentence, estimator, ALL_OF), introduced, cause)
+            name = variable_in_prose(tr, event) or tr("the event of interest")
+            # In this order, the panels of each cause share one sentence.
+            causes = sorted(variables_in_prose(tr, [event, *self._follow_up.competing_names]))
+            competing = (
+                listed(tr, causes) if all(causes) and len(causes) > 1 else tr("other events")
+            )
+            sentence = (
+                "The cumulative incidence of {} was estimated by {}, treating {} as competing "
+                "risks."
+            )
+            text = tr(sentence, ALL_OF, estimator, competing)
+            yield Statement(Topic.SURVIVAL, text, introduced, item=name)
             return
         quantity = self._quantity_in_words(tr)
         if not self.rises and (kind_of_label(event) == "died" or event == "死亡"):

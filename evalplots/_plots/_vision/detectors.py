@@ -486,7 +486,9 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         score = tr("AP at {} {}", tr("IoU"), iou)
         if errors.threshold is not None and errors._is_cut_by_default:
             score = tr(
-                "{} ({})", tr("AP"), tr("{}, {}", f"{tr('IoU')} {iou}", tr("over all detections"))
+                "{} ({})",
+                tr("AP"),
+                tr("{}, {}", f"{tr('IoU')} {iou}", tr("with no confidence threshold")),
             )
         sentence = "{} show how much {} would rise if that type of error alone were corrected."
         yield tr(sentence, marks, score)
@@ -522,16 +524,16 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
             "from correcting it alone."
         )
         iou = tr.plain(f"{series.result.iou_threshold:g}")
-        yield Statement(Topic.DETECTION, tr(sentence, analysis, iou))
+        yield Statement(Topic.DETECTION_ERRORS, tr(sentence, analysis, iou))
         if series.result.threshold is not None and series.result._is_cut_by_default:
             sentence = "Errors were counted at the confidence threshold that maximised F1."
-            yield Statement(Topic.DETECTION, tr(sentence))
+            yield Statement(Topic.DETECTION_ERRORS, tr(sentence))
         if series.result._has_absent_class:
             sentence = (
                 "For these gains, any class with detections but no true objects counted with an "
                 "average precision of 0."
             )
-            yield Statement(Topic.DETECTION, tr(sentence))
+            yield Statement(Topic.DETECTION_ERRORS, tr(sentence))
 
     def table_notes(self, tr: Translator, series: Series[DetectionErrors]) -> Iterator[str]:
         yield from scope_sentences(tr, series.result)
