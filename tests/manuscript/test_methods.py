@@ -396,5 +396,7 @@ def test_the_competing_events_of_two_figures_stay_apart():
         return ep.plot_survival(outcome, ax=plt.figure().gca())
 
     text = ep.methods(incidence("relapse", "death"), incidence("stroke", "bleeding"))
-    assert "treating death and relapse as" in text
-    assert "treating bleeding and stroke as" in text
+    assert "treating death as a competing risk" in text
+    assert "treating bleeding as a competing risk" in text
+    both = ep.methods(incidence("relapse", "death"), incidence("death", "relapse"))
+    assert both.count("treating death and relapse as competing risks") == 1

@@ -4,6 +4,7 @@ import re
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import samples
 from lifelines import CoxPHFitter
@@ -228,6 +229,7 @@ def test_an_event_is_worded_by_its_kind(name, words):
         ("PIVKA-II (mAU/mL)", "PIVKA-II values of at least 0.5 mAU/mL"),
         ("eGFR (mL/min/1.73m²)", "eGFR values of at least 0.5 mL/min/1.73m²"),
         ("Stiffness (kPa)", "tiffness values of at least 0.5 kPa"),
+        ("WBC (10⁹/L)", "WBC values of at least 0.5 × 10⁹/L"),
         ("Radiomics (PET/CT)", "scores of at least 0.5 were"),
     ],
 )
@@ -252,7 +254,7 @@ def test_a_quantity_is_named_in_the_legend():
     figure, (left, right) = plt.subplots(1, 2)
     ep.plot_regression(observed, predicted, quantity="birth weight", ax=left)
     ep.plot_residuals(observed, predicted, ax=right)
-    assert ep.caption(figure).startswith("Performance in predicting birth weight.")
+    assert ep.caption(figure).startswith("Performance of the model in predicting birth weight.")
 
 
 def test_a_lone_panels_title_opens_its_legend():
@@ -277,3 +279,12 @@ def test_chinese_counts_months_with_their_measure_word():
     ax = ep.plot_survival(outcome, lang="zh")
     assert "12 个月" in ep.caption(ax)
     assert ax.get_xlabel() == "时间（月）"
+
+
+def test_survival_panels_are_headed_by_their_endpoint_and_their_groups():
+    outcome = ep.Censored([1, 2, 3, 4, 5, 6], [1, 0, 1, 1, 0, 1], event_name="death")
+    data = {"Sex": [*"FMFMFM"], "Stage": [*"AAABBB"]}
+    figure, axes = plt.subplots(1, 2)
+    for ax, name in zip(axes, data, strict=True):
+        ep.plot_survival(outcome, by=pd.Series(data[name], name=name), ax=ax)
+    assert ep.caption(figure).startswith("Overall survival according to sex and stage.")

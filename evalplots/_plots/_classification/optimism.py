@@ -59,6 +59,7 @@ class OptimismLayer(CaseLayer[Optimism]):
 
     measures: Sequence[str] | None = None  # that the legend has; None for all
 
+    topic = Topic.CALIBRATION
     marks: ClassVar[Mapping[str, str]] = {
         "guide": "The diagonal indicates perfect calibration.",
     }

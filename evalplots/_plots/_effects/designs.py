@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from evalplots._plots._shared.layer import Statement, Topic
@@ -200,9 +201,18 @@ def _has_crude_and_adjusted(designs: Collection[Design]) -> bool:
     return any(map(_is_crude, designs)) and any(map(_is_adjusted, designs))
 
 
+def designs_of(forest: Effects) -> dict[str | None, Design]:
+    """Return a forest's designs, each with its variables in the order in which they first come."""
+    every_variable = [name for design in forest._designs.values() for name in design.variables]
+    return {
+        model: replace(design, variables=tuple(sorted(design.variables, key=every_variable.index)))
+        for model, design in forest._designs.items()
+    }
+
+
 def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement]:
     """Yield what the Methods say of the variables in a forest's models."""
-    designs = forest._designs
+    designs = designs_of(forest)
     adjusted = {model: design for model, design in designs.items() if _is_adjusted(design)}
     for model, design in adjusted.items():
         variables = _variables(tr, design.variables)

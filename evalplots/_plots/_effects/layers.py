@@ -14,6 +14,7 @@ from evalplots._plots._effects.designs import (
     adjustment_sentences,
     adjustment_statements,
     design_sentences,
+    designs_of,
     kind_statements,
     named_outcome,
     ratio_title,
@@ -325,7 +326,7 @@ def _forest_sentences(
     `has_stars` says that a star marks the rows with a corrected zero cell.
     """
     yield from _arms_sentences(tr, forest)
-    designs = forest._designs
+    designs = designs_of(forest)
     for model, design in designs.items():
         if design.term is not None:
             yield from row_fit_sentences(tr, design, forest)

@@ -16,6 +16,7 @@ from evalplots._plots._manuscript.cases import (
     read_subjects,
     size_sentences,
 )
+from evalplots._plots._manuscript.heading import heading_sentences
 from evalplots._plots._manuscript.inference import names_of_tests
 from evalplots._plots._manuscript.leads import (
     KnownNames,
@@ -23,9 +24,7 @@ from evalplots._plots._manuscript.leads import (
     model_names,
 )
 from evalplots._plots._manuscript.openings import (
-    all_models_of,
     has_names,
-    heading_sentences,
     main_models_of,
     of_one_panel,
     own_title,
@@ -159,7 +158,7 @@ def _of_several_panels(
     heading: list[str] = []
     is_any_other = any(model_names(state, known_names) != models for state in states)
     if not title and (models or not is_one_opening):
-        heading += heading_sentences(tr, states, models or all_models_of(states, known_names))
+        heading += heading_sentences(tr, states, known_names, models)
     elif models and is_any_other and not has_names(title, models):
         heading.append(tr("Results are for {}.", models_in_prose(tr, models)))
 

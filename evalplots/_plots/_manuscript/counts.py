@@ -110,6 +110,8 @@ def _with_follow_up(tr: Translator, size: str, samples: Sequence[Sample]) -> str
 
     by_time = {each.horizon.time: each for each in counted}
     times = sorted(time for time in by_time if time is not None)
+    if len(times) > 1 and None in by_time:  # the totals, which a key of survival curves has too
+        times = []
     if len(times) > 1:
         return _with_several_horizons(tr, size, [by_time[time] for time in times])
     events, horizon = by_time[times[0] if times else None]

@@ -188,22 +188,25 @@ def _definitions(
     tr: Translator, sources: list[Source], uses: list[Use]
 ) -> dict[Statement, list[Source]]:
     """Return the sentences that name and define the metrics, each with the layers it holds for."""
-    items: dict[Statement, list[str]] = {}  # by the statement without its item
+    joining: dict[Statement, list[Statement]] = {}  # by the statement without its item
     layers: dict[Statement, list[Source]] = {}
     for source in sources:
         layer = source.layer
         statements = [each for series in layer.series for each in layer.methods(tr, series)]
         statements += [each for each in _of_marks_or_table(tr, source) if each.item]
         for statement in statements:
-            frame = statement._replace(item="")
-            items.setdefault(frame, []).append(statement.item)
+            frame = statement._replace(item="", text_if_alone="")
+            joining.setdefault(frame, []).append(statement)
             layers.setdefault(frame, []).append(source)
 
     has_unsplit = any(each.layer.is_of_performance and not each.has_splits for each in sources)
     topics_with_intervals = {use.topic for use in intervals_among(uses)}
     definitions = dict.fromkeys(opening_statements(tr, sources, topics_with_intervals), sources)
     for frame, holds_for in layers.items():
-        text = _filled(tr, frame.text, items[frame])
+        items = list(dict.fromkeys(statement.item for statement in joining[frame]))
+        text = _filled(tr, frame.text, items)
+        if len(items) == 1:
+            text = joining[frame][0].text_if_alone or text
         if frame.is_of_splits and has_unsplit:
             text = tr("{}, {}", tr("Where indicated"), continued(text))
         definitions[frame._replace(text=text)] = holds_for

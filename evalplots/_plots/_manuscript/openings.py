@@ -9,18 +9,14 @@ from evalplots._canvas.state import AxesState
 from evalplots._plots._manuscript.cases import (
     named_cohort,
 )
-from evalplots._plots._manuscript.counts import BARE_LABELS
+from evalplots._plots._manuscript.heading import outcome_of
 from evalplots._plots._manuscript.leads import KnownNames, lead, model_names
 from evalplots._plots._manuscript.panels import (
-    cases_in,
     label_of,
     named_layers,
     title_of,
 )
-from evalplots._plots._shared.layer import Topic
 from evalplots._plots._shared.names import (
-    is_known_event,
-    name_in_prose,
     split_unit,
     variable_in_prose,
 )
@@ -32,19 +28,11 @@ from evalplots._plots._shared.prose import (
     each_model_in_prose,
     is_cohort,
     listed,
-    models_in_prose,
     without_stop,
 )
 from evalplots._plots._shared.translations import Translator
 
 _ROC = re.compile(r"ROC\s*(curve|曲线|曲線|곡선)")
-_MOST_MODELS = 3  # in a heading that is not that of each panel
-_HEADINGS = {  # of a figure whose panels all have this topic
-    Topic.DETECTION: "Detection performance",
-    Topic.SEGMENTATION: "Segmentation accuracy",
-    Topic.RATIOS: "Associations with the outcome",
-    Topic.SURVIVAL: "Time-to-event outcomes",
-}
 
 
 def of_one_panel(
@@ -123,7 +111,7 @@ def panel_openings(
 ) -> dict[AxesState, str]:
     """Return each panel's opening with its title. Panels that differ only in title share one."""
 
-    has_outcome = bool(_outcome_of(tr, states))  # which the legend then has named already
+    has_outcome = bool(outcome_of(tr, states))  # which the legend then has named already
 
     def lead_of(state: AxesState, is_plural: bool) -> str:
         layer = named_layers(state)[0]
@@ -194,54 +182,3 @@ def main_models_of(states: list[AxesState], known_names: KnownNames) -> list[str
     models = max(by_panel, key=len)
     has_all = all(names and set(names) <= set(models) for names in by_panel)
     return models if has_all and by_panel.count(models) > len(states) / 2 else []
-
-
-def all_models_of(states: list[AxesState], known_names: KnownNames) -> list[str]:
-    """Return the models of all panels, if each panel names its own and they are few."""
-    by_panel = [model_names(state, known_names) for state in states]
-    models = list(dict.fromkeys(name for names in by_panel for name in names))
-    return models if all(by_panel) and len(models) <= _MOST_MODELS else []
-
-
-def heading_sentences(tr: Translator, states: list[AxesState], models: list[str]) -> Iterator[str]:
-    """Yield a first sentence for a figure of several panels to which the user gave none."""
-    layers = [named_layers(state)[0] for state in states]
-    topics = {layer.topic for layer in layers}
-    names = models_in_prose(tr, models) if models else ""
-    if len(topics) == 1 and layers[0].topic in _HEADINGS:
-        heading = tr(_HEADINGS[layers[0].topic])
-    elif any(layer.is_of_performance for layer in layers):
-        has_classes = any(len(cases.classes) > 2 for layer in layers for cases in layer.cases())
-        heading = tr("Classification performance" if has_classes else "Predictive performance")
-    else:
-        return
-    outcome = _outcome_of(tr, states)
-    if outcome and names:
-        yield tr("Performance of {} in predicting {}.", names, outcome)
-    elif outcome:
-        yield tr("Performance in predicting {}.", outcome)
-    else:
-        yield tr("{}.", tr("{0} of {1}", heading, names) if names else heading)
-
-
-def _outcome_of(tr: Translator, states: list[AxesState]) -> str:
-    """Return the name of what the panels' models predict, if it is one, and fits a sentence."""
-    judging = [state for state in states if named_layers(state)[0].is_of_performance]
-    quantities = {named_layers(state)[0].predicted_quantity() for state in judging} - {""}
-    truths = {cases.sample and cases.sample.truth for state in judging for cases in cases_in(state)}
-    is_named_by_all = all(named_layers(state)[0].predicted_quantity() for state in judging)
-    if len(quantities) == 1 and (is_named_by_all or (len(truths) == 1 and None not in truths)):
-        return variable_in_prose(tr, *quantities)
-    samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
-    if any(sample.events is None for sample in samples):  # as with several classes
-        return ""
-    names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
-    match list(names - {None, *BARE_LABELS}):
-        case [str() as name] if is_known_event(name) or (tr.lang != "en" and _is_cjk_noun(name)):
-            return name_in_prose(tr, name)
-    return ""
-
-
-def _is_cjk_noun(name: str) -> bool:
-    """Whether a name is in Chinese or the like, and is no adjective such as 恶性 (malignant)."""
-    return not name.isascii() and not name.endswith(("性", "异常", "異常"))

@@ -105,7 +105,7 @@ def marked_threshold_sentences(
 ) -> list[str]:
     """Return `threshold_sentences`, joined to the clause on the thresholds' `marks`."""
     has_own_cuts = all(named.model for named in points) and not _is_one_cut(points)
-    if tr.lang == "en" and has_own_cuts:
+    if has_own_cuts:
         cuts = [tr("{} for a positive result ({}).", marks, _each_cut(tr, points))]
         return _with_choices(tr, cuts, points, origins)
     first, *others = threshold_sentences(tr, points, models, origins)
@@ -165,7 +165,8 @@ def _each_cut(tr: Translator, points: Sequence[NamedPoint]) -> str:
 
 def _as_cut(tr: Translator, name: str) -> str:
     """Return what stands before "≥" in Chinese: a marker's name, or a model's output."""
-    return tr("the output of {}", name) if name.endswith("模型") and tr.lang != "en" else name
+    is_model = name.endswith(("模型", "列线图", "列線圖")) or name.startswith(("联合", "聯合"))
+    return tr("the output of {}", name) if is_model and tr.lang != "en" else name
 
 
 def _cut_sentence(tr: Translator, point: OperatingPoint, model: str = "") -> str:

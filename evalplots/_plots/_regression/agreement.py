@@ -236,6 +236,9 @@ class AgreementLayer(PointsLayer):
             return tr("{0} of {1}", tr(self.subject), variable_in_prose(tr, self.quantity))
         return tr(self.subject)
 
+    def predicted_quantity(self) -> str:
+        return "" if self.compared else super().predicted_quantity()  # two methods predict nothing
+
     def other_metrics(self) -> list[Metric]:
         return [metric_of(measure) for measure in _LINES]
 

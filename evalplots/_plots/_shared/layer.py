@@ -97,6 +97,7 @@ class Statement(NamedTuple):
     # What fills a mark such as `ALL_OF` in its text, in a statement from a layer.
     # Statements that differ only in this become one sentence.
     item: str = ""
+    text_if_alone: str = ""  # in place of the text, where no other item joins this one
     is_of_splits: bool = False  # so that it needs a scope beside results that have none
 
 
@@ -159,6 +160,14 @@ class Layer(Generic[SomeResult]):
     def title(self, tr: Translator, is_several: bool) -> str:
         """Return what it shows. `is_several` says that the panel has several series or models."""
         return plural(tr, self.subject) if is_several else tr(self.subject)
+
+    def theme(self, tr: Translator) -> str:
+        """Return words for the heading of a figure whose panels all have some; otherwise ""."""
+        return ""
+
+    def grouping(self) -> str:
+        """Return the name of the variable whose levels it compares, or ""."""
+        return self.by or ""
 
     def predicted_quantity(self) -> str:
         """Return the user's name for a number that is predicted, or ""."""

@@ -131,7 +131,9 @@ def variables_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
 def split_unit(name: str) -> tuple[str, str]:
     """Split a marker's name such as "CRP (mg/L)" from its unit, which is "" if there is none."""
     parts = _WITH_UNIT.fullmatch(name)
-    return (parts["name"], parts["unit"]) if parts else (name, "")
+    if parts is None:
+        return name, ""
+    return parts["name"], re.sub("^[×x]? ?(?=10)", "× ", parts["unit"])  # as in 6.1 × 10⁹/L
 
 
 def is_proper(text: str) -> bool:

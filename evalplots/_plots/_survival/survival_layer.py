@@ -289,28 +289,47 @@ class SurvivalLayer(Layer[Survival]):
             yield tr("A dash means that nobody in the group was followed up for that long.")
 
     def methods(self, tr: Translator, series: Series[Survival]) -> Iterator[Statement]:
-        estimator = risk_estimator(tr, self._follow_up)
-        introduced = (self._metric.name,)
-        event = self._follow_up.event_name or ""
         if self._follow_up.has_competing:
-            name = variable_in_prose(tr, event) or tr("the event of interest")
-            # In this order, the panels of each cause share one sentence.
-            causes = sorted(variables_in_prose(tr, [event, *self._follow_up.competing_names]))
-            competing = (
-                listed(tr, causes) if all(causes) and len(causes) > 1 else tr("other events")
-            )
-            sentence = (
-                "The cumulative incidence of {} was estimated by {}, treating {} as competing "
-                "risks."
-            )
-            text = tr(sentence, ALL_OF, estimator, competing)
-            yield Statement(Topic.SURVIVAL, text, introduced, item=name)
+            yield self._incidence_statement(tr)
             return
-        quantity = self._quantity_in_words(tr)
+        text = tr(
+            "{} was used to estimate {}.", opening(risk_estimator(tr, self._follow_up)), ALL_OF
+        )
+        yield Statement(Topic.SURVIVAL, text, (self._metric.name,), item=self._endpoint(tr))
+
+    def _endpoint(self, tr: Translator) -> str:
+        """Return what the curves show, as a paper names it."""
+        event = self._follow_up.event_name or ""
         if not self.rises and (kind_of_label(event) == "died" or event == "死亡"):
-            quantity = tr("overall survival")
-        text = tr("{} was used to estimate {}.", opening(estimator), ALL_OF)
-        yield Statement(Topic.SURVIVAL, text, introduced, item=quantity)
+            return tr("overall survival")
+        return self._quantity_in_words(tr)
+
+    def theme(self, tr: Translator) -> str:
+        if self.rises:
+            return variable_in_prose(tr, self._follow_up.event_name or "")
+        return self._endpoint(tr)
+
+    def grouping(self) -> str:
+        return self.result._by or ""
+
+    def _incidence_statement(self, tr: Translator) -> Statement:
+        """Say how the incidence among competing risks was estimated."""
+        estimator = risk_estimator(tr, self._follow_up)
+        event = variable_in_prose(tr, self._follow_up.event_name or "")
+        competing = variables_in_prose(tr, self._follow_up.competing_names)
+        name = event or tr("the event of interest")
+
+        of_one = tr("The cumulative incidence of {} was estimated by {}", name, estimator)
+        of_each = tr("The cumulative incidences of {} were estimated by {}", ALL_OF, estimator)
+        # With all the causes in one order, the panels of each cause share a sentence.
+        every_cause = sorted([event, *competing]) if event and competing else []
+        return Statement(
+            Topic.SURVIVAL,
+            _with_competing(tr, of_each, every_cause),
+            introduces=(self._metric.name,),
+            item=name,
+            text_if_alone=_with_competing(tr, of_one, competing),
+        )
 
     def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:
         if not (self.shaded and can_be_seen(state, "band")):
@@ -378,3 +397,11 @@ class SurvivalLayer(Layer[Survival]):
         yield from self._group_sentences(tr)
         values = [value for horizon in result._horizons for value in result.at(horizon).values()]
         yield from self._number_sentences(tr, values)
+
+
+def _with_competing(tr: Translator, clause: str, causes: list[str]) -> str:
+    """End a clause on the estimator with the competing events, which may have no names."""
+    if len(causes) == 1:
+        return tr("{}, treating {} as a competing risk.", clause, *causes)
+    names = listed(tr, causes or [tr("other events")])
+    return tr("{}, treating {} as competing risks.", clause, names)

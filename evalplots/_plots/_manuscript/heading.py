@@ -1,0 +1,116 @@
+"""The first sentence of a legend of several panels, where the user gave none."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evalplots._canvas.state import AxesState
+from evalplots._plots._manuscript.counts import BARE_LABELS
+from evalplots._plots._manuscript.leads import KnownNames, model_names
+from evalplots._plots._manuscript.panels import cases_in, named_layers, title_of
+from evalplots._plots._shared.layer import Layer, Topic
+from evalplots._plots._shared.names import (
+    is_known_event,
+    name_in_prose,
+    variable_in_prose,
+    variables_in_prose,
+)
+from evalplots._plots._shared.prose import is_cohort, listed, models_in_prose, opening
+from evalplots._plots._shared.translations import Translator
+
+_MOST_MODELS = 3  # that a heading names, if they are not those of each panel
+_HEADINGS = {  # of a figure whose panels all have this topic
+    Topic.DETECTION: "Object detection performance",
+    Topic.SEGMENTATION: "Segmentation accuracy",
+    Topic.RATIOS: "Associations with the outcome",
+    Topic.SURVIVAL: "Time-to-event outcomes",
+}
+# Only a model is judged by these. A marker or a reader may be judged by the others.
+_TOPICS_OF_MODELS = {Topic.DETECTION, Topic.SEGMENTATION, Topic.CALIBRATION, Topic.USEFULNESS}
+
+
+def heading_sentences(
+    tr: Translator, states: list[AxesState], known_names: KnownNames, main_models: list[str]
+) -> Iterator[str]:
+    """Yield a sentence on what the figure as a whole shows, if there is anything to say."""
+    layers = [named_layers(state)[0] for state in states]
+    if all(layer.theme(tr) for layer in layers):
+        yield tr("{}.", _of_themes(tr, layers))
+        return
+
+    names = _models_in_words(tr, states, known_names, main_models)
+    outcome = outcome_of(tr, states)
+    topics = {layer.topic for layer in layers}
+    if len(topics) == 1 and layers[0].topic in _HEADINGS:
+        heading = tr(_HEADINGS[layers[0].topic])
+    elif not any(layer.is_of_performance for layer in layers):
+        return
+    elif _has_many_classes(layers):
+        heading = tr("Multiclass classification performance")
+    else:
+        heading = tr("Predictive performance")
+
+    if outcome and names:
+        yield tr("Performance of {} in predicting {}.", names, outcome)
+    elif outcome:
+        yield tr("Performance in predicting {}.", outcome)
+    else:
+        yield tr("{}.", tr("{0} of {1}", heading, names) if names else heading)
+
+
+def _has_many_classes(layers: list[Layer[Any]]) -> bool:
+    """Whether any of these layers is of more than two classes."""
+    return any(len(cases.classes) > 2 for layer in layers for cases in layer.cases())
+
+
+def _of_themes(tr: Translator, layers: list[Layer[Any]]) -> str:
+    """Return words such as "Overall survival according to sex and stage"."""
+    themes = opening(listed(tr, (layer.theme(tr) for layer in layers)))
+    variables = [layer.grouping() for layer in layers]
+    if not all(variables):
+        return themes
+    return tr("{} according to {}", themes, listed(tr, variables_in_prose(tr, variables)))
+
+
+def _models_in_words(
+    tr: Translator, states: list[AxesState], known_names: KnownNames, main_models: list[str]
+) -> str:
+    """Return the models that the figure is about; "the model" if it has no name; or else ""."""
+    if main_models:
+        return models_in_prose(tr, main_models)
+    by_panel = {state: model_names(state, known_names) for state in states}
+    models = list(dict.fromkeys(name for names in by_panel.values() for name in names))
+    if models:
+        has_all = all(names or title_of(state) in models for state, names in by_panel.items())
+        return models_in_prose(tr, models) if has_all and len(models) <= _MOST_MODELS else ""
+
+    layers = [named_layers(state)[0] for state in states]
+    is_model = _has_many_classes(layers) or any(
+        layer.topic in _TOPICS_OF_MODELS or layer.predicted_quantity() for layer in layers
+    )
+    # A title that is not a cohort's may be that of another model.
+    titles = [title_of(state) for state in states]
+    may_be_several = any(title and not is_cohort(title) for title in titles)
+    return tr("the model") if is_model and not may_be_several else ""
+
+
+def outcome_of(tr: Translator, states: list[AxesState]) -> str:
+    """Return the name of what the panels' models predict, if it is one, and fits a sentence."""
+    judging = [state for state in states if named_layers(state)[0].is_of_performance]
+    quantities = {named_layers(state)[0].predicted_quantity() for state in judging} - {""}
+    truths = {cases.sample and cases.sample.truth for state in judging for cases in cases_in(state)}
+    is_named_by_all = all(named_layers(state)[0].predicted_quantity() for state in judging)
+    if len(quantities) == 1 and (is_named_by_all or (len(truths) == 1 and None not in truths)):
+        return variable_in_prose(tr, *quantities)
+    samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
+    if any(sample.events is None for sample in samples):  # as with several classes
+        return ""
+    names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
+    match list(names - {None, *BARE_LABELS}):
+        case [str() as name] if is_known_event(name) or (tr.lang != "en" and _is_cjk_noun(name)):
+            return name_in_prose(tr, name)
+    return ""
+
+
+def _is_cjk_noun(name: str) -> bool:
+    """Whether a name is in Chinese or the like, and is no adjective such as 恶性 (malignant)."""
+    return not name.isascii() and not name.endswith(("性", "异常", "異常"))
