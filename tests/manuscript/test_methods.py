@@ -395,8 +395,7 @@ def test_the_competing_events_of_two_figures_stay_apart():
         outcome = ep.Censored([1, 2, 3, 4, 5, 6], codes, cause=cause, event_name=cause)
         return ep.plot_survival(outcome, ax=plt.figure().gca())
 
-    text = ep.methods(incidence("relapse", "death"), incidence("stroke", "bleeding"))
-    assert "treating death as a competing risk" in text
-    assert "treating bleeding as a competing risk" in text
-    both = ep.methods(incidence("relapse", "death"), incidence("death", "relapse"))
-    assert both.count("treating death and relapse as competing risks") == 1
+    assert "treating death as a competing risk" in ep.methods(incidence("relapse", "death"))
+    both = ep.methods(incidence("relapse", "death"), incidence("stroke", "bleeding"))
+    assert "incidences of relapse and stroke were estimated" in both
+    assert "in each case treating the other events as competing risks" in both

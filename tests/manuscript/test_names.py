@@ -288,3 +288,10 @@ def test_survival_panels_are_headed_by_their_endpoint_and_their_groups():
     for ax, name in zip(axes, data, strict=True):
         ep.plot_survival(outcome, by=pd.Series(data[name], name=name), ax=ax)
     assert ep.caption(figure).startswith("Overall survival according to sex and stage.")
+
+
+def test_a_marker_names_the_axis_of_its_distribution():
+    ax = ep.plot_score_distribution(Y, 100 * SCORES["Forest"], label="CRP (mg/L)", threshold=40)
+    assert ax.get_xlabel() == "CRP (mg/L)"
+    assert "CRP values of at least 40 mg/L were" in ep.caption(ax)
+    assert "截断值" in ep.caption(ax, lang="zh")

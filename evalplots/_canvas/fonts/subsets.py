@@ -17,7 +17,8 @@ from evalplots._canvas.fonts.files import PREFIX, FontFile, lock, new_file
 
 _GROW_UP_TO = 600  # characters; a font takes in its forerunner's, so a program needs few fonts
 # Few CJK faces come with a bold, so a glyph is thickened by copies of itself, this many ems away.
-_EMBOLDEN = [(0, 0), (-0.015, -0.008), (-0.015, 0.008), (0.015, -0.008), (0.015, 0.008)]
+# Each copy darkens a raster's edges again, so more of them would clog a glyph on a screen.
+_EMBOLDEN = [(0, 0), (0.024, 0.012)]
 
 
 BOLD_WEIGHT = 600  # the least that counts as bold

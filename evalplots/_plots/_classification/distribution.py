@@ -23,6 +23,7 @@ from evalplots._plots._shared.curves import SeriesProps, add_entries, number_row
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, can_be_seen, tabulates
+from evalplots._plots._shared.names import split_unit
 from evalplots._plots._shared.operating_points import draw_threshold_line
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
@@ -54,6 +55,7 @@ def plot_score_distribution(
     y_true: Data | Result,
     y_score: Predictions | None = None,
     *,
+    label: str | None = None,
     bins: int | ArrayLike | None = None,
     log: bool = False,
     threshold: Rule | None = None,
@@ -91,6 +93,8 @@ def plot_score_distribution(
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
         class; or a fitted estimator, with `X`.
+    label : str, optional
+        The name of the model or the marker, such as "CRP (mg/L)", for the x axis.
     bins : int or array-like, optional
         About how many bins, or their edges. By default there are more for more cases.
     threshold : float, str, AtLeast, Cost, Top or Choose, optional
@@ -188,10 +192,11 @@ def plot_score_distribution(
     series_props = SeriesProps(names, palette, style)
     top = _HEADROOM * max(float(np.max(counts / counts.sum())) for counts in _histograms(result))
 
-    layer = DistributionLayer([Series("", result)])
+    layer = DistributionLayer([Series("" if label is None else str(label), result)])
     state = begin(layer, AxesSpec("distribution", aspect=4 / 3), options)
     tr = translator(state)
-    set_axis(state, "x", tr("Score"), _score_range(result), log=result.log)
+    x_label = escape_mathtext(*layer.names) or tr("Score")
+    set_axis(state, "x", x_label, _score_range(result), log=result.log)
     set_axis(state, "y", tr("Proportion of each outcome"), (0, top), unit="proportion")
     entries = _draw_histograms(state, result, _outcome_props(state, series_props))
     if result.point is not None:
@@ -265,6 +270,14 @@ class DistributionLayer(CaseLayer[ScoreDistribution]):
     """The layer of the histograms of each outcome's scores."""
 
     subject = "Distribution of the scores by outcome"
+
+    @property
+    def is_clinical(self) -> bool:
+        return True
+
+    def title(self, tr: Translator, is_several: bool) -> str:
+        is_marker = split_unit(*self.names)[1]  # whose values are no scores
+        return tr("Distribution of the values by outcome" if is_marker else self.subject)
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if self.points() and can_be_seen(state, "guide"):

@@ -61,6 +61,7 @@ from evalplots._plots._shared.detectors import (
     images_of,
     matching_sentences,
     matching_statements,
+    mean_ap_statement,
     scope_of_boxes,
     scope_sentences,
 )
@@ -366,7 +367,9 @@ class DetectorPrLayer(Layer[Detection]):
         yield from matching_sentences(tr, series.result, is_of_ap=True)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, series.result, is_of_ap=True)
+        yield from matching_statements(tr, series.result, is_of_ap=True)
+        if len(series.result.per_class) > 1:
+            yield mean_ap_statement(tr)
 
     def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
         return class_ap_records(table, series)

@@ -17,7 +17,6 @@ from evalplots._plots._manuscript.cases import (
     size_sentences,
 )
 from evalplots._plots._manuscript.heading import heading_sentences
-from evalplots._plots._manuscript.inference import names_of_tests
 from evalplots._plots._manuscript.leads import (
     KnownNames,
     details,
@@ -178,15 +177,12 @@ def _sentences_by_panels(
 ) -> dict[Panels, list[str]]:
     """Return each sentence once, under the panels that it holds for."""
     thresholds = thresholds_by_panel(tr, states, letters, known)
-    # Panels with different tests can share their sentence on P values if it names none.
-    names_tests = (
-        len({name for state in states for name in names_of_tests(tr, estimates_shown(state))}) == 1
-    )
+    every_estimate = [pair for state in states for pair in estimates_shown(state)]
     panels_of_sentence: dict[str, list[AxesState]] = {}
     for state in states:
         sentences = [
             *design_sentences(tr, state, states),
-            *details(tr, state, names_tests=names_tests),
+            *details(tr, state, every_estimate),
             *thresholds[state],
         ]
         for sentence in dict.fromkeys(sentences):

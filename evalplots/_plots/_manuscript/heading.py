@@ -105,7 +105,17 @@ def outcome_of(tr: Translator, states: list[AxesState]) -> str:
     if any(sample.events is None for sample in samples):  # as with several classes
         return ""
     names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
-    match list(names - {None, *BARE_LABELS}):
+    names -= {None, *BARE_LABELS}
+    counts = {(sample.cases, sample.events) for sample in samples}
+    of_fits = {  # such as a nomogram's, of the same cases
+        cases.event_name
+        for state in states
+        for cases in cases_in(state)
+        if cases.event_name
+        and cases.sample
+        and {(cases.sample.cases, cases.sample.events)} == counts
+    }
+    match list(names or of_fits):
         case [str() as name] if is_known_event(name) or (tr.lang != "en" and _is_cjk_noun(name)):
             return name_in_prose(tr, name)
     return ""

@@ -38,15 +38,16 @@ def names_of_tests(tr: Translator, shown: Iterable[tuple[Metric, Estimate]]) -> 
 
 
 def p_value_sentences(
-    tr: Translator, layer: Layer[Any], shown: Estimates, *, names_test: bool = True
+    tr: Translator, layer: Layer[Any], shown: Estimates, beside: Estimates = ()
 ) -> Iterator[str]:
     """Say what the P values among those `shown` compare, and whether they are adjusted.
 
-    Their test is named if all have the same one, and its name is short. The Methods name all.
+    It is worded to hold also for the estimates `beside` them, so that panels can share it. Their
+    test is named if all have the same one, and its name is short. The Methods name every test.
     """
-    names = names_of_tests(tr, shown)
-    if not names:
+    if not names_of_tests(tr, shown):
         return
+    names = names_of_tests(tr, [*shown, *beside])
     reference, is_adjusted, family = layer.tests(tr)
     is_single = sum(is_test(estimate) for _, estimate in shown) == 1
     sentence = tr("P values are for pairwise comparisons")
@@ -57,10 +58,10 @@ def p_value_sentences(
             else "P values are for comparisons with {}"
         )
         sentence = tr(form, models_in_prose(tr, [reference]))
-    if names_test and len(names) == 1 and len(min(names)) <= _LONGEST_NAME:
+    if len(names) == 1 and len(min(names)) <= _LONGEST_NAME:
         sentence = tr("{} ({})", sentence, *names)
 
-    tested_metrics = {metric.label for metric, estimate in shown if is_test(estimate)}
+    tested_metrics = {metric.label for metric, estimate in (*shown, *beside) if is_test(estimate)}
     if is_adjusted and family:
         sentence = tr("{}, with Holm's adjustment across {}", sentence, tr(family))
     elif is_adjusted and len(tested_metrics) > 1:

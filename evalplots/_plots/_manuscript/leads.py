@@ -5,7 +5,7 @@ from typing import Any
 
 from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.state import AxesState
-from evalplots._plots._manuscript.inference import p_value_sentences
+from evalplots._plots._manuscript.inference import Estimates, p_value_sentences
 from evalplots._plots._manuscript.panels import named_layers
 from evalplots._plots._shared.estimates import shared_level
 from evalplots._plots._shared.layer import Layer, can_be_seen
@@ -78,8 +78,11 @@ def _for_models(tr: Translator, subject: str, models: list[str], has_tail: bool)
     return tr(form, subject, models_in_prose(tr, models))
 
 
-def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[str]:
-    """Yield the sentences after a panel's opening. The caller removes those that repeat."""
+def details(tr: Translator, state: AxesState, every_estimate: Estimates) -> Iterator[str]:
+    """Yield the sentences after a panel's opening. The caller removes those that repeat.
+
+    `every_estimate` has those that all the panels show.
+    """
     layers = named_layers(state)
     for layer in layers:
         for role, text in layer.marks.items():
@@ -95,7 +98,7 @@ def details(tr: Translator, state: AxesState, *, names_tests: bool) -> Iterator[
     yield from by_model(tr, [pair for pair in of_models if pair[0] not in readers])
     for layer in layers:
         if layer.shows_intervals(state):
-            for sentence in p_value_sentences(tr, layer, layer.estimates, names_test=names_tests):
+            for sentence in p_value_sentences(tr, layer, layer.estimates, every_estimate):
                 yield sentence if len(layers) == 1 else _for_tested_models(tr, layer, sentence)
         yield from layer.closing_sentences(tr, state)
 

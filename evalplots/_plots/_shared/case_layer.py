@@ -143,7 +143,9 @@ class CaseLayer(Layer[SomeResult]):
             )
             yield Statement(Topic.AVERAGES, tr(sentence, len(folds)), is_of_splits=True)
         if isinstance(series.result, ClassCurves | ClassMatrices):
-            sentence = "Each class was evaluated against all other observations (one versus rest)."
+            sentence = (
+                "Each class was evaluated against all other classes combined (one versus rest)."
+            )
             yield Statement(Topic.CLASSES, tr(sentence))
         if isinstance(series.result, ClassCurves) and "macro" in series.result.averages:
             sentence = "Macro averages were unweighted means over the classes."

@@ -123,6 +123,12 @@ def matching_statements(
     yield Statement(Topic.DETECTION, tr(sentence, ONE_OF), item=thresholds)
 
 
+def mean_ap_statement(tr: Translator) -> Statement:
+    """Return what the Methods say of the mean over a detector's classes."""
+    sentence = "Mean average precision was the unweighted mean over the classes."
+    return Statement(Topic.DETECTION, tr(sentence))
+
+
 def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool) -> str:
     """Return the legend's sentence on the least score of the boxes that are counted."""
     if is_at_best_f1:

@@ -173,8 +173,20 @@ class SurvivalLayer(Layer[Survival]):
         median = curve.median
         text = "NR" if median.low == math.inf else tr.estimate(median, written)
         return {
-            tr.header(tr("Median"), self.result._confidence.level): Worded(text, _MEDIAN, median)
+            tr.header(tr("Median"), self.result._confidence.level): Worded(
+                text, self._median_metric, median
+            )
         }
+
+    @property
+    def _median_metric(self) -> Metric:
+        return replace(_MEDIAN, label="Median survival time") if self._is_of_death else _MEDIAN
+
+    @property
+    def _is_of_death(self) -> bool:
+        """Whether the event is death, from any cause."""
+        event = self._follow_up.event_name or ""
+        return kind_of_label(event) == "died" or event in ("死亡", "全因死亡")
 
     @property
     def _metric(self) -> Metric:
@@ -299,8 +311,7 @@ class SurvivalLayer(Layer[Survival]):
 
     def _endpoint(self, tr: Translator) -> str:
         """Return what the curves show, as a paper names it."""
-        event = self._follow_up.event_name or ""
-        if not self.rises and (kind_of_label(event) == "died" or event == "死亡"):
+        if self._is_of_death and not self.rises:
             return tr("overall survival")
         return self._quantity_in_words(tr)
 
@@ -321,11 +332,9 @@ class SurvivalLayer(Layer[Survival]):
 
         of_one = tr("The cumulative incidence of {} was estimated by {}", name, estimator)
         of_each = tr("The cumulative incidences of {} were estimated by {}", ALL_OF, estimator)
-        # With all the causes in one order, the panels of each cause share a sentence.
-        every_cause = sorted([event, *competing]) if event and competing else []
         return Statement(
             Topic.SURVIVAL,
-            _with_competing(tr, of_each, every_cause),
+            tr("{}, in each case treating the other events as competing risks.", of_each),
             introduces=(self._metric.name,),
             item=name,
             text_if_alone=_with_competing(tr, of_one, competing),

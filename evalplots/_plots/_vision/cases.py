@@ -223,7 +223,7 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         )
         yield Statement(Topic.SEGMENTATION, tr(sentence, EACH_CLAUSE), item=tr(summary, name))
         if None in self.rows.names:
-            sentence = "For an overall value, the {} was first averaged over the structures."
+            sentence = "An overall value was obtained by averaging the {} over the structures."
             yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
 
         definitions = list(region_sentences(tr, series.result))
@@ -231,7 +231,7 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
             definitions += surface_dice_methods(tr, self.results[0], self.unit)
         yield from (Statement(Topic.SEGMENTATION, text) for text in definitions)
         if is_distance:
-            sentence = "For the {}, the distances from each surface to the other were pooled."
+            sentence = "Surface distances for the {} were measured in both directions and pooled."
             yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
 
         models_with_misses = sum(result.missed() > 0 for result in self.results)

@@ -26,6 +26,7 @@ from evalplots._plots._shared.detectors import (
     low_scores_note,
     matching_sentences,
     matching_statements,
+    mean_ap_statement,
     scope_of_boxes,
     scope_sentences,
     with_iou_type,
@@ -265,8 +266,7 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from matching_statements(tr, series.result, is_of_ap=True)
         if None in self.rows.names and self.rows.subject == "Class":
-            sentence = "Mean average precision was the unweighted mean over the classes."
-            yield Statement(Topic.DETECTION, tr(sentence))
+            yield mean_ap_statement(tr)
 
     def table_notes(self, tr: Translator, series: Series[Detection]) -> Iterator[str]:
         yield from super().table_notes(tr, series)
