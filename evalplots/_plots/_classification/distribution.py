@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import StepPatch
 from numpy.typing import ArrayLike
 
-from evalplots._canvas.artists import ArtistProps, add_line, set_axis
+from evalplots._canvas.artists import UNIT, ArtistProps, add_line, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
@@ -195,8 +195,8 @@ def plot_score_distribution(
     layer = DistributionLayer([Series("" if label is None else str(label), result)])
     state = begin(layer, AxesSpec("distribution", aspect=4 / 3), options)
     tr = translator(state)
-    x_label = escape_mathtext(*layer.names) or tr("Score")
-    set_axis(state, "x", x_label, _score_range(result), log=result.log)
+    limits = _score_range(result)
+    set_axis(state, "x", _axis_label(tr, layer.names[0], limits), limits, log=result.log)
     set_axis(state, "y", tr("Proportion of each outcome"), (0, top), unit="proportion")
     entries = _draw_histograms(state, result, _outcome_props(state, series_props))
     if result.point is not None:
@@ -204,6 +204,14 @@ def plot_score_distribution(
         entries += _rate_rows(state, result.point)
     add_entries(state, entries, (1, 1))
     return close(state)
+
+
+def _axis_label(tr: Translator, name: str, limits: tuple[float, float]) -> str:
+    """Return the x label: a marker's name, or a model's after the word for its scores."""
+    is_probability = limits[0] >= UNIT[0] and limits[1] <= UNIT[1] and not split_unit(name)[1]
+    if name and is_probability:
+        return tr("{} ({})", tr("Score"), escape_mathtext(name))
+    return escape_mathtext(name) or tr("Score")
 
 
 def _histograms(result: ScoreDistribution) -> tuple[Array, Array]:

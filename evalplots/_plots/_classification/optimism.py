@@ -45,7 +45,7 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.numbers import DECIMALS
-from evalplots._plots._shared.prose import continued
+from evalplots._plots._shared.prose import at_times, continued, plural, times_in_words
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots._validation import check_choice
@@ -60,6 +60,7 @@ class OptimismLayer(CaseLayer[Optimism]):
     measures: Sequence[str] | None = None  # that the legend has; None for all
 
     topic = Topic.CALIBRATION
+    names_horizon = True
     marks: ClassVar[Mapping[str, str]] = {
         "guide": "The diagonal indicates perfect calibration.",
     }
@@ -72,7 +73,9 @@ class OptimismLayer(CaseLayer[Optimism]):
         return replace(self, measures=None)
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        return tr("Calibration curves before (dashed) and after (solid) correction for optimism")
+        times = times_in_words(tr, self.horizons()) if self.horizons() else ""
+        curves = at_times(tr, plural(tr, "Calibration curve"), times)
+        return tr("{} before (dashed) and after (solid) correction for optimism", curves)
 
     def footnotes(self, tr: Translator, series: Series[Optimism]) -> dict[str, str]:
         result = series.result

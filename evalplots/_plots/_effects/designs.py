@@ -55,9 +55,18 @@ def ratio_title(
     subject = with_outcome(tr, subject, named_outcome(result.event, designs))
     if getattr(result, "interactions", None):
         subject = tr("Subgroup {}", continued(subject))
+    if has_arms_in_title(tr, result):
+        unexposed, exposed = result._arms
+        subject = tr("{} ({} versus {})", subject, exposed, unexposed)
     if kind := shared_kind(designs):
         return tr("{}, estimated by {}", subject, tr(kind))
     return subject
+
+
+def has_arms_in_title(tr: Translator, result: Any) -> bool:
+    """Whether a forest's opening names its two arms, which in English have a sentence."""
+    arms = result._arms if isinstance(result, Effects) else None
+    return tr.lang != "en" and bool(arms) and all(arm and " = " not in arm for arm in arms or ())
 
 
 def risk_factor_title(tr: Translator, forest: Effects) -> str:

@@ -15,6 +15,7 @@ from evalplots._plots._effects.designs import (
     adjustment_statements,
     design_sentences,
     designs_of,
+    has_arms_in_title,
     kind_statements,
     named_outcome,
     ratio_title,
@@ -131,7 +132,9 @@ class TwoByTwoForestLayer(TwoByTwoLayer):
         return self.methods_of_table(tr, series)
 
     def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return _forest_sentences(tr, of_table(self.results[0]), self.show, has_stars=False)
+        forest = of_table(self.results[0])
+        yield from _arms_sentences(tr, forest)
+        yield from _forest_sentences(tr, forest, self.show, has_stars=False)
 
     def ratio_abbreviations(self, tr: Translator) -> set[str]:
         return {tr.measure(self.results[0].measure, short=True)}
@@ -173,7 +176,8 @@ class ForestLayer(Layer[Effects]):
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         (result,) = self.results
-        yield from _arms_sentences(tr, result)  # before the marks; its later repeat is dropped
+        if not has_arms_in_title(tr, result):
+            yield from _arms_sentences(tr, result)
         level = confidence_level_of(result.rows)
         has_bars = can_be_seen(state, "intervals")
         if can_be_seen(state, "squares"):
@@ -218,7 +222,7 @@ class ForestLayer(Layer[Effects]):
         return [] if self._kinds_of_model else [model for model in self.results[0].models if model]
 
     def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return self.table_notes(tr, self.series[0])
+        return _forest_sentences(tr, self.results[0], self.show, has_stars=True)
 
     def ratio_abbreviations(self, tr: Translator) -> set[str]:
         return {tr.measure(self.results[0].measure, short=True)}
@@ -234,7 +238,10 @@ class ForestLayer(Layer[Effects]):
         return _forest_records(table, series.result, self.columns, self.show)
 
     def table_notes(self, tr: Translator, series: Series[Effects]) -> Iterator[str]:
-        return _forest_sentences(tr, series.result, self.table_keys or self.show, has_stars=True)
+        yield from _arms_sentences(tr, series.result)
+        yield from _forest_sentences(
+            tr, series.result, self.table_keys or self.show, has_stars=True
+        )
 
 
 def _total_sample(result: Effects) -> Sample | None:
@@ -325,7 +332,6 @@ def _forest_sentences(
 
     `has_stars` says that a star marks the rows with a corrected zero cell.
     """
-    yield from _arms_sentences(tr, forest)
     designs = designs_of(forest)
     for model, design in designs.items():
         if design.term is not None:

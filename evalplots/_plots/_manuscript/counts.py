@@ -42,7 +42,12 @@ def with_events(
     if not with_counts:
         return size
     if censored := [sample for sample in with_counts if sample.horizon]:
-        return _with_follow_up(tr, size, censored)
+        text = _with_follow_up(tr, size, censored)
+        of_fits = {sample.events for sample in with_counts if not sample.horizon}
+        of_fits -= {sample.events for sample in censored}
+        if len(of_fits) == 1:  # a Cox model rests on the events after the horizon too
+            return tr("{}; there were {} events in all", text, tr.count(of_fits.pop() or 0))
+        return text
 
     sample = with_counts[0]
     events = tr.count(sample.events or 0)

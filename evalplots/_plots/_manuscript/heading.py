@@ -49,7 +49,10 @@ def heading_sentences(
     else:
         heading = tr("Predictive performance")
 
-    if outcome and names:
+    tools = [layer for layer in layers if layer.is_said_by_subject]  # such as a nomogram
+    if len(tools) == 1 and outcome and names == tr("the model"):
+        yield tr("{}, and its performance.", tools[0].title(tr, is_several=False))
+    elif outcome and names:
         yield tr("Performance of {} in predicting {}.", names, outcome)
     elif outcome:
         yield tr("Performance in predicting {}.", outcome)

@@ -170,7 +170,7 @@ def narrowed_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -
             in_part.append(tr("{} (for {})", metric, models_in_prose(tr, models)))
         else:
             return None
-    return listed(tr, whole + in_part)
+    return listed(tr, in_part + whole)  # a bracket at the end would seem to hold for all
 
 
 def by_method(tr: Translator, uses: Sequence[Use]) -> list[MethodFor]:

@@ -248,3 +248,8 @@ def endpoint_of(tr: Translator, event: str) -> str:
     if tr.lang.startswith("zh") and (parts := _CHINESE_OR_DEATH.fullmatch(event)):
         return tr("{}-free survival", parts["first"])
     return ""
+
+
+def is_composite(event: str) -> bool:
+    """Whether an event is a recurrence or death, whose absence counts as a kind of survival."""
+    return bool(_OR_DEATH.fullmatch(event) or _CHINESE_OR_DEATH.fullmatch(event))

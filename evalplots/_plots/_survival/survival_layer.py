@@ -28,6 +28,7 @@ from evalplots._plots._shared.layer import (
 )
 from evalplots._plots._shared.names import (
     endpoint_of,
+    is_composite,
     is_survivable,
     kind_of_label,
     variable_in_prose,
@@ -180,7 +181,8 @@ class SurvivalLayer(Layer[Survival]):
 
     @property
     def _median_metric(self) -> Metric:
-        return replace(_MEDIAN, label="Median survival time") if self._is_of_death else _MEDIAN
+        is_survival = self._is_of_death or is_composite(self._follow_up.event_name or "")
+        return replace(_MEDIAN, label="Median survival time") if is_survival else _MEDIAN
 
     @property
     def _is_of_death(self) -> bool:
